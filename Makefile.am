@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+ACLOCAL_AMFLAGS = -I m4
+ARFLAGS = cr
+
+AM_CPPFLAGS = -include config.h -I$(srcdir)
+AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes
+AM_LDFLAGS = -Wl,--as-needed
+
+bin_PROGRAMS =
+pkglibexec_PROGRAMS =
+check_PROGRAMS =
+noinst_LIBRARIES =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+
+include libbase/local.mk
+include libsession/local.mk
+include libmaps/local.mk
+include cli/local.mk
+include collector/local.mk
+include report/local.mk
+include tests/local.mk

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Turns what the user typed after -e into events that this machine can open. Every name and
+ * encoding comes from libpfm4.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "libbase/vector.h"
+
+enum {
+	DEFAULT_FREQUENCY = 1000
+};
+
+/* How one PMU counts an event. */
+struct event_encoding {
+	/*
+	 * Has the size, the type, the configs, precise_ip, the exclude_ bits and the sampling rate.
+	 * The rest is zero.
+	 */
+	struct perf_event_attr attr;
+	VECTOR(int) cpus; /* the online CPUs that the PMU covers, in rising order */
+};
+
+struct event {
+	char *name; /* in one spelling, with its unit masks and modes but not its rate */
+	char *description;
+	uint32_t unit_mask;
+	char *unit_mask_name; /* NULL if there is none */
+	bool kernel_refused;  /* kernel mode was wanted, but this user may not see it */
+	VECTOR(struct event_encoding) encodings; /* several on a hybrid CPU */
+};
+
+struct event_list {
+	VECTOR(struct event) events;
+	bool fell_back; /* cycles cannot be counted here, and cpu-clock stands in */
+};
+
+struct event_request {
+	const char *const *specs; /* the argument of each -e: a comma list */
+	size_t spec_count;	  /* 0 asks for the default event */
+	uint32_t frequency;	  /* for events that give no rate; 0 asks for the default */
+	bool counting;		  /* the events will be counted, and need no rate */
+	const char *sys;	  /* NULL, or a made-up /sys for tests */
+};
+
+/* Only parses and encodes. The list needs event_list_deinit() after a failure too. */
+MUST_CHECK struct error *event_list_parse(struct event_list *list,
+					  const struct event_request *request);
+
+/*
+ * Tries each event on this process, and adapts the list to what the kernel allows: cpu-clock for
+ * cycles where there is no PMU, and user mode alone where kernel mode is refused and was not
+ * asked for by name. Fails, with the cause and the remedy, for an event that still does not open.
+ */
+MUST_CHECK struct error *event_list_adapt(struct event_list *list);
+
+void event_list_deinit(struct event_list *list);
+
+/* perf_event_open(2), close-on-exec. Returns -1 and sets errno on failure. */
+int event_open(const struct perf_event_attr *attr, int pid, int cpu, int group,
+	       unsigned long flags);
+
+/* Why event_open() failed with `errnum`: the setting or limit at fault, its value, and the remedy.
+ */
+RETURNS_ERROR struct error *event_explain_refusal(const char *name,
+						  const struct perf_event_attr *attr, int pid,
+						  int cpu, int errnum);
+
+/* One line for the user: kernel time is not seen, why, and how to get it. Free it. NULL: no memory.
+ */
+char *event_explain_hidden_kernel(void);
+
+/* The online CPUs in rising order. `sys` is as in struct event_request. */
+typedef VECTOR(int) cpu_vector;
+MUST_CHECK struct error *cpus_online(const char *sys, cpu_vector *cpus);

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+AC_PREREQ([2.69])
+AC_INIT([hotbin], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_LN_S
+
+HOTBIN_LIBRARY([POPT], [popt.h], [poptGetContext], [-lpopt], [libpopt-dev], [popt-devel])
+HOTBIN_LIBRARY([XXHASH], [xxhash.h], [XXH3_64bits], [-lxxhash], [libxxhash-dev], [xxhash-devel])
+HOTBIN_LIBRARY([ZSTD], [zstd.h], [ZSTD_compressStream2], [-lzstd], [libzstd-dev], [libzstd-devel])
+HOTBIN_LIBRARY([ZLIB], [zlib.h], [crc32], [-lz], [zlib1g-dev], [zlib-devel])
+HOTBIN_LIBRARY([LZMA], [lzma.h], [lzma_stream_decoder], [-llzma], [liblzma-dev], [xz-devel])
+HOTBIN_LIBRARY([ELF], [gelf.h], [elf_begin], [-lelf], [libelf-dev], [elfutils-libelf-devel])
+HOTBIN_LIBRARY([DW], [elfutils/libdw.h], [dwarf_getcfi_elf], [-ldw], [libdw-dev], [elfutils-devel])
+HOTBIN_LIBRARY([PFM], [perfmon/pfmlib.h], [pfm_initialize], [-lpfm], [libpfm4-dev], [libpfm-devel])
+HOTBIN_LIBRARY([BFD], [bfd.h], [bfd_demangle], [-lbfd], [binutils-dev], [binutils-devel])
+HOTBIN_LIBRARY([JANSSON], [jansson.h], [json_dumpf], [-ljansson], [libjansson-dev], [jansson-devel])
+HOTBIN_MODULE([XML], [libxml-2.0], [libxml2-dev], [libxml2-devel])
+HOTBIN_STOP_IF_MISSING
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

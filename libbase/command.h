@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* What all subcommands share: option parsing, --help, --version and exit statuses. */
+#pragma once
+
+#include <popt.h>
+
+#include "libbase/vector.h"
+
+enum exit_status {
+	STATUS_SUCCESS = 0,
+	STATUS_FAILURE = 1,
+	STATUS_USAGE = 2,
+};
+
+struct command {
+	const char *name;     /* as typed, such as "hotbin record" */
+	const char *operands; /* what follows the name in the usage line */
+	const char *summary;
+	const char *examples; /* whole lines, indented by two spaces */
+
+	/* Each option has no `arg`, and a positive `val` that is passed to on_option() as `key`. */
+	const struct poptOption *options;
+	struct error *(*on_option)(void *settings, int key, const char *argument);
+
+	/* Options end at the first operand, because the rest is another program's command line. */
+	bool wraps_command;
+};
+
+/* Owns the operands, and the arguments that on_option() was given. Starts as all zeroes. */
+struct command_line {
+	VECTOR(char *) arguments;
+	poptContext context;
+	const char *const *operands; /* ends with NULL */
+	size_t operand_count;
+	bool answered; /* --help or --version was printed, and there is nothing more to do */
+};
+
+/* argv[0] is the subcommand's name. */
+MUST_CHECK struct error *command_parse(const struct command *command, int argc, const char **argv,
+				       void *settings, struct command_line *line);
+void command_line_deinit(struct command_line *line);
+
+/* Reads the argument of `option` as a whole number from `least` to `most`. */
+MUST_CHECK struct error *command_number(const char *option, const char *argument, uint64_t least,
+					uint64_t most, uint64_t *value);
+
+/* Finds the argument of `option` among `count` names, and stores its index. */
+MUST_CHECK struct error *command_choice(const char *option, const char *argument,
+					const char *const *names, size_t count, size_t *index);
+
+/* Flushes stdout, prints and destroys `err` if there is one, and returns the exit status. */
+enum exit_status command_finish(struct error *err);

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libbase/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define READ_STEP (64 * KIB)
+
+void file_close(int *fd)
+{
+	int saved = errno;
+	if (*fd >= 0)
+		close(file_take(fd));
+	errno = saved;
+}
+
+int file_reopen_regular(int handle, struct stat *status)
+{
+	if (fstat(handle, status) < 0)
+		return -1;
+	if (!S_ISREG(status->st_mode)) {
+		errno = S_ISDIR(status->st_mode) ? EISDIR : ENXIO;
+		return -1;
+	}
+
+	/* O_NONBLOCK, or the file's owner could stall us with a lease. */
+	char link[40];
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
+	return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+int file_open_regular(int at, const char *path, struct stat *status)
+{
+	AUTO_CLOSE int handle = openat(at, path, O_PATH | O_CLOEXEC);
+	if (handle < 0)
+		return -1;
+
+	int fd = file_reopen_regular(handle, status);
+	if (fd < 0 && errno == ENOENT) /* /proc is not mounted */
+		return openat(at, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	return fd;
+}
+
+ssize_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset)
+{
+	size_t done = 0;
+	while (done < size) {
+		ssize_t got = TEMP_FAILURE_RETRY(
+			pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done)));
+		if (got < 0)
+			return -1;
+		if (got == 0)
+			break;
+		done += (size_t)got;
+	}
+	return (ssize_t)done;
+}
+
+bool file_write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t put =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+		if (put < 0)
+			return false;
+		done += (size_t)put;
+	}
+	return true;
+}
+
+struct error *file_read_whole(const char *path, size_t limit, struct buffer *out)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0)
+		return error_errno(errno, "cannot open %s", path);
+
+	for (buffer_clear(out); out->bytes.count <= limit;) {
+		uint8_t *room = buffer_extend(out, READ_STEP);
+		TRY_ALLOC(room);
+		ssize_t got = TEMP_FAILURE_RETRY(read(fd, room, READ_STEP));
+		out->bytes.count -= READ_STEP - (size_t)MAX(got, 0);
+		if (got < 0)
+			return error_errno(errno, "cannot read %s", path);
+		if (got == 0)
+			return NULL;
+	}
+	return error_new("%s is longer than the limit of %zu bytes", path, limit);
+}
+
+bool file_read_line(const char *path, char *line, size_t size)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	ssize_t got = fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(fd, line, size - 1));
+	line[MAX(got, 0)] = '\0';
+	line[strcspn(line, "\n")] = '\0';
+	return got >= 0;
+}

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* File access that survives short transfers, and files that are not what their name promises. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "libbase/buffer.h"
+
+/* Closes *fd unless it is negative, and sets it to -1. Keeps errno. */
+void file_close(int *fd);
+
+#define AUTO_CLOSE CLEANUP(file_close)
+
+/* Moves a descriptor out of a variable, so that its cleanup has nothing to do. */
+static inline int file_take(int *fd)
+{
+	int taken = *fd;
+	*fd = -1;
+	return taken;
+}
+
+/*
+ * Opens for reading the file behind `handle`, an O_PATH descriptor, if it is a regular file. A FIFO
+ * or device is never opened, since that alone can block or act. Returns -1 and sets errno on
+ * failure.
+ */
+int file_reopen_regular(int handle, struct stat *status);
+
+/* The same for `path`, relative to the directory `at`. */
+int file_open_regular(int at, const char *path, struct stat *status);
+
+/* Reads until `size` bytes or the end of the file. Returns how many, or -1 and sets errno. */
+ssize_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset);
+
+/* Returns false and sets errno unless all was written. */
+MUST_CHECK bool file_write_all(int fd, const void *bytes, size_t size);
+
+/* Replaces the content of `out` with the file's, also where it has no size, as under /proc. */
+MUST_CHECK struct error *file_read_whole(const char *path, size_t limit, struct buffer *out);
+
+/* Reads the first line of a small file into `line`, without its newline. */
+MUST_CHECK bool file_read_line(const char *path, char *line, size_t size);

@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+noinst_LIBRARIES += libbase.a
+BASE_LIBS = libbase.a $(POPT_LIBS) $(XXHASH_LIBS)
+
+libbase_a_SOURCES = \
+	libbase/address.h \
+	libbase/buffer.c libbase/buffer.h \
+	libbase/clock.h \
+	libbase/command.c libbase/command.h \
+	libbase/cursor.h \
+	libbase/error.c libbase/error.h \
+	libbase/file.c libbase/file.h \
+	libbase/macros.h \
+	libbase/message.c libbase/message.h \
+	libbase/nearest.c libbase/nearest.h \
+	libbase/range_map.c libbase/range_map.h \
+	libbase/string_pool.c libbase/string_pool.h \
+	libbase/table.c libbase/table.h \
+	libbase/text.c libbase/text.h \
+	libbase/vector.c libbase/vector.h

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libbase/message.h"
+
+#include <stdio.h>
+
+#include "libbase/text.h"
+
+static void print_line(const char *lead, const char *text)
+{
+	AUTO_BUFFER struct buffer safe = { 0 };
+	text_put_safe(&safe, text);
+	const char *shown = buffer_text(&safe);
+	fprintf(stderr, "%s%s\n", lead, *shown ? shown : "out of memory");
+}
+
+void message(const char *format, ...)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	va_list args;
+	va_start(args, format);
+	buffer_vprintf(&text, format, args);
+	va_end(args);
+	print_line("hotbin: ", buffer_text(&text));
+}
+
+void message_error(struct error *err)
+{
+	if (!err)
+		return;
+	print_line("hotbin: ", err->message);
+	if (err->remedy)
+		print_line("        ", err->remedy);
+	error_destroy(err);
+}

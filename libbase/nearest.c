@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libbase/nearest.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "libbase/buffer.h"
+
+/* Only this much of a name is compared, which bounds the quadratic work. */
+enum {
+	LONGEST = 96
+};
+
+static bool alike(char a, char b)
+{
+	return tolower((unsigned char)a) == tolower((unsigned char)b) || (a == '-' && b == '_') ||
+	       (a == '_' && b == '-');
+}
+
+/* Edit distance, where swapping two neighbours is one edit. */
+static size_t distance_between(const char *a, const char *b)
+{
+	size_t a_length = strnlen(a, LONGEST);
+	size_t b_length = strnlen(b, LONGEST);
+	uint8_t cost[LONGEST + 1][LONGEST + 1];
+
+	for (size_t i = 0; i <= a_length; i++) {
+		for (size_t j = 0; j <= b_length; j++) {
+			if (!i || !j) {
+				cost[i][j] = (uint8_t)(i + j);
+				continue;
+			}
+			int best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+			best = MIN(best, cost[i - 1][j - 1] + !alike(a[i - 1], b[j - 1]));
+			if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) &&
+			    alike(a[i - 2], b[j - 1]))
+				best = MIN(best, cost[i - 2][j - 2] + 1);
+			cost[i][j] = (uint8_t)best;
+		}
+	}
+	return cost[a_length][b_length];
+}
+
+void nearest_offer(struct nearest *nearest, const char *name)
+{
+	size_t length = strnlen(nearest->wanted, LONGEST);
+	size_t distance = distance_between(nearest->wanted, name);
+	if (distance > (length + 2) / 3 && !(length > 2 && strcasestr(name, nearest->wanted)))
+		return;
+
+	size_t rank = 0;
+	for (; rank < nearest->count && nearest->matches[rank].distance <= distance; rank++) {
+		if (strcmp(nearest->matches[rank].name, name) == 0)
+			return;
+	}
+	if (rank == NEAREST_MOST)
+		return;
+
+	nearest->count = MIN(nearest->count + 1, NEAREST_MOST);
+	for (size_t i = nearest->count - 1; i > rank; i--)
+		nearest->matches[i] = nearest->matches[i - 1];
+	nearest->matches[rank] = (struct nearest_match){ name, distance };
+}
+
+struct error *nearest_suggest(const struct nearest *nearest, struct error *err)
+{
+	if (!nearest->count)
+		return err;
+
+	AUTO_BUFFER struct buffer names = { 0 };
+	for (size_t i = 0; i < nearest->count; i++) {
+		const char *joint = i == 0 ? "" : i + 1 < nearest->count ? ", " : " or ";
+		buffer_printf(&names, "%s'%s'", joint, nearest->matches[i].name);
+	}
+	return error_remedy(err, "did you mean %s?", buffer_text(&names));
+}

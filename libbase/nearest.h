@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Finds the valid names that lie nearest to a mistyped one. */
+#pragma once
+
+#include "libbase/error.h"
+
+enum {
+	NEAREST_MOST = 3
+};
+
+/* Set `wanted`, leave the rest zero, and offer each valid name. The names are not copied. */
+struct nearest {
+	const char *wanted;
+	size_t count;
+	struct nearest_match {
+		const char *name;
+		size_t distance;
+	} matches[NEAREST_MOST];
+};
+
+void nearest_offer(struct nearest *nearest, const char *name);
+
+/* Gives `err` the remedy "did you mean ...?", if any name was near. Returns `err`. */
+MUST_CHECK struct error *nearest_suggest(const struct nearest *nearest, struct error *err);

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libbase/table.h"
+
+enum {
+	FIRST_CAPACITY = 8,
+	LAST_CAPACITY = 1 << 30,
+};
+
+static void place(struct table_slot *slots, uint32_t mask, struct table_slot slot)
+{
+	uint32_t at = slot.hash & mask;
+	while (slots[at].position)
+		at = (at + 1) & mask;
+	slots[at] = slot;
+}
+
+static bool grow(struct table *table, size_t item_size)
+{
+	if (table->capacity == LAST_CAPACITY)
+		return false;
+
+	uint32_t capacity = table->capacity ? table->capacity * 2 : FIRST_CAPACITY;
+	struct table_slot *slots = calloc((size_t)capacity * 2, sizeof(*slots));
+	void *items = slots ? reallocarray(table->items, capacity, item_size) : NULL;
+	if (!items) {
+		free(slots);
+		return false;
+	}
+	for (uint32_t at = 0; at < table->capacity * 2; at++) {
+		if (table->slots[at].position)
+			place(slots, capacity * 2 - 1, table->slots[at]);
+	}
+	free(table->slots);
+	*table = (struct table){ items, table->count, capacity, slots };
+	return true;
+}
+
+void *table_add(struct table *table, struct table_shape shape, const void *key, uint32_t hash)
+{
+	if (table->count == table->capacity && !grow(table, shape.item_size))
+		return NULL;
+
+	char *item = table_item(table, shape, table->count++);
+	memcpy(item, key, shape.key_size);
+	memset(item + shape.key_size, 0, shape.item_size - shape.key_size);
+	place(table->slots, table->capacity * 2 - 1, (struct table_slot){ hash, table->count });
+	return item;
+}
+
+/* Shifts later slots back over the hole, so that no probe ends early and no tombstone is needed. */
+static void vacate(struct table *table, uint32_t hole)
+{
+	uint32_t mask = table->capacity * 2 - 1;
+	for (uint32_t at = (hole + 1) & mask; table->slots[at].position; at = (at + 1) & mask) {
+		if (((at - table->slots[at].hash) & mask) >= ((at - hole) & mask)) {
+			table->slots[hole] = table->slots[at];
+			hole = at;
+		}
+	}
+	table->slots[hole] = (struct table_slot){ 0 };
+}
+
+void table_remove_raw(struct table *table, struct table_shape shape, const void *key)
+{
+	struct table_slot *slot = table_probe(table, shape, key, table_hash(shape, key));
+	if (!slot)
+		return;
+
+	uint32_t position = slot->position;
+	if (position != table->count) {
+		const void *last = table_item(table, shape, table->count - 1);
+		table_probe(table, shape, last, table_hash(shape, last))->position = position;
+		memcpy(table_item(table, shape, position - 1), last, shape.item_size);
+	}
+	vacate(table, (uint32_t)(slot - table->slots));
+	table->count--;
+}
+
+void table_clear(void *table)
+{
+	struct table *raw = table;
+	if (raw->count)
+		memset(raw->slots, 0, (size_t)raw->capacity * 2 * sizeof(*raw->slots));
+	raw->count = 0;
+}
+
+void table_deinit(void *table)
+{
+	struct table *raw = table;
+	free(raw->items);
+	free(raw->slots);
+	*raw = (struct table){ 0 };
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * An image is the content of an ELF file, whatever its path and load address: its identity, its
+ * segments and its functions. Only the headers are read when it is created.
+ *
+ * The file may be rewritten or truncated at any time. It is therefore read, never mapped, and what
+ * is read late is used only if the file is still the same. Not thread-safe.
+ */
+#pragma once
+
+#include "libbase/address.h"
+#include "libbase/vector.h"
+
+enum {
+	BUILD_ID_MOST_BYTES = 32
+};
+
+struct build_id {
+	uint8_t bytes[BUILD_ID_MOST_BYTES]; /* zero after `size` */
+	uint64_t size;			    /* 0 if there is none */
+};
+
+/* Fit to be the key of a table. */
+struct image_identity {
+	struct build_id build_id;
+	uint64_t size;
+	uint64_t content_hash; /* XXH3 of the whole file, only where there is no build id */
+};
+
+/* A PT_LOAD segment. */
+struct image_segment {
+	struct file_offset offset;
+	struct link_addr address;
+	uint64_t size; /* in the file */
+	uint32_t flags;
+};
+
+struct image_function {
+	const char *name; /* lasts as long as the image; NULL if only unwind data gives the range */
+	struct link_addr start;
+	uint64_t size;
+};
+
+/* Where to look for an image's separate debug data. The image keeps its own copy. */
+struct image_origin {
+	const char *path; /* as the process saw it */
+	const char *root; /* that process's root directory, tried before our own; may be NULL */
+};
+
+struct image;
+
+/* Takes `fd` in any case. Fails, naming the cause, if the file is not a loadable ELF file. */
+MUST_CHECK struct error *image_create(int fd, struct image_origin origin, struct image **image);
+
+/* The collector's own vDSO, which is also that of every process of the same word size. */
+MUST_CHECK struct error *image_create_own_vdso(struct image **image);
+
+/* Copies `bytes`, such as the vDSO of a 32-bit process. */
+MUST_CHECK struct error *image_create_from_memory(const void *bytes, size_t size,
+						  struct image **image);
+
+/* Images are reference-counted, and start with one reference. Releasing NULL does nothing. */
+struct image *image_hold(struct image *image);
+void image_release(struct image *image);
+bool image_is_shared(const struct image *image);
+
+const struct image_identity *image_identity(const struct image *image);
+
+/* ELF's e_machine. */
+uint16_t image_machine(const struct image *image);
+
+const struct image_segment *image_segments(const struct image *image, size_t *count);
+
+/* Converts through the segment that holds `offset`. Fails if none does. */
+MUST_CHECK bool image_link_addr(const struct image *image, struct file_offset offset,
+				struct link_addr *address);
+
+/* Reads the functions, unless that has been done. Fails only for lack of memory. */
+MUST_CHECK struct error *image_load(struct image *image);
+
+/* After image_load(): why names are missing, as a clause that can follow "PATH: ", or NULL. */
+const char *image_problem(const struct image *image);
+
+/* After image_load(): the function whose range holds `address`, never merely the one before it. */
+MUST_CHECK bool image_find_function(const struct image *image, struct link_addr address,
+				    struct image_function *function);
+
+/* Roughly the memory that the image holds. */
+size_t image_bytes(const struct image *image);

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Names for the running kernel's code. Reading /proc/kallsyms takes over 50 ms, so it is done in
+ * the background, and the kernel's own symbols are cached for the rest of the boot in a private
+ * file.
+ */
+#pragma once
+
+#include "libmaps/image.h"
+
+/* NULL members mean the real thing. Tests give made-up ones. */
+struct kernel_paths {
+	const char *proc;
+	const char *sys;
+	const char *cache; /* a directory */
+};
+
+/* Where a kernel address lies. Its strings last until the next call on the kernel. */
+struct kernel_place {
+	bool is_module;
+	const char *image; /* "[kernel]" or "[MODULE]" */
+	struct build_id build_id;
+	const char *problem; /* as image_problem() */
+
+	/* With the boot's random offset taken out, so that sessions from several boots add up. */
+	struct link_addr address;
+	struct image_function function; /* all zeroes if none is known */
+};
+
+struct kernel;
+
+/* Returns at once. */
+MUST_CHECK struct error *kernel_create(struct kernel_paths paths, struct kernel **kernel);
+void kernel_destroy(struct kernel *kernel);
+
+/*
+ * Locates the code that was at `address` at `time`, on CLOCK_MONOTONIC. The first call waits for
+ * the symbols. Where the kernel hides them, the place is "[kernel]" at address 0, with the reason.
+ */
+MUST_CHECK struct error *kernel_locate(struct kernel *kernel, struct runtime_addr address,
+				       uint64_t time, struct kernel_place *place);

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libsession/directory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "libbase/file.h"
+#include "libbase/nearest.h"
+#include "libsession/chunk.h"
+
+#define DRAFT ".draft"
+#define CHOOSE_ANOTHER "choose another directory with --session-dir"
+
+static struct error *cannot(const struct session_output *output, const char *action)
+{
+	return error_remedy(
+		error_errno(errno, "cannot %s the session directory %s", action, output->directory),
+		CHOOSE_ANOTHER);
+}
+
+static struct error *lock_directory(struct session_output *output)
+{
+	output->made_directory = mkdir(output->directory, 0700) == 0;
+	if (!output->made_directory && errno != EEXIST)
+		return cannot(output, "create");
+
+	output->directory_fd = open(output->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (output->directory_fd < 0)
+		return cannot(output, "open");
+	if (flock(output->directory_fd, LOCK_EX | LOCK_NB) == 0)
+		return NULL;
+
+	output->made_directory = false;
+	if (errno != EWOULDBLOCK)
+		return cannot(output, "lock");
+	return error_remedy(
+		error_new("another hotbin is already recording into %s", output->directory),
+		"wait for it to end, or " CHOOSE_ANOTHER);
+}
+
+static struct error *open_draft(struct session_output *output)
+{
+	unlinkat(output->directory_fd, DRAFT, 0);
+	output->fd =
+		openat(output->directory_fd, DRAFT, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	output->is_draft = output->fd >= 0;
+	return output->is_draft ? NULL : cannot(output, "write to");
+}
+
+/* Positions `fd` after the last whole chunk, and drops the torn one that a killed writer left. */
+static struct error *seek_end(int fd)
+{
+	CLEANUP(chunk_reader_deinit) struct chunk_reader chunks;
+	TRY(chunk_reader_init(&chunks, fd));
+	do
+		TRY(chunk_reader_next(&chunks));
+	while (chunks.state == CHUNK_READY);
+
+	if (chunks.state == CHUNK_DAMAGED)
+		return error_remedy(error_new("it is damaged at byte %" PRIu64, chunks.offset),
+				    "record without --append, which keeps it as 'previous'");
+	if ((chunks.state == CHUNK_TORN && ftruncate(fd, (off_t)chunks.offset) < 0) ||
+	    lseek(fd, (off_t)chunks.offset, SEEK_SET) < 0)
+		return error_errno(errno, "cannot reach its end");
+	return NULL;
+}
+
+static struct error *open_to_append(struct session_output *output)
+{
+	struct stat status;
+	struct error *err;
+
+	output->fd = openat(output->directory_fd, SESSION_CURRENT,
+			    O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+	if (output->fd < 0 && errno == ENOENT)
+		return open_draft(output);
+	if (output->fd < 0 || fstat(output->fd, &status) < 0)
+		err = error_remedy(error_errno(errno, "cannot open it"), CHOOSE_ANOTHER);
+	else if (!S_ISREG(status.st_mode))
+		err = error_remedy(error_new("it is not a regular file"), CHOOSE_ANOTHER);
+	else
+		err = seek_end(output->fd);
+	return error_context(err, "cannot append to %s/" SESSION_CURRENT, output->directory);
+}
+
+struct error *session_output_open(struct session_output *output, const char *directory, bool append)
+{
+	*output = SESSION_OUTPUT_CLOSED;
+	output->directory = directory;
+	TRY(lock_directory(output));
+	TRY(append ? open_to_append(output) : open_draft(output));
+
+	/* Only a sign for session_is_live(), so a file system without such locks is no obstacle. */
+	fcntl(output->fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
+	return NULL;
+}
+
+struct error *session_output_publish(struct session_output *output)
+{
+	int at = output->directory_fd;
+	if (!output->is_draft)
+		return NULL;
+	if ((renameat(at, SESSION_CURRENT, at, SESSION_PREVIOUS) < 0 && errno != ENOENT) ||
+	    renameat(at, DRAFT, at, SESSION_CURRENT) < 0)
+		return cannot(output, "rename the sessions in");
+	output->is_draft = false;
+	output->made_directory = false;
+	return NULL;
+}
+
+void session_output_close(struct session_output *output)
+{
+	if (output->is_draft)
+		unlinkat(output->directory_fd, DRAFT, 0);
+	if (output->made_directory)
+		rmdir(output->directory);
+	file_close(&output->fd);
+	file_close(&output->directory_fd);
+	*output = SESSION_OUTPUT_CLOSED;
+}
+
+bool session_is_live(int fd)
+{
+	struct flock lock = { .l_type = F_RDLCK };
+	return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+struct error *session_list(const char *directory, struct string_pool *names)
+{
+	DIR *listing = opendir(directory);
+	if (!listing)
+		return error_errno(errno, "cannot list %s", directory);
+
+	struct error *err = NULL;
+	for (const struct dirent *entry; !err && (entry = readdir(listing));) {
+		string_id id;
+		if (entry->d_name[0] != '.' && entry->d_type != DT_DIR)
+			err = string_pool_add(names, entry->d_name, &id);
+	}
+	closedir(listing);
+	return err;
+}
+
+struct error *session_explain_absence(const char *directory, const char *name, const char *path,
+				      int errnum)
+{
+	if (errnum == EACCES)
+		return error_remedy(error_errno(errnum, "cannot open the session %s", path),
+				    "a session is private to the user who recorded it");
+	if (errnum != ENOENT)
+		return error_remedy(error_errno(errnum, "cannot open the session %s", path),
+				    "--session-dir takes the directory that holds 'current'");
+
+	CLEANUP(string_pool_deinit) struct string_pool names = { 0 };
+	struct nearest nearest = { .wanted = name };
+	error_destroy(session_list(directory, &names));
+	FOR_EACH(known, &names.strings)
+		nearest_offer(&nearest, known->text);
+
+	struct error *err = error_errno(errnum, "there is no session %s", path);
+	return nearest_suggest(&nearest, error_remedy(err, "make one with 'hotbin record COMMAND', "
+							   "or name another directory with "
+							   "--session-dir"));
+}

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * A session directory: the files `current` and `previous`, any sessions with names of their own,
+ * and a lock that admits one writer. No step, whether it fails or is killed, harms `current`.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "libbase/string_pool.h"
+
+#define SESSION_DEFAULT_DIRECTORY "hotbin_data"
+#define SESSION_CURRENT "current"
+#define SESSION_PREVIOUS "previous"
+
+/* A session on its way into a directory. */
+struct session_output {
+	const char *directory; /* not owned */
+	int directory_fd;
+	int fd; /* for a session_writer */
+	bool made_directory;
+	bool is_draft; /* the file has no public name yet */
+};
+
+#define SESSION_OUTPUT_CLOSED ((struct session_output){ .directory_fd = -1, .fd = -1 })
+
+/*
+ * Creates and locks the directory, and opens a draft. To append, it opens `current` instead, if
+ * that exists. The output needs session_output_close() after a failure too.
+ */
+MUST_CHECK struct error *session_output_open(struct session_output *output, const char *directory,
+					     bool append);
+
+/* Makes the draft `current`, and the old `current` `previous`. When appending, does nothing. */
+MUST_CHECK struct error *session_output_publish(struct session_output *output);
+
+/* Unlocks. A draft that was never published is removed, as is a directory made only for it. */
+void session_output_close(struct session_output *output);
+
+/* Whether a collector has the session in `fd` open for writing. */
+bool session_is_live(int fd);
+
+/* Adds the name of each session in `directory` to `names`. */
+MUST_CHECK struct error *session_list(const char *directory, struct string_pool *names);
+
+/* The error for a session at `path` that would not open, with the likeliest remedy. */
+RETURNS_ERROR struct error *session_explain_absence(const char *directory, const char *name,
+						    const char *path, int errnum);

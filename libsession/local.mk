@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+noinst_LIBRARIES += libsession.a
+SESSION_LIBS = libsession.a $(ZSTD_LIBS)
+
+libsession_a_SOURCES = \
+	libsession/chunk.c libsession/chunk.h \
+	libsession/directory.c libsession/directory.h \
+	libsession/profile.c libsession/profile.h \
+	libsession/reader.c libsession/reader.h \
+	libsession/schema.c libsession/schema.h \
+	libsession/writer.c libsession/writer.h

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libsession/profile.h"
+
+#include "libsession/schema.h"
+
+struct error *profile_init(struct profile *profile)
+{
+	static const union schema_row none;
+
+	*profile = (struct profile){ 0 };
+	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++)
+		TRY_ALLOC(table_intern_raw(schema_table(profile, kind), schema_of(kind)->shape,
+					   &none));
+	return NULL;
+}
+
+void profile_deinit(struct profile *profile)
+{
+	string_pool_deinit(&profile->strings);
+	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++)
+		table_deinit(schema_table(profile, kind));
+	table_deinit(&profile->counts);
+	vector_deinit(&profile->trace);
+}
+
+struct error *profile_define_event(struct profile *profile, const struct profile_event *event,
+				   event_id *id)
+{
+	return schema_define(profile, BLOCK_EVENTS, event, id);
+}
+
+struct error *profile_add_note(struct profile *profile, const char *text)
+{
+	struct profile_note note;
+	TRY(string_pool_add(&profile->strings, text, &note.text));
+	TRY_ALLOC(table_intern(&profile->notes, &note));
+	return NULL;
+}
+
+struct error *profile_add_count(struct profile *profile, const struct profile_site *site,
+				struct weight weight)
+{
+	struct profile_count *count = table_intern(&profile->counts, site);
+	TRY_ALLOC(count);
+	weight_add(&count->weight, weight);
+	return NULL;
+}
+
+void profile_sum(const struct profile *profile, struct profile_totals *totals)
+{
+	FOR_EACH(count, &profile->counts) {
+		const struct profile_frame *leaf = profile_leaf(profile, count->site.node);
+		uint64_t samples = count->weight.samples;
+
+		totals->samples += samples;
+		if (profile->images.items[leaf->image].kind == IMAGE_UNKNOWN)
+			totals->unmapped += samples;
+		else if (!profile->symbols.items[leaf->symbol].name)
+			totals->unnamed += samples;
+		if (count->site.stack_end != STACK_ABSENT)
+			totals->stacks += samples;
+		if (count->site.stack_end > STACK_WHOLE)
+			totals->truncated_stacks += samples;
+	}
+}
+
+size_t profile_bytes(const struct profile *profile)
+{
+	size_t bytes = profile->strings.text_bytes + table_bytes(&profile->strings.strings);
+	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++)
+		bytes += table_bytes_raw(schema_table(profile, kind),
+					 schema_of(kind)->shape.item_size);
+	return bytes;
+}

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * A profile in memory: what the collector fills, a session file stores and a report reads.
+ *
+ * Definitions are interned: equal ones get one id, which is their index in their table. Id 0 means
+ * "none" in every table, and its item is all zeroes. A definition refers only to earlier ones.
+ * Adding two profiles together is therefore a matter of interning one into the other.
+ */
+#pragma once
+
+#include "libbase/address.h"
+#include "libbase/string_pool.h"
+#include "libbase/vector.h"
+
+typedef uint32_t event_id;
+typedef uint32_t image_id;
+typedef uint32_t symbol_id;
+typedef uint32_t source_id;
+typedef uint32_t frame_id;
+typedef uint32_t node_id;
+typedef uint32_t task_id;
+
+/* The numbers of every enumeration in this file are part of the session format. */
+
+enum run_flag {
+	RUN_SEPARATE_THREAD = 1 << 0,
+	RUN_SEPARATE_CPU = 1 << 1,
+	RUN_STACKS = 1 << 2,
+	RUN_SYSTEM_WIDE = 1 << 3,
+};
+
+/* One recording. A session holds several after --append. */
+struct profile_run {
+	uint64_t started; /* nanoseconds since 1970 */
+	string_id command;
+	string_id host;
+	string_id kernel_release;
+	string_id architecture; /* as `uname -m` prints it */
+	string_id cpu_model;
+	uint32_t cpu_khz;
+	uint32_t cpu_count;
+	uint32_t flags; /* enum run_flag */
+};
+
+enum event_flag {
+	EVENT_USER = 1 << 0,
+	EVENT_KERNEL = 1 << 1,
+};
+
+struct profile_event_key {
+	uint64_t config; /* with `type`, as in perf_event_attr */
+	uint32_t type;
+	string_id name;
+};
+
+/* Runs that sampled one event at different rates add up. The first run's settings are kept. */
+struct profile_event {
+	struct profile_event_key key;
+	uint64_t period;    /* 0 when sampling by frequency */
+	uint32_t frequency; /* 0 when sampling by period */
+	uint32_t flags;	    /* enum event_flag: the modes that were sampled */
+	string_id description;
+	uint32_t unit_mask;
+	string_id unit_mask_name;
+};
+
+enum image_kind {
+	IMAGE_UNKNOWN = 0, /* stands for every address in no known mapping */
+	IMAGE_FILE = 1,
+	IMAGE_KERNEL = 2,
+	IMAGE_MODULE = 3, /* code that the kernel loaded or generated */
+	IMAGE_VDSO = 4,
+	IMAGE_JIT = 5,	/* generated code that a runtime named */
+	IMAGE_ANON = 6, /* generated code that nobody named */
+};
+
+/* Content under one path. Two builds at one path are two images, as are two copies of one build. */
+struct profile_image {
+	uint64_t size;
+	uint64_t content_hash; /* XXH3 of the file, where it has no build id */
+	string_id path;	       /* as the process saw it, or "[kernel]" and the like */
+	string_id build_id;    /* in lower-case hex */
+	string_id problem;     /* why names are missing, as a clause that can follow "PATH: " */
+	uint32_t kind;	       /* enum image_kind */
+	uint32_t machine;      /* ELF's e_machine */
+	uint32_t pid;	       /* the owner of generated code */
+};
+
+/* A PT_LOAD segment. In a file image that has none, file offsets stand in for link addresses. */
+struct profile_segment {
+	struct file_offset offset;
+	struct link_addr address;
+	uint64_t size;
+	image_id image;
+	uint32_t flags; /* ELF's p_flags */
+};
+
+/* A function that was hit. Stripped code has a range and no name. */
+struct profile_symbol {
+	struct link_addr start;
+	uint64_t size;
+	image_id image;
+	string_id name; /* as in the binary: not demangled */
+	string_id code; /* the bytes of generated code */
+	uint32_t load;	/* tells apart loads of generated code at one address */
+};
+
+/* A source position in generated code. For other code, these come from the binary's debug data. */
+struct profile_source {
+	string_id function;
+	string_id file;
+	uint32_t line;
+	source_id inlined_into; /* the position of the call */
+};
+
+enum frame_flag {
+	/* `address` is a return address less one, so that it lies inside the call. */
+	FRAME_CALLER = 1 << 0,
+};
+
+/* One instruction. Generated and unmapped code has runtime addresses for link addresses. */
+struct profile_frame {
+	struct link_addr address;
+	image_id image;
+	symbol_id symbol;
+	source_id source;
+	uint32_t flags; /* enum frame_flag */
+};
+
+/* A stack, as its innermost frame and the stack of that frame's caller. */
+struct profile_node {
+	node_id caller;
+	frame_id frame;
+};
+
+/* A thread, for as long as it kept one name and one program. */
+struct profile_task {
+	uint32_t pid;
+	uint32_t tid;
+	string_id comm;
+	string_id application; /* the program's path, or the best name that the process has */
+	string_id cgroup;
+};
+
+/* How a sample's stack ended. Everything above STACK_WHOLE is a cause of truncation. */
+enum stack_end {
+	STACK_ABSENT = 0,	 /* no stack was asked for: the node is a lone leaf */
+	STACK_WHOLE = 1,	 /* it reached its thread's entry */
+	STACK_COPY_ENDED = 2,	 /* the copy of the stack ended first */
+	STACK_NO_RULE = 3,	 /* code with neither an unwind rule nor a frame pointer */
+	STACK_BAD_RULE = 4,	 /* a rule could not be followed, or led nowhere */
+	STACK_UNMAPPED = 5,	 /* a return address lay in no known mapping */
+	STACK_TOO_DEEP = 6,	 /* more frames than the limit */
+	STACK_DROPPED = 7,	 /* the collector fell behind, and kept only the sample */
+	STACK_NO_USER_STATE = 8, /* the kernel gave no user registers, as during exec and exit */
+	STACK_CHAIN_BROKE = 9,	 /* the frame-pointer chain stopped short */
+	STACK_GENERATED = 10,	 /* generated code that keeps no frame pointers */
+};
+
+#define CPU_UNKNOWN UINT32_MAX
+
+/* Where samples fell. */
+struct profile_site {
+	event_id event;
+	task_id task;
+	uint32_t cpu;
+	node_id node;
+	uint32_t stack_end; /* enum stack_end */
+};
+
+struct weight {
+	uint64_t samples;
+	uint64_t period;
+};
+
+struct profile_count {
+	struct profile_site site;
+	struct weight weight;
+};
+
+/* One sample with its time. It is among the counts as well. */
+struct profile_sample {
+	uint64_t time;
+	uint64_t period;
+	struct profile_site site;
+};
+
+/* What happened besides the samples that were counted. */
+enum tally {
+	TALLY_LOST = 0,		/* samples that the kernel or the collector dropped */
+	TALLY_LOST_RECORDS = 1, /* mapping and task records that were dropped */
+	TALLY_LATE = 2,		/* records that arrived after later ones had been used */
+	TALLY_THROTTLED = 3,	/* times that the kernel held sampling back */
+	TALLY_IDLE = 4,		/* samples of idle CPUs */
+	TALLY_CUT_SHORT = 5,	/* runs that have no end marker */
+	TALLY_DURATION = 6,	/* nanoseconds of recording */
+	TALLY_FILTERED = 7,	/* samples that the user chose not to keep */
+	TALLY_KINDS,
+};
+
+/* A remark that belongs with every report, such as that kernel time was not seen. */
+struct profile_note {
+	string_id text;
+};
+
+struct profile {
+	struct string_pool strings;
+	SET(struct profile_run) runs;
+	SET(struct profile_note) notes;
+	TABLE(struct profile_event_key, struct profile_event) events;
+	SET(struct profile_image) images;
+	SET(struct profile_segment) segments;
+	SET(struct profile_symbol) symbols;
+	SET(struct profile_source) sources;
+	SET(struct profile_frame) frames;
+	SET(struct profile_node) nodes;
+	SET(struct profile_task) tasks;
+
+	/* These are not definitions, and have no item for "none". */
+	TABLE(struct profile_site, struct profile_count) counts;
+	VECTOR(struct profile_sample) trace;
+	uint64_t tallies[TALLY_KINDS];
+};
+
+/* After a failure too, the profile is fit for profile_deinit(), as is one that is all zeroes. */
+MUST_CHECK struct error *profile_init(struct profile *profile);
+void profile_deinit(struct profile *profile);
+
+/* Walks a table of definitions, without its item for "none". */
+#define FOR_EACH_DEFINED(item, table)                                                         \
+	for (__auto_type item = (table)->items + 1; (item) < (table)->items + (table)->count; \
+	     (item)++)
+
+/* Interns a definition into one of a profile's SETs and stores its id. Evaluates to an error. */
+#define profile_define(set, definition, id)                        \
+	({                                                         \
+		__auto_type item_ = table_intern(set, definition); \
+		*(id) = item_ ? table_index(set, item_) : 0;       \
+		item_ ? NULL : error_no_memory();                  \
+	})
+
+MUST_CHECK struct error *profile_define_event(struct profile *profile,
+					      const struct profile_event *event, event_id *id);
+MUST_CHECK struct error *profile_add_note(struct profile *profile, const char *text);
+
+/* Sums wrap, so the negation of an earlier weight takes it back. */
+MUST_CHECK struct error *profile_add_count(struct profile *profile, const struct profile_site *site,
+					   struct weight weight);
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+}
+
+static inline const char *profile_text(const struct profile *profile, string_id id)
+{
+	return string_pool_text(&profile->strings, id);
+}
+
+static inline const struct profile_frame *profile_leaf(const struct profile *profile, node_id node)
+{
+	return &profile->frames.items[profile->nodes.items[node].frame];
+}
+
+struct profile_totals {
+	uint64_t samples;
+	uint64_t unmapped; /* in no known mapping */
+	uint64_t unnamed;  /* in a known image, with no name */
+	uint64_t stacks;
+	uint64_t truncated_stacks;
+};
+
+/* Adds the profile's counts to `totals`. */
+void profile_sum(const struct profile *profile, struct profile_totals *totals);
+
+/* Roughly the memory that the definitions take. */
+size_t profile_bytes(const struct profile *profile);

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libsession/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "libbase/cursor.h"
+#include "libbase/file.h"
+#include "libsession/chunk.h"
+#include "libsession/directory.h"
+#include "libsession/schema.h"
+
+struct decoder {
+	struct profile *profile;
+	bool wants_trace;
+	bool in_run;
+	VECTOR(uint32_t) ids[BLOCK_KINDS]; /* the profile's id for each of the file's, from 1 on */
+	uint64_t highest[BLOCK_KINDS][MOST_COLUMNS];
+};
+
+struct block {
+	enum block_kind kind;
+	uint64_t rows;
+	size_t column_count; /* those that both the file and this version know */
+	struct cursor columns[MOST_COLUMNS];
+	uint64_t previous[MOST_COLUMNS];
+};
+
+static void decoder_deinit(struct decoder *decoder)
+{
+	for (size_t kind = 0; kind < BLOCK_KINDS; kind++)
+		vector_deinit(&decoder->ids[kind]);
+}
+
+static void restart_ids(struct decoder *decoder)
+{
+	for (size_t kind = 0; kind < BLOCK_KINDS; kind++)
+		decoder->ids[kind].count = 0;
+	memset(decoder->highest, 0, sizeof(decoder->highest));
+}
+
+static struct error *read_strings(struct decoder *decoder, struct block *block)
+{
+	struct cursor *lengths = &block->columns[0];
+	struct cursor *texts = &block->columns[1];
+
+	for (uint64_t row = 0; row < block->rows; row++) {
+		struct cursor text = cursor_slice(texts, cursor_uleb(lengths));
+		if (lengths->failed || text.failed)
+			return error_new("a string overruns its block");
+
+		string_id id;
+		TRY(string_pool_add_bytes(&decoder->profile->strings, text.at, text.left, &id));
+		TRY(vector_push(&decoder->ids[BLOCK_STRINGS], id));
+	}
+	return NULL;
+}
+
+/* The fields of `row` before this column are already in place. */
+static uint64_t decode_value(struct decoder *decoder, struct block *block, size_t index,
+			     enum coding coding, const union schema_row *row)
+{
+	struct cursor *in = &block->columns[index];
+	if (coding == CODING_DELTA)
+		return block->previous[index] += (uint64_t)cursor_sleb(in);
+
+	uint64_t value = cursor_uleb(in);
+	if (coding == CODING_FRESH) {
+		uint64_t *highest = &decoder->highest[block->kind][index];
+		value = value ? value - 1 : *highest + 1;
+		*highest = MAX(*highest, value);
+	} else if (coding == CODING_BACK && value) {
+		value = decoder->ids[block->kind].count + 1 - value;
+	} else if (coding == CODING_IN_SYMBOL) {
+		value += decoder->profile->symbols.items[row->frame.symbol].start.value;
+	}
+	return value;
+}
+
+static struct error *decode_row(struct decoder *decoder, struct block *block,
+				const struct schema *schema, union schema_row *row)
+{
+	for (size_t index = 0; index < block->column_count; index++) {
+		const struct column *column = &schema->columns[index];
+		uint64_t value = decode_value(decoder, block, index, column->coding, row);
+
+		if (block->columns[index].failed)
+			return error_new("a column is shorter than its block");
+		if (column->size == sizeof(uint32_t) && value > UINT32_MAX)
+			return error_new("a number is too large for its column");
+		if (column->refers_to && value > decoder->ids[column->refers_to].count)
+			return error_new("an id is used before it is defined");
+		if (column->refers_to && value)
+			value = decoder->ids[column->refers_to].items[value - 1];
+		if (column->required && !value)
+			return error_new("a required id is missing");
+		column_set(column, row, value);
+	}
+	return NULL;
+}
+
+static struct error *store_row(struct decoder *decoder, enum block_kind kind,
+			       const union schema_row *row)
+{
+	struct profile *profile = decoder->profile;
+
+	switch (kind) {
+	case BLOCK_COUNTS:
+		return profile_add_count(profile, &row->count.site, row->count.weight);
+	case BLOCK_TRACE:
+		return vector_push(&profile->trace, row->sample);
+	case BLOCK_TALLIES:
+		if (row->tally.tally < TALLY_KINDS)
+			profile->tallies[row->tally.tally] += row->tally.amount;
+		return NULL;
+	default: {
+		uint32_t id;
+		TRY(schema_define(profile, kind, row, &id));
+		return vector_push(&decoder->ids[kind], id);
+	}
+	}
+}
+
+static struct error *read_rows(struct decoder *decoder, struct block *block)
+{
+	const struct schema *schema = schema_of(block->kind);
+	size_t known = schema_column_count(schema);
+
+	for (size_t index = block->column_count; index < known; index++) {
+		if (schema->columns[index].required)
+			return error_new("a required column is missing");
+	}
+	block->column_count = MIN(block->column_count, known);
+
+	for (uint64_t i = 0; i < block->rows; i++) {
+		union schema_row row = { 0 };
+		TRY(decode_row(decoder, block, schema, &row));
+		TRY(store_row(decoder, block->kind, &row));
+	}
+	return NULL;
+}
+
+static struct error *read_block(struct decoder *decoder, struct cursor *in)
+{
+	uint64_t kind = cursor_uleb(in);
+	struct block block = { .rows = cursor_uleb(in) };
+
+	for (uint64_t columns = cursor_uleb(in); columns && !in->failed; columns--) {
+		struct cursor column = cursor_slice(in, cursor_uleb(in));
+		if (block.column_count < MOST_COLUMNS)
+			block.columns[block.column_count++] = column;
+	}
+	if (in->failed)
+		return error_new("a block overruns its chunk");
+	if (kind == BLOCK_NONE || kind >= BLOCK_KINDS ||
+	    (kind == BLOCK_TRACE && !decoder->wants_trace))
+		return NULL;
+	if (block.rows > block.columns[0].left)
+		return error_new("a block has more rows than bytes");
+
+	block.kind = (enum block_kind)kind;
+	return kind == BLOCK_STRINGS ? read_strings(decoder, &block) : read_rows(decoder, &block);
+}
+
+static struct error *read_chunk(struct decoder *decoder, struct chunk_reader *chunks)
+{
+	if (chunks->type < CHUNK_BEGIN || chunks->type > CHUNK_END)
+		return NULL;
+
+	if (chunks->type == CHUNK_BEGIN)
+		decoder->profile->tallies[TALLY_CUT_SHORT] += decoder->in_run;
+	else if (!decoder->in_run)
+		return error_new("it belongs to no run");
+	if (chunks->type == CHUNK_BEGIN || chunks->type == CHUNK_RESTART)
+		restart_ids(decoder);
+	decoder->in_run = chunks->type != CHUNK_END;
+
+	TRY(chunk_reader_unpack(chunks));
+	struct cursor in = cursor_over(chunks->content.bytes.items, chunks->content.bytes.count);
+	while (in.left)
+		TRY(read_block(decoder, &in));
+	return NULL;
+}
+
+/* A run may take back samples, to count them again under a better name. */
+static struct error *drop_empty_counts(struct profile *profile)
+{
+	for (uint32_t index = profile->counts.count; index--;) {
+		struct profile_count count = profile->counts.items[index];
+		if (count.weight.samples > INT64_MAX)
+			return error_new("the session takes back samples that it never counted");
+		if (!count.weight.samples)
+			table_remove(&profile->counts, &count.site);
+	}
+	return NULL;
+}
+
+struct error *session_read(int fd, struct profile *profile, struct session_reading *reading)
+{
+	CLEANUP(decoder_deinit)
+	struct decoder decoder = { .profile = profile, .wants_trace = reading->wants_trace };
+	CLEANUP(chunk_reader_deinit) struct chunk_reader chunks;
+	TRY(chunk_reader_init(&chunks, fd));
+
+	uint64_t first_chunk = chunks.next;
+	reading->is_live = session_is_live(fd);
+	for (;;) {
+		TRY(chunk_reader_next(&chunks));
+		if (chunks.state != CHUNK_READY)
+			break;
+		TRY(error_context(read_chunk(&decoder, &chunks),
+				  "cannot use the chunk at byte %" PRIu64, chunks.offset));
+	}
+	if (chunks.offset == first_chunk)
+		return error_remedy(
+			error_new("the session is %s before its first record",
+				  chunks.state == CHUNK_DAMAGED ? "damaged" : "cut off"),
+			"record it again");
+
+	struct stat status;
+	reading->file_bytes = fstat(fd, &status) == 0 ? (uint64_t)status.st_size : chunks.offset;
+	reading->whole_bytes = chunks.offset;
+	reading->is_damaged = chunks.state == CHUNK_DAMAGED;
+	profile->tallies[TALLY_CUT_SHORT] += decoder.in_run || chunks.state != CHUNK_NO_MORE;
+	return drop_empty_counts(profile);
+}
+
+struct error *session_load(const char *directory, const char *name, struct profile *profile,
+			   struct session_reading *reading)
+{
+	AUTO_BUFFER struct buffer path = { 0 };
+	if (!strchr(name, '/'))
+		buffer_printf(&path, "%s/", directory);
+	buffer_put_text(&path, name);
+	const char *shown = buffer_text(&path);
+	TRY(buffer_check(&path));
+
+	struct stat status;
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, shown, &status);
+	if (fd < 0)
+		return session_explain_absence(directory, name, shown, errno);
+	return error_context(session_read(fd, profile, reading), "%s", shown);
+}

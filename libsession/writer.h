@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Writes one run to a session file, piece by piece, as its profile grows. Whatever has been flushed
+ * is a valid profile, so a writer that is killed loses only what came after.
+ */
+#pragma once
+
+#include "libsession/chunk.h"
+#include "libsession/schema.h"
+
+struct session_writer {
+	int fd; /* not owned */
+	uint64_t bytes_written;
+	bool needs_file_header;
+	enum chunk_type next_type;
+	uint32_t written[BLOCK_KINDS]; /* definitions that the file already has */
+	uint64_t highest[BLOCK_KINDS][MOST_COLUMNS];
+	ZSTD_CCtx *compressor;
+	struct chunk_payload payload;
+	struct buffer column;
+};
+
+/* `fd` is positioned at the end of an empty file or of a session. Nothing is written yet. */
+MUST_CHECK struct error *session_writer_init(struct session_writer *writer, int fd);
+void session_writer_deinit(struct session_writer *writer);
+
+/*
+ * Writes the definitions that are new, and moves the counts, the trace and the tallies out of the
+ * profile into the file. After a failure the writer is good only for session_writer_deinit().
+ */
+MUST_CHECK struct error *session_writer_flush(struct session_writer *writer,
+					      struct profile *profile);
+
+/* Says that the next flush brings a new profile, whose ids owe nothing to the last. */
+void session_writer_restart(struct session_writer *writer);
+
+/* Flushes, and marks the run as whole. */
+MUST_CHECK struct error *session_writer_finish(struct session_writer *writer,
+					       struct profile *profile);
