@@ -14,6 +14,10 @@ AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
 
+# The distribution's Python comes first, since that is the one its pytest package serves.
+AC_ARG_VAR([PYTHON], [Python 3 with pytest, for 'make check' and 'make bench'])
+AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
+
 HOTBIN_LIBRARY([POPT], [popt.h], [poptGetContext], [-lpopt], [libpopt-dev], [popt-devel])
 HOTBIN_LIBRARY([XXHASH], [xxhash.h], [XXH3_64bits], [-lxxhash], [libxxhash-dev], [xxhash-devel])
 HOTBIN_LIBRARY([ZSTD], [zstd.h], [ZSTD_compressStream2], [-lzstd], [libzstd-dev], [libzstd-devel])

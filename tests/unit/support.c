@@ -27,6 +27,18 @@ void check_fails(struct error *err, const char *text, const char *file, int line
 }
 
 /* SplitMix64. */
+int run_cases(const char *group, const struct CMUnitTest *cases, size_t count,
+	      CMFixtureFunction setup, CMFixtureFunction teardown)
+{
+	if (getenv("HOTBIN_LIST_CASES")) {
+		for (size_t i = 0; i < count; i++)
+			print_message("%s\n", cases[i].name);
+		return 0;
+	}
+	cmocka_set_test_filter(getenv("HOTBIN_CASE"));
+	return _cmocka_run_group_tests(group, cases, count, setup, teardown);
+}
+
 uint64_t random_next(uint64_t *seed)
 {
 	uint64_t bits = *seed += UINT64_C(0x9e3779b97f4a7c15);

@@ -22,6 +22,20 @@ void check_ok(struct error *err, const char *file, int line);
 void check_fails(struct error *err, const char *text, const char *file, int line);
 void check_contains(const char *whole, const char *part, const char *file, int line);
 
+/* Ends the test as skipped. 'make check' shows the reason. */
+#define skip_because(reason) (print_message("%s\n", reason), skip())
+
+/*
+ * Lets 'make check' give each case a process of its own: with HOTBIN_CASE set, only that case runs,
+ * and with HOTBIN_LIST_CASES set, the names are printed instead.
+ */
+int run_cases(const char *group, const struct CMUnitTest *cases, size_t count,
+	      CMFixtureFunction setup, CMFixtureFunction teardown);
+
+#undef cmocka_run_group_tests
+#define cmocka_run_group_tests(cases, setup, teardown) \
+	run_cases(#cases, cases, ARRAY_COUNT(cases), setup, teardown)
+
 /* The same seed gives the same numbers on every machine. */
 uint64_t random_next(uint64_t *seed);
 uint32_t random_below(uint64_t *seed, uint32_t bound);

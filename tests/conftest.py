@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Gives every test a directory of its own, and fails it if a sanitizer speaks while it runs."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+SANITIZERS = {
+    "ASAN_OPTIONS": "allocator_may_return_null=1:detect_stack_use_after_return=1",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+    "TSAN_OPTIONS": "allocator_may_return_null=1:atexit_sleep_ms=0",
+}
+
+
+@pytest.fixture(autouse=True)
+def scratch(request, monkeypatch):
+    """The working directory. Unlike pytest's tmp_path, an ordinary user can use it too."""
+    root = Path(tempfile.mkdtemp(prefix="hotbin-")).resolve()
+    root.chmod(0o755)
+    for name in "work", "reports":
+        (root / name).mkdir()
+        (root / name).chmod(0o777 if os.geteuid() == 0 else 0o700)
+
+    for name, options in SANITIZERS.items():
+        monkeypatch.setenv(name, f"{options}:log_path={root}/reports/sanitizer")
+    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
+    monkeypatch.chdir(root / "work")
+    request.node.sanitizer_reports = root / "reports"
+    yield root / "work"
+    shutil.rmtree(root, ignore_errors=True)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Reports go to files, so they count even if the test expected its command to fail."""
+    report = (yield).get_result()
+    if call.when != "call":
+        return
+    texts = [path.read_text(errors="replace") for path in item.sanitizer_reports.iterdir()]
+    if any(texts):
+        report.outcome = "failed"
+        report.longrepr = "\n".join(texts)
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None or hasattr(config, "workerinput"):
+        return
+    passed, failed, broken, skipped = (
+        len(reporter.stats.get(outcome, ())) for outcome in ("passed", "failed", "error", "skipped")
+    )
+    reporter.write_line(f"{passed} passed, {failed + broken} failed, {skipped} skipped")

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Where things are. The defaults suit a build in the source tree; make and .ci/run set others."""
+
+import os
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+PROGRAMS = SOURCE / "tests" / "programs"
+BUILD = Path(os.environ.get("HOTBIN_BUILD", SOURCE))
+CACHE = Path(os.environ.get("HOTBIN_TEST_CACHE", BUILD / "build" / "programs"))
+HOTBIN = BUILD / "hotbin"

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs each case of the cmocka programs in a process of its own."""
+
+import os
+import subprocess
+
+import pytest
+from harness.places import BUILD
+
+
+def run(program, **variables):
+    return subprocess.run(
+        [BUILD / program],
+        env={**os.environ, **variables},
+        cwd=BUILD,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        timeout=120,
+    )
+
+
+def cases():
+    threaded = os.environ.get("HOTBIN_THREADED_TESTS", "").split()
+    for program in os.environ.get("HOTBIN_UNIT_TESTS", "").split():
+        listing = run(program, HOTBIN_LIST_CASES="1")
+        assert listing.returncode == 0 and listing.stdout, f"{program}: {listing.stdout}"
+        area = program.removeprefix("tests/unit/").removesuffix(".test")
+        marks = [pytest.mark.threaded] if program in threaded else []
+        for case in listing.stdout.splitlines():
+            yield pytest.param(program, case, id=f"{area}:{case}", marks=marks)
+
+
+@pytest.mark.parametrize("program, case", list(cases()))
+def test_unit(program, case):
+    result = run(program, HOTBIN_CASE=case, CMOCKA_MESSAGE_OUTPUT="STDOUT")
+    if result.returncode == 0 and f"[  SKIPPED ] {case}" in result.stdout:
+        said = [line for line in result.stdout.splitlines() if line and not line.startswith("[")]
+        pytest.skip(f"{case}: {said[0] if said else 'no reason given'}")
+    if result.returncode != 0 or f"[       OK ] {case}" not in result.stdout:
+        pytest.fail(f"HOTBIN_CASE={case} {program}\n{result.stdout}", pytrace=False)
