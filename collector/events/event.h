@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Turns what the user typed after -e into events that this machine can open. Every name and
- * encoding comes from libpfm4.
+ * Turns what the user typed after -e into events that this machine can open. Names and
+ * encodings come from libpfm4, which is started only for events other than cycles and cpu-clock.
  */
 #pragma once
 
@@ -29,6 +29,7 @@ struct event {
 	uint32_t unit_mask;
 	char *unit_mask_name; /* NULL if there is none */
 	bool kernel_refused;  /* kernel mode was wanted, but this user may not see it */
+	bool kernel_required; /* kernel mode was asked for by name */
 	VECTOR(struct event_encoding) encodings; /* several on a hybrid CPU */
 };
 

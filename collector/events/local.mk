@@ -1,1 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+libcollector_a_SOURCES += \
+	collector/events/adapt.c collector/events/adapt.h \
+	collector/events/catalog.c collector/events/catalog.h \
+	collector/events/cpus.c collector/events/cpus.h \
+	collector/events/event.c collector/events/event.h \
+	collector/events/list.c \
+	collector/events/refusal.c collector/events/refusal.h \
+	collector/events/resolve.c collector/events/resolve.h \
+	collector/events/spec.c collector/events/spec.h

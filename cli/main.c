@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * hotbin: finds the program that has the subcommand, and becomes it. The environment, the signal
+ * dispositions and the descriptors pass through untouched, since `record` hands them on.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "libbase/command.h"
+#include "libbase/message.h"
+#include "libbase/nearest.h"
+#include "libbase/text.h"
+
+#define COLLECTOR "hotbin-collect"
+#define REPORTER "hotbin-report"
+
+/* A subcommand that passes on another program's status keeps this one for its own failures. */
+enum {
+	STATUS_WRAPPER_FAILURE = 125
+};
+
+static const struct subcommand {
+	const char *name;
+	const char *program;
+	int failure_status;
+	const char *summary;
+} subcommands[] = {
+	{ "record", COLLECTOR, STATUS_WRAPPER_FAILURE, "sample a command and all that it starts" },
+	{ "report", REPORTER, STATUS_FAILURE, "show where the samples fell" },
+	{ "list", COLLECTOR, STATUS_FAILURE, "list events, and say which ones open here" },
+};
+
+static void print_help(FILE *out)
+{
+	fputs("Usage: hotbin COMMAND [OPTION...] [ARGUMENT...]\n\n"
+	      "A sampling profiler for Linux.\n\n"
+	      "Commands:\n",
+	      out);
+	for (size_t i = 0; i < ARRAY_COUNT(subcommands); i++)
+		fprintf(out, "  %-10s %s\n", subcommands[i].name, subcommands[i].summary);
+	fputs("  help       show this help, or a command's\n\n"
+	      "Options:\n"
+	      "  --help     show this help\n"
+	      "  --version  show the version\n\n"
+	      "Examples:\n"
+	      "  hotbin record make -j2\n"
+	      "  hotbin report -l\n"
+	      "  hotbin help record\n",
+	      out);
+}
+
+static const struct subcommand *find_subcommand(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(subcommands); i++) {
+		if (strcmp(name, subcommands[i].name) == 0)
+			return &subcommands[i];
+	}
+	return NULL;
+}
+
+static struct error *unknown_word(const char *word)
+{
+	struct nearest nearest = { .wanted = word };
+	for (size_t i = 0; i < ARRAY_COUNT(subcommands); i++)
+		nearest_offer(&nearest, subcommands[i].name);
+	nearest_offer(&nearest, *word == '-' ? "--help" : "help");
+	nearest_offer(&nearest, "--version");
+
+	struct error *err = *word == '-'
+				    ? error_usage("unknown option '%s' before the command", word)
+				    : error_usage("unknown command '%s'", word);
+	return nearest_suggest(&nearest, error_remedy(err, "'hotbin --help' lists the commands"));
+}
+
+/* The directory that really holds this program, whatever link it was started through. Free it. */
+static char *own_directory(void)
+{
+	char *path = realpath("/proc/self/exe", NULL);
+	if (!path) /* NOLINTNEXTLINE(performance-no-int-to-ptr): the vector holds a pointer */
+		path = realpath((const char *)getauxval(AT_EXECFN), NULL);
+	if (path)
+		path[text_base_name(path) - path - 1] = '\0';
+	return path;
+}
+
+/* Appends the way from bindir to pkglibexecdir, which holds wherever the two are moved together. */
+static void put_way_to_programs(struct buffer *path)
+{
+	static const char from[] = BINDIR "/";
+	static const char to[] = PKGLIBEXECDIR "/";
+
+	size_t shared = 0;
+	for (size_t i = 0; from[i] && from[i] == to[i]; i++) {
+		if (from[i] == '/')
+			shared = i + 1;
+	}
+	for (size_t i = MAX(shared, 1); from[i]; i++) {
+		if (from[i] == '/' && from[i - 1] != '/')
+			buffer_put_text(path, "../");
+	}
+	buffer_put_text(path, &to[shared]);
+}
+
+/* Returns only on failure. argv[0] is free for the program's path. */
+static struct error *become(const char *program, char **argv)
+{
+	AUTO_FREE char *directory = own_directory();
+	if (!directory)
+		return error_errno(errno, "cannot find hotbin's own directory");
+
+	enum {
+		BUILT,
+		MOVED,
+		INSTALLED,
+		PLACES
+	};
+	for (int place = BUILT; place < PLACES; place++) {
+		AUTO_BUFFER struct buffer path = { 0 };
+		buffer_printf(&path, "%s/", place == INSTALLED ? PKGLIBEXECDIR : directory);
+		if (place == MOVED)
+			put_way_to_programs(&path);
+		buffer_put_text(&path, program);
+		argv[0] = buffer_text(&path);
+		TRY(buffer_check(&path));
+
+		execv(argv[0], argv);
+		if (errno != ENOENT && errno != ENOTDIR)
+			return error_errno(errno, "cannot run %s", argv[0]);
+	}
+	return error_remedy(
+		error_new("cannot find %s in %s or %s", program, directory, PKGLIBEXECDIR),
+		"run 'make install' rather than copying hotbin alone, or link to it");
+}
+
+/* argv[1] is the subcommand. */
+static int dispatch(char **argv)
+{
+	const struct subcommand *subcommand = find_subcommand(argv[1]);
+	if (!subcommand) {
+		message_error(unknown_word(argv[1]));
+		return STATUS_USAGE;
+	}
+	message_error(become(subcommand->program, argv));
+	return subcommand->failure_status;
+}
+
+static bool asks_for_help(const char *word)
+{
+	return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 ||
+	       strcmp(word, "-h") == 0 || strcmp(word, "-?") == 0;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_help(stderr);
+		return STATUS_USAGE;
+	}
+	if (strcmp(argv[1], "--version") == 0)
+		puts(PACKAGE_STRING);
+	else if (!asks_for_help(argv[1]))
+		return dispatch(argv);
+	else if (argc > 2 && !asks_for_help(argv[2]))
+		return dispatch((char *[]){ argv[0], argv[2], "--help", NULL });
+	else
+		print_help(stdout);
+
+	/* Not command_finish(), which would have every start load popt. */
+	if (fflush(stdout) != EOF && !ferror(stdout))
+		return STATUS_SUCCESS;
+	message_error(error_errno(errno, "cannot write the output"));
+	return STATUS_FAILURE;
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/events/adapt.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "collector/events/refusal.h"
+#include "collector/events/resolve.h"
+#include "libbase/clock.h"
+#include "libbase/file.h"
+
+/* The kernel lengthens a shorter period of its clock events, and does not say so. */
+#define SHORTEST_CLOCK_PERIOD UINT64_C(10000)
+
+/*
+ * A timer's interrupt costs far more than a counter's, above all in a virtual machine. OProfile's
+ * usual 100,000 cycles would be 30 kHz, so a converted count gives at most 10 kHz.
+ */
+#define SHORTEST_STAND_IN_PERIOD UINT64_C(100000)
+
+int event_open(const struct perf_event_attr *attr, int pid, int cpu, int group, unsigned long flags)
+{
+	/* The kernel writes its own size into an attr that it finds too large. */
+	struct perf_event_attr copy = *attr;
+	return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, group,
+			    flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+int event_probe(const struct perf_event_attr *attr, int cpu)
+{
+	struct perf_event_attr idle = *attr;
+	idle.disabled = 1;
+	AUTO_CLOSE int fd = event_open(&idle, 0, cpu, -1, 0);
+	return fd < 0 ? errno : 0;
+}
+
+/* The first encoding that does not open, in a refusal whose errnum is 0 if all do. */
+static struct refusal probe_all(const struct event *event, const struct event_host *host)
+{
+	FOR_EACH(encoding, &event->encodings) {
+		int cpu = encoding->cpus.items[0];
+		int errnum = host->probe(&encoding->attr, cpu);
+		if (errnum)
+			return (struct refusal){ event->name, &encoding->attr, 0, cpu, errnum };
+	}
+	return (struct refusal){ 0 };
+}
+
+static uint64_t stand_in_period(uint64_t cycles, const struct event_host *host)
+{
+	double nanoseconds = (double)cycles * (double)MILLISECOND / (double)host->cpu_khz();
+	uint64_t period = (uint64_t)MIN(nanoseconds, (double)(INT64_MAX / 2));
+	uint64_t shortest = MAX(SHORTEST_STAND_IN_PERIOD, howmany(SECOND, host->max_sample_rate));
+	return MAX(period, shortest);
+}
+
+static struct error *fall_back(struct event *event, const struct event_host *host)
+{
+	TRY(event_become_cpu_clock(event));
+	struct perf_event_attr *attr = &event->encodings.items[0].attr;
+	if (!attr->freq && attr->sample_period)
+		attr->sample_period = stand_in_period(attr->sample_period, host);
+	return NULL;
+}
+
+/* The kernel checks only frequencies. It throttles a period that is too short, and samples vanish.
+ */
+static struct error *check_rate(const struct event *event, const struct event_host *host)
+{
+	const struct perf_event_attr *attr = &event->encodings.items[0].attr;
+	bool is_clock =
+		attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						     attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	if (!attr->sample_period || (!attr->freq && !is_clock))
+		return NULL;
+
+	uint64_t rate = attr->freq ? attr->sample_freq : SECOND / attr->sample_period;
+	if (!attr->freq && attr->sample_period < SHORTEST_CLOCK_PERIOD)
+		return error_remedy(
+			error_usage("the period of %s is in nanoseconds, and the kernel's "
+				    "shortest is %" PRIu64,
+				    event->name, SHORTEST_CLOCK_PERIOD),
+			"a period of 1000000 gives 1000 samples a second");
+	return rate > host->max_sample_rate
+		       ? refusal_of_rate(event->name, rate, host->max_sample_rate)
+		       : NULL;
+}
+
+static struct error *adapt_event(struct event *event, const struct event_host *host,
+				 bool *fell_back)
+{
+	TRY(check_rate(event, host));
+	for (;;) {
+		struct refusal refusal = probe_all(event, host);
+		if (!refusal.errnum)
+			return NULL;
+
+		bool is_denied = refusal.errnum == EACCES || refusal.errnum == EPERM;
+		if (is_denied && !refusal.attr->exclude_kernel && !event->kernel_required) {
+			event->kernel_refused = true;
+			FOR_EACH(encoding, &event->encodings)
+				encoding->attr.exclude_kernel = encoding->attr.exclude_hv = 1;
+		} else if (refusal_means_absent(refusal.errnum) && event_is_cycles(event) &&
+			   !(refusal.attr->precise_ip && refusal.errnum == EOPNOTSUPP)) {
+			*fell_back = true;
+			TRY(fall_back(event, host));
+		} else {
+			return event_explain_refusal(refusal.name, refusal.attr, refusal.pid,
+						     refusal.cpu, refusal.errnum);
+		}
+	}
+}
+
+static bool has_twin(const struct event_list *list, const struct event *event)
+{
+	FOR_EACH(other, &list->events) {
+		if (other != event && strcmp(other->name, event->name) == 0)
+			return true;
+	}
+	return false;
+}
+
+struct error *event_list_adapt_to(struct event_list *list, const struct event_host *host)
+{
+	for (size_t i = 0; i < list->events.count;) {
+		struct event *event = &list->events.items[i];
+		TRY(adapt_event(event, host, &list->fell_back));
+		if (!has_twin(list, event)) {
+			i++;
+			continue;
+		}
+		/* Its stand-in was asked for anyway, and would count everything twice. */
+		event_deinit(event);
+		memmove(event, event + 1, (--list->events.count - i) * sizeof(*event));
+	}
+	return NULL;
+}
+
+struct error *event_list_adapt(struct event_list *list)
+{
+	struct event_host host = { event_probe, cpus_khz, perf_max_sample_rate() };
+	return event_list_adapt_to(list, &host);
+}

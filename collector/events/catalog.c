@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/events/catalog.h"
+
+#include <ctype.h>
+#include <perfmon/pfmlib_perf_event.h>
+#include <string.h>
+
+#include "libbase/nearest.h"
+#include "libbase/text.h"
+
+/* libpfm4 takes either between an event and its attributes. */
+#define SEPARATORS ":."
+
+struct error *catalog_start(void)
+{
+	int status = pfm_initialize();
+	return status == PFM_SUCCESS
+		       ? NULL
+		       : error_new("libpfm4 does not start: %s", pfm_strerror(status));
+}
+
+bool catalog_next_pmu(pfm_pmu_info_t *pmu)
+{
+	/* A newer library than its header has PMUs beyond PFM_PMU_MAX. */
+	for (unsigned id = pmu->pmu + 1; id < 4 * PFM_PMU_MAX; id++) {
+		*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
+		if (pfm_get_pmu_info((pfm_pmu_t)id, pmu) == PFM_SUCCESS)
+			return true;
+	}
+	return false;
+}
+
+static bool get_event(int index, pfm_event_info_t *event)
+{
+	*event = (pfm_event_info_t){ .size = sizeof(*event) };
+	return pfm_get_event_info(index, PFM_OS_PERF_EVENT_EXT, event) == PFM_SUCCESS;
+}
+
+bool catalog_next_event(int *index, pfm_event_info_t *event)
+{
+	while (*index >= 0) {
+		int current = *index;
+		*index = pfm_get_event_next(current);
+		if (get_event(current, event))
+			return true;
+	}
+	return false;
+}
+
+bool catalog_next_attribute(const pfm_event_info_t *event, int *index,
+			    pfm_event_attr_info_t *attribute)
+{
+	*attribute = (pfm_event_attr_info_t){ .size = sizeof(*attribute) };
+	return *index < event->nattrs &&
+	       pfm_get_event_attr_info(event->idx, (*index)++, PFM_OS_PERF_EVENT_EXT, attribute) ==
+		       PFM_SUCCESS;
+}
+
+bool catalog_find_pmu(const char *name, pfm_pmu_info_t *pmu)
+{
+	for (*pmu = (pfm_pmu_info_t){ 0 }; catalog_next_pmu(pmu);) {
+		if (strcasecmp(pmu->name, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+static const char *skip_pmu(const char *text)
+{
+	const char *colons = strstr(text, "::");
+	return colons ? colons + 2 : text;
+}
+
+static const char *skip_name(const char *text)
+{
+	const char *name = skip_pmu(text);
+	return name + strcspn(name, SEPARATORS);
+}
+
+bool catalog_find_event(const char *text, pfm_event_info_t *event)
+{
+	AUTO_FREE char *name = strndup(text, (size_t)(skip_name(text) - text));
+	int index = name ? pfm_find_event(name) : -1;
+	return index >= 0 && get_event(index, event);
+}
+
+/* The table of generic events gives each one's constant first, and then its everyday names. */
+static const char *everyday_name(const pfm_event_info_t *event)
+{
+	pfm_event_info_t alias;
+	int next = pfm_get_event_next(event->idx);
+	bool has_alias = text_starts_with(event->name, "PERF_COUNT_") &&
+			 catalog_next_event(&next, &alias) && alias.equiv &&
+			 strcmp(alias.equiv, event->name) == 0;
+	return has_alias ? alias.name : event->name;
+}
+
+void catalog_put_name(struct buffer *out, const pfm_event_info_t *event)
+{
+	const char *name = event->pmu == PFM_PMU_PERF_EVENT ? everyday_name(event) : event->name;
+	bool lower = event->pmu == PFM_PMU_PERF_EVENT && !text_starts_with(name, "PERF_COUNT_");
+	for (const uint8_t *at = (const uint8_t *)name; *at; at++)
+		buffer_put_u8(out, lower ? (uint8_t)tolower(*at) : *at);
+}
+
+const char *catalog_description(const pfm_event_info_t *event)
+{
+	return event->desc && !text_starts_with(event->desc, "PERF_COUNT_") ? event->desc : "";
+}
+
+int catalog_encode(const char *text, struct perf_event_attr *attr, char **full)
+{
+	pfm_perf_encode_arg_t request = { .attr = attr, .fstr = full, .size = sizeof(request) };
+	*attr = (struct perf_event_attr){ 0 };
+	int status = pfm_get_os_event_encoding(text, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT_EXT,
+					       &request);
+	attr->size = sizeof(*attr);
+	return status;
+}
+
+static struct error *explain_absent_pmu(const pfm_pmu_info_t *wanted)
+{
+	pfm_pmu_info_t own = { 0 };
+	bool found = false;
+	while (!found && catalog_next_pmu(&own))
+		found = own.is_present && own.type == PFM_PMU_TYPE_CORE;
+
+	struct error *err =
+		error_usage("'%s' is the PMU of %s, and this machine's is %s", wanted->name,
+			    wanted->desc, found ? own.desc : "not one that libpfm4 knows");
+	return error_remedy(err, "'hotbin list' shows this machine's events; generic ones, such as "
+				 "cycles and instructions, suit every CPU");
+}
+
+struct error *catalog_explain_unknown_pmu(const char *name)
+{
+	struct nearest nearest = { .wanted = name };
+	for (pfm_pmu_info_t pmu = { 0 }; catalog_next_pmu(&pmu);)
+		nearest_offer(&nearest, pmu.name);
+	return nearest_suggest(&nearest, error_remedy(error_usage("no PMU is called '%s'", name),
+						      "'hotbin list --pmus' shows their names"));
+}
+
+/* Looks in the PMU `only`, or else in all of this machine's. */
+static struct error *explain_unknown_name(const char *name, const pfm_pmu_info_t *only)
+{
+	AUTO_BUFFER struct buffer names = { 0 };
+	for (pfm_pmu_info_t pmu = { 0 }; catalog_next_pmu(&pmu);) {
+		if (only ? pmu.pmu != only->pmu : !pmu.is_present)
+			continue;
+		pfm_event_info_t event;
+		for (int index = pmu.first_event; catalog_next_event(&index, &event);) {
+			catalog_put_name(&names, &event);
+			buffer_put_u8(&names, 0);
+		}
+	}
+
+	struct nearest nearest = { .wanted = name };
+	for (const char *known = buffer_text(&names); *known; known += strlen(known) + 1)
+		nearest_offer(&nearest, known);
+	if (!only)
+		nearest_offer(&nearest, "CPU_CLK_UNHALTED");
+	struct error *err =
+		error_usage("%s has no event '%s'", only ? only->desc : "this machine", name);
+	return nearest_suggest(&nearest, error_remedy(err, "'hotbin list' shows the events"));
+}
+
+static struct error *explain_unknown_event(const char *text)
+{
+	const char *start = skip_pmu(text);
+	AUTO_FREE char *name = strndup(start, strcspn(start, SEPARATORS));
+	TRY_ALLOC(name);
+	if (start == text)
+		return explain_unknown_name(name, NULL);
+
+	AUTO_FREE char *pmu_name = strndup(text, (size_t)(start - text) - 2);
+	TRY_ALLOC(pmu_name);
+	pfm_pmu_info_t pmu;
+	if (!catalog_find_pmu(pmu_name, &pmu))
+		return catalog_explain_unknown_pmu(pmu_name);
+	if (!pmu.is_present && !getenv("LIBPFM_ENCODE_INACTIVE"))
+		return explain_absent_pmu(&pmu);
+	return explain_unknown_name(name, &pmu);
+}
+
+static struct error *point_to_list(struct error *err, const pfm_event_info_t *event)
+{
+	AUTO_BUFFER struct buffer name = { 0 };
+	catalog_put_name(&name, event);
+	return error_remedy(err, "'hotbin list --verbose %s' shows its unit masks and modifiers",
+			    buffer_text(&name));
+}
+
+static struct error *check_attribute(const pfm_event_info_t *event, const char *name)
+{
+	struct nearest nearest = { .wanted = name };
+	pfm_event_attr_info_t attribute;
+	for (int index = 0; catalog_next_attribute(event, &index, &attribute);) {
+		if (strcasecmp(attribute.name, name) == 0)
+			return NULL;
+		nearest_offer(&nearest, attribute.name);
+	}
+	struct error *err = error_usage("it has no unit mask or modifier '%s'", name);
+	return nearest_suggest(&nearest, point_to_list(err, event));
+}
+
+struct error *catalog_explain(const char *text, int status)
+{
+	if (status == PFM_ERR_NOMEM)
+		return error_no_memory();
+	pfm_event_info_t event;
+	if (!catalog_find_event(text, &event))
+		return explain_unknown_event(text);
+
+	AUTO_FREE char *attributes = strdup(skip_name(text));
+	TRY_ALLOC(attributes);
+	for (char *rest = attributes; rest && status == PFM_ERR_ATTR;) {
+		char *field = strsep(&rest, SEPARATORS);
+		if (*field)
+			TRY(check_attribute(&event, strsep(&field, "=")));
+	}
+	const char *cause = status == PFM_ERR_UMASK ? "it needs a unit mask" : pfm_strerror(status);
+	return point_to_list(error_usage("%s", cause), &event);
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/events/cpus.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "libbase/file.h"
+#include "libbase/text.h"
+
+enum {
+	MOST_CPUS = 1 << 16,
+	TYPICAL_KHZ = 3000000,
+};
+
+static bool scan_range(const char **text, uint64_t *first, uint64_t *last)
+{
+	if (!text_scan_u64(text, 10, first))
+		return false;
+	*last = *first;
+	if (**text == '-') {
+		++*text;
+		if (!text_scan_u64(text, 10, last))
+			return false;
+	}
+	return *first <= *last && *last < MOST_CPUS;
+}
+
+struct error *cpus_parse(const char *text, cpu_vector *cpus)
+{
+	uint8_t members[MOST_CPUS / NBBY] = { 0 };
+	uint64_t end = 0;
+
+	for (const char *at = text; *at;) {
+		uint64_t first;
+		uint64_t last;
+		if ((at != text && *at++ != ',') || !scan_range(&at, &first, &last))
+			return error_usage("'%s' is not a list of CPUs, such as 0,2-3", text);
+		for (uint64_t cpu = first; cpu <= last; cpu++)
+			members[cpu / NBBY] |= (uint8_t)(1U << cpu % NBBY);
+		end = MAX(end, last + 1);
+	}
+
+	cpus->count = 0;
+	for (uint64_t cpu = 0; cpu < end; cpu++) {
+		if (isset(members, cpu))
+			TRY(vector_push(cpus, (int)cpu));
+	}
+	return NULL;
+}
+
+static struct error *read_cpus(const char *path, cpu_vector *cpus)
+{
+	AUTO_BUFFER struct buffer content = { 0 };
+	TRY(file_read_whole(path, MIB, &content));
+	char *text = buffer_text(&content);
+	TRY(buffer_check(&content));
+	text[strcspn(text, "\n")] = '\0';
+	return error_context(cpus_parse(text, cpus), "%s", path);
+}
+
+struct error *cpus_online(const char *sys, cpu_vector *cpus)
+{
+	char path[PATH_MAX];
+	snprintf(path, sizeof(path), "%s/devices/system/cpu/online", sys ? sys : "/sys");
+	TRY(error_remedy(read_cpus(path, cpus),
+			 "hotbin needs sysfs: 'sudo mount -t sysfs sysfs /sys'"));
+	return cpus->count ? NULL : error_new("%s names no CPU", path);
+}
+
+static void keep_online(cpu_vector *cpus, const cpu_vector *online)
+{
+	size_t kept = 0;
+	size_t at = 0;
+	FOR_EACH(cpu, cpus) {
+		while (at < online->count && online->items[at] < *cpu)
+			at++;
+		if (at < online->count && online->items[at] == *cpu)
+			cpus->items[kept++] = *cpu;
+	}
+	cpus->count = kept;
+}
+
+static bool read_number(const char *path, uint64_t *value)
+{
+	char line[32];
+	return file_read_line(path, line, sizeof(line)) && text_to_u64(line, 10, value);
+}
+
+/* Only a core's PMU has the file `cpus`: cpu_core and cpu_atom on Intel, each cluster on Arm. */
+static struct error *add_if_core(const char *devices, const char *name, core_pmu_vector *pmus)
+{
+	AUTO_BUFFER struct buffer path = { 0 };
+	struct stat status;
+	buffer_printf(&path, "%s/%s/cpus", devices, name);
+	if (stat(buffer_text(&path), &status) < 0)
+		return buffer_check(&path);
+
+	TRY(vector_push(pmus, (struct core_pmu){ 0 }));
+	struct core_pmu *pmu = &pmus->items[pmus->count - 1];
+	TRY(read_cpus(buffer_text(&path), &pmu->cpus));
+
+	uint64_t type;
+	buffer_clear(&path);
+	buffer_printf(&path, "%s/%s/type", devices, name);
+	if (!read_number(buffer_text(&path), &type) || type > UINT32_MAX)
+		return error_new("%s/%s/type does not hold a PMU's type", devices, name);
+	pmu->type = (uint32_t)type;
+	return NULL;
+}
+
+static int compare_pmus(const void *a, const void *b)
+{
+	return COMPARE(((const struct core_pmu *)a)->type, ((const struct core_pmu *)b)->type);
+}
+
+struct error *cpus_hybrid_pmus(const char *sys, const cpu_vector *online, core_pmu_vector *pmus)
+{
+	char devices[PATH_MAX];
+	snprintf(devices, sizeof(devices), "%s/bus/event_source/devices", sys ? sys : "/sys");
+	DIR *directory = opendir(devices);
+	if (!directory)
+		return NULL;
+
+	struct error *err = NULL;
+	for (const struct dirent *entry; !err && (entry = readdir(directory));)
+		err = add_if_core(devices, entry->d_name, pmus);
+	closedir(directory);
+	if (err || pmus->count < 2) {
+		core_pmus_deinit(pmus);
+		return err;
+	}
+
+	size_t kept = 0;
+	FOR_EACH(pmu, pmus) {
+		keep_online(&pmu->cpus, online);
+		if (pmu->cpus.count)
+			pmus->items[kept++] = *pmu;
+		else
+			vector_deinit(&pmu->cpus);
+	}
+	pmus->count = kept;
+	vector_sort(pmus, compare_pmus);
+	return NULL;
+}
+
+void core_pmus_deinit(core_pmu_vector *pmus)
+{
+	FOR_EACH(pmu, pmus)
+		vector_deinit(&pmu->cpus);
+	vector_deinit(pmus);
+}
+
+uint64_t cpus_khz(void)
+{
+	uint64_t khz;
+	if (read_number("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", &khz) && khz)
+		return khz;
+
+	/* Virtual machines have no cpufreq. */
+	FILE *file = fopen("/proc/cpuinfo", "re");
+	if (!file)
+		return TYPICAL_KHZ;
+	uint64_t mhz = 0;
+	for (char line[256]; !mhz && fgets(line, sizeof(line), file);) {
+		const char *value = line + strcspn(line, "0123456789");
+		if (!text_starts_with(line, "cpu MHz") || !text_scan_u64(&value, 10, &mhz))
+			mhz = 0;
+	}
+	fclose(file);
+	return mhz ? mhz * 1000 : TYPICAL_KHZ;
+}

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* What sysfs says about the CPUs. `sys` is NULL, or a made-up /sys. */
+#pragma once
+
+#include "collector/events/event.h"
+
+/* Reads a list such as "0,2-3", and replaces `cpus` with its members in rising order. */
+MUST_CHECK struct error *cpus_parse(const char *text, cpu_vector *cpus);
+
+/* The counters of one kind of core. */
+struct core_pmu {
+	uint32_t type;	 /* for perf_event_attr */
+	cpu_vector cpus; /* online, and never empty */
+};
+
+typedef VECTOR(struct core_pmu) core_pmu_vector;
+
+/* Finds the PMUs of a hybrid CPU, in the order of their types. Other machines have none. */
+MUST_CHECK struct error *cpus_hybrid_pmus(const char *sys, const cpu_vector *online,
+					  core_pmu_vector *pmus);
+void core_pmus_deinit(core_pmu_vector *pmus);
+
+/* The clock rate of this machine's CPUs in kHz, or a typical one if the kernel does not tell. */
+uint64_t cpus_khz(void);

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/events/event.h"
+
+#include <string.h>
+
+#include "collector/events/refusal.h"
+#include "collector/events/resolve.h"
+
+static void settle_rate(struct perf_event_attr *attr, const struct event_request *request)
+{
+	if (request->counting) {
+		attr->freq = 0;
+		attr->sample_period = 0;
+	} else if (!attr->sample_period) {
+		/* The kernel lowers its limit when interrupts are slow. A default must still work.
+		 */
+		uint64_t most = request->frequency ? UINT32_MAX : perf_max_sample_rate();
+		attr->freq = 1;
+		attr->sample_freq =
+			MIN(request->frequency ? request->frequency : DEFAULT_FREQUENCY, most);
+	}
+}
+
+static struct error *add_event(struct event_list *list, const char *typed,
+			       const struct event_request *request)
+{
+	CLEANUP(event_spec_deinit) struct event_spec spec = { 0 };
+	TRY(event_spec_parse(&spec, typed));
+	TRY(vector_push(&list->events, (struct event){ 0 }));
+	struct event *event = &list->events.items[list->events.count - 1];
+	TRY(event_resolve(event, &spec, request->sys));
+	FOR_EACH(encoding, &event->encodings)
+		settle_rate(&encoding->attr, request);
+
+	for (const struct event *other = list->events.items; other < event; other++) {
+		if (strcmp(other->name, event->name) == 0)
+			return error_remedy(error_usage("event '%s' asks for %s a second time",
+							typed, event->name),
+					    "give each event once, with one rate");
+	}
+	return NULL;
+}
+
+static char *trim(char *text)
+{
+	static const char spaces[] = " \t\r\n";
+	text += strspn(text, spaces);
+	for (size_t length = strlen(text); length && strchr(spaces, text[length - 1]);)
+		text[--length] = '\0';
+	return text;
+}
+
+struct error *event_list_parse(struct event_list *list, const struct event_request *request)
+{
+	*list = (struct event_list){ 0 };
+	if (!request->spec_count)
+		return add_event(list, "cycles", request);
+
+	for (size_t i = 0; i < request->spec_count; i++) {
+		AUTO_FREE char *specs = strdup(request->specs[i]);
+		TRY_ALLOC(specs);
+		for (char *rest = specs; rest;)
+			TRY(add_event(list, trim(strsep(&rest, ",")), request));
+	}
+	return NULL;
+}
+
+void event_list_deinit(struct event_list *list)
+{
+	FOR_EACH(event, &list->events)
+		event_deinit(event);
+	vector_deinit(&list->events);
+}

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/events/refusal.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <linux/capability.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "libbase/file.h"
+#include "libbase/text.h"
+
+#define SETTING(name) "/proc/sys/kernel/perf_event_" name
+
+#ifndef CAP_PERFMON
+#define CAP_PERFMON 38
+#endif
+
+/* The highest value of kernel.perf_event_paranoid that allows each thing without privilege. */
+enum {
+	PARANOID_ALL_PROCESSES = 0,
+	PARANOID_KERNEL_MODE = 1,
+	PARANOID_USER_MODE = 2,
+};
+
+static long read_setting(const char *path, long otherwise)
+{
+	char line[32];
+	return file_read_line(path, line, sizeof(line)) && *line ? strtol(line, NULL, 10)
+								 : otherwise;
+}
+
+uint64_t perf_max_sample_rate(void)
+{
+	long rate = read_setting(SETTING("max_sample_rate"), 100000);
+	return (uint64_t)MAX(rate, 1);
+}
+
+static uint64_t status_field(const char *status, const char *key)
+{
+	const char *line = strstr(status, key);
+	return line ? strtoull(line + strlen(key), NULL, 16) : 0;
+}
+
+/* Root in a container's user namespace has every capability, and perf events heed none of them. */
+static bool in_first_user_namespace(void)
+{
+	char map[64];
+	return !file_read_line("/proc/self/uid_map", map, sizeof(map)) ||
+	       text_ends_with(map, " 4294967295");
+}
+
+static bool has_core_pmu(void)
+{
+	glob_t found;
+	bool has = glob("/sys/bus/event_source/devices/{cpu,cpum_cf,*/cpus}", GLOB_BRACE, NULL,
+			&found) == 0;
+	globfree(&found);
+	return has;
+}
+
+static bool is_ours(pid_t pid)
+{
+	char path[32];
+	struct stat status;
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	return pid <= 0 || stat(path, &status) < 0 || status.st_uid == getuid();
+}
+
+void perf_policy_read(struct perf_policy *policy, pid_t target)
+{
+	AUTO_BUFFER struct buffer status = { 0 };
+	error_destroy(file_read_whole("/proc/self/status", MIB, &status));
+	uint64_t enough = UINT64_C(1) << CAP_PERFMON | UINT64_C(1) << CAP_SYS_ADMIN;
+	struct rlimit files = { 0 };
+	getrlimit(RLIMIT_NOFILE, &files);
+
+	*policy = (struct perf_policy){
+		.is_supported = access(SETTING("paranoid"), F_OK) == 0,
+		.is_privileged = (status_field(buffer_text(&status), "\nCapEff:") & enough) &&
+				 in_first_user_namespace(),
+		.has_filter = status_field(buffer_text(&status), "\nSeccomp:") != 0,
+		.has_core_pmu = has_core_pmu(),
+		.target_is_ours = is_ours(target),
+		.paranoid = (int)read_setting(SETTING("paranoid"), PARANOID_USER_MODE),
+		.max_sample_rate = perf_max_sample_rate(),
+		.max_stack = (uint64_t)read_setting(SETTING("max_stack"), PERF_MAX_STACK_DEPTH),
+		.open_files = files.rlim_cur,
+	};
+}
+
+bool refusal_means_absent(int errnum)
+{
+	return errnum == ENOENT || errnum == ENODEV || errnum == ENXIO || errnum == EOPNOTSUPP;
+}
+
+struct error *refusal_of_rate(const char *name, uint64_t rate, uint64_t most)
+{
+	return error_remedy(error_new("cannot sample %s at %" PRIu64 " Hz: "
+				      "kernel.perf_event_max_sample_rate is %" PRIu64,
+				      name, rate, most),
+			    "ask for at most -F %" PRIu64
+			    ", or run 'sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64 "'",
+			    most, rate);
+}
+
+static struct error *blame_filter(void)
+{
+	return error_remedy(
+		error_new("a seccomp filter blocks perf_event_open (Seccomp is 2 in "
+			  "/proc/self/status)"),
+		"start the container with 'docker run --cap-add PERFMON', or allow the call "
+		"in its seccomp profile or in the service's SystemCallFilter=");
+}
+
+static struct error *blame_paranoia(const struct perf_policy *policy, const char *what, int most)
+{
+	return error_remedy(
+		error_new("kernel.perf_event_paranoid is %d, and %s needs %d or less, "
+			  "or CAP_PERFMON",
+			  policy->paranoid, what, most),
+		"run 'sudo sysctl kernel.perf_event_paranoid=%d', or run hotbin as root", most);
+}
+
+static struct error *explain_denial(const struct refusal *refusal, const struct perf_policy *policy)
+{
+	/* The kernel's own checks say EACCES, and filters say EPERM before those are reached. */
+	if (policy->has_filter && refusal->errnum == EPERM)
+		return blame_filter();
+
+	if (!policy->is_privileged) {
+		if (refusal->pid < 0 && policy->paranoid > PARANOID_ALL_PROCESSES)
+			return blame_paranoia(policy, "watching all processes",
+					      PARANOID_ALL_PROCESSES);
+		if (!refusal->attr->exclude_kernel && policy->paranoid > PARANOID_KERNEL_MODE)
+			return blame_paranoia(policy, "kernel mode", PARANOID_KERNEL_MODE);
+		if (policy->paranoid > PARANOID_USER_MODE)
+			return blame_paranoia(policy, "any profiling", PARANOID_USER_MODE);
+		if (!policy->target_is_ours)
+			return error_remedy(error_new("process %d is another user's or has changed "
+						      "its privileges, which needs CAP_PERFMON",
+						      refusal->pid),
+					    "run hotbin with sudo");
+	}
+	if (policy->has_filter)
+		return blame_filter();
+	return error_remedy(
+		error_new("kernel.perf_event_paranoid is %d and allows it, so a security "
+			  "module or the event's own driver denies it",
+			  policy->paranoid),
+		"'sudo dmesg' shows denials by SELinux, AppArmor and lockdown");
+}
+
+static struct error *explain_unsupported(const struct refusal *refusal,
+					 const struct perf_policy *policy)
+{
+	const struct perf_event_attr *attr = refusal->attr;
+	if (attr->type == PERF_TYPE_SOFTWARE && refusal->errnum == ENODEV && refusal->cpu >= 0)
+		return error_remedy(error_new("CPU %d is offline", refusal->cpu),
+				    "'sudo chcpu --enable %d' brings it back", refusal->cpu);
+	if (attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
+	    !policy->has_core_pmu)
+		return error_remedy(error_new("this machine has no PMU (hardware counters), as is "
+					      "usual in a virtual machine"),
+				    "use -e cpu-clock; 'hotbin list --available' shows what opens");
+	if (attr->precise_ip)
+		return error_remedy(error_new("its PMU does not offer precision %u",
+					      (unsigned)attr->precise_ip),
+				    "ask for less precision, or none");
+	return error_remedy(
+		error_errno(refusal->errnum, "the kernel does not support it with these settings"),
+		"'hotbin list --available' shows what opens");
+}
+
+static struct error *find_cause(const struct refusal *refusal, const struct perf_policy *policy)
+{
+	if (refusal_means_absent(refusal->errnum) || refusal->errnum == EINVAL)
+		return explain_unsupported(refusal, policy);
+
+	switch (refusal->errnum) {
+	case EACCES:
+	case EPERM:
+		return explain_denial(refusal, policy);
+	case ENOSYS:
+		if (policy->has_filter && policy->is_supported)
+			return blame_filter();
+		return error_remedy(
+			error_new("this kernel has no perf_event_open"),
+			"use one built with CONFIG_PERF_EVENTS=y, outside any emulator");
+	case EMFILE:
+		return error_remedy(error_new("the limit of %" PRIu64 " open files is reached, as "
+					      "each event takes one for each CPU and thread",
+					      policy->open_files),
+				    "raise it with 'ulimit -n %" PRIu64 "'",
+				    policy->open_files * 4);
+	case EOVERFLOW:
+		return error_remedy(error_new("kernel.perf_event_max_stack is %" PRIu64
+					      ", and %u frames were asked for",
+					      policy->max_stack, refusal->attr->sample_max_stack),
+				    "run 'sudo sysctl kernel.perf_event_max_stack=%u'",
+				    refusal->attr->sample_max_stack);
+	case ESRCH:
+		return error_new("there is no process %d", refusal->pid);
+	case EBUSY:
+		return error_remedy(error_new("another program has the PMU to itself"),
+				    "stop that program, or use -e cpu-clock");
+	default:
+		return error_errno(refusal->errnum, "perf_event_open failed");
+	}
+}
+
+struct error *refusal_explain(const struct refusal *refusal, const struct perf_policy *policy)
+{
+	const struct perf_event_attr *attr = refusal->attr;
+	if (refusal->errnum == EINVAL && attr->freq && attr->sample_freq > policy->max_sample_rate)
+		return refusal_of_rate(refusal->name, attr->sample_freq, policy->max_sample_rate);
+	return error_context(find_cause(refusal, policy), "cannot open %s", refusal->name);
+}
+
+struct error *event_explain_refusal(const char *name, const struct perf_event_attr *attr, int pid,
+				    int cpu, int errnum)
+{
+	struct perf_policy policy;
+	perf_policy_read(&policy, pid);
+	return refusal_explain(&(struct refusal){ name, attr, pid, cpu, errnum }, &policy);
+}
+
+char *event_explain_hidden_kernel(void)
+{
+	long paranoid = read_setting(SETTING("paranoid"), PARANOID_USER_MODE);
+	if (paranoid <= PARANOID_KERNEL_MODE)
+		return strdup("kernel time is not seen, because a security module denies it; "
+			      "'sudo dmesg' may show which");
+
+	char *line;
+	int length = asprintf(&line,
+			      "kernel time is not seen, because kernel.perf_event_paranoid is %ld; "
+			      "to see it, run 'sudo sysctl kernel.perf_event_paranoid=%d'",
+			      paranoid, PARANOID_KERNEL_MODE);
+	return length < 0 ? NULL : line;
+}

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Why the kernel refuses an event. The facts are gathered first, so that tests can make them up. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "collector/events/event.h"
+
+struct perf_policy {
+	bool is_supported;   /* the kernel has perf events, as far as /proc shows */
+	bool is_privileged;  /* CAP_PERFMON or CAP_SYS_ADMIN, in the first user namespace */
+	bool has_filter;     /* a seccomp filter is in force */
+	bool has_core_pmu;   /* the kernel drives hardware counters */
+	bool target_is_ours; /* the process to be watched, if any, belongs to this user */
+	int paranoid;
+	uint64_t max_sample_rate;
+	uint64_t max_stack;
+	uint64_t open_files; /* the soft limit */
+};
+
+/* A call of perf_event_open(2) that failed. */
+struct refusal {
+	const char *name;
+	const struct perf_event_attr *attr;
+	pid_t pid;
+	int cpu;
+	int errnum;
+};
+
+void perf_policy_read(struct perf_policy *policy, pid_t target);
+
+RETURNS_ERROR struct error *refusal_explain(const struct refusal *refusal,
+					    const struct perf_policy *policy);
+
+/* Whether `errnum` says that this machine has no counter for an event. */
+bool refusal_means_absent(int errnum);
+
+/* The value of kernel.perf_event_max_sample_rate. */
+uint64_t perf_max_sample_rate(void);
+
+/* The error for a `rate` in Hz that is above `most`, the value of that setting. */
+RETURNS_ERROR struct error *refusal_of_rate(const char *name, uint64_t rate, uint64_t most);

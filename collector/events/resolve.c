@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/events/resolve.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "collector/events/catalog.h"
+#include "libbase/text.h"
+
+/* On a hybrid CPU, the upper half of a generic event's config says which PMU is meant. */
+#define PMU_TYPE_SHIFT 32
+
+/* The default event and its stand-in. Nearly every recording thus does without libpfm4's start. */
+static const struct common_event {
+	const char *names[4];
+	const char *description;
+	uint32_t type;
+	uint64_t config;
+} cycles = {
+	{ "cycles", "cpu-cycles", "CPU_CLK_UNHALTED", "PERF_COUNT_HW_CPU_CYCLES" },
+	"CPU cycles",
+	PERF_TYPE_HARDWARE,
+	PERF_COUNT_HW_CPU_CYCLES,
+}, cpu_clock = {
+	{ "cpu-clock", "PERF_COUNT_SW_CPU_CLOCK" },
+	"CPU time in nanoseconds",
+	PERF_TYPE_SOFTWARE,
+	PERF_COUNT_SW_CPU_CLOCK,
+};
+
+/* An event before it is spread over the CPUs. */
+struct draft {
+	struct perf_event_attr attr;
+	struct buffer name;
+	const char *description;
+	bool is_raw; /* a bare code, which means the same to every PMU */
+};
+
+static void draft_deinit(struct draft *draft)
+{
+	buffer_deinit(&draft->name);
+}
+
+static bool draft_common(struct draft *draft, const struct common_event *common, const char *text)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(common->names) && common->names[i]; i++) {
+		if (strcasecmp(text, common->names[i]) != 0)
+			continue;
+		draft->attr = (struct perf_event_attr){
+			.size = sizeof(draft->attr),
+			.type = common->type,
+			.config = common->config,
+			.exclude_hv = 1,
+			.exclude_guest = 1,
+		};
+		draft->description = common->description;
+		buffer_put_text(&draft->name, common->names[0]);
+		return true;
+	}
+	return false;
+}
+
+/* libpfm4 takes a number too, but only a name brings the other bits that the mask may need. */
+static void put_numbered_mask(struct event_spec *spec)
+{
+	pfm_event_info_t info;
+	pfm_event_attr_info_t mask;
+	bool is_known = catalog_find_event(buffer_text(&spec->event), &info);
+	for (int index = 0; is_known && catalog_next_attribute(&info, &index, &mask);) {
+		if (mask.type == PFM_ATTR_UMASK && !mask.equiv && mask.code == spec->unit_mask) {
+			buffer_printf(&spec->event, ":%s", mask.name);
+			return;
+		}
+	}
+	buffer_printf(&spec->event, ":0x%" PRIx64, spec->unit_mask);
+}
+
+static uint32_t mask_code(const pfm_event_info_t *info, const char *name)
+{
+	pfm_event_attr_info_t mask;
+	for (int index = 0; catalog_next_attribute(info, &index, &mask);) {
+		if (mask.type == PFM_ATTR_UMASK && strcmp(mask.name, name) == 0)
+			return (uint32_t)mask.code;
+	}
+	uint64_t code;
+	return text_to_u64(name, 16, &code) ? (uint32_t)code : 0;
+}
+
+/* Whether a KEY=VALUE of libpfm4's full spelling changes what is counted, modes apart. */
+static bool tells_apart(const char *modifier)
+{
+	static const char *const others[] = { "u=", "k=", "mh=", "period=", "freq=", "precise=" };
+	for (size_t i = 0; i < ARRAY_COUNT(others); i++) {
+		if (text_starts_with(modifier, others[i]))
+			return false;
+	}
+	return !text_ends_with(modifier, "=0");
+}
+
+/* A cache event's everyday name, such as l1-dcache-loads, stands for its unit masks too. */
+static bool put_cache_name(struct buffer *out, const pfm_event_info_t *info, uint64_t config)
+{
+	pfm_event_info_t alias;
+	struct perf_event_attr attr;
+	for (int index = info->idx; catalog_next_event(&index, &alias);) {
+		if (alias.equiv && catalog_encode(alias.name, &attr, NULL) == PFM_SUCCESS &&
+		    attr.type == PERF_TYPE_HW_CACHE && attr.config == config) {
+			catalog_put_name(out, &alias);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Names the event after libpfm4's full spelling, in which all aliases agree. */
+static struct error *name_draft(struct draft *draft, struct event *event, char *full)
+{
+	pfm_event_info_t info = { 0 };
+	bool takes_masks = false;
+	draft->is_raw = text_starts_with(full, "perf_raw::");
+	if (draft->is_raw) {
+		buffer_printf(&draft->name, "r%" PRIx64, (uint64_t)draft->attr.config);
+	} else if (!catalog_find_event(full, &info)) {
+		return error_new("libpfm4 does not know its own spelling, %s", full);
+	} else if (draft->attr.type != PERF_TYPE_HW_CACHE ||
+		   !put_cache_name(&draft->name, &info, draft->attr.config)) {
+		catalog_put_name(&draft->name, &info);
+		takes_masks = true;
+	}
+	draft->description = draft->is_raw ? "raw event code" : catalog_description(&info);
+
+	AUTO_BUFFER struct buffer masks = { 0 };
+	for (char *rest = strchr(strstr(full, "::") + 2, ':'); rest;) {
+		const char *field = strsep(&rest, ":");
+		bool is_mask = *field && takes_masks && !strchr(field, '=');
+		if (is_mask) {
+			buffer_printf(&masks, "%s%s", masks.bytes.count ? ":" : "", field);
+			event->unit_mask |= mask_code(&info, field);
+		}
+		if (is_mask || (strchr(field, '=') && tells_apart(field)))
+			buffer_printf(&draft->name, ":%s", field);
+	}
+	if (masks.bytes.count) {
+		event->unit_mask_name = strdup(buffer_text(&masks));
+		TRY_ALLOC(event->unit_mask_name);
+	}
+	return buffer_check(&masks);
+}
+
+static struct error *draft_from_catalog(struct draft *draft, struct event *event,
+					struct event_spec *spec)
+{
+	TRY(catalog_start());
+	if (spec->unit_mask)
+		put_numbered_mask(spec);
+	const char *text = buffer_text(&spec->event);
+	TRY(buffer_check(&spec->event));
+
+	AUTO_FREE char *full = NULL;
+	int status = catalog_encode(text, &draft->attr, &full);
+	return status == PFM_SUCCESS ? name_draft(draft, event, full)
+				     : catalog_explain(text, status);
+}
+
+static void apply_settings(struct perf_event_attr *attr, const struct event_spec *spec)
+{
+	attr->exclude_user |= spec->excludes_user;
+	attr->exclude_kernel |= spec->excludes_kernel;
+	if (spec->precision)
+		attr->precise_ip = spec->precision & 3U;
+	if (spec->period || spec->frequency) {
+		attr->freq = spec->frequency != 0;
+		attr->sample_period = attr->freq ? spec->frequency : spec->period;
+	}
+}
+
+static struct error *set_labels(struct event *event, const char *name, const char *description,
+				const struct perf_event_attr *attr)
+{
+	AUTO_BUFFER struct buffer full = { 0 };
+	const char *mode = attr->exclude_kernel && !event->kernel_refused ? ":u" : "";
+	buffer_printf(&full, "%s%s", name, attr->exclude_user ? ":k" : mode);
+
+	free(event->name);
+	free(event->description);
+	event->name = strdup(buffer_text(&full));
+	event->description = strdup(description);
+	TRY_ALLOC(event->name && event->description);
+	return buffer_check(&full);
+}
+
+static struct error *add_encoding(struct event *event, const struct perf_event_attr *attr,
+				  const cpu_vector *cpus)
+{
+	TRY(vector_push(&event->encodings, (struct event_encoding){ .attr = *attr }));
+	struct event_encoding *encoding = &event->encodings.items[event->encodings.count - 1];
+	FOR_EACH(cpu, cpus)
+		TRY(vector_push(&encoding->cpus, *cpu));
+	return NULL;
+}
+
+/* Two kinds of core may share an event's name, and each has a code of its own for it. */
+static bool encode_for_type(struct event_spec *spec, uint32_t type, struct perf_event_attr *attr)
+{
+	for (pfm_pmu_info_t pmu = { 0 }; catalog_next_pmu(&pmu);) {
+		if (!pmu.is_present || pmu.type != PFM_PMU_TYPE_CORE)
+			continue;
+		AUTO_BUFFER struct buffer text = { 0 };
+		buffer_printf(&text, "%s::%s", pmu.name, buffer_text(&spec->event));
+		if (catalog_encode(buffer_text(&text), attr, NULL) == PFM_SUCCESS &&
+		    attr->type == type) {
+			apply_settings(attr, spec);
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct error *spread(struct event *event, const struct draft *draft, struct event_spec *spec,
+			    const char *sys)
+{
+	AUTO_VECTOR cpu_vector online = { 0 };
+	CLEANUP(core_pmus_deinit) core_pmu_vector pmus = { 0 };
+	TRY(cpus_online(sys, &online));
+	if (draft->attr.type != PERF_TYPE_SOFTWARE && draft->attr.type != PERF_TYPE_TRACEPOINT)
+		TRY(cpus_hybrid_pmus(sys, &online, &pmus));
+
+	FOR_EACH(pmu, &pmus) {
+		struct perf_event_attr attr = draft->attr;
+		if (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE)
+			attr.config |= (uint64_t)pmu->type << PMU_TYPE_SHIFT;
+		else if (draft->is_raw)
+			attr.type = pmu->type;
+		else if (attr.type != pmu->type && !encode_for_type(spec, pmu->type, &attr))
+			continue;
+		TRY(add_encoding(event, &attr, &pmu->cpus));
+	}
+	return event->encodings.count ? NULL : add_encoding(event, &draft->attr, &online);
+}
+
+struct error *event_resolve(struct event *event, struct event_spec *spec, const char *sys)
+{
+	CLEANUP(draft_deinit) struct draft draft = { 0 };
+	const char *text = buffer_text(&spec->event);
+	if (spec->unit_mask ||
+	    !(draft_common(&draft, &cycles, text) || draft_common(&draft, &cpu_clock, text)))
+		TRY(error_context(draft_from_catalog(&draft, event, spec), "event '%s'",
+				  spec->typed));
+
+	apply_settings(&draft.attr, spec);
+	event->kernel_required = spec->requires_kernel || draft.attr.exclude_user;
+	TRY(set_labels(event, buffer_text(&draft.name), draft.description, &draft.attr));
+	TRY(buffer_check(&draft.name));
+	return spread(event, &draft, spec, sys);
+}
+
+bool event_is_cycles(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->encodings.items[0].attr;
+	return attr->type == cycles.type && (uint32_t)attr->config == cycles.config;
+}
+
+static int compare_cpus(const void *a, const void *b)
+{
+	return COMPARE(*(const int *)a, *(const int *)b);
+}
+
+struct error *event_become_cpu_clock(struct event *event)
+{
+	struct event_encoding *first = &event->encodings.items[0];
+	for (; event->encodings.count > 1; event->encodings.count--) {
+		struct event_encoding *last = first + event->encodings.count - 1;
+		FOR_EACH(cpu, &last->cpus)
+			TRY(vector_push(&first->cpus, *cpu));
+		vector_deinit(&last->cpus);
+	}
+	vector_sort(&first->cpus, compare_cpus);
+
+	first->attr.type = cpu_clock.type;
+	first->attr.config = cpu_clock.config;
+	first->attr.precise_ip = 0;
+	return set_labels(event, cpu_clock.names[0], cpu_clock.description, &first->attr);
+}
+
+void event_deinit(struct event *event)
+{
+	free(event->name);
+	free(event->description);
+	free(event->unit_mask_name);
+	FOR_EACH(encoding, &event->encodings)
+		vector_deinit(&encoding->cpus);
+	vector_deinit(&event->encodings);
+}

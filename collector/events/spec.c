@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/events/spec.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "libbase/command.h"
+#include "libbase/text.h"
+
+/* The kernel takes periods as signed numbers. */
+#define MOST_PERIOD ((uint64_t)INT64_MAX)
+
+enum choice {
+	UNSAID,
+	OFF,
+	ON,
+};
+
+struct modes {
+	enum choice user;
+	enum choice kernel;
+};
+
+static bool is_made_of(const char *text, const char *characters)
+{
+	return *text && !text[strspn(text, characters)];
+}
+
+/* What follows `key` in `field`, or NULL if the field starts otherwise. */
+static const char *value_of(const char *field, const char *key)
+{
+	return strncasecmp(field, key, strlen(key)) == 0 ? field + strlen(key) : NULL;
+}
+
+static struct error *parse_choice(const char *what, const char *text, enum choice *choice)
+{
+	if (!is_made_of(text, "01") || text[1])
+		return error_usage("%s takes 0 or 1, not '%s'", what, text);
+	*choice = *text == '1' ? ON : OFF;
+	return NULL;
+}
+
+static struct error *parse_rate(struct event_spec *spec, const char *what, const char *text,
+				uint64_t most, uint64_t *rate)
+{
+	if (spec->period || spec->frequency)
+		return error_remedy(error_usage("it has two rates"),
+				    "give one of period=EVENTS and freq=HZ");
+	return command_number(what, text, 1, most, rate);
+}
+
+static struct error *parse_letters(struct event_spec *spec, const char *field, struct modes *modes)
+{
+	for (; *field; field++) {
+		int letter = tolower((unsigned char)*field);
+		if (letter == 'u')
+			modes->user = ON;
+		else if (letter == 'k')
+			modes->kernel = ON;
+		else if (++spec->precision > 3)
+			return error_usage("the highest precision is ppp");
+	}
+	return NULL;
+}
+
+static struct error *parse_attribute(struct event_spec *spec, const char *field,
+				     struct modes *modes)
+{
+	if (!*field)
+		return error_usage("nothing follows a colon");
+	if (is_made_of(field, "ukpUKP"))
+		return parse_letters(spec, field, modes);
+	if (value_of(field, "u="))
+		return parse_choice("u", value_of(field, "u="), &modes->user);
+	if (value_of(field, "k="))
+		return parse_choice("k", value_of(field, "k="), &modes->kernel);
+	if (value_of(field, "period="))
+		return parse_rate(spec, "period", value_of(field, "period="), MOST_PERIOD,
+				  &spec->period);
+	if (value_of(field, "freq="))
+		return parse_rate(spec, "freq", value_of(field, "freq="), UINT32_MAX,
+				  &spec->frequency);
+	buffer_printf(&spec->event, ":%s", field);
+	return NULL;
+}
+
+static struct error *parse_libpfm(struct event_spec *spec, char *rest)
+{
+	struct modes modes = { UNSAID, UNSAID };
+	while (rest)
+		TRY(parse_attribute(spec, strsep(&rest, ":"), &modes));
+
+	/* Naming one mode leaves out the other. */
+	spec->excludes_user = modes.user == OFF || (modes.user == UNSAID && modes.kernel == ON);
+	spec->excludes_kernel = modes.kernel == OFF || (modes.kernel == UNSAID && modes.user == ON);
+	spec->requires_kernel = modes.kernel == ON;
+	return NULL;
+}
+
+static const char *next_field(char **rest)
+{
+	return *rest ? strsep(rest, ":") : "";
+}
+
+static struct error *parse_oprofile(struct event_spec *spec, char *rest)
+{
+	TRY(command_number("the count", next_field(&rest), 1, MOST_PERIOD, &spec->period));
+
+	const char *mask = next_field(&rest);
+	if (is_made_of(mask, "ukpUKP"))
+		return error_usage("'%s' stands where the unit mask belongs", mask);
+	if (*mask && !text_to_u64(mask, 0, &spec->unit_mask))
+		buffer_printf(&spec->event, ":%s", mask);
+
+	struct modes modes = { UNSAID, UNSAID };
+	const char *kernel = next_field(&rest);
+	const char *user = next_field(&rest);
+	if (*kernel)
+		TRY(parse_choice("the kernel field", kernel, &modes.kernel));
+	if (*user)
+		TRY(parse_choice("the user field", user, &modes.user));
+	if (rest)
+		return error_usage("it has more than five fields");
+
+	/* Scripts write ":1:1" out of habit, so that alone does not insist on kernel mode. */
+	spec->excludes_user = modes.user == OFF;
+	spec->excludes_kernel = modes.kernel == OFF;
+	return NULL;
+}
+
+static struct error *parse(struct event_spec *spec, char *text)
+{
+	char *colon = strchr(text, ':');
+	if (colon && colon[1] == ':')
+		colon = strchr(colon + 2, ':');
+	char *rest = colon ? colon + 1 : NULL;
+	if (colon)
+		*colon = '\0';
+	if (!*text || text_ends_with(text, "::"))
+		return error_remedy(error_usage("it has no name"),
+				    "'hotbin list' shows the events");
+	buffer_put_text(&spec->event, text);
+
+	size_t digits = rest ? strspn(rest, "0123456789") : 0;
+	if (digits && (rest[digits] == ':' || !rest[digits]))
+		TRY(error_remedy(parse_oprofile(spec, rest),
+				 "write NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], as in "
+				 "cycles:100000:0:0:1, or NAME:period=COUNT:u"));
+	else
+		TRY(parse_libpfm(spec, rest));
+
+	if (spec->excludes_user && spec->excludes_kernel)
+		return error_usage(
+			"it leaves out both user and kernel mode, so nothing would count");
+	spec->requires_kernel |= spec->excludes_user;
+	return buffer_check(&spec->event);
+}
+
+struct error *event_spec_parse(struct event_spec *spec, const char *typed)
+{
+	AUTO_FREE char *text = strdup(typed);
+	TRY_ALLOC(text);
+	spec->typed = typed;
+	return error_context(parse(spec, text), "event '%s'", typed);
+}
+
+void event_spec_deinit(struct event_spec *spec)
+{
+	buffer_deinit(&spec->event);
+}
