@@ -22,4 +22,5 @@ include libmaps/local.mk
 include cli/local.mk
 include collector/local.mk
 include report/local.mk
+include man/local.mk
 include tests/local.mk

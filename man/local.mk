@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+dist_man_MANS += man/hotbin.1
+dist_man_MANS += man/hotbin-list.1
