@@ -8,38 +8,8 @@
  */
 #pragma once
 
-#include "libbase/address.h"
 #include "libbase/vector.h"
-
-enum {
-	BUILD_ID_MOST_BYTES = 32
-};
-
-struct build_id {
-	uint8_t bytes[BUILD_ID_MOST_BYTES]; /* zero after `size` */
-	uint64_t size;			    /* 0 if there is none */
-};
-
-/* Fit to be the key of a table. */
-struct image_identity {
-	struct build_id build_id;
-	uint64_t size;
-	uint64_t content_hash; /* XXH3 of the whole file, only where there is no build id */
-};
-
-/* A PT_LOAD segment. */
-struct image_segment {
-	struct file_offset offset;
-	struct link_addr address;
-	uint64_t size; /* in the file */
-	uint32_t flags;
-};
-
-struct image_function {
-	const char *name; /* lasts as long as the image; NULL if only unwind data gives the range */
-	struct link_addr start;
-	uint64_t size;
-};
+#include "libmaps/elf/types.h"
 
 /* Where to look for an image's separate debug data. The image keeps its own copy. */
 struct image_origin {

@@ -8,6 +8,12 @@
 
 #include "libmaps/image.h"
 
+/*
+ * The link address that `_text` is given. It is that of vmlinux on x86-64. To match any other
+ * vmlinux, add the difference between its `_text` and this.
+ */
+#define KERNEL_TEXT_LINK_ADDR UINT64_C(0xffffffff81000000)
+
 /* NULL members mean the real thing. Tests give made-up ones. */
 struct kernel_paths {
 	const char *proc;
@@ -29,7 +35,7 @@ struct kernel_place {
 
 struct kernel;
 
-/* Returns at once. */
+/* Returns at once. Destroying waits until a cold cache has been filled for the next run. */
 MUST_CHECK struct error *kernel_create(struct kernel_paths paths, struct kernel **kernel);
 void kernel_destroy(struct kernel *kernel);
 

@@ -1,1 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+libmaps_a_SOURCES += \
+	libmaps/kernel/cache.c \
+	libmaps/kernel/cache.h \
+	libmaps/kernel/kallsyms.c \
+	libmaps/kernel/kallsyms.h \
+	libmaps/kernel/kernel.c \
+	libmaps/kernel/kernel.h \
+	libmaps/kernel/modules.c \
+	libmaps/kernel/modules.h \
+	libmaps/kernel/symbols.c \
+	libmaps/kernel/symbols.h

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/elf/debug_file.h"
+
+#include <fcntl.h>
+#include <lzma.h>
+#include <zlib.h>
+
+#include "libbase/file.h"
+#include "libbase/text.h"
+#include "libmaps/elf/identity.h"
+
+#define SYSTEM_DIRECTORY "/usr/lib/debug"
+#define CRC_MOST_BYTES (2048 * MIB)
+#define UNPACKED_MOST_BYTES (128 * MIB)
+
+struct hunt {
+	const struct elf_file *binary;
+	const struct debug_search *search;
+	struct debug_file *debug;
+	struct build_id build_id;
+	const char *link_name; /* NULL without a debug link */
+	uint32_t link_crc;
+};
+
+void debug_file_close(struct debug_file *debug)
+{
+	elf_file_close(&debug->file);
+	elf_source_deinit(&debug->source);
+}
+
+static struct error *check_crc(const struct elf_file *file, uint32_t wanted, bool *matches)
+{
+	if (file->size > CRC_MOST_BYTES)
+		return NULL;
+
+	AUTO_ELF_WINDOW struct elf_window window = { .file = file, .extent.size = file->size };
+	uLong crc = 0;
+	for (uint64_t at = 0; at < file->size; at += ELF_WINDOW_BYTES) {
+		struct cursor view;
+		TRY(elf_window_view(&window, at, ELF_WINDOW_BYTES, &view));
+		crc = crc32_z(crc, view.at, view.left);
+	}
+	*matches = crc == wanted;
+	return NULL;
+}
+
+static struct error *examine(const struct hunt *hunt, bool *belongs)
+{
+	struct elf_file *file = &hunt->debug->file;
+	TRY(elf_file_open(file, &hunt->debug->source));
+	TRY(elf_file_read_sections(file));
+	if (file->header.e_machine != hunt->binary->header.e_machine ||
+	    !elf_file_section(file, hunt->search->section))
+		return NULL;
+
+	struct build_id id;
+	TRY(elf_file_build_id(file, &id));
+	if (id.size && hunt->build_id.size) {
+		*belongs = build_id_equal(&id, &hunt->build_id);
+		return NULL;
+	}
+	return hunt->link_name ? check_crc(file, hunt->link_crc, belongs) : NULL;
+}
+
+/* Does nothing once a file has been found. */
+PRINTF_LIKE(2, 3) static struct error *try_path(const struct hunt *hunt, const char *format, ...)
+{
+	if (hunt->debug->file.elf)
+		return NULL;
+
+	AUTO_BUFFER struct buffer path = { 0 };
+	va_list args;
+	va_start(args, format);
+	buffer_vprintf(&path, format, args);
+	va_end(args);
+
+	struct stat status;
+	hunt->debug->source.fd = file_open_regular(AT_FDCWD, buffer_text(&path), &status);
+	if (hunt->debug->source.fd < 0)
+		return buffer_check(&path);
+
+	bool belongs = false;
+	struct error *err = examine(hunt, &belongs);
+	if (!belongs)
+		debug_file_close(hunt->debug);
+	return error_tolerate(err);
+}
+
+static int directory_length(const char *path)
+{
+	return (int)(text_base_name(path) - path);
+}
+
+static struct error *try_tree(const struct hunt *hunt, const char *root, const char *tree)
+{
+	if (hunt->build_id.size) {
+		AUTO_BUFFER struct buffer digits = { 0 };
+		text_put_hex(&digits, hunt->build_id.bytes, (size_t)hunt->build_id.size);
+		const char *hex = buffer_text(&digits);
+		TRY(buffer_check(&digits));
+		TRY(try_path(hunt, "%s%s/.build-id/%.2s/%s.debug", root, tree, hex, hex + 2));
+	}
+	const char *path = hunt->search->path;
+	if (!hunt->link_name || !path)
+		return NULL;
+	return try_path(hunt, "%s%s/%.*s%s", root, tree, directory_length(path), path,
+			hunt->link_name);
+}
+
+static struct error *try_root(const struct hunt *hunt, const char *root)
+{
+	TRY(try_tree(hunt, root, SYSTEM_DIRECTORY));
+	const char *path = hunt->search->path;
+	if (!hunt->link_name || !path)
+		return NULL;
+	TRY(try_path(hunt, "%s%.*s%s", root, directory_length(path), path, hunt->link_name));
+	return try_path(hunt, "%s%.*s.debug/%s", root, directory_length(path), path,
+			hunt->link_name);
+}
+
+/* The section holds a file name, padding to four bytes, and the CRC. */
+static struct error *read_link(struct hunt *hunt, struct buffer *content)
+{
+	const struct elf_section *section = elf_file_section(hunt->binary, ".gnu_debuglink");
+	if (!section || section->header.sh_size > PATH_MAX)
+		return NULL;
+	TRY(elf_file_load(hunt->binary, elf_section_extent(section), content));
+
+	struct cursor cursor = cursor_over(content->bytes.items, content->bytes.count);
+	const char *name = cursor_string(&cursor);
+	cursor_bytes(&cursor, 3 - strlen(name) % 4);
+	hunt->link_crc = cursor_u32(&cursor);
+	if (!cursor.failed && *name && !strchr(name, '/'))
+		hunt->link_name = name;
+	return NULL;
+}
+
+struct error *debug_file_find(struct elf_file *binary, const struct debug_search *search,
+			      struct debug_file *debug)
+{
+	struct hunt hunt = { .binary = binary, .search = search, .debug = debug };
+	AUTO_BUFFER struct buffer link = { 0 };
+	TRY(elf_file_build_id(binary, &hunt.build_id));
+	TRY(error_tolerate(read_link(&hunt, &link)));
+
+	for (const char *const *tree = search->directories; tree && *tree; tree++)
+		TRY(try_tree(&hunt, "", *tree));
+	if (search->root)
+		TRY(try_root(&hunt, search->root));
+	return try_root(&hunt, "");
+}
+
+static struct error *decompress(const struct buffer *packed, struct buffer *out)
+{
+	CLEANUP(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
+	lzma_ret status = lzma_stream_decoder(&stream, UNPACKED_MOST_BYTES, 0);
+	stream.next_in = packed->bytes.items;
+	stream.avail_in = packed->bytes.count;
+	while (status == LZMA_OK && out->bytes.count < UNPACKED_MOST_BYTES) {
+		stream.avail_out = 64 * KIB;
+		stream.next_out = buffer_extend(out, stream.avail_out);
+		TRY_ALLOC(stream.next_out);
+		status = lzma_code(&stream, LZMA_FINISH);
+		out->bytes.count -= stream.avail_out;
+	}
+	return status == LZMA_STREAM_END ? NULL : error_new("it is damaged or too large");
+}
+
+static struct error *unpack(const struct elf_file *binary, const struct elf_section *section,
+			    struct debug_file *debug)
+{
+	AUTO_BUFFER struct buffer packed = { 0 };
+	TRY(elf_file_load_section(binary, section, &packed));
+	TRY(decompress(&packed, &debug->source.memory));
+	TRY(elf_file_open(&debug->file, &debug->source));
+	return elf_file_read_sections(&debug->file);
+}
+
+struct error *debug_file_unpack(const struct elf_file *binary, struct debug_file *debug)
+{
+	const struct elf_section *section = elf_file_section(binary, ".gnu_debugdata");
+	struct error *err = section ? unpack(binary, section, debug) : NULL;
+	if (err)
+		debug_file_close(debug);
+	return error_context(err, "its section .gnu_debugdata cannot be unpacked");
+}

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Finds the debug data that was split off a binary. A file counts only if it proves to belong to
+ * that build, by its build id or else by the CRC in the binary's debug link.
+ */
+#pragma once
+
+#include "libmaps/elf/file.h"
+
+/* Starts as DEBUG_FILE_NONE, and must not move while it is open. */
+struct debug_file {
+	struct elf_source source;
+	struct elf_file file; /* with its sections read; `file.elf` is NULL if none was found */
+};
+
+#define DEBUG_FILE_NONE ((struct debug_file){ .source.fd = -1 })
+
+void debug_file_close(struct debug_file *debug);
+
+#define AUTO_DEBUG_FILE CLEANUP(debug_file_close)
+
+struct debug_search {
+	const char *path;    /* the binary's, under the root; may be NULL */
+	const char *root;    /* tried before our own; may be NULL */
+	const char *section; /* files that lack this section are passed over */
+
+	/* Laid out like /usr/lib/debug, and tried before it. Ends with NULL, or is NULL. */
+	const char *const *directories;
+};
+
+/* These need the binary's sections to have been read. Finding nothing is no failure. */
+MUST_CHECK struct error *debug_file_find(struct elf_file *binary, const struct debug_search *search,
+					 struct debug_file *debug);
+
+/* Unpacks the symbols that Fedora and others keep in .gnu_debugdata. */
+MUST_CHECK struct error *debug_file_unpack(const struct elf_file *binary, struct debug_file *debug);

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/elf/functions.h"
+
+#define POSITION_MASK ((UINT32_C(1) << 28) - 1)
+
+void functions_deinit(struct functions *functions)
+{
+	FOR_EACH(text, &functions->texts)
+		free(*text);
+	vector_deinit(&functions->texts);
+	vector_deinit(&functions->ranges);
+	*functions = (struct functions){ 0 };
+}
+
+struct error *functions_add(struct functions *functions, struct image_function function,
+			    enum alias_rank rank)
+{
+	if (!function.size || function.size > UINT32_MAX ||
+	    function.size > UINT64_MAX - function.start.value ||
+	    functions->ranges.count == POSITION_MASK)
+		return NULL;
+	return vector_push(&functions->ranges, (struct function){ .start = function.start,
+								  .name = function.name,
+								  .size = (uint32_t)function.size,
+								  .rank = rank & 0xf });
+}
+
+struct error *functions_keep_text(struct functions *functions, struct buffer *text)
+{
+	TRY(vector_push(&functions->texts, text->bytes.items));
+	functions->text_bytes += text->bytes.count;
+	*text = (struct buffer){ 0 };
+	return NULL;
+}
+
+static bool holds(const struct function *function, struct link_addr address)
+{
+	return address.value - function->start.value < function->size;
+}
+
+/* Outer ranges come before inner ones, and the best of equal ranges comes first. */
+static int compare_functions(const void *left, const void *right)
+{
+	const struct function *a = left;
+	const struct function *b = right;
+	if (a->start.value != b->start.value)
+		return COMPARE(a->start.value, b->start.value);
+	if (a->size != b->size)
+		return COMPARE(b->size, a->size);
+	if (!a->name || !b->name)
+		return COMPARE(!a->name, !b->name);
+	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : alias_compare(a->name, b->name);
+}
+
+/* Sorts only what is new, and merges it in from the back. */
+static struct error *sort_additions(struct functions *functions)
+{
+	struct function *items = functions->ranges.items;
+	size_t old = functions->indexed;
+	size_t added = functions->ranges.count - old;
+	qsort(items + old, added, sizeof(*items), compare_functions);
+	if (!old)
+		return NULL;
+
+	AUTO_FREE struct function *additions = calloc(added, sizeof(*items));
+	TRY_ALLOC(additions);
+	memcpy(additions, items + old, added * sizeof(*items));
+	while (added) {
+		struct function *last = &items[old + added - 1];
+		if (old && compare_functions(&items[old - 1], &additions[added - 1]) > 0)
+			*last = items[--old];
+		else
+			*last = additions[--added];
+	}
+	return NULL;
+}
+
+/* Climbs from the range at `position` to the first that holds `address`. Gives 0 if none does. */
+static size_t climb(const struct function *items, size_t position, struct link_addr address)
+{
+	while (position && !holds(&items[position - 1], address))
+		position = items[position - 1].outer;
+	return position;
+}
+
+struct error *functions_index(struct functions *functions)
+{
+	if (functions->indexed == functions->ranges.count)
+		return NULL;
+	TRY(sort_additions(functions));
+
+	struct function *items = functions->ranges.items;
+	size_t kept = 0;
+	FOR_EACH(function, &functions->ranges) {
+		if (kept && items[kept - 1].start.value == function->start.value &&
+		    items[kept - 1].size == function->size)
+			continue;
+		function->outer = climb(items, kept, function->start) & POSITION_MASK;
+		items[kept++] = *function;
+	}
+	functions->ranges.count = functions->indexed = kept;
+	return NULL;
+}
+
+/* How many ranges start at or before `address`. */
+static size_t count_up_to(const struct functions *functions, struct link_addr address)
+{
+	size_t low = 0;
+	for (size_t high = functions->indexed; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (functions->ranges.items[middle].start.value <= address.value)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct function *functions_find(const struct functions *functions, struct link_addr address)
+{
+	size_t position = climb(functions->ranges.items, count_up_to(functions, address), address);
+	return position ? &functions->ranges.items[position - 1] : NULL;
+}
+
+const struct function *functions_after(const struct functions *functions, struct link_addr address)
+{
+	size_t index = count_up_to(functions, address);
+	return index < functions->indexed ? &functions->ranges.items[index] : NULL;
+}
+
+size_t functions_bytes(const struct functions *functions)
+{
+	return functions->ranges.count * sizeof(struct function) + functions->text_bytes;
+}

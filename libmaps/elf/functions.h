@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The address ranges of an image's functions. Ranges may nest, and the innermost one wins. All
+ * zeroes is an empty table. Additions are seen by look-ups only after functions_index().
+ */
+#pragma once
+
+#include "libbase/buffer.h"
+#include "libmaps/alias.h"
+#include "libmaps/elf/types.h"
+
+struct function {
+	struct link_addr start;
+	const char *name; /* may be NULL */
+	uint32_t size;
+	uint32_t
+		outer : 28; /* the position, from 1, of the last earlier range that holds `start` */
+	uint32_t rank : 4;  /* enum alias_rank */
+};
+
+struct functions {
+	VECTOR(struct function) ranges;
+	size_t indexed;
+	VECTOR(void *) texts; /* the blocks that names point into */
+	size_t text_bytes;
+};
+
+void functions_deinit(struct functions *functions);
+
+/* An empty or impossible range is ignored. The name is not copied. */
+MUST_CHECK struct error *functions_add(struct functions *functions, struct image_function function,
+				       enum alias_rank rank);
+
+/* Takes over the memory of `text`, so that names may point into it. */
+MUST_CHECK struct error *functions_keep_text(struct functions *functions, struct buffer *text);
+
+/* Sorts the ranges, and keeps the best name of those that are equal. */
+MUST_CHECK struct error *functions_index(struct functions *functions);
+
+/* The result lasts until the next addition. */
+const struct function *functions_find(const struct functions *functions, struct link_addr address);
+
+/* The first range that starts after `address`, or NULL. */
+const struct function *functions_after(const struct functions *functions, struct link_addr address);
+
+size_t functions_bytes(const struct functions *functions);

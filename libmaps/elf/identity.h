@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Tells one ELF file's content from another's. */
+#pragma once
+
+#include "libmaps/elf/file.h"
+
+#define ELF_HASH_MOST_BYTES (64 * MIB)
+
+/* Finds the GNU build id among notes that are padded to `alignment`. Its size is 0 without one. */
+struct build_id build_id_from_notes(struct cursor notes, uint64_t alignment);
+
+static inline bool build_id_equal(const struct build_id *a, const struct build_id *b)
+{
+	return memcmp(a, b, sizeof(*a)) == 0;
+}
+
+MUST_CHECK struct error *elf_file_build_id(struct elf_file *file, struct build_id *id);
+
+/*
+ * A file with no build id is known by the XXH3 of its content. Of one that is larger than
+ * ELF_HASH_MOST_BYTES only the start is hashed, and its modification time stands for the rest.
+ */
+MUST_CHECK struct error *elf_file_identify(struct elf_file *file, struct image_identity *identity);

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/image.h"
+
+#include "libmaps/elf/identity.h"
+#include "libmaps/elf/names.h"
+#include "libmaps/elf/vdso.h"
+
+struct image {
+	size_t references;
+	struct elf_source source;
+	char *path;
+	char *root;
+	struct image_identity identity;
+	uint16_t machine;
+	VECTOR(struct image_segment) segments;
+
+	bool is_loaded;
+	struct names names;
+};
+
+static struct error *copy_text(const char *text, char **copy)
+{
+	*copy = text ? strdup(text) : NULL;
+	return text && !*copy ? error_no_memory() : NULL;
+}
+
+static struct error *read_headers(struct image *image, struct image_origin origin)
+{
+	TRY(buffer_check(&image->source.memory));
+	TRY(copy_text(origin.path, &image->path));
+	TRY(copy_text(origin.root, &image->root));
+
+	AUTO_ELF_FILE struct elf_file file = { 0 };
+	TRY(elf_file_open(&file, &image->source));
+	image->machine = file.header.e_machine;
+	FOR_EACH(header, &file.segments) {
+		struct image_segment segment = {
+			{ header->p_offset }, { header->p_vaddr }, header->p_filesz, header->p_flags
+		};
+		if (header->p_type == PT_LOAD && segment.size)
+			TRY(vector_push(&image->segments, segment));
+	}
+	if ((file.header.e_type != ET_EXEC && file.header.e_type != ET_DYN) ||
+	    !image->segments.count)
+		return error_new("it is an ELF file, but not a program or a shared library");
+	return elf_file_identify(&file, &image->identity);
+}
+
+/* Takes `source` in any case. */
+static struct error *create(struct elf_source source, struct image_origin origin,
+			    struct image **result)
+{
+	*result = NULL;
+	struct image *image = malloc(sizeof(*image));
+	if (!image) {
+		elf_source_deinit(&source);
+		return error_no_memory();
+	}
+	*image = (struct image){ .references = 1, .source = source };
+
+	struct error *err = read_headers(image, origin);
+	if (err)
+		image_release(image);
+	else
+		*result = image;
+	return err;
+}
+
+struct error *image_create(int fd, struct image_origin origin, struct image **image)
+{
+	return create((struct elf_source){ .fd = fd }, origin, image);
+}
+
+struct error *image_create_from_memory(const void *bytes, size_t size, struct image **image)
+{
+	struct elf_source source = { .fd = -1 };
+	buffer_put(&source.memory, bytes, size);
+	return create(source, (struct image_origin){ 0 }, image);
+}
+
+struct error *image_create_own_vdso(struct image **image)
+{
+	struct cursor bytes;
+	*image = NULL;
+	TRY(vdso_find_own(&bytes));
+	return image_create_from_memory(bytes.at, bytes.left, image);
+}
+
+struct image *image_hold(struct image *image)
+{
+	image->references++;
+	return image;
+}
+
+static void forget_names(struct image *image)
+{
+	functions_deinit(&image->names.functions);
+	error_destroy(TAKE(image->names.problem));
+}
+
+void image_release(struct image *image)
+{
+	if (!image || --image->references)
+		return;
+	forget_names(image);
+	vector_deinit(&image->segments);
+	elf_source_deinit(&image->source);
+	free(image->path);
+	free(image->root);
+	free(image);
+}
+
+bool image_is_shared(const struct image *image)
+{
+	return image->references > 1;
+}
+
+const struct image_identity *image_identity(const struct image *image)
+{
+	return &image->identity;
+}
+
+uint16_t image_machine(const struct image *image)
+{
+	return image->machine;
+}
+
+const struct image_segment *image_segments(const struct image *image, size_t *count)
+{
+	*count = image->segments.count;
+	return image->segments.items;
+}
+
+bool image_link_addr(const struct image *image, struct file_offset offset,
+		     struct link_addr *address)
+{
+	FOR_EACH(segment, &image->segments) {
+		uint64_t skipped = offset.value - segment->offset.value;
+		if (offset.value >= segment->offset.value && skipped < segment->size) {
+			address->value = segment->address.value + skipped;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Checks afterwards, so that a change in the middle of the reading is seen too. */
+static struct error *read_names(struct image *image, bool *unchanged)
+{
+	AUTO_ELF_FILE struct elf_file before = { 0 };
+	TRY(elf_file_open(&before, &image->source));
+	forget_names(image);
+	image->names = (struct names){ .path = image->path,
+				       .root = image->root,
+				       .is_vdso = image->source.fd < 0 };
+	TRY(names_gather(&image->names, &before));
+
+	AUTO_ELF_FILE struct elf_file after = { 0 };
+	struct image_identity identity;
+	TRY(elf_file_open(&after, &image->source));
+	TRY(elf_file_identify(&after, &identity));
+	*unchanged = before.size == after.size && before.modified == after.modified &&
+		     memcmp(&identity, &image->identity, sizeof(identity)) == 0;
+	return NULL;
+}
+
+struct error *image_load(struct image *image)
+{
+	if (image->is_loaded)
+		return NULL;
+
+	/* The headers were sound before, so any failure but that of memory means a change. */
+	bool unchanged = false;
+	struct error *err = error_tolerate(read_names(image, &unchanged));
+	if (!unchanged) {
+		forget_names(image);
+		image->names.problem = error_new("it was overwritten while it was being profiled");
+	}
+	image->is_loaded = !err;
+	return err;
+}
+
+const char *image_problem(const struct image *image)
+{
+	return image->names.problem ? image->names.problem->message : NULL;
+}
+
+bool image_find_function(const struct image *image, struct link_addr address,
+			 struct image_function *function)
+{
+	const struct function *found = functions_find(&image->names.functions, address);
+	if (found)
+		*function = (struct image_function){ found->name, found->start, found->size };
+	return found != NULL;
+}
+
+size_t image_bytes(const struct image *image)
+{
+	return sizeof(*image) + image->source.memory.bytes.count +
+	       image->segments.count * sizeof(struct image_segment) +
+	       functions_bytes(&image->names.functions);
+}
