@@ -103,9 +103,39 @@ void catalog_put_name(struct buffer *out, const pfm_event_info_t *event)
 		buffer_put_u8(out, lower ? (uint8_t)tolower(*at) : *at);
 }
 
+const char *catalog_describe_generic(const char *constant)
+{
+	static const char *const descriptions[][2] = {
+		{ "HW_CPU_CYCLES", "CPU cycles" },
+		{ "HW_INSTRUCTIONS", "Instructions retired" },
+		{ "HW_CACHE_REFERENCES", "Cache accesses, usually of the last level" },
+		{ "HW_CACHE_MISSES", "Cache misses, usually of the last level" },
+		{ "HW_BRANCH_INSTRUCTIONS", "Branches retired" },
+		{ "HW_BRANCH_MISSES", "Branches mispredicted" },
+		{ "HW_BUS_CYCLES", "Bus cycles" },
+		{ "HW_STALLED_CYCLES_FRONTEND", "Cycles stalled in fetching and decoding" },
+		{ "HW_STALLED_CYCLES_BACKEND", "Cycles stalled in execution" },
+		{ "HW_REF_CPU_CYCLES", "Cycles at the nominal clock rate" },
+		{ "SW_CPU_CLOCK", "CPU time in nanoseconds" },
+		{ "SW_TASK_CLOCK", "CPU time in nanoseconds, by the thread's own clock" },
+		{ "SW_PAGE_FAULTS", "Page faults" },
+		{ "SW_CONTEXT_SWITCHES", "Context switches" },
+		{ "SW_CPU_MIGRATIONS", "Moves to another CPU" },
+		{ "SW_PAGE_FAULTS_MIN", "Page faults that needed no I/O" },
+		{ "SW_PAGE_FAULTS_MAJ", "Page faults that needed I/O" },
+		{ "SW_CGROUP_SWITCHES", "Context switches to another cgroup" },
+	};
+	for (size_t i = 0; i < ARRAY_COUNT(descriptions); i++) {
+		if (text_ends_with(constant, descriptions[i][0]))
+			return descriptions[i][1];
+	}
+	return "";
+}
+
 const char *catalog_description(const pfm_event_info_t *event)
 {
-	return event->desc && !text_starts_with(event->desc, "PERF_COUNT_") ? event->desc : "";
+	const char *text = event->desc ? event->desc : "";
+	return text_starts_with(text, "PERF_COUNT_") ? catalog_describe_generic(text) : text;
 }
 
 int catalog_encode(const char *text, struct perf_event_attr *attr, char **full)
@@ -160,8 +190,7 @@ static struct error *explain_unknown_name(const char *name, const pfm_pmu_info_t
 		nearest_offer(&nearest, known);
 	if (!only)
 		nearest_offer(&nearest, "CPU_CLK_UNHALTED");
-	struct error *err =
-		error_usage("%s has no event '%s'", only ? only->desc : "this machine", name);
+	struct error *err = error_usage("%s has no such event", only ? only->desc : "this machine");
 	return nearest_suggest(&nearest, error_remedy(err, "'hotbin list' shows the events"));
 }
 

@@ -33,8 +33,11 @@ bool catalog_find_event(const char *text, pfm_event_info_t *event);
 /* Appends the name that users know: for the kernel's generic events, the one that perf has too. */
 void catalog_put_name(struct buffer *out, const pfm_event_info_t *event);
 
-/* What the event counts, or "" if libpfm4 only repeats its name. */
+/* What the event counts, or "". */
 const char *catalog_description(const pfm_event_info_t *event);
+
+/* The same by a PERF_COUNT_ name, which is all that libpfm4 says of those. Needs no start. */
+const char *catalog_describe_generic(const char *constant);
 
 /* Returns libpfm4's status. `full`, unless NULL, gets the text with all its defaults, to be freed.
  */

@@ -17,6 +17,7 @@ struct listing {
 	bool wants_pmus;
 	const char *pmu; /* NULL: those of this machine */
 	const char *const *words;
+	bool tracepoints_open;
 	size_t matched;
 	size_t shown;
 };
@@ -89,17 +90,32 @@ static bool encode_any(const pfm_pmu_info_t *pmu, const pfm_event_info_t *event,
 	return status == PFM_SUCCESS;
 }
 
-static enum availability try_event(const pfm_pmu_info_t *pmu, const pfm_event_info_t *event)
+static enum availability try_attr(struct perf_event_attr attr)
 {
-	struct perf_event_attr attr;
-	if (!pmu->is_present || !encode_any(pmu, event, &attr))
-		return DOES_NOT_OPEN;
-
 	int errnum = event_probe(&attr, -1);
 	if (errnum != EACCES && errnum != EPERM)
 		return errnum ? DOES_NOT_OPEN : OPENS;
 	attr.exclude_kernel = 1;
 	return event_probe(&attr, -1) ? DOES_NOT_OPEN : OPENS_IN_USER_MODE;
+}
+
+static enum availability try_event(struct listing *listing, const pfm_pmu_info_t *pmu,
+				   const pfm_event_info_t *event)
+{
+	struct perf_event_attr attr;
+	if (!pmu->is_present || !encode_any(pmu, event, &attr))
+		return DOES_NOT_OPEN;
+	if (attr.type != PERF_TYPE_TRACEPOINT)
+		return try_attr(attr);
+
+	/* Closing a tracepoint waits for the whole kernel, so one that opens speaks for all. */
+	if (!listing->tracepoints_open) {
+		enum availability availability = try_attr(attr);
+		if (availability != OPENS)
+			return availability;
+		listing->tracepoints_open = true;
+	}
+	return OPENS;
 }
 
 /* Generic events have several names, which follow the first in the table. */
@@ -175,7 +191,7 @@ static struct error *list_events_of(struct listing *listing, const pfm_pmu_info_
 			continue;
 
 		listing->matched++;
-		enum availability availability = try_event(pmu, &event);
+		enum availability availability = try_event(listing, pmu, &event);
 		if (listing->only_available && availability == DOES_NOT_OPEN)
 			continue;
 		if (!has_heading)

@@ -102,8 +102,9 @@ struct error *refusal_of_rate(const char *name, uint64_t rate, uint64_t most)
 	return error_remedy(error_new("cannot sample %s at %" PRIu64 " Hz: "
 				      "kernel.perf_event_max_sample_rate is %" PRIu64,
 				      name, rate, most),
-			    "ask for at most -F %" PRIu64
-			    ", or run 'sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64 "'",
+			    "ask for at most %" PRIu64
+			    " Hz, or run 'sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64
+			    "'",
 			    most, rate);
 }
 

@@ -11,21 +11,22 @@
 #define PMU_TYPE_SHIFT 32
 
 /* The default event and its stand-in. Nearly every recording thus does without libpfm4's start. */
-static const struct common_event {
-	const char *names[4];
-	const char *description;
+struct common_event {
+	const char *names[4]; /* the one that is shown, the kernel's constant, and any others */
 	uint32_t type;
 	uint64_t config;
-} cycles = {
-	{ "cycles", "cpu-cycles", "CPU_CLK_UNHALTED", "PERF_COUNT_HW_CPU_CYCLES" },
-	"CPU cycles",
-	PERF_TYPE_HARDWARE,
-	PERF_COUNT_HW_CPU_CYCLES,
-}, cpu_clock = {
-	{ "cpu-clock", "PERF_COUNT_SW_CPU_CLOCK" },
-	"CPU time in nanoseconds",
-	PERF_TYPE_SOFTWARE,
-	PERF_COUNT_SW_CPU_CLOCK,
+};
+
+static const struct common_event cycles = {
+	.names = { "cycles", "PERF_COUNT_HW_CPU_CYCLES", "cpu-cycles", "CPU_CLK_UNHALTED" },
+	.type = PERF_TYPE_HARDWARE,
+	.config = PERF_COUNT_HW_CPU_CYCLES,
+};
+
+static const struct common_event cpu_clock = {
+	.names = { "cpu-clock", "PERF_COUNT_SW_CPU_CLOCK" },
+	.type = PERF_TYPE_SOFTWARE,
+	.config = PERF_COUNT_SW_CPU_CLOCK,
 };
 
 /* An event before it is spread over the CPUs. */
@@ -53,7 +54,7 @@ static bool draft_common(struct draft *draft, const struct common_event *common,
 			.exclude_hv = 1,
 			.exclude_guest = 1,
 		};
-		draft->description = common->description;
+		draft->description = catalog_describe_generic(common->names[1]);
 		buffer_put_text(&draft->name, common->names[0]);
 		return true;
 	}
@@ -279,7 +280,8 @@ struct error *event_become_cpu_clock(struct event *event)
 	first->attr.type = cpu_clock.type;
 	first->attr.config = cpu_clock.config;
 	first->attr.precise_ip = 0;
-	return set_labels(event, cpu_clock.names[0], cpu_clock.description, &first->attr);
+	return set_labels(event, cpu_clock.names[0], catalog_describe_generic(cpu_clock.names[1]),
+			  &first->attr);
 }
 
 void event_deinit(struct event *event)

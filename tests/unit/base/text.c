@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libbase/text.h"
+
+#include "libbase/nearest.h"
+#include "tests/unit/support.h"
+
+static void check_put(void (*put)(struct buffer *, const char *), const char *text,
+		      const char *expected)
+{
+	AUTO_BUFFER struct buffer out = { 0 };
+	put(&out, text);
+	assert_string_equal(buffer_text(&out), expected);
+}
+
+static void only_harmful_bytes_are_escaped(void **state)
+{
+	(void)state;
+	check_put(text_put_safe, "größe<日本>🔥", "größe<日本>🔥");
+	check_put(text_put_safe, "\033[2J\n\177", "\\x1b[2J\\x0a\\x7f");
+	check_put(text_put_safe, "\xc2\x9b", "\\xc2\\x9b");
+	check_put(text_put_safe, "\xe2\x80\xac", "\\xe2\\x80\\xac");
+	check_put(text_put_safe, "\xc0\xaf", "\\xc0\\xaf");
+	check_put(text_put_safe, "\xed\xa0\x80", "\\xed\\xa0\\x80");
+	check_put(text_put_safe, "\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80");
+	check_put(text_put_safe, "x\xe6\x97", "x\\xe6\\x97");
+}
+
+static void safe_text_needs_no_second_pass(void **state)
+{
+	(void)state;
+	uint64_t seed = 3;
+	for (int step = 0; step < 3000; step++) {
+		char text[12] = "";
+		for (size_t i = 0; i + 1 < sizeof(text); i++)
+			text[i] = (char)random_next(&seed);
+
+		AUTO_BUFFER struct buffer safe = { 0 };
+		text_put_safe(&safe, text);
+		FOR_EACH(byte, &safe.bytes)
+			assert_true(*byte >= ' ' && *byte != 0x7f);
+		check_put(text_put_safe, buffer_text(&safe), buffer_text(&safe));
+	}
+}
+
+static void shell_words_are_quoted_only_as_needed(void **state)
+{
+	(void)state;
+	check_put(text_put_shell_word, "./a-b_c", "./a-b_c");
+	check_put(text_put_shell_word, "", "''");
+	check_put(text_put_shell_word, "it's $x", "'it'\\''s $x'");
+	check_put(text_put_shell_word, "a\n'\\", "$'a\\012\\047\\134'");
+}
+
+static void numbers_are_read_whole_or_not_at_all(void **state)
+{
+	(void)state;
+	static const char *const bad[] = { "",	 "-1", "+1",  " 1",
+					   "1 ", "0x", "1e3", "18446744073709551616" };
+	uint64_t value;
+	for (size_t i = 0; i < ARRAY_COUNT(bad); i++)
+		assert_false(text_to_u64(bad[i], 0, &value));
+	assert_true(text_to_u64("18446744073709551615", 10, &value) && value == UINT64_MAX);
+	assert_true(text_to_u64("0XfF", 0, &value) && value == 255);
+	assert_true(text_to_u64("010", 0, &value) && value == 10);
+
+	double real;
+	assert_true(text_to_double(".5", &real) && real == 0.5);
+	assert_false(text_to_double(".", &real) || text_to_double("1.2.3", &real) ||
+		     text_to_double("nan", &real) || text_to_double("-1", &real));
+}
+
+static void paths_come_apart(void **state)
+{
+	(void)state;
+	assert_string_equal(text_base_name("/usr/bin/sort"), "sort");
+	assert_string_equal(text_base_name("sort"), "sort");
+	assert_true(text_ends_with("libc.so", ".so"));
+	assert_false(text_ends_with("so", ".so"));
+}
+
+static void check_suggestion(const char *wanted, const char *expected)
+{
+	static const char *const names[] = { "report", "record",    "record",
+					     "list",   "cpu-clock", "task-clock" };
+	struct nearest nearest = { .wanted = wanted };
+	for (size_t i = 0; i < ARRAY_COUNT(names); i++)
+		nearest_offer(&nearest, names[i]);
+	struct error *err = nearest_suggest(&nearest, error_new("unknown"));
+	assert_string_equal(err->remedy ? err->remedy : "", expected);
+	error_destroy(err);
+}
+
+static void the_nearest_names_come_first_and_once(void **state)
+{
+	(void)state;
+	check_suggestion("lsit", "did you mean 'list'?");
+	check_suggestion("recort", "did you mean 'report' or 'record'?");
+	check_suggestion("record_", "did you mean 'record' or 'report'?");
+	check_suggestion("CPU_CLOCK", "did you mean 'cpu-clock'?");
+	check_suggestion("clock", "did you mean 'cpu-clock' or 'task-clock'?");
+	check_suggestion("zebra", "");
+	check_suggestion("", "");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(only_harmful_bytes_are_escaped),
+		cmocka_unit_test(safe_text_needs_no_second_pass),
+		cmocka_unit_test(shell_words_are_quoted_only_as_needed),
+		cmocka_unit_test(numbers_are_read_whole_or_not_at_all),
+		cmocka_unit_test(paths_come_apart),
+		cmocka_unit_test(the_nearest_names_come_first_and_once),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
