@@ -24,3 +24,4 @@ include collector/local.mk
 include report/local.mk
 include man/local.mk
 include tests/local.mk
+include bench/local.mk

@@ -18,7 +18,7 @@ include tests/unit/collector/local.mk
 include tests/unit/report/local.mk
 
 EXTRA_DIST += .clang-format .clang-tidy .flake8 bootstrap pyproject.toml tests/conftest.py \
-	tests/harness tests/unit/test_units.py
+	tests/harness tests/live tests/programs tests/unit/test_units.py
 
 # pytest runs everything, on two processes where it can. It takes more options from PYTEST_FLAGS:
 #     make check PYTEST_FLAGS='-k append'

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The same jobs, as hotbin's and as perf's command lines. Both use the working directory."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from .running import Command, run
+
+
+@dataclass(frozen=True)
+class Totals:
+    samples: int
+    lost: int
+    unmapped: int
+
+
+@dataclass(frozen=True)
+class Hotbin:
+    program: Path
+
+    def record(self, command: Command, hertz: int = 1000, options: Command = ()) -> Command:
+        sampling = ["-e", "cpu-clock", "-F", str(hertz)]
+        return [self.program, "record", *sampling, *options, "--", *command]
+
+    def report_symbols(self) -> Command:
+        return [self.program, "report", "-l"]
+
+    def totals(self) -> Totals:
+        totals = json.loads(run([self.program, "report", "--format=json"]))["totals"]
+        return Totals(totals["samples"], totals["lost"], totals["unmapped"])
+
+
+class Perf:
+    # Without these, perf also reads and caches build ids, and waits for a thread that tracks BPF.
+    FASTEST = ("-N", "-B", "--no-bpf-event")
+
+    def record(self, command: Command, hertz: int = 1000, options: Command = ()) -> Command:
+        sampling = ["-e", "cpu-clock", "-F", str(hertz)]
+        return ["perf", "record", *self.FASTEST, *sampling, *options, "--", *command]
+
+    def report_symbols(self) -> Command:
+        return ["perf", "report", "--stdio", "-n", "--sort=dso,symbol"]
+
+    def totals(self) -> Totals:
+        text = run(["perf", "report", "--stdio", "--fields=sample,dso"])
+        rows = re.findall(r"^ +(\d+) +(\S+)", text, re.MULTILINE)
+        return Totals(
+            samples=sum(int(count) for count, _ in rows),
+            lost=sum(map(int, re.findall(r"Total Lost Samples: (\d+)", text))),
+            unmapped=sum(int(count) for count, image in rows if image == "[unknown]"),
+        )

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The fixed cost of a recording."""
+
+from collections.abc import Iterator
+
+from ..figures import Figure, time_figure
+from ..profilers import Hotbin, Perf
+from ..running import in_turn, wall_time
+
+
+def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
+    ours, theirs = in_turn(wall_time, [hotbin.record(["true"]), perf.record(["true"])], rounds=21)
+    yield time_figure("`record true`", ours, theirs, most=0.25)

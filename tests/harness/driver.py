@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Drives the hotbin under test, as the tester or as an ordinary user."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from .places import BUILD, HOTBIN
+from .processes import TIMEOUT, run, words
+from .profile import Profile
+from .programs import build
+
+NOBODY = 65534
+
+# A high rate lets burns be short.
+RATE = min(5000, int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text()))
+SAMPLING = ("-e", "cpu-clock", "-F", RATE)
+
+
+class Hotbin:
+    def __init__(self, program=HOTBIN, **identity):
+        self.program = program
+        self.identity = identity
+
+    def run(self, *arguments, **options):
+        return run(self.program, *arguments, **self.identity, **options)
+
+    def require_sampling(self, code="user"):
+        """Skips the test unless the kernel lets this user sample "user" or "kernel" code."""
+        run(build("probe.c", name=Path.cwd().parent / "probe"), code, **self.identity)
+
+    def record(self, *command, options=(), sampling=SAMPLING, **run_options):
+        self.require_sampling()
+        return self.run("record", *sampling, *options, "--", *command, **run_options)
+
+    @contextlib.contextmanager
+    def start_recording(self, *command, options=(), sampling=SAMPLING):
+        """Records in the background, as a process group of its own that ends with the block."""
+        self.require_sampling()
+        with subprocess.Popen(
+            words([self.program, "record", *sampling, *options, "--", *command]),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            **self.identity,
+        ) as collector:
+            try:
+                yield collector
+            finally:
+                if collector.returncode is None:
+                    os.killpg(collector.pid, signal.SIGKILL)
+                    collector.wait(TIMEOUT)
+
+    def report(self, *arguments, by="image,symbol", whole=True):
+        """Reads a report, and checks what must hold of every one.
+
+        Pass whole=False where the report is a selection, or the recording has gaps on purpose.
+        """
+        profile = Profile(self.run("report", "--format=json", f"--by={by}", *arguments).stdout)
+        assert not [row for row in profile.rows if "decoy" in (row.get("symbol") or "")]
+        if whole:
+            assert profile.complete
+            assert profile.samples() == profile.totals["samples"]
+            assert profile.totals["unmapped"] == 0
+        return profile
+
+
+def ordinary_user():
+    """A Hotbin with no privileges. It is a copy, as the build may be out of that user's reach."""
+    if os.geteuid() != 0:
+        return Hotbin()
+    identity = {"user": NOBODY, "group": NOBODY, "extra_groups": ()}
+    try:
+        run("true", **identity)
+    except OSError as error:
+        pytest.skip(f"cannot become an ordinary user: {error}")
+
+    copy = Path.cwd().parent / "bin"
+    copy.mkdir(exist_ok=True)
+    copy.chmod(0o755)
+    for name in "hotbin", "hotbin-collect", "hotbin-report":
+        shutil.copyfile(BUILD / name, copy / name)
+        (copy / name).chmod(0o755)
+    return Hotbin(copy / "hotbin", **identity)
+
+
+def assert_refused(result, *phrases):
+    """The command printed no result, and its message contains all of the phrases."""
+    assert result.stdout == ""
+    for phrase in phrases:
+        assert phrase in result.stderr

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A JSON report, and the questions that tests ask of one."""
+
+import json
+
+import pytest
+
+# Timer jitter, a hypervisor, and other tests on the same cores all move shares a little.
+TOLERANCE = 0.08
+
+
+class Profile:
+    def __init__(self, text):
+        document = json.loads(text)
+        assert document["schema"] == 1
+        self.complete = document["complete"]
+        self.totals = document["totals"]
+        self.rows = document["rows"]
+
+    def __repr__(self):
+        return f"Profile({self.totals}, {self.rows[:12]})"
+
+    def select(self, **wanted):
+        return [row for row in self.rows if all(row[key] == wanted[key] for key in wanted)]
+
+    def samples(self, **wanted):
+        return sum(row["samples"] for row in self.select(**wanted))
+
+    def period(self, **wanted):
+        return sum(row["period"] for row in self.select(**wanted))
+
+    def values(self, key, **wanted):
+        return {row[key] for row in self.select(**wanted)}
+
+    def assert_shares(self, weights, key="symbol", tolerance=TOLERANCE, **wanted):
+        """The rows whose `key` is in `weights` all have samples, and stand in that proportion."""
+        periods = {value: self.period(**{key: value}, **wanted) for value in weights}
+        assert all(periods.values()), f"some of {periods} are missing from {self}"
+        shares = {value: period / sum(periods.values()) for value, period in periods.items()}
+        expected = {value: weight / sum(weights.values()) for value, weight in weights.items()}
+        assert shares == pytest.approx(expected, abs=tolerance)
+
+    def assert_burned(self, milliseconds, **wanted):
+        """The rows hold about that much cpu-clock time.
+
+        Time that a hypervisor steals is sampled but not burned, hence the greater room above.
+        """
+        assert 0.75 * milliseconds <= self.period(**wanted) / 1e6 <= 1.6 * milliseconds, self

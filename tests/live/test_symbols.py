@@ -1,0 +1,198 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Where names come from, and that no name is better than a wrong one."""
+
+import os
+import platform
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import (
+    addresses,
+    build,
+    build_library,
+    hotbin,
+    record,
+    rename_symbols,
+    report,
+    require_sampling,
+    run,
+    sections,
+)
+
+
+@pytest.fixture(params=["sha1", "none"])
+def builds(request):
+    """Builds one program, with or without a build id, under any name for its hot function."""
+
+    def named(hot, name):
+        program = build("burn.c", f"-DHOT={hot}", f"-Wl,--build-id={request.param}", name=name)
+        assert (".note.gnu.build-id" in sections(program)) == (request.param != "none")
+        return program
+
+    return named
+
+
+def test_names_outlive_the_binary(builds):
+    program, rebuilt = builds("alpha", "program"), builds("decoy", "rebuilt")
+    assert addresses(program)["alpha"] == addresses(rebuilt)["decoy"]
+    record(program, 30, 60)
+
+    shutil.copyfile(rebuilt, program)
+    report().assert_shares({"alpha": 1, "beta": 2}, image=program)
+    os.unlink(program)
+    report().assert_shares({"alpha": 1, "beta": 2}, image=program)
+
+
+@pytest.mark.parametrize("replace", ["cp", "mv"])
+def test_two_builds_at_one_path_in_one_recording(builds, replace):
+    program, second = builds("first", "program"), builds("other", "second")
+    assert addresses(program)["first"] == addresses(second)["other"]
+    assert os.path.getsize(program) == os.path.getsize(second)
+
+    record("sh", "-c", f"./program 80 && {replace} second program && ./program 160 && rm program")
+    report().assert_shares({"first": 1, "other": 2}, image=program)
+
+
+def test_stripped_functions_get_a_row_each_and_no_neighbours_name():
+    library = build_library()
+    starts = addresses(library)
+    run("strip", library)
+    exported = addresses(library, "--dynamic")
+    assert "alpha" not in exported
+    assert max(at for at in exported.values() if at < starts["alpha"]) == starts["decoy_exported"]
+    record(build("loader.c"), library, "40,80")
+
+    profile = report()
+    profile.assert_burned(120, image=library, symbol=None)
+    assert profile.totals["unnamed"] >= profile.samples(image=library, symbol=None)
+
+    text = hotbin("report", "-l", "-t", 5).stdout
+    offsets = [int(offset, 16) for offset in re.findall(r"libhot\.so\+0x([0-9a-f]+)", text)]
+    assert offsets == [starts["beta"], starts["alpha"]]
+
+
+def split_off_debug_file(program, debug_file):
+    Path(debug_file).parent.mkdir(exist_ok=True)
+    run("objcopy", "--only-keep-debug", program, debug_file)
+    run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug_file}", program)
+    assert ".symtab" not in sections(program)
+
+
+@pytest.mark.parametrize("place", ["program.debug", ".debug/program.debug"])
+def test_names_from_a_linked_debug_file(builds, place):
+    program = builds("alpha", "program")
+    split_off_debug_file(program, place)
+    record(program, 30, 60)
+    report().assert_shares({"alpha": 1, "beta": 2}, image=program)
+
+
+def test_a_stale_debug_file_is_passed_over(builds):
+    program = builds("alpha", "program")
+    split_off_debug_file(program, ".debug/program.debug")
+    split_off_debug_file(builds("decoy", "stale"), "program.debug")
+    record(program, 30, 60)
+    report().assert_shares({"alpha": 1, "beta": 2}, image=program)
+
+
+def test_names_from_embedded_mini_debug_data():
+    program = build("burn.c")
+    run("objcopy", "--only-keep-debug", program, "mini")
+    run("objcopy", "--strip-debug", "mini")
+    run("xz", "mini")
+    run("objcopy", "--strip-all", "--add-section=.gnu_debugdata=mini.xz", program)
+    os.unlink("mini.xz")
+    assert ".symtab" not in sections(program)
+
+    record(program, 30, 60)
+    report().assert_shares({"alpha": 1, "beta": 2}, image=program)
+
+
+def build_caller(*flags):
+    """The program that calls a library through its PLT. Both are in the working directory."""
+    build_library()
+    return build("caller.c", "-L.", "-lhot", "-Wl,-rpath,$ORIGIN", *flags)
+
+
+def test_names_from_the_systems_build_id_tree():
+    libc = os.path.realpath(run("gcc", "-print-file-name=libc.so.6").stdout.strip())
+    build_id = re.search(r"Build ID: (..)(\w+)", run("readelf", "-n", libc).stdout)
+    debug_file = f"/usr/lib/debug/.build-id/{build_id[1]}/{build_id[2]}.debug"
+    if ".symtab" in sections(libc) or not os.path.exists(debug_file):
+        pytest.skip("the C library has no separate debug file (libc6-dbg)")
+
+    record(build_caller(), "libc", 60)
+    profile = report()
+    private = addresses(debug_file).keys() - addresses(libc, "--dynamic").keys()
+    named = sum(profile.samples(image=libc, symbol=name) for name in private)
+    assert named > 0.8 * profile.samples(image=libc)
+
+
+STUBS = {
+    "lazy": (["-fcf-protection=none", "-Wl,-z,lazy"], "-d", lambda text: "NOW" not in text),
+    "now": (["-fcf-protection=none", "-Wl,-z,now"], "-d", lambda text: "NOW" in text),
+    "ibt": (["-fcf-protection=full", "-Wl,-z,ibtplt"], "-SW", lambda text: ".plt.sec" in text),
+}
+
+
+@pytest.mark.parametrize("kind", STUBS)
+def test_plt_stubs_are_named_after_their_target(kind):
+    if kind == "ibt" and platform.machine() != "x86_64":
+        pytest.skip("IBT exists on x86 only")
+    flags, readelf_option, is_that_kind = STUBS[kind]
+    program = build_caller(*flags)
+    assert is_that_kind(run("readelf", readelf_option, program).stdout)
+    record(program, "plt", 100)
+
+    profile = report()
+    stubs = [row for row in profile.select(image=program) if "@plt" in (row["symbol"] or "")]
+    assert max(stubs, key=lambda row: row["samples"])["symbol"] == "nothing@plt"
+    assert profile.samples(image=program, symbol=None) <= 1
+
+
+def test_vdso_functions_are_named():
+    record(build_caller(), "vdso", 60)
+    names = report().values("symbol", image="[vdso]") - {None}
+    assert any(re.fullmatch(r"(__vdso_|__kernel_)?(time|clock_getres)", name) for name in names)
+
+
+def test_kernel_functions_are_named():
+    require_sampling("kernel")
+    kallsyms = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
+    if not any(int(fields[0], 16) for fields in kallsyms):
+        pytest.skip("the kernel hides its addresses")
+    record("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=30")
+
+    profile = report("--demangle=none")
+    names = profile.values("symbol", image="[kernel]") - {None}
+    assert profile.samples(image="[kernel]") > 0.5 * profile.samples()
+    assert profile.samples(image="[kernel]", symbol=None) < 0.05 * profile.samples()
+    assert names <= {fields[2] for fields in kallsyms}
+    assert any(re.search("chacha|random", name) for name in names)
+
+
+def test_real_cpp_is_demangled():
+    program = build("templates.cc")
+    assert "_ZN6shapes3BoxIcE4fillEj" in addresses(program)
+    record(program, 50)
+    report().assert_burned(50, symbol="shapes::Box<char>::fill(unsigned int)")
+
+
+def test_names_are_demangled_only_where_mangled():
+    shown = {
+        "f": "f",
+        "_ZN4core3fmt5write17h0123456789abcdefE": "core::fmt::write",
+        "_RNvNtCs1234_5crate6module3run": "crate::module::run",
+        "_Z4worki.cold": "work(int) [clone .cold]",
+        "_Z4stepv.llvm.8412": "step() [clone .llvm.8412]",
+        "plain.cold": "plain.cold",
+        "_Znonsense": "_Znonsense",
+        "long" * 5000: "long" * 5000,
+    }
+    program = build("many.c")
+    rename_symbols(program, shown)
+    record(program, 10)
+
+    assert report("--demangle=none").values("symbol", image=program) >= set(shown)
+    assert report().values("symbol", image=program) >= set(shown.values())

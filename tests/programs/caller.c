@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Usage: caller plt|vdso|libc MS. Spends its time in code that it did not bring along. */
+#include "burn.h"
+
+void nothing(void);
+
+static int compare(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(long));
+}
+
+static void sort_something(void)
+{
+	long values[2000];
+	for (size_t i = 0; i < sizeof(values) / sizeof(*values); i++)
+		values[i] = (long)(i * 2654435761U);
+	qsort(values, sizeof(values) / sizeof(*values), sizeof(*values), compare);
+}
+
+static void ask_the_time(void)
+{
+	struct timespec resolution;
+	for (int i = 0; i < 10000; i++) {
+		time(NULL);
+		clock_getres(CLOCK_MONOTONIC, &resolution);
+	}
+}
+
+static void call_nothing(void)
+{
+	for (int i = 0; i < 50000; i++)
+		nothing();
+}
+
+int main(int argc, char **argv)
+{
+	REQUIRE(argc == 3);
+	REPEAT_FOR(number(argv[2])) {
+		if (strcmp(argv[1], "plt") == 0)
+			call_nothing();
+		else if (strcmp(argv[1], "vdso") == 0)
+			ask_the_time();
+		else
+			sort_something();
+	}
+	return 0;
+}
