@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The command that is being measured. It is forked before the collector changes anything about its
+ * own process, and so inherits the user's signals, limits, descriptors and environment untouched.
+ */
+#pragma once
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "libbase/error.h"
+
+/* As with env(1), these keep the collector's failures apart from the command's own status. */
+enum {
+	STATUS_WRAPPER_FAILED = 125,
+	STATUS_NOT_EXECUTABLE = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNAL_BASE = 128,
+};
+
+struct child {
+	const char *const *argv;
+	pid_t pid;  /* 0 once it has been reaped */
+	int socket; /* lets it go, and brings back the errno of a failed exec */
+	int status; /* once it has been reaped: what a shell would give */
+};
+
+#define CHILD_NONE ((struct child){ .socket = -1 })
+
+/* Forks. The child waits for child_release(). Call this before starting any thread. */
+MUST_CHECK struct error *child_fork(struct child *child, const char *const *argv);
+
+/* Lets it exec, and waits until it has. After a failure, it has been reaped. */
+MUST_CHECK struct error *child_release(struct child *child);
+
+/* Returns whether it has ended. */
+bool child_reap(struct child *child);
+
+/* Passes on a signal that the collector got, unless the child has had it from the terminal too. */
+void child_forward(const struct child *child, int signal, int code);
+
+/* Ends a child that was never released. One that runs is left alone. */
+void child_deinit(struct child *child);

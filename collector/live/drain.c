@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/live/drain.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+#include "libbase/clock.h"
+#include "libbase/file.h"
+
+#define QUEUE_BYTES (16 * MIB)
+
+/* The kernel stamps a record shortly before it writes it. */
+#define STAMP_TO_WRITE (10 * MILLISECOND)
+
+/* Slow samples never reach a ring's watermark, and are fetched this often. */
+enum {
+	LONGEST_WAIT_MS = 100
+};
+
+/* The rest of the queue is kept for mapping and task records. */
+enum {
+	SAMPLES_MOST_PERCENT = 90
+};
+
+/* The largest mapping record. */
+#define SIDEBAND_RECORD_BYTES ((size_t)PATH_MAX + 256)
+
+static bool enqueue(struct drain *drain, const struct perf_event_header *record)
+{
+	void *room = queue_append(&drain->queue, record->size);
+	if (room)
+		memcpy(room, record, record->size);
+	return room;
+}
+
+static void empty_sample_ring(struct drain *drain, struct ring *ring)
+{
+	ring_poll(ring);
+	for (const struct perf_event_header *record; (record = ring_peek(ring, drain->scratch));) {
+		if (record->type != PERF_RECORD_SAMPLE)
+			enqueue(drain, record);
+		else if (queue_percent_full(&drain->queue) > SAMPLES_MOST_PERCENT ||
+			 !enqueue(drain, record))
+			drain->dropped_samples++;
+		ring_consume(ring, record);
+	}
+}
+
+static void note_gap(struct drain *drain, const struct perf_event_header *last)
+{
+	struct cursor bytes = cursor_over(last, last->size);
+	struct record record;
+	if (!drain->gap_time && decode_record(&drain->sampler->decoder, &bytes, &record))
+		drain->gap_time = record.time;
+}
+
+static void empty_sideband_ring(struct drain *drain, struct ring *ring)
+{
+	/* The kernel tells of a loss only with the next record, which may never come. */
+	bool was_full = ring_poll(ring) + SIDEBAND_RECORD_BYTES > ring->size;
+
+	for (const struct perf_event_header *record; (record = ring_peek(ring, drain->scratch));) {
+		bool is_dropped = !enqueue(drain, record);
+		if (is_dropped)
+			drain->dropped_records++;
+		if (is_dropped || (was_full && ring->tail + record->size == ring->head))
+			note_gap(drain, record);
+		ring_consume(ring, record);
+	}
+}
+
+static void empty_rings(struct drain *drain)
+{
+	uint64_t began = clock_now(CLOCK_MONOTONIC);
+
+	FOR_EACH(rings, &drain->sampler->rings) {
+		empty_sideband_ring(drain, &rings->sideband);
+		empty_sample_ring(drain, &rings->samples);
+	}
+	queue_publish(&drain->queue);
+	drain->horizon = began - STAMP_TO_WRITE;
+	eventfd_write(drain->ready_fd, 1);
+}
+
+static void *run(void *context)
+{
+	struct drain *drain = context;
+
+	for (bool is_last = false; !is_last;) {
+		struct epoll_event woken[64];
+		int count = epoll_wait(drain->epoll_fd, woken, ARRAY_COUNT(woken), LONGEST_WAIT_MS);
+		for (int i = 0; i < count; i++)
+			is_last |= woken[i].data.fd == drain->stop_fd;
+		empty_rings(drain);
+	}
+	return NULL;
+}
+
+static struct error *watch(struct drain *drain, int fd)
+{
+	struct epoll_event interest = { .events = EPOLLIN, .data.fd = fd };
+	if (epoll_ctl(drain->epoll_fd, EPOLL_CTL_ADD, fd, &interest) < 0)
+		return error_errno(errno, "cannot watch the ring buffers");
+	return NULL;
+}
+
+struct error *drain_start(struct drain *drain, struct sampler *sampler)
+{
+	*drain = DRAIN_CLOSED;
+	drain->sampler = sampler;
+	drain->scratch = malloc(RECORD_MOST_BYTES);
+	TRY_ALLOC(drain->scratch);
+	TRY(queue_init(&drain->queue, QUEUE_BYTES));
+
+	drain->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	drain->stop_fd = eventfd(0, EFD_CLOEXEC);
+	drain->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (drain->ready_fd < 0 || drain->stop_fd < 0 || drain->epoll_fd < 0)
+		return error_errno(errno, "cannot watch the ring buffers");
+	TRY(watch(drain, drain->stop_fd));
+	FOR_EACH(rings, &sampler->rings) {
+		TRY(watch(drain, rings->samples.fd));
+		TRY(watch(drain, rings->sideband.fd));
+	}
+
+	int failure = pthread_create(&drain->thread, NULL, run, drain);
+	if (failure)
+		return error_errno(failure, "cannot start the thread that reads samples");
+	drain->is_running = true;
+	return NULL;
+}
+
+struct drain_news drain_news(struct drain *drain)
+{
+	eventfd_t ignored;
+	eventfd_read(drain->ready_fd, &ignored);
+
+	struct drain_news news = { .horizon = drain->horizon };
+	news.gap_time = atomic_exchange(&drain->gap_time, 0);
+	news.dropped.samples = atomic_exchange(&drain->dropped_samples, 0);
+	news.dropped.records = atomic_exchange(&drain->dropped_records, 0);
+	return news;
+}
+
+void drain_stop(struct drain *drain)
+{
+	if (!drain->is_running)
+		return;
+	eventfd_write(drain->stop_fd, 1);
+	pthread_join(drain->thread, NULL);
+	drain->is_running = false;
+}
+
+void drain_deinit(struct drain *drain)
+{
+	drain_stop(drain);
+	queue_deinit(&drain->queue);
+	free(TAKE(drain->scratch));
+	file_close(&drain->ready_fd);
+	file_close(&drain->stop_fd);
+	file_close(&drain->epoll_fd);
+}

@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+libcollector_a_SOURCES += \
+	collector/live/child.c collector/live/child.h \
+	collector/live/drain.c collector/live/drain.h \
+	collector/live/host.c collector/live/host.h \
+	collector/live/queue.c collector/live/queue.h \
+	collector/live/ring.c collector/live/ring.h \
+	collector/live/sampler.c collector/live/sampler.h \
+	collector/live/signals.c collector/live/signals.h

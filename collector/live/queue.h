@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * A bounded queue of bytes from one thread to another. The reader uses them in place, for as long
+ * as it likes. Blocks are reused latest first, so a queue that stays short also stays small and
+ * warm.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "libbase/cursor.h"
+#include "libbase/error.h"
+
+#define QUEUE_BLOCK_BYTES (256 * KIB)
+
+struct queue_block;
+
+struct queue {
+	size_t most_blocks;
+
+	pthread_mutex_t lock; /* guards the next four, and each block's `next` and `published` */
+	struct queue_block *oldest;
+	struct queue_block *newest;
+	struct queue_block *spare;
+	size_t blocks_in_use;
+
+	/* The writer's. */
+	size_t written;
+	size_t blocks_seen; /* blocks_in_use, when it last looked */
+
+	/* The reader's. */
+	struct queue_block *reading;
+	size_t read;
+};
+
+/* Bytes to read, and their position for queue_release(). Positions never fall. */
+struct queue_span {
+	struct cursor bytes;
+	uint64_t position;
+};
+
+MUST_CHECK struct error *queue_init(struct queue *queue, size_t most_bytes);
+
+/* Takes a queue that is all zeroes too. */
+void queue_deinit(struct queue *queue);
+
+/* For the writer. `size` is a multiple of 8, up to a block. Returns NULL if the queue is full. */
+void *queue_append(struct queue *queue, size_t size);
+
+/* For the writer: lets the reader see all that was appended. */
+void queue_publish(struct queue *queue);
+
+/* For the writer: how full the queue was at the last call, from 0 to 100. */
+static inline size_t queue_percent_full(const struct queue *queue)
+{
+	return queue->blocks_seen * 100 / queue->most_blocks;
+}
+
+/* For the reader. No span divides what one queue_append() gave. */
+MUST_CHECK bool queue_read(struct queue *queue, struct queue_span *span);
+
+/* For the reader: it is done with the spans that it has read before `position`. */
+void queue_release(struct queue *queue, uint64_t position);

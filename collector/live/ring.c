@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/live/ring.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "collector/events/event.h"
+#include "libbase/file.h"
+
+struct perf_event_attr ring_dummy_attr(void)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+}
+
+struct error *ring_init(struct ring *ring, int cpu, size_t size, size_t wake_bytes)
+{
+	struct perf_event_attr attr = ring_dummy_attr();
+	attr.watermark = 1;
+	attr.wakeup_watermark = (uint32_t)wake_bytes;
+
+	AUTO_CLOSE int fd = event_open(&attr, 0, cpu, -1, 0);
+	if (fd < 0)
+		return event_explain_refusal("a ring buffer", &attr, 0, cpu, errno);
+
+	size_t page = (size_t)getpagesize();
+	void *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (memory == MAP_FAILED)
+		return error_errno(errno, "cannot map a ring buffer of %zu KiB for CPU %d",
+				   size / KIB, cpu);
+
+	*ring = (struct ring){
+		.fd = file_take(&fd),
+		.cpu = cpu,
+		.control = memory,
+		.data = (const uint8_t *)memory + page,
+		.size = size,
+	};
+	return NULL;
+}
+
+void ring_deinit(struct ring *ring)
+{
+	munmap(ring->control, (size_t)getpagesize() + ring->size);
+	file_close(&ring->fd);
+}
+
+size_t ring_poll(struct ring *ring)
+{
+	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	return (size_t)(ring->head - ring->tail);
+}
+
+const struct perf_event_header *ring_peek(const struct ring *ring,
+					  uint64_t scratch[RECORD_MOST_BYTES / sizeof(uint64_t)])
+{
+	if (ring->tail == ring->head)
+		return NULL;
+
+	/* Records are aligned to 8 bytes, so a header never wraps. */
+	size_t at = (size_t)ring->tail & (ring->size - 1);
+	const struct perf_event_header *record = (const void *)(ring->data + at);
+	size_t before_end = ring->size - at;
+	if (record->size <= before_end)
+		return record;
+
+	memcpy(scratch, record, before_end);
+	memcpy((uint8_t *)scratch + before_end, ring->data, record->size - before_end);
+	return (const void *)scratch;
+}
+
+void ring_consume(struct ring *ring, const struct perf_event_header *record)
+{
+	ring->tail += record->size;
+	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+}

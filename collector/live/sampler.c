@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/live/sampler.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "libbase/file.h"
+
+/* Together these fit the 516 KiB for each CPU that the kernel grants any user by default. */
+#define SAMPLE_RING_BYTES (256 * KIB)
+#define SIDEBAND_RING_BYTES (128 * KIB)
+#define LEAST_RING_BYTES (8 * KIB)
+
+/* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
+#define FORMAT_LOST (1U << 4)
+
+#define COMMON_FIELDS \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+static void close_rings(struct sampler *sampler)
+{
+	FOR_EACH(rings, &sampler->rings) {
+		ring_deinit(&rings->samples);
+		ring_deinit(&rings->sideband);
+	}
+	sampler->rings.count = 0;
+}
+
+static struct error *open_rings(struct sampler *sampler, const cpu_vector *cpus,
+				size_t sample_bytes)
+{
+	size_t least = MAX(LEAST_RING_BYTES, (size_t)getpagesize());
+	size_t sideband_bytes = MAX(MIN(sample_bytes / 2, SIDEBAND_RING_BYTES), least);
+
+	TRY(vector_reserve(&sampler->rings, cpus->count));
+	FOR_EACH(cpu, cpus) {
+		struct cpu_rings *rings = &sampler->rings.items[sampler->rings.count];
+		TRY(ring_init(&rings->samples, *cpu, sample_bytes, sample_bytes / 4));
+
+		/* Woken by every record, so that a file is opened before its process is gone. */
+		struct error *err = ring_init(&rings->sideband, *cpu, sideband_bytes, 1);
+		if (err) {
+			ring_deinit(&rings->samples);
+			return err;
+		}
+		sampler->rings.count++;
+	}
+	return NULL;
+}
+
+static struct error *explain_locked_memory(struct error *err)
+{
+	struct rlimit limit = { 0 };
+	char allowance[32];
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	if (!file_read_line("/proc/sys/kernel/perf_event_mlock_kb", allowance, sizeof(allowance)))
+		strcpy(allowance, "unknown");
+	return error_remedy(
+		err,
+		"this user's profilers have used up kernel.perf_event_mlock_kb (%s) and "
+		"'ulimit -l' (%llu); end one, or run 'sudo sysctl "
+		"kernel.perf_event_mlock_kb=4096'",
+		allowance, (unsigned long long)limit.rlim_cur / KIB);
+}
+
+static struct error *open_largest_rings(struct sampler *sampler)
+{
+	AUTO_VECTOR cpu_vector cpus = { 0 };
+	TRY(cpus_online(NULL, &cpus));
+
+	for (size_t size = SAMPLE_RING_BYTES;; size /= 2) {
+		struct error *err = open_rings(sampler, &cpus, size);
+		if (!err || (err->errnum != EPERM && err->errnum != ENOMEM))
+			return err;
+		if (size / 2 < MAX(LEAST_RING_BYTES, (size_t)getpagesize()))
+			return explain_locked_memory(err);
+		error_destroy(err);
+		close_rings(sampler);
+	}
+}
+
+static bool kernel_accepts(const struct perf_event_attr *attr)
+{
+	AUTO_CLOSE int fd = event_open(attr, 0, -1, -1, 0);
+	return fd >= 0;
+}
+
+static unsigned probe_features(void)
+{
+	struct perf_event_attr with_build_ids = ring_dummy_attr();
+	struct perf_event_attr with_lost_count = ring_dummy_attr();
+
+	with_build_ids.build_id = 1;
+	with_lost_count.read_format = FORMAT_LOST;
+	return (kernel_accepts(&with_build_ids) ? FEATURE_BUILD_IDS : 0) |
+	       (kernel_accepts(&with_lost_count) ? FEATURE_LOST_COUNT : 0);
+}
+
+struct error *sampler_init(struct sampler *sampler, const struct event_list *events)
+{
+	*sampler = (struct sampler){ .events = events };
+	TRY(open_largest_rings(sampler));
+	sampler->features = probe_features();
+	return NULL;
+}
+
+void sampler_deinit(struct sampler *sampler)
+{
+	FOR_EACH(event, &sampler->open)
+		file_close(&event->fd);
+	vector_deinit(&sampler->open);
+	close_rings(sampler);
+	vector_deinit(&sampler->rings);
+	decoder_deinit(&sampler->decoder);
+}
+
+static struct perf_event_attr with_common_attributes(const struct sampler *sampler,
+						     struct perf_event_attr attr)
+{
+	attr.sample_type |= COMMON_FIELDS;
+	attr.sample_id_all = 1;
+	attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	attr.disabled = 1;
+	attr.inherit = 1;
+	attr.enable_on_exec = 1;
+	attr.read_format = sampler->features & FEATURE_LOST_COUNT ? FORMAT_LOST : 0;
+	return attr;
+}
+
+static struct perf_event_attr sideband_attr(const struct sampler *sampler)
+{
+	struct perf_event_attr attr = ring_dummy_attr();
+	attr.mmap = 1;
+	attr.mmap2 = 1;
+	attr.comm = 1;
+	attr.comm_exec = 1;
+	attr.task = 1;
+	attr.build_id = (sampler->features & FEATURE_BUILD_IDS) != 0;
+	return with_common_attributes(sampler, attr);
+}
+
+static struct perf_event_attr sampling_attr(const struct sampler *sampler,
+					    const struct event_encoding *encoding)
+{
+	struct perf_event_attr attr = encoding->attr;
+
+	/* Asked for its period, a software event with a fixed one samples every occurrence. */
+	attr.sample_type = PERF_SAMPLE_IP | (attr.freq ? PERF_SAMPLE_PERIOD : 0);
+	return with_common_attributes(sampler, attr);
+}
+
+static struct error *open_into(struct sampler *sampler, const struct ring *ring,
+			       struct perf_event_attr attr, uint32_t event, int pid)
+{
+	bool is_sideband = event == SIDEBAND_EVENT;
+	const char *name =
+		is_sideband ? "the event for mappings" : sampler->events->events.items[event].name;
+
+	AUTO_CLOSE int fd = event_open(&attr, pid, ring->cpu, -1, 0);
+	if (fd < 0)
+		return event_explain_refusal(name, &attr, pid, ring->cpu, errno);
+
+	uint64_t id;
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
+	    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
+		return error_errno(errno, "cannot connect %s to its ring buffer", name);
+	TRY(decoder_add(&sampler->decoder, id, &attr, event));
+	TRY(vector_push(&sampler->open, (struct open_event){ fd, is_sideband }));
+	file_take(&fd);
+	return NULL;
+}
+
+static const struct event_encoding *encoding_for(const struct event *event, int cpu)
+{
+	FOR_EACH(encoding, &event->encodings) {
+		FOR_EACH(covered, &encoding->cpus) {
+			if (*covered == cpu)
+				return encoding;
+		}
+	}
+	return NULL;
+}
+
+struct error *sampler_follow_exec(struct sampler *sampler, int pid)
+{
+	FOR_EACH(rings, &sampler->rings) {
+		TRY(open_into(sampler, &rings->sideband, sideband_attr(sampler), SIDEBAND_EVENT,
+			      pid));
+		for (uint32_t event = 0; event < sampler->events->events.count; event++) {
+			const struct event_encoding *encoding = encoding_for(
+				&sampler->events->events.items[event], rings->samples.cpu);
+			if (encoding)
+				TRY(open_into(sampler, &rings->samples,
+					      sampling_attr(sampler, encoding), event, pid));
+		}
+	}
+	return NULL;
+}
+
+void sampler_stop(struct sampler *sampler)
+{
+	FOR_EACH(event, &sampler->open)
+		ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+struct losses sampler_losses(const struct sampler *sampler)
+{
+	struct losses losses = { 0 };
+
+	FOR_EACH(event, &sampler->open) {
+		struct {
+			uint64_t count;
+			uint64_t lost;
+		} reading;
+		if (read(event->fd, &reading, sizeof(reading)) == sizeof(reading))
+			*(event->is_sideband ? &losses.records : &losses.samples) += reading.lost;
+	}
+	return losses;
+}

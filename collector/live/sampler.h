@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The kernel's side of a recording: the rings, and the events that write into them. Each CPU has a
+ * ring for samples, and one for mapping and task records. Those are kept apart because losing one
+ * misnames everything after it.
+ */
+#pragma once
+
+#include "collector/events/event.h"
+#include "collector/live/ring.h"
+#include "collector/pipeline/decode.h"
+
+struct cpu_rings {
+	struct ring samples;
+	struct ring sideband;
+};
+
+struct open_event {
+	int fd;
+	bool is_sideband;
+};
+
+/* What a newer kernel offers, and an older one refuses. */
+enum kernel_feature {
+	FEATURE_BUILD_IDS = 1 << 0,  /* in mapping records */
+	FEATURE_LOST_COUNT = 1 << 1, /* read from an event */
+};
+
+struct sampler {
+	const struct event_list *events;
+	unsigned features;
+	VECTOR(struct cpu_rings) rings;
+	VECTOR(struct open_event) open;
+	struct decoder decoder;
+};
+
+struct losses {
+	uint64_t samples;
+	uint64_t records;
+};
+
+/* Makes the rings, as large as this user may. It needs sampler_deinit() after a failure too. */
+MUST_CHECK struct error *sampler_init(struct sampler *sampler, const struct event_list *events);
+void sampler_deinit(struct sampler *sampler);
+
+/* Samples the process from its next exec on, with all the threads and children that it makes. */
+MUST_CHECK struct error *sampler_follow_exec(struct sampler *sampler, int pid);
+
+void sampler_stop(struct sampler *sampler);
+
+/*
+ * All that the kernel dropped, or zeroes if it cannot say. The rings tell of a loss only with the
+ * next record that fits, so they miss one at the very end.
+ */
+struct losses sampler_losses(const struct sampler *sampler);

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/pipeline/namer.h"
+
+#include "libbase/text.h"
+
+/* The warm path is one look-up in a direct-mapped cache of this many frames. */
+enum {
+	REMEMBERED_BITS = 14
+};
+
+#define KERNEL_SPACE UINT64_MAX
+
+struct remembered_frame {
+	uint64_t space; /* an address space's version, or KERNEL_SPACE */
+	struct runtime_addr address;
+	uint32_t flags;
+	frame_id frame; /* 0 in a free slot */
+};
+
+/* What a profile needs to know of an image, with its strings not yet interned. */
+struct image_facts {
+	struct profile_image image;
+	const char *path;
+	const char *problem;
+	const struct build_id *build_id;
+};
+
+struct error *namer_init(struct namer *namer, struct profile *profile, struct kernel *kernel)
+{
+	*namer = (struct namer){
+		.profile = profile,
+		.kernel = kernel,
+		.remembered = calloc(1 << REMEMBERED_BITS, sizeof(*namer->remembered)),
+	};
+	TRY_ALLOC(namer->remembered);
+	return NULL;
+}
+
+void namer_deinit(struct namer *namer)
+{
+	free(TAKE(namer->remembered));
+	table_deinit(&namer->mappings);
+}
+
+void namer_trim(struct namer *namer)
+{
+	table_clear(&namer->mappings);
+}
+
+void namer_forget(struct namer *namer)
+{
+	namer_trim(namer);
+	memset(namer->remembered, 0, sizeof(*namer->remembered) << REMEMBERED_BITS);
+}
+
+/* The slot for an address. Its `frame` is 0 unless it holds the answer already. */
+static struct remembered_frame *recall(struct namer *namer, uint64_t space,
+				       struct runtime_addr address, uint32_t flags)
+{
+	const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = (address.value ^ space << 32) * golden_ratio;
+	struct remembered_frame *slot = &namer->remembered[hash >> (64 - REMEMBERED_BITS)];
+
+	if (slot->space != space || slot->address.value != address.value || slot->flags != flags)
+		*slot = (struct remembered_frame){ space, address, flags, 0 };
+	return slot;
+}
+
+static struct error *define_image(struct profile *profile, struct image_facts facts, image_id *id)
+{
+	AUTO_BUFFER struct buffer hex = { 0 };
+	if (facts.build_id)
+		text_put_hex(&hex, facts.build_id->bytes, facts.build_id->size);
+	TRY(buffer_check(&hex));
+
+	struct string_pool *strings = &profile->strings;
+	TRY(string_pool_add(strings, facts.path, &facts.image.path));
+	TRY(string_pool_add_bytes(strings, hex.bytes.items, hex.bytes.count,
+				  &facts.image.build_id));
+	TRY(string_pool_add(strings, facts.problem, &facts.image.problem));
+	return profile_define(&profile->images, &facts.image, id);
+}
+
+static struct error *define_segments(struct profile *profile, const struct image *image,
+				     image_id id)
+{
+	size_t count;
+	const struct image_segment *segments = image_segments(image, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct profile_segment segment = {
+			.offset = segments[i].offset,
+			.address = segments[i].address,
+			.size = segments[i].size,
+			.image = id,
+			.flags = segments[i].flags,
+		};
+		TRY_ALLOC(table_intern(&profile->segments, &segment));
+	}
+	return NULL;
+}
+
+/* Without `has_segments`, the image's addresses are file offsets, and `problem` says why. */
+static struct error *define_file(struct profile *profile, const struct mapping *mapping,
+				 const char *problem, bool has_segments, image_id *id)
+{
+	struct image_facts facts = {
+		.image.kind = mapping->kind == MAPPING_VDSO ? IMAGE_VDSO : IMAGE_FILE,
+		.path = mapping->path,
+		.problem = problem,
+		.build_id = &mapping->key.file.build_id,
+	};
+	if (!has_segments)
+		return define_image(profile, facts, id);
+
+	const struct image_identity *identity = image_identity(mapping->image);
+	facts.build_id = &identity->build_id;
+	facts.image.size = identity->size;
+	facts.image.content_hash = identity->content_hash;
+	facts.image.machine = image_machine(mapping->image);
+	TRY(define_image(profile, facts, id));
+	return define_segments(profile, mapping->image, *id);
+}
+
+static struct error *image_of_mapping(struct namer *namer, const struct mapping *mapping,
+				      image_id *id)
+{
+	struct named_mapping *named = table_intern(&namer->mappings, &mapping->serial);
+	TRY_ALLOC(named);
+	if (!named->image) {
+		TRY(image_load(mapping->image));
+		TRY(define_file(namer->profile, mapping, image_problem(mapping->image), true,
+				&named->image));
+	}
+	*id = named->image;
+	return NULL;
+}
+
+static struct error *define_symbol(struct profile *profile, const struct image_function *function,
+				   struct profile_frame *frame)
+{
+	struct profile_symbol symbol = {
+		.start = function->start,
+		.size = function->size,
+		.image = frame->image,
+	};
+	TRY(string_pool_add(&profile->strings, function->name, &symbol.name));
+	return profile_define(&profile->symbols, &symbol, &frame->symbol);
+}
+
+static struct error *place_in_file(struct namer *namer, const struct mapping *mapping,
+				   struct runtime_addr address, struct profile_frame *frame)
+{
+	struct file_offset offset = mapping_file_offset(mapping, address);
+	if (!mapping->image || !image_link_addr(mapping->image, offset, &frame->address)) {
+		const char *problem =
+			mapping->image ? "code ran outside the file's segments" : mapping->problem;
+		frame->address.value = offset.value;
+		return define_file(namer->profile, mapping, problem, false, &frame->image);
+	}
+
+	struct image_function function;
+	TRY(image_of_mapping(namer, mapping, &frame->image));
+	if (!image_find_function(mapping->image, frame->address, &function))
+		return NULL;
+	return define_symbol(namer->profile, &function, frame);
+}
+
+static struct error *fileless_frame(struct profile *profile, struct image_facts facts,
+				    struct runtime_addr address, uint32_t flags, frame_id *id)
+{
+	struct profile_frame frame = { .address.value = address.value, .flags = flags };
+	TRY(define_image(profile, facts, &frame.image));
+	return profile_define(&profile->frames, &frame, id);
+}
+
+struct error *namer_unmapped_frame(struct namer *namer, struct runtime_addr address, uint32_t flags,
+				   frame_id *frame)
+{
+	struct image_facts facts = { .image.kind = IMAGE_UNKNOWN, .path = "[unknown]" };
+	return fileless_frame(namer->profile, facts, address, flags, frame);
+}
+
+struct error *namer_user_frame(struct namer *namer, const struct process *process,
+			       struct runtime_addr address, uint32_t flags, frame_id *frame)
+{
+	struct remembered_frame *slot =
+		recall(namer, address_space_version(process->space), address, flags);
+	if (!slot->frame) {
+		const struct mapping *mapping = address_space_find(process->space, address);
+		if (!mapping)
+			return namer_unmapped_frame(namer, address, flags, frame);
+
+		/* Not remembered: a child shares its parent's space, but not its generated code. */
+		if (mapping->kind == MAPPING_ANONYMOUS) {
+			struct image_facts facts = {
+				.image = { .kind = IMAGE_ANON, .pid = process->pid },
+				.path = "[anon]",
+			};
+			return fileless_frame(namer->profile, facts, address, flags, frame);
+		}
+
+		struct profile_frame place = { .flags = flags };
+		TRY(place_in_file(namer, mapping, address, &place));
+		TRY(profile_define(&namer->profile->frames, &place, &slot->frame));
+	}
+	*frame = slot->frame;
+	return NULL;
+}
+
+struct error *namer_kernel_frame(struct namer *namer, struct runtime_addr address, uint64_t time,
+				 uint32_t flags, frame_id *frame)
+{
+	struct remembered_frame *slot = recall(namer, KERNEL_SPACE, address, flags);
+	*frame = slot->frame;
+	if (*frame)
+		return NULL;
+
+	struct kernel_place place = { .image = "[kernel]", .address.value = address.value };
+	if (namer->kernel)
+		TRY(kernel_locate(namer->kernel, address, time, &place));
+
+	struct profile_frame found = { .address = place.address, .flags = flags };
+	struct image_facts facts = {
+		.image.kind = place.is_module ? IMAGE_MODULE : IMAGE_KERNEL,
+		.path = place.image,
+		.problem = place.problem,
+		.build_id = &place.build_id,
+	};
+	TRY(define_image(namer->profile, facts, &found.image));
+	if (place.function.size)
+		TRY(define_symbol(namer->profile, &place.function, &found));
+	TRY(profile_define(&namer->profile->frames, &found, frame));
+
+	/* Other code may come to lie where a module is, or where nothing is known. */
+	if (!place.is_module && place.function.size)
+		slot->frame = *frame;
+	return NULL;
+}

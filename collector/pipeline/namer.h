@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Turns runtime addresses into the frames of a profile. It defines each image and function as it is
+ * first hit, so that the session needs neither the binaries nor the kernel afterwards.
+ */
+#pragma once
+
+#include "libmaps/kernel/kernel.h"
+#include "libmaps/process.h"
+#include "libsession/profile.h"
+
+struct named_mapping {
+	uint64_t serial;
+	image_id image;
+};
+
+struct namer {
+	struct profile *profile;
+	struct kernel *kernel; /* not owned; NULL leaves kernel code unnamed */
+	struct remembered_frame *remembered;
+	TABLE(uint64_t, struct named_mapping) mappings;
+};
+
+MUST_CHECK struct error *namer_init(struct namer *namer, struct profile *profile,
+				    struct kernel *kernel);
+void namer_deinit(struct namer *namer);
+
+/* `flags` are those of enum frame_flag. */
+MUST_CHECK struct error *namer_user_frame(struct namer *namer, const struct process *process,
+					  struct runtime_addr address, uint32_t flags,
+					  frame_id *frame);
+MUST_CHECK struct error *namer_kernel_frame(struct namer *namer, struct runtime_addr address,
+					    uint64_t time, uint32_t flags, frame_id *frame);
+MUST_CHECK struct error *namer_unmapped_frame(struct namer *namer, struct runtime_addr address,
+					      uint32_t flags, frame_id *frame);
+
+/* Drops what was kept about mappings, most of which will have gone. Call it now and then. */
+void namer_trim(struct namer *namer);
+
+/* Drops every id that was kept. Call it when the profile starts afresh. */
+void namer_forget(struct namer *namer);

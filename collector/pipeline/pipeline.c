@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/pipeline/pipeline.h"
+
+#include "libbase/clock.h"
+
+#define DEFAULT_TABLE_BYTES (6 * MIB)
+
+/* How long after its exit record a thread can still be sampled, with room to spare. */
+#define EXIT_GRACE SECOND
+
+static struct error *begin_profile(struct pipeline *pipeline)
+{
+	TRY(profile_init(&pipeline->profile));
+	FOR_EACH(note, &pipeline->notes.strings)
+		TRY(profile_add_note(&pipeline->profile, note->text));
+	return run_setting_define(pipeline->options.setting, &pipeline->profile,
+				  pipeline->event_ids);
+}
+
+struct error *pipeline_init(struct pipeline *pipeline, struct pipeline_options options, int fd)
+{
+	if (!options.table_bytes)
+		options.table_bytes = DEFAULT_TABLE_BYTES;
+	*pipeline = (struct pipeline){
+		.options = options,
+		.event_ids = calloc(options.setting->events.count, sizeof(event_id)),
+	};
+	TRY_ALLOC(pipeline->event_ids);
+	TRY(namer_init(&pipeline->namer, &pipeline->profile, options.kernel));
+	TRY(session_writer_init(&pipeline->writer, fd));
+	return begin_profile(pipeline);
+}
+
+void pipeline_deinit(struct pipeline *pipeline)
+{
+	FOR_EACH(record, &pipeline->order.waiting) {
+		if (record->type == RECORD_MAP)
+			mapping_release(record->mapping);
+	}
+	order_deinit(&pipeline->order);
+	process_table_deinit(&pipeline->processes);
+	namer_deinit(&pipeline->namer);
+	table_deinit(&pipeline->tasks);
+	free(TAKE(pipeline->event_ids));
+	string_pool_deinit(&pipeline->notes);
+	profile_deinit(&pipeline->profile);
+	session_writer_deinit(&pipeline->writer);
+}
+
+struct error *pipeline_add(struct pipeline *pipeline, const struct record *record)
+{
+	if (record->type == RECORD_IGNORED)
+		return NULL;
+	TRY(vector_reserve(&pipeline->order.waiting, 1));
+
+	struct record *copy = &pipeline->order.waiting.items[pipeline->order.waiting.count];
+	*copy = *record;
+	if (record->type == RECORD_MAP) {
+		struct map_origin origin = { record->ids.pid, record->ids.tid, record->time };
+		TRY(mapping_cache_get(&pipeline->processes.mappings, &record->map, origin,
+				      &copy->mapping));
+	}
+	pipeline->order.waiting.count++;
+	return NULL;
+}
+
+struct error *pipeline_add_note(struct pipeline *pipeline, const char *text)
+{
+	string_id id;
+	TRY(string_pool_add(&pipeline->notes, text, &id));
+	return profile_add_note(&pipeline->profile, text);
+}
+
+const struct record *pipeline_oldest(const struct pipeline *pipeline)
+{
+	return pipeline->order.waiting.count ? pipeline->order.waiting.items : NULL;
+}
+
+/* A sample can fall between an exec and the mapping that names the new program. */
+static struct error *foresee_program(struct pipeline *pipeline, struct process *process)
+{
+	const struct record *first = NULL;
+
+	FOR_EACH(record, &pipeline->order.waiting) {
+		if (record->type == RECORD_MAP && record->ids.pid == process->pid &&
+		    record->time >= pipeline->time && record->mapping &&
+		    record->mapping->kind == MAPPING_FILE && (!first || record->time < first->time))
+			first = record;
+	}
+	return first ? process_table_set_program(&pipeline->processes, process,
+						 first->mapping->path)
+		     : NULL;
+}
+
+static struct error *sampled_thread(struct pipeline *pipeline, struct task_ids ids,
+				    struct thread **thread)
+{
+	TRY(process_table_get(&pipeline->processes, ids, thread));
+
+	struct process *process = (*thread)->process;
+	if (pipeline->options.is_live && (process->is_stale || !*(*thread)->comm))
+		return process_table_refresh(&pipeline->processes, *thread);
+	return process->just_started ? foresee_program(pipeline, process) : NULL;
+}
+
+static struct error *task_of(struct pipeline *pipeline, const struct thread *thread, task_id *id)
+{
+	struct known_task *known = table_intern(&pipeline->tasks, &thread->version);
+	TRY_ALLOC(known);
+	if (!known->task) {
+		const struct process *process = thread->process;
+		const char *application = process->program ? process->program : thread->comm;
+		struct string_pool *strings = &pipeline->profile.strings;
+		struct profile_task task = { .pid = process->pid, .tid = thread->tid };
+
+		TRY(string_pool_add(strings, thread->comm, &task.comm));
+		TRY(string_pool_add(strings, *application ? application : "?", &task.application));
+		TRY(profile_define(&pipeline->profile.tasks, &task, &known->task));
+	}
+	*id = known->task;
+	return NULL;
+}
+
+static struct error *leaf_of(struct pipeline *pipeline, const struct record *record,
+			     const struct process *process, node_id *id)
+{
+	struct namer *namer = &pipeline->namer;
+	struct runtime_addr ip = record->sample.ip;
+	struct profile_node node = { 0 };
+
+	if (record->sample.mode == MODE_USER)
+		TRY(namer_user_frame(namer, process, ip, 0, &node.frame));
+	else if (record->sample.mode == MODE_KERNEL)
+		TRY(namer_kernel_frame(namer, ip, record->time, 0, &node.frame));
+	else
+		TRY(namer_unmapped_frame(namer, ip, 0, &node.frame));
+	return profile_define(&pipeline->profile.nodes, &node, id);
+}
+
+static struct error *count_sample(struct pipeline *pipeline, const struct record *record)
+{
+	struct profile_site site = {
+		.event = pipeline->event_ids[record->sample.event],
+		.cpu = record->cpu,
+	};
+	struct thread *thread;
+
+	TRY(sampled_thread(pipeline, record->ids, &thread));
+	TRY(task_of(pipeline, thread, &site.task));
+	TRY(leaf_of(pipeline, record, thread->process, &site.node));
+	return profile_add_count(&pipeline->profile, &site,
+				 (struct weight){ 1, record->sample.period });
+}
+
+static struct error *use_map(struct pipeline *pipeline, struct record *record)
+{
+	struct mapping *mapping = TAKE(record->mapping);
+	struct error *err = process_table_map(&pipeline->processes, record->ids, mapping);
+	mapping_release(mapping);
+	return err;
+}
+
+static struct error *use_record(void *context, struct record *record)
+{
+	struct pipeline *pipeline = context;
+	struct process_table *processes = &pipeline->processes;
+	uint64_t *tallies = pipeline->profile.tallies;
+
+	tallies[TALLY_LATE] += record->time < pipeline->time;
+	pipeline->time = MAX(pipeline->time, record->time);
+
+	switch (record->type) {
+	case RECORD_SAMPLE:
+		return count_sample(pipeline, record);
+	case RECORD_MAP:
+		return use_map(pipeline, record);
+	case RECORD_FORK:
+		return process_table_fork(processes, record->parent, record->ids);
+	case RECORD_EXEC:
+		return process_table_exec(processes, record->ids, record->comm);
+	case RECORD_RENAME:
+		return process_table_rename(processes, record->ids, record->comm);
+	case RECORD_EXIT:
+		process_table_exit(processes, record->ids, record->time);
+		break;
+	case RECORD_LOST_SAMPLES:
+		tallies[TALLY_LOST] += record->lost;
+		break;
+	case RECORD_LOST_RECORDS:
+		tallies[TALLY_LOST_RECORDS] += record->lost;
+		process_table_distrust(processes);
+		break;
+	case RECORD_THROTTLE:
+		tallies[TALLY_THROTTLED]++;
+		break;
+	case RECORD_IGNORED:
+		break;
+	}
+	return NULL;
+}
+
+static bool tables_are_full(const struct pipeline *pipeline)
+{
+	return profile_bytes(&pipeline->profile) + table_bytes(&pipeline->profile.counts) >
+	       pipeline->options.table_bytes;
+}
+
+static void add_to_totals(struct pipeline *pipeline)
+{
+	profile_sum(&pipeline->profile, &pipeline->totals);
+	for (size_t tally = 0; tally < TALLY_KINDS; tally++)
+		pipeline->tallies[tally] += pipeline->profile.tallies[tally];
+}
+
+struct error *pipeline_flush(struct pipeline *pipeline)
+{
+	add_to_totals(pipeline);
+	TRY(session_writer_flush(&pipeline->writer, &pipeline->profile));
+
+	process_table_reap(&pipeline->processes, pipeline->time - MIN(pipeline->time, EXIT_GRACE));
+	image_cache_trim(&pipeline->processes.mappings.images);
+	namer_trim(&pipeline->namer);
+	table_clear(&pipeline->tasks);
+	return NULL;
+}
+
+static struct error *start_afresh(struct pipeline *pipeline)
+{
+	TRY(pipeline_flush(pipeline));
+	session_writer_restart(&pipeline->writer);
+	namer_forget(&pipeline->namer);
+	profile_deinit(&pipeline->profile);
+	return begin_profile(pipeline);
+}
+
+struct error *pipeline_advance(struct pipeline *pipeline, uint64_t horizon)
+{
+	TRY(order_release(&pipeline->order, horizon, use_record, pipeline));
+	return tables_are_full(pipeline) ? start_afresh(pipeline) : NULL;
+}
+
+struct error *pipeline_finish(struct pipeline *pipeline)
+{
+	TRY(order_release(&pipeline->order, UINT64_MAX, use_record, pipeline));
+	add_to_totals(pipeline);
+	return session_writer_finish(&pipeline->writer, &pipeline->profile);
+}

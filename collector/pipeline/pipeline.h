@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * From decoded records to a session file: order by time, follow processes and mappings, name, count
+ * and write. Its memory does not grow with the length of a run. One thread drives it.
+ */
+#pragma once
+
+#include "collector/pipeline/namer.h"
+#include "collector/pipeline/order.h"
+#include "collector/pipeline/setting.h"
+#include "libsession/writer.h"
+
+/* What these point to must outlive the pipeline. */
+struct pipeline_options {
+	const struct run_setting *setting;
+	struct kernel *kernel; /* may be NULL */
+	bool is_live;	       /* the processes run here and now, so /proc can fill gaps */
+	size_t table_bytes;    /* the tables start afresh at this size; 0 for the default */
+};
+
+struct known_task {
+	uint64_t version; /* of a thread */
+	task_id task;
+};
+
+/* It must stay in place. */
+struct pipeline {
+	struct pipeline_options options;
+	struct order order;
+	uint64_t time; /* of the latest record that was used */
+	struct process_table processes;
+	struct namer namer;
+	TABLE(uint64_t, struct known_task) tasks;
+	event_id *event_ids;
+
+	struct string_pool notes;
+
+	/* A source may add to its tallies. */
+	struct profile profile;
+	struct session_writer writer;
+
+	/* Of all that has been written. */
+	struct profile_totals totals;
+	uint64_t tallies[TALLY_KINDS];
+};
+
+/* `fd` is as for a session_writer. The pipeline needs pipeline_deinit() after a failure too. */
+MUST_CHECK struct error *pipeline_init(struct pipeline *pipeline, struct pipeline_options options,
+				       int fd);
+void pipeline_deinit(struct pipeline *pipeline);
+
+/* Takes a record, in any order. A mapping's file is opened now, while its process may still live.
+ */
+MUST_CHECK struct error *pipeline_add(struct pipeline *pipeline, const struct record *record);
+
+/* Uses the records up to `horizon`. Any such record that is added afterwards counts as late. */
+MUST_CHECK struct error *pipeline_advance(struct pipeline *pipeline, uint64_t horizon);
+
+/* The first to arrive of the records that still wait, or NULL. Older ones' memory may be reused. */
+const struct record *pipeline_oldest(const struct pipeline *pipeline);
+
+/* Stores a remark for every report of the run to show. */
+MUST_CHECK struct error *pipeline_add_note(struct pipeline *pipeline, const char *text);
+
+/* Writes what has been counted so far. */
+MUST_CHECK struct error *pipeline_flush(struct pipeline *pipeline);
+
+/* Uses every record that still waits, and ends the run. */
+MUST_CHECK struct error *pipeline_finish(struct pipeline *pipeline);

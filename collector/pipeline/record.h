@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * A decoded record: what the pipeline takes, whether it came from a ring, a file or a test. What it
+ * points to must last until the pipeline has used it.
+ */
+#pragma once
+
+#include "libmaps/process.h"
+
+enum record_type {
+	RECORD_IGNORED,
+	RECORD_SAMPLE,
+	RECORD_MAP,
+	RECORD_FORK,
+	RECORD_EXEC,
+	RECORD_RENAME,
+	RECORD_EXIT,
+	RECORD_LOST_SAMPLES,
+	RECORD_LOST_RECORDS, /* mapping and task records may be missing from this time on */
+	RECORD_THROTTLE,
+};
+
+enum cpu_mode {
+	MODE_USER,
+	MODE_KERNEL,
+	MODE_OTHER, /* a guest or a hypervisor, whose code we cannot know */
+};
+
+struct sample {
+	uint32_t event; /* an index into the pipeline's events */
+	enum cpu_mode mode;
+	struct runtime_addr ip;
+	uint64_t period;
+};
+
+struct record {
+	enum record_type type;
+	uint32_t cpu;
+	struct task_ids ids;
+	uint64_t time;
+	uint64_t position; /* the source's own mark; see pipeline_oldest() */
+	union {
+		struct sample sample;
+		struct map_report map;	 /* as it enters the pipeline */
+		struct mapping *mapping; /* the same, held while it waits for its turn */
+		struct task_ids parent;
+		const char *comm;
+		uint64_t lost;
+	};
+};

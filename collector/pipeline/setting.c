@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/pipeline/setting.h"
+
+static struct error *define_event(const struct event_setting *setting, struct profile *profile,
+				  event_id *id)
+{
+	struct profile_event event = setting->event;
+
+	TRY(string_pool_add(&profile->strings, setting->name, &event.key.name));
+	TRY(string_pool_add(&profile->strings, setting->description, &event.description));
+	TRY(string_pool_add(&profile->strings, setting->unit_mask_name, &event.unit_mask_name));
+	return profile_define_event(profile, &event, id);
+}
+
+struct error *run_setting_define(const struct run_setting *setting, struct profile *profile,
+				 event_id *event_ids)
+{
+	struct profile_run run = setting->run;
+
+	TRY(string_pool_add(&profile->strings, setting->command, &run.command));
+	TRY(string_pool_add(&profile->strings, setting->host, &run.host));
+	TRY(string_pool_add(&profile->strings, setting->kernel_release, &run.kernel_release));
+	TRY(string_pool_add(&profile->strings, setting->architecture, &run.architecture));
+	TRY(string_pool_add(&profile->strings, setting->cpu_model, &run.cpu_model));
+	TRY_ALLOC(table_intern(&profile->runs, &run));
+
+	FOR_EACH(event, &setting->events)
+		TRY(define_event(event, profile, event_ids++));
+	return NULL;
+}

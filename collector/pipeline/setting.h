@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* What a session says about the making of a run: the machine, the command and the events. */
+#pragma once
+
+#include "libsession/profile.h"
+
+/* Like struct profile_event, with its strings not yet interned. */
+struct event_setting {
+	struct profile_event event;
+	const char *name;
+	const char *description;
+	const char *unit_mask_name;
+};
+
+/* Like struct profile_run. The strings are not owned, and any of them may be NULL. */
+struct run_setting {
+	struct profile_run run;
+	const char *command;
+	const char *host;
+	const char *kernel_release;
+	const char *architecture;
+	const char *cpu_model;
+	VECTOR(struct event_setting) events;
+};
+
+/* Defines the run and its events, and stores each event's id in `event_ids`. */
+MUST_CHECK struct error *run_setting_define(const struct run_setting *setting,
+					    struct profile *profile, event_id *event_ids);

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/pipeline/summary.h"
+
+#include <inttypes.h>
+
+#include "libbase/message.h"
+#include "libbase/text.h"
+#include "libsession/directory.h"
+
+static void put_unless_zero(struct buffer *line, uint64_t count, const char *what)
+{
+	if (count)
+		buffer_printf(line, ", %" PRIu64 " %s", count, what);
+}
+
+static void print_counts(const struct pipeline *pipeline, const char *directory)
+{
+	const struct profile_totals *totals = &pipeline->totals;
+	uint64_t bytes = pipeline->writer.bytes_written;
+	AUTO_BUFFER struct buffer line = { 0 };
+
+	buffer_printf(&line, "%" PRIu64 " sample%s, %" PRIu64 " lost", totals->samples,
+		      totals->samples == 1 ? "" : "s", pipeline->tallies[TALLY_LOST]);
+	put_unless_zero(&line, totals->unmapped, "unmapped");
+	put_unless_zero(&line, pipeline->tallies[TALLY_LOST_RECORDS],
+			"mapping or task records lost");
+	put_unless_zero(&line, pipeline->tallies[TALLY_THROTTLED], "times throttled");
+	message("%s; wrote %.1f %s to %s/" SESSION_CURRENT, buffer_text(&line),
+		(double)bytes / (double)(bytes < MIB ? KIB : MIB), bytes < MIB ? "KiB" : "MiB",
+		directory);
+}
+
+static void print_next_step(const char *directory)
+{
+	AUTO_BUFFER struct buffer line = { 0 };
+
+	buffer_put_text(&line, "hotbin report -l");
+	if (strcmp(directory, SESSION_DEFAULT_DIRECTORY) != 0) {
+		buffer_put_text(&line, " --session-dir=");
+		text_put_shell_word(&line, directory);
+	}
+	message("next: %s", buffer_text(&line));
+}
+
+void summary_print(const struct pipeline *pipeline, const char *directory)
+{
+	FOR_EACH(note, &pipeline->notes.strings)
+		message("%s", note->text);
+	print_counts(pipeline, directory);
+	if (pipeline->totals.samples)
+		print_next_step(directory);
+	else if (pipeline->options.is_live)
+		message("the target ran for less than one sampling period; give it more work, or "
+			"sample more often with -F");
+}

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/record/options.h"
+
+#include "libsession/directory.h"
+#include "libsession/profile.h"
+
+/* clang-format off */
+static const struct poptOption table[] = {
+	{ "events", 'e', POPT_ARG_STRING, NULL, 'e',
+	  "what to sample (default: cycles, or cpu-clock without a PMU)", "SPEC[,SPEC...]" },
+	{ "frequency", 'F', POPT_ARG_STRING, NULL, 'F',
+	  "samples a second for each running thread (default: 1000)", "HZ" },
+	{ "session-dir", 'd', POPT_ARG_STRING, NULL, 'd',
+	  "where the session goes (default: " SESSION_DEFAULT_DIRECTORY ")", "DIR" },
+	{ "append", 'a', POPT_ARG_NONE, NULL, 'a', "add to the current session", NULL },
+	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "split reports by thread", NULL },
+	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "split reports by CPU", NULL },
+	{ "verbose", 'V', POPT_ARG_NONE, NULL, 'V', "print diagnostics", NULL },
+	POPT_TABLEEND,
+};
+/* clang-format on */
+
+static struct error *take_option(void *settings, int key, const char *argument)
+{
+	struct record_options *options = settings;
+	uint64_t number;
+
+	switch (key) {
+	case 'e':
+		return vector_push(&options->events, argument);
+	case 'F':
+		TRY(command_number("--frequency", argument, 1, UINT32_MAX, &number));
+		options->frequency = (uint32_t)number;
+		break;
+	case 'd':
+		options->directory = argument;
+		break;
+	case 'a':
+		options->append = true;
+		break;
+	case 't':
+		options->run_flags |= RUN_SEPARATE_THREAD;
+		break;
+	case 'c':
+		options->run_flags |= RUN_SEPARATE_CPU;
+		break;
+	default:
+		options->verbose = true;
+		break;
+	}
+	return NULL;
+}
+
+static const struct command command = {
+	.name = "hotbin record",
+	.operands = "[OPTION...] [--] COMMAND [ARG...]",
+	.summary = "Run a command and sample it, with all its threads and children.",
+	.examples = "  hotbin record make -j2\n"
+		    "  hotbin record -F 10000 ./server --once\n"
+		    "  hotbin record -e cpu-clock,page-faults:100 --append ./test\n",
+	.options = table,
+	.on_option = take_option,
+	.wraps_command = true,
+};
+
+struct error *record_options_parse(struct record_options *options, int argc, const char **argv)
+{
+	*options = (struct record_options){ .directory = SESSION_DEFAULT_DIRECTORY };
+	TRY(command_parse(&command, argc, argv, options, &options->line));
+	if (!options->line.answered && !options->line.operand_count)
+		return error_remedy(error_usage("there is no command to record"),
+				    "give one, as in 'hotbin record make -j2'");
+	return NULL;
+}
+
+void record_options_deinit(struct record_options *options)
+{
+	command_line_deinit(&options->line);
+	vector_deinit(&options->events);
+}

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The command line of `hotbin record`. */
+#pragma once
+
+#include "libbase/command.h"
+
+struct record_options {
+	struct command_line line; /* its operands are the command to run */
+	VECTOR(const char *) events;
+	uint32_t frequency; /* 0 for the default */
+	const char *directory;
+	uint32_t run_flags; /* enum run_flag */
+	bool append;
+	bool verbose;
+};
+
+/* The options need record_options_deinit() after a failure too. */
+MUST_CHECK struct error *record_options_parse(struct record_options *options, int argc,
+					      const char **argv);
+void record_options_deinit(struct record_options *options);

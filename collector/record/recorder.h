@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* One live recording: the events, the drain, the pipeline and the session, joined up. */
+#pragma once
+
+#include "collector/live/drain.h"
+#include "collector/live/host.h"
+#include "collector/pipeline/pipeline.h"
+#include "collector/record/options.h"
+#include "libsession/directory.h"
+
+/* It must stay in place. */
+struct recorder {
+	const struct record_options *options;
+	struct event_list events;
+	struct session_output output;
+	struct kernel *kernel;
+	struct host host;
+	struct buffer command;
+	struct run_setting setting;
+	struct sampler sampler;
+	struct drain drain;
+	struct pipeline pipeline;
+
+	struct losses told; /* the kernel's losses that the rings have told of */
+	uint64_t horizon;
+	uint64_t flushed_at;
+};
+
+#define RECORDER_CLOSED \
+	((struct recorder){ .output = SESSION_OUTPUT_CLOSED, .drain = DRAIN_CLOSED })
+
+/*
+ * Gets ready to sample `pid` from its exec on. No earlier session is touched yet. The recorder
+ * needs recorder_deinit() after a failure too.
+ */
+MUST_CHECK struct error *recorder_init(struct recorder *recorder,
+				       const struct record_options *options, int pid);
+
+/* May be called more than once. */
+void recorder_deinit(struct recorder *recorder);
+
+/* The target runs: makes the new session the current one. */
+MUST_CHECK struct error *recorder_begin(struct recorder *recorder);
+
+/* Readable when recorder_work() has something to do, which is several times a second. */
+static inline int recorder_fd(const struct recorder *recorder)
+{
+	return recorder->drain.ready_fd;
+}
+
+MUST_CHECK struct error *recorder_work(struct recorder *recorder);
+
+/* Stops sampling, and leaves a whole session. */
+MUST_CHECK struct error *recorder_finish(struct recorder *recorder);

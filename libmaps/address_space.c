@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/address_space.h"
+
+#include "libbase/range_map.h"
+
+struct address_space {
+	struct range_map ranges;
+	uint64_t version;
+	size_t references;
+};
+
+static void hold_mapping(void *mapping)
+{
+	mapping_hold(mapping);
+}
+
+static void release_mapping(void *mapping)
+{
+	mapping_release(mapping);
+}
+
+static const struct range_references mapping_references = { hold_mapping, release_mapping };
+
+struct address_space *address_space_share(struct address_space *space)
+{
+	if (space)
+		space->references++;
+	return space;
+}
+
+void address_space_release(struct address_space *space)
+{
+	if (!space || --space->references)
+		return;
+	range_map_deinit(&space->ranges);
+	free(space);
+}
+
+static struct error *make_private(struct address_space **space)
+{
+	if (*space && (*space)->references == 1)
+		return NULL;
+
+	struct address_space *copy = malloc(sizeof(*copy));
+	TRY_ALLOC(copy);
+	*copy = (struct address_space){ .ranges.references = &mapping_references, .references = 1 };
+
+	struct error *err = *space ? range_map_insert_all(&copy->ranges, &(*space)->ranges) : NULL;
+	if (err) {
+		address_space_release(copy);
+		return err;
+	}
+	address_space_release(*space);
+	*space = copy;
+	return NULL;
+}
+
+struct error *address_space_map(struct address_space **space, struct mapping *mapping)
+{
+	TRY(make_private(space));
+	(*space)->version = ++mapping->cache->last_serial;
+	return range_map_insert(&(*space)->ranges,
+				(struct range){ mapping->key.start, mapping->key.end, mapping });
+}
+
+const struct mapping *address_space_find(const struct address_space *space,
+					 struct runtime_addr address)
+{
+	const struct range *range = space ? range_map_find(&space->ranges, address) : NULL;
+	return range ? range->value : NULL;
+}
+
+uint64_t address_space_version(const struct address_space *space)
+{
+	return space ? space->version : 0;
+}

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * A process's executable mappings. A child shares its parent's until either of them maps something,
+ * so a fork that is followed by an exec copies nothing. NULL is an empty address space.
+ */
+#pragma once
+
+#include "libmaps/mapping.h"
+
+struct address_space;
+
+struct address_space *address_space_share(struct address_space *space);
+void address_space_release(struct address_space *space);
+
+/* Lays `mapping` over whatever it overlaps, and holds it. May replace *space with a copy. */
+MUST_CHECK struct error *address_space_map(struct address_space **space, struct mapping *mapping);
+
+const struct mapping *address_space_find(const struct address_space *space,
+					 struct runtime_addr address);
+
+/* Spaces with the same version have the same mappings, so results can be cached under it. */
+uint64_t address_space_version(const struct address_space *space);

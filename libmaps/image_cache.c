@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/image_cache.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "libbase/clock.h"
+#include "libbase/file.h"
+#include "libbase/text.h"
+#include "libmaps/mapped_file.h"
+#include "libmaps/procfs.h"
+
+#define IDLE_MOST_IMAGES 128
+#define IDLE_MOST_BYTES (12 * MIB)
+#define MOST_KNOWN_FILES 8192
+#define VDSO_MOST_BYTES MIB
+
+void image_cache_deinit(struct image_cache *cache)
+{
+	FOR_EACH(cached, &cache->images)
+		image_release(cached->image);
+	image_release(TAKE(cache->own_vdso));
+	image_release(TAKE(cache->compat_vdso));
+	table_deinit(&cache->images);
+	table_deinit(&cache->files);
+}
+
+static struct image *use(struct image_cache *cache, struct cached_image *cached)
+{
+	cached->last_use = ++cache->uses;
+	return image_hold(cached->image);
+}
+
+/* Takes `fresh`, and gives the cache's image of that content. */
+static struct error *adopt(struct image_cache *cache, struct image *fresh, struct image **image)
+{
+	struct cached_image *cached = table_intern(&cache->images, image_identity(fresh));
+	if (cached && !cached->image)
+		cached->image = fresh;
+	else
+		image_release(fresh);
+	TRY_ALLOC(cached);
+	*image = use(cache, cached);
+	return NULL;
+}
+
+static struct error *image_of_file(struct image_cache *cache, struct mapped_file *file,
+				   struct image_origin origin, struct image **image)
+{
+	const struct file_version version = {
+		.device = file->status.st_dev,
+		.inode = file->status.st_ino,
+		.size = (uint64_t)file->status.st_size,
+		.modified = clock_nanoseconds(file->status.st_mtim),
+		.changed = clock_nanoseconds(file->status.st_ctim),
+	};
+	struct known_file *known = table_find(&cache->files, &version);
+	struct cached_image *cached = known ? table_find(&cache->images, &known->identity) : NULL;
+	if (cached) {
+		*image = use(cache, cached);
+		return NULL;
+	}
+
+	struct stat status;
+	int fd = file_reopen_regular(file->handle, &status);
+	if (fd < 0)
+		return error_errno(errno, "it could not be read");
+
+	struct image *fresh;
+	TRY(image_create(fd, origin, &fresh));
+	known = table_intern(&cache->files, &version);
+	if (known)
+		known->identity = *image_identity(fresh);
+	return adopt(cache, fresh, image);
+}
+
+/*
+ * Names are usually read at the first sample. A file that was just built or copied may well be
+ * overwritten by then, whereas package managers put a new file in the old one's place.
+ */
+static bool may_soon_be_overwritten(const char *path, const struct stat *status)
+{
+	const uint64_t day = SECOND * 24 * 60 * 60;
+	return clock_nanoseconds(status->st_ctim) + day > clock_now(CLOCK_REALTIME) &&
+	       !text_starts_with(path, "/usr/") && !text_starts_with(path, "/lib");
+}
+
+static bool has_build_id(const struct image *image, const struct build_id *id)
+{
+	return memcmp(&image_identity(image)->build_id, id, sizeof(*id)) == 0;
+}
+
+static struct error *open_by_route(struct image_cache *cache, const struct map_report *report,
+				   struct map_origin origin, enum file_route route,
+				   struct image **image)
+{
+	CLEANUP(mapped_file_deinit) struct mapped_file file;
+	TRY(mapped_file_find(&file, report, origin, route));
+
+	char root[PROCFS_PATH_SIZE];
+	struct image_origin place = { report->path, procfs_path(root, origin.tid, "root") };
+	struct image *found = NULL;
+	TRY(image_of_file(cache, &file, place, &found));
+
+	struct error *err = NULL;
+	if (report->file.build_id.size && !has_build_id(found, &report->file.build_id))
+		err = mapped_file_replaced();
+	else if (origin.time && may_soon_be_overwritten(report->path, &file.status))
+		err = image_load(found);
+	if (err)
+		image_release(found);
+	else
+		*image = found;
+	return err;
+}
+
+static struct cached_image *find_by_build_id(struct image_cache *cache, const struct build_id *id)
+{
+	if (!id->size)
+		return NULL;
+	FOR_EACH(cached, &cache->images) {
+		if (has_build_id(cached->image, id))
+			return cached;
+	}
+	return NULL;
+}
+
+struct error *image_cache_open(struct image_cache *cache, const struct map_report *report,
+			       struct map_origin origin, struct image **image)
+{
+	struct error *reason = NULL;
+
+	for (enum file_route route = 0; route < FILE_ROUTES; route++) {
+		struct error *err = open_by_route(cache, report, origin, route, image);
+		if (!err || err->kind == ERROR_NO_MEMORY) {
+			error_destroy(reason);
+			return err;
+		}
+		/* A fault in a file that was reached says more than a failure to reach one. */
+		reason = reason && !reason->errnum ? error_first(reason, err)
+						   : error_first(err, reason);
+	}
+
+	struct cached_image *cached = find_by_build_id(cache, &report->file.build_id);
+	if (!cached)
+		return reason;
+	error_destroy(reason);
+	*image = use(cache, cached);
+	return NULL;
+}
+
+static struct error *copy_vdso(const struct map_report *report, uint32_t tid, struct image **image)
+{
+	size_t size = (size_t)MIN(report->end.value - report->start.value, VDSO_MOST_BYTES);
+	AUTO_FREE void *bytes = malloc(size);
+	TRY_ALLOC(bytes);
+	if (!procfs_read_memory(tid, report->start, bytes, size))
+		return error_new("the process was gone before its vDSO could be read");
+	return image_create_from_memory(bytes, size, image);
+}
+
+struct error *image_cache_open_vdso(struct image_cache *cache, const struct map_report *report,
+				    struct map_origin origin, struct image **image)
+{
+	/* A 32-bit process on a 64-bit kernel gets a vDSO of its own kind. */
+	bool is_compat = sizeof(void *) > sizeof(uint32_t) && report->end.value <= UINT32_MAX;
+	struct image **kept = is_compat ? &cache->compat_vdso : &cache->own_vdso;
+
+	if (!*kept)
+		TRY(is_compat ? copy_vdso(report, origin.tid, kept) : image_create_own_vdso(kept));
+	*image = image_hold(*kept);
+	return NULL;
+}
+
+/* Drops the idle image that was used longest ago, if the idle ones take too much. */
+static bool drop_one(struct image_cache *cache)
+{
+	const struct cached_image *oldest = NULL;
+	size_t count = 0;
+	size_t bytes = 0;
+
+	FOR_EACH(cached, &cache->images) {
+		if (image_is_shared(cached->image))
+			continue;
+		count++;
+		bytes += image_bytes(cached->image);
+		if (!oldest || cached->last_use < oldest->last_use)
+			oldest = cached;
+	}
+	if (!oldest || (count <= IDLE_MOST_IMAGES && bytes <= IDLE_MOST_BYTES))
+		return false;
+
+	struct cached_image dropped = *oldest;
+	table_remove(&cache->images, &dropped.identity);
+	image_release(dropped.image);
+	return true;
+}
+
+void image_cache_trim(struct image_cache *cache)
+{
+	while (drop_one(cache))
+		continue;
+	if (cache->files.count > MOST_KNOWN_FILES)
+		table_clear(&cache->files);
+}

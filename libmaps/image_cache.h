@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The second level of the image cache: one image for each distinct content, however many paths,
+ * processes and load addresses lead to it. All zeroes is an empty cache.
+ */
+#pragma once
+
+#include "libbase/table.h"
+#include "libmaps/map_report.h"
+
+/* A file as long as nobody writes to it. */
+struct file_version {
+	uint64_t device;
+	uint64_t inode;
+	uint64_t size;
+	uint64_t modified;
+	uint64_t changed;
+};
+
+struct known_file {
+	struct file_version version;
+	struct image_identity identity;
+};
+
+struct cached_image {
+	struct image_identity identity;
+	struct image *image;
+	uint64_t last_use;
+};
+
+struct image_cache {
+	TABLE(struct image_identity, struct cached_image) images;
+	TABLE(struct file_version, struct known_file) files; /* spares reading a file twice */
+	uint64_t uses;
+	struct image *own_vdso;
+	struct image *compat_vdso;
+};
+
+void image_cache_deinit(struct image_cache *cache);
+
+/*
+ * Finds the image of the very file that was mapped, and holds it for the caller. Call it soon after
+ * the mapping is made, while the process still lives. The message of a failure is a clause that
+ * says why there are no names.
+ */
+MUST_CHECK struct error *image_cache_open(struct image_cache *cache,
+					  const struct map_report *report, struct map_origin origin,
+					  struct image **image);
+
+/* The same for a process's vDSO. */
+MUST_CHECK struct error *image_cache_open_vdso(struct image_cache *cache,
+					       const struct map_report *report,
+					       struct map_origin origin, struct image **image);
+
+/* Of the images that nothing maps any more, keeps the latest few, since they tend to come back. */
+void image_cache_trim(struct image_cache *cache);

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/mapped_file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "libbase/clock.h"
+#include "libbase/file.h"
+#include "libbase/text.h"
+#include "libmaps/procfs.h"
+
+#define HANDLE_FLAGS (O_PATH | O_CLOEXEC)
+
+/* Opens a link under /proc only if it names the mapped file. */
+static int open_link_to(int at, const char *link, const char *path)
+{
+	char target[PATH_MAX + sizeof(DELETED_SUFFIX)];
+	ssize_t length = readlinkat(at, link, target, sizeof(target) - 1);
+	if (length < 0)
+		return -1;
+	target[length] = '\0';
+
+	const char *rest = text_starts_with(target, path) ? target + strlen(path) : NULL;
+	if (rest && (!*rest || strcmp(rest, DELETED_SUFFIX) == 0))
+		return openat(at, link, HANDLE_FLAGS);
+	errno = ENOENT;
+	return -1;
+}
+
+static int open_by_descriptor(uint32_t tid, const char *path)
+{
+	char directory[PROCFS_PATH_SIZE];
+	DIR *listing = opendir(procfs_path(directory, tid, "fd"));
+	if (!listing)
+		return -1;
+
+	int handle = -1;
+	for (const struct dirent *entry; handle < 0 && (entry = readdir(listing));)
+		handle = open_link_to(dirfd(listing), entry->d_name, path);
+	closedir(listing);
+	errno = ENOENT;
+	return handle;
+}
+
+static int open_under_root(uint32_t tid, const char *path)
+{
+	char link[PROCFS_PATH_SIZE];
+	AUTO_CLOSE int root = open(procfs_path(link, tid, "root"), HANDLE_FLAGS);
+	return root < 0 ? -1 : openat(root, path + strspn(path, "/"), HANDLE_FLAGS);
+}
+
+static int open_handle(const struct map_report *report, uint32_t tid, enum file_route route)
+{
+	char link[PROCFS_PATH_SIZE];
+
+	switch (route) {
+	case ROUTE_MAP_FILES:
+		snprintf(link, sizeof(link), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid,
+			 report->start.value, report->end.value);
+		return open_link_to(AT_FDCWD, link, report->path);
+	case ROUTE_ROOT:
+		return open_under_root(tid, report->path);
+	case ROUTE_EXE:
+		return open_link_to(AT_FDCWD, procfs_path(link, tid, "exe"), report->path);
+	case ROUTE_FD:
+		return open_by_descriptor(tid, report->path);
+	default:
+		return open(report->path, HANDLE_FLAGS);
+	}
+}
+
+/* Catches a file that was rewritten in place, and a new one that was given the old inode. */
+static bool changed_since(const struct stat *status, uint64_t monotonic_time)
+{
+	uint64_t since_then = clock_now(CLOCK_MONOTONIC) - monotonic_time;
+	uint64_t now = clock_now(CLOCK_REALTIME);
+
+	/* Unlinking sets the change time too. A time yet to come is another machine's clock. */
+	uint64_t changed = clock_nanoseconds(status->st_nlink ? status->st_ctim : status->st_mtim);
+	return changed > now - since_then && changed <= now;
+}
+
+struct error *mapped_file_replaced(void)
+{
+	return error_new("the file was replaced or changed before it could be read");
+}
+
+struct error *mapped_file_find(struct mapped_file *file, const struct map_report *report,
+			       struct map_origin origin, enum file_route route)
+{
+	file->handle = open_handle(report, origin.tid, route);
+	if (file->handle < 0 && errno == ENOENT)
+		return error_errno(errno, "the file was deleted or out of reach (root can read "
+					  "such a file while its process lives)");
+	if (file->handle < 0 || fstat(file->handle, &file->status) < 0)
+		return error_errno(errno, "it could not be opened");
+	if (report->file.build_id.size)
+		return NULL;
+
+	/* Not the device: on btrfs and overlayfs, stat() and the mapping disagree about it. */
+	if (file->status.st_ino != report->file.inode ||
+	    (origin.time && changed_since(&file->status, origin.time)))
+		return mapped_file_replaced();
+	return NULL;
+}
+
+void mapped_file_deinit(struct mapped_file *file)
+{
+	file_close(&file->handle);
+}

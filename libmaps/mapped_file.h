@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Finds the file behind a mapping. Its path alone will not do: the process may have another root,
+ * and the file may have been deleted or replaced since.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "libmaps/map_report.h"
+
+/* The ways to a mapped file, best first. */
+enum file_route {
+	ROUTE_MAP_FILES, /* /proc/PID/map_files, for privileged users */
+	ROUTE_ROOT,	 /* the path, under /proc/PID/root */
+	ROUTE_EXE,	 /* /proc/PID/exe */
+	ROUTE_FD,	 /* a descriptor that the process still has */
+	ROUTE_PATH,	 /* the path as we see it, for when the process is gone */
+	FILE_ROUTES,
+};
+
+struct mapped_file {
+	int handle; /* O_PATH: nothing has been opened yet */
+	struct stat status;
+};
+
+/*
+ * Follows one route. Where the report gives an inode, the file is checked against it. Where it
+ * gives a build id, the caller must check that. `file` needs mapped_file_deinit() after a failure
+ * too.
+ */
+MUST_CHECK struct error *mapped_file_find(struct mapped_file *file, const struct map_report *report,
+					  struct map_origin origin, enum file_route route);
+void mapped_file_deinit(struct mapped_file *file);
+
+/* The reason to give when the file that was found is not the one that was mapped. */
+RETURNS_ERROR struct error *mapped_file_replaced(void);

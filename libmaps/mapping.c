@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/mapping.h"
+
+#include "libbase/text.h"
+
+static enum mapping_kind kind_of(const char *path)
+{
+	/* Shared anonymous memory and huge pages appear as deleted files. */
+	static const char *const anonymous[] = {
+		"//anon", "[anon", "[heap]", "[stack", "/dev/zero", "/anon_hugepage", "/SYSV",
+	};
+
+	if (strcmp(path, "[vdso]") == 0)
+		return MAPPING_VDSO;
+	for (size_t i = 0; i < ARRAY_COUNT(anonymous); i++) {
+		if (text_starts_with(path, anonymous[i]))
+			return MAPPING_ANONYMOUS;
+	}
+	return *path ? MAPPING_FILE : MAPPING_ANONYMOUS;
+}
+
+static void destroy(struct mapping *mapping)
+{
+	image_release(mapping->image);
+	free(mapping->problem);
+	free(mapping);
+}
+
+static struct error *attach_image(struct mapping *mapping, struct map_report report,
+				  struct map_origin origin)
+{
+	struct image_cache *images = &mapping->cache->images;
+	struct error *err = NULL;
+
+	report.path = mapping->path;
+	if (mapping->kind == MAPPING_VDSO)
+		err = image_cache_open_vdso(images, &report, origin, &mapping->image);
+	else if (mapping->kind == MAPPING_FILE && mapping->path[0] == '/')
+		err = image_cache_open(images, &report, origin, &mapping->image);
+	if (!err || err->kind == ERROR_NO_MEMORY)
+		return err;
+
+	/* A memfd that was read and holds no ELF file is a JIT's code area. */
+	if (!err->errnum && text_starts_with(mapping->path, "/memfd:"))
+		mapping->kind = MAPPING_ANONYMOUS;
+	else
+		mapping->problem = TAKE(err->message);
+	error_destroy(err);
+	return NULL;
+}
+
+static struct error *create(struct mapping_cache *cache, const struct map_report *report,
+			    struct map_origin origin, struct mapping **created)
+{
+	size_t length = strlen(report->path);
+	if (text_ends_with(report->path, DELETED_SUFFIX))
+		length -= strlen(DELETED_SUFFIX);
+
+	struct mapping *mapping = calloc(1, sizeof(*mapping) + length + 1);
+	TRY_ALLOC(mapping);
+	memcpy(mapping->path, report->path, length);
+	mapping->kind = kind_of(mapping->path);
+	mapping->cache = cache;
+
+	struct error *err = attach_image(mapping, *report, origin);
+	if (err) {
+		destroy(mapping);
+		return err;
+	}
+	mapping->key = (struct mapping_key){
+		.path_hash = XXH3_128bits(mapping->path, length),
+		.start = report->start,
+		.end = report->end,
+		.offset = report->offset,
+		.file = report->file,
+		.image = (uintptr_t)mapping->image,
+	};
+	*created = mapping;
+	return NULL;
+}
+
+struct error *mapping_cache_get(struct mapping_cache *cache, const struct map_report *report,
+				struct map_origin origin, struct mapping **mapping)
+{
+	struct mapping *fresh = NULL;
+	TRY(create(cache, report, origin, &fresh));
+
+	struct cached_mapping *cached = table_intern(&cache->mappings, &fresh->key);
+	if (cached && !cached->mapping) {
+		fresh->serial = ++cache->last_serial;
+		cached->mapping = fresh;
+	} else {
+		destroy(fresh);
+	}
+	TRY_ALLOC(cached);
+	*mapping = mapping_hold(cached->mapping);
+	return NULL;
+}
+
+struct mapping *mapping_hold(struct mapping *mapping)
+{
+	mapping->references++;
+	return mapping;
+}
+
+void mapping_release(struct mapping *mapping)
+{
+	if (!mapping || --mapping->references)
+		return;
+	table_remove(&mapping->cache->mappings, &mapping->key);
+	destroy(mapping);
+}
+
+void mapping_cache_deinit(struct mapping_cache *cache)
+{
+	table_deinit(&cache->mappings);
+	image_cache_deinit(&cache->images);
+}

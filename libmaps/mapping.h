@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The first level of the image cache. A mapping is immutable and reference-counted. Processes share
+ * one only when its full path, start, end, offset and file all agree: JVMs put anonymous regions of
+ * different sizes at one address, and sharing those would lose the samples in the longer one's
+ * tail.
+ */
+#pragma once
+
+#include "libmaps/image_cache.h"
+
+enum mapping_kind {
+	MAPPING_FILE,
+	MAPPING_VDSO,
+	MAPPING_ANONYMOUS, /* shares its range only: names for generated code are per process */
+};
+
+struct mapping_key {
+	XXH128_hash_t path_hash;
+	struct runtime_addr start;
+	struct runtime_addr end;
+	struct file_offset offset;
+	struct file_identity file;
+	uint64_t image; /* a file can be rewritten and keep its inode */
+};
+
+struct mapping {
+	struct mapping_key key;
+	enum mapping_kind kind;
+	uint64_t serial;     /* never used for another mapping of this cache */
+	struct image *image; /* NULL where there is no ELF file */
+	char *problem;	     /* why a file has no image */
+	struct mapping_cache *cache;
+	size_t references;
+	char path[]; /* without " (deleted)" */
+};
+
+struct cached_mapping {
+	struct mapping_key key;
+	struct mapping *mapping;
+};
+
+/* All zeroes is an empty cache. It must stay in place, and outlive its mappings. */
+struct mapping_cache {
+	TABLE(struct mapping_key, struct cached_mapping) mappings;
+	struct image_cache images;
+	uint64_t last_serial;
+};
+
+void mapping_cache_deinit(struct mapping_cache *cache);
+
+/*
+ * Finds or makes the mapping, opens its file, and holds it for the caller. A file that cannot be
+ * used is no failure: its mapping has a `problem` in place of an image.
+ */
+MUST_CHECK struct error *mapping_cache_get(struct mapping_cache *cache,
+					   const struct map_report *report,
+					   struct map_origin origin, struct mapping **mapping);
+
+struct mapping *mapping_hold(struct mapping *mapping);
+
+/* Releasing NULL does nothing. */
+void mapping_release(struct mapping *mapping);
+
+/* Right for any part that is left of the mapping, since it goes by the original start. */
+static inline struct file_offset mapping_file_offset(const struct mapping *mapping,
+						     struct runtime_addr address)
+{
+	return (struct file_offset){ address.value - mapping->key.start.value +
+				     mapping->key.offset.value };
+}

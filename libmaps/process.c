@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/process.h"
+
+#include <stdio.h>
+
+static void remove_process(struct process_table *table, struct process *process)
+{
+	table_remove(&table->processes, &process->pid);
+	address_space_release(process->space);
+	free(process->program);
+	free(process);
+}
+
+static void remove_thread(struct process_table *table, struct thread *thread)
+{
+	struct process *process = thread->process;
+
+	table_remove(&table->threads, &thread->tid);
+	LIST_REMOVE(thread, siblings);
+	free(thread);
+	if (LIST_EMPTY(&process->threads))
+		remove_process(table, process);
+}
+
+static struct thread *find_thread(const struct process_table *table, uint32_t tid)
+{
+	const struct thread_entry *entry = table_find(&table->threads, &tid);
+	return entry ? entry->thread : NULL;
+}
+
+static struct process *find_process(const struct process_table *table, uint32_t pid)
+{
+	const struct process_entry *entry = table_find(&table->processes, &pid);
+	return entry ? entry->process : NULL;
+}
+
+static void end_process(struct process_table *table, uint32_t pid)
+{
+	for (struct process *process; (process = find_process(table, pid));)
+		remove_thread(table, LIST_FIRST(&process->threads));
+}
+
+static struct process *add_process(struct process_table *table, uint32_t pid)
+{
+	struct process *process = calloc(1, sizeof(*process));
+	struct process_entry *entry = process ? table_intern(&table->processes, &pid) : NULL;
+	if (!entry) {
+		free(process);
+		return NULL;
+	}
+	process->pid = pid;
+	process->is_stale = true;
+	entry->process = process;
+	return process;
+}
+
+static void set_comm(struct process_table *table, struct thread *thread, const char *comm)
+{
+	snprintf(thread->comm, sizeof(thread->comm), "%s", comm);
+	thread->version = ++table->last_version;
+}
+
+struct error *process_table_get(struct process_table *table, struct task_ids ids,
+				struct thread **thread)
+{
+	*thread = find_thread(table, ids.tid);
+	if (*thread && (*thread)->process->pid == ids.pid)
+		return NULL;
+	if (*thread)
+		remove_thread(table, TAKE(*thread));
+
+	AUTO_FREE struct thread *fresh = calloc(1, sizeof(*fresh));
+	TRY_ALLOC(fresh);
+	struct thread_entry *entry = table_intern(&table->threads, &ids.tid);
+	TRY_ALLOC(entry);
+	struct process *process = find_process(table, ids.pid);
+	if (!process)
+		process = add_process(table, ids.pid);
+	if (!process) {
+		table_remove(&table->threads, &ids.tid);
+		return error_no_memory();
+	}
+
+	fresh->tid = ids.tid;
+	fresh->process = process;
+	set_comm(table, fresh, "");
+	LIST_INSERT_HEAD(&process->threads, fresh, siblings);
+	*thread = entry->thread = TAKE(fresh);
+	return NULL;
+}
+
+struct error *process_table_set_program(struct process_table *table, struct process *process,
+					const char *path)
+{
+	char *copy = strdup(path);
+	TRY_ALLOC(copy);
+	free(process->program);
+	process->program = copy;
+	process->just_started = false;
+	for (struct thread *thread = LIST_FIRST(&process->threads); thread;
+	     thread = LIST_NEXT(thread, siblings))
+		thread->version = ++table->last_version;
+	return NULL;
+}
+
+struct error *process_table_fork(struct process_table *table, struct task_ids parent,
+				 struct task_ids child)
+{
+	if (child.pid != parent.pid)
+		end_process(table, child.pid);
+
+	struct thread *thread;
+	TRY(process_table_get(table, child, &thread));
+	thread->exit_time = 0;
+
+	const struct thread *creator = find_thread(table, parent.tid);
+	if (creator && creator != thread)
+		set_comm(table, thread, creator->comm);
+
+	const struct process *origin = find_process(table, parent.pid);
+	if (!origin || origin == thread->process)
+		return NULL;
+	thread->process->space = address_space_share(origin->space);
+	thread->process->is_stale = origin->is_stale;
+	return origin->program ? process_table_set_program(table, thread->process, origin->program)
+			       : NULL;
+}
+
+struct error *process_table_exec(struct process_table *table, struct task_ids ids, const char *comm)
+{
+	/* Every other thread is dead by now. One that took over the leader's id sends no exit. */
+	end_process(table, ids.pid);
+
+	struct thread *thread;
+	TRY(process_table_get(table, ids, &thread));
+	set_comm(table, thread, comm);
+	thread->process->just_started = true;
+	thread->process->is_stale = false;
+	return NULL;
+}
+
+struct error *process_table_rename(struct process_table *table, struct task_ids ids,
+				   const char *comm)
+{
+	struct thread *thread;
+	TRY(process_table_get(table, ids, &thread));
+	set_comm(table, thread, comm);
+	return NULL;
+}
+
+struct error *process_table_map(struct process_table *table, struct task_ids ids,
+				struct mapping *mapping)
+{
+	struct thread *thread;
+	TRY(process_table_get(table, ids, &thread));
+
+	struct process *process = thread->process;
+	if (process->just_started && mapping->kind == MAPPING_FILE)
+		TRY(process_table_set_program(table, process, mapping->path));
+	return address_space_map(&process->space, mapping);
+}
+
+void process_table_exit(struct process_table *table, struct task_ids ids, uint64_t time)
+{
+	struct thread *thread = find_thread(table, ids.tid);
+	if (thread)
+		thread->exit_time = MAX(time, 1);
+}
+
+void process_table_reap(struct process_table *table, uint64_t time)
+{
+	/* Backwards, because a removal moves the last entry. */
+	for (uint32_t index = table->threads.count; index--;) {
+		struct thread *thread = table->threads.items[index].thread;
+		if (thread->exit_time && thread->exit_time < time)
+			remove_thread(table, thread);
+	}
+}
+
+void process_table_distrust(struct process_table *table)
+{
+	FOR_EACH(entry, &table->processes)
+		entry->process->is_stale = true;
+}
+
+struct rereading {
+	struct mapping_cache *mappings;
+	struct map_origin origin;
+	struct address_space *space;
+};
+
+static struct error *map_found(void *context, const struct map_report *report)
+{
+	struct rereading *rereading = context;
+	struct mapping *mapping = NULL;
+
+	TRY(mapping_cache_get(rereading->mappings, report, rereading->origin, &mapping));
+	struct error *err = address_space_map(&rereading->space, mapping);
+	mapping_release(mapping);
+	return err;
+}
+
+static struct error *reread_mappings(struct process_table *table, const struct thread *thread)
+{
+	struct process *process = thread->process;
+	struct rereading rereading = { &table->mappings, { process->pid, thread->tid, 0 }, NULL };
+
+	struct error *err = procfs_for_each_map(thread->tid, map_found, &rereading);
+	if (rereading.space) {
+		address_space_release(process->space);
+		process->space = rereading.space;
+	}
+	return err;
+}
+
+struct error *process_table_refresh(struct process_table *table, struct thread *thread)
+{
+	char comm[COMM_SIZE];
+	if (procfs_read_comm(thread->tid, comm) && *comm)
+		set_comm(table, thread, comm);
+	else if (!*thread->comm)
+		set_comm(table, thread, "?");
+	if (!thread->process->is_stale)
+		return NULL;
+	thread->process->is_stale = false;
+
+	char program[PATH_MAX];
+	if (procfs_read_program(thread->tid, program))
+		TRY(process_table_set_program(table, thread->process, program));
+	return reread_mappings(table, thread);
+}
+
+void process_table_deinit(struct process_table *table)
+{
+	while (table->threads.count)
+		remove_thread(table, table->threads.items[table->threads.count - 1].thread);
+	table_deinit(&table->threads);
+	table_deinit(&table->processes);
+	mapping_cache_deinit(&table->mappings);
+}

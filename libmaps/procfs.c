@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/procfs.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "libbase/file.h"
+#include "libbase/text.h"
+
+const char *procfs_path(char path[PROCFS_PATH_SIZE], uint32_t tid, const char *name)
+{
+	snprintf(path, PROCFS_PATH_SIZE, "/proc/%u/%s", tid, name);
+	return path;
+}
+
+static bool scan_field(const char **at, unsigned base, uint64_t *value, char separator)
+{
+	return text_scan_u64(at, base, value) && *(*at)++ == separator;
+}
+
+/* The kernel writes a newline in a path as "\012". */
+static void restore_newlines(char *path)
+{
+	for (char *escape; (escape = strstr(path, "\\012")); path = escape) {
+		*escape = '\n';
+		memmove(escape + 1, escape + 4, strlen(escape + 4) + 1);
+	}
+}
+
+bool procfs_parse_map(char *line, struct map_report *report, bool *is_executable)
+{
+	const char *at = line;
+	uint64_t major;
+	uint64_t minor;
+
+	*report = (struct map_report){ 0 };
+	if (!scan_field(&at, 16, &report->start.value, '-') ||
+	    !scan_field(&at, 16, &report->end.value, ' ') || strcspn(at, " ") != 4 || !at[4])
+		return false;
+	*is_executable = at[2] == 'x';
+	at += sizeof("rwxp");
+	if (!scan_field(&at, 16, &report->offset.value, ' ') || !scan_field(&at, 16, &major, ':') ||
+	    !scan_field(&at, 16, &minor, ' ') || !text_scan_u64(&at, 10, &report->file.inode))
+		return false;
+
+	char *path = line + (at - line) + strspn(at, " ");
+	path[strcspn(path, "\n")] = '\0';
+	restore_newlines(path);
+	report->path = path;
+	report->file.device = makedev((unsigned)major, (unsigned)minor);
+	return true;
+}
+
+struct error *procfs_for_each_map(uint32_t tid,
+				  struct error *(*found)(void *context,
+							 const struct map_report *report),
+				  void *context)
+{
+	char path[PROCFS_PATH_SIZE];
+	FILE *maps = fopen(procfs_path(path, tid, "maps"), "re");
+	if (!maps)
+		return NULL;
+
+	struct error *err = NULL;
+	AUTO_FREE char *line = NULL;
+	for (size_t size = 0; !err && getline(&line, &size, maps) > 0;) {
+		struct map_report report;
+		bool is_executable;
+		if (procfs_parse_map(line, &report, &is_executable) && is_executable)
+			err = found(context, &report);
+	}
+	fclose(maps);
+	return err;
+}
+
+bool procfs_read_comm(uint32_t tid, char comm[COMM_SIZE])
+{
+	char path[PROCFS_PATH_SIZE];
+	return file_read_line(procfs_path(path, tid, "comm"), comm, COMM_SIZE);
+}
+
+bool procfs_read_program(uint32_t tid, char path[PATH_MAX])
+{
+	char link[PROCFS_PATH_SIZE];
+	ssize_t length = readlink(procfs_path(link, tid, "exe"), path, PATH_MAX - 1);
+	path[MAX(length, 0)] = '\0';
+	if (text_ends_with(path, DELETED_SUFFIX))
+		path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
+	return length > 0;
+}
+
+bool procfs_read_memory(uint32_t tid, struct runtime_addr address, void *bytes, size_t size)
+{
+	char path[PROCFS_PATH_SIZE];
+	AUTO_CLOSE int fd = open(procfs_path(path, tid, "mem"), O_RDONLY | O_CLOEXEC);
+	return fd >= 0 && file_read_at(fd, bytes, size, address.value) == (ssize_t)size;
+}

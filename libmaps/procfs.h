@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* What /proc says about a running process. A process may vanish at any moment; that is no error. */
+#pragma once
+
+#include "libbase/buffer.h"
+#include "libmaps/map_report.h"
+
+enum {
+	PROCFS_PATH_SIZE = 96,
+	COMM_SIZE = 64, /* 16 in records, but /proc shows more for kernel threads */
+};
+
+/* Writes "/proc/TID/name" to `path`, and returns it. */
+const char *procfs_path(char path[PROCFS_PATH_SIZE], uint32_t tid, const char *name);
+
+/* Reads one line of /proc/PID/maps. `report->path` points into the line, which is changed. */
+MUST_CHECK bool procfs_parse_map(char *line, struct map_report *report, bool *is_executable);
+
+/* Calls `found` for each executable mapping of the thread's process. */
+MUST_CHECK struct error *
+procfs_for_each_map(uint32_t tid,
+		    struct error *(*found)(void *context, const struct map_report *report),
+		    void *context);
+
+MUST_CHECK bool procfs_read_comm(uint32_t tid, char comm[COMM_SIZE]);
+
+/* The path of the program that the thread runs, without " (deleted)". */
+MUST_CHECK bool procfs_read_program(uint32_t tid, char path[PATH_MAX]);
+
+MUST_CHECK bool procfs_read_memory(uint32_t tid, struct runtime_addr address, void *bytes,
+				   size_t size);
