@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""hotbin list, on the real libpfm4 and kernel."""
+
+import re
+import subprocess
+
+import pytest
+from harness.places import HOTBIN
+
+
+def hotbin_list(*words):
+    command = [HOTBIN, "list", *words]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def verdicts(*words):
+    rows = re.findall(r"^(yes|user|no) +(\S+)", hotbin_list(*words).stdout, re.MULTILINE)
+    return {name: verdict for verdict, name in rows}
+
+
+def test_words_search_names_aliases_and_descriptions():
+    assert {"cycles", "cpu-clock", "page-faults", "l1-dcache-load-misses"} <= set(verdicts())
+    assert list(verdicts("-p", "perf", "NANOSECONDS")) == ["cpu-clock", "task-clock"]
+    assert list(verdicts("-p", "perf", "nanoseconds", "thread")) == ["task-clock"]
+    assert list(verdicts("-p", "perf", "idle-cycles-backend")) == ["stalled-cycles-backend"]
+
+
+def test_available_leaves_out_what_does_not_open():
+    everything = verdicts("-p", "perf")
+    if everything["cpu-clock"] == "no":
+        pytest.skip("the kernel forbids perf events")
+    opening = {name: verdict for name, verdict in everything.items() if verdict != "no"}
+    assert verdicts("-p", "perf", "--available") == opening
+
+
+def test_modifiers_are_shown_on_request():
+    assert ":period=N" not in hotbin_list("cpu-clock").stdout
+    assert ":period=N" in hotbin_list("--verbose", "cpu-clock").stdout
+
+
+def test_another_machines_unit_masks():
+    if "skl" not in verdicts("--pmus"):
+        pytest.skip("this libpfm4 has no x86 tables")
+    assert re.search(r":NEAR_RETURN +0x08 ", hotbin_list("--pmu=SKL", "br_inst_retired").stdout)
+
+
+@pytest.mark.parametrize(
+    "words, status, message",
+    [
+        (["cpu-clok"], 1, "did you mean 'cpu-clock'"),
+        (["--pmu", "pref"], 2, "'perf'"),
+        (["--avialable"], 2, "did you mean '--available'"),
+    ],
+)
+def test_mistakes_get_the_nearest_name(words, status, message):
+    result = hotbin_list(*words)
+    assert (result.returncode, result.stdout) == (status, "")
+    assert message in result.stderr
