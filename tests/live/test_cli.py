@@ -4,15 +4,11 @@
 import os
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
+from harness import run
 from harness.places import BUILD, HOTBIN
-
-
-def run(*command, **options):
-    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
 
 def put_stand_in(path, script='echo "${0##*/}" "$@"'):
@@ -32,7 +28,7 @@ def configured():
 def test_help_and_version_go_to_stdout():
     for word in "--help", "-h", "help":
         result = run(HOTBIN, word)
-        assert (result.returncode, result.stderr) == (0, "")
+        assert result.stderr == ""
         assert "\n  record " in result.stdout
     assert run(HOTBIN, "--version").stdout.startswith("hotbin ")
 
@@ -48,8 +44,8 @@ def test_help_and_version_go_to_stdout():
     ],
 )
 def test_wrong_usage(words, message):
-    result = run(HOTBIN, *words)
-    assert (result.returncode, result.stdout) == (2, "")
+    result = run(HOTBIN, *words, status=2)
+    assert result.stdout == ""
     assert message in result.stderr
 
 
@@ -74,10 +70,9 @@ def test_a_missing_program_is_named(scratch, configured):
     if configured[1].exists():
         pytest.skip("hotbin is installed under the configured prefix")
     shutil.copy(HOTBIN, scratch)
-    result = run("./hotbin", "record", "true")
-    assert result.returncode == 125
+    result = run("./hotbin", "record", "true", status=125)
     assert "cannot find hotbin-collect" in result.stderr
-    assert run("./hotbin", "report").returncode == 1
+    assert "hotbin-report" in run("./hotbin", "report", status=1).stderr
 
 
 def test_environment_signals_and_descriptors_pass_through(scratch):

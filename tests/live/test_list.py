@@ -2,19 +2,13 @@
 """hotbin list, on the real libpfm4 and kernel."""
 
 import re
-import subprocess
 
 import pytest
-from harness.places import HOTBIN
-
-
-def hotbin_list(*words):
-    command = [HOTBIN, "list", *words]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+from harness import hotbin
 
 
 def verdicts(*words):
-    rows = re.findall(r"^(yes|user|no) +(\S+)", hotbin_list(*words).stdout, re.MULTILINE)
+    rows = re.findall(r"^(yes|user|no) +(\S+)", hotbin("list", *words).stdout, re.MULTILINE)
     return {name: verdict for verdict, name in rows}
 
 
@@ -34,14 +28,15 @@ def test_available_leaves_out_what_does_not_open():
 
 
 def test_modifiers_are_shown_on_request():
-    assert ":period=N" not in hotbin_list("cpu-clock").stdout
-    assert ":period=N" in hotbin_list("--verbose", "cpu-clock").stdout
+    assert ":period=N" not in hotbin("list", "cpu-clock").stdout
+    assert ":period=N" in hotbin("list", "--verbose", "cpu-clock").stdout
 
 
 def test_another_machines_unit_masks():
     if "skl" not in verdicts("--pmus"):
         pytest.skip("this libpfm4 has no x86 tables")
-    assert re.search(r":NEAR_RETURN +0x08 ", hotbin_list("--pmu=SKL", "br_inst_retired").stdout)
+    listing = hotbin("list", "--pmu=SKL", "br_inst_retired").stdout
+    assert re.search(r":NEAR_RETURN +0x08 ", listing)
 
 
 @pytest.mark.parametrize(
@@ -53,6 +48,6 @@ def test_another_machines_unit_masks():
     ],
 )
 def test_mistakes_get_the_nearest_name(words, status, message):
-    result = hotbin_list(*words)
-    assert (result.returncode, result.stdout) == (status, "")
+    result = hotbin("list", *words, status=status)
+    assert result.stdout == ""
     assert message in result.stderr
