@@ -1,2 +1,30 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-REPORT_LIBS =
+noinst_LIBRARIES += libreport.a
+REPORT_LIBS = libreport.a $(BFD_LIBS) $(JANSSON_LIBS) $(XML_LIBS)
+
+libreport_a_CPPFLAGS = $(AM_CPPFLAGS) $(XML_CFLAGS)
+libreport_a_SOURCES = \
+	report/commands/commands.h \
+	report/commands/report.c \
+	report/commands/report_options.c report/commands/report_options.h \
+	report/data/caveats.c report/data/caveats.h \
+	report/data/dataset.c report/data/dataset.h \
+	report/data/selection.c report/data/selection.h \
+	report/formats/csv.c \
+	report/formats/formats.h \
+	report/formats/json.c \
+	report/formats/output.c report/formats/output.h \
+	report/formats/records.c report/formats/records.h \
+	report/formats/text.c \
+	report/formats/xml.c \
+	report/formats/xml_writer.c report/formats/xml_writer.h \
+	report/names/binutils.c report/names/binutils.h \
+	report/names/demangle.c report/names/demangle.h \
+	report/names/names.c report/names/names.h \
+	report/names/simplify.c report/names/simplify.h \
+	report/views/keys.c report/views/keys.h \
+	report/views/sheet.c report/views/sheet.h
+
+pkglibexec_PROGRAMS += hotbin-report
+hotbin_report_SOURCES = report/main.c
+hotbin_report_LDADD = $(REPORT_LIBS) $(SESSION_LIBS) $(BASE_LIBS)

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The subcommands of hotbin-report. In each, argv[0] is the subcommand's name. */
+#pragma once
+
+#include "libbase/error.h"
+
+MUST_CHECK struct error *report_command(int argc, const char **argv);

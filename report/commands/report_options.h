@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The command line of `hotbin report`. */
+#pragma once
+
+#include "report/data/selection.h"
+#include "report/views/keys.h"
+
+enum report_format {
+	FORMAT_TEXT,
+	FORMAT_XML,
+	FORMAT_JSON,
+	FORMAT_CSV,
+};
+
+/* Starts as all zeroes. */
+struct report_options {
+	struct command_line line;
+	struct selection selection;
+	struct key_list by;
+	enum report_format format;
+	const char *output_path;
+	double threshold; /* in percent */
+	bool lists_symbols;
+	bool omits_header;
+};
+
+MUST_CHECK struct error *report_options_parse(struct report_options *options, int argc,
+					      const char **argv);
+void report_options_deinit(struct report_options *options);

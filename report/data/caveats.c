@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/data/caveats.h"
+
+#include <inttypes.h>
+
+#include "libbase/buffer.h"
+#include "libbase/message.h"
+
+PRINTF_LIKE(2, 3) static struct error *add_line(struct caveats *caveats, const char *format, ...)
+{
+	AUTO_BUFFER struct buffer line = { 0 };
+	va_list args;
+	va_start(args, format);
+	buffer_vprintf(&line, format, args);
+	va_end(args);
+	TRY(buffer_check(&line));
+
+	string_id id;
+	return string_pool_add_bytes(&caveats->lines, line.bytes.items, line.bytes.count, &id);
+}
+
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static struct error *add_share(struct caveats *caveats, uint64_t samples, uint64_t whole,
+			       const char *fate)
+{
+	if (!samples)
+		return NULL;
+	return add_line(caveats, "%" PRIu64 " sample%s (%.2f%%) %s", samples, plural(samples),
+			100.0 * (double)samples / (double)whole, fate);
+}
+
+static struct error *tell_state(struct caveats *caveats, const struct dataset *data)
+{
+	FOR_EACH(damage, &data->damages)
+		TRY(add_line(caveats,
+			     "the session '%s' is damaged: only the first %" PRIu64
+			     " of its %" PRIu64 " bytes were read",
+			     damage->name, damage->whole_bytes, damage->file_bytes));
+	if (data->live_sessions)
+		TRY(add_line(caveats,
+			     "the session is still being recorded: these are its samples so far"));
+	if (data->profile.tallies[TALLY_CUT_SHORT] > data->live_sessions + data->damages.count)
+		TRY(add_line(caveats, "the session is incomplete: its recording was cut short, and "
+				      "the last samples are missing"));
+	FOR_EACH_DEFINED(note, &data->profile.notes)
+		TRY(add_line(caveats, "%s", profile_text(&data->profile, note->text)));
+	return NULL;
+}
+
+static struct error *tell_losses(struct caveats *caveats, const struct dataset *data)
+{
+	static const struct {
+		enum tally tally;
+		const char *noun;
+		const char *fate;
+	} mishaps[] = {
+		{ TALLY_THROTTLED, "time",
+		  "the kernel throttled sampling; a lower --frequency avoids that" },
+		{ TALLY_LOST_RECORDS, "record",
+		  "of mappings and tasks lost, which can leave samples unmapped" },
+		{ TALLY_LATE, "record", "arrived out of order" },
+	};
+	const uint64_t *tallies = data->profile.tallies;
+	uint64_t samples = data->totals.samples;
+
+	TRY(add_share(caveats, tallies[TALLY_LOST], samples + tallies[TALLY_LOST],
+		      "lost while recording; a lower --frequency avoids that"));
+	for (size_t i = 0; i < ARRAY_COUNT(mishaps); i++) {
+		uint64_t amount = tallies[mishaps[i].tally];
+		if (amount)
+			TRY(add_line(caveats, "%" PRIu64 " %s%s %s", amount, mishaps[i].noun,
+				     plural(amount), mishaps[i].fate));
+	}
+	TRY(add_share(caveats, data->totals.unmapped, samples,
+		      "unmapped: in no known mapping, shown as " UNKNOWN_NAME));
+	return add_share(caveats, data->totals.unnamed, samples,
+			 "unnamed: in code that has no symbol");
+}
+
+static int compare_problems(const void *left, const void *right)
+{
+	const struct image_problem *a = left;
+	const struct image_problem *b = right;
+	return a->samples != b->samples ? COMPARE(b->samples, a->samples)
+					: strcmp(a->path, b->path);
+}
+
+/* Images that share a path and a problem, as the generated code of many processes does, add up. */
+static struct error *find_problems(struct caveats *caveats, const struct profile *profile)
+{
+	struct cost {
+		struct cause {
+			string_id path;
+			string_id problem;
+		} cause;
+		uint64_t samples;
+	};
+	AUTO_TABLE TABLE(struct cause, struct cost) costs = { 0 };
+
+	FOR_EACH(count, &profile->counts) {
+		const struct profile_frame *leaf = profile_leaf(profile, count->site.node);
+		const struct profile_image *image = &profile->images.items[leaf->image];
+		if (!image->problem || profile->symbols.items[leaf->symbol].name ||
+		    !count->weight.samples)
+			continue;
+		struct cause cause = { image->path, image->problem };
+		struct cost *cost = table_intern(&costs, &cause);
+		TRY_ALLOC(cost);
+		cost->samples += count->weight.samples;
+	}
+	FOR_EACH(cost, &costs) {
+		struct image_problem problem = {
+			.path = profile_text(profile, cost->cause.path),
+			.problem = profile_text(profile, cost->cause.problem),
+			.samples = cost->samples,
+		};
+		TRY(vector_push(&caveats->problems, problem));
+	}
+	vector_sort(&caveats->problems, compare_problems);
+	return NULL;
+}
+
+struct error *caveats_gather(struct caveats *caveats, const struct dataset *data)
+{
+	TRY(tell_state(caveats, data));
+	TRY(tell_losses(caveats, data));
+	TRY(find_problems(caveats, &data->profile));
+	FOR_EACH(image, &caveats->problems)
+		TRY(add_line(caveats, "%s: %s (%" PRIu64 " sample%s)", image->path, image->problem,
+			     image->samples, plural(image->samples)));
+	return NULL;
+}
+
+void caveats_deinit(struct caveats *caveats)
+{
+	vector_deinit(&caveats->problems);
+	string_pool_deinit(&caveats->lines);
+}
+
+void caveats_print(const struct caveats *caveats)
+{
+	FOR_EACH(line, &caveats->lines.strings)
+		message("%s", line->text);
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/data/dataset.h"
+
+#include <inttypes.h>
+
+#include "libbase/clock.h"
+#include "libbase/message.h"
+#include "libbase/nearest.h"
+#include "libsession/directory.h"
+#include "libsession/reader.h"
+
+static struct error *load_session(struct dataset *data, const char *name)
+{
+	const char *directory = data->selection->directory;
+	struct session_reading reading = { 0 };
+	TRY(session_load(directory ? directory : SESSION_DEFAULT_DIRECTORY, name, &data->profile,
+			 &reading));
+
+	data->live_sessions += reading.is_live;
+	if (!reading.is_damaged)
+		return NULL;
+	return vector_push(&data->damages, (struct session_damage){ name, reading.whole_bytes,
+								    reading.file_bytes });
+}
+
+static struct error *sum_events(struct dataset *data)
+{
+	data->event_totals = calloc(data->profile.events.count, sizeof(*data->event_totals));
+	TRY_ALLOC(data->event_totals);
+	FOR_EACH(count, &data->profile.counts)
+		weight_add(&data->event_totals[count->site.event], count->weight);
+	return NULL;
+}
+
+/* The selection's answer for each function that has been named, by id. */
+struct verdicts {
+	VECTOR(bool) admitted;
+};
+
+static struct error *judge_site(struct dataset *data, struct verdicts *verdicts,
+				const struct profile_site *site, bool *admitted)
+{
+	*admitted = true;
+	if (!selection_filters_symbols(data->selection))
+		return NULL;
+
+	function_id id;
+	TRY(names_resolve(&data->names, data->profile.nodes.items[site->node].frame, &id));
+	TRY(vector_reserve(&verdicts->admitted, 1));
+	if (id == verdicts->admitted.count)
+		verdicts->admitted.items[verdicts->admitted.count++] = selection_admits_function(
+			data->selection, names_function(&data->names, id));
+	*admitted = verdicts->admitted.items[id];
+	return NULL;
+}
+
+static struct error *select_counts(struct dataset *data)
+{
+	AUTO_VECTOR struct verdicts verdicts = { 0 };
+
+	TRY(vector_reserve(&data->counts, data->profile.counts.count));
+	FOR_EACH(count, &data->profile.counts) {
+		if (!count->weight.samples)
+			continue;
+		bool admitted;
+		TRY(judge_site(data, &verdicts, &count->site, &admitted));
+		if (admitted) {
+			data->counts.items[data->counts.count++] = *count;
+			data->selected_samples += count->weight.samples;
+		}
+	}
+	return NULL;
+}
+
+static struct error *check_pattern(const struct dataset *data, const char *pattern)
+{
+	FOR_EACH(function, &data->names.functions) {
+		if (pattern_matches_function(pattern, function))
+			return NULL;
+	}
+
+	struct nearest nearest = { .wanted = pattern };
+	FOR_EACH(function, &data->names.functions)
+		nearest_offer(&nearest, function->label);
+	struct error *err = error_new("no function with samples matches '%s'", pattern);
+	return nearest_suggest(&nearest, error_remedy(err,
+						      "'hotbin report -l' lists them, and a glob "
+						      "such as '*%s*' matches a part of a name",
+						      pattern));
+}
+
+/* A name that matches nothing is probably mistyped. That is fatal only if nothing is left. */
+static struct error *check_selection(const struct dataset *data)
+{
+	FOR_EACH(pattern, &data->selection->included_symbols.words.strings) {
+		struct error *err = check_pattern(data, pattern->text);
+		if (err && !data->counts.count)
+			return err;
+		message_error(err);
+	}
+	if (data->counts.count)
+		return NULL;
+	return error_remedy(error_new("the selection leaves none of the %" PRIu64 " samples",
+				      data->totals.samples),
+			    "exclude less with --exclude-symbols");
+}
+
+struct error *dataset_load(struct dataset *data, const struct selection *selection)
+{
+	data->selection = selection;
+	TRY(profile_init(&data->profile));
+	if (!word_list_count(&selection->sessions))
+		TRY(load_session(data, SESSION_CURRENT));
+	FOR_EACH(name, &selection->sessions.words.strings)
+		TRY(load_session(data, name->text));
+
+	profile_sum(&data->profile, &data->totals);
+	TRY(sum_events(data));
+	TRY(names_init(&data->names, &data->profile, selection->style));
+	TRY(select_counts(data));
+	return data->totals.samples ? check_selection(data) : NULL;
+}
+
+void dataset_deinit(struct dataset *data)
+{
+	vector_deinit(&data->damages);
+	vector_deinit(&data->counts);
+	free(data->event_totals);
+	names_deinit(&data->names);
+	profile_deinit(&data->profile);
+}
+
+bool dataset_is_complete(const struct dataset *data)
+{
+	return !data->profile.tallies[TALLY_CUT_SHORT] && !data->damages.count;
+}
+
+const struct profile_run *dataset_run(const struct dataset *data)
+{
+	return &data->profile.runs.items[data->profile.runs.count > 1];
+}
+
+uint64_t dataset_mean_period(const struct dataset *data, event_id event)
+{
+	struct weight total = data->event_totals[event];
+	return total.samples ? total.period / total.samples
+			     : data->profile.events.items[event].period;
+}
+
+struct error *dataset_explain_emptiness(const struct dataset *data)
+{
+	const uint64_t *tallies = data->profile.tallies;
+	struct error *err = error_new("the session has no samples");
+
+	if (data->live_sessions)
+		return error_remedy(err, "its recording has only begun: try again in a second");
+	if (!dataset_is_complete(data))
+		return error_remedy(
+			err,
+			"it breaks off before the first: record again, or try session:previous");
+	if (tallies[TALLY_FILTERED])
+		return error_remedy(err,
+				    "the filter kept none: record again with a wider --filter");
+	if (tallies[TALLY_LOST])
+		return error_remedy(err, "all were lost: record again with a lower --frequency");
+	if (tallies[TALLY_IDLE])
+		return error_remedy(err,
+				    "the CPUs were idle throughout: record while there is work");
+	return error_remedy(
+		err,
+		"in %.3f s the event never reached its period, as when a program is brief or "
+		"mostly waits: record for longer, or with a higher --frequency",
+		(double)tallies[TALLY_DURATION] / (double)SECOND);
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Where every subcommand starts: the selected sessions added together, their names, and the counts
+ * that the selection admits.
+ */
+#pragma once
+
+#include "report/data/selection.h"
+
+struct session_damage {
+	const char *name;
+	uint64_t whole_bytes;
+	uint64_t file_bytes;
+};
+
+/* Starts as all zeroes, and must not move once loaded. */
+struct dataset {
+	const struct selection *selection;
+	struct profile profile;
+	struct names names;
+	VECTOR(struct profile_count) counts; /* the selected ones; none is empty */
+	uint64_t selected_samples;
+
+	/* These describe the sessions, whatever is selected from them. */
+	struct profile_totals totals;
+	struct weight *event_totals; /* by event id */
+	VECTOR(struct session_damage) damages;
+	uint64_t live_sessions;
+};
+
+/* Fails if there are samples and the selection admits none. `selection` must outlive the result. */
+MUST_CHECK struct error *dataset_load(struct dataset *data, const struct selection *selection);
+void dataset_deinit(struct dataset *data);
+
+/* Whether every run was recorded and read to its end. */
+bool dataset_is_complete(const struct dataset *data);
+
+/* The first run, or one that is all zeroes. */
+const struct profile_run *dataset_run(const struct dataset *data);
+
+/* The mean number of events from one sample to the next. */
+uint64_t dataset_mean_period(const struct dataset *data, event_id event);
+
+/* For sessions with no samples: the likeliest cause, and what to try. */
+RETURNS_ERROR struct error *dataset_explain_emptiness(const struct dataset *data);

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/data/selection.h"
+
+#include <fnmatch.h>
+
+#include "libbase/nearest.h"
+#include "libbase/text.h"
+#include "libsession/directory.h"
+
+enum {
+	OPTION_SESSION_DIR = 1 << 16,
+	OPTION_INCLUDE_SYMBOLS,
+	OPTION_EXCLUDE_SYMBOLS,
+	OPTION_DEMANGLE,
+	OPTION_LONG_FILENAMES,
+};
+
+const struct poptOption selection_options[] = {
+	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_SESSION_DIR,
+	  "where the sessions are (default: " SESSION_DEFAULT_DIRECTORY ")", "DIR" },
+	{ "include-symbols", 'i', POPT_ARG_STRING, NULL, OPTION_INCLUDE_SYMBOLS,
+	  "keep only these functions; globs work", "NAME,..." },
+	{ "exclude-symbols", 'e', POPT_ARG_STRING, NULL, OPTION_EXCLUDE_SYMBOLS,
+	  "leave out these functions; globs work", "NAME,..." },
+	{ "demangle", 'D', POPT_ARG_STRING, NULL, OPTION_DEMANGLE,
+	  "none, normal (the default), or smart to shorten the C++ library's types", "STYLE" },
+	{ "long-filenames", 'f', POPT_ARG_NONE, NULL, OPTION_LONG_FILENAMES, "show whole paths",
+	  NULL },
+	POPT_TABLEEND,
+};
+
+void selection_deinit(struct selection *selection)
+{
+	string_pool_deinit(&selection->sessions.words);
+	string_pool_deinit(&selection->included_symbols.words);
+	string_pool_deinit(&selection->excluded_symbols.words);
+}
+
+/* Steps over one item. A comma belongs to it after a backslash, or in brackets: "f(int, int)". */
+static void scan_word(const char **text, struct buffer *word)
+{
+	size_t depth = 0;
+	const char *at = *text;
+
+	for (; *at && (*at != ',' || depth); at++) {
+		if (at[0] == '\\' && at[1] == ',')
+			at++;
+		else if (*at == '(' || *at == '<')
+			depth++;
+		else if ((*at == ')' || *at == '>') && depth)
+			depth--;
+		buffer_put_u8(word, (uint8_t)*at);
+	}
+	*text = at;
+}
+
+static struct error *word_list_parse(struct word_list *list, const char *option, const char *text)
+{
+	AUTO_BUFFER struct buffer word = { 0 };
+	const char *at = text;
+
+	do {
+		at += strspn(at, " ");
+		buffer_clear(&word);
+		scan_word(&at, &word);
+		TRY(buffer_check(&word));
+		if (!word.bytes.count)
+			return error_usage("%s takes names with commas between them, not '%s'",
+					   option, text);
+		string_id id;
+		TRY(string_pool_add_bytes(&list->words, word.bytes.items, word.bytes.count, &id));
+	} while (*at++);
+	return NULL;
+}
+
+static struct error *parse_demangling(const char *argument, enum demangling *demangling)
+{
+	static const char *const names[] = {
+		[DEMANGLE_NORMAL] = "normal",
+		[DEMANGLE_NONE] = "none",
+		[DEMANGLE_SMART] = "smart",
+	};
+	size_t index;
+	TRY(command_choice("--demangle", argument, names, ARRAY_COUNT(names), &index));
+	*demangling = (enum demangling)index;
+	return NULL;
+}
+
+struct error *selection_take_option(struct selection *selection, int key, const char *argument)
+{
+	switch (key) {
+	case OPTION_SESSION_DIR:
+		selection->directory = argument;
+		return *argument ? NULL : error_usage("--session-dir needs a directory");
+	case OPTION_INCLUDE_SYMBOLS:
+		return word_list_parse(&selection->included_symbols, "--include-symbols", argument);
+	case OPTION_EXCLUDE_SYMBOLS:
+		return word_list_parse(&selection->excluded_symbols, "--exclude-symbols", argument);
+	case OPTION_DEMANGLE:
+		return parse_demangling(argument, &selection->style.demangling);
+	case OPTION_LONG_FILENAMES:
+		selection->style.long_paths = true;
+		return NULL;
+	default:
+		abort();
+	}
+}
+
+struct error *selection_take_specification(struct selection *selection, const char *text)
+{
+	const struct {
+		const char *tag;
+		struct word_list *list;
+	} kinds[] = {
+		{ "session:", &selection->sessions },
+	};
+
+	AUTO_FREE char *tag = strndup(text, strcspn(text, ":") + 1);
+	TRY_ALLOC(tag);
+	struct nearest nearest = { .wanted = tag };
+	for (size_t i = 0; i < ARRAY_COUNT(kinds); i++) {
+		if (strcmp(tag, kinds[i].tag) == 0)
+			return word_list_parse(kinds[i].list, tag, text + strlen(tag));
+		nearest_offer(&nearest, kinds[i].tag);
+	}
+	struct error *err = error_usage("'%s' is not a profile specification", text);
+	return nearest_suggest(
+		&nearest,
+		error_remedy(
+			err,
+			"name a session as session:NAME, and its directory with --session-dir"));
+}
+
+static bool pattern_matches(const char *pattern, const char *name)
+{
+	/* C++ names hold '*' and '[', so a pattern is first tried as it stands. */
+	return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
+}
+
+bool pattern_matches_function(const char *pattern, const struct function *function)
+{
+	bool lacks_only_parameters = text_starts_with(function->label, pattern) &&
+				     function->label[strlen(pattern)] == '(';
+	return lacks_only_parameters || pattern_matches(pattern, function->label) ||
+	       (function->raw_name && pattern_matches(pattern, function->raw_name));
+}
+
+static bool any_matches(const struct word_list *patterns, const struct function *function)
+{
+	FOR_EACH(pattern, &patterns->words.strings) {
+		if (pattern_matches_function(pattern->text, function))
+			return true;
+	}
+	return false;
+}
+
+bool selection_filters_symbols(const struct selection *selection)
+{
+	return word_list_count(&selection->included_symbols) ||
+	       word_list_count(&selection->excluded_symbols);
+}
+
+bool selection_admits_function(const struct selection *selection, const struct function *function)
+{
+	if (any_matches(&selection->excluded_symbols, function))
+		return false;
+	return !word_list_count(&selection->included_symbols) ||
+	       any_matches(&selection->included_symbols, function);
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * JSON, with one member or row to a line. Rows are written as they come, so that no tree of the
+ * whole report is ever built. A value that is NULL for lack of memory fails whatever takes it.
+ */
+#include <inttypes.h>
+#include <jansson.h>
+
+#include "libbase/text.h"
+#include "report/formats/formats.h"
+#include "report/formats/records.h"
+
+enum {
+	SCHEMA_VERSION = 1
+};
+
+static json_t *text_value(const char *text)
+{
+	AUTO_BUFFER struct buffer safe = { 0 };
+	text_put_safe(&safe, text);
+	const char *shown = buffer_text(&safe);
+	return safe.failed ? NULL : json_string(shown);
+}
+
+static json_t *count_value(uint64_t count)
+{
+	return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
+}
+
+static json_t *cell_value(struct cell cell)
+{
+	switch (cell.kind) {
+	case CELL_NUMBER:
+		return count_value(cell.number);
+	case CELL_ADDRESS: /* as text, since many parsers keep only 53 bits of a number */
+		return json_sprintf("0x%" PRIx64, cell.number);
+	case CELL_TEXT:
+		return text_value(cell.text);
+	default:
+		return json_null();
+	}
+}
+
+/* These two take over `value`. On failure they drop the container and leave NULL. */
+static void set(json_t **object, const char *name, json_t *value)
+{
+	if (json_object_set_new(*object, name, value) != 0)
+		json_decref(TAKE(*object));
+}
+
+static void append(json_t **array, json_t *value)
+{
+	if (json_array_append_new(*array, value) != 0)
+		json_decref(TAKE(*array));
+}
+
+static void set_weight(json_t **object, struct weight weight)
+{
+	set(object, "samples", count_value(weight.samples));
+	set(object, "period", count_value(weight.period));
+}
+
+static int put_bytes(const char *bytes, size_t size, void *out)
+{
+	buffer_put(out, bytes, size);
+	return 0;
+}
+
+static void put_value(struct buffer *out, json_t *value)
+{
+	out->failed |= json_dump_callback(value, put_bytes, out, JSON_ENCODE_ANY) != 0;
+	json_decref(value);
+}
+
+static void put_member(struct buffer *out, const char *name, json_t *value)
+{
+	buffer_printf(out, "  \"%s\": ", name);
+	put_value(out, value);
+	buffer_put_text(out, ",\n");
+}
+
+static json_t *totals_value(const struct dataset *data)
+{
+	const uint64_t *tallies = data->profile.tallies;
+	const struct {
+		const char *name;
+		uint64_t count;
+	} totals[] = {
+		{ "samples", data->totals.samples },
+		{ "lost", tallies[TALLY_LOST] },
+		{ "unmapped", data->totals.unmapped },
+		{ "unnamed", data->totals.unnamed },
+		{ "stacks", data->totals.stacks },
+		{ "truncated_stacks", data->totals.truncated_stacks },
+		{ "idle", tallies[TALLY_IDLE] },
+		{ "filtered", tallies[TALLY_FILTERED] },
+		{ "throttled", tallies[TALLY_THROTTLED] },
+		{ "lost_records", tallies[TALLY_LOST_RECORDS] },
+		{ "late_records", tallies[TALLY_LATE] },
+		{ "selected", data->selected_samples },
+	};
+
+	json_t *object = json_object();
+	for (size_t i = 0; i < ARRAY_COUNT(totals); i++)
+		set(&object, totals[i].name, count_value(totals[i].count));
+	return object;
+}
+
+static json_t *events_value(const struct dataset *data)
+{
+	json_t *array = json_array();
+	for (event_id event = 1; event < data->profile.events.count; event++) {
+		json_t *object = json_object();
+		set(&object, "name", cell_value(key_cell(data, KEY_EVENT, event)));
+		set_weight(&object, data->event_totals[event]);
+		append(&array, object);
+	}
+	return array;
+}
+
+static json_t *notes_value(const struct profile *profile)
+{
+	json_t *array = json_array();
+	FOR_EACH_DEFINED(note, &profile->notes)
+		append(&array, text_value(profile_text(profile, note->text)));
+	return array;
+}
+
+static json_t *problems_value(const struct caveats *caveats)
+{
+	json_t *array = json_array();
+	FOR_EACH(image, &caveats->problems) {
+		json_t *object = json_object();
+		set(&object, "image", text_value(image->path));
+		set(&object, "problem", text_value(image->problem));
+		set(&object, "samples", count_value(image->samples));
+		append(&array, object);
+	}
+	return array;
+}
+
+struct row_list {
+	struct output *output;
+	size_t count;
+};
+
+static struct error *put_record(const struct record *record, void *context)
+{
+	struct row_list *rows = context;
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < record->keys->count; i++) {
+		struct cell cell = record->cells[i];
+		set(&object, key_name(record->keys->items[i]), cell_value(cell));
+		if (record->keys->items[i] == KEY_SYMBOL && cell.kind == CELL_ABSENT)
+			set(&object, "location", text_value(cell.label));
+	}
+	set_weight(&object, record->weight);
+
+	buffer_put_text(&rows->output->pending, rows->count++ ? ",\n    " : "\n    ");
+	put_value(&rows->output->pending, object);
+	return output_spill(rows->output);
+}
+
+struct error *write_json_report(const struct document *document, struct output *output)
+{
+	const struct dataset *data = document->sheet->data;
+	struct buffer *out = &output->pending;
+
+	buffer_put_text(out, "{\n");
+	put_member(out, "schema", json_integer(SCHEMA_VERSION));
+	put_member(out, "complete", json_boolean(dataset_is_complete(data)));
+	put_member(out, "live", json_boolean(data->live_sessions));
+	put_member(out, "damaged", json_boolean(data->damages.count));
+	put_member(out, "totals", totals_value(data));
+	put_member(out, "events", events_value(data));
+	put_member(out, "notes", notes_value(&data->profile));
+	put_member(out, "problems", problems_value(document->caveats));
+
+	struct row_list rows = { .output = output };
+	buffer_put_text(out, "  \"rows\": [");
+	TRY(records_visit(document->sheet, put_record, &rows));
+	buffer_put_text(out, rows.count ? "\n  ]\n}\n" : "]\n}\n");
+	return NULL;
+}

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/formats/xml_writer.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "libbase/text.h"
+
+static void check(struct xml *xml, int result)
+{
+	if (!xml->failure && (result < 0 || xml->scratch.failed))
+		xml->failure = error_no_memory();
+}
+
+/* Always claims success, since libxml2 would print a failure in words of its own. */
+static int take_bytes(void *context, const char *bytes, int size)
+{
+	struct xml *xml = context;
+	if (!xml->failure) {
+		buffer_put(&xml->output->pending, bytes, (size_t)size);
+		xml->failure = output_spill(xml->output);
+	}
+	return size;
+}
+
+struct error *xml_begin(struct xml *xml, struct output *output)
+{
+	xml->output = output;
+	xmlOutputBufferPtr sink = xmlOutputBufferCreateIO(take_bytes, NULL, xml, NULL);
+	TRY_ALLOC(sink);
+	xml->writer = xmlNewTextWriter(sink);
+	if (!xml->writer) {
+		xmlOutputBufferClose(sink);
+		return error_no_memory();
+	}
+	check(xml, xmlTextWriterSetIndent(xml->writer, 1));
+	check(xml, xmlTextWriterStartDocument(xml->writer, NULL, "UTF-8", NULL));
+	return NULL;
+}
+
+struct error *xml_finish(struct xml *xml)
+{
+	check(xml, xmlTextWriterEndDocument(xml->writer));
+	xmlFreeTextWriter(TAKE(xml->writer));
+	return TAKE(xml->failure);
+}
+
+void xml_deinit(struct xml *xml)
+{
+	xmlFreeTextWriter(xml->writer);
+	buffer_deinit(&xml->scratch);
+	error_destroy(xml->failure);
+}
+
+void xml_open(struct xml *xml, const char *element)
+{
+	check(xml, xmlTextWriterStartElement(xml->writer, BAD_CAST element));
+}
+
+void xml_close(struct xml *xml)
+{
+	check(xml, xmlTextWriterEndElement(xml->writer));
+}
+
+static void put_scratch_attribute(struct xml *xml, const char *name)
+{
+	check(xml, xmlTextWriterWriteAttribute(xml->writer, BAD_CAST name,
+					       BAD_CAST buffer_text(&xml->scratch)));
+	buffer_clear(&xml->scratch);
+}
+
+void xml_attribute(struct xml *xml, const char *name, const char *text)
+{
+	text_put_safe(&xml->scratch, text);
+	put_scratch_attribute(xml, name);
+}
+
+void xml_attribute_printf(struct xml *xml, const char *name, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	buffer_vprintf(&xml->scratch, format, args);
+	va_end(args);
+	put_scratch_attribute(xml, name);
+}
+
+void xml_name_attribute(struct xml *xml, const char *name, const char *text)
+{
+	const uint8_t *at = (const uint8_t *)text;
+	if (!isalpha(*at))
+		buffer_put_u8(&xml->scratch, '_');
+	for (; *at; at++)
+		buffer_put_u8(&xml->scratch, isalnum(*at) || *at == '-' || *at == '.' ? *at : '_');
+	put_scratch_attribute(xml, name);
+}
+
+void xml_number(struct xml *xml, uint64_t number)
+{
+	check(xml, xmlTextWriterWriteFormatString(xml->writer, "%" PRIu64, number));
+}
+
+void xml_comment(struct xml *xml, const char *text)
+{
+	AUTO_BUFFER struct buffer safe = { 0 };
+	text_put_safe(&safe, text);
+
+	/* A comment has no escapes, and may not hold two hyphens in a row. */
+	buffer_put_u8(&xml->scratch, ' ');
+	for (const char *at = buffer_text(&safe); *at; at++) {
+		buffer_put_u8(&xml->scratch, (uint8_t)*at);
+		if (at[0] == '-' && at[1] == '-')
+			buffer_put_u8(&xml->scratch, ' ');
+	}
+	buffer_put_u8(&xml->scratch, ' ');
+	xml->scratch.failed |= safe.failed;
+	check(xml, xmlTextWriterWriteComment(xml->writer, BAD_CAST buffer_text(&xml->scratch)));
+	buffer_clear(&xml->scratch);
+}

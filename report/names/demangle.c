@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/names/demangle.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "libbase/file.h"
+#include "libbase/text.h"
+#include "report/names/binutils.h"
+
+#define LONGEST_RESULT MIB
+
+enum {
+	/* Each back reference ends in '_'. So few cannot multiply a name beyond some megabytes. */
+	MOST_HARMLESS_UNDERSCORES = 32,
+	CHILD_MICROSECONDS_PER_NAME = 250000,
+};
+
+static bool send_text(int socket, const char *text, size_t length)
+{
+	struct iovec parts[] = { { &length, sizeof(length) }, { (void *)text, length } };
+	struct msghdr packet = { .msg_iov = parts, .msg_iovlen = ARRAY_COUNT(parts) };
+	return sendmsg(socket, &packet, MSG_NOSIGNAL) == (ssize_t)(sizeof(length) + length);
+}
+
+/* Returns the text, for the caller to free, or NULL if the other side has gone. */
+static char *receive_text(int socket)
+{
+	size_t length;
+	if (recv(socket, &length, sizeof(length), MSG_WAITALL) != sizeof(length) ||
+	    length > LONGEST_RESULT)
+		return NULL;
+	AUTO_FREE char *text = calloc(length + 1, 1);
+	if (!text || (length && recv(socket, text, length, MSG_WAITALL) != (ssize_t)length))
+		return NULL;
+	return TAKE(text);
+}
+
+/* The child: answers each name with its demangled form, or with nothing. */
+static void serve(int socket)
+{
+	static const struct itimerval limit = { .it_value.tv_usec = CHILD_MICROSECONDS_PER_NAME };
+
+	/* Dying is one of the answers, so it leaves no core file and no report. */
+	prctl(PR_SET_DUMPABLE, 0);
+	(void)signal(SIGSEGV, SIG_DFL);
+	(void)signal(SIGVTALRM, SIG_DFL);
+
+	for (;;) {
+		AUTO_FREE char *name = receive_text(socket);
+		if (!name || setitimer(ITIMER_VIRTUAL, &limit, NULL) != 0)
+			return;
+		AUTO_FREE char *result = binutils_demangle(name, true);
+		if (!send_text(socket, result, result ? strlen(result) : 0))
+			return;
+	}
+}
+
+static bool start_child(struct demangler *demangler)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+		return false;
+	AUTO_CLOSE int ours = ends[0];
+	AUTO_CLOSE int theirs = ends[1];
+
+	pid_t child = fork();
+	if (child == 0) {
+		file_close(&ours);
+		serve(theirs);
+		_exit(0);
+	}
+	if (child > 0)
+		*demangler = (struct demangler){ .child = child, .socket = file_take(&ours) };
+	return child > 0;
+}
+
+void demangler_deinit(struct demangler *demangler)
+{
+	if (!demangler->child)
+		return;
+	/* Closing is not enough: the child of a later demangler holds a copy of this socket. */
+	shutdown(demangler->socket, SHUT_RDWR);
+	file_close(&demangler->socket);
+	waitpid(demangler->child, NULL, 0);
+	demangler->child = 0;
+}
+
+static char *ask_child(struct demangler *demangler, const char *name)
+{
+	if (!demangler->child && !start_child(demangler))
+		return NULL;
+	char *result = send_text(demangler->socket, name, strlen(name))
+			       ? receive_text(demangler->socket)
+			       : NULL;
+	if (!result)
+		demangler_deinit(demangler);
+	return result;
+}
+
+static bool is_harmless(const char *name)
+{
+	size_t underscores = 0;
+	size_t length = 0;
+	for (; name[length]; length++)
+		underscores += name[length] == '_';
+	return length <= BINUTILS_LONGEST_NAME && underscores <= MOST_HARMLESS_UNDERSCORES;
+}
+
+/* Where a Rust name's ".cold" or ".llvm.N" starts, which libiberty would drop; else the end. */
+static const char *find_rust_suffix(const char *name)
+{
+	static const char hash_tag[] = "17h";
+	static const size_t hash_digits = 16;
+
+	if (text_starts_with(name, "_R"))
+		return strchrnul(name, '.');
+	for (const char *at = name; (at = strstr(at, hash_tag));) {
+		at += strlen(hash_tag);
+		if (strspn(at, "0123456789abcdef") == hash_digits &&
+		    text_starts_with(at + hash_digits, "E."))
+			return at + hash_digits + 1;
+	}
+	return name + strlen(name);
+}
+
+void demangle(struct demangler *demangler, const char *name, struct buffer *out)
+{
+	if (!text_starts_with(name, "_Z") && !text_starts_with(name, "_R")) {
+		buffer_put_text(out, name);
+		return;
+	}
+
+	const char *suffix = find_rust_suffix(name);
+	AUTO_FREE char *stem = strndup(name, (size_t)(suffix - name));
+	if (!stem) {
+		out->failed = true;
+		return;
+	}
+	AUTO_FREE char *result =
+		is_harmless(stem) ? binutils_demangle(stem, false) : ask_child(demangler, stem);
+	buffer_put_text(out, result && *result ? result : stem);
+	buffer_put_text(out, suffix);
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/names/names.h"
+
+#include <inttypes.h>
+
+#include "libbase/text.h"
+#include "report/names/simplify.h"
+
+/* A name such as "kworker/0:1" is no path, and has no shorter form. */
+static const char *shorten(const char *path)
+{
+	return path[0] == '/' ? text_base_name(path) : path;
+}
+
+struct base_names {
+	struct string_pool texts;
+	TABLE(string_id, struct base_name) owners;
+};
+
+struct base_name {
+	string_id text;
+	string_id first_path;
+};
+
+static void base_names_deinit(struct base_names *seen)
+{
+	string_pool_deinit(&seen->texts);
+	table_deinit(&seen->owners);
+}
+
+static struct error *note_path(struct names *names, struct base_names *seen, string_id path)
+{
+	string_id text;
+	TRY(string_pool_add(&seen->texts, shorten(profile_text(names->profile, path)), &text));
+	struct base_name *owner = table_intern(&seen->owners, &text);
+	TRY_ALLOC(owner);
+
+	if (!owner->first_path)
+		owner->first_path = path;
+	else if (owner->first_path != path)
+		names->shares_base_name[path] = names->shares_base_name[owner->first_path] = true;
+	return NULL;
+}
+
+struct error *names_init(struct names *names, const struct profile *profile,
+			 struct name_style style)
+{
+	*names = (struct names){
+		.profile = profile,
+		.style = style,
+		.frame_functions = calloc(profile->frames.count, sizeof(function_id)),
+		.shares_base_name = calloc(string_pool_count(&profile->strings), sizeof(bool)),
+	};
+	TRY_ALLOC(names->frame_functions && names->shares_base_name);
+
+	CLEANUP(base_names_deinit) struct base_names images = { 0 };
+	FOR_EACH_DEFINED(image, &profile->images)
+		TRY(note_path(names, &images, image->path));
+	CLEANUP(base_names_deinit) struct base_names applications = { 0 };
+	FOR_EACH_DEFINED(task, &profile->tasks)
+		TRY(note_path(names, &applications, task->application));
+	return NULL;
+}
+
+void names_deinit(struct names *names)
+{
+	demangler_deinit(&names->demangler);
+	string_pool_deinit(&names->labels);
+	free(names->shares_base_name);
+	free(names->frame_functions);
+	table_deinit(&names->functions);
+}
+
+const char *names_path(const struct names *names, string_id path)
+{
+	return path ? profile_text(names->profile, path) : UNKNOWN_NAME;
+}
+
+const char *names_path_label(const struct names *names, string_id path)
+{
+	const char *whole = names_path(names, path);
+	return names->style.long_paths || names->shares_base_name[path] ? whole : shorten(whole);
+}
+
+static void put_name(struct names *names, const char *raw_name, struct buffer *label)
+{
+	if (names->style.demangling == DEMANGLE_NONE) {
+		buffer_put_text(label, raw_name);
+	} else if (names->style.demangling == DEMANGLE_NORMAL) {
+		demangle(&names->demangler, raw_name, label);
+	} else {
+		AUTO_BUFFER struct buffer full = { 0 };
+		demangle(&names->demangler, raw_name, &full);
+		simplify_name(buffer_text(&full), label);
+		label->failed |= full.failed;
+	}
+}
+
+static struct error *name_function(struct names *names, struct function *function)
+{
+	const struct profile_image *image = &names->profile->images.items[function->key.image];
+	string_id name = names->profile->symbols.items[function->key.symbol].name;
+	AUTO_BUFFER struct buffer label = { 0 };
+
+	if (name) {
+		function->raw_name = profile_text(names->profile, name);
+		put_name(names, function->raw_name, &label);
+	} else {
+		buffer_put_text(&label, names_path_label(names, image->path));
+		if (function->has_start)
+			buffer_printf(&label, "+0x%" PRIx64, function->key.start.value);
+	}
+	TRY(buffer_check(&label));
+
+	string_id id;
+	TRY(string_pool_add_bytes(&names->labels, label.bytes.items, label.bytes.count, &id));
+	function->label = string_pool_text(&names->labels, id);
+	return NULL;
+}
+
+static struct error *find_function(struct names *names, const struct profile_frame *frame,
+				   function_id *id)
+{
+	uint32_t kind = names->profile->images.items[frame->image].kind;
+	bool has_start = frame->symbol || kind == IMAGE_FILE || kind == IMAGE_VDSO;
+	struct function_key key = { .image = frame->image, .symbol = frame->symbol };
+	if (has_start)
+		key.start = frame->symbol ? names->profile->symbols.items[frame->symbol].start
+					  : frame->address;
+
+	struct function *function = table_intern(&names->functions, &key);
+	TRY_ALLOC(function);
+	*id = table_index(&names->functions, function);
+	function->has_start = has_start;
+	return function->label ? NULL : name_function(names, function);
+}
+
+struct error *names_resolve(struct names *names, frame_id frame, function_id *id)
+{
+	if (!names->frame_functions[frame]) {
+		TRY(find_function(names, &names->profile->frames.items[frame], id));
+		names->frame_functions[frame] = *id + 1;
+	}
+	*id = names->frame_functions[frame] - 1;
+	return NULL;
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/views/keys.h"
+
+static const char *const key_names[KEY_KINDS] = {
+	[KEY_EVENT] = "event",
+	[KEY_PID] = "pid",
+	[KEY_TID] = "tid",
+	[KEY_COMM] = "comm",
+	[KEY_CPU] = "cpu",
+	[KEY_CGROUP] = "cgroup",
+	[KEY_APPLICATION] = "application",
+	[KEY_IMAGE] = "image",
+	[KEY_SYMBOL] = "symbol",
+	[KEY_ADDRESS] = "address",
+};
+
+const char *key_name(enum key key)
+{
+	return key_names[key];
+}
+
+bool key_list_has(const struct key_list *list, enum key key)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (list->items[i] == key)
+			return true;
+	}
+	return false;
+}
+
+void key_list_add(struct key_list *list, enum key key)
+{
+	if (!key_list_has(list, key))
+		list->items[list->count++] = key;
+}
+
+struct error *key_list_parse(struct key_list *list, const char *text)
+{
+	do {
+		text += strspn(text, " ");
+		size_t length = strcspn(text, ",");
+		AUTO_FREE char *name = strndup(text, length);
+		TRY_ALLOC(name);
+		size_t index;
+		TRY(command_choice("--by", name, key_names, KEY_KINDS, &index));
+		key_list_add(list, (enum key)index);
+		text += length;
+	} while (*text++);
+	return NULL;
+}
+
+struct error *key_value(struct dataset *data, enum key key, const struct profile_site *site,
+			uint32_t *value)
+{
+	const struct profile_task *task = &data->profile.tasks.items[site->task];
+	frame_id leaf = data->profile.nodes.items[site->node].frame;
+
+	if (key == KEY_SYMBOL)
+		return names_resolve(&data->names, leaf, value);
+
+	const uint32_t values[KEY_KINDS] = {
+		[KEY_EVENT] = site->event,
+		[KEY_PID] = task->pid,
+		[KEY_TID] = task->tid,
+		[KEY_COMM] = task->comm,
+		[KEY_CPU] = site->cpu,
+		[KEY_CGROUP] = task->cgroup,
+		[KEY_APPLICATION] = task->application,
+		[KEY_IMAGE] = data->profile.frames.items[leaf].image,
+		[KEY_ADDRESS] = leaf,
+	};
+	*value = values[key];
+	return NULL;
+}
+
+/* Like CPU_UNKNOWN, the kernel's pid and tid of a task that has already gone are all ones. */
+static struct cell number_cell(uint32_t number)
+{
+	return (struct cell){ .kind = number == UINT32_MAX ? CELL_ABSENT : CELL_NUMBER,
+			      .number = number };
+}
+
+static struct cell text_cell(const struct profile *profile, string_id id)
+{
+	const char *text = profile_text(profile, id);
+	return id ? (struct cell){ .kind = CELL_TEXT, .text = text, .label = text }
+		  : (struct cell){ .kind = CELL_ABSENT };
+}
+
+static struct cell path_cell(const struct names *names, string_id path)
+{
+	return (struct cell){ .kind = CELL_TEXT,
+			      .text = names_path(names, path),
+			      .label = names_path_label(names, path) };
+}
+
+static struct cell function_cell(const struct function *function)
+{
+	if (!function->raw_name)
+		return (struct cell){ .kind = CELL_ABSENT, .label = function->label };
+	return (struct cell){ .kind = CELL_TEXT,
+			      .text = function->label,
+			      .label = function->label };
+}
+
+struct cell key_cell(const struct dataset *data, enum key key, uint32_t value)
+{
+	const struct profile *profile = &data->profile;
+
+	switch (key) {
+	case KEY_EVENT:
+		return text_cell(profile, profile->events.items[value].key.name);
+	case KEY_COMM:
+	case KEY_CGROUP:
+		return text_cell(profile, value);
+	case KEY_APPLICATION:
+		return path_cell(&data->names, value);
+	case KEY_IMAGE:
+		return path_cell(&data->names, profile->images.items[value].path);
+	case KEY_SYMBOL:
+		return function_cell(names_function(&data->names, value));
+	case KEY_ADDRESS:
+		return (struct cell){ .kind = CELL_ADDRESS,
+				      .number = profile->frames.items[value].address.value };
+	default:
+		return number_cell(value);
+	}
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The properties that samples can be grouped by. A key's value is a number that stands for an
+ * identity, not for a name: two images or functions with one name have two values.
+ */
+#pragma once
+
+#include "report/data/dataset.h"
+
+enum key {
+	KEY_EVENT,
+	KEY_PID,
+	KEY_TID,
+	KEY_COMM,
+	KEY_CPU,
+	KEY_CGROUP,
+	KEY_APPLICATION, /* the string id of its path */
+	KEY_IMAGE,	 /* an image id */
+	KEY_SYMBOL,	 /* a function id */
+	KEY_ADDRESS,	 /* a frame id */
+	KEY_KINDS,
+};
+
+/* Distinct keys, in the order of their columns. All zeroes is empty. */
+struct key_list {
+	enum key items[KEY_KINDS];
+	size_t count;
+};
+
+bool key_list_has(const struct key_list *list, enum key key);
+
+/* Adds `key` unless it is there. */
+void key_list_add(struct key_list *list, enum key key);
+
+/* Adds the keys in the argument of --by. */
+MUST_CHECK struct error *key_list_parse(struct key_list *list, const char *text);
+
+/* As in --by, JSON and CSV. */
+const char *key_name(enum key key);
+
+MUST_CHECK struct error *key_value(struct dataset *data, enum key key,
+				   const struct profile_site *site, uint32_t *value);
+
+enum cell_kind {
+	CELL_ABSENT, /* not known; `label` may still describe it */
+	CELL_NUMBER,
+	CELL_ADDRESS,
+	CELL_TEXT,
+};
+
+/* A value, ready to be shown. Its strings last as long as the dataset. */
+struct cell {
+	enum cell_kind kind;
+	uint64_t number;
+	const char *text;  /* in full, for programs */
+	const char *label; /* for people; NULL for numbers and where there is nothing to say */
+};
+
+struct cell key_cell(const struct dataset *data, enum key key, uint32_t value);
