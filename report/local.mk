@@ -28,3 +28,5 @@ libreport_a_SOURCES = \
 pkglibexec_PROGRAMS += hotbin-report
 hotbin_report_SOURCES = report/main.c
 hotbin_report_LDADD = $(REPORT_LIBS) $(SESSION_LIBS) $(BASE_LIBS)
+
+dist_pkgdata_DATA = report/hotbin-report.xsd

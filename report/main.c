@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* hotbin-report: the subcommands that read sessions. `hotbin` runs it with the subcommand's name.
  */
+#include <string.h>
+
 #include "libbase/command.h"
 #include "report/commands/commands.h"
-
-#include <string.h>
 
 static const struct {
 	const char *name;

@@ -152,6 +152,8 @@ static struct error *put_record(const struct record *record, void *context)
 	for (size_t i = 0; i < record->keys->count; i++) {
 		struct cell cell = record->cells[i];
 		set(&object, key_name(record->keys->items[i]), cell_value(cell));
+		if (cell.build)
+			set(&object, "build", text_value(cell.build));
 		if (record->keys->items[i] == KEY_SYMBOL && cell.kind == CELL_ABSENT)
 			set(&object, "location", text_value(cell.label));
 	}

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Text in opreport's layouts, to the column, since scripts parse them. */
-#include "libbase/text.h"
-
 #include <inttypes.h>
 
+#include "libbase/text.h"
 #include "report/formats/formats.h"
 
 enum {

@@ -171,8 +171,7 @@ static void put_symbol_table(struct xml_report *report)
 		xml_attribute_printf(xml, "id", "%" PRIu32, table_index(&report->symbols, id));
 		xml_attribute(xml, "name", function->label);
 		if (function->has_start)
-			xml_attribute_printf(xml, "startingaddr", "%08" PRIx64,
-					     function->key.start.value);
+			xml_hex_attribute(xml, "startingaddr", function->key.start.value);
 		xml_close(xml);
 	}
 	xml_close(xml);

@@ -94,6 +94,14 @@ void xml_name_attribute(struct xml *xml, const char *name, const char *text)
 	put_scratch_attribute(xml, name);
 }
 
+void xml_hex_attribute(struct xml *xml, const char *name, uint64_t value)
+{
+	int digits = 8;
+	for (uint64_t rest = value >> 32; rest; rest >>= 8)
+		digits += 2;
+	xml_attribute_printf(xml, name, "%0*" PRIx64, digits, value);
+}
+
 void xml_number(struct xml *xml, uint64_t number)
 {
 	check(xml, xmlTextWriterWriteFormatString(xml->writer, "%" PRIu64, number));

@@ -32,5 +32,8 @@ void xml_attribute_printf(struct xml *xml, const char *name, const char *format,
 /* For values that a schema wants to be XML names: '_' replaces each character that cannot stay. */
 void xml_name_attribute(struct xml *xml, const char *name, const char *text);
 
+/* At least eight hex digits, and an even number of them. */
+void xml_hex_attribute(struct xml *xml, const char *name, uint64_t value);
+
 void xml_number(struct xml *xml, uint64_t number);
 void xml_comment(struct xml *xml, const char *text);

@@ -42,6 +42,48 @@ static struct error *note_path(struct names *names, struct base_names *seen, str
 	return NULL;
 }
 
+static struct error *keep_label(struct names *names, struct buffer *text, const char **label)
+{
+	TRY(buffer_check(text));
+	string_id id;
+	TRY(string_pool_add_bytes(&names->labels, text->bytes.items, text->bytes.count, &id));
+	*label = string_pool_text(&names->labels, id);
+	return NULL;
+}
+
+static struct error *add_build(struct names *names, const struct profile_image *image,
+			       struct image_name *name)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	if (image->build_id)
+		buffer_put_text(&text, profile_text(names->profile, image->build_id));
+	else
+		buffer_printf(&text, "%016" PRIx64, image->content_hash);
+	TRY(keep_label(names, &text, &name->build));
+
+	buffer_clear(&text);
+	buffer_printf(&text, "%s@%.8s", name->label, name->build);
+	return keep_label(names, &text, &name->label);
+}
+
+static struct error *name_images(struct names *names)
+{
+	const struct profile *profile = names->profile;
+	AUTO_FREE uint32_t *files_at_path =
+		calloc(string_pool_count(&profile->strings), sizeof(uint32_t));
+	TRY_ALLOC(files_at_path);
+	FOR_EACH(image, &profile->images)
+		files_at_path[image->path] += image->kind == IMAGE_FILE;
+
+	FOR_EACH(image, &profile->images) {
+		struct image_name *name = &names->images[table_index(&profile->images, image)];
+		name->label = names_path_label(names, image->path);
+		if (files_at_path[image->path] > 1 && (image->build_id || image->content_hash))
+			TRY(add_build(names, image, name));
+	}
+	return NULL;
+}
+
 struct error *names_init(struct names *names, const struct profile *profile,
 			 struct name_style style)
 {
@@ -50,8 +92,9 @@ struct error *names_init(struct names *names, const struct profile *profile,
 		.style = style,
 		.frame_functions = calloc(profile->frames.count, sizeof(function_id)),
 		.shares_base_name = calloc(string_pool_count(&profile->strings), sizeof(bool)),
+		.images = calloc(profile->images.count, sizeof(struct image_name)),
 	};
-	TRY_ALLOC(names->frame_functions && names->shares_base_name);
+	TRY_ALLOC(names->frame_functions && names->shares_base_name && names->images);
 
 	CLEANUP(base_names_deinit) struct base_names images = { 0 };
 	FOR_EACH_DEFINED(image, &profile->images)
@@ -59,13 +102,14 @@ struct error *names_init(struct names *names, const struct profile *profile,
 	CLEANUP(base_names_deinit) struct base_names applications = { 0 };
 	FOR_EACH_DEFINED(task, &profile->tasks)
 		TRY(note_path(names, &applications, task->application));
-	return NULL;
+	return name_images(names);
 }
 
 void names_deinit(struct names *names)
 {
 	demangler_deinit(&names->demangler);
 	string_pool_deinit(&names->labels);
+	free(names->images);
 	free(names->shares_base_name);
 	free(names->frame_functions);
 	table_deinit(&names->functions);
@@ -98,7 +142,6 @@ static void put_name(struct names *names, const char *raw_name, struct buffer *l
 
 static struct error *name_function(struct names *names, struct function *function)
 {
-	const struct profile_image *image = &names->profile->images.items[function->key.image];
 	string_id name = names->profile->symbols.items[function->key.symbol].name;
 	AUTO_BUFFER struct buffer label = { 0 };
 
@@ -106,16 +149,11 @@ static struct error *name_function(struct names *names, struct function *functio
 		function->raw_name = profile_text(names->profile, name);
 		put_name(names, function->raw_name, &label);
 	} else {
-		buffer_put_text(&label, names_path_label(names, image->path));
+		buffer_put_text(&label, names->images[function->key.image].label);
 		if (function->has_start)
 			buffer_printf(&label, "+0x%" PRIx64, function->key.start.value);
 	}
-	TRY(buffer_check(&label));
-
-	string_id id;
-	TRY(string_pool_add_bytes(&names->labels, label.bytes.items, label.bytes.count, &id));
-	function->label = string_pool_text(&names->labels, id);
-	return NULL;
+	return keep_label(names, &label, &function->label);
 }
 
 static struct error *find_function(struct names *names, const struct profile_frame *frame,

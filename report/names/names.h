@@ -39,6 +39,11 @@ struct function {
 	bool has_start;
 };
 
+struct image_name {
+	const char *label; /* for people: its path's label, and "@" and the start of any `build` */
+	const char *build; /* its build id or content hash, only where another file has its path */
+};
+
 /* All zeroes is fit for names_deinit(). */
 struct names {
 	const struct profile *profile;
@@ -46,6 +51,7 @@ struct names {
 	TABLE(struct function_key, struct function) functions; /* the id is the index */
 	function_id *frame_functions; /* by frame id: the function's id plus one, or 0 */
 	bool *shares_base_name;	      /* by the string id of a path */
+	struct image_name *images;    /* by image id */
 	struct string_pool labels;
 	struct demangler demangler;
 };

@@ -94,6 +94,16 @@ static struct cell path_cell(const struct names *names, string_id path)
 			      .label = names_path_label(names, path) };
 }
 
+static struct cell image_cell(const struct names *names, image_id image)
+{
+	return (struct cell){
+		.kind = CELL_TEXT,
+		.text = names_path(names, names->profile->images.items[image].path),
+		.label = names->images[image].label,
+		.build = names->images[image].build,
+	};
+}
+
 static struct cell function_cell(const struct function *function)
 {
 	if (!function->raw_name)
@@ -116,7 +126,7 @@ struct cell key_cell(const struct dataset *data, enum key key, uint32_t value)
 	case KEY_APPLICATION:
 		return path_cell(&data->names, value);
 	case KEY_IMAGE:
-		return path_cell(&data->names, profile->images.items[value].path);
+		return image_cell(&data->names, value);
 	case KEY_SYMBOL:
 		return function_cell(names_function(&data->names, value));
 	case KEY_ADDRESS:

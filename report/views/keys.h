@@ -54,6 +54,7 @@ struct cell {
 	uint64_t number;
 	const char *text;  /* in full, for programs */
 	const char *label; /* for people; NULL for numbers and where there is nothing to say */
+	const char *build; /* tells apart images that share a path; else NULL */
 };
 
 struct cell key_cell(const struct dataset *data, enum key key, uint32_t value);

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "tests/unit/report/fixture.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "libbase/command.h"
+#include "libbase/file.h"
+#include "libsession/directory.h"
+#include "libsession/writer.h"
+#include "report/commands/commands.h"
+
+static string_id text_id(struct fixture *fixture, const char *text)
+{
+	string_id id;
+	assert_ok(string_pool_add(&fixture->profile.strings, text, &id));
+	return id;
+}
+
+static void start_profile(struct fixture *fixture)
+{
+	profile_deinit(&fixture->profile);
+	assert_ok(profile_init(&fixture->profile));
+	struct profile_run run = {
+		.architecture = text_id(fixture, "x86_64"),
+		.cpu_model = text_id(fixture, "Test CPU"),
+		.cpu_khz = 2245780,
+	};
+	uint32_t id;
+	assert_ok(profile_define(&fixture->profile.runs, &run, &id));
+}
+
+int fixture_enter(void **state)
+{
+	struct fixture *fixture = calloc(1, sizeof(*fixture));
+	if (!fixture)
+		return -1;
+	*state = fixture;
+	start_profile(fixture);
+	return scratch_enter(&fixture->scratch) || mkdir(SESSION_DEFAULT_DIRECTORY, S_IRWXU);
+}
+
+int fixture_leave(void **state)
+{
+	AUTO_FREE struct fixture *fixture = *state;
+	profile_deinit(&fixture->profile);
+	buffer_deinit(&fixture->out_bytes);
+	buffer_deinit(&fixture->err_bytes);
+	return scratch_leave(&fixture->scratch);
+}
+
+static node_id define_leaf(struct fixture *fixture, const struct hits *hits)
+{
+	struct profile *profile = &fixture->profile;
+	struct profile_image image = {
+		.path = text_id(fixture, hits->image ? hits->image : "[unknown]"),
+		.build_id = text_id(fixture, hits->build_id),
+		.problem = text_id(fixture, hits->problem),
+		.kind = hits->image && !hits->kind ? IMAGE_FILE : hits->kind,
+	};
+	struct profile_frame frame = { .address = { hits->address ? hits->address : hits->start } };
+	assert_ok(profile_define(&profile->images, &image, &frame.image));
+
+	if (hits->symbol || hits->start) {
+		struct profile_symbol symbol = {
+			.start = { hits->start },
+			.size = 0x100,
+			.image = frame.image,
+			.name = text_id(fixture, hits->symbol),
+		};
+		assert_ok(profile_define(&profile->symbols, &symbol, &frame.symbol));
+	}
+	struct profile_node node = { 0 };
+	node_id id;
+	assert_ok(profile_define(&profile->frames, &frame, &node.frame));
+	assert_ok(profile_define(&profile->nodes, &node, &id));
+	return id;
+}
+
+void add_hits(struct fixture *fixture, struct hits hits)
+{
+	uint64_t period = hits.period ? hits.period : 1000000;
+	struct profile_event event = {
+		.key.name = text_id(fixture, hits.event ? hits.event : "cpu-clock"),
+		.description = text_id(fixture, "CPU time"),
+		.period = period,
+	};
+	struct profile_task task = {
+		.pid = hits.pid,
+		.tid = hits.pid,
+		.comm = text_id(fixture, hits.comm ? hits.comm : "app"),
+		.application = text_id(fixture, hits.application ? hits.application : "/bin/app"),
+	};
+	struct profile_site site = { .cpu = hits.cpu, .node = define_leaf(fixture, &hits) };
+	assert_ok(profile_define_event(&fixture->profile, &event, &site.event));
+	assert_ok(profile_define(&fixture->profile.tasks, &task, &site.task));
+	assert_ok(profile_add_count(&fixture->profile, &site,
+				    (struct weight){ hits.samples, hits.samples * period }));
+}
+
+void save_as(struct fixture *fixture, const char *name, bool is_whole)
+{
+	AUTO_BUFFER struct buffer path = { 0 };
+	buffer_printf(&path, SESSION_DEFAULT_DIRECTORY "/%s", name);
+	AUTO_CLOSE int fd = open(buffer_text(&path), O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+	assert_true(lseek(fd, 0, SEEK_END) >= 0);
+
+	CLEANUP(session_writer_deinit) struct session_writer writer = { 0 };
+	assert_ok(session_writer_init(&writer, fd));
+	assert_ok((is_whole ? session_writer_finish : session_writer_flush)(&writer,
+									    &fixture->profile));
+	start_profile(fixture);
+}
+
+void save(struct fixture *fixture)
+{
+	save_as(fixture, SESSION_CURRENT, true);
+}
+
+/* Returns a copy of the old descriptor. */
+static int divert(int fd, const char *path)
+{
+	AUTO_CLOSE int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE);
+	int old = dup(fd);
+	assert_int_equal(dup2(file, fd), fd);
+	return old;
+}
+
+static const char *restore(int fd, int old, const char *path, struct buffer *bytes)
+{
+	assert_int_equal(dup2(old, fd), fd);
+	file_close(&old);
+	assert_ok(file_read_whole(path, 64 * MIB, bytes));
+	return buffer_text(bytes);
+}
+
+const char *run_report(struct fixture *fixture, const char **argv)
+{
+	int argc = 0;
+	while (argv[argc])
+		argc++;
+
+	assert_int_equal(fflush(NULL), 0);
+	int old_out = divert(STDOUT_FILENO, "stdout");
+	int old_err = divert(STDERR_FILENO, "stderr");
+	fixture->status = (int)command_finish(report_command(argc, argv));
+	fixture->err = restore(STDERR_FILENO, old_err, "stderr", &fixture->err_bytes);
+	fixture->out = restore(STDOUT_FILENO, old_out, "stdout", &fixture->out_bytes);
+	return fixture->out;
+}

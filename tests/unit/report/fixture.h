@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Makes up sessions, and runs `hotbin report` on them in the test's scratch directory. */
+#pragma once
+
+#include "libbase/buffer.h"
+#include "libsession/profile.h"
+#include "tests/unit/support.h"
+
+struct fixture {
+	struct profile profile;
+	void *scratch;
+	struct buffer out_bytes;
+	struct buffer err_bytes;
+
+	/* Of the last run. */
+	int status;
+	const char *out;
+	const char *err;
+};
+
+int fixture_enter(void **state);
+int fixture_leave(void **state);
+
+#define report_test(test) cmocka_unit_test_setup_teardown(test, fixture_enter, fixture_leave)
+
+/* Samples at one place. Whatever is left out gets a plain value. */
+struct hits {
+	const char *image; /* NULL for unmapped samples */
+	const char *symbol;
+	uint64_t samples;
+	uint64_t period; /* of each sample */
+	uint64_t start;	 /* of the symbol or unwind range; with no symbol, 0 means no range */
+	uint64_t address;
+	enum image_kind kind;
+	const char *build_id;
+	const char *problem;
+	const char *event;
+	const char *application;
+	const char *comm;
+	uint32_t pid;
+	uint32_t cpu;
+};
+
+#define add(fixture, path, name, count, ...) \
+	add_hits(fixture,                    \
+		 (struct hits){              \
+			 .image = (path), .symbol = (name), .samples = (count), __VA_ARGS__ })
+
+void add_hits(struct fixture *fixture, struct hits hits);
+
+/* Moves what was added into the session `name`, with or without its end marker. */
+void save_as(struct fixture *fixture, const char *name, bool is_whole);
+void save(struct fixture *fixture);
+
+#define run(fixture, ...) run_report(fixture, (const char *[]){ "report", __VA_ARGS__, NULL })
+
+/* `argv` ends with NULL. Returns stdout. */
+const char *run_report(struct fixture *fixture, const char **argv);

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Which rows a report has, and their layout in text. */
+#include <jansson.h>
+
+#include "report/views/keys.h"
+#include "tests/unit/report/fixture.h"
+
+#define PREAMBLE                                                                             \
+	"CPU: Test CPU, speed 2245.78 MHz (estimated)\n"                                     \
+	"Counted cpu-clock events (CPU time) with a unit mask of 0x00 (No unit mask) count " \
+	"1000000\n"
+
+static void save_sort(struct fixture *f)
+{
+	add(f, "/lib/libc.so.6", "msort", 400, .pid = 7);
+	add(f, "/lib/libc.so.6", "msort", 35, .pid = 8, .cpu = CPU_UNKNOWN);
+	add(f, "/bin/app", "next", 238, .pid = 7, .start = 0x1100);
+	add(f, "/bin/app", "_ZN2ns7compareEii", 75, .pid = 7, .start = 0x1200, .address = 0x1207);
+	save(f);
+}
+
+static void summary_has_opreports_layout(void **state)
+{
+	struct fixture *f = *state;
+	save_sort(f);
+	assert_string_equal(run(f, "--format=text"), PREAMBLE "cpu-clock:1000000|\n"
+							      "  samples|      %|\n"
+							      "------------------\n"
+							      "      748 100.000 app\n"
+							      "\tcpu-clock:1000000|\n"
+							      "\t  samples|      %|\n"
+							      "\t------------------\n"
+							      "\t      435 58.1551 libc.so.6\n"
+							      "\t      313 41.8449 app\n");
+	assert_string_equal(f->err, "");
+	assert_string_equal(run(f, "-n", "-f", "-t", "50%"),
+			    "      748 100.000 /bin/app\n"
+			    "\t      435 58.1551 /lib/libc.so.6\n");
+}
+
+static void symbols_have_opreports_layout(void **state)
+{
+	struct fixture *f = *state;
+	save_sort(f);
+	assert_string_equal(run(f, "-l"), PREAMBLE
+			    "samples  %        image name               symbol name\n"
+			    "435      58.1551  libc.so.6                msort\n"
+			    "238      31.8182  app                      next\n"
+			    "75       10.0267  app                      ns::compare(int, int)\n");
+	assert_contains(run(f, "-l", "-D", "none"), " _ZN2ns7compareEii\n");
+}
+
+static void keys_become_columns_in_their_order(void **state)
+{
+	struct fixture *f = *state;
+	save_sort(f);
+	assert_string_equal(run(f, "--by=comm,pid,cpu"),
+			    PREAMBLE "samples  %        comm             pid      cpu\n"
+				     "713      95.3209  app              7        0\n"
+				     "35        4.6791  app              8        -\n");
+	assert_string_equal(run(f, "-n", "--by=address", "-i", "ns::*"),
+			    "75       100.000  00001207\n");
+}
+
+static void symbols_are_selected_by_any_form_of_their_name(void **state)
+{
+	static const char *const forms[] = { "ns::compare", "ns::compare(int, int)",
+					     "_ZN2ns7compareEii", "*comp*",
+					     "ns::compare(int\\, int)" };
+	struct fixture *f = *state;
+	save_sort(f);
+	for (size_t i = 0; i < ARRAY_COUNT(forms); i++)
+		assert_string_equal(run(f, "-n", "--by=symbol", "-i", forms[i]),
+				    "75       100.000  ns::compare(int, int)\n");
+	assert_string_equal(run(f, "-n", "--by=symbol", "-i", "next, msort", "-e", "m*"),
+			    "238      100.000  next\n");
+}
+
+static void events_stay_apart_and_shares_go_by_period(void **state)
+{
+	struct fixture *f = *state;
+	add(f, "/bin/app", "A", 100, .period = 1);
+	add(f, "/bin/app", "B", 1, .period = 900);
+	add(f, "/bin/app", "A", 3, .period = 5, .event = "page-faults");
+	save(f);
+	assert_string_equal(run(f, "-n", "--by=symbol"), "1        90.0000  0              0  B\n"
+							 "100      10.0000  3        100.000  A\n");
+	assert_string_equal(run(f, "-n", "--by=event"), "101      100.000  cpu-clock\n"
+							"3        100.000  page-faults\n");
+	assert_string_equal(run(f, "--format=csv", "--by=symbol"),
+			    "event,symbol,samples,period,percent\n"
+			    "cpu-clock,B,1,900,90.0000\n"
+			    "cpu-clock,A,100,100,10.0000\n"
+			    "page-faults,A,3,15,100.0000\n");
+}
+
+static void namesakes_stay_apart(void **state)
+{
+	struct fixture *f = *state;
+	add(f, "/a/lib.so", "init", 4, .start = 0x100);
+	add(f, "/a/lib.so", "init", 3, .start = 0x200);
+	add(f, "/b/lib.so", "init", 2, .start = 0x100, .build_id = "aa");
+	add(f, "/b/lib.so", "init", 1, .start = 0x100, .build_id = "bb");
+	save(f);
+	assert_string_equal(run(f, "-n", "-l"),
+			    "4        40.0000  /a/lib.so                init\n"
+			    "3        30.0000  /a/lib.so                init\n"
+			    "2        20.0000  /b/lib.so@aa             init\n"
+			    "1        10.0000  /b/lib.so@bb             init\n");
+	assert_contains(run(f, "--format=json", "--by=image"),
+			"{\"image\": \"/b/lib.so\", \"build\": \"aa\", \"samples\": 2,");
+	assert_contains(f->out, "{\"image\": \"/a/lib.so\", \"samples\": 7,");
+}
+
+static void nameless_code_has_rows_and_reasons(void **state)
+{
+	struct fixture *f = *state;
+	for (uint64_t i = 0; i < 2; i++) {
+		add(f, "[kernel]", NULL, 20, .address = UINT64_MAX - i, .kind = IMAGE_KERNEL,
+		    .problem = "kallsyms hides its addresses");
+		add(f, "/bin/app", NULL, 15, .start = 0x1100, .address = 0x1104 + i);
+		add(f, NULL, NULL, 10, .address = 0x7000 + i);
+	}
+	add(f, "/bin/app", NULL, 9, .start = 0x1200);
+	add(f, "/bin/app", NULL, 1, .address = 0x1303);
+	save(f);
+	assert_string_equal(run(f, "-n", "-l"),
+			    "40       40.0000  [kernel]                 [kernel]\n"
+			    "30       30.0000  app                      app+0x1100\n"
+			    "20       20.0000  [unknown]                [unknown]\n"
+			    "9         9.0000  app                      app+0x1200\n"
+			    "1         1.0000  app                      app+0x1303\n");
+	assert_contains(f->err, "20 samples (20.00%) unmapped");
+	assert_contains(f->err, "80 samples (80.00%) unnamed");
+	assert_contains(f->err, "[kernel]: kallsyms hides its addresses (40 samples)");
+}
+
+static void appended_runs_and_named_sessions_add_up(void **state)
+{
+	struct fixture *f = *state;
+	save_sort(f);
+	save_sort(f);
+	add(f, "/lib/libc.so.6", "msort", 5);
+	save_as(f, "previous", true);
+	assert_contains(run(f, "-l"), "\n870 ");
+	assert_contains(run(f, "-l", "session:previous"), "\n5 ");
+	assert_contains(run(f, "-l", "session:previous,current,current"), "\n875 ");
+}
+
+static json_int_t sum_rows(const char *report)
+{
+	json_t *root = json_loads(report, JSON_REJECT_DUPLICATES, NULL);
+	json_t *rows = json_object_get(root, "rows");
+	json_int_t sum = 0;
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		sum += json_integer_value(json_object_get(json_array_get(rows, i), "samples"));
+	json_decref(root);
+	return sum;
+}
+
+static void rows_add_up_under_any_keys(void **state)
+{
+	static const char *const images[] = { NULL, "/bin/app", "/a/lib.so", "/b/lib.so" };
+	static const char *const symbols[] = { NULL, "f", "g" };
+	struct fixture *f = *state;
+	uint64_t seed = 1;
+	uint64_t total = 0;
+
+	for (int i = 0; i < 200; i++) {
+		struct hits hits = { .image = images[random_below(&seed, ARRAY_COUNT(images))] };
+		hits.symbol =
+			hits.image ? symbols[random_below(&seed, ARRAY_COUNT(symbols))] : NULL;
+		hits.samples = random_next(&seed) >> 28;
+		hits.address = random_below(&seed, 8);
+		hits.pid = random_below(&seed, 3);
+		hits.cpu = random_below(&seed, 2);
+		hits.event = i % 3 ? NULL : "cycles";
+		add_hits(f, hits);
+		total += hits.samples;
+	}
+	save(f);
+
+	assert_int_equal(sum_rows(run(f, "--format=json")), total);
+	for (int i = 0; i < 40; i++) {
+		AUTO_BUFFER struct buffer keys = { 0 };
+		for (int more = i % 4; more >= 0; more--)
+			buffer_printf(&keys, "%s%s", key_name(random_below(&seed, KEY_KINDS)),
+				      more ? "," : "");
+		assert_int_equal(sum_rows(run(f, "--format=json", "--by", buffer_text(&keys))),
+				 total);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		report_test(summary_has_opreports_layout),
+		report_test(symbols_have_opreports_layout),
+		report_test(keys_become_columns_in_their_order),
+		report_test(symbols_are_selected_by_any_form_of_their_name),
+		report_test(events_stay_apart_and_shares_go_by_period),
+		report_test(namesakes_stay_apart),
+		report_test(nameless_code_has_rows_and_reasons),
+		report_test(appended_runs_and_named_sessions_add_up),
+		report_test(rows_add_up_under_any_keys),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
