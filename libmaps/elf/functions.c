@@ -52,19 +52,53 @@ static int compare_functions(const void *left, const void *right)
 	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : alias_compare(a->name, b->name);
 }
 
+/* One stable pass of a radix sort, on the byte of the start that lies `shift` bits up. */
+static void distribute(const struct function *from, struct function *to, size_t count,
+		       unsigned shift)
+{
+	size_t places[UINT8_MAX + 2] = { 0 };
+	for (size_t i = 0; i < count; i++)
+		places[(uint8_t)(from[i].start.value >> shift) + 1]++;
+	for (size_t byte = 1; byte <= UINT8_MAX; byte++)
+		places[byte] += places[byte - 1];
+	for (size_t i = 0; i < count; i++)
+		to[places[(uint8_t)(from[i].start.value >> shift)]++] = from[i];
+}
+
+/* Leaves the result in `sorted`, and spoils `items`. With qsort() alone, this dominates a load. */
+static void sort_into(struct function *items, struct function *sorted, size_t count)
+{
+	uint64_t varying = 0;
+	for (size_t i = 0; i < count; i++)
+		varying |= items[i].start.value ^ items[0].start.value;
+
+	struct function *from = items;
+	for (unsigned shift = 0; shift < 64 && varying >> shift; shift += 8) {
+		struct function *to = from == items ? sorted : items;
+		distribute(from, to, count, shift);
+		from = to;
+	}
+	if (from == items)
+		memcpy(sorted, items, count * sizeof(*items));
+
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && sorted[end].start.value == sorted[first].start.value)
+			end++;
+		if (end - first > 1)
+			qsort(sorted + first, end - first, sizeof(*sorted), compare_functions);
+	}
+}
+
 /* Sorts only what is new, and merges it in from the back. */
 static struct error *sort_additions(struct functions *functions)
 {
 	struct function *items = functions->ranges.items;
 	size_t old = functions->indexed;
 	size_t added = functions->ranges.count - old;
-	qsort(items + old, added, sizeof(*items), compare_functions);
-	if (!old)
-		return NULL;
-
 	AUTO_FREE struct function *additions = calloc(added, sizeof(*items));
 	TRY_ALLOC(additions);
-	memcpy(additions, items + old, added * sizeof(*items));
+	sort_into(items + old, additions, added);
+
 	while (added) {
 		struct function *last = &items[old + added - 1];
 		if (old && compare_functions(&items[old - 1], &additions[added - 1]) > 0)

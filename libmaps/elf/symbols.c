@@ -178,11 +178,12 @@ static uint64_t label_size(const struct symbols *symbols, const struct label *la
 			   struct link_addr limit)
 {
 	const struct function *around = functions_find(symbols->functions, label->start);
-	if (around && (around->name || around->start.value != label->start.value))
+	bool starts_range = around && around->start.value == label->start.value;
+	if (around && (around->name || (!starts_range && label->rank == ALIAS_LABEL)))
 		return 0; /* only a place inside a function */
 
 	/* Where static functions have lost their symbols, any of them might come next. */
-	if (!around && !symbols->has_locals)
+	if (!starts_range && !symbols->has_locals)
 		return 0;
 
 	uint64_t end = label->section_end.value;

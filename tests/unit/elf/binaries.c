@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "tests/unit/elf/binaries.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "libbase/file.h"
+#include "libbase/text.h"
+
+bool shell(const char *format, ...)
+{
+	AUTO_BUFFER struct buffer command = { 0 };
+	va_list args;
+	va_start(args, format);
+	buffer_vprintf(&command, format, args);
+	va_end(args);
+
+	char *argv[] = { "sh", "-c", buffer_text(&command), NULL };
+	pid_t pid;
+	int status;
+	assert_int_equal(posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ), 0);
+	assert_int_equal(waitpid(pid, &status, 0), pid);
+	return status == 0;
+}
+
+void write_program(void)
+{
+	write_text("program.c",
+		   "int puts(const char *), atoi(const char *);\n"
+		   "int (*volatile taken)(const char *);\n"
+		   "int decoy(int x) { return x + 1; }\n"
+		   "static int hot(int x) { return x * x + decoy(x); }\n"
+		   "static void *choose(void) { return hot; }\n"
+		   "static int chosen(int) __attribute__((ifunc(\"choose\")));\n"
+		   "__attribute__((section(\"far\"))) int distant(int x) { return x - 1; }\n"
+		   "int main(int n, char **v)\n"
+		   "{ taken = atoi; return puts(*v) + atoi(*v) + chosen(n) + distant(n); }\n");
+}
+
+struct image *open_image(const char *path, const char *root)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	assert_true(fd >= 0);
+	struct image *image;
+	assert_ok(image_create(fd, (struct image_origin){ path, root }, &image));
+	return image;
+}
+
+struct image *load_image(const char *path)
+{
+	struct image *image = open_image(path, NULL);
+	assert_ok(image_load(image));
+	return image;
+}
+
+struct image_function listed_symbol(const char *path, const char *name)
+{
+	assert_shell("nm -P -tx %s | awk '$1 == \"%s\" { print $3, 0 $4 }' >symbol", path, name);
+	char line[64];
+	assert_true(file_read_line("symbol", line, sizeof(line)));
+
+	struct image_function symbol = { .name = name };
+	const char *at = line;
+	assert_true(text_scan_u64(&at, 16, &symbol.start.value));
+	assert_true(text_to_u64(at + 1, 16, &symbol.size));
+	return symbol;
+}
+
+const char *name_at(const struct image *image, uint64_t address)
+{
+	struct image_function function;
+	if (!image_find_function(image, (struct link_addr){ address }, &function))
+		return "(none)";
+	return function.name ? function.name : "(unnamed)";
+}
+
+void check_function(const struct image *image, struct image_function range, const char *name)
+{
+	assert_true(range.size > 0);
+	for (uint64_t at = range.start.value; at < range.start.value + range.size; at++) {
+		struct image_function function;
+		assert_string_equal(name_at(image, at), name);
+		assert_true(image_find_function(image, (struct link_addr){ at }, &function));
+		assert_int_equal(function.start.value, range.start.value);
+		assert_int_equal(function.size, range.size);
+	}
+}
