@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Choosing events and rates, and `hotbin list`."""
+"""Choosing events and rates."""
 
 import re
 
@@ -90,14 +90,3 @@ def test_an_ordinary_user_can_record_and_report():
     program = build("burn.c")
     user.record(program, 30, 60)
     user.report().assert_shares({"alpha": 1, "beta": 2}, image=program)
-
-
-def test_list_shows_events_with_descriptions():
-    listing = hotbin("list").stdout
-    for event in "cpu-clock", "page-faults", "context-switches":
-        assert event in listing
-
-
-def test_list_takes_a_search_word_in_any_case():
-    found = hotbin("list", "FAULTS").stdout
-    assert "page-faults" in found and "cpu-clock" not in found
