@@ -17,8 +17,8 @@ include tests/unit/events/local.mk
 include tests/unit/collector/local.mk
 include tests/unit/report/local.mk
 
-EXTRA_DIST += .clang-format .clang-tidy .flake8 bootstrap pyproject.toml tests/conftest.py \
-	tests/harness tests/live tests/programs tests/unit/test_units.py
+EXTRA_DIST += .clang-format .clang-tidy .flake8 bootstrap pyproject.toml tests/analyzer.h \
+	tests/conftest.py tests/harness tests/live tests/programs tests/unit/test_units.py
 
 # pytest runs everything, on two processes where it can. It takes more options from PYTEST_FLAGS:
 #     make check PYTEST_FLAGS='-k append'
@@ -38,6 +38,7 @@ TIDY_FILES = $(filter %.c,$(SOURCES))
 tidy: $(addprefix tidy/,$(TIDY_FILES))
 tidy/%: config.h $(BUILT_SOURCES)
 	@clang-tidy --quiet $(srcdir)/$* -- $(DEFS) -I. $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) \
-		$(patsubst -I%,-isystem %,$(XML_CFLAGS)) -fno-caret-diagnostics
+		$(patsubst -I%,-isystem %,$(XML_CFLAGS)) -fno-caret-diagnostics \
+		$(if $(filter-out libbase/error.c,$*),-include tests/analyzer.h)
 
 .PHONY: check-threaded tidy

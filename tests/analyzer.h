@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * 'make tidy' includes this first. Before version 15, clang's analyzer ignores returns_nonnull, and
+ * so follows paths on which a function has failed and yet returns no error.
+ */
+#pragma once
+
+#include "libbase/error.h"
+
+static inline struct error *never_null(struct error *err)
+{
+	if (!err)
+		__builtin_unreachable();
+	return err;
+}
+
+static inline struct error *amended(struct error *err, const struct error *unused)
+{
+	(void)unused;
+	return err;
+}
+
+#define error_no_memory() never_null(error_no_memory())
+#define error_new(...) never_null(error_new(__VA_ARGS__))
+#define error_usage(...) never_null(error_usage(__VA_ARGS__))
+#define error_errno(...) never_null(error_errno(__VA_ARGS__))
+
+/* These return their first argument. The real call stays, for its format to be checked. */
+#define error_context(err, ...) amended(err, error_context(NULL, __VA_ARGS__))
+#define error_remedy(err, ...) amended(err, error_remedy(NULL, __VA_ARGS__))
