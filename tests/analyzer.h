@@ -7,12 +7,7 @@
 
 #include "libbase/error.h"
 
-static inline struct error *never_null(struct error *err)
-{
-	if (!err)
-		__builtin_unreachable();
-	return err;
-}
+#define NEVER_NULL(call) ((call) ?: (__builtin_unreachable(), (struct error *)NULL))
 
 static inline struct error *amended(struct error *err, const struct error *unused)
 {
@@ -20,10 +15,10 @@ static inline struct error *amended(struct error *err, const struct error *unuse
 	return err;
 }
 
-#define error_no_memory() never_null(error_no_memory())
-#define error_new(...) never_null(error_new(__VA_ARGS__))
-#define error_usage(...) never_null(error_usage(__VA_ARGS__))
-#define error_errno(...) never_null(error_errno(__VA_ARGS__))
+#define error_no_memory() NEVER_NULL(error_no_memory())
+#define error_new(...) NEVER_NULL(error_new(__VA_ARGS__))
+#define error_usage(...) NEVER_NULL(error_usage(__VA_ARGS__))
+#define error_errno(...) NEVER_NULL(error_errno(__VA_ARGS__))
 
 /* These return their first argument. The real call stays, for its format to be checked. */
 #define error_context(err, ...) amended(err, error_context(NULL, __VA_ARGS__))

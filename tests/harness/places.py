@@ -9,4 +9,4 @@ PROGRAMS = SOURCE / "tests" / "programs"
 BUILD = Path(os.environ.get("HOTBIN_BUILD", SOURCE))
 CACHE = Path(os.environ.get("HOTBIN_TEST_CACHE", BUILD / "build" / "programs"))
 HOTBIN = BUILD / "hotbin"
-XML_SCHEMA = SOURCE / "docs" / "report.xsd"
+XML_SCHEMA = SOURCE / "report" / "hotbin-report.xsd"

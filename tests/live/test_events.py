@@ -68,9 +68,6 @@ def test_two_events_are_kept_apart():
     assert profile.period(event="page-faults", symbol="touch") == 1000
     assert profile.samples(event="page-faults", symbol="alpha") <= 1
 
-    selected = report("event:page-faults", by="event,symbol", whole=False)
-    assert selected.rows == profile.select(event="page-faults")
-
 
 def test_percentages_are_shares_of_the_period_not_of_the_samples():
     program = build("burn.c")

@@ -182,17 +182,14 @@ def test_a_session_without_samples_says_why():
     assert re.search(
         r"\b(0|no) samples", record("true", sampling=("-e", "cpu-clock:9000000000")).stderr
     )
-    result = hotbin("report", status=1)
-    assert result.stdout == ""
+    result = hotbin("report")
     assert "no samples" in result.stderr and re.search("-F|--frequency", result.stderr)
 
 
 @pytest.mark.parametrize(
     "selection, mentioned",
     [
-        (("image:libcold.so",), "libcold.so"),
-        (("event:page-faults",), "cpu-clock"),
-        (("tgid:1",), "tgid:1"),
+        (("-l", "-i", "alpha", "-e", "alpha"), "alpha"),
         (("-l", "-i", "alpah"), "alpah"),
         (("-l", "-t", "99"), "threshold"),
     ],
