@@ -165,7 +165,7 @@ static struct error *add_entry(struct frames *frames, uint64_t *position)
 	uint8_t fields[20];
 	struct cursor body = cursor_over(fields, MIN(sizeof(fields), entry.body.left));
 	cursor_copy(&entry.body, fields, body.left);
-	uint8_t encoding;
+	uint8_t encoding = DW_EH_PE_omit;
 	TRY(find_encoding(frames, entry.cie_position, &encoding));
 
 	struct link_addr here = { frames->address.value + entry.body_position };

@@ -15,6 +15,7 @@ struct plt {
 	const struct symbols *symbols;
 	TABLE(struct link_addr, struct named_stub) stubs; /* by slot */
 	size_t unmatched;
+	uint64_t bytes_read;
 	struct symbol_table imports;
 	struct buffer names;
 };
@@ -50,6 +51,15 @@ static struct error *find_got_base(const struct elf_file *file, struct link_addr
 	return NULL;
 }
 
+/* A file can claim thousands of sections that all cover the same huge extent. */
+static struct error *charge(struct plt *plt, const struct elf_section *section)
+{
+	if (section->header.sh_size > ELF_SECTION_MOST_BYTES - plt->bytes_read)
+		return error_new("its PLT or its relocations are too large");
+	plt->bytes_read += section->header.sh_size;
+	return NULL;
+}
+
 static bool holds_stubs(const struct elf_section *section)
 {
 	return section->header.sh_type == SHT_PROGBITS &&
@@ -66,7 +76,8 @@ static struct error *find_stubs(struct plt *plt)
 	FOR_EACH(section, &plt->file->sections) {
 		if (!holds_stubs(section))
 			continue;
-		TRY(elf_file_load_section(plt->file, section, &content));
+		TRY(charge(plt, section));
+		TRY(elf_file_load(plt->file, elf_section_extent(section), &content));
 		code.bytes = cursor_over(content.bytes.items, content.bytes.count);
 		code.address.value = section->header.sh_addr;
 		for (struct stub stub; stub_next(&code, &stub);) {
@@ -142,7 +153,8 @@ static struct error *match_section(struct plt *plt, const struct elf_section *se
 	AUTO_ELF_WINDOW struct elf_window window = { .file = file,
 						     .extent = elf_section_extent(section) };
 
-	uint64_t count = MIN(section->header.sh_size, ELF_SECTION_MOST_BYTES) / size;
+	TRY(charge(plt, section));
+	uint64_t count = section->header.sh_size / size;
 	for (uint64_t i = 0; i < count && plt->unmatched; i++) {
 		struct cursor entry;
 		TRY(elf_window_view(&window, i * size, size, &entry));

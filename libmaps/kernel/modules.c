@@ -15,15 +15,15 @@ void kernel_modules_deinit(struct kernel_modules *modules)
 	*modules = (struct kernel_modules){ 0 };
 }
 
-static struct error *intern(struct kernel_modules *modules, const char *name,
-			    struct kernel_module **module)
+static struct error *intern(struct kernel_modules *modules, const char *name, uint16_t *index)
 {
 	if (modules->modules.count > UINT16_MAX)
 		return error_new("the kernel lists too many modules");
 	string_id id;
 	TRY(string_pool_add(&modules->names, name, &id));
-	*module = table_intern(&modules->modules, &id);
-	TRY_ALLOC(*module);
+	const struct kernel_module *module = table_intern(&modules->modules, &id);
+	TRY_ALLOC(module);
+	*index = (uint16_t)table_index(&modules->modules, module);
 	return NULL;
 }
 
@@ -44,10 +44,10 @@ static struct error *add_listed(struct kernel_modules *modules, char *line)
 
 	AUTO_BUFFER struct buffer name = { 0 };
 	buffer_printf(&name, "[%s]", fields[0]);
-	struct kernel_module *module;
-	TRY(intern(modules, buffer_text(&name), &module));
-	module->start.value = start;
-	module->size = size;
+	uint16_t index = 0;
+	TRY(intern(modules, buffer_text(&name), &index));
+	modules->modules.items[index].start.value = start;
+	modules->modules.items[index].size = size;
 	return buffer_check(&name);
 }
 
@@ -68,10 +68,9 @@ static struct error *read_symbols(struct kernel_modules *modules, const char *pa
 	for (struct kallsyms_symbol symbol; kallsyms_next(&reader, &symbol);) {
 		if (!symbol.module || !symbol.address.value)
 			continue;
-		struct kernel_module *module;
-		TRY(intern(modules, symbol.module, &module));
-		TRY(kernel_symbols_add(builder, &symbol,
-				       (uint16_t)table_index(&modules->modules, module)));
+		uint16_t owner = 0;
+		TRY(intern(modules, symbol.module, &owner));
+		TRY(kernel_symbols_add(builder, &symbol, owner));
 	}
 	TRY(kallsyms_check(&reader));
 
