@@ -189,7 +189,7 @@ def test_a_session_without_samples_says_why():
 @pytest.mark.parametrize(
     "selection, mentioned",
     [
-        (("-l", "-i", "alpha", "-e", "alpha"), "alpha"),
+        (("-l", "-i", "alpha", "-e", "alpha"), "--exclude-symbols"),
         (("-l", "-i", "alpah"), "alpah"),
         (("-l", "-t", "99"), "threshold"),
     ],
