@@ -15,13 +15,10 @@ double weight_percent(struct weight part, struct weight whole)
 	return whole.samples ? 100.0 * (double)part.samples / (double)whole.samples : 0;
 }
 
-static struct error *find_class(struct sheet *sheet, const struct profile_site *site, size_t *index)
+/* The classes are in the order of the events, whose ids start at 1. */
+static size_t class_of(const struct profile_site *site)
 {
-	for (*index = 0; *index < sheet->classes.count; (*index)++) {
-		if (sheet->classes.items[*index].event == site->event)
-			return NULL;
-	}
-	return error_new("the session has samples of no event");
+	return site->event - 1;
 }
 
 static struct error *find_row(struct sheet *sheet, const struct row_key *key, size_t depth,
@@ -48,8 +45,7 @@ static struct weight *weights_of(const struct sheet *sheet, uint32_t row)
 static struct error *add_count(struct sheet *sheet, struct dataset *data,
 			       const struct profile_count *count)
 {
-	size_t class;
-	TRY(find_class(sheet, &count->site, &class));
+	size_t class = class_of(&count->site);
 	weight_add(&weights_of(sheet, 0)[class], count->weight);
 
 	struct row_key key = { 0 };

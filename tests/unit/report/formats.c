@@ -9,6 +9,9 @@
 #define HOSTILE "=<>&\"]]></script>--;,\033[2J\n\xff"
 #define TAMED "=<>&\"]]></script>--;,\\x1b[2J\\x0a\\xff"
 
+/* Read before the first test leaves the starting directory. */
+static xmlSchemaPtr schema;
+
 static void release_json(json_t **value)
 {
 	json_decref(*value);
@@ -23,14 +26,10 @@ static xmlDocPtr parse_valid_xml(const char *text)
 {
 	xmlDocPtr document = xmlReadDoc(BAD_CAST text, NULL, NULL, XML_PARSE_NONET);
 	assert_non_null(document);
-	xmlSchemaParserCtxtPtr parser = xmlSchemaNewParserCtxt(REPORT_SCHEMA);
-	xmlSchemaPtr schema = xmlSchemaParse(parser);
 	assert_non_null(schema);
 	xmlSchemaValidCtxtPtr validator = xmlSchemaNewValidCtxt(schema);
 	assert_int_equal(xmlSchemaValidateDoc(validator, document), 0);
 	xmlSchemaFreeValidCtxt(validator);
-	xmlSchemaFree(schema);
-	xmlSchemaFreeParserCtxt(parser);
 	return document;
 }
 
@@ -170,6 +169,16 @@ static void hostile_text_stays_text(void **state)
 			    "\"'=<>&\"\"]]></script>--;,\\x1b[2J\\x0a\\xff\",2,2000000,66.6667\n");
 }
 
+static void read_schema(void)
+{
+	const char *sources = getenv("srcdir");
+	AUTO_BUFFER struct buffer path = { 0 };
+	buffer_printf(&path, "%s/report/hotbin-report.xsd", sources ? sources : ".");
+	xmlSchemaParserCtxtPtr parser = xmlSchemaNewParserCtxt(buffer_text(&path));
+	schema = xmlSchemaParse(parser);
+	xmlSchemaFreeParserCtxt(parser);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -179,5 +188,8 @@ int main(void)
 		report_test(hostile_text_reaches_no_terminal),
 		report_test(hostile_text_stays_text),
 	};
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	read_schema();
+	int failures = cmocka_run_group_tests(tests, NULL, NULL);
+	xmlSchemaFree(schema);
+	return failures;
 }

@@ -9,5 +9,4 @@ REPORT_FIXTURE = tests/unit/report/fixture.c tests/unit/report/fixture.h
 tests_unit_report_failures_test_SOURCES = tests/unit/report/failures.c $(REPORT_FIXTURE)
 tests_unit_report_rows_test_SOURCES = tests/unit/report/rows.c $(REPORT_FIXTURE)
 tests_unit_report_formats_test_SOURCES = tests/unit/report/formats.c $(REPORT_FIXTURE)
-tests_unit_report_formats_test_CPPFLAGS = $(AM_CPPFLAGS) $(XML_CFLAGS) \
-	-DREPORT_SCHEMA='"$(abs_srcdir)/report/hotbin-report.xsd"'
+tests_unit_report_formats_test_CPPFLAGS = $(AM_CPPFLAGS) $(XML_CFLAGS)
