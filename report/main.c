@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* hotbin-report: the subcommands that read sessions. `hotbin` runs it with the subcommand's name.
  */
+#include <malloc.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "libbase/command.h"
 #include "report/commands/commands.h"
@@ -24,7 +27,32 @@ static struct error *dispatch(int argc, const char **argv)
 		"'hotbin --help' lists the subcommands");
 }
 
+/*
+ * Loading a session fills megabytes of growing tables, and page faults would take much of the time.
+ * So the tables reuse one heap, which takes huge pages where the kernel offers them. Only speed
+ * depends on any of this.
+ */
+static void prepare_heap(void)
+{
+	static const size_t huge_page = 2 * MIB;
+	static const size_t heap_step = 32 * MIB;
+
+	char *start = sbrk(0);
+	mallopt(M_MMAP_THRESHOLD, (int)(heap_step / 2));
+	mallopt(M_TOP_PAD, (int)heap_step);
+
+	/* The heap grows at the first request that it cannot meet. */
+	void *volatile request = malloc(huge_page);
+	free(request);
+
+	char *end = sbrk(0);
+	start += -(uintptr_t)start % huge_page;
+	if (start < end)
+		madvise(start, (size_t)(end - start), MADV_HUGEPAGE);
+}
+
 int main(int argc, char **argv)
 {
+	prepare_heap();
 	return (int)command_finish(dispatch(argc, (const char **)argv));
 }

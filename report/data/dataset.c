@@ -65,7 +65,7 @@ static struct error *select_counts(struct dataset *data)
 		bool admitted;
 		TRY(judge_site(data, &verdicts, &count->site, &admitted));
 		if (admitted) {
-			data->counts.items[data->counts.count++] = *count;
+			data->counts.items[data->counts.count++] = count;
 			data->selected_samples += count->weight.samples;
 		}
 	}

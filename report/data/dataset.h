@@ -18,7 +18,7 @@ struct dataset {
 	const struct selection *selection;
 	struct profile profile;
 	struct names names;
-	VECTOR(struct profile_count) counts; /* the selected ones; none is empty */
+	VECTOR(const struct profile_count *) counts; /* the selected ones; none is empty */
 	uint64_t selected_samples;
 
 	/* These describe the sessions, whatever is selected from them. */

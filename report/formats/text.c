@@ -141,19 +141,31 @@ static void put_outline_headings(struct buffer *out, const struct sheet *sheet, 
 	buffer_put_u8(out, '\n');
 }
 
+static void end_column(struct buffer *out, size_t start, const struct key_list *keys, size_t index)
+{
+	if (index + 1 < keys->count)
+		pad(out, start, columns[keys->items[index]].width);
+	else
+		buffer_put_u8(out, '\n');
+}
+
+static void put_key_headings(struct buffer *out, const struct key_list *keys)
+{
+	for (size_t i = 0; i < keys->count; i++) {
+		size_t start = out->bytes.count;
+		buffer_put_text(out, columns[keys->items[i]].heading);
+		end_column(out, start, keys, i);
+	}
+}
+
 static void put_cells(struct buffer *out, const struct sheet *sheet, const struct row *row,
 		      const struct key_list *keys)
 {
 	for (size_t i = 0; i < keys->count; i++) {
 		size_t start = out->bytes.count;
-		if (row)
-			put_cell(out, row_cell(sheet, row, keys->items[i]));
-		else
-			buffer_put_text(out, columns[keys->items[i]].heading);
-		if (i + 1 < keys->count)
-			pad(out, start, columns[keys->items[i]].width);
+		put_cell(out, row_cell(sheet, row, keys->items[i]));
+		end_column(out, start, keys, i);
 	}
-	buffer_put_u8(out, '\n');
 }
 
 /* The layout for several levels: each row's children lie indented below it, as shares of it. */
@@ -198,7 +210,7 @@ static struct error *put_list(const struct document *document, struct output *ou
 	if (root->children.count && !document->omits_header) {
 		for (size_t i = rows_name_events ? 1 : sheet->classes.count; i > 0; i--)
 			buffer_put_text(out, "samples  %        ");
-		put_cells(out, sheet, NULL, keys);
+		put_key_headings(out, keys);
 	}
 	FOR_EACH(child, &root->children) {
 		const struct row *row = *child;

@@ -134,7 +134,7 @@ struct error *sheet_build(struct sheet *sheet, struct dataset *data, const struc
 	TRY(vector_reserve(&sheet->weights, sheet->classes.count));
 	TRY(find_row(sheet, &(struct row_key){ .parent = NO_PARENT }, 0, &root));
 	FOR_EACH(count, &data->counts)
-		TRY(add_count(sheet, data, count));
+		TRY(add_count(sheet, data, *count));
 	return arrange_rows(sheet);
 }
 
