@@ -2,3 +2,4 @@
 dist_man_MANS += man/hotbin.1
 dist_man_MANS += man/hotbin-list.1
 dist_man_MANS += man/hotbin-report.1
+dist_man_MANS += man/hotbin-record.1

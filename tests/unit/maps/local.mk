@@ -1,1 +1,2 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+UNIT_TESTS += tests/unit/maps/image_cache.test tests/unit/maps/spaces.test

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The pipeline on made-up records, where the right answer is exact. */
+#include <unistd.h>
+
+#include "tests/unit/collector/rig.h"
+
+#define BASE UINT64_C(0x10000000)
+
+static void regions_of_different_sizes_at_one_address(void **state)
+{
+	(void)state;
+	static const uint64_t orders[][3] = { { 1, 4, 16 }, { 16, 4, 1 } };
+
+	for (size_t order = 0; order < ARRAY_COUNT(orders); order++) {
+		AUTO_RIG struct rig rig;
+		rig_init(&rig, (struct pipeline_options){ 0 });
+		for (uint32_t i = 0; i < 3; i++) {
+			uint64_t size = orders[order][i] * MIB;
+			rig_add(&rig, made_map(1 + i, 1 + i, "//anon", BASE, size));
+			rig_add(&rig, made_sample(10, 1 + i, BASE + size - 1));
+			rig_add(&rig, made_sample(10, 1 + i, BASE + size));
+		}
+		rig_finish(&rig);
+		assert_int_equal(rig_weight_in(&rig, "[anon]").samples, 3);
+		assert_int_equal(rig_weight_in(&rig, "[unknown]").samples, 3);
+	}
+}
+
+static void time_decides_and_not_arrival(void **state)
+{
+	(void)state;
+	AUTO_RIG struct rig rig;
+	rig_init(&rig, (struct pipeline_options){ 0 });
+
+	rig_add(&rig, made_sample(2, 1, BASE));
+	rig_add(&rig, made_sample(4, 1, BASE));
+	rig_add(&rig, made_sample(5, 1, BASE));
+	rig_add(&rig, made_map(1, 1, "[a]", BASE, MIB));
+	assert_ok(pipeline_advance(&rig.pipeline, 2));
+	rig_add(&rig, made_map(3, 1, "[b]", BASE, MIB));
+	rig_finish(&rig);
+
+	assert_int_equal(rig_weight_in(&rig, "[a]").samples, 1);
+	assert_int_equal(rig_weight_in(&rig, "[b]").samples, 2);
+	assert_int_equal(rig.result.tallies[TALLY_LATE], 0);
+}
+
+static void late_and_lost_records_are_counted(void **state)
+{
+	(void)state;
+	AUTO_RIG struct rig rig;
+	rig_init(&rig, (struct pipeline_options){ 0 });
+
+	rig_add(&rig, made_sample(9, 1, BASE));
+	assert_ok(pipeline_advance(&rig.pipeline, 9));
+	rig_add(&rig, made_sample(8, 1, BASE));
+	rig_add(&rig, (struct record){ .type = RECORD_LOST_SAMPLES, .time = 10, .lost = 5 });
+	rig_add(&rig, (struct record){ .type = RECORD_LOST_RECORDS, .time = 10, .lost = 3 });
+	rig_add(&rig, (struct record){ .type = RECORD_THROTTLE, .time = 10 });
+	rig_finish(&rig);
+
+	assert_int_equal(rig.pipeline.totals.samples, 2);
+	assert_int_equal(rig.result.tallies[TALLY_LATE], 1);
+	assert_int_equal(rig.result.tallies[TALLY_LOST], 5);
+	assert_int_equal(rig.result.tallies[TALLY_LOST_RECORDS], 3);
+	assert_int_equal(rig.result.tallies[TALLY_THROTTLED], 1);
+}
+
+static void a_reused_pid_inherits_nothing(void **state)
+{
+	(void)state;
+	AUTO_RIG struct rig rig;
+	rig_init(&rig, (struct pipeline_options){ 0 });
+
+	rig_add(&rig, made_map(1, 5, "[old]", BASE, MIB));
+	rig_add(&rig, made_sample(2, 5, BASE));
+	rig_add(&rig, (struct record){ .type = RECORD_EXIT, .time = 3, .ids = { 5, 5 } });
+	rig_add(&rig,
+		(struct record){
+			.type = RECORD_FORK, .time = 4, .ids = { 5, 5 }, .parent = { 1, 1 } });
+	rig_add(&rig, made_sample(5, 5, BASE));
+	rig_finish(&rig);
+
+	assert_int_equal(rig_weight_in(&rig, "[old]").samples, 1);
+	assert_int_equal(rig_weight_in(&rig, "[unknown]").samples, 1);
+}
+
+static void a_sample_inside_exec_belongs_to_the_new_program(void **state)
+{
+	(void)state;
+	AUTO_RIG struct rig rig;
+	rig_init(&rig, (struct pipeline_options){ 0 });
+
+	rig_add(&rig, made_exec(1, 5, "program"));
+	rig_add(&rig, made_sample(2, 5, BASE));
+	rig_add(&rig, made_map(3, 5, "[program]", BASE, MIB));
+	rig_add(&rig, made_map(4, 5, "[loader]", 2 * BASE, MIB));
+	rig_add(&rig, made_sample(5, 5, BASE));
+	rig_finish(&rig);
+
+	assert_int_equal(rig.result.tasks.count, 2);
+	assert_string_equal(profile_text(&rig.result, rig.result.tasks.items[1].application),
+			    "[program]");
+}
+
+static void full_tables_start_afresh_and_drop_nothing(void **state)
+{
+	(void)state;
+	enum {
+		SAMPLES = 20000,
+		TABLE_BYTES = 64 * KIB
+	};
+	AUTO_RIG struct rig rig;
+	rig_init(&rig, (struct pipeline_options){ .table_bytes = TABLE_BYTES });
+
+	rig_add(&rig, made_map(1, 1, "[a]", BASE, MIB));
+	for (uint64_t i = 1; i <= SAMPLES; i++) {
+		struct record record = made_sample(i, 1, BASE + i % (SAMPLES / 2));
+		record.sample.event = i % 2;
+		record.sample.period = i;
+		rig_add(&rig, record);
+		assert_ok(pipeline_advance(&rig.pipeline, i));
+		assert_true(profile_bytes(&rig.pipeline.profile) <= TABLE_BYTES);
+	}
+	rig_finish(&rig);
+
+	assert_int_equal(rig_weight_in(&rig, "[a]").samples, SAMPLES);
+	assert_int_equal(rig_weight_in(&rig, "[a]").period, SAMPLES * (SAMPLES + 1) / 2);
+	assert_int_equal(rig.result.counts.count, SAMPLES / 2);
+	assert_int_equal(rig.result.events.count, 3);
+	assert_int_equal(rig.result.runs.count, 2);
+}
+
+static void lost_mappings_are_read_from_proc(void **state)
+{
+	(void)state;
+	AUTO_RIG struct rig rig;
+	rig_init(&rig, (struct pipeline_options){ .is_live = true });
+
+	uint32_t pid = (uint32_t)getpid();
+	uintptr_t here = (uintptr_t)lost_mappings_are_read_from_proc;
+	rig_add(&rig, made_exec(1, pid, "test"));
+	rig_add(&rig, made_map(2, pid, "[stale]", here, 1));
+	rig_add(&rig, (struct record){ .type = RECORD_LOST_RECORDS, .time = 3, .lost = 1 });
+	rig_add(&rig, made_sample(4, pid, here));
+	rig_finish(&rig);
+
+	assert_int_equal(rig.result.symbols.count, 2);
+	assert_string_equal(profile_text(&rig.result, rig.result.symbols.items[1].name), __func__);
+}
+
+struct seen {
+	uint64_t time;
+	uint64_t position;
+	size_t count;
+};
+
+static struct error *check_order(void *context, struct record *record)
+{
+	struct seen *seen = context;
+	assert_true(record->time > seen->time ||
+		    (record->time == seen->time && record->position > seen->position));
+	*seen = (struct seen){ record->time, record->position, seen->count + 1 };
+	return NULL;
+}
+
+static void the_order_is_by_time_and_then_by_arrival(void **state)
+{
+	(void)state;
+	CLEANUP(order_deinit) struct order order = { 0 };
+	struct seen seen = { 0 };
+	uint64_t seed = 1;
+	uint64_t arrived = 0;
+
+	for (uint64_t horizon = 0; horizon < 2000; horizon += 10) {
+		for (uint32_t left = random_below(&seed, 50); left; left--) {
+			uint64_t time = horizon + 1 + random_below(&seed, 30);
+			assert_ok(vector_push(
+				&order.waiting,
+				(struct record){ .time = time, .position = ++arrived }));
+		}
+		assert_ok(order_release(&order, horizon + 10, check_order, &seen));
+		assert_true(seen.time <= horizon + 10);
+	}
+	assert_ok(order_release(&order, UINT64_MAX, check_order, &seen));
+	assert_int_equal(seen.count, arrived);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(regions_of_different_sizes_at_one_address),
+		cmocka_unit_test(time_decides_and_not_arrival),
+		cmocka_unit_test(late_and_lost_records_are_counted),
+		cmocka_unit_test(a_reused_pid_inherits_nothing),
+		cmocka_unit_test(a_sample_inside_exec_belongs_to_the_new_program),
+		cmocka_unit_test(full_tables_start_afresh_and_drop_nothing),
+		cmocka_unit_test(lost_mappings_are_read_from_proc),
+		cmocka_unit_test(the_order_is_by_time_and_then_by_arrival),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

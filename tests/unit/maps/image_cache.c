@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The image cache, on copies of this test's own program. */
+#include <unistd.h>
+
+#include "libbase/clock.h"
+#include "libbase/file.h"
+#include "libmaps/mapping.h"
+#include "tests/unit/support.h"
+
+/* No process has this id, so only the plain path leads to a file. */
+static const struct map_origin gone = { .pid = INT32_MAX, .tid = INT32_MAX };
+
+static struct map_report report_of(const char *name, char path[PATH_MAX])
+{
+	struct stat status;
+	assert_non_null(realpath(name, path));
+	assert_int_equal(stat(path, &status), 0);
+	return (struct map_report){ .end = { MIB }, .path = path, .file.inode = status.st_ino };
+}
+
+static struct map_report copy_self(const char *name, char path[PATH_MAX])
+{
+	AUTO_BUFFER struct buffer self = { 0 };
+	assert_ok(file_read_whole("/proc/self/exe", 256 * MIB, &self));
+	write_bytes(name, self.bytes.items, self.bytes.count);
+	return report_of(name, path);
+}
+
+static struct mapping *get(struct mapping_cache *cache, struct map_report report,
+			   struct map_origin origin)
+{
+	struct mapping *mapping = NULL;
+	assert_ok(mapping_cache_get(cache, &report, origin, &mapping));
+	return mapping;
+}
+
+static void assert_refused(struct map_report report, struct map_origin origin, const char *reason)
+{
+	CLEANUP(mapping_cache_deinit) struct mapping_cache cache = { 0 };
+	struct mapping *mapping = get(&cache, report, origin);
+
+	assert_null(mapping->image);
+	assert_contains(mapping->problem, reason);
+	mapping_release(mapping);
+}
+
+static void one_content_is_one_image(void **state)
+{
+	(void)state;
+	CLEANUP(mapping_cache_deinit) struct mapping_cache cache = { 0 };
+	char path[PATH_MAX];
+	struct mapping *first = get(&cache, copy_self("a/lib.so", path), gone);
+	struct mapping *second = get(&cache, copy_self("b/lib.so", path), gone);
+
+	assert_ptr_not_equal(first, second);
+	assert_non_null(first->image);
+	assert_ptr_equal(first->image, second->image);
+	mapping_release(first);
+	mapping_release(second);
+}
+
+static void another_file_at_the_path_is_refused(void **state)
+{
+	(void)state;
+	char path[PATH_MAX];
+	const struct map_report right = copy_self("program", path);
+
+	struct map_report wrong = right;
+	wrong.file.inode++;
+	assert_refused(wrong, gone, "replaced");
+
+	wrong = right;
+	wrong.file.build_id = (struct build_id){ .bytes = { 1, 2, 3, 4 }, .size = 4 };
+	assert_refused(wrong, gone, "replaced");
+
+	struct map_origin before_the_write = gone;
+	before_the_write.time = clock_now(CLOCK_MONOTONIC) - 10 * SECOND;
+	assert_refused(right, before_the_write, "replaced");
+}
+
+static void a_known_build_needs_no_file(void **state)
+{
+	(void)state;
+	CLEANUP(mapping_cache_deinit) struct mapping_cache cache = { 0 };
+	char path[PATH_MAX];
+	struct map_report report = copy_self("program", path);
+	struct mapping *first = get(&cache, report, gone);
+
+	assert_int_equal(unlink(path), 0);
+	assert_refused(report, gone, "deleted");
+	report.file = (struct file_identity){ .build_id = image_identity(first->image)->build_id };
+	struct mapping *second = get(&cache, report, gone);
+	assert_ptr_equal(first->image, second->image);
+	mapping_release(first);
+	mapping_release(second);
+}
+
+static void what_is_no_elf_file_has_a_reason(void **state)
+{
+	(void)state;
+	char path[PATH_MAX];
+
+	write_text("text", "no program");
+	assert_refused(report_of("text", path), gone, "ELF");
+	assert_int_equal(mkfifo("fifo", 0600), 0);
+	assert_refused(report_of("fifo", path), gone, "could not be read");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(one_content_is_one_image),
+		scratch_test(another_file_at_the_path_is_refused),
+		scratch_test(a_known_build_needs_no_file),
+		scratch_test(what_is_no_elf_file_has_a_reason),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
