@@ -35,16 +35,19 @@ class Hotbin:
 class Perf:
     # Without these, perf also reads and caches build ids, and waits for a thread that tracks BPF.
     FASTEST = ("-N", "-B", "--no-bpf-event")
+    # Left to itself, perf takes any pipe on stdin or stdout for its data.
+    RECORD = ("perf", "record", *FASTEST, "--output=perf.data")
+    REPORT = ("perf", "report", "--stdio", "--input=perf.data")
 
     def record(self, command: Command, hertz: int = 1000, options: Command = ()) -> Command:
         sampling = ["-e", "cpu-clock", "-F", str(hertz)]
-        return ["perf", "record", *self.FASTEST, *sampling, *options, "--", *command]
+        return [*self.RECORD, *sampling, *options, "--", *command]
 
     def report_symbols(self) -> Command:
-        return ["perf", "report", "--stdio", "-n", "--sort=dso,symbol"]
+        return [*self.REPORT, "-n", "--sort=dso,symbol"]
 
     def totals(self) -> Totals:
-        text = run(["perf", "report", "--stdio", "--fields=sample,dso"])
+        text = run([*self.REPORT, "--fields=sample,dso"])
         rows = re.findall(r"^ +(\d+) +(\S+)", text, re.MULTILINE)
         return Totals(
             samples=sum(int(count) for count, _ in rows),
