@@ -36,7 +36,7 @@ def cases():
 def test_unit(program, case):
     result = run(program, HOTBIN_CASE=case, CMOCKA_MESSAGE_OUTPUT="STDOUT")
     if result.returncode == 0 and f"[  SKIPPED ] {case}" in result.stdout:
-        said = [line for line in result.stdout.splitlines() if line and not line.startswith("[")]
-        pytest.skip(f"{case}: {said[0] if said else 'no reason given'}")
+        said = result.stdout.partition("[  SKIPPED ]")[0].splitlines()[-1]
+        pytest.skip(f"{case}: {'no reason given' if said.startswith('[') else said}")
     if result.returncode != 0 or f"[       OK ] {case}" not in result.stdout:
         pytest.fail(f"HOTBIN_CASE={case} {program}\n{result.stdout}", pytrace=False)

@@ -153,7 +153,7 @@ static void another_machines_pmu_is_named_as_such(void **state)
 	pfm_pmu_info_t pmu;
 	assert_ok(catalog_start());
 	if (!catalog_find_pmu("skl", &pmu) || pmu.is_present)
-		skip();
+		skip_because("libpfm4 lacks Skylake, or this machine is one");
 	AUTO_EVENTS struct event_list list = { 0 };
 	assert_fails(parse(&list, "skl::INST_RETIRED:ANY_P"), "is the PMU of Intel Skylake");
 }

@@ -83,7 +83,7 @@ static void unit_masks_are_kept_and_suggested(void **state)
 {
 	(void)state;
 	if (!knows_skylake())
-		skip();
+		skip_because("libpfm4 lacks Skylake");
 	AUTO_EVENTS struct event_list list = { 0 };
 	assert_ok(parse(&list, "skl::br_inst_retired:near_call"));
 	assert_int_equal(list.events.items[0].unit_mask, 2);
