@@ -4,6 +4,7 @@
 #include "libmaps/elf/identity.h"
 #include "libmaps/elf/names.h"
 #include "libmaps/elf/vdso.h"
+#include "libmaps/unwind/rulebook.h"
 
 struct image {
 	size_t references;
@@ -16,6 +17,7 @@ struct image {
 
 	bool is_loaded;
 	struct names names;
+	struct rulebook *rules;
 };
 
 static struct error *copy_text(const char *text, char **copy)
@@ -103,6 +105,7 @@ void image_release(struct image *image)
 	if (!image || --image->references)
 		return;
 	forget_names(image);
+	rulebook_destroy(image->rules);
 	vector_deinit(&image->segments);
 	elf_source_deinit(&image->source);
 	free(image->path);
@@ -144,6 +147,15 @@ bool image_link_addr(const struct image *image, struct file_offset offset,
 	return false;
 }
 
+static struct error *check_identity(const struct image *image, struct elf_file *file, bool *same)
+{
+	struct image_identity identity;
+	TRY(elf_file_open(file, &image->source));
+	TRY(elf_file_identify(file, &identity));
+	*same = memcmp(&identity, &image->identity, sizeof(identity)) == 0;
+	return NULL;
+}
+
 /* Checks afterwards, so that a change in the middle of the reading is seen too. */
 static struct error *read_names(struct image *image, bool *unchanged)
 {
@@ -156,11 +168,8 @@ static struct error *read_names(struct image *image, bool *unchanged)
 	TRY(names_gather(&image->names, &before));
 
 	AUTO_ELF_FILE struct elf_file after = { 0 };
-	struct image_identity identity;
-	TRY(elf_file_open(&after, &image->source));
-	TRY(elf_file_identify(&after, &identity));
-	*unchanged = before.size == after.size && before.modified == after.modified &&
-		     memcmp(&identity, &image->identity, sizeof(identity)) == 0;
+	TRY(check_identity(image, &after, unchanged));
+	*unchanged &= before.size == after.size && before.modified == after.modified;
 	return NULL;
 }
 
@@ -188,15 +197,40 @@ const char *image_problem(const struct image *image)
 bool image_find_function(const struct image *image, struct link_addr address,
 			 struct image_function *function)
 {
-	const struct function *found = functions_find(&image->names.functions, address);
-	if (found)
-		*function = (struct image_function){ found->name, found->start, found->size };
-	return found != NULL;
+	*function = functions_describe(&image->names.functions, address);
+	return function->size != 0;
+}
+
+struct error *image_load_rules(struct image *image)
+{
+	if (image->rules)
+		return NULL;
+
+	struct rulebook_origin origin = { &image->source, image->path, image->root,
+					  image->machine };
+	TRY(rulebook_create(origin, &image->rules));
+
+	AUTO_ELF_FILE struct elf_file after = { 0 };
+	bool unchanged = false;
+	struct error *err = error_tolerate(check_identity(image, &after, &unchanged));
+	if (unchanged)
+		return NULL;
+	rulebook_destroy(TAKE(image->rules));
+	origin.source = NULL;
+	return err ? err : rulebook_create(origin, &image->rules);
+}
+
+struct error *image_find_rule(struct image *image, struct link_addr address, bool is_caller,
+			      const struct rule **rule)
+{
+	TRY(image_load_rules(image));
+	return rulebook_find(image->rules, &image->names.functions, address, is_caller, rule);
 }
 
 size_t image_bytes(const struct image *image)
 {
 	return sizeof(*image) + image->source.memory.bytes.count +
 	       image->segments.count * sizeof(struct image_segment) +
-	       functions_bytes(&image->names.functions);
+	       functions_bytes(&image->names.functions) +
+	       (image->rules ? rulebook_bytes(image->rules) : 0);
 }

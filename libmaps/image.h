@@ -18,6 +18,7 @@ struct image_origin {
 };
 
 struct image;
+struct rule;
 
 /* Takes `fd` in any case. Fails, naming the cause, if the file is not a loadable ELF file. */
 MUST_CHECK struct error *image_create(int fd, struct image_origin origin, struct image **image);
@@ -54,6 +55,13 @@ const char *image_problem(const struct image *image);
 /* After image_load(): the function whose range holds `address`, never merely the one before it. */
 MUST_CHECK bool image_find_function(const struct image *image, struct link_addr address,
 				    struct image_function *function);
+
+/* After image_load(): reads the unwind data, unless that has been done. */
+MUST_CHECK struct error *image_load_rules(struct image *image);
+
+/* After image_load(): the unwind rule at `address`. It lasts as long as the image. */
+MUST_CHECK struct error *image_find_rule(struct image *image, struct link_addr address,
+					 bool is_caller, const struct rule **rule);
 
 /* Roughly the memory that the image holds. */
 size_t image_bytes(const struct image *image);

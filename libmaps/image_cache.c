@@ -85,6 +85,12 @@ static bool may_soon_be_overwritten(const char *path, const struct stat *status)
 	       !text_starts_with(path, "/usr/") && !text_starts_with(path, "/lib");
 }
 
+static struct error *load_at_once(const struct image_cache *cache, struct image *image)
+{
+	TRY(image_load(image));
+	return cache->wants_rules ? image_load_rules(image) : NULL;
+}
+
 static bool has_build_id(const struct image *image, const struct build_id *id)
 {
 	return memcmp(&image_identity(image)->build_id, id, sizeof(*id)) == 0;
@@ -106,7 +112,7 @@ static struct error *open_by_route(struct image_cache *cache, const struct map_r
 	if (report->file.build_id.size && !has_build_id(found, &report->file.build_id))
 		err = mapped_file_replaced();
 	else if (origin.time && may_soon_be_overwritten(report->path, &file.status))
-		err = image_load(found);
+		err = load_at_once(cache, found);
 	if (err)
 		image_release(found);
 	else

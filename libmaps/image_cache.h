@@ -31,6 +31,7 @@ struct cached_image {
 struct image_cache {
 	TABLE(struct image_identity, struct cached_image) images;
 	TABLE(struct file_version, struct known_file) files; /* spares reading a file twice */
+	bool wants_rules;				     /* set it if stacks will be unwound */
 	uint64_t uses;
 	struct image *own_vdso;
 	struct image *compat_vdso;

@@ -14,3 +14,4 @@ libmaps_a_SOURCES = \
 
 include libmaps/elf/local.mk
 include libmaps/kernel/local.mk
+include libmaps/unwind/local.mk

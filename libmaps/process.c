@@ -135,6 +135,7 @@ struct error *process_table_exec(struct process_table *table, struct task_ids id
 	TRY(process_table_get(table, ids, &thread));
 	set_comm(table, thread, comm);
 	thread->process->just_started = true;
+	thread->process->awaits_first_run = true;
 	thread->process->is_stale = false;
 	return NULL;
 }

@@ -21,7 +21,8 @@ struct process {
 	struct address_space *space;
 	char *program;	   /* its path; NULL until it is known, and for kernel threads */
 	bool just_started; /* it has called exec, and the next file that it maps is its program */
-	bool is_stale;	   /* records about it were missed, so its mappings may be wrong */
+	bool awaits_first_run; /* it has called exec, and has not been seen in its new program */
+	bool is_stale;	       /* records about it were missed, so its mappings may be wrong */
 	LIST_HEAD(, thread) threads;
 };
 

@@ -5,10 +5,13 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
+#include "collector/live/priority.h"
+#include "collector/live/trim.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
 
-#define QUEUE_BYTES (16 * MIB)
+#define FLAT_QUEUE_BYTES (16 * MIB)
+#define STACK_QUEUE_BYTES (96 * MIB)
 
 /* The kernel stamps a record shortly before it writes it. */
 #define STAMP_TO_WRITE (10 * MILLISECOND)
@@ -18,9 +21,10 @@ enum {
 	LONGEST_WAIT_MS = 100
 };
 
-/* The rest of the queue is kept for mapping and task records. */
+/* As the queue fills, stacks go first and then samples. Mapping and task records get the rest. */
 enum {
-	SAMPLES_MOST_PERCENT = 90
+	STACKS_MOST_PERCENT = 75,
+	SAMPLES_MOST_PERCENT = 95
 };
 
 /* The largest mapping record. */
@@ -34,14 +38,30 @@ static bool enqueue(struct drain *drain, const struct perf_event_header *record)
 	return room;
 }
 
+static bool enqueue_sample(struct drain *drain, const struct perf_event_header *record)
+{
+	size_t fullness = queue_percent_full(&drain->queue);
+	if (fullness > SAMPLES_MOST_PERCENT)
+		return false;
+
+	struct trim trim;
+	if (drain->sampler->options.stacks == STACKS_NONE ||
+	    !trim_plan(&trim, &drain->sampler->decoder, record, fullness <= STACKS_MOST_PERCENT))
+		return enqueue(drain, record);
+
+	void *room = queue_append(&drain->queue, trim.size);
+	if (room)
+		trim_write(&trim, room);
+	return room;
+}
+
 static void empty_sample_ring(struct drain *drain, struct ring *ring)
 {
 	ring_poll(ring);
 	for (const struct perf_event_header *record; (record = ring_peek(ring, drain->scratch));) {
 		if (record->type != PERF_RECORD_SAMPLE)
 			enqueue(drain, record);
-		else if (queue_percent_full(&drain->queue) > SAMPLES_MOST_PERCENT ||
-			 !enqueue(drain, record))
+		else if (!enqueue_sample(drain, record))
 			drain->dropped_samples++;
 		ring_consume(ring, record);
 	}
@@ -87,6 +107,7 @@ static void *run(void *context)
 {
 	struct drain *drain = context;
 
+	priority_raise();
 	for (bool is_last = false; !is_last;) {
 		struct epoll_event woken[64];
 		int count = epoll_wait(drain->epoll_fd, woken, ARRAY_COUNT(woken), LONGEST_WAIT_MS);
@@ -111,7 +132,8 @@ struct error *drain_start(struct drain *drain, struct sampler *sampler)
 	drain->sampler = sampler;
 	drain->scratch = malloc(RECORD_MOST_BYTES);
 	TRY_ALLOC(drain->scratch);
-	TRY(queue_init(&drain->queue, QUEUE_BYTES));
+	TRY(queue_init(&drain->queue, sampler->options.stacks == STACKS_NONE ? FLAT_QUEUE_BYTES
+									     : STACK_QUEUE_BYTES));
 
 	drain->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	drain->stop_fd = eventfd(0, EFD_CLOEXEC);

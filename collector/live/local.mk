@@ -3,7 +3,10 @@ libcollector_a_SOURCES += \
 	collector/live/child.c collector/live/child.h \
 	collector/live/drain.c collector/live/drain.h \
 	collector/live/host.c collector/live/host.h \
+	collector/live/priority.c collector/live/priority.h \
 	collector/live/queue.c collector/live/queue.h \
 	collector/live/ring.c collector/live/ring.h \
 	collector/live/sampler.c collector/live/sampler.h \
-	collector/live/signals.c collector/live/signals.h
+	collector/live/signals.c collector/live/signals.h \
+	collector/live/sizing.c collector/live/sizing.h \
+	collector/live/trim.c collector/live/trim.h

@@ -7,12 +7,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "collector/live/sizing.h"
 #include "libbase/file.h"
-
-/* Together these fit the 516 KiB for each CPU that the kernel grants any user by default. */
-#define SAMPLE_RING_BYTES (256 * KIB)
-#define SIDEBAND_RING_BYTES (128 * KIB)
-#define LEAST_RING_BYTES (8 * KIB)
+#include "libmaps/unwind/cpu.h"
 
 /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
 #define FORMAT_LOST (1U << 4)
@@ -32,8 +29,7 @@ static void close_rings(struct sampler *sampler)
 static struct error *open_rings(struct sampler *sampler, const cpu_vector *cpus,
 				size_t sample_bytes)
 {
-	size_t least = MAX(LEAST_RING_BYTES, (size_t)getpagesize());
-	size_t sideband_bytes = MAX(MIN(sample_bytes / 2, SIDEBAND_RING_BYTES), least);
+	size_t sideband_bytes = sizing_sideband_ring(sample_bytes);
 
 	TRY(vector_reserve(&sampler->rings, cpus->count));
 	FOR_EACH(cpu, cpus) {
@@ -72,11 +68,11 @@ static struct error *open_largest_rings(struct sampler *sampler)
 	AUTO_VECTOR cpu_vector cpus = { 0 };
 	TRY(cpus_online(NULL, &cpus));
 
-	for (size_t size = SAMPLE_RING_BYTES;; size /= 2) {
+	for (size_t size = sizing_sample_ring(&sampler->options, cpus.count);; size /= 2) {
 		struct error *err = open_rings(sampler, &cpus, size);
 		if (!err || (err->errnum != EPERM && err->errnum != ENOMEM))
 			return err;
-		if (size / 2 < MAX(LEAST_RING_BYTES, (size_t)getpagesize()))
+		if (size / 2 < sizing_least_ring(&sampler->options))
 			return explain_locked_memory(err);
 		error_destroy(err);
 		close_rings(sampler);
@@ -100,10 +96,12 @@ static unsigned probe_features(void)
 	       (kernel_accepts(&with_lost_count) ? FEATURE_LOST_COUNT : 0);
 }
 
-struct error *sampler_init(struct sampler *sampler, const struct event_list *events)
+struct error *sampler_init(struct sampler *sampler, struct sampler_options options)
 {
-	*sampler = (struct sampler){ .events = events };
+	*sampler = (struct sampler){ .options = options };
 	TRY(open_largest_rings(sampler));
+	sampler->options.stack_bytes =
+		sizing_stack_copy(&options, sampler->rings.items->samples.size);
 	sampler->features = probe_features();
 	return NULL;
 }
@@ -144,6 +142,17 @@ static struct perf_event_attr sideband_attr(const struct sampler *sampler)
 	return with_common_attributes(sampler, attr);
 }
 
+static void ask_for_stacks(const struct sampler *sampler, struct perf_event_attr *attr)
+{
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	if (!cpu_native())
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = cpu_perf_mask(cpu_native());
+	attr->sample_stack_user = (uint32_t)sampler->options.stack_bytes;
+}
+
 static struct perf_event_attr sampling_attr(const struct sampler *sampler,
 					    const struct event_encoding *encoding)
 {
@@ -151,6 +160,8 @@ static struct perf_event_attr sampling_attr(const struct sampler *sampler,
 
 	/* Asked for its period, a software event with a fixed one samples every occurrence. */
 	attr.sample_type = PERF_SAMPLE_IP | (attr.freq ? PERF_SAMPLE_PERIOD : 0);
+	if (sampler->options.stacks != STACKS_NONE)
+		ask_for_stacks(sampler, &attr);
 	return with_common_attributes(sampler, attr);
 }
 
@@ -158,8 +169,8 @@ static struct error *open_into(struct sampler *sampler, const struct ring *ring,
 			       struct perf_event_attr attr, uint32_t event, int pid)
 {
 	bool is_sideband = event == SIDEBAND_EVENT;
-	const char *name =
-		is_sideband ? "the event for mappings" : sampler->events->events.items[event].name;
+	const char *name = is_sideband ? "the event for mappings"
+				       : sampler->options.events->events.items[event].name;
 
 	AUTO_CLOSE int fd = event_open(&attr, pid, ring->cpu, -1, 0);
 	if (fd < 0)
@@ -191,9 +202,9 @@ struct error *sampler_follow_exec(struct sampler *sampler, int pid)
 	FOR_EACH(rings, &sampler->rings) {
 		TRY(open_into(sampler, &rings->sideband, sideband_attr(sampler), SIDEBAND_EVENT,
 			      pid));
-		for (uint32_t event = 0; event < sampler->events->events.count; event++) {
+		for (uint32_t event = 0; event < sampler->options.events->events.count; event++) {
 			const struct event_encoding *encoding = encoding_for(
-				&sampler->events->events.items[event], rings->samples.cpu);
+				&sampler->options.events->events.items[event], rings->samples.cpu);
 			if (encoding)
 				TRY(open_into(sampler, &rings->samples,
 					      sampling_attr(sampler, encoding), event, pid));

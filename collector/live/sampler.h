@@ -26,8 +26,23 @@ enum kernel_feature {
 	FEATURE_LOST_COUNT = 1 << 1, /* read from an event */
 };
 
+enum stack_method {
+	STACKS_NONE,
+	STACKS_AUTO, /* a copy of the stack, and the kernel's frame-pointer chain */
+	STACKS_FP,   /* the chain, and just enough of the stack to find a frameless leaf's caller */
+};
+
+/* A record holds 64 KiB, with its chain and registers. */
+#define STACK_COPY_MOST_BYTES (60 * KIB)
+
+struct sampler_options {
+	const struct event_list *events; /* must outlive the sampler */
+	enum stack_method stacks;
+	size_t stack_bytes; /* 0 suits it to the rings */
+};
+
 struct sampler {
-	const struct event_list *events;
+	struct sampler_options options;
 	unsigned features;
 	VECTOR(struct cpu_rings) rings;
 	VECTOR(struct open_event) open;
@@ -40,7 +55,7 @@ struct losses {
 };
 
 /* Makes the rings, as large as this user may. It needs sampler_deinit() after a failure too. */
-MUST_CHECK struct error *sampler_init(struct sampler *sampler, const struct event_list *events);
+MUST_CHECK struct error *sampler_init(struct sampler *sampler, struct sampler_options options);
 void sampler_deinit(struct sampler *sampler);
 
 /* Samples the process from its next exec on, with all the threads and children that it makes. */

@@ -22,6 +22,7 @@ struct error *decoder_add(struct decoder *decoder, uint64_t id, const struct per
 	*layout = (struct record_layout){
 		.id = id,
 		.sample_type = attr->sample_type,
+		.register_mask = attr->sample_regs_user,
 		.period = attr->freq ? 1 : attr->sample_period,
 		.event = event,
 	};
@@ -63,6 +64,35 @@ static enum cpu_mode mode_of(uint16_t misc)
 	}
 }
 
+static struct cursor read_words(struct cursor *in, uint64_t count)
+{
+	return cursor_slice(in, MIN(count, UINT32_MAX) * sizeof(uint64_t));
+}
+
+static void read_registers(struct cursor *in, uint64_t mask, struct sample *sample)
+{
+	uint64_t abi = cursor_u64(in);
+	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return;
+	sample->word_size = abi == PERF_SAMPLE_REGS_ABI_32 ? sizeof(uint32_t) : sizeof(uint64_t);
+	sample->register_mask = mask;
+	sample->registers = read_words(in, (uint64_t)__builtin_popcountll(mask));
+}
+
+static void read_stack(struct cursor *in, struct sample *sample)
+{
+	uint64_t size = cursor_u64(in);
+	if (!size) {
+		/* The kernel leaves the copy out only where there are no registers. See trim.h. */
+		sample->stack_was_dropped = sample->word_size != 0;
+		return;
+	}
+
+	struct cursor padded = cursor_slice(in, size);
+	uint64_t used = cursor_u64(in);
+	sample->stack = cursor_slice(&padded, MIN(used, size));
+}
+
 static void read_sample(struct cursor *in, const struct record_layout *layout, uint16_t misc,
 			struct record *record)
 {
@@ -75,6 +105,14 @@ static void read_sample(struct cursor *in, const struct record_layout *layout, u
 	sample->ip.value = read_if(in, type, PERF_SAMPLE_IP);
 	read_when_and_where(in, type, record);
 	sample->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(in) : layout->period;
+
+	sample->has_stack = type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		sample->chain = read_words(in, cursor_u64(in));
+	if (type & PERF_SAMPLE_REGS_USER)
+		read_registers(in, layout->register_mask, sample);
+	if (type & PERF_SAMPLE_STACK_USER)
+		read_stack(in, sample);
 }
 
 static void read_trailer(struct cursor body, const struct record_layout *layout,

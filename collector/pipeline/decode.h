@@ -13,6 +13,7 @@
 struct record_layout {
 	uint64_t id; /* the kernel's id for the event */
 	uint64_t sample_type;
+	uint64_t register_mask;
 	uint64_t period; /* for samples that carry none */
 	uint32_t event;
 };

@@ -2,6 +2,7 @@
 #include "collector/pipeline/namer.h"
 
 #include "libbase/text.h"
+#include "libmaps/unwind/guess.h"
 
 /* The warm path is one look-up in a direct-mapped cache of this many frames. */
 enum {
@@ -15,6 +16,7 @@ struct remembered_frame {
 	struct runtime_addr address;
 	uint32_t flags;
 	frame_id frame; /* 0 in a free slot */
+	const struct rule *rule;
 };
 
 /* What a profile needs to know of an image, with its strings not yet interned. */
@@ -25,11 +27,13 @@ struct image_facts {
 	const struct build_id *build_id;
 };
 
-struct error *namer_init(struct namer *namer, struct profile *profile, struct kernel *kernel)
+struct error *namer_init(struct namer *namer, struct profile *profile, struct kernel *kernel,
+			 bool wants_rules)
 {
 	*namer = (struct namer){
 		.profile = profile,
 		.kernel = kernel,
+		.wants_rules = wants_rules,
 		.remembered = calloc(1 << REMEMBERED_BITS, sizeof(*namer->remembered)),
 	};
 	TRY_ALLOC(namer->remembered);
@@ -62,7 +66,9 @@ static struct remembered_frame *recall(struct namer *namer, uint64_t space,
 	struct remembered_frame *slot = &namer->remembered[hash >> (64 - REMEMBERED_BITS)];
 
 	if (slot->space != space || slot->address.value != address.value || slot->flags != flags)
-		*slot = (struct remembered_frame){ space, address, flags, 0 };
+		*slot = (struct remembered_frame){ .space = space,
+						   .address = address,
+						   .flags = flags };
 	return slot;
 }
 
@@ -149,18 +155,23 @@ static struct error *define_symbol(struct profile *profile, const struct image_f
 }
 
 static struct error *place_in_file(struct namer *namer, const struct mapping *mapping,
-				   struct runtime_addr address, struct profile_frame *frame)
+				   struct runtime_addr address, struct profile_frame *frame,
+				   const struct rule **rule)
 {
 	struct file_offset offset = mapping_file_offset(mapping, address);
 	if (!mapping->image || !image_link_addr(mapping->image, offset, &frame->address)) {
 		const char *problem =
 			mapping->image ? "code ran outside the file's segments" : mapping->problem;
 		frame->address.value = offset.value;
+		*rule = &rule_frame_pointer;
 		return define_file(namer->profile, mapping, problem, false, &frame->image);
 	}
 
 	struct image_function function;
 	TRY(image_of_mapping(namer, mapping, &frame->image));
+	if (namer->wants_rules)
+		TRY(image_find_rule(mapping->image, frame->address, frame->flags & FRAME_CALLER,
+				    rule));
 	if (!image_find_function(mapping->image, frame->address, &function))
 		return NULL;
 	return define_symbol(namer->profile, &function, frame);
@@ -181,30 +192,38 @@ struct error *namer_unmapped_frame(struct namer *namer, struct runtime_addr addr
 	return fileless_frame(namer->profile, facts, address, flags, frame);
 }
 
+/* Not remembered: a child shares its parent's address space, but not its generated code. */
+static struct error *generated_frame(struct namer *namer, const struct process *process,
+				     struct runtime_addr address, uint32_t flags,
+				     struct user_frame *found)
+{
+	struct image_facts facts = {
+		.image = { .kind = IMAGE_ANON, .pid = process->pid },
+		.path = "[anon]",
+	};
+	found->rule = &rule_frame_pointer;
+	return fileless_frame(namer->profile, facts, address, flags, &found->frame);
+}
+
 struct error *namer_user_frame(struct namer *namer, const struct process *process,
-			       struct runtime_addr address, uint32_t flags, frame_id *frame)
+			       struct runtime_addr address, uint32_t flags,
+			       struct user_frame *found)
 {
 	struct remembered_frame *slot =
 		recall(namer, address_space_version(process->space), address, flags);
 	if (!slot->frame) {
 		const struct mapping *mapping = address_space_find(process->space, address);
+		found->rule = NULL;
 		if (!mapping)
-			return namer_unmapped_frame(namer, address, flags, frame);
+			return namer_unmapped_frame(namer, address, flags, &found->frame);
+		if (mapping->kind == MAPPING_ANONYMOUS)
+			return generated_frame(namer, process, address, flags, found);
 
-		/* Not remembered: a child shares its parent's space, but not its generated code. */
-		if (mapping->kind == MAPPING_ANONYMOUS) {
-			struct image_facts facts = {
-				.image = { .kind = IMAGE_ANON, .pid = process->pid },
-				.path = "[anon]",
-			};
-			return fileless_frame(namer->profile, facts, address, flags, frame);
-		}
-
-		struct profile_frame place = { .flags = flags };
-		TRY(place_in_file(namer, mapping, address, &place));
-		TRY(profile_define(&namer->profile->frames, &place, &slot->frame));
+		struct profile_frame frame = { .flags = flags };
+		TRY(place_in_file(namer, mapping, address, &frame, &slot->rule));
+		TRY(profile_define(&namer->profile->frames, &frame, &slot->frame));
 	}
-	*frame = slot->frame;
+	*found = (struct user_frame){ slot->frame, slot->rule };
 	return NULL;
 }
 

@@ -17,18 +17,24 @@ struct named_mapping {
 struct namer {
 	struct profile *profile;
 	struct kernel *kernel; /* not owned; NULL leaves kernel code unnamed */
+	bool wants_rules;
 	struct remembered_frame *remembered;
 	TABLE(uint64_t, struct named_mapping) mappings;
 };
 
 MUST_CHECK struct error *namer_init(struct namer *namer, struct profile *profile,
-				    struct kernel *kernel);
+				    struct kernel *kernel, bool wants_rules);
 void namer_deinit(struct namer *namer);
+
+struct user_frame {
+	frame_id frame;
+	const struct rule *rule; /* NULL for an unmapped address, or if rules are not wanted */
+};
 
 /* `flags` are those of enum frame_flag. */
 MUST_CHECK struct error *namer_user_frame(struct namer *namer, const struct process *process,
 					  struct runtime_addr address, uint32_t flags,
-					  frame_id *frame);
+					  struct user_frame *found);
 MUST_CHECK struct error *namer_kernel_frame(struct namer *namer, struct runtime_addr address,
 					    uint64_t time, uint32_t flags, frame_id *frame);
 MUST_CHECK struct error *namer_unmapped_frame(struct namer *namer, struct runtime_addr address,

@@ -3,7 +3,8 @@
 
 #include "libbase/clock.h"
 
-#define DEFAULT_TABLE_BYTES (6 * MIB)
+#define FLAT_TABLE_BYTES (6 * MIB)
+#define STACK_TABLE_BYTES (24 * MIB)
 
 /* How long after its exit record a thread can still be sampled, with room to spare. */
 #define EXIT_GRACE SECOND
@@ -19,14 +20,17 @@ static struct error *begin_profile(struct pipeline *pipeline)
 
 struct error *pipeline_init(struct pipeline *pipeline, struct pipeline_options options, int fd)
 {
+	bool has_stacks = options.setting->run.flags & RUN_STACKS;
 	if (!options.table_bytes)
-		options.table_bytes = DEFAULT_TABLE_BYTES;
+		options.table_bytes = has_stacks ? STACK_TABLE_BYTES : FLAT_TABLE_BYTES;
 	*pipeline = (struct pipeline){
 		.options = options,
+		.processes.mappings.images.wants_rules = has_stacks,
 		.event_ids = calloc(options.setting->events.count, sizeof(event_id)),
 	};
 	TRY_ALLOC(pipeline->event_ids);
-	TRY(namer_init(&pipeline->namer, &pipeline->profile, options.kernel));
+	TRY(namer_init(&pipeline->namer, &pipeline->profile, options.kernel, has_stacks));
+	TRY(stacks_init(&pipeline->stacks, &pipeline->namer, options.cpu));
 	TRY(session_writer_init(&pipeline->writer, fd));
 	return begin_profile(pipeline);
 }
@@ -39,6 +43,7 @@ void pipeline_deinit(struct pipeline *pipeline)
 	}
 	order_deinit(&pipeline->order);
 	process_table_deinit(&pipeline->processes);
+	stacks_deinit(&pipeline->stacks);
 	namer_deinit(&pipeline->namer);
 	table_deinit(&pipeline->tasks);
 	free(TAKE(pipeline->event_ids));
@@ -121,22 +126,6 @@ static struct error *task_of(struct pipeline *pipeline, const struct thread *thr
 	return NULL;
 }
 
-static struct error *leaf_of(struct pipeline *pipeline, const struct record *record,
-			     const struct process *process, node_id *id)
-{
-	struct namer *namer = &pipeline->namer;
-	struct runtime_addr ip = record->sample.ip;
-	struct profile_node node = { 0 };
-
-	if (record->sample.mode == MODE_USER)
-		TRY(namer_user_frame(namer, process, ip, 0, &node.frame));
-	else if (record->sample.mode == MODE_KERNEL)
-		TRY(namer_kernel_frame(namer, ip, record->time, 0, &node.frame));
-	else
-		TRY(namer_unmapped_frame(namer, ip, 0, &node.frame));
-	return profile_define(&pipeline->profile.nodes, &node, id);
-}
-
 static struct error *count_sample(struct pipeline *pipeline, const struct record *record)
 {
 	struct profile_site site = {
@@ -147,7 +136,7 @@ static struct error *count_sample(struct pipeline *pipeline, const struct record
 
 	TRY(sampled_thread(pipeline, record->ids, &thread));
 	TRY(task_of(pipeline, thread, &site.task));
-	TRY(leaf_of(pipeline, record, thread->process, &site.node));
+	TRY(stacks_place(&pipeline->stacks, record, thread->process, &site));
 	return profile_add_count(&pipeline->profile, &site,
 				 (struct weight){ 1, record->sample.period });
 }
@@ -229,6 +218,7 @@ static struct error *start_afresh(struct pipeline *pipeline)
 	TRY(pipeline_flush(pipeline));
 	session_writer_restart(&pipeline->writer);
 	namer_forget(&pipeline->namer);
+	stacks_forget(&pipeline->stacks);
 	profile_deinit(&pipeline->profile);
 	return begin_profile(pipeline);
 }

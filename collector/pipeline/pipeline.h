@@ -5,15 +5,16 @@
  */
 #pragma once
 
-#include "collector/pipeline/namer.h"
 #include "collector/pipeline/order.h"
 #include "collector/pipeline/setting.h"
+#include "collector/pipeline/stacks.h"
 #include "libsession/writer.h"
 
 /* What these point to must outlive the pipeline. */
 struct pipeline_options {
 	const struct run_setting *setting;
 	struct kernel *kernel; /* may be NULL */
+	const struct cpu *cpu; /* as in struct stacks; the setting's RUN_STACKS asks for them */
 	bool is_live;	       /* the processes run here and now, so /proc can fill gaps */
 	size_t table_bytes;    /* the tables start afresh at this size; 0 for the default */
 };
@@ -30,6 +31,7 @@ struct pipeline {
 	uint64_t time; /* of the latest record that was used */
 	struct process_table processes;
 	struct namer namer;
+	struct stacks stacks;
 	TABLE(uint64_t, struct known_task) tasks;
 	event_id *event_ids;
 

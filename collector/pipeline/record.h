@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "libbase/cursor.h"
 #include "libmaps/process.h"
 
 enum record_type {
@@ -31,6 +32,14 @@ struct sample {
 	enum cpu_mode mode;
 	struct runtime_addr ip;
 	uint64_t period;
+
+	bool has_stack; /* one was asked for; any of the rest may be empty all the same */
+	bool stack_was_dropped;
+	uint8_t word_size; /* of the user thread; 0 if it has no registers */
+	uint64_t register_mask;
+	struct cursor registers;
+	struct cursor stack;
+	struct cursor chain; /* as the kernel gives it, with its context markers */
 };
 
 struct record {

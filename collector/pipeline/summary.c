@@ -22,6 +22,7 @@ static void print_counts(const struct pipeline *pipeline, const char *directory)
 	buffer_printf(&line, "%" PRIu64 " sample%s, %" PRIu64 " lost", totals->samples,
 		      totals->samples == 1 ? "" : "s", pipeline->tallies[TALLY_LOST]);
 	put_unless_zero(&line, totals->unmapped, "unmapped");
+	put_unless_zero(&line, totals->truncated_stacks, "with truncated stacks");
 	put_unless_zero(&line, pipeline->tallies[TALLY_LOST_RECORDS],
 			"mapping or task records lost");
 	put_unless_zero(&line, pipeline->tallies[TALLY_THROTTLED], "times throttled");
@@ -30,11 +31,11 @@ static void print_counts(const struct pipeline *pipeline, const char *directory)
 		directory);
 }
 
-static void print_next_step(const char *directory)
+static void print_next_step(const char *directory, bool has_stacks)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
 
-	buffer_put_text(&line, "hotbin report -l");
+	buffer_put_text(&line, has_stacks ? "hotbin report --tree" : "hotbin report -l");
 	if (strcmp(directory, SESSION_DEFAULT_DIRECTORY) != 0) {
 		buffer_put_text(&line, " --session-dir=");
 		text_put_shell_word(&line, directory);
@@ -48,7 +49,7 @@ void summary_print(const struct pipeline *pipeline, const char *directory)
 		message("%s", note->text);
 	print_counts(pipeline, directory);
 	if (pipeline->totals.samples)
-		print_next_step(directory);
+		print_next_step(directory, pipeline->totals.stacks);
 	else if (pipeline->options.is_live)
 		message("the target ran for less than one sampling period; give it more work, or "
 			"sample more often with -F");

@@ -4,12 +4,23 @@
 #include "libsession/directory.h"
 #include "libsession/profile.h"
 
+enum {
+	KEY_UNWIND = 256,
+	KEY_STACK_SIZE,
+};
+
 /* clang-format off */
 static const struct poptOption table[] = {
 	{ "events", 'e', POPT_ARG_STRING, NULL, 'e',
 	  "what to sample (default: cycles, or cpu-clock without a PMU)", "SPEC[,SPEC...]" },
 	{ "frequency", 'F', POPT_ARG_STRING, NULL, 'F',
 	  "samples a second for each running thread (default: 1000)", "HZ" },
+	{ "callgraph", 'g', POPT_ARG_NONE, NULL, 'g',
+	  "record whole call stacks, with or without frame pointers", NULL },
+	{ "unwind", 0, POPT_ARG_STRING, NULL, KEY_UNWIND,
+	  "how -g gets them: auto (the default), or fp for frame pointers", "auto|fp" },
+	{ "stack-size", 0, POPT_ARG_STRING, NULL, KEY_STACK_SIZE,
+	  "how much of the stack -g copies (default: as the rings allow)", "BYTES" },
 	{ "session-dir", 'd', POPT_ARG_STRING, NULL, 'd',
 	  "where the session goes (default: " SESSION_DEFAULT_DIRECTORY ")", "DIR" },
 	{ "append", 'a', POPT_ARG_NONE, NULL, 'a', "add to the current session", NULL },
@@ -19,6 +30,33 @@ static const struct poptOption table[] = {
 	POPT_TABLEEND,
 };
 /* clang-format on */
+
+static void want_stacks(struct record_options *options)
+{
+	options->run_flags |= RUN_STACKS;
+	if (options->stacks == STACKS_NONE)
+		options->stacks = STACKS_AUTO;
+}
+
+static struct error *take_stack_option(struct record_options *options, int key,
+				       const char *argument)
+{
+	static const char *const methods[] = { "auto", "fp" };
+	uint64_t bytes;
+	size_t method;
+
+	want_stacks(options);
+	if (key == KEY_UNWIND) {
+		TRY(command_choice("--unwind", argument, methods, ARRAY_COUNT(methods), &method));
+		options->stacks = method ? STACKS_FP : STACKS_AUTO;
+	} else if (key == KEY_STACK_SIZE) {
+		/* People ask for 64 KiB, and mean as much as there is. */
+		TRY(command_number("--stack-size", argument, 8, 64 * KIB, &bytes));
+		options->stack_bytes =
+			(size_t)MIN(roundup(bytes, sizeof(uint64_t)), STACK_COPY_MOST_BYTES);
+	}
+	return NULL;
+}
 
 static struct error *take_option(void *settings, int key, const char *argument)
 {
@@ -32,6 +70,10 @@ static struct error *take_option(void *settings, int key, const char *argument)
 		TRY(command_number("--frequency", argument, 1, UINT32_MAX, &number));
 		options->frequency = (uint32_t)number;
 		break;
+	case 'g':
+	case KEY_UNWIND:
+	case KEY_STACK_SIZE:
+		return take_stack_option(options, key, argument);
 	case 'd':
 		options->directory = argument;
 		break;
@@ -56,7 +98,7 @@ static const struct command command = {
 	.operands = "[OPTION...] [--] COMMAND [ARG...]",
 	.summary = "Run a command and sample it, with all its threads and children.",
 	.examples = "  hotbin record make -j2\n"
-		    "  hotbin record -F 10000 ./server --once\n"
+		    "  hotbin record -g -F 10000 ./server --once\n"
 		    "  hotbin record -e cpu-clock,page-faults:100 --append ./test\n",
 	.options = table,
 	.on_option = take_option,

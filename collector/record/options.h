@@ -2,12 +2,15 @@
 /* The command line of `hotbin record`. */
 #pragma once
 
+#include "collector/live/sampler.h"
 #include "libbase/command.h"
 
 struct record_options {
 	struct command_line line; /* its operands are the command to run */
 	VECTOR(const char *) events;
 	uint32_t frequency; /* 0 for the default */
+	enum stack_method stacks;
+	size_t stack_bytes; /* 0 for the default */
 	const char *directory;
 	uint32_t run_flags; /* enum run_flag */
 	bool append;

@@ -49,6 +49,9 @@ static void print_diagnostics(const struct recorder *recorder)
 	message("rings for each of %zu CPUs: %zu KiB for samples, %zu KiB for mappings and tasks",
 		recorder->sampler.rings.count, rings->samples.size / KIB,
 		rings->sideband.size / KIB);
+	if (recorder->sampler.options.stacks != STACKS_NONE)
+		message("copies of the stack: up to %zu bytes",
+			recorder->sampler.options.stack_bytes);
 	message("%" PRIu32 " images cached, %" PRIu64 " records late",
 		recorder->pipeline.processes.mappings.images.images.count,
 		recorder->pipeline.tallies[TALLY_LATE]);

@@ -104,7 +104,9 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 	raise_descriptor_limit();
 	TRY(choose_events(recorder));
 	TRY(session_output_open(&recorder->output, options->directory, options->append));
-	TRY(sampler_init(&recorder->sampler, &recorder->events));
+	TRY(sampler_init(&recorder->sampler,
+			 (struct sampler_options){ &recorder->events, options->stacks,
+						   options->stack_bytes }));
 	TRY(sampler_follow_exec(&recorder->sampler, pid));
 	TRY(describe_run(recorder));
 	if (samples_kernel(&recorder->setting))
@@ -113,6 +115,7 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 	const struct pipeline_options pipeline = {
 		.setting = &recorder->setting,
 		.kernel = recorder->kernel,
+		.cpu = cpu_native(),
 		.is_live = true,
 	};
 	TRY(pipeline_init(&recorder->pipeline, pipeline, recorder->output.fd));

@@ -40,6 +40,15 @@ MUST_CHECK struct error *functions_index(struct functions *functions);
 /* The result lasts until the next addition. */
 const struct function *functions_find(const struct functions *functions, struct link_addr address);
 
+/* The same as plain values, which are all zeroes if no range holds `address`. */
+static inline struct image_function functions_describe(const struct functions *functions,
+						       struct link_addr address)
+{
+	__auto_type found = functions_find(functions, address);
+	return found ? (struct image_function){ found->name, found->start, found->size }
+		     : (struct image_function){ 0 };
+}
+
 /* The first range that starts after `address`, or NULL. */
 const struct function *functions_after(const struct functions *functions, struct link_addr address);
 

@@ -12,6 +12,7 @@ void rig_init(struct rig *rig, struct pipeline_options options)
 	assert_ok(vector_push(&rig->setting.events, (struct event_setting){ .name = "first" }));
 	assert_ok(vector_push(&rig->setting.events, (struct event_setting){ .name = "second" }));
 	rig->setting.run.started = 1;
+	rig->setting.run.flags = options.cpu ? RUN_STACKS : 0;
 	options.setting = &rig->setting;
 	assert_ok(pipeline_init(&rig->pipeline, options, rig->fd));
 }

@@ -12,7 +12,8 @@ struct rig {
 	struct profile result;
 };
 
-/* There are two events, "first" and "second". `options.setting` is filled in. */
+/* There are two events, "first" and "second". `options.setting` is filled in; a `cpu` asks for
+ * stacks. */
 void rig_init(struct rig *rig, struct pipeline_options options);
 void rig_deinit(struct rig *rig);
 

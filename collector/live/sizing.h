@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* How large the rings and the copies of stacks should be. All sizes are in bytes. */
+#pragma once
+
+#include "collector/live/sampler.h"
+
+/* The size to try first for each CPU's ring of samples, and the size below which to give up. */
+size_t sizing_sample_ring(const struct sampler_options *options, size_t cpu_count);
+size_t sizing_least_ring(const struct sampler_options *options);
+
+/* These suit the size that the ring of samples got. */
+size_t sizing_sideband_ring(size_t sample_ring);
+size_t sizing_stack_copy(const struct sampler_options *options, size_t sample_ring);

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/pipeline/stacks.h"
+
+#include <linux/perf_event.h>
+
+#include "libmaps/unwind/unwinder.h"
+
+struct stack_work {
+	frame_id frames[STACK_MOST_FRAMES]; /* of this sample, innermost first */
+	size_t count;
+
+	/* The sample before, outermost first. It mostly has the same outer frames. */
+	struct {
+		frame_id frame;
+		node_id node;
+	} last[STACK_MOST_FRAMES];
+	size_t last_count;
+};
+
+struct error *stacks_init(struct stacks *stacks, struct namer *namer, const struct cpu *cpu)
+{
+	*stacks = (struct stacks){ namer, cpu, calloc(1, sizeof(*stacks->work)) };
+	TRY_ALLOC(stacks->work);
+	return NULL;
+}
+
+void stacks_deinit(struct stacks *stacks)
+{
+	free(TAKE(stacks->work));
+}
+
+void stacks_forget(struct stacks *stacks)
+{
+	stacks->work->last_count = 0;
+}
+
+/* The part of the kernel's chain that follows the marker `context`. */
+static struct cursor chain_part(struct cursor chain, uint64_t context)
+{
+	while (chain.left && cursor_u64(&chain) != context)
+		continue;
+
+	size_t size = 0;
+	for (struct cursor rest = chain;
+	     rest.left && cursor_u64(&rest) < (uint64_t)PERF_CONTEXT_MAX;)
+		size += sizeof(uint64_t);
+	return cursor_over(chain.at, size);
+}
+
+static struct error *add_leaf(struct stacks *stacks, const struct record *record,
+			      const struct process *process)
+{
+	struct stack_work *work = stacks->work;
+	frame_id *frame = &work->frames[work->count++];
+	struct runtime_addr ip = record->sample.ip;
+
+	if (record->sample.mode == MODE_KERNEL)
+		return namer_kernel_frame(stacks->namer, ip, record->time, 0, frame);
+	if (record->sample.mode == MODE_OTHER)
+		return namer_unmapped_frame(stacks->namer, ip, 0, frame);
+
+	struct user_frame found;
+	TRY(namer_user_frame(stacks->namer, process, ip, 0, &found));
+	*frame = found.frame;
+	return NULL;
+}
+
+static struct error *add_kernel_callers(struct stacks *stacks, const struct record *record)
+{
+	struct stack_work *work = stacks->work;
+	struct cursor chain = chain_part(record->sample.chain, (uint64_t)PERF_CONTEXT_KERNEL);
+
+	cursor_u64(&chain); /* the leaf */
+	while (chain.left && work->count < STACK_MOST_FRAMES) {
+		struct runtime_addr call = { cursor_u64(&chain) - 1 };
+		frame_id frame;
+		TRY(namer_kernel_frame(stacks->namer, call, record->time, FRAME_CALLER, &frame));
+
+		/* Where the kernel hides its addresses, all its frames are one. */
+		const struct profile_frame *found = &stacks->namer->profile->frames.items[frame];
+		if (found->address.value)
+			work->frames[work->count++] = frame;
+	}
+	return NULL;
+}
+
+static enum stack_end end_of(enum unwind_step step)
+{
+	switch (step) {
+	case UNWIND_WHOLE:
+		return STACK_WHOLE;
+	case UNWIND_COPY_ENDED:
+		return STACK_COPY_ENDED;
+	case UNWIND_NO_RULE:
+		return STACK_NO_RULE;
+	case UNWIND_CHAIN_BROKE:
+		return STACK_CHAIN_BROKE;
+	default:
+		return STACK_BAD_RULE;
+	}
+}
+
+/* Between an exec and the new program's start, the registers are still the old program's. */
+static bool is_inside_exec(const struct sample *sample, struct process *process)
+{
+	if (sample->mode == MODE_USER || sample->stack.left || !sample->word_size)
+		process->awaits_first_run = false;
+	return process->awaits_first_run;
+}
+
+static struct error *add_user_frames(struct stacks *stacks, const struct sample *sample,
+				     struct process *process, uint32_t *end)
+{
+	struct stack_work *work = stacks->work;
+	const struct unwind_input input = {
+		.cpu = cpu_of_process(stacks->cpu, sample->word_size),
+		.register_mask = sample->register_mask,
+		.registers = sample->registers,
+		.stack = sample->stack,
+		.chain = chain_part(sample->chain, (uint64_t)PERF_CONTEXT_USER),
+	};
+	struct unwinder unwinder;
+	if (is_inside_exec(sample, process) || !unwinder_init(&unwinder, &input)) {
+		bool is_kernel_thread = !process->space && !process->just_started;
+		*end = is_kernel_thread ? STACK_WHOLE : STACK_NO_USER_STATE;
+		return NULL;
+	}
+
+	/* A user-mode sample has its leaf already, at an address that may be more precise. */
+	bool is_leaf = sample->mode == MODE_USER;
+	for (const struct rule *last = NULL;; is_leaf = false) {
+		struct user_frame found;
+		TRY(namer_user_frame(stacks->namer, process, unwinder.address,
+				     unwinder.is_caller ? FRAME_CALLER : 0, &found));
+		if (!found.rule) {
+			bool was_guess = last && last->kind == RULE_FRAME_POINTER;
+			*end = unwinder.passed_entry ? STACK_WHOLE
+			       : was_guess	     ? STACK_NO_RULE
+						     : STACK_UNMAPPED;
+			return NULL;
+		}
+		if (work->count == STACK_MOST_FRAMES) {
+			*end = STACK_TOO_DEEP;
+			return NULL;
+		}
+		if (!is_leaf)
+			work->frames[work->count++] = found.frame;
+
+		last = found.rule;
+		enum unwind_step step = unwinder_step(&unwinder, found.rule);
+		if (step != UNWIND_MORE) {
+			*end = end_of(step);
+			return NULL;
+		}
+	}
+}
+
+static struct error *intern_frames(struct stacks *stacks, node_id *id)
+{
+	struct stack_work *work = stacks->work;
+	const frame_id *outermost = &work->frames[work->count - 1];
+	size_t shared = 0;
+
+	while (shared < MIN(work->count, work->last_count) &&
+	       work->last[shared].frame == *(outermost - shared))
+		shared++;
+
+	*id = shared ? work->last[shared - 1].node : 0;
+	for (work->last_count = shared; work->last_count < work->count; work->last_count++) {
+		const struct profile_node node = { *id, *(outermost - work->last_count) };
+		TRY(profile_define(&stacks->namer->profile->nodes, &node, id));
+		work->last[work->last_count].frame = node.frame;
+		work->last[work->last_count].node = *id;
+	}
+	return NULL;
+}
+
+struct error *stacks_place(struct stacks *stacks, const struct record *record,
+			   struct process *process, struct profile_site *site)
+{
+	const struct sample *sample = &record->sample;
+
+	stacks->work->count = 0;
+	site->stack_end = STACK_ABSENT;
+	TRY(add_leaf(stacks, record, process));
+	if (sample->has_stack && sample->mode == MODE_KERNEL)
+		TRY(add_kernel_callers(stacks, record));
+	if (sample->has_stack)
+		TRY(add_user_frames(stacks, sample, process, &site->stack_end));
+	if (sample->stack_was_dropped && site->stack_end != STACK_WHOLE)
+		site->stack_end = STACK_DROPPED;
+	return intern_frames(stacks, &site->node);
+}

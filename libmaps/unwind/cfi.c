@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/unwind/cfi.h"
+
+#include <dwarf.h>
+
+void cfi_open_eh_frame(struct cfi *cfi, const struct elf_file *file)
+{
+	const struct elf_section *section = elf_file_section(file, ".eh_frame");
+	uint64_t size = section ? section->header.sh_size : 0;
+
+	if (size <= ELF_SECTION_MOST_BYTES)
+		*cfi = (struct cfi){ .handle = dwarf_getcfi_elf(file->elf), .bytes = (size_t)size };
+}
+
+static void put_word(struct buffer *out, const struct elf_file *file, uint64_t value)
+{
+	if (elf_file_word_size(file) == sizeof(uint64_t))
+		buffer_put_u64(out, value);
+	else
+		buffer_put_u32(out, (uint32_t)value);
+}
+
+static void put_section_header(struct buffer *out, const struct elf_file *file, GElf_Shdr header)
+{
+	buffer_put_u32(out, header.sh_name);
+	buffer_put_u32(out, header.sh_type);
+	put_word(out, file, header.sh_flags);
+	put_word(out, file, header.sh_addr);
+	put_word(out, file, header.sh_offset);
+	put_word(out, file, header.sh_size);
+	buffer_put_u32(out, header.sh_link);
+	buffer_put_u32(out, header.sh_info);
+	put_word(out, file, header.sh_addralign);
+	put_word(out, file, header.sh_entsize);
+}
+
+/* Makes an ELF file of one section, since libdw would read and decompress all the debug data. */
+static void wrap_section(struct buffer *out, const struct elf_file *file,
+			 const struct buffer *content)
+{
+	static const char names[] = "\0.debug_frame";
+	enum {
+		SECTIONS = 3,
+		NAMES_INDEX = 1
+	};
+	size_t header_size = gelf_fsize(file->elf, ELF_T_EHDR, 1, EV_CURRENT);
+	size_t entry_size = gelf_fsize(file->elf, ELF_T_SHDR, 1, EV_CURRENT);
+	size_t names_at = header_size + SECTIONS * entry_size;
+
+	buffer_put(out, file->header.e_ident, EI_NIDENT);
+	buffer_put_u16(out, file->header.e_type);
+	buffer_put_u16(out, file->header.e_machine);
+	buffer_put_u32(out, EV_CURRENT);
+	put_word(out, file, 0); /* the entry point */
+	put_word(out, file, 0); /* the program headers' offset */
+	put_word(out, file, header_size);
+	buffer_put_u32(out, 0); /* flags */
+	buffer_put_u16(out, (uint16_t)header_size);
+	buffer_put_u32(out, 0); /* the program headers' size and count */
+	buffer_put_u16(out, (uint16_t)entry_size);
+	buffer_put_u16(out, SECTIONS);
+	buffer_put_u16(out, NAMES_INDEX);
+
+	put_section_header(out, file, (GElf_Shdr){ 0 });
+	put_section_header(out, file,
+			   (GElf_Shdr){ .sh_type = SHT_STRTAB,
+					.sh_offset = names_at,
+					.sh_size = sizeof(names) });
+	put_section_header(out, file,
+			   (GElf_Shdr){ .sh_name = 1,
+					.sh_type = SHT_PROGBITS,
+					.sh_offset = names_at + sizeof(names),
+					.sh_size = content->bytes.count });
+	buffer_put(out, names, sizeof(names));
+	buffer_put(out, content->bytes.items, content->bytes.count);
+}
+
+struct error *cfi_open_debug_frame(struct cfi *cfi, const struct elf_file *file)
+{
+	const struct elf_section *section = elf_file_section(file, ".debug_frame");
+	if (!section)
+		section = elf_file_section(file, ".zdebug_frame");
+	if (!section)
+		return NULL;
+
+	AUTO_BUFFER struct buffer content = { 0 };
+	struct error *err = elf_file_load_section(file, section, &content);
+	if (err)
+		return error_tolerate(err);
+	wrap_section(&cfi->wrapper_bytes, file, &content);
+	TRY(buffer_check(&cfi->wrapper_bytes));
+
+	cfi->bytes = cfi->wrapper_bytes.bytes.count;
+	cfi->wrapper = elf_memory((char *)cfi->wrapper_bytes.bytes.items, cfi->bytes);
+	cfi->dwarf = cfi->wrapper ? dwarf_begin_elf(cfi->wrapper, DWARF_C_READ, NULL) : NULL;
+	cfi->handle = dwarf_getcfi(cfi->dwarf);
+	return NULL;
+}
+
+void cfi_close(struct cfi *cfi)
+{
+	if (cfi->dwarf)
+		dwarf_end(cfi->dwarf);
+	else
+		dwarf_cfi_end(cfi->handle);
+	elf_end(cfi->wrapper);
+	buffer_deinit(&cfi->wrapper_bytes);
+	*cfi = (struct cfi){ 0 };
+}
+
+static bool set_offset(struct recipe *recipe, enum recipe_kind kind, uint64_t offset)
+{
+	recipe->kind = (uint8_t)kind;
+	recipe->offset = (int32_t)offset;
+	return recipe->offset == (int64_t)offset;
+}
+
+static bool set_register(struct recipe *recipe, uint64_t number, uint64_t offset)
+{
+	recipe->source = (uint8_t)number;
+	return number < REGISTER_COUNT && set_offset(recipe, RECIPE_REGISTER, offset);
+}
+
+/* Turns libdw's location into a recipe, with short cuts for the forms that nearly all rules have.
+ */
+static bool make_recipe(struct rule *rule, struct recipe *recipe, const Dwarf_Op *ops, size_t count,
+			bool is_value)
+{
+	if (count && ops[count - 1].atom == DW_OP_stack_value) {
+		is_value = true;
+		count--;
+	}
+	if (!count || count > RULE_MOST_OPERATIONS - rule->operation_count)
+		return false;
+
+	enum recipe_kind from_cfa = is_value ? RECIPE_CFA_PLUS : RECIPE_AT_CFA;
+	if (count == 1 && ops->atom == DW_OP_call_frame_cfa)
+		return set_offset(recipe, from_cfa, 0);
+	if (count == 2 && ops->atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst)
+		return set_offset(recipe, from_cfa, ops[1].number);
+	if (count == 1 && ops->atom == DW_OP_regx)
+		return set_register(recipe, ops->number, 0);
+	if (count == 1 && ops->atom == DW_OP_bregx && is_value)
+		return set_register(recipe, ops->number, ops->number2);
+
+	recipe->kind = is_value ? RECIPE_RESULT : RECIPE_AT_RESULT;
+	recipe->offset = (int32_t)rule->operation_count;
+	recipe->operation_count = (uint8_t)count;
+	for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+		struct operation *operation = &rule->operations[rule->operation_count++];
+		operation->code = op->atom;
+		operation->operand = op->number;
+		operation->second_operand = op->number2;
+		operation->position = (uint32_t)op->offset;
+	}
+	return true;
+}
+
+/* Whether the caller's frame pointer is saved right where this frame's points. */
+static bool links_frames(const struct rule *rule, const struct cpu *cpu, struct recipe recipe)
+{
+	if (recipe.kind == RECIPE_AT_CFA)
+		return rule->cfa.kind == RECIPE_REGISTER &&
+		       rule->cfa.source == cpu->frame_pointer &&
+		       rule->cfa.offset == 2 * cpu->word_size && recipe.offset == -rule->cfa.offset;
+	if (recipe.kind != RECIPE_AT_RESULT)
+		return false;
+
+	/* gcc says it this way in a function that aligns its stack. */
+	const struct operation *last = &rule->operations[rule->operation_count - 1];
+	return last->code == DW_OP_breg0 + cpu->frame_pointer && !last->operand;
+}
+
+static bool decode_register(Dwarf_Frame *frame, const struct cpu *cpu, int column, uint8_t target,
+			    struct rule *rule)
+{
+	Dwarf_Op storage[3];
+	Dwarf_Op *ops;
+	size_t count;
+	if (dwarf_frame_register(frame, column, storage, &ops, &count) < 0)
+		return false;
+
+	if (!count) {
+		bool is_undefined = ops != NULL;
+		if (is_undefined && target == cpu->program_counter)
+			rule->kind = RULE_OUTERMOST;
+
+		/* Going by the ABI, because libdw 0.188 takes an unmentioned rbx for undefined. */
+		rule->kept |= cpu->callee_saved & 1U << target;
+		return true;
+	}
+
+	struct recipe *recipe = &rule->recipes[rule->recipe_count++];
+	recipe->target = target;
+	if (!make_recipe(rule, recipe, ops, count, false))
+		return false;
+	if (target == cpu->frame_pointer)
+		rule->keeps_frame_pointer = links_frames(rule, cpu, *recipe);
+
+	/* That is the default, and not worth a step for each frame. */
+	if (target == cpu->stack_pointer && recipe->kind == RECIPE_CFA_PLUS && !recipe->offset)
+		rule->recipes[--rule->recipe_count] = (struct recipe){ 0 };
+	return true;
+}
+
+static bool decode_frame(Dwarf_Frame *frame, const struct cpu *cpu, struct rule *rule)
+{
+	int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+	Dwarf_Op *ops;
+	size_t count;
+	if (return_column < 0 || dwarf_frame_cfa(frame, &ops, &count) < 0 ||
+	    !make_recipe(rule, &rule->cfa, ops, count, true))
+		return false;
+
+	for (uint8_t number = 0; number < cpu->program_counter; number++) {
+		if (!decode_register(frame, cpu, number, number, rule))
+			return false;
+	}
+	return decode_register(frame, cpu, return_column, cpu->program_counter, rule);
+}
+
+bool cfi_decode(const struct cfi *cfi, const struct cpu *cpu, struct link_addr address,
+		union rule_draft *draft)
+{
+	AUTO_FREE Dwarf_Frame *frame = NULL;
+	if (!cfi->handle || dwarf_cfi_addrframe(cfi->handle, address.value, &frame) < 0)
+		return false;
+	if (decode_frame(frame, cpu, &draft->rule))
+		return true;
+	memset(draft, 0, sizeof(*draft));
+	return false;
+}

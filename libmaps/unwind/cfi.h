@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Decodes call frame information, from .eh_frame or .debug_frame, into rules. libdw does the
+ * parsing. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "libmaps/elf/file.h"
+#include "libmaps/unwind/cpu.h"
+
+enum {
+	RULE_MOST_OPERATIONS = 128
+};
+
+/* Room for any rule. Zero it before use, so that equal rules have equal bytes. */
+union rule_draft {
+	struct rule rule;
+	uint8_t bytes[sizeof(struct rule) + RULE_MOST_OPERATIONS * sizeof(struct operation)];
+};
+
+/* One section's worth. All zeroes is one that has no rules. */
+struct cfi {
+	Dwarf_CFI *handle;
+	Dwarf *dwarf;
+	Elf *wrapper;
+	struct buffer wrapper_bytes;
+	size_t bytes;
+};
+
+/* Reads all that it will ever need, so the file may change afterwards; it must stay open, though.
+ */
+void cfi_open_eh_frame(struct cfi *cfi, const struct elf_file *file);
+
+/* Keeps nothing of the file. A missing or damaged section gives no rules, and is no failure. */
+MUST_CHECK struct error *cfi_open_debug_frame(struct cfi *cfi, const struct elf_file *file);
+
+void cfi_close(struct cfi *cfi);
+
+/* Fails where the section has no usable rule, and then leaves the draft zeroed. */
+MUST_CHECK bool cfi_decode(const struct cfi *cfi, const struct cpu *cpu, struct link_addr address,
+			   union rule_draft *draft);

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/unwind/guess.h"
+
+#include "libbase/text.h"
+
+/* The code at a program's entry point is short, and often has neither unwind data nor a symbol. */
+enum {
+	ENTRY_CODE_BYTES = 128
+};
+
+const struct rule rule_frame_pointer = { .kind = RULE_FRAME_POINTER, .keeps_frame_pointer = true };
+
+static enum frame_state read_state(const struct code_place *place)
+{
+	uint8_t start[CODE_VIEW_BYTES];
+	size_t size = (size_t)MIN(place->function.size, sizeof(start));
+	struct code_view code = {
+		.start = cursor_over(start, size),
+		.offset = place->address.value - place->function.start.value,
+		.is_plt_stub = place->function.name && text_ends_with(place->function.name, "@plt"),
+	};
+	struct elf_extent function = elf_file_extent_at(place->file, place->function.start);
+	struct file_offset instruction = { function.offset.value + code.offset };
+
+	if (function.size < place->function.size ||
+	    !elf_file_read(place->file, function.offset, start, size) ||
+	    (!place->is_caller && !elf_file_read(place->file, instruction, &code.opcode, 1)))
+		return FRAME_UNKNOWN;
+	return place->cpu->read_frame_state(code);
+}
+
+static void return_address_below(struct rule *rule, const struct cpu *cpu, int words)
+{
+	rule->kind = RULE_RECIPES;
+	rule->kept = cpu->callee_saved;
+	rule->cfa = (struct recipe){
+		.kind = RECIPE_REGISTER,
+		.source = cpu->stack_pointer,
+		.offset = (words + 1) * cpu->word_size,
+	};
+	rule->recipes[rule->recipe_count++] = (struct recipe){
+		.kind = RECIPE_AT_CFA,
+		.target = cpu->program_counter,
+		.offset = -cpu->word_size,
+	};
+}
+
+static bool is_entry_code(const struct code_place *place)
+{
+	uint64_t entry = place->file ? place->file->header.e_entry : 0;
+	if (!entry)
+		return false;
+	if (place->function.size)
+		return place->function.start.value == entry;
+	return place->address.value - entry < ENTRY_CODE_BYTES &&
+	       !elf_file_segment_of_type(place->file, PT_INTERP);
+}
+
+void guess_rule(const struct code_place *place, struct rule *rule)
+{
+	if (is_entry_code(place)) {
+		rule->kind = RULE_OUTERMOST;
+		return;
+	}
+
+	bool has_code = place->file && place->cpu && place->function.size;
+	switch (has_code ? read_state(place) : FRAME_LINKED) {
+	case FRAME_EMPTY:
+		return_address_below(rule, place->cpu, 0);
+		break;
+	case FRAME_ONE_WORD:
+		return_address_below(rule, place->cpu, 1);
+		break;
+	case FRAME_LINKED:
+		rule->kind = RULE_FRAME_POINTER;
+		rule->keeps_frame_pointer = true;
+		break;
+	case FRAME_UNKNOWN:
+		rule->kind = RULE_NONE;
+		break;
+	}
+}
+
+/* Go's assembly functions have a suffix for their calling convention. */
+static bool is_among(const char *name, const char *const *names)
+{
+	for (; *names; names++) {
+		const char *rest = text_starts_with(name, *names) ? name + strlen(*names) : NULL;
+		if (rest && (!*rest || strcmp(rest, ".abi0") == 0))
+			return true;
+	}
+	return false;
+}
+
+void guess_by_name(const char *name, struct rule *rule)
+{
+	/* Go's unwind data neither marks an outermost frame, nor follows a switch of stacks. */
+	static const char *const outermost[] = {
+		"_dl_start_user", "runtime.goexit", "runtime.mstart",	 "runtime.rt0_go",
+		"runtime.mcall",  "runtime.clone",  "runtime.morestack", NULL,
+	};
+	static const char *const switching[] = { "runtime.systemstack", "runtime.asmcgocall",
+						 NULL };
+	static const char *const near_entry[] = {
+		"main", "__libc_start_call_main", "__libc_start_main", "start_thread", NULL,
+	};
+
+	rule->is_near_entry = is_among(name, near_entry);
+	if (is_among(name, outermost))
+		rule->kind = RULE_OUTERMOST;
+	else if (is_among(name, switching))
+		rule->kind = RULE_NONE;
+}

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+libmaps_a_SOURCES += \
+	libmaps/unwind/cfi.c libmaps/unwind/cfi.h \
+	libmaps/unwind/cpu.c libmaps/unwind/cpu.h \
+	libmaps/unwind/expression.c libmaps/unwind/expression.h \
+	libmaps/unwind/guess.c libmaps/unwind/guess.h \
+	libmaps/unwind/i386.c \
+	libmaps/unwind/rule.h \
+	libmaps/unwind/rulebook.c libmaps/unwind/rulebook.h \
+	libmaps/unwind/state.h \
+	libmaps/unwind/unwinder.c libmaps/unwind/unwinder.h \
+	libmaps/unwind/x86.c libmaps/unwind/x86.h \
+	libmaps/unwind/x86_64.c

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/unwind/rulebook.h"
+
+#include "libbase/table.h"
+#include "libmaps/elf/debug_file.h"
+#include "libmaps/unwind/cfi.h"
+#include "libmaps/unwind/guess.h"
+
+enum {
+	MOST_REMEMBERED = 1 << 17
+};
+
+struct question {
+	struct link_addr address;
+	uint64_t is_caller;
+};
+
+struct answer {
+	struct question question;
+	const struct rule *rule;
+};
+
+struct distinct_rule {
+	XXH128_hash_t hash;
+	struct rule *rule;
+};
+
+struct rulebook {
+	struct rulebook_origin origin;
+	const struct cpu *cpu;
+	struct elf_file file;
+	struct cfi eh_frame;
+	struct cfi debug_frame;
+	bool sought_debug_file;
+	TABLE(struct question, struct answer) answers;
+	TABLE(XXH128_hash_t, struct distinct_rule) rules; /* a few hundred serve a whole program */
+};
+
+static struct error *read_sections(struct rulebook *book)
+{
+	TRY(elf_file_open(&book->file, book->origin.source));
+	TRY(elf_file_read_sections(&book->file));
+	if (!book->cpu)
+		return NULL;
+	cfi_open_eh_frame(&book->eh_frame, &book->file);
+	return cfi_open_debug_frame(&book->debug_frame, &book->file);
+}
+
+struct error *rulebook_create(struct rulebook_origin origin, struct rulebook **book)
+{
+	struct rulebook *fresh = malloc(sizeof(*fresh));
+	TRY_ALLOC(fresh);
+	*fresh = (struct rulebook){ .origin = origin, .cpu = cpu_of_machine(origin.machine) };
+
+	struct error *err = origin.source ? read_sections(fresh) : NULL;
+	if (err)
+		fresh->origin.source = NULL;
+	err = error_tolerate(err);
+	if (err)
+		rulebook_destroy(fresh);
+	else
+		*book = fresh;
+	return err;
+}
+
+void rulebook_destroy(struct rulebook *book)
+{
+	if (!book)
+		return;
+	FOR_EACH(distinct, &book->rules)
+		free(distinct->rule);
+	table_deinit(&book->rules);
+	table_deinit(&book->answers);
+	cfi_close(&book->debug_frame);
+	cfi_close(&book->eh_frame);
+	elf_file_close(&book->file);
+	free(book);
+}
+
+/* Stripping moves .debug_frame out. Few programs need it, so it is sought at the first gap. */
+static struct error *seek_debug_file(struct rulebook *book)
+{
+	if (book->sought_debug_file || book->debug_frame.bytes || !book->origin.source)
+		return NULL;
+	book->sought_debug_file = true;
+
+	const struct debug_search search = {
+		.path = book->origin.path,
+		.root = book->origin.root,
+		.section = ".debug_frame",
+	};
+	AUTO_DEBUG_FILE struct debug_file debug = DEBUG_FILE_NONE;
+	TRY(error_tolerate(debug_file_find(&book->file, &search, &debug)));
+	return debug.file.elf ? cfi_open_debug_frame(&book->debug_frame, &debug.file) : NULL;
+}
+
+static struct error *draft_rule(struct rulebook *book, const struct code_place *place,
+				union rule_draft *draft)
+{
+	if (book->cpu && cfi_decode(&book->eh_frame, book->cpu, place->address, draft))
+		return NULL;
+	if (book->cpu)
+		TRY(seek_debug_file(book));
+	if (!book->cpu || !cfi_decode(&book->debug_frame, book->cpu, place->address, draft))
+		guess_rule(place, &draft->rule);
+	return NULL;
+}
+
+static struct error *keep_rule(struct rulebook *book, const struct rule *draft,
+			       const struct rule **rule)
+{
+	XXH128_hash_t hash = XXH3_128bits(draft, rule_size(draft));
+	struct distinct_rule *distinct = table_intern(&book->rules, &hash);
+	TRY_ALLOC(distinct);
+	if (!distinct->rule) {
+		distinct->rule = malloc(rule_size(draft));
+		TRY_ALLOC(distinct->rule);
+		memcpy(distinct->rule, draft, rule_size(draft));
+	}
+	*rule = distinct->rule;
+	return NULL;
+}
+
+struct error *rulebook_find(struct rulebook *book, const struct functions *functions,
+			    struct link_addr address, bool is_caller, const struct rule **rule)
+{
+	if (book->answers.count == MOST_REMEMBERED)
+		table_clear(&book->answers);
+
+	const struct question question = { address, is_caller };
+	struct answer *answer = table_intern(&book->answers, &question);
+	TRY_ALLOC(answer);
+	if (!answer->rule) {
+		const struct code_place place = {
+			.file = book->origin.source ? &book->file : NULL,
+			.cpu = book->cpu,
+			.address = address,
+			.is_caller = is_caller,
+			.function = functions_describe(functions, address),
+		};
+		union rule_draft draft;
+		memset(&draft, 0, sizeof(draft));
+		TRY(draft_rule(book, &place, &draft));
+		if (place.function.name)
+			guess_by_name(place.function.name, &draft.rule);
+		TRY(keep_rule(book, &draft.rule, &answer->rule));
+	}
+	*rule = answer->rule;
+	return NULL;
+}
+
+size_t rulebook_bytes(const struct rulebook *book)
+{
+	return book->eh_frame.bytes + book->debug_frame.bytes + table_bytes(&book->answers) +
+	       book->rules.count * sizeof(struct rule);
+}

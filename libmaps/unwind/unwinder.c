@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/unwind/unwinder.h"
+
+#include "libmaps/unwind/expression.h"
+
+static bool load_state(struct thread_state *state, const struct unwind_input *input)
+{
+	const struct cpu *cpu = input->cpu;
+	struct cursor values = input->registers;
+
+	state->cpu = cpu;
+	state->registers.known = 0;
+	for (uint64_t mask = input->register_mask; mask; mask &= mask - 1) {
+		size_t number = (size_t)__builtin_ctzll(mask);
+		uint64_t value = state_wrap(state, cursor_u64(&values));
+		if (number < cpu->perf_count && cpu->from_perf[number] != NO_REGISTER)
+			registers_set(&state->registers, cpu->from_perf[number], value);
+	}
+	state->stack.bytes = input->stack;
+	return !values.failed &&
+	       registers_get(&state->registers, cpu->stack_pointer, &state->stack.start.value);
+}
+
+bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input)
+{
+	const struct cpu *cpu = input->cpu;
+	const struct registers *registers = &unwinder->state.registers;
+
+	*unwinder = (struct unwinder){ .chain = input->chain };
+	unwinder->address.value = cursor_u64(&unwinder->chain);
+	unwinder->is_on_chain =
+		!cpu || !load_state(&unwinder->state, input) ||
+		!registers_get(registers, cpu->program_counter, &unwinder->address.value);
+	if (unwinder->is_on_chain)
+		return !unwinder->chain.failed;
+
+	registers_get(registers, cpu->frame_pointer, &unwinder->first_frame_pointer);
+	return true;
+}
+
+/* The instruction after a call may belong to another function, or have another rule. */
+static enum unwind_step arrive(struct unwinder *unwinder, uint64_t address, bool is_caller)
+{
+	unwinder->address.value = address - is_caller;
+	unwinder->is_caller = is_caller;
+	return UNWIND_MORE;
+}
+
+static enum unwind_step step_along_chain(struct unwinder *unwinder, const struct rule *rule)
+{
+	uint64_t address = cursor_u64(&unwinder->chain);
+	if (address && rule->keeps_frame_pointer)
+		return arrive(unwinder, address, true);
+	return unwinder->passed_entry ? UNWIND_WHOLE : UNWIND_CHAIN_BROKE;
+}
+
+/* Retraces the kernel's walk inside the copy, to find where it met the current frame. */
+static bool join_chain(struct unwinder *unwinder)
+{
+	const struct thread_state *state = &unwinder->state;
+	uint64_t wanted;
+	if (!registers_get(&state->registers, state->cpu->frame_pointer, &wanted) ||
+	    wanted < state->registers.values[state->cpu->stack_pointer])
+		return false;
+
+	for (uint64_t link = unwinder->first_frame_pointer; link != wanted;) {
+		if (!cursor_u64(&unwinder->chain) || !state_read(state, link, &link))
+			return false;
+	}
+	unwinder->is_on_chain = unwinder->chain.left > 0;
+	return unwinder->is_on_chain;
+}
+
+static enum unwind_step leave_copy(struct unwinder *unwinder, const struct rule *rule)
+{
+	if (rule->keeps_frame_pointer && join_chain(unwinder))
+		return step_along_chain(unwinder, rule);
+	if (unwinder->passed_entry)
+		return UNWIND_WHOLE;
+	return rule->kind == RULE_RECIPES ? UNWIND_COPY_ENDED : UNWIND_NO_RULE;
+}
+
+static enum unwind_step step_by_frame_pointer(struct unwinder *unwinder, const struct rule *rule)
+{
+	struct thread_state *state = &unwinder->state;
+	const struct cpu *cpu = state->cpu;
+	uint64_t frame;
+	if (!registers_get(&state->registers, cpu->frame_pointer, &frame) ||
+	    frame < state->registers.values[cpu->stack_pointer] || frame % cpu->word_size)
+		return UNWIND_NO_RULE;
+
+	uint64_t next_frame;
+	uint64_t address;
+	if (!state_read(state, frame, &next_frame) ||
+	    !state_read(state, frame + cpu->word_size, &address))
+		return leave_copy(unwinder, rule);
+
+	state->registers.known = 0;
+	registers_set(&state->registers, cpu->frame_pointer, next_frame);
+	registers_set(&state->registers, cpu->stack_pointer, frame + 2 * (uint64_t)cpu->word_size);
+	registers_set(&state->registers, cpu->program_counter, address);
+	return address ? arrive(unwinder, address, true) : UNWIND_NO_RULE;
+}
+
+static enum outcome read_saved(const struct thread_state *state, uint8_t target, uint64_t address,
+			       uint64_t *value)
+{
+	if (state_read(state, address, value))
+		return OUTCOME_KNOWN;
+
+	/* In an epilogue, compilers leave a popped register's rule pointing below the stack. */
+	const uint64_t red_zone = 128;
+	if (state->stack.start.value - address - 1 < red_zone &&
+	    target != state->cpu->program_counter &&
+	    registers_get(&state->registers, target, value))
+		return OUTCOME_KNOWN;
+	return OUTCOME_OUTSIDE_COPY;
+}
+
+static inline enum outcome follow(const struct thread_state *state, const struct rule *rule,
+				  struct recipe recipe, uint64_t cfa, uint64_t *value)
+{
+	uint64_t offset = (uint64_t)(int64_t)recipe.offset;
+
+	switch (recipe.kind) {
+	case RECIPE_AT_CFA:
+		return read_saved(state, recipe.target, state_wrap(state, cfa + offset), value);
+	case RECIPE_CFA_PLUS:
+		*value = state_wrap(state, cfa + offset);
+		return OUTCOME_KNOWN;
+	case RECIPE_REGISTER:
+		if (!registers_get(&state->registers, recipe.source, value))
+			return OUTCOME_INVALID;
+		*value = state_wrap(state, *value + offset);
+		return OUTCOME_KNOWN;
+	default: {
+		struct expression expression = { rule->operations + offset,
+						 recipe.operation_count };
+		enum outcome outcome = expression_evaluate(expression, state, cfa, value);
+		if (outcome != OUTCOME_KNOWN || recipe.kind == RECIPE_RESULT)
+			return outcome;
+		return read_saved(state, recipe.target, *value, value);
+	}
+	}
+}
+
+/* Leaves the registers as they were unless the caller's program counter can be found. */
+static enum outcome restore_registers(struct thread_state *state, const struct rule *rule)
+{
+	const struct cpu *cpu = state->cpu;
+	uint64_t cfa;
+	enum outcome outcome = follow(state, rule, rule->cfa, 0, &cfa);
+	if (outcome != OUTCOME_KNOWN)
+		return outcome;
+
+	uint64_t values[REGISTER_COUNT];
+	uint32_t found = 0;
+	for (size_t i = 0; i < rule->recipe_count; i++) {
+		struct recipe recipe = rule->recipes[i];
+		outcome = follow(state, rule, recipe, cfa, &values[recipe.target]);
+		if (outcome == OUTCOME_KNOWN)
+			found |= 1U << recipe.target;
+		else if (recipe.target == cpu->program_counter)
+			return outcome;
+	}
+	if (!(found >> cpu->program_counter & 1))
+		return OUTCOME_INVALID;
+
+	state->registers.known &= rule->kept;
+	registers_set(&state->registers, cpu->stack_pointer, cfa);
+	for (; found; found &= found - 1) {
+		uint8_t number = (uint8_t)__builtin_ctz(found);
+		registers_set(&state->registers, number, values[number]);
+	}
+	return OUTCOME_KNOWN;
+}
+
+static enum unwind_step step_by_recipes(struct unwinder *unwinder, const struct rule *rule)
+{
+	const struct cpu *cpu = unwinder->state.cpu;
+	const uint64_t *values = unwinder->state.registers.values;
+	uint64_t old_top = values[cpu->stack_pointer];
+
+	enum outcome outcome = restore_registers(&unwinder->state, rule);
+	if (outcome != OUTCOME_KNOWN)
+		return outcome == OUTCOME_INVALID ? UNWIND_BAD_RULE : leave_copy(unwinder, rule);
+
+	/* A handler may have a stack of its own, and vfork() keeps its return address in a
+	 * register. */
+	uint64_t top = values[cpu->stack_pointer];
+	if (!rule->is_signal_frame && (top < old_top || (top == old_top && unwinder->is_caller)))
+		return UNWIND_BAD_RULE;
+
+	/* Coroutine libraries mark the end of a stack with a return address of 0. */
+	if (!values[cpu->program_counter])
+		return rule->is_signal_frame ? UNWIND_BAD_RULE : UNWIND_WHOLE;
+	return arrive(unwinder, values[cpu->program_counter], !rule->is_signal_frame);
+}
+
+enum unwind_step unwinder_step(struct unwinder *unwinder, const struct rule *rule)
+{
+	unwinder->passed_entry |= rule->is_near_entry;
+	if (rule->kind == RULE_OUTERMOST)
+		return UNWIND_WHOLE;
+	if (unwinder->is_on_chain)
+		return step_along_chain(unwinder, rule);
+	if (rule->kind == RULE_RECIPES)
+		return step_by_recipes(unwinder, rule);
+	return rule->kind == RULE_NONE ? UNWIND_NO_RULE : step_by_frame_pointer(unwinder, rule);
+}
