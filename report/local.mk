@@ -25,8 +25,10 @@ libreport_a_SOURCES = \
 	report/views/keys.c report/views/keys.h \
 	report/views/sheet.c report/views/sheet.h
 
+include report/debug/local.mk
+
 pkglibexec_PROGRAMS += hotbin-report
 hotbin_report_SOURCES = report/main.c
-hotbin_report_LDADD = $(REPORT_LIBS) $(SESSION_LIBS) $(BASE_LIBS)
+hotbin_report_LDADD = $(REPORT_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIBS)
 
 dist_pkgdata_DATA = report/hotbin-report.xsd

@@ -19,10 +19,11 @@ struct error *functions_add(struct functions *functions, struct image_function f
 	    function.size > UINT64_MAX - function.start.value ||
 	    functions->ranges.count == POSITION_MASK)
 		return NULL;
-	return vector_push(&functions->ranges, (struct function){ .start = function.start,
-								  .name = function.name,
-								  .size = (uint32_t)function.size,
-								  .rank = rank & 0xf });
+	return vector_push(&functions->ranges,
+			   (struct function_range){ .start = function.start,
+						    .name = function.name,
+						    .size = (uint32_t)function.size,
+						    .rank = rank & 0xf });
 }
 
 struct error *functions_keep_text(struct functions *functions, struct buffer *text)
@@ -33,7 +34,7 @@ struct error *functions_keep_text(struct functions *functions, struct buffer *te
 	return NULL;
 }
 
-static bool holds(const struct function *function, struct link_addr address)
+static bool holds(const struct function_range *function, struct link_addr address)
 {
 	return address.value - function->start.value < function->size;
 }
@@ -41,8 +42,8 @@ static bool holds(const struct function *function, struct link_addr address)
 /* Outer ranges come before inner ones, and the best of equal ranges comes first. */
 static int compare_functions(const void *left, const void *right)
 {
-	const struct function *a = left;
-	const struct function *b = right;
+	const struct function_range *a = left;
+	const struct function_range *b = right;
 	if (a->start.value != b->start.value)
 		return COMPARE(a->start.value, b->start.value);
 	if (a->size != b->size)
@@ -53,7 +54,7 @@ static int compare_functions(const void *left, const void *right)
 }
 
 /* One stable pass of a radix sort, on the byte of the start that lies `shift` bits up. */
-static void distribute(const struct function *from, struct function *to, size_t count,
+static void distribute(const struct function_range *from, struct function_range *to, size_t count,
 		       unsigned shift)
 {
 	size_t places[UINT8_MAX + 2] = { 0 };
@@ -66,15 +67,15 @@ static void distribute(const struct function *from, struct function *to, size_t 
 }
 
 /* Leaves the result in `sorted`, and spoils `items`. With qsort() alone, this dominates a load. */
-static void sort_into(struct function *items, struct function *sorted, size_t count)
+static void sort_into(struct function_range *items, struct function_range *sorted, size_t count)
 {
 	uint64_t varying = 0;
 	for (size_t i = 0; i < count; i++)
 		varying |= items[i].start.value ^ items[0].start.value;
 
-	struct function *from = items;
+	struct function_range *from = items;
 	for (unsigned shift = 0; shift < 64 && varying >> shift; shift += 8) {
-		struct function *to = from == items ? sorted : items;
+		struct function_range *to = from == items ? sorted : items;
 		distribute(from, to, count, shift);
 		from = to;
 	}
@@ -92,15 +93,15 @@ static void sort_into(struct function *items, struct function *sorted, size_t co
 /* Sorts only what is new, and merges it in from the back. */
 static struct error *sort_additions(struct functions *functions)
 {
-	struct function *items = functions->ranges.items;
+	struct function_range *items = functions->ranges.items;
 	size_t old = functions->indexed;
 	size_t added = functions->ranges.count - old;
-	AUTO_FREE struct function *additions = calloc(added, sizeof(*items));
+	AUTO_FREE struct function_range *additions = calloc(added, sizeof(*items));
 	TRY_ALLOC(additions);
 	sort_into(items + old, additions, added);
 
 	while (added) {
-		struct function *last = &items[old + added - 1];
+		struct function_range *last = &items[old + added - 1];
 		if (old && compare_functions(&items[old - 1], &additions[added - 1]) > 0)
 			*last = items[--old];
 		else
@@ -110,7 +111,7 @@ static struct error *sort_additions(struct functions *functions)
 }
 
 /* Climbs from the range at `position` to the first that holds `address`. Gives 0 if none does. */
-static size_t climb(const struct function *items, size_t position, struct link_addr address)
+static size_t climb(const struct function_range *items, size_t position, struct link_addr address)
 {
 	while (position && !holds(&items[position - 1], address))
 		position = items[position - 1].outer;
@@ -123,7 +124,7 @@ struct error *functions_index(struct functions *functions)
 		return NULL;
 	TRY(sort_additions(functions));
 
-	struct function *items = functions->ranges.items;
+	struct function_range *items = functions->ranges.items;
 	size_t kept = 0;
 	FOR_EACH(function, &functions->ranges) {
 		if (kept && items[kept - 1].start.value == function->start.value &&
@@ -150,13 +151,15 @@ static size_t count_up_to(const struct functions *functions, struct link_addr ad
 	return low;
 }
 
-const struct function *functions_find(const struct functions *functions, struct link_addr address)
+const struct function_range *functions_find(const struct functions *functions,
+					    struct link_addr address)
 {
 	size_t position = climb(functions->ranges.items, count_up_to(functions, address), address);
 	return position ? &functions->ranges.items[position - 1] : NULL;
 }
 
-const struct function *functions_after(const struct functions *functions, struct link_addr address)
+const struct function_range *functions_after(const struct functions *functions,
+					     struct link_addr address)
 {
 	size_t index = count_up_to(functions, address);
 	return index < functions->indexed ? &functions->ranges.items[index] : NULL;
@@ -164,5 +167,5 @@ const struct function *functions_after(const struct functions *functions, struct
 
 size_t functions_bytes(const struct functions *functions)
 {
-	return functions->ranges.count * sizeof(struct function) + functions->text_bytes;
+	return functions->ranges.count * sizeof(struct function_range) + functions->text_bytes;
 }

@@ -9,7 +9,7 @@
 #include "libmaps/alias.h"
 #include "libmaps/elf/types.h"
 
-struct function {
+struct function_range {
 	struct link_addr start;
 	const char *name; /* may be NULL */
 	uint32_t size;
@@ -19,7 +19,7 @@ struct function {
 };
 
 struct functions {
-	VECTOR(struct function) ranges;
+	VECTOR(struct function_range) ranges;
 	size_t indexed;
 	VECTOR(void *) texts; /* the blocks that names point into */
 	size_t text_bytes;
@@ -38,7 +38,8 @@ MUST_CHECK struct error *functions_keep_text(struct functions *functions, struct
 MUST_CHECK struct error *functions_index(struct functions *functions);
 
 /* The result lasts until the next addition. */
-const struct function *functions_find(const struct functions *functions, struct link_addr address);
+const struct function_range *functions_find(const struct functions *functions,
+					    struct link_addr address);
 
 /* The same as plain values, which are all zeroes if no range holds `address`. */
 static inline struct image_function functions_describe(const struct functions *functions,
@@ -50,6 +51,7 @@ static inline struct image_function functions_describe(const struct functions *f
 }
 
 /* The first range that starts after `address`, or NULL. */
-const struct function *functions_after(const struct functions *functions, struct link_addr address);
+const struct function_range *functions_after(const struct functions *functions,
+					     struct link_addr address);
 
 size_t functions_bytes(const struct functions *functions);

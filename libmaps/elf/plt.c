@@ -114,7 +114,7 @@ static const char *resolver_name(const struct plt *plt, const struct relocation 
 		struct cursor content = cursor_over(bytes, sizeof(bytes));
 		address.value = cursor_u32(&content);
 	}
-	const struct function *resolver = functions_find(&plt->symbols->resolvers, address);
+	const struct function_range *resolver = functions_find(&plt->symbols->resolvers, address);
 	return resolver ? resolver->name : "";
 }
 

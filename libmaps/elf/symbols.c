@@ -177,7 +177,7 @@ static int compare_labels(const void *left, const void *right)
 static uint64_t label_size(const struct symbols *symbols, const struct label *label,
 			   struct link_addr limit)
 {
-	const struct function *around = functions_find(symbols->functions, label->start);
+	const struct function_range *around = functions_find(symbols->functions, label->start);
 	bool starts_range = around && around->start.value == label->start.value;
 	if (around && (around->name || (!starts_range && label->rank == ALIAS_LABEL)))
 		return 0; /* only a place inside a function */
@@ -187,7 +187,7 @@ static uint64_t label_size(const struct symbols *symbols, const struct label *la
 		return 0;
 
 	uint64_t end = label->section_end.value;
-	const struct function *next = functions_after(symbols->functions, label->start);
+	const struct function_range *next = functions_after(symbols->functions, label->start);
 	if (next)
 		end = MIN(end, next->start.value);
 	end = MIN(end, around ? around->start.value + around->size : limit.value);

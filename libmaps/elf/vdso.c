@@ -27,9 +27,9 @@ struct error *vdso_find_own(struct cursor *bytes)
 	return NULL;
 }
 
-static const struct function *unnamed_target(const struct elf_file *file,
-					     const struct functions *functions,
-					     const struct function *from)
+static const struct function_range *unnamed_target(const struct elf_file *file,
+						   const struct functions *functions,
+						   const struct function_range *from)
 {
 	uint8_t bytes[16];
 	struct elf_extent extent = elf_file_extent_at(file, from->start);
@@ -42,7 +42,7 @@ static const struct function *unnamed_target(const struct elf_file *file,
 	    !stub_jump_target(code, &address))
 		return NULL;
 
-	const struct function *to = functions_find(functions, address);
+	const struct function_range *to = functions_find(functions, address);
 	return to && !to->name && to->start.value == address.value ? to : NULL;
 }
 
@@ -50,7 +50,7 @@ struct error *vdso_name_jump_targets(const struct elf_file *file, struct functio
 {
 	AUTO_TABLE TABLE(struct link_addr, struct target) targets = { 0 };
 	FOR_EACH(from, &functions->ranges) {
-		const struct function *to = unnamed_target(file, functions, from);
+		const struct function_range *to = unnamed_target(file, functions, from);
 		if (!to)
 			continue;
 		struct target *target = table_intern(&targets, &to->start);

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/debug/lines.h"
+
+struct image_lines {
+	enum lines_state state;
+	struct error *problem;
+};
+
+/* What decides a chain. Frames that differ in other ways share one. */
+struct place {
+	struct link_addr address;
+	image_id image;
+	source_id source;
+};
+
+struct resolved_place {
+	struct place place;
+	size_t first;
+	size_t count;
+	bool is_resolved;
+};
+
+struct error *lines_init(struct lines *lines, const struct profile *profile)
+{
+	*lines = (struct lines){ .profile = profile };
+	lines->images = calloc(profile->images.count, sizeof(*lines->images));
+	TRY_ALLOC(lines->images);
+	return NULL;
+}
+
+void lines_deinit(struct lines *lines)
+{
+	for (image_id id = 0; lines->images && id < lines->profile->images.count; id++) {
+		error_destroy(lines->images[id].problem);
+	}
+	free(lines->images);
+	table_deinit(&lines->places);
+	vector_deinit(&lines->positions.all);
+	*lines = (struct lines){ 0 };
+}
+
+static struct error *add_generated(struct lines *lines, source_id id)
+{
+	const struct profile *profile = lines->profile;
+	while (id) {
+		const struct profile_source *source = &profile->sources.items[id];
+		struct position position = { .function = profile_text(profile, source->function),
+					     .file = profile_text(profile, source->file),
+					     .line = source->line };
+		TRY(vector_push(&lines->positions.all, position));
+		id = source->inlined_into;
+	}
+	return NULL;
+}
+
+struct error *lines_resolve(struct lines *lines, frame_id frame, struct position_chain *chain)
+{
+	const struct profile_frame *code = &lines->profile->frames.items[frame];
+	struct place place = { code->address, code->image, code->source };
+	struct resolved_place *known = table_intern(&lines->places, &place);
+	TRY_ALLOC(known);
+	if (!known->is_resolved) {
+		known->first = lines->positions.all.count;
+		TRY(add_generated(lines, place.source));
+		known->count = lines->positions.all.count - known->first;
+		known->is_resolved = true;
+	}
+	*chain = (struct position_chain){ .count = known->count };
+	if (known->count)
+		chain->items = &lines->positions.all.items[known->first];
+	return NULL;
+}
+
+enum lines_state lines_state(const struct lines *lines, image_id image)
+{
+	return lines->images[image].state;
+}
+
+const struct error *lines_problem(const struct lines *lines, image_id image)
+{
+	return lines->images[image].problem;
+}
