@@ -89,6 +89,9 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
 
 static inline uint64_t cursor_uleb(struct cursor *cursor)
 {
+	if (cursor->left && *cursor->at < 0x80)
+		return cursor_u8(cursor);
+
 	uint64_t value = 0;
 	for (unsigned shift = 0; shift < 64; shift += 7) {
 		uint8_t byte = cursor_u8(cursor);

@@ -24,8 +24,8 @@ struct table_slot {
 struct table {
 	void *items;
 	uint32_t count;
-	uint32_t capacity; /* there are twice as many slots */
-	struct table_slot *slots;
+	uint32_t capacity;	  /* there are twice as many slots */
+	struct table_slot *slots; /* NULL until they are needed: see table_append_raw() */
 };
 
 struct table_shape {
@@ -73,6 +73,15 @@ void table_deinit(void *table);
 		(true ? (key) : (table)->key_tag)
 
 void *table_add(struct table *table, struct table_shape shape, const void *key, uint32_t hash);
+
+/*
+ * Adds an item whose key is known to be new, and returns false without memory. A table that is
+ * filled in this way alone never hashes; the first table_intern() catches up, and until then a
+ * look-up is a linear search.
+ */
+MUST_CHECK bool table_append_raw(struct table *table, struct table_shape shape, const void *item);
+
+void *table_search(const struct table *table, struct table_shape shape, const void *key);
 void table_remove_raw(struct table *table, struct table_shape shape, const void *key);
 
 #define TABLE_INLINE static inline __attribute__((always_inline))
@@ -90,7 +99,7 @@ TABLE_INLINE void *table_item(const struct table *table, struct table_shape shap
 TABLE_INLINE struct table_slot *table_probe(const struct table *table, struct table_shape shape,
 					    const void *key, uint32_t hash)
 {
-	if (!table->count)
+	if (!table->slots)
 		return NULL;
 
 	uint32_t mask = table->capacity * 2 - 1;
@@ -106,6 +115,9 @@ TABLE_INLINE struct table_slot *table_probe(const struct table *table, struct ta
 TABLE_INLINE void *table_find_raw(const struct table *table, struct table_shape shape,
 				  const void *key)
 {
+	if (!table->slots)
+		return table_search(table, shape, key);
+
 	const struct table_slot *slot = table_probe(table, shape, key, table_hash(shape, key));
 	return slot ? table_item(table, shape, slot->position - 1) : NULL;
 }

@@ -9,7 +9,7 @@ struct error *profile_init(struct profile *profile)
 
 	*profile = (struct profile){ 0 };
 	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++)
-		TRY_ALLOC(table_intern_raw(schema_table(profile, kind), schema_of(kind)->shape,
+		TRY_ALLOC(table_append_raw(schema_table(profile, kind), schema_of(kind)->shape,
 					   &none));
 	return NULL;
 }

@@ -77,7 +77,7 @@ enum image_kind {
 /* Content under one path. Two builds at one path are two images, as are two copies of one build. */
 struct profile_image {
 	uint64_t size;
-	uint64_t content_hash; /* XXH3 of the file, where it has no build id */
+	uint64_t content_hash; /* only where it has no build id */
 	string_id path;	       /* as the process saw it, or "[kernel]" and the like */
 	string_id build_id;    /* in lower-case hex */
 	string_id problem;     /* why names are missing, as a clause that can follow "PATH: " */

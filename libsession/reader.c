@@ -15,6 +15,7 @@ struct decoder {
 	struct profile *profile;
 	bool wants_trace;
 	bool in_run;
+	bool is_first; /* the profile holds nothing but what these ids stand for */
 	VECTOR(uint32_t) ids[BLOCK_KINDS]; /* the profile's id for each of the file's, from 1 on */
 	uint64_t highest[BLOCK_KINDS][MOST_COLUMNS];
 };
@@ -35,6 +36,7 @@ static void decoder_deinit(struct decoder *decoder)
 
 static void restart_ids(struct decoder *decoder)
 {
+	decoder->is_first = decoder->profile->frames.count == 1;
 	for (size_t kind = 0; kind < BLOCK_KINDS; kind++)
 		decoder->ids[kind].count = 0;
 	memset(decoder->highest, 0, sizeof(decoder->highest));
@@ -100,6 +102,19 @@ static struct error *decode_row(struct decoder *decoder, struct block *block,
 	return NULL;
 }
 
+/* Most sessions are one run, which defines nothing twice, so its bulk needs no hashing. */
+static struct error *define(struct decoder *decoder, enum block_kind kind, const void *row)
+{
+	struct table *table = schema_table(decoder->profile, kind);
+	uint32_t id = table->count;
+
+	if (decoder->is_first && (kind == BLOCK_FRAMES || kind == BLOCK_NODES))
+		TRY_ALLOC(table_append_raw(table, schema_of(kind)->shape, row));
+	else
+		TRY(schema_define(decoder->profile, kind, row, &id));
+	return vector_push(&decoder->ids[kind], id);
+}
+
 static struct error *store_row(struct decoder *decoder, enum block_kind kind,
 			       const union schema_row *row)
 {
@@ -114,11 +129,8 @@ static struct error *store_row(struct decoder *decoder, enum block_kind kind,
 		if (row->tally.tally < TALLY_KINDS)
 			profile->tallies[row->tally.tally] += row->tally.amount;
 		return NULL;
-	default: {
-		uint32_t id;
-		TRY(schema_define(profile, kind, row, &id));
-		return vector_push(&decoder->ids[kind], id);
-	}
+	default:
+		return define(decoder, kind, row);
 	}
 }
 

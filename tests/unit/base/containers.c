@@ -58,6 +58,25 @@ static void table_keeps_the_order_of_addition(void **state)
 	}
 }
 
+static void appended_items_are_found_before_and_after_hashing(void **state)
+{
+	(void)state;
+	AUTO_TABLE SET(uint32_t) set = { 0 };
+	const struct table_shape shape = { sizeof(uint32_t), sizeof(uint32_t) };
+
+	for (uint32_t key = 0; key < 64; key++)
+		assert_true(table_append_raw(&set.raw, shape, &key));
+	table_remove(&set, &(uint32_t){ 63 });
+	assert_null(table_find(&set, &(uint32_t){ 63 }));
+	assert_ptr_equal(table_find(&set, &(uint32_t){ 40 }), &set.items[40]);
+
+	const uint32_t *known = table_intern(&set, &(uint32_t){ 7 });
+	assert_int_equal(table_index(&set, known), 7);
+	assert_true(table_append_raw(&set.raw, shape, &(uint32_t){ 99 }));
+	assert_ptr_equal(table_find(&set, &(uint32_t){ 99 }), &set.items[63]);
+	assert_int_equal(set.count, 64);
+}
+
 static void vector_refuses_a_size_that_overflows(void **state)
 {
 	(void)state;
@@ -161,6 +180,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(table_agrees_with_an_array),
 		cmocka_unit_test(table_keeps_the_order_of_addition),
+		cmocka_unit_test(appended_items_are_found_before_and_after_hashing),
 		cmocka_unit_test(vector_refuses_a_size_that_overflows),
 		cmocka_unit_test(pooled_strings_are_unique_and_stay_in_place),
 		cmocka_unit_test(range_map_agrees_with_an_array_at_both_ends_of_memory),
