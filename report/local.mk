@@ -4,12 +4,17 @@ REPORT_LIBS = libreport.a $(BFD_LIBS) $(JANSSON_LIBS) $(XML_LIBS)
 
 libreport_a_CPPFLAGS = $(AM_CPPFLAGS) $(XML_CFLAGS)
 libreport_a_SOURCES = \
-	report/commands/commands.h \
+	report/commands/commands.c report/commands/commands.h \
+	report/commands/export.c \
 	report/commands/report.c \
 	report/commands/report_options.c report/commands/report_options.h \
 	report/data/caveats.c report/data/caveats.h \
 	report/data/dataset.c report/data/dataset.h \
 	report/data/selection.c report/data/selection.h \
+	report/data/sieve.c report/data/sieve.h \
+	report/data/weight.h \
+	report/export/exporters.h \
+	report/export/folded.c \
 	report/formats/csv.c \
 	report/formats/formats.h \
 	report/formats/json.c \
@@ -22,6 +27,7 @@ libreport_a_SOURCES = \
 	report/names/demangle.c report/names/demangle.h \
 	report/names/names.c report/names/names.h \
 	report/names/simplify.c report/names/simplify.h \
+	report/views/calltree.c report/views/calltree.h \
 	report/views/keys.c report/views/keys.h \
 	report/views/sheet.c report/views/sheet.h
 

@@ -14,6 +14,7 @@ static const struct {
 	struct error *(*run)(int argc, const char **argv);
 } subcommands[] = {
 	{ "report", report_command },
+	{ "export", export_command },
 };
 
 static struct error *dispatch(int argc, const char **argv)

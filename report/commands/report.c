@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* `hotbin report`: chooses a view and a writer, and runs a dataset through them. */
 #include "libbase/message.h"
-#include "libbase/text.h"
 #include "report/commands/commands.h"
 #include "report/commands/report_options.h"
 #include "report/formats/formats.h"
@@ -97,13 +96,7 @@ struct error *report_command(int argc, const char **argv)
 	if (options.line.answered)
 		return NULL;
 
-	AUTO_BUFFER struct buffer title = { 0 };
-	buffer_put_text(&title, "hotbin");
-	for (int i = 0; i < argc; i++) {
-		buffer_put_u8(&title, ' ');
-		text_put_shell_word(&title, argv[i]);
-	}
-	const char *text = buffer_text(&title);
-	TRY(buffer_check(&title));
-	return run(&options, text);
+	AUTO_FREE char *title = command_title(argc, argv);
+	TRY_ALLOC(title);
+	return run(&options, title);
 }

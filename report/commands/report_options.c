@@ -101,9 +101,7 @@ struct error *report_options_parse(struct report_options *options, int argc, con
 	if (options->format == FORMAT_XML && options->by.count)
 		return error_remedy(error_usage("XML has a fixed layout, which --by cannot change"),
 				    "use --format=json or --format=csv with --by");
-	for (size_t i = 0; i < options->line.operand_count; i++)
-		TRY(selection_take_specification(&options->selection, options->line.operands[i]));
-	return NULL;
+	return selection_take_operands(&options->selection, &options->line);
 }
 
 void report_options_deinit(struct report_options *options)

@@ -81,6 +81,68 @@ static struct error *tell_losses(struct caveats *caveats, const struct dataset *
 			 "unnamed: in code that has no symbol");
 }
 
+static const struct {
+	const char *cause;
+	const char *remedy;
+} stack_ends[] = {
+	[STACK_ABSENT] = { "they were recorded without stacks", "record every run with -g" },
+	[STACK_COPY_ENDED] = { "the stack was larger than its copy",
+			       "record with a larger --stack-size (up to about 60 KB), or build "
+			       "with "
+			       "-fno-omit-frame-pointer" },
+	[STACK_NO_RULE] = { "code had neither unwind rules nor frame pointers",
+			    "build it with -fasynchronous-unwind-tables or "
+			    "-fno-omit-frame-pointer" },
+	[STACK_BAD_RULE] = { "an unwind rule could not be followed",
+			     "build with -fno-omit-frame-pointer, and record with --unwind=fp" },
+	[STACK_UNMAPPED] = { "a return address lay in no known mapping",
+			     "build with -fasynchronous-unwind-tables, or record with --jit if the "
+			     "program generates code" },
+	[STACK_TOO_DEEP] = { "the stack had more frames than the limit",
+			     "the innermost frames are kept: look among them for a recursion" },
+	[STACK_DROPPED] = { "the collector fell behind, and kept the samples without their stacks",
+			    "record with a lower -F or a smaller --stack-size" },
+	[STACK_NO_USER_STATE] = { "the kernel gave no user registers, as during exec and exit",
+				  "nothing is lost, since there is no user stack at such times" },
+	[STACK_CHAIN_BROKE] = { "the chain of frame pointers broke",
+				"record with --unwind=auto, or build everything with "
+				"-fno-omit-frame-pointer" },
+	[STACK_GENERATED] = { "generated code kept no frame pointers",
+			      "record with --jit, or have the runtime keep frame pointers" },
+};
+
+static struct error *tell_truncation(struct caveats *caveats, const struct dataset *data)
+{
+	/* The last is for causes that only a later version knows. */
+	uint64_t samples[ARRAY_COUNT(stack_ends) + 1] = { 0 };
+	uint64_t truncated = 0;
+	size_t worst = STACK_ABSENT;
+
+	FOR_EACH(count, &data->counts) {
+		if (!dataset_lacks_root(data, &(*count)->site))
+			continue;
+		size_t end = MIN((*count)->site.stack_end, ARRAY_COUNT(stack_ends));
+		truncated += (*count)->weight.samples;
+		samples[end] += (*count)->weight.samples;
+		if (samples[end] > samples[worst])
+			worst = end;
+	}
+	TRY(add_share(caveats, truncated, data->selected_samples,
+		      "with an incomplete stack, shown under " TRUNCATED_NAME));
+	if (!truncated || worst == ARRAY_COUNT(stack_ends))
+		return NULL;
+	return add_line(caveats, "the main cause (%" PRIu64 " of them): %s; %s", samples[worst],
+			stack_ends[worst].cause, stack_ends[worst].remedy);
+}
+
+static struct error *tell_stacks(struct caveats *caveats, const struct dataset *data)
+{
+	if (data->totals.samples && !data->totals.stacks)
+		return add_line(caveats, "the session has no call stacks, so each function stands "
+					 "alone; record with -g to get them");
+	return tell_truncation(caveats, data);
+}
+
 static int compare_problems(const void *left, const void *right)
 {
 	const struct image_problem *a = left;
@@ -128,6 +190,8 @@ struct error *caveats_gather(struct caveats *caveats, const struct dataset *data
 {
 	TRY(tell_state(caveats, data));
 	TRY(tell_losses(caveats, data));
+	if (data->selection->scope != SCOPE_LEAF)
+		TRY(tell_stacks(caveats, data));
 	TRY(find_problems(caveats, &data->profile));
 	FOR_EACH(image, &caveats->problems)
 		TRY(add_line(caveats, "%s: %s (%" PRIu64 " sample%s)", image->path, image->problem,

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/data/dataset.h"
 
-#include <inttypes.h>
-
 #include "libbase/clock.h"
-#include "libbase/message.h"
-#include "libbase/nearest.h"
 #include "libsession/directory.h"
 #include "libsession/reader.h"
+#include "report/data/sieve.h"
 
 static struct error *load_session(struct dataset *data, const char *name)
 {
@@ -32,79 +29,6 @@ static struct error *sum_events(struct dataset *data)
 	return NULL;
 }
 
-/* The selection's answer for each function that has been named, by id. */
-struct verdicts {
-	VECTOR(bool) admitted;
-};
-
-static struct error *judge_site(struct dataset *data, struct verdicts *verdicts,
-				const struct profile_site *site, bool *admitted)
-{
-	*admitted = true;
-	if (!selection_filters_symbols(data->selection))
-		return NULL;
-
-	function_id id;
-	TRY(names_resolve(&data->names, data->profile.nodes.items[site->node].frame, &id));
-	TRY(vector_reserve(&verdicts->admitted, 1));
-	if (id == verdicts->admitted.count)
-		verdicts->admitted.items[verdicts->admitted.count++] = selection_admits_function(
-			data->selection, names_function(&data->names, id));
-	*admitted = verdicts->admitted.items[id];
-	return NULL;
-}
-
-static struct error *select_counts(struct dataset *data)
-{
-	AUTO_VECTOR struct verdicts verdicts = { 0 };
-
-	TRY(vector_reserve(&data->counts, data->profile.counts.count));
-	FOR_EACH(count, &data->profile.counts) {
-		if (!count->weight.samples)
-			continue;
-		bool admitted;
-		TRY(judge_site(data, &verdicts, &count->site, &admitted));
-		if (admitted) {
-			data->counts.items[data->counts.count++] = count;
-			data->selected_samples += count->weight.samples;
-		}
-	}
-	return NULL;
-}
-
-static struct error *check_pattern(const struct dataset *data, const char *pattern)
-{
-	FOR_EACH(function, &data->names.functions) {
-		if (pattern_matches_function(pattern, function))
-			return NULL;
-	}
-
-	struct nearest nearest = { .wanted = pattern };
-	FOR_EACH(function, &data->names.functions)
-		nearest_offer(&nearest, function->label);
-	struct error *err = error_new("no function with samples matches '%s'", pattern);
-	return nearest_suggest(&nearest, error_remedy(err,
-						      "'hotbin report -l' lists them, and a glob "
-						      "such as '*%s*' matches a part of a name",
-						      pattern));
-}
-
-/* A name that matches nothing is probably mistyped. That is fatal only if nothing is left. */
-static struct error *check_selection(const struct dataset *data)
-{
-	FOR_EACH(pattern, &data->selection->included_symbols.words.strings) {
-		struct error *err = check_pattern(data, pattern->text);
-		if (err && !data->counts.count)
-			return err;
-		message_error(err);
-	}
-	if (data->counts.count)
-		return NULL;
-	return error_remedy(error_new("the selection leaves none of the %" PRIu64 " samples",
-				      data->totals.samples),
-			    "exclude less with --exclude-symbols");
-}
-
 struct error *dataset_load(struct dataset *data, const struct selection *selection)
 {
 	data->selection = selection;
@@ -117,8 +41,7 @@ struct error *dataset_load(struct dataset *data, const struct selection *selecti
 	profile_sum(&data->profile, &data->totals);
 	TRY(sum_events(data));
 	TRY(names_init(&data->names, &data->profile, selection->style));
-	TRY(select_counts(data));
-	return data->totals.samples ? check_selection(data) : NULL;
+	return data->totals.samples ? sieve_counts(data) : NULL;
 }
 
 void dataset_deinit(struct dataset *data)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "report/data/selection.h"
+#include "report/data/weight.h"
 
 struct session_damage {
 	const char *name;
@@ -34,6 +35,12 @@ void dataset_deinit(struct dataset *data);
 
 /* Whether every run was recorded and read to its end. */
 bool dataset_is_complete(const struct dataset *data);
+
+/* Whether a site's stack goes under "[truncated]". Among stacks, so does a sample that has none. */
+static inline bool dataset_lacks_root(const struct dataset *data, const struct profile_site *site)
+{
+	return site->stack_end != STACK_WHOLE && data->totals.stacks;
+}
 
 /* The first run, or one that is all zeroes. */
 const struct profile_run *dataset_run(const struct dataset *data);

@@ -13,6 +13,7 @@ enum {
 	OPTION_EXCLUDE_SYMBOLS,
 	OPTION_DEMANGLE,
 	OPTION_LONG_FILENAMES,
+	OPTION_NO_INLINE,
 };
 
 const struct poptOption selection_options[] = {
@@ -26,12 +27,15 @@ const struct poptOption selection_options[] = {
 	  "none, normal (the default), or smart to shorten the C++ library's types", "STYLE" },
 	{ "long-filenames", 'f', POPT_ARG_NONE, NULL, OPTION_LONG_FILENAMES, "show whole paths",
 	  NULL },
+	{ "no-inline", 0, POPT_ARG_NONE, NULL, OPTION_NO_INLINE,
+	  "leave inlined functions out of stacks", NULL },
 	POPT_TABLEEND,
 };
 
 void selection_deinit(struct selection *selection)
 {
 	string_pool_deinit(&selection->sessions.words);
+	string_pool_deinit(&selection->events.words);
 	string_pool_deinit(&selection->included_symbols.words);
 	string_pool_deinit(&selection->excluded_symbols.words);
 }
@@ -101,18 +105,22 @@ struct error *selection_take_option(struct selection *selection, int key, const 
 	case OPTION_LONG_FILENAMES:
 		selection->style.long_paths = true;
 		return NULL;
+	case OPTION_NO_INLINE:
+		selection->style.omits_inlines = true;
+		return NULL;
 	default:
 		abort();
 	}
 }
 
-struct error *selection_take_specification(struct selection *selection, const char *text)
+static struct error *take_specification(struct selection *selection, const char *text)
 {
 	const struct {
 		const char *tag;
 		struct word_list *list;
 	} kinds[] = {
 		{ "session:", &selection->sessions },
+		{ "event:", &selection->events },
 	};
 
 	AUTO_FREE char *tag = strndup(text, strcspn(text, ":") + 1);
@@ -131,6 +139,13 @@ struct error *selection_take_specification(struct selection *selection, const ch
 			"name a session as session:NAME, and its directory with --session-dir"));
 }
 
+struct error *selection_take_operands(struct selection *selection, const struct command_line *line)
+{
+	for (size_t i = 0; i < line->operand_count; i++)
+		TRY(take_specification(selection, line->operands[i]));
+	return NULL;
+}
+
 static bool pattern_matches(const char *pattern, const char *name)
 {
 	/* C++ names hold '*' and '[', so a pattern is first tried as it stands. */
@@ -145,7 +160,7 @@ bool pattern_matches_function(const char *pattern, const struct function *functi
 	       (function->raw_name && pattern_matches(pattern, function->raw_name));
 }
 
-static bool any_matches(const struct word_list *patterns, const struct function *function)
+bool word_list_matches_function(const struct word_list *patterns, const struct function *function)
 {
 	FOR_EACH(pattern, &patterns->words.strings) {
 		if (pattern_matches_function(pattern->text, function))
@@ -162,8 +177,8 @@ bool selection_filters_symbols(const struct selection *selection)
 
 bool selection_admits_function(const struct selection *selection, const struct function *function)
 {
-	if (any_matches(&selection->excluded_symbols, function))
+	if (word_list_matches_function(&selection->excluded_symbols, function))
 		return false;
 	return !word_list_count(&selection->included_symbols) ||
-	       any_matches(&selection->included_symbols, function);
+	       word_list_matches_function(&selection->included_symbols, function);
 }

@@ -13,11 +13,20 @@ struct word_list {
 	struct string_pool words;
 };
 
+/* What --include-symbols and --exclude-symbols are held against. The subcommand chooses. */
+enum symbol_scope {
+	SCOPE_LEAF,  /* the function that a sample fell in; stacks play no part */
+	SCOPE_STACK, /* every function of a sample's stack */
+	SCOPE_ROWS,  /* the entries of a view of stacks; every sample still counts */
+};
+
 struct selection {
 	const char *directory; /* NULL for the default */
 	struct word_list sessions;
+	struct word_list events;
 	struct word_list included_symbols;
 	struct word_list excluded_symbols;
+	enum symbol_scope scope;
 	struct name_style style;
 };
 
@@ -30,12 +39,14 @@ extern const struct poptOption selection_options[];
 MUST_CHECK struct error *selection_take_option(struct selection *selection, int key,
 					       const char *argument);
 
-/* Takes one profile specification, such as "session:previous". */
-MUST_CHECK struct error *selection_take_specification(struct selection *selection,
-						      const char *text);
+/* Takes the operands as profile specifications, such as "session:previous". */
+MUST_CHECK struct error *selection_take_operands(struct selection *selection,
+						 const struct command_line *line);
 
 bool selection_filters_symbols(const struct selection *selection);
 bool selection_admits_function(const struct selection *selection, const struct function *function);
+
+bool word_list_matches_function(const struct word_list *patterns, const struct function *function);
 
 /* Whether `pattern` is the function's name in any of its forms, or a glob that matches one. */
 bool pattern_matches_function(const char *pattern, const struct function *function);

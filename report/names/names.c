@@ -91,10 +91,12 @@ struct error *names_init(struct names *names, const struct profile *profile,
 		.profile = profile,
 		.style = style,
 		.frame_functions = calloc(profile->frames.count, sizeof(function_id)),
+		.frame_chains = calloc(profile->frames.count, sizeof(struct chain_span)),
 		.shares_base_name = calloc(string_pool_count(&profile->strings), sizeof(bool)),
 		.images = calloc(profile->images.count, sizeof(struct image_name)),
 	};
-	TRY_ALLOC(names->frame_functions && names->shares_base_name && names->images);
+	TRY_ALLOC(names->frame_functions && names->frame_chains && names->shares_base_name &&
+		  names->images);
 
 	CLEANUP(base_names_deinit) struct base_names images = { 0 };
 	FOR_EACH_DEFINED(image, &profile->images)
@@ -111,6 +113,8 @@ void names_deinit(struct names *names)
 	string_pool_deinit(&names->labels);
 	free(names->images);
 	free(names->shares_base_name);
+	vector_deinit(&names->chains);
+	free(names->frame_chains);
 	free(names->frame_functions);
 	table_deinit(&names->functions);
 }
@@ -181,4 +185,40 @@ struct error *names_resolve(struct names *names, frame_id frame, function_id *id
 	}
 	*id = names->frame_functions[frame] - 1;
 	return NULL;
+}
+
+static struct error *add_chain(struct names *names, frame_id frame)
+{
+	function_id id;
+	TRY(names_resolve(names, frame, &id));
+	TRY(vector_push(&names->chains, id));
+	return NULL;
+}
+
+struct error *names_expand(struct names *names, frame_id frame, struct function_chain *chain)
+{
+	struct chain_span *span = &names->frame_chains[frame];
+	if (!span->count) {
+		span->first = (uint32_t)names->chains.count;
+		TRY(add_chain(names, frame));
+		span->count = (uint32_t)names->chains.count - span->first;
+	}
+	*chain = (struct function_chain){ &names->chains.items[span->first], span->count };
+	return NULL;
+}
+
+struct error *names_truncated(struct names *names, function_id *id)
+{
+	struct function_key key = { .kind = FUNCTION_TRUNCATED };
+	struct function *function = table_intern(&names->functions, &key);
+	TRY_ALLOC(function);
+	function->raw_name = function->label = TRUNCATED_NAME;
+	*id = table_index(&names->functions, function);
+	return NULL;
+}
+
+int names_compare(const struct names *names, function_id a, function_id b)
+{
+	int order = strcmp(names_function(names, a)->label, names_function(names, b)->label);
+	return order ? order : COMPARE(a, b);
 }

@@ -9,6 +9,7 @@
 #include "report/names/demangle.h"
 
 #define UNKNOWN_NAME "[unknown]"
+#define TRUNCATED_NAME "[truncated]"
 
 enum demangling {
 	DEMANGLE_NORMAL,
@@ -19,9 +20,16 @@ enum demangling {
 struct name_style {
 	enum demangling demangling;
 	bool long_paths;
+	bool omits_inlines;
 };
 
 typedef uint32_t function_id;
+
+enum function_kind {
+	FUNCTION_COMPILED,
+	FUNCTION_INLINED,   /* all inlined copies of one function in one image */
+	FUNCTION_TRUNCATED, /* stands for the missing callers of a stack, and has no image */
+};
 
 /*
  * What a report counts as one function: a symbol, which may be a nameless range of stripped code;
@@ -33,10 +41,23 @@ struct function {
 		struct link_addr start;
 		image_id image;
 		symbol_id symbol;
+		string_id inlined_name; /* among the labels */
+		uint32_t kind;		/* enum function_kind */
 	} key;
 	const char *raw_name; /* as in the binary, or NULL */
 	const char *label;    /* the name in the chosen style, or else image+offset */
 	bool has_start;
+};
+
+/* A function, and then those inlined into it at one address, the innermost last. */
+struct function_chain {
+	const function_id *items;
+	size_t count;
+};
+
+struct chain_span {
+	uint32_t first;
+	uint32_t count;
 };
 
 struct image_name {
@@ -49,9 +70,11 @@ struct names {
 	const struct profile *profile;
 	struct name_style style;
 	TABLE(struct function_key, struct function) functions; /* the id is the index */
-	function_id *frame_functions; /* by frame id: the function's id plus one, or 0 */
-	bool *shares_base_name;	      /* by the string id of a path */
-	struct image_name *images;    /* by image id */
+	function_id *frame_functions;	 /* by frame id: the function's id plus one, or 0 */
+	struct chain_span *frame_chains; /* by frame id: a part of `chains`, or empty */
+	VECTOR(function_id) chains;
+	bool *shares_base_name;	   /* by the string id of a path */
+	struct image_name *images; /* by image id */
 	struct string_pool labels;
 	struct demangler demangler;
 };
@@ -64,7 +87,16 @@ void names_deinit(struct names *names);
 /* Finds the function that holds a frame. Ids count up from 0 in the order of first use. */
 MUST_CHECK struct error *names_resolve(struct names *names, frame_id frame, function_id *id);
 
-/* The result lasts until the next names_resolve(); its strings last as long as `names`. */
+/* The same with inlined functions, unless the style omits them. Lasts until the next call. */
+MUST_CHECK struct error *names_expand(struct names *names, frame_id frame,
+				      struct function_chain *chain);
+
+MUST_CHECK struct error *names_truncated(struct names *names, function_id *id);
+
+/* Orders functions by name, and namesakes by id. */
+int names_compare(const struct names *names, function_id a, function_id b);
+
+/* The result lasts until another function is named; its strings last as long as `names`. */
 static inline const struct function *names_function(const struct names *names, function_id id)
 {
 	return &names->functions.items[id];

@@ -8,13 +8,6 @@ void view_add_level(struct view *view, enum key key)
 	key_list_add(&view->levels[view->depth++], key);
 }
 
-double weight_percent(struct weight part, struct weight whole)
-{
-	if (whole.period)
-		return 100.0 * (double)part.period / (double)whole.period;
-	return whole.samples ? 100.0 * (double)part.samples / (double)whole.samples : 0;
-}
-
 /* The classes are in the order of the events, whose ids start at 1. */
 static size_t class_of(const struct profile_site *site)
 {
@@ -63,11 +56,6 @@ static struct error *add_count(struct sheet *sheet, struct dataset *data,
 	return NULL;
 }
 
-static int compare_weights(struct weight a, struct weight b)
-{
-	return a.period != b.period ? COMPARE(a.period, b.period) : COMPARE(a.samples, b.samples);
-}
-
 static int compare_cells(struct cell a, struct cell b)
 {
 	return a.label && b.label ? strcmp(a.label, b.label) : COMPARE(a.number, b.number);
@@ -83,7 +71,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 
 	int order = COMPARE(a->key.parent, b->key.parent);
 	for (size_t i = 0; !order && i < sheet->classes.count; i++)
-		order = compare_weights(b->weights[i], a->weights[i]);
+		order = weight_compare(b->weights[i], a->weights[i]);
 
 	const struct key_list *keys = &sheet->view.levels[a->depth - 1];
 	for (size_t i = 0; !order && i < keys->count; i++) {

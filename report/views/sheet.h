@@ -63,6 +63,3 @@ static inline struct cell row_cell(const struct sheet *sheet, const struct row *
 
 /* Whether the threshold left any row of the deepest level at or below `row`. */
 bool row_has_leaves(const struct sheet *sheet, const struct row *row);
-
-/* The share of the period in percent, or of the samples where no period was recorded. */
-double weight_percent(struct weight part, struct weight whole);

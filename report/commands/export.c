@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* `hotbin export`: runs a dataset through the writer of another tool's format. */
+#include "libbase/message.h"
+#include "report/commands/commands.h"
+#include "report/export/exporters.h"
+
+static const struct exporter {
+	const char *name;
+	struct error *(*write)(const struct export_job *job, struct output *output);
+	enum symbol_scope scope;
+} exporters[] = {
+	{ "folded", export_folded, SCOPE_STACK },
+};
+
+struct export_options {
+	struct command_line line;
+	struct selection selection;
+	const struct exporter *exporter;
+	const char *output_path;
+};
+
+static void export_options_deinit(struct export_options *options)
+{
+	selection_deinit(&options->selection);
+	command_line_deinit(&options->line);
+}
+
+enum {
+	OPTION_FORMAT = 256
+};
+
+static const struct poptOption option_table[] = {
+	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "what to write: folded", "FORMAT" },
+	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write to FILE", "FILE" },
+	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)selection_options, 0, NULL, NULL },
+	POPT_TABLEEND,
+};
+
+static struct error *find_exporter(const char *name, const struct exporter **exporter)
+{
+	const char *names[ARRAY_COUNT(exporters)];
+	for (size_t i = 0; i < ARRAY_COUNT(exporters); i++)
+		names[i] = exporters[i].name;
+
+	size_t index;
+	TRY(command_choice("--format", name, names, ARRAY_COUNT(names), &index));
+	*exporter = &exporters[index];
+	return NULL;
+}
+
+static struct error *on_option(void *settings, int key, const char *argument)
+{
+	struct export_options *options = settings;
+
+	switch (key) {
+	case OPTION_FORMAT:
+		return find_exporter(argument, &options->exporter);
+	case 'o':
+		options->output_path = argument;
+		return NULL;
+	default:
+		return selection_take_option(&options->selection, key, argument);
+	}
+}
+
+static const struct command command = {
+	.name = "hotbin export",
+	.operands = "--format=FORMAT [OPTION...] [SPECIFICATION...]",
+	.summary = "Write a session in another tool's format.",
+	.examples = "  hotbin export --format=folded | flamegraph.pl > flame.svg\n"
+		    "  hotbin export --format=folded -i parse -o parse.folded session:previous\n",
+	.options = option_table,
+	.on_option = on_option,
+};
+
+static struct error *run(const struct export_options *options, const char *title)
+{
+	CLEANUP(dataset_deinit) struct dataset data = { 0 };
+	TRY(dataset_load(&data, &options->selection));
+
+	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
+	TRY(caveats_gather(&caveats, &data));
+	caveats_print(&caveats);
+	if (!data.totals.samples)
+		message_error(dataset_explain_emptiness(&data));
+
+	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
+	TRY(output_open(&output, options->output_path));
+	struct export_job job = { .title = title, .data = &data, .caveats = &caveats };
+	TRY(options->exporter->write(&job, &output));
+	return output_finish(&output);
+}
+
+struct error *export_command(int argc, const char **argv)
+{
+	CLEANUP(export_options_deinit) struct export_options options = { 0 };
+	TRY(command_parse(&command, argc, argv, &options, &options.line));
+	if (options.line.answered)
+		return NULL;
+	if (!options.exporter)
+		return error_remedy(error_usage("export needs a --format"),
+				    "'hotbin export --help' lists the formats");
+	options.selection.scope = options.exporter->scope;
+	TRY(selection_take_operands(&options.selection, &options.line));
+
+	AUTO_FREE char *title = command_title(argc, argv);
+	TRY_ALLOC(title);
+	return run(&options, title);
+}

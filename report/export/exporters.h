@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The writers of other tools' formats. The table in commands/export.c lists them. */
+#pragma once
+
+#include "report/data/caveats.h"
+#include "report/formats/output.h"
+
+struct export_job {
+	const char *title; /* the command line */
+	struct dataset *data;
+	const struct caveats *caveats; /* these have been printed on stderr */
+};
+
+MUST_CHECK struct error *export_folded(const struct export_job *job, struct output *output);

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/views/calltree.h"
+
+/* Counts whose stacks hang below one call. */
+struct batch {
+	struct batch_key {
+		struct call_group group;
+		uint32_t is_truncated;
+	} key;
+	uint32_t last_count; /* an index among the dataset's counts, plus one */
+};
+
+/* Most calls have one child, which needs no look-up. Only the further ones are in a table. */
+struct branch {
+	struct branch_key {
+		call_id parent;
+		function_id function;
+	} key;
+	call_id child;
+};
+
+struct builder {
+	struct calltree *tree;
+	struct dataset *data;
+	TABLE(struct call_group, struct call_root) roots;
+	TABLE(struct batch_key, struct batch) batches;
+	uint32_t *earlier_counts; /* links the counts of each batch */
+	TABLE(struct branch_key, struct branch) branches;
+	call_id *node_calls; /* by node id; those from before the present batch are stale */
+	VECTOR(node_id) path;
+	VECTOR(call_id) siblings;
+};
+
+static void builder_deinit(struct builder *builder)
+{
+	vector_deinit(&builder->siblings);
+	vector_deinit(&builder->path);
+	free(builder->node_calls);
+	table_deinit(&builder->branches);
+	free(builder->earlier_counts);
+	table_deinit(&builder->batches);
+	table_deinit(&builder->roots);
+}
+
+static struct error *add_call(struct calltree *tree, call_id parent, function_id function,
+			      call_id *id)
+{
+	*id = (call_id)tree->calls.count;
+	return vector_push(&tree->calls, (struct call){ .parent = parent, .function = function });
+}
+
+/* Moves *at to its child for `function`, which is made if it is new. */
+static struct error *descend(struct builder *builder, call_id *at, function_id function)
+{
+	struct calltree *tree = builder->tree;
+	call_id parent = *at;
+	call_id first = tree->calls.items[parent].first_child;
+
+	if (!first) {
+		TRY(add_call(tree, parent, function, at));
+		tree->calls.items[parent].first_child = *at;
+	} else if (tree->calls.items[first].function == function) {
+		*at = first;
+	} else {
+		struct branch_key key = { parent, function };
+		struct branch *branch = table_intern(&builder->branches, &key);
+		TRY_ALLOC(branch);
+		if (!branch->child) {
+			TRY(add_call(tree, parent, function, &branch->child));
+			struct call *calls = tree->calls.items;
+			calls[branch->child].next_sibling = calls[first].next_sibling;
+			calls[first].next_sibling = branch->child;
+		}
+		*at = branch->child;
+	}
+	return NULL;
+}
+
+/* Names only the part of the stack that no earlier one below `base` shared. */
+static struct error *add_stack(struct builder *builder, call_id base,
+			       const struct profile_count *count)
+{
+	const struct profile_node *nodes = builder->data->profile.nodes.items;
+	node_id node = count->site.node;
+
+	for (; node && builder->node_calls[node] <= base; node = nodes[node].caller)
+		TRY(vector_push(&builder->path, node));
+
+	call_id at = node ? builder->node_calls[node] : base;
+	while (builder->path.count) {
+		node = builder->path.items[--builder->path.count];
+		struct function_chain chain;
+		TRY(names_expand(&builder->data->names, nodes[node].frame, &chain));
+		FOR_EACH(function, &chain)
+			TRY(descend(builder, &at, *function));
+		builder->node_calls[node] = at;
+	}
+	weight_add(&builder->tree->calls.items[at].self, count->weight);
+	return NULL;
+}
+
+/* Each batch begins with a new call, so that all its calls lie above those of earlier batches. */
+static struct error *add_batch(struct builder *builder, const struct batch *batch)
+{
+	struct call_root *root = table_intern(&builder->roots, &batch->key.group);
+	TRY_ALLOC(root);
+	if (!root->top)
+		TRY(add_call(builder->tree, 0, 0, &root->top));
+
+	call_id base = root->top;
+	if (batch->key.is_truncated) {
+		function_id truncated;
+		TRY(names_truncated(&builder->data->names, &truncated));
+		TRY(descend(builder, &base, truncated));
+	}
+	for (uint32_t at = batch->last_count; at; at = builder->earlier_counts[at - 1])
+		TRY(add_stack(builder, base, builder->data->counts.items[at - 1]));
+	return NULL;
+}
+
+/* Whole stacks go first, since it is a new top that their batches begin with. */
+static struct error *add_batches(struct builder *builder)
+{
+	FOR_EACH(batch, &builder->batches) {
+		if (!batch->key.is_truncated)
+			TRY(add_batch(builder, batch));
+	}
+	FOR_EACH(batch, &builder->batches) {
+		if (batch->key.is_truncated)
+			TRY(add_batch(builder, batch));
+	}
+	return NULL;
+}
+
+static struct error *form_batches(struct builder *builder)
+{
+	struct dataset *data = builder->data;
+
+	for (uint32_t i = 0; i < data->counts.count; i++) {
+		const struct profile_site *site = &data->counts.items[i]->site;
+		struct batch_key key = { .group.values[KEY_EVENT] = site->event,
+					 .is_truncated = dataset_lacks_root(data, site) };
+		FOR_EACH(split, &builder->tree->keys)
+			TRY(key_value(data, *split, site, &key.group.values[*split]));
+
+		struct batch *batch = table_intern(&builder->batches, &key);
+		TRY_ALLOC(batch);
+		builder->earlier_counts[i] = batch->last_count;
+		batch->last_count = i + 1;
+	}
+	return NULL;
+}
+
+static int compare_calls(const void *left, const void *right, void *context)
+{
+	const struct calltree *tree = context;
+	const struct call *a = &tree->calls.items[*(const call_id *)left];
+	const struct call *b = &tree->calls.items[*(const call_id *)right];
+
+	int order = weight_compare(b->total, a->total);
+	return order ? order : names_compare(&tree->data->names, a->function, b->function);
+}
+
+static struct error *sort_children(struct builder *builder, struct call *parent)
+{
+	struct call *calls = builder->tree->calls.items;
+
+	builder->siblings.count = 0;
+	for (call_id child = parent->first_child; child; child = calls[child].next_sibling)
+		TRY(vector_push(&builder->siblings, child));
+	qsort_r(builder->siblings.items, builder->siblings.count, sizeof(call_id), compare_calls,
+		builder->tree);
+
+	call_id *link = &parent->first_child;
+	FOR_EACH(child, &builder->siblings) {
+		*link = *child;
+		link = &calls[*child].next_sibling;
+	}
+	*link = 0;
+	return NULL;
+}
+
+/* From the last call to the first, children come before their parent. */
+static struct error *sum_and_sort(struct builder *builder)
+{
+	struct call *calls = builder->tree->calls.items;
+
+	for (size_t id = builder->tree->calls.count - 1; id > 0; id--) {
+		struct call *call = &calls[id];
+		weight_add(&call->total, call->self);
+		weight_add(&calls[call->parent].total, call->total);
+		if (calls[call->first_child].next_sibling)
+			TRY(sort_children(builder, call));
+	}
+	return NULL;
+}
+
+static int compare_roots(const void *left, const void *right, void *context)
+{
+	const struct call *calls = context;
+	const struct call_root *a = left;
+	const struct call_root *b = right;
+
+	int order = COMPARE(a->group.values[KEY_EVENT], b->group.values[KEY_EVENT]);
+	if (!order)
+		order = weight_compare(calls[b->top].total, calls[a->top].total);
+	return order ? order : COMPARE(a->top, b->top);
+}
+
+struct error *calltree_build(struct calltree *tree, struct dataset *data,
+			     const struct key_list *keys)
+{
+	*tree = (struct calltree){ .data = data, .keys = *keys };
+	CLEANUP(builder_deinit)
+	struct builder builder = {
+		.tree = tree,
+		.data = data,
+		.earlier_counts = calloc(data->counts.count + 1, sizeof(uint32_t)),
+		.node_calls = calloc(data->profile.nodes.count, sizeof(call_id)),
+	};
+	TRY_ALLOC(builder.earlier_counts && builder.node_calls);
+
+	call_id none;
+	TRY(vector_reserve(&tree->calls, data->profile.nodes.count));
+	TRY(add_call(tree, 0, 0, &none));
+	TRY(form_batches(&builder));
+	TRY(add_batches(&builder));
+	TRY(sum_and_sort(&builder));
+
+	TRY(vector_reserve(&tree->roots, builder.roots.count));
+	FOR_EACH(root, &builder.roots)
+		tree->roots.items[tree->roots.count++] = *root;
+	qsort_r(tree->roots.items, tree->roots.count, sizeof(struct call_root), compare_roots,
+		tree->calls.items);
+	return NULL;
+}
+
+void calltree_deinit(struct calltree *tree)
+{
+	vector_deinit(&tree->calls);
+	vector_deinit(&tree->roots);
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The selected samples as trees of named functions, outermost caller first. Inlined calls are
+ * calls like any other, and stacks that are not whole hang below the function "[truncated]".
+ *
+ * There is one tree for each combination of the keys that the caller asks for, such as KEY_PID,
+ * KEY_TID and KEY_COMM for threads, and always one for each event. Trees can be thousands of calls
+ * deep: use a call_walk, never recursion.
+ */
+#pragma once
+
+#include "report/views/keys.h"
+
+/* An index among a calltree's calls. 0 means none. A call's id is above its parent's. */
+typedef uint32_t call_id;
+
+/* A function, as reached by one path. The top of a tree has no parent and no function. */
+struct call {
+	call_id parent;
+	call_id first_child;  /* the heaviest */
+	call_id next_sibling; /* the next heaviest */
+	function_id function; /* see names_function() */
+	struct weight self;
+	struct weight total;
+};
+
+struct call_root {
+	struct call_group {
+		uint32_t values[KEY_KINDS]; /* by key, for key_cell(); KEY_EVENT's is always set */
+	} group;
+	call_id top;
+};
+
+/* Starts as all zeroes. */
+struct calltree {
+	const struct dataset *data;
+	struct key_list keys;		/* as they were asked for */
+	VECTOR(struct call_root) roots; /* by event, and then the heaviest first */
+	VECTOR(struct call) calls;
+};
+
+/* Afterwards every call's function is below data->names.functions.count. */
+MUST_CHECK struct error *calltree_build(struct calltree *tree, struct dataset *data,
+					const struct key_list *keys);
+void calltree_deinit(struct calltree *tree);
+
+static inline const struct function *call_function(const struct calltree *tree,
+						   const struct call *call)
+{
+	return names_function(&tree->data->names, call->function);
+}
+
+/*
+ * Visits every call below a top twice, depth first: on the way in, and on the way out.
+ *
+ *	for (struct call_walk walk = call_walk_start(tree, root); call_walk_next(&walk);)
+ *
+ * To skip what lies below a call, and its second visit, set `is_leaving` on the way in.
+ */
+struct call_walk {
+	const struct call *calls;
+	const struct call *call;
+	uint32_t depth; /* 1 for the top's children */
+	bool is_leaving;
+};
+
+static inline struct call_walk call_walk_start(const struct calltree *tree,
+					       const struct call_root *root)
+{
+	return (struct call_walk){ .calls = tree->calls.items,
+				   .call = &tree->calls.items[root->top] };
+}
+
+static inline bool call_walk_next(struct call_walk *walk)
+{
+	const struct call *call = walk->call;
+
+	if (!walk->is_leaving && call->first_child) {
+		walk->call = &walk->calls[call->first_child];
+		walk->depth++;
+	} else if (!walk->is_leaving) {
+		walk->is_leaving = true;
+	} else if (call->next_sibling) {
+		walk->call = &walk->calls[call->next_sibling];
+		walk->is_leaving = false;
+	} else {
+		walk->call = &walk->calls[call->parent];
+		walk->depth--;
+	}
+	return walk->depth > 0;
+}
