@@ -14,6 +14,7 @@ class Totals:
     samples: int
     lost: int
     unmapped: int
+    missed: int = 0
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Hotbin:
 
     def totals(self) -> Totals:
         totals = json.loads(run([self.program, "report", "--format=json"]))["totals"]
-        return Totals(totals["samples"], totals["lost"], totals["unmapped"])
+        return Totals(totals["samples"], totals["lost"], totals["unmapped"], totals.get("missed", 0))
 
 
 class Perf:

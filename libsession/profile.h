@@ -195,6 +195,7 @@ enum tally {
 	TALLY_CUT_SHORT = 5,	/* runs that have no end marker */
 	TALLY_DURATION = 6,	/* nanoseconds of recording */
 	TALLY_FILTERED = 7,	/* samples that the user chose not to keep */
+	TALLY_MISSED = 8, /* samples that the kernel never took, because its timer fired late */
 	TALLY_KINDS,
 };
 

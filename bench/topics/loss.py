@@ -12,7 +12,8 @@ HERTZ = 20_000
 
 
 def describe(totals: Totals) -> str:
-    return f"{totals.lost:,} lost, {totals.unmapped:,} of {totals.samples:,} unmapped"
+    missed = f" ({totals.missed:,} ticks missed)" if totals.missed else ""
+    return f"{totals.lost:,} lost{missed}, {totals.unmapped:,} of {totals.samples:,} unmapped"
 
 
 def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:

@@ -50,10 +50,10 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         ratio = f"{ours / theirs:.2f}"
         return Figure(what, f"{ours:.1f} MB", f"{theirs:.1f} MB", ratio, target, verdict(met))
 
-    short, theirs = peaks(12)
+    short, theirs = peaks(30)
     what = f"collector memory, in a build at {HERTZ // 1000} kHz"
     yield figure(what, short, theirs, f"under {MOST_MEGABYTES} MB", short < MOST_MEGABYTES)
 
-    long, theirs = peaks(120)
+    long, theirs = peaks(300)
     is_flat = long <= short * SAME_WITHIN and long < MOST_MEGABYTES
     yield figure("the same, ten times as long", long, theirs, "no higher", is_flat)

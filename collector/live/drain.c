@@ -27,7 +27,8 @@ enum {
 	SAMPLES_MOST_PERCENT = 95
 };
 
-/* The largest mapping record. */
+/* The largest sample without its copy of the stack, and the largest mapping record. */
+#define SAMPLE_RECORD_BYTES (2 * KIB)
 #define SIDEBAND_RECORD_BYTES ((size_t)PATH_MAX + 256)
 
 static bool enqueue(struct drain *drain, const struct perf_event_header *record)
@@ -57,7 +58,7 @@ static bool enqueue_sample(struct drain *drain, const struct perf_event_header *
 
 static void empty_sample_ring(struct drain *drain, struct ring *ring)
 {
-	ring_poll(ring);
+	ring_poll(ring, drain->sampler->options.stack_bytes + SAMPLE_RECORD_BYTES);
 	for (const struct perf_event_header *record; (record = ring_peek(ring, drain->scratch));) {
 		if (record->type != PERF_RECORD_SAMPLE)
 			enqueue(drain, record);
@@ -77,14 +78,12 @@ static void note_gap(struct drain *drain, const struct perf_event_header *last)
 
 static void empty_sideband_ring(struct drain *drain, struct ring *ring)
 {
-	/* The kernel tells of a loss only with the next record, which may never come. */
-	bool was_full = ring_poll(ring) + SIDEBAND_RECORD_BYTES > ring->size;
-
+	ring_poll(ring, SIDEBAND_RECORD_BYTES);
 	for (const struct perf_event_header *record; (record = ring_peek(ring, drain->scratch));) {
 		bool is_dropped = !enqueue(drain, record);
 		if (is_dropped)
 			drain->dropped_records++;
-		if (is_dropped || (was_full && ring->tail + record->size == ring->head))
+		if (is_dropped || (ring->may_hide_loss && ring->tail + record->size == ring->head))
 			note_gap(drain, record);
 		ring_consume(ring, record);
 	}

@@ -56,10 +56,11 @@ void ring_deinit(struct ring *ring)
 	file_close(&ring->fd);
 }
 
-size_t ring_poll(struct ring *ring)
+void ring_poll(struct ring *ring, size_t largest)
 {
 	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-	return (size_t)(ring->head - ring->tail);
+	if (ring->head != ring->tail)
+		ring->may_hide_loss = ring->head - ring->tail + largest > ring->size;
 }
 
 const struct perf_event_header *ring_peek(const struct ring *ring,

@@ -22,6 +22,9 @@ struct ring {
 	size_t size;
 	uint64_t head; /* as last seen */
 	uint64_t tail;
+
+	/* The kernel tells of a loss only with the next record that fits, which may never come. */
+	bool may_hide_loss;
 };
 
 /* The attributes of an event that counts nothing, on the clock that all records share. */
@@ -34,8 +37,8 @@ struct perf_event_attr ring_dummy_attr(void);
 MUST_CHECK struct error *ring_init(struct ring *ring, int cpu, size_t size, size_t wake_bytes);
 void ring_deinit(struct ring *ring);
 
-/* Looks for new records, and returns how many bytes wait. */
-size_t ring_poll(struct ring *ring);
+/* Looks for new records. `largest` is the most bytes that one of them can have. */
+void ring_poll(struct ring *ring, size_t largest);
 
 /*
  * The next of the records that ring_poll() saw, or NULL. It is copied, into `scratch`, only if it

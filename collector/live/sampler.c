@@ -233,3 +233,12 @@ struct losses sampler_losses(const struct sampler *sampler)
 	}
 	return losses;
 }
+
+bool sampler_may_hide_loss(const struct sampler *sampler)
+{
+	FOR_EACH(rings, &sampler->rings) {
+		if (rings->samples.may_hide_loss)
+			return true;
+	}
+	return false;
+}

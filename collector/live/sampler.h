@@ -64,7 +64,10 @@ MUST_CHECK struct error *sampler_follow_exec(struct sampler *sampler, int pid);
 void sampler_stop(struct sampler *sampler);
 
 /*
- * All that the kernel dropped, or zeroes if it cannot say. The rings tell of a loss only with the
- * next record that fits, so they miss one at the very end.
+ * The kernel's own count of what it did not deliver, or zeroes if it keeps none. Beyond the losses
+ * that the rings told of, it holds those at the very end, and timer ticks that came too late.
  */
 struct losses sampler_losses(const struct sampler *sampler);
+
+/* Once the drain has stopped: whether samples may have been dropped that no ring told of. */
+bool sampler_may_hide_loss(const struct sampler *sampler);

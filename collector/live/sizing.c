@@ -78,6 +78,8 @@ size_t sizing_sideband_ring(size_t sample_ring)
 
 size_t sizing_stack_copy(const struct sampler_options *options, size_t sample_ring)
 {
+	if (options->stacks == STACKS_NONE)
+		return 0;
 	if (options->stack_bytes)
 		return options->stack_bytes;
 	if (options->stacks == STACKS_FP)

@@ -3,7 +3,7 @@
 
 #include "libbase/clock.h"
 
-#define FLAT_TABLE_BYTES (6 * MIB)
+#define FLAT_TABLE_BYTES (3 * MIB)
 #define STACK_TABLE_BYTES (24 * MIB)
 
 /* How long after its exit record a thread can still be sampled, with room to spare. */

@@ -21,6 +21,7 @@ static void print_counts(const struct pipeline *pipeline, const char *directory)
 
 	buffer_printf(&line, "%" PRIu64 " sample%s, %" PRIu64 " lost", totals->samples,
 		      totals->samples == 1 ? "" : "s", pipeline->tallies[TALLY_LOST]);
+	put_unless_zero(&line, pipeline->tallies[TALLY_MISSED], "missed by the kernel's timer");
 	put_unless_zero(&line, totals->unmapped, "unmapped");
 	put_unless_zero(&line, totals->truncated_stacks, "with truncated stacks");
 	put_unless_zero(&line, pipeline->tallies[TALLY_LOST_RECORDS],

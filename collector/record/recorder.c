@@ -168,12 +168,6 @@ static struct error *take_span(struct recorder *recorder, struct queue_span span
 	return NULL;
 }
 
-static void count_losses(struct recorder *recorder, struct losses losses)
-{
-	recorder->pipeline.profile.tallies[TALLY_LOST] += losses.samples;
-	recorder->pipeline.profile.tallies[TALLY_LOST_RECORDS] += losses.records;
-}
-
 static struct error *take_news(struct recorder *recorder)
 {
 	struct pipeline *pipeline = &recorder->pipeline;
@@ -182,7 +176,8 @@ static struct error *take_news(struct recorder *recorder)
 
 	while (queue_read(&recorder->drain.queue, &span))
 		TRY(take_span(recorder, span));
-	count_losses(recorder, news.dropped);
+	pipeline->profile.tallies[TALLY_LOST] += news.dropped.samples;
+	pipeline->profile.tallies[TALLY_LOST_RECORDS] += news.dropped.records;
 	if (news.gap_time)
 		TRY(pipeline_add(pipeline, &(struct record){ .type = RECORD_LOST_RECORDS,
 							     .time = news.gap_time,
@@ -206,17 +201,22 @@ struct error *recorder_work(struct recorder *recorder)
 	return pipeline_flush(&recorder->pipeline);
 }
 
+static void count_untold_losses(struct recorder *recorder)
+{
+	uint64_t *tallies = recorder->pipeline.profile.tallies;
+	struct losses all = sampler_losses(&recorder->sampler);
+	enum tally kind = sampler_may_hide_loss(&recorder->sampler) ? TALLY_LOST : TALLY_MISSED;
+
+	tallies[kind] += all.samples - MIN(all.samples, recorder->told.samples);
+	tallies[TALLY_LOST_RECORDS] += all.records - MIN(all.records, recorder->told.records);
+}
+
 struct error *recorder_finish(struct recorder *recorder)
 {
 	sampler_stop(&recorder->sampler);
 	count_duration(recorder);
 	drain_stop(&recorder->drain);
 	TRY(take_news(recorder));
-
-	struct losses all = sampler_losses(&recorder->sampler);
-	count_losses(recorder, (struct losses){
-				       all.samples - MIN(all.samples, recorder->told.samples),
-				       all.records - MIN(all.records, recorder->told.records),
-			       });
+	count_untold_losses(recorder);
 	return pipeline_finish(&recorder->pipeline);
 }

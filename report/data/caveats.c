@@ -58,6 +58,7 @@ static struct error *tell_losses(struct caveats *caveats, const struct dataset *
 		const char *noun;
 		const char *fate;
 	} mishaps[] = {
+		{ TALLY_MISSED, "sample", "never taken, because the kernel's timer fired late" },
 		{ TALLY_THROTTLED, "time",
 		  "the kernel throttled sampling; a lower --frequency avoids that" },
 		{ TALLY_LOST_RECORDS, "record",

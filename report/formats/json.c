@@ -94,6 +94,7 @@ static json_t *totals_value(const struct dataset *data)
 		{ "truncated_stacks", data->totals.truncated_stacks },
 		{ "idle", tallies[TALLY_IDLE] },
 		{ "filtered", tallies[TALLY_FILTERED] },
+		{ "missed", tallies[TALLY_MISSED] },
 		{ "throttled", tallies[TALLY_THROTTLED] },
 		{ "lost_records", tallies[TALLY_LOST_RECORDS] },
 		{ "late_records", tallies[TALLY_LATE] },
