@@ -22,6 +22,7 @@ include libmaps/local.mk
 include cli/local.mk
 include collector/local.mk
 include report/local.mk
+include report/html/local.mk
 include man/local.mk
 include tests/local.mk
 include bench/local.mk

@@ -10,6 +10,7 @@ static const struct exporter {
 	enum symbol_scope scope;
 } exporters[] = {
 	{ "folded", export_folded, SCOPE_STACK },
+	{ "html", export_html, SCOPE_STACK },
 };
 
 struct export_options {
@@ -30,7 +31,8 @@ enum {
 };
 
 static const struct poptOption option_table[] = {
-	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "what to write: folded", "FORMAT" },
+	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "what to write: folded, html",
+	  "FORMAT" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write to FILE", "FILE" },
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)selection_options, 0, NULL, NULL },
 	POPT_TABLEEND,
@@ -67,7 +69,8 @@ static const struct command command = {
 	.name = "hotbin export",
 	.operands = "--format=FORMAT [OPTION...] [SPECIFICATION...]",
 	.summary = "Write a session in another tool's format.",
-	.examples = "  hotbin export --format=folded | flamegraph.pl > flame.svg\n"
+	.examples = "  hotbin export --format=html -o profile.html\n"
+		    "  hotbin export --format=folded | flamegraph.pl > flame.svg\n"
 		    "  hotbin export --format=folded -i parse -o parse.folded session:previous\n",
 	.options = option_table,
 	.on_option = on_option,

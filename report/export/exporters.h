@@ -12,3 +12,4 @@ struct export_job {
 };
 
 MUST_CHECK struct error *export_folded(const struct export_job *job, struct output *output);
+MUST_CHECK struct error *export_html(const struct export_job *job, struct output *output);

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The self-contained page. The profile goes into it deflated and in base64, which keeps the file
+ * small and leaves no character by which a name could become markup.
+ */
+#include <zlib.h>
+
+#include "report/html/payload.h"
+
+#define PLACEHOLDER "@PROFILE@"
+
+enum {
+	/* Higher levels take several times as long, to save a tenth. */
+	DEFLATE_LEVEL = 4
+};
+
+static const unsigned char page[] = {
+#include "report/html/page.inc"
+	0
+};
+
+static struct error *put_deflated(struct buffer *out, const struct buffer *plain)
+{
+	uLongf size = compressBound(plain->bytes.count);
+	TRY(vector_reserve(&out->bytes, size));
+	/* With room for the worst case, only memory can fail. */
+	TRY_ALLOC(compress2(out->bytes.items + out->bytes.count, &size, plain->bytes.items,
+			    plain->bytes.count, DEFLATE_LEVEL) == Z_OK);
+	out->bytes.count += size;
+	return NULL;
+}
+
+static void put_base64(struct buffer *out, const uint8_t *bytes, size_t size)
+{
+	static const uint8_t digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+	for (size_t at = 0; at < size; at += 3) {
+		size_t left = size - at;
+		uint32_t group = 0;
+		for (size_t i = 0; i < 3; i++)
+			group = group << 8 | (i < left ? bytes[at + i] : 0U);
+
+		uint8_t text[4];
+		for (size_t i = 0; i < sizeof(text); i++)
+			text[i] = i <= left ? digits[group >> (18 - 6 * i) & 63] : '=';
+		buffer_put(out, text, sizeof(text));
+	}
+}
+
+struct error *export_html(const struct export_job *job, struct output *output)
+{
+	AUTO_BUFFER struct buffer json = { 0 };
+	AUTO_BUFFER struct buffer deflated = { 0 };
+	TRY(html_put_payload(&json, job));
+	TRY(put_deflated(&deflated, &json));
+
+	const char *text = (const char *)page;
+	const char *place = strstr(text, PLACEHOLDER);
+	buffer_put(&output->pending, text, (size_t)(place - text));
+	put_base64(&output->pending, deflated.bytes.items, deflated.bytes.count);
+	buffer_put_text(&output->pending, place + strlen(PLACEHOLDER));
+	return NULL;
+}

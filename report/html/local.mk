@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+libreport_a_SOURCES += report/html/html.c report/html/payload.c report/html/payload.h
+REPORT_LIBS += $(ZLIB_LIBS)
+
+# The markup, the style, and then each module after those that it imports.
+HTML_PAGE = \
+	report/html/page/page.html \
+	report/html/page/page.css \
+	report/html/page/dom.js \
+	report/html/page/profile.js \
+	report/html/page/slice.js \
+	report/html/page/boxes.js \
+	report/html/page/paint.js \
+	report/html/page/tooltip.js \
+	report/html/page/graph.js \
+	report/html/page/table.js \
+	report/html/page/summary.js \
+	report/html/page/main.js
+
+report/html/page.inc: report/html/embed.sh $(HTML_PAGE)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && (cd $(srcdir) && $(SHELL) report/html/embed.sh $(HTML_PAGE)) \
+		>$@.new && mv $@.new $@
+
+BUILT_SOURCES += report/html/page.inc
+CLEANFILES += report/html/page.inc
+EXTRA_DIST += $(HTML_PAGE) report/html/embed.sh report/html/page/.eslintrc.json \
+	report/html/page/platform.d.ts report/html/page/tsconfig.json

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Making elements and wording numbers. Text enters the page only as text nodes, never as markup.
+
+/** @typedef {import("./slice.js").Weight} Weight */
+
+/**
+ * @template {HTMLElement} T
+ * @param {string} id
+ * @param {new () => T} type
+ */
+export function byId(id, type) {
+  const found = document.getElementById(id);
+  if (!(found instanceof type)) throw new Error(`the page has no #${id}`);
+  return found;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} className
+ * @param {(Node | string)[]} content
+ */
+export function element(tag, className, ...content) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...content);
+  return made;
+}
+
+const GROUPED = new Intl.NumberFormat("en");
+
+/** @param {number} count */
+export const digits = (count) => GROUPED.format(count);
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export const counted = (count, noun) => `${digits(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/**
+ * @param {number} part
+ * @param {number} whole
+ */
+export const percent = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(2)}%`;
+
+/**
+ * @param {Weight} part
+ * @param {Weight} whole
+ */
+export const share = (part, whole) =>
+  `${percent(part.period, whole.period)} (${counted(part.samples, "sample")})`;

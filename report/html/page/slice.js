@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// The samples of one event and some threads, added up by node and by function.
+
+/**
+ * Shares are shares of the period. The number of samples says how far to trust them.
+ * @typedef {{samples: number, period: number}} Weight
+ */
+
+/** A weight for each of many things. */
+export class Weights {
+  /** @param {number} size */
+  constructor(size) {
+    this.samples = new Float64Array(size);
+    this.period = new Float64Array(size);
+  }
+
+  /**
+   * @param {number} index
+   * @param {Weights} source
+   * @param {number} sourceIndex
+   */
+  add(index, source, sourceIndex) {
+    this.samples[index] += source.samples[sourceIndex];
+    this.period[index] += source.period[sourceIndex];
+  }
+
+  /**
+   * @param {number} index
+   * @returns {Weight}
+   */
+  at(index) {
+    return { samples: this.samples[index], period: this.period[index] };
+  }
+}
+
+export class Slice {
+  /**
+   * @param {import("./profile.js").Profile} profile
+   * @param {number} event
+   * @param {Set<number> | null} threads Null for all.
+   */
+  constructor(profile, event, threads) {
+    this.profile = profile;
+    this.self = new Weights(profile.size);
+    this.total = new Weights(profile.size);
+    this.functionSelf = new Weights(profile.functions.length);
+    this.functionTotal = new Weights(profile.functions.length);
+
+    for (const count of profile.counts) {
+      if (count.event !== event || (threads && !threads.has(count.thread))) continue;
+      this.self.samples[count.node] += count.samples;
+      this.self.period[count.node] += count.period;
+    }
+    for (let node = profile.size - 1; node > 0; node--) {
+      const func = profile.func[node];
+      this.total.add(node, this.self, node);
+      this.total.add(profile.parent[node], this.total, node);
+      this.functionSelf.add(func, this.self, node);
+      if (profile.isOutermost[node]) this.functionTotal.add(func, this.total, node);
+    }
+    this.whole = this.total.at(0);
+  }
+
+  /**
+   * The samples that have any marked function on their stack, each counted once.
+   * @param {Uint8Array} marks By function.
+   */
+  weightUnder(marks) {
+    const { size, parent, func } = this.profile;
+    const covered = new Uint8Array(size);
+    const sum = new Weights(1);
+    for (let node = 1; node < size; node++) {
+      covered[node] = covered[parent[node]] | marks[func[node]];
+      if (covered[node]) sum.add(0, this.self, node);
+    }
+    return sum.at(0);
+  }
+}

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Everything that the page shows, as JSON. The type Stored in page/profile.js describes it. */
+#pragma once
+
+#include "report/export/exporters.h"
+
+MUST_CHECK struct error *html_put_payload(struct buffer *out, const struct export_job *job);
