@@ -22,6 +22,8 @@ HOTBIN_LIBRARY([POPT], [popt.h], [poptGetContext], [-lpopt], [libpopt-dev], [pop
 HOTBIN_LIBRARY([XXHASH], [xxhash.h], [XXH3_64bits], [-lxxhash], [libxxhash-dev], [xxhash-devel])
 HOTBIN_LIBRARY([ZSTD], [zstd.h], [ZSTD_compressStream2], [-lzstd], [libzstd-dev], [libzstd-devel])
 HOTBIN_LIBRARY([ZLIB], [zlib.h], [crc32], [-lz], [zlib1g-dev], [zlib-devel])
+HOTBIN_LIBRARY([DEFLATE], [libdeflate.h], [libdeflate_zlib_decompress], [-ldeflate],
+	[libdeflate-dev], [libdeflate-devel])
 HOTBIN_LIBRARY([LZMA], [lzma.h], [lzma_stream_decoder], [-llzma], [liblzma-dev], [xz-devel])
 HOTBIN_LIBRARY([ELF], [gelf.h], [elf_begin], [-lelf], [libelf-dev], [elfutils-libelf-devel])
 HOTBIN_LIBRARY([DW], [elfutils/libdw.h], [dwarf_getcfi_elf], [-ldw], [libdw-dev], [elfutils-devel])

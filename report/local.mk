@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 noinst_LIBRARIES += libreport.a
-REPORT_LIBS = libreport.a $(BFD_LIBS) $(JANSSON_LIBS) $(XML_LIBS)
+REPORT_LIBS = libreport.a $(BFD_LIBS) $(DEFLATE_LIBS) $(JANSSON_LIBS) $(XML_LIBS)
 
 libreport_a_CPPFLAGS = $(AM_CPPFLAGS) $(XML_CFLAGS)
 libreport_a_SOURCES = \

@@ -50,7 +50,7 @@ static struct error *examine(const struct hunt *hunt, bool *belongs)
 	TRY(elf_file_open(file, &hunt->debug->source));
 	TRY(elf_file_read_sections(file));
 	if (file->header.e_machine != hunt->binary->header.e_machine ||
-	    !elf_file_section(file, hunt->search->section))
+	    !elf_file_debug_section(file, hunt->search->section))
 		return NULL;
 
 	struct build_id id;
@@ -135,6 +135,15 @@ static struct error *read_link(struct hunt *hunt, struct buffer *content)
 	return NULL;
 }
 
+static struct error *try_everywhere(const struct hunt *hunt)
+{
+	for (const char *const *tree = hunt->search->directories; tree && *tree; tree++)
+		TRY(try_tree(hunt, "", *tree));
+	if (hunt->search->root)
+		TRY(try_root(hunt, hunt->search->root));
+	return try_root(hunt, "");
+}
+
 struct error *debug_file_find(struct elf_file *binary, const struct debug_search *search,
 			      struct debug_file *debug)
 {
@@ -142,12 +151,53 @@ struct error *debug_file_find(struct elf_file *binary, const struct debug_search
 	AUTO_BUFFER struct buffer link = { 0 };
 	TRY(elf_file_build_id(binary, &hunt.build_id));
 	TRY(error_tolerate(read_link(&hunt, &link)));
+	return try_everywhere(&hunt);
+}
 
-	for (const char *const *tree = search->directories; tree && *tree; tree++)
-		TRY(try_tree(&hunt, "", *tree));
-	if (search->root)
-		TRY(try_root(&hunt, search->root));
-	return try_root(&hunt, "");
+/* A relative name starts from where the linking file really is, not from a link to it. */
+static struct error *try_supplement_name(const struct hunt *hunt, const char *name)
+{
+	if (*name == '/') {
+		if (hunt->search->root)
+			TRY(try_path(hunt, "%s%s", hunt->search->root, name));
+		return try_path(hunt, "%s", name);
+	}
+	AUTO_BUFFER struct buffer handle = { 0 };
+	buffer_printf(&handle, "/proc/self/fd/%d", hunt->binary->source->fd);
+	AUTO_FREE char *path = realpath(buffer_text(&handle), NULL);
+	TRY(buffer_check(&handle));
+	return path ? try_path(hunt, "%.*s%s", directory_length(path), path, name) : NULL;
+}
+
+struct error *debug_file_find_supplement(const struct elf_file *file,
+					 const struct debug_search *search,
+					 struct debug_file *debug)
+{
+	if (elf_file_section(file, ".debug_sup"))
+		return error_remedy(error_new("its debug data needs a .debug_sup file"),
+				    "run dwz without --dwarf-5");
+	const struct elf_section *section = elf_file_section(file, ".gnu_debugaltlink");
+	if (!section)
+		return NULL;
+
+	/* The section holds a path, then the build id. */
+	AUTO_BUFFER struct buffer content = { 0 };
+	TRY(elf_file_load_section(file, section, &content));
+	struct cursor link = cursor_over(content.bytes.items, content.bytes.count);
+	const char *name = cursor_string(&link);
+
+	struct debug_search shared = *search;
+	shared.section = ".debug_str";
+	struct hunt hunt = { .binary = file, .search = &shared, .debug = debug };
+	hunt.build_id.size = MIN(link.left, sizeof(hunt.build_id.bytes));
+	cursor_copy(&link, hunt.build_id.bytes, (size_t)hunt.build_id.size);
+	TRY(try_supplement_name(&hunt, name));
+	TRY(try_everywhere(&hunt));
+	if (debug->file.elf)
+		return NULL;
+	return error_remedy(
+		error_new("its debug data needs %s, which is missing or has changed", name),
+		"install the debug package that has this file");
 }
 
 static struct error *decompress(const struct buffer *packed, struct buffer *out)

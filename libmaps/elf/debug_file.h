@@ -32,5 +32,13 @@ struct debug_search {
 MUST_CHECK struct error *debug_file_find(struct elf_file *binary, const struct debug_search *search,
 					 struct debug_file *debug);
 
+/*
+ * Finds the file of common debug data that dwz made `file` refer to, if it did. Here it is a
+ * failure to find nothing. The search's `path` and `section` play no part.
+ */
+MUST_CHECK struct error *debug_file_find_supplement(const struct elf_file *file,
+						    const struct debug_search *search,
+						    struct debug_file *debug);
+
 /* Unpacks the symbols that Fedora and others keep in .gnu_debugdata. */
 MUST_CHECK struct error *debug_file_unpack(const struct elf_file *binary, struct debug_file *debug);

@@ -5,6 +5,7 @@
 
 #include "libbase/clock.h"
 #include "libbase/file.h"
+#include "libbase/text.h"
 
 void elf_source_deinit(struct elf_source *source)
 {
@@ -12,14 +13,14 @@ void elf_source_deinit(struct elf_source *source)
 	buffer_deinit(&source->memory);
 }
 
-static bool holds(const struct elf_file *file, struct elf_extent extent)
+bool elf_file_holds(const struct elf_file *file, struct elf_extent extent)
 {
 	return extent.offset.value <= file->size && extent.size <= file->size - extent.offset.value;
 }
 
 bool elf_file_read(const struct elf_file *file, struct file_offset offset, void *bytes, size_t size)
 {
-	if (!holds(file, (struct elf_extent){ offset, size }))
+	if (!elf_file_holds(file, (struct elf_extent){ offset, size }))
 		return false;
 	if (!file->source->memory.bytes.items)
 		return file_read_at(file->source->fd, bytes, size, offset.value) == (ssize_t)size;
@@ -125,6 +126,16 @@ const struct elf_section *elf_file_section(const struct elf_file *file, const ch
 	return NULL;
 }
 
+const struct elf_section *elf_file_debug_section(const struct elf_file *file, const char *name)
+{
+	FOR_EACH(section, &file->sections)
+		if (section->header.sh_type != SHT_NOBITS &&
+		    text_starts_with(section->name, ".zdebug") &&
+		    strcmp(section->name + strlen(".z"), name + strlen(".")) == 0)
+			return section;
+	return elf_file_section(file, name);
+}
+
 const struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type)
 {
 	FOR_EACH(section, &file->sections)
@@ -176,7 +187,7 @@ bool elf_file_is_code(const struct elf_file *file, struct link_addr start, uint6
 
 static struct error *check_size(const struct elf_file *file, struct elf_extent extent)
 {
-	if (!holds(file, extent))
+	if (!elf_file_holds(file, extent))
 		return error_new("it is cut short or damaged");
 	if (extent.size > ELF_SECTION_MOST_BYTES)
 		return error_new("it has a section of over %zu MiB", ELF_SECTION_MOST_BYTES / MIB);

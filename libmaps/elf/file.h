@@ -64,6 +64,9 @@ const struct elf_section *elf_file_section_of_type(const struct elf_file *file, 
 const struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t index);
 const GElf_Phdr *elf_file_segment_of_type(const struct elf_file *file, uint32_t type);
 
+/* Also finds ".debug_X" as ".zdebug_X", its older compressed form. */
+const struct elf_section *elf_file_debug_section(const struct elf_file *file, const char *name);
+
 /* A run of the file's bytes. */
 struct elf_extent {
 	struct file_offset offset;
@@ -78,6 +81,7 @@ static inline struct elf_extent elf_section_extent(const struct elf_section *sec
 /* The bytes from `address` to the end of its segment; none if the file does not hold it. */
 struct elf_extent elf_file_extent_at(const struct elf_file *file, struct link_addr address);
 
+bool elf_file_holds(const struct elf_file *file, struct elf_extent extent);
 bool elf_file_is_code(const struct elf_file *file, struct link_addr start, uint64_t size);
 
 /* Fails unless all the bytes are there. */

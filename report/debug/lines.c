@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/debug/lines.h"
 
+#include "report/debug/units.h"
+
 struct image_lines {
+	struct units *units;
 	enum lines_state state;
 	struct error *problem;
 };
@@ -31,6 +34,7 @@ struct error *lines_init(struct lines *lines, const struct profile *profile)
 void lines_deinit(struct lines *lines)
 {
 	for (image_id id = 0; lines->images && id < lines->profile->images.count; id++) {
+		units_destroy(lines->images[id].units);
 		error_destroy(lines->images[id].problem);
 	}
 	free(lines->images);
@@ -53,6 +57,37 @@ static struct error *add_generated(struct lines *lines, source_id id)
 	return NULL;
 }
 
+static struct error *open_image(const struct profile *profile, image_id id,
+				struct image_lines *image)
+{
+	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
+	struct debug_files files;
+	image->state = LINES_REFUSED;
+	TRY(binary_open(&binary, profile, id));
+	TRY(binary_find_debug(&binary, &files));
+	if (!files.main) {
+		image->state = LINES_ABSENT;
+		return error_remedy(error_new("it has no debug data"),
+				    "build it with -g, or install its debug package");
+	}
+	TRY(units_create(files, &image->units));
+	image->state = LINES_READY;
+	return NULL;
+}
+
+static struct error *add_chain(struct lines *lines, struct place place)
+{
+	if (lines->profile->images.items[place.image].kind != IMAGE_FILE)
+		return add_generated(lines, place.source);
+
+	struct image_lines *image = &lines->images[place.image];
+	if (image->state == LINES_UNTRIED)
+		image->problem = open_image(lines->profile, place.image, image);
+	if (image->problem && image->problem->kind == ERROR_NO_MEMORY)
+		return TAKE(image->problem);
+	return image->units ? units_locate(image->units, place.address, &lines->positions) : NULL;
+}
+
 struct error *lines_resolve(struct lines *lines, frame_id frame, struct position_chain *chain)
 {
 	const struct profile_frame *code = &lines->profile->frames.items[frame];
@@ -61,7 +96,7 @@ struct error *lines_resolve(struct lines *lines, frame_id frame, struct position
 	TRY_ALLOC(known);
 	if (!known->is_resolved) {
 		known->first = lines->positions.all.count;
-		TRY(add_generated(lines, place.source));
+		TRY(add_chain(lines, place));
 		known->count = lines->positions.all.count - known->first;
 		known->is_resolved = true;
 	}

@@ -1,4 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += \
+	report/debug/binary.c report/debug/binary.h \
+	report/debug/line_header.c report/debug/line_header.h \
+	report/debug/line_table.c report/debug/line_table.h \
 	report/debug/lines.c report/debug/lines.h \
+	report/debug/scopes.c report/debug/scopes.h \
+	report/debug/sections.c report/debug/sections.h \
+	report/debug/spans.c report/debug/spans.h \
+	report/debug/units.c report/debug/units.h \
+	report/debug/unpack.c report/debug/unpack.h \
 	report/debug/position.h

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Reopens the file that a session's image stands for, and finds its debug data. A file is used only
+ * if it proves to be the one that was recorded. Errors are clauses that can follow "PATH: ".
+ */
+#pragma once
+
+#include "libmaps/elf/debug_file.h"
+#include "libsession/profile.h"
+
+/* Starts as BINARY_NONE, and must not move while it is open. */
+struct binary {
+	struct elf_source source;
+	struct elf_file file; /* with its sections read */
+	const char *path;
+
+	struct debug_file separate;
+	struct debug_file supplement; /* what dwz moved out of the debug data */
+};
+
+#define BINARY_NONE \
+	((struct binary){ .source.fd = -1, .separate.source.fd = -1, .supplement.source.fd = -1 })
+
+/* The profile must outlive the binary. After a failure too, the binary must be closed. */
+MUST_CHECK struct error *binary_open(struct binary *binary, const struct profile *profile,
+				     image_id image);
+void binary_close(struct binary *binary);
+
+/* These belong to the binary. */
+struct debug_files {
+	const struct elf_file *main;	   /* the binary itself, its debug file, or NULL */
+	const struct elf_file *supplement; /* NULL if `main` needs none */
+};
+
+MUST_CHECK struct error *binary_find_debug(struct binary *binary, struct debug_files *files);

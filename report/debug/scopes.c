@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/debug/scopes.h"
+
+#include <dwarf.h>
+
+/* Older versions of dwarf.h lack it. */
+#define AT_GNU_DISCRIMINATOR 0x2136
+
+enum search {
+	SEARCH_FUNCTIONS,	 /* in namespaces, where nearly all are */
+	SEARCH_NESTED_FUNCTIONS, /* everywhere, which means reading the whole unit */
+	SEARCH_CALLS,
+};
+
+void scopes_deinit(struct scopes *scopes)
+{
+	FOR_EACH(scope, &scopes->all)
+		spans_deinit(&scope->children);
+	vector_deinit(&scopes->all);
+}
+
+struct error *scopes_add_ranges(const struct debug_sections *sections, Dwarf_Die *die, size_t owner,
+				struct spans *spans)
+{
+	Dwarf_Addr base;
+	struct link_addr start;
+	struct link_addr end;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start.value, &end.value)) > 0;)
+		if (debug_sections_is_code(sections, start))
+			TRY(spans_add(spans, start, end, owner));
+	return NULL;
+}
+
+static bool may_hold_wanted(enum search search, int tag)
+{
+	switch (tag) {
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+		return search != SEARCH_CALLS;
+	case DW_TAG_lexical_block:
+	case DW_TAG_try_block:
+	case DW_TAG_catch_block:
+		return search != SEARCH_FUNCTIONS;
+	default:
+		return search == SEARCH_NESTED_FUNCTIONS;
+	}
+}
+
+static struct error *add_child(struct scopes *scopes, size_t parent, Dwarf_Die *die)
+{
+	/* Declarations far outnumber definitions, and this needs only their abbreviation. */
+	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
+		return NULL;
+	TRY(scopes_add_ranges(scopes->sections, die, scopes->all.count,
+			      &scopes->all.items[parent].children));
+	return vector_push(&scopes->all, (struct scope){ .die = *die, .parent = parent });
+}
+
+static struct error *index_children(struct scopes *scopes, size_t parent, enum search search)
+{
+	int wanted = search == SEARCH_CALLS ? DW_TAG_inlined_subroutine : DW_TAG_subprogram;
+	AUTO_VECTOR VECTOR(Dwarf_Die) pending = { 0 };
+	TRY(vector_push(&pending, scopes->all.items[parent].die));
+	while (pending.count) {
+		Dwarf_Die die = pending.items[--pending.count];
+		for (int end = dwarf_child(&die, &die); !end; end = dwarf_siblingof(&die, &die)) {
+			int tag = dwarf_tag(&die);
+			if (tag == wanted)
+				TRY(add_child(scopes, parent, &die));
+			if (may_hold_wanted(search, tag) && dwarf_haschildren(&die) > 0)
+				TRY(vector_push(&pending, die));
+		}
+	}
+	spans_index(&scopes->all.items[parent].children);
+	return NULL;
+}
+
+struct error *scopes_init(struct scopes *scopes, const struct debug_sections *sections,
+			  const Dwarf_Die *unit)
+{
+	*scopes = (struct scopes){ .sections = sections };
+	TRY(vector_push(&scopes->all, (struct scope){ .die = *unit }));
+	return index_children(scopes, 0, SEARCH_FUNCTIONS);
+}
+
+static uint32_t number_or(Dwarf_Attribute *attribute, uint32_t fallback)
+{
+	Dwarf_Word value;
+	return dwarf_formudata(attribute, &value) == 0 ? (uint32_t)value : fallback;
+}
+
+/* The name is in an abstract origin or a declaration, which under LTO is in another unit. */
+static const char *function_name(Dwarf_Die *die)
+{
+	static const unsigned sources[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
+					    DW_AT_name };
+	for (size_t i = 0; i < ARRAY_COUNT(sources); i++) {
+		Dwarf_Attribute found;
+		const char *name = dwarf_formstring(dwarf_attr_integrate(die, sources[i], &found));
+		if (name)
+			return name;
+	}
+	return "";
+}
+
+static struct error *read_scope(struct scopes *scopes, size_t index)
+{
+	struct scope *scope = &scopes->all.items[index];
+	if (scope->is_read)
+		return NULL;
+
+	Dwarf_Die *die = &scope->die;
+	Dwarf_Attribute found;
+	scope->is_read = true;
+	scope->name = function_name(die);
+	scope->declaration_line = number_or(dwarf_attr_integrate(die, DW_AT_decl_line, &found), 0);
+	scope->call_line = number_or(dwarf_attr(die, DW_AT_call_line, &found), 0);
+	scope->call_discriminator = number_or(dwarf_attr(die, AT_GNU_DISCRIMINATOR, &found), 0);
+	scope->call_file = number_or(dwarf_attr(die, DW_AT_call_file, &found), UINT32_MAX);
+	return index_children(scopes, index, SEARCH_CALLS);
+}
+
+struct error *scopes_find(struct scopes *scopes, struct link_addr address,
+			  const struct scope **scope)
+{
+	const struct span *span = spans_find(&scopes->all.items[0].children, address);
+	if (!span && !scopes->has_nested) {
+		scopes->has_nested = true;
+		TRY(index_children(scopes, 0, SEARCH_NESTED_FUNCTIONS));
+		span = spans_find(&scopes->all.items[0].children, address);
+	}
+
+	*scope = NULL;
+	while (span) {
+		size_t index = span->owner;
+		TRY(read_scope(scopes, index));
+		*scope = &scopes->all.items[index];
+		span = spans_find(&(*scope)->children, address);
+	}
+	return NULL;
+}

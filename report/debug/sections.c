@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/debug/sections.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "report/debug/unpack.h"
+
+#define NAME_BYTES 24
+
+static const char section_names[SECTION_KINDS][NAME_BYTES] = {
+	[SECTION_INFO] = ".debug_info",		[SECTION_ABBREV] = ".debug_abbrev",
+	[SECTION_LINE] = ".debug_line",		[SECTION_STR] = ".debug_str",
+	[SECTION_LINE_STR] = ".debug_line_str", [SECTION_STR_OFFSETS] = ".debug_str_offsets",
+	[SECTION_ADDR] = ".debug_addr",		[SECTION_RANGES] = ".debug_ranges",
+	[SECTION_RNGLISTS] = ".debug_rnglists",
+};
+
+/* The start of the made-up file. */
+struct head {
+	Elf64_Ehdr header;
+	Elf64_Shdr null_section;
+	Elf64_Shdr name_section;
+	Elf64_Shdr sections[SECTION_KINDS];
+	char no_name;
+	char names[sizeof(section_names)];
+};
+
+/*
+ * After the head come the unpacked sections, then the whole real file, then a page of zeroes that
+ * ends any string that a damaged file leaves open.
+ */
+struct layout {
+	struct packed_section packed[SECTION_KINDS];
+	uint64_t offsets[SECTION_KINDS];
+	uint64_t file_offset;
+	uint64_t size;
+};
+
+static struct error *plan(const struct elf_file *file, struct layout *layout)
+{
+	uint64_t end = sizeof(struct head);
+	for (size_t kind = 0; kind < SECTION_KINDS; kind++) {
+		const struct elf_section *section =
+			elf_file_debug_section(file, section_names[kind]);
+		if (section)
+			TRY(unpack_examine(file, section, &layout->packed[kind]));
+		layout->offsets[kind] = end;
+		if (layout->packed[kind].packing != PACKING_NONE)
+			end += layout->packed[kind].size + 1;
+	}
+
+	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+	layout->file_offset = roundup(end, page);
+	layout->size = layout->file_offset + roundup(file->size, page) + page;
+	for (size_t kind = 0; kind < SECTION_KINDS; kind++)
+		if (layout->packed[kind].packing == PACKING_NONE)
+			layout->offsets[kind] =
+				layout->file_offset + layout->packed[kind].extent.offset.value;
+	return layout->size == (size_t)layout->size ? NULL : error_new("it is too large");
+}
+
+static struct error *map(struct debug_sections *sections, const struct elf_file *file,
+			 const struct layout *layout)
+{
+	uint8_t *memory = mmap(NULL, (size_t)layout->size, PROT_READ | PROT_WRITE,
+			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (memory == MAP_FAILED)
+		return error_errno(errno, "there is no room for it");
+	sections->memory = memory;
+	sections->size = (size_t)layout->size;
+
+	if (mmap(memory + layout->file_offset, (size_t)file->size, PROT_READ,
+		 MAP_PRIVATE | MAP_FIXED, file->source->fd, 0) == MAP_FAILED)
+		return error_errno(errno, "it cannot be mapped");
+
+	/* Only a hint: it spares unpacking most of its page faults. */
+	madvise(memory, (size_t)layout->file_offset, MADV_HUGEPAGE);
+	return NULL;
+}
+
+static struct error *fill(struct debug_sections *sections, const struct layout *layout)
+{
+	const uint8_t *file = sections->memory + layout->file_offset;
+	struct unpack_job jobs[SECTION_KINDS];
+	size_t count = 0;
+	for (size_t kind = 0; kind < SECTION_KINDS; kind++) {
+		const struct packed_section *packed = &layout->packed[kind];
+		uint8_t *bytes = sections->memory + layout->offsets[kind];
+		sections->content[kind] = cursor_over(bytes, (size_t)packed->size);
+		if (packed->packing == PACKING_NONE)
+			continue;
+		struct cursor from = cursor_over(file + packed->extent.offset.value,
+						 (size_t)packed->extent.size);
+		jobs[count++] =
+			(struct unpack_job){ packed->packing, from, bytes, (size_t)packed->size };
+	}
+	return unpack_all(jobs, count);
+}
+
+static void write_head(struct head *head, const struct elf_file *file, const struct layout *layout)
+{
+	head->header = (Elf64_Ehdr){
+		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+			     EV_CURRENT },
+		.e_type = ET_DYN,
+		.e_machine = file->header.e_machine,
+		.e_version = EV_CURRENT,
+		.e_shoff = offsetof(struct head, null_section),
+		.e_ehsize = sizeof(Elf64_Ehdr),
+		.e_shentsize = sizeof(Elf64_Shdr),
+		.e_shnum = 2 + SECTION_KINDS,
+		.e_shstrndx = 1,
+	};
+	head->name_section = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
+					   .sh_offset = offsetof(struct head, no_name),
+					   .sh_size = 1 + sizeof(head->names) };
+	memcpy(head->names, section_names, sizeof(head->names));
+	for (uint32_t kind = 0; kind < SECTION_KINDS; kind++)
+		head->sections[kind] = (Elf64_Shdr){ .sh_name = 1 + kind * NAME_BYTES,
+						     .sh_type = SHT_PROGBITS,
+						     .sh_offset = layout->offsets[kind],
+						     .sh_size = layout->packed[kind].size };
+}
+
+/* By sections, since the segment that holds code may start at address 0. */
+static void find_code(struct debug_sections *sections, const struct elf_file *file)
+{
+	sections->code_start.value = UINT64_MAX;
+	FOR_EACH(section, &file->sections) {
+		const GElf_Shdr *header = &section->header;
+		if (!(header->sh_flags & SHF_EXECINSTR))
+			continue;
+		sections->code_start.value = MIN(sections->code_start.value, header->sh_addr);
+		sections->code_end.value =
+			MAX(sections->code_end.value, header->sh_addr + header->sh_size);
+	}
+}
+
+struct error *debug_sections_open(struct debug_sections *sections, const struct elf_file *file)
+{
+	struct layout layout = { 0 };
+	TRY(plan(file, &layout));
+	TRY(map(sections, file, &layout));
+	TRY(fill(sections, &layout));
+	write_head((struct head *)sections->memory, file, &layout);
+	find_code(sections, file);
+
+	sections->elf = elf_memory((char *)sections->memory, sections->size);
+	sections->dwarf = sections->elf ? dwarf_begin_elf(sections->elf, DWARF_C_READ, NULL) : NULL;
+	return sections->dwarf ? NULL : error_new("%s", dwarf_errmsg(-1));
+}
+
+void debug_sections_close(struct debug_sections *sections)
+{
+	dwarf_end(sections->dwarf);
+	elf_end(sections->elf);
+	if (sections->memory)
+		munmap(sections->memory, sections->size);
+	*sections = (struct debug_sections){ 0 };
+}

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The debug sections of a file that lines and inlined calls need, ready to read.
+ *
+ * libdw inflates every debug section of a file that it is given, one by one. So it is given a
+ * made-up file in memory, which has only these sections, unpacked. That file has no link to a
+ * supplement either, so libdw never searches for one. Plain sections are mapped, not read.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "libmaps/elf/file.h"
+
+enum debug_section {
+	SECTION_INFO,
+	SECTION_ABBREV,
+	SECTION_LINE,
+	SECTION_STR,
+	SECTION_LINE_STR,
+	SECTION_STR_OFFSETS,
+	SECTION_ADDR,
+	SECTION_RANGES,
+	SECTION_RNGLISTS,
+	SECTION_KINDS,
+};
+
+/* All zeroes is closed. */
+struct debug_sections {
+	Dwarf *dwarf;
+	struct cursor content[SECTION_KINDS];
+
+	/* All code of the file lies between these. */
+	struct link_addr code_start;
+	struct link_addr code_end;
+
+	Elf *elf;
+	uint8_t *memory;
+	size_t size;
+};
+
+/* The file may be closed afterwards. After a failure too, the sections must be closed. */
+MUST_CHECK struct error *debug_sections_open(struct debug_sections *sections,
+					     const struct elf_file *file);
+void debug_sections_close(struct debug_sections *sections);
+
+/* Linkers keep the debug data of code that they discard, and give it the address 0, 1, -1 or -2. */
+static inline bool debug_sections_is_code(const struct debug_sections *sections,
+					  struct link_addr start)
+{
+	return start.value >= sections->code_start.value && start.value < sections->code_end.value;
+}

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Looks up addresses in one binary's DWARF. Opening reads only the ranges of the compilation units,
+ * from the units themselves, since clang writes no .debug_aranges. Each is parsed when it is hit.
+ */
+#pragma once
+
+#include "report/debug/binary.h"
+#include "report/debug/position.h"
+
+struct units;
+
+/* The files may be closed afterwards. */
+MUST_CHECK struct error *units_create(struct debug_files files, struct units **units);
+void units_destroy(struct units *units);
+
+/*
+ * Appends the chain of `address`, whose strings last as long as `units`. Damaged data gives fewer
+ * positions or none. Fails only for lack of memory.
+ */
+MUST_CHECK struct error *units_locate(struct units *units, struct link_addr address,
+				      struct position_list *positions);
