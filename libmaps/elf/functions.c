@@ -39,6 +39,17 @@ static bool holds(const struct function_range *function, struct link_addr addres
 	return address.value - function->start.value < function->size;
 }
 
+/* C libraries make the public name the weak one: `puts` is an alias of the global `_IO_puts`. */
+static int compare_aliases(const struct function_range *a, const struct function_range *b)
+{
+	int order = 0;
+	if (a->rank <= ALIAS_WEAK && b->rank <= ALIAS_WEAK)
+		order = COMPARE(a->name[0] == '_', b->name[0] == '_');
+	if (!order)
+		order = COMPARE(a->rank, b->rank);
+	return order ? order : alias_compare(a->name, b->name);
+}
+
 /* Outer ranges come before inner ones, and the best of equal ranges comes first. */
 static int compare_functions(const void *left, const void *right)
 {
@@ -50,7 +61,7 @@ static int compare_functions(const void *left, const void *right)
 		return COMPARE(b->size, a->size);
 	if (!a->name || !b->name)
 		return COMPARE(!a->name, !b->name);
-	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : alias_compare(a->name, b->name);
+	return compare_aliases(a, b);
 }
 
 /* One stable pass of a radix sort, on the byte of the start that lies `shift` bits up. */

@@ -33,9 +33,12 @@ static void the_best_alias_is_chosen(void **state)
 			 ".globl g, h; f g; f h; .skip 4\n"
 			 ".symver g, old@OLD, remove; .symver h, current@@NEW, remove\n"
 			 ".globl i; .type i, %gnu_indirect_function; i: .size i, 4\n"
-			 "f resolver; .skip 4\n");
+			 "f resolver; .skip 4\n"
+			 ".globl _IO_puts; .weak puts; f _IO_puts; f puts; .skip 4\n"
+			 ".globl __start_main; f __start_main; f start_main_impl; .skip 4\n");
 	AUTO_IMAGE struct image *image = load_image("code.so");
-	const char *names[] = { "first", "weak", "plain", "current", "resolver" };
+	const char *names[] = { "first",    "weak", "plain",	   "current",
+				"resolver", "puts", "__start_main" };
 	for (size_t i = 0; i < ARRAY_COUNT(names); i++)
 		assert_string_equal(name_at(image, at + 4 * i), names[i]);
 }
