@@ -16,6 +16,7 @@ include tests/unit/maps/local.mk
 include tests/unit/events/local.mk
 include tests/unit/collector/local.mk
 include tests/unit/report/local.mk
+include tests/unit/debug/local.mk
 
 EXTRA_DIST += .clang-format .clang-tidy .flake8 bootstrap pyproject.toml tests/analyzer.h \
 	tests/conftest.py tests/harness tests/live tests/programs tests/unit/test_units.py

@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+libtests_a_SOURCES += tests/unit/debug/subject.c tests/unit/debug/subject.h
+
+UNIT_TESTS += tests/unit/debug/compilers.test
+UNIT_TESTS += tests/unit/debug/lines.test

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "tests/unit/debug/subject.h"
+
+#include <fcntl.h>
+
+#include "libbase/text.h"
+#include "libmaps/elf/identity.h"
+
+static void define_image(struct subject *subject, struct elf_file *file, const char *path)
+{
+	struct profile *profile = &subject->profile;
+	struct image_identity identity;
+	assert_ok(elf_file_identify(file, &identity));
+	AUTO_BUFFER struct buffer digits = { 0 };
+	text_put_hex(&digits, identity.build_id.bytes, (size_t)identity.build_id.size);
+
+	struct profile_image image = { .kind = IMAGE_FILE,
+				       .size = identity.size,
+				       .content_hash = identity.content_hash };
+	assert_ok(string_pool_add(&profile->strings, path, &image.path));
+	assert_ok(string_pool_add(&profile->strings, buffer_text(&digits), &image.build_id));
+	assert_ok(profile_define(&profile->images, &image, &subject->image));
+}
+
+void subject_record(struct subject *subject, const char *path)
+{
+	CLEANUP(elf_source_deinit)
+	struct elf_source source = { .fd = open(path, O_RDONLY | O_CLOEXEC) };
+	AUTO_ELF_FILE struct elf_file file = { 0 };
+	assert_ok(elf_file_open(&file, &source));
+	assert_ok(elf_file_read_sections(&file));
+	assert_ok(profile_init(&subject->profile));
+	define_image(subject, &file, path);
+
+	const GElf_Shdr *text = &elf_file_section(&file, ".text")->header;
+	subject->start.value = text->sh_addr;
+	for (uint64_t at = 0; at < text->sh_size; at++) {
+		struct profile_frame frame = { { text->sh_addr + at }, .image = subject->image };
+		frame_id id;
+		assert_ok(profile_define(&subject->profile.frames, &frame, &id));
+	}
+	assert_ok(lines_init(&subject->lines, &subject->profile));
+}
+
+void subject_deinit(struct subject *subject)
+{
+	lines_deinit(&subject->lines);
+	profile_deinit(&subject->profile);
+}
+
+struct position_chain subject_chain(struct subject *subject, struct link_addr address)
+{
+	uint64_t frame = 1 + address.value - subject->start.value;
+	assert_in_range(frame, 1, subject->profile.frames.count - 1);
+	struct position_chain chain;
+	assert_ok(lines_resolve(&subject->lines, (frame_id)frame, &chain));
+	return chain;
+}
+
+void write_inlining_program(void)
+{
+	write_text("include/inner.h",
+		   "extern volatile int sink;\n"
+		   "struct shared { long a, b, c, d; struct shared *next; };\n"
+		   "static inline __attribute__((always_inline)) void inner(int x)\n"
+		   "{\n"
+		   "	__asm__ volatile(\".globl mark; mark: nop\" : : \"r\"(x));\n"
+		   "}\n");
+	write_text("other.c", "#include \"include/inner.h\"\n"
+			      "volatile int sink;\n"
+			      "struct shared list;\n"
+			      "void abort(void);\n"
+			      "int other(int n)\n"
+			      "{\n"
+			      "	for (int i = 0; i < n; i++) { int j = sink * i; sink = j ^ n; }\n"
+			      "	if (sink == 77) abort();\n"
+			      "	return sink;\n"
+			      "}\n");
+	write_text("main.c", "#include \"include/inner.h\"\n"
+			     "int other(int);\n"
+			     "static inline __attribute__((always_inline)) void middle(int x)\n"
+			     "{\n"
+			     "	sink = x;\n"
+			     "	inner(x);\n"
+			     "}\n"
+			     "int main(int n, char **v)\n"
+			     "{\n"
+			     "	sink = other(n) + **v;\n"
+			     "	middle(n);\n"
+			     "	return sink;\n"
+			     "}\n");
+}
+
+void require_program(const char *name)
+{
+	if (shell("command -v %s >/dev/null", name))
+		return;
+	print_message("%s is not installed\n", name);
+	skip();
+}

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* A real binary, as a session would know it, with a frame for each byte of its code. */
+#pragma once
+
+#include "report/debug/lines.h"
+#include "tests/unit/elf/binaries.h"
+
+struct subject {
+	struct profile profile;
+	struct lines lines;
+	image_id image;
+	struct link_addr start; /* of .text, and so of frame 1 */
+};
+
+void subject_record(struct subject *subject, const char *path);
+void subject_deinit(struct subject *subject);
+
+#define AUTO_SUBJECT CLEANUP(subject_deinit)
+
+struct position_chain subject_chain(struct subject *subject, struct link_addr address);
+
+/* Writes main.c, other.c and inner.h, in which `main` inlines `middle`, which inlines `inner`. */
+void write_inlining_program(void);
+
+/* Skips the test unless the shell finds the program. */
+void require_program(const char *name);
