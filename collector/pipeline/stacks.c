@@ -108,6 +108,17 @@ static bool is_inside_exec(const struct sample *sample, struct process *process)
 	return process->awaits_first_run;
 }
 
+/* A signal's trampoline made no call: the byte before its return address is another function's. */
+static struct error *name_trampoline(struct stacks *stacks, const struct process *process,
+				     struct runtime_addr before, frame_id *frame)
+{
+	struct user_frame found;
+	TRY(namer_user_frame(stacks->namer, process, (struct runtime_addr){ before.value + 1 }, 0,
+			     &found));
+	*frame = found.frame;
+	return NULL;
+}
+
 static struct error *add_user_frames(struct stacks *stacks, const struct sample *sample,
 				     struct process *process, uint32_t *end)
 {
@@ -139,6 +150,8 @@ static struct error *add_user_frames(struct stacks *stacks, const struct sample 
 						     : STACK_UNMAPPED;
 			return NULL;
 		}
+		if (found.rule->is_signal_frame && unwinder.is_caller)
+			TRY(name_trampoline(stacks, process, unwinder.address, &found.frame));
 		if (work->count == STACK_MOST_FRAMES) {
 			*end = STACK_TOO_DEEP;
 			return NULL;

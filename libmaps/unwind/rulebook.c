@@ -94,10 +94,23 @@ static struct error *seek_debug_file(struct rulebook *book)
 	return debug.file.elf ? cfi_open_debug_frame(&book->debug_frame, &debug.file) : NULL;
 }
 
+/* A handler returns to the very start of a trampoline, and i386's vDSO has no rule before that. */
+static bool draft_signal_return(struct rulebook *book, const struct code_place *place,
+				union rule_draft *draft)
+{
+	struct link_addr next = { place->address.value + 1 };
+	if (place->is_caller && cfi_decode(&book->eh_frame, book->cpu, next, draft) &&
+	    draft->rule.is_signal_frame)
+		return true;
+	memset(draft, 0, sizeof(*draft));
+	return false;
+}
+
 static struct error *draft_rule(struct rulebook *book, const struct code_place *place,
 				union rule_draft *draft)
 {
-	if (book->cpu && cfi_decode(&book->eh_frame, book->cpu, place->address, draft))
+	if (book->cpu && (cfi_decode(&book->eh_frame, book->cpu, place->address, draft) ||
+			  draft_signal_return(book, place, draft)))
 		return NULL;
 	if (book->cpu)
 		TRY(seek_debug_file(book));
