@@ -14,6 +14,7 @@ include tests/unit/session/local.mk
 include tests/unit/elf/local.mk
 include tests/unit/maps/local.mk
 include tests/unit/events/local.mk
+include tests/unit/unwind/local.mk
 include tests/unit/collector/local.mk
 include tests/unit/report/local.mk
 include tests/unit/debug/local.mk

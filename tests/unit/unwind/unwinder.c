@@ -1,0 +1,355 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Walks made-up stacks by made-up rules. */
+#include "libmaps/unwind/unwinder.h"
+
+#include <stdlib.h>
+
+#include "libmaps/unwind/cfi.h"
+#include "libmaps/unwind/guess.h"
+#include "tests/unit/support.h"
+
+enum {
+	RBX = 3,
+	RBP = 6,
+	RSP = 7,
+	RIP = 16
+};
+
+enum {
+	STACK = 0x7000,
+	FAR = 0x90000, /* a place on the stack beyond the copy */
+	LEAF = 0x100,
+};
+
+struct words {
+	const uint64_t *items;
+	size_t count;
+};
+
+#define WORDS(...)                                          \
+	((struct words){ (const uint64_t[]){ __VA_ARGS__ }, \
+			 sizeof((const uint64_t[]){ __VA_ARGS__ }) / sizeof(uint64_t) })
+#define NO_WORDS ((struct words){ 0 })
+
+static struct cursor bytes_of(struct words words)
+{
+	return cursor_over(words.items, words.count * sizeof(*words.items));
+}
+
+/* The thread stands at LEAF, with its stack pointer at STACK. */
+static struct unwinder start(uint64_t frame_pointer, struct words stack, struct words chain)
+{
+	const struct unwind_input input = {
+		.cpu = &cpu_x86_64,
+		.register_mask = 0x1c0,
+		.registers = bytes_of(WORDS(frame_pointer, STACK, LEAF)),
+		.stack = bytes_of(stack),
+		.chain = bytes_of(chain),
+	};
+	struct unwinder unwinder;
+	assert_true(unwinder_init(&unwinder, &input));
+	assert_int_equal(unwinder.address.value, LEAF);
+	assert_false(unwinder.is_caller);
+	return unwinder;
+}
+
+#define SAVED(number, at)                                                 \
+	{                                                                 \
+		.kind = RECIPE_AT_CFA, .target = (number), .offset = (at) \
+	}
+#define CFA_FROM(number, plus)                                                \
+	{                                                                     \
+		.kind = RECIPE_REGISTER, .source = (number), .offset = (plus) \
+	}
+
+static const struct rule frameless = {
+	.cfa = CFA_FROM(RSP, 8),
+	.kept = 1 << RBP,
+	.recipe_count = 1,
+	.recipes = { SAVED(RIP, -8) },
+};
+static const struct rule linked = {
+	.keeps_frame_pointer = true,
+	.cfa = CFA_FROM(RBP, 16),
+	.recipe_count = 2,
+	.recipes = { SAVED(RBP, -16), SAVED(RIP, -8) },
+};
+static const struct rule signal_frame = {
+	.is_signal_frame = true,
+	.cfa = CFA_FROM(RSP, 0),
+	.recipe_count = 2,
+	.recipes = { SAVED(RIP, 0), SAVED(RSP, 8) },
+};
+static const struct rule outermost = { .kind = RULE_OUTERMOST };
+static const struct rule unknown = { .kind = RULE_NONE };
+
+static uint64_t return_address(struct unwinder *unwinder, const struct rule *rule)
+{
+	assert_int_equal(unwinder_step(unwinder, rule), UNWIND_MORE);
+	assert_true(unwinder->is_caller);
+	return unwinder->address.value + 1;
+}
+
+static void rules_and_frame_pointers_mix(void **state)
+{
+	(void)state;
+	struct unwinder walk =
+		start(STACK + 16, WORDS(0x200, 0xbad, STACK + 32, 0x300, 0, 0x400), NO_WORDS);
+	assert_int_equal(return_address(&walk, &frameless), 0x200);
+	assert_int_equal(return_address(&walk, &linked), 0x300);
+	assert_int_equal(return_address(&walk, &rule_frame_pointer), 0x400);
+	assert_int_equal(unwinder_step(&walk, &outermost), UNWIND_WHOLE);
+}
+
+static enum unwind_step first_step(uint64_t frame_pointer, struct words stack,
+				   const struct rule *rule)
+{
+	struct unwinder walk = start(frame_pointer, stack, NO_WORDS);
+	return unwinder_step(&walk, rule);
+}
+
+static void each_end_has_its_cause(void **state)
+{
+	static const struct rule needs_rbx = { .cfa = CFA_FROM(RBX, 8),
+					       .recipe_count = 1,
+					       .recipes = { SAVED(RIP, -8) } };
+	static const struct rule goes_down = { .cfa = CFA_FROM(RSP, -8),
+					       .recipe_count = 1,
+					       .recipes = { SAVED(RIP, 8) } };
+	static const struct rule never_returns = { .cfa = CFA_FROM(RSP, 8) };
+
+	(void)state;
+	assert_int_equal(first_step(0, WORDS(0), &frameless), UNWIND_WHOLE);
+	assert_int_equal(first_step(0, NO_WORDS, &frameless), UNWIND_COPY_ENDED);
+	assert_int_equal(first_step(FAR, WORDS(0x200), &linked), UNWIND_COPY_ENDED);
+	assert_int_equal(first_step(STACK, WORDS(0, 0x200), &unknown), UNWIND_NO_RULE);
+	assert_int_equal(first_step(STACK - 8, WORDS(1, 2, 3), &rule_frame_pointer),
+			 UNWIND_NO_RULE);
+	assert_int_equal(first_step(STACK + 1, WORDS(1, 2, 3), &rule_frame_pointer),
+			 UNWIND_NO_RULE);
+	assert_int_equal(first_step(STACK, WORDS(0, 0), &rule_frame_pointer), UNWIND_NO_RULE);
+	assert_int_equal(first_step(0, WORDS(0x200), &needs_rbx), UNWIND_BAD_RULE);
+	assert_int_equal(first_step(0, WORDS(0x200), &goes_down), UNWIND_BAD_RULE);
+	assert_int_equal(first_step(0, WORDS(0x200), &never_returns), UNWIND_BAD_RULE);
+	assert_int_equal(first_step(0, WORDS(0, STACK), &signal_frame), UNWIND_BAD_RULE);
+}
+
+static void an_interrupted_frame_keeps_its_exact_address(void **state)
+{
+	(void)state;
+	struct unwinder walk = start(0, WORDS(0x200, STACK - 0x1000), NO_WORDS);
+	assert_int_equal(unwinder_step(&walk, &signal_frame), UNWIND_MORE);
+	assert_int_equal(walk.address.value, 0x200);
+	assert_false(walk.is_caller);
+	assert_int_equal(unwinder_step(&walk, &frameless), UNWIND_COPY_ENDED);
+}
+
+static void only_the_innermost_frame_may_be_empty(void **state)
+{
+	static const struct rule in_register = {
+		.cfa = CFA_FROM(RSP, 0),
+		.kept = 1 << RBP,
+		.recipe_count = 1,
+		.recipes = { { .kind = RECIPE_REGISTER, .target = RIP, .source = RBP } },
+	};
+
+	(void)state;
+	struct unwinder walk = start(0x200, NO_WORDS, NO_WORDS);
+	assert_int_equal(return_address(&walk, &in_register), 0x200);
+	assert_int_equal(unwinder_step(&walk, &in_register), UNWIND_BAD_RULE);
+}
+
+static void a_popped_register_keeps_its_value(void **state)
+{
+	static const struct rule epilogue = {
+		.cfa = CFA_FROM(RSP, 8),
+		.recipe_count = 2,
+		.recipes = { SAVED(RBP, -16), SAVED(RIP, -8) },
+	};
+
+	(void)state;
+	struct unwinder walk = start(STACK + 8, WORDS(0x200, 0, 0x300), NO_WORDS);
+	assert_int_equal(return_address(&walk, &epilogue), 0x200);
+	assert_int_equal(return_address(&walk, &linked), 0x300);
+}
+
+/* The kernel missed 0x200, the caller of a frameless leaf. The copy ends within 0x300's frame. */
+#define CUT_STACK WORDS(0x200, FAR, 0x300)
+#define CHAIN WORDS(LEAF, 0x300, 0x400, 0x500)
+
+static void the_chain_is_joined_where_the_copy_ends(void **state)
+{
+	(void)state;
+	struct unwinder walk = start(STACK + 8, CUT_STACK, CHAIN);
+	assert_int_equal(return_address(&walk, &frameless), 0x200);
+	assert_int_equal(return_address(&walk, &linked), 0x300);
+	assert_int_equal(return_address(&walk, &linked), 0x400);
+
+	struct unwinder other = walk;
+	assert_int_equal(unwinder_step(&other, &frameless), UNWIND_CHAIN_BROKE);
+	assert_int_equal(return_address(&walk, &linked), 0x500);
+	assert_int_equal(unwinder_step(&walk, &linked), UNWIND_CHAIN_BROKE);
+}
+
+static void the_chain_is_not_joined_where_it_would_skip_a_frame(void **state)
+{
+	(void)state;
+	struct unwinder walk = start(STACK + 8, CUT_STACK, CHAIN);
+	assert_int_equal(return_address(&walk, &frameless), 0x200);
+	assert_int_equal(return_address(&walk, &linked), 0x300);
+	assert_int_equal(unwinder_step(&walk, &frameless), UNWIND_COPY_ENDED);
+}
+
+static void a_chain_that_went_astray_is_not_joined(void **state)
+{
+	static const struct rule borrows_rbp = {
+		.cfa = CFA_FROM(RSP, 16),
+		.recipe_count = 2,
+		.recipes = { SAVED(RBP, -16), SAVED(RIP, -8) },
+	};
+
+	(void)state;
+	struct unwinder walk = start(0x123450, WORDS(FAR, 0x200), WORDS(LEAF, 0xbad, 0xbad, 0xbad));
+	assert_int_equal(return_address(&walk, &borrows_rbp), 0x200);
+	assert_int_equal(unwinder_step(&walk, &linked), UNWIND_COPY_ENDED);
+}
+
+static void without_registers_there_is_only_the_chain(void **state)
+{
+	static const struct rule in_main = { .keeps_frame_pointer = true, .is_near_entry = true };
+	struct unwinder walk;
+
+	(void)state;
+	assert_false(unwinder_init(&walk, &(struct unwind_input){ .cpu = &cpu_x86_64 }));
+	assert_true(unwinder_init(&walk, &(struct unwind_input){ .chain = bytes_of(CHAIN) }));
+	assert_int_equal(walk.address.value, LEAF);
+	assert_int_equal(return_address(&walk, &rule_frame_pointer), 0x300);
+	assert_int_equal(return_address(&walk, &in_main), 0x400);
+	assert_int_equal(unwinder_step(&walk, &frameless), UNWIND_WHOLE);
+}
+
+enum {
+	GARBAGE_WORDS = 32,
+	GARBAGE_OPERATIONS = 8
+};
+
+/* Mostly addresses in and around the copy, so that walks get somewhere. */
+static uint64_t random_word(uint64_t *seed)
+{
+	return random_below(seed, 8) ? STACK - 16 + 8 * random_below(seed, GARBAGE_WORDS + 4)
+				     : random_next(seed);
+}
+
+static struct recipe random_recipe(uint64_t *seed, uint8_t target)
+{
+	struct recipe recipe = {
+		.kind = (uint8_t)random_below(seed, RECIPE_RESULT + 1),
+		.target = target,
+		.source = (uint8_t)random_below(seed, REGISTER_COUNT + 2),
+		.offset = 8 * (int32_t)random_below(seed, 8) - 16,
+	};
+	if (recipe.kind >= RECIPE_AT_RESULT) {
+		recipe.offset = 0;
+		recipe.operation_count = (uint8_t)random_below(seed, GARBAGE_OPERATIONS + 1);
+	}
+	return recipe;
+}
+
+/* A signal frame may lead anywhere, so only the pipeline's limit on depth ends a loop of them. */
+static void draw_rule(uint64_t *seed, struct rule *rule)
+{
+	*rule = (struct rule){
+		.kind = random_below(seed, 4) ? RULE_RECIPES : RULE_FRAME_POINTER,
+		.keeps_frame_pointer = random_below(seed, 2),
+		.kept = (uint32_t)random_next(seed),
+		.cfa = random_recipe(seed, 0),
+		.operation_count = GARBAGE_OPERATIONS,
+	};
+	for (size_t number = 0; number < REGISTER_COUNT; number++) {
+		if (number == RIP || !random_below(seed, 4))
+			rule->recipes[rule->recipe_count++] = random_recipe(seed, (uint8_t)number);
+	}
+	for (uint32_t i = 0; i < GARBAGE_OPERATIONS; i++) {
+		rule->operations[i] = (struct operation){
+			.code = (uint8_t)random_below(seed, 0xa0),
+			.operand = random_below(seed, 2) ? random_word(seed)
+							 : (uint64_t)random_below(seed, 16) - 8,
+			.position = i,
+		};
+	}
+}
+
+/* Of just that size, so that AddressSanitizer sees any read beyond it. */
+static struct cursor random_words(uint64_t *seed, size_t count)
+{
+	uint64_t *words = malloc(MAX(count * sizeof(*words), 1));
+	if (!words)
+		abort();
+	for (size_t i = 0; i < count; i++)
+		words[i] = random_word(seed);
+	return bytes_of((struct words){ words, count });
+}
+
+/* Every step must climb the stack or use up the chain, which is why each walk ends. */
+static enum unwind_step walk_garbage(uint64_t *seed, struct unwinder *walk)
+{
+	for (;;) {
+		union rule_draft draft;
+		draw_rule(seed, &draft.rule);
+		const struct unwinder before = *walk;
+		enum unwind_step step = unwinder_step(walk, &draft.rule);
+		if (step != UNWIND_MORE)
+			return step;
+
+		uint8_t top = walk->state.cpu->stack_pointer;
+		if (walk->is_on_chain)
+			assert_true(walk->chain.left < before.chain.left);
+		else if (before.is_caller)
+			assert_true(walk->state.registers.values[top] >
+				    before.state.registers.values[top]);
+	}
+}
+
+static void garbage_always_ends_safely(void **state)
+{
+	uint64_t seed = 1;
+	unsigned ends = 0;
+
+	(void)state;
+	for (int round = 0; round < 30000; round++) {
+		const struct unwind_input input = {
+			.cpu = round % 4 ? &cpu_x86_64 : &cpu_i386,
+			.register_mask = cpu_perf_mask(&cpu_x86_64),
+			.registers = random_words(&seed, REGISTER_COUNT),
+			.stack = random_words(&seed, random_below(&seed, GARBAGE_WORDS)),
+			.chain = random_words(&seed, random_below(&seed, 8)),
+		};
+		struct unwinder walk;
+		assert_true(unwinder_init(&walk, &input));
+		ends |= 1U << walk_garbage(&seed, &walk);
+		free((void *)input.registers.at);
+		free((void *)input.stack.at);
+		free((void *)input.chain.at);
+	}
+
+	const unsigned failures = 1 << UNWIND_COPY_ENDED | 1 << UNWIND_NO_RULE |
+				  1 << UNWIND_BAD_RULE | 1 << UNWIND_CHAIN_BROKE;
+	assert_int_equal(ends & failures, failures);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(rules_and_frame_pointers_mix),
+		cmocka_unit_test(each_end_has_its_cause),
+		cmocka_unit_test(an_interrupted_frame_keeps_its_exact_address),
+		cmocka_unit_test(only_the_innermost_frame_may_be_empty),
+		cmocka_unit_test(a_popped_register_keeps_its_value),
+		cmocka_unit_test(the_chain_is_joined_where_the_copy_ends),
+		cmocka_unit_test(the_chain_is_not_joined_where_it_would_skip_a_frame),
+		cmocka_unit_test(a_chain_that_went_astray_is_not_joined),
+		cmocka_unit_test(without_registers_there_is_only_the_chain),
+		cmocka_unit_test(garbage_always_ends_safely),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
