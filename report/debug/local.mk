@@ -4,6 +4,7 @@ libreport_a_SOURCES += \
 	report/debug/line_header.c report/debug/line_header.h \
 	report/debug/line_table.c report/debug/line_table.h \
 	report/debug/lines.c report/debug/lines.h \
+	report/debug/naming.c report/debug/naming.h \
 	report/debug/scopes.c report/debug/scopes.h \
 	report/debug/sections.c report/debug/sections.h \
 	report/debug/spans.c report/debug/spans.h \

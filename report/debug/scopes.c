@@ -17,6 +17,7 @@ void scopes_deinit(struct scopes *scopes)
 	FOR_EACH(scope, &scopes->all)
 		spans_deinit(&scope->children);
 	vector_deinit(&scopes->all);
+	naming_deinit(&scopes->naming);
 }
 
 struct error *scopes_add_ranges(const struct debug_sections *sections, Dwarf_Die *die, size_t owner,
@@ -89,20 +90,6 @@ static uint32_t number_or(Dwarf_Attribute *attribute, uint32_t fallback)
 	return dwarf_formudata(attribute, &value) == 0 ? (uint32_t)value : fallback;
 }
 
-/* The name is in an abstract origin or a declaration, which under LTO is in another unit. */
-static const char *function_name(Dwarf_Die *die)
-{
-	static const unsigned sources[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
-					    DW_AT_name };
-	for (size_t i = 0; i < ARRAY_COUNT(sources); i++) {
-		Dwarf_Attribute found;
-		const char *name = dwarf_formstring(dwarf_attr_integrate(die, sources[i], &found));
-		if (name)
-			return name;
-	}
-	return "";
-}
-
 static struct error *read_scope(struct scopes *scopes, size_t index)
 {
 	struct scope *scope = &scopes->all.items[index];
@@ -111,8 +98,8 @@ static struct error *read_scope(struct scopes *scopes, size_t index)
 
 	Dwarf_Die *die = &scope->die;
 	Dwarf_Attribute found;
+	TRY(naming_function(&scopes->naming, die, &scope->name));
 	scope->is_read = true;
-	scope->name = function_name(die);
 	scope->declaration_line = number_or(dwarf_attr_integrate(die, DW_AT_decl_line, &found), 0);
 	scope->call_line = number_or(dwarf_attr(die, DW_AT_call_line, &found), 0);
 	scope->call_discriminator = number_or(dwarf_attr(die, AT_GNU_DISCRIMINATOR, &found), 0);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "report/debug/naming.h"
 #include "report/debug/sections.h"
 #include "report/debug/spans.h"
 
@@ -26,6 +27,7 @@ struct scope {
 struct scopes {
 	const struct debug_sections *sections;
 	VECTOR(struct scope) all;
+	struct naming naming;
 	bool has_nested; /* functions inside types and other functions are indexed too */
 };
 

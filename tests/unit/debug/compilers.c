@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Every byte of real programs, against llvm-symbolizer. */
-#include "libbase/buffer.h"
+#include "libbase/text.h"
 #include "tests/unit/debug/subject.h"
 
 /*
@@ -21,13 +21,26 @@ static const char reduce[] = "function flush(last) {\n"
 			     "/^  Discriminator:/ { block = $2 }\n"
 			     "/^  Function start line:/ { start = $4 }\n";
 
+/* The symbolizer does not qualify a C++ name that is not mangled. */
+static const char *unqualified(const char *name)
+{
+	int depth = 0;
+	for (const char *at = name; *at && !text_starts_with(name, "operator"); at++) {
+		depth += (*at == '<') - (*at == '>');
+		if (!depth && text_starts_with(at, "::"))
+			name = at + 2;
+	}
+	return name;
+}
+
 static void describe(struct buffer *out, struct link_addr address, struct position_chain chain)
 {
 	for (size_t depth = 0; depth < chain.count; depth++) {
 		const struct position *at = &chain.items[depth];
 		if (at->line)
 			buffer_printf(out, "%#jx %zu %s %s %u %u %u\n", (uintmax_t)address.value,
-				      depth, depth + 1 == chain.count ? "-" : at->function,
+				      depth,
+				      depth + 1 == chain.count ? "-" : unqualified(at->function),
 				      at->file, at->line, at->discriminator, at->function_line);
 	}
 }
@@ -212,6 +225,34 @@ static void clang_with_namespaces_lambdas_and_local_classes(void **state)
 	check_templates("clang++");
 }
 
+static bool has_function(struct subject *subject, const char *name)
+{
+	FOR_EACH_DEFINED(frame, &subject->profile.frames) {
+		struct position_chain chain = subject_chain(subject, frame->address);
+		FOR_EACH(position, &chain)
+			if (text_starts_with(position->function, name))
+				return true;
+	}
+	return false;
+}
+
+static void names_that_gcc_does_not_mangle_are_qualified(void **state)
+{
+	(void)state;
+	write_templates();
+	const char *options[] = { "", "-flto" };
+	for (size_t i = 0; i < ARRAY_COUNT(options); i++) {
+		assert_shell("g++ -O2 -g %s main.cc -o program", options[i]);
+		AUTO_SUBJECT struct subject subject = { 0 };
+		subject_record(&subject, "program");
+		assert_true(has_function(&subject, "outer::(anonymous namespace)::box::operator<"));
+		assert_true(has_function(&subject, "outer::work::{lambda}::operator()"));
+		assert_true(has_function(&subject, "outer::work::local::f"));
+		assert_true(has_function(&subject, "std::sort<"));
+		assert_true(has_function(&subject, "_ZSt3maxIiE"));
+	}
+}
+
 static void common_data_that_dwz_moved_out(void **state)
 {
 	(void)state;
@@ -272,6 +313,7 @@ int main(void)
 		scratch_test(sections_compressed_with_zstd),
 		scratch_test(gcc_with_namespaces_lambdas_and_local_classes),
 		scratch_test(clang_with_namespaces_lambdas_and_local_classes),
+		scratch_test(names_that_gcc_does_not_mangle_are_qualified),
 		scratch_test(common_data_that_dwz_moved_out),
 		scratch_test(a_large_discarded_function_lends_no_lines),
 	};

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/debug/naming.h"
+
+#include <dwarf.h>
+
+#include "libbase/text.h"
+
+/* Damaged data may refer in a circle. */
+#define MOST_STEPS 32
+
+/* A DIE does not know its parent, so that is found from above, by the order of the children. */
+struct family {
+	void *parent;
+	VECTOR(Dwarf_Die) children;
+};
+
+void naming_deinit(struct naming *naming)
+{
+	FOR_EACH(family, &naming->families)
+		vector_deinit(&family->children);
+	table_deinit(&naming->families);
+	string_pool_deinit(&naming->qualified);
+}
+
+/* Steps from `die` to the child that is or holds `target`, if there is one. */
+static struct error *step_towards(struct naming *naming, const Dwarf_Die *target, Dwarf_Die *die,
+				  bool *found)
+{
+	struct family *family = table_intern(&naming->families, &die->addr);
+	TRY_ALLOC(family);
+	Dwarf_Die child;
+	if (!family->children.count)
+		for (int end = dwarf_child(die, &child); !end;
+		     end = dwarf_siblingof(&child, &child))
+			TRY(vector_push(&family->children, child));
+
+	size_t low = 0;
+	for (size_t high = family->children.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (family->children.items[middle].addr <= target->addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	*found = low > 0;
+	if (*found)
+		*die = family->children.items[low - 1];
+	return NULL;
+}
+
+/* Finds the nearest DIE around `die` that names a scope. Its `addr` is NULL if there is none. */
+static struct error *find_enclosing(struct naming *naming, Dwarf_Die die, Dwarf_Die *enclosing)
+{
+	*enclosing = (Dwarf_Die){ 0 };
+	Dwarf_Die at;
+	bool found = dwarf_diecu(&die, &at, NULL, NULL);
+	while (found) {
+		TRY(step_towards(naming, &die, &at, &found));
+		if (!found || at.addr == die.addr)
+			break;
+		if (dwarf_tag(&at) != DW_TAG_lexical_block)
+			*enclosing = at;
+	}
+	return NULL;
+}
+
+/* Only the declaration is sure to stand inside its namespace or class. */
+static Dwarf_Die declaration_of(Dwarf_Die die)
+{
+	for (int step = 0; step < MOST_STEPS; step++) {
+		Dwarf_Attribute link;
+		Dwarf_Die earlier;
+		if ((!dwarf_attr(&die, DW_AT_abstract_origin, &link) &&
+		     !dwarf_attr(&die, DW_AT_specification, &link)) ||
+		    !dwarf_formref_die(&link, &earlier))
+			break;
+		die = earlier;
+	}
+	return die;
+}
+
+static const char *scope_name(Dwarf_Die *scope, const char *member)
+{
+	const char *name = dwarf_diename(scope);
+	if (name)
+		return name;
+	if (dwarf_tag(scope) == DW_TAG_namespace)
+		return "(anonymous namespace)";
+	return text_starts_with(member, "operator()") ? "{lambda}" : "{unnamed type}";
+}
+
+static struct error *qualify(struct naming *naming, Dwarf_Die die, const char **name)
+{
+	const char *parts[MOST_STEPS] = { *name };
+	size_t count = 1;
+	for (; count < MOST_STEPS; count++) {
+		TRY(find_enclosing(naming, declaration_of(die), &die));
+		if (!die.addr)
+			break;
+		parts[count] = scope_name(&die, parts[count - 1]);
+	}
+
+	AUTO_BUFFER struct buffer text = { 0 };
+	while (count--)
+		buffer_printf(&text, "%s%s", parts[count], count ? "::" : "");
+	string_id id;
+	TRY(string_pool_add(&naming->qualified, buffer_text(&text), &id));
+	*name = string_pool_text(&naming->qualified, id);
+	return buffer_check(&text);
+}
+
+static bool is_cxx(Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+	int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : 0;
+	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+/* Names are in an abstract origin or a declaration, which under LTO is in another unit. */
+static const char *inherited_text(Dwarf_Die *die, unsigned attribute)
+{
+	Dwarf_Attribute found;
+	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+}
+
+struct error *naming_function(struct naming *naming, Dwarf_Die *die, const char **name)
+{
+	*name = inherited_text(die, DW_AT_linkage_name);
+	if (!*name)
+		*name = inherited_text(die, DW_AT_MIPS_linkage_name);
+	if (*name)
+		return NULL;
+
+	const char *plain = inherited_text(die, DW_AT_name);
+	*name = plain ? plain : "";
+
+	/* An external function with no linkage name is extern "C". */
+	if (!plain || !is_cxx(die) || dwarf_hasattr_integrate(die, DW_AT_external))
+		return NULL;
+	return qualify(naming, *die, name);
+}

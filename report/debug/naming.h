@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Names the function that a DIE describes: by its linkage name, where it has one.
+ *
+ * gcc gives none to a C++ function that is private to its unit, as are lambdas and all templates
+ * that take one. Alone, "operator()" or "get" would stand for many functions, so such a name gets
+ * its namespaces, classes and enclosing function before it.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "libbase/string_pool.h"
+
+/* All zeroes is ready for use. */
+struct naming {
+	TABLE(void *, struct family) families; /* by the parent's place in memory */
+	struct string_pool qualified;
+};
+
+void naming_deinit(struct naming *naming);
+
+/* The name is "" if there is none. It lasts as long as both `naming` and the DIE. */
+MUST_CHECK struct error *naming_function(struct naming *naming, Dwarf_Die *die, const char **name);
