@@ -152,6 +152,17 @@ struct error *command_choice(const char *option, const char *argument, const cha
 						     option, argument, buffer_text(&choices)));
 }
 
+struct error *command_next_choice(const char *option, const char **text, const char *const *names,
+				  size_t count, size_t *index)
+{
+	*text += strspn(*text, " ");
+	size_t length = strcspn(*text, ",");
+	AUTO_FREE char *item = strndup(*text, length);
+	TRY_ALLOC(item);
+	*text += length;
+	return command_choice(option, item, names, count, index);
+}
+
 enum exit_status command_finish(struct error *err)
 {
 	if ((fflush(stdout) == EOF || ferror(stdout)) && !err)

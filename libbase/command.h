@@ -48,5 +48,9 @@ MUST_CHECK struct error *command_number(const char *option, const char *argument
 MUST_CHECK struct error *command_choice(const char *option, const char *argument,
 					const char *const *names, size_t count, size_t *index);
 
+/* The same for the next item of a comma list. Leaves *text at the comma or the end that follows. */
+MUST_CHECK struct error *command_next_choice(const char *option, const char **text,
+					     const char *const *names, size_t count, size_t *index);
+
 /* Flushes stdout, prints and destroys `err` if there is one, and returns the exit status. */
 enum exit_status command_finish(struct error *err);

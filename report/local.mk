@@ -27,9 +27,11 @@ libreport_a_SOURCES = \
 	report/names/demangle.c report/names/demangle.h \
 	report/names/names.c report/names/names.h \
 	report/names/simplify.c report/names/simplify.h \
+	report/views/callgraph.c report/views/callgraph.h \
 	report/views/calltree.c report/views/calltree.h \
 	report/views/keys.c report/views/keys.h \
-	report/views/sheet.c report/views/sheet.h
+	report/views/sheet.c report/views/sheet.h \
+	report/views/view.h
 
 include report/debug/local.mk
 

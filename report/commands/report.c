@@ -4,6 +4,7 @@
 #include "report/commands/commands.h"
 #include "report/commands/report_options.h"
 #include "report/formats/formats.h"
+#include "report/views/callgraph.h"
 
 static const struct {
 	struct error *(*write)(const struct document *document, struct output *output);
@@ -15,12 +16,31 @@ static const struct {
 	[FORMAT_CSV] = { write_csv_report, false },
 };
 
-static struct view choose_view(const struct report_options *options)
+/* Whether the report splits as `record -t` or `-c` asked. Any choice of rows overrides that. */
+static bool follows_run(const struct report_options *options, const struct dataset *data,
+			enum run_flag flag)
 {
-	struct view view = { .threshold = options->threshold };
+	bool is_merged = flag == RUN_SEPARATE_CPU ? options->merges_cpus : options->merges_threads;
+	return options->kind == VIEW_FLAT && !options->by.count && !is_merged &&
+	       dataset_has_run_flag(data, flag);
+}
+
+static struct view choose_view(const struct report_options *options, const struct dataset *data)
+{
+	struct view view = { .kind = options->kind, .threshold = options->threshold };
+	bool splits_threads = follows_run(options, data, RUN_SEPARATE_THREAD);
+
+	if (splits_threads && options->format != FORMAT_XML)
+		key_list_add(&view.splits, KEY_TID);
+	if (follows_run(options, data, RUN_SEPARATE_CPU))
+		key_list_add(&view.splits, KEY_CPU);
 
 	if (options->format == FORMAT_XML) {
 		view_add_level(&view, KEY_APPLICATION);
+		if (splits_threads) {
+			key_list_add(&view.levels[0], KEY_PID);
+			view_add_level(&view, KEY_TID);
+		}
 		view_add_level(&view, KEY_IMAGE);
 		view_add_level(&view, KEY_SYMBOL);
 	} else if (options->lists_symbols || options->by.count) {
@@ -37,21 +57,56 @@ static struct view choose_view(const struct report_options *options)
 	return view;
 }
 
+static struct error *build_view(const struct view *view, struct dataset *data, struct sheet *sheet,
+				struct calltree *tree)
+{
+	if (view->kind == VIEW_FLAT)
+		return sheet_build(sheet, data, view);
+	if (data->totals.samples && !data->totals.stacks)
+		return error_remedy(error_new("the session has no call stacks"),
+				    "record again with -g, as in 'hotbin record -g COMMAND'");
+	if (view->kind != VIEW_TREE)
+		return callgraph_build(sheet, data, view);
+
+	struct key_list keys = view_stack_keys(view);
+	return calltree_build(tree, data, &keys);
+}
+
+static bool has_rows(const struct document *document)
+{
+	const struct calltree *tree = document->tree;
+
+	if (document->view->kind != VIEW_TREE)
+		return row_has_leaves(document->sheet, sheet_root(document->sheet));
+	FOR_EACH(root, &tree->roots) {
+		const struct call *calls = tree->calls.items;
+		struct weight heaviest = calls[calls[root->top].first_child].total;
+		if (weight_percent(heaviest, tree->event_totals[root->group.values[KEY_EVENT]]) >=
+		    document->view->threshold)
+			return true;
+	}
+	return false;
+}
+
 /* A session with no samples has an empty report, wherever the format can express one. */
 static struct error *check_emptiness(const struct report_options *options,
-				     const struct sheet *sheet)
+				     const struct document *document)
 {
-	if (!sheet->data->totals.samples) {
-		struct error *err = dataset_explain_emptiness(sheet->data);
+	if (!document->data->totals.samples) {
+		struct error *err = dataset_explain_emptiness(document->data);
 		if (options->format == FORMAT_XML)
 			return err;
 		message_error(err);
-	} else if (!row_has_leaves(sheet, sheet_root(sheet))) {
+		return NULL;
+	}
+	if (has_rows(document))
+		return NULL;
+	if (options->threshold > 0)
 		return error_remedy(
 			error_new("no row reaches the threshold of %g%%", options->threshold),
 			"lower --threshold, or leave it out");
-	}
-	return NULL;
+	return error_remedy(error_new("the selection leaves no function"),
+			    "exclude less with --exclude-symbols");
 }
 
 static struct error *write_document(const struct report_options *options,
@@ -68,24 +123,27 @@ static struct error *run(const struct report_options *options, const char *title
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
 	TRY(dataset_load(&data, &options->selection));
 
-	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
-	TRY(caveats_gather(&caveats, &data));
-
-	struct view view = choose_view(options);
+	struct view view = choose_view(options, &data);
 	CLEANUP(sheet_deinit) struct sheet sheet = { 0 };
-	TRY(sheet_build(&sheet, &data, &view));
+	CLEANUP(calltree_deinit) struct calltree tree = { 0 };
+	TRY(build_view(&view, &data, &sheet, &tree));
 
 	/* These go first, since a reader that closes the pipe early ends the program. */
+	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
+	TRY(caveats_gather(&caveats, &data));
 	if (!writers[options->format].holds_caveats || !data.totals.samples)
 		caveats_print(&caveats);
-	TRY(check_emptiness(options, &sheet));
 
 	struct document document = {
 		.title = title,
+		.data = &data,
+		.view = &view,
+		.tree = &tree,
 		.sheet = &sheet,
 		.caveats = &caveats,
 		.omits_header = options->omits_header,
 	};
+	TRY(check_emptiness(options, &document));
 	return write_document(options, &document);
 }
 

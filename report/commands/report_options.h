@@ -3,7 +3,7 @@
 #pragma once
 
 #include "report/data/selection.h"
-#include "report/views/keys.h"
+#include "report/views/view.h"
 
 enum report_format {
 	FORMAT_TEXT,
@@ -17,11 +17,14 @@ struct report_options {
 	struct command_line line;
 	struct selection selection;
 	struct key_list by;
+	enum view_kind kind;
 	enum report_format format;
 	const char *output_path;
 	double threshold; /* in percent */
 	bool lists_symbols;
 	bool omits_header;
+	bool merges_cpus;
+	bool merges_threads;
 };
 
 MUST_CHECK struct error *report_options_parse(struct report_options *options, int argc,

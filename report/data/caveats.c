@@ -110,30 +110,33 @@ static const struct {
 				"-fno-omit-frame-pointer" },
 	[STACK_GENERATED] = { "generated code kept no frame pointers",
 			      "record with --jit, or have the runtime keep frame pointers" },
+	{ "one that this version does not know",
+	  "read the session with the hotbin that recorded it" },
 };
 
 static struct error *tell_truncation(struct caveats *caveats, const struct dataset *data)
 {
-	/* The last is for causes that only a later version knows. */
-	uint64_t samples[ARRAY_COUNT(stack_ends) + 1] = { 0 };
-	uint64_t truncated = 0;
-	size_t worst = STACK_ABSENT;
+	struct truncation *found = &caveats->truncation;
+	uint64_t samples[ARRAY_COUNT(stack_ends)] = { 0 };
 
 	FOR_EACH(count, &data->counts) {
-		if (!dataset_lacks_root(data, &(*count)->site))
-			continue;
-		size_t end = MIN((*count)->site.stack_end, ARRAY_COUNT(stack_ends));
-		truncated += (*count)->weight.samples;
-		samples[end] += (*count)->weight.samples;
-		if (samples[end] > samples[worst])
-			worst = end;
+		if (dataset_lacks_root(data, &(*count)->site))
+			samples[MIN((*count)->site.stack_end, ARRAY_COUNT(samples) - 1)] +=
+				(*count)->weight.samples;
 	}
-	TRY(add_share(caveats, truncated, data->selected_samples,
-		      "with an incomplete stack, shown under " TRUNCATED_NAME));
-	if (!truncated || worst == ARRAY_COUNT(stack_ends))
+	for (size_t end = 0; end < ARRAY_COUNT(samples); end++) {
+		found->samples += samples[end];
+		if (samples[end] > found->cause_samples)
+			*found = (struct truncation){ found->samples, samples[end],
+						      stack_ends[end].cause,
+						      stack_ends[end].remedy };
+	}
+	if (!found->samples)
 		return NULL;
-	return add_line(caveats, "the main cause (%" PRIu64 " of them): %s; %s", samples[worst],
-			stack_ends[worst].cause, stack_ends[worst].remedy);
+	TRY(add_share(caveats, found->samples, data->selected_samples,
+		      "with an incomplete stack, shown under " TRUNCATED_NAME));
+	return add_line(caveats, "the main cause (%" PRIu64 " of them): %s; %s",
+			found->cause_samples, found->cause, found->remedy);
 }
 
 static struct error *tell_stacks(struct caveats *caveats, const struct dataset *data)
@@ -142,6 +145,24 @@ static struct error *tell_stacks(struct caveats *caveats, const struct dataset *
 		return add_line(caveats, "the session has no call stacks, so each function stands "
 					 "alone; record with -g to get them");
 	return tell_truncation(caveats, data);
+}
+
+/* Most libraries lack debug data, so that is worth a word only where it leaves no line at all. */
+static struct error *tell_debug_data(struct caveats *caveats, const struct dataset *data)
+{
+	const struct profile *profile = &data->profile;
+	const struct names *names = &data->names;
+
+	for (image_id image = 1; image < profile->images.count; image++) {
+		if (lines_state(&names->lines, image) == LINES_REFUSED)
+			TRY(add_line(caveats, "%s: no lines or inlined calls: %s",
+				     names_path(names, profile->images.items[image].path),
+				     lines_problem(&names->lines, image)->message));
+	}
+	if (names->source_lines.count != 1 || names->source_lines.items[0].text)
+		return NULL;
+	return add_line(caveats, "no sample has a line: that takes binaries built with -g, or "
+				 "their debug packages");
 }
 
 static int compare_problems(const void *left, const void *right)
@@ -193,6 +214,7 @@ struct error *caveats_gather(struct caveats *caveats, const struct dataset *data
 	TRY(tell_losses(caveats, data));
 	if (data->selection->scope != SCOPE_LEAF)
 		TRY(tell_stacks(caveats, data));
+	TRY(tell_debug_data(caveats, data));
 	TRY(find_problems(caveats, &data->profile));
 	FOR_EACH(image, &caveats->problems)
 		TRY(add_line(caveats, "%s: %s (%" PRIu64 " sample%s)", image->path, image->problem,

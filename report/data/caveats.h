@@ -11,12 +11,22 @@ struct image_problem {
 	uint64_t samples;
 };
 
+/* The selected samples whose stacks are incomplete, and the main cause. */
+struct truncation {
+	uint64_t samples;
+	uint64_t cause_samples;
+	const char *cause;
+	const char *remedy;
+};
+
 /* Starts as all zeroes. */
 struct caveats {
 	VECTOR(struct image_problem) problems; /* the costliest first */
+	struct truncation truncation;	       /* only where stacks are shown */
 	struct string_pool lines;	       /* everything, in words; not yet safe to show */
 };
 
+/* Call it after the view is built, which may find debug data that cannot be read. */
 MUST_CHECK struct error *caveats_gather(struct caveats *caveats, const struct dataset *data);
 void caveats_deinit(struct caveats *caveats);
 

@@ -41,13 +41,14 @@ struct error *dataset_load(struct dataset *data, const struct selection *selecti
 	profile_sum(&data->profile, &data->totals);
 	TRY(sum_events(data));
 	TRY(names_init(&data->names, &data->profile, selection->style));
-	return data->totals.samples ? sieve_counts(data) : NULL;
+	return sieve_counts(data);
 }
 
 void dataset_deinit(struct dataset *data)
 {
 	vector_deinit(&data->damages);
 	vector_deinit(&data->counts);
+	free(data->event_is_selected);
 	free(data->event_totals);
 	names_deinit(&data->names);
 	profile_deinit(&data->profile);
@@ -61,6 +62,15 @@ bool dataset_is_complete(const struct dataset *data)
 const struct profile_run *dataset_run(const struct dataset *data)
 {
 	return &data->profile.runs.items[data->profile.runs.count > 1];
+}
+
+bool dataset_has_run_flag(const struct dataset *data, enum run_flag flag)
+{
+	FOR_EACH_DEFINED(run, &data->profile.runs) {
+		if (run->flags & flag)
+			return true;
+	}
+	return false;
 }
 
 uint64_t dataset_mean_period(const struct dataset *data, event_id event)

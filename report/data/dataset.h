@@ -21,6 +21,7 @@ struct dataset {
 	struct names names;
 	VECTOR(const struct profile_count *) counts; /* the selected ones; none is empty */
 	uint64_t selected_samples;
+	bool *event_is_selected; /* by event id */
 
 	/* These describe the sessions, whatever is selected from them. */
 	struct profile_totals totals;
@@ -44,6 +45,9 @@ static inline bool dataset_lacks_root(const struct dataset *data, const struct p
 
 /* The first run, or one that is all zeroes. */
 const struct profile_run *dataset_run(const struct dataset *data);
+
+/* Whether any run has the flag. */
+bool dataset_has_run_flag(const struct dataset *data, enum run_flag flag);
 
 /* The mean number of events from one sample to the next. */
 uint64_t dataset_mean_period(const struct dataset *data, event_id event);

@@ -15,7 +15,6 @@ enum mark {
 
 struct sieve {
 	struct dataset *data;
-	bool *event_is_wanted;		/* by event id */
 	VECTOR(uint8_t) function_marks; /* by function id */
 	uint8_t *stack_marks;		/* by node id; NULL where stacks play no part */
 };
@@ -24,12 +23,11 @@ static void sieve_deinit(struct sieve *sieve)
 {
 	free(sieve->stack_marks);
 	vector_deinit(&sieve->function_marks);
-	free(sieve->event_is_wanted);
 }
 
-static struct error *want_event(struct sieve *sieve, const char *wanted)
+static struct error *want_event(struct dataset *data, const char *wanted)
 {
-	const struct profile *profile = &sieve->data->profile;
+	const struct profile *profile = &data->profile;
 	struct nearest nearest = { .wanted = wanted };
 	bool found = false;
 
@@ -37,7 +35,8 @@ static struct error *want_event(struct sieve *sieve, const char *wanted)
 		const char *name = profile_text(profile, event->key.name);
 		nearest_offer(&nearest, name);
 		if (strcasecmp(name, wanted) == 0)
-			found = sieve->event_is_wanted[table_index(&profile->events, event)] = true;
+			found = data->event_is_selected[table_index(&profile->events, event)] =
+				true;
 	}
 	if (found)
 		return NULL;
@@ -46,17 +45,17 @@ static struct error *want_event(struct sieve *sieve, const char *wanted)
 			       error_remedy(err, "'hotbin report --by event' lists them"));
 }
 
-static struct error *choose_events(struct sieve *sieve)
+static struct error *choose_events(struct dataset *data)
 {
-	const struct word_list *wanted = &sieve->data->selection->events;
-	size_t count = sieve->data->profile.events.count;
+	const struct word_list *wanted = &data->selection->events;
+	size_t count = data->profile.events.count;
 
-	sieve->event_is_wanted = calloc(count, sizeof(bool));
-	TRY_ALLOC(sieve->event_is_wanted);
+	data->event_is_selected = calloc(count, sizeof(bool));
+	TRY_ALLOC(data->event_is_selected);
 	for (size_t i = 0; i < count; i++)
-		sieve->event_is_wanted[i] = !word_list_count(wanted);
+		data->event_is_selected[i] = !word_list_count(wanted);
 	FOR_EACH(name, &wanted->words.strings)
-		TRY(want_event(sieve, name->text));
+		TRY(want_event(data, name->text));
 	return NULL;
 }
 
@@ -75,6 +74,16 @@ static struct error *add_marks(struct sieve *sieve, function_id id, uint8_t *mar
 		TRY(vector_push(&sieve->function_marks, own));
 	}
 	*marks |= sieve->function_marks.items[id];
+	return NULL;
+}
+
+/* Done at once, so that the caveats know of all debug data that could not be read. */
+static struct error *name_frames(struct dataset *data)
+{
+	for (frame_id frame = 1; frame < data->profile.frames.count; frame++) {
+		struct function_chain chain;
+		TRY(names_expand(&data->names, frame, &chain));
+	}
 	return NULL;
 }
 
@@ -115,7 +124,7 @@ static struct error *judge_count(struct sieve *sieve, const struct profile_count
 {
 	struct dataset *data = sieve->data;
 
-	if (!count->weight.samples || !sieve->event_is_wanted[count->site.event])
+	if (!count->weight.samples || !data->event_is_selected[count->site.event])
 		return NULL;
 	if (selection_filters_symbols(data->selection)) {
 		uint8_t marks = 0;
@@ -162,9 +171,14 @@ static struct error *check_patterns(const struct dataset *data)
 struct error *sieve_counts(struct dataset *data)
 {
 	CLEANUP(sieve_deinit) struct sieve sieve = { .data = data };
-	TRY(choose_events(&sieve));
-	if (selection_filters_symbols(data->selection) && data->selection->scope != SCOPE_LEAF)
-		TRY(mark_stacks(&sieve));
+	TRY(choose_events(data));
+	if (!data->totals.samples)
+		return NULL;
+	if (data->selection->scope != SCOPE_LEAF) {
+		TRY(name_frames(data));
+		if (selection_filters_symbols(data->selection))
+			TRY(mark_stacks(&sieve));
+	}
 
 	TRY(vector_reserve(&data->counts, data->profile.counts.count));
 	FOR_EACH(count, &data->profile.counts)

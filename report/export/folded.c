@@ -46,7 +46,7 @@ static struct error *put_stacks(const struct calltree *tree, const struct call_r
 struct error *export_folded(const struct export_job *job, struct output *output)
 {
 	CLEANUP(calltree_deinit) struct calltree tree = { 0 };
-	TRY(calltree_build(&tree, job->data, &(struct key_list){ { KEY_COMM }, 1 }));
+	TRY(calltree_build_by_label(&tree, job->data, &(struct key_list){ { KEY_COMM }, 1 }));
 	if (!tree.roots.count)
 		return NULL;
 

@@ -35,36 +35,142 @@ static void put_field(struct buffer *out, const char *text)
 	buffer_put_u8(out, '"');
 }
 
-static void put_cell(struct buffer *out, struct cell cell)
+static void put_cell(struct buffer *out, enum key key, struct cell cell)
 {
 	if (cell.kind == CELL_NUMBER)
 		buffer_printf(out, "%" PRIu64, cell.number);
 	else if (cell.kind == CELL_ADDRESS)
 		buffer_printf(out, "0x%" PRIx64, cell.number);
-	else if (cell.label)
-		put_field(out, cell.text ? cell.text : cell.label);
+	else if (cell.text)
+		put_field(out, cell.text);
+	else if (key == KEY_SYMBOL)
+		put_field(out, cell.label);
+	buffer_put_u8(out, ',');
+}
+
+struct csv {
+	const struct document *document;
+	struct output *output;
+};
+
+/* Some keys have a second column. */
+static const char *companion(const struct view *view, enum key key)
+{
+	if (key == KEY_LINE)
+		return "function";
+	return key == KEY_SYMBOL && view->kind != VIEW_FLAT ? "inlined" : NULL;
+}
+
+static void put_key(const struct csv *csv, enum key key, struct cell cell)
+{
+	struct buffer *out = &csv->output->pending;
+
+	put_cell(out, key, cell);
+	if (!companion(csv->document->view, key))
+		return;
+	if (key == KEY_SYMBOL)
+		buffer_put_u8(out, cell.is_inlined ? '1' : '0');
+	else if (cell.within)
+		put_field(out, cell.within);
+	buffer_put_u8(out, ',');
+}
+
+static void put_keys(const struct csv *csv, const struct record *record)
+{
+	for (size_t i = 0; i < record->keys->count; i++)
+		put_key(csv, record->keys->items[i], record->cells[i]);
+}
+
+static void put_weight(struct buffer *out, struct weight part, struct weight whole)
+{
+	buffer_printf(out, "%" PRIu64 ",%" PRIu64 ",%.4f", part.samples, part.period,
+		      weight_percent(part, whole));
 }
 
 static struct error *put_record(const struct record *record, void *context)
 {
-	struct output *output = context;
+	const struct csv *csv = context;
+	enum view_kind kind = csv->document->view->kind;
+	struct buffer *out = &csv->output->pending;
 
-	for (size_t i = 0; i < record->keys->count; i++) {
-		put_cell(&output->pending, record->cells[i]);
-		buffer_put_u8(&output->pending, ',');
+	put_keys(csv, record);
+	if (kind == VIEW_TREE)
+		buffer_printf(out, "%" PRIu32 ",", record->depth);
+	put_weight(out, record->weight, record->whole);
+	if (kind != VIEW_FLAT) {
+		buffer_put_u8(out, ',');
+		put_weight(out, record->total, record->whole);
 	}
-	buffer_printf(&output->pending, "%" PRIu64 ",%" PRIu64 ",%.4f\n", record->weight.samples,
-		      record->weight.period, record->percent);
-	return output_spill(output);
+	buffer_put_u8(out, '\n');
+	return output_spill(csv->output);
+}
+
+static void put_relation(const struct csv *csv, const struct record *record, const char *relation,
+			 const struct row *other, struct weight weight)
+{
+	struct buffer *out = &csv->output->pending;
+
+	put_keys(csv, record);
+	buffer_printf(out, "%s,", relation);
+	if (other) {
+		put_key(csv, KEY_IMAGE, row_cell(csv->document->sheet, other, KEY_IMAGE));
+		put_key(csv, KEY_SYMBOL, row_cell(csv->document->sheet, other, KEY_SYMBOL));
+	} else {
+		buffer_put_text(out, ",,,");
+	}
+	put_weight(out, weight, record->whole);
+	buffer_put_u8(out, '\n');
+}
+
+static void put_links(const struct csv *csv, const struct record *record, const char *relation,
+		      const struct link_list *links)
+{
+	FOR_EACH(link, links) {
+		if (record_has_link(record, link))
+			put_relation(csv, record, relation, link->other,
+				     link->weights[record->class]);
+	}
+}
+
+static struct error *put_entry(const struct record *record, void *context)
+{
+	const struct csv *csv = context;
+
+	put_relation(csv, record, "total", NULL, record->total);
+	put_relation(csv, record, "self", NULL, record->weight);
+	put_links(csv, record, "caller", &record->row->callers);
+	put_links(csv, record, "callee", &record->row->callees);
+	return output_spill(csv->output);
+}
+
+static void put_headings(struct buffer *out, const struct document *document)
+{
+	static const char *const rests[] = {
+		[VIEW_FLAT] = "samples,period,percent",
+		[VIEW_INCLUSIVE] =
+			"samples,period,percent,total_samples,total_period,total_percent",
+		[VIEW_CALLGRAPH] =
+			"relation,other_image,other_symbol,other_inlined,samples,period,percent",
+		[VIEW_TREE] =
+			"depth,samples,period,percent,total_samples,total_period,total_percent",
+	};
+	struct key_list keys = record_keys(document);
+
+	FOR_EACH(key, &keys) {
+		const char *second = companion(document->view, *key);
+		buffer_printf(out, "%s,", key_name(*key));
+		if (second)
+			buffer_printf(out, "%s,", second);
+	}
+	buffer_printf(out, "%s\n", rests[document->view->kind]);
 }
 
 struct error *write_csv_report(const struct document *document, struct output *output)
 {
-	if (!document->omits_header) {
-		struct key_list keys = record_keys(document->sheet);
-		for (size_t i = 0; i < keys.count; i++)
-			buffer_printf(&output->pending, "%s,", key_name(keys.items[i]));
-		buffer_put_text(&output->pending, "samples,period,percent\n");
-	}
-	return records_visit(document->sheet, put_record, output);
+	struct csv csv = { document, output };
+
+	if (!document->omits_header)
+		put_headings(&output->pending, document);
+	return records_visit(document,
+			     document->view->kind == VIEW_CALLGRAPH ? put_entry : put_record, &csv);
 }

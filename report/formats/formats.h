@@ -4,11 +4,15 @@
 
 #include "report/data/caveats.h"
 #include "report/formats/output.h"
+#include "report/views/calltree.h"
 #include "report/views/sheet.h"
 
 struct document {
 	const char *title; /* the command line */
-	const struct sheet *sheet;
+	const struct dataset *data;
+	const struct view *view;
+	const struct calltree *tree; /* for VIEW_TREE */
+	const struct sheet *sheet;   /* for the other views */
 	const struct caveats *caveats;
 	bool omits_header;
 };
@@ -17,5 +21,8 @@ MUST_CHECK struct error *write_text_report(const struct document *document, stru
 MUST_CHECK struct error *write_json_report(const struct document *document, struct output *output);
 MUST_CHECK struct error *write_csv_report(const struct document *document, struct output *output);
 
-/* The sheet's levels are application, image and symbol, and it has leaves. */
+/*
+ * The view is flat or a call graph, and has leaves. Its levels are the application, or else the pid
+ * with the application and then the tid; and below those, the image and the symbol.
+ */
 MUST_CHECK struct error *write_xml_report(const struct document *document, struct output *output);

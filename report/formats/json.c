@@ -140,25 +140,74 @@ static json_t *problems_value(const struct caveats *caveats)
 	return array;
 }
 
+static json_t *truncation_value(const struct truncation *truncation)
+{
+	if (!truncation->samples)
+		return json_null();
+
+	json_t *object = json_object();
+	set(&object, "samples", count_value(truncation->samples));
+	set(&object, "cause", text_value(truncation->cause));
+	set(&object, "cause_samples", count_value(truncation->cause_samples));
+	set(&object, "remedy", text_value(truncation->remedy));
+	return object;
+}
+
 struct row_list {
+	const struct document *document;
 	struct output *output;
 	size_t count;
 };
 
+static void set_cell(json_t **object, enum key key, struct cell cell)
+{
+	set(object, key_name(key), cell_value(cell));
+	if (cell.build)
+		set(object, "build", text_value(cell.build));
+	if (cell.within)
+		set(object, "function", text_value(cell.within));
+	if (cell.is_inlined)
+		set(object, "inlined", json_true());
+	if (key == KEY_SYMBOL && cell.kind == CELL_ABSENT)
+		set(object, "location", text_value(cell.label));
+}
+
+static json_t *links_value(const struct sheet *sheet, const struct record *record,
+			   const struct link_list *links)
+{
+	json_t *array = json_array();
+	FOR_EACH(link, links) {
+		if (!record_has_link(record, link))
+			continue;
+		json_t *object = json_object();
+		set_cell(&object, KEY_IMAGE, row_cell(sheet, link->other, KEY_IMAGE));
+		set_cell(&object, KEY_SYMBOL, row_cell(sheet, link->other, KEY_SYMBOL));
+		set_weight(&object, link->weights[record->class]);
+		append(&array, object);
+	}
+	return array;
+}
+
 static struct error *put_record(const struct record *record, void *context)
 {
 	struct row_list *rows = context;
+	const struct sheet *sheet = rows->document->sheet;
+	enum view_kind kind = rows->document->view->kind;
 	json_t *object = json_object();
 
-	for (size_t i = 0; i < record->keys->count; i++) {
-		struct cell cell = record->cells[i];
-		set(&object, key_name(record->keys->items[i]), cell_value(cell));
-		if (cell.build)
-			set(&object, "build", text_value(cell.build));
-		if (record->keys->items[i] == KEY_SYMBOL && cell.kind == CELL_ABSENT)
-			set(&object, "location", text_value(cell.label));
-	}
+	for (size_t i = 0; i < record->keys->count; i++)
+		set_cell(&object, record->keys->items[i], record->cells[i]);
+	if (kind == VIEW_TREE)
+		set(&object, "depth", count_value(record->depth));
 	set_weight(&object, record->weight);
+	if (kind != VIEW_FLAT) {
+		set(&object, "total_samples", count_value(record->total.samples));
+		set(&object, "total_period", count_value(record->total.period));
+	}
+	if (kind == VIEW_CALLGRAPH) {
+		set(&object, "callers", links_value(sheet, record, &record->row->callers));
+		set(&object, "callees", links_value(sheet, record, &record->row->callees));
+	}
 
 	buffer_put_text(&rows->output->pending, rows->count++ ? ",\n    " : "\n    ");
 	put_value(&rows->output->pending, object);
@@ -167,7 +216,7 @@ static struct error *put_record(const struct record *record, void *context)
 
 struct error *write_json_report(const struct document *document, struct output *output)
 {
-	const struct dataset *data = document->sheet->data;
+	const struct dataset *data = document->data;
 	struct buffer *out = &output->pending;
 
 	buffer_put_text(out, "{\n");
@@ -179,10 +228,12 @@ struct error *write_json_report(const struct document *document, struct output *
 	put_member(out, "events", events_value(data));
 	put_member(out, "notes", notes_value(&data->profile));
 	put_member(out, "problems", problems_value(document->caveats));
+	if (document->view->kind != VIEW_FLAT)
+		put_member(out, "truncation", truncation_value(&document->caveats->truncation));
 
-	struct row_list rows = { .output = output };
+	struct row_list rows = { .document = document, .output = output };
 	buffer_put_text(out, "  \"rows\": [");
-	TRY(records_visit(document->sheet, put_record, &rows));
+	TRY(records_visit(document, put_record, &rows));
 	buffer_put_text(out, rows.count ? "\n  ]\n}\n" : "]\n}\n");
 	return NULL;
 }

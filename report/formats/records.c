@@ -2,58 +2,102 @@
 #include "report/formats/records.h"
 
 struct walk {
-	const struct sheet *sheet;
+	const struct document *document;
+	struct key_list asked;
 	struct key_list keys;
 	record_visitor *visit;
 	void *context;
 };
 
-struct key_list record_keys(const struct sheet *sheet)
+struct key_list record_keys(const struct document *document)
 {
-	struct key_list asked = sheet_keys(sheet);
+	struct key_list asked = document->view->splits;
 	struct key_list keys = { 0 };
 
-	if (sheet->classes.count > 1 && !key_list_has(&asked, KEY_EVENT))
+	view_list_keys(document->view, &asked);
+	if (document->data->profile.events.count > 2 && !key_list_has(&asked, KEY_EVENT))
 		key_list_add(&keys, KEY_EVENT);
-	for (size_t i = 0; i < asked.count; i++)
-		key_list_add(&keys, asked.items[i]);
+	FOR_EACH(key, &asked)
+		key_list_add(&keys, *key);
 	return keys;
+}
+
+/* `values` is by key. */
+static struct error *visit_record(const struct walk *walk, struct record *record,
+				  const uint32_t *values)
+{
+	record->keys = &walk->keys;
+	for (size_t i = 0; i < walk->keys.count; i++) {
+		enum key key = walk->keys.items[i];
+		record->cells[i] = key_cell(walk->document->data, key, values[key]);
+	}
+	return walk->visit(record, walk->context);
 }
 
 static struct error *visit_class(const struct walk *walk, const struct row *row, size_t class)
 {
-	const struct sheet *sheet = walk->sheet;
+	const struct sheet *sheet = walk->document->sheet;
 	struct record record = {
-		.keys = &walk->keys,
 		.weight = row->weights[class],
-		.percent = weight_percent(row->weights[class], sheet_root(sheet)->weights[class]),
+		.total = row->totals[class],
+		.whole = sheet_root(sheet)->weights[class],
+		.row = row,
+		.class = class,
 	};
-
-	for (size_t i = 0; i < walk->keys.count; i++) {
-		enum key key = walk->keys.items[i];
-		uint32_t value =
-			key == KEY_EVENT ? sheet->classes.items[class].event : row->key.values[key];
-		record.cells[i] = key_cell(sheet->data, key, value);
-	}
-	return walk->visit(&record, walk->context);
+	struct sample_class all = sheet->classes.items[class];
+	FOR_EACH(key, &walk->asked)
+		all.values[*key] = row->key.values[*key];
+	return visit_record(walk, &record, all.values);
 }
 
 static struct error *visit_row(const struct walk *walk, const struct row *row)
 {
+	const struct sheet *sheet = walk->document->sheet;
+
 	FOR_EACH(child, &row->children)
 		TRY(visit_row(walk, *child));
-	if (row->depth < walk->sheet->view.depth)
+	if (row->depth < sheet->view.depth)
 		return NULL;
 
-	for (size_t i = 0; i < walk->sheet->classes.count; i++) {
-		if (row->weights[i].samples)
+	for (size_t i = 0; i < sheet->classes.count; i++) {
+		if (row->totals[i].samples)
 			TRY(visit_class(walk, row, i));
 	}
 	return NULL;
 }
 
-struct error *records_visit(const struct sheet *sheet, record_visitor *visit, void *context)
+static struct error *visit_tree(const struct walk *walk, const struct call_root *root)
 {
-	struct walk walk = { sheet, record_keys(sheet), visit, context };
-	return visit_row(&walk, sheet_root(sheet));
+	const struct calltree *tree = walk->document->tree;
+	struct record record = { .whole = tree->event_totals[root->group.values[KEY_EVENT]] };
+
+	for (struct call_walk at = call_walk_start(tree, root); call_walk_next(&at);) {
+		if (weight_percent(at.call->total, record.whole) < walk->document->view->threshold)
+			at.is_leaving = true;
+		if (at.is_leaving)
+			continue;
+		record.weight = at.call->self;
+		record.total = at.call->total;
+		record.depth = at.depth - 1;
+		struct call_group all = call_values(tree, root, at.call);
+		TRY(visit_record(walk, &record, all.values));
+	}
+	return NULL;
+}
+
+struct error *records_visit(const struct document *document, record_visitor *visit, void *context)
+{
+	struct walk walk = {
+		.document = document,
+		.keys = record_keys(document),
+		.visit = visit,
+		.context = context,
+	};
+	view_list_keys(document->view, &walk.asked);
+
+	if (document->view->kind != VIEW_TREE)
+		return visit_row(&walk, sheet_root(document->sheet));
+	FOR_EACH(root, &document->tree->roots)
+		TRY(visit_tree(&walk, root));
+	return NULL;
 }

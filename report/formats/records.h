@@ -1,21 +1,38 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* A sheet as flat records for programs: one for each row of the deepest level and each class. */
+/*
+ * A report as flat records: one for each class of each row of a sheet's deepest level, or one for
+ * each call of a tree.
+ */
 #pragma once
 
-#include "report/views/sheet.h"
+#include "report/formats/formats.h"
 
 struct record {
 	const struct key_list *keys;
 	struct cell cells[KEY_KINDS]; /* in the order of `keys` */
 	struct weight weight;
-	double percent; /* of its class */
+	struct weight total; /* with callees */
+	struct weight whole; /* of its class */
+
+	/* In a sheet. */
+	const struct row *row;
+	size_t class;
+
+	/* In a tree, which is visited depth first. */
+	uint32_t depth; /* 0 for the outermost functions */
 };
 
-/* The sheet's keys, led by the event where there are several and the view did not ask for it. */
-struct key_list record_keys(const struct sheet *sheet);
+/* The view's keys, led by those of its classes, where there are several. */
+struct key_list record_keys(const struct document *document);
 
 typedef struct error *record_visitor(const struct record *record, void *context);
 
-/* Visits the records that have samples, in the sheet's order. */
-MUST_CHECK struct error *records_visit(const struct sheet *sheet, record_visitor *visit,
+/* Visits the records that have samples and reach the threshold, in the report's order. */
+MUST_CHECK struct error *records_visit(const struct document *document, record_visitor *visit,
 				       void *context);
+
+/* Whether a line of the record's entry in a call graph is a call, with samples in its class. */
+static inline bool record_has_link(const struct record *record, const struct link *link)
+{
+	return !link->is_self && link->weights[record->class].samples;
+}

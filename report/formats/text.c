@@ -3,12 +3,14 @@
 #include <inttypes.h>
 
 #include "libbase/text.h"
-#include "report/formats/formats.h"
+#include "report/formats/records.h"
 
 enum {
 	NUMBER_WIDTH = 9,
 	NAME_WIDTH = 25,
 	CLASS_WIDTH = 17, /* of the summary's samples and percentage together */
+	RULE_WIDTH = 79,
+	DEEPEST_INDENT = 64, /* in levels of a tree */
 };
 
 static const struct {
@@ -24,6 +26,7 @@ static const struct {
 	[KEY_APPLICATION] = { "app name", NAME_WIDTH },
 	[KEY_IMAGE] = { "image name", NAME_WIDTH },
 	[KEY_SYMBOL] = { "symbol name", NAME_WIDTH },
+	[KEY_LINE] = { "linenr info", 28 },
 	[KEY_ADDRESS] = { "vma", 17 },
 };
 
@@ -66,6 +69,14 @@ static void put_cell(struct buffer *out, struct cell cell)
 		buffer_printf(out, "%08" PRIx64, cell.number);
 	else
 		text_put_safe(out, cell.label ? cell.label : "-");
+
+	if (cell.is_inlined)
+		buffer_put_text(out, " (inlined)");
+	if (cell.within) {
+		buffer_put_text(out, " (in ");
+		text_put_safe(out, cell.within);
+		buffer_put_u8(out, ')');
+	}
 }
 
 static void put_text_or(struct buffer *out, const struct profile *profile, string_id id,
@@ -84,6 +95,8 @@ static void put_preamble(struct buffer *out, const struct dataset *data)
 	buffer_printf(out, ", speed %g MHz (estimated)\n", run->cpu_khz / 1000.0);
 
 	FOR_EACH_DEFINED(event, &profile->events) {
+		if (!data->event_is_selected[table_index(&profile->events, event)])
+			continue;
 		buffer_put_text(out, "Counted ");
 		put_text_or(out, profile, event->key.name, "unknown");
 		buffer_put_text(out, " events (");
@@ -95,13 +108,51 @@ static void put_preamble(struct buffer *out, const struct dataset *data)
 	}
 }
 
-/* "name:period", cut to fit. */
-static void put_class_title(struct buffer *out, const struct dataset *data, event_id event)
+/* Such as "tid:812 cpu:1". */
+static void put_splits(struct buffer *out, const struct sheet *sheet,
+		       const struct sample_class *class)
+{
+	FOR_EACH(key, &sheet->view.splits) {
+		buffer_printf(out, "%s%s:", key > sheet->view.splits.items ? " " : "",
+			      key_name(*key));
+		put_cell(out, key_cell(sheet->data, *key, class->values[*key]));
+	}
+}
+
+/* Says what each pair of columns holds, in opreport's words. */
+static void put_class_legend(struct buffer *out, const struct sheet *sheet)
+{
+	FOR_EACH(class, &sheet->classes) {
+		const uint32_t *values = class->values;
+		bool has_thread = key_list_has(&sheet->view.splits, KEY_TID);
+		buffer_put_text(out, has_thread ? "Processes with a thread ID of " : "Samples");
+		if (has_thread)
+			put_cell(out, key_cell(sheet->data, KEY_TID, values[KEY_TID]));
+		if (key_list_has(&sheet->view.splits, KEY_CPU)) {
+			buffer_put_text(out, " on CPU ");
+			put_cell(out, key_cell(sheet->data, KEY_CPU, values[KEY_CPU]));
+		}
+		if (sheet->data->profile.events.count > 2) {
+			buffer_put_text(out, ", of ");
+			put_cell(out, key_cell(sheet->data, KEY_EVENT, values[KEY_EVENT]));
+		}
+		buffer_put_u8(out, '\n');
+	}
+}
+
+/* The splits, or else "name:period", cut to fit. */
+static void put_class_title(struct buffer *out, const struct sheet *sheet,
+			    const struct sample_class *class)
 {
 	static const char ellipsis[] = "...";
+	event_id event = class->values[KEY_EVENT];
 	AUTO_BUFFER struct buffer title = { 0 };
-	put_cell(&title, key_cell(data, KEY_EVENT, event));
-	buffer_printf(&title, ":%" PRIu64, dataset_mean_period(data, event));
+	if (sheet->view.splits.count) {
+		put_splits(&title, sheet, class);
+	} else {
+		put_cell(&title, key_cell(sheet->data, KEY_EVENT, event));
+		buffer_printf(&title, ":%" PRIu64, dataset_mean_period(sheet->data, event));
+	}
 	const char *text = buffer_text(&title);
 	out->failed |= title.failed;
 
@@ -128,7 +179,7 @@ static void put_outline_headings(struct buffer *out, const struct sheet *sheet, 
 {
 	put_indent(out, depth);
 	FOR_EACH(class, &sheet->classes)
-		put_class_title(out, sheet->data, class->event);
+		put_class_title(out, sheet, class);
 	buffer_put_u8(out, '\n');
 
 	put_indent(out, depth);
@@ -145,17 +196,22 @@ static void end_column(struct buffer *out, size_t start, const struct key_list *
 {
 	if (index + 1 < keys->count)
 		pad(out, start, columns[keys->items[index]].width);
-	else
-		buffer_put_u8(out, '\n');
 }
 
-static void put_key_headings(struct buffer *out, const struct key_list *keys)
+static void put_headings(struct buffer *out, const struct view *view, size_t classes,
+			 const struct key_list *keys)
 {
+	for (size_t i = 0; i < classes; i++) {
+		buffer_put_text(out, "samples  %        ");
+		if (view->kind == VIEW_INCLUSIVE || view->kind == VIEW_TREE)
+			buffer_put_text(out, "total    total %  ");
+	}
 	for (size_t i = 0; i < keys->count; i++) {
 		size_t start = out->bytes.count;
 		buffer_put_text(out, columns[keys->items[i]].heading);
 		end_column(out, start, keys, i);
 	}
+	buffer_put_u8(out, '\n');
 }
 
 static void put_cells(struct buffer *out, const struct sheet *sheet, const struct row *row,
@@ -186,6 +242,7 @@ static struct error *put_outline(const struct document *document, struct output 
 			buffer_put_u8(out, ' ');
 		}
 		put_cells(out, sheet, *child, &sheet->view.levels[parent->depth]);
+		buffer_put_u8(out, '\n');
 		TRY(put_outline(document, output, *child));
 	}
 	return output_spill(output);
@@ -198,39 +255,115 @@ static void put_weight(struct buffer *out, struct weight part, struct weight who
 	buffer_put_text(out, "  ");
 }
 
-/* The layout for one level. Events lie side by side, unless each row names its own. */
+/* Classes lie side by side, unless each row names its own event. */
+static void put_line(struct buffer *out, const struct sheet *sheet, const struct link *line,
+		     const struct weight *wholes)
+{
+	const struct key_list *keys = &sheet->view.levels[0];
+	const struct row *row = line->other;
+
+	for (size_t i = 0; i < sheet->classes.count; i++) {
+		if (key_list_has(keys, KEY_EVENT) &&
+		    row->key.values[KEY_EVENT] != sheet->classes.items[i].values[KEY_EVENT])
+			continue;
+		put_weight(out, line->weights[i], wholes[i]);
+		if (sheet->view.kind == VIEW_INCLUSIVE)
+			put_weight(out, row->totals[i], wholes[i]);
+	}
+	put_cells(out, sheet, row, keys);
+	buffer_put_text(out, line->is_self ? " [self]\n" : "\n");
+}
+
+static void put_rule(struct buffer *out)
+{
+	put_repeated(out, '-', RULE_WIDTH);
+	buffer_put_u8(out, '\n');
+}
+
+/* The heaviest caller and callee stand next to the row. Outside a call graph, it has none. */
+static void put_entry(struct buffer *out, const struct sheet *sheet, const struct row *row)
+{
+	for (size_t i = row->callers.count; i > 0; i--) {
+		buffer_put_text(out, "  ");
+		put_line(out, sheet, &row->callers.items[i - 1], row->totals);
+	}
+	put_line(out, sheet, &(struct link){ .other = row, .weights = row->weights },
+		 sheet_root(sheet)->weights);
+	FOR_EACH(callee, &row->callees) {
+		buffer_put_text(out, "  ");
+		put_line(out, sheet, callee, row->totals);
+	}
+	if (sheet->view.kind == VIEW_CALLGRAPH)
+		put_rule(out);
+}
+
+/* The layout for one level. */
 static struct error *put_list(const struct document *document, struct output *output)
 {
 	const struct sheet *sheet = document->sheet;
 	const struct row *root = sheet_root(sheet);
 	const struct key_list *keys = &sheet->view.levels[0];
-	bool rows_name_events = key_list_has(keys, KEY_EVENT);
 	struct buffer *out = &output->pending;
 
 	if (root->children.count && !document->omits_header) {
-		for (size_t i = rows_name_events ? 1 : sheet->classes.count; i > 0; i--)
-			buffer_put_text(out, "samples  %        ");
-		put_key_headings(out, keys);
+		put_headings(out, &sheet->view,
+			     key_list_has(keys, KEY_EVENT) ? 1 : sheet->classes.count, keys);
+		if (sheet->view.kind == VIEW_CALLGRAPH)
+			put_rule(out);
 	}
 	FOR_EACH(child, &root->children) {
-		const struct row *row = *child;
-		for (size_t i = 0; i < sheet->classes.count; i++) {
-			if (!rows_name_events ||
-			    row->key.values[KEY_EVENT] == sheet->classes.items[i].event)
-				put_weight(out, row->weights[i], root->weights[i]);
-		}
-		put_cells(out, sheet, row, keys);
+		put_entry(out, sheet, *child);
 		TRY(output_spill(output));
 	}
 	return NULL;
 }
 
+/* Past some depth a number takes over, or a long recursion would print megabytes of spaces. */
+static void put_call_indent(struct buffer *out, size_t depth)
+{
+	put_repeated(out, ' ', 2 * MIN(depth, DEEPEST_INDENT));
+	if (depth > DEEPEST_INDENT)
+		buffer_printf(out, "[%zu] ", depth);
+}
+
+static struct error *put_call(const struct record *record, void *context)
+{
+	struct output *output = context;
+	struct buffer *out = &output->pending;
+
+	put_weight(out, record->weight, record->whole);
+	put_weight(out, record->total, record->whole);
+	for (size_t i = 0; i < record->keys->count; i++) {
+		size_t start = out->bytes.count;
+		if (record->keys->items[i] == KEY_SYMBOL)
+			put_call_indent(out, record->depth);
+		put_cell(out, record->cells[i]);
+		end_column(out, start, record->keys, i);
+	}
+	buffer_put_u8(out, '\n');
+	return output_spill(output);
+}
+
+static struct error *put_tree(const struct document *document, struct output *output)
+{
+	struct key_list keys = record_keys(document);
+
+	if (document->tree->roots.count && !document->omits_header)
+		put_headings(&output->pending, document->view, 1, &keys);
+	return records_visit(document, put_call, output);
+}
+
 struct error *write_text_report(const struct document *document, struct output *output)
 {
-	const struct sheet *sheet = document->sheet;
+	const struct view *view = document->view;
 
-	if (!document->omits_header)
-		put_preamble(&output->pending, sheet->data);
-	return sheet->view.depth > 1 ? put_outline(document, output, sheet_root(sheet))
-				     : put_list(document, output);
+	if (!document->omits_header) {
+		put_preamble(&output->pending, document->data);
+		if (view->splits.count)
+			put_class_legend(&output->pending, document->sheet);
+	}
+	if (view->kind == VIEW_TREE)
+		return put_tree(document, output);
+	return view->depth > 1 ? put_outline(document, output, sheet_root(document->sheet))
+			       : put_list(document, output);
 }

@@ -92,11 +92,13 @@ struct error *names_init(struct names *names, const struct profile *profile,
 		.style = style,
 		.frame_functions = calloc(profile->frames.count, sizeof(function_id)),
 		.frame_chains = calloc(profile->frames.count, sizeof(struct chain_span)),
+		.frame_lines = calloc(profile->frames.count, sizeof(line_id)),
 		.shares_base_name = calloc(string_pool_count(&profile->strings), sizeof(bool)),
 		.images = calloc(profile->images.count, sizeof(struct image_name)),
 	};
-	TRY_ALLOC(names->frame_functions && names->frame_chains && names->shares_base_name &&
-		  names->images);
+	TRY_ALLOC(names->frame_functions && names->frame_chains && names->frame_lines &&
+		  names->shares_base_name && names->images);
+	TRY(lines_init(&names->lines, profile));
 
 	CLEANUP(base_names_deinit) struct base_names images = { 0 };
 	FOR_EACH_DEFINED(image, &profile->images)
@@ -113,6 +115,9 @@ void names_deinit(struct names *names)
 	string_pool_deinit(&names->labels);
 	free(names->images);
 	free(names->shares_base_name);
+	lines_deinit(&names->lines);
+	free(names->frame_lines);
+	table_deinit(&names->source_lines);
 	vector_deinit(&names->chains);
 	free(names->frame_chains);
 	free(names->frame_functions);
@@ -187,11 +192,42 @@ struct error *names_resolve(struct names *names, frame_id frame, function_id *id
 	return NULL;
 }
 
+static struct error *find_inlined(struct names *names, frame_id frame,
+				  const struct position *position, function_id *id)
+{
+	struct function_key key = {
+		.image = names->profile->frames.items[frame].image,
+		.inlined_line = position->function_line,
+		.kind = FUNCTION_INLINED,
+	};
+	TRY(string_pool_add(&names->labels, position->function, &key.inlined_name));
+	struct function *function = table_intern(&names->functions, &key);
+	TRY_ALLOC(function);
+	*id = table_index(&names->functions, function);
+	if (function->label)
+		return NULL;
+
+	AUTO_BUFFER struct buffer label = { 0 };
+	function->raw_name = *position->function ? position->function : UNKNOWN_NAME;
+	put_name(names, function->raw_name, &label);
+	return keep_label(names, &label, &function->label);
+}
+
 static struct error *add_chain(struct names *names, frame_id frame)
 {
 	function_id id;
 	TRY(names_resolve(names, frame, &id));
 	TRY(vector_push(&names->chains, id));
+	if (names->style.omits_inlines)
+		return NULL;
+
+	/* The last position is in the function that holds the code, which its symbol has named. */
+	struct position_chain positions;
+	TRY(lines_resolve(&names->lines, frame, &positions));
+	for (size_t outer = positions.count; outer > 1; outer--) {
+		TRY(find_inlined(names, frame, &positions.items[outer - 2], &id));
+		TRY(vector_push(&names->chains, id));
+	}
 	return NULL;
 }
 
@@ -204,6 +240,55 @@ struct error *names_expand(struct names *names, frame_id frame, struct function_
 		span->count = (uint32_t)names->chains.count - span->first;
 	}
 	*chain = (struct function_chain){ &names->chains.items[span->first], span->count };
+	return NULL;
+}
+
+static struct error *name_line(struct names *names, struct source_line *line,
+			       const struct position *position)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	buffer_printf(&text, "%s:%" PRIu32, position->file, position->line);
+	TRY(keep_label(names, &text, &line->text));
+	line->label = names->style.long_paths ? line->text : text_base_name(line->text);
+	line->raw_function = position->function;
+	return NULL;
+}
+
+static struct error *find_line(struct names *names, frame_id frame, line_id *id)
+{
+	struct position_chain chain;
+	TRY(lines_resolve(&names->lines, frame, &chain));
+	size_t at = names->style.omits_inlines && chain.count ? chain.count - 1 : 0;
+
+	struct line_key key = { 0 };
+	if (chain.count && *chain.items[at].file) {
+		TRY(string_pool_add(&names->labels, chain.items[at].file, &key.file));
+		key.number = chain.items[at].line;
+	}
+	struct source_line *line = table_intern(&names->source_lines, &key);
+	TRY_ALLOC(line);
+	*id = table_index(&names->source_lines, line);
+	if (!chain.count || !key.file)
+		return NULL;
+
+	if (!line->text)
+		TRY(name_line(names, line, &chain.items[at]));
+	line->is_shared |= strcmp(line->raw_function, chain.items[at].function) != 0;
+	if (at + 1 < chain.count && !line->inlined) {
+		function_id inlined;
+		TRY(find_inlined(names, frame, &chain.items[at], &inlined));
+		line->inlined = names_function(names, inlined)->label;
+	}
+	return NULL;
+}
+
+struct error *names_resolve_line(struct names *names, frame_id frame, line_id *id)
+{
+	if (!names->frame_lines[frame]) {
+		TRY(find_line(names, frame, id));
+		names->frame_lines[frame] = *id + 1;
+	}
+	*id = names->frame_lines[frame] - 1;
 	return NULL;
 }
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "libsession/profile.h"
+#include "report/debug/lines.h"
 #include "report/names/demangle.h"
 
 #define UNKNOWN_NAME "[unknown]"
@@ -42,7 +42,9 @@ struct function {
 		image_id image;
 		symbol_id symbol;
 		string_id inlined_name; /* among the labels */
+		uint32_t inlined_line;	/* where it is declared, which tells namesakes apart */
 		uint32_t kind;		/* enum function_kind */
+		uint32_t padding;	/* zero, since keys are hashed as bytes */
 	} key;
 	const char *raw_name; /* as in the binary, or NULL */
 	const char *label;    /* the name in the chosen style, or else image+offset */
@@ -60,6 +62,21 @@ struct chain_span {
 	uint32_t count;
 };
 
+typedef uint32_t line_id;
+
+/* A line of source. Where it is not known, all is zero. */
+struct source_line {
+	struct line_key {
+		string_id file; /* among the labels */
+		uint32_t number;
+	} key;
+	const char *text;  /* "PATH:NUMBER" */
+	const char *label; /* the same for people */
+	const char *raw_function;
+	const char *inlined; /* the function that it is in, if that was inlined somewhere */
+	bool is_shared;	     /* by several functions, as in a template: none is named */
+};
+
 struct image_name {
 	const char *label; /* for people: its path's label, and "@" and the start of any `build` */
 	const char *build; /* its build id or content hash, only where another file has its path */
@@ -73,8 +90,11 @@ struct names {
 	function_id *frame_functions;	 /* by frame id: the function's id plus one, or 0 */
 	struct chain_span *frame_chains; /* by frame id: a part of `chains`, or empty */
 	VECTOR(function_id) chains;
-	bool *shares_base_name;	   /* by the string id of a path */
-	struct image_name *images; /* by image id */
+	bool *shares_base_name;					 /* by the string id of a path */
+	struct image_name *images;				 /* by image id */
+	TABLE(struct line_key, struct source_line) source_lines; /* the id is the index */
+	line_id *frame_lines; /* by frame id: the line's id plus one, or 0 */
+	struct lines lines;
 	struct string_pool labels;
 	struct demangler demangler;
 };
@@ -90,6 +110,9 @@ MUST_CHECK struct error *names_resolve(struct names *names, frame_id frame, func
 /* The same with inlined functions, unless the style omits them. Lasts until the next call. */
 MUST_CHECK struct error *names_expand(struct names *names, frame_id frame,
 				      struct function_chain *chain);
+
+/* Finds a frame's innermost line, or where the style omits inlined calls, its outermost. */
+MUST_CHECK struct error *names_resolve_line(struct names *names, frame_id frame, line_id *id);
 
 MUST_CHECK struct error *names_truncated(struct names *names, function_id *id);
 

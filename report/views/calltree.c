@@ -19,9 +19,16 @@ struct branch {
 	call_id child;
 };
 
+struct label_owner {
+	const char *label;    /* equal labels are one string */
+	function_id function; /* plus one */
+};
+
 struct builder {
 	struct calltree *tree;
 	struct dataset *data;
+	bool goes_by_label;
+	TABLE(const char *, struct label_owner) labels;
 	TABLE(struct call_group, struct call_root) roots;
 	TABLE(struct batch_key, struct batch) batches;
 	uint32_t *earlier_counts; /* links the counts of each batch */
@@ -40,6 +47,7 @@ static void builder_deinit(struct builder *builder)
 	free(builder->earlier_counts);
 	table_deinit(&builder->batches);
 	table_deinit(&builder->roots);
+	table_deinit(&builder->labels);
 }
 
 static struct error *add_call(struct calltree *tree, call_id parent, function_id function,
@@ -49,6 +57,17 @@ static struct error *add_call(struct calltree *tree, call_id parent, function_id
 	return vector_push(&tree->calls, (struct call){ .parent = parent, .function = function });
 }
 
+static struct error *find_namesake(struct builder *builder, function_id *function)
+{
+	struct label_owner *owner = table_intern(
+		&builder->labels, &names_function(&builder->data->names, *function)->label);
+	TRY_ALLOC(owner);
+	if (!owner->function)
+		owner->function = *function + 1;
+	*function = owner->function - 1;
+	return NULL;
+}
+
 /* Moves *at to its child for `function`, which is made if it is new. */
 static struct error *descend(struct builder *builder, call_id *at, function_id function)
 {
@@ -56,6 +75,8 @@ static struct error *descend(struct builder *builder, call_id *at, function_id f
 	call_id parent = *at;
 	call_id first = tree->calls.items[parent].first_child;
 
+	if (builder->goes_by_label)
+		TRY(find_namesake(builder, &function));
 	if (!first) {
 		TRY(add_call(tree, parent, function, at));
 		tree->calls.items[parent].first_child = *at;
@@ -138,10 +159,8 @@ static struct error *form_batches(struct builder *builder)
 
 	for (uint32_t i = 0; i < data->counts.count; i++) {
 		const struct profile_site *site = &data->counts.items[i]->site;
-		struct batch_key key = { .group.values[KEY_EVENT] = site->event,
-					 .is_truncated = dataset_lacks_root(data, site) };
-		FOR_EACH(split, &builder->tree->keys)
-			TRY(key_value(data, *split, site, &key.group.values[*split]));
+		struct batch_key key = { .is_truncated = dataset_lacks_root(data, site) };
+		TRY(key_values(data, &builder->tree->keys, site, key.group.values));
 
 		struct batch *batch = table_intern(&builder->batches, &key);
 		TRY_ALLOC(batch);
@@ -207,18 +226,23 @@ static int compare_roots(const void *left, const void *right, void *context)
 	return order ? order : COMPARE(a->top, b->top);
 }
 
-struct error *calltree_build(struct calltree *tree, struct dataset *data,
-			     const struct key_list *keys)
+static struct error *build(struct calltree *tree, struct dataset *data, const struct key_list *keys,
+			   bool goes_by_label)
 {
-	*tree = (struct calltree){ .data = data, .keys = *keys };
+	*tree = (struct calltree){
+		.data = data,
+		.keys = *keys,
+		.event_totals = calloc(data->profile.events.count, sizeof(struct weight)),
+	};
 	CLEANUP(builder_deinit)
 	struct builder builder = {
 		.tree = tree,
 		.data = data,
+		.goes_by_label = goes_by_label,
 		.earlier_counts = calloc(data->counts.count + 1, sizeof(uint32_t)),
 		.node_calls = calloc(data->profile.nodes.count, sizeof(call_id)),
 	};
-	TRY_ALLOC(builder.earlier_counts && builder.node_calls);
+	TRY_ALLOC(tree->event_totals && builder.earlier_counts && builder.node_calls);
 
 	call_id none;
 	TRY(vector_reserve(&tree->calls, data->profile.nodes.count));
@@ -228,15 +252,31 @@ struct error *calltree_build(struct calltree *tree, struct dataset *data,
 	TRY(sum_and_sort(&builder));
 
 	TRY(vector_reserve(&tree->roots, builder.roots.count));
-	FOR_EACH(root, &builder.roots)
+	FOR_EACH(root, &builder.roots) {
 		tree->roots.items[tree->roots.count++] = *root;
+		weight_add(&tree->event_totals[root->group.values[KEY_EVENT]],
+			   tree->calls.items[root->top].total);
+	}
 	qsort_r(tree->roots.items, tree->roots.count, sizeof(struct call_root), compare_roots,
 		tree->calls.items);
 	return NULL;
 }
 
+struct error *calltree_build(struct calltree *tree, struct dataset *data,
+			     const struct key_list *keys)
+{
+	return build(tree, data, keys, false);
+}
+
+struct error *calltree_build_by_label(struct calltree *tree, struct dataset *data,
+				      const struct key_list *keys)
+{
+	return build(tree, data, keys, true);
+}
+
 void calltree_deinit(struct calltree *tree)
 {
+	free(TAKE(tree->event_totals));
 	vector_deinit(&tree->calls);
 	vector_deinit(&tree->roots);
 }

@@ -37,17 +37,32 @@ struct calltree {
 	struct key_list keys;		/* as they were asked for */
 	VECTOR(struct call_root) roots; /* by event, and then the heaviest first */
 	VECTOR(struct call) calls;
+	struct weight *event_totals; /* by event id: the sum of its trees */
 };
 
 /* Afterwards every call's function is below data->names.functions.count. */
 MUST_CHECK struct error *calltree_build(struct calltree *tree, struct dataset *data,
 					const struct key_list *keys);
+
+/* For formats that know only names: one function stands for all that have its label. */
+MUST_CHECK struct error *calltree_build_by_label(struct calltree *tree, struct dataset *data,
+						 const struct key_list *keys);
 void calltree_deinit(struct calltree *tree);
 
 static inline const struct function *call_function(const struct calltree *tree,
 						   const struct call *call)
 {
 	return names_function(&tree->data->names, call->function);
+}
+
+/* The root's values, with the call's image and symbol. */
+static inline struct call_group call_values(const struct calltree *tree,
+					    const struct call_root *root, const struct call *call)
+{
+	struct call_group all = root->group;
+	all.values[KEY_IMAGE] = call_function(tree, call)->key.image;
+	all.values[KEY_SYMBOL] = call->function;
+	return all;
 }
 
 /*

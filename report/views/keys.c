@@ -11,6 +11,7 @@ static const char *const key_names[KEY_KINDS] = {
 	[KEY_APPLICATION] = "application",
 	[KEY_IMAGE] = "image",
 	[KEY_SYMBOL] = "symbol",
+	[KEY_LINE] = "line",
 	[KEY_ADDRESS] = "address",
 };
 
@@ -37,26 +38,23 @@ void key_list_add(struct key_list *list, enum key key)
 struct error *key_list_parse(struct key_list *list, const char *text)
 {
 	do {
-		text += strspn(text, " ");
-		size_t length = strcspn(text, ",");
-		AUTO_FREE char *name = strndup(text, length);
-		TRY_ALLOC(name);
 		size_t index;
-		TRY(command_choice("--by", name, key_names, KEY_KINDS, &index));
+		TRY(command_next_choice("--by", &text, key_names, KEY_KINDS, &index));
 		key_list_add(list, (enum key)index);
-		text += length;
 	} while (*text++);
 	return NULL;
 }
 
-struct error *key_value(struct dataset *data, enum key key, const struct profile_site *site,
-			uint32_t *value)
+static struct error *key_value(struct dataset *data, enum key key, const struct profile_site *site,
+			       uint32_t *value)
 {
 	const struct profile_task *task = &data->profile.tasks.items[site->task];
 	frame_id leaf = data->profile.nodes.items[site->node].frame;
 
 	if (key == KEY_SYMBOL)
 		return names_resolve(&data->names, leaf, value);
+	if (key == KEY_LINE)
+		return names_resolve_line(&data->names, leaf, value);
 
 	const uint32_t values[KEY_KINDS] = {
 		[KEY_EVENT] = site->event,
@@ -70,6 +68,15 @@ struct error *key_value(struct dataset *data, enum key key, const struct profile
 		[KEY_ADDRESS] = leaf,
 	};
 	*value = values[key];
+	return NULL;
+}
+
+struct error *key_values(struct dataset *data, const struct key_list *keys,
+			 const struct profile_site *site, uint32_t *values)
+{
+	values[KEY_EVENT] = site->event;
+	FOR_EACH(key, keys)
+		TRY(key_value(data, *key, site, &values[*key]));
 	return NULL;
 }
 
@@ -96,6 +103,8 @@ static struct cell path_cell(const struct names *names, string_id path)
 
 static struct cell image_cell(const struct names *names, image_id image)
 {
+	if (!image)
+		return (struct cell){ .kind = CELL_ABSENT };
 	return (struct cell){
 		.kind = CELL_TEXT,
 		.text = names_path(names, names->profile->images.items[image].path),
@@ -110,7 +119,18 @@ static struct cell function_cell(const struct function *function)
 		return (struct cell){ .kind = CELL_ABSENT, .label = function->label };
 	return (struct cell){ .kind = CELL_TEXT,
 			      .text = function->label,
-			      .label = function->label };
+			      .label = function->label,
+			      .is_inlined = function->key.kind == FUNCTION_INLINED };
+}
+
+static struct cell line_cell(const struct source_line *line)
+{
+	if (!line->text)
+		return (struct cell){ .kind = CELL_ABSENT, .label = "(no location information)" };
+	return (struct cell){ .kind = CELL_TEXT,
+			      .text = line->text,
+			      .label = line->label,
+			      .within = line->is_shared ? NULL : line->inlined };
 }
 
 struct cell key_cell(const struct dataset *data, enum key key, uint32_t value)
@@ -129,6 +149,8 @@ struct cell key_cell(const struct dataset *data, enum key key, uint32_t value)
 		return image_cell(&data->names, value);
 	case KEY_SYMBOL:
 		return function_cell(names_function(&data->names, value));
+	case KEY_LINE:
+		return line_cell(&data->names.source_lines.items[value]);
 	case KEY_ADDRESS:
 		return (struct cell){ .kind = CELL_ADDRESS,
 				      .number = profile->frames.items[value].address.value };

@@ -17,6 +17,7 @@ enum key {
 	KEY_APPLICATION, /* the string id of its path */
 	KEY_IMAGE,	 /* an image id */
 	KEY_SYMBOL,	 /* a function id */
+	KEY_LINE,	 /* a line id */
 	KEY_ADDRESS,	 /* a frame id */
 	KEY_KINDS,
 };
@@ -38,8 +39,9 @@ MUST_CHECK struct error *key_list_parse(struct key_list *list, const char *text)
 /* As in --by, JSON and CSV. */
 const char *key_name(enum key key);
 
-MUST_CHECK struct error *key_value(struct dataset *data, enum key key,
-				   const struct profile_site *site, uint32_t *value);
+/* Stores the values of `keys`, and always the event's, in an array that goes by key. */
+MUST_CHECK struct error *key_values(struct dataset *data, const struct key_list *keys,
+				    const struct profile_site *site, uint32_t *values);
 
 enum cell_kind {
 	CELL_ABSENT, /* not known; `label` may still describe it */
@@ -52,9 +54,11 @@ enum cell_kind {
 struct cell {
 	enum cell_kind kind;
 	uint64_t number;
-	const char *text;  /* in full, for programs */
-	const char *label; /* for people; NULL for numbers and where there is nothing to say */
-	const char *build; /* tells apart images that share a path; else NULL */
+	const char *text;   /* in full, for programs */
+	const char *label;  /* for people; NULL for numbers and where there is nothing to say */
+	const char *build;  /* tells apart images that share a path; else NULL */
+	const char *within; /* the inlined function that a line is in; else NULL */
+	bool is_inlined;    /* of a symbol */
 };
 
 struct cell key_cell(const struct dataset *data, enum key key, uint32_t value);

@@ -3,15 +3,71 @@
 
 #define NO_PARENT UINT32_MAX
 
-void view_add_level(struct view *view, enum key key)
+static struct sample_class class_of(const struct sheet *sheet, const uint32_t *values)
 {
-	key_list_add(&view->levels[view->depth++], key);
+	struct sample_class class = { .values[KEY_EVENT] = values[KEY_EVENT] };
+	FOR_EACH(key, &sheet->view.splits)
+		class.values[*key] = values[*key];
+	return class;
 }
 
-/* The classes are in the order of the events, whose ids start at 1. */
-static size_t class_of(const struct profile_site *site)
+/* KEY_EVENT is the first key, so the classes of an event lie together. */
+static int compare_classes(const void *left, const void *right)
 {
-	return site->event - 1;
+	const struct sample_class *a = left;
+	const struct sample_class *b = right;
+
+	int order = 0;
+	for (size_t key = 0; !order && key < KEY_KINDS; key++)
+		order = COMPARE(a->values[key], b->values[key]);
+	return order;
+}
+
+size_t sheet_find_class(const struct sheet *sheet, const uint32_t *values)
+{
+	struct sample_class class = class_of(sheet, values);
+	const struct sample_class *found = bsearch(
+		&class, sheet->classes.items, sheet->classes.count, sizeof(class), compare_classes);
+	return (size_t)(found - sheet->classes.items);
+}
+
+static struct error *find_classes(struct sheet *sheet, struct dataset *data)
+{
+	AUTO_TABLE SET(struct sample_class) classes = { 0 };
+
+	if (sheet->view.splits.count) {
+		FOR_EACH(count, &data->counts) {
+			struct sample_class class = { 0 };
+			TRY(key_values(data, &sheet->view.splits, &(*count)->site, class.values));
+			TRY_ALLOC(table_intern(&classes, &class));
+		}
+	} else {
+		for (event_id event = 1; event < data->profile.events.count; event++) {
+			struct sample_class class = { .values[KEY_EVENT] = event };
+			if (data->event_is_selected[event])
+				TRY_ALLOC(table_intern(&classes, &class));
+		}
+	}
+	FOR_EACH(class, &classes)
+		TRY(vector_push(&sheet->classes, *class));
+	vector_sort(&sheet->classes, compare_classes);
+	return NULL;
+}
+
+/* In a view of stacks, a row's weights are followed by its totals. */
+static size_t weights_per_row(const struct sheet *sheet)
+{
+	return sheet->classes.count * (sheet->view.kind == VIEW_FLAT ? 1 : 2);
+}
+
+static struct weight *weights_of(const struct sheet *sheet, uint32_t row)
+{
+	return &sheet->weights.items[row * weights_per_row(sheet)];
+}
+
+struct weight *sheet_totals(const struct sheet *sheet, uint32_t row)
+{
+	return weights_of(sheet, row + 1) - sheet->classes.count;
 }
 
 static struct error *find_row(struct sheet *sheet, const struct row_key *key, size_t depth,
@@ -25,35 +81,59 @@ static struct error *find_row(struct sheet *sheet, const struct row_key *key, si
 		return NULL;
 
 	row->depth = (uint32_t)depth;
-	for (size_t i = 0; i < sheet->classes.count; i++)
+	for (size_t i = 0; i < weights_per_row(sheet); i++)
 		TRY(vector_push(&sheet->weights, (struct weight){ 0 }));
 	return NULL;
 }
 
-static struct weight *weights_of(const struct sheet *sheet, uint32_t row)
+struct error *sheet_begin(struct sheet *sheet, struct dataset *data, const struct view *view)
 {
-	return &sheet->weights.items[row * sheet->classes.count];
+	sheet->data = data;
+	sheet->view = *view;
+	TRY(find_classes(sheet, data));
+
+	uint32_t root;
+	TRY(vector_reserve(&sheet->weights, weights_per_row(sheet)));
+	return find_row(sheet, &(struct row_key){ .parent = NO_PARENT }, 0, &root);
 }
 
-static struct error *add_count(struct sheet *sheet, struct dataset *data,
-			       const struct profile_count *count)
+struct error *sheet_place(struct sheet *sheet, const uint32_t *values, uint32_t *row)
 {
-	size_t class = class_of(&count->site);
-	weight_add(&weights_of(sheet, 0)[class], count->weight);
-
 	struct row_key key = { 0 };
-	for (size_t level = 0; level < sheet->view.depth; level++) {
-		const struct key_list *keys = &sheet->view.levels[level];
-		for (size_t i = 0; i < keys->count; i++)
-			TRY(key_value(data, keys->items[i], &count->site,
-				      &key.values[keys->items[i]]));
 
-		uint32_t row;
-		TRY(find_row(sheet, &key, level + 1, &row));
-		weight_add(&weights_of(sheet, row)[class], count->weight);
-		key.parent = row;
+	for (size_t level = 0; level < sheet->view.depth; level++) {
+		FOR_EACH(own, &sheet->view.levels[level])
+			key.values[*own] = values[*own];
+		uint32_t found;
+		TRY(find_row(sheet, &key, level + 1, &found));
+		key.parent = found;
 	}
+	*row = key.parent;
 	return NULL;
+}
+
+void sheet_add_weight(struct sheet *sheet, uint32_t row, size_t class, struct weight weight)
+{
+	for (; row != NO_PARENT; row = sheet->rows.items[row].key.parent)
+		weight_add(&weights_of(sheet, row)[class], weight);
+}
+
+int sheet_compare_weights(const struct sheet *sheet, const struct weight *a, const struct weight *b)
+{
+	const struct sample_class *classes = sheet->classes.items;
+	int order = 0;
+
+	for (size_t i = 0; !order && i < sheet->classes.count;) {
+		struct weight sum_a = { 0 };
+		struct weight sum_b = { 0 };
+		event_id event = classes[i].values[KEY_EVENT];
+		for (; i < sheet->classes.count && classes[i].values[KEY_EVENT] == event; i++) {
+			weight_add(&sum_a, a[i]);
+			weight_add(&sum_b, b[i]);
+		}
+		order = weight_compare(sum_b, sum_a);
+	}
+	return order;
 }
 
 static int compare_cells(struct cell a, struct cell b)
@@ -61,19 +141,11 @@ static int compare_cells(struct cell a, struct cell b)
 	return a.label && b.label ? strcmp(a.label, b.label) : COMPARE(a.number, b.number);
 }
 
-/* Brings siblings together, the heaviest first. Ties go by name, so that the order is repeatable.
- */
-static int compare_rows(const void *left, const void *right, void *context)
+int sheet_compare_names(const struct sheet *sheet, const struct row *a, const struct row *b)
 {
-	const struct sheet *sheet = context;
-	const struct row *a = *(const struct row *const *)left;
-	const struct row *b = *(const struct row *const *)right;
-
-	int order = COMPARE(a->key.parent, b->key.parent);
-	for (size_t i = 0; !order && i < sheet->classes.count; i++)
-		order = weight_compare(b->weights[i], a->weights[i]);
-
 	const struct key_list *keys = &sheet->view.levels[a->depth - 1];
+	int order = 0;
+
 	for (size_t i = 0; !order && i < keys->count; i++) {
 		enum key key = keys->items[i];
 		if (a->key.values[key] != b->key.values[key])
@@ -82,22 +154,50 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order ? order : COMPARE(a, b);
 }
 
-static bool reaches_threshold(const struct sheet *sheet, const struct row *row)
+/* Brings siblings together, the heaviest first. Ties go by name, for a repeatable order. */
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct sheet *sheet = context;
+	const struct row *a = *(const struct row *const *)left;
+	const struct row *b = *(const struct row *const *)right;
+
+	int order = COMPARE(a->key.parent, b->key.parent);
+	if (!order && sheet->view.kind == VIEW_CALLGRAPH)
+		order = sheet_compare_weights(sheet, a->weights, b->weights);
+	if (!order)
+		order = sheet_compare_weights(sheet, a->totals, b->totals);
+	return order ? order : sheet_compare_names(sheet, a, b);
+}
+
+bool sheet_reaches_threshold(const struct sheet *sheet, const struct weight *part,
+			     const struct weight *whole)
 {
 	for (size_t i = 0; i < sheet->classes.count; i++) {
-		if (weight_percent(row->weights[i], sheet_root(sheet)->weights[i]) >=
-		    sheet->view.threshold)
+		if (weight_percent(part[i], whole[i]) >= sheet->view.threshold)
 			return true;
 	}
 	return false;
 }
 
-static struct error *arrange_rows(struct sheet *sheet)
+static bool is_shown(const struct sheet *sheet, const struct row *row)
+{
+	const struct dataset *data = sheet->data;
+
+	if (!row->depth || !sheet_reaches_threshold(sheet, row->totals, sheet_root(sheet)->weights))
+		return false;
+	if (data->selection->scope != SCOPE_ROWS || row->depth < sheet->view.depth)
+		return true;
+	return selection_admits_function(data->selection,
+					 names_function(&data->names, row->key.values[KEY_SYMBOL]));
+}
+
+struct error *sheet_arrange(struct sheet *sheet)
 {
 	TRY(vector_reserve(&sheet->order, sheet->rows.count));
 	FOR_EACH(row, &sheet->rows) {
 		row->weights = weights_of(sheet, table_index(&sheet->rows, row));
-		if (row->depth && reaches_threshold(sheet, row))
+		row->totals = sheet_totals(sheet, table_index(&sheet->rows, row));
+		if (is_shown(sheet, row))
 			sheet->order.items[sheet->order.count++] = row;
 	}
 	qsort_r(sheet->order.items, sheet->order.count, sizeof(const struct row *), compare_rows,
@@ -113,35 +213,28 @@ static struct error *arrange_rows(struct sheet *sheet)
 
 struct error *sheet_build(struct sheet *sheet, struct dataset *data, const struct view *view)
 {
-	sheet->data = data;
-	sheet->view = *view;
-	for (event_id event = 1; event < data->profile.events.count; event++)
-		TRY(vector_push(&sheet->classes, (struct sample_class){ .event = event }));
+	TRY(sheet_begin(sheet, data, view));
 
-	uint32_t root;
-	TRY(vector_reserve(&sheet->weights, sheet->classes.count));
-	TRY(find_row(sheet, &(struct row_key){ .parent = NO_PARENT }, 0, &root));
-	FOR_EACH(count, &data->counts)
-		TRY(add_count(sheet, data, *count));
-	return arrange_rows(sheet);
+	struct key_list keys = view->splits;
+	view_list_keys(view, &keys);
+	FOR_EACH(count, &data->counts) {
+		uint32_t values[KEY_KINDS];
+		uint32_t row;
+		TRY(key_values(data, &keys, &(*count)->site, values));
+		TRY(sheet_place(sheet, values, &row));
+		sheet_add_weight(sheet, row, sheet_find_class(sheet, values), (*count)->weight);
+	}
+	return sheet_arrange(sheet);
 }
 
 void sheet_deinit(struct sheet *sheet)
 {
+	vector_deinit(&sheet->link_weights);
+	vector_deinit(&sheet->links);
 	vector_deinit(&sheet->order);
 	vector_deinit(&sheet->weights);
 	table_deinit(&sheet->rows);
 	vector_deinit(&sheet->classes);
-}
-
-struct key_list sheet_keys(const struct sheet *sheet)
-{
-	struct key_list all = { 0 };
-	for (size_t level = 0; level < sheet->view.depth; level++) {
-		for (size_t i = 0; i < sheet->view.levels[level].count; i++)
-			key_list_add(&all, sheet->view.levels[level].items[i]);
-	}
-	return all;
 }
 
 bool row_has_leaves(const struct sheet *sheet, const struct row *row)

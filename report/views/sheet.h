@@ -2,36 +2,42 @@
 /*
  * The table that a view builds and a writer prints. Its rows form a tree: each level splits the
  * rows of the level above by some keys. Each row has one weight for each class, a class being the
- * samples that may be added together: those of one event.
+ * samples that are added together: those of one event, and perhaps of one thread or CPU.
  */
 #pragma once
 
-#include "report/views/keys.h"
+#include "report/views/view.h"
 
-struct view {
-	struct key_list levels[KEY_KINDS];
-	size_t depth;
-	double threshold; /* the least percentage of some class that a row needs */
+/* A line of a call graph's entry: the samples that passed between its row and another. */
+struct link {
+	const struct row *other;
+	const struct weight *weights; /* by class */
+	bool is_self;		      /* not a call, but the row's own samples */
 };
 
-/* Adds a level with one key. */
-void view_add_level(struct view *view, enum key key);
+struct link_list {
+	struct link *items; /* the heaviest first */
+	size_t count;
+};
 
 struct row {
 	struct row_key {
 		uint32_t parent;	    /* an index among the sheet's rows */
 		uint32_t values[KEY_KINDS]; /* those of its own level and the levels above */
 	} key;
-	uint32_t depth;		      /* 0 for the root, which holds the totals */
-	const struct weight *weights; /* by class */
+	uint32_t depth;		      /* 0 for the root, which holds the sums */
+	const struct weight *weights; /* by class: the samples that fell in it */
+	const struct weight *totals;  /* the same, with callees in a view of stacks */
 	struct {
 		const struct row **items;
 		size_t count;
-	} children; /* those that reach the threshold, the heaviest first */
+	} children; /* those that are shown, the heaviest first */
+	struct link_list callers;
+	struct link_list callees;
 };
 
 struct sample_class {
-	event_id event;
+	uint32_t values[KEY_KINDS]; /* the event's, and those of the view's splits */
 };
 
 /* Starts as all zeroes. */
@@ -42,8 +48,11 @@ struct sheet {
 	TABLE(struct row_key, struct row) rows;
 	VECTOR(struct weight) weights;
 	VECTOR(const struct row *) order; /* every row's children */
+	VECTOR(struct link) links;	  /* every row's callers and callees */
+	VECTOR(struct weight) link_weights;
 };
 
+/* Builds a flat view. For the others, see callgraph.h. */
 MUST_CHECK struct error *sheet_build(struct sheet *sheet, struct dataset *data,
 				     const struct view *view);
 void sheet_deinit(struct sheet *sheet);
@@ -53,13 +62,38 @@ static inline const struct row *sheet_root(const struct sheet *sheet)
 	return &sheet->rows.items[0];
 }
 
-/* Every key of every level, the outermost first. */
-struct key_list sheet_keys(const struct sheet *sheet);
-
 static inline struct cell row_cell(const struct sheet *sheet, const struct row *row, enum key key)
 {
 	return key_cell(sheet->data, key, row->key.values[key]);
 }
 
-/* Whether the threshold left any row of the deepest level at or below `row`. */
+/* Whether any row of the deepest level is shown at or below `row`. */
 bool row_has_leaves(const struct sheet *sheet, const struct row *row);
+
+/* The steps of building: begin, add rows and their weights, and arrange. */
+
+MUST_CHECK struct error *sheet_begin(struct sheet *sheet, struct dataset *data,
+				     const struct view *view);
+
+/* `values` is by key. Finds or adds the row of the deepest level, and those above it. */
+MUST_CHECK struct error *sheet_place(struct sheet *sheet, const uint32_t *values, uint32_t *row);
+size_t sheet_find_class(const struct sheet *sheet, const uint32_t *values);
+
+/* Adds to a row and to those above it. */
+void sheet_add_weight(struct sheet *sheet, uint32_t row, size_t class, struct weight weight);
+
+/* By class. These last until the next sheet_place(). */
+struct weight *sheet_totals(const struct sheet *sheet, uint32_t row);
+
+MUST_CHECK struct error *sheet_arrange(struct sheet *sheet);
+
+/* Whether in some class `part` is at least the view's threshold of `whole`. */
+bool sheet_reaches_threshold(const struct sheet *sheet, const struct weight *part,
+			     const struct weight *whole);
+
+/* Orders two arrays of weights by class, the heavier first. */
+int sheet_compare_weights(const struct sheet *sheet, const struct weight *a,
+			  const struct weight *b);
+
+/* Orders two rows of one level by their names. */
+int sheet_compare_names(const struct sheet *sheet, const struct row *a, const struct row *b);

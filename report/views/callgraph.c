@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * One walk over the call trees. A call's total goes to its row and its edge only where no call
+ * further out is in that row or on that edge, since that one's total includes it.
+ */
+#include "report/views/callgraph.h"
+
+#include "report/views/calltree.h"
+
+#define NO_EDGE UINT32_MAX
+
+struct edge {
+	struct edge_key {
+		uint32_t caller; /* rows */
+		uint32_t callee;
+	} key;
+	uint32_t open_calls;
+};
+
+/* A function's row, which holds for one tree. */
+struct placement {
+	call_id top;
+	uint32_t row;
+};
+
+/* A call on the way from the top to the present one. */
+struct step {
+	uint32_t row;
+	uint32_t edge;
+};
+
+struct grapher {
+	struct sheet *sheet;
+	struct calltree tree;
+	struct placement *placements; /* by function id */
+	VECTOR(uint32_t) open_calls;  /* by row */
+	TABLE(struct edge_key, struct edge) edges;
+	VECTOR(struct step) path;
+};
+
+static void grapher_deinit(struct grapher *grapher)
+{
+	vector_deinit(&grapher->path);
+	table_deinit(&grapher->edges);
+	vector_deinit(&grapher->open_calls);
+	free(grapher->placements);
+	calltree_deinit(&grapher->tree);
+}
+
+static struct error *find_row(struct grapher *grapher, const struct call_root *root,
+			      const struct call *call, uint32_t *row)
+{
+	struct placement *placement = &grapher->placements[call->function];
+
+	if (placement->top != root->top) {
+		struct call_group group = call_values(&grapher->tree, root, call);
+		TRY(sheet_place(grapher->sheet, group.values, &placement->row));
+		placement->top = root->top;
+		while (grapher->open_calls.count < grapher->sheet->rows.count)
+			TRY(vector_push(&grapher->open_calls, 0));
+	}
+	*row = placement->row;
+	return NULL;
+}
+
+static struct weight *edge_weights(const struct sheet *sheet, uint32_t edge)
+{
+	return &sheet->link_weights.items[edge * sheet->classes.count];
+}
+
+static struct error *enter_edge(struct grapher *grapher, struct step *step, size_t class,
+				struct weight total)
+{
+	struct sheet *sheet = grapher->sheet;
+	struct edge_key key = { grapher->path.items[grapher->path.count - 1].row, step->row };
+	struct edge *edge = table_intern(&grapher->edges, &key);
+	TRY_ALLOC(edge);
+	while (sheet->link_weights.count < grapher->edges.count * sheet->classes.count)
+		TRY(vector_push(&sheet->link_weights, (struct weight){ 0 }));
+
+	step->edge = table_index(&grapher->edges, edge);
+	if (!edge->open_calls++)
+		weight_add(&edge_weights(sheet, step->edge)[class], total);
+	return NULL;
+}
+
+static struct error *enter(struct grapher *grapher, const struct call_root *root,
+			   const struct call *call, size_t class)
+{
+	struct sheet *sheet = grapher->sheet;
+	struct step step = { .edge = NO_EDGE };
+	TRY(find_row(grapher, root, call, &step.row));
+
+	if (call->self.samples)
+		sheet_add_weight(sheet, step.row, class, call->self);
+	for (uint32_t row = step.row; row && !grapher->open_calls.items[row]++;
+	     row = sheet->rows.items[row].key.parent)
+		weight_add(&sheet_totals(sheet, row)[class], call->total);
+
+	if (sheet->view.kind == VIEW_CALLGRAPH && grapher->path.count)
+		TRY(enter_edge(grapher, &step, class, call->total));
+	return vector_push(&grapher->path, step);
+}
+
+static void leave(struct grapher *grapher)
+{
+	struct step step = grapher->path.items[--grapher->path.count];
+
+	uint32_t row = step.row;
+	while (row && !--grapher->open_calls.items[row])
+		row = grapher->sheet->rows.items[row].key.parent;
+	if (step.edge != NO_EDGE)
+		grapher->edges.items[step.edge].open_calls--;
+}
+
+static struct error *add_tree(struct grapher *grapher, const struct call_root *root)
+{
+	size_t class = sheet_find_class(grapher->sheet, root->group.values);
+
+	for (struct call_walk walk = call_walk_start(&grapher->tree, root);
+	     call_walk_next(&walk);) {
+		if (walk.is_leaving)
+			leave(grapher);
+		else
+			TRY(enter(grapher, root, walk.call, class));
+	}
+	return NULL;
+}
+
+static int compare_links(const void *left, const void *right, void *context)
+{
+	const struct link *a = left;
+	const struct link *b = right;
+
+	int order = sheet_compare_weights(context, a->weights, b->weights);
+	if (!order)
+		order = COMPARE(a->is_self, b->is_self);
+	return order ? order : sheet_compare_names(context, a->other, b->other);
+}
+
+/* Gives an empty list the room that its count asked for. */
+static void allot_links(struct sheet *sheet, struct link_list *list)
+{
+	size_t room = list->count;
+	*list = (struct link_list){ .items = &sheet->links.items[sheet->links.count] };
+	sheet->links.count += room;
+}
+
+static void add_link(const struct sheet *sheet, const struct row *row, struct link_list *list,
+		     struct link link)
+{
+	if (link.is_self || sheet_reaches_threshold(sheet, link.weights, row->totals))
+		list->items[list->count++] = link;
+}
+
+static struct error *link_rows(struct grapher *grapher)
+{
+	struct sheet *sheet = grapher->sheet;
+	struct row *rows = sheet->rows.items;
+
+	TRY(vector_reserve(&sheet->links, 2 * (size_t)grapher->edges.count + sheet->rows.count));
+	FOR_EACH(edge, &grapher->edges) {
+		rows[edge->key.caller].callees.count++;
+		rows[edge->key.callee].callers.count++;
+	}
+	FOR_EACH(row, &sheet->rows) {
+		row->callees.count++;
+		allot_links(sheet, &row->callers);
+		allot_links(sheet, &row->callees);
+		add_link(sheet, row, &row->callees, (struct link){ row, row->weights, true });
+	}
+	FOR_EACH(edge, &grapher->edges) {
+		const struct weight *weights =
+			edge_weights(sheet, table_index(&grapher->edges, edge));
+		struct row *caller = &rows[edge->key.caller];
+		struct row *callee = &rows[edge->key.callee];
+		add_link(sheet, caller, &caller->callees, (struct link){ callee, weights, false });
+		add_link(sheet, callee, &callee->callers, (struct link){ caller, weights, false });
+	}
+	FOR_EACH(row, &sheet->rows) {
+		qsort_r(row->callers.items, row->callers.count, sizeof(struct link), compare_links,
+			sheet);
+		qsort_r(row->callees.items, row->callees.count, sizeof(struct link), compare_links,
+			sheet);
+	}
+	return NULL;
+}
+
+struct error *callgraph_build(struct sheet *sheet, struct dataset *data, const struct view *view)
+{
+	CLEANUP(grapher_deinit) struct grapher grapher = { .sheet = sheet };
+	struct key_list keys = view_stack_keys(view);
+	TRY(calltree_build(&grapher.tree, data, &keys));
+	grapher.placements = calloc(data->names.functions.count + 1, sizeof(struct placement));
+	TRY_ALLOC(grapher.placements);
+
+	TRY(sheet_begin(sheet, data, view));
+	FOR_EACH(root, &grapher.tree.roots)
+		TRY(add_tree(&grapher, root));
+	calltree_deinit(&grapher.tree);
+
+	TRY(sheet_arrange(sheet));
+	return view->kind == VIEW_CALLGRAPH ? link_rows(&grapher) : NULL;
+}
