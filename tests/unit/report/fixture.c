@@ -50,7 +50,8 @@ int fixture_leave(void **state)
 	return scratch_leave(&fixture->scratch);
 }
 
-static node_id define_leaf(struct fixture *fixture, const struct hits *hits)
+static node_id define_node(struct fixture *fixture, const struct hits *hits, node_id caller,
+			   source_id source)
 {
 	struct profile *profile = &fixture->profile;
 	struct profile_image image = {
@@ -59,7 +60,8 @@ static node_id define_leaf(struct fixture *fixture, const struct hits *hits)
 		.problem = text_id(fixture, hits->problem),
 		.kind = hits->image && !hits->kind ? IMAGE_FILE : hits->kind,
 	};
-	struct profile_frame frame = { .address = { hits->address ? hits->address : hits->start } };
+	struct profile_frame frame = { .address = { hits->address ? hits->address : hits->start },
+				       .source = source };
 	assert_ok(profile_define(&profile->images, &image, &frame.image));
 
 	if (hits->symbol || hits->start) {
@@ -71,11 +73,43 @@ static node_id define_leaf(struct fixture *fixture, const struct hits *hits)
 		};
 		assert_ok(profile_define(&profile->symbols, &symbol, &frame.symbol));
 	}
-	struct profile_node node = { 0 };
+	struct profile_node node = { .caller = caller };
 	node_id id;
 	assert_ok(profile_define(&profile->frames, &frame, &node.frame));
 	assert_ok(profile_define(&profile->nodes, &node, &id));
 	return id;
+}
+
+static source_id define_source(struct fixture *fixture, const char *function, source_id call)
+{
+	AUTO_BUFFER struct buffer file = { 0 };
+	buffer_printf(&file, "/src/%s.c", function);
+	struct profile_source source = {
+		.function = text_id(fixture, function),
+		.file = text_id(fixture, buffer_text(&file)),
+		.line = 7,
+		.inlined_into = call,
+	};
+	source_id id;
+	assert_ok(profile_define(&fixture->profile.sources, &source, &id));
+	return id;
+}
+
+/* The frames carry their own positions, as generated code does, so that no binary is needed. */
+static node_id define_stack(struct fixture *fixture, struct hits hits)
+{
+	AUTO_FREE char *copy = strdup(hits.stack);
+	node_id node = 0;
+
+	for (char *rest = copy; rest;) {
+		char *frame = strsep(&rest, " ");
+		hits.symbol = frame;
+		source_id source = 0;
+		while (frame)
+			source = define_source(fixture, strsep(&frame, "+"), source);
+		node = define_node(fixture, &hits, node, source);
+	}
+	return node;
 }
 
 void add_hits(struct fixture *fixture, struct hits hits)
@@ -92,7 +126,13 @@ void add_hits(struct fixture *fixture, struct hits hits)
 		.comm = text_id(fixture, hits.comm ? hits.comm : "app"),
 		.application = text_id(fixture, hits.application ? hits.application : "/bin/app"),
 	};
-	struct profile_site site = { .cpu = hits.cpu, .node = define_leaf(fixture, &hits) };
+	struct profile_site site = { .cpu = hits.cpu };
+	if (hits.stack) {
+		site.node = define_stack(fixture, hits);
+		site.stack_end = hits.end ? hits.end : STACK_WHOLE;
+	} else {
+		site.node = define_node(fixture, &hits, 0, 0);
+	}
 	assert_ok(profile_define_event(&fixture->profile, &event, &site.event));
 	assert_ok(profile_define(&fixture->profile.tasks, &task, &site.task));
 	assert_ok(profile_add_count(&fixture->profile, &site,
@@ -144,7 +184,9 @@ const char *run_report(struct fixture *fixture, const char **argv)
 	assert_int_equal(fflush(NULL), 0);
 	int old_out = divert(STDOUT_FILENO, "stdout");
 	int old_err = divert(STDERR_FILENO, "stderr");
-	fixture->status = (int)command_finish(report_command(argc, argv));
+	bool exports = argc && strcmp(argv[0], "export") == 0;
+	fixture->status =
+		(int)command_finish((exports ? export_command : report_command)(argc, argv));
 	fixture->err = restore(STDERR_FILENO, old_err, "stderr", &fixture->err_bytes);
 	fixture->out = restore(STDOUT_FILENO, old_out, "stdout", &fixture->out_bytes);
 	return fixture->out;

@@ -39,12 +39,20 @@ struct hits {
 	const char *comm;
 	uint32_t pid;
 	uint32_t cpu;
+
+	/* In place of `symbol`: "main work+inlined leaf", the outermost first. All are on line 7.
+	 */
+	const char *stack;
+	enum stack_end end; /* of `stack`; whole by default */
 };
 
 #define add(fixture, path, name, count, ...) \
 	add_hits(fixture,                    \
 		 (struct hits){              \
 			 .image = (path), .symbol = (name), .samples = (count), __VA_ARGS__ })
+
+#define add_stack(fixture, names, count, ...) \
+	add(fixture, "/bin/app", NULL, count, .kind = IMAGE_JIT, .stack = (names), __VA_ARGS__)
 
 void add_hits(struct fixture *fixture, struct hits hits);
 
@@ -54,5 +62,8 @@ void save(struct fixture *fixture);
 
 #define run(fixture, ...) run_report(fixture, (const char *[]){ "report", __VA_ARGS__, NULL })
 
-/* `argv` ends with NULL. Returns stdout. */
+#define fold(fixture, ...) \
+	run_report(fixture, (const char *[]){ "export", "--format=folded", __VA_ARGS__, NULL })
+
+/* `argv` starts with the subcommand and ends with NULL. Returns stdout. */
 const char *run_report(struct fixture *fixture, const char **argv);

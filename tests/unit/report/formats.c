@@ -63,7 +63,8 @@ static void json_holds_rows_and_caveats(void **state)
 		"  \"damaged\": false,\n"
 		"  \"totals\": {\"samples\": 12, \"lost\": 4, \"unmapped\": 0, \"unnamed\": 3, "
 		"\"stacks\": 0, \"truncated_stacks\": 0, \"idle\": 0, \"filtered\": 0, "
-		"\"throttled\": 2, \"lost_records\": 0, \"late_records\": 0, \"selected\": 12},\n"
+		"\"missed\": 0, \"throttled\": 2, \"lost_records\": 0, \"late_records\": 0, "
+		"\"selected\": 12},\n"
 		"  \"events\": [{\"name\": \"cpu-clock\", \"samples\": 12, \"period\": "
 		"12000000}],\n"
 		"  \"notes\": [\"kernel time was not seen\"],\n"
@@ -83,6 +84,43 @@ static void json_holds_rows_and_caveats(void **state)
 	assert_contains(f->err, "2 times the kernel throttled");
 	assert_contains(f->err, "kernel time was not seen");
 	assert_contains(f->err, "incomplete");
+}
+
+static void xml_holds_the_call_graph(void **state)
+{
+	struct fixture *f = *state;
+	add_stack(f, "main mid mid leaf", 5);
+	add_stack(f, "mid leaf", 2, .end = STACK_NO_RULE);
+	save(f);
+
+	CLEANUP(release_xml) xmlDocPtr xml = parse_valid_xml(run(f, "-X", "-c"));
+	assert_xpath(xml, "//binary/count", "7");
+	assert_xpath(xml, "//symboldata[@id=//binary/symbol[1]/@idref]/@name", "leaf");
+	assert_xpath(xml, "//binary/symbol[1]/callers/symbol/count", "7");
+	assert_xpath(xml, "//binary/symbol[1]/callees/symbol[@self='true']/count", "7");
+	assert_xpath(xml, "sum(//binary/symbol[2]/callers/symbol/count)", "12");
+	assert_xpath(xml, "//module[@name='[truncated]']/symbol/callees/module/symbol/count", "2");
+	assert_xpath(xml, "contains(/comment(), '2 samples (28.57%) with an incomplete')", "true");
+}
+
+static void the_recording_can_split_threads_and_cpus(void **state)
+{
+	struct fixture *f = *state;
+	struct profile_run split = { .flags = RUN_SEPARATE_THREAD | RUN_SEPARATE_CPU };
+	uint32_t id;
+	assert_ok(profile_define(&f->profile.runs, &split, &id));
+	add(f, "/bin/app", "main", 3, .pid = 9, .cpu = 1);
+	add(f, "/bin/app", "main", 1, .pid = 8, .cpu = 0);
+	save(f);
+
+	CLEANUP(release_xml) xmlDocPtr xml = parse_valid_xml(run(f, "-X"));
+	assert_xpath(xml, "//process[@pid=9]/thread[@tid=9]/module/symbol/count", "3");
+	assert_xpath(xml, "//class[@name=//thread[@tid=9]/count/@class]/@cpu", "1");
+	assert_contains(run(f, "-m", "cpu"), "            tid:8|            tid:9|\n");
+	assert_contains(run(f, "-l", "-m", "tid"), "Samples on CPU 0\nSamples on CPU 1\n");
+	assert_contains(f->out, "1        100.000  3        100.000  app");
+	assert_contains(run(f, "-l", "--format=csv"), "\n9,1,/bin/app,main,3,");
+	assert_contains(run(f, "-ln", "-m", "all"), "4        100.000  app");
 }
 
 static void xml_nests_modules_in_binaries(void **state)
@@ -183,6 +221,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		report_test(json_holds_rows_and_caveats),
+		report_test(xml_holds_the_call_graph),
+		report_test(the_recording_can_split_threads_and_cpus),
 		report_test(xml_nests_modules_in_binaries),
 		report_test(xml_stays_valid_when_a_threshold_empties_a_module),
 		report_test(hostile_text_reaches_no_terminal),
