@@ -3,3 +3,5 @@ libtests_a_SOURCES += tests/unit/debug/subject.c tests/unit/debug/subject.h
 
 UNIT_TESTS += tests/unit/debug/compilers.test
 UNIT_TESTS += tests/unit/debug/lines.test
+UNIT_TESTS += tests/unit/debug/libc.test
+THREADED_TESTS += tests/unit/debug/libc.test

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The system's C library, whose debug file is found by build id and unpacked by several threads. */
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <link.h>
+
+#include "tests/unit/debug/subject.h"
+
+static void public_functions_have_their_names_and_lines(void **state)
+{
+	(void)state;
+	void *libc = dlopen(LIBC_SO, RTLD_NOW | RTLD_NOLOAD);
+	struct link_map *map;
+	assert_non_null(libc);
+	assert_int_equal(dlinfo(libc, RTLD_DI_LINKMAP, &map), 0);
+
+	struct image *image = load_image(map->l_name);
+	struct subject subject = { 0 };
+	subject_record(&subject, map->l_name);
+	const char *functions[][2] = {
+		{ "puts", "/ioputs.c" },
+		{ "malloc", "/malloc.c" },
+		{ "free", "/malloc.c" },
+		{ "__libc_start_main", "/libc-start.c" },
+	};
+	for (size_t i = 0; i < ARRAY_COUNT(functions); i++) {
+		struct link_addr start = { (uintptr_t)dlsym(libc, functions[i][0]) - map->l_addr };
+		assert_string_equal(name_at(image, start.value), functions[i][0]);
+		struct position_chain chain = subject_chain(&subject, start);
+		if (lines_state(&subject.lines, subject.image) == LINES_ABSENT)
+			continue;
+		assert_true(chain.count > 0);
+		assert_contains(chain.items[chain.count - 1].file, functions[i][1]);
+	}
+	dlclose(libc);
+
+	bool has_lines = lines_state(&subject.lines, subject.image) == LINES_READY;
+	subject_deinit(&subject);
+	image_release(image);
+	if (!has_lines)
+		skip_because("the C library's debug package is not installed");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(public_functions_have_their_names_and_lines),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
