@@ -25,7 +25,7 @@ struct table {
 	void *items;
 	uint32_t count;
 	uint32_t capacity;	  /* there are twice as many slots */
-	struct table_slot *slots; /* NULL until they are needed: see table_append_raw() */
+	struct table_slot *slots; /* NULL until they are needed: see table_append() */
 };
 
 struct table_shape {
@@ -54,6 +54,14 @@ struct table_shape {
 #define table_intern(table, key) \
 	((__typeof__((table)->items))table_intern_raw(TABLE_ARGUMENTS(table, key)))
 
+/*
+ * Adds an item whose key is known to be new, and returns false without memory. A table that is
+ * filled in this way alone never hashes; the first table_intern() catches up, and until then a
+ * look-up is a linear search.
+ */
+#define table_append(table, item) \
+	table_append_raw(&(table)->raw, TABLE_SHAPE(table), true ? (item) : (table)->items)
+
 /* Removes the item if it is there. The last item takes its index. */
 #define table_remove(table, key) table_remove_raw(TABLE_ARGUMENTS(table, key))
 
@@ -68,17 +76,13 @@ void table_deinit(void *table);
 #define AUTO_TABLE CLEANUP(table_deinit)
 
 /* The conditional makes the compiler check the type of the key. */
-#define TABLE_ARGUMENTS(table, key)                                                                \
-	&(table)->raw, (struct table_shape){ sizeof(*(table)->key_tag), sizeof(*(table)->items) }, \
-		(true ? (key) : (table)->key_tag)
+#define TABLE_ARGUMENTS(table, key) \
+	&(table)->raw, TABLE_SHAPE(table), (true ? (key) : (table)->key_tag)
+#define TABLE_SHAPE(table) \
+	((struct table_shape){ sizeof(*(table)->key_tag), sizeof(*(table)->items) })
 
 void *table_add(struct table *table, struct table_shape shape, const void *key, uint32_t hash);
 
-/*
- * Adds an item whose key is known to be new, and returns false without memory. A table that is
- * filled in this way alone never hashes; the first table_intern() catches up, and until then a
- * look-up is a linear search.
- */
 MUST_CHECK bool table_append_raw(struct table *table, struct table_shape shape, const void *item);
 
 void *table_search(const struct table *table, struct table_shape shape, const void *key);
@@ -132,5 +136,5 @@ TABLE_INLINE void *table_intern_raw(struct table *table, struct table_shape shap
 
 static inline size_t table_bytes_raw(const struct table *table, size_t item_size)
 {
-	return table->count * (item_size + 2 * sizeof(struct table_slot));
+	return table->count * (item_size + (table->slots ? 2 * sizeof(struct table_slot) : 0));
 }

@@ -4,9 +4,10 @@
 #include "libbase/text.h"
 #include "libmaps/unwind/guess.h"
 
-/* The warm path is one look-up in a direct-mapped cache of this many frames. */
+/* The warm path is one look-up in a direct-mapped cache, with this many bits to its index. */
 enum {
-	REMEMBERED_BITS = 14
+	FLAT_REMEMBERED_BITS = 14,
+	STACK_REMEMBERED_BITS = 16
 };
 
 #define KERNEL_SPACE UINT64_MAX
@@ -34,8 +35,9 @@ struct error *namer_init(struct namer *namer, struct profile *profile, struct ke
 		.profile = profile,
 		.kernel = kernel,
 		.wants_rules = wants_rules,
-		.remembered = calloc(1 << REMEMBERED_BITS, sizeof(*namer->remembered)),
+		.index_bits = wants_rules ? STACK_REMEMBERED_BITS : FLAT_REMEMBERED_BITS,
 	};
+	namer->remembered = calloc((size_t)1 << namer->index_bits, sizeof(*namer->remembered));
 	TRY_ALLOC(namer->remembered);
 	return NULL;
 }
@@ -54,7 +56,7 @@ void namer_trim(struct namer *namer)
 void namer_forget(struct namer *namer)
 {
 	namer_trim(namer);
-	memset(namer->remembered, 0, sizeof(*namer->remembered) << REMEMBERED_BITS);
+	memset(namer->remembered, 0, sizeof(*namer->remembered) << namer->index_bits);
 }
 
 /* The slot for an address. Its `frame` is 0 unless it holds the answer already. */
@@ -63,7 +65,7 @@ static struct remembered_frame *recall(struct namer *namer, uint64_t space,
 {
 	const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
 	uint64_t hash = (address.value ^ space << 32) * golden_ratio;
-	struct remembered_frame *slot = &namer->remembered[hash >> (64 - REMEMBERED_BITS)];
+	struct remembered_frame *slot = &namer->remembered[hash >> (64 - namer->index_bits)];
 
 	if (slot->space != space || slot->address.value != address.value || slot->flags != flags)
 		*slot = (struct remembered_frame){ .space = space,
@@ -205,24 +207,33 @@ static struct error *generated_frame(struct namer *namer, const struct process *
 	return fileless_frame(namer->profile, facts, address, flags, &found->frame);
 }
 
+__attribute__((noinline)) static struct error *learn_user_frame(struct namer *namer,
+								const struct process *process,
+								struct remembered_frame *slot,
+								struct user_frame *found)
+{
+	const struct mapping *mapping = address_space_find(process->space, slot->address);
+	found->rule = NULL;
+	if (!mapping)
+		return namer_unmapped_frame(namer, slot->address, slot->flags, &found->frame);
+	if (mapping->kind == MAPPING_ANONYMOUS)
+		return generated_frame(namer, process, slot->address, slot->flags, found);
+
+	struct profile_frame frame = { .flags = slot->flags };
+	TRY(place_in_file(namer, mapping, slot->address, &frame, &slot->rule));
+	TRY(profile_define(&namer->profile->frames, &frame, &slot->frame));
+	*found = (struct user_frame){ slot->frame, slot->rule };
+	return NULL;
+}
+
 struct error *namer_user_frame(struct namer *namer, const struct process *process,
 			       struct runtime_addr address, uint32_t flags,
 			       struct user_frame *found)
 {
 	struct remembered_frame *slot =
 		recall(namer, address_space_version(process->space), address, flags);
-	if (!slot->frame) {
-		const struct mapping *mapping = address_space_find(process->space, address);
-		found->rule = NULL;
-		if (!mapping)
-			return namer_unmapped_frame(namer, address, flags, &found->frame);
-		if (mapping->kind == MAPPING_ANONYMOUS)
-			return generated_frame(namer, process, address, flags, found);
-
-		struct profile_frame frame = { .flags = flags };
-		TRY(place_in_file(namer, mapping, address, &frame, &slot->rule));
-		TRY(profile_define(&namer->profile->frames, &frame, &slot->frame));
-	}
+	if (!slot->frame)
+		return learn_user_frame(namer, process, slot, found);
 	*found = (struct user_frame){ slot->frame, slot->rule };
 	return NULL;
 }

@@ -18,6 +18,7 @@ struct namer {
 	struct profile *profile;
 	struct kernel *kernel; /* not owned; NULL leaves kernel code unnamed */
 	bool wants_rules;
+	unsigned index_bits;
 	struct remembered_frame *remembered;
 	TABLE(uint64_t, struct named_mapping) mappings;
 };

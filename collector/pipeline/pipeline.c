@@ -190,7 +190,8 @@ static struct error *use_record(void *context, struct record *record)
 
 static bool tables_are_full(const struct pipeline *pipeline)
 {
-	return profile_bytes(&pipeline->profile) + table_bytes(&pipeline->profile.counts) >
+	return profile_bytes(&pipeline->profile) + table_bytes(&pipeline->profile.counts) +
+		       stacks_bytes(&pipeline->stacks) >
 	       pipeline->options.table_bytes;
 }
 

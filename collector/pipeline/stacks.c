@@ -5,7 +5,14 @@
 
 #include "libmaps/unwind/unwinder.h"
 
+struct branch {
+	struct profile_node node;
+	node_id id;
+};
+
 struct stack_work {
+	TABLE(struct profile_node, struct branch) branches;
+
 	frame_id frames[STACK_MOST_FRAMES]; /* of this sample, innermost first */
 	size_t count;
 
@@ -26,12 +33,20 @@ struct error *stacks_init(struct stacks *stacks, struct namer *namer, const stru
 
 void stacks_deinit(struct stacks *stacks)
 {
+	if (stacks->work)
+		table_deinit(&stacks->work->branches);
 	free(TAKE(stacks->work));
 }
 
 void stacks_forget(struct stacks *stacks)
 {
 	stacks->work->last_count = 0;
+	table_clear(&stacks->work->branches);
+}
+
+size_t stacks_bytes(const struct stacks *stacks)
+{
+	return table_bytes(&stacks->work->branches);
 }
 
 /* The part of the kernel's chain that follows the marker `context`. */
@@ -168,6 +183,29 @@ static struct error *add_user_frames(struct stacks *stacks, const struct sample 
 	}
 }
 
+/*
+ * A new stack's nodes are numbered in a row, so most nodes directly follow their caller, and are
+ * found there. Only the others are hashed: about one for each distinct stack.
+ */
+static struct error *intern_node(struct stacks *stacks, struct profile_node node, node_id *id)
+{
+	__auto_type nodes = &stacks->namer->profile->nodes;
+
+	*id = node.caller + 1;
+	if (*id < nodes->count) {
+		if (nodes->items[*id].caller == node.caller &&
+		    nodes->items[*id].frame == node.frame)
+			return NULL;
+
+		struct branch *branch = table_intern(&stacks->work->branches, &node);
+		TRY_ALLOC(branch);
+		*id = branch->id = branch->id ? branch->id : nodes->count;
+	}
+	if (*id == nodes->count)
+		TRY_ALLOC(table_append(nodes, &node));
+	return NULL;
+}
+
 static struct error *intern_frames(struct stacks *stacks, node_id *id)
 {
 	struct stack_work *work = stacks->work;
@@ -181,7 +219,7 @@ static struct error *intern_frames(struct stacks *stacks, node_id *id)
 	*id = shared ? work->last[shared - 1].node : 0;
 	for (work->last_count = shared; work->last_count < work->count; work->last_count++) {
 		const struct profile_node node = { *id, *(outermost - work->last_count) };
-		TRY(profile_define(&stacks->namer->profile->nodes, &node, id));
+		TRY(intern_node(stacks, node, id));
 		work->last[work->last_count].frame = node.frame;
 		work->last[work->last_count].node = *id;
 	}

@@ -27,3 +27,6 @@ MUST_CHECK struct error *stacks_place(struct stacks *stacks, const struct record
 
 /* Drops every id that was kept. Call it when the profile starts afresh. */
 void stacks_forget(struct stacks *stacks);
+
+/* Roughly the memory that grows with the profile. */
+size_t stacks_bytes(const struct stacks *stacks);

@@ -203,6 +203,22 @@ static bool decode_register(Dwarf_Frame *frame, const struct cpu *cpu, int colum
 	return true;
 }
 
+static uint32_t plain_bytes_of(const struct rule *rule, const struct cpu *cpu)
+{
+	int32_t lowest = 0;
+
+	if (rule->cfa.kind != RECIPE_REGISTER || !(rule->saved >> cpu->program_counter & 1) ||
+	    rule->saved >> cpu->stack_pointer & 1)
+		return 0;
+	for (const struct recipe *recipe = rule->recipes;
+	     recipe < rule->recipes + rule->recipe_count; recipe++) {
+		if (recipe->kind != RECIPE_AT_CFA || recipe->offset > -cpu->word_size)
+			return 0;
+		lowest = MIN(lowest, recipe->offset);
+	}
+	return -(uint32_t)lowest;
+}
+
 static bool decode_frame(Dwarf_Frame *frame, const struct cpu *cpu, struct rule *rule)
 {
 	int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
@@ -216,7 +232,13 @@ static bool decode_frame(Dwarf_Frame *frame, const struct cpu *cpu, struct rule 
 		if (!decode_register(frame, cpu, number, number, rule))
 			return false;
 	}
-	return decode_register(frame, cpu, return_column, cpu->program_counter, rule);
+	if (!decode_register(frame, cpu, return_column, cpu->program_counter, rule))
+		return false;
+
+	for (size_t i = 0; i < rule->recipe_count; i++)
+		rule->saved |= 1U << rule->recipes[i].target;
+	rule->plain_bytes = plain_bytes_of(rule, cpu);
+	return true;
 }
 
 bool cfi_decode(const struct cfi *cfi, const struct cpu *cpu, struct link_addr address,

@@ -48,6 +48,14 @@ struct rule {
 	bool is_near_entry;	  /* only the C library's start-up code lies beyond */
 	uint8_t recipe_count;
 	uint32_t kept; /* a bit for each register that has the same value in the caller */
+
+	/*
+	 * Nearly every rule is plain: the CFA is a register plus an offset, and the return address
+	 * and all else is saved in the `plain_bytes` below it. That is 0 for any other rule.
+	 */
+	uint32_t plain_bytes;
+	uint32_t saved; /* a bit for the target of each recipe */
+
 	struct recipe cfa;
 	struct recipe recipes[REGISTER_COUNT];
 	uint32_t operation_count;

@@ -43,13 +43,17 @@ static inline uint64_t state_wrap(const struct thread_state *state, uint64_t val
 	return state->cpu->word_size == sizeof(uint32_t) ? (uint32_t)value : value;
 }
 
+static inline uint64_t state_word(const struct thread_state *state, struct cursor *bytes)
+{
+	return state->cpu->word_size == sizeof(uint32_t) ? cursor_u32(bytes) : cursor_u64(bytes);
+}
+
 /* Reads a word. Fails outside the copy. */
 static inline bool state_read(const struct thread_state *state, uint64_t address, uint64_t *value)
 {
 	struct cursor bytes = state->stack.bytes;
 	cursor_bytes(&bytes, address - state->stack.start.value);
-	*value =
-		state->cpu->word_size == sizeof(uint32_t) ? cursor_u32(&bytes) : cursor_u64(&bytes);
+	*value = state_word(state, &bytes);
 	return !bytes.failed;
 }
 

@@ -3,6 +3,9 @@
 
 #include "libmaps/unwind/expression.h"
 
+#define CACHE_LINE 64
+#define PREFETCHED_BYTES (2 * KIB)
+
 static bool load_state(struct thread_state *state, const struct unwind_input *input)
 {
 	const struct cpu *cpu = input->cpu;
@@ -17,6 +20,10 @@ static bool load_state(struct thread_state *state, const struct unwind_input *in
 			registers_set(&state->registers, cpu->from_perf[number], value);
 	}
 	state->stack.bytes = input->stack;
+
+	/* Another CPU wrote the copy, and each frame's place depends on the last one's content. */
+	for (size_t at = 0; at < MIN(input->stack.left, PREFETCHED_BYTES); at += CACHE_LINE)
+		__builtin_prefetch(input->stack.at + at);
 	return !values.failed &&
 	       registers_get(&state->registers, cpu->stack_pointer, &state->stack.start.value);
 }
@@ -175,13 +182,39 @@ static enum outcome restore_registers(struct thread_state *state, const struct r
 	return OUTCOME_KNOWN;
 }
 
+/* The warm path: one check of bounds serves all of a frame's saved registers. */
+static bool restore_plainly(struct thread_state *state, const struct rule *rule)
+{
+	struct registers *registers = &state->registers;
+	uint64_t cfa;
+	if (!rule->plain_bytes || !registers_get(registers, rule->cfa.source, &cfa))
+		return false;
+
+	cfa += (uint64_t)(int64_t)rule->cfa.offset;
+	uint64_t depth = cfa - state->stack.start.value;
+	if (depth > state->stack.bytes.left || depth < rule->plain_bytes)
+		return false;
+
+	const uint8_t *top = state->stack.bytes.at + depth;
+	for (size_t i = 0; i < rule->recipe_count; i++) {
+		struct recipe recipe = rule->recipes[i];
+		struct cursor word = cursor_over(top + recipe.offset, sizeof(uint64_t));
+		registers->values[recipe.target] = state_word(state, &word);
+	}
+	registers->known = (registers->known & rule->kept) | rule->saved;
+	registers_set(registers, state->cpu->stack_pointer, cfa);
+	return true;
+}
+
 static enum unwind_step step_by_recipes(struct unwinder *unwinder, const struct rule *rule)
 {
 	const struct cpu *cpu = unwinder->state.cpu;
 	const uint64_t *values = unwinder->state.registers.values;
 	uint64_t old_top = values[cpu->stack_pointer];
 
-	enum outcome outcome = restore_registers(&unwinder->state, rule);
+	enum outcome outcome = restore_plainly(&unwinder->state, rule)
+				       ? OUTCOME_KNOWN
+				       : restore_registers(&unwinder->state, rule);
 	if (outcome != OUTCOME_KNOWN)
 		return outcome == OUTCOME_INVALID ? UNWIND_BAD_RULE : leave_copy(unwinder, rule);
 

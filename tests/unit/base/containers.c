@@ -62,17 +62,16 @@ static void appended_items_are_found_before_and_after_hashing(void **state)
 {
 	(void)state;
 	AUTO_TABLE SET(uint32_t) set = { 0 };
-	const struct table_shape shape = { sizeof(uint32_t), sizeof(uint32_t) };
 
 	for (uint32_t key = 0; key < 64; key++)
-		assert_true(table_append_raw(&set.raw, shape, &key));
+		assert_true(table_append(&set, &key));
 	table_remove(&set, &(uint32_t){ 63 });
 	assert_null(table_find(&set, &(uint32_t){ 63 }));
 	assert_ptr_equal(table_find(&set, &(uint32_t){ 40 }), &set.items[40]);
 
 	const uint32_t *known = table_intern(&set, &(uint32_t){ 7 });
 	assert_int_equal(table_index(&set, known), 7);
-	assert_true(table_append_raw(&set.raw, shape, &(uint32_t){ 99 }));
+	assert_true(table_append(&set, &(uint32_t){ 99 }));
 	assert_ptr_equal(table_find(&set, &(uint32_t){ 99 }), &set.items[63]);
 	assert_int_equal(set.count, 64);
 }
