@@ -30,14 +30,21 @@ def ratios(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:
     return [our / their for our, their in zip(ours, theirs, strict=True)]
 
 
-def time_figure(what: str, ours: Sequence[float], theirs: Sequence[float], most: float) -> Figure:
-    """Compares times in seconds with a target for their ratio."""
+def ratio_figure(
+    what: str, ours: Sequence[float], theirs: Sequence[float], unit: str, most: float
+) -> Figure:
+    """Compares amounts with a target for their ratio."""
     ratio = median(ratios(ours, theirs))
     return Figure(
         what,
-        hotbin=f"{median(ours) * 1000:,.1f} ms",
-        perf=f"{median(theirs) * 1000:,.1f} ms",
-        ratio=f"{ratio:.3f}",
+        hotbin=f"{median(ours):,.1f} {unit}",
+        perf=f"{median(theirs):,.1f} {unit}",
+        ratio=f"{ratio:.3f}" if ratio >= 0.01 else f"{ratio:.5f}",
         target=f"at most {most:g}",
         result=verdict(ratio <= most),
     )
+
+
+def time_figure(what: str, ours: Sequence[float], theirs: Sequence[float], most: float) -> Figure:
+    """The same, for times in seconds."""
+    return ratio_figure(what, [1000 * t for t in ours], [1000 * t for t in theirs], "ms", most)

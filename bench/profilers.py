@@ -28,9 +28,21 @@ class Hotbin:
     def report_symbols(self) -> Command:
         return [self.program, "report", "-l"]
 
+    def files(self) -> list[Path]:
+        return [path for path in Path("hotbin_data").rglob("*") if path.is_file()]
+
+    def counts(self) -> dict[str, int]:
+        return dict(json.loads(run([self.program, "report", "--format=json"]))["totals"])
+
+    def whole_share(self) -> float:
+        totals = self.counts()
+        return 1 - totals["truncated_stacks"] / totals["stacks"]
+
     def totals(self) -> Totals:
-        totals = json.loads(run([self.program, "report", "--format=json"]))["totals"]
-        return Totals(totals["samples"], totals["lost"], totals["unmapped"], totals.get("missed", 0))
+        totals = self.counts()
+        return Totals(
+            totals["samples"], totals["lost"], totals["unmapped"], totals.get("missed", 0)
+        )
 
 
 class Perf:
@@ -47,8 +59,12 @@ class Perf:
     def report_symbols(self) -> Command:
         return [*self.REPORT, "-n", "--sort=dso,symbol"]
 
+    def files(self) -> list[Path]:
+        return [Path("perf.data")]
+
     def totals(self) -> Totals:
-        text = run([*self.REPORT, "--fields=sample,dso"])
+        no_stacks = ["--no-children", "--call-graph=none", "--no-inline", "--max-stack=0"]
+        text = run([*self.REPORT, *no_stacks, "--fields=sample,dso"])
         rows = re.findall(r"^ +(\d+) +(\S+)", text, re.MULTILINE)
         return Totals(
             samples=sum(int(count) for count, _ in rows),

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 UNIT_TESTS += tests/unit/unwind/expression.test
+UNIT_TESTS += tests/unit/unwind/samples.test
 UNIT_TESTS += tests/unit/unwind/stepping.test
 UNIT_TESTS += tests/unit/unwind/unwinder.test

@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""record -g on the programs of other compilers, as they build them by default."""
+
+import os
+import platform
+
+import pytest
+from harness import record, require_tools, run
+from harness.places import CACHE, PROGRAMS
+from harness.stacks import MAIN, THREAD, Stacks
+
+pytestmark = pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="unwind data is used only on x86"
+)
+
+
+def stacks_of(program):
+    record(program, options=["-g"], sampling=("-e", "cpu-clock", "-F", 2000))
+    return Stacks("--no-inline")
+
+
+def test_go():
+    require_tools("go")
+    settings = {"GOCACHE": str(CACHE.absolute() / "go"), "GOPATH": os.getcwd(), "CGO_ENABLED": "0"}
+    run("go", "build", PROGRAMS / "stacks.go", env={**os.environ, **settings})
+    stacks_of("./stacks").assert_callers(
+        "main.leaf",
+        "runtime.goexit(.abi0)?;runtime.main;main.main;main.mid",
+        "runtime.goexit(.abi0)?;main.worker;main.mid",
+    )
+
+
+def test_rust():
+    require_tools("rustc")
+    run("rustc", "-O", PROGRAMS / "stacks.rs")
+    library = "(;[^;]*(std|core|alloc)::[^;]*)+"
+    stacks_of("./stacks").assert_callers(
+        "stacks::leaf",
+        f"{MAIN}{library};stacks::main;stacks::mid",
+        f"{THREAD}{library};stacks::worker;stacks::mid",
+    )
