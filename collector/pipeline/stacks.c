@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 
+#include "libbase/text.h"
 #include "libmaps/unwind/unwinder.h"
 
 struct branch {
@@ -123,6 +124,18 @@ static bool is_inside_exec(const struct sample *sample, struct process *process)
 	return process->awaits_first_run;
 }
 
+/* A user thread has no mappings either, late in its exit. Its outermost kernel frame gives it away.
+ */
+static bool is_kernel_thread(const struct stacks *stacks, const struct process *process)
+{
+	const struct profile *profile = stacks->namer->profile;
+	frame_id outermost = stacks->work->frames[stacks->work->count - 1];
+	string_id name = profile->symbols.items[profile->frames.items[outermost].symbol].name;
+
+	return !process->space && !process->just_started &&
+	       (!name || text_starts_with(profile_text(profile, name), "ret_from_"));
+}
+
 /* A signal's trampoline made no call: the byte before its return address is another function's. */
 static struct error *name_trampoline(struct stacks *stacks, const struct process *process,
 				     struct runtime_addr before, frame_id *frame)
@@ -147,8 +160,7 @@ static struct error *add_user_frames(struct stacks *stacks, const struct sample 
 	};
 	struct unwinder unwinder;
 	if (is_inside_exec(sample, process) || !unwinder_init(&unwinder, &input)) {
-		bool is_kernel_thread = !process->space && !process->just_started;
-		*end = is_kernel_thread ? STACK_WHOLE : STACK_NO_USER_STATE;
+		*end = is_kernel_thread(stacks, process) ? STACK_WHOLE : STACK_NO_USER_STATE;
 		return NULL;
 	}
 

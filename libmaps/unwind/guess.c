@@ -56,6 +56,14 @@ static bool is_entry_code(const struct code_place *place)
 	       !elf_file_segment_of_type(place->file, PT_INTERP);
 }
 
+/* V8 walks its own stacks by frame pointers, but its built-ins may link theirs late in their code.
+ */
+static bool is_call_in_v8(const struct code_place *place)
+{
+	return place->is_caller && place->function.name &&
+	       text_starts_with(place->function.name, "Builtins_");
+}
+
 void guess_rule(const struct code_place *place, struct rule *rule)
 {
 	if (is_entry_code(place)) {
@@ -64,7 +72,7 @@ void guess_rule(const struct code_place *place, struct rule *rule)
 	}
 
 	bool has_code = place->file && place->cpu && place->function.size;
-	switch (has_code ? read_state(place) : FRAME_LINKED) {
+	switch (has_code && !is_call_in_v8(place) ? read_state(place) : FRAME_LINKED) {
 	case FRAME_EMPTY:
 		return_address_below(rule, place->cpu, 0);
 		break;

@@ -28,6 +28,7 @@ class Stacks:
         totals = self.profile.totals
         assert sum(self.counts.values()) == totals["stacks"] == totals["samples"]
         assert sum(self.matching(f"{TRUNCATED};.*").values()) == totals["truncated_stacks"]
+        assert not self.matching("entry_SYSCALL.*"), "a system call is no thread's entry"
 
     def matching(self, pattern):
         return {stack: n for stack, n in self.counts.items() if re.fullmatch(pattern, stack)}

@@ -14,8 +14,8 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def stacks_of(program):
-    record(program, options=["-g"], sampling=("-e", "cpu-clock", "-F", 2000))
+def stacks_of(*command):
+    record(*command, options=["-g"], sampling=("-e", "cpu-clock", "-F", 2000))
     return Stacks("--no-inline")
 
 
@@ -39,3 +39,12 @@ def test_rust():
         f"{MAIN}{library};stacks::main;stacks::mid",
         f"{THREAD}{library};stacks::worker;stacks::mid",
     )
+
+
+def test_node_unwinds_through_its_interpreter():
+    require_tools("node")
+    work = "for (let i = 0; i < 300; i++) JSON.stringify(Array(10000).fill(i))"
+    stacks = stacks_of("node", "--jitless", "-e", work)
+    if not stacks.matching(".*Builtins_.*"):
+        pytest.skip("this node has no symbols for its built-ins")
+    stacks.assert_all(".*Builtin_JsonStringify.*", "_start;.*;node::Start.*Builtin_JsonStringify.*")
