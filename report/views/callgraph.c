@@ -2,12 +2,20 @@
 /*
  * One walk over the call trees. A call's total goes to its row and its edge only where no call
  * further out is in that row or on that edge, since that one's total includes it.
+ *
+ * All of this adds up over samples, so the trees are built a part at a time. That keeps them small
+ * enough for the cache, where the whole would take as much memory as the profile.
  */
 #include "report/views/callgraph.h"
 
 #include "report/views/calltree.h"
 
 #define NO_EDGE UINT32_MAX
+
+enum {
+	MOST_PARTS = 16,
+	LEAST_PART = 64, /* counts */
+};
 
 struct edge {
 	struct edge_key {
@@ -19,7 +27,7 @@ struct edge {
 
 /* A function's row, which holds for one tree. */
 struct placement {
-	call_id top;
+	size_t tree_number;
 	uint32_t row;
 };
 
@@ -32,8 +40,9 @@ struct step {
 struct grapher {
 	struct sheet *sheet;
 	struct calltree tree;
-	struct placement *placements; /* by function id */
-	VECTOR(uint32_t) open_calls;  /* by row */
+	size_t tree_number;		     /* of the one being walked, from 1 */
+	VECTOR(struct placement) placements; /* by function id */
+	VECTOR(uint32_t) open_calls;	     /* by row */
 	TABLE(struct edge_key, struct edge) edges;
 	VECTOR(struct step) path;
 };
@@ -43,19 +52,19 @@ static void grapher_deinit(struct grapher *grapher)
 	vector_deinit(&grapher->path);
 	table_deinit(&grapher->edges);
 	vector_deinit(&grapher->open_calls);
-	free(grapher->placements);
+	vector_deinit(&grapher->placements);
 	calltree_deinit(&grapher->tree);
 }
 
 static struct error *find_row(struct grapher *grapher, const struct call_root *root,
 			      const struct call *call, uint32_t *row)
 {
-	struct placement *placement = &grapher->placements[call->function];
+	struct placement *placement = &grapher->placements.items[call->function];
 
-	if (placement->top != root->top) {
+	if (placement->tree_number != grapher->tree_number) {
 		struct call_group group = call_values(&grapher->tree, root, call);
 		TRY(sheet_place(grapher->sheet, group.values, &placement->row));
-		placement->top = root->top;
+		placement->tree_number = grapher->tree_number;
 		while (grapher->open_calls.count < grapher->sheet->rows.count)
 			TRY(vector_push(&grapher->open_calls, 0));
 	}
@@ -117,6 +126,7 @@ static struct error *add_tree(struct grapher *grapher, const struct call_root *r
 {
 	size_t class = sheet_find_class(grapher->sheet, root->group.values);
 
+	grapher->tree_number++;
 	for (struct call_walk walk = call_walk_start(&grapher->tree, root);
 	     call_walk_next(&walk);) {
 		if (walk.is_leaving)
@@ -124,6 +134,20 @@ static struct error *add_tree(struct grapher *grapher, const struct call_root *r
 		else
 			TRY(enter(grapher, root, walk.call, class));
 	}
+	return NULL;
+}
+
+static struct error *add_part(struct grapher *grapher, struct dataset *data, size_t first,
+			      size_t count)
+{
+	struct key_list keys = view_stack_keys(&grapher->sheet->view);
+	TRY(calltree_build_part(&grapher->tree, data, &keys, first, count));
+	while (grapher->placements.count < data->names.functions.count)
+		TRY(vector_push(&grapher->placements, (struct placement){ 0 }));
+
+	FOR_EACH(root, &grapher->tree.roots)
+		TRY(add_tree(grapher, root));
+	calltree_deinit(&grapher->tree);
 	return NULL;
 }
 
@@ -189,15 +213,11 @@ static struct error *link_rows(struct grapher *grapher)
 struct error *callgraph_build(struct sheet *sheet, struct dataset *data, const struct view *view)
 {
 	CLEANUP(grapher_deinit) struct grapher grapher = { .sheet = sheet };
-	struct key_list keys = view_stack_keys(view);
-	TRY(calltree_build(&grapher.tree, data, &keys));
-	grapher.placements = calloc(data->names.functions.count + 1, sizeof(struct placement));
-	TRY_ALLOC(grapher.placements);
-
 	TRY(sheet_begin(sheet, data, view));
-	FOR_EACH(root, &grapher.tree.roots)
-		TRY(add_tree(&grapher, root));
-	calltree_deinit(&grapher.tree);
+
+	size_t part = data->counts.count / MOST_PARTS + LEAST_PART;
+	for (size_t first = 0; first < data->counts.count; first += part)
+		TRY(add_part(&grapher, data, first, MIN(part, data->counts.count - first)));
 
 	TRY(sheet_arrange(sheet));
 	return view->kind == VIEW_CALLGRAPH ? link_rows(&grapher) : NULL;

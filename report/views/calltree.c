@@ -7,7 +7,7 @@ struct batch {
 		struct call_group group;
 		uint32_t is_truncated;
 	} key;
-	uint32_t last_count; /* an index among the dataset's counts, plus one */
+	uint32_t last_count; /* an index among the plan's counts, plus one */
 };
 
 /* Most calls have one child, which needs no look-up. Only the further ones are in a table. */
@@ -24,10 +24,17 @@ struct label_owner {
 	function_id function; /* plus one */
 };
 
+struct plan {
+	const struct profile_count *const *counts;
+	size_t count;
+	bool is_part;
+	bool goes_by_label;
+};
+
 struct builder {
 	struct calltree *tree;
 	struct dataset *data;
-	bool goes_by_label;
+	struct plan plan;
 	TABLE(const char *, struct label_owner) labels;
 	TABLE(struct call_group, struct call_root) roots;
 	TABLE(struct batch_key, struct batch) batches;
@@ -75,7 +82,7 @@ static struct error *descend(struct builder *builder, call_id *at, function_id f
 	call_id parent = *at;
 	call_id first = tree->calls.items[parent].first_child;
 
-	if (builder->goes_by_label)
+	if (builder->plan.goes_by_label)
 		TRY(find_namesake(builder, &function));
 	if (!first) {
 		TRY(add_call(tree, parent, function, at));
@@ -135,7 +142,7 @@ static struct error *add_batch(struct builder *builder, const struct batch *batc
 		TRY(descend(builder, &base, truncated));
 	}
 	for (uint32_t at = batch->last_count; at; at = builder->earlier_counts[at - 1])
-		TRY(add_stack(builder, base, builder->data->counts.items[at - 1]));
+		TRY(add_stack(builder, base, builder->plan.counts[at - 1]));
 	return NULL;
 }
 
@@ -157,8 +164,8 @@ static struct error *form_batches(struct builder *builder)
 {
 	struct dataset *data = builder->data;
 
-	for (uint32_t i = 0; i < data->counts.count; i++) {
-		const struct profile_site *site = &data->counts.items[i]->site;
+	for (uint32_t i = 0; i < builder->plan.count; i++) {
+		const struct profile_site *site = &builder->plan.counts[i]->site;
 		struct batch_key key = { .is_truncated = dataset_lacks_root(data, site) };
 		TRY(key_values(data, &builder->tree->keys, site, key.group.values));
 
@@ -208,7 +215,7 @@ static struct error *sum_and_sort(struct builder *builder)
 		struct call *call = &calls[id];
 		weight_add(&call->total, call->self);
 		weight_add(&calls[call->parent].total, call->total);
-		if (calls[call->first_child].next_sibling)
+		if (!builder->plan.is_part && calls[call->first_child].next_sibling)
 			TRY(sort_children(builder, call));
 	}
 	return NULL;
@@ -227,7 +234,7 @@ static int compare_roots(const void *left, const void *right, void *context)
 }
 
 static struct error *build(struct calltree *tree, struct dataset *data, const struct key_list *keys,
-			   bool goes_by_label)
+			   struct plan plan)
 {
 	*tree = (struct calltree){
 		.data = data,
@@ -238,14 +245,15 @@ static struct error *build(struct calltree *tree, struct dataset *data, const st
 	struct builder builder = {
 		.tree = tree,
 		.data = data,
-		.goes_by_label = goes_by_label,
-		.earlier_counts = calloc(data->counts.count + 1, sizeof(uint32_t)),
+		.plan = plan,
+		.earlier_counts = calloc(plan.count + 1, sizeof(uint32_t)),
 		.node_calls = calloc(data->profile.nodes.count, sizeof(call_id)),
 	};
 	TRY_ALLOC(tree->event_totals && builder.earlier_counts && builder.node_calls);
 
 	call_id none;
-	TRY(vector_reserve(&tree->calls, data->profile.nodes.count));
+	if (!plan.is_part)
+		TRY(vector_reserve(&tree->calls, data->profile.nodes.count));
 	TRY(add_call(tree, 0, 0, &none));
 	TRY(form_batches(&builder));
 	TRY(add_batches(&builder));
@@ -262,16 +270,32 @@ static struct error *build(struct calltree *tree, struct dataset *data, const st
 	return NULL;
 }
 
+static struct plan plan_all(const struct dataset *data, bool goes_by_label)
+{
+	return (struct plan){ .counts = data->counts.items,
+			      .count = data->counts.count,
+			      .goes_by_label = goes_by_label };
+}
+
 struct error *calltree_build(struct calltree *tree, struct dataset *data,
 			     const struct key_list *keys)
 {
-	return build(tree, data, keys, false);
+	return build(tree, data, keys, plan_all(data, false));
 }
 
 struct error *calltree_build_by_label(struct calltree *tree, struct dataset *data,
 				      const struct key_list *keys)
 {
-	return build(tree, data, keys, true);
+	return build(tree, data, keys, plan_all(data, true));
+}
+
+struct error *calltree_build_part(struct calltree *tree, struct dataset *data,
+				  const struct key_list *keys, size_t first, size_t count)
+{
+	struct plan plan = { .counts = &data->counts.items[first],
+			     .count = count,
+			     .is_part = true };
+	return build(tree, data, keys, plan);
 }
 
 void calltree_deinit(struct calltree *tree)

@@ -47,6 +47,11 @@ MUST_CHECK struct error *calltree_build(struct calltree *tree, struct dataset *d
 /* For formats that know only names: one function stands for all that have its label. */
 MUST_CHECK struct error *calltree_build_by_label(struct calltree *tree, struct dataset *data,
 						 const struct key_list *keys);
+
+/* The tree of `count` of the dataset's counts from `first` on, with siblings in no order. */
+MUST_CHECK struct error *calltree_build_part(struct calltree *tree, struct dataset *data,
+					     const struct key_list *keys, size_t first,
+					     size_t count);
 void calltree_deinit(struct calltree *tree);
 
 static inline const struct function *call_function(const struct calltree *tree,
