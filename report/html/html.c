@@ -10,8 +10,7 @@
 #define PLACEHOLDER "@PROFILE@"
 
 enum {
-	/* Higher levels take several times as long, to save a tenth. */
-	DEFLATE_LEVEL = 4
+	DEFLATE_LEVEL = 4 /* below zlib's default, since the user is waiting */
 };
 
 static const unsigned char page[] = {

@@ -10,6 +10,7 @@ HTML_PAGE = \
 	report/html/page/profile.js \
 	report/html/page/slice.js \
 	report/html/page/boxes.js \
+	report/html/page/matches.js \
 	report/html/page/paint.js \
 	report/html/page/tooltip.js \
 	report/html/page/graph.js \

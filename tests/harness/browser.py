@@ -27,7 +27,7 @@ FLAGS = (
     "--disable-dev-shm-usage",
     "--remote-debugging-pipe",
 )
-KEY_CODES = {"Backspace": 8, "Enter": 13, "Escape": 27, "End": 35}
+KEY_CODES = {"Backspace": 8, "Enter": 13, "Escape": 27}
 KEY_CODES |= {"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
 
 
@@ -113,9 +113,6 @@ class Tab:
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 
-    def wait_for(self, condition):
-        self.evaluate(f"(async () => {{ while (!({condition})) await new Promise(setTimeout) }})()")
-
     def each(self, selector, expression="it.innerText"):
         """Evaluates an expression for each visible element that the selector finds."""
         found = f"[...document.querySelectorAll({json.dumps(selector)})]"
@@ -135,6 +132,7 @@ class Tab:
             self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
 
     def click(self, selector):
+        self.each(selector, "it.scrollIntoView({block: 'nearest'})")
         bounds = self.bounds(selector)
         self.click_at(bounds["x"] + bounds["width"] / 2, bounds["y"] + bounds["height"] / 2)
 

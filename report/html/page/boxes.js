@@ -14,7 +14,7 @@ export class Box {
     this.depth = parent ? parent.depth + 1 : 0;
     this.samples = 0;
     this.period = 0;
-    /** @type {number[]} Pairs, until there are children: a node, and the node that weighs it. */
+    /** @type {number[]} Pairs: a node, and the node that weighs it. */
     this.members = [];
     /** @type {Box[] | null} */
     this.children = null;
@@ -69,7 +69,7 @@ export class BoxTree {
 
   /**
    * @private
-   * @param {Map<number, Box>} siblings By func.
+   * @param {Map<number, Box>} siblings By function.
    * @param {Box} parent
    * @param {number} func
    * @param {number} node
@@ -90,7 +90,6 @@ export class BoxTree {
    * @param {Map<number, Box>} children
    */
   adopt(box, children) {
-    box.members = [];
     box.children = [...children.values()].sort((a, b) => b.period - a.period || a.func - b.func);
     return box.children;
   }

@@ -42,7 +42,10 @@ export const counted = (count, noun) => `${digits(count)} ${noun}${count === 1 ?
  * @param {number} part
  * @param {number} whole
  */
-export const percent = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(2)}%`;
+export function percent(part, whole) {
+  const value = whole ? (100 * part) / whole : 0;
+  return value > 0 && value < 0.005 ? "<0.01%" : `${value.toFixed(2)}%`;
+}
 
 /**
  * @param {Weight} part

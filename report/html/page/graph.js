@@ -9,7 +9,9 @@ import { Tooltip } from "./tooltip.js";
 /**
  * @typedef {import("./boxes.js").Box} Box
  * @typedef {import("./boxes.js").BoxTree} BoxTree
+ * @typedef {import("./matches.js").Matches} Matches
  * @typedef {{box: Box, x: number, width: number}} Placed
+ * @typedef {{count: number, x: number, width: number}} Crowd Siblings too narrow to tell apart.
  */
 
 const NARROWEST_BOX = 0.75;
@@ -24,7 +26,7 @@ export class Graph {
     this.viewport = byId("graph", HTMLElement);
     this.extent = byId("extent", HTMLElement);
     this.canvas = byId("canvas", HTMLCanvasElement);
-    this.painter = new Painter(this.canvas, tree.slice.profile.functions);
+    this.painter = new Painter(this.canvas, tree.slice);
     this.tooltip = new Tooltip();
     this.onZoom = onZoom;
 
@@ -34,10 +36,12 @@ export class Graph {
     this.history = [];
     /** @type {Box | null} */
     this.cursor = null;
-    /** @type {Uint8Array | null} By function. */
-    this.marks = null;
+    /** @type {Matches | null} */
+    this.matches = null;
     /** @type {Placed[][]} By depth, from left to right. */
     this.rows = [];
+    /** @type {Crowd[][]} By the depth of their parent. */
+    this.crowds = [];
     this.listen();
   }
 
@@ -51,9 +55,9 @@ export class Graph {
     this.zoom(zoomed);
   }
 
-  /** @param {Uint8Array | null} marks */
-  highlight(marks) {
-    this.marks = marks;
+  /** @param {Matches | null} matches */
+  highlight(matches) {
+    this.matches = matches;
     this.draw();
   }
 
@@ -137,6 +141,7 @@ export class Graph {
     const width = this.viewport.clientWidth;
     const scale = width / this.zoomed.period;
     this.rows = [];
+    this.crowds = [];
     for (let box = this.zoomed.parent; box; box = box.parent)
       this.rows.push([{ box, x: 0, width }]);
     this.rows.reverse();
@@ -145,30 +150,42 @@ export class Graph {
     while (row.length) {
       this.rows.push(row);
       const below = [];
+      const crowds = [];
       for (const placed of row) {
-        let x = placed.x;
+        const crowd = { count: 0, x: placed.x, width: 0 };
         for (const box of this.tree.childrenOf(placed.box)) {
-          if (box.period * scale < NARROWEST_BOX) break;
-          below.push({ box, x, width: box.period * scale });
-          x += box.period * scale;
+          if (box.period * scale >= NARROWEST_BOX) {
+            below.push({ box, x: crowd.x, width: box.period * scale });
+            crowd.x += box.period * scale;
+          } else {
+            crowd.count++;
+            crowd.width += box.period * scale;
+          }
         }
+        if (crowd.width >= NARROWEST_BOX) crowds.push(crowd);
       }
+      this.crowds[this.rows.length - 1] = crowds;
       row = below;
     }
-    this.extent.style.height = `${this.rows.length * ROW_HEIGHT}px`;
+    this.extent.style.height = `${(this.rows.length + 1) * ROW_HEIGHT}px`;
     this.draw();
   }
 
   /** @private */
   draw() {
     const { clientWidth, clientHeight, scrollTop } = this.viewport;
-    const end = Math.min(this.rows.length, Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT));
+    const end = Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT);
     this.painter.begin(clientWidth, clientHeight);
     for (let depth = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT)); depth < end; depth++) {
       const y = depth * ROW_HEIGHT - scrollTop;
-      for (const { box, x, width } of this.rows[depth]) {
-        const matched = Boolean(box.parent && this.marks?.[box.func]);
-        this.painter.box(box.func, x, y, width, { matched, faded: depth < this.zoomed.depth });
+      const faded = depth < this.zoomed.depth;
+      for (const { count, x, width } of this.crowds[depth - 1] ?? [])
+        this.painter.crowd(count, x, y, width);
+      for (const { box, x, width } of this.rows[depth] ?? []) {
+        const matched = Boolean(box.parent && this.matches?.marks[box.func]);
+        this.painter.box(box.func, x, y, width, { matched, faded });
+        if (this.matches && !matched && !faded)
+          this.painter.underline(x, y, width * this.matches.fractionOf(this.tree, box));
         if (box === this.cursor) this.painter.outline(x, y, width);
       }
     }

@@ -4,6 +4,7 @@
 import { BoxTree } from "./boxes.js";
 import { byId, share } from "./dom.js";
 import { Graph } from "./graph.js";
+import { Matches } from "./matches.js";
 import { Profile, unpack } from "./profile.js";
 import { Slice } from "./slice.js";
 import { offerThreads, showSummary } from "./summary.js";
@@ -131,9 +132,10 @@ class Page {
       marks = new Uint8Array(this.profile.functions.length);
       marks[this.picked] = 1;
     }
-    this.graph.highlight(marks);
-    byId("matched", HTMLElement).textContent = marks
-      ? `Matched ${share(this.slice.weightUnder(marks), this.slice.whole)}`
+    const matches = marks && new Matches(this.slice, marks);
+    this.graph.highlight(matches);
+    byId("matched", HTMLElement).textContent = matches
+      ? `Matched ${share(matches.weight, this.slice.whole)}`
       : "";
   }
 

@@ -1,26 +1,47 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // How a box looks. Its hue tells its kind of code, and for programs and libraries which image.
 
+import { digits } from "./dom.js";
+
 export const ROW_HEIGHT = 18;
 
 const FONT = "12px system-ui, sans-serif";
 const PADDING = 4;
 const NARROWEST_LABEL = 26;
 const NARROWEST_LETTER = 3;
-const IMAGE_HUES = [32, 12, 48, 356, 22, 58];
+const NARROWEST_CROWD_LABEL = 80;
+const FEWEST_LETTERS = 3;
+const UNDERLINE = 2;
+const IMAGE_HUES = [33, 12, 52, 22, 2, 43];
+
+/** @param {number} length */
+const snap = (length) => Math.round(length * devicePixelRatio) / devicePixelRatio;
+
+/**
+ * The busiest images get the hues that differ most.
+ * @param {import("./slice.js").Slice} slice
+ */
+function chooseHues({ profile, functionSelf }) {
+  /** @type {Map<string, number>} */
+  const periods = new Map();
+  profile.functions.forEach(({ image, kind }, func) => {
+    if (kind === "user") periods.set(image, (periods.get(image) ?? 0) + functionSelf.period[func]);
+  });
+  const ranked = [...periods].sort((a, b) => b[1] - a[1]);
+  return new Map(ranked.map(([image], rank) => [image, IMAGE_HUES[rank % IMAGE_HUES.length]]));
+}
 
 export class Painter {
   /**
    * @param {HTMLCanvasElement} canvas
-   * @param {import("./profile.js").Func[]} functions
+   * @param {import("./slice.js").Slice} slice
    */
-  constructor(canvas, functions) {
+  constructor(canvas, slice) {
     this.canvas = canvas;
     this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     this.style = getComputedStyle(canvas);
-    this.functions = functions;
-    /** @type {Map<string, number>} */
-    this.imageHues = new Map();
+    this.functions = slice.profile.functions;
+    this.imageHues = chooseHues(slice);
     /** @type {Map<string, string>} */
     this.theme = new Map();
   }
@@ -47,19 +68,34 @@ export class Painter {
    * @param {{matched: boolean, faded: boolean}} state
    */
   box(func, x, y, width, { matched, faded }) {
-    const { context } = this;
-    const inlined = this.functions[func]?.inlined;
-    const gap = width > 3 ? 1 : 0;
-    context.globalAlpha = faded ? 0.3 : inlined && !matched ? 0.55 : 1;
-    context.fillStyle = matched ? this.themed("match") : this.colour(func);
-    context.fillRect(x, y, width - gap, ROW_HEIGHT - 1);
-    if (width < NARROWEST_LABEL) return;
+    const { name, inlined } = this.functions[func] ?? { name: "all", inlined: false };
+    this.context.globalAlpha = faded ? 0.3 : inlined && !matched ? 0.55 : 1;
+    this.fill(matched ? this.themed("match") : this.colour(func), x, y, width, ROW_HEIGHT - 1);
+    this.context.globalAlpha = faded ? 0.7 : 1;
+    this.label(name, inlined ? `italic ${FONT}` : FONT, x, y, width);
+  }
 
-    const name = func < 0 ? "all" : this.functions[func].name;
-    context.globalAlpha = faded ? 0.7 : 1;
-    context.font = inlined ? `italic ${FONT}` : FONT;
-    context.fillStyle = this.themed("text");
-    context.fillText(this.fit(name, width - 2 * PADDING), x + PADDING, y + ROW_HEIGHT / 2);
+  /**
+   * Stands for boxes too narrow to draw. A gap would look like their parent's own time.
+   * @param {number} count
+   * @param {number} x
+   * @param {number} y
+   * @param {number} width
+   */
+  crowd(count, x, y, width) {
+    this.context.globalAlpha = 0.7;
+    this.fill(this.themed("group"), x, y, width, ROW_HEIGHT - 1);
+    if (width >= NARROWEST_CROWD_LABEL) this.label(`${digits(count)} more`, FONT, x, y, width);
+  }
+
+  /**
+   * @param {number} x
+   * @param {number} y
+   * @param {number} width
+   */
+  underline(x, y, width) {
+    this.context.globalAlpha = 1;
+    this.fill(this.themed("trail"), x, y + ROW_HEIGHT - UNDERLINE, width, UNDERLINE);
   }
 
   /**
@@ -91,27 +127,49 @@ export class Painter {
   colour(func) {
     if (func < 0) return this.themed("group");
     const { kind, image } = this.functions[func];
-    if (kind !== "user") return this.themed(kind);
-
-    const hue = this.imageHues.get(image) ?? IMAGE_HUES[this.imageHues.size % IMAGE_HUES.length];
-    this.imageHues.set(image, hue);
+    const hue = this.imageHues.get(image);
+    if (kind !== "user" || hue === undefined) return this.themed(kind);
     // A slight difference between functions lets the eye follow one, and shows where it ends.
-    const shift = ((func * 7) % 11) - 5;
+    const shift = ((func * 4) % 9) - 4;
     return `hsl(${hue + shift} ${this.themed("tone")})`;
   }
 
   /**
+   * Fills whole pixels of the screen, so that edges are sharp.
    * @private
-   * @param {string} name
-   * @param {number} room
+   * @param {string} colour
+   * @param {number} x
+   * @param {number} y
+   * @param {number} width
+   * @param {number} height
    */
-  fit(name, room) {
-    let length = Math.min(name.length, Math.floor(room / NARROWEST_LETTER));
-    for (;;) {
-      const text = length < name.length ? `${name.slice(0, length)}…` : name;
-      const { width } = this.context.measureText(text);
-      if (width <= room || length === 0) return text;
-      length = Math.floor((length * room) / width);
+  fill(colour, x, y, width, height) {
+    const right = x + width - (width > 3 ? 1 : 0);
+    this.context.fillStyle = colour;
+    this.context.fillRect(snap(x), snap(y), snap(right) - snap(x), snap(height));
+  }
+
+  /**
+   * Writes as much of a text as fits, if that is enough to mean something.
+   * @private
+   * @param {string} whole
+   * @param {string} font
+   * @param {number} x
+   * @param {number} y
+   * @param {number} width
+   */
+  label(whole, font, x, y, width) {
+    if (width < NARROWEST_LABEL) return;
+    const { context } = this;
+    const room = width - 2 * PADDING;
+    context.font = font;
+    context.fillStyle = this.themed("text");
+    let length = Math.min(whole.length, Math.floor(room / NARROWEST_LETTER));
+    while (length >= Math.min(whole.length, FEWEST_LETTERS)) {
+      const text = length < whole.length ? `${whole.slice(0, length)}…` : whole;
+      const needed = context.measureText(text).width;
+      if (needed <= room) return context.fillText(text, x + PADDING, y + ROW_HEIGHT / 2);
+      length = Math.floor((length * room) / needed);
     }
   }
 }

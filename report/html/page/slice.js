@@ -60,19 +60,4 @@ export class Slice {
     }
     this.whole = this.total.at(0);
   }
-
-  /**
-   * The samples that have any marked function on their stack, each counted once.
-   * @param {Uint8Array} marks By function.
-   */
-  weightUnder(marks) {
-    const { size, parent, func } = this.profile;
-    const covered = new Uint8Array(size);
-    const sum = new Weights(1);
-    for (let node = 1; node < size; node++) {
-      covered[node] = covered[parent[node]] | marks[func[node]];
-      if (covered[node]) sum.add(0, this.self, node);
-    }
-    return sum.at(0);
-  }
 }

@@ -154,7 +154,7 @@ export class FunctionTable {
     const part = percent(period, this.slice.whole.period);
     const count = element("span", "muted", digits(samples));
     const cell = element("td", className, count, element("span", "percent", part));
-    cell.style.setProperty("--share", part);
+    cell.style.setProperty("--share", `${(100 * period) / this.slice.whole.period}%`);
     return cell;
   }
 }
