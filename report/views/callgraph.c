@@ -14,7 +14,7 @@
 
 enum {
 	MOST_PARTS = 16,
-	LEAST_PART = 64, /* counts */
+	LEAST_PART = 64, /* nodes */
 };
 
 struct edge {
@@ -137,6 +137,21 @@ static struct error *add_tree(struct grapher *grapher, const struct call_root *r
 	return NULL;
 }
 
+/*
+ * A few deep stacks can hold most of the nodes, so parts are measured in nodes. Counts and nodes
+ * both come in the order of their first sample, which makes the rise in ids a fair measure.
+ */
+static size_t find_part_end(const struct dataset *data, size_t first, size_t *node_limit)
+{
+	*node_limit = MAX(*node_limit, data->counts.items[first]->site.node) +
+		      data->profile.nodes.count / MOST_PARTS + LEAST_PART;
+
+	size_t end = first + 1;
+	while (end < data->counts.count && data->counts.items[end]->site.node <= *node_limit)
+		end++;
+	return end;
+}
+
 static struct error *add_part(struct grapher *grapher, struct dataset *data, size_t first,
 			      size_t count)
 {
@@ -215,9 +230,12 @@ struct error *callgraph_build(struct sheet *sheet, struct dataset *data, const s
 	CLEANUP(grapher_deinit) struct grapher grapher = { .sheet = sheet };
 	TRY(sheet_begin(sheet, data, view));
 
-	size_t part = data->counts.count / MOST_PARTS + LEAST_PART;
-	for (size_t first = 0; first < data->counts.count; first += part)
-		TRY(add_part(&grapher, data, first, MIN(part, data->counts.count - first)));
+	size_t node_limit = 0;
+	for (size_t first = 0; first < data->counts.count;) {
+		size_t end = find_part_end(data, first, &node_limit);
+		TRY(add_part(&grapher, data, first, end - first));
+		first = end;
+	}
 
 	TRY(sheet_arrange(sheet));
 	return view->kind == VIEW_CALLGRAPH ? link_rows(&grapher) : NULL;
