@@ -104,7 +104,8 @@ def test_stripped_program():
     ids=" ".join,
 )
 def test_plt_stubs(flags):
-    play("stubs", *flags, milliseconds=200).assert_callers("abs@plt", f"{MAIN};stubs")
+    record(program(*flags), "stubs", 0, options=["-g"], sampling=("-e", "page-faults:period=1"))
+    assert Stacks("--no-inline").assert_callers("abs@plt", f"{MAIN};stubs") >= 45
 
 
 @pytest.mark.parametrize("flags", [(), ("-m32",), FRAME_POINTERS], ids=" ".join)

@@ -5,6 +5,7 @@
  */
 #include "burn.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -14,7 +15,8 @@
 
 enum {
 	DEPTH = 300,
-	BATCH = 2000
+	BATCH = 2000,
+	PAGE = 4096
 };
 
 static unsigned duration;
@@ -149,12 +151,24 @@ static DISTINCT void vforking(void)
 	}
 }
 
-static DISTINCT void stubs(void)
+/* Timers seldom hit a stub on some CPUs, so this takes page faults there, by unmapping other code.
+ */
+static DISTINCT __attribute__((aligned(PAGE))) void stubs(void)
 {
-	REPEAT_FOR(duration)
-		for (int i = 0; i < 100 * BATCH; i++)
-			KEEP(abs(i));
+	extern char __executable_start[], etext[];
+	int (*volatile advise_without_stub)(void *, size_t, int) = dlsym(RTLD_DEFAULT, "madvise");
+	char *here = (char *)stubs;
+
+	for (int i = 0; i < 50; i++) {
+		advise_without_stub(__executable_start, (size_t)(here - __executable_start),
+				    MADV_DONTNEED);
+		advise_without_stub(here + PAGE, (size_t)(etext - here - PAGE), MADV_DONTNEED);
+		KEEP(abs(i));
+	}
 }
+
+/* It keeps the stubs off that page, should the linker put them last. */
+__attribute__((aligned(PAGE))) static BURNER(decoy_padding)
 
 /* It saves and restores every register, and does nothing else. */
 static DISTINCT void all_prologue(void)
