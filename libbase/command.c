@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "libbase/clock.h"
 #include "libbase/message.h"
 #include "libbase/nearest.h"
 #include "libbase/text.h"
@@ -132,6 +133,19 @@ struct error *command_number(const char *option, const char *argument, uint64_t 
 		return NULL;
 	return error_usage("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
 			   option, least, most, argument);
+}
+
+struct error *command_seconds(const char *option, const char *argument, double least,
+			      uint64_t *nanoseconds)
+{
+	const double most = 1e9;
+	double seconds;
+
+	if (!text_to_double(argument, &seconds) || seconds < least || seconds > most)
+		return error_usage("%s takes a number of seconds from %g up, such as 1.5, not '%s'",
+				   option, least, argument);
+	*nanoseconds = (uint64_t)(seconds * SECOND);
+	return NULL;
 }
 
 struct error *command_choice(const char *option, const char *argument, const char *const *names,

@@ -54,3 +54,7 @@ MUST_CHECK struct error *command_next_choice(const char *option, const char **te
 
 /* Flushes stdout, prints and destroys `err` if there is one, and returns the exit status. */
 enum exit_status command_finish(struct error *err);
+
+/* Reads the argument of `option` as seconds, such as "1.5", and stores nanoseconds. */
+MUST_CHECK struct error *command_seconds(const char *option, const char *argument, double least,
+					 uint64_t *nanoseconds);

@@ -2,6 +2,7 @@
 #include "libmaps/process.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 static void remove_process(struct process_table *table, struct process *process)
 {
@@ -180,8 +181,20 @@ void process_table_reap(struct process_table *table, uint64_t time)
 
 void process_table_distrust(struct process_table *table)
 {
-	FOR_EACH(entry, &table->processes)
-		entry->process->is_stale = true;
+	FOR_EACH(entry, &table->threads) {
+		entry->thread->was_refreshed = false;
+		entry->thread->process->is_stale = true;
+	}
+}
+
+void process_table_check_lives(struct process_table *table, uint64_t time)
+{
+	FOR_EACH(entry, &table->threads) {
+		char path[PROCFS_PATH_SIZE];
+		if (!entry->thread->exit_time &&
+		    access(procfs_path(path, entry->tid, ""), F_OK) < 0)
+			entry->thread->exit_time = time;
+	}
 }
 
 struct rereading {
@@ -217,17 +230,16 @@ static struct error *reread_mappings(struct process_table *table, const struct t
 struct error *process_table_refresh(struct process_table *table, struct thread *thread)
 {
 	char comm[COMM_SIZE];
-	if (procfs_read_comm(thread->tid, comm) && *comm)
+	if (procfs_read_comm(thread->tid, comm))
 		set_comm(table, thread, comm);
-	else if (!*thread->comm)
-		set_comm(table, thread, "?");
-	if (!thread->process->is_stale)
+	thread->was_refreshed = true;
+
+	/* A main thread that has exited shows no program, and leaves the job to another thread. */
+	char program[PATH_MAX];
+	if (!thread->process->is_stale || !procfs_read_program(thread->tid, program))
 		return NULL;
 	thread->process->is_stale = false;
-
-	char program[PATH_MAX];
-	if (procfs_read_program(thread->tid, program))
-		TRY(process_table_set_program(table, thread->process, program));
+	TRY(process_table_set_program(table, thread->process, program));
 	return reread_mappings(table, thread);
 }
 

@@ -11,6 +11,9 @@
 #include "libmaps/address_space.h"
 #include "libmaps/procfs.h"
 
+/* What the kernel gives for either id in the last moments of a task. */
+#define TASK_RELEASED UINT32_MAX
+
 struct task_ids {
 	uint32_t pid;
 	uint32_t tid;
@@ -32,6 +35,7 @@ struct thread {
 	char comm[COMM_SIZE];
 	uint64_t version;   /* unique, and renewed when its name or its program changes */
 	uint64_t exit_time; /* 0 while it lives */
+	bool was_refreshed; /* since records were last lost */
 	LIST_ENTRY(thread) siblings;
 };
 
@@ -80,6 +84,9 @@ void process_table_reap(struct process_table *table, uint64_t time);
 
 /* For when mapping or task records were lost: makes every process stale. */
 void process_table_distrust(struct process_table *table);
+
+/* For when exit records were lost: ends, at `time`, each thread that /proc does not have. */
+void process_table_check_lives(struct process_table *table, uint64_t time);
 
 /* Reads the thread's name and, if it is stale, its process's program and mappings from /proc. */
 MUST_CHECK struct error *process_table_refresh(struct process_table *table, struct thread *thread);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libmaps/procfs.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +15,58 @@ const char *procfs_path(char path[PROCFS_PATH_SIZE], uint32_t tid, const char *n
 {
 	snprintf(path, PROCFS_PATH_SIZE, "/proc/%u/%s", tid, name);
 	return path;
+}
+
+static struct error *list_numbers(const char *path, pid_vector *ids)
+{
+	ids->count = 0;
+	DIR *listing = opendir(path);
+	if (!listing)
+		return NULL;
+
+	struct error *err = NULL;
+	for (const struct dirent *entry; !err && (entry = readdir(listing));) {
+		uint64_t id;
+		if (text_to_u64(entry->d_name, 10, &id))
+			err = vector_push(ids, (uint32_t)id);
+	}
+	closedir(listing);
+	return err;
+}
+
+struct error *procfs_list_processes(pid_vector *ids)
+{
+	return list_numbers("/proc", ids);
+}
+
+struct error *procfs_list_threads(uint32_t pid, pid_vector *ids)
+{
+	char path[PROCFS_PATH_SIZE];
+	return list_numbers(procfs_path(path, pid, "task"), ids);
+}
+
+static bool find_id(const char *text, const char *label, uint32_t *id)
+{
+	const char *at = strstr(text, label);
+	uint64_t value = 0;
+	if (!at)
+		return false;
+	at += strlen(label);
+	bool found = text_scan_u64(&at, 10, &value);
+	*id = (uint32_t)value;
+	return found;
+}
+
+bool procfs_read_status(uint32_t tid, struct procfs_status *status)
+{
+	char path[PROCFS_PATH_SIZE];
+	char text[512]; /* the ids come early */
+	AUTO_CLOSE int fd = open(procfs_path(path, tid, "status"), O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
+
+	text[MAX(length, 0)] = '\0';
+	return find_id(text, "\nTgid:\t", &status->pid) &&
+	       find_id(text, "\nPPid:\t", &status->parent);
 }
 
 static bool scan_field(const char **at, unsigned base, uint64_t *value, char separator)

@@ -10,6 +10,19 @@ enum {
 	COMM_SIZE = 64, /* 16 in records, but /proc shows more for kernel threads */
 };
 
+typedef VECTOR(uint32_t) pid_vector;
+
+/* These replace the content of `ids`. */
+MUST_CHECK struct error *procfs_list_processes(pid_vector *ids);
+MUST_CHECK struct error *procfs_list_threads(uint32_t pid, pid_vector *ids);
+
+struct procfs_status {
+	uint32_t pid; /* of the thread's process */
+	uint32_t parent;
+};
+
+MUST_CHECK bool procfs_read_status(uint32_t tid, struct procfs_status *status);
+
 /* Writes "/proc/TID/name" to `path`, and returns it. */
 const char *procfs_path(char path[PROCFS_PATH_SIZE], uint32_t tid, const char *name);
 

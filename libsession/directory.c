@@ -13,7 +13,6 @@
 #include "libbase/nearest.h"
 #include "libsession/chunk.h"
 
-#define DRAFT ".draft"
 #define CHOOSE_ANOTHER "choose another directory with --session-dir"
 
 static struct error *cannot(const struct session_output *output, const char *action)
@@ -45,9 +44,9 @@ static struct error *lock_directory(struct session_output *output)
 
 static struct error *open_draft(struct session_output *output)
 {
-	unlinkat(output->directory_fd, DRAFT, 0);
-	output->fd =
-		openat(output->directory_fd, DRAFT, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	unlinkat(output->directory_fd, SESSION_DRAFT, 0);
+	output->fd = openat(output->directory_fd, SESSION_DRAFT,
+			    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	output->is_draft = output->fd >= 0;
 	return output->is_draft ? NULL : cannot(output, "write to");
 }
@@ -88,15 +87,28 @@ static struct error *open_to_append(struct session_output *output)
 	return error_context(err, "cannot append to %s/" SESSION_CURRENT, output->directory);
 }
 
+/* Only a sign for session_is_live(), so a file system without such locks is no obstacle. */
+static void mark_as_live(int fd)
+{
+	fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
+}
+
 struct error *session_output_open(struct session_output *output, const char *directory, bool append)
 {
 	*output = SESSION_OUTPUT_CLOSED;
 	output->directory = directory;
 	TRY(lock_directory(output));
 	TRY(append ? open_to_append(output) : open_draft(output));
+	mark_as_live(output->fd);
+	return NULL;
+}
 
-	/* Only a sign for session_is_live(), so a file system without such locks is no obstacle. */
-	fcntl(output->fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
+struct error *session_output_next(struct session_output *output)
+{
+	file_close(&output->fd);
+	output->is_sequel = true;
+	TRY(open_draft(output));
+	mark_as_live(output->fd);
 	return NULL;
 }
 
@@ -105,8 +117,9 @@ struct error *session_output_publish(struct session_output *output)
 	int at = output->directory_fd;
 	if (!output->is_draft)
 		return NULL;
-	if ((renameat(at, SESSION_CURRENT, at, SESSION_PREVIOUS) < 0 && errno != ENOENT) ||
-	    renameat(at, DRAFT, at, SESSION_CURRENT) < 0)
+	if ((!output->is_sequel && renameat(at, SESSION_CURRENT, at, SESSION_PREVIOUS) < 0 &&
+	     errno != ENOENT) ||
+	    renameat(at, SESSION_DRAFT, at, SESSION_CURRENT) < 0)
 		return cannot(output, "rename the sessions in");
 	output->is_draft = false;
 	output->made_directory = false;
@@ -116,7 +129,7 @@ struct error *session_output_publish(struct session_output *output)
 void session_output_close(struct session_output *output)
 {
 	if (output->is_draft)
-		unlinkat(output->directory_fd, DRAFT, 0);
+		unlinkat(output->directory_fd, SESSION_DRAFT, 0);
 	if (output->made_directory)
 		rmdir(output->directory);
 	file_close(&output->fd);

@@ -12,6 +12,7 @@
 #define SESSION_DEFAULT_DIRECTORY "hotbin_data"
 #define SESSION_CURRENT "current"
 #define SESSION_PREVIOUS "previous"
+#define SESSION_DRAFT ".draft"
 
 /* A session on its way into a directory. */
 struct session_output {
@@ -19,7 +20,8 @@ struct session_output {
 	int directory_fd;
 	int fd; /* for a session_writer */
 	bool made_directory;
-	bool is_draft; /* the file has no public name yet */
+	bool is_sequel; /* it follows another of the same recording */
+	bool is_draft;	/* the file has no public name yet */
 };
 
 #define SESSION_OUTPUT_CLOSED ((struct session_output){ .directory_fd = -1, .fd = -1 })
@@ -33,6 +35,9 @@ MUST_CHECK struct error *session_output_open(struct session_output *output, cons
 
 /* Makes the draft `current`, and the old `current` `previous`. When appending, does nothing. */
 MUST_CHECK struct error *session_output_publish(struct session_output *output);
+
+/* Closes the file and opens a draft, whose publication will leave `previous` alone. */
+MUST_CHECK struct error *session_output_next(struct session_output *output);
 
 /* Unlocks. A draft that was never published is removed, as is a directory made only for it. */
 void session_output_close(struct session_output *output);

@@ -8,4 +8,5 @@ libsession_a_SOURCES = \
 	libsession/profile.c libsession/profile.h \
 	libsession/reader.c libsession/reader.h \
 	libsession/schema.c libsession/schema.h \
+	libsession/series.c libsession/series.h \
 	libsession/writer.c libsession/writer.h

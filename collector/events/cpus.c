@@ -170,3 +170,12 @@ uint64_t cpus_khz(void)
 	fclose(file);
 	return mhz ? mhz * 1000 : TYPICAL_KHZ;
 }
+
+bool cpus_contain(const cpu_vector *cpus, int cpu)
+{
+	FOR_EACH(member, cpus) {
+		if (*member >= cpu)
+			return *member == cpu;
+	}
+	return false;
+}

@@ -7,6 +7,8 @@
 /* Reads a list such as "0,2-3", and replaces `cpus` with its members in rising order. */
 MUST_CHECK struct error *cpus_parse(const char *text, cpu_vector *cpus);
 
+bool cpus_contain(const cpu_vector *cpus, int cpu);
+
 /* The counters of one kind of core. */
 struct core_pmu {
 	uint32_t type;	 /* for perf_event_attr */

@@ -13,6 +13,9 @@ enum {
 	DEFAULT_FREQUENCY = 1000
 };
 
+/* In rising order. */
+typedef VECTOR(int) cpu_vector;
+
 /* How one PMU counts an event. */
 struct event_encoding {
 	/*
@@ -20,7 +23,7 @@ struct event_encoding {
 	 * The rest is zero.
 	 */
 	struct perf_event_attr attr;
-	VECTOR(int) cpus; /* the online CPUs that the PMU covers, in rising order */
+	cpu_vector cpus; /* the online CPUs that the PMU covers, in rising order */
 };
 
 struct event {
@@ -74,5 +77,4 @@ RETURNS_ERROR struct error *event_explain_refusal(const char *name,
 char *event_explain_hidden_kernel(void);
 
 /* The online CPUs in rising order. `sys` is as in struct event_request. */
-typedef VECTOR(int) cpu_vector;
 MUST_CHECK struct error *cpus_online(const char *sys, cpu_vector *cpus);

@@ -9,4 +9,5 @@ libcollector_a_SOURCES += \
 	collector/live/sampler.c collector/live/sampler.h \
 	collector/live/signals.c collector/live/signals.h \
 	collector/live/sizing.c collector/live/sizing.h \
+	collector/live/targets.c collector/live/targets.h \
 	collector/live/trim.c collector/live/trim.h

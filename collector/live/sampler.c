@@ -2,11 +2,13 @@
 #include "collector/live/sampler.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "collector/events/cpus.h"
 #include "collector/live/sizing.h"
 #include "libbase/file.h"
 #include "libmaps/unwind/cpu.h"
@@ -16,6 +18,15 @@
 
 #define COMMON_FIELDS \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+/* Whom an event is opened for, in the terms of perf_event_open(). */
+struct subject {
+	int pid;
+	unsigned long flags;
+	bool is_inherited;
+	bool is_enabled;
+	bool is_enabled_on_exec;
+};
 
 static void close_rings(struct sampler *sampler)
 {
@@ -89,11 +100,14 @@ static unsigned probe_features(void)
 {
 	struct perf_event_attr with_build_ids = ring_dummy_attr();
 	struct perf_event_attr with_lost_count = ring_dummy_attr();
+	struct perf_event_attr with_cgroups = ring_dummy_attr();
 
 	with_build_ids.build_id = 1;
+	with_cgroups.sample_type = PERF_SAMPLE_CGROUP;
 	with_lost_count.read_format = FORMAT_LOST;
 	return (kernel_accepts(&with_build_ids) ? FEATURE_BUILD_IDS : 0) |
-	       (kernel_accepts(&with_lost_count) ? FEATURE_LOST_COUNT : 0);
+	       (kernel_accepts(&with_lost_count) ? FEATURE_LOST_COUNT : 0) |
+	       (kernel_accepts(&with_cgroups) ? FEATURE_CGROUPS : 0);
 }
 
 struct error *sampler_init(struct sampler *sampler, struct sampler_options options)
@@ -123,10 +137,8 @@ static struct perf_event_attr with_common_attributes(const struct sampler *sampl
 	attr.sample_id_all = 1;
 	attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
-	attr.disabled = 1;
-	attr.inherit = 1;
-	attr.enable_on_exec = 1;
-	attr.read_format = sampler->features & FEATURE_LOST_COUNT ? FORMAT_LOST : 0;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING |
+			   (sampler->features & FEATURE_LOST_COUNT ? FORMAT_LOST : 0);
 	return attr;
 }
 
@@ -138,6 +150,7 @@ static struct perf_event_attr sideband_attr(const struct sampler *sampler)
 	attr.comm = 1;
 	attr.comm_exec = 1;
 	attr.task = 1;
+	attr.cgroup = (sampler->features & FEATURE_CGROUPS) != 0;
 	attr.build_id = (sampler->features & FEATURE_BUILD_IDS) != 0;
 	return with_common_attributes(sampler, attr);
 }
@@ -160,78 +173,131 @@ static struct perf_event_attr sampling_attr(const struct sampler *sampler,
 
 	/* Asked for its period, a software event with a fixed one samples every occurrence. */
 	attr.sample_type = PERF_SAMPLE_IP | (attr.freq ? PERF_SAMPLE_PERIOD : 0);
+	if (sampler->features & FEATURE_CGROUPS)
+		attr.sample_type |= PERF_SAMPLE_CGROUP;
 	if (sampler->options.stacks != STACKS_NONE)
 		ask_for_stacks(sampler, &attr);
 	return with_common_attributes(sampler, attr);
 }
 
 static struct error *open_into(struct sampler *sampler, const struct ring *ring,
-			       struct perf_event_attr attr, uint32_t event, int pid)
+			       struct perf_event_attr attr, uint32_t event, struct subject subject)
 {
-	bool is_sideband = event == SIDEBAND_EVENT;
-	const char *name = is_sideband ? "the event for mappings"
-				       : sampler->options.events->events.items[event].name;
+	const char *name = event == SIDEBAND_EVENT
+				   ? "the event for mappings"
+				   : sampler->options.events->events.items[event].name;
 
-	AUTO_CLOSE int fd = event_open(&attr, pid, ring->cpu, -1, 0);
+	attr.inherit = subject.is_inherited;
+	attr.disabled = !subject.is_enabled;
+	attr.enable_on_exec = subject.is_enabled_on_exec;
+	AUTO_CLOSE int fd = event_open(&attr, subject.pid, ring->cpu, -1, subject.flags);
 	if (fd < 0)
-		return event_explain_refusal(name, &attr, pid, ring->cpu, errno);
+		return event_explain_refusal(name, &attr, subject.flags ? -1 : subject.pid,
+					     ring->cpu, errno);
 
 	uint64_t id;
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
 	    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
 		return error_errno(errno, "cannot connect %s to its ring buffer", name);
 	TRY(decoder_add(&sampler->decoder, id, &attr, event));
-	TRY(vector_push(&sampler->open, (struct open_event){ fd, is_sideband }));
+	TRY(vector_push(&sampler->open, (struct open_event){ fd, event }));
 	file_take(&fd);
 	return NULL;
 }
 
-static const struct event_encoding *encoding_for(const struct event *event, int cpu)
+static struct error *open_for_samples(struct sampler *sampler, const struct ring *ring,
+				      struct subject subject)
 {
-	FOR_EACH(encoding, &event->encodings) {
-		FOR_EACH(covered, &encoding->cpus) {
-			if (*covered == cpu)
-				return encoding;
+	const struct event_list *list = sampler->options.events;
+
+	for (uint32_t event = 0; event < list->events.count; event++) {
+		FOR_EACH(encoding, &list->events.items[event].encodings) {
+			if (cpus_contain(&encoding->cpus, ring->cpu))
+				TRY(open_into(sampler, ring, sampling_attr(sampler, encoding),
+					      event, subject));
 		}
 	}
 	return NULL;
 }
 
-struct error *sampler_follow_exec(struct sampler *sampler, int pid)
+/* Code may be mapped on one CPU and run on another, so mappings are watched on all of them. */
+static struct error *follow(struct sampler *sampler, struct subject samples,
+			    struct subject sideband)
 {
 	FOR_EACH(rings, &sampler->rings) {
+		if (cpus_contain(sampler->options.cpus, rings->samples.cpu))
+			TRY(open_for_samples(sampler, &rings->samples, samples));
 		TRY(open_into(sampler, &rings->sideband, sideband_attr(sampler), SIDEBAND_EVENT,
-			      pid));
-		for (uint32_t event = 0; event < sampler->options.events->events.count; event++) {
-			const struct event_encoding *encoding = encoding_for(
-				&sampler->options.events->events.items[event], rings->samples.cpu);
-			if (encoding)
-				TRY(open_into(sampler, &rings->samples,
-					      sampling_attr(sampler, encoding), event, pid));
-		}
+			      sideband));
 	}
 	return NULL;
 }
 
-void sampler_stop(struct sampler *sampler)
+struct error *sampler_follow_exec(struct sampler *sampler, int pid, bool samples_at_once)
 {
-	FOR_EACH(event, &sampler->open)
-		ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+	struct subject sideband = { .pid = pid, .is_inherited = true, .is_enabled_on_exec = true };
+	struct subject samples = sideband;
+
+	samples.is_enabled_on_exec = samples_at_once;
+	return follow(sampler, samples, sideband);
 }
 
-struct losses sampler_losses(const struct sampler *sampler)
+struct error *sampler_follow_thread(struct sampler *sampler, int tid)
 {
-	struct losses losses = { 0 };
+	return follow(sampler, (struct subject){ .pid = tid, .is_inherited = true },
+		      (struct subject){ .pid = tid, .is_inherited = true, .is_enabled = true });
+}
+
+struct error *sampler_follow_system(struct sampler *sampler, int cgroup_fd)
+{
+	/* A process may join the group after it has mapped its code. */
+	struct subject samples = { .pid = cgroup_fd,
+				   .flags = cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP };
+	return follow(sampler, samples, (struct subject){ .pid = -1, .is_enabled = true });
+}
+
+size_t sampler_events_per_thread(const struct sampler *sampler)
+{
+	return sampler->rings.count +
+	       sampler->options.cpus->count * sampler->options.events->events.count;
+}
+
+void sampler_switch(struct sampler *sampler, bool is_on)
+{
+	FOR_EACH(event, &sampler->open) {
+		if (event->event != SIDEBAND_EVENT)
+			ioctl(event->fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	}
+}
+
+bool sampler_is_deserted(struct sampler *sampler)
+{
+	for (; sampler->ended < sampler->open.count; sampler->ended++) {
+		struct pollfd event = { .fd = sampler->open.items[sampler->ended].fd };
+		if (poll(&event, 1, 0) <= 0 || !(event.revents & POLLHUP))
+			return false;
+	}
+	return true;
+}
+
+struct sampler_reading sampler_read(const struct sampler *sampler)
+{
+	struct sampler_reading sum = { 0 };
 
 	FOR_EACH(event, &sampler->open) {
 		struct {
 			uint64_t count;
+			uint64_t running;
 			uint64_t lost;
-		} reading;
-		if (read(event->fd, &reading, sizeof(reading)) == sizeof(reading))
-			*(event->is_sideband ? &losses.records : &losses.samples) += reading.lost;
+		} reading = { 0 };
+		if (read(event->fd, &reading, sizeof(reading)) < 0)
+			continue;
+		*(event->event == SIDEBAND_EVENT ? &sum.losses.records : &sum.losses.samples) +=
+			reading.lost;
+		if (event->event == 0)
+			sum.running += reading.running;
 	}
-	return losses;
+	return sum;
 }
 
 bool sampler_may_hide_loss(const struct sampler *sampler)

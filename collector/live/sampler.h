@@ -17,13 +17,14 @@ struct cpu_rings {
 
 struct open_event {
 	int fd;
-	bool is_sideband;
+	uint32_t event; /* an index, or SIDEBAND_EVENT */
 };
 
 /* What a newer kernel offers, and an older one refuses. */
 enum kernel_feature {
 	FEATURE_BUILD_IDS = 1 << 0,  /* in mapping records */
 	FEATURE_LOST_COUNT = 1 << 1, /* read from an event */
+	FEATURE_CGROUPS = 1 << 2,    /* in samples */
 };
 
 enum stack_method {
@@ -37,6 +38,7 @@ enum stack_method {
 
 struct sampler_options {
 	const struct event_list *events; /* must outlive the sampler */
+	const cpu_vector *cpus;		 /* where to take samples; likewise */
 	enum stack_method stacks;
 	size_t stack_bytes; /* 0 suits it to the rings */
 };
@@ -46,6 +48,7 @@ struct sampler {
 	unsigned features;
 	VECTOR(struct cpu_rings) rings;
 	VECTOR(struct open_event) open;
+	size_t ended; /* so many of those are known to have lost their threads */
 	struct decoder decoder;
 };
 
@@ -58,16 +61,34 @@ struct losses {
 MUST_CHECK struct error *sampler_init(struct sampler *sampler, struct sampler_options options);
 void sampler_deinit(struct sampler *sampler);
 
-/* Samples the process from its next exec on, with all the threads and children that it makes. */
-MUST_CHECK struct error *sampler_follow_exec(struct sampler *sampler, int pid);
-
-void sampler_stop(struct sampler *sampler);
-
 /*
- * The kernel's own count of what it did not deliver, or zeroes if it keeps none. Beyond the losses
- * that the rings told of, it holds those at the very end, and timer ticks that came too late.
+ * Each of these opens events that report mappings and tasks, and events that take samples once they
+ * are switched on. Later threads and children inherit a thread's events.
  */
-struct losses sampler_losses(const struct sampler *sampler);
+MUST_CHECK struct error *sampler_follow_exec(struct sampler *sampler, int pid,
+					     bool samples_at_once);
+MUST_CHECK struct error *sampler_follow_thread(struct sampler *sampler, int tid);
+MUST_CHECK struct error *sampler_follow_system(struct sampler *sampler, int cgroup_fd);
+
+size_t sampler_events_per_thread(const struct sampler *sampler);
+
+/* A thread that is being created at that moment can miss the switch, so repeat it a little later.
+ */
+void sampler_switch(struct sampler *sampler, bool is_on);
+
+/* Whether every thread that was followed has ended, with all its descendants. */
+bool sampler_is_deserted(struct sampler *sampler);
+
+struct sampler_reading {
+	/*
+	 * The kernel's own count of what it did not deliver, or zeroes if it keeps none. Beyond the
+	 * losses that the rings told of, it holds those at the very end, and late timer ticks.
+	 */
+	struct losses losses;
+	uint64_t running; /* the nanoseconds of CPU time for which the first event was counting */
+};
+
+struct sampler_reading sampler_read(const struct sampler *sampler);
 
 /* Once the drain has stopped: whether samples may have been dropped that no ring told of. */
 bool sampler_may_hide_loss(const struct sampler *sampler);

@@ -100,7 +100,9 @@ static void read_sample(struct cursor *in, const struct record_layout *layout, u
 	uint64_t type = layout->sample_type;
 
 	record->type = RECORD_SAMPLE;
-	*sample = (struct sample){ .event = layout->event, .mode = mode_of(misc) };
+	*sample = (struct sample){ .event = layout->event,
+				   .mode = mode_of(misc),
+				   .source = layout->id };
 	read_if(in, type, PERF_SAMPLE_IDENTIFIER);
 	sample->ip.value = read_if(in, type, PERF_SAMPLE_IP);
 	read_when_and_where(in, type, record);
@@ -113,6 +115,7 @@ static void read_sample(struct cursor *in, const struct record_layout *layout, u
 		read_registers(in, layout->register_mask, sample);
 	if (type & PERF_SAMPLE_STACK_USER)
 		read_stack(in, sample);
+	sample->cgroup = read_if(in, type, PERF_SAMPLE_CGROUP);
 }
 
 static void read_trailer(struct cursor body, const struct record_layout *layout,
@@ -186,6 +189,11 @@ static void read_other(struct cursor *in, const struct record_layout *layout,
 			header.misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_RENAME;
 		record->ids = read_ids(in);
 		record->comm = cursor_string(in);
+		break;
+	case PERF_RECORD_CGROUP:
+		record->type = RECORD_CGROUP;
+		record->cgroup.id = cursor_u64(in);
+		record->cgroup.path = cursor_string(in);
 		break;
 	case PERF_RECORD_LOST:
 		record->type =

@@ -28,6 +28,12 @@ struct error *pipeline_init(struct pipeline *pipeline, struct pipeline_options o
 		.processes.mappings.images.wants_rules = has_stacks,
 		.event_ids = calloc(options.setting->events.count, sizeof(event_id)),
 	};
+	pipeline->tasks = (struct tasks){
+		.profile = &pipeline->profile,
+		.processes = &pipeline->processes,
+		.order = &pipeline->order,
+		.is_live = options.is_live,
+	};
 	TRY_ALLOC(pipeline->event_ids);
 	TRY(namer_init(&pipeline->namer, &pipeline->profile, options.kernel, has_stacks));
 	TRY(stacks_init(&pipeline->stacks, &pipeline->namer, options.cpu));
@@ -45,16 +51,23 @@ void pipeline_deinit(struct pipeline *pipeline)
 	process_table_deinit(&pipeline->processes);
 	stacks_deinit(&pipeline->stacks);
 	namer_deinit(&pipeline->namer);
-	table_deinit(&pipeline->tasks);
+	tasks_deinit(&pipeline->tasks);
 	free(TAKE(pipeline->event_ids));
 	string_pool_deinit(&pipeline->notes);
 	profile_deinit(&pipeline->profile);
 	session_writer_deinit(&pipeline->writer);
 }
 
+/* Every task outside our pid namespace has the id 0, so their mappings cannot be told apart. */
+static bool is_of_hidden_task(const struct pipeline *pipeline, const struct record *record)
+{
+	return pipeline->options.is_live && record->ids.pid == 0 && record->type >= RECORD_MAP &&
+	       record->type <= RECORD_EXIT;
+}
+
 struct error *pipeline_add(struct pipeline *pipeline, const struct record *record)
 {
-	if (record->type == RECORD_IGNORED)
+	if (record->type == RECORD_IGNORED || is_of_hidden_task(pipeline, record))
 		return NULL;
 	TRY(vector_reserve(&pipeline->order.waiting, 1));
 
@@ -81,64 +94,44 @@ const struct record *pipeline_oldest(const struct pipeline *pipeline)
 	return pipeline->order.waiting.count ? pipeline->order.waiting.items : NULL;
 }
 
-/* A sample can fall between an exec and the mapping that names the new program. */
-static struct error *foresee_program(struct pipeline *pipeline, struct process *process)
-{
-	const struct record *first = NULL;
-
-	FOR_EACH(record, &pipeline->order.waiting) {
-		if (record->type == RECORD_MAP && record->ids.pid == process->pid &&
-		    record->time >= pipeline->time && record->mapping &&
-		    record->mapping->kind == MAPPING_FILE && (!first || record->time < first->time))
-			first = record;
-	}
-	return first ? process_table_set_program(&pipeline->processes, process,
-						 first->mapping->path)
-		     : NULL;
-}
-
-static struct error *sampled_thread(struct pipeline *pipeline, struct task_ids ids,
-				    struct thread **thread)
-{
-	TRY(process_table_get(&pipeline->processes, ids, thread));
-
-	struct process *process = (*thread)->process;
-	if (pipeline->options.is_live && (process->is_stale || !*(*thread)->comm))
-		return process_table_refresh(&pipeline->processes, *thread);
-	return process->just_started ? foresee_program(pipeline, process) : NULL;
-}
-
-static struct error *task_of(struct pipeline *pipeline, const struct thread *thread, task_id *id)
-{
-	struct known_task *known = table_intern(&pipeline->tasks, &thread->version);
-	TRY_ALLOC(known);
-	if (!known->task) {
-		const struct process *process = thread->process;
-		const char *application = process->program ? process->program : thread->comm;
-		struct string_pool *strings = &pipeline->profile.strings;
-		struct profile_task task = { .pid = process->pid, .tid = thread->tid };
-
-		TRY(string_pool_add(strings, thread->comm, &task.comm));
-		TRY(string_pool_add(strings, *application ? application : "?", &task.application));
-		TRY(profile_define(&pipeline->profile.tasks, &task, &known->task));
-	}
-	*id = known->task;
-	return NULL;
-}
-
-static struct error *count_sample(struct pipeline *pipeline, const struct record *record)
+static struct error *count_sample(struct pipeline *pipeline, const struct record *record,
+				  struct thread *thread)
 {
 	struct profile_site site = {
 		.event = pipeline->event_ids[record->sample.event],
 		.cpu = record->cpu,
 	};
-	struct thread *thread;
+	frame_id leaf;
+	bool is_wanted = true;
 
-	TRY(sampled_thread(pipeline, record->ids, &thread));
-	TRY(task_of(pipeline, thread, &site.task));
-	TRY(stacks_place(&pipeline->stacks, record, thread->process, &site));
+	TRY(stacks_leaf(&pipeline->stacks, record, thread->process, &leaf));
+	if (pipeline->options.filter)
+		TRY(filter_admits(pipeline->options.filter, &pipeline->profile, leaf, &is_wanted));
+	if (!is_wanted) {
+		pipeline->profile.tallies[TALLY_FILTERED]++;
+		return NULL;
+	}
+
+	TRY(tasks_define(&pipeline->tasks, record, thread, &site.task));
+	TRY(stacks_place(&pipeline->stacks, record, thread->process, leaf, &site));
 	return profile_add_count(&pipeline->profile, &site,
 				 (struct weight){ 1, record->sample.period });
+}
+
+static struct error *use_sample(struct pipeline *pipeline, const struct record *record)
+{
+	if (pipeline->options.is_live && record->ids.pid == 0 &&
+	    record->sample.mode == MODE_KERNEL && !record->sample.word_size) {
+		pipeline->profile.tallies[TALLY_IDLE]++;
+		return NULL;
+	}
+
+	struct thread *thread;
+	bool is_duplicate = false;
+	TRY(tasks_find_thread(&pipeline->tasks, record, &thread));
+	if (pipeline->has_duplicates)
+		TRY(tasks_is_duplicate(&pipeline->tasks, record, thread, &is_duplicate));
+	return is_duplicate ? NULL : count_sample(pipeline, record, thread);
 }
 
 static struct error *use_map(struct pipeline *pipeline, struct record *record)
@@ -160,7 +153,7 @@ static struct error *use_record(void *context, struct record *record)
 
 	switch (record->type) {
 	case RECORD_SAMPLE:
-		return count_sample(pipeline, record);
+		return use_sample(pipeline, record);
 	case RECORD_MAP:
 		return use_map(pipeline, record);
 	case RECORD_FORK:
@@ -172,12 +165,17 @@ static struct error *use_record(void *context, struct record *record)
 	case RECORD_EXIT:
 		process_table_exit(processes, record->ids, record->time);
 		break;
+	case RECORD_CGROUP:
+		return cgroups_add(&pipeline->tasks.cgroups, record->cgroup.id,
+				   record->cgroup.path);
 	case RECORD_LOST_SAMPLES:
 		tallies[TALLY_LOST] += record->lost;
 		break;
 	case RECORD_LOST_RECORDS:
 		tallies[TALLY_LOST_RECORDS] += record->lost;
 		process_table_distrust(processes);
+		if (pipeline->options.is_live)
+			process_table_check_lives(processes, clock_now(CLOCK_MONOTONIC));
 		break;
 	case RECORD_THROTTLE:
 		tallies[TALLY_THROTTLED]++;
@@ -210,16 +208,17 @@ struct error *pipeline_flush(struct pipeline *pipeline)
 	process_table_reap(&pipeline->processes, pipeline->time - MIN(pipeline->time, EXIT_GRACE));
 	image_cache_trim(&pipeline->processes.mappings.images);
 	namer_trim(&pipeline->namer);
-	table_clear(&pipeline->tasks);
+	tasks_forget(&pipeline->tasks);
 	return NULL;
 }
 
 static struct error *start_afresh(struct pipeline *pipeline)
 {
-	TRY(pipeline_flush(pipeline));
-	session_writer_restart(&pipeline->writer);
 	namer_forget(&pipeline->namer);
 	stacks_forget(&pipeline->stacks);
+	tasks_forget(&pipeline->tasks);
+	if (pipeline->options.filter)
+		filter_forget(pipeline->options.filter);
 	profile_deinit(&pipeline->profile);
 	return begin_profile(pipeline);
 }
@@ -227,12 +226,29 @@ static struct error *start_afresh(struct pipeline *pipeline)
 struct error *pipeline_advance(struct pipeline *pipeline, uint64_t horizon)
 {
 	TRY(order_release(&pipeline->order, horizon, use_record, pipeline));
-	return tables_are_full(pipeline) ? start_afresh(pipeline) : NULL;
+	if (!tables_are_full(pipeline))
+		return NULL;
+	TRY(pipeline_flush(pipeline));
+	session_writer_restart(&pipeline->writer);
+	return start_afresh(pipeline);
+}
+
+struct error *pipeline_end_file(struct pipeline *pipeline)
+{
+	add_to_totals(pipeline);
+	return session_writer_finish(&pipeline->writer, &pipeline->profile);
+}
+
+struct error *pipeline_begin_file(struct pipeline *pipeline, int fd)
+{
+	pipeline->earlier_bytes += pipeline->writer.bytes_written;
+	session_writer_deinit(&pipeline->writer);
+	TRY(session_writer_init(&pipeline->writer, fd));
+	return start_afresh(pipeline);
 }
 
 struct error *pipeline_finish(struct pipeline *pipeline)
 {
 	TRY(order_release(&pipeline->order, UINT64_MAX, use_record, pipeline));
-	add_to_totals(pipeline);
-	return session_writer_finish(&pipeline->writer, &pipeline->profile);
+	return pipeline_end_file(pipeline);
 }

@@ -5,9 +5,10 @@
  */
 #pragma once
 
-#include "collector/pipeline/order.h"
+#include "collector/pipeline/filter.h"
 #include "collector/pipeline/setting.h"
 #include "collector/pipeline/stacks.h"
+#include "collector/pipeline/tasks.h"
 #include "libsession/writer.h"
 
 /* What these point to must outlive the pipeline. */
@@ -15,13 +16,9 @@ struct pipeline_options {
 	const struct run_setting *setting;
 	struct kernel *kernel; /* may be NULL */
 	const struct cpu *cpu; /* as in struct stacks; the setting's RUN_STACKS asks for them */
+	struct filter *filter; /* may be NULL */
 	bool is_live;	       /* the processes run here and now, so /proc can fill gaps */
 	size_t table_bytes;    /* the tables start afresh at this size; 0 for the default */
-};
-
-struct known_task {
-	uint64_t version; /* of a thread */
-	task_id task;
 };
 
 /* It must stay in place. */
@@ -32,7 +29,8 @@ struct pipeline {
 	struct process_table processes;
 	struct namer namer;
 	struct stacks stacks;
-	TABLE(uint64_t, struct known_task) tasks;
+	struct tasks tasks;
+	bool has_duplicates; /* a source sets this if it may: see tasks_is_duplicate() */
 	event_id *event_ids;
 
 	struct string_pool notes;
@@ -44,6 +42,7 @@ struct pipeline {
 	/* Of all that has been written. */
 	struct profile_totals totals;
 	uint64_t tallies[TALLY_KINDS];
+	uint64_t earlier_bytes; /* in the files before the present one */
 };
 
 /* `fd` is as for a session_writer. The pipeline needs pipeline_deinit() after a failure too. */
@@ -69,3 +68,9 @@ MUST_CHECK struct error *pipeline_flush(struct pipeline *pipeline);
 
 /* Uses every record that still waits, and ends the run. */
 MUST_CHECK struct error *pipeline_finish(struct pipeline *pipeline);
+
+/* Ends the run with what has been counted so far. Records that wait are kept for the next file. */
+MUST_CHECK struct error *pipeline_end_file(struct pipeline *pipeline);
+
+/* After pipeline_end_file(): goes on in a file that owes nothing to the last. */
+MUST_CHECK struct error *pipeline_begin_file(struct pipeline *pipeline, int fd);

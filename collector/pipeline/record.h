@@ -16,6 +16,7 @@ enum record_type {
 	RECORD_EXEC,
 	RECORD_RENAME,
 	RECORD_EXIT,
+	RECORD_CGROUP,
 	RECORD_LOST_SAMPLES,
 	RECORD_LOST_RECORDS, /* mapping and task records may be missing from this time on */
 	RECORD_THROTTLE,
@@ -32,6 +33,8 @@ struct sample {
 	enum cpu_mode mode;
 	struct runtime_addr ip;
 	uint64_t period;
+	uint64_t source; /* the kernel's id for the event that was opened */
+	uint64_t cgroup; /* 0 if it is not known */
 
 	bool has_stack; /* one was asked for; any of the rest may be empty all the same */
 	bool stack_was_dropped;
@@ -54,6 +57,10 @@ struct record {
 		struct mapping *mapping; /* the same, held while it waits for its turn */
 		struct task_ids parent;
 		const char *comm;
+		struct {
+			uint64_t id;
+			const char *path;
+		} cgroup;
 		uint64_t lost;
 	};
 };

@@ -63,21 +63,19 @@ static struct cursor chain_part(struct cursor chain, uint64_t context)
 	return cursor_over(chain.at, size);
 }
 
-static struct error *add_leaf(struct stacks *stacks, const struct record *record,
-			      const struct process *process)
+struct error *stacks_leaf(struct stacks *stacks, const struct record *record,
+			  const struct process *process, frame_id *leaf)
 {
-	struct stack_work *work = stacks->work;
-	frame_id *frame = &work->frames[work->count++];
 	struct runtime_addr ip = record->sample.ip;
 
 	if (record->sample.mode == MODE_KERNEL)
-		return namer_kernel_frame(stacks->namer, ip, record->time, 0, frame);
+		return namer_kernel_frame(stacks->namer, ip, record->time, 0, leaf);
 	if (record->sample.mode == MODE_OTHER)
-		return namer_unmapped_frame(stacks->namer, ip, 0, frame);
+		return namer_unmapped_frame(stacks->namer, ip, 0, leaf);
 
 	struct user_frame found;
 	TRY(namer_user_frame(stacks->namer, process, ip, 0, &found));
-	*frame = found.frame;
+	*leaf = found.frame;
 	return NULL;
 }
 
@@ -239,13 +237,13 @@ static struct error *intern_frames(struct stacks *stacks, node_id *id)
 }
 
 struct error *stacks_place(struct stacks *stacks, const struct record *record,
-			   struct process *process, struct profile_site *site)
+			   struct process *process, frame_id leaf, struct profile_site *site)
 {
 	const struct sample *sample = &record->sample;
 
-	stacks->work->count = 0;
+	stacks->work->frames[0] = leaf;
+	stacks->work->count = 1;
 	site->stack_end = STACK_ABSENT;
-	TRY(add_leaf(stacks, record, process));
 	if (sample->has_stack && sample->mode == MODE_KERNEL)
 		TRY(add_kernel_callers(stacks, record));
 	if (sample->has_stack)

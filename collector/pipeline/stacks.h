@@ -21,9 +21,14 @@ MUST_CHECK struct error *stacks_init(struct stacks *stacks, struct namer *namer,
 				     const struct cpu *cpu);
 void stacks_deinit(struct stacks *stacks);
 
-/* Sets the site's `node` and `stack_end`. A sample that carries no stack gets a lone leaf. */
+/* Finds the frame in which the sample fell. */
+MUST_CHECK struct error *stacks_leaf(struct stacks *stacks, const struct record *record,
+				     const struct process *process, frame_id *leaf);
+
+/* Sets the site's `node` and `stack_end`. A sample that carries no stack gets its leaf alone. */
 MUST_CHECK struct error *stacks_place(struct stacks *stacks, const struct record *record,
-				      struct process *process, struct profile_site *site);
+				      struct process *process, frame_id leaf,
+				      struct profile_site *site);
 
 /* Drops every id that was kept. Call it when the profile starts afresh. */
 void stacks_forget(struct stacks *stacks);

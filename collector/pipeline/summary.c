@@ -16,20 +16,22 @@ static void put_unless_zero(struct buffer *line, uint64_t count, const char *wha
 static void print_counts(const struct pipeline *pipeline, const char *directory)
 {
 	const struct profile_totals *totals = &pipeline->totals;
-	uint64_t bytes = pipeline->writer.bytes_written;
+	uint64_t bytes = pipeline->earlier_bytes + pipeline->writer.bytes_written;
 	AUTO_BUFFER struct buffer line = { 0 };
 
 	buffer_printf(&line, "%" PRIu64 " sample%s, %" PRIu64 " lost", totals->samples,
 		      totals->samples == 1 ? "" : "s", pipeline->tallies[TALLY_LOST]);
 	put_unless_zero(&line, pipeline->tallies[TALLY_MISSED], "missed by the kernel's timer");
+	put_unless_zero(&line, pipeline->tallies[TALLY_IDLE], "idle");
+	put_unless_zero(&line, pipeline->tallies[TALLY_FILTERED], "filtered out");
 	put_unless_zero(&line, totals->unmapped, "unmapped");
 	put_unless_zero(&line, totals->truncated_stacks, "with truncated stacks");
 	put_unless_zero(&line, pipeline->tallies[TALLY_LOST_RECORDS],
 			"mapping or task records lost");
 	put_unless_zero(&line, pipeline->tallies[TALLY_THROTTLED], "times throttled");
-	message("%s; wrote %.1f %s to %s/" SESSION_CURRENT, buffer_text(&line),
+	message("%s; wrote %.1f %s to %s/%s", buffer_text(&line),
 		(double)bytes / (double)(bytes < MIB ? KIB : MIB), bytes < MIB ? "KiB" : "MiB",
-		directory);
+		directory, pipeline->earlier_bytes ? "" : SESSION_CURRENT);
 }
 
 static void print_next_step(const char *directory, bool has_stacks)
@@ -51,7 +53,11 @@ void summary_print(const struct pipeline *pipeline, const char *directory)
 	print_counts(pipeline, directory);
 	if (pipeline->totals.samples)
 		print_next_step(directory, pipeline->totals.stacks);
+	else if (pipeline->tallies[TALLY_FILTERED])
+		message("no sample fell in %s; record without --filter to see the names that occur",
+			pipeline->options.filter->saw_image ? "that function" : "that image");
 	else if (pipeline->options.is_live)
-		message("the target ran for less than one sampling period; give it more work, or "
+		message("the target ran for less than one sampling period while it was sampled; "
+			"give it more work, or "
 			"sample more often with -F");
 }

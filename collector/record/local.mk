@@ -1,5 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libcollector_a_SOURCES += \
+	collector/record/attach.c collector/record/attach.h \
+	collector/record/control.c collector/record/control.h \
+	collector/record/coverage.c collector/record/coverage.h \
+	collector/record/description.c collector/record/description.h \
 	collector/record/options.c collector/record/options.h \
 	collector/record/record.c \
-	collector/record/recorder.c collector/record/recorder.h
+	collector/record/recorder.c collector/record/recorder.h \
+	collector/record/status.c collector/record/status.h

@@ -7,6 +7,12 @@
 enum {
 	KEY_UNWIND = 256,
 	KEY_STACK_SIZE,
+	KEY_CGROUP,
+	KEY_FILTER,
+	KEY_DURATION,
+	KEY_DELAY,
+	KEY_ROTATE,
+	KEY_KEEP,
 };
 
 /* clang-format off */
@@ -21,6 +27,21 @@ static const struct poptOption table[] = {
 	  "how -g gets them: auto (the default), or fp for frame pointers", "auto|fp" },
 	{ "stack-size", 0, POPT_ARG_STRING, NULL, KEY_STACK_SIZE,
 	  "how much of the stack -g copies (default: as the rings allow)", "BYTES" },
+	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p',
+	  "sample running processes, with their threads and children", "PID[,PID...]" },
+	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's',
+	  "sample everything, for as long as the command runs if there is one", NULL },
+	{ "cpu-list", 'C', POPT_ARG_STRING, NULL, 'C', "sample on these CPUs only", "0,2-3" },
+	{ "cgroup", 0, POPT_ARG_STRING, NULL, KEY_CGROUP,
+	  "sample whatever runs in this control group", "PATH" },
+	{ "filter", 0, POPT_ARG_STRING, NULL, KEY_FILTER,
+	  "keep only samples in this library or function", "IMAGE[:SYMBOL]" },
+	{ "duration", 0, POPT_ARG_STRING, NULL, KEY_DURATION, "stop after this time", "SECONDS" },
+	{ "delay", 0, POPT_ARG_STRING, NULL, KEY_DELAY,
+	  "start after this time; SIGUSR1 pauses and resumes", "SECONDS" },
+	{ "rotate", 0, POPT_ARG_STRING, NULL, KEY_ROTATE,
+	  "start a new named session at this interval", "SECONDS" },
+	{ "keep", 0, POPT_ARG_STRING, NULL, KEY_KEEP, "keep only the newest of those", "N" },
 	{ "session-dir", 'd', POPT_ARG_STRING, NULL, 'd',
 	  "where the session goes (default: " SESSION_DEFAULT_DIRECTORY ")", "DIR" },
 	{ "append", 'a', POPT_ARG_NONE, NULL, 'a', "add to the current session", NULL },
@@ -74,6 +95,28 @@ static struct error *take_option(void *settings, int key, const char *argument)
 	case KEY_UNWIND:
 	case KEY_STACK_SIZE:
 		return take_stack_option(options, key, argument);
+	case 'p':
+		return targets_parse_ids(&options->targets.pids, "--pid", argument);
+	case 's':
+		options->targets.is_system_wide = true;
+		break;
+	case 'C':
+		options->targets.cpu_list = argument;
+		break;
+	case KEY_CGROUP:
+		options->targets.cgroup = argument;
+		break;
+	case KEY_FILTER:
+		options->filter = argument;
+		break;
+	case KEY_DURATION:
+		return command_seconds("--duration", argument, 0.001, &options->duration);
+	case KEY_DELAY:
+		return command_seconds("--delay", argument, 0, &options->delay);
+	case KEY_ROTATE:
+		return command_seconds("--rotate", argument, 0.1, &options->rotate);
+	case KEY_KEEP:
+		return command_number("--keep", argument, 1, UINT32_MAX, &options->keep);
 	case 'd':
 		options->directory = argument;
 		break;
@@ -95,28 +138,55 @@ static struct error *take_option(void *settings, int key, const char *argument)
 
 static const struct command command = {
 	.name = "hotbin record",
-	.operands = "[OPTION...] [--] COMMAND [ARG...]",
-	.summary = "Run a command and sample it, with all its threads and children.",
+	.operands = "[OPTION...] [--] [COMMAND [ARG...]]",
+	.summary = "Sample a command, running processes or the whole system.",
 	.examples = "  hotbin record make -j2\n"
 		    "  hotbin record -g -F 10000 ./server --once\n"
-		    "  hotbin record -e cpu-clock,page-faults:100 --append ./test\n",
+		    "  hotbin record -e cpu-clock,page-faults:100 --append ./test\n"
+		    "  hotbin record -g --pid 812 --duration 10\n"
+		    "  hotbin record --system-wide --rotate 600 --keep 144\n",
 	.options = table,
 	.on_option = take_option,
 	.wraps_command = true,
 };
 
+static struct error *settle_targets(struct record_options *options)
+{
+	struct targets *targets = &options->targets;
+	bool has_command = options->line.operand_count;
+
+	if (targets->pids.count && (has_command || targets->is_system_wide || targets->cgroup))
+		return error_remedy(
+			error_usage("--pid does not go with a command, --system-wide or "
+				    "--cgroup"),
+			"--duration limits the time");
+	if (targets->cgroup || (targets->cpu_list && !has_command && !targets->pids.count))
+		targets->is_system_wide = true;
+	if (targets->is_system_wide)
+		options->run_flags |= RUN_SYSTEM_WIDE;
+	if (!has_command && !record_options_attach(options))
+		return error_remedy(error_usage("there is no command to record"),
+				    "give one, as in 'hotbin record make -j2', or --pid or "
+				    "--system-wide");
+	return NULL;
+}
+
 struct error *record_options_parse(struct record_options *options, int argc, const char **argv)
 {
 	*options = (struct record_options){ .directory = SESSION_DEFAULT_DIRECTORY };
 	TRY(command_parse(&command, argc, argv, options, &options->line));
-	if (!options->line.answered && !options->line.operand_count)
-		return error_remedy(error_usage("there is no command to record"),
-				    "give one, as in 'hotbin record make -j2'");
-	return NULL;
+	if (options->line.answered)
+		return NULL;
+	if (options->keep && !options->rotate)
+		return error_usage("--keep needs --rotate");
+	if (options->append && options->rotate)
+		return error_usage("--append does not go with --rotate, which starts new sessions");
+	return settle_targets(options);
 }
 
 void record_options_deinit(struct record_options *options)
 {
 	command_line_deinit(&options->line);
 	vector_deinit(&options->events);
+	vector_deinit(&options->targets.pids);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/live/sampler.h"
+#include "collector/live/targets.h"
 #include "libbase/command.h"
 
 struct record_options {
@@ -11,6 +12,15 @@ struct record_options {
 	uint32_t frequency; /* 0 for the default */
 	enum stack_method stacks;
 	size_t stack_bytes; /* 0 for the default */
+	struct targets targets;
+	const char *filter;
+
+	/* In nanoseconds; 0 where the option was not given. */
+	uint64_t delay;
+	uint64_t duration;
+	uint64_t rotate;
+
+	uint64_t keep; /* 0 for all */
 	const char *directory;
 	uint32_t run_flags; /* enum run_flag */
 	bool append;
@@ -21,3 +31,9 @@ struct record_options {
 MUST_CHECK struct error *record_options_parse(struct record_options *options, int argc,
 					      const char **argv);
 void record_options_deinit(struct record_options *options);
+
+/* Whether the targets run already, and are not the command. */
+static inline bool record_options_attach(const struct record_options *options)
+{
+	return options->targets.pids.count || options->targets.is_system_wide;
+}

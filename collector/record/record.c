@@ -1,45 +1,19 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* `hotbin record`: runs the command, and records until it ends. */
+/* `hotbin record`: starts the command if there is one, records, and says how it went. */
 #include <inttypes.h>
-#include <poll.h>
 
 #include "collector/commands.h"
-#include "collector/live/child.h"
 #include "collector/live/signals.h"
 #include "collector/pipeline/summary.h"
-#include "collector/record/recorder.h"
+#include "collector/record/control.h"
 #include "libbase/file.h"
 #include "libbase/message.h"
-
-/* Waits for the command's end. Meanwhile it passes signals on, and records if given a recorder. */
-static struct error *attend(struct child *child, int signals, struct recorder *recorder)
-{
-	struct pollfd watched[] = {
-		{ .fd = signals, .events = POLLIN },
-		{ .fd = recorder ? recorder_fd(recorder) : -1, .events = POLLIN },
-	};
-
-	while (child->pid) {
-		if (poll(watched, ARRAY_COUNT(watched), -1) < 0)
-			continue;
-		for (struct signalfd_siginfo signal;
-		     watched[0].revents && signals_next(signals, &signal);) {
-			if (signal.ssi_signo == SIGCHLD)
-				child_reap(child);
-			else
-				child_forward(child, (int)signal.ssi_signo, signal.ssi_code);
-		}
-		if (recorder && watched[1].revents)
-			TRY(recorder_work(recorder));
-	}
-	return NULL;
-}
 
 static void print_diagnostics(const struct recorder *recorder)
 {
 	const struct cpu_rings *rings = recorder->sampler.rings.items;
 
-	FOR_EACH(setting, &recorder->setting.events) {
+	FOR_EACH(setting, &recorder->description.setting.events) {
 		const struct profile_event *event = &setting->event;
 		message("event %s: type %" PRIu32 ", config %#" PRIx64 ", %s %" PRIu64,
 			setting->name, event->key.type, event->key.config,
@@ -60,7 +34,7 @@ static void print_diagnostics(const struct recorder *recorder)
 static struct error *record_to_end(struct recorder *recorder, struct child *child, int signals)
 {
 	TRY(recorder_begin(recorder));
-	TRY(attend(child, signals, recorder));
+	TRY(control_record(recorder, child, signals));
 	TRY(recorder_finish(recorder));
 
 	if (recorder->options->verbose)
@@ -99,16 +73,25 @@ static int record_command(const struct record_options *options)
 	}
 
 	err = record_to_end(&recorder, &child, signals);
-	if (!err)
-		return child.status;
-
-	/* Our trouble is no reason to end the user's command. */
+	bool has_failed = err;
 	message_error(err);
+
+	/* Neither our trouble nor the end of --duration is a reason to end the user's command. */
 	recorder_deinit(&recorder);
 	if (child.pid)
 		message("recording has stopped, and the command runs on");
-	error_destroy(attend(&child, signals, NULL));
-	return STATUS_WRAPPER_FAILED;
+	control_await(&child, signals);
+	return has_failed ? STATUS_WRAPPER_FAILED : child.status;
+}
+
+static struct error *record_without_command(const struct record_options *options)
+{
+	CLEANUP(recorder_deinit) struct recorder recorder = RECORDER_CLOSED;
+	AUTO_CLOSE int signals = -1;
+
+	TRY(signals_take_over(&signals));
+	TRY(recorder_init(&recorder, options, 0));
+	return record_to_end(&recorder, NULL, signals);
 }
 
 int record_main(int argc, const char **argv)
@@ -118,5 +101,7 @@ int record_main(int argc, const char **argv)
 	struct error *err = record_options_parse(&options, argc, argv);
 	if (err || options.line.answered)
 		return (int)command_finish(err);
+	if (!options.line.operand_count)
+		return (int)command_finish(record_without_command(&options));
 	return record_command(&options);
 }

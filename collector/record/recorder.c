@@ -1,25 +1,15 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/record/recorder.h"
 
-#include <sys/resource.h>
-
+#include "collector/record/attach.h"
+#include "collector/record/coverage.h"
 #include "libbase/clock.h"
-#include "libbase/text.h"
 
 #define FLUSH_INTERVAL SECOND
+#define CHECK_INTERVAL (50 * MILLISECOND)
 
 /* Each step looks at all records that wait, so a burst of wake-ups makes only one. */
 #define LEAST_STEP (5 * MILLISECOND)
-
-/* Each image keeps a descriptor, and each event one for every CPU. */
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
 
 static struct error *choose_events(struct recorder *recorder)
 {
@@ -30,49 +20,6 @@ static struct error *choose_events(struct recorder *recorder)
 	};
 	TRY(event_list_parse(&recorder->events, &request));
 	return event_list_adapt(&recorder->events);
-}
-
-static struct event_setting setting_of(const struct event *event)
-{
-	const struct perf_event_attr *attr = &event->encodings.items[0].attr;
-
-	return (struct event_setting){
-		.event.key = { .config = attr->config, .type = attr->type },
-		.event.period = attr->freq ? 0 : attr->sample_period,
-		.event.frequency = attr->freq ? (uint32_t)attr->sample_freq : 0,
-		.event.flags = (attr->exclude_user ? 0 : EVENT_USER) |
-			       (attr->exclude_kernel ? 0 : EVENT_KERNEL),
-		.event.unit_mask = event->unit_mask,
-		.name = event->name,
-		.description = event->description,
-		.unit_mask_name = event->unit_mask_name,
-	};
-}
-
-static struct error *describe_run(struct recorder *recorder)
-{
-	const struct command_line *line = &recorder->options->line;
-	struct host *host = &recorder->host;
-
-	for (size_t i = 0; i < line->operand_count; i++) {
-		buffer_put_text(&recorder->command, i ? " " : "");
-		text_put_shell_word(&recorder->command, line->operands[i]);
-	}
-	host_describe(host);
-	recorder->setting = (struct run_setting){
-		.run.started = clock_now(CLOCK_REALTIME),
-		.run.cpu_khz = host->cpu_khz,
-		.run.cpu_count = (uint32_t)recorder->sampler.rings.count,
-		.run.flags = recorder->options->run_flags,
-		.command = buffer_text(&recorder->command),
-		.host = host->names.nodename,
-		.kernel_release = host->names.release,
-		.architecture = host->names.machine,
-		.cpu_model = host->cpu_model,
-	};
-	FOR_EACH(event, &recorder->events.events)
-		TRY(vector_push(&recorder->setting.events, setting_of(event)));
-	return buffer_check(&recorder->command);
 }
 
 static bool samples_kernel(const struct run_setting *setting)
@@ -96,32 +43,57 @@ static struct error *note_hidden_kernel(struct recorder *recorder)
 	return NULL;
 }
 
+static struct error *make_pipeline(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+
+	TRY(description_init(&recorder->description, options, &recorder->events,
+			     recorder->sampler.rings.count));
+	if (samples_kernel(&recorder->description.setting))
+		TRY(kernel_create((struct kernel_paths){ 0 }, &recorder->kernel));
+
+	const struct pipeline_options pipeline = {
+		.setting = &recorder->description.setting,
+		.kernel = recorder->kernel,
+		.cpu = cpu_native(),
+		.filter = options->filter ? &recorder->filter : NULL,
+		.is_live = true,
+	};
+	TRY(pipeline_init(&recorder->pipeline, pipeline, recorder->output.fd));
+	return note_hidden_kernel(recorder);
+}
+
 struct error *recorder_init(struct recorder *recorder, const struct record_options *options,
 			    int pid)
 {
 	*recorder = RECORDER_CLOSED;
 	recorder->options = options;
-	raise_descriptor_limit();
+	targets_raise_descriptor_limit();
+	if (options->filter)
+		TRY(filter_init(&recorder->filter, options->filter));
+	TRY(targets_cpus(&options->targets, &recorder->cpus));
 	TRY(choose_events(recorder));
 	TRY(session_output_open(&recorder->output, options->directory, options->append));
-	TRY(sampler_init(&recorder->sampler,
-			 (struct sampler_options){ &recorder->events, options->stacks,
-						   options->stack_bytes }));
-	TRY(sampler_follow_exec(&recorder->sampler, pid));
-	TRY(describe_run(recorder));
-	if (samples_kernel(&recorder->setting))
-		TRY(kernel_create((struct kernel_paths){ 0 }, &recorder->kernel));
 
-	const struct pipeline_options pipeline = {
-		.setting = &recorder->setting,
-		.kernel = recorder->kernel,
-		.cpu = cpu_native(),
-		.is_live = true,
+	const struct sampler_options sampler = {
+		.events = &recorder->events,
+		.cpus = &recorder->cpus,
+		.stacks = options->stacks,
+		.stack_bytes = options->stack_bytes,
 	};
-	TRY(pipeline_init(&recorder->pipeline, pipeline, recorder->output.fd));
-	TRY(note_hidden_kernel(recorder));
-	recorder->flushed_at = clock_now(CLOCK_MONOTONIC);
-	return drain_start(&recorder->drain, &recorder->sampler);
+	TRY(sampler_init(&recorder->sampler, sampler));
+	TRY(make_pipeline(recorder));
+
+	bool attaches = record_options_attach(options);
+	TRY(attaches ? attach(&options->targets, &recorder->sampler, &recorder->pipeline)
+		     : sampler_follow_exec(&recorder->sampler, pid, !options->delay));
+	TRY(drain_start(&recorder->drain, &recorder->sampler));
+
+	recorder->began = recorder->flushed_at = recorder->counted_at = clock_now(CLOCK_MONOTONIC);
+	if (attaches && !options->delay)
+		recorder_sample(recorder, true);
+	recorder->is_sampling = !options->delay;
+	return NULL;
 }
 
 void recorder_deinit(struct recorder *recorder)
@@ -132,8 +104,9 @@ void recorder_deinit(struct recorder *recorder)
 	if (recorder->kernel)
 		kernel_destroy(recorder->kernel);
 	session_output_close(&recorder->output);
-	vector_deinit(&recorder->setting.events);
-	buffer_deinit(&recorder->command);
+	description_deinit(&recorder->description);
+	filter_deinit(&recorder->filter);
+	vector_deinit(&recorder->cpus);
 	event_list_deinit(&recorder->events);
 	*recorder = RECORDER_CLOSED;
 }
@@ -141,14 +114,31 @@ void recorder_deinit(struct recorder *recorder)
 static void count_duration(struct recorder *recorder)
 {
 	uint64_t now = clock_now(CLOCK_MONOTONIC);
-	recorder->pipeline.profile.tallies[TALLY_DURATION] += now - recorder->flushed_at;
-	recorder->flushed_at = now;
+	if (recorder->is_sampling)
+		recorder->pipeline.profile.tallies[TALLY_DURATION] += now - recorder->counted_at;
+	recorder->counted_at = now;
+}
+
+void recorder_sample(struct recorder *recorder, bool is_on)
+{
+	sampler_switch(&recorder->sampler, is_on);
+	count_duration(recorder);
+	recorder->is_sampling = is_on;
+	recorder->switched_at = recorder->counted_at;
 }
 
 struct error *recorder_begin(struct recorder *recorder)
 {
+	const struct record_options *options = recorder->options;
+	struct session_output *output = &recorder->output;
+
 	TRY(pipeline_flush(&recorder->pipeline));
-	return session_output_publish(&recorder->output);
+	if (options->rotate)
+		TRY(series_name_draft(output, recorder->description.setting.run.started,
+				      recorder->session_name));
+	TRY(session_output_publish(output));
+	return options->keep ? series_prune(output, (size_t)options->keep, recorder->session_name)
+			     : NULL;
 }
 
 static struct error *take_span(struct recorder *recorder, struct queue_span span)
@@ -192,19 +182,44 @@ static struct error *take_news(struct recorder *recorder)
 	return NULL;
 }
 
+static void check_on_targets(struct recorder *recorder, uint64_t now)
+{
+	recorder->checked_at = now;
+	if (recorder->switched_at && now > recorder->switched_at + LEAST_STEP) {
+		sampler_switch(&recorder->sampler, recorder->is_sampling);
+		recorder->switched_at = 0;
+	}
+	if (recorder->options->targets.pids.count)
+		recorder->targets_are_gone = sampler_is_deserted(&recorder->sampler);
+}
+
 struct error *recorder_work(struct recorder *recorder)
 {
 	TRY(take_news(recorder));
-	if (clock_now(CLOCK_MONOTONIC) < recorder->flushed_at + FLUSH_INTERVAL)
+
+	uint64_t now = clock_now(CLOCK_MONOTONIC);
+	if (now >= recorder->checked_at + CHECK_INTERVAL)
+		check_on_targets(recorder, now);
+	if (now < recorder->flushed_at + FLUSH_INTERVAL)
 		return NULL;
+	recorder->flushed_at = now;
 	count_duration(recorder);
 	return pipeline_flush(&recorder->pipeline);
 }
 
-static void count_untold_losses(struct recorder *recorder)
+struct error *recorder_rotate(struct recorder *recorder)
+{
+	count_duration(recorder);
+	TRY(pipeline_end_file(&recorder->pipeline));
+	TRY(session_output_next(&recorder->output));
+	recorder->description.setting.run.started = clock_now(CLOCK_REALTIME);
+	TRY(pipeline_begin_file(&recorder->pipeline, recorder->output.fd));
+	return recorder_begin(recorder);
+}
+
+static void count_untold_losses(struct recorder *recorder, struct losses all)
 {
 	uint64_t *tallies = recorder->pipeline.profile.tallies;
-	struct losses all = sampler_losses(&recorder->sampler);
 	enum tally kind = sampler_may_hide_loss(&recorder->sampler) ? TALLY_LOST : TALLY_MISSED;
 
 	tallies[kind] += all.samples - MIN(all.samples, recorder->told.samples);
@@ -213,10 +228,17 @@ static void count_untold_losses(struct recorder *recorder)
 
 struct error *recorder_finish(struct recorder *recorder)
 {
-	sampler_stop(&recorder->sampler);
-	count_duration(recorder);
+	struct pipeline *pipeline = &recorder->pipeline;
+
+	recorder_sample(recorder, false);
 	drain_stop(&recorder->drain);
 	TRY(take_news(recorder));
-	count_untold_losses(recorder);
-	return pipeline_finish(&recorder->pipeline);
+
+	struct sampler_reading reading = sampler_read(&recorder->sampler);
+	count_untold_losses(recorder, reading.losses);
+	TRY(pipeline_advance(pipeline, UINT64_MAX));
+	TRY(pipeline_flush(pipeline));
+	if (!recorder->options->targets.is_system_wide && !pipeline->has_duplicates)
+		TRY(coverage_check(pipeline, &recorder->events, reading.running));
+	return pipeline_finish(pipeline);
 }

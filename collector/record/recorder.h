@@ -3,10 +3,9 @@
 #pragma once
 
 #include "collector/live/drain.h"
-#include "collector/live/host.h"
 #include "collector/pipeline/pipeline.h"
-#include "collector/record/options.h"
-#include "libsession/directory.h"
+#include "collector/record/description.h"
+#include "libsession/series.h"
 
 /* It must stay in place. */
 struct recorder {
@@ -14,24 +13,33 @@ struct recorder {
 	struct event_list events;
 	struct session_output output;
 	struct kernel *kernel;
-	struct host host;
-	struct buffer command;
-	struct run_setting setting;
+	struct description description;
+	cpu_vector cpus;
+	struct filter filter;
 	struct sampler sampler;
 	struct drain drain;
 	struct pipeline pipeline;
 
-	struct losses told; /* the kernel's losses that the rings have told of */
+	struct losses told;		     /* the kernel's losses that the rings have told of */
+	char session_name[SERIES_NAME_SIZE]; /* when rotating */
+	bool is_sampling;
+	bool targets_are_gone; /* those of --pid */
+
+	/* On CLOCK_MONOTONIC. */
+	uint64_t began;
 	uint64_t horizon;
 	uint64_t flushed_at;
+	uint64_t counted_at;
+	uint64_t checked_at;
+	uint64_t switched_at; /* 0 once the switch has been repeated */
 };
 
 #define RECORDER_CLOSED \
 	((struct recorder){ .output = SESSION_OUTPUT_CLOSED, .drain = DRAIN_CLOSED })
 
 /*
- * Gets ready to sample `pid` from its exec on. No earlier session is touched yet. The recorder
- * needs recorder_deinit() after a failure too.
+ * Starts sampling the targets, or gets ready for the command `pid` to exec. No earlier session is
+ * touched yet. The recorder needs recorder_deinit() after a failure too.
  */
 MUST_CHECK struct error *recorder_init(struct recorder *recorder,
 				       const struct record_options *options, int pid);
@@ -49,6 +57,12 @@ static inline int recorder_fd(const struct recorder *recorder)
 }
 
 MUST_CHECK struct error *recorder_work(struct recorder *recorder);
+
+/* Pauses or resumes. Mappings and tasks are followed all the while. */
+void recorder_sample(struct recorder *recorder, bool is_on);
+
+/* Ends the session, and goes on in a new one with no gap. */
+MUST_CHECK struct error *recorder_rotate(struct recorder *recorder);
 
 /* Stops sampling, and leaves a whole session. */
 MUST_CHECK struct error *recorder_finish(struct recorder *recorder);

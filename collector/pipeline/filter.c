@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/pipeline/filter.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "libbase/text.h"
+
+static void mangle(const char *name, struct buffer *out)
+{
+	while (*name) {
+		size_t length = strcspn(name, ":");
+		buffer_printf(out, "%zu%.*s", length, (int)length, name);
+		name += length + strspn(name + length, ":");
+	}
+}
+
+struct error *filter_init(struct filter *filter, const char *text)
+{
+	const char *colon = strchr(text, ':');
+
+	*filter = (struct filter){ 0 };
+	if (!*text || colon == text || (colon && !colon[1]))
+		return error_usage("--filter takes IMAGE or IMAGE:SYMBOL, not '%s'", text);
+	filter->image = strndup(text, strcspn(text, ":"));
+	TRY_ALLOC(filter->image);
+
+	/* The kernel reports real paths. */
+	char *real = strchr(filter->image, '/') ? realpath(filter->image, NULL) : NULL;
+	if (real) {
+		free(filter->image);
+		filter->image = real;
+	}
+	if (!colon)
+		return NULL;
+	filter->symbol = strdup(colon + 1);
+	TRY_ALLOC(filter->symbol);
+	mangle(filter->symbol, &filter->mangled);
+	return buffer_check(&filter->mangled);
+}
+
+void filter_deinit(struct filter *filter)
+{
+	free(TAKE(filter->image));
+	free(TAKE(filter->symbol));
+	buffer_deinit(&filter->mangled);
+	table_deinit(&filter->verdicts);
+}
+
+void filter_forget(struct filter *filter)
+{
+	table_clear(&filter->verdicts);
+}
+
+static bool matches_image(const char *pattern, const char *path)
+{
+	const char *name = strchr(pattern, '/') ? path : text_base_name(path);
+
+	/* People say "libz" or "libz.so", and the file is libz.so.1.2.13. */
+	const char *rest = text_starts_with(name, pattern) ? name + strlen(pattern) : NULL;
+	if (rest &&
+	    (!*rest || text_starts_with(rest, ".so") || (*rest == '.' && strstr(pattern, ".so"))))
+		return true;
+	return *pattern != '[' && fnmatch(pattern, name, 0) == 0;
+}
+
+/* The collector has no demangler, but a qualified name without arguments is easy to mangle. */
+static bool matches_mangled(const char *wanted, const char *name)
+{
+	if (!text_starts_with(name, "_Z"))
+		return false;
+
+	bool is_nested = name[2] == 'N';
+	name += strlen("_Z");
+	name += strspn(name, "NKL");
+	if (!text_starts_with(name, wanted))
+		return false;
+
+	const char *rest = name + strlen(wanted);
+	return !is_nested || !isdigit((unsigned char)*rest) || text_starts_with(rest, "17h");
+}
+
+static bool matches_symbol(struct filter *filter, const char *name)
+{
+	/* The compiler's parts and clones, such as "f.cold", belong to the function. */
+	size_t length = strlen(filter->symbol);
+	if (strncmp(name, filter->symbol, length) == 0 && name[length] == '.')
+		return true;
+	return *name && (fnmatch(filter->symbol, name, 0) == 0 ||
+			 matches_mangled(buffer_text(&filter->mangled), name));
+}
+
+struct error *filter_admits(struct filter *filter, const struct profile *profile, frame_id frame,
+			    bool *admits)
+{
+	const struct filter_place place = { profile->frames.items[frame].image,
+					    profile->frames.items[frame].symbol };
+	uint32_t known = filter->verdicts.count;
+	struct filter_verdict *verdict = table_intern(&filter->verdicts, &place);
+	TRY_ALLOC(verdict);
+
+	if (filter->verdicts.count > known &&
+	    matches_image(filter->image,
+			  profile_text(profile, profile->images.items[place.image].path))) {
+		const char *name = profile_text(profile, profile->symbols.items[place.symbol].name);
+		filter->saw_image = true;
+		verdict->admits = !filter->symbol || matches_symbol(filter, name);
+	}
+	*admits = verdict->admits;
+	return NULL;
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Keeps only the samples in one image's code, or in one function's. It goes by where each sample
+ * was placed, so it holds however often, wherever and whenever the image is mapped.
+ */
+#pragma once
+
+#include "libbase/buffer.h"
+#include "libsession/profile.h"
+
+struct filter_verdict {
+	struct filter_place {
+		image_id image;
+		symbol_id symbol;
+	} place;
+	bool admits;
+};
+
+struct filter {
+	char *image;	       /* a glob; for the base name unless it has a slash */
+	char *symbol;	       /* a glob, or NULL */
+	struct buffer mangled; /* how `symbol` would appear in a C++ or Rust name */
+	bool saw_image;
+	TABLE(struct filter_place, struct filter_verdict) verdicts;
+};
+
+/* Takes "IMAGE[:SYMBOL]". The filter needs filter_deinit() after a failure too. */
+MUST_CHECK struct error *filter_init(struct filter *filter, const char *text);
+void filter_deinit(struct filter *filter);
+
+MUST_CHECK struct error *filter_admits(struct filter *filter, const struct profile *profile,
+				       frame_id frame, bool *admits);
+
+/* Drops every id that was kept. Call it when the profile starts afresh. */
+void filter_forget(struct filter *filter);

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/pipeline/tasks.h"
+
+enum {
+	MOST_SOURCES = 1 << 16
+};
+
+void tasks_deinit(struct tasks *tasks)
+{
+	cgroups_deinit(&tasks->cgroups);
+	table_deinit(&tasks->known);
+	table_deinit(&tasks->sources);
+}
+
+void tasks_forget(struct tasks *tasks)
+{
+	table_clear(&tasks->known);
+	if (tasks->sources.count > MOST_SOURCES)
+		table_clear(&tasks->sources);
+}
+
+/* A sample can fall between an exec and the mapping that names the new program. */
+static struct error *foresee_program(struct tasks *tasks, struct process *process, uint64_t time)
+{
+	const struct record *first = NULL;
+
+	FOR_EACH(record, &tasks->order->waiting) {
+		if (record->type == RECORD_MAP && record->ids.pid == process->pid &&
+		    record->time >= time && record->mapping &&
+		    record->mapping->kind == MAPPING_FILE && (!first || record->time < first->time))
+			first = record;
+	}
+	return first ? process_table_set_program(tasks->processes, process, first->mapping->path)
+		     : NULL;
+}
+
+struct error *tasks_find_thread(struct tasks *tasks, const struct record *sample,
+				struct thread **thread)
+{
+	TRY(process_table_get(tasks->processes, sample->ids, thread));
+
+	struct process *process = (*thread)->process;
+	if (tasks->is_live && !(*thread)->was_refreshed && (process->is_stale || !*(*thread)->comm))
+		return process_table_refresh(tasks->processes, *thread);
+	return process->just_started ? foresee_program(tasks, process, sample->time) : NULL;
+}
+
+static const char *comm_of(const struct tasks *tasks, const struct thread *thread)
+{
+	if (*thread->comm)
+		return thread->comm;
+	if (thread->tid == TASK_RELEASED)
+		return "[exited]";
+	if (thread->process->pid == 0)
+		return tasks->is_live ? "[other pid namespace]" : "swapper";
+	return "[unknown]";
+}
+
+struct error *tasks_define(struct tasks *tasks, const struct record *sample,
+			   const struct thread *thread, task_id *id)
+{
+	const struct task_key key = { thread->version, sample->sample.cgroup };
+	struct known_task *known = table_intern(&tasks->known, &key);
+	TRY_ALLOC(known);
+	if (!known->task) {
+		const struct process *process = thread->process;
+		const char *comm = comm_of(tasks, thread);
+		const char *cgroup;
+		struct string_pool *strings = &tasks->profile->strings;
+		struct profile_task task = { .pid = process->pid, .tid = thread->tid };
+
+		TRY(cgroups_path(&tasks->cgroups, key.cgroup, tasks->is_live ? thread->tid : 0,
+				 &cgroup));
+		TRY(string_pool_add(strings, cgroup, &task.cgroup));
+		TRY(string_pool_add(strings, comm, &task.comm));
+		TRY(string_pool_add(strings, process->program ? process->program : comm,
+				    &task.application));
+		TRY(profile_define(&tasks->profile->tasks, &task, &known->task));
+	}
+	*id = known->task;
+	return NULL;
+}
+
+struct error *tasks_is_duplicate(struct tasks *tasks, const struct record *sample,
+				 const struct thread *thread, bool *is_duplicate)
+{
+	const struct source_key key = { thread->version, sample->cpu, sample->sample.event };
+	struct chosen_source *chosen = table_intern(&tasks->sources, &key);
+	TRY_ALLOC(chosen);
+	if (!chosen->source)
+		chosen->source = sample->sample.source;
+	*is_duplicate = chosen->source != sample->sample.source;
+	return NULL;
+}

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Finds the thread that a sample belongs to, and its task in the profile. */
+#pragma once
+
+#include "collector/pipeline/order.h"
+#include "libmaps/cgroups.h"
+#include "libsession/profile.h"
+
+struct known_task {
+	struct task_key {
+		uint64_t version; /* of a thread */
+		uint64_t cgroup;
+	} key;
+	task_id task;
+};
+
+struct chosen_source {
+	struct source_key {
+		uint64_t version;
+		uint32_t cpu;
+		uint32_t event;
+	} key;
+	uint64_t source;
+};
+
+/* Set the first four members, and zero the rest. */
+struct tasks {
+	struct profile *profile;
+	struct process_table *processes;
+	const struct order *order;
+	bool is_live;
+
+	struct cgroups cgroups;
+	TABLE(struct task_key, struct known_task) known;
+	TABLE(struct source_key, struct chosen_source) sources;
+};
+
+void tasks_deinit(struct tasks *tasks);
+
+MUST_CHECK struct error *tasks_find_thread(struct tasks *tasks, const struct record *sample,
+					   struct thread **thread);
+MUST_CHECK struct error *tasks_define(struct tasks *tasks, const struct record *sample,
+				      const struct thread *thread, task_id *id);
+
+/*
+ * A thread that starts while the collector attaches can inherit an event and get one of its own as
+ * well. The first of the two to deliver a sample is heard, and the other's are duplicates.
+ */
+MUST_CHECK struct error *tasks_is_duplicate(struct tasks *tasks, const struct record *sample,
+					    const struct thread *thread, bool *is_duplicate);
+
+/* Drops every id that was kept. Call it now and then, and when the profile starts afresh. */
+void tasks_forget(struct tasks *tasks);

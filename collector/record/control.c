@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/record/control.h"
+
+#include <poll.h>
+
+#include "collector/live/signals.h"
+#include "collector/record/status.h"
+#include "libbase/clock.h"
+#include "libbase/message.h"
+
+#define NEVER UINT64_MAX
+
+struct control {
+	struct recorder *recorder;
+	struct child *child;
+	struct status_line status;
+	bool is_over;
+
+	uint64_t start_at;
+	uint64_t stop_at;
+	uint64_t rotate_at;
+};
+
+static void pass_to_child(struct child *child, const struct signalfd_siginfo *signal)
+{
+	if (signal->ssi_signo == SIGCHLD)
+		child_reap(child);
+	else if (signal->ssi_signo != SIGUSR1)
+		child_forward(child, (int)signal->ssi_signo, signal->ssi_code);
+}
+
+static void take_signal(struct control *control, const struct signalfd_siginfo *signal)
+{
+	if (signal->ssi_signo == SIGUSR1) {
+		control->start_at = NEVER;
+		recorder_sample(control->recorder, !control->recorder->is_sampling);
+		status_line_erase(&control->status);
+		message(control->recorder->is_sampling ? "resumed" : "paused; SIGUSR1 resumes");
+	} else if (control->child) {
+		pass_to_child(control->child, signal);
+		control->is_over = !control->child->pid;
+	} else {
+		control->is_over |= signal->ssi_signo != SIGCHLD;
+	}
+}
+
+static struct error *keep_appointments(struct control *control)
+{
+	uint64_t interval = control->recorder->options->rotate;
+	uint64_t now = clock_now(CLOCK_MONOTONIC);
+
+	if (now >= control->start_at) {
+		control->start_at = NEVER;
+		recorder_sample(control->recorder, true);
+	}
+	control->is_over |= now >= control->stop_at;
+	if (control->is_over || now < control->rotate_at)
+		return NULL;
+	control->rotate_at += ((now - control->rotate_at) / interval + 1) * interval;
+	return recorder_rotate(control->recorder);
+}
+
+static int milliseconds_to_wait(const struct control *control)
+{
+	uint64_t next = MIN(MIN(control->start_at, control->stop_at), control->rotate_at);
+	uint64_t left = next - MIN(next, clock_now(CLOCK_MONOTONIC));
+	return (int)howmany(MIN(left, SECOND), MILLISECOND);
+}
+
+static struct error *run(struct control *control, int signals)
+{
+	struct recorder *recorder = control->recorder;
+	struct pollfd watched[] = {
+		{ .fd = signals, .events = POLLIN },
+		{ .fd = recorder_fd(recorder), .events = POLLIN },
+	};
+
+	/* A wrapped command has the terminal to itself. */
+	bool shows_status = !control->child || recorder->options->targets.is_system_wide;
+
+	while (!control->is_over) {
+		poll(watched, ARRAY_COUNT(watched), milliseconds_to_wait(control));
+		for (struct signalfd_siginfo signal;
+		     watched[0].revents && signals_next(signals, &signal);)
+			take_signal(control, &signal);
+		TRY(recorder_work(recorder));
+		control->is_over |= recorder->targets_are_gone;
+		TRY(keep_appointments(control));
+		if (shows_status)
+			status_line_update(&control->status, recorder);
+	}
+	return NULL;
+}
+
+struct error *control_record(struct recorder *recorder, struct child *child, int signals)
+{
+	const struct record_options *options = recorder->options;
+	uint64_t start = recorder->began + options->delay;
+	struct control control = {
+		.recorder = recorder,
+		.child = child,
+		.start_at = options->delay ? start : NEVER,
+		.stop_at = options->duration ? start + options->duration : NEVER,
+		.rotate_at = options->rotate ? start + options->rotate : NEVER,
+	};
+
+	struct error *err = run(&control, signals);
+	status_line_erase(&control.status);
+	return err;
+}
+
+void control_await(struct child *child, int signals)
+{
+	while (child->pid) {
+		poll(&(struct pollfd){ .fd = signals, .events = POLLIN }, 1, -1);
+		for (struct signalfd_siginfo signal; signals_next(signals, &signal);)
+			pass_to_child(child, &signal);
+	}
+}

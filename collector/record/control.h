@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Decides when a recording samples and when it ends: by the clock, by signals, and by its targets.
+ */
+#pragma once
+
+#include "collector/live/child.h"
+#include "collector/record/recorder.h"
+
+/* Records until it is time to stop. `child` is NULL without a command; it may outlive the call. */
+MUST_CHECK struct error *control_record(struct recorder *recorder, struct child *child,
+					int signals);
+
+/* Waits for the command's end, and passes signals on to it meanwhile. */
+void control_await(struct child *child, int signals);

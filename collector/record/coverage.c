@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/record/coverage.h"
+
+#include "libbase/clock.h"
+
+static const double least_coverage = 0.7;
+static const double least_missing_samples = 30;
+
+/* The CPU time from one sample to the next, or 0 for an event that does not go by time. */
+static double nanoseconds_per_sample(const struct perf_event_attr *attr)
+{
+	bool is_clock =
+		attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						     attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	bool is_cycles = attr->type == PERF_TYPE_HARDWARE &&
+			 (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+
+	if (attr->freq)
+		return is_clock || is_cycles ? (double)SECOND / (double)attr->sample_freq : 0;
+	return is_clock ? (double)attr->sample_period : 0;
+}
+
+struct error *coverage_check(struct pipeline *pipeline, const struct event_list *events,
+			     uint64_t cpu_time)
+{
+	const struct event *event = events->events.items;
+	const struct perf_event_attr *attr = &event->encodings.items->attr;
+	double period = nanoseconds_per_sample(attr);
+	bool chose_one_mode =
+		attr->exclude_user || (attr->exclude_kernel && !event->kernel_refused);
+	if (events->events.count > 1 || period <= 0 || chose_one_mode ||
+	    pipeline->tallies[TALLY_THROTTLED])
+		return NULL;
+
+	const uint64_t *tallies = pipeline->tallies;
+	double expected = (double)cpu_time / period;
+	double seen = (double)(pipeline->totals.samples + tallies[TALLY_LOST] +
+			       tallies[TALLY_MISSED] + tallies[TALLY_FILTERED]);
+	if (seen >= expected * least_coverage || expected - seen < least_missing_samples)
+		return NULL;
+
+	AUTO_BUFFER struct buffer note = { 0 };
+	buffer_printf(&note,
+		      "samples cover only %.0f%% of the %.2f s of CPU time used: the rest went to "
+		      "%sthreads that lived less than one period (%g ms); raise -F, or record with "
+		      "--system-wide",
+		      100 * seen / expected, (double)cpu_time / SECOND,
+		      event->kernel_refused ? "the kernel, or to " : "", period / MILLISECOND);
+	TRY(buffer_check(&note));
+	return pipeline_add_note(pipeline, buffer_text(&note));
+}

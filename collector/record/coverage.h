@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Each thread's event counts from zero, so a thread that lives for less than one period gets almost
+ * no samples, and nothing is reported as lost. This finds that gap.
+ */
+#pragma once
+
+#include "collector/events/event.h"
+#include "collector/pipeline/pipeline.h"
+
+/* Adds a note if the flushed samples fall well short of `cpu_time`, in nanoseconds. */
+MUST_CHECK struct error *coverage_check(struct pipeline *pipeline, const struct event_list *events,
+					uint64_t cpu_time);

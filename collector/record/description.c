@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/record/description.h"
+
+#include "libbase/clock.h"
+#include "libbase/text.h"
+
+static struct event_setting setting_of(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->encodings.items[0].attr;
+
+	return (struct event_setting){
+		.event.key = { .config = attr->config, .type = attr->type },
+		.event.period = attr->freq ? 0 : attr->sample_period,
+		.event.frequency = attr->freq ? (uint32_t)attr->sample_freq : 0,
+		.event.flags = (attr->exclude_user ? 0 : EVENT_USER) |
+			       (attr->exclude_kernel ? 0 : EVENT_KERNEL),
+		.event.unit_mask = event->unit_mask,
+		.name = event->name,
+		.description = event->description,
+		.unit_mask_name = event->unit_mask_name,
+	};
+}
+
+static void put_targets(struct buffer *out, const struct record_options *options)
+{
+	if (options->targets.is_system_wide)
+		buffer_put_text(out, "--system-wide");
+	FOR_EACH(pid, &options->targets.pids)
+		buffer_printf(out, "%s%u", out->bytes.count ? "," : "--pid ", *pid);
+	for (const char *const *word = options->line.operands; *word; word++) {
+		buffer_put_text(out, out->bytes.count ? " " : "");
+		text_put_shell_word(out, *word);
+	}
+}
+
+struct error *description_init(struct description *description,
+			       const struct record_options *options,
+			       const struct event_list *events, size_t cpu_count)
+{
+	struct host *host = &description->host;
+
+	*description = (struct description){ 0 };
+	put_targets(&description->command, options);
+	host_describe(host);
+	description->setting = (struct run_setting){
+		.run.started = clock_now(CLOCK_REALTIME),
+		.run.cpu_khz = host->cpu_khz,
+		.run.cpu_count = (uint32_t)cpu_count,
+		.run.flags = options->run_flags,
+		.command = buffer_text(&description->command),
+		.host = host->names.nodename,
+		.kernel_release = host->names.release,
+		.architecture = host->names.machine,
+		.cpu_model = host->cpu_model,
+	};
+	FOR_EACH(event, &events->events)
+		TRY(vector_push(&description->setting.events, setting_of(event)));
+	return buffer_check(&description->command);
+}
+
+void description_deinit(struct description *description)
+{
+	vector_deinit(&description->setting.events);
+	buffer_deinit(&description->command);
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/cgroups.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <mntent.h>
+#include <stdio.h>
+
+#include "libbase/file.h"
+#include "libbase/text.h"
+#include "libmaps/procfs.h"
+
+/* Containers come and go for as long as a recording lasts. What is dropped is sought again. */
+enum {
+	MOST_KNOWN = 1 << 14
+};
+
+void cgroups_deinit(struct cgroups *cgroups)
+{
+	buffer_deinit(&cgroups->mount);
+	table_deinit(&cgroups->known);
+	string_pool_deinit(&cgroups->paths);
+}
+
+/* The controller is in the unified hierarchy unless an old-style one has claimed it. */
+static struct error *find_mount(struct buffer *mount)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	if (!mounts)
+		return NULL;
+
+	char line[2 * PATH_MAX];
+	for (struct mntent entry; getmntent_r(mounts, &entry, line, sizeof(line));) {
+		bool is_unified = strcmp(entry.mnt_type, "cgroup2") == 0;
+		bool has_claimed =
+			strcmp(entry.mnt_type, "cgroup") == 0 && hasmntopt(&entry, "perf_event");
+		if (has_claimed || (is_unified && !mount->bytes.count)) {
+			buffer_clear(mount);
+			buffer_put_text(mount, entry.mnt_dir);
+		}
+		if (has_claimed)
+			break;
+	}
+	endmntent(mounts);
+	return buffer_check(mount);
+}
+
+static struct error *remember(struct cgroups *cgroups, uint64_t id, const char *path)
+{
+	struct known_cgroup *known = table_intern(&cgroups->known, &id);
+	TRY_ALLOC(known);
+	return string_pool_add(&cgroups->paths, path, &known->path);
+}
+
+struct error *cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path)
+{
+	if (cgroups->known.count >= MOST_KNOWN) {
+		table_clear(&cgroups->known);
+		string_pool_deinit(&cgroups->paths);
+	}
+	return remember(cgroups, id, path);
+}
+
+/* A group's id is the inode of its directory. */
+static struct error *learn_from_thread(struct cgroups *cgroups, uint64_t id, uint32_t tid)
+{
+	char name[PROCFS_PATH_SIZE];
+	AUTO_BUFFER struct buffer lines = { 0 };
+	AUTO_BUFFER struct buffer directory = { 0 };
+	TRY(error_tolerate(file_read_whole(procfs_path(name, tid, "cgroup"), MIB, &lines)));
+
+	char *rest = buffer_text(&lines);
+	TRY(buffer_check(&lines));
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		const char *path = strchr(line, '/');
+		if (!path || !(text_starts_with(line, "0::") || strstr(line, "perf_event")))
+			continue;
+
+		struct stat status;
+		buffer_clear(&directory);
+		buffer_printf(&directory, "%s%s", buffer_text(&cgroups->mount), path);
+		if (stat(buffer_text(&directory), &status) == 0 && status.st_ino == id)
+			return remember(cgroups, id, path);
+	}
+	return NULL;
+}
+
+static struct error *learn_all(struct cgroups *cgroups)
+{
+	char *roots[] = { buffer_text(&cgroups->mount), NULL };
+	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+	if (!walk)
+		return NULL;
+
+	struct error *err = NULL;
+	for (const FTSENT *entry; !err && (entry = fts_read(walk));) {
+		const char *path = entry->fts_path + cgroups->mount.bytes.count;
+		if (entry->fts_info == FTS_D)
+			err = remember(cgroups, entry->fts_ino, *path ? path : "/");
+	}
+	fts_close(walk);
+	return err;
+}
+
+static struct error *seek(struct cgroups *cgroups, uint64_t id, uint32_t tid)
+{
+	if (!cgroups->sought_mount)
+		TRY(find_mount(&cgroups->mount));
+	cgroups->sought_mount = true;
+
+	TRY(cgroups_add(cgroups, id, ""));
+	if (!cgroups->mount.bytes.count)
+		return NULL;
+	TRY(learn_from_thread(cgroups, id, tid));
+	return table_find(&cgroups->known, &id)->path ? NULL : learn_all(cgroups);
+}
+
+struct error *cgroups_path(struct cgroups *cgroups, uint64_t id, uint32_t tid, const char **path)
+{
+	if (id && tid && !table_find(&cgroups->known, &id))
+		TRY(seek(cgroups, id, tid));
+
+	const struct known_cgroup *known = table_find(&cgroups->known, &id);
+	*path = string_pool_text(&cgroups->paths, known ? known->path : 0);
+	return NULL;
+}
+
+struct error *cgroup_open(const char *path, int *fd)
+{
+	AUTO_BUFFER struct buffer mount = { 0 };
+	TRY(find_mount(&mount));
+	if (!mount.bytes.count)
+		return error_remedy(error_new("no cgroup hierarchy with perf_event is mounted"),
+				    "try 'mount -t cgroup2 none /sys/fs/cgroup'");
+
+	AUTO_BUFFER struct buffer directory = { 0 };
+	if (!text_starts_with(path, buffer_text(&mount)))
+		buffer_printf(&directory, "%s%s", buffer_text(&mount), *path == '/' ? "" : "/");
+	buffer_put_text(&directory, path);
+	TRY(buffer_check(&directory));
+
+	*fd = open(buffer_text(&directory), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (*fd < 0)
+		return error_remedy(error_errno(errno, "cannot open the cgroup %s", path),
+				    "give a directory under %s; /proc/PID/cgroup shows a process's",
+				    buffer_text(&mount));
+	return NULL;
+}
