@@ -2,13 +2,14 @@
 """The time and memory that a report of callers and callees takes."""
 
 from collections.abc import Iterator
+from statistics import median
 
 from .. import stacks
 from ..figures import Figure, ratio_figure, time_figure
 from ..profilers import Hotbin, Perf
 from ..running import run
 
-ROUNDS = 3
+RUNS = 5
 VARIANTS: list[tuple[str, list[str], float]] = [
     ("no inlines", ["--no-inline"], 0.05),
     ("inlines", [], 0.1),
@@ -21,15 +22,14 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
             run(recording)
 
         for inlines, options, most in VARIANTS:
-            ours, theirs = [], []
-            for _ in range(ROUNDS):
-                ours.append(stacks.usage([hotbin.program, "report", "-c", *options]))
-                theirs.append(stacks.usage([*perf.REPORT, *options]))
+            # perf takes so long that one run must do.
+            ours = [stacks.usage([hotbin.program, "report", "-c", *options]) for _ in range(RUNS)]
+            theirs = stacks.usage([*perf.REPORT, *options])
 
             what = f"`report -c`, {name}, {inlines}"
-            our_times, their_times = ([use.wall_seconds for use in uses] for uses in (ours, theirs))
-            yield time_figure(f"{what}: time", our_times, their_times, most)
-            our_peaks, their_peaks = (
-                [use.peak_bytes / 1e6 for use in uses] for uses in (ours, theirs)
+            seconds = median(use.wall_seconds for use in ours)
+            yield time_figure(f"{what}: time", [seconds], [theirs.wall_seconds], most)
+            peak = median(use.peak_bytes for use in ours)
+            yield ratio_figure(
+                f"{what}: memory", [peak / 1e6], [theirs.peak_bytes / 1e6], "MB", 0.1
             )
-            yield ratio_figure(f"{what}: memory", our_peaks, their_peaks, "MB", most=0.1)
