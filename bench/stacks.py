@@ -59,7 +59,11 @@ class Usage:
     peak_bytes: int
 
 
-def usage(command: Command) -> Usage:
+def usage(command: Command, most_seconds: int = 0) -> Usage:
+    """With a limit, the command is stopped there, and `cpu_seconds` is not its own."""
+    if most_seconds:
+        stopped = f'timeout -k 1 {most_seconds} "$@"; case $? in 0|124|137) ;; *) exit 1; esac'
+        command = ["sh", "-c", stopped, "sh", *command]
     if not Path("usage").exists():
         run(["cc", "-O2", HERE / "usage.c", "-o", "usage"])
     wall = wall_time(["./usage", "usage.txt", *command])

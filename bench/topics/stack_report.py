@@ -10,6 +10,7 @@ from ..profilers import Hotbin, Perf
 from ..running import run
 
 RUNS = 5
+PATIENCE = 30  # seconds
 VARIANTS: list[tuple[str, list[str], float]] = [
     ("no inlines", ["--no-inline"], 0.05),
     ("inlines", [], 0.1),
@@ -24,9 +25,11 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         for inlines, options, most in VARIANTS:
             # perf takes so long that one run must do.
             ours = [stacks.usage([hotbin.program, "report", "-c", *options]) for _ in range(RUNS)]
-            theirs = stacks.usage([*perf.REPORT, *options])
+            theirs = stacks.usage([*perf.REPORT, *options], most_seconds=PATIENCE)
 
             what = f"`report -c`, {name}, {inlines}"
+            if theirs.wall_seconds >= PATIENCE:
+                what += f" (perf stopped after {PATIENCE} s)"
             seconds = median(use.wall_seconds for use in ours)
             yield time_figure(f"{what}: time", [seconds], [theirs.wall_seconds], most)
             peak = median(use.peak_bytes for use in ours)
