@@ -18,6 +18,7 @@
 
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
+#define CACHE_LINE ((size_t)64)
 
 /* Calls function(&variable) when the variable leaves its scope. */
 #define CLEANUP(function) __attribute__((cleanup(function)))

@@ -10,6 +10,8 @@
 #include "collector/events/event.h"
 #include "libbase/file.h"
 
+#define PREFETCHED_BYTES (6 * CACHE_LINE)
+
 struct perf_event_attr ring_dummy_attr(void)
 {
 	return (struct perf_event_attr){
@@ -73,6 +75,11 @@ const struct perf_event_header *ring_peek(const struct ring *ring,
 	size_t at = (size_t)ring->tail & (ring->size - 1);
 	const struct perf_event_header *record = (const void *)(ring->data + at);
 	size_t before_end = ring->size - at;
+
+	/* Another CPU wrote it all, and stacks put the next record pages away. */
+	size_t next = at + record->size;
+	for (size_t ahead = 0; ahead < PREFETCHED_BYTES; ahead += CACHE_LINE)
+		__builtin_prefetch(ring->data + ((next - CACHE_LINE + ahead) & (ring->size - 1)));
 	if (record->size <= before_end)
 		return record;
 

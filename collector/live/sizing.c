@@ -10,7 +10,7 @@
 #define USUAL_SIDEBAND_RING (128 * KIB)
 
 #define LEAST_RING (8 * KIB)
-#define MOST_RING (32 * MIB)
+#define MOST_RING (16 * MIB)
 #define MOST_OF_ALL_RINGS (512 * MIB)
 
 #define USUAL_STACK_COPY (32 * KIB)

@@ -4,10 +4,10 @@
 #include "libbase/text.h"
 #include "libmaps/unwind/guess.h"
 
-/* The warm path is one look-up in a direct-mapped cache, with this many bits to its index. */
+/* The warm path is one look-up in a cache, with this many bits to its index. */
 enum {
 	FLAT_REMEMBERED_BITS = 14,
-	STACK_REMEMBERED_BITS = 16
+	STACK_REMEMBERED_BITS = 15
 };
 
 #define KERNEL_SPACE UINT64_MAX
@@ -59,19 +59,37 @@ void namer_forget(struct namer *namer)
 	memset(namer->remembered, 0, sizeof(*namer->remembered) << namer->index_bits);
 }
 
-/* The slot for an address. Its `frame` is 0 unless it holds the answer already. */
-static struct remembered_frame *recall(struct namer *namer, uint64_t space,
-				       struct runtime_addr address, uint32_t flags)
+static bool holds(const struct remembered_frame *slot, uint64_t space, struct runtime_addr address,
+		  uint32_t flags)
+{
+	return slot->address.value == address.value && slot->space == space && slot->flags == flags;
+}
+
+/*
+ * The slot for an address. Its `frame` is 0 unless it holds the answer already. Slots come in
+ * pairs, and a newcomer gets the second, so that a leaf that is seen once does not displace a busy
+ * caller.
+ */
+static inline struct remembered_frame *recall(struct namer *namer, uint64_t space,
+					      struct runtime_addr address, uint32_t flags)
 {
 	const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
 	uint64_t hash = (address.value ^ space << 32) * golden_ratio;
-	struct remembered_frame *slot = &namer->remembered[hash >> (64 - namer->index_bits)];
+	struct remembered_frame *pair = &namer->remembered[hash >> (65 - namer->index_bits) << 1];
 
-	if (slot->space != space || slot->address.value != address.value || slot->flags != flags)
-		*slot = (struct remembered_frame){ .space = space,
-						   .address = address,
-						   .flags = flags };
-	return slot;
+	if (holds(&pair[0], space, address, flags))
+		return &pair[0];
+	if (!holds(&pair[1], space, address, flags)) {
+		pair[1] = (struct remembered_frame){ .space = space,
+						     .address = address,
+						     .flags = flags };
+		return &pair[1];
+	}
+
+	struct remembered_frame promoted = pair[1];
+	pair[1] = pair[0];
+	pair[0] = promoted;
+	return &pair[0];
 }
 
 static struct error *define_image(struct profile *profile, struct image_facts facts, image_id *id)

@@ -3,8 +3,7 @@
 
 #include "libmaps/unwind/expression.h"
 
-#define CACHE_LINE 64
-#define PREFETCHED_BYTES (2 * KIB)
+#define PREFETCHED_BYTES (4 * KIB)
 
 static bool load_state(struct thread_state *state, const struct unwind_input *input)
 {
