@@ -29,6 +29,7 @@ static const struct subcommand {
 	const char *summary;
 } subcommands[] = {
 	{ "record", COLLECTOR, STATUS_WRAPPER_FAILURE, "sample a command and all that it starts" },
+	{ "count", COLLECTOR, STATUS_WRAPPER_FAILURE, "count events without sampling" },
 	{ "report", REPORTER, STATUS_FAILURE, "show where the samples fell" },
 	{ "export", REPORTER, STATUS_FAILURE, "write a session in another tool's format" },
 	{ "list", COLLECTOR, STATUS_FAILURE, "list events, and say which ones open here" },

@@ -4,4 +4,5 @@
 #pragma once
 
 int record_main(int argc, const char **argv);
+int count_main(int argc, const char **argv);
 int list_main(int argc, const char **argv);

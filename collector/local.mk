@@ -8,6 +8,7 @@ COLLECTOR_LIBS = libcollector.a $(PFM_LIBS)
 
 libcollector_a_SOURCES = collector/commands.h
 
+include collector/count/local.mk
 include collector/events/local.mk
 include collector/live/local.mk
 include collector/pipeline/local.mk

@@ -12,6 +12,7 @@ static const struct {
 	int (*run)(int argc, const char **argv);
 } commands[] = {
 	{ "record", record_main },
+	{ "count", count_main },
 	{ "list", list_main },
 };
 

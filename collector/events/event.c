@@ -25,10 +25,16 @@ static struct error *add_event(struct event_list *list, const char *typed,
 			       const struct event_request *request)
 {
 	CLEANUP(event_spec_deinit) struct event_spec spec = { 0 };
-	TRY(event_spec_parse(&spec, typed));
+	TRY(event_spec_parse(&spec, typed, request->counting));
 	TRY(vector_push(&list->events, (struct event){ 0 }));
 	struct event *event = &list->events.items[list->events.count - 1];
 	TRY(event_resolve(event, &spec, request->sys));
+	if (request->counting) {
+		/* Scripts look for their own spelling among the counts. */
+		free(event->name);
+		event->name = strdup(typed);
+		TRY_ALLOC(event->name);
+	}
 	FOR_EACH(encoding, &event->encodings)
 		settle_rate(&encoding->attr, request);
 

@@ -45,7 +45,7 @@ struct event_request {
 	const char *const *specs; /* the argument of each -e: a comma list */
 	size_t spec_count;	  /* 0 asks for the default event */
 	uint32_t frequency;	  /* for events that give no rate; 0 asks for the default */
-	bool counting;		  /* the events will be counted, and need no rate */
+	bool counting;		  /* they need no rate then, and keep their names as typed */
 	const char *sys;	  /* NULL, or a made-up /sys for tests */
 };
 

@@ -102,10 +102,8 @@ static const char *next_field(char **rest)
 	return *rest ? strsep(rest, ":") : "";
 }
 
-static struct error *parse_oprofile(struct event_spec *spec, char *rest)
+static struct error *parse_ocount(struct event_spec *spec, char *rest)
 {
-	TRY(command_number("the count", next_field(&rest), 1, MOST_PERIOD, &spec->period));
-
 	const char *mask = next_field(&rest);
 	if (is_made_of(mask, "ukpUKP"))
 		return error_usage("'%s' stands where the unit mask belongs", mask);
@@ -128,7 +126,27 @@ static struct error *parse_oprofile(struct event_spec *spec, char *rest)
 	return NULL;
 }
 
-static struct error *parse(struct event_spec *spec, char *text)
+static struct error *parse_oprofile(struct event_spec *spec, char *rest)
+{
+	TRY(command_number("the count", next_field(&rest), 1, MOST_PERIOD, &spec->period));
+	return parse_ocount(spec, rest);
+}
+
+/* Whether `rest` is UNITMASK[:KERNEL[:USER]], and neither has a count nor is libpfm4's. */
+static bool is_ocount_form(const char *rest)
+{
+	const char *modes = strchrnul(rest, ':');
+	const char *end = rest;
+	uint64_t number;
+
+	if (strlen(modes) > strlen(":1:1") || modes[strspn(modes, ":01")])
+		return false;
+	if (text_scan_u64(&end, 0, &number) && end == modes)
+		return number <= UINT8_MAX || rest[1] == 'x';
+	return *modes;
+}
+
+static struct error *parse(struct event_spec *spec, char *text, bool counting)
 {
 	char *colon = strchr(text, ':');
 	if (colon && colon[1] == ':')
@@ -142,7 +160,10 @@ static struct error *parse(struct event_spec *spec, char *text)
 	buffer_put_text(&spec->event, text);
 
 	size_t digits = rest ? strspn(rest, "0123456789") : 0;
-	if (digits && (rest[digits] == ':' || !rest[digits]))
+	if (counting && rest && is_ocount_form(rest))
+		TRY(error_remedy(parse_ocount(spec, rest),
+				 "write NAME[:UNITMASK[:KERNEL[:USER]]], as in cycles:0:0:1"));
+	else if (digits && (rest[digits] == ':' || !rest[digits]))
 		TRY(error_remedy(parse_oprofile(spec, rest),
 				 "write NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], as in "
 				 "cycles:100000:0:0:1, or NAME:period=COUNT:u"));
@@ -156,12 +177,12 @@ static struct error *parse(struct event_spec *spec, char *text)
 	return buffer_check(&spec->event);
 }
 
-struct error *event_spec_parse(struct event_spec *spec, const char *typed)
+struct error *event_spec_parse(struct event_spec *spec, const char *typed, bool counting)
 {
 	AUTO_FREE char *text = strdup(typed);
 	TRY_ALLOC(text);
 	spec->typed = typed;
-	return error_context(parse(spec, text), "event '%s'", typed);
+	return error_context(parse(spec, text, counting), "event '%s'", typed);
 }
 
 void event_spec_deinit(struct event_spec *spec)

@@ -2,6 +2,7 @@
 /*
  * The syntax of one event: libpfm4's [PMU::]NAME[:ATTRIBUTE...], or OProfile's
  * NAME:COUNT[:UNITMASK[:KERNEL[:USER]]]. A decimal number after the name marks the second.
+ * An event that is counted may leave COUNT out, as for ocount.
  */
 #pragma once
 
@@ -20,5 +21,6 @@ struct event_spec {
 };
 
 /* `spec` starts as all zeroes, and needs event_spec_deinit() after a failure too. */
-MUST_CHECK struct error *event_spec_parse(struct event_spec *spec, const char *typed);
+MUST_CHECK struct error *event_spec_parse(struct event_spec *spec, const char *typed,
+					  bool counting);
 void event_spec_deinit(struct event_spec *spec);

@@ -10,4 +10,5 @@ libcollector_a_SOURCES += \
 	collector/live/signals.c collector/live/signals.h \
 	collector/live/sizing.c collector/live/sizing.h \
 	collector/live/targets.c collector/live/targets.h \
-	collector/live/trim.c collector/live/trim.h
+	collector/live/trim.c collector/live/trim.h \
+	collector/live/wrapper.c collector/live/wrapper.h

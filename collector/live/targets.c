@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/live/targets.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -29,6 +30,29 @@ struct error *targets_parse_ids(pid_vector *ids, const char *option, const char 
 		at += strspn(at, separators);
 	} while (*at);
 	return NULL;
+}
+
+struct error *targets_check_ids(const pid_vector *ids, const char *kind)
+{
+	FOR_EACH(id, ids) {
+		struct procfs_status status;
+		if (!procfs_read_status(*id, &status))
+			return error_remedy(error_new("there is no %s %u", kind, *id),
+					    "'ps -eL' lists those that run");
+		if (status.pid == (uint32_t)getpid())
+			return error_usage("the collector cannot attach to itself");
+	}
+	return NULL;
+}
+
+bool targets_is_foreign_child(const struct targets *targets, struct task_ids ids,
+			      const struct error *err)
+{
+	FOR_EACH(pid, &targets->pids) {
+		if (*pid == ids.pid || *pid == ids.tid)
+			return false;
+	}
+	return err->errnum == EACCES || err->errnum == EPERM;
 }
 
 struct error *targets_cpus(const struct targets *targets, cpu_vector *cpus)

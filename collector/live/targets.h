@@ -16,6 +16,13 @@ struct targets {
 /* Adds the ids in the argument of `option`, a comma list. */
 MUST_CHECK struct error *targets_parse_ids(pid_vector *ids, const char *option, const char *text);
 
+/* Fails unless each id is that of another running task. `kind` is "process" or "thread". */
+MUST_CHECK struct error *targets_check_ids(const pid_vector *ids, const char *kind);
+
+/* Whether `err` refuses this user a thread that is only a descendant of the processes named. */
+bool targets_is_foreign_child(const struct targets *targets, struct task_ids ids,
+			      const struct error *err);
+
 /* The online CPUs, or those of the list. Fails if one of those is not online. */
 MUST_CHECK struct error *targets_cpus(const struct targets *targets, cpu_vector *cpus);
 

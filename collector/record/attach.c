@@ -2,7 +2,6 @@
 #include "collector/record/attach.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "libbase/file.h"
 
@@ -25,23 +24,13 @@ static void attaching_deinit(struct attaching *attaching)
 	vector_deinit(&attaching->followed);
 }
 
-static bool was_named(const struct targets *targets, struct task_ids ids)
-{
-	FOR_EACH(pid, &targets->pids) {
-		if (*pid == ids.pid || *pid == ids.tid)
-			return true;
-	}
-	return false;
-}
-
 static struct error *follow_thread(struct attaching *attaching, struct task_ids ids)
 {
 	struct error *err = sampler_follow_thread(attaching->sampler, (int)ids.tid);
 	if (!err)
 		return vector_push(&attaching->followed, ids);
 
-	bool is_foreign_child = (err->errnum == EACCES || err->errnum == EPERM) &&
-				!was_named(attaching->targets, ids);
+	bool is_foreign_child = targets_is_foreign_child(attaching->targets, ids, err);
 	if (err->errnum != ESRCH && !is_foreign_child)
 		return err;
 	error_destroy(err);
@@ -68,19 +57,6 @@ static struct error *follow_new_threads(struct attaching *attaching)
 	return NULL;
 }
 
-static struct error *check_processes(const pid_vector *pids)
-{
-	FOR_EACH(pid, pids) {
-		struct procfs_status status;
-		if (!procfs_read_status(*pid, &status))
-			return error_remedy(error_new("there is no process %u", *pid),
-					    "'ps -e' lists those that run");
-		if (status.pid == (uint32_t)getpid())
-			return error_usage("the collector cannot attach to itself");
-	}
-	return NULL;
-}
-
 static struct error *read_state(struct pipeline *pipeline, struct task_ids ids)
 {
 	struct thread *thread;
@@ -97,7 +73,7 @@ static struct error *attach_to_processes(const struct targets *targets, struct s
 				       .sampler = sampler,
 				       .pipeline = pipeline };
 
-	TRY(check_processes(&targets->pids));
+	TRY(targets_check_ids(&targets->pids, "process"));
 	TRY(follow_new_threads(&attaching));
 	size_t followed_at_first = attaching.followed.count;
 	for (uint32_t round = 1, seen = 0; round < MOST_ROUNDS && seen != attaching.seen.count;

@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include "collector/live/signals.h"
+#include "collector/live/wrapper.h"
 #include "collector/record/status.h"
 #include "libbase/clock.h"
 #include "libbase/message.h"
@@ -21,14 +22,6 @@ struct control {
 	uint64_t rotate_at;
 };
 
-static void pass_to_child(struct child *child, const struct signalfd_siginfo *signal)
-{
-	if (signal->ssi_signo == SIGCHLD)
-		child_reap(child);
-	else if (signal->ssi_signo != SIGUSR1)
-		child_forward(child, (int)signal->ssi_signo, signal->ssi_code);
-}
-
 static void take_signal(struct control *control, const struct signalfd_siginfo *signal)
 {
 	if (signal->ssi_signo == SIGUSR1) {
@@ -36,11 +29,8 @@ static void take_signal(struct control *control, const struct signalfd_siginfo *
 		recorder_sample(control->recorder, !control->recorder->is_sampling);
 		status_line_erase(&control->status);
 		message(control->recorder->is_sampling ? "resumed" : "paused; SIGUSR1 resumes");
-	} else if (control->child) {
-		pass_to_child(control->child, signal);
-		control->is_over = !control->child->pid;
 	} else {
-		control->is_over |= signal->ssi_signo != SIGCHLD;
+		control->is_over |= wrapper_take_signal(control->child, signal);
 	}
 }
 
@@ -107,13 +97,4 @@ struct error *control_record(struct recorder *recorder, struct child *child, int
 	struct error *err = run(&control, signals);
 	status_line_erase(&control.status);
 	return err;
-}
-
-void control_await(struct child *child, int signals)
-{
-	while (child->pid) {
-		poll(&(struct pollfd){ .fd = signals, .events = POLLIN }, 1, -1);
-		for (struct signalfd_siginfo signal; signals_next(signals, &signal);)
-			pass_to_child(child, &signal);
-	}
 }

@@ -9,6 +9,3 @@
 /* Records until it is time to stop. `child` is NULL without a command; it may outlive the call. */
 MUST_CHECK struct error *control_record(struct recorder *recorder, struct child *child,
 					int signals);
-
-/* Waits for the command's end, and passes signals on to it meanwhile. */
-void control_await(struct child *child, int signals);

@@ -3,10 +3,9 @@
 #include <inttypes.h>
 
 #include "collector/commands.h"
-#include "collector/live/signals.h"
+#include "collector/live/wrapper.h"
 #include "collector/pipeline/summary.h"
 #include "collector/record/control.h"
-#include "libbase/file.h"
 #include "libbase/message.h"
 
 static void print_diagnostics(const struct recorder *recorder)
@@ -31,8 +30,16 @@ static void print_diagnostics(const struct recorder *recorder)
 		recorder->pipeline.tallies[TALLY_LATE]);
 }
 
-static struct error *record_to_end(struct recorder *recorder, struct child *child, int signals)
+static struct error *prepare(void *context, int pid)
 {
+	struct recorder *recorder = context;
+	return recorder_init(recorder, recorder->options, pid);
+}
+
+static struct error *record_to_end(void *context, struct child *child, int signals)
+{
+	struct recorder *recorder = context;
+
 	TRY(recorder_begin(recorder));
 	TRY(control_record(recorder, child, signals));
 	TRY(recorder_finish(recorder));
@@ -45,63 +52,27 @@ static struct error *record_to_end(struct recorder *recorder, struct child *chil
 	return NULL;
 }
 
-static int fail(struct error *err)
+static void finish(void *context)
 {
-	int status = err->kind == ERROR_USAGE ? STATUS_USAGE : STATUS_WRAPPER_FAILED;
-	message_error(err);
-	return status;
-}
-
-static int record_command(const struct record_options *options)
-{
-	CLEANUP(child_deinit) struct child child = CHILD_NONE;
-	CLEANUP(recorder_deinit) struct recorder recorder = RECORDER_CLOSED;
-	AUTO_CLOSE int signals = -1;
-
-	struct error *err = child_fork(&child, options->line.operands);
-	if (!err)
-		err = signals_take_over(&signals);
-	if (!err)
-		err = recorder_init(&recorder, options, child.pid);
-	if (err)
-		return fail(err);
-
-	err = child_release(&child);
-	if (err) {
-		message_error(err);
-		return child.status;
-	}
-
-	err = record_to_end(&recorder, &child, signals);
-	bool has_failed = err;
-	message_error(err);
-
-	/* Neither our trouble nor the end of --duration is a reason to end the user's command. */
-	recorder_deinit(&recorder);
-	if (child.pid)
-		message("recording has stopped, and the command runs on");
-	control_await(&child, signals);
-	return has_failed ? STATUS_WRAPPER_FAILED : child.status;
-}
-
-static struct error *record_without_command(const struct record_options *options)
-{
-	CLEANUP(recorder_deinit) struct recorder recorder = RECORDER_CLOSED;
-	AUTO_CLOSE int signals = -1;
-
-	TRY(signals_take_over(&signals));
-	TRY(recorder_init(&recorder, options, 0));
-	return record_to_end(&recorder, NULL, signals);
+	recorder_deinit(context);
 }
 
 int record_main(int argc, const char **argv)
 {
+	static const struct measurement measurement = {
+		.activity = "recording",
+		.own_signal = SIGUSR1,
+		.prepare = prepare,
+		.run = record_to_end,
+		.close = finish,
+	};
 	CLEANUP(record_options_deinit) struct record_options options;
 
 	struct error *err = record_options_parse(&options, argc, argv);
 	if (err || options.line.answered)
 		return (int)command_finish(err);
-	if (!options.line.operand_count)
-		return (int)command_finish(record_without_command(&options));
-	return record_command(&options);
+
+	struct recorder recorder = RECORDER_CLOSED;
+	recorder.options = &options;
+	return wrapper_measure(&measurement, &recorder, options.line.operands);
 }

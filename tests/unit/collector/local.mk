@@ -2,3 +2,4 @@
 libtests_a_SOURCES += tests/unit/collector/rig.c tests/unit/collector/rig.h
 UNIT_TESTS += tests/unit/collector/pipeline.test tests/unit/collector/queue.test
 THREADED_TESTS += tests/unit/collector/queue.test
+UNIT_TESTS += tests/unit/collector/counts.test

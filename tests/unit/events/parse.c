@@ -98,13 +98,13 @@ static void unit_masks_are_kept_and_suggested(void **state)
 static void the_request_gives_the_rate_where_the_event_does_not(void **state)
 {
 	(void)state;
-	const char *specs[] = { "cpu-clock,faults:7", "cs" };
+	const char *specs[] = { "cpu-clock,faults:700", "cs" };
 	struct event_request request = { .specs = specs, .spec_count = 2, .frequency = 250 };
 	AUTO_EVENTS struct event_list list;
 	assert_ok(event_list_parse(&list, &request));
 	assert_int_equal(list.events.count, 3);
 	assert_int_equal(first_attr(&list)->sample_freq, 250);
-	assert_int_equal(list.events.items[1].encodings.items[0].attr.sample_period, 7);
+	assert_int_equal(list.events.items[1].encodings.items[0].attr.sample_period, 700);
 
 	event_list_deinit(&list);
 	request.counting = true;

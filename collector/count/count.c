@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* `hotbin count`: opens the counters, and prints them at each interval and at the end. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "collector/commands.h"
+#include "collector/count/attach.h"
+#include "collector/count/layout.h"
+#include "collector/live/signals.h"
+#include "collector/live/wrapper.h"
+#include "libbase/clock.h"
+#include "libbase/file.h"
+#include "libbase/message.h"
+
+#define NEVER UINT64_MAX
+
+struct counting {
+	const struct count_options *options;
+	struct event_list events;
+	struct counters counters;
+	struct watch watch;
+	int output;
+	uint64_t last_read; /* at first, when the counters were started */
+};
+
+static struct error *output_error(const struct count_options *options)
+{
+	return error_errno(errno, "cannot write the counts to %s",
+			   options->output ? options->output : "standard output");
+}
+
+static struct error *explain_events(const struct event_list *events)
+{
+	if (events->fell_back)
+		message("this machine cannot count cycles (no PMU), so cpu-clock is counted");
+	FOR_EACH(event, &events->events) {
+		if (event->kernel_refused) {
+			AUTO_FREE char *note = event_explain_hidden_kernel();
+			TRY_ALLOC(note);
+			message("%s", note);
+			break;
+		}
+	}
+	return NULL;
+}
+
+static struct error *prepare(void *context, int pid)
+{
+	struct counting *counting = context;
+	const struct count_options *options = counting->options;
+	struct event_request request = {
+		.specs = options->events.items,
+		.spec_count = options->events.count,
+		.counting = true,
+	};
+
+	TRY(event_list_parse(&counting->events, &request));
+	TRY(event_list_adapt(&counting->events));
+	counting->counters.events = &counting->events;
+	TRY(count_attach(options, pid, &counting->counters, &counting->watch));
+	TRY(explain_events(&counting->events));
+	counting->last_read = clock_now(CLOCK_MONOTONIC);
+	return counters_start(&counting->counters);
+}
+
+static struct error *print_counts(struct counting *counting)
+{
+	const struct count_options *options = counting->options;
+	AUTO_VECTOR count_row_vector rows = { 0 };
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	TRY(counters_read(&counting->counters, options->per_cpu || options->per_thread, &rows));
+	uint64_t now = clock_now(CLOCK_MONOTONIC);
+	struct count_sheet sheet = {
+		.rows = rows,
+		.elapsed = now - counting->last_read,
+		.ended = clock_now(CLOCK_REALTIME),
+	};
+	counting->last_read = now;
+
+	layout_put(&text, &sheet, options);
+	TRY(buffer_check(&text));
+	return file_write_all(counting->output, text.bytes.items, text.bytes.count)
+		       ? NULL
+		       : output_error(options);
+}
+
+/* Waits until `deadline`, unless counting comes to its end first. */
+static struct error *wait_until(struct watch *watch, struct child *child, int signals,
+				uint64_t deadline, bool *is_over)
+{
+	uint64_t now = clock_now(CLOCK_MONOTONIC);
+	do {
+		TRY(watch_wait(watch, signals, deadline - MIN(now, deadline)));
+		*is_over |= watch_is_over(watch);
+		for (struct signalfd_siginfo signal; signals_next(signals, &signal);)
+			*is_over |= wrapper_take_signal(child, &signal);
+		now = clock_now(CLOCK_MONOTONIC);
+	} while (!*is_over && now < deadline);
+	return NULL;
+}
+
+static struct error *run(void *context, struct child *child, int signals)
+{
+	struct counting *counting = context;
+	const struct count_options *options = counting->options;
+	uint64_t start = counting->last_read;
+	uint64_t stop = options->duration ? start + options->duration : NEVER;
+	uint64_t interval = options->interval;
+
+	/* Only now, so that a refusal leaves earlier results alone. EINVAL: not a regular file. */
+	if (options->output && ftruncate(counting->output, 0) < 0 && errno != EINVAL)
+		return output_error(options);
+	if (options->verbose)
+		message("counting with %zu counters", counting->counters.open.count);
+
+	bool is_over = false;
+	for (uint64_t printed = 1; !is_over; printed++) {
+		uint64_t next = interval
+					? start + roundup(counting->last_read - start + 1, interval)
+					: NEVER;
+		TRY(wait_until(&counting->watch, child, signals, MIN(next, stop), &is_over));
+		TRY(print_counts(counting));
+		is_over |= counting->last_read >= stop || printed == options->most_intervals;
+	}
+	return NULL;
+}
+
+static void finish(void *context)
+{
+	struct counting *counting = context;
+
+	watch_deinit(&counting->watch);
+	counters_close(&counting->counters);
+	event_list_deinit(&counting->events);
+	file_close(&counting->output);
+}
+
+int count_main(int argc, const char **argv)
+{
+	static const struct measurement measurement = {
+		.activity = "counting",
+		.prepare = prepare,
+		.run = run,
+		.close = finish,
+	};
+	CLEANUP(count_options_deinit) struct count_options options;
+
+	struct error *err = count_options_parse(&options, argc, argv);
+	if (err || options.line.answered)
+		return (int)command_finish(err);
+
+	/* Before the fork, after which stdout is the command's alone. */
+	struct counting counting = {
+		.options = &options,
+		.output = options.output ? open(options.output, O_WRONLY | O_CREAT | O_CLOEXEC,
+						DEFFILEMODE)
+					 : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0),
+	};
+	if (counting.output < 0)
+		return wrapper_fail(output_error(&options), options.line.operand_count);
+	return wrapper_measure(&measurement, &counting, options.line.operands);
+}

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/count/counters.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "collector/events/cpus.h"
+#include "libbase/file.h"
+
+static void close_from(struct counters *counters, size_t first)
+{
+	while (counters->open.count > first)
+		file_close(&counters->open.items[--counters->open.count].fd);
+}
+
+void counters_close(struct counters *counters)
+{
+	close_from(counters, 0);
+	vector_deinit(&counters->open);
+}
+
+static struct error *open_event(struct counters *counters, size_t index, struct subject subject)
+{
+	const struct event *event = &counters->events->events.items[index];
+
+	FOR_EACH(encoding, &event->encodings) {
+		if (subject.cpu >= 0 && !cpus_contain(&encoding->cpus, subject.cpu))
+			continue;
+		struct perf_event_attr attr = encoding->attr;
+		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+		attr.precise_ip = 0;
+		attr.disabled = 1;
+		attr.inherit = subject.is_inherited;
+		attr.enable_on_exec = subject.awaits_exec;
+
+		TRY(vector_reserve(&counters->open, 1));
+		int fd = event_open(&attr, subject.tid, subject.cpu, -1, 0);
+		if (fd < 0)
+			return event_explain_refusal(event->name, &attr, subject.tid, subject.cpu,
+						     errno);
+		counters->open.items[counters->open.count++] =
+			(struct counter){ .fd = fd, .event = index, .subject = subject };
+	}
+	return NULL;
+}
+
+struct error *counters_add(struct counters *counters, struct subject subject)
+{
+	size_t before = counters->open.count;
+
+	for (size_t event = 0; event < counters->events->events.count; event++) {
+		struct error *err = open_event(counters, event, subject);
+		if (err) {
+			close_from(counters, before);
+			return err;
+		}
+	}
+	return NULL;
+}
+
+struct error *counters_start(const struct counters *counters)
+{
+	FOR_EACH(counter, &counters->open) {
+		if (!counter->subject.awaits_exec &&
+		    ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
+			return error_errno(errno, "cannot start a counter");
+	}
+	return NULL;
+}
+
+static int subject_id(const struct counter *counter)
+{
+	return MAX(counter->subject.tid, counter->subject.cpu);
+}
+
+/* The scheduler's events happen in kernel mode only, so user mode's zero would be no answer. */
+static bool is_out_of_sight(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->encodings.items->attr;
+	return event->kernel_refused && attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+/* Reads one event of one subject, on each kind of core, and moves *next past those counters. */
+static struct error *read_cores(struct counters *counters, size_t *next, struct reading *joined)
+{
+	const struct counter *first = &counters->open.items[*next];
+
+	for (; *next < counters->open.count; ++*next) {
+		struct counter *counter = &counters->open.items[*next];
+		if (counter->event != first->event || subject_id(counter) != subject_id(first))
+			break;
+		struct reading now;
+		ssize_t size = read(counter->fd, &now, sizeof(now));
+		if (size != sizeof(now))
+			return error_errno(size < 0 ? errno : ENODATA, "cannot read a counter");
+		*joined = reading_join_cores(*joined, reading_since(now, counter->last));
+		counter->last = now;
+	}
+	if (is_out_of_sight(&counters->events->events.items[first->event]))
+		joined->running = 0;
+	return NULL;
+}
+
+struct error *counters_read(struct counters *counters, bool per_subject, count_row_vector *rows)
+{
+	const struct event *events = counters->events->events.items;
+
+	for (size_t i = 0; !per_subject && i < counters->events->events.count; i++)
+		TRY(vector_push(rows, (struct count_row){ .event = &events[i], .id = -1 }));
+
+	for (size_t next = 0; next < counters->open.count;) {
+		const struct counter *counter = &counters->open.items[next];
+		struct reading reading = { 0 };
+
+		TRY(read_cores(counters, &next, &reading));
+		if (per_subject)
+			TRY(vector_push(rows, (struct count_row){ .event = &events[counter->event],
+								  .id = subject_id(counter) }));
+		total_add(&rows->items[per_subject ? rows->count - 1 : counter->event].total,
+			  reading);
+	}
+	return NULL;
+}

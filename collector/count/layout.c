@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/count/layout.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "libbase/clock.h"
+#include "libbase/text.h"
+
+#define NOT_COUNTED "Event not counted"
+
+enum {
+	SCHEMA_VERSION = 1,
+	NAME_GAP = 9,
+	ID_WIDTH = 10,
+	COUNT_WIDTH = 25,
+	MOST_DIGITS = 20,
+};
+
+static const struct {
+	const char *key;
+	const char *phrase;
+} scopes[] = {
+	[SCOPE_COMMAND] = { "command", NULL },
+	[SCOPE_PROCESSES] = { "processes", "the specified process(es)" },
+	[SCOPE_THREADS] = { "threads", "the specified thread(s)" },
+	[SCOPE_CPUS] = { "cpus", "the specified CPU(s)" },
+	[SCOPE_SYSTEM] = { "system", "the whole system" },
+};
+
+static void put_share(struct buffer *out, const struct total *total)
+{
+	uint64_t share = total_share(total);
+	buffer_printf(out, "%" PRIu64 ".%02" PRIu64, share / 100, share % 100);
+}
+
+static void put_last_column(struct buffer *out, const struct total *total)
+{
+	if (total_is_counted(total))
+		put_share(out, total);
+	else
+		buffer_put_text(out, NOT_COUNTED);
+	buffer_put_u8(out, '\n');
+}
+
+static void put_timestamp(struct buffer *out, const char *label, uint64_t time, uint64_t interval)
+{
+	buffer_printf(out, "\n%s%" PRIu64, label, time / SECOND);
+	if (interval % SECOND)
+		buffer_printf(out, ".%" PRIu64, time % SECOND / (SECOND / 10));
+}
+
+static void put_elapsed(struct buffer *out, uint64_t elapsed)
+{
+	uint64_t seconds = elapsed / SECOND;
+
+	buffer_put_text(out, "\nEvents were actively counted for ");
+	if (seconds >= 60)
+		buffer_printf(out, " %" PRIu64 " minute%s and %" PRIu64 " seconds.", seconds / 60,
+			      seconds >= 120 ? "s" : "", seconds % 60);
+	else if (seconds)
+		buffer_printf(out, "%.1f seconds.", (double)elapsed / SECOND);
+	else
+		buffer_printf(out, "%" PRIu64 " nanoseconds.", elapsed);
+}
+
+static void put_count_column(struct buffer *out, const struct total *total)
+{
+	char digits[MOST_DIGITS + 1] = "-";
+	if (total_is_counted(total))
+		snprintf(digits, sizeof(digits), "%" PRIu64, total_estimate(total));
+
+	int length = (int)strlen(digits);
+	for (int i = 0; i < length; i++)
+		buffer_printf(out, "%s%c", i && (length - i) % 3 == 0 ? "," : "", digits[i]);
+	buffer_printf(out, "%*s", MAX(1, COUNT_WIDTH - length - (length - 1) / 3), "");
+}
+
+static void put_text(struct buffer *out, const struct count_sheet *sheet,
+		     const struct count_options *options)
+{
+	bool is_scaled = false;
+	int name_width = 0;
+
+	FOR_EACH(row, &sheet->rows) {
+		is_scaled |= total_is_scaled(&row->total);
+		name_width = MAX(name_width, (int)strlen(row->event->name) + NAME_GAP);
+	}
+	if (options->interval)
+		put_timestamp(out, "Current time (seconds since epoch): ", sheet->ended,
+			      options->interval);
+	else
+		put_elapsed(out, sheet->elapsed);
+
+	buffer_printf(out, "\nEvent counts (%s) for ", is_scaled ? "scaled" : "actual");
+	text_put_safe(out, options->scope == SCOPE_COMMAND ? options->line.operands[0]
+							   : scopes[options->scope].phrase);
+	buffer_printf(out, ":\n\t%-*s", name_width, "Event");
+	if (options->per_cpu || options->per_thread)
+		buffer_printf(out, "%-*s", ID_WIDTH, options->per_cpu ? "CPU" : "Task ID");
+	buffer_printf(out, "%-*s%% time counted\n", COUNT_WIDTH, "Count");
+
+	FOR_EACH(row, &sheet->rows) {
+		buffer_printf(out, "\t%-*s", name_width, row->event->name);
+		if (row->id >= 0)
+			buffer_printf(out, "%-*d", ID_WIDTH, row->id);
+		put_count_column(out, &row->total);
+		put_last_column(out, &row->total);
+	}
+}
+
+static void put_brief(struct buffer *out, const struct count_sheet *sheet,
+		      const struct count_options *options)
+{
+	if (options->interval)
+		put_timestamp(out, "timestamp,", sheet->ended, options->interval);
+	buffer_put_u8(out, '\n');
+	FOR_EACH(row, &sheet->rows) {
+		if (row->id >= 0)
+			buffer_printf(out, "%d,", row->id);
+		buffer_printf(out, "%s,", row->event->name);
+		if (total_is_counted(&row->total))
+			buffer_printf(out, "%" PRIu64, total_estimate(&row->total));
+		buffer_put_u8(out, ',');
+		put_last_column(out, &row->total);
+	}
+}
+
+/* Safe text has no control characters, which leaves two to escape. */
+static void put_json_string(struct buffer *out, const char *text)
+{
+	AUTO_BUFFER struct buffer safe = { 0 };
+
+	text_put_safe(&safe, text);
+	buffer_put_u8(out, '"');
+	for (const char *at = buffer_text(&safe); *at; at++)
+		buffer_printf(out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+	buffer_put_u8(out, '"');
+	out->failed |= safe.failed;
+}
+
+static void put_json_row(struct buffer *out, const struct count_row *row, const char *id_key)
+{
+	const struct total *total = &row->total;
+
+	buffer_put_text(out, "{\"event\":");
+	put_json_string(out, row->event->name);
+	if (row->id >= 0)
+		buffer_printf(out, ",\"%s\":%d", id_key, row->id);
+	if (total_is_counted(total))
+		buffer_printf(out, ",\"count\":%" PRIu64 ",\"raw_count\":%" PRIu64,
+			      total_estimate(total), total->raw.value);
+	else
+		buffer_put_text(out, ",\"count\":null,\"raw_count\":null");
+	buffer_printf(out,
+		      ",\"enabled_ns\":%" PRIu64 ",\"running_ns\":%" PRIu64
+		      ",\"scaled\":%s,\"kernel_hidden\":%s,\"percent_counted\":",
+		      total->raw.enabled, total->raw.running,
+		      total_is_scaled(total) ? "true" : "false",
+		      row->event->kernel_refused ? "true" : "false");
+	put_share(out, total);
+	buffer_put_u8(out, '}');
+}
+
+static void put_json(struct buffer *out, const struct count_sheet *sheet,
+		     const struct count_options *options)
+{
+	buffer_printf(out, "{\"schema\":%d,\"scope\":\"%s\",\"command\":[", SCHEMA_VERSION,
+		      scopes[options->scope].key);
+	for (size_t i = 0; i < options->line.operand_count; i++) {
+		buffer_put_text(out, i ? "," : "");
+		put_json_string(out, options->line.operands[i]);
+	}
+	buffer_printf(out,
+		      "],\"timestamp\":%" PRIu64 ".%03" PRIu64 ",\"elapsed_ns\":%" PRIu64
+		      ",\"counts\":[",
+		      sheet->ended / SECOND, sheet->ended % SECOND / MILLISECOND, sheet->elapsed);
+	FOR_EACH(row, &sheet->rows) {
+		buffer_put_text(out, row == sheet->rows.items ? "" : ",");
+		put_json_row(out, row, options->per_cpu ? "cpu" : "tid");
+	}
+	buffer_put_text(out, "]}\n");
+}
+
+void layout_put(struct buffer *out, const struct count_sheet *sheet,
+		const struct count_options *options)
+{
+	switch (options->format) {
+	case FORMAT_TEXT:
+		put_text(out, sheet, options);
+		break;
+	case FORMAT_BRIEF:
+		put_brief(out, sheet, options);
+		break;
+	case FORMAT_JSON:
+		put_json(out, sheet, options);
+		break;
+	}
+}
