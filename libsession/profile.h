@@ -39,7 +39,9 @@ struct profile_run {
 	string_id cpu_model;
 	uint32_t cpu_khz;
 	uint32_t cpu_count;
-	uint32_t flags; /* enum run_flag */
+	uint32_t flags;	   /* enum run_flag */
+	string_id vmlinux; /* the path of the kernel's ELF file, if one was given */
+	uint32_t padding;  /* zero, for runs are compared as bytes */
 };
 
 enum event_flag {

@@ -41,6 +41,7 @@ static const struct schema schemas[BLOCK_KINDS] = {
 		NUMBER(profile_run, cpu_khz, PLAIN),
 		NUMBER(profile_run, cpu_count, PLAIN),
 		NUMBER(profile_run, flags, PLAIN),
+		STRING(profile_run, vmlinux),
 	} },
 	[BLOCK_NOTES] = { DEFINITIONS(notes), .columns = {
 		STRING(profile_note, text),

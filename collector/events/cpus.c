@@ -68,6 +68,15 @@ struct error *cpus_online(const char *sys, cpu_vector *cpus)
 	return cpus->count ? NULL : error_new("%s names no CPU", path);
 }
 
+const struct event_encoding *cpus_encoding_for(const struct event *event, int cpu)
+{
+	FOR_EACH(encoding, &event->encodings) {
+		if (cpus_contain(&encoding->cpus, cpu))
+			return encoding;
+	}
+	return NULL;
+}
+
 static void keep_online(cpu_vector *cpus, const cpu_vector *online)
 {
 	size_t kept = 0;

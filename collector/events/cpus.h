@@ -9,6 +9,9 @@ MUST_CHECK struct error *cpus_parse(const char *text, cpu_vector *cpus);
 
 bool cpus_contain(const cpu_vector *cpus, int cpu);
 
+/* How the PMU of `cpu` counts the event, or NULL if it cannot. */
+const struct event_encoding *cpus_encoding_for(const struct event *event, int cpu);
+
 /* The counters of one kind of core. */
 struct core_pmu {
 	uint32_t type;	 /* for perf_event_attr */

@@ -101,12 +101,15 @@ static unsigned probe_features(void)
 	struct perf_event_attr with_build_ids = ring_dummy_attr();
 	struct perf_event_attr with_lost_count = ring_dummy_attr();
 	struct perf_event_attr with_cgroups = ring_dummy_attr();
+	struct perf_event_attr with_kernel_code = ring_dummy_attr();
 
+	with_kernel_code.ksymbol = 1;
 	with_build_ids.build_id = 1;
 	with_cgroups.sample_type = PERF_SAMPLE_CGROUP;
 	with_lost_count.read_format = FORMAT_LOST;
 	return (kernel_accepts(&with_build_ids) ? FEATURE_BUILD_IDS : 0) |
 	       (kernel_accepts(&with_lost_count) ? FEATURE_LOST_COUNT : 0) |
+	       (kernel_accepts(&with_kernel_code) ? FEATURE_KERNEL_CODE : 0) |
 	       (kernel_accepts(&with_cgroups) ? FEATURE_CGROUPS : 0);
 }
 
@@ -150,6 +153,7 @@ static struct perf_event_attr sideband_attr(const struct sampler *sampler)
 	attr.comm = 1;
 	attr.comm_exec = 1;
 	attr.task = 1;
+	attr.ksymbol = sampler->wants_own_kernel_code;
 	attr.cgroup = (sampler->features & FEATURE_CGROUPS) != 0;
 	attr.build_id = (sampler->features & FEATURE_BUILD_IDS) != 0;
 	return with_common_attributes(sampler, attr);
@@ -211,11 +215,11 @@ static struct error *open_for_samples(struct sampler *sampler, const struct ring
 	const struct event_list *list = sampler->options.events;
 
 	for (uint32_t event = 0; event < list->events.count; event++) {
-		FOR_EACH(encoding, &list->events.items[event].encodings) {
-			if (cpus_contain(&encoding->cpus, ring->cpu))
-				TRY(open_into(sampler, ring, sampling_attr(sampler, encoding),
-					      event, subject));
-		}
+		const struct event_encoding *encoding =
+			cpus_encoding_for(&list->events.items[event], ring->cpu);
+		if (encoding)
+			TRY(open_into(sampler, ring, sampling_attr(sampler, encoding), event,
+				      subject));
 	}
 	return NULL;
 }
@@ -231,6 +235,29 @@ static struct error *follow(struct sampler *sampler, struct subject samples,
 			      sideband));
 	}
 	return NULL;
+}
+
+static struct error *open_for_kernel_code(struct sampler *sampler)
+{
+	struct perf_event_attr attr = with_common_attributes(sampler, ring_dummy_attr());
+	attr.ksymbol = 1;
+	FOR_EACH(rings, &sampler->rings)
+		TRY(open_into(sampler, &rings->sideband, attr, SIDEBAND_EVENT,
+			      (struct subject){ .pid = -1, .is_enabled = true }));
+	return NULL;
+}
+
+struct error *sampler_follow_kernel_code(struct sampler *sampler, bool *hears_all)
+{
+	*hears_all = false;
+	if (!(sampler->features & FEATURE_KERNEL_CODE))
+		return NULL;
+
+	struct error *err = open_for_kernel_code(sampler);
+	*hears_all = !err;
+	sampler->wants_own_kernel_code = !*hears_all;
+	sampler->ended = sampler->open.count; /* these have no thread to wait for */
+	return error_tolerate(err);
 }
 
 struct error *sampler_follow_exec(struct sampler *sampler, int pid, bool samples_at_once)

@@ -22,9 +22,10 @@ struct open_event {
 
 /* What a newer kernel offers, and an older one refuses. */
 enum kernel_feature {
-	FEATURE_BUILD_IDS = 1 << 0,  /* in mapping records */
-	FEATURE_LOST_COUNT = 1 << 1, /* read from an event */
-	FEATURE_CGROUPS = 1 << 2,    /* in samples */
+	FEATURE_BUILD_IDS = 1 << 0,   /* in mapping records */
+	FEATURE_LOST_COUNT = 1 << 1,  /* read from an event */
+	FEATURE_CGROUPS = 1 << 2,     /* in samples */
+	FEATURE_KERNEL_CODE = 1 << 3, /* records of BPF programs and the like */
 };
 
 enum stack_method {
@@ -46,6 +47,7 @@ struct sampler_options {
 struct sampler {
 	struct sampler_options options;
 	unsigned features;
+	bool wants_own_kernel_code; /* the targets' loads are all that this user may hear of */
 	VECTOR(struct cpu_rings) rings;
 	VECTOR(struct open_event) open;
 	size_t ended; /* so many of those are known to have lost their threads */
@@ -60,6 +62,12 @@ struct losses {
 /* Makes the rings, as large as this user may. It needs sampler_deinit() after a failure too. */
 MUST_CHECK struct error *sampler_init(struct sampler *sampler, struct sampler_options options);
 void sampler_deinit(struct sampler *sampler);
+
+/*
+ * Asks for records of the code that the kernel generates: for any task if that is allowed, and else
+ * for the targets. Call it before they are followed.
+ */
+MUST_CHECK struct error *sampler_follow_kernel_code(struct sampler *sampler, bool *hears_all);
 
 /*
  * Each of these opens events that report mappings and tasks, and events that take samples once they

@@ -169,6 +169,18 @@ static void read_task(struct cursor *in, enum record_type type, struct record *r
 	record->parent.tid = cursor_u32(in);
 }
 
+static void read_kernel_code(struct cursor *in, struct record *record)
+{
+	struct kernel_code_report *code = &record->code;
+
+	record->type = RECORD_KERNEL_CODE;
+	code->start.value = cursor_u64(in);
+	code->size = cursor_u32(in);
+	code->is_bpf = cursor_u16(in) == PERF_RECORD_KSYMBOL_TYPE_BPF;
+	code->is_unload = cursor_u16(in) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+	code->name = cursor_string(in);
+}
+
 static void read_other(struct cursor *in, const struct record_layout *layout,
 		       struct perf_event_header header, struct record *record)
 {
@@ -194,6 +206,9 @@ static void read_other(struct cursor *in, const struct record_layout *layout,
 		record->type = RECORD_CGROUP;
 		record->cgroup.id = cursor_u64(in);
 		record->cgroup.path = cursor_string(in);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		read_kernel_code(in, record);
 		break;
 	case PERF_RECORD_LOST:
 		record->type =

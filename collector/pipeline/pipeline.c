@@ -69,6 +69,8 @@ struct error *pipeline_add(struct pipeline *pipeline, const struct record *recor
 {
 	if (record->type == RECORD_IGNORED || is_of_hidden_task(pipeline, record))
 		return NULL;
+	if (record->type == RECORD_KERNEL_CODE && pipeline->options.kernel)
+		kernel_generated_expect(kernel_generated(pipeline->options.kernel), record->time);
 	TRY(vector_reserve(&pipeline->order.waiting, 1));
 
 	struct record *copy = &pipeline->order.waiting.items[pipeline->order.waiting.count];
@@ -146,6 +148,7 @@ static struct error *use_record(void *context, struct record *record)
 {
 	struct pipeline *pipeline = context;
 	struct process_table *processes = &pipeline->processes;
+	struct kernel *kernel = pipeline->options.kernel;
 	uint64_t *tallies = pipeline->profile.tallies;
 
 	tallies[TALLY_LATE] += record->time < pipeline->time;
@@ -168,12 +171,18 @@ static struct error *use_record(void *context, struct record *record)
 	case RECORD_CGROUP:
 		return cgroups_add(&pipeline->tasks.cgroups, record->cgroup.id,
 				   record->cgroup.path);
+	case RECORD_KERNEL_CODE:
+		return kernel ? kernel_generated_apply(kernel_generated(kernel), &record->code,
+						       record->time)
+			      : NULL;
 	case RECORD_LOST_SAMPLES:
 		tallies[TALLY_LOST] += record->lost;
 		break;
 	case RECORD_LOST_RECORDS:
 		tallies[TALLY_LOST_RECORDS] += record->lost;
 		process_table_distrust(processes);
+		if (kernel)
+			kernel_generated_distrust(kernel_generated(kernel));
 		if (pipeline->options.is_live)
 			process_table_check_lives(processes, clock_now(CLOCK_MONOTONIC));
 		break;

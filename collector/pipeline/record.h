@@ -6,6 +6,7 @@
 #pragma once
 
 #include "libbase/cursor.h"
+#include "libmaps/kernel/generated.h"
 #include "libmaps/process.h"
 
 enum record_type {
@@ -17,6 +18,7 @@ enum record_type {
 	RECORD_RENAME,
 	RECORD_EXIT,
 	RECORD_CGROUP,
+	RECORD_KERNEL_CODE,
 	RECORD_LOST_SAMPLES,
 	RECORD_LOST_RECORDS, /* mapping and task records may be missing from this time on */
 	RECORD_THROTTLE,
@@ -61,6 +63,7 @@ struct record {
 			uint64_t id;
 			const char *path;
 		} cgroup;
+		struct kernel_code_report code;
 		uint64_t lost;
 	};
 };

@@ -22,6 +22,7 @@ struct error *run_setting_define(const struct run_setting *setting, struct profi
 	TRY(string_pool_add(&profile->strings, setting->kernel_release, &run.kernel_release));
 	TRY(string_pool_add(&profile->strings, setting->architecture, &run.architecture));
 	TRY(string_pool_add(&profile->strings, setting->cpu_model, &run.cpu_model));
+	TRY(string_pool_add(&profile->strings, setting->vmlinux, &run.vmlinux));
 	TRY_ALLOC(table_intern(&profile->runs, &run));
 
 	FOR_EACH(event, &setting->events)

@@ -20,6 +20,7 @@ struct run_setting {
 	const char *kernel_release;
 	const char *architecture;
 	const char *cpu_model;
+	const char *vmlinux;
 	VECTOR(struct event_setting) events;
 };
 

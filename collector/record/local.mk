@@ -4,6 +4,7 @@ libcollector_a_SOURCES += \
 	collector/record/control.c collector/record/control.h \
 	collector/record/coverage.c collector/record/coverage.h \
 	collector/record/description.c collector/record/description.h \
+	collector/record/hotplug.c collector/record/hotplug.h \
 	collector/record/options.c collector/record/options.h \
 	collector/record/record.c \
 	collector/record/recorder.c collector/record/recorder.h \

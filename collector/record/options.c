@@ -36,6 +36,8 @@ static const struct poptOption table[] = {
 	  "sample whatever runs in this control group", "PATH" },
 	{ "filter", 0, POPT_ARG_STRING, NULL, KEY_FILTER,
 	  "keep only samples in this library or function", "IMAGE[:SYMBOL]" },
+	{ "vmlinux", 'k', POPT_ARG_STRING, NULL, 'k',
+	  "the running kernel's ELF file, for exact names and source lines", "FILE" },
 	{ "duration", 0, POPT_ARG_STRING, NULL, KEY_DURATION, "stop after this time", "SECONDS" },
 	{ "delay", 0, POPT_ARG_STRING, NULL, KEY_DELAY,
 	  "start after this time; SIGUSR1 pauses and resumes", "SECONDS" },
@@ -108,6 +110,9 @@ static struct error *take_option(void *settings, int key, const char *argument)
 		break;
 	case KEY_FILTER:
 		options->filter = argument;
+		break;
+	case 'k':
+		options->vmlinux = argument;
 		break;
 	case KEY_DURATION:
 		return command_seconds("--duration", argument, 0.001, &options->duration);

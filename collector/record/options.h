@@ -14,6 +14,7 @@ struct record_options {
 	size_t stack_bytes; /* 0 for the default */
 	struct targets targets;
 	const char *filter;
+	const char *vmlinux;
 
 	/* In nanoseconds; 0 where the option was not given. */
 	uint64_t delay;

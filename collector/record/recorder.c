@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/record/recorder.h"
 
+#include <errno.h>
+
 #include "collector/record/attach.h"
 #include "collector/record/coverage.h"
+#include "collector/record/hotplug.h"
 #include "libbase/clock.h"
 
 #define FLUSH_INTERVAL SECOND
@@ -43,14 +46,30 @@ static struct error *note_hidden_kernel(struct recorder *recorder)
 	return NULL;
 }
 
+static struct error *follow_kernel(struct recorder *recorder)
+{
+	const char *vmlinux = recorder->options->vmlinux;
+
+	TRY(kernel_create((struct kernel_paths){ 0 }, &recorder->kernel));
+	if (vmlinux) {
+		TRY(kernel_use_vmlinux(recorder->kernel, vmlinux));
+		recorder->vmlinux = realpath(vmlinux, NULL);
+		if (!recorder->vmlinux)
+			return error_errno(errno, "cannot find the full path of %s", vmlinux);
+		recorder->description.setting.vmlinux = recorder->vmlinux;
+	}
+	return sampler_follow_kernel_code(&recorder->sampler,
+					  &kernel_generated(recorder->kernel)->hears_all);
+}
+
 static struct error *make_pipeline(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
 
 	TRY(description_init(&recorder->description, options, &recorder->events,
 			     recorder->sampler.rings.count));
-	if (samples_kernel(&recorder->description.setting))
-		TRY(kernel_create((struct kernel_paths){ 0 }, &recorder->kernel));
+	if (samples_kernel(&recorder->description.setting) || options->vmlinux)
+		TRY(follow_kernel(recorder));
 
 	const struct pipeline_options pipeline = {
 		.setting = &recorder->description.setting,
@@ -72,6 +91,7 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 	if (options->filter)
 		TRY(filter_init(&recorder->filter, options->filter));
 	TRY(targets_cpus(&options->targets, &recorder->cpus));
+	TRY(cpus_online(NULL, &recorder->online));
 	TRY(choose_events(recorder));
 	TRY(session_output_open(&recorder->output, options->directory, options->append));
 
@@ -106,7 +126,9 @@ void recorder_deinit(struct recorder *recorder)
 	session_output_close(&recorder->output);
 	description_deinit(&recorder->description);
 	filter_deinit(&recorder->filter);
+	free(recorder->vmlinux);
 	vector_deinit(&recorder->cpus);
+	vector_deinit(&recorder->online);
 	event_list_deinit(&recorder->events);
 	*recorder = RECORDER_CLOSED;
 }
@@ -193,6 +215,13 @@ static void check_on_targets(struct recorder *recorder, uint64_t now)
 		recorder->targets_are_gone = sampler_is_deserted(&recorder->sampler);
 }
 
+static struct error *check_on_machine(struct recorder *recorder)
+{
+	if (recorder->kernel)
+		TRY(kernel_watch(recorder->kernel));
+	return hotplug_check(NULL, &recorder->online, &recorder->pipeline);
+}
+
 struct error *recorder_work(struct recorder *recorder)
 {
 	TRY(take_news(recorder));
@@ -203,6 +232,7 @@ struct error *recorder_work(struct recorder *recorder)
 	if (now < recorder->flushed_at + FLUSH_INTERVAL)
 		return NULL;
 	recorder->flushed_at = now;
+	TRY(check_on_machine(recorder));
 	count_duration(recorder);
 	return pipeline_flush(&recorder->pipeline);
 }
@@ -237,6 +267,7 @@ struct error *recorder_finish(struct recorder *recorder)
 	struct sampler_reading reading = sampler_read(&recorder->sampler);
 	count_untold_losses(recorder, reading.losses);
 	TRY(pipeline_advance(pipeline, UINT64_MAX));
+	TRY(check_on_machine(recorder));
 	TRY(pipeline_flush(pipeline));
 	if (!recorder->options->targets.is_system_wide && !pipeline->has_duplicates)
 		TRY(coverage_check(pipeline, &recorder->events, reading.running));

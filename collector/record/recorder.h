@@ -14,7 +14,9 @@ struct recorder {
 	struct session_output output;
 	struct kernel *kernel;
 	struct description description;
+	char *vmlinux; /* its absolute path, or NULL */
 	cpu_vector cpus;
+	cpu_vector online;
 	struct filter filter;
 	struct sampler sampler;
 	struct drain drain;

@@ -68,7 +68,7 @@ void kernel_cache_close(struct kernel_cache *cache)
 
 static struct header header_for(const struct kernel_cache *cache, struct cursor block)
 {
-	return (struct header){ "hbksym1", cache->key, XXH3_64bits(block.at, block.left) };
+	return (struct header){ "hbksym2", cache->key, XXH3_64bits(block.at, block.left) };
 }
 
 bool kernel_cache_load(struct kernel_cache *cache, struct cursor *block)

@@ -4,19 +4,18 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/utsname.h>
 
-#include "libbase/clock.h"
 #include "libbase/file.h"
-#include "libmaps/elf/identity.h"
+#include "libbase/text.h"
 #include "libmaps/kernel/cache.h"
 #include "libmaps/kernel/modules.h"
-
-/* Some code is never listed, such as seccomp filters. It must not keep us reading kallsyms. */
-#define MODULES_REREAD_PAUSE SECOND
+#include "libmaps/kernel/vmlinux.h"
 
 struct kernel {
 	char *kallsyms_path;
 	char *modules_path;
+	char *modules_directory;
 	char *sys;
 	struct build_id build_id;
 
@@ -31,9 +30,10 @@ struct kernel {
 	atomic_bool is_abandoned;
 
 	struct kernel_modules modules;
-	uint64_t modules_read_at; /* 0 if never */
-	const struct kernel_module *last_module;
-	struct build_id last_module_id;
+	struct kernel_generated generated;
+
+	struct image *vmlinux; /* may be NULL */
+	uint64_t vmlinux_shift;
 };
 
 static struct error *read_own_symbols(struct kernel *kernel)
@@ -50,7 +50,7 @@ static struct error *read_own_symbols(struct kernel *kernel)
 			continue;
 		if ((!text.value && symbol.is_code) || strcmp(symbol.name, "_text") == 0)
 			text = symbol.address;
-		TRY(kernel_symbols_add(&builder, &symbol, 0));
+		TRY(kernel_symbols_add(&builder, &symbol));
 	}
 	TRY(kallsyms_check(&reader));
 	TRY(kernel_symbols_finish(&builder, text, &kernel->block));
@@ -97,15 +97,24 @@ static struct error *join_path(const char *directory, const char *name, char **p
 	return error_no_memory();
 }
 
-/* A file that is missing leaves the id empty. */
-static struct error *read_build_id(const char *sys, const char *name, struct build_id *id)
+static struct error *start_modules(struct kernel *kernel, const char *directory)
 {
-	AUTO_FREE char *path = NULL;
-	AUTO_BUFFER struct buffer notes = { 0 };
-	TRY(join_path(sys, name, &path));
-	TRY(error_tolerate(file_read_whole(path, MIB, &notes)));
-	*id = build_id_from_notes(cursor_over(notes.bytes.items, notes.bytes.count), 4);
-	return NULL;
+	struct utsname names = { 0 };
+	uname(&names);
+	if (directory)
+		kernel->modules_directory = strdup(directory);
+	else
+		TRY(join_path("/lib/modules", names.release, &kernel->modules_directory));
+	TRY_ALLOC(kernel->modules_directory);
+
+	kernel_generated_init(&kernel->generated, kernel->kallsyms_path);
+	kernel->modules = (struct kernel_modules){
+		.list = kernel->modules_path,
+		.kallsyms = kernel->kallsyms_path,
+		.sys = kernel->sys,
+		.directory = kernel->modules_directory,
+	};
+	return kernel_modules_look(&kernel->modules);
 }
 
 static struct error *start(struct kernel *kernel, struct kernel_paths paths)
@@ -117,7 +126,8 @@ static struct error *start(struct kernel *kernel, struct kernel_paths paths)
 	TRY(join_path(proc, "modules", &kernel->modules_path));
 	kernel->sys = strdup(paths.sys ? paths.sys : "/sys");
 	TRY_ALLOC(kernel->sys);
-	TRY(read_build_id(kernel->sys, "kernel/notes", &kernel->build_id));
+	TRY(kernel_read_build_id(kernel->sys, "kernel/notes", &kernel->build_id));
+	TRY(start_modules(kernel, paths.modules));
 
 	/* Before the cache, which must not tell what the kernel has since chosen to hide. */
 	struct kernel_cache_key key = { 0 };
@@ -156,52 +166,111 @@ void kernel_destroy(struct kernel *kernel)
 	await_reader(kernel);
 
 	kernel_modules_deinit(&kernel->modules);
+	kernel_generated_deinit(&kernel->generated);
+	image_release(kernel->vmlinux);
 	kernel_cache_close(&kernel->cache);
 	buffer_deinit(&kernel->block);
 	error_destroy(kernel->problem);
 	free(kernel->kallsyms_path);
 	free(kernel->modules_path);
+	free(kernel->modules_directory);
 	free(kernel->sys);
 	free(kernel);
 }
 
-static struct error *find_module(struct kernel *kernel, struct runtime_addr address, uint64_t time,
-				 const struct kernel_module **module,
-				 struct kernel_function *function)
+static struct error *load_vmlinux(struct kernel *kernel, const char *path)
 {
-	/* Generated code has no known end, so newer code may lie in what seems to be its range. */
-	*module = kernel_modules_find(&kernel->modules, address, function);
-	if (*module && (*module)->size)
-		return NULL;
+	AUTO_BUFFER struct buffer digits = { 0 };
+	text_put_hex(&digits, kernel->build_id.bytes, (size_t)kernel->build_id.size);
+	const char *build_id = buffer_text(&digits);
+	TRY(buffer_check(&digits));
 
-	uint64_t now = clock_now(CLOCK_MONOTONIC);
-	uint64_t read_at = kernel->modules_read_at;
-	if (read_at && (time < read_at || now - read_at < MODULES_REREAD_PAUSE))
-		return NULL;
-
-	kernel->modules_read_at = now;
-	kernel->last_module = NULL;
-	TRY(error_tolerate(kernel_modules_read(&kernel->modules, kernel->kallsyms_path,
-					       kernel->modules_path)));
-	*module = kernel_modules_find(&kernel->modules, address, function);
-	return NULL;
+	CLEANUP(elf_source_deinit) struct elf_source source = { .fd = -1 };
+	AUTO_ELF_FILE struct elf_file file = { 0 };
+	TRY(vmlinux_open(path, build_id, &source, &file, &kernel->vmlinux_shift));
+	TRY(image_create(file_take(&source.fd), (struct image_origin){ path, NULL },
+			 &kernel->vmlinux));
+	return image_load(kernel->vmlinux);
 }
 
-static struct error *describe_module(struct kernel *kernel, const struct kernel_module *module,
-				     struct kernel_place *place)
+struct error *kernel_use_vmlinux(struct kernel *kernel, const char *path)
 {
-	place->is_module = true;
-	place->image = string_pool_text(&kernel->modules.names, module->name);
-	if (module != kernel->last_module) {
-		AUTO_BUFFER struct buffer name = { 0 };
-		const char *bare = place->image + strspn(place->image, "[");
-		buffer_printf(&name, "module/%.*s/notes/.note.gnu.build-id",
-			      (int)strcspn(bare, "]/"), bare);
-		TRY(read_build_id(kernel->sys, buffer_text(&name), &kernel->last_module_id));
-		TRY(buffer_check(&name));
-		kernel->last_module = module;
+	return error_remedy(error_context(load_vmlinux(kernel, path), "--vmlinux %s", path),
+			    "give the running kernel's uncompressed ELF file, as its debug "
+			    "package installs it, or leave the option out");
+}
+
+struct error *kernel_watch(struct kernel *kernel)
+{
+	return kernel_modules_look(&kernel->modules);
+}
+
+struct kernel_generated *kernel_generated(struct kernel *kernel)
+{
+	return &kernel->generated;
+}
+
+static bool name_from(const struct kernel_symbols *symbols, struct runtime_addr address,
+		      struct kernel_place *place)
+{
+	struct kernel_function function;
+	if (!kernel_symbols_find(symbols, address, &function))
+		return false;
+	struct link_addr start = { place->address.value - (address.value - function.start.value) };
+	place->function = (struct image_function){ function.name, start, function.size };
+	return true;
+}
+
+/* What kallsyms counts to a function may be the padding behind it. */
+static void name_from_vmlinux(const struct kernel *kernel, struct kernel_place *place)
+{
+	struct link_addr address = { place->address.value + kernel->vmlinux_shift };
+	if (image_find_function(kernel->vmlinux, address, &place->function))
+		place->function.start.value -= kernel->vmlinux_shift;
+	else
+		place->function = (struct image_function){ 0 };
+}
+
+static void place_in_module(const struct kernel_module *module, struct runtime_addr address,
+			    uint64_t time, struct kernel_place *place)
+{
+	if (!kernel_module_is_certain(module, time)) {
+		place->problem = "a module came or went at about that time and address";
+		return;
 	}
-	place->build_id = kernel->last_module_id;
+	*place = (struct kernel_place){
+		.is_module = true,
+		.image = module->path ? module->path : module->name,
+		.build_id = module->build_id,
+		.address.value = address.value - module->start.value,
+	};
+	if (!name_from(&module->symbols, address, place) && !module->symbols.count)
+		place->problem = module->gone_at == UINT64_MAX
+					 ? "kallsyms lists no functions of it"
+					 : "it was unloaded before its symbols could be read";
+}
+
+static struct error *place_outside(struct kernel *kernel, struct runtime_addr address,
+				   uint64_t time, struct kernel_place *place)
+{
+	const struct kernel_module *module;
+	const struct generated_code *code;
+	TRY(kernel_modules_find(&kernel->modules, address, time, &module));
+	TRY(kernel_generated_find(&kernel->generated, address, time, &code));
+
+	/* Either may seem to reach over the start of the other. */
+	if (module && (!code || module->start.value >= code->start.value))
+		place_in_module(module, address, time, place);
+	else if (code)
+		*place = (struct kernel_place){
+			.is_module = true,
+			.image = code->image,
+			.address.value = address.value,
+			.function = { code->name, { code->start.value }, code->size },
+		};
+	else
+		place->problem =
+			"the kernel listed no code there at the time, as with seccomp filters";
 	return NULL;
 }
 
@@ -215,23 +284,10 @@ struct error *kernel_locate(struct kernel *kernel, struct runtime_addr address, 
 		return kernel->problem->kind == ERROR_NO_MEMORY ? error_no_memory() : NULL;
 	}
 
-	uint64_t shift = kernel->symbols.text.value - KERNEL_TEXT_LINK_ADDR;
-	struct kernel_function function;
-	bool is_named = kernel_symbols_find(&kernel->symbols, address, &function);
-	if (!is_named) {
-		const struct kernel_module *module;
-		TRY(find_module(kernel, address, time, &module, &function));
-		if (module) {
-			TRY(describe_module(kernel, module, place));
-			shift = module->start.value;
-			is_named = true;
-		}
-	}
-
-	place->address.value = address.value - shift;
-	if (is_named)
-		place->function = (struct image_function){ function.name,
-							   { function.start.value - shift },
-							   function.size };
+	place->address.value = address.value - kernel->symbols.text.value + KERNEL_TEXT_LINK_ADDR;
+	if (!name_from(&kernel->symbols, address, place))
+		return place_outside(kernel, address, time, place);
+	if (kernel->vmlinux)
+		name_from_vmlinux(kernel, place);
 	return NULL;
 }

@@ -7,24 +7,20 @@
 #pragma once
 
 #include "libmaps/image.h"
-
-/*
- * The link address that `_text` is given. It is that of vmlinux on x86-64. To match any other
- * vmlinux, add the difference between its `_text` and this.
- */
-#define KERNEL_TEXT_LINK_ADDR UINT64_C(0xffffffff81000000)
+#include "libmaps/kernel/generated.h"
 
 /* NULL members mean the real thing. Tests give made-up ones. */
 struct kernel_paths {
 	const char *proc;
 	const char *sys;
-	const char *cache; /* a directory */
+	const char *cache;   /* a directory */
+	const char *modules; /* the directory with modules.dep */
 };
 
 /* Where a kernel address lies. Its strings last until the next call on the kernel. */
 struct kernel_place {
 	bool is_module;
-	const char *image; /* "[kernel]" or "[MODULE]" */
+	const char *image; /* "[kernel]", a module's path, "[MODULE]" or the like of "[bpf]" */
 	struct build_id build_id;
 	const char *problem; /* as image_problem() */
 
@@ -38,6 +34,15 @@ struct kernel;
 /* Returns at once. Destroying waits until a cold cache has been filled for the next run. */
 MUST_CHECK struct error *kernel_create(struct kernel_paths paths, struct kernel **kernel);
 void kernel_destroy(struct kernel *kernel);
+
+/* Takes names and sizes from the kernel's ELF file. Fails, with the reason, for any other. */
+MUST_CHECK struct error *kernel_use_vmlinux(struct kernel *kernel, const char *path);
+
+/* Looks which modules are loaded. Call it about once a second. */
+MUST_CHECK struct error *kernel_watch(struct kernel *kernel);
+
+/* Where the records of generated code go. */
+struct kernel_generated *kernel_generated(struct kernel *kernel);
 
 /*
  * Locates the code that was at `address` at `time`, on CLOCK_MONOTONIC. The first call waits for

@@ -2,6 +2,8 @@
 libmaps_a_SOURCES += \
 	libmaps/kernel/cache.c \
 	libmaps/kernel/cache.h \
+	libmaps/kernel/generated.c \
+	libmaps/kernel/generated.h \
 	libmaps/kernel/kallsyms.c \
 	libmaps/kernel/kallsyms.h \
 	libmaps/kernel/kernel.c \
@@ -9,4 +11,6 @@ libmaps_a_SOURCES += \
 	libmaps/kernel/modules.c \
 	libmaps/kernel/modules.h \
 	libmaps/kernel/symbols.c \
-	libmaps/kernel/symbols.h
+	libmaps/kernel/symbols.h \
+	libmaps/kernel/vmlinux.c \
+	libmaps/kernel/vmlinux.h

@@ -1,34 +1,55 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libmaps/kernel/modules.h"
 
+#include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
+#include "libmaps/elf/identity.h"
 
-/* Nothing lists the size of generated code, and what lies far behind it may be anything. */
-#define GENERATED_MOST_BYTES 4096
+/* Far longer than a sample waits for its name. */
+#define KEPT_AFTER_UNLOAD (30 * SECOND)
+
+#define STILL_LOADED UINT64_MAX
+
+static void module_deinit(struct kernel_module *module)
+{
+	free(module->name);
+	free(module->path);
+	kernel_symbols_builder_deinit(&module->builder);
+	buffer_deinit(&module->block);
+}
 
 void kernel_modules_deinit(struct kernel_modules *modules)
 {
-	string_pool_deinit(&modules->names);
-	table_deinit(&modules->modules);
-	buffer_deinit(&modules->block);
-	*modules = (struct kernel_modules){ 0 };
+	FOR_EACH(module, &modules->loads)
+		module_deinit(module);
+	vector_deinit(&modules->loads);
 }
 
-static struct error *intern(struct kernel_modules *modules, const char *name, uint16_t *index)
+struct error *kernel_read_build_id(const char *sys, const char *name, struct build_id *id)
 {
-	if (modules->modules.count > UINT16_MAX)
-		return error_new("the kernel lists too many modules");
-	string_id id;
-	TRY(string_pool_add(&modules->names, name, &id));
-	const struct kernel_module *module = table_intern(&modules->modules, &id);
-	TRY_ALLOC(module);
-	*index = (uint16_t)table_index(&modules->modules, module);
-	return NULL;
+	AUTO_BUFFER struct buffer path = { 0 };
+	AUTO_BUFFER struct buffer notes = { 0 };
+	buffer_printf(&path, "%s/%s", sys, name);
+	TRY(error_tolerate(file_read_whole(buffer_text(&path), MIB, &notes)));
+	*id = build_id_from_notes(cursor_over(notes.bytes.items, notes.bytes.count), 4);
+	return buffer_check(&path);
+}
+
+/* Whether the `length` bytes of `text` are the module's name. File names may have '-' for '_'. */
+static bool is_called(const struct kernel_module *module, const char *text, size_t length)
+{
+	if (strlen(module->name) != length + 2)
+		return false;
+	for (size_t i = 0; i < length; i++) {
+		if (module->name[i + 1] != (text[i] == '-' ? '_' : text[i]))
+			return false;
+	}
+	return true;
 }
 
 /* NAME SIZE USES USERS STATE ADDRESS, and perhaps taints. */
-static struct error *add_listed(struct kernel_modules *modules, char *line)
+static struct error *see_line(struct kernel_modules *modules, char *line, uint64_t now)
 {
 	const char *fields[6];
 	for (size_t i = 0; i < ARRAY_COUNT(fields); i++) {
@@ -36,75 +57,177 @@ static struct error *add_listed(struct kernel_modules *modules, char *line)
 		if (!fields[i])
 			return NULL;
 	}
-	uint64_t size;
-	uint64_t start;
-	if (!text_to_u64(fields[1], 10, &size) || !text_to_u64(fields[5], 16, &start) || !start ||
-	    size > UINT64_MAX - start)
+	struct kernel_module load = {
+		.absent_at = modules->looked_at,
+		.first_seen = now,
+		.last_seen = now,
+		.gone_at = STILL_LOADED,
+	};
+	if (!text_to_u64(fields[1], 10, &load.size) ||
+	    !text_to_u64(fields[5], 16, &load.start.value) || !load.start.value ||
+	    load.size > UINT64_MAX - load.start.value)
 		return NULL;
 
-	AUTO_BUFFER struct buffer name = { 0 };
-	buffer_printf(&name, "[%s]", fields[0]);
-	uint16_t index = 0;
-	TRY(intern(modules, buffer_text(&name), &index));
-	modules->modules.items[index].start.value = start;
-	modules->modules.items[index].size = size;
-	return buffer_check(&name);
+	/* The size shrinks when the module's start-up code is freed. */
+	FOR_EACH(module, &modules->loads) {
+		if (module->start.value == load.start.value && module->gone_at == STILL_LOADED &&
+		    is_called(module, fields[0], strlen(fields[0]))) {
+			module->last_seen = now;
+			module->size = load.size;
+			return NULL;
+		}
+	}
+	TRY(vector_reserve(&modules->loads, 1));
+	TRY_ALLOC(asprintf(&load.name, "[%s]", fields[0]) >= 0);
+	modules->loads.items[modules->loads.count++] = load;
+	return NULL;
 }
 
-static struct error *read_list(struct kernel_modules *modules, const char *path)
+static void retire_unseen(struct kernel_modules *modules, uint64_t now)
 {
+	size_t kept = 0;
+	FOR_EACH(module, &modules->loads) {
+		if (module->last_seen != now)
+			module->gone_at = MIN(module->gone_at, now);
+		if (module->gone_at < now && now - module->gone_at > KEPT_AFTER_UNLOAD)
+			module_deinit(module);
+		else
+			modules->loads.items[kept++] = *module;
+	}
+	modules->loads.count = kept;
+}
+
+struct error *kernel_modules_look(struct kernel_modules *modules)
+{
+	uint64_t now = MAX(clock_now(CLOCK_MONOTONIC), modules->looked_at + 1);
 	AUTO_BUFFER struct buffer content = { 0 };
-	TRY(file_read_whole(path, 16 * MIB, &content));
+
+	/* A kernel without modules has no list. */
+	TRY(error_tolerate(file_read_whole(modules->list, 16 * MIB, &content)));
 	for (char *rest = buffer_text(&content); rest && *rest;)
-		TRY(add_listed(modules, strsep(&rest, "\r\n")));
+		TRY(see_line(modules, strsep(&rest, "\r\n"), now));
+	retire_unseen(modules, now);
+	modules->looked_at = now;
 	return buffer_check(&content);
 }
 
-static struct error *read_symbols(struct kernel_modules *modules, const char *path,
-				  struct kernel_symbols_builder *builder)
+static struct kernel_module *find_undescribed(struct kernel_modules *modules, const char *name,
+					      size_t length)
+{
+	FOR_EACH(module, &modules->loads) {
+		if (!module->is_described && module->gone_at == STILL_LOADED &&
+		    is_called(module, name, length))
+			return module;
+	}
+	return NULL;
+}
+
+static struct error *read_symbols(struct kernel_modules *modules)
 {
 	AUTO_KALLSYMS struct kallsyms reader = { 0 };
-	TRY(kallsyms_open(&reader, path));
+	TRY(kallsyms_open(&reader, modules->kallsyms));
+
+	struct kernel_module *module = NULL;
 	for (struct kallsyms_symbol symbol; kallsyms_next(&reader, &symbol);) {
-		if (!symbol.module || !symbol.address.value)
+		if (!symbol.module)
 			continue;
-		uint16_t owner = 0;
-		TRY(intern(modules, symbol.module, &owner));
-		TRY(kernel_symbols_add(builder, &symbol, owner));
+		if (!module || strcmp(module->name, symbol.module) != 0)
+			module = find_undescribed(modules, symbol.module + 1,
+						  strcspn(symbol.module + 1, "]"));
+		if (module && symbol.address.value - module->start.value < module->size)
+			TRY(kernel_symbols_add(&module->builder, &symbol));
 	}
-	TRY(kallsyms_check(&reader));
-
-	/* Leaves the last function open-ended, for kernel_modules_find() to bound. */
-	return kernel_symbols_add(builder, &(struct kallsyms_symbol){ .address = { UINT64_MAX } },
-				  0);
+	return kallsyms_check(&reader);
 }
 
-struct error *kernel_modules_read(struct kernel_modules *modules, const char *kallsyms,
-				  const char *list)
+/* Each line of modules.dep is a module's path, a colon, and the paths of those that it needs. */
+static struct error *read_paths(struct kernel_modules *modules)
 {
-	kernel_modules_deinit(modules);
-	TRY(error_tolerate(read_list(modules, list))); /* a kernel without modules has no list */
+	AUTO_BUFFER struct buffer path = { 0 };
+	AUTO_BUFFER struct buffer content = { 0 };
+	buffer_printf(&path, "%s/modules.dep", modules->directory);
+	TRY(buffer_check(&path));
+	TRY(file_read_whole(buffer_text(&path), 64 * MIB, &content));
 
-	CLEANUP(kernel_symbols_builder_deinit) struct kernel_symbols_builder builder = { 0 };
-	TRY(read_symbols(modules, kallsyms, &builder));
-	TRY(kernel_symbols_finish(&builder, (struct runtime_addr){ 0 }, &modules->block));
-	struct cursor block = cursor_over(modules->block.bytes.items, modules->block.bytes.count);
-	return kernel_symbols_view(block, &modules->symbols) ? NULL : error_no_memory();
+	for (char *rest = buffer_text(&content); rest;) {
+		char *line = strsep(&rest, "\r\n");
+		const char *file = strsep(&line, ":");
+		const char *name = text_base_name(file);
+		struct kernel_module *module = find_undescribed(modules, name, strcspn(name, "."));
+		if (!line || !module || module->path)
+			continue;
+		buffer_clear(&path);
+		if (*file != '/')
+			buffer_printf(&path, "%s/", modules->directory);
+		buffer_put_text(&path, file);
+		TRY(buffer_check(&path));
+		module->path = strdup(buffer_text(&path));
+		TRY_ALLOC(module->path);
+	}
+	return buffer_check(&content);
 }
 
-const struct kernel_module *kernel_modules_find(const struct kernel_modules *modules,
-						struct runtime_addr address,
-						struct kernel_function *function)
+static struct error *finish_description(struct kernel_module *module, const char *sys)
 {
-	if (!kernel_symbols_find(&modules->symbols, address, function))
+	AUTO_BUFFER struct buffer notes = { 0 };
+	const char *bare = module->name + 1;
+	buffer_printf(&notes, "module/%.*s/notes/.note.gnu.build-id", (int)strcspn(bare, "]/"),
+		      bare);
+	TRY(kernel_read_build_id(sys, buffer_text(&notes), &module->build_id));
+	TRY(buffer_check(&notes));
+
+	const struct kallsyms_symbol end = { .address = { module->start.value + module->size } };
+	TRY(kernel_symbols_add(&module->builder, &end));
+	TRY(kernel_symbols_finish(&module->builder, module->start, &module->block));
+	struct cursor block = cursor_over(module->block.bytes.items, module->block.bytes.count);
+	TRY_ALLOC(kernel_symbols_view(block, &module->symbols));
+	return NULL;
+}
+
+/* One pass over kallsyms serves all modules that are new, and none is ever read for twice. */
+static struct error *describe_new_modules(struct kernel_modules *modules)
+{
+	uint64_t began = modules->looked_at;
+	TRY(error_tolerate(read_symbols(modules)));
+	TRY(error_tolerate(read_paths(modules)));
+
+	/* What was read of a module that went meanwhile may be partial, or its successor's. */
+	TRY(kernel_modules_look(modules));
+	FOR_EACH(module, &modules->loads) {
+		if (module->is_described || module->first_seen > began)
+			continue;
+		module->is_described = true;
+		if (module->gone_at == STILL_LOADED)
+			TRY(finish_description(module, modules->sys));
+		kernel_symbols_builder_deinit(&module->builder);
+	}
+	return NULL;
+}
+
+/* Sizes overstate, so of the ranges that hold an address the one that starts last is right. */
+static const struct kernel_module *nearest(const struct kernel_modules *modules,
+					   struct runtime_addr address, uint64_t time)
+{
+	const struct kernel_module *best = NULL;
+	FOR_EACH(module, &modules->loads) {
+		if (address.value - module->start.value < module->size &&
+		    module->absent_at < time && time < module->gone_at &&
+		    (!best || module->start.value > best->start.value))
+			best = module;
+	}
+	return best;
+}
+
+struct error *kernel_modules_find(struct kernel_modules *modules, struct runtime_addr address,
+				  uint64_t time, const struct kernel_module **found)
+{
+	/* Samples come in batches, and one look serves all that have been taken so far. */
+	if (time > modules->looked_at)
+		TRY(kernel_modules_look(modules));
+	*found = nearest(modules, address, time);
+	if (!*found || (*found)->is_described || (*found)->gone_at != STILL_LOADED)
 		return NULL;
-
-	const struct kernel_module *module = &modules->modules.items[function->owner];
-	uint64_t room = GENERATED_MOST_BYTES;
-	if (module->size) {
-		uint64_t skipped = function->start.value - module->start.value;
-		room = skipped < module->size ? module->size - skipped : 0;
-	}
-	function->size = MIN(function->size, room);
-	return address.value - function->start.value < function->size ? module : NULL;
+	TRY(describe_new_modules(modules));
+	*found = nearest(modules, address, time);
+	return NULL;
 }

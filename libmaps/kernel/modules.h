@@ -1,33 +1,59 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* A snapshot of the code that the kernel loaded or generated: modules, BPF programs and the like.
+/*
+ * Which module lay where, and when. The kernel sends no record of a load, so its list is looked at
+ * again and again, and a module is certain only between two looks that both saw it. Times are on
+ * CLOCK_MONOTONIC.
  */
 #pragma once
 
-#include "libbase/string_pool.h"
+#include "libmaps/elf/types.h"
 #include "libmaps/kernel/symbols.h"
 
+/* One load of a module. */
 struct kernel_module {
-	string_id name; /* with its brackets */
-
-	/* Both are 0 for what kallsyms lists like a module though it is none, such as [bpf]. */
+	char *name; /* with its brackets */
+	char *path; /* NULL if it is not known */
+	struct build_id build_id;
 	struct runtime_addr start;
-	uint64_t size;
-};
+	uint64_t size; /* since Linux 6.4 with its data, which lies elsewhere */
 
-/* All zeroes is an empty snapshot. */
-struct kernel_modules {
-	struct string_pool names;
-	TABLE(string_id, struct kernel_module) modules; /* a symbol's owner is an index */
+	uint64_t absent_at; /* the last look before it came, or 0 */
+	uint64_t first_seen;
+	uint64_t last_seen;
+	uint64_t gone_at; /* the first look after it went, or UINT64_MAX */
+
+	bool is_described;
+	struct kernel_symbols_builder builder;
 	struct buffer block;
 	struct kernel_symbols symbols;
 };
 
-/* Replaces the snapshot with one from the files `kallsyms` and `modules`. */
-MUST_CHECK struct error *kernel_modules_read(struct kernel_modules *modules, const char *kallsyms,
-					     const char *list);
+/* Set the paths, which must outlive it, and zero the rest. */
+struct kernel_modules {
+	const char *list;
+	const char *kallsyms;
+	const char *sys;
+	const char *directory; /* the one with modules.dep */
+
+	VECTOR(struct kernel_module) loads;
+	uint64_t looked_at; /* 0 if never */
+};
+
 void kernel_modules_deinit(struct kernel_modules *modules);
 
-/* Returns NULL if no function is known at `address`. */
-const struct kernel_module *kernel_modules_find(const struct kernel_modules *modules,
-						struct runtime_addr address,
-						struct kernel_function *function);
+/* Reads the list, and forgets modules that went long ago. Call it before the first sample. */
+MUST_CHECK struct error *kernel_modules_look(struct kernel_modules *modules);
+
+/* The module that may have been at `address` at `time`, or NULL. It lasts until the next look. */
+MUST_CHECK struct error *kernel_modules_find(struct kernel_modules *modules,
+					     struct runtime_addr address, uint64_t time,
+					     const struct kernel_module **found);
+
+static inline bool kernel_module_is_certain(const struct kernel_module *module, uint64_t time)
+{
+	return module->first_seen <= time && time <= module->last_seen;
+}
+
+/* Reads a file of ELF notes under `sys`. One that is missing leaves the id empty. */
+MUST_CHECK struct error *kernel_read_build_id(const char *sys, const char *name,
+					      struct build_id *id);

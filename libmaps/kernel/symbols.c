@@ -8,9 +8,9 @@ void kernel_symbols_builder_deinit(struct kernel_symbols_builder *builder)
 }
 
 struct error *kernel_symbols_add(struct kernel_symbols_builder *builder,
-				 const struct kallsyms_symbol *symbol, uint16_t owner)
+				 const struct kallsyms_symbol *symbol)
 {
-	struct kernel_symbol entry = { symbol->address, 0, owner, (uint16_t)symbol->rank };
+	struct kernel_symbol entry = { symbol->address, 0, symbol->rank };
 	if (!builder->names.bytes.count)
 		buffer_put_u8(&builder->names, 0);
 	if (builder->names.bytes.count > UINT32_MAX)
@@ -120,7 +120,6 @@ bool kernel_symbols_find(const struct kernel_symbols *symbols, struct runtime_ad
 	if (!symbol || !symbol->name || symbol->name >= symbols->names_size)
 		return false;
 	*function = (struct kernel_function){ symbols->names + symbol->name, symbol->start,
-					      symbol[1].start.value - symbol->start.value,
-					      symbol->owner };
+					      symbol[1].start.value - symbol->start.value };
 	return true;
 }

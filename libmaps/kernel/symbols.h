@@ -13,8 +13,7 @@
 struct kernel_symbol {
 	struct runtime_addr start;
 	uint32_t name; /* its position in the names; 0 for no name */
-	uint16_t owner;
-	uint16_t rank; /* enum alias_rank */
+	uint32_t rank; /* enum alias_rank */
 };
 
 /* All zeroes is an empty builder. */
@@ -25,9 +24,9 @@ struct kernel_symbols_builder {
 
 void kernel_symbols_builder_deinit(struct kernel_symbols_builder *builder);
 
-/* A symbol that is not code only ends the one before it. `owner` is the caller's to define. */
+/* A symbol that is not code only ends the one before it. */
 MUST_CHECK struct error *kernel_symbols_add(struct kernel_symbols_builder *builder,
-					    const struct kallsyms_symbol *symbol, uint16_t owner);
+					    const struct kallsyms_symbol *symbol);
 
 /* Replaces the content of `block`. `text` is where the kernel's image starts. */
 MUST_CHECK struct error *kernel_symbols_finish(struct kernel_symbols_builder *builder,
@@ -49,7 +48,6 @@ struct kernel_function {
 	const char *name;
 	struct runtime_addr start;
 	uint64_t size;
-	uint16_t owner;
 };
 
 MUST_CHECK bool kernel_symbols_find(const struct kernel_symbols *symbols,

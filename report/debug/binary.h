@@ -13,6 +13,9 @@ struct binary {
 	struct elf_source source;
 	struct elf_file file; /* with its sections read */
 	const char *path;
+	uint64_t shift; /* added to an address of the session, it gives the file's */
+	bool is_absent; /* opening failed, but nothing had promised a file */
+	struct buffer kernel_path;
 
 	struct debug_file separate;
 	struct debug_file supplement; /* what dwz moved out of the debug data */

@@ -5,6 +5,7 @@
 
 struct image_lines {
 	struct units *units;
+	uint64_t shift; /* as in struct binary */
 	enum lines_state state;
 	struct error *problem;
 };
@@ -62,8 +63,10 @@ static struct error *open_image(const struct profile *profile, image_id id,
 {
 	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
 	struct debug_files files;
-	image->state = LINES_REFUSED;
-	TRY(binary_open(&binary, profile, id));
+	struct error *err = binary_open(&binary, profile, id);
+	image->state = binary.is_absent ? LINES_ABSENT : LINES_REFUSED;
+	TRY(err);
+	image->shift = binary.shift;
 	TRY(binary_find_debug(&binary, &files));
 	if (!files.main) {
 		image->state = LINES_ABSENT;
@@ -77,7 +80,8 @@ static struct error *open_image(const struct profile *profile, image_id id,
 
 static struct error *add_chain(struct lines *lines, struct place place)
 {
-	if (lines->profile->images.items[place.image].kind != IMAGE_FILE)
+	enum image_kind kind = lines->profile->images.items[place.image].kind;
+	if (kind != IMAGE_FILE && kind != IMAGE_KERNEL)
 		return add_generated(lines, place.source);
 
 	struct image_lines *image = &lines->images[place.image];
@@ -85,6 +89,7 @@ static struct error *add_chain(struct lines *lines, struct place place)
 		image->problem = open_image(lines->profile, place.image, image);
 	if (image->problem && image->problem->kind == ERROR_NO_MEMORY)
 		return TAKE(image->problem);
+	place.address.value += image->shift;
 	return image->units ? units_locate(image->units, place.address, &lines->positions) : NULL;
 }
 

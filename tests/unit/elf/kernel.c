@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include "libbase/buffer.h"
+#include "libbase/clock.h"
 #include "tests/unit/elf/binaries.h"
 
 #define TEXT UINT64_C(0xffffffff9a000000)
 #define MODULES UINT64_C(0xffffffffc0000000)
+#define PROGRAM (MODULES + 0x100000)
 #define BOOT_ID "proc/sys/kernel/random/boot_id"
 #define AUTO_KERNEL CLEANUP(destroy_indirect)
 
@@ -41,18 +43,30 @@ static void write_kallsyms(const char *name)
 static struct kernel *create(void)
 {
 	struct kernel *kernel;
-	assert_ok(kernel_create((struct kernel_paths){ "proc", "sys", "cache" }, &kernel));
+	assert_ok(
+		kernel_create((struct kernel_paths){ "proc", "sys", "cache", "modules" }, &kernel));
 	return kernel;
+}
+
+static uint64_t now(void)
+{
+	return clock_now(CLOCK_MONOTONIC);
+}
+
+static struct kernel_place check_at(struct kernel *kernel, uint64_t address, uint64_t time,
+				    const char *image, const char *name)
+{
+	struct kernel_place place;
+	assert_ok(kernel_locate(kernel, (struct runtime_addr){ address }, time, &place));
+	assert_string_equal(place.image, image);
+	assert_string_equal(place.function.name ? place.function.name : "", name);
+	return place;
 }
 
 static struct kernel_place check_place(struct kernel *kernel, uint64_t address, const char *image,
 				       const char *name)
 {
-	struct kernel_place place;
-	assert_ok(kernel_locate(kernel, (struct runtime_addr){ address }, 1, &place));
-	assert_string_equal(place.image, image);
-	assert_string_equal(place.function.name ? place.function.name : "", name);
-	return place;
+	return check_at(kernel, address, now(), image, name);
 }
 
 static void check_run(const char *name)
@@ -102,9 +116,9 @@ static void modules_are_read_afresh_and_bounded(void **state)
 {
 	(void)state;
 	fill_cache();
-	AUTO_KERNEL struct kernel *kernel = create();
 	write_text("proc/modules", "disk 4096 0 - Live 0xffffffffc0000000 (O)\n");
 	write_note("sys/module/disk/notes/.note.gnu.build-id", 9);
+	AUTO_KERNEL struct kernel *kernel = create();
 
 	struct kernel_place place = check_place(kernel, MODULES + 0xfff, "[disk]", "second");
 	assert_true(place.is_module);
@@ -113,9 +127,115 @@ static void modules_are_read_afresh_and_bounded(void **state)
 	assert_int_equal(place.build_id.bytes[0], 9);
 	check_place(kernel, MODULES, "[disk]", "first");
 	check_place(kernel, MODULES + 0x1000, "[kernel]", "");
-	assert_int_equal(
-		check_place(kernel, MODULES + 0x100010, "[bpf]", "bpf_prog_1").build_id.size, 0);
+	assert_int_equal(check_place(kernel, PROGRAM + 0x10, "[bpf]", "bpf_prog_1").build_id.size,
+			 0);
 	check_place(kernel, MODULES + 0x200000, "[kernel]", "");
+}
+
+static void modules_in_turn_keep_their_own_names(void **state)
+{
+	(void)state;
+	write_kallsyms("schedule");
+	write_text("proc/modules", "disk 4096 0 - Live 0xffffffffc0000000\n");
+	write_text("modules/modules.dep", "a/net.ko: a/net-card.ko.xz\na/net-card.ko.xz:\n");
+	AUTO_KERNEL struct kernel *kernel = create();
+	uint64_t before = now();
+	check_place(kernel, MODULES, "[disk]", "first");
+
+	uint64_t between = now();
+	write_text("proc/modules", "net_card 256 0 - Live 0xffffffffc0000000\n");
+	write_text("proc/kallsyms", "ffffffffc0000000 t send\t[net_card]\n");
+	assert_contains(check_at(kernel, MODULES, between, "[kernel]", "").problem, "came or went");
+	check_at(kernel, MODULES, before, "[disk]", "first");
+	check_place(kernel, MODULES + 255, "modules/a/net-card.ko.xz", "send");
+	check_place(kernel, MODULES + 256, "[kernel]", "");
+
+	write_text("proc/modules", "brief 256 0 - Live 0xffffffffc0000000\n");
+	assert_ok(kernel_watch(kernel));
+	uint64_t during = now();
+	assert_ok(kernel_watch(kernel));
+	write_text("proc/modules", "");
+	assert_contains(check_at(kernel, MODULES, during, "[brief]", "").problem, "unloaded");
+}
+
+static void report_program(struct kernel *kernel, const char *name, uint32_t size, bool is_unload)
+{
+	const struct kernel_code_report report = { { PROGRAM }, size, true, is_unload, name };
+	assert_ok(kernel_generated_apply(kernel_generated(kernel), &report, now()));
+}
+
+static void programs_in_turn_keep_their_own_names(void **state)
+{
+	(void)state;
+	write_kallsyms("schedule");
+	AUTO_KERNEL struct kernel *kernel = create();
+	kernel_generated(kernel)->hears_all = true;
+	check_place(kernel, PROGRAM + 200, "[bpf]", "bpf_prog_1");
+	report_program(kernel, "bpf_prog_1", 300, true);
+	check_place(kernel, PROGRAM, "[kernel]", "");
+	check_place(kernel, PROGRAM + 300, "[kernel]", "");
+
+	report_program(kernel, "bpf_prog_2", 100, false);
+	check_place(kernel, PROGRAM + 99, "[bpf]", "bpf_prog_2");
+	check_place(kernel, PROGRAM + 100, "[kernel]", "");
+	kernel_generated_distrust(kernel_generated(kernel));
+	check_place(kernel, PROGRAM, "[kernel]", "");
+}
+
+static void a_listing_does_not_name_what_came_before_a_change(void **state)
+{
+	(void)state;
+	write_kallsyms("schedule");
+	AUTO_KERNEL struct kernel *kernel = create();
+	uint64_t before = now();
+	kernel_generated_expect(kernel_generated(kernel), before + 1);
+	check_at(kernel, PROGRAM, before, "[kernel]", "");
+	check_place(kernel, PROGRAM, "[bpf]", "bpf_prog_1");
+}
+
+static void an_unheard_unload_is_found_out(void **state)
+{
+	(void)state;
+	write_kallsyms("schedule");
+	AUTO_KERNEL struct kernel *kernel = create();
+	report_program(kernel, "bpf_prog_own", 100, false);
+	check_place(kernel, PROGRAM, "[bpf]", "bpf_prog_own");
+	check_at(kernel, PROGRAM, now() + 2 * SECOND, "[bpf]", "bpf_prog_1");
+}
+
+static void unknown_addresses_seldom_cause_a_read(void **state)
+{
+	(void)state;
+	write_kallsyms("schedule");
+	AUTO_KERNEL struct kernel *kernel = create();
+	check_place(kernel, MODULES, "[kernel]", "");
+	write_text("proc/kallsyms", "ffffffffc0000000 t bpf_prog_new\t[bpf]\n");
+	for (uint64_t seconds = 0; seconds < 10; seconds++)
+		check_at(kernel, MODULES, now() + seconds * SECOND, "[kernel]", "");
+	check_at(kernel, MODULES, now() + 60 * SECOND, "[bpf]", "bpf_prog_new");
+}
+
+static void vmlinux_must_match_and_gives_exact_sizes(void **state)
+{
+	(void)state;
+	write_kallsyms("schedule");
+	write_text("k.s", ".text\n.globl _text\n_text: .skip 0x100\n"
+			  ".type exact, STT_FUNC\nexact: .skip 0x80\n.size exact, 0x20\n");
+	assert_shell("cc -nostdlib -static -Wl,-e,_text,--build-id=0x07000000 -o vmlinux k.s");
+	write_note("sys/kernel/notes", 8);
+	AUTO_KERNEL struct kernel *other = create();
+	assert_fails(kernel_use_vmlinux(other, "vmlinux"),
+		     "07000000, but the kernel's is 08000000");
+	assert_fails(kernel_use_vmlinux(other, "k.s"), "ELF");
+	assert_fails(kernel_use_vmlinux(other, "nothing"), "cannot be opened");
+
+	write_note("sys/kernel/notes", 7);
+	AUTO_KERNEL struct kernel *kernel = create();
+	assert_ok(kernel_use_vmlinux(kernel, "vmlinux"));
+	struct kernel_place place = check_place(kernel, TEXT + 0x11f, "[kernel]", "exact");
+	assert_int_equal(place.function.start.value, 0xffffffff81000100);
+	assert_int_equal(place.function.size, 0x20);
+	check_place(kernel, TEXT + 0x120, "[kernel]", "");
 }
 
 static void a_short_run_fills_the_cache(void **state)
@@ -183,6 +303,12 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(addresses_lose_the_random_offset),
 		scratch_test(modules_are_read_afresh_and_bounded),
+		scratch_test(modules_in_turn_keep_their_own_names),
+		scratch_test(programs_in_turn_keep_their_own_names),
+		scratch_test(a_listing_does_not_name_what_came_before_a_change),
+		scratch_test(an_unheard_unload_is_found_out),
+		scratch_test(unknown_addresses_seldom_cause_a_read),
+		scratch_test(vmlinux_must_match_and_gives_exact_sizes),
 		scratch_test(a_short_run_fills_the_cache),
 		scratch_test(a_doubtful_cache_is_ignored),
 		scratch_test(another_users_cache_is_ignored),

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/kernel/generated.h"
+
+#include "libbase/clock.h"
+#include "libbase/text.h"
+#include "libmaps/kernel/kallsyms.h"
+
+/* Listed code reaches to the next, but what lies far behind it may be anything. */
+#define LISTED_MOST_BYTES 4096
+
+/* How old a listing may grow where records do not keep it up to date. */
+#define PAUSE_FOR_KNOWN SECOND
+#define PAUSE_FOR_UNKNOWN (30 * SECOND) /* some code is never listed, such as seccomp filters */
+
+static const char *const images[] = { "[bpf]", "[__builtin__ftrace]", "[__builtin__kprobes]" };
+
+static void hold(void *value)
+{
+	struct generated_code *code = value;
+	code->references++;
+}
+
+static void release(void *value)
+{
+	struct generated_code *code = value;
+	if (!--code->references)
+		free(code);
+}
+
+static const struct range_references references = { hold, release };
+
+void kernel_generated_init(struct kernel_generated *generated, const char *kallsyms)
+{
+	*generated = (struct kernel_generated){
+		.kallsyms = kallsyms,
+		.reported.references = &references,
+		.listed.references = &references,
+	};
+}
+
+void kernel_generated_deinit(struct kernel_generated *generated)
+{
+	range_map_deinit(&generated->reported);
+	range_map_deinit(&generated->listed);
+}
+
+void kernel_generated_distrust(struct kernel_generated *generated)
+{
+	kernel_generated_deinit(generated);
+	generated->is_listed = false;
+}
+
+void kernel_generated_expect(struct kernel_generated *generated, uint64_t time)
+{
+	generated->changed_at = MAX(generated->changed_at, time);
+}
+
+static struct runtime_addr end_of(struct runtime_addr start, uint64_t size)
+{
+	return (struct runtime_addr){ start.value + MIN(size, UINT64_MAX - start.value) };
+}
+
+static struct error *add(struct range_map *map, const struct generated_code *facts,
+			 const char *name)
+{
+	size_t name_size = strlen(name) + 1;
+	struct generated_code *code = malloc(sizeof(*code) + name_size);
+	TRY_ALLOC(code);
+	*code = *facts;
+	code->references = 1;
+	memcpy(code->name, name, name_size);
+
+	struct error *err = range_map_insert(
+		map, (struct range){ code->start, end_of(code->start, code->size), code });
+	release(code);
+	return err;
+}
+
+struct error *kernel_generated_apply(struct kernel_generated *generated,
+				     const struct kernel_code_report *report, uint64_t time)
+{
+	struct runtime_addr end = end_of(report->start, report->size);
+	TRY(range_map_erase(&generated->listed, report->start, end));
+	if (report->is_unload)
+		return range_map_erase(&generated->reported, report->start, end);
+
+	const char *probe_image = text_starts_with(report->name, "ftrace") ? images[1] : images[2];
+	const struct generated_code code = {
+		.start = report->start,
+		.size = report->size,
+		.image = report->is_bpf ? images[0] : probe_image,
+		.known_at = time,
+	};
+	return add(&generated->reported, &code, report->name);
+}
+
+static const char *image_of(const struct kallsyms_symbol *symbol)
+{
+	for (size_t i = 0; symbol->module && i < ARRAY_COUNT(images); i++) {
+		if (strcmp(symbol->module, images[i]) == 0)
+			return images[i];
+	}
+	return NULL;
+}
+
+/* They come in any order, so a new range stops short of those that are there. */
+static uint64_t room_at(const struct range_map *listed, struct runtime_addr start)
+{
+	const uint64_t step = 16; /* finer than the kernel allocates code */
+	uint64_t room = step;
+	for (; room < LISTED_MOST_BYTES; room += step) {
+		const struct range *next = range_map_find(listed, end_of(start, room));
+		if (next && next->start.value > start.value)
+			return next->start.value - start.value;
+	}
+	return room;
+}
+
+static struct error *read_listing(struct kernel_generated *generated)
+{
+	AUTO_KALLSYMS struct kallsyms reader = { 0 };
+	TRY(kallsyms_open(&reader, generated->kallsyms));
+	for (struct kallsyms_symbol symbol; kallsyms_next(&reader, &symbol);) {
+		struct generated_code code = { .start = symbol.address,
+					       .image = image_of(&symbol) };
+		if (!code.image || !code.start.value)
+			continue;
+		code.size = room_at(&generated->listed, code.start);
+		TRY(add(&generated->listed, &code, symbol.name));
+	}
+	return kallsyms_check(&reader);
+}
+
+/* Whatever lies behind other code's start is no longer part of what was there first. */
+static const struct generated_code *code_at(const struct range_map *map,
+					    struct runtime_addr address)
+{
+	const struct range *range = range_map_find(map, address);
+	const struct generated_code *code = range ? range->value : NULL;
+	return code && code->start.value == range->start.value ? code : NULL;
+}
+
+static const struct generated_code *look_up(const struct kernel_generated *generated,
+					    struct runtime_addr address, uint64_t time)
+{
+	const struct generated_code *reported = code_at(&generated->reported, address);
+	if (reported) {
+		if (generated->hears_all || generated->listed_at < reported->known_at ||
+		    time < generated->listed_at)
+			return reported;
+
+		/* Its unload may have gone unheard. */
+		const struct generated_code *same = code_at(&generated->listed, reported->start);
+		if (same && strcmp(same->name, reported->name) == 0)
+			return reported;
+	}
+	bool has_changed_since = time < generated->listed_at && time < generated->changed_at;
+	return has_changed_since ? NULL : code_at(&generated->listed, address);
+}
+
+static bool wants_listing(const struct kernel_generated *generated,
+			  const struct generated_code *found, uint64_t time)
+{
+	if (generated->hears_all && (found || generated->is_listed))
+		return false;
+	uint64_t known_at = MAX(generated->listed_at, found ? found->known_at : 0);
+	uint64_t pause = found || !generated->is_listed ? PAUSE_FOR_KNOWN : PAUSE_FOR_UNKNOWN;
+	return !known_at || time > known_at + pause;
+}
+
+struct error *kernel_generated_find(struct kernel_generated *generated, struct runtime_addr address,
+				    uint64_t time, const struct generated_code **found)
+{
+	*found = look_up(generated, address, time);
+	if (!wants_listing(generated, *found, time))
+		return NULL;
+
+	*found = NULL;
+	range_map_deinit(&generated->listed);
+	TRY(error_tolerate(read_listing(generated)));
+	generated->is_listed = true;
+	generated->listed_at = MAX(time, clock_now(CLOCK_MONOTONIC));
+	*found = look_up(generated, address, time);
+	return NULL;
+}

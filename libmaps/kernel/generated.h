@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Code that the kernel generated: BPF programs, trampolines and the like. Records give its exact
+ * range and lifetime. For code that no record told of there is kallsyms, which gives no sizes.
+ */
+#pragma once
+
+#include "libbase/range_map.h"
+
+/* What a PERF_RECORD_KSYMBOL says. */
+struct kernel_code_report {
+	struct runtime_addr start;
+	uint32_t size;
+	bool is_bpf;
+	bool is_unload;
+	const char *name;
+};
+
+struct generated_code {
+	struct runtime_addr start;
+	uint64_t size;
+	const char *image;
+	uint64_t known_at;
+	size_t references;
+	char name[];
+};
+
+struct kernel_generated {
+	const char *kallsyms;
+	bool hears_all; /* records tell of every task's loads, and not only of the targets' */
+	struct range_map reported;
+	struct range_map listed;
+	bool is_listed;
+	uint64_t listed_at;  /* 0 if never */
+	uint64_t changed_at; /* the latest record's time, even if it still waits for its turn */
+};
+
+/* The path must outlive it. */
+void kernel_generated_init(struct kernel_generated *generated, const char *kallsyms);
+void kernel_generated_deinit(struct kernel_generated *generated);
+
+/* Call this as soon as a record arrives, and the next when its turn comes in the order of time. */
+void kernel_generated_expect(struct kernel_generated *generated, uint64_t time);
+MUST_CHECK struct error *kernel_generated_apply(struct kernel_generated *generated,
+						const struct kernel_code_report *report,
+						uint64_t time);
+
+/* Records were lost, so nothing that is known can be relied on. */
+void kernel_generated_distrust(struct kernel_generated *generated);
+
+/* Gives NULL if nothing is known. The result lasts until the next call. */
+MUST_CHECK struct error *kernel_generated_find(struct kernel_generated *generated,
+					       struct runtime_addr address, uint64_t time,
+					       const struct generated_code **found);

@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Code in the running kernel: BPF programs, and names and lines from a vmlinux."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import assert_refused, build, hotbin, record, report, require_sampling, run
+
+READ_ZEROES = ("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=2000")
+
+
+def kernel_text_size():
+    require_sampling("kernel")
+    marks = re.findall(r"^(\w+) \w _e?text$", Path("/proc/kallsyms").read_text(), re.MULTILINE)
+    if len(marks) != 2 or marks[0] == marks[1]:
+        pytest.skip("the kernel hides its addresses")
+    return int(marks[1], 16) - int(marks[0], 16)
+
+
+def build_filters():
+    kernel_text_size()
+    for setting in "enable", "kallsyms":
+        path = Path(f"/proc/sys/net/core/bpf_jit_{setting}")
+        if not path.exists() or path.read_text() == "0\n":
+            pytest.skip(f"{path} is not on")
+    program = build("bpf.c")
+    run(program, 0, "probe")
+    return program
+
+
+def samples_in_filter(profile, name):
+    rows = profile.select(image="[bpf]")
+    return sum(row["samples"] for row in rows if row["symbol"].endswith(f"_{name}"))
+
+
+def test_bpf_programs_in_turn_get_their_own_samples():
+    record(build_filters(), 200, "first", "second")
+    profile = report()
+    for name in "first", "second":
+        assert 0.15 < samples_in_filter(profile, name) / profile.samples() < 0.6
+
+
+def test_a_bpf_program_that_was_there_before_is_named():
+    command = [build_filters(), "200", "-", "early"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as target:
+        assert target.stdout.readline() == b"loaded\n"
+        release = f"echo >/proc/{target.pid}/fd/0; sleep 0.6"
+        record("sh", "-c", release, options=["--system-wide"])
+    assert samples_in_filter(report(whole=False), "early") > 0
+
+
+def make_vmlinux(build_id, size):
+    """All of its code is one function, on one line, and linked at an address of its own."""
+    Path("k.s").write_text(
+        '.file 1 "/made/up.c"\n.text\n.globl _text\n_text:\n.type everything, STT_FUNC\n'
+        f"everything:\n.loc 1 42\nnop\n.skip {size}\n.size everything, . - everything\n"
+    )
+    flags = f"-Wl,-e,_text,--build-id=0x{build_id}"
+    run("cc", "-g", "-nostdlib", "-static", flags, "-o", "vmlinux", "k.s")
+
+
+def test_vmlinux_gives_names_and_lines_while_it_is_the_kernels():
+    size = kernel_text_size()
+    note = re.search(rb"\x14\0\0\0\3\0\0\0GNU\0(.{20})", Path("/sys/kernel/notes").read_bytes(), re.S)
+    if not note:
+        pytest.skip("the kernel has no build id")
+    make_vmlinux(note[1].hex(), size)
+    record(*READ_ZEROES, options=["-k", "vmlinux"])
+    profile = report(by="image,symbol,line")
+    on_line = profile.samples(symbol="everything", line="/made/up.c:42")
+    assert on_line > 0.9 * profile.samples(image="[kernel]")
+
+    make_vmlinux("12345678", 1)
+    assert "/made/up.c:42" not in report(by="line").values("line")
+    refused = hotbin("record", "-k", "vmlinux", "true", status=125)
+    assert_refused(refused, "its build id is 12345678", note[1].hex())
