@@ -58,8 +58,13 @@ static struct error *follow_kernel(struct recorder *recorder)
 			return error_errno(errno, "cannot find the full path of %s", vmlinux);
 		recorder->description.setting.vmlinux = recorder->vmlinux;
 	}
-	return sampler_follow_kernel_code(&recorder->sampler,
-					  &kernel_generated(recorder->kernel)->hears_all);
+
+	struct kernel_generated *generated = kernel_generated(recorder->kernel);
+	TRY(sampler_follow_kernel_code(&recorder->sampler, &generated->hears_all));
+
+	/* A command is not kept waiting: the programs that it loads come with records. */
+	return record_options_attach(recorder->options) ? kernel_generated_prepare(generated)
+							: NULL;
 }
 
 static struct error *make_pipeline(struct recorder *recorder)

@@ -3,9 +3,10 @@
 
 #include "libbase/clock.h"
 #include "libbase/text.h"
+#include "libmaps/kernel/bpf.h"
 #include "libmaps/kernel/kallsyms.h"
 
-/* Listed code reaches to the next, but what lies far behind it may be anything. */
+/* Code of unknown size reaches to the next, but what lies far behind it may be anything. */
 #define LISTED_MOST_BYTES 4096
 
 /* How old a listing may grow where records do not keep it up to date. */
@@ -118,6 +119,9 @@ static uint64_t room_at(const struct range_map *listed, struct runtime_addr star
 
 static struct error *read_listing(struct kernel_generated *generated)
 {
+	AUTO_TABLE bpf_function_table functions = { 0 };
+	TRY(bpf_list_functions(&functions));
+
 	AUTO_KALLSYMS struct kallsyms reader = { 0 };
 	TRY(kallsyms_open(&reader, generated->kallsyms));
 	for (struct kallsyms_symbol symbol; kallsyms_next(&reader, &symbol);) {
@@ -125,10 +129,25 @@ static struct error *read_listing(struct kernel_generated *generated)
 					       .image = image_of(&symbol) };
 		if (!code.image || !code.start.value)
 			continue;
-		code.size = room_at(&generated->listed, code.start);
+		const struct bpf_function *exact = table_find(&functions, &code.start);
+		code.size = exact ? exact->size : room_at(&generated->listed, code.start);
 		TRY(add(&generated->listed, &code, symbol.name));
 	}
 	return kallsyms_check(&reader);
+}
+
+static struct error *renew_listing(struct kernel_generated *generated, uint64_t time)
+{
+	range_map_deinit(&generated->listed);
+	TRY(error_tolerate(read_listing(generated)));
+	generated->is_listed = true;
+	generated->listed_at = MAX(time, clock_now(CLOCK_MONOTONIC));
+	return NULL;
+}
+
+struct error *kernel_generated_prepare(struct kernel_generated *generated)
+{
+	return bpf_may_have_programs() ? renew_listing(generated, 0) : NULL;
 }
 
 /* Whatever lies behind other code's start is no longer part of what was there first. */
@@ -175,11 +194,7 @@ struct error *kernel_generated_find(struct kernel_generated *generated, struct r
 	if (!wants_listing(generated, *found, time))
 		return NULL;
 
-	*found = NULL;
-	range_map_deinit(&generated->listed);
-	TRY(error_tolerate(read_listing(generated)));
-	generated->is_listed = true;
-	generated->listed_at = MAX(time, clock_now(CLOCK_MONOTONIC));
+	TRY(renew_listing(generated, time));
 	*found = look_up(generated, address, time);
 	return NULL;
 }

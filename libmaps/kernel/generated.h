@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Code that the kernel generated: BPF programs, trampolines and the like. Records give its exact
- * range and lifetime. For code that no record told of there is kallsyms, which gives no sizes.
+ * range and lifetime. For code that no record told of there is kallsyms, which gives no sizes;
+ * root can ask for those of BPF programs.
  */
 #pragma once
 
@@ -38,6 +39,12 @@ struct kernel_generated {
 /* The path must outlive it. */
 void kernel_generated_init(struct kernel_generated *generated, const char *kallsyms);
 void kernel_generated_deinit(struct kernel_generated *generated);
+
+/*
+ * Reads the listing now if there may be BPF programs. Otherwise it is read at the first need, which
+ * is too late for a program that has gone by then.
+ */
+MUST_CHECK struct error *kernel_generated_prepare(struct kernel_generated *generated);
 
 /* Call this as soon as a record arrives, and the next when its turn comes in the order of time. */
 void kernel_generated_expect(struct kernel_generated *generated, uint64_t time);

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libmaps_a_SOURCES += \
+	libmaps/kernel/bpf.c \
+	libmaps/kernel/bpf.h \
 	libmaps/kernel/cache.c \
 	libmaps/kernel/cache.h \
 	libmaps/kernel/generated.c \

@@ -48,7 +48,8 @@ def test_a_bpf_program_that_was_there_before_is_named():
         assert target.stdout.readline() == b"loaded\n"
         release = f"echo >/proc/{target.pid}/fd/0; sleep 0.6"
         record("sh", "-c", release, options=["--system-wide"])
-    assert samples_in_filter(report(whole=False), "early") > 0
+    profile = report(by="pid,image,symbol", whole=False)
+    assert samples_in_filter(profile, "early") > 0.3 * profile.samples(pid=target.pid)
 
 
 def make_vmlinux(build_id, size):
@@ -63,7 +64,8 @@ def make_vmlinux(build_id, size):
 
 def test_vmlinux_gives_names_and_lines_while_it_is_the_kernels():
     size = kernel_text_size()
-    note = re.search(rb"\x14\0\0\0\3\0\0\0GNU\0(.{20})", Path("/sys/kernel/notes").read_bytes(), re.S)
+    notes = Path("/sys/kernel/notes").read_bytes()
+    note = re.search(rb"\x14\0\0\0\x03\0\0\0GNU\0(.{20})", notes, re.DOTALL)
     if not note:
         pytest.skip("the kernel has no build id")
     make_vmlinux(note[1].hex(), size)
