@@ -226,7 +226,12 @@ struct error *event_explain_refusal(const char *name, const struct perf_event_at
 {
 	struct perf_policy policy;
 	perf_policy_read(&policy, pid);
-	return refusal_explain(&(struct refusal){ name, attr, pid, cpu, errnum }, &policy);
+
+	struct error *err =
+		refusal_explain(&(struct refusal){ name, attr, pid, cpu, errnum }, &policy);
+	if (err->kind != ERROR_NO_MEMORY)
+		err->errnum = errnum;
+	return err;
 }
 
 char *event_explain_hidden_kernel(void)

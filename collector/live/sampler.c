@@ -269,10 +269,13 @@ struct error *sampler_follow_exec(struct sampler *sampler, int pid, bool samples
 	return follow(sampler, samples, sideband);
 }
 
-struct error *sampler_follow_thread(struct sampler *sampler, int tid)
+struct error *sampler_follow_thread(struct sampler *sampler, int tid, bool samples_at_once)
 {
-	return follow(sampler, (struct subject){ .pid = tid, .is_inherited = true },
-		      (struct subject){ .pid = tid, .is_inherited = true, .is_enabled = true });
+	struct subject sideband = { .pid = tid, .is_inherited = true, .is_enabled = true };
+	struct subject samples = sideband;
+
+	samples.is_enabled = samples_at_once;
+	return follow(sampler, samples, sideband);
 }
 
 struct error *sampler_follow_system(struct sampler *sampler, int cgroup_fd)

@@ -75,7 +75,8 @@ MUST_CHECK struct error *sampler_follow_kernel_code(struct sampler *sampler, boo
  */
 MUST_CHECK struct error *sampler_follow_exec(struct sampler *sampler, int pid,
 					     bool samples_at_once);
-MUST_CHECK struct error *sampler_follow_thread(struct sampler *sampler, int tid);
+MUST_CHECK struct error *sampler_follow_thread(struct sampler *sampler, int tid,
+					       bool samples_at_once);
 MUST_CHECK struct error *sampler_follow_system(struct sampler *sampler, int cgroup_fd);
 
 size_t sampler_events_per_thread(const struct sampler *sampler);

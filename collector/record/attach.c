@@ -14,6 +14,7 @@ struct attaching {
 	const struct targets *targets;
 	struct sampler *sampler;
 	struct pipeline *pipeline;
+	bool samples_at_once;
 	SET(uint32_t) seen;
 	task_vector followed;
 };
@@ -26,7 +27,8 @@ static void attaching_deinit(struct attaching *attaching)
 
 static struct error *follow_thread(struct attaching *attaching, struct task_ids ids)
 {
-	struct error *err = sampler_follow_thread(attaching->sampler, (int)ids.tid);
+	struct error *err =
+		sampler_follow_thread(attaching->sampler, (int)ids.tid, attaching->samples_at_once);
 	if (!err)
 		return vector_push(&attaching->followed, ids);
 
@@ -66,12 +68,13 @@ static struct error *read_state(struct pipeline *pipeline, struct task_ids ids)
 
 /* A thread that is not yet followed may start another meanwhile, so look until there is no news. */
 static struct error *attach_to_processes(const struct targets *targets, struct sampler *sampler,
-					 struct pipeline *pipeline)
+					 struct pipeline *pipeline, bool samples_at_once)
 {
 	CLEANUP(attaching_deinit)
 	struct attaching attaching = { .targets = targets,
 				       .sampler = sampler,
-				       .pipeline = pipeline };
+				       .pipeline = pipeline,
+				       .samples_at_once = samples_at_once };
 
 	TRY(targets_check_ids(&targets->pids, "process"));
 	TRY(follow_new_threads(&attaching));
@@ -107,8 +110,9 @@ static struct error *attach_to_system(const struct targets *targets, struct samp
 }
 
 struct error *attach(const struct targets *targets, struct sampler *sampler,
-		     struct pipeline *pipeline)
+		     struct pipeline *pipeline, bool samples_at_once)
 {
-	return targets->pids.count ? attach_to_processes(targets, sampler, pipeline)
-				   : attach_to_system(targets, sampler, pipeline);
+	return targets->pids.count
+		       ? attach_to_processes(targets, sampler, pipeline, samples_at_once)
+		       : attach_to_system(targets, sampler, pipeline);
 }

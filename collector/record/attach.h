@@ -7,8 +7,10 @@
 #include "collector/pipeline/pipeline.h"
 
 /*
- * Opens events that take no samples yet, but do report mappings and tasks, and then reads /proc.
- * Whatever changes in between is thus replayed before the first sample.
+ * Opens events that report mappings and tasks, and then reads /proc. Whatever changes in between is
+ * thus replayed before any later sample. The system's events take no samples yet. Those of --pid do
+ * if `samples_at_once`, because a thread that is being born can miss a switch; the caller must drop
+ * the samples from before the return, which /proc may not describe.
  */
 MUST_CHECK struct error *attach(const struct targets *targets, struct sampler *sampler,
-				struct pipeline *pipeline);
+				struct pipeline *pipeline, bool samples_at_once);

@@ -11,6 +11,9 @@
 #define FLUSH_INTERVAL SECOND
 #define CHECK_INTERVAL (50 * MILLISECOND)
 
+/* A thread that is being born can miss a switch, or its repetition, and pass the old state on. */
+#define SWITCH_REPEATS_FOR SECOND
+
 /* Each step looks at all records that wait, so a burst of wake-ups makes only one. */
 #define LEAST_STEP (5 * MILLISECOND)
 
@@ -110,12 +113,13 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 	TRY(make_pipeline(recorder));
 
 	bool attaches = record_options_attach(options);
-	TRY(attaches ? attach(&options->targets, &recorder->sampler, &recorder->pipeline)
+	TRY(attaches ? attach(&options->targets, &recorder->sampler, &recorder->pipeline,
+			      !options->delay)
 		     : sampler_follow_exec(&recorder->sampler, pid, !options->delay));
 	TRY(drain_start(&recorder->drain, &recorder->sampler));
 
 	recorder->began = recorder->flushed_at = recorder->counted_at = clock_now(CLOCK_MONOTONIC);
-	if (attaches && !options->delay)
+	if (options->targets.is_system_wide && !options->delay)
 		recorder_sample(recorder, true);
 	recorder->is_sampling = !options->delay;
 	return NULL;
@@ -175,6 +179,8 @@ static struct error *take_span(struct recorder *recorder, struct queue_span span
 		if (!decode_record(&recorder->sampler.decoder, &span.bytes, &record))
 			return error_new("the kernel wrote a record that cannot be decoded");
 
+		if (record.type == RECORD_SAMPLE && record.time < recorder->began)
+			continue; /* See attach(). */
 		if (record.type == RECORD_LOST_SAMPLES)
 			recorder->told.samples += record.lost;
 		else if (record.type == RECORD_LOST_RECORDS)
@@ -212,10 +218,8 @@ static struct error *take_news(struct recorder *recorder)
 static void check_on_targets(struct recorder *recorder, uint64_t now)
 {
 	recorder->checked_at = now;
-	if (recorder->switched_at && now > recorder->switched_at + LEAST_STEP) {
+	if (recorder->switched_at && now < recorder->switched_at + SWITCH_REPEATS_FOR)
 		sampler_switch(&recorder->sampler, recorder->is_sampling);
-		recorder->switched_at = 0;
-	}
 	if (recorder->options->targets.pids.count)
 		recorder->targets_are_gone = sampler_is_deserted(&recorder->sampler);
 }

@@ -33,7 +33,7 @@ struct recorder {
 	uint64_t flushed_at;
 	uint64_t counted_at;
 	uint64_t checked_at;
-	uint64_t switched_at; /* 0 once the switch has been repeated */
+	uint64_t switched_at; /* 0 if never */
 };
 
 #define RECORDER_CLOSED \
