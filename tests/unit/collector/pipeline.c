@@ -131,6 +131,29 @@ static void full_tables_start_afresh_and_drop_nothing(void **state)
 	assert_int_equal(rig.result.runs.count, 2);
 }
 
+static void each_sample_is_in_exactly_one_file_of_a_series(void **state)
+{
+	(void)state;
+	AUTO_RIG struct rig rig;
+	rig_init(&rig, (struct pipeline_options){ 0 });
+
+	rig_add(&rig, made_map(1, 1, "[a]", BASE, MIB));
+	for (uint64_t time = 2; time <= 11; time++)
+		rig_add(&rig, made_sample(time, 1, BASE));
+	rig_add(&rig, (struct record){ .type = RECORD_LOST_SAMPLES, .time = 2, .lost = 5 });
+	assert_ok(pipeline_advance(&rig.pipeline, 4));
+
+	rig_rotate(&rig);
+	assert_int_equal(rig_weight_in(&rig, "[a]").samples, 3);
+	assert_int_equal(rig.result.tallies[TALLY_LOST], 5);
+	rig_rotate(&rig);
+	assert_int_equal(rig.result.counts.count, 0);
+	rig_finish(&rig);
+	assert_int_equal(rig_weight_in(&rig, "[a]").samples, 7);
+	assert_int_equal(rig.result.tallies[TALLY_LOST], 0);
+	assert_int_equal(rig.pipeline.totals.samples, 10);
+}
+
 static void lost_mappings_are_read_from_proc(void **state)
 {
 	(void)state;
@@ -195,6 +218,7 @@ int main(void)
 		cmocka_unit_test(a_reused_pid_inherits_nothing),
 		cmocka_unit_test(a_sample_inside_exec_belongs_to_the_new_program),
 		cmocka_unit_test(full_tables_start_afresh_and_drop_nothing),
+		cmocka_unit_test(each_sample_is_in_exactly_one_file_of_a_series),
 		cmocka_unit_test(lost_mappings_are_read_from_proc),
 		cmocka_unit_test(the_order_is_by_time_and_then_by_arrival),
 	};

@@ -57,13 +57,28 @@ struct record made_sample(uint64_t time, uint32_t pid, uint64_t ip)
 	};
 }
 
-void rig_finish(struct rig *rig)
+static void read_result(struct rig *rig)
 {
-	assert_ok(pipeline_finish(&rig->pipeline));
+	profile_deinit(&rig->result);
 	assert_ok(profile_init(&rig->result));
 	assert_ok(session_read(rig->fd, &rig->result,
 			       &(struct session_reading){ .wants_trace = true }));
 	assert_int_equal(rig->result.tallies[TALLY_CUT_SHORT], 0);
+}
+
+void rig_finish(struct rig *rig)
+{
+	assert_ok(pipeline_finish(&rig->pipeline));
+	read_result(rig);
+}
+
+void rig_rotate(struct rig *rig)
+{
+	assert_ok(pipeline_end_file(&rig->pipeline));
+	read_result(rig);
+	file_close(&rig->fd);
+	rig->fd = memfd_create("session", MFD_CLOEXEC);
+	assert_ok(pipeline_begin_file(&rig->pipeline, rig->fd));
 }
 
 struct weight rig_weight_in(const struct rig *rig, const char *path)

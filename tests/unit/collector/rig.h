@@ -30,5 +30,8 @@ struct record made_sample(uint64_t time, uint32_t pid, uint64_t ip);
 /* Ends the run, and reads the session into `result`. */
 void rig_finish(struct rig *rig);
 
+/* Ends the file, reads it into `result`, and goes on in another. */
+void rig_rotate(struct rig *rig);
+
 /* What fell into the images with that path. */
 struct weight rig_weight_in(const struct rig *rig, const char *path);

@@ -1,0 +1,171 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""--pid, --system-wide and --cpu-list: whom a recording covers."""
+
+import os
+import re
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from harness import assert_refused, build, build_library, hotbin, record, report, run
+from harness.attaching import FAULTS, puppet, require_system_wide, wait_until, watching
+from harness.places import HOTBIN
+
+
+def faults_by_thread(**options):
+    rows = report(by="tid,symbol", **options).select(symbol="touch")
+    return {row["tid"]: row["samples"] for row in rows}
+
+
+@pytest.mark.parametrize("first_order, rounds", [("alpha", 100), ("retire", 10)])
+def test_attaching_amid_short_threads_sees_everyone_once(first_order, rounds):
+    with puppet() as target:
+        target.order(first_order)
+        target.order("churn")
+        for _ in range(rounds):
+            with watching("--pid", target.pid, sampling=FAULTS) as collector:
+                threads = [target.order(kind, 20) for kind in ("faults", "thread", "child")]
+                collector.finish(signal.SIGINT)
+            assert faults_by_thread() == dict.fromkeys(threads, 20)
+            shutil.rmtree("hotbin_data")
+
+
+@pytest.mark.parametrize("form", ["-p {0},{1}", "-p {0} -p {1}", "-p {0},{1},{0}"])
+def test_several_processes_are_followed_and_no_other(form):
+    with puppet() as first, puppet() as second, puppet() as bystander:
+        with watching(*form.format(first.pid, second.pid).split(), sampling=FAULTS) as collector:
+            bystander.order("faults", 10)
+            first.order("faults", 20)
+            first.finish()
+            time.sleep(0.15)
+            second.order("faults", 30)
+            second.finish()
+            collector.finish()
+    assert faults_by_thread() == {first.pid: 20, second.pid: 30}
+
+
+def test_descendants_and_libraries_that_were_there_before():
+    library = build_library()
+    with puppet() as target:
+        target.order("fork")
+        grandchild = target.order("fork")
+        target.order("load", library)
+        with watching("--pid", target.pid) as collector:
+            target.order("run", 60)
+            target.finish()
+            collector.finish()
+    report(by="pid,image,symbol").assert_burned(60, pid=grandchild, image=library, symbol="alpha")
+
+
+def test_the_recording_lasts_as_long_as_the_last_descendant():
+    with puppet() as target, watching("--pid", target.pid, sampling=FAULTS) as collector:
+        heir = target.order("daemon")
+        time.sleep(0.25)
+        target.order("faults", 20)
+        target.finish()
+        collector.finish()
+    assert faults_by_thread() == {heir: 20}
+
+
+def test_a_soft_descriptor_limit_is_raised_and_a_hard_one_explained():
+    with puppet() as target:
+        target.order("sleepers", 600)
+        attach = (HOTBIN, "record", *FAULTS, "--pid", target.pid, "--duration=0.01")
+        refusal = run("prlimit", "--nofile=256", *attach, status=1)
+        assert_refused(refusal, "601 threads", "RLIMIT_NOFILE", "is 256")
+
+        needed = int(re.search(r"--nofile=(\d+)", refusal.stderr)[1])
+        limits = ("prlimit", f"--nofile=256:{needed}")
+        if run(*limits, "true", status=None).returncode:
+            pytest.skip(f"the hard limit does not allow {needed} descriptors")
+        with watching("--pid", target.pid, sampling=FAULTS, under=limits) as collector:
+            target.order("faults", 20)
+            collector.finish(signal.SIGINT)
+    assert faults_by_thread() == {target.pid: 20}
+
+
+def test_a_process_that_has_ended_is_refused():
+    with puppet() as target:
+        target.kill()
+        wait_until(lambda: "zombie" in Path(f"/proc/{target.pid}/status").read_text())
+        assert_refused(hotbin("record", "-p", target.pid, status=1), f"{target.pid} has ended")
+    assert_refused(hotbin("record", "-p", target.pid, status=1), f"no process {target.pid}")
+    assert not Path("hotbin_data").exists()
+
+
+@pytest.mark.parametrize("order, has_gap", [("brief 1000", True), ("alpha 200", False)])
+def test_time_in_threads_too_short_to_sample_is_reported(order, has_gap):
+    slowly = ("-e", "cpu-clock", "-F", 200)
+    said = record(build("puppet.c"), input=order, sampling=slowly).stderr
+    for text in said, hotbin("report").stderr:
+        assert bool(re.search(r"cover only \d+%.*raise -F.*--system-wide", text)) == has_gap
+
+
+def test_system_wide_names_old_and_new_processes():
+    require_system_wide()
+    library = build_library()
+    with puppet() as old:
+        old.order("load", library)
+        with watching("--system-wide") as collector, puppet() as new:
+            old.order("run", 60)
+            new.order("beta", 60)
+            collector.finish(signal.SIGINT)
+
+    profile = report(by="pid,application,image,symbol", whole=False)
+    assert profile.complete
+    profile.assert_burned(60, pid=old.pid, image=library, symbol="alpha")
+    profile.assert_burned(60, pid=new.pid, symbol="beta")
+    assert profile.values("application", pid=old.pid) == {os.path.abspath("puppet")}
+
+
+def test_system_wide_lasts_as_long_as_its_command():
+    require_system_wide()
+    with puppet() as other, watching("-s", "sh", "-c", "read _; exit 3", sampling=FAULTS) as shell:
+        other.order("faults", 20)
+        shell.finish(status=3)
+    assert faults_by_thread(whole=False)[other.pid] == 20
+
+
+def test_idle_time_is_counted_apart():
+    require_system_wide()
+    record("sleep", 0.3, options=["--system-wide"])
+    profile = report(by="pid,comm", whole=False)
+    assert profile.samples() == profile.totals["samples"]
+    assert not [row for row in profile.rows if row["comm"].startswith("swapper")]
+    if not profile.totals["idle"]:
+        pytest.skip("no CPU was sampled while idle")
+    assert not profile.select(pid=0, comm="[unknown]")
+
+
+def test_kernel_threads_have_their_names():
+    require_system_wide()
+    if Path("/proc/2/comm").exists() and Path("/proc/2/comm").read_text() != "kthreadd\n":
+        pytest.skip("kernel threads are outside this pid namespace")
+
+    # They run too briefly for a clock to catch, but each of them gives up the CPU.
+    record("sh", "-c", "sleep .2", options=["-s"], sampling=("-e", "context-switches:1"))
+    profile = report(by="comm,image", whole=False)
+    names = {name for name in profile.values("comm") if re.match("kworker/|rcu_|ksoftirqd/", name)}
+    assert names
+    for name in names:
+        assert profile.values("image", comm=name) == {"[kernel]"}
+
+
+@pytest.mark.parametrize("attaches", [True, False], ids=["pid", "system"])
+def test_only_the_listed_cpus_are_sampled(attaches):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("there is only one CPU")
+    if not attaches:
+        require_system_wide()
+    other, listed, *_ = os.sched_getaffinity(0)
+    with puppet() as target:
+        whom = ["--pid", target.pid] if attaches else []
+        with watching("--cpu-list", listed, *whom, sampling=FAULTS) as collector:
+            for cpu, count in (other, 20), (listed, 30):
+                os.sched_setaffinity(target.pid, {cpu})
+                target.order("faults", count)
+            collector.finish(signal.SIGINT)
+    assert faults_by_thread(whole=False)[target.pid] == 30
+    assert report(by="cpu", whole=False).values("cpu") == {listed}

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A collector that is stopped, killed or out of space."""
+
+import os
+import resource
+import signal
+import time
+from pathlib import Path
+
+from harness import build, build_library, hotbin, report
+from harness.attaching import FAULTS, puppet, wait_until, watching
+
+
+def test_what_a_stopped_collector_loses_is_counted_and_later_code_is_named():
+    library = build_library()
+    many = 300_000
+    sampling = ("-e", "page-faults:1:0:0:1,cpu-clock")
+    with puppet() as target, watching("--pid", target.pid, sampling=sampling) as collector:
+        os.sched_setaffinity(target.pid, {min(os.sched_getaffinity(0))})
+        collector.send_signal(signal.SIGSTOP)
+        os.waitpid(collector.pid, os.WUNTRACED)
+        target.order("faults", many)
+        target.order("flood", 50_000)
+        target.order("load", library)
+        collector.send_signal(signal.SIGCONT)
+        time.sleep(0.2)
+        target.order("run", 300)
+        said = collector.finish(signal.SIGINT)
+
+    profile = report(by="event,image,symbol")
+    lost = profile.totals["lost"]
+    assert lost and profile.totals["lost_records"]
+    assert many <= profile.samples(symbol="touch") + lost <= 1.1 * many
+    assert f"{lost} lost" in said and "lost" in hotbin("report").stderr
+    assert profile.samples(image=library, symbol="alpha") > 50
+
+
+def test_a_killed_collector_leaves_its_samples_and_the_command_and_nothing_else():
+    with watching(build("puppet.c"), sampling=FAULTS) as collector:
+        command = int(collector.stdout.readline())
+        collector.order("faults", 50)
+        time.sleep(2)
+        lists = Path(f"/proc/{collector.pid}/task").glob("*/children")
+        assert {int(pid) for path in lists for pid in path.read_text().split()} <= {command}
+        collector.kill()
+        collector.wait()
+        assert collector.order("faults", 1) == command
+        collector.finish(status=-signal.SIGKILL)
+
+    profile = report(whole=False)
+    assert not profile.complete and profile.samples(symbol="touch") == 50
+    assert "incomplete" in hotbin("report").stderr
+    hotbin("record", "true")
+
+
+def test_a_failed_write_keeps_what_was_written_and_the_command():
+    with watching(build("puppet.c"), sampling=FAULTS) as collector:
+        collector.stdout.readline()
+        collector.order("faults", 50)
+        wait_until(lambda: time.sleep(0.1) or report(whole=False).samples(symbol="touch") == 50)
+        room = Path("hotbin_data/current").stat().st_size + 10
+        resource.prlimit(collector.pid, resource.RLIMIT_FSIZE, (room, room))
+        collector.order("thread", 50)
+        assert "File too large" in collector.stderr.readline()
+        assert any("the command runs on" in line for line in collector.stderr)
+        collector.order("faults", 1)
+        collector.finish(status=125)
+
+    profile = report(whole=False)
+    assert not profile.complete and profile.samples(symbol="touch") == 50
+    assert "incomplete" in hotbin("report").stderr
