@@ -41,6 +41,7 @@ def figures_of(topic: str, hotbin: Hotbin) -> Iterator[Figure]:
 
 def main() -> None:
     known = [module.name for module in pkgutil.iter_modules(topics.__path__)]
+    known.sort(key=lambda topic: topic == "endurance")  # The longest comes last.
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("--hotbin", type=Path, default=Path("hotbin"), help="the program to time")
     parser.add_argument("topic", nargs="*", help=f"any of {', '.join(known)}; by default all")

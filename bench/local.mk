@@ -1,8 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 EXTRA_DIST += bench
 
+# Built in one step, so that no object lands in a folder that is distributed whole.
+bench-feed: bench/feed.c hotbin-collect$(EXEEXT)
+	$(AM_V_CCLD)$(COMPILE) $(AM_LDFLAGS) $(LDFLAGS) -o $@ $(srcdir)/bench/feed.c \
+		$(hotbin_collect_LDADD) $(LIBS)
+CLEANFILES += bench-feed
+
 # Runs every topic, or those named: make bench BENCH='startup report'
 bench: all
+	@$(MAKE) $(AM_MAKEFLAGS) --silent bench-feed
 	@cd $(srcdir) && $(PYTHON) -B -m bench --hotbin='$(abs_builddir)/hotbin' $(BENCH)
 
 .PHONY: bench
