@@ -17,6 +17,20 @@ void file_close(int *fd)
 	errno = saved;
 }
 
+bool file_read_link(int handle, char text[PATH_MAX])
+{
+	ssize_t length = readlinkat(handle, "", text, PATH_MAX - 1);
+	text[MAX(length, 0)] = '\0';
+	return length >= 0;
+}
+
+int file_reopen(int handle, int flags)
+{
+	char link[40];
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
+	return open(link, flags | O_CLOEXEC);
+}
+
 int file_reopen_regular(int handle, struct stat *status)
 {
 	if (fstat(handle, status) < 0)
@@ -27,9 +41,7 @@ int file_reopen_regular(int handle, struct stat *status)
 	}
 
 	/* O_NONBLOCK, or the file's owner could stall us with a lease. */
-	char link[40];
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
-	return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return file_reopen(handle, O_RDONLY | O_NONBLOCK);
 }
 
 int file_open_regular(int at, const char *path, struct stat *status)

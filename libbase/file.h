@@ -2,6 +2,7 @@
 /* File access that survives short transfers, and files that are not what their name promises. */
 #pragma once
 
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "libbase/buffer.h"
@@ -18,6 +19,15 @@ static inline int file_take(int *fd)
 	*fd = -1;
 	return taken;
 }
+
+/* How many symbolic links one path may pass through, as in the kernel. */
+#define FILE_MOST_LINKS 40
+
+/* Reads the symbolic link behind `handle`, an O_PATH descriptor. Sets errno on failure. */
+MUST_CHECK bool file_read_link(int handle, char text[PATH_MAX]);
+
+/* Opens the very file behind `handle`, whatever has become of its name. Needs /proc. */
+int file_reopen(int handle, int flags);
 
 /*
  * Opens for reading the file behind `handle`, an O_PATH descriptor, if it is a regular file. A FIFO

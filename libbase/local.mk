@@ -13,6 +13,8 @@ libbase_a_SOURCES = \
 	libbase/macros.h \
 	libbase/message.c libbase/message.h \
 	libbase/nearest.c libbase/nearest.h \
+	libbase/place.c libbase/place.h \
+	libbase/process_root.c libbase/process_root.h \
 	libbase/range_map.c libbase/range_map.h \
 	libbase/string_pool.c libbase/string_pool.h \
 	libbase/table.c libbase/table.h \

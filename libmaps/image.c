@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libmaps/image.h"
 
+#include "libmaps/elf/debug_file.h"
 #include "libmaps/elf/identity.h"
 #include "libmaps/elf/names.h"
 #include "libmaps/elf/vdso.h"
@@ -16,6 +17,7 @@ struct image {
 	VECTOR(struct image_segment) segments;
 
 	bool is_loaded;
+	bool was_overwritten;
 	struct names names;
 	struct rulebook *rules;
 };
@@ -185,8 +187,32 @@ struct error *image_load(struct image *image)
 		forget_names(image);
 		image->names.problem = error_new("it was overwritten while it was being profiled");
 	}
+	image->was_overwritten = !unchanged;
 	image->is_loaded = !err;
 	return err;
+}
+
+struct error *image_probe_debug_file(const struct image *image, bool *found)
+{
+	*found = false;
+	AUTO_ELF_FILE struct elf_file file = { 0 };
+	TRY(elf_file_open(&file, &image->source));
+	TRY(elf_file_read_sections(&file));
+	if (elf_file_section_of_type(&file, SHT_SYMTAB))
+		return NULL;
+
+	struct debug_search search = { .path = image->path,
+				       .root = image->root,
+				       .section = ".symtab" };
+	AUTO_DEBUG_FILE struct debug_file debug = DEBUG_FILE_NONE;
+	TRY(debug_file_find(&file, &search, &debug));
+	*found = debug.file.elf != NULL;
+	return NULL;
+}
+
+bool image_was_overwritten(const struct image *image)
+{
+	return image->was_overwritten;
 }
 
 const char *image_problem(const struct image *image)

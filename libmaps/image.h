@@ -49,6 +49,12 @@ MUST_CHECK bool image_link_addr(const struct image *image, struct file_offset of
 /* Reads the functions, unless that has been done. Fails only for lack of memory. */
 MUST_CHECK struct error *image_load(struct image *image);
 
+/* Whether the image is stripped and its debug file is in reach now. Reads no symbols. */
+MUST_CHECK struct error *image_probe_debug_file(const struct image *image, bool *found);
+
+/* Whether image_load() found the file changed. */
+bool image_was_overwritten(const struct image *image);
+
 /* After image_load(): why names are missing, as a clause that can follow "PATH: ", or NULL. */
 const char *image_problem(const struct image *image);
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "libbase/clock.h"
 #include "libbase/file.h"
@@ -31,23 +32,62 @@ static struct image *use(struct image_cache *cache, struct cached_image *cached)
 	return image_hold(cached->image);
 }
 
-/* Takes `fresh`, and gives the cache's image of that content. */
-static struct error *adopt(struct image_cache *cache, struct image *fresh, struct image **image)
+static struct error *load_at_once(const struct image_cache *cache, struct image *image)
 {
-	struct cached_image *cached = table_intern(&cache->images, image_identity(fresh));
-	if (cached && !cached->image)
-		cached->image = fresh;
-	else
-		image_release(fresh);
-	TRY_ALLOC(cached);
+	TRY(image_load(image));
+	return cache->wants_rules ? image_load_rules(image) : NULL;
+}
+
+static struct file_tree tree_of(uint32_t tid)
+{
+	char path[PROCFS_PATH_SIZE];
+	struct stat mounts;
+	struct stat root;
+	if (stat(procfs_path(path, tid, "ns/mnt"), &mounts) < 0 ||
+	    stat(procfs_path(path, tid, "root"), &root) < 0)
+		return (struct file_tree){ 0 };
+	return (struct file_tree){ mounts.st_ino, root.st_dev, root.st_ino };
+}
+
+static bool is_container(struct image_cache *cache, const struct file_tree *tree)
+{
+	if (!cache->own_tree.inode)
+		cache->own_tree = tree_of((uint32_t)getpid());
+	return tree->inode && memcmp(tree, &cache->own_tree, sizeof(*tree)) != 0;
+}
+
+/* Caches `fresh`, unless an image of the same content is there and will give as many names. */
+static struct error *offer(struct image_cache *cache, struct image *fresh, bool in_container,
+			   struct image **image)
+{
+	struct cached_image *cached = table_find(&cache->images, image_identity(fresh));
+	bool is_wanted = !cached || image_was_overwritten(cached->image);
+
+	bool has_debug_file = false;
+	if (is_wanted ? in_container : !cached->has_debug_file)
+		TRY(error_tolerate(image_probe_debug_file(fresh, &has_debug_file)));
+	/* A container's files go out of reach when it ends, which may be before its first sample.
+	 */
+	if (has_debug_file && in_container)
+		TRY(load_at_once(cache, fresh));
+
+	if (is_wanted || has_debug_file) {
+		cached = table_intern(&cache->images, image_identity(fresh));
+		TRY_ALLOC(cached);
+		image_release(cached->image);
+		cached->image = image_hold(fresh);
+		cached->has_debug_file = has_debug_file;
+	}
 	*image = use(cache, cached);
 	return NULL;
 }
 
 static struct error *image_of_file(struct image_cache *cache, struct mapped_file *file,
-				   struct image_origin origin, struct image **image)
+				   const char *path, uint32_t tid, struct image **image)
 {
 	const struct file_version version = {
+		.tree = tree_of(tid),
+		.path_hash = XXH3_64bits(path, strlen(path)),
 		.device = file->status.st_dev,
 		.inode = file->status.st_ino,
 		.size = (uint64_t)file->status.st_size,
@@ -56,7 +96,7 @@ static struct error *image_of_file(struct image_cache *cache, struct mapped_file
 	};
 	struct known_file *known = table_find(&cache->files, &version);
 	struct cached_image *cached = known ? table_find(&cache->images, &known->identity) : NULL;
-	if (cached) {
+	if (cached && !image_was_overwritten(cached->image)) {
 		*image = use(cache, cached);
 		return NULL;
 	}
@@ -66,12 +106,16 @@ static struct error *image_of_file(struct image_cache *cache, struct mapped_file
 	if (fd < 0)
 		return error_errno(errno, "it could not be read");
 
+	char root[PROCFS_PATH_SIZE];
+	struct image_origin origin = { path, procfs_path(root, tid, "root") };
 	struct image *fresh;
 	TRY(image_create(fd, origin, &fresh));
 	known = table_intern(&cache->files, &version);
 	if (known)
 		known->identity = *image_identity(fresh);
-	return adopt(cache, fresh, image);
+	struct error *err = offer(cache, fresh, is_container(cache, &version.tree), image);
+	image_release(fresh);
+	return err;
 }
 
 /*
@@ -83,12 +127,6 @@ static bool may_soon_be_overwritten(const char *path, const struct stat *status)
 	const uint64_t day = SECOND * 24 * 60 * 60;
 	return clock_nanoseconds(status->st_ctim) + day > clock_now(CLOCK_REALTIME) &&
 	       !text_starts_with(path, "/usr/") && !text_starts_with(path, "/lib");
-}
-
-static struct error *load_at_once(const struct image_cache *cache, struct image *image)
-{
-	TRY(image_load(image));
-	return cache->wants_rules ? image_load_rules(image) : NULL;
 }
 
 static bool has_build_id(const struct image *image, const struct build_id *id)
@@ -103,10 +141,8 @@ static struct error *open_by_route(struct image_cache *cache, const struct map_r
 	CLEANUP(mapped_file_deinit) struct mapped_file file;
 	TRY(mapped_file_find(&file, report, origin, route));
 
-	char root[PROCFS_PATH_SIZE];
-	struct image_origin place = { report->path, procfs_path(root, origin.tid, "root") };
 	struct image *found = NULL;
-	TRY(image_of_file(cache, &file, place, &found));
+	TRY(image_of_file(cache, &file, report->path, origin.tid, &found));
 
 	struct error *err = NULL;
 	if (report->file.build_id.size && !has_build_id(found, &report->file.build_id))

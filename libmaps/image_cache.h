@@ -8,8 +8,17 @@
 #include "libbase/table.h"
 #include "libmaps/map_report.h"
 
-/* A file as long as nobody writes to it. */
+/* What a process takes for "/". All zeroes if that is not known. */
+struct file_tree {
+	uint64_t mount_namespace;
+	uint64_t device;
+	uint64_t inode;
+};
+
+/* A file as long as nobody writes to it, in one place: another may have its debug file. */
 struct file_version {
+	struct file_tree tree;
+	uint64_t path_hash;
 	uint64_t device;
 	uint64_t inode;
 	uint64_t size;
@@ -26,6 +35,7 @@ struct cached_image {
 	struct image_identity identity;
 	struct image *image;
 	uint64_t last_use;
+	bool has_debug_file; /* false also if none has been sought */
 };
 
 struct image_cache {
@@ -33,6 +43,7 @@ struct image_cache {
 	TABLE(struct file_version, struct known_file) files; /* spares reading a file twice */
 	bool wants_rules;				     /* set it if stacks will be unwound */
 	uint64_t uses;
+	struct file_tree own_tree;
 	struct image *own_vdso;
 	struct image *compat_vdso;
 };

@@ -5,12 +5,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "libbase/clock.h"
 #include "libbase/file.h"
+#include "libbase/process_root.h"
 #include "libbase/text.h"
 #include "libmaps/procfs.h"
 
@@ -47,13 +50,6 @@ static int open_by_descriptor(uint32_t tid, const char *path)
 	return handle;
 }
 
-static int open_under_root(uint32_t tid, const char *path)
-{
-	char link[PROCFS_PATH_SIZE];
-	AUTO_CLOSE int root = open(procfs_path(link, tid, "root"), HANDLE_FLAGS);
-	return root < 0 ? -1 : openat(root, path + strspn(path, "/"), HANDLE_FLAGS);
-}
-
 static int open_handle(const struct map_report *report, uint32_t tid, enum file_route route)
 {
 	char link[PROCFS_PATH_SIZE];
@@ -64,13 +60,13 @@ static int open_handle(const struct map_report *report, uint32_t tid, enum file_
 			 report->start.value, report->end.value);
 		return open_link_to(AT_FDCWD, link, report->path);
 	case ROUTE_ROOT:
-		return open_under_root(tid, report->path);
+		return process_root_find(procfs_path(link, tid, "root"), report->path);
 	case ROUTE_EXE:
 		return open_link_to(AT_FDCWD, procfs_path(link, tid, "exe"), report->path);
 	case ROUTE_FD:
 		return open_by_descriptor(tid, report->path);
 	default:
-		return open(report->path, HANDLE_FLAGS);
+		return process_root_find("/", report->path);
 	}
 }
 
@@ -83,6 +79,15 @@ static bool changed_since(const struct stat *status, uint64_t monotonic_time)
 	/* Unlinking sets the change time too. A time yet to come is another machine's clock. */
 	uint64_t changed = clock_nanoseconds(status->st_nlink ? status->st_ctim : status->st_mtim);
 	return changed > now - since_then && changed <= now;
+}
+
+/* On btrfs and overlayfs, stat() and the mapping disagree about the device. */
+static bool is_on_other_device(const struct mapped_file *file, const struct map_report *report)
+{
+	struct statfs system;
+	return file->status.st_dev != report->file.device && fstatfs(file->handle, &system) == 0 &&
+	       (uint32_t)system.f_type != BTRFS_SUPER_MAGIC &&
+	       system.f_type != OVERLAYFS_SUPER_MAGIC;
 }
 
 struct error *mapped_file_replaced(void)
@@ -102,8 +107,9 @@ struct error *mapped_file_find(struct mapped_file *file, const struct map_report
 	if (report->file.build_id.size)
 		return NULL;
 
-	/* Not the device: on btrfs and overlayfs, stat() and the mapping disagree about it. */
+	/* Our own root may hold another file at a container's path, with the same inode number. */
 	if (file->status.st_ino != report->file.inode ||
+	    (route == ROUTE_PATH && is_on_other_device(file, report)) ||
 	    (origin.time && changed_since(&file->status, origin.time)))
 		return mapped_file_replaced();
 	return NULL;

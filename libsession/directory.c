@@ -22,15 +22,70 @@ static struct error *cannot(const struct session_output *output, const char *act
 		CHOOSE_ANOTHER);
 }
 
+static bool is_empty(int directory)
+{
+	AUTO_FREE struct dirent **entries = NULL;
+	int count = scandirat(directory, ".", &entries, NULL, NULL);
+	for (int i = 0; i < count; i++)
+		free(entries[i]);
+	return count >= 0 && count <= 2;
+}
+
+static struct error *open_directory(struct session_output *output)
+{
+	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+	struct place *place = &output->place;
+	TRY(error_remedy(error_context(place_find(place, output->directory),
+				       "cannot create the session directory %s", output->directory),
+			 CHOOSE_ANOTHER));
+
+	if (place->handle >= 0) {
+		output->directory_fd = openat(place->handle, ".", flags);
+	} else {
+		output->made_directory = mkdirat(place->directory, place->name, 0700) == 0;
+		if (!output->made_directory && errno != EEXIST)
+			return cannot(output, "create");
+		output->directory_fd = openat(place->directory, place->name, flags);
+	}
+	if (output->directory_fd < 0 || fstat(output->directory_fd, &place->status) < 0)
+		return cannot(output, "open");
+	return NULL;
+}
+
+/* Only a new directory is given away. One with content was swapped for the one that we made. */
+static struct error *claim_directory(struct session_output *output)
+{
+	const struct stat *status = &output->place.status;
+	bool is_new = output->made_directory && is_empty(output->directory_fd);
+
+	if (is_new && status->st_uid == geteuid() && !place_hand_over(output->directory_fd))
+		return cannot(output, "hand over");
+	if (!place_is_foreign(status))
+		return NULL;
+	return error_remedy(error_new("root will not record into %s, which belongs to user %u",
+				      output->directory, status->st_uid),
+			    "use sudo as that user, or " CHOOSE_ANOTHER);
+}
+
+/* Nobody but root may put there anything other than a session of the owner's. */
+static struct error *check_current(const struct session_output *output)
+{
+	struct stat status;
+	if (geteuid() != 0 ||
+	    fstatat(output->directory_fd, SESSION_CURRENT, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    status.st_uid == 0 || (S_ISREG(status.st_mode) && !place_is_foreign(&status)))
+		return NULL;
+	return error_remedy(
+		error_new("root will not touch %s/" SESSION_CURRENT ", which %s user %u",
+			  output->directory,
+			  S_ISREG(status.st_mode) ? "belongs to"
+						  : "is not a regular file and belongs to",
+			  status.st_uid),
+		"remove it, or " CHOOSE_ANOTHER);
+}
+
 static struct error *lock_directory(struct session_output *output)
 {
-	output->made_directory = mkdir(output->directory, 0700) == 0;
-	if (!output->made_directory && errno != EEXIST)
-		return cannot(output, "create");
-
-	output->directory_fd = open(output->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (output->directory_fd < 0)
-		return cannot(output, "open");
 	if (flock(output->directory_fd, LOCK_EX | LOCK_NB) == 0)
 		return NULL;
 
@@ -48,7 +103,7 @@ static struct error *open_draft(struct session_output *output)
 	output->fd = openat(output->directory_fd, SESSION_DRAFT,
 			    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	output->is_draft = output->fd >= 0;
-	return output->is_draft ? NULL : cannot(output, "write to");
+	return output->is_draft && place_hand_over(output->fd) ? NULL : cannot(output, "write to");
 }
 
 /* Positions `fd` after the last whole chunk, and drops the torn one that a killed writer left. */
@@ -69,6 +124,13 @@ static struct error *seek_end(int fd)
 	return NULL;
 }
 
+/* In a user's directory, a file of root's may be a hard link to one that is none of theirs. */
+static bool may_append(const struct session_output *output, const struct stat *status)
+{
+	return geteuid() != 0 || status->st_uid == place_owner().user ||
+	       status->st_uid == output->place.status.st_uid;
+}
+
 static struct error *open_to_append(struct session_output *output)
 {
 	struct stat status;
@@ -82,6 +144,9 @@ static struct error *open_to_append(struct session_output *output)
 		err = error_remedy(error_errno(errno, "cannot open it"), CHOOSE_ANOTHER);
 	else if (!S_ISREG(status.st_mode))
 		err = error_remedy(error_new("it is not a regular file"), CHOOSE_ANOTHER);
+	else if (!may_append(output, &status))
+		err = error_remedy(error_new("it belongs to user %u", status.st_uid),
+				   CHOOSE_ANOTHER);
 	else
 		err = seek_end(output->fd);
 	return error_context(err, "cannot append to %s/" SESSION_CURRENT, output->directory);
@@ -97,7 +162,10 @@ struct error *session_output_open(struct session_output *output, const char *dir
 {
 	*output = SESSION_OUTPUT_CLOSED;
 	output->directory = directory;
+	TRY(open_directory(output));
+	TRY(claim_directory(output));
 	TRY(lock_directory(output));
+	TRY(check_current(output));
 	TRY(append ? open_to_append(output) : open_draft(output));
 	mark_as_live(output->fd);
 	return NULL;
@@ -131,7 +199,8 @@ void session_output_close(struct session_output *output)
 	if (output->is_draft)
 		unlinkat(output->directory_fd, SESSION_DRAFT, 0);
 	if (output->made_directory)
-		rmdir(output->directory);
+		unlinkat(output->place.directory, output->place.name, AT_REMOVEDIR);
+	place_deinit(&output->place);
 	file_close(&output->fd);
 	file_close(&output->directory_fd);
 	*output = SESSION_OUTPUT_CLOSED;
@@ -159,8 +228,8 @@ struct error *session_list(const char *directory, struct string_pool *names)
 	return err;
 }
 
-struct error *session_explain_absence(const char *directory, const char *name, const char *path,
-				      int errnum)
+static struct error *explain_absence(const char *directory, const char *name, const char *path,
+				     int errnum)
 {
 	if (errnum == EACCES)
 		return error_remedy(error_errno(errnum, "cannot open the session %s", path),
@@ -179,4 +248,25 @@ struct error *session_explain_absence(const char *directory, const char *name, c
 	return nearest_suggest(&nearest, error_remedy(err, "make one with 'hotbin record COMMAND', "
 							   "or name another directory with "
 							   "--session-dir"));
+}
+
+struct error *session_open(const char *directory, const char *name, const char *path, int *fd)
+{
+	AUTO_PLACE struct place place = PLACE_NONE;
+	struct error *err = place_find(&place, path);
+	if (err && !err->errnum)
+		return error_remedy(error_context(err, "root will not read %s", path),
+				    "name the session by its real path");
+
+	int errnum = err ? err->errnum : ENOENT;
+	bool is_absent = err || place.handle < 0;
+	error_destroy(err);
+	if (is_absent)
+		return explain_absence(directory, name, path, errnum);
+
+	*fd = file_reopen_regular(place.handle, &place.status);
+	if (*fd < 0 && errno == ENOENT) /* /proc is not mounted */
+		*fd = openat(place.directory, place.name,
+			     O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+	return *fd < 0 ? explain_absence(directory, name, path, errno) : NULL;
 }

@@ -2,11 +2,13 @@
 /*
  * A session directory: the files `current` and `previous`, any sessions with names of their own,
  * and a lock that admits one writer. No step, whether it fails or is killed, harms `current`.
+ * What is created is private to its owner, who under sudo is the calling user.
  */
 #pragma once
 
 #include <sys/types.h>
 
+#include "libbase/place.h"
 #include "libbase/string_pool.h"
 
 #define SESSION_DEFAULT_DIRECTORY "hotbin_data"
@@ -17,6 +19,7 @@
 /* A session on its way into a directory. */
 struct session_output {
 	const char *directory; /* not owned */
+	struct place place;
 	int directory_fd;
 	int fd; /* for a session_writer */
 	bool made_directory;
@@ -24,7 +27,8 @@ struct session_output {
 	bool is_draft;	/* the file has no public name yet */
 };
 
-#define SESSION_OUTPUT_CLOSED ((struct session_output){ .directory_fd = -1, .fd = -1 })
+#define SESSION_OUTPUT_CLOSED \
+	((struct session_output){ .place = PLACE_NONE, .directory_fd = -1, .fd = -1 })
 
 /*
  * Creates and locks the directory, and opens a draft. To append, it opens `current` instead, if
@@ -48,6 +52,7 @@ bool session_is_live(int fd);
 /* Adds the name of each session in `directory` to `names`. */
 MUST_CHECK struct error *session_list(const char *directory, struct string_pool *names);
 
-/* The error for a session at `path` that would not open, with the likeliest remedy. */
-RETURNS_ERROR struct error *session_explain_absence(const char *directory, const char *name,
-						    const char *path, int errnum);
+/* Opens for reading the session `name`, whose path is `path`. A failure has the likeliest remedy.
+ */
+MUST_CHECK struct error *session_open(const char *directory, const char *name, const char *path,
+				      int *fd);

@@ -248,9 +248,15 @@ struct error *session_load(const char *directory, const char *name, struct profi
 	const char *shown = buffer_text(&path);
 	TRY(buffer_check(&path));
 
+	AUTO_CLOSE int fd = -1;
+	TRY(session_open(directory, name, shown, &fd));
+
 	struct stat status;
-	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, shown, &status);
-	if (fd < 0)
-		return session_explain_absence(directory, name, shown, errno);
+	if (reading->loaded && fstat(fd, &status) == 0) {
+		const struct session_file file = { status.st_dev, status.st_ino };
+		if (table_find(reading->loaded, &file))
+			return NULL;
+		TRY_ALLOC(table_intern(reading->loaded, &file));
+	}
 	return error_context(session_read(fd, profile, reading), "%s", shown);
 }

@@ -4,8 +4,16 @@
 
 #include "libsession/profile.h"
 
+struct session_file {
+	uint64_t device;
+	uint64_t inode;
+};
+
+typedef SET(struct session_file) session_files;
+
 struct session_reading {
-	bool wants_trace; /* set by the caller: also load each sample's time */
+	session_files *loaded; /* set it, and session_load() passes over a file that it has read */
+	bool wants_trace;      /* set by the caller: also load each sample's time */
 
 	bool is_live;	      /* a collector is still writing the file */
 	bool is_damaged;      /* what precedes the damage was read, and nothing after it */

@@ -6,11 +6,13 @@
 #include <zlib.h>
 
 #include "libbase/file.h"
+#include "libbase/process_root.h"
 #include "libbase/text.h"
 #include "libmaps/elf/identity.h"
 
 #define SYSTEM_DIRECTORY "/usr/lib/debug"
 #define CRC_MOST_BYTES (2048 * MIB)
+#define SPARSE_LEAST_BYTES (16 * MIB)
 #define UNPACKED_MOST_BYTES (128 * MIB)
 
 struct hunt {
@@ -28,9 +30,17 @@ void debug_file_close(struct debug_file *debug)
 	elf_source_deinit(&debug->source);
 }
 
+/* Such a file costs its maker nothing, and us seconds. No compression gains this much. */
+static bool is_mostly_holes(const struct elf_file *file)
+{
+	struct stat status;
+	return file->size > SPARSE_LEAST_BYTES && fstat(file->source->fd, &status) == 0 &&
+	       (uint64_t)status.st_blocks * S_BLKSIZE < file->size / 64;
+}
+
 static struct error *check_crc(const struct elf_file *file, uint32_t wanted, bool *matches)
 {
-	if (file->size > CRC_MOST_BYTES)
+	if (file->size > CRC_MOST_BYTES || is_mostly_holes(file))
 		return NULL;
 
 	AUTO_ELF_WINDOW struct elf_window window = { .file = file, .extent.size = file->size };
@@ -62,8 +72,18 @@ static struct error *examine(const struct hunt *hunt, bool *belongs)
 	return hunt->link_name ? check_crc(file, hunt->link_crc, belongs) : NULL;
 }
 
-/* Does nothing once a file has been found. */
-PRINTF_LIKE(2, 3) static struct error *try_path(const struct hunt *hunt, const char *format, ...)
+static int open_under(const char *root, const char *path)
+{
+	struct stat status;
+	if (!root)
+		return file_open_regular(AT_FDCWD, path, &status);
+	AUTO_CLOSE int handle = process_root_find(root, path);
+	return handle < 0 ? -1 : file_reopen_regular(handle, &status);
+}
+
+/* Does nothing once a file has been found. A `root` of NULL is our own. */
+PRINTF_LIKE(3, 4)
+static struct error *try_path(const struct hunt *hunt, const char *root, const char *format, ...)
 {
 	if (hunt->debug->file.elf)
 		return NULL;
@@ -74,8 +94,7 @@ PRINTF_LIKE(2, 3) static struct error *try_path(const struct hunt *hunt, const c
 	buffer_vprintf(&path, format, args);
 	va_end(args);
 
-	struct stat status;
-	hunt->debug->source.fd = file_open_regular(AT_FDCWD, buffer_text(&path), &status);
+	hunt->debug->source.fd = open_under(root, buffer_text(&path));
 	if (hunt->debug->source.fd < 0)
 		return buffer_check(&path);
 
@@ -98,12 +117,12 @@ static struct error *try_tree(const struct hunt *hunt, const char *root, const c
 		text_put_hex(&digits, hunt->build_id.bytes, (size_t)hunt->build_id.size);
 		const char *hex = buffer_text(&digits);
 		TRY(buffer_check(&digits));
-		TRY(try_path(hunt, "%s%s/.build-id/%.2s/%s.debug", root, tree, hex, hex + 2));
+		TRY(try_path(hunt, root, "%s/.build-id/%.2s/%s.debug", tree, hex, hex + 2));
 	}
 	const char *path = hunt->search->path;
 	if (!hunt->link_name || !path)
 		return NULL;
-	return try_path(hunt, "%s%s/%.*s%s", root, tree, directory_length(path), path,
+	return try_path(hunt, root, "%s/%.*s%s", tree, directory_length(path), path,
 			hunt->link_name);
 }
 
@@ -113,9 +132,8 @@ static struct error *try_root(const struct hunt *hunt, const char *root)
 	const char *path = hunt->search->path;
 	if (!hunt->link_name || !path)
 		return NULL;
-	TRY(try_path(hunt, "%s%.*s%s", root, directory_length(path), path, hunt->link_name));
-	return try_path(hunt, "%s%.*s.debug/%s", root, directory_length(path), path,
-			hunt->link_name);
+	TRY(try_path(hunt, root, "%.*s%s", directory_length(path), path, hunt->link_name));
+	return try_path(hunt, root, "%.*s.debug/%s", directory_length(path), path, hunt->link_name);
 }
 
 /* The section holds a file name, padding to four bytes, and the CRC. */
@@ -138,10 +156,10 @@ static struct error *read_link(struct hunt *hunt, struct buffer *content)
 static struct error *try_everywhere(const struct hunt *hunt)
 {
 	for (const char *const *tree = hunt->search->directories; tree && *tree; tree++)
-		TRY(try_tree(hunt, "", *tree));
+		TRY(try_tree(hunt, NULL, *tree));
 	if (hunt->search->root)
 		TRY(try_root(hunt, hunt->search->root));
-	return try_root(hunt, "");
+	return try_root(hunt, NULL);
 }
 
 struct error *debug_file_find(struct elf_file *binary, const struct debug_search *search,
@@ -159,14 +177,14 @@ static struct error *try_supplement_name(const struct hunt *hunt, const char *na
 {
 	if (*name == '/') {
 		if (hunt->search->root)
-			TRY(try_path(hunt, "%s%s", hunt->search->root, name));
-		return try_path(hunt, "%s", name);
+			TRY(try_path(hunt, hunt->search->root, "%s", name));
+		return try_path(hunt, NULL, "%s", name);
 	}
 	AUTO_BUFFER struct buffer handle = { 0 };
 	buffer_printf(&handle, "/proc/self/fd/%d", hunt->binary->source->fd);
 	AUTO_FREE char *path = realpath(buffer_text(&handle), NULL);
 	TRY(buffer_check(&handle));
-	return path ? try_path(hunt, "%.*s%s", directory_length(path), path, name) : NULL;
+	return path ? try_path(hunt, NULL, "%.*s%s", directory_length(path), path, name) : NULL;
 }
 
 struct error *debug_file_find_supplement(const struct elf_file *file,

@@ -2,16 +2,13 @@
 #include "report/data/dataset.h"
 
 #include "libbase/clock.h"
-#include "libsession/directory.h"
 #include "libsession/reader.h"
 #include "report/data/sieve.h"
 
-static struct error *load_session(struct dataset *data, const char *name)
+static struct error *load_session(struct dataset *data, const char *name, session_files *loaded)
 {
-	const char *directory = data->selection->directory;
-	struct session_reading reading = { 0 };
-	TRY(session_load(directory ? directory : SESSION_DEFAULT_DIRECTORY, name, &data->profile,
-			 &reading));
+	struct session_reading reading = { .loaded = loaded };
+	TRY(session_load(selection_directory(data->selection), name, &data->profile, &reading));
 
 	data->live_sessions += reading.is_live;
 	if (!reading.is_damaged)
@@ -33,10 +30,10 @@ struct error *dataset_load(struct dataset *data, const struct selection *selecti
 {
 	data->selection = selection;
 	TRY(profile_init(&data->profile));
-	if (!word_list_count(&selection->sessions))
-		TRY(load_session(data, SESSION_CURRENT));
-	FOR_EACH(name, &selection->sessions.words.strings)
-		TRY(load_session(data, name->text));
+	TRY(selection_list_sessions(selection, &data->session_names));
+	AUTO_TABLE session_files loaded = { 0 };
+	FOR_EACH(name, &data->session_names.strings)
+		TRY(load_session(data, name->text, &loaded));
 
 	profile_sum(&data->profile, &data->totals);
 	TRY(sum_events(data));
@@ -46,6 +43,7 @@ struct error *dataset_load(struct dataset *data, const struct selection *selecti
 
 void dataset_deinit(struct dataset *data)
 {
+	string_pool_deinit(&data->session_names);
 	vector_deinit(&data->damages);
 	vector_deinit(&data->counts);
 	free(data->event_is_selected);

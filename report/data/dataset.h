@@ -17,6 +17,7 @@ struct session_damage {
 /* Starts as all zeroes, and must not move once loaded. */
 struct dataset {
 	const struct selection *selection;
+	struct string_pool session_names;
 	struct profile profile;
 	struct names names;
 	VECTOR(const struct profile_count *) counts; /* the selected ones; none is empty */

@@ -2,6 +2,9 @@
 #include "report/data/selection.h"
 
 #include <fnmatch.h>
+#include <glob.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "libbase/nearest.h"
 #include "libbase/text.h"
@@ -36,6 +39,7 @@ void selection_deinit(struct selection *selection)
 {
 	string_pool_deinit(&selection->sessions.words);
 	string_pool_deinit(&selection->events.words);
+	string_pool_deinit(&selection->cgroups.words);
 	string_pool_deinit(&selection->included_symbols.words);
 	string_pool_deinit(&selection->excluded_symbols.words);
 }
@@ -121,6 +125,7 @@ static struct error *take_specification(struct selection *selection, const char 
 	} kinds[] = {
 		{ "session:", &selection->sessions },
 		{ "event:", &selection->events },
+		{ "cgroup:", &selection->cgroups },
 	};
 
 	AUTO_FREE char *tag = strndup(text, strcspn(text, ":") + 1);
@@ -144,6 +149,82 @@ struct error *selection_take_operands(struct selection *selection, const struct 
 	for (size_t i = 0; i < line->operand_count; i++)
 		TRY(take_specification(selection, line->operands[i]));
 	return NULL;
+}
+
+const char *selection_directory(const struct selection *selection)
+{
+	return selection->directory ? selection->directory : SESSION_DEFAULT_DIRECTORY;
+}
+
+/* A name without a slash lies in `directory`, whose own name is no glob. */
+static struct error *expand_session(const char *directory, const char *name,
+				    struct string_pool *names)
+{
+	bool is_path = strchr(name, '/') != NULL;
+	AUTO_BUFFER struct buffer literal = { 0 };
+	AUTO_BUFFER struct buffer pattern = { 0 };
+	if (!is_path) {
+		buffer_printf(&literal, "%s/", directory);
+		for (const char *at = buffer_text(&literal); *at; at++)
+			buffer_printf(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+	}
+	buffer_put_text(&literal, name);
+	buffer_put_text(&pattern, name);
+
+	string_id id;
+	if (!strpbrk(name, "*?[") || access(buffer_text(&literal), F_OK) == 0)
+		return string_pool_add(names, name, &id);
+
+	CLEANUP(globfree) glob_t found = { 0 };
+	int status = glob(buffer_text(&pattern), GLOB_MARK, NULL, &found);
+	TRY_ALLOC(status != GLOB_NOSPACE && !pattern.failed && !literal.failed);
+	bool has_match = false;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		const char *path = found.gl_pathv[i];
+		if (text_ends_with(path, "/"))
+			continue;
+		has_match = true;
+		TRY(string_pool_add(names, is_path ? path : text_base_name(path), &id));
+	}
+	/* Opening it will fail, and say why. */
+	return has_match ? NULL : string_pool_add(names, name, &id);
+}
+
+struct error *selection_list_sessions(const struct selection *selection, struct string_pool *names)
+{
+	const char *directory = selection_directory(selection);
+	if (!word_list_count(&selection->sessions))
+		return expand_session(directory, SESSION_CURRENT, names);
+	FOR_EACH(name, &selection->sessions.words.strings)
+		TRY(expand_session(directory, name->text, names));
+	return NULL;
+}
+
+/* systemd's names hold backslashes, as in "a\x2db.slice". */
+static bool matches_leading_groups(const char *pattern, const char *path)
+{
+	const char *rest = text_starts_with(path, pattern) ? path + strlen(pattern) : NULL;
+	return (rest && (!*rest || *rest == '/')) ||
+	       fnmatch(pattern, path, FNM_PATHNAME | FNM_LEADING_DIR | FNM_NOESCAPE) == 0;
+}
+
+bool pattern_matches_cgroup(const char *pattern, const char *path)
+{
+	if (*path != '/')
+		return false;
+
+	char groups[PATH_MAX];
+	size_t length = strlen(pattern);
+	while (length && pattern[length - 1] == '/')
+		length--;
+	snprintf(groups, sizeof(groups), "%.*s", (int)length, pattern);
+	if (*pattern == '/')
+		return matches_leading_groups(groups, path);
+	for (; path; path = strchr(path + 1, '/')) {
+		if (matches_leading_groups(groups, path + 1))
+			return true;
+	}
+	return false;
 }
 
 static bool pattern_matches(const char *pattern, const char *name)

@@ -24,6 +24,7 @@ struct selection {
 	const char *directory; /* NULL for the default */
 	struct word_list sessions;
 	struct word_list events;
+	struct word_list cgroups;
 	struct word_list included_symbols;
 	struct word_list excluded_symbols;
 	enum symbol_scope scope;
@@ -42,6 +43,16 @@ MUST_CHECK struct error *selection_take_option(struct selection *selection, int 
 /* Takes the operands as profile specifications, such as "session:previous". */
 MUST_CHECK struct error *selection_take_operands(struct selection *selection,
 						 const struct command_line *line);
+
+/* The session directory that was named, or the default. */
+const char *selection_directory(const struct selection *selection);
+
+/* Adds the sessions' names to `names`, each glob's matches in alphabetical order. */
+MUST_CHECK struct error *selection_list_sessions(const struct selection *selection,
+						 struct string_pool *names);
+
+/* Whether `pattern` matches the cgroup at `path` or one above it. A leading slash anchors it. */
+bool pattern_matches_cgroup(const char *pattern, const char *path);
 
 bool selection_filters_symbols(const struct selection *selection);
 bool selection_admits_function(const struct selection *selection, const struct function *function);

@@ -6,6 +6,7 @@
 
 #include "libbase/message.h"
 #include "libbase/nearest.h"
+#include "libbase/text.h"
 
 /* Which lists of symbols a function, or any function of a stack, is on. */
 enum mark {
@@ -15,12 +16,14 @@ enum mark {
 
 struct sieve {
 	struct dataset *data;
+	bool *task_is_selected;		/* by task id; NULL if all are */
 	VECTOR(uint8_t) function_marks; /* by function id */
 	uint8_t *stack_marks;		/* by node id; NULL where stacks play no part */
 };
 
 static void sieve_deinit(struct sieve *sieve)
 {
+	free(sieve->task_is_selected);
 	free(sieve->stack_marks);
 	vector_deinit(&sieve->function_marks);
 }
@@ -56,6 +59,54 @@ static struct error *choose_events(struct dataset *data)
 		data->event_is_selected[i] = !word_list_count(wanted);
 	FOR_EACH(name, &wanted->words.strings)
 		TRY(want_event(data, name->text));
+	return NULL;
+}
+
+static struct error *want_cgroup(struct sieve *sieve, const char *wanted)
+{
+	const struct profile *profile = &sieve->data->profile;
+	bool found = false;
+	FOR_EACH_DEFINED(task, &profile->tasks) {
+		if (pattern_matches_cgroup(wanted, profile_text(profile, task->cgroup)))
+			found = sieve->task_is_selected[table_index(&profile->tasks, task)] = true;
+	}
+	if (found)
+		return NULL;
+
+	AUTO_TABLE SET(string_id) groups = { 0 };
+	FOR_EACH_DEFINED(task, &profile->tasks) {
+		if (task->cgroup)
+			TRY_ALLOC(table_intern(&groups, &task->cgroup));
+	}
+	struct nearest nearest = { .wanted = wanted };
+	FOR_EACH(group, &groups) {
+		const char *path = profile_text(profile, *group);
+		nearest_offer(&nearest, *wanted == '/' ? path : text_base_name(path));
+	}
+	struct error *err = error_new("no cgroup with samples matches '%s'", wanted);
+	if (!groups.count)
+		return error_remedy(err, "the session has no cgroups: record with --system-wide, "
+					 "on Linux 5.7 or later");
+	return nearest_suggest(&nearest,
+			       error_remedy(err, "'hotbin report --by cgroup' lists them"));
+}
+
+/* A group may well have been idle, so a miss is fatal only if all miss. */
+static struct error *choose_cgroups(struct sieve *sieve)
+{
+	const struct word_list *wanted = &sieve->data->selection->cgroups;
+	if (!word_list_count(wanted))
+		return NULL;
+
+	sieve->task_is_selected = calloc(sieve->data->profile.tasks.count, sizeof(bool));
+	TRY_ALLOC(sieve->task_is_selected);
+	size_t misses = 0;
+	FOR_EACH(pattern, &wanted->words.strings) {
+		struct error *err = want_cgroup(sieve, pattern->text);
+		if (err && ++misses == word_list_count(wanted))
+			return err;
+		message_error(err);
+	}
 	return NULL;
 }
 
@@ -126,6 +177,8 @@ static struct error *judge_count(struct sieve *sieve, const struct profile_count
 
 	if (!count->weight.samples || !data->event_is_selected[count->site.event])
 		return NULL;
+	if (sieve->task_is_selected && !sieve->task_is_selected[count->site.task])
+		return NULL;
 	if (selection_filters_symbols(data->selection)) {
 		uint8_t marks = 0;
 		TRY(mark_site(sieve, &count->site, &marks));
@@ -174,6 +227,7 @@ struct error *sieve_counts(struct dataset *data)
 	TRY(choose_events(data));
 	if (!data->totals.samples)
 		return NULL;
+	TRY(choose_cgroups(&sieve));
 	if (data->selection->scope != SCOPE_LEAF) {
 		TRY(name_frames(data));
 		if (selection_filters_symbols(data->selection))

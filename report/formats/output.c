@@ -2,11 +2,11 @@
 #include "report/formats/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "libbase/file.h"
+#include "libbase/place.h"
 #include "libsession/chunk.h"
 
 #define SPILL_BYTES (64 * KIB)
@@ -18,13 +18,15 @@ static struct error *write_failure(const struct output *output)
 
 static bool is_session(const char *path)
 {
-	struct stat status;
-	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, &status);
-	if (fd < 0 || !status.st_size)
+	AUTO_PLACE struct place place = PLACE_NONE;
+	struct error *err = place_find(&place, path);
+	AUTO_CLOSE int fd = err ? -1 : file_reopen_regular(place.handle, &place.status);
+	error_destroy(err);
+	if (fd < 0 || !place.status.st_size)
 		return false;
 
 	CLEANUP(chunk_reader_deinit) struct chunk_reader reader = { 0 };
-	struct error *err = chunk_reader_init(&reader, fd);
+	err = chunk_reader_init(&reader, fd);
 	bool has_header = !err;
 	error_destroy(err);
 	return has_header;
@@ -42,8 +44,7 @@ struct error *output_open(struct output *output, const char *path)
 			"name another file");
 
 	output->path = path;
-	output->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE);
-	return output->fd < 0 ? write_failure(output) : NULL;
+	return place_create_file(path, &output->fd);
 }
 
 static struct error *flush(struct output *output)

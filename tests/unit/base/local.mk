@@ -4,3 +4,4 @@ UNIT_TESTS += tests/unit/base/bytes.test
 UNIT_TESTS += tests/unit/base/text.test
 UNIT_TESTS += tests/unit/base/file.test
 UNIT_TESTS += tests/unit/base/command.test
+UNIT_TESTS += tests/unit/base/process_root.test

@@ -15,7 +15,9 @@ static struct map_report report_of(const char *name, char path[PATH_MAX])
 	struct stat status;
 	assert_non_null(realpath(name, path));
 	assert_int_equal(stat(path, &status), 0);
-	return (struct map_report){ .end = { MIB }, .path = path, .file.inode = status.st_ino };
+	return (struct map_report){ .end = { MIB },
+				    .path = path,
+				    .file = { .device = status.st_dev, .inode = status.st_ino } };
 }
 
 static struct map_report copy_self(const char *name, char path[PATH_MAX])

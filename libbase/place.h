@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Paths that the user names, where other users may have laid traps for root. Root follows another
+ * user's symbolic link only to something of that same user's, who thus gains nothing by it. All
+ * that follows works on descriptors, so nothing can be swapped after it was checked.
+ */
+#pragma once
+
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "libbase/error.h"
+
+struct place {
+	int directory; /* O_PATH: holds `name` */
+	char name[NAME_MAX + 1];
+	int handle; /* O_PATH: where `name` leads, or -1 if there is no such name yet */
+	struct stat status;
+};
+
+#define PLACE_NONE ((struct place){ .directory = -1, .handle = -1 })
+
+void place_deinit(struct place *place);
+
+#define AUTO_PLACE CLEANUP(place_deinit)
+
+/* `place` starts as PLACE_NONE. The error has an `errnum` unless a link was refused. */
+MUST_CHECK struct error *place_find(struct place *place, const char *path);
+
+/* Whom we work for: the user who called sudo, or else ourselves. */
+struct owner {
+	uid_t user;
+	gid_t group;
+};
+
+struct owner place_owner(void);
+
+/* Whether we are root, and the file is neither root's nor the owner's. */
+bool place_is_foreign(const struct stat *status);
+
+/* Gives the owner a file that we have just made. A file system without owners is no obstacle. */
+MUST_CHECK bool place_hand_over(int fd);
+
+/* Creates or empties a file and opens it for writing. Root refuses what others may have put there.
+ */
+MUST_CHECK struct error *place_create_file(const char *path, int *fd);

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Files as another process sees them. Its root may be a container's, and its links may lie. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "libbase/macros.h"
+
+/*
+ * Gives an O_PATH descriptor for `path`, resolved as if the directory `root`, such as
+ * "/proc/42/root", were "/". No link and no ".." leads out of it. Returns -1 and sets errno on
+ * failure. Pass the result to file_reopen_regular().
+ */
+int process_root_find(const char *root, const char *path);
+
+/* The same without openat2(), which Linux before 5.6 and some seccomp filters lack. */
+int process_root_walk(int root, const char *path);
+
+/* Whether a file belongs to the user that `pid` runs as. False once the process is gone. */
+bool process_owns_file(uint32_t pid, const struct stat *status);

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libbase/process_root.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "libbase/file.h"
+#include "tests/unit/support.h"
+
+/* The inode that was found, or the negated errno. */
+static int64_t outcome(int found)
+{
+	AUTO_CLOSE int handle = found;
+	struct stat status;
+	return handle < 0 || fstat(handle, &status) < 0 ? -errno : (int64_t)status.st_ino;
+}
+
+static void no_path_leaves_the_root(void **state)
+{
+	(void)state;
+	assert_int_equal(mkdir("root", 0700), 0);
+	assert_int_equal(mkdir("root/a", 0700) | mkdir("outside", 0700), 0);
+	int64_t file = outcome(creat("root/file", 0600));
+	assert_int_equal(symlink("/file", "root/a/absolute") | symlink("../../..", "root/a/up") |
+				 symlink("loop", "root/loop"),
+			 0);
+
+	const struct {
+		const char *path;
+		int64_t outcome;
+	} cases[] = {
+		{ "/file", file },	     { "../../file", file },
+		{ "a/absolute", file },	     { "/a/up/a/.././/file", file },
+		{ "a/up/outside", -ENOENT }, { "/loop", -ELOOP },
+		{ "file/..", -ENOTDIR },
+	};
+	AUTO_CLOSE int root = open("root", O_PATH | O_CLOEXEC);
+	for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+		assert_int_equal(outcome(process_root_find("root", cases[i].path)),
+				 cases[i].outcome);
+		assert_int_equal(outcome(process_root_walk(root, cases[i].path)), cases[i].outcome);
+	}
+}
+
+static void magic_links_lead_nowhere(void **state)
+{
+	(void)state;
+	AUTO_CLOSE int root = open("/proc/self", O_PATH | O_CLOEXEC);
+	assert_true(outcome(process_root_find("/proc/self", "exe")) < 0);
+	assert_int_equal(outcome(process_root_walk(root, "exe")), -ENOENT);
+}
+
+static void a_process_owns_only_its_users_files(void **state)
+{
+	(void)state;
+	uint32_t pid = (uint32_t)getpid();
+	assert_true(process_owns_file(pid, &(struct stat){ .st_uid = geteuid() }));
+	assert_false(process_owns_file(pid, &(struct stat){ .st_uid = geteuid() + 1 }));
+	assert_false(process_owns_file(INT32_MAX, &(struct stat){ .st_uid = geteuid() }));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(no_path_leaves_the_root),
+		cmocka_unit_test(magic_links_lead_nowhere),
+		cmocka_unit_test(a_process_owns_only_its_users_files),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
