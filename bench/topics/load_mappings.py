@@ -21,7 +21,7 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         for count in (FEW, MANY)
     ]
     rounds = in_turn(lambda command: usage(command).cpu_seconds, commands, rounds=5)
-    few, many = map(median, rounds)
+    few, many = median(rounds[0]), median(rounds[1])
     most = MANY * log(MANY) / (FEW * log(FEW))
     run(commands[-1])
     lost = hotbin.counts()["lost_records"]

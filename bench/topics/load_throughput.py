@@ -9,6 +9,8 @@ from ..figures import Figure, verdict
 from ..profilers import Hotbin, Perf
 from ..running import Command, run
 
+CASES: list[tuple[str, Command, int]] = [("flat", [], 1_000_000), ("35 frames", ["-g"], 250_000)]
+
 
 def rate(command: Command) -> float:
     samples, seconds = run(command).split()
@@ -17,7 +19,7 @@ def rate(command: Command) -> float:
 
 def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     feed: Command = [hotbin.program.with_name("bench-feed"), "-e", "cpu-clock", "-F", "4000"]
-    for what, options, least in ("flat", [], 1_000_000), ("35 frames", ["-g"], 250_000):
+    for what, options, least in CASES:
         command = [*feed, *options, *stacks.deep(500)]
         ours = median(rate(command) for _ in range(3))
         totals = hotbin.totals()

@@ -130,13 +130,13 @@ def test_system_wide_lasts_as_long_as_its_command():
 
 def test_idle_time_is_counted_apart():
     require_system_wide()
-    record("sleep", 0.3, options=["--system-wide"])
+    said = record("sleep", 0.3, options=["--system-wide"]).stderr
     profile = report(by="pid,comm", whole=False)
     assert profile.samples() == profile.totals["samples"]
     assert not [row for row in profile.rows if row["comm"].startswith("swapper")]
     if not profile.totals["idle"]:
         pytest.skip("no CPU was sampled while idle")
-    assert not profile.select(pid=0, comm="[unknown]")
+    assert f"{profile.totals['idle']} idle" in said
 
 
 def test_kernel_threads_have_their_names():

@@ -101,6 +101,17 @@ def test_nothing_is_sampled_during_a_pause(attaches):
     assert faults() == 1001
 
 
+def test_a_switch_reaches_a_process_that_keeps_starting_threads():
+    with puppet() as target, watching("--pid", target.pid, sampling=FAULTS) as collector:
+        target.order("churn")
+        for answer, count in [("paused", 1000), ("resumed", 10)] * 2:
+            toggle(collector, answer)
+            time.sleep(0.4)
+            target.order("faults", count)
+        collector.finish(signal.SIGINT)
+    assert faults() == 20
+
+
 def test_resuming_cuts_a_delay_short():
     with puppet() as target, watching("-p", target.pid, "--delay=600", sampling=FAULTS) as hot:
         target.order("faults", 1)
