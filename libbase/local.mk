@@ -10,6 +10,7 @@ libbase_a_SOURCES = \
 	libbase/cursor.h \
 	libbase/error.c libbase/error.h \
 	libbase/file.c libbase/file.h \
+	libbase/jitdump.h \
 	libbase/macros.h \
 	libbase/message.c libbase/message.h \
 	libbase/nearest.c libbase/nearest.h \

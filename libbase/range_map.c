@@ -97,6 +97,11 @@ const struct range *range_map_find(const struct range_map *map, struct runtime_a
 	return any_overlap(map, &(struct range){ .start = address, .end = { address.value + 1 } });
 }
 
+const struct range *range_map_find_overlap(const struct range_map *map, struct range range)
+{
+	return range.start.value < range.end.value ? any_overlap(map, &range) : NULL;
+}
+
 void range_map_deinit(struct range_map *map)
 {
 	while (map->tree)

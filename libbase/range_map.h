@@ -40,3 +40,6 @@ MUST_CHECK struct error *range_map_insert_all(struct range_map *map, const struc
 
 /* The result lasts until the map changes. */
 const struct range *range_map_find(const struct range_map *map, struct runtime_addr address);
+
+/* The same for any one range that overlaps `range`. */
+const struct range *range_map_find_overlap(const struct range_map *map, struct range range);

@@ -16,3 +16,4 @@ libmaps_a_SOURCES = \
 include libmaps/elf/local.mk
 include libmaps/kernel/local.mk
 include libmaps/unwind/local.mk
+include libmaps/jit/local.mk

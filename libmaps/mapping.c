@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libmaps/mapping.h"
 
+#include "libbase/file.h"
 #include "libbase/text.h"
+#include "libmaps/jit/jit.h"
+#include "libmaps/mapped_file.h"
 
 static enum mapping_kind kind_of(const char *path)
 {
@@ -12,6 +15,8 @@ static enum mapping_kind kind_of(const char *path)
 
 	if (strcmp(path, "[vdso]") == 0)
 		return MAPPING_VDSO;
+	if (jit_is_dump_path(path))
+		return MAPPING_JITDUMP;
 	for (size_t i = 0; i < ARRAY_COUNT(anonymous); i++) {
 		if (text_starts_with(path, anonymous[i]))
 			return MAPPING_ANONYMOUS;
@@ -22,8 +27,23 @@ static enum mapping_kind kind_of(const char *path)
 static void destroy(struct mapping *mapping)
 {
 	image_release(mapping->image);
+	file_close(&mapping->dump_fd);
 	free(mapping->problem);
 	free(mapping);
+}
+
+static struct error *open_dump(const struct map_report *report, struct map_origin origin, int *fd)
+{
+	/* The file is meant to change after it is mapped. */
+	origin.time = 0;
+	for (enum file_route route = 0; *fd < 0 && route < FILE_ROUTES; route++) {
+		CLEANUP(mapped_file_deinit) struct mapped_file file;
+		struct error *err = mapped_file_find(&file, report, origin, route);
+		if (!err)
+			*fd = file_reopen_regular(file.handle, &file.status);
+		TRY(error_tolerate(err));
+	}
+	return NULL;
 }
 
 static struct error *attach_image(struct mapping *mapping, struct map_report report,
@@ -33,6 +53,8 @@ static struct error *attach_image(struct mapping *mapping, struct map_report rep
 	struct error *err = NULL;
 
 	report.path = mapping->path;
+	if (mapping->kind == MAPPING_JITDUMP)
+		return open_dump(&report, origin, &mapping->dump_fd);
 	if (mapping->kind == MAPPING_VDSO)
 		err = image_cache_open_vdso(images, &report, origin, &mapping->image);
 	else if (mapping->kind == MAPPING_FILE && mapping->path[0] == '/')
@@ -40,8 +62,8 @@ static struct error *attach_image(struct mapping *mapping, struct map_report rep
 	if (!err || err->kind == ERROR_NO_MEMORY)
 		return err;
 
-	/* A memfd that was read and holds no ELF file is a JIT's code area. */
-	if (!err->errnum && text_starts_with(mapping->path, "/memfd:"))
+	/* A memfd that shows no sign of an ELF file is a JIT's code area. */
+	if (!report.file.build_id.size && text_starts_with(mapping->path, "/memfd:"))
 		mapping->kind = MAPPING_ANONYMOUS;
 	else
 		mapping->problem = TAKE(err->message);
@@ -61,6 +83,7 @@ static struct error *create(struct mapping_cache *cache, const struct map_report
 	memcpy(mapping->path, report->path, length);
 	mapping->kind = kind_of(mapping->path);
 	mapping->cache = cache;
+	mapping->dump_fd = -1;
 
 	struct error *err = attach_image(mapping, *report, origin);
 	if (err) {

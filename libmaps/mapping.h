@@ -13,6 +13,7 @@ enum mapping_kind {
 	MAPPING_FILE,
 	MAPPING_VDSO,
 	MAPPING_ANONYMOUS, /* shares its range only: names for generated code are per process */
+	MAPPING_JITDUMP,   /* no code: a runtime maps the file only to make it known */
 };
 
 struct mapping_key {
@@ -30,6 +31,7 @@ struct mapping {
 	uint64_t serial;     /* never used for another mapping of this cache */
 	struct image *image; /* NULL where there is no ELF file */
 	char *problem;	     /* why a file has no image */
+	int dump_fd;	     /* a jitdump, or -1 */
 	struct mapping_cache *cache;
 	size_t references;
 	char path[]; /* without " (deleted)" */
@@ -61,6 +63,13 @@ struct mapping *mapping_hold(struct mapping *mapping);
 
 /* Releasing NULL does nothing. */
 void mapping_release(struct mapping *mapping);
+
+/* Besides anonymous memory, a JIT may use a scratch file that it maps twice. */
+static inline bool mapping_may_hold_generated_code(const struct mapping *mapping)
+{
+	return mapping->kind == MAPPING_ANONYMOUS ||
+	       (mapping->kind == MAPPING_FILE && !mapping->image && mapping->path[0] == '/');
+}
 
 /* Right for any part that is left of the mapping, since it goes by the original start. */
 static inline struct file_offset mapping_file_offset(const struct mapping *mapping,

@@ -4,10 +4,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "libbase/text.h"
+#include "libmaps/jit/jit.h"
+
 static void remove_process(struct process_table *table, struct process *process)
 {
 	table_remove(&table->processes, &process->pid);
 	address_space_release(process->space);
+	jit_release(process->jit);
 	free(process->program);
 	free(process);
 }
@@ -123,6 +127,7 @@ struct error *process_table_fork(struct process_table *table, struct task_ids pa
 		return NULL;
 	thread->process->space = address_space_share(origin->space);
 	thread->process->is_stale = origin->is_stale;
+	thread->process->maps_generated_code = origin->maps_generated_code;
 	return origin->program ? process_table_set_program(table, thread->process, origin->program)
 			       : NULL;
 }
@@ -150,6 +155,36 @@ struct error *process_table_rename(struct process_table *table, struct task_ids 
 	return NULL;
 }
 
+struct error *process_table_add_jit(const struct process_table *table, const struct thread *thread)
+{
+	struct process *process = thread->process;
+	return process->jit
+		       ? NULL
+		       : jit_create(process->pid, table->is_live ? thread->tid : 0, &process->jit);
+}
+
+/* A child inherits the mapping of its parent's jitdump, and under /proc that looks like its own. */
+static bool is_named_after(const struct mapping *dump, const struct jit *jit)
+{
+	const char *digits = text_base_name(dump->path) + strlen("jit-");
+	uint64_t pid;
+	return text_scan_u64(&digits, 10, &pid) && pid == jit->map.owner.pid;
+}
+
+static struct error *notice_jit(const struct process_table *table, const struct thread *thread,
+				const struct mapping *mapping, bool may_be_inherited)
+{
+	struct process *process = thread->process;
+	if (mapping->dump_fd < 0 && !mapping_may_hold_generated_code(mapping))
+		return NULL;
+
+	process->maps_generated_code = true;
+	TRY(process_table_add_jit(table, thread));
+	if (mapping->dump_fd < 0 || (may_be_inherited && !is_named_after(mapping, process->jit)))
+		return NULL;
+	return jit_add_dump(process->jit, mapping->dump_fd);
+}
+
 struct error *process_table_map(struct process_table *table, struct task_ids ids,
 				struct mapping *mapping)
 {
@@ -159,6 +194,7 @@ struct error *process_table_map(struct process_table *table, struct task_ids ids
 	struct process *process = thread->process;
 	if (process->just_started && mapping->kind == MAPPING_FILE)
 		TRY(process_table_set_program(table, process, mapping->path));
+	TRY(notice_jit(table, thread, mapping, false));
 	return address_space_map(&process->space, mapping);
 }
 
@@ -198,8 +234,8 @@ void process_table_check_lives(struct process_table *table, uint64_t time)
 }
 
 struct rereading {
-	struct mapping_cache *mappings;
-	struct map_origin origin;
+	struct process_table *table;
+	const struct thread *thread;
 	struct address_space *space;
 };
 
@@ -207,9 +243,12 @@ static struct error *map_found(void *context, const struct map_report *report)
 {
 	struct rereading *rereading = context;
 	struct mapping *mapping = NULL;
+	struct map_origin origin = { rereading->thread->process->pid, rereading->thread->tid, 0 };
 
-	TRY(mapping_cache_get(rereading->mappings, report, rereading->origin, &mapping));
+	TRY(mapping_cache_get(&rereading->table->mappings, report, origin, &mapping));
 	struct error *err = address_space_map(&rereading->space, mapping);
+	if (!err)
+		err = notice_jit(rereading->table, rereading->thread, mapping, true);
 	mapping_release(mapping);
 	return err;
 }
@@ -217,7 +256,7 @@ static struct error *map_found(void *context, const struct map_report *report)
 static struct error *reread_mappings(struct process_table *table, const struct thread *thread)
 {
 	struct process *process = thread->process;
-	struct rereading rereading = { &table->mappings, { process->pid, thread->tid, 0 }, NULL };
+	struct rereading rereading = { table, thread, NULL };
 
 	struct error *err = procfs_for_each_map(thread->tid, map_found, &rereading);
 	if (rereading.space) {

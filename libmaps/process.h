@@ -22,6 +22,8 @@ struct task_ids {
 struct process {
 	uint32_t pid;
 	struct address_space *space;
+	struct jit *jit; /* NULL until it is seen to generate code; never inherited */
+	bool maps_generated_code;
 	char *program;	   /* its path; NULL until it is known, and for kernel threads */
 	bool just_started; /* it has called exec, and the next file that it maps is its program */
 	bool awaits_first_run; /* it has called exec, and has not been seen in its new program */
@@ -55,6 +57,7 @@ struct process_table {
 	TABLE(uint32_t, struct thread_entry) threads;
 	struct mapping_cache mappings;
 	uint64_t last_version;
+	bool is_live; /* set it if the processes run here and now */
 };
 
 void process_table_deinit(struct process_table *table);
@@ -75,6 +78,10 @@ MUST_CHECK struct error *process_table_map(struct process_table *table, struct t
 					   struct mapping *mapping);
 MUST_CHECK struct error *process_table_set_program(struct process_table *table,
 						   struct process *process, const char *path);
+
+/* Gives the thread's process its `jit`, unless it has one. */
+MUST_CHECK struct error *process_table_add_jit(const struct process_table *table,
+					       const struct thread *thread);
 
 /* The thread stays until it is reaped, since the kernel's last work for it is sampled too. */
 void process_table_exit(struct process_table *table, struct task_ids ids, uint64_t time);

@@ -8,7 +8,9 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "libbase/clock.h"
 #include "libbase/file.h"
+#include "libbase/process_root.h"
 #include "libbase/text.h"
 
 const char *procfs_path(char path[PROCFS_PATH_SIZE], uint32_t tid, const char *name)
@@ -45,28 +47,62 @@ struct error *procfs_list_threads(uint32_t pid, pid_vector *ids)
 	return list_numbers(procfs_path(path, pid, "task"), ids);
 }
 
+/* The last number on the line with that label. */
 static bool find_id(const char *text, const char *label, uint32_t *id)
 {
 	const char *at = strstr(text, label);
-	uint64_t value = 0;
 	if (!at)
 		return false;
+
 	at += strlen(label);
-	bool found = text_scan_u64(&at, 10, &value);
-	*id = (uint32_t)value;
-	return found;
+	for (uint64_t value; *at++ == '\t' && text_scan_u64(&at, 10, &value);)
+		*id = (uint32_t)value;
+	return true;
 }
 
 bool procfs_read_status(uint32_t tid, struct procfs_status *status)
 {
 	char path[PROCFS_PATH_SIZE];
-	char text[512]; /* the ids come early */
+	char text[8 * KIB]; /* the ids come early, and only the list of groups can be long */
 	AUTO_CLOSE int fd = open(procfs_path(path, tid, "status"), O_RDONLY | O_CLOEXEC);
 	ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
 
 	text[MAX(length, 0)] = '\0';
-	return find_id(text, "\nTgid:\t", &status->pid) &&
-	       find_id(text, "\nPPid:\t", &status->parent);
+	*status = (struct procfs_status){ 0 };
+	if (!find_id(text, "\nTgid:", &status->pid))
+		return false;
+	status->own_pid = status->pid;
+	find_id(text, "\nNStgid:", &status->own_pid);
+	return find_id(text, "\nPPid:", &status->parent) &&
+	       find_id(text, "\nUid:", &status->file_uid);
+}
+
+uint64_t procfs_read_start_time(uint32_t pid)
+{
+	enum {
+		FIELDS_AFTER_COMM = 20
+	};
+	char path[PROCFS_PATH_SIZE];
+	char line[KIB];
+	const char *at = file_read_line(procfs_path(path, pid, "stat"), line, sizeof(line))
+				 ? strrchr(line, ')')
+				 : NULL;
+
+	for (int field = 0; at && field < FIELDS_AFTER_COMM; field++)
+		at = strchr(at + 1, ' ');
+	uint64_t ticks;
+	if (!at++ || !text_scan_u64(&at, 10, &ticks))
+		return 0;
+
+	/* A tick earlier, since the times of files lag by up to that much. */
+	uint64_t tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+	return clock_now(CLOCK_REALTIME) - clock_now(CLOCK_BOOTTIME) + ticks * tick - tick;
+}
+
+int procfs_open_tmp(uint32_t tid)
+{
+	char path[PROCFS_PATH_SIZE];
+	return process_root_find(procfs_path(path, tid, "root"), "/tmp");
 }
 
 static bool scan_field(const char **at, unsigned base, uint64_t *value, char separator)

@@ -19,9 +19,17 @@ MUST_CHECK struct error *procfs_list_threads(uint32_t pid, pid_vector *ids);
 struct procfs_status {
 	uint32_t pid; /* of the thread's process */
 	uint32_t parent;
+	uint32_t own_pid;  /* in its own pid namespace */
+	uint32_t file_uid; /* the owner of the files that it creates */
 };
 
 MUST_CHECK bool procfs_read_status(uint32_t tid, struct procfs_status *status);
+
+/* In nanoseconds since 1970, and early enough to compare with the times of files; or 0. */
+uint64_t procfs_read_start_time(uint32_t pid);
+
+/* An O_PATH descriptor for /tmp as the thread sees it, which outlives its container; or -1. */
+int procfs_open_tmp(uint32_t tid);
 
 /* Writes "/proc/TID/name" to `path`, and returns it. */
 const char *procfs_path(char path[PROCFS_PATH_SIZE], uint32_t tid, const char *name);

@@ -198,6 +198,8 @@ enum tally {
 	TALLY_DURATION = 6,	/* nanoseconds of recording */
 	TALLY_FILTERED = 7,	/* samples that the user chose not to keep */
 	TALLY_MISSED = 8, /* samples that the kernel never took, because its timer fired late */
+	TALLY_AMBIGUOUS =
+		9, /* samples in generated code whose address had several names, at unknown times */
 	TALLY_KINDS,
 };
 

@@ -16,9 +16,12 @@
 /* The kernel stamps a record shortly before it writes it. */
 #define STAMP_TO_WRITE (10 * MILLISECOND)
 
-/* Slow samples never reach a ring's watermark, and are fetched this often. */
 enum {
-	LONGEST_WAIT_MS = 100
+	/* Slow samples never reach a ring's watermark, and are fetched this often. */
+	LONGEST_WAIT_MS = 100,
+
+	/* The horizon soon passes a record that woke us, while its process may still live. */
+	FOLLOW_UP_MS = 15,
 };
 
 /* As the queue fills, stacks go first and then samples. Mapping and task records get the rest. */
@@ -107,9 +110,11 @@ static void *run(void *context)
 	struct drain *drain = context;
 
 	priority_raise();
+	int timeout = LONGEST_WAIT_MS;
 	for (bool is_last = false; !is_last;) {
 		struct epoll_event woken[64];
-		int count = epoll_wait(drain->epoll_fd, woken, ARRAY_COUNT(woken), LONGEST_WAIT_MS);
+		int count = epoll_wait(drain->epoll_fd, woken, ARRAY_COUNT(woken), timeout);
+		timeout = count > 0 ? FOLLOW_UP_MS : LONGEST_WAIT_MS;
 		for (int i = 0; i < count; i++)
 			is_last |= woken[i].data.fd == drain->stop_fd;
 		empty_rings(drain);

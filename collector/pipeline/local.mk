@@ -2,6 +2,8 @@
 libcollector_a_SOURCES += \
 	collector/pipeline/decode.c collector/pipeline/decode.h \
 	collector/pipeline/filter.c collector/pipeline/filter.h \
+	collector/pipeline/generated.c collector/pipeline/generated.h \
+	collector/pipeline/late.c collector/pipeline/late.h \
 	collector/pipeline/namer.c collector/pipeline/namer.h \
 	collector/pipeline/order.c collector/pipeline/order.h \
 	collector/pipeline/pipeline.c collector/pipeline/pipeline.h \

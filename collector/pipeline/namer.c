@@ -2,6 +2,7 @@
 #include "collector/pipeline/namer.h"
 
 #include "libbase/text.h"
+#include "libmaps/jit/jit.h"
 #include "libmaps/unwind/guess.h"
 
 /* The warm path is one look-up in a cache, with this many bits to its index. */
@@ -11,9 +12,10 @@ enum {
 };
 
 #define KERNEL_SPACE UINT64_MAX
+#define GENERATED_SPACE (UINT64_C(1) << 63)
 
 struct remembered_frame {
-	uint64_t space; /* an address space's version, or KERNEL_SPACE */
+	uint64_t space; /* an address space's version, KERNEL_SPACE, or a load of generated code */
 	struct runtime_addr address;
 	uint32_t flags;
 	frame_id frame; /* 0 in a free slot */
@@ -34,6 +36,7 @@ struct error *namer_init(struct namer *namer, struct profile *profile, struct ke
 	*namer = (struct namer){
 		.profile = profile,
 		.kernel = kernel,
+		.generation = 1,
 		.wants_rules = wants_rules,
 		.index_bits = wants_rules ? STACK_REMEMBERED_BITS : FLAT_REMEMBERED_BITS,
 	};
@@ -56,6 +59,7 @@ void namer_trim(struct namer *namer)
 void namer_forget(struct namer *namer)
 {
 	namer_trim(namer);
+	namer->generation++;
 	memset(namer->remembered, 0, sizeof(*namer->remembered) << namer->index_bits);
 }
 
@@ -74,7 +78,7 @@ static inline struct remembered_frame *recall(struct namer *namer, uint64_t spac
 					      struct runtime_addr address, uint32_t flags)
 {
 	const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
-	uint64_t hash = (address.value ^ space << 32) * golden_ratio;
+	uint64_t hash = (address.value + space * golden_ratio) * golden_ratio;
 	struct remembered_frame *pair = &namer->remembered[hash >> (65 - namer->index_bits) << 1];
 
 	if (holds(&pair[0], space, address, flags))
@@ -212,17 +216,40 @@ struct error *namer_unmapped_frame(struct namer *namer, struct runtime_addr addr
 	return fileless_frame(namer->profile, facts, address, flags, frame);
 }
 
-/* Not remembered: a child shares its parent's address space, but not its generated code. */
-static struct error *generated_frame(struct namer *namer, const struct process *process,
-				     struct runtime_addr address, uint32_t flags,
-				     struct user_frame *found)
+struct error *namer_generated_frame(struct namer *namer, struct generated_place place,
+				    frame_id *frame)
 {
-	struct image_facts facts = {
-		.image = { .kind = IMAGE_ANON, .pid = process->pid },
-		.path = "[anon]",
-	};
+	/* Remembered by its load, not its address space: a child shares that, but not the names. */
+	struct jit_code *code = place.code;
+	if (code && code->profile_generation != namer->generation)
+		return generated_define(namer->profile, namer->generation, place, frame);
+
+	uint64_t load = code ? code->profile_symbol : (uint64_t)place.pid << 32;
+	struct remembered_frame *slot =
+		recall(namer, GENERATED_SPACE | load, place.address, place.flags);
+	if (!slot->frame)
+		TRY(generated_define(namer->profile, namer->generation, place, &slot->frame));
+	*frame = slot->frame;
+	return NULL;
+}
+
+static struct error *place_outside_images(struct namer *namer, const struct process *process,
+					  const struct mapping *mapping,
+					  struct generated_place place, struct user_frame *found)
+{
+	struct jit_answer answer = process->jit ? jit_find(process->jit, place.address, namer->time)
+						: (struct jit_answer){ .is_final = true };
+
 	found->rule = &rule_frame_pointer;
-	return fileless_frame(namer->profile, facts, address, flags, &found->frame);
+	place.code = answer.code;
+	if (answer.code || mapping->kind == MAPPING_ANONYMOUS) {
+		namer->is_in_doubt |= !answer.is_final;
+		return namer_generated_frame(namer, place, &found->frame);
+	}
+
+	struct profile_frame frame = { .flags = place.flags };
+	TRY(place_in_file(namer, mapping, place.address, &frame, &found->rule));
+	return profile_define(&namer->profile->frames, &frame, &found->frame);
 }
 
 __attribute__((noinline)) static struct error *learn_user_frame(struct namer *namer,
@@ -234,8 +261,10 @@ __attribute__((noinline)) static struct error *learn_user_frame(struct namer *na
 	found->rule = NULL;
 	if (!mapping)
 		return namer_unmapped_frame(namer, slot->address, slot->flags, &found->frame);
-	if (mapping->kind == MAPPING_ANONYMOUS)
-		return generated_frame(namer, process, slot->address, slot->flags, found);
+	if (mapping_may_hold_generated_code(mapping)) {
+		struct generated_place place = { process->pid, NULL, slot->address, slot->flags };
+		return place_outside_images(namer, process, mapping, place, found);
+	}
 
 	struct profile_frame frame = { .flags = slot->flags };
 	TRY(place_in_file(namer, mapping, slot->address, &frame, &slot->rule));

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "collector/pipeline/generated.h"
 #include "libmaps/kernel/kernel.h"
 #include "libmaps/process.h"
 #include "libsession/profile.h"
@@ -18,6 +19,12 @@ struct namer {
 	struct profile *profile;
 	struct kernel *kernel; /* not owned; NULL leaves kernel code unnamed */
 	bool wants_rules;
+	uint64_t generation; /* of the profile */
+
+	/* The user sets the time of the sample at hand, and clears the flag. */
+	uint64_t time;
+	bool is_in_doubt; /* one of its frames is generated code whose name may yet change */
+
 	unsigned index_bits;
 	struct remembered_frame *remembered;
 	TABLE(uint64_t, struct named_mapping) mappings;
@@ -38,6 +45,8 @@ MUST_CHECK struct error *namer_user_frame(struct namer *namer, const struct proc
 					  struct user_frame *found);
 MUST_CHECK struct error *namer_kernel_frame(struct namer *namer, struct runtime_addr address,
 					    uint64_t time, uint32_t flags, frame_id *frame);
+MUST_CHECK struct error *namer_generated_frame(struct namer *namer, struct generated_place place,
+					       frame_id *frame);
 MUST_CHECK struct error *namer_unmapped_frame(struct namer *namer, struct runtime_addr address,
 					      uint32_t flags, frame_id *frame);
 

@@ -6,6 +6,13 @@
 #define FLAT_TABLE_BYTES (3 * MIB)
 #define STACK_TABLE_BYTES (24 * MIB)
 
+/* Starting afresh makes doubtful names final, so it is put off until they take this much more. */
+#define DOUBT_BYTES (32 * MIB)
+
+enum {
+	MOST_NOTES = 32
+};
+
 /* How long after its exit record a thread can still be sampled, with room to spare. */
 #define EXIT_GRACE SECOND
 
@@ -25,6 +32,8 @@ struct error *pipeline_init(struct pipeline *pipeline, struct pipeline_options o
 		options.table_bytes = has_stacks ? STACK_TABLE_BYTES : FLAT_TABLE_BYTES;
 	*pipeline = (struct pipeline){
 		.options = options,
+		.late = { .stacks = &pipeline->stacks, .is_live = options.is_live },
+		.processes.is_live = options.is_live,
 		.processes.mappings.images.wants_rules = has_stacks,
 		.event_ids = calloc(options.setting->events.count, sizeof(event_id)),
 	};
@@ -47,6 +56,7 @@ void pipeline_deinit(struct pipeline *pipeline)
 		if (record->type == RECORD_MAP)
 			mapping_release(record->mapping);
 	}
+	late_names_deinit(&pipeline->late);
 	order_deinit(&pipeline->order);
 	process_table_deinit(&pipeline->processes);
 	stacks_deinit(&pipeline->stacks);
@@ -86,6 +96,9 @@ struct error *pipeline_add(struct pipeline *pipeline, const struct record *recor
 
 struct error *pipeline_add_note(struct pipeline *pipeline, const char *text)
 {
+	if (pipeline->notes.strings.count >= MOST_NOTES)
+		text = "there were more warnings than a session keeps";
+
 	string_id id;
 	TRY(string_pool_add(&pipeline->notes, text, &id));
 	return profile_add_note(&pipeline->profile, text);
@@ -94,6 +107,17 @@ struct error *pipeline_add_note(struct pipeline *pipeline, const char *text)
 const struct record *pipeline_oldest(const struct pipeline *pipeline)
 {
 	return pipeline->order.waiting.count ? pipeline->order.waiting.items : NULL;
+}
+
+static struct error *prepare_names(struct pipeline *pipeline, const struct thread *thread,
+				   uint64_t time)
+{
+	pipeline->namer.time = time;
+	pipeline->namer.is_in_doubt = false;
+	if (!thread->process->maps_generated_code)
+		return NULL;
+	TRY(process_table_add_jit(&pipeline->processes, thread));
+	return late_names_prepare(&pipeline->late, thread->process->jit, time);
 }
 
 static struct error *count_sample(struct pipeline *pipeline, const struct record *record,
@@ -106,6 +130,7 @@ static struct error *count_sample(struct pipeline *pipeline, const struct record
 	frame_id leaf;
 	bool is_wanted = true;
 
+	TRY(prepare_names(pipeline, thread, record->time));
 	TRY(stacks_leaf(&pipeline->stacks, record, thread->process, &leaf));
 	if (pipeline->options.filter)
 		TRY(filter_admits(pipeline->options.filter, &pipeline->profile, leaf, &is_wanted));
@@ -116,6 +141,10 @@ static struct error *count_sample(struct pipeline *pipeline, const struct record
 
 	TRY(tasks_define(&pipeline->tasks, record, thread, &site.task));
 	TRY(stacks_place(&pipeline->stacks, record, thread->process, leaf, &site));
+	if (pipeline->namer.is_in_doubt)
+		TRY(late_names_add(
+			&pipeline->late, thread->process->jit,
+			(struct profile_sample){ record->time, record->sample.period, site }));
 	return profile_add_count(&pipeline->profile, &site,
 				 (struct weight){ 1, record->sample.period });
 }
@@ -197,9 +226,19 @@ static struct error *use_record(void *context, struct record *record)
 
 static bool tables_are_full(const struct pipeline *pipeline)
 {
-	return profile_bytes(&pipeline->profile) + table_bytes(&pipeline->profile.counts) +
-		       stacks_bytes(&pipeline->stacks) >
-	       pipeline->options.table_bytes;
+	size_t bytes = profile_bytes(&pipeline->profile) + table_bytes(&pipeline->profile.counts) +
+		       stacks_bytes(&pipeline->stacks) + late_names_bytes(&pipeline->late);
+	return bytes >
+	       pipeline->options.table_bytes + (pipeline->late.doubt_count ? DOUBT_BYTES : 0);
+}
+
+static struct error *settle_names(struct pipeline *pipeline, enum settling which)
+{
+	TRY(late_names_settle(&pipeline->late, which));
+	FOR_EACH(warning, &pipeline->late.warnings.strings)
+		TRY(pipeline_add_note(pipeline, warning->text));
+	string_pool_deinit(&pipeline->late.warnings);
+	return NULL;
 }
 
 static void add_to_totals(struct pipeline *pipeline)
@@ -211,6 +250,7 @@ static void add_to_totals(struct pipeline *pipeline)
 
 struct error *pipeline_flush(struct pipeline *pipeline)
 {
+	TRY(settle_names(pipeline, SETTLE_ENDED));
 	add_to_totals(pipeline);
 	TRY(session_writer_flush(&pipeline->writer, &pipeline->profile));
 
@@ -237,6 +277,7 @@ struct error *pipeline_advance(struct pipeline *pipeline, uint64_t horizon)
 	TRY(order_release(&pipeline->order, horizon, use_record, pipeline));
 	if (!tables_are_full(pipeline))
 		return NULL;
+	TRY(settle_names(pipeline, SETTLE_ALL));
 	TRY(pipeline_flush(pipeline));
 	session_writer_restart(&pipeline->writer);
 	return start_afresh(pipeline);
@@ -244,6 +285,7 @@ struct error *pipeline_advance(struct pipeline *pipeline, uint64_t horizon)
 
 struct error *pipeline_end_file(struct pipeline *pipeline)
 {
+	TRY(settle_names(pipeline, SETTLE_ALL));
 	add_to_totals(pipeline);
 	return session_writer_finish(&pipeline->writer, &pipeline->profile);
 }
@@ -259,5 +301,6 @@ struct error *pipeline_begin_file(struct pipeline *pipeline, int fd)
 struct error *pipeline_finish(struct pipeline *pipeline)
 {
 	TRY(order_release(&pipeline->order, UINT64_MAX, use_record, pipeline));
+	TRY(settle_names(pipeline, SETTLE_LAST));
 	return pipeline_end_file(pipeline);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "collector/pipeline/filter.h"
+#include "collector/pipeline/late.h"
 #include "collector/pipeline/setting.h"
 #include "collector/pipeline/stacks.h"
 #include "collector/pipeline/tasks.h"
@@ -29,6 +30,7 @@ struct pipeline {
 	struct process_table processes;
 	struct namer namer;
 	struct stacks stacks;
+	struct late_names late;
 	struct tasks tasks;
 	bool has_duplicates; /* a source sets this if it may: see tasks_is_duplicate() */
 	event_id *event_ids;

@@ -252,3 +252,17 @@ struct error *stacks_place(struct stacks *stacks, const struct record *record,
 		site->stack_end = STACK_DROPPED;
 	return intern_frames(stacks, &site->node);
 }
+
+struct error *stacks_rename(struct stacks *stacks, node_id *node,
+			    struct error *(*rename)(void *context, frame_id *frame), void *context)
+{
+	const struct profile_node *nodes = stacks->namer->profile->nodes.items;
+	struct stack_work *work = stacks->work;
+
+	work->count = 0;
+	for (node_id at = *node; at; at = nodes[at].caller) {
+		work->frames[work->count] = nodes[at].frame;
+		TRY(rename(context, &work->frames[work->count++]));
+	}
+	return intern_frames(stacks, node);
+}

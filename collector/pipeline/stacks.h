@@ -30,6 +30,11 @@ MUST_CHECK struct error *stacks_place(struct stacks *stacks, const struct record
 				      struct process *process, frame_id leaf,
 				      struct profile_site *site);
 
+/* Replaces *node by the stack that results if `rename` is given each frame, innermost first. */
+MUST_CHECK struct error *stacks_rename(struct stacks *stacks, node_id *node,
+				       struct error *(*rename)(void *context, frame_id *frame),
+				       void *context);
+
 /* Drops every id that was kept. Call it when the profile starts afresh. */
 void stacks_forget(struct stacks *stacks);
 

@@ -24,6 +24,7 @@ static void print_counts(const struct pipeline *pipeline, const char *directory)
 	put_unless_zero(&line, pipeline->tallies[TALLY_MISSED], "missed by the kernel's timer");
 	put_unless_zero(&line, pipeline->tallies[TALLY_IDLE], "idle");
 	put_unless_zero(&line, pipeline->tallies[TALLY_FILTERED], "filtered out");
+	put_unless_zero(&line, pipeline->tallies[TALLY_AMBIGUOUS], "with ambiguous names");
 	put_unless_zero(&line, totals->unmapped, "unmapped");
 	put_unless_zero(&line, totals->truncated_stacks, "with truncated stacks");
 	put_unless_zero(&line, pipeline->tallies[TALLY_LOST_RECORDS],

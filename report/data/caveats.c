@@ -59,6 +59,9 @@ static struct error *tell_losses(struct caveats *caveats, const struct dataset *
 		const char *fate;
 	} mishaps[] = {
 		{ TALLY_MISSED, "sample", "never taken, because the kernel's timer fired late" },
+		{ TALLY_AMBIGUOUS, "sample",
+		  "ambiguous: a perf map gave their address several names, and the last is shown; "
+		  "a jitdump has times" },
 		{ TALLY_THROTTLED, "time",
 		  "the kernel throttled sampling; a lower --frequency avoids that" },
 		{ TALLY_LOST_RECORDS, "record",

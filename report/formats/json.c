@@ -95,6 +95,7 @@ static json_t *totals_value(const struct dataset *data)
 		{ "idle", tallies[TALLY_IDLE] },
 		{ "filtered", tallies[TALLY_FILTERED] },
 		{ "missed", tallies[TALLY_MISSED] },
+		{ "ambiguous", tallies[TALLY_AMBIGUOUS] },
 		{ "throttled", tallies[TALLY_THROTTLED] },
 		{ "lost_records", tallies[TALLY_LOST_RECORDS] },
 		{ "late_records", tallies[TALLY_LATE] },

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Defines frames in generated code: in [jit] with a name, bytes and lines, or else in [anon]. */
+#pragma once
+
+#include "libmaps/jit/code.h"
+#include "libsession/profile.h"
+
+struct generated_place {
+	uint32_t pid;
+	struct jit_code *code; /* NULL if nobody named it */
+	struct runtime_addr address;
+	uint32_t flags; /* enum frame_flag */
+};
+
+/* `generation` is not 0, and differs for each profile that the code is defined in. */
+MUST_CHECK struct error *generated_define(struct profile *profile, uint64_t generation,
+					  struct generated_place place, frame_id *frame);

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/jit/dump.h"
+
+#include "libbase/cursor.h"
+#include "libbase/file.h"
+
+#define WINDOW_BYTES (128 * KIB)
+#define LOAD_FIELD_BYTES 40
+
+/* Eighteen years of uptime. A later time is counted from 1970. */
+#define LATEST_MONOTONIC_TIME (UINT64_C(1) << 59)
+
+static const char rewritten[] = "it was rewritten";
+
+void jit_dump_init(struct jit_dump *dump, int fd)
+{
+	*dump = (struct jit_dump){ .fd = fd };
+}
+
+void jit_dump_deinit(struct jit_dump *dump)
+{
+	file_close(&dump->fd);
+	buffer_deinit(&dump->window);
+}
+
+static const char *fault_of(const struct jitdump_header *header)
+{
+	if (header->magic != JITDUMP_MAGIC || header->size < sizeof(*header))
+		return "it is not a jitdump of this machine's byte order";
+	if (header->version > JITDUMP_NEWEST_VERSION)
+		return "its version is newer than 2";
+	return NULL;
+}
+
+bool jit_dump_poll(struct jit_dump *dump)
+{
+	struct stat status;
+	if (dump->fault || fstat(dump->fd, &status) < 0 || (uint64_t)status.st_size == dump->size)
+		return false;
+
+	/* After an exec, the next program with this pid writes to the same file. */
+	struct jitdump_header header;
+	bool has_header = file_read_at(dump->fd, &header, sizeof(header), 0) == sizeof(header);
+	if (dump->position && (!has_header || (uint64_t)status.st_size < dump->size ||
+			       memcmp(&header, &dump->header, sizeof(header)) != 0))
+		dump->fault = rewritten;
+	dump->size = (uint64_t)status.st_size;
+	if (has_header && !dump->position) {
+		dump->header = header;
+		dump->position = header.size;
+		dump->fault = fault_of(&header);
+	}
+	return !dump->fault;
+}
+
+struct error *jit_dump_load(const struct jit_dump *dump, struct dump_extent extent,
+			    struct buffer *out)
+{
+	buffer_clear(out);
+	if (!extent.size || dump->fault == rewritten)
+		return NULL;
+
+	uint8_t *bytes = buffer_extend(out, extent.size);
+	TRY_ALLOC(bytes);
+	if (file_read_at(dump->fd, bytes, extent.size, extent.offset.value) != (ssize_t)extent.size)
+		buffer_clear(out);
+	return NULL;
+}
+
+/* The `size` bytes at the reading position. The cursor has failed if they are not all there. */
+static struct error *view(struct jit_dump *dump, size_t size, struct cursor *bytes)
+{
+	if (dump->position + size > dump->window_start + dump->window.bytes.count) {
+		uint64_t left = dump->size - MIN(dump->size, dump->position);
+		struct dump_extent extent = { { dump->position },
+					      (uint32_t)MIN(left, WINDOW_BYTES) };
+		dump->window_start = dump->position;
+		TRY(jit_dump_load(dump, extent, &dump->window));
+	}
+
+	struct cursor window = cursor_over(dump->window.bytes.items, dump->window.bytes.count);
+	cursor_bytes(&window, dump->position - dump->window_start);
+	*bytes = cursor_slice(&window, size);
+	return NULL;
+}
+
+/* The code ends the record, as perf has it, unless it follows the name and padding follows it. */
+static struct dump_extent locate_bytes(struct dump_extent body, size_t name_end, uint64_t size,
+				       struct cursor rest)
+{
+	size_t room = body.size - name_end;
+	if (size > room)
+		return (struct dump_extent){ 0 };
+
+	size_t padding = room - (size_t)size;
+	bool follows_name = padding && cursor_u8(&rest);
+	return (struct dump_extent){
+		{ body.offset.value + name_end + (follows_name ? 0 : padding) }, (uint32_t)size
+	};
+}
+
+static struct dump_extent take_preface(struct dump_preface *preface, struct runtime_addr address)
+{
+	struct dump_preface taken = *preface;
+	if (taken.address.value != address.value)
+		return (struct dump_extent){ 0 };
+	*preface = (struct dump_preface){ 0 };
+	return taken.extent;
+}
+
+static struct error *read_load(struct jit_dump *dump, struct cursor *in, struct dump_extent body,
+			       struct code_change *change)
+{
+	cursor_bytes(in, 2 * sizeof(uint64_t)); /* the ids, and the address again */
+	struct runtime_addr start = { cursor_u64(in) };
+	uint64_t size = cursor_u64(in);
+	cursor_u64(in); /* the index */
+	const char *name = cursor_string(in);
+
+	struct code_extents extents = {
+		.lines = take_preface(&dump->lines, start),
+		.inlines = take_preface(&dump->inlines, start),
+		.unwind = dump->unwind,
+	};
+	dump->unwind = (struct dump_extent){ 0 };
+	if (in->failed || !size)
+		return NULL;
+
+	extents.bytes = locate_bytes(body, LOAD_FIELD_BYTES + strlen(name) + 1, size, *in);
+	change->code = jit_code_create(start, size, name);
+	TRY_ALLOC(change->code);
+	change->code->dump = dump;
+	change->code->extents = extents;
+	change->kind = CHANGE_LOAD;
+	return NULL;
+}
+
+static struct error *read_body(struct jit_dump *dump, uint32_t type, struct cursor *in,
+			       struct dump_extent body, struct code_change *change)
+{
+	switch (type) {
+	case JITDUMP_LOAD:
+		return read_load(dump, in, body, change);
+	case JITDUMP_MOVE:
+		cursor_bytes(in, 2 * sizeof(uint64_t));
+		change->from.value = cursor_u64(in);
+		change->to.value = cursor_u64(in);
+		change->kind = in->failed ? CHANGE_NONE : CHANGE_MOVE;
+		break;
+	case JITDUMP_UNLOAD:
+		change->from.value = cursor_u64(in);
+		change->kind = in->failed ? CHANGE_NONE : CHANGE_UNLOAD;
+		break;
+	case JITDUMP_LINES:
+		dump->lines = (struct dump_preface){ { cursor_u64(in) }, body };
+		break;
+	case JITDUMP_INLINES:
+		dump->inlines = (struct dump_preface){ { cursor_u64(in) }, body };
+		break;
+	case JITDUMP_UNWIND:
+		dump->unwind = body;
+		break;
+	case JITDUMP_TRAITS:
+		dump->traits = cursor_u64(in);
+		break;
+	default:
+		break;
+	}
+	return NULL;
+}
+
+static uint64_t monotonic_time(const struct jit_dump *dump, uint64_t time)
+{
+	return dump->header.flags & JITDUMP_FLAG_CPU_CLOCK || time > LATEST_MONOTONIC_TIME ? 0
+											   : time;
+}
+
+struct error *jit_dump_next(struct jit_dump *dump, struct code_change *change)
+{
+	*change = (struct code_change){ .kind = CHANGE_NONE };
+
+	while (dump->position && !dump->fault && change->kind == CHANGE_NONE) {
+		struct jitdump_prefix prefix;
+		struct cursor in;
+		TRY(view(dump, sizeof(prefix), &in));
+		cursor_copy(&in, &prefix, sizeof(prefix));
+
+		/* Zeroes are room that the writer has made and not yet filled. */
+		if (in.failed || !prefix.size || prefix.size > dump->size - dump->position)
+			break;
+		if (prefix.size < sizeof(prefix) || prefix.size > JIT_RECORD_MOST_BYTES) {
+			dump->fault = "a record has an impossible size";
+			break;
+		}
+
+		TRY(view(dump, MIN(prefix.size, JIT_NAME_MOST_BYTES), &in));
+		cursor_bytes(&in, sizeof(prefix));
+		struct dump_extent body = { { dump->position + sizeof(prefix) },
+					    prefix.size - (uint32_t)sizeof(prefix) };
+		change->time = monotonic_time(dump, prefix.time);
+		TRY(read_body(dump, prefix.type, &in, body, change));
+		dump->skipped += in.failed;
+		dump->position += prefix.size;
+	}
+	return NULL;
+}

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Reads a jitdump as it grows. Nothing in it is believed without a check. */
+#pragma once
+
+#include "libbase/jitdump.h"
+#include "libmaps/jit/code.h"
+
+enum change_kind {
+	CHANGE_NONE, /* there is no further whole record, for now */
+	CHANGE_LOAD,
+	CHANGE_MOVE,
+	CHANGE_UNLOAD,
+};
+
+struct code_change {
+	enum change_kind kind;
+	uint64_t time;		  /* on CLOCK_MONOTONIC; 0 if the record is on another clock */
+	struct jit_code *code;	  /* of a load; held for the caller, and without a serial yet */
+	struct runtime_addr from; /* of a move or an unload */
+	struct runtime_addr to;
+};
+
+/* A record that says more about the load that follows it. */
+struct dump_preface {
+	struct runtime_addr address;
+	struct dump_extent extent;
+};
+
+struct jit_dump {
+	int fd;
+	uint64_t size; /* as last seen */
+	uint64_t position;
+	struct jitdump_header header; /* all zeroes until it has been written */
+	uint64_t traits;	      /* enum jitdump_trait */
+
+	const char *fault; /* why reading has stopped for good, or NULL */
+	uint64_t skipped;  /* malformed records */
+
+	struct dump_preface lines;
+	struct dump_preface inlines;
+	struct dump_extent unwind;
+	struct buffer window;
+	uint64_t window_start;
+};
+
+/* Takes `fd`. The dump must stay in place, and outlive any use of its code's details. */
+void jit_dump_init(struct jit_dump *dump, int fd);
+void jit_dump_deinit(struct jit_dump *dump);
+
+/* Looks at the file's size, and returns whether it has grown. */
+bool jit_dump_poll(struct jit_dump *dump);
+
+/* Reads on, no further than the last poll saw. */
+MUST_CHECK struct error *jit_dump_next(struct jit_dump *dump, struct code_change *change);
+
+/* Replaces the content of `out`, which is left empty if the bytes are no longer there. */
+MUST_CHECK struct error *jit_dump_load(const struct jit_dump *dump, struct dump_extent extent,
+				       struct buffer *out);
+
+static inline bool jit_dump_is_from_v8(const struct jit_dump *dump)
+{
+	return dump->header.padding == 0xdeadbeef;
+}

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/jit/jit.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "libbase/file.h"
+#include "libbase/text.h"
+#include "libmaps/procfs.h"
+
+enum {
+	MOST_DUMPS = 8
+};
+
+static struct perf_map_owner find_owner(uint32_t pid, uint32_t tid)
+{
+	struct procfs_status status;
+	if (!tid || !procfs_read_status(tid, &status) || status.pid != pid)
+		return (struct perf_map_owner){ .directory = -1, .pid = pid };
+
+	return (struct perf_map_owner){
+		.directory = procfs_open_tmp(tid),
+		.pid = status.own_pid,
+		.uid = status.file_uid,
+		.started = procfs_read_start_time(pid),
+	};
+}
+
+struct error *jit_create(uint32_t pid, uint32_t tid, struct jit **jit)
+{
+	*jit = malloc(sizeof(**jit));
+	TRY_ALLOC(*jit);
+	**jit = (struct jit){ .references = 1, .pid = pid };
+	perf_map_init(&(*jit)->map, find_owner(pid, tid), &(*jit)->last_serial);
+	return NULL;
+}
+
+struct jit *jit_hold(struct jit *jit)
+{
+	jit->references++;
+	return jit;
+}
+
+void jit_release(struct jit *jit)
+{
+	if (!jit || --jit->references)
+		return;
+	while (jit->timelines) {
+		struct timeline *timeline = jit->timelines;
+		jit->timelines = timeline->sibling;
+		timeline_deinit(timeline);
+		free(timeline);
+	}
+	perf_map_deinit(&jit->map);
+	free(jit);
+}
+
+bool jit_is_dump_path(const char *path)
+{
+	return fnmatch("jit-[0-9]*.dump", text_base_name(path), 0) == 0;
+}
+
+static bool is_same_file(int a, int b)
+{
+	struct stat first;
+	struct stat second;
+	return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+struct error *jit_add_dump(struct jit *jit, int fd)
+{
+	size_t count = 0;
+	for (const struct timeline *known = jit->timelines; known; known = known->sibling) {
+		if (++count == MOST_DUMPS || is_same_file(known->dump.fd, fd))
+			return NULL;
+	}
+
+	struct timeline *timeline = malloc(sizeof(*timeline));
+	TRY_ALLOC(timeline);
+	timeline_init(timeline, fcntl(fd, F_DUPFD_CLOEXEC, 0), &jit->last_serial);
+	timeline->sibling = jit->timelines;
+	jit->timelines = timeline;
+	jit->polled_at = 0;
+	return NULL;
+}
+
+struct error *jit_poll(struct jit *jit, bool *dump_has_grown)
+{
+	*dump_has_grown = false;
+	for (struct timeline *timeline = jit->timelines; timeline; timeline = timeline->sibling)
+		*dump_has_grown |= jit_dump_poll(&timeline->dump);
+	return perf_map_poll(&jit->map);
+}
+
+struct error *jit_advance(struct jit *jit, uint64_t time)
+{
+	for (struct timeline *timeline = jit->timelines; timeline; timeline = timeline->sibling)
+		TRY(timeline_advance(timeline, time));
+	return NULL;
+}
+
+bool jit_has_reached(const struct jit *jit, uint64_t time)
+{
+	for (const struct timeline *timeline = jit->timelines; timeline;
+	     timeline = timeline->sibling) {
+		if (timeline->horizon <= time)
+			return false;
+	}
+	return jit->timelines != NULL;
+}
+
+struct jit_answer jit_find(const struct jit *jit, struct runtime_addr address, uint64_t time)
+{
+	for (const struct timeline *timeline = jit->timelines; timeline;
+	     timeline = timeline->sibling) {
+		struct jit_code *code = timeline_find(timeline, address);
+		if (code)
+			return (struct jit_answer){ code, .is_final = timeline->horizon > time };
+	}
+	return jit_find_again(jit, address, time);
+}
+
+struct jit_answer jit_find_again(const struct jit *jit, struct runtime_addr address, uint64_t time)
+{
+	struct jit_answer answer = { .is_final = jit->timelines && jit->map.fd < 0 };
+
+	for (const struct timeline *timeline = jit->timelines; timeline;
+	     timeline = timeline->sibling) {
+		struct jit_code *code = timeline_find_late(timeline, address, time);
+		if (code)
+			return (struct jit_answer){ code, .is_final = true };
+		answer.is_final &= timeline->horizon > time + timeline_lateness(timeline);
+		if (!answer.code)
+			answer.code =
+				code_pile_find(&timeline->timeless, address, &answer.is_ambiguous);
+	}
+	if (!answer.code)
+		answer.code = code_pile_find(&jit->map.pile, address, &answer.is_ambiguous);
+	return answer;
+}
+
+static void begin_clause(const struct jit *jit, struct buffer *line, const char *file)
+{
+	if (!line->bytes.count)
+		buffer_printf(line, "process %" PRIu32 ": ", jit->pid);
+	else
+		buffer_put_text(line, "; ");
+	buffer_printf(line, "%s: ", file);
+}
+
+static void describe(const struct jit *jit, struct buffer *line, const char *file,
+		     const char *fault, uint64_t skipped, const char *unit)
+{
+	if (fault) {
+		begin_clause(jit, line, file);
+		buffer_printf(line, "not read to its end, because %s", fault);
+	} else if (skipped) {
+		begin_clause(jit, line, file);
+		buffer_printf(line, "skipped %" PRIu64 " malformed or unfinished %s%s", skipped,
+			      unit, skipped == 1 ? "" : "s");
+	}
+}
+
+void jit_describe_faults(const struct jit *jit, struct buffer *line)
+{
+	const struct perf_map *map = &jit->map;
+
+	for (const struct timeline *timeline = jit->timelines; timeline;
+	     timeline = timeline->sibling) {
+		const struct jit_dump *dump = &timeline->dump;
+		describe(jit, line, "its jitdump", dump->fault,
+			 dump->skipped + (dump->position < dump->size), "record");
+		if (timeline->timeless.code.count) {
+			begin_clause(jit, line, "its jitdump");
+			buffer_put_text(
+				line,
+				"not on the monotonic clock, so an address has its last name");
+		}
+	}
+	describe(jit, line, map->name, map->fault, map->skipped + (map->position < map->size),
+		 "line");
+}

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The names that one process gave to its generated code, in jitdumps and a perf map. They are kept
+ * apart from its mappings, so that a later mapping over the code removes no name.
+ * Reference-counted.
+ */
+#pragma once
+
+#include "libmaps/jit/perf_map.h"
+#include "libmaps/jit/timeline.h"
+
+struct jit {
+	size_t references;
+	uint32_t pid;
+	uint64_t last_serial;
+	uint64_t polled_at;
+	struct timeline *timelines; /* a list; nearly always of one or none */
+	struct perf_map map;
+};
+
+/*
+ * Finds the process's /tmp through its thread `tid`, so call this while it lives. With `tid` 0
+ * there is no perf map.
+ */
+MUST_CHECK struct error *jit_create(uint32_t pid, uint32_t tid, struct jit **jit);
+struct jit *jit_hold(struct jit *jit);
+void jit_release(struct jit *jit);
+
+/* Whether `path` is a jitdump's, which a runtime maps only so that profilers learn of it. */
+bool jit_is_dump_path(const char *path);
+
+/* Keeps a duplicate of `fd`. A file that it has already is ignored. */
+MUST_CHECK struct error *jit_add_dump(struct jit *jit, int fd);
+
+/*
+ * Looks for what was written since the last time. If a jitdump has grown, the caller should ask its
+ * open questions again, in time order, before any new one.
+ */
+MUST_CHECK struct error *jit_poll(struct jit *jit, bool *dump_has_grown);
+
+/* Moves on to `time`, unless it is there or beyond. */
+MUST_CHECK struct error *jit_advance(struct jit *jit, uint64_t time);
+
+struct jit_answer {
+	struct jit_code *code; /* NULL if there is none; lasts until the next poll or advance */
+	bool is_ambiguous;     /* the address has had other names, and nothing says when */
+	bool is_final;	       /* no record that is yet to be written can change it */
+};
+
+/* After jit_advance() to `time`. */
+struct jit_answer jit_find(const struct jit *jit, struct runtime_addr address, uint64_t time);
+
+/* For an address where no jitdump had code at `time`, however far things have moved on since. */
+struct jit_answer jit_find_again(const struct jit *jit, struct runtime_addr address, uint64_t time);
+
+/* After jit_advance() to `time`: whether the jitdumps have been written up to there. */
+bool jit_has_reached(const struct jit *jit, uint64_t time);
+
+/* Once the process has ended: appends one line on all that could not be used, if anything. */
+void jit_describe_faults(const struct jit *jit, struct buffer *line);

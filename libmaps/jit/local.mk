@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+libmaps_a_SOURCES += \
+	libmaps/jit/code.c libmaps/jit/code.h \
+	libmaps/jit/dump.c libmaps/jit/dump.h \
+	libmaps/jit/jit.c libmaps/jit/jit.h \
+	libmaps/jit/perf_map.c libmaps/jit/perf_map.h \
+	libmaps/jit/pile.c libmaps/jit/pile.h \
+	libmaps/jit/timeline.c libmaps/jit/timeline.h

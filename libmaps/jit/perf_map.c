@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libmaps/jit/perf_map.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "libbase/clock.h"
+#include "libbase/file.h"
+#include "libbase/table.h"
+#include "libbase/text.h"
+
+#define BLANKS " \t\r"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define PIECE_BYTES (2 * JIT_NAME_MOST_BYTES)
+#define MOST_FILE_BYTES (1024 * MIB)
+
+enum {
+	MOST_ENTRIES = 1 << 21,
+	TAIL_BYTES = 128,
+};
+
+void perf_map_init(struct perf_map *map, struct perf_map_owner owner, uint64_t *last_serial)
+{
+	*map = (struct perf_map){
+		.owner = owner,
+		.last_serial = last_serial,
+		.pile = CODE_PILE_EMPTY,
+		.fd = -1,
+	};
+	snprintf(map->name, sizeof(map->name), "perf-%u.map", owner.pid);
+}
+
+void perf_map_deinit(struct perf_map *map)
+{
+	code_pile_deinit(&map->pile);
+	file_close(&map->fd);
+	file_close(&map->owner.directory);
+}
+
+static bool scan_number(const char **at, uint64_t *value)
+{
+	if (!text_scan_u64(at, 16, value) || !strspn(*at, BLANKS))
+		return false;
+	*at += strspn(*at, BLANKS);
+	return true;
+}
+
+struct error *perf_map_add_line(struct perf_map *map, char *line)
+{
+	for (size_t length = strlen(line); length && strchr(BLANKS, line[length - 1]);)
+		line[--length] = '\0';
+
+	const char *at =
+		line + (text_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+	at += strspn(at, BLANKS);
+	if (!*at)
+		return NULL;
+
+	struct runtime_addr start;
+	uint64_t size;
+	if (!scan_number(&at, &start.value) || !scan_number(&at, &size)) {
+		map->skipped++;
+		return NULL;
+	}
+
+	CLEANUP(jit_code_drop) struct jit_code *code = jit_code_create(start, size, at);
+	TRY_ALLOC(code);
+	code->serial = ++*map->last_serial;
+	return code_pile_add(&map->pile, code);
+}
+
+static uint64_t hash_tail(const struct perf_map *map)
+{
+	uint8_t tail[TAIL_BYTES];
+	size_t size = (size_t)MIN(map->position, sizeof(tail));
+	ssize_t got = file_read_at(map->fd, tail, size, map->position - size);
+	return XXH3_64bits(tail, (size_t)MAX(got, 0));
+}
+
+static void start_over(struct perf_map *map)
+{
+	map->size = 0;
+	map->position = 0;
+	map->skipped = 0;
+	map->fault = NULL;
+}
+
+/* Anyone may put anything under that name in /tmp. */
+static const char *fault_of(const struct perf_map *map, const struct stat *status)
+{
+	if (!S_ISREG(status->st_mode) || status->st_nlink > 1)
+		return "it is a link, or not a regular file";
+	if (status->st_uid != map->owner.uid && status->st_uid != 0)
+		return "it belongs to another user";
+	return NULL;
+}
+
+static void find_file(struct perf_map *map)
+{
+	struct stat status;
+	AUTO_CLOSE int handle =
+		openat(map->owner.directory, map->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (handle < 0 || fstat(handle, &status) < 0 || status.st_ino == map->inode)
+		return;
+
+	file_close(&map->fd);
+	start_over(map);
+	map->inode = status.st_ino;
+	map->fault = fault_of(map, &status);
+	if (map->fault)
+		return;
+
+	map->fd = file_reopen_regular(handle, &status);
+	if (map->fd < 0) {
+		map->fault = "it cannot be read";
+	} else if (clock_nanoseconds(status.st_mtim) < map->owner.started) {
+		/* This process may yet add to it. */
+		map->size = map->position = (uint64_t)status.st_size;
+		map->tail_hash = hash_tail(map);
+	}
+}
+
+static struct error *read_piece(struct perf_map *map, char *piece, bool *has_more)
+{
+	ssize_t got = file_read_at(map->fd, piece, PIECE_BYTES, map->position);
+	char *line = piece;
+
+	for (char *end; got > 0 && (end = memchr(line, '\n', (size_t)(piece + got - line)));
+	     line = end + 1) {
+		*end = '\0';
+		TRY(perf_map_add_line(map, line));
+	}
+	map->position += (uint64_t)(line - piece);
+	if (line == piece && got == (ssize_t)PIECE_BYTES)
+		map->fault = "a line is too long";
+	else if (map->position > MOST_FILE_BYTES || map->pile.code.count > MOST_ENTRIES)
+		map->fault = "it is too large";
+	*has_more = got == (ssize_t)PIECE_BYTES && !map->fault;
+	return NULL;
+}
+
+struct error *perf_map_poll(struct perf_map *map)
+{
+	if (map->owner.directory >= 0)
+		find_file(map);
+
+	struct stat status;
+	if (map->fd < 0 || map->fault || fstat(map->fd, &status) < 0)
+		return NULL;
+	if (map->position && hash_tail(map) != map->tail_hash)
+		start_over(map);
+	if ((uint64_t)status.st_size == map->size)
+		return NULL;
+	map->size = (uint64_t)status.st_size;
+
+	AUTO_FREE char *piece = malloc(PIECE_BYTES);
+	TRY_ALLOC(piece);
+	for (bool has_more = true; has_more;)
+		TRY(read_piece(map, piece, &has_more));
+	map->tail_hash = hash_tail(map);
+	return NULL;
+}
