@@ -24,6 +24,7 @@ void image_cache_deinit(struct image_cache *cache)
 	image_release(TAKE(cache->compat_vdso));
 	table_deinit(&cache->images);
 	table_deinit(&cache->files);
+	table_deinit(&cache->listed);
 }
 
 static struct image *use(struct image_cache *cache, struct cached_image *cached)
@@ -167,8 +168,8 @@ static struct cached_image *find_by_build_id(struct image_cache *cache, const st
 	return NULL;
 }
 
-struct error *image_cache_open(struct image_cache *cache, const struct map_report *report,
-			       struct map_origin origin, struct image **image)
+static struct error *open_by_any_route(struct image_cache *cache, const struct map_report *report,
+				       struct map_origin origin, struct image **image)
 {
 	struct error *reason = NULL;
 
@@ -188,6 +189,31 @@ struct error *image_cache_open(struct image_cache *cache, const struct map_repor
 		return reason;
 	error_destroy(reason);
 	*image = use(cache, cached);
+	return NULL;
+}
+
+struct error *image_cache_open(struct image_cache *cache, const struct map_report *report,
+			       struct map_origin origin, struct image **image)
+{
+	/* Once time moves on, an inode may stand for other content. */
+	if (origin.time || !report->file.inode) {
+		table_deinit(&cache->listed);
+		return open_by_any_route(cache, report, origin, image);
+	}
+
+	const struct listed_key key = { XXH3_64bits(report->path, strlen(report->path)),
+					report->file.device, report->file.inode };
+	struct listed_file *listed = table_find(&cache->listed, &key);
+	struct cached_image *cached = listed ? table_find(&cache->images, &listed->identity) : NULL;
+	if (cached) {
+		*image = use(cache, cached);
+		return NULL;
+	}
+
+	TRY(open_by_any_route(cache, report, origin, image));
+	listed = table_intern(&cache->listed, &key);
+	if (listed)
+		listed->identity = *image_identity(*image);
 	return NULL;
 }
 
@@ -242,6 +268,7 @@ void image_cache_trim(struct image_cache *cache)
 {
 	while (drop_one(cache))
 		continue;
+	table_deinit(&cache->listed);
 	if (cache->files.count > MOST_KNOWN_FILES)
 		table_clear(&cache->files);
 }

@@ -31,6 +31,16 @@ struct known_file {
 	struct image_identity identity;
 };
 
+/* A file as /proc/PID/maps shows it. Most processes map the same few libraries. */
+struct listed_file {
+	struct listed_key {
+		uint64_t path_hash;
+		uint64_t device;
+		uint64_t inode;
+	} key;
+	struct image_identity identity;
+};
+
 struct cached_image {
 	struct image_identity identity;
 	struct image *image;
@@ -41,6 +51,7 @@ struct cached_image {
 struct image_cache {
 	TABLE(struct image_identity, struct cached_image) images;
 	TABLE(struct file_version, struct known_file) files; /* spares reading a file twice */
+	TABLE(struct listed_key, struct listed_file) listed; /* for one pass over /proc */
 	bool wants_rules;				     /* set it if stacks will be unwound */
 	uint64_t uses;
 	struct file_tree own_tree;

@@ -22,17 +22,22 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         for recording in stacks.recordings(hotbin, perf, command):
             run(recording)
 
+        their_peak = 0
         for inlines, options, most in VARIANTS:
             # perf takes so long that one run must do.
             ours = [stacks.usage([hotbin.program, "report", "-c", *options]) for _ in range(RUNS)]
             theirs = stacks.usage([*perf.REPORT, *options], most_seconds=PATIENCE)
 
             what = f"`report -c`, {name}, {inlines}"
-            if theirs.wall_seconds >= PATIENCE:
-                what += f" (perf stopped after {PATIENCE} s)"
+            was_stopped = theirs.wall_seconds >= PATIENCE
+            remark = f" (perf stopped after {PATIENCE} s)" if was_stopped else ""
             seconds = median(use.wall_seconds for use in ours)
-            yield time_figure(f"{what}: time", [seconds], [theirs.wall_seconds], most)
+            yield time_figure(f"{what}: time{remark}", [seconds], [theirs.wall_seconds], most)
+
+            # A perf that was stopped had not yet built the tree that it also needs without inlines.
+            their_peak = max(their_peak, theirs.peak_bytes) if was_stopped else theirs.peak_bytes
+            remark = " (perf: without inlines, as it did not finish)" if was_stopped else ""
             peak = median(use.peak_bytes for use in ours)
             yield ratio_figure(
-                f"{what}: memory", [peak / 1e6], [theirs.peak_bytes / 1e6], "MB", 0.1
+                f"{what}: memory{remark}", [peak / 1e6], [their_peak / 1e6], "MB", 0.1
             )

@@ -11,7 +11,7 @@
 #include "libbase/file.h"
 
 #define FLAT_QUEUE_BYTES (16 * MIB)
-#define STACK_QUEUE_BYTES (96 * MIB)
+#define STACK_QUEUE_BYTES (48 * MIB)
 
 /* The kernel stamps a record shortly before it writes it. */
 #define STAMP_TO_WRITE (10 * MILLISECOND)

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/live/queue.h"
 
+/* What a burst took beyond this is given back. */
+enum {
+	MOST_SPARE_BLOCKS = 32
+};
+
 struct queue_block {
 	struct queue_block *next;
 	uint64_t position;
@@ -51,10 +56,12 @@ static bool add_block(struct queue *queue)
 		return false;
 
 	struct queue_block *block = queue->spare;
-	if (block)
+	if (block) {
 		queue->spare = block->next;
-	else
+		queue->spare_count--;
+	} else {
 		block = create_block();
+	}
 	if (!block)
 		return false;
 
@@ -107,13 +114,20 @@ bool queue_read(struct queue *queue, struct queue_span *span)
 
 void queue_release(struct queue *queue, uint64_t position)
 {
+	struct queue_block *surplus = NULL;
+
 	pthread_mutex_lock(&queue->lock);
 	while (queue->oldest != queue->reading && queue->oldest->position < position) {
 		struct queue_block *block = queue->oldest;
+		bool is_kept = queue->spare_count < MOST_SPARE_BLOCKS;
+		struct queue_block **list = is_kept ? &queue->spare : &surplus;
+
 		queue->oldest = block->next;
-		block->next = queue->spare;
-		queue->spare = block;
+		block->next = *list;
+		*list = block;
+		queue->spare_count += is_kept;
 		queue->blocks_in_use--;
 	}
 	pthread_mutex_unlock(&queue->lock);
+	free_blocks(surplus);
 }

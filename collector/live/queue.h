@@ -18,10 +18,11 @@ struct queue_block;
 struct queue {
 	size_t most_blocks;
 
-	pthread_mutex_t lock; /* guards the next four, and each block's `next` and `published` */
+	pthread_mutex_t lock; /* guards the next five, and each block's `next` and `published` */
 	struct queue_block *oldest;
 	struct queue_block *newest;
 	struct queue_block *spare;
+	size_t spare_count;
 	size_t blocks_in_use;
 
 	/* The writer's. */

@@ -4,7 +4,11 @@
 #include "libbase/clock.h"
 
 #define FLAT_TABLE_BYTES (3 * MIB)
-#define STACK_TABLE_BYTES (24 * MIB)
+#define STACK_TABLE_BYTES (16 * MIB)
+
+/* Tables that grow slowly start afresh too, so that a long run's memory is level from early on. */
+#define AGED_TABLE_BYTES MIB
+#define TABLE_AGE (30 * SECOND)
 
 /* Starting afresh makes doubtful names final, so it is put off until they take this much more. */
 #define DOUBT_BYTES (32 * MIB)
@@ -18,6 +22,7 @@ enum {
 
 static struct error *begin_profile(struct pipeline *pipeline)
 {
+	pipeline->profile_began = clock_now(CLOCK_MONOTONIC);
 	TRY(profile_init(&pipeline->profile));
 	FOR_EACH(note, &pipeline->notes.strings)
 		TRY(profile_add_note(&pipeline->profile, note->text));
@@ -228,8 +233,11 @@ static bool tables_are_full(const struct pipeline *pipeline)
 {
 	size_t bytes = profile_bytes(&pipeline->profile) + table_bytes(&pipeline->profile.counts) +
 		       stacks_bytes(&pipeline->stacks) + late_names_bytes(&pipeline->late);
-	return bytes >
-	       pipeline->options.table_bytes + (pipeline->late.doubt_count ? DOUBT_BYTES : 0);
+	if (pipeline->late.doubt_count)
+		return bytes > pipeline->options.table_bytes + DOUBT_BYTES;
+	return bytes > pipeline->options.table_bytes ||
+	       (pipeline->options.is_live && bytes > AGED_TABLE_BYTES &&
+		clock_now(CLOCK_MONOTONIC) > pipeline->profile_began + TABLE_AGE);
 }
 
 static struct error *settle_names(struct pipeline *pipeline, enum settling which)

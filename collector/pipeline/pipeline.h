@@ -39,6 +39,7 @@ struct pipeline {
 
 	/* A source may add to its tallies. */
 	struct profile profile;
+	uint64_t profile_began;
 	struct session_writer writer;
 
 	/* Of all that has been written. */
