@@ -32,6 +32,7 @@ HOTBIN_LIBRARY([BFD], [bfd.h], [bfd_demangle], [-lbfd], [binutils-dev], [binutil
 HOTBIN_LIBRARY([JANSSON], [jansson.h], [json_dumpf], [-ljansson], [libjansson-dev], [jansson-devel])
 HOTBIN_MODULE([XML], [libxml-2.0], [libxml2-dev], [libxml2-devel])
 HOTBIN_STOP_IF_MISSING
+HOTBIN_JDK
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -36,7 +36,7 @@ check-threaded: all $(THREADED_TESTS)
 	@HOTBIN_UNIT_TESTS='$(THREADED_TESTS)' $(RUN_PYTEST) -m threaded
 
 # make tidy TIDY_FILES='libbase/text.c libbase/table.c'
-TIDY_FILES = $(filter %.c,$(SOURCES))
+TIDY_FILES = $(filter %.c,$(SOURCES)) $(AGENT_TIDY_FILES)
 tidy: $(addprefix tidy/,$(TIDY_FILES))
 tidy/%: config.h $(BUILT_SOURCES)
 	@clang-tidy --quiet $(srcdir)/$* -- $(DEFS) -I. $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) \

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "agents/records.h"
+
+#include <jvmticmlr.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agents/methods.h"
+#include "libbase/jitdump.h"
+
+struct frame {
+	uint32_t method;
+	uint32_t line;
+};
+
+/* A stretch of code, and the frames that it stands for, the innermost first. */
+struct stretch {
+	uint32_t start;
+	uint32_t end;
+	uint32_t depth;
+	size_t first_frame;
+};
+
+struct origins {
+	struct method_set set;
+	VECTOR(struct stretch) stretches;
+	VECTOR(struct frame) frames;
+};
+
+static void origins_deinit(struct origins *origins)
+{
+	method_set_deinit(&origins->set);
+	vector_deinit(&origins->stretches);
+	vector_deinit(&origins->frames);
+}
+
+static bool add_frames(struct origins *origins, const PCStackInfo *stack)
+{
+	for (jint i = 0; i < stack->numstackframes; i++) {
+		struct frame frame;
+		if (!method_set_find(&origins->set, stack->methods[i], &frame.method))
+			return false;
+		frame.line = method_line(&origins->set.methods.items[frame.method], stack->bcis[i]);
+		if (!succeeded(vector_push(&origins->frames, frame)))
+			return false;
+	}
+	return stack->numstackframes > 0;
+}
+
+static bool continues(const struct origins *origins, struct stretch last, struct stretch next)
+{
+	const struct frame *frames = origins->frames.items;
+	return last.end == next.start && last.depth == next.depth &&
+	       memcmp(frames + last.first_frame, frames + next.first_frame,
+		      next.depth * sizeof(*frames)) == 0;
+}
+
+/* A stretch whose frames cannot all be had is left out, and so counts as the outer method's. */
+static void add_stretch(struct origins *origins, uint32_t start, uint32_t end,
+			const PCStackInfo *stack)
+{
+	struct stretch next = { start, end, (uint32_t)stack->numstackframes,
+				origins->frames.count };
+	size_t count = origins->stretches.count;
+
+	if (add_frames(origins, stack)) {
+		if (count && continues(origins, origins->stretches.items[count - 1], next))
+			origins->stretches.items[count - 1].end = end;
+		else if (succeeded(vector_push(&origins->stretches, next)))
+			return;
+	}
+	origins->frames.count = next.first_frame;
+}
+
+static void find_origins(struct origins *origins, struct jvm_code code, const void *compile_info)
+{
+	const jvmtiCompiledMethodLoadRecordHeader *header = compile_info;
+	while (header && header->kind != JVMTI_CMLR_INLINE_INFO)
+		header = header->next;
+	if (!header)
+		return;
+
+	/* HotSpot notes a stack after the instructions that it stands for. */
+	const jvmtiCompiledMethodLoadInlineRecord *record = (const void *)header;
+	uint32_t start = 0;
+	for (jint i = 0; i < record->numpcs; i++) {
+		uintptr_t end = (uintptr_t)record->pcinfo[i].pc - (uintptr_t)code.start;
+		if (end <= start || end > code.size)
+			continue;
+		add_stretch(origins, start, (uint32_t)end, &record->pcinfo[i]);
+		start = (uint32_t)end;
+	}
+}
+
+static void put_u32(struct buffer *out, uint32_t value)
+{
+	buffer_put(out, &value, sizeof(value));
+}
+
+static void put_u64(struct buffer *out, uint64_t value)
+{
+	buffer_put(out, &value, sizeof(value));
+}
+
+static void put_string(struct buffer *out, const char *text)
+{
+	buffer_put(out, text, strlen(text) + 1);
+}
+
+static void overwrite(struct buffer *out, size_t offset, const void *bytes, size_t size)
+{
+	if (!out->failed)
+		memcpy(out->bytes.items + offset, bytes, size);
+}
+
+/* Returns where the record starts, for end_record(). */
+static size_t begin_record(struct buffer *out, enum jitdump_type type)
+{
+	size_t start = out->bytes.count;
+	struct jitdump_prefix prefix = { .type = type };
+	buffer_put(out, &prefix, sizeof(prefix));
+	return start;
+}
+
+static void end_record(struct buffer *out, size_t start)
+{
+	uint32_t size = (uint32_t)(out->bytes.count - start);
+	overwrite(out, start + offsetof(struct jitdump_prefix, size), &size, sizeof(size));
+}
+
+static void put_line(struct buffer *out, const uint8_t *address, uint32_t line, const char *file)
+{
+	put_u64(out, (uintptr_t)address);
+	put_u32(out, line);
+	put_u32(out, 0); /* the discriminator */
+	put_string(out, file);
+}
+
+/* A line holds until the next, so line 0 marks where the known code ends. */
+static void put_lines(struct buffer *out, struct jvm_code code, const struct origins *origins)
+{
+	size_t record = begin_record(out, JITDUMP_LINES);
+	put_u64(out, (uintptr_t)code.start);
+	size_t count_offset = out->bytes.count;
+	uint64_t count = origins->stretches.count;
+	put_u64(out, count);
+
+	for (size_t i = 0; i < origins->stretches.count; i++) {
+		const struct stretch *stretch = &origins->stretches.items[i];
+		struct frame frame = origins->frames.items[stretch->first_frame];
+		const char *file = method_set_text(&origins->set,
+						   origins->set.methods.items[frame.method].file);
+		put_line(out, code.start + stretch->start, frame.line, file);
+
+		bool is_last = i + 1 == origins->stretches.count;
+		if (stretch->end < (is_last ? code.size : stretch[1].start)) {
+			put_line(out, code.start + stretch->end, 0, file);
+			count++;
+		}
+	}
+	overwrite(out, count_offset, &count, sizeof(count));
+	end_record(out, record);
+}
+
+static void put_inlines(struct buffer *out, struct jvm_code code, const struct origins *origins)
+{
+	size_t record = begin_record(out, JITDUMP_INLINES);
+	put_u64(out, (uintptr_t)code.start);
+	put_u32(out, (uint32_t)origins->set.methods.count);
+	for (size_t i = 0; i < origins->set.methods.count; i++) {
+		const struct method *method = &origins->set.methods.items[i];
+		put_string(out, method_set_text(&origins->set, method->name));
+		put_string(out, method_set_text(&origins->set, method->file));
+	}
+
+	put_u32(out, (uint32_t)origins->stretches.count);
+	for (size_t i = 0; i < origins->stretches.count; i++) {
+		const struct stretch *stretch = &origins->stretches.items[i];
+		put_u32(out, stretch->start);
+		put_u32(out, stretch->end);
+		put_u32(out, stretch->depth);
+		buffer_put(out, origins->frames.items + stretch->first_frame,
+			   stretch->depth * sizeof(struct frame));
+	}
+	end_record(out, record);
+}
+
+void records_put_load(struct buffer *out, struct jvm_code code, const char *name)
+{
+	size_t record = begin_record(out, JITDUMP_LOAD);
+	put_u32(out, (uint32_t)getpid());
+	put_u32(out, (uint32_t)syscall(SYS_gettid));
+	put_u64(out, (uintptr_t)code.start);
+	put_u64(out, (uintptr_t)code.start);
+	put_u64(out, code.size);
+	put_u64(out, code.serial);
+	put_string(out, name);
+	buffer_put(out, code.start, code.size);
+	end_record(out, record);
+}
+
+void records_put_method(struct buffer *out, struct jvm_code code, jvmtiEnv *jvmti, jmethodID id,
+			const void *compile_info)
+{
+	CLEANUP(origins_deinit) struct origins origins = { .set.jvmti = jvmti };
+	uint32_t outer;
+	if (!method_set_find(&origins.set, id, &outer))
+		return;
+
+	find_origins(&origins, code, compile_info);
+	if (origins.stretches.count)
+		put_lines(out, code, &origins);
+	if (origins.frames.count > origins.stretches.count)
+		put_inlines(out, code, &origins);
+	records_put_load(out, code,
+			 method_set_text(&origins.set, origins.set.methods.items[outer].name));
+}
+
+void records_put_unload(struct buffer *out, const void *address)
+{
+	size_t record = begin_record(out, JITDUMP_UNLOAD);
+	put_u64(out, (uintptr_t)address);
+	end_record(out, record);
+}
