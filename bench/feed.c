@@ -126,7 +126,7 @@ static struct error *measure(const struct record_options *options)
 	/* child_fork() leaves the standard streams to the command. */
 	AUTO_CLOSE int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	TRY(child_fork(&child, options->line.operands));
-	TRY(recorder_init(&feed.recorder, options, child.pid));
+	TRY(recorder_init(&feed.recorder, options, NULL, child.pid));
 	TRY(child_release(&child));
 	TRY(recorder_begin(&feed.recorder));
 	waitid(P_PID, (id_t)child.pid, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);

@@ -13,3 +13,4 @@ include collector/events/local.mk
 include collector/live/local.mk
 include collector/pipeline/local.mk
 include collector/record/local.mk
+include collector/runtimes/local.mk

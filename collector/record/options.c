@@ -7,6 +7,7 @@
 enum {
 	KEY_UNWIND = 256,
 	KEY_STACK_SIZE,
+	KEY_JIT,
 	KEY_CGROUP,
 	KEY_FILTER,
 	KEY_DURATION,
@@ -27,6 +28,8 @@ static const struct poptOption table[] = {
 	  "how -g gets them: auto (the default), or fp for frame pointers", "auto|fp" },
 	{ "stack-size", 0, POPT_ARG_STRING, NULL, KEY_STACK_SIZE,
 	  "how much of the stack -g copies (default: as the rings allow)", "BYTES" },
+	{ "jit", 0, POPT_ARG_NONE, NULL, KEY_JIT,
+	  "make JVMs, Node, Python 3.12+ and .NET name their generated code", NULL },
 	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p',
 	  "sample running processes, with their threads and children", "PID[,PID...]" },
 	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's',
@@ -97,6 +100,9 @@ static struct error *take_option(void *settings, int key, const char *argument)
 	case KEY_UNWIND:
 	case KEY_STACK_SIZE:
 		return take_stack_option(options, key, argument);
+	case KEY_JIT:
+		options->jit = true;
+		break;
 	case 'p':
 		return targets_parse_ids(&options->targets.pids, "--pid", argument);
 	case 's':

@@ -24,6 +24,7 @@ struct record_options {
 	uint64_t keep; /* 0 for all */
 	const char *directory;
 	uint32_t run_flags; /* enum run_flag */
+	bool jit;
 	bool append;
 	bool verbose;
 };

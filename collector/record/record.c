@@ -33,7 +33,7 @@ static void print_diagnostics(const struct recorder *recorder)
 static struct error *prepare(void *context, int pid)
 {
 	struct recorder *recorder = context;
-	return recorder_init(recorder, recorder->options, pid);
+	return recorder_init(recorder, recorder->options, recorder->runtimes, pid);
 }
 
 static struct error *record_to_end(void *context, struct child *child, int signals)
@@ -74,5 +74,13 @@ int record_main(int argc, const char **argv)
 
 	struct recorder recorder = RECORDER_CLOSED;
 	recorder.options = &options;
+
+	CLEANUP(runtimes_deinit) struct runtimes runtimes = RUNTIMES_NONE;
+	if (options.jit) {
+		recorder.runtimes = &runtimes;
+		err = runtimes_init(&runtimes, &options.targets, options.line.operands);
+		if (err)
+			return wrapper_fail(err, options.line.operand_count);
+	}
 	return wrapper_measure(&measurement, &recorder, options.line.operands);
 }

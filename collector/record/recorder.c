@@ -91,10 +91,11 @@ static struct error *make_pipeline(struct recorder *recorder)
 }
 
 struct error *recorder_init(struct recorder *recorder, const struct record_options *options,
-			    int pid)
+			    struct runtimes *runtimes, int pid)
 {
 	*recorder = RECORDER_CLOSED;
 	recorder->options = options;
+	recorder->runtimes = runtimes;
 	targets_raise_descriptor_limit();
 	if (options->filter)
 		TRY(filter_init(&recorder->filter, options->filter));
@@ -186,6 +187,8 @@ static struct error *take_span(struct recorder *recorder, struct queue_span span
 		else if (record.type == RECORD_LOST_RECORDS)
 			recorder->told.records += record.lost;
 		record.position = span.position;
+		if (recorder->runtimes)
+			TRY(runtimes_notice(recorder->runtimes, &record));
 		TRY(pipeline_add(&recorder->pipeline, &record));
 	}
 	return NULL;
@@ -241,6 +244,8 @@ struct error *recorder_work(struct recorder *recorder)
 	if (now < recorder->flushed_at + FLUSH_INTERVAL)
 		return NULL;
 	recorder->flushed_at = now;
+	if (recorder->runtimes)
+		runtimes_tend(recorder->runtimes, recorder->horizon);
 	TRY(check_on_machine(recorder));
 	count_duration(recorder);
 	return pipeline_flush(&recorder->pipeline);

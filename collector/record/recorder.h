@@ -5,11 +5,13 @@
 #include "collector/live/drain.h"
 #include "collector/pipeline/pipeline.h"
 #include "collector/record/description.h"
+#include "collector/runtimes/runtimes.h"
 #include "libsession/series.h"
 
 /* It must stay in place. */
 struct recorder {
 	const struct record_options *options;
+	struct runtimes *runtimes; /* NULL without --jit */
 	struct event_list events;
 	struct session_output output;
 	struct kernel *kernel;
@@ -44,7 +46,8 @@ struct recorder {
  * touched yet. The recorder needs recorder_deinit() after a failure too.
  */
 MUST_CHECK struct error *recorder_init(struct recorder *recorder,
-				       const struct record_options *options, int pid);
+				       const struct record_options *options,
+				       struct runtimes *runtimes, int pid);
 
 /* May be called more than once. */
 void recorder_deinit(struct recorder *recorder);

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+libcollector_a_SOURCES += \
+	collector/runtimes/agent.c collector/runtimes/agent.h \
+	collector/runtimes/litter.c collector/runtimes/litter.h \
+	collector/runtimes/runtimes.c collector/runtimes/runtimes.h \
+	collector/runtimes/scratch.c collector/runtimes/scratch.h \
+	collector/runtimes/switches.c collector/runtimes/switches.h

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* `--jit`: makes runtimes publish their generated code, and leaves nothing of that behind. */
+#pragma once
+
+#include "collector/live/targets.h"
+#include "collector/pipeline/pipeline.h"
+#include "collector/runtimes/agent.h"
+#include "collector/runtimes/litter.h"
+#include "collector/runtimes/scratch.h"
+
+/* It must stay in place. */
+struct runtimes {
+	struct agent agent;
+
+	/* For a command. */
+	struct scratch outer;
+	struct scratch inner;
+	struct buffer directory; /* the path of `inner` */
+	struct litter litter;
+};
+
+#define RUNTIMES_NONE ((struct runtimes){ .outer = SCRATCH_NONE, .inner = SCRATCH_NONE })
+
+/* Call before the command `argv`, which may be empty, is forked. It changes our environment. */
+MUST_CHECK struct error *runtimes_init(struct runtimes *runtimes, const struct targets *targets,
+				       const char *const *argv);
+
+/* Call once the command has ended, since a JVM does not start without the agent that it is given.
+ */
+void runtimes_deinit(struct runtimes *runtimes);
+
+/* Takes records as they arrive. */
+MUST_CHECK struct error *runtimes_notice(struct runtimes *runtimes, const struct record *record);
+
+/* Call about once a second. The pipeline has used the records up to `horizon`. */
+void runtimes_tend(struct runtimes *runtimes, uint64_t horizon);
