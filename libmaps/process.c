@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "libbase/text.h"
-#include "libmaps/jit/jit.h"
+#include "libmaps/jit/rules.h"
 
 static void remove_process(struct process_table *table, struct process *process)
 {
@@ -175,6 +175,12 @@ static struct error *notice_jit(const struct process_table *table, const struct 
 				const struct mapping *mapping, bool may_be_inherited)
 {
 	struct process *process = thread->process;
+	if (strcmp(text_base_name(mapping->path), "libjvm.so") == 0) {
+		bool keeps_them = false;
+		if (table->is_live)
+			TRY(jvm_is_told_to_keep_frame_pointers(thread->tid, &keeps_them));
+		process->is_frameless_jvm = !keeps_them;
+	}
 	if (mapping->dump_fd < 0 && !mapping_may_hold_generated_code(mapping))
 		return NULL;
 

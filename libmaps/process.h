@@ -24,7 +24,8 @@ struct process {
 	struct address_space *space;
 	struct jit *jit; /* NULL until it is seen to generate code; never inherited */
 	bool maps_generated_code;
-	char *program;	   /* its path; NULL until it is known, and for kernel threads */
+	bool is_frameless_jvm; /* it maps HotSpot, and is not seen to ask for frame pointers */
+	char *program;	       /* its path; NULL until it is known, and for kernel threads */
 	bool just_started; /* it has called exec, and the next file that it maps is its program */
 	bool awaits_first_run; /* it has called exec, and has not been seen in its new program */
 	bool is_stale;	       /* records about it were missed, so its mappings may be wrong */

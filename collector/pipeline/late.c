@@ -35,11 +35,11 @@ struct renaming {
 	bool is_ambiguous;
 };
 
-static struct error *rename_frame(void *context, frame_id *id)
+static struct error *rename_frame(void *context, struct user_frame *found)
 {
 	struct renaming *renaming = context;
 	const struct profile *profile = renaming->namer->profile;
-	const struct profile_frame frame = profile->frames.items[*id];
+	const struct profile_frame frame = profile->frames.items[found->frame];
 	uint32_t kind = profile->images.items[frame.image].kind;
 	bool is_leaf = renaming->is_leaf;
 
@@ -58,10 +58,13 @@ static struct error *rename_frame(void *context, frame_id *id)
 		return NULL;
 	renaming->is_final &= answer.is_final;
 	renaming->is_ambiguous |= is_leaf && answer.is_ambiguous;
-	return namer_generated_frame(
-		renaming->namer,
-		(struct generated_place){ renaming->jit->pid, answer.code, address, frame.flags },
-		id);
+
+	struct generated_place place = { renaming->jit->pid, answer.code, address, frame.flags };
+	struct user_frame renamed;
+	TRY(namer_generated_frame(renaming->namer, place, &renamed));
+	if (renamed.frame != found->frame)
+		*found = renamed;
+	return NULL;
 }
 
 static struct error *reconsider(struct late_names *late, struct jit *jit, struct doubt *doubt,
@@ -71,14 +74,14 @@ static struct error *reconsider(struct late_names *late, struct jit *jit, struct
 	struct profile_site *site = &doubt->sample.site;
 	struct renaming renaming = { late->stacks->namer, jit, doubt, .is_leaf = true,
 				     .is_final = true };
-	node_id node = site->node;
+	struct profile_site renamed = *site;
 
 	TRY(jit_advance(jit, doubt->sample.time));
-	TRY(stacks_rename(late->stacks, &node, rename_frame, &renaming));
-	if (node != site->node) {
+	TRY(stacks_rename(late->stacks, &renamed, &doubt->leaf, rename_frame, &renaming));
+	if (renamed.node != site->node) {
 		TRY(profile_add_count(profile, site,
 				      (struct weight){ UINT64_MAX, -doubt->sample.period }));
-		site->node = node;
+		*site = renamed;
 		TRY(profile_add_count(profile, site, (struct weight){ 1, doubt->sample.period }));
 	}
 	doubt->was_reached = jit_has_reached(jit, doubt->sample.time);
@@ -133,8 +136,8 @@ struct error *late_names_add(struct late_names *late, struct jit *jit, struct pr
 	struct doubtful_process *process;
 
 	TRY(find_process(late, jit, &process));
-	TRY(vector_push(&process->doubts,
-			(struct doubt){ sample, jit_has_reached(jit, sample.time) }));
+	TRY(vector_push(&process->doubts, (struct doubt){ sample, late->stacks->loose_leaf,
+							  jit_has_reached(jit, sample.time) }));
 	late->doubt_count++;
 	return NULL;
 }

@@ -13,6 +13,7 @@
 
 struct doubt {
 	struct profile_sample sample;
+	struct loose_leaf leaf;
 	bool was_reached; /* the jitdumps had been written up to its time */
 };
 

@@ -2,7 +2,7 @@
 #include "collector/pipeline/namer.h"
 
 #include "libbase/text.h"
-#include "libmaps/jit/jit.h"
+#include "libmaps/jit/rules.h"
 #include "libmaps/unwind/guess.h"
 
 /* The warm path is one look-up in a cache, with this many bits to its index. */
@@ -49,6 +49,7 @@ void namer_deinit(struct namer *namer)
 {
 	free(TAKE(namer->remembered));
 	table_deinit(&namer->mappings);
+	rule_set_deinit(&namer->generated_rules);
 }
 
 void namer_trim(struct namer *namer)
@@ -59,6 +60,7 @@ void namer_trim(struct namer *namer)
 void namer_forget(struct namer *namer)
 {
 	namer_trim(namer);
+	rule_set_deinit(&namer->generated_rules);
 	namer->generation++;
 	memset(namer->remembered, 0, sizeof(*namer->remembered) << namer->index_bits);
 }
@@ -217,19 +219,24 @@ struct error *namer_unmapped_frame(struct namer *namer, struct runtime_addr addr
 }
 
 struct error *namer_generated_frame(struct namer *namer, struct generated_place place,
-				    frame_id *frame)
+				    struct user_frame *found)
 {
 	/* Remembered by its load, not its address space: a child shares that, but not the names. */
 	struct jit_code *code = place.code;
 	if (code && code->profile_generation != namer->generation)
-		return generated_define(namer->profile, namer->generation, place, frame);
+		TRY(generated_define(namer->profile, namer->generation, place, &found->frame));
 
 	uint64_t load = code ? code->profile_symbol : (uint64_t)place.pid << 32;
 	struct remembered_frame *slot =
 		recall(namer, GENERATED_SPACE | load, place.address, place.flags);
-	if (!slot->frame)
+	if (!slot->frame) {
+		slot->rule = &rule_frame_pointer;
+		if (code && namer->wants_rules)
+			TRY(jit_find_rule(&namer->generated_rules, code, place.address,
+					  place.flags & FRAME_CALLER, &slot->rule));
 		TRY(generated_define(namer->profile, namer->generation, place, &slot->frame));
-	*frame = slot->frame;
+	}
+	*found = (struct user_frame){ .frame = slot->frame, .rule = slot->rule };
 	return NULL;
 }
 
@@ -240,11 +247,16 @@ static struct error *place_outside_images(struct namer *namer, const struct proc
 	struct jit_answer answer = process->jit ? jit_find(process->jit, place.address, namer->time)
 						: (struct jit_answer){ .is_final = true };
 
-	found->rule = &rule_frame_pointer;
 	place.code = answer.code;
 	if (answer.code || mapping->kind == MAPPING_ANONYMOUS) {
 		namer->is_in_doubt |= !answer.is_final;
-		return namer_generated_frame(namer, place, &found->frame);
+		TRY(namer_generated_frame(namer, place, found));
+		found->is_in_doubt = !answer.is_final;
+
+		/* There the register still leads to some outer frame, past all the Java callers. */
+		if (jit_omits_frame_pointers(process->jit, process->is_frameless_jvm))
+			found->rule = &rule_generated_dead_end;
+		return NULL;
 	}
 
 	struct profile_frame frame = { .flags = place.flags };
@@ -258,7 +270,7 @@ __attribute__((noinline)) static struct error *learn_user_frame(struct namer *na
 								struct user_frame *found)
 {
 	const struct mapping *mapping = address_space_find(process->space, slot->address);
-	found->rule = NULL;
+	*found = (struct user_frame){ 0 };
 	if (!mapping)
 		return namer_unmapped_frame(namer, slot->address, slot->flags, &found->frame);
 	if (mapping_may_hold_generated_code(mapping)) {
@@ -269,7 +281,7 @@ __attribute__((noinline)) static struct error *learn_user_frame(struct namer *na
 	struct profile_frame frame = { .flags = slot->flags };
 	TRY(place_in_file(namer, mapping, slot->address, &frame, &slot->rule));
 	TRY(profile_define(&namer->profile->frames, &frame, &slot->frame));
-	*found = (struct user_frame){ slot->frame, slot->rule };
+	*found = (struct user_frame){ .frame = slot->frame, .rule = slot->rule };
 	return NULL;
 }
 
@@ -281,7 +293,7 @@ struct error *namer_user_frame(struct namer *namer, const struct process *proces
 		recall(namer, address_space_version(process->space), address, flags);
 	if (!slot->frame)
 		return learn_user_frame(namer, process, slot, found);
-	*found = (struct user_frame){ slot->frame, slot->rule };
+	*found = (struct user_frame){ .frame = slot->frame, .rule = slot->rule };
 	return NULL;
 }
 

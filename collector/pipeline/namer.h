@@ -8,6 +8,7 @@
 #include "collector/pipeline/generated.h"
 #include "libmaps/kernel/kernel.h"
 #include "libmaps/process.h"
+#include "libmaps/unwind/rule_set.h"
 #include "libsession/profile.h"
 
 struct named_mapping {
@@ -28,6 +29,7 @@ struct namer {
 	unsigned index_bits;
 	struct remembered_frame *remembered;
 	TABLE(uint64_t, struct named_mapping) mappings;
+	struct rule_set generated_rules;
 };
 
 MUST_CHECK struct error *namer_init(struct namer *namer, struct profile *profile,
@@ -37,6 +39,7 @@ void namer_deinit(struct namer *namer);
 struct user_frame {
 	frame_id frame;
 	const struct rule *rule; /* NULL for an unmapped address, or if rules are not wanted */
+	bool is_in_doubt;	 /* generated code whose name, and so whose rule, may yet change */
 };
 
 /* `flags` are those of enum frame_flag. */
@@ -46,7 +49,7 @@ MUST_CHECK struct error *namer_user_frame(struct namer *namer, const struct proc
 MUST_CHECK struct error *namer_kernel_frame(struct namer *namer, struct runtime_addr address,
 					    uint64_t time, uint32_t flags, frame_id *frame);
 MUST_CHECK struct error *namer_generated_frame(struct namer *namer, struct generated_place place,
-					       frame_id *frame);
+					       struct user_frame *found);
 MUST_CHECK struct error *namer_unmapped_frame(struct namer *namer, struct runtime_addr address,
 					      uint32_t flags, frame_id *frame);
 

@@ -27,7 +27,9 @@ struct stack_work {
 
 struct error *stacks_init(struct stacks *stacks, struct namer *namer, const struct cpu *cpu)
 {
-	*stacks = (struct stacks){ namer, cpu, calloc(1, sizeof(*stacks->work)) };
+	*stacks = (struct stacks){ .namer = namer,
+				   .cpu = cpu,
+				   .work = calloc(1, sizeof(*stacks->work)) };
 	TRY_ALLOC(stacks->work);
 	return NULL;
 }
@@ -109,6 +111,8 @@ static enum stack_end end_of(enum unwind_step step)
 		return STACK_NO_RULE;
 	case UNWIND_CHAIN_BROKE:
 		return STACK_CHAIN_BROKE;
+	case UNWIND_GENERATED:
+		return STACK_GENERATED;
 	default:
 		return STACK_BAD_RULE;
 	}
@@ -142,6 +146,25 @@ static struct error *name_trampoline(struct stacks *stacks, const struct process
 	TRY(namer_user_frame(stacks->namer, process, (struct runtime_addr){ before.value + 1 }, 0,
 			     &found));
 	*frame = found.frame;
+	return NULL;
+}
+
+static struct error *note_loose_leaf(struct stacks *stacks, const struct process *process,
+				     const struct thread_state *state)
+{
+	struct loose_leaf *leaf = &stacks->loose_leaf;
+	struct cursor top = state->stack.bytes;
+
+	leaf->depth = (uint32_t)stacks->work->count - 1;
+	for (size_t i = 0; i < ARRAY_COUNT(leaf->callers); i++) {
+		struct runtime_addr call = { state_word(state, &top) - 1 };
+		struct user_frame found;
+		if (top.failed || !address_space_find(process->space, call))
+			continue;
+		TRY(namer_user_frame(stacks->namer, process, call, FRAME_CALLER, &found));
+		if (found.rule->keeps_frame_pointer)
+			leaf->callers[i] = found.frame;
+	}
 	return NULL;
 }
 
@@ -183,6 +206,9 @@ static struct error *add_user_frames(struct stacks *stacks, const struct sample 
 		}
 		if (!is_leaf)
 			work->frames[work->count++] = found.frame;
+		if (!last && found.is_in_doubt && found.rule->keeps_frame_pointer &&
+		    !unwinder.is_on_chain)
+			TRY(note_loose_leaf(stacks, process, &unwinder.state));
 
 		last = found.rule;
 		enum unwind_step step = unwinder_step(&unwinder, found.rule);
@@ -243,6 +269,7 @@ struct error *stacks_place(struct stacks *stacks, const struct record *record,
 
 	stacks->work->frames[0] = leaf;
 	stacks->work->count = 1;
+	stacks->loose_leaf = (struct loose_leaf){ 0 };
 	site->stack_end = STACK_ABSENT;
 	if (sample->has_stack && sample->mode == MODE_KERNEL)
 		TRY(add_kernel_callers(stacks, record));
@@ -253,16 +280,50 @@ struct error *stacks_place(struct stacks *stacks, const struct record *record,
 	return intern_frames(stacks, &site->node);
 }
 
-struct error *stacks_rename(struct stacks *stacks, node_id *node,
-			    struct error *(*rename)(void *context, frame_id *frame), void *context)
+/* The caller that a walk by frame pointers skipped, if the leaf's rule is this; or 0. */
+static frame_id skipped_caller(const struct cpu *cpu, const struct loose_leaf *leaf,
+			       const struct rule *rule)
+{
+	if (!cpu || rule->kind != RULE_RECIPES || rule->cfa.kind != RECIPE_REGISTER ||
+	    rule->cfa.source != cpu->stack_pointer)
+		return 0;
+
+	size_t words = (size_t)(rule->cfa.offset / cpu->word_size) - 1;
+	return words < ARRAY_COUNT(leaf->callers) ? leaf->callers[words] : 0;
+}
+
+struct error *stacks_rename(struct stacks *stacks, struct profile_site *site,
+			    struct loose_leaf *leaf,
+			    struct error *(*rename)(void *context, struct user_frame *frame),
+			    void *context)
 {
 	const struct profile_node *nodes = stacks->namer->profile->nodes.items;
 	struct stack_work *work = stacks->work;
+	frame_id skipped = 0;
 
 	work->count = 0;
-	for (node_id at = *node; at; at = nodes[at].caller) {
-		work->frames[work->count] = nodes[at].frame;
-		TRY(rename(context, &work->frames[work->count++]));
+	for (node_id at = site->node; skipped || at;) {
+		if (work->count == STACK_MOST_FRAMES) {
+			site->stack_end = STACK_TOO_DEEP;
+			break;
+		}
+
+		struct user_frame found = { .frame = skipped ? skipped : nodes[at].frame };
+		at = skipped ? at : nodes[at].caller;
+		skipped = 0;
+		TRY(rename(context, &found));
+		work->frames[work->count++] = found.frame;
+		if (!found.rule || found.rule->keeps_frame_pointer ||
+		    site->stack_end == STACK_ABSENT)
+			continue;
+
+		if (work->count - 1 == leaf->depth)
+			skipped = skipped_caller(stacks->cpu, leaf, found.rule);
+		*leaf = (struct loose_leaf){ 0 };
+		if (!skipped) {
+			site->stack_end = STACK_GENERATED;
+			break;
+		}
 	}
-	return intern_frames(stacks, node);
+	return intern_frames(stacks, &site->node);
 }

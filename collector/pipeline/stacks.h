@@ -11,10 +11,20 @@ enum {
 	STACK_MOST_FRAMES = 4096
 };
 
+/*
+ * A leaf in generated code that was unwound by its frame pointer before its bytes were known. If it
+ * turns out to have had no frame just then, its caller was skipped, and is one of these.
+ */
+struct loose_leaf {
+	uint32_t depth;	     /* the number of frames above it, which are the kernel's */
+	frame_id callers[2]; /* for the top words of the stack; 0 for one that cannot be a caller */
+};
+
 struct stacks {
 	struct namer *namer;
 	const struct cpu *cpu; /* the kernel's; NULL where only its frame-pointer chain is used */
 	struct stack_work *work;
+	struct loose_leaf loose_leaf; /* of the sample that was placed last, or zeroes */
 };
 
 MUST_CHECK struct error *stacks_init(struct stacks *stacks, struct namer *namer,
@@ -30,10 +40,13 @@ MUST_CHECK struct error *stacks_place(struct stacks *stacks, const struct record
 				      struct process *process, frame_id leaf,
 				      struct profile_site *site);
 
-/* Replaces *node by the stack that results if `rename` is given each frame, innermost first. */
-MUST_CHECK struct error *stacks_rename(struct stacks *stacks, node_id *node,
-				       struct error *(*rename)(void *context, frame_id *frame),
-				       void *context);
+/*
+ * Gives `rename` each frame of the site's stack, innermost first. Where it also sets a rule, the
+ * stack is made to agree with that: a skipped caller is put in, or what lies beyond is cut off.
+ */
+MUST_CHECK struct error *
+stacks_rename(struct stacks *stacks, struct profile_site *site, struct loose_leaf *leaf,
+	      struct error *(*rename)(void *context, struct user_frame *frame), void *context);
 
 /* Drops every id that was kept. Call it when the profile starts afresh. */
 void stacks_forget(struct stacks *stacks);

@@ -12,48 +12,67 @@ void cfi_open_eh_frame(struct cfi *cfi, const struct elf_file *file)
 		*cfi = (struct cfi){ .handle = dwarf_getcfi_elf(file->elf), .bytes = (size_t)size };
 }
 
-static void put_word(struct buffer *out, const struct elf_file *file, uint64_t value)
+/* One section, and the kind of ELF file that it belongs in. */
+struct lone_section {
+	const char *name;
+	struct link_addr start;
+	struct cursor content;
+	uint16_t machine;
+	bool is_wide;
+};
+
+static void put_word(struct buffer *out, const struct lone_section *section, uint64_t value)
 {
-	if (elf_file_word_size(file) == sizeof(uint64_t))
+	if (section->is_wide)
 		buffer_put_u64(out, value);
 	else
 		buffer_put_u32(out, (uint32_t)value);
 }
 
-static void put_section_header(struct buffer *out, const struct elf_file *file, GElf_Shdr header)
+static void put_section_header(struct buffer *out, const struct lone_section *section,
+			       GElf_Shdr header)
 {
 	buffer_put_u32(out, header.sh_name);
 	buffer_put_u32(out, header.sh_type);
-	put_word(out, file, header.sh_flags);
-	put_word(out, file, header.sh_addr);
-	put_word(out, file, header.sh_offset);
-	put_word(out, file, header.sh_size);
+	put_word(out, section, header.sh_flags);
+	put_word(out, section, header.sh_addr);
+	put_word(out, section, header.sh_offset);
+	put_word(out, section, header.sh_size);
 	buffer_put_u32(out, header.sh_link);
 	buffer_put_u32(out, header.sh_info);
-	put_word(out, file, header.sh_addralign);
-	put_word(out, file, header.sh_entsize);
+	put_word(out, section, header.sh_addralign);
+	put_word(out, section, header.sh_entsize);
 }
 
 /* Makes an ELF file of one section, since libdw would read and decompress all the debug data. */
-static void wrap_section(struct buffer *out, const struct elf_file *file,
-			 const struct buffer *content)
+static struct error *wrap_section(struct cfi *cfi, const struct lone_section *section)
 {
-	static const char names[] = "\0.debug_frame";
 	enum {
 		SECTIONS = 3,
 		NAMES_INDEX = 1
 	};
-	size_t header_size = gelf_fsize(file->elf, ELF_T_EHDR, 1, EV_CURRENT);
-	size_t entry_size = gelf_fsize(file->elf, ELF_T_SHDR, 1, EV_CURRENT);
+	const uint8_t identity[EI_NIDENT] = {
+		ELFMAG0,
+		ELFMAG1,
+		ELFMAG2,
+		ELFMAG3,
+		section->is_wide ? ELFCLASS64 : ELFCLASS32,
+		ELFDATA2LSB,
+		EV_CURRENT,
+	};
+	struct buffer *out = &cfi->wrapper_bytes;
+	size_t header_size = section->is_wide ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
+	size_t entry_size = section->is_wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
 	size_t names_at = header_size + SECTIONS * entry_size;
+	size_t names_size = 1 + strlen(section->name) + 1;
 
-	buffer_put(out, file->header.e_ident, EI_NIDENT);
-	buffer_put_u16(out, file->header.e_type);
-	buffer_put_u16(out, file->header.e_machine);
+	buffer_put(out, identity, sizeof(identity));
+	buffer_put_u16(out, ET_DYN);
+	buffer_put_u16(out, section->machine);
 	buffer_put_u32(out, EV_CURRENT);
-	put_word(out, file, 0); /* the entry point */
-	put_word(out, file, 0); /* the program headers' offset */
-	put_word(out, file, header_size);
+	put_word(out, section, 0); /* the entry point */
+	put_word(out, section, 0); /* the program headers' offset */
+	put_word(out, section, header_size);
 	buffer_put_u32(out, 0); /* flags */
 	buffer_put_u16(out, (uint16_t)header_size);
 	buffer_put_u32(out, 0); /* the program headers' size and count */
@@ -61,18 +80,35 @@ static void wrap_section(struct buffer *out, const struct elf_file *file,
 	buffer_put_u16(out, SECTIONS);
 	buffer_put_u16(out, NAMES_INDEX);
 
-	put_section_header(out, file, (GElf_Shdr){ 0 });
-	put_section_header(out, file,
-			   (GElf_Shdr){ .sh_type = SHT_STRTAB,
-					.sh_offset = names_at,
-					.sh_size = sizeof(names) });
-	put_section_header(out, file,
+	put_section_header(out, section, (GElf_Shdr){ 0 });
+	put_section_header(
+		out, section,
+		(GElf_Shdr){ .sh_type = SHT_STRTAB, .sh_offset = names_at, .sh_size = names_size });
+	put_section_header(out, section,
 			   (GElf_Shdr){ .sh_name = 1,
 					.sh_type = SHT_PROGBITS,
-					.sh_offset = names_at + sizeof(names),
-					.sh_size = content->bytes.count });
-	buffer_put(out, names, sizeof(names));
-	buffer_put(out, content->bytes.items, content->bytes.count);
+					.sh_addr = section->start.value,
+					.sh_offset = names_at + names_size,
+					.sh_size = section->content.left });
+	buffer_put_u8(out, 0);
+	buffer_put(out, section->name, names_size - 1);
+	buffer_put(out, section->content.at, section->content.left);
+	TRY(buffer_check(out));
+
+	elf_version(EV_CURRENT);
+	cfi->bytes = out->bytes.count;
+	cfi->wrapper = elf_memory((char *)out->bytes.items, cfi->bytes);
+	return NULL;
+}
+
+struct error *cfi_open_bytes(struct cfi *cfi, const struct cpu *cpu, struct cursor eh_frame,
+			     struct link_addr start)
+{
+	const struct lone_section lone = { ".eh_frame", start, eh_frame, cpu->machine,
+					   cpu->word_size == sizeof(uint64_t) };
+	TRY(wrap_section(cfi, &lone));
+	cfi->handle = cfi->wrapper ? dwarf_getcfi_elf(cfi->wrapper) : NULL;
+	return NULL;
 }
 
 struct error *cfi_open_debug_frame(struct cfi *cfi, const struct elf_file *file)
@@ -87,11 +123,14 @@ struct error *cfi_open_debug_frame(struct cfi *cfi, const struct elf_file *file)
 	struct error *err = elf_file_load_section(file, section, &content);
 	if (err)
 		return error_tolerate(err);
-	wrap_section(&cfi->wrapper_bytes, file, &content);
-	TRY(buffer_check(&cfi->wrapper_bytes));
 
-	cfi->bytes = cfi->wrapper_bytes.bytes.count;
-	cfi->wrapper = elf_memory((char *)cfi->wrapper_bytes.bytes.items, cfi->bytes);
+	const struct lone_section lone = {
+		.name = ".debug_frame",
+		.content = cursor_over(content.bytes.items, content.bytes.count),
+		.machine = file->header.e_machine,
+		.is_wide = elf_file_word_size(file) == sizeof(uint64_t),
+	};
+	TRY(wrap_section(cfi, &lone));
 	cfi->dwarf = cfi->wrapper ? dwarf_begin_elf(cfi->wrapper, DWARF_C_READ, NULL) : NULL;
 	cfi->handle = dwarf_getcfi(cfi->dwarf);
 	return NULL;

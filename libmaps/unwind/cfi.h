@@ -34,6 +34,10 @@ void cfi_open_eh_frame(struct cfi *cfi, const struct elf_file *file);
 /* Keeps nothing of the file. A missing or damaged section gives no rules, and is no failure. */
 MUST_CHECK struct error *cfi_open_debug_frame(struct cfi *cfi, const struct elf_file *file);
 
+/* For an .eh_frame that is in no file, and lies at `start`. Keeps a copy of it. */
+MUST_CHECK struct error *cfi_open_bytes(struct cfi *cfi, const struct cpu *cpu,
+					struct cursor eh_frame, struct link_addr start);
+
 void cfi_close(struct cfi *cfi);
 
 /* Fails where the section has no usable rule, and then leaves the draft zeroed. */

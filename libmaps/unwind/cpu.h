@@ -28,6 +28,7 @@ enum {
 #define NO_REGISTER UINT8_MAX
 
 struct cpu {
+	uint16_t machine; /* ELF's e_machine */
 	uint8_t word_size;
 	uint8_t stack_pointer;
 	uint8_t frame_pointer;

@@ -29,7 +29,7 @@ static enum frame_state read_state(const struct code_place *place)
 	return place->cpu->read_frame_state(code);
 }
 
-static void return_address_below(struct rule *rule, const struct cpu *cpu, int words)
+void guess_unlinked(struct rule *rule, const struct cpu *cpu, int words, bool has_saved_link)
 {
 	rule->kind = RULE_RECIPES;
 	rule->kept = cpu->callee_saved;
@@ -43,6 +43,12 @@ static void return_address_below(struct rule *rule, const struct cpu *cpu, int w
 		.target = cpu->program_counter,
 		.offset = -cpu->word_size,
 	};
+	if (has_saved_link)
+		rule->recipes[rule->recipe_count++] = (struct recipe){
+			.kind = RECIPE_AT_CFA,
+			.target = cpu->frame_pointer,
+			.offset = -2 * cpu->word_size,
+		};
 }
 
 static bool is_entry_code(const struct code_place *place)
@@ -74,10 +80,10 @@ void guess_rule(const struct code_place *place, struct rule *rule)
 	bool has_code = place->file && place->cpu && place->function.size;
 	switch (has_code && !is_call_in_v8(place) ? read_state(place) : FRAME_LINKED) {
 	case FRAME_EMPTY:
-		return_address_below(rule, place->cpu, 0);
+		guess_unlinked(rule, place->cpu, 0, false);
 		break;
 	case FRAME_ONE_WORD:
-		return_address_below(rule, place->cpu, 1);
+		guess_unlinked(rule, place->cpu, 1, false);
 		break;
 	case FRAME_LINKED:
 		rule->kind = RULE_FRAME_POINTER;

@@ -19,5 +19,11 @@ struct code_place {
 /* Fills in a zeroed rule for code that has no unwind data. */
 void guess_rule(const struct code_place *place, struct rule *rule);
 
+/*
+ * Fills in a zeroed rule for a return address that is `words` above the stack pointer. With
+ * `has_saved_link`, the caller's frame pointer is in the word below it.
+ */
+void guess_unlinked(struct rule *rule, const struct cpu *cpu, int words, bool has_saved_link);
+
 /* Amends a rule by what is known about the start-up code of C libraries and of Go. */
 void guess_by_name(const char *name, struct rule *rule);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <elf.h>
+
 #include "libmaps/unwind/x86.h"
 
 /* clang-format off */
@@ -14,6 +16,7 @@ static enum frame_state read_frame_state(struct code_view code)
 }
 
 const struct cpu cpu_i386 = {
+	.machine = EM_386,
 	.word_size = 4,
 	.stack_pointer = ESP,
 	.frame_pointer = EBP,

@@ -6,8 +6,10 @@ libmaps_a_SOURCES += \
 	libmaps/unwind/guess.c libmaps/unwind/guess.h \
 	libmaps/unwind/i386.c \
 	libmaps/unwind/rule.h \
+	libmaps/unwind/rule_set.c libmaps/unwind/rule_set.h \
 	libmaps/unwind/rulebook.c libmaps/unwind/rulebook.h \
 	libmaps/unwind/state.h \
 	libmaps/unwind/unwinder.c libmaps/unwind/unwinder.h \
 	libmaps/unwind/x86.c libmaps/unwind/x86.h \
-	libmaps/unwind/x86_64.c
+	libmaps/unwind/x86_64.c \
+	libmaps/unwind/x86_64_generated.c libmaps/unwind/x86_64_generated.h

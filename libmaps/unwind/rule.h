@@ -38,6 +38,7 @@ enum rule_kind {
 	RULE_RECIPES,
 	RULE_FRAME_POINTER, /* nothing is known, but the frame pointer is worth a try */
 	RULE_NONE,	    /* nothing is known, and the frame pointer is some caller's */
+	RULE_GENERATED,	    /* the same, in generated code */
 	RULE_OUTERMOST,	    /* the thread's entry */
 };
 

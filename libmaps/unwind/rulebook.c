@@ -5,6 +5,7 @@
 #include "libmaps/elf/debug_file.h"
 #include "libmaps/unwind/cfi.h"
 #include "libmaps/unwind/guess.h"
+#include "libmaps/unwind/rule_set.h"
 
 enum {
 	MOST_REMEMBERED = 1 << 17
@@ -20,11 +21,6 @@ struct answer {
 	const struct rule *rule;
 };
 
-struct distinct_rule {
-	XXH128_hash_t hash;
-	struct rule *rule;
-};
-
 struct rulebook {
 	struct rulebook_origin origin;
 	const struct cpu *cpu;
@@ -33,7 +29,7 @@ struct rulebook {
 	struct cfi debug_frame;
 	bool sought_debug_file;
 	TABLE(struct question, struct answer) answers;
-	TABLE(XXH128_hash_t, struct distinct_rule) rules; /* a few hundred serve a whole program */
+	struct rule_set rules; /* a few hundred serve a whole program */
 };
 
 static struct error *read_sections(struct rulebook *book)
@@ -67,9 +63,7 @@ void rulebook_destroy(struct rulebook *book)
 {
 	if (!book)
 		return;
-	FOR_EACH(distinct, &book->rules)
-		free(distinct->rule);
-	table_deinit(&book->rules);
+	rule_set_deinit(&book->rules);
 	table_deinit(&book->answers);
 	cfi_close(&book->debug_frame);
 	cfi_close(&book->eh_frame);
@@ -119,21 +113,6 @@ static struct error *draft_rule(struct rulebook *book, const struct code_place *
 	return NULL;
 }
 
-static struct error *keep_rule(struct rulebook *book, const struct rule *draft,
-			       const struct rule **rule)
-{
-	XXH128_hash_t hash = XXH3_128bits(draft, rule_size(draft));
-	struct distinct_rule *distinct = table_intern(&book->rules, &hash);
-	TRY_ALLOC(distinct);
-	if (!distinct->rule) {
-		distinct->rule = malloc(rule_size(draft));
-		TRY_ALLOC(distinct->rule);
-		memcpy(distinct->rule, draft, rule_size(draft));
-	}
-	*rule = distinct->rule;
-	return NULL;
-}
-
 struct error *rulebook_find(struct rulebook *book, const struct functions *functions,
 			    struct link_addr address, bool is_caller, const struct rule **rule)
 {
@@ -156,7 +135,7 @@ struct error *rulebook_find(struct rulebook *book, const struct functions *funct
 		TRY(draft_rule(book, &place, &draft));
 		if (place.function.name)
 			guess_by_name(place.function.name, &draft.rule);
-		TRY(keep_rule(book, &draft.rule, &answer->rule));
+		TRY(rule_set_keep(&book->rules, &draft.rule, &answer->rule));
 	}
 	*rule = answer->rule;
 	return NULL;
@@ -165,5 +144,5 @@ struct error *rulebook_find(struct rulebook *book, const struct functions *funct
 size_t rulebook_bytes(const struct rulebook *book)
 {
 	return book->eh_frame.bytes + book->debug_frame.bytes + table_bytes(&book->answers) +
-	       book->rules.count * sizeof(struct rule);
+	       book->rules.rules.count * sizeof(struct rule);
 }

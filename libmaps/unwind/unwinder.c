@@ -234,6 +234,8 @@ enum unwind_step unwinder_step(struct unwinder *unwinder, const struct rule *rul
 	unwinder->passed_entry |= rule->is_near_entry;
 	if (rule->kind == RULE_OUTERMOST)
 		return UNWIND_WHOLE;
+	if (rule->kind == RULE_GENERATED)
+		return UNWIND_GENERATED;
 	if (unwinder->is_on_chain)
 		return step_along_chain(unwinder, rule);
 	if (rule->kind == RULE_RECIPES)

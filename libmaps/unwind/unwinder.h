@@ -17,6 +17,7 @@ enum unwind_step {
 	UNWIND_NO_RULE,
 	UNWIND_BAD_RULE,
 	UNWIND_CHAIN_BROKE,
+	UNWIND_GENERATED,
 };
 
 /* A sample's view of a user thread. Any part may be missing. */

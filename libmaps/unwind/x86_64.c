@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <elf.h>
+
 #include "libmaps/unwind/x86.h"
 
 /* clang-format off */
@@ -19,6 +21,7 @@ static enum frame_state read_frame_state(struct code_view code)
 }
 
 const struct cpu cpu_x86_64 = {
+	.machine = EM_X86_64,
 	.word_size = 8,
 	.stack_pointer = RSP,
 	.frame_pointer = RBP,
