@@ -117,11 +117,3 @@ int process_root_find(const char *root, const char *path)
 #endif
 	return process_root_walk(top, path);
 }
-
-bool process_owns_file(uint32_t pid, const struct stat *status)
-{
-	char path[32];
-	struct stat process;
-	snprintf(path, sizeof(path), "/proc/%u", pid);
-	return stat(path, &process) == 0 && process.st_uid == status->st_uid;
-}

@@ -15,6 +15,3 @@ int process_root_find(const char *root, const char *path);
 
 /* The same without openat2(), which Linux before 5.6 and some seccomp filters lack. */
 int process_root_walk(int root, const char *path);
-
-/* Whether a file belongs to the user that `pid` runs as. False once the process is gone. */
-bool process_owns_file(uint32_t pid, const struct stat *status);

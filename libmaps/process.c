@@ -132,7 +132,8 @@ struct error *process_table_fork(struct process_table *table, struct task_ids pa
 			       : NULL;
 }
 
-struct error *process_table_exec(struct process_table *table, struct task_ids ids, const char *comm)
+struct error *process_table_exec(struct process_table *table, struct task_ids ids, const char *comm,
+				 uint64_t time)
 {
 	/* Every other thread is dead by now. One that took over the leader's id sends no exit. */
 	end_process(table, ids.pid);
@@ -140,6 +141,7 @@ struct error *process_table_exec(struct process_table *table, struct task_ids id
 	struct thread *thread;
 	TRY(process_table_get(table, ids, &thread));
 	set_comm(table, thread, comm);
+	thread->process->exec_time = time;
 	thread->process->just_started = true;
 	thread->process->awaits_first_run = true;
 	thread->process->is_stale = false;
@@ -158,9 +160,9 @@ struct error *process_table_rename(struct process_table *table, struct task_ids 
 struct error *process_table_add_jit(const struct process_table *table, const struct thread *thread)
 {
 	struct process *process = thread->process;
-	return process->jit
-		       ? NULL
-		       : jit_create(process->pid, table->is_live ? thread->tid : 0, &process->jit);
+	return process->jit ? NULL
+			    : jit_create(process->pid, table->is_live ? thread->tid : 0,
+					 process->exec_time, &process->jit);
 }
 
 /* A child inherits the mapping of its parent's jitdump, and under /proc that looks like its own. */

@@ -29,6 +29,7 @@ struct process {
 	bool just_started; /* it has called exec, and the next file that it maps is its program */
 	bool awaits_first_run; /* it has called exec, and has not been seen in its new program */
 	bool is_stale;	       /* records about it were missed, so its mappings may be wrong */
+	uint64_t exec_time;    /* 0 unless its exec was seen */
 	LIST_HEAD(, thread) threads;
 };
 
@@ -72,7 +73,7 @@ MUST_CHECK struct error *process_table_fork(struct process_table *table, struct 
 					    struct task_ids child);
 
 MUST_CHECK struct error *process_table_exec(struct process_table *table, struct task_ids ids,
-					    const char *comm);
+					    const char *comm, uint64_t time);
 MUST_CHECK struct error *process_table_rename(struct process_table *table, struct task_ids ids,
 					      const char *comm);
 MUST_CHECK struct error *process_table_map(struct process_table *table, struct task_ids ids,

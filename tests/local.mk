@@ -18,6 +18,7 @@ include tests/unit/unwind/local.mk
 include tests/unit/collector/local.mk
 include tests/unit/report/local.mk
 include tests/unit/debug/local.mk
+include tests/unit/jit/local.mk
 
 EXTRA_DIST += .clang-format .clang-tidy .flake8 bootstrap pyproject.toml tests/analyzer.h \
 	tests/conftest.py tests/harness tests/live tests/programs tests/unit/test_units.py

@@ -196,7 +196,7 @@ static struct error *use_record(void *context, struct record *record)
 	case RECORD_FORK:
 		return process_table_fork(processes, record->parent, record->ids);
 	case RECORD_EXEC:
-		return process_table_exec(processes, record->ids, record->comm);
+		return process_table_exec(processes, record->ids, record->comm, record->time);
 	case RECORD_RENAME:
 		return process_table_rename(processes, record->ids, record->comm);
 	case RECORD_EXIT:

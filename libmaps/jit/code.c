@@ -62,27 +62,37 @@ static int compare_ranges(const void *left, const void *right)
 }
 
 /* Each entry holds from its address to the next one's. */
-static struct error *parse_lines(struct code_details *details, struct cursor in, bool is_shifted)
+static struct error *parse_lines(const struct jit_code *code, struct cursor in)
 {
+	struct code_details *details = code->details;
+	bool is_from_v8 = jit_dump_is_from_v8(code->dump);
+	bool is_shifted = is_from_v8;
 	uint64_t base = cursor_u64(&in);
+	struct v8_code v8 = { &code->dump->scripts, code->name, base,
+			      base + ELF_HEADER_SHIFT + code->size };
 	const char *file = "";
 
 	for (uint64_t left = cursor_u64(&in); left; left--) {
 		uint64_t offset = cursor_u64(&in) - base;
 		uint32_t line = cursor_u32(&in);
 		cursor_u32(&in); /* the discriminator */
-		const char *name = cursor_string(&in);
 		if (in.failed)
 			break;
 
-		file = strcmp(name, "\xff") == 0 ? file : name;
+		const char *name = is_from_v8 ? v8_read_file_name(&in, details->source.bytes.items,
+								  v8, left == 1)
+					      : cursor_string(&in);
+		if (in.failed || !name)
+			file = NULL; /* the entry still ends the one before it */
+		else if (strcmp(name, "\xff") != 0)
+			file = name;
 		is_shifted |= !details->ranges.count && offset == ELF_HEADER_SHIFT;
 		offset -= is_shifted ? ELF_HEADER_SHIFT : 0;
 		if (offset >= UINT32_MAX)
 			continue;
 
 		struct source_range range = { (uint32_t)offset, UINT32_MAX,
-					      (uint32_t)details->positions.count, 1 };
+					      (uint32_t)details->positions.count, file != NULL };
 		TRY(vector_push(&details->positions, (struct source_position){ NULL, file, line }));
 		TRY(vector_push(&details->ranges, range));
 	}
@@ -132,8 +142,7 @@ struct error *jit_code_read(struct jit_code *code)
 			  &details->source));
 
 	struct cursor in = cursor_over(details->source.bytes.items, details->source.bytes.count);
-	TRY(has_inlines ? parse_inlines(details, in)
-			: parse_lines(details, in, jit_dump_is_from_v8(code->dump)));
+	TRY(has_inlines ? parse_inlines(details, in) : parse_lines(code, in));
 	vector_sort(&details->ranges, compare_ranges);
 	return NULL;
 }

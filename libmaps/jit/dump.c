@@ -126,6 +126,8 @@ static struct error *read_load(struct jit_dump *dump, struct cursor *in, struct 
 	if (in->failed || !size)
 		return NULL;
 
+	if (jit_dump_is_from_v8(dump))
+		v8_scripts_add(&dump->scripts, name);
 	extents.bytes = locate_bytes(body, LOAD_FIELD_BYTES + strlen(name) + 1, size, *in);
 	change->code = jit_code_create(start, size, name);
 	TRY_ALLOC(change->code);

@@ -4,6 +4,7 @@
 
 #include "libbase/jitdump.h"
 #include "libmaps/jit/code.h"
+#include "libmaps/jit/v8.h"
 
 enum change_kind {
 	CHANGE_NONE, /* there is no further whole record, for now */
@@ -39,6 +40,7 @@ struct jit_dump {
 	struct dump_preface lines;
 	struct dump_preface inlines;
 	struct dump_extent unwind;
+	struct v8_scripts scripts;
 	struct buffer window;
 	uint64_t window_start;
 };

@@ -5,15 +5,27 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
+#include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
 #include "libmaps/procfs.h"
+
+/* Files are stamped by a clock that moves once a tick. */
+#define FILE_TIME_LAG (20 * MILLISECOND)
 
 enum {
 	MOST_DUMPS = 8
 };
 
-static struct perf_map_owner find_owner(uint32_t pid, uint32_t tid)
+/* The time since 1970 before which no file of this program can have been written. */
+static uint64_t find_start(uint32_t pid, uint64_t exec_time)
+{
+	if (!exec_time)
+		return procfs_read_start_time(pid);
+	return clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC) + exec_time - FILE_TIME_LAG;
+}
+
+static struct perf_map_owner find_owner(uint32_t pid, uint32_t tid, uint64_t exec_time)
 {
 	struct procfs_status status;
 	if (!tid || !procfs_read_status(tid, &status) || status.pid != pid)
@@ -23,16 +35,16 @@ static struct perf_map_owner find_owner(uint32_t pid, uint32_t tid)
 		.directory = procfs_open_tmp(tid),
 		.pid = status.own_pid,
 		.uid = status.file_uid,
-		.started = procfs_read_start_time(pid),
+		.started = find_start(pid, exec_time),
 	};
 }
 
-struct error *jit_create(uint32_t pid, uint32_t tid, struct jit **jit)
+struct error *jit_create(uint32_t pid, uint32_t tid, uint64_t exec_time, struct jit **jit)
 {
 	*jit = malloc(sizeof(**jit));
 	TRY_ALLOC(*jit);
 	**jit = (struct jit){ .references = 1, .pid = pid };
-	perf_map_init(&(*jit)->map, find_owner(pid, tid), &(*jit)->last_serial);
+	perf_map_init(&(*jit)->map, find_owner(pid, tid, exec_time), &(*jit)->last_serial);
 	return NULL;
 }
 

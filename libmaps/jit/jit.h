@@ -20,9 +20,10 @@ struct jit {
 
 /*
  * Finds the process's /tmp through its thread `tid`, so call this while it lives. With `tid` 0
- * there is no perf map.
+ * there is no perf map. `exec_time` is when its program began, on CLOCK_MONOTONIC, or 0.
  */
-MUST_CHECK struct error *jit_create(uint32_t pid, uint32_t tid, struct jit **jit);
+MUST_CHECK struct error *jit_create(uint32_t pid, uint32_t tid, uint64_t exec_time,
+				    struct jit **jit);
 struct jit *jit_hold(struct jit *jit);
 void jit_release(struct jit *jit);
 

@@ -16,7 +16,7 @@
 
 enum {
 	MOST_ENTRIES = 1 << 21,
-	TAIL_BYTES = 128,
+	END_BYTES = 1024,
 };
 
 void perf_map_init(struct perf_map *map, struct perf_map_owner owner, uint64_t *last_serial)
@@ -69,12 +69,14 @@ struct error *perf_map_add_line(struct perf_map *map, char *line)
 	return code_pile_add(&map->pile, code);
 }
 
-static uint64_t hash_tail(const struct perf_map *map)
+static uint64_t hash_ends(const struct perf_map *map)
 {
-	uint8_t tail[TAIL_BYTES];
-	size_t size = (size_t)MIN(map->position, sizeof(tail));
-	ssize_t got = file_read_at(map->fd, tail, size, map->position - size);
-	return XXH3_64bits(tail, (size_t)MAX(got, 0));
+	uint8_t ends[2][END_BYTES] = { 0 };
+	size_t size = (size_t)MIN(map->position, END_BYTES);
+	if (file_read_at(map->fd, ends[0], size, 0) < 0 ||
+	    file_read_at(map->fd, ends[1], size, map->position - size) < 0)
+		return 0;
+	return XXH3_64bits(ends, sizeof(ends));
 }
 
 static void start_over(struct perf_map *map)
@@ -82,6 +84,7 @@ static void start_over(struct perf_map *map)
 	map->size = 0;
 	map->position = 0;
 	map->skipped = 0;
+	map->is_stale = false;
 	map->fault = NULL;
 }
 
@@ -114,9 +117,10 @@ static void find_file(struct perf_map *map)
 	if (map->fd < 0) {
 		map->fault = "it cannot be read";
 	} else if (clock_nanoseconds(status.st_mtim) < map->owner.started) {
-		/* This process may yet add to it. */
+		/* This process may yet add to it, or write the very same lines. */
+		map->is_stale = true;
 		map->size = map->position = (uint64_t)status.st_size;
-		map->tail_hash = hash_tail(map);
+		map->ends_hash = hash_ends(map);
 	}
 }
 
@@ -147,16 +151,20 @@ struct error *perf_map_poll(struct perf_map *map)
 	struct stat status;
 	if (map->fd < 0 || map->fault || fstat(map->fd, &status) < 0)
 		return NULL;
-	if (map->position && hash_tail(map) != map->tail_hash)
+	bool has_same_size = (uint64_t)status.st_size == map->size;
+	bool was_renewed = map->is_stale && has_same_size &&
+			   clock_nanoseconds(status.st_mtim) >= map->owner.started;
+	if (was_renewed || (map->position && hash_ends(map) != map->ends_hash))
 		start_over(map);
-	if ((uint64_t)status.st_size == map->size)
+	else if (has_same_size)
 		return NULL;
+	map->is_stale = false;
 	map->size = (uint64_t)status.st_size;
 
 	AUTO_FREE char *piece = malloc(PIECE_BYTES);
 	TRY_ALLOC(piece);
 	for (bool has_more = true; has_more;)
 		TRY(read_piece(map, piece, &has_more));
-	map->tail_hash = hash_tail(map);
+	map->ends_hash = hash_ends(map);
 	return NULL;
 }

@@ -28,7 +28,8 @@ struct perf_map {
 	uint64_t inode;
 	uint64_t size;	    /* as last seen */
 	uint64_t position;  /* after the last whole line */
-	uint64_t tail_hash; /* of the bytes before that, which shows whether they were rewritten */
+	uint64_t ends_hash; /* of the first and last bytes before that, to notice a rewrite */
+	bool is_stale;	    /* all of it is an earlier program's */
 
 	const char *fault; /* why the file is not used, or no longer read */
 	uint64_t skipped;  /* malformed lines */

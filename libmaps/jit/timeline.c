@@ -46,17 +46,26 @@ static struct error *add(struct timeline *timeline, struct jit_code *code, bool 
 			   : range_map_insert(&timeline->present, jit_code_range(code));
 }
 
-/* Later code may have taken over part of its range. */
+/* The lowest range that overlaps `within`, or NULL. */
+static const struct range *first_overlap(const struct range_map *map, struct range within)
+{
+	const struct range *first = NULL;
+	for (const struct range *found; within.start.value < within.end.value &&
+					(found = range_map_find_overlap(map, within));) {
+		first = found;
+		within.end = found->start;
+	}
+	return first;
+}
+
+/* Later code may have taken over parts of its range, and left gaps there. */
 static struct error *remove_code(struct range_map *map, struct jit_code *code)
 {
-	struct runtime_addr at = code->start;
-	for (const struct range *piece; (piece = range_map_find(map, at));) {
-		bool is_last = piece->end.value >= code->start.value + code->size;
-		at = piece->end;
+	struct range rest = jit_code_range(code);
+	for (const struct range *piece; (piece = first_overlap(map, rest));) {
+		rest.start = piece->end;
 		if (piece->value == code)
 			TRY(range_map_erase(map, piece->start, piece->end));
-		if (is_last)
-			break;
 	}
 	return NULL;
 }

@@ -51,21 +51,11 @@ static void magic_links_lead_nowhere(void **state)
 	assert_int_equal(outcome(process_root_walk(root, "exe")), -ENOENT);
 }
 
-static void a_process_owns_only_its_users_files(void **state)
-{
-	(void)state;
-	uint32_t pid = (uint32_t)getpid();
-	assert_true(process_owns_file(pid, &(struct stat){ .st_uid = geteuid() }));
-	assert_false(process_owns_file(pid, &(struct stat){ .st_uid = geteuid() + 1 }));
-	assert_false(process_owns_file(INT32_MAX, &(struct stat){ .st_uid = geteuid() }));
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(no_path_leaves_the_root),
 		cmocka_unit_test(magic_links_lead_nowhere),
-		cmocka_unit_test(a_process_owns_only_its_users_files),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

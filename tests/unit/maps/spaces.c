@@ -70,7 +70,7 @@ static void step(struct world *world)
 
 	world->time++;
 	if (!world->model[pid].lives || choice == 0) {
-		assert_ok(process_table_exec(&world->table, leader(pid), "program"));
+		assert_ok(process_table_exec(&world->table, leader(pid), "program", 1));
 		world->model[pid] = (struct model_process){ .lives = true };
 	} else if (choice == 1) {
 		process_table_exit(&world->table, leader(pid), world->time);
@@ -155,7 +155,7 @@ static void a_process_outlives_its_main_thread(void **state)
 	struct mapping *mapping = get_mapping(&table, "[a]", 0, PAGE, 0);
 	struct thread *thread;
 
-	assert_ok(process_table_exec(&table, leader(7), "main"));
+	assert_ok(process_table_exec(&table, leader(7), "main", 1));
 	assert_ok(process_table_map(&table, leader(7), mapping));
 	assert_ok(process_table_fork(&table, leader(7), worker));
 	process_table_exit(&table, leader(7), 1);
@@ -166,7 +166,7 @@ static void a_process_outlives_its_main_thread(void **state)
 	assert_ptr_equal(address_space_find(thread->process->space, mapping->key.start), mapping);
 
 	/* The worker takes over the leader's id, and no exit is ever seen for its own. */
-	assert_ok(process_table_exec(&table, leader(7), "next"));
+	assert_ok(process_table_exec(&table, leader(7), "next", 1));
 	assert_int_equal(table.threads.count, 1);
 	mapping_release(mapping);
 	process_table_deinit(&table);

@@ -1,0 +1,285 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Names for generated code, from jitdumps and perf maps. tests/programs/jit.c lists its orders."""
+
+import ctypes
+import os
+import re
+import shlex
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from harness import build, hotbin, record, report, require_tools, run
+from harness.attaching import Background, wait_until, watching
+from harness.driver import NOBODY
+
+BASE = 0x30000000
+PAGE = os.sysconf("SC_PAGESIZE")
+DUMP, MAP = "dump 1 0", "map w"
+both_formats = pytest.mark.parametrize("opening", [DUMP, MAP])
+
+
+@pytest.fixture(autouse=True)
+def remove_perf_maps(scratch):
+    yield
+    pids = scratch / "pids"
+    for pid in pids.read_text().split() if pids.exists() else ():
+        Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
+
+
+def script(command, before=":"):
+    """Runs `before` with the path of the perf map in $map, and then the command with that pid."""
+    return "sh", "-ec", f"echo $$ >>pids; map=/tmp/perf-$$.map; {before}; exec {command}"
+
+
+def jit(orders, before=":"):
+    build("jit.c")
+    return script(f"./jit {orders}", before)
+
+
+def all_named(*arguments):
+    profile = report(*arguments)
+    assert not profile.select(image="[anon]")
+    return profile
+
+
+def session_content():
+    """All that the session's chunks hold, decompressed."""
+    zstd = ctypes.CDLL("libzstd.so.1")
+    zstd.ZSTD_findFrameCompressedSize.restype = zstd.ZSTD_decompress.restype = ctypes.c_ssize_t
+    content = session = Path("hotbin_data/current").read_bytes()
+    room = ctypes.create_string_buffer(1 << 22)
+    for magic in re.finditer(rb"\x28\xb5\x2f\xfd", session):
+        rest = session[magic.start() :]
+        size = max(zstd.ZSTD_findFrameCompressedSize(rest, ctypes.c_size_t(len(rest))), 0)
+        got = zstd.ZSTD_decompress(room, ctypes.c_size_t(len(room)), rest, ctypes.c_size_t(size))
+        content += room.raw[: max(got, 0)]
+    return content
+
+
+@both_formats
+def test_merged_mappings_keep_their_names_and_the_session_stands_alone(opening):
+    orders = "load 2 first burn 2 100 load 1 second maps burn 2 100 burn 1 100"
+    maps = record(*jit(f"{opening} {orders}")).stdout
+    assert f"{BASE + PAGE:x}-{BASE + 3 * PAGE:x} r-xp" in maps
+
+    if opening == DUMP:
+        (dump,) = Path().glob("jit-*.dump")
+        for name in b"first\0", b"second\0":
+            code = dump.read_bytes().split(name)[1][:256]
+            assert len(code) == 256 and code in session_content()
+        dump.unlink()
+    else:
+        os.remove(f"/tmp/perf-{int(Path('pids').read_text())}.map")
+    all_named().assert_shares({"first": 2, "second": 1}, image="[jit]")
+
+
+@both_formats
+def test_code_announced_before_it_is_executable(opening):
+    record(*jit(f"{opening} write 1 name 1 early protect 1 burn 1 100"))
+    all_named().assert_burned(100, symbol="early")
+
+
+REUSE = "load 1 a burn 1 100 load 1 b empty 1 decoy burn 1 100 move 1 3 burn 3 100"
+
+
+@pytest.mark.parametrize("buffering", ["", "hold"])
+def test_a_jitdump_names_a_reused_address_by_time(buffering):
+    record(*jit(f"{buffering} {DUMP} {REUSE}"))
+    profile = all_named()
+    profile.assert_shares({"a": 1, "b": 2})
+    assert not profile.totals.get("ambiguous")
+
+
+@pytest.mark.parametrize("opening", [MAP, "dump 1 1"])
+def test_without_times_the_last_name_wins_and_doubt_is_counted(opening):
+    said = record(*jit(f"{opening} {REUSE}")).stderr
+    profile = all_named()
+    assert profile.values("symbol", image="[jit]") == {"b"}
+    assert profile.totals["ambiguous"] / profile.samples(symbol="b") == pytest.approx(2 / 3, 0.15)
+    assert said.count("monotonic clock") == (opening != MAP)
+
+
+def test_a_dump_that_is_written_after_its_samples_were_saved():
+    orders = "load 1 a burn 1 100 load 1 b burn 1 200 wait flush burn 1 100"
+    with watching(*jit(f"{DUMP} hold {orders}")) as collector:
+        collector.stdout.readline()
+        wait_until(lambda: time.sleep(0.1) or report(whole=False).samples(image="[anon]"))
+        collector.finish()
+    all_named().assert_shares({"a": 1, "b": 3})
+
+
+def test_a_perf_map_that_is_written_at_exit():
+    record(*jit("write 1 protect 1 burn 1 300 map w name 1 last"))
+    all_named().assert_burned(300, symbol="last")
+
+
+@pytest.mark.parametrize("padding", [0, 20])
+def test_a_perf_map_that_is_written_anew(padding):
+    """With padding, only the file's start differs."""
+    tail = " name 5 padding" * padding
+    orders = f"map w load 1 a {tail} burn 1 100 wait map w load 2 b {tail} burn 2 100"
+    with watching(*jit(orders)) as collector:
+        collector.stdout.readline()
+        wait_until(lambda: time.sleep(0.1) or report(whole=False).samples(symbol="a"))
+        collector.finish()
+    all_named().assert_shares({"a": 1, "b": 1})
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_dump_that_is_cut_short(version):
+    said = record(*jit(f"dump {version} 0 load 1 whole burn 1 100 say 'half a record'")).stderr
+    all_named().assert_burned(100, symbol="whole")
+    assert said.count("skipped 1 malformed or unfinished record") == 1
+
+
+def test_an_untidy_perf_map():
+    text = f"junk\n0x{BASE + PAGE:016x}  0x100 int f(a, b)\r\n\nzz 1 x\n{BASE + PAGE:x} 100 decoy"
+    said = record(*jit(f"map w say {shlex.quote(text)} write 1 protect 1 burn 1 100")).stderr
+    all_named().assert_burned(100, symbol="int f(a, b)")
+    assert said.count("skipped 3 malformed or unfinished lines") == 1
+
+
+def test_two_containers_with_the_same_pid():
+    unshare = "unshare --map-root-user --mount --pid --fork"
+    if run(*unshare.split(), "true", status=None).returncode:
+        pytest.skip("cannot make namespaces")
+    build("jit.c")
+    inside = "mount -t tmpfs none /tmp; exec ./jit map w load 1 {} burn 1 {}"
+    first, second = inside.format("one", 200), inside.format("two", 400)
+    record("sh", "-c", f"{unshare} sh -ec '{first}' & {unshare} sh -ec '{second}'; wait")
+    all_named().assert_shares({"one": 1, "two": 2})
+    assert len(report(by="pid,image").values("pid", image="[jit]")) == 2
+
+
+PLANT = f"echo {BASE + PAGE:x} 100 decoy >"
+
+
+@pytest.mark.parametrize(
+    "before, warning",
+    [
+        (f"{PLANT}$map; touch -d yesterday $map", None),
+        (f"{PLANT}real; ln -s $PWD/real $map", "not a regular file"),
+        ("mkfifo $map", "not a regular file"),
+        ("truncate -s 1T $map", "too long"),
+        (f"{PLANT}$map; chown {NOBODY} $map", "another user"),
+    ],
+    ids=["stale", "symlink", "fifo", "huge", "foreign"],
+)
+def test_a_perf_map_that_is_not_the_process_s_own(before, warning):
+    if "chown" in before and os.geteuid() != 0:
+        pytest.skip("only root can give a file away")
+    said = record(*jit("write 1 protect 1 burn 1 200", before)).stderr
+    report().assert_burned(200, image="[anon]")
+    assert warning in said if warning else ".map" not in said
+
+
+@both_formats
+def test_code_in_a_memfd_that_is_mapped_twice(opening):
+    record(*jit(f"{opening} memfd 1 name 1 shared burn 1 100"))
+    all_named().assert_burned(100, image="[jit]", symbol="shared")
+
+
+@both_formats
+def test_a_killed_collector_leaves_names(opening):
+    with watching(*jit(f"{opening} load 1 kept burn 1 100 wait")) as collector:
+        collector.stdout.readline()
+        wait_until(lambda: time.sleep(0.1) or report(whole=False).samples(symbol="kept"))
+        collector.kill()
+        collector.finish(status=-signal.SIGKILL)
+    profile = report(whole=False)
+    assert not profile.complete and profile.samples(symbol="kept")
+    assert not profile.select(image="[anon]")
+
+
+@both_formats
+def test_attaching_to_a_jit_that_already_runs(opening):
+    with Background(*jit(f"{opening} load 1 old wait burn 1 100 load 2 new burn 2 200")) as target:
+        with watching("-p", target.stdout.readline().strip()) as collector:
+            target.finish()
+            collector.finish()
+    all_named().assert_shares({"old": 1, "new": 2})
+
+
+def test_a_child_has_names_of_its_own():
+    record(*jit(f"{DUMP} load 1 parent burn 1 100 fork {DUMP} load 1 child burn 1 200"))
+    all_named().assert_shares({"parent": 1, "child": 2})
+    profile = report(by="pid,symbol")
+    assert profile.values("pid", symbol="parent").isdisjoint(profile.values("pid", symbol="child"))
+
+
+@both_formats
+def test_names_end_at_an_exec(opening):
+    record(*jit(f"{opening} load 1 before burn 1 100 exec write 1 protect 1 burn 1 200"))
+    report().assert_shares({"[jit]": 1, "[anon]": 2}, key="image")
+
+
+@both_formats
+def test_each_rotated_session_has_the_names(opening):
+    record(*jit(f"{opening} load 1 steady burn 1 500"), options=("--rotate", 0.1))
+    names = [name for name in os.listdir("hotbin_data") if name != "current"]
+    counts = [all_named(f"session:{name}").samples(symbol="steady") for name in names[:4]]
+    assert sum(map(bool, counts)) >= 2
+    all_named("session:*").assert_burned(500, symbol="steady")
+
+
+def test_unnamed_code_is_kept_apart_by_process_with_a_hint():
+    record(*jit("write 1 protect 1 burn 1 100 fork burn 1 100"))
+    assert len(report(by="pid,image").values("pid", image="[anon]")) == 2
+    assert "--jit" in hotbin("report", "-l").stderr
+
+
+HOT_JS = """function hot(n) {
+  let s = 0;
+  for (let i = 0; i < n; i++)
+    s = (s * 31 + i) | 0;
+  return s;
+}
+for (const end = process.cpuUsage().user + 4e5; process.cpuUsage().user < end;) hot(200000);
+"""
+
+
+def hottest(profile, word):
+    rows = [row for row in profile.rows if word in (row["symbol"] or "")]
+    assert sum(row["samples"] for row in rows) > 0.3 * profile.samples(), profile
+    return rows
+
+
+def test_node_with_a_perf_map():
+    require_tools("node")
+    Path("hot.js").write_text(HOT_JS)
+    record(*script("node --perf-basic-prof --no-turbo-inlining hot.js"))
+    hottest(report(), "hot ")
+
+
+@pytest.mark.parametrize("name", ["hot.js", "with space \N{GREEK SMALL LETTER LAMDA}.js"])
+def test_node_with_a_jitdump_has_lines(name):
+    """V8 frees a name that is not plain Latin-1 before it writes it."""
+    require_tools("node")
+    Path(name).write_text(HOT_JS)
+    record("node", "--perf-prof", "--no-turbo-inlining", name)
+    rows = hottest(report(by="symbol,line"), "hot ")
+    path = Path(name).absolute()
+    assert {row["line"].rpartition(":")[0] for row in rows if row["line"]} == {str(path)}
+    in_loop = sum(row["samples"] for row in rows if row["line"] in (f"{path}:3", f"{path}:4"))
+    assert in_loop > 0.8 * sum(row["samples"] for row in rows)
+
+
+def test_lli_has_names_and_lines():
+    require_tools("clang", "lli")
+    Path("hot.c").write_text(
+        "volatile unsigned sum;\n"
+        "void hot(void) {\n"
+        "  sum = 1;\n"
+        "  for (unsigned i = 0; i < 100000000; i++) sum += i;\n"
+        "  sum = 2;\n"
+        "}\n"
+        "int main(void) { hot(); }\n"
+    )
+    run("clang", "-g", "-c", "-emit-llvm", "hot.c")
+    record("env", f"JITDUMPDIR={Path.cwd()}", "lli", "-jit-kind=mcjit", "hot.bc")
+    if not list(Path().rglob("jit-*.dump")):
+        pytest.skip("this lli was built without jitdump support")
+    best = hottest(report(by="symbol,line"), "hot")[0]
+    assert Path(best["line"]).name == "hot.c:4"
