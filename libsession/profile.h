@@ -32,16 +32,15 @@ enum run_flag {
 /* One recording. A session holds several after --append. */
 struct profile_run {
 	uint64_t started; /* nanoseconds since 1970 */
+	uint64_t cpu_khz;
 	string_id command;
 	string_id host;
 	string_id kernel_release;
 	string_id architecture; /* as `uname -m` prints it */
 	string_id cpu_model;
-	uint32_t cpu_khz;
 	uint32_t cpu_count;
 	uint32_t flags;	   /* enum run_flag */
 	string_id vmlinux; /* the path of the kernel's ELF file, if one was given */
-	uint32_t padding;  /* zero, for runs are compared as bytes */
 };
 
 enum event_flag {

@@ -92,7 +92,7 @@ static void put_preamble(struct buffer *out, const struct dataset *data)
 
 	buffer_put_text(out, "CPU: ");
 	put_text_or(out, profile, run->cpu_model, "unknown");
-	buffer_printf(out, ", speed %g MHz (estimated)\n", run->cpu_khz / 1000.0);
+	buffer_printf(out, ", speed %g MHz (estimated)\n", (double)run->cpu_khz / 1000);
 
 	FOR_EACH_DEFINED(event, &profile->events) {
 		if (!data->event_is_selected[table_index(&profile->events, event)])

@@ -28,7 +28,7 @@ static void put_machine(struct xml *xml, const struct dataset *data, const struc
 	xml_name_attribute(xml, "processor",
 			   run->cpu_model ? profile_text(&data->profile, run->cpu_model)
 					  : "generic");
-	xml_attribute_printf(xml, "mhz", "%.2f", run->cpu_khz / 1000.0);
+	xml_attribute_printf(xml, "mhz", "%.2f", (double)run->cpu_khz / 1000);
 	if (key_list_has(&view->splits, KEY_CPU))
 		xml_attribute_printf(xml, "separatedcpus", "%" PRIu32, run->cpu_count);
 }

@@ -40,7 +40,11 @@ class Stacks:
         """
         found = self.matching(chosen)
         wanted = self.matching("|".join(f"(?:{pattern})" for pattern in expected))
-        assert {stack: n for stack, n in found.items() if stack not in wanted} == {}
+        others = {stack: n for stack, n in found.items() if stack not in wanted}
+
+        # The kernel copies a stack without waiting, so a busy page can cut one short.
+        is_marked = all(re.match(TRUNCATED, stack) for stack in others)
+        assert is_marked and sum(others.values()) <= 1, others
         for pattern in expected:
             assert sum(self.matching(pattern).values()) >= LEAST_SAMPLES, (pattern, self.counts)
         return sum(found.values())

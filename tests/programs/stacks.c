@@ -68,7 +68,7 @@ static DISTINCT void untouched(void)
 static DISTINCT void realigned(void)
 {
 	_Alignas(256) char fixed[8];
-	char varying[duration % 64 + 1];
+	char varying[duration % 64 + 1]; // NOLINT(clang-diagnostic-vla)
 	KEEP(fixed);
 	KEEP(varying);
 	alpha(duration);
@@ -140,10 +140,12 @@ static DISTINCT void threads(void)
 		REQUIRE(pthread_join(others[i], NULL) == 0);
 }
 
+// NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork)
 /* During vfork(), the return address is in a register. */
 static DISTINCT void vforking(void)
 {
 	REPEAT_FOR(duration) {
+		// NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork)
 		pid_t child = vfork();
 		if (child == 0)
 			_exit(0);
@@ -173,7 +175,7 @@ __attribute__((aligned(PAGE))) static BURNER(decoy_padding)
 /* It saves and restores every register, and does nothing else. */
 static DISTINCT void all_prologue(void)
 {
-	__builtin_unwind_init();
+	__builtin_unwind_init(); // NOLINT(bugprone-signal-handler)
 	KEEP(0);
 }
 

@@ -8,14 +8,14 @@
 
 static DISTINCT void saves_registers(void)
 {
-	__builtin_unwind_init();
+	__builtin_unwind_init(); // NOLINT(bugprone-signal-handler)
 	KEEP(0);
 }
 
 static DISTINCT void realigned(size_t size)
 {
 	_Alignas(256) char fixed[8];
-	char varying[size];
+	char varying[size]; // NOLINT(clang-diagnostic-vla)
 	KEEP(fixed);
 	KEEP(varying);
 	saves_registers();
@@ -45,6 +45,7 @@ int main(void)
 	qsort(values, 3, sizeof(*values), compare);
 	KEEP(time(NULL)); /* The vDSO's other clocks would start over for ever when stepped. */
 	KEEP(snprintf(text, sizeof(text), "%d", values[0]));
+	// NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork)
 	if (vfork() == 0)
 		_exit(0);
 	_exit(0);
