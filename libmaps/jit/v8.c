@@ -80,5 +80,6 @@ const char *v8_read_file_name(struct cursor *in, uint8_t *record, struct v8_code
 	/* All but baseline code may hold functions from other scripts. */
 	bool is_certain = text_starts_with(code.name, "JS:^") ||
 			  code.scripts->hashes[length % V8_SCRIPT_LENGTHS] != SEVERAL_SCRIPTS;
-	return length == script.left && is_certain ? memcpy(name, script.at, length) : NULL;
+	return script.at && length == script.left && is_certain ? memcpy(name, script.at, length)
+								: NULL;
 }

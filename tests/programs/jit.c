@@ -12,6 +12,7 @@
  *   fork                 a child does the rest            exec            so does a new program
  *   wait                 print the pid, and read a line   maps            print the mappings
  */
+#include "burn.h"
 #include "generated.h"
 
 #include <inttypes.h>
@@ -36,8 +37,9 @@ static void put_record(uint32_t type, const uint64_t *fields, size_t size, size_
 {
 	struct timespec now;
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	struct jitdump_prefix prefix = { type, sizeof(prefix) + size + more,
-					 now.tv_sec * UINT64_C(1000000000) + now.tv_nsec };
+	struct jitdump_prefix prefix = { type, (uint32_t)(sizeof(prefix) + size + more),
+					 (uint64_t)now.tv_sec * 1000000000 +
+						 (uint64_t)now.tv_nsec };
 	fwrite(&prefix, sizeof(prefix), 1, out);
 	fwrite(fields, size, 1, out);
 }
@@ -60,10 +62,9 @@ static void open_dump(unsigned version, unsigned flags)
 	snprintf(path, sizeof(path), "jit-%d.dump", getpid());
 	REQUIRE((out = fopen(path, "w+")) != NULL);
 	REQUIRE(mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(out), 0) != MAP_FAILED);
-	struct jitdump_header header = {
-		JITDUMP_MAGIC,	 version,	 sizeof(header),
-		.pid = getpid(), .flags = flags, .time = cpu_microseconds()
-	};
+	struct jitdump_header header = { JITDUMP_MAGIC,	 version,
+					 sizeof(header), .pid = (uint32_t)getpid(),
+					 .flags = flags, .time = cpu_microseconds() };
 	fwrite(&header, sizeof(header), 1, out);
 	is_dump = 1;
 }
@@ -87,7 +88,7 @@ static void fill(char *code)
 
 static void protect(char *code, int protection)
 {
-	REQUIRE(mprotect(code, getpagesize(), PROT_READ | protection) == 0);
+	REQUIRE(mprotect(code, (size_t)getpagesize(), PROT_READ | protection) == 0);
 }
 
 static void write_code(char *code)
