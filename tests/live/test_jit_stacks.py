@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""record -g through generated code: no caller is skipped, and a stack that is cut says so."""
+
+import platform
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import build, record, require_tools, run
+from harness.stacks import ANY, MAIN, TRUNCATED, Stacks
+
+pytestmark = pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="unwind data is used only on x86"
+)
+
+JAVA = """
+public class Work {
+    static long leaf(long x) { return x * 31 + (x >> 3); }
+    static long mid(long x) { for (int i = 0; i < 1000; i++) x = leaf(x); return x; }
+    static long down(int depth) {
+        if (depth > 0) return down(depth - 1) + 1;
+        long x = 1;
+        for (int i = 0; i < 100000; i++) x = mid(x);
+        return x;
+    }
+    public static void main(String[] words) { System.out.println(down(Integer.parseInt(words[0]))); }
+}"""
+
+SCRIPT = """
+function leaf(x) { return (x * 31 + (x >> 3)) | 0; }
+function mid(x) { for (let i = 0; i < 1000; i++) x = leaf(x); return x; }
+function down(depth) {
+    if (depth > 0) return down(depth - 1) + 1;
+    let x = 1;
+    for (let i = 0; i < 100000; i++) x = mid(x);
+    return x;
+}
+down(Number(process.argv[2]));"""
+
+PYTHON = """
+def leaf(x): return x * 31 % 1001
+def mid(x):
+    for _ in range(1000): x = leaf(x)
+def top():
+    for _ in range(2000): mid(1)
+top()"""
+
+WHOLE = f"(?!{TRUNCATED}).*"
+SMALL_COPY = "--stack-size=1024"
+
+
+def stacks_of(*command, options=()):
+    record(*command, options=["-g", *options], sampling=("-e", "cpu-clock", "-F", 2000))
+    return Stacks("--no-inline")
+
+
+def java(*settings, depth=0):
+    require_tools("java", "javac")
+    Path("Work.java").write_text(JAVA)
+    run("javac", "Work.java")
+    return ["java", "-XX:-Inline", *settings, "Work", depth]
+
+
+def node(depth=0):
+    require_tools("node")
+    Path("work.js").write_text(SCRIPT)
+    return ["node", "--no-turbo-inlining", "work.js", depth]
+
+
+def assert_nearly_all(stacks, chosen, expected):
+    """An interpreter moves its return address about as it enters a method, so a few are off."""
+    found, wanted = stacks.matching(chosen), stacks.matching(expected)
+    others = {stack: n for stack, n in found.items() if stack not in wanted}
+    assert sum(found.values()) >= 50, stacks.counts
+    assert sum(others.values()) <= 0.03 * sum(found.values()), others
+
+
+@pytest.mark.parametrize("when", ["early", "late"])
+@pytest.mark.parametrize("shape", ["pushing", "storing", "stub"])
+def test_a_leaf_has_its_caller_at_every_instruction(shape, when):
+    stacks = stacks_of(build("jit_frames.c"), shape, when)
+    expected = [f"{MAIN};drive;outer;{shape}"]
+    if (shape, when) == ("storing", "late"):  # Its return address may be too far up to be kept.
+        expected.append(f"{TRUNCATED};storing")
+    stacks.assert_all(f".*;{shape}", *expected)
+
+
+@pytest.mark.parametrize("when", ["early", "late"])
+def test_an_unwind_record_leads_through_a_frame_with_no_link(when):
+    stacks = stacks_of(build("jit_frames.c"), "described", when)
+    stacks.assert_callers("described", f"{MAIN};drive;outer")
+
+
+@pytest.mark.parametrize("when", ["early", "late"])
+def test_a_frame_that_cannot_be_unwound_ends_its_stack(when):
+    stacks = stacks_of(build("jit_frames.c"), "undescribed", when)
+    cut = stacks.matching(f"{TRUNCATED};undescribed")
+    whole = stacks.matching(f"{MAIN};drive;outer;undescribed")  # at its first or last instruction
+    assert cut
+    assert stacks.matching(".*;undescribed") == cut | whole
+
+
+@pytest.mark.parametrize("depth, options", [(0, []), (60, [SMALL_COPY])])
+def test_node(depth, options):
+    stacks = stacks_of(*node(depth), options=["--jit", *options])
+    down = f"(;{ANY}(down|Interpreter){ANY}){{{depth + 1},}}"
+    assert_nearly_all(stacks, f".*[*]leaf {ANY}", f"{WHOLE}node::Start.*{down};{ANY}mid {ANY};{ANY}")
+
+
+@pytest.mark.parametrize("depth, options", [(0, []), (60, [SMALL_COPY])])
+def test_java(depth, options):
+    stacks = stacks_of(*java(depth=depth), options=["--jit", *options])
+    callers = f"(;[^;]*(Work.down|Interpreter)[^;]*){{{depth + 2},}};[^;]*Work.mid[^;]*"
+    assert_nearly_all(stacks, ".*Work.leaf[^;]*", f"{WHOLE}JavaCalls.*{callers};{ANY}")
+
+
+@pytest.mark.parametrize("options", [[], ["--jit"]])
+def test_a_jvm_without_frame_pointers_is_truncated(options):
+    stacks = stacks_of(*java("-XX:-PreserveFramePointer"), options=options)
+    generated = r"[^;]*(\[anon\]|Work\.|Interpreter$)[^;]*"
+    stacks.assert_all(f".*;{generated}", f"{TRUNCATED};{generated}")
+
+
+def test_a_jvm_with_frame_pointers_needs_no_agent():
+    stacks = stacks_of(*java("-XX:+PreserveFramePointer"))
+    assert_nearly_all(stacks, r".*\[anon\][^;]*", f"{WHOLE}JavaCalls.*")
+
+
+def test_python_trampolines():
+    python = next(filter(None, (shutil.which(f"python3.{n}") for n in range(12, 20))), None)
+    if not python:
+        pytest.skip("needs Python 3.12 or later")
+    stacks = stacks_of(python, "-c", PYTHON, options=["--jit"])
+    assert_nearly_all(stacks, ".*py::leaf.*", "_start;.*py::top.*py::mid.*py::leaf.*")
