@@ -19,6 +19,7 @@ struct code_view {
 	uint64_t offset; /* of that instruction from the start */
 	uint8_t opcode;	 /* its first byte */
 	bool is_plt_stub;
+	bool links_on_demand; /* it uses the stack only between linking a frame and leaving it */
 };
 
 enum {

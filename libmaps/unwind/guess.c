@@ -5,19 +5,32 @@
 
 /* The code at a program's entry point is short, and often has neither unwind data nor a symbol. */
 enum {
-	ENTRY_CODE_BYTES = 128
+	ENTRY_CODE_BYTES = 128,
+	BUILTIN_VIEW_BYTES = 16384,
 };
 
 const struct rule rule_frame_pointer = { .kind = RULE_FRAME_POINTER, .keeps_frame_pointer = true };
 
+/* V8 walks its own stacks by frame pointers, but a built-in links one only where it has to. */
+static bool is_v8_builtin(const struct code_place *place)
+{
+	return place->function.name && text_starts_with(place->function.name, "Builtins_");
+}
+
 static enum frame_state read_state(const struct code_place *place)
 {
-	uint8_t start[CODE_VIEW_BYTES];
-	size_t size = (size_t)MIN(place->function.size, sizeof(start));
+	bool is_builtin = is_v8_builtin(place);
+	if (is_builtin && place->is_caller)
+		return FRAME_LINKED;
+
+	uint8_t start[BUILTIN_VIEW_BYTES];
+	size_t size = (size_t)MIN(place->function.size,
+				  is_builtin ? sizeof(start) : (size_t)CODE_VIEW_BYTES);
 	struct code_view code = {
 		.start = cursor_over(start, size),
 		.offset = place->address.value - place->function.start.value,
 		.is_plt_stub = place->function.name && text_ends_with(place->function.name, "@plt"),
+		.links_on_demand = is_builtin,
 	};
 	struct elf_extent function = elf_file_extent_at(place->file, place->function.start);
 	struct file_offset instruction = { function.offset.value + code.offset };
@@ -62,14 +75,6 @@ static bool is_entry_code(const struct code_place *place)
 	       !elf_file_segment_of_type(place->file, PT_INTERP);
 }
 
-/* V8 walks its own stacks by frame pointers, but its built-ins may link theirs late in their code.
- */
-static bool is_call_in_v8(const struct code_place *place)
-{
-	return place->is_caller && place->function.name &&
-	       text_starts_with(place->function.name, "Builtins_");
-}
-
 void guess_rule(const struct code_place *place, struct rule *rule)
 {
 	if (is_entry_code(place)) {
@@ -78,7 +83,7 @@ void guess_rule(const struct code_place *place, struct rule *rule)
 	}
 
 	bool has_code = place->file && place->cpu && place->function.size;
-	switch (has_code && !is_call_in_v8(place) ? read_state(place) : FRAME_LINKED) {
+	switch (has_code ? read_state(place) : FRAME_LINKED) {
 	case FRAME_EMPTY:
 		guess_unlinked(rule, place->cpu, 0, false);
 		break;

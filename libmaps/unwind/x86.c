@@ -34,6 +34,32 @@ static enum frame_state state_of_stub(struct code_view code)
 	return has_pushed ? FRAME_ONE_WORD : FRAME_EMPTY;
 }
 
+/* The offset after the last `bytes` that start before `limit`, or 0. */
+static size_t end_of_last(struct cursor code, size_t limit, struct cursor bytes)
+{
+	for (size_t at = limit; at--;) {
+		if (bytes.left <= code.left - at && memcmp(code.at + at, bytes.at, bytes.left) == 0)
+			return at + bytes.left;
+	}
+	return 0;
+}
+
+/* After a link, code of both kinds is mixed, unless the link is the function's first act. */
+static enum frame_state state_on_demand(struct code_view code, struct cursor link)
+{
+	if (code.offset >= code.start.left)
+		return FRAME_UNKNOWN;
+
+	size_t linked = end_of_last(code.start, (size_t)code.offset + 1, link);
+	if (!linked)
+		return FRAME_EMPTY;
+	if (linked - link.left == code.offset)
+		return FRAME_ONE_WORD;
+	if (end_of_last(code.start, MIN(code.offset, CODE_VIEW_BYTES), link))
+		return FRAME_LINKED;
+	return FRAME_UNKNOWN;
+}
+
 enum frame_state x86_read_frame_state(struct code_view code, struct cursor link)
 {
 	size_t entry = endbr_size(code.start);
@@ -41,6 +67,8 @@ enum frame_state x86_read_frame_state(struct code_view code, struct cursor link)
 		return FRAME_EMPTY;
 	if (code.is_plt_stub)
 		return state_of_stub(code);
+	if (code.links_on_demand)
+		return state_on_demand(code, link);
 
 	/* Compilers move other instructions in before and between the push and the link. */
 	const uint8_t *first = code.start.at;
