@@ -118,6 +118,8 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 			      !options->delay)
 		     : sampler_follow_exec(&recorder->sampler, pid, !options->delay));
 	TRY(drain_start(&recorder->drain, &recorder->sampler));
+	if (runtimes && attaches)
+		TRY(runtimes_attach(runtimes, &options->targets, &recorder->pipeline));
 
 	recorder->began = recorder->flushed_at = recorder->counted_at = clock_now(CLOCK_MONOTONIC);
 	if (options->targets.is_system_wide && !options->delay)
@@ -128,6 +130,8 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 
 void recorder_deinit(struct recorder *recorder)
 {
+	if (recorder->runtimes)
+		runtimes_detach(recorder->runtimes);
 	drain_deinit(&recorder->drain);
 	sampler_deinit(&recorder->sampler);
 	pipeline_deinit(&recorder->pipeline);
@@ -245,7 +249,7 @@ struct error *recorder_work(struct recorder *recorder)
 		return NULL;
 	recorder->flushed_at = now;
 	if (recorder->runtimes)
-		runtimes_tend(recorder->runtimes, recorder->horizon);
+		TRY(runtimes_tend(recorder->runtimes, &recorder->pipeline, recorder->horizon));
 	TRY(check_on_machine(recorder));
 	count_duration(recorder);
 	return pipeline_flush(&recorder->pipeline);

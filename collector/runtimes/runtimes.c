@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "collector/runtimes/jvm.h"
 #include "collector/runtimes/switches.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
@@ -77,14 +78,58 @@ void runtimes_deinit(struct runtimes *runtimes)
 	agent_deinit(&runtimes->agent);
 }
 
+struct error *runtimes_attach(struct runtimes *runtimes, const struct targets *targets,
+			      const struct pipeline *pipeline)
+{
+	if (!runtimes->agent.bytes.bytes.count)
+		return NULL;
+	TRY(attacher_start(&runtimes->agent, &runtimes->attacher));
+	runtimes->goes_by_samples = targets->cgroup;
+	if (runtimes->goes_by_samples)
+		return NULL;
+	FOR_EACH(process, &pipeline->processes.processes)
+		TRY(attacher_offer(runtimes->attacher, process->pid));
+	return NULL;
+}
+
+void runtimes_detach(struct runtimes *runtimes)
+{
+	attacher_stop(TAKE(runtimes->attacher));
+	table_deinit(&runtimes->offered);
+}
+
+static struct error *look_for_jvm(struct runtimes *runtimes, const struct record *record)
+{
+	uint32_t pid = record->ids.pid;
+	bool loads_jvm = record->type == RECORD_MAP && jvm_is_library(record->map.path);
+
+	if (!runtimes->goes_by_samples)
+		return loads_jvm ? attacher_offer(runtimes->attacher, pid) : NULL;
+	if (loads_jvm || (record->type == RECORD_EXIT && record->ids.tid == pid))
+		table_remove(&runtimes->offered, &pid);
+	if (record->type != RECORD_SAMPLE || table_find(&runtimes->offered, &pid))
+		return NULL;
+	TRY_ALLOC(table_intern(&runtimes->offered, &pid));
+	return attacher_offer(runtimes->attacher, pid);
+}
+
 struct error *runtimes_notice(struct runtimes *runtimes, const struct record *record)
 {
+	if (runtimes->attacher)
+		TRY(look_for_jvm(runtimes, record));
 	if (record->type == RECORD_SAMPLE || !runtimes->litter.directory)
 		return NULL;
 	return litter_notice(&runtimes->litter, record);
 }
 
-void runtimes_tend(struct runtimes *runtimes, uint64_t horizon)
+struct error *runtimes_tend(struct runtimes *runtimes, struct pipeline *pipeline, uint64_t horizon)
 {
 	litter_sweep(&runtimes->litter, horizon);
+	for (struct error *failure;
+	     runtimes->attacher && (failure = attacher_next_failure(runtimes->attacher));) {
+		struct error *err = pipeline_add_note(pipeline, failure->message);
+		error_destroy(failure);
+		TRY(err);
+	}
+	return NULL;
 }

@@ -4,7 +4,7 @@
 
 #include "collector/live/targets.h"
 #include "collector/pipeline/pipeline.h"
-#include "collector/runtimes/agent.h"
+#include "collector/runtimes/attacher.h"
 #include "collector/runtimes/litter.h"
 #include "collector/runtimes/scratch.h"
 
@@ -17,6 +17,11 @@ struct runtimes {
 	struct scratch inner;
 	struct buffer directory; /* the path of `inner` */
 	struct litter litter;
+
+	/* For what runs already. */
+	struct attacher *attacher; /* NULL unless JVMs are being attached to */
+	bool goes_by_samples;	   /* only a sample shows that a process is a target */
+	SET(uint32_t) offered;	   /* in that case */
 };
 
 #define RUNTIMES_NONE ((struct runtimes){ .outer = SCRATCH_NONE, .inner = SCRATCH_NONE })
@@ -29,8 +34,16 @@ MUST_CHECK struct error *runtimes_init(struct runtimes *runtimes, const struct t
  */
 void runtimes_deinit(struct runtimes *runtimes);
 
+/* Starts loading the agent into the JVMs among the targets, which the pipeline has been told of. */
+MUST_CHECK struct error *runtimes_attach(struct runtimes *runtimes, const struct targets *targets,
+					 const struct pipeline *pipeline);
+
+/* Undoes that, if it was done. */
+void runtimes_detach(struct runtimes *runtimes);
+
 /* Takes records as they arrive. */
 MUST_CHECK struct error *runtimes_notice(struct runtimes *runtimes, const struct record *record);
 
 /* Call about once a second. The pipeline has used the records up to `horizon`. */
-void runtimes_tend(struct runtimes *runtimes, uint64_t horizon);
+MUST_CHECK struct error *runtimes_tend(struct runtimes *runtimes, struct pipeline *pipeline,
+				       uint64_t horizon);

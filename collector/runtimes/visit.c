@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/runtimes/visit.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "libbase/clock.h"
+#include "libbase/file.h"
+#include "libbase/process_root.h"
+#include "libbase/text.h"
+
+#define PATIENCE (5 * SECOND)
+
+#ifdef SYS_setresuid32
+#define SET_USER SYS_setresuid32
+#define SET_GROUP SYS_setresgid32
+#else
+#define SET_USER SYS_setresuid
+#define SET_GROUP SYS_setresgid
+#endif
+
+enum {
+	NAME_SIZE = 32,
+	KNOCK_MILLISECONDS = 5,
+};
+
+struct guise {
+	bool is_worn;
+	gid_t own_group;
+};
+
+/* The C library's calls would change every thread. Where these fail, we go on as ourselves. */
+static struct guise guise_put_on(const struct jvm *jvm)
+{
+	struct guise guise = { geteuid() == 0, getegid() };
+	if (guise.is_worn) {
+		syscall(SET_GROUP, -1, jvm->gid, -1);
+		syscall(SET_USER, -1, jvm->uid, -1);
+	}
+	return guise;
+}
+
+static void guise_take_off(const struct guise *guise)
+{
+	if (guise->is_worn) {
+		syscall(SET_USER, -1, 0, -1);
+		syscall(SET_GROUP, -1, guise->own_group, -1);
+	}
+}
+
+#define AS_USER_OF(jvm) CLEANUP(guise_take_off) const struct guise guise_ = guise_put_on(jvm)
+
+bool visit_init(struct visit *visit, uint32_t pid)
+{
+	*visit = (struct visit){ .scratch = SCRATCH_NONE };
+	return jvm_init(&visit->jvm, pid);
+}
+
+/* Gives a connection whose other end is this very JVM, or -1. */
+static int connect_to(const struct jvm *jvm)
+{
+	AS_USER_OF(jvm);
+	char name[NAME_SIZE];
+	struct stat status;
+
+	snprintf(name, sizeof(name), ".java_pid%u", jvm->own_pid);
+	AUTO_CLOSE int handle = openat(jvm->tmp, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (handle < 0 || fstat(handle, &status) < 0 || !S_ISSOCK(status.st_mode) ||
+	    status.st_uid != jvm->uid)
+		return -1;
+
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	struct ucred peer;
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d", handle);
+	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (fd < 0 || connect(fd, (const struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) < 0 ||
+	    (uint32_t)peer.pid != jvm->pid || jvm_has_ended(jvm))
+		return -1;
+	return file_take(&fd);
+}
+
+bool visit_is_invited(const struct visit *visit)
+{
+	AUTO_CLOSE int fd = connect_to(&visit->jvm);
+	return fd >= 0;
+}
+
+static const char *trigger_name(const struct jvm *jvm, char name[NAME_SIZE])
+{
+	snprintf(name, NAME_SIZE, ".attach_pid%u", jvm->own_pid);
+	return name;
+}
+
+static struct error *make_trigger(struct visit *visit)
+{
+	AS_USER_OF(&visit->jvm);
+	char name[NAME_SIZE];
+
+	AUTO_CLOSE int fd = openat(visit->jvm.tmp, trigger_name(&visit->jvm, name),
+				   O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	visit->has_trigger = fd >= 0;
+	return fd < 0 ? error_errno(errno, "cannot create its /tmp/%s", name) : NULL;
+}
+
+static void remove_trigger(struct visit *visit)
+{
+	AS_USER_OF(&visit->jvm);
+	char name[NAME_SIZE];
+
+	if (visit->has_trigger)
+		unlinkat(visit->jvm.tmp, trigger_name(&visit->jvm, name), 0);
+	visit->has_trigger = false;
+}
+
+static bool has_socket_file(const struct jvm *jvm)
+{
+	char name[NAME_SIZE];
+	struct stat status;
+
+	snprintf(name, sizeof(name), ".java_pid%u", jvm->own_pid);
+	return fstatat(jvm->tmp, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+struct error *visit_knock(struct visit *visit)
+{
+	const struct jvm *jvm = &visit->jvm;
+	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + PATIENCE;
+
+	/* It may think that it listens there, and would take the signal for a wish for its threads.
+	 */
+	if (has_socket_file(jvm))
+		return error_new("its /tmp/.java_pid%u does not lead to it", jvm->own_pid);
+	TRY(make_trigger(visit));
+	if (syscall(SYS_pidfd_send_signal, jvm->pidfd, SIGQUIT, NULL, 0) < 0)
+		return error_errno(errno, "cannot signal it");
+
+	/* After a failure the trigger stays, for the signal may yet be handled. */
+	while (!visit_is_invited(visit)) {
+		if (jvm_has_ended(jvm) || clock_now(CLOCK_MONOTONIC) > deadline)
+			return error_new("it did not start to listen");
+		poll(NULL, 0, KNOCK_MILLISECONDS);
+	}
+	remove_trigger(visit);
+	return NULL;
+}
+
+static struct error *read_reply(int fd, char *reply, size_t size)
+{
+	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + PATIENCE;
+	size_t length = 0;
+
+	for (ssize_t count = 1; count > 0 && length < size - 1; length += (size_t)MAX(count, 0)) {
+		uint64_t left = deadline - MIN(deadline, clock_now(CLOCK_MONOTONIC));
+		struct pollfd watched = { .fd = fd, .events = POLLIN };
+		if (poll(&watched, 1, (int)(left / MILLISECOND)) <= 0)
+			return error_new("it did not answer in time");
+		count = read(fd, reply + length, size - 1 - length);
+	}
+	reply[length] = '\0';
+	return NULL;
+}
+
+static struct error *tell_agent(const struct jvm *jvm, const char *option)
+{
+	const char *const words[] = { "1", "load", jvm->agent, "true", option };
+	AUTO_BUFFER struct buffer request = { 0 };
+	char reply[KIB];
+
+	for (size_t i = 0; i < ARRAY_COUNT(words); i++)
+		buffer_put(&request, words[i], strlen(words[i]) + 1);
+	TRY(buffer_check(&request));
+
+	AUTO_CLOSE int fd = connect_to(jvm);
+	if (fd < 0 || send(fd, request.bytes.items, request.bytes.count, MSG_NOSIGNAL) !=
+			      (ssize_t)request.bytes.count)
+		return error_new("it does not listen");
+	TRY(read_reply(fd, reply, sizeof(reply)));
+
+	/* The status of the request, and then the agent's, which JDK 8 gives bare. */
+	if (text_starts_with(reply, "0\nreturn code: 0\n") || strcmp(reply, "0\n0\n") == 0)
+		return NULL;
+	for (char *end = reply; (end = strchr(end, '\n'));)
+		*end = ' ';
+	return error_new("it answered: %s", reply);
+}
+
+/* Its /tmp may forbid running code, so a copy is only the second choice. */
+static bool can_read_original(const struct jvm *jvm, const struct agent *agent)
+{
+	char root[PROCFS_PATH_SIZE];
+	struct stat theirs;
+	struct stat ours;
+	AUTO_CLOSE int handle = process_root_find(procfs_path(root, jvm->pid, "root"), agent->path);
+
+	return handle >= 0 && fstat(handle, &theirs) == 0 && stat(agent->path, &ours) == 0 &&
+	       theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino &&
+	       (jvm->uid == geteuid() || path_is_public(agent->path));
+}
+
+static struct error *furnish(struct visit *visit, const struct agent *agent)
+{
+	struct jvm *jvm = &visit->jvm;
+
+	/* The loader knows a library by its name even when it is deleted, so none is loaded twice.
+	 */
+	if (!*jvm->agent && can_read_original(jvm, agent))
+		memcpy(jvm->agent, agent->path, sizeof(jvm->agent));
+
+	AS_USER_OF(jvm);
+	TRY(scratch_create(&visit->scratch, jvm->tmp, S_IRWXU));
+	if (*jvm->agent)
+		return NULL;
+	snprintf(jvm->agent, sizeof(jvm->agent), "/tmp/%s/" AGENT_NAME, visit->scratch.name);
+	return agent_copy(agent, visit->scratch.fd);
+}
+
+struct error *visit_begin(struct visit *visit, const struct agent *agent)
+{
+	char directory[sizeof("/tmp/") + sizeof(visit->scratch.name)];
+
+	TRY(furnish(visit, agent));
+	snprintf(directory, sizeof(directory), "/tmp/%s", visit->scratch.name);
+	visit->may_be_writing = true;
+	return tell_agent(&visit->jvm, directory);
+}
+
+static void remove_scratch(struct visit *visit)
+{
+	AS_USER_OF(&visit->jvm);
+	scratch_remove(&visit->scratch);
+}
+
+struct error *visit_end(struct visit *visit)
+{
+	struct error *err = visit->may_be_writing ? tell_agent(&visit->jvm, "stop") : NULL;
+	if (jvm_has_ended(&visit->jvm))
+		error_destroy(TAKE(err));
+	if (visit->has_trigger)
+		remove_trigger(visit);
+	if (visit->scratch.fd >= 0)
+		remove_scratch(visit);
+	jvm_deinit(&visit->jvm);
+	return err;
+}

@@ -1,0 +1,234 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""record --jit: runtimes name their code, nothing is left behind, and no bystander is harmed."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from harness import hotbin, ordinary_user, record, report, require_tools, run, start_recording
+from harness.driver import NOBODY, SAMPLING
+from harness.places import BUILD, HOTBIN
+
+JIT = ("--jit",)
+AGENT = "libhotbin-jvmti.so"
+HOT_JS = "function hot() { let s = 0; for (let i = 0; i < 1e8; i++) s += i % 7; return s }"
+SAY_PID = "console.log(process.pid)"
+AS_NOBODY = ("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups")
+
+
+def named(word):
+    return sum(row["samples"] for row in report().select(image="[jit]") if word in row["symbol"])
+
+
+def files():
+    return sorted(set(os.listdir()) - {"hotbin_data"})
+
+
+def perf_map(pid):
+    return Path(f"/tmp/perf-{int(pid)}.map")
+
+
+def require_namespaces():
+    require_tools("unshare", "setpriv")
+    if os.geteuid() != 0 or run("unshare", "-mpf", "--mount-proc", "true", status=None).returncode:
+        pytest.skip("needs root, with the right to make namespaces")
+
+
+@pytest.fixture
+def java():
+    require_tools("java", "javac")
+    if not (BUILD / AGENT).exists():
+        pytest.skip("the JVM agent was not built")
+    run("javac", "-d", ".", Path(__file__).parents[1] / "programs" / "Spinner.java")
+    Path("Spinner.class").chmod(0o644)
+
+
+@contextlib.contextmanager
+def spinning(*options, before=()):
+    """A JVM that must live through the block, and print nothing."""
+    command = [*before, "java", *options, "Spinner", "60000"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as jvm:
+        try:
+            assert jvm.stdout.readline() == "ready\n"
+            yield jvm
+            assert jvm.poll() is None
+        finally:
+            # unshare ignores SIGTERM.
+            jvm.send_signal(signal.SIGKILL if before else signal.SIGTERM)
+        assert jvm.stdout.read() == ""
+
+
+def attach(pid, seconds=1):
+    return record(options=(*JIT, "--pid", pid, "--duration", seconds))
+
+
+def test_own_settings_are_kept():
+    own = {
+        "JAVA_TOOL_OPTIONS": "-Da=b",
+        "NODE_OPTIONS": "--no-warnings",
+        "PYTHONPERFSUPPORT": "0",
+        "DOTNET_PerfMapEnabled": "3",
+        "JITDUMPDIR": "/mine",
+    }
+    lines = record("env", options=JIT, env={"PATH": os.environ["PATH"], **own}).stdout
+    seen = dict(line.split("=", 1) for line in lines.splitlines())
+    assert all(seen[name].split()[-1] == value for name, value in own.items())
+    assert "DOTNET_PerfMapJitDumpPath" not in seen
+    assert not Path(seen["HOTBIN_JIT_DIR"]).parent.exists()
+
+
+def test_removal_follows_no_link():
+    Path("precious").write_text("")
+    script = 'cd "$JITDUMPDIR" && mkdir -p a/b && ln -s "$0" a/b/link && pwd'
+    directory = record("sh", "-c", script, Path.cwd(), options=JIT).stdout.strip()
+    assert not Path(directory).parent.exists()
+    assert files() == ["precious"]
+
+
+def test_node_is_named_and_leaves_nothing():
+    require_tools("node")
+    os.mkdir("sub")
+    worker = "process.chdir('sub'); new (require('worker_threads').Worker)('1', {eval: true})"
+    pid = record("node", "-e", f"{HOT_JS}; hot(); {SAY_PID}; {worker}", options=JIT).stdout
+    assert named("hot") > 100
+    assert (files(), os.listdir("sub")) == (["sub"], [])
+    assert not perf_map(pid).exists()
+
+
+def test_interrupted_node_is_named():
+    require_tools("node")
+    script = f"{HOT_JS}; hot(); hot(); {SAY_PID}; for (;;) hot()"
+    with start_recording("node", "-e", script, options=JIT) as collector:
+        pid = collector.stdout.readline()
+        os.kill(int(pid), signal.SIGKILL)
+        assert collector.wait() == 128 + signal.SIGKILL
+    assert named("hot") > 100
+    assert files() == []
+    assert not perf_map(pid).exists()
+
+
+def test_files_of_unsampled_node_go_during_the_recording():
+    require_tools("node")
+    command = ("sh", "-c", f"node -e '{SAY_PID}'; read line")
+    with start_recording(*command, options=(*JIT, "--delay", 600)) as collector:
+        pid = collector.stdout.readline()
+        deadline = time.monotonic() + 20
+        while files() or perf_map(pid).exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        assert collector.poll() is None
+
+
+def test_files_that_node_was_asked_for_stay():
+    require_tools("node")
+    pid = int(record("node", "--perf-prof", "-e", SAY_PID, options=JIT).stdout)
+    log, dump = files()
+    assert log.endswith(f"-{pid}-v8.log") and dump == f"jit-{pid}.dump"
+    assert not perf_map(pid).exists()
+
+
+def test_older_file_stays():
+    require_tools("node")
+    Path("old").write_text("")
+    time.sleep(0.05)
+    record("sh", "-c", "mv old isolate-0x1-$$-v8.log; exec node -e 1", options=JIT)
+    (kept,) = files()
+    assert kept.startswith("isolate-0x1-")
+
+
+@pytest.mark.parametrize("own", [(), ("-X", "perf")])
+def test_python(own):
+    require_tools("python3")
+    probe = "import sys; sys.activate_stack_trampoline"
+    if run("python3", "-c", probe, status=None).returncode:
+        pytest.skip("python3 is older than 3.12")
+    script = "import os\ndef hot(): sum(range(10**7))\nhot(); print(os.getpid())"
+    left = perf_map(record("python3", *own, "-c", script, options=(*JIT, "-g")).stdout)
+    assert left.exists() == bool(own)
+    left.unlink(missing_ok=True)
+    assert "py::hot" in hotbin("report", "--format=folded").stdout
+
+
+def test_java_with_spaces_in_paths(java):
+    place = Path("it's here").resolve()
+    place.mkdir()
+    place.chmod(0o755)
+    for name in "hotbin", "hotbin-collect", AGENT:
+        shutil.copy(BUILD / name, place)
+    command = (place / "hotbin", "record", *SAMPLING, *JIT, "java", "Spinner", 500)
+    run(*command, env={**os.environ, "TMPDIR": str(place)})
+    assert named("Spinner") > 100
+    assert len(os.listdir(place)) == 3
+
+
+def test_java_child_of_another_user(java):
+    require_namespaces()
+    record(*AS_NOBODY, "java", "Spinner", 500, options=JIT)
+    assert named("Spinner") > 100
+
+
+def test_missing_agent_is_told_of():
+    user = ordinary_user()
+    if (Path(user.program).parent / AGENT).exists():
+        pytest.skip("the agent is there")
+    assert "Java methods will not be named" in user.record("true", options=JIT).stderr
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("options", [(), ("-Xrs",)])
+def test_attach_twice(java, options):
+    with spinning(*options) as jvm:
+        for _ in range(2):
+            attach(jvm.pid)
+            assert named("Spinner") > 100
+            assert ".dump" not in Path(f"/proc/{jvm.pid}/maps").read_text()
+        assert not Path(f"/tmp/.attach_pid{jvm.pid}").exists()
+    Path(f"/tmp/.java_pid{jvm.pid}").unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize(
+    "option, reason, seconds",
+    [
+        ("-XX:+DisableAttachMechanism", "DisableAttachMechanism", 0.5),
+        ("-XX:-UsePerfData", "StartAttachListener", 2.6),
+    ],
+)
+def test_unready_jvm_is_not_signalled(java, option, reason, seconds):
+    with spinning(option) as jvm:
+        assert reason in attach(jvm.pid, seconds).stderr
+
+
+def test_attach_in_a_container_of_another_user(java):
+    require_namespaces()
+    script = 'mount -t tmpfs none /tmp && cp Spinner.class /tmp && cd /tmp && exec "$@"'
+    unshare = ("unshare", "-mpf", "--mount-proc", "--kill-child", "sh", "-c", script, "sh")
+    with spinning(before=(*unshare, *AS_NOBODY, "--pdeathsig=keep")) as outer:
+        pid = int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text())
+        for _ in range(2):
+            attach(pid)
+            assert named("Spinner") > 100
+        left = set(os.listdir(f"/proc/{pid}/root/tmp"))
+        assert left == {"Spinner.class", "hsperfdata_nobody", ".java_pid1"}
+
+
+def test_system_wide_finds_old_and_new_jvms(java):
+    """In a pid namespace, where the only JVMs are this test's."""
+    require_namespaces()
+    script = """
+        java -XX:+UseSerialGC Spinner 60000 > old & old=$!
+        until [ -s old ]; do sleep 0.05; done
+        "$@" & collector=$!
+        until [ -e hotbin_data/current ]; do sleep 0.05; done
+        java Spinner 1500 > new
+        kill $collector; wait $collector && kill $old; wait
+    """
+    command = (HOTBIN, "record", *SAMPLING, *JIT, "--system-wide")
+    run("unshare", "-mpf", "--mount-proc", "--kill-child", "sh", "-c", script, "sh", *command)
+    rows = report(by="pid,image,symbol", whole=False).select(image="[jit]")
+    assert len({row["pid"] for row in rows if "Spinner" in row["symbol"]}) == 2
+    assert Path("old").read_text() == Path("new").read_text() == "ready\n"
