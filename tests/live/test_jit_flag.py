@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import hotbin, ordinary_user, record, report, require_tools, run, start_recording
+from harness import ordinary_user, record, report, require_tools, run, start_recording
 from harness.driver import NOBODY, SAMPLING
 from harness.places import BUILD, HOTBIN
 
@@ -147,11 +147,11 @@ def test_python(own):
     probe = "import sys; sys.activate_stack_trampoline"
     if run("python3", "-c", probe, status=None).returncode:
         pytest.skip("python3 is older than 3.12")
-    script = "import os\ndef hot(): sum(range(10**7))\nhot(); print(os.getpid())"
-    left = perf_map(record("python3", *own, "-c", script, options=(*JIT, "-g")).stdout)
+    script = "import os\ndef hot(): pass\nfor _ in range(2 * 10**6): hot()\nprint(os.getpid())"
+    left = perf_map(record("python3", *own, "-c", script, options=JIT).stdout)
     assert left.exists() == bool(own)
     left.unlink(missing_ok=True)
-    assert "py::hot" in hotbin("report", "--format=folded").stdout
+    assert named("py::hot") > 0
 
 
 def test_java_with_spaces_in_paths(java):
