@@ -56,7 +56,9 @@ static void guise_take_off(const struct guise *guise)
 	}
 }
 
-#define AS_USER_OF(jvm) CLEANUP(guise_take_off) const struct guise guise_ = guise_put_on(jvm)
+#define AS_USER_OF(jvm)         \
+	CLEANUP(guise_take_off) \
+	__attribute__((unused)) const struct guise guise_ = guise_put_on(jvm)
 
 bool visit_init(struct visit *visit, uint32_t pid)
 {

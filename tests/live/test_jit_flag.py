@@ -100,13 +100,14 @@ def test_node_is_named_and_leaves_nothing():
     assert not perf_map(pid).exists()
 
 
-def test_interrupted_node_is_named():
+@pytest.mark.parametrize("fate", [signal.SIGINT, signal.SIGKILL])
+def test_interrupted_node_is_named(fate):
     require_tools("node")
     script = f"{HOT_JS}; hot(); hot(); {SAY_PID}; for (;;) hot()"
     with start_recording("node", "-e", script, options=JIT) as collector:
         pid = collector.stdout.readline()
-        os.kill(int(pid), signal.SIGKILL)
-        assert collector.wait() == 128 + signal.SIGKILL
+        os.kill(int(pid), fate)
+        assert collector.wait() == 128 + fate
     assert named("hot") > 100
     assert files() == []
     assert not perf_map(pid).exists()
@@ -122,6 +123,7 @@ def test_files_of_unsampled_node_go_during_the_recording():
             assert time.monotonic() < deadline
             time.sleep(0.1)
         assert collector.poll() is None
+        collector.communicate("\n")
 
 
 def test_files_that_node_was_asked_for_stay():
