@@ -23,7 +23,9 @@ public class Work {
         for (int i = 0; i < 100000; i++) x = mid(x);
         return x;
     }
-    public static void main(String[] words) { System.out.println(down(Integer.parseInt(words[0]))); }
+    public static void main(String[] words) {
+        System.out.println(down(Integer.parseInt(words[0])));
+    }
 }"""
 
 SCRIPT = """
@@ -104,7 +106,9 @@ def test_a_frame_that_cannot_be_unwound_ends_its_stack(when):
 def test_node(depth, options):
     stacks = stacks_of(*node(depth), options=["--jit", *options])
     down = f"(;{ANY}(down|Interpreter){ANY}){{{depth + 1},}}"
-    assert_nearly_all(stacks, f".*[*]leaf {ANY}", f"{WHOLE}node::Start.*{down};{ANY}mid {ANY};{ANY}")
+    assert_nearly_all(
+        stacks, f".*[*]leaf {ANY}", f"{WHOLE}node::Start.*{down};{ANY}mid {ANY};{ANY}"
+    )
 
 
 @pytest.mark.parametrize("depth, options", [(0, []), (60, [SMALL_COPY])])

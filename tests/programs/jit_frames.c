@@ -113,7 +113,7 @@ static int open_dump(void)
 }
 
 /* Asking for the frame's address makes it keep a frame pointer. */
-__attribute__((noinline)) void drive(char *code)
+__attribute__((noinline)) static void drive(char *code)
 {
 	void *volatile frame = __builtin_frame_address(0);
 	void (*call)(int, char *);
