@@ -81,10 +81,9 @@ def assert_nearly_all(stacks, chosen, expected):
 @pytest.mark.parametrize("shape", ["pushing", "storing", "stub"])
 def test_a_leaf_has_its_caller_at_every_instruction(shape, when):
     stacks = stacks_of(build("jit_frames.c"), shape, when)
-    expected = [f"{MAIN};drive;outer;{shape}"]
     if (shape, when) == ("storing", "late"):  # Its return address may be too far up to be kept.
-        expected.append(f"{TRUNCATED};storing")
-    stacks.assert_all(f".*;{shape}", *expected)
+        del stacks.counts["[truncated];storing"]
+    stacks.assert_callers(shape, f"{MAIN};drive;outer")
 
 
 @pytest.mark.parametrize("when", ["early", "late"])
