@@ -67,10 +67,14 @@ static struct error *set_java(const char *directory, const char *agent)
 static struct error *set_dotnet(const char *directory)
 {
 	static const char jitdump_only[] = "2";
+	static const char single_stubs[] = "2";
 
 	if (is_set("DOTNET_PerfMapEnabled") || is_set("COMPlus_PerfMapEnabled"))
 		return NULL;
 	TRY(set_default("DOTNET_PerfMapEnabled", jitdump_only));
+
+	/* .NET 10 gives up on its jitdump in the middle of the record for a block of stubs. */
+	TRY(set_default("DOTNET_PerfMapStubGranularity", single_stubs));
 	return is_set("COMPlus_PerfMapJitDumpPath")
 		       ? NULL
 		       : set_default("DOTNET_PerfMapJitDumpPath", directory);

@@ -82,6 +82,12 @@ def test_own_settings_are_kept():
     assert not Path(seen["HOTBIN_JIT_DIR"]).parent.exists()
 
 
+def test_dotnet_is_asked_for_a_jitdump_of_single_stubs():
+    script = "echo $DOTNET_PerfMapEnabled $DOTNET_PerfMapStubGranularity"
+    script += '; test -d "$DOTNET_PerfMapJitDumpPath"'
+    assert record("sh", "-c", script, options=JIT).stdout == "2 2\n"
+
+
 def test_removal_follows_no_link():
     Path("precious").write_text("")
     script = 'cd "$JITDUMPDIR" && mkdir -p a/b && ln -s "$0" a/b/link && pwd'
