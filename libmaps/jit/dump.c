@@ -162,6 +162,10 @@ static struct error *read_body(struct jit_dump *dump, uint32_t type, struct curs
 	case JITDUMP_UNWIND:
 		dump->unwind = body;
 		break;
+	case JITDUMP_CLOSE:
+		/* Others close as they exit, but our agent can be stopped in a JVM that runs on. */
+		change->kind = dump->traits & JITDUMP_ANNOUNCES_LATE ? CHANGE_SILENCE : CHANGE_NONE;
+		break;
 	case JITDUMP_TRAITS:
 		dump->traits = cursor_u64(in);
 		break;

@@ -11,6 +11,7 @@ enum change_kind {
 	CHANGE_LOAD,
 	CHANGE_MOVE,
 	CHANGE_UNLOAD,
+	CHANGE_SILENCE, /* the runtime goes on changing its code, and no longer says so */
 };
 
 struct code_change {

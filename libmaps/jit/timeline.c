@@ -75,6 +75,10 @@ static struct error *apply(struct timeline *timeline, const struct code_change *
 	bool is_timeless = !change->time;
 	if (change->kind == CHANGE_LOAD)
 		return add(timeline, change->code, is_timeless);
+	if (change->kind == CHANGE_SILENCE) {
+		range_map_deinit(&timeline->present);
+		return NULL;
+	}
 
 	struct range_map *map = is_timeless ? &timeline->timeless.code : &timeline->present;
 	CLEANUP(jit_code_drop) struct jit_code *old = starting_at(map, change->from);

@@ -162,6 +162,21 @@ static void a_gap_belongs_to_the_next_load_only_if_that_came_late(void **state)
 	}
 }
 
+static void names_end_when_the_agent_stops(void **state)
+{
+	(void)state;
+	CLEANUP(scene_deinit) struct scene scene;
+	scene_init(&scene, JITDUMP_ANNOUNCES_LATE, 0);
+
+	load(&scene, 10, 0, 16, "method");
+	end_record(&scene, JITDUMP_CLOSE, 30);
+	sample(&scene, 20, 0);
+	sample(&scene, 40, 0);
+	finish(&scene);
+	assert_int_equal(samples_of(&scene, "method"), 1);
+	assert_int_equal(samples_of(&scene, ""), 1);
+}
+
 static void an_unload_removes_every_piece(void **state)
 {
 	(void)state;
@@ -322,6 +337,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_gap_belongs_to_the_next_load_only_if_that_came_late),
+		cmocka_unit_test(names_end_when_the_agent_stops),
 		cmocka_unit_test(an_unload_removes_every_piece),
 		cmocka_unit_test(inline_chains_follow_a_move),
 		cmocka_unit_test(a_freed_file_name_is_restored_only_if_certain),
