@@ -5,3 +5,4 @@ dist_man_MANS += man/hotbin-report.1
 dist_man_MANS += man/hotbin-record.1
 dist_man_MANS += man/hotbin-export.1
 dist_man_MANS += man/hotbin-count.1
+dist_man_MANS += man/hotbin-specifications.7

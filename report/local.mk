@@ -9,9 +9,11 @@ libreport_a_SOURCES = \
 	report/commands/report.c \
 	report/commands/report_options.c report/commands/report_options.h \
 	report/data/caveats.c report/data/caveats.h \
+	report/data/criteria.c report/data/criteria.h \
 	report/data/dataset.c report/data/dataset.h \
 	report/data/selection.c report/data/selection.h \
 	report/data/sieve.c report/data/sieve.h \
+	report/data/specification.c \
 	report/data/weight.h \
 	report/export/exporters.h \
 	report/export/folded.c \
@@ -33,6 +35,7 @@ libreport_a_SOURCES = \
 	report/views/sheet.c report/views/sheet.h \
 	report/views/view.h
 
+include report/archive/local.mk
 include report/debug/local.mk
 
 pkglibexec_PROGRAMS += hotbin-report

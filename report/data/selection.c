@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/data/selection.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <glob.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "libbase/nearest.h"
 #include "libbase/text.h"
 #include "libsession/directory.h"
 
@@ -17,6 +17,9 @@ enum {
 	OPTION_DEMANGLE,
 	OPTION_LONG_FILENAMES,
 	OPTION_NO_INLINE,
+	OPTION_EXCLUDE_DEPENDENT,
+	OPTION_IMAGE_PATH,
+	OPTION_ROOT,
 };
 
 const struct poptOption selection_options[] = {
@@ -26,6 +29,12 @@ const struct poptOption selection_options[] = {
 	  "keep only these functions; globs work", "NAME,..." },
 	{ "exclude-symbols", 'e', POPT_ARG_STRING, NULL, OPTION_EXCLUDE_SYMBOLS,
 	  "leave out these functions; globs work", "NAME,..." },
+	{ "exclude-dependent", 'x', POPT_ARG_NONE, NULL, OPTION_EXCLUDE_DEPENDENT,
+	  "leave out the libraries and kernel code that applications ran", NULL },
+	{ "image-path", 'p', POPT_ARG_STRING, NULL, OPTION_IMAGE_PATH,
+	  "also look for binaries and debug files in and below these directories", "DIR,..." },
+	{ "root", 'R', POPT_ARG_STRING, NULL, OPTION_ROOT,
+	  "look for binaries and debug files in this copy of a file system first", "DIR" },
 	{ "demangle", 'D', POPT_ARG_STRING, NULL, OPTION_DEMANGLE,
 	  "none, normal (the default), or smart to shorten the C++ library's types", "STYLE" },
 	{ "long-filenames", 'f', POPT_ARG_NONE, NULL, OPTION_LONG_FILENAMES, "show whole paths",
@@ -37,9 +46,10 @@ const struct poptOption selection_options[] = {
 
 void selection_deinit(struct selection *selection)
 {
-	string_pool_deinit(&selection->sessions.words);
-	string_pool_deinit(&selection->events.words);
-	string_pool_deinit(&selection->cgroups.words);
+	for (size_t kind = 0; kind < SPEC_KINDS; kind++)
+		string_pool_deinit(&selection->specifications[kind].words);
+	free(TAKE(selection->archived_sessions));
+	string_pool_deinit(&selection->image_path.words);
 	string_pool_deinit(&selection->included_symbols.words);
 	string_pool_deinit(&selection->excluded_symbols.words);
 }
@@ -62,7 +72,7 @@ static void scan_word(const char **text, struct buffer *word)
 	*text = at;
 }
 
-static struct error *word_list_parse(struct word_list *list, const char *option, const char *text)
+struct error *word_list_parse(struct word_list *list, const char *option, const char *text)
 {
 	AUTO_BUFFER struct buffer word = { 0 };
 	const char *at = text;
@@ -94,6 +104,21 @@ static struct error *parse_demangling(const char *argument, enum demangling *dem
 	return NULL;
 }
 
+static struct error *check_directory(const char *option, const char *path)
+{
+	struct stat status;
+	int problem = stat(path, &status) < 0 ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+	return problem ? error_errno(problem, "cannot search '%s' for %s", path, option) : NULL;
+}
+
+static struct error *take_image_path(struct selection *selection, const char *argument)
+{
+	TRY(word_list_parse(&selection->image_path, "--image-path", argument));
+	FOR_EACH(directory, &selection->image_path.words.strings)
+		TRY(check_directory("--image-path", directory->text));
+	return NULL;
+}
+
 struct error *selection_take_option(struct selection *selection, int key, const char *argument)
 {
 	switch (key) {
@@ -104,6 +129,14 @@ struct error *selection_take_option(struct selection *selection, int key, const 
 		return word_list_parse(&selection->included_symbols, "--include-symbols", argument);
 	case OPTION_EXCLUDE_SYMBOLS:
 		return word_list_parse(&selection->excluded_symbols, "--exclude-symbols", argument);
+	case OPTION_EXCLUDE_DEPENDENT:
+		selection->excludes_dependents = true;
+		return NULL;
+	case OPTION_IMAGE_PATH:
+		return take_image_path(selection, argument);
+	case OPTION_ROOT:
+		selection->root = argument;
+		return check_directory("--root", argument);
 	case OPTION_DEMANGLE:
 		return parse_demangling(argument, &selection->style.demangling);
 	case OPTION_LONG_FILENAMES:
@@ -117,42 +150,10 @@ struct error *selection_take_option(struct selection *selection, int key, const 
 	}
 }
 
-static struct error *take_specification(struct selection *selection, const char *text)
-{
-	const struct {
-		const char *tag;
-		struct word_list *list;
-	} kinds[] = {
-		{ "session:", &selection->sessions },
-		{ "event:", &selection->events },
-		{ "cgroup:", &selection->cgroups },
-	};
-
-	AUTO_FREE char *tag = strndup(text, strcspn(text, ":") + 1);
-	TRY_ALLOC(tag);
-	struct nearest nearest = { .wanted = tag };
-	for (size_t i = 0; i < ARRAY_COUNT(kinds); i++) {
-		if (strcmp(tag, kinds[i].tag) == 0)
-			return word_list_parse(kinds[i].list, tag, text + strlen(tag));
-		nearest_offer(&nearest, kinds[i].tag);
-	}
-	struct error *err = error_usage("'%s' is not a profile specification", text);
-	return nearest_suggest(
-		&nearest,
-		error_remedy(
-			err,
-			"name a session as session:NAME, and its directory with --session-dir"));
-}
-
-struct error *selection_take_operands(struct selection *selection, const struct command_line *line)
-{
-	for (size_t i = 0; i < line->operand_count; i++)
-		TRY(take_specification(selection, line->operands[i]));
-	return NULL;
-}
-
 const char *selection_directory(const struct selection *selection)
 {
+	if (selection->archived_sessions)
+		return selection->archived_sessions;
 	return selection->directory ? selection->directory : SESSION_DEFAULT_DIRECTORY;
 }
 
@@ -190,14 +191,42 @@ static struct error *expand_session(const char *directory, const char *name,
 	return has_match ? NULL : string_pool_add(names, name, &id);
 }
 
+bool pattern_matches(const char *pattern, const char *name)
+{
+	/* Names hold '*' and '[', as do C++'s and "[kernel]", so first try it as it stands. */
+	return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
+}
+
+static bool is_excluded(const struct selection *selection, const char *session)
+{
+	FOR_EACH(pattern, &selection->specifications[SPEC_SESSION_EXCLUDE].words.strings) {
+		const char *name = strchr(pattern->text, '/') ? session : text_base_name(session);
+		if (pattern_matches(pattern->text, name))
+			return true;
+	}
+	return false;
+}
+
 struct error *selection_list_sessions(const struct selection *selection, struct string_pool *names)
 {
+	const struct word_list *wanted = &selection->specifications[SPEC_SESSION];
 	const char *directory = selection_directory(selection);
-	if (!word_list_count(&selection->sessions))
-		return expand_session(directory, SESSION_CURRENT, names);
-	FOR_EACH(name, &selection->sessions.words.strings)
-		TRY(expand_session(directory, name->text, names));
-	return NULL;
+	CLEANUP(string_pool_deinit) struct string_pool found = { 0 };
+
+	if (!word_list_count(wanted))
+		TRY(expand_session(directory, selection->archived_sessions ? "*" : SESSION_CURRENT,
+				   &found));
+	FOR_EACH(name, &wanted->words.strings)
+		TRY(expand_session(directory, name->text, &found));
+
+	string_id id = 0;
+	FOR_EACH(name, &found.strings) {
+		if (!is_excluded(selection, name->text))
+			TRY(string_pool_add(names, name->text, &id));
+	}
+	return id ? NULL
+		  : error_remedy(error_new("session-exclude: leaves no session"),
+				 "exclude less, or start from all sessions with 'session:*'");
 }
 
 /* systemd's names hold backslashes, as in "a\x2db.slice". */
@@ -225,12 +254,6 @@ bool pattern_matches_cgroup(const char *pattern, const char *path)
 			return true;
 	}
 	return false;
-}
-
-static bool pattern_matches(const char *pattern, const char *name)
-{
-	/* C++ names hold '*' and '[', so a pattern is first tried as it stands. */
-	return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
 }
 
 bool pattern_matches_function(const char *pattern, const struct function *function)

@@ -20,11 +20,38 @@ enum symbol_scope {
 	SCOPE_ROWS,  /* the entries of a view of stacks; every sample still counts */
 };
 
+/* Numbers from `first` to `last`, both included. */
+struct number_range {
+	uint64_t first;
+	uint64_t last;
+};
+
+/* The kinds of profile specification. */
+enum specification {
+	SPEC_ARCHIVE,
+	SPEC_SESSION,
+	SPEC_SESSION_EXCLUDE,
+	SPEC_IMAGE,
+	SPEC_IMAGE_EXCLUDE,
+	SPEC_LIB_IMAGE,
+	SPEC_LIB_IMAGE_EXCLUDE,
+	SPEC_EVENT,
+	SPEC_COUNT,
+	SPEC_UNIT_MASK,
+	SPEC_CPU,
+	SPEC_TGID,
+	SPEC_TID,
+	SPEC_CGROUP,
+	SPEC_KINDS,
+};
+
 struct selection {
 	const char *directory; /* NULL for the default */
-	struct word_list sessions;
-	struct word_list events;
-	struct word_list cgroups;
+	const char *root;      /* may be NULL */
+	struct word_list image_path;
+	struct word_list specifications[SPEC_KINDS];
+	char *archived_sessions; /* the session directory of archive:, or NULL */
+	bool excludes_dependents;
 	struct word_list included_symbols;
 	struct word_list excluded_symbols;
 	enum symbol_scope scope;
@@ -44,6 +71,19 @@ MUST_CHECK struct error *selection_take_option(struct selection *selection, int 
 MUST_CHECK struct error *selection_take_operands(struct selection *selection,
 						 const struct command_line *line);
 
+/* Takes one of them. */
+MUST_CHECK struct error *selection_take_specification(struct selection *selection,
+						      const char *text);
+
+/* Such as "image:". */
+const char *specification_tag(enum specification kind);
+
+/* Reads "7", "0x1f", "2-5" or "all". */
+MUST_CHECK bool number_range_parse(const char *text, struct number_range *range);
+
+/* The directory that archive: names, or NULL. */
+const char *selection_archive(const struct selection *selection);
+
 /* The session directory that was named, or the default. */
 const char *selection_directory(const struct selection *selection);
 
@@ -51,11 +91,18 @@ const char *selection_directory(const struct selection *selection);
 MUST_CHECK struct error *selection_list_sessions(const struct selection *selection,
 						 struct string_pool *names);
 
+/* Whether `pattern` is `name`, or a glob that matches it. */
+bool pattern_matches(const char *pattern, const char *name);
+
 /* Whether `pattern` matches the cgroup at `path` or one above it. A leading slash anchors it. */
 bool pattern_matches_cgroup(const char *pattern, const char *path);
 
 bool selection_filters_symbols(const struct selection *selection);
 bool selection_admits_function(const struct selection *selection, const struct function *function);
+
+/* Adds the items of the comma list `text`, which was given to `option`. */
+MUST_CHECK struct error *word_list_parse(struct word_list *list, const char *option,
+					 const char *text);
 
 bool word_list_matches_function(const struct word_list *patterns, const struct function *function);
 

@@ -2,11 +2,10 @@
 #include "report/data/sieve.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
 #include "libbase/message.h"
 #include "libbase/nearest.h"
-#include "libbase/text.h"
+#include "report/data/criteria.h"
 
 /* Which lists of symbols a function, or any function of a stack, is on. */
 enum mark {
@@ -16,98 +15,17 @@ enum mark {
 
 struct sieve {
 	struct dataset *data;
-	bool *task_is_selected;		/* by task id; NULL if all are */
+	struct criteria criteria;
+	uint64_t specified_samples;	/* those that meet the criteria */
 	VECTOR(uint8_t) function_marks; /* by function id */
 	uint8_t *stack_marks;		/* by node id; NULL where stacks play no part */
 };
 
 static void sieve_deinit(struct sieve *sieve)
 {
-	free(sieve->task_is_selected);
+	criteria_deinit(&sieve->criteria);
 	free(sieve->stack_marks);
 	vector_deinit(&sieve->function_marks);
-}
-
-static struct error *want_event(struct dataset *data, const char *wanted)
-{
-	const struct profile *profile = &data->profile;
-	struct nearest nearest = { .wanted = wanted };
-	bool found = false;
-
-	FOR_EACH_DEFINED(event, &profile->events) {
-		const char *name = profile_text(profile, event->key.name);
-		nearest_offer(&nearest, name);
-		if (strcasecmp(name, wanted) == 0)
-			found = data->event_is_selected[table_index(&profile->events, event)] =
-				true;
-	}
-	if (found)
-		return NULL;
-	struct error *err = error_new("the session has no event '%s'", wanted);
-	return nearest_suggest(&nearest,
-			       error_remedy(err, "'hotbin report --by event' lists them"));
-}
-
-static struct error *choose_events(struct dataset *data)
-{
-	const struct word_list *wanted = &data->selection->events;
-	size_t count = data->profile.events.count;
-
-	data->event_is_selected = calloc(count, sizeof(bool));
-	TRY_ALLOC(data->event_is_selected);
-	for (size_t i = 0; i < count; i++)
-		data->event_is_selected[i] = !word_list_count(wanted);
-	FOR_EACH(name, &wanted->words.strings)
-		TRY(want_event(data, name->text));
-	return NULL;
-}
-
-static struct error *want_cgroup(struct sieve *sieve, const char *wanted)
-{
-	const struct profile *profile = &sieve->data->profile;
-	bool found = false;
-	FOR_EACH_DEFINED(task, &profile->tasks) {
-		if (pattern_matches_cgroup(wanted, profile_text(profile, task->cgroup)))
-			found = sieve->task_is_selected[table_index(&profile->tasks, task)] = true;
-	}
-	if (found)
-		return NULL;
-
-	AUTO_TABLE SET(string_id) groups = { 0 };
-	FOR_EACH_DEFINED(task, &profile->tasks) {
-		if (task->cgroup)
-			TRY_ALLOC(table_intern(&groups, &task->cgroup));
-	}
-	struct nearest nearest = { .wanted = wanted };
-	FOR_EACH(group, &groups) {
-		const char *path = profile_text(profile, *group);
-		nearest_offer(&nearest, *wanted == '/' ? path : text_base_name(path));
-	}
-	struct error *err = error_new("no cgroup with samples matches '%s'", wanted);
-	if (!groups.count)
-		return error_remedy(err, "the session has no cgroups: record with --system-wide, "
-					 "on Linux 5.7 or later");
-	return nearest_suggest(&nearest,
-			       error_remedy(err, "'hotbin report --by cgroup' lists them"));
-}
-
-/* A group may well have been idle, so a miss is fatal only if all miss. */
-static struct error *choose_cgroups(struct sieve *sieve)
-{
-	const struct word_list *wanted = &sieve->data->selection->cgroups;
-	if (!word_list_count(wanted))
-		return NULL;
-
-	sieve->task_is_selected = calloc(sieve->data->profile.tasks.count, sizeof(bool));
-	TRY_ALLOC(sieve->task_is_selected);
-	size_t misses = 0;
-	FOR_EACH(pattern, &wanted->words.strings) {
-		struct error *err = want_cgroup(sieve, pattern->text);
-		if (err && ++misses == word_list_count(wanted))
-			return err;
-		message_error(err);
-	}
-	return NULL;
 }
 
 static struct error *add_marks(struct sieve *sieve, function_id id, uint8_t *marks)
@@ -175,10 +93,9 @@ static struct error *judge_count(struct sieve *sieve, const struct profile_count
 {
 	struct dataset *data = sieve->data;
 
-	if (!count->weight.samples || !data->event_is_selected[count->site.event])
+	if (!count->weight.samples || !criteria_admit(&sieve->criteria, &count->site))
 		return NULL;
-	if (sieve->task_is_selected && !sieve->task_is_selected[count->site.task])
-		return NULL;
+	sieve->specified_samples += count->weight.samples;
 	if (selection_filters_symbols(data->selection)) {
 		uint8_t marks = 0;
 		TRY(mark_site(sieve, &count->site, &marks));
@@ -224,10 +141,9 @@ static struct error *check_patterns(const struct dataset *data)
 struct error *sieve_counts(struct dataset *data)
 {
 	CLEANUP(sieve_deinit) struct sieve sieve = { .data = data };
-	TRY(choose_events(data));
+	TRY(criteria_init(&sieve.criteria, data));
 	if (!data->totals.samples)
 		return NULL;
-	TRY(choose_cgroups(&sieve));
 	if (data->selection->scope != SCOPE_LEAF) {
 		TRY(name_frames(data));
 		if (selection_filters_symbols(data->selection))
@@ -237,10 +153,13 @@ struct error *sieve_counts(struct dataset *data)
 	TRY(vector_reserve(&data->counts, data->profile.counts.count));
 	FOR_EACH(count, &data->profile.counts)
 		TRY(judge_count(&sieve, count));
+	if (!sieve.specified_samples)
+		return criteria_explain_emptiness(&sieve.criteria);
 	TRY(check_patterns(data));
 	if (data->counts.count)
 		return NULL;
-	return error_remedy(error_new("the selection leaves none of the %" PRIu64 " samples",
-				      data->totals.samples),
-			    "exclude less with --exclude-symbols, or choose another event");
+	return error_remedy(
+		error_new("the selection leaves none of the %" PRIu64 " samples",
+			  data->totals.samples),
+		"exclude less with --exclude-symbols, or include more with --include-symbols");
 }

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * What an archive holds. No directory in it is named by a profiled program, and builds that had one
+ * path lie apart.
+ *
+ *   sessions/NAME                  the session files, unchanged
+ *   images/IDENTITY/binary         by build id and size, or by content hash and size
+ *   images/IDENTITY/debug          its separate debug file
+ *   .build-id/XX/REST.debug        dwz's supplements, as under /usr/lib/debug
+ */
+#pragma once
+
+#define ARCHIVE_SESSIONS "sessions"
+#define ARCHIVE_IMAGES "images"
+#define ARCHIVE_BINARY "binary"
+#define ARCHIVE_DEBUG "debug"

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+libreport_a_SOURCES += \
+	report/archive/layout.h

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The profile specifications that choose among samples, worked out for one dataset. */
+#pragma once
+
+#include "report/data/dataset.h"
+
+/* Starts as all zeroes. */
+struct criteria {
+	const struct dataset *data;
+
+	/* For each kind that was given, the event ids, string ids or numbers that it matches. */
+	SET(uint32_t) matches[SPEC_KINDS];
+};
+
+/*
+ * Also fills data->event_is_selected. Warns of an item that matches nothing, and fails if a whole
+ * list does, unless it is one of exclusions.
+ */
+MUST_CHECK struct error *criteria_init(struct criteria *criteria, struct dataset *data);
+void criteria_deinit(struct criteria *criteria);
+
+bool criteria_admit(const struct criteria *criteria, const struct profile_site *site);
+
+/* For when no sample is admitted: which specification is to blame. */
+RETURNS_ERROR struct error *criteria_explain_emptiness(const struct criteria *criteria);

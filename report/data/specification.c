@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Reads profile specifications into a selection. */
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "libbase/nearest.h"
+#include "libbase/text.h"
+#include "report/archive/layout.h"
+#include "report/data/selection.h"
+
+static const char *const tags[SPEC_KINDS] = {
+	[SPEC_ARCHIVE] = "archive:",
+	[SPEC_SESSION] = "session:",
+	[SPEC_SESSION_EXCLUDE] = "session-exclude:",
+	[SPEC_IMAGE] = "image:",
+	[SPEC_IMAGE_EXCLUDE] = "image-exclude:",
+	[SPEC_LIB_IMAGE] = "lib-image:",
+	[SPEC_LIB_IMAGE_EXCLUDE] = "lib-image-exclude:",
+	[SPEC_EVENT] = "event:",
+	[SPEC_COUNT] = "count:",
+	[SPEC_UNIT_MASK] = "unit-mask:",
+	[SPEC_CPU] = "cpu:",
+	[SPEC_TGID] = "tgid:",
+	[SPEC_TID] = "tid:",
+	[SPEC_CGROUP] = "cgroup:",
+};
+
+const char *specification_tag(enum specification kind)
+{
+	return tags[kind];
+}
+
+bool number_range_parse(const char *text, struct number_range *range)
+{
+	*range = (struct number_range){ 0, UINT64_MAX };
+	if (strcmp(text, "all") == 0)
+		return true;
+	if (!text_scan_u64(&text, 0, &range->first))
+		return false;
+	range->last = range->first;
+	return !*text || (*text == '-' && text_to_u64(text + 1, 0, &range->last) &&
+			  range->first <= range->last);
+}
+
+static struct error *check_numbers(const struct word_list *list, const char *tag)
+{
+	FOR_EACH(word, &list->words.strings) {
+		struct number_range range;
+		if (!number_range_parse(word->text, &range))
+			return error_usage("%s takes numbers, ranges such as 2-5, or all, not '%s'",
+					   tag, word->text);
+	}
+	return NULL;
+}
+
+const char *selection_archive(const struct selection *selection)
+{
+	const struct word_list *list = &selection->specifications[SPEC_ARCHIVE];
+	return word_list_count(list) ? list->words.strings.items[0].text : NULL;
+}
+
+/* It is one path, in which a comma is no separator. */
+static struct error *take_archive(struct selection *selection, const char *path)
+{
+	if (!*path)
+		return error_usage("archive: takes the directory that 'hotbin archive' made");
+	if (selection_archive(selection))
+		return error_remedy(error_usage("archive: can be given only once"),
+				    "compare two with { archive:A } { archive:B }");
+
+	AUTO_BUFFER struct buffer sessions = { 0 };
+	buffer_printf(&sessions, "%s/" ARCHIVE_SESSIONS, path);
+	selection->archived_sessions = strdup(buffer_text(&sessions));
+	TRY_ALLOC(selection->archived_sessions && !sessions.failed);
+	if (access(selection->archived_sessions, R_OK | X_OK) < 0)
+		return error_remedy(error_errno(errno, "cannot read %s as an archive", path),
+				    "'hotbin archive -o DIR' makes one; for a session directory, "
+				    "use --session-dir");
+	string_id id;
+	return string_pool_add(&selection->specifications[SPEC_ARCHIVE].words, path, &id);
+}
+
+static struct error *take_list(struct selection *selection, enum specification kind,
+			       const char *text)
+{
+	if (kind == SPEC_ARCHIVE)
+		return take_archive(selection, text);
+
+	struct word_list *list = &selection->specifications[kind];
+	TRY(word_list_parse(list, tags[kind], text));
+	bool is_numeric =
+		kind == SPEC_COUNT || kind == SPEC_CPU || kind == SPEC_TGID || kind == SPEC_TID;
+	return is_numeric ? check_numbers(list, tags[kind]) : NULL;
+}
+
+static struct error *refuse_tag(const char *text, size_t length)
+{
+	AUTO_FREE char *tag = strndup(text, length);
+	TRY_ALLOC(tag);
+	struct nearest nearest = { .wanted = strcmp(tag, "pid:") == 0 ? tags[SPEC_TGID] : tag };
+	for (size_t kind = 0; kind < SPEC_KINDS; kind++)
+		nearest_offer(&nearest, tags[kind]);
+
+	struct error *err = error_usage("'%s' is not a profile specification", text);
+	return nearest_suggest(&nearest, error_remedy(err,
+						      "'man hotbin-specifications' lists them; for "
+						      "an image of this name, write image:%s",
+						      text));
+}
+
+struct error *selection_take_specification(struct selection *selection, const char *text)
+{
+	for (enum specification kind = 0; kind < SPEC_KINDS; kind++) {
+		if (text_starts_with(text, tags[kind]))
+			return take_list(selection, kind, text + strlen(tags[kind]));
+	}
+	if (strcmp(text, "{") == 0 || strcmp(text, "}") == 0)
+		return error_usage("'%s' belongs to a comparison, which cannot be made here", text);
+
+	size_t length = strcspn(text, ":/.[*");
+	return text[length] == ':' ? refuse_tag(text, length + 1)
+				   : take_list(selection, SPEC_IMAGE, text);
+}
+
+struct error *selection_take_operands(struct selection *selection, const struct command_line *line)
+{
+	for (size_t i = 0; i < line->operand_count; i++)
+		TRY(selection_take_specification(selection, line->operands[i]));
+	return NULL;
+}
