@@ -46,7 +46,7 @@ static void put_word_list(struct xml *xml, const char *name, const struct word_l
 static void put_options(struct xml *xml, const struct selection *selection)
 {
 	xml_open(xml, "options");
-	put_word_list(xml, "session", &selection->sessions);
+	put_word_list(xml, "session", &selection->specifications[SPEC_SESSION]);
 	put_word_list(xml, "includesymbols", &selection->included_symbols);
 	put_word_list(xml, "excludesymbols", &selection->excluded_symbols);
 	xml_close(xml);
