@@ -8,6 +8,7 @@ libreport_a_SOURCES = \
 	report/commands/export.c \
 	report/commands/report.c \
 	report/commands/report_options.c report/commands/report_options.h \
+	report/commands/report_view.c report/commands/report_view.h \
 	report/data/caveats.c report/data/caveats.h \
 	report/data/criteria.c report/data/criteria.h \
 	report/data/dataset.c report/data/dataset.h \
@@ -32,7 +33,9 @@ libreport_a_SOURCES = \
 	report/views/callgraph.c report/views/callgraph.h \
 	report/views/calltree.c report/views/calltree.h \
 	report/views/keys.c report/views/keys.h \
+	report/views/order.c report/views/order.h \
 	report/views/sheet.c report/views/sheet.h \
+	report/views/unit_masks.c report/views/unit_masks.h \
 	report/views/view.h
 
 include report/archive/local.mk

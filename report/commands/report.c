@@ -3,8 +3,10 @@
 #include "libbase/message.h"
 #include "report/commands/commands.h"
 #include "report/commands/report_options.h"
+#include "report/commands/report_view.h"
 #include "report/formats/formats.h"
 #include "report/views/callgraph.h"
+#include "report/views/unit_masks.h"
 
 static const struct {
 	struct error *(*write)(const struct document *document, struct output *output);
@@ -15,47 +17,6 @@ static const struct {
 	[FORMAT_JSON] = { write_json_report, true },
 	[FORMAT_CSV] = { write_csv_report, false },
 };
-
-/* Whether the report splits as `record -t` or `-c` asked. Any choice of rows overrides that. */
-static bool follows_run(const struct report_options *options, const struct dataset *data,
-			enum run_flag flag)
-{
-	bool is_merged = flag == RUN_SEPARATE_CPU ? options->merges_cpus : options->merges_threads;
-	return options->kind == VIEW_FLAT && !options->by.count && !is_merged &&
-	       dataset_has_run_flag(data, flag);
-}
-
-static struct view choose_view(const struct report_options *options, const struct dataset *data)
-{
-	struct view view = { .kind = options->kind, .threshold = options->threshold };
-	bool splits_threads = follows_run(options, data, RUN_SEPARATE_THREAD);
-
-	if (splits_threads && options->format != FORMAT_XML)
-		key_list_add(&view.splits, KEY_TID);
-	if (follows_run(options, data, RUN_SEPARATE_CPU))
-		key_list_add(&view.splits, KEY_CPU);
-
-	if (options->format == FORMAT_XML) {
-		view_add_level(&view, KEY_APPLICATION);
-		if (splits_threads) {
-			key_list_add(&view.levels[0], KEY_PID);
-			view_add_level(&view, KEY_TID);
-		}
-		view_add_level(&view, KEY_IMAGE);
-		view_add_level(&view, KEY_SYMBOL);
-	} else if (options->lists_symbols || options->by.count) {
-		struct key_list keys = options->by;
-		if (options->lists_symbols) {
-			key_list_add(&keys, KEY_IMAGE);
-			key_list_add(&keys, KEY_SYMBOL);
-		}
-		view.levels[view.depth++] = keys;
-	} else {
-		view_add_level(&view, KEY_APPLICATION);
-		view_add_level(&view, KEY_IMAGE);
-	}
-	return view;
-}
 
 static struct error *build_view(const struct view *view, struct dataset *data, struct sheet *sheet,
 				struct calltree *tree)
@@ -69,7 +30,8 @@ static struct error *build_view(const struct view *view, struct dataset *data, s
 		return callgraph_build(sheet, data, view);
 
 	struct key_list keys = view_stack_keys(view);
-	return calltree_build(tree, data, &keys);
+	TRY(calltree_build(tree, data, &keys));
+	return view->extras.sources ? calltree_locate(tree, &data->names, view->threshold) : NULL;
 }
 
 static bool has_rows(const struct document *document)
@@ -123,7 +85,10 @@ static struct error *run(const struct report_options *options, const char *title
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
 	TRY(dataset_load(&data, &options->selection));
 
-	struct view view = choose_view(options, &data);
+	if (options->merges[MERGE_UNIT_MASK])
+		TRY(unit_masks_merge(&data));
+
+	struct view view = report_view_choose(options, &data);
 	CLEANUP(sheet_deinit) struct sheet sheet = { 0 };
 	CLEANUP(calltree_deinit) struct calltree tree = { 0 };
 	TRY(build_view(&view, &data, &sheet, &tree));
@@ -141,6 +106,7 @@ static struct error *run(const struct report_options *options, const char *title
 		.tree = &tree,
 		.sheet = &sheet,
 		.caveats = &caveats,
+		.merge_list = options->merge_list,
 		.omits_header = options->omits_header,
 	};
 	TRY(check_emptiness(options, &document));

@@ -12,6 +12,10 @@ enum {
 
 static const struct poptOption option_table[] = {
 	{ "symbols", 'l', POPT_ARG_NONE, NULL, 'l', "list functions", NULL },
+	{ "details", 'd', POPT_ARG_NONE, NULL, 'd', "list each function's instructions", NULL },
+	{ "debug-info", 'g', POPT_ARG_NONE, NULL, 'g', "show source files and lines", NULL },
+	{ "show-address", 'w', POPT_ARG_NONE, NULL, 'w', "show each function's address", NULL },
+	{ "accumulated", 'a', POPT_ARG_NONE, NULL, 'a', "show running totals", NULL },
 	{ "callgraph", 'c', POPT_ARG_NONE, NULL, 'c', "list each function's callers and callees",
 	  NULL },
 	{ "tree", 0, POPT_ARG_NONE, NULL, OPTION_TREE,
@@ -23,7 +27,13 @@ static const struct poptOption option_table[] = {
 	  "symbol, line, address",
 	  "KEY,..." },
 	{ "merge", 'm', POPT_ARG_STRING, NULL, 'm',
-	  "add up what 'record -c' or '-t' split: cpu, tid or all", "WHAT,..." },
+	  "add up what is shown apart: lib, cpu, tid, tgid, unitmask or all", "WHAT,..." },
+	{ "sort", 's', POPT_ARG_STRING, NULL, 's',
+	  "order the rows by sample (the default), vma, symbol, debug, image or app-name",
+	  "KEY,..." },
+	{ "reverse-sort", 'r', POPT_ARG_NONE, NULL, 'r', "reverse the order of the rows", NULL },
+	{ "global-percent", '%', POPT_ARG_NONE, NULL, '%',
+	  "give indented rows as shares of all samples too", NULL },
 	{ "threshold", 't', POPT_ARG_STRING, NULL, 't', "leave out rows with a smaller share",
 	  "PERCENT" },
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (the default), xml, json or csv",
@@ -62,20 +72,37 @@ static struct error *parse_format(const char *argument, enum report_format *form
 
 static struct error *parse_merge(const char *text, struct report_options *options)
 {
-	enum {
-		MERGE_CPU,
-		MERGE_TID,
-		MERGE_ALL
-	};
 	static const char *const names[] = {
-		[MERGE_CPU] = "cpu", [MERGE_TID] = "tid", [MERGE_ALL] = "all"
+		[MERGE_LIB] = "lib",
+		[MERGE_CPU] = "cpu",
+		[MERGE_TID] = "tid",
+		[MERGE_TGID] = "tgid",
+		[MERGE_UNIT_MASK] = "unitmask",
+		[MERGE_KINDS] = "all",
 	};
 
+	options->merge_list = text;
 	do {
 		size_t index;
 		TRY(command_next_choice("--merge", &text, names, ARRAY_COUNT(names), &index));
-		options->merges_cpus |= index != MERGE_TID;
-		options->merges_threads |= index != MERGE_CPU;
+		for (size_t kind = 0; kind < MERGE_KINDS; kind++)
+			options->merges[kind] |= index == kind || index == MERGE_KINDS;
+	} while (*text++);
+	return NULL;
+}
+
+static const char *const sort_names[SORT_KINDS] = {
+	[SORT_SAMPLE] = "sample", [SORT_VMA] = "vma",	  [SORT_SYMBOL] = "symbol",
+	[SORT_DEBUG] = "debug",	  [SORT_IMAGE] = "image", [SORT_APPLICATION] = "app-name",
+};
+
+static struct error *parse_sort(const char *text, struct sort_order *order)
+{
+	do {
+		size_t index;
+		TRY(command_next_choice("--sort", &text, sort_names, SORT_KINDS, &index));
+		if (!sort_order_has(order, (enum sort_key)index))
+			order->items[order->count++] = (enum sort_key)index;
 	} while (*text++);
 	return NULL;
 }
@@ -102,6 +129,26 @@ static struct error *on_option(void *settings, int key, const char *argument)
 	switch (key) {
 	case 'l':
 		options->lists_symbols = true;
+		return NULL;
+	case 'd':
+		options->extras.details = true;
+		return NULL;
+	case 'g':
+		options->extras.sources = true;
+		return NULL;
+	case 'w':
+		options->extras.starts = true;
+		return NULL;
+	case 'a':
+		options->extras.running_totals = true;
+		return NULL;
+	case '%':
+		options->extras.global_shares = true;
+		return NULL;
+	case 's':
+		return parse_sort(argument, &options->order);
+	case 'r':
+		options->order.is_reversed = true;
 		return NULL;
 	case 'c':
 		return choose_kind(options, VIEW_CALLGRAPH);
@@ -137,12 +184,14 @@ static const struct command command = {
 	.summary =
 		"Show where the samples of a session fell. With no option, list the applications\n"
 		"and the images that each used.",
-	.examples = "  hotbin report -l -t 1                 functions with at least 1%\n"
-		    "  hotbin report -c -i malloc            who calls malloc, after 'record -g'\n"
-		    "  hotbin report --tree -t 2             the calls with at least 2%\n"
-		    "  hotbin report --by comm,tid           threads\n"
-		    "  hotbin report -l session:previous     the recording before the last\n"
-		    "  hotbin report --by pid,image,symbol --format json\n",
+	.examples =
+		"  hotbin report -l -t 1                 functions with at least 1%\n"
+		"  hotbin report -d -g -i parse          one function's instructions and lines\n"
+		"  hotbin report -c -i malloc            who calls malloc, after 'record -g'\n"
+		"  hotbin report --tree -t 2             the calls with at least 2%\n"
+		"  hotbin report --by comm,tid           threads\n"
+		"  hotbin report -l session:previous     the recording before the last\n"
+		"  hotbin report --by pid,image,symbol --format json\n",
 	.options = option_table,
 	.on_option = on_option,
 };
@@ -157,6 +206,16 @@ static struct error *settle_stack_view(struct report_options *options)
 		return error_remedy(
 			error_usage("the XML schema has no place for what %s shows", view),
 			"use --format=json or --format=csv, or XML with --callgraph");
+	if (options->extras.details)
+		return error_remedy(error_usage("%s shows functions, not instructions", view),
+				    "leave out --details, or leave out %s", view);
+	if (options->extras.running_totals)
+		return error_remedy(
+			error_usage("the rows of %s overlap, so they have no running total", view),
+			"use --accumulated with --symbols");
+	if (options->kind == VIEW_TREE && (options->order.count || options->order.is_reversed))
+		return error_remedy(error_usage("--tree has the order of its calls, and no other"),
+				    "use --sort and --reverse-sort with --inclusive");
 	if (key_list_has(by, KEY_LINE) || key_list_has(by, KEY_ADDRESS))
 		return error_remedy(error_usage("%s shows functions, not lines or addresses", view),
 				    "leave 'line' and 'address' out of --by, or leave out %s",
@@ -171,6 +230,67 @@ static struct error *settle_stack_view(struct report_options *options)
 	return NULL;
 }
 
+/* Options that speak of functions bring them in, unless --by has something else for them. */
+static void settle_keys(struct report_options *options)
+{
+	const struct sort_order *order = &options->order;
+	struct view_extras *extras = &options->extras;
+	struct key_list *by = &options->by;
+
+	extras->starts |= extras->details;
+	options->lists_symbols |= extras->starts || extras->sources;
+	options->lists_symbols |= extras->running_totals && !by->count;
+	options->lists_symbols |= !by->count && (sort_order_has(order, SORT_VMA) ||
+						 sort_order_has(order, SORT_SYMBOL) ||
+						 sort_order_has(order, SORT_DEBUG));
+
+	/* Instructions lie in one load of generated code. Functions may span several. */
+	options->selection.style.joins_loads = !extras->details;
+	options->selection.style.shows_owners =
+		!key_list_has(by, KEY_PID) && !key_list_has(by, KEY_TID);
+}
+
+static struct error *check_sort(const struct report_options *options)
+{
+	/* The rows need one of two keys. */
+	static const enum key needs[SORT_KINDS][2] = {
+		[SORT_VMA] = { KEY_ADDRESS, KEY_SYMBOL },
+		[SORT_SYMBOL] = { KEY_SYMBOL, KEY_SYMBOL },
+		[SORT_DEBUG] = { KEY_LINE, KEY_SYMBOL },
+		[SORT_IMAGE] = { KEY_IMAGE, KEY_SYMBOL },
+		[SORT_APPLICATION] = { KEY_APPLICATION, KEY_APPLICATION },
+	};
+	if (!options->by.count || options->lists_symbols)
+		return NULL;
+	FOR_EACH(key, &options->order) {
+		if (*key != SORT_SAMPLE && !key_list_has(&options->by, needs[*key][0]) &&
+		    !key_list_has(&options->by, needs[*key][1]))
+			return error_remedy(
+				error_usage("these rows have no %s to sort by", sort_names[*key]),
+				"add '%s' to --by", key_name(needs[*key][0]));
+	}
+	return NULL;
+}
+
+static struct error *check_extras(const struct report_options *options)
+{
+	const struct view_extras *extras = &options->extras;
+
+	if (extras->details &&
+	    (key_list_has(&options->by, KEY_LINE) || key_list_has(&options->by, KEY_ADDRESS)))
+		return error_remedy(
+			error_usage("--details splits functions, and --by has split them already"),
+			"leave 'line' and 'address' out of --by; --debug-info adds the lines");
+	if (extras->running_totals && options->format == FORMAT_XML)
+		return error_remedy(error_usage("the XML schema has no place for running totals"),
+				    "use --format=json or --format=csv with --accumulated");
+	if (extras->global_shares &&
+	    (options->format == FORMAT_XML || options->format == FORMAT_JSON))
+		return error_remedy(error_usage("XML and JSON hold counts, and no percentages"),
+				    "leave out --global-percent");
+	return NULL;
+}
+
 struct error *report_options_parse(struct report_options *options, int argc, const char **argv)
 {
 	TRY(command_parse(&command, argc, argv, options, &options->line));
@@ -180,8 +300,11 @@ struct error *report_options_parse(struct report_options *options, int argc, con
 	if (options->format == FORMAT_XML && options->by.count)
 		return error_remedy(error_usage("XML has a fixed layout, which --by cannot change"),
 				    "use --format=json or --format=csv with --by");
+	settle_keys(options);
 	if (options->kind != VIEW_FLAT)
 		TRY(settle_stack_view(options));
+	TRY(check_sort(options));
+	TRY(check_extras(options));
 	return selection_take_operands(&options->selection, &options->line);
 }
 

@@ -12,6 +12,15 @@ enum report_format {
 	FORMAT_CSV,
 };
 
+enum merge {
+	MERGE_LIB,
+	MERGE_CPU,
+	MERGE_TID,
+	MERGE_TGID,
+	MERGE_UNIT_MASK,
+	MERGE_KINDS,
+};
+
 /* Starts as all zeroes. */
 struct report_options {
 	struct command_line line;
@@ -23,8 +32,10 @@ struct report_options {
 	double threshold; /* in percent */
 	bool lists_symbols;
 	bool omits_header;
-	bool merges_cpus;
-	bool merges_threads;
+	bool merges[MERGE_KINDS];
+	const char *merge_list; /* as it was typed, or NULL */
+	struct sort_order order;
+	struct view_extras extras;
 };
 
 MUST_CHECK struct error *report_options_parse(struct report_options *options, int argc,

@@ -93,10 +93,8 @@ static struct error *add_chain(struct lines *lines, struct place place)
 	return image->units ? units_locate(image->units, place.address, &lines->positions) : NULL;
 }
 
-struct error *lines_resolve(struct lines *lines, frame_id frame, struct position_chain *chain)
+static struct error *resolve(struct lines *lines, struct place place, struct position_chain *chain)
 {
-	const struct profile_frame *code = &lines->profile->frames.items[frame];
-	struct place place = { code->address, code->image, code->source };
 	struct resolved_place *known = table_intern(&lines->places, &place);
 	TRY_ALLOC(known);
 	if (!known->is_resolved) {
@@ -109,6 +107,18 @@ struct error *lines_resolve(struct lines *lines, frame_id frame, struct position
 	if (known->count)
 		chain->items = &lines->positions.all.items[known->first];
 	return NULL;
+}
+
+struct error *lines_resolve(struct lines *lines, frame_id frame, struct position_chain *chain)
+{
+	const struct profile_frame *code = &lines->profile->frames.items[frame];
+	return resolve(lines, (struct place){ code->address, code->image, code->source }, chain);
+}
+
+struct error *lines_resolve_address(struct lines *lines, image_id image, struct link_addr address,
+				    struct position_chain *chain)
+{
+	return resolve(lines, (struct place){ .address = address, .image = image }, chain);
 }
 
 enum lines_state lines_state(const struct lines *lines, image_id image)

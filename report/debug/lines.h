@@ -27,6 +27,11 @@ void lines_deinit(struct lines *lines);
 MUST_CHECK struct error *lines_resolve(struct lines *lines, frame_id frame,
 				       struct position_chain *chain);
 
+/* The same for any link address of an image. Generated code has lines only in its frames. */
+MUST_CHECK struct error *lines_resolve_address(struct lines *lines, image_id image,
+					       struct link_addr address,
+					       struct position_chain *chain);
+
 enum lines_state {
 	LINES_UNTRIED, /* none of its frames was asked for, or it is not a file */
 	LINES_READY,

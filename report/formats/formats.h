@@ -14,6 +14,7 @@ struct document {
 	const struct calltree *tree; /* for VIEW_TREE */
 	const struct sheet *sheet;   /* for the other views */
 	const struct caveats *caveats;
+	const char *merge_list; /* the argument of --merge, or NULL */
 	bool omits_header;
 };
 
@@ -23,6 +24,7 @@ MUST_CHECK struct error *write_csv_report(const struct document *document, struc
 
 /*
  * The view is flat or a call graph, and has leaves. Its levels are the application, or else the pid
- * with the application and then the tid; and below those, the image and the symbol.
+ * with the application and perhaps then the tid, or else neither; and below those, the image, the
+ * symbol and any details.
  */
 MUST_CHECK struct error *write_xml_report(const struct document *document, struct output *output);

@@ -66,6 +66,25 @@ static struct error *add_build(struct names *names, const struct profile_image *
 	return keep_label(names, &text, &name->label);
 }
 
+static struct error *add_owners(struct names *names, enum image_kind kind)
+{
+	const struct profile *profile = names->profile;
+	size_t count = 0;
+	FOR_EACH(image, &profile->images)
+		count += image->kind == kind;
+
+	FOR_EACH(image, &profile->images) {
+		if (count < 2 || image->kind != kind || !image->pid)
+			continue;
+		struct image_name *name = &names->images[table_index(&profile->images, image)];
+		AUTO_BUFFER struct buffer text = { 0 };
+		buffer_printf(&text, "%s@%" PRIu32, name->label, image->pid);
+		TRY(keep_label(names, &text, &name->label));
+		name->owner = image->pid;
+	}
+	return NULL;
+}
+
 static struct error *name_images(struct names *names)
 {
 	const struct profile *profile = names->profile;
@@ -81,7 +100,10 @@ static struct error *name_images(struct names *names)
 		if (files_at_path[image->path] > 1 && (image->build_id || image->content_hash))
 			TRY(add_build(names, image, name));
 	}
-	return NULL;
+	if (!names->style.shows_owners)
+		return NULL;
+	TRY(add_owners(names, IMAGE_JIT));
+	return add_owners(names, IMAGE_ANON);
 }
 
 struct error *names_init(struct names *names, const struct profile *profile,
@@ -116,6 +138,7 @@ void names_deinit(struct names *names)
 	free(names->images);
 	free(names->shares_base_name);
 	lines_deinit(&names->lines);
+	table_deinit(&names->loads);
 	free(names->frame_lines);
 	table_deinit(&names->source_lines);
 	vector_deinit(&names->chains);
@@ -165,20 +188,46 @@ static struct error *name_function(struct names *names, struct function *functio
 	return keep_label(names, &label, &function->label);
 }
 
+static struct error *join_loads(struct names *names, symbol_id *symbol)
+{
+	const struct profile_symbol *own = &names->profile->symbols.items[*symbol];
+	if (!own->name)
+		return NULL;
+
+	struct load_key key = { own->image, own->name };
+	struct first_load *first = table_intern(&names->loads, &key);
+	TRY_ALLOC(first);
+	if (!first->symbol)
+		first->symbol = *symbol;
+	*symbol = first->symbol;
+	return NULL;
+}
+
+static void note_source(const struct profile *profile, struct function *function,
+			const struct profile_frame *frame)
+{
+	const struct profile_frame *lowest = &profile->frames.items[function->lowest_source];
+	if (frame->source && (!lowest->source || frame->address.value < lowest->address.value))
+		function->lowest_source = table_index(&profile->frames, frame);
+}
+
 static struct error *find_function(struct names *names, const struct profile_frame *frame,
 				   function_id *id)
 {
 	uint32_t kind = names->profile->images.items[frame->image].kind;
 	bool has_start = frame->symbol || kind == IMAGE_FILE || kind == IMAGE_VDSO;
 	struct function_key key = { .image = frame->image, .symbol = frame->symbol };
+	if (kind == IMAGE_JIT && names->style.joins_loads)
+		TRY(join_loads(names, &key.symbol));
 	if (has_start)
-		key.start = frame->symbol ? names->profile->symbols.items[frame->symbol].start
-					  : frame->address;
+		key.start = key.symbol ? names->profile->symbols.items[key.symbol].start
+				       : frame->address;
 
 	struct function *function = table_intern(&names->functions, &key);
 	TRY_ALLOC(function);
 	*id = table_index(&names->functions, function);
 	function->has_start = has_start;
+	note_source(names->profile, function, frame);
 	return function->label ? NULL : name_function(names, function);
 }
 
@@ -254,25 +303,31 @@ static struct error *name_line(struct names *names, struct source_line *line,
 	return NULL;
 }
 
+/* `position` may be NULL. */
+static struct error *intern_line(struct names *names, const struct position *position, line_id *id)
+{
+	struct line_key key = { 0 };
+	if (position && *position->file) {
+		TRY(string_pool_add(&names->labels, position->file, &key.file));
+		key.number = position->line;
+	}
+	struct source_line *line = table_intern(&names->source_lines, &key);
+	TRY_ALLOC(line);
+	*id = table_index(&names->source_lines, line);
+	return position && key.file && !line->text ? name_line(names, line, position) : NULL;
+}
+
 static struct error *find_line(struct names *names, frame_id frame, line_id *id)
 {
 	struct position_chain chain;
 	TRY(lines_resolve(&names->lines, frame, &chain));
 	size_t at = names->style.omits_inlines && chain.count ? chain.count - 1 : 0;
 
-	struct line_key key = { 0 };
-	if (chain.count && *chain.items[at].file) {
-		TRY(string_pool_add(&names->labels, chain.items[at].file, &key.file));
-		key.number = chain.items[at].line;
-	}
-	struct source_line *line = table_intern(&names->source_lines, &key);
-	TRY_ALLOC(line);
-	*id = table_index(&names->source_lines, line);
-	if (!chain.count || !key.file)
+	TRY(intern_line(names, chain.count ? &chain.items[at] : NULL, id));
+	struct source_line *line = &names->source_lines.items[*id];
+	if (!chain.count || !line->text)
 		return NULL;
 
-	if (!line->text)
-		TRY(name_line(names, line, &chain.items[at]));
 	line->is_shared |= strcmp(line->raw_function, chain.items[at].function) != 0;
 	if (at + 1 < chain.count && !line->inlined) {
 		function_id inlined;
@@ -289,6 +344,27 @@ struct error *names_resolve_line(struct names *names, frame_id frame, line_id *i
 		names->frame_lines[frame] = *id + 1;
 	}
 	*id = names->frame_lines[frame] - 1;
+	return NULL;
+}
+
+/* The session has positions of generated code only where samples fell, so the lowest stands in. */
+struct error *names_locate(struct names *names, function_id id)
+{
+	struct function *function = &names->functions.items[id];
+	if (function->source)
+		return NULL;
+
+	struct position_chain chain = { 0 };
+	if (function->lowest_source)
+		TRY(lines_resolve(&names->lines, function->lowest_source, &chain));
+	else if (function->has_start)
+		TRY(lines_resolve_address(&names->lines, function->key.image, function->key.start,
+					  &chain));
+
+	const struct position *outermost = chain.count ? &chain.items[chain.count - 1] : NULL;
+	line_id line;
+	TRY(intern_line(names, outermost, &line));
+	function->source = line + 1;
 	return NULL;
 }
 

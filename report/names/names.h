@@ -21,9 +21,12 @@ struct name_style {
 	enum demangling demangling;
 	bool long_paths;
 	bool omits_inlines;
+	bool joins_loads;  /* generated code of one process and one name is one function */
+	bool shows_owners; /* labels give the pid of generated code, where several have some */
 };
 
 typedef uint32_t function_id;
+typedef uint32_t line_id;
 
 enum function_kind {
 	FUNCTION_COMPILED,
@@ -49,6 +52,8 @@ struct function {
 	const char *raw_name; /* as in the binary, or NULL */
 	const char *label;    /* the name in the chosen style, or else image+offset */
 	bool has_start;
+	frame_id lowest_source; /* its lowest frame so far that carries a position of its own */
+	line_id source;		/* after names_locate(): its first line's id plus one */
 };
 
 /* A function, and then those inlined into it at one address, the innermost last. */
@@ -61,8 +66,6 @@ struct chain_span {
 	uint32_t first;
 	uint32_t count;
 };
-
-typedef uint32_t line_id;
 
 /* A line of source. Where it is not known, all is zero. */
 struct source_line {
@@ -77,9 +80,19 @@ struct source_line {
 	bool is_shared;	     /* by several functions, as in a template: none is named */
 };
 
+/* The load that stands for all generated code of one image and name. */
+struct first_load {
+	struct load_key {
+		image_id image;
+		string_id name;
+	} key;
+	symbol_id symbol;
+};
+
 struct image_name {
 	const char *label; /* for people: its path's label, and "@" and the start of any `build` */
 	const char *build; /* its build id or content hash, only where another file has its path */
+	uint32_t owner;	   /* its pid, only where the label gives it */
 };
 
 /* All zeroes is fit for names_deinit(). */
@@ -94,6 +107,7 @@ struct names {
 	struct image_name *images;				 /* by image id */
 	TABLE(struct line_key, struct source_line) source_lines; /* the id is the index */
 	line_id *frame_lines; /* by frame id: the line's id plus one, or 0 */
+	TABLE(struct load_key, struct first_load) loads;
 	struct lines lines;
 	struct string_pool labels;
 	struct demangler demangler;
@@ -113,6 +127,9 @@ MUST_CHECK struct error *names_expand(struct names *names, frame_id frame,
 
 /* Finds a frame's innermost line, or where the style omits inlined calls, its outermost. */
 MUST_CHECK struct error *names_resolve_line(struct names *names, frame_id frame, line_id *id);
+
+/* Finds the line where a function begins, for its `source`. */
+MUST_CHECK struct error *names_locate(struct names *names, function_id id);
 
 MUST_CHECK struct error *names_truncated(struct names *names, function_id *id);
 

@@ -225,6 +225,24 @@ static struct error *link_rows(struct grapher *grapher)
 	return NULL;
 }
 
+static struct error *locate_links(struct names *names, const struct link_list *links)
+{
+	FOR_EACH(link, links)
+		TRY(names_locate(names, link->other->key.values[KEY_SYMBOL]));
+	return NULL;
+}
+
+static struct error *locate_entries(const struct sheet *sheet)
+{
+	FOR_EACH(row, &sheet->order) {
+		if ((*row)->depth == sheet->view.depth) {
+			TRY(locate_links(sheet->names, &(*row)->callers));
+			TRY(locate_links(sheet->names, &(*row)->callees));
+		}
+	}
+	return NULL;
+}
+
 struct error *callgraph_build(struct sheet *sheet, struct dataset *data, const struct view *view)
 {
 	CLEANUP(grapher_deinit) struct grapher grapher = { .sheet = sheet };
@@ -238,5 +256,8 @@ struct error *callgraph_build(struct sheet *sheet, struct dataset *data, const s
 	}
 
 	TRY(sheet_arrange(sheet));
-	return view->kind == VIEW_CALLGRAPH ? link_rows(&grapher) : NULL;
+	if (view->kind != VIEW_CALLGRAPH)
+		return NULL;
+	TRY(link_rows(&grapher));
+	return view->extras.sources ? locate_entries(sheet) : NULL;
 }

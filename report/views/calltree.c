@@ -298,6 +298,19 @@ struct error *calltree_build_part(struct calltree *tree, struct dataset *data,
 	return build(tree, data, keys, plan);
 }
 
+struct error *calltree_locate(const struct calltree *tree, struct names *names, double threshold)
+{
+	FOR_EACH(root, &tree->roots) {
+		struct weight whole = tree->event_totals[root->group.values[KEY_EVENT]];
+		for (struct call_walk at = call_walk_start(tree, root); call_walk_next(&at);) {
+			at.is_leaving |= weight_percent(at.call->total, whole) < threshold;
+			if (!at.is_leaving)
+				TRY(names_locate(names, at.call->function));
+		}
+	}
+	return NULL;
+}
+
 void calltree_deinit(struct calltree *tree)
 {
 	free(TAKE(tree->event_totals));

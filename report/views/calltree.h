@@ -54,6 +54,10 @@ MUST_CHECK struct error *calltree_build_part(struct calltree *tree, struct datas
 					     size_t count);
 void calltree_deinit(struct calltree *tree);
 
+/* Calls names_locate() for the calls that have `threshold` percent of their event. */
+MUST_CHECK struct error *calltree_locate(const struct calltree *tree, struct names *names,
+					 double threshold);
+
 static inline const struct function *call_function(const struct calltree *tree,
 						   const struct call *call)
 {

@@ -110,6 +110,7 @@ static struct cell image_cell(const struct names *names, image_id image)
 		.text = names_path(names, names->profile->images.items[image].path),
 		.label = names->images[image].label,
 		.build = names->images[image].build,
+		.owner = names->images[image].owner,
 	};
 }
 
@@ -157,4 +158,18 @@ struct cell key_cell(const struct dataset *data, enum key key, uint32_t value)
 	default:
 		return number_cell(value);
 	}
+}
+
+struct cell function_start_cell(const struct dataset *data, function_id id)
+{
+	const struct function *function = names_function(&data->names, id);
+	return (struct cell){ .kind = function->has_start ? CELL_ADDRESS : CELL_ABSENT,
+			      .number = function->key.start.value };
+}
+
+struct cell function_source_cell(const struct dataset *data, function_id id)
+{
+	struct cell cell = key_cell(data, KEY_LINE, names_function(&data->names, id)->source - 1);
+	cell.within = NULL;
+	return cell;
 }

@@ -58,7 +58,18 @@ struct cell {
 	const char *label;  /* for people; NULL for numbers and where there is nothing to say */
 	const char *build;  /* tells apart images that share a path; else NULL */
 	const char *within; /* the inlined function that a line is in; else NULL */
+	uint32_t owner;	    /* the pid that tells apart images of generated code; else 0 */
 	bool is_inlined;    /* of a symbol */
 };
 
 struct cell key_cell(const struct dataset *data, enum key key, uint32_t value);
+
+/* A function's address, and after names_locate() the line where it begins. */
+struct cell function_start_cell(const struct dataset *data, function_id id);
+struct cell function_source_cell(const struct dataset *data, function_id id);
+
+/* The text for formats with one field for a name, where an owner has no place of its own. */
+static inline const char *cell_sole_text(struct cell cell)
+{
+	return cell.owner ? cell.label : cell.text;
+}

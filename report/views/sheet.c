@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/views/sheet.h"
 
+#include "report/views/order.h"
+
 #define NO_PARENT UINT32_MAX
 
 static struct sample_class class_of(const struct sheet *sheet, const uint32_t *values)
@@ -89,6 +91,7 @@ static struct error *find_row(struct sheet *sheet, const struct row_key *key, si
 struct error *sheet_begin(struct sheet *sheet, struct dataset *data, const struct view *view)
 {
 	sheet->data = data;
+	sheet->names = &data->names;
 	sheet->view = *view;
 	TRY(find_classes(sheet, data));
 
@@ -154,21 +157,6 @@ int sheet_compare_names(const struct sheet *sheet, const struct row *a, const st
 	return order ? order : COMPARE(a, b);
 }
 
-/* Brings siblings together, the heaviest first. Ties go by name, for a repeatable order. */
-static int compare_rows(const void *left, const void *right, void *context)
-{
-	const struct sheet *sheet = context;
-	const struct row *a = *(const struct row *const *)left;
-	const struct row *b = *(const struct row *const *)right;
-
-	int order = COMPARE(a->key.parent, b->key.parent);
-	if (!order && sheet->view.kind == VIEW_CALLGRAPH)
-		order = sheet_compare_weights(sheet, a->weights, b->weights);
-	if (!order)
-		order = sheet_compare_weights(sheet, a->totals, b->totals);
-	return order ? order : sheet_compare_names(sheet, a, b);
-}
-
 bool sheet_reaches_threshold(const struct sheet *sheet, const struct weight *part,
 			     const struct weight *whole)
 {
@@ -183,6 +171,8 @@ static bool is_shown(const struct sheet *sheet, const struct row *row)
 {
 	const struct dataset *data = sheet->data;
 
+	if (row_is_detail(sheet, row))
+		return is_shown(sheet, &sheet->rows.items[row->key.parent]);
 	if (!row->depth || !sheet_reaches_threshold(sheet, row->totals, sheet_root(sheet)->weights))
 		return false;
 	if (data->selection->scope != SCOPE_ROWS || row->depth < sheet->view.depth)
@@ -191,17 +181,32 @@ static bool is_shown(const struct sheet *sheet, const struct row *row)
 					 names_function(&data->names, row->key.values[KEY_SYMBOL]));
 }
 
+/* Debug data is costly, so only rows that are shown come here. */
+static struct error *locate(struct sheet *sheet, struct row *row)
+{
+	const struct view *view = &sheet->view;
+
+	if (view->extras.sources && row_is_detail(sheet, row))
+		return names_resolve_line(sheet->names, row->key.values[KEY_ADDRESS], &row->line);
+	if ((view->extras.sources || sort_order_has(&view->order, SORT_DEBUG)) &&
+	    row_has_key(sheet, row, KEY_SYMBOL))
+		return names_locate(sheet->names, row->key.values[KEY_SYMBOL]);
+	return NULL;
+}
+
 struct error *sheet_arrange(struct sheet *sheet)
 {
 	TRY(vector_reserve(&sheet->order, sheet->rows.count));
 	FOR_EACH(row, &sheet->rows) {
 		row->weights = weights_of(sheet, table_index(&sheet->rows, row));
 		row->totals = sheet_totals(sheet, table_index(&sheet->rows, row));
-		if (is_shown(sheet, row))
-			sheet->order.items[sheet->order.count++] = row;
+		if (!is_shown(sheet, row))
+			continue;
+		TRY(locate(sheet, row));
+		sheet->order.items[sheet->order.count++] = row;
 	}
-	qsort_r(sheet->order.items, sheet->order.count, sizeof(const struct row *), compare_rows,
-		sheet);
+	qsort_r(sheet->order.items, sheet->order.count, sizeof(const struct row *),
+		order_compare_rows, sheet);
 
 	FOR_EACH(child, &sheet->order) {
 		struct row *parent = &sheet->rows.items[(*child)->key.parent];

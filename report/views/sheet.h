@@ -26,12 +26,13 @@ struct row {
 		uint32_t values[KEY_KINDS]; /* those of its own level and the levels above */
 	} key;
 	uint32_t depth;		      /* 0 for the root, which holds the sums */
+	line_id line;		      /* of a detail, where the view shows sources */
 	const struct weight *weights; /* by class: the samples that fell in it */
 	const struct weight *totals;  /* the same, with callees in a view of stacks */
 	struct {
 		const struct row **items;
 		size_t count;
-	} children; /* those that are shown, the heaviest first */
+	} children; /* those that are shown, in the view's order */
 	struct link_list callers;
 	struct link_list callees;
 };
@@ -43,6 +44,7 @@ struct sample_class {
 /* Starts as all zeroes. */
 struct sheet {
 	const struct dataset *data;
+	struct names *names; /* the dataset's */
 	struct view view;
 	VECTOR(struct sample_class) classes;
 	TABLE(struct row_key, struct row) rows;
@@ -65,6 +67,17 @@ static inline const struct row *sheet_root(const struct sheet *sheet)
 static inline struct cell row_cell(const struct sheet *sheet, const struct row *row, enum key key)
 {
 	return key_cell(sheet->data, key, row->key.values[key]);
+}
+
+static inline bool row_is_detail(const struct sheet *sheet, const struct row *row)
+{
+	return sheet->view.extras.details && row->depth == sheet->view.depth;
+}
+
+/* Whether a key is among those of the row's own level. */
+static inline bool row_has_key(const struct sheet *sheet, const struct row *row, enum key key)
+{
+	return key_list_has(&sheet->view.levels[row->depth - 1], key);
 }
 
 /* Whether any row of the deepest level is shown at or below `row`. */

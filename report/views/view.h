@@ -11,12 +11,50 @@ enum view_kind {
 	VIEW_TREE,	/* a calltree, with one level of keys; the other kinds make a sheet */
 };
 
+enum sort_key {
+	SORT_SAMPLE,
+	SORT_VMA,
+	SORT_SYMBOL,
+	SORT_DEBUG,
+	SORT_IMAGE,
+	SORT_APPLICATION,
+	SORT_KINDS,
+};
+
+/* Distinct keys, the weightiest first. All zeroes is the heaviest row first. */
+struct sort_order {
+	enum sort_key items[SORT_KINDS];
+	size_t count;
+	bool is_reversed;
+};
+
+static inline bool sort_order_has(const struct sort_order *order, enum sort_key wanted)
+{
+	for (size_t i = 0; i < order->count; i++) {
+		if (order->items[i] == wanted)
+			return true;
+	}
+	return false;
+}
+
+/* What is shown beside the rows' keys and weights. */
+struct view_extras {
+	bool details;	     /* the deepest level is each function's instructions, by address */
+	bool sources;	     /* where each function begins in the source, and each detail's line */
+	bool starts;	     /* the address of each function */
+	bool running_totals; /* of the rows so far */
+	bool global_shares;  /* of all samples, also in rows that lie below another */
+};
+
 struct view {
 	enum view_kind kind;
 	struct key_list levels[KEY_KINDS];
 	size_t depth;
 	struct key_list splits; /* what tells classes apart, besides the event */
 	double threshold;	/* the least percentage of some class that a row needs */
+	struct sort_order order;
+	struct view_extras extras;
+	bool is_summary; /* text shows it as an outline, and not as a list */
 };
 
 /* Adds a level with one key. */

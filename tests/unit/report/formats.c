@@ -118,7 +118,8 @@ static void the_recording_can_split_threads_and_cpus(void **state)
 	assert_xpath(xml, "//process[@pid=9]/thread[@tid=9]/module/symbol/count", "3");
 	assert_xpath(xml, "//class[@name=//thread[@tid=9]/count/@class]/@cpu", "1");
 	assert_contains(run(f, "-m", "cpu"), "            tid:8|            tid:9|\n");
-	assert_contains(run(f, "-l", "-m", "tid"), "Samples on CPU 0\nSamples on CPU 1\n");
+	assert_contains(run(f, "-m", "tid,cpu"), "           tgid:8|           tgid:9|\n");
+	assert_contains(run(f, "-l", "-m", "tgid"), "Samples on CPU 0\nSamples on CPU 1\n");
 	assert_contains(f->out, "1        100.000  3        100.000  app");
 	assert_contains(run(f, "-l", "--format=csv"), "\n9,1,/bin/app,main,3,");
 	assert_contains(run(f, "-ln", "-m", "all"), "4        100.000  app");

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/commands/report_view.h"
+
+static bool has_several_processes(const struct dataset *data)
+{
+	const struct profile_task *tasks = data->profile.tasks.items;
+
+	FOR_EACH(count, &data->counts) {
+		if (tasks[(*count)->site.task].pid != tasks[data->counts.items[0]->site.task].pid)
+			return true;
+	}
+	return false;
+}
+
+/* The splits that `record -t` and `-c` asked for. Any choice of rows overrides them. */
+static struct key_list find_splits(const struct report_options *options, const struct dataset *data)
+{
+	struct key_list splits = { 0 };
+
+	if (options->kind != VIEW_FLAT || options->by.count)
+		return splits;
+	if (dataset_has_run_flag(data, RUN_SEPARATE_THREAD) && !options->merges[MERGE_TGID]) {
+		if (!options->merges[MERGE_TID])
+			key_list_add(&splits, KEY_TID);
+		else if (has_several_processes(data))
+			key_list_add(&splits, KEY_PID);
+	}
+	if (dataset_has_run_flag(data, RUN_SEPARATE_CPU) && !options->merges[MERGE_CPU])
+		key_list_add(&splits, KEY_CPU);
+	return splits;
+}
+
+/* In XML, processes and threads are elements. Only CPUs are classes. */
+static void add_xml_levels(struct view *view, const struct report_options *options)
+{
+	struct key_list splits = view->splits;
+	bool has_processes = key_list_has(&splits, KEY_TID) || key_list_has(&splits, KEY_PID);
+
+	view->splits = (struct key_list){ 0 };
+	if (key_list_has(&splits, KEY_CPU))
+		key_list_add(&view->splits, KEY_CPU);
+
+	if (has_processes || !options->merges[MERGE_LIB])
+		view_add_level(view, KEY_APPLICATION);
+	if (has_processes)
+		key_list_add(&view->levels[0], KEY_PID);
+	if (key_list_has(&splits, KEY_TID))
+		view_add_level(view, KEY_TID);
+	view_add_level(view, KEY_IMAGE);
+	view_add_level(view, KEY_SYMBOL);
+}
+
+static void add_list_level(struct view *view, const struct report_options *options)
+{
+	struct key_list *keys = &view->levels[view->depth++];
+
+	*keys = options->by;
+	if (!options->lists_symbols)
+		return;
+	key_list_add(keys, KEY_IMAGE);
+	if (sort_order_has(&options->order, SORT_APPLICATION))
+		key_list_add(keys, KEY_APPLICATION);
+	key_list_add(keys, KEY_SYMBOL);
+}
+
+struct view report_view_choose(const struct report_options *options, const struct dataset *data)
+{
+	struct view view = {
+		.kind = options->kind,
+		.splits = find_splits(options, data),
+		.threshold = options->threshold,
+		.order = options->order,
+		.extras = options->extras,
+	};
+
+	if (options->format == FORMAT_XML) {
+		add_xml_levels(&view, options);
+	} else if (options->lists_symbols || options->by.count) {
+		add_list_level(&view, options);
+	} else {
+		view.is_summary = true;
+		if (!options->merges[MERGE_LIB])
+			view_add_level(&view, KEY_APPLICATION);
+		view_add_level(&view, KEY_IMAGE);
+	}
+	if (view.extras.details)
+		view_add_level(&view, KEY_ADDRESS);
+	return view;
+}
