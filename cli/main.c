@@ -9,6 +9,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "cli/oprofile.h"
 #include "libbase/command.h"
 #include "libbase/message.h"
 #include "libbase/nearest.h"
@@ -32,6 +33,7 @@ static const struct subcommand {
 	{ "count", COLLECTOR, STATUS_WRAPPER_FAILURE, "count events without sampling" },
 	{ "report", REPORTER, STATUS_FAILURE, "show where the samples fell" },
 	{ "export", REPORTER, STATUS_FAILURE, "write a session in another tool's format" },
+	{ "merge", REPORTER, STATUS_FAILURE, "add sessions together" },
 	{ "list", COLLECTOR, STATUS_FAILURE, "list events, and say which ones open here" },
 };
 
@@ -149,6 +151,18 @@ static int dispatch(char **argv)
 	return subcommand->failure_status;
 }
 
+static int dispatch_as(const struct oprofile_tool *tool, char **argv)
+{
+	CLEANUP(translation_deinit) struct translation translation = { 0 };
+	struct error *err = oprofile_translate(tool, argv, &translation);
+	if (!err)
+		return dispatch((char **)translation.words.items);
+
+	int status = err->kind == ERROR_USAGE ? STATUS_USAGE : STATUS_FAILURE;
+	message_error(err);
+	return status;
+}
+
 static bool asks_for_help(const char *word)
 {
 	return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 ||
@@ -157,6 +171,10 @@ static bool asks_for_help(const char *word)
 
 int main(int argc, char **argv)
 {
+	const struct oprofile_tool *tool = argc ? oprofile_find(text_base_name(argv[0])) : NULL;
+	if (tool)
+		return dispatch_as(tool, argv);
+
 	if (argc < 2) {
 		print_help(stderr);
 		return STATUS_USAGE;

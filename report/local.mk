@@ -40,6 +40,7 @@ libreport_a_SOURCES = \
 
 include report/archive/local.mk
 include report/debug/local.mk
+include report/merge/local.mk
 
 pkglibexec_PROGRAMS += hotbin-report
 hotbin_report_SOURCES = report/main.c

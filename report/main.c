@@ -15,6 +15,7 @@ static const struct {
 } subcommands[] = {
 	{ "report", report_command },
 	{ "export", export_command },
+	{ "merge", merge_command },
 };
 
 static struct error *dispatch(int argc, const char **argv)

@@ -6,6 +6,7 @@
 
 MUST_CHECK struct error *report_command(int argc, const char **argv);
 MUST_CHECK struct error *export_command(int argc, const char **argv);
+MUST_CHECK struct error *merge_command(int argc, const char **argv);
 
 /* The command line as it could be typed again, for the caller to free. NULL without memory. */
 char *command_title(int argc, const char **argv);

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/merge/merger.h"
+
+#include "libbase/macros.h"
+#include "libsession/schema.h"
+
+#define TEXT_OF(macro) TEXT_OF_EXPANDED(macro)
+#define TEXT_OF_EXPANDED(text) #text
+
+/* In `programs`: builds at this path have gone to different paths. */
+#define SEVERAL_PATHS UINT32_MAX
+
+union definition {
+	union schema_row row;
+	struct profile_event event;
+	struct profile_image image;
+	struct profile_symbol symbol;
+	struct profile_task task;
+};
+
+/* One input on its way into the sum. */
+struct addition {
+	struct merger *merger;
+	const struct profile *input;
+	uint64_t runs;		    /* a hash of where and when it was recorded */
+	uint64_t kernel;	    /* a hash of the kernels that it ran on */
+	uint32_t *ids[BLOCK_KINDS]; /* the sum's id for each of the input's */
+	bool *has_segments;	    /* by the input's image id */
+	string_id *programs;	    /* by the input's string id: the sum's path for that file */
+};
+
+static void addition_deinit(struct addition *addition)
+{
+	for (size_t kind = 0; kind < BLOCK_KINDS; kind++)
+		free(addition->ids[kind]);
+	free(addition->has_segments);
+	free(addition->programs);
+}
+
+static uint64_t hash_text(const struct profile *profile, string_id text, uint64_t seed)
+{
+	return XXH3_64bits_withSeed(profile_text(profile, text),
+				    string_pool_length(&profile->strings, text), seed);
+}
+
+static void find_origin(struct addition *addition)
+{
+	const struct profile *input = addition->input;
+	uint64_t last_kernel = 0;
+
+	/* A run that does not say when it began cannot be recognised, so it is like no other. */
+	addition->runs = addition->kernel = input->runs.count > 1 ? 0 : addition->merger->inputs;
+	FOR_EACH_DEFINED(run, &input->runs) {
+		uint64_t when = run->started ? run->started : addition->merger->inputs;
+		addition->runs += hash_text(input, run->host, when);
+
+		uint64_t kernel = hash_text(input, run->kernel_release,
+					    hash_text(input, run->host, run->host ? 0 : when));
+		addition->kernel += kernel == last_kernel ? 0 : kernel;
+		last_kernel = kernel;
+	}
+}
+
+static struct error *renumber(struct addition *addition, uint32_t *pid)
+{
+	struct merger *merger = addition->merger;
+	if (*pid == 0 || *pid == UINT32_MAX) /* the idle task, and one that had already gone */
+		return NULL;
+
+	struct pid_origin origin = { addition->runs, *pid };
+	struct merged_pid *merged = table_intern(&merger->pids, &origin);
+	TRY_ALLOC(merged);
+	if (!merged->pid) {
+		merged->pid = *pid;
+		while (table_find(&merger->used_pids, &merged->pid))
+			merged->pid = MERGER_FIRST_NEW_PID + merger->new_pids++;
+		TRY_ALLOC(table_intern(&merger->used_pids, &merged->pid));
+	}
+	*pid = merged->pid;
+	return NULL;
+}
+
+static bool has_known_build(const struct profile_image *image)
+{
+	return image->build_id || image->content_hash;
+}
+
+static struct image_identity identify(const struct addition *addition, struct profile_image image,
+				      image_id old)
+{
+	struct image_identity identity = { image, 0, addition->has_segments[old] };
+
+	identity.image.problem = 0;
+	if (image.build_id)
+		identity.image.content_hash = identity.image.path = 0;
+	else if (image.content_hash && image.size)
+		identity.image.path = 0;
+	else if (image.content_hash || image.kind == IMAGE_UNKNOWN)
+		identity.scope = 0;
+	else if (image.kind == IMAGE_KERNEL || image.kind == IMAGE_MODULE ||
+		 image.kind == IMAGE_VDSO)
+		identity.scope = addition->kernel;
+	else
+		identity.scope = addition->runs;
+	return identity;
+}
+
+static struct error *define_image(struct merger *merger, struct profile_image image,
+				  struct merged_image *merged)
+{
+	/* A reader joins images that are spelt alike, so a made-up hash keeps this one apart. */
+	image.problem = 0;
+	if (table_find(&merger->spellings, &image))
+		image.content_hash = XXH3_64bits(&merged->identity, sizeof(merged->identity));
+	TRY_ALLOC(table_intern(&merger->spellings, &image));
+
+	merged->id = merger->sum.images.count;
+	TRY_ALLOC(table_append(&merger->sum.images, &image));
+	return NULL;
+}
+
+static struct error *add_image(struct addition *addition, struct profile_image image, image_id old,
+			       image_id *id)
+{
+	struct merger *merger = addition->merger;
+	TRY(renumber(addition, &image.pid));
+
+	struct image_identity identity = identify(addition, image, old);
+	struct merged_image *merged = table_intern(&merger->images, &identity);
+	TRY_ALLOC(merged);
+	if (!merged->id)
+		TRY(define_image(merger, image, merged));
+	*id = merged->id;
+
+	struct profile_image *kept = &merger->sum.images.items[*id];
+	if (!kept->problem)
+		kept->problem = image.problem;
+	string_id *program = &addition->programs[addition->input->images.items[old].path];
+	*program = !*program || *program == kept->path ? kept->path : SEVERAL_PATHS;
+	return NULL;
+}
+
+/* A function that only some machines could name, for want of debug files, is still one function. */
+static struct error *add_symbol(struct merger *merger, const struct profile_symbol *symbol,
+				symbol_id *id)
+{
+	struct profile *sum = &merger->sum;
+	const struct profile_image *image = &sum->images.items[symbol->image];
+	if (image->kind != IMAGE_FILE || !has_known_build(image) || !symbol->size)
+		return profile_define(&sum->symbols, symbol, id);
+
+	struct code_range range = { symbol->start, symbol->size, symbol->image };
+	struct merged_range *merged = table_intern(&merger->ranges, &range);
+	TRY_ALLOC(merged);
+	if (!merged->symbol)
+		TRY(profile_define(&sum->symbols, symbol, &merged->symbol));
+
+	/* From now on it is found by its range, so its key may change. */
+	struct profile_symbol *kept = &sum->symbols.items[merged->symbol];
+	if (!kept->name)
+		kept->name = symbol->name;
+	if (symbol->name && symbol->name != kept->name)
+		return profile_define(&sum->symbols, symbol, id);
+	*id = merged->symbol;
+	return NULL;
+}
+
+static struct error *add_task(struct addition *addition, struct profile_task task, task_id old,
+			      task_id *id)
+{
+	string_id program = addition->programs[addition->input->tasks.items[old].application];
+	if (program && program != SEVERAL_PATHS)
+		task.application = program;
+	TRY(renumber(addition, &task.pid));
+	TRY(renumber(addition, &task.tid));
+	return profile_define(&addition->merger->sum.tasks, &task, id);
+}
+
+/* Turns the input's ids in `row` into the sum's. */
+static void translate(const struct addition *addition, enum block_kind kind, void *row)
+{
+	const struct schema *schema = schema_of(kind);
+	const struct column *end = schema->columns + schema_column_count(schema);
+
+	for (const struct column *column = schema->columns; column < end; column++) {
+		if (column->refers_to)
+			column_set(column, row,
+				   addition->ids[column->refers_to][column_get(column, row)]);
+	}
+}
+
+static struct error *add_definition(struct addition *addition, enum block_kind kind, uint32_t old)
+{
+	struct merger *merger = addition->merger;
+	struct table_shape shape = schema_of(kind)->shape;
+	uint32_t *id = &addition->ids[kind][old];
+	union definition item = { 0 };
+
+	memcpy(&item, table_item(schema_table(addition->input, kind), shape, old), shape.item_size);
+	translate(addition, kind, &item);
+	switch (kind) {
+	case BLOCK_EVENTS:
+		return merged_events_add(&merger->events, &merger->sum, addition->input,
+					 &item.event, id);
+	case BLOCK_IMAGES:
+		return add_image(addition, item.image, old, id);
+	case BLOCK_SYMBOLS:
+		return add_symbol(merger, &item.symbol, id);
+	case BLOCK_TASKS:
+		return add_task(addition, item.task, old, id);
+	default:
+		return schema_define(&merger->sum, kind, &item, id);
+	}
+}
+
+static struct error *add_definitions(struct addition *addition)
+{
+	const struct profile *input = addition->input;
+	uint32_t strings = string_pool_count(&input->strings);
+
+	addition->ids[BLOCK_STRINGS] = calloc(strings, sizeof(string_id));
+	addition->programs = calloc(strings, sizeof(string_id));
+	addition->has_segments = calloc(input->images.count, sizeof(bool));
+	TRY_ALLOC(addition->ids[BLOCK_STRINGS] && addition->programs && addition->has_segments);
+	FOR_EACH_DEFINED(segment, &input->segments)
+		addition->has_segments[segment->image] = true;
+	for (string_id old = 1; old < strings; old++)
+		TRY(string_pool_add_bytes(&addition->merger->sum.strings, profile_text(input, old),
+					  string_pool_length(&input->strings, old),
+					  &addition->ids[BLOCK_STRINGS][old]));
+
+	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++) {
+		uint32_t count = schema_table(input, kind)->count;
+		addition->ids[kind] = calloc(count, sizeof(uint32_t));
+		TRY_ALLOC(addition->ids[kind]);
+		for (uint32_t old = 1; old < count; old++)
+			TRY(add_definition(addition, kind, old));
+	}
+	return NULL;
+}
+
+struct error *merger_add(struct merger *merger, const struct profile *input)
+{
+	CLEANUP(addition_deinit) struct addition addition = { .merger = merger, .input = input };
+	merger->inputs++;
+	find_origin(&addition);
+	TRY(add_definitions(&addition));
+
+	FOR_EACH(old, &input->counts) {
+		struct profile_count count = *old;
+		translate(&addition, BLOCK_COUNTS, &count);
+		TRY(profile_add_count(&merger->sum, &count.site, count.weight));
+	}
+	FOR_EACH(old, &input->trace) {
+		struct profile_sample sample = *old;
+		translate(&addition, BLOCK_TRACE, &sample);
+		TRY(vector_push(&merger->sum.trace, sample));
+	}
+	for (size_t tally = 0; tally < TALLY_KINDS; tally++)
+		merger->sum.tallies[tally] += input->tallies[tally];
+	return NULL;
+}
+
+struct error *merger_finish(struct merger *merger)
+{
+	struct profile *sum = &merger->sum;
+	struct profile_totals totals = { 0 };
+
+	TRY(merged_events_define(&merger->events, sum));
+	profile_sum(sum, &totals);
+	if (sum->trace.count && sum->trace.count < totals.samples)
+		TRY(profile_add_note(sum, "only some of the merged sessions have samples' times"));
+	if (!merger->new_pids)
+		return NULL;
+	return profile_add_note(sum, "merged runs had pids or tids in common, so the later ones "
+				     "are numbered from " TEXT_OF(MERGER_FIRST_NEW_PID));
+}
+
+struct error *merger_init(struct merger *merger)
+{
+	*merger = (struct merger){ 0 };
+	return profile_init(&merger->sum);
+}
+
+void merger_deinit(struct merger *merger)
+{
+	profile_deinit(&merger->sum);
+	table_deinit(&merger->events.events);
+	table_deinit(&merger->images);
+	table_deinit(&merger->spellings);
+	table_deinit(&merger->ranges);
+	table_deinit(&merger->pids);
+	table_deinit(&merger->used_pids);
+}

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Adds profiles of different runs and machines, each in time linear in its size. Reading them into
+ * one profile would join whatever is spelt alike. This joins what is the same:
+ *
+ * - One build is one image, under the first path seen. Code of unknown build stays with its run, or
+ *   with its kernel.
+ * - A pid or tid that another run has used gets a new number, and its generated code goes with it.
+ * - Events follow events.h.
+ */
+#pragma once
+
+#include "report/merge/events.h"
+
+/* New pids and tids count up from here, beyond any that Linux gives out. */
+#define MERGER_FIRST_NEW_PID 10000000
+
+struct image_identity {
+	struct profile_image image; /* no problem, and no path where the build is known */
+	uint64_t scope;		    /* where it is not: the runs or the kernel that it belongs to */
+	uint64_t has_segments;	    /* without them, addresses are file offsets */
+};
+
+struct merged_image {
+	struct image_identity identity;
+	image_id id;
+};
+
+struct code_range {
+	struct link_addr start;
+	uint64_t size;
+	uint64_t image;
+};
+
+struct merged_range {
+	struct code_range range;
+	symbol_id symbol;
+};
+
+struct pid_origin {
+	uint64_t runs;
+	uint64_t pid;
+};
+
+struct merged_pid {
+	struct pid_origin origin;
+	uint32_t pid;
+};
+
+struct merger {
+	struct profile sum; /* fit to read only after merger_finish() */
+	struct merged_events events;
+	TABLE(struct image_identity, struct merged_image) images;
+	SET(struct profile_image) spellings; /* of the sum's images, without their problems */
+	TABLE(struct code_range, struct merged_range) ranges;
+	TABLE(struct pid_origin, struct merged_pid) pids;
+	SET(uint32_t) used_pids;
+	uint32_t new_pids;
+	uint64_t inputs;
+};
+
+/* The merger needs merger_deinit() after a failure too. */
+MUST_CHECK struct error *merger_init(struct merger *merger);
+void merger_deinit(struct merger *merger);
+
+/* Only a lack of memory makes these fail, and then the sum is of no use. */
+MUST_CHECK struct error *merger_add(struct merger *merger, const struct profile *input);
+MUST_CHECK struct error *merger_finish(struct merger *merger);
