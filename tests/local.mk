@@ -16,6 +16,7 @@ include tests/unit/maps/local.mk
 include tests/unit/events/local.mk
 include tests/unit/unwind/local.mk
 include tests/unit/collector/local.mk
+include tests/unit/compare/local.mk
 include tests/unit/report/local.mk
 include tests/unit/debug/local.mk
 include tests/unit/jit/local.mk

@@ -2,6 +2,7 @@
 /* `hotbin export`: runs a dataset through the writer of another tool's format. */
 #include "libbase/message.h"
 #include "report/commands/commands.h"
+#include "report/compare/compare.h"
 #include "report/export/exporters.h"
 
 static const struct exporter {
@@ -16,6 +17,7 @@ static const struct exporter {
 struct export_options {
 	struct command_line line;
 	struct selection selection;
+	struct braces braces;
 	const struct exporter *exporter;
 	const char *output_path;
 };
@@ -23,6 +25,7 @@ struct export_options {
 static void export_options_deinit(struct export_options *options)
 {
 	selection_deinit(&options->selection);
+	braces_deinit(&options->braces);
 	command_line_deinit(&options->line);
 }
 
@@ -94,6 +97,27 @@ static struct error *run(const struct export_options *options, const char *title
 	return output_finish(&output);
 }
 
+static struct error *compare(const struct export_options *before, int argc, const char **argv)
+{
+	bool is_html = before->exporter->write == export_html;
+	if (!is_html && before->exporter->write != export_folded)
+		return error_remedy(error_usage("the %s format has no place for a comparison",
+						before->exporter->name),
+				    "use --format=html or --format=folded");
+
+	CLEANUP(export_options_deinit) struct export_options after = { .braces.side = SIDE_AFTER };
+	TRY(command_parse(&command, argc, argv, &after, &after.line));
+	after.selection.scope = before->selection.scope;
+	TRY(braces_take_operands(&after.braces, &after.selection, &after.line));
+
+	CLEANUP(pair_deinit) struct pair pair = { 0 };
+	TRY(pair_load(&pair, &before->selection, &after.selection));
+	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
+	TRY(output_open(&output, after.output_path));
+	TRY(is_html ? compare_export_html(&pair, &output) : compare_export_folded(&pair, &output));
+	return output_finish(&output);
+}
+
 struct error *export_command(int argc, const char **argv)
 {
 	CLEANUP(export_options_deinit) struct export_options options = { 0 };
@@ -104,7 +128,9 @@ struct error *export_command(int argc, const char **argv)
 		return error_remedy(error_usage("export needs a --format"),
 				    "'hotbin export --help' lists the formats");
 	options.selection.scope = options.exporter->scope;
-	TRY(selection_take_operands(&options.selection, &options.line));
+	TRY(braces_take_operands(&options.braces, &options.selection, &options.line));
+	if (options.braces.are_present)
+		return compare(&options, argc, argv);
 
 	AUTO_FREE char *title = command_title(argc, argv);
 	TRY_ALLOC(title);

@@ -4,6 +4,7 @@
 #include "report/commands/commands.h"
 #include "report/commands/report_options.h"
 #include "report/commands/report_view.h"
+#include "report/compare/compare.h"
 #include "report/formats/formats.h"
 #include "report/views/callgraph.h"
 #include "report/views/unit_masks.h"
@@ -119,6 +120,16 @@ struct error *report_command(int argc, const char **argv)
 	TRY(report_options_parse(&options, argc, argv));
 	if (options.line.answered)
 		return NULL;
+
+	if (options.braces.are_present) {
+		CLEANUP(report_options_deinit)
+		struct report_options after = { .braces.side = SIDE_AFTER };
+		TRY(report_options_parse(&after, argc, argv));
+		return compare_report(&options, &after);
+	}
+	if (options.has_limit)
+		return error_remedy(error_usage("--fail-above needs a comparison"),
+				    "add '{ session:previous } { session:current }'");
 
 	AUTO_FREE char *title = command_title(argc, argv);
 	TRY_ALLOC(title);

@@ -5,6 +5,7 @@
 
 enum {
 	OPTION_BY = 256,
+	OPTION_FAIL_ABOVE,
 	OPTION_FORMAT,
 	OPTION_TREE,
 	OPTION_INCLUSIVE,
@@ -36,6 +37,9 @@ static const struct poptOption option_table[] = {
 	  "give indented rows as shares of all samples too", NULL },
 	{ "threshold", 't', POPT_ARG_STRING, NULL, 't', "leave out rows with a smaller share",
 	  "PERCENT" },
+	{ "fail-above", 0, POPT_ARG_STRING, NULL, OPTION_FAIL_ABOVE,
+	  "with { A } { B }, fail if a significant regression adds more to the total cost",
+	  "PERCENT" },
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (the default), xml, json or csv",
 	  "FORMAT" },
 	{ "xml", 'X', POPT_ARG_NONE, NULL, 'X', "the same as --format=xml", NULL },
@@ -54,6 +58,17 @@ static struct error *parse_threshold(const char *argument, double *percent)
 		return error_usage("--threshold takes a percentage from 0 to 100, not '%s'",
 				   argument);
 	return NULL;
+}
+
+static struct error *parse_limit(const char *argument, struct report_options *options)
+{
+	AUTO_FREE char *number =
+		strndup(argument, strlen(argument) - text_ends_with(argument, "%"));
+	TRY_ALLOC(number);
+	options->has_limit = text_to_double(number, &options->fail_above);
+	return options->has_limit
+		       ? NULL
+		       : error_usage("--fail-above takes a percentage, not '%s'", argument);
 }
 
 static struct error *parse_format(const char *argument, enum report_format *format)
@@ -162,6 +177,8 @@ static struct error *on_option(void *settings, int key, const char *argument)
 		return key_list_parse(&options->by, argument);
 	case 't':
 		return parse_threshold(argument, &options->threshold);
+	case OPTION_FAIL_ABOVE:
+		return parse_limit(argument, options);
 	case OPTION_FORMAT:
 		return parse_format(argument, &options->format);
 	case 'X':
@@ -191,6 +208,7 @@ static const struct command command = {
 		"  hotbin report --tree -t 2             the calls with at least 2%\n"
 		"  hotbin report --by comm,tid           threads\n"
 		"  hotbin report -l session:previous     the recording before the last\n"
+		"  hotbin report -l { session:previous } { }    what has changed since\n"
 		"  hotbin report --by pid,image,symbol --format json\n",
 	.options = option_table,
 	.on_option = on_option,
@@ -305,11 +323,12 @@ struct error *report_options_parse(struct report_options *options, int argc, con
 		TRY(settle_stack_view(options));
 	TRY(check_sort(options));
 	TRY(check_extras(options));
-	return selection_take_operands(&options->selection, &options->line);
+	return braces_take_operands(&options->braces, &options->selection, &options->line);
 }
 
 void report_options_deinit(struct report_options *options)
 {
 	selection_deinit(&options->selection);
+	braces_deinit(&options->braces);
 	command_line_deinit(&options->line);
 }

@@ -2,6 +2,7 @@
 /* The command line of `hotbin report`. */
 #pragma once
 
+#include "report/compare/braces.h"
 #include "report/data/selection.h"
 #include "report/views/view.h"
 
@@ -25,6 +26,9 @@ enum merge {
 struct report_options {
 	struct command_line line;
 	struct selection selection;
+	struct braces braces;
+	double fail_above; /* in percent, if has_limit */
+	bool has_limit;
 	struct key_list by;
 	enum view_kind kind;
 	enum report_format format;

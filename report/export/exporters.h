@@ -11,5 +11,9 @@ struct export_job {
 	const struct caveats *caveats; /* these have been printed on stderr */
 };
 
+/* Append a name to a folded stack, and take back the last one with its semicolon. */
+void folded_put_frame(struct buffer *line, const char *name);
+void folded_drop_frame(struct buffer *line);
+
 MUST_CHECK struct error *export_folded(const struct export_job *job, struct output *output);
 MUST_CHECK struct error *export_html(const struct export_job *job, struct output *output);

@@ -8,7 +8,7 @@
 #include "report/views/calltree.h"
 
 /* The format has no escapes, so a semicolon, as in Java's and Rust's types, becomes a colon. */
-static void put_frame(struct buffer *line, const char *name)
+void folded_put_frame(struct buffer *line, const char *name)
 {
 	size_t start = line->bytes.count;
 	text_put_safe(line, name);
@@ -18,22 +18,27 @@ static void put_frame(struct buffer *line, const char *name)
 	}
 }
 
+void folded_drop_frame(struct buffer *line)
+{
+	const uint8_t *last = memrchr(line->bytes.items, ';', line->bytes.count);
+	line->bytes.count = (size_t)(last - line->bytes.items);
+}
+
 static struct error *put_stacks(const struct calltree *tree, const struct call_root *root,
 				struct output *output)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
 	const char *comm = key_cell(tree->data, KEY_COMM, root->group.values[KEY_COMM]).text;
-	put_frame(&line, comm ? comm : UNKNOWN_NAME);
+	folded_put_frame(&line, comm ? comm : UNKNOWN_NAME);
 
 	for (struct call_walk walk = call_walk_start(tree, root); call_walk_next(&walk);) {
 		TRY(buffer_check(&line));
 		if (walk.is_leaving) {
-			const uint8_t *last = memrchr(line.bytes.items, ';', line.bytes.count);
-			line.bytes.count = (size_t)(last - line.bytes.items);
+			folded_drop_frame(&line);
 			continue;
 		}
 		buffer_put_u8(&line, ';');
-		put_frame(&line, call_function(tree, walk.call)->label);
+		folded_put_frame(&line, call_function(tree, walk.call)->label);
 		if (walk.call->self.samples) {
 			buffer_put(&output->pending, line.bytes.items, line.bytes.count);
 			buffer_printf(&output->pending, " %" PRIu64 "\n", walk.call->self.samples);

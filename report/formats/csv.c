@@ -35,6 +35,11 @@ static void put_field(struct buffer *out, const char *text)
 	buffer_put_u8(out, '"');
 }
 
+void csv_put_text(struct buffer *out, const char *text)
+{
+	put_field(out, text);
+}
+
 static void put_cell(struct buffer *out, enum key key, struct cell cell)
 {
 	if (cell.kind == CELL_NUMBER)

@@ -72,6 +72,11 @@ static void put_value(struct buffer *out, json_t *value)
 	json_decref(value);
 }
 
+void json_put_text(struct buffer *out, const char *text)
+{
+	put_value(out, text_value(text));
+}
+
 static void put_member(struct buffer *out, const char *name, json_t *value)
 {
 	buffer_printf(out, "  \"%s\": ", name);

@@ -47,12 +47,10 @@ static void put_base64(struct buffer *out, const uint8_t *bytes, size_t size)
 	}
 }
 
-struct error *export_html(const struct export_job *job, struct output *output)
+struct error *html_put_page(const struct buffer *json, struct output *output)
 {
-	AUTO_BUFFER struct buffer json = { 0 };
 	AUTO_BUFFER struct buffer deflated = { 0 };
-	TRY(html_put_payload(&json, job));
-	TRY(put_deflated(&deflated, &json));
+	TRY(put_deflated(&deflated, json));
 
 	const char *text = (const char *)page;
 	const char *place = strstr(text, PLACEHOLDER);
@@ -60,4 +58,11 @@ struct error *export_html(const struct export_job *job, struct output *output)
 	put_base64(&output->pending, deflated.bytes.items, deflated.bytes.count);
 	buffer_put_text(&output->pending, place + strlen(PLACEHOLDER));
 	return NULL;
+}
+
+struct error *export_html(const struct export_job *job, struct output *output)
+{
+	AUTO_BUFFER struct buffer json = { 0 };
+	TRY(html_put_payload(&json, job));
+	return html_put_page(&json, output);
 }

@@ -5,3 +5,6 @@
 #include "report/export/exporters.h"
 
 MUST_CHECK struct error *html_put_payload(struct buffer *out, const struct export_job *job);
+
+/* Writes the page that holds `json`. */
+MUST_CHECK struct error *html_put_page(const struct buffer *json, struct output *output);

@@ -14,6 +14,8 @@ export class Box {
     this.depth = parent ? parent.depth + 1 : 0;
     this.samples = 0;
     this.period = 0;
+    /** Its weight on the other side of a comparison. */
+    this.other = { samples: 0, period: 0 };
     /** @type {number[]} Pairs: a node, and the node that weighs it. */
     this.members = [];
     /** @type {Box[] | null} */
@@ -31,8 +33,11 @@ export class BoxTree {
     const { size, parent, func, isOutermost } = slice.profile;
     this.slice = slice;
     this.inverted = inverted;
-    this.weights = inverted && focus === null ? slice.self : slice.total;
+    const weigher = inverted && focus === null ? "self" : "total";
+    this.weights = slice[weigher];
+    this.otherWeights = slice.other?.[weigher];
     this.root = Object.assign(new Box(null, -1), slice.whole);
+    if (slice.other) this.root.other = slice.other.whole;
 
     /** @type {Map<number, Box>} */
     const first = new Map();
@@ -76,11 +81,13 @@ export class BoxTree {
    * @param {number} weigher
    */
   place(siblings, parent, func, node, weigher) {
-    if (!this.weights.samples[weigher]) return;
+    if (!this.weights.samples[weigher] && !this.otherWeights?.samples[weigher]) return;
     let box = siblings.get(func);
     if (!box) siblings.set(func, (box = new Box(parent, func)));
     box.samples += this.weights.samples[weigher];
     box.period += this.weights.period[weigher];
+    box.other.samples += this.otherWeights?.samples[weigher] ?? 0;
+    box.other.period += this.otherWeights?.period[weigher] ?? 0;
     box.members.push(node, weigher);
   }
 
@@ -90,7 +97,9 @@ export class BoxTree {
    * @param {Map<number, Box>} children
    */
   adopt(box, children) {
-    box.children = [...children.values()].sort((a, b) => b.period - a.period || a.func - b.func);
+    box.children = [...children.values()]
+      .filter(({ samples }) => samples)
+      .sort((a, b) => b.period - a.period || a.func - b.func);
     return box.children;
   }
 }

@@ -3,6 +3,7 @@
 // and boxes too narrow to see are never laid out.
 
 import { byId, share } from "./dom.js";
+import { changeOf } from "./difference.js";
 import { Painter, ROW_HEIGHT } from "./paint.js";
 import { Tooltip } from "./tooltip.js";
 
@@ -183,7 +184,8 @@ export class Graph {
         this.painter.crowd(count, x, y, width);
       for (const { box, x, width } of this.rows[depth] ?? []) {
         const matched = Boolean(box.parent && this.matches?.marks[box.func]);
-        this.painter.box(box.func, x, y, width, { matched, faded });
+        const change = changeOf(this.tree.slice, box);
+        this.painter.box(box.func, x, y, width, { matched, faded, change });
         if (this.matches && !matched && !faded)
           this.painter.underline(x, y, width * this.matches.fractionOf(this.tree, box));
         if (box === this.cursor) this.painter.outline(x, y, width);

@@ -2,6 +2,7 @@
 // Holds what the user has chosen, and keeps the graph and the table in step with it.
 
 import { BoxTree } from "./boxes.js";
+import { overlay } from "./difference.js";
 import { byId, share } from "./dom.js";
 import { Graph } from "./graph.js";
 import { Matches } from "./matches.js";
@@ -164,10 +165,12 @@ class Page {
 async function main() {
   const status = byId("status", HTMLElement);
   try {
-    const stored = await unpack(byId("profile", HTMLScriptElement).text);
+    const unpacked = await unpack(byId("profile", HTMLScriptElement).text);
+    const stored = "sides" in unpacked ? overlay(unpacked.sides) : unpacked;
     const profile = new Profile(stored);
     const hasCalls = profile.hasStacks || profile.functions.some(({ inlined }) => inlined);
     document.body.classList.toggle("flat", !hasCalls);
+    document.body.classList.toggle("comparison", profile.isComparison);
     showSummary(stored);
     new Page(profile).start();
     status.hidden = true;

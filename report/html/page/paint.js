@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // How a box looks. Its hue tells its kind of code, and for programs and libraries which image.
 
+import { heat } from "./difference.js";
 import { digits } from "./dom.js";
 
 export const ROW_HEIGHT = 18;
@@ -65,12 +66,13 @@ export class Painter {
    * @param {number} x
    * @param {number} y
    * @param {number} width
-   * @param {{matched: boolean, faded: boolean}} state
+   * @param {{matched: boolean, faded: boolean, change: import("./difference.js").Change | null}} state
    */
-  box(func, x, y, width, { matched, faded }) {
+  box(func, x, y, width, { matched, faded, change }) {
     const { name, inlined } = this.functions[func] ?? { name: "all", inlined: false };
     this.context.globalAlpha = faded ? 0.3 : inlined && !matched ? 0.55 : 1;
-    this.fill(matched ? this.themed("match") : this.colour(func), x, y, width, ROW_HEIGHT - 1);
+    const colour = change ? this.heatColour(heat(change)) : this.colour(func);
+    this.fill(matched ? this.themed("match") : colour, x, y, width, ROW_HEIGHT - 1);
     this.context.globalAlpha = faded ? 0.7 : 1;
     this.label(name, inlined ? `italic ${FONT}` : FONT, x, y, width);
   }
@@ -132,6 +134,18 @@ export class Painter {
     // A slight difference between functions lets the eye follow one, and shows where it ends.
     const shift = ((func * 4) % 9) - 4;
     return `hsl(${hue + shift} ${this.themed("tone")})`;
+  }
+
+  /**
+   * @private
+   * @param {number} degree From -1 to 1.
+   */
+  heatColour(degree) {
+    const neutral = this.themed("group");
+    if (!degree) return neutral;
+    const strength = Math.round(20 + 80 * Math.abs(degree));
+    const full = this.themed(degree > 0 ? "grew" : "shrank");
+    return `color-mix(in srgb, ${full} ${strength}%, ${neutral})`;
   }
 
   /**

@@ -13,6 +13,7 @@
  * @typedef {object} Stored
  * @property {string} command
  * @property {string} cpu
+ * @property {boolean} [isComparison] Whether the events are its sides: see difference.js.
  * @property {number} started Nanoseconds since 1970.
  * @property {Totals} totals
  * @property {string[]} caveats
@@ -25,7 +26,7 @@
 
 /**
  * @param {string} base64 Deflated JSON.
- * @returns {Promise<Stored>}
+ * @returns {Promise<Stored | {sides: import("./difference.js").Side[]}>}
  */
 export function unpack(base64) {
   const text = atob(base64);
@@ -37,7 +38,8 @@ export function unpack(base64) {
 
 export class Profile {
   /** @param {Stored} stored */
-  constructor({ functions, threads, nodes, counts, totals }) {
+  constructor({ functions, threads, nodes, counts, totals, isComparison }) {
+    this.isComparison = Boolean(isComparison);
     this.functions = functions;
     this.threads = threads;
     this.hasStacks = totals.stacks > 0;

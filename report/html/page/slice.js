@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The samples of one event and some threads, added up by node and by function.
 
+import { AFTER, BEFORE } from "./difference.js";
+
 /**
  * Shares are shares of the period. The number of samples says how far to trust them.
  * @typedef {{samples: number, period: number}} Weight
@@ -38,9 +40,15 @@ export class Slice {
    * @param {import("./profile.js").Profile} profile
    * @param {number} event
    * @param {Set<number> | null} threads Null for all.
+   * @param {boolean} withOther Whether to add up the other side of a comparison too.
    */
-  constructor(profile, event, threads) {
+  constructor(profile, event, threads, withOther = profile.isComparison) {
     this.profile = profile;
+    this.event = event;
+    /** @type {Slice | null} */
+    this.other = withOther
+      ? new Slice(profile, event === AFTER ? BEFORE : AFTER, threads, false)
+      : null;
     this.self = new Weights(profile.size);
     this.total = new Weights(profile.size);
     this.functionSelf = new Weights(profile.functions.length);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // What the page says of the box under the pointer or the keyboard's cursor.
 
+import { changeOf, describeChange } from "./difference.js";
 import { byId, element, percent, share } from "./dom.js";
 
 const KIND_NOTES = {
@@ -52,6 +53,8 @@ function describeBox(tree, box) {
   const add = (term, value) => figures.append(element("dt", "", term), element("dd", "", value));
 
   add("Total", share(box, whole));
+  const change = changeOf(tree.slice, box);
+  for (const [term, value] of change ? describeChange(change) : []) add(term, value);
   if (!box.parent) return [element("strong", "", "all"), figures];
 
   if (!tree.inverted) {

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The table of a comparison: each row has both sides' weights, and a verdict on the change. */
+#pragma once
+
+#include "report/compare/noise.h"
+#include "report/compare/pair.h"
+#include "report/formats/output.h"
+#include "report/views/keys.h"
+
+/* What a row stands for. A key that the comparison lacks has the value 0. */
+struct subject {
+	match_id application;
+	match_id image;
+	match_id routine;
+};
+
+/* Starts as all zeroes. */
+struct comparison {
+	const struct pair *pair;
+	struct key_list keys;
+	SET(struct subject) subjects;
+	VECTOR(struct change) changes; /* by subject */
+	VECTOR(uint32_t) shown;	       /* the subjects that reach the threshold, in order */
+	struct change total;
+};
+
+/* `keys` are among the application, the image and the symbol. `threshold` is in percent. */
+MUST_CHECK struct error *comparison_build(struct comparison *comparison, struct pair *pair,
+					  const struct key_list *keys, double threshold);
+void comparison_deinit(struct comparison *comparison);
+
+struct cell comparison_cell(const struct comparison *comparison, uint32_t row, enum key key);
+
+/* What follows from a change. All but `cost` are percentages, and NAN if nothing was before. */
+struct figures {
+	double shares[SIDES];
+	double share_points; /* the difference of the shares; never NAN */
+	double share_ratio;  /* the same relative to the share before: OProfile's "diff %" */
+	double cost;	     /* the difference in events */
+	double cost_ratio;
+};
+
+struct figures comparison_figures(const struct comparison *comparison, const struct change *change);
+
+const char *verdict_name(enum verdict verdict);
+
+/* Names on stderr what grew by over `percent` of the whole cost before, and then fails. */
+MUST_CHECK struct error *comparison_check(const struct comparison *comparison, double percent);
+
+MUST_CHECK struct error *comparison_write_text(const struct comparison *comparison, bool has_header,
+					       struct output *output);
+MUST_CHECK struct error *comparison_write_csv(const struct comparison *comparison, bool has_header,
+					      struct output *output);
+MUST_CHECK struct error *comparison_write_json(const struct comparison *comparison,
+					       struct output *output);

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/compare/files.h"
+
+#include "libbase/text.h"
+
+#define NO_MATCH UINT32_MAX
+
+static bool have_one_path(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+static bool have_one_name(const char *a, const char *b)
+{
+	return have_one_path(text_base_name(a), text_base_name(b));
+}
+
+/* As libz.so.1.2 and libz.so.1.3.1 do, or the generated code of two processes. */
+static bool differ_in_version(const char *a, const char *b)
+{
+	a = text_base_name(a);
+	b = text_base_name(b);
+	for (;; a++, b++) {
+		a += strspn(a, "0123456789.");
+		b += strspn(b, "0123456789.");
+		if (!*a || *a != *b)
+			return *a == *b;
+	}
+}
+
+static struct error *note_file(struct pair *pair, enum side side, string_id path, bool is_program)
+{
+	const struct names *names = &pair->sides[side].data.names;
+	match_id *id = &pair->sides[side].files[path];
+
+	if (*id == NO_MATCH) {
+		struct matched_file file = { .path = names_path(names, path),
+					     .label = names_path_label(names, path) };
+		file.paths[side] = path;
+		file.is_on[side] = true;
+		*id = (match_id)pair->files.count;
+		TRY(vector_push(&pair->files, file));
+	}
+	pair->files.items[*id].is_program |= is_program;
+	return NULL;
+}
+
+static struct error *list_files(struct pair *pair, enum side side)
+{
+	struct pair_side *own = &pair->sides[side];
+	const struct profile *profile = &own->data.profile;
+	size_t size = string_pool_count(&profile->strings) * sizeof(match_id);
+
+	own->files = malloc(size);
+	TRY_ALLOC(own->files);
+	memset(own->files, 0xff, size);
+	FOR_EACH(count, &own->data.counts)
+		TRY(note_file(pair, side, profile->tasks.items[(*count)->site.task].application,
+			      true));
+	FOR_EACH(image, &profile->images)
+		TRY(note_file(pair, side, image->path, false));
+	return NULL;
+}
+
+static bool is_only_on(const struct matched_file *file, enum side side)
+{
+	return file->is_on[side] && !file->is_on[!side];
+}
+
+/* The later file takes the earlier one's place, which leaves that on neither side. */
+static void join(struct pair *pair, struct matched_file *before, struct matched_file *after)
+{
+	after->is_on[SIDE_BEFORE] = true;
+	before->is_on[SIDE_BEFORE] = false;
+	pair->sides[SIDE_BEFORE].files[before->paths[SIDE_BEFORE]] =
+		(match_id)(after - pair->files.items);
+}
+
+static void join_by_rule(struct pair *pair, bool (*are_alike)(const char *, const char *))
+{
+	FOR_EACH(after, &pair->files) {
+		FOR_EACH(before, &pair->files) {
+			if (!is_only_on(after, SIDE_AFTER))
+				break;
+			if (is_only_on(before, SIDE_BEFORE) && are_alike(before->path, after->path))
+				join(pair, before, after);
+		}
+	}
+}
+
+/* Returns NULL unless exactly one program of the side is left without a match. */
+static struct matched_file *last_program(struct pair *pair, enum side side)
+{
+	struct matched_file *found = NULL;
+	FOR_EACH(file, &pair->files) {
+		if (!file->is_program || !is_only_on(file, side))
+			continue;
+		if (found)
+			return NULL;
+		found = file;
+	}
+	return found;
+}
+
+struct error *files_match(struct pair *pair)
+{
+	TRY(list_files(pair, SIDE_BEFORE));
+	TRY(list_files(pair, SIDE_AFTER));
+	join_by_rule(pair, have_one_path);
+	join_by_rule(pair, have_one_name);
+	join_by_rule(pair, differ_in_version);
+
+	struct matched_file *before = last_program(pair, SIDE_BEFORE);
+	struct matched_file *after = last_program(pair, SIDE_AFTER);
+	if (before && after)
+		join(pair, before, after);
+	return NULL;
+}

@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Finds which images and applications of one side stand for which of the other. */
+#pragma once
+
+#include "report/compare/pair.h"
+
+/* Fills pair->files, and each side's `files`. */
+MUST_CHECK struct error *files_match(struct pair *pair);

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Two datasets of one event, and what in the one is the same as what in the other. */
+#pragma once
+
+#include "report/compare/braces.h"
+#include "report/data/caveats.h"
+
+/* An index among a pair's files or routines. */
+typedef uint32_t match_id;
+
+/* An image or an application, on one side or on both. */
+struct matched_file {
+	string_id paths[SIDES];
+	bool is_on[SIDES];
+	bool is_program;
+	const char *path; /* these two are the later side's, where it is on both */
+	const char *label;
+};
+
+/* A function, with its clones, on one side or on both. Ids are among the pair's `texts`. */
+struct routine {
+	struct routine_key {
+		struct link_addr start; /* of nameless code only, as is `build` */
+		string_id build;
+		string_id name;
+		match_id file;
+		uint32_t kind; /* FUNCTION_TRUNCATED, or else FUNCTION_COMPILED */
+	} key;
+	const char *label;
+	bool is_unmatchable; /* it is nameless, and the other side lacks its build */
+};
+
+struct pair_side {
+	struct dataset data;
+	struct caveats caveats;
+	event_id event;
+	match_id *files;	   /* by the string id of a path */
+	string_id *builds;	   /* by image id */
+	VECTOR(match_id) routines; /* by function id */
+};
+
+/* Starts as all zeroes, and must not move once loaded. */
+struct pair {
+	struct pair_side sides[SIDES];
+	VECTOR(struct matched_file) files;
+	TABLE(struct routine_key, struct routine) routines;
+	struct string_pool texts;
+};
+
+/* Prints each side's caveats. Fails unless both have samples, of one and the same event. */
+MUST_CHECK struct error *pair_load(struct pair *pair, const struct selection *before,
+				   const struct selection *after);
+void pair_deinit(struct pair *pair);
+
+/* Extends a side's `routines` to every function that has been named so far. */
+MUST_CHECK struct error *pair_match_functions(struct pair *pair, enum side side);
+
+const char *pair_event_name(const struct pair *pair, enum side side);
+
+static inline const char *side_name(enum side side)
+{
+	return side == SIDE_BEFORE ? "before" : "after";
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// A comparison, as report/compare/export.c stored it. Its two sides become the two "events" of one
+// profile, so either can give the boxes their widths, while their colours tell the change.
+
+import { digits } from "./dom.js";
+
+/**
+ * @typedef {import("./profile.js").Stored} Stored
+ * @typedef {import("./slice.js").Weight} Weight
+ * @typedef {{stored: Stored, routines: number[]}} Side
+ * @typedef {{before: Weight, after: Weight}} Change
+ */
+
+export const AFTER = 0;
+export const BEFORE = 1;
+
+const NOISE_DEVIATIONS = 3;
+
+/**
+ * Lays the earlier profile over the later, whose functions keep their indices.
+ * @param {Side[]} sides
+ * @returns {Stored}
+ */
+export function overlay([before, after]) {
+  /** @type {Stored} */
+  const merged = {
+    ...after.stored,
+    isComparison: true,
+    events: ["after", "before"].map((side) => `${after.stored.events[0]}: widths ${side}`),
+    caveats: [
+      ...before.stored.caveats.map((text) => `before: ${text}`),
+      ...after.stored.caveats.map((text) => `after: ${text}`),
+    ],
+    totals: {
+      ...after.stored.totals,
+      stacks: after.stored.totals.stacks || before.stored.totals.stacks,
+    },
+    functions: [...after.stored.functions],
+    threads: [],
+    nodes: [],
+    counts: [],
+  };
+  /** @type {Map<number, number>} */
+  const functionOf = new Map();
+  /** @type {Map<string, number>} */
+  const nodeOf = new Map();
+  /** @type {Map<string, number>} */
+  const threadOf = new Map();
+
+  [after, before].forEach(({ stored, routines }, side) => {
+    const functions = routines.map((routine, index) => {
+      const known = functionOf.get(routine);
+      if (known === undefined)
+        functionOf.set(
+          routine,
+          side === AFTER ? index : merged.functions.push(stored.functions[index]) - 1,
+        );
+      else if (side === AFTER && stored.functions[index].name.length < nameLength(merged, known))
+        merged.functions[known] = stored.functions[index]; // the original names its clones
+      return functionOf.get(routine) ?? 0;
+    });
+
+    const nodes = [0];
+    for (let at = 0; at < stored.nodes.length; at += 2) {
+      const parent = nodes[nodes.length - stored.nodes[at]];
+      const func = functions[stored.nodes[at + 1]];
+      const key = `${parent} ${func}`;
+      if (!nodeOf.has(key)) {
+        nodeOf.set(key, nodeOf.size + 1);
+        merged.nodes.push(nodeOf.size - parent, func);
+      }
+      nodes.push(nodeOf.get(key) ?? 0);
+    }
+
+    // Only a thread's name lasts from one run to the next.
+    const threads = stored.threads.map(({ name }) => {
+      if (!threadOf.has(name))
+        threadOf.set(name, merged.threads.push({ name, pid: threadOf.size, tid: 0 }) - 1);
+      return threadOf.get(name) ?? 0;
+    });
+    for (let at = 0; at < stored.counts.length; at += 5) {
+      const [node, , thread, samples, period] = stored.counts.slice(at, at + 5);
+      merged.counts.push(nodes[node], side, threads[thread], samples, period);
+    }
+  });
+  return merged;
+}
+
+/** @type {(stored: Stored, func: number) => number} */
+const nameLength = (stored, func) => stored.functions[func].name.length;
+
+/**
+ * @param {import("./slice.js").Slice} slice
+ * @param {import("./boxes.js").Box} box
+ * @returns {Change | null} Null unless the page is a comparison.
+ */
+export function changeOf(slice, box) {
+  if (!slice.other) return null;
+  return slice.event === AFTER
+    ? { before: box.other, after: box }
+    : { before: box, after: box.other };
+}
+
+/**
+ * From -1 for half the cost or less to 1 for twice or more, and 0 within sampling noise.
+ * @param {Change} change
+ */
+export function heat({ before, after }) {
+  /** @type {(weight: Weight) => number} */
+  const variance = ({ samples, period }) => (samples ? period ** 2 / samples : 0);
+  const noise = NOISE_DEVIATIONS * Math.sqrt(variance(before) + variance(after));
+  if (Math.abs(after.period - before.period) <= noise) return 0;
+  return Math.max(-1, Math.min(1, Math.log2(after.period / before.period)));
+}
+
+/**
+ * @param {Change} change
+ * @returns {[string, string][]} Terms and values for the tooltip.
+ */
+export function describeChange(change) {
+  const { before, after } = change;
+  const growth = (100 * (after.period - before.period)) / before.period;
+  let cost = `${growth < 0 ? "" : "+"}${growth.toFixed(1)}%`;
+  if (!before.samples || !after.samples) cost = after.samples ? "new" : "gone";
+  return [
+    ["Samples", `${digits(before.samples)} before, ${digits(after.samples)} after`],
+    ["Cost", heat(change) ? cost : `${cost}, within noise`],
+  ];
+}

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+UNIT_TESTS += tests/unit/compare/noise.test tests/unit/compare/stable_name.test
