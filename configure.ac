@@ -29,9 +29,12 @@ HOTBIN_LIBRARY([ELF], [gelf.h], [elf_begin], [-lelf], [libelf-dev], [elfutils-li
 HOTBIN_LIBRARY([DW], [elfutils/libdw.h], [dwarf_getcfi_elf], [-ldw], [libdw-dev], [elfutils-devel])
 HOTBIN_LIBRARY([PFM], [perfmon/pfmlib.h], [pfm_initialize], [-lpfm], [libpfm4-dev], [libpfm-devel])
 HOTBIN_LIBRARY([BFD], [bfd.h], [bfd_demangle], [-lbfd], [binutils-dev], [binutils-devel])
+HOTBIN_LIBRARY([OPCODES], [dis-asm.h], [disassembler], [-lopcodes], [binutils-dev],
+	[binutils-devel])
 HOTBIN_LIBRARY([JANSSON], [jansson.h], [json_dumpf], [-ljansson], [libjansson-dev], [jansson-devel])
 HOTBIN_MODULE([XML], [libxml-2.0], [libxml2-dev], [libxml2-devel])
 HOTBIN_STOP_IF_MISSING
+HOTBIN_OPCODES_INTERFACE
 HOTBIN_JDK
 
 AC_CONFIG_FILES([Makefile])

@@ -32,6 +32,7 @@ static const struct subcommand {
 	{ "record", COLLECTOR, STATUS_WRAPPER_FAILURE, "sample a command and all that it starts" },
 	{ "count", COLLECTOR, STATUS_WRAPPER_FAILURE, "count events without sampling" },
 	{ "report", REPORTER, STATUS_FAILURE, "show where the samples fell" },
+	{ "annotate", REPORTER, STATUS_FAILURE, "show source or assembly with counts" },
 	{ "export", REPORTER, STATUS_FAILURE, "write a session in another tool's format" },
 	{ "merge", REPORTER, STATUS_FAILURE, "add sessions together" },
 	{ "list", COLLECTOR, STATUS_FAILURE, "list events, and say which ones open here" },

@@ -6,3 +6,4 @@ dist_man_MANS += man/hotbin-record.1
 dist_man_MANS += man/hotbin-export.1
 dist_man_MANS += man/hotbin-count.1
 dist_man_MANS += man/hotbin-specifications.7
+dist_man_MANS += man/hotbin-annotate.1

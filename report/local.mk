@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 noinst_LIBRARIES += libreport.a
-REPORT_LIBS = libreport.a $(BFD_LIBS) $(DEFLATE_LIBS) $(JANSSON_LIBS) $(XML_LIBS)
+REPORT_LIBS = libreport.a $(OPCODES_LIBS) $(BFD_LIBS) $(DEFLATE_LIBS) $(JANSSON_LIBS) $(XML_LIBS)
 
 libreport_a_CPPFLAGS = $(AM_CPPFLAGS) $(XML_CFLAGS)
 libreport_a_SOURCES = \
@@ -23,7 +23,7 @@ libreport_a_SOURCES = \
 	report/formats/json.c \
 	report/formats/output.c report/formats/output.h \
 	report/formats/records.c report/formats/records.h \
-	report/formats/text.c \
+	report/formats/text.c report/formats/text_parts.h \
 	report/formats/xml.c \
 	report/formats/xml_writer.c report/formats/xml_writer.h \
 	report/names/binutils.c report/names/binutils.h \
@@ -39,6 +39,7 @@ libreport_a_SOURCES = \
 	report/views/view.h
 
 include report/archive/local.mk
+include report/annotate/local.mk
 include report/debug/local.mk
 include report/merge/local.mk
 

@@ -14,6 +14,7 @@ static const struct {
 	struct error *(*run)(int argc, const char **argv);
 } subcommands[] = {
 	{ "report", report_command },
+	{ "annotate", annotate_command },
 	{ "export", export_command },
 	{ "merge", merge_command },
 };

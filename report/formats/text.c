@@ -4,6 +4,7 @@
 
 #include "libbase/text.h"
 #include "report/formats/records.h"
+#include "report/formats/text_parts.h"
 
 enum {
 	NUMBER_WIDTH = 9,
@@ -46,8 +47,7 @@ static void pad(struct buffer *out, size_t start, size_t width)
 	put_repeated(out, ' ', characters < width ? width - characters : 1);
 }
 
-/* Always seven characters. */
-static void put_percent(struct buffer *out, struct weight part, struct weight whole)
+void put_percent(struct buffer *out, struct weight part, struct weight whole)
 {
 	double percent = weight_percent(part, whole);
 
@@ -85,7 +85,7 @@ static void put_text_or(struct buffer *out, const struct profile *profile, strin
 	text_put_safe(out, id ? profile_text(profile, id) : otherwise);
 }
 
-static void put_preamble(struct buffer *out, const struct dataset *data)
+void put_preamble(struct buffer *out, const struct dataset *data)
 {
 	const struct profile *profile = &data->profile;
 	const struct profile_run *run = dataset_run(data);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* All use of libbfd, whose interface changes from one release to the next. */
+/* All use of libbfd and libopcodes, whose interfaces change from one release to the next. */
 #pragma once
 
-#include "libbase/macros.h"
+#include "libbase/address.h"
+#include "libbase/buffer.h"
 
 /* libiberty refuses longer C++ names unless its limits are lifted. */
 enum {
@@ -14,3 +15,27 @@ enum {
  * exponentially with the name, and when `unlimited` the stack can overflow: see demangle.h.
  */
 char *binutils_demangle(const char *name, bool unlimited);
+
+struct disassembly_style {
+	uint16_t machine; /* ELF's e_machine */
+	bool is_intel;	  /* matters only on x86 */
+
+	/* Appends an address that an instruction refers to. */
+	void (*put_target)(void *context, struct link_addr target, struct buffer *out);
+	void *context;
+};
+
+struct disassembler;
+
+/* The error is a clause that can follow "PATH: ". */
+MUST_CHECK struct error *disassembler_create(struct disassembly_style style,
+					     struct disassembler **result);
+void disassembler_destroy(struct disassembler *decoder);
+
+/* objdump's name for files of this machine, such as "elf64-x86-64". */
+const char *disassembler_format(const struct disassembler *decoder);
+
+/* Appends the first instruction of `bytes`, which lie at `address`. Returns its size, at least 1.
+ */
+size_t disassemble(struct disassembler *decoder, struct link_addr address, const uint8_t *bytes,
+		   size_t size, struct buffer *out);

@@ -158,7 +158,7 @@ const char *names_path_label(const struct names *names, string_id path)
 	return names->style.long_paths || names->shares_base_name[path] ? whole : shorten(whole);
 }
 
-static void put_name(struct names *names, const char *raw_name, struct buffer *label)
+void names_put_styled(struct names *names, const char *raw_name, struct buffer *label)
 {
 	if (names->style.demangling == DEMANGLE_NONE) {
 		buffer_put_text(label, raw_name);
@@ -179,7 +179,7 @@ static struct error *name_function(struct names *names, struct function *functio
 
 	if (name) {
 		function->raw_name = profile_text(names->profile, name);
-		put_name(names, function->raw_name, &label);
+		names_put_styled(names, function->raw_name, &label);
 	} else {
 		buffer_put_text(&label, names->images[function->key.image].label);
 		if (function->has_start)
@@ -258,7 +258,7 @@ static struct error *find_inlined(struct names *names, frame_id frame,
 
 	AUTO_BUFFER struct buffer label = { 0 };
 	function->raw_name = *position->function ? position->function : UNKNOWN_NAME;
-	put_name(names, function->raw_name, &label);
+	names_put_styled(names, function->raw_name, &label);
 	return keep_label(names, &label, &function->label);
 }
 

@@ -133,6 +133,9 @@ MUST_CHECK struct error *names_locate(struct names *names, function_id id);
 
 MUST_CHECK struct error *names_truncated(struct names *names, function_id *id);
 
+/* Appends a name from a binary in the chosen style. */
+void names_put_styled(struct names *names, const char *raw_name, struct buffer *label);
+
 /* Orders functions by name, and namesakes by id. */
 int names_compare(const struct names *names, function_id a, function_id b);
 

@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The instructions of each function that has samples, image by image and the hottest first. */
+#include <inttypes.h>
+
+#include "libbase/message.h"
+#include "libbase/text.h"
+#include "report/annotate/listing.h"
+#include "report/names/binutils.h"
+
+enum {
+	LONGEST_INSTRUCTION = 15
+};
+
+/* The listing of one image. */
+struct printer {
+	struct listing *listing;
+	struct output *output;
+	bool *has_header;
+	image_id image;
+	struct code code;
+	struct disassembler *disassembler;
+	const char *section; /* the last to be announced, or NULL */
+
+	struct image_function function; /* the current one, under its label */
+	struct position shown;		/* the last line of source that was shown */
+	struct buffer bytes;
+};
+
+static void printer_deinit(struct printer *printer)
+{
+	buffer_deinit(&printer->bytes);
+	disassembler_destroy(printer->disassembler);
+	code_close(&printer->code);
+}
+
+static void put_raw_name(struct printer *printer, struct buffer *out, const char *name)
+{
+	struct names *names = &printer->listing->data->names;
+	AUTO_BUFFER struct buffer label = { 0 };
+	names_put_styled(names, name, &label);
+	text_put_safe(out, buffer_text(&label));
+	out->failed |= label.failed;
+}
+
+/* As objdump has it: "1139 <compare+0x2>". The address is the file's. */
+static void put_target(void *context, struct link_addr target, struct buffer *out)
+{
+	struct printer *printer = context;
+	struct link_addr address = { target.value - printer->code.binary.shift };
+	struct image_function function = printer->function;
+	bool is_own = address.value - function.start.value < function.size;
+	if (!is_own)
+		function = code_function(&printer->code, address);
+	if (!function.name) {
+		buffer_printf(out, "0x%" PRIx64, target.value);
+		return;
+	}
+
+	buffer_printf(out, "%" PRIx64 " <", target.value);
+	if (is_own)
+		text_put_safe(out, function.name);
+	else
+		put_raw_name(printer, out, function.name);
+	if (address.value != function.start.value)
+		buffer_printf(out, "+0x%" PRIx64, address.value - function.start.value);
+	buffer_put_u8(out, '>');
+}
+
+static struct buffer *start_plain_line(struct printer *printer)
+{
+	listing_put_margin(&printer->output->pending, printer->listing, (struct hits){ 0 });
+	return &printer->output->pending;
+}
+
+static void announce_section(struct printer *printer)
+{
+	const char *section = code_section(&printer->code, printer->function.start);
+	if (printer->section && strcmp(section, printer->section) == 0)
+		return;
+
+	struct buffer *out = &printer->output->pending;
+	if (!*printer->has_header)
+		listing_put_header(out, printer->listing);
+	*printer->has_header = true;
+	if (!printer->section) {
+		buffer_put_u8(start_plain_line(printer), '\n');
+		text_put_safe(start_plain_line(printer),
+			      listing_image_path(printer->listing, printer->image));
+		buffer_printf(out, ":     file format %s\n",
+			      disassembler_format(printer->disassembler));
+		buffer_put_u8(start_plain_line(printer), '\n');
+	}
+	buffer_put_u8(start_plain_line(printer), '\n');
+	buffer_put_text(start_plain_line(printer), "Disassembly of section ");
+	text_put_safe(out, section);
+	buffer_put_text(out, ":\n");
+	printer->section = section;
+}
+
+static void put_heading(struct printer *printer, const struct routine *routine)
+{
+	announce_section(printer);
+	struct buffer *out = start_plain_line(printer);
+	buffer_printf(out, "\n%0*" PRIx64 " <", printer->code.machine == EM_386 ? 8 : 16,
+		      printer->function.start.value + printer->code.binary.shift);
+	text_put_safe(out, printer->function.name);
+	buffer_put_text(out, ">:");
+	listing_put_total(out, printer->listing, routine->hits);
+	buffer_put_u8(out, '\n');
+}
+
+/* The session has the lines of generated code only where it was sampled. */
+static struct error *locate(struct printer *printer, struct link_addr address, struct hits hits,
+			    struct position_chain *chain)
+{
+	if (code_is_generated(&printer->code) && hits.count)
+		return lines_resolve(&printer->listing->data->names.lines, hits.items->key.frame,
+				     chain);
+	return code_locate(&printer->code, address, chain);
+}
+
+static void put_place(struct printer *printer, const struct position *position)
+{
+	struct buffer *out = &printer->output->pending;
+	bool is_long = printer->listing->data->names.style.long_paths;
+	text_put_safe(out, is_long ? position->file : text_base_name(position->file));
+	buffer_printf(out, ":%" PRIu32, position->line);
+}
+
+static struct error *put_source(struct printer *printer, struct position_chain chain)
+{
+	struct listing *listing = printer->listing;
+	if (chain.count && listing->data->names.style.omits_inlines)
+		chain = (struct position_chain){ &chain.items[chain.count - 1], 1 };
+	const struct position *own = chain.items;
+	if (!chain.count || !own->line ||
+	    (own->line == printer->shown.line && strcmp(own->file, printer->shown.file) == 0))
+		return NULL;
+	printer->shown = *own;
+
+	file_id id;
+	TRY(sources_find(&listing->sources, own->file, &id));
+	struct source_file *file = sources_file(&listing->sources, id);
+	TRY(source_read(file));
+	source_check_age(file, listing_image_path(listing, printer->image), printer->code.made);
+
+	struct buffer *out = start_plain_line(printer);
+	if (source_has_line(file, own->line)) {
+		source_put_line(out, file, own->line);
+		buffer_put_u8(out, ' ');
+	}
+	buffer_put_text(out, "/* ");
+	put_place(printer, own);
+	for (size_t i = 1; i < chain.count; i++) {
+		buffer_put_text(out, ", ");
+		put_raw_name(printer, out, chain.items[i - 1].function);
+		buffer_put_text(out, " inlined at ");
+		put_place(printer, &chain.items[i]);
+	}
+	buffer_put_text(out, " */\n");
+	return NULL;
+}
+
+static struct error *put_instruction(struct printer *printer, size_t offset, struct hits hits,
+				     size_t *size)
+{
+	struct link_addr address = { printer->function.start.value + offset };
+	if (printer->listing->request->shows_source) {
+		struct position_chain chain;
+		TRY(locate(printer, address, hits, &chain));
+		TRY(put_source(printer, chain));
+	}
+
+	struct buffer *out = &printer->output->pending;
+	address.value += printer->code.binary.shift;
+	listing_put_margin(out, printer->listing, hits);
+	buffer_printf(out, "%8" PRIx64 ":\t", address.value);
+	*size = disassemble(printer->disassembler, address, printer->bytes.bytes.items + offset,
+			    printer->bytes.bytes.count - offset, out);
+	buffer_put_u8(out, '\n');
+	return output_spill(printer->output);
+}
+
+static struct error *put_instructions(struct printer *printer, struct hits rest)
+{
+	uint64_t start = printer->function.start.value;
+	size_t end = (size_t)MIN(printer->function.size, printer->bytes.bytes.count);
+	struct hits stray = { .items = rest.items };
+	for (; rest.count && rest.items->address.value < start; rest.count--, rest.items++)
+		stray.count++;
+
+	for (size_t offset = 0; offset < end;) {
+		struct hit like = { .address = { start + offset } };
+		size_t size = 0;
+		TRY(put_instruction(printer, offset, hits_take(&rest, &like, hit_by_address),
+				    &size));
+		/* A sample proves where an instruction starts, even if data has misled the decoder.
+		 */
+		offset += size;
+		if (rest.count)
+			offset = (size_t)MIN(offset, rest.items->address.value - start);
+	}
+
+	const struct hits outside[] = { stray, rest };
+	for (size_t i = 0; i < ARRAY_COUNT(outside); i++)
+		TRY(listing_omit(printer->listing, outside[i],
+				 "%s: they lie outside the known code of their function",
+				 listing_image_path(printer->listing, printer->image)));
+	return NULL;
+}
+
+/* An address outside every symbol is a function of one instruction. */
+static struct error *load_routine(struct printer *printer, const struct routine *routine)
+{
+	const struct dataset *data = printer->listing->data;
+	const struct function *function = names_function(&data->names, routine->function);
+	symbol_id id = data->profile.frames.items[routine->hits.items->key.frame].symbol;
+	const struct profile_symbol *symbol = &data->profile.symbols.items[id];
+
+	printer->shown = (struct position){ 0 };
+	printer->function = (struct image_function){
+		.name = function->label,
+		.start = id ? symbol->start : routine->hits.items->address,
+		.size = id ? symbol->size : 1,
+	};
+	struct image_function range = printer->function;
+	range.size = MAX(range.size, LONGEST_INSTRUCTION);
+	return code_load(&printer->code, id, range, &printer->bytes);
+}
+
+static struct error *omit_for(struct printer *printer, const struct routine *routine,
+			      struct error *problem)
+{
+	struct error *err =
+		listing_omit_for(printer->listing, routine->hits, printer->image, problem);
+	error_destroy(problem);
+	return err;
+}
+
+static struct error *put_routine(struct printer *printer, const struct routine *routine)
+{
+	struct error *problem = load_routine(printer, routine);
+	if (problem)
+		return omit_for(printer, routine, problem);
+
+	struct position_chain chain;
+	TRY(locate(printer, routine->hits.items->address, routine->hits, &chain));
+	if (!listing_admits_file(printer->listing,
+				 chain.count ? chain.items[chain.count - 1].file : ""))
+		return listing_omit(printer->listing, routine->hits, OMITTED_BY_FILE);
+
+	put_heading(printer, routine);
+	return put_instructions(printer, routine->hits);
+}
+
+static struct error *prepare(struct printer *printer)
+{
+	const struct listing_request *request = printer->listing->request;
+	TRY(listing_open_code(printer->listing, &printer->code, printer->image));
+	struct disassembly_style style = { .machine = printer->code.machine,
+					   .is_intel = request->is_intel,
+					   .put_target = put_target,
+					   .context = printer };
+	TRY(disassembler_create(style, &printer->disassembler));
+	TRY(code_read_names(&printer->code, printer->image));
+
+	struct error *err = request->shows_source ? code_read_lines(&printer->code) : NULL;
+	message_error(error_context(err, "%s: shown without source",
+				    listing_image_path(printer->listing, printer->image)));
+	return NULL;
+}
+
+/* `first` is the image's hottest routine, and `end` follows the last to be shown of any image. */
+static struct error *put_image(struct printer *printer, const struct routine *first,
+			       const struct routine *end)
+{
+	struct error *problem = prepare(printer);
+	struct error *err = NULL;
+	for (const struct routine *routine = first; routine < end && !err; routine++) {
+		if (routine->image == printer->image)
+			err = problem ? listing_omit_for(printer->listing, routine->hits,
+							 printer->image, problem)
+				      : put_routine(printer, routine);
+	}
+	error_destroy(problem);
+	return err;
+}
+
+struct error *list_assembly(struct listing *listing, struct output *output)
+{
+	const struct routine *first = listing->hotspots.routines.items;
+	const struct routine *end = first;
+	FOR_EACH(routine, &listing->hotspots.routines) {
+		if (routine->percent >= listing->request->threshold)
+			end++;
+		else
+			TRY(listing_omit(listing, routine->hits, OMITTED_BY_THRESHOLD));
+	}
+
+	AUTO_FREE bool *is_done = calloc(listing->data->profile.images.count, sizeof(*is_done));
+	TRY_ALLOC(is_done);
+	bool has_header = false;
+	for (; first < end; first++) {
+		if (is_done[first->image])
+			continue;
+		is_done[first->image] = true;
+		CLEANUP(printer_deinit)
+		struct printer printer = {
+			.listing = listing,
+			.output = output,
+			.has_header = &has_header,
+			.image = first->image,
+			.code = CODE_NONE,
+		};
+		TRY(put_image(&printer, first, end));
+	}
+	return NULL;
+}

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/annotate/code.h"
+
+#include "libbase/text.h"
+#include "libmaps/elf/identity.h"
+#include "libmaps/elf/names.h"
+#include "libmaps/elf/vdso.h"
+
+struct entry_point {
+	struct link_addr address;
+	string_id name;
+	bool is_reused; /* by functions of different names */
+};
+
+static uint16_t machine_of(const char *architecture)
+{
+	if (strcmp(architecture, "x86_64") == 0)
+		return EM_X86_64;
+	if (strcmp(architecture, "aarch64") == 0)
+		return EM_AARCH64;
+	return text_ends_with(architecture, "86") ? EM_386 : EM_NONE;
+}
+
+static void open_generated(struct code *code, const struct profile_image *image)
+{
+	const struct profile *profile = code->profile;
+	FOR_EACH_DEFINED(run, &profile->runs) {
+		code->made = MAX(code->made, run->started + profile->tallies[TALLY_DURATION]);
+		code->machine = machine_of(profile_text(profile, run->architecture));
+	}
+	if (image->machine)
+		code->machine = (uint16_t)image->machine;
+}
+
+/* The vDSO is in no file, but ours is the same for as long as the kernel is. */
+static struct error *open_vdso(struct binary *binary, const char *build_id)
+{
+	struct cursor own;
+	TRY(vdso_find_own(&own));
+	buffer_put(&binary->source.memory, own.at, own.left);
+	TRY(buffer_check(&binary->source.memory));
+	TRY(elf_file_open(&binary->file, &binary->source));
+
+	struct image_identity identity;
+	TRY(elf_file_identify(&binary->file, &identity));
+	AUTO_BUFFER struct buffer digits = { 0 };
+	text_put_hex(&digits, identity.build_id.bytes, (size_t)identity.build_id.size);
+	if (!*build_id || strcmp(buffer_text(&digits), build_id) != 0)
+		return error_new("it is not that of the running kernel");
+	return elf_file_read_sections(&binary->file);
+}
+
+struct error *code_open(struct code *code, const struct profile *profile, image_id image)
+{
+	const struct profile_image *recorded = &profile->images.items[image];
+	struct error *err = NULL;
+	code->profile = profile;
+
+	switch (recorded->kind) {
+	case IMAGE_JIT:
+		open_generated(code, recorded);
+		return NULL;
+	case IMAGE_VDSO:
+		err = open_vdso(&code->binary, profile_text(profile, recorded->build_id));
+		break;
+	case IMAGE_FILE:
+	case IMAGE_KERNEL:
+		err = binary_open(&code->binary, profile, image);
+		code->has_changed = err && recorded->kind == IMAGE_FILE && code->binary.file.elf;
+		break;
+	default:
+		return error_new("its code is neither in a known file nor in the session");
+	}
+	code->machine = code->binary.file.header.e_machine;
+	code->made = code->binary.file.modified;
+	return err;
+}
+
+void code_close(struct code *code)
+{
+	vector_deinit(&code->positions.all);
+	units_destroy(code->units);
+	table_deinit(&code->entry_points);
+	functions_deinit(&code->functions);
+	binary_close(&code->binary);
+}
+
+static struct link_addr in_file(const struct code *code, struct link_addr address)
+{
+	return (struct link_addr){ address.value + code->binary.shift };
+}
+
+struct error *code_load(const struct code *code, symbol_id symbol, struct image_function range,
+			struct buffer *out)
+{
+	if (code_is_generated(code)) {
+		const struct string_pool *strings = &code->profile->strings;
+		string_id bytes = code->profile->symbols.items[symbol].code;
+		if (!bytes)
+			return error_new("the runtime gave no machine code, as a jitdump would");
+		buffer_clear(out);
+		buffer_put(out, string_pool_text(strings, bytes),
+			   string_pool_length(strings, bytes));
+		return buffer_check(out);
+	}
+
+	const struct elf_file *file = &code->binary.file;
+	struct elf_extent extent = elf_file_extent_at(file, in_file(code, range.start));
+	if (!extent.size)
+		return error_new("the file holds no code at the sampled address");
+	extent.size = MIN(extent.size, range.size);
+	return elf_file_load(file, extent, out);
+}
+
+const char *code_section(const struct code *code, struct link_addr address)
+{
+	FOR_EACH(section, &code->binary.file.sections) {
+		const GElf_Shdr *header = &section->header;
+		if (header->sh_flags & SHF_EXECINSTR &&
+		    in_file(code, address).value - header->sh_addr < header->sh_size)
+			return section->name;
+	}
+	return ".text";
+}
+
+static struct error *read_entry_points(struct code *code, image_id image)
+{
+	FOR_EACH_DEFINED(symbol, &code->profile->symbols) {
+		if (symbol->image != image || !symbol->name)
+			continue;
+		struct entry_point *entry = table_intern(&code->entry_points, &symbol->start);
+		TRY_ALLOC(entry);
+		entry->is_reused |= entry->name && entry->name != symbol->name;
+		entry->name = symbol->name;
+	}
+	return NULL;
+}
+
+struct error *code_read_names(struct code *code, image_id image)
+{
+	if (code_is_generated(code))
+		return read_entry_points(code, image);
+
+	struct names names = { .path = code->binary.path,
+			       .is_vdso = code->profile->images.items[image].kind == IMAGE_VDSO };
+	struct error *err = names_gather(&names, &code->binary.file);
+	code->functions = names.functions;
+	error_destroy(names.problem);
+	return err;
+}
+
+struct image_function code_function(const struct code *code, struct link_addr address)
+{
+	const struct entry_point *entry = table_find(&code->entry_points, &address);
+	if (entry && !entry->is_reused)
+		return (struct image_function){ .name = profile_text(code->profile, entry->name),
+						.start = address };
+
+	struct image_function found = functions_describe(&code->functions, in_file(code, address));
+	found.start.value -= code->binary.shift;
+	return found;
+}
+
+struct error *code_read_lines(struct code *code)
+{
+	struct debug_files files = { 0 };
+	if (code->binary.path)
+		TRY(binary_find_debug(&code->binary, &files));
+	return files.main ? units_create(files, &code->units) : NULL;
+}
+
+struct error *code_locate(struct code *code, struct link_addr address, struct position_chain *chain)
+{
+	code->positions.all.count = 0;
+	if (code->units)
+		TRY(units_locate(code->units, in_file(code, address), &code->positions));
+	*chain = (struct position_chain){ code->positions.all.items, code->positions.all.count };
+	return NULL;
+}

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The machine code of one image, with the names and lines of any address in it, sampled or not.
+ * Addresses are the session's. Errors are clauses that can follow "PATH: ".
+ */
+#pragma once
+
+#include "libmaps/elf/functions.h"
+#include "report/debug/units.h"
+
+/* Starts as CODE_NONE, and must not move while it is open. */
+struct code {
+	const struct profile *profile;
+	struct binary binary; /* closed for generated code, whose bytes are in the session */
+	uint16_t machine;     /* ELF's e_machine */
+	uint64_t made;	      /* no later than this, in nanoseconds since 1970 */
+	bool has_changed;     /* opening failed because another file has taken its place */
+
+	struct functions functions;
+	TABLE(struct link_addr, struct entry_point) entry_points; /* of generated code */
+	struct units *units;
+	struct position_list positions;
+};
+
+#define CODE_NONE ((struct code){ .binary = BINARY_NONE })
+
+/* After a failure too, the code must be closed. */
+MUST_CHECK struct error *code_open(struct code *code, const struct profile *profile,
+				   image_id image);
+void code_close(struct code *code);
+
+static inline bool code_is_generated(const struct code *code)
+{
+	return !code->binary.file.elf;
+}
+
+/* Replaces the content of `out` with the bytes of `range`, which `symbol` stands for unless 0. */
+MUST_CHECK struct error *code_load(const struct code *code, symbol_id symbol,
+				   struct image_function range, struct buffer *out);
+
+/* The name of the section that holds `address`. */
+const char *code_section(const struct code *code, struct link_addr address);
+
+/* Prepares for code_function(). */
+MUST_CHECK struct error *code_read_names(struct code *code, image_id image);
+
+/* The function at `address`. Its name is NULL unless that is certain. */
+struct image_function code_function(const struct code *code, struct link_addr address);
+
+/* Prepares for code_locate(). Having no debug data is no failure. */
+MUST_CHECK struct error *code_read_lines(struct code *code);
+
+/* The chain lasts until the next call, and its strings as long as the code is open. */
+MUST_CHECK struct error *code_locate(struct code *code, struct link_addr address,
+				     struct position_chain *chain);

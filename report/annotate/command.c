@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* `hotbin annotate`: source and assembly with counts. */
+#include "libbase/text.h"
+#include "report/annotate/listing.h"
+#include "report/commands/commands.h"
+#include "report/data/caveats.h"
+
+struct annotate_options {
+	struct command_line line;
+	struct selection selection;
+	struct listing_request request;
+	bool has_syntax;
+};
+
+static void annotate_options_deinit(struct annotate_options *options)
+{
+	string_pool_deinit(&options->request.search.directories);
+	string_pool_deinit(&options->request.search.bases);
+	string_pool_deinit(&options->request.included_files);
+	string_pool_deinit(&options->request.excluded_files);
+	selection_deinit(&options->selection);
+	command_line_deinit(&options->line);
+}
+
+enum {
+	OPTION_INCLUDE_FILE = 256,
+	OPTION_EXCLUDE_FILE,
+	OPTION_OBJDUMP_PARAMS,
+};
+
+static const struct poptOption option_table[] = {
+	{ "source", 's', POPT_ARG_NONE, NULL, 's', "show source files", NULL },
+	{ "assembly", 'a', POPT_ARG_NONE, NULL, 'a',
+	  "show instructions; with --source, between their lines", NULL },
+	{ "syntax", 'M', POPT_ARG_STRING, NULL, 'M', "of x86 assembly: att (the default) or intel",
+	  "SYNTAX" },
+	{ "objdump-params", 0, POPT_ARG_STRING, NULL, OPTION_OBJDUMP_PARAMS,
+	  "opannotate's way to choose the syntax, as in '-M intel'", "PARAMS" },
+	{ "output-dir", 'o', POPT_ARG_STRING, NULL, 'o', "write each source file below DIR",
+	  "DIR" },
+	{ "search-dirs", 'd', POPT_ARG_STRING, NULL, 'd', "where else to look for source files",
+	  "DIR,..." },
+	{ "base-dirs", 'b', POPT_ARG_STRING, NULL, 'b',
+	  "prefixes of recorded paths that --search-dirs replace", "DIR,..." },
+	{ "include-file", 0, POPT_ARG_STRING, NULL, OPTION_INCLUDE_FILE,
+	  "show only these source files", "GLOB,..." },
+	{ "exclude-file", 0, POPT_ARG_STRING, NULL, OPTION_EXCLUDE_FILE,
+	  "leave out these source files", "GLOB,..." },
+	{ "threshold", 't', POPT_ARG_STRING, NULL, 't',
+	  "leave out files, or with --assembly functions, below this share", "PERCENT" },
+	{ "merge", 'm', POPT_ARG_STRING, NULL, 'm',
+	  "as in opannotate; a listing always merges lib, cpu, tid, tgid and unitmask",
+	  "WHAT,..." },
+	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)selection_options, 0, NULL, NULL },
+	POPT_TABLEEND,
+};
+
+static struct error *take_list(struct string_pool *list, const char *option, const char *argument)
+{
+	const char *at = argument;
+	do {
+		size_t length = strcspn(at, ",");
+		if (!length)
+			return error_usage("%s takes names with commas between them, not '%s'",
+					   option, argument);
+		string_id id;
+		TRY(string_pool_add_bytes(list, at, length, &id));
+		at += length;
+	} while (*at++);
+	return NULL;
+}
+
+static struct error *take_syntax(struct annotate_options *options, const char *argument)
+{
+	static const char *const names[] = { "att", "intel" };
+	size_t index;
+	TRY(command_choice("--syntax", argument, names, ARRAY_COUNT(names), &index));
+	options->request.is_intel = index == 1;
+	options->has_syntax = true;
+	return NULL;
+}
+
+static struct error *take_objdump_params(struct annotate_options *options, const char *argument)
+{
+	static const char *const spellings[] = { "-M", "--disassembler-options" };
+	for (size_t i = 0; i < ARRAY_COUNT(spellings); i++) {
+		if (!text_starts_with(argument, spellings[i]))
+			continue;
+		const char *value = argument + strlen(spellings[i]);
+		return take_syntax(options, value + strspn(value, " ,="));
+	}
+	return error_remedy(
+		error_usage("no objdump is run, so '%s' cannot be passed to it", argument),
+		"--objdump-params takes only '-M intel' and '-M att'");
+}
+
+static struct error *take_threshold(const char *argument, double *threshold)
+{
+	AUTO_FREE char *number =
+		strndup(argument, strlen(argument) - text_ends_with(argument, "%"));
+	TRY_ALLOC(number);
+	if (!text_to_double(number, threshold) || *threshold > 100)
+		return error_usage("--threshold takes a percentage from 0 to 100, not '%s'",
+				   argument);
+	return NULL;
+}
+
+static struct error *check_merge(const char *argument)
+{
+	static const char *const names[] = { "lib", "cpu", "tid", "tgid", "unitmask", "all" };
+	size_t index;
+	do
+		TRY(command_next_choice("--merge", &argument, names, ARRAY_COUNT(names), &index));
+	while (*argument++);
+	return NULL;
+}
+
+static struct error *on_option(void *settings, int key, const char *argument)
+{
+	struct annotate_options *options = settings;
+	struct listing_request *request = &options->request;
+
+	switch (key) {
+	case 's':
+		request->shows_source = true;
+		return NULL;
+	case 'a':
+		request->shows_assembly = true;
+		return NULL;
+	case 'M':
+		return take_syntax(options, argument);
+	case OPTION_OBJDUMP_PARAMS:
+		return take_objdump_params(options, argument);
+	case 'o':
+		request->output_directory = argument;
+		return *argument ? NULL : error_usage("--output-dir needs a directory");
+	case 'd':
+		return take_list(&request->search.directories, "--search-dirs", argument);
+	case 'b':
+		return take_list(&request->search.bases, "--base-dirs", argument);
+	case OPTION_INCLUDE_FILE:
+		return take_list(&request->included_files, "--include-file", argument);
+	case OPTION_EXCLUDE_FILE:
+		return take_list(&request->excluded_files, "--exclude-file", argument);
+	case 't':
+		return take_threshold(argument, &request->threshold);
+	case 'm':
+		return check_merge(argument);
+	default:
+		return selection_take_option(&options->selection, key, argument);
+	}
+}
+
+static const struct command command = {
+	.name = "hotbin annotate",
+	.operands = "--source|--assembly [OPTION...] [SPECIFICATION...]",
+	.summary = "Show source or assembly, with the samples of each line or instruction.",
+	.examples = "  hotbin annotate --source -t 5\n"
+		    "  hotbin annotate --source --assembly --syntax=intel -i parse\n"
+		    "  hotbin annotate --source -o annotated -b /build -d ~/project\n",
+	.options = option_table,
+	.on_option = on_option,
+};
+
+static struct error *check_combination(const struct annotate_options *options)
+{
+	const struct listing_request *request = &options->request;
+
+	if (!request->shows_source && !request->shows_assembly)
+		return error_usage("annotate needs --source, --assembly or both");
+	if (request->shows_assembly && request->output_directory)
+		return error_remedy(error_usage("--output-dir holds source files, not assembly"),
+				    "drop --assembly, or redirect the output");
+	if (!request->shows_assembly && options->has_syntax)
+		return error_usage("a syntax applies only with --assembly");
+	if (!request->shows_source &&
+	    (request->included_files.strings.count || request->excluded_files.strings.count))
+		return error_usage("--include-file and --exclude-file apply only with --source");
+	if (request->search.bases.strings.count && !request->search.directories.strings.count)
+		return error_usage("--base-dirs needs --search-dirs, which take their place");
+	return NULL;
+}
+
+static struct error *run(const struct annotate_options *options)
+{
+	CLEANUP(dataset_deinit) struct dataset data = { 0 };
+	TRY(dataset_load(&data, &options->selection));
+
+	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
+	TRY(caveats_gather(&caveats, &data));
+	caveats_print(&caveats);
+	if (!data.totals.samples)
+		return dataset_explain_emptiness(&data);
+
+	const struct listing_request *request = &options->request;
+	CLEANUP(listing_deinit)
+	struct listing listing = { .request = request,
+				   .data = &data,
+				   .sources.search = &request->search };
+	TRY(hotspots_gather(&listing.hotspots, &data));
+
+	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
+	TRY(output_open(&output, NULL));
+	TRY(request->shows_assembly ? list_assembly(&listing, &output)
+				    : list_source(&listing, &output));
+	TRY(output_finish(&output));
+	return listing_conclude(&listing);
+}
+
+struct error *annotate_command(int argc, const char **argv)
+{
+	CLEANUP(annotate_options_deinit) struct annotate_options options = { 0 };
+	TRY(command_parse(&command, argc, argv, &options, &options.line));
+	if (options.line.answered)
+		return NULL;
+	TRY(check_combination(&options));
+	TRY(selection_take_operands(&options.selection, &options.line));
+
+	AUTO_FREE char *title = command_title(argc, argv);
+	TRY_ALLOC(title);
+	options.request.title = title;
+	return run(&options);
+}

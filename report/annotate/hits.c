@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/annotate/hits.h"
+
+int hit_by_address(const void *left, const void *right)
+{
+	const struct hit *a = left;
+	const struct hit *b = right;
+	return COMPARE(a->address.value, b->address.value);
+}
+
+int hit_by_function(const void *left, const void *right)
+{
+	const struct hit *a = left;
+	const struct hit *b = right;
+	return COMPARE(a->function, b->function);
+}
+
+int hit_by_file(const void *left, const void *right)
+{
+	const struct hit *a = left;
+	const struct hit *b = right;
+	return COMPARE(a->file, b->file);
+}
+
+int hit_by_line(const void *left, const void *right)
+{
+	const struct hit *a = left;
+	const struct hit *b = right;
+	return a->file != b->file ? hit_by_file(a, b) : COMPARE(a->line, b->line);
+}
+
+struct hits hits_take(struct hits *rest, const struct hit *like, hit_order *order)
+{
+	struct hits taken = { .items = rest->items };
+	for (; rest->count && order(rest->items, like) == 0; rest->count--, rest->items++)
+		taken.count++;
+	return taken;
+}
+
+struct weight hits_weight(struct hits hits, event_id event)
+{
+	struct weight sum = { 0 };
+	FOR_EACH(hit, &hits) {
+		if (hit->key.event == event)
+			weight_add(&sum, hit->weight);
+	}
+	return sum;
+}
+
+uint64_t hits_samples(struct hits hits)
+{
+	uint64_t sum = 0;
+	FOR_EACH(hit, &hits)
+		sum += hit->weight.samples;
+	return sum;
+}
+
+double hotspots_percent(const struct hotspots *hotspots, struct hits hits)
+{
+	double most = 0;
+	FOR_EACH(total, &hotspots->event_totals) {
+		double percent = weight_percent(hits_weight(hits, total->key.event), total->weight);
+		most = MAX(most, percent);
+	}
+	return most;
+}
+
+static int compare_hits(const void *left, const void *right)
+{
+	int order = hit_by_function(left, right);
+	return order ? order : hit_by_address(left, right);
+}
+
+static int compare_routines(const void *left, const void *right)
+{
+	const struct routine *a = left;
+	const struct routine *b = right;
+	int order = COMPARE(b->percent, a->percent);
+	return order ? order : COMPARE(a->function, b->function);
+}
+
+static struct error *gather_hits(struct hit_list *hits, struct dataset *data)
+{
+	const struct profile *profile = &data->profile;
+	AUTO_TABLE TABLE(struct hit_key, struct hit) sums = { 0 };
+
+	FOR_EACH(count, &data->counts) {
+		const struct profile_site *site = &(*count)->site;
+		struct hit_key key = { profile->nodes.items[site->node].frame, site->event };
+		struct hit *hit = table_intern(&sums, &key);
+		TRY_ALLOC(hit);
+		weight_add(&hit->weight, (*count)->weight);
+	}
+	FOR_EACH(hit, &sums) {
+		hit->address = profile->frames.items[hit->key.frame].address;
+		TRY(names_resolve(&data->names, hit->key.frame, &hit->function));
+		TRY(vector_push(&hits->all, *hit));
+	}
+	vector_sort(&hits->all, compare_hits);
+	return NULL;
+}
+
+struct error *hotspots_gather(struct hotspots *hotspots, struct dataset *data)
+{
+	TRY(gather_hits(&hotspots->hits, data));
+	struct hits rest = hit_list_view(&hotspots->hits);
+
+	for (event_id event = 1; event < data->profile.events.count; event++) {
+		struct hit total = { .key.event = event, .weight = hits_weight(rest, event) };
+		if (data->event_is_selected[event])
+			TRY(vector_push(&hotspots->event_totals, total));
+	}
+	while (rest.count) {
+		struct routine routine = { .function = rest.items->function };
+		routine.image = names_function(&data->names, routine.function)->key.image;
+		routine.hits = hits_take(&rest, rest.items, hit_by_function);
+		routine.percent = hotspots_percent(hotspots, routine.hits);
+		TRY(vector_push(&hotspots->routines, routine));
+	}
+	vector_sort(&hotspots->routines, compare_routines);
+	return NULL;
+}
+
+void hotspots_deinit(struct hotspots *hotspots)
+{
+	vector_deinit(&hotspots->hits.all);
+	vector_deinit(&hotspots->routines);
+	vector_deinit(&hotspots->event_totals);
+}

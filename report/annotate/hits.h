@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The selected samples by instruction and event, grouped by the function that holds them. */
+#pragma once
+
+#include "report/data/dataset.h"
+
+struct hit {
+	struct hit_key {
+		frame_id frame;
+		event_id event;
+	} key;
+	struct weight weight;
+	struct link_addr address;
+	function_id function;
+	uint32_t file; /* these two are for whoever arranges copies by line */
+	uint32_t line;
+};
+
+/* Neighbours in a sorted array. */
+struct hits {
+	const struct hit *items;
+	size_t count;
+};
+
+struct hit_list {
+	VECTOR(struct hit) all;
+};
+
+struct routine {
+	function_id function;
+	image_id image;
+	struct hits hits; /* by address */
+	double percent;	  /* as from hotspots_percent() */
+};
+
+/* Starts as all zeroes. */
+struct hotspots {
+	struct hit_list hits;
+	VECTOR(struct routine) routines; /* the hottest first */
+	VECTOR(struct hit)
+		event_totals; /* one for each selected event, in the order of their ids */
+};
+
+MUST_CHECK struct error *hotspots_gather(struct hotspots *hotspots, struct dataset *data);
+void hotspots_deinit(struct hotspots *hotspots);
+
+/* The largest share that the hits have of any one event. */
+double hotspots_percent(const struct hotspots *hotspots, struct hits hits);
+
+struct weight hits_weight(struct hits hits, event_id event);
+uint64_t hits_samples(struct hits hits);
+
+typedef int hit_order(const void *left, const void *right);
+
+/* Removes and returns the leading hits that `order` finds equal to `like`. */
+struct hits hits_take(struct hits *rest, const struct hit *like, hit_order *order);
+
+hit_order hit_by_address;
+hit_order hit_by_function;
+hit_order hit_by_file;
+hit_order hit_by_line; /* by file first */
+
+static inline struct hits hit_list_view(const struct hit_list *list)
+{
+	return (struct hits){ list->all.items, list->all.count };
+}

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/annotate/listing.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "libbase/message.h"
+#include "libbase/text.h"
+#include "report/formats/text_parts.h"
+
+enum {
+	COUNTS_WIDTH = 15,
+	MOST_OMISSIONS_TOLD = 12,
+};
+
+struct omission {
+	string_id reason;
+	uint64_t samples;
+};
+
+void listing_deinit(struct listing *listing)
+{
+	table_deinit(&listing->omissions);
+	string_pool_deinit(&listing->reasons);
+	sources_deinit(&listing->sources);
+	hotspots_deinit(&listing->hotspots);
+}
+
+struct error *listing_omit(struct listing *listing, struct hits hits, const char *reason, ...)
+{
+	if (!hits.count)
+		return NULL;
+
+	AUTO_BUFFER struct buffer text = { 0 };
+	va_list args;
+	va_start(args, reason);
+	buffer_vprintf(&text, reason, args);
+	va_end(args);
+	TRY(buffer_check(&text));
+
+	string_id id;
+	TRY(string_pool_add_bytes(&listing->reasons, text.bytes.items, text.bytes.count, &id));
+	struct omission *omission = table_intern(&listing->omissions, &id);
+	TRY_ALLOC(omission);
+	omission->samples += hits_samples(hits);
+	return NULL;
+}
+
+struct error *listing_omit_for(struct listing *listing, struct hits hits, image_id image,
+			       const struct error *problem)
+{
+	if (problem->kind == ERROR_NO_MEMORY)
+		return error_no_memory();
+	return listing_omit(listing, hits, "%s: %s%s%s", listing_image_path(listing, image),
+			    problem->message, problem->remedy ? "; " : "",
+			    problem->remedy ? problem->remedy : "");
+}
+
+struct error *listing_open_code(struct listing *listing, struct code *code, image_id image)
+{
+	struct error *err = code_open(code, &listing->data->profile, image);
+	if (code->has_changed && !listing->changed_image)
+		listing->changed_image = listing_image_path(listing, image);
+	return err;
+}
+
+static int compare_omissions(const void *left, const void *right)
+{
+	const struct omission *a = left;
+	const struct omission *b = right;
+	return a->samples != b->samples ? COMPARE(b->samples, a->samples)
+					: COMPARE(a->reason, b->reason);
+}
+
+static void tell_omission(const struct listing *listing, uint64_t samples, const char *reason)
+{
+	message("%" PRIu64 " sample%s (%.2f%%) not annotated: %s", samples, samples == 1 ? "" : "s",
+		100.0 * (double)samples / (double)listing->data->selected_samples, reason);
+}
+
+struct error *listing_conclude(struct listing *listing)
+{
+	AUTO_VECTOR VECTOR(struct omission) sorted = { 0 };
+	FOR_EACH(omission, &listing->omissions)
+		TRY(vector_push(&sorted, *omission));
+	vector_sort(&sorted, compare_omissions);
+
+	uint64_t omitted = 0;
+	uint64_t untold = 0;
+	FOR_EACH(omission, &sorted) {
+		omitted += omission->samples;
+		if (omission - sorted.items < MOST_OMISSIONS_TOLD)
+			tell_omission(listing, omission->samples,
+				      string_pool_text(&listing->reasons, omission->reason));
+		else
+			untold += omission->samples;
+	}
+	if (untold)
+		tell_omission(listing, untold,
+			      "for lesser reasons, which a narrower selection shows");
+
+	if (listing->changed_image)
+		return error_remedy(
+			error_new("%s was refused: it has changed since it was recorded",
+				  listing->changed_image),
+			"put the recorded build back, or record again");
+	if (omitted < listing->data->selected_samples)
+		return NULL;
+	struct error *err = error_new("no sample could be annotated");
+	return listing->request->shows_assembly
+		       ? err
+		       : error_remedy(err, "--assembly needs neither debug data nor source files");
+}
+
+const char *listing_image_path(const struct listing *listing, image_id image)
+{
+	return names_path(&listing->data->names, listing->data->profile.images.items[image].path);
+}
+
+static bool any_matches(const struct string_pool *patterns, const char *path)
+{
+	FOR_EACH(pattern, &patterns->strings) {
+		if (fnmatch(pattern->text, path, 0) == 0 ||
+		    fnmatch(pattern->text, text_base_name(path), 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+bool listing_admits_file(const struct listing *listing, const char *path)
+{
+	const struct listing_request *request = listing->request;
+	return (!request->included_files.strings.count ||
+		any_matches(&request->included_files, path)) &&
+	       !any_matches(&request->excluded_files, path);
+}
+
+static void put_patterns(struct buffer *out, const char *heading,
+			 const struct string_pool *patterns)
+{
+	FOR_EACH(pattern, &patterns->strings) {
+		buffer_put_text(out, pattern == patterns->strings.items ? heading : ",");
+		text_put_safe(out, pattern->text);
+	}
+	if (patterns->strings.count)
+		buffer_put_u8(out, '\n');
+}
+
+static void put_interpretation(struct buffer *out, const struct listing_request *request)
+{
+	buffer_put_text(out, request->shows_assembly
+				     ? "Output annotated assembly listing with samples\n"
+				     : "Output annotated source file with samples\n");
+	put_patterns(out, "Output files matching: ", &request->included_files);
+	put_patterns(out, "Output no files matching: ", &request->excluded_files);
+	if (request->threshold > 0)
+		buffer_printf(out, "Output %s with at least %g%% of the samples\n",
+			      request->shows_assembly ? "functions" : "files", request->threshold);
+	else if (!request->shows_assembly && !request->included_files.strings.count &&
+		 !request->excluded_files.strings.count)
+		buffer_put_text(out, "Output all files\n");
+}
+
+void listing_put_header(struct buffer *out, const struct listing *listing)
+{
+	AUTO_BUFFER struct buffer body = { 0 };
+	put_interpretation(&body, listing->request);
+	buffer_put_u8(&body, '\n');
+	put_preamble(&body, listing->data);
+	out->failed |= body.failed;
+
+	buffer_put_text(out, "/* \n * Command line: ");
+	text_put_safe(out, listing->request->title);
+	buffer_put_text(out, " " LISTING_SIGNATURE);
+	FOR_EACH(byte, &body.bytes) {
+		if (byte == body.bytes.items || byte[-1] == '\n')
+			buffer_put_text(out, " * ");
+		buffer_put_u8(out, *byte);
+	}
+	buffer_put_text(out, " */\n");
+}
+
+void listing_put_counts(struct buffer *out, const struct listing *listing, struct hits hits)
+{
+	FOR_EACH(total, &listing->hotspots.event_totals) {
+		if (!hits.count) {
+			buffer_printf(out, "%*s", COUNTS_WIDTH, "");
+			continue;
+		}
+		struct weight weight = hits_weight(hits, total->key.event);
+		buffer_printf(out, "%6" PRIu64 " ", weight.samples);
+		put_percent(out, weight, total->weight);
+		buffer_put_u8(out, ' ');
+	}
+}
+
+void listing_put_margin(struct buffer *out, const struct listing *listing, struct hits hits)
+{
+	listing_put_counts(out, listing, hits);
+	buffer_put_u8(out, ':');
+}
+
+void listing_put_total(struct buffer *out, const struct listing *listing, struct hits hits)
+{
+	const struct function *function =
+		names_function(&listing->data->names, hits.items->function);
+	buffer_put_text(out, " /* ");
+	text_put_safe(out, function->label);
+	buffer_put_text(out,
+			function->key.kind == FUNCTION_INLINED ? " inlined here: " : " total: ");
+	listing_put_counts(out, listing, hits);
+	buffer_put_text(out, "*/");
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Listings in opannotate's layouts. Every selected sample is either in the margin of one line, or
+ * among the omissions with its reason.
+ */
+#pragma once
+
+#include "report/annotate/code.h"
+#include "report/annotate/hits.h"
+#include "report/annotate/sources.h"
+#include "report/formats/output.h"
+
+struct listing_request {
+	const char *title; /* the command line */
+	bool shows_source;
+	bool shows_assembly;
+	bool is_intel;
+	double threshold;
+	const char *output_directory; /* NULL for stdout */
+	struct source_search search;
+	struct string_pool included_files;
+	struct string_pool excluded_files;
+};
+
+/* Set the first two members and `sources.search`, and zero the rest. */
+struct listing {
+	const struct listing_request *request;
+	struct dataset *data;
+	struct hotspots hotspots;
+	struct sources sources;
+
+	struct string_pool reasons;
+	TABLE(string_id, struct omission) omissions;
+	const char *changed_image; /* the path of one that was refused, or NULL */
+};
+
+void listing_deinit(struct listing *listing);
+
+/* These need the hotspots gathered. The second interleaves source if that is asked for. */
+MUST_CHECK struct error *list_source(struct listing *listing, struct output *output);
+MUST_CHECK struct error *list_assembly(struct listing *listing, struct output *output);
+
+/* Prints the omissions on stderr. Fails if they leave nothing, or if a binary has changed. */
+MUST_CHECK struct error *listing_conclude(struct listing *listing);
+
+/* The rest is for the two writers. */
+
+#define OMITTED_BY_FILE "left out by --include-file or --exclude-file"
+#define OMITTED_BY_THRESHOLD "below the --threshold"
+
+/* In every header, and so a sign that a file is an earlier listing. */
+#define LISTING_SIGNATURE "\n * \n * Interpretation of command line:\n"
+
+MUST_CHECK PRINTF_LIKE(3, 4) struct error *listing_omit(struct listing *listing, struct hits hits,
+							const char *reason, ...);
+
+/* Omits hits for a problem of their image's. */
+MUST_CHECK struct error *listing_omit_for(struct listing *listing, struct hits hits, image_id image,
+					  const struct error *problem);
+
+/* Like code_open(), and notes a binary that has changed. */
+MUST_CHECK struct error *listing_open_code(struct listing *listing, struct code *code,
+					   image_id image);
+
+const char *listing_image_path(const struct listing *listing, image_id image);
+bool listing_admits_file(const struct listing *listing, const char *path);
+
+void listing_put_header(struct buffer *out, const struct listing *listing);
+
+/* Each event's samples and percentage, or blanks where there are no hits. Ends with a space. */
+void listing_put_counts(struct buffer *out, const struct listing *listing, struct hits hits);
+void listing_put_margin(struct buffer *out, const struct listing *listing, struct hits hits);
+
+/* A comment with the name of the hits' function, and their sum. */
+void listing_put_total(struct buffer *out, const struct listing *listing, struct hits hits);

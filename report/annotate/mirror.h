@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The tree under --output-dir, which repeats the paths of the source files. */
+#pragma once
+
+#include "libbase/buffer.h"
+
+/*
+ * Writes `content` to `source` below `root`, and makes the directories. `source` is absolute and
+ * has no "..". No link below `root` is followed. A file that is in the way is replaced only if it
+ * holds `signature`.
+ */
+MUST_CHECK struct error *mirror_write(const char *root, const char *source,
+				      const struct buffer *content, const char *signature);

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Whole source files, with each line's samples in the margin. */
+#include <errno.h>
+
+#include "libbase/text.h"
+#include "report/annotate/listing.h"
+#include "report/annotate/mirror.h"
+
+struct image_state {
+	bool is_tried;
+	uint64_t made;
+	struct error *problem;
+};
+
+struct page {
+	file_id file;
+	struct hits hits;
+	struct hits remarks;
+	double percent;
+};
+
+struct layout {
+	struct listing *listing;
+	struct image_state *images; /* by image id */
+	struct hit_list hits;	    /* each at its one line */
+	struct hit_list remarks;    /* again at its function's line, and at each inlined call */
+	VECTOR(struct page) pages;
+};
+
+static void layout_deinit(struct layout *layout)
+{
+	for (image_id id = 0; layout->images && id < layout->listing->data->profile.images.count;
+	     id++)
+		error_destroy(layout->images[id].problem);
+	free(layout->images);
+	vector_deinit(&layout->hits.all);
+	vector_deinit(&layout->remarks.all);
+	vector_deinit(&layout->pages);
+}
+
+static const struct image_state *try_image(struct layout *layout, image_id id)
+{
+	struct image_state *image = &layout->images[id];
+	if (!image->is_tried) {
+		CLEANUP(code_close) struct code code = CODE_NONE;
+		image->problem = listing_open_code(layout->listing, &code, id);
+		image->made = code.made;
+		image->is_tried = true;
+	}
+	return image;
+}
+
+static struct error *move_to(struct layout *layout, struct hit *hit,
+			     const struct position *position)
+{
+	hit->line = position->line;
+	return sources_find(&layout->listing->sources, position->file, &hit->file);
+}
+
+/* Without these, a line that calls a costly inlined function would look free. */
+static struct error *remark_on_calls(struct layout *layout, struct hit hit,
+				     struct function_chain functions, struct position_chain chain)
+{
+	size_t first = layout->remarks.all.count;
+	for (size_t depth = 1; depth < MIN(functions.count, chain.count); depth++) {
+		hit.function = functions.items[depth];
+		TRY(move_to(layout, &hit, &chain.items[chain.count - depth]));
+
+		/* A recursion can be inlined into itself, and still counts once. */
+		bool is_new = true;
+		for (size_t i = first; i < layout->remarks.all.count; i++) {
+			const struct hit *earlier = &layout->remarks.all.items[i];
+			is_new &= earlier->function != hit.function ||
+				  hit_by_line(earlier, &hit) != 0;
+		}
+		if (is_new)
+			TRY(vector_push(&layout->remarks.all, hit));
+	}
+	return NULL;
+}
+
+/* Lowers `heading` to where the hit's function is declared, or failing that, to the hit's line. */
+static struct error *place_hit(struct layout *layout, image_id image, struct hit hit,
+			       struct position *heading)
+{
+	struct listing *listing = layout->listing;
+	struct names *names = &listing->data->names;
+	struct hits alone = { &hit, 1 };
+	struct function_chain functions;
+	struct position_chain chain;
+	TRY(names_expand(names, hit.key.frame, &functions));
+	TRY(lines_resolve(&names->lines, hit.key.frame, &chain));
+
+	const struct error *problem = lines_problem(&names->lines, image);
+	if (problem)
+		return listing_omit_for(listing, alone, image, problem);
+	if (!chain.count)
+		return listing_omit(listing, alone, "%s: no line is known for their code",
+				    listing_image_path(listing, image));
+
+	struct position outer = chain.items[chain.count - 1];
+	const struct position *own = names->style.omits_inlines ? &outer : chain.items;
+	if (!*own->file || !own->line)
+		return listing_omit(listing, alone, "%s: no line is known for their code",
+				    listing_image_path(listing, image));
+	TRY(move_to(layout, &hit, own));
+	TRY(vector_push(&layout->hits.all, hit));
+	TRY(remark_on_calls(layout, hit, functions, chain));
+
+	struct source_file *file = sources_file(&listing->sources, hit.file);
+	if (listing_admits_file(listing, file->path))
+		source_check_age(file, listing_image_path(listing, image),
+				 layout->images[image].made);
+	if (outer.function_line)
+		outer.line = outer.function_line;
+	if (outer.line && (!heading->line || outer.line < heading->line))
+		*heading = outer;
+	return NULL;
+}
+
+static struct error *place_routine(struct layout *layout, const struct routine *routine)
+{
+	const struct error *problem = try_image(layout, routine->image)->problem;
+	if (problem)
+		return listing_omit_for(layout->listing, routine->hits, routine->image, problem);
+
+	struct position heading = { 0 };
+	FOR_EACH(hit, &routine->hits)
+		TRY(place_hit(layout, routine->image, *hit, &heading));
+	if (!heading.line)
+		return NULL;
+	FOR_EACH(hit, &routine->hits) {
+		struct hit remark = *hit;
+		TRY(move_to(layout, &remark, &heading));
+		TRY(vector_push(&layout->remarks.all, remark));
+	}
+	return NULL;
+}
+
+static int compare_remarks(const void *left, const void *right)
+{
+	int order = hit_by_line(left, right);
+	return order ? order : hit_by_function(left, right);
+}
+
+static int compare_pages(const void *left, const void *right)
+{
+	const struct page *a = left;
+	const struct page *b = right;
+	int order = COMPARE(b->percent, a->percent);
+	return order ? order : COMPARE(a->file, b->file);
+}
+
+static struct error *omit_unread(struct listing *listing, struct hits hits,
+				 const struct source_file *file)
+{
+	return listing_omit(listing, hits, "%s: %s%s", file->path, strerror(file->errnum),
+			    file->errnum == ENOENT ? "; --search-dirs can say where it is" : "");
+}
+
+static struct error *gather_pages(struct layout *layout)
+{
+	struct listing *listing = layout->listing;
+	vector_sort(&layout->hits.all, hit_by_line);
+	vector_sort(&layout->remarks.all, compare_remarks);
+	struct hits hits = hit_list_view(&layout->hits);
+	struct hits remarks = hit_list_view(&layout->remarks);
+
+	for (struct hit like = { 0 }; like.file < listing->sources.files.count; like.file++) {
+		struct source_file *file = sources_file(&listing->sources, like.file);
+		struct page page = { .file = like.file,
+				     .hits = hits_take(&hits, &like, hit_by_file),
+				     .remarks = hits_take(&remarks, &like, hit_by_file) };
+		page.percent = hotspots_percent(&listing->hotspots, page.hits);
+
+		if (!listing_admits_file(listing, file->path)) {
+			TRY(listing_omit(listing, page.hits, OMITTED_BY_FILE));
+		} else if (page.percent < listing->request->threshold) {
+			TRY(listing_omit(listing, page.hits, OMITTED_BY_THRESHOLD));
+		} else {
+			TRY(source_read(file));
+			TRY(file->errnum ? omit_unread(listing, page.hits, file)
+					 : vector_push(&layout->pages, page));
+		}
+	}
+	vector_sort(&layout->pages, compare_pages);
+	return NULL;
+}
+
+static void put_file_total(struct buffer *out, const struct listing *listing,
+			   const struct page *page)
+{
+	buffer_put_text(out, "/* \n * Total samples for file : \"");
+	text_put_safe(out, sources_file(&listing->sources, page->file)->path);
+	buffer_put_text(out, "\"\n * \n * ");
+	listing_put_counts(out, listing, page->hits);
+	out->bytes.count -= !out->failed; /* the last space */
+	buffer_put_text(out, "\n */\n\n\n");
+}
+
+static struct error *put_lines(struct buffer *out, struct listing *listing, struct page page)
+{
+	const struct source_file *file = sources_file(&listing->sources, page.file);
+	struct hit like = { .file = page.file };
+	hits_take(&page.remarks, &like, hit_by_line);
+
+	for (like.line = 1; source_has_line(file, like.line); like.line++) {
+		listing_put_margin(out, listing, hits_take(&page.hits, &like, hit_by_line));
+		source_put_line(out, file, like.line);
+		for (struct hits here = hits_take(&page.remarks, &like, hit_by_line); here.count;)
+			listing_put_total(out, listing,
+					  hits_take(&here, here.items, hit_by_function));
+		buffer_put_u8(out, '\n');
+	}
+	return listing_omit(listing, page.hits, "%s: it ends before their lines", file->path);
+}
+
+/* The comments come last, so that each line keeps its number. */
+static struct error *write_file(struct listing *listing, const struct page *page)
+{
+	AUTO_BUFFER struct buffer content = { 0 };
+	TRY(put_lines(&content, listing, *page));
+	put_file_total(&content, listing, page);
+	listing_put_header(&content, listing);
+	return mirror_write(listing->request->output_directory,
+			    sources_file(&listing->sources, page->file)->path, &content,
+			    LISTING_SIGNATURE);
+}
+
+struct error *list_source(struct listing *listing, struct output *output)
+{
+	CLEANUP(layout_deinit) struct layout layout = { .listing = listing };
+	layout.images = calloc(listing->data->profile.images.count, sizeof(*layout.images));
+	TRY_ALLOC(layout.images);
+	FOR_EACH(routine, &listing->hotspots.routines)
+		TRY(place_routine(&layout, routine));
+	TRY(gather_pages(&layout));
+
+	FOR_EACH(page, &layout.pages) {
+		if (listing->request->output_directory) {
+			TRY(write_file(listing, page));
+			continue;
+		}
+		if (page == layout.pages.items)
+			listing_put_header(&output->pending, listing);
+		put_file_total(&output->pending, listing, page);
+		TRY(put_lines(&output->pending, listing, *page));
+		TRY(output_spill(output));
+	}
+	return NULL;
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/annotate/sources.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "libbase/clock.h"
+#include "libbase/file.h"
+#include "libbase/message.h"
+#include "libbase/text.h"
+
+#define SOURCE_MOST_BYTES (256 * MIB)
+
+struct source_alias {
+	string_id recorded;
+	file_id file;
+	bool is_resolved;
+};
+
+struct finding {
+	char path[PATH_MAX];
+	struct stat status;
+};
+
+void sources_deinit(struct sources *sources)
+{
+	FOR_EACH(file, &sources->files) {
+		buffer_deinit(&file->text);
+		vector_deinit(&file->line_starts);
+	}
+	table_deinit(&sources->files);
+	table_deinit(&sources->aliases);
+	string_pool_deinit(&sources->paths);
+}
+
+static bool find_at(const char *path, struct finding *found)
+{
+	return realpath(path, found->path) && stat(found->path, &found->status) == 0 &&
+	       S_ISREG(found->status.st_mode);
+}
+
+static bool find_below(const struct source_search *search, const char *tail, struct finding *found)
+{
+	FOR_EACH(directory, &search->directories.strings) {
+		char path[PATH_MAX];
+		int length = snprintf(path, sizeof(path), "%s/%s", directory->text, tail);
+		if ((size_t)length < sizeof(path) && find_at(path, found))
+			return true;
+	}
+	return false;
+}
+
+static bool find(const struct source_search *search, const char *recorded, struct finding *found)
+{
+	FOR_EACH(base, &search->bases.strings) {
+		if (!text_starts_with(recorded, base->text))
+			continue;
+		const char *tail = recorded + base->length;
+		if ((*tail == '/' || tail[-1] == '/') && find_below(search, tail, found))
+			return true;
+	}
+	if (*recorded == '/' && find_at(recorded, found))
+		return true;
+	for (const char *tail = recorded; tail; tail = strchr(tail + 1, '/')) {
+		if (find_below(search, tail, found))
+			return true;
+	}
+	return find_at(recorded, found);
+}
+
+static struct error *add_file(struct sources *sources, const char *recorded, file_id *id)
+{
+	struct finding found;
+	bool exists = *recorded && find(sources->search, recorded, &found);
+
+	string_id key;
+	TRY(string_pool_add(&sources->paths, exists ? found.path : recorded, &key));
+	struct source_file *file = table_intern(&sources->files, &key);
+	TRY_ALLOC(file);
+	*id = table_index(&sources->files, file);
+	file->path = string_pool_text(&sources->paths, key);
+	if (exists)
+		file->modified = clock_nanoseconds(found.status.st_mtim);
+	else
+		file->errnum = ENOENT;
+	return NULL;
+}
+
+struct error *sources_find(struct sources *sources, const char *recorded, file_id *id)
+{
+	string_id key;
+	TRY(string_pool_add(&sources->paths, recorded, &key));
+	struct source_alias *alias = table_intern(&sources->aliases, &key);
+	TRY_ALLOC(alias);
+	if (!alias->is_resolved)
+		TRY(add_file(sources, recorded, &alias->file));
+	alias->is_resolved = true;
+	*id = alias->file;
+	return NULL;
+}
+
+void source_check_age(struct source_file *file, const char *image, uint64_t made)
+{
+	if (file->is_stale || file->modified <= made)
+		return;
+	file->is_stale = true;
+	message("warning: %s is newer than %s, so its counts may be on the wrong lines", file->path,
+		image);
+}
+
+/* Returns 0 or an errno value. The text ends with a newline unless it is empty. */
+static int read_text(const char *path, struct buffer *text)
+{
+	struct stat status;
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, &status);
+	if (fd < 0)
+		return errno;
+	if ((uint64_t)status.st_size > SOURCE_MOST_BYTES)
+		return EFBIG;
+	if (!status.st_size)
+		return 0;
+
+	uint8_t *room = buffer_extend(text, (size_t)status.st_size);
+	if (!room)
+		return ENOMEM;
+	ssize_t size = file_read_at(fd, room, (size_t)status.st_size, 0);
+	text->bytes.count = size < 0 ? 0 : (size_t)size;
+	if (size > 0 && room[size - 1] != '\n')
+		buffer_put_u8(text, '\n');
+	return size < 0 ? errno : 0;
+}
+
+struct error *source_read(struct source_file *file)
+{
+	if (file->is_read || file->errnum)
+		return NULL;
+	file->is_read = true;
+	file->errnum = read_text(file->path, &file->text);
+	TRY(buffer_check(&file->text));
+
+	const uint8_t *text = file->text.bytes.items;
+	for (uint32_t at = 0; at < file->text.bytes.count; at++) {
+		if (!at || text[at - 1] == '\n')
+			TRY(vector_push(&file->line_starts, at));
+	}
+	return NULL;
+}
+
+void source_put_line(struct buffer *out, const struct source_file *file, uint32_t number)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+
+	const char *start =
+		(const char *)file->text.bytes.items + file->line_starts.items[number - 1];
+	size_t length = (size_t)((const char *)rawmemchr(start, '\n') - start);
+	if (length && start[length - 1] == '\r')
+		length--;
+	AUTO_BUFFER struct buffer copy = { 0 };
+	buffer_put(&copy, start, length);
+	char *piece = buffer_text(&copy);
+	out->failed |= copy.failed;
+	if (copy.failed)
+		return;
+
+	const char *end = piece + length;
+	if (number == 1 && text_starts_with(piece, byte_order_mark))
+		piece += strlen(byte_order_mark);
+	while (piece < end) {
+		char *stop = strchrnul(piece, '\t');
+		const char *separator = *stop ? "\t" : "\\x00";
+		*stop = '\0';
+		text_put_safe(out, piece);
+		if (stop < end)
+			buffer_put_text(out, separator);
+		piece = stop + 1;
+	}
+}

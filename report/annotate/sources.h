@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Finds and reads the source files that debug data names. Only regular files are ever opened. */
+#pragma once
+
+#include "libbase/buffer.h"
+#include "libbase/string_pool.h"
+
+struct source_search {
+	struct string_pool directories;
+	struct string_pool bases; /* prefixes that the directories take the place of */
+};
+
+typedef uint32_t file_id;
+
+struct source_file {
+	string_id key;
+	const char *path;  /* absolute and without links if it was found, or else as recorded */
+	int errnum;	   /* why it cannot be read, or 0 */
+	uint64_t modified; /* nanoseconds since 1970 */
+	bool is_stale;
+
+	bool is_read;
+	struct buffer text;
+	VECTOR(uint32_t) line_starts;
+};
+
+/* Set `search`, and zero the rest. */
+struct sources {
+	const struct source_search *search;
+	struct string_pool paths;
+	TABLE(string_id, struct source_alias) aliases;
+	TABLE(string_id, struct source_file) files; /* the id is the index */
+};
+
+void sources_deinit(struct sources *sources);
+
+/* All names of one file give one id. A file that is not found has an id too. */
+MUST_CHECK struct error *sources_find(struct sources *sources, const char *recorded, file_id *id);
+
+/* The result lasts until the next search. */
+static inline struct source_file *sources_file(const struct sources *sources, file_id id)
+{
+	return &sources->files.items[id];
+}
+
+/* Warns, once, if the file is newer than the code that `image` had at the time `made`. */
+void source_check_age(struct source_file *file, const char *image, uint64_t made);
+
+/* A file that cannot be read gets an `errnum`, and has no lines. Fails only for lack of memory. */
+MUST_CHECK struct error *source_read(struct source_file *file);
+
+static inline bool source_has_line(const struct source_file *file, uint32_t number)
+{
+	return number && number <= file->line_starts.count;
+}
+
+/* Appends a line that the file has, without its end. Tabs are kept, and the rest is made safe. */
+void source_put_line(struct buffer *out, const struct source_file *file, uint32_t number);
