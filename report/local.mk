@@ -23,9 +23,12 @@ libreport_a_SOURCES = \
 	report/formats/json.c \
 	report/formats/output.c report/formats/output.h \
 	report/formats/records.c report/formats/records.h \
+	report/formats/terminal.c report/formats/terminal.h \
 	report/formats/text.c report/formats/text_parts.h \
 	report/formats/xml.c \
+	report/formats/xml_tables.c report/formats/xml_tables.h \
 	report/formats/xml_writer.c report/formats/xml_writer.h \
+	report/names/abridge.c report/names/abridge.h \
 	report/names/binutils.c report/names/binutils.h \
 	report/names/demangle.c report/names/demangle.h \
 	report/names/names.c report/names/names.h \
@@ -47,4 +50,4 @@ pkglibexec_PROGRAMS += hotbin-report
 hotbin_report_SOURCES = report/main.c
 hotbin_report_LDADD = $(REPORT_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIBS)
 
-dist_pkgdata_DATA = report/hotbin-report.xsd
+dist_pkgdata_DATA = report/hotbin-report.schema.json report/hotbin-report.xsd

@@ -47,7 +47,7 @@ static void put_cell(struct buffer *out, enum key key, struct cell cell)
 	else if (cell.kind == CELL_ADDRESS)
 		buffer_printf(out, "0x%" PRIx64, cell.number);
 	else if (cell.text)
-		put_field(out, cell.text);
+		put_field(out, cell_sole_text(cell));
 	else if (key == KEY_SYMBOL)
 		put_field(out, cell.label);
 	buffer_put_u8(out, ',');
@@ -84,6 +84,13 @@ static void put_keys(const struct csv *csv, const struct record *record)
 {
 	for (size_t i = 0; i < record->keys->count; i++)
 		put_key(csv, record->keys->items[i], record->cells[i]);
+
+	const struct document *document = csv->document;
+	struct buffer *out = &csv->output->pending;
+	if (document->view->extras.starts)
+		put_cell(out, KEY_ADDRESS, function_start_cell(document->data, record->function));
+	if (document->view->extras.sources)
+		put_cell(out, KEY_LINE, function_source_cell(document->data, record->function));
 }
 
 static void put_weight(struct buffer *out, struct weight part, struct weight whole)
@@ -102,6 +109,10 @@ static struct error *put_record(const struct record *record, void *context)
 	if (kind == VIEW_TREE)
 		buffer_printf(out, "%" PRIu32 ",", record->depth);
 	put_weight(out, record->weight, record->whole);
+	if (csv->document->view->extras.running_totals) {
+		buffer_put_u8(out, ',');
+		put_weight(out, record->running, record->whole);
+	}
 	if (kind != VIEW_FLAT) {
 		buffer_put_u8(out, ',');
 		put_weight(out, record->total, record->whole);
@@ -167,7 +178,14 @@ static void put_headings(struct buffer *out, const struct document *document)
 		if (second)
 			buffer_printf(out, "%s,", second);
 	}
-	buffer_printf(out, "%s\n", rests[document->view->kind]);
+	if (document->view->extras.starts)
+		buffer_put_text(out, "start,");
+	if (document->view->extras.sources)
+		buffer_put_text(out, "source,");
+	buffer_put_text(out, rests[document->view->kind]);
+	if (document->view->extras.running_totals)
+		buffer_put_text(out, ",cumulative_samples,cumulative_period,cumulative_percent");
+	buffer_put_u8(out, '\n');
 }
 
 struct error *write_csv_report(const struct document *document, struct output *output)

@@ -170,12 +170,23 @@ static void set_cell(json_t **object, enum key key, struct cell cell)
 	set(object, key_name(key), cell_value(cell));
 	if (cell.build)
 		set(object, "build", text_value(cell.build));
+	if (cell.owner)
+		set(object, "image_pid", count_value(cell.owner));
 	if (cell.within)
 		set(object, "function", text_value(cell.within));
 	if (cell.is_inlined)
 		set(object, "inlined", json_true());
 	if (key == KEY_SYMBOL && cell.kind == CELL_ABSENT)
 		set(object, "location", text_value(cell.label));
+}
+
+static void set_extras(json_t **object, const struct dataset *data, const struct view *view,
+		       function_id function)
+{
+	if (view->extras.starts)
+		set(object, "start", cell_value(function_start_cell(data, function)));
+	if (view->extras.sources)
+		set(object, "source", cell_value(function_source_cell(data, function)));
 }
 
 static json_t *links_value(const struct sheet *sheet, const struct record *record,
@@ -188,6 +199,7 @@ static json_t *links_value(const struct sheet *sheet, const struct record *recor
 		json_t *object = json_object();
 		set_cell(&object, KEY_IMAGE, row_cell(sheet, link->other, KEY_IMAGE));
 		set_cell(&object, KEY_SYMBOL, row_cell(sheet, link->other, KEY_SYMBOL));
+		set_extras(&object, sheet->data, &sheet->view, link->other->key.values[KEY_SYMBOL]);
 		set_weight(&object, link->weights[record->class]);
 		append(&array, object);
 	}
@@ -203,9 +215,14 @@ static struct error *put_record(const struct record *record, void *context)
 
 	for (size_t i = 0; i < record->keys->count; i++)
 		set_cell(&object, record->keys->items[i], record->cells[i]);
+	set_extras(&object, rows->document->data, rows->document->view, record->function);
 	if (kind == VIEW_TREE)
 		set(&object, "depth", count_value(record->depth));
 	set_weight(&object, record->weight);
+	if (rows->document->view->extras.running_totals) {
+		set(&object, "cumulative_samples", count_value(record->running.samples));
+		set(&object, "cumulative_period", count_value(record->running.period));
+	}
 	if (kind != VIEW_FLAT) {
 		set(&object, "total_samples", count_value(record->total.samples));
 		set(&object, "total_period", count_value(record->total.period));

@@ -7,6 +7,7 @@ struct walk {
 	struct key_list keys;
 	record_visitor *visit;
 	void *context;
+	struct weight *running; /* by class */
 };
 
 struct key_list record_keys(const struct document *document)
@@ -19,6 +20,8 @@ struct key_list record_keys(const struct document *document)
 		key_list_add(&keys, KEY_EVENT);
 	FOR_EACH(key, &asked)
 		key_list_add(&keys, *key);
+	if (document->view->extras.details && document->view->extras.sources)
+		key_list_add(&keys, KEY_LINE);
 	return keys;
 }
 
@@ -27,6 +30,7 @@ static struct error *visit_record(const struct walk *walk, struct record *record
 				  const uint32_t *values)
 {
 	record->keys = &walk->keys;
+	record->function = values[KEY_SYMBOL];
 	for (size_t i = 0; i < walk->keys.count; i++) {
 		enum key key = walk->keys.items[i];
 		record->cells[i] = key_cell(walk->document->data, key, values[key]);
@@ -37,14 +41,17 @@ static struct error *visit_record(const struct walk *walk, struct record *record
 static struct error *visit_class(const struct walk *walk, const struct row *row, size_t class)
 {
 	const struct sheet *sheet = walk->document->sheet;
+	weight_add(&walk->running[class], row->weights[class]);
 	struct record record = {
 		.weight = row->weights[class],
 		.total = row->totals[class],
 		.whole = sheet_root(sheet)->weights[class],
 		.row = row,
 		.class = class,
+		.running = walk->running[class],
 	};
 	struct sample_class all = sheet->classes.items[class];
+	all.values[KEY_LINE] = row->line;
 	FOR_EACH(key, &walk->asked)
 		all.values[*key] = row->key.values[*key];
 	return visit_record(walk, &record, all.values);
@@ -95,8 +102,13 @@ struct error *records_visit(const struct document *document, record_visitor *vis
 	};
 	view_list_keys(document->view, &walk.asked);
 
-	if (document->view->kind != VIEW_TREE)
+	if (document->view->kind != VIEW_TREE) {
+		AUTO_FREE struct weight *running =
+			calloc(document->sheet->classes.count + 1, sizeof(*running));
+		TRY_ALLOC(running);
+		walk.running = running;
 		return visit_row(&walk, sheet_root(document->sheet));
+	}
 	FOR_EACH(root, &document->tree->roots)
 		TRY(visit_tree(&walk, root));
 	return NULL;

@@ -11,18 +11,21 @@ struct record {
 	const struct key_list *keys;
 	struct cell cells[KEY_KINDS]; /* in the order of `keys` */
 	struct weight weight;
-	struct weight total; /* with callees */
-	struct weight whole; /* of its class */
+	struct weight total;  /* with callees */
+	struct weight whole;  /* of its class */
+	function_id function; /* where `keys` has the symbol */
 
 	/* In a sheet. */
 	const struct row *row;
 	size_t class;
+	struct weight running; /* of its class, up to and with this record */
 
 	/* In a tree, which is visited depth first. */
 	uint32_t depth; /* 0 for the outermost functions */
 };
 
-/* The view's keys, led by those of its classes, where there are several. */
+/* The view's keys, led by those of its classes, where there are several. Details may add the line.
+ */
 struct key_list record_keys(const struct document *document);
 
 typedef struct error *record_visitor(const struct record *record, void *context);

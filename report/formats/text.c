@@ -4,7 +4,9 @@
 
 #include "libbase/text.h"
 #include "report/formats/records.h"
+#include "report/formats/terminal.h"
 #include "report/formats/text_parts.h"
+#include "report/names/abridge.h"
 
 enum {
 	NUMBER_WIDTH = 9,
@@ -12,6 +14,26 @@ enum {
 	CLASS_WIDTH = 17, /* of the summary's samples and percentage together */
 	RULE_WIDTH = 79,
 	DEEPEST_INDENT = 64, /* in levels of a tree */
+	RUNNING_WIDTH = 14,
+	LEAST_NAME_ROOM = 32, /* on a narrower terminal, it is better to wrap */
+	SHORT_ADDRESS = 8,    /* digits */
+	LONG_ADDRESS = 16,
+};
+
+#define INLINED_MARK " (inlined)"
+#define HOT_PERCENT 5.0
+#define WARM_PERCENT 0.5
+
+struct page {
+	const struct document *document;
+	const struct view *view;
+	const struct sheet *sheet;
+	struct output *output;
+	struct buffer *out;
+	struct terminal terminal;
+	int address_digits;
+	struct weight *running_rows; /* by class */
+	struct weight *running_details;
 };
 
 static const struct {
@@ -41,9 +63,7 @@ static void put_repeated(struct buffer *out, char character, size_t count)
 /* Ends the column that began at `start`, with at least one space. */
 static void pad(struct buffer *out, size_t start, size_t width)
 {
-	size_t characters = 0;
-	for (size_t i = start; i < out->bytes.count; i++)
-		characters += (out->bytes.items[i] & 0xc0) != 0x80;
+	size_t characters = terminal_columns(out, start);
 	put_repeated(out, ' ', characters < width ? width - characters : 1);
 }
 
@@ -61,6 +81,18 @@ void put_percent(struct buffer *out, struct weight part, struct weight whole)
 		buffer_put_text(out, "      0");
 }
 
+static void put_share(const struct page *page, struct weight part, struct weight whole)
+{
+	double percent = weight_percent(part, whole);
+	enum ink ink = INK_PLAIN;
+	if (percent >= WARM_PERCENT)
+		ink = percent >= HOT_PERCENT ? INK_HOT : INK_WARM;
+
+	terminal_begin_ink(&page->terminal, page->out, ink);
+	put_percent(page->out, part, whole);
+	terminal_end_ink(&page->terminal, page->out, ink);
+}
+
 static void put_cell(struct buffer *out, struct cell cell)
 {
 	if (cell.kind == CELL_NUMBER)
@@ -71,7 +103,7 @@ static void put_cell(struct buffer *out, struct cell cell)
 		text_put_safe(out, cell.label ? cell.label : "-");
 
 	if (cell.is_inlined)
-		buffer_put_text(out, " (inlined)");
+		buffer_put_text(out, INLINED_MARK);
 	if (cell.within) {
 		buffer_put_text(out, " (in ");
 		text_put_safe(out, cell.within);
@@ -92,7 +124,9 @@ void put_preamble(struct buffer *out, const struct dataset *data)
 
 	buffer_put_text(out, "CPU: ");
 	put_text_or(out, profile, run->cpu_model, "unknown");
-	buffer_printf(out, ", speed %g MHz (estimated)\n", (double)run->cpu_khz / 1000);
+	if (run->cpu_khz)
+		buffer_printf(out, ", speed %g MHz (estimated)", (double)run->cpu_khz / 1000);
+	buffer_put_u8(out, '\n');
 
 	FOR_EACH_DEFINED(event, &profile->events) {
 		if (!data->event_is_selected[table_index(&profile->events, event)])
@@ -114,7 +148,7 @@ static void put_splits(struct buffer *out, const struct sheet *sheet,
 {
 	FOR_EACH(key, &sheet->view.splits) {
 		buffer_printf(out, "%s%s:", key > sheet->view.splits.items ? " " : "",
-			      key_name(*key));
+			      *key == KEY_PID ? "tgid" : key_name(*key));
 		put_cell(out, key_cell(sheet->data, *key, class->values[*key]));
 	}
 }
@@ -124,10 +158,15 @@ static void put_class_legend(struct buffer *out, const struct sheet *sheet)
 {
 	FOR_EACH(class, &sheet->classes) {
 		const uint32_t *values = class->values;
-		bool has_thread = key_list_has(&sheet->view.splits, KEY_TID);
-		buffer_put_text(out, has_thread ? "Processes with a thread ID of " : "Samples");
-		if (has_thread)
+		if (key_list_has(&sheet->view.splits, KEY_TID)) {
+			buffer_put_text(out, "Processes with a thread ID of ");
 			put_cell(out, key_cell(sheet->data, KEY_TID, values[KEY_TID]));
+		} else if (key_list_has(&sheet->view.splits, KEY_PID)) {
+			buffer_put_text(out, "Processes with a thread group ID of ");
+			put_cell(out, key_cell(sheet->data, KEY_PID, values[KEY_PID]));
+		} else {
+			buffer_put_text(out, "Samples");
+		}
 		if (key_list_has(&sheet->view.splits, KEY_CPU)) {
 			buffer_put_text(out, " on CPU ");
 			put_cell(out, key_cell(sheet->data, KEY_CPU, values[KEY_CPU]));
@@ -192,128 +231,236 @@ static void put_outline_headings(struct buffer *out, const struct sheet *sheet, 
 	buffer_put_u8(out, '\n');
 }
 
-static void end_column(struct buffer *out, size_t start, const struct key_list *keys, size_t index)
+static void put_column(struct buffer *out, struct cell cell, size_t width)
 {
-	if (index + 1 < keys->count)
-		pad(out, start, columns[keys->items[index]].width);
+	size_t start = out->bytes.count;
+	put_cell(out, cell);
+	pad(out, start, width);
 }
 
-static void put_headings(struct buffer *out, const struct view *view, size_t classes,
-			 const struct key_list *keys)
+static void put_headings(const struct page *page, size_t classes, const struct key_list *keys)
 {
+	const struct view *view = page->view;
+	struct buffer *out = page->out;
+
+	terminal_begin_ink(&page->terminal, out, INK_HEADING);
+	if (view->extras.starts)
+		buffer_printf(out, "%-*s ", page->address_digits, columns[KEY_ADDRESS].heading);
 	for (size_t i = 0; i < classes; i++) {
-		buffer_put_text(out, "samples  %        ");
+		buffer_put_text(out, view->extras.running_totals
+					     ? "samples  cum. samples  %        cum. %     "
+					     : "samples  %        ");
 		if (view->kind == VIEW_INCLUSIVE || view->kind == VIEW_TREE)
 			buffer_put_text(out, "total    total %  ");
 	}
+	if (view->extras.sources)
+		buffer_printf(out, "%-*s", (int)columns[KEY_LINE].width, columns[KEY_LINE].heading);
 	for (size_t i = 0; i < keys->count; i++) {
-		size_t start = out->bytes.count;
-		buffer_put_text(out, columns[keys->items[i]].heading);
-		end_column(out, start, keys, i);
+		enum key key = keys->items[i];
+		buffer_printf(out, "%-*s", i + 1 < keys->count ? (int)columns[key].width : 0,
+			      columns[key].heading);
 	}
+	terminal_end_ink(&page->terminal, out, INK_HEADING);
 	buffer_put_u8(out, '\n');
 }
 
-static void put_cells(struct buffer *out, const struct sheet *sheet, const struct row *row,
-		      const struct key_list *keys)
+/* Abridges a name that would pass the terminal's edge, with `tail` more columns to follow it. */
+static void put_last_name(const struct page *page, struct cell cell, size_t tail)
 {
-	for (size_t i = 0; i < keys->count; i++) {
-		size_t start = out->bytes.count;
-		put_cell(out, row_cell(sheet, row, keys->items[i]));
-		end_column(out, start, keys, i);
-	}
+	struct buffer *out = page->out;
+	const uint8_t *newline = memrchr(out->bytes.items, '\n', out->bytes.count);
+	size_t used = terminal_columns(out, newline ? (size_t)(newline + 1 - out->bytes.items) : 0);
+	used += tail + (cell.is_inlined ? strlen(INLINED_MARK) : 0);
+
+	AUTO_BUFFER struct buffer safe = { 0 };
+	AUTO_BUFFER struct buffer abridged = { 0 };
+	text_put_safe(&safe, cell.label);
+	abridge_name(buffer_text(&safe), MAX(page->terminal.width, used + LEAST_NAME_ROOM) - used,
+		     &abridged);
+	cell.label = buffer_text(&abridged);
+	put_cell(out, cell);
+	out->failed |= safe.failed || abridged.failed;
 }
 
-/* The layout for several levels: each row's children lie indented below it, as shares of it. */
-static struct error *put_outline(const struct document *document, struct output *output,
-				 const struct row *parent)
+static void put_key(const struct page *page, const struct key_list *keys, size_t index,
+		    struct cell cell, size_t tail)
 {
-	const struct sheet *sheet = document->sheet;
-	struct buffer *out = &output->pending;
+	if (index + 1 < keys->count)
+		put_column(page->out, cell, columns[keys->items[index]].width);
+	else if (keys->items[index] == KEY_SYMBOL && page->terminal.width && !page->out->failed)
+		put_last_name(page, cell, tail);
+	else
+		put_cell(page->out, cell);
+}
 
-	if (parent->children.count && !document->omits_header)
+static void put_keys(const struct page *page, const struct row *row, const char *tail)
+{
+	const struct key_list *keys = &page->view->levels[row->depth - 1];
+
+	for (size_t i = 0; i < keys->count; i++)
+		put_key(page, keys, i, row_cell(page->sheet, row, keys->items[i]), strlen(tail));
+	buffer_printf(page->out, "%s\n", tail);
+}
+
+/* What the rows below `parent` are shares of. */
+static const struct weight *wholes_below(const struct page *page, const struct row *parent)
+{
+	return page->view->extras.global_shares ? sheet_root(page->sheet)->weights : parent->totals;
+}
+
+/* The layout of a summary: each row's children lie indented below it. */
+static struct error *put_outline(const struct page *page, const struct row *parent)
+{
+	const struct sheet *sheet = page->sheet;
+	struct buffer *out = page->out;
+
+	if (parent->children.count && !page->document->omits_header)
 		put_outline_headings(out, sheet, parent->depth);
 	FOR_EACH(child, &parent->children) {
 		put_indent(out, parent->depth);
 		for (size_t i = 0; i < sheet->classes.count; i++) {
 			buffer_printf(out, "%*" PRIu64 " ", NUMBER_WIDTH,
 				      (*child)->weights[i].samples);
-			put_percent(out, (*child)->weights[i], parent->weights[i]);
+			put_share(page, (*child)->weights[i], wholes_below(page, parent)[i]);
 			buffer_put_u8(out, ' ');
 		}
-		put_cells(out, sheet, *child, &sheet->view.levels[parent->depth]);
-		buffer_put_u8(out, '\n');
-		TRY(put_outline(document, output, *child));
+		put_keys(page, *child, "");
+		TRY(put_outline(page, *child));
 	}
-	return output_spill(output);
+	return output_spill(page->output);
 }
 
-static void put_weight(struct buffer *out, struct weight part, struct weight whole)
+/* Adds `part` to `running`, and shows that too, unless it is NULL. */
+static void put_weight(const struct page *page, struct weight part, struct weight whole,
+		       struct weight *running)
 {
+	struct buffer *out = page->out;
+
 	buffer_printf(out, "%-*" PRIu64 " ", NUMBER_WIDTH - 1, part.samples);
-	put_percent(out, part, whole);
+	if (running) {
+		weight_add(running, part);
+		buffer_printf(out, "%-*" PRIu64 " ", RUNNING_WIDTH - 1, running->samples);
+	}
+	put_share(page, part, whole);
 	buffer_put_text(out, "  ");
+	if (running) {
+		put_percent(out, *running, whole);
+		buffer_put_text(out, "    ");
+	}
 }
 
 /* Classes lie side by side, unless each row names its own event. */
-static void put_line(struct buffer *out, const struct sheet *sheet, const struct link *line,
-		     const struct weight *wholes)
+static void put_weights(const struct page *page, const struct link *line,
+			const struct weight *wholes, struct weight *running)
 {
-	const struct key_list *keys = &sheet->view.levels[0];
+	const struct sheet *sheet = page->sheet;
 	const struct row *row = line->other;
 
 	for (size_t i = 0; i < sheet->classes.count; i++) {
-		if (key_list_has(keys, KEY_EVENT) &&
+		if (key_list_has(&page->view->levels[0], KEY_EVENT) &&
 		    row->key.values[KEY_EVENT] != sheet->classes.items[i].values[KEY_EVENT])
 			continue;
-		put_weight(out, line->weights[i], wholes[i]);
-		if (sheet->view.kind == VIEW_INCLUSIVE)
-			put_weight(out, row->totals[i], wholes[i]);
+		put_weight(page, line->weights[i], wholes[i],
+			   page->view->extras.running_totals ? &running[i] : NULL);
+		if (page->view->kind == VIEW_INCLUSIVE)
+			put_weight(page, row->totals[i], wholes[i], NULL);
 	}
-	put_cells(out, sheet, row, keys);
-	buffer_put_text(out, line->is_self ? " [self]\n" : "\n");
 }
 
-static void put_rule(struct buffer *out)
+static void put_address(const struct page *page, struct cell cell)
 {
-	put_repeated(out, '-', RULE_WIDTH);
-	buffer_put_u8(out, '\n');
+	if (cell.kind == CELL_ADDRESS)
+		buffer_printf(page->out, "%0*" PRIx64 " ", page->address_digits, cell.number);
+	else
+		buffer_printf(page->out, "%-*s ", page->address_digits, "-");
+}
+
+static void put_start(const struct page *page, function_id function)
+{
+	if (page->view->extras.starts)
+		put_address(page, function_start_cell(page->document->data, function));
+}
+
+static void put_source(const struct page *page, function_id function)
+{
+	if (page->view->extras.sources)
+		put_column(page->out, function_source_cell(page->document->data, function),
+			   columns[KEY_LINE].width);
+}
+
+static void put_line(const struct page *page, const struct link *line, const struct weight *wholes)
+{
+	function_id function = line->other->key.values[KEY_SYMBOL];
+
+	put_start(page, function);
+	put_weights(page, line, wholes, page->running_rows);
+	put_source(page, function);
+	put_keys(page, line->other, line->is_self ? " [self]" : "");
+}
+
+static void put_details(const struct page *page, const struct row *function)
+{
+	struct buffer *out = page->out;
+
+	memset(page->running_details, 0, page->sheet->classes.count * sizeof(struct weight));
+	FOR_EACH(child, &function->children) {
+		buffer_put_text(out, "  ");
+		put_address(page, row_cell(page->sheet, *child, KEY_ADDRESS));
+		put_weights(page, &(struct link){ .other = *child, .weights = (*child)->weights },
+			    wholes_below(page, function), page->running_details);
+		if (page->view->extras.sources)
+			put_cell(out, key_cell(page->sheet->data, KEY_LINE, (*child)->line));
+		while (out->bytes.count && out->bytes.items[out->bytes.count - 1] == ' ')
+			out->bytes.count--;
+		buffer_put_u8(out, '\n');
+	}
+}
+
+static void put_rule(const struct page *page)
+{
+	size_t width = page->terminal.width;
+	put_repeated(page->out, '-', width ? MIN(width, RULE_WIDTH) : RULE_WIDTH);
+	buffer_put_u8(page->out, '\n');
 }
 
 /* The heaviest caller and callee stand next to the row. Outside a call graph, it has none. */
-static void put_entry(struct buffer *out, const struct sheet *sheet, const struct row *row)
+static void put_entry(const struct page *page, const struct row *row)
 {
 	for (size_t i = row->callers.count; i > 0; i--) {
-		buffer_put_text(out, "  ");
-		put_line(out, sheet, &row->callers.items[i - 1], row->totals);
+		buffer_put_text(page->out, "  ");
+		put_line(page, &row->callers.items[i - 1], wholes_below(page, row));
 	}
-	put_line(out, sheet, &(struct link){ .other = row, .weights = row->weights },
-		 sheet_root(sheet)->weights);
+	put_line(page, &(struct link){ .other = row, .weights = row->weights },
+		 sheet_root(page->sheet)->weights);
+	put_details(page, row);
 	FOR_EACH(callee, &row->callees) {
-		buffer_put_text(out, "  ");
-		put_line(out, sheet, callee, row->totals);
+		buffer_put_text(page->out, "  ");
+		put_line(page, callee, wholes_below(page, row));
 	}
-	if (sheet->view.kind == VIEW_CALLGRAPH)
-		put_rule(out);
+	if (page->view->kind == VIEW_CALLGRAPH)
+		put_rule(page);
 }
 
-/* The layout for one level. */
-static struct error *put_list(const struct document *document, struct output *output)
+/* The layout for one level, and any details. */
+static struct error *put_list(struct page *page)
 {
-	const struct sheet *sheet = document->sheet;
+	const struct sheet *sheet = page->sheet;
 	const struct row *root = sheet_root(sheet);
 	const struct key_list *keys = &sheet->view.levels[0];
-	struct buffer *out = &output->pending;
 
-	if (root->children.count && !document->omits_header) {
-		put_headings(out, &sheet->view,
-			     key_list_has(keys, KEY_EVENT) ? 1 : sheet->classes.count, keys);
+	AUTO_FREE struct weight *running = calloc(2 * sheet->classes.count + 1, sizeof(*running));
+	TRY_ALLOC(running);
+	page->running_rows = running;
+	page->running_details = running + sheet->classes.count;
+
+	if (root->children.count && !page->document->omits_header) {
+		put_headings(page, key_list_has(keys, KEY_EVENT) ? 1 : sheet->classes.count, keys);
 		if (sheet->view.kind == VIEW_CALLGRAPH)
-			put_rule(out);
+			put_rule(page);
 	}
 	FOR_EACH(child, &root->children) {
-		put_entry(out, sheet, *child);
-		TRY(output_spill(output));
+		put_entry(page, *child);
+		TRY(output_spill(page->output));
 	}
 	return NULL;
 }
@@ -328,42 +475,71 @@ static void put_call_indent(struct buffer *out, size_t depth)
 
 static struct error *put_call(const struct record *record, void *context)
 {
-	struct output *output = context;
-	struct buffer *out = &output->pending;
+	const struct page *page = context;
 
-	put_weight(out, record->weight, record->whole);
-	put_weight(out, record->total, record->whole);
+	put_start(page, record->function);
+	put_weight(page, record->weight, record->whole, NULL);
+	put_weight(page, record->total, record->whole, NULL);
+	put_source(page, record->function);
 	for (size_t i = 0; i < record->keys->count; i++) {
-		size_t start = out->bytes.count;
 		if (record->keys->items[i] == KEY_SYMBOL)
-			put_call_indent(out, record->depth);
-		put_cell(out, record->cells[i]);
-		end_column(out, start, record->keys, i);
+			put_call_indent(page->out, record->depth);
+		put_key(page, record->keys, i, record->cells[i], 0);
 	}
-	buffer_put_u8(out, '\n');
-	return output_spill(output);
+	buffer_put_u8(page->out, '\n');
+	return output_spill(page->output);
 }
 
-static struct error *put_tree(const struct document *document, struct output *output)
+static struct error *put_tree(struct page *page)
 {
-	struct key_list keys = record_keys(document);
+	struct key_list keys = record_keys(page->document);
 
-	if (document->tree->roots.count && !document->omits_header)
-		put_headings(&output->pending, document->view, 1, &keys);
-	return records_visit(document, put_call, output);
+	if (page->document->tree->roots.count && !page->document->omits_header)
+		put_headings(page, 1, &keys);
+	return records_visit(page->document, put_call, page);
+}
+
+/* Views of stacks may show any function that they have met. */
+static int count_address_digits(const struct document *document)
+{
+	const struct names *names = &document->data->names;
+	uint64_t bits = 0;
+
+	if (!document->view->extras.starts)
+		return SHORT_ADDRESS;
+	if (document->view->kind != VIEW_FLAT) {
+		FOR_EACH(function, &names->functions)
+			bits |= function->key.start.value;
+	} else {
+		const struct sheet *sheet = document->sheet;
+		FOR_EACH(row, &sheet->order) {
+			bits |= names_function(names, (*row)->key.values[KEY_SYMBOL])
+					->key.start.value;
+			bits |= row_cell(sheet, *row, KEY_ADDRESS).number;
+		}
+	}
+	return bits > UINT32_MAX ? LONG_ADDRESS : SHORT_ADDRESS;
 }
 
 struct error *write_text_report(const struct document *document, struct output *output)
 {
 	const struct view *view = document->view;
+	struct page page = {
+		.document = document,
+		.view = view,
+		.sheet = document->sheet,
+		.output = output,
+		.out = &output->pending,
+		.terminal = terminal_behind(output->fd),
+		.address_digits = count_address_digits(document),
+	};
 
 	if (!document->omits_header) {
-		put_preamble(&output->pending, document->data);
+		put_preamble(page.out, document->data);
 		if (view->splits.count)
-			put_class_legend(&output->pending, document->sheet);
+			put_class_legend(page.out, document->sheet);
 	}
 	if (view->kind == VIEW_TREE)
-		return put_tree(document, output);
-	return view->depth > 1 ? put_outline(document, output, sheet_root(document->sheet))
-			       : put_list(document, output);
+		return put_tree(&page);
+	return view->is_summary ? put_outline(&page, sheet_root(page.sheet)) : put_list(&page);
 }

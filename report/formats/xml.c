@@ -3,19 +3,7 @@
 #include <inttypes.h>
 
 #include "report/formats/formats.h"
-#include "report/formats/xml_writer.h"
-
-struct xml_report {
-	struct xml xml;
-	const struct sheet *sheet;
-	SET(function_id) symbols; /* those mentioned so far; the index is the id in the XML */
-};
-
-static void xml_report_deinit(struct xml_report *report)
-{
-	table_deinit(&report->symbols);
-	xml_deinit(&report->xml);
-}
+#include "report/formats/xml_tables.h"
 
 static void put_machine(struct xml *xml, const struct dataset *data, const struct view *view)
 {
@@ -43,9 +31,24 @@ static void put_word_list(struct xml *xml, const char *name, const struct word_l
 	xml->scratch.failed |= joined.failed;
 }
 
-static void put_options(struct xml *xml, const struct selection *selection)
+static void put_flag(struct xml *xml, const char *name, bool is_set)
 {
+	if (is_set)
+		xml_attribute(xml, name, "true");
+}
+
+static void put_options(struct xml *xml, const struct document *document)
+{
+	const struct selection *selection = document->data->selection;
+
 	xml_open(xml, "options");
+	put_flag(xml, "debuginfo", document->view->extras.sources);
+	put_flag(xml, "details", document->view->extras.details);
+	put_flag(xml, "excludedependent", selection->excludes_dependents);
+	put_flag(xml, "reversesort", document->view->order.is_reversed);
+	if (document->merge_list)
+		xml_attribute(xml, "merge", document->merge_list);
+	put_word_list(xml, "imagepath", &selection->image_path);
 	put_word_list(xml, "session", &selection->specifications[SPEC_SESSION]);
 	put_word_list(xml, "includesymbols", &selection->included_symbols);
 	put_word_list(xml, "excludesymbols", &selection->excluded_symbols);
@@ -73,22 +76,12 @@ static void put_setup(struct xml *xml, const struct dataset *data)
 	xml_close(xml);
 }
 
-static bool has_classes(const struct sheet *sheet)
-{
-	return sheet->data->profile.events.count > 2 || sheet->view.splits.count;
-}
-
-static void put_class_name(struct xml *xml, const char *attribute, size_t class)
-{
-	xml_attribute_printf(xml, attribute, "c%zu", class);
-}
-
 static void put_classes(struct xml *xml, const struct sheet *sheet)
 {
 	xml_open(xml, "classes");
 	for (size_t i = 0; i < sheet->classes.count; i++) {
 		xml_open(xml, "class");
-		put_class_name(xml, "name", i);
+		xml_put_class_name(xml, "name", i);
 		const uint32_t *values = sheet->classes.items[i].values;
 		if (key_list_has(&sheet->view.splits, KEY_CPU) && values[KEY_CPU] != CPU_UNKNOWN)
 			xml_attribute_printf(xml, "cpu", "%" PRIu32, values[KEY_CPU]);
@@ -98,44 +91,21 @@ static void put_classes(struct xml *xml, const struct sheet *sheet)
 	xml_close(xml);
 }
 
-static void put_counts(struct xml_report *report, const struct weight *weights)
+static void open_image(struct xml_report *report, const char *element, const struct row *row)
 {
-	for (size_t i = 0; i < report->sheet->classes.count; i++) {
-		if (!weights[i].samples)
-			continue;
-		xml_open(&report->xml, "count");
-		if (has_classes(report->sheet))
-			put_class_name(&report->xml, "class", i);
-		xml_number(&report->xml, weights[i].samples);
-		xml_close(&report->xml);
-	}
-}
-
-static struct error *open_symbol(struct xml_report *report, const struct row *row)
-{
-	const function_id *known = table_intern(&report->symbols, &row->key.values[KEY_SYMBOL]);
-	TRY_ALLOC(known);
-	xml_open(&report->xml, "symbol");
-	xml_attribute_printf(&report->xml, "idref", "%" PRIu32,
-			     table_index(&report->symbols, known));
-	return NULL;
-}
-
-static void open_module(struct xml_report *report, const struct row *row)
-{
-	const char *path = row_cell(report->sheet, row, KEY_IMAGE).text;
-	xml_open(&report->xml, "module");
+	const char *path = cell_sole_text(row_cell(report->sheet, row, KEY_IMAGE));
+	xml_open(&report->xml, element);
 	xml_attribute(&report->xml, "name", path ? path : TRUNCATED_NAME);
 }
 
 static struct error *put_link(struct xml_report *report, const struct link *link, bool in_module)
 {
 	if (in_module)
-		open_module(report, link->other);
-	TRY(open_symbol(report, link->other));
+		open_image(report, "module", link->other);
+	TRY(xml_open_symbol(report, link->other));
 	if (link->is_self)
 		xml_attribute(&report->xml, "self", "true");
-	put_counts(report, link->weights);
+	xml_put_counts(report, link->weights);
 	xml_close(&report->xml);
 	if (in_module)
 		xml_close(&report->xml);
@@ -160,10 +130,10 @@ static struct error *put_links(struct xml_report *report, const struct row *row,
 static struct error *put_symbols(struct xml_report *report, const struct row *image, bool in_module)
 {
 	FOR_EACH(symbol, &image->children) {
-		TRY(open_symbol(report, *symbol));
+		TRY(xml_open_symbol(report, *symbol));
 		if (report->sheet->view.kind == VIEW_CALLGRAPH)
 			TRY(put_links(report, *symbol, in_module));
-		put_counts(report, (*symbol)->weights);
+		xml_put_counts(report, (*symbol)->weights);
 		xml_close(&report->xml);
 	}
 	return NULL;
@@ -175,8 +145,8 @@ static struct error *put_modules(struct xml_report *report, const struct row *pa
 	FOR_EACH(image, &parent->children) {
 		if (*image == except || !row_has_leaves(report->sheet, *image))
 			continue;
-		open_module(report, *image);
-		put_counts(report, (*image)->weights);
+		open_image(report, "module", *image);
+		xml_put_counts(report, (*image)->weights);
 		TRY(put_symbols(report, *image, true));
 		xml_close(&report->xml);
 	}
@@ -202,7 +172,7 @@ static struct error *put_binary(struct xml_report *report, const struct row *app
 	xml_open(&report->xml, "binary");
 	xml_attribute(&report->xml, "name",
 		      row_cell(report->sheet, application, KEY_APPLICATION).text);
-	put_counts(report, application->weights);
+	xml_put_counts(report, application->weights);
 	if (own)
 		TRY(put_symbols(report, own, false));
 	TRY(put_modules(report, application, own));
@@ -210,6 +180,29 @@ static struct error *put_binary(struct xml_report *report, const struct row *app
 	return NULL;
 }
 
+/* Where applications are merged, each image is a binary. */
+static struct error *put_lone_image(struct xml_report *report, const struct row *image)
+{
+	open_image(report, "binary", image);
+	xml_put_counts(report, image->weights);
+	TRY(put_symbols(report, image, false));
+	xml_close(&report->xml);
+	return NULL;
+}
+
+static struct error *put_thread(struct xml_report *report, const struct row *thread, enum key id)
+{
+	if (!row_has_leaves(report->sheet, thread))
+		return NULL;
+	xml_open(&report->xml, "thread");
+	xml_attribute_printf(&report->xml, "tid", "%" PRId32, (int32_t)thread->key.values[id]);
+	xml_put_counts(report, thread->weights);
+	TRY(put_modules(report, thread, NULL));
+	xml_close(&report->xml);
+	return NULL;
+}
+
+/* The schema insists on threads, so merged ones go under the process's own id. */
 static struct error *put_process(struct xml_report *report, const struct row *process)
 {
 	struct xml *xml = &report->xml;
@@ -219,36 +212,23 @@ static struct error *put_process(struct xml_report *report, const struct row *pr
 	xml_open(xml, "process");
 	xml_attribute_printf(xml, "pid", "%" PRId32, (int32_t)process->key.values[KEY_PID]);
 	xml_attribute(xml, "name", row_cell(report->sheet, process, KEY_APPLICATION).text);
-	put_counts(report, process->weights);
-	FOR_EACH(thread, &process->children) {
-		if (!row_has_leaves(report->sheet, *thread))
-			continue;
-		xml_open(xml, "thread");
-		xml_attribute_printf(xml, "tid", "%" PRId32,
-				     (int32_t)(*thread)->key.values[KEY_TID]);
-		put_counts(report, (*thread)->weights);
-		TRY(put_modules(report, *thread, NULL));
-		xml_close(xml);
+	xml_put_counts(report, process->weights);
+	if (key_list_has(&report->sheet->view.levels[1], KEY_TID)) {
+		FOR_EACH(thread, &process->children)
+			TRY(put_thread(report, *thread, KEY_TID));
+	} else {
+		TRY(put_thread(report, process, KEY_PID));
 	}
 	xml_close(xml);
 	return NULL;
 }
 
-static void put_symbol_table(struct xml_report *report)
+static struct error *put_outermost(struct xml_report *report, const struct row *row)
 {
-	struct xml *xml = &report->xml;
-
-	xml_open(xml, "symboltable");
-	FOR_EACH(id, &report->symbols) {
-		const struct function *function = names_function(&report->sheet->data->names, *id);
-		xml_open(xml, "symboldata");
-		xml_attribute_printf(xml, "id", "%" PRIu32, table_index(&report->symbols, id));
-		xml_attribute(xml, "name", function->label);
-		if (function->has_start)
-			xml_hex_attribute(xml, "startingaddr", function->key.start.value);
-		xml_close(xml);
-	}
-	xml_close(xml);
+	if (row_has_key(report->sheet, row, KEY_PID))
+		return put_process(report, row);
+	return row_has_key(report->sheet, row, KEY_IMAGE) ? put_lone_image(report, row)
+							  : put_binary(report, row);
 }
 
 struct error *write_xml_report(const struct document *document, struct output *output)
@@ -265,13 +245,12 @@ struct error *write_xml_report(const struct document *document, struct output *o
 	xml_attribute(xml, "schemaversion", "3.1");
 	put_machine(xml, sheet->data, &sheet->view);
 	xml_attribute(xml, "title", document->title);
-	put_options(xml, sheet->data->selection);
+	put_options(xml, document);
 	put_setup(xml, sheet->data);
-	if (has_classes(sheet))
+	if (xml_has_classes(sheet))
 		put_classes(xml, sheet);
-	bool has_threads = key_list_has(&sheet->view.levels[0], KEY_PID);
 	FOR_EACH(row, &sheet_root(sheet)->children)
-		TRY(has_threads ? put_process(&report, *row) : put_binary(&report, *row));
-	put_symbol_table(&report);
+		TRY(put_outermost(&report, *row));
+	TRY(xml_put_tables(&report));
 	return xml_finish(xml);
 }

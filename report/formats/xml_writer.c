@@ -107,6 +107,15 @@ void xml_number(struct xml *xml, uint64_t number)
 	check(xml, xmlTextWriterWriteFormatString(xml->writer, "%" PRIu64, number));
 }
 
+void xml_hex_text(struct xml *xml, const void *bytes, size_t size)
+{
+	text_put_hex(&xml->scratch, bytes, size);
+	FOR_EACH(digit, &xml->scratch.bytes)
+		*digit = (uint8_t)toupper(*digit);
+	check(xml, xmlTextWriterWriteString(xml->writer, BAD_CAST buffer_text(&xml->scratch)));
+	buffer_clear(&xml->scratch);
+}
+
 void xml_comment(struct xml *xml, const char *text)
 {
 	AUTO_BUFFER struct buffer safe = { 0 };

@@ -36,4 +36,5 @@ void xml_name_attribute(struct xml *xml, const char *name, const char *text);
 void xml_hex_attribute(struct xml *xml, const char *name, uint64_t value);
 
 void xml_number(struct xml *xml, uint64_t number);
+void xml_hex_text(struct xml *xml, const void *bytes, size_t size);
 void xml_comment(struct xml *xml, const char *text);

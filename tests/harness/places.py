@@ -10,3 +10,4 @@ BUILD = Path(os.environ.get("HOTBIN_BUILD", SOURCE))
 CACHE = Path(os.environ.get("HOTBIN_TEST_CACHE", BUILD / "build" / "programs"))
 HOTBIN = BUILD / "hotbin"
 XML_SCHEMA = SOURCE / "report" / "hotbin-report.xsd"
+JSON_SCHEMA = SOURCE / "report" / "hotbin-report.schema.json"

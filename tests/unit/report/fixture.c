@@ -59,6 +59,7 @@ static node_id define_node(struct fixture *fixture, const struct hits *hits, nod
 		.build_id = text_id(fixture, hits->build_id),
 		.problem = text_id(fixture, hits->problem),
 		.kind = hits->image && !hits->kind ? IMAGE_FILE : hits->kind,
+		.pid = hits->kind == IMAGE_JIT && !hits->stack ? hits->pid : 0,
 	};
 	struct profile_frame frame = { .address = { hits->address ? hits->address : hits->start },
 				       .source = source };
@@ -70,6 +71,7 @@ static node_id define_node(struct fixture *fixture, const struct hits *hits, nod
 			.size = 0x100,
 			.image = frame.image,
 			.name = text_id(fixture, hits->symbol),
+			.code = hits->kind == IMAGE_JIT ? text_id(fixture, "\x90\xc3") : 0,
 		};
 		assert_ok(profile_define(&profile->symbols, &symbol, &frame.symbol));
 	}

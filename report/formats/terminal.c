@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/formats/terminal.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "libbase/text.h"
+
+static size_t find_width(int fd)
+{
+	const char *columns = getenv("COLUMNS");
+	uint64_t width;
+	if (columns && text_to_u64(columns, 10, &width))
+		return (size_t)width;
+
+	struct winsize size;
+	return ioctl(fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+struct terminal terminal_behind(int fd)
+{
+	if (!isatty(fd))
+		return (struct terminal){ 0 };
+
+	const char *refusal = getenv("NO_COLOR");
+	const char *kind = getenv("TERM");
+	return (struct terminal){
+		.width = find_width(fd),
+		.has_colour = !(refusal && *refusal) && !(kind && strcmp(kind, "dumb") == 0),
+	};
+}
+
+void terminal_begin_ink(const struct terminal *terminal, struct buffer *out, enum ink ink)
+{
+	static const char *const codes[] = {
+		[INK_PLAIN] = "",
+		[INK_HEADING] = "\033[1m",
+		[INK_HOT] = "\033[31m",
+		[INK_WARM] = "\033[32m",
+	};
+	if (terminal->has_colour)
+		buffer_put_text(out, codes[ink]);
+}
+
+void terminal_end_ink(const struct terminal *terminal, struct buffer *out, enum ink ink)
+{
+	if (terminal->has_colour && ink != INK_PLAIN)
+		buffer_put_text(out, "\033[0m");
+}
+
+size_t terminal_columns(const struct buffer *out, size_t start)
+{
+	size_t columns = 0;
+	bool in_code = false;
+
+	for (size_t i = start; i < out->bytes.count; i++) {
+		uint8_t byte = out->bytes.items[i];
+		if (in_code || byte == '\033')
+			in_code = byte != 'm';
+		else
+			columns += (byte & 0xc0) != 0x80;
+	}
+	return columns;
+}

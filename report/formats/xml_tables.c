@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/formats/xml_tables.h"
+
+#include <inttypes.h>
+
+#include "report/debug/binary.h"
+
+void xml_report_deinit(struct xml_report *report)
+{
+	FOR_EACH(symbol, &report->symbols)
+		vector_deinit(&symbol->details);
+	table_deinit(&report->symbols);
+	xml_deinit(&report->xml);
+}
+
+bool xml_has_classes(const struct sheet *sheet)
+{
+	return sheet->data->profile.events.count > 2 || sheet->view.splits.count;
+}
+
+void xml_put_class_name(struct xml *xml, const char *attribute, size_t class)
+{
+	xml_attribute_printf(xml, attribute, "c%zu", class);
+}
+
+void xml_put_counts(struct xml_report *report, const struct weight *weights)
+{
+	for (size_t i = 0; i < report->sheet->classes.count; i++) {
+		if (!weights[i].samples)
+			continue;
+		xml_open(&report->xml, "count");
+		if (xml_has_classes(report->sheet))
+			xml_put_class_name(&report->xml, "class", i);
+		xml_number(&report->xml, weights[i].samples);
+		xml_close(&report->xml);
+	}
+}
+
+struct error *xml_open_symbol(struct xml_report *report, const struct row *row)
+{
+	struct xml *xml = &report->xml;
+	struct xml_symbol *symbol = table_intern(&report->symbols, &row->key.values[KEY_SYMBOL]);
+	TRY_ALLOC(symbol);
+
+	xml_open(xml, "symbol");
+	xml_attribute_printf(xml, "idref", "%" PRIu32, table_index(&report->symbols, symbol));
+	if (!row->children.count)
+		return NULL;
+
+	xml_attribute_printf(xml, "detaillo", "%zu", symbol->details.count);
+	FOR_EACH(detail, &row->children)
+		TRY(vector_push(&symbol->details, *detail));
+	xml_attribute_printf(xml, "detailhi", "%zu", symbol->details.count - 1);
+	return NULL;
+}
+
+static const struct function *function_of(const struct xml_report *report,
+					  const struct xml_symbol *symbol)
+{
+	return names_function(report->sheet->names, symbol->function);
+}
+
+static const struct profile_symbol *range_of(const struct xml_report *report,
+					     const struct xml_symbol *symbol)
+{
+	return &report->sheet->data->profile.symbols.items[function_of(report, symbol)->key.symbol];
+}
+
+static void open_entry(struct xml_report *report, const char *element,
+		       const struct xml_symbol *symbol)
+{
+	xml_open(&report->xml, element);
+	xml_attribute_printf(&report->xml, "id", "%" PRIu32, table_index(&report->symbols, symbol));
+}
+
+static struct line_key source_of(const struct xml_report *report, const struct xml_symbol *symbol)
+{
+	return report->sheet->names->source_lines.items[function_of(report, symbol)->source - 1]
+		.key;
+}
+
+/* The file is left out where it is `implied`. */
+static void put_position(struct xml_report *report, struct line_key line, string_id implied)
+{
+	if (!line.file)
+		return;
+	if (line.file != implied)
+		xml_attribute(&report->xml, "file",
+			      string_pool_text(&report->sheet->names->labels, line.file));
+	xml_attribute_printf(&report->xml, "line", "%" PRIu32, line.number);
+}
+
+static void put_symbol_table(struct xml_report *report)
+{
+	const struct view_extras *extras = &report->sheet->view.extras;
+	struct xml *xml = &report->xml;
+
+	xml_open(xml, "symboltable");
+	FOR_EACH(symbol, &report->symbols) {
+		const struct function *function = function_of(report, symbol);
+		uint64_t size = range_of(report, symbol)->size;
+
+		open_entry(report, "symboldata", symbol);
+		xml_attribute(xml, "name", function->label);
+		if (extras->sources)
+			put_position(report, source_of(report, symbol), 0);
+		if (function->has_start)
+			xml_hex_attribute(xml, "startingaddr", function->key.start.value);
+		if (extras->details && size)
+			xml_attribute_printf(xml, "codelength", "%" PRIu64, size);
+		xml_close(xml);
+	}
+	xml_close(xml);
+}
+
+static void put_details(struct xml_report *report, const struct xml_symbol *symbol)
+{
+	const struct sheet *sheet = report->sheet;
+	struct xml *xml = &report->xml;
+
+	open_entry(report, "symboldetails", symbol);
+	for (size_t i = 0; i < symbol->details.count; i++) {
+		const struct row *row = symbol->details.items[i];
+		xml_open(xml, "detaildata");
+		xml_attribute_printf(xml, "id", "%zu", i);
+		xml_hex_attribute(xml, "vmaoffset", row_cell(sheet, row, KEY_ADDRESS).number);
+		if (sheet->view.extras.sources)
+			put_position(report, sheet->names->source_lines.items[row->line].key,
+				     source_of(report, symbol).file);
+		xml_put_counts(report, row->weights);
+		xml_close(xml);
+	}
+	xml_close(xml);
+}
+
+struct bytes_table {
+	struct xml_report *report;
+	bool is_open; /* the schema allows no empty table */
+};
+
+static void put_bytes(struct bytes_table *table, const struct xml_symbol *symbol, const void *bytes,
+		      size_t size)
+{
+	struct xml *xml = &table->report->xml;
+
+	if (!size)
+		return;
+	if (!table->is_open)
+		xml_open(xml, "bytestable");
+	table->is_open = true;
+	open_entry(table->report, "bytes", symbol);
+	xml_hex_text(xml, bytes, size);
+	xml_close(xml);
+}
+
+static struct error *put_bytes_of_file(struct bytes_table *table, image_id image)
+{
+	const struct xml_report *report = table->report;
+	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
+	AUTO_BUFFER struct buffer code = { 0 };
+
+	FOR_EACH(symbol, &report->symbols) {
+		const struct profile_symbol *range = range_of(report, symbol);
+		if (range->image != image)
+			continue;
+		if (!binary.file.elf)
+			TRY(binary_open(&binary, &report->sheet->data->profile, image));
+
+		struct link_addr start = { range->start.value + binary.shift };
+		struct elf_extent extent = elf_file_extent_at(&binary.file, start);
+		if (!range->size || extent.size < range->size)
+			continue;
+		extent.size = range->size;
+		TRY(elf_file_load(&binary.file, extent, &code));
+		put_bytes(table, symbol, code.bytes.items, code.bytes.count);
+	}
+	return NULL;
+}
+
+/* Takes over `err`. */
+static struct error *explain_missing_bytes(struct xml_report *report, image_id image,
+					   struct error *err)
+{
+	if (!err || err->kind == ERROR_NO_MEMORY)
+		return err;
+
+	AUTO_BUFFER struct buffer text = { 0 };
+	buffer_printf(&text, "no bytes from %s: %s",
+		      key_cell(report->sheet->data, KEY_IMAGE, image).text, err->message);
+	error_destroy(err);
+	xml_comment(&report->xml, buffer_text(&text));
+	return buffer_check(&text);
+}
+
+static struct error *put_bytes_table(struct xml_report *report)
+{
+	const struct profile *profile = &report->sheet->data->profile;
+	struct bytes_table table = { .report = report };
+	AUTO_TABLE SET(image_id) files = { 0 };
+
+	FOR_EACH(symbol, &report->symbols) {
+		const struct profile_symbol *range = range_of(report, symbol);
+		enum image_kind kind = profile->images.items[range->image].kind;
+		if (range->code)
+			put_bytes(&table, symbol, profile_text(profile, range->code),
+				  string_pool_length(&profile->strings, range->code));
+		else if (kind == IMAGE_FILE || kind == IMAGE_KERNEL)
+			TRY_ALLOC(table_intern(&files, &range->image));
+	}
+	FOR_EACH(image, &files)
+		TRY(explain_missing_bytes(report, *image, put_bytes_of_file(&table, *image)));
+	if (table.is_open)
+		xml_close(&report->xml);
+	return NULL;
+}
+
+struct error *xml_put_tables(struct xml_report *report)
+{
+	put_symbol_table(report);
+	if (!report->sheet->view.extras.details)
+		return NULL;
+
+	xml_open(&report->xml, "detailtable");
+	FOR_EACH(symbol, &report->symbols)
+		put_details(report, symbol);
+	xml_close(&report->xml);
+	return put_bytes_table(report);
+}
