@@ -35,6 +35,7 @@ static const struct subcommand {
 	{ "annotate", REPORTER, STATUS_FAILURE, "show source or assembly with counts" },
 	{ "export", REPORTER, STATUS_FAILURE, "write a session in another tool's format" },
 	{ "merge", REPORTER, STATUS_FAILURE, "add sessions together" },
+	{ "archive", REPORTER, STATUS_FAILURE, "pack sessions with their binaries" },
 	{ "list", COLLECTOR, STATUS_FAILURE, "list events, and say which ones open here" },
 };
 

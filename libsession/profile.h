@@ -224,6 +224,10 @@ struct profile {
 	TABLE(struct profile_site, struct profile_count) counts;
 	VECTOR(struct profile_sample) trace;
 	uint64_t tallies[TALLY_KINDS];
+
+	/* Where else a reader wants the images' files looked for. Not stored or owned; may be NULL.
+	 */
+	const struct file_search *search;
 };
 
 /* After a failure too, the profile is fit for profile_deinit(), as is one that is all zeroes. */

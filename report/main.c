@@ -13,6 +13,7 @@ static const struct {
 	const char *name;
 	struct error *(*run)(int argc, const char **argv);
 } subcommands[] = {
+	{ "archive", archive_command },
 	{ "report", report_command },
 	{ "annotate", annotate_command },
 	{ "export", export_command },

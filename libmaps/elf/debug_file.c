@@ -153,13 +153,43 @@ static struct error *read_link(struct hunt *hunt, struct buffer *content)
 	return NULL;
 }
 
+static struct error *try_files(const struct hunt *hunt)
+{
+	const char *stem = hunt->search->path ? text_base_name(hunt->search->path) : NULL;
+	FOR_EACH(file, &hunt->search->files->strings) {
+		const char *name = text_base_name(file->text);
+		if ((stem && text_starts_with(name, stem)) ||
+		    (hunt->link_name && strcmp(name, hunt->link_name) == 0))
+			TRY(try_path(hunt, NULL, "%s", file->text));
+	}
+	return NULL;
+}
+
+static struct error *try_fetching(const struct hunt *hunt)
+{
+	if (hunt->debug->file.elf || !hunt->build_id.size || !hunt->search->fetch)
+		return NULL;
+
+	AUTO_BUFFER struct buffer digits = { 0 };
+	AUTO_BUFFER struct buffer path = { 0 };
+	text_put_hex(&digits, hunt->build_id.bytes, (size_t)hunt->build_id.size);
+	TRY(hunt->search->fetch(buffer_text(&digits), &path));
+	TRY(try_path(hunt, NULL, "%s", buffer_text(&path)));
+	return buffer_check(&digits);
+}
+
 static struct error *try_everywhere(const struct hunt *hunt)
 {
+	if (hunt->search->likely_file)
+		TRY(try_path(hunt, NULL, "%s", hunt->search->likely_file));
 	for (const char *const *tree = hunt->search->directories; tree && *tree; tree++)
 		TRY(try_tree(hunt, NULL, *tree));
 	if (hunt->search->root)
 		TRY(try_root(hunt, hunt->search->root));
-	return try_root(hunt, NULL);
+	TRY(try_root(hunt, NULL));
+	if (hunt->search->files)
+		TRY(try_files(hunt));
+	return try_fetching(hunt);
 }
 
 struct error *debug_file_find(struct elf_file *binary, const struct debug_search *search,
@@ -206,6 +236,8 @@ struct error *debug_file_find_supplement(const struct elf_file *file,
 
 	struct debug_search shared = *search;
 	shared.section = ".debug_str";
+	shared.path = name;
+	shared.likely_file = NULL;
 	struct hunt hunt = { .binary = file, .search = &shared, .debug = debug };
 	hunt.build_id.size = MIN(link.left, sizeof(hunt.build_id.bytes));
 	cursor_copy(&link, hunt.build_id.bytes, (size_t)hunt.build_id.size);

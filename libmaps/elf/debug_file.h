@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "libbase/string_pool.h"
 #include "libmaps/elf/file.h"
 
 /* Starts as DEBUG_FILE_NONE, and must not move while it is open. */
@@ -26,6 +27,15 @@ struct debug_search {
 
 	/* Laid out like /usr/lib/debug, and tried before it. Ends with NULL, or is NULL. */
 	const char *const *directories;
+
+	const char *likely_file; /* tried first; may be NULL */
+
+	/* Paths, of which those named after the binary or its link are tried. May be NULL. */
+	const struct string_pool *files;
+
+	/* The last resort: stores the path of a file with this build id, or nothing. May be NULL.
+	 */
+	struct error *(*fetch)(const char *build_id, struct buffer *path);
 };
 
 /* These need the binary's sections to have been read. Finding nothing is no failure. */
@@ -34,7 +44,7 @@ MUST_CHECK struct error *debug_file_find(struct elf_file *binary, const struct d
 
 /*
  * Finds the file of common debug data that dwz made `file` refer to, if it did. Here it is a
- * failure to find nothing. The search's `path` and `section` play no part.
+ * failure to find nothing. The search's `path`, `section` and `likely_file` play no part.
  */
 MUST_CHECK struct error *debug_file_find_supplement(const struct elf_file *file,
 						    const struct debug_search *search,

@@ -6,6 +6,8 @@
  *   sessions/NAME                  the session files, unchanged
  *   images/IDENTITY/binary         by build id and size, or by content hash and size
  *   images/IDENTITY/debug          its separate debug file
+ *   images/IDENTITY/NAME.dwo       its split debug data
+ *   sources/PATH                   source files, if they were asked for
  *   .build-id/XX/REST.debug        dwz's supplements, as under /usr/lib/debug
  */
 #pragma once
@@ -14,3 +16,4 @@
 #define ARCHIVE_IMAGES "images"
 #define ARCHIVE_BINARY "binary"
 #define ARCHIVE_DEBUG "debug"
+#define ARCHIVE_SOURCES "sources"

@@ -4,6 +4,7 @@
 
 #include "libbase/error.h"
 
+MUST_CHECK struct error *archive_command(int argc, const char **argv);
 MUST_CHECK struct error *report_command(int argc, const char **argv);
 MUST_CHECK struct error *annotate_command(int argc, const char **argv);
 MUST_CHECK struct error *export_command(int argc, const char **argv);

@@ -6,6 +6,9 @@
 #include "libbase/buffer.h"
 #include "libbase/message.h"
 
+/* How many images are named for each kind of lack. */
+#define MOST_IMAGES 3
+
 PRINTF_LIKE(2, 3) static struct error *add_line(struct caveats *caveats, const char *format, ...)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
@@ -150,30 +153,100 @@ static struct error *tell_stacks(struct caveats *caveats, const struct dataset *
 	return tell_truncation(caveats, data);
 }
 
-/* Most libraries lack debug data, so that is worth a word only where it leaves no line at all. */
-static struct error *tell_debug_data(struct caveats *caveats, const struct dataset *data)
-{
-	const struct profile *profile = &data->profile;
-	const struct names *names = &data->names;
-
-	for (image_id image = 1; image < profile->images.count; image++) {
-		if (lines_state(&names->lines, image) == LINES_REFUSED)
-			TRY(add_line(caveats, "%s: no lines or inlined calls: %s",
-				     names_path(names, profile->images.items[image].path),
-				     lines_problem(&names->lines, image)->message));
-	}
-	if (names->source_lines.count != 1 || names->source_lines.items[0].text)
-		return NULL;
-	return add_line(caveats, "no sample has a line: that takes binaries built with -g, or "
-				 "their debug packages");
-}
-
 static int compare_problems(const void *left, const void *right)
 {
 	const struct image_problem *a = left;
 	const struct image_problem *b = right;
 	return a->samples != b->samples ? COMPARE(b->samples, a->samples)
 					: strcmp(a->path, b->path);
+}
+
+/* Tells of the costliest images one by one, and sums up the rest. */
+static struct error *tell_images(struct caveats *caveats, const image_problems *problems,
+				 const char *prefix, const char *lack)
+{
+	uint64_t rest = 0;
+	for (size_t i = 0; i < problems->count; i++) {
+		const struct image_problem *image = &problems->items[i];
+		if (i >= MOST_IMAGES && problems->count > MOST_IMAGES + 1)
+			rest += image->samples;
+		else
+			TRY(add_line(caveats, "%s: %s%s (%" PRIu64 " sample%s)", image->path,
+				     prefix, image->problem, image->samples,
+				     plural(image->samples)));
+	}
+	if (problems->count <= MOST_IMAGES + 1)
+		return NULL;
+	return add_line(caveats, "%zu more images lack %s (%" PRIu64 " sample%s)",
+			problems->count - MOST_IMAGES, lack, rest, plural(rest));
+}
+
+/* Most libraries lack debug data, so they share one line. */
+static struct error *tell_lineless(struct caveats *caveats, const struct dataset *data,
+				   const image_problems *images)
+{
+	AUTO_BUFFER struct buffer fate = { 0 };
+	uint64_t samples = 0;
+	buffer_put_text(&fate, "without a line, for lack of debug data: ");
+	for (size_t i = 0; i < images->count; i++) {
+		samples += images->items[i].samples;
+		if (i < MOST_IMAGES)
+			buffer_printf(&fate, "%s%s", i ? ", " : "", images->items[i].path);
+	}
+	if (images->count > MOST_IMAGES)
+		buffer_printf(&fate, " and %zu more", images->count - MOST_IMAGES);
+	TRY(add_share(caveats, samples, data->selected_samples, buffer_text(&fate)));
+	return buffer_check(&fate);
+}
+
+static struct error *find_lineless(const struct dataset *data, enum lines_state state,
+				   image_problems *images)
+{
+	const struct profile *profile = &data->profile;
+	const struct names *names = &data->names;
+	AUTO_FREE uint64_t *samples = calloc(profile->images.count, sizeof(*samples));
+	TRY_ALLOC(samples);
+
+	for (image_id id = 1; id < profile->images.count; id++) {
+		if (lines_state(&names->lines, id) != state)
+			continue;
+		if (!images->count)
+			FOR_EACH(count, &data->counts)
+				samples[profile_leaf(profile, (*count)->site.node)->image] +=
+					(*count)->weight.samples;
+		string_id path = profile->images.items[id].path;
+		struct image_problem image = {
+			.path = state == LINES_ABSENT ? names_path_label(names, path)
+						      : names_path(names, path),
+			.problem = lines_problem(&names->lines, id)->message,
+			.samples = samples[id],
+		};
+		TRY(vector_push(images, image));
+	}
+	vector_sort(images, compare_problems);
+	return NULL;
+}
+
+/* Sets *wants_files if files from elsewhere would help. */
+static struct error *tell_debug_data(struct caveats *caveats, const struct dataset *data,
+				     bool *wants_files)
+{
+	const struct names *names = &data->names;
+	AUTO_VECTOR image_problems refused = { 0 };
+	TRY(find_lineless(data, LINES_REFUSED, &refused));
+	TRY(tell_images(caveats, &refused, "no lines or inlined calls: ", "usable files"));
+	*wants_files = refused.count != 0;
+	if (!names->source_lines.count)
+		return NULL;
+
+	AUTO_VECTOR image_problems absent = { 0 };
+	TRY(find_lineless(data, LINES_ABSENT, &absent));
+	TRY(tell_lineless(caveats, data, &absent));
+	*wants_files |= absent.count && absent.items[0].samples;
+	if (names->source_lines.count != 1 || names->source_lines.items[0].text)
+		return NULL;
+	return add_line(caveats, "no sample has a line: that takes binaries built with -g, or "
+				 "their debug packages");
 }
 
 /* Images that share a path and a problem, as the generated code of many processes does, add up. */
@@ -217,12 +290,17 @@ struct error *caveats_gather(struct caveats *caveats, const struct dataset *data
 	TRY(tell_losses(caveats, data));
 	if (data->selection->scope != SCOPE_LEAF)
 		TRY(tell_stacks(caveats, data));
-	TRY(tell_debug_data(caveats, data));
+
+	bool wants_files;
+	TRY(tell_debug_data(caveats, data, &wants_files));
 	TRY(find_problems(caveats, &data->profile));
+	TRY(tell_images(caveats, &caveats->problems, "", "symbols"));
 	FOR_EACH(image, &caveats->problems)
-		TRY(add_line(caveats, "%s: %s (%" PRIu64 " sample%s)", image->path, image->problem,
-			     image->samples, plural(image->samples)));
-	return NULL;
+		wants_files |= *image->path == '/';
+	if (!wants_files)
+		return NULL;
+	return add_line(caveats, "to supply what is missing, install debug packages, set "
+				 "DEBUGINFOD_URLS, or name a place with --image-path or --root");
 }
 
 void caveats_deinit(struct caveats *caveats)

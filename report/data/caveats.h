@@ -11,6 +11,8 @@ struct image_problem {
 	uint64_t samples;
 };
 
+typedef VECTOR(struct image_problem) image_problems;
+
 /* The selected samples whose stacks are incomplete, and the main cause. */
 struct truncation {
 	uint64_t samples;
@@ -21,9 +23,9 @@ struct truncation {
 
 /* Starts as all zeroes. */
 struct caveats {
-	VECTOR(struct image_problem) problems; /* the costliest first */
-	struct truncation truncation;	       /* only where stacks are shown */
-	struct string_pool lines;	       /* everything, in words; not yet safe to show */
+	image_problems problems;      /* the costliest first */
+	struct truncation truncation; /* only where stacks are shown */
+	struct string_pool lines;     /* everything, in words; not yet safe to show */
 };
 
 /* Call it after the view is built, which may find debug data that cannot be read. */

@@ -4,6 +4,7 @@
 #include "libbase/clock.h"
 #include "libsession/reader.h"
 #include "report/data/sieve.h"
+#include "report/debug/late_names.h"
 
 static struct error *load_session(struct dataset *data, const char *name, session_files *loaded)
 {
@@ -35,6 +36,12 @@ struct error *dataset_load(struct dataset *data, const struct selection *selecti
 	FOR_EACH(name, &data->session_names.strings)
 		TRY(load_session(data, name->text, &loaded));
 
+	data->search.archive = selection_archive(selection);
+	data->search.root = selection->root;
+	TRY(file_search_init(&data->search, &selection->image_path.words));
+	data->profile.search = &data->search;
+	TRY(late_names_add(&data->profile));
+
 	profile_sum(&data->profile, &data->totals);
 	TRY(sum_events(data));
 	TRY(names_init(&data->names, &data->profile, selection->style));
@@ -50,6 +57,7 @@ void dataset_deinit(struct dataset *data)
 	free(data->event_totals);
 	names_deinit(&data->names);
 	profile_deinit(&data->profile);
+	file_search_deinit(&data->search);
 }
 
 bool dataset_is_complete(const struct dataset *data)

@@ -7,6 +7,7 @@
 
 #include "report/data/selection.h"
 #include "report/data/weight.h"
+#include "report/debug/search.h"
 
 struct session_damage {
 	const char *name;
@@ -18,6 +19,7 @@ struct session_damage {
 struct dataset {
 	const struct selection *selection;
 	struct string_pool session_names;
+	struct file_search search;
 	struct profile profile;
 	struct names names;
 	VECTOR(const struct profile_count *) counts; /* the selected ones; none is empty */

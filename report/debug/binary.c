@@ -5,58 +5,141 @@
 #include <fcntl.h>
 
 #include "libbase/file.h"
+#include "libbase/process_root.h"
 #include "libbase/text.h"
 #include "libmaps/elf/identity.h"
 #include "libmaps/kernel/vmlinux.h"
+#include "report/archive/layout.h"
+#include "report/debug/debuginfod.h"
+#include "report/debug/search.h"
 
-static struct error *check_identity(struct elf_file *file, const struct profile *profile,
-				    const struct profile_image *image)
+static const struct profile_image *recorded_image(const struct binary *binary)
 {
+	return &binary->profile->images.items[binary->image];
+}
+
+static const char *recorded_build_id(const struct binary *binary)
+{
+	return profile_text(binary->profile, recorded_image(binary)->build_id);
+}
+
+static const char *recorded_path(const struct binary *binary)
+{
+	return profile_text(binary->profile, recorded_image(binary)->path);
+}
+
+static const struct file_search *search_of(const struct binary *binary)
+{
+	static const struct file_search nowhere_else;
+	return binary->profile->search ? binary->profile->search : &nowhere_else;
+}
+
+static bool has_segment(const struct elf_file *file, const struct profile_segment *wanted)
+{
+	FOR_EACH(segment, &file->segments) {
+		if (segment->p_type == PT_LOAD && segment->p_vaddr == wanted->address.value &&
+		    segment->p_filesz == wanted->size && segment->p_flags == wanted->flags)
+			return true;
+	}
+	return false;
+}
+
+/* Stripping changes a file's size, but nothing that is loaded. */
+static bool loads_as_recorded(const struct binary *binary)
+{
+	/* A debug file may keep the program headers of code that it lacks. */
+	FOR_EACH(section, &binary->file.sections) {
+		if (section->header.sh_type == SHT_NOBITS &&
+		    (section->header.sh_flags & SHF_EXECINSTR))
+			return false;
+	}
+	bool has_any = false;
+	FOR_EACH_DEFINED(segment, &binary->profile->segments) {
+		if (segment->image != binary->image)
+			continue;
+		struct elf_extent extent = elf_file_extent_at(&binary->file, segment->address);
+		if (!has_segment(&binary->file, segment) || !elf_file_holds(&binary->file, extent))
+			return false;
+		has_any = true;
+	}
+	return has_any;
+}
+
+static struct error *check_identity(struct binary *binary)
+{
+	const struct profile_image *image = recorded_image(binary);
 	struct image_identity identity;
-	TRY(elf_file_identify(file, &identity));
+	TRY(elf_file_identify(&binary->file, &identity));
 
 	AUTO_BUFFER struct buffer digits = { 0 };
 	text_put_hex(&digits, identity.build_id.bytes, (size_t)identity.build_id.size);
 	const char *build_id = buffer_text(&digits);
 	TRY(buffer_check(&digits));
 
-	if (strcmp(build_id, profile_text(profile, image->build_id)) == 0 &&
-	    identity.size == image->size && identity.content_hash == image->content_hash)
+	if (strcmp(build_id, recorded_build_id(binary)) == 0 &&
+	    identity.content_hash == image->content_hash &&
+	    (identity.size == image->size || (*build_id && loads_as_recorded(binary))))
 		return NULL;
 	return error_new("it has changed since it was recorded");
 }
 
-static struct error *open_checked(struct binary *binary, const struct profile *profile,
-				  const struct profile_image *image)
+/* `path` lies under `root`, unless that is NULL. */
+static struct error *open_checked(struct binary *binary, const char *root, const char *path)
 {
+	buffer_printf(&binary->found_path, "%s%s", root ? root : "", path);
+	binary->path = buffer_text(&binary->found_path);
+	TRY(buffer_check(&binary->found_path));
+	if (recorded_image(binary)->kind == IMAGE_KERNEL)
+		return error_context(vmlinux_open(binary->path, recorded_build_id(binary),
+						  &binary->source, &binary->file, &binary->shift),
+				     "%s", binary->path);
+
 	struct stat status;
-	binary->source.fd = file_open_regular(AT_FDCWD, binary->path, &status);
+	AUTO_CLOSE int handle =
+		root ? process_root_find(root, path) : open(path, O_PATH | O_CLOEXEC);
+	binary->source.fd = handle < 0 ? -1 : file_reopen_regular(handle, &status);
 	if (binary->source.fd < 0)
 		return error_errno(errno, "it cannot be opened");
 	TRY(elf_file_open(&binary->file, &binary->source));
-	TRY(check_identity(&binary->file, profile, image));
-	return elf_file_read_sections(&binary->file);
+	TRY(elf_file_read_sections(&binary->file));
+	return check_identity(binary);
 }
 
-PRINTF_LIKE(3, 4)
-static struct error *open_kernel_at(struct binary *binary, const char *build_id, const char *format,
-				    ...)
+/* Does nothing once the file has been found. Keeps the first `refusal`, unless that is NULL. */
+static struct error *attempt(struct binary *binary, const char *root, const char *path,
+			     struct error **refusal)
 {
-	binary_close(binary);
+	if (binary->file.elf)
+		return NULL;
+	struct error *err = open_checked(binary, root, path);
+	if (err)
+		binary_close(binary);
+	if (!refusal)
+		return error_tolerate(err);
+	*refusal = error_first(*refusal, err);
+	return NULL;
+}
+
+static struct error *try_recorded(struct binary *binary, const char *path, struct error **refusal)
+{
+	if (search_of(binary)->root)
+		TRY(attempt(binary, search_of(binary)->root, path, NULL));
+	return attempt(binary, NULL, path, refusal);
+}
+
+PRINTF_LIKE(2, 3) static struct error *try_usual(struct binary *binary, const char *format, ...)
+{
+	AUTO_BUFFER struct buffer path = { 0 };
 	va_list args;
 	va_start(args, format);
-	buffer_vprintf(&binary->kernel_path, format, args);
+	buffer_vprintf(&path, format, args);
 	va_end(args);
-	binary->path = buffer_text(&binary->kernel_path);
-	TRY(buffer_check(&binary->kernel_path));
-	return error_context(vmlinux_open(binary->path, build_id, &binary->source, &binary->file,
-					  &binary->shift),
-			     "%s", binary->path);
+	TRY(try_recorded(binary, buffer_text(&path), NULL));
+	return buffer_check(&path);
 }
 
 /* Where distributions and `make install` put it: what comes before the release, and after. */
-static struct error *search_for_kernel(struct binary *binary, const char *build_id,
-				       const char *release, bool *found)
+static struct error *try_kernel(struct binary *binary, struct error **refusal)
 {
 	static const char *const places[][2] = {
 		{ "/usr/lib/debug/boot/vmlinux-", "" },
@@ -64,59 +147,81 @@ static struct error *search_for_kernel(struct binary *binary, const char *build_
 		{ "/lib/modules/", "/build/vmlinux" },
 		{ "/boot/vmlinux-", "" },
 	};
-	struct error *err =
-		open_kernel_at(binary, build_id, "/usr/lib/debug/.build-id/%.2s/%s.debug", build_id,
-			       build_id + strnlen(build_id, 2));
-	for (size_t i = 0; err && i < ARRAY_COUNT(places); i++) {
-		TRY(error_tolerate(err));
-		err = open_kernel_at(binary, build_id, "%s%s%s", places[i][0], release,
-				     places[i][1]);
-	}
-	*found = !err;
-	return error_tolerate(err);
-}
-
-static struct error *open_kernel_of_run(struct binary *binary, const struct profile *profile,
-					const struct profile_run *run, const char *build_id,
-					struct error **refusal, bool *found)
-{
-	if (run->vmlinux) {
-		struct error *err =
-			open_kernel_at(binary, build_id, "%s", profile_text(profile, run->vmlinux));
-		*found = !err;
-		*refusal = error_first(*refusal, err);
-	}
-	return *found ? NULL
-		      : search_for_kernel(binary, build_id,
-					  profile_text(profile, run->kernel_release), found);
-}
-
-static struct error *open_kernel(struct binary *binary, const struct profile *profile,
-				 const char *build_id)
-{
-	struct error *refusal = NULL;
+	const struct profile *profile = binary->profile;
 	FOR_EACH_DEFINED(run, &profile->runs) {
-		bool found = false;
-		struct error *err =
-			open_kernel_of_run(binary, profile, run, build_id, &refusal, &found);
-		if (err || found) {
-			error_destroy(refusal);
-			return err;
-		}
+		if (run->vmlinux)
+			TRY(try_recorded(binary, profile_text(profile, run->vmlinux), refusal));
+		for (size_t i = 0; i < ARRAY_COUNT(places); i++)
+			TRY(try_usual(binary, "%s%s%s", places[i][0],
+				      profile_text(profile, run->kernel_release), places[i][1]));
 	}
-	binary->is_absent = !refusal;
-	return error_remedy(refusal ? refusal : error_new("its vmlinux was not found"),
-			    "install the kernel's debug package, or record with --vmlinux");
+	const char *build_id = recorded_build_id(binary);
+	return try_usual(binary, "/usr/lib/debug/.build-id/%.2s/%s.debug", build_id,
+			 build_id + strnlen(build_id, 2));
+}
+
+/* Gives NULL without an archive. */
+static const char *archived_path(const struct binary *binary, const char *name, struct buffer *path)
+{
+	if (!search_of(binary)->archive)
+		return NULL;
+	buffer_printf(path, "%s/", search_of(binary)->archive);
+	file_search_put_shelf(path, binary->profile, binary->image);
+	buffer_printf(path, "/%s", name);
+	return buffer_text(path);
+}
+
+/* A copy may have a suffix, or in a build-id tree be named after its id. */
+static struct error *try_image_path(struct binary *binary, const char *stem)
+{
+	const char *build_id = recorded_build_id(binary);
+	const char *id_stem = build_id + strnlen(build_id, 2);
+	FOR_EACH(file, &search_of(binary)->files.strings) {
+		const char *name = text_base_name(file->text);
+		if (text_starts_with(name, stem) || (*id_stem && text_starts_with(name, id_stem)))
+			TRY(attempt(binary, NULL, file->text, NULL));
+	}
+	return NULL;
+}
+
+static struct error *try_everywhere(struct binary *binary, struct error **refusal)
+{
+	bool is_kernel = recorded_image(binary)->kind == IMAGE_KERNEL;
+	AUTO_BUFFER struct buffer path = { 0 };
+	if (archived_path(binary, ARCHIVE_BINARY, &path))
+		TRY(attempt(binary, NULL, buffer_text(&path), NULL));
+	TRY(is_kernel ? try_kernel(binary, refusal)
+		      : try_recorded(binary, recorded_path(binary), NULL));
+	TRY(try_image_path(binary, is_kernel ? "vmlinux" : text_base_name(recorded_path(binary))));
+	if (binary->file.elf)
+		return NULL;
+
+	buffer_clear(&path);
+	TRY(is_kernel ? debuginfod_fetch_debug(recorded_build_id(binary), &path)
+		      : debuginfod_fetch_binary(recorded_build_id(binary), &path));
+	return path.bytes.count ? attempt(binary, NULL, buffer_text(&path), NULL) : NULL;
 }
 
 struct error *binary_open(struct binary *binary, const struct profile *profile, image_id image)
 {
-	const struct profile_image *recorded = &profile->images.items[image];
-	if (recorded->kind == IMAGE_KERNEL)
-		return open_kernel(binary, profile, profile_text(profile, recorded->build_id));
-	binary->path = profile_text(profile, recorded->path);
-	return error_remedy(open_checked(binary, profile, recorded),
-			    "put the recorded build back, or record again");
+	binary->profile = profile;
+	binary->image = image;
+	struct error *refusal = NULL;
+	struct error *err = try_everywhere(binary, &refusal);
+	if (err || binary->file.elf) {
+		error_destroy(refusal);
+		return err;
+	}
+
+	/* Opening it once more gives the reason, and leaves a changed file open to be seen. */
+	if (recorded_image(binary)->kind != IMAGE_KERNEL)
+		return error_remedy(open_checked(binary, NULL, recorded_path(binary)),
+				    "put the recorded build back, point --image-path at a copy, or "
+				    "record again");
+	binary->path = recorded_path(binary);
+	binary->is_absent = !refusal;
+	return error_remedy(refusal ? refusal : error_new("its vmlinux was not found"),
+			    "install the kernel's debug package, or record with --vmlinux");
 }
 
 void binary_close(struct binary *binary)
@@ -125,24 +230,56 @@ void binary_close(struct binary *binary)
 	debug_file_close(&binary->separate);
 	elf_file_close(&binary->file);
 	elf_source_deinit(&binary->source);
-	buffer_deinit(&binary->kernel_path);
+	buffer_deinit(&binary->found_path);
+}
+
+static struct debug_search widest_search(const struct binary *binary, const char *section)
+{
+	const struct file_search *search = search_of(binary);
+	return (struct debug_search){
+		.path = recorded_path(binary),
+		.root = search->root,
+		.section = section,
+		.directories = search->trees.items,
+		.files = &search->files,
+		.fetch = debuginfod_fetch_debug,
+	};
+}
+
+/* Gives the binary if it has the section, else a debug file that does, else NULL. */
+static struct error *find_section(struct binary *binary, const char *section,
+				  const struct elf_file **file)
+{
+	*file = &binary->file;
+	if (elf_file_debug_section(*file, section))
+		return NULL;
+
+	AUTO_BUFFER struct buffer archived = { 0 };
+	struct debug_search search = widest_search(binary, section);
+	search.likely_file = archived_path(binary, ARCHIVE_DEBUG, &archived);
+	debug_file_close(&binary->separate);
+	TRY(debug_file_find(&binary->file, &search, &binary->separate));
+	*file = binary->separate.file.elf ? &binary->separate.file : NULL;
+	return buffer_check(&archived);
 }
 
 struct error *binary_find_debug(struct binary *binary, struct debug_files *files)
 {
 	*files = (struct debug_files){ 0 };
-	struct debug_search search = { .path = binary->path, .section = ".debug_info" };
-	const struct elf_file *file = &binary->file;
-	if (!elf_file_debug_section(file, search.section)) {
-		TRY(debug_file_find(&binary->file, &search, &binary->separate));
-		file = &binary->separate.file;
-	}
-	if (!file->elf)
+	const struct elf_file *file;
+	TRY(find_section(binary, ".debug_info", &file));
+	if (!file)
 		return NULL;
 
+	struct debug_search search = widest_search(binary, NULL);
 	TRY(debug_file_find_supplement(file, &search, &binary->supplement));
 	files->main = file;
 	if (binary->supplement.file.elf)
 		files->supplement = &binary->supplement.file;
 	return NULL;
+}
+
+struct error *binary_find_symbols(struct binary *binary, const struct elf_file **file)
+{
+	return find_section(binary, ".symtab", file);
 }

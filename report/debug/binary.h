@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Reopens the file that a session's image stands for, and finds its debug data. A file is used only
- * if it proves to be the one that was recorded. Errors are clauses that can follow "PATH: ".
+ * if it proves to be the one that was recorded, or that one stripped or unstripped. The profile's
+ * `search` and debuginfod add places to look. Errors are clauses that can follow "PATH: ".
  */
 #pragma once
 
@@ -15,7 +16,9 @@ struct binary {
 	const char *path;
 	uint64_t shift; /* added to an address of the session, it gives the file's */
 	bool is_absent; /* opening failed, but nothing had promised a file */
-	struct buffer kernel_path;
+	struct buffer found_path;
+	const struct profile *profile;
+	image_id image;
 
 	struct debug_file separate;
 	struct debug_file supplement; /* what dwz moved out of the debug data */
@@ -36,3 +39,6 @@ struct debug_files {
 };
 
 MUST_CHECK struct error *binary_find_debug(struct binary *binary, struct debug_files *files);
+
+/* Finds a symbol table: in the binary, a debug file, or NULL. Ends an earlier search's result. */
+MUST_CHECK struct error *binary_find_symbols(struct binary *binary, const struct elf_file **file);

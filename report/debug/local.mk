@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += \
 	report/debug/binary.c report/debug/binary.h \
+	report/debug/debuginfod.c report/debug/debuginfod.h \
+	report/debug/late_names.c report/debug/late_names.h \
 	report/debug/line_header.c report/debug/line_header.h \
 	report/debug/line_table.c report/debug/line_table.h \
 	report/debug/lines.c report/debug/lines.h \
 	report/debug/naming.c report/debug/naming.h \
 	report/debug/scopes.c report/debug/scopes.h \
+	report/debug/search.c report/debug/search.h \
 	report/debug/sections.c report/debug/sections.h \
 	report/debug/spans.c report/debug/spans.h \
 	report/debug/units.c report/debug/units.h \

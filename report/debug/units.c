@@ -2,14 +2,18 @@
 #include "report/debug/units.h"
 
 #include <dwarf.h>
-#include <sys/stat.h>
+#include <fcntl.h>
+#include <unistd.h>
 
+#include "libbase/file.h"
+#include "libbase/text.h"
 #include "report/debug/line_table.h"
 #include "report/debug/scopes.h"
 
 struct unit_content {
 	struct line_table lines;
 	struct scopes scopes;
+	struct split_file split;
 };
 
 struct unit {
@@ -23,6 +27,10 @@ struct units {
 	VECTOR(struct unit) all;
 	struct spans spans;
 	struct string_pool paths;
+
+	/* The debug data's real file, which libdw must know to find .dwo files beside it. */
+	int fd;
+	Dwarf *located;
 };
 
 void units_destroy(struct units *units)
@@ -36,6 +44,8 @@ void units_destroy(struct units *units)
 		scopes_deinit(&unit->content->scopes);
 		free(unit->content);
 	}
+	dwarf_end(units->located);
+	file_close(&units->fd);
 	vector_deinit(&units->all);
 	spans_deinit(&units->spans);
 	string_pool_deinit(&units->paths);
@@ -62,14 +72,39 @@ static struct error *index_units(struct units *units)
 	return units->spans.all.count ? NULL : error_new("it describes no code");
 }
 
+static const char *text_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+static const char *split_name(Dwarf_Die *die)
+{
+	const char *name = text_of(die, DW_AT_dwo_name);
+	return name ? name : text_of(die, DW_AT_GNU_dwo_name);
+}
+
+static bool has_splits(const struct units *units)
+{
+	FOR_EACH(unit, &units->all) {
+		if (split_name(&unit->die))
+			return true;
+	}
+	return false;
+}
+
 static struct error *open_units(struct units *units, struct debug_files files)
 {
+	units->fd = fcntl(files.main->source->fd, F_DUPFD_CLOEXEC, 0);
 	TRY(debug_sections_open(&units->sections, files.main));
 	if (files.supplement) {
 		TRY(debug_sections_open(&units->supplement, files.supplement));
 		dwarf_setalt(units->sections.dwarf, units->supplement.dwarf);
 	}
-	return index_units(units);
+	TRY(index_units(units));
+	if (!has_splits(units))
+		file_close(&units->fd);
+	return NULL;
 }
 
 struct error *units_create(struct debug_files files, struct units **units)
@@ -82,43 +117,76 @@ struct error *units_create(struct debug_files files, struct units **units)
 	return error_context(err, "its debug data is unusable");
 }
 
-static const char *text_of(Dwarf_Die *die, unsigned name)
+/* libdw checks that the file belongs to this build, but would wait for ever on a FIFO. */
+static bool is_regular(const char *path)
 {
-	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool enter_split(Dwarf_Die skeleton, Dwarf_Die *die)
+{
+	Dwarf_Die split;
+	if (dwarf_cu_info(skeleton.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) || !split.addr)
+		return false;
+	*die = split;
+	return true;
+}
+
+/* Leaves `path` empty if the file is not there. */
+static void enter_moved_split(struct units *units, Dwarf_Die *die, const char *name,
+			      struct buffer *path)
+{
+	buffer_printf(path, "/proc/self/fd/%d", units->fd);
+	AUTO_FREE char *own = realpath(buffer_text(path), NULL);
+	buffer_clear(path);
+	if (!own)
+		return;
+	buffer_printf(path, "%.*s%s", (int)(text_base_name(own) - own), own, name);
+	bool is_there = is_regular(buffer_text(path));
+	if (is_there && !units->located)
+		units->located = dwarf_begin(units->fd, DWARF_C_READ);
+
+	Dwarf_Die skeleton;
+	if (!is_there || !dwarf_offdie(units->located, dwarf_dieoffset(die), &skeleton) ||
+	    !enter_split(skeleton, die))
+		buffer_clear(path);
 }
 
 /* With -gsplit-dwarf a unit keeps its lines, and its functions are in a .dwo file. */
-static struct error *follow_split(Dwarf_Die *die, const char *directory)
+static struct error *follow_split(struct units *units, Dwarf_Die *die, const char *directory,
+				  struct split_file *split)
 {
-	const char *name = text_of(die, DW_AT_dwo_name);
-	if (!name)
-		name = text_of(die, DW_AT_GNU_dwo_name);
-	if (!name)
+	split->name = split_name(die);
+	if (!split->name)
 		return NULL;
 
-	/* libdw checks that the file belongs to this build, but would wait for ever on a FIFO. */
 	AUTO_BUFFER struct buffer path = { 0 };
-	if (*name != '/' && directory)
+	if (*split->name != '/' && directory)
 		buffer_printf(&path, "%s/", directory);
-	buffer_put_text(&path, name);
-	struct stat status;
-	Dwarf_Die split;
-	if (stat(buffer_text(&path), &status) == 0 && S_ISREG(status.st_mode) &&
-	    dwarf_cu_info(die->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 && split.addr)
-		*die = split;
+	buffer_put_text(&path, split->name);
+	bool is_there = is_regular(buffer_text(&path));
+	if (!is_there || !enter_split(*die, die)) {
+		/* libdw falls back on the first path. */
+		bool is_safe = is_there || access(buffer_text(&path), F_OK) < 0;
+		buffer_clear(&path);
+		if (is_safe && *split->name != '/')
+			enter_moved_split(units, die, split->name, &path);
+	}
+	string_id id;
+	TRY(string_pool_add(&units->paths, buffer_text(&path), &id));
+	split->path = string_pool_text(&units->paths, id);
 	return buffer_check(&path);
 }
 
-static struct error *read_content(const struct units *units, Dwarf_Die die,
-				  struct unit_content *content)
+static struct error *read_content(struct units *units, Dwarf_Die die, struct unit_content *content)
 {
 	struct line_origin origin = { .sections = &units->sections,
 				      .directory = text_of(&die, DW_AT_comp_dir) };
 	Dwarf_Attribute attribute;
 	if (dwarf_formudata(dwarf_attr(&die, DW_AT_stmt_list, &attribute), &origin.offset) == 0)
 		TRY(line_table_read(&content->lines, origin));
-	TRY(follow_split(&die, origin.directory));
+	TRY(follow_split(units, &die, origin.directory, &content->split));
 	return scopes_init(&content->scopes, &units->sections, &die);
 }
 
@@ -165,4 +233,13 @@ struct error *units_locate(struct units *units, struct link_addr address,
 		TRY(read_content(units, unit->die, unit->content));
 	}
 	return add_chain(units, unit->content, address, positions);
+}
+
+struct error *units_list_splits(const struct units *units, split_files *splits)
+{
+	FOR_EACH(unit, &units->all) {
+		if (unit->content && unit->content->split.name)
+			TRY(vector_push(splits, unit->content->split));
+	}
+	return NULL;
 }

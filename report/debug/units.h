@@ -20,3 +20,14 @@ void units_destroy(struct units *units);
  */
 MUST_CHECK struct error *units_locate(struct units *units, struct link_addr address,
 				      struct position_list *positions);
+
+/* A .dwo file. It is looked for where it was built, and then under `name` beside the debug data. */
+struct split_file {
+	const char *name;
+	const char *path; /* empty if it is missing, or of another build */
+};
+
+typedef VECTOR(struct split_file) split_files;
+
+/* Adds those that look-ups have needed so far. The strings last as long as `units`. */
+MUST_CHECK struct error *units_list_splits(const struct units *units, split_files *splits);

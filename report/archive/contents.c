@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/archive/contents.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "libbase/file.h"
+#include "libbase/message.h"
+#include "libbase/text.h"
+#include "libmaps/elf/identity.h"
+#include "libsession/directory.h"
+#include "libsession/reader.h"
+#include "report/archive/layout.h"
+#include "report/debug/units.h"
+
+struct packing {
+	const struct profile *profile;
+	struct store *store;
+	bool with_sources;
+	bool *frame_is_needed;	    /* by frame id */
+	bool *image_is_needed;	    /* by image id */
+	struct string_pool sources; /* their paths */
+};
+
+static void packing_deinit(struct packing *packing)
+{
+	free(packing->frame_is_needed);
+	free(packing->image_is_needed);
+	string_pool_deinit(&packing->sources);
+}
+
+static struct error *mark_needs(struct packing *packing, const struct dataset *data)
+{
+	const struct profile *profile = packing->profile;
+	AUTO_FREE bool *is_seen = calloc(profile->nodes.count, sizeof(bool));
+	packing->frame_is_needed = calloc(profile->frames.count, sizeof(bool));
+	packing->image_is_needed = calloc(profile->images.count, sizeof(bool));
+	TRY_ALLOC(is_seen && packing->frame_is_needed && packing->image_is_needed);
+
+	FOR_EACH(count, &data->counts) {
+		for (node_id node = (*count)->site.node; node && !is_seen[node];
+		     node = profile->nodes.items[node].caller) {
+			is_seen[node] = true;
+			packing->frame_is_needed[profile->nodes.items[node].frame] = true;
+			packing->image_is_needed[profile_leaf(profile, node)->image] = true;
+		}
+	}
+	return NULL;
+}
+
+/* The rest of the archive is still of use, so only a lack of memory is passed on. */
+static struct error *warn(struct error *err, const char *path, const char *loss)
+{
+	if (!err || err->kind == ERROR_NO_MEMORY)
+		return err;
+	message_error(error_context(err, "%s: %s", path, loss));
+	return NULL;
+}
+
+static struct error *shelve(const struct packing *packing, image_id image, int fd, const char *name)
+{
+	AUTO_BUFFER struct buffer path = { 0 };
+	file_search_put_shelf(&path, packing->profile, image);
+	buffer_printf(&path, "/%s", name);
+	return store_add(packing->store, fd, buffer_text(&path));
+}
+
+static struct error *store_supplement(const struct packing *packing, struct debug_file *supplement)
+{
+	struct build_id id;
+	TRY(elf_file_build_id(&supplement->file, &id));
+	AUTO_BUFFER struct buffer path = { 0 };
+	buffer_put_text(&path, ".build-id/");
+	text_put_hex(&path, id.bytes, 1);
+	buffer_put_u8(&path, '/');
+	text_put_hex(&path, id.bytes + 1, (size_t)MAX(id.size, 1) - 1);
+	buffer_put_text(&path, ".debug");
+	return store_add(packing->store, supplement->source.fd, buffer_text(&path));
+}
+
+static struct error *store_split(const struct packing *packing, image_id image,
+				 const struct split_file *split)
+{
+	struct stat status;
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, split->path, &status);
+	if (fd >= 0 && store_allows(split->name))
+		return shelve(packing, image, fd, split->name);
+	message("%s: not archived, so its inlined calls will be missing: %s", split->name,
+		fd < 0 ? "it is gone or has changed" : "it can be read only where it was built");
+	return NULL;
+}
+
+static struct error *note_source(struct packing *packing, const char *path)
+{
+	string_id id;
+	return packing->with_sources ? string_pool_add(&packing->sources, path, &id) : NULL;
+}
+
+static void destroy_units(struct units **units)
+{
+	units_destroy(*units);
+}
+
+/* Looks up the needed addresses, to learn which sources and .dwo files they take. */
+static struct error *store_units(struct packing *packing, const struct binary *binary,
+				 struct debug_files files)
+{
+	/* Only a unit whose addresses are in a table of their own can be split. */
+	if (!packing->with_sources && !elf_file_debug_section(files.main, ".debug_addr"))
+		return NULL;
+	CLEANUP(destroy_units) struct units *units = NULL;
+	TRY(warn(units_create(files, &units), binary->path, "no sources or .dwo files archived"));
+	if (!units)
+		return NULL;
+
+	const struct profile *profile = packing->profile;
+	FOR_EACH_DEFINED(frame, &profile->frames) {
+		if (frame->image != binary->image ||
+		    !packing->frame_is_needed[table_index(&profile->frames, frame)])
+			continue;
+		AUTO_VECTOR struct position_list positions = { 0 };
+		struct link_addr address = { frame->address.value + binary->shift };
+		TRY(units_locate(units, address, &positions));
+		FOR_EACH(position, &positions.all)
+			TRY(note_source(packing, position->file));
+	}
+
+	AUTO_VECTOR split_files splits = { 0 };
+	TRY(units_list_splits(units, &splits));
+	FOR_EACH(split, &splits)
+		TRY(store_split(packing, binary->image, split));
+	return NULL;
+}
+
+static struct error *store_image(struct packing *packing, image_id image)
+{
+	const struct profile *profile = packing->profile;
+	const char *path = profile_text(profile, profile->images.items[image].path);
+	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
+	struct error *err = binary_open(&binary, profile, image);
+	if (err)
+		return binary.is_absent ? error_tolerate(err) : warn(err, path, "not archived");
+	TRY(shelve(packing, image, binary.source.fd, ARCHIVE_BINARY));
+
+	struct debug_files files;
+	const struct elf_file *symbols;
+	TRY(warn(binary_find_debug(&binary, &files), path, "archived without lines"));
+	if (!files.main)
+		TRY(binary_find_symbols(&binary, &symbols));
+	if (binary.separate.file.elf)
+		TRY(shelve(packing, image, binary.separate.source.fd, ARCHIVE_DEBUG));
+	if (files.supplement)
+		TRY(store_supplement(packing, &binary.supplement));
+	return files.main ? store_units(packing, &binary, files) : NULL;
+}
+
+static struct error *store_sources(struct packing *packing)
+{
+	size_t missing = 0;
+	FOR_EACH(source, &packing->sources.strings) {
+		struct stat status;
+		AUTO_FREE char *real = realpath(source->text, NULL);
+		AUTO_CLOSE int fd = real ? file_open_regular(AT_FDCWD, real, &status) : -1;
+		if (fd < 0) {
+			missing++;
+			continue;
+		}
+		bool is_plain = *source->text == '/' && store_allows(source->text + 1) &&
+				!strstr(source->text, "/./");
+		AUTO_BUFFER struct buffer name = { 0 };
+		buffer_printf(&name, ARCHIVE_SOURCES "%s", is_plain ? source->text : real);
+		TRY(store_add(packing->store, fd, buffer_text(&name)));
+	}
+	if (missing)
+		message("%zu of %" PRIu32
+			" source files cannot be read here, and were not archived",
+			missing, packing->sources.strings.count);
+	return NULL;
+}
+
+/* Sessions from several directories may have one name, and the later ones get a number. */
+static struct error *store_session(struct store *store, int fd, const char *session)
+{
+	uint32_t count = store->names.strings.count;
+	for (unsigned serial = 1; store->names.strings.count == count; serial++) {
+		/* A leading dot would hide it from globs. */
+		const char *base = text_base_name(session);
+		AUTO_BUFFER struct buffer name = { 0 };
+		buffer_printf(&name, ARCHIVE_SESSIONS "/%s%s", *base == '.' ? "_" : "", base);
+		if (serial > 1)
+			buffer_printf(&name, ".%u", serial);
+		TRY(store_add(store, fd, buffer_text(&name)));
+	}
+	return NULL;
+}
+
+static struct error *store_sessions(const struct dataset *data, struct store *store)
+{
+	const char *directory = selection_directory(data->selection);
+	AUTO_TABLE session_files stored = { 0 };
+
+	FOR_EACH(name, &data->session_names.strings) {
+		AUTO_BUFFER struct buffer path = { 0 };
+		if (!strchr(name->text, '/'))
+			buffer_printf(&path, "%s/", directory);
+		buffer_put_text(&path, name->text);
+		AUTO_CLOSE int fd = -1;
+		struct stat status;
+		TRY(session_open(directory, name->text, buffer_text(&path), &fd));
+		if (fstat(fd, &status) < 0)
+			return error_errno(errno, "cannot read %s", buffer_text(&path));
+
+		const struct session_file file = { status.st_dev, status.st_ino };
+		if (table_find(&stored, &file))
+			continue;
+		TRY_ALLOC(table_intern(&stored, &file));
+		TRY(store_session(store, fd, name->text));
+	}
+	return NULL;
+}
+
+struct error *contents_store(const struct dataset *data, bool with_sources, struct store *store)
+{
+	const struct profile *profile = &data->profile;
+	CLEANUP(packing_deinit)
+	struct packing packing = { profile, store, .with_sources = with_sources };
+	TRY(mark_needs(&packing, data));
+
+	for (image_id image = 1; image < profile->images.count; image++) {
+		enum image_kind kind = profile->images.items[image].kind;
+		if (packing.image_is_needed[image] && (kind == IMAGE_FILE || kind == IMAGE_KERNEL))
+			TRY(store_image(&packing, image));
+	}
+	FOR_EACH_DEFINED(frame, &profile->frames) {
+		if (packing.frame_is_needed[table_index(&profile->frames, frame)])
+			TRY(note_source(
+				&packing,
+				profile_text(profile, profile->sources.items[frame->source].file)));
+	}
+	TRY(store_sources(&packing));
+
+	/* These come last, so that an archive that was cut short is not taken for a whole one. */
+	return store_sessions(data, store);
+}

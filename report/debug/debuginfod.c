@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/debug/debuginfod.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "libbase/file.h"
+
+/* From the library's stable interface, so that building needs none of it. */
+struct client;
+typedef struct client *begin_function(void);
+typedef int find_function(struct client *client, const char *build_id, int size, char **path);
+typedef void end_function(struct client *client);
+
+static struct error *fetch(const char *function, const char *build_id, struct buffer *path)
+{
+	const char *servers = secure_getenv("DEBUGINFOD_URLS");
+	if (!servers || !*servers || !*build_id || build_id[strspn(build_id, "0123456789abcdef")])
+		return NULL;
+
+	/* Linking it would slow every start. It stays loaded, for the next file. */
+	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE);
+	if (!library)
+		return NULL;
+	begin_function *begin = (begin_function *)dlsym(library, "debuginfod_begin");
+	find_function *find = (find_function *)dlsym(library, function);
+	end_function *end = (end_function *)dlsym(library, "debuginfod_end");
+
+	struct client *client = begin && find && end ? begin() : NULL;
+	if (client) {
+		AUTO_FREE char *cached = NULL;
+		AUTO_CLOSE int fd = find(client, build_id, 0, &cached); /* size 0 means hex */
+		if (fd >= 0 && cached)
+			buffer_put_text(path, cached);
+		end(client);
+	}
+	dlclose(library);
+	return buffer_check(path);
+}
+
+struct error *debuginfod_fetch_debug(const char *build_id, struct buffer *path)
+{
+	return fetch("debuginfod_find_debuginfo", build_id, path);
+}
+
+struct error *debuginfod_fetch_binary(const char *build_id, struct buffer *path)
+{
+	return fetch("debuginfod_find_executable", build_id, path);
+}

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/debug/late_names.h"
+
+#include "libmaps/elf/symbols.h"
+#include "report/debug/binary.h"
+
+static bool is_nameless(const struct profile *profile, const struct profile_frame *frame)
+{
+	return !profile->symbols.items[frame->symbol].name;
+}
+
+static struct error *read_functions(const struct profile *profile, image_id image,
+				    struct functions *functions)
+{
+	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
+	const struct elf_file *file;
+	TRY(binary_open(&binary, profile, image));
+	TRY(binary_find_symbols(&binary, &file));
+	if (!file)
+		return NULL;
+
+	CLEANUP(symbols_deinit) struct symbols symbols = { .functions = functions };
+	TRY(symbols_read(&symbols, file, elf_file_section_of_type(file, SHT_SYMTAB)));
+	return functions_index(functions);
+}
+
+static struct error *name_image(struct profile *profile, image_id image)
+{
+	CLEANUP(functions_deinit) struct functions functions = { 0 };
+	TRY(error_tolerate(read_functions(profile, image, &functions)));
+	if (!functions.indexed)
+		return NULL;
+
+	FOR_EACH_DEFINED(frame, &profile->frames) {
+		if (frame->image != image || !is_nameless(profile, frame))
+			continue;
+		struct image_function found = functions_describe(&functions, frame->address);
+		if (!found.name)
+			continue;
+		struct profile_symbol symbol = { found.start, found.size, .image = image };
+		TRY(string_pool_add(&profile->strings, found.name, &symbol.name));
+		TRY(profile_define(&profile->symbols, &symbol, &frame->symbol));
+		profile->images.items[image].problem = 0;
+	}
+	return NULL;
+}
+
+struct error *late_names_add(struct profile *profile)
+{
+	AUTO_FREE bool *lacks_names = calloc(profile->images.count, sizeof(bool));
+	TRY_ALLOC(lacks_names);
+	FOR_EACH_DEFINED(frame, &profile->frames)
+		lacks_names[frame->image] |= is_nameless(profile, frame);
+
+	/* An image with no size was never opened, and has file offsets for addresses. */
+	for (image_id id = 1; id < profile->images.count; id++) {
+		const struct profile_image *image = &profile->images.items[id];
+		if (lacks_names[id] && image->kind == IMAGE_FILE && image->problem && image->size)
+			TRY(name_image(profile, id));
+	}
+	return NULL;
+}
