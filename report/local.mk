@@ -24,10 +24,11 @@ libreport_a_SOURCES = \
 	report/formats/output.c report/formats/output.h \
 	report/formats/records.c report/formats/records.h \
 	report/formats/terminal.c report/formats/terminal.h \
-	report/formats/text.c report/formats/text_parts.h \
-	report/formats/xml.c \
-	report/formats/xml_tables.c report/formats/xml_tables.h \
-	report/formats/xml_writer.c report/formats/xml_writer.h \
+	report/formats/text.c \
+	report/formats/text_parts.c report/formats/text_parts.h \
+	report/formats/xml/report.c \
+	report/formats/xml/tables.c report/formats/xml/tables.h \
+	report/formats/xml/writer.c report/formats/xml/writer.h \
 	report/names/abridge.c report/names/abridge.h \
 	report/names/binutils.c report/names/binutils.h \
 	report/names/demangle.c report/names/demangle.h \

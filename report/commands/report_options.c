@@ -264,8 +264,6 @@ static void settle_keys(struct report_options *options)
 
 	/* Instructions lie in one load of generated code. Functions may span several. */
 	options->selection.style.joins_loads = !extras->details;
-	options->selection.style.shows_owners =
-		!key_list_has(by, KEY_PID) && !key_list_has(by, KEY_TID);
 }
 
 static struct error *check_sort(const struct report_options *options)
@@ -323,7 +321,13 @@ struct error *report_options_parse(struct report_options *options, int argc, con
 		TRY(settle_stack_view(options));
 	TRY(check_sort(options));
 	TRY(check_extras(options));
-	return braces_take_operands(&options->braces, &options->selection, &options->line);
+	TRY(braces_take_operands(&options->braces, &options->selection, &options->line));
+
+	/* A comparison matches by name, which a pid would spoil. */
+	options->selection.style.shows_owners = !options->braces.are_present &&
+						!key_list_has(&options->by, KEY_PID) &&
+						!key_list_has(&options->by, KEY_TID);
+	return NULL;
 }
 
 void report_options_deinit(struct report_options *options)

@@ -11,7 +11,6 @@
 enum {
 	NUMBER_WIDTH = 9,
 	NAME_WIDTH = 25,
-	CLASS_WIDTH = 17, /* of the summary's samples and percentage together */
 	RULE_WIDTH = 79,
 	DEEPEST_INDENT = 64, /* in levels of a tree */
 	RUNNING_WIDTH = 14,
@@ -20,7 +19,6 @@ enum {
 	LONG_ADDRESS = 16,
 };
 
-#define INLINED_MARK " (inlined)"
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5
 
@@ -67,20 +65,6 @@ static void pad(struct buffer *out, size_t start, size_t width)
 	put_repeated(out, ' ', characters < width ? width - characters : 1);
 }
 
-void put_percent(struct buffer *out, struct weight part, struct weight whole)
-{
-	double percent = weight_percent(part, whole);
-
-	if (percent >= 99.99995)
-		buffer_put_text(out, "100.000");
-	else if (percent >= 0.001)
-		buffer_printf(out, "%7.4f", percent);
-	else if (percent > 0)
-		buffer_printf(out, "%7.1e", percent);
-	else
-		buffer_put_text(out, "      0");
-}
-
 static void put_share(const struct page *page, struct weight part, struct weight whole)
 {
 	double percent = weight_percent(part, whole);
@@ -91,118 +75,6 @@ static void put_share(const struct page *page, struct weight part, struct weight
 	terminal_begin_ink(&page->terminal, page->out, ink);
 	put_percent(page->out, part, whole);
 	terminal_end_ink(&page->terminal, page->out, ink);
-}
-
-static void put_cell(struct buffer *out, struct cell cell)
-{
-	if (cell.kind == CELL_NUMBER)
-		buffer_printf(out, "%" PRIu64, cell.number);
-	else if (cell.kind == CELL_ADDRESS)
-		buffer_printf(out, "%08" PRIx64, cell.number);
-	else
-		text_put_safe(out, cell.label ? cell.label : "-");
-
-	if (cell.is_inlined)
-		buffer_put_text(out, INLINED_MARK);
-	if (cell.within) {
-		buffer_put_text(out, " (in ");
-		text_put_safe(out, cell.within);
-		buffer_put_u8(out, ')');
-	}
-}
-
-static void put_text_or(struct buffer *out, const struct profile *profile, string_id id,
-			const char *otherwise)
-{
-	text_put_safe(out, id ? profile_text(profile, id) : otherwise);
-}
-
-void put_preamble(struct buffer *out, const struct dataset *data)
-{
-	const struct profile *profile = &data->profile;
-	const struct profile_run *run = dataset_run(data);
-
-	buffer_put_text(out, "CPU: ");
-	put_text_or(out, profile, run->cpu_model, "unknown");
-	if (run->cpu_khz)
-		buffer_printf(out, ", speed %g MHz (estimated)", (double)run->cpu_khz / 1000);
-	buffer_put_u8(out, '\n');
-
-	FOR_EACH_DEFINED(event, &profile->events) {
-		if (!data->event_is_selected[table_index(&profile->events, event)])
-			continue;
-		buffer_put_text(out, "Counted ");
-		put_text_or(out, profile, event->key.name, "unknown");
-		buffer_put_text(out, " events (");
-		put_text_or(out, profile, event->description, "No description");
-		buffer_printf(out, ") with a unit mask of 0x%02" PRIx32 " (", event->unit_mask);
-		put_text_or(out, profile, event->unit_mask_name, "No unit mask");
-		buffer_printf(out, ") count %" PRIu64 "\n",
-			      dataset_mean_period(data, table_index(&profile->events, event)));
-	}
-}
-
-/* Such as "tid:812 cpu:1". */
-static void put_splits(struct buffer *out, const struct sheet *sheet,
-		       const struct sample_class *class)
-{
-	FOR_EACH(key, &sheet->view.splits) {
-		buffer_printf(out, "%s%s:", key > sheet->view.splits.items ? " " : "",
-			      *key == KEY_PID ? "tgid" : key_name(*key));
-		put_cell(out, key_cell(sheet->data, *key, class->values[*key]));
-	}
-}
-
-/* Says what each pair of columns holds, in opreport's words. */
-static void put_class_legend(struct buffer *out, const struct sheet *sheet)
-{
-	FOR_EACH(class, &sheet->classes) {
-		const uint32_t *values = class->values;
-		if (key_list_has(&sheet->view.splits, KEY_TID)) {
-			buffer_put_text(out, "Processes with a thread ID of ");
-			put_cell(out, key_cell(sheet->data, KEY_TID, values[KEY_TID]));
-		} else if (key_list_has(&sheet->view.splits, KEY_PID)) {
-			buffer_put_text(out, "Processes with a thread group ID of ");
-			put_cell(out, key_cell(sheet->data, KEY_PID, values[KEY_PID]));
-		} else {
-			buffer_put_text(out, "Samples");
-		}
-		if (key_list_has(&sheet->view.splits, KEY_CPU)) {
-			buffer_put_text(out, " on CPU ");
-			put_cell(out, key_cell(sheet->data, KEY_CPU, values[KEY_CPU]));
-		}
-		if (sheet->data->profile.events.count > 2) {
-			buffer_put_text(out, ", of ");
-			put_cell(out, key_cell(sheet->data, KEY_EVENT, values[KEY_EVENT]));
-		}
-		buffer_put_u8(out, '\n');
-	}
-}
-
-/* The splits, or else "name:period", cut to fit. */
-static void put_class_title(struct buffer *out, const struct sheet *sheet,
-			    const struct sample_class *class)
-{
-	static const char ellipsis[] = "...";
-	event_id event = class->values[KEY_EVENT];
-	AUTO_BUFFER struct buffer title = { 0 };
-	if (sheet->view.splits.count) {
-		put_splits(&title, sheet, class);
-	} else {
-		put_cell(&title, key_cell(sheet->data, KEY_EVENT, event));
-		buffer_printf(&title, ":%" PRIu64, dataset_mean_period(sheet->data, event));
-	}
-	const char *text = buffer_text(&title);
-	out->failed |= title.failed;
-
-	if (strlen(text) <= CLASS_WIDTH) {
-		buffer_printf(out, "%*s|", CLASS_WIDTH, text);
-		return;
-	}
-	int length = CLASS_WIDTH - (int)strlen(ellipsis);
-	while ((text[length] & 0xc0) == 0x80)
-		length--;
-	buffer_printf(out, "%.*s%s|", length, text, ellipsis);
 }
 
 /* A tab, and then two spaces for each further level. */
@@ -234,7 +106,7 @@ static void put_outline_headings(struct buffer *out, const struct sheet *sheet, 
 static void put_column(struct buffer *out, struct cell cell, size_t width)
 {
 	size_t start = out->bytes.count;
-	put_cell(out, cell);
+	put_text_cell(out, cell);
 	pad(out, start, width);
 }
 
@@ -278,7 +150,7 @@ static void put_last_name(const struct page *page, struct cell cell, size_t tail
 	abridge_name(buffer_text(&safe), MAX(page->terminal.width, used + LEAST_NAME_ROOM) - used,
 		     &abridged);
 	cell.label = buffer_text(&abridged);
-	put_cell(out, cell);
+	put_text_cell(out, cell);
 	out->failed |= safe.failed || abridged.failed;
 }
 
@@ -290,7 +162,7 @@ static void put_key(const struct page *page, const struct key_list *keys, size_t
 	else if (keys->items[index] == KEY_SYMBOL && page->terminal.width && !page->out->failed)
 		put_last_name(page, cell, tail);
 	else
-		put_cell(page->out, cell);
+		put_text_cell(page->out, cell);
 }
 
 static void put_keys(const struct page *page, const struct row *row, const char *tail)
@@ -409,7 +281,7 @@ static void put_details(const struct page *page, const struct row *function)
 		put_weights(page, &(struct link){ .other = *child, .weights = (*child)->weights },
 			    wholes_below(page, function), page->running_details);
 		if (page->view->extras.sources)
-			put_cell(out, key_cell(page->sheet->data, KEY_LINE, (*child)->line));
+			put_text_cell(out, key_cell(page->sheet->data, KEY_LINE, (*child)->line));
 		while (out->bytes.count && out->bytes.items[out->bytes.count - 1] == ' ')
 			out->bytes.count--;
 		buffer_put_u8(out, '\n');

@@ -2,10 +2,25 @@
 /* The parts of opreport's text that other layouts share. */
 #pragma once
 
-#include "report/data/dataset.h"
+#include "report/views/sheet.h"
+
+#define INLINED_MARK " (inlined)"
+
+enum {
+	CLASS_WIDTH = 17 /* of the summary's samples and percentage together */
+};
+
+void put_text_cell(struct buffer *out, struct cell cell);
 
 /* Always seven characters. */
 void put_percent(struct buffer *out, struct weight part, struct weight whole);
 
 /* The lines about the CPU and each selected event. */
 void put_preamble(struct buffer *out, const struct dataset *data);
+
+/* Says what each pair of columns holds, in opreport's words. */
+void put_class_legend(struct buffer *out, const struct sheet *sheet);
+
+/* The class's splits, or else "name:period", cut to CLASS_WIDTH. */
+void put_class_title(struct buffer *out, const struct sheet *sheet,
+		     const struct sample_class *class);

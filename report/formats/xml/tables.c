@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/formats/xml_tables.h"
+#include "report/formats/xml/tables.h"
 
 #include <inttypes.h>
 
-#include "report/debug/binary.h"
+#include "report/annotate/code.h"
 
 void xml_report_deinit(struct xml_report *report)
 {
@@ -138,41 +138,39 @@ struct bytes_table {
 	bool is_open; /* the schema allows no empty table */
 };
 
-static void put_bytes(struct bytes_table *table, const struct xml_symbol *symbol, const void *bytes,
-		      size_t size)
+static void put_bytes(struct bytes_table *table, const struct xml_symbol *symbol,
+		      const struct buffer *code)
 {
 	struct xml *xml = &table->report->xml;
 
-	if (!size)
-		return;
 	if (!table->is_open)
 		xml_open(xml, "bytestable");
 	table->is_open = true;
 	open_entry(table->report, "bytes", symbol);
-	xml_hex_text(xml, bytes, size);
+	xml_hex_text(xml, code->bytes.items, code->bytes.count);
 	xml_close(xml);
 }
 
-static struct error *put_bytes_of_file(struct bytes_table *table, image_id image)
+static bool has_bytes(const struct profile *profile, const struct profile_symbol *range)
+{
+	return profile->images.items[range->image].kind == IMAGE_JIT ? range->code : range->size;
+}
+
+static struct error *put_bytes_of_image(struct bytes_table *table, image_id image)
 {
 	const struct xml_report *report = table->report;
-	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
-	AUTO_BUFFER struct buffer code = { 0 };
+	const struct profile *profile = &report->sheet->data->profile;
+	CLEANUP(code_close) struct code code = CODE_NONE;
+	AUTO_BUFFER struct buffer bytes = { 0 };
 
+	TRY(code_open(&code, profile, image));
 	FOR_EACH(symbol, &report->symbols) {
 		const struct profile_symbol *range = range_of(report, symbol);
-		if (range->image != image)
+		if (range->image != image || !has_bytes(profile, range))
 			continue;
-		if (!binary.file.elf)
-			TRY(binary_open(&binary, &report->sheet->data->profile, image));
-
-		struct link_addr start = { range->start.value + binary.shift };
-		struct elf_extent extent = elf_file_extent_at(&binary.file, start);
-		if (!range->size || extent.size < range->size)
-			continue;
-		extent.size = range->size;
-		TRY(elf_file_load(&binary.file, extent, &code));
-		put_bytes(table, symbol, code.bytes.items, code.bytes.count);
+		struct image_function extent = { .start = range->start, .size = range->size };
+		TRY(code_load(&code, function_of(report, symbol)->key.symbol, extent, &bytes));
+		put_bytes(table, symbol, &bytes);
 	}
 	return NULL;
 }
@@ -196,19 +194,15 @@ static struct error *put_bytes_table(struct xml_report *report)
 {
 	const struct profile *profile = &report->sheet->data->profile;
 	struct bytes_table table = { .report = report };
-	AUTO_TABLE SET(image_id) files = { 0 };
+	AUTO_TABLE SET(image_id) images = { 0 };
 
 	FOR_EACH(symbol, &report->symbols) {
 		const struct profile_symbol *range = range_of(report, symbol);
-		enum image_kind kind = profile->images.items[range->image].kind;
-		if (range->code)
-			put_bytes(&table, symbol, profile_text(profile, range->code),
-				  string_pool_length(&profile->strings, range->code));
-		else if (kind == IMAGE_FILE || kind == IMAGE_KERNEL)
-			TRY_ALLOC(table_intern(&files, &range->image));
+		if (has_bytes(profile, range))
+			TRY_ALLOC(table_intern(&images, &range->image));
 	}
-	FOR_EACH(image, &files)
-		TRY(explain_missing_bytes(report, *image, put_bytes_of_file(&table, *image)));
+	FOR_EACH(image, &images)
+		TRY(explain_missing_bytes(report, *image, put_bytes_of_image(&table, *image)));
 	if (table.is_open)
 		xml_close(&report->xml);
 	return NULL;

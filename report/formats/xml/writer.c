@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/formats/xml_writer.h"
+#include "report/formats/xml/writer.h"
 
 #include <ctype.h>
 #include <inttypes.h>

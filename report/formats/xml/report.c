@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "report/formats/formats.h"
-#include "report/formats/xml_tables.h"
+#include "report/formats/xml/tables.h"
 
 static void put_machine(struct xml *xml, const struct dataset *data, const struct view *view)
 {

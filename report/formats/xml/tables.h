@@ -2,7 +2,7 @@
 /* The tables that end an XML report, and that its symbols refer to: names, details and code. */
 #pragma once
 
-#include "report/formats/xml_writer.h"
+#include "report/formats/xml/writer.h"
 #include "report/views/sheet.h"
 
 struct xml_symbol {

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/formats/text_parts.h"
+
+#include <inttypes.h>
+
+#include "libbase/text.h"
+
+void put_percent(struct buffer *out, struct weight part, struct weight whole)
+{
+	double percent = weight_percent(part, whole);
+
+	if (percent >= 99.99995)
+		buffer_put_text(out, "100.000");
+	else if (percent >= 0.001)
+		buffer_printf(out, "%7.4f", percent);
+	else if (percent > 0)
+		buffer_printf(out, "%7.1e", percent);
+	else
+		buffer_put_text(out, "      0");
+}
+
+void put_text_cell(struct buffer *out, struct cell cell)
+{
+	if (cell.kind == CELL_NUMBER)
+		buffer_printf(out, "%" PRIu64, cell.number);
+	else if (cell.kind == CELL_ADDRESS)
+		buffer_printf(out, "%08" PRIx64, cell.number);
+	else
+		text_put_safe(out, cell.label ? cell.label : "-");
+
+	if (cell.is_inlined)
+		buffer_put_text(out, INLINED_MARK);
+	if (cell.within) {
+		buffer_put_text(out, " (in ");
+		text_put_safe(out, cell.within);
+		buffer_put_u8(out, ')');
+	}
+}
+
+static void put_text_or(struct buffer *out, const struct profile *profile, string_id id,
+			const char *otherwise)
+{
+	text_put_safe(out, id ? profile_text(profile, id) : otherwise);
+}
+
+void put_preamble(struct buffer *out, const struct dataset *data)
+{
+	const struct profile *profile = &data->profile;
+	const struct profile_run *run = dataset_run(data);
+
+	buffer_put_text(out, "CPU: ");
+	put_text_or(out, profile, run->cpu_model, "unknown");
+	if (run->cpu_khz)
+		buffer_printf(out, ", speed %g MHz (estimated)", (double)run->cpu_khz / 1000);
+	buffer_put_u8(out, '\n');
+
+	FOR_EACH_DEFINED(event, &profile->events) {
+		if (!data->event_is_selected[table_index(&profile->events, event)])
+			continue;
+		buffer_put_text(out, "Counted ");
+		put_text_or(out, profile, event->key.name, "unknown");
+		buffer_put_text(out, " events (");
+		put_text_or(out, profile, event->description, "No description");
+		buffer_printf(out, ") with a unit mask of 0x%02" PRIx32 " (", event->unit_mask);
+		put_text_or(out, profile, event->unit_mask_name, "No unit mask");
+		buffer_printf(out, ") count %" PRIu64 "\n",
+			      dataset_mean_period(data, table_index(&profile->events, event)));
+	}
+}
+
+/* Such as "tid:812 cpu:1". */
+static void put_splits(struct buffer *out, const struct sheet *sheet,
+		       const struct sample_class *class)
+{
+	FOR_EACH(key, &sheet->view.splits) {
+		buffer_printf(out, "%s%s:", key > sheet->view.splits.items ? " " : "",
+			      *key == KEY_PID ? "tgid" : key_name(*key));
+		put_text_cell(out, key_cell(sheet->data, *key, class->values[*key]));
+	}
+}
+
+void put_class_legend(struct buffer *out, const struct sheet *sheet)
+{
+	FOR_EACH(class, &sheet->classes) {
+		const uint32_t *values = class->values;
+		if (key_list_has(&sheet->view.splits, KEY_TID)) {
+			buffer_put_text(out, "Processes with a thread ID of ");
+			put_text_cell(out, key_cell(sheet->data, KEY_TID, values[KEY_TID]));
+		} else if (key_list_has(&sheet->view.splits, KEY_PID)) {
+			buffer_put_text(out, "Processes with a thread group ID of ");
+			put_text_cell(out, key_cell(sheet->data, KEY_PID, values[KEY_PID]));
+		} else {
+			buffer_put_text(out, "Samples");
+		}
+		if (key_list_has(&sheet->view.splits, KEY_CPU)) {
+			buffer_put_text(out, " on CPU ");
+			put_text_cell(out, key_cell(sheet->data, KEY_CPU, values[KEY_CPU]));
+		}
+		if (sheet->data->profile.events.count > 2) {
+			buffer_put_text(out, ", of ");
+			put_text_cell(out, key_cell(sheet->data, KEY_EVENT, values[KEY_EVENT]));
+		}
+		buffer_put_u8(out, '\n');
+	}
+}
+
+void put_class_title(struct buffer *out, const struct sheet *sheet,
+		     const struct sample_class *class)
+{
+	static const char ellipsis[] = "...";
+	event_id event = class->values[KEY_EVENT];
+	AUTO_BUFFER struct buffer title = { 0 };
+	if (sheet->view.splits.count) {
+		put_splits(&title, sheet, class);
+	} else {
+		put_text_cell(&title, key_cell(sheet->data, KEY_EVENT, event));
+		buffer_printf(&title, ":%" PRIu64, dataset_mean_period(sheet->data, event));
+	}
+	const char *text = buffer_text(&title);
+	out->failed |= title.failed;
+
+	if (strlen(text) <= CLASS_WIDTH) {
+		buffer_printf(out, "%*s|", CLASS_WIDTH, text);
+		return;
+	}
+	int length = CLASS_WIDTH - (int)strlen(ellipsis);
+	while ((text[length] & 0xc0) == 0x80)
+		length--;
+	buffer_printf(out, "%.*s%s|", length, text, ellipsis);
+}
