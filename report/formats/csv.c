@@ -12,7 +12,7 @@ static bool starts_formula(const char *text)
 	return strspn(text + strspn(text, " "), "=+-@") > 0;
 }
 
-static void put_field(struct buffer *out, const char *text)
+void csv_put_text(struct buffer *out, const char *text)
 {
 	AUTO_BUFFER struct buffer safe = { 0 };
 	if (starts_formula(text))
@@ -35,11 +35,6 @@ static void put_field(struct buffer *out, const char *text)
 	buffer_put_u8(out, '"');
 }
 
-void csv_put_text(struct buffer *out, const char *text)
-{
-	put_field(out, text);
-}
-
 static void put_cell(struct buffer *out, enum key key, struct cell cell)
 {
 	if (cell.kind == CELL_NUMBER)
@@ -47,9 +42,9 @@ static void put_cell(struct buffer *out, enum key key, struct cell cell)
 	else if (cell.kind == CELL_ADDRESS)
 		buffer_printf(out, "0x%" PRIx64, cell.number);
 	else if (cell.text)
-		put_field(out, cell_sole_text(cell));
+		csv_put_text(out, cell_sole_text(cell));
 	else if (key == KEY_SYMBOL)
-		put_field(out, cell.label);
+		csv_put_text(out, cell.label);
 	buffer_put_u8(out, ',');
 }
 
@@ -76,7 +71,7 @@ static void put_key(const struct csv *csv, enum key key, struct cell cell)
 	if (key == KEY_SYMBOL)
 		buffer_put_u8(out, cell.is_inlined ? '1' : '0');
 	else if (cell.within)
-		put_field(out, cell.within);
+		csv_put_text(out, cell.within);
 	buffer_put_u8(out, ',');
 }
 

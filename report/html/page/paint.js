@@ -4,6 +4,8 @@
 import { heat } from "./difference.js";
 import { digits } from "./dom.js";
 
+/** @typedef {import("./difference.js").Change} Change */
+
 export const ROW_HEIGHT = 18;
 
 const FONT = "12px system-ui, sans-serif";
@@ -66,7 +68,7 @@ export class Painter {
    * @param {number} x
    * @param {number} y
    * @param {number} width
-   * @param {{matched: boolean, faded: boolean, change: import("./difference.js").Change | null}} state
+   * @param {{matched: boolean, faded: boolean, change: Change | null}} state
    */
   box(func, x, y, width, { matched, faded, change }) {
     const { name, inlined } = this.functions[func] ?? { name: "all", inlined: false };
