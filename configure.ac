@@ -34,6 +34,7 @@ HOTBIN_LIBRARY([OPCODES], [dis-asm.h], [disassembler], [-lopcodes], [binutils-de
 HOTBIN_LIBRARY([JANSSON], [jansson.h], [json_dumpf], [-ljansson], [libjansson-dev], [jansson-devel])
 HOTBIN_MODULE([XML], [libxml-2.0], [libxml2-dev], [libxml2-devel])
 HOTBIN_STOP_IF_MISSING
+AC_SEARCH_LIBS([dlopen], [dl])
 HOTBIN_OPCODES_INTERFACE
 HOTBIN_JDK
 

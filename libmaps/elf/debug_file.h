@@ -8,6 +8,9 @@
 #include "libbase/string_pool.h"
 #include "libmaps/elf/file.h"
 
+/* The one problem of an image that a file found later can mend. Sessions hold these words. */
+#define DEBUG_FILE_LACKING "it is stripped, and no debug file was found"
+
 /* Starts as DEBUG_FILE_NONE, and must not move while it is open. */
 struct debug_file {
 	struct elf_source source;

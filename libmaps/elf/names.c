@@ -71,6 +71,6 @@ struct error *names_gather(struct names *names, struct elf_file *file)
 		TRY(vdso_name_jump_targets(file, functions));
 	TRY(symbols_place_labels(&symbols));
 	if (!symbols.has_locals && !names->is_vdso)
-		TRY(note_problem(names, error_new("it is stripped, and no debug file was found")));
+		TRY(note_problem(names, error_new(DEBUG_FILE_LACKING)));
 	return functions_index(functions);
 }

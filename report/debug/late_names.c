@@ -52,10 +52,10 @@ struct error *late_names_add(struct profile *profile)
 	FOR_EACH_DEFINED(frame, &profile->frames)
 		lacks_names[frame->image] |= is_nameless(profile, frame);
 
-	/* An image with no size was never opened, and has file offsets for addresses. */
+	/* With any other problem, as when it was overwritten, a name could be wrong. */
 	for (image_id id = 1; id < profile->images.count; id++) {
-		const struct profile_image *image = &profile->images.items[id];
-		if (lacks_names[id] && image->kind == IMAGE_FILE && image->problem && image->size)
+		const char *problem = profile_text(profile, profile->images.items[id].problem);
+		if (lacks_names[id] && strcmp(problem, DEBUG_FILE_LACKING) == 0)
 			TRY(name_image(profile, id));
 	}
 	return NULL;

@@ -71,7 +71,8 @@ static struct error *open_image(const struct profile *profile, image_id id,
 	if (!files.main) {
 		image->state = LINES_ABSENT;
 		return error_remedy(error_new("it has no debug data"),
-				    "build it with -g, or install its debug package");
+				    "build it with -g, install its debug package, or name a place "
+				    "with --image-path");
 	}
 	TRY(units_create(files, &image->units));
 	image->state = LINES_READY;

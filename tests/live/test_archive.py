@@ -127,6 +127,10 @@ def test_an_archive_holds_debug_data_that_lies_in_further_files(form):
     assert Path(f"packed/sources{source}").read_text() == source.read_text()
     shutil.rmtree("work")
     assert hotbin("export", "--format=folded", "archive:packed").stdout == before
+    sources = "--base-dirs=/", "--search-dirs=packed/sources"
+    listing = hotbin("annotate", "--source", "--assembly", *sources, "-x", "archive:packed").stdout
+    assert "volatile int i" in listing
+    assert "<main" in listing
 
 
 def test_listing_shows_what_the_selection_needs_and_writes_nothing():

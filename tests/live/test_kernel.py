@@ -74,7 +74,9 @@ def test_vmlinux_gives_names_and_lines_while_it_is_the_kernels():
     on_line = profile.samples(symbol="everything", line="/made/up.c:42")
     assert on_line > 0.9 * profile.samples(image="[kernel]")
 
+    hotbin("archive", "-o", "packed")
     make_vmlinux("12345678", 1)
+    assert report("archive:packed", by="line").samples(line="/made/up.c:42") == on_line
     assert "/made/up.c:42" not in report(by="line").values("line")
     refused = hotbin("record", "-k", "vmlinux", "true", status=125)
     assert_refused(refused, "its build id is 12345678", note[1].hex())
