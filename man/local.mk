@@ -8,3 +8,4 @@ dist_man_MANS += man/hotbin-export.1
 dist_man_MANS += man/hotbin-count.1
 dist_man_MANS += man/hotbin-specifications.7
 dist_man_MANS += man/hotbin-annotate.1
+dist_man_MANS += man/hotbin-merge.1

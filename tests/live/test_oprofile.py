@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Scripts written for OProfile, and what its flags turn into."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import assert_refused, build, require_sampling, run
+from harness.places import BUILD, HOTBIN, SOURCE
+
+COMPAT = BUILD / "compat"
+NAMES = ["ocount", "opannotate", "oparchive", "operf", "ophelp", "opreport"]
+DATA = "--session-dir=oprofile_data"
+
+
+def script(text, **options):
+    path = f"{COMPAT}:{os.environ['PATH']}"
+    return run("sh", "-ec", text, env={**os.environ, "PATH": path}, **options)
+
+
+@pytest.fixture
+def recorded():
+    require_sampling()
+    build("burn.c")
+    script("operf -gl -V misc --events=CPU-CLOCK:200000:0:0:1 ./burn 30 60")
+
+
+@pytest.mark.usefixtures("recorded")
+def test_a_script_records_and_reports():
+    result = script(
+        """
+        operf --append -e cpu-clock:200000:0:0:1 -t -c ./burn 30 60
+        opreport -n -l -m all -t 10 -s sample -V debug ./burn | awk '{ print $NF }'
+        opreport -X -o report.xml
+        opreport -agwdf% -r -x -D smart -p /lib -R / -i alpha,beta >details
+        opreport --callgraph --merge=tgid,lib >graph
+        """
+    )
+    assert result.stdout.split() == ["beta", "alpha"]
+    assert "<profile" in Path("report.xml").read_text()
+    assert "burn.c:" in Path("details").read_text()
+    assert "main" in Path("graph").read_text()
+    assert not Path("hotbin_data").exists()
+
+
+@pytest.mark.usefixtures("recorded")
+def test_a_script_annotates_and_archives():
+    script(
+        """
+        opannotate -s -t 1 -d /usr/src -b /build --include-file '*.c' ./burn >source
+        opannotate -a -i alpha --objdump-params="-M intel" >assembly
+        oparchive -l -o pack >files
+        oparchive --output-directory=pack
+        rm -r burn oprofile_data
+        opreport -l archive:./pack >symbols
+        """
+    )
+    assert "burn" in Path("files").read_text()
+    for name in "source", "assembly", "symbols":
+        assert "alpha" in Path(name).read_text()
+
+
+def test_a_script_names_its_directory_counts_and_lists():
+    require_sampling()
+    build("burn.c")
+    result = script(
+        """
+        operf -d there -e cpu-clock:200000 ./burn 20 20
+        opreport --session-dir there -l | grep -c alpha
+        ocount -b -e page-faults -f counts true
+        ophelp -u cpu-clock | grep -c cpu-clock
+        ophelp -r | grep -c 'generic PMU'
+        """
+    )
+    assert result.stdout.split() == ["1", "1", "1"]
+    assert re.search(r"^page-faults\S*,\d+,", Path("counts").read_text(), re.MULTILINE)
+    assert not Path("oprofile_data").exists()
+
+
+@pytest.mark.parametrize(
+    "typed, becomes",
+    [
+        ("operf -lgk vm ls -l -v", f"record {DATA} --callgraph --vmlinux vm ls -l -v"),
+        ("operf --sys -Vall -- -l", f"record {DATA} --system-wide --verbose -- -l"),
+        ("operf -F 99 --jit -l ls -u", f"record {DATA} -F 99 --jit ls -u"),
+        ("operf --jit ls -l", f"record {DATA} --jit ls -l"),
+        ("operf -e -v", f"record {DATA} --events -v"),
+        ("operf -u", f"record {DATA} --help"),
+        ("ocount -V ls", "count --verbose ls"),
+        ("opreport app -V all -t=5 --by pid", f"report {DATA} app --threshold 5 --by pid"),
+        ("oparchive -xo out", f"archive {DATA} --exclude-dependent -o out"),
+        ("ophelp --callgraph 4 -c skl", "list --pmu skl"),
+    ],
+)
+def test_translation(typed, becomes):
+    Path("oprofile_data").mkdir()
+    name, *words = typed.split()
+    Path(name).symlink_to(shutil.copy(HOTBIN, "."))
+    for program in Path("hotbin-collect"), Path("hotbin-report"):
+        program.write_text('#!/bin/sh\necho "$@"\n')
+        program.chmod(0o755)
+    assert run(f"./{name}", *words).stdout == f"{becomes}\n"
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_name_has_help_and_a_version(name):
+    assert run(COMPAT / name, "-v").stdout.startswith("hotbin ")
+    assert run(COMPAT / name, "--usage").stdout.startswith("Usage: ")
+    assert f"`{name}`" in (SOURCE / "docs" / "oprofile.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "typed, reason",
+    [
+        ("ophelp -X", "text only"),
+        ("ophelp -d", "leave out -e"),
+        ("ophelp --check-events cycles", "operf -e SPEC true"),
+        ("opreport -V", "--verbose needs an argument"),
+        ("opreport --xml=yes", "takes no argument"),
+        ("opreport --symbls", "did you mean '--symbols'"),
+    ],
+)
+def test_refusals_give_the_reason(typed, reason):
+    assert_refused(script(typed, status=2), reason)
+
+
+def test_installed_links_survive_a_move_and_are_uninstalled(scratch):
+    def make(target, root):
+        places = f"DESTDIR={scratch / root}", "bindir=/p/bin", "libexecdir=/q/lib exec"
+        run("make", "-s", "-C", BUILD, target, *places, env={"PATH": os.defpath})
+
+    make("install-compat", "stage")
+    Path("stage").rename("moved")
+    Path("moved/p/bin").mkdir(parents=True)
+    shutil.copy(HOTBIN, "moved/p/bin")
+    links = Path("moved/q/lib exec/hotbin/compat")
+    assert sorted(link.name for link in links.iterdir()) == NAMES
+    assert all(link.samefile("moved/p/bin/hotbin") for link in links.iterdir())
+    make("uninstall-compat", "moved")
+    assert not links.exists()
