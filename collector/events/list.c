@@ -132,6 +132,8 @@ static void put_aliases(struct buffer *out, const pfm_event_info_t *event, const
 		catalog_put_name(out, &alias);
 		joint = ", ";
 	}
+	if (event->pmu == PFM_PMU_PERF_EVENT && strcmp(name, "cycles") == 0)
+		buffer_printf(out, "%sCPU_CLK_UNHALTED", joint);
 }
 
 static void put_attributes(struct buffer *out, const pfm_event_info_t *event, bool with_modifiers)

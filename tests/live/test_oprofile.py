@@ -71,10 +71,11 @@ def test_a_script_names_its_directory_counts_and_lists():
         opreport --session-dir there -l | grep -c alpha
         ocount -b -e page-faults -f counts true
         ophelp -u cpu-clock | grep -c cpu-clock
+        ophelp CPU_CLK_UNHALTED | grep -c 'CPU cycles; also'
         ophelp -r | grep -c 'generic PMU'
         """
     )
-    assert result.stdout.split() == ["1", "1", "1"]
+    assert result.stdout.split() == ["1"] * 4
     assert re.search(r"^page-faults\S*,\d+,", Path("counts").read_text(), re.MULTILINE)
     assert not Path("oprofile_data").exists()
 
