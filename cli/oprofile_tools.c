@@ -98,7 +98,7 @@ static const struct oprofile_flag opannotate[] = {
 
 static const struct oprofile_flag oparchive[] = {
 	SAME("list-files", 'l', BARE),
-	MAPPED("output-directory", 'o', PASSED, "-o"),
+	SAME("output-directory", 'o', PASSED),
 	END,
 };
 

@@ -91,7 +91,7 @@ def test_a_script_names_its_directory_counts_and_lists():
         ("operf -u", f"record {DATA} --help"),
         ("ocount -V ls", "count --verbose ls"),
         ("opreport app -V all -t=5 --by pid", f"report {DATA} app --threshold 5 --by pid"),
-        ("oparchive -xo out", f"archive {DATA} --exclude-dependent -o out"),
+        ("oparchive -xo out", f"archive {DATA} --exclude-dependent --output-directory out"),
         ("ophelp --callgraph 4 -c skl", "list --pmu skl"),
     ],
 )
