@@ -49,7 +49,7 @@ def test_a_script_records_and_reports():
 def test_a_script_annotates_and_archives():
     script(
         """
-        opannotate -s -t 1 -d /usr/src -b /build --include-file '*.c' ./burn >source
+        opannotate -s -t 1 -d /usr/src -b /build --include-file '*.c,*.h' ./burn >source
         opannotate -a -i alpha --objdump-params="-M intel" >assembly
         oparchive -l -o pack >files
         oparchive --output-directory=pack
@@ -103,6 +103,22 @@ def test_translation(typed, becomes):
         program.write_text('#!/bin/sh\necho "$@"\n')
         program.chmod(0o755)
     assert run(f"./{name}", *words).stdout == f"{becomes}\n"
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "operf -aglcts -e cycles -p 1 -d dir -V all -k vmlinux",
+        "ocount -bctsV -C 0 -e cycles -f file -p 1 -r 1 -i 100:2",
+        "opreport -acgd%fnrwlXx -D none -e a -i b -m cpu -o f -s vma -t 1 -p p -R / -V all",
+        "opannotate -asx -b b -D none -e a -i b -m all -o o -d d -t 1 -p p -R / -V all",
+        "opannotate --exclude-file a --include-file b --objdump-params -Mintel --session-dir d",
+        "oparchive -lx -o o -p p -R / -V all --session-dir d",
+        "ophelp -ruE -c skl --callgraph 2",
+    ],
+)
+def test_every_flag_is_known_to_its_command(typed):
+    assert script(f"set -f; {typed} -v").stdout.startswith("hotbin ")
 
 
 @pytest.mark.parametrize("name", NAMES)

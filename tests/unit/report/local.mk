@@ -3,8 +3,8 @@ UNIT_TESTS += \
 	tests/unit/report/demangle.test \
 	tests/unit/report/failures.test \
 	tests/unit/report/formats.test \
-	tests/unit/report/options.test \
 	tests/unit/report/merge.test \
+	tests/unit/report/options.test \
 	tests/unit/report/rows.test \
 	tests/unit/report/stacks.test
 
