@@ -110,10 +110,10 @@ def test_translation(typed, becomes):
     [
         "operf -aglcts -e cycles -p 1 -d dir -V all -k vmlinux",
         "ocount -bctsV -C 0 -e cycles -f file -p 1 -r 1 -i 100:2",
-        "opreport -acgd%fnrwlXx -D none -e a -i b -m cpu -o f -s vma -t 1 -p p -R / -V all",
-        "opannotate -asx -b b -D none -e a -i b -m all -o o -d d -t 1 -p p -R / -V all",
+        "opreport -acgd%fnrwlXx -D none -e a -i b -m cpu -o f -s vma -t 1 -p . -R / -V all",
+        "opannotate -asx -b b -D none -e a -i b -m all -o o -d d -t 1 -p . -R / -V all",
         "opannotate --exclude-file a --include-file b --objdump-params -Mintel --session-dir d",
-        "oparchive -lx -o o -p p -R / -V all --session-dir d",
+        "oparchive -lx -o o -p . -R / -V all --session-dir d",
         "ophelp -ruE -c skl --callgraph 2",
     ],
 )
