@@ -94,17 +94,6 @@ static struct error *take_objdump_params(struct annotate_options *options, const
 		"--objdump-params takes only '-M intel' and '-M att'");
 }
 
-static struct error *take_threshold(const char *argument, double *threshold)
-{
-	AUTO_FREE char *number =
-		strndup(argument, strlen(argument) - text_ends_with(argument, "%"));
-	TRY_ALLOC(number);
-	if (!text_to_double(number, threshold) || *threshold > 100)
-		return error_usage("--threshold takes a percentage from 0 to 100, not '%s'",
-				   argument);
-	return NULL;
-}
-
 static struct error *check_merge(const char *argument)
 {
 	static const char *const names[] = { "lib", "cpu", "tid", "tgid", "unitmask", "all" };
@@ -143,7 +132,7 @@ static struct error *on_option(void *settings, int key, const char *argument)
 	case OPTION_EXCLUDE_FILE:
 		return take_list(&request->excluded_files, "--exclude-file", argument);
 	case 't':
-		return take_threshold(argument, &request->threshold);
+		return command_threshold(argument, &request->threshold);
 	case 'm':
 		return check_merge(argument);
 	default:

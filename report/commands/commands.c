@@ -16,3 +16,14 @@ char *command_title(int argc, const char **argv)
 	const char *text = buffer_text(&title);
 	return title.failed ? NULL : strdup(text);
 }
+
+struct error *command_threshold(const char *argument, double *percent)
+{
+	AUTO_FREE char *number =
+		strndup(argument, strlen(argument) - text_ends_with(argument, "%"));
+	TRY_ALLOC(number);
+	if (!text_to_double(number, percent) || *percent > 100)
+		return error_usage("--threshold takes a percentage from 0 to 100, not '%s'",
+				   argument);
+	return NULL;
+}

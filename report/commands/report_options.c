@@ -2,6 +2,7 @@
 #include "report/commands/report_options.h"
 
 #include "libbase/text.h"
+#include "report/commands/commands.h"
 
 enum {
 	OPTION_BY = 256,
@@ -48,17 +49,6 @@ static const struct poptOption option_table[] = {
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)selection_options, 0, NULL, NULL },
 	POPT_TABLEEND,
 };
-
-static struct error *parse_threshold(const char *argument, double *percent)
-{
-	AUTO_FREE char *number =
-		strndup(argument, strlen(argument) - text_ends_with(argument, "%"));
-	TRY_ALLOC(number);
-	if (!text_to_double(number, percent) || *percent > 100)
-		return error_usage("--threshold takes a percentage from 0 to 100, not '%s'",
-				   argument);
-	return NULL;
-}
 
 static struct error *parse_limit(const char *argument, struct report_options *options)
 {
@@ -176,7 +166,7 @@ static struct error *on_option(void *settings, int key, const char *argument)
 	case OPTION_BY:
 		return key_list_parse(&options->by, argument);
 	case 't':
-		return parse_threshold(argument, &options->threshold);
+		return command_threshold(argument, &options->threshold);
 	case OPTION_FAIL_ABOVE:
 		return parse_limit(argument, options);
 	case OPTION_FORMAT:

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += report/html/html.c report/html/payload.c report/html/payload.h
+libreport_a_SOURCES += report/html/excerpts.c report/html/excerpts.h
 REPORT_LIBS += $(ZLIB_LIBS)
 
 # The markup, the style, and then each module after those that it imports.
@@ -15,6 +16,7 @@ HTML_PAGE = \
 	report/html/page/paint.js \
 	report/html/page/tooltip.js \
 	report/html/page/graph.js \
+	report/html/page/source.js \
 	report/html/page/table.js \
 	report/html/page/summary.js \
 	report/html/page/main.js

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "libbase/text.h"
+#include "report/html/excerpts.h"
 #include "report/views/calltree.h"
 
 /* The trees of all threads and events become one, so a path that they share is stored once. */
@@ -193,7 +194,9 @@ struct error *html_put_payload(struct buffer *out, const struct export_job *job)
 	buffer_put_u8(out, '{');
 	put_recording(&payload, job->caveats);
 	TRY(put_tree(&payload));
-	buffer_put_text(out, "\"functions\":[");
+	buffer_put_text(out, "\"excerpts\":");
+	TRY(html_put_excerpts(out, job->data, payload.events.items, payload.events.count));
+	buffer_put_text(out, ",\"functions\":[");
 	FOR_EACH(function, &job->data->names.functions)
 		put_function(&payload, function);
 	put_end(out, "]}");

@@ -20,6 +20,7 @@
  * @property {string[]} events
  * @property {Thread[]} threads
  * @property {Func[]} functions
+ * @property {import("./source.js").Excerpt[]} [excerpts]
  * @property {number[]} nodes For each but the root: how far back its parent is, and its function.
  * @property {number[]} counts The members of each Count, in order.
  */
@@ -38,7 +39,8 @@ export function unpack(base64) {
 
 export class Profile {
   /** @param {Stored} stored */
-  constructor({ functions, threads, nodes, counts, totals, isComparison }) {
+  constructor({ functions, excerpts, threads, nodes, counts, totals, isComparison }) {
+    this.excerpts = excerpts ?? [];
     this.isComparison = Boolean(isComparison);
     this.functions = functions;
     this.threads = threads;

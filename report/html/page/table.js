@@ -2,6 +2,7 @@
 // The table of functions. It makes rows for the first few, and for more as the user scrolls.
 
 import { byId, counted, digits, element, percent } from "./dom.js";
+import { offerSource } from "./source.js";
 
 /** @typedef {import("./slice.js").Slice} Slice */
 
@@ -137,7 +138,7 @@ export class FunctionTable {
       func === this.picked ? "picked" : "",
       this.makeFigure(functionSelf.at(func), "number"),
       this.makeFigure(functionTotal.at(func), "number needs-stacks"),
-      element("td", "", label),
+      element("td", "", element("div", "named", label, ...offerSource(this.slice, func))),
       element("td", "muted", image),
       element("td", "links needs-stacks", ...links),
     );

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The annotated source in the page of `hotbin export --format=html`."""
+
+import os
+import shutil
+import time
+
+from harness import hotbin, record, report, run
+from harness.browser import chromium
+from harness.places import PROGRAMS
+from harness.processes import TIMEOUT
+
+
+def open_export(tab, *options):
+    hotbin("export", "--format=html", "-o", "page.html", *options)
+    tab.open("page.html")
+    deadline = time.monotonic() + TIMEOUT
+    while tab.text("#status"):
+        assert time.monotonic() < deadline, tab.text("#status")
+
+
+def show_source(tab, name):
+    """The samples, share, number and text of each line."""
+    tab.click(f'.name[title="{name}"] + .show-source')
+    assert tab.text("#source-name") == name
+    return tab.each(".source-line", "[...it.children].map(cell => cell.textContent)")
+
+
+def test_the_hottest_functions_show_their_source():
+    shutil.copy(PROGRAMS / "annotated.c", "hot.c")
+    run("gcc", "-O2", "-g", "hot.c", "-o", "hot")
+    record("./hot")
+    with chromium() as tab:
+        tab.set_screen(1280, 800)
+        open_export(tab)
+        lines = show_source(tab, "heavy")
+        assert sum(int(line[0] or 0) for line in lines) == report().samples(symbol="heavy")
+        assert tab.text(".hottest code") == "\tstir(300000); /* CALL */"
+        assert tab.text(".source-path") == os.path.abspath("hot.c")
+
+        tab.press("Escape")
+        assert not tab.text("#source")
+        (stir,) = (line for line in show_source(tab, "stir") if "STIR" in line[3])
+        assert int(stir[0]) > 0 and stir[2] == "10" and "<b>&amp;</b>" in stir[3]
+        tab.click("#source-close")
+        assert not tab.text("#source")
+        assert not tab.seen("Runtime.exceptionThrown", "Log.entryAdded")
+
+        os.utime("hot.c", (time.time() + 5,) * 2)
+        open_export(tab)
+        show_source(tab, "heavy")
+        assert "is newer than the binary" in tab.text(".source-path")
+
+        open_export(tab, "--no-inline")
+        assert not tab.each(".show-source")
