@@ -36,6 +36,7 @@ static const struct subcommand {
 	{ "export", REPORTER, STATUS_FAILURE, "write a session in another tool's format" },
 	{ "merge", REPORTER, STATUS_FAILURE, "add sessions together" },
 	{ "archive", REPORTER, STATUS_FAILURE, "pack sessions with their binaries" },
+	{ "import", COLLECTOR, STATUS_FAILURE, "turn a recording of perf's into a session" },
 	{ "list", COLLECTOR, STATUS_FAILURE, "list events, and say which ones open here" },
 };
 

@@ -6,3 +6,4 @@
 int record_main(int argc, const char **argv);
 int count_main(int argc, const char **argv);
 int list_main(int argc, const char **argv);
+int import_main(int argc, const char **argv);

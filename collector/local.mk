@@ -14,3 +14,4 @@ include collector/live/local.mk
 include collector/pipeline/local.mk
 include collector/record/local.mk
 include collector/runtimes/local.mk
+include collector/import/local.mk

@@ -13,6 +13,7 @@ static const struct {
 } commands[] = {
 	{ "record", record_main },
 	{ "count", count_main },
+	{ "import", import_main },
 	{ "list", list_main },
 };
 

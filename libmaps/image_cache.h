@@ -48,7 +48,17 @@ struct cached_image {
 	bool has_debug_file; /* false also if none has been sought */
 };
 
+/* For mappings that were made elsewhere or earlier: takes the place of all the ways through /proc.
+ */
+struct image_finder {
+	/* As image_cache_open(). It may set *local_path, if the file is not at the reported one. */
+	struct error *(*find)(void *context, const struct map_report *report, struct image **image,
+			      const char **local_path);
+	void *context;
+};
+
 struct image_cache {
+	struct image_finder finder; /* may be all zeroes */
 	TABLE(struct image_identity, struct cached_image) images;
 	TABLE(struct file_version, struct known_file) files; /* spares reading a file twice */
 	TABLE(struct listed_key, struct listed_file) listed; /* for one pass over /proc */

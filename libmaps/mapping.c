@@ -55,9 +55,16 @@ static struct error *attach_image(struct mapping *mapping, struct map_report rep
 	report.path = mapping->path;
 	if (mapping->kind == MAPPING_JITDUMP)
 		return open_dump(&report, origin, &mapping->dump_fd);
-	if (mapping->kind == MAPPING_VDSO)
+	if (mapping->kind != MAPPING_VDSO &&
+	    (mapping->kind != MAPPING_FILE || mapping->path[0] == '['))
+		return NULL;
+
+	if (images->finder.find)
+		err = images->finder.find(images->finder.context, &report, &mapping->image,
+					  &mapping->local_path);
+	else if (mapping->kind == MAPPING_VDSO)
 		err = image_cache_open_vdso(images, &report, origin, &mapping->image);
-	else if (mapping->kind == MAPPING_FILE && mapping->path[0] == '/')
+	else
 		err = image_cache_open(images, &report, origin, &mapping->image);
 	if (!err || err->kind == ERROR_NO_MEMORY)
 		return err;

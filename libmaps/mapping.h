@@ -28,10 +28,11 @@ struct mapping_key {
 struct mapping {
 	struct mapping_key key;
 	enum mapping_kind kind;
-	uint64_t serial;     /* never used for another mapping of this cache */
-	struct image *image; /* NULL where there is no ELF file */
-	char *problem;	     /* why a file has no image */
-	int dump_fd;	     /* a jitdump, or -1 */
+	uint64_t serial;	/* never used for another mapping of this cache */
+	struct image *image;	/* NULL where there is no ELF file */
+	char *problem;		/* why a file has no image */
+	const char *local_path; /* the finder's; may be NULL */
+	int dump_fd;		/* a jitdump, or -1 */
 	struct mapping_cache *cache;
 	size_t references;
 	char path[]; /* without " (deleted)" */

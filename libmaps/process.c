@@ -190,7 +190,19 @@ static struct error *notice_jit(const struct process_table *table, const struct 
 	TRY(process_table_add_jit(table, thread));
 	if (mapping->dump_fd < 0 || (may_be_inherited && !is_named_after(mapping, process->jit)))
 		return NULL;
-	return jit_add_dump(process->jit, mapping->dump_fd);
+	return jit_add_dump(process->jit, mapping->dump_fd, table->has_other_clock);
+}
+
+/* A recording may tell of a process that was already running, or not mark an exec as one. */
+static bool seems_to_be_program(const struct thread *thread, const struct mapping *mapping)
+{
+	const size_t comm_length = 15;
+	const char *program = thread->process->program;
+	const char *name = text_base_name(mapping->path);
+
+	if (!program)
+		return mapping->path[0] == '/' && !strstr(name, ".so");
+	return strncmp(name, thread->comm, comm_length) == 0 && strcmp(program, mapping->path) != 0;
 }
 
 struct error *process_table_map(struct process_table *table, struct task_ids ids,
@@ -200,7 +212,8 @@ struct error *process_table_map(struct process_table *table, struct task_ids ids
 	TRY(process_table_get(table, ids, &thread));
 
 	struct process *process = thread->process;
-	if (process->just_started && mapping->kind == MAPPING_FILE)
+	if (mapping->kind == MAPPING_FILE &&
+	    (process->just_started || (!table->is_live && seems_to_be_program(thread, mapping))))
 		TRY(process_table_set_program(table, process, mapping->path));
 	TRY(notice_jit(table, thread, mapping, false));
 	return address_space_map(&process->space, mapping);

@@ -59,7 +59,8 @@ struct process_table {
 	TABLE(uint32_t, struct thread_entry) threads;
 	struct mapping_cache mappings;
 	uint64_t last_version;
-	bool is_live; /* set it if the processes run here and now */
+	bool has_other_clock; /* set it if samples are not on the clock of jitdumps */
+	bool is_live;	      /* set it if the processes run here and now */
 };
 
 void process_table_deinit(struct process_table *table);

@@ -27,6 +27,7 @@ enum run_flag {
 	RUN_SEPARATE_CPU = 1 << 1,
 	RUN_STACKS = 1 << 2,
 	RUN_SYSTEM_WIDE = 1 << 3,
+	RUN_TRACE = 1 << 4, /* each sample is in the trace as well */
 };
 
 /* One recording. A session holds several after --append. */
@@ -85,6 +86,8 @@ struct profile_image {
 	uint32_t kind;	       /* enum image_kind */
 	uint32_t machine;      /* ELF's e_machine */
 	uint32_t pid;	       /* the owner of generated code */
+	string_id local_path;  /* where an import found the file, if not at `path` */
+	uint32_t reserved;     /* 0; it fills what would be padding in a key */
 };
 
 /* A PT_LOAD segment. In a file image that has none, file offsets stand in for link addresses. */

@@ -66,6 +66,8 @@ static const struct schema schemas[BLOCK_KINDS] = {
 		NUMBER(profile_image, machine, PLAIN),
 		NUMBER(profile_image, pid, PLAIN),
 		STRING(profile_image, problem),
+		STRING(profile_image, local_path),
+		NUMBER(profile_image, reserved, PLAIN),
 	} },
 	[BLOCK_SEGMENTS] = { DEFINITIONS(segments), .columns = {
 		REQUIRED(profile_segment, image, IMAGES, DELTA),

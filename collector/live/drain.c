@@ -50,7 +50,8 @@ static bool enqueue_sample(struct drain *drain, const struct perf_event_header *
 
 	struct trim trim;
 	if (drain->sampler->options.stacks == STACKS_NONE ||
-	    !trim_plan(&trim, &drain->sampler->decoder, record, fullness <= STACKS_MOST_PERCENT))
+	    !trim_plan(&trim, &drain->sampler->decoder, cursor_over(record, record->size),
+		       fullness <= STACKS_MOST_PERCENT))
 		return enqueue(drain, record);
 
 	void *room = queue_append(&drain->queue, trim.size);

@@ -13,9 +13,6 @@
 #include "libbase/file.h"
 #include "libmaps/unwind/cpu.h"
 
-/* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
-#define FORMAT_LOST (1U << 4)
-
 #define COMMON_FIELDS \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 
@@ -106,7 +103,7 @@ static unsigned probe_features(void)
 	with_kernel_code.ksymbol = 1;
 	with_build_ids.build_id = 1;
 	with_cgroups.sample_type = PERF_SAMPLE_CGROUP;
-	with_lost_count.read_format = FORMAT_LOST;
+	with_lost_count.read_format = READ_FORMAT_LOST;
 	return (kernel_accepts(&with_build_ids) ? FEATURE_BUILD_IDS : 0) |
 	       (kernel_accepts(&with_lost_count) ? FEATURE_LOST_COUNT : 0) |
 	       (kernel_accepts(&with_kernel_code) ? FEATURE_KERNEL_CODE : 0) |
@@ -141,7 +138,7 @@ static struct perf_event_attr with_common_attributes(const struct sampler *sampl
 	attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING |
-			   (sampler->features & FEATURE_LOST_COUNT ? FORMAT_LOST : 0);
+			   (sampler->features & FEATURE_LOST_COUNT ? READ_FORMAT_LOST : 0);
 	return attr;
 }
 
@@ -204,7 +201,7 @@ static struct error *open_into(struct sampler *sampler, const struct ring *ring,
 	    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
 		return error_errno(errno, "cannot connect %s to its ring buffer", name);
 	TRY(decoder_add(&sampler->decoder, id, &attr, event));
-	TRY(vector_push(&sampler->open, (struct open_event){ fd, event }));
+	TRY(vector_push(&sampler->open, (struct open_event){ fd, event, id, attr }));
 	file_take(&fd);
 	return NULL;
 }

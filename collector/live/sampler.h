@@ -18,6 +18,8 @@ struct cpu_rings {
 struct open_event {
 	int fd;
 	uint32_t event; /* an index, or SIDEBAND_EVENT */
+	uint64_t id;
+	struct perf_event_attr attr;
 };
 
 /* What a newer kernel offers, and an older one refuses. */

@@ -9,13 +9,13 @@ static uint64_t padded_size(const struct trim *trim)
 	return trim->keeps_stack ? MAX(roundup(trim->stack.left, WORD), WORD) : 0;
 }
 
-bool trim_plan(struct trim *trim, const struct decoder *decoder,
-	       const struct perf_event_header *record, bool keeps_stack)
+bool trim_plan(struct trim *trim, const struct decoder *decoder, struct cursor whole,
+	       bool keeps_stack)
 {
-	const struct cursor whole = cursor_over(record, record->size);
 	struct cursor bytes = whole;
 	struct record decoded;
-	if (!decode_record(decoder, &bytes, &decoded) || !decoded.sample.stack.at)
+	if (!decode_record(decoder, &bytes, &decoded) || decoded.type != RECORD_SAMPLE ||
+	    !decoded.sample.stack.at)
 		return false;
 
 	/* The copy lies between its size and the size of its used part. */
@@ -26,7 +26,7 @@ bool trim_plan(struct trim *trim, const struct decoder *decoder,
 	trim->tail = bytes;
 	trim->size = trim->head.left + WORD + (keeps_stack ? (size_t)padded_size(trim) + WORD : 0) +
 		     trim->tail.left;
-	return true;
+	return trim->size <= whole.left;
 }
 
 void trim_write(const struct trim *trim, void *to)

@@ -16,7 +16,7 @@ struct trim {
 };
 
 /* Fails for a record that has no copy. The plan points into the record. */
-MUST_CHECK bool trim_plan(struct trim *trim, const struct decoder *decoder,
-			  const struct perf_event_header *record, bool keeps_stack);
+MUST_CHECK bool trim_plan(struct trim *trim, const struct decoder *decoder, struct cursor whole,
+			  bool keeps_stack);
 
 void trim_write(const struct trim *trim, void *to);

@@ -9,6 +9,11 @@ enum {
 	RECORD_BUILD_ID_BYTES = 20
 };
 
+/* PERF_SAMPLE_BRANCH_COUNTERS, which headers before Linux 6.8 lack. */
+#define BRANCH_COUNTERS (1U << 19)
+
+#define TIME_FORMATS (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
 void decoder_deinit(struct decoder *decoder)
 {
 	table_deinit(&decoder->layouts);
@@ -22,7 +27,11 @@ struct error *decoder_add(struct decoder *decoder, uint64_t id, const struct per
 	*layout = (struct record_layout){
 		.id = id,
 		.sample_type = attr->sample_type,
+		.read_format = attr->read_format,
+		.branch_type = attr->branch_sample_type,
 		.register_mask = attr->sample_regs_user,
+		.interrupt_register_mask = attr->sample_regs_intr,
+		.has_trailer = attr->sample_id_all,
 		.period = attr->freq ? 1 : attr->sample_period,
 		.event = event,
 	};
@@ -69,6 +78,62 @@ static struct cursor read_words(struct cursor *in, uint64_t count)
 	return cursor_slice(in, MIN(count, UINT32_MAX) * sizeof(uint64_t));
 }
 
+/* Steps over one word for each bit. */
+static struct cursor read_fields(struct cursor *in, uint64_t bits)
+{
+	return read_words(in, (uint64_t)__builtin_popcountll(bits));
+}
+
+static struct cursor read_readings(struct cursor *in, uint64_t format)
+{
+	uint64_t words_each =
+		1 + (uint64_t)__builtin_popcountll(format & (PERF_FORMAT_ID | READ_FORMAT_LOST));
+	if (!(format & PERF_FORMAT_GROUP))
+		return read_words(
+			in, words_each + (uint64_t)__builtin_popcountll(format & TIME_FORMATS));
+
+	uint64_t count = cursor_u64(in);
+	read_fields(in, format & TIME_FORMATS);
+	return read_words(in, MIN(count, UINT16_MAX) * words_each);
+}
+
+struct readings decode_readings(const struct decoder *decoder, const struct sample *sample)
+{
+	const struct record_layout *layout = table_find(&decoder->layouts, &sample->source);
+	return (struct readings){ sample->readings, layout ? layout->read_format : 0 };
+}
+
+bool readings_next(struct readings *readings, struct reading *reading)
+{
+	struct cursor *in = &readings->values;
+
+	reading->value = cursor_u64(in);
+	if (!(readings->format & PERF_FORMAT_GROUP))
+		read_fields(in, readings->format & TIME_FORMATS);
+	reading->id = read_if(in, readings->format, PERF_FORMAT_ID);
+	read_if(in, readings->format, READ_FORMAT_LOST);
+	return !in->failed;
+}
+
+static void skip_branches(struct cursor *in, uint64_t branch_type)
+{
+	uint64_t count = cursor_u64(in);
+	read_if(in, branch_type, PERF_SAMPLE_BRANCH_HW_INDEX);
+	read_words(in, MIN(count, UINT16_MAX) * (branch_type & BRANCH_COUNTERS ? 4 : 3));
+}
+
+static uint64_t read_cgroup(struct cursor *in, const struct record_layout *layout)
+{
+	uint64_t type = layout->sample_type;
+
+	read_fields(in, type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT |
+				PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
+	if (read_if(in, type, PERF_SAMPLE_REGS_INTR))
+		read_fields(in, layout->interrupt_register_mask);
+	read_if(in, type, PERF_SAMPLE_PHYS_ADDR);
+	return cursor_u64(in);
+}
+
 static void read_registers(struct cursor *in, uint64_t mask, struct sample *sample)
 {
 	uint64_t abi = cursor_u64(in);
@@ -76,7 +141,7 @@ static void read_registers(struct cursor *in, uint64_t mask, struct sample *samp
 		return;
 	sample->word_size = abi == PERF_SAMPLE_REGS_ABI_32 ? sizeof(uint32_t) : sizeof(uint64_t);
 	sample->register_mask = mask;
-	sample->registers = read_words(in, (uint64_t)__builtin_popcountll(mask));
+	sample->registers = read_fields(in, mask);
 }
 
 static void read_stack(struct cursor *in, struct sample *sample)
@@ -108,14 +173,21 @@ static void read_sample(struct cursor *in, const struct record_layout *layout, u
 	read_when_and_where(in, type, record);
 	sample->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(in) : layout->period;
 
+	if (type & PERF_SAMPLE_READ)
+		sample->readings = read_readings(in, layout->read_format);
 	sample->has_stack = type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		sample->chain = read_words(in, cursor_u64(in));
+	if (type & PERF_SAMPLE_RAW)
+		cursor_bytes(in, cursor_u32(in));
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		skip_branches(in, layout->branch_type);
 	if (type & PERF_SAMPLE_REGS_USER)
 		read_registers(in, layout->register_mask, sample);
 	if (type & PERF_SAMPLE_STACK_USER)
 		read_stack(in, sample);
-	sample->cgroup = read_if(in, type, PERF_SAMPLE_CGROUP);
+	if (type & PERF_SAMPLE_CGROUP)
+		sample->cgroup = read_cgroup(in, layout);
 }
 
 static void read_trailer(struct cursor body, const struct record_layout *layout,
@@ -146,17 +218,23 @@ static void read_file_identity(struct cursor *in, uint16_t misc, struct file_ide
 	file->generation = cursor_u64(in);
 }
 
-static void read_map(struct cursor *in, uint16_t misc, struct record *record)
+static void read_map(struct cursor *in, struct perf_event_header header, struct record *record)
 {
 	struct map_report *map = &record->map;
+	enum cpu_mode mode = mode_of(header.misc);
 
-	record->type = RECORD_MAP;
+	record->type = mode == MODE_USER     ? RECORD_MAP
+		       : mode == MODE_KERNEL ? RECORD_KERNEL_MAP
+					     : RECORD_IGNORED;
 	record->ids = read_ids(in);
 	*map = (struct map_report){ .start.value = cursor_u64(in) };
-	map->end.value = map->start.value + cursor_u64(in);
+	if (__builtin_add_overflow(map->start.value, cursor_u64(in), &map->end.value))
+		map->end.value = UINT64_MAX;
 	map->offset.value = cursor_u64(in);
-	read_file_identity(in, misc, &map->file);
-	cursor_u64(in); /* protection and flags */
+	if (header.type == PERF_RECORD_MMAP2) {
+		read_file_identity(in, header.misc, &map->file);
+		cursor_u64(in); /* protection and flags */
+	}
 	map->path = cursor_string(in);
 }
 
@@ -184,14 +262,20 @@ static void read_kernel_code(struct cursor *in, struct record *record)
 static void read_other(struct cursor *in, const struct record_layout *layout,
 		       struct perf_event_header header, struct record *record)
 {
-	read_trailer(*in, layout, record);
+	if (layout->has_trailer)
+		read_trailer(*in, layout, record);
 
 	switch (header.type) {
+	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		read_map(in, header.misc, record);
+		read_map(in, header, record);
 		break;
 	case PERF_RECORD_FORK:
-		read_task(in, RECORD_FORK, record);
+		/* A fork that perf made up copies nothing: the child's own name and mappings
+		 * follow. */
+		read_task(in,
+			  header.misc & PERF_RECORD_MISC_FORK_EXEC ? RECORD_IGNORED : RECORD_FORK,
+			  record);
 		break;
 	case PERF_RECORD_EXIT:
 		read_task(in, RECORD_EXIT, record);
@@ -228,14 +312,35 @@ static void read_other(struct cursor *in, const struct record_layout *layout,
 	}
 }
 
-/* The id is the first field of a sample, and the last of any other record. */
+static uint64_t id_of(const struct record_layout *any, uint32_t record_type, struct cursor body)
+{
+	uint64_t type = any->sample_type;
+
+	if (record_type != PERF_RECORD_SAMPLE) {
+		uint64_t after = type & PERF_SAMPLE_IDENTIFIER
+					 ? 0
+					 : type & (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
+		cursor_bytes(&body, body.left - sizeof(uint64_t) *
+							(size_t)(1 + __builtin_popcountll(after)));
+	} else if (!(type & PERF_SAMPLE_IDENTIFIER)) {
+		read_fields(&body, type & (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+					   PERF_SAMPLE_ADDR));
+	}
+	return cursor_u64(&body);
+}
+
 static const struct record_layout *layout_of(const struct decoder *decoder, uint32_t type,
 					     struct cursor body)
 {
-	if (type != PERF_RECORD_SAMPLE)
-		cursor_bytes(&body, body.left - sizeof(uint64_t));
-	uint64_t id = cursor_u64(&body);
-	return body.failed ? NULL : table_find(&decoder->layouts, &id);
+	const struct record_layout *first = decoder->layouts.items;
+	if (!first || decoder->has_one_event ||
+	    !(first->sample_type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) ||
+	    (type != PERF_RECORD_SAMPLE && !first->has_trailer))
+		return first;
+
+	uint64_t id = id_of(first, type, body);
+	const struct record_layout *layout = table_find(&decoder->layouts, &id);
+	return layout || type == PERF_RECORD_SAMPLE ? layout : first;
 }
 
 bool decode_record(const struct decoder *decoder, struct cursor *in, struct record *record)
@@ -245,7 +350,7 @@ bool decode_record(const struct decoder *decoder, struct cursor *in, struct reco
 	struct cursor body = cursor_slice(in, (uint64_t)header.size - sizeof(header));
 
 	const struct record_layout *layout = layout_of(decoder, header.type, body);
-	if (!layout)
+	if (!layout || body.failed)
 		return false;
 
 	*record = (struct record){ .type = RECORD_IGNORED };

@@ -10,17 +10,25 @@
 /* The index of the event that carries mapping and task records, and takes no samples. */
 #define SIDEBAND_EVENT UINT32_MAX
 
+/* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
+#define READ_FORMAT_LOST (1U << 4)
+
 struct record_layout {
 	uint64_t id; /* the kernel's id for the event */
 	uint64_t sample_type;
+	uint64_t read_format;
+	uint64_t branch_type;
 	uint64_t register_mask;
+	uint64_t interrupt_register_mask;
 	uint64_t period; /* for samples that carry none */
 	uint32_t event;
+	bool has_trailer;
 };
 
-/* All zeroes is a decoder that knows no event. Events must ask for PERF_SAMPLE_IDENTIFIER. */
+/* All zeroes is a decoder that knows no event. All events must have their id in the same place. */
 struct decoder {
 	TABLE(uint64_t, struct record_layout) layouts;
+	bool has_one_event; /* set it if ids are to be ignored */
 };
 
 void decoder_deinit(struct decoder *decoder);
@@ -35,3 +43,17 @@ MUST_CHECK struct error *decoder_add(struct decoder *decoder, uint64_t id,
  */
 MUST_CHECK bool decode_record(const struct decoder *decoder, struct cursor *in,
 			      struct record *record);
+
+/* The counters that a sample carries under PERF_SAMPLE_READ. */
+struct readings {
+	struct cursor values;
+	uint64_t format;
+};
+
+struct reading {
+	uint64_t id;
+	uint64_t value;
+};
+
+struct readings decode_readings(const struct decoder *decoder, const struct sample *sample);
+MUST_CHECK bool readings_next(struct readings *readings, struct reading *reading);

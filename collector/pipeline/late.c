@@ -87,7 +87,8 @@ static struct error *reconsider(struct late_names *late, struct jit *jit, struct
 	doubt->was_reached = jit_has_reached(jit, doubt->sample.time);
 	*is_settled = renaming.is_final || is_last_time;
 	profile->tallies[TALLY_AMBIGUOUS] += *is_settled && renaming.is_ambiguous;
-	return NULL;
+	return *is_settled && late->keeps_trace ? vector_push(&profile->trace, doubt->sample)
+						: NULL;
 }
 
 static struct error *reconsider_all(struct late_names *late, struct doubtful_process *process,

@@ -23,10 +23,11 @@ struct doubtful_process {
 	VECTOR(struct doubt) doubts;
 };
 
-/* Set the first two members, and zero the rest. */
+/* Set the first three members, and zero the rest. */
 struct late_names {
 	struct stacks *stacks;
 	bool is_live;
+	bool keeps_trace; /* a sample enters the trace when its names are final */
 	TABLE(uintptr_t, struct doubtful_process) processes;
 	size_t doubt_count;
 	struct string_pool warnings; /* for the caller to pass on, and to clear */

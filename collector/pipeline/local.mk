@@ -6,6 +6,7 @@ libcollector_a_SOURCES += \
 	collector/pipeline/late.c collector/pipeline/late.h \
 	collector/pipeline/namer.c collector/pipeline/namer.h \
 	collector/pipeline/order.c collector/pipeline/order.h \
+	collector/pipeline/perf_file.h \
 	collector/pipeline/pipeline.c collector/pipeline/pipeline.h \
 	collector/pipeline/record.h \
 	collector/pipeline/setting.c collector/pipeline/setting.h \

@@ -27,6 +27,7 @@ struct image_facts {
 	struct profile_image image;
 	const char *path;
 	const char *problem;
+	const char *local_path;
 	const struct build_id *build_id;
 };
 
@@ -110,6 +111,7 @@ static struct error *define_image(struct profile *profile, struct image_facts fa
 	TRY(string_pool_add_bytes(strings, hex.bytes.items, hex.bytes.count,
 				  &facts.image.build_id));
 	TRY(string_pool_add(strings, facts.problem, &facts.image.problem));
+	TRY(string_pool_add(strings, facts.local_path, &facts.image.local_path));
 	return profile_define(&profile->images, &facts.image, id);
 }
 
@@ -146,6 +148,7 @@ static struct error *define_file(struct profile *profile, const struct mapping *
 		return define_image(profile, facts, id);
 
 	const struct image_identity *identity = image_identity(mapping->image);
+	facts.local_path = mapping->local_path;
 	facts.build_id = &identity->build_id;
 	facts.image.size = identity->size;
 	facts.image.content_hash = identity->content_hash;
@@ -306,8 +309,12 @@ struct error *namer_kernel_frame(struct namer *namer, struct runtime_addr addres
 		return NULL;
 
 	struct kernel_place place = { .image = "[kernel]", .address.value = address.value };
-	if (namer->kernel)
+	if (namer->recorded_kernel)
+		TRY(recorded_kernel_locate(namer->recorded_kernel, address, &place));
+	else if (namer->kernel)
 		TRY(kernel_locate(namer->kernel, address, time, &place));
+	if (!place.image)
+		return namer_unmapped_frame(namer, address, flags, frame);
 
 	struct profile_frame found = { .address = place.address, .flags = flags };
 	struct image_facts facts = {

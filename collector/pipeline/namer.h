@@ -6,7 +6,7 @@
 #pragma once
 
 #include "collector/pipeline/generated.h"
-#include "libmaps/kernel/kernel.h"
+#include "libmaps/kernel/recorded.h"
 #include "libmaps/process.h"
 #include "libmaps/unwind/rule_set.h"
 #include "libsession/profile.h"
@@ -19,6 +19,8 @@ struct named_mapping {
 struct namer {
 	struct profile *profile;
 	struct kernel *kernel; /* not owned; NULL leaves kernel code unnamed */
+	struct recorded_kernel
+		*recorded_kernel; /* likewise; set it to take the place of `kernel` */
 	bool wants_rules;
 	uint64_t generation; /* of the profile */
 

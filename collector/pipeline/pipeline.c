@@ -20,14 +20,23 @@ enum {
 /* How long after its exit record a thread can still be sampled, with room to spare. */
 #define EXIT_GRACE SECOND
 
+struct error *pipeline_reread_setting(struct pipeline *pipeline)
+{
+	const struct run_setting *setting = pipeline->options.setting;
+
+	pipeline->event_ids.count = 0;
+	TRY(vector_reserve(&pipeline->event_ids, setting->events.count));
+	pipeline->event_ids.count = setting->events.count;
+	return run_setting_define(setting, &pipeline->profile, pipeline->event_ids.items);
+}
+
 static struct error *begin_profile(struct pipeline *pipeline)
 {
 	pipeline->profile_began = clock_now(CLOCK_MONOTONIC);
 	TRY(profile_init(&pipeline->profile));
 	FOR_EACH(note, &pipeline->notes.strings)
 		TRY(profile_add_note(&pipeline->profile, note->text));
-	return run_setting_define(pipeline->options.setting, &pipeline->profile,
-				  pipeline->event_ids);
+	return pipeline_reread_setting(pipeline);
 }
 
 struct error *pipeline_init(struct pipeline *pipeline, struct pipeline_options options, int fd)
@@ -37,10 +46,12 @@ struct error *pipeline_init(struct pipeline *pipeline, struct pipeline_options o
 		options.table_bytes = has_stacks ? STACK_TABLE_BYTES : FLAT_TABLE_BYTES;
 	*pipeline = (struct pipeline){
 		.options = options,
-		.late = { .stacks = &pipeline->stacks, .is_live = options.is_live },
+		.late = { .stacks = &pipeline->stacks,
+			  .is_live = options.is_live,
+			  .keeps_trace = options.setting->run.flags & RUN_TRACE },
 		.processes.is_live = options.is_live,
+		.processes.mappings.images.finder = options.finder,
 		.processes.mappings.images.wants_rules = has_stacks,
-		.event_ids = calloc(options.setting->events.count, sizeof(event_id)),
 	};
 	pipeline->tasks = (struct tasks){
 		.profile = &pipeline->profile,
@@ -48,9 +59,10 @@ struct error *pipeline_init(struct pipeline *pipeline, struct pipeline_options o
 		.order = &pipeline->order,
 		.is_live = options.is_live,
 	};
-	TRY_ALLOC(pipeline->event_ids);
 	TRY(namer_init(&pipeline->namer, &pipeline->profile, options.kernel, has_stacks));
+	pipeline->namer.recorded_kernel = options.recorded_kernel;
 	TRY(stacks_init(&pipeline->stacks, &pipeline->namer, options.cpu));
+	pipeline->stacks.trusts_chains = options.recorded_kernel;
 	TRY(session_writer_init(&pipeline->writer, fd));
 	return begin_profile(pipeline);
 }
@@ -67,7 +79,7 @@ void pipeline_deinit(struct pipeline *pipeline)
 	stacks_deinit(&pipeline->stacks);
 	namer_deinit(&pipeline->namer);
 	tasks_deinit(&pipeline->tasks);
-	free(TAKE(pipeline->event_ids));
+	vector_deinit(&pipeline->event_ids);
 	string_pool_deinit(&pipeline->notes);
 	profile_deinit(&pipeline->profile);
 	session_writer_deinit(&pipeline->writer);
@@ -92,6 +104,8 @@ struct error *pipeline_add(struct pipeline *pipeline, const struct record *recor
 	*copy = *record;
 	if (record->type == RECORD_MAP) {
 		struct map_origin origin = { record->ids.pid, record->ids.tid, record->time };
+		if (pipeline->options.finder.find)
+			origin = (struct map_origin){ 0 };
 		TRY(mapping_cache_get(&pipeline->processes.mappings, &record->map, origin,
 				      &copy->mapping));
 	}
@@ -129,7 +143,7 @@ static struct error *count_sample(struct pipeline *pipeline, const struct record
 				  struct thread *thread)
 {
 	struct profile_site site = {
-		.event = pipeline->event_ids[record->sample.event],
+		.event = pipeline->event_ids.items[record->sample.event],
 		.cpu = record->cpu,
 	};
 	frame_id leaf;
@@ -146,10 +160,12 @@ static struct error *count_sample(struct pipeline *pipeline, const struct record
 
 	TRY(tasks_define(&pipeline->tasks, record, thread, &site.task));
 	TRY(stacks_place(&pipeline->stacks, record, thread->process, leaf, &site));
+
+	const struct profile_sample sample = { record->time, record->sample.period, site };
 	if (pipeline->namer.is_in_doubt)
-		TRY(late_names_add(
-			&pipeline->late, thread->process->jit,
-			(struct profile_sample){ record->time, record->sample.period, site }));
+		TRY(late_names_add(&pipeline->late, thread->process->jit, sample));
+	else if (pipeline->late.keeps_trace)
+		TRY(vector_push(&pipeline->profile.trace, sample));
 	return profile_add_count(&pipeline->profile, &site,
 				 (struct weight){ 1, record->sample.period });
 }
@@ -185,7 +201,7 @@ static struct error *use_record(void *context, struct record *record)
 	struct kernel *kernel = pipeline->options.kernel;
 	uint64_t *tallies = pipeline->profile.tallies;
 
-	tallies[TALLY_LATE] += record->time < pipeline->time;
+	tallies[TALLY_LATE] += record->time && record->time < pipeline->time;
 	pipeline->time = MAX(pipeline->time, record->time);
 
 	switch (record->type) {
@@ -206,6 +222,9 @@ static struct error *use_record(void *context, struct record *record)
 		return cgroups_add(&pipeline->tasks.cgroups, record->cgroup.id,
 				   record->cgroup.path);
 	case RECORD_KERNEL_CODE:
+		if (pipeline->options.recorded_kernel)
+			return recorded_kernel_apply(pipeline->options.recorded_kernel,
+						     &record->code);
 		return kernel ? kernel_generated_apply(kernel_generated(kernel), &record->code,
 						       record->time)
 			      : NULL;
@@ -223,6 +242,7 @@ static struct error *use_record(void *context, struct record *record)
 	case RECORD_THROTTLE:
 		tallies[TALLY_THROTTLED]++;
 		break;
+	case RECORD_KERNEL_MAP:
 	case RECORD_IGNORED:
 		break;
 	}

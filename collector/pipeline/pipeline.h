@@ -15,7 +15,9 @@
 /* What these point to must outlive the pipeline. */
 struct pipeline_options {
 	const struct run_setting *setting;
-	struct kernel *kernel; /* may be NULL */
+	struct kernel *kernel;			 /* may be NULL */
+	struct recorded_kernel *recorded_kernel; /* for an import, in its place */
+	struct image_finder finder;		 /* likewise */
 	const struct cpu *cpu; /* as in struct stacks; the setting's RUN_STACKS asks for them */
 	struct filter *filter; /* may be NULL */
 	bool is_live;	       /* the processes run here and now, so /proc can fill gaps */
@@ -33,7 +35,7 @@ struct pipeline {
 	struct late_names late;
 	struct tasks tasks;
 	bool has_duplicates; /* a source sets this if it may: see tasks_is_duplicate() */
-	event_id *event_ids;
+	VECTOR(event_id) event_ids;
 
 	struct string_pool notes;
 
@@ -62,6 +64,9 @@ MUST_CHECK struct error *pipeline_advance(struct pipeline *pipeline, uint64_t ho
 
 /* The first to arrive of the records that still wait, or NULL. Older ones' memory may be reused. */
 const struct record *pipeline_oldest(const struct pipeline *pipeline);
+
+/* Call it when events have been added to the setting. */
+MUST_CHECK struct error *pipeline_reread_setting(struct pipeline *pipeline);
 
 /* Stores a remark for every report of the run to show. */
 MUST_CHECK struct error *pipeline_add_note(struct pipeline *pipeline, const char *text);

@@ -8,6 +8,7 @@
 #include "libbase/cursor.h"
 #include "libmaps/kernel/generated.h"
 #include "libmaps/process.h"
+#include "libsession/profile.h"
 
 enum record_type {
 	RECORD_IGNORED,
@@ -18,6 +19,7 @@ enum record_type {
 	RECORD_RENAME,
 	RECORD_EXIT,
 	RECORD_CGROUP,
+	RECORD_KERNEL_MAP, /* perf makes these up; they go to a struct recorded_kernel */
 	RECORD_KERNEL_CODE,
 	RECORD_LOST_SAMPLES,
 	RECORD_LOST_RECORDS, /* mapping and task records may be missing from this time on */
@@ -30,6 +32,13 @@ enum cpu_mode {
 	MODE_OTHER, /* a guest or a hypervisor, whose code we cannot know */
 };
 
+/* Frames that a source has defined in the pipeline's profile itself, innermost first. */
+struct given_stack {
+	const frame_id *frames;
+	size_t count; /* from 1 to STACK_MOST_FRAMES */
+	enum stack_end end;
+};
+
 struct sample {
 	uint32_t event; /* an index into the pipeline's events */
 	enum cpu_mode mode;
@@ -37,6 +46,9 @@ struct sample {
 	uint64_t period;
 	uint64_t source; /* the kernel's id for the event that was opened */
 	uint64_t cgroup; /* 0 if it is not known */
+
+	const struct given_stack *given; /* NULL, or it takes the place of `ip` and all below */
+	struct cursor readings;		 /* the values of counters: see decode_readings() */
 
 	bool has_stack; /* one was asked for; any of the rest may be empty all the same */
 	bool stack_was_dropped;

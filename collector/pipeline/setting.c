@@ -1,6 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/pipeline/setting.h"
 
+struct profile_event event_of_attr(const struct perf_event_attr *attr)
+{
+	return (struct profile_event){
+		.key = { .config = attr->config, .type = attr->type },
+		.period = attr->freq ? 0 : attr->sample_period,
+		.frequency = attr->freq ? (uint32_t)attr->sample_freq : 0,
+		.flags = (attr->exclude_user ? 0 : EVENT_USER) |
+			 (attr->exclude_kernel ? 0 : EVENT_KERNEL),
+	};
+}
+
 static struct error *define_event(const struct event_setting *setting, struct profile *profile,
 				  event_id *id)
 {

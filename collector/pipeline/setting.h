@@ -2,6 +2,8 @@
 /* What a session says about the making of a run: the machine, the command and the events. */
 #pragma once
 
+#include <linux/perf_event.h>
+
 #include "libsession/profile.h"
 
 /* Like struct profile_event, with its strings not yet interned. */
@@ -11,6 +13,9 @@ struct event_setting {
 	const char *description;
 	const char *unit_mask_name;
 };
+
+/* All but its strings and its unit mask. */
+struct profile_event event_of_attr(const struct perf_event_attr *attr);
 
 /* Like struct profile_run. The strings are not owned, and any of them may be NULL. */
 struct run_setting {

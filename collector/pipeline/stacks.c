@@ -70,6 +70,10 @@ struct error *stacks_leaf(struct stacks *stacks, const struct record *record,
 {
 	struct runtime_addr ip = record->sample.ip;
 
+	if (record->sample.given) {
+		*leaf = record->sample.given->frames[0];
+		return NULL;
+	}
 	if (record->sample.mode == MODE_KERNEL)
 		return namer_kernel_frame(stacks->namer, ip, record->time, 0, leaf);
 	if (record->sample.mode == MODE_OTHER)
@@ -177,6 +181,7 @@ static struct error *add_user_frames(struct stacks *stacks, const struct sample 
 		.register_mask = sample->register_mask,
 		.registers = sample->registers,
 		.stack = sample->stack,
+		.trusts_chain = stacks->trusts_chains && !sample->stack.at,
 		.chain = chain_part(sample->chain, (uint64_t)PERF_CONTEXT_USER),
 	};
 	struct unwinder unwinder;
@@ -270,7 +275,12 @@ struct error *stacks_place(struct stacks *stacks, const struct record *record,
 	stacks->work->frames[0] = leaf;
 	stacks->work->count = 1;
 	stacks->loose_leaf = (struct loose_leaf){ 0 };
-	site->stack_end = STACK_ABSENT;
+	site->stack_end = sample->given ? sample->given->end : STACK_ABSENT;
+	if (sample->given) {
+		stacks->work->count = sample->given->count;
+		memcpy(stacks->work->frames, sample->given->frames,
+		       sample->given->count * sizeof(frame_id));
+	}
 	if (sample->has_stack && sample->mode == MODE_KERNEL)
 		TRY(add_kernel_callers(stacks, record));
 	if (sample->has_stack)

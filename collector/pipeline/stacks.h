@@ -24,6 +24,7 @@ struct stacks {
 	struct namer *namer;
 	const struct cpu *cpu; /* the kernel's; NULL where only its frame-pointer chain is used */
 	struct stack_work *work;
+	bool trusts_chains;	      /* set it for recordings that may have no more than a chain */
 	struct loose_leaf loose_leaf; /* of the sample that was placed last, or zeroes */
 };
 

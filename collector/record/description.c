@@ -6,19 +6,14 @@
 
 static struct event_setting setting_of(const struct event *event)
 {
-	const struct perf_event_attr *attr = &event->encodings.items[0].attr;
-
-	return (struct event_setting){
-		.event.key = { .config = attr->config, .type = attr->type },
-		.event.period = attr->freq ? 0 : attr->sample_period,
-		.event.frequency = attr->freq ? (uint32_t)attr->sample_freq : 0,
-		.event.flags = (attr->exclude_user ? 0 : EVENT_USER) |
-			       (attr->exclude_kernel ? 0 : EVENT_KERNEL),
-		.event.unit_mask = event->unit_mask,
+	struct event_setting setting = {
+		.event = event_of_attr(&event->encodings.items->attr),
 		.name = event->name,
 		.description = event->description,
 		.unit_mask_name = event->unit_mask_name,
 	};
+	setting.event.unit_mask = event->unit_mask;
+	return setting;
 }
 
 static void put_targets(struct buffer *out, const struct record_options *options)

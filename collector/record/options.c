@@ -14,6 +14,9 @@ enum {
 	KEY_DELAY,
 	KEY_ROTATE,
 	KEY_KEEP,
+	KEY_TRACE,
+	KEY_RAW,
+	KEY_ON_ROTATE,
 };
 
 /* clang-format off */
@@ -47,6 +50,14 @@ static const struct poptOption table[] = {
 	{ "rotate", 0, POPT_ARG_STRING, NULL, KEY_ROTATE,
 	  "start a new named session at this interval", "SECONDS" },
 	{ "keep", 0, POPT_ARG_STRING, NULL, KEY_KEEP, "keep only the newest of those", "N" },
+	{ "on-rotate", 0, POPT_ARG_STRING, NULL, KEY_ON_ROTATE,
+	  "run COMMAND with the name of each finished session", "COMMAND" },
+	{ "raw", 0, POPT_ARG_STRING, NULL, KEY_RAW,
+	  "also keep the kernel's records, as a perf.data", "FILE" },
+	{ "lazy-conversion", 'l', POPT_ARG_NONE, NULL, 'l',
+	  "only write those records, and convert them at the end", NULL },
+	{ "trace", 0, POPT_ARG_NONE, NULL, KEY_TRACE,
+	  "also keep each sample's time, for 'hotbin script'", NULL },
 	{ "session-dir", 'd', POPT_ARG_STRING, NULL, 'd',
 	  "where the session goes (default: " SESSION_DEFAULT_DIRECTORY ")", "DIR" },
 	{ "append", 'a', POPT_ARG_NONE, NULL, 'a', "add to the current session", NULL },
@@ -134,6 +145,18 @@ static struct error *take_option(void *settings, int key, const char *argument)
 	case 'a':
 		options->append = true;
 		break;
+	case KEY_ON_ROTATE:
+		options->on_rotate = argument;
+		return *argument ? NULL : error_usage("--on-rotate needs a command");
+	case KEY_RAW:
+		options->raw = argument;
+		break;
+	case 'l':
+		options->is_lazy = true;
+		break;
+	case KEY_TRACE:
+		options->run_flags |= RUN_TRACE;
+		break;
 	case 't':
 		options->run_flags |= RUN_SEPARATE_THREAD;
 		break;
@@ -188,8 +211,12 @@ struct error *record_options_parse(struct record_options *options, int argc, con
 	TRY(command_parse(&command, argc, argv, options, &options->line));
 	if (options->line.answered)
 		return NULL;
-	if (options->keep && !options->rotate)
-		return error_usage("--keep needs --rotate");
+	if ((options->keep || options->on_rotate) && !options->rotate)
+		return error_usage("%s needs --rotate", options->keep ? "--keep" : "--on-rotate");
+	if (options->is_lazy && (options->rotate || options->jit))
+		return error_usage(
+			"--lazy-conversion does not go with %s, which cannot wait for the end",
+			options->jit ? "--jit" : "--rotate");
 	if (options->append && options->rotate)
 		return error_usage("--append does not go with --rotate, which starts new sessions");
 	return settle_targets(options);

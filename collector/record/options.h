@@ -15,6 +15,8 @@ struct record_options {
 	struct targets targets;
 	const char *filter;
 	const char *vmlinux;
+	const char *raw;
+	const char *on_rotate;
 
 	/* In nanoseconds; 0 where the option was not given. */
 	uint64_t delay;
@@ -25,6 +27,7 @@ struct record_options {
 	const char *directory;
 	uint32_t run_flags; /* enum run_flag */
 	bool jit;
+	bool is_lazy;
 	bool append;
 	bool verbose;
 };

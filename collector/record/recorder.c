@@ -6,7 +6,10 @@
 #include "collector/record/attach.h"
 #include "collector/record/coverage.h"
 #include "collector/record/hotplug.h"
+#include "collector/record/lazy.h"
+#include "collector/record/raw_state.h"
 #include "libbase/clock.h"
+#include "libbase/file.h"
 
 #define FLUSH_INTERVAL SECOND
 #define CHECK_INTERVAL (50 * MILLISECOND)
@@ -96,6 +99,8 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 	*recorder = RECORDER_CLOSED;
 	recorder->options = options;
 	recorder->runtimes = runtimes;
+	recorder->hooks =
+		(struct hooks){ .command = options->on_rotate, .directory = options->directory };
 	targets_raise_descriptor_limit();
 	if (options->filter)
 		TRY(filter_init(&recorder->filter, options->filter));
@@ -112,12 +117,18 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 	};
 	TRY(sampler_init(&recorder->sampler, sampler));
 	TRY(make_pipeline(recorder));
+	if (options->raw || options->is_lazy)
+		TRY(raw_file_open(&recorder->raw, options->raw, recorder->output.directory_fd));
 
 	bool attaches = record_options_attach(options);
 	TRY(attaches ? attach(&options->targets, &recorder->sampler, &recorder->pipeline,
 			      !options->delay)
 		     : sampler_follow_exec(&recorder->sampler, pid, !options->delay));
 	TRY(drain_start(&recorder->drain, &recorder->sampler));
+	if (recorder->raw.fd >= 0) {
+		TRY(raw_file_begin(&recorder->raw, &recorder->sampler));
+		TRY(raw_state_add(&recorder->raw, &recorder->pipeline));
+	}
 	if (runtimes && attaches)
 		TRY(runtimes_attach(runtimes, &options->targets, &recorder->pipeline));
 
@@ -137,6 +148,7 @@ void recorder_deinit(struct recorder *recorder)
 	pipeline_deinit(&recorder->pipeline);
 	if (recorder->kernel)
 		kernel_destroy(recorder->kernel);
+	raw_file_deinit(&recorder->raw);
 	session_output_close(&recorder->output);
 	description_deinit(&recorder->description);
 	filter_deinit(&recorder->filter);
@@ -163,6 +175,15 @@ void recorder_sample(struct recorder *recorder, bool is_on)
 	recorder->switched_at = recorder->counted_at;
 }
 
+static struct error *prune(const struct recorder *recorder)
+{
+	uint64_t keep = recorder->options->keep;
+	if (!keep)
+		return NULL;
+	keep = MAX(keep, hooks_sessions_needed(&recorder->hooks) + 1);
+	return series_prune(&recorder->output, (size_t)keep, recorder->session_name);
+}
+
 struct error *recorder_begin(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
@@ -173,13 +194,13 @@ struct error *recorder_begin(struct recorder *recorder)
 		TRY(series_name_draft(output, recorder->description.setting.run.started,
 				      recorder->session_name));
 	TRY(session_output_publish(output));
-	return options->keep ? series_prune(output, (size_t)options->keep, recorder->session_name)
-			     : NULL;
+	return prune(recorder);
 }
 
 static struct error *take_span(struct recorder *recorder, struct queue_span span)
 {
 	while (span.bytes.left) {
+		struct cursor bytes = span.bytes;
 		struct record record;
 		if (!decode_record(&recorder->sampler.decoder, &span.bytes, &record))
 			return error_new("the kernel wrote a record that cannot be decoded");
@@ -190,6 +211,13 @@ static struct error *take_span(struct recorder *recorder, struct queue_span span
 			recorder->told.samples += record.lost;
 		else if (record.type == RECORD_LOST_RECORDS)
 			recorder->told.records += record.lost;
+
+		if (recorder->raw.fd >= 0)
+			raw_file_add(&recorder->raw,
+				     cursor_slice(&bytes, bytes.left - span.bytes.left),
+				     record.time);
+		if (recorder->options->is_lazy)
+			continue;
 		record.position = span.position;
 		if (recorder->runtimes)
 			TRY(runtimes_notice(recorder->runtimes, &record));
@@ -216,6 +244,12 @@ static struct error *take_news(struct recorder *recorder)
 		return NULL;
 
 	recorder->horizon = news.horizon;
+	if (recorder->raw.fd >= 0)
+		TRY(raw_file_flush(&recorder->raw, news.horizon));
+	if (recorder->options->is_lazy) {
+		queue_release(&recorder->drain.queue, span.position);
+		return NULL;
+	}
 	TRY(pipeline_advance(pipeline, news.horizon));
 	const struct record *oldest = pipeline_oldest(pipeline);
 	queue_release(&recorder->drain.queue, oldest ? oldest->position : span.position);
@@ -250,6 +284,8 @@ struct error *recorder_work(struct recorder *recorder)
 	recorder->flushed_at = now;
 	if (recorder->runtimes)
 		TRY(runtimes_tend(recorder->runtimes, &recorder->pipeline, recorder->horizon));
+	if (hooks_reap(&recorder->hooks))
+		TRY(prune(recorder));
 	TRY(check_on_machine(recorder));
 	count_duration(recorder);
 	return pipeline_flush(&recorder->pipeline);
@@ -260,6 +296,8 @@ struct error *recorder_rotate(struct recorder *recorder)
 	count_duration(recorder);
 	TRY(pipeline_end_file(&recorder->pipeline));
 	TRY(session_output_next(&recorder->output));
+	hooks_reap(&recorder->hooks);
+	TRY(hooks_start(&recorder->hooks, recorder->session_name));
 	recorder->description.setting.run.started = clock_now(CLOCK_REALTIME);
 	TRY(pipeline_begin_file(&recorder->pipeline, recorder->output.fd));
 	return recorder_begin(recorder);
@@ -284,10 +322,19 @@ struct error *recorder_finish(struct recorder *recorder)
 
 	struct sampler_reading reading = sampler_read(&recorder->sampler);
 	count_untold_losses(recorder, reading.losses);
+	if (recorder->raw.fd >= 0)
+		TRY(raw_file_finish(&recorder->raw, &recorder->description.setting));
+	if (recorder->options->is_lazy)
+		TRY(lazy_convert(&recorder->raw, &recorder->sampler.decoder, pipeline));
 	TRY(pipeline_advance(pipeline, UINT64_MAX));
 	TRY(check_on_machine(recorder));
 	TRY(pipeline_flush(pipeline));
 	if (!recorder->options->targets.is_system_wide && !pipeline->has_duplicates)
 		TRY(coverage_check(pipeline, &recorder->events, reading.running));
-	return pipeline_finish(pipeline);
+	TRY(pipeline_finish(pipeline));
+
+	file_close(&recorder->output.fd);
+	TRY(hooks_start(&recorder->hooks, recorder->session_name));
+	hooks_await(&recorder->hooks);
+	return prune(recorder);
 }

@@ -5,6 +5,8 @@
 #include "collector/live/drain.h"
 #include "collector/pipeline/pipeline.h"
 #include "collector/record/description.h"
+#include "collector/record/hooks.h"
+#include "collector/record/raw.h"
 #include "collector/runtimes/runtimes.h"
 #include "libsession/series.h"
 
@@ -23,6 +25,8 @@ struct recorder {
 	struct sampler sampler;
 	struct drain drain;
 	struct pipeline pipeline;
+	struct raw_file raw; /* closed unless the options ask for it */
+	struct hooks hooks;
 
 	struct losses told;		     /* the kernel's losses that the rings have told of */
 	char session_name[SERIES_NAME_SIZE]; /* when rotating */
@@ -38,8 +42,9 @@ struct recorder {
 	uint64_t switched_at; /* 0 if never */
 };
 
-#define RECORDER_CLOSED \
-	((struct recorder){ .output = SESSION_OUTPUT_CLOSED, .drain = DRAIN_CLOSED })
+#define RECORDER_CLOSED     \
+	((struct recorder){ \
+		.output = SESSION_OUTPUT_CLOSED, .drain = DRAIN_CLOSED, .raw = RAW_FILE_CLOSED })
 
 /*
  * Starts sampling the targets, or gets ready for the command `pid` to exec. No earlier session is

@@ -177,8 +177,10 @@ static struct error *read_body(struct jit_dump *dump, uint32_t type, struct curs
 
 static uint64_t monotonic_time(const struct jit_dump *dump, uint64_t time)
 {
-	return dump->header.flags & JITDUMP_FLAG_CPU_CLOCK || time > LATEST_MONOTONIC_TIME ? 0
-											   : time;
+	return dump->ignores_times || dump->header.flags & JITDUMP_FLAG_CPU_CLOCK ||
+			       time > LATEST_MONOTONIC_TIME
+		       ? 0
+		       : time;
 }
 
 struct error *jit_dump_next(struct jit_dump *dump, struct code_change *change)

@@ -35,6 +35,8 @@ struct jit_dump {
 	struct jitdump_header header; /* all zeroes until it has been written */
 	uint64_t traits;	      /* enum jitdump_trait */
 
+	bool ignores_times; /* set it if the samples are on another clock */
+
 	const char *fault; /* why reading has stopped for good, or NULL */
 	uint64_t skipped;  /* malformed records */
 

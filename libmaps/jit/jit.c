@@ -81,7 +81,7 @@ static bool is_same_file(int a, int b)
 	       first.st_ino == second.st_ino;
 }
 
-struct error *jit_add_dump(struct jit *jit, int fd)
+struct error *jit_add_dump(struct jit *jit, int fd, bool ignores_times)
 {
 	size_t count = 0;
 	for (const struct timeline *known = jit->timelines; known; known = known->sibling) {
@@ -92,6 +92,7 @@ struct error *jit_add_dump(struct jit *jit, int fd)
 	struct timeline *timeline = malloc(sizeof(*timeline));
 	TRY_ALLOC(timeline);
 	timeline_init(timeline, fcntl(fd, F_DUPFD_CLOEXEC, 0), &jit->last_serial);
+	timeline->dump.ignores_times = ignores_times;
 	timeline->sibling = jit->timelines;
 	jit->timelines = timeline;
 	jit->polled_at = 0;

@@ -31,7 +31,7 @@ void jit_release(struct jit *jit);
 bool jit_is_dump_path(const char *path);
 
 /* Keeps a duplicate of `fd`. A file that it has already is ignored. */
-MUST_CHECK struct error *jit_add_dump(struct jit *jit, int fd);
+MUST_CHECK struct error *jit_add_dump(struct jit *jit, int fd, bool ignores_times);
 
 /*
  * Looks for what was written since the last time. If a jitdump has grown, the caller should ask its

@@ -291,3 +291,26 @@ struct error *kernel_locate(struct kernel *kernel, struct runtime_addr address, 
 		name_from_vmlinux(kernel, place);
 	return NULL;
 }
+
+const struct build_id *kernel_build_id(const struct kernel *kernel)
+{
+	return &kernel->build_id;
+}
+
+struct runtime_addr kernel_text(struct kernel *kernel)
+{
+	await_reader(kernel);
+	return kernel->problem ? (struct runtime_addr){ 0 } : kernel->symbols.text;
+}
+
+void kernel_name_own_code(struct kernel *kernel, struct kernel_place *place)
+{
+	struct runtime_addr address = { place->address.value - KERNEL_TEXT_LINK_ADDR +
+					kernel_text(kernel).value };
+
+	place->build_id = kernel->build_id;
+	if (kernel->problem)
+		place->problem = kernel->problem->message;
+	else
+		name_from(&kernel->symbols, address, place);
+}

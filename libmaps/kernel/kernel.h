@@ -50,3 +50,11 @@ struct kernel_generated *kernel_generated(struct kernel *kernel);
  */
 MUST_CHECK struct error *kernel_locate(struct kernel *kernel, struct runtime_addr address,
 				       uint64_t time, struct kernel_place *place);
+
+const struct build_id *kernel_build_id(const struct kernel *kernel);
+
+/* Where this boot put the kernel's code, or 0 if that is hidden. */
+struct runtime_addr kernel_text(struct kernel *kernel);
+
+/* For a place in the kernel's own code, at any boot: adds its function, or its problem. */
+void kernel_name_own_code(struct kernel *kernel, struct kernel_place *place);

@@ -16,3 +16,4 @@ libmaps_a_SOURCES += \
 	libmaps/kernel/symbols.h \
 	libmaps/kernel/vmlinux.c \
 	libmaps/kernel/vmlinux.h
+libmaps_a_SOURCES += libmaps/kernel/recorded.c libmaps/kernel/recorded.h

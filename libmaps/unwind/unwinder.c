@@ -32,10 +32,10 @@ bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input)
 	const struct cpu *cpu = input->cpu;
 	const struct registers *registers = &unwinder->state.registers;
 
-	*unwinder = (struct unwinder){ .chain = input->chain };
+	*unwinder = (struct unwinder){ .chain = input->chain, .trusts_chain = input->trusts_chain };
 	unwinder->address.value = cursor_u64(&unwinder->chain);
 	unwinder->is_on_chain =
-		!cpu || !load_state(&unwinder->state, input) ||
+		!cpu || input->trusts_chain || !load_state(&unwinder->state, input) ||
 		!registers_get(registers, cpu->program_counter, &unwinder->address.value);
 	if (unwinder->is_on_chain)
 		return !unwinder->chain.failed;
@@ -55,7 +55,7 @@ static enum unwind_step arrive(struct unwinder *unwinder, uint64_t address, bool
 static enum unwind_step step_along_chain(struct unwinder *unwinder, const struct rule *rule)
 {
 	uint64_t address = cursor_u64(&unwinder->chain);
-	if (address && rule->keeps_frame_pointer)
+	if (address && (rule->keeps_frame_pointer || unwinder->trusts_chain))
 		return arrive(unwinder, address, true);
 	return unwinder->passed_entry ? UNWIND_WHOLE : UNWIND_CHAIN_BROKE;
 }

@@ -27,6 +27,7 @@ struct unwind_input {
 	struct cursor registers; /* 64 bits for each bit of the mask */
 	struct cursor stack;	 /* from the stack pointer up */
 	struct cursor chain;	 /* 64 bits each: the program counter, then return addresses */
+	bool trusts_chain;	 /* follow it alone, and to its end, whatever the rules say */
 };
 
 struct unwinder {
@@ -37,6 +38,7 @@ struct unwinder {
 	uint64_t first_frame_pointer;
 	struct cursor chain; /* the return addresses that have not been used */
 	bool is_on_chain;
+	bool trusts_chain;
 	bool passed_entry;
 };
 

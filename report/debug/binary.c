@@ -25,7 +25,8 @@ static const char *recorded_build_id(const struct binary *binary)
 
 static const char *recorded_path(const struct binary *binary)
 {
-	return profile_text(binary->profile, recorded_image(binary)->path);
+	const struct profile_image *image = recorded_image(binary);
+	return profile_text(binary->profile, image->local_path ? image->local_path : image->path);
 }
 
 static const struct file_search *search_of(const struct binary *binary)

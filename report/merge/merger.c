@@ -90,7 +90,7 @@ static struct image_identity identify(const struct addition *addition, struct pr
 {
 	struct image_identity identity = { image, 0, addition->has_segments[old] };
 
-	identity.image.problem = 0;
+	identity.image.problem = identity.image.local_path = 0;
 	if (image.build_id)
 		identity.image.content_hash = identity.image.path = 0;
 	else if (image.content_hash && image.size)

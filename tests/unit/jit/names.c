@@ -53,7 +53,7 @@ static void scene_init(struct scene *scene, uint64_t traits, uint32_t padding)
 	assert_ok(process_table_get(&scene->rig.pipeline.processes, (struct task_ids){ 1, 1 },
 				    &thread));
 	scene->jit = thread->process->jit;
-	assert_ok(jit_add_dump(scene->jit, scene->fd));
+	assert_ok(jit_add_dump(scene->jit, scene->fd, false));
 
 	PUT(&scene->dump, uint32_t, JITDUMP_MAGIC, 1, sizeof(struct jitdump_header), 0, padding, 1);
 	PUT(&scene->dump, uint64_t, 0, 0);

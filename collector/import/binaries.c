@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/import/binaries.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+
+#include "libbase/clock.h"
+#include "libbase/file.h"
+#include "libbase/message.h"
+#include "libbase/text.h"
+#include "libmaps/mapped_file.h"
+
+#define VOUCH "; if you have it, import with --binary FILE"
+
+void binaries_deinit(struct binaries *binaries)
+{
+	FOR_EACH(binary, &binaries->vouched) {
+		free(binary->path);
+		image_release(binary->image);
+	}
+	FOR_EACH(found, &binaries->found)
+		image_release(found->image);
+	vector_deinit(&binaries->vouched);
+	table_deinit(&binaries->found);
+	string_pool_deinit(&binaries->texts);
+}
+
+static struct error *open_image(const char *path, struct image **image)
+{
+	struct stat status;
+	int fd = file_open_regular(AT_FDCWD, path, &status);
+	if (fd < 0)
+		return error_errno(errno, "it cannot be opened");
+	return image_create(fd, (struct image_origin){ path, NULL }, image);
+}
+
+struct error *binaries_vouch(struct binaries *binaries, const char *path)
+{
+	TRY(vector_push(&binaries->vouched, (struct vouched_binary){ .as_given = path }));
+
+	struct vouched_binary *binary = &binaries->vouched.items[binaries->vouched.count - 1];
+	binary->path = realpath(path, NULL);
+	if (!binary->path)
+		return error_errno(errno, "--binary %s", path);
+	return error_context(open_image(binary->path, &binary->image), "--binary %s", path);
+}
+
+/* Older recordings pad each id with zeroes, and do not say how long it is. */
+static bool has_build_id(const struct image *image, const struct build_id *id)
+{
+	return id->size &&
+	       memcmp(image_identity(image)->build_id.bytes, id->bytes, sizeof(id->bytes)) == 0;
+}
+
+static int likeness(const struct vouched_binary *binary, const char *path,
+		    const struct build_id *id)
+{
+	const char *name = text_base_name(path);
+
+	if (has_build_id(binary->image, id))
+		return 3;
+	if (strcmp(binary->path, path) == 0)
+		return 2;
+	return strcmp(text_base_name(binary->path), name) == 0 ||
+	       strcmp(text_base_name(binary->as_given), name) == 0;
+}
+
+struct vouched_binary *binaries_vouched_for(struct binaries *binaries, const char *path,
+					    const struct build_id *id)
+{
+	struct vouched_binary *best = NULL;
+
+	FOR_EACH(binary, &binaries->vouched) {
+		if (likeness(binary, path, id) > (best ? likeness(best, path, id) : 0))
+			best = binary;
+	}
+	return best;
+}
+
+static struct error *open_with_build_id(const char *path, const struct build_id *id,
+					struct image **image)
+{
+	TRY(error_tolerate(open_image(path, image)));
+	if (*image && !has_build_id(*image, id))
+		image_release(TAKE(*image));
+	return NULL;
+}
+
+/* Unless told not to, perf keeps a copy of each binary that was hit. */
+static struct error *find_by_build_id(const struct map_report *report, struct image **image,
+				      struct buffer *local_path)
+{
+	const struct build_id *id = &report->file.build_id;
+	const char *home = getenv("HOME");
+
+	TRY(open_with_build_id(report->path, id, image));
+	if (!*image && home) {
+		buffer_printf(local_path, "%s/.debug/.build-id/%02x/", home, id->bytes[0]);
+		text_put_hex(local_path, id->bytes + 1, (size_t)id->size - 1);
+		buffer_put_text(local_path, *report->path == '/' ? "/elf" : "/vdso");
+		TRY(open_with_build_id(buffer_text(local_path), id, image));
+	}
+	return *image ? NULL : error_new("no file here has the recorded build id" VOUCH);
+}
+
+static bool is_of_other_generation(int fd, const struct file_identity *file)
+{
+	long generation = 0;
+	return file->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
+	       (uint32_t)generation != (uint32_t)file->generation;
+}
+
+static struct error *find_by_inode(const struct binaries *binaries, const struct map_report *report,
+				   struct image **image)
+{
+	CLEANUP(mapped_file_deinit) struct mapped_file file;
+	struct error *err = mapped_file_find(&file, report, (struct map_origin){ 0 }, ROUTE_PATH);
+	AUTO_CLOSE int fd = err ? -1 : file_reopen_regular(file.handle, &file.status);
+	TRY(error_tolerate(err));
+
+	if (fd < 0 || is_of_other_generation(fd, &report->file) ||
+	    clock_nanoseconds(file.status.st_ctim) > binaries->recorded_at)
+		return error_new("the recorded file is not here, or has changed since" VOUCH);
+	return image_create(file_take(&fd), (struct image_origin){ report->path, NULL }, image);
+}
+
+static struct error *find_vdso(struct binaries *binaries, const struct map_report *report,
+			       struct image **image, struct buffer *local_path)
+{
+	bool is_local = false;
+	if (!report->file.build_id.size && report->end.value > UINT32_MAX)
+		TRY(recorded_kernel_is_local(binaries->kernel, &is_local));
+
+	TRY(error_tolerate(image_create_own_vdso(image)));
+	if (*image && (is_local || has_build_id(*image, &report->file.build_id)))
+		return NULL;
+	image_release(TAKE(*image));
+	if (report->file.build_id.size)
+		TRY(error_tolerate(find_by_build_id(report, image, local_path)));
+	return *image ? NULL : error_new("the recording does not show that it is this kernel's");
+}
+
+static struct error *search(struct binaries *binaries, const struct map_report *report,
+			    struct image **image, struct buffer *local_path)
+{
+	const struct build_id *id = &report->file.build_id;
+	struct vouched_binary *vouched = binaries_vouched_for(binaries, report->path, id);
+
+	if (vouched) {
+		if (id->size && !has_build_id(vouched->image, id))
+			message("%s has another build id than the recorded %s, so its names may be "
+				"wrong",
+				vouched->as_given, report->path);
+		vouched->is_used = true;
+		*image = image_hold(vouched->image);
+		if (strcmp(vouched->path, report->path) != 0)
+			buffer_put_text(local_path, vouched->path);
+		return NULL;
+	}
+	if (strcmp(report->path, "[vdso]") == 0)
+		return find_vdso(binaries, report, image, local_path);
+	if (id->size)
+		return find_by_build_id(report, image, local_path);
+	if (report->file.inode)
+		return find_by_inode(binaries, report, image);
+	return error_new("the recording does not say which build it was" VOUCH);
+}
+
+static struct error *remember_search(struct binaries *binaries, const struct map_report *report,
+				     struct found_binary *found)
+{
+	AUTO_BUFFER struct buffer local_path = { 0 };
+	struct error *reason = search(binaries, report, &found->image, &local_path);
+	const char *text = reason ? reason->message : buffer_text(&local_path);
+
+	struct error *err = string_pool_add(&binaries->texts, text, &found->text);
+	return error_first(error_tolerate(reason), error_first(err, buffer_check(&local_path)));
+}
+
+static struct error *find(void *context, const struct map_report *report, struct image **image,
+			  const char **local_path)
+{
+	struct binaries *binaries = context;
+	const struct found_key key = { XXH3_128bits(report->path, strlen(report->path)),
+				       report->file };
+	uint32_t known = binaries->found.count;
+
+	struct found_binary *found = table_intern(&binaries->found, &key);
+	TRY_ALLOC(found);
+	if (binaries->found.count > known)
+		TRY(remember_search(binaries, report, found));
+
+	const char *text = string_pool_text(&binaries->texts, found->text);
+	if (!found->image)
+		return error_new("%s", text);
+	*image = image_hold(found->image);
+	*local_path = text;
+	return NULL;
+}
+
+struct image_finder binaries_finder(struct binaries *binaries)
+{
+	return (struct image_finder){ find, binaries };
+}

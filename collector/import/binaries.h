@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Finds local files for an imported recording's mappings. A file gives names only if it proves to
+ * be the recorded one, by its build id or else by its inode and age, or if the user vouches for it.
+ */
+#pragma once
+
+#include "libbase/string_pool.h"
+#include "libmaps/image_cache.h"
+#include "libmaps/kernel/recorded.h"
+
+struct vouched_binary {
+	char *path;	      /* real and absolute */
+	const char *as_given; /* not owned */
+	struct image *image;
+	bool is_used;
+};
+
+struct found_binary {
+	struct found_key {
+		XXH128_hash_t path_hash;
+		struct file_identity file;
+	} key;
+	struct image *image; /* NULL if there is none */
+	string_id text;	     /* the local path if it is another, or the reason why there is none */
+};
+
+/* Starts as all zeroes. Set `recorded_at` and `kernel` before the first search. */
+struct binaries {
+	uint64_t recorded_at; /* since 1970; a file that changed later is not the recorded one */
+	struct recorded_kernel *kernel;
+
+	VECTOR(struct vouched_binary) vouched;
+	TABLE(struct found_key, struct found_binary) found;
+	struct string_pool texts;
+};
+
+void binaries_deinit(struct binaries *binaries);
+
+/* Takes the argument of --binary. It stands for the mappings with its build id or base name. */
+MUST_CHECK struct error *binaries_vouch(struct binaries *binaries, const char *path);
+
+/* The file that the user gave for a recorded path, or NULL. `id` may have size 0. */
+struct vouched_binary *binaries_vouched_for(struct binaries *binaries, const char *path,
+					    const struct build_id *id);
+
+/* For a pipeline. `binaries` must stay in place. */
+struct image_finder binaries_finder(struct binaries *binaries);

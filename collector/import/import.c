@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* `hotbin import`: turns another profiler's recording into a session. */
+#include "collector/commands.h"
+#include "collector/import/perf_data.h"
+#include "collector/import/perf_script.h"
+#include "collector/live/targets.h"
+#include "collector/pipeline/summary.h"
+#include "libbase/command.h"
+#include "libsession/directory.h"
+
+struct import_options {
+	struct command_line line;
+	const char *directory;
+	VECTOR(const char *) binaries;
+};
+
+static void import_options_deinit(struct import_options *options)
+{
+	vector_deinit(&options->binaries);
+	command_line_deinit(&options->line);
+}
+
+/* clang-format off */
+static const struct poptOption table[] = {
+	{ "binary", 'b', POPT_ARG_STRING, NULL, 'b',
+	  "take names from FILE, which you vouch is the recorded one; may be repeated", "FILE" },
+	{ "session-dir", 'd', POPT_ARG_STRING, NULL, 'd',
+	  "where the session goes (default: " SESSION_DEFAULT_DIRECTORY ")", "DIR" },
+	POPT_TABLEEND,
+};
+/* clang-format on */
+
+static struct error *take_option(void *settings, int key, const char *argument)
+{
+	struct import_options *options = settings;
+
+	if (key == 'b')
+		return vector_push(&options->binaries, argument);
+	options->directory = argument;
+	return NULL;
+}
+
+static const struct command command = {
+	.name = "hotbin import",
+	.operands = "[OPTION...] FILE|-",
+	.summary = "Turn a perf.data file, or the output of 'perf script', into a session.",
+	.examples = "  hotbin import perf.data\n"
+		    "  perf record -o - -g ./server | hotbin import -\n"
+		    "  hotbin import --binary ./server samples.txt\n",
+	.options = table,
+	.on_option = take_option,
+};
+
+static struct error *read_input(struct input *input, struct importer *importer)
+{
+	struct cursor start;
+
+	importer->binaries.recorded_at = input->modified;
+	TRY(input_peek(input, KIB, &start));
+	if (!start.left)
+		return error_new("it is empty");
+	TRY(perf_data_matches(start) ? perf_data_import(input, importer)
+				     : perf_script_import(input, importer));
+	input_deinit(input);
+	return importer_finish(importer);
+}
+
+static struct error *import(const struct import_options *options)
+{
+	if (options->line.operand_count != 1)
+		return error_remedy(
+			error_usage("name one file to import, or '-' for standard input"),
+			"'hotbin merge' adds sessions together");
+
+	CLEANUP(session_output_close) struct session_output output = SESSION_OUTPUT_CLOSED;
+	CLEANUP(importer_deinit) struct importer importer = { 0 };
+	CLEANUP(input_deinit) struct input input = INPUT_CLOSED;
+
+	targets_raise_descriptor_limit();
+	FOR_EACH(path, &options->binaries)
+		TRY(binaries_vouch(&importer.binaries, *path));
+	TRY(input_open(&input, options->line.operands[0]));
+	TRY(session_output_open(&output, options->directory, false));
+	importer.fd = output.fd;
+
+	TRY(error_context(read_input(&input, &importer), "cannot import %s", input.name));
+	TRY(session_output_publish(&output));
+	summary_print(&importer.pipeline, options->directory);
+	return NULL;
+}
+
+int import_main(int argc, const char **argv)
+{
+	CLEANUP(import_options_deinit)
+	struct import_options options = { .directory = SESSION_DEFAULT_DIRECTORY };
+
+	struct error *err = command_parse(&command, argc, argv, &options, &options.line);
+	if (!err && !options.line.answered)
+		err = import(&options);
+	return (int)command_finish(err);
+}

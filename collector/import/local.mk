@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+libcollector_a_SOURCES += \
+	collector/import/binaries.c collector/import/binaries.h \
+	collector/import/event_names.c collector/import/event_names.h \
+	collector/import/import.c \
+	collector/import/importer.c collector/import/importer.h \
+	collector/import/input.c collector/import/input.h \
+	collector/import/kernel_records.c collector/import/kernel_records.h \
+	collector/import/perf_data.c collector/import/perf_data.h \
+	collector/import/perf_script.c collector/import/perf_script.h \
+	collector/import/recording.c collector/import/recording.h \
+	collector/import/script_frames.c collector/import/script_frames.h \
+	collector/import/script_line.c collector/import/script_line.h \
+	collector/import/script_sink.c collector/import/script_sink.h

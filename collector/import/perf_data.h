@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Reads perf.data, in its file or pipe form, into an importer. */
+#pragma once
+
+#include "collector/import/importer.h"
+#include "collector/import/input.h"
+
+/* Whether an input that starts with these bytes is a perf.data of any kind. */
+bool perf_data_matches(struct cursor start);
+
+/* Damage after the first record is no failure: the importer keeps what came before, and notes it.
+ */
+MUST_CHECK struct error *perf_data_import(struct input *input, struct importer *importer);

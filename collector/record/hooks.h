@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Runs the command of --on-rotate for each session that is finished, without holding up the next.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "libsession/series.h"
+
+enum {
+	HOOKS_MOST_RUNNING = 16
+};
+
+struct running_hook {
+	pid_t pid;
+	uint64_t number;
+	char session[SERIES_NAME_SIZE];
+};
+
+/* Set the first two members, and zero the rest. */
+struct hooks {
+	const char *command; /* NULL for none */
+	const char *directory;
+	uint64_t finished_sessions;
+	struct running_hook running[HOOKS_MOST_RUNNING]; /* the oldest first */
+	size_t count;
+};
+
+/* A command that cannot be started is reported, and the recording goes on. */
+MUST_CHECK struct error *hooks_start(struct hooks *hooks, const char *session);
+
+/* Reports those that have failed, and returns whether any has ended. */
+bool hooks_reap(struct hooks *hooks);
+
+/* How many of the newest finished sessions must stay, so that no command loses its own. */
+uint64_t hooks_sessions_needed(const struct hooks *hooks);
+
+/* Waits for all of them, but not for ever. */
+void hooks_await(struct hooks *hooks);

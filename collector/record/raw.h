@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Writes the kernel's records as they come, into a perf.data that perf reads too. */
+#pragma once
+
+#include "collector/live/sampler.h"
+#include "collector/pipeline/perf_file.h"
+#include "collector/pipeline/setting.h"
+
+struct raw_file {
+	int fd;
+	struct perf_file_header header;
+	uint64_t size;
+	struct buffer pending;
+	struct buffer event_names; /* the feature section, for the end */
+
+	uint64_t latest;
+	uint64_t latest_of_last_round;
+};
+
+#define RAW_FILE_CLOSED ((struct raw_file){ .fd = -1 })
+
+/* With a NULL `path`, the file has no name, and lies in `directory_fd`. */
+MUST_CHECK struct error *raw_file_open(struct raw_file *raw, const char *path, int directory_fd);
+void raw_file_deinit(struct raw_file *raw);
+
+/* Writes the header, once all events are open. */
+MUST_CHECK struct error *raw_file_begin(struct raw_file *raw, const struct sampler *sampler);
+
+void raw_file_add(struct raw_file *raw, struct cursor record, uint64_t time);
+
+/* Writes what was added. Every record up to `horizon` must be among all that was. */
+MUST_CHECK struct error *raw_file_flush(struct raw_file *raw, uint64_t horizon);
+
+MUST_CHECK struct error *raw_file_finish(struct raw_file *raw, const struct run_setting *setting);

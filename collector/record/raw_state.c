@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/record/raw_state.h"
+
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
+#include "libbase/file.h"
+#include "libbase/text.h"
+
+/* The ids, the time, the CPU and the event. All are 0. */
+enum {
+	TRAILER_BYTES = 4 * sizeof(uint64_t)
+};
+
+#define KERNEL_MOST_BYTES (512 * MIB)
+
+struct maker {
+	struct raw_file *raw;
+	struct buffer record;
+	uint32_t pid;
+};
+
+static void maker_deinit(struct maker *maker)
+{
+	buffer_deinit(&maker->record);
+}
+
+static void begin_record(struct maker *maker, uint32_t type, uint16_t misc, uint32_t tid)
+{
+	buffer_clear(&maker->record);
+	buffer_put(&maker->record, &(struct perf_event_header){ type, misc, 0 },
+		   sizeof(struct perf_event_header));
+	buffer_put_u32(&maker->record, maker->pid);
+	buffer_put_u32(&maker->record, tid);
+}
+
+static struct error *end_record(struct maker *maker, const char *name)
+{
+	struct buffer *record = &maker->record;
+	size_t length = strnlen(name, PATH_MAX);
+	size_t zeroes = roundup(length + 1, sizeof(uint64_t)) - length + TRAILER_BYTES;
+
+	buffer_put(record, name, length);
+	uint8_t *room = buffer_extend(record, zeroes);
+	TRY_ALLOC(room);
+	memset(room, 0, zeroes);
+	((struct perf_event_header *)record->bytes.items)->size = (uint16_t)record->bytes.count;
+	raw_file_add(maker->raw, cursor_over(record->bytes.items, record->bytes.count), 0);
+	return NULL;
+}
+
+static struct error *add_map(struct maker *maker, uint16_t misc, const struct map_report *report)
+{
+	struct buffer *record = &maker->record;
+
+	begin_record(maker, PERF_RECORD_MMAP2, misc, maker->pid);
+	buffer_put_u64(record, report->start.value);
+	buffer_put_u64(record, report->end.value - report->start.value);
+	buffer_put_u64(record, report->offset.value);
+	buffer_put_u32(record, major(report->file.device));
+	buffer_put_u32(record, minor(report->file.device));
+	buffer_put_u64(record, report->file.inode);
+	buffer_put_u64(record, report->file.generation);
+	buffer_put_u32(record, PROT_READ | PROT_EXEC);
+	buffer_put_u32(record, MAP_PRIVATE);
+	return end_record(maker, *report->path ? report->path : "//anon");
+}
+
+static struct error *add_user_map(void *maker, const struct map_report *report)
+{
+	return add_map(maker, PERF_RECORD_MISC_USER, report);
+}
+
+/* A line of /proc/modules is "NAME SIZE USERS DEPENDENTS STATE ADDRESS". */
+static struct error *add_modules(struct maker *maker)
+{
+	AUTO_BUFFER struct buffer list = { 0 };
+	AUTO_BUFFER struct buffer name = { 0 };
+	TRY(error_tolerate(file_read_whole("/proc/modules", 16 * MIB, &list)));
+
+	char *rest = buffer_text(&list);
+	TRY(buffer_check(&list));
+	for (const char *line; (line = strsep(&rest, "\n"));) {
+		const char *size_at = line + strcspn(line, " ") + (strchr(line, ' ') != NULL);
+		const char *address_at = strstr(size_at, "0x");
+		struct map_report module = { 0 };
+		uint64_t size;
+		if (!address_at || !text_scan_u64(&size_at, 10, &size) ||
+		    !text_scan_u64(&address_at, 16, &module.start.value))
+			continue;
+
+		buffer_clear(&name);
+		buffer_printf(&name, "[%.*s]", (int)strcspn(line, " "), line);
+		module.path = buffer_text(&name);
+		module.end.value = module.start.value + size;
+		TRY(add_map(maker, PERF_RECORD_MISC_KERNEL, &module));
+	}
+	return buffer_check(&name);
+}
+
+static struct error *add_kernel(struct maker *maker, struct runtime_addr text)
+{
+	const struct map_report own = {
+		.start = text,
+		.end = { text.value + MIN(KERNEL_MOST_BYTES, UINT64_MAX - text.value) },
+		.offset = { text.value },
+		.path = "[kernel.kallsyms]_text",
+	};
+
+	maker->pid = UINT32_MAX;
+	TRY(add_map(maker, PERF_RECORD_MISC_KERNEL, &own));
+	return add_modules(maker);
+}
+
+static struct error *add_process(struct maker *maker, const struct process *process)
+{
+	AUTO_VECTOR pid_vector tids = { 0 };
+
+	maker->pid = process->pid;
+	TRY(procfs_list_threads(process->pid, &tids));
+	FOR_EACH(tid, &tids) {
+		char comm[COMM_SIZE];
+		if (!procfs_read_comm(*tid, comm))
+			continue;
+		begin_record(maker, PERF_RECORD_COMM, 0, *tid);
+		TRY(end_record(maker, comm));
+	}
+
+	/* The main thread, unless it has exited. */
+	uint64_t before = maker->raw->pending.bytes.count;
+	for (size_t i = 0; i < MIN(tids.count, 2) && maker->raw->pending.bytes.count == before; i++)
+		TRY(procfs_for_each_map(tids.items[i], add_user_map, maker));
+	return raw_file_flush(maker->raw, 0);
+}
+
+struct error *raw_state_add(struct raw_file *raw, const struct pipeline *pipeline)
+{
+	CLEANUP(maker_deinit) struct maker maker = { .raw = raw };
+	struct kernel *kernel = pipeline->options.kernel;
+
+	if (kernel && kernel_text(kernel).value)
+		TRY(add_kernel(&maker, kernel_text(kernel)));
+	FOR_EACH(entry, &pipeline->processes.processes)
+		TRY(add_process(&maker, entry->process));
+	return raw_file_flush(raw, 0);
+}

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The kernel of a recording that was made elsewhere or earlier: where its code and its modules lay.
+ * It has names only if it proves to be the kernel that runs here.
+ */
+#pragma once
+
+#include "libbase/range_map.h"
+#include "libmaps/kernel/kernel.h"
+#include "libmaps/map_report.h"
+
+/* All zeroes is one of which nothing is known yet. */
+struct recorded_kernel {
+	bool may_be_this_boot; /* set it unless the recording is known to be another machine's */
+
+	struct range_map own;	  /* old recordings give it a range that covers its modules too */
+	struct range_map modules; /* with generated code */
+	struct runtime_addr text;
+	struct kernel *local; /* NULL until it is needed */
+};
+
+void recorded_kernel_deinit(struct recorded_kernel *kernel);
+
+/* Takes one of perf's records for "[kernel.kallsyms]_text", or for a module. */
+MUST_CHECK struct error *recorded_kernel_map(struct recorded_kernel *kernel,
+					     const struct map_report *report);
+
+MUST_CHECK struct error *recorded_kernel_apply(struct recorded_kernel *kernel,
+					       const struct kernel_code_report *code);
+
+/* Whether the recorded kernel is the very build that runs here. */
+MUST_CHECK struct error *recorded_kernel_is_local(struct recorded_kernel *kernel, bool *is_local);
+
+/* Leaves `place->image` NULL for an address outside all that was recorded. */
+MUST_CHECK struct error *recorded_kernel_locate(struct recorded_kernel *kernel,
+						struct runtime_addr address,
+						struct kernel_place *place);
