@@ -109,6 +109,17 @@ void source_check_age(struct source_file *file, const char *image, uint64_t made
 		image);
 }
 
+/* In a file that has no newline, compilers end lines at carriage returns. */
+static void adopt_returns(uint8_t *text, size_t size)
+{
+	if (memchr(text, '\n', size))
+		return;
+	for (size_t at = 0; at < size; at++) {
+		if (text[at] == '\r')
+			text[at] = '\n';
+	}
+}
+
 /* Returns 0 or an errno value. The text ends with a newline unless it is empty. */
 static int read_text(const char *path, struct buffer *text)
 {
@@ -126,6 +137,7 @@ static int read_text(const char *path, struct buffer *text)
 		return ENOMEM;
 	ssize_t size = file_read_at(fd, room, (size_t)status.st_size, 0);
 	text->bytes.count = size < 0 ? 0 : (size_t)size;
+	adopt_returns(room, text->bytes.count);
 	if (size > 0 && room[size - 1] != '\n')
 		buffer_put_u8(text, '\n');
 	return size < 0 ? errno : 0;

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import build, hotbin, record, report, run
+from harness import build, hotbin, record, report, require_tools, run
 from harness.places import PROGRAMS
 
 SOURCE = (PROGRAMS / "annotated.c").read_bytes()
@@ -111,8 +111,9 @@ def test_events_stand_side_by_side():
     assert f"\n{'':30}:#include" in listing
 
 
-def test_source_text_stays_text():
-    odd = SOURCE.replace(b"LIGHT", b"LIGHT \x1b[2J\x00\xff\xc3\xa9").replace(b"\n", b"\r\n")
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r"])
+def test_source_text_stays_text(line_end):
+    odd = SOURCE.replace(b"LIGHT", b"LIGHT \x1b[2J\x00\xff\xc3\xa9").replace(b"\n", line_end)
     recorded(text=b"\xef\xbb\xbf" + odd.rstrip())
     listing = annotate("-s", *OURS).stdout
     assert row(listing, "LIGHT")[1].startswith("\t\tsink")
@@ -196,6 +197,21 @@ def test_generated_code_comes_from_the_session():
         listing = annotate("-a", "-i", name).stdout
         assert shown(listing) == samples_of(name) > 0
         assert re.search(rf"\tj\w+ +[0-9a-f]+ <{name}(\+0x\w+)?>", listing)
+
+
+def test_generated_code_has_the_lines_that_its_runtime_gave():
+    require_tools("node")
+    Path("spin.js").write_text(
+        "function spin(x) {\n"
+        "  for (let i = 0; i < 1e5; i++) x = (x * 33 + i) % 1000003; // LOOP\n"
+        "  return x;\n"
+        "}\n"
+        "for (let x = 1; process.cpuUsage().user < 400000; ) x = spin(x);\n"
+    )
+    record("node", "spin.js", options=["--jit"])
+    listing = annotate("-s", "--include-file=spin.js").stdout
+    assert row(listing, "LOOP")[0] > 0.5 * shown(listing)
+    assert "// LOOP /* spin.js:2" in annotate("-s", "-a", "-t", "10").stdout
 
 
 @pytest.mark.parametrize(
