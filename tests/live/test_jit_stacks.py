@@ -130,7 +130,9 @@ def test_a_jvm_with_frame_pointers_needs_no_agent():
 
 
 def test_python_trampolines():
-    python = next(filter(None, (shutil.which(f"python3.{n}") for n in range(12, 20))), None)
+    # A version manager leaves stand-ins on PATH for versions that are not active.
+    found = filter(None, (shutil.which(f"python3.{n}") for n in range(12, 20)))
+    python = next((path for path in found if not run(path, "-V", status=None).returncode), None)
     if not python:
         pytest.skip("needs Python 3.12 or later")
     stacks = stacks_of(python, "-c", PYTHON, options=["--jit"])
