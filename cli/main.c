@@ -33,6 +33,7 @@ static const struct subcommand {
 	{ "count", COLLECTOR, STATUS_WRAPPER_FAILURE, "count events without sampling" },
 	{ "report", REPORTER, STATUS_FAILURE, "show where the samples fell" },
 	{ "annotate", REPORTER, STATUS_FAILURE, "show source or assembly with counts" },
+	{ "script", REPORTER, STATUS_FAILURE, "print each sample, in time order" },
 	{ "export", REPORTER, STATUS_FAILURE, "write a session in another tool's format" },
 	{ "merge", REPORTER, STATUS_FAILURE, "add sessions together" },
 	{ "archive", REPORTER, STATUS_FAILURE, "pack sessions with their binaries" },

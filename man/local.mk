@@ -5,6 +5,7 @@ dist_man_MANS += man/hotbin-list.1
 dist_man_MANS += man/hotbin-report.1
 dist_man_MANS += man/hotbin-record.1
 dist_man_MANS += man/hotbin-export.1
+dist_man_MANS += man/hotbin-script.1
 dist_man_MANS += man/hotbin-count.1
 dist_man_MANS += man/hotbin-specifications.7
 dist_man_MANS += man/hotbin-annotate.1

@@ -15,6 +15,8 @@ libreport_a_SOURCES = \
 	report/data/selection.c report/data/selection.h \
 	report/data/sieve.c report/data/sieve.h \
 	report/data/specification.c \
+	report/data/time_range.c report/data/time_range.h \
+	report/data/timeline.c report/data/timeline.h \
 	report/data/weight.h \
 	report/export/exporters.h \
 	report/export/folded.c \
@@ -46,6 +48,7 @@ include report/archive/local.mk
 include report/annotate/local.mk
 include report/debug/local.mk
 include report/merge/local.mk
+include report/script/local.mk
 
 pkglibexec_PROGRAMS += hotbin-report
 hotbin_report_SOURCES = report/main.c

@@ -16,6 +16,7 @@ static const struct {
 	{ "archive", archive_command },
 	{ "report", report_command },
 	{ "annotate", annotate_command },
+	{ "script", script_command },
 	{ "export", export_command },
 	{ "merge", merge_command },
 };

@@ -7,6 +7,7 @@
 MUST_CHECK struct error *archive_command(int argc, const char **argv);
 MUST_CHECK struct error *report_command(int argc, const char **argv);
 MUST_CHECK struct error *annotate_command(int argc, const char **argv);
+MUST_CHECK struct error *script_command(int argc, const char **argv);
 MUST_CHECK struct error *export_command(int argc, const char **argv);
 MUST_CHECK struct error *merge_command(int argc, const char **argv);
 

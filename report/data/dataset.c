@@ -4,11 +4,13 @@
 #include "libbase/clock.h"
 #include "libsession/reader.h"
 #include "report/data/sieve.h"
+#include "report/data/timeline.h"
 #include "report/debug/late_names.h"
 
 static struct error *load_session(struct dataset *data, const char *name, session_files *loaded)
 {
-	struct session_reading reading = { .loaded = loaded };
+	struct session_reading reading = { .loaded = loaded,
+					   .wants_trace = data->selection->wants_trace };
 	TRY(session_load(selection_directory(data->selection), name, &data->profile, &reading));
 
 	data->live_sessions += reading.is_live;
@@ -44,6 +46,8 @@ struct error *dataset_load(struct dataset *data, const struct selection *selecti
 
 	profile_sum(&data->profile, &data->totals);
 	TRY(sum_events(data));
+	if (selection->wants_trace)
+		TRY(timeline_narrow(data));
 	TRY(names_init(&data->names, &data->profile, selection->style));
 	return sieve_counts(data);
 }

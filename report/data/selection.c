@@ -20,6 +20,7 @@ enum {
 	OPTION_EXCLUDE_DEPENDENT,
 	OPTION_IMAGE_PATH,
 	OPTION_ROOT,
+	OPTION_TIME,
 };
 
 const struct poptOption selection_options[] = {
@@ -31,6 +32,9 @@ const struct poptOption selection_options[] = {
 	  "leave out these functions; globs work", "NAME,..." },
 	{ "exclude-dependent", 'x', POPT_ARG_NONE, NULL, OPTION_EXCLUDE_DEPENDENT,
 	  "leave out the libraries and kernel code that applications ran", NULL },
+	{ "time", 0, POPT_ARG_STRING, NULL, OPTION_TIME,
+	  "keep only the samples of these seconds; with a +, counted from the first sample",
+	  "FROM-TO" },
 	{ "image-path", 'p', POPT_ARG_STRING, NULL, OPTION_IMAGE_PATH,
 	  "also look for binaries and debug files in and below these directories", "DIR,..." },
 	{ "root", 'R', POPT_ARG_STRING, NULL, OPTION_ROOT,
@@ -132,6 +136,9 @@ struct error *selection_take_option(struct selection *selection, int key, const 
 	case OPTION_EXCLUDE_DEPENDENT:
 		selection->excludes_dependents = true;
 		return NULL;
+	case OPTION_TIME:
+		selection->wants_trace = true;
+		return time_range_parse(&selection->time, argument);
 	case OPTION_IMAGE_PATH:
 		return take_image_path(selection, argument);
 	case OPTION_ROOT:

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "libbase/command.h"
+#include "report/data/time_range.h"
 #include "report/names/names.h"
 
 /* The items of comma lists, each once, in the order given. */
@@ -54,6 +55,8 @@ struct selection {
 	bool excludes_dependents;
 	struct word_list included_symbols;
 	struct word_list excluded_symbols;
+	struct time_range time;
+	bool wants_trace; /* the subcommand shows single samples; --time needs them too */
 	enum symbol_scope scope;
 	struct name_style style;
 };

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The argument of --time. It counts microseconds, since those are what `hotbin script` prints. */
+#pragma once
+
+#include "libbase/clock.h"
+#include "libbase/error.h"
+
+#define MICROSECONDS_PER_SECOND UINT64_C(1000000)
+
+struct time_bound {
+	uint64_t microseconds;
+	bool is_given;
+	bool is_relative; /* to the first sample */
+};
+
+/* Both ends are included. All zeroes is all time. */
+struct time_range {
+	const char *text; /* as it was typed, or NULL */
+	struct time_bound from;
+	struct time_bound to;
+};
+
+/* Reads "FROM-TO". `text` must outlive the range. */
+MUST_CHECK struct error *time_range_parse(struct time_range *range, const char *text);
+
+/* `first` is the time of the first sample. Both are in microseconds. */
+bool time_range_holds(const struct time_range *range, uint64_t first, uint64_t time);

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/data/timeline.h"
+
+#include <inttypes.h>
+
+#include "libbase/buffer.h"
+
+#define SECONDS_FORMAT "%" PRIu64 ".%06" PRIu64
+#define SECONDS_PARTS(time) (time) / MICROSECONDS_PER_SECOND, (time) % MICROSECONDS_PER_SECOND
+
+/* In microseconds. A time of 0 is none: imported text need not have any. */
+static struct number_range find_span(const struct profile *profile)
+{
+	struct number_range span = { UINT64_MAX, 0 };
+	FOR_EACH(sample, &profile->trace) {
+		if (!sample->time)
+			continue;
+		span.first = MIN(span.first, sample->time / MICROSECOND);
+		span.last = MAX(span.last, sample->time / MICROSECOND);
+	}
+	return span;
+}
+
+static struct error *keep_range(struct profile *profile, const struct time_range *range)
+{
+	struct number_range span = find_span(profile);
+	if (span.first > span.last)
+		return error_remedy(error_new("the samples were imported without their times"),
+				    "import the perf.data file, or text with the field 'time'");
+
+	size_t kept = 0;
+	FOR_EACH(sample, &profile->trace) {
+		if (sample->time && time_range_holds(range, span.first, sample->time / MICROSECOND))
+			profile->trace.items[kept++] = *sample;
+	}
+	profile->trace.count = kept;
+	if (kept)
+		return NULL;
+	return error_remedy(error_new("no sample lies in --time %s", range->text),
+			    "the samples span " SECONDS_FORMAT "-" SECONDS_FORMAT
+			    ", which is +0-+" SECONDS_FORMAT " counted from the first",
+			    SECONDS_PARTS(span.first), SECONDS_PARTS(span.last),
+			    SECONDS_PARTS(span.last - span.first));
+}
+
+static struct error *note_untimed(struct profile *profile, uint64_t samples)
+{
+	AUTO_BUFFER struct buffer note = { 0 };
+	buffer_printf(&note,
+		      "left out for lack of a time: %" PRIu64 " of the %" PRIu64
+		      " samples; record every run with --trace",
+		      samples - profile->trace.count, samples);
+	const char *text = buffer_text(&note);
+	TRY(buffer_check(&note));
+	return profile_add_note(profile, text);
+}
+
+struct error *timeline_narrow(struct dataset *data)
+{
+	struct profile *profile = &data->profile;
+	if (!data->totals.samples)
+		return NULL;
+	if (!profile->trace.count)
+		return error_remedy(error_new("the session does not have its samples' times"),
+				    "record with 'hotbin record --trace'");
+	if (profile->trace.count < data->totals.samples)
+		TRY(note_untimed(profile, data->totals.samples));
+	if (data->selection->time.text)
+		TRY(keep_range(profile, &data->selection->time));
+
+	FOR_EACH(count, &profile->counts)
+		count->weight = (struct weight){ 0 };
+	FOR_EACH(sample, &profile->trace)
+		TRY(profile_add_count(profile, &sample->site,
+				      (struct weight){ 1, sample->period }));
+	return NULL;
+}
+
+static struct error *keep_selected(struct dataset *data)
+{
+	struct profile *profile = &data->profile;
+	AUTO_TABLE SET(struct profile_site) selected = { 0 };
+	FOR_EACH(count, &data->counts)
+		TRY_ALLOC(table_intern(&selected, &(*count)->site));
+
+	size_t kept = 0;
+	FOR_EACH(sample, &profile->trace) {
+		if (table_find(&selected, &sample->site))
+			profile->trace.items[kept++] = *sample;
+	}
+	profile->trace.count = kept;
+	return NULL;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	const struct profile_sample *a = left;
+	const struct profile_sample *b = right;
+	return COMPARE(a->time, b->time);
+}
+
+struct error *timeline_order(struct dataset *data)
+{
+	__auto_type trace = &data->profile.trace;
+	if (data->selected_samples < trace->count)
+		TRY(keep_selected(data));
+
+	/* Most traces are in order already, and sorting takes both time and memory. */
+	size_t ordered = 1;
+	while (ordered < trace->count &&
+	       trace->items[ordered - 1].time <= trace->items[ordered].time)
+		ordered++;
+	if (ordered < trace->count)
+		vector_sort(trace, compare_times);
+	return NULL;
+}

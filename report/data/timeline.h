@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The samples' own times: choosing by them, and putting the samples in their order. */
+#pragma once
+
+#include "report/data/dataset.h"
+
+/*
+ * Cuts the trace down to the selection's time range, and the counts down to the trace. Fails if
+ * there are samples and none is left. It may add a note, so it comes before the names.
+ */
+MUST_CHECK struct error *timeline_narrow(struct dataset *data);
+
+/* Leaves in the trace of a loaded dataset only the selected samples, the earliest first. */
+MUST_CHECK struct error *timeline_order(struct dataset *data);

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/script/frames.h"
+
+#include <inttypes.h>
+
+#include "libbase/text.h"
+
+/* One line's worth of a frame. */
+struct level {
+	const struct profile_frame *frame;
+	const struct function *function;
+	const struct position *position; /* may be NULL */
+	char indent;
+};
+
+/* A call that ends its function would return into the next, so there its last byte stands in. */
+static struct link_addr shown_address(const struct profile *profile,
+				      const struct profile_frame *frame)
+{
+	const struct profile_symbol *symbol = &profile->symbols.items[frame->symbol];
+	struct link_addr next = { frame->address.value + 1 };
+	bool is_last = symbol->size && next.value - symbol->start.value >= symbol->size;
+	return frame->flags & FRAME_CALLER && !is_last ? next : frame->address;
+}
+
+/* Readers of this layout know the kernel by perf's name for it. */
+static const char *image_path(const struct names *names, image_id id)
+{
+	const struct profile_image *image = &names->profile->images.items[id];
+	return image->kind == IMAGE_KERNEL ? "[kernel.kallsyms]" : names_path(names, image->path);
+}
+
+static void put_symbol(struct buffer *out, const struct profile *profile, const struct level *level,
+		       bool with_offset)
+{
+	const struct profile_frame *frame = level->frame;
+	bool has_name = level->function->raw_name != NULL;
+
+	text_put_safe(out, has_name ? level->function->label : UNKNOWN_NAME);
+	if (has_name && with_offset && frame->symbol)
+		buffer_printf(out, "+0x%" PRIx64,
+			      shown_address(profile, frame).value -
+				      profile->symbols.items[frame->symbol].start.value);
+}
+
+static void put_position(struct buffer *out, const struct names *names, const struct level *level)
+{
+	const struct position *position = level->position;
+	bool is_known = position && *position->file;
+	const char *path = is_known ? position->file : image_path(names, level->frame->image);
+
+	buffer_put_text(out, "\n  ");
+	text_put_safe(out, names->style.long_paths ? path : text_base_name(path));
+	if (is_known)
+		buffer_printf(out, ":%" PRIu32, position->line);
+	else
+		buffer_printf(out, "[%" PRIx64 "]",
+			      shown_address(names->profile, level->frame).value);
+}
+
+static void put_level(struct buffer *out, const struct names *names,
+		      const struct script_fields *fields, const struct level *level)
+{
+	bool is_inlined = level->function->key.kind == FUNCTION_INLINED;
+
+	if (fields->has[SCRIPT_IP])
+		buffer_printf(out, "%c%16" PRIx64, level->indent,
+			      shown_address(names->profile, level->frame).value);
+	else if (level->indent == '\t')
+		buffer_put_u8(out, '\t');
+	if (fields->has[SCRIPT_SYM]) {
+		buffer_put_u8(out, ' ');
+		put_symbol(out, names->profile, level, fields->has[SCRIPT_SYMOFF]);
+	}
+	if (fields->has[SCRIPT_DSO] && !is_inlined) {
+		buffer_put_text(out, " (");
+		text_put_safe(out, image_path(names, level->frame->image));
+		buffer_put_u8(out, ')');
+	}
+	if (fields->has[SCRIPT_SRCLINE])
+		put_position(out, names, level);
+	if (is_inlined)
+		buffer_put_text(out, " (inlined)");
+}
+
+/* Where one line stands for the whole frame. */
+static struct error *put_whole(struct buffer *out, struct names *names,
+			       const struct script_fields *fields, frame_id id, char indent)
+{
+	function_id function;
+	struct position_chain positions = { 0 };
+	TRY(names_resolve(names, id, &function));
+	if (fields->has[SCRIPT_SRCLINE])
+		TRY(lines_resolve(&names->lines, id, &positions));
+
+	struct level level = { &names->profile->frames.items[id], names_function(names, function),
+			       NULL, indent };
+	if (positions.count)
+		level.position =
+			&positions.items[names->style.omits_inlines ? positions.count - 1 : 0];
+	put_level(out, names, fields, &level);
+	return NULL;
+}
+
+struct error *script_put_lone_frame(struct buffer *out, struct names *names,
+				    const struct script_fields *fields, frame_id id)
+{
+	return put_whole(out, names, fields, id, ' ');
+}
+
+struct error *script_put_stack_frame(struct buffer *out, struct names *names,
+				     const struct script_fields *fields, frame_id id)
+{
+	if (!fields->has[SCRIPT_SYM] || names->style.omits_inlines) {
+		TRY(put_whole(out, names, fields, id, '\t'));
+		buffer_put_u8(out, '\n');
+		return NULL;
+	}
+
+	struct function_chain functions;
+	struct position_chain positions;
+	TRY(names_expand(names, id, &functions));
+	TRY(lines_resolve(&names->lines, id, &positions));
+	for (size_t i = 0; i < functions.count; i++) {
+		struct level level = {
+			.frame = &names->profile->frames.items[id],
+			.function = names_function(names, functions.items[functions.count - 1 - i]),
+			.position = i < positions.count ? &positions.items[i] : NULL,
+			.indent = '\t',
+		};
+		put_level(out, names, fields, &level);
+		buffer_put_u8(out, '\n');
+	}
+	return NULL;
+}

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* A frame as `perf script` words it: "ADDRESS SYMBOL+0xOFFSET (IMAGE)". */
+#pragma once
+
+#include "report/names/names.h"
+#include "report/script/fields.h"
+
+/* Appends the end of a sample's line, without the newline. */
+MUST_CHECK struct error *script_put_lone_frame(struct buffer *out, struct names *names,
+					       const struct script_fields *fields, frame_id id);
+
+/* Appends whole lines of a stack: the functions inlined at the frame, then the one that holds it.
+ */
+MUST_CHECK struct error *script_put_stack_frame(struct buffer *out, struct names *names,
+						const struct script_fields *fields, frame_id id);

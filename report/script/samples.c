@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/script/samples.h"
+
+#include <inttypes.h>
+
+#include "libbase/text.h"
+#include "report/script/frames.h"
+
+enum {
+	COMM_WIDTH = 16,
+	CPU_WIDTH = 3,
+	SECONDS_WIDTH = 5,
+	FRACTION_WIDTH = 6,
+	PERIOD_WIDTH = 10,
+};
+
+/* Each task, event and frame is worded once, so that a sample costs little more than copying. */
+struct printer {
+	struct dataset *data;
+	const struct script_fields *fields;
+	bool shows_stacks;
+	size_t event_width;
+	struct buffer draft;
+	struct string_pool texts;
+	string_id *task_texts; /* these three by id; 0 until it is worded */
+	string_id *event_texts;
+	string_id *frame_texts;
+};
+
+static void printer_deinit(struct printer *printer)
+{
+	free(printer->frame_texts);
+	free(printer->event_texts);
+	free(printer->task_texts);
+	string_pool_deinit(&printer->texts);
+	buffer_deinit(&printer->draft);
+}
+
+/* printf() would take most of a sample's time. */
+static void put_number(struct buffer *out, uint64_t value, size_t width, char padding)
+{
+	char digits[sizeof("18446744073709551615")];
+	size_t start = sizeof(digits);
+	do {
+		digits[--start] = (char)('0' + value % 10);
+		value /= 10;
+	} while (value);
+	while (sizeof(digits) - start < width)
+		digits[--start] = padding;
+	buffer_put(out, digits + start, sizeof(digits) - start);
+}
+
+static void put_aligned(struct buffer *out, struct buffer *text, size_t width)
+{
+	buffer_printf(out, "%*s", (int)width, buffer_text(text));
+	out->failed |= text->failed;
+}
+
+static void put_comm(struct printer *printer, const struct profile_task *task)
+{
+	const char *comm = profile_text(&printer->data->profile, task->comm);
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	/* Readers would take the line for a comment or for a frame. */
+	if (*comm == '#' || *comm == ' ')
+		buffer_printf(&text, "\\x%02x", (unsigned)*comm++);
+	else if (!*comm)
+		buffer_printf(&text, ":%" PRId32, (int32_t)task->tid);
+	text_put_safe(&text, comm);
+	put_aligned(&printer->draft, &text, printer->shows_stacks ? 0 : COMM_WIDTH);
+	buffer_put_u8(&printer->draft, ' ');
+}
+
+static struct error *word_task(struct printer *printer, task_id id)
+{
+	const struct profile_task *task = &printer->data->profile.tasks.items[id];
+	const bool *has = printer->fields->has;
+	int32_t pid = (int32_t)task->pid;
+	int32_t tid = (int32_t)task->tid;
+
+	if (has[SCRIPT_COMM])
+		put_comm(printer, task);
+	if (has[SCRIPT_PID] && has[SCRIPT_TID])
+		buffer_printf(&printer->draft, "%5" PRId32 "/%-5" PRId32 " ", pid, tid);
+	else if (has[SCRIPT_PID] || has[SCRIPT_TID])
+		buffer_printf(&printer->draft, "%5" PRId32 " ", has[SCRIPT_PID] ? pid : tid);
+	return NULL;
+}
+
+static struct error *word_event(struct printer *printer, event_id id)
+{
+	const struct profile *profile = &printer->data->profile;
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	text_put_safe(&text, profile_text(profile, profile->events.items[id].key.name));
+	put_aligned(&printer->draft, &text, printer->event_width);
+	buffer_put_text(&printer->draft, ": ");
+	return NULL;
+}
+
+static struct error *word_frame(struct printer *printer, frame_id id)
+{
+	struct names *names = &printer->data->names;
+	return printer->shows_stacks
+		       ? script_put_stack_frame(&printer->draft, names, printer->fields, id)
+		       : script_put_lone_frame(&printer->draft, names, printer->fields, id);
+}
+
+static struct error *put_worded(struct printer *printer, string_id *texts, uint32_t id,
+				struct error *(*word)(struct printer *, uint32_t),
+				struct buffer *out)
+{
+	struct buffer *draft = &printer->draft;
+	if (!texts[id]) {
+		buffer_clear(draft);
+		TRY(word(printer, id));
+		const char *text = buffer_text(draft);
+		TRY(buffer_check(draft));
+		TRY(string_pool_add(&printer->texts, text, &texts[id]));
+	}
+	buffer_put(out, string_pool_text(&printer->texts, texts[id]),
+		   string_pool_length(&printer->texts, texts[id]));
+	return NULL;
+}
+
+static void put_numbers(const bool *has, const struct profile_sample *sample, struct buffer *out)
+{
+	if (has[SCRIPT_CPU] && sample->site.cpu == CPU_UNKNOWN) {
+		buffer_put_text(out, "[-01] ");
+	} else if (has[SCRIPT_CPU]) {
+		buffer_put_u8(out, '[');
+		put_number(out, sample->site.cpu, CPU_WIDTH, '0');
+		buffer_put_text(out, "] ");
+	}
+	if (has[SCRIPT_TIME]) {
+		uint64_t time = sample->time / MICROSECOND;
+		put_number(out, time / MICROSECONDS_PER_SECOND, SECONDS_WIDTH, ' ');
+		buffer_put_u8(out, '.');
+		put_number(out, time % MICROSECONDS_PER_SECOND, FRACTION_WIDTH, '0');
+		buffer_put_text(out, ": ");
+	}
+	if (has[SCRIPT_PERIOD]) {
+		put_number(out, sample->period, PERIOD_WIDTH, ' ');
+		buffer_put_u8(out, ' ');
+	}
+}
+
+static struct error *put_code(struct printer *printer, node_id leaf, struct buffer *out)
+{
+	const struct profile_node *nodes = printer->data->profile.nodes.items;
+	if (!printer->shows_stacks)
+		return put_worded(printer, printer->frame_texts, nodes[leaf].frame, word_frame,
+				  out);
+
+	buffer_put_u8(out, '\n');
+	for (node_id node = leaf; node; node = nodes[node].caller)
+		TRY(put_worded(printer, printer->frame_texts, nodes[node].frame, word_frame, out));
+	return NULL;
+}
+
+static struct error *put_sample(struct printer *printer, const struct profile_sample *sample,
+				struct buffer *out)
+{
+	TRY(put_worded(printer, printer->task_texts, sample->site.task, word_task, out));
+	put_numbers(printer->fields->has, sample, out);
+	if (printer->fields->has[SCRIPT_EVENT])
+		TRY(put_worded(printer, printer->event_texts, sample->site.event, word_event, out));
+	if (script_fields_show_code(printer->fields))
+		TRY(put_code(printer, sample->site.node, out));
+	buffer_put_u8(out, '\n');
+	return NULL;
+}
+
+struct error *script_write_samples(struct dataset *data, const struct script_fields *fields,
+				   struct output *output)
+{
+	const struct profile *profile = &data->profile;
+	CLEANUP(printer_deinit)
+	struct printer printer = {
+		.data = data,
+		.fields = fields,
+		.shows_stacks = data->totals.stacks && script_fields_show_code(fields),
+		.task_texts = calloc(profile->tasks.count, sizeof(string_id)),
+		.event_texts = calloc(profile->events.count, sizeof(string_id)),
+		.frame_texts = calloc(profile->frames.count, sizeof(string_id)),
+	};
+	TRY_ALLOC(printer.task_texts && printer.event_texts && printer.frame_texts);
+	FOR_EACH_DEFINED(event, &profile->events)
+		printer.event_width = MAX(printer.event_width,
+					  string_pool_length(&profile->strings, event->key.name));
+
+	FOR_EACH(sample, &profile->trace) {
+		TRY(put_sample(&printer, sample, &output->pending));
+		TRY(output_spill(output));
+	}
+	return NULL;
+}
