@@ -20,6 +20,11 @@ libreport_a_SOURCES = \
 	report/data/weight.h \
 	report/export/exporters.h \
 	report/export/folded.c \
+	report/export/gprof.c \
+	report/export/llvm.c \
+	report/export/llvm_blocks.c report/export/llvm_blocks.h \
+	report/export/llvm_tree.c report/export/llvm_tree.h \
+	report/export/subject.c report/export/subject.h \
 	report/formats/csv.c \
 	report/formats/formats.h \
 	report/formats/json.c \

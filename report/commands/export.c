@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* `hotbin export`: runs a dataset through the writer of another tool's format. */
+#include <unistd.h>
+
 #include "libbase/message.h"
 #include "report/commands/commands.h"
 #include "report/compare/compare.h"
@@ -9,9 +11,12 @@ static const struct exporter {
 	const char *name;
 	struct error *(*write)(const struct export_job *job, struct output *output);
 	enum symbol_scope scope;
+	bool is_binary;
 } exporters[] = {
-	{ "folded", export_folded, SCOPE_STACK },
-	{ "html", export_html, SCOPE_STACK },
+	{ "folded", export_folded, SCOPE_STACK, false },
+	{ "html", export_html, SCOPE_STACK, false },
+	{ "llvm", export_llvm, SCOPE_LEAF, false },
+	{ "gprof", export_gprof, SCOPE_STACK, true },
 };
 
 struct export_options {
@@ -34,8 +39,8 @@ enum {
 };
 
 static const struct poptOption option_table[] = {
-	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "what to write: folded, html",
-	  "FORMAT" },
+	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT,
+	  "what to write: folded, html, llvm, gprof", "FORMAT" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write to FILE", "FILE" },
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)selection_options, 0, NULL, NULL },
 	POPT_TABLEEND,
@@ -92,6 +97,10 @@ static struct error *run(const struct export_options *options, const char *title
 
 	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
 	TRY(output_open(&output, options->output_path));
+	if (options->exporter->is_binary && isatty(output.fd))
+		return error_remedy(error_usage("the %s format is binary, and not for a terminal",
+						options->exporter->name),
+				    "name a file with -o");
 	struct export_job job = { .title = title, .data = &data, .caveats = &caveats };
 	TRY(options->exporter->write(&job, &output));
 	return output_finish(&output);

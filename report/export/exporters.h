@@ -16,4 +16,6 @@ void folded_put_frame(struct buffer *line, const char *name);
 void folded_drop_frame(struct buffer *line);
 
 MUST_CHECK struct error *export_folded(const struct export_job *job, struct output *output);
+MUST_CHECK struct error *export_gprof(const struct export_job *job, struct output *output);
+MUST_CHECK struct error *export_llvm(const struct export_job *job, struct output *output);
 MUST_CHECK struct error *export_html(const struct export_job *job, struct output *output);

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The profile for `clang -fprofile-sample-use`: how often each line of one binary ran. */
+#include <inttypes.h>
+
+#include "libbase/message.h"
+#include "report/annotate/code.h"
+#include "report/export/exporters.h"
+#include "report/export/llvm_blocks.h"
+#include "report/export/llvm_tree.h"
+#include "report/export/subject.h"
+
+/* Only ratios matter to the optimiser. This keeps a mean of less than one sample in sight. */
+#define COUNTS_PER_SAMPLE 100
+
+/*
+ * The optimiser takes a count of zero to mean cold, and infers one that is missing. A block with no
+ * sample is evidence of cold only in a function that has at least this many.
+ */
+#define SAMPLES_TO_TELL_COLD 20
+
+#define DEBUG_REMEDY                                                                     \
+	"build it with 'clang -g -fdebug-info-for-profiling' and record again, or name " \
+	"the place of its debug file with --image-path"
+
+struct converter {
+	struct subject subject;
+	struct code code;
+	struct buffer bytes;
+	struct blocks blocks;
+	struct sample_tree tree;
+	uint64_t mean_period;
+	uint64_t placed_samples; /* those in functions that the profile holds */
+};
+
+static void converter_deinit(struct converter *converter)
+{
+	sample_tree_deinit(&converter->tree);
+	blocks_deinit(&converter->blocks);
+	buffer_deinit(&converter->bytes);
+	code_close(&converter->code);
+	subject_deinit(&converter->subject);
+}
+
+/* Where the period varies, a sample counts for as many as it stands for. */
+static double in_samples(const struct converter *converter, struct weight weight)
+{
+	return weight.period && converter->mean_period
+		       ? (double)weight.period / (double)converter->mean_period
+		       : (double)weight.samples;
+}
+
+static uint64_t count_of(const struct block_instruction *instruction)
+{
+	uint64_t count = (uint64_t)(instruction->samples * COUNTS_PER_SAMPLE);
+	return instruction->samples > 0 ? MAX(count, 1) : 0;
+}
+
+/* Enters the decoded function, which has `samples`, into the tree. */
+static struct error *add_lines(struct converter *converter, uint64_t samples, bool has_entry)
+{
+	const char *function = NULL;
+	FOR_EACH(instruction, &converter->blocks.instructions) {
+		uint64_t count = count_of(instruction);
+		if (!count && samples < SAMPLES_TO_TELL_COLD)
+			continue;
+		struct position_chain chain;
+		TRY(code_locate(&converter->code, instruction->address, &chain));
+		if (!sample_tree_admits(chain))
+			continue;
+		TRY(sample_tree_add(&converter->tree, chain, count));
+		function = chain.items[chain.count - 1].function;
+	}
+	if (!function)
+		return NULL;
+
+	converter->placed_samples += samples;
+	uint64_t entries = has_entry ? count_of(converter->blocks.instructions.items) : 0;
+	return sample_tree_add_entries(&converter->tree, function, entries);
+}
+
+/* Converts the function of the hit at *next, and steps over all the hits that it holds. */
+static struct error *add_function(struct converter *converter, size_t *next)
+{
+	const struct profile *profile = converter->code.profile;
+	const struct subject_hit *hits = converter->subject.hits.items;
+	symbol_id id = hits[*next].symbol;
+	const struct profile_symbol *symbol = &profile->symbols.items[id];
+	uint64_t offset = hits[*next].address.value - symbol->start.value;
+
+	buffer_clear(&converter->bytes);
+	struct image_function range = { .start = symbol->start, .size = symbol->size };
+	if (offset < range.size)
+		TRY(code_load(&converter->code, id, range, &converter->bytes));
+	size_t size = converter->bytes.bytes.count;
+	if (offset >= size) {
+		++*next;
+		return NULL;
+	}
+	TRY(blocks_decode(&converter->blocks, range.start,
+			  cursor_over(converter->bytes.bytes.items, size)));
+
+	uint64_t samples = 0;
+	for (; *next < converter->subject.hits.count; ++*next) {
+		const struct subject_hit *hit = &hits[*next];
+		if (hit->address.value - range.start.value >= size)
+			break;
+		blocks_find(&converter->blocks, hit->address)->samples +=
+			in_samples(converter, hit->weight);
+		samples += hit->weight.samples;
+	}
+	blocks_level(&converter->blocks);
+
+	/* A part that the compiler split off starts in the middle of its function. */
+	return add_lines(converter, samples, !strstr(profile_text(profile, symbol->name), ".cold"));
+}
+
+static struct error *convert(struct converter *converter)
+{
+	const struct subject *subject = &converter->subject;
+	TRY(code_open(&converter->code, &subject->data->profile, subject->image));
+	TRY(code_read_lines(&converter->code));
+	if (!converter->code.units)
+		return error_remedy(error_new("it has no debug data"), DEBUG_REMEDY);
+	TRY(blocks_init(&converter->blocks, converter->code.machine));
+
+	converter->mean_period = dataset_mean_period(subject->data, subject->event);
+	for (size_t next = 0; next < subject->hits.count;)
+		TRY(add_function(converter, &next));
+	if (!converter->placed_samples)
+		return error_remedy(
+			error_new("its debug data does not say where the sampled functions begin"),
+			DEBUG_REMEDY);
+	return NULL;
+}
+
+struct error *export_llvm(const struct export_job *job, struct output *output)
+{
+	CLEANUP(converter_deinit) struct converter converter = { .code = CODE_NONE };
+	const struct subject *subject = &converter.subject;
+	TRY(subject_choose(&converter.subject, job->data));
+	TRY(error_context(convert(&converter), "%s", subject->path));
+
+	if (converter.placed_samples < subject->samples)
+		message("%s: %" PRIu64 " of %" PRIu64
+			" samples are left out, being in code without debug data",
+			subject->path, subject->samples - converter.placed_samples,
+			subject->samples);
+	return sample_tree_write(&converter.tree, output);
+}

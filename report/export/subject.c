@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/export/subject.h"
+
+#include <inttypes.h>
+
+#include "libbase/message.h"
+
+enum rank {
+	RANK_NO_BINARY,
+	RANK_KERNEL,
+	RANK_LIBRARY,
+	RANK_PROGRAM,
+};
+
+struct candidate {
+	enum rank rank;
+	struct weight weight;
+};
+
+static event_id choose_event(const struct dataset *data)
+{
+	event_id first = UINT32_MAX;
+	event_id last = 0;
+	FOR_EACH(count, &data->counts) {
+		first = MIN(first, (*count)->site.event);
+		last = MAX(last, (*count)->site.event);
+	}
+	if (first < last)
+		message("this format holds one event, so the export is of %s alone; "
+			"choose another with event:NAME",
+			profile_text(&data->profile, data->profile.events.items[first].key.name));
+	return first;
+}
+
+static enum rank rank_of(const struct profile_image *image, const struct profile_task *task)
+{
+	if (image->kind == IMAGE_FILE)
+		return image->path == task->application ? RANK_PROGRAM : RANK_LIBRARY;
+	return image->kind == IMAGE_KERNEL ? RANK_KERNEL : RANK_NO_BINARY;
+}
+
+static bool is_better(struct candidate a, struct candidate b)
+{
+	return a.rank != b.rank ? a.rank > b.rank : weight_compare(a.weight, b.weight) > 0;
+}
+
+static struct error *choose_image(struct subject *subject)
+{
+	const struct profile *profile = &subject->data->profile;
+	AUTO_FREE struct candidate *candidates = calloc(profile->images.count, sizeof(*candidates));
+	TRY_ALLOC(candidates);
+
+	uint64_t samples = 0;
+	FOR_EACH(count, &subject->data->counts) {
+		const struct profile_site *site = &(*count)->site;
+		if (site->event != subject->event)
+			continue;
+		image_id id = profile_leaf(profile, site->node)->image;
+		enum rank rank =
+			rank_of(&profile->images.items[id], &profile->tasks.items[site->task]);
+		candidates[id].rank = MAX(candidates[id].rank, rank);
+		weight_add(&candidates[id].weight, (*count)->weight);
+		samples += (*count)->weight.samples;
+	}
+
+	image_id best = 0;
+	for (image_id id = 1; id < profile->images.count; id++) {
+		if (is_better(candidates[id], candidates[best]))
+			best = id;
+	}
+	if (candidates[best].rank == RANK_NO_BINARY)
+		return error_remedy(
+			error_new("no sample fell in a binary, which this format needs"),
+			"'hotbin report' shows where the samples fell");
+
+	subject->image = best;
+	subject->path = profile_text(profile, profile->images.items[best].path);
+	subject->samples = candidates[best].weight.samples;
+	if (subject->samples < samples)
+		message("this format holds one binary, so the export is of %s, with %" PRIu64
+			" of %" PRIu64 " samples; choose another with image:NAME",
+			subject->path, subject->samples, samples);
+	return NULL;
+}
+
+static int compare_hits(const void *left, const void *right)
+{
+	const struct subject_hit *a = left;
+	const struct subject_hit *b = right;
+	return COMPARE(a->address.value, b->address.value);
+}
+
+struct error *subject_choose(struct subject *subject, const struct dataset *data)
+{
+	subject->data = data;
+	subject->event = choose_event(data);
+	TRY(choose_image(subject));
+
+	FOR_EACH(count, &data->counts) {
+		if (!subject_holds(subject, &(*count)->site))
+			continue;
+		const struct profile_frame *leaf =
+			profile_leaf(&data->profile, (*count)->site.node);
+		struct subject_hit hit = { leaf->address, leaf->symbol, (*count)->weight };
+		TRY(vector_push(&subject->hits, hit));
+	}
+	vector_sort(&subject->hits, compare_hits);
+	return NULL;
+}
+
+void subject_deinit(struct subject *subject)
+{
+	vector_deinit(&subject->hits);
+}
+
+bool subject_holds(const struct subject *subject, const struct profile_site *site)
+{
+	return site->event == subject->event &&
+	       profile_leaf(&subject->data->profile, site->node)->image == subject->image;
+}

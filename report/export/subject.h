@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * For formats that describe one binary under one event: chooses the two, and gathers their samples.
+ *
+ * The event is the first that has samples. The binary is the hottest program, or failing that the
+ * hottest library, or the kernel: a program that spends its time in libc is still what the user
+ * means.
+ */
+#pragma once
+
+#include "report/data/dataset.h"
+
+struct subject_hit {
+	struct link_addr address;
+	symbol_id symbol;
+	struct weight weight;
+};
+
+/* Starts as all zeroes. */
+struct subject {
+	const struct dataset *data;
+	event_id event;
+	image_id image;
+	const char *path;
+	uint64_t samples;
+	VECTOR(struct subject_hit) hits; /* by rising address, which may repeat; never empty */
+};
+
+/* Says on stderr what the choice leaves out. Fails if no binary has a sample. */
+MUST_CHECK struct error *subject_choose(struct subject *subject, const struct dataset *data);
+void subject_deinit(struct subject *subject);
+
+/* Whether the samples of `site` are of the event, and fell in the binary. */
+bool subject_holds(const struct subject *subject, const struct profile_site *site);
