@@ -83,10 +83,12 @@ static struct subjects subjects_of(const struct profile *profile, enum specifica
 	}
 }
 
-/* An event counts even if it has no samples. */
-static struct error *gather_subjects(const struct profile *profile, enum specification kind,
+/* An event counts even if it has no samples, and so does whatever --time has left without any. */
+static struct error *gather_subjects(const struct dataset *data, enum specification kind,
 				     subject_set *all)
 {
+	const struct profile *profile = &data->profile;
+
 	if (is_about_events(kind)) {
 		for (event_id event = 1; event < profile->events.count; event++)
 			TRY_ALLOC(table_intern(all, &event));
@@ -94,7 +96,8 @@ static struct error *gather_subjects(const struct profile *profile, enum specifi
 	}
 	FOR_EACH(count, &profile->counts) {
 		struct subjects subjects = subjects_of(profile, kind, &count->site);
-		for (size_t i = 0; count->weight.samples && i < subjects.count; i++)
+		bool exists = count->weight.samples || data->selection->time.text;
+		for (size_t i = 0; exists && i < subjects.count; i++)
 			TRY_ALLOC(table_intern(all, &subjects.items[i]));
 	}
 	return NULL;
@@ -260,7 +263,7 @@ static struct error *match_list(struct criteria *criteria, enum specification ki
 {
 	const struct word_list *list = &criteria->data->selection->specifications[kind];
 	AUTO_TABLE subject_set all = { 0 };
-	TRY(gather_subjects(&criteria->data->profile, kind, &all));
+	TRY(gather_subjects(criteria->data, kind, &all));
 
 	size_t misses = 0;
 	FOR_EACH(item, &list->words.strings) {

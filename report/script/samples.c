@@ -14,6 +14,11 @@ enum {
 	PERIOD_WIDTH = 10,
 };
 
+struct wording {
+	const char *text; /* NULL until it is worded */
+	size_t length;
+};
+
 /* Each task, event and frame is worded once, so that a sample costs little more than copying. */
 struct printer {
 	struct dataset *data;
@@ -22,9 +27,9 @@ struct printer {
 	size_t event_width;
 	struct buffer draft;
 	struct string_pool texts;
-	string_id *task_texts; /* these three by id; 0 until it is worded */
-	string_id *event_texts;
-	string_id *frame_texts;
+	struct wording *task_texts; /* these three by id */
+	struct wording *event_texts;
+	struct wording *frame_texts;
 };
 
 static void printer_deinit(struct printer *printer)
@@ -106,20 +111,22 @@ static struct error *word_frame(struct printer *printer, frame_id id)
 		       : script_put_lone_frame(&printer->draft, names, printer->fields, id);
 }
 
-static struct error *put_worded(struct printer *printer, string_id *texts, uint32_t id,
+static struct error *put_worded(struct printer *printer, struct wording *texts, uint32_t id,
 				struct error *(*word)(struct printer *, uint32_t),
 				struct buffer *out)
 {
 	struct buffer *draft = &printer->draft;
-	if (!texts[id]) {
+	if (!texts[id].text) {
 		buffer_clear(draft);
 		TRY(word(printer, id));
 		const char *text = buffer_text(draft);
 		TRY(buffer_check(draft));
-		TRY(string_pool_add(&printer->texts, text, &texts[id]));
+		string_id kept;
+		TRY(string_pool_add(&printer->texts, text, &kept));
+		texts[id] = (struct wording){ string_pool_text(&printer->texts, kept),
+					      draft->bytes.count };
 	}
-	buffer_put(out, string_pool_text(&printer->texts, texts[id]),
-		   string_pool_length(&printer->texts, texts[id]));
+	buffer_put(out, texts[id].text, texts[id].length);
 	return NULL;
 }
 
@@ -180,9 +187,9 @@ struct error *script_write_samples(struct dataset *data, const struct script_fie
 		.data = data,
 		.fields = fields,
 		.shows_stacks = data->totals.stacks && script_fields_show_code(fields),
-		.task_texts = calloc(profile->tasks.count, sizeof(string_id)),
-		.event_texts = calloc(profile->events.count, sizeof(string_id)),
-		.frame_texts = calloc(profile->frames.count, sizeof(string_id)),
+		.task_texts = calloc(profile->tasks.count, sizeof(struct wording)),
+		.event_texts = calloc(profile->events.count, sizeof(struct wording)),
+		.frame_texts = calloc(profile->frames.count, sizeof(struct wording)),
 	};
 	TRY_ALLOC(printer.task_texts && printer.event_texts && printer.frame_texts);
 	FOR_EACH_DEFINED(event, &profile->events)

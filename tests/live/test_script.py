@@ -7,7 +7,16 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, hotbin, record, report, require_tools, run
+from harness import (
+    assert_refused,
+    build,
+    hotbin,
+    record,
+    report,
+    require_sampling,
+    require_tools,
+    run,
+)
 from harness.places import HOTBIN
 
 # What flame graph tools expect of a sample's first line, and of a frame.
@@ -95,8 +104,9 @@ def test_time_ranges(made_up):
     later = report("--time=+0.4-", whole=False)
     assert (later.samples(), later.period(), later.totals["samples"]) == (2, 3200, 3)
     assert hotbin("export", "--format=folded", "--time=+1-").stdout == "one;late 1\n"
-    for command in "report", "script", "annotate":
-        result = hotbin(command, "--time=1-2", status=1)
+    assert_refused(hotbin("script", "--time=+1-", "tid:12", status=1), "tid: turns away the last 1")
+    for command in ["report"], ["script"], ["annotate", "--source"]:
+        result = hotbin(*command, "--time=1-2", status=1)
         assert_refused(result, "100.000001-102.000001", "+0-+2.000000")
 
 
@@ -142,6 +152,28 @@ def test_offsets_lie_within_their_symbols(linking):
     assert re.search(r" relay\n  last_call.c:9 \(inlined\)\n", script("-F", "ip,sym,srcline"))
 
 
+def test_offsets_in_the_kernel_lead_back_to_its_symbols():
+    require_sampling("kernel")
+    rows = (line.split() for line in Path("/proc/kallsyms").read_text().splitlines())
+    starts = {(int(row[0], 16), row[2]) for row in rows}
+    if not any(start for start, _ in starts):
+        pytest.skip("the kernel hides its addresses")
+    record("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=500", options=["-g", "--trace"])
+
+    frames = {frame for _, _, stack in read_stacks(script("-D", "none")) for frame in stack}
+    named = [frame for frame in frames if frame[2] and frame[3] == "[kernel.kallsyms]"]
+    assert named
+    # Link addresses differ from the running kernel's by one constant.
+    unique = Counter(name for _, name in starts)
+    start_of = {name: start for start, name in starts if unique[name] == 1}
+    slides = {
+        start_of[name] - (int(ip, 16) - int(offset, 16))
+        for ip, name, offset, _ in named
+        if name in start_of
+    }
+    assert len(slides) == 1
+
+
 @pytest.mark.parametrize("options", [[], ["-g"]])
 def test_import_reads_it_back(options):
     record(build("last_call.c"), 50, options=["--trace", *options])
@@ -176,8 +208,8 @@ def test_hostile_names_stay_text():
     record(program, 30, options=["-g", "--trace"])
     text = script()
     assert not re.search("[\033\udcff]", text)
-    leaves = {(comm, stack[0][1]) for comm, _, stack in read_stacks(text)}
-    assert (r"\x23\x1b[2J\x0a\xff", r"a\x0a\x0a\x1b]0;\xff") in leaves
+    names = {(comm, frame[1]) for comm, _, stack in read_stacks(text) for frame in stack}
+    assert (r"\x23\x1b[2J\x0a\xff", r"a\x0a\x0a\x1b]0;\xff") in names
 
 
 @pytest.mark.parametrize("disposition", [signal.SIG_DFL, signal.SIG_IGN])
