@@ -15,7 +15,7 @@ dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =
-dist_doc_DATA = docs/hotbin.service
+dist_doc_DATA = docs/fleet.md docs/hotbin.service
 
 include libbase/local.mk
 include libsession/local.mk

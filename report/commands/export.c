@@ -15,8 +15,10 @@ static const struct exporter {
 } exporters[] = {
 	{ "folded", export_folded, SCOPE_STACK, false },
 	{ "html", export_html, SCOPE_STACK, false },
+	{ "pprof", export_pprof, SCOPE_STACK, true },
 	{ "llvm", export_llvm, SCOPE_LEAF, false },
 	{ "gprof", export_gprof, SCOPE_STACK, true },
+	{ "callgrind", export_callgrind, SCOPE_STACK, false },
 };
 
 struct export_options {
@@ -40,7 +42,7 @@ enum {
 
 static const struct poptOption option_table[] = {
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT,
-	  "what to write: folded, html, llvm, gprof", "FORMAT" },
+	  "what to write: folded, html, pprof, llvm, gprof, callgrind", "FORMAT" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write to FILE", "FILE" },
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)selection_options, 0, NULL, NULL },
 	POPT_TABLEEND,

@@ -19,3 +19,5 @@ MUST_CHECK struct error *export_folded(const struct export_job *job, struct outp
 MUST_CHECK struct error *export_gprof(const struct export_job *job, struct output *output);
 MUST_CHECK struct error *export_llvm(const struct export_job *job, struct output *output);
 MUST_CHECK struct error *export_html(const struct export_job *job, struct output *output);
+MUST_CHECK struct error *export_pprof(const struct export_job *job, struct output *output);
+MUST_CHECK struct error *export_callgrind(const struct export_job *job, struct output *output);

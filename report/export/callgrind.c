@@ -1,0 +1,361 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Callgrind's format: for each function, the costs of its lines and of the calls that they make.
+ *
+ * Readers take the sum of the calls to a function for its inclusive cost. So a sample is charged
+ * only to the outermost call of each function in its stack, and a recursive call costs nothing.
+ */
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "libbase/text.h"
+#include "report/export/exporters.h"
+#include "report/export/frame_lines.h"
+#include "report/views/keys.h"
+
+#define UNKNOWN_PLACE "???"
+
+/* An index among the routines, plus one. 0 means none. */
+typedef uint32_t routine_id;
+
+/* It calls the functions that begin some stacks and lie within others, to complete their sums. */
+#define ROOT_NAME "[root]"
+#define ROOT ((routine_id)1)
+
+/* A function as the format knows it, which includes its inlined copies. */
+struct routine {
+	struct routine_key {
+		string_id file;
+		string_id name;
+	} key;
+	string_id object;
+	uint32_t line;
+	bool is_called;
+	size_t last_stack; /* the number of the last stack that it was seen in */
+};
+
+struct step {
+	routine_id routine;
+	uint32_t line;
+};
+
+struct cost {
+	struct cost_key {
+		struct step at;
+		routine_id callee; /* 0 for the line's own cost */
+		event_id event;
+	} key;
+	struct weight weight;
+	uint64_t calls; /* the samples that saw the call: how often it was made is not known */
+};
+
+struct function_routine {
+	function_id function;
+	routine_id routine;
+};
+
+/* The format numbers each kind of name apart, and spells a name out on its first use alone. */
+enum name_kind {
+	NAME_OBJECT = 1 << 0,
+	NAME_FILE = 1 << 1,
+	NAME_FUNCTION = 1 << 2,
+};
+
+struct writer {
+	struct dataset *data;
+	struct buffer *out;
+	struct string_pool strings;
+	uint8_t *spelled; /* by string id: enum name_kind */
+	TABLE(struct routine_key, struct routine) routines;
+	TABLE(function_id, struct function_routine) functions;
+	TABLE(struct cost_key, struct cost) costs;
+	struct chain_span *frames; /* by frame id: a part of `steps`, or empty */
+	VECTOR(struct step) steps;
+	VECTOR(struct step) stack; /* innermost first */
+	size_t stack_number;
+	frame_lines lines;
+	struct weight *columns; /* by event id: the line that is being summed */
+};
+
+static void writer_deinit(struct writer *writer)
+{
+	free(writer->columns);
+	vector_deinit(&writer->lines);
+	vector_deinit(&writer->stack);
+	vector_deinit(&writer->steps);
+	free(writer->frames);
+	table_deinit(&writer->costs);
+	table_deinit(&writer->functions);
+	table_deinit(&writer->routines);
+	free(writer->spelled);
+	string_pool_deinit(&writer->strings);
+}
+
+static struct routine *routine_of(const struct writer *writer, routine_id id)
+{
+	return &writer->routines.items[id - 1];
+}
+
+/* callgrind_annotate goes by file and name alone, so a namesake in another object is renamed. */
+static struct error *add_routine(struct writer *writer, image_id image, const char *file,
+				 const char *name, routine_id *id)
+{
+	struct cell cell = key_cell(writer->data, KEY_IMAGE, image);
+	struct routine_key key;
+	string_id object;
+	TRY(string_pool_add(&writer->strings, cell.text ?: UNKNOWN_PLACE, &object));
+	TRY(string_pool_add(&writer->strings, *file ? file : UNKNOWN_PLACE, &key.file));
+	TRY(string_pool_add(&writer->strings, name, &key.name));
+
+	struct routine *routine = table_find(&writer->routines, &key);
+	if (routine && routine->object != object) {
+		AUTO_BUFFER struct buffer longer = { 0 };
+		buffer_printf(&longer, "%s in %s", name, cell.label ?: UNKNOWN_PLACE);
+		TRY(string_pool_add(&writer->strings, buffer_text(&longer), &key.name));
+		TRY(buffer_check(&longer));
+	}
+	routine = table_intern(&writer->routines, &key);
+	TRY_ALLOC(routine);
+	routine->object = object;
+	*id = table_index(&writer->routines, routine) + 1;
+	return NULL;
+}
+
+static struct error *find_routine(struct writer *writer, const struct frame_line *line,
+				  routine_id *id)
+{
+	struct function_routine *known = table_intern(&writer->functions, &line->function);
+	TRY_ALLOC(known);
+
+	if (!known->routine) {
+		const struct function *function =
+			names_function(&writer->data->names, line->function);
+		TRY(add_routine(writer, function->key.image, line->file, function->label,
+				&known->routine));
+		routine_of(writer, known->routine)->line = line->function_line;
+	}
+	*id = known->routine;
+	return NULL;
+}
+
+/* A line of another file would split its function in two for callgrind_annotate, and becomes 0. */
+static struct error *add_steps(struct writer *writer, frame_id frame)
+{
+	TRY(frame_lines_find(&writer->lines, &writer->data->names, frame));
+	writer->frames[frame] =
+		(struct chain_span){ (uint32_t)writer->steps.count, (uint32_t)writer->lines.count };
+
+	FOR_EACH(line, &writer->lines) {
+		struct step step = { 0 };
+		TRY(find_routine(writer, line, &step.routine));
+		string_id file = routine_of(writer, step.routine)->key.file;
+		if (strcmp(line->file, string_pool_text(&writer->strings, file)) == 0)
+			step.line = line->line;
+		TRY(vector_push(&writer->steps, step));
+	}
+	return NULL;
+}
+
+static struct error *push_frame(struct writer *writer, frame_id frame)
+{
+	const struct chain_span *span = &writer->frames[frame];
+	if (!span->count)
+		TRY(add_steps(writer, frame));
+	for (uint32_t i = 0; i < span->count; i++)
+		TRY(vector_push(&writer->stack, writer->steps.items[span->first + i]));
+	return NULL;
+}
+
+static struct error *charge(struct writer *writer, struct step at, routine_id callee,
+			    const struct profile_count *count)
+{
+	struct cost_key key = { at, callee, count->site.event };
+	struct cost *cost = table_intern(&writer->costs, &key);
+	TRY_ALLOC(cost);
+
+	if (callee) {
+		struct routine *routine = routine_of(writer, callee);
+		routine->is_called |= at.routine != ROOT;
+		cost->calls += count->weight.samples;
+		if (routine->last_stack == writer->stack_number)
+			return NULL;
+		routine->last_stack = writer->stack_number;
+	}
+	weight_add(&cost->weight, count->weight);
+	return NULL;
+}
+
+static struct error *add_count(struct writer *writer, const struct profile_count *count)
+{
+	const struct profile_node *nodes = writer->data->profile.nodes.items;
+
+	writer->stack_number++;
+	for (node_id node = count->site.node; node; node = nodes[node].caller)
+		TRY(push_frame(writer, nodes[node].frame));
+	if (dataset_lacks_root(writer->data, &count->site))
+		TRY(push_frame(writer, 0));
+
+	struct step at = { .routine = ROOT };
+	while (writer->stack.count) {
+		struct step next = writer->stack.items[--writer->stack.count];
+		TRY(charge(writer, at, next.routine, count));
+		at = next;
+	}
+	return charge(writer, at, 0, count);
+}
+
+static void put_field(struct buffer *out, const char *field, const char *text)
+{
+	buffer_put_text(out, field);
+	text_put_safe(out, text);
+	buffer_put_u8(out, '\n');
+}
+
+static void put_column_name(struct buffer *out, const char *event, const char *suffix)
+{
+	buffer_put_u8(out, ' ');
+	for (; *event; event++)
+		buffer_put_u8(out, isalnum((unsigned char)*event) ? (uint8_t)*event : '_');
+	buffer_put_text(out, suffix);
+}
+
+/* Ends a line with the columns, and resets them. */
+static void put_columns(struct writer *writer)
+{
+	for (event_id event = 1; event < writer->data->profile.events.count; event++) {
+		struct weight *weight = &writer->columns[event];
+		if (writer->data->event_is_selected[event])
+			buffer_printf(writer->out, " %" PRIu64 " %" PRIu64, weight->period,
+				      weight->samples);
+		*weight = (struct weight){ 0 };
+	}
+	buffer_put_u8(writer->out, '\n');
+}
+
+static struct error *put_header(struct writer *writer, const struct caveats *told)
+{
+	const struct dataset *data = writer->data;
+	struct buffer *out = writer->out;
+
+	buffer_put_text(out, "# callgrind format\nversion: 1\ncreator: hotbin\n");
+	if (dataset_run(data)->command)
+		put_field(out, "cmd: ", profile_text(&data->profile, dataset_run(data)->command));
+
+	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
+	TRY(frame_lines_caveats(&caveats, told, data));
+	FOR_EACH(line, &caveats.lines.strings)
+		put_field(out, "desc: Note: ", line->text);
+
+	buffer_put_text(out, "positions: line\nevents:");
+	for (event_id event = 1; event < data->profile.events.count; event++) {
+		if (!data->event_is_selected[event])
+			continue;
+		const char *name = key_cell(data, KEY_EVENT, event).label ?: "event";
+		put_column_name(out, name, "");
+		put_column_name(out, name, "_samples");
+	}
+	buffer_put_text(out, "\nsummary:");
+	FOR_EACH(count, &data->counts)
+		weight_add(&writer->columns[(*count)->site.event], (*count)->weight);
+	put_columns(writer);
+	return NULL;
+}
+
+static void put_name(struct writer *writer, const char *field, enum name_kind kind, string_id name)
+{
+	buffer_printf(writer->out, "%s=(%" PRIu32 ")", field, name);
+	if (writer->spelled[name] & kind)
+		buffer_put_u8(writer->out, '\n');
+	else
+		put_field(writer->out, " ", string_pool_text(&writer->strings, name));
+	writer->spelled[name] |= (uint8_t)kind;
+}
+
+static void put_routine(struct writer *writer, const struct routine *routine)
+{
+	buffer_put_u8(writer->out, '\n');
+	put_name(writer, "ob", NAME_OBJECT, routine->object);
+	put_name(writer, "fl", NAME_FILE, routine->key.file);
+	put_name(writer, "fn", NAME_FUNCTION, routine->key.name);
+}
+
+static void put_call(struct writer *writer, const struct cost_key *key, uint64_t calls)
+{
+	const struct routine *caller = routine_of(writer, key->at.routine);
+	const struct routine *callee = routine_of(writer, key->callee);
+
+	if (callee->object != caller->object)
+		put_name(writer, "cob", NAME_OBJECT, callee->object);
+	if (callee->key.file != caller->key.file)
+		put_name(writer, "cfi", NAME_FILE, callee->key.file);
+	put_name(writer, "cfn", NAME_FUNCTION, callee->key.name);
+	buffer_printf(writer->out, "calls=%" PRIu64 " %" PRIu32 "\n", calls, callee->line);
+}
+
+/* The costs of one line of the output, which differ in their event, compare as equal. */
+static int compare_costs(const void *left, const void *right)
+{
+	const struct cost_key *a = left;
+	const struct cost_key *b = right;
+
+	return COMPARE(a->at.routine, b->at.routine) ?: COMPARE(a->at.line, b->at.line) ?: COMPARE(a->callee, b->callee);
+}
+
+static struct error *put_costs(struct writer *writer, struct output *output)
+{
+	AUTO_VECTOR VECTOR(struct cost) costs = { 0 };
+	FOR_EACH(cost, &writer->costs) {
+		const struct cost_key *key = &cost->key;
+		if (key->at.routine != ROOT || !key->callee ||
+		    routine_of(writer, key->callee)->is_called)
+			TRY(vector_push(&costs, *cost));
+	}
+	vector_sort(&costs, compare_costs);
+
+	struct step current = { 0 };
+	uint64_t calls = 0;
+	FOR_EACH(cost, &costs) {
+		writer->columns[cost->key.event] = cost->weight;
+		calls += cost->calls;
+		if (cost + 1 < costs.items + costs.count && compare_costs(cost, cost + 1) == 0)
+			continue;
+
+		struct step at = cost->key.at;
+		if (at.routine != current.routine)
+			put_routine(writer, routine_of(writer, at.routine));
+		/* callgrind_annotate shows a call only beside a line that has a cost, if only 0. */
+		if (cost->key.callee && (at.routine != current.routine || at.line != current.line))
+			buffer_printf(writer->out, "%" PRIu32 " 0\n", at.line);
+		current = at;
+		if (cost->key.callee)
+			put_call(writer, &cost->key, calls);
+		calls = 0;
+		buffer_printf(writer->out, "%" PRIu32, at.line);
+		put_columns(writer);
+		TRY(output_spill(output));
+	}
+	return NULL;
+}
+
+struct error *export_callgrind(const struct export_job *job, struct output *output)
+{
+	const struct profile *profile = &job->data->profile;
+	CLEANUP(writer_deinit)
+	struct writer writer = {
+		.data = job->data,
+		.out = &output->pending,
+		.frames = calloc(profile->frames.count, sizeof(struct chain_span)),
+		.columns = calloc(profile->events.count, sizeof(struct weight)),
+	};
+	TRY_ALLOC(writer.frames && writer.columns);
+
+	routine_id root;
+	TRY(add_routine(&writer, 0, "", ROOT_NAME, &root));
+	FOR_EACH(count, &job->data->counts)
+		TRY(add_count(&writer, *count));
+
+	writer.spelled = calloc(string_pool_count(&writer.strings), sizeof(*writer.spelled));
+	TRY_ALLOC(writer.spelled);
+	TRY(put_header(&writer, job->caveats));
+	return put_costs(&writer, output);
+}

@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The command that is run for each finished session, and the scripts of docs/fleet.md."""
+
+import base64
+import json
+import os
+import re
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from harness import build, record, report, require_tools
+from harness.consumers import pprof_top
+from harness.places import HOTBIN, SOURCE
+
+FLEET = SOURCE / "docs/fleet.md"
+
+
+def script(name, text):
+    Path(name).write_text(text)
+    Path(name).chmod(0o755)
+    return f"./{name}"
+
+
+def rotate(command, *options, directory="sessions", interval=0.1, **run_options):
+    rotation = "--session-dir", directory, "--rotate", interval, "--on-rotate", command
+    return record(build("burn.c"), 350, options=[*rotation, *options], **run_options)
+
+
+def sessions(directory="sessions"):
+    return sorted(path.name for path in Path(directory).glob("*Z"))
+
+
+def samples(session):
+    return report("--session-dir", "sessions", f"session:{session}").samples()
+
+
+def test_every_session_is_passed_as_an_argument():
+    directory = "a b'\"; touch ran; $(touch ran) `touch ran`\n*"
+    hook = script("hook", '#!/bin/sh\nprintf "%s|" "$HOTBIN_SESSION_DIR" $# "$1" >"$2.seen"\n')
+    rotate(f"{hook} 'own word'", directory=directory)
+
+    assert len(sessions(directory)) >= 3
+    for session in sessions(directory):
+        assert Path(f"{session}.seen").read_text() == f"{directory}|2|own word|"
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(
+    "command, outcome",
+    [("exit 3 #", "status 3"), ("./absent", "status 127"), ("kill $$ #", "signal 15")],
+)
+def test_a_failure_is_reported_and_ends_nothing(command, outcome):
+    told = rotate(command).stderr
+    assert len(sessions()) >= 3
+    for session in sessions():
+        assert f"--on-rotate failed for {session}, with {outcome}" in told
+
+
+def test_a_slow_command_keeps_its_session_and_delays_no_other():
+    hook = """#!/bin/sh
+        echo "$1" >>begun
+        for _ in $(seq 200); do [ "$(wc -l <begun)" -ge 3 ] && break; sleep 0.05; done
+        sleep 0.2
+        [ "$(wc -l <begun)" -ge 3 ] && [ -s "$HOTBIN_SESSION_DIR/$1" ] && echo "$1" >>ended
+    """
+    rotate(script("hook", hook), "--keep", 1)
+    begun = sorted(Path("begun").read_text().split())
+    assert sorted(Path("ended").read_text().split()) == begun
+    assert sessions() == begun[-1:]
+
+
+def feed(name, address):
+    """Records with one of the page's scripts."""
+    blocks = re.findall(r"```sh\n(.*?)```", FLEET.read_text(), re.S)
+    (text,) = (block for block in blocks if f"Usage: {name}" in block)
+    path = os.pathsep.join([os.getcwd(), str(HOTBIN.parent), os.environ["PATH"]])
+    environment = {**os.environ, "PATH": path, "no_proxy": "*"}
+    result = rotate(f"{script(name, text)} {address}", interval=0.25, env=environment)
+    assert "--on-rotate" not in result.stderr
+
+
+def assert_all_arrived(profiles):
+    arrived = []
+    for profile in profiles:
+        Path("arrived").write_bytes(profile)
+        arrived.append(sum(own for own, _ in pprof_top("arrived").values()))
+    assert len(arrived) >= 2
+    assert sorted(arrived) == sorted(map(samples, sessions()))
+
+
+def test_the_script_for_pyroscope():
+    require_tools("curl")
+    requests = []
+
+    class Store(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            requests.append((urlsplit(self.path), body))
+            self.send_response(200)
+            self.end_headers()
+
+    began = int(time.time())
+    with HTTPServer(("127.0.0.1", 0), Store) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            feed("to-pyroscope", f"http://127.0.0.1:{server.server_port}")
+        finally:
+            server.shutdown()
+
+    for url, _ in requests:
+        query = {key: value for key, (value,) in parse_qs(url.query).items()}
+        assert (url.path, query["format"]) == ("/ingest", "pprof")
+        assert query["name"] == f"hotbin{{host={os.uname().nodename}}}"
+        assert began <= int(query["from"]) <= int(query["until"]) <= time.time()
+    assert_all_arrived(body for _, body in requests)
+
+
+def test_the_script_for_parca():
+    script("grpcurl", '#!/bin/sh\ncat >"request.$$"\n')
+    feed("to-parca", "unused")
+    requests = [json.loads(path.read_text()) for path in Path().glob("request.*")]
+    assert_all_arrived(
+        base64.b64decode(request["series"][0]["samples"][0]["raw_profile"]) for request in requests
+    )
