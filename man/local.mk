@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 dist_man_MANS += man/hotbin.1
 dist_man_MANS += man/hotbin-archive.1
+dist_man_MANS += man/hotbin-import.1
 dist_man_MANS += man/hotbin-list.1
 dist_man_MANS += man/hotbin-report.1
 dist_man_MANS += man/hotbin-record.1

@@ -120,8 +120,10 @@ static struct error *find_by_inode(const struct binaries *binaries, const struct
 	AUTO_CLOSE int fd = err ? -1 : file_reopen_regular(file.handle, &file.status);
 	TRY(error_tolerate(err));
 
+	uint64_t latest =
+		MIN(binaries->recorded_at, clock_now(CLOCK_REALTIME) - binaries->least_age);
 	if (fd < 0 || is_of_other_generation(fd, &report->file) ||
-	    clock_nanoseconds(file.status.st_ctim) > binaries->recorded_at)
+	    clock_nanoseconds(file.status.st_ctim) > latest)
 		return error_new("the recorded file is not here, or has changed since" VOUCH);
 	return image_create(file_take(&fd), (struct image_origin){ report->path, NULL }, image);
 }

@@ -28,6 +28,7 @@ struct found_binary {
 /* Starts as all zeroes. Set `recorded_at` and `kernel` before the first search. */
 struct binaries {
 	uint64_t recorded_at; /* since 1970; a file that changed later is not the recorded one */
+	uint64_t least_age;   /* nor is a younger one, where the records show their own age */
 	struct recorded_kernel *kernel;
 
 	VECTOR(struct vouched_binary) vouched;

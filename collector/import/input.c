@@ -43,6 +43,9 @@ struct error *input_open(struct input *input, const char *path)
 	if (input->is_file) {
 		input->size = (uint64_t)status.st_size;
 		input->modified = clock_nanoseconds(status.st_mtim);
+	} else if (S_ISFIFO(status.st_mode)) {
+		/* A larger pipe spares both ends many wake-ups, but any size works. */
+		fcntl(input->fd, F_SETPIPE_SZ, (int)MIB);
 	}
 	return NULL;
 }

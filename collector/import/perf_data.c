@@ -160,7 +160,11 @@ static struct error *read_records(struct reader *reader)
 		uint64_t payload = 0;
 		TRY(take(reader, header, record, &payload));
 		TRY(input_skip(input, header.size));
+
+		uint64_t payload_at = input->position;
 		TRY(input_skip(input, payload));
+		if (input->position - payload_at < payload)
+			return error_new("it is cut off");
 	}
 	if (reader->recording.is_unfinished)
 		return error_new("it ends, and its writer never finished it");

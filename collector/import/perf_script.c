@@ -20,6 +20,7 @@ struct line {
 	uint64_t number;
 	bool exists;
 	bool follows_blank;
+	enum script_shape shape; /* loose for frames of chains, and for records */
 };
 
 struct reader {
@@ -30,7 +31,10 @@ struct reader {
 	struct line next; /* it shows whether the current one heads a call chain */
 	uint64_t lines_read;
 	uint64_t lines_skipped;
-	bool has_heading; /* the open sample had a line of its own */
+	uint64_t first_skipped;
+	bool has_addresses;
+	enum script_shape shape; /* the best of any sample so far */
+	bool has_heading;	 /* the open sample had a line of its own */
 	bool awaits_chain;
 };
 
@@ -86,6 +90,13 @@ static struct error *read_any_line(struct reader *reader, struct line *line)
 	return input_skip(reader->input, length + 1 + is_crlf);
 }
 
+static char *find_record(char *text)
+{
+	char *record = strstr(text, RECORD_PREFIX);
+	return record && (record == text || record[-1] == ' ') ? record + strlen(RECORD_PREFIX)
+							       : NULL;
+}
+
 static struct error *advance(struct reader *reader)
 {
 	struct line used = reader->current;
@@ -95,14 +106,22 @@ static struct error *advance(struct reader *reader)
 	*line = (struct line){ .text = used.text };
 	for (;;) {
 		TRY(read_any_line(reader, line));
-		if (!line->exists || !script_is_noise(buffer_text(&line->text)))
+		char *text = buffer_text(&line->text);
+		if (!line->exists)
 			return NULL;
+		if (!script_is_noise(text)) {
+			if (*text != '\t' && !find_record(text))
+				line->shape = script_shape_of(text);
+			return NULL;
+		}
 		line->follows_blank |= !line->text.bytes.count;
 	}
 }
 
 static struct error *skip_line(struct reader *reader, const char *start)
 {
+	if (!reader->lines_skipped)
+		reader->first_skipped = reader->current.number;
 	if (++reader->lines_skipped > MOST_LINES_SHOWN)
 		return NULL;
 	return importer_note(reader->importer,
@@ -123,6 +142,7 @@ static struct error *take_frame(struct reader *reader, char *text, bool *is_unde
 				      &(struct script_sample){ .cpu = CPU_UNKNOWN, .period = 1 }));
 		reader->has_heading = false;
 	}
+	reader->has_addresses = true;
 	return script_sink_add_frame(&reader->sink, &frame);
 }
 
@@ -132,10 +152,14 @@ static struct error *take_line(struct reader *reader, char *text, bool *is_under
 	if (*text == '\t' || (*text == ' ' && reader->awaits_chain && !script_has_landmark(text)))
 		return take_frame(reader, text, is_understood);
 
-	char *record = strstr(text, RECORD_PREFIX);
-	if (record && (record == text || record[-1] == ' '))
-		return script_sink_record(&reader->sink, record + strlen(RECORD_PREFIX),
-					  is_understood);
+	char *record = find_record(text);
+	if (record)
+		return script_sink_record(&reader->sink, record, is_understood);
+
+	/* One text has one layout, so a line that lacks what its neighbours have is no sample. */
+	*is_understood = reader->current.shape >= MAX(reader->shape, reader->next.shape);
+	if (!*is_understood)
+		return NULL;
 
 	/* A stray line within a chain is no heading. */
 	bool before_chain = reader->next.exists && *buffer_text(&reader->next.text) == '\t';
@@ -145,6 +169,8 @@ static struct error *take_line(struct reader *reader, char *text, bool *is_under
 	*is_understood = script_parse_sample(text, before_chain && may_be_heading, &sample);
 	if (!*is_understood)
 		return NULL;
+	reader->shape = reader->current.shape;
+	reader->has_addresses |= sample.has_frame;
 	reader->has_heading = true;
 	reader->awaits_chain = sample.has_landmark && !sample.has_frame;
 	return script_sink_begin(&reader->sink, &sample);
@@ -186,6 +212,12 @@ struct error *perf_script_import(struct input *input, struct importer *importer)
 	if (err)
 		TRY(importer->setting.events.count ? importer_break_off(importer, err) : err);
 	TRY(script_sink_end(&reader.sink));
+	if (reader.lines_skipped && !reader.has_addresses && reader.shape != SHAPE_TIMED)
+		return error_remedy(error_new("it is neither a perf.data nor the output of 'perf "
+					      "script': line %" PRIu64
+					      " is not understood, and no line has an address",
+					      reader.first_skipped),
+				    "give 'perf script -F' the field 'ip'");
 	if (reader.lines_skipped <= MOST_LINES_SHOWN)
 		return NULL;
 	return importer_note(importer, "%" PRIu64 " lines in all were skipped",

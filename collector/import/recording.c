@@ -85,8 +85,8 @@ static struct error *read_build_id(struct recording *recording, uint16_t misc, s
 	TRY_ALLOC(entry);
 
 	/* Where one path had two builds, only each mapping's inode can tell them apart. */
-	bool conflicts = entry->id.size && memcmp(&entry->id, &id, sizeof(id)) != 0;
-	entry->id = conflicts ? (struct build_id){ 0 } : id;
+	entry->is_ambiguous |= entry->id.size && memcmp(&entry->id, &id, sizeof(id)) != 0;
+	entry->id = entry->is_ambiguous ? (struct build_id){ 0 } : id;
 	return NULL;
 }
 

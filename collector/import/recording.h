@@ -19,6 +19,7 @@ struct recorded_event {
 struct recorded_build_id {
 	XXH128_hash_t path_hash;
 	struct build_id id;
+	bool is_ambiguous;
 };
 
 /* Set `importer`, and zero the rest. */

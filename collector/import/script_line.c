@@ -15,6 +15,12 @@
 enum {
 	ADDRESS_WIDTH = 16,
 	PERIOD_WIDTH = 10,
+	ID_WIDTH = 5,
+};
+
+enum {
+	MICROSECOND_DIGITS = 6,
+	LOWEST_CODE_ADDRESS = 0x1000,
 };
 
 struct word {
@@ -60,14 +66,32 @@ static bool ends_with_colon(struct word word)
 	return word.length > 1 && word.start[word.length - 1] == ':';
 }
 
+static bool is_padded_address(struct word word)
+{
+	uint64_t ignored;
+	return word.width >= ADDRESS_WIDTH && word_is_number(word, 16, &ignored);
+}
+
+/* A process's name may look like a time, but has no room for one as precise as perf's. */
 static struct word find_time(const char *line, uint64_t *time)
 {
-	struct word word = word_at(line);
-	while (word.length && !word_is_time(word, time))
-		word = word_after(word);
-	if (!word.length)
-		*time = 0;
-	return word;
+	struct word found = { .start = line + strlen(line) };
+
+	*time = 0;
+	for (struct word word = word_at(line); word.length; word = word_after(word)) {
+		uint64_t value;
+		if (!word_is_time(word, &value))
+			continue;
+
+		bool is_precise = strspn(strchr(word.start, '.') + 1, DIGITS) >= MICROSECOND_DIGITS;
+		if (is_precise || !found.length) {
+			found = word;
+			*time = value;
+		}
+		if (is_precise)
+			break;
+	}
+	return found;
 }
 
 /* Without a time before it. A name such as "tmux: server" has a colon too, but no address follows.
@@ -75,10 +99,9 @@ static struct word find_time(const char *line, uint64_t *time)
 static struct word find_event(const char *line)
 {
 	struct word word = word_at(line);
-	for (uint64_t ignored; word.length; word = word_after(word)) {
+	for (; word.length; word = word_after(word)) {
 		struct word next = word_after(word);
-		if (ends_with_colon(word) && (!next.length || (next.width >= ADDRESS_WIDTH &&
-							       word_is_number(next, 16, &ignored))))
+		if (ends_with_colon(word) && (!next.length || is_padded_address(next)))
 			break;
 	}
 	return word;
@@ -211,25 +234,50 @@ static void parse_task(char *text, bool may_end_with_period, struct script_sampl
 		text[word.start - text] = '\0';
 		word = last_word(text);
 	}
-	if (take_ids(word, sample))
+
+	/* With no landmark, only padding tells an id from the end of a name such as "worker 2". */
+	bool is_of_name = !sample->has_landmark && word.width < ID_WIDTH &&
+			  word.start > text + word.width - word.length && !strchr(word.start, '/');
+	if (!is_of_name && take_ids(word, sample))
 		text[word.start - text] = '\0';
 	trim_end(text);
 	text += strspn(text, BLANKS);
 	sample->comm = *text ? text : NULL;
 }
 
-/* With no landmark: the last number that is padded as an address is, or else the line's first word.
- */
+/* The last number that is padded as an address is, or else the first word. */
 static struct word find_address(const char *line)
 {
 	struct word found = word_at(line);
-	uint64_t ignored;
 
 	for (struct word word = found; word.length; word = word_after(word)) {
-		if (word.width >= ADDRESS_WIDTH && word_is_number(word, 16, &ignored))
+		if (is_padded_address(word))
 			found = word;
 	}
 	return found;
+}
+
+enum script_shape script_shape_of(const char *line)
+{
+	uint64_t value;
+	if (find_time(line, &value).length)
+		return SHAPE_TIMED;
+
+	struct word address = find_address(line);
+	if (is_padded_address(address) && address.width > address.length)
+		return SHAPE_PADDED;
+	return SHAPE_LOOSE;
+}
+
+/* A tracepoint's own fields come before the address, if there is one, and may be numbers. */
+static bool parse_leaf(char *text, struct script_frame *frame)
+{
+	struct word address = find_address(text);
+	bool is_padded = is_padded_address(address);
+	bool has_digit = strcspn(address.start, DIGITS) < address.length;
+
+	return script_parse_frame(text + (address.start - text), frame) &&
+	       (is_padded || frame->image || (has_digit && frame->address >= LOWEST_CODE_ADDRESS));
 }
 
 static char *after_time(char *line, struct word time, struct script_sample *sample)
@@ -237,10 +285,8 @@ static char *after_time(char *line, struct word time, struct script_sample *samp
 	struct word word = word_after(time);
 	char *rest = line + (time.start - line) + time.length;
 	struct word next = word_after(word);
-	uint64_t number;
 
-	bool precedes_address =
-		!next.length || (next.width >= ADDRESS_WIDTH && word_is_number(next, 16, &number));
+	bool precedes_address = !next.length || is_padded_address(next);
 	if ((ends_with_colon(next) || (precedes_address && word.width < ADDRESS_WIDTH)) &&
 	    word_is_number(word, 10, &sample->period)) {
 		rest += word.width;
@@ -270,10 +316,10 @@ bool script_parse_sample(char *line, bool before_chain, struct script_sample *sa
 		sample->event = first.start;
 	} else if (!before_chain) {
 		first = find_address(line);
-		rest = line + (first.start - line);
+		rest = line + (first.start - line) - (first.width - first.length);
 	}
 
-	sample->has_frame = !before_chain && script_parse_frame(rest, &sample->frame);
+	sample->has_frame = !before_chain && parse_leaf(rest, &sample->frame);
 	if (first.start > line || !first.length) {
 		if (first.length)
 			line[first.start - line - 1] = '\0';

@@ -11,6 +11,13 @@
 #include "libmaps/map_report.h"
 
 /* The strings point into the line, and are NULL where it has none. */
+/* How plainly a line is perf's own, from least to most. */
+enum script_shape {
+	SHAPE_LOOSE,
+	SHAPE_PADDED, /* it has an address in a column of perf's width */
+	SHAPE_TIMED,
+};
+
 struct script_frame {
 	uint64_t address; /* a runtime address or, from some versions of perf, a file offset */
 	const char *symbol;
@@ -48,3 +55,5 @@ bool script_has_landmark(const char *line);
 
 /* Whether the line is blank, a comment, a source position or one of perf's own messages. */
 bool script_is_noise(const char *line);
+
+enum script_shape script_shape_of(const char *line);

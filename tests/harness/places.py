@@ -11,3 +11,4 @@ CACHE = Path(os.environ.get("HOTBIN_TEST_CACHE", BUILD / "build" / "programs"))
 HOTBIN = BUILD / "hotbin"
 XML_SCHEMA = SOURCE / "report" / "hotbin-report.xsd"
 JSON_SCHEMA = SOURCE / "report" / "hotbin-report.schema.json"
+SHARED = Path(os.environ.get("HOTBIN_SHARED", SOURCE.parent / "shared"))

@@ -1,0 +1,196 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""hotbin import on what the real perf records."""
+
+import csv
+import os
+import platform
+import shutil
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from harness import assert_refused, build, hotbin, report, run
+from harness.attaching import require_system_wide
+from harness.perf import (
+    assert_agrees_with_perf,
+    by_image,
+    counts_of,
+    imported,
+    perf_counts,
+    perf_record,
+    perf_script,
+)
+from harness.places import HOTBIN, SHARED
+from harness.stacks import MAIN, Stacks
+
+DWARF = ("--call-graph", "dwarf")
+only_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it unwinds x86 stacks")
+
+
+def import_through_pipe():
+    return run("sh", "-c", 'cat perf.data | "$0" import -', HOTBIN)
+
+
+def test_public_recordings_have_perfs_counts():
+    folder = SHARED / "perf-data"
+    if not folder.is_dir():
+        pytest.skip(f"{folder} is absent; set HOTBIN_SHARED")
+    expected = {path.name: Counter() for path in folder.glob("perf.data.*")}
+    with open(folder / "expected.tsv") as table:
+        for row in csv.DictReader(table, delimiter="\t"):
+            expected[row["file"]][row["image"]] = int(row["samples"])
+
+    assert expected
+    for name, counts in expected.items():
+        hotbin("import", folder / name)
+        profile = report(whole=False)
+        assert by_image(counts_of(profile)) == counts, name
+        assert profile.values("symbol") == {None}, name
+
+
+@pytest.mark.parametrize("pipe", [False, True], ids=["file", "pipe"])
+@pytest.mark.parametrize("options", ["", "-z", "--buildid-mmap", "-B", "-d -W --sample-cpu"])
+def test_each_form_agrees_with_perf(options, pipe):
+    program = build("burn.c")
+    perf_record(program, 15, 30, options=options.split(), pipe=pipe)
+    hotbin("import", "perf.data")
+    from_file = report()
+    assert_agrees_with_perf(from_file, program)
+
+    import_through_pipe()
+    assert report().rows == from_file.rows
+
+
+@pytest.mark.parametrize("events", ["cpu-clock:u,task-clock:u", "{cpu-clock,task-clock}:uS"])
+def test_events_stay_apart(events):
+    perf_record(build("burn.c"), 40, events=("-e", events))
+    hotbin("import", "perf.data")
+
+    samples, periods = Counter(), Counter()
+    for period, event in map(str.split, perf_script("-F", "period,event").splitlines()):
+        samples[event[:-1]] += 1
+        periods[event[:-1]] += int(period)
+    rows = report(by="event").rows
+    assert len(rows) == 2
+    assert {row["event"]: row["samples"] for row in rows} == samples
+    assert {row["event"]: row["period"] for row in rows} == periods
+
+
+@only_x86
+@pytest.mark.parametrize(
+    "flags, options",
+    [
+        ("-fno-omit-frame-pointer -O0", ("-g",)),
+        ("-fomit-frame-pointer", DWARF),
+        ("-fomit-frame-pointer", (*DWARF, "-z")),
+        ("-m32", DWARF),
+    ],
+)
+def test_stacks(flags, options):
+    source = "#include <errno.h>\nint main(void) { return 0; }"
+    if flags == "-m32" and run("gcc", flags, "-xc", "-", input=source, status=None).returncode:
+        pytest.skip("gcc cannot build 32-bit programs; install gcc-multilib")
+    program = build("burn.c", *flags.split())
+    perf_record(program, 40, options=options)
+    hotbin("import", "perf.data")
+
+    stacks = Stacks("--no-inline")
+    assert_agrees_with_perf(stacks.profile, program)
+    stacks.assert_callers("alpha", ".*;main" if "-g" in options else MAIN)
+
+
+def test_system_wide():
+    require_system_wide()
+    program = build("burn.c")
+    perf_record(program, 40, options=["-a"], events=("-e", "cpu-clock"))
+    hotbin("import", "perf.data")
+
+    profile, theirs = report(whole=False), perf_counts()
+    assert profile.totals["samples"] == sum(theirs.values())
+    assert profile.samples(image=program, symbol="alpha") == theirs[program, "alpha"] > 0
+
+
+@pytest.mark.parametrize("pipe", [False, True], ids=["file", "pipe"])
+def test_jitdump_names_each_occupant_of_an_address(pipe):
+    orders = "dump 1 0 load 0 first burn 0 30 load 0 second burn 0 60"
+    perf_record(build("jit.c"), *orders.split(), options=("-k", "mono"), pipe=pipe)
+    hotbin("import", "perf.data")
+    report().assert_shares({"first": 1, "second": 2}, image="[jit]", tolerance=0.15)
+
+
+def test_killed_writer_leaves_its_readable_part():
+    program = build("burn.c")
+    command = ("sh", "-c", f"{program} 150; kill -KILL $PPID")
+    perf_record(*command, options=("-m", 1), status=-9)
+    assert "never finished" in hotbin("import", "perf.data").stderr
+
+    profile = report(whole=False)
+    assert not profile.complete
+    assert profile.samples(image=program, symbol="alpha") >= 20
+
+
+@pytest.mark.parametrize("options, pipe", [((), False), ((), True), (("-z", "-m", 1), False)])
+def test_cut_file_gives_more_the_longer_it_is(options, pipe):
+    perf_record(build("burn.c"), 60, options=options, pipe=pipe)
+    whole = Path("perf.data").read_bytes()
+
+    counts = []
+    for length in sorted({4, 8, 15, 60, 105, *range(1, len(whole), len(whole) // 25), len(whole)}):
+        result = imported(whole[:length], status=None)
+        if result.returncode:
+            assert result.returncode == 1 and "cannot import input" in result.stderr
+            assert not counts and not Path("hotbin_data/current").exists()
+        else:
+            counts.append(report(whole=False).totals["samples"])
+    assert counts == sorted(counts)
+    assert counts[0] < counts[-1] == sum(perf_counts().values())
+
+
+@pytest.mark.parametrize("options", ["", "-B", "--buildid-mmap"])
+def test_rebuilt_binary_gives_no_names_unless_vouched_for(options):
+    program = build("burn.c")
+    perf_record(program, 30, options=options.split())
+    os.mkdir("elsewhere")
+    shutil.copy(program, "elsewhere/burn")
+    time.sleep(0.02)  # Files' times move in ticks.
+    build("burn.c", "-DHOT=rebuilt")
+
+    said = hotbin("import", "perf.data").stderr
+    assert report().values("symbol", image=program) == {None}
+    assert "--binary" in said + hotbin("report", "-l").stderr
+
+    hotbin("import", "--binary", "elsewhere/burn", "perf.data")
+    assert report().samples(image=program, symbol="alpha") >= 20
+    assert "burn.c:" in hotbin("report", "-l", "-g").stdout
+
+    said = hotbin("import", "--binary", program, "perf.data").stderr
+    assert ("another build id" in said) == (options != "-B")
+    assert report().samples(image=program, symbol="rebuilt") >= 20
+
+
+@pytest.mark.parametrize(
+    "content, cause",
+    [
+        (b"", "empty"),
+        (b"\n# only a comment\n", "no samples"),
+        (b"Dear reader,\nface the facts\nNote:\n", "neither"),
+        (b"\x1f\x8b\x08\0\0\0", "unpack"),
+        (b"PERFILE2", "header"),
+        (b"PERFILE2" + bytes(200), "header"),
+        (b"PERFILE2\x10" + bytes(7), "no samples"),
+        (b"2ELIFREP" + bytes(200), "big-endian"),
+    ],
+)
+def test_bad_input_never_replaces_a_session(content, cause):
+    imported("prog 7 1.000000: 1 cycles: 401000 work (/opt/prog)\n")
+    before = {path: path.read_bytes() for path in Path("hotbin_data").iterdir()}
+    assert_refused(imported(content, status=1), cause)
+    assert {path: path.read_bytes() for path in Path("hotbin_data").iterdir()} == before
+
+
+def test_wrong_usage():
+    assert_refused(hotbin("import", status=2), "one file")
+    assert_refused(hotbin("import", "absent", status=1), "absent")
+    assert_refused(hotbin("import", ".", status=1), "directory")
+    assert_refused(hotbin("import", "--binary", "absent", "-", status=1), "--binary absent")
