@@ -31,7 +31,7 @@ static const struct oprofile_flag operf[] = {
 	SAME("append", 'a', BARE),
 	SAME("callgraph", 'g', BARE),
 	SAME("events", 'e', PASSED),
-	IGNORED("lazy-conversion", 'l', BARE),
+	SAME("lazy-conversion", 'l', BARE),
 	SAME("pid", 'p', PASSED),
 	SAME("separate-cpu", 'c', BARE),
 	SAME("separate-thread", 't', BARE),
@@ -102,6 +102,12 @@ static const struct oprofile_flag oparchive[] = {
 	END,
 };
 
+static const struct oprofile_flag opgprof[] = {
+	MAPPED("output-filename", 'o', PASSED, "--output-file"),
+	IGNORED("threshold", 't', DROPPED),
+	END,
+};
+
 static const struct oprofile_flag ophelp[] = {
 	IGNORED("callgraph", 0, DROPPED),
 	REFUSED("check-events", 'e', "the kernel assigns the counters; 'operf -e SPEC true' says "
@@ -125,6 +131,7 @@ const struct oprofile_tool oprofile_tools[] = {
 	TOOL(opreport, "report", opreport, READS_SESSION),
 	TOOL(opannotate, "annotate", opannotate, READS_SESSION),
 	TOOL(oparchive, "archive", oparchive, READS_SESSION),
+	TOOL(opgprof, "export --format=gprof --output-file=gmon.out", opgprof, READS_SESSION),
 	TOOL(ophelp, "list", ophelp, 0),
 	{ NULL, NULL, NULL, 0 },
 };

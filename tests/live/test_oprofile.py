@@ -11,7 +11,7 @@ from harness import assert_refused, build, require_sampling, run
 from harness.places import BUILD, HOTBIN, SOURCE
 
 COMPAT = BUILD / "compat"
-NAMES = ["ocount", "opannotate", "oparchive", "operf", "ophelp", "opreport"]
+NAMES = ["ocount", "opannotate", "oparchive", "operf", "opgprof", "ophelp", "opreport"]
 DATA = "--session-dir=oprofile_data"
 
 
@@ -83,9 +83,12 @@ def test_a_script_names_its_directory_counts_and_lists():
 @pytest.mark.parametrize(
     "typed, becomes",
     [
-        ("operf -lgk vm ls -l -v", f"record {DATA} --callgraph --vmlinux vm ls -l -v"),
+        (
+            "operf -lgk vm ls -l -v",
+            f"record {DATA} --lazy-conversion --callgraph --vmlinux vm ls -l -v",
+        ),
         ("operf --sys -Vall -- -l", f"record {DATA} --system-wide --verbose -- -l"),
-        ("operf -F 99 --jit -l ls -u", f"record {DATA} -F 99 --jit ls -u"),
+        ("operf -F 99 --jit -l ls -u", f"record {DATA} -F 99 --jit --lazy-conversion ls -u"),
         ("operf --jit ls -l", f"record {DATA} --jit ls -l"),
         ("operf -e -v", f"record {DATA} --events -v"),
         ("operf -u", f"record {DATA} --help"),
@@ -114,6 +117,7 @@ def test_translation(typed, becomes):
         "opannotate -asx -b b -D none -e a -i b -m all -o o -d d -t 1 -p . -R / -V all",
         "opannotate --exclude-file a --include-file b --objdump-params -Mintel --session-dir d",
         "oparchive -lx -o o -p . -R / -V all --session-dir d",
+        "opgprof -o o -t 1 -p . -R / -V all --session-dir d",
         "ophelp -ruE -c skl --callgraph 2",
     ],
 )
