@@ -147,6 +147,7 @@ static struct perf_event_attr sideband_attr(const struct sampler *sampler)
 	struct perf_event_attr attr = ring_dummy_attr();
 	attr.mmap = 1;
 	attr.mmap2 = 1;
+	attr.mmap_data = sampler->options.reports_data_maps;
 	attr.comm = 1;
 	attr.comm_exec = 1;
 	attr.task = 1;

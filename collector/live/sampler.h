@@ -43,7 +43,8 @@ struct sampler_options {
 	const struct event_list *events; /* must outlive the sampler */
 	const cpu_vector *cpus;		 /* where to take samples; likewise */
 	enum stack_method stacks;
-	size_t stack_bytes; /* 0 suits it to the rings */
+	size_t stack_bytes;	/* 0 suits it to the rings */
+	bool reports_data_maps; /* perf cannot unwind a raw file's stacks without them */
 };
 
 struct sampler {

@@ -222,10 +222,11 @@ static void read_map(struct cursor *in, struct perf_event_header header, struct 
 {
 	struct map_report *map = &record->map;
 	enum cpu_mode mode = mode_of(header.misc);
+	bool is_code = !(header.misc & PERF_RECORD_MISC_MMAP_DATA);
 
-	record->type = mode == MODE_USER     ? RECORD_MAP
-		       : mode == MODE_KERNEL ? RECORD_KERNEL_MAP
-					     : RECORD_IGNORED;
+	record->type = mode == MODE_USER && is_code ? RECORD_MAP
+		       : mode == MODE_KERNEL	    ? RECORD_KERNEL_MAP
+						    : RECORD_IGNORED;
 	record->ids = read_ids(in);
 	*map = (struct map_report){ .start.value = cursor_u64(in) };
 	if (__builtin_add_overflow(map->start.value, cursor_u64(in), &map->end.value))

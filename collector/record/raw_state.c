@@ -13,6 +13,7 @@ enum {
 };
 
 #define KERNEL_MOST_BYTES (512 * MIB)
+#define MAPS_MOST_BYTES (512 * MIB)
 
 struct maker {
 	struct raw_file *raw;
@@ -61,14 +62,34 @@ static struct error *add_map(struct maker *maker, uint16_t misc, const struct ma
 	buffer_put_u32(record, minor(report->file.device));
 	buffer_put_u64(record, report->file.inode);
 	buffer_put_u64(record, report->file.generation);
-	buffer_put_u32(record, PROT_READ | PROT_EXEC);
+	buffer_put_u32(record,
+		       misc & PERF_RECORD_MISC_MMAP_DATA ? PROT_READ : PROT_READ | PROT_EXEC);
 	buffer_put_u32(record, MAP_PRIVATE);
 	return end_record(maker, *report->path ? report->path : "//anon");
 }
 
-static struct error *add_user_map(void *maker, const struct map_report *report)
+/* Besides code, perf needs the parts of files that hold unwind data. */
+static struct error *add_user_maps(struct maker *maker, uint32_t tid)
 {
-	return add_map(maker, PERF_RECORD_MISC_USER, report);
+	AUTO_BUFFER struct buffer list = { 0 };
+	char path[PROCFS_PATH_SIZE];
+	TRY(error_tolerate(
+		file_read_whole(procfs_path(path, tid, "maps"), MAPS_MOST_BYTES, &list)));
+
+	char *rest = buffer_text(&list);
+	TRY(buffer_check(&list));
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		struct map_report report;
+		bool is_code;
+		if (!procfs_parse_map(line, &report, &is_code))
+			continue;
+		if (is_code)
+			TRY(add_map(maker, PERF_RECORD_MISC_USER, &report));
+		else if (report.file.inode)
+			TRY(add_map(maker, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_DATA,
+				    &report));
+	}
+	return NULL;
 }
 
 /* A line of /proc/modules is "NAME SIZE USERS DEPENDENTS STATE ADDRESS". */
@@ -129,7 +150,7 @@ static struct error *add_process(struct maker *maker, const struct process *proc
 	/* The main thread, unless it has exited. */
 	uint64_t before = maker->raw->pending.bytes.count;
 	for (size_t i = 0; i < MIN(tids.count, 2) && maker->raw->pending.bytes.count == before; i++)
-		TRY(procfs_for_each_map(tids.items[i], add_user_map, maker));
+		TRY(add_user_maps(maker, tids.items[i]));
 	return raw_file_flush(maker->raw, 0);
 }
 

@@ -114,6 +114,7 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 		.cpus = &recorder->cpus,
 		.stacks = options->stacks,
 		.stack_bytes = options->stack_bytes,
+		.reports_data_maps = options->raw && options->stacks,
 	};
 	TRY(sampler_init(&recorder->sampler, sampler));
 	TRY(make_pipeline(recorder));

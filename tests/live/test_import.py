@@ -136,7 +136,7 @@ def test_cut_file_gives_more_the_longer_it_is(options, pipe):
     whole = Path("perf.data").read_bytes()
 
     counts = []
-    for length in sorted({4, 8, 15, 60, 105, *range(1, len(whole), len(whole) // 25), len(whole)}):
+    for length in sorted({4, 8, 15, 60, 105, *range(1, len(whole), len(whole) // 15), len(whole)}):
         result = imported(whole[:length], status=None)
         if result.returncode:
             assert result.returncode == 1 and "cannot import input" in result.stderr

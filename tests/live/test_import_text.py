@@ -138,6 +138,12 @@ def test_junk_is_reported_with_its_line_number(text, junk):
         assert folded() == expected
 
 
+def test_binary_that_no_line_fits_is_named():
+    said = imported(FLAT, "--binary", build("burn.c")).stderr
+    assert "burn was not used" in said and ASSUMED not in said
+    assert report().values("symbol") == {"work", "f(int, char)"}
+
+
 def test_process_names():
     names = [
         "a b c",
