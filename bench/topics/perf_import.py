@@ -8,7 +8,7 @@ from statistics import mean, median
 from .. import stacks
 from ..figures import Figure, ratio_figure, time_figure, verdict
 from ..profilers import Hotbin, Perf
-from ..running import run
+from ..running import Command, run
 
 MILLISECONDS = 4750  # At 8.4 kB a sample, this makes 400 MB.
 RUNS = 3
@@ -27,7 +27,12 @@ def record(perf: Perf, milliseconds: int, output: str) -> None:
 def against_perf(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     record(perf, MILLISECONDS, "perf.data")
     what = f"import and `report -c`, {Path('perf.data').stat().st_size / 1e6:.0f} MB"
-    both = ["sh", "-c", '"$0" import perf.data && "$0" report -c --no-inline', hotbin.program]
+    both: Command = [
+        "sh",
+        "-c",
+        '"$0" import perf.data && "$0" report -c --no-inline',
+        hotbin.program,
+    ]
     ours = [stacks.usage(both) for _ in range(RUNS)]
     theirs = stacks.usage([*perf.REPORT, "--no-inline"], most_seconds=PATIENCE)
     Path("perf.data").unlink()

@@ -31,8 +31,8 @@ struct reader {
 	struct line next; /* it shows whether the current one heads a call chain */
 	uint64_t lines_read;
 	uint64_t lines_skipped;
-	uint64_t first_skipped;
-	bool has_addresses;
+	uint64_t first_line;	 /* that is not noise */
+	bool is_convincing;	 /* a line had an address, or else a time and an event */
 	enum script_shape shape; /* the best of any sample so far */
 	bool has_heading;	 /* the open sample had a line of its own */
 	bool awaits_chain;
@@ -86,7 +86,7 @@ static struct error *read_any_line(struct reader *reader, struct line *line)
 	buffer_text(&line->text);
 	TRY(buffer_check(&line->text));
 
-	bool is_crlf = cursor_u8(&bytes) == '\r' && cursor_u8(&bytes) == '\n';
+	bool is_crlf = bytes.left >= 2 && memcmp(bytes.at, "\r\n", 2) == 0;
 	return input_skip(reader->input, length + 1 + is_crlf);
 }
 
@@ -120,8 +120,6 @@ static struct error *advance(struct reader *reader)
 
 static struct error *skip_line(struct reader *reader, const char *start)
 {
-	if (!reader->lines_skipped)
-		reader->first_skipped = reader->current.number;
 	if (++reader->lines_skipped > MOST_LINES_SHOWN)
 		return NULL;
 	return importer_note(reader->importer,
@@ -142,7 +140,7 @@ static struct error *take_frame(struct reader *reader, char *text, bool *is_unde
 				      &(struct script_sample){ .cpu = CPU_UNKNOWN, .period = 1 }));
 		reader->has_heading = false;
 	}
-	reader->has_addresses = true;
+	reader->is_convincing = true;
 	return script_sink_add_frame(&reader->sink, &frame);
 }
 
@@ -170,7 +168,7 @@ static struct error *take_line(struct reader *reader, char *text, bool *is_under
 	if (!*is_understood)
 		return NULL;
 	reader->shape = reader->current.shape;
-	reader->has_addresses |= sample.has_frame;
+	reader->is_convincing |= sample.has_frame || (reader->shape == SHAPE_TIMED && sample.event);
 	reader->has_heading = true;
 	reader->awaits_chain = sample.has_landmark && !sample.has_frame;
 	return script_sink_begin(&reader->sink, &sample);
@@ -179,6 +177,7 @@ static struct error *take_line(struct reader *reader, char *text, bool *is_under
 static struct error *read_lines(struct reader *reader)
 {
 	TRY(advance(reader));
+	reader->first_line = reader->next.exists ? reader->next.number : 0;
 	for (;;) {
 		TRY(advance(reader));
 		if (!reader->current.exists)
@@ -212,12 +211,12 @@ struct error *perf_script_import(struct input *input, struct importer *importer)
 	if (err)
 		TRY(importer->setting.events.count ? importer_break_off(importer, err) : err);
 	TRY(script_sink_end(&reader.sink));
-	if (reader.lines_skipped && !reader.has_addresses && reader.shape != SHAPE_TIMED)
-		return error_remedy(error_new("it is neither a perf.data nor the output of 'perf "
-					      "script': line %" PRIu64
-					      " is not understood, and no line has an address",
-					      reader.first_skipped),
-				    "give 'perf script -F' the field 'ip'");
+	if (reader.first_line && !reader.is_convincing)
+		return error_remedy(
+			error_new("it is neither a perf.data nor usable output of 'perf script': "
+				  "from line %" PRIu64 " on, no sample has an address",
+				  reader.first_line),
+			"give 'perf script -F' the field 'ip'");
 	if (reader.lines_skipped <= MOST_LINES_SHOWN)
 		return NULL;
 	return importer_note(importer, "%" PRIu64 " lines in all were skipped",

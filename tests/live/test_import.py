@@ -175,6 +175,8 @@ def test_rebuilt_binary_gives_no_names_unless_vouched_for(options):
         (b"", "empty"),
         (b"\n# only a comment\n", "no samples"),
         (b"Dear reader,\nface the facts\nNote:\n", "neither"),
+        (b"Usage:\n", "neither"),
+        (b"step 1.5: done\n", "neither"),
         (b"\x1f\x8b\x08\0\0\0", "unpack"),
         (b"PERFILE2", "header"),
         (b"PERFILE2" + bytes(200), "header"),
