@@ -67,6 +67,8 @@ struct table_shape {
 
 #define table_index(table, item) ((uint32_t)((item) - (table)->items))
 
+#define table_is_hashed(table) ((table)->raw.slots != NULL)
+
 #define table_bytes(table) table_bytes_raw(&(table)->raw, sizeof(*(table)->items))
 
 /* These take any TABLE, and leave it empty. Clearing keeps the memory for reuse. */

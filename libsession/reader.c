@@ -11,9 +11,15 @@
 #include "libsession/directory.h"
 #include "libsession/schema.h"
 
+/* Beyond so many counts, the memory that repeats take matters more than the time of hashing. */
+enum {
+	MOST_UNHASHED_COUNTS = 1 << 18
+};
+
 struct decoder {
 	struct profile *profile;
 	bool wants_trace;
+	bool allows_repeats;
 	bool in_run;
 	bool is_first; /* the profile holds nothing but what these ids stand for */
 	VECTOR(uint32_t) ids[BLOCK_KINDS]; /* the profile's id for each of the file's, from 1 on */
@@ -115,6 +121,32 @@ static struct error *define(struct decoder *decoder, enum block_kind kind, const
 	return vector_push(&decoder->ids[kind], id);
 }
 
+static struct error *fold_repeats(struct profile *profile)
+{
+	AUTO_TABLE __typeof__(profile->counts) repeats = profile->counts;
+
+	profile->counts.raw = (struct table){ 0 };
+	FOR_EACH(count, &repeats)
+		TRY(profile_add_count(profile, &count->site, count->weight));
+	return NULL;
+}
+
+static struct error *store_count(const struct decoder *decoder, const struct profile_count *count)
+{
+	struct profile *profile = decoder->profile;
+
+	if (!table_is_hashed(&profile->counts)) {
+		bool takes_back = (int64_t)count->weight.samples <= 0;
+		if (decoder->allows_repeats && !takes_back &&
+		    profile->counts.count < MOST_UNHASHED_COUNTS) {
+			TRY_ALLOC(table_append(&profile->counts, count));
+			return NULL;
+		}
+		TRY(fold_repeats(profile));
+	}
+	return profile_add_count(profile, &count->site, count->weight);
+}
+
 static struct error *store_row(struct decoder *decoder, enum block_kind kind,
 			       const union schema_row *row)
 {
@@ -122,7 +154,7 @@ static struct error *store_row(struct decoder *decoder, enum block_kind kind,
 
 	switch (kind) {
 	case BLOCK_COUNTS:
-		return profile_add_count(profile, &row->count.site, row->count.weight);
+		return store_count(decoder, &row->count);
 	case BLOCK_TRACE:
 		return vector_push(&profile->trace, row->sample);
 	case BLOCK_TALLIES:
@@ -211,7 +243,9 @@ static struct error *drop_empty_counts(struct profile *profile)
 struct error *session_read(int fd, struct profile *profile, struct session_reading *reading)
 {
 	CLEANUP(decoder_deinit)
-	struct decoder decoder = { .profile = profile, .wants_trace = reading->wants_trace };
+	struct decoder decoder = { .profile = profile,
+				   .wants_trace = reading->wants_trace,
+				   .allows_repeats = reading->allows_repeats };
 	CLEANUP(chunk_reader_deinit) struct chunk_reader chunks;
 	TRY(chunk_reader_init(&chunks, fd));
 

@@ -3,7 +3,7 @@
 
 #include "libbase/clock.h"
 
-#define FLAT_TABLE_BYTES (3 * MIB)
+#define FLAT_TABLE_BYTES (4 * MIB)
 #define STACK_TABLE_BYTES (16 * MIB)
 
 /* Tables that grow slowly start afresh too, so that a long run's memory is level from early on. */

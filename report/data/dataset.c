@@ -10,7 +10,8 @@
 static struct error *load_session(struct dataset *data, const char *name, session_files *loaded)
 {
 	struct session_reading reading = { .loaded = loaded,
-					   .wants_trace = data->selection->wants_trace };
+					   .wants_trace = data->selection->wants_trace,
+					   .allows_repeats = !data->selection->wants_trace };
 	TRY(session_load(selection_directory(data->selection), name, &data->profile, &reading));
 
 	data->live_sessions += reading.is_live;

@@ -216,18 +216,68 @@ struct error *sheet_arrange(struct sheet *sheet)
 	return NULL;
 }
 
+static struct error *add_count(struct sheet *sheet, struct dataset *data,
+			       const struct key_list *keys, const struct profile_count *count)
+{
+	uint32_t values[KEY_KINDS];
+	uint32_t row;
+
+	TRY(key_values(data, keys, &count->site, values));
+	TRY(sheet_place(sheet, values, &row));
+	sheet_add_weight(sheet, row, sheet_find_class(sheet, values), count->weight);
+	return NULL;
+}
+
+/* Whether all samples of one function and event share a row, as in the list of functions. */
+static bool goes_by_function(const struct key_list *keys)
+{
+	FOR_EACH(key, keys) {
+		if (*key != KEY_IMAGE && *key != KEY_SYMBOL && *key != KEY_EVENT)
+			return false;
+	}
+	return key_list_has(keys, KEY_SYMBOL);
+}
+
+/* There are far fewer functions than counts, and a row is dear to find. */
+static struct error *add_by_function(struct sheet *sheet, struct dataset *data,
+				     const struct key_list *keys)
+{
+	AUTO_VECTOR VECTOR(struct profile_count) sums = { 0 };
+
+	FOR_EACH(each, &data->counts) {
+		const struct profile_count *count = *each;
+		function_id function;
+		TRY(names_resolve(&data->names, data->profile.nodes.items[count->site.node].frame,
+				  &function));
+		while (sums.count <= function)
+			TRY(vector_push(&sums, (struct profile_count){ 0 }));
+
+		struct profile_count *sum = &sums.items[function];
+		if (!sum->site.event)
+			sum->site = count->site;
+		if (sum->site.event == count->site.event)
+			weight_add(&sum->weight, count->weight);
+		else
+			TRY(add_count(sheet, data, keys, count));
+	}
+	FOR_EACH(sum, &sums) {
+		if (sum->site.event)
+			TRY(add_count(sheet, data, keys, sum));
+	}
+	return NULL;
+}
+
 struct error *sheet_build(struct sheet *sheet, struct dataset *data, const struct view *view)
 {
 	TRY(sheet_begin(sheet, data, view));
 
 	struct key_list keys = view->splits;
 	view_list_keys(view, &keys);
-	FOR_EACH(count, &data->counts) {
-		uint32_t values[KEY_KINDS];
-		uint32_t row;
-		TRY(key_values(data, &keys, &(*count)->site, values));
-		TRY(sheet_place(sheet, values, &row));
-		sheet_add_weight(sheet, row, sheet_find_class(sheet, values), (*count)->weight);
+	if (goes_by_function(&keys)) {
+		TRY(add_by_function(sheet, data, &keys));
+	} else {
+		FOR_EACH(count, &data->counts)
+			TRY(add_count(sheet, data, &keys, *count));
 	}
 	return sheet_arrange(sheet);
 }
