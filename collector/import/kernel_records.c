@@ -73,7 +73,7 @@ struct error *kernel_records_end_round(struct kernel_records *records)
 static struct error *keep(struct kernel_records *records, struct cursor *bytes)
 {
 	struct trim trim;
-	bool is_trimmed = trim_plan(&trim, &records->decoder, *bytes, true);
+	bool is_trimmed = trim_plan(&trim, &records->decoder, NULL, *bytes, true);
 	size_t size = is_trimmed ? trim.size : bytes->left;
 
 	if (queue_percent_full(&records->queue) == 100) {

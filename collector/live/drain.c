@@ -50,8 +50,8 @@ static bool enqueue_sample(struct drain *drain, const struct perf_event_header *
 
 	struct trim trim;
 	if (drain->sampler->options.stacks == STACKS_NONE ||
-	    !trim_plan(&trim, &drain->sampler->decoder, cursor_over(record, record->size),
-		       fullness <= STACKS_MOST_PERCENT))
+	    !trim_plan(&trim, &drain->sampler->decoder, drain->tops,
+		       cursor_over(record, record->size), fullness <= STACKS_MOST_PERCENT))
 		return enqueue(drain, record);
 
 	void *room = queue_append(&drain->queue, trim.size);
@@ -131,10 +131,12 @@ static struct error *watch(struct drain *drain, int fd)
 	return NULL;
 }
 
-struct error *drain_start(struct drain *drain, struct sampler *sampler)
+struct error *drain_start(struct drain *drain, struct sampler *sampler,
+			  const struct stack_tops *tops)
 {
 	*drain = DRAIN_CLOSED;
 	drain->sampler = sampler;
+	drain->tops = tops;
 	drain->scratch = malloc(RECORD_MOST_BYTES);
 	TRY_ALLOC(drain->scratch);
 	TRY(queue_init(&drain->queue, sampler->options.stacks == STACKS_NONE ? FLAT_QUEUE_BYTES

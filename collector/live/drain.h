@@ -9,9 +9,11 @@
 
 #include "collector/live/queue.h"
 #include "collector/live/sampler.h"
+#include "collector/pipeline/stack_tops.h"
 
 struct drain {
 	struct sampler *sampler;
+	const struct stack_tops *tops;
 	struct queue queue;
 	int ready_fd; /* an eventfd, readable when there is news for drain_news() */
 	int stop_fd;
@@ -35,7 +37,8 @@ struct drain_news {
 };
 
 /* The drain must stay in place. It needs drain_deinit() after a failure too. */
-MUST_CHECK struct error *drain_start(struct drain *drain, struct sampler *sampler);
+MUST_CHECK struct error *drain_start(struct drain *drain, struct sampler *sampler,
+				     const struct stack_tops *tops);
 
 /* Call this before reading the queue, so that the horizon holds for what is read. */
 struct drain_news drain_news(struct drain *drain);

@@ -42,7 +42,8 @@ static struct error *open_rings(struct sampler *sampler, const cpu_vector *cpus,
 	TRY(vector_reserve(&sampler->rings, cpus->count));
 	FOR_EACH(cpu, cpus) {
 		struct cpu_rings *rings = &sampler->rings.items[sampler->rings.count];
-		TRY(ring_init(&rings->samples, *cpu, sample_bytes, sample_bytes / 4));
+		TRY(ring_init(&rings->samples, *cpu, sample_bytes,
+			      sizing_wake_bytes(sample_bytes)));
 
 		/* Woken by every record, so that a file is opened before its process is gone. */
 		struct error *err = ring_init(&rings->sideband, *cpu, sideband_bytes, 1);

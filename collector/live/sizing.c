@@ -69,6 +69,12 @@ size_t sizing_least_ring(const struct sampler_options *options)
 	return MAX(least, 2 * sample_bytes(options, least));
 }
 
+/* Waking costs as much as a dozen samples, so the largest rings get fuller first. */
+size_t sizing_wake_bytes(size_t sample_ring)
+{
+	return sample_ring / (sample_ring == MOST_RING ? 2 : 4);
+}
+
 size_t sizing_sideband_ring(size_t sample_ring)
 {
 	size_t size = sample_ring > 4 * MIB ? 4 * USUAL_SIDEBAND_RING

@@ -9,5 +9,6 @@ size_t sizing_sample_ring(const struct sampler_options *options, size_t cpu_coun
 size_t sizing_least_ring(const struct sampler_options *options);
 
 /* These suit the size that the ring of samples got. */
+size_t sizing_wake_bytes(size_t sample_ring);
 size_t sizing_sideband_ring(size_t sample_ring);
 size_t sizing_stack_copy(const struct sampler_options *options, size_t sample_ring);

@@ -9,8 +9,8 @@ static uint64_t padded_size(const struct trim *trim)
 	return trim->keeps_stack ? MAX(roundup(trim->stack.left, WORD), WORD) : 0;
 }
 
-bool trim_plan(struct trim *trim, const struct decoder *decoder, struct cursor whole,
-	       bool keeps_stack)
+bool trim_plan(struct trim *trim, const struct decoder *decoder, const struct stack_tops *tops,
+	       struct cursor whole, bool keeps_stack)
 {
 	struct cursor bytes = whole;
 	struct record decoded;
@@ -24,6 +24,8 @@ bool trim_plan(struct trim *trim, const struct decoder *decoder, struct cursor w
 	trim->head = cursor_slice(&bytes, (size_t)(trim->stack.at - whole.at) - WORD);
 	cursor_bytes(&bytes, cursor_u64(&bytes) + WORD);
 	trim->tail = bytes;
+	if (tops)
+		trim->stack.left = stack_tops_needed(tops, &decoded);
 	trim->size = trim->head.left + WORD + (keeps_stack ? (size_t)padded_size(trim) + WORD : 0) +
 		     trim->tail.left;
 	return trim->size <= whole.left;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "collector/pipeline/decode.h"
+#include "collector/pipeline/stack_tops.h"
 
 struct trim {
 	size_t size;	     /* of the new record */
@@ -15,8 +16,8 @@ struct trim {
 	bool keeps_stack;
 };
 
-/* Fails for a record that has no copy. The plan points into the record. */
-MUST_CHECK bool trim_plan(struct trim *trim, const struct decoder *decoder, struct cursor whole,
-			  bool keeps_stack);
+/* Fails for a record that has no copy. The plan points into the record. `tops` may be NULL. */
+MUST_CHECK bool trim_plan(struct trim *trim, const struct decoder *decoder,
+			  const struct stack_tops *tops, struct cursor whole, bool keeps_stack);
 
 void trim_write(const struct trim *trim, void *to);

@@ -10,6 +10,7 @@ libcollector_a_SOURCES += \
 	collector/pipeline/pipeline.c collector/pipeline/pipeline.h \
 	collector/pipeline/record.h \
 	collector/pipeline/setting.c collector/pipeline/setting.h \
+	collector/pipeline/stack_tops.c collector/pipeline/stack_tops.h \
 	collector/pipeline/stacks.c collector/pipeline/stacks.h \
 	collector/pipeline/summary.c collector/pipeline/summary.h \
 	collector/pipeline/tasks.c collector/pipeline/tasks.h

@@ -172,9 +172,10 @@ static struct error *note_loose_leaf(struct stacks *stacks, const struct process
 	return NULL;
 }
 
-static struct error *add_user_frames(struct stacks *stacks, const struct sample *sample,
+static struct error *add_user_frames(struct stacks *stacks, const struct record *record,
 				     struct process *process, uint32_t *end)
 {
+	const struct sample *sample = &record->sample;
 	struct stack_work *work = stacks->work;
 	const struct unwind_input input = {
 		.cpu = cpu_of_process(stacks->cpu, sample->word_size),
@@ -218,6 +219,8 @@ static struct error *add_user_frames(struct stacks *stacks, const struct sample 
 		last = found.rule;
 		enum unwind_step step = unwinder_step(&unwinder, found.rule);
 		if (step != UNWIND_MORE) {
+			if (found.rule->kind == RULE_OUTERMOST && !unwinder.is_on_chain)
+				stack_tops_learn(&stacks->tops, record->ids.tid, &unwinder.state);
 			*end = end_of(step);
 			return NULL;
 		}
@@ -284,7 +287,7 @@ struct error *stacks_place(struct stacks *stacks, const struct record *record,
 	if (sample->has_stack && sample->mode == MODE_KERNEL)
 		TRY(add_kernel_callers(stacks, record));
 	if (sample->has_stack)
-		TRY(add_user_frames(stacks, sample, process, &site->stack_end));
+		TRY(add_user_frames(stacks, record, process, &site->stack_end));
 	if (sample->stack_was_dropped && site->stack_end != STACK_WHOLE)
 		site->stack_end = STACK_DROPPED;
 	return intern_frames(stacks, &site->node);

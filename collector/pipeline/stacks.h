@@ -5,7 +5,7 @@
 
 #include "collector/pipeline/namer.h"
 #include "collector/pipeline/record.h"
-#include "libmaps/unwind/cpu.h"
+#include "collector/pipeline/stack_tops.h"
 
 enum {
 	STACK_MOST_FRAMES = 4096
@@ -24,6 +24,7 @@ struct stacks {
 	struct namer *namer;
 	const struct cpu *cpu; /* the kernel's; NULL where only its frame-pointer chain is used */
 	struct stack_work *work;
+	struct stack_tops tops;
 	bool trusts_chains;	      /* set it for recordings that may have no more than a chain */
 	struct loose_leaf loose_leaf; /* of the sample that was placed last, or zeroes */
 };

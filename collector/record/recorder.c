@@ -125,7 +125,7 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 	TRY(attaches ? attach(&options->targets, &recorder->sampler, &recorder->pipeline,
 			      !options->delay)
 		     : sampler_follow_exec(&recorder->sampler, pid, !options->delay));
-	TRY(drain_start(&recorder->drain, &recorder->sampler));
+	TRY(drain_start(&recorder->drain, &recorder->sampler, &recorder->pipeline.stacks.tops));
 	if (recorder->raw.fd >= 0) {
 		TRY(raw_file_begin(&recorder->raw, &recorder->sampler));
 		TRY(raw_state_add(&recorder->raw, &recorder->pipeline));

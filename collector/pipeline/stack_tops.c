@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/pipeline/stack_tops.h"
+
+enum {
+	ADDRESS_BITS = 47,
+	HASHED_BYTES = 32,
+};
+
+#define ADDRESS_MASK ((UINT64_C(1) << ADDRESS_BITS) - 1)
+
+/* Gives 0 if the copy does not reach that far. */
+static uint64_t describe(struct stack_copy stack, uint64_t top)
+{
+	cursor_bytes(&stack.bytes, top - stack.start.value);
+	const void *bytes = cursor_bytes(&stack.bytes, HASHED_BYTES);
+	return bytes && top <= ADDRESS_MASK ? XXH3_64bits(bytes, HASHED_BYTES) << ADDRESS_BITS | top
+					    : 0;
+}
+
+void stack_tops_learn(struct stack_tops *tops, uint32_t tid, const struct thread_state *state)
+{
+	_Atomic uint64_t *slot = &tops->by_thread[tid % ARRAY_COUNT(tops->by_thread)];
+	uint64_t top = describe(state->stack, state->registers.values[state->cpu->stack_pointer]);
+
+	/* A store would take the line from the drain's cache. */
+	if (top != atomic_load_explicit(slot, memory_order_relaxed))
+		atomic_store_explicit(slot, top, memory_order_relaxed);
+}
+
+static uint64_t stack_pointer_of(const struct sample *sample)
+{
+	const struct cpu *cpu = cpu_native();
+	struct cursor values = sample->registers;
+
+	for (size_t number = 0; cpu && number < cpu->perf_count; number++) {
+		uint64_t value = sample->register_mask >> number & 1 ? cursor_u64(&values) : 0;
+		if (cpu->from_perf[number] == cpu->stack_pointer)
+			return value;
+	}
+	return 0;
+}
+
+size_t stack_tops_needed(const struct stack_tops *tops, const struct record *sample)
+{
+	const _Atomic uint64_t *slot =
+		&tops->by_thread[sample->ids.tid % ARRAY_COUNT(tops->by_thread)];
+	uint64_t known = atomic_load_explicit(slot, memory_order_relaxed);
+	struct stack_copy stack = { { stack_pointer_of(&sample->sample) }, sample->sample.stack };
+	uint64_t top = known & ADDRESS_MASK;
+
+	if (!known || describe(stack, top) != known)
+		return stack.bytes.left;
+	return (size_t)(top - stack.start.value) + HASHED_BYTES;
+}
