@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* hotbin-collect: the subcommands that talk to the kernel. Users reach it through `hotbin`. */
 #include <fcntl.h>
+#include <malloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -31,6 +32,9 @@ static void occupy_closed_streams(void)
 
 int main(int argc, const char **argv)
 {
+	/* Left to adapt, glibc moves large tables into the heap, where each new start leaves holes.
+	 */
+	mallopt(M_MMAP_THRESHOLD, 128 * KIB);
 	occupy_closed_streams();
 	for (size_t i = 0; argc > 1 && i < ARRAY_COUNT(commands); i++) {
 		if (strcmp(argv[1], commands[i].name) == 0)
