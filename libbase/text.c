@@ -47,6 +47,8 @@ static size_t harmless_character(const uint8_t *text)
 static size_t harmless_prefix(const char *text)
 {
 	size_t length = 0;
+	while (text[length] >= ' ' && text[length] <= '~')
+		length++;
 	for (size_t step; (step = harmless_character((const uint8_t *)text + length));)
 		length += step;
 	return length;

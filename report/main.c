@@ -13,12 +13,9 @@ static const struct {
 	const char *name;
 	struct error *(*run)(int argc, const char **argv);
 } subcommands[] = {
-	{ "archive", archive_command },
-	{ "report", report_command },
-	{ "annotate", annotate_command },
-	{ "script", script_command },
-	{ "export", export_command },
-	{ "merge", merge_command },
+	{ "archive", archive_command },	  { "report", report_command },
+	{ "annotate", annotate_command }, { "script", script_command },
+	{ "export", export_command },	  { "merge", merge_command },
 };
 
 static struct error *dispatch(int argc, const char **argv)

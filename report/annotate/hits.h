@@ -38,7 +38,7 @@ struct hotspots {
 	struct hit_list hits;
 	VECTOR(struct routine) routines; /* the hottest first */
 	VECTOR(struct hit)
-		event_totals; /* one for each selected event, in the order of their ids */
+	event_totals; /* one for each selected event, in the order of their ids */
 };
 
 MUST_CHECK struct error *hotspots_gather(struct hotspots *hotspots, struct dataset *data);
