@@ -11,7 +11,7 @@
 
 #define DEFAULT_DIRECTORY "/tmp"
 
-struct agent {
+struct agent_state {
 	pthread_mutex_t control; /* held while options are obeyed, and never by an event */
 	jvmtiEnv *jvmti;
 	struct dump_file file;
@@ -19,10 +19,10 @@ struct agent {
 };
 
 /* A JVM hands a second load of an agent nothing by which to find the first. */
-static struct agent *the_agent(void)
+static struct agent_state *the_agent(void)
 {
-	static struct agent agent = { .control = PTHREAD_MUTEX_INITIALIZER,
-				      .file = DUMP_FILE_CLOSED };
+	static struct agent_state agent = { .control = PTHREAD_MUTEX_INITIALIZER,
+					    .file = DUMP_FILE_CLOSED };
 	return &agent;
 }
 
@@ -119,7 +119,7 @@ static uint64_t traits_of(JavaVM *vm)
 	       (*keeps ? JITDUMP_KEEPS_FRAME_POINTERS : JITDUMP_OMITS_FRAME_POINTERS);
 }
 
-static int start(struct agent *agent, JavaVM *vm, const char *directory)
+static int start(struct agent_state *agent, JavaVM *vm, const char *directory)
 {
 	if (dump_file_is_in(&agent->file, directory))
 		return 0;
@@ -141,7 +141,7 @@ static int start(struct agent *agent, JavaVM *vm, const char *directory)
 	return 0;
 }
 
-static void stop(struct agent *agent)
+static void stop(struct agent_state *agent)
 {
 	if (agent->jvmti)
 		switch_events(agent->jvmti, JVMTI_DISABLE);
@@ -151,7 +151,7 @@ static void stop(struct agent *agent)
 /* Returns 0 or an errno value. */
 static int obey(JavaVM *vm, const char *options)
 {
-	struct agent *agent = the_agent();
+	struct agent_state *agent = the_agent();
 	int errnum = 0;
 
 	pthread_mutex_lock(&agent->control);

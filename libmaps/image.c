@@ -18,7 +18,7 @@ struct image {
 
 	bool is_loaded;
 	bool was_overwritten;
-	struct names names;
+	struct elf_names names;
 	struct rulebook *rules;
 };
 
@@ -164,9 +164,9 @@ static struct error *read_names(struct image *image, bool *unchanged)
 	AUTO_ELF_FILE struct elf_file before = { 0 };
 	TRY(elf_file_open(&before, &image->source));
 	forget_names(image);
-	image->names = (struct names){ .path = image->path,
-				       .root = image->root,
-				       .is_vdso = image->source.fd < 0 };
+	image->names = (struct elf_names){ .path = image->path,
+					   .root = image->root,
+					   .is_vdso = image->source.fd < 0 };
 	TRY(names_gather(&image->names, &before));
 
 	AUTO_ELF_FILE struct elf_file after = { 0 };

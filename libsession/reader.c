@@ -16,7 +16,7 @@ enum {
 	MOST_UNHASHED_COUNTS = 1 << 18
 };
 
-struct decoder {
+struct chunk_decoder {
 	struct profile *profile;
 	bool wants_trace;
 	bool allows_repeats;
@@ -34,13 +34,13 @@ struct block {
 	uint64_t previous[MOST_COLUMNS];
 };
 
-static void decoder_deinit(struct decoder *decoder)
+static void decoder_deinit(struct chunk_decoder *decoder)
 {
 	for (size_t kind = 0; kind < BLOCK_KINDS; kind++)
 		vector_deinit(&decoder->ids[kind]);
 }
 
-static void restart_ids(struct decoder *decoder)
+static void restart_ids(struct chunk_decoder *decoder)
 {
 	decoder->is_first = decoder->profile->frames.count == 1;
 	for (size_t kind = 0; kind < BLOCK_KINDS; kind++)
@@ -48,7 +48,7 @@ static void restart_ids(struct decoder *decoder)
 	memset(decoder->highest, 0, sizeof(decoder->highest));
 }
 
-static struct error *read_strings(struct decoder *decoder, struct block *block)
+static struct error *read_strings(struct chunk_decoder *decoder, struct block *block)
 {
 	struct cursor *lengths = &block->columns[0];
 	struct cursor *texts = &block->columns[1];
@@ -66,7 +66,7 @@ static struct error *read_strings(struct decoder *decoder, struct block *block)
 }
 
 /* The fields of `row` before this column are already in place. */
-static uint64_t decode_value(struct decoder *decoder, struct block *block, size_t index,
+static uint64_t decode_value(struct chunk_decoder *decoder, struct block *block, size_t index,
 			     enum coding coding, const union schema_row *row)
 {
 	struct cursor *in = &block->columns[index];
@@ -86,7 +86,7 @@ static uint64_t decode_value(struct decoder *decoder, struct block *block, size_
 	return value;
 }
 
-static struct error *decode_row(struct decoder *decoder, struct block *block,
+static struct error *decode_row(struct chunk_decoder *decoder, struct block *block,
 				const struct schema *schema, union schema_row *row)
 {
 	for (size_t index = 0; index < block->column_count; index++) {
@@ -109,7 +109,7 @@ static struct error *decode_row(struct decoder *decoder, struct block *block,
 }
 
 /* Most sessions are one run, which defines nothing twice, so its bulk needs no hashing. */
-static struct error *define(struct decoder *decoder, enum block_kind kind, const void *row)
+static struct error *define(struct chunk_decoder *decoder, enum block_kind kind, const void *row)
 {
 	struct table *table = schema_table(decoder->profile, kind);
 	uint32_t id = table->count;
@@ -131,7 +131,8 @@ static struct error *fold_repeats(struct profile *profile)
 	return NULL;
 }
 
-static struct error *store_count(const struct decoder *decoder, const struct profile_count *count)
+static struct error *store_count(const struct chunk_decoder *decoder,
+				 const struct profile_count *count)
 {
 	struct profile *profile = decoder->profile;
 
@@ -147,7 +148,7 @@ static struct error *store_count(const struct decoder *decoder, const struct pro
 	return profile_add_count(profile, &count->site, count->weight);
 }
 
-static struct error *store_row(struct decoder *decoder, enum block_kind kind,
+static struct error *store_row(struct chunk_decoder *decoder, enum block_kind kind,
 			       const union schema_row *row)
 {
 	struct profile *profile = decoder->profile;
@@ -166,7 +167,7 @@ static struct error *store_row(struct decoder *decoder, enum block_kind kind,
 	}
 }
 
-static struct error *read_rows(struct decoder *decoder, struct block *block)
+static struct error *read_rows(struct chunk_decoder *decoder, struct block *block)
 {
 	const struct schema *schema = schema_of(block->kind);
 	size_t known = schema_column_count(schema);
@@ -185,7 +186,7 @@ static struct error *read_rows(struct decoder *decoder, struct block *block)
 	return NULL;
 }
 
-static struct error *read_block(struct decoder *decoder, struct cursor *in)
+static struct error *read_block(struct chunk_decoder *decoder, struct cursor *in)
 {
 	uint64_t kind = cursor_uleb(in);
 	struct block block = { .rows = cursor_uleb(in) };
@@ -207,7 +208,7 @@ static struct error *read_block(struct decoder *decoder, struct cursor *in)
 	return kind == BLOCK_STRINGS ? read_strings(decoder, &block) : read_rows(decoder, &block);
 }
 
-static struct error *read_chunk(struct decoder *decoder, struct chunk_reader *chunks)
+static struct error *read_chunk(struct chunk_decoder *decoder, struct chunk_reader *chunks)
 {
 	if (chunks->type < CHUNK_BEGIN || chunks->type > CHUNK_END)
 		return NULL;
@@ -243,9 +244,9 @@ static struct error *drop_empty_counts(struct profile *profile)
 struct error *session_read(int fd, struct profile *profile, struct session_reading *reading)
 {
 	CLEANUP(decoder_deinit)
-	struct decoder decoder = { .profile = profile,
-				   .wants_trace = reading->wants_trace,
-				   .allows_repeats = reading->allows_repeats };
+	struct chunk_decoder decoder = { .profile = profile,
+					 .wants_trace = reading->wants_trace,
+					 .allows_repeats = reading->allows_repeats };
 	CLEANUP(chunk_reader_deinit) struct chunk_reader chunks;
 	TRY(chunk_reader_init(&chunks, fd));
 

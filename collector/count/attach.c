@@ -15,7 +15,7 @@ enum {
 	MOST_ROUNDS = 5
 };
 
-struct attaching {
+struct enlisting {
 	const struct count_options *options;
 	struct counters *counters;
 	struct watch *watch;
@@ -23,9 +23,9 @@ struct attaching {
 	bool has_foreign_children;
 };
 
-static void attaching_deinit(struct attaching *attaching)
+static void enlisting_deinit(struct enlisting *enlisting)
 {
-	table_deinit(&attaching->seen);
+	table_deinit(&enlisting->seen);
 }
 
 static struct error *watch_init(struct watch *watch)
@@ -53,7 +53,7 @@ void watch_deinit(struct watch *watch)
 	watch->is_active = false;
 }
 
-static struct error *watch_add(struct watch *watch, struct subject subject)
+static struct error *watch_add(struct watch *watch, struct counted subject)
 {
 	struct perf_event_attr attr = ring_dummy_attr();
 	attr.inherit = subject.is_inherited;
@@ -85,26 +85,26 @@ struct error *watch_wait(struct watch *watch, int other, uint64_t nanoseconds)
 	return NULL;
 }
 
-static struct error *follow_thread(struct attaching *attaching, struct task_ids ids)
+static struct error *follow_thread(struct enlisting *enlisting, struct task_ids ids)
 {
-	bool is_process = attaching->options->scope == SCOPE_PROCESSES;
-	struct subject subject = { .tid = (int)ids.tid, .cpu = -1, .is_inherited = is_process };
+	bool is_process = enlisting->options->scope == SCOPE_PROCESSES;
+	struct counted subject = { .tid = (int)ids.tid, .cpu = -1, .is_inherited = is_process };
 
-	if (table_find(&attaching->seen, &ids.tid))
+	if (table_find(&enlisting->seen, &ids.tid))
 		return NULL;
-	TRY_ALLOC(table_intern(&attaching->seen, &ids.tid));
+	TRY_ALLOC(table_intern(&enlisting->seen, &ids.tid));
 
-	struct error *err = counters_add(attaching->counters, subject);
+	struct error *err = counters_add(enlisting->counters, subject);
 	if (!err)
-		err = watch_add(attaching->watch, subject);
+		err = watch_add(enlisting->watch, subject);
 	if (!err)
 		return NULL;
 
 	bool is_foreign =
-		is_process && targets_is_foreign_child(&attaching->options->targets, ids, err);
+		is_process && targets_is_foreign_child(&enlisting->options->targets, ids, err);
 	if (err->errnum != ESRCH && !is_foreign)
 		return err;
-	attaching->has_foreign_children |= is_foreign;
+	enlisting->has_foreign_children |= is_foreign;
 	error_destroy(err);
 	return NULL;
 }
@@ -119,26 +119,26 @@ static size_t descriptors_per_thread(const struct event_list *events)
 }
 
 /* Starts afresh, and tells whether a thread appeared meanwhile. */
-static struct error *follow_family(struct attaching *attaching, bool *has_grown)
+static struct error *follow_family(struct enlisting *enlisting, bool *has_grown)
 {
-	const pid_vector *pids = &attaching->options->targets.pids;
+	const pid_vector *pids = &enlisting->options->targets.pids;
 	AUTO_VECTOR task_vector before = { 0 };
 	AUTO_VECTOR task_vector after = { 0 };
 
-	counters_close(attaching->counters);
-	watch_clear(attaching->watch);
-	table_deinit(&attaching->seen);
+	counters_close(enlisting->counters);
+	watch_clear(enlisting->watch);
+	table_deinit(&enlisting->seen);
 
 	TRY(targets_list_threads(pids, &before));
 	TRY(targets_check_descriptors(before.count,
-				      descriptors_per_thread(attaching->counters->events)));
+				      descriptors_per_thread(enlisting->counters->events)));
 	FOR_EACH(ids, &before)
-		TRY(follow_thread(attaching, *ids));
+		TRY(follow_thread(enlisting, *ids));
 
 	TRY(targets_list_threads(pids, &after));
 	*has_grown = false;
 	FOR_EACH(ids, &after)
-		*has_grown |= !table_find(&attaching->seen, &ids->tid);
+		*has_grown |= !table_find(&enlisting->seen, &ids->tid);
 	return NULL;
 }
 
@@ -146,30 +146,30 @@ static struct error *follow_family(struct attaching *attaching, bool *has_grown)
  * Nothing tells whether a thread that starts while we attach has inherited its counters. With its
  * own it might be counted twice, and without them not at all, so try again instead.
  */
-static struct error *follow_processes(struct attaching *attaching)
+static struct error *follow_processes(struct enlisting *enlisting)
 {
 	bool has_grown = true;
 
-	TRY(targets_check_ids(&attaching->options->targets.pids, "process"));
+	TRY(targets_check_ids(&enlisting->options->targets.pids, "process"));
 	for (int round = 0; has_grown && round < MOST_ROUNDS; round++)
-		TRY(follow_family(attaching, &has_grown));
+		TRY(follow_family(enlisting, &has_grown));
 	if (has_grown)
 		message("threads kept starting during the attach, and some of those may be missed");
-	if (attaching->has_foreign_children)
+	if (enlisting->has_foreign_children)
 		message("some child processes are not counted, because this user may not trace "
 			"them; root may");
 	return NULL;
 }
 
-static struct error *follow_threads(struct attaching *attaching)
+static struct error *follow_threads(struct enlisting *enlisting)
 {
-	const pid_vector *tids = &attaching->options->tids;
+	const pid_vector *tids = &enlisting->options->tids;
 
 	TRY(targets_check_ids(tids, "thread"));
 	TRY(targets_check_descriptors(tids->count,
-				      descriptors_per_thread(attaching->counters->events)));
+				      descriptors_per_thread(enlisting->counters->events)));
 	FOR_EACH(tid, tids)
-		TRY(follow_thread(attaching, (struct task_ids){ .tid = *tid }));
+		TRY(follow_thread(enlisting, (struct task_ids){ .tid = *tid }));
 	return NULL;
 }
 
@@ -180,7 +180,7 @@ static struct error *follow_cpus(const struct targets *targets, struct counters 
 	TRY(targets_cpus(targets, &cpus));
 	targets_raise_descriptor_limit();
 	FOR_EACH(cpu, &cpus)
-		TRY(counters_add(counters, (struct subject){ .tid = -1, .cpu = *cpu }));
+		TRY(counters_add(counters, (struct counted){ .tid = -1, .cpu = *cpu }));
 
 	FOR_EACH(event, &counters->events->events) {
 		bool is_open = false;
@@ -196,17 +196,17 @@ struct error *count_attach(const struct count_options *options, int command,
 			   struct counters *counters, struct watch *watch)
 {
 	if (options->scope == SCOPE_COMMAND)
-		return counters_add(counters, (struct subject){ .tid = command,
+		return counters_add(counters, (struct counted){ .tid = command,
 								.cpu = -1,
 								.is_inherited = true,
 								.awaits_exec = true });
 	if (options->scope == SCOPE_CPUS || options->scope == SCOPE_SYSTEM)
 		return follow_cpus(&options->targets, counters);
 
-	CLEANUP(attaching_deinit)
-	struct attaching attaching = { .options = options, .counters = counters, .watch = watch };
+	CLEANUP(enlisting_deinit)
+	struct enlisting enlisting = { .options = options, .counters = counters, .watch = watch };
 	TRY(watch_init(watch));
-	TRY(options->scope == SCOPE_THREADS ? follow_threads(&attaching)
-					    : follow_processes(&attaching));
+	TRY(options->scope == SCOPE_THREADS ? follow_threads(&enlisting)
+					    : follow_processes(&enlisting));
 	return counters->open.count ? NULL : error_new("all that was to be counted has ended");
 }

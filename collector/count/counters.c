@@ -20,7 +20,7 @@ void counters_close(struct counters *counters)
 	vector_deinit(&counters->open);
 }
 
-static struct error *open_event(struct counters *counters, size_t index, struct subject subject)
+static struct error *open_event(struct counters *counters, size_t index, struct counted subject)
 {
 	const struct event *event = &counters->events->events.items[index];
 
@@ -45,7 +45,7 @@ static struct error *open_event(struct counters *counters, size_t index, struct 
 	return NULL;
 }
 
-struct error *counters_add(struct counters *counters, struct subject subject)
+struct error *counters_add(struct counters *counters, struct counted subject)
 {
 	size_t before = counters->open.count;
 
@@ -84,7 +84,8 @@ static bool is_out_of_sight(const struct event *event)
 }
 
 /* Reads one event of one subject, on each kind of core, and moves *next past those counters. */
-static struct error *read_cores(struct counters *counters, size_t *next, struct reading *joined)
+static struct error *read_cores(struct counters *counters, size_t *next,
+				struct counter_reading *joined)
 {
 	const struct counter *first = &counters->open.items[*next];
 
@@ -92,7 +93,7 @@ static struct error *read_cores(struct counters *counters, size_t *next, struct 
 		struct counter *counter = &counters->open.items[*next];
 		if (counter->event != first->event || subject_id(counter) != subject_id(first))
 			break;
-		struct reading now;
+		struct counter_reading now;
 		ssize_t size = read(counter->fd, &now, sizeof(now));
 		if (size != sizeof(now))
 			return error_errno(size < 0 ? errno : ENODATA, "cannot read a counter");
@@ -113,7 +114,7 @@ struct error *counters_read(struct counters *counters, bool per_subject, count_r
 
 	for (size_t next = 0; next < counters->open.count;) {
 		const struct counter *counter = &counters->open.items[next];
-		struct reading reading = { 0 };
+		struct counter_reading reading = { 0 };
 
 		TRY(read_cores(counters, &next, &reading));
 		if (per_subject)

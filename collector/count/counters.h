@@ -6,7 +6,7 @@
 #include "collector/events/event.h"
 
 /* A thread, or else a CPU. The other is -1. */
-struct subject {
+struct counted {
 	int tid;
 	int cpu;
 	bool is_inherited; /* what the thread starts from now on counts as its own */
@@ -16,8 +16,8 @@ struct subject {
 struct counter {
 	int fd;
 	size_t event;
-	struct subject subject;
-	struct reading last;
+	struct counted subject;
+	struct counter_reading last;
 };
 
 struct counters {
@@ -34,7 +34,7 @@ struct count_row {
 typedef VECTOR(struct count_row) count_row_vector;
 
 /* Opens all events for the subject, or none. */
-MUST_CHECK struct error *counters_add(struct counters *counters, struct subject subject);
+MUST_CHECK struct error *counters_add(struct counters *counters, struct counted subject);
 MUST_CHECK struct error *counters_start(const struct counters *counters);
 
 /* Adds to the empty `rows` what was counted since the last call. */

@@ -7,18 +7,18 @@ enum {
 	WHOLE_SHARE = 10000
 };
 
-struct reading reading_since(struct reading now, struct reading before)
+struct counter_reading reading_since(struct counter_reading now, struct counter_reading before)
 {
-	return (struct reading){
+	return (struct counter_reading){
 		.value = now.value - MIN(before.value, now.value),
 		.enabled = now.enabled - MIN(before.enabled, now.enabled),
 		.running = now.running - MIN(before.running, now.running),
 	};
 }
 
-struct reading reading_join_cores(struct reading one, struct reading other)
+struct counter_reading reading_join_cores(struct counter_reading one, struct counter_reading other)
 {
-	return (struct reading){
+	return (struct counter_reading){
 		.value = one.value + other.value,
 		.enabled = MAX(one.enabled, other.enabled),
 		.running = one.running + other.running,
@@ -34,7 +34,7 @@ static uint64_t extrapolate(uint64_t value, uint64_t part, uint64_t whole)
 	return estimate < (long double)UINT64_MAX ? (uint64_t)estimate : UINT64_MAX;
 }
 
-void total_add(struct total *total, struct reading reading)
+void total_add(struct total *total, struct counter_reading reading)
 {
 	uint64_t scaled = extrapolate(reading.value, reading.running, reading.enabled);
 

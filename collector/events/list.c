@@ -11,7 +11,7 @@
 #include "libbase/command.h"
 #include "libbase/message.h"
 
-struct listing {
+struct list_request {
 	bool only_available;
 	bool verbose;
 	bool wants_pmus;
@@ -43,7 +43,7 @@ static const struct poptOption options[] = {
 
 static struct error *on_option(void *settings, int key, const char *argument)
 {
-	struct listing *listing = settings;
+	struct list_request *listing = settings;
 	listing->only_available |= key == 'a';
 	listing->verbose |= key == 'V';
 	listing->wants_pmus |= key == KEY_PMUS;
@@ -99,7 +99,7 @@ static enum availability try_attr(struct perf_event_attr attr)
 	return event_probe(&attr, -1) ? DOES_NOT_OPEN : OPENS_IN_USER_MODE;
 }
 
-static enum availability try_event(struct listing *listing, const pfm_pmu_info_t *pmu,
+static enum availability try_event(struct list_request *listing, const pfm_pmu_info_t *pmu,
 				   const pfm_event_info_t *event)
 {
 	struct perf_event_attr attr;
@@ -177,7 +177,7 @@ static bool is_plain_alias(const pfm_event_info_t *event)
 	return event->pmu == PFM_PMU_PERF_EVENT && event->equiv && !strchr(event->equiv, ':');
 }
 
-static struct error *list_events_of(struct listing *listing, const pfm_pmu_info_t *pmu)
+static struct error *list_events_of(struct list_request *listing, const pfm_pmu_info_t *pmu)
 {
 	static const char *const verdicts[] = { "yes", "user", "no" };
 	AUTO_BUFFER struct buffer lines = { 0 };
@@ -206,7 +206,7 @@ static struct error *list_events_of(struct listing *listing, const pfm_pmu_info_
 	return NULL;
 }
 
-static struct error *list_pmus(struct listing *listing)
+static struct error *list_pmus(struct list_request *listing)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
 	for (pfm_pmu_info_t pmu = { 0 }; catalog_next_pmu(&pmu);) {
@@ -244,7 +244,7 @@ static struct error *explain_limits(void)
 	return NULL;
 }
 
-static struct error *explain_no_match(const struct listing *listing)
+static struct error *explain_no_match(const struct list_request *listing)
 {
 	if (listing->matched)
 		return error_new("none of the matching events opens here");
@@ -259,7 +259,7 @@ static struct error *explain_no_match(const struct listing *listing)
 	return err;
 }
 
-static struct error *run(struct listing *listing)
+static struct error *run(struct list_request *listing)
 {
 	TRY(catalog_start());
 	if (listing->wants_pmus)
@@ -285,7 +285,7 @@ static struct error *run(struct listing *listing)
 
 int list_main(int argc, const char **argv)
 {
-	struct listing listing = { 0 };
+	struct list_request listing = { 0 };
 	CLEANUP(command_line_deinit) struct command_line line = { 0 };
 	struct error *err = command_parse(&command, argc, argv, &listing, &line);
 	listing.words = line.operands;

@@ -9,7 +9,7 @@
 #define HEADER_BYTES sizeof(struct perf_event_header)
 #define UNPACK_STEP (256 * KIB)
 
-struct reader {
+struct data_reader {
 	struct input *input;
 	struct recording recording;
 	struct kernel_records records;
@@ -21,7 +21,7 @@ struct reader {
 	uint64_t trace_bytes;
 };
 
-static void reader_deinit(struct reader *reader)
+static void reader_deinit(struct data_reader *reader)
 {
 	kernel_records_deinit(&reader->records);
 	recording_deinit(&reader->recording);
@@ -55,7 +55,7 @@ static struct error *next_record(struct cursor *in, struct perf_event_header *he
 	return NULL;
 }
 
-static struct error *take_plain(struct reader *reader, struct perf_event_header header,
+static struct error *take_plain(struct data_reader *reader, struct perf_event_header header,
 				struct cursor record)
 {
 	if (header.type && header.type < PERF_RECORD_MAX)
@@ -69,7 +69,7 @@ static struct error *take_plain(struct reader *reader, struct perf_event_header 
 	return recording_take(&reader->recording, header, record);
 }
 
-static struct error *take_unpacked(struct reader *reader)
+static struct error *take_unpacked(struct data_reader *reader)
 {
 	__auto_type bytes = &reader->unpacked.bytes;
 	struct cursor in = cursor_over(bytes->items, bytes->count);
@@ -88,7 +88,7 @@ static struct error *take_unpacked(struct reader *reader)
 }
 
 /* All compressed records together are one zstd stream. */
-static struct error *unpack(struct reader *reader, struct cursor packed)
+static struct error *unpack(struct data_reader *reader, struct cursor packed)
 {
 	if (!reader->unpacker)
 		reader->unpacker = ZSTD_createDCtx();
@@ -113,7 +113,7 @@ static struct error *unpack(struct reader *reader, struct cursor packed)
 }
 
 /* Sets `payload` to the bytes that follow the record and are not counted in its size. */
-static struct error *take(struct reader *reader, struct perf_event_header header,
+static struct error *take(struct data_reader *reader, struct perf_event_header header,
 			  struct cursor record, uint64_t *payload)
 {
 	struct cursor body = record;
@@ -136,7 +136,7 @@ static struct error *take(struct reader *reader, struct perf_event_header header
 	}
 }
 
-static struct error *read_records(struct reader *reader)
+static struct error *read_records(struct data_reader *reader)
 {
 	const struct perf_section *data = &reader->recording.data;
 	struct input *input = reader->input;
@@ -171,7 +171,7 @@ static struct error *read_records(struct reader *reader)
 	return reader->unpacked.bytes.count ? error_new("its compressed data is cut off") : NULL;
 }
 
-static struct error *note_omissions(struct reader *reader, bool is_whole)
+static struct error *note_omissions(struct data_reader *reader, bool is_whole)
 {
 	struct importer *importer = reader->recording.importer;
 	uint64_t skipped = reader->unknown_records + reader->records.malformed;
@@ -201,7 +201,7 @@ struct error *perf_data_import(struct input *input, struct importer *importer)
 			"import the output of 'perf script --show-mmap-events'");
 
 	CLEANUP(reader_deinit)
-	struct reader reader = { .input = input, .recording.importer = importer };
+	struct data_reader reader = { .input = input, .recording.importer = importer };
 	reader.records.recording = &reader.recording;
 	TRY(recording_open(&reader.recording, input));
 

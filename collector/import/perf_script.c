@@ -23,7 +23,7 @@ struct line {
 	enum script_shape shape; /* loose for frames of chains, and for records */
 };
 
-struct reader {
+struct script_reader {
 	struct input *input;
 	struct importer *importer;
 	struct script_sink sink;
@@ -38,7 +38,7 @@ struct reader {
 	bool awaits_chain;
 };
 
-static void reader_deinit(struct reader *reader)
+static void reader_deinit(struct script_reader *reader)
 {
 	script_sink_deinit(&reader->sink);
 	buffer_deinit(&reader->current.text);
@@ -55,7 +55,7 @@ static size_t length_of_line(struct cursor bytes)
 }
 
 /* A line ends with LF, CRLF or CR. */
-static struct error *read_any_line(struct reader *reader, struct line *line)
+static struct error *read_any_line(struct script_reader *reader, struct line *line)
 {
 	struct cursor bytes;
 	size_t length = 0;
@@ -97,7 +97,7 @@ static char *find_record(char *text)
 							       : NULL;
 }
 
-static struct error *advance(struct reader *reader)
+static struct error *advance(struct script_reader *reader)
 {
 	struct line used = reader->current;
 	struct line *line = &reader->next;
@@ -118,7 +118,7 @@ static struct error *advance(struct reader *reader)
 	}
 }
 
-static struct error *skip_line(struct reader *reader, const char *start)
+static struct error *skip_line(struct script_reader *reader, const char *start)
 {
 	if (++reader->lines_skipped > MOST_LINES_SHOWN)
 		return NULL;
@@ -127,7 +127,7 @@ static struct error *skip_line(struct reader *reader, const char *start)
 			     reader->current.number, start);
 }
 
-static struct error *take_frame(struct reader *reader, char *text, bool *is_understood)
+static struct error *take_frame(struct script_reader *reader, char *text, bool *is_understood)
 {
 	struct script_frame frame;
 	*is_understood = script_parse_frame(text, &frame);
@@ -144,7 +144,7 @@ static struct error *take_frame(struct reader *reader, char *text, bool *is_unde
 	return script_sink_add_frame(&reader->sink, &frame);
 }
 
-static struct error *take_line(struct reader *reader, char *text, bool *is_understood)
+static struct error *take_line(struct script_reader *reader, char *text, bool *is_understood)
 {
 	/* Copying from a terminal turns the tab before a frame into spaces. */
 	if (*text == '\t' || (*text == ' ' && reader->awaits_chain && !script_has_landmark(text)))
@@ -174,7 +174,7 @@ static struct error *take_line(struct reader *reader, char *text, bool *is_under
 	return script_sink_begin(&reader->sink, &sample);
 }
 
-static struct error *read_lines(struct reader *reader)
+static struct error *read_lines(struct script_reader *reader)
 {
 	TRY(advance(reader));
 	reader->first_line = reader->next.exists ? reader->next.number : 0;
@@ -196,9 +196,9 @@ static struct error *read_lines(struct reader *reader)
 struct error *perf_script_import(struct input *input, struct importer *importer)
 {
 	CLEANUP(reader_deinit)
-	struct reader reader = { .input = input,
-				 .importer = importer,
-				 .sink.frames.importer = importer };
+	struct script_reader reader = { .input = input,
+					.importer = importer,
+					.sink.frames.importer = importer };
 	struct cursor start;
 
 	TRY(input_peek(input, strlen(BYTE_ORDER_MARK), &start));

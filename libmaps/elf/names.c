@@ -6,7 +6,7 @@
 #include "libmaps/elf/plt.h"
 #include "libmaps/elf/vdso.h"
 
-static struct error *note_problem(struct names *names, struct error *err)
+static struct error *note_problem(struct elf_names *names, struct error *err)
 {
 	if (err && err->kind == ERROR_NO_MEMORY)
 		return err;
@@ -19,7 +19,7 @@ static struct error *read_symtab(struct symbols *symbols, const struct elf_file 
 	return symbols_read(symbols, file, elf_file_section_of_type(file, SHT_SYMTAB));
 }
 
-static struct error *read_separate(const struct names *names, struct symbols *symbols,
+static struct error *read_separate(const struct elf_names *names, struct symbols *symbols,
 				   struct elf_file *file)
 {
 	AUTO_DEBUG_FILE struct debug_file debug = DEBUG_FILE_NONE;
@@ -37,7 +37,7 @@ static struct error *read_packed(struct symbols *symbols, const struct elf_file 
 	return read_symtab(symbols, &debug.file);
 }
 
-static struct error *read_symbols(struct names *names, struct symbols *symbols,
+static struct error *read_symbols(struct elf_names *names, struct symbols *symbols,
 				  struct elf_file *file)
 {
 	TRY(note_problem(names, read_symtab(symbols, file)));
@@ -52,7 +52,7 @@ static struct error *read_symbols(struct names *names, struct symbols *symbols,
 		names, symbols_read(symbols, file, elf_file_section_of_type(file, SHT_DYNSYM)));
 }
 
-struct error *names_gather(struct names *names, struct elf_file *file)
+struct error *names_gather(struct elf_names *names, struct elf_file *file)
 {
 	struct functions *functions = &names->functions;
 	CLEANUP(symbols_deinit) struct symbols symbols = { .functions = functions };

@@ -6,7 +6,7 @@
 #include "libmaps/elf/functions.h"
 
 /* Set the first three members, and zero the rest. The caller owns the results, even on failure. */
-struct names {
+struct elf_names {
 	const char *path; /* these two as in struct debug_search */
 	const char *root;
 	bool is_vdso;
@@ -16,4 +16,4 @@ struct names {
 };
 
 /* A damaged source is a problem, and the others are still used. Fails only for lack of memory. */
-MUST_CHECK struct error *names_gather(struct names *names, struct elf_file *file);
+MUST_CHECK struct error *names_gather(struct elf_names *names, struct elf_file *file);

@@ -141,8 +141,9 @@ struct error *code_read_names(struct code *code, image_id image)
 	if (code_is_generated(code))
 		return read_entry_points(code, image);
 
-	struct names names = { .path = code->binary.path,
-			       .is_vdso = code->profile->images.items[image].kind == IMAGE_VDSO };
+	struct elf_names names = { .path = code->binary.path,
+				   .is_vdso =
+					   code->profile->images.items[image].kind == IMAGE_VDSO };
 	struct error *err = names_gather(&names, &code->binary.file);
 	code->functions = names.functions;
 	error_destroy(names.problem);

@@ -12,7 +12,7 @@ struct image_state {
 	struct error *problem;
 };
 
-struct page {
+struct source_page {
 	file_id file;
 	struct hits hits;
 	struct hits remarks;
@@ -24,7 +24,7 @@ struct layout {
 	struct image_state *images; /* by image id */
 	struct hit_list hits;	    /* each at its one line */
 	struct hit_list remarks;    /* again at its function's line, and at each inlined call */
-	VECTOR(struct page) pages;
+	VECTOR(struct source_page) pages;
 };
 
 static void layout_deinit(struct layout *layout)
@@ -145,8 +145,8 @@ static int compare_remarks(const void *left, const void *right)
 
 static int compare_pages(const void *left, const void *right)
 {
-	const struct page *a = left;
-	const struct page *b = right;
+	const struct source_page *a = left;
+	const struct source_page *b = right;
 	int order = COMPARE(b->percent, a->percent);
 	return order ? order : COMPARE(a->file, b->file);
 }
@@ -168,9 +168,9 @@ static struct error *gather_pages(struct layout *layout)
 
 	for (struct hit like = { 0 }; like.file < listing->sources.files.count; like.file++) {
 		struct source_file *file = sources_file(&listing->sources, like.file);
-		struct page page = { .file = like.file,
-				     .hits = hits_take(&hits, &like, hit_by_file),
-				     .remarks = hits_take(&remarks, &like, hit_by_file) };
+		struct source_page page = { .file = like.file,
+					    .hits = hits_take(&hits, &like, hit_by_file),
+					    .remarks = hits_take(&remarks, &like, hit_by_file) };
 		page.percent = hotspots_percent(&listing->hotspots, page.hits);
 
 		if (!listing_admits_file(listing, file->path)) {
@@ -188,7 +188,7 @@ static struct error *gather_pages(struct layout *layout)
 }
 
 static void put_file_total(struct buffer *out, const struct listing *listing,
-			   const struct page *page)
+			   const struct source_page *page)
 {
 	buffer_put_text(out, "/* \n * Total samples for file : \"");
 	text_put_safe(out, sources_file(&listing->sources, page->file)->path);
@@ -198,7 +198,7 @@ static void put_file_total(struct buffer *out, const struct listing *listing,
 	buffer_put_text(out, "\n */\n\n\n");
 }
 
-static struct error *put_lines(struct buffer *out, struct listing *listing, struct page page)
+static struct error *put_lines(struct buffer *out, struct listing *listing, struct source_page page)
 {
 	const struct source_file *file = sources_file(&listing->sources, page.file);
 	struct hit like = { .file = page.file };
@@ -216,7 +216,7 @@ static struct error *put_lines(struct buffer *out, struct listing *listing, stru
 }
 
 /* The comments come last, so that each line keeps its number. */
-static struct error *write_file(struct listing *listing, const struct page *page)
+static struct error *write_file(struct listing *listing, const struct source_page *page)
 {
 	AUTO_BUFFER struct buffer content = { 0 };
 	TRY(put_lines(&content, listing, *page));

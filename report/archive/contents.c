@@ -14,7 +14,7 @@
 #include "report/archive/layout.h"
 #include "report/debug/units.h"
 
-struct packing {
+struct archiving {
 	const struct profile *profile;
 	struct store *store;
 	bool with_sources;
@@ -23,14 +23,14 @@ struct packing {
 	struct string_pool sources; /* their paths */
 };
 
-static void packing_deinit(struct packing *packing)
+static void packing_deinit(struct archiving *packing)
 {
 	free(packing->frame_is_needed);
 	free(packing->image_is_needed);
 	string_pool_deinit(&packing->sources);
 }
 
-static struct error *mark_needs(struct packing *packing, const struct dataset *data)
+static struct error *mark_needs(struct archiving *packing, const struct dataset *data)
 {
 	const struct profile *profile = packing->profile;
 	AUTO_FREE bool *is_seen = calloc(profile->nodes.count, sizeof(bool));
@@ -58,7 +58,8 @@ static struct error *warn(struct error *err, const char *path, const char *loss)
 	return NULL;
 }
 
-static struct error *shelve(const struct packing *packing, image_id image, int fd, const char *name)
+static struct error *shelve(const struct archiving *packing, image_id image, int fd,
+			    const char *name)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
 	file_search_put_shelf(&path, packing->profile, image);
@@ -66,7 +67,8 @@ static struct error *shelve(const struct packing *packing, image_id image, int f
 	return store_add(packing->store, fd, buffer_text(&path));
 }
 
-static struct error *store_supplement(const struct packing *packing, struct debug_file *supplement)
+static struct error *store_supplement(const struct archiving *packing,
+				      struct debug_file *supplement)
 {
 	struct build_id id;
 	TRY(elf_file_build_id(&supplement->file, &id));
@@ -79,7 +81,7 @@ static struct error *store_supplement(const struct packing *packing, struct debu
 	return store_add(packing->store, supplement->source.fd, buffer_text(&path));
 }
 
-static struct error *store_split(const struct packing *packing, image_id image,
+static struct error *store_split(const struct archiving *packing, image_id image,
 				 const struct split_file *split)
 {
 	struct stat status;
@@ -91,7 +93,7 @@ static struct error *store_split(const struct packing *packing, image_id image,
 	return NULL;
 }
 
-static struct error *note_source(struct packing *packing, const char *path)
+static struct error *note_source(struct archiving *packing, const char *path)
 {
 	string_id id;
 	return packing->with_sources ? string_pool_add(&packing->sources, path, &id) : NULL;
@@ -103,7 +105,7 @@ static void destroy_units(struct units **units)
 }
 
 /* Looks up the needed addresses, to learn which sources and .dwo files they take. */
-static struct error *store_units(struct packing *packing, const struct binary *binary,
+static struct error *store_units(struct archiving *packing, const struct binary *binary,
 				 struct debug_files files)
 {
 	/* Only a unit whose addresses are in a table of their own can be split. */
@@ -133,7 +135,7 @@ static struct error *store_units(struct packing *packing, const struct binary *b
 	return NULL;
 }
 
-static struct error *store_image(struct packing *packing, image_id image)
+static struct error *store_image(struct archiving *packing, image_id image)
 {
 	const struct profile *profile = packing->profile;
 	const char *path = profile_text(profile, profile->images.items[image].path);
@@ -155,7 +157,7 @@ static struct error *store_image(struct packing *packing, image_id image)
 	return files.main ? store_units(packing, &binary, files) : NULL;
 }
 
-static struct error *store_sources(struct packing *packing)
+static struct error *store_sources(struct archiving *packing)
 {
 	size_t missing = 0;
 	FOR_EACH(source, &packing->sources.strings) {
@@ -224,7 +226,7 @@ struct error *contents_store(const struct dataset *data, bool with_sources, stru
 {
 	const struct profile *profile = &data->profile;
 	CLEANUP(packing_deinit)
-	struct packing packing = { profile, store, .with_sources = with_sources };
+	struct archiving packing = { profile, store, .with_sources = with_sources };
 	TRY(mark_needs(&packing, data));
 
 	for (image_id image = 1; image < profile->images.count; image++) {

@@ -7,7 +7,7 @@
 
 static struct error *find_subject(const struct comparison *comparison, struct pair *pair,
 				  enum side side, const struct profile_site *site,
-				  struct subject *subject)
+				  struct row_subject *subject)
 {
 	struct pair_side *own = &pair->sides[side];
 	const struct key_list *keys = &comparison->keys;
@@ -27,9 +27,9 @@ static struct error *find_subject(const struct comparison *comparison, struct pa
 static struct error *add_side(struct comparison *comparison, struct pair *pair, enum side side)
 {
 	FOR_EACH(count, &pair->sides[side].data.counts) {
-		struct subject key = { 0 };
+		struct row_subject key = { 0 };
 		TRY(find_subject(comparison, pair, side, &(*count)->site, &key));
-		const struct subject *subject = table_intern(&comparison->subjects, &key);
+		const struct row_subject *subject = table_intern(&comparison->subjects, &key);
 		TRY_ALLOC(subject);
 
 		uint32_t row = table_index(&comparison->subjects, subject);
@@ -98,10 +98,10 @@ void comparison_deinit(struct comparison *comparison)
 struct cell comparison_cell(const struct comparison *comparison, uint32_t row, enum key key)
 {
 	const struct pair *pair = comparison->pair;
-	const struct subject *subject = &comparison->subjects.items[row];
+	const struct row_subject *subject = &comparison->subjects.items[row];
 
 	if (key == KEY_SYMBOL) {
-		const struct routine *routine = &pair->routines.items[subject->routine];
+		const struct paired_routine *routine = &pair->routines.items[subject->routine];
 		return (struct cell){ .kind = routine->key.name ? CELL_TEXT : CELL_ABSENT,
 				      .text = routine->label,
 				      .label = routine->label };

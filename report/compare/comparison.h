@@ -8,7 +8,7 @@
 #include "report/views/keys.h"
 
 /* What a row stands for. A key that the comparison lacks has the value 0. */
-struct subject {
+struct row_subject {
 	match_id application;
 	match_id image;
 	match_id routine;
@@ -18,7 +18,7 @@ struct subject {
 struct comparison {
 	const struct pair *pair;
 	struct key_list keys;
-	SET(struct subject) subjects;
+	SET(struct row_subject) subjects;
 	VECTOR(struct change) changes; /* by subject */
 	VECTOR(uint32_t) shown;	       /* the subjects that reach the threshold, in order */
 	struct change total;

@@ -14,20 +14,20 @@ struct stack {
 	struct weight weights[SIDES];
 };
 
-struct stacks {
+struct paired_stacks {
 	struct string_pool lines;
 	TABLE(string_id, struct stack) table;
 	struct weight totals[SIDES];
 };
 
-static void stacks_deinit(struct stacks *stacks)
+static void stacks_deinit(struct paired_stacks *stacks)
 {
 	table_deinit(&stacks->table);
 	string_pool_deinit(&stacks->lines);
 }
 
-static struct error *add_stack(struct stacks *stacks, const struct buffer *line, enum side side,
-			       struct weight weight)
+static struct error *add_stack(struct paired_stacks *stacks, const struct buffer *line,
+			       enum side side, struct weight weight)
 {
 	string_id id;
 	TRY(string_pool_add_bytes(&stacks->lines, line->bytes.items, line->bytes.count, &id));
@@ -38,7 +38,7 @@ static struct error *add_stack(struct stacks *stacks, const struct buffer *line,
 	return NULL;
 }
 
-static struct error *add_tree(struct stacks *stacks, const struct pair *pair, enum side side,
+static struct error *add_tree(struct paired_stacks *stacks, const struct pair *pair, enum side side,
 			      const struct calltree *tree, const struct call_root *root)
 {
 	const struct pair_side *own = &pair->sides[side];
@@ -51,7 +51,7 @@ static struct error *add_tree(struct stacks *stacks, const struct pair *pair, en
 			folded_drop_frame(&line);
 			continue;
 		}
-		const struct routine *routine =
+		const struct paired_routine *routine =
 			&pair->routines.items[own->routines.items[walk.call->function]];
 		buffer_put_u8(&line, ';');
 		folded_put_frame(&line, routine->label);
@@ -65,7 +65,7 @@ static struct error *add_tree(struct stacks *stacks, const struct pair *pair, en
 }
 
 /* The format has no periods, so counts taken at another rate must be brought to the later one. */
-static double scale_of_before(const struct stacks *stacks)
+static double scale_of_before(const struct paired_stacks *stacks)
 {
 	static const double same_rate = 0.01;
 	struct weight before = stacks->totals[SIDE_BEFORE];
@@ -83,7 +83,7 @@ static double scale_of_before(const struct stacks *stacks)
 struct error *compare_export_folded(struct pair *pair, struct output *output)
 {
 	static const struct key_list by_application = { { KEY_APPLICATION }, 1 };
-	CLEANUP(stacks_deinit) struct stacks stacks = { 0 };
+	CLEANUP(stacks_deinit) struct paired_stacks stacks = { 0 };
 	CLEANUP(calltree_deinit) struct calltree before = { 0 };
 	CLEANUP(calltree_deinit) struct calltree after = { 0 };
 	struct calltree *trees[SIDES] = { &before, &after };

@@ -107,7 +107,7 @@ static struct error *match_function(struct pair *pair, enum side side,
 {
 	struct pair_side *own = &pair->sides[side];
 	image_id image = function->key.image;
-	struct routine_key key = {
+	struct paired_key key = {
 		.file = own->files[own->data.profile.images.items[image].path],
 	};
 
@@ -122,7 +122,7 @@ static struct error *match_function(struct pair *pair, enum side side,
 		key.start = function->key.start;
 	}
 
-	struct routine *routine = table_intern(&pair->routines, &key);
+	struct paired_routine *routine = table_intern(&pair->routines, &key);
 	TRY_ALLOC(routine);
 	routine->label = key.name ? string_pool_text(&pair->texts, key.name) : function->label;
 	routine->is_unmatchable = key.build && !has_build(&pair->sides[!side], key.build);

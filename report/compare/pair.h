@@ -18,8 +18,8 @@ struct matched_file {
 };
 
 /* A function, with its clones, on one side or on both. Ids are among the pair's `texts`. */
-struct routine {
-	struct routine_key {
+struct paired_routine {
+	struct paired_key {
 		struct link_addr start; /* of nameless code only, as is `build` */
 		string_id build;
 		string_id name;
@@ -43,7 +43,7 @@ struct pair_side {
 struct pair {
 	struct pair_side sides[SIDES];
 	VECTOR(struct matched_file) files;
-	TABLE(struct routine_key, struct routine) routines;
+	TABLE(struct paired_key, struct paired_routine) routines;
 	struct string_pool texts;
 };
 

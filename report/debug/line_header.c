@@ -5,13 +5,13 @@
 
 #include "libbase/text.h"
 
-struct reader {
+struct header_reader {
 	struct cursor bytes;
 	const struct debug_sections *sections;
 	bool is_wide; /* the 64-bit format */
 };
 
-struct field {
+struct header_field {
 	const char *text;
 	uint64_t number;
 };
@@ -23,22 +23,22 @@ void line_header_deinit(struct line_header *header)
 	*header = (struct line_header){ 0 };
 }
 
-static uint64_t read_offset(struct reader *reader)
+static uint64_t read_offset(struct header_reader *reader)
 {
 	return reader->is_wide ? cursor_u64(&reader->bytes) : cursor_u32(&reader->bytes);
 }
 
-static const char *read_indirect_string(struct reader *reader, enum debug_section section)
+static const char *read_indirect_string(struct header_reader *reader, enum debug_section section)
 {
 	struct cursor strings = reader->sections->content[section];
 	cursor_bytes(&strings, read_offset(reader));
 	return cursor_string(&strings);
 }
 
-static struct field read_field(struct reader *reader, uint64_t form)
+static struct header_field read_field(struct header_reader *reader, uint64_t form)
 {
 	struct cursor *bytes = &reader->bytes;
-	struct field field = { .text = "" };
+	struct header_field field = { .text = "" };
 	switch (form) {
 	case DW_FORM_string:
 		field.text = cursor_string(bytes);
@@ -77,7 +77,7 @@ static struct field read_field(struct reader *reader, uint64_t form)
 }
 
 /* Since DWARF 5, a list starts by saying which fields its entries have. */
-static struct error *read_described_list(struct reader *reader, struct line_files *list)
+static struct error *read_described_list(struct header_reader *reader, struct line_files *list)
 {
 	unsigned field_count = cursor_u8(&reader->bytes);
 	const struct cursor description = reader->bytes;
@@ -90,7 +90,7 @@ static struct error *read_described_list(struct reader *reader, struct line_file
 		struct cursor fields = description;
 		for (unsigned i = 0; i < field_count; i++) {
 			uint64_t meaning = cursor_uleb(&fields);
-			struct field field = read_field(reader, cursor_uleb(&fields));
+			struct header_field field = read_field(reader, cursor_uleb(&fields));
 			if (meaning == DW_LNCT_path)
 				file.name = field.text;
 			else if (meaning == DW_LNCT_directory_index)
@@ -139,7 +139,8 @@ static void read_parameters(struct line_header *header, struct cursor *bytes, ui
 
 struct error *line_header_read(struct line_header *header, struct line_origin origin)
 {
-	struct reader reader = { origin.sections->content[SECTION_LINE], origin.sections, false };
+	struct header_reader reader = { origin.sections->content[SECTION_LINE], origin.sections,
+					false };
 	struct cursor *bytes = &reader.bytes;
 	cursor_bytes(bytes, origin.offset);
 	uint32_t length = cursor_u32(bytes);

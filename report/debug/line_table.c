@@ -19,7 +19,7 @@ struct state {
 	bool is_void; /* discarded or damaged */
 };
 
-struct machine {
+struct line_machine {
 	struct line_table *table;
 	const struct debug_sections *sections;
 	struct cursor program;
@@ -34,13 +34,13 @@ void line_table_deinit(struct line_table *table)
 	vector_deinit(&table->rows);
 }
 
-static void reset(struct machine *machine)
+static void reset(struct line_machine *machine)
 {
 	machine->state = (struct state){ .row = { .file = 1, .line = 1 },
 					 .first_row = machine->table->rows.count };
 }
 
-static struct error *add_row(struct machine *machine)
+static struct error *add_row(struct line_machine *machine)
 {
 	struct state *state = &machine->state;
 	struct line_table *table = machine->table;
@@ -66,7 +66,7 @@ static struct error *add_row(struct machine *machine)
 	return NULL;
 }
 
-static struct error *end_sequence(struct machine *machine)
+static struct error *end_sequence(struct line_machine *machine)
 {
 	const struct state *state = &machine->state;
 	struct line_table *table = machine->table;
@@ -80,7 +80,7 @@ static struct error *end_sequence(struct machine *machine)
 	return NULL;
 }
 
-static struct error *run_extended(struct machine *machine)
+static struct error *run_extended(struct line_machine *machine)
 {
 	struct cursor operands = cursor_slice(&machine->program, cursor_uleb(&machine->program));
 	switch (cursor_u8(&operands)) {
@@ -104,7 +104,7 @@ static uint64_t special_advance(const struct line_header *header, uint8_t opcode
 	return instructions * header->instruction_size;
 }
 
-static struct error *step(struct machine *machine)
+static struct error *step(struct line_machine *machine)
 {
 	const struct line_header *header = &machine->table->header;
 	struct cursor *program = &machine->program;
@@ -148,9 +148,9 @@ static struct error *step(struct machine *machine)
 struct error *line_table_read(struct line_table *table, struct line_origin origin)
 {
 	TRY(line_header_read(&table->header, origin));
-	struct machine machine = { .table = table,
-				   .sections = origin.sections,
-				   .program = table->header.program };
+	struct line_machine machine = { .table = table,
+					.sections = origin.sections,
+					.program = table->header.program };
 	reset(&machine);
 	while (machine.program.left)
 		TRY(step(&machine));

@@ -11,14 +11,14 @@ struct image_lines {
 };
 
 /* What decides a chain. Frames that differ in other ways share one. */
-struct place {
+struct chain_key {
 	struct link_addr address;
 	image_id image;
 	source_id source;
 };
 
 struct resolved_place {
-	struct place place;
+	struct chain_key place;
 	size_t first;
 	size_t count;
 	bool is_resolved;
@@ -79,7 +79,7 @@ static struct error *open_image(const struct profile *profile, image_id id,
 	return NULL;
 }
 
-static struct error *add_chain(struct lines *lines, struct place place)
+static struct error *add_chain(struct lines *lines, struct chain_key place)
 {
 	enum image_kind kind = lines->profile->images.items[place.image].kind;
 	if (kind != IMAGE_FILE && kind != IMAGE_KERNEL)
@@ -94,7 +94,8 @@ static struct error *add_chain(struct lines *lines, struct place place)
 	return image->units ? units_locate(image->units, place.address, &lines->positions) : NULL;
 }
 
-static struct error *resolve(struct lines *lines, struct place place, struct position_chain *chain)
+static struct error *resolve(struct lines *lines, struct chain_key place,
+			     struct position_chain *chain)
 {
 	struct resolved_place *known = table_intern(&lines->places, &place);
 	TRY_ALLOC(known);
@@ -113,13 +114,14 @@ static struct error *resolve(struct lines *lines, struct place place, struct pos
 struct error *lines_resolve(struct lines *lines, frame_id frame, struct position_chain *chain)
 {
 	const struct profile_frame *code = &lines->profile->frames.items[frame];
-	return resolve(lines, (struct place){ code->address, code->image, code->source }, chain);
+	return resolve(lines, (struct chain_key){ code->address, code->image, code->source },
+		       chain);
 }
 
 struct error *lines_resolve_address(struct lines *lines, image_id image, struct link_addr address,
 				    struct position_chain *chain)
 {
-	return resolve(lines, (struct place){ .address = address, .image = image }, chain);
+	return resolve(lines, (struct chain_key){ .address = address, .image = image }, chain);
 }
 
 enum lines_state lines_state(const struct lines *lines, image_id image)

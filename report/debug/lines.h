@@ -12,7 +12,7 @@
 struct lines {
 	const struct profile *profile;
 	struct image_lines *images; /* by image id */
-	TABLE(struct place, struct resolved_place) places;
+	TABLE(struct chain_key, struct resolved_place) places;
 	struct position_list positions; /* the chains of all places, end to end */
 };
 

@@ -31,14 +31,14 @@ struct head {
  * After the head come the unpacked sections, then the whole real file, then a page of zeroes that
  * ends any string that a damaged file leaves open.
  */
-struct layout {
+struct section_layout {
 	struct packed_section packed[SECTION_KINDS];
 	uint64_t offsets[SECTION_KINDS];
 	uint64_t file_offset;
 	uint64_t size;
 };
 
-static struct error *plan(const struct elf_file *file, struct layout *layout)
+static struct error *plan(const struct elf_file *file, struct section_layout *layout)
 {
 	uint64_t end = sizeof(struct head);
 	for (size_t kind = 0; kind < SECTION_KINDS; kind++) {
@@ -62,7 +62,7 @@ static struct error *plan(const struct elf_file *file, struct layout *layout)
 }
 
 static struct error *map(struct debug_sections *sections, const struct elf_file *file,
-			 const struct layout *layout)
+			 const struct section_layout *layout)
 {
 	uint8_t *memory = mmap(NULL, (size_t)layout->size, PROT_READ | PROT_WRITE,
 			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -80,7 +80,7 @@ static struct error *map(struct debug_sections *sections, const struct elf_file 
 	return NULL;
 }
 
-static struct error *fill(struct debug_sections *sections, const struct layout *layout)
+static struct error *fill(struct debug_sections *sections, const struct section_layout *layout)
 {
 	const uint8_t *file = sections->memory + layout->file_offset;
 	struct unpack_job jobs[SECTION_KINDS];
@@ -99,7 +99,8 @@ static struct error *fill(struct debug_sections *sections, const struct layout *
 	return unpack_all(jobs, count);
 }
 
-static void write_head(struct head *head, const struct elf_file *file, const struct layout *layout)
+static void write_head(struct head *head, const struct elf_file *file,
+		       const struct section_layout *layout)
 {
 	head->header = (Elf64_Ehdr){
 		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
@@ -140,7 +141,7 @@ static void find_code(struct debug_sections *sections, const struct elf_file *fi
 
 struct error *debug_sections_open(struct debug_sections *sections, const struct elf_file *file)
 {
-	struct layout layout = { 0 };
+	struct section_layout layout = { 0 };
 	TRY(plan(file, &layout));
 	TRY(map(sections, file, &layout));
 	TRY(fill(sections, &layout));

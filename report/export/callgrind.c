@@ -23,8 +23,8 @@ typedef uint32_t routine_id;
 #define ROOT ((routine_id)1)
 
 /* A function as the format knows it, which includes its inlined copies. */
-struct routine {
-	struct routine_key {
+struct procedure {
+	struct procedure_key {
 		string_id file;
 		string_id name;
 	} key;
@@ -39,8 +39,8 @@ struct step {
 	uint32_t line;
 };
 
-struct cost {
-	struct cost_key {
+struct line_cost {
+	struct line_cost_key {
 		struct step at;
 		routine_id callee; /* 0 for the line's own cost */
 		event_id event;
@@ -66,9 +66,9 @@ struct writer {
 	struct buffer *out;
 	struct string_pool strings;
 	uint8_t *spelled; /* by string id: enum name_kind */
-	TABLE(struct routine_key, struct routine) routines;
+	TABLE(struct procedure_key, struct procedure) routines;
 	TABLE(function_id, struct function_routine) functions;
-	TABLE(struct cost_key, struct cost) costs;
+	TABLE(struct line_cost_key, struct line_cost) costs;
 	struct chain_span *frames; /* by frame id: a part of `steps`, or empty */
 	VECTOR(struct step) steps;
 	VECTOR(struct step) stack; /* innermost first */
@@ -91,7 +91,7 @@ static void writer_deinit(struct writer *writer)
 	string_pool_deinit(&writer->strings);
 }
 
-static struct routine *routine_of(const struct writer *writer, routine_id id)
+static struct procedure *routine_of(const struct writer *writer, routine_id id)
 {
 	return &writer->routines.items[id - 1];
 }
@@ -101,13 +101,13 @@ static struct error *add_routine(struct writer *writer, image_id image, const ch
 				 const char *name, routine_id *id)
 {
 	struct cell cell = key_cell(writer->data, KEY_IMAGE, image);
-	struct routine_key key;
+	struct procedure_key key;
 	string_id object;
 	TRY(string_pool_add(&writer->strings, cell.text ?: UNKNOWN_PLACE, &object));
 	TRY(string_pool_add(&writer->strings, *file ? file : UNKNOWN_PLACE, &key.file));
 	TRY(string_pool_add(&writer->strings, name, &key.name));
 
-	struct routine *routine = table_find(&writer->routines, &key);
+	struct procedure *routine = table_find(&writer->routines, &key);
 	if (routine && routine->object != object) {
 		AUTO_BUFFER struct buffer longer = { 0 };
 		buffer_printf(&longer, "%s in %s", name, cell.label ?: UNKNOWN_PLACE);
@@ -169,12 +169,12 @@ static struct error *push_frame(struct writer *writer, frame_id frame)
 static struct error *charge(struct writer *writer, struct step at, routine_id callee,
 			    const struct profile_count *count)
 {
-	struct cost_key key = { at, callee, count->site.event };
-	struct cost *cost = table_intern(&writer->costs, &key);
+	struct line_cost_key key = { at, callee, count->site.event };
+	struct line_cost *cost = table_intern(&writer->costs, &key);
 	TRY_ALLOC(cost);
 
 	if (callee) {
-		struct routine *routine = routine_of(writer, callee);
+		struct procedure *routine = routine_of(writer, callee);
 		routine->is_called |= at.routine != ROOT;
 		cost->calls += count->weight.samples;
 		if (routine->last_stack == writer->stack_number)
@@ -271,7 +271,7 @@ static void put_name(struct writer *writer, const char *field, enum name_kind ki
 	writer->spelled[name] |= (uint8_t)kind;
 }
 
-static void put_routine(struct writer *writer, const struct routine *routine)
+static void put_routine(struct writer *writer, const struct procedure *routine)
 {
 	buffer_put_u8(writer->out, '\n');
 	put_name(writer, "ob", NAME_OBJECT, routine->object);
@@ -279,10 +279,10 @@ static void put_routine(struct writer *writer, const struct routine *routine)
 	put_name(writer, "fn", NAME_FUNCTION, routine->key.name);
 }
 
-static void put_call(struct writer *writer, const struct cost_key *key, uint64_t calls)
+static void put_call(struct writer *writer, const struct line_cost_key *key, uint64_t calls)
 {
-	const struct routine *caller = routine_of(writer, key->at.routine);
-	const struct routine *callee = routine_of(writer, key->callee);
+	const struct procedure *caller = routine_of(writer, key->at.routine);
+	const struct procedure *callee = routine_of(writer, key->callee);
 
 	if (callee->object != caller->object)
 		put_name(writer, "cob", NAME_OBJECT, callee->object);
@@ -295,17 +295,17 @@ static void put_call(struct writer *writer, const struct cost_key *key, uint64_t
 /* The costs of one line of the output, which differ in their event, compare as equal. */
 static int compare_costs(const void *left, const void *right)
 {
-	const struct cost_key *a = left;
-	const struct cost_key *b = right;
+	const struct line_cost_key *a = left;
+	const struct line_cost_key *b = right;
 
 	return COMPARE(a->at.routine, b->at.routine) ?: COMPARE(a->at.line, b->at.line) ?: COMPARE(a->callee, b->callee);
 }
 
 static struct error *put_costs(struct writer *writer, struct output *output)
 {
-	AUTO_VECTOR VECTOR(struct cost) costs = { 0 };
+	AUTO_VECTOR VECTOR(struct line_cost) costs = { 0 };
 	FOR_EACH(cost, &writer->costs) {
-		const struct cost_key *key = &cost->key;
+		const struct line_cost_key *key = &cost->key;
 		if (key->at.routine != ROOT || !key->callee ||
 		    routine_of(writer, key->callee)->is_called)
 			TRY(vector_push(&costs, *cost));

@@ -19,7 +19,7 @@ enum {
 };
 
 struct gmon {
-	const struct subject *subject;
+	const struct export_subject *subject;
 	const struct profile *profile;
 	const struct binary *binary;
 	struct output *output;
@@ -173,7 +173,7 @@ static struct error *put_arcs(const struct gmon *gmon)
 struct error *export_gprof(const struct export_job *job, struct output *output)
 {
 	const struct profile *profile = &job->data->profile;
-	CLEANUP(subject_deinit) struct subject subject = { 0 };
+	CLEANUP(subject_deinit) struct export_subject subject = { 0 };
 	TRY(subject_choose(&subject, job->data));
 	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
 	TRY(error_context(binary_open(&binary, profile, subject.image), "%s", subject.path));

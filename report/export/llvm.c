@@ -23,7 +23,7 @@
 	"the place of its debug file with --image-path"
 
 struct converter {
-	struct subject subject;
+	struct export_subject subject;
 	struct code code;
 	struct buffer bytes;
 	struct blocks blocks;
@@ -116,7 +116,7 @@ static struct error *add_function(struct converter *converter, size_t *next)
 
 static struct error *convert(struct converter *converter)
 {
-	const struct subject *subject = &converter->subject;
+	const struct export_subject *subject = &converter->subject;
 	TRY(code_open(&converter->code, &subject->data->profile, subject->image));
 	TRY(code_read_lines(&converter->code));
 	if (!converter->code.units)
@@ -136,7 +136,7 @@ static struct error *convert(struct converter *converter)
 struct error *export_llvm(const struct export_job *job, struct output *output)
 {
 	CLEANUP(converter_deinit) struct converter converter = { .code = CODE_NONE };
-	const struct subject *subject = &converter.subject;
+	const struct export_subject *subject = &converter.subject;
 	TRY(subject_choose(&converter.subject, job->data));
 	TRY(error_context(convert(&converter), "%s", subject->path));
 

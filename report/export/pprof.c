@@ -15,8 +15,8 @@
 
 #define GZIP_LEVEL 3
 
-struct mapping {
-	struct mapping_key {
+struct pprof_mapping {
+	struct pprof_mapping_key {
 		image_id image;
 		uint32_t segment; /* 0 for code outside every segment, whose range grows to fit */
 	} key;
@@ -35,11 +35,11 @@ struct pprof_function {
 	uint32_t line;
 };
 
-struct writer {
+struct pprof_writer {
 	struct dataset *data;
 	struct string_pool strings; /* an id is an index in the format's table */
 	VECTOR(event_id) events;
-	TABLE(struct mapping_key, struct mapping) mappings;
+	TABLE(struct pprof_mapping_key, struct pprof_mapping) mappings;
 	TABLE(struct pprof_function_key, struct pprof_function) functions;
 	uint32_t *locations; /* by frame id; frame 0 is "[truncated]" */
 	uint32_t location_count;
@@ -50,7 +50,7 @@ struct writer {
 	struct buffer stack;
 };
 
-static void writer_deinit(struct writer *writer)
+static void writer_deinit(struct pprof_writer *writer)
 {
 	buffer_deinit(&writer->stack);
 	buffer_deinit(&writer->subpart);
@@ -64,8 +64,8 @@ static void writer_deinit(struct writer *writer)
 	string_pool_deinit(&writer->strings);
 }
 
-static struct error *put_string(struct writer *writer, struct buffer *out, enum pprof_field field,
-				const char *text)
+static struct error *put_string(struct pprof_writer *writer, struct buffer *out,
+				enum pprof_field field, const char *text)
 {
 	string_id id;
 	TRY(string_pool_add(&writer->strings, text, &id));
@@ -86,7 +86,7 @@ enum measure {
 };
 
 /* A lone clock gets the names of Go's own CPU profiles, which the stores recognise. */
-static struct error *name_type(struct writer *writer, event_id event, enum measure measure,
+static struct error *name_type(struct pprof_writer *writer, event_id event, enum measure measure,
 			       string_id *id)
 {
 	const char *name = key_cell(writer->data, KEY_EVENT, event).label ?: UNKNOWN_NAME;
@@ -103,7 +103,7 @@ static struct error *name_type(struct writer *writer, event_id event, enum measu
 	return buffer_check(&text);
 }
 
-static struct error *put_type(struct writer *writer, enum pprof_field field, event_id event,
+static struct error *put_type(struct pprof_writer *writer, enum pprof_field field, event_id event,
 			      enum measure measure)
 {
 	bool is_time =
@@ -117,7 +117,7 @@ static struct error *put_type(struct writer *writer, enum pprof_field field, eve
 	return NULL;
 }
 
-static struct error *put_events(struct writer *writer)
+static struct error *put_events(struct pprof_writer *writer)
 {
 	const struct dataset *data = writer->data;
 
@@ -152,12 +152,12 @@ static uint32_t find_segment(const struct profile *profile, image_id image,
 	return 0;
 }
 
-static struct error *find_mapping(struct writer *writer, image_id image, struct link_addr address,
-				  uint32_t *id)
+static struct error *find_mapping(struct pprof_writer *writer, image_id image,
+				  struct link_addr address, uint32_t *id)
 {
 	const struct profile *profile = &writer->data->profile;
-	struct mapping_key key = { image, find_segment(profile, image, address) };
-	struct mapping *mapping = table_intern(&writer->mappings, &key);
+	struct pprof_mapping_key key = { image, find_segment(profile, image, address) };
+	struct pprof_mapping *mapping = table_intern(&writer->mappings, &key);
 	TRY_ALLOC(mapping);
 	*id = table_index(&writer->mappings, mapping) + 1;
 
@@ -177,7 +177,7 @@ static struct error *find_mapping(struct writer *writer, image_id image, struct 
 }
 
 /* Readers take the first mapping for the program. Of several, that of the hottest stack serves. */
-static struct error *map_program(struct writer *writer)
+static struct error *map_program(struct pprof_writer *writer)
 {
 	const struct profile *profile = &writer->data->profile;
 	struct profile_count hottest = { 0 };
@@ -195,7 +195,7 @@ static struct error *map_program(struct writer *writer)
 	return NULL;
 }
 
-static struct error *find_function(struct writer *writer, const struct frame_line *line,
+static struct error *find_function(struct pprof_writer *writer, const struct frame_line *line,
 				   uint32_t *id)
 {
 	const struct function *named = names_function(&writer->data->names, line->function);
@@ -217,7 +217,7 @@ static struct error *find_function(struct writer *writer, const struct frame_lin
 	return NULL;
 }
 
-static struct error *put_location(struct writer *writer, frame_id id)
+static struct error *put_location(struct pprof_writer *writer, frame_id id)
 {
 	const struct profile_frame *frame = &writer->data->profile.frames.items[id];
 	uint32_t mapping = 0;
@@ -241,7 +241,7 @@ static struct error *put_location(struct writer *writer, frame_id id)
 	return NULL;
 }
 
-static struct error *push_frame(struct writer *writer, frame_id frame)
+static struct error *push_frame(struct pprof_writer *writer, frame_id frame)
 {
 	if (!writer->locations[frame])
 		TRY(put_location(writer, frame));
@@ -249,7 +249,7 @@ static struct error *push_frame(struct writer *writer, frame_id frame)
 	return NULL;
 }
 
-static struct error *put_labels(struct writer *writer, const struct profile_site *site)
+static struct error *put_labels(struct pprof_writer *writer, const struct profile_site *site)
 {
 	static const struct key_list keys = { { KEY_PID, KEY_TID, KEY_COMM, KEY_CGROUP, KEY_CPU },
 					      5 };
@@ -268,7 +268,7 @@ static struct error *put_labels(struct writer *writer, const struct profile_site
 	return NULL;
 }
 
-static struct error *put_sample(struct writer *writer, const struct profile_count *count)
+static struct error *put_sample(struct pprof_writer *writer, const struct profile_count *count)
 {
 	const struct profile_node *nodes = writer->data->profile.nodes.items;
 
@@ -291,7 +291,7 @@ static struct error *put_sample(struct writer *writer, const struct profile_coun
 }
 
 /* Each claims to have everything, lest a reader take names from another file at that path. */
-static struct error *put_mappings(struct writer *writer)
+static struct error *put_mappings(struct pprof_writer *writer)
 {
 	const struct profile *profile = &writer->data->profile;
 	struct buffer *part = &writer->part;
@@ -316,7 +316,7 @@ static struct error *put_mappings(struct writer *writer)
 	return NULL;
 }
 
-static void put_functions(struct writer *writer)
+static void put_functions(struct pprof_writer *writer)
 {
 	struct buffer *part = &writer->part;
 
@@ -331,7 +331,7 @@ static void put_functions(struct writer *writer)
 	}
 }
 
-static struct error *put_circumstances(struct writer *writer, const struct caveats *told)
+static struct error *put_circumstances(struct pprof_writer *writer, const struct caveats *told)
 {
 	const struct profile *profile = &writer->data->profile;
 	uint64_t started = 0;
@@ -351,7 +351,7 @@ static struct error *put_circumstances(struct writer *writer, const struct cavea
 }
 
 /* Strings must be UTF-8, and pprof prints them as they are. */
-static void put_strings(struct writer *writer)
+static void put_strings(struct pprof_writer *writer)
 {
 	for (string_id id = 0; id < string_pool_count(&writer->strings); id++) {
 		text_put_safe(&writer->part, string_pool_text(&writer->strings, id));
@@ -378,7 +378,7 @@ static struct error *put_gzipped(struct buffer *out, const struct buffer *plain)
 struct error *export_pprof(const struct export_job *job, struct output *output)
 {
 	CLEANUP(writer_deinit)
-	struct writer writer = {
+	struct pprof_writer writer = {
 		.data = job->data,
 		.locations = calloc(job->data->profile.frames.count, sizeof(uint32_t)),
 	};

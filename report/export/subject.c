@@ -44,7 +44,7 @@ static bool is_better(struct candidate a, struct candidate b)
 	return a.rank != b.rank ? a.rank > b.rank : weight_compare(a.weight, b.weight) > 0;
 }
 
-static struct error *choose_image(struct subject *subject)
+static struct error *choose_image(struct export_subject *subject)
 {
 	const struct profile *profile = &subject->data->profile;
 	AUTO_FREE struct candidate *candidates = calloc(profile->images.count, sizeof(*candidates));
@@ -90,7 +90,7 @@ static int compare_hits(const void *left, const void *right)
 	return COMPARE(a->address.value, b->address.value);
 }
 
-struct error *subject_choose(struct subject *subject, const struct dataset *data)
+struct error *subject_choose(struct export_subject *subject, const struct dataset *data)
 {
 	subject->data = data;
 	subject->event = choose_event(data);
@@ -108,12 +108,12 @@ struct error *subject_choose(struct subject *subject, const struct dataset *data
 	return NULL;
 }
 
-void subject_deinit(struct subject *subject)
+void subject_deinit(struct export_subject *subject)
 {
 	vector_deinit(&subject->hits);
 }
 
-bool subject_holds(const struct subject *subject, const struct profile_site *site)
+bool subject_holds(const struct export_subject *subject, const struct profile_site *site)
 {
 	return site->event == subject->event &&
 	       profile_leaf(&subject->data->profile, site->node)->image == subject->image;

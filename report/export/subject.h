@@ -17,7 +17,7 @@ struct subject_hit {
 };
 
 /* Starts as all zeroes. */
-struct subject {
+struct export_subject {
 	const struct dataset *data;
 	event_id event;
 	image_id image;
@@ -27,8 +27,8 @@ struct subject {
 };
 
 /* Says on stderr what the choice leaves out. Fails if no binary has a sample. */
-MUST_CHECK struct error *subject_choose(struct subject *subject, const struct dataset *data);
-void subject_deinit(struct subject *subject);
+MUST_CHECK struct error *subject_choose(struct export_subject *subject, const struct dataset *data);
+void subject_deinit(struct export_subject *subject);
 
 /* Whether the samples of `site` are of the event, and fell in the binary. */
-bool subject_holds(const struct subject *subject, const struct profile_site *site);
+bool subject_holds(const struct export_subject *subject, const struct profile_site *site);

@@ -75,7 +75,7 @@ static void put_key(const struct csv *csv, enum key key, struct cell cell)
 	buffer_put_u8(out, ',');
 }
 
-static void put_keys(const struct csv *csv, const struct record *record)
+static void put_keys(const struct csv *csv, const struct flat_record *record)
 {
 	for (size_t i = 0; i < record->keys->count; i++)
 		put_key(csv, record->keys->items[i], record->cells[i]);
@@ -94,7 +94,7 @@ static void put_weight(struct buffer *out, struct weight part, struct weight who
 		      weight_percent(part, whole));
 }
 
-static struct error *put_record(const struct record *record, void *context)
+static struct error *put_record(const struct flat_record *record, void *context)
 {
 	const struct csv *csv = context;
 	enum view_kind kind = csv->document->view->kind;
@@ -116,8 +116,8 @@ static struct error *put_record(const struct record *record, void *context)
 	return output_spill(csv->output);
 }
 
-static void put_relation(const struct csv *csv, const struct record *record, const char *relation,
-			 const struct row *other, struct weight weight)
+static void put_relation(const struct csv *csv, const struct flat_record *record,
+			 const char *relation, const struct row *other, struct weight weight)
 {
 	struct buffer *out = &csv->output->pending;
 
@@ -133,7 +133,7 @@ static void put_relation(const struct csv *csv, const struct record *record, con
 	buffer_put_u8(out, '\n');
 }
 
-static void put_links(const struct csv *csv, const struct record *record, const char *relation,
+static void put_links(const struct csv *csv, const struct flat_record *record, const char *relation,
 		      const struct link_list *links)
 {
 	FOR_EACH(link, links) {
@@ -143,7 +143,7 @@ static void put_links(const struct csv *csv, const struct record *record, const 
 	}
 }
 
-static struct error *put_entry(const struct record *record, void *context)
+static struct error *put_entry(const struct flat_record *record, void *context)
 {
 	const struct csv *csv = context;
 

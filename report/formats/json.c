@@ -189,7 +189,7 @@ static void set_extras(json_t **object, const struct dataset *data, const struct
 		set(object, "source", cell_value(function_source_cell(data, function)));
 }
 
-static json_t *links_value(const struct sheet *sheet, const struct record *record,
+static json_t *links_value(const struct sheet *sheet, const struct flat_record *record,
 			   const struct link_list *links)
 {
 	json_t *array = json_array();
@@ -206,7 +206,7 @@ static json_t *links_value(const struct sheet *sheet, const struct record *recor
 	return array;
 }
 
-static struct error *put_record(const struct record *record, void *context)
+static struct error *put_record(const struct flat_record *record, void *context)
 {
 	struct row_list *rows = context;
 	const struct sheet *sheet = rows->document->sheet;

@@ -26,7 +26,7 @@ struct key_list record_keys(const struct document *document)
 }
 
 /* `values` is by key. */
-static struct error *visit_record(const struct walk *walk, struct record *record,
+static struct error *visit_record(const struct walk *walk, struct flat_record *record,
 				  const uint32_t *values)
 {
 	record->keys = &walk->keys;
@@ -42,7 +42,7 @@ static struct error *visit_class(const struct walk *walk, const struct row *row,
 {
 	const struct sheet *sheet = walk->document->sheet;
 	weight_add(&walk->running[class], row->weights[class]);
-	struct record record = {
+	struct flat_record record = {
 		.weight = row->weights[class],
 		.total = row->totals[class],
 		.whole = sheet_root(sheet)->weights[class],
@@ -76,7 +76,7 @@ static struct error *visit_row(const struct walk *walk, const struct row *row)
 static struct error *visit_tree(const struct walk *walk, const struct call_root *root)
 {
 	const struct calltree *tree = walk->document->tree;
-	struct record record = { .whole = tree->event_totals[root->group.values[KEY_EVENT]] };
+	struct flat_record record = { .whole = tree->event_totals[root->group.values[KEY_EVENT]] };
 
 	for (struct call_walk at = call_walk_start(tree, root); call_walk_next(&at);) {
 		if (weight_percent(at.call->total, record.whole) < walk->document->view->threshold)

@@ -7,7 +7,7 @@
 
 #include "report/formats/formats.h"
 
-struct record {
+struct flat_record {
 	const struct key_list *keys;
 	struct cell cells[KEY_KINDS]; /* in the order of `keys` */
 	struct weight weight;
@@ -28,14 +28,14 @@ struct record {
  */
 struct key_list record_keys(const struct document *document);
 
-typedef struct error *record_visitor(const struct record *record, void *context);
+typedef struct error *record_visitor(const struct flat_record *record, void *context);
 
 /* Visits the records that have samples and reach the threshold, in the report's order. */
 MUST_CHECK struct error *records_visit(const struct document *document, record_visitor *visit,
 				       void *context);
 
 /* Whether a line of the record's entry in a call graph is a call, with samples in its class. */
-static inline bool record_has_link(const struct record *record, const struct link *link)
+static inline bool record_has_link(const struct flat_record *record, const struct link *link)
 {
 	return !link->is_self && link->weights[record->class].samples;
 }

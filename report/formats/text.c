@@ -345,7 +345,7 @@ static void put_call_indent(struct buffer *out, size_t depth)
 		buffer_printf(out, "[%zu] ", depth);
 }
 
-static struct error *put_call(const struct record *record, void *context)
+static struct error *put_call(const struct flat_record *record, void *context)
 {
 	const struct page *page = context;
 

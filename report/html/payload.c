@@ -14,7 +14,7 @@ struct path {
 	function_id function;
 };
 
-struct thread {
+struct page_thread {
 	uint32_t pid;
 	uint32_t tid;
 	string_id comm;
@@ -26,7 +26,7 @@ struct payload {
 	const struct dataset *data;
 	struct calltree tree;
 	SET(struct path) paths;
-	SET(struct thread) threads;
+	SET(struct page_thread) threads;
 	SET(event_id) events;
 };
 
@@ -98,8 +98,8 @@ static void put_recording(struct payload *payload, const struct caveats *caveats
 static struct error *put_counts_of(struct payload *payload, const struct call_root *root)
 {
 	const uint32_t *keys = root->group.values;
-	struct thread identity = { keys[KEY_PID], keys[KEY_TID], keys[KEY_COMM] };
-	const struct thread *thread = table_intern(&payload->threads, &identity);
+	struct page_thread identity = { keys[KEY_PID], keys[KEY_TID], keys[KEY_COMM] };
+	const struct page_thread *thread = table_intern(&payload->threads, &identity);
 	const event_id *event = table_intern(&payload->events, &keys[KEY_EVENT]);
 	TRY_ALLOC(thread && event);
 

@@ -85,10 +85,10 @@ static bool has_known_build(const struct profile_image *image)
 	return image->build_id || image->content_hash;
 }
 
-static struct image_identity identify(const struct addition *addition, struct profile_image image,
-				      image_id old)
+static struct merged_identity identify(const struct addition *addition, struct profile_image image,
+				       image_id old)
 {
-	struct image_identity identity = { image, 0, addition->has_segments[old] };
+	struct merged_identity identity = { image, 0, addition->has_segments[old] };
 
 	identity.image.problem = identity.image.local_path = 0;
 	if (image.build_id)
@@ -125,7 +125,7 @@ static struct error *add_image(struct addition *addition, struct profile_image i
 	struct merger *merger = addition->merger;
 	TRY(renumber(addition, &image.pid));
 
-	struct image_identity identity = identify(addition, image, old);
+	struct merged_identity identity = identify(addition, image, old);
 	struct merged_image *merged = table_intern(&merger->images, &identity);
 	TRY_ALLOC(merged);
 	if (!merged->id)

@@ -15,14 +15,14 @@
 /* New pids and tids count up from here, beyond any that Linux gives out. */
 #define MERGER_FIRST_NEW_PID 10000000
 
-struct image_identity {
+struct merged_identity {
 	struct profile_image image; /* no problem, and no path where the build is known */
 	uint64_t scope;		    /* where it is not: the runs or the kernel that it belongs to */
 	uint64_t has_segments;	    /* without them, addresses are file offsets */
 };
 
 struct merged_image {
-	struct image_identity identity;
+	struct merged_identity identity;
 	image_id id;
 };
 
@@ -50,7 +50,7 @@ struct merged_pid {
 struct merger {
 	struct profile sum; /* fit to read only after merger_finish() */
 	struct merged_events events;
-	TABLE(struct image_identity, struct merged_image) images;
+	TABLE(struct merged_identity, struct merged_image) images;
 	SET(struct profile_image) spellings; /* of the sum's images, without their problems */
 	TABLE(struct code_range, struct merged_range) ranges;
 	TABLE(struct pid_origin, struct merged_pid) pids;

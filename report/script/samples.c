@@ -20,7 +20,7 @@ struct wording {
 };
 
 /* Each task, event and frame is worded once, so that a sample costs little more than copying. */
-struct printer {
+struct sample_printer {
 	struct dataset *data;
 	const struct script_fields *fields;
 	bool shows_stacks;
@@ -32,7 +32,7 @@ struct printer {
 	struct wording *frame_texts;
 };
 
-static void printer_deinit(struct printer *printer)
+static void printer_deinit(struct sample_printer *printer)
 {
 	free(printer->frame_texts);
 	free(printer->event_texts);
@@ -61,7 +61,7 @@ static void put_aligned(struct buffer *out, struct buffer *text, size_t width)
 	out->failed |= text->failed;
 }
 
-static void put_comm(struct printer *printer, const struct profile_task *task)
+static void put_comm(struct sample_printer *printer, const struct profile_task *task)
 {
 	const char *comm = profile_text(&printer->data->profile, task->comm);
 	AUTO_BUFFER struct buffer text = { 0 };
@@ -76,7 +76,7 @@ static void put_comm(struct printer *printer, const struct profile_task *task)
 	buffer_put_u8(&printer->draft, ' ');
 }
 
-static struct error *word_task(struct printer *printer, task_id id)
+static struct error *word_task(struct sample_printer *printer, task_id id)
 {
 	const struct profile_task *task = &printer->data->profile.tasks.items[id];
 	const bool *has = printer->fields->has;
@@ -92,7 +92,7 @@ static struct error *word_task(struct printer *printer, task_id id)
 	return NULL;
 }
 
-static struct error *word_event(struct printer *printer, event_id id)
+static struct error *word_event(struct sample_printer *printer, event_id id)
 {
 	const struct profile *profile = &printer->data->profile;
 	AUTO_BUFFER struct buffer text = { 0 };
@@ -103,7 +103,7 @@ static struct error *word_event(struct printer *printer, event_id id)
 	return NULL;
 }
 
-static struct error *word_frame(struct printer *printer, frame_id id)
+static struct error *word_frame(struct sample_printer *printer, frame_id id)
 {
 	struct names *names = &printer->data->names;
 	return printer->shows_stacks
@@ -111,8 +111,8 @@ static struct error *word_frame(struct printer *printer, frame_id id)
 		       : script_put_lone_frame(&printer->draft, names, printer->fields, id);
 }
 
-static struct error *put_worded(struct printer *printer, struct wording *texts, uint32_t id,
-				struct error *(*word)(struct printer *, uint32_t),
+static struct error *put_worded(struct sample_printer *printer, struct wording *texts, uint32_t id,
+				struct error *(*word)(struct sample_printer *, uint32_t),
 				struct buffer *out)
 {
 	struct buffer *draft = &printer->draft;
@@ -152,7 +152,7 @@ static void put_numbers(const bool *has, const struct profile_sample *sample, st
 	}
 }
 
-static struct error *put_code(struct printer *printer, node_id leaf, struct buffer *out)
+static struct error *put_code(struct sample_printer *printer, node_id leaf, struct buffer *out)
 {
 	const struct profile_node *nodes = printer->data->profile.nodes.items;
 	if (!printer->shows_stacks)
@@ -165,7 +165,7 @@ static struct error *put_code(struct printer *printer, node_id leaf, struct buff
 	return NULL;
 }
 
-static struct error *put_sample(struct printer *printer, const struct profile_sample *sample,
+static struct error *put_sample(struct sample_printer *printer, const struct profile_sample *sample,
 				struct buffer *out)
 {
 	TRY(put_worded(printer, printer->task_texts, sample->site.task, word_task, out));
@@ -183,7 +183,7 @@ struct error *script_write_samples(struct dataset *data, const struct script_fie
 {
 	const struct profile *profile = &data->profile;
 	CLEANUP(printer_deinit)
-	struct printer printer = {
+	struct sample_printer printer = {
 		.data = data,
 		.fields = fields,
 		.shows_stacks = data->totals.stacks && script_fields_show_code(fields),

@@ -32,7 +32,7 @@ struct placement {
 };
 
 /* A call on the way from the top to the present one. */
-struct step {
+struct call_step {
 	uint32_t row;
 	uint32_t edge;
 };
@@ -44,7 +44,7 @@ struct grapher {
 	VECTOR(struct placement) placements; /* by function id */
 	VECTOR(uint32_t) open_calls;	     /* by row */
 	TABLE(struct edge_key, struct edge) edges;
-	VECTOR(struct step) path;
+	VECTOR(struct call_step) path;
 };
 
 static void grapher_deinit(struct grapher *grapher)
@@ -77,7 +77,7 @@ static struct weight *edge_weights(const struct sheet *sheet, uint32_t edge)
 	return &sheet->link_weights.items[edge * sheet->classes.count];
 }
 
-static struct error *enter_edge(struct grapher *grapher, struct step *step, size_t class,
+static struct error *enter_edge(struct grapher *grapher, struct call_step *step, size_t class,
 				struct weight total)
 {
 	struct sheet *sheet = grapher->sheet;
@@ -97,7 +97,7 @@ static struct error *enter(struct grapher *grapher, const struct call_root *root
 			   const struct call *call, size_t class)
 {
 	struct sheet *sheet = grapher->sheet;
-	struct step step = { .edge = NO_EDGE };
+	struct call_step step = { .edge = NO_EDGE };
 	TRY(find_row(grapher, root, call, &step.row));
 
 	if (call->self.samples)
@@ -113,7 +113,7 @@ static struct error *enter(struct grapher *grapher, const struct call_root *root
 
 static void leave(struct grapher *grapher)
 {
-	struct step step = grapher->path.items[--grapher->path.count];
+	struct call_step step = grapher->path.items[--grapher->path.count];
 
 	uint32_t row = step.row;
 	while (row && !--grapher->open_calls.items[row])

@@ -11,8 +11,8 @@ struct batch {
 };
 
 /* Most calls have one child, which needs no look-up. Only the further ones are in a table. */
-struct branch {
-	struct branch_key {
+struct sibling {
+	struct sibling_key {
 		call_id parent;
 		function_id function;
 	} key;
@@ -39,7 +39,7 @@ struct builder {
 	TABLE(struct call_group, struct call_root) roots;
 	TABLE(struct batch_key, struct batch) batches;
 	uint32_t *earlier_counts; /* links the counts of each batch */
-	TABLE(struct branch_key, struct branch) branches;
+	TABLE(struct sibling_key, struct sibling) branches;
 	call_id *node_calls; /* by node id; those from before the present batch are stale */
 	VECTOR(node_id) path;
 	VECTOR(call_id) siblings;
@@ -90,8 +90,8 @@ static struct error *descend(struct builder *builder, call_id *at, function_id f
 	} else if (tree->calls.items[first].function == function) {
 		*at = first;
 	} else {
-		struct branch_key key = { parent, function };
-		struct branch *branch = table_intern(&builder->branches, &key);
+		struct sibling_key key = { parent, function };
+		struct sibling *branch = table_intern(&builder->branches, &key);
 		TRY_ALLOC(branch);
 		if (!branch->child) {
 			TRY(add_call(tree, parent, function, &branch->child));

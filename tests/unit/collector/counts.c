@@ -6,7 +6,7 @@
 #include "libbase/clock.h"
 #include "tests/unit/support.h"
 
-static struct total total_of(struct reading one, struct reading other)
+static struct total total_of(struct counter_reading one, struct counter_reading other)
 {
 	struct total total = { 0 };
 	total_add(&total, one);
@@ -22,22 +22,24 @@ static void assert_total(struct total total, uint64_t estimate, uint64_t share)
 	assert_int_equal(total_is_scaled(&total), share < 10000);
 }
 
-static const struct reading none;
+static const struct counter_reading none;
 
 static void each_reading_is_scaled_by_its_own_share(void **state)
 {
 	(void)state;
-	assert_total(total_of((struct reading){ 100, 40, 10 }, (struct reading){ 7, 40, 40 }), 407,
-		     6250);
-	assert_total(total_of((struct reading){ 100, 30, 15 }, (struct reading){ 0, 10, 0 }), 267,
-		     3750);
+	assert_total(total_of((struct counter_reading){ 100, 40, 10 },
+			      (struct counter_reading){ 7, 40, 40 }),
+		     407, 6250);
+	assert_total(total_of((struct counter_reading){ 100, 30, 15 },
+			      (struct counter_reading){ 0, 10, 0 }),
+		     267, 3750);
 	assert_total(total_of(none, none), 0, 10000);
 }
 
 static void large_counts_stay_exact_or_saturate(void **state)
 {
 	(void)state;
-	struct reading huge = { UINT64_MAX - 1, 2, 2 };
+	struct counter_reading huge = { UINT64_MAX - 1, 2, 2 };
 	assert_total(total_of(huge, none), UINT64_MAX - 1, 10000);
 	huge.running = 1;
 	assert_total(total_of(huge, none), UINT64_MAX, 5000);
@@ -46,27 +48,30 @@ static void large_counts_stay_exact_or_saturate(void **state)
 static void an_interval_is_scaled_by_its_own_times(void **state)
 {
 	(void)state;
-	struct reading before = { 1000, 100, 100 };
-	assert_total(total_of(reading_since((struct reading){ 1010, 200, 110 }, before), none), 100,
-		     1000);
+	struct counter_reading before = { 1000, 100, 100 };
+	assert_total(
+		total_of(reading_since((struct counter_reading){ 1010, 200, 110 }, before), none),
+		100, 1000);
 }
 
 static void kinds_of_core_add_up_without_scaling(void **state)
 {
 	(void)state;
-	struct reading big = { 900, 100, 70 };
-	assert_total(total_of(reading_join_cores(big, (struct reading){ 50, 100, 30 }), none), 950,
-		     10000);
-	assert_total(total_of(reading_join_cores(big, (struct reading){ 60, 100, 10 }), none), 1200,
-		     8000);
+	struct counter_reading big = { 900, 100, 70 };
+	assert_total(
+		total_of(reading_join_cores(big, (struct counter_reading){ 50, 100, 30 }), none),
+		950, 10000);
+	assert_total(
+		total_of(reading_join_cores(big, (struct counter_reading){ 60, 100, 10 }), none),
+		1200, 8000);
 }
 
 static void assert_layout(struct count_options options, const char *expected)
 {
 	struct event cycles = { .name = (char[]){ "cycles" } };
 	struct count_row rows[] = {
-		{ &cycles, 0, total_of((struct reading){ 411522, 30, 10 }, none) },
-		{ &cycles, 12, total_of((struct reading){ 0, 30, 0 }, none) },
+		{ &cycles, 0, total_of((struct counter_reading){ 411522, 30, 10 }, none) },
+		{ &cycles, 12, total_of((struct counter_reading){ 0, 30, 0 }, none) },
 	};
 	struct count_sheet sheet = { .elapsed = 1500 * MILLISECOND, .ended = 7250 * MILLISECOND };
 	AUTO_BUFFER struct buffer text = { 0 };
