@@ -79,8 +79,7 @@ static void close_locked(struct dump_file *file)
 	file->fd = -1;
 }
 
-/* A file in the way may be that of a live process with our pid in another namespace, so it stays.
- */
+/* A file in the way may belong to a live process with our pid in another namespace, so it stays. */
 static int create_in(int directory_fd, char name[static NAME_BYTES])
 {
 	snprintf(name, NAME_BYTES, "jit-%d.dump", getpid());

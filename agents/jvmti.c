@@ -133,8 +133,7 @@ static int start(struct agent_state *agent, JavaVM *vm, const char *directory)
 	if (errnum)
 		return errnum;
 
-	/* Events first, so that no code is missed. A JVM that is yet to start refuses the replay.
-	 */
+	/* Events first, so that no code is missed. A JVM yet to start refuses the replay. */
 	switch_events(jvmti, JVMTI_ENABLE);
 	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
 	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Appends the jitdump records for what a JVM announces. Their times are left for the file to set.
- */
+/* Appends the jitdump records for what a JVM announces. The file sets their times. */
 #pragma once
 
 #include <jvmti.h>

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The flags of OProfile's tools, and what becomes of each. docs/oprofile.md follows these tables.
- */
+/* The flags of OProfile's tools, and what becomes of each. docs/oprofile.md follows this. */
 #pragma once
 
 enum flag_argument {

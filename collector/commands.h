@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The subcommands of hotbin-collect. argv[0] is the subcommand's name. Each returns an exit status.
- */
+/* The subcommands of hotbin-collect. argv[0] is the subcommand. Each returns an exit status. */
 #pragma once
 
 int record_main(int argc, const char **argv);

@@ -32,8 +32,7 @@ static void occupy_closed_streams(void)
 
 int main(int argc, const char **argv)
 {
-	/* Left to adapt, glibc moves large tables into the heap, where each new start leaves holes.
-	 */
+	/* Left to adapt, glibc moves large tables into the heap, where restarts leave holes. */
 	mallopt(M_MMAP_THRESHOLD, 128 * KIB);
 	occupy_closed_streams();
 	for (size_t i = 0; argc > 1 && i < ARRAY_COUNT(commands); i++) {

@@ -37,8 +37,7 @@ enum jitdump_type {
 	/* u32 pid, u32 tid, u64 address, u64 address, u64 size, u64 index, name and NUL, code */
 	JITDUMP_LOAD = 0,
 
-	/* u32 pid, u32 tid, u64 new address, u64 old address, u64 new address, u64 size, u64 index
-	 */
+	/* u32 pid, u32 tid, then u64 each: new address, old address, new address, size, index */
 	JITDUMP_MOVE = 1,
 
 	/* Before its load: u64 address, u64 count, and each: u64 address, u32 line, u32, file and
@@ -47,8 +46,7 @@ enum jitdump_type {
 
 	JITDUMP_CLOSE = 3,
 
-	/* Before its load: u64 size, u64 header's size, u64 mapped size, .eh_frame, .eh_frame_hdr
-	 */
+	/* Before its load: u64 size, u64 header size, u64 mapped size, .eh_frame, its header */
 	JITDUMP_UNWIND = 4,
 
 	/* The rest are hotbin's own. */

@@ -41,6 +41,5 @@ bool place_is_foreign(const struct stat *status);
 /* Gives the owner a file that we have just made. A file system without owners is no obstacle. */
 MUST_CHECK bool place_hand_over(int fd);
 
-/* Creates or empties a file and opens it for writing. Root refuses what others may have put there.
- */
+/* Creates or empties a file, for writing. Root refuses what others may have put there. */
 MUST_CHECK struct error *place_create_file(const char *path, int *fd);

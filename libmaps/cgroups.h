@@ -30,6 +30,5 @@ MUST_CHECK struct error *cgroups_add(struct cgroups *cgroups, uint64_t id, const
 MUST_CHECK struct error *cgroups_path(struct cgroups *cgroups, uint64_t id, uint32_t tid,
 				      const char **path);
 
-/* Opens a group for perf_event_open(). `path` is within the hierarchy, or is the directory itself.
- */
+/* Opens a group for perf_event_open(). `path` is within the hierarchy, or the directory. */
 MUST_CHECK struct error *cgroup_open(const char *path, int *fd);

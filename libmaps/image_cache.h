@@ -48,8 +48,7 @@ struct cached_image {
 	bool has_debug_file; /* false also if none has been sought */
 };
 
-/* For mappings that were made elsewhere or earlier: takes the place of all the ways through /proc.
- */
+/* For mappings made elsewhere or earlier: takes the place of all the ways through /proc. */
 struct image_finder {
 	/* As image_cache_open(). It may set *local_path, if the file is not at the reported one. */
 	struct error *(*find)(void *context, const struct map_report *report, struct image **image,

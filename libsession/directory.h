@@ -52,7 +52,6 @@ bool session_is_live(int fd);
 /* Adds the name of each session in `directory` to `names`. */
 MUST_CHECK struct error *session_list(const char *directory, struct string_pool *names);
 
-/* Opens for reading the session `name`, whose path is `path`. A failure has the likeliest remedy.
- */
+/* Opens the session `name`, at `path`, for reading. A failure has the likeliest remedy. */
 MUST_CHECK struct error *session_open(const char *directory, const char *name, const char *path,
 				      int *fd);

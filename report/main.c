@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* hotbin-report: the subcommands that read sessions. `hotbin` runs it with the subcommand's name.
- */
+/* hotbin-report: the subcommands that read sessions. `hotbin` runs it, naming one. */
 #include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>

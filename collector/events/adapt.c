@@ -66,8 +66,7 @@ static struct error *fall_back(struct event *event, const struct event_host *hos
 	return NULL;
 }
 
-/* The kernel checks only frequencies. It throttles a period that is too short, and samples vanish.
- */
+/* The kernel checks only frequencies. It throttles too short a period, and samples vanish. */
 static struct error *check_rate(const struct event *event, const struct event_host *host)
 {
 	const struct perf_event_attr *attr = &event->encodings.items[0].attr;

@@ -39,8 +39,7 @@ const char *catalog_description(const pfm_event_info_t *event);
 /* The same by a PERF_COUNT_ name, which is all that libpfm4 says of those. Needs no start. */
 const char *catalog_describe_generic(const char *constant);
 
-/* Returns libpfm4's status. `full`, unless NULL, gets the text with all its defaults, to be freed.
- */
+/* Returns libpfm4's status. `full`, unless NULL, gets the text with its defaults, to be freed. */
 int catalog_encode(const char *text, struct perf_event_attr *attr, char **full);
 
 /* Why catalog_encode() gave `status` for `text`, with the nearest names as the remedy. */

@@ -66,14 +66,12 @@ void event_list_deinit(struct event_list *list);
 int event_open(const struct perf_event_attr *attr, int pid, int cpu, int group,
 	       unsigned long flags);
 
-/* Why event_open() failed with `errnum`: the setting or limit at fault, its value, and the remedy.
- */
+/* Why event_open() failed with `errnum`: the limit at fault, its value, and the remedy. */
 RETURNS_ERROR struct error *event_explain_refusal(const char *name,
 						  const struct perf_event_attr *attr, int pid,
 						  int cpu, int errnum);
 
-/* One line for the user: kernel time is not seen, why, and how to get it. Free it. NULL: no memory.
- */
+/* One line on why kernel time is not seen, and how to get it. Free it. NULL: no memory. */
 char *event_explain_hidden_kernel(void);
 
 /* The online CPUs in rising order. `sys` is as in struct event_request. */

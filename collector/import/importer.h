@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Where the readers of other profilers' recordings put what they decode: a pipeline, and a session.
- */
+/* Where readers of other profilers' files put what they decode: a pipeline, and a session. */
 #pragma once
 
 #include "collector/import/binaries.h"

@@ -27,8 +27,7 @@ MUST_CHECK struct error *input_open(struct input *input, const char *path);
 /* Also takes the line of progress off the terminal. */
 void input_deinit(struct input *input);
 
-/* Gives at least `size` bytes from the position on, unless the input ends first. It may give more.
- */
+/* Gives at least `size` bytes from the position on, unless the input ends first. */
 MUST_CHECK struct error *input_peek(struct input *input, size_t size, struct cursor *bytes);
 
 /* Moves on. What was peeked at lasts until the next peek. Stops at the end of the input. */

@@ -8,6 +8,5 @@
 /* Whether an input that starts with these bytes is a perf.data of any kind. */
 bool perf_data_matches(struct cursor start);
 
-/* Damage after the first record is no failure: the importer keeps what came before, and notes it.
- */
+/* Damage after the first record is no failure: it is noted, and what came before is kept. */
 MUST_CHECK struct error *perf_data_import(struct input *input, struct importer *importer);

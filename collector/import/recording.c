@@ -353,8 +353,7 @@ struct error *recording_settle(struct recording *recording, struct decoder *deco
 		if (!is_dummy)
 			TRY(add_setting(recording, event));
 
-		/* perf gives the records that it makes up the id 0, and the first event's layout.
-		 */
+		/* perf gives its made-up records the id 0, and the first event's layout. */
 		if (event == recording->events.items)
 			TRY(decoder_add(decoder, 0, &event->attr, index));
 		FOR_EACH(id, &event->ids)

@@ -94,8 +94,7 @@ static struct word find_time(const char *line, uint64_t *time)
 	return found;
 }
 
-/* Without a time before it. A name such as "tmux: server" has a colon too, but no address follows.
- */
+/* Without a time before it. A name such as "tmux: server" has a colon too, but no address. */
 static struct word find_event(const char *line)
 {
 	struct word word = word_at(line);

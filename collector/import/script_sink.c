@@ -99,8 +99,7 @@ struct error *script_sink_begin(struct script_sink *sink, const struct script_sa
 
 struct error *script_sink_add_frame(struct script_sink *sink, const struct script_frame *frame)
 {
-	/* perf lists inlined calls before their function, at its address. Reports find them anew.
-	 */
+	/* perf lists inlined calls before their function, at its address. Reports redo them. */
 	bool is_kernel = script_frame_is_kernel(frame);
 	bool repeats = sink->place.is_in_chain && sink->last_was_inlined &&
 		       frame->address == sink->last_address;

@@ -36,7 +36,6 @@ MUST_CHECK struct error *script_sink_add_frame(struct script_sink *sink,
 /* Does nothing unless a sample is open. */
 MUST_CHECK struct error *script_sink_end(struct script_sink *sink);
 
-/* Takes what follows "PERF_RECORD_", which it may change. Kinds that do not matter are understood.
- */
+/* Takes what follows "PERF_RECORD_", which it may change. Irrelevant kinds are understood. */
 MUST_CHECK struct error *script_sink_record(struct script_sink *sink, char *text,
 					    bool *is_understood);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Decides when a recording samples and when it ends: by the clock, by signals, and by its targets.
- */
+/* Decides when a recording samples and when it ends: by the clock, signals and its targets. */
 #pragma once
 
 #include "collector/live/child.h"

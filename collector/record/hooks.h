@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Runs the command of --on-rotate for each session that is finished, without holding up the next.
- */
+/* Runs the command of --on-rotate for each finished session, without holding up the next. */
 #pragma once
 
 #include <sys/types.h>

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Converts a recording's raw records at its end, so that the targets had the machine to themselves.
- */
+/* Converts a recording's raw records at its end, so as to leave the machine to the targets. */
 #pragma once
 
 #include "collector/pipeline/pipeline.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Loads the agent into running JVMs, on a thread of its own, so that a slow one stalls no record.
- */
+/* Loads the agent into running JVMs, on a thread of its own, so a slow one stalls no record. */
 #pragma once
 
 #include "collector/runtimes/agent.h"

@@ -30,8 +30,7 @@ struct runtimes {
 MUST_CHECK struct error *runtimes_init(struct runtimes *runtimes, const struct targets *targets,
 				       const char *const *argv);
 
-/* Call once the command has ended, since a JVM does not start without the agent that it is given.
- */
+/* Call once the command has ended, since a JVM does not start without the agent it is given. */
 void runtimes_deinit(struct runtimes *runtimes);
 
 /* Starts loading the agent into the JVMs among the targets, which the pipeline has been told of. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* A directory of our own for what runtimes write. Others may write there, so no link is followed.
- */
+/* Our own directory for what runtimes write. Others may write there, so no link is followed. */
 #pragma once
 
 #include <limits.h>
@@ -15,8 +14,7 @@ struct scratch {
 
 #define SCRATCH_NONE ((struct scratch){ .parent = -1, .fd = -1 })
 
-/* Makes it inside `parent`, under a name that nobody can guess. `scratch` starts as SCRATCH_NONE.
- */
+/* Makes it inside `parent`, under an unguessable name. `scratch` starts as SCRATCH_NONE. */
 MUST_CHECK struct error *scratch_create(struct scratch *scratch, int parent, mode_t mode);
 
 /* Removes it with all that it holds. May be called more than once. */

@@ -137,8 +137,7 @@ struct error *visit_knock(struct visit *visit)
 	const struct jvm *jvm = &visit->jvm;
 	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + PATIENCE;
 
-	/* It may think that it listens there, and would take the signal for a wish for its threads.
-	 */
+	/* It may think it listens there, and would answer the signal with a thread dump. */
 	if (has_socket_file(jvm))
 		return error_new("its /tmp/.java_pid%u does not lead to it", jvm->own_pid);
 	TRY(make_trigger(visit));
@@ -212,8 +211,7 @@ static struct error *furnish(struct visit *visit, const struct agent *agent)
 {
 	struct jvm *jvm = &visit->jvm;
 
-	/* The loader knows a library by its name even when it is deleted, so none is loaded twice.
-	 */
+	/* The loader knows a library by its name even once deleted, so none is loaded twice. */
 	if (!*jvm->agent && can_read_original(jvm, agent))
 		memcpy(jvm->agent, agent->path, sizeof(jvm->agent));
 

@@ -36,8 +36,7 @@ struct debug_search {
 	/* Paths, of which those named after the binary or its link are tried. May be NULL. */
 	const struct string_pool *files;
 
-	/* The last resort: stores the path of a file with this build id, or nothing. May be NULL.
-	 */
+	/* The last resort: stores the path of a file with this build id, if any. May be NULL. */
 	struct error *(*fetch)(const char *build_id, struct buffer *path);
 };
 

@@ -33,7 +33,6 @@ struct jit_code *timeline_find(const struct timeline *timeline, struct runtime_a
 /* How long code may run before the time of its announcement. */
 uint64_t timeline_lateness(const struct timeline *timeline);
 
-/* For an address that was vacant at `time`: the load there that was only announced late, or NULL.
- */
+/* For an address that was vacant at `time`: the load there that was announced late, or NULL. */
 struct jit_code *timeline_find_late(const struct timeline *timeline, struct runtime_addr address,
 				    uint64_t time);

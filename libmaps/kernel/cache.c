@@ -104,8 +104,7 @@ bool kernel_cache_load(struct kernel_cache *cache, struct cursor *block)
 
 void kernel_cache_store(const struct kernel_cache *cache, struct cursor block)
 {
-	/* With one writer at a time the draft needs only one name, and killed runs leave no heap.
-	 */
+	/* With one writer at a time the draft needs one name, and killed runs leave no heap. */
 	if (cache->directory < 0 || flock(cache->directory, LOCK_EX | LOCK_NB) < 0)
 		return;
 

@@ -69,8 +69,7 @@ struct error *recorded_kernel_map(struct recorded_kernel *kernel, const struct m
 	if (!text_starts_with(report->path, OWN_PREFIX))
 		return add_region(&kernel->modules, &region, report->path);
 
-	/* The offset is the address of the symbol after the bracket. All is 0 if that was hidden.
-	 */
+	/* The offset is the address of the symbol after the bracket. All is 0 if hidden. */
 	if (text_ends_with(report->path, "]_text"))
 		kernel->text.value = report->offset.value;
 	if (!region.size)

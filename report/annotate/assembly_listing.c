@@ -194,8 +194,7 @@ static struct error *put_instructions(struct printer *printer, struct hits rest)
 		size_t size = 0;
 		TRY(put_instruction(printer, offset, hits_take(&rest, &like, hit_by_address),
 				    &size));
-		/* A sample proves where an instruction starts, even if data has misled the decoder.
-		 */
+		/* A sample proves where an instruction starts, even if data misled the decoder. */
 		offset += size;
 		if (rest.count)
 			offset = (size_t)MIN(offset, rest.items->address.value - start);

@@ -204,8 +204,7 @@ static struct error *find_function(struct pprof_writer *writer, const struct fra
 	TRY(string_pool_add(&writer->strings, named->label, &key.name));
 	TRY(string_pool_add(&writer->strings, named->raw_name, &key.raw_name));
 	TRY(string_pool_add(&writer->strings, line->file, &key.file));
-	/* Where the two are equal, pprof rewrites the name, and cuts out whatever is in brackets.
-	 */
+	/* Where the two are equal, pprof rewrites the name, and cuts out what is in brackets. */
 	if (key.raw_name == key.name)
 		key.raw_name = 0;
 

@@ -24,8 +24,7 @@ struct flat_record {
 	uint32_t depth; /* 0 for the outermost functions */
 };
 
-/* The view's keys, led by those of its classes, where there are several. Details may add the line.
- */
+/* The view's keys, led by those of its classes, if there are several. Details may add the line. */
 struct key_list record_keys(const struct document *document);
 
 typedef struct error *record_visitor(const struct flat_record *record, void *context);

@@ -124,8 +124,7 @@ struct error *merged_events_define(const struct merged_events *merged, struct pr
 		AUTO_BUFFER struct buffer name = { 0 };
 		put_name(&name, merged, sum, found);
 
-		/* Modes that have no ending of their own, as when an import knows none, may clash.
-		 */
+		/* Modes with no ending of their own, as when an import knows none, may clash. */
 		struct profile_event event = found->event;
 		for (event_id id = 0; id != table_index(&merged->events, found) + 1;) {
 			TRY(keep(sum, &name, &event.key.name));

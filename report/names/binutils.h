@@ -35,7 +35,6 @@ void disassembler_destroy(struct disassembler *decoder);
 /* objdump's name for files of this machine, such as "elf64-x86-64". */
 const char *disassembler_format(const struct disassembler *decoder);
 
-/* Appends the first instruction of `bytes`, which lie at `address`. Returns its size, at least 1.
- */
+/* Appends the first instruction of `bytes`, found at `address`. Returns its size, at least 1. */
 size_t disassemble(struct disassembler *decoder, struct link_addr address, const uint8_t *bytes,
 		   size_t size, struct buffer *out);

@@ -2,6 +2,5 @@
 /* The order of a sheet's rows: that of --sort, then the heaviest first, then by name. */
 #pragma once
 
-/* For qsort_r(), with pointers to rows as items and the sheet as context. Siblings come together.
- */
+/* For qsort_r(), with pointers to rows, and the sheet as context. Siblings come together. */
 int order_compare_rows(const void *left, const void *right, void *context);

@@ -153,8 +153,7 @@ static DISTINCT void vforking(void)
 	}
 }
 
-/* Timers seldom hit a stub on some CPUs, so this takes page faults there, by unmapping other code.
- */
+/* Timers seldom hit a stub on some CPUs, so this faults there, by unmapping other code. */
 static DISTINCT __attribute__((aligned(PAGE))) void stubs(void)
 {
 	extern char __executable_start[], etext[];

@@ -21,8 +21,7 @@ static void check_calls(const struct image *image, bool is_static)
 		assert_true(text_scan_u64(&at, 16, &target));
 		if (is_static && i < 2)
 			continue;
-		/* lld may move an IFUNC's symbol onto its stub, and then that is the stub's name.
-		 */
+		/* lld may move an IFUNC's symbol onto its stub, which then names the stub. */
 		if (i == 2 && listed_symbol("program", "chosen").start.value == target)
 			callees[i] = "chosen";
 		assert_string_equal(name_at(image, target), callees[i]);

@@ -40,8 +40,7 @@ struct hits {
 	uint32_t pid;
 	uint32_t cpu;
 
-	/* In place of `symbol`: "main work+inlined leaf", the outermost first. All are on line 7.
-	 */
+	/* In place of `symbol`: "main work+inlined leaf", outermost first. All on line 7. */
 	const char *stack;
 	enum stack_end end; /* of `stack`; whole by default */
 };

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Made-up samples in generated code go through the pipeline, which must say how each stack ended.
- */
+/* The pipeline must say how the stack of each made-up sample in generated code ended. */
 #include <linux/perf_event.h>
 
 #include "tests/unit/collector/rig.h"
