@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "report/annotate/code.h"
 #include "report/annotate/hits.h"
 #include "report/annotate/sources.h"
+#include "report/debug/code.h"
 #include "report/formats/output.h"
 
 struct listing_request {

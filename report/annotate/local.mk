@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += \
-	report/annotate/code.c report/annotate/code.h \
 	report/annotate/hits.c report/annotate/hits.h \
 	report/annotate/listing.c report/annotate/listing.h \
 	report/annotate/mirror.c report/annotate/mirror.h \

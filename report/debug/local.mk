@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += \
 	report/debug/binary.c report/debug/binary.h \
+	report/debug/code.c report/debug/code.h \
 	report/debug/debuginfod.c report/debug/debuginfod.h \
 	report/debug/late_names.c report/debug/late_names.h \
 	report/debug/line_header.c report/debug/line_header.h \

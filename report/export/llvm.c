@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "libbase/message.h"
-#include "report/annotate/code.h"
+#include "report/debug/code.h"
 #include "report/export/exporters.h"
 #include "report/export/llvm_blocks.h"
 #include "report/export/llvm_tree.h"

@@ -4,9 +4,9 @@
 #include <jansson.h>
 
 #include "libbase/text.h"
-#include "report/annotate/code.h"
 #include "report/annotate/hits.h"
 #include "report/annotate/sources.h"
+#include "report/debug/code.h"
 
 enum {
 	MOST_EXCERPTS = 50,

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "report/annotate/code.h"
+#include "report/debug/code.h"
 
 void xml_report_deinit(struct xml_report *report)
 {

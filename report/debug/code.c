@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/annotate/code.h"
+#include "report/debug/code.h"
 
 #include "libbase/text.h"
 #include "libmaps/elf/identity.h"
