@@ -32,6 +32,7 @@ libreport_a_SOURCES = \
 	report/formats/formats.h \
 	report/formats/json.c \
 	report/formats/output.c report/formats/output.h \
+	report/formats/replacement.c report/formats/replacement.h \
 	report/formats/records.c report/formats/records.h \
 	report/formats/terminal.c report/formats/terminal.h \
 	report/formats/text.c \

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "libbase/file.h"
-#include "libbase/place.h"
 #include "libsession/chunk.h"
+#include "report/formats/replacement.h"
 
 #define SPILL_BYTES (64 * KIB)
 
@@ -16,20 +16,21 @@ static struct error *write_failure(const struct output *output)
 	return error_errno(errno, "cannot write %s", output->path ? output->path : "the output");
 }
 
-static bool is_session(const char *path)
+static struct error *check_not_session(const struct place *place, const char *path)
 {
-	AUTO_PLACE struct place place = PLACE_NONE;
-	struct error *err = place_find(&place, path);
-	AUTO_CLOSE int fd = err ? -1 : file_reopen_regular(place.handle, &place.status);
-	error_destroy(err);
-	if (fd < 0 || !place.status.st_size)
-		return false;
+	struct stat status;
+	AUTO_CLOSE int fd = place->handle < 0 ? -1 : file_reopen_regular(place->handle, &status);
+	if (fd < 0 || !status.st_size)
+		return NULL;
 
 	CLEANUP(chunk_reader_deinit) struct chunk_reader reader = { 0 };
-	err = chunk_reader_init(&reader, fd);
-	bool has_header = !err;
+	struct error *err = chunk_reader_init(&reader, fd);
+	if (!err)
+		return error_remedy(
+			error_new("%s is a session, which the output would destroy", path),
+			"name another file");
 	error_destroy(err);
-	return has_header;
+	return NULL;
 }
 
 struct error *output_open(struct output *output, const char *path)
@@ -38,18 +39,29 @@ struct error *output_open(struct output *output, const char *path)
 		output->fd = STDOUT_FILENO;
 		return NULL;
 	}
-	if (is_session(path))
-		return error_remedy(
-			error_new("%s is a session, which the output would destroy", path),
-			"name another file");
 
 	output->path = path;
+	struct error *err = place_find(&output->place, path);
+	if (err) {
+		/* Creating the file meets the same obstacle, and explains it. */
+		error_destroy(err);
+		return place_create_file(path, &output->fd);
+	}
+	TRY(check_not_session(&output->place, path));
+
+	output->fd = replacement_open(&output->place);
+	output->is_replacement = output->fd >= 0;
+	if (output->is_replacement ||
+	    (output->place.handle >= 0 && S_ISREG(output->place.status.st_mode)))
+		return NULL;
 	return place_create_file(path, &output->fd);
 }
 
 static struct error *flush(struct output *output)
 {
 	TRY(buffer_check(&output->pending));
+	if (output->fd < 0)
+		TRY(place_create_file(output->path, &output->fd));
 	if (!file_write_all(output->fd, output->pending.bytes.items, output->pending.bytes.count))
 		return write_failure(output);
 	buffer_clear(&output->pending);
@@ -64,6 +76,8 @@ struct error *output_spill(struct output *output)
 struct error *output_finish(struct output *output)
 {
 	TRY(flush(output));
+	if (output->is_replacement && !replacement_commit(output->fd, &output->place))
+		return write_failure(output);
 	if (output->path && close(file_take(&output->fd)) != 0)
 		return write_failure(output);
 	return NULL;
@@ -73,5 +87,6 @@ void output_deinit(struct output *output)
 {
 	if (output->path)
 		file_close(&output->fd);
+	place_deinit(&output->place);
 	buffer_deinit(&output->pending);
 }

@@ -2,18 +2,24 @@
 /*
  * Where a subcommand's result goes: stdout or a file. A writer appends to `pending`, and calls
  * output_spill() now and then, so that memory stays flat and a failure to write ends the work.
+ *
+ * A file stays as it was unless output_finish() succeeds. One that cannot be replaced (see
+ * replacement.h) is written in place, and is emptied only when there is something to write.
  */
 #pragma once
 
 #include "libbase/buffer.h"
+#include "libbase/place.h"
 
 struct output {
 	struct buffer pending;
 	const char *path; /* NULL for stdout; not owned */
-	int fd;
+	struct place place;
+	int fd; /* -1 while a file waits to be written in place */
+	bool is_replacement;
 };
 
-#define OUTPUT_CLOSED ((struct output){ .fd = -1 })
+#define OUTPUT_CLOSED ((struct output){ .place = PLACE_NONE, .fd = -1 })
 
 /* NULL and "-" mean stdout. Refuses to overwrite a session. */
 MUST_CHECK struct error *output_open(struct output *output, const char *path);
