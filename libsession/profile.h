@@ -228,8 +228,7 @@ struct profile {
 	VECTOR(struct profile_sample) trace;
 	uint64_t tallies[TALLY_KINDS];
 
-	/* Where else a reader wants the images' files looked for. Not stored or owned; may be NULL.
-	 */
+	/* Where else to look for the images' files. Not stored or owned; may be NULL. */
 	const struct file_search *search;
 };
 

@@ -84,8 +84,7 @@ MUST_CHECK struct error *sampler_follow_system(struct sampler *sampler, int cgro
 
 size_t sampler_events_per_thread(const struct sampler *sampler);
 
-/* A thread that is being created at that moment can miss the switch, so repeat it a little later.
- */
+/* A thread that is just being created can miss the switch, so repeat it a little later. */
 void sampler_switch(struct sampler *sampler, bool is_on);
 
 /* Whether every thread that was followed has ended, with all its descendants. */

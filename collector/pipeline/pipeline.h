@@ -55,8 +55,7 @@ MUST_CHECK struct error *pipeline_init(struct pipeline *pipeline, struct pipelin
 				       int fd);
 void pipeline_deinit(struct pipeline *pipeline);
 
-/* Takes a record, in any order. A mapping's file is opened now, while its process may still live.
- */
+/* Takes a record, in any order. A mapping's file is opened now, while its process may live. */
 MUST_CHECK struct error *pipeline_add(struct pipeline *pipeline, const struct record *record);
 
 /* Uses the records up to `horizon`. Any such record that is added afterwards counts as late. */

@@ -130,8 +130,7 @@ static bool is_inside_exec(const struct sample *sample, struct process *process)
 	return process->awaits_first_run;
 }
 
-/* A user thread has no mappings either, late in its exit. Its outermost kernel frame gives it away.
- */
+/* A user thread has no mappings either, late in its exit. Its outermost kernel frame tells. */
 static bool is_kernel_thread(const struct stacks *stacks, const struct process *process)
 {
 	const struct profile *profile = stacks->namer->profile;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Turns a sample into a node of the profile's tree of stacks: kernel frames, on top of user frames.
- */
+/* Turns a sample into a node of the tree of stacks: kernel frames, on top of user frames. */
 #pragma once
 
 #include "collector/pipeline/namer.h"

@@ -160,8 +160,7 @@ static bool set_register(struct recipe *recipe, uint64_t number, uint64_t offset
 	return number < REGISTER_COUNT && set_offset(recipe, RECIPE_REGISTER, offset);
 }
 
-/* Turns libdw's location into a recipe, with short cuts for the forms that nearly all rules have.
- */
+/* Turns libdw's location into a recipe, with short cuts for the commonest forms. */
 static bool make_recipe(struct rule *rule, struct recipe *recipe, const Dwarf_Op *ops, size_t count,
 			bool is_value)
 {

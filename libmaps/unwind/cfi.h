@@ -27,8 +27,7 @@ struct cfi {
 	size_t bytes;
 };
 
-/* Reads all that it will ever need, so the file may change afterwards; it must stay open, though.
- */
+/* Reads all that it will ever need, so the file may change afterwards; it must stay open. */
 void cfi_open_eh_frame(struct cfi *cfi, const struct elf_file *file);
 
 /* Keeps nothing of the file. A missing or damaged section gives no rules, and is no failure. */

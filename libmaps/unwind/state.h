@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* What is known of a thread at one of its frames: some registers, and a copy of part of its stack.
- */
+/* What is known of a thread at one of its frames: some registers, and part of its stack. */
 #pragma once
 
 #include "libbase/address.h"

@@ -24,8 +24,7 @@ static uint8_t byte_at(struct cursor code, size_t offset)
 	return cursor_u8(&code);
 }
 
-/* lld and mold write no unwind data for stubs. A lazy one pushes its number after its first jump.
- */
+/* lld and mold write no rules for stubs. A lazy one pushes its number after its first jump. */
 static enum frame_state state_of_stub(struct code_view code)
 {
 	bool has_pushed = byte_at(code.start, INDIRECT_JUMP_SIZE) == PUSH_CONSTANT &&
