@@ -141,8 +141,9 @@ static struct error *store_image(struct archiving *packing, image_id image)
 	const char *path = profile_text(profile, profile->images.items[image].path);
 	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
 	struct error *err = binary_open(&binary, profile, image);
+	bool is_routine = binary.is_absent && profile->images.items[image].kind == IMAGE_KERNEL;
 	if (err)
-		return binary.is_absent ? error_tolerate(err) : warn(err, path, "not archived");
+		return is_routine ? error_tolerate(err) : warn(err, path, "not archived");
 	TRY(shelve(packing, image, binary.source.fd, ARCHIVE_BINARY));
 
 	struct debug_files files;

@@ -203,10 +203,23 @@ static struct error *try_everywhere(struct binary *binary, struct error **refusa
 	return path.bytes.count ? attempt(binary, NULL, buffer_text(&path), NULL) : NULL;
 }
 
+/* False where only a path is known, as after an import of text: then no file can prove a match. */
+static bool has_identity(const struct profile_image *image)
+{
+	return image->build_id || image->size || image->content_hash;
+}
+
 struct error *binary_open(struct binary *binary, const struct profile *profile, image_id image)
 {
 	binary->profile = profile;
 	binary->image = image;
+	if (recorded_image(binary)->kind == IMAGE_FILE && !has_identity(recorded_image(binary))) {
+		binary->path = recorded_path(binary);
+		binary->is_absent = true;
+		return error_remedy(error_new("the session does not say which build it was"),
+				    "import with --binary FILE, or record again");
+	}
+
 	struct error *refusal = NULL;
 	struct error *err = try_everywhere(binary, &refusal);
 	if (err || binary->file.elf) {

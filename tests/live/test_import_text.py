@@ -144,6 +144,17 @@ def test_binary_that_no_line_fits_is_named():
     assert report().values("symbol") == {"work", "f(int, char)"}
 
 
+@pytest.mark.parametrize("has_image", [True, False])
+def test_image_of_no_known_build_has_no_lines_and_no_blame(has_image):
+    program = build("burn.c")
+    imported(CHAINS.replace(" (/opt/app)", f" ({program})" if has_image else ""))
+    tree = hotbin("report", "--tree")
+    assert "work" in tree.stdout
+    assert "has changed" not in tree.stderr and "cannot be opened" not in tree.stderr
+    assert report(by="line", whole=False).values("line") == {None}
+    assert "does not say which build" in hotbin("archive", "-o", "packed").stderr
+
+
 def test_process_names():
     names = [
         "a b c",
