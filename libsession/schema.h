@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * The columns of each block in a session file, and the fields of the profile that they fill. The
- * encoder and the decoder both follow this one description. See docs/session-format.md.
+ * encoder and the decoder both follow this one description. See hotbin-session(5).
  *
  * To stay compatible, only ever add kinds of block, and add columns at the end of a block.
  */

@@ -8,6 +8,7 @@ dist_man_MANS += man/hotbin-record.1
 dist_man_MANS += man/hotbin-export.1
 dist_man_MANS += man/hotbin-script.1
 dist_man_MANS += man/hotbin-count.1
+dist_man_MANS += man/hotbin-session.5
 dist_man_MANS += man/hotbin-specifications.7
 dist_man_MANS += man/hotbin-annotate.1
 dist_man_MANS += man/hotbin-merge.1

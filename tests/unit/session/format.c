@@ -9,7 +9,7 @@ enum {
 	HEADER_SIZE = 16
 };
 
-/* One sample of period 10 in main, spelt out from docs/session-format.md. */
+/* One sample of period 10 in main, spelt out from hotbin-session(5). */
 /* clang-format off */
 static const uint8_t one_sample[] = {
 	1, 2, 2,  2, 1, 4,  5, 'e', 'm', 'a', 'i', 'n',		/* strings */

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The manual keeps up with the programs: their commands, options and messages."""
+
+import re
+
+import pytest
+from harness import hotbin
+from harness.places import SOURCE
+
+MAN = SOURCE / "man"
+DOCS = SOURCE / "docs"
+COMMANDS = sorted(path.stem.removeprefix("hotbin-") for path in MAN.glob("hotbin-*.1"))
+
+
+def options_in_help(*command):
+    """Every spelling, less its first dash, which is how mdoc writes a flag."""
+    usage = hotbin(*command, "--help").stdout
+    rows = re.findall(r"^ {2}(?:-(\S), | {4})?-(-[\w-]+)", usage, re.MULTILINE)
+    return {name for row in rows for name in row if name}
+
+
+def options_in_page(name):
+    """The flags of the page. One Fl reaches over commas, as in `.It Fl a , -available`."""
+    page = (MAN / f"{name}.1").read_text().replace("\\&", "")
+    runs = re.findall(r"\bFl (\S+(?: [,|] (?!Fl )\S+)*)", page)
+    return {flag for run in runs for flag in run.split()[::2]}
+
+
+def test_every_command_has_a_page_that_the_first_page_lists():
+    listed = hotbin("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    assert {line.split()[0] for line in listed.splitlines()} == {*COMMANDS, "help"}
+    page = (MAN / "hotbin.1").read_text()
+    assert set(re.findall(r"^\.It Cm (\w+)", page, re.MULTILINE)) == {*COMMANDS, "help"}
+    assert options_in_help() <= options_in_page("hotbin")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_option_is_in_its_page(command):
+    options = options_in_help(command)
+    assert {"?", "-help", "-version"} < options
+    assert options - options_in_page(f"hotbin-{command}") == set()
+
+
+def test_every_page_is_installed_and_referred_to():
+    pages = {path.name for path in MAN.glob("*.[1-8]")}
+    assert set(re.findall(r"man/(\S+)", (MAN / "local.mk").read_text())) == pages
+    references = re.findall(r"^\.Xr (hotbin\S*) (\d)", (MAN / "hotbin.1").read_text(), re.MULTILINE)
+    assert {".".join(reference) for reference in references} == pages - {"hotbin.1"}
+
+
+def test_troubleshooting_quotes_real_messages():
+    folders = "cli", "collector", "libbase", "libmaps", "libsession", "report"
+    files = [file for name in folders for file in (SOURCE / name).rglob("*.[ch]")]
+    code = re.sub(r'"\s+"', "", "".join(file.read_text() for file in files))
+    quotes = re.findall(r'^\| "([^"]+)"', (DOCS / "troubleshooting.md").read_text(), re.MULTILINE)
+    assert quotes
+    assert [quote for quote in quotes if quote not in code] == []
