@@ -32,8 +32,9 @@ def perf_script(*options):
 
 
 def perf_counts():
-    """The samples of each image and symbol, with hotbin's name for the kernel."""
+    """The samples of each image and symbol, with hotbin's names for the kernel and vDSO."""
     text = perf_script("-G", "-F", "ip,sym,dso").replace("[kernel.kallsyms]", "[kernel]")
+    text = text.replace("[vdso32]", "[vdso]")
     return Counter(
         (image, symbol) for symbol, image in re.findall(r"^ *\w+ (.*) \((.*)\)$", text, re.M)
     )

@@ -137,7 +137,7 @@ def test_only_the_binaries_of_printed_rows_are_opened():
 def on_terminal(width, **environment):
     reader, writer = pty.openpty()
     termios.tcsetwinsize(writer, (24, width))
-    command = [HOTBIN, "report", "-ln", "-i", "*fill*"]
+    command = [HOTBIN, "report", "-ln", "-i", "*::fill*"]
     subprocess.run(command, stdout=writer, env={"TERM": "xterm", **environment}, check=True)
     with open(reader, "rb", buffering=0) as screen, open(writer, "wb"):
         return screen.readline().decode().rstrip()
@@ -150,7 +150,7 @@ def test_colour_and_width_are_for_terminals_only():
     run("objcopy", f"--redefine-sym={mangled}={long_name}", program)
     record(program, 20)
 
-    piped = hotbin("report", "-ln", "-i", "*fill*").stdout.rstrip()
+    piped = hotbin("report", "-ln", "-i", "*::fill*").stdout.rstrip()
     assert piped.endswith(long_name) and "\033" not in piped
     assert "\033[31m100.000\033[0m" in on_terminal(200)
     assert on_terminal(200, NO_COLOR="1") == on_terminal(200, TERM="dumb") == piped
