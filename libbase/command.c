@@ -93,11 +93,15 @@ struct error *command_parse(const struct command *command, int argc, const char 
 	};
 
 	line->operands = no_operands;
+	TRY(vector_reserve(&line->arguments, 1));
+
+	/* For want of memory popt drops operands and arguments, and only errno tells. */
+	errno = 0;
 	line->context = poptGetContext(NULL, argc, argv, options,
 				       command->wraps_command ? POPT_CONTEXT_POSIXMEHARDER : 0);
 	TRY_ALLOC(line->context);
 
-	for (int key; (key = poptGetNextOpt(line->context)) != -1;) {
+	for (int key; (key = poptGetNextOpt(line->context)) != -1 && errno != ENOMEM; errno = 0) {
 		if (key < 0)
 			return bad_option(command, options, line->context, key);
 		line->answered = key == KEY_HELP || key == KEY_VERSION;
@@ -109,6 +113,8 @@ struct error *command_parse(const struct command *command, int argc, const char 
 		}
 		TRY(pass_option(command, key, settings, line));
 	}
+	if (errno == ENOMEM)
+		return error_no_memory();
 
 	const char **operands = poptGetArgs(line->context);
 	if (operands)

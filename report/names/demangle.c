@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/names/demangle.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -142,8 +143,10 @@ void demangle(struct demangler *demangler, const char *name, struct buffer *out)
 		out->failed = true;
 		return;
 	}
+	errno = 0;
 	AUTO_FREE char *result =
 		is_harmless(stem) ? binutils_demangle(stem, false) : ask_child(demangler, stem);
+	out->failed |= !result && errno == ENOMEM;
 	buffer_put_text(out, result && *result ? result : stem);
 	buffer_put_text(out, suffix);
 }

@@ -62,16 +62,15 @@ static bool knows_cpus(const struct dataset *data)
 	return !data->counts.count;
 }
 
-static struct error *write_samples(struct dataset *data, const struct script_options *options)
+static struct error *write_samples(struct dataset *data, const struct script_options *options,
+				   struct output *output)
 {
 	struct script_fields fields;
 	TRY(script_fields_settle(&fields, &options->wishes, knows_cpus(data)));
 	TRY(timeline_order(data));
 
-	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
-	TRY(output_open(&output, options->output_path));
-	TRY(script_write_samples(data, &fields, &output));
-	return output_finish(&output);
+	TRY(output_open(output, options->output_path));
+	return script_write_samples(data, &fields, output);
 }
 
 struct error *script_command(int argc, const char **argv)
@@ -88,12 +87,14 @@ struct error *script_command(int argc, const char **argv)
 	selection->wants_trace = true;
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
 	TRY(dataset_load(&data, selection));
-	TRY(write_samples(&data, &options));
+	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
+	TRY(write_samples(&data, &options, &output));
 
 	/* Truncation is worth telling only where there are stacks. */
 	selection->scope = data.totals.stacks ? SCOPE_STACK : SCOPE_LEAF;
 	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
 	TRY(caveats_gather(&caveats, &data));
+	TRY(output_finish(&output));
 	caveats_print(&caveats);
 	if (!data.totals.samples)
 		message_error(dataset_explain_emptiness(&data));

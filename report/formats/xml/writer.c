@@ -42,6 +42,10 @@ struct error *xml_finish(struct xml *xml)
 {
 	check(xml, xmlTextWriterEndDocument(xml->writer));
 	xmlFreeTextWriter(TAKE(xml->writer));
+
+	/* For want of memory libxml2 may leave text out, and still claim success. */
+	const xmlError *last = xmlGetLastError();
+	check(xml, last && last->code == XML_ERR_NO_MEMORY ? -1 : 0);
 	return TAKE(xml->failure);
 }
 
