@@ -3,14 +3,7 @@
 
 #include <dwarf.h>
 
-void cfi_open_eh_frame(struct cfi *cfi, const struct elf_file *file)
-{
-	const struct elf_section *section = elf_file_section(file, ".eh_frame");
-	uint64_t size = section ? section->header.sh_size : 0;
-
-	if (size <= ELF_SECTION_MOST_BYTES)
-		*cfi = (struct cfi){ .handle = dwarf_getcfi_elf(file->elf), .bytes = (size_t)size };
-}
+#include "libmaps/unwind/screen.h"
 
 /* One section, and the kind of ELF file that it belongs in. */
 struct lone_section {
@@ -101,13 +94,92 @@ static struct error *wrap_section(struct cfi *cfi, const struct lone_section *se
 	return NULL;
 }
 
+/* The entries that come before any damage still serve. */
+static struct error *wrap_safe_part(struct cfi *cfi, struct lone_section section)
+{
+	CLEANUP(screen_deinit)
+	struct screen screen = { .section = section.content,
+				 .is_eh = strcmp(section.name, ".eh_frame") == 0,
+				 .is_wide = section.is_wide };
+	TRY(screen_entries(&screen));
+	section.content.left = screen.safe_bytes;
+	return wrap_section(cfi, &section);
+}
+
 struct error *cfi_open_bytes(struct cfi *cfi, const struct cpu *cpu, struct cursor eh_frame,
 			     struct link_addr start)
 {
 	const struct lone_section lone = { ".eh_frame", start, eh_frame, cpu->machine,
 					   cpu->word_size == sizeof(uint64_t) };
-	TRY(wrap_section(cfi, &lone));
+	TRY(wrap_safe_part(cfi, lone));
 	cfi->handle = cfi->wrapper ? dwarf_getcfi_elf(cfi->wrapper) : NULL;
+	return NULL;
+}
+
+/* libelf keeps these bytes, and gives libdw the same. */
+static struct cursor raw_content(const struct elf_section *section)
+{
+	const Elf_Data *data = section->header.sh_size <= ELF_SECTION_MOST_BYTES
+				       ? elf_rawdata(section->handle, NULL)
+				       : NULL;
+	return data && data->d_buf ? cursor_over(data->d_buf, data->d_size) : (struct cursor){ 0 };
+}
+
+/* Whether libdw may have the file itself, which lets it search by the index. */
+static struct error *check_file(const struct elf_file *file, const struct elf_section *frames,
+				bool *is_safe)
+{
+	CLEANUP(screen_deinit)
+	struct screen screen = { .section = raw_content(frames),
+				 .is_eh = true,
+				 .is_wide = elf_file_word_size(file) == sizeof(uint64_t) };
+	TRY(screen_entries(&screen));
+
+	*is_safe = screen.safe_bytes && screen.safe_bytes == screen.section.left;
+	FOR_EACH(section, &file->sections) {
+		if (*is_safe && strcmp(section->name, ".eh_frame_hdr") == 0)
+			*is_safe = screen_admits_index(&screen, raw_content(section),
+						       frames->header.sh_addr -
+							       section->header.sh_addr);
+	}
+	return NULL;
+}
+
+/* Without a section table, the index tells where .eh_frame starts, though not where it ends. */
+static struct error *open_by_segment(struct cfi *cfi, const struct cpu *cpu,
+				     const struct elf_file *file)
+{
+	const GElf_Phdr *index = elf_file_segment_of_type(file, PT_GNU_EH_FRAME);
+	uint8_t bytes[2 * sizeof(uint32_t)];
+	struct cursor in = cursor_over(bytes, sizeof(bytes));
+	if (!index ||
+	    !elf_file_read(file, (struct file_offset){ index->p_offset }, bytes, in.left) ||
+	    cursor_u32(&in) != SCREEN_USUAL_INDEX)
+		return NULL;
+
+	struct link_addr start = { index->p_vaddr + sizeof(uint32_t) +
+				   (uint64_t)(int32_t)cursor_u32(&in) };
+	AUTO_BUFFER struct buffer content = { 0 };
+	struct error *err = elf_file_load(file, elf_file_extent_at(file, start), &content);
+	if (err)
+		return error_tolerate(err);
+	return cfi_open_bytes(cfi, cpu, cursor_over(content.bytes.items, content.bytes.count),
+			      start);
+}
+
+struct error *cfi_open_eh_frame(struct cfi *cfi, const struct cpu *cpu, const struct elf_file *file)
+{
+	const struct elf_section *section = elf_file_section(file, ".eh_frame");
+	if (!section)
+		return open_by_segment(cfi, cpu, file);
+
+	bool is_safe = false;
+	TRY(check_file(file, section, &is_safe));
+	if (!is_safe)
+		return cfi_open_bytes(cfi, cpu, raw_content(section),
+				      (struct link_addr){ section->header.sh_addr });
+	*cfi = (struct cfi){ .handle = dwarf_getcfi_elf(file->elf),
+			     .bytes = (size_t)section->header.sh_size };
 	return NULL;
 }
 
@@ -130,7 +202,7 @@ struct error *cfi_open_debug_frame(struct cfi *cfi, const struct elf_file *file)
 		.machine = file->header.e_machine,
 		.is_wide = elf_file_word_size(file) == sizeof(uint64_t),
 	};
-	TRY(wrap_section(cfi, &lone));
+	TRY(wrap_safe_part(cfi, lone));
 	cfi->dwarf = cfi->wrapper ? dwarf_begin_elf(cfi->wrapper, DWARF_C_READ, NULL) : NULL;
 	cfi->handle = dwarf_getcfi(cfi->dwarf);
 	return NULL;

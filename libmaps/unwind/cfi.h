@@ -28,7 +28,8 @@ struct cfi {
 };
 
 /* Reads all that it will ever need, so the file may change afterwards; it must stay open. */
-void cfi_open_eh_frame(struct cfi *cfi, const struct elf_file *file);
+MUST_CHECK struct error *cfi_open_eh_frame(struct cfi *cfi, const struct cpu *cpu,
+					   const struct elf_file *file);
 
 /* Keeps nothing of the file. A missing or damaged section gives no rules, and is no failure. */
 MUST_CHECK struct error *cfi_open_debug_frame(struct cfi *cfi, const struct elf_file *file);

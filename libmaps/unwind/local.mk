@@ -8,6 +8,7 @@ libmaps_a_SOURCES += \
 	libmaps/unwind/rule.h \
 	libmaps/unwind/rule_set.c libmaps/unwind/rule_set.h \
 	libmaps/unwind/rulebook.c libmaps/unwind/rulebook.h \
+	libmaps/unwind/screen.c libmaps/unwind/screen.h \
 	libmaps/unwind/state.h \
 	libmaps/unwind/unwinder.c libmaps/unwind/unwinder.h \
 	libmaps/unwind/x86.c libmaps/unwind/x86.h \

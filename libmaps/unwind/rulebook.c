@@ -38,7 +38,7 @@ static struct error *read_sections(struct rulebook *book)
 	TRY(elf_file_read_sections(&book->file));
 	if (!book->cpu)
 		return NULL;
-	cfi_open_eh_frame(&book->eh_frame, &book->file);
+	TRY(cfi_open_eh_frame(&book->eh_frame, book->cpu, &book->file));
 	return cfi_open_debug_frame(&book->debug_frame, &book->file);
 }
 
