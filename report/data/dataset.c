@@ -43,7 +43,7 @@ struct error *dataset_load(struct dataset *data, const struct selection *selecti
 	data->search.root = selection->root;
 	TRY(file_search_init(&data->search, &selection->image_path.words));
 	data->profile.search = &data->search;
-	TRY(late_names_add(&data->profile));
+	TRY(late_names_resolve(&data->profile));
 
 	profile_sum(&data->profile, &data->totals);
 	TRY(sum_events(data));

@@ -45,7 +45,7 @@ static struct error *name_image(struct profile *profile, image_id image)
 	return NULL;
 }
 
-struct error *late_names_add(struct profile *profile)
+struct error *late_names_resolve(struct profile *profile)
 {
 	AUTO_FREE bool *lacks_names = calloc(profile->images.count, sizeof(bool));
 	TRY_ALLOC(lacks_names);

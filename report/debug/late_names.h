@@ -8,4 +8,4 @@
  * Opens only images that have nameless frames. It changes definitions in place, so the profile must
  * gain no more afterwards. Fails only for lack of memory.
  */
-MUST_CHECK struct error *late_names_add(struct profile *profile);
+MUST_CHECK struct error *late_names_resolve(struct profile *profile);
