@@ -60,6 +60,17 @@ static bool find_id(const char *text, const char *label, uint32_t *id)
 	return true;
 }
 
+bool procfs_parse_status(const char *text, struct procfs_status *status)
+{
+	*status = (struct procfs_status){ 0 };
+	if (!find_id(text, "\nTgid:", &status->pid))
+		return false;
+	status->own_pid = status->pid;
+	find_id(text, "\nNStgid:", &status->own_pid);
+	return find_id(text, "\nPPid:", &status->parent) &&
+	       find_id(text, "\nUid:", &status->file_uid);
+}
+
 bool procfs_read_status(uint32_t tid, struct procfs_status *status)
 {
 	char path[PROCFS_PATH_SIZE];
@@ -68,13 +79,7 @@ bool procfs_read_status(uint32_t tid, struct procfs_status *status)
 	ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
 
 	text[MAX(length, 0)] = '\0';
-	*status = (struct procfs_status){ 0 };
-	if (!find_id(text, "\nTgid:", &status->pid))
-		return false;
-	status->own_pid = status->pid;
-	find_id(text, "\nNStgid:", &status->own_pid);
-	return find_id(text, "\nPPid:", &status->parent) &&
-	       find_id(text, "\nUid:", &status->file_uid);
+	return procfs_parse_status(text, status);
 }
 
 uint64_t procfs_read_start_time(uint32_t pid)

@@ -23,6 +23,7 @@ struct procfs_status {
 	uint32_t file_uid; /* the owner of the files that it creates */
 };
 
+MUST_CHECK bool procfs_parse_status(const char *text, struct procfs_status *status);
 MUST_CHECK bool procfs_read_status(uint32_t tid, struct procfs_status *status);
 
 /* In nanoseconds since 1970, and early enough to compare with the times of files; or 0. */

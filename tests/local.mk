@@ -20,6 +20,7 @@ include tests/unit/compare/local.mk
 include tests/unit/report/local.mk
 include tests/unit/debug/local.mk
 include tests/unit/jit/local.mk
+include tests/fuzz/local.mk
 
 EXTRA_DIST += .clang-format .clang-tidy .flake8 bootstrap pyproject.toml tests/analyzer.h \
 	tests/conftest.py tests/harness tests/live tests/programs tests/sessions \

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "tests/fuzz/fuzzer.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static const struct {
+	const char *name;
+	struct error *(*run)(struct cursor input);
+} targets[] = {
+	{ "session", fuzz_session },
+	{ "perf_data", fuzz_perf_data },
+	{ "perf_script", fuzz_perf_script },
+	{ "jitdump", fuzz_jitdump },
+	{ "perf_map", fuzz_perf_map },
+	{ "proc", fuzz_proc },
+	{ "specifications", fuzz_specifications },
+	{ "expression", fuzz_expression },
+	{ "eh_frame", fuzz_eh_frame },
+	{ "elf", fuzz_elf },
+};
+
+struct fuzz_file fuzz_file_of(struct cursor content)
+{
+	struct fuzz_file file = { .fd = memfd_create("input", MFD_CLOEXEC) };
+
+	PROMISE(file.fd >= 0 && file_write_all(file.fd, content.at, content.left));
+	lseek(file.fd, 0, SEEK_SET);
+	snprintf(file.path, sizeof(file.path), "/proc/self/fd/%d", file.fd);
+	return file;
+}
+
+char *fuzz_text_of(struct cursor input)
+{
+	char *text = strndup(input.left ? (const char *)input.at : "", input.left);
+	PROMISE(text);
+	return text;
+}
+
+/* NOLINTBEGIN(readability-identifier-naming): libFuzzer chose the name. */
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	const char *name = getenv("HOTBIN_FUZZ");
+
+	for (size_t i = 0; name && i < ARRAY_COUNT(targets); i++) {
+		if (strcmp(name, targets[i].name) == 0) {
+			error_destroy(targets[i].run(cursor_over(bytes, size)));
+			return 0;
+		}
+	}
+	fputs("set HOTBIN_FUZZ to the name of a target\n", stderr);
+	abort();
+}
+/* NOLINTEND(readability-identifier-naming) */

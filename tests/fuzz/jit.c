@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* What runtimes say about their generated code. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "libmaps/jit/dump.h"
+#include "libmaps/jit/rules.h"
+#include "tests/fuzz/fuzzer.h"
+
+enum {
+	PLACES = 4
+};
+
+static struct error *inspect(struct jit_code *code)
+{
+	CLEANUP(rule_set_deinit) struct rule_set set = { 0 };
+
+	TRY(jit_code_read(code));
+	for (uint64_t place = 0; code->size && place < PLACES; place++) {
+		struct runtime_addr address = { code->start.value + code->size / PLACES * place };
+		const struct source_position *positions;
+		for (size_t depth = jit_code_positions(code, address, &positions); depth--;)
+			PROMISE(strlen(positions[depth].file) < JIT_RECORD_MOST_BYTES);
+
+		const struct rule *rule;
+		TRY(jit_find_rule(&set, code, address, place % 2, &rule));
+	}
+	return NULL;
+}
+
+/* Follows the changes as a recording does, and looks at the code wherever one happens. */
+struct error *fuzz_jitdump(struct cursor input)
+{
+	AUTO_FUZZ_FILE struct fuzz_file file = fuzz_file_of(input);
+	CLEANUP(jit_dump_deinit) struct jit_dump dump;
+	jit_dump_init(&dump, dup(file.fd));
+	jit_dump_poll(&dump);
+
+	struct jit *jit;
+	bool has_grown;
+	TRY(jit_create(1, 0, 0, &jit));
+	struct error *err = jit_add_dump(jit, file.fd, false);
+	err = error_first(err, jit_poll(jit, &has_grown));
+	while (!err) {
+		struct code_change change = { 0 };
+		err = jit_dump_next(&dump, &change);
+		if (err || change.kind == CHANGE_NONE)
+			break;
+
+		struct runtime_addr address = change.code ? change.code->start : change.to;
+		jit_code_release(change.code);
+		err = jit_advance(jit, change.time);
+		struct jit_code *code = jit_find(jit, address, change.time).code;
+		if (!err && code)
+			err = inspect(code);
+	}
+	jit_release(jit);
+	return err;
+}
+
+/* The file lies in the working directory, and is read once half written and once whole. */
+struct error *fuzz_perf_map(struct cursor input)
+{
+	uint64_t last_serial = 0;
+	CLEANUP(perf_map_deinit) struct perf_map map;
+	perf_map_init(&map,
+		      (struct perf_map_owner){ .directory = open(".", O_PATH | O_CLOEXEC),
+					       .pid = (uint32_t)getpid(),
+					       .uid = geteuid() },
+		      &last_serial);
+
+	AUTO_CLOSE int fd = open(map.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	struct cursor half = cursor_slice(&input, input.left / 2);
+	PROMISE(fd >= 0 && file_write_all(fd, half.at, half.left));
+	struct error *err = perf_map_poll(&map);
+	PROMISE(file_write_all(fd, input.at, input.left));
+	err = error_first(err, perf_map_poll(&map));
+	unlink(map.name);
+	return err;
+}

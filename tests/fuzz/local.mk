@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# Needs a tree that clang built with sanitizers and coverage, as '.ci/run fuzz' makes one.
+EXTRA_PROGRAMS = tests/fuzz/fuzzer
+CLEANFILES += tests/fuzz/fuzzer
+tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzzer.c tests/fuzz/fuzzer.h tests/fuzz/import.c \
+	tests/fuzz/jit.c tests/fuzz/session.c tests/fuzz/text.c tests/fuzz/unwind.c
+tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
+tests_fuzz_fuzzer_LDADD = $(COLLECTOR_LIBS) $(REPORT_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIBS)
+
+EXTRA_DIST += tests/fuzz/seeds.py tests/fuzz/campaign.py
+
+fuzz: all tests/fuzz/fuzzer
+	@$(RUN_PYTEST) -o python_files=campaign.py
+
+.PHONY: fuzz

@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Where each target starts: what hotbin, perf, the compiler and the tests' generators write."""
+
+import ctypes
+import struct
+from pathlib import Path
+
+from harness import build, build_library, run
+from harness.perf import imported, perf_record, perf_script
+from live import test_import_records as records
+from live import test_import_text as texts
+
+VIEWS = 9
+
+
+def unwrapped(session):
+    """The chunks without their compression and checksums, as session.c takes them."""
+    zstd, chunks, at = ctypes.CDLL("libzstd.so.1"), b"", 16
+    while at < len(session):
+        kind, stored, size = struct.unpack_from("III", session, at)
+        content, packed = ctypes.create_string_buffer(size), session[at + 24 : at + 24 + stored]
+        assert zstd.ZSTD_decompress(content, size, packed, stored) == size
+        chunks += struct.pack("<BH", kind, size) + content.raw
+        at += 24 + stored
+    return chunks
+
+
+def session():
+    for source in texts.FLAT, texts.CHAINS, perf_data_made_up(records.file_form):
+        imported(source)
+        chunks = unwrapped(Path("hotbin_data/current").read_bytes())
+        yield from (bytes([view]) + chunks for view in range(VIEWS))
+
+
+def perf_data_made_up(form):
+    return form(
+        records.mmap(1, "/opt/app"),
+        records.fork(2, 1),
+        records.sample(1, 5),
+        records.record(records.ROUND, b""),
+        records.sample(2, 6),
+    )
+
+
+def perf_data():
+    yield from map(perf_data_made_up, (records.file_form, records.pipe_form))
+    for options, pipe in (["-g"], False), (["--call-graph=dwarf,64"], True), (["-z"], False):
+        perf_record(build("burn.c"), 3, options=options, pipe=pipe)
+        yield Path("perf.data").read_bytes()
+
+
+def perf_script_text():
+    yield from (text.encode() for text in (texts.FLAT, texts.CHAINS, texts.BARE))
+    perf_record(build("burn.c"), 3, options=["-g"])
+    yield perf_script("--header", "--show-mmap-events", "--show-task-events").encode()
+
+
+def jitdump():
+    run(build("jit.c"), "dump", 1, 0, "load", 0, "first", "move", 0, 1, "load", 0, "second")
+    dump = next(Path().glob("jit-*.dump")).read_bytes()
+    yield dump
+
+    def record(kind, body):
+        return struct.pack("IIQ", kind, 16 + len(body), 1) + body
+
+    start, frames = 0x1000, next(eh_frame())[1:]
+    load = record(0, struct.pack("5Q", 0, start, start, 16, 1) + b"JS:*f a.js:1:9\0" + bytes(16))
+    for preface in (
+        record(2, struct.pack("3Q2I", start, 1, start + 4, 7, 0) + b"a.js\0"),
+        record(4, struct.pack("3Q", len(frames), 0, 0) + frames),
+        record(0x48420003, struct.pack("=QI4s6I", start, 1, b"f\0a\0", 1, 0, 8, 1, 0, 7)),
+    ):
+        for padding in 0, 0xDEADBEEF:
+            header = dump[:16] + struct.pack("I", padding) + dump[20:40]
+            yield header + preface + load + record(0x48420002, struct.pack("Q", start))
+
+
+def perf_map():
+    yield b"1000 20 first\n0x1010 0x40 JS:*second a.js:1:9\r\n1000 20 third\n"
+
+
+def proc():
+    for name in "self/maps", "self/status", "kallsyms":
+        with open(f"/proc/{name}", "rb") as file:
+            yield file.read(1500)
+    yield b"ffffffff81000000 T _stext\nffffffffc0000000 t work\t[module]\n"
+    yield b"0,2-5,7\n"
+
+
+def specifications():
+    yield from b"""cpu-clock:u,page-faults:100 cycles:pp cpu-clock:100000:0:1:1 r1a8:k
+        perf::PERF_COUNT_SW_CPU_CLOCK:period=5 cycles:freq=99 image:a*,b\\,c tid:1-5,0x10,all
+        session:previous event:cycles unit-mask:1 cgroup:/a /bin/true""".split()
+
+
+def expression():
+    yield b"\0\x77\x08\0\x80\0\0\x3f\0\0\x1a\0\0\x3b\0\0\x2a\0\0\x33\0\0\x24\0\0\x22\0\0\x06\0\0"
+
+
+def eh_frame():
+    run("objcopy", "-Obinary", "--only-section=.eh_frame", build_library(), "section")
+    yield b"\0" + Path("section").read_bytes()
+
+
+def elf():
+    small = "-Wl,-z,noseparate-code,-z,norelro", "-g0"
+    for flags in (), ("-s",), ("-g1", "-gz", "-fno-asynchronous-unwind-tables"):
+        yield Path(build_library(*small, *flags)).read_bytes()
+
+
+SEEDS = {
+    "session": session,
+    "perf_data": perf_data,
+    "perf_script": perf_script_text,
+    "jitdump": jitdump,
+    "perf_map": perf_map,
+    "proc": proc,
+    "specifications": specifications,
+    "expression": expression,
+    "eh_frame": eh_frame,
+    "elf": elf,
+}

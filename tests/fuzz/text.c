@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The kernel's text files, and what users type. Each input goes to every parser of its family. */
+#include "collector/events/cpus.h"
+#include "libmaps/kernel/symbols.h"
+#include "libmaps/procfs.h"
+#include "report/data/selection.h"
+#include "tests/fuzz/fuzzer.h"
+
+static struct error *read_kallsyms(struct cursor input)
+{
+	AUTO_FUZZ_FILE struct fuzz_file file = fuzz_file_of(input);
+	AUTO_KALLSYMS struct kallsyms reader = { 0 };
+	CLEANUP(kernel_symbols_builder_deinit) struct kernel_symbols_builder builder = { 0 };
+	struct runtime_addr last = { 0 };
+
+	TRY(kallsyms_open(&reader, file.path));
+	for (struct kallsyms_symbol symbol; kallsyms_next(&reader, &symbol); last = symbol.address)
+		TRY(kernel_symbols_add(&builder, &symbol));
+
+	AUTO_BUFFER struct buffer block = { 0 };
+	TRY(kernel_symbols_finish(&builder, last, &block));
+	struct kernel_symbols symbols;
+	struct kernel_function function;
+	if (kernel_symbols_view(cursor_over(block.bytes.items, block.bytes.count), &symbols) &&
+	    kernel_symbols_find(&symbols, last, &function))
+		PROMISE(last.value - function.start.value < function.size);
+	return NULL;
+}
+
+struct error *fuzz_proc(struct cursor input)
+{
+	AUTO_FREE char *text = fuzz_text_of(input);
+	AUTO_VECTOR cpu_vector cpus = { 0 };
+	TRY(error_tolerate(cpus_parse(text, &cpus)));
+
+	struct procfs_status status;
+	if (procfs_parse_status(text, &status))
+		PROMISE(strstr(text, "Tgid:"));
+
+	struct map_report map;
+	bool is_executable;
+	if (procfs_parse_map(text, &map, &is_executable))
+		PROMISE(strlen(map.path) < input.left);
+	return read_kallsyms(input);
+}
+
+struct error *fuzz_specifications(struct cursor input)
+{
+	AUTO_FREE char *text = fuzz_text_of(input);
+	const char *specs[] = { text };
+
+	for (int counting = 0; counting < 2; counting++) {
+		CLEANUP(event_list_deinit) struct event_list list = { 0 };
+		const struct event_request request = { .specs = specs,
+						       .spec_count = 1,
+						       .counting = counting };
+		TRY(error_tolerate(event_list_parse(&list, &request)));
+	}
+	CLEANUP(selection_deinit) struct selection selection = { 0 };
+	return selection_take_specification(&selection, text);
+}

@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Input past a limit is refused in little memory, and damaged unwind data ends no recording."""
+
+import ctypes
+import os
+import platform
+import random
+import re
+import resource
+import struct
+from pathlib import Path
+
+import pytest
+from harness import assert_refused, build, hotbin, record, report, run, start_recording
+from harness.perf import imported
+from harness.places import BUILD, SOURCE
+from test_import_records import ATTR, attr, file_form, pipe_form, sample
+from test_import_records import record as perf_record
+from test_import_text import line
+
+UNITS = {"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
+MIB = UNITS["MiB"]
+MEMORY = 250 * MIB
+
+
+@pytest.fixture
+def confined():
+    """The options that put a command under `ulimit -v`."""
+    if re.search(rb"__[at]san_init", (BUILD / "hotbin-collect").read_bytes()):
+        pytest.skip("a sanitizer cannot run under ulimit -v")
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))}
+
+
+def test_the_manual_states_the_limits_of_the_code():
+    manual = (SOURCE / "docs" / "limits.md").read_text()
+    rows = re.findall(r"\| (\d+) ?(\w*) \|.*`(\w+)` in `(.*)`", manual)
+    assert len(rows) == manual.count("` in `") > 0
+
+    known = {"KIB": UNITS["KiB"], "MIB": MIB, "UINT64_C": int}
+    for number, unit, name, path in rows:
+        value = re.search(rf"\b{name} (?:= )?([^,\n]+)", (SOURCE / path).read_text())[1]
+        known[name] = eval(value, known)
+        assert known[name] == int(number) * UNITS[unit], name
+
+
+@pytest.mark.parametrize("stored, content", [(8, 64 * MIB + 1), (8, 2**32 - 1), (2**32 - 1, 8)])
+def test_a_chunk_that_claims_too_much(confined, stored, content):
+    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    xxh3.restype = ctypes.c_uint64
+    imported(line())
+    header = struct.pack("<IIIQ", 1, stored, content, xxh3(bytes(8), 8))
+    with open("hotbin_data/current", "ab") as session:
+        session.write(header + struct.pack("I", xxh3(header, len(header)) % 2**32) + bytes(8))
+
+    result = hotbin("report", "-l", **confined)
+    assert "damaged" in result.stderr and "work" in result.stdout
+
+
+def test_a_line_with_no_end(confined):
+    Path("input").write_text(line() + "x" * 2 * MIB)
+    os.truncate("input", 4 * MEMORY)
+    assert "limit of 1 MiB" in hotbin("import", "input", status=None, **confined).stderr
+
+
+def test_too_many_events_in_text(confined):
+    text = "".join(line(event=f"event{number}") for number in range(300))
+    assert "limit of 256" in imported(text, **confined).stderr
+    assert report(whole=False).totals["samples"] == 256
+
+
+def test_too_many_events_in_perf_data(confined):
+    content = pipe_form(perf_record(ATTR, attr(128)) * 4096, sample(1, 1))
+    assert_refused(imported(content, status=1, **confined), "limit of 4096")
+
+
+def test_a_huge_section_in_perf_data(confined):
+    content = bytearray(file_form(sample(1, 1)))
+    struct.pack_into("Q", content, 32, 144 * 4 * MIB)  # The size of the events' section.
+    Path("input").write_bytes(content)
+    os.truncate("input", 1024 * MIB)
+    assert_refused(hotbin("import", "input", status=1, **confined), "limit of 256 MiB")
+
+
+def test_a_stack_that_is_too_deep(confined):
+    frames = "".join(f"\t{0x1000 + depth:x} f{depth} (/opt/app)\n" for depth in range(20000))
+    imported(f"app 812 10.000100: 1000 cycles:\n{frames}\n", **confined)
+    stack = hotbin("export", "--format=folded", **confined).stdout.split()[0].split(";")
+    assert stack[-4097:] == ["[truncated]", *(f"f{depth}" for depth in range(4095, -1, -1))]
+
+
+def test_a_perf_map_line_that_is_too_long(confined):
+    orders = "map", "w", "load", 0, "early", *("say", "x" * 100000) * 2, "burn", 0, 40
+    assert "too long" in record(build("jit.c"), *orders, **confined).stderr
+    report().assert_burned(40, symbol="early")
+
+
+def section_of(program, name):
+    listing = run("readelf", "-SW", program).stdout
+    fields = re.search(rf"{re.escape(name)} +\w+ +\w+ (\w+) (\w+)", listing).groups()
+    return (int(field, 16) for field in fields)
+
+
+def record_damaged(program, content):
+    """Every sample keeps its name, and the collector stays small."""
+    Path(program).write_bytes(content)
+    with start_recording(program, 40, options=["-g"]) as collector:
+        _, collector.returncode, usage = os.wait4(collector.pid, 0)
+    assert collector.returncode == 0
+    report().assert_burned(40, image=program, symbol="alpha")
+    assert usage.ru_maxrss * UNITS["KiB"] < 2 * MEMORY
+
+
+def test_unwind_data_that_names_a_huge_register():
+    program = build("burn.c")
+    content = bytearray(Path(program).read_bytes())
+    at, size = section_of(program, ".eh_frame")
+    end = at + size
+    while at < end and (length := struct.unpack_from("I", content, at)[0]):
+        if struct.unpack_from("I", content, at + 4)[0] and length >= 18:
+            # DW_CFA_undefined for register 2 ** 27, in place of the FDE's instructions.
+            content[at + 17 : at + 4 + length] = b"\7\x80\x80\x80\x40".ljust(length - 13, b"\0")
+        at += 4 + length
+    record_damaged(program, content)
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("name", [".eh_frame", ".eh_frame_hdr"])
+def test_unwind_data_with_random_damage(name, seed):
+    program, dice = build("burn.c"), random.Random(seed)
+    content = bytearray(Path(program).read_bytes())
+    start, size = section_of(program, name)
+    for place in dice.sample(range(start, start + size), size // 12):
+        content[place] = dice.randrange(256)
+    record_damaged(program, content)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="unwind data is used only on x86")
+@pytest.mark.parametrize("part", ["index", "section table"])
+def test_sound_unwind_data_serves_without(part):
+    program = build("burn.c", "-fomit-frame-pointer", "-g0")
+    content = bytearray(Path(program).read_bytes())
+    if part == "index":
+        start, size = section_of(program, ".eh_frame_hdr")
+        content[start + 12 : start + size] = b"\x55" * (size - 12)
+    else:
+        content[40:48], content[60:64] = bytes(8), bytes(4)
+    Path(program).write_bytes(content)
+
+    record(program, 40, options=["-g"])
+    totals = report().totals
+    assert totals["truncated_stacks"] < totals["samples"] / 4
