@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * A library to preload, which makes hotbin's own process meet one fault:
+ *
+ *     FAIL_ALLOCATION=N  the Nth allocation fails
+ *     FAIL_WRITE=N       the disk fills up halfway through the Nth write to a file
+ *     SHORT_WRITES=N     no write to a file takes more than N bytes
+ *
+ * At exit it stores in the file FAULT_COUNTS how many allocations and writes there were.
+ */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *old, size_t size);
+
+static pid_t victim;
+static size_t failing_allocation, failing_write, longest_write;
+static atomic_size_t allocations, writes;
+
+static size_t setting(const char *name)
+{
+	const char *text = getenv(name);
+	return text ? strtoul(text, NULL, 10) : 0;
+}
+
+__attribute__((constructor)) static void begin(void)
+{
+	if (strncmp(basename((const char *)getauxval(AT_EXECFN)), "hotbin-", 7) != 0)
+		return;
+	failing_allocation = setting("FAIL_ALLOCATION");
+	failing_write = setting("FAIL_WRITE");
+	longest_write = setting("SHORT_WRITES");
+	victim = getpid();
+}
+
+__attribute__((destructor)) static void end(void)
+{
+	const char *path = getenv("FAULT_COUNTS");
+	if (victim != getpid() || !path)
+		return;
+	victim = 0;
+	FILE *file = fopen(path, "w");
+	fprintf(file, "%zu %zu\n", (size_t)allocations, (size_t)writes);
+	fclose(file);
+}
+
+static bool allocation_fails(void)
+{
+	if (victim != getpid() || ++allocations != failing_allocation)
+		return false;
+	errno = ENOMEM;
+	return true;
+}
+
+void *malloc(size_t size)
+{
+	return allocation_fails() ? NULL : __libc_malloc(size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+	return allocation_fails() ? NULL : __libc_calloc(count, size);
+}
+
+void *realloc(void *old, size_t size)
+{
+	return allocation_fails() ? NULL : __libc_realloc(old, size);
+}
+
+ssize_t write(int fd, const void *bytes, size_t size)
+{
+	struct stat status;
+	if (victim == getpid() && fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
+		size_t number = ++writes;
+		if (failing_write && number > failing_write) {
+			errno = ENOSPC;
+			return -1;
+		}
+		if (number == failing_write && size > 1)
+			size /= 2;
+		if (longest_write && size > longest_write)
+			size = longest_write;
+	}
+	return syscall(SYS_write, fd, bytes, size);
+}
