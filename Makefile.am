@@ -15,7 +15,6 @@ dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =
-dist_doc_DATA = docs/fleet.md docs/hotbin.service
 
 include libbase/local.mk
 include libsession/local.mk
@@ -29,3 +28,4 @@ include agents/local.mk
 include man/local.mk
 include tests/local.mk
 include bench/local.mk
+include packaging.mk

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-EXTRA_DIST += bench
+# Naming the folder itself would have "make dist" run the target below.
+EXTRA_DIST += $(wildcard $(srcdir)/bench/*)
 
 # Built in one step, so that no object lands in a folder that is distributed whole.
 bench-feed: bench/feed.c hotbin-collect$(EXEEXT)

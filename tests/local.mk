@@ -22,9 +22,7 @@ include tests/unit/debug/local.mk
 include tests/unit/jit/local.mk
 include tests/fuzz/local.mk
 
-EXTRA_DIST += .clang-format .clang-tidy .flake8 bootstrap pyproject.toml tests/analyzer.h \
-	tests/conftest.py tests/harness tests/live tests/programs tests/sessions \
-	tests/unit/test_units.py
+EXTRA_DIST += .clang-format .clang-tidy .flake8 bootstrap pyproject.toml tests/unit/test_units.py
 
 # pytest runs everything, on two processes where it can. It takes more options from PYTEST_FLAGS:
 #     make check PYTEST_FLAGS='-k append'
