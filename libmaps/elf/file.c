@@ -62,6 +62,12 @@ static struct error *check_header(const struct elf_file *file)
 	return overflows ? error_new("its ELF header claims too many sections") : NULL;
 }
 
+/* libelf keeps its error codes to itself, but leaves malloc()'s errno. */
+static struct error *refusal_of_libelf(const char *otherwise)
+{
+	return errno == ENOMEM ? error_no_memory() : error_new("%s", otherwise);
+}
+
 struct error *elf_file_open(struct elf_file *file, const struct elf_source *source)
 {
 	*file = (struct elf_file){ .source = source };
@@ -69,16 +75,17 @@ struct error *elf_file_open(struct elf_file *file, const struct elf_source *sour
 	TRY(check_header(file));
 
 	elf_version(EV_CURRENT);
+	errno = 0;
 	char *memory = (char *)source->memory.bytes.items;
 	file->elf = memory ? elf_memory(memory, source->memory.bytes.count)
 			   : elf_begin(source->fd, ELF_C_READ, NULL);
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
-		return error_new("its ELF header is damaged");
+		return refusal_of_libelf("its ELF header is damaged");
 
 	for (int i = 0; i < file->header.e_phnum; i++) {
 		GElf_Phdr segment;
 		if (file->header.e_phnum == PN_XNUM || !gelf_getphdr(file->elf, i, &segment))
-			return error_new("its ELF program headers are damaged");
+			return refusal_of_libelf("its ELF program headers are damaged");
 		TRY(vector_push(&file->segments, segment));
 	}
 	return NULL;
@@ -97,11 +104,12 @@ struct error *elf_file_read_sections(struct elf_file *file)
 	if (file->sections.count)
 		return NULL;
 
+	errno = 0;
 	for (size_t i = 0; i < file->header.e_shnum; i++) {
 		struct elf_section section = { .handle = elf_getscn(file->elf, i), .name = "" };
 		if (!section.handle || !gelf_getshdr(section.handle, &section.header)) {
 			file->sections.count = 0;
-			return NULL;
+			return errno == ENOMEM ? error_no_memory() : NULL;
 		}
 		TRY(vector_push(&file->sections, section));
 	}
@@ -115,7 +123,7 @@ struct error *elf_file_read_sections(struct elf_file *file)
 		if (name)
 			section->name = name;
 	}
-	return NULL;
+	return errno == ENOMEM ? error_no_memory() : NULL;
 }
 
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name)

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Whichever allocation or write fails, the result is right or refused, and nothing is lost."""
 
-import json
 import os
 import random
 import shutil
@@ -59,11 +58,6 @@ def succeeded(result, fault):
 
 def sessions():
     return {path.name: path.read_bytes() for path in Path("hotbin_data").iterdir()}
-
-
-def has_problem(image):
-    problems = json.loads(hotbin("report", "--format=json").stdout)["problems"]
-    return any(problem["image"] == image for problem in problems)
 
 
 def start_again(content):
@@ -131,6 +125,6 @@ def test_a_recording_harms_no_earlier_one(faults, options, kind):
             assert profile.complete, fault
             # Names may be missing, but not silently.
             if not profile.samples(symbol="alpha"):
-                assert fault and (has_problem(program) or "memory" in result.stderr), fault
+                assert fault and "memory" in result.stderr, fault
         if "--append" in options:
             assert report(whole=False).samples(symbol="parse") == 11, fault
