@@ -69,7 +69,7 @@ static void put_text(struct buffer *out, const char *text)
 	buffer_put_u32(out, (uint32_t)size);
 	char *room = (char *)buffer_extend(out, size);
 	if (room)
-		memcpy(memset(room, 0, size), text, strlen(text));
+		memcpy(memset(room, 0, size), text, strlen(text) + 1);
 }
 
 /* One attr stands for all that were opened for an event; on a hybrid CPU, that of its first PMU. */

@@ -2,6 +2,10 @@
 /* Spends its time on lines that are marked with a word in capitals. */
 #include <time.h>
 
+#ifdef __clang__
+#define noipa noinline
+#endif
+
 static volatile unsigned sink;
 
 static inline __attribute__((always_inline)) void stir(int rounds)

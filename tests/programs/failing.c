@@ -8,7 +8,9 @@
  *
  * At exit it stores in the file FAULT_COUNTS how many allocations and writes there were.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -68,17 +70,17 @@ void *malloc(size_t size)
 	return allocation_fails() ? NULL : __libc_malloc(size);
 }
 
-void *calloc(size_t count, size_t size)
+void *calloc(size_t nmemb, size_t size)
 {
-	return allocation_fails() ? NULL : __libc_calloc(count, size);
+	return allocation_fails() ? NULL : __libc_calloc(nmemb, size);
 }
 
-void *realloc(void *old, size_t size)
+void *realloc(void *ptr, size_t size)
 {
-	return allocation_fails() ? NULL : __libc_realloc(old, size);
+	return allocation_fails() ? NULL : __libc_realloc(ptr, size);
 }
 
-ssize_t write(int fd, const void *bytes, size_t size)
+ssize_t write(int fd, const void *buf, size_t n)
 {
 	struct stat status;
 	if (victim == getpid() && fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
@@ -87,10 +89,10 @@ ssize_t write(int fd, const void *bytes, size_t size)
 			errno = ENOSPC;
 			return -1;
 		}
-		if (number == failing_write && size > 1)
-			size /= 2;
-		if (longest_write && size > longest_write)
-			size = longest_write;
+		if (number == failing_write && n > 1)
+			n /= 2;
+		if (longest_write && n > longest_write)
+			n = longest_write;
 	}
-	return syscall(SYS_write, fd, bytes, size);
+	return syscall(SYS_write, fd, buf, n);
 }
