@@ -2,10 +2,6 @@
 /* Spends its time on lines that are marked with a word in capitals. */
 #include <time.h>
 
-#ifdef __clang__
-#define noipa noinline
-#endif
-
 static volatile unsigned sink;
 
 static inline __attribute__((always_inline)) void stir(int rounds)
@@ -13,6 +9,10 @@ static inline __attribute__((always_inline)) void stir(int rounds)
 	while (rounds--)
 		sink = sink * 33 + 1; /* STIR <b>&amp;</b> */
 }
+
+#ifdef __clang__
+#define noipa noinline
+#endif
 
 __attribute__((noipa)) static void heavy(void) /* HEAVY */
 {
