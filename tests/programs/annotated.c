@@ -10,16 +10,12 @@ static inline __attribute__((always_inline)) void stir(int rounds)
 		sink = sink * 33 + 1; /* STIR <b>&amp;</b> */
 }
 
-#ifdef __clang__
-#define noipa noinline
-#endif
-
-__attribute__((noipa)) static void heavy(void) /* HEAVY */
+__attribute__((noipa)) static void heavy(void) /* HEAVY */ // NOLINT(*-attributes)
 {
 	stir(300000); /* CALL */
 }
 
-__attribute__((noipa)) static clock_t light(void)
+__attribute__((noipa)) static clock_t light(void) // NOLINT(*-attributes)
 {
 	for (int i = 0; i < 100000; i++)
 		sink = sink * 33 + 2; /* LIGHT */
