@@ -126,8 +126,11 @@ def test_threads(bits):
 
 
 def test_vfork():
+    """A timer seldom hits so short a call, but the parent must sleep in it."""
     require_sampling("kernel")
-    play("vforking").assert_all("(.*;)?_*vfork(;.*)?", f"{MAIN};vforking;_*vfork(;.*)?")
+    record(program(), "vforking", 0, options=["-g"], sampling=("-e", "context-switches:period=1"))
+    stacks = Stacks("--no-inline")
+    assert stacks.assert_all("(.*;)?_*vfork(;.*)?", f"{MAIN};vforking;_*vfork(;.*)?") >= 20
 
 
 def test_handler_on_a_stack_of_its_own():

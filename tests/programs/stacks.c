@@ -140,11 +140,10 @@ static DISTINCT void threads(void)
 		REQUIRE(pthread_join(others[i], NULL) == 0);
 }
 
-// NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork)
 /* During vfork(), the return address is in a register. */
 static DISTINCT void vforking(void)
 {
-	REPEAT_FOR(duration) {
+	for (int i = 0; i < 200; i++) {
 		// NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork)
 		pid_t child = vfork();
 		if (child == 0)
