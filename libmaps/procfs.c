@@ -74,29 +74,36 @@ bool procfs_parse_status(const char *text, struct procfs_status *status)
 bool procfs_read_status(uint32_t tid, struct procfs_status *status)
 {
 	char path[PROCFS_PATH_SIZE];
-	char text[8 * KIB]; /* the ids come early, and only the list of groups can be long */
-	AUTO_CLOSE int fd = open(procfs_path(path, tid, "status"), O_RDONLY | O_CLOEXEC);
-	ssize_t length = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
+	AUTO_BUFFER struct buffer text = { 0 };
 
-	text[MAX(length, 0)] = '\0';
-	return procfs_parse_status(text, status);
+	/* The list of groups can fill most of it, and comes before the ids in namespaces. */
+	error_destroy(file_read_whole(procfs_path(path, tid, "status"), MIB, &text));
+	return procfs_parse_status(buffer_text(&text), status);
 }
 
-uint64_t procfs_read_start_time(uint32_t pid)
+bool procfs_parse_start_ticks(const char *line, uint64_t *ticks)
 {
 	enum {
 		FIELDS_AFTER_COMM = 20
 	};
-	char path[PROCFS_PATH_SIZE];
-	char line[KIB];
-	const char *at = file_read_line(procfs_path(path, pid, "stat"), line, sizeof(line))
-				 ? strrchr(line, ')')
-				 : NULL;
+	const char *at = strrchr(line, ')');
 
 	for (int field = 0; at && field < FIELDS_AFTER_COMM; field++)
 		at = strchr(at + 1, ' ');
+	if (!at)
+		return false;
+	at++;
+	return text_scan_u64(&at, 10, ticks);
+}
+
+uint64_t procfs_read_start_time(uint32_t pid)
+{
+	char path[PROCFS_PATH_SIZE];
+	char line[KIB];
 	uint64_t ticks;
-	if (!at++ || !text_scan_u64(&at, 10, &ticks))
+
+	if (!file_read_line(procfs_path(path, pid, "stat"), line, sizeof(line)) ||
+	    !procfs_parse_start_ticks(line, &ticks))
 		return 0;
 
 	/* A tick earlier, since the times of files lag by up to that much. */

@@ -26,6 +26,9 @@ struct procfs_status {
 MUST_CHECK bool procfs_parse_status(const char *text, struct procfs_status *status);
 MUST_CHECK bool procfs_read_status(uint32_t tid, struct procfs_status *status);
 
+/* Reads /proc/PID/stat for the start of the process, in clock ticks since the boot. */
+MUST_CHECK bool procfs_parse_start_ticks(const char *line, uint64_t *ticks);
+
 /* In nanoseconds since 1970, and early enough to compare with the times of files; or 0. */
 uint64_t procfs_read_start_time(uint32_t pid);
 

@@ -19,6 +19,8 @@ static const struct {
 	{ "expression", fuzz_expression },
 	{ "eh_frame", fuzz_eh_frame },
 	{ "elf", fuzz_elf },
+	{ "line_program", fuzz_line_program },
+	{ "debug_data", fuzz_debug_data },
 };
 
 struct fuzz_file fuzz_file_of(struct cursor content)

@@ -2,8 +2,9 @@
 # Needs a tree that clang built with sanitizers and coverage, as '.ci/run fuzz' makes one.
 EXTRA_PROGRAMS = tests/fuzz/fuzzer
 CLEANFILES += tests/fuzz/fuzzer
-tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzzer.c tests/fuzz/fuzzer.h tests/fuzz/import.c \
-	tests/fuzz/jit.c tests/fuzz/session.c tests/fuzz/text.c tests/fuzz/unwind.c
+tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzzer.c tests/fuzz/fuzzer.h tests/fuzz/debug.c \
+	tests/fuzz/import.c tests/fuzz/jit.c tests/fuzz/session.c tests/fuzz/text.c \
+	tests/fuzz/unwind.c
 tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 tests_fuzz_fuzzer_LDADD = $(COLLECTOR_LIBS) $(REPORT_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIBS)
 

@@ -11,6 +11,7 @@ from live import test_import_records as records
 from live import test_import_text as texts
 
 VIEWS = 9
+SMALL = "-Wl,-z,noseparate-code,-z,norelro"
 
 
 def unwrapped(session):
@@ -80,10 +81,11 @@ def perf_map():
 
 
 def proc():
-    for name in "self/maps", "self/status", "kallsyms":
+    for name in "self/maps", "self/status", "self/stat", "kallsyms":
         with open(f"/proc/{name}", "rb") as file:
             yield file.read(1500)
     yield b"ffffffff81000000 T _stext\nffffffffc0000000 t work\t[module]\n"
+    yield b"fs 4096 0 - Live 0xffffffffc0000000 (O)\nffffffffc0000000 t work\t[fs]\n"
     yield b"0,2-5,7\n"
 
 
@@ -97,15 +99,28 @@ def expression():
     yield b"\0\x77\x08\0\x80\0\0\x3f\0\0\x1a\0\0\x3b\0\0\x2a\0\0\x33\0\0\x24\0\0\x22\0\0\x06\0\0"
 
 
+def section(library, name):
+    run("objcopy", f"--dump-section={name}=section", library)
+    return Path("section").read_bytes()
+
+
 def eh_frame():
-    run("objcopy", "-Obinary", "--only-section=.eh_frame", build_library(), "section")
-    yield b"\0" + Path("section").read_bytes()
+    yield b"\0" + section(build_library(), ".eh_frame")
 
 
 def elf():
-    small = "-Wl,-z,noseparate-code,-z,norelro", "-g0"
     for flags in (), ("-s",), ("-g1", "-gz", "-fno-asynchronous-unwind-tables"):
-        yield Path(build_library(*small, *flags)).read_bytes()
+        yield Path(build_library(SMALL, "-g0", *flags)).read_bytes()
+
+
+def line_program():
+    for version in 3, 4, 5:
+        yield section(build_library(SMALL, f"-gdwarf-{version}"), ".debug_line")
+
+
+def debug_data():
+    for flags in ("-gdwarf-4",), ("-gdwarf-5",), ("-flto",), ("-gz",):
+        yield Path(build_library(SMALL, *flags)).read_bytes()
 
 
 SEEDS = {
@@ -119,4 +134,6 @@ SEEDS = {
     "expression": expression,
     "eh_frame": eh_frame,
     "elf": elf,
+    "line_program": line_program,
+    "debug_data": debug_data,
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The kernel's text files, and what users type. Each input goes to every parser of its family. */
 #include "collector/events/cpus.h"
-#include "libmaps/kernel/symbols.h"
+#include "libmaps/kernel/modules.h"
 #include "libmaps/procfs.h"
 #include "report/data/selection.h"
 #include "tests/fuzz/fuzzer.h"
@@ -27,6 +27,26 @@ static struct error *read_kallsyms(struct cursor input)
 	return NULL;
 }
 
+/* The one file is both the list of modules and their symbols. */
+static struct error *read_modules(struct cursor input)
+{
+	AUTO_FUZZ_FILE struct fuzz_file file = fuzz_file_of(input);
+	CLEANUP(kernel_modules_deinit)
+	struct kernel_modules modules = {
+		file.path, file.path, "/dev/null", "/dev/null", { 0 }, 0
+	};
+
+	TRY(kernel_modules_look(&modules));
+	if (!modules.loads.count)
+		return NULL;
+
+	const struct kernel_module *module;
+	struct runtime_addr address = modules.loads.items[0].start;
+	TRY(kernel_modules_find(&modules, address, modules.looked_at, &module));
+	PROMISE(!module || address.value - module->start.value < module->size);
+	return NULL;
+}
+
 struct error *fuzz_proc(struct cursor input)
 {
 	AUTO_FREE char *text = fuzz_text_of(input);
@@ -37,10 +57,15 @@ struct error *fuzz_proc(struct cursor input)
 	if (procfs_parse_status(text, &status))
 		PROMISE(strstr(text, "Tgid:"));
 
+	uint64_t ticks;
+	if (procfs_parse_start_ticks(text, &ticks))
+		PROMISE(strchr(text, ')'));
+
 	struct map_report map;
 	bool is_executable;
 	if (procfs_parse_map(text, &map, &is_executable))
 		PROMISE(strlen(map.path) < input.left);
+	TRY(read_modules(input));
 	return read_kallsyms(input);
 }
 

@@ -153,6 +153,17 @@ def test_two_containers_with_the_same_pid():
     assert len(report(by="pid,image").values("pid", image="[jit]")) == 2
 
 
+def test_container_of_a_user_in_many_groups():
+    """/proc/PID/status lists the groups before the pid that names the map."""
+    unshare = "setpriv", f"--groups={','.join(map(str, range(10000, 13000)))}", "unshare", "-mpf"
+    if run(*unshare, "true", status=None).returncode:
+        pytest.skip("cannot set groups and make namespaces")
+    build("jit.c")
+    inside = "mount -t tmpfs none /tmp; exec ./jit map w load 1 one burn 1 100"
+    record(*unshare, "sh", "-ec", inside)
+    all_named().assert_burned(100, symbol="one")
+
+
 PLANT = f"echo {BASE + PAGE:x} 100 decoy >"
 
 
