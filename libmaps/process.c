@@ -128,6 +128,7 @@ struct error *process_table_fork(struct process_table *table, struct task_ids pa
 	thread->process->space = address_space_share(origin->space);
 	thread->process->is_stale = origin->is_stale;
 	thread->process->maps_generated_code = origin->maps_generated_code;
+	thread->process->is_frameless_jvm = origin->is_frameless_jvm;
 	return origin->program ? process_table_set_program(table, thread->process, origin->program)
 			       : NULL;
 }

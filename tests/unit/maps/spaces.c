@@ -172,6 +172,21 @@ static void a_process_outlives_its_main_thread(void **state)
 	process_table_deinit(&table);
 }
 
+static void a_child_of_a_jvm_keeps_no_frame_pointers_either(void **state)
+{
+	(void)state;
+	struct process_table table = { 0 };
+	struct mapping *mapping = get_mapping(&table, "[a]/libjvm.so", 0, PAGE, 0);
+	struct thread *child;
+
+	assert_ok(process_table_map(&table, leader(7), mapping));
+	assert_ok(process_table_fork(&table, leader(7), leader(8)));
+	assert_ok(process_table_get(&table, leader(8), &child));
+	assert_true(child->process->is_frameless_jvm);
+	mapping_release(mapping);
+	process_table_deinit(&table);
+}
+
 static void reads_lines_of_proc_maps(void **state)
 {
 	(void)state;
@@ -198,6 +213,7 @@ int main(void)
 		cmocka_unit_test(agrees_with_a_page_by_page_model),
 		cmocka_unit_test(shares_a_mapping_only_when_all_agrees),
 		cmocka_unit_test(a_process_outlives_its_main_thread),
+		cmocka_unit_test(a_child_of_a_jvm_keeps_no_frame_pointers_either),
 		cmocka_unit_test(reads_lines_of_proc_maps),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
