@@ -40,8 +40,7 @@ enum jitdump_type {
 	/* u32 pid, u32 tid, then u64 each: new address, old address, new address, size, index */
 	JITDUMP_MOVE = 1,
 
-	/* Before its load: u64 address, u64 count, and each: u64 address, u32 line, u32, file and
-	 * NUL */
+	/* Before its load: u64 address, u64 count; each: u64 address, u32 line, u32, file, NUL */
 	JITDUMP_LINES = 2,
 
 	JITDUMP_CLOSE = 3,
@@ -66,8 +65,7 @@ enum jitdump_type {
 };
 
 enum jitdump_trait {
-	JITDUMP_ANNOUNCES_LATE = 1
-				 << 0, /* code may have run for a while before its record's time */
+	JITDUMP_ANNOUNCES_LATE = 1 << 0, /* code may run for a while before its record's time */
 	JITDUMP_KEEPS_FRAME_POINTERS = 1 << 1,
 	JITDUMP_OMITS_FRAME_POINTERS = 1 << 2,
 };

@@ -272,8 +272,7 @@ static void read_other(struct cursor *in, const struct record_layout *layout,
 		read_map(in, header, record);
 		break;
 	case PERF_RECORD_FORK:
-		/* A fork that perf made up copies nothing: the child's own name and mappings
-		 * follow. */
+		/* perf's made-up forks copy nothing: the child's own name and mappings follow. */
 		read_task(in,
 			  header.misc & PERF_RECORD_MISC_FORK_EXEC ? RECORD_IGNORED : RECORD_FORK,
 			  record);

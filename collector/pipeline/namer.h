@@ -18,9 +18,8 @@ struct named_mapping {
 
 struct namer {
 	struct profile *profile;
-	struct kernel *kernel; /* not owned; NULL leaves kernel code unnamed */
-	struct recorded_kernel
-		*recorded_kernel; /* likewise; set it to take the place of `kernel` */
+	struct kernel *kernel;			 /* not owned; NULL leaves kernel code unnamed */
+	struct recorded_kernel *recorded_kernel; /* likewise; it takes the place of `kernel` */
 	bool wants_rules;
 	uint64_t generation; /* of the profile */
 

@@ -13,9 +13,8 @@ struct function_range {
 	struct link_addr start;
 	const char *name; /* may be NULL */
 	uint32_t size;
-	uint32_t
-		outer : 28; /* the position, from 1, of the last earlier range that holds `start` */
-	uint32_t rank : 4;  /* enum alias_rank */
+	uint32_t outer : 28; /* the position, from 1, of the last earlier range around `start` */
+	uint32_t rank : 4;   /* enum alias_rank */
 };
 
 struct functions {

@@ -45,7 +45,7 @@ static bool scan_number(const char **at, uint64_t *value)
 	return true;
 }
 
-struct error *perf_map_add_line(struct perf_map *map, char *line)
+static struct error *add_line(struct perf_map *map, char *line)
 {
 	for (size_t length = strlen(line); length && strchr(BLANKS, line[length - 1]);)
 		line[--length] = '\0';
@@ -132,7 +132,7 @@ static struct error *read_piece(struct perf_map *map, char *piece, bool *has_mor
 	for (char *end; got > 0 && (end = memchr(line, '\n', (size_t)(piece + got - line)));
 	     line = end + 1) {
 		*end = '\0';
-		TRY(perf_map_add_line(map, line));
+		TRY(add_line(map, line));
 	}
 	map->position += (uint64_t)(line - piece);
 	if (line == piece && got == (ssize_t)PIECE_BYTES)

@@ -41,6 +41,3 @@ void perf_map_deinit(struct perf_map *map);
 
 /* Reads what is new. */
 MUST_CHECK struct error *perf_map_poll(struct perf_map *map);
-
-/* Adds one line, which it may change, or counts it as skipped. */
-MUST_CHECK struct error *perf_map_add_line(struct perf_map *map, char *line);

@@ -15,30 +15,6 @@
 
 static const char *const images[] = { "[bpf]", "[__builtin__ftrace]", "[__builtin__kprobes]" };
 
-static void hold(void *value)
-{
-	struct generated_code *code = value;
-	code->references++;
-}
-
-static void release(void *value)
-{
-	struct generated_code *code = value;
-	if (!--code->references)
-		free(code);
-}
-
-static const struct range_references references = { hold, release };
-
-void kernel_generated_init(struct kernel_generated *generated, const char *kallsyms)
-{
-	*generated = (struct kernel_generated){
-		.kallsyms = kallsyms,
-		.reported.references = &references,
-		.listed.references = &references,
-	};
-}
-
 void kernel_generated_deinit(struct kernel_generated *generated)
 {
 	range_map_deinit(&generated->reported);
@@ -56,43 +32,21 @@ void kernel_generated_expect(struct kernel_generated *generated, uint64_t time)
 	generated->changed_at = MAX(generated->changed_at, time);
 }
 
-static struct runtime_addr end_of(struct runtime_addr start, uint64_t size)
-{
-	return (struct runtime_addr){ start.value + MIN(size, UINT64_MAX - start.value) };
-}
-
-static struct error *add(struct range_map *map, const struct generated_code *facts,
-			 const char *name)
-{
-	size_t name_size = strlen(name) + 1;
-	struct generated_code *code = malloc(sizeof(*code) + name_size);
-	TRY_ALLOC(code);
-	*code = *facts;
-	code->references = 1;
-	memcpy(code->name, name, name_size);
-
-	struct error *err = range_map_insert(
-		map, (struct range){ code->start, end_of(code->start, code->size), code });
-	release(code);
-	return err;
-}
-
 struct error *kernel_generated_apply(struct kernel_generated *generated,
 				     const struct kernel_code_report *report, uint64_t time)
 {
-	struct runtime_addr end = end_of(report->start, report->size);
-	TRY(range_map_erase(&generated->listed, report->start, end));
+	TRY(kernel_regions_erase(&generated->listed, report->start, report->size));
 	if (report->is_unload)
-		return range_map_erase(&generated->reported, report->start, end);
+		return kernel_regions_erase(&generated->reported, report->start, report->size);
 
 	const char *probe_image = text_starts_with(report->name, "ftrace") ? images[1] : images[2];
-	const struct generated_code code = {
+	const struct kernel_region code = {
 		.start = report->start,
 		.size = report->size,
-		.image = report->is_bpf ? images[0] : probe_image,
+		.generated_in = report->is_bpf ? images[0] : probe_image,
 		.known_at = time,
 	};
-	return add(&generated->reported, &code, report->name);
+	return kernel_regions_add(&generated->reported, &code, report->name);
 }
 
 static const char *image_of(const struct kallsyms_symbol *symbol)
@@ -110,7 +64,8 @@ static uint64_t room_at(const struct range_map *listed, struct runtime_addr star
 	const uint64_t step = 16; /* finer than the kernel allocates code */
 	uint64_t room = step;
 	for (; room < LISTED_MOST_BYTES; room += step) {
-		const struct range *next = range_map_find(listed, end_of(start, room));
+		const struct range *next =
+			range_map_find(listed, (struct runtime_addr){ start.value + room });
 		if (next && next->start.value > start.value)
 			return next->start.value - start.value;
 	}
@@ -125,13 +80,13 @@ static struct error *read_listing(struct kernel_generated *generated)
 	AUTO_KALLSYMS struct kallsyms reader = { 0 };
 	TRY(kallsyms_open(&reader, generated->kallsyms));
 	for (struct kallsyms_symbol symbol; kallsyms_next(&reader, &symbol);) {
-		struct generated_code code = { .start = symbol.address,
-					       .image = image_of(&symbol) };
-		if (!code.image || !code.start.value)
+		struct kernel_region code = { .start = symbol.address,
+					      .generated_in = image_of(&symbol) };
+		if (!code.generated_in || !code.start.value)
 			continue;
 		const struct bpf_function *exact = table_find(&functions, &code.start);
 		code.size = exact ? exact->size : room_at(&generated->listed, code.start);
-		TRY(add(&generated->listed, &code, symbol.name));
+		TRY(kernel_regions_add(&generated->listed, &code, symbol.name));
 	}
 	return kallsyms_check(&reader);
 }
@@ -151,25 +106,24 @@ struct error *kernel_generated_prepare(struct kernel_generated *generated)
 }
 
 /* Whatever lies behind other code's start is no longer part of what was there first. */
-static const struct generated_code *code_at(const struct range_map *map,
-					    struct runtime_addr address)
+static const struct kernel_region *code_at(const struct range_map *map, struct runtime_addr address)
 {
 	const struct range *range = range_map_find(map, address);
-	const struct generated_code *code = range ? range->value : NULL;
+	const struct kernel_region *code = range ? range->value : NULL;
 	return code && code->start.value == range->start.value ? code : NULL;
 }
 
-static const struct generated_code *look_up(const struct kernel_generated *generated,
-					    struct runtime_addr address, uint64_t time)
+static const struct kernel_region *look_up(const struct kernel_generated *generated,
+					   struct runtime_addr address, uint64_t time)
 {
-	const struct generated_code *reported = code_at(&generated->reported, address);
+	const struct kernel_region *reported = code_at(&generated->reported, address);
 	if (reported) {
 		if (generated->hears_all || generated->listed_at < reported->known_at ||
 		    time < generated->listed_at)
 			return reported;
 
 		/* Its unload may have gone unheard. */
-		const struct generated_code *same = code_at(&generated->listed, reported->start);
+		const struct kernel_region *same = code_at(&generated->listed, reported->start);
 		if (same && strcmp(same->name, reported->name) == 0)
 			return reported;
 	}
@@ -178,7 +132,7 @@ static const struct generated_code *look_up(const struct kernel_generated *gener
 }
 
 static bool wants_listing(const struct kernel_generated *generated,
-			  const struct generated_code *found, uint64_t time)
+			  const struct kernel_region *found, uint64_t time)
 {
 	if (generated->hears_all && (found || generated->is_listed))
 		return false;
@@ -188,7 +142,7 @@ static bool wants_listing(const struct kernel_generated *generated,
 }
 
 struct error *kernel_generated_find(struct kernel_generated *generated, struct runtime_addr address,
-				    uint64_t time, const struct generated_code **found)
+				    uint64_t time, const struct kernel_region **found)
 {
 	*found = look_up(generated, address, time);
 	if (!wants_listing(generated, *found, time))

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "libbase/range_map.h"
+#include "libmaps/kernel/region.h"
 
 /* What a PERF_RECORD_KSYMBOL says. */
 struct kernel_code_report {
@@ -17,15 +17,7 @@ struct kernel_code_report {
 	const char *name;
 };
 
-struct generated_code {
-	struct runtime_addr start;
-	uint64_t size;
-	const char *image;
-	uint64_t known_at;
-	size_t references;
-	char name[];
-};
-
+/* Set `kallsyms`, which must outlive it, and zero the rest. */
 struct kernel_generated {
 	const char *kallsyms;
 	bool hears_all; /* records tell of every task's loads, and not only of the targets' */
@@ -36,8 +28,6 @@ struct kernel_generated {
 	uint64_t changed_at; /* the latest record's time, even if it still waits for its turn */
 };
 
-/* The path must outlive it. */
-void kernel_generated_init(struct kernel_generated *generated, const char *kallsyms);
 void kernel_generated_deinit(struct kernel_generated *generated);
 
 /*
@@ -58,4 +48,4 @@ void kernel_generated_distrust(struct kernel_generated *generated);
 /* Gives NULL if nothing is known. The result lasts until the next call. */
 MUST_CHECK struct error *kernel_generated_find(struct kernel_generated *generated,
 					       struct runtime_addr address, uint64_t time,
-					       const struct generated_code **found);
+					       const struct kernel_region **found);

@@ -107,7 +107,7 @@ static struct error *start_modules(struct kernel *kernel, const char *directory)
 		TRY(join_path("/lib/modules", names.release, &kernel->modules_directory));
 	TRY_ALLOC(kernel->modules_directory);
 
-	kernel_generated_init(&kernel->generated, kernel->kallsyms_path);
+	kernel->generated.kallsyms = kernel->kallsyms_path;
 	kernel->modules = (struct kernel_modules){
 		.list = kernel->modules_path,
 		.kallsyms = kernel->kallsyms_path,
@@ -254,7 +254,7 @@ static struct error *place_outside(struct kernel *kernel, struct runtime_addr ad
 				   uint64_t time, struct kernel_place *place)
 {
 	const struct kernel_module *module;
-	const struct generated_code *code;
+	const struct kernel_region *code;
 	TRY(kernel_modules_find(&kernel->modules, address, time, &module));
 	TRY(kernel_generated_find(&kernel->generated, address, time, &code));
 
@@ -264,7 +264,7 @@ static struct error *place_outside(struct kernel *kernel, struct runtime_addr ad
 	else if (code)
 		*place = (struct kernel_place){
 			.is_module = true,
-			.image = code->image,
+			.image = code->generated_in,
 			.address.value = address.value,
 			.function = { code->name, { code->start.value }, code->size },
 		};

@@ -12,8 +12,11 @@ libmaps_a_SOURCES += \
 	libmaps/kernel/kernel.h \
 	libmaps/kernel/modules.c \
 	libmaps/kernel/modules.h \
+	libmaps/kernel/recorded.c \
+	libmaps/kernel/recorded.h \
+	libmaps/kernel/region.c \
+	libmaps/kernel/region.h \
 	libmaps/kernel/symbols.c \
 	libmaps/kernel/symbols.h \
 	libmaps/kernel/vmlinux.c \
 	libmaps/kernel/vmlinux.h
-libmaps_a_SOURCES += libmaps/kernel/recorded.c libmaps/kernel/recorded.h

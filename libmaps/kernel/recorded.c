@@ -8,28 +8,6 @@
 
 #define OWN_PREFIX "[kernel.kallsyms"
 
-struct region {
-	size_t references;
-	struct runtime_addr start;
-	uint64_t size;
-	struct build_id build_id;
-	const char *generated_in; /* for generated code: its image, and `name` is its function's */
-	char name[];
-};
-
-static void hold_region(void *region)
-{
-	((struct region *)region)->references++;
-}
-
-static void release_region(void *region)
-{
-	if (!--((struct region *)region)->references)
-		free(region);
-}
-
-static const struct range_references region_references = { hold_region, release_region };
-
 void recorded_kernel_deinit(struct recorded_kernel *kernel)
 {
 	range_map_deinit(&kernel->own);
@@ -37,25 +15,9 @@ void recorded_kernel_deinit(struct recorded_kernel *kernel)
 	kernel_destroy(TAKE(kernel->local));
 }
 
-static struct error *add_region(struct range_map *map, const struct region *facts, const char *name)
-{
-	struct region *region = malloc(sizeof(*region) + strlen(name) + 1);
-	TRY_ALLOC(region);
-	*region = *facts;
-	region->references = 1;
-	memcpy(region->name, name, strlen(name) + 1);
-
-	uint64_t size = MIN(region->size, UINT64_MAX - region->start.value);
-	map->references = &region_references;
-	struct error *err = range_map_insert(
-		map, (struct range){ region->start, { region->start.value + size }, region });
-	release_region(region);
-	return err;
-}
-
 struct error *recorded_kernel_map(struct recorded_kernel *kernel, const struct map_report *report)
 {
-	struct region region = {
+	struct kernel_region region = {
 		.start = report->start,
 		.size = report->end.value - report->start.value,
 		.build_id = report->file.build_id,
@@ -63,33 +25,33 @@ struct error *recorded_kernel_map(struct recorded_kernel *kernel, const struct m
 
 	/* perf also maps the entry trampolines, which belong to the kernel. */
 	if (text_starts_with(report->path, "__entry_"))
-		return add_region(&kernel->modules,
-				  &(struct region){ .start = region.start, .size = region.size },
-				  "[kernel]");
+		return kernel_regions_add(
+			&kernel->modules,
+			&(struct kernel_region){ .start = region.start, .size = region.size },
+			"[kernel]");
 	if (!text_starts_with(report->path, OWN_PREFIX))
-		return add_region(&kernel->modules, &region, report->path);
+		return kernel_regions_add(&kernel->modules, &region, report->path);
 
 	/* The offset is the address of the symbol after the bracket. All is 0 if hidden. */
 	if (text_ends_with(report->path, "]_text"))
 		kernel->text.value = report->offset.value;
 	if (!region.size)
 		region.size = UINT64_MAX;
-	return add_region(&kernel->own, &region, "[kernel]");
+	return kernel_regions_add(&kernel->own, &region, "[kernel]");
 }
 
 struct error *recorded_kernel_apply(struct recorded_kernel *kernel,
 				    const struct kernel_code_report *code)
 {
-	const struct region region = {
+	const struct kernel_region region = {
 		.start = code->start,
 		.size = code->size,
 		.generated_in = code->is_bpf ? "[bpf]" : "[kernel code]",
 	};
 
 	if (!code->is_unload)
-		return add_region(&kernel->modules, &region, code->name);
-	return range_map_erase(&kernel->modules, code->start,
-			       (struct runtime_addr){ code->start.value + code->size });
+		return kernel_regions_add(&kernel->modules, &region, code->name);
+	return kernel_regions_erase(&kernel->modules, code->start, code->size);
 }
 
 struct error *recorded_kernel_is_local(struct recorded_kernel *kernel, bool *is_local)
@@ -102,7 +64,7 @@ struct error *recorded_kernel_is_local(struct recorded_kernel *kernel, bool *is_
 		TRY(kernel_create((struct kernel_paths){ 0 }, &kernel->local));
 
 	/* Without a build id, the host, the release and the boot's random offset must do. */
-	const struct build_id *id = &((const struct region *)own->value)->build_id;
+	const struct build_id *id = &((const struct kernel_region *)own->value)->build_id;
 	if (id->size)
 		*is_local = memcmp(id->bytes, kernel_build_id(kernel->local)->bytes,
 				   sizeof(id->bytes)) == 0;
@@ -136,7 +98,7 @@ struct error *recorded_kernel_locate(struct recorded_kernel *kernel, struct runt
 	if (!range)
 		return NULL;
 
-	const struct region *region = range->value;
+	const struct kernel_region *region = range->value;
 	place->image = region->name;
 	place->build_id = region->build_id;
 	if (!module)

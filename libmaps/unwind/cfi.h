@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Decodes call frame information, from .eh_frame or .debug_frame, into rules. libdw does the
- * parsing. */
+/* Turns call frame information, from .eh_frame or .debug_frame, into rules. libdw parses it. */
 #pragma once
 
 #include <elfutils/libdw.h>

@@ -217,8 +217,7 @@ static enum unwind_step step_by_recipes(struct unwinder *unwinder, const struct 
 	if (outcome != OUTCOME_KNOWN)
 		return outcome == OUTCOME_INVALID ? UNWIND_BAD_RULE : leave_copy(unwinder, rule);
 
-	/* A handler may have a stack of its own, and vfork() keeps its return address in a
-	 * register. */
+	/* A handler may have its own stack, and vfork() keeps its return address in a register. */
 	uint64_t top = values[cpu->stack_pointer];
 	if (!rule->is_signal_frame && (top < old_top || (top == old_top && unwinder->is_caller)))
 		return UNWIND_BAD_RULE;

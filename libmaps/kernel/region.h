@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Named stretches of the kernel's addresses. A range_map of them owns them, and starts as zeroes.
+ */
+#pragma once
+
+#include "libbase/range_map.h"
+#include "libmaps/elf/types.h"
+
+struct kernel_region {
+	struct runtime_addr start;
+	uint64_t size;
+	struct build_id build_id;
+	const char *generated_in; /* for generated code: its image, and `name` is its function's */
+	uint64_t known_at;	  /* when a record told of it, or 0 */
+	size_t references;
+	char name[];
+};
+
+/* Lays a copy of `facts` with that name over whatever it overlaps. */
+MUST_CHECK struct error *kernel_regions_add(struct range_map *regions,
+					    const struct kernel_region *facts, const char *name);
+
+MUST_CHECK struct error *kernel_regions_erase(struct range_map *regions, struct runtime_addr start,
+					      uint64_t size);
