@@ -7,6 +7,7 @@
 #include "collector/commands.h"
 #include "collector/count/attach.h"
 #include "collector/count/layout.h"
+#include "collector/live/result_file.h"
 #include "collector/live/signals.h"
 #include "collector/live/wrapper.h"
 #include "libbase/clock.h"
@@ -20,7 +21,7 @@ struct counting {
 	struct event_list events;
 	struct counters counters;
 	struct watch watch;
-	int output;
+	struct result_file output;
 	uint64_t last_read; /* at first, when the counters were started */
 };
 
@@ -81,7 +82,7 @@ static struct error *print_counts(struct counting *counting)
 
 	layout_put(&text, &sheet, options);
 	TRY(buffer_check(&text));
-	return file_write_all(counting->output, text.bytes.items, text.bytes.count)
+	return file_write_all(counting->output.fd, text.bytes.items, text.bytes.count)
 		       ? NULL
 		       : output_error(options);
 }
@@ -109,9 +110,8 @@ static struct error *run(void *context, struct child *child, int signals)
 	uint64_t stop = options->duration ? start + options->duration : NEVER;
 	uint64_t interval = options->interval;
 
-	/* Only now, so that a refusal leaves earlier results alone. EINVAL: not a regular file. */
-	if (options->output && ftruncate(counting->output, 0) < 0 && errno != EINVAL)
-		return output_error(options);
+	if (options->output)
+		TRY(result_file_start(&counting->output));
 	if (options->verbose)
 		message("counting with %zu counters", counting->counters.open.count);
 
@@ -134,7 +134,15 @@ static void finish(void *context)
 	watch_deinit(&counting->watch);
 	counters_close(&counting->counters);
 	event_list_deinit(&counting->events);
-	file_close(&counting->output);
+	result_file_close(&counting->output);
+}
+
+static struct error *open_output(struct counting *counting)
+{
+	if (counting->options->output)
+		return result_file_open(&counting->output, counting->options->output);
+	counting->output.fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	return counting->output.fd < 0 ? output_error(counting->options) : NULL;
 }
 
 int count_main(int argc, const char **argv)
@@ -152,13 +160,11 @@ int count_main(int argc, const char **argv)
 		return (int)command_finish(err);
 
 	/* Before the fork, after which stdout is the command's alone. */
-	struct counting counting = {
-		.options = &options,
-		.output = options.output ? open(options.output, O_WRONLY | O_CREAT | O_CLOEXEC,
-						DEFFILEMODE)
-					 : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0),
-	};
-	if (counting.output < 0)
-		return wrapper_fail(output_error(&options), options.line.operand_count);
+	struct counting counting = { .options = &options, .output = RESULT_FILE_CLOSED };
+	err = open_output(&counting);
+	if (err) {
+		finish(&counting);
+		return wrapper_fail(err, options.line.operand_count);
+	}
 	return wrapper_measure(&measurement, &counting, options.line.operands);
 }

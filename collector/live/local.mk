@@ -5,6 +5,7 @@ libcollector_a_SOURCES += \
 	collector/live/host.c collector/live/host.h \
 	collector/live/priority.c collector/live/priority.h \
 	collector/live/queue.c collector/live/queue.h \
+	collector/live/result_file.c collector/live/result_file.h \
 	collector/live/ring.c collector/live/ring.h \
 	collector/live/sampler.c collector/live/sampler.h \
 	collector/live/signals.c collector/live/signals.h \

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "libbase/file.h"
@@ -24,22 +23,22 @@ struct error *raw_file_open(struct raw_file *raw, const char *path, int director
 					      "name a file with --raw");
 	}
 
-	AUTO_CLOSE int created = -1;
-	struct stat status;
-	TRY(place_create_file(path, &created));
-	if (fstat(created, &status) < 0 || !S_ISREG(status.st_mode))
-		return error_usage("--raw needs a regular file, which %s is not", path);
+	/* Copies of stacks hold the target's data, so nobody else may open it even for a moment. */
+	mode_t mask = umask(S_IRWXG | S_IRWXO);
+	struct error *err = result_file_open(&raw->named, path);
+	umask(mask);
+	TRY(err);
 
-	/* Copies of stacks hold the target's data. */
-	fchmod(created, 0600);
-	char link[PROCFS_PATH_SIZE];
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", created);
-	raw->fd = open(link, O_RDWR | O_CLOEXEC);
+	struct stat status;
+	if (fstat(raw->named.fd, &status) < 0 || !S_ISREG(status.st_mode))
+		return error_usage("--raw needs a regular file, which %s is not", path);
+	raw->fd = file_reopen(raw->named.fd, O_RDWR | O_CLOEXEC);
 	return raw->fd >= 0 ? NULL : error_errno(errno, "cannot open %s", path);
 }
 
 void raw_file_deinit(struct raw_file *raw)
 {
+	result_file_close(&raw->named);
 	file_close(&raw->fd);
 	buffer_deinit(&raw->pending);
 	buffer_deinit(&raw->event_names);
@@ -99,7 +98,7 @@ static void put_event(struct raw_file *raw, const struct sampler *sampler, uint3
 	buffer_put(&raw->event_names, raw->pending.bytes.items + ids.offset, (size_t)ids.size);
 }
 
-struct error *raw_file_begin(struct raw_file *raw, const struct sampler *sampler)
+struct error *raw_file_describe(struct raw_file *raw, const struct sampler *sampler)
 {
 	AUTO_BUFFER struct buffer attrs = { 0 };
 	struct perf_file_header *header = &raw->header;
@@ -117,7 +116,17 @@ struct error *raw_file_begin(struct raw_file *raw, const struct sampler *sampler
 	header->attrs = (struct perf_section){ raw->pending.bytes.count, attrs.bytes.count };
 	header->data.offset = header->attrs.offset + header->attrs.size;
 	buffer_put(&raw->pending, attrs.bytes.items, attrs.bytes.count);
+	return buffer_check(&raw->pending);
+}
+
+struct error *raw_file_start(struct raw_file *raw)
+{
+	if (raw->named.fd >= 0) {
+		TRY(result_file_start(&raw->named));
+		fchmod(raw->fd, S_IRUSR | S_IWUSR);
+	}
 	TRY(write_pending(raw));
+	buffer_deinit(&raw->pending); /* it held the state of every process */
 	return write_header(raw);
 }
 

@@ -2,11 +2,13 @@
 /* Writes the kernel's records as they come, into a perf.data that perf reads too. */
 #pragma once
 
+#include "collector/live/result_file.h"
 #include "collector/live/sampler.h"
 #include "collector/pipeline/perf_file.h"
 #include "collector/pipeline/setting.h"
 
 struct raw_file {
+	struct result_file named; /* closed for a temporary file */
 	int fd;
 	struct perf_file_header header;
 	uint64_t size;
@@ -17,18 +19,21 @@ struct raw_file {
 	uint64_t latest_of_last_round;
 };
 
-#define RAW_FILE_CLOSED ((struct raw_file){ .fd = -1 })
+#define RAW_FILE_CLOSED ((struct raw_file){ .named = RESULT_FILE_CLOSED, .fd = -1 })
 
 /* With a NULL `path`, the file has no name, and lies in `directory_fd`. */
 MUST_CHECK struct error *raw_file_open(struct raw_file *raw, const char *path, int directory_fd);
 void raw_file_deinit(struct raw_file *raw);
 
-/* Writes the header, once all events are open. */
-MUST_CHECK struct error *raw_file_begin(struct raw_file *raw, const struct sampler *sampler);
+/* Adds the header, once all events are open. */
+MUST_CHECK struct error *raw_file_describe(struct raw_file *raw, const struct sampler *sampler);
+
+/* The recording has started: what was added takes the place of the file's earlier content. */
+MUST_CHECK struct error *raw_file_start(struct raw_file *raw);
 
 void raw_file_add(struct raw_file *raw, struct cursor record, uint64_t time);
 
-/* Writes what was added. Every record up to `horizon` must be among all that was. */
+/* After the start: writes what was added, which must include every record up to `horizon`. */
 MUST_CHECK struct error *raw_file_flush(struct raw_file *raw, uint64_t horizon);
 
 MUST_CHECK struct error *raw_file_finish(struct raw_file *raw, const struct run_setting *setting);

@@ -103,11 +103,11 @@ static struct error *add_modules(struct maker *maker)
 	TRY(buffer_check(&list));
 	for (const char *line; (line = strsep(&rest, "\n"));) {
 		const char *size_at = line + strcspn(line, " ") + (strchr(line, ' ') != NULL);
-		const char *address_at = strstr(size_at, "0x");
+		const char *address_at = strstr(size_at, " 0x"); /* "cp210x" may be a dependent */
 		struct map_report module = { 0 };
 		uint64_t size;
 		if (!address_at || !text_scan_u64(&size_at, 10, &size) ||
-		    !text_scan_u64(&address_at, 16, &module.start.value))
+		    !text_scan_u64(&(const char *){ address_at + 1 }, 16, &module.start.value))
 			continue;
 
 		buffer_clear(&name);
@@ -151,7 +151,7 @@ static struct error *add_process(struct maker *maker, const struct process *proc
 	uint64_t before = maker->raw->pending.bytes.count;
 	for (size_t i = 0; i < MIN(tids.count, 2) && maker->raw->pending.bytes.count == before; i++)
 		TRY(add_user_maps(maker, tids.items[i]));
-	return raw_file_flush(maker->raw, 0);
+	return NULL;
 }
 
 struct error *raw_state_add(struct raw_file *raw, const struct pipeline *pipeline)
@@ -163,5 +163,5 @@ struct error *raw_state_add(struct raw_file *raw, const struct pipeline *pipelin
 		TRY(add_kernel(&maker, kernel_text(kernel)));
 	FOR_EACH(entry, &pipeline->processes.processes)
 		TRY(add_process(&maker, entry->process));
-	return raw_file_flush(raw, 0);
+	return buffer_check(&raw->pending);
 }

@@ -127,7 +127,7 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 		     : sampler_follow_exec(&recorder->sampler, pid, !options->delay));
 	TRY(drain_start(&recorder->drain, &recorder->sampler, &recorder->pipeline.stacks.tops));
 	if (recorder->raw.fd >= 0) {
-		TRY(raw_file_begin(&recorder->raw, &recorder->sampler));
+		TRY(raw_file_describe(&recorder->raw, &recorder->sampler));
 		TRY(raw_state_add(&recorder->raw, &recorder->pipeline));
 	}
 	if (runtimes && attaches)
@@ -185,7 +185,7 @@ static struct error *prune(const struct recorder *recorder)
 	return series_prune(&recorder->output, (size_t)keep, recorder->session_name);
 }
 
-struct error *recorder_begin(struct recorder *recorder)
+static struct error *publish_session(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
 	struct session_output *output = &recorder->output;
@@ -196,6 +196,13 @@ struct error *recorder_begin(struct recorder *recorder)
 				      recorder->session_name));
 	TRY(session_output_publish(output));
 	return prune(recorder);
+}
+
+struct error *recorder_begin(struct recorder *recorder)
+{
+	if (recorder->raw.fd >= 0)
+		TRY(raw_file_start(&recorder->raw));
+	return publish_session(recorder);
 }
 
 static struct error *take_span(struct recorder *recorder, struct queue_span span)
@@ -301,7 +308,7 @@ struct error *recorder_rotate(struct recorder *recorder)
 	TRY(hooks_start(&recorder->hooks, recorder->session_name));
 	recorder->description.setting.run.started = clock_now(CLOCK_REALTIME);
 	TRY(pipeline_begin_file(&recorder->pipeline, recorder->output.fd));
-	return recorder_begin(recorder);
+	return publish_session(recorder);
 }
 
 static void count_untold_losses(struct recorder *recorder, struct losses all)

@@ -47,8 +47,8 @@ struct recorder {
 		.output = SESSION_OUTPUT_CLOSED, .drain = DRAIN_CLOSED, .raw = RAW_FILE_CLOSED })
 
 /*
- * Starts sampling the targets, or gets ready for the command `pid` to exec. No earlier session is
- * touched yet. The recorder needs recorder_deinit() after a failure too.
+ * Starts sampling the targets, or gets ready for the command `pid` to exec. No earlier session or
+ * raw file is touched yet. The recorder needs recorder_deinit() after a failure too.
  */
 MUST_CHECK struct error *recorder_init(struct recorder *recorder,
 				       const struct record_options *options,

@@ -115,8 +115,10 @@ def test_a_failure_of_ours_is_125_and_loses_nothing():
     assert_refused(count("-f", "no/out", "touch", "ran", status=125), "no/out")
     Path("out").write_text("old")
     assert_refused(count("-f", "out", "-e", "page-fault-s", "touch", "ran", status=2), "fault-s")
+    for name in "out", "new":
+        count("-f", name, "./absent", status=127)
     assert Path("out").read_text() == "old"
-    assert not Path("ran").exists()
+    assert not Path("ran").exists() and not Path("new").exists()
     assert "No space" in count("-f", "/dev/full", "true", status=125).stderr
 
 

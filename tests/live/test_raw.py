@@ -5,6 +5,7 @@ import os
 import platform
 import signal
 import stat
+from pathlib import Path
 
 import pytest
 from harness import assert_refused, build, hotbin, record, report
@@ -77,3 +78,17 @@ def test_unwritable_raw_file_is_refused_before_the_command_runs():
     result = record("touch", "ran", options=("--raw", "absent/perf.data"), status=None)
     assert result.returncode and not os.path.exists("ran")
     assert_refused(result, "absent")
+
+
+def test_a_mistyped_command_leaves_the_raw_file_as_it_was():
+    record("./absent", options=RAW, status=127)
+    assert not os.listdir()
+
+    earlier = b"an earlier recording" * 50_000
+    Path("perf.data").write_bytes(earlier)
+    record("./absent", options=RAW, status=127)
+    assert Path("perf.data").read_bytes() == earlier
+
+    record("true", options=RAW)
+    assert b"earlier" not in Path("perf.data").read_bytes()
+    assert stat.S_IMODE(os.stat("perf.data").st_mode) == 0o600

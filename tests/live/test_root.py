@@ -69,7 +69,9 @@ def test_every_session_belongs_to_the_caller():
     assert owner_and_mode("hotbin_data") == (CALLER, CALLER, 0o700)
     assert {owner_and_mode(path) for path in sessions} == {(CALLER, CALLER, 0o600)}
     hotbin("report", "-o", "out")
-    assert os.stat("out").st_uid == CALLER
+    hotbin("count", "-f", "counts", "true")
+    record("true", options=("--raw", "raw"))
+    assert {os.stat(name).st_uid for name in ("out", "counts", "raw")} == {CALLER}
 
 
 def test_a_directory_that_exists_is_not_given_away():
@@ -128,7 +130,11 @@ def test_a_planted_draft_is_replaced():
     assert os.listdir("home") == ["current"]
 
 
-def test_output_refuses_traps():
+@pytest.mark.parametrize("command", ["report -o {}", "count -f {} true", "record --raw {} true"])
+def test_output_refuses_traps(command):
+    def refusal(path):
+        return hotbin(*command.format(path).split(), status=125 if "true" in command else 1)
+
     record(build("burn.c"), 20)
     for kind in "symlink", "fifo", "huge":
         plant(kind, kind, STRANGER)
@@ -136,9 +142,9 @@ def test_output_refuses_traps():
     link("folder", "vault", STRANGER)
     os.link("vault/secret", "hard")
     for path in "symlink", "fifo", "huge", "dangling", "folder/new", "hard":
-        assert_refused(hotbin("report", "-o", path, status=1), f"root will not write {path}")
+        assert_refused(refusal(path), f"root will not write {path}")
     plant("fifo", "unread", CALLER)
-    assert_refused(hotbin("report", "-o", "unread", status=1), "cannot write unread")
+    assert_refused(refusal("unread"), "cannot write unread")
     assert "burn" in hotbin("report", "-o", "/dev/stdout").stdout
 
 
