@@ -153,6 +153,9 @@ struct error *drain_start(struct drain *drain, struct sampler *sampler,
 		TRY(watch(drain, rings->sideband.fd));
 	}
 
+	/* A ring that has filled up meanwhile would never wake the thread. */
+	empty_rings(drain);
+
 	int failure = pthread_create(&drain->thread, NULL, run, drain);
 	if (failure)
 		return error_errno(failure, "cannot start the thread that reads samples");

@@ -133,6 +133,8 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 	if (runtimes && attaches)
 		TRY(runtimes_attach(runtimes, &options->targets, &recorder->pipeline));
 
+	if (options->targets.pids.count)
+		recorder->prelude = sampler_read(&recorder->sampler);
 	recorder->began = recorder->flushed_at = recorder->counted_at = clock_now(CLOCK_MONOTONIC);
 	if (options->targets.is_system_wide && !options->delay)
 		recorder_sample(recorder, true);
@@ -205,6 +207,17 @@ struct error *recorder_begin(struct recorder *recorder)
 	return publish_session(recorder);
 }
 
+/* See attach(). A ring tells of a loss late, so only the number shows when that was. */
+static bool is_of_prelude(struct recorder *recorder, const struct record *record)
+{
+	if (record->type != RECORD_LOST_SAMPLES)
+		return record->type == RECORD_SAMPLE && record->time < recorder->began;
+	if (record->lost > recorder->prelude.losses.samples - recorder->excused)
+		return false;
+	recorder->excused += record->lost;
+	return true;
+}
+
 static struct error *take_span(struct recorder *recorder, struct queue_span span)
 {
 	while (span.bytes.left) {
@@ -213,8 +226,8 @@ static struct error *take_span(struct recorder *recorder, struct queue_span span
 		if (!decode_record(&recorder->sampler.decoder, &span.bytes, &record))
 			return error_new("the kernel wrote a record that cannot be decoded");
 
-		if (record.type == RECORD_SAMPLE && record.time < recorder->began)
-			continue; /* See attach(). */
+		if (is_of_prelude(recorder, &record))
+			continue;
 		if (record.type == RECORD_LOST_SAMPLES)
 			recorder->told.samples += record.lost;
 		else if (record.type == RECORD_LOST_RECORDS)
@@ -316,7 +329,8 @@ static void count_untold_losses(struct recorder *recorder, struct losses all)
 	uint64_t *tallies = recorder->pipeline.profile.tallies;
 	enum tally kind = sampler_may_hide_loss(&recorder->sampler) ? TALLY_LOST : TALLY_MISSED;
 
-	tallies[kind] += all.samples - MIN(all.samples, recorder->told.samples);
+	uint64_t known = recorder->told.samples + recorder->prelude.losses.samples;
+	tallies[kind] += all.samples - MIN(all.samples, known);
 	tallies[TALLY_LOST_RECORDS] += all.records - MIN(all.records, recorder->told.records);
 }
 
@@ -338,7 +352,9 @@ struct error *recorder_finish(struct recorder *recorder)
 	TRY(check_on_machine(recorder));
 	TRY(pipeline_flush(pipeline));
 	if (!recorder->options->targets.is_system_wide && !pipeline->has_duplicates)
-		TRY(coverage_check(pipeline, &recorder->events, reading.running));
+		TRY(coverage_check(pipeline, &recorder->events,
+				   reading.running -
+					   MIN(reading.running, recorder->prelude.running)));
 	TRY(pipeline_finish(pipeline));
 
 	file_close(&recorder->output.fd);

@@ -28,7 +28,9 @@ struct recorder {
 	struct raw_file raw; /* closed unless the options ask for it */
 	struct hooks hooks;
 
-	struct losses told;		     /* the kernel's losses that the rings have told of */
+	struct losses told;		/* the kernel's losses that the rings have told of */
+	struct sampler_reading prelude; /* of the time that attaching took, which is not recorded */
+	uint64_t excused;		/* those of its lost samples that the rings have told of */
 	char session_name[SERIES_NAME_SIZE]; /* when rotating */
 	bool is_sampling;
 	bool targets_are_gone; /* those of --pid */

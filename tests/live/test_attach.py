@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """--pid, --system-wide and --cpu-list: whom a recording covers."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -10,8 +11,9 @@ from pathlib import Path
 
 import pytest
 from harness import assert_refused, build, build_library, hotbin, record, report, run
-from harness.attaching import FAULTS, puppet, require_system_wide, wait_until, watching
-from harness.places import HOTBIN
+from harness.attaching import FAULTS, Background, puppet, require_system_wide, wait_until, watching
+from harness.driver import SAMPLING
+from harness.places import BUILD, HOTBIN
 
 
 def faults_by_thread(**options):
@@ -30,6 +32,34 @@ def test_attaching_amid_short_threads_sees_everyone_once(first_order, rounds):
                 collector.finish(signal.SIGINT)
             assert faults_by_thread() == dict.fromkeys(threads, 20)
             shutil.rmtree("hotbin_data")
+
+
+@contextlib.contextmanager
+def attaching_slowly(target, sampling, *order_meanwhile):
+    if re.search(rb"__[at]san_init", (BUILD / "hotbin-collect").read_bytes()):
+        pytest.skip("a sanitizer's library must be the first")
+    env = {**os.environ, "LD_PRELOAD": build("slow_attach.c", "-shared", "-fPIC")}
+    with Background(HOTBIN, "record", *sampling, "--pid", target.pid, env=env) as collector:
+        assert os.WIFSTOPPED(os.waitpid(collector.pid, os.WUNTRACED)[1])
+        target.order(*order_meanwhile)
+        collector.send_signal(signal.SIGCONT)
+        wait_until(Path("hotbin_data/current").exists)
+        yield collector
+
+
+def test_rings_that_overflow_during_the_attach_cost_nothing():
+    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 0):
+        pytest.skip("only Linux 6.0 and later count their losses")
+    with puppet() as target, attaching_slowly(target, (*FAULTS, "-g"), "faults", 2000) as collector:
+        thread = target.order("faults", 3)
+        collector.finish(signal.SIGINT)
+    assert faults_by_thread() == {thread: 3}
+    assert report().totals["lost"] == 0
+
+
+def test_time_spent_during_the_attach_is_no_gap():
+    with puppet() as target, attaching_slowly(target, SAMPLING, "alpha", 100) as collector:
+        assert "cover only" not in collector.finish(signal.SIGINT)
 
 
 @pytest.mark.parametrize("form", ["-p {0},{1}", "-p {0} -p {1}", "-p {0},{1},{0}"])
