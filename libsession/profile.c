@@ -48,20 +48,8 @@ struct error *profile_add_count(struct profile *profile, const struct profile_si
 
 void profile_sum(const struct profile *profile, struct profile_totals *totals)
 {
-	FOR_EACH(count, &profile->counts) {
-		const struct profile_frame *leaf = profile_leaf(profile, count->site.node);
-		uint64_t samples = count->weight.samples;
-
-		totals->samples += samples;
-		if (profile->images.items[leaf->image].kind == IMAGE_UNKNOWN)
-			totals->unmapped += samples;
-		else if (!profile->symbols.items[leaf->symbol].name)
-			totals->unnamed += samples;
-		if (count->site.stack_end != STACK_ABSENT)
-			totals->stacks += samples;
-		if (count->site.stack_end > STACK_WHOLE)
-			totals->truncated_stacks += samples;
-	}
+	FOR_EACH(count, &profile->counts)
+		profile_sum_count(profile, count, totals);
 }
 
 size_t profile_bytes(const struct profile *profile)

@@ -281,7 +281,25 @@ struct profile_totals {
 	uint64_t truncated_stacks;
 };
 
-/* Adds the profile's counts to `totals`. */
+static inline void profile_sum_count(const struct profile *profile,
+				     const struct profile_count *count,
+				     struct profile_totals *totals)
+{
+	const struct profile_frame *leaf = profile_leaf(profile, count->site.node);
+	uint64_t samples = count->weight.samples;
+
+	totals->samples += samples;
+	if (profile->images.items[leaf->image].kind == IMAGE_UNKNOWN)
+		totals->unmapped += samples;
+	else
+		totals->unnamed += profile->symbols.items[leaf->symbol].name ? 0 : samples;
+	if (count->site.stack_end != STACK_ABSENT)
+		totals->stacks += samples;
+	if (count->site.stack_end > STACK_WHOLE)
+		totals->truncated_stacks += samples;
+}
+
+/* Adds all the profile's counts to `totals`. */
 void profile_sum(const struct profile *profile, struct profile_totals *totals);
 
 /* Roughly the memory that the definitions take. */

@@ -11,9 +11,11 @@
 #include "libsession/directory.h"
 #include "libsession/schema.h"
 
-/* Beyond so many counts, the memory that repeats take matters more than the time of hashing. */
 enum {
-	MOST_UNHASHED_COUNTS = 1 << 18
+	/* Beyond so many, the memory that repeats take matters more than the time of hashing. */
+	MOST_UNHASHED_COUNTS = 1 << 18,
+	/* Rows are decoded a column at a time, in batches that fit the cache. */
+	BATCH_ROWS = 128,
 };
 
 struct chunk_decoder {
@@ -32,6 +34,12 @@ struct block {
 	size_t column_count; /* those that both the file and this version know */
 	struct cursor columns[MOST_COLUMNS];
 	uint64_t previous[MOST_COLUMNS];
+};
+
+struct batch {
+	size_t count;
+	uint64_t values[BATCH_ROWS]; /* of the column that is being read */
+	union schema_row rows[BATCH_ROWS];
 };
 
 static void decoder_deinit(struct chunk_decoder *decoder)
@@ -65,47 +73,88 @@ static struct error *read_strings(struct chunk_decoder *decoder, struct block *b
 	return NULL;
 }
 
-/* The fields of `row` before this column are already in place. */
-static uint64_t decode_value(struct chunk_decoder *decoder, struct block *block, size_t index,
-			     enum coding coding, const union schema_row *row)
+/* Undoes a column's coding. The fields of the columns before it are already in place. */
+static void decode_values(struct chunk_decoder *decoder, struct block *block, size_t index,
+			  struct batch *batch)
 {
-	struct cursor *in = &block->columns[index];
-	if (coding == CODING_DELTA)
-		return block->previous[index] += (uint64_t)cursor_sleb(in);
+	const struct profile_symbol *symbols = decoder->profile->symbols.items;
+	uint64_t first_id = decoder->ids[block->kind].count + 1;
+	uint64_t previous = block->previous[index];
+	uint64_t highest = decoder->highest[block->kind][index];
+	struct cursor in = block->columns[index];
+	uint64_t *values = batch->values;
+	size_t count = batch->count;
 
-	uint64_t value = cursor_uleb(in);
-	if (coding == CODING_FRESH) {
-		uint64_t *highest = &decoder->highest[block->kind][index];
-		value = value ? value - 1 : *highest + 1;
-		*highest = MAX(*highest, value);
-	} else if (coding == CODING_BACK && value) {
-		value = decoder->ids[block->kind].count + 1 - value;
-	} else if (coding == CODING_IN_SYMBOL) {
-		value += decoder->profile->symbols.items[row->frame.symbol].start.value;
+	switch (schema_of(block->kind)->columns[index].coding) {
+	case CODING_PLAIN:
+		for (size_t i = 0; i < count; i++)
+			values[i] = cursor_uleb(&in);
+		break;
+	case CODING_DELTA:
+		for (size_t i = 0; i < count; i++)
+			values[i] = previous += (uint64_t)cursor_sleb(&in);
+		break;
+	case CODING_FRESH:
+		for (size_t i = 0; i < count; i++) {
+			uint64_t code = cursor_uleb(&in);
+			values[i] = code ? code - 1 : highest + 1;
+			highest = MAX(highest, values[i]);
+		}
+		break;
+	case CODING_BACK:
+		for (size_t i = 0; i < count; i++) {
+			uint64_t distance = cursor_uleb(&in);
+			values[i] = distance ? first_id + i - distance : 0;
+		}
+		break;
+	case CODING_IN_SYMBOL:
+		for (size_t i = 0; i < count; i++)
+			values[i] =
+				symbols[batch->rows[i].frame.symbol].start.value + cursor_uleb(&in);
+		break;
 	}
-	return value;
+	block->columns[index] = in;
+	block->previous[index] = previous;
+	decoder->highest[block->kind][index] = highest;
 }
 
-static struct error *decode_row(struct chunk_decoder *decoder, struct block *block,
-				const struct schema *schema, union schema_row *row)
+/* Turns the file's ids in one column of `count` rows into the profile's. */
+static struct error *translate_ids(const struct chunk_decoder *decoder, struct column column,
+				   union schema_row *rows, size_t count)
 {
-	for (size_t index = 0; index < block->column_count; index++) {
-		const struct column *column = &schema->columns[index];
-		uint64_t value = decode_value(decoder, block, index, column->coding, row);
+	const uint32_t *ids = decoder->ids[column.refers_to].items;
+	size_t defined = decoder->ids[column.refers_to].count;
 
-		if (block->columns[index].failed)
-			return error_new("a column is shorter than its block");
-		if (column->size == sizeof(uint32_t) && value > UINT32_MAX)
-			return error_new("a number is too large for its column");
-		if (column->refers_to && value > decoder->ids[column->refers_to].count)
+	for (size_t i = 0; i < count; i++) {
+		uint64_t id = column_get(&column, &rows[i]);
+		if (id > defined)
 			return error_new("an id is used before it is defined");
-		if (column->refers_to && value)
-			value = decoder->ids[column->refers_to].items[value - 1];
-		if (column->required && !value)
+		id = id ? ids[id - 1] : 0;
+		if (!id && column.required)
 			return error_new("a required id is missing");
-		column_set(column, row, value);
+		column_set(&column, &rows[i], id);
 	}
 	return NULL;
+}
+
+static struct error *read_column(struct chunk_decoder *decoder, struct block *block, size_t index,
+				 struct batch *batch)
+{
+	const struct column column = schema_of(block->kind)->columns[index];
+	size_t count = batch->count;
+
+	decode_values(decoder, block, index, batch);
+	if (block->columns[index].failed)
+		return error_new("a column is shorter than its block");
+	uint64_t bits = 0;
+	for (size_t i = 0; i < count; i++) {
+		bits |= batch->values[i];
+		column_set(&column, &batch->rows[i], batch->values[i]);
+	}
+	if (column.size == sizeof(uint32_t) && bits > UINT32_MAX)
+		return error_new("a number is too large for its column");
+	bool refers_elsewhere = column.refers_to && column.refers_to != block->kind;
+	return refers_elsewhere ? translate_ids(decoder, column, batch->rows, count) : NULL;
 }
 
 /* Most sessions are one run, which defines nothing twice, so its bulk needs no hashing. */
@@ -167,6 +216,25 @@ static struct error *store_row(struct chunk_decoder *decoder, enum block_kind ki
 	}
 }
 
+/* A row may refer to the one just before it, whose id is known only once that is stored. */
+static struct error *store_batch(struct chunk_decoder *decoder, const struct block *block,
+				 struct batch *batch)
+{
+	const struct column *columns = schema_of(block->kind)->columns;
+	const struct column *link = NULL;
+	for (size_t index = 0; index < block->column_count; index++) {
+		if (columns[index].refers_to == block->kind)
+			link = &columns[index];
+	}
+
+	for (size_t i = 0; i < batch->count; i++) {
+		if (link)
+			TRY(translate_ids(decoder, *link, &batch->rows[i], 1));
+		TRY(store_row(decoder, block->kind, &batch->rows[i]));
+	}
+	return NULL;
+}
+
 static struct error *read_rows(struct chunk_decoder *decoder, struct block *block)
 {
 	const struct schema *schema = schema_of(block->kind);
@@ -178,10 +246,12 @@ static struct error *read_rows(struct chunk_decoder *decoder, struct block *bloc
 	}
 	block->column_count = MIN(block->column_count, known);
 
-	for (uint64_t i = 0; i < block->rows; i++) {
-		union schema_row row = { 0 };
-		TRY(decode_row(decoder, block, schema, &row));
-		TRY(store_row(decoder, block->kind, &row));
+	struct batch batch = { 0 };
+	for (uint64_t left = block->rows; left; left -= batch.count) {
+		batch.count = (size_t)MIN(left, BATCH_ROWS);
+		for (size_t index = 0; index < block->column_count; index++)
+			TRY(read_column(decoder, block, index, &batch));
+		TRY(store_batch(decoder, block, &batch));
 	}
 	return NULL;
 }

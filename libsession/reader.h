@@ -14,8 +14,7 @@ typedef SET(struct session_file) session_files;
 struct session_reading {
 	session_files *loaded; /* set it, and session_load() passes over a file that it has read */
 	bool wants_trace;      /* set by the caller: also load each sample's time */
-	bool allows_repeats;   /* likewise: a site may have several counts, which is quicker to load
-				*/
+	bool allows_repeats;   /* likewise: a site may have several counts, to load sooner */
 
 	bool is_live;	      /* a collector is still writing the file */
 	bool is_damaged;      /* what precedes the damage was read, and nothing after it */

@@ -32,28 +32,29 @@ static struct error *dispatch(int argc, const char **argv)
  * Loading a session fills megabytes of growing tables, and page faults would take much of the time.
  * So the tables reuse one heap, which takes huge pages where the kernel offers them. Only speed
  * depends on any of this.
+ *
+ * A huge page is given only to an aligned range that nothing has touched. The result, which is to
+ * be freed last, fills the heap to just short of one.
  */
-static void prepare_heap(void)
+static void *prepare_heap(void)
 {
 	static const size_t huge_page = 2 * MIB;
 	static const size_t heap_step = 32 * MIB;
-
 	char *start = sbrk(0);
+	size_t gap = huge_page + -(uintptr_t)start % huge_page;
+
 	mallopt(M_MMAP_THRESHOLD, (int)(heap_step / 2));
 	mallopt(M_TOP_PAD, (int)heap_step);
-
-	/* The heap grows at the first request that it cannot meet. */
-	void *volatile request = malloc(huge_page);
-	free(request);
-
+	void *volatile filler = malloc(gap - KIB);
 	char *end = sbrk(0);
-	start += -(uintptr_t)start % huge_page;
-	if (start < end)
-		madvise(start, (size_t)(end - start), MADV_HUGEPAGE);
+	if (start + gap < end)
+		madvise(start + gap, (size_t)(end - start) - gap, MADV_HUGEPAGE);
+	return filler;
 }
 
 int main(int argc, char **argv)
 {
-	prepare_heap();
+	AUTO_FREE void *filler = prepare_heap();
+
 	return (int)command_finish(dispatch(argc, (const char **)argv));
 }

@@ -250,8 +250,9 @@ static struct error *tell_debug_data(struct caveats *caveats, const struct datas
 }
 
 /* Images that share a path and a problem, as the generated code of many processes does, add up. */
-static struct error *find_problems(struct caveats *caveats, const struct profile *profile)
+static struct error *find_problems(struct caveats *caveats, const struct dataset *data)
 {
+	const struct profile *profile = &data->profile;
 	struct cost {
 		struct cause {
 			string_id path;
@@ -261,16 +262,14 @@ static struct error *find_problems(struct caveats *caveats, const struct profile
 	};
 	AUTO_TABLE TABLE(struct cause, struct cost) costs = { 0 };
 
-	FOR_EACH(count, &profile->counts) {
-		const struct profile_frame *leaf = profile_leaf(profile, count->site.node);
-		const struct profile_image *image = &profile->images.items[leaf->image];
-		if (!image->problem || profile->symbols.items[leaf->symbol].name ||
-		    !count->weight.samples)
+	FOR_EACH_DEFINED(image, &profile->images) {
+		uint64_t samples = data->unnamed_samples[table_index(&profile->images, image)];
+		if (!image->problem || !samples)
 			continue;
 		struct cause cause = { image->path, image->problem };
 		struct cost *cost = table_intern(&costs, &cause);
 		TRY_ALLOC(cost);
-		cost->samples += count->weight.samples;
+		cost->samples += samples;
 	}
 	FOR_EACH(cost, &costs) {
 		struct image_problem problem = {
@@ -293,7 +292,7 @@ struct error *caveats_gather(struct caveats *caveats, const struct dataset *data
 
 	bool wants_files;
 	TRY(tell_debug_data(caveats, data, &wants_files));
-	TRY(find_problems(caveats, &data->profile));
+	TRY(find_problems(caveats, data));
 	TRY(tell_images(caveats, &caveats->problems, "", "symbols"));
 	FOR_EACH(image, &caveats->problems)
 		wants_files |= *image->path == '/';

@@ -296,7 +296,10 @@ struct error *criteria_init(struct criteria *criteria, struct dataset *data)
 {
 	criteria->data = data;
 	for (enum specification kind = SPEC_IMAGE; kind < SPEC_KINDS; kind++) {
-		if (is_given(criteria, kind) && (data->totals.samples || kind == SPEC_EVENT))
+		if (!is_given(criteria, kind))
+			continue;
+		criteria->given.items[criteria->given.count++] = kind;
+		if (data->totals.samples || kind == SPEC_EVENT)
 			TRY(match_list(criteria, kind));
 	}
 
@@ -332,10 +335,11 @@ static bool is_dependent(const struct profile *profile, const struct profile_sit
 static enum specification first_refusal(const struct criteria *criteria,
 					const struct profile_site *site)
 {
-	enum specification kind = SPEC_IMAGE;
-	while (kind < SPEC_KINDS && passes(criteria, kind, site))
-		kind++;
-	return kind;
+	FOR_EACH(kind, &criteria->given) {
+		if (!passes(criteria, *kind, site))
+			return *kind;
+	}
+	return SPEC_KINDS;
 }
 
 bool criteria_admit(const struct criteria *criteria, const struct profile_site *site)

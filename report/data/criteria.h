@@ -8,6 +8,10 @@
 struct criteria {
 	const struct dataset *data;
 
+	struct {
+		enum specification items[SPEC_KINDS];
+		size_t count;
+	} given;
 	/* For each kind that was given, the event ids, string ids or numbers that it matches. */
 	SET(uint32_t) matches[SPEC_KINDS];
 };

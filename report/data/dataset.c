@@ -21,12 +21,22 @@ static struct error *load_session(struct dataset *data, const char *name, sessio
 								    reading.file_bytes });
 }
 
-static struct error *sum_events(struct dataset *data)
+static struct error *sum_counts(struct dataset *data)
 {
-	data->event_totals = calloc(data->profile.events.count, sizeof(*data->event_totals));
-	TRY_ALLOC(data->event_totals);
-	FOR_EACH(count, &data->profile.counts)
+	const struct profile *profile = &data->profile;
+	struct profile_totals totals = { 0 };
+
+	data->event_totals = calloc(profile->events.count, sizeof(*data->event_totals));
+	data->unnamed_samples = calloc(profile->images.count, sizeof(*data->unnamed_samples));
+	TRY_ALLOC(data->event_totals && data->unnamed_samples);
+	FOR_EACH(count, &profile->counts) {
+		image_id image = profile_leaf(profile, count->site.node)->image;
+		uint64_t unnamed_before = totals.unnamed;
+		profile_sum_count(profile, count, &totals);
+		data->unnamed_samples[image] += totals.unnamed - unnamed_before;
 		weight_add(&data->event_totals[count->site.event], count->weight);
+	}
+	data->totals = totals;
 	return NULL;
 }
 
@@ -45,8 +55,7 @@ struct error *dataset_load(struct dataset *data, const struct selection *selecti
 	data->profile.search = &data->search;
 	TRY(late_names_resolve(&data->profile));
 
-	profile_sum(&data->profile, &data->totals);
-	TRY(sum_events(data));
+	TRY(sum_counts(data));
 	if (selection->wants_trace)
 		TRY(timeline_narrow(data));
 	TRY(names_init(&data->names, &data->profile, selection->style));
@@ -60,6 +69,7 @@ void dataset_deinit(struct dataset *data)
 	vector_deinit(&data->counts);
 	free(data->event_is_selected);
 	free(data->event_totals);
+	free(data->unnamed_samples);
 	names_deinit(&data->names);
 	profile_deinit(&data->profile);
 	file_search_deinit(&data->search);

@@ -29,6 +29,7 @@ struct dataset {
 	/* These describe the sessions, whatever is selected from them. */
 	struct profile_totals totals;
 	struct weight *event_totals; /* by event id */
+	uint64_t *unnamed_samples;   /* by image id */
 	VECTOR(struct session_damage) damages;
 	uint64_t live_sessions;
 };

@@ -65,6 +65,14 @@ static void pad(struct buffer *out, size_t start, size_t width)
 	put_repeated(out, ' ', characters < width ? width - characters : 1);
 }
 
+static void put_count(struct buffer *out, uint64_t count, size_t width)
+{
+	size_t start = out->bytes.count;
+
+	put_number(out, count, 0, ' ');
+	pad(out, start, width);
+}
+
 static void put_share(const struct page *page, struct weight part, struct weight whole)
 {
 	double percent = weight_percent(part, whole);
@@ -171,7 +179,8 @@ static void put_keys(const struct page *page, const struct row *row, const char 
 
 	for (size_t i = 0; i < keys->count; i++)
 		put_key(page, keys, i, row_cell(page->sheet, row, keys->items[i]), strlen(tail));
-	buffer_printf(page->out, "%s\n", tail);
+	buffer_put_text(page->out, tail);
+	buffer_put_u8(page->out, '\n');
 }
 
 /* What the rows below `parent` are shares of. */
@@ -208,10 +217,10 @@ static void put_weight(const struct page *page, struct weight part, struct weigh
 {
 	struct buffer *out = page->out;
 
-	buffer_printf(out, "%-*" PRIu64 " ", NUMBER_WIDTH - 1, part.samples);
+	put_count(out, part.samples, NUMBER_WIDTH);
 	if (running) {
 		weight_add(running, part);
-		buffer_printf(out, "%-*" PRIu64 " ", RUNNING_WIDTH - 1, running->samples);
+		put_count(out, running->samples, RUNNING_WIDTH);
 	}
 	put_share(page, part, whole);
 	buffer_put_text(out, "  ");

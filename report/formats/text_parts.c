@@ -2,8 +2,33 @@
 #include "report/formats/text_parts.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "libbase/text.h"
+
+void put_number(struct buffer *out, uint64_t value, size_t width, char padding)
+{
+	char digits[sizeof("18446744073709551615")];
+	size_t start = sizeof(digits);
+	do {
+		digits[--start] = (char)('0' + value % 10);
+		value /= 10;
+	} while (value);
+	while (sizeof(digits) - start < width)
+		digits[--start] = padding;
+	buffer_put(out, digits + start, sizeof(digits) - start);
+}
+
+/* As "%7.4f" would. The product is exact in a long double, so it is rounded only once. */
+static void put_four_decimals(struct buffer *out, double value)
+{
+	static const uint64_t scale = 10000;
+	uint64_t scaled = (uint64_t)rintl((long double)value * scale);
+
+	put_number(out, scaled / scale, 2, ' ');
+	buffer_put_u8(out, '.');
+	put_number(out, scaled % scale, 4, '0');
+}
 
 void put_percent(struct buffer *out, struct weight part, struct weight whole)
 {
@@ -12,7 +37,7 @@ void put_percent(struct buffer *out, struct weight part, struct weight whole)
 	if (percent >= 99.99995)
 		buffer_put_text(out, "100.000");
 	else if (percent >= 0.001)
-		buffer_printf(out, "%7.4f", percent);
+		put_four_decimals(out, percent);
 	else if (percent > 0)
 		buffer_printf(out, "%7.1e", percent);
 	else

@@ -12,6 +12,9 @@ enum {
 
 void put_text_cell(struct buffer *out, struct cell cell);
 
+/* Pads on the left, to at most 20. printf() would take most of the time of a long listing. */
+void put_number(struct buffer *out, uint64_t value, size_t width, char padding);
+
 /* Always seven characters. */
 void put_percent(struct buffer *out, struct weight part, struct weight whole);
 

@@ -113,13 +113,14 @@ struct error *names_init(struct names *names, const struct profile *profile,
 		.profile = profile,
 		.style = style,
 		.frame_functions = calloc(profile->frames.count, sizeof(function_id)),
+		.symbol_functions = calloc(profile->symbols.count, sizeof(function_id)),
 		.frame_chains = calloc(profile->frames.count, sizeof(struct chain_span)),
 		.frame_lines = calloc(profile->frames.count, sizeof(line_id)),
 		.shares_base_name = calloc(string_pool_count(&profile->strings), sizeof(bool)),
 		.images = calloc(profile->images.count, sizeof(struct image_name)),
 	};
-	TRY_ALLOC(names->frame_functions && names->frame_chains && names->frame_lines &&
-		  names->shares_base_name && names->images);
+	TRY_ALLOC(names->frame_functions && names->symbol_functions && names->frame_chains &&
+		  names->frame_lines && names->shares_base_name && names->images);
 	TRY(lines_init(&names->lines, profile));
 
 	CLEANUP(base_names_deinit) struct base_names images = { 0 };
@@ -143,6 +144,7 @@ void names_deinit(struct names *names)
 	table_deinit(&names->source_lines);
 	vector_deinit(&names->chains);
 	free(names->frame_chains);
+	free(names->symbol_functions);
 	free(names->frame_functions);
 	table_deinit(&names->functions);
 }
@@ -207,7 +209,7 @@ static void note_source(const struct profile *profile, struct function *function
 			const struct profile_frame *frame)
 {
 	const struct profile_frame *lowest = &profile->frames.items[function->lowest_source];
-	if (frame->source && (!lowest->source || frame->address.value < lowest->address.value))
+	if (!lowest->source || frame->address.value < lowest->address.value)
 		function->lowest_source = table_index(&profile->frames, frame);
 }
 
@@ -227,14 +229,29 @@ static struct error *find_function(struct names *names, const struct profile_fra
 	TRY_ALLOC(function);
 	*id = table_index(&names->functions, function);
 	function->has_start = has_start;
-	note_source(names->profile, function, frame);
 	return function->label ? NULL : name_function(names, function);
+}
+
+/* There are many frames to a symbol, and only its first needs a search. */
+static struct error *place_frame(struct names *names, const struct profile_frame *frame,
+				 function_id *id)
+{
+	function_id *known = &names->symbol_functions[frame->symbol];
+
+	if (frame->symbol && *known)
+		*id = *known - 1;
+	else
+		TRY(find_function(names, frame, id));
+	*known = *id + 1;
+	if (frame->source)
+		note_source(names->profile, &names->functions.items[*id], frame);
+	return NULL;
 }
 
 struct error *names_resolve(struct names *names, frame_id frame, function_id *id)
 {
 	if (!names->frame_functions[frame]) {
-		TRY(find_function(names, &names->profile->frames.items[frame], id));
+		TRY(place_frame(names, &names->profile->frames.items[frame], id));
 		names->frame_functions[frame] = *id + 1;
 	}
 	*id = names->frame_functions[frame] - 1;

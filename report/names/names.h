@@ -101,6 +101,7 @@ struct names {
 	struct name_style style;
 	TABLE(struct function_key, struct function) functions; /* the id is the index */
 	function_id *frame_functions;	 /* by frame id: the function's id plus one, or 0 */
+	function_id *symbol_functions;	 /* by symbol id: likewise */
 	struct chain_span *frame_chains; /* by frame id: a part of `chains`, or empty */
 	VECTOR(function_id) chains;
 	bool *shares_base_name;					 /* by the string id of a path */

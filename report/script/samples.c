@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "libbase/text.h"
+#include "report/formats/text_parts.h"
 #include "report/script/frames.h"
 
 enum {
@@ -39,20 +40,6 @@ static void printer_deinit(struct sample_printer *printer)
 	free(printer->task_texts);
 	string_pool_deinit(&printer->texts);
 	buffer_deinit(&printer->draft);
-}
-
-/* printf() would take most of a sample's time. */
-static void put_number(struct buffer *out, uint64_t value, size_t width, char padding)
-{
-	char digits[sizeof("18446744073709551615")];
-	size_t start = sizeof(digits);
-	do {
-		digits[--start] = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
-	while (sizeof(digits) - start < width)
-		digits[--start] = padding;
-	buffer_put(out, digits + start, sizeof(digits) - start);
 }
 
 static void put_aligned(struct buffer *out, struct buffer *text, size_t width)

@@ -160,6 +160,22 @@ struct cell key_cell(const struct dataset *data, enum key key, uint32_t value)
 	}
 }
 
+int key_compare(const struct dataset *data, enum key key, uint32_t a, uint32_t b)
+{
+	const struct names *names = &data->names;
+
+	/* Long lists are of these two, and a cell is dear to make. */
+	if (key == KEY_IMAGE && a && b)
+		return strcmp(names->images[a].label, names->images[b].label);
+	if (key == KEY_SYMBOL)
+		return strcmp(names_function(names, a)->label, names_function(names, b)->label);
+
+	struct cell first = key_cell(data, key, a);
+	struct cell second = key_cell(data, key, b);
+	return first.label && second.label ? strcmp(first.label, second.label)
+					   : COMPARE(first.number, second.number);
+}
+
 struct cell function_start_cell(const struct dataset *data, function_id id)
 {
 	const struct function *function = names_function(&data->names, id);

@@ -64,6 +64,9 @@ struct cell {
 
 struct cell key_cell(const struct dataset *data, enum key key, uint32_t value);
 
+/* Orders two values by their labels, or as numbers. */
+int key_compare(const struct dataset *data, enum key key, uint32_t a, uint32_t b);
+
 /* A function's address, and after names_locate() the line where it begins. */
 struct cell function_start_cell(const struct dataset *data, function_id id);
 struct cell function_source_cell(const struct dataset *data, function_id id);

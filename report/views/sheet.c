@@ -139,11 +139,6 @@ int sheet_compare_weights(const struct sheet *sheet, const struct weight *a, con
 	return order;
 }
 
-static int compare_cells(struct cell a, struct cell b)
-{
-	return a.label && b.label ? strcmp(a.label, b.label) : COMPARE(a.number, b.number);
-}
-
 int sheet_compare_names(const struct sheet *sheet, const struct row *a, const struct row *b)
 {
 	const struct key_list *keys = &sheet->view.levels[a->depth - 1];
@@ -152,7 +147,8 @@ int sheet_compare_names(const struct sheet *sheet, const struct row *a, const st
 	for (size_t i = 0; !order && i < keys->count; i++) {
 		enum key key = keys->items[i];
 		if (a->key.values[key] != b->key.values[key])
-			order = compare_cells(row_cell(sheet, a, key), row_cell(sheet, b, key));
+			order = key_compare(sheet->data, key, a->key.values[key],
+					    b->key.values[key]);
 	}
 	return order ? order : COMPARE(a, b);
 }

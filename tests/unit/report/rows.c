@@ -2,6 +2,7 @@
 /* Which rows a report has, and their layout in text. */
 #include <jansson.h>
 
+#include "report/formats/text_parts.h"
 #include "report/views/keys.h"
 #include "tests/unit/report/fixture.h"
 
@@ -135,6 +136,18 @@ static void nameless_code_has_rows_and_reasons(void **state)
 	assert_contains(f->err, "[kernel]: kallsyms hides its addresses (40 samples)");
 }
 
+static void percentages_are_rounded_as_by_printf(void **state)
+{
+	(void)state;
+	for (uint64_t part = 1; part < 16000; part++) {
+		AUTO_BUFFER struct buffer ours = { 0 };
+		AUTO_BUFFER struct buffer theirs = { 0 };
+		put_percent(&ours, (struct weight){ 1, part }, (struct weight){ 1, 16000 });
+		buffer_printf(&theirs, "%7.4f", 100.0 * (double)part / 16000);
+		assert_string_equal(buffer_text(&ours), buffer_text(&theirs));
+	}
+}
+
 static void appended_runs_and_named_sessions_add_up(void **state)
 {
 	struct fixture *f = *state;
@@ -201,6 +214,7 @@ int main(void)
 		report_test(events_stay_apart_and_shares_go_by_period),
 		report_test(namesakes_stay_apart),
 		report_test(nameless_code_has_rows_and_reasons),
+		cmocka_unit_test(percentages_are_rounded_as_by_printf),
 		report_test(appended_runs_and_named_sessions_add_up),
 		report_test(rows_add_up_under_any_keys),
 	};
