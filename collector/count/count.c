@@ -7,14 +7,14 @@
 #include "collector/commands.h"
 #include "collector/count/attach.h"
 #include "collector/count/layout.h"
+#include "collector/events/adapt.h"
+#include "collector/events/refusal.h"
 #include "collector/live/result_file.h"
 #include "collector/live/signals.h"
 #include "collector/live/wrapper.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libbase/message.h"
-
-#define NEVER UINT64_MAX
 
 struct counting {
 	const struct count_options *options;
@@ -35,14 +35,11 @@ static struct error *explain_events(const struct event_list *events)
 {
 	if (events->fell_back)
 		message("this machine cannot count cycles (no PMU), so cpu-clock is counted");
-	FOR_EACH(event, &events->events) {
-		if (event->kernel_refused) {
-			AUTO_FREE char *note = event_explain_hidden_kernel();
-			TRY_ALLOC(note);
-			message("%s", note);
-			break;
-		}
-	}
+
+	AUTO_BUFFER struct buffer note = { 0 };
+	TRY(refusal_note_hidden_kernel(events, &note));
+	if (note.bytes.count)
+		message("%s", buffer_text(&note));
 	return NULL;
 }
 

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "collector/events/cpus.h"
+#include "collector/events/open.h"
+#include "collector/events/refusal.h"
 #include "libbase/file.h"
 
 static void close_from(struct counters *counters, size_t first)
@@ -35,7 +37,7 @@ static struct error *open_event(struct counters *counters, size_t index, struct 
 		attr.enable_on_exec = subject.awaits_exec;
 
 		TRY(vector_reserve(&counters->open, 1));
-		int fd = event_open(&attr, subject.tid, subject.cpu, -1, 0);
+		int fd = event_open(&attr, subject.tid, subject.cpu, 0);
 		if (fd < 0)
 			return event_explain_refusal(event->name, &attr, subject.tid, subject.cpu,
 						     errno);

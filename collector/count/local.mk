@@ -5,4 +5,5 @@ libcollector_a_SOURCES += \
 	collector/count/counters.c collector/count/counters.h \
 	collector/count/layout.c collector/count/layout.h \
 	collector/count/options.c collector/count/options.h \
-	collector/count/scaling.c collector/count/scaling.h
+	collector/count/scaling.c collector/count/scaling.h \
+	collector/count/watch.c collector/count/watch.h

@@ -4,13 +4,11 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "collector/events/open.h"
 #include "collector/events/refusal.h"
 #include "collector/events/resolve.h"
 #include "libbase/clock.h"
-#include "libbase/file.h"
 
 /* The kernel lengthens a shorter period of its clock events, and does not say so. */
 #define SHORTEST_CLOCK_PERIOD UINT64_C(10000)
@@ -20,22 +18,6 @@
  * usual 100,000 cycles would be 30 kHz, so a converted count gives at most 10 kHz.
  */
 #define SHORTEST_STAND_IN_PERIOD UINT64_C(100000)
-
-int event_open(const struct perf_event_attr *attr, int pid, int cpu, int group, unsigned long flags)
-{
-	/* The kernel writes its own size into an attr that it finds too large. */
-	struct perf_event_attr copy = *attr;
-	return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, group,
-			    flags | PERF_FLAG_FD_CLOEXEC);
-}
-
-int event_probe(const struct perf_event_attr *attr, int cpu)
-{
-	struct perf_event_attr idle = *attr;
-	idle.disabled = 1;
-	AUTO_CLOSE int fd = event_open(&idle, 0, cpu, -1, 0);
-	return fd < 0 ? errno : 0;
-}
 
 /* The first encoding that does not open, in a refusal whose errnum is 0 if all do. */
 static struct refusal probe_all(const struct event *event, const struct event_host *host)
@@ -70,10 +52,7 @@ static struct error *fall_back(struct event *event, const struct event_host *hos
 static struct error *check_rate(const struct event *event, const struct event_host *host)
 {
 	const struct perf_event_attr *attr = &event->encodings.items[0].attr;
-	bool is_clock =
-		attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						     attr->config == PERF_COUNT_SW_TASK_CLOCK);
-	if (!attr->sample_period || (!attr->freq && !is_clock))
+	if (!attr->sample_period || (!attr->freq && !event_attr_is_clock(attr)))
 		return NULL;
 
 	uint64_t rate = attr->freq ? attr->sample_freq : SECOND / attr->sample_period;
@@ -102,7 +81,8 @@ static struct error *adapt_event(struct event *event, const struct event_host *h
 			event->kernel_refused = true;
 			FOR_EACH(encoding, &event->encodings)
 				encoding->attr.exclude_kernel = encoding->attr.exclude_hv = 1;
-		} else if (refusal_means_absent(refusal.errnum) && event_is_cycles(event) &&
+		} else if (refusal_means_absent(refusal.errnum) &&
+			   event_attr_is_cycles(refusal.attr) &&
 			   !(refusal.attr->precise_ip && refusal.errnum == EOPNOTSUPP)) {
 			*fell_back = true;
 			TRY(fall_back(event, host));

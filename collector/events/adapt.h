@@ -5,14 +5,17 @@
 #include "collector/events/event.h"
 
 struct event_host {
-	/* Returns 0 if the event opens on this process, or else an errno value. */
-	int (*probe)(const struct perf_event_attr *attr, int cpu);
+	int (*probe)(const struct perf_event_attr *attr, int cpu); /* as event_probe() */
 	uint64_t (*cpu_khz)(void);
 	uint64_t max_sample_rate;
 };
 
-/* The real kernel's `probe`. */
-int event_probe(const struct perf_event_attr *attr, int cpu);
+/*
+ * Tries each event on this process, and adapts the list to what the kernel allows: cpu-clock for
+ * cycles where there is no PMU, and user mode alone where kernel mode is refused and was not
+ * asked for by name. Fails, with the cause and the remedy, for an event that still does not open.
+ */
+MUST_CHECK struct error *event_list_adapt(struct event_list *list);
 
 /* event_list_adapt(), on `host`. */
 MUST_CHECK struct error *event_list_adapt_to(struct event_list *list,

@@ -160,6 +160,30 @@ void core_pmus_deinit(core_pmu_vector *pmus)
 	vector_deinit(pmus);
 }
 
+struct cpu_model cpus_model(void)
+{
+	struct cpu_model model = { 0 };
+	FILE *cpuinfo = fopen("/proc/cpuinfo", "re");
+	if (!cpuinfo)
+		return model;
+
+	for (char line[256]; fgets(line, sizeof(line), cpuinfo) && *line != '\n';) {
+		char *value = strstr(line, ": ");
+		if (!value)
+			continue;
+		value += strlen(": ");
+		value[strcspn(value, "\n")] = '\0';
+
+		double mhz;
+		if (text_starts_with(line, "model name"))
+			snprintf(model.name, sizeof(model.name), "%s", value);
+		else if (text_starts_with(line, "cpu MHz") && text_to_double(value, &mhz))
+			model.khz = (uint32_t)MIN(mhz * 1000, UINT32_MAX);
+	}
+	fclose(cpuinfo);
+	return model;
+}
+
 uint64_t cpus_khz(void)
 {
 	uint64_t khz;
@@ -167,17 +191,8 @@ uint64_t cpus_khz(void)
 		return khz;
 
 	/* Virtual machines have no cpufreq. */
-	FILE *file = fopen("/proc/cpuinfo", "re");
-	if (!file)
-		return TYPICAL_KHZ;
-	uint64_t mhz = 0;
-	for (char line[256]; !mhz && fgets(line, sizeof(line), file);) {
-		const char *value = line + strcspn(line, "0123456789");
-		if (!text_starts_with(line, "cpu MHz") || !text_scan_u64(&value, 10, &mhz))
-			mhz = 0;
-	}
-	fclose(file);
-	return mhz ? mhz * 1000 : TYPICAL_KHZ;
+	khz = cpus_model().khz;
+	return khz ? khz : TYPICAL_KHZ;
 }
 
 bool cpus_contain(const cpu_vector *cpus, int cpu)

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* What sysfs says about the CPUs. `sys` is NULL, or a made-up /sys. */
+/* What the kernel says about the CPUs. `sys` is NULL, or a made-up /sys. */
 #pragma once
 
 #include "collector/events/event.h"
 
 /* Reads a list such as "0,2-3", and replaces `cpus` with its members in rising order. */
 MUST_CHECK struct error *cpus_parse(const char *text, cpu_vector *cpus);
+
+/* The online CPUs in rising order. */
+MUST_CHECK struct error *cpus_online(const char *sys, cpu_vector *cpus);
 
 bool cpus_contain(const cpu_vector *cpus, int cpu);
 
@@ -24,6 +27,15 @@ typedef VECTOR(struct core_pmu) core_pmu_vector;
 MUST_CHECK struct error *cpus_hybrid_pmus(const char *sys, const cpu_vector *online,
 					  core_pmu_vector *pmus);
 void core_pmus_deinit(core_pmu_vector *pmus);
+
+/* What cannot be found out is left empty or zero. */
+struct cpu_model {
+	char name[128];
+	uint32_t khz; /* at this moment */
+};
+
+/* The first CPU's only: the kernel takes long over all of a large machine's. */
+struct cpu_model cpus_model(void);
 
 /* The clock rate of this machine's CPUs in kHz, or a typical one if the kernel does not tell. */
 uint64_t cpus_khz(void);

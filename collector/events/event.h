@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Turns what the user typed after -e into events that this machine can open. Names and
+ * Turns what the user typed after -e into events, for adapt.h to fit to this machine. Names and
  * encodings come from libpfm4, which is started only for events other than cycles and cpu-clock.
  */
 #pragma once
@@ -53,26 +53,18 @@ struct event_request {
 MUST_CHECK struct error *event_list_parse(struct event_list *list,
 					  const struct event_request *request);
 
-/*
- * Tries each event on this process, and adapts the list to what the kernel allows: cpu-clock for
- * cycles where there is no PMU, and user mode alone where kernel mode is refused and was not
- * asked for by name. Fails, with the cause and the remedy, for an event that still does not open.
- */
-MUST_CHECK struct error *event_list_adapt(struct event_list *list);
-
 void event_list_deinit(struct event_list *list);
 
-/* perf_event_open(2), close-on-exec. Returns -1 and sets errno on failure. */
-int event_open(const struct perf_event_attr *attr, int pid, int cpu, int group,
-	       unsigned long flags);
+/* Whether the event counts nanoseconds. */
+static inline bool event_attr_is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
 
-/* Why event_open() failed with `errnum`: the limit at fault, its value, and the remedy. */
-RETURNS_ERROR struct error *event_explain_refusal(const char *name,
-						  const struct perf_event_attr *attr, int pid,
-						  int cpu, int errnum);
-
-/* One line on why kernel time is not seen, and how to get it. Free it. NULL: no memory. */
-char *event_explain_hidden_kernel(void);
-
-/* The online CPUs in rising order. `sys` is as in struct event_request. */
-MUST_CHECK struct error *cpus_online(const char *sys, cpu_vector *cpus);
+/* On a hybrid CPU, the upper half of the config names a PMU. */
+static inline bool event_attr_is_cycles(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE &&
+	       (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+}

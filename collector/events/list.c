@@ -8,6 +8,8 @@
 #include "collector/commands.h"
 #include "collector/events/adapt.h"
 #include "collector/events/catalog.h"
+#include "collector/events/open.h"
+#include "collector/events/refusal.h"
 #include "libbase/command.h"
 #include "libbase/message.h"
 
@@ -236,11 +238,11 @@ static struct error *explain_limits(void)
 	if (list.fell_back)
 		message("this machine has no usable PMU, so hardware events do not open; "
 			"the default event is cpu-clock");
-	if (list.events.items[0].kernel_refused) {
-		AUTO_FREE char *note = event_explain_hidden_kernel();
-		TRY_ALLOC(note);
-		message("%s", note);
-	}
+
+	AUTO_BUFFER struct buffer note = { 0 };
+	TRY(refusal_note_hidden_kernel(&list, &note));
+	if (note.bytes.count)
+		message("%s", buffer_text(&note));
 	return NULL;
 }
 

@@ -5,6 +5,7 @@ libcollector_a_SOURCES += \
 	collector/events/cpus.c collector/events/cpus.h \
 	collector/events/event.c collector/events/event.h \
 	collector/events/list.c \
+	collector/events/open.c collector/events/open.h \
 	collector/events/refusal.c collector/events/refusal.h \
 	collector/events/resolve.c collector/events/resolve.h \
 	collector/events/spec.c collector/events/spec.h

@@ -70,7 +70,7 @@ static bool is_ours(pid_t pid)
 	return pid <= 0 || stat(path, &status) < 0 || status.st_uid == getuid();
 }
 
-void perf_policy_read(struct perf_policy *policy, pid_t target)
+static struct perf_policy read_policy(pid_t target)
 {
 	AUTO_BUFFER struct buffer status = { 0 };
 	error_destroy(file_read_whole("/proc/self/status", MIB, &status));
@@ -78,7 +78,7 @@ void perf_policy_read(struct perf_policy *policy, pid_t target)
 	struct rlimit files = { 0 };
 	getrlimit(RLIMIT_NOFILE, &files);
 
-	*policy = (struct perf_policy){
+	return (struct perf_policy){
 		.is_supported = access(SETTING("paranoid"), F_OK) == 0,
 		.is_privileged = (status_field(buffer_text(&status), "\nCapEff:") & enough) &&
 				 in_first_user_namespace(),
@@ -87,7 +87,6 @@ void perf_policy_read(struct perf_policy *policy, pid_t target)
 		.target_is_ours = is_ours(target),
 		.paranoid = (int)read_setting(SETTING("paranoid"), PARANOID_USER_MODE),
 		.max_sample_rate = perf_max_sample_rate(),
-		.max_stack = (uint64_t)read_setting(SETTING("max_stack"), PERF_MAX_STACK_DEPTH),
 		.open_files = files.rlim_cur,
 	};
 }
@@ -197,12 +196,6 @@ static struct error *find_cause(const struct refusal *refusal, const struct perf
 					      policy->open_files),
 				    "raise it with 'ulimit -n %" PRIu64 "'",
 				    policy->open_files * 4);
-	case EOVERFLOW:
-		return error_remedy(error_new("kernel.perf_event_max_stack is %" PRIu64
-					      ", and %u frames were asked for",
-					      policy->max_stack, refusal->attr->sample_max_stack),
-				    "run 'sudo sysctl kernel.perf_event_max_stack=%u'",
-				    refusal->attr->sample_max_stack);
 	case ESRCH:
 		return error_new("there is no process %d", refusal->pid);
 	case EBUSY:
@@ -224,8 +217,7 @@ struct error *refusal_explain(const struct refusal *refusal, const struct perf_p
 struct error *event_explain_refusal(const char *name, const struct perf_event_attr *attr, int pid,
 				    int cpu, int errnum)
 {
-	struct perf_policy policy;
-	perf_policy_read(&policy, pid);
+	struct perf_policy policy = read_policy(pid);
 
 	struct error *err =
 		refusal_explain(&(struct refusal){ name, attr, pid, cpu, errnum }, &policy);
@@ -234,17 +226,22 @@ struct error *event_explain_refusal(const char *name, const struct perf_event_at
 	return err;
 }
 
-char *event_explain_hidden_kernel(void)
+struct error *refusal_note_hidden_kernel(const struct event_list *list, struct buffer *note)
 {
-	long paranoid = read_setting(SETTING("paranoid"), PARANOID_USER_MODE);
-	if (paranoid <= PARANOID_KERNEL_MODE)
-		return strdup("kernel time is not seen, because a security module denies it; "
-			      "'sudo dmesg' may show which");
+	bool is_hidden = false;
+	FOR_EACH(event, &list->events)
+		is_hidden |= event->kernel_refused;
+	if (!is_hidden)
+		return NULL;
 
-	char *line;
-	int length = asprintf(&line,
-			      "kernel time is not seen, because kernel.perf_event_paranoid is %ld; "
+	long paranoid = read_setting(SETTING("paranoid"), PARANOID_USER_MODE);
+	buffer_put_text(note, "kernel time is not seen, because ");
+	if (paranoid <= PARANOID_KERNEL_MODE)
+		buffer_put_text(note, "a security module denies it; 'sudo dmesg' may show which");
+	else
+		buffer_printf(note,
+			      "kernel.perf_event_paranoid is %ld; "
 			      "to see it, run 'sudo sysctl kernel.perf_event_paranoid=%d'",
 			      paranoid, PARANOID_KERNEL_MODE);
-	return length < 0 ? NULL : line;
+	return buffer_check(note);
 }

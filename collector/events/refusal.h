@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "collector/events/event.h"
+#include "libbase/buffer.h"
 
 struct perf_policy {
 	bool is_supported;   /* the kernel has perf events, as far as /proc shows */
@@ -14,7 +15,6 @@ struct perf_policy {
 	bool target_is_ours; /* the process to be watched, if any, belongs to this user */
 	int paranoid;
 	uint64_t max_sample_rate;
-	uint64_t max_stack;
 	uint64_t open_files; /* the soft limit */
 };
 
@@ -27,8 +27,12 @@ struct refusal {
 	int errnum;
 };
 
-void perf_policy_read(struct perf_policy *policy, pid_t target);
+/* Why event_open() failed with `errnum`: the limit at fault, its value, and the remedy. */
+RETURNS_ERROR struct error *event_explain_refusal(const char *name,
+						  const struct perf_event_attr *attr, int pid,
+						  int cpu, int errnum);
 
+/* The same, under the given policy. */
 RETURNS_ERROR struct error *refusal_explain(const struct refusal *refusal,
 					    const struct perf_policy *policy);
 
@@ -40,3 +44,7 @@ uint64_t perf_max_sample_rate(void);
 
 /* The error for a `rate` in Hz that is above `most`, the value of that setting. */
 RETURNS_ERROR struct error *refusal_of_rate(const char *name, uint64_t rate, uint64_t most);
+
+/* If an event was refused kernel mode, appends one line on why, and on how to get it. */
+MUST_CHECK struct error *refusal_note_hidden_kernel(const struct event_list *list,
+						    struct buffer *note);

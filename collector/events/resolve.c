@@ -255,12 +255,6 @@ struct error *event_resolve(struct event *event, struct event_spec *spec, const 
 	return spread(event, &draft, spec, sys);
 }
 
-bool event_is_cycles(const struct event *event)
-{
-	const struct perf_event_attr *attr = &event->encodings.items[0].attr;
-	return attr->type == cycles.type && (uint32_t)attr->config == cycles.config;
-}
-
 static int compare_cpus(const void *a, const void *b)
 {
 	return COMPARE(*(const int *)a, *(const int *)b);

@@ -12,8 +12,6 @@
 MUST_CHECK struct error *event_resolve(struct event *event, struct event_spec *spec,
 				       const char *sys);
 
-bool event_is_cycles(const struct event *event);
-
 /* Makes `event` cpu-clock on the same CPUs and in the same modes. Its rate keeps its number. */
 MUST_CHECK struct error *event_become_cpu_clock(struct event *event);
 

@@ -2,7 +2,7 @@
 libcollector_a_SOURCES += \
 	collector/live/child.c collector/live/child.h \
 	collector/live/drain.c collector/live/drain.h \
-	collector/live/host.c collector/live/host.h \
+	collector/live/follower.c collector/live/follower.h \
 	collector/live/priority.c collector/live/priority.h \
 	collector/live/queue.c collector/live/queue.h \
 	collector/live/result_file.c collector/live/result_file.h \

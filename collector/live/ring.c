@@ -7,7 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "collector/events/event.h"
+#include "collector/events/open.h"
+#include "collector/events/refusal.h"
 #include "libbase/file.h"
 
 #define PREFETCHED_BYTES (6 * CACHE_LINE)
@@ -32,7 +33,7 @@ struct error *ring_init(struct ring *ring, int cpu, size_t size, size_t wake_byt
 	attr.watermark = 1;
 	attr.wakeup_watermark = (uint32_t)wake_bytes;
 
-	AUTO_CLOSE int fd = event_open(&attr, 0, cpu, -1, 0);
+	AUTO_CLOSE int fd = event_open(&attr, 0, cpu, 0);
 	if (fd < 0)
 		return event_explain_refusal("a ring buffer", &attr, 0, cpu, errno);
 

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "collector/events/cpus.h"
+#include "collector/events/open.h"
+#include "collector/events/refusal.h"
 #include "collector/live/sizing.h"
 #include "libbase/file.h"
 #include "libmaps/unwind/cpu.h"
@@ -90,8 +92,7 @@ static struct error *open_largest_rings(struct sampler *sampler)
 
 static bool kernel_accepts(const struct perf_event_attr *attr)
 {
-	AUTO_CLOSE int fd = event_open(attr, 0, -1, -1, 0);
-	return fd >= 0;
+	return event_probe(attr, -1) == 0;
 }
 
 static unsigned probe_features(void)
@@ -193,7 +194,7 @@ static struct error *open_into(struct sampler *sampler, const struct ring *ring,
 	attr.inherit = subject.is_inherited;
 	attr.disabled = !subject.is_enabled;
 	attr.enable_on_exec = subject.is_enabled_on_exec;
-	AUTO_CLOSE int fd = event_open(&attr, subject.pid, ring->cpu, -1, subject.flags);
+	AUTO_CLOSE int fd = event_open(&attr, subject.pid, ring->cpu, subject.flags);
 	if (fd < 0)
 		return event_explain_refusal(name, &attr, subject.flags ? -1 : subject.pid,
 					     ring->cpu, errno);

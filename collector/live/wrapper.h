@@ -6,6 +6,9 @@
 
 #include "collector/live/child.h"
 
+/* The time of what is not to happen. */
+#define NEVER UINT64_MAX
+
 /* `child` is NULL where there is no command. `signals` is that of signals_take_over(). */
 struct measurement {
 	const char *activity; /* such as "recording" */

@@ -9,8 +9,6 @@
 #include "libbase/clock.h"
 #include "libbase/message.h"
 
-#define NEVER UINT64_MAX
-
 struct control {
 	struct recorder *recorder;
 	struct child *child;

@@ -9,14 +9,11 @@ static const double least_missing_samples = 30;
 /* The CPU time from one sample to the next, or 0 for an event that does not go by time. */
 static double nanoseconds_per_sample(const struct perf_event_attr *attr)
 {
-	bool is_clock =
-		attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						     attr->config == PERF_COUNT_SW_TASK_CLOCK);
-	bool is_cycles = attr->type == PERF_TYPE_HARDWARE &&
-			 (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
-
+	bool is_clock = event_attr_is_clock(attr);
 	if (attr->freq)
-		return is_clock || is_cycles ? (double)SECOND / (double)attr->sample_freq : 0;
+		return is_clock || event_attr_is_cycles(attr)
+			       ? (double)SECOND / (double)attr->sample_freq
+			       : 0;
 	return is_clock ? (double)attr->sample_period : 0;
 }
 

@@ -32,21 +32,21 @@ struct error *description_init(struct description *description,
 			       const struct record_options *options,
 			       const struct event_list *events, size_t cpu_count)
 {
-	struct host *host = &description->host;
+	struct utsname *host = &description->host;
 
-	*description = (struct description){ 0 };
+	*description = (struct description){ .cpu = cpus_model() };
 	put_targets(&description->command, options);
-	host_describe(host);
+	uname(host);
 	description->setting = (struct run_setting){
 		.run.started = clock_now(CLOCK_REALTIME),
-		.run.cpu_khz = host->cpu_khz,
+		.run.cpu_khz = description->cpu.khz,
 		.run.cpu_count = (uint32_t)cpu_count,
 		.run.flags = options->run_flags,
 		.command = buffer_text(&description->command),
-		.host = host->names.nodename,
-		.kernel_release = host->names.release,
-		.architecture = host->names.machine,
-		.cpu_model = host->cpu_model,
+		.host = host->nodename,
+		.kernel_release = host->release,
+		.architecture = host->machine,
+		.cpu_model = description->cpu.name,
 	};
 	FOR_EACH(event, &events->events)
 		TRY(vector_push(&description->setting.events, setting_of(event)));

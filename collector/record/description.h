@@ -2,14 +2,17 @@
 /* What a session says about a live recording, with the strings that this points to. */
 #pragma once
 
-#include "collector/live/host.h"
 #include "collector/pipeline/setting.h"
+
+#include "collector/events/cpus.h"
 #include "collector/record/options.h"
+#include <sys/utsname.h>
 
 /* It must stay in place. */
 struct description {
 	struct run_setting setting;
-	struct host host;
+	struct utsname host;
+	struct cpu_model cpu;
 	struct buffer command;
 };
 

@@ -3,6 +3,9 @@
 
 #include <errno.h>
 
+#include "collector/events/adapt.h"
+#include "collector/events/cpus.h"
+#include "collector/events/refusal.h"
 #include "collector/record/attach.h"
 #include "collector/record/coverage.h"
 #include "collector/record/hotplug.h"
@@ -42,14 +45,9 @@ static bool samples_kernel(const struct run_setting *setting)
 
 static struct error *note_hidden_kernel(struct recorder *recorder)
 {
-	FOR_EACH(event, &recorder->events.events) {
-		if (event->kernel_refused) {
-			AUTO_FREE char *note = event_explain_hidden_kernel();
-			TRY_ALLOC(note);
-			return pipeline_add_note(&recorder->pipeline, note);
-		}
-	}
-	return NULL;
+	AUTO_BUFFER struct buffer note = { 0 };
+	TRY(refusal_note_hidden_kernel(&recorder->events, &note));
+	return note.bytes.count ? pipeline_add_note(&recorder->pipeline, buffer_text(&note)) : NULL;
 }
 
 static struct error *follow_kernel(struct recorder *recorder)

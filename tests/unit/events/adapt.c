@@ -133,15 +133,14 @@ static void other_refusals_name_their_limit(void **state)
 	struct perf_event_attr clock = { .type = PERF_TYPE_SOFTWARE,
 					 .freq = 1,
 					 .sample_freq = 900 };
-	struct perf_event_attr precise = { .precise_ip = 2, .sample_max_stack = 200 };
-	struct perf_policy policy = { .max_sample_rate = 500, .max_stack = 127, .open_files = 64 };
+	struct perf_event_attr precise = { .precise_ip = 2 };
+	struct perf_policy policy = { .max_sample_rate = 500, .open_files = 64 };
 
 	assert_fails(explain(policy, clock, 0, EINVAL), "max_sample_rate is 500");
 	assert_fails(explain(policy, clock, 0, EMFILE), "limit of 64 open files");
 	assert_fails(explain(policy, clock, 0, ENODEV), "CPU 3 is offline");
 	assert_fails(explain(policy, clock, 0, ENOSYS), "CONFIG_PERF_EVENTS");
 	assert_fails(explain(policy, clock, 42, ESRCH), "no process 42");
-	assert_fails(explain(policy, precise, 0, EOVERFLOW), "perf_event_max_stack is 127");
 	assert_fails(explain(policy, precise, 0, ENOENT), "no PMU");
 	policy.has_core_pmu = true;
 	assert_fails(explain(policy, precise, 0, EOPNOTSUPP), "precision 2");

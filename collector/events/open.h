@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* perf_event_open(2). All descriptors close on exec. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+/* Returns -1 and sets errno on failure. refusal.h explains that. */
+int event_open(const struct perf_event_attr *attr, int pid, int cpu, unsigned long flags);
+
+/* Returns 0 if the event opens on this process, or else an errno value. */
+int event_probe(const struct perf_event_attr *attr, int cpu);
