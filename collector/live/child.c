@@ -10,13 +10,14 @@
 
 #include "libbase/file.h"
 
-static _Noreturn void wait_and_exec(int socket, const char *const *argv)
+static _Noreturn void wait_and_exec(int socket, const struct child *child)
 {
 	char go;
 	if (TEMP_FAILURE_RETRY(read(socket, &go, sizeof(go))) != sizeof(go))
 		_exit(STATUS_WRAPPER_FAILED);
 
-	execvp(argv[0], (char *const *)argv);
+	execvpe(child->argv[0], (char *const *)child->argv,
+		child->environment ? child->environment : environ);
 	int cause = errno;
 	send(socket, &cause, sizeof(cause), MSG_NOSIGNAL);
 	_exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
@@ -40,18 +41,20 @@ struct error *child_fork(struct child *child, const char *const *argv)
 	AUTO_CLOSE int ours = ends[0];
 	AUTO_CLOSE int theirs = ends[1];
 
+	child->argv = argv;
 	pid_t pid = fork();
 	if (pid < 0)
 		return error_errno(errno, "cannot fork to run %s", argv[0]);
 	if (pid == 0) {
 		file_close(&ours);
-		wait_and_exec(theirs, argv);
+		wait_and_exec(theirs, child);
 	}
 
 	/* If our caller ignored it, the kernel would discard the exit status. */
 	signal(SIGCHLD, SIG_DFL);
 	let_go_of_streams();
-	*child = (struct child){ .argv = argv, .pid = pid, .socket = file_take(&ours) };
+	child->pid = pid;
+	child->socket = file_take(&ours);
 	return NULL;
 }
 

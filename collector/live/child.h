@@ -20,9 +20,10 @@ enum {
 
 struct child {
 	const char *const *argv;
-	pid_t pid;  /* 0 once it has been reaped */
-	int socket; /* lets it go, and brings back the errno of a failed exec */
-	int status; /* once it has been reaped: what a shell would give */
+	char *const *environment; /* NULL for our own; set it before child_fork() */
+	pid_t pid;		  /* 0 once it has been reaped */
+	int socket;		  /* lets it go, and brings back the errno of a failed exec */
+	int status;		  /* once it has been reaped: what a shell would give */
 };
 
 #define CHILD_NONE ((struct child){ .socket = -1 })

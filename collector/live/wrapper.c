@@ -41,6 +41,7 @@ static int measure_command(const struct measurement *measurement, void *context,
 	CLEANUP(child_deinit) struct child child = CHILD_NONE;
 	AUTO_CLOSE int signals = -1;
 
+	child.environment = measurement->environment;
 	struct error *err = child_fork(&child, argv);
 	if (!err)
 		err = signals_take_over(&signals);

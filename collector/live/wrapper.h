@@ -14,6 +14,8 @@ struct measurement {
 	const char *activity; /* such as "recording" */
 	int own_signal;	      /* means something to the collector, and is not passed on; or 0 */
 
+	char *const *environment; /* the command's; NULL for our own */
+
 	/* The command's process, `pid`, waits to exec. Without a command, `pid` is 0. */
 	struct error *(*prepare)(void *context, int pid);
 	struct error *(*run)(void *context, struct child *child, int signals);

@@ -59,13 +59,6 @@ static void finish(void *context)
 
 int record_main(int argc, const char **argv)
 {
-	static const struct measurement measurement = {
-		.activity = "recording",
-		.own_signal = SIGUSR1,
-		.prepare = prepare,
-		.run = record_to_end,
-		.close = finish,
-	};
 	CLEANUP(record_options_deinit) struct record_options options;
 
 	struct error *err = record_options_parse(&options, argc, argv);
@@ -82,5 +75,14 @@ int record_main(int argc, const char **argv)
 		if (err)
 			return wrapper_fail(err, options.line.operand_count);
 	}
+
+	const struct measurement measurement = {
+		.activity = "recording",
+		.own_signal = SIGUSR1,
+		.environment = runtimes.switches.environment.items,
+		.prepare = prepare,
+		.run = record_to_end,
+		.close = finish,
+	};
 	return wrapper_measure(&measurement, &recorder, options.line.operands);
 }

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "collector/runtimes/jvm.h"
-#include "collector/runtimes/switches.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libbase/message.h"
@@ -53,12 +52,13 @@ static struct error *prepare_command(struct runtimes *runtimes, const struct tar
 	}
 	litter->directory = buffer_text(&runtimes->directory);
 	litter->began = clock_now(CLOCK_REALTIME_COARSE);
-	TRY(switches_set(litter->directory, agent));
+	TRY(switches_init(&runtimes->switches, litter->directory, agent));
 
 	/* Among all the system's processes, one that we know nothing of may be anyone's. */
 	return targets->is_system_wide
 		       ? NULL
-		       : switches_judge_command(argv, litter->directory, &litter->assumed_kinds);
+		       : switches_judge_command(&runtimes->switches, argv, litter->directory,
+						&litter->assumed_kinds);
 }
 
 struct error *runtimes_init(struct runtimes *runtimes, const struct targets *targets,
@@ -74,6 +74,7 @@ void runtimes_deinit(struct runtimes *runtimes)
 	litter_deinit(&runtimes->litter);
 	scratch_remove(&runtimes->inner);
 	scratch_remove(&runtimes->outer);
+	switches_deinit(&runtimes->switches);
 	buffer_deinit(&runtimes->directory);
 	agent_deinit(&runtimes->agent);
 }

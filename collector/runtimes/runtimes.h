@@ -7,6 +7,7 @@
 #include "collector/runtimes/attacher.h"
 #include "collector/runtimes/litter.h"
 #include "collector/runtimes/scratch.h"
+#include "collector/runtimes/switches.h"
 
 /* It must stay in place. */
 struct runtimes {
@@ -16,6 +17,7 @@ struct runtimes {
 	struct scratch outer;
 	struct scratch inner;
 	struct buffer directory; /* the path of `inner` */
+	struct switches switches;
 	struct litter litter;
 
 	/* For what runs already. */
@@ -26,7 +28,7 @@ struct runtimes {
 
 #define RUNTIMES_NONE ((struct runtimes){ .outer = SCRATCH_NONE, .inner = SCRATCH_NONE })
 
-/* Call before the command `argv`, which may be empty, is forked. It changes our environment. */
+/* Call before the command `argv`, which may be empty, is forked. */
 MUST_CHECK struct error *runtimes_init(struct runtimes *runtimes, const struct targets *targets,
 				       const char *const *argv);
 

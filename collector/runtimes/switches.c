@@ -25,23 +25,37 @@ static bool is_set(const char *name)
 	return value && *value;
 }
 
-static struct error *set_default(const char *name, const char *value)
+/* Takes NAME alone, or NAME=VALUE. Gives "" for a variable that is not set. */
+static const char *find_variable(struct buffer *block, const char *name)
 {
-	TRY_ALLOC(is_set(name) || setenv(name, value, true) == 0);
-	return NULL;
+	const char *start = buffer_text(block);
+	size_t length = strcspn(name, "=");
+	for (const char *at = start; !block->failed && at < start + block->bytes.count;
+	     at += strlen(at) + 1) {
+		if (strncmp(at, name, length) == 0 && at[length] == '=')
+			return at + length + 1;
+	}
+	return "";
 }
 
-/* Ours go first, because the last of two contrary options wins. */
-static struct error *prepend(const char *name, const char *options)
+static void set(struct buffer *block, const char *name, const char *value)
 {
-	AUTO_BUFFER struct buffer value = { 0 };
+	buffer_printf(block, "%s=%s", name, value);
+	buffer_put_u8(block, 0);
+}
 
-	buffer_put_text(&value, options);
+static void set_default(struct buffer *block, const char *name, const char *value)
+{
+	if (!is_set(name))
+		set(block, name, value);
+}
+
+/* Ends a variable of options. The user's go last, because the last of two contrary ones wins. */
+static void end_options(struct buffer *block, const char *name)
+{
 	if (is_set(name))
-		buffer_printf(&value, " %s", getenv(name));
-	TRY(buffer_check(&value));
-	TRY_ALLOC(setenv(name, buffer_text(&value), true) == 0);
-	return NULL;
+		buffer_printf(block, " %s", getenv(name));
+	buffer_put_u8(block, 0);
 }
 
 bool switches_can_carry(const char *path)
@@ -49,45 +63,59 @@ bool switches_can_carry(const char *path)
 	return !strpbrk(path, "\"=,");
 }
 
-static struct error *set_java(const char *directory, const char *agent)
+static void set_java(struct buffer *block, const char *directory, const char *agent)
 {
-	AUTO_BUFFER struct buffer options = { 0 };
-
-	buffer_put_text(&options, "-XX:+PreserveFramePointer");
+	buffer_put_text(block, "JAVA_TOOL_OPTIONS=-XX:+PreserveFramePointer");
 	if (agent) {
 		/* Scripts that split the variable by themselves know nothing of quotes. */
 		const char *quote =
 			strpbrk(agent, " \t\n'") || strpbrk(directory, " \t\n'") ? "\"" : "";
-		buffer_printf(&options, " %s-agentpath:%s=%s%s", quote, agent, directory, quote);
+		buffer_printf(block, " %s-agentpath:%s=%s%s", quote, agent, directory, quote);
 	}
-	TRY(buffer_check(&options));
-	return prepend("JAVA_TOOL_OPTIONS", buffer_text(&options));
+	end_options(block, "JAVA_TOOL_OPTIONS");
 }
 
-static struct error *set_dotnet(const char *directory)
+static void set_dotnet(struct buffer *block, const char *directory)
 {
 	static const char jitdump_only[] = "2";
 	static const char single_stubs[] = "2";
-
 	if (is_set("DOTNET_PerfMapEnabled") || is_set("COMPlus_PerfMapEnabled"))
-		return NULL;
-	TRY(set_default("DOTNET_PerfMapEnabled", jitdump_only));
+		return;
 
+	set(block, "DOTNET_PerfMapEnabled", jitdump_only);
 	/* .NET 10 gives up on its jitdump in the middle of the record for a block of stubs. */
-	TRY(set_default("DOTNET_PerfMapStubGranularity", single_stubs));
-	return is_set("COMPlus_PerfMapJitDumpPath")
-		       ? NULL
-		       : set_default("DOTNET_PerfMapJitDumpPath", directory);
+	set_default(block, "DOTNET_PerfMapStubGranularity", single_stubs);
+	if (!is_set("COMPlus_PerfMapJitDumpPath"))
+		set_default(block, "DOTNET_PerfMapJitDumpPath", directory);
 }
 
-struct error *switches_set(const char *directory, const char *agent)
+struct error *switches_init(struct switches *switches, const char *directory, const char *agent)
 {
-	TRY_ALLOC(setenv(MARK, directory, true) == 0);
-	TRY(set_java(directory, agent));
-	TRY(prepend("NODE_OPTIONS", NODE_FLAGS));
-	TRY(set_default("PYTHONPERFSUPPORT", PYTHON_ON));
-	TRY(set_dotnet(directory));
-	return set_default("JITDUMPDIR", directory);
+	struct buffer *block = &switches->block;
+	set(block, MARK, directory);
+	set_java(block, directory, agent);
+	buffer_put_text(block, "NODE_OPTIONS=" NODE_FLAGS);
+	end_options(block, "NODE_OPTIONS");
+	set_default(block, "PYTHONPERFSUPPORT", PYTHON_ON);
+	set_dotnet(block, directory);
+	set_default(block, "JITDUMPDIR", directory);
+
+	for (char **variable = environ; *variable; variable++) {
+		if (!*find_variable(block, *variable))
+			buffer_put(block, *variable, strlen(*variable) + 1);
+	}
+	char *start = buffer_text(block);
+	TRY(buffer_check(block));
+
+	for (char *at = start; at < start + block->bytes.count; at += strlen(at) + 1)
+		TRY(vector_push(&switches->environment, at));
+	return vector_push(&switches->environment, NULL);
+}
+
+void switches_deinit(struct switches *switches)
+{
+	vector_deinit(&switches->environment);
+	buffer_deinit(&switches->block);
 }
 
 static unsigned asked_by_word(const char *word)
@@ -143,53 +171,34 @@ static unsigned asked_by(struct buffer *text)
 	return kinds;
 }
 
-/* In a block of strings as /proc has it. Gives "" for a variable that is not set. */
-static const char *find_variable(struct buffer *block, const char *prefix)
-{
-	const char *start = buffer_text(block);
-	for (const char *at = start; at < start + block->bytes.count; at += strlen(at) + 1) {
-		if (text_starts_with(at, prefix))
-			return at + strlen(prefix);
-	}
-	return "";
-}
-
 static struct error *judge(struct buffer *words, struct buffer *variables, const char *directory,
 			   unsigned *kinds)
 {
-	const char *node = find_variable(variables, "NODE_OPTIONS=");
+	const char *node = find_variable(variables, "NODE_OPTIONS");
 	const char *ours = strstr(node, NODE_FLAGS);
 
 	*kinds = 0;
-	if (strcmp(find_variable(variables, MARK "="), directory) != 0)
+	if (strcmp(find_variable(variables, MARK), directory) != 0)
 		return buffer_check(variables);
 	if (ours) {
 		*kinds |= NODE_LITTER;
 		buffer_printf(words, " %.*s %s", (int)(ours - node), node,
 			      ours + strlen(NODE_FLAGS));
 	}
-	if (strcmp(find_variable(variables, "PYTHONPERFSUPPORT="), PYTHON_ON) == 0)
+	if (strcmp(find_variable(variables, "PYTHONPERFSUPPORT"), PYTHON_ON) == 0)
 		*kinds |= LITTER_PYTHON_MAP;
 	TRY(buffer_check(words));
 	*kinds &= ~asked_by(words);
 	return NULL;
 }
 
-static void put_strings(struct buffer *block, const char *const *strings)
-{
-	for (; *strings; strings++)
-		buffer_put(block, *strings, strlen(*strings) + 1);
-}
-
-struct error *switches_judge_command(const char *const *argv, const char *directory,
-				     unsigned *kinds)
+struct error *switches_judge_command(struct switches *switches, const char *const *argv,
+				     const char *directory, unsigned *kinds)
 {
 	AUTO_BUFFER struct buffer words = { 0 };
-	AUTO_BUFFER struct buffer variables = { 0 };
-
-	put_strings(&words, argv);
-	put_strings(&variables, (const char *const *)environ);
-	return judge(&words, &variables, directory, kinds);
+	for (; *argv; argv++)
+		buffer_printf(&words, "%s ", *argv);
+	return judge(&words, &switches->block, directory, kinds);
 }
 
 struct error *switches_judge_process(uint32_t tid, const char *directory, unsigned *kinds)

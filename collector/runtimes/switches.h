@@ -12,18 +12,26 @@ enum litter_kind {
 	LITTER_PYTHON_MAP = 1 << 3,
 };
 
+/* Our own environment stays as it is, so that the command of --on-rotate leaves no litter. */
+struct switches {
+	struct buffer block;	    /* the variables, each with its NUL, as in /proc */
+	VECTOR(char *) environment; /* points into that, and ends with NULL */
+};
+
 /*
- * Sets the variables in this process, for a command to inherit. The user's own settings win.
- * `agent` is the JVM agent's path, or NULL.
+ * Makes a command's environment from ours, in which the user's own settings win. `agent` is the JVM
+ * agent's path, or NULL. It starts as all zeroes, and needs switches_deinit() after a failure too.
  */
-MUST_CHECK struct error *switches_set(const char *directory, const char *agent);
+MUST_CHECK struct error *switches_init(struct switches *switches, const char *directory,
+				       const char *agent);
+void switches_deinit(struct switches *switches);
 
 /* Whether a JVM's options can carry this path. */
 bool switches_can_carry(const char *path);
 
-/* Gives the kinds of litter that only our switches ask of the command `argv`, once they are set. */
-MUST_CHECK struct error *switches_judge_command(const char *const *argv, const char *directory,
-						unsigned *kinds);
+/* Gives the kinds of litter that only our switches ask of the command `argv`. */
+MUST_CHECK struct error *switches_judge_command(struct switches *switches, const char *const *argv,
+						const char *directory, unsigned *kinds);
 
 /* The same for a process, which may be a stranger. Leaves *kinds alone if it has ended. */
 MUST_CHECK struct error *switches_judge_process(uint32_t tid, const char *directory,

@@ -78,6 +78,7 @@ def test_own_settings_are_kept():
     lines = record("env", options=JIT, env={"PATH": os.environ["PATH"], **own}).stdout
     seen = dict(line.split("=", 1) for line in lines.splitlines())
     assert all(seen[name].split()[-1] == value for name, value in own.items())
+    assert len(seen) == len(lines.splitlines()) and seen["PATH"] == os.environ["PATH"]
     assert "DOTNET_PerfMapJitDumpPath" not in seen
     assert not Path(seen["HOTBIN_JIT_DIR"]).parent.exists()
 

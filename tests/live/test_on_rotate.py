@@ -49,6 +49,12 @@ def test_every_session_is_passed_as_an_argument():
     assert not Path("ran").exists()
 
 
+def test_the_switches_of_jit_are_for_the_recorded_command_alone():
+    rotate("env >seen #", "--jit", env={"PATH": os.environ["PATH"], "NODE_OPTIONS": "--own"})
+    seen = Path("seen").read_text()
+    assert "NODE_OPTIONS=--own\n" in seen and "PYTHONPERFSUPPORT" not in seen
+
+
 @pytest.mark.parametrize(
     "command, outcome",
     [("exit 3 #", "status 3"), ("./absent", "status 127"), ("kill $$ #", "signal 15")],
