@@ -185,8 +185,7 @@ static struct error *find(void *context, const struct map_report *report, struct
 			  const char **local_path)
 {
 	struct binaries *binaries = context;
-	const struct found_key key = { XXH3_128bits(report->path, strlen(report->path)),
-				       report->file };
+	const struct found_key key = { text_key_of(report->path), report->file };
 	uint32_t known = binaries->found.count;
 
 	struct found_binary *found = table_intern(&binaries->found, &key);

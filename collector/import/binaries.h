@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "collector/import/text_key.h"
 #include "libbase/string_pool.h"
 #include "libmaps/image_cache.h"
 #include "libmaps/kernel/recorded.h"
@@ -18,7 +19,7 @@ struct vouched_binary {
 
 struct found_binary {
 	struct found_key {
-		XXH128_hash_t path_hash;
+		text_key path;
 		struct file_identity file;
 	} key;
 	struct image *image; /* NULL if there is none */

@@ -191,8 +191,7 @@ struct error *kernel_records_finish(struct kernel_records *records)
 {
 	TRY(advance(records, UINT64_MAX));
 
-	/* Where the kernel counts its losses, perf adds that count, which includes those of the
-	 * rings. */
+	/* Where the kernel counts its losses, perf adds that count, which covers the rings'. */
 	bool is_counted = records->recording->events.items->attr.read_format & READ_FORMAT_LOST;
 	uint64_t *tallies = pipeline_of(records)->profile.tallies;
 	tallies[TALLY_LOST] += is_counted ? MAX(records->lost_in_rings, records->lost_otherwise)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Takes the kernel's records from a perf.data to the pipeline, and keeps them until it has used
- * them. */
+/* Feeds the pipeline the kernel's records from a perf.data, and keeps them until they are used. */
 #pragma once
 
 #include "collector/import/recording.h"

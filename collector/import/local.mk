@@ -11,4 +11,5 @@ libcollector_a_SOURCES += \
 	collector/import/recording.c collector/import/recording.h \
 	collector/import/script_frames.c collector/import/script_frames.h \
 	collector/import/script_line.c collector/import/script_line.h \
-	collector/import/script_sink.c collector/import/script_sink.h
+	collector/import/script_sink.c collector/import/script_sink.h \
+	collector/import/text_key.h

@@ -174,23 +174,27 @@ static struct error *take_line(struct script_reader *reader, char *text, bool *i
 	return script_sink_begin(&reader->sink, &sample);
 }
 
+static struct error *take_current(struct script_reader *reader)
+{
+	char *text = buffer_text(&reader->current.text);
+	char start[SHOWN_BYTES + 1];
+	bool is_understood;
+	*(char *)mempcpy(start, text, strnlen(text, SHOWN_BYTES)) = '\0';
+	TRY(take_line(reader, text, &is_understood));
+	return is_understood ? NULL : skip_line(reader, start);
+}
+
 static struct error *read_lines(struct script_reader *reader)
 {
 	TRY(advance(reader));
 	reader->first_line = reader->next.exists ? reader->next.number : 0;
-	for (;;) {
-		TRY(advance(reader));
-		if (!reader->current.exists)
-			return NULL;
-
-		char *text = buffer_text(&reader->current.text);
-		char start[SHOWN_BYTES + 1];
-		bool is_understood;
-		*(char *)mempcpy(start, text, strnlen(text, SHOWN_BYTES)) = '\0';
-		TRY(take_line(reader, text, &is_understood));
-		if (!is_understood)
-			TRY(skip_line(reader, start));
+	while (reader->next.exists) {
+		/* A line that cannot be read is no reason to drop the one before it. */
+		struct error *err = advance(reader);
+		reader->next.exists &= !err;
+		TRY(error_first(take_current(reader), err));
 	}
+	return NULL;
 }
 
 struct error *perf_script_import(struct input *input, struct importer *importer)

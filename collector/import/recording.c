@@ -8,6 +8,8 @@
 #include "collector/import/event_names.h"
 #include "libbase/text.h"
 
+#define KERNEL_PATH "[kernel.kallsyms]"
+
 enum {
 	MOST_EVENTS = 4096,
 	LISTED_ID_BYTES = 20,
@@ -55,12 +57,10 @@ static struct error *read_text(struct recording *recording, struct cursor *in, c
 	return keep_text(recording, cursor_slice(in, cursor_u32(in)), text);
 }
 
-static XXH128_hash_t hash_path(const char *path)
+/* A mapping adds the name of a symbol to the kernel's. */
+static text_key key_of_path(const char *path)
 {
-	/* A mapping adds the name of a symbol to the kernel's. */
-	size_t length = text_starts_with(path, "[kernel.kallsyms]") ? strlen("[kernel.kallsyms]")
-								    : strlen(path);
-	return XXH3_128bits(path, length);
+	return text_key_of(text_starts_with(path, KERNEL_PATH) ? KERNEL_PATH : path);
 }
 
 static struct error *read_build_id(struct recording *recording, uint16_t misc, struct cursor in)
@@ -79,9 +79,9 @@ static struct error *read_build_id(struct recording *recording, uint16_t misc, s
 
 	/* With a vmlinux at hand, perf lists the kernel under that file's path. */
 	if (mode == PERF_RECORD_MISC_KERNEL && text_starts_with(text_base_name(path), "vmlinux"))
-		path = "[kernel.kallsyms]";
-	XXH128_hash_t hash = hash_path(path);
-	struct recorded_build_id *entry = table_intern(&recording->build_ids, &hash);
+		path = KERNEL_PATH;
+	text_key key = key_of_path(path);
+	struct recorded_build_id *entry = table_intern(&recording->build_ids, &key);
 	TRY_ALLOC(entry);
 
 	/* Where one path had two builds, only each mapping's inode can tell them apart. */
@@ -103,8 +103,8 @@ static struct error *read_build_ids(struct recording *recording, struct cursor i
 
 void recording_identify(const struct recording *recording, struct map_report *report)
 {
-	XXH128_hash_t hash = hash_path(report->path);
-	const struct recorded_build_id *entry = table_find(&recording->build_ids, &hash);
+	text_key key = key_of_path(report->path);
+	const struct recorded_build_id *entry = table_find(&recording->build_ids, &key);
 	if (entry && !report->file.build_id.size)
 		report->file.build_id = entry->id;
 }

@@ -7,6 +7,7 @@
 
 #include "collector/import/importer.h"
 #include "collector/import/input.h"
+#include "collector/import/text_key.h"
 #include "collector/pipeline/decode.h"
 #include "collector/pipeline/perf_file.h"
 
@@ -17,7 +18,7 @@ struct recorded_event {
 };
 
 struct recorded_build_id {
-	XXH128_hash_t path_hash;
+	text_key path;
 	struct build_id id;
 	bool is_ambiguous;
 };
@@ -26,7 +27,7 @@ struct recorded_build_id {
 struct recording {
 	struct importer *importer;
 	VECTOR(struct recorded_event) events;
-	TABLE(XXH128_hash_t, struct recorded_build_id) build_ids;
+	TABLE(text_key, struct recorded_build_id) build_ids;
 	struct perf_section data; /* a size of 0 means all the rest */
 	bool is_unfinished;	  /* its writer never came back to the header */
 	bool lacks_features;	  /* those at the end of the file could not be read */

@@ -18,11 +18,6 @@ void script_frames_deinit(struct script_frames *frames)
 	table_deinit(&frames->symbols);
 }
 
-static XXH128_hash_t hash_text(const char *text)
-{
-	return XXH3_128bits(text, strlen(text));
-}
-
 static struct error *map_into(struct script_frames *frames, struct process *process,
 			      const struct map_report *report)
 {
@@ -38,8 +33,8 @@ static struct error *map_into(struct script_frames *frames, struct process *proc
 static struct error *find_binary(struct script_frames *frames, const char *path,
 				 struct laid_out_binary **binary)
 {
-	XXH128_hash_t hash = hash_text(path);
-	*binary = table_intern(&frames->binaries, &hash);
+	text_key key = text_key_of(path);
+	*binary = table_intern(&frames->binaries, &key);
 	TRY_ALLOC(*binary);
 	return NULL;
 }
@@ -125,19 +120,19 @@ static struct error *try_assuming(struct script_frames *frames, struct vouched_b
 
 /* Finds an address space in which the frame's address means something, if there is one. */
 static struct error *find_space(struct script_frames *frames, const struct script_frame *frame,
-				struct script_place place, const struct process **found)
+				const struct script_place *place, const struct process **found)
 {
 	struct binaries *binaries = &frames->importer->binaries;
 
 	*found = NULL;
-	if (holds(place.process, frame))
-		*found = place.process;
-	else if ((frame->image || !place.knows_process) && holds(&frames->everyone, frame))
+	if (holds(place->process, frame))
+		*found = place->process;
+	else if ((frame->image || !place->knows_process) && holds(&frames->everyone, frame))
 		*found = &frames->everyone;
 
-	if (!*found && frame->image && place.is_in_chain) {
-		XXH128_hash_t hash = hash_text(frame->image);
-		const struct laid_out_binary *binary = table_find(&frames->binaries, &hash);
+	if (!*found && frame->image && place->is_in_chain) {
+		text_key key = text_key_of(frame->image);
+		const struct laid_out_binary *binary = table_find(&frames->binaries, &key);
 		if (binary && binary->has_mmap_line && holds(&binary->at_offsets, frame))
 			*found = &binary->at_offsets;
 	}
@@ -148,7 +143,7 @@ static struct error *find_space(struct script_frames *frames, const struct scrip
 	bool names_none = !frame->image || strcmp(frame->image, "[unknown]") == 0;
 	FOR_EACH(vouched, &binaries->vouched) {
 		if (!*found && (names_none || vouched == named))
-			TRY(try_assuming(frames, vouched, frame, place.is_in_chain, found));
+			TRY(try_assuming(frames, vouched, frame, place->is_in_chain, found));
 	}
 	return NULL;
 }
@@ -190,7 +185,7 @@ static struct error *define_symbol(struct script_frames *frames, const struct sc
 				   const char *path, struct profile_frame *frame)
 {
 	struct profile *profile = &frames->importer->pipeline.profile;
-	const struct printed_key key = { hash_text(path), hash_text(printed->symbol) };
+	const struct printed_key key = { text_key_of(path), text_key_of(printed->symbol) };
 	uint32_t known = frames->symbols.count;
 
 	struct printed_symbol *first = table_intern(&frames->symbols, &key);
@@ -204,9 +199,24 @@ static struct error *define_symbol(struct script_frames *frames, const struct sc
 	return profile_define(&profile->symbols, &symbol, &frame->symbol);
 }
 
+/* perf gives the names of inlined calls, and no lines. */
+static struct error *define_inlined(struct profile *profile, const struct script_place *place,
+				    struct profile_frame *frame)
+{
+	struct profile_source source = { .function = profile->symbols.items[frame->symbol].name };
+	TRY(profile_define(&profile->sources, &source, &frame->source));
+	for (size_t level = place->inlined.count; level--;) {
+		source = (struct profile_source){ .function = place->inlined.items[level],
+						  .inlined_into = frame->source };
+		TRY(profile_define(&profile->sources, &source, &frame->source));
+	}
+	return NULL;
+}
+
 static struct error *define_as_printed(struct script_frames *frames,
 				       const struct script_frame *printed,
-				       const struct mapping *mapping, uint32_t flags, frame_id *id)
+				       const struct mapping *mapping,
+				       const struct script_place *place, frame_id *id)
 {
 	struct profile *profile = &frames->importer->pipeline.profile;
 	const char *path = printed->image ? printed->image : mapping ? mapping->path : NULL;
@@ -226,15 +236,17 @@ static struct error *define_as_printed(struct script_frames *frames,
 	TRY(profile_define(&profile->images, &image, &frame.image));
 	if (printed->symbol && image.kind != IMAGE_UNKNOWN)
 		TRY(define_symbol(frames, printed, path, &frame));
-	if (flags & FRAME_CALLER && (!frame.symbol || printed->offset)) {
-		frame.flags = flags;
+	if (frame.symbol && place->inlined.count)
+		TRY(define_inlined(profile, place, &frame));
+	if (place->flags & FRAME_CALLER && (!frame.symbol || printed->offset)) {
+		frame.flags = place->flags;
 		frame.address.value--;
 	}
 	return profile_define(&profile->frames, &frame, id);
 }
 
 struct error *script_frames_define(struct script_frames *frames, const struct script_frame *frame,
-				   struct script_place place, frame_id *id)
+				   const struct script_place *place, frame_id *id)
 {
 	const struct process *space = NULL;
 	if (!script_frame_is_kernel(frame))
@@ -243,11 +255,11 @@ struct error *script_frames_define(struct script_frames *frames, const struct sc
 	struct runtime_addr address = { frame->address };
 	const struct mapping *mapping = space ? address_space_find(space->space, address) : NULL;
 	if (!mapping || !mapping->image)
-		return define_as_printed(frames, frame, mapping, place.flags, id);
+		return define_as_printed(frames, frame, mapping, place, id);
 
 	struct user_frame found;
-	address.value -= (place.flags & FRAME_CALLER) != 0;
-	TRY(namer_user_frame(&frames->importer->pipeline.namer, space, address, place.flags,
+	address.value -= (place->flags & FRAME_CALLER) != 0;
+	TRY(namer_user_frame(&frames->importer->pipeline.namer, space, address, place->flags,
 			     &found));
 	*id = found.frame;
 	return NULL;

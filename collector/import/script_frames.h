@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Turns the frames of `perf script` into a profile's. A local binary names a frame if it can be
- * trusted and its place is known. Otherwise the frame keeps the name that perf gave it.
+ * trusted and its place is known. Otherwise the frame keeps the name and the inlined calls that
+ * perf gave it.
  */
 #pragma once
 
 #include "collector/import/importer.h"
 #include "collector/import/script_line.h"
+#include "collector/import/text_key.h"
 
 /* One binary, laid out in two ways that need no mmap line. */
 struct laid_out_binary {
-	XXH128_hash_t path_hash;
+	text_key path;
 	struct process at_offsets;
 	struct process at_link_addresses;
 	bool has_mmap_line;
@@ -19,8 +21,8 @@ struct laid_out_binary {
 
 struct printed_symbol {
 	struct printed_key {
-		XXH128_hash_t image;
-		XXH128_hash_t name;
+		text_key image;
+		text_key name;
 	} key;
 	struct link_addr start;
 };
@@ -29,7 +31,7 @@ struct printed_symbol {
 struct script_frames {
 	struct importer *importer;
 	struct process everyone; /* all mappings, for lines that do not say whose they are */
-	TABLE(XXH128_hash_t, struct laid_out_binary) binaries;
+	TABLE(text_key, struct laid_out_binary) binaries;
 	TABLE(struct printed_key, struct printed_symbol) symbols;
 };
 
@@ -42,11 +44,12 @@ struct script_place {
 	const struct process *process;
 	bool knows_process; /* the line gave a pid */
 	bool is_in_chain;
-	uint32_t flags; /* enum frame_flag */
+	uint32_t flags;		   /* enum frame_flag */
+	VECTOR(string_id) inlined; /* the calls that perf listed at its address, innermost first */
 };
 
 MUST_CHECK struct error *script_frames_define(struct script_frames *frames,
 					      const struct script_frame *frame,
-					      struct script_place place, frame_id *id);
+					      const struct script_place *place, frame_id *id);
 
 bool script_frame_is_kernel(const struct script_frame *frame);

@@ -118,6 +118,17 @@ static void trim_end(char *text)
 		text[--length] = '\0';
 }
 
+/* Cuts "+0xOFFSET" off the end, if it is there. */
+static void cut_offset(char *text, uint64_t *offset)
+{
+	char *plus = strrchr(text, '+');
+	uint64_t value;
+	if (plus && text_starts_with(plus, "+0x") && text_to_u64(plus + 1, 16, &value)) {
+		*plus = '\0';
+		*offset = value;
+	}
+}
+
 /* Cuts " (IMAGE)" off the end. A symbol may have brackets too, and an image " (deleted)". */
 static void take_image(char *text, struct script_frame *frame)
 {
@@ -137,11 +148,8 @@ static void take_image(char *text, struct script_frame *frame)
 	frame->is_inlined = strcmp(image, "inlined") == 0;
 	frame->image = frame->is_inlined ? NULL : image;
 
-	/* The field "dsoff" adds an offset. */
-	char *plus = strrchr(image, '+');
 	uint64_t ignored;
-	if (plus && text_starts_with(plus, "+0x") && text_to_u64(plus + 1, 16, &ignored))
-		*plus = '\0';
+	cut_offset(image, &ignored); /* the field "dsoff" adds one */
 	if (text_ends_with(image, DELETED_SUFFIX))
 		image[strlen(image) - strlen(DELETED_SUFFIX)] = '\0';
 }
@@ -160,11 +168,7 @@ bool script_parse_frame(char *line, struct script_frame *frame)
 	trim_end(rest);
 	rest += strspn(rest, BLANKS);
 
-	char *plus = strrchr(rest, '+');
-	frame->has_offset =
-		plus && text_starts_with(plus, "+0x") && text_to_u64(plus + 1, 16, &frame->offset);
-	if (frame->has_offset)
-		*plus = '\0';
+	cut_offset(rest, &frame->offset);
 
 	/* The field "brstack" would stand where the symbol does. */
 	bool is_branches = text_starts_with(rest, "0x") && strchr(rest, '/');

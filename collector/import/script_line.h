@@ -10,7 +10,6 @@
 
 #include "libmaps/map_report.h"
 
-/* The strings point into the line, and are NULL where it has none. */
 /* How plainly a line is perf's own, from least to most. */
 enum script_shape {
 	SHAPE_LOOSE,
@@ -18,12 +17,12 @@ enum script_shape {
 	SHAPE_TIMED,
 };
 
+/* Here and in a sample, the strings point into the line, and are NULL where it has none. */
 struct script_frame {
 	uint64_t address; /* a runtime address or, from some versions of perf, a file offset */
 	const char *symbol;
 	const char *image;
 	uint64_t offset; /* in the symbol */
-	bool has_offset;
 	bool is_inlined;
 };
 

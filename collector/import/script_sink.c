@@ -13,6 +13,7 @@ void script_sink_deinit(struct script_sink *sink)
 	script_frames_deinit(&sink->frames);
 	table_deinit(&sink->owners);
 	vector_deinit(&sink->stack);
+	vector_deinit(&sink->place.inlined);
 }
 
 static struct pipeline *pipeline_of(const struct script_sink *sink)
@@ -86,41 +87,62 @@ struct error *script_sink_begin(struct script_sink *sink, const struct script_sa
 		.process = thread->process,
 		.knows_process =
 			sample->has_tid && (sample->has_pid || owner) && thread->process->space,
+		.inlined = sink->place.inlined, /* empty, and kept for its memory */
 	};
 	sink->is_open = true;
 	sink->stack.count = 0;
 	if (sample->has_frame) {
 		frame_id id;
-		TRY(script_frames_define(&sink->frames, &sample->frame, sink->place, &id));
+		TRY(script_frames_define(&sink->frames, &sample->frame, &sink->place, &id));
 		TRY(vector_push(&sink->stack, id));
 	}
 	return NULL;
 }
 
-struct error *script_sink_add_frame(struct script_sink *sink, const struct script_frame *frame)
+static struct error *add_function(struct script_sink *sink, const struct script_frame *frame)
 {
-	/* perf lists inlined calls before their function, at its address. Reports redo them. */
+	struct script_place *place = &sink->place;
 	bool is_kernel = script_frame_is_kernel(frame);
-	bool repeats = sink->place.is_in_chain && sink->last_was_inlined &&
-		       frame->address == sink->last_address;
-	if (repeats)
-		sink->stack.count--;
-	else
-		sink->place.flags = sink->place.is_in_chain && is_kernel == sink->last_was_kernel
-					    ? FRAME_CALLER
-					    : 0;
-	if (!sink->place.is_in_chain)
+	place->flags = place->is_in_chain && is_kernel == sink->last_was_kernel ? FRAME_CALLER : 0;
+	if (!place->is_in_chain)
 		sink->stack.count = 0;
-
-	sink->place.is_in_chain = true;
-	sink->last_address = frame->address;
-	sink->last_was_inlined = frame->is_inlined;
+	place->is_in_chain = true;
 	sink->last_was_kernel = is_kernel;
 
+	/* One frame past the limit marks the stack as too deep. */
 	frame_id id = 0;
 	if (sink->stack.count < STACK_MOST_FRAMES)
-		TRY(script_frames_define(&sink->frames, frame, sink->place, &id));
+		TRY(script_frames_define(&sink->frames, frame, place, &id));
+	place->inlined.count = 0;
 	return sink->stack.count <= STACK_MOST_FRAMES ? vector_push(&sink->stack, id) : NULL;
+}
+
+/* perf calls a function inlined too, if the debug data names it otherwise than its symbol does. */
+static struct error *end_inlined(struct script_sink *sink)
+{
+	__auto_type inlined = &sink->place.inlined;
+	if (!inlined->count)
+		return NULL;
+
+	struct script_frame frame = sink->last_inlined;
+	string_id name = inlined->items[--inlined->count];
+	frame.symbol = name ? profile_text(&pipeline_of(sink)->profile, name) : NULL;
+	return add_function(sink, &frame);
+}
+
+/* perf lists inlined calls before their function, at its address. */
+struct error *script_sink_add_frame(struct script_sink *sink, const struct script_frame *frame)
+{
+	if (frame->address != sink->last_inlined.address)
+		TRY(end_inlined(sink));
+	if (!frame->is_inlined)
+		return add_function(sink, frame);
+
+	string_id name;
+	sink->last_inlined =
+		(struct script_frame){ .address = frame->address, .offset = frame->offset };
+	TRY(string_pool_add(&pipeline_of(sink)->profile.strings, frame->symbol, &name));
+	return vector_push(&sink->place.inlined, name);
 }
 
 static bool is_entry(const struct profile *profile, frame_id frame)
@@ -161,6 +183,7 @@ struct error *script_sink_end(struct script_sink *sink)
 	if (!sink->is_open)
 		return NULL;
 	sink->is_open = false;
+	TRY(end_inlined(sink));
 
 	if (!sink->stack.count) {
 		frame_id nowhere;

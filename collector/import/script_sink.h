@@ -18,8 +18,7 @@ struct script_sink {
 	struct record sample;
 	struct script_place place;
 	VECTOR(frame_id) stack;
-	uint64_t last_address;
-	bool last_was_inlined;
+	struct script_frame last_inlined; /* without its strings; `place` has its name */
 	bool last_was_kernel;
 };
 

@@ -138,6 +138,35 @@ def test_junk_is_reported_with_its_line_number(text, junk):
         assert folded() == expected
 
 
+INLINED = """\
+app   812 [001]    10.000100:     250000 cpu-clock:u:
+\t    1010 inner+0x10 (inlined)
+\t    1010 middle+0x10 (inlined)
+\t    1010 work+0x10 ({0})
+\t    2020 renamed+0x20 (inlined)
+\t    3030 run+0x30 (inlined)
+\t    3030 main+0x30 ({0})
+
+app   812 [001]    10.000350:     250000 cpu-clock:u:
+\t    1014 work+0x14 ({0})
+\t    3040 main+0x40 (inlined)
+
+"""
+
+
+@pytest.mark.parametrize("image", ["/tmp/perf-812.map"])
+def test_inlined_calls_are_kept(image):
+    imported(INLINED.format(image))
+    assert sorted(folded().splitlines()) == [
+        "app;main;run;renamed;work;middle;inner 1",
+        "app;main;work 1",
+    ]
+    assert "app;main;renamed;work 1" in hotbin("export", "--format=folded", "--no-inline").stdout
+    assert {(row["symbol"], row["line"]) for row in report(by="symbol,line").rows} == {
+        ("work", None)
+    }
+
+
 def test_binary_that_no_line_fits_is_named():
     said = imported(FLAT, "--binary", build("burn.c")).stderr
     assert "burn was not used" in said and ASSUMED not in said

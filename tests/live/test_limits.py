@@ -59,7 +59,8 @@ def test_a_chunk_that_claims_too_much(confined, stored, content):
 def test_a_line_with_no_end(confined):
     Path("input").write_text(line() + "x" * 2 * MIB)
     os.truncate("input", 4 * MEMORY)
-    assert "limit of 1 MiB" in hotbin("import", "input", status=None, **confined).stderr
+    assert "limit of 1 MiB" in hotbin("import", "input", **confined).stderr
+    assert report(whole=False).samples(symbol="work") == 1
 
 
 def test_too_many_events_in_text(confined):
