@@ -110,9 +110,12 @@ def test_node(depth, options):
     )
 
 
-@pytest.mark.parametrize("depth, options", [(0, []), (60, [SMALL_COPY])])
-def test_java(depth, options):
-    stacks = stacks_of(*java(depth=depth), options=["--jit", *options])
+# C2's prologue sets the frame pointer in two steps. Between them, the kernel's chain is junk and the
+# stack is rightly cut, and a leaf this short can take a tenth of its samples just there.
+@pytest.mark.parametrize("depth, tier, options", [(0, 4, []), (60, 1, [SMALL_COPY])])
+def test_java(depth, tier, options):
+    command = java("-Xbatch", f"-XX:TieredStopAtLevel={tier}", depth=depth)
+    stacks = stacks_of(*command, options=["--jit", *options])
     callers = f"(;[^;]*(Work.down|Interpreter)[^;]*){{{depth + 2},}};[^;]*Work.mid[^;]*"
     assert_nearly_all(stacks, ".*Work.leaf[^;]*", f"{WHOLE}JavaCalls.*{callers};{ANY}")
 
