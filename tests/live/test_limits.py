@@ -2,25 +2,34 @@
 """Input past a limit is refused in little memory, and damaged unwind data ends no recording."""
 
 import ctypes
+import lzma
 import os
 import platform
 import random
 import re
 import resource
+import shutil
 import struct
 from pathlib import Path
 
 import pytest
 from harness import assert_refused, build, hotbin, record, report, run, start_recording
+from harness.attaching import watching
 from harness.perf import imported
-from harness.places import BUILD, SOURCE
+from harness.places import BUILD, PROGRAMS, SOURCE
+from harness.stacks import MAIN, TRUNCATED, Stacks
 from test_import_records import ATTR, attr, file_form, pipe_form, sample
 from test_import_records import record as perf_record
 from test_import_text import line
+from test_jit import BASE, DUMP, PAGE, jit, remove_perf_maps  # noqa: F401 (a fixture)
 
 UNITS = {"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
 MIB = UNITS["MiB"]
 MEMORY = 250 * MIB
+
+
+def within(memory):
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (memory, memory))}
 
 
 @pytest.fixture
@@ -28,7 +37,7 @@ def confined():
     """The options that put a command under `ulimit -v`."""
     if re.search(rb"__[at]san_init", (BUILD / "hotbin-collect").read_bytes()):
         pytest.skip("a sanitizer cannot run under ulimit -v")
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))}
+    return within(MEMORY)
 
 
 def test_the_manual_states_the_limits_of_the_code():
@@ -89,10 +98,136 @@ def test_a_stack_that_is_too_deep(confined):
     assert stack[-4097:] == ["[truncated]", *(f"f{depth}" for depth in range(4095, -1, -1))]
 
 
+def test_a_copy_of_the_stack_that_is_too_large(confined):
+    def asking_for(size, **options):
+        return record("true", options=["-V", f"--stack-size={size}"], **options, **confined)
+
+    assert f"up to {60 * 1024} bytes" in asking_for(64 * 1024).stderr
+    assert_refused(asking_for(64 * 1024 + 1, status=2), "--stack-size")
+
+
 def test_a_perf_map_line_that_is_too_long(confined):
     orders = "map", "w", "load", 0, "early", *("say", "x" * 100000) * 2, "burn", 0, 40
-    assert "too long" in record(build("jit.c"), *orders, **confined).stderr
+    assert "too long" in record(*jit('"$@"'), "sh", *orders, **confined).stderr
     report().assert_burned(40, symbol="early")
+
+
+def record_with_more(orders, extend, confined):
+    """Has `extend` add to the files of a JIT compiler, between its two pieces of code."""
+    orders = f"{orders} load 0 early write 1 protect 1 wait burn 0 40 burn 1 40"
+    with watching(*jit(orders), **confined) as collector:
+        extend(int(collector.stdout.readline()))
+        said = collector.finish()
+    report().assert_burned(40, symbol="early")
+    report().assert_burned(40, image="[anon]")
+    return said
+
+
+def test_a_perf_map_that_is_too_large(confined):
+    def extend(pid):
+        with open(f"/tmp/perf-{pid}.map", "r+") as perf_map:
+            for hole_end in range(100_000, 1025 * MIB, 100_000):
+                os.pwrite(perf_map.fileno(), b"\n", hole_end)
+            perf_map.seek(0, os.SEEK_END)
+            perf_map.write(f"{BASE + PAGE:x} 100 late\n")
+
+    assert "too large" in record_with_more("map w", extend, confined)
+
+
+@pytest.mark.usefixtures("confined")
+def test_a_perf_map_with_too_many_entries():
+    def extend(pid):
+        with open(f"/tmp/perf-{pid}.map", "a") as perf_map:
+            perf_map.writelines(f"{address:x} 1 f\n" for address in range(1, 2_200_000))
+            perf_map.write(f"{BASE + PAGE:x} 100 late\n")
+
+    assert "too large" in record_with_more("map w", extend, within(3 * MEMORY))
+
+
+def test_a_jitdump_record_that_is_too_large(confined):
+    def extend(pid):
+        with open(f"jit-{pid}.dump", "ab") as dump:
+            dump.write(struct.pack("IIQ", 0, 2 * MEMORY, 1))
+            dump.truncate(4 * MEMORY)
+
+    assert "impossible size" in record_with_more(DUMP, extend, confined)
+
+
+def test_a_jitdump_name_that_is_too_long(confined):
+    said = record(*jit(f"{DUMP} load 0 {'x' * 65536} load 1 next burn 0 40 burn 1 40"), **confined)
+    assert "skipped 1 malformed" in said.stderr
+    report().assert_burned(40, image="[anon]")
+    report().assert_burned(40, symbol="next")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it is written for x86-64")
+@pytest.mark.parametrize(
+    "what, allowed, past",
+    [("REGISTER", 255, 256), ("STATES", 1024, 1025), ("OPERATIONS", 120, 129), ("LOOPS", 63, 64)],
+)
+def test_unwind_data_that_is_too_long_winded(confined, what, allowed, past):
+    for number, callers in (allowed, f"{MAIN};odd"), (past, f"{TRUNCATED}(;odd)?"):
+        record(build("odd_rules.c", f"-D{what}={number}"), 40, options=["-g"], **confined)
+        Stacks("--no-inline").assert_callers("alpha", callers)
+
+
+def section_header(content, name):
+    """Where it lies in a 64-bit file."""
+    table, size, count, names = struct.unpack_from("Q10xHHH", content, 40)
+    (strings,) = struct.unpack_from("Q", content, table + names * size + 24)
+    for at in range(table, table + count * size, size):
+        if content.startswith(name + b"\0", strings + struct.unpack_from("I", content, at)[0]):
+            return at
+    raise LookupError(name)
+
+
+@pytest.mark.parametrize("name", [b".symtab", b".strtab"])
+def test_an_elf_section_that_is_too_large(confined, name):
+    program = build("burn.c", "-Wl,--build-id")
+    content = bytearray(Path(program).read_bytes())
+    struct.pack_into("Q", content, section_header(content, name) + 32, 24 * 22 * MIB)
+    Path(program).write_bytes(content)
+    os.truncate(program, 1024 * MIB)
+
+    record(program, 40, **confined)
+    report().assert_burned(40, image=program, symbol=None)
+    assert "memory" not in hotbin("report", "-l").stderr
+
+
+@pytest.mark.parametrize("padding, symbol", [(MIB, "alpha"), (129 * MIB, None)])
+def test_mini_debug_info_that_is_too_large(confined, padding, symbol):
+    program = build("burn.c")
+    run("objcopy", "--only-keep-debug", program, "debug")
+    with lzma.open("debug.xz", "wb", preset=0) as packed:
+        packed.write(Path("debug").read_bytes())
+        packed.write(bytes(padding))
+    run("objcopy", "--strip-all", "--add-section", ".gnu_debugdata=debug.xz", program)
+
+    record(program, 40, **confined)
+    report().assert_burned(40, image=program, symbol=symbol)
+
+
+def test_a_debug_section_that_is_too_large(confined):
+    program = build("burn.c", "-g")
+    run("objcopy", "--compress-debug-sections=zlib", program)
+    content = bytearray(Path(program).read_bytes())
+    (start,) = struct.unpack_from("Q", content, section_header(content, b".debug_info") + 24)
+    struct.pack_into("Q", content, start + 8, 16 * UNITS["GiB"] + 1)
+    Path(program).write_bytes(content)
+
+    record(program, 40)
+    result = hotbin("report", "-l", "--debug-info", **confined)
+    assert "alpha" in result.stdout and ".debug_info" in result.stderr
+
+
+def test_a_source_file_that_is_too_large(confined):
+    for name in "burn.c", "burn.h":
+        shutil.copy(PROGRAMS / name, name)
+    run("cc", "-g", "-O1", "-o", "burn", "burn.c")
+    record("./burn", 40)
+    os.truncate("burn.h", 256 * MIB + 1)
+    result = hotbin("annotate", "--source", status=None, **confined)
+    assert "burn.h: File too large" in result.stderr and "turns" not in result.stdout
 
 
 def section_of(program, name):

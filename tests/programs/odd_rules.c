@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Usage: odd_rules MS. Burns beneath a function whose unwind data is right, but long-winded:
+ *
+ *   -DSTATES=N      it remembers N states
+ *   -DOPERATIONS=N  its frame is found by N operations
+ *   -DLOOPS=N       or by a loop that runs N times, at four steps each
+ *   -DREGISTER=N    it mentions that register
+ */
+#include "burn.h"
+
+#define QUOTE(text) #text
+#define TEXT(macro) QUOTE(macro)
+
+/* DW_CFA_def_cfa_expression, of that length, which starts with DW_OP_breg7 16: rsp + 16. */
+#define FRAME(length) ".cfi_escape 0x0f, (" length ") & 0x7f | 0x80, (" length ") >> 7, 0x77, 16\n"
+
+#if defined(STATES)
+#define RULES ".rept " TEXT(STATES) "\n.cfi_remember_state\n.endr\n"
+#elif defined(OPERATIONS) /* the rest are DW_OP_nop */
+#define RULES \
+	FRAME(TEXT(OPERATIONS) " + 1") ".rept " TEXT(OPERATIONS) " - 1\n.cfi_escape 0x96\n.endr\n"
+#elif defined(LOOPS) /* const1u N; lit1, minus, dup, bra back; drop */
+#define RULES                                                                                 \
+	FRAME("11") ".cfi_escape 0x08, " TEXT(LOOPS) ", 0x31, 0x1c, 0x12, 0x28, 0xfa, 0xff, " \
+						     "0x13\n"
+#elif defined(REGISTER)
+#define RULES ".cfi_undefined " TEXT(REGISTER) "\n"
+#else
+#define RULES ""
+#endif
+
+BURNER(alpha)
+
+void odd(unsigned milliseconds);
+__asm__(".text\n"
+	".type odd, @function\n"
+	"odd: .cfi_startproc\n"
+	"sub $8, %rsp\n"
+	".cfi_def_cfa_offset 16\n" RULES "call alpha\n"
+	"add $8, %rsp\n"
+	"ret\n"
+	".cfi_endproc\n"
+	".size odd, . - odd\n");
+
+int main(int argc, char **argv)
+{
+	REQUIRE(argc > 1);
+	odd(number(argv[1]));
+	return 0;
+}
