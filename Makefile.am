@@ -22,8 +22,6 @@ include libmaps/local.mk
 include cli/local.mk
 include collector/local.mk
 include report/local.mk
-include report/html/local.mk
-include report/compare/local.mk
 include agents/local.mk
 include man/local.mk
 include tests/local.mk

@@ -250,7 +250,7 @@ static struct error *explain_absence(const char *directory, const char *name, co
 							   "--session-dir"));
 }
 
-struct error *session_open(const char *directory, const char *name, const char *path, int *fd)
+static struct error *open_at(const char *directory, const char *name, const char *path, int *fd)
 {
 	AUTO_PLACE struct place place = PLACE_NONE;
 	struct error *err = place_find(&place, path);
@@ -269,4 +269,24 @@ struct error *session_open(const char *directory, const char *name, const char *
 		*fd = openat(place.directory, place.name,
 			     O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
 	return *fd < 0 ? explain_absence(directory, name, path, errno) : NULL;
+}
+
+struct error *session_open(const char *directory, const char *name, struct buffer *path, int *fd)
+{
+	if (!strchr(name, '/'))
+		buffer_printf(path, "%s/", directory);
+	buffer_put_text(path, name);
+	const char *whole = buffer_text(path);
+	TRY(buffer_check(path));
+	return open_at(directory, name, whole, fd);
+}
+
+bool session_is_one(int fd)
+{
+	CLEANUP(chunk_reader_deinit) struct chunk_reader chunks;
+	struct error *err = chunk_reader_init(&chunks, fd);
+	bool is_one = !err;
+
+	error_destroy(err);
+	return is_one;
 }

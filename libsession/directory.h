@@ -8,6 +8,7 @@
 
 #include <sys/types.h>
 
+#include "libbase/buffer.h"
 #include "libbase/place.h"
 #include "libbase/string_pool.h"
 
@@ -52,6 +53,12 @@ bool session_is_live(int fd);
 /* Adds the name of each session in `directory` to `names`. */
 MUST_CHECK struct error *session_list(const char *directory, struct string_pool *names);
 
-/* Opens the session `name`, at `path`, for reading. A failure has the likeliest remedy. */
-MUST_CHECK struct error *session_open(const char *directory, const char *name, const char *path,
+/*
+ * Opens the session `name` in `directory` for reading, and appends its path to `path`. A name with
+ * a slash is a path of its own. A failure has the likeliest remedy.
+ */
+MUST_CHECK struct error *session_open(const char *directory, const char *name, struct buffer *path,
 				      int *fd);
+
+/* Whether the file `fd` starts as a session does. */
+bool session_is_one(int fd);

@@ -347,21 +347,16 @@ struct error *session_load(const char *directory, const char *name, struct profi
 			   struct session_reading *reading)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
-	if (!strchr(name, '/'))
-		buffer_printf(&path, "%s/", directory);
-	buffer_put_text(&path, name);
-	const char *shown = buffer_text(&path);
-	TRY(buffer_check(&path));
-
 	AUTO_CLOSE int fd = -1;
-	TRY(session_open(directory, name, shown, &fd));
+	TRY(session_open(directory, name, &path, &fd));
 
 	struct stat status;
 	if (reading->loaded && fstat(fd, &status) == 0) {
 		const struct session_file file = { status.st_dev, status.st_ino };
-		if (table_find(reading->loaded, &file))
+		reading->is_repeat = table_find(reading->loaded, &file);
+		if (reading->is_repeat)
 			return NULL;
 		TRY_ALLOC(table_intern(reading->loaded, &file));
 	}
-	return error_context(session_read(fd, profile, reading), "%s", shown);
+	return error_context(session_read(fd, profile, reading), "%s", buffer_text(&path));
 }

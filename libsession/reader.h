@@ -16,6 +16,7 @@ struct session_reading {
 	bool wants_trace;      /* set by the caller: also load each sample's time */
 	bool allows_repeats;   /* likewise: a site may have several counts, to load sooner */
 
+	bool is_repeat;	      /* it was passed over */
 	bool is_live;	      /* a collector is still writing the file */
 	bool is_damaged;      /* what precedes the damage was read, and nothing after it */
 	uint64_t whole_bytes; /* the length of the part that was read */

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += \
+	report/annotate/assembly_listing.c \
 	report/annotate/hits.c report/annotate/hits.h \
 	report/annotate/listing.c report/annotate/listing.h \
 	report/annotate/mirror.c report/annotate/mirror.h \
-	report/annotate/sources.c report/annotate/sources.h \
-	report/annotate/assembly_listing.c \
-	report/annotate/command.c \
 	report/annotate/source_listing.c

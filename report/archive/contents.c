@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/archive/contents.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 
@@ -10,11 +9,10 @@
 #include "libbase/text.h"
 #include "libmaps/elf/identity.h"
 #include "libsession/directory.h"
-#include "libsession/reader.h"
-#include "report/archive/layout.h"
+#include "report/debug/archive_layout.h"
 #include "report/debug/units.h"
 
-struct archiving {
+struct packing {
 	const struct profile *profile;
 	struct store *store;
 	bool with_sources;
@@ -23,14 +21,14 @@ struct archiving {
 	struct string_pool sources; /* their paths */
 };
 
-static void packing_deinit(struct archiving *packing)
+static void packing_deinit(struct packing *packing)
 {
 	free(packing->frame_is_needed);
 	free(packing->image_is_needed);
 	string_pool_deinit(&packing->sources);
 }
 
-static struct error *mark_needs(struct archiving *packing, const struct dataset *data)
+static struct error *mark_needs(struct packing *packing, const struct dataset *data)
 {
 	const struct profile *profile = packing->profile;
 	AUTO_FREE bool *is_seen = calloc(profile->nodes.count, sizeof(bool));
@@ -58,8 +56,7 @@ static struct error *warn(struct error *err, const char *path, const char *loss)
 	return NULL;
 }
 
-static struct error *shelve(const struct archiving *packing, image_id image, int fd,
-			    const char *name)
+static struct error *shelve(const struct packing *packing, image_id image, int fd, const char *name)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
 	file_search_put_shelf(&path, packing->profile, image);
@@ -67,8 +64,7 @@ static struct error *shelve(const struct archiving *packing, image_id image, int
 	return store_add(packing->store, fd, buffer_text(&path));
 }
 
-static struct error *store_supplement(const struct archiving *packing,
-				      struct debug_file *supplement)
+static struct error *store_supplement(const struct packing *packing, struct debug_file *supplement)
 {
 	struct build_id id;
 	TRY(elf_file_build_id(&supplement->file, &id));
@@ -81,7 +77,7 @@ static struct error *store_supplement(const struct archiving *packing,
 	return store_add(packing->store, supplement->source.fd, buffer_text(&path));
 }
 
-static struct error *store_split(const struct archiving *packing, image_id image,
+static struct error *store_split(const struct packing *packing, image_id image,
 				 const struct split_file *split)
 {
 	struct stat status;
@@ -93,7 +89,7 @@ static struct error *store_split(const struct archiving *packing, image_id image
 	return NULL;
 }
 
-static struct error *note_source(struct archiving *packing, const char *path)
+static struct error *note_source(struct packing *packing, const char *path)
 {
 	string_id id;
 	return packing->with_sources ? string_pool_add(&packing->sources, path, &id) : NULL;
@@ -105,7 +101,7 @@ static void destroy_units(struct units **units)
 }
 
 /* Looks up the needed addresses, to learn which sources and .dwo files they take. */
-static struct error *store_units(struct archiving *packing, const struct binary *binary,
+static struct error *store_units(struct packing *packing, const struct binary *binary,
 				 struct debug_files files)
 {
 	/* Only a unit whose addresses are in a table of their own can be split. */
@@ -135,7 +131,7 @@ static struct error *store_units(struct archiving *packing, const struct binary 
 	return NULL;
 }
 
-static struct error *store_image(struct archiving *packing, image_id image)
+static struct error *store_image(struct packing *packing, image_id image)
 {
 	const struct profile *profile = packing->profile;
 	const char *path = profile_text(profile, profile->images.items[image].path);
@@ -158,7 +154,7 @@ static struct error *store_image(struct archiving *packing, image_id image)
 	return files.main ? store_units(packing, &binary, files) : NULL;
 }
 
-static struct error *store_sources(struct archiving *packing)
+static struct error *store_sources(struct packing *packing)
 {
 	size_t missing = 0;
 	FOR_EACH(source, &packing->sources.strings) {
@@ -200,25 +196,11 @@ static struct error *store_session(struct store *store, int fd, const char *sess
 
 static struct error *store_sessions(const struct dataset *data, struct store *store)
 {
-	const char *directory = selection_directory(data->selection);
-	AUTO_TABLE session_files stored = { 0 };
-
-	FOR_EACH(name, &data->session_names.strings) {
+	FOR_EACH(name, &data->sessions) {
 		AUTO_BUFFER struct buffer path = { 0 };
-		if (!strchr(name->text, '/'))
-			buffer_printf(&path, "%s/", directory);
-		buffer_put_text(&path, name->text);
 		AUTO_CLOSE int fd = -1;
-		struct stat status;
-		TRY(session_open(directory, name->text, buffer_text(&path), &fd));
-		if (fstat(fd, &status) < 0)
-			return error_errno(errno, "cannot read %s", buffer_text(&path));
-
-		const struct session_file file = { status.st_dev, status.st_ino };
-		if (table_find(&stored, &file))
-			continue;
-		TRY_ALLOC(table_intern(&stored, &file));
-		TRY(store_session(store, fd, name->text));
+		TRY(session_open(selection_directory(data->selection), *name, &path, &fd));
+		TRY(store_session(store, fd, *name));
 	}
 	return NULL;
 }
@@ -227,7 +209,7 @@ struct error *contents_store(const struct dataset *data, bool with_sources, stru
 {
 	const struct profile *profile = &data->profile;
 	CLEANUP(packing_deinit)
-	struct archiving packing = { profile, store, .with_sources = with_sources };
+	struct packing packing = { profile, store, .with_sources = with_sources };
 	TRY(mark_needs(&packing, data));
 
 	for (image_id image = 1; image < profile->images.count; image++) {

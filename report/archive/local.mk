@@ -1,6 +1,4 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += \
-	report/archive/command.c \
 	report/archive/contents.c report/archive/contents.h \
-	report/archive/layout.h \
 	report/archive/store.c report/archive/store.h

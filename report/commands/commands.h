@@ -10,9 +10,3 @@ MUST_CHECK struct error *annotate_command(int argc, const char **argv);
 MUST_CHECK struct error *script_command(int argc, const char **argv);
 MUST_CHECK struct error *export_command(int argc, const char **argv);
 MUST_CHECK struct error *merge_command(int argc, const char **argv);
-
-/* The command line as it could be typed again, for the caller to free. NULL without memory. */
-char *command_title(int argc, const char **argv);
-
-/* Reads the argument of --threshold: a percentage, with or without its sign. */
-MUST_CHECK struct error *command_threshold(const char *argument, double *percent);

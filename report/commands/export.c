@@ -4,7 +4,7 @@
 
 #include "libbase/message.h"
 #include "report/commands/commands.h"
-#include "report/compare/compare.h"
+#include "report/compare/export.h"
 #include "report/export/exporters.h"
 
 static const struct exporter {
@@ -86,7 +86,7 @@ static const struct command command = {
 	.on_option = on_option,
 };
 
-static struct error *run(const struct export_options *options, const char *title)
+static struct error *run(const struct export_options *options)
 {
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
 	TRY(dataset_load(&data, &options->selection));
@@ -103,7 +103,7 @@ static struct error *run(const struct export_options *options, const char *title
 		return error_remedy(error_usage("the %s format is binary, and not for a terminal",
 						options->exporter->name),
 				    "name a file with -o");
-	struct export_job job = { .title = title, .data = &data, .caveats = &caveats };
+	struct export_job job = { .data = &data, .caveats = &caveats };
 	TRY(options->exporter->write(&job, &output));
 	return output_finish(&output);
 }
@@ -143,7 +143,5 @@ struct error *export_command(int argc, const char **argv)
 	if (options.braces.are_present)
 		return compare(&options, argc, argv);
 
-	AUTO_FREE char *title = command_title(argc, argv);
-	TRY_ALLOC(title);
-	return run(&options, title);
+	return run(&options);
 }

@@ -2,9 +2,8 @@
 /* `hotbin report`: chooses a view and a writer, and runs a dataset through them. */
 #include "libbase/message.h"
 #include "report/commands/commands.h"
-#include "report/commands/report_options.h"
+#include "report/commands/report_comparison.h"
 #include "report/commands/report_view.h"
-#include "report/compare/compare.h"
 #include "report/formats/formats.h"
 #include "report/views/callgraph.h"
 #include "report/views/unit_masks.h"
@@ -125,13 +124,13 @@ struct error *report_command(int argc, const char **argv)
 		CLEANUP(report_options_deinit)
 		struct report_options after = { .braces.side = SIDE_AFTER };
 		TRY(report_options_parse(&after, argc, argv));
-		return compare_report(&options, &after);
+		return report_comparison_run(&options, &after);
 	}
 	if (options.has_limit)
 		return error_remedy(error_usage("--fail-above needs a comparison"),
 				    "add '{ session:previous } { session:current }'");
 
-	AUTO_FREE char *title = command_title(argc, argv);
+	AUTO_FREE char *title = arguments_title(argc, argv);
 	TRY_ALLOC(title);
 	return run(&options, title);
 }

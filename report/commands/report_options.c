@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/commands/report_options.h"
 
-#include "libbase/text.h"
-#include "report/commands/commands.h"
-
 enum {
 	OPTION_BY = 256,
 	OPTION_FAIL_ABOVE,
@@ -50,17 +47,6 @@ static const struct poptOption option_table[] = {
 	POPT_TABLEEND,
 };
 
-static struct error *parse_limit(const char *argument, struct report_options *options)
-{
-	AUTO_FREE char *number =
-		strndup(argument, strlen(argument) - text_ends_with(argument, "%"));
-	TRY_ALLOC(number);
-	options->has_limit = text_to_double(number, &options->fail_above);
-	return options->has_limit
-		       ? NULL
-		       : error_usage("--fail-above takes a percentage, not '%s'", argument);
-}
-
 static struct error *parse_format(const char *argument, enum report_format *format)
 {
 	static const char *const names[] = {
@@ -72,27 +58,6 @@ static struct error *parse_format(const char *argument, enum report_format *form
 	size_t index;
 	TRY(command_choice("--format", argument, names, ARRAY_COUNT(names), &index));
 	*format = (enum report_format)index;
-	return NULL;
-}
-
-static struct error *parse_merge(const char *text, struct report_options *options)
-{
-	static const char *const names[] = {
-		[MERGE_LIB] = "lib",
-		[MERGE_CPU] = "cpu",
-		[MERGE_TID] = "tid",
-		[MERGE_TGID] = "tgid",
-		[MERGE_UNIT_MASK] = "unitmask",
-		[MERGE_KINDS] = "all",
-	};
-
-	options->merge_list = text;
-	do {
-		size_t index;
-		TRY(command_next_choice("--merge", &text, names, ARRAY_COUNT(names), &index));
-		for (size_t kind = 0; kind < MERGE_KINDS; kind++)
-			options->merges[kind] |= index == kind || index == MERGE_KINDS;
-	} while (*text++);
 	return NULL;
 }
 
@@ -162,13 +127,15 @@ static struct error *on_option(void *settings, int key, const char *argument)
 	case OPTION_INCLUSIVE:
 		return choose_kind(options, VIEW_INCLUSIVE);
 	case 'm':
-		return parse_merge(argument, options);
+		options->merge_list = argument;
+		return arguments_merge(argument, options->merges);
 	case OPTION_BY:
 		return key_list_parse(&options->by, argument);
 	case 't':
-		return command_threshold(argument, &options->threshold);
+		return arguments_threshold(argument, &options->threshold);
 	case OPTION_FAIL_ABOVE:
-		return parse_limit(argument, options);
+		options->has_limit = true;
+		return arguments_percentage("--fail-above", argument, &options->fail_above);
 	case OPTION_FORMAT:
 		return parse_format(argument, &options->format);
 	case 'X':

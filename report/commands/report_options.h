@@ -2,6 +2,7 @@
 /* The command line of `hotbin report`. */
 #pragma once
 
+#include "report/commands/arguments.h"
 #include "report/compare/braces.h"
 #include "report/data/selection.h"
 #include "report/views/view.h"
@@ -11,15 +12,6 @@ enum report_format {
 	FORMAT_XML,
 	FORMAT_JSON,
 	FORMAT_CSV,
-};
-
-enum merge {
-	MERGE_LIB,
-	MERGE_CPU,
-	MERGE_TID,
-	MERGE_TGID,
-	MERGE_UNIT_MASK,
-	MERGE_KINDS,
 };
 
 /* Starts as all zeroes. */

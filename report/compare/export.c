@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Two sides' stacks, for differential flame graphs. */
+#include "report/compare/export.h"
+
 #include <inttypes.h>
 #include <math.h>
 
 #include "libbase/message.h"
-#include "report/compare/compare.h"
 #include "report/compare/noise.h"
 #include "report/html/payload.h"
 #include "report/views/calltree.h"

@@ -3,6 +3,7 @@
 
 #include "libbase/clock.h"
 #include "libsession/reader.h"
+#include "report/data/sessions.h"
 #include "report/data/sieve.h"
 #include "report/data/timeline.h"
 #include "report/debug/late_names.h"
@@ -14,6 +15,8 @@ static struct error *load_session(struct dataset *data, const char *name, sessio
 					   .allows_repeats = !data->selection->wants_trace };
 	TRY(session_load(selection_directory(data->selection), name, &data->profile, &reading));
 
+	if (!reading.is_repeat)
+		TRY(vector_push(&data->sessions, name));
 	data->live_sessions += reading.is_live;
 	if (!reading.is_damaged)
 		return NULL;
@@ -44,7 +47,7 @@ struct error *dataset_load(struct dataset *data, const struct selection *selecti
 {
 	data->selection = selection;
 	TRY(profile_init(&data->profile));
-	TRY(selection_list_sessions(selection, &data->session_names));
+	TRY(sessions_list(selection, &data->session_names));
 	AUTO_TABLE session_files loaded = { 0 };
 	FOR_EACH(name, &data->session_names.strings)
 		TRY(load_session(data, name->text, &loaded));
@@ -65,6 +68,7 @@ struct error *dataset_load(struct dataset *data, const struct selection *selecti
 void dataset_deinit(struct dataset *data)
 {
 	string_pool_deinit(&data->session_names);
+	vector_deinit(&data->sessions);
 	vector_deinit(&data->damages);
 	vector_deinit(&data->counts);
 	free(data->event_is_selected);

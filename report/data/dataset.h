@@ -19,6 +19,7 @@ struct session_damage {
 struct dataset {
 	const struct selection *selection;
 	struct string_pool session_names;
+	VECTOR(const char *) sessions; /* of those names, the first that each file has */
 	struct file_search search;
 	struct profile profile;
 	struct names names;

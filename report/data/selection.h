@@ -6,13 +6,8 @@
 #pragma once
 
 #include "libbase/command.h"
+#include "report/data/patterns.h"
 #include "report/data/time_range.h"
-#include "report/names/names.h"
-
-/* The items of comma lists, each once, in the order given. */
-struct word_list {
-	struct string_pool words;
-};
 
 /* What --include-symbols and --exclude-symbols are held against. The subcommand chooses. */
 enum symbol_scope {
@@ -90,29 +85,5 @@ const char *selection_archive(const struct selection *selection);
 /* The session directory that was named, or the default. */
 const char *selection_directory(const struct selection *selection);
 
-/* Adds the sessions' names to `names`, each glob's matches in alphabetical order. */
-MUST_CHECK struct error *selection_list_sessions(const struct selection *selection,
-						 struct string_pool *names);
-
-/* Whether `pattern` is `name`, or a glob that matches it. */
-bool pattern_matches(const char *pattern, const char *name);
-
-/* Whether `pattern` matches the cgroup at `path` or one above it. A leading slash anchors it. */
-bool pattern_matches_cgroup(const char *pattern, const char *path);
-
 bool selection_filters_symbols(const struct selection *selection);
 bool selection_admits_function(const struct selection *selection, const struct function *function);
-
-/* Adds the items of the comma list `text`, which was given to `option`. */
-MUST_CHECK struct error *word_list_parse(struct word_list *list, const char *option,
-					 const char *text);
-
-bool word_list_matches_function(const struct word_list *patterns, const struct function *function);
-
-/* Whether `pattern` is the function's name in any of its forms, or a glob that matches one. */
-bool pattern_matches_function(const char *pattern, const struct function *function);
-
-static inline size_t word_list_count(const struct word_list *list)
-{
-	return list->words.strings.count;
-}

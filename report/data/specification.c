@@ -6,8 +6,8 @@
 
 #include "libbase/nearest.h"
 #include "libbase/text.h"
-#include "report/archive/layout.h"
 #include "report/data/selection.h"
+#include "report/debug/archive_layout.h"
 
 static const char *const tags[SPEC_KINDS] = {
 	[SPEC_ARCHIVE] = "archive:",
@@ -88,7 +88,7 @@ static struct error *take_list(struct selection *selection, enum specification k
 		return take_archive(selection, text);
 
 	struct word_list *list = &selection->specifications[kind];
-	TRY(word_list_parse(list, tags[kind], text));
+	TRY(comma_list_parse(&list->words, tags[kind], text));
 	bool is_numeric =
 		kind == SPEC_COUNT || kind == SPEC_CPU || kind == SPEC_TGID || kind == SPEC_TID;
 	return is_numeric ? check_numbers(list, tags[kind]) : NULL;

@@ -9,7 +9,7 @@
 #include "libbase/text.h"
 #include "libmaps/elf/identity.h"
 #include "libmaps/kernel/vmlinux.h"
-#include "report/archive/layout.h"
+#include "report/debug/archive_layout.h"
 #include "report/debug/debuginfod.h"
 #include "report/debug/search.h"
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += \
+	report/debug/archive_layout.h \
 	report/debug/binary.c report/debug/binary.h \
 	report/debug/code.c report/debug/code.h \
 	report/debug/debuginfod.c report/debug/debuginfod.h \
@@ -8,10 +9,11 @@ libreport_a_SOURCES += \
 	report/debug/line_table.c report/debug/line_table.h \
 	report/debug/lines.c report/debug/lines.h \
 	report/debug/naming.c report/debug/naming.h \
+	report/debug/position.h \
 	report/debug/scopes.c report/debug/scopes.h \
 	report/debug/search.c report/debug/search.h \
 	report/debug/sections.c report/debug/sections.h \
+	report/debug/sources.c report/debug/sources.h \
 	report/debug/spans.c report/debug/spans.h \
 	report/debug/units.c report/debug/units.h \
-	report/debug/unpack.c report/debug/unpack.h \
-	report/debug/position.h
+	report/debug/unpack.c report/debug/unpack.h

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
-#include "report/archive/layout.h"
+#include "report/debug/archive_layout.h"
 
 static void close_walk(FTS **walk)
 {

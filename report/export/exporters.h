@@ -6,7 +6,6 @@
 #include "report/formats/output.h"
 
 struct export_job {
-	const char *title; /* the command line */
 	struct dataset *data;
 	const struct caveats *caveats; /* these have been printed on stderr */
 };

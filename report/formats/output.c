@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "libbase/file.h"
-#include "libsession/chunk.h"
+#include "libsession/directory.h"
 #include "report/formats/replacement.h"
 
 #define SPILL_BYTES (64 * KIB)
@@ -20,17 +20,10 @@ static struct error *check_not_session(const struct place *place, const char *pa
 {
 	struct stat status;
 	AUTO_CLOSE int fd = place->handle < 0 ? -1 : file_reopen_regular(place->handle, &status);
-	if (fd < 0 || !status.st_size)
+	if (fd < 0 || !session_is_one(fd))
 		return NULL;
-
-	CLEANUP(chunk_reader_deinit) struct chunk_reader reader = { 0 };
-	struct error *err = chunk_reader_init(&reader, fd);
-	if (!err)
-		return error_remedy(
-			error_new("%s is a session, which the output would destroy", path),
-			"name another file");
-	error_destroy(err);
-	return NULL;
+	return error_remedy(error_new("%s is a session, which the output would destroy", path),
+			    "name another file");
 }
 
 struct error *output_open(struct output *output, const char *path)

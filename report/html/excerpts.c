@@ -5,8 +5,8 @@
 
 #include "libbase/text.h"
 #include "report/annotate/hits.h"
-#include "report/annotate/sources.h"
 #include "report/debug/code.h"
+#include "report/debug/sources.h"
 
 enum {
 	MOST_EXCERPTS = 50,

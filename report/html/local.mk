@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += report/html/html.c report/html/payload.c report/html/payload.h
 libreport_a_SOURCES += report/html/excerpts.c report/html/excerpts.h
-REPORT_LIBS += $(ZLIB_LIBS)
 
 # The markup, the style, and then each module after those that it imports.
 HTML_PAGE = \

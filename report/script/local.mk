@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += \
-	report/script/command.c \
 	report/script/fields.c report/script/fields.h \
 	report/script/frames.c report/script/frames.h \
 	report/script/samples.c report/script/samples.h

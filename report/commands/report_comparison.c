@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/compare/compare.h"
+#include "report/commands/report_comparison.h"
+
 #include "report/compare/comparison.h"
 
 static struct error *choose_keys(const struct report_options *options, struct key_list *keys)
@@ -54,8 +55,8 @@ static struct error *write_comparison(const struct report_options *options,
 	return output_finish(&output);
 }
 
-struct error *compare_report(const struct report_options *before,
-			     const struct report_options *after)
+struct error *report_comparison_run(const struct report_options *before,
+				    const struct report_options *after)
 {
 	struct key_list keys = { 0 };
 	TRY(choose_keys(after, &keys));

@@ -2,6 +2,7 @@
 /* `hotbin annotate`: source and assembly with counts. */
 #include "libbase/text.h"
 #include "report/annotate/listing.h"
+#include "report/commands/arguments.h"
 #include "report/commands/commands.h"
 #include "report/data/caveats.h"
 
@@ -49,26 +50,10 @@ static const struct poptOption option_table[] = {
 	{ "threshold", 't', POPT_ARG_STRING, NULL, 't',
 	  "leave out files, or with --assembly functions, below this share", "PERCENT" },
 	{ "merge", 'm', POPT_ARG_STRING, NULL, 'm',
-	  "as in opannotate; a listing always merges lib, cpu, tid, tgid and unitmask",
-	  "WHAT,..." },
+	  "as in opannotate; a listing always merges lib, cpu, tid and tgid", "WHAT,..." },
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)selection_options, 0, NULL, NULL },
 	POPT_TABLEEND,
 };
-
-static struct error *take_list(struct string_pool *list, const char *option, const char *argument)
-{
-	const char *at = argument;
-	do {
-		size_t length = strcspn(at, ",");
-		if (!length)
-			return error_usage("%s takes names with commas between them, not '%s'",
-					   option, argument);
-		string_id id;
-		TRY(string_pool_add_bytes(list, at, length, &id));
-		at += length;
-	} while (*at++);
-	return NULL;
-}
 
 static struct error *take_syntax(struct annotate_options *options, const char *argument)
 {
@@ -94,16 +79,6 @@ static struct error *take_objdump_params(struct annotate_options *options, const
 		"--objdump-params takes only '-M intel' and '-M att'");
 }
 
-static struct error *check_merge(const char *argument)
-{
-	static const char *const names[] = { "lib", "cpu", "tid", "tgid", "unitmask", "all" };
-	size_t index;
-	do
-		TRY(command_next_choice("--merge", &argument, names, ARRAY_COUNT(names), &index));
-	while (*argument++);
-	return NULL;
-}
-
 static struct error *on_option(void *settings, int key, const char *argument)
 {
 	struct annotate_options *options = settings;
@@ -124,17 +99,17 @@ static struct error *on_option(void *settings, int key, const char *argument)
 		request->output_directory = argument;
 		return *argument ? NULL : error_usage("--output-dir needs a directory");
 	case 'd':
-		return take_list(&request->search.directories, "--search-dirs", argument);
+		return comma_list_parse(&request->search.directories, "--search-dirs", argument);
 	case 'b':
-		return take_list(&request->search.bases, "--base-dirs", argument);
+		return comma_list_parse(&request->search.bases, "--base-dirs", argument);
 	case OPTION_INCLUDE_FILE:
-		return take_list(&request->included_files, "--include-file", argument);
+		return comma_list_parse(&request->included_files, "--include-file", argument);
 	case OPTION_EXCLUDE_FILE:
-		return take_list(&request->excluded_files, "--exclude-file", argument);
+		return comma_list_parse(&request->excluded_files, "--exclude-file", argument);
 	case 't':
-		return command_threshold(argument, &request->threshold);
+		return arguments_threshold(argument, &request->threshold);
 	case 'm':
-		return check_merge(argument);
+		return arguments_merge(argument, (bool[MERGE_KINDS]){ 0 });
 	default:
 		return selection_take_option(&options->selection, key, argument);
 	}
@@ -205,7 +180,7 @@ struct error *annotate_command(int argc, const char **argv)
 	TRY(check_combination(&options));
 	TRY(selection_take_operands(&options.selection, &options.line));
 
-	AUTO_FREE char *title = command_title(argc, argv);
+	AUTO_FREE char *title = arguments_title(argc, argv);
 	TRY_ALLOC(title);
 	options.request.title = title;
 	return run(&options);

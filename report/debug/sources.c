@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/annotate/sources.h"
+#include "report/debug/sources.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/commands/arguments.h"
+
+#include <string.h>
+
+#include "libbase/command.h"
+#include "libbase/text.h"
+
+char *arguments_title(int argc, const char **argv)
+{
+	AUTO_BUFFER struct buffer title = { 0 };
+	buffer_put_text(&title, "hotbin");
+	for (int i = 0; i < argc; i++) {
+		buffer_put_u8(&title, ' ');
+		text_put_shell_word(&title, argv[i]);
+	}
+	const char *text = buffer_text(&title);
+	return title.failed ? NULL : strdup(text);
+}
+
+struct error *arguments_percentage(const char *option, const char *text, double *percent)
+{
+	AUTO_FREE char *number = strndup(text, strlen(text) - text_ends_with(text, "%"));
+	TRY_ALLOC(number);
+	if (!text_to_double(number, percent))
+		return error_usage("%s takes a percentage, not '%s'", option, text);
+	return NULL;
+}
+
+struct error *arguments_threshold(const char *text, double *percent)
+{
+	struct error *err = arguments_percentage("--threshold", text, percent);
+	if (!err && *percent <= 100)
+		return NULL;
+	TRY(error_tolerate(err));
+	return error_usage("--threshold takes a percentage from 0 to 100, not '%s'", text);
+}
+
+struct error *arguments_merge(const char *text, bool merges[MERGE_KINDS])
+{
+	static const char *const names[] = {
+		[MERGE_LIB] = "lib",
+		[MERGE_CPU] = "cpu",
+		[MERGE_TID] = "tid",
+		[MERGE_TGID] = "tgid",
+		[MERGE_UNIT_MASK] = "unitmask",
+		[MERGE_KINDS] = "all",
+	};
+
+	do {
+		size_t index;
+		TRY(command_next_choice("--merge", &text, names, ARRAY_COUNT(names), &index));
+		for (size_t kind = 0; kind < MERGE_KINDS; kind++)
+			merges[kind] |= index == kind || index == MERGE_KINDS;
+	} while (*text++);
+	return NULL;
+}

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* What several subcommands read from their command lines alike. */
+#pragma once
+
+#include "libbase/error.h"
+
+enum merge {
+	MERGE_LIB,
+	MERGE_CPU,
+	MERGE_TID,
+	MERGE_TGID,
+	MERGE_UNIT_MASK,
+	MERGE_KINDS,
+};
+
+/* The command line as it could be typed again, for the caller to free. NULL without memory. */
+char *arguments_title(int argc, const char **argv);
+
+/* Reads the argument of `option`: a percentage, with or without its sign. */
+MUST_CHECK struct error *arguments_percentage(const char *option, const char *text,
+					      double *percent);
+
+/* The same for --threshold, which is at most 100. */
+MUST_CHECK struct error *arguments_threshold(const char *text, double *percent);
+
+/* Reads the argument of --merge, and sets the flags that it names. */
+MUST_CHECK struct error *arguments_merge(const char *text, bool merges[MERGE_KINDS]);

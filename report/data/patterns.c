@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/data/patterns.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "libbase/text.h"
+
+/* Steps over one item. A comma belongs to it after a backslash, or in brackets: "f(int, int)". */
+static void scan_word(const char **text, struct buffer *word)
+{
+	size_t depth = 0;
+	const char *at = *text;
+
+	for (; *at && (*at != ',' || depth); at++) {
+		if (at[0] == '\\' && at[1] == ',')
+			at++;
+		else if (*at == '(' || *at == '<')
+			depth++;
+		else if ((*at == ')' || *at == '>') && depth)
+			depth--;
+		buffer_put_u8(word, (uint8_t)*at);
+	}
+	*text = at;
+}
+
+struct error *comma_list_parse(struct string_pool *items, const char *option, const char *text)
+{
+	AUTO_BUFFER struct buffer word = { 0 };
+	const char *at = text;
+
+	do {
+		at += strspn(at, " ");
+		buffer_clear(&word);
+		scan_word(&at, &word);
+		TRY(buffer_check(&word));
+		if (!word.bytes.count)
+			return error_usage("%s takes names with commas between them, not '%s'",
+					   option, text);
+		string_id id;
+		TRY(string_pool_add_bytes(items, word.bytes.items, word.bytes.count, &id));
+	} while (*at++);
+	return NULL;
+}
+
+bool pattern_matches(const char *pattern, const char *name)
+{
+	/* Names hold '*' and '[', as do C++'s and "[kernel]", so first try it as it stands. */
+	return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
+}
+
+/* systemd's names hold backslashes, as in "a\x2db.slice". */
+static bool matches_leading_groups(const char *pattern, const char *path)
+{
+	const char *rest = text_starts_with(path, pattern) ? path + strlen(pattern) : NULL;
+	return (rest && (!*rest || *rest == '/')) ||
+	       fnmatch(pattern, path, FNM_PATHNAME | FNM_LEADING_DIR | FNM_NOESCAPE) == 0;
+}
+
+bool pattern_matches_cgroup(const char *pattern, const char *path)
+{
+	if (*path != '/')
+		return false;
+
+	char groups[PATH_MAX];
+	size_t length = strlen(pattern);
+	while (length && pattern[length - 1] == '/')
+		length--;
+	snprintf(groups, sizeof(groups), "%.*s", (int)length, pattern);
+	if (*pattern == '/')
+		return matches_leading_groups(groups, path);
+	for (; path; path = strchr(path + 1, '/')) {
+		if (matches_leading_groups(groups, path + 1))
+			return true;
+	}
+	return false;
+}
+
+bool pattern_matches_function(const char *pattern, const struct function *function)
+{
+	bool lacks_only_parameters = text_starts_with(function->label, pattern) &&
+				     function->label[strlen(pattern)] == '(';
+	return lacks_only_parameters || pattern_matches(pattern, function->label) ||
+	       (function->raw_name && pattern_matches(pattern, function->raw_name));
+}
+
+bool word_list_matches_function(const struct word_list *patterns, const struct function *function)
+{
+	FOR_EACH(pattern, &patterns->words.strings) {
+		if (pattern_matches_function(pattern->text, function))
+			return true;
+	}
+	return false;
+}

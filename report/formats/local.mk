@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+libreport_a_SOURCES += \
+	report/formats/csv.c \
+	report/formats/formats.h \
+	report/formats/json.c \
+	report/formats/output.c report/formats/output.h \
+	report/formats/records.c report/formats/records.h \
+	report/formats/replacement.c report/formats/replacement.h \
+	report/formats/terminal.c report/formats/terminal.h \
+	report/formats/text.c \
+	report/formats/text_parts.c report/formats/text_parts.h \
+	report/formats/xml/report.c \
+	report/formats/xml/tables.c report/formats/xml/tables.h \
+	report/formats/xml/writer.c report/formats/xml/writer.h

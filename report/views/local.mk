@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+libreport_a_SOURCES += \
+	report/views/callgraph.c report/views/callgraph.h \
+	report/views/calltree.c report/views/calltree.h \
+	report/views/keys.c report/views/keys.h \
+	report/views/order.c report/views/order.h \
+	report/views/sheet.c report/views/sheet.h \
+	report/views/unit_masks.c report/views/unit_masks.h \
+	report/views/view.h
