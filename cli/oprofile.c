@@ -175,6 +175,8 @@ struct error *oprofile_translate(const struct oprofile_tool *tool, char *const *
 	TRY(vector_push(&translation->words, argv[0]));
 	TRY(put_words(translation, tool->command));
 	TRY(put_directory(tool, translation));
+	if (tool->traits & READS_SESSION)
+		TRY(vector_push(&translation->words, "--as-oprofile"));
 
 	for (bool in_options = true; *translator.next;) {
 		const char *word = *translator.next++;

@@ -37,8 +37,7 @@ struct routine {
 struct hotspots {
 	struct hit_list hits;
 	VECTOR(struct routine) routines; /* the hottest first */
-	VECTOR(struct hit)
-	event_totals; /* one for each selected event, in the order of their ids */
+	VECTOR(struct hit) event_totals; /* one for each selected event, by rising id */
 };
 
 MUST_CHECK struct error *hotspots_gather(struct hotspots *hotspots, struct dataset *data);

@@ -22,7 +22,7 @@ struct listing_request {
 	struct string_pool excluded_files;
 };
 
-/* Set the first two members and `sources.search`, and zero the rest. */
+/* Set the first two members and those that `sources` asks for, and zero the rest. */
 struct listing {
 	const struct listing_request *request;
 	struct dataset *data;

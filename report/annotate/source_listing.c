@@ -94,13 +94,8 @@ static struct error *place_hit(struct layout *layout, image_id image, struct hit
 	const struct error *problem = lines_problem(&names->lines, image);
 	if (problem)
 		return listing_omit_for(listing, alone, image, problem);
-	if (!chain.count)
-		return listing_omit(listing, alone, "%s: no line is known for their code",
-				    listing_image_path(listing, image));
-
-	struct position outer = chain.items[chain.count - 1];
-	const struct position *own = names->style.omits_inlines ? &outer : chain.items;
-	if (!*own->file || !own->line)
+	const struct position *own = position_chain_own(chain, names->style.omits_inlines);
+	if (!own || !*own->file || !own->line)
 		return listing_omit(listing, alone, "%s: no line is known for their code",
 				    listing_image_path(listing, image));
 	TRY(move_to(layout, &hit, own));
@@ -111,6 +106,7 @@ static struct error *place_hit(struct layout *layout, image_id image, struct hit
 	if (listing_admits_file(listing, file->path))
 		source_check_age(file, listing_image_path(listing, image),
 				 layout->images[image].made);
+	struct position outer = chain.items[chain.count - 1];
 	if (outer.function_line)
 		outer.line = outer.function_line;
 	if (outer.line && (!heading->line || outer.line < heading->line))

@@ -10,41 +10,21 @@
 #include "libmaps/elf/identity.h"
 #include "libsession/directory.h"
 #include "report/debug/archive_layout.h"
+#include "report/debug/sources.h"
 #include "report/debug/units.h"
 
 struct packing {
 	const struct profile *profile;
 	struct store *store;
 	bool with_sources;
-	bool *frame_is_needed;	    /* by frame id */
-	bool *image_is_needed;	    /* by image id */
+	struct dataset_reach needs;
 	struct string_pool sources; /* their paths */
 };
 
 static void packing_deinit(struct packing *packing)
 {
-	free(packing->frame_is_needed);
-	free(packing->image_is_needed);
+	dataset_reach_deinit(&packing->needs);
 	string_pool_deinit(&packing->sources);
-}
-
-static struct error *mark_needs(struct packing *packing, const struct dataset *data)
-{
-	const struct profile *profile = packing->profile;
-	AUTO_FREE bool *is_seen = calloc(profile->nodes.count, sizeof(bool));
-	packing->frame_is_needed = calloc(profile->frames.count, sizeof(bool));
-	packing->image_is_needed = calloc(profile->images.count, sizeof(bool));
-	TRY_ALLOC(is_seen && packing->frame_is_needed && packing->image_is_needed);
-
-	FOR_EACH(count, &data->counts) {
-		for (node_id node = (*count)->site.node; node && !is_seen[node];
-		     node = profile->nodes.items[node].caller) {
-			is_seen[node] = true;
-			packing->frame_is_needed[profile->nodes.items[node].frame] = true;
-			packing->image_is_needed[profile_leaf(profile, node)->image] = true;
-		}
-	}
-	return NULL;
 }
 
 /* The rest of the archive is still of use, so only a lack of memory is passed on. */
@@ -56,12 +36,19 @@ static struct error *warn(struct error *err, const char *path, const char *loss)
 	return NULL;
 }
 
+static struct error *store_named(struct store *store, int fd, struct buffer *name)
+{
+	const char *text = buffer_text(name);
+	TRY(buffer_check(name));
+	return store_add(store, fd, text);
+}
+
 static struct error *shelve(const struct packing *packing, image_id image, int fd, const char *name)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
 	file_search_put_shelf(&path, packing->profile, image);
 	buffer_printf(&path, "/%s", name);
-	return store_add(packing->store, fd, buffer_text(&path));
+	return store_named(packing->store, fd, &path);
 }
 
 static struct error *store_supplement(const struct packing *packing, struct debug_file *supplement)
@@ -74,7 +61,7 @@ static struct error *store_supplement(const struct packing *packing, struct debu
 	buffer_put_u8(&path, '/');
 	text_put_hex(&path, id.bytes + 1, (size_t)MAX(id.size, 1) - 1);
 	buffer_put_text(&path, ".debug");
-	return store_add(packing->store, supplement->source.fd, buffer_text(&path));
+	return store_named(packing->store, supplement->source.fd, &path);
 }
 
 static struct error *store_split(const struct packing *packing, image_id image,
@@ -115,7 +102,7 @@ static struct error *store_units(struct packing *packing, const struct binary *b
 	const struct profile *profile = packing->profile;
 	FOR_EACH_DEFINED(frame, &profile->frames) {
 		if (frame->image != binary->image ||
-		    !packing->frame_is_needed[table_index(&profile->frames, frame)])
+		    !packing->needs.frames[table_index(&profile->frames, frame)])
 			continue;
 		AUTO_VECTOR struct position_list positions = { 0 };
 		struct link_addr address = { frame->address.value + binary->shift };
@@ -156,20 +143,23 @@ static struct error *store_image(struct packing *packing, image_id image)
 
 static struct error *store_sources(struct packing *packing)
 {
+	CLEANUP(sources_deinit) struct sources found = { .places = packing->profile->search };
 	size_t missing = 0;
+
 	FOR_EACH(source, &packing->sources.strings) {
+		file_id id;
+		TRY(sources_find(&found, source->text, &id));
 		struct stat status;
-		AUTO_FREE char *real = realpath(source->text, NULL);
-		AUTO_CLOSE int fd = real ? file_open_regular(AT_FDCWD, real, &status) : -1;
+		AUTO_CLOSE int fd =
+			file_open_regular(AT_FDCWD, sources_file(&found, id)->location, &status);
 		if (fd < 0) {
 			missing++;
 			continue;
 		}
-		bool is_plain = *source->text == '/' && store_allows(source->text + 1) &&
-				!strstr(source->text, "/./");
 		AUTO_BUFFER struct buffer name = { 0 };
-		buffer_printf(&name, ARCHIVE_SOURCES "%s", is_plain ? source->text : real);
-		TRY(store_add(packing->store, fd, buffer_text(&name)));
+		buffer_put_text(&name, ARCHIVE_SOURCES);
+		source_put_plain_path(&name, source->text);
+		TRY(store_named(packing->store, fd, &name));
 	}
 	if (missing)
 		message("%zu of %" PRIu32
@@ -189,7 +179,7 @@ static struct error *store_session(struct store *store, int fd, const char *sess
 		buffer_printf(&name, ARCHIVE_SESSIONS "/%s%s", *base == '.' ? "_" : "", base);
 		if (serial > 1)
 			buffer_printf(&name, ".%u", serial);
-		TRY(store_add(store, fd, buffer_text(&name)));
+		TRY(store_named(store, fd, &name));
 	}
 	return NULL;
 }
@@ -210,15 +200,15 @@ struct error *contents_store(const struct dataset *data, bool with_sources, stru
 	const struct profile *profile = &data->profile;
 	CLEANUP(packing_deinit)
 	struct packing packing = { profile, store, .with_sources = with_sources };
-	TRY(mark_needs(&packing, data));
+	TRY(dataset_find_reach(data, &packing.needs));
 
 	for (image_id image = 1; image < profile->images.count; image++) {
 		enum image_kind kind = profile->images.items[image].kind;
-		if (packing.image_is_needed[image] && (kind == IMAGE_FILE || kind == IMAGE_KERNEL))
+		if (packing.needs.images[image] && (kind == IMAGE_FILE || kind == IMAGE_KERNEL))
 			TRY(store_image(&packing, image));
 	}
 	FOR_EACH_DEFINED(frame, &profile->frames) {
-		if (packing.frame_is_needed[table_index(&profile->frames, frame)])
+		if (packing.needs.frames[table_index(&profile->frames, frame)])
 			TRY(note_source(
 				&packing,
 				profile_text(profile, profile->sources.items[frame->source].file)));

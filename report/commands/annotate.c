@@ -117,21 +117,35 @@ static struct error *on_option(void *settings, int key, const char *argument)
 
 static const struct command command = {
 	.name = "hotbin annotate",
-	.operands = "--source|--assembly [OPTION...] [SPECIFICATION...]",
-	.summary = "Show source or assembly, with the samples of each line or instruction.",
-	.examples = "  hotbin annotate --source -t 5\n"
-		    "  hotbin annotate --source --assembly --syntax=intel -i parse\n"
+	.operands = "[OPTION...] [SPECIFICATION...]",
+	.summary = "Show source or assembly, with the samples of each line or instruction. With\n"
+		   "neither option, show both.",
+	.examples = "  hotbin annotate -i parse\n"
+		    "  hotbin annotate --source -t 5\n"
+		    "  hotbin annotate --assembly --syntax=intel -i parse\n"
 		    "  hotbin annotate --source -o annotated -b /build -d ~/project\n",
 	.options = option_table,
 	.on_option = on_option,
 };
 
+/* Both together serve with or without debug data. opannotate has no default. */
+static struct error *settle_listing(struct annotate_options *options)
+{
+	struct listing_request *request = &options->request;
+
+	if (request->shows_source || request->shows_assembly)
+		return NULL;
+	if (options->selection.acts_as_oprofile)
+		return error_usage("opannotate needs --source, --assembly or both");
+	request->shows_source = true;
+	request->shows_assembly = !request->output_directory;
+	return NULL;
+}
+
 static struct error *check_combination(const struct annotate_options *options)
 {
 	const struct listing_request *request = &options->request;
 
-	if (!request->shows_source && !request->shows_assembly)
-		return error_usage("annotate needs --source, --assembly or both");
 	if (request->shows_assembly && request->output_directory)
 		return error_remedy(error_usage("--output-dir holds source files, not assembly"),
 				    "drop --assembly, or redirect the output");
@@ -160,7 +174,7 @@ static struct error *run(const struct annotate_options *options)
 	CLEANUP(listing_deinit)
 	struct listing listing = { .request = request,
 				   .data = &data,
-				   .sources.search = &request->search };
+				   .sources = { &request->search, &data.search } };
 	TRY(hotspots_gather(&listing.hotspots, &data));
 
 	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
@@ -177,7 +191,10 @@ struct error *annotate_command(int argc, const char **argv)
 	TRY(command_parse(&command, argc, argv, &options, &options.line));
 	if (options.line.answered)
 		return NULL;
+	TRY(settle_listing(&options));
 	TRY(check_combination(&options));
+	FOR_EACH(directory, &options.request.search.directories.strings)
+		TRY(selection_check_misplaced(&options.selection, directory->text));
 	TRY(selection_take_operands(&options.selection, &options.line));
 
 	AUTO_FREE char *title = arguments_title(argc, argv);

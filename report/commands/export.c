@@ -27,6 +27,7 @@ struct export_options {
 	struct braces braces;
 	const struct exporter *exporter;
 	const char *output_path;
+	bool omits_source;
 };
 
 static void export_options_deinit(struct export_options *options)
@@ -37,13 +38,16 @@ static void export_options_deinit(struct export_options *options)
 }
 
 enum {
-	OPTION_FORMAT = 256
+	OPTION_FORMAT = 256,
+	OPTION_NO_SOURCE,
 };
 
 static const struct poptOption option_table[] = {
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT,
 	  "what to write: folded, html, pprof, llvm, gprof, callgrind", "FORMAT" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write to FILE", "FILE" },
+	{ "no-source", 0, POPT_ARG_NONE, NULL, OPTION_NO_SOURCE,
+	  "keep the text of source files out of the HTML page", NULL },
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)selection_options, 0, NULL, NULL },
 	POPT_TABLEEND,
 };
@@ -67,6 +71,9 @@ static struct error *on_option(void *settings, int key, const char *argument)
 	switch (key) {
 	case OPTION_FORMAT:
 		return find_exporter(argument, &options->exporter);
+	case OPTION_NO_SOURCE:
+		options->omits_source = true;
+		return NULL;
 	case 'o':
 		options->output_path = argument;
 		return NULL;
@@ -103,7 +110,7 @@ static struct error *run(const struct export_options *options)
 		return error_remedy(error_usage("the %s format is binary, and not for a terminal",
 						options->exporter->name),
 				    "name a file with -o");
-	struct export_job job = { .data = &data, .caveats = &caveats };
+	struct export_job job = { &data, &caveats, options->omits_source };
 	TRY(options->exporter->write(&job, &output));
 	return output_finish(&output);
 }
@@ -125,7 +132,8 @@ static struct error *compare(const struct export_options *before, int argc, cons
 	TRY(pair_load(&pair, &before->selection, &after.selection));
 	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
 	TRY(output_open(&output, after.output_path));
-	TRY(is_html ? compare_export_html(&pair, &output) : compare_export_folded(&pair, &output));
+	TRY(is_html ? compare_export_html(&pair, after.omits_source, &output)
+		    : compare_export_folded(&pair, &output));
 	return output_finish(&output);
 }
 

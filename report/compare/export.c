@@ -110,14 +110,16 @@ struct error *compare_export_folded(struct pair *pair, struct output *output)
 }
 
 /* The page gets both profiles whole, with each function's routine, and lays one over the other. */
-struct error *compare_export_html(struct pair *pair, struct output *output)
+struct error *compare_export_html(struct pair *pair, bool omits_source, struct output *output)
 {
 	AUTO_BUFFER struct buffer json = { 0 };
 
 	buffer_put_text(&json, "{\"sides\":[");
 	for (enum side side = 0; side < SIDES; side++) {
 		struct pair_side *own = &pair->sides[side];
-		struct export_job job = { .data = &own->data, .caveats = &own->caveats };
+		/* The page shows only the later side's source. */
+		struct export_job job = { &own->data, &own->caveats,
+					  omits_source || side == SIDE_BEFORE };
 
 		buffer_put_text(&json, side == SIDE_BEFORE ? "{\"stored\":" : ",{\"stored\":");
 		TRY(html_put_payload(&json, &job));

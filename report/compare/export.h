@@ -7,4 +7,5 @@
 
 /* Folded stacks with two counts, which flamegraph.pl draws as a differential graph. */
 MUST_CHECK struct error *compare_export_folded(struct pair *pair, struct output *output);
-MUST_CHECK struct error *compare_export_html(struct pair *pair, struct output *output);
+MUST_CHECK struct error *compare_export_html(struct pair *pair, bool omits_source,
+					     struct output *output);

@@ -5,6 +5,7 @@
 #include "libbase/text.h"
 #include "report/compare/comparison.h"
 #include "report/formats/formats.h"
+#include "report/formats/json_value.h"
 
 enum {
 	SCHEMA_VERSION = 1,

@@ -28,7 +28,13 @@ static bool differ_in_version(const char *a, const char *b)
 	}
 }
 
-static struct error *note_file(struct pair *pair, enum side side, string_id path, bool is_program)
+enum role {
+	ROLE_PROGRAM,
+	ROLE_IMAGE,
+	ROLE_UNSELECTED, /* it may be the very file that the other side has selected */
+};
+
+static struct error *note_file(struct pair *pair, enum side side, string_id path, enum role role)
 {
 	const struct names *names = &pair->sides[side].data.names;
 	match_id *id = &pair->sides[side].files[path];
@@ -37,11 +43,11 @@ static struct error *note_file(struct pair *pair, enum side side, string_id path
 		struct matched_file file = { .path = names_path(names, path),
 					     .label = names_path_label(names, path) };
 		file.paths[side] = path;
-		file.is_on[side] = true;
 		*id = (match_id)pair->files.count;
 		TRY(vector_push(&pair->files, file));
 	}
-	pair->files.items[*id].is_program |= is_program;
+	pair->files.items[*id].is_on[side] |= role != ROLE_UNSELECTED;
+	pair->files.items[*id].is_program |= role == ROLE_PROGRAM;
 	return NULL;
 }
 
@@ -56,9 +62,15 @@ static struct error *list_files(struct pair *pair, enum side side)
 	memset(own->files, 0xff, size);
 	FOR_EACH(count, &own->data.counts)
 		TRY(note_file(pair, side, profile->tasks.items[(*count)->site.task].application,
-			      true));
-	FOR_EACH(image, &profile->images)
-		TRY(note_file(pair, side, image->path, false));
+			      ROLE_PROGRAM));
+
+	CLEANUP(dataset_reach_deinit) struct dataset_reach reach = { 0 };
+	TRY(dataset_find_reach(&own->data, &reach));
+	for (image_id id = 0; id < profile->images.count; id++) {
+		/* Image 0 is that of "[truncated]". */
+		enum role role = !id || reach.images[id] ? ROLE_IMAGE : ROLE_UNSELECTED;
+		TRY(note_file(pair, side, profile->images.items[id].path, role));
+	}
 	return NULL;
 }
 

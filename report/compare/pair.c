@@ -81,7 +81,7 @@ static struct error *check_events(const struct pair *pair)
 		err = error_new("cannot compare unlike events: only one side sampled %s in %s code",
 				name,
 				(before->flags ^ after->flags) & EVENT_KERNEL ? "kernel" : "user");
-	return error_remedy(err, "record both sides with the same --event");
+	return error_remedy(err, "record both sides with the same --events");
 }
 
 struct error *pair_load(struct pair *pair, const struct selection *before,

@@ -4,6 +4,7 @@
 
 #include "libbase/text.h"
 #include "report/compare/comparison.h"
+#include "report/formats/terminal.h"
 
 enum {
 	NAME_WIDTH = 24
@@ -23,7 +24,7 @@ static void put_name(struct buffer *out, const char *name, bool is_last)
 {
 	size_t start = out->bytes.count;
 	text_put_safe(out, name);
-	size_t width = out->bytes.count - start;
+	size_t width = terminal_columns(out, start);
 	if (is_last)
 		buffer_put_u8(out, '\n');
 	else

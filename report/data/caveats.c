@@ -5,9 +5,15 @@
 
 #include "libbase/buffer.h"
 #include "libbase/message.h"
+#include "libmaps/elf/debug_file.h"
 
 /* How many images are named for each kind of lack. */
 #define MOST_IMAGES 3
+
+/* Nearly every recording touches some stripped file. So few samples there need no lines of their
+ * own. */
+#define SLIGHT_SAMPLES 3
+#define SLIGHT_PERCENT 1
 
 PRINTF_LIKE(2, 3) static struct error *add_line(struct caveats *caveats, const char *format, ...)
 {
@@ -82,10 +88,8 @@ static struct error *tell_losses(struct caveats *caveats, const struct dataset *
 			TRY(add_line(caveats, "%" PRIu64 " %s%s %s", amount, mishaps[i].noun,
 				     plural(amount), mishaps[i].fate));
 	}
-	TRY(add_share(caveats, data->totals.unmapped, samples,
-		      "unmapped: in no known mapping, shown as " UNKNOWN_NAME));
-	return add_share(caveats, data->totals.unnamed, samples,
-			 "unnamed: in code that has no symbol");
+	return add_share(caveats, data->totals.unmapped, samples,
+			 "unmapped: in no known mapping, shown as " UNKNOWN_NAME);
 }
 
 static const struct {
@@ -95,8 +99,7 @@ static const struct {
 	[STACK_ABSENT] = { "they were recorded without stacks", "record every run with -g" },
 	[STACK_COPY_ENDED] = { "the stack was larger than its copy",
 			       "record with a larger --stack-size (up to about 60 KB), or build "
-			       "with "
-			       "-fno-omit-frame-pointer" },
+			       "with -fno-omit-frame-pointer" },
 	[STACK_NO_RULE] = { "code had neither unwind rules nor frame pointers",
 			    "build it with -fasynchronous-unwind-tables or "
 			    "-fno-omit-frame-pointer" },
@@ -181,21 +184,32 @@ static struct error *tell_images(struct caveats *caveats, const image_problems *
 			problems->count - MOST_IMAGES, lack, rest, plural(rest));
 }
 
+static uint64_t sum_samples(const image_problems *images)
+{
+	uint64_t samples = 0;
+
+	FOR_EACH(image, images)
+		samples += image->samples;
+	return samples;
+}
+
+static void put_paths(struct buffer *out, const image_problems *images)
+{
+	for (size_t i = 0; i < MIN(images->count, MOST_IMAGES); i++)
+		buffer_printf(out, "%s%s", i ? ", " : "", images->items[i].path);
+	if (images->count > MOST_IMAGES)
+		buffer_printf(out, " and %zu more", images->count - MOST_IMAGES);
+}
+
 /* Most libraries lack debug data, so they share one line. */
 static struct error *tell_lineless(struct caveats *caveats, const struct dataset *data,
-				   const image_problems *images)
+				   const image_problems *images, const char *cause)
 {
 	AUTO_BUFFER struct buffer fate = { 0 };
-	uint64_t samples = 0;
-	buffer_put_text(&fate, "without a line, for lack of debug data: ");
-	for (size_t i = 0; i < images->count; i++) {
-		samples += images->items[i].samples;
-		if (i < MOST_IMAGES)
-			buffer_printf(&fate, "%s%s", i ? ", " : "", images->items[i].path);
-	}
-	if (images->count > MOST_IMAGES)
-		buffer_printf(&fate, " and %zu more", images->count - MOST_IMAGES);
-	TRY(add_share(caveats, samples, data->selected_samples, buffer_text(&fate)));
+
+	buffer_printf(&fate, "without a line, %s: ", cause);
+	put_paths(&fate, images);
+	TRY(add_share(caveats, sum_samples(images), data->selected_samples, buffer_text(&fate)));
 	return buffer_check(&fate);
 }
 
@@ -216,8 +230,8 @@ static struct error *find_lineless(const struct dataset *data, enum lines_state 
 					(*count)->weight.samples;
 		string_id path = profile->images.items[id].path;
 		struct image_problem image = {
-			.path = state == LINES_ABSENT ? names_path_label(names, path)
-						      : names_path(names, path),
+			.path = state != LINES_REFUSED ? names_path_label(names, path)
+						       : names_path(names, path),
 			.problem = lines_problem(&names->lines, id)->message,
 			.samples = samples[id],
 		};
@@ -235,15 +249,22 @@ static struct error *tell_debug_data(struct caveats *caveats, const struct datas
 	AUTO_VECTOR image_problems refused = { 0 };
 	TRY(find_lineless(data, LINES_REFUSED, &refused));
 	TRY(tell_images(caveats, &refused, "no lines or inlined calls: ", "usable files"));
-	*wants_files = refused.count != 0;
+	*wants_files |= refused.count != 0;
 	if (!names->source_lines.count)
 		return NULL;
 
 	AUTO_VECTOR image_problems absent = { 0 };
 	TRY(find_lineless(data, LINES_ABSENT, &absent));
-	TRY(tell_lineless(caveats, data, &absent));
+	TRY(tell_lineless(caveats, data, &absent, "for lack of debug data"));
 	*wants_files |= absent.count && absent.items[0].samples;
-	if (names->source_lines.count != 1 || names->source_lines.items[0].text)
+
+	AUTO_VECTOR image_problems unidentified = { 0 };
+	TRY(find_lineless(data, LINES_UNIDENTIFIED, &unidentified));
+	TRY(tell_lineless(caveats, data, &unidentified,
+			  "since the session does not say which build it was"));
+	if (sum_samples(&unidentified))
+		return add_line(caveats, "to get their lines, import with --binary FILE");
+	if (refused.count || names->source_lines.count != 1 || names->source_lines.items[0].text)
 		return NULL;
 	return add_line(caveats, "no sample has a line: that takes binaries built with -g, or "
 				 "their debug packages");
@@ -283,19 +304,43 @@ static struct error *find_problems(struct caveats *caveats, const struct dataset
 	return NULL;
 }
 
+/* Sets *wants_files as above. Only a stripped image can be named after its recording. */
+static struct error *tell_unnamed(struct caveats *caveats, const struct dataset *data,
+				  bool *wants_files)
+{
+	AUTO_VECTOR image_problems stripped = { 0 };
+	AUTO_VECTOR image_problems others = { 0 };
+	FOR_EACH(image, &caveats->problems) {
+		bool is_stripped = strcmp(image->problem, DEBUG_FILE_LACKING) == 0;
+		TRY(vector_push(is_stripped ? &stripped : &others, *image));
+	}
+	uint64_t cost = sum_samples(&stripped);
+	bool is_slight =
+		cost <= SLIGHT_SAMPLES || cost < data->totals.samples * SLIGHT_PERCENT / 100;
+	*wants_files |= !is_slight;
+
+	AUTO_BUFFER struct buffer fate = { 0 };
+	buffer_put_text(&fate, "unnamed: in code that has no symbol");
+	if (cost && is_slight) {
+		buffer_printf(&fate, "; %" PRIu64 " in the stripped ", cost);
+		put_paths(&fate, &stripped);
+	}
+	TRY(add_share(caveats, data->totals.unnamed, data->totals.samples, buffer_text(&fate)));
+	TRY(tell_images(caveats, is_slight ? &others : &caveats->problems, "", "symbols"));
+	return buffer_check(&fate);
+}
+
 struct error *caveats_gather(struct caveats *caveats, const struct dataset *data)
 {
+	bool wants_files = false;
+
 	TRY(tell_state(caveats, data));
 	TRY(tell_losses(caveats, data));
+	TRY(find_problems(caveats, data));
+	TRY(tell_unnamed(caveats, data, &wants_files));
 	if (data->selection->scope != SCOPE_LEAF)
 		TRY(tell_stacks(caveats, data));
-
-	bool wants_files;
 	TRY(tell_debug_data(caveats, data, &wants_files));
-	TRY(find_problems(caveats, data));
-	TRY(tell_images(caveats, &caveats->problems, "", "symbols"));
-	FOR_EACH(image, &caveats->problems)
-		wants_files |= *image->path == '/';
 	if (!wants_files)
 		return NULL;
 	return add_line(caveats, "to supply what is missing, install debug packages, set "

@@ -84,6 +84,31 @@ bool dataset_is_complete(const struct dataset *data)
 	return !data->profile.tallies[TALLY_CUT_SHORT] && !data->damages.count;
 }
 
+struct error *dataset_find_reach(const struct dataset *data, struct dataset_reach *reach)
+{
+	const struct profile *profile = &data->profile;
+	AUTO_FREE bool *is_seen = calloc(profile->nodes.count, sizeof(bool));
+	reach->frames = calloc(profile->frames.count, sizeof(bool));
+	reach->images = calloc(profile->images.count, sizeof(bool));
+	TRY_ALLOC(is_seen && reach->frames && reach->images);
+
+	FOR_EACH(count, &data->counts) {
+		for (node_id node = (*count)->site.node; node && !is_seen[node];
+		     node = profile->nodes.items[node].caller) {
+			is_seen[node] = true;
+			reach->frames[profile->nodes.items[node].frame] = true;
+			reach->images[profile_leaf(profile, node)->image] = true;
+		}
+	}
+	return NULL;
+}
+
+void dataset_reach_deinit(struct dataset_reach *reach)
+{
+	free(reach->frames);
+	free(reach->images);
+}
+
 const struct profile_run *dataset_run(const struct dataset *data)
 {
 	return &data->profile.runs.items[data->profile.runs.count > 1];

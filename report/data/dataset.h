@@ -48,6 +48,16 @@ static inline bool dataset_lacks_root(const struct dataset *data, const struct p
 	return site->stack_end != STACK_WHOLE && data->totals.stacks;
 }
 
+/* By id: what the stacks of the selected samples pass through. Starts as all zeroes. */
+struct dataset_reach {
+	bool *frames;
+	bool *images;
+};
+
+MUST_CHECK struct error *dataset_find_reach(const struct dataset *data,
+					    struct dataset_reach *reach);
+void dataset_reach_deinit(struct dataset_reach *reach);
+
 /* The first run, or one that is all zeroes. */
 const struct profile_run *dataset_run(const struct dataset *data);
 

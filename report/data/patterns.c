@@ -7,19 +7,40 @@
 
 #include "libbase/text.h"
 
+/* The signs in "operator<<" and "operator->" are no brackets. */
+static size_t operator_length(const char *at)
+{
+	static const char keyword[] = "operator";
+
+	return text_starts_with(at, keyword)
+		       ? strlen(keyword) + strspn(at + strlen(keyword), "<>=-")
+		       : 0;
+}
+
+/* The length of what `at` opens, with both brackets; 0 if it opens nothing, or is never closed. */
+static size_t brackets_length(const char *start)
+{
+	size_t depth = 0;
+
+	for (const char *at = start; *at; at += MAX(operator_length(at), 1)) {
+		depth += *at == '(' || *at == '<';
+		if (!depth)
+			break;
+		if ((*at == ')' || *at == '>') && !--depth)
+			return (size_t)(at + 1 - start);
+	}
+	return 0;
+}
+
 /* Steps over one item. A comma belongs to it after a backslash, or in brackets: "f(int, int)". */
 static void scan_word(const char **text, struct buffer *word)
 {
-	size_t depth = 0;
 	const char *at = *text;
 
-	for (; *at && (*at != ',' || depth); at++) {
-		if (at[0] == '\\' && at[1] == ',')
-			at++;
-		else if (*at == '(' || *at == '<')
-			depth++;
-		else if ((*at == ')' || *at == '>') && depth)
-			depth--;
+	for (const char *whole_until = at; *at && (*at != ',' || at < whole_until); at++) {
+		if (at >= whole_until)
+			whole_until = at + operator_length(at) + brackets_length(at);
+		at += at[0] == '\\' && at[1] == ',';
 		buffer_put_u8(word, (uint8_t)*at);
 	}
 	*text = at;

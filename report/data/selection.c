@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "libbase/message.h"
 #include "libsession/directory.h"
 
 enum {
@@ -17,6 +18,7 @@ enum {
 	OPTION_IMAGE_PATH,
 	OPTION_ROOT,
 	OPTION_TIME,
+	OPTION_AS_OPROFILE,
 };
 
 const struct poptOption selection_options[] = {
@@ -34,13 +36,15 @@ const struct poptOption selection_options[] = {
 	{ "image-path", 'p', POPT_ARG_STRING, NULL, OPTION_IMAGE_PATH,
 	  "also look for binaries and debug files in and below these directories", "DIR,..." },
 	{ "root", 'R', POPT_ARG_STRING, NULL, OPTION_ROOT,
-	  "look for binaries and debug files in this copy of a file system first", "DIR" },
+	  "look for binaries, debug files and sources in this copy of a file system first", "DIR" },
 	{ "demangle", 'D', POPT_ARG_STRING, NULL, OPTION_DEMANGLE,
 	  "none, normal (the default), or smart to shorten the C++ library's types", "STYLE" },
 	{ "long-filenames", 'f', POPT_ARG_NONE, NULL, OPTION_LONG_FILENAMES, "show whole paths",
 	  NULL },
 	{ "no-inline", 0, POPT_ARG_NONE, NULL, OPTION_NO_INLINE,
 	  "leave inlined functions out of stacks", NULL },
+	{ "as-oprofile", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_AS_OPROFILE, NULL,
+	  NULL },
 	POPT_TABLEEND,
 };
 
@@ -76,9 +80,17 @@ static struct error *check_directory(const char *option, const char *path)
 
 static struct error *take_image_path(struct selection *selection, const char *argument)
 {
-	TRY(comma_list_parse(&selection->image_path.words, "--image-path", argument));
-	FOR_EACH(directory, &selection->image_path.words.strings)
-		TRY(check_directory("--image-path", directory->text));
+	struct string_pool *directories = &selection->image_path.words;
+	string_id first_new = string_pool_count(directories);
+
+	TRY(comma_list_parse(directories, "--image-path", argument));
+	for (string_id id = first_new; id < string_pool_count(directories); id++) {
+		struct error *err =
+			check_directory("--image-path", string_pool_text(directories, id));
+		if (err && !selection->acts_as_oprofile)
+			return err;
+		message_error(err);
+	}
 	return NULL;
 }
 
@@ -112,6 +124,9 @@ struct error *selection_take_option(struct selection *selection, int key, const 
 		return NULL;
 	case OPTION_NO_INLINE:
 		selection->style.omits_inlines = true;
+		return NULL;
+	case OPTION_AS_OPROFILE:
+		selection->acts_as_oprofile = true;
 		return NULL;
 	default:
 		abort();

@@ -54,6 +54,7 @@ struct selection {
 	bool wants_trace; /* the subcommand shows single samples; --time needs them too */
 	enum symbol_scope scope;
 	struct name_style style;
+	bool acts_as_oprofile; /* the subcommand was started under one of OProfile's names */
 };
 
 void selection_deinit(struct selection *selection);
@@ -72,6 +73,10 @@ MUST_CHECK struct error *selection_take_operands(struct selection *selection,
 /* Takes one of them. */
 MUST_CHECK struct error *selection_take_specification(struct selection *selection,
 						      const char *text);
+
+/* Fails if `path`, given where no session belongs, seems meant for --session-dir. */
+MUST_CHECK struct error *selection_check_misplaced(const struct selection *selection,
+						   const char *path);
 
 /* Such as "image:". */
 const char *specification_tag(enum specification kind);

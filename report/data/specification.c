@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Reads profile specifications into a selection. */
 #include <errno.h>
-#include <stdio.h>
+#include <fcntl.h>
 #include <unistd.h>
 
+#include "libbase/file.h"
 #include "libbase/nearest.h"
 #include "libbase/text.h"
+#include "libsession/directory.h"
 #include "report/data/selection.h"
 #include "report/debug/archive_layout.h"
 
@@ -109,6 +111,20 @@ static struct error *refuse_tag(const char *text, size_t length)
 						      text));
 }
 
+struct error *selection_check_misplaced(const struct selection *selection, const char *path)
+{
+	if (selection->directory)
+		return NULL;
+	struct stat status;
+	AUTO_CLOSE int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_CLOSE int fd =
+		directory < 0 ? -1 : file_open_regular(directory, SESSION_CURRENT, &status);
+	if (fd < 0 || !session_is_one(fd))
+		return NULL;
+	return error_remedy(error_usage("'%s' is a session directory", path),
+			    "name it with --session-dir=%s, which has no short form here", path);
+}
+
 struct error *selection_take_specification(struct selection *selection, const char *text)
 {
 	for (enum specification kind = 0; kind < SPEC_KINDS; kind++) {
@@ -119,8 +135,10 @@ struct error *selection_take_specification(struct selection *selection, const ch
 		return error_usage("'%s' belongs to a comparison, which cannot be made here", text);
 
 	size_t length = strcspn(text, ":/.[*");
-	return text[length] == ':' ? refuse_tag(text, length + 1)
-				   : take_list(selection, SPEC_IMAGE, text);
+	if (text[length] == ':')
+		return refuse_tag(text, length + 1);
+	TRY(selection_check_misplaced(selection, text));
+	return take_list(selection, SPEC_IMAGE, text);
 }
 
 struct error *selection_take_operands(struct selection *selection, const struct command_line *line)

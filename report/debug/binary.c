@@ -8,6 +8,7 @@
 #include "libbase/process_root.h"
 #include "libbase/text.h"
 #include "libmaps/elf/identity.h"
+#include "libmaps/elf/symbols.h"
 #include "libmaps/kernel/vmlinux.h"
 #include "report/debug/archive_layout.h"
 #include "report/debug/debuginfod.h"
@@ -296,4 +297,16 @@ struct error *binary_find_debug(struct binary *binary, struct debug_files *files
 struct error *binary_find_symbols(struct binary *binary, const struct elf_file **file)
 {
 	return find_section(binary, ".symtab", file);
+}
+
+struct error *binary_read_symbols(struct binary *binary, struct functions *functions)
+{
+	const struct elf_file *file;
+	TRY(binary_find_symbols(binary, &file));
+	if (!file)
+		return NULL;
+
+	CLEANUP(symbols_deinit) struct symbols symbols = { .functions = functions };
+	TRY(symbols_read(&symbols, file, elf_file_section_of_type(file, SHT_SYMTAB)));
+	return functions_index(functions);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "libmaps/elf/debug_file.h"
+#include "libmaps/elf/functions.h"
 #include "libsession/profile.h"
 
 /* Starts as BINARY_NONE, and must not move while it is open. */
@@ -42,3 +43,6 @@ MUST_CHECK struct error *binary_find_debug(struct binary *binary, struct debug_f
 
 /* Finds a symbol table: in the binary, a debug file, or NULL. Ends an earlier search's result. */
 MUST_CHECK struct error *binary_find_symbols(struct binary *binary, const struct elf_file **file);
+
+/* Finds that table, and adds and indexes its functions. Having none is no failure. */
+MUST_CHECK struct error *binary_read_symbols(struct binary *binary, struct functions *functions);

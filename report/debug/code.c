@@ -81,6 +81,7 @@ void code_close(struct code *code)
 	vector_deinit(&code->positions.all);
 	units_destroy(code->units);
 	table_deinit(&code->entry_points);
+	functions_deinit(&code->late_functions);
 	functions_deinit(&code->functions);
 	binary_close(&code->binary);
 }
@@ -146,6 +147,8 @@ struct error *code_read_names(struct code *code, image_id image)
 					   code->profile->images.items[image].kind == IMAGE_VDSO };
 	struct error *err = names_gather(&names, &code->binary.file);
 	code->functions = names.functions;
+	if (!err && names.problem && code->binary.path)
+		err = error_tolerate(binary_read_symbols(&code->binary, &code->late_functions));
 	error_destroy(names.problem);
 	return err;
 }
@@ -158,6 +161,8 @@ struct image_function code_function(const struct code *code, struct link_addr ad
 						.start = address };
 
 	struct image_function found = functions_describe(&code->functions, in_file(code, address));
+	if (!found.name && code->late_functions.indexed)
+		found = functions_describe(&code->late_functions, in_file(code, address));
 	found.start.value -= code->binary.shift;
 	return found;
 }

@@ -17,6 +17,7 @@ struct code {
 	bool has_changed;     /* opening failed because another file has taken its place */
 
 	struct functions functions;
+	struct functions late_functions; /* from a debug file that only the wider search finds */
 	TABLE(struct link_addr, struct entry_point) entry_points; /* of generated code */
 	struct units *units;
 	struct position_list positions;

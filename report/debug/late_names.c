@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/debug/late_names.h"
 
-#include "libmaps/elf/symbols.h"
 #include "report/debug/binary.h"
 
 static bool is_nameless(const struct profile *profile, const struct profile_frame *frame)
@@ -13,15 +12,9 @@ static struct error *read_functions(const struct profile *profile, image_id imag
 				    struct functions *functions)
 {
 	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
-	const struct elf_file *file;
-	TRY(binary_open(&binary, profile, image));
-	TRY(binary_find_symbols(&binary, &file));
-	if (!file)
-		return NULL;
 
-	CLEANUP(symbols_deinit) struct symbols symbols = { .functions = functions };
-	TRY(symbols_read(&symbols, file, elf_file_section_of_type(file, SHT_SYMTAB)));
-	return functions_index(functions);
+	TRY(binary_open(&binary, profile, image));
+	return binary_read_symbols(&binary, functions);
 }
 
 static struct error *name_image(struct profile *profile, image_id image)

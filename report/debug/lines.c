@@ -65,6 +65,8 @@ static struct error *open_image(const struct profile *profile, image_id id,
 	struct debug_files files;
 	struct error *err = binary_open(&binary, profile, id);
 	image->state = binary.is_absent ? LINES_ABSENT : LINES_REFUSED;
+	if (binary.is_absent && profile->images.items[id].kind == IMAGE_FILE)
+		image->state = LINES_UNIDENTIFIED;
 	TRY(err);
 	image->shift = binary.shift;
 	TRY(binary_find_debug(&binary, &files));

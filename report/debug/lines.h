@@ -35,8 +35,9 @@ MUST_CHECK struct error *lines_resolve_address(struct lines *lines, image_id ima
 enum lines_state {
 	LINES_UNTRIED, /* none of its frames was asked for, or it is not a file */
 	LINES_READY,
-	LINES_ABSENT,  /* the binary is there, and has no debug data */
-	LINES_REFUSED, /* the binary is gone or has changed, or its debug data is damaged */
+	LINES_ABSENT,	    /* the binary is there, and has no debug data */
+	LINES_UNIDENTIFIED, /* the session does not say which build it was */
+	LINES_REFUSED,	    /* the binary is gone or has changed, or its debug data is damaged */
 };
 
 enum lines_state lines_state(const struct lines *lines, image_id image);

@@ -22,6 +22,13 @@ struct position_chain {
 	size_t count;
 };
 
+/* The position that an instruction counts at, or NULL. */
+static inline const struct position *position_chain_own(struct position_chain chain,
+							bool omits_inlines)
+{
+	return chain.count ? &chain.items[omits_inlines ? chain.count - 1 : 0] : NULL;
+}
+
 struct position_list {
 	VECTOR(struct position) all;
 };

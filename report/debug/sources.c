@@ -9,6 +9,7 @@
 #include "libbase/file.h"
 #include "libbase/message.h"
 #include "libbase/text.h"
+#include "report/debug/archive_layout.h"
 
 #define SOURCE_MOST_BYTES (256 * MIB)
 
@@ -21,6 +22,7 @@ struct source_alias {
 struct finding {
 	char path[PATH_MAX];
 	struct stat status;
+	bool is_copy; /* it stands for the file at the recorded path */
 };
 
 void sources_deinit(struct sources *sources)
@@ -40,18 +42,28 @@ static bool find_at(const char *path, struct finding *found)
 	       S_ISREG(found->status.st_mode);
 }
 
+PRINTF_LIKE(2, 3) static bool find_at_printf(struct finding *found, const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list args;
+
+	va_start(args, format);
+	int length = vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	return (size_t)length < sizeof(path) && find_at(path, found);
+}
+
 static bool find_below(const struct source_search *search, const char *tail, struct finding *found)
 {
 	FOR_EACH(directory, &search->directories.strings) {
-		char path[PATH_MAX];
-		int length = snprintf(path, sizeof(path), "%s/%s", directory->text, tail);
-		if ((size_t)length < sizeof(path) && find_at(path, found))
+		if (find_at_printf(found, "%s/%s", directory->text, tail))
 			return true;
 	}
 	return false;
 }
 
-static bool find(const struct source_search *search, const char *recorded, struct finding *found)
+static bool find_rebased(const struct source_search *search, const char *recorded,
+			 struct finding *found)
 {
 	FOR_EACH(base, &search->bases.strings) {
 		if (!text_starts_with(recorded, base->text))
@@ -60,26 +72,71 @@ static bool find(const struct source_search *search, const char *recorded, struc
 		if ((*tail == '/' || tail[-1] == '/') && find_below(search, tail, found))
 			return true;
 	}
-	if (*recorded == '/' && find_at(recorded, found))
+	return false;
+}
+
+static bool find_copy(const struct file_search *places, const char *plain, struct finding *found)
+{
+	found->is_copy = (places->archive && find_at_printf(found, "%s/" ARCHIVE_SOURCES "%s",
+							    places->archive, plain)) ||
+			 (places->root && find_at_printf(found, "%s%s", places->root, plain));
+	return found->is_copy;
+}
+
+static bool find(const struct sources *sources, const char *recorded, const char *plain,
+		 struct finding *found)
+{
+	const struct source_search *search = sources->search;
+
+	if ((search && find_rebased(search, recorded, found)) ||
+	    (sources->places && find_copy(sources->places, plain, found)) ||
+	    (*recorded == '/' && find_at(recorded, found)))
 		return true;
-	for (const char *tail = recorded; tail; tail = strchr(tail + 1, '/')) {
+	for (const char *tail = recorded; search && tail; tail = strchr(tail + 1, '/')) {
 		if (find_below(search, tail, found))
 			return true;
 	}
 	return find_at(recorded, found);
 }
 
+void source_put_plain_path(struct buffer *out, const char *recorded)
+{
+	size_t start = out->bytes.count;
+
+	for (const char *part = recorded; *part; part += strspn(part, "/")) {
+		size_t length = strcspn(part, "/");
+		if (length == 2 && text_starts_with(part, "..")) {
+			while (out->bytes.count > start &&
+			       out->bytes.items[--out->bytes.count] != '/')
+				continue;
+		} else if (length > 1 || (length && *part != '.')) {
+			buffer_put_u8(out, '/');
+			buffer_put(out, part, length);
+		}
+		part += length;
+	}
+}
+
 static struct error *add_file(struct sources *sources, const char *recorded, file_id *id)
 {
-	struct finding found;
-	bool exists = *recorded && find(sources->search, recorded, &found);
+	AUTO_BUFFER struct buffer text = { 0 };
+	source_put_plain_path(&text, recorded);
+	const char *plain = buffer_text(&text);
+	TRY(buffer_check(&text));
 
+	struct finding found = { .is_copy = false };
+	bool exists = *recorded && find(sources, recorded, plain, &found);
+	const char *location = exists ? found.path : recorded;
 	string_id key;
-	TRY(string_pool_add(&sources->paths, exists ? found.path : recorded, &key));
+	string_id shown;
+	TRY(string_pool_add(&sources->paths, location, &key));
+	TRY(string_pool_add(&sources->paths, found.is_copy ? plain : location, &shown));
+
 	struct source_file *file = table_intern(&sources->files, &key);
 	TRY_ALLOC(file);
 	*id = table_index(&sources->files, file);
-	file->path = string_pool_text(&sources->paths, key);
+	file->path = string_pool_text(&sources->paths, shown);
+	file->location = string_pool_text(&sources->paths, key);
 	if (exists)
 		file->modified = clock_nanoseconds(found.status.st_mtim);
 	else
@@ -148,7 +205,7 @@ struct error *source_read(struct source_file *file)
 	if (file->is_read || file->errnum)
 		return NULL;
 	file->is_read = true;
-	file->errnum = read_text(file->path, &file->text);
+	file->errnum = read_text(file->location, &file->text);
 	TRY(buffer_check(&file->text));
 
 	const uint8_t *text = file->text.bytes.items;

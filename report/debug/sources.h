@@ -2,8 +2,7 @@
 /* Finds and reads the source files that debug data names. Only regular files are ever opened. */
 #pragma once
 
-#include "libbase/buffer.h"
-#include "libbase/string_pool.h"
+#include "report/debug/search.h"
 
 struct source_search {
 	struct string_pool directories;
@@ -14,9 +13,10 @@ typedef uint32_t file_id;
 
 struct source_file {
 	string_id key;
-	const char *path;  /* absolute and without links if it was found, or else as recorded */
-	int errnum;	   /* why it cannot be read, or 0 */
-	uint64_t modified; /* nanoseconds since 1970 */
+	const char *path;     /* absolute and without ".." if it was found, or else as recorded */
+	const char *location; /* where it is read: the path, or its copy in an archive or root */
+	int errnum;	      /* why it cannot be read, or 0 */
+	uint64_t modified;    /* nanoseconds since 1970 */
 	bool is_stale;
 
 	bool is_read;
@@ -24,15 +24,19 @@ struct source_file {
 	VECTOR(uint32_t) line_starts;
 };
 
-/* Set `search`, and zero the rest. */
+/* Set the first two members, either of which may be NULL, and zero the rest. */
 struct sources {
 	const struct source_search *search;
+	const struct file_search *places; /* its archive and root are tried before this machine */
 	struct string_pool paths;
 	TABLE(string_id, struct source_alias) aliases;
 	TABLE(string_id, struct source_file) files; /* the id is the index */
 };
 
 void sources_deinit(struct sources *sources);
+
+/* Appends `recorded` as an absolute path without "." and "..", going by its text alone. */
+void source_put_plain_path(struct buffer *out, const char *recorded);
 
 /* All names of one file give one id. A file that is not found has an id too. */
 MUST_CHECK struct error *sources_find(struct sources *sources, const char *recorded, file_id *id);

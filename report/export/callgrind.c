@@ -250,7 +250,7 @@ static struct error *put_header(struct writer *writer, const struct caveats *tol
 	for (event_id event = 1; event < data->profile.events.count; event++) {
 		if (!data->event_is_selected[event])
 			continue;
-		const char *name = key_cell(data, KEY_EVENT, event).label ?: "event";
+		const char *name = key_cell(data, KEY_EVENT, event).label;
 		put_column_name(out, name, "");
 		put_column_name(out, name, "_samples");
 	}
@@ -298,7 +298,10 @@ static int compare_costs(const void *left, const void *right)
 	const struct line_cost_key *a = left;
 	const struct line_cost_key *b = right;
 
-	return COMPARE(a->at.routine, b->at.routine) ?: COMPARE(a->at.line, b->at.line) ?: COMPARE(a->callee, b->callee);
+	if (a->at.routine != b->at.routine)
+		return COMPARE(a->at.routine, b->at.routine);
+	return a->at.line != b->at.line ? COMPARE(a->at.line, b->at.line)
+					: COMPARE(a->callee, b->callee);
 }
 
 static struct error *put_costs(struct writer *writer, struct output *output)

@@ -8,6 +8,7 @@
 struct export_job {
 	struct dataset *data;
 	const struct caveats *caveats; /* these have been printed on stderr */
+	bool omits_source;
 };
 
 /* Append a name to a folded stack, and take back the last one with its semicolon. */

@@ -43,6 +43,8 @@ struct pprof_writer {
 	TABLE(struct pprof_function_key, struct pprof_function) functions;
 	uint32_t *locations; /* by frame id; frame 0 is "[truncated]" */
 	uint32_t location_count;
+	uint32_t *first_segments; /* by image id: the start of a list of segment ids */
+	uint32_t *next_segments;  /* by segment id */
 	frame_lines lines;
 
 	/* The profile, the message being built for it, and the one being built for that. */
@@ -57,6 +59,8 @@ static void writer_deinit(struct pprof_writer *writer)
 	buffer_deinit(&writer->part);
 	buffer_deinit(&writer->out);
 	vector_deinit(&writer->lines);
+	free(writer->next_segments);
+	free(writer->first_segments);
 	free(writer->locations);
 	table_deinit(&writer->functions);
 	table_deinit(&writer->mappings);
@@ -89,7 +93,7 @@ enum measure {
 static struct error *name_type(struct pprof_writer *writer, event_id event, enum measure measure,
 			       string_id *id)
 {
-	const char *name = key_cell(writer->data, KEY_EVENT, event).label ?: UNKNOWN_NAME;
+	const char *name = key_cell(writer->data, KEY_EVENT, event).label;
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	if (writer->events.count > 1)
@@ -141,22 +145,37 @@ static struct error *put_events(struct pprof_writer *writer)
 	return put_type(writer, PPROF_PERIOD_TYPE, first, MEASURE_PERIOD);
 }
 
-static uint32_t find_segment(const struct profile *profile, image_id image,
+static struct error *list_segments(struct pprof_writer *writer)
+{
+	const struct profile *profile = &writer->data->profile;
+
+	writer->first_segments = calloc(profile->images.count, sizeof(uint32_t));
+	writer->next_segments = calloc(profile->segments.count, sizeof(uint32_t));
+	TRY_ALLOC(writer->first_segments && writer->next_segments);
+	for (uint32_t id = profile->segments.count - 1; id; id--) {
+		uint32_t *first = &writer->first_segments[profile->segments.items[id].image];
+		writer->next_segments[id] = *first;
+		*first = id;
+	}
+	return NULL;
+}
+
+static uint32_t find_segment(const struct pprof_writer *writer, image_id image,
 			     struct link_addr address)
 {
-	FOR_EACH_DEFINED(segment, &profile->segments) {
-		if (segment->image == image &&
-		    address.value - segment->address.value < segment->size)
-			return table_index(&profile->segments, segment);
-	}
-	return 0;
+	const struct profile_segment *segments = writer->data->profile.segments.items;
+	uint32_t id = writer->first_segments[image];
+
+	while (id && address.value - segments[id].address.value >= segments[id].size)
+		id = writer->next_segments[id];
+	return id;
 }
 
 static struct error *find_mapping(struct pprof_writer *writer, image_id image,
 				  struct link_addr address, uint32_t *id)
 {
 	const struct profile *profile = &writer->data->profile;
-	struct pprof_mapping_key key = { image, find_segment(profile, image, address) };
+	struct pprof_mapping_key key = { image, find_segment(writer, image, address) };
 	struct pprof_mapping *mapping = table_intern(&writer->mappings, &key);
 	TRY_ALLOC(mapping);
 	*id = table_index(&writer->mappings, mapping) + 1;
@@ -262,6 +281,9 @@ static struct error *put_labels(struct pprof_writer *writer, const struct profil
 		TRY(put_string(writer, &writer->subpart, PPROF_LABEL_KEY, key_name(*key)));
 		TRY(put_string(writer, &writer->subpart, PPROF_LABEL_TEXT, cell.text));
 		wire_put_number(&writer->subpart, PPROF_LABEL_NUMBER, cell.number);
+		/* Readers drop a 0 that has no unit. The key is the unit that they would assume. */
+		if (cell.kind == CELL_NUMBER && !cell.number)
+			TRY(put_string(writer, &writer->subpart, PPROF_LABEL_UNIT, key_name(*key)));
 		wire_put_part(&writer->part, PPROF_SAMPLE_LABEL, &writer->subpart);
 	}
 	return NULL;
@@ -383,6 +405,7 @@ struct error *export_pprof(const struct export_job *job, struct output *output)
 	};
 	TRY_ALLOC(writer.locations);
 
+	TRY(list_segments(&writer));
 	TRY(put_events(&writer));
 	TRY(map_program(&writer));
 	FOR_EACH(count, &job->data->counts)

@@ -29,6 +29,5 @@ MUST_CHECK struct error *write_csv_report(const struct document *document, struc
  */
 MUST_CHECK struct error *write_xml_report(const struct document *document, struct output *output);
 
-/* Each appends outside text as one value of its format, made safe. */
+/* Appends outside text as one field, made safe. */
 void csv_put_text(struct buffer *out, const char *text);
-void json_put_text(struct buffer *out, const char *text);

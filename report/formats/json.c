@@ -1,26 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * JSON, with one member or row to a line. Rows are written as they come, so that no tree of the
- * whole report is ever built. A value that is NULL for lack of memory fails whatever takes it.
+ * whole report is ever built.
  */
 #include <inttypes.h>
-#include <jansson.h>
 
-#include "libbase/text.h"
 #include "report/formats/formats.h"
+#include "report/formats/json_value.h"
 #include "report/formats/records.h"
 
 enum {
 	SCHEMA_VERSION = 1
 };
-
-static json_t *text_value(const char *text)
-{
-	AUTO_BUFFER struct buffer safe = { 0 };
-	text_put_safe(&safe, text);
-	const char *shown = buffer_text(&safe);
-	return safe.failed ? NULL : json_string(shown);
-}
 
 static json_t *count_value(uint64_t count)
 {
@@ -35,52 +26,22 @@ static json_t *cell_value(struct cell cell)
 	case CELL_ADDRESS: /* as text, since many parsers keep only 53 bits of a number */
 		return json_sprintf("0x%" PRIx64, cell.number);
 	case CELL_TEXT:
-		return text_value(cell.text);
+		return value_of_text(cell.text);
 	default:
 		return json_null();
 	}
 }
 
-/* These two take over `value`. On failure they drop the container and leave NULL. */
-static void set(json_t **object, const char *name, json_t *value)
-{
-	if (json_object_set_new(*object, name, value) != 0)
-		json_decref(TAKE(*object));
-}
-
-static void append(json_t **array, json_t *value)
-{
-	if (json_array_append_new(*array, value) != 0)
-		json_decref(TAKE(*array));
-}
-
 static void set_weight(json_t **object, struct weight weight)
 {
-	set(object, "samples", count_value(weight.samples));
-	set(object, "period", count_value(weight.period));
-}
-
-static int put_bytes(const char *bytes, size_t size, void *out)
-{
-	buffer_put(out, bytes, size);
-	return 0;
-}
-
-static void put_value(struct buffer *out, json_t *value)
-{
-	out->failed |= json_dump_callback(value, put_bytes, out, JSON_ENCODE_ANY) != 0;
-	json_decref(value);
-}
-
-void json_put_text(struct buffer *out, const char *text)
-{
-	put_value(out, text_value(text));
+	value_set(object, "samples", count_value(weight.samples));
+	value_set(object, "period", count_value(weight.period));
 }
 
 static void put_member(struct buffer *out, const char *name, json_t *value)
 {
 	buffer_printf(out, "  \"%s\": ", name);
-	put_value(out, value);
+	value_put(out, value);
 	buffer_put_text(out, ",\n");
 }
 
@@ -109,7 +70,7 @@ static json_t *totals_value(const struct dataset *data)
 
 	json_t *object = json_object();
 	for (size_t i = 0; i < ARRAY_COUNT(totals); i++)
-		set(&object, totals[i].name, count_value(totals[i].count));
+		value_set(&object, totals[i].name, count_value(totals[i].count));
 	return object;
 }
 
@@ -118,9 +79,9 @@ static json_t *events_value(const struct dataset *data)
 	json_t *array = json_array();
 	for (event_id event = 1; event < data->profile.events.count; event++) {
 		json_t *object = json_object();
-		set(&object, "name", cell_value(key_cell(data, KEY_EVENT, event)));
+		value_set(&object, "name", cell_value(key_cell(data, KEY_EVENT, event)));
 		set_weight(&object, data->event_totals[event]);
-		append(&array, object);
+		value_append(&array, object);
 	}
 	return array;
 }
@@ -129,7 +90,7 @@ static json_t *notes_value(const struct profile *profile)
 {
 	json_t *array = json_array();
 	FOR_EACH_DEFINED(note, &profile->notes)
-		append(&array, text_value(profile_text(profile, note->text)));
+		value_append(&array, value_of_text(profile_text(profile, note->text)));
 	return array;
 }
 
@@ -138,11 +99,20 @@ static json_t *problems_value(const struct caveats *caveats)
 	json_t *array = json_array();
 	FOR_EACH(image, &caveats->problems) {
 		json_t *object = json_object();
-		set(&object, "image", text_value(image->path));
-		set(&object, "problem", text_value(image->problem));
-		set(&object, "samples", count_value(image->samples));
-		append(&array, object);
+		value_set(&object, "image", value_of_text(image->path));
+		value_set(&object, "problem", value_of_text(image->problem));
+		value_set(&object, "samples", count_value(image->samples));
+		value_append(&array, object);
 	}
+	return array;
+}
+
+static json_t *caveats_value(const struct caveats *caveats)
+{
+	json_t *array = json_array();
+
+	FOR_EACH(line, &caveats->lines.strings)
+		value_append(&array, value_of_text(line->text));
 	return array;
 }
 
@@ -152,10 +122,10 @@ static json_t *truncation_value(const struct truncation *truncation)
 		return json_null();
 
 	json_t *object = json_object();
-	set(&object, "samples", count_value(truncation->samples));
-	set(&object, "cause", text_value(truncation->cause));
-	set(&object, "cause_samples", count_value(truncation->cause_samples));
-	set(&object, "remedy", text_value(truncation->remedy));
+	value_set(&object, "samples", count_value(truncation->samples));
+	value_set(&object, "cause", value_of_text(truncation->cause));
+	value_set(&object, "cause_samples", count_value(truncation->cause_samples));
+	value_set(&object, "remedy", value_of_text(truncation->remedy));
 	return object;
 }
 
@@ -167,26 +137,26 @@ struct row_list {
 
 static void set_cell(json_t **object, enum key key, struct cell cell)
 {
-	set(object, key_name(key), cell_value(cell));
+	value_set(object, key_name(key), cell_value(cell));
 	if (cell.build)
-		set(object, "build", text_value(cell.build));
+		value_set(object, "build", value_of_text(cell.build));
 	if (cell.owner)
-		set(object, "image_pid", count_value(cell.owner));
+		value_set(object, "image_pid", count_value(cell.owner));
 	if (cell.within)
-		set(object, "function", text_value(cell.within));
+		value_set(object, "function", value_of_text(cell.within));
 	if (cell.is_inlined)
-		set(object, "inlined", json_true());
+		value_set(object, "inlined", json_true());
 	if (key == KEY_SYMBOL && cell.kind == CELL_ABSENT)
-		set(object, "location", text_value(cell.label));
+		value_set(object, "location", value_of_text(cell.label));
 }
 
 static void set_extras(json_t **object, const struct dataset *data, const struct view *view,
 		       function_id function)
 {
 	if (view->extras.starts)
-		set(object, "start", cell_value(function_start_cell(data, function)));
+		value_set(object, "start", cell_value(function_start_cell(data, function)));
 	if (view->extras.sources)
-		set(object, "source", cell_value(function_source_cell(data, function)));
+		value_set(object, "source", cell_value(function_source_cell(data, function)));
 }
 
 static json_t *links_value(const struct sheet *sheet, const struct flat_record *record,
@@ -201,7 +171,7 @@ static json_t *links_value(const struct sheet *sheet, const struct flat_record *
 		set_cell(&object, KEY_SYMBOL, row_cell(sheet, link->other, KEY_SYMBOL));
 		set_extras(&object, sheet->data, &sheet->view, link->other->key.values[KEY_SYMBOL]);
 		set_weight(&object, link->weights[record->class]);
-		append(&array, object);
+		value_append(&array, object);
 	}
 	return array;
 }
@@ -217,23 +187,23 @@ static struct error *put_record(const struct flat_record *record, void *context)
 		set_cell(&object, record->keys->items[i], record->cells[i]);
 	set_extras(&object, rows->document->data, rows->document->view, record->function);
 	if (kind == VIEW_TREE)
-		set(&object, "depth", count_value(record->depth));
+		value_set(&object, "depth", count_value(record->depth));
 	set_weight(&object, record->weight);
 	if (rows->document->view->extras.running_totals) {
-		set(&object, "cumulative_samples", count_value(record->running.samples));
-		set(&object, "cumulative_period", count_value(record->running.period));
+		value_set(&object, "cumulative_samples", count_value(record->running.samples));
+		value_set(&object, "cumulative_period", count_value(record->running.period));
 	}
 	if (kind != VIEW_FLAT) {
-		set(&object, "total_samples", count_value(record->total.samples));
-		set(&object, "total_period", count_value(record->total.period));
+		value_set(&object, "total_samples", count_value(record->total.samples));
+		value_set(&object, "total_period", count_value(record->total.period));
 	}
 	if (kind == VIEW_CALLGRAPH) {
-		set(&object, "callers", links_value(sheet, record, &record->row->callers));
-		set(&object, "callees", links_value(sheet, record, &record->row->callees));
+		value_set(&object, "callers", links_value(sheet, record, &record->row->callers));
+		value_set(&object, "callees", links_value(sheet, record, &record->row->callees));
 	}
 
 	buffer_put_text(&rows->output->pending, rows->count++ ? ",\n    " : "\n    ");
-	put_value(&rows->output->pending, object);
+	value_put(&rows->output->pending, object);
 	return output_spill(rows->output);
 }
 
@@ -251,6 +221,7 @@ struct error *write_json_report(const struct document *document, struct output *
 	put_member(out, "events", events_value(data));
 	put_member(out, "notes", notes_value(&data->profile));
 	put_member(out, "problems", problems_value(document->caveats));
+	put_member(out, "caveats", caveats_value(document->caveats));
 	if (document->view->kind != VIEW_FLAT)
 		put_member(out, "truncation", truncation_value(&document->caveats->truncation));
 

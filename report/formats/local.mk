@@ -3,6 +3,7 @@ libreport_a_SOURCES += \
 	report/formats/csv.c \
 	report/formats/formats.h \
 	report/formats/json.c \
+	report/formats/json_value.c report/formats/json_value.h \
 	report/formats/output.c report/formats/output.h \
 	report/formats/records.c report/formats/records.h \
 	report/formats/replacement.c report/formats/replacement.h \

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/html/excerpts.h"
 
-#include <jansson.h>
-
-#include "libbase/text.h"
 #include "report/annotate/hits.h"
 #include "report/debug/code.h"
 #include "report/debug/sources.h"
+#include "report/formats/json_value.h"
 
 enum {
 	MOST_EXCERPTS = 50,
@@ -26,8 +24,7 @@ struct gatherer {
 	size_t event_count;
 	struct hotspots hotspots;
 	struct sources sources;
-	struct hit_list
-		hits; /* each in its function, and again in every one that is inlined there */
+	struct hit_list hits; /* each in its function, and again in each inlined one */
 	VECTOR(struct excerpt) excerpts;
 };
 
@@ -106,20 +103,6 @@ static struct error *gather(struct gatherer *gatherer)
 
 /* These return NULL without memory, which jansson passes on from a part to the whole. */
 
-static json_t *make_text(struct buffer *safe)
-{
-	const char *text = buffer_text(safe);
-	return safe->failed ? NULL : json_string(text);
-}
-
-static json_t *append(json_t *array, json_t *item)
-{
-	if (json_array_append_new(array, item) == 0)
-		return array;
-	json_decref(array);
-	return NULL;
-}
-
 static json_t *make_line(const struct gatherer *gatherer, const struct source_file *file,
 			 uint32_t number, struct hits hits)
 {
@@ -132,13 +115,15 @@ static json_t *make_line(const struct gatherer *gatherer, const struct source_fi
 		buffer_put_text(&text, "...");
 	}
 
+	const char *safe = buffer_text(&text);
 	json_t *weights = json_array();
 	for (size_t i = 0; hits.count && i < gatherer->event_count; i++) {
 		struct weight weight = hits_weight(hits, gatherer->events[i]);
-		weights = append(weights,
-				 json_pack("[ff]", (double)weight.samples, (double)weight.period));
+		value_append(&weights,
+			     json_pack("[ff]", (double)weight.samples, (double)weight.period));
 	}
-	return json_pack("[Ioo]", (json_int_t)number, make_text(&text), weights);
+	return json_pack("[Ioo]", (json_int_t)number, text.failed ? NULL : json_string(safe),
+			 weights);
 }
 
 static json_t *make_lines(const struct gatherer *gatherer, const struct source_file *file,
@@ -155,7 +140,7 @@ static json_t *make_lines(const struct gatherer *gatherer, const struct source_f
 		struct hits here = hits_take(&rest, &like, hit_by_line);
 		if (here.count)
 			last = like.line + CONTEXT_LINES;
-		lines = append(lines, make_line(gatherer, file, like.line, here));
+		value_append(&lines, make_line(gatherer, file, like.line, here));
 	}
 	return lines;
 }
@@ -173,32 +158,22 @@ static struct error *make_excerpt(struct gatherer *gatherer, struct hits hits, j
 			 names_path(&gatherer->data->names, profile->images.items[image].path),
 			 code.made);
 
-	AUTO_BUFFER struct buffer path = { 0 };
-	text_put_safe(&path, file->path);
 	*excerpt = json_pack("{sI so sb so}", "func", (json_int_t)first->function, "path",
-			     make_text(&path), "stale", file->is_stale, "lines",
+			     value_of_text(file->path), "stale", file->is_stale, "lines",
 			     make_lines(gatherer, file, hits));
 	TRY_ALLOC(*excerpt);
 	return NULL;
 }
 
-static int put_json(const char *bytes, size_t size, void *out)
-{
-	buffer_put(out, bytes, size);
-	return 0;
-}
-
 struct error *html_put_excerpts(struct buffer *out, struct dataset *data, const event_id *events,
 				size_t event_count)
 {
-	static const struct source_search recorded_paths = { 0 };
 	CLEANUP(gatherer_deinit)
 	struct gatherer gatherer = { .data = data,
 				     .events = events,
 				     .event_count = event_count,
-				     .sources.search = &recorded_paths };
-	if (!data->names.style.omits_inlines)
-		TRY(gather(&gatherer));
+				     .sources.places = &data->search };
+	TRY(gather(&gatherer));
 
 	json_auto_t *all = json_array();
 	FOR_EACH(excerpt, &gatherer.excerpts) {
@@ -211,8 +186,8 @@ struct error *html_put_excerpts(struct buffer *out, struct dataset *data, const 
 			continue;
 		json_t *made = NULL;
 		TRY(make_excerpt(&gatherer, excerpt->hits, &made));
-		all = append(all, made);
+		value_append(&all, made);
 	}
-	TRY_ALLOC(all && json_dump_callback(all, put_json, out, JSON_COMPACT) == 0);
-	return NULL;
+	value_put(out, TAKE(all));
+	return buffer_check(out);
 }

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "libbase/text.h"
+#include "report/formats/json_value.h"
 #include "report/html/excerpts.h"
 #include "report/views/calltree.h"
 
@@ -22,7 +22,6 @@ struct page_thread {
 
 struct payload {
 	struct buffer *out;
-	struct buffer scratch;
 	const struct dataset *data;
 	struct calltree tree;
 	SET(struct path) paths;
@@ -36,7 +35,6 @@ static void payload_deinit(struct payload *payload)
 	table_deinit(&payload->threads);
 	table_deinit(&payload->paths);
 	calltree_deinit(&payload->tree);
-	buffer_deinit(&payload->scratch);
 }
 
 /* Every value is followed by a comma. This takes back the last one of an array or an object. */
@@ -47,21 +45,12 @@ static void put_end(struct buffer *out, const char *end)
 	buffer_put_text(out, end);
 }
 
-/* `prefix` is JSON. Safe text has no control character, which leaves two to escape. */
+/* `prefix` is JSON. */
 static void put_string(struct payload *payload, const char *prefix, const char *text)
 {
-	struct buffer *out = payload->out;
-
-	buffer_clear(&payload->scratch);
-	text_put_safe(&payload->scratch, text);
-	buffer_put_text(out, prefix);
-	buffer_put_u8(out, '"');
-	FOR_EACH(byte, &payload->scratch.bytes) {
-		if (*byte == '"' || *byte == '\\')
-			buffer_put_u8(out, '\\');
-		buffer_put_u8(out, *byte);
-	}
-	buffer_put_text(out, "\",");
+	buffer_put_text(payload->out, prefix);
+	json_put_text(payload->out, text);
+	buffer_put_u8(payload->out, ',');
 }
 
 static void put_recording(struct payload *payload, const struct caveats *caveats)
@@ -194,12 +183,14 @@ struct error *html_put_payload(struct buffer *out, const struct export_job *job)
 	buffer_put_u8(out, '{');
 	put_recording(&payload, job->caveats);
 	TRY(put_tree(&payload));
-	buffer_put_text(out, "\"excerpts\":");
-	TRY(html_put_excerpts(out, job->data, payload.events.items, payload.events.count));
-	buffer_put_text(out, ",\"functions\":[");
+	if (!job->omits_source && !job->data->names.style.omits_inlines) {
+		buffer_put_text(out, "\"excerpts\":");
+		TRY(html_put_excerpts(out, job->data, payload.events.items, payload.events.count));
+		buffer_put_u8(out, ',');
+	}
+	buffer_put_text(out, "\"functions\":[");
 	FOR_EACH(function, &job->data->names.functions)
 		put_function(&payload, function);
 	put_end(out, "]}");
-	TRY(buffer_check(&payload.scratch));
 	return buffer_check(out);
 }

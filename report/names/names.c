@@ -338,17 +338,17 @@ static struct error *find_line(struct names *names, frame_id frame, line_id *id)
 {
 	struct position_chain chain;
 	TRY(lines_resolve(&names->lines, frame, &chain));
-	size_t at = names->style.omits_inlines && chain.count ? chain.count - 1 : 0;
+	const struct position *own = position_chain_own(chain, names->style.omits_inlines);
 
-	TRY(intern_line(names, chain.count ? &chain.items[at] : NULL, id));
+	TRY(intern_line(names, own, id));
 	struct source_line *line = &names->source_lines.items[*id];
-	if (!chain.count || !line->text)
+	if (!own || !line->text)
 		return NULL;
 
-	line->is_shared |= strcmp(line->raw_function, chain.items[at].function) != 0;
-	if (at + 1 < chain.count && !line->inlined) {
+	line->is_shared |= strcmp(line->raw_function, own->function) != 0;
+	if (own + 1 < chain.items + chain.count && !line->inlined) {
 		function_id inlined;
-		TRY(find_inlined(names, frame, &chain.items[at], &inlined));
+		TRY(find_inlined(names, frame, own, &inlined));
 		line->inlined = names_function(names, inlined)->label;
 	}
 	return NULL;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/names/simplify.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "libbase/text.h"
@@ -53,22 +54,46 @@ static const char *skip_default(const char *text)
 	for (size_t i = 0; *text == ',' && i < ARRAY_COUNT(defaults); i++) {
 		if (!text_starts_with(text, defaults[i]))
 			continue;
+		text += strlen(defaults[i]);
+		if (text_starts_with(text, "void>"))
+			return NULL;
 		size_t depth = 1;
-		for (text += strlen(defaults[i]); *text && depth; text++)
+		for (; *text && depth; text++)
 			depth = depth + (*text == '<') - (*text == '>');
 		return depth ? NULL : text;
 	}
 	return NULL;
 }
 
-/* Only the last arguments of a template can be left out. */
-static void put_without_defaults(const char *text, struct buffer *out)
+/* Whether the arguments that are open at the end of `name` are of a template with such defaults. */
+static bool has_defaults(const char *name, size_t length)
 {
-	while (*text) {
+	static const char *const templates[] = {
+		"basic_",    "deque<", "forward_list<", "list<",      "map<",	 "multimap<",
+		"multiset<", "set<",   "unique_ptr<",	"unordered_", "vector<",
+	};
+	for (size_t depth = 1; length && depth; length--)
+		depth = depth + (name[length - 1] == '>') - (name[length - 1] == '<');
+	while (length && (isalnum((uint8_t)name[length - 1]) || strchr("_:", name[length - 1])))
+		length--;
+	if (!text_starts_with(name + length, "std::"))
+		return false;
+	for (size_t i = 0; i < ARRAY_COUNT(templates); i++) {
+		if (text_starts_with(name + length + strlen("std::"), templates[i]))
+			return true;
+	}
+	return false;
+}
+
+/* Only the last arguments of a template can be left out. */
+static void put_without_defaults(const char *name, struct buffer *out)
+{
+	for (const char *text = name; *text;) {
 		const char *rest = text;
 		for (const char *next; (next = skip_default(rest));)
 			rest = next;
-		if (rest != text && text_starts_with(rest, " >"))
+		if (rest != text && text_starts_with(rest, " >") &&
+		    has_defaults(name, (size_t)(text - name)))
 			text = rest + 1;
 		buffer_put_u8(out, (uint8_t)*text++);
 	}

@@ -94,10 +94,7 @@ static struct error *put_whole(struct buffer *out, struct names *names,
 		TRY(lines_resolve(&names->lines, id, &positions));
 
 	struct level level = { &names->profile->frames.items[id], names_function(names, function),
-			       NULL, indent };
-	if (positions.count)
-		level.position =
-			&positions.items[names->style.omits_inlines ? positions.count - 1 : 0];
+			       position_chain_own(positions, names->style.omits_inlines), indent };
 	put_level(out, names, fields, &level);
 	return NULL;
 }

@@ -94,6 +94,14 @@ static struct cell text_cell(const struct profile *profile, string_id id)
 		  : (struct cell){ .kind = CELL_ABSENT };
 }
 
+static struct cell event_cell(const struct profile *profile, event_id event)
+{
+	struct cell cell = text_cell(profile, profile->events.items[event].key.name);
+
+	cell.label = cell.label ? cell.label : UNKNOWN_NAME;
+	return cell;
+}
+
 static struct cell path_cell(const struct names *names, string_id path)
 {
 	return (struct cell){ .kind = CELL_TEXT,
@@ -140,7 +148,7 @@ struct cell key_cell(const struct dataset *data, enum key key, uint32_t value)
 
 	switch (key) {
 	case KEY_EVENT:
-		return text_cell(profile, profile->events.items[value].key.name);
+		return event_cell(profile, value);
 	case KEY_COMM:
 	case KEY_CGROUP:
 		return text_cell(profile, value);

@@ -3,6 +3,7 @@
 
 import os
 import re
+import shutil
 import time
 from pathlib import Path
 
@@ -150,6 +151,53 @@ def test_moved_source_is_searched_for():
     assert row(annotate("-s", "-d", "moved", "-b", os.getcwd(), *OURS).stdout, "STIR")[0]
 
 
+def test_with_no_choice_of_listing_both_are_shown():
+    recorded()
+    assert rows(annotate(*OURS).stdout) == rows(annotate("-s", "-a", *OURS).stdout)
+    annotate("-o", "out", *OURS)
+    assert "STIR" in Path(f"out{Path('src/hot.c').absolute()}").read_text()
+    assert "--session-dir=hotbin_data" in annotate("-d", "hotbin_data", status=2).stderr
+
+
+@pytest.mark.parametrize("place", ["archive", "archive of archive", "root", "image path"])
+def test_a_stripped_program_is_annotated_from_wherever_its_files_went(place):
+    work = Path("work").absolute()
+    (work / "build").mkdir(parents=True)
+    (work / "hot.c").write_bytes(SOURCE)
+    for command in [
+        "gcc -O2 -g ../hot.c -o hot",
+        "objcopy --only-keep-debug hot hot.debug",
+        "objcopy --strip-all --add-gnu-debuglink=hot.debug hot",
+    ]:
+        run(*command.split(), cwd=work / "build")
+    record(work / "build/hot")
+    expected = {mode: rows(annotate(mode, *OURS).stdout) for mode in ("-s", "-sa")}
+    assert any("call" in text and "<heavy>" in text for _, text in expected["-sa"])
+
+    if place == "root":
+        shutil.copytree(work, f"root{work}")
+        arguments = ["-R", "root"]
+    elif place == "image path":
+        shutil.copytree(work, "copy")
+        os.renames("copy/build/hot.debug", "copy/symbols/hot.debug")
+        arguments = ["-p", "copy", "-b", work, "-d", "copy"]
+    else:
+        hotbin("archive", "--with-sources", "-o", "packed")
+        arguments = ["archive:packed"]
+    shutil.rmtree(work / "build")
+    (work / "hot.c").write_text("another version\n" * 40)
+    if place == "archive of archive":
+        hotbin("archive", "--with-sources", "-o", "again", "archive:packed")
+        arguments = ["archive:again"]
+
+    for mode, lines in expected.items():
+        result = annotate(mode, *OURS, *arguments)
+        assert rows(result.stdout) == lines
+        assert "newer" not in result.stderr
+    if place != "image path":
+        assert f'file : "{work}/hot.c"' in annotate("-s", *OURS, *arguments).stdout
+
+
 def test_filters_say_what_they_leave_out():
     recorded()
     result = annotate("-a", "--threshold=50%", *OURS)
@@ -217,7 +265,6 @@ def test_generated_code_has_the_lines_that_its_runtime_gave():
 @pytest.mark.parametrize(
     "arguments, words",
     [
-        ("", "--source, --assembly or both"),
         ("-a -o out", "not assembly"),
         ("-s -M intel", "only with --assembly"),
         ("-a -M intl", "intel"),

@@ -127,8 +127,7 @@ def test_an_archive_holds_debug_data_that_lies_in_further_files(form):
     assert Path(f"packed/sources{source}").read_text() == source.read_text()
     shutil.rmtree("work")
     assert hotbin("export", "--format=folded", "archive:packed").stdout == before
-    sources = "--base-dirs=/", "--search-dirs=packed/sources"
-    listing = hotbin("annotate", "--source", "--assembly", *sources, "-x", "archive:packed").stdout
+    listing = hotbin("annotate", "--source", "--assembly", "-x", "archive:packed").stdout
     assert "volatile int i" in listing
     assert "<main" in listing
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from harness import addresses, build, hotbin, record, rename_symbols, report, run
 from harness.consumers import callgrind_annotate, callgrind_costs, pprof, pprof_top
+from harness.perf import imported
 
 
 def export(form, *arguments):
@@ -100,6 +101,12 @@ def test_pprof_selects_by_label():
         value = max(threads.values(key))
         rows = pprof_top("pprof", f"-tagfocus={key}={value}")
         assert sum(own for own, _ in rows.values()) == threads.samples(**{key: value})
+
+
+def test_pprof_keeps_the_label_of_cpu_0():
+    imported("".join(f"app 7 [00{cpu}] 1.0: 1 cpu-clock: 10 f{cpu} (/app)\n" for cpu in (0, 1)))
+    export("pprof")
+    assert set(pprof_top("pprof", "-tagfocus=cpu=0")) == {"f0"}
 
 
 def test_each_event_has_its_own_columns():

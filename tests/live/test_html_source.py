@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The annotated source in the page of `hotbin export --format=html`."""
 
+import base64
 import os
+import re
 import shutil
 import time
+import zlib
 
 from harness import hotbin, record, report, run
 from harness.browser import chromium
@@ -51,5 +54,25 @@ def test_the_hottest_functions_show_their_source():
         show_source(tab, "heavy")
         assert "is newer than the binary" in tab.text(".source-path")
 
-        open_export(tab, "--no-inline")
-        assert not tab.each(".show-source")
+        for option in "--no-inline", "--no-source":
+            open_export(tab, option)
+            assert not tab.each(".show-source")
+
+
+def payload(*arguments):
+    page = hotbin("export", "--format=html", *arguments).stdout
+    return zlib.decompress(base64.b64decode(re.search(r'octet-stream">([^<]*)', page)[1]))
+
+
+def test_source_can_be_kept_out_or_come_from_an_archive():
+    shutil.copy(PROGRAMS / "annotated.c", "hot.c")
+    run("gcc", "-O2", "-g", "hot.c", "-o", "hot")
+    record("./hot")
+    for sides in (), ("{}", "{}"):
+        assert b"STIR" in payload(*sides)
+        without = payload("--no-source", *sides)
+        assert b"STIR" not in without and b'"stir"' in without
+
+    hotbin("archive", "--with-sources", "-o", "packed")
+    os.remove("hot.c")
+    assert b"STIR" not in payload() and b"STIR" in payload("archive:packed")

@@ -236,3 +236,12 @@ def test_odd_names_stay_text():
     assert not re.search('(^|,)"?=', output("report", "--by=comm,symbol", "--format=csv"), re.M)
     assert output("export", "--format=folded").count(";") == 1
     assert "]]></script>" not in output("export", "--format=html", "-o", "/dev/stdout")
+
+
+def test_lines_are_said_to_need_the_binary():
+    imported(FLAT)
+    said = hotbin("report", "--by=line").stderr
+    assert "does not say which build it was: app" in said and "import with --binary" in said
+    assert "-g" not in said and "--image-path" not in said
+    caveats = json.loads(hotbin("report", "--by=line", "--format=json").stdout)["caveats"]
+    assert any("import with --binary" in line for line in caveats)

@@ -13,6 +13,7 @@ from harness.places import BUILD, HOTBIN, SOURCE
 COMPAT = BUILD / "compat"
 NAMES = ["ocount", "opannotate", "oparchive", "operf", "opgprof", "ophelp", "opreport"]
 DATA = "--session-dir=oprofile_data"
+READER = f"{DATA} --as-oprofile"
 
 
 def script(text, **options):
@@ -62,6 +63,13 @@ def test_a_script_annotates_and_archives():
         assert "alpha" in Path(name).read_text()
 
 
+@pytest.mark.usefixtures("recorded")
+def test_habits_that_hold_only_under_these_names():
+    result = script("opreport -l -p nowhere -p /lib")
+    assert "alpha" in result.stdout and result.stderr.count("cannot search 'nowhere'") == 1
+    assert_refused(script("opannotate", status=2), "--source, --assembly or both")
+
+
 def test_a_script_names_its_directory_counts_and_lists():
     require_sampling()
     build("burn.c")
@@ -93,8 +101,8 @@ def test_a_script_names_its_directory_counts_and_lists():
         ("operf -e -v", f"record {DATA} --events -v"),
         ("operf -u", f"record {DATA} --help"),
         ("ocount -V ls", "count --verbose ls"),
-        ("opreport app -V all -t=5 --by pid", f"report {DATA} app --threshold 5 --by pid"),
-        ("oparchive -xo out", f"archive {DATA} --exclude-dependent --output-directory out"),
+        ("opreport app -V all -t=5 --by pid", f"report {READER} app --threshold 5 --by pid"),
+        ("oparchive -xo out", f"archive {READER} --exclude-dependent --output-directory out"),
         ("ophelp --callgraph 4 -c skl", "list --pmu skl"),
     ],
 )

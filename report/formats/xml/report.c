@@ -21,11 +21,17 @@ static void put_machine(struct xml *xml, const struct dataset *data, const struc
 		xml_attribute_printf(xml, "separatedcpus", "%" PRIu32, run->cpu_count);
 }
 
+static void join_words(struct buffer *out, const struct word_list *list)
+{
+	FOR_EACH(word, &list->words.strings)
+		buffer_printf(out, "%s%s", word == list->words.strings.items ? "" : ",",
+			      word->text);
+}
+
 static void put_word_list(struct xml *xml, const char *name, const struct word_list *list)
 {
 	AUTO_BUFFER struct buffer joined = { 0 };
-	FOR_EACH(word, &list->words.strings)
-		buffer_printf(&joined, "%s%s", joined.bytes.count ? "," : "", word->text);
+	join_words(&joined, list);
 	if (word_list_count(list))
 		xml_attribute(xml, name, buffer_text(&joined));
 	xml->scratch.failed |= joined.failed;
@@ -35,6 +41,23 @@ static void put_flag(struct xml *xml, const char *name, bool is_set)
 {
 	if (is_set)
 		xml_attribute(xml, name, "true");
+}
+
+/* The schema has an attribute for session: alone, and allows no other. */
+static void put_specifications(struct xml *xml, const struct selection *selection)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	for (enum specification kind = 0; kind < SPEC_KINDS; kind++) {
+		if (kind == SPEC_SESSION || !word_list_count(&selection->specifications[kind]))
+			continue;
+		buffer_printf(&text, "%s %s", text.bytes.count ? "" : "selected by",
+			      specification_tag(kind));
+		join_words(&text, &selection->specifications[kind]);
+	}
+	if (text.bytes.count)
+		xml_comment(xml, buffer_text(&text));
+	xml->scratch.failed |= text.failed;
 }
 
 static void put_options(struct xml *xml, const struct document *document)
@@ -246,6 +269,7 @@ struct error *write_xml_report(const struct document *document, struct output *o
 	put_machine(xml, sheet->data, &sheet->view);
 	xml_attribute(xml, "title", document->title);
 	put_options(xml, document);
+	put_specifications(xml, sheet->data->selection);
 	put_setup(xml, sheet->data);
 	if (xml_has_classes(sheet))
 		put_classes(xml, sheet);

@@ -91,6 +91,10 @@ static void smart_names_lose_only_defaults(void **state)
 		{ "std::set<int, std::less<int>, Pool>::clear()",
 		  "std::set<int, std::less<int>, Pool>::clear()" },
 		{ "f(int, std::allocator<int>)", "f(int, std::allocator<int>)" },
+		{ "std::set<int, std::less<void>, std::allocator<int> >::clear()",
+		  "std::set<int, std::less<void>>::clear()" },
+		{ "std::sort<int*, std::less<int> >()", "std::sort<int*, std::less<int>>()" },
+		{ "my::set<int, std::hash<int> >::f()", "my::set<int, std::hash<int>>::f()" },
 		{ "g<int, std::allocator<", "g<int, std::allocator<" },
 	};
 	(void)state;

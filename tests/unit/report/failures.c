@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* What the report says when there is nothing to show, or nowhere to show it. */
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "libbase/command.h"
@@ -77,6 +78,17 @@ static void an_empty_selection_says_why(void **state)
 
 	assert_contains(run(f, "-l", "-i", "compair,next"), "next");
 	assert_contains(f->err, "matches 'compair'");
+}
+
+static void a_session_directory_is_not_taken_for_an_image(void **state)
+{
+	struct fixture *f = *state;
+	save_two(f);
+	assert_int_equal(rename(SESSION_DEFAULT_DIRECTORY, "app"), 0);
+
+	run(f, "-d", "app");
+	assert_refused(f, STATUS_USAGE, "--session-dir=app");
+	assert_contains(run(f, "--session-dir=app", "-l", "app"), "compare");
 }
 
 static void a_damaged_session_gives_what_precedes_the_damage(void **state)
@@ -162,6 +174,7 @@ int main(void)
 		report_test(wrong_usage_gets_the_nearest_choice),
 		report_test(an_empty_session_says_why),
 		report_test(an_empty_selection_says_why),
+		report_test(a_session_directory_is_not_taken_for_an_image),
 		report_test(a_damaged_session_gives_what_precedes_the_damage),
 		report_test(a_live_session_is_told),
 		report_test(an_output_file_costs_nothing_on_failure),

@@ -119,6 +119,7 @@ void add_hits(struct fixture *fixture, struct hits hits)
 	uint64_t period = hits.period ? hits.period : 1000000;
 	struct profile_event event = {
 		.key.name = text_id(fixture, hits.event ? hits.event : "cpu-clock"),
+		.key.config = 1,
 		.description = text_id(fixture, "CPU time"),
 		.period = period,
 	};

@@ -71,6 +71,12 @@ static void json_holds_rows_and_caveats(void **state)
 		"  \"notes\": [\"kernel time was not seen\"],\n"
 		"  \"problems\": [{\"image\": \"/lib/z.so\", \"problem\": \"it is gone\", "
 		"\"samples\": 3}],\n"
+		"  \"caveats\": [\"the session is incomplete: its recording was cut short, and the "
+		"last samples are missing\", \"kernel time was not seen\", "
+		"\"4 samples (25.00%) lost while recording; a lower --frequency avoids that\", "
+		"\"2 times the kernel throttled sampling; a lower --frequency avoids that\", "
+		"\"3 samples (25.00%) unnamed: in code that has no symbol\", "
+		"\"/lib/z.so: it is gone (3 samples)\"],\n"
 		"  \"rows\": [\n"
 		"    {\"pid\": 812, \"image\": \"/bin/app\", \"symbol\": \"compare\", \"samples\": "
 		"9, \"period\": 9000000},\n"
@@ -161,6 +167,34 @@ static void xml_stays_valid_when_a_threshold_empties_a_module(void **state)
 	assert_xpath(xml, "//binary/count", "100");
 }
 
+static void xml_says_what_was_selected(void **state)
+{
+	struct fixture *f = *state;
+	add(f, "/bin/a--b", "main", 5);
+	save(f);
+
+	CLEANUP(release_xml)
+	xmlDocPtr xml = parse_valid_xml(run(f, "-X", "cpu:0,0-3", "a--b", "session:current"));
+	assert_xpath(xml, "//options/@session", "current");
+	assert_xpath(xml, "/profile/comment()", " selected by image:a- -b cpu:0,0-3 ");
+}
+
+static void an_event_without_a_name_is_shown_as_unknown(void **state)
+{
+	static const char *const formats[] = { "html", "folded", "pprof", "callgrind" };
+	struct fixture *f = *state;
+	add(f, "/bin/app", "main", 5, .event = "");
+	add(f, "/bin/app", "main", 5);
+	save(f);
+
+	assert_contains(run(f, "--by=event"), "[unknown]");
+	for (size_t i = 0; i < ARRAY_COUNT(formats); i++) {
+		fold(f, "--format", formats[i]);
+		assert_int_equal(f->status, 0);
+		assert_null(strstr(f->err, "(null)"));
+	}
+}
+
 static void save_hostile(struct fixture *f)
 {
 	add(f, HOSTILE, HOSTILE, 2, .comm = HOSTILE, .application = HOSTILE, .event = HOSTILE);
@@ -227,6 +261,8 @@ int main(void)
 		report_test(the_recording_can_split_threads_and_cpus),
 		report_test(xml_nests_modules_in_binaries),
 		report_test(xml_stays_valid_when_a_threshold_empties_a_module),
+		report_test(xml_says_what_was_selected),
+		report_test(an_event_without_a_name_is_shown_as_unknown),
 		report_test(hostile_text_reaches_no_terminal),
 		report_test(hostile_text_stays_text),
 	};

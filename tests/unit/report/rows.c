@@ -2,6 +2,7 @@
 /* Which rows a report has, and their layout in text. */
 #include <jansson.h>
 
+#include "libmaps/elf/debug_file.h"
 #include "report/formats/text_parts.h"
 #include "report/views/keys.h"
 #include "tests/unit/report/fixture.h"
@@ -136,6 +137,60 @@ static void nameless_code_has_rows_and_reasons(void **state)
 	assert_contains(f->err, "[kernel]: kallsyms hides its addresses (40 samples)");
 }
 
+static void a_few_samples_in_stripped_code_take_one_line(void **state)
+{
+	struct fixture *f = *state;
+	add(f, "/bin/app", "main", 9);
+	add(f, "/bin/tool", NULL, 1, .problem = DEBUG_FILE_LACKING);
+	save(f);
+	run(f, "-l");
+	assert_string_equal(f->err,
+			    "hotbin: 1 sample (10.00%) unnamed: in code that has no symbol; "
+			    "1 in the stripped /bin/tool\n");
+
+	add(f, "/bin/tool", NULL, 9, .problem = DEBUG_FILE_LACKING);
+	save(f);
+	run(f, "-l");
+	assert_contains(f->err, "/bin/tool: " DEBUG_FILE_LACKING " (10 samples)");
+	assert_contains(f->err, "install debug packages");
+
+	add(f, "/bin/app", "main", 2000);
+	save(f);
+	run(f, "-l");
+	assert_string_equal(f->err, "hotbin: 10 samples (0.50%) unnamed: in code that has no "
+				    "symbol; 10 in the stripped /bin/tool\n");
+}
+
+static void a_comma_parts_names_unless_brackets_enclose_it(void **state)
+{
+	static const char *const names[] = {
+		"operator<", "operator>", "A::operator<<(int, int)", "B<1, 2>::f", "open(", "z",
+	};
+	struct fixture *f = *state;
+	AUTO_BUFFER struct buffer list = { 0 };
+	for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
+		add(f, "/bin/app", names[i], 1, .start = i);
+		buffer_printf(&list, "%s%s", i ? "," : "", names[i]);
+	}
+	add(f, "/bin/app", "other", 10, .start = 100);
+	save(f);
+
+	assert_contains(run(f, "--format=json", "-i", buffer_text(&list)), "\"selected\": 6}");
+	assert_string_equal(f->err, "");
+}
+
+static void two_builds_in_one_session_are_compared(void **state)
+{
+	struct fixture *f = *state;
+	add(f, "/old/app", "work", 100, .application = "/old/app");
+	add(f, "/new/app", "work", 300, .application = "/new/app");
+	save(f);
+
+	assert_string_equal(run(f, "-n", "-l", "--format=csv", "{ /old/app }", "{ /new/app }"),
+			    "/new/app,work,100,100000000,100.0000,300,300000000,100.0000,0.0000,"
+			    "0.0000,200000000,200.0000,grew\n");
+}
+
 static void percentages_are_rounded_as_by_printf(void **state)
 {
 	(void)state;
@@ -214,6 +269,9 @@ int main(void)
 		report_test(events_stay_apart_and_shares_go_by_period),
 		report_test(namesakes_stay_apart),
 		report_test(nameless_code_has_rows_and_reasons),
+		report_test(a_few_samples_in_stripped_code_take_one_line),
+		report_test(a_comma_parts_names_unless_brackets_enclose_it),
+		report_test(two_builds_in_one_session_are_compared),
 		cmocka_unit_test(percentages_are_rounded_as_by_printf),
 		report_test(appended_runs_and_named_sessions_add_up),
 		report_test(rows_add_up_under_any_keys),
