@@ -19,12 +19,12 @@ def twins():
 
 def test_children_that_never_exec_are_named():
     program = build("tasks.c")
-    children = {int(pid) for pid in record(program, "fork", 4, 200).stdout.split()}
+    children = {int(pid) for pid in record(program, "fork", 20, 200).stdout.split()}
     assert len(children) == 200
 
     profile = report(by="pid,image,symbol")
     assert profile.values("pid", image=program, symbol="alpha") == children
-    profile.assert_burned(4 * 200, symbol="alpha")
+    profile.assert_burned(20 * 200, symbol="alpha")
 
 
 def test_every_thread_is_sampled():

@@ -7,6 +7,7 @@ import resource
 
 import pytest
 from harness import build, hotbin, ordinary_user, record, require_sampling, require_tools, run
+from harness.places import PROGRAMS
 from harness.stacks import ANY, MAIN, THREAD, TRUNCATED, Stacks
 
 pytestmark = pytest.mark.skipif(
@@ -219,3 +220,12 @@ def test_inlined_calls_are_frames():
     play("inlining").assert_callers("alpha", f"{MAIN};inlining")
     callers = ".*;main;inlining;outer[^;]*;inner[^;]*"
     Stacks().assert_all(".*;alpha;spin[^;]*", f"{callers};alpha;spin[^;]*")
+
+
+def test_inlined_calls_are_at_their_lines():
+    play("inlining", options=["--trace"])
+    source = (PROGRAMS / "stacks.c").read_text().splitlines()
+    listing = hotbin("script", "-F", "ip,sym,srcline").stdout
+    chains = re.findall(r" outer\n +stacks.c:(\d+).*\n.* inlining\n +stacks.c:(\d+)", listing)
+    calls = {tuple(source[int(line) - 1].strip() for line in chain) for chain in chains}
+    assert calls == {("inner();", "outer();")}
