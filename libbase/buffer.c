@@ -28,11 +28,6 @@ void buffer_put(struct buffer *buffer, const void *bytes, size_t size)
 		memcpy(room, bytes, size);
 }
 
-void buffer_put_u8(struct buffer *buffer, uint8_t value)
-{
-	buffer_put(buffer, &value, sizeof(value));
-}
-
 void buffer_put_u16(struct buffer *buffer, uint16_t value)
 {
 	value = htole16(value);

@@ -32,7 +32,15 @@ MUST_CHECK static inline struct error *buffer_check(const struct buffer *buffer)
 uint8_t *buffer_extend(struct buffer *buffer, size_t size);
 
 void buffer_put(struct buffer *buffer, const void *bytes, size_t size);
-void buffer_put_u8(struct buffer *buffer, uint8_t value);
+
+static inline void buffer_put_u8(struct buffer *buffer, uint8_t value)
+{
+	if (buffer->bytes.count < buffer->bytes.raw.capacity && !buffer->failed)
+		buffer->bytes.items[buffer->bytes.count++] = value;
+	else
+		buffer_put(buffer, &value, sizeof(value));
+}
+
 void buffer_put_u16(struct buffer *buffer, uint16_t value);
 void buffer_put_u32(struct buffer *buffer, uint32_t value);
 void buffer_put_u64(struct buffer *buffer, uint64_t value);

@@ -338,8 +338,11 @@ static bool decode_frame(Dwarf_Frame *frame, const struct cpu *cpu, struct rule 
 	    !make_recipe(rule, &rule->cfa, ops, count, true))
 		return false;
 
+	/* A caller relies on no others across its call, but a signal can interrupt any code. */
+	uint32_t wanted =
+		rule->is_signal_frame ? UINT32_MAX : cpu->callee_saved | 1U << cpu->stack_pointer;
 	for (uint8_t number = 0; number < cpu->program_counter; number++) {
-		if (!decode_register(frame, cpu, number, number, rule))
+		if (wanted >> number & 1 && !decode_register(frame, cpu, number, number, rule))
 			return false;
 	}
 	if (!decode_register(frame, cpu, return_column, cpu->program_counter, rule))

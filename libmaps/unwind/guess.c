@@ -104,8 +104,10 @@ void guess_rule(const struct code_place *place, struct rule *rule)
 static bool is_among(const char *name, const char *const *names)
 {
 	for (; *names; names++) {
-		const char *rest = text_starts_with(name, *names) ? name + strlen(*names) : NULL;
-		if (rest && (!*rest || strcmp(rest, ".abi0") == 0))
+		if (*name != **names || !text_starts_with(name, *names))
+			continue;
+		const char *rest = name + strlen(*names);
+		if (!*rest || strcmp(rest, ".abi0") == 0)
 			return true;
 	}
 	return false;

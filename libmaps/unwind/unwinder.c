@@ -181,6 +181,19 @@ static enum outcome restore_registers(struct thread_state *state, const struct r
 	return OUTCOME_KNOWN;
 }
 
+/* With a constant `word_size`, this is a load and a store for each register. */
+static inline void load_saved(struct registers *registers, const struct rule *rule,
+			      const uint8_t *top, size_t word_size)
+{
+	const struct recipe *end = rule->recipes + rule->recipe_count;
+
+	for (const struct recipe *recipe = rule->recipes; recipe < end; recipe++) {
+		struct cursor word = cursor_over(top + recipe->offset, word_size);
+		registers->values[recipe->target] =
+			word_size == sizeof(uint32_t) ? cursor_u32(&word) : cursor_u64(&word);
+	}
+}
+
 /* The warm path: one check of bounds serves all of a frame's saved registers. */
 static bool restore_plainly(struct thread_state *state, const struct rule *rule)
 {
@@ -195,11 +208,10 @@ static bool restore_plainly(struct thread_state *state, const struct rule *rule)
 		return false;
 
 	const uint8_t *top = state->stack.bytes.at + depth;
-	for (size_t i = 0; i < rule->recipe_count; i++) {
-		struct recipe recipe = rule->recipes[i];
-		struct cursor word = cursor_over(top + recipe.offset, sizeof(uint64_t));
-		registers->values[recipe.target] = state_word(state, &word);
-	}
+	if (state->cpu->word_size == sizeof(uint32_t))
+		load_saved(registers, rule, top, sizeof(uint32_t));
+	else
+		load_saved(registers, rule, top, sizeof(uint64_t));
 	registers->known = (registers->known & rule->kept) | rule->saved;
 	registers_set(registers, state->cpu->stack_pointer, cfa);
 	return true;
