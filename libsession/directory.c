@@ -11,6 +11,7 @@
 
 #include "libbase/file.h"
 #include "libbase/nearest.h"
+#include "libbase/string_pool.h"
 #include "libsession/chunk.h"
 
 #define CHOOSE_ANOTHER "choose another directory with --session-dir"
@@ -212,7 +213,7 @@ bool session_is_live(int fd)
 	return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-struct error *session_list(const char *directory, struct string_pool *names)
+static struct error *list_sessions(const char *directory, struct string_pool *names)
 {
 	DIR *listing = opendir(directory);
 	if (!listing)
@@ -240,7 +241,7 @@ static struct error *explain_absence(const char *directory, const char *name, co
 
 	CLEANUP(string_pool_deinit) struct string_pool names = { 0 };
 	struct nearest nearest = { .wanted = name };
-	error_destroy(session_list(directory, &names));
+	error_destroy(list_sessions(directory, &names));
 	FOR_EACH(known, &names.strings)
 		nearest_offer(&nearest, known->text);
 

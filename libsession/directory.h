@@ -10,7 +10,6 @@
 
 #include "libbase/buffer.h"
 #include "libbase/place.h"
-#include "libbase/string_pool.h"
 
 #define SESSION_DEFAULT_DIRECTORY "hotbin_data"
 #define SESSION_CURRENT "current"
@@ -49,9 +48,6 @@ void session_output_close(struct session_output *output);
 
 /* Whether a collector has the session in `fd` open for writing. */
 bool session_is_live(int fd);
-
-/* Adds the name of each session in `directory` to `names`. */
-MUST_CHECK struct error *session_list(const char *directory, struct string_pool *names);
 
 /*
  * Opens the session `name` in `directory` for reading, and appends its path to `path`. A name with

@@ -54,7 +54,9 @@ static void *prepare_heap(void)
 
 int main(int argc, char **argv)
 {
-	AUTO_FREE void *filler = prepare_heap();
+	void *filler = prepare_heap();
+	enum exit_status status = command_finish(dispatch(argc, (const char **)argv));
 
-	return (int)command_finish(dispatch(argc, (const char **)argv));
+	free(filler);
+	return (int)status;
 }

@@ -174,7 +174,8 @@ static struct error *run(const struct annotate_options *options)
 	CLEANUP(listing_deinit)
 	struct listing listing = { .request = request,
 				   .data = &data,
-				   .sources = { &request->search, &data.search } };
+				   .sources = { .search = &request->search,
+						.places = &data.search } };
 	TRY(hotspots_gather(&listing.hotspots, &data));
 
 	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
