@@ -6,8 +6,8 @@
 #pragma once
 
 #include "report/annotate/hits.h"
+#include "report/annotate/sources.h"
 #include "report/debug/code.h"
-#include "report/debug/sources.h"
 #include "report/formats/output.h"
 
 struct listing_request {

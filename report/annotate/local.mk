@@ -4,4 +4,5 @@ libreport_a_SOURCES += \
 	report/annotate/hits.c report/annotate/hits.h \
 	report/annotate/listing.c report/annotate/listing.h \
 	report/annotate/mirror.c report/annotate/mirror.h \
-	report/annotate/source_listing.c
+	report/annotate/source_listing.c \
+	report/annotate/sources.c report/annotate/sources.h

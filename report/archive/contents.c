@@ -9,8 +9,8 @@
 #include "libbase/text.h"
 #include "libmaps/elf/identity.h"
 #include "libsession/directory.h"
+#include "report/annotate/sources.h"
 #include "report/debug/archive_layout.h"
-#include "report/debug/sources.h"
 #include "report/debug/units.h"
 
 struct packing {

@@ -13,7 +13,6 @@ libreport_a_SOURCES += \
 	report/debug/scopes.c report/debug/scopes.h \
 	report/debug/search.c report/debug/search.h \
 	report/debug/sections.c report/debug/sections.h \
-	report/debug/sources.c report/debug/sources.h \
 	report/debug/spans.c report/debug/spans.h \
 	report/debug/units.c report/debug/units.h \
 	report/debug/unpack.c report/debug/unpack.h

@@ -2,8 +2,8 @@
 #include "report/html/excerpts.h"
 
 #include "report/annotate/hits.h"
+#include "report/annotate/sources.h"
 #include "report/debug/code.h"
-#include "report/debug/sources.h"
 #include "report/formats/json_value.h"
 
 enum {

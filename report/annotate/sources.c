@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/debug/sources.h"
+#include "report/annotate/sources.h"
 
 #include <errno.h>
 #include <fcntl.h>
