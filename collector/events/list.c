@@ -75,9 +75,9 @@ static bool mentions_all(const char *text, const char *const *words)
 	return true;
 }
 
-/* An event without a default unit mask is tried with its first. */
-static bool encode_any(const pfm_pmu_info_t *pmu, const pfm_event_info_t *event,
-		       struct perf_event_attr *attr)
+/* Returns libpfm4's status. An event without a default unit mask is tried with its first. */
+static int encode_any(const pfm_pmu_info_t *pmu, const pfm_event_info_t *event,
+		      struct perf_event_attr *attr)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 	buffer_printf(&text, "%s::%s", pmu->name, event->name);
@@ -89,7 +89,7 @@ static bool encode_any(const pfm_pmu_info_t *pmu, const pfm_event_info_t *event,
 		buffer_printf(&text, ":%s", mask.name);
 		status = catalog_encode(buffer_text(&text), attr, NULL);
 	}
-	return status == PFM_SUCCESS;
+	return text.failed ? PFM_ERR_NOMEM : status;
 }
 
 static enum availability try_attr(struct perf_event_attr attr)
@@ -101,23 +101,20 @@ static enum availability try_attr(struct perf_event_attr attr)
 	return event_probe(&attr, -1) ? DOES_NOT_OPEN : OPENS_IN_USER_MODE;
 }
 
-static enum availability try_event(struct list_request *listing, const pfm_pmu_info_t *pmu,
-				   const pfm_event_info_t *event)
+static struct error *try_event(struct list_request *listing, const pfm_pmu_info_t *pmu,
+			       const pfm_event_info_t *event, enum availability *availability)
 {
 	struct perf_event_attr attr;
-	if (!pmu->is_present || !encode_any(pmu, event, &attr))
-		return DOES_NOT_OPEN;
-	if (attr.type != PERF_TYPE_TRACEPOINT)
-		return try_attr(attr);
+	int status = pmu->is_present ? encode_any(pmu, event, &attr) : PFM_ERR_NOTSUPP;
+	*availability = DOES_NOT_OPEN;
+	if (status != PFM_SUCCESS)
+		return status == PFM_ERR_NOMEM ? error_no_memory() : NULL;
 
 	/* Closing a tracepoint waits for the whole kernel, so one that opens speaks for all. */
-	if (!listing->tracepoints_open) {
-		enum availability availability = try_attr(attr);
-		if (availability != OPENS)
-			return availability;
-		listing->tracepoints_open = true;
-	}
-	return OPENS;
+	bool is_tracepoint = attr.type == PERF_TYPE_TRACEPOINT;
+	*availability = is_tracepoint && listing->tracepoints_open ? OPENS : try_attr(attr);
+	listing->tracepoints_open |= is_tracepoint && *availability == OPENS;
+	return NULL;
 }
 
 /* Generic events have several names, which follow the first in the table. */
@@ -195,7 +192,8 @@ static struct error *list_events_of(struct list_request *listing, const pfm_pmu_
 			continue;
 
 		listing->matched++;
-		enum availability availability = try_event(listing, pmu, &event);
+		enum availability availability;
+		TRY(try_event(listing, pmu, &event, &availability));
 		if (listing->only_available && availability == DOES_NOT_OPEN)
 			continue;
 		if (!has_heading)

@@ -122,7 +122,7 @@ static struct error *name_draft(struct draft *draft, struct event *event, char *
 	if (draft->is_raw) {
 		buffer_printf(&draft->name, "r%" PRIx64, (uint64_t)draft->attr.config);
 	} else if (!catalog_find_event(full, &info)) {
-		return error_new("libpfm4 does not know its own spelling, %s", full);
+		return error_no_memory(); /* nothing else keeps it from finding its own spelling */
 	} else if (draft->attr.type != PERF_TYPE_HW_CACHE ||
 		   !put_cache_name(&draft->name, &info, draft->attr.config)) {
 		catalog_put_name(&draft->name, &info);

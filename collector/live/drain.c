@@ -5,7 +5,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
-#include "collector/live/priority.h"
+#include "collector/live/thread.h"
 #include "collector/live/trim.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
@@ -110,7 +110,7 @@ static void *run(void *context)
 {
 	struct drain *drain = context;
 
-	priority_raise();
+	thread_raise_priority();
 	int timeout = LONGEST_WAIT_MS;
 	for (bool is_last = false; !is_last;) {
 		struct epoll_event woken[64];
@@ -156,9 +156,7 @@ struct error *drain_start(struct drain *drain, struct sampler *sampler,
 	/* A ring that has filled up meanwhile would never wake the thread. */
 	empty_rings(drain);
 
-	int failure = pthread_create(&drain->thread, NULL, run, drain);
-	if (failure)
-		return error_errno(failure, "cannot start the thread that reads samples");
+	TRY(thread_start(&drain->thread, run, drain, "reads samples"));
 	drain->is_running = true;
 	return NULL;
 }

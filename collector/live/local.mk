@@ -3,7 +3,6 @@ libcollector_a_SOURCES += \
 	collector/live/child.c collector/live/child.h \
 	collector/live/drain.c collector/live/drain.h \
 	collector/live/follower.c collector/live/follower.h \
-	collector/live/priority.c collector/live/priority.h \
 	collector/live/queue.c collector/live/queue.h \
 	collector/live/result_file.c collector/live/result_file.h \
 	collector/live/ring.c collector/live/ring.h \
@@ -11,5 +10,6 @@ libcollector_a_SOURCES += \
 	collector/live/signals.c collector/live/signals.h \
 	collector/live/sizing.c collector/live/sizing.h \
 	collector/live/targets.c collector/live/targets.h \
+	collector/live/thread.c collector/live/thread.h \
 	collector/live/trim.c collector/live/trim.h \
 	collector/live/wrapper.c collector/live/wrapper.h

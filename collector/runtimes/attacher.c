@@ -2,9 +2,9 @@
 #include "collector/runtimes/attacher.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 
+#include "collector/live/thread.h"
 #include "collector/runtimes/visit.h"
 #include "libbase/clock.h"
 #include "libbase/message.h"
@@ -179,9 +179,7 @@ struct error *attacher_start(const struct agent *agent, struct attacher **attach
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
 				   .news = PTHREAD_COND_INITIALIZER };
 
-	int cause = pthread_create(&made->thread, NULL, work, made);
-	if (cause)
-		return error_errno(cause, "cannot start a thread");
+	TRY(thread_start(&made->thread, work, made, "attaches to JVMs"));
 	*attacher = TAKE(made);
 	return NULL;
 }

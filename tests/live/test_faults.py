@@ -3,11 +3,12 @@
 
 import os
 import random
+import re
 import shutil
 from pathlib import Path
 
 import pytest
-from harness import build, hotbin, record, report, run
+from harness import build, hotbin, record, report, require_sampling, run
 from harness.places import BUILD
 from harness.sessions import make_current, stored
 
@@ -128,3 +129,11 @@ def test_a_recording_harms_no_earlier_one(faults, options, kind):
                 assert fault and "memory" in result.stderr, fault
         if "--append" in options:
             assert report(whole=False).samples(symbol="parse") == 11, fault
+
+
+def test_a_count_is_whole_or_refused(faults):
+    require_sampling()
+    for env, fault in faults("FAIL_ALLOCATION"):
+        result = hotbin("count", "-b", "-e", "page-faults", "true", env=env, status=None)
+        if succeeded(result, fault):
+            assert re.fullmatch(r"\npage-faults,\d+,100.00\n", result.stdout), fault

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "collector/live/priority.h"
+#include "collector/live/thread.h"
 
 #include <sched.h>
 #include <sys/resource.h>
@@ -20,7 +20,18 @@ struct scheduling {
 	uint64_t period;
 };
 
-void priority_raise(void)
+struct error *thread_start(pthread_t *thread, void *(*run)(void *context), void *context,
+			   const char *purpose)
+{
+	int failure = pthread_create(thread, NULL, run, context);
+	if (!failure)
+		return NULL;
+	return error_remedy(error_errno(failure, "cannot start the thread that %s", purpose),
+			    "free some memory, or raise the limit on tasks: 'ulimit -u', or the "
+			    "cgroup's pids.max");
+}
+
+void thread_raise_priority(void)
 {
 	/* On Linux these two concern one thread. */
 	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
