@@ -13,6 +13,7 @@ import pytest
 from harness import ordinary_user, record, report, require_tools, run, start_recording
 from harness.driver import NOBODY, SAMPLING
 from harness.places import BUILD, HOTBIN
+from harness.stacks import Stacks
 
 JIT = ("--jit",)
 AGENT = "libhotbin-jvmti.so"
@@ -157,10 +158,11 @@ def test_python(own):
     if run("python3", "-c", probe, status=None).returncode:
         pytest.skip("python3 is older than 3.12")
     script = "import os\ndef hot(): pass\nfor _ in range(2 * 10**6): hot()\nprint(os.getpid())"
-    left = perf_map(record("python3", *own, "-c", script, options=JIT).stdout)
+    left = perf_map(record("python3", *own, "-c", script, options=(*JIT, "-g")).stdout)
     assert left.exists() == bool(own)
     left.unlink(missing_ok=True)
-    assert named("py::hot") > 0
+    # A trampoline is on many stacks, but too short to be sure of a sample of its own.
+    assert sum(Stacks().matching(".*py::hot.*").values()) > 10
 
 
 def test_java_with_spaces_in_paths(java):
