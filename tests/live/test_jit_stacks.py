@@ -110,8 +110,8 @@ def test_node(depth, options):
     )
 
 
-# C2's prologue sets the frame pointer in two steps. Between them, the kernel's chain is junk and the
-# stack is rightly cut, and a leaf this short can take a tenth of its samples just there.
+# C2's prologue sets the frame pointer in two steps. Between them, the kernel's chain is junk and
+# the stack is rightly cut. A leaf this short can take a tenth of its samples just there.
 @pytest.mark.parametrize("depth, tier, options", [(0, 4, []), (60, 1, [SMALL_COPY])])
 def test_java(depth, tier, options):
     command = java("-Xbatch", f"-XX:TieredStopAtLevel={tier}", depth=depth)

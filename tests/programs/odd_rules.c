@@ -21,9 +21,8 @@
 #define RULES \
 	FRAME(TEXT(OPERATIONS) " + 1") ".rept " TEXT(OPERATIONS) " - 1\n.cfi_escape 0x96\n.endr\n"
 #elif defined(LOOPS) /* const1u N; lit1, minus, dup, bra back; drop */
-#define RULES                                                                                 \
-	FRAME("11") ".cfi_escape 0x08, " TEXT(LOOPS) ", 0x31, 0x1c, 0x12, 0x28, 0xfa, 0xff, " \
-						     "0x13\n"
+#define LOOP ", 0x31, 0x1c, 0x12, 0x28, 0xfa, 0xff, 0x13\n"
+#define RULES FRAME("11") ".cfi_escape 0x08, " TEXT(LOOPS) LOOP
 #elif defined(REGISTER)
 #define RULES ".cfi_undefined " TEXT(REGISTER) "\n"
 #else
