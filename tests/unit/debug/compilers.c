@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Every byte of real programs, against llvm-symbolizer. */
 #include "libbase/text.h"
-#include "tests/unit/debug/subject.h"
+#include "tests/unit/debug/specimen.h"
 
 /*
  * Both sides become one line for each position. The outermost name is left out, because the
@@ -49,14 +49,14 @@ static void describe(struct buffer *out, struct link_addr address, struct positi
 static void compare_with(const char *path, const char *twin)
 {
 	require_program("llvm-symbolizer");
-	AUTO_SUBJECT struct subject subject = { 0 };
-	subject_record(&subject, path);
+	AUTO_SPECIMEN struct specimen specimen = { 0 };
+	specimen_record(&specimen, path);
 
 	AUTO_BUFFER struct buffer addresses = { 0 };
 	AUTO_BUFFER struct buffer ours = { 0 };
 	size_t inlined = 0;
-	FOR_EACH_DEFINED(frame, &subject.profile.frames) {
-		struct position_chain chain = subject_chain(&subject, frame->address);
+	FOR_EACH_DEFINED(frame, &specimen.profile.frames) {
+		struct position_chain chain = specimen_chain(&specimen, frame->address);
 		buffer_printf(&addresses, "%#jx\n", (uintmax_t)frame->address.value);
 		describe(&ours, frame->address, chain);
 		inlined += chain.count > 1;
@@ -87,9 +87,9 @@ static void check_position(const struct position *position, struct position want
 
 static void check_mark(const char *path)
 {
-	AUTO_SUBJECT struct subject subject = { 0 };
-	subject_record(&subject, path);
-	struct position_chain chain = subject_chain(&subject, listed_symbol(path, "mark").start);
+	AUTO_SPECIMEN struct specimen specimen = { 0 };
+	specimen_record(&specimen, path);
+	struct position_chain chain = specimen_chain(&specimen, listed_symbol(path, "mark").start);
 	assert_int_equal(chain.count, 3);
 	check_position(&chain.items[0], (struct position){ "inner", "include/inner.h", 5, 0, 3 });
 	check_position(&chain.items[1], (struct position){ "middle", "main.c", 6, 0, 3 });
@@ -225,10 +225,10 @@ static void clang_with_namespaces_lambdas_and_local_classes(void **state)
 	check_templates("clang++");
 }
 
-static bool has_function(struct subject *subject, const char *name)
+static bool has_function(struct specimen *specimen, const char *name)
 {
-	FOR_EACH_DEFINED(frame, &subject->profile.frames) {
-		struct position_chain chain = subject_chain(subject, frame->address);
+	FOR_EACH_DEFINED(frame, &specimen->profile.frames) {
+		struct position_chain chain = specimen_chain(specimen, frame->address);
 		FOR_EACH(position, &chain)
 			if (text_starts_with(position->function, name))
 				return true;
@@ -243,13 +243,14 @@ static void names_that_gcc_does_not_mangle_are_qualified(void **state)
 	const char *options[] = { "", "-flto" };
 	for (size_t i = 0; i < ARRAY_COUNT(options); i++) {
 		assert_shell("g++ -O2 -g %s main.cc -o program", options[i]);
-		AUTO_SUBJECT struct subject subject = { 0 };
-		subject_record(&subject, "program");
-		assert_true(has_function(&subject, "outer::(anonymous namespace)::box::operator<"));
-		assert_true(has_function(&subject, "outer::work::{lambda}::operator()"));
-		assert_true(has_function(&subject, "outer::work::local::f"));
-		assert_true(has_function(&subject, "std::sort<"));
-		assert_true(has_function(&subject, "_ZSt3maxIiE"));
+		AUTO_SPECIMEN struct specimen specimen = { 0 };
+		specimen_record(&specimen, "program");
+		assert_true(
+			has_function(&specimen, "outer::(anonymous namespace)::box::operator<"));
+		assert_true(has_function(&specimen, "outer::work::{lambda}::operator()"));
+		assert_true(has_function(&specimen, "outer::work::local::f"));
+		assert_true(has_function(&specimen, "std::sort<"));
+		assert_true(has_function(&specimen, "_ZSt3maxIiE"));
 	}
 }
 
@@ -264,10 +265,10 @@ static void common_data_that_dwz_moved_out(void **state)
 	compare_with("link", "whole");
 
 	assert_shell("cp whole common");
-	AUTO_SUBJECT struct subject subject = { 0 };
-	subject_record(&subject, "link");
-	assert_int_equal(subject_chain(&subject, listed_symbol("link", "main").start).count, 0);
-	assert_contains(lines_problem(&subject.lines, subject.image)->message,
+	AUTO_SPECIMEN struct specimen specimen = { 0 };
+	specimen_record(&specimen, "link");
+	assert_int_equal(specimen_chain(&specimen, listed_symbol("link", "main").start).count, 0);
+	assert_contains(lines_problem(&specimen.lines, specimen.image)->message,
 			"needs ../common, which is missing or has changed");
 }
 
@@ -287,10 +288,10 @@ static void a_large_discarded_function_lends_no_lines(void **state)
 			     linkers[i]);
 		check_mark("program");
 
-		AUTO_SUBJECT struct subject subject = { 0 };
-		subject_record(&subject, "program");
-		FOR_EACH_DEFINED(frame, &subject.profile.frames) {
-			struct position_chain chain = subject_chain(&subject, frame->address);
+		AUTO_SPECIMEN struct specimen specimen = { 0 };
+		specimen_record(&specimen, "program");
+		FOR_EACH_DEFINED(frame, &specimen.profile.frames) {
+			struct position_chain chain = specimen_chain(&specimen, frame->address);
 			FOR_EACH(position, &chain) {
 				assert_string_not_equal(position->function, "unused");
 				assert_in_range(position->line, 1, 13);

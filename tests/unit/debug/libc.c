@@ -4,7 +4,7 @@
 #include <gnu/lib-names.h>
 #include <link.h>
 
-#include "tests/unit/debug/subject.h"
+#include "tests/unit/debug/specimen.h"
 
 static void public_functions_have_their_names_and_lines(void **state)
 {
@@ -15,8 +15,8 @@ static void public_functions_have_their_names_and_lines(void **state)
 	assert_int_equal(dlinfo(libc, RTLD_DI_LINKMAP, &map), 0);
 
 	struct image *image = load_image(map->l_name);
-	struct subject subject = { 0 };
-	subject_record(&subject, map->l_name);
+	struct specimen specimen = { 0 };
+	specimen_record(&specimen, map->l_name);
 	const char *functions[][2] = {
 		{ "puts", "/ioputs.c" },
 		{ "malloc", "/malloc.c" },
@@ -26,16 +26,16 @@ static void public_functions_have_their_names_and_lines(void **state)
 	for (size_t i = 0; i < ARRAY_COUNT(functions); i++) {
 		struct link_addr start = { (uintptr_t)dlsym(libc, functions[i][0]) - map->l_addr };
 		assert_string_equal(name_at(image, start.value), functions[i][0]);
-		struct position_chain chain = subject_chain(&subject, start);
-		if (lines_state(&subject.lines, subject.image) == LINES_ABSENT)
+		struct position_chain chain = specimen_chain(&specimen, start);
+		if (lines_state(&specimen.lines, specimen.image) == LINES_ABSENT)
 			continue;
 		assert_true(chain.count > 0);
 		assert_contains(chain.items[chain.count - 1].file, functions[i][1]);
 	}
 	dlclose(libc);
 
-	bool has_lines = lines_state(&subject.lines, subject.image) == LINES_READY;
-	subject_deinit(&subject);
+	bool has_lines = lines_state(&specimen.lines, specimen.image) == LINES_READY;
+	specimen_deinit(&specimen);
 	image_release(image);
 	if (!has_lines)
 		skip_because("the C library's debug package is not installed");

@@ -2,7 +2,7 @@
 /* Binaries that are gone, changed or damaged, and code that has none. */
 #include "libbase/file.h"
 #include "report/debug/spans.h"
-#include "tests/unit/debug/subject.h"
+#include "tests/unit/debug/specimen.h"
 
 /* Records a build with `options`, runs `change`, and expects no lines. */
 static void check_refusal(const char *options, const char *change, enum lines_state state,
@@ -11,14 +11,14 @@ static void check_refusal(const char *options, const char *change, enum lines_st
 	write_inlining_program();
 	assert_shell("rm -f program; gcc -O2 %s main.c other.c -o program", options);
 	struct link_addr mark = listed_symbol("program", "mark").start;
-	AUTO_SUBJECT struct subject subject = { 0 };
-	subject_record(&subject, "program");
-	assert_int_equal(lines_state(&subject.lines, subject.image), LINES_UNTRIED);
+	AUTO_SPECIMEN struct specimen specimen = { 0 };
+	specimen_record(&specimen, "program");
+	assert_int_equal(lines_state(&specimen.lines, specimen.image), LINES_UNTRIED);
 
 	assert_shell("%s", change);
-	assert_int_equal(subject_chain(&subject, mark).count, 0);
-	assert_int_equal(lines_state(&subject.lines, subject.image), state);
-	assert_contains(lines_problem(&subject.lines, subject.image)->message, reason);
+	assert_int_equal(specimen_chain(&specimen, mark).count, 0);
+	assert_int_equal(lines_state(&specimen.lines, specimen.image), state);
+	assert_contains(lines_problem(&specimen.lines, specimen.image)->message, reason);
 }
 
 static void a_changed_binary_gives_no_lines(void **state)
@@ -48,10 +48,10 @@ static void without_its_dwo_file_a_unit_still_has_lines(void **state)
 	write_inlining_program();
 	assert_shell("gcc -O2 -g -gsplit-dwarf -c main.c other.c && gcc main.o other.o -o program "
 		     "&& rm main.dwo && mkfifo main.dwo");
-	AUTO_SUBJECT struct subject subject = { 0 };
-	subject_record(&subject, "program");
+	AUTO_SPECIMEN struct specimen specimen = { 0 };
+	specimen_record(&specimen, "program");
 	struct position_chain chain =
-		subject_chain(&subject, listed_symbol("program", "mark").start);
+		specimen_chain(&specimen, listed_symbol("program", "mark").start);
 	assert_int_equal(chain.count, 1);
 	assert_string_equal(chain.items[0].function, "");
 	assert_int_equal(chain.items[0].line, 5);
@@ -72,15 +72,15 @@ static void check_damage(const char *options, uint64_t seed)
 			from[random_below(&seed, room)] = (uint8_t)random_next(&seed);
 		write_bytes("program", file.bytes.items, file.bytes.count);
 
-		AUTO_SUBJECT struct subject subject = { 0 };
-		subject_record(&subject, "program");
-		FOR_EACH_DEFINED(frame, &subject.profile.frames) {
-			struct position_chain chain = subject_chain(&subject, frame->address);
+		AUTO_SPECIMEN struct specimen specimen = { 0 };
+		specimen_record(&specimen, "program");
+		FOR_EACH_DEFINED(frame, &specimen.profile.frames) {
+			struct position_chain chain = specimen_chain(&specimen, frame->address);
 			FOR_EACH(position, &chain)
 				answered += strlen(position->function) + strlen(position->file);
 		}
-		assert_int_equal(lines_state(&subject.lines, subject.image) == LINES_READY,
-				 !lines_problem(&subject.lines, subject.image));
+		assert_int_equal(lines_state(&specimen.lines, specimen.image) == LINES_READY,
+				 !lines_problem(&specimen.lines, specimen.image));
 	}
 	assert_true(answered > 0 || *options);
 }
@@ -97,8 +97,8 @@ static void damaged_debug_data_does_no_harm(void **state)
 static void generated_code_has_its_chain_in_the_profile(void **state)
 {
 	(void)state;
-	AUTO_SUBJECT struct subject subject = { 0 };
-	struct profile *profile = &subject.profile;
+	AUTO_SPECIMEN struct specimen specimen = { 0 };
+	struct profile *profile = &specimen.profile;
 	assert_ok(profile_init(profile));
 	struct profile_frame frame = { .address = { 0x1000 } };
 	assert_ok(profile_define(&profile->images, &(struct profile_image){ .kind = IMAGE_JIT },
@@ -115,16 +115,16 @@ static void generated_code_has_its_chain_in_the_profile(void **state)
 	}
 	frame_id id;
 	assert_ok(profile_define(&profile->frames, &frame, &id));
-	assert_ok(lines_init(&subject.lines, profile));
+	assert_ok(lines_init(&specimen.lines, profile));
 
 	struct position_chain chain;
-	assert_ok(lines_resolve(&subject.lines, id, &chain));
+	assert_ok(lines_resolve(&specimen.lines, id, &chain));
 	assert_int_equal(chain.count, 2);
 	assert_string_equal(chain.items[0].function, "callee");
 	assert_int_equal(chain.items[0].line, 11);
 	assert_string_equal(chain.items[1].function, "caller");
 	assert_string_equal(chain.items[1].file, "Main.java");
-	assert_ok(lines_resolve(&subject.lines, bare, &chain));
+	assert_ok(lines_resolve(&specimen.lines, bare, &chain));
 	assert_int_equal(chain.count, 0);
 }
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-libtests_a_SOURCES += tests/unit/debug/subject.c tests/unit/debug/subject.h
+libtests_a_SOURCES += tests/unit/debug/specimen.c tests/unit/debug/specimen.h
 
 UNIT_TESTS += tests/unit/debug/compilers.test
 UNIT_TESTS += tests/unit/debug/lines.test

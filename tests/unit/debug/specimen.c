@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "tests/unit/debug/subject.h"
+#include "tests/unit/debug/specimen.h"
 
 #include <fcntl.h>
 
 #include "libbase/text.h"
 #include "libmaps/elf/identity.h"
 
-static void define_image(struct subject *subject, struct elf_file *file, const char *path)
+static void define_image(struct specimen *specimen, struct elf_file *file, const char *path)
 {
-	struct profile *profile = &subject->profile;
+	struct profile *profile = &specimen->profile;
 	struct image_identity identity;
 	assert_ok(elf_file_identify(file, &identity));
 	AUTO_BUFFER struct buffer digits = { 0 };
@@ -19,41 +19,41 @@ static void define_image(struct subject *subject, struct elf_file *file, const c
 				       .content_hash = identity.content_hash };
 	assert_ok(string_pool_add(&profile->strings, path, &image.path));
 	assert_ok(string_pool_add(&profile->strings, buffer_text(&digits), &image.build_id));
-	assert_ok(profile_define(&profile->images, &image, &subject->image));
+	assert_ok(profile_define(&profile->images, &image, &specimen->image));
 }
 
-void subject_record(struct subject *subject, const char *path)
+void specimen_record(struct specimen *specimen, const char *path)
 {
 	CLEANUP(elf_source_deinit)
 	struct elf_source source = { .fd = open(path, O_RDONLY | O_CLOEXEC) };
 	AUTO_ELF_FILE struct elf_file file = { 0 };
 	assert_ok(elf_file_open(&file, &source));
 	assert_ok(elf_file_read_sections(&file));
-	assert_ok(profile_init(&subject->profile));
-	define_image(subject, &file, path);
+	assert_ok(profile_init(&specimen->profile));
+	define_image(specimen, &file, path);
 
 	const GElf_Shdr *text = &elf_file_section(&file, ".text")->header;
-	subject->start.value = text->sh_addr;
+	specimen->start.value = text->sh_addr;
 	for (uint64_t at = 0; at < text->sh_size; at++) {
-		struct profile_frame frame = { { text->sh_addr + at }, .image = subject->image };
+		struct profile_frame frame = { { text->sh_addr + at }, .image = specimen->image };
 		frame_id id;
-		assert_ok(profile_define(&subject->profile.frames, &frame, &id));
+		assert_ok(profile_define(&specimen->profile.frames, &frame, &id));
 	}
-	assert_ok(lines_init(&subject->lines, &subject->profile));
+	assert_ok(lines_init(&specimen->lines, &specimen->profile));
 }
 
-void subject_deinit(struct subject *subject)
+void specimen_deinit(struct specimen *specimen)
 {
-	lines_deinit(&subject->lines);
-	profile_deinit(&subject->profile);
+	lines_deinit(&specimen->lines);
+	profile_deinit(&specimen->profile);
 }
 
-struct position_chain subject_chain(struct subject *subject, struct link_addr address)
+struct position_chain specimen_chain(struct specimen *specimen, struct link_addr address)
 {
-	uint64_t frame = 1 + address.value - subject->start.value;
-	assert_in_range(frame, 1, subject->profile.frames.count - 1);
+	uint64_t frame = 1 + address.value - specimen->start.value;
+	assert_in_range(frame, 1, specimen->profile.frames.count - 1);
 	struct position_chain chain;
-	assert_ok(lines_resolve(&subject->lines, (frame_id)frame, &chain));
+	assert_ok(lines_resolve(&specimen->lines, (frame_id)frame, &chain));
 	return chain;
 }
 

@@ -5,19 +5,19 @@
 #include "report/debug/lines.h"
 #include "tests/unit/elf/binaries.h"
 
-struct subject {
+struct specimen {
 	struct profile profile;
 	struct lines lines;
 	image_id image;
 	struct link_addr start; /* of .text, and so of frame 1 */
 };
 
-void subject_record(struct subject *subject, const char *path);
-void subject_deinit(struct subject *subject);
+void specimen_record(struct specimen *specimen, const char *path);
+void specimen_deinit(struct specimen *specimen);
 
-#define AUTO_SUBJECT CLEANUP(subject_deinit)
+#define AUTO_SPECIMEN CLEANUP(specimen_deinit)
 
-struct position_chain subject_chain(struct subject *subject, struct link_addr address);
+struct position_chain specimen_chain(struct specimen *specimen, struct link_addr address);
 
 /* Writes main.c, other.c and inner.h, in which `main` inlines `middle`, which inlines `inner`. */
 void write_inlining_program(void);
