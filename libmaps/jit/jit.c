@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "libbase/clock.h"
 #include "libbase/file.h"
@@ -27,16 +28,24 @@ static uint64_t find_start(uint32_t pid, uint64_t exec_time)
 
 static struct perf_map_owner find_owner(uint32_t pid, uint32_t tid, uint64_t exec_time)
 {
+	struct perf_map_owner owner = { .directory = -1, .pid = pid };
 	struct procfs_status status;
-	if (!tid || !procfs_read_status(tid, &status) || status.pid != pid)
-		return (struct perf_map_owner){ .directory = -1, .pid = pid };
+	if (!tid)
+		return owner;
 
-	return (struct perf_map_owner){
-		.directory = procfs_open_tmp(tid),
-		.pid = status.own_pid,
-		.uid = status.file_uid,
-		.started = find_start(pid, exec_time),
-	};
+	if (procfs_read_status(tid, &status) && status.pid == pid) {
+		owner.directory = procfs_open_tmp(tid);
+		owner.pid = status.own_pid;
+		owner.uid = status.file_uid;
+	}
+	/* It has ended. A map in our /tmp that has its pid and is newer than its exec is its own.
+	 */
+	if (owner.directory < 0 && exec_time && owner.pid == pid) {
+		owner.directory = procfs_open_tmp((uint32_t)getpid());
+		owner.uid = geteuid();
+	}
+	owner.started = find_start(pid, exec_time);
+	return owner;
 }
 
 struct error *jit_create(uint32_t pid, uint32_t tid, uint64_t exec_time, struct jit **jit)

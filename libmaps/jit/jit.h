@@ -19,8 +19,8 @@ struct jit {
 };
 
 /*
- * Finds the process's /tmp through its thread `tid`, so call this while it lives. With `tid` 0
- * there is no perf map. `exec_time` is when its program began, on CLOCK_MONOTONIC, or 0.
+ * Finds the process's /tmp through its thread `tid`, so call this early. With `tid` 0 there is no
+ * perf map. `exec_time` is when its program began, on CLOCK_MONOTONIC, or 0.
  */
 MUST_CHECK struct error *jit_create(uint32_t pid, uint32_t tid, uint64_t exec_time,
 				    struct jit **jit);

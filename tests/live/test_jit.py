@@ -141,6 +141,18 @@ def test_an_untidy_perf_map():
     assert said.count("skipped 3 malformed or unfinished lines") == 1
 
 
+@both_formats
+def test_process_that_ends_before_its_records_are_read(opening):
+    script = f"read -r _; {shlex.join(jit(f'{opening} load 1 brief burn 1 100'))}; echo ended"
+    with watching("sh", "-c", script) as collector:
+        collector.send_signal(signal.SIGSTOP)
+        os.waitpid(collector.pid, os.WUNTRACED)
+        print(file=collector.stdin, flush=True)
+        assert collector.stdout.readline() == "ended\n"
+        collector.finish(signal.SIGCONT)
+    all_named().assert_burned(100, symbol="brief")
+
+
 def test_two_containers_with_the_same_pid():
     unshare = "unshare --map-root-user --mount --pid --fork"
     if run(*unshare.split(), "true", status=None).returncode:
@@ -173,7 +185,7 @@ PLANT = f"echo {BASE + PAGE:x} 100 decoy >"
         (f"{PLANT}$map; touch -d yesterday $map", None),
         (f"{PLANT}real; ln -s $PWD/real $map", "not a regular file"),
         ("mkfifo $map", "not a regular file"),
-        ("truncate -s 1T $map", "too long"),
+        ("truncate -s 1T $map; touch -d tomorrow $map", "too long"),
         (f"{PLANT}$map; chown {NOBODY} $map", "another user"),
     ],
     ids=["stale", "symlink", "fifo", "huge", "foreign"],
