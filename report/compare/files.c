@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/compare/files.h"
 
+#include <ctype.h>
+
 #include "libbase/text.h"
 
 #define NO_MATCH UINT32_MAX
@@ -15,14 +17,21 @@ static bool have_one_name(const char *a, const char *b)
 	return have_one_path(text_base_name(a), text_base_name(b));
 }
 
+/* Digits that a letter follows are part of a word, as in sha1sum. */
+static const char *skip_version(const char *name)
+{
+	const char *end = name + strspn(name, "0123456789.");
+	return end > name && end[-1] != '.' && isalpha((unsigned char)*end) ? name : end;
+}
+
 /* As libz.so.1.2 and libz.so.1.3.1 do, or the generated code of two processes. */
 static bool differ_in_version(const char *a, const char *b)
 {
 	a = text_base_name(a);
 	b = text_base_name(b);
 	for (;; a++, b++) {
-		a += strspn(a, "0123456789.");
-		b += strspn(b, "0123456789.");
+		a = skip_version(a);
+		b = skip_version(b);
 		if (!*a || *a != *b)
 			return *a == *b;
 	}

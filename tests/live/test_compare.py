@@ -8,7 +8,7 @@ import re
 import time
 
 import pytest
-from harness import assert_refused, build, hotbin, record, run
+from harness import assert_refused, build, build_library, hotbin, record, run
 from harness.browser import chromium
 from harness.processes import TIMEOUT
 
@@ -46,6 +46,20 @@ def test_a_regression_is_found_across_builds_paths_and_clones():
     assert "beta" not in failed.stderr
     assert "grew" in failed.stdout
     hotbin("report", "-l", "--fail-above=300%", *SIDES)
+
+
+@pytest.mark.parametrize(
+    "names, rows",
+    [
+        (("libz.so.1.2", "libz.so.1.3.1"), 1),
+        (("libpy3.9.so", "libpy3.11.so"), 1),
+        (("libsha1sum.so", "libsha256sum.so"), 2),
+    ],
+)
+def test_versions_of_a_library_match_and_other_libraries_do_not(names, rows):
+    for name in names:
+        record(build("loader.c"), build_library(f"-Wl,-soname,{name}", name=name), 50)
+    assert sum(row["symbol"] == "alpha" for row in compare("-l", *SIDES)["rows"]) == rows
 
 
 def test_gaining_share_is_no_regression():
