@@ -28,13 +28,13 @@ static bool is_table_end(const struct poptOption *option)
 	return !option->longName && !option->shortName && !option->arg;
 }
 
-/* Appends "--name" and a NUL for each long option. */
+/* Appends "--name" and a NUL for each long option that --help shows. */
 static void list_long_options(const struct poptOption *option, struct buffer *names)
 {
 	for (; !is_table_end(option); option++) {
 		if ((option->argInfo & POPT_ARG_MASK) == POPT_ARG_INCLUDE_TABLE)
 			list_long_options(option->arg, names);
-		else if (option->longName)
+		else if (option->longName && !(option->argInfo & POPT_ARGFLAG_DOC_HIDDEN))
 			buffer_printf(names, "--%s%c", option->longName, '\0');
 	}
 }

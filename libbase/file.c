@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libbase/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -54,6 +55,20 @@ int file_open_regular(int at, const char *path, struct stat *status)
 	if (fd < 0 && errno == ENOENT) /* /proc is not mounted */
 		return openat(at, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	return fd;
+}
+
+static int is_content(const struct dirent *entry)
+{
+	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+bool file_is_empty_directory(int directory)
+{
+	AUTO_FREE struct dirent **entries = NULL;
+	int count = scandirat(directory, ".", &entries, is_content, NULL);
+	for (int i = 0; i < count; i++)
+		free(entries[i]);
+	return count == 0;
 }
 
 ssize_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset)

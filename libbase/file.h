@@ -39,6 +39,9 @@ int file_reopen_regular(int handle, struct stat *status);
 /* The same for `path`, relative to the directory `at`. */
 int file_open_regular(int at, const char *path, struct stat *status);
 
+/* False also if `directory` cannot be listed. */
+bool file_is_empty_directory(int directory);
+
 /* Reads until `size` bytes or the end of the file. Returns how many, or -1 and sets errno. */
 ssize_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset);
 

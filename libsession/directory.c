@@ -23,15 +23,6 @@ static struct error *cannot(const struct session_output *output, const char *act
 		CHOOSE_ANOTHER);
 }
 
-static bool is_empty(int directory)
-{
-	AUTO_FREE struct dirent **entries = NULL;
-	int count = scandirat(directory, ".", &entries, NULL, NULL);
-	for (int i = 0; i < count; i++)
-		free(entries[i]);
-	return count >= 0 && count <= 2;
-}
-
 static struct error *open_directory(struct session_output *output)
 {
 	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
@@ -57,7 +48,7 @@ static struct error *open_directory(struct session_output *output)
 static struct error *claim_directory(struct session_output *output)
 {
 	const struct stat *status = &output->place.status;
-	bool is_new = output->made_directory && is_empty(output->directory_fd);
+	bool is_new = output->made_directory && file_is_empty_directory(output->directory_fd);
 
 	if (is_new && status->st_uid == geteuid() && !place_hand_over(output->directory_fd))
 		return cannot(output, "hand over");

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/archive/store.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -24,22 +23,6 @@ static int enter(int at, const char *name)
 	return fd < 0 || (is_new && !place_hand_over(fd)) ? -1 : file_take(&fd);
 }
 
-static int is_content(const struct dirent *entry)
-{
-	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-}
-
-static bool is_empty(int directory)
-{
-	struct dirent **entries;
-	int count = scandirat(directory, ".", &entries, is_content, NULL);
-	for (int i = 0; i < count; i++)
-		free(entries[i]);
-	if (count >= 0)
-		free((void *)entries);
-	return count == 0;
-}
-
 struct error *store_open(struct store *store, const char *path)
 {
 	AUTO_PLACE struct place place = PLACE_NONE;
@@ -54,7 +37,7 @@ struct error *store_open(struct store *store, const char *path)
 		return error_remedy(error_new("root will not write in %s, which is user %u's", path,
 					      status.st_uid),
 				    "name a new directory");
-	if (!is_empty(store->directory))
+	if (!file_is_empty_directory(store->directory))
 		return error_remedy(error_new("%s is not empty", path),
 				    "name a new directory, or remove this one");
 	return NULL;

@@ -36,6 +36,7 @@ static void wrong_usage_gets_the_nearest_choice(void **state)
 		{ "-i", "a,,b", "commas" },
 		{ "-X", "--by=pid", "--format=json" },
 		{ "-l", "sesion:previous", "did you mean" },
+		{ "-l", "--as-oprofil", "--help' lists the options" },
 		{ "-l", "session:", "takes names" },
 	};
 	struct fixture *f = *state;
