@@ -84,7 +84,7 @@ static struct error *open_image(const struct profile *profile, image_id id,
 static struct error *add_chain(struct lines *lines, struct chain_key place)
 {
 	enum image_kind kind = lines->profile->images.items[place.image].kind;
-	if (kind != IMAGE_FILE && kind != IMAGE_KERNEL)
+	if (place.source || (kind != IMAGE_FILE && kind != IMAGE_KERNEL))
 		return add_generated(lines, place.source);
 
 	struct image_lines *image = &lines->images[place.image];

@@ -154,7 +154,7 @@ app   812 [001]    10.000350:     250000 cpu-clock:u:
 """
 
 
-@pytest.mark.parametrize("image", ["/tmp/perf-812.map"])
+@pytest.mark.parametrize("image", ["/opt/app", "[kernel.kallsyms]", "/tmp/perf-812.map"])
 def test_inlined_calls_are_kept(image):
     imported(INLINED.format(image))
     assert sorted(folded().splitlines()) == [
