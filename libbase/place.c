@@ -152,12 +152,12 @@ static struct error *check_existing(const struct place *place)
 /* Only a FIFO of our own is worth waiting for. */
 static int open_existing(const struct place *place)
 {
-	int flags = WRITE_FLAGS | O_TRUNC | (place->status.st_uid == 0 ? 0 : O_NONBLOCK);
+	int flags = WRITE_FLAGS | (place->status.st_uid == 0 ? 0 : O_NONBLOCK);
 	AUTO_CLOSE int fd = file_reopen(place->handle, flags);
 	return fd < 0 || fcntl(fd, F_SETFL, 0) < 0 ? -1 : file_take(&fd);
 }
 
-static struct error *create_as_root(const char *path, int *fd)
+static struct error *open_as_root(const char *path, int *fd)
 {
 	AUTO_PLACE struct place place = PLACE_NONE;
 	TRY(place_find(&place, path));
@@ -173,18 +173,35 @@ static struct error *create_as_root(const char *path, int *fd)
 	return *fd < 0 ? unreachable(path, errno) : NULL;
 }
 
-struct error *place_create_file(const char *path, int *fd)
+struct error *place_open_file(const char *path, int *fd)
 {
 	if (geteuid() != 0) {
-		*fd = open(path, WRITE_FLAGS | O_CREAT | O_TRUNC, DEFFILEMODE);
+		*fd = open(path, WRITE_FLAGS | O_CREAT, DEFFILEMODE);
 		return *fd < 0 ? error_errno(errno, "cannot write %s", path) : NULL;
 	}
 
-	struct error *err = create_as_root(path, fd);
+	struct error *err = open_as_root(path, fd);
 	if (!err || !err->errnum)
 		return error_remedy(error_context(err, "root will not write %s", path),
 				    "remove it, or name another file");
 	int errnum = err->errnum;
 	error_destroy(err);
 	return error_errno(errnum, "cannot write %s", path);
+}
+
+struct error *place_empty_file(const char *path, int fd)
+{
+	/* EINVAL: it is not a regular file. */
+	if (ftruncate(fd, 0) < 0 && errno != EINVAL)
+		return error_errno(errno, "cannot write %s", path);
+	return NULL;
+}
+
+struct error *place_create_file(const char *path, int *fd)
+{
+	TRY(place_open_file(path, fd));
+	struct error *err = place_empty_file(path, *fd);
+	if (err)
+		file_close(fd);
+	return err;
 }

@@ -41,5 +41,11 @@ bool place_is_foreign(const struct stat *status);
 /* Gives the owner a file that we have just made. A file system without owners is no obstacle. */
 MUST_CHECK bool place_hand_over(int fd);
 
-/* Creates or empties a file, for writing. Root refuses what others may have put there. */
+/* Opens or creates a file, for writing. Root refuses what others may have put there. */
+MUST_CHECK struct error *place_open_file(const char *path, int *fd);
+
+/* Drops the content of such a file, if it is one that has any. */
+MUST_CHECK struct error *place_empty_file(const char *path, int fd);
+
+/* Does both. */
 MUST_CHECK struct error *place_create_file(const char *path, int *fd);

@@ -17,7 +17,7 @@ struct result_file {
 
 #define RESULT_FILE_CLOSED ((struct result_file){ .place = PLACE_NONE, .fd = -1 })
 
-/* Root refuses what place_create_file() does. It needs result_file_close() after a failure too. */
+/* Root refuses what place_open_file() does. It needs result_file_close() after a failure too. */
 MUST_CHECK struct error *result_file_open(struct result_file *file, const char *path);
 
 /* The measurement has started: drops the earlier content. */
