@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libbase/file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -57,7 +56,7 @@ int file_open_regular(int at, const char *path, struct stat *status)
 	return fd;
 }
 
-static int is_content(const struct dirent *entry)
+int file_is_content(const struct dirent *entry)
 {
 	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
@@ -65,7 +64,7 @@ static int is_content(const struct dirent *entry)
 bool file_is_empty_directory(int directory)
 {
 	AUTO_FREE struct dirent **entries = NULL;
-	int count = scandirat(directory, ".", &entries, is_content, NULL);
+	int count = scandirat(directory, ".", &entries, file_is_content, NULL);
 	for (int i = 0; i < count; i++)
 		free(entries[i]);
 	return count == 0;

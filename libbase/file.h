@@ -2,6 +2,7 @@
 /* File access that survives short transfers, and files that are not what their name promises. */
 #pragma once
 
+#include <dirent.h>
 #include <limits.h>
 #include <sys/stat.h>
 
@@ -38,6 +39,9 @@ int file_reopen_regular(int handle, struct stat *status);
 
 /* The same for `path`, relative to the directory `at`. */
 int file_open_regular(int at, const char *path, struct stat *status);
+
+/* Whether an entry is other than "." and "..". Fit for scandir(). */
+int file_is_content(const struct dirent *entry);
 
 /* False also if `directory` cannot be listed. */
 bool file_is_empty_directory(int directory);

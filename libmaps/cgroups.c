@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libmaps/cgroups.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <mntent.h>
 #include <stdio.h>
 
@@ -86,21 +86,37 @@ static struct error *learn_from_thread(struct cgroups *cgroups, uint64_t id, uin
 	return NULL;
 }
 
+/* Not fts_open(), which crashes for want of memory. `path` is left as it was. */
+/* NOLINTNEXTLINE(misc-no-recursion): PATH_MAX bounds it. */
+static struct error *learn_beneath(struct cgroups *cgroups, struct buffer *path)
+{
+	DIR *listing = opendir(buffer_text(path));
+	if (!listing)
+		return errno == ENOMEM ? error_no_memory() : buffer_check(path);
+
+	struct stat status;
+	const char *within = buffer_text(path) + cgroups->mount.bytes.count;
+	struct error *err = fstat(dirfd(listing), &status) == 0
+				    ? remember(cgroups, status.st_ino, *within ? within : "/")
+				    : NULL;
+
+	size_t length = path->bytes.count;
+	for (const struct dirent *entry; !err && (entry = readdir(listing));) {
+		if (entry->d_type != DT_DIR || !file_is_content(entry))
+			continue;
+		buffer_printf(path, "/%s", entry->d_name);
+		err = learn_beneath(cgroups, path);
+		path->bytes.count = length;
+	}
+	closedir(listing);
+	return err;
+}
+
 static struct error *learn_all(struct cgroups *cgroups)
 {
-	char *roots[] = { buffer_text(&cgroups->mount), NULL };
-	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR | FTS_NOSTAT, NULL);
-	if (!walk)
-		return NULL;
-
-	struct error *err = NULL;
-	for (const FTSENT *entry; !err && (entry = fts_read(walk));) {
-		const char *path = entry->fts_path + cgroups->mount.bytes.count;
-		if (entry->fts_info == FTS_D)
-			err = remember(cgroups, entry->fts_ino, *path ? path : "/");
-	}
-	fts_close(walk);
-	return err;
+	AUTO_BUFFER struct buffer path = { 0 };
+	buffer_put_text(&path, buffer_text(&cgroups->mount));
+	return learn_beneath(cgroups, &path);
 }
 
 static struct error *seek(struct cgroups *cgroups, uint64_t id, uint32_t tid)

@@ -71,14 +71,33 @@ bool procfs_parse_status(const char *text, struct procfs_status *status)
 	       find_id(text, "\nUid:", &status->file_uid);
 }
 
+/* Their list can take hundreds of kilobytes, and comes before the ids in namespaces. */
+static void drop_groups(char *text)
+{
+	static const char label[] = "\nGroups:";
+	char *list = strstr(text, label);
+	if (!list)
+		return;
+
+	list += strlen(label);
+	const char *end = strchrnul(list, '\n');
+	memmove(list, end, strlen(end) + 1);
+}
+
 bool procfs_read_status(uint32_t tid, struct procfs_status *status)
 {
 	char path[PROCFS_PATH_SIZE];
-	AUTO_BUFFER struct buffer text = { 0 };
+	char text[8 * KIB] = "";
+	AUTO_CLOSE int fd = open(procfs_path(path, tid, "status"), O_RDONLY | O_CLOEXEC);
 
-	/* The list of groups can fill most of it, and comes before the ids in namespaces. */
-	error_destroy(file_read_whole(procfs_path(path, tid, "status"), MIB, &text));
-	return procfs_parse_status(buffer_text(&text), status);
+	for (size_t length = 0; fd >= 0; length = strlen(text)) {
+		ssize_t got = read(fd, text + length, sizeof(text) - 1 - length);
+		if (got <= 0)
+			break;
+		text[length + (size_t)got] = '\0';
+		drop_groups(text);
+	}
+	return procfs_parse_status(text, status);
 }
 
 bool procfs_parse_start_ticks(const char *line, uint64_t *ticks)

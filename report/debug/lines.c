@@ -44,7 +44,7 @@ void lines_deinit(struct lines *lines)
 	*lines = (struct lines){ 0 };
 }
 
-static struct error *add_generated(struct lines *lines, source_id id)
+static struct error *add_stored(struct lines *lines, source_id id)
 {
 	const struct profile *profile = lines->profile;
 	while (id) {
@@ -85,7 +85,7 @@ static struct error *add_chain(struct lines *lines, struct chain_key place)
 {
 	enum image_kind kind = lines->profile->images.items[place.image].kind;
 	if (place.source || (kind != IMAGE_FILE && kind != IMAGE_KERNEL))
-		return add_generated(lines, place.source);
+		return add_stored(lines, place.source);
 
 	struct image_lines *image = &lines->images[place.image];
 	if (image->state == LINES_UNTRIED)

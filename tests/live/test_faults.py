@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -37,12 +38,12 @@ def faults():
     counts = Path("../counts").absolute()
     base = {**os.environ, "LD_PRELOAD": library}
 
-    def each(kind):
+    def each(kind, trials=TRIALS):
         yield {**base, "FAULT_COUNTS": str(counts)}, None
         count = int(counts.read_text().split()[KINDS.index(kind)])
         assert count > 0
         yield {**base, "SHORT_WRITES": "7"}, None
-        for number in sorted(random.Random(1).sample(range(count), min(count, TRIALS))):
+        for number in sorted(random.Random(1).sample(range(count), min(count, trials))):
             yield {**base, kind: str(number + 1)}, f"{kind}={number + 1}"
 
     return each
@@ -85,7 +86,8 @@ def test_an_output_is_right_or_untouched(faults, command, kind):
     hotbin(*command.split(), "-o", "out")
     right = Path("out").read_bytes()
 
-    for env, fault in faults(kind):
+    # libxml2 keeps quiet about a few of its failures, which only trying them all finds.
+    for env, fault in faults(kind, sys.maxsize if "xml" in command else TRIALS):
         Path("out").write_bytes(OLD)
         result = hotbin(*command.split(), "-o", "out", env=env, status=None)
         assert Path("out").read_bytes() == (right if succeeded(result, fault) else OLD), fault

@@ -2,13 +2,15 @@
 #include "report/formats/xml/writer.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 
 #include "libbase/text.h"
 
+/* For want of memory libxml2 may leave text out and still claim success. Only errno tells. */
 static void check(struct xml *xml, int result)
 {
-	if (!xml->failure && (result < 0 || xml->scratch.failed))
+	if (!xml->failure && (result < 0 || errno == ENOMEM || xml->scratch.failed))
 		xml->failure = error_no_memory();
 }
 
@@ -26,6 +28,7 @@ static int take_bytes(void *context, const char *bytes, int size)
 struct error *xml_begin(struct xml *xml, struct output *output)
 {
 	xml->output = output;
+	errno = 0;
 	xmlOutputBufferPtr sink = xmlOutputBufferCreateIO(take_bytes, NULL, xml, NULL);
 	TRY_ALLOC(sink);
 	xml->writer = xmlNewTextWriter(sink);
@@ -42,10 +45,7 @@ struct error *xml_finish(struct xml *xml)
 {
 	check(xml, xmlTextWriterEndDocument(xml->writer));
 	xmlFreeTextWriter(TAKE(xml->writer));
-
-	/* For want of memory libxml2 may leave text out, and still claim success. */
-	const xmlError *last = xmlGetLastError();
-	check(xml, last && last->code == XML_ERR_NO_MEMORY ? -1 : 0);
+	check(xml, 0);
 	return TAKE(xml->failure);
 }
 
