@@ -37,12 +37,13 @@ struct error *coverage_check(struct pipeline *pipeline, const struct event_list 
 		return NULL;
 
 	AUTO_BUFFER struct buffer note = { 0 };
-	buffer_printf(&note,
-		      "samples cover only %.0f%% of the %.2f s of CPU time used: the rest went to "
-		      "%sthreads that lived less than one period (%g ms); raise -F, or record with "
-		      "--system-wide",
-		      100 * seen / expected, (double)cpu_time / SECOND,
-		      event->kernel_refused ? "the kernel, or to " : "", period / MILLISECOND);
+	buffer_printf(
+		&note,
+		"samples cover only %.0f%% of the %.2f s of CPU time used: the rest "
+		"probably went to %sthreads that lived less than one period (%g ms); raise -F, "
+		"or record with --system-wide",
+		100 * seen / expected, (double)cpu_time / SECOND,
+		event->kernel_refused ? "the kernel, or to " : "", period / MILLISECOND);
 	TRY(buffer_check(&note));
 	return pipeline_add_note(pipeline, buffer_text(&note));
 }

@@ -98,8 +98,8 @@ static const struct {
 } stack_ends[] = {
 	[STACK_ABSENT] = { "they were recorded without stacks", "record every run with -g" },
 	[STACK_COPY_ENDED] = { "the stack was larger than its copy",
-			       "record with a larger --stack-size (up to about 60 KB), or build "
-			       "with -fno-omit-frame-pointer" },
+			       "build with -fno-omit-frame-pointer, or raise --stack-size if "
+			       "'record -V' shows under 61440 bytes" },
 	[STACK_NO_RULE] = { "code had neither unwind rules nor frame pointers",
 			    "build it with -fasynchronous-unwind-tables or "
 			    "-fno-omit-frame-pointer" },
