@@ -34,7 +34,9 @@ RUN_PYTEST = HOTBIN_BUILD='$(abs_builddir)' srcdir='$(abs_srcdir)' \
 check-local: $(check_PROGRAMS)
 	@HOTBIN_UNIT_TESTS='$(UNIT_TESTS)' $(RUN_PYTEST)
 
-check-threaded: all $(THREADED_TESTS)
+# 'all' runs a make of its own, so a second prerequisite would race it for the same objects.
+check-threaded: all
+	@$(MAKE) $(AM_MAKEFLAGS) $(THREADED_TESTS)
 	@HOTBIN_UNIT_TESTS='$(THREADED_TESTS)' $(RUN_PYTEST) -m threaded
 
 # make tidy TIDY_FILES='libbase/text.c libbase/table.c'

@@ -10,7 +10,8 @@ tests_fuzz_fuzzer_LDADD = $(COLLECTOR_LIBS) $(REPORT_LIBS) $(MAPS_LIBS) $(SESSIO
 
 EXTRA_DIST += tests/fuzz/seeds.py tests/fuzz/campaign.py
 
-fuzz: all tests/fuzz/fuzzer
+fuzz: all
+	@$(MAKE) $(AM_MAKEFLAGS) tests/fuzz/fuzzer
 	@$(RUN_PYTEST) -o python_files=campaign.py
 
 .PHONY: fuzz

@@ -29,6 +29,7 @@
 #define RULES ""
 #endif
 
+void alpha(unsigned milliseconds);
 BURNER(alpha)
 
 void odd(unsigned milliseconds);
