@@ -8,8 +8,13 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from _pytest.runner import runtestprotocol
 
 pytest.register_assert_rewrite("harness")
+
+from harness.profile import Disturbed  # noqa: E402
+
+MOST_RUNS = 3
 
 SANITIZERS = {
     "ASAN_OPTIONS": "allocator_may_return_null=1:detect_stack_use_after_return=1",
@@ -43,6 +48,20 @@ def scratch(request, monkeypatch):
     shutil.rmtree(root, ignore_errors=True)
 
 
+def pytest_runtest_protocol(item, nextitem):
+    """A burner's clock also counts the interrupts that another test causes on its CPU."""
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    for _ in range(MOST_RUNS):
+        item.was_disturbed = False
+        reports = runtestprotocol(item, nextitem=nextitem, log=False)
+        if not item.was_disturbed:
+            break
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item, call):
     """Reports go to files, so they count even if the test expected its command to fail."""
@@ -53,6 +72,8 @@ def pytest_runtest_makereport(item, call):
     if any(texts):
         report.outcome = "failed"
         report.longrepr = "\n".join(texts)
+    elif call.excinfo:
+        item.was_disturbed = call.excinfo.errisinstance(Disturbed)
 
 
 def pytest_unconfigure(config):

@@ -9,6 +9,10 @@ import pytest
 TOLERANCE = 0.08
 
 
+class Disturbed(AssertionError):
+    """The kernel's own work spoilt a measurement. The test is run again, and must then pass."""
+
+
 class Profile:
     def __init__(self, text):
         document = json.loads(text)
@@ -45,4 +49,8 @@ class Profile:
 
         Time that a hypervisor steals is sampled but not burned, hence the greater room above.
         """
-        assert 0.75 * milliseconds <= self.period(**wanted) / 1e6 <= 1.6 * milliseconds, self
+        found, least = self.period(**wanted) / 1e6, 0.75 * milliseconds
+        kernel = sum(row["period"] for row in self.rows if row.get("image") == "[kernel]") / 1e6
+        if 0 < found < least <= found + kernel:
+            raise Disturbed(f"{found} of {milliseconds} ms, and {kernel} in the kernel: {self}")
+        assert least <= found <= 1.6 * milliseconds, self

@@ -232,7 +232,8 @@ def test_output_dir_mirrors_the_source_and_harms_nothing():
 
 def test_stripped_code_has_assembly_only():
     recorded("-s")
-    assert shown(annotate("-a", "image:hot").stdout) > 0.8 * report().totals["samples"]
+    own = report().samples(image=str(Path("hot").absolute()))
+    assert 0.95 * own < shown(annotate("-a", "lib-image:hot").stdout) <= own
     assert "no debug data" in annotate("-s", "lib-image:hot", status=1).stderr
 
 

@@ -90,7 +90,7 @@ def test_stripped_program():
     stacks = play("deep", "-s")
     unnamed = "[^;]*stacks[^;]*"
     whole = f"{unnamed};__libc_start_main[^;]*;{ANY}(;{unnamed}){{303}}"
-    assert stacks.assert_all(whole, whole) > 0.7 * stacks.profile.totals["samples"]
+    assert stacks.assert_all(whole, whole) > 0.9 * stacks.profile.samples(image=program("-s"))
 
 
 @pytest.mark.parametrize(
