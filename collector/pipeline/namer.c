@@ -31,11 +31,6 @@ struct image_facts {
 	const struct build_id *build_id;
 };
 
-static size_t remembered_bytes(const struct namer *namer)
-{
-	return sizeof(*namer->remembered) << namer->index_bits;
-}
-
 struct error *namer_init(struct namer *namer, struct profile *profile, struct kernel *kernel,
 			 bool wants_rules)
 {
@@ -46,11 +41,8 @@ struct error *namer_init(struct namer *namer, struct profile *profile, struct ke
 		.wants_rules = wants_rules,
 		.index_bits = wants_rules ? STACK_REMEMBERED_BITS : FLAT_REMEMBERED_BITS,
 	};
-
-	/* A pair of slots is one cache line, as long as it starts at one. */
-	namer->remembered = aligned_alloc(CACHE_LINE, remembered_bytes(namer));
+	namer->remembered = calloc((size_t)1 << namer->index_bits, sizeof(*namer->remembered));
 	TRY_ALLOC(namer->remembered);
-	memset(namer->remembered, 0, remembered_bytes(namer));
 	return NULL;
 }
 
@@ -71,7 +63,7 @@ void namer_forget(struct namer *namer)
 	namer_trim(namer);
 	rule_set_deinit(&namer->generated_rules);
 	namer->generation++;
-	memset(namer->remembered, 0, remembered_bytes(namer));
+	memset(namer->remembered, 0, sizeof(*namer->remembered) << namer->index_bits);
 }
 
 static bool holds(const struct remembered_frame *slot, uint64_t space, struct runtime_addr address,

@@ -38,8 +38,7 @@ static struct perf_map_owner find_owner(uint32_t pid, uint32_t tid, uint64_t exe
 		owner.pid = status.own_pid;
 		owner.uid = status.file_uid;
 	}
-	/* It has ended. A map in our /tmp that has its pid and is newer than its exec is its own.
-	 */
+	/* Most likely it has ended. A map here with its pid, newer than its exec, is its own. */
 	if (owner.directory < 0 && exec_time && owner.pid == pid) {
 		owner.directory = procfs_open_tmp((uint32_t)getpid());
 		owner.uid = geteuid();

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Named stretches of the kernel's addresses. A range_map of them owns them, and starts as zeroes.
- */
+/* Named stretches of the kernel's addresses, owned by a range_map that starts as zeroes. */
 #pragma once
 
 #include "libbase/range_map.h"

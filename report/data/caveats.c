@@ -10,8 +10,7 @@
 /* How many images are named for each kind of lack. */
 #define MOST_IMAGES 3
 
-/* Nearly every recording touches some stripped file. So few samples there need no lines of their
- * own. */
+/* Nearly every recording touches some stripped file. So few samples there get no extra lines. */
 #define SLIGHT_SAMPLES 3
 #define SLIGHT_PERCENT 1
 
