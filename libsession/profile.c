@@ -21,6 +21,7 @@ void profile_deinit(struct profile *profile)
 		table_deinit(schema_table(profile, kind));
 	table_deinit(&profile->counts);
 	vector_deinit(&profile->trace);
+	table_deinit(&profile->event_tallies);
 }
 
 struct error *profile_define_event(struct profile *profile, const struct profile_event *event,
@@ -44,6 +45,33 @@ struct error *profile_add_count(struct profile *profile, const struct profile_si
 	TRY_ALLOC(count);
 	weight_add(&count->weight, weight);
 	return NULL;
+}
+
+struct error *profile_add_tally(struct profile *profile, event_id event, enum tally tally,
+				uint64_t amount)
+{
+	if (event && amount) {
+		const struct event_tally_key key = { event, tally };
+		struct event_tally *part = table_intern(&profile->event_tallies, &key);
+		TRY_ALLOC(part);
+		part->amount += amount;
+	}
+	profile->tallies[tally] += amount;
+	return NULL;
+}
+
+uint64_t profile_event_tally(const struct profile *profile, event_id event, enum tally tally)
+{
+	if (event) {
+		const struct event_tally_key key = { event, tally };
+		const struct event_tally *part = table_find(&profile->event_tallies, &key);
+		return part ? part->amount : 0;
+	}
+
+	uint64_t rest = profile->tallies[tally];
+	FOR_EACH(part, &profile->event_tallies)
+		rest -= part->key.tally == tally ? part->amount : 0;
+	return rest;
 }
 
 void profile_sum(const struct profile *profile, struct profile_totals *totals)

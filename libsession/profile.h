@@ -205,6 +205,15 @@ enum tally {
 	TALLY_KINDS,
 };
 
+/* The part of a tally that is known to belong to one event. */
+struct event_tally {
+	struct event_tally_key {
+		event_id event;
+		uint32_t tally; /* enum tally */
+	} key;
+	uint64_t amount;
+};
+
 /* A remark that belongs with every report, such as that kernel time was not seen. */
 struct profile_note {
 	string_id text;
@@ -226,7 +235,8 @@ struct profile {
 	/* These are not definitions, and have no item for "none". */
 	TABLE(struct profile_site, struct profile_count) counts;
 	VECTOR(struct profile_sample) trace;
-	uint64_t tallies[TALLY_KINDS];
+	uint64_t tallies[TALLY_KINDS]; /* over all events */
+	TABLE(struct event_tally_key, struct event_tally) event_tallies;
 
 	/* Where else to look for the images' files. Not stored or owned; may be NULL. */
 	const struct file_search *search;
@@ -256,6 +266,16 @@ MUST_CHECK struct error *profile_add_note(struct profile *profile, const char *t
 /* Sums wrap, so the negation of an earlier weight takes it back. */
 MUST_CHECK struct error *profile_add_count(struct profile *profile, const struct profile_site *site,
 					   struct weight weight);
+
+/* Adds to the tally's total and, unless `event` is 0, to that event's part of it. */
+MUST_CHECK struct error *profile_add_tally(struct profile *profile, event_id event,
+					   enum tally tally, uint64_t amount);
+
+/*
+ * The part of a tally that belongs to `event`. For event 0, the part that no event is known for:
+ * older sessions and older kernels do not say which event lost a sample.
+ */
+uint64_t profile_event_tally(const struct profile *profile, event_id event, enum tally tally);
 
 static inline void weight_add(struct weight *sum, struct weight more)
 {

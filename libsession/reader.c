@@ -208,9 +208,10 @@ static struct error *store_row(struct chunk_decoder *decoder, enum block_kind ki
 	case BLOCK_TRACE:
 		return vector_push(&profile->trace, row->sample);
 	case BLOCK_TALLIES:
-		if (row->tally.tally < TALLY_KINDS)
-			profile->tallies[row->tally.tally] += row->tally.amount;
-		return NULL;
+		if (row->tally.key.tally >= TALLY_KINDS)
+			return NULL;
+		return profile_add_tally(profile, row->tally.key.event, row->tally.key.tally,
+					 row->tally.amount);
 	default:
 		return define(decoder, kind, row);
 	}

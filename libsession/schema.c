@@ -118,9 +118,10 @@ static const struct schema schemas[BLOCK_KINDS] = {
 		NUMBER(profile_sample, time, DELTA),
 		NUMBER(profile_sample, period, DELTA),
 	} },
-	[BLOCK_TALLIES] = { .shape.item_size = sizeof(struct tally_row), .columns = {
-		NUMBER(tally_row, tally, PLAIN),
-		NUMBER(tally_row, amount, PLAIN),
+	[BLOCK_TALLIES] = { .shape.item_size = sizeof(struct event_tally), .columns = {
+		NUMBER(event_tally, key.tally, PLAIN),
+		NUMBER(event_tally, amount, PLAIN),
+		OPTIONAL(event_tally, key.event, EVENTS, PLAIN),
 	} },
 };
 /* clang-format on */

@@ -58,17 +58,12 @@ struct schema {
 	struct column columns[MOST_COLUMNS]; /* ends at the first of size 0 */
 };
 
-struct tally_row {
-	uint64_t amount;
-	uint32_t tally;
-};
-
 union schema_row {
 	uint8_t bytes[64];
 	struct profile_frame frame;
 	struct profile_count count;
 	struct profile_sample sample;
-	struct tally_row tally;
+	struct event_tally tally;
 };
 
 /* For any kind from FIRST_DEFINITION on. */

@@ -183,14 +183,18 @@ static struct error *put_strings(struct session_writer *writer, const struct str
 
 static struct error *put_tallies(struct session_writer *writer, const struct profile *profile)
 {
-	struct tally_row rows[TALLY_KINDS];
+	struct event_tally rows[TALLY_KINDS];
 	size_t count = 0;
 
 	for (uint32_t tally = 0; tally < TALLY_KINDS; tally++) {
-		if (profile->tallies[tally])
-			rows[count++] = (struct tally_row){ profile->tallies[tally], tally };
+		uint64_t amount = profile_event_tally(profile, 0, tally);
+		if (amount)
+			rows[count++] =
+				(struct event_tally){ .key.tally = tally, .amount = amount };
 	}
-	return put_rows(writer, profile, BLOCK_TALLIES, rows, 0, count);
+	TRY(put_rows(writer, profile, BLOCK_TALLIES, rows, 0, count));
+	return put_rows(writer, profile, BLOCK_TALLIES, profile->event_tallies.items, 0,
+			profile->event_tallies.count);
 }
 
 struct error *session_writer_flush(struct session_writer *writer, struct profile *profile)
@@ -212,6 +216,7 @@ struct error *session_writer_flush(struct session_writer *writer, struct profile
 	table_clear(&profile->counts);
 	profile->trace.count = 0;
 	memset(profile->tallies, 0, sizeof(profile->tallies));
+	table_clear(&profile->event_tallies);
 	return buffer_check(&writer->payload.content);
 }
 

@@ -81,6 +81,10 @@ static json_t *events_value(const struct dataset *data)
 		json_t *object = json_object();
 		value_set(&object, "name", cell_value(key_cell(data, KEY_EVENT, event)));
 		set_weight(&object, data->event_totals[event]);
+		value_set(&object, "lost",
+			  count_value(profile_event_tally(&data->profile, event, TALLY_LOST)));
+		value_set(&object, "missed",
+			  count_value(profile_event_tally(&data->profile, event, TALLY_MISSED)));
 		value_append(&array, object);
 	}
 	return array;

@@ -256,8 +256,13 @@ struct error *merger_add(struct merger *merger, const struct profile *input)
 		translate(&addition, BLOCK_TRACE, &sample);
 		TRY(vector_push(&merger->sum.trace, sample));
 	}
-	for (size_t tally = 0; tally < TALLY_KINDS; tally++)
-		merger->sum.tallies[tally] += input->tallies[tally];
+	FOR_EACH(old, &input->event_tallies) {
+		struct event_tally part = *old;
+		translate(&addition, BLOCK_TALLIES, &part);
+		TRY(profile_add_tally(&merger->sum, part.key.event, part.key.tally, part.amount));
+	}
+	for (enum tally tally = 0; tally < TALLY_KINDS; tally++)
+		merger->sum.tallies[tally] += profile_event_tally(input, 0, tally);
 	return NULL;
 }
 

@@ -75,7 +75,8 @@ static void add_input(struct merger *merger, const struct input *input)
 	if (input->is_traced)
 		assert_ok(vector_push(&profile.trace, (struct profile_sample){ 7, 100, site }));
 	assert_ok(profile_add_note(&profile, "a note"));
-	profile.tallies[TALLY_LOST] = 2;
+	assert_ok(profile_add_tally(&profile, 0, TALLY_LOST, 1));
+	assert_ok(profile_add_tally(&profile, site.event, TALLY_LOST, 1));
 	profile.tallies[TALLY_CUT_SHORT] = 1;
 	assert_ok(merger_add(merger, &profile));
 }
@@ -190,6 +191,7 @@ static void losses_notes_stacks_and_traces_are_carried_over(void **state)
 	const struct profile_site *site = &sum->counts.items[1].site;
 
 	assert_int_equal(sum->tallies[TALLY_LOST], 4);
+	assert_int_equal(profile_event_tally(sum, site->event, TALLY_LOST), 2);
 	assert_int_equal(sum->tallies[TALLY_CUT_SHORT], 2);
 	assert_string_equal(profile_text(sum, sum->notes.items[1].text), "a note");
 	assert_contains(profile_text(sum, sum->notes.items[2].text), "only some");

@@ -82,8 +82,10 @@ static void grow_at_random(struct profile *profile, struct profile *expected, ui
 	struct profile_sample sample = random_row(profile, BLOCK_TRACE, seed).sample;
 	assert_ok(vector_push(&profile->trace, sample));
 	assert_ok(vector_push(&expected->trace, sample));
-	profile->tallies[TALLY_LOST] += bytes;
-	expected->tallies[TALLY_LOST] += bytes;
+
+	event_id event = random_below(seed, profile->events.count);
+	assert_ok(profile_add_tally(profile, event, TALLY_LOST, bytes));
+	assert_ok(profile_add_tally(expected, event, TALLY_LOST, bytes));
 }
 
 static void check_definitions(const struct profile *read, const struct profile *written)
@@ -116,6 +118,9 @@ static void random_profiles_come_back_whole(void **state)
 		AUTO_PROFILE struct profile read = finish_and_read(&recording, true);
 		check_definitions(&read, &recording.profile);
 		assert_memory_equal(read.tallies, expected.tallies, sizeof(read.tallies));
+		for (event_id event = 0; event < read.events.count; event++)
+			assert_int_equal(profile_event_tally(&read, event, TALLY_LOST),
+					 profile_event_tally(&expected, event, TALLY_LOST));
 		assert_int_equal(read.counts.count, expected.counts.count);
 		assert_int_equal(read.trace.count, expected.trace.count);
 		for (uint32_t i = 0; i < read.counts.count; i++) {
