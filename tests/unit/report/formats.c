@@ -67,7 +67,7 @@ static void json_holds_rows_and_caveats(void **state)
 		"\"late_records\": 0, "
 		"\"selected\": 12},\n"
 		"  \"events\": [{\"name\": \"cpu-clock\", \"samples\": 12, \"period\": "
-		"12000000}],\n"
+		"12000000, \"lost\": 0, \"missed\": 0}],\n"
 		"  \"notes\": [\"kernel time was not seen\"],\n"
 		"  \"problems\": [{\"image\": \"/lib/z.so\", \"problem\": \"it is gone\", "
 		"\"samples\": 3}],\n"

@@ -186,7 +186,8 @@ static void modes_and_precision_matter_but_tracepoint_numbers_do_not(void **stat
 static void losses_notes_stacks_and_traces_are_carried_over(void **state)
 {
 	(void)state;
-	MERGED(merger, { .build_id = "aa" }, { .build_id = "bb", .is_traced = true });
+	MERGED(merger, { .build_id = "aa", .event = "cycles" },
+	       { .build_id = "bb", .event = "cycles", .is_traced = true });
 	const struct profile *sum = &merger.sum;
 	const struct profile_site *site = &sum->counts.items[1].site;
 
