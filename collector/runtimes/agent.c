@@ -22,7 +22,11 @@ struct error *agent_find(struct agent *agent)
 	struct error *err = file_read_whole(agent->path, 64 * MIB, &agent->bytes);
 	if (err)
 		agent_deinit(agent);
-	return error_remedy(err, "the agent is built only where a JDK is installed");
+	if (err && err->errnum == ENOENT)
+		return error_remedy(err,
+				    "the agent belongs beside hotbin-collect, and is built only "
+				    "where configure finds a JDK");
+	return err;
 }
 
 void agent_deinit(struct agent *agent)

@@ -46,15 +46,26 @@ static void report(struct attacher *attacher, uint32_t pid, struct error *err)
 		message_error(error_first(err, no_room));
 }
 
-static struct error *explain(enum jvm_state state)
+static struct error *explain(const struct jvm *jvm, enum jvm_state state)
 {
+	static const char hint[] = "restart it with -XX:+StartAttachListener, or under "
+				   "'hotbin record --jit'";
+
 	if (state == JVM_CLOSED)
 		return error_new("it runs with -XX:+DisableAttachMechanism");
+	if (state == JVM_STOPPED)
+		return error_new("it is stopped");
+	if (state == JVM_NO_TMP)
+		return error_errno(jvm->tmp_errnum, "cannot open its /tmp");
 	if (state == JVM_OPAQUE)
-		return error_new(
-			"it shares no performance counters, so a signal might harm it; run "
-			"it with -XX:+StartAttachListener");
-	return error_new("it is stopped, still starting, or deaf to SIGQUIT");
+		return error_new("it has no attach socket and no readable performance counters, so "
+				 "a signal might harm it; %s",
+				 hint);
+	if (jvm->has_started)
+		return error_new("it has no attach socket, and either does not handle SIGQUIT or "
+				 "is older than JDK 9; %s",
+				 hint);
+	return error_new("it has not finished starting");
 }
 
 static struct error *approach(const struct attacher *attacher, struct guest *guest)
@@ -62,28 +73,31 @@ static struct error *approach(const struct attacher *attacher, struct guest *gue
 	struct visit *visit = &guest->visit;
 	uint64_t waited = clock_now(CLOCK_MONOTONIC) - guest->offered;
 	enum jvm_state state;
+	bool is_listening = false;
 
 	guest->is_settled = true;
 	TRY(jvm_inspect(&visit->jvm, &state));
 	if (state == JVM_ABSENT || state == JVM_PUBLISHING)
 		return NULL;
-	if (visit->jvm.has_started && visit_is_invited(visit))
+	if (visit->jvm.has_started)
+		TRY(visit_check_listener(visit, &is_listening));
+	if (is_listening)
 		return visit_begin(visit, attacher->agent);
 	if (state == JVM_READY) {
 		TRY(visit_knock(visit));
 		return visit_begin(visit, attacher->agent);
 	}
 
+	bool may_be_starting = state == JVM_STARTING || state == JVM_STOPPED;
 	guest->is_settled =
-		state == JVM_CLOSED || waited > (state == JVM_OPAQUE ? GRACE : START_UP_LIMIT);
-	return guest->is_settled ? explain(state) : NULL;
+		state == JVM_CLOSED || waited > (may_be_starting ? START_UP_LIMIT : GRACE);
+	return guest->is_settled ? explain(&visit->jvm, state) : NULL;
 }
 
 static void see_off(struct guest *guest)
 {
 	uint32_t pid = guest->visit.jvm.pid;
-	message_error(error_context(visit_end(&guest->visit),
-				    "process %u: cannot stop the JVM agent", pid));
+	message_error(error_context(visit_end(&guest->visit), "process %u", pid));
 }
 
 /* Returns whether there is more to do for it. */

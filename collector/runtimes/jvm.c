@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/runtimes/jvm.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <poll.h>
@@ -77,19 +78,19 @@ static struct error *survey_maps(struct jvm *jvm, struct survey *survey)
 	return NULL;
 }
 
-/* The number in a column of the line of /proc/PID/status with that label, or 0. */
-static uint64_t status_number(const char *status, const char *label, unsigned base, unsigned column)
+/* Reads the number in a column of the line of /proc/PID/status with that label. */
+static struct error *status_number(const char *status, const char *label, unsigned base,
+				   unsigned column, uint64_t *value)
 {
 	const char *at = strstr(status, label);
-	uint64_t value = 0;
 
 	if (at)
 		at += strlen(label);
 	for (unsigned i = 0; i <= column; i++) {
-		if (!at || *at++ != '\t' || !text_scan_u64(&at, base, &value))
-			return 0;
+		if (!at || *at++ != '\t' || !text_scan_u64(&at, base, value))
+			return error_new("its status in /proc is incomplete");
 	}
-	return value;
+	return NULL;
 }
 
 /* -Xrs leaves this thread out, and a JVM's forked child lacks it. */
@@ -189,19 +190,29 @@ struct error *jvm_inspect(struct jvm *jvm, enum jvm_state *state)
 	if (err)
 		return error_tolerate(err);
 	const char *status = buffer_text(&text);
-	jvm->uid = (uid_t)status_number(status, "\nUid:", 10, 1);
-	jvm->gid = (gid_t)status_number(status, "\nGid:", 10, 1);
+	uint64_t uid;
+	uint64_t gid;
+	uint64_t caught;
+	TRY(status_number(status, "\nUid:", 10, 1, &uid));
+	TRY(status_number(status, "\nGid:", 10, 1, &gid));
+	TRY(status_number(status, "\nSigCgt:", 16, 0, &caught));
+	jvm->user = (struct credentials){ (uid_t)uid, (gid_t)gid };
 	file_close(&jvm->tmp);
 	jvm->tmp = procfs_open_tmp(jvm->pid);
+	jvm->tmp_errnum = jvm->tmp < 0 ? errno : 0;
 
 	bool has_dispatcher;
 	TRY(find_dispatcher(jvm, &has_dispatcher));
 	TRY(read_counters(jvm, &survey, state));
 	bool is_stopped = strcasestr(status, "\nState:\tT");
-	bool catches_quit = status_number(status, "\nSigCgt:", 16, 0) & (1U << (SIGQUIT - 1));
+	bool catches_quit = caught & (1U << (SIGQUIT - 1));
 
-	jvm->has_started = *state != JVM_STARTING && !is_stopped;
-	if (*state == JVM_READY && (is_stopped || !catches_quit || !has_dispatcher))
+	jvm->has_started = *state != JVM_STARTING && !is_stopped && jvm->tmp >= 0;
+	if (jvm->tmp < 0 && *state != JVM_CLOSED)
+		*state = JVM_NO_TMP;
+	if (is_stopped && *state != JVM_CLOSED)
+		*state = JVM_STOPPED;
+	if (*state == JVM_READY && (!catches_quit || !has_dispatcher))
 		*state = JVM_STARTING;
 
 	/* If it still lives, all that was read above was its own. */

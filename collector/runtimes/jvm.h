@@ -5,14 +5,17 @@
  */
 #pragma once
 
+#include "collector/runtimes/credentials.h"
 #include "libmaps/procfs.h"
 
 enum jvm_state {
 	JVM_ABSENT,	/* the process is no JVM, or has ended */
 	JVM_PUBLISHING, /* its agent is at work already */
-	JVM_STARTING,	/* or stopped, or deaf to SIGQUIT */
-	JVM_OPAQUE,	/* it shares no performance counters, which alone tell the rest */
-	JVM_CLOSED,	/* attaching is disabled */
+	JVM_STOPPED,
+	JVM_NO_TMP,   /* its /tmp cannot be opened, as is also the case while it exits */
+	JVM_STARTING, /* or it shows no sign of handling SIGQUIT */
+	JVM_OPAQUE,   /* its performance counters, which alone tell the rest, cannot be read */
+	JVM_CLOSED,   /* attaching is disabled */
 	JVM_READY,
 };
 
@@ -21,10 +24,10 @@ struct jvm {
 	int pidfd;
 
 	/* As of the last jvm_inspect(). */
-	uint32_t own_pid; /* in its own namespace */
-	uid_t uid;
-	gid_t gid;
+	uint32_t own_pid;	 /* in its own namespace */
+	struct credentials user; /* its effective ids */
 	int tmp;
+	int tmp_errnum;	      /* why `tmp` is -1 */
 	bool has_started;     /* as far as can be told */
 	char agent[PATH_MAX]; /* the path that it has loaded the agent from, or "" */
 };

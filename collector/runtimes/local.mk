@@ -2,6 +2,7 @@
 libcollector_a_SOURCES += \
 	collector/runtimes/agent.c collector/runtimes/agent.h \
 	collector/runtimes/attacher.c collector/runtimes/attacher.h \
+	collector/runtimes/credentials.c collector/runtimes/credentials.h \
 	collector/runtimes/jvm.c collector/runtimes/jvm.h \
 	collector/runtimes/litter.c collector/runtimes/litter.h \
 	collector/runtimes/runtimes.c collector/runtimes/runtimes.h \

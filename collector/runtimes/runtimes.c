@@ -16,19 +16,43 @@ static bool suits_command(const char *path)
 	return switches_can_carry(path) && (geteuid() != 0 || path_is_public(path));
 }
 
+/* Returns why --jit cannot use the directory in TMPDIR, or NULL after resolving it into `base`. */
+static const char *resolve_tmpdir(char base[PATH_MAX])
+{
+	const char *wanted = getenv("TMPDIR");
+
+	if (!wanted || !*wanted)
+		return "is not set";
+	if (!realpath(wanted, base))
+		return "names no accessible directory";
+	if (!switches_can_carry(base))
+		return "has a comma, an equals sign or a double quote in its path";
+	return suits_command(base) ? NULL : "is closed to other users, whom the command may become";
+}
+
+static struct error *make_outer_directory(struct scratch *outer, const char *base)
+{
+	AUTO_CLOSE int parent = open(base, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (parent < 0)
+		return error_errno(errno, "cannot open %s", base);
+	return error_context(scratch_create(outer, parent, geteuid() == 0 ? 0711 : S_IRWXU), "%s",
+			     base);
+}
+
 /* Anyone may write to the inner directory, but only the command is told its name. */
 static struct error *make_directories(struct runtimes *runtimes, char base[PATH_MAX])
 {
-	const char *wanted = getenv("TMPDIR");
-	if (!(wanted && realpath(wanted, base) && suits_command(base)) && !realpath("/tmp", base))
-		return error_errno(errno, "cannot find /tmp");
+	const char *tmpdir_fault = resolve_tmpdir(base);
+	struct error *err = tmpdir_fault && !realpath("/tmp", base)
+				    ? error_errno(errno, "cannot find /tmp")
+				    : make_outer_directory(&runtimes->outer, base);
 
-	AUTO_CLOSE int parent = open(base, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	struct error *err =
-		scratch_create(&runtimes->outer, parent, geteuid() == 0 ? 0711 : S_IRWXU);
+	/* No other directory would cure a shortage of descriptors or memory. */
+	if (err && (err->errnum == EMFILE || err->errnum == ENFILE || err->errnum == ENOMEM))
+		return err;
 	if (err)
-		return error_remedy(error_context(err, "%s", base),
-				    "--jit needs one; set TMPDIR to a place for it");
+		return error_remedy(err, "--jit needs a temporary directory, and TMPDIR %s",
+				    tmpdir_fault ? tmpdir_fault : "names this one; choose another");
 	TRY(scratch_create(&runtimes->inner, runtimes->outer.fd, S_ISVTX | 0733));
 	buffer_printf(&runtimes->directory, "%s/%s/%s", base, runtimes->outer.name,
 		      runtimes->inner.name);

@@ -17,6 +17,19 @@ enum {
 	OPEN_DIRECTORY = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
 };
 
+static struct error *set_mode_if_owned(int directory, mode_t mode)
+{
+	struct stat status;
+
+	if (fstat(directory, &status) < 0)
+		return error_errno(errno, "cannot examine a new temporary directory");
+	if (status.st_uid != geteuid())
+		return error_new("a new temporary directory belongs to user %u", status.st_uid);
+	if (fchmod(directory, mode) < 0)
+		return error_errno(errno, "cannot set the mode of a temporary directory");
+	return NULL;
+}
+
 struct error *scratch_create(struct scratch *scratch, int parent, mode_t mode)
 {
 	uint64_t secret;
@@ -28,12 +41,12 @@ struct error *scratch_create(struct scratch *scratch, int parent, mode_t mode)
 	if (held < 0 || mkdirat(held, scratch->name, S_IRWXU) < 0)
 		return error_errno(errno, "cannot make a temporary directory");
 
-	struct stat status;
 	AUTO_CLOSE int fd = openat(held, scratch->name, OPEN_DIRECTORY);
-	if (fd < 0 || fstat(fd, &status) < 0 || status.st_uid != geteuid() ||
-	    fchmod(fd, mode) < 0) {
+	struct error *err = fd < 0 ? error_errno(errno, "cannot open a new temporary directory")
+				   : set_mode_if_owned(fd, mode);
+	if (err) {
 		unlinkat(held, scratch->name, AT_REMOVEDIR);
-		return error_new("cannot make a temporary directory private");
+		return err;
 	}
 	scratch->parent = file_take(&held);
 	scratch->fd = file_take(&fd);
@@ -74,6 +87,11 @@ void scratch_remove(struct scratch *scratch)
 		return;
 	directory_for_each(scratch->fd, remove_entry, &(unsigned){ 0 });
 	unlinkat(scratch->parent, scratch->name, AT_REMOVEDIR);
+	scratch_close(scratch);
+}
+
+void scratch_close(struct scratch *scratch)
+{
 	file_close(&scratch->fd);
 	file_close(&scratch->parent);
 }

@@ -20,6 +20,9 @@ MUST_CHECK struct error *scratch_create(struct scratch *scratch, int parent, mod
 /* Removes it with all that it holds. May be called more than once. */
 void scratch_remove(struct scratch *scratch);
 
+/* Closes the descriptors, and leaves the directory in place. */
+void scratch_close(struct scratch *scratch);
+
 /* Calls `visit` for each name in a directory, which may be an O_PATH descriptor. */
 void directory_for_each(int directory,
 			void (*visit)(int directory, const char *name, void *context),

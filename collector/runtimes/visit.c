@@ -19,46 +19,10 @@
 
 #define PATIENCE (5 * SECOND)
 
-#ifdef SYS_setresuid32
-#define SET_USER SYS_setresuid32
-#define SET_GROUP SYS_setresgid32
-#else
-#define SET_USER SYS_setresuid
-#define SET_GROUP SYS_setresgid
-#endif
-
 enum {
 	NAME_SIZE = 32,
 	KNOCK_MILLISECONDS = 5,
 };
-
-struct guise {
-	bool is_worn;
-	gid_t own_group;
-};
-
-/* The C library's calls would change every thread. Where these fail, we go on as ourselves. */
-static struct guise guise_put_on(const struct jvm *jvm)
-{
-	struct guise guise = { geteuid() == 0, getegid() };
-	if (guise.is_worn) {
-		syscall(SET_GROUP, -1, jvm->gid, -1);
-		syscall(SET_USER, -1, jvm->uid, -1);
-	}
-	return guise;
-}
-
-static void guise_take_off(const struct guise *guise)
-{
-	if (guise->is_worn) {
-		syscall(SET_USER, -1, 0, -1);
-		syscall(SET_GROUP, -1, guise->own_group, -1);
-	}
-}
-
-#define AS_USER_OF(jvm)         \
-	CLEANUP(guise_take_off) \
-	__attribute__((unused)) const struct guise guise_ = guise_put_on(jvm)
 
 bool visit_init(struct visit *visit, uint32_t pid)
 {
@@ -66,34 +30,56 @@ bool visit_init(struct visit *visit, uint32_t pid)
 	return jvm_init(&visit->jvm, pid);
 }
 
-/* Gives a connection whose other end is this very JVM, or -1. */
-static int connect_to(const struct jvm *jvm)
+struct connection {
+	const struct jvm *jvm;
+	int fd;
+};
+
+static struct error *connect_to_listener(void *context)
 {
-	AS_USER_OF(jvm);
+	struct connection *connection = context;
+	const struct jvm *jvm = connection->jvm;
 	char name[NAME_SIZE];
 	struct stat status;
 
 	snprintf(name, sizeof(name), ".java_pid%u", jvm->own_pid);
 	AUTO_CLOSE int handle = openat(jvm->tmp, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	if (handle < 0 || fstat(handle, &status) < 0 || !S_ISSOCK(status.st_mode) ||
-	    status.st_uid != jvm->uid)
-		return -1;
+	if (handle < 0)
+		return errno == ENOENT ? NULL : error_errno(errno, "cannot open its /tmp/%s", name);
+	if (fstat(handle, &status) < 0 || !S_ISSOCK(status.st_mode) ||
+	    status.st_uid != jvm->user.uid)
+		return NULL;
 
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	struct ucred peer;
 	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d", handle);
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (fd < 0 || connect(fd, (const struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) < 0 ||
-	    (uint32_t)peer.pid != jvm->pid || jvm_has_ended(jvm))
-		return -1;
-	return file_take(&fd);
+	if (fd < 0)
+		return error_errno(errno, "cannot create a socket");
+	if (connect(fd, (const struct sockaddr *)&address, sizeof(address)) == 0 &&
+	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) == 0 &&
+	    (uint32_t)peer.pid == jvm->pid && !jvm_has_ended(jvm))
+		connection->fd = file_take(&fd);
+	return NULL;
 }
 
-bool visit_is_invited(const struct visit *visit)
+/* Gives a connection whose other end is this very JVM, or -1 if the JVM is not listening. */
+static struct error *connect_to(const struct jvm *jvm, int *fd)
 {
-	AUTO_CLOSE int fd = connect_to(&visit->jvm);
-	return fd >= 0;
+	struct connection connection = { jvm, -1 };
+
+	TRY(run_as(jvm->user, connect_to_listener, &connection));
+	*fd = connection.fd;
+	return NULL;
+}
+
+struct error *visit_check_listener(const struct visit *visit, bool *is_listening)
+{
+	AUTO_CLOSE int fd = -1;
+
+	TRY(connect_to(&visit->jvm, &fd));
+	*is_listening = fd >= 0;
+	return NULL;
 }
 
 static const char *trigger_name(const struct jvm *jvm, char name[NAME_SIZE])
@@ -102,9 +88,9 @@ static const char *trigger_name(const struct jvm *jvm, char name[NAME_SIZE])
 	return name;
 }
 
-static struct error *make_trigger(struct visit *visit)
+static struct error *make_trigger(void *context)
 {
-	AS_USER_OF(&visit->jvm);
+	struct visit *visit = context;
 	char name[NAME_SIZE];
 
 	AUTO_CLOSE int fd = openat(visit->jvm.tmp, trigger_name(&visit->jvm, name),
@@ -113,14 +99,15 @@ static struct error *make_trigger(struct visit *visit)
 	return fd < 0 ? error_errno(errno, "cannot create its /tmp/%s", name) : NULL;
 }
 
-static void remove_trigger(struct visit *visit)
+static struct error *remove_trigger(void *context)
 {
-	AS_USER_OF(&visit->jvm);
+	struct visit *visit = context;
 	char name[NAME_SIZE];
 
 	if (visit->has_trigger)
 		unlinkat(visit->jvm.tmp, trigger_name(&visit->jvm, name), 0);
 	visit->has_trigger = false;
+	return NULL;
 }
 
 static bool has_socket_file(const struct jvm *jvm)
@@ -140,18 +127,20 @@ struct error *visit_knock(struct visit *visit)
 	/* It may think it listens there, and would answer the signal with a thread dump. */
 	if (has_socket_file(jvm))
 		return error_new("its /tmp/.java_pid%u does not lead to it", jvm->own_pid);
-	TRY(make_trigger(visit));
+	TRY(run_as(jvm->user, make_trigger, visit));
 	if (syscall(SYS_pidfd_send_signal, jvm->pidfd, SIGQUIT, NULL, 0) < 0)
 		return error_errno(errno, "cannot signal it");
 
 	/* After a failure the trigger stays, for the signal may yet be handled. */
-	while (!visit_is_invited(visit)) {
+	for (;;) {
+		bool is_listening;
+		TRY(visit_check_listener(visit, &is_listening));
+		if (is_listening)
+			return run_as(jvm->user, remove_trigger, visit);
 		if (jvm_has_ended(jvm) || clock_now(CLOCK_MONOTONIC) > deadline)
 			return error_new("it did not start to listen");
 		poll(NULL, 0, KNOCK_MILLISECONDS);
 	}
-	remove_trigger(visit);
-	return NULL;
 }
 
 static struct error *read_reply(int fd, char *reply, size_t size)
@@ -180,11 +169,14 @@ static struct error *tell_agent(const struct jvm *jvm, const char *option)
 		buffer_put(&request, words[i], strlen(words[i]) + 1);
 	TRY(buffer_check(&request));
 
-	AUTO_CLOSE int fd = connect_to(jvm);
+	AUTO_CLOSE int fd = -1;
+	TRY(connect_to(jvm, &fd));
 	if (fd < 0 || send(fd, request.bytes.items, request.bytes.count, MSG_NOSIGNAL) !=
 			      (ssize_t)request.bytes.count)
 		return error_new("it does not listen");
 	TRY(read_reply(fd, reply, sizeof(reply)));
+	if (!*reply)
+		return error_new("it closed the connection without an answer");
 
 	/* The status of the request, and then the agent's, which JDK 8 gives bare. */
 	if (text_starts_with(reply, "0\nreturn code: 0\n") || strcmp(reply, "0\n0\n") == 0)
@@ -204,39 +196,48 @@ static bool can_read_original(const struct jvm *jvm, const struct agent *agent)
 
 	return handle >= 0 && fstat(handle, &theirs) == 0 && stat(agent->path, &ours) == 0 &&
 	       theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino &&
-	       (jvm->uid == geteuid() || path_is_public(agent->path));
+	       (jvm->user.uid == geteuid() || path_is_public(agent->path));
 }
 
-static struct error *furnish(struct visit *visit, const struct agent *agent)
+struct installation {
+	struct visit *visit;
+	const struct agent *agent;
+};
+
+static struct error *install_agent(void *context)
 {
-	struct jvm *jvm = &visit->jvm;
+	const struct installation *installation = context;
+	struct scratch *scratch = &installation->visit->scratch;
+	struct jvm *jvm = &installation->visit->jvm;
 
-	/* The loader knows a library by its name even once deleted, so none is loaded twice. */
-	if (!*jvm->agent && can_read_original(jvm, agent))
-		memcpy(jvm->agent, agent->path, sizeof(jvm->agent));
-
-	AS_USER_OF(jvm);
-	TRY(scratch_create(&visit->scratch, jvm->tmp, S_IRWXU));
+	TRY(error_context(scratch_create(scratch, jvm->tmp, S_IRWXU), "its /tmp"));
 	if (*jvm->agent)
 		return NULL;
-	snprintf(jvm->agent, sizeof(jvm->agent), "/tmp/%s/" AGENT_NAME, visit->scratch.name);
-	return agent_copy(agent, visit->scratch.fd);
+	snprintf(jvm->agent, sizeof(jvm->agent), "/tmp/%s/" AGENT_NAME, scratch->name);
+	return agent_copy(installation->agent, scratch->fd);
 }
 
 struct error *visit_begin(struct visit *visit, const struct agent *agent)
 {
+	struct jvm *jvm = &visit->jvm;
 	char directory[sizeof("/tmp/") + sizeof(visit->scratch.name)];
 
-	TRY(furnish(visit, agent));
+	/* The loader knows a library by its name even once deleted, so none is loaded twice. */
+	if (!*jvm->agent && can_read_original(jvm, agent))
+		memcpy(jvm->agent, agent->path, sizeof(jvm->agent));
+	TRY(run_as(jvm->user, install_agent, &(struct installation){ visit, agent }));
+
 	snprintf(directory, sizeof(directory), "/tmp/%s", visit->scratch.name);
 	visit->may_be_writing = true;
-	return tell_agent(&visit->jvm, directory);
+	return tell_agent(jvm, directory);
 }
 
-static void remove_scratch(struct visit *visit)
+static struct error *remove_files(void *context)
 {
-	AS_USER_OF(&visit->jvm);
+	struct visit *visit = context;
+
 	scratch_remove(&visit->scratch);
+	return remove_trigger(visit);
 }
 
 struct error *visit_end(struct visit *visit)
@@ -244,10 +245,12 @@ struct error *visit_end(struct visit *visit)
 	struct error *err = visit->may_be_writing ? tell_agent(&visit->jvm, "stop") : NULL;
 	if (jvm_has_ended(&visit->jvm))
 		error_destroy(TAKE(err));
-	if (visit->has_trigger)
-		remove_trigger(visit);
-	if (visit->scratch.fd >= 0)
-		remove_scratch(visit);
+	err = error_context(err, "cannot stop the JVM agent");
+
+	if (visit->has_trigger || visit->scratch.fd >= 0)
+		err = error_first(err, error_context(run_as(visit->jvm.user, remove_files, visit),
+						     "cannot remove hotbin's files from its /tmp"));
+	scratch_close(&visit->scratch);
 	jvm_deinit(&visit->jvm);
 	return err;
 }

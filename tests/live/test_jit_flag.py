@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import ordinary_user, record, report, require_tools, run, start_recording
-from harness.driver import NOBODY, SAMPLING
+from harness import build, record, report, require_tools, run, start_recording
+from harness.driver import NOBODY, SAMPLING, Hotbin
 from harness.places import BUILD, HOTBIN
 from harness.stacks import Stacks
 
@@ -20,6 +20,7 @@ AGENT = "libhotbin-jvmti.so"
 HOT_JS = "function hot() { let s = 0; for (let i = 0; i < 1e8; i++) s += i % 7; return s }"
 SAY_PID = "console.log(process.pid)"
 AS_NOBODY = ("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups")
+KEEP_CAPABILITIES = "--securebits=+no_setuid_fixup"
 
 
 def named(word):
@@ -183,11 +184,40 @@ def test_java_child_of_another_user(java):
     assert named("Spinner") > 100
 
 
-def test_missing_agent_is_told_of():
-    user = ordinary_user()
-    if (Path(user.program).parent / AGENT).exists():
-        pytest.skip("the agent is there")
-    assert "Java methods will not be named" in user.record("true", options=JIT).stderr
+def test_a_jdk_is_suggested_only_when_the_agent_is_absent():
+    for name in "hotbin", "hotbin-collect":
+        shutil.copy(BUILD / name, name)
+    copy = Hotbin(Path("hotbin").absolute())
+    said = copy.record("true", options=JIT).stderr
+    assert "Java methods will not be named" in said and "JDK" in said
+
+    os.mkdir(AGENT)
+    said = copy.record("true", options=JIT).stderr
+    assert "Is a directory" in said and "JDK" not in said
+
+
+@pytest.mark.parametrize(
+    "tmpdir, reason",
+    [
+        ("", "TMPDIR is not set"),
+        ("/mnt/absent", "TMPDIR names no accessible directory"),
+        ("/mnt/a,b", "TMPDIR has a comma"),
+        ("/mnt/private", "TMPDIR is closed to other users"),
+        ("/tmp", "choose another"),
+    ],
+)
+def test_advice_on_tmpdir_says_why_it_was_not_used(tmpdir, reason):
+    require_namespaces()
+    script = """
+        mount -t tmpfs none /mnt; mkdir /mnt/a,b /mnt/bin; mkdir -m 700 /mnt/private
+        cp hotbin hotbin-collect /mnt/bin; cd /mnt
+        mount -t tmpfs -o ro none /tmp
+        bin/hotbin record --jit true || TMPDIR=/mnt bin/hotbin record --jit echo cured
+    """
+    environment = {**os.environ, "TMPDIR": tmpdir}
+    result = run("unshare", "-m", "sh", "-ec", script, cwd=BUILD, env=environment)
+    assert "Read-only file system" in result.stderr and reason in result.stderr
+    assert result.stdout == "cured\n"
 
 
 @pytest.mark.threaded
@@ -214,17 +244,48 @@ def test_unready_jvm_is_not_signalled(java, option, reason, seconds):
         assert reason in attach(jvm.pid, seconds).stderr
 
 
-def test_attach_in_a_container_of_another_user(java):
+@pytest.fixture
+def foreign_jvm(java):
+    """The pid of another user's JVM, which has a /tmp of its own."""
     require_namespaces()
     script = 'mount -t tmpfs none /tmp && cp Spinner.class /tmp && cd /tmp && exec "$@"'
     unshare = ("unshare", "-mpf", "--mount-proc", "--kill-child", "sh", "-c", script, "sh")
     with spinning(before=(*unshare, *AS_NOBODY, "--pdeathsig=keep")) as outer:
-        pid = int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text())
-        for _ in range(2):
-            attach(pid)
-            assert named("Spinner") > 100
-        left = set(os.listdir(f"/proc/{pid}/root/tmp"))
-        assert left == {"Spinner.class", "hsperfdata_nobody", ".java_pid1"}
+        yield int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text())
+
+
+def files_in_tmp(pid):
+    return set(os.listdir(f"/proc/{pid}/root/tmp")) - {"Spinner.class", "hsperfdata_nobody"}
+
+
+@pytest.mark.threaded
+def test_attach_in_a_container_of_another_user(foreign_jvm):
+    for _ in range(2):
+        attach(foreign_jvm)
+        assert named("Spinner") > 100
+    assert files_in_tmp(foreign_jvm) == {".java_pid1"}
+
+
+def assert_not_attached(pid, under, reason):
+    """The JVM must also print nothing, which shows that it got no signal. See spinning()."""
+    said = run(*under, HOTBIN, "record", *SAMPLING, *JIT, "--pid", pid, "--duration", 0.5).stderr
+    assert f"cannot load the JVM agent: {reason}" in said
+    assert files_in_tmp(pid) == set()
+
+
+def test_no_attach_unless_every_privilege_is_dropped(foreign_jvm):
+    for call in "setgroups", "setresgid", "setresuid", "capset":
+        reason = f"cannot switch to user {NOBODY} and group {NOBODY}: {call}: "
+        assert_not_attached(foreign_jvm, (build("deny.c"), call), reason)
+
+
+def test_no_group_or_capability_of_root_is_used_in_a_foreign_tmp(foreign_jvm):
+    tmp = Path(f"/proc/{foreign_jvm}/root/tmp")
+    tmp.chmod(0o775)
+    reason = "cannot create its /tmp/.attach_pid1: Permission denied"
+    for group, option in (0, "--clear-groups"), (7, "--groups=7"), (7, KEEP_CAPABILITIES):
+        os.chown(tmp, 0, group)
+        assert_not_attached(foreign_jvm, ("setpriv", option), reason)
 
 
 def test_system_wide_finds_old_and_new_jvms(java):

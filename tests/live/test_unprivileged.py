@@ -65,5 +65,5 @@ def test_a_child_that_may_not_be_traced_is_left_out_with_a_note():
 @pytest.mark.parametrize("target, status", [("true", 125), ("--system-wide", 1)])
 def test_a_seccomp_filter_is_named(target, status):
     require_sampling()
-    refusal = run(build("no_perf.c"), HOTBIN, "record", target, status=status)
+    refusal = run(build("deny.c"), "perf_event_open", HOTBIN, "record", target, status=status)
     assert_refused(refusal, "seccomp filter", "perf_event_open", "--cap-add")
