@@ -13,6 +13,7 @@ struct image {
 	char *path;
 	char *root;
 	struct image_identity identity;
+	uint64_t changed; /* the file's ctime when it was identified */
 	uint16_t machine;
 	VECTOR(struct image_segment) segments;
 
@@ -36,6 +37,7 @@ static struct error *read_headers(struct image *image, struct image_origin origi
 
 	AUTO_ELF_FILE struct elf_file file = { 0 };
 	TRY(elf_file_open(&file, &image->source));
+	image->changed = file.changed;
 	image->machine = file.header.e_machine;
 	FOR_EACH(header, &file.segments) {
 		struct image_segment segment = {
@@ -153,6 +155,14 @@ static struct error *check_identity(const struct image *image, struct elf_file *
 {
 	struct image_identity identity;
 	TRY(elf_file_open(file, &image->source));
+
+	/* Hashing a large symbol table again is worth it only if the file was touched. */
+	if (image->identity.build_id.size && file->changed == image->changed) {
+		TRY(elf_file_build_id(file, &identity.build_id));
+		*same = file->size == image->identity.size &&
+			build_id_equal(&identity.build_id, &image->identity.build_id);
+		return NULL;
+	}
 	TRY(elf_file_identify(file, &identity));
 	*same = memcmp(&identity, &image->identity, sizeof(identity)) == 0;
 	return NULL;

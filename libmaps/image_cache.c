@@ -156,17 +156,6 @@ static struct error *open_by_route(struct image_cache *cache, const struct map_r
 	return err;
 }
 
-static struct cached_image *find_by_build_id(struct image_cache *cache, const struct build_id *id)
-{
-	if (!id->size)
-		return NULL;
-	FOR_EACH(cached, &cache->images) {
-		if (has_build_id(cached->image, id))
-			return cached;
-	}
-	return NULL;
-}
-
 static struct error *open_by_any_route(struct image_cache *cache, const struct map_report *report,
 				       struct map_origin origin, struct image **image)
 {
@@ -182,13 +171,7 @@ static struct error *open_by_any_route(struct image_cache *cache, const struct m
 		reason = reason && !reason->errnum ? error_first(reason, err)
 						   : error_first(err, reason);
 	}
-
-	struct cached_image *cached = find_by_build_id(cache, &report->file.build_id);
-	if (!cached)
-		return reason;
-	error_destroy(reason);
-	*image = use(cache, cached);
-	return NULL;
+	return reason;
 }
 
 struct error *image_cache_open(struct image_cache *cache, const struct map_report *report,

@@ -87,7 +87,7 @@ struct profile_image {
 	uint32_t machine;      /* ELF's e_machine */
 	uint32_t pid;	       /* the owner of generated code */
 	string_id local_path;  /* where an import found the file, if not at `path` */
-	uint32_t reserved;     /* 0; it fills what would be padding in a key */
+	uint32_t symbols_hash; /* tells apart files with one build id; 0 if it is not known */
 };
 
 /* A PT_LOAD segment. In a file image that has none, file offsets stand in for link addresses. */

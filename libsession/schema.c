@@ -67,7 +67,7 @@ static const struct schema schemas[BLOCK_KINDS] = {
 		NUMBER(profile_image, pid, PLAIN),
 		STRING(profile_image, problem),
 		STRING(profile_image, local_path),
-		NUMBER(profile_image, reserved, PLAIN),
+		NUMBER(profile_image, symbols_hash, PLAIN),
 	} },
 	[BLOCK_SEGMENTS] = { DEFINITIONS(segments), .columns = {
 		REQUIRED(profile_segment, image, IMAGES, DELTA),

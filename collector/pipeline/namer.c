@@ -152,6 +152,7 @@ static struct error *define_file(struct profile *profile, const struct mapping *
 	facts.build_id = &identity->build_id;
 	facts.image.size = identity->size;
 	facts.image.content_hash = identity->content_hash;
+	facts.image.symbols_hash = identity->symbols_hash;
 	facts.image.machine = image_machine(mapping->image);
 	TRY(define_image(profile, facts, id));
 	return define_segments(profile, mapping->image, *id);

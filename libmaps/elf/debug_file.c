@@ -66,8 +66,14 @@ static struct error *examine(const struct hunt *hunt, bool *belongs)
 	struct build_id id;
 	TRY(elf_file_build_id(file, &id));
 	if (id.size && hunt->build_id.size) {
+		/*
+		 * GNU ld's build id covers names only through the DWARF. A file with none must
+		 * match the link's CRC too, which is quick to compute for such a file.
+		 */
 		*belongs = build_id_equal(&id, &hunt->build_id);
-		return NULL;
+		if (!*belongs || !hunt->link_name || elf_file_debug_section(file, ".debug_info"))
+			return NULL;
+		*belongs = false;
 	}
 	return hunt->link_name ? check_crc(file, hunt->link_crc, belongs) : NULL;
 }

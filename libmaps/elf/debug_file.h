@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Finds the debug data that was split off a binary. A file counts only if it proves to belong to
- * that build, by its build id or else by the CRC in the binary's debug link.
+ * that build, by its build id, by the CRC in the binary's debug link, or if it has no DWARF by
+ * both.
  */
 #pragma once
 

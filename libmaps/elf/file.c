@@ -39,6 +39,7 @@ static struct error *measure(struct elf_file *file)
 		return error_errno(errno, "it cannot be read");
 	file->size = (uint64_t)status.st_size;
 	file->modified = clock_nanoseconds(status.st_mtim);
+	file->changed = clock_nanoseconds(status.st_ctim);
 	return NULL;
 }
 

@@ -33,6 +33,7 @@ struct elf_file {
 	const struct elf_source *source;
 	uint64_t size;
 	uint64_t modified; /* nanoseconds since 1970 */
+	uint64_t changed;  /* likewise, the ctime, which a writer cannot set back */
 	Elf *elf;
 	GElf_Ehdr header;
 	VECTOR(GElf_Phdr) segments;

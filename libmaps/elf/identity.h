@@ -17,6 +17,10 @@ static inline bool build_id_equal(const struct build_id *a, const struct build_i
 MUST_CHECK struct error *elf_file_build_id(struct elf_file *file, struct build_id *id);
 
 /*
+ * A build id does not prove a file's names: GNU ld leaves the symbol table out of it, objcopy keeps
+ * it when it renames symbols, and a build system may fix it. So a file that has one is also known
+ * by a hash of the sections that its names come from.
+ *
  * A file with no build id is known by the XXH3 of its content. Of one that is larger than
  * ELF_HASH_MOST_BYTES only the start is hashed, and its modification time stands for the rest.
  */

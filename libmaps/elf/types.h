@@ -18,6 +18,8 @@ struct image_identity {
 	struct build_id build_id;
 	uint64_t size;
 	uint64_t content_hash; /* only where there is no build id: see elf_file_identify() */
+	uint32_t symbols_hash; /* only where there is one, and then never 0 */
+	uint32_t padding;
 };
 
 /* A PT_LOAD segment. */

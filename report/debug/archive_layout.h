@@ -4,7 +4,7 @@
  * path lie apart.
  *
  *   sessions/NAME                  the session files, unchanged
- *   images/IDENTITY/binary         by build id and size, or by content hash and size
+ *   images/IDENTITY/binary         by build id, size and any symbols hash, or content hash and size
  *   images/IDENTITY/debug          its separate debug file
  *   images/IDENTITY/NAME.dwo       its split debug data
  *   sources/PATH                   source files, if they were asked for

@@ -14,6 +14,8 @@
 #include "report/debug/debuginfod.h"
 #include "report/debug/search.h"
 
+#define HAS_CHANGED "it has changed since it was recorded"
+
 static const struct profile_image *recorded_image(const struct binary *binary)
 {
 	return &binary->profile->images.items[binary->image];
@@ -67,6 +69,48 @@ static bool loads_as_recorded(const struct binary *binary)
 	return has_any;
 }
 
+/* Fails if the file's own symbol table has another name for a function that the session names. */
+static struct error *check_names(const struct binary *binary)
+{
+	const struct elf_section *section = elf_file_section_of_type(&binary->file, SHT_SYMTAB);
+	if (!section)
+		return NULL;
+
+	/* A start is confirmed by any of its aliases, since a stripped file offered fewer. */
+	struct named_start {
+		struct link_addr start;
+		string_id name;
+		bool is_listed;
+		bool is_confirmed;
+	};
+	AUTO_TABLE TABLE(struct link_addr, struct named_start) starts = { 0 };
+	FOR_EACH_DEFINED(symbol, &binary->profile->symbols) {
+		if (symbol->image != binary->image || !symbol->name)
+			continue;
+		struct named_start *start = table_intern(&starts, &symbol->start);
+		TRY_ALLOC(start);
+		start->name = symbol->name;
+	}
+
+	CLEANUP(functions_deinit) struct functions functions = { 0 };
+	CLEANUP(symbols_deinit) struct symbols symbols = { .functions = &functions };
+	TRY(error_tolerate(symbols_read(&symbols, &binary->file, section)));
+	FOR_EACH(function, &functions.ranges) {
+		struct named_start *start = table_find(&starts, &function->start);
+		if (!start)
+			continue;
+		const char *name = profile_text(binary->profile, start->name);
+		start->is_listed = true;
+		start->is_confirmed |=
+			strcmp(name, function->name) == 0 || text_ends_with(name, "@plt");
+	}
+	FOR_EACH(start, &starts) {
+		if (start->is_listed && !start->is_confirmed)
+			return error_new(HAS_CHANGED);
+	}
+	return NULL;
+}
+
 static struct error *check_identity(struct binary *binary)
 {
 	const struct profile_image *image = recorded_image(binary);
@@ -78,11 +122,17 @@ static struct error *check_identity(struct binary *binary)
 	const char *build_id = buffer_text(&digits);
 	TRY(buffer_check(&digits));
 
-	if (strcmp(build_id, recorded_build_id(binary)) == 0 &&
-	    identity.content_hash == image->content_hash &&
-	    (identity.size == image->size || (*build_id && loads_as_recorded(binary))))
-		return NULL;
-	return error_new("it has changed since it was recorded");
+	if (strcmp(build_id, recorded_build_id(binary)) != 0 ||
+	    identity.content_hash != image->content_hash)
+		return error_new(HAS_CHANGED);
+	if (identity.size == image->size)
+		return !image->symbols_hash || identity.symbols_hash == image->symbols_hash
+			       ? NULL
+			       : error_new(HAS_CHANGED);
+
+	/* Stripping changes the symbols hash, so here the names themselves are compared. */
+	return *build_id && loads_as_recorded(binary) ? check_names(binary)
+						      : error_new(HAS_CHANGED);
 }
 
 /* `path` lies under `root`, unless that is NULL. */

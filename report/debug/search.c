@@ -58,4 +58,6 @@ void file_search_put_shelf(struct buffer *path, const struct profile *profile, i
 	if (!digits)
 		buffer_printf(path, "%016" PRIx64, recorded->content_hash);
 	buffer_printf(path, "-%" PRIu64, recorded->size);
+	if (recorded->symbols_hash)
+		buffer_printf(path, "-%08" PRIx32, recorded->symbols_hash);
 }

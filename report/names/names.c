@@ -2,6 +2,7 @@
 #include "report/names/names.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "libbase/text.h"
 #include "report/names/simplify.h"
@@ -51,18 +52,32 @@ static struct error *keep_label(struct names *names, struct buffer *text, const 
 	return NULL;
 }
 
+static bool shares_build_id(const struct profile *profile, const struct profile_image *image)
+{
+	FOR_EACH(other, &profile->images) {
+		if (other->path == image->path && other->build_id == image->build_id &&
+		    other->symbols_hash != image->symbols_hash)
+			return true;
+	}
+	return false;
+}
+
 static struct error *add_build(struct names *names, const struct profile_image *image,
 			       struct image_name *name)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
+	char variant[sizeof("-01234567")] = "";
+	if (image->symbols_hash && shares_build_id(names->profile, image))
+		snprintf(variant, sizeof(variant), "-%08" PRIx32, image->symbols_hash);
 	if (image->build_id)
-		buffer_put_text(&text, profile_text(names->profile, image->build_id));
+		buffer_printf(&text, "%s%s", profile_text(names->profile, image->build_id),
+			      variant);
 	else
 		buffer_printf(&text, "%016" PRIx64, image->content_hash);
 	TRY(keep_label(names, &text, &name->build));
 
 	buffer_clear(&text);
-	buffer_printf(&text, "%s@%.8s", name->label, name->build);
+	buffer_printf(&text, "%s@%.8s%s", name->label, name->build, variant);
 	return keep_label(names, &text, &name->label);
 }
 

@@ -96,6 +96,66 @@ def test_a_stale_debug_file_is_passed_over(builds):
     report().assert_shares({"alpha": 1, "beta": 2}, image=program)
 
 
+def build_twins(second_name="other"):
+    """Two builds that differ only in the name of their hot function, and have one build id."""
+    flags = ["-g0", "-Wl,--build-id=0x0123456789abcdef"]
+    first = build("burn.c", "-DHOT=first", *flags, name="one")
+    second = build("burn.c", f"-DHOT={second_name}", *flags, name="two")
+    assert (os.path.getsize(first) == os.path.getsize(second)) == (second_name == "other")
+    return first, second
+
+
+@pytest.mark.parametrize("is_stripped", [False, True])
+def test_builds_with_one_build_id_keep_their_own_names(is_stripped):
+    first, second = build_twins()
+    if is_stripped:
+        split_off_debug_file(first, "one.debug")
+        split_off_debug_file(second, "two.debug")
+    record("sh", "-c", "./one 20 && ./two 20")
+    assert report().values("symbol", image=first) & {"first", "other"} == {"first"}
+    assert report().values("symbol", image=second) & {"first", "other"} == {"other"}
+
+
+def test_builds_with_one_build_id_at_one_path_are_told_apart():
+    build_twins()
+    record("sh", "-c", "./one 50 && mv two one && ./one 50")
+    text = hotbin("report", "--by", "image,symbol").stdout
+    rows = dict(re.findall(r"(one@01234567-\w{8}) +(first|other)", text))
+    assert sorted(rows.values()) == ["first", "other"]
+
+
+def test_a_debug_file_with_the_build_id_and_other_names_is_passed_over():
+    first, second = build_twins()
+    split_off_debug_file(first, ".debug/one.debug")
+    split_off_debug_file(second, "one.debug")
+    record(first, 20)
+    assert report().values("symbol", image=first) & {"first", "other"} == {"first"}
+
+
+@pytest.mark.parametrize("name", ["other", "a_name_that_makes_the_file_longer"])
+def test_a_rebuild_with_the_build_id_and_other_names_is_not_reopened(name):
+    first, second = build_twins(name)
+    record(first, 20)
+    run("strip", "--strip-debug", "--discard-locals", "-R.comment", first)
+    assert "<first>" in hotbin("annotate", "--assembly", "-i", "first").stdout
+
+    os.rename(second, first)
+    result = hotbin("annotate", "--assembly", "-i", "first", status=1)
+    assert "has changed since it was recorded" in result.stderr
+
+
+def test_archive_and_merge_keep_builds_with_one_build_id_apart():
+    first, second = build_twins()
+    record("sh", "-c", "./one 20 && ./two 20")
+    hotbin("archive", "-o", "packed")
+    stored = {path.read_bytes() for path in Path("packed/images").glob("0123*/binary")}
+    assert stored == {Path(first).read_bytes(), Path(second).read_bytes()}
+
+    hotbin("merge", "--session-dir=merged", "hotbin_data")
+    merged = report("--session-dir=merged")
+    assert merged.values("symbol", image=second) & {"first", "other"} == {"other"}
+
+
 def test_names_from_embedded_mini_debug_data():
     program = build("burn.c")
     run("objcopy", "--only-keep-debug", program, "mini")

@@ -80,7 +80,7 @@ static void another_file_at_the_path_is_refused(void **state)
 	assert_refused(right, before_the_write, "replaced");
 }
 
-static void a_known_build_needs_no_file(void **state)
+static void a_build_id_does_not_stand_for_a_deleted_file(void **state)
 {
 	(void)state;
 	CLEANUP(mapping_cache_deinit) struct mapping_cache cache = { 0 };
@@ -92,7 +92,7 @@ static void a_known_build_needs_no_file(void **state)
 	assert_refused(report, gone, "deleted");
 	report.file = (struct file_identity){ .build_id = image_identity(first->image)->build_id };
 	struct mapping *second = get(&cache, report, gone);
-	assert_ptr_equal(first->image, second->image);
+	assert_null(second->image);
 	mapping_release(first);
 	mapping_release(second);
 }
@@ -113,7 +113,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(one_content_is_one_image),
 		scratch_test(another_file_at_the_path_is_refused),
-		scratch_test(a_known_build_needs_no_file),
+		scratch_test(a_build_id_does_not_stand_for_a_deleted_file),
 		scratch_test(what_is_no_elf_file_has_a_reason),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
