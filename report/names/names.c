@@ -299,7 +299,8 @@ static struct error *add_chain(struct names *names, frame_id frame)
 	function_id id;
 	TRY(names_resolve(names, frame, &id));
 	TRY(vector_push(&names->chains, id));
-	if (names->style.omits_inlines)
+	if (names->style.omits_inlines ||
+	    names->images[names->profile->frames.items[frame].image].omits_inlines)
 		return NULL;
 
 	/* The last position is in the function that holds the code, which its symbol has named. */

@@ -90,9 +90,10 @@ struct first_load {
 };
 
 struct image_name {
-	const char *label; /* for people: its path's label, and "@" and the start of any `build` */
-	const char *build; /* its build id or content hash, only where another file has its path */
-	uint32_t owner;	   /* its pid, only where the label gives it */
+	const char *label;  /* for people: its path's label, and "@" and the start of any `build` */
+	const char *build;  /* its build id or content hash, only where another file has its path */
+	uint32_t owner;	    /* its pid, only where the label gives it */
+	bool omits_inlines; /* as in name_style, for this image alone; set before names_expand() */
 };
 
 /* All zeroes is fit for names_deinit(). */
