@@ -139,6 +139,9 @@ static struct error *translate_name(struct translator *translator, const char *w
 static struct error *translate_letters(struct translator *translator, const char *word)
 {
 	for (const char *letter = word + 1; *letter; letter++) {
+		/* A comparison's closing brace may touch its last option, as in "{ -x}". */
+		if (*letter == '}')
+			return vector_push(&translator->out->words, letter);
 		const struct oprofile_flag *flag = find_letter(translator, *letter);
 		if (!flag) {
 			TRY(put_option(translator->out, "-", letter));

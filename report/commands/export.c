@@ -4,6 +4,7 @@
 
 #include "libbase/message.h"
 #include "report/commands/commands.h"
+#include "report/compare/braces.h"
 #include "report/compare/export.h"
 #include "report/export/exporters.h"
 
@@ -124,7 +125,7 @@ static struct error *compare(const struct export_options *before, int argc, cons
 				    "use --format=html or --format=folded");
 
 	CLEANUP(export_options_deinit) struct export_options after = { .braces.side = SIDE_AFTER };
-	TRY(command_parse(&command, argc, argv, &after, &after.line));
+	TRY(braces_parse(&after.braces, &command, argc, argv, &after, &after.line));
 	after.selection.scope = before->selection.scope;
 	TRY(braces_take_operands(&after.braces, &after.selection, &after.line));
 
@@ -140,7 +141,7 @@ static struct error *compare(const struct export_options *before, int argc, cons
 struct error *export_command(int argc, const char **argv)
 {
 	CLEANUP(export_options_deinit) struct export_options options = { 0 };
-	TRY(command_parse(&command, argc, argv, &options, &options.line));
+	TRY(braces_parse(&options.braces, &command, argc, argv, &options, &options.line));
 	if (options.line.answered)
 		return NULL;
 	if (!options.exporter)
@@ -148,7 +149,7 @@ struct error *export_command(int argc, const char **argv)
 				    "'hotbin export --help' lists the formats");
 	options.selection.scope = options.exporter->scope;
 	TRY(braces_take_operands(&options.braces, &options.selection, &options.line));
-	if (options.braces.are_present)
+	if (braces_are_present(&options.braces))
 		return compare(&options, argc, argv);
 
 	return run(&options);

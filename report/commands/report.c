@@ -120,7 +120,7 @@ struct error *report_command(int argc, const char **argv)
 	if (options.line.answered)
 		return NULL;
 
-	if (options.braces.are_present) {
+	if (braces_are_present(&options.braces)) {
 		CLEANUP(report_options_deinit)
 		struct report_options after = { .braces.side = SIDE_AFTER };
 		TRY(report_options_parse(&after, argc, argv));

@@ -5,7 +5,7 @@
 
 static struct error *choose_keys(const struct report_options *options, struct key_list *keys)
 {
-	if (options->format == FORMAT_XML)
+	if (options->format == FORMAT_XML || options->has_xml_flag)
 		return error_remedy(error_usage("the XML schema has no place for a comparison"),
 				    "use --format=json or --format=csv");
 	if (options->kind != VIEW_FLAT)

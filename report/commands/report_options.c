@@ -139,6 +139,7 @@ static struct error *on_option(void *settings, int key, const char *argument)
 	case OPTION_FORMAT:
 		return parse_format(argument, &options->format);
 	case 'X':
+		options->has_xml_flag = true;
 		options->format = FORMAT_XML;
 		return NULL;
 	case 'n':
@@ -266,7 +267,7 @@ static struct error *check_extras(const struct report_options *options)
 
 struct error *report_options_parse(struct report_options *options, int argc, const char **argv)
 {
-	TRY(command_parse(&command, argc, argv, options, &options->line));
+	TRY(braces_parse(&options->braces, &command, argc, argv, options, &options->line));
 	if (options->line.answered)
 		return NULL;
 
@@ -281,7 +282,7 @@ struct error *report_options_parse(struct report_options *options, int argc, con
 	TRY(braces_take_operands(&options->braces, &options->selection, &options->line));
 
 	/* A comparison matches by name, which a pid would spoil. */
-	options->selection.style.shows_owners = !options->braces.are_present &&
+	options->selection.style.shows_owners = !braces_are_present(&options->braces) &&
 						!key_list_has(&options->by, KEY_PID) &&
 						!key_list_has(&options->by, KEY_TID);
 	return NULL;

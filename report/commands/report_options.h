@@ -24,6 +24,7 @@ struct report_options {
 	struct key_list by;
 	enum view_kind kind;
 	enum report_format format;
+	bool has_xml_flag; /* -X was given, though a later --format may have overridden it */
 	const char *output_path;
 	double threshold; /* in percent */
 	bool lists_symbols;

@@ -1,82 +1,114 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/compare/braces.h"
 
-struct scan {
-	struct braces *braces;
-	size_t closed_pairs;
-	bool is_inside;
-	VECTOR(const char *) taken;
+#include <strings.h>
+
+/* The latest argument of an option that applies to both sides. */
+struct shared_value {
+	int key;
+	const char *argument;
+	const struct arg_group *group;
 };
 
-static void scan_deinit(struct scan *scan)
+/* Passes on to a command the options that concern one side. */
+struct option_router {
+	const struct braces *braces;
+	const struct command *command;
+	void *settings;
+	const struct arg_group *group; /* the one being parsed */
+	TABLE(int, struct shared_value) values;
+};
+
+static void option_router_deinit(struct option_router *router)
 {
-	vector_deinit(&scan->taken);
+	table_deinit(&router->values);
 }
 
-static struct error *misplaced(const char *fault)
+/* Both arguments are known to be valid. */
+static bool are_same_value(const struct poptOption *option, const char *a, const char *b)
 {
-	return error_remedy(error_usage("%s", fault),
-			    "write a comparison as '{ session:previous } { session:current }'");
+	if (strcmp(option->argDescrip, "PERCENT") == 0)
+		return COMPARE(strtod(a, NULL), strtod(b, NULL)) == 0;
+	return (strcmp(option->argDescrip, "FILE") == 0 ? strcmp(a, b) : strcasecmp(a, b)) == 0;
 }
 
-/* A specification ends at a closing brace, unless more of a name follows that. */
-static size_t specification_length(const char *text)
+static struct error *check_conflict(struct option_router *router, int key, const char *argument)
 {
-	size_t length = 0;
-	while (text[length] && !(text[length] == '}' && strchr("{} ", text[length + 1])))
-		length++;
-	while (length && text[length - 1] == ' ')
-		length--;
-	return length;
+	const struct poptOption *option = option_with_key(router->command->options, key);
+	struct shared_value *value = table_intern(&router->values, &key);
+	TRY_ALLOC(value);
+
+	if (value->group && value->group != router->group &&
+	    !are_same_value(option, value->argument, argument))
+		return error_remedy(
+			error_usage(
+				"--%s applies to both sides, so it cannot be both '%s' and '%s'",
+				option->longName, value->argument, argument),
+			"give it once, outside the braces");
+	value->argument = argument;
+	value->group = router->group;
+	return NULL;
 }
 
-static struct error *scan_operand(struct scan *scan, const char *at)
+static struct error *route_option(void *context, int key, const char *argument)
 {
-	struct braces *braces = scan->braces;
+	struct option_router *router = context;
+	const struct braces *braces = router->braces;
+	bool is_per_side = selection_option_is_per_side(key);
 
-	for (at += strspn(at, " "); *at; at += strspn(at, " ")) {
-		if (*at == '{' || *at == '}') {
-			if (scan->is_inside == (*at == '{'))
-				return misplaced(scan->is_inside ? "braces cannot be nested"
-								 : "a '}' has no '{'");
-			scan->is_inside = *at++ == '{';
-			scan->closed_pairs += !scan->is_inside;
-			continue;
-		}
-		size_t length = specification_length(at);
-		if (!scan->is_inside || scan->closed_pairs == braces->side) {
-			string_id id;
-			TRY(string_pool_add_bytes(&braces->words, at, length, &id));
-			TRY(vector_push(&scan->taken, string_pool_text(&braces->words, id)));
-		}
-		at += length;
+	if (is_per_side && router->group == &braces->args.inside[!braces->side])
+		return NULL;
+	TRY(router->command->on_option(router->settings, key, argument));
+	return argument && !is_per_side ? check_conflict(router, key, argument) : NULL;
+}
+
+static struct error *parse_group(struct option_router *router, const struct arg_group *group,
+				 struct command_line *line)
+{
+	struct command routed = *router->command;
+
+	routed.on_option = route_option;
+	router->group = group;
+	return command_parse(&routed, (int)group->options.count, group->options.items, router,
+			     line);
+}
+
+struct error *braces_parse(struct braces *braces, const struct command *command, int argc,
+			   const char **argv, void *settings, struct command_line *line)
+{
+	TRY(diff_args_split(&braces->args, command->options, argc, argv));
+	if (!braces_are_present(braces))
+		return command_parse(command, argc, argv, settings, line);
+
+	CLEANUP(option_router_deinit)
+	struct option_router router = { .braces = braces,
+					.command = command,
+					.settings = settings };
+	TRY(parse_group(&router, &braces->args.outside, line));
+	for (enum side side = 0; side < SIDES && !line->answered; side++) {
+		TRY(parse_group(&router, &braces->args.inside[side], &braces->inner_lines[side]));
+		line->answered = braces->inner_lines[side].answered;
 	}
 	return NULL;
 }
 
-struct error *braces_take_operands(struct braces *braces, struct selection *selection,
+struct error *braces_take_operands(const struct braces *braces, struct selection *selection,
 				   const struct command_line *line)
 {
-	for (size_t i = 0; i < line->operand_count; i++)
-		braces->are_present |= strspn(line->operands[i], "{}") > 0;
-	if (!braces->are_present)
+	if (!braces_are_present(braces))
 		return selection_take_operands(selection, line);
 
-	CLEANUP(scan_deinit) struct scan scan = { .braces = braces };
-	for (size_t i = 0; i < line->operand_count; i++)
-		TRY(scan_operand(&scan, line->operands[i]));
-	if (scan.is_inside)
-		return misplaced("a '{' has no '}'");
-	if (scan.closed_pairs != SIDES)
-		return misplaced("a comparison takes two pairs of braces");
-
-	TRY(vector_push(&scan.taken, NULL));
-	struct command_line own = { .operands = scan.taken.items,
-				    .operand_count = scan.taken.count - 1 };
-	return selection_take_operands(selection, &own);
+	selection->side_name = side_name(braces->side);
+	FOR_EACH(operand, &braces->args.outside.operands)
+		TRY(selection_take_specification(selection, *operand));
+	FOR_EACH(operand, &braces->args.inside[braces->side].operands)
+		TRY(selection_take_specification(selection, *operand));
+	return NULL;
 }
 
 void braces_deinit(struct braces *braces)
 {
-	string_pool_deinit(&braces->words);
+	for (enum side side = 0; side < SIDES; side++)
+		command_line_deinit(&braces->inner_lines[side]);
+	diff_args_deinit(&braces->args);
 }

@@ -2,7 +2,7 @@
 /* Tells a change in cost from sampling noise and drift. docs/comparison.md gives the reasoning. */
 #pragma once
 
-#include "report/compare/braces.h"
+#include "report/compare/side.h"
 #include "report/data/weight.h"
 
 #define FALSE_MARK_RATE 0.01 /* of whole comparisons, however many rows they have */

@@ -2,7 +2,7 @@
 /* Two datasets of one event, and what in the one is the same as what in the other. */
 #pragma once
 
-#include "report/compare/braces.h"
+#include "report/compare/side.h"
 #include "report/data/caveats.h"
 
 /* An index among a pair's files or routines. */
@@ -56,8 +56,3 @@ void pair_deinit(struct pair *pair);
 MUST_CHECK struct error *pair_match_functions(struct pair *pair, enum side side);
 
 const char *pair_event_name(const struct pair *pair, enum side side);
-
-static inline const char *side_name(enum side side)
-{
-	return side == SIDE_BEFORE ? "before" : "after";
-}

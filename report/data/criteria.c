@@ -5,7 +5,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "libbase/message.h"
 #include "libbase/nearest.h"
 #include "libbase/text.h"
 
@@ -273,7 +272,7 @@ static struct error *match_list(struct criteria *criteria, enum specification ki
 		bool is_last_hope = ++misses == word_list_count(list) && !is_exclusion(kind);
 		if (is_last_hope || kind == SPEC_EVENT || err->kind == ERROR_NO_MEMORY)
 			return err;
-		message_error(err);
+		selection_warn(criteria->data->selection, err);
 	}
 	return NULL;
 }

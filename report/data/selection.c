@@ -133,6 +133,27 @@ struct error *selection_take_option(struct selection *selection, int key, const 
 	}
 }
 
+bool selection_option_is_per_side(int key)
+{
+	switch (key) {
+	case OPTION_SESSION_DIR:
+	case OPTION_INCLUDE_SYMBOLS:
+	case OPTION_EXCLUDE_SYMBOLS:
+	case OPTION_EXCLUDE_DEPENDENT:
+	case OPTION_TIME:
+	case OPTION_IMAGE_PATH:
+	case OPTION_ROOT:
+		return true;
+	default:
+		return false;
+	}
+}
+
+void selection_warn(const struct selection *selection, struct error *err)
+{
+	message_error(selection->side_name ? error_context(err, "%s", selection->side_name) : err);
+}
+
 const char *selection_directory(const struct selection *selection)
 {
 	if (selection->archived_sessions)

@@ -55,6 +55,7 @@ struct selection {
 	enum symbol_scope scope;
 	struct name_style style;
 	bool acts_as_oprofile; /* the subcommand was started under one of OProfile's names */
+	const char *side_name; /* in a comparison, "before" or "after"; otherwise NULL */
 };
 
 void selection_deinit(struct selection *selection);
@@ -65,6 +66,12 @@ extern const struct poptOption selection_options[];
 /* `argument` must outlive the selection. */
 MUST_CHECK struct error *selection_take_option(struct selection *selection, int key,
 					       const char *argument);
+
+/* Whether the option chooses samples or files, which each side of a comparison may do its way. */
+bool selection_option_is_per_side(int key);
+
+/* Prints and destroys `err`, if there is one. In a comparison, it names the side. */
+void selection_warn(const struct selection *selection, struct error *err);
 
 /* Takes the operands as profile specifications, such as "session:previous". */
 MUST_CHECK struct error *selection_take_operands(struct selection *selection,

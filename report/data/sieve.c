@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "libbase/message.h"
 #include "libbase/nearest.h"
 #include "report/data/criteria.h"
 
@@ -133,7 +132,7 @@ static struct error *check_patterns(const struct dataset *data)
 		struct error *err = check_pattern(data, pattern->text);
 		if (err && ++misses == word_list_count(patterns))
 			return err;
-		message_error(err);
+		selection_warn(data->selection, err);
 	}
 	return NULL;
 }
