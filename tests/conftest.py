@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Gives every test a directory of its own, and fails it if a sanitizer speaks while it runs."""
+"""Gives every test a directory of its own, and fails it on a sanitizer's report or on a skip that
+is not expected. Reruns a timed test that was disturbed, and counts the reruns.
+"""
 
 import os
 import shutil
@@ -12,9 +14,10 @@ from _pytest.runner import runtestprotocol
 
 pytest.register_assert_rewrite("harness")
 
+from harness.needs import objection_to_skip  # noqa: E402
 from harness.profile import Disturbed  # noqa: E402
 
-MOST_RUNS = 3
+MAX_RUNS = 3
 
 SANITIZERS = {
     "ASAN_OPTIONS": "allocator_may_return_null=1:detect_stack_use_after_return=1",
@@ -51,35 +54,59 @@ def scratch(request, monkeypatch):
 def pytest_runtest_protocol(item, nextitem):
     """A burner's clock also counts the interrupts that another test causes on its CPU."""
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    for _ in range(MOST_RUNS):
-        item.was_disturbed = False
+    for runs in range(1, MAX_RUNS + 1):
+        item.disturbance = None
         reports = runtestprotocol(item, nextitem=nextitem, log=False)
-        if not item.was_disturbed:
+        if not item.disturbance or runs == MAX_RUNS:
             break
+        item.user_properties.append(("rerun", item.disturbance))
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
     return True
 
 
+def fail_unexpected_skip(report):
+    if not report.skipped:
+        return
+    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else "an expected failure"
+    objection = objection_to_skip(reason.removeprefix("Skipped: "))
+    if objection:
+        report.outcome = "failed"
+        report.longrepr = objection
+        vars(report).pop("wasxfail", None)  # With it, pytest would still exit with status 0.
+
+
 @pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    fail_unexpected_skip((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item, call):
-    """Reports go to files, so they count even if the test expected its command to fail."""
+    """Sanitizers report to files, which count even if the test expected its command to fail."""
     report = (yield).get_result()
+    fail_unexpected_skip(report)
     if call.when != "call":
         return
     texts = [path.read_text(errors="replace") for path in item.sanitizer_reports.iterdir()]
     if any(texts):
         report.outcome = "failed"
         report.longrepr = "\n".join(texts)
-    elif call.excinfo:
-        item.was_disturbed = call.excinfo.errisinstance(Disturbed)
+    elif call.excinfo and call.excinfo.errisinstance(Disturbed):
+        item.disturbance = str(call.excinfo.value).partition(":")[0]
 
 
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter is None or hasattr(config, "workerinput"):
         return
+    for reports in list(reporter.stats.values()):
+        for report in reports:
+            if getattr(report, "when", None) == "call":
+                for name, cause in report.user_properties:
+                    if name == "rerun":
+                        reporter.write_line(f"RERUN {report.nodeid}: {cause}")
     passed, failed, broken, skipped = (
         len(reporter.stats.get(outcome, ())) for outcome in ("passed", "failed", "error", "skipped")
     )

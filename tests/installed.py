@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from harness import build, require_tools, run
+from harness import build, needs, require_tools, run
 from harness.driver import SAMPLING, Hotbin
 from harness.places import BUILD, PROGRAMS, SOURCE
 
@@ -32,7 +32,7 @@ def hiding(scratch):
     kept = scratch.parent / "prefix"
     kept.mkdir()
     words = ["unshare", "--mount", "sh", "-c", HIDE, "sh", kept, PREFIX, BUILD, SOURCE]
-    return [] if run("unshare", "--mount", "true", status=None).returncode else words
+    return words if needs.mount_namespaces.is_met() else []
 
 
 @pytest.fixture
@@ -44,8 +44,7 @@ def installed(scratch, hiding):
 
 
 def test_the_trees_are_out_of_reach(hiding):
-    if not hiding:
-        pytest.skip("needs the right to make a mount namespace; the other tests run without one")
+    needs.mount_namespaces.require()
     for path in SOURCE / "configure.ac", BUILD / "hotbin-collect":
         assert path.exists()
         run(*hiding, "test", "-e", path, status=1)
@@ -66,8 +65,7 @@ def test_xml_follows_the_installed_schema(installed):
 
 def test_jvm_agent(installed):
     require_tools("java", "javac")
-    if not (BUILD / "libhotbin-jvmti.so").exists():
-        pytest.skip("the JVM agent was not built")
+    needs.jvm_agent.require()
     run("javac", "-d", ".", PROGRAMS / "Spinner.java")
     installed.record("java", "Spinner", 500, options=["--jit"])
     assert any("Spinner" in row["symbol"] for row in installed.report().select(image="[jit]"))

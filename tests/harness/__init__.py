@@ -8,6 +8,7 @@ Each test starts in an empty directory of its own. A typical one is:
         report().assert_shares({"alpha": 1, "beta": 2})
 """
 
+from . import needs
 from .driver import Hotbin, assert_refused, ordinary_user
 from .processes import require_tools, run
 from .profile import Profile
@@ -27,6 +28,7 @@ __all__ = [
     "build",
     "build_library",
     "hotbin",
+    "needs",
     "ordinary_user",
     "record",
     "rename_symbols",

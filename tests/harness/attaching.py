@@ -8,8 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-import pytest
-
+from . import needs
 from .driver import SAMPLING, Hotbin
 from .processes import TIMEOUT, words
 from .programs import build
@@ -28,9 +27,8 @@ def wait_until(condition):
 
 
 def require_system_wide():
-    refusal = Hotbin().run("record", "-s", "--duration=0.001", "-d", "trial", status=None).stderr
-    if "perf_event_paranoid" in refusal and not Path("trial/current").exists():
-        pytest.skip(refusal)
+    __tracebackhide__ = True
+    needs.system_wide.require()
 
 
 class Background(subprocess.Popen):

@@ -8,14 +8,13 @@ import signal
 import subprocess
 from pathlib import Path
 
-import pytest
-
+from . import needs
+from .needs import AS_NOBODY, NOBODY
 from .places import BUILD, HOTBIN
 from .processes import TIMEOUT, run, words
 from .profile import Profile
-from .programs import build
 
-NOBODY = 65534
+__all__ = ["NOBODY", "RATE", "SAMPLING", "Hotbin", "assert_refused", "ordinary_user"]
 
 # A high rate lets burns be short.
 RATE = min(5000, int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text()))
@@ -32,7 +31,7 @@ class Hotbin:
 
     def require_sampling(self, code="user"):
         """Skips the test unless the kernel lets this user sample "user" or "kernel" code."""
-        run(build("probe.c", name=Path.cwd().parent / "probe"), code, **self.identity)
+        (needs.sampling_as_nobody if self.identity else needs.sampling)[code].require()
 
     def record(self, *command, options=(), sampling=SAMPLING, **run_options):
         self.require_sampling()
@@ -76,11 +75,7 @@ def ordinary_user():
     """A Hotbin with no privileges. It is a copy, as the build may be out of that user's reach."""
     if os.geteuid() != 0:
         return Hotbin()
-    identity = {"user": NOBODY, "group": NOBODY, "extra_groups": ()}
-    try:
-        run("true", **identity)
-    except OSError as error:
-        pytest.skip(f"cannot become an ordinary user: {error}")
+    needs.ordinary_user.require()
 
     copy = Path.cwd().parent / "bin"
     copy.mkdir(exist_ok=True)
@@ -88,7 +83,7 @@ def ordinary_user():
     for name in "hotbin", "hotbin-collect", "hotbin-report":
         shutil.copyfile(BUILD / name, copy / name)
         (copy / name).chmod(0o755)
-    return Hotbin(copy / "hotbin", **identity)
+    return Hotbin(copy / "hotbin", **AS_NOBODY)
 
 
 def assert_refused(result, *phrases):

@@ -7,7 +7,6 @@ import subprocess
 
 import pytest
 
-STATUS_SKIP = 77
 TIMEOUT = 60
 
 
@@ -18,7 +17,7 @@ def words(arguments):
 def run(*command, status=0, **options):
     """Checks the exit status unless `status` is None. `options` are those of subprocess.run().
 
-    Output is text in which invalid UTF-8 appears as surrogates. Status 77 skips the test.
+    Output is text in which invalid UTF-8 appears as surrogates.
     """
     defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": TIMEOUT}
     if "input" not in options:
@@ -26,8 +25,6 @@ def run(*command, status=0, **options):
     result = subprocess.run(
         words(command), encoding="utf-8", errors="surrogateescape", **{**defaults, **options}
     )
-    if result.returncode == STATUS_SKIP != status:
-        pytest.skip(result.stderr.strip())
     if status is not None and result.returncode != status:
         shown = " ".join(result.args)[:500]
         pytest.fail(f"{shown!r} gave status {result.returncode}, not {status}:\n{result.stderr}")
@@ -35,6 +32,8 @@ def run(*command, status=0, **options):
 
 
 def require_tools(*names):
+    """Each name must be in needs.OPTIONAL_TOOLS."""
+    __tracebackhide__ = True
     for name in names:
         if not shutil.which(name):
             pytest.skip(f"{name} is not installed")

@@ -18,7 +18,8 @@ FLAGS = ("-O2", "-g", "-pthread", "-fno-toplevel-reorder")
 @cache
 def surroundings(compiler):
     """All that a program depends on, apart from its own source and flags."""
-    require_tools(compiler)
+    if compiler != "gcc":
+        require_tools(compiler)
     headers = sorted(PROGRAMS.glob("*.h"))
     return run(compiler, "--version").stdout + "".join(header.read_text() for header in headers)
 

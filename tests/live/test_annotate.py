@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import build, hotbin, record, report, require_tools, run
+from harness import build, hotbin, needs, record, report, require_tools, run
 from harness.places import PROGRAMS
 
 SOURCE = (PROGRAMS / "annotated.c").read_bytes()
@@ -83,8 +83,8 @@ def test_inlined_code_counts_on_its_own_lines_and_is_summed_at_the_call():
 @pytest.mark.parametrize("flags", [(), ("-m32",), ("-no-pie",)])
 @pytest.mark.parametrize("syntax", ["att", "intel"])
 def test_instructions_and_their_targets_are_objdumps(flags, syntax):
-    if "-m32" in flags and not Path("/usr/lib32/crt1.o").exists():
-        pytest.skip("gcc-multilib is not installed")
+    if "-m32" in flags:
+        needs.programs_32_bit.require()
     recorded(*flags)
     listing = annotate("-a", "-i", "light", f"--objdump-params=-M {syntax}").stdout
     theirs = run("objdump", "--disassemble=light", "--no-show-raw-insn", "-M", syntax, "hot").stdout

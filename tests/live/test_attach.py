@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, build_library, hotbin, record, report, run
+from harness import assert_refused, build, build_library, hotbin, needs, record, report, run
 from harness.attaching import FAULTS, Background, puppet, require_system_wide, wait_until, watching
 from harness.driver import SAMPLING
-from harness.places import BUILD, HOTBIN
+from harness.places import HOTBIN
 
 
 def faults_by_thread(**options):
@@ -36,8 +36,7 @@ def test_attaching_amid_short_threads_sees_everyone_once(first_order, rounds):
 
 @contextlib.contextmanager
 def attaching_slowly(target, sampling, *order_meanwhile):
-    if re.search(rb"__[at]san_init", (BUILD / "hotbin-collect").read_bytes()):
-        pytest.skip("a sanitizer's library must be the first")
+    needs.no_sanitizer.require()
     env = {**os.environ, "LD_PRELOAD": build("slow_attach.c", "-shared", "-fPIC")}
     with Background(HOTBIN, "record", *sampling, "--pid", target.pid, env=env) as collector:
         assert os.WIFSTOPPED(os.waitpid(collector.pid, os.WUNTRACED)[1])
@@ -48,8 +47,7 @@ def attaching_slowly(target, sampling, *order_meanwhile):
 
 
 def test_rings_that_overflow_during_the_attach_cost_nothing():
-    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 0):
-        pytest.skip("only Linux 6.0 and later count their losses")
+    needs.lost_counts.require()
     with puppet() as target, attaching_slowly(target, (*FAULTS, "-g"), "faults", 2000) as collector:
         thread = target.order("faults", 3)
         collector.finish(signal.SIGINT)
@@ -100,6 +98,7 @@ def test_the_recording_lasts_as_long_as_the_last_descendant():
 
 
 def test_a_soft_descriptor_limit_is_raised_and_a_hard_one_explained():
+    needs.many_descriptors.require()
     with puppet() as target:
         target.order("sleepers", 600)
         attach = (HOTBIN, "record", *FAULTS, "--pid", target.pid, "--duration=0.01")
@@ -108,8 +107,6 @@ def test_a_soft_descriptor_limit_is_raised_and_a_hard_one_explained():
 
         needed = int(re.search(r"--nofile=(\d+)", refusal.stderr)[1])
         limits = ("prlimit", f"--nofile=256:{needed}")
-        if run(*limits, "true", status=None).returncode:
-            pytest.skip(f"the hard limit does not allow {needed} descriptors")
         with watching("--pid", target.pid, sampling=FAULTS, under=limits) as collector:
             target.order("faults", 20)
             collector.finish(signal.SIGINT)
@@ -158,21 +155,30 @@ def test_system_wide_lasts_as_long_as_its_command():
     assert faults_by_thread(whole=False)[other.pid] == 20
 
 
+def idle_seconds():
+    """Summed over the CPUs, by the kernel's own accounting."""
+    return int(Path("/proc/stat").read_text().split()[4]) / os.sysconf("SC_CLK_TCK")
+
+
 def test_idle_time_is_counted_apart():
+    """Whether any CPU idles is up to the machine's load."""
     require_system_wide()
-    said = record("sleep", 0.3, options=["--system-wide"]).stderr
+    with watching("--system-wide") as collector:
+        started = idle_seconds()
+        time.sleep(0.3)
+        idled_meanwhile = idle_seconds() - started
+        said = collector.finish(signal.SIGINT)
     profile = report(by="pid,comm", whole=False)
+    idle = profile.totals["idle"]
+    assert idle or idled_meanwhile < 0.1
     assert profile.samples() == profile.totals["samples"]
     assert not [row for row in profile.rows if row["comm"].startswith("swapper")]
-    if not profile.totals["idle"]:
-        pytest.skip("no CPU was sampled while idle")
-    assert f"{profile.totals['idle']} idle" in said
+    assert (f"{idle} idle" in said) == bool(idle)
 
 
 def test_kernel_threads_have_their_names():
     require_system_wide()
-    if Path("/proc/2/comm").exists() and Path("/proc/2/comm").read_text() != "kthreadd\n":
-        pytest.skip("kernel threads are outside this pid namespace")
+    needs.kernel_threads.require()
 
     # They run too briefly for a clock to catch, but each of them gives up the CPU.
     record("sh", "-c", "sleep .2", options=["-s"], sampling=("-e", "context-switches:1"))
@@ -185,8 +191,7 @@ def test_kernel_threads_have_their_names():
 
 @pytest.mark.parametrize("attaches", [True, False], ids=["pid", "system"])
 def test_only_the_listed_cpus_are_sampled(attaches):
-    if len(os.sched_getaffinity(0)) < 2:
-        pytest.skip("there is only one CPU")
+    needs.two_cpus.require()
     if not attaches:
         require_system_wide()
     other, listed, *_ = os.sched_getaffinity(0)

@@ -7,8 +7,8 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import run
-from harness.places import BUILD, HOTBIN
+from harness import needs, run
+from harness.places import HOTBIN
 
 
 def put_stand_in(path, script='echo "${0##*/}" "$@"'):
@@ -19,10 +19,7 @@ def put_stand_in(path, script='echo "${0##*/}" "$@"'):
 
 @pytest.fixture(scope="module")
 def configured():
-    """bindir and pkglibexecdir."""
-    rule = "places: ; @echo '$(bindir)'; echo '$(pkglibexecdir)'"
-    make = run("make", "-s", "-C", BUILD, "--eval", rule, "places", env={"PATH": os.defpath})
-    return [Path(line) for line in make.stdout.splitlines()[-2:]]
+    return needs.configured_directories()
 
 
 def test_help_and_version_go_to_stdout():
@@ -66,9 +63,8 @@ def test_a_moved_installation_works_through_a_link(scratch, configured):
     assert run("./link", "list").stdout == "hotbin-collect list\n"
 
 
-def test_a_missing_program_is_named(scratch, configured):
-    if configured[1].exists():
-        pytest.skip("hotbin is installed under the configured prefix")
+def test_a_missing_program_is_named(scratch):
+    needs.not_installed.require()
     shutil.copy(HOTBIN, scratch)
     result = run("./hotbin", "record", "true", status=125)
     assert "cannot find hotbin-collect" in result.stderr

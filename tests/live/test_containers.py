@@ -7,7 +7,17 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, build_library, hotbin, ordinary_user, record, report, run
+from harness import (
+    assert_refused,
+    build,
+    build_library,
+    hotbin,
+    needs,
+    ordinary_user,
+    record,
+    report,
+    run,
+)
 
 UNSHARE = ("unshare", "--map-root-user", "--mount", "--pid", "--fork")
 
@@ -15,9 +25,7 @@ UNSHARE = ("unshare", "--map-root-user", "--mount", "--pid", "--fork")
 def contained(script):
     """A command in which `stage` is seen at `app`, on a file system that ends with it."""
     Path("app").mkdir(exist_ok=True)
-    probe = run(*UNSHARE, "mount", "-t", "tmpfs", "none", "app", status=None)
-    if probe.returncode:
-        pytest.skip(f"cannot make namespaces: {probe.stderr.strip()}")
+    needs.user_namespaces.require()
     return (*UNSHARE, "sh", "-ec", f"mount -t tmpfs none app; cp -a stage/. app; {script}")
 
 
@@ -81,8 +89,8 @@ library.run(300, 0)
 @pytest.mark.parametrize("source", ["unlinked", "memfd"])
 @pytest.mark.parametrize("privileged", [True, False])
 def test_a_library_without_a_path(source, privileged):
-    if privileged and os.geteuid() != 0:
-        pytest.skip("only root can open /proc/PID/map_files")
+    if privileged:
+        needs.root.require()
     user = None if privileged else ordinary_user()
     build_library()
     (user.record if user else record)(sys.executable, "-c", LOAD, source)
@@ -96,18 +104,10 @@ def test_a_library_without_a_path(source, privileged):
 @pytest.fixture
 def group(scratch):
     """A new cgroup's directory. It lies in our own, so the limits on us hold for it too."""
-    mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
-    unified = [mount[1] for mount in mounts if mount[2] == "cgroup2"]
-    memberships = Path("/proc/self/cgroup").read_text()
-    if not unified or "perf_event" in memberships:
-        pytest.skip("perf_event is not in a unified cgroup hierarchy")
-    top = Path(unified[0] + memberships.split("0::")[1].splitlines()[0]) / scratch.parent.name
-    if hotbin("record", "-s", "-e", "cpu-clock", "-d", "trial", "true", status=None).returncode:
-        pytest.skip("system-wide sampling is not allowed")
-    try:
-        top.mkdir()
-    except OSError as error:
-        pytest.skip(f"cannot make a cgroup: {error}")
+    needs.system_wide.require()
+    needs.cgroups.require()
+    top = needs.own_cgroup() / scratch.parent.name
+    top.mkdir()
     yield top
     for path, _, _ in os.walk(top, topdown=False):
         os.rmdir(path)

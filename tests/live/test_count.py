@@ -11,13 +11,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, hotbin, ordinary_user, require_sampling
+from harness import assert_refused, build, hotbin, needs, ordinary_user, require_sampling
 from harness.places import HOTBIN
 from harness.processes import words
 
 FAULTS = 20000
 START_UP = 1000  # more faults than it takes to start a few programs
-PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
 
 @pytest.fixture(autouse=True)
@@ -146,8 +145,6 @@ def test_a_child_that_is_also_named_counts_once():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_prints_the_counts(number):
-    if number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN:
-        pytest.skip("SIGHUP is ignored, as under nohup")
     with started("cat") as target, counting("-p", target.pid) as counter:
         counter.send_signal(number)
         assert rows_of(counter)[0]["count"] < START_UP
@@ -174,9 +171,8 @@ def test_counting_stops_after_so_many_intervals():
 
 
 def test_each_cpus_clock_runs_for_the_duration():
-    result = count("--json", "-sc", "-e", "cpu-clock", "--duration", 0.2, status=None)
-    if "perf_event_paranoid" in result.stderr and result.returncode:
-        pytest.skip(result.stderr)
+    needs.system_wide.require()
+    result = count("--json", "-sc", "-e", "cpu-clock", "--duration", 0.2)
     sheet = json.loads(result.stdout)
     assert len(sheet["counts"]) == os.sysconf("SC_NPROCESSORS_ONLN")
     for row in sheet["counts"]:
@@ -185,7 +181,7 @@ def test_each_cpus_clock_runs_for_the_duration():
     assert re.match(rf"\n{cpu},[^\n]*\n\Z", count("-bcC", cpu, "--duration", 0.01).stdout)
 
 
-@pytest.mark.skipif(PARANOID != 2, reason="needs kernel.perf_event_paranoid=2")
+@needs.default_paranoia.mark
 def test_an_ordinary_user_is_told_what_is_out_of_reach():
     user = ordinary_user()
     user.require_sampling()

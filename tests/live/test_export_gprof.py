@@ -12,6 +12,7 @@ from harness import (
     addresses,
     build,
     hotbin,
+    needs,
     record,
     rename_symbols,
     report,
@@ -40,9 +41,8 @@ def export():
 @pytest.mark.parametrize("bits", [(), ("-m32",)])
 @pytest.mark.parametrize("placement", [("-fPIE", "-pie"), ("-no-pie",)])
 def test_gprof_agrees_on_functions_and_callers(placement, bits):
-    probe = "#include <errno.h>\nint main(void) { return 0; }"
-    if run("gcc", *bits, "-xc", "-", "-o", "empty", input=probe, status=None).returncode:
-        pytest.skip("gcc cannot build 32-bit programs")
+    if bits:
+        needs.programs_32_bit.require()
     program = build("callback.c", *placement, *bits)
     record(program, 40, options=["-g"])
     export()

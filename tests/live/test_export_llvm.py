@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The sample profile, as llvm-profdata and clang read it."""
 
-import platform
 import re
 from pathlib import Path
 
 import pytest
 
-from harness import addresses, assert_refused, build, hotbin, record, require_tools, run
+from harness import addresses, assert_refused, build, hotbin, needs, record, require_tools, run
 from harness.places import PROGRAMS
 
 SOURCE = PROGRAMS / "skewed.c"
@@ -25,8 +24,7 @@ def tools():
 
 
 def build_skewed(*flags):
-    if platform.machine() != "x86_64":
-        pytest.skip("the program holds x86 instructions")
+    needs.x86_64.require()
     run(*CLANG, *flags, SOURCE, "-o", "skewed")
     return "./skewed"
 
@@ -74,9 +72,8 @@ def test_bare_addresses_from_perf_serve_as_well():
     require_tools("perf")
     program = build_skewed("-no-pie")
     sampling = ("-N", "-B", "-e", "cpu-clock:u", "-F", 4000, "-o", "perf.data")
-    recorded = run("perf", "record", *sampling, program, 400, status=None)
-    if recorded.returncode:
-        pytest.skip(f"perf cannot record: {recorded.stderr}")
+    needs.sampling["user"].require()
+    run("perf", "record", *sampling, program, 400)
     Path("ips").write_text(run("perf", "script", "-i", "perf.data", "-F", "ip").stdout)
     hotbin("import", "--binary", program, "ips")
     export()

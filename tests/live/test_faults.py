@@ -9,8 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import build, hotbin, record, report, require_sampling, run
-from harness.places import BUILD
+from harness import build, hotbin, needs, record, report, require_sampling
 from harness.sessions import make_current, stored
 
 # How many faults of a kind each command meets. Set it high to try every one.
@@ -32,8 +31,7 @@ app 100 [001] 10.000350: 250000 cpu-clock:u:
 @pytest.fixture
 def faults():
     """Yields environments: one without a fault, one with short writes, and then the failures."""
-    if "__asan_init" in run("nm", BUILD / "hotbin-report").stdout:
-        pytest.skip("AddressSanitizer must be the only allocator")
+    needs.no_asan.require()
     library = build("failing.c", "-shared", "-fPIC", name="../failing.so")
     counts = Path("../counts").absolute()
     base = {**os.environ, "LD_PRELOAD": library}

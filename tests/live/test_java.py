@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import record, report, require_tools, run
+from harness import needs, record, report, require_tools, run
 from harness.places import BUILD, PROGRAMS
 from harness.processes import TIMEOUT, words
 from harness.stacks import Stacks
@@ -25,7 +25,7 @@ SAMPLING = ("-e", "cpu-clock", "-F", 1000)
 LOAD, CLOSE, TRAITS, UNLOAD = 0, 3, 0x48420001, 0x48420002
 LATE, KEEPS_FRAME_POINTERS, OMITS_FRAME_POINTERS = 1, 2, 4
 
-pytestmark = pytest.mark.skipif(not AGENT.exists(), reason="configure found no JDK")
+pytestmark = needs.jvm_agent.mark
 
 
 class Dump:
@@ -148,8 +148,8 @@ def test_the_dump_has_traits_names_stubs_and_unloads(jdk, sign, trait):
 
 @pytest.mark.parametrize("prefix", [[], ["setarch", "-R"]], ids=["aslr", "no-aslr"])
 def test_three_jvms_at_once_each_have_their_own_names(jdk, prefix):
-    if prefix and run(*prefix, "true", status=None).returncode:
-        pytest.skip("address randomization cannot be switched off here")
+    if prefix:
+        needs.fixed_addresses.require()
     sizes = {"alpha": 24, "beta": 64, "gamma": 240}
     commands = [
         shlex.join(jdk.command(job, flags=[f"-XX:ReservedCodeCacheSize={size}m"]))
@@ -242,9 +242,7 @@ def test_a_limit_on_file_size_does_not_stop_the_jvm(jdk, limit):
 def test_a_full_disk_does_not_stop_the_jvm(jdk):
     small = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs -o size=256k none small && "$@"', "sh"]
     Path("small").mkdir()
-    require_tools("unshare")
-    if run(*small, "true", status=None).returncode:
-        pytest.skip("cannot mount a small file system here")
+    needs.user_namespaces.require()
     result = run(*small, *jdk.command("names", directory="small", flags=["-XX:-UsePerfData"]))
     assert result.stdout == "names\n"
     assert result.stderr.count("No space left") == 1

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import build, hotbin, record, report, require_tools, run
+from harness import build, hotbin, needs, record, report, require_tools, run
 from harness.attaching import Background, wait_until, watching
 from harness.driver import NOBODY
 
@@ -155,8 +155,7 @@ def test_process_that_ends_before_its_records_are_read(opening):
 
 def test_two_containers_with_the_same_pid():
     unshare = "unshare --map-root-user --mount --pid --fork"
-    if run(*unshare.split(), "true", status=None).returncode:
-        pytest.skip("cannot make namespaces")
+    needs.user_namespaces.require()
     build("jit.c")
     inside = "mount -t tmpfs none /tmp; exec ./jit map w load 1 {} burn 1 {}"
     first, second = inside.format("one", 200), inside.format("two", 400)
@@ -168,8 +167,7 @@ def test_two_containers_with_the_same_pid():
 def test_container_of_a_user_in_many_groups():
     """/proc/PID/status lists the groups before the pid that names the map."""
     unshare = "setpriv", f"--groups={','.join(map(str, range(10000, 13000)))}", "unshare", "-mpf"
-    if run(*unshare, "true", status=None).returncode:
-        pytest.skip("cannot set groups and make namespaces")
+    needs.root_namespaces.require()
     build("jit.c")
     inside = "mount -t tmpfs none /tmp; exec ./jit map w load 1 one burn 1 100"
     record(*unshare, "sh", "-ec", inside)
@@ -191,8 +189,8 @@ PLANT = f"echo {BASE + PAGE:x} 100 decoy >"
     ids=["stale", "symlink", "fifo", "huge", "foreign"],
 )
 def test_a_perf_map_that_is_not_the_process_s_own(before, warning):
-    if "chown" in before and os.geteuid() != 0:
-        pytest.skip("only root can give a file away")
+    if "chown" in before:
+        needs.other_owners.require()
     said = record(*jit("write 1 protect 1 burn 1 200", before)).stderr
     report().assert_burned(200, image="[anon]")
     assert warning in said if warning else ".map" not in said
@@ -291,6 +289,7 @@ def test_node_with_a_jitdump_has_lines(name):
 
 def test_lli_has_names_and_lines():
     require_tools("clang", "lli")
+    needs.lli_jitdump.require()
     Path("hot.c").write_text(
         "volatile unsigned sum;\n"
         "void hot(void) {\n"
@@ -302,7 +301,5 @@ def test_lli_has_names_and_lines():
     )
     run("clang", "-g", "-c", "-emit-llvm", "hot.c")
     record("env", f"JITDUMPDIR={Path.cwd()}", "lli", "-jit-kind=mcjit", "hot.bc")
-    if not list(Path().rglob("jit-*.dump")):
-        pytest.skip("this lli was built without jitdump support")
     best = hottest(report(by="symbol,line"), "hot")[0]
     assert Path(best["line"]).name == "hot.c:4"

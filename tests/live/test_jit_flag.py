@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import build, record, report, require_tools, run, start_recording
+from harness import build, needs, record, report, require_tools, run, start_recording
 from harness.driver import NOBODY, SAMPLING, Hotbin
 from harness.places import BUILD, HOTBIN
 from harness.stacks import Stacks
@@ -37,15 +37,13 @@ def perf_map(pid):
 
 def require_namespaces():
     require_tools("unshare", "setpriv")
-    if os.geteuid() != 0 or run("unshare", "-mpf", "--mount-proc", "true", status=None).returncode:
-        pytest.skip("needs root, with the right to make namespaces")
+    needs.root_namespaces.require()
 
 
 @pytest.fixture
 def java():
     require_tools("java", "javac")
-    if not (BUILD / AGENT).exists():
-        pytest.skip("the JVM agent was not built")
+    needs.jvm_agent.require()
     run("javac", "-d", ".", Path(__file__).parents[1] / "programs" / "Spinner.java")
     Path("Spinner.class").chmod(0o644)
 
@@ -154,12 +152,10 @@ def test_older_file_stays():
 
 @pytest.mark.parametrize("own", [(), ("-X", "perf")])
 def test_python(own):
-    require_tools("python3")
-    probe = "import sys; sys.activate_stack_trampoline"
-    if run("python3", "-c", probe, status=None).returncode:
-        pytest.skip("python3 is older than 3.12")
+    needs.python_3_12.require()
+    python = needs.python_with_trampolines()
     script = "import os\ndef hot(): pass\nfor _ in range(2 * 10**6): hot()\nprint(os.getpid())"
-    left = perf_map(record("python3", *own, "-c", script, options=(*JIT, "-g")).stdout)
+    left = perf_map(record(python, *own, "-c", script, options=(*JIT, "-g")).stdout)
     assert left.exists() == bool(own)
     left.unlink(missing_ok=True)
     # A trampoline is on many stacks, but too short to be sure of a sample of its own.
@@ -274,6 +270,7 @@ def assert_not_attached(pid, under, reason):
 
 
 def test_no_attach_unless_every_privilege_is_dropped(foreign_jvm):
+    needs.seccomp.require()
     for call in "setgroups", "setresgid", "setresuid", "capset":
         reason = f"cannot switch to user {NOBODY} and group {NOBODY}: {call}: "
         assert_not_attached(foreign_jvm, (build("deny.c"), call), reason)

@@ -1,17 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """record -g through generated code: no caller is skipped, and a stack that is cut says so."""
 
-import platform
-import shutil
 from pathlib import Path
 
 import pytest
-from harness import build, record, require_tools, run
+from harness import build, needs, record, require_tools, run
 from harness.stacks import ANY, MAIN, TRUNCATED, Stacks
 
-pytestmark = pytest.mark.skipif(
-    platform.machine() != "x86_64", reason="unwind data is used only on x86"
-)
+pytestmark = needs.x86_64.mark
 
 JAVA = """
 public class Work {
@@ -133,10 +129,6 @@ def test_a_jvm_with_frame_pointers_needs_no_agent():
 
 
 def test_python_trampolines():
-    # A version manager leaves stand-ins on PATH for versions that are not active.
-    found = filter(None, (shutil.which(f"python3.{n}") for n in range(12, 20)))
-    python = next((path for path in found if not run(path, "-V", status=None).returncode), None)
-    if not python:
-        pytest.skip("needs Python 3.12 or later")
-    stacks = stacks_of(python, "-c", PYTHON, options=["--jit"])
+    needs.python_3_12.require()
+    stacks = stacks_of(needs.python_with_trampolines(), "-c", PYTHON, options=["--jit"])
     assert_nearly_all(stacks, ".*py::leaf.*", "_start;.*py::top.*py::mid.*py::leaf.*")

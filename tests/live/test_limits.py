@@ -4,7 +4,6 @@
 import ctypes
 import lzma
 import os
-import platform
 import random
 import re
 import resource
@@ -13,10 +12,10 @@ import struct
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, hotbin, record, report, run, start_recording
+from harness import assert_refused, build, hotbin, needs, record, report, run, start_recording
 from harness.attaching import watching
 from harness.perf import imported
-from harness.places import BUILD, PROGRAMS, SOURCE
+from harness.places import PROGRAMS, SOURCE
 from harness.stacks import MAIN, TRUNCATED, Stacks
 from test_import_records import ATTR, attr, file_form, pipe_form, sample
 from test_import_records import record as perf_record
@@ -35,8 +34,7 @@ def within(memory):
 @pytest.fixture
 def confined():
     """The options that put a command under `ulimit -v`."""
-    if re.search(rb"__[at]san_init", (BUILD / "hotbin-collect").read_bytes()):
-        pytest.skip("a sanitizer cannot run under ulimit -v")
+    needs.no_sanitizer.require()
     return within(MEMORY)
 
 
@@ -160,7 +158,7 @@ def test_a_jitdump_name_that_is_too_long(confined):
     report().assert_burned(40, symbol="next")
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="it is written for x86-64")
+@needs.x86_64.mark
 @pytest.mark.parametrize(
     "what, allowed, past",
     [("REGISTER", 255, 256), ("STATES", 1024, 1025), ("OPERATIONS", 120, 129), ("LOOPS", 63, 64)],
@@ -270,7 +268,7 @@ def test_unwind_data_with_random_damage(name, seed):
     record_damaged(program, content)
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="unwind data is used only on x86")
+@needs.x86_64.mark
 @pytest.mark.parametrize("part", ["index", "section table"])
 def test_sound_unwind_data_serves_without(part):
     program = build("burn.c", "-fomit-frame-pointer", "-g0")

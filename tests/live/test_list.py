@@ -4,7 +4,7 @@
 import re
 
 import pytest
-from harness import hotbin
+from harness import hotbin, needs
 
 
 def verdicts(*words):
@@ -20,9 +20,9 @@ def test_words_search_names_aliases_and_descriptions():
 
 
 def test_available_leaves_out_what_does_not_open():
+    needs.sampling["user"].require()
     everything = verdicts("-p", "perf")
-    if everything["cpu-clock"] == "no":
-        pytest.skip("the kernel forbids perf events")
+    assert everything["cpu-clock"] != "no"
     opening = {name: verdict for name, verdict in everything.items() if verdict != "no"}
     assert verdicts("-p", "perf", "--available") == opening
 
@@ -33,8 +33,8 @@ def test_modifiers_are_shown_on_request():
 
 
 def test_another_machines_unit_masks():
-    if "skl" not in verdicts("--pmus"):
-        pytest.skip("this libpfm4 has no x86 tables")
+    needs.skylake_tables.require()
+    assert "skl" in verdicts("--pmus")
     listing = hotbin("list", "--pmu=SKL", "br_inst_retired").stdout
     assert re.search(r":NEAR_RETURN +0x08 ", listing)
 

@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Each sample goes to the code that was mapped at its address at that moment."""
 
-import os
 import re
 
 import pytest
-from harness import addresses, build, build_library, record, report, require_tools, run
+from harness import addresses, build, build_library, needs, record, report, require_tools, run
 
 
 @pytest.mark.parametrize("sizes", [(1, 4, 16), (16, 4, 1), (4, 4, 4)], ids=str)
@@ -31,6 +30,7 @@ def test_libraries_with_one_base_name_stay_apart():
 
 
 def test_library_whose_data_mappings_are_executable_too():
+    needs.read_implies_exec.require()
     library = build_library("-Wl,-z,noseparate-code,-z,max-page-size=0x10000,-z,relro")
     entry, *maps = record(
         build("loader.c"), "exec-all", library, "40,80", "maps"
@@ -38,8 +38,6 @@ def test_library_whose_data_mappings_are_executable_too():
 
     own = [re.match(r"(\w+)-(\w+) ..(.)", line) for line in maps if line.endswith(library)]
     executable = [range(int(m[1], 16), int(m[2], 16)) for m in own if m[3] == "x"]
-    if len(executable) == 1:
-        pytest.skip("this kernel ignores READ_IMPLIES_EXEC")
     assert len(executable) >= 3 and int(entry, 16) in executable[0]
     assert executable[-1].start - executable[0].start >= 0x10000
 
@@ -61,20 +59,10 @@ def linker(request):
     return f"-fuse-ld={request.param}"
 
 
-def require_32_bit_programs():
-    source = "#include <errno.h>\nint main(void) { return errno; }"
-    if run("gcc", "-m32", "-xc", "-", "-o", "empty", input=source, status=None).returncode:
-        pytest.skip("gcc cannot build 32-bit programs")
-    try:
-        run("./empty")
-    except OSError:
-        pytest.skip("this kernel cannot run 32-bit programs")
-
-
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_linker_and_layout_gives_the_same_answer(linker, layout):
     if layout == "32-bit":
-        require_32_bit_programs()
+        needs.programs_32_bit.require()
     program = build("burn.c", linker, *LAYOUTS[layout])
 
     headers = run("readelf", "-hlW", program).stdout
@@ -118,8 +106,7 @@ def test_code_on_both_sides_of_a_fixed_mapping_keeps_its_names():
 
 @pytest.mark.threaded
 def test_library_mapped_on_one_cpu_and_run_on_another():
-    if len(os.sched_getaffinity(0)) < 2:
-        pytest.skip("needs two CPUs")
+    needs.two_cpus.require()
     # The two take turns at one address, so a mapping applied late would give a wrong name.
     first = build_library("-DHOT=first", name="liba.so")
     second = build_library("-DHOT=other", name="libb.so")

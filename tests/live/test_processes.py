@@ -4,7 +4,7 @@
 import os
 
 import pytest
-from harness import addresses, build, record, report
+from harness import addresses, build, needs, record, report
 
 pytestmark = pytest.mark.threaded
 
@@ -38,6 +38,8 @@ def test_every_thread_is_sampled():
 
 @pytest.mark.parametrize("scene", ["exec", "exec-in-thread", "reuse-pid"])
 def test_no_name_crosses_to_the_next_program_with_that_pid(scene):
+    if scene == "reuse-pid":
+        needs.chosen_pids.require()
     first, second = twins()
     record(first, scene, 50, second, "threads", 100, 1)
 

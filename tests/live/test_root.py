@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, hotbin, record, report, run
+from harness import assert_refused, build, hotbin, needs, record, report, run
 
 CALLER, STRANGER = 61001, 61002
 SECRET = "root's own\n"
@@ -48,10 +48,8 @@ def vault(scratch, monkeypatch):
     """Every test runs as if under sudo, and must leave root's own directory as it was."""
     vault = scratch / "vault"
     vault.mkdir(0o700)
-    try:
-        directory("home", CALLER)
-    except OSError:
-        pytest.skip("only root can make files for other users")
+    needs.other_owners.require()
+    directory("home", CALLER)
     (vault / "secret").write_text(SECRET)
     monkeypatch.setenv("SUDO_UID", str(CALLER))
     monkeypatch.setenv("SUDO_GID", str(CALLER))

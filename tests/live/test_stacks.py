@@ -1,18 +1,24 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """record -g on C programs. Every sample of a function must have just the right callers."""
 
-import platform
 import re
 import resource
 
 import pytest
-from harness import build, hotbin, ordinary_user, record, require_sampling, require_tools, run
+from harness import (
+    build,
+    hotbin,
+    needs,
+    ordinary_user,
+    record,
+    require_sampling,
+    require_tools,
+    run,
+)
 from harness.places import PROGRAMS
 from harness.stacks import ANY, MAIN, THREAD, TRUNCATED, Stacks
 
-pytestmark = pytest.mark.skipif(
-    platform.machine() != "x86_64", reason="unwind data is used only on x86"
-)
+pytestmark = needs.x86_64.mark
 
 MILLISECONDS = 60
 SAMPLING = ("-e", "cpu-clock", "-F", 2000)
@@ -38,9 +44,7 @@ def program(*flags):
         if flag.startswith("-fuse-ld="):
             require_tools(f"ld.{flag.removeprefix('-fuse-ld=')}")
     if "-m32" in flags:
-        source = "#include <errno.h>\nint main(void) { return 0; }"
-        if run("gcc", "-m32", "-xc", "-", input=source, status=None).returncode:
-            pytest.skip("gcc cannot build 32-bit programs; install gcc-multilib")
+        needs.programs_32_bit.require()
     return build("stacks.c", *EVERY_CALL, *flags)
 
 
@@ -196,10 +200,8 @@ def test_ordinary_user_with_little_locked_memory():
 )
 def test_kernel_frames_lie_on_top_of_user_frames(scene, entered_from, in_kernel):
     require_sampling("kernel")
+    needs.kernel_addresses.require()
     stacks = play(scene, milliseconds=150)
-    kernel = stacks.profile.values("symbol", image="[kernel]")
-    if kernel == {None}:
-        pytest.skip("the kernel hides its symbols")
 
     entry = "(entry_SYSCALL_64|asm_exc_page_fault|asm_fred_entry)[^;]*"
     stacks.assert_all(

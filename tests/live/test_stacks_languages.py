@@ -2,16 +2,12 @@
 """record -g on the programs of other compilers, as they build them by default."""
 
 import os
-import platform
 
-import pytest
-from harness import record, require_tools, run
+from harness import needs, record, require_tools, run
 from harness.places import CACHE, PROGRAMS
 from harness.stacks import MAIN, THREAD, Stacks
 
-pytestmark = pytest.mark.skipif(
-    platform.machine() != "x86_64", reason="unwind data is used only on x86"
-)
+pytestmark = needs.x86_64.mark
 
 
 def stacks_of(*command):
@@ -43,8 +39,7 @@ def test_rust():
 
 def test_node_unwinds_through_its_interpreter():
     require_tools("node")
+    needs.node_symbols.require()
     work = "for (let i = 0; i < 300; i++) JSON.stringify(Array(10000).fill(i))"
     stacks = stacks_of("node", "--jitless", "-e", work)
-    if not stacks.matching(".*Builtins_.*"):
-        pytest.skip("this node has no symbols for its built-ins")
     stacks.assert_all(".*Builtin_JsonStringify.*", "_start;.*;node::Start.*Builtin_JsonStringify.*")

@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Without root, hotbin does all that the kernel allows, and explains each refusal."""
 
-import os
 import signal
 
 import pytest
-from harness import assert_refused, build, ordinary_user, require_sampling, run
+from harness import assert_refused, build, needs, ordinary_user, require_sampling, run
 from harness.attaching import PARANOIA, puppet, watching
 from harness.places import HOTBIN
 
@@ -33,8 +32,7 @@ def test_two_collectors_at_once_with_little_locked_memory(options):
 
 
 def test_the_refusal_of_the_whole_system_names_the_setting():
-    if PARANOIA <= 0:
-        pytest.skip("every user may sample the whole system")
+    needs.some_paranoia.require()
     user = ordinary_user()
     user.require_sampling()
     assert_refused(
@@ -46,8 +44,7 @@ def test_the_refusal_of_the_whole_system_names_the_setting():
 
 
 def test_the_refusal_of_another_users_process_names_the_capability():
-    if os.geteuid() != 0:
-        pytest.skip("only root can start processes as two users")
+    needs.root.require()
     with puppet() as target:
         refusal = ordinary_user().run("record", "--pid", target.pid, status=1)
     assert_refused(refusal, str(target.pid), "CAP_PERFMON", "sudo")
@@ -65,5 +62,6 @@ def test_a_child_that_may_not_be_traced_is_left_out_with_a_note():
 @pytest.mark.parametrize("target, status", [("true", 125), ("--system-wide", 1)])
 def test_a_seccomp_filter_is_named(target, status):
     require_sampling()
+    needs.seccomp.require()
     refusal = run(build("deny.c"), "perf_event_open", HOTBIN, "record", target, status=status)
     assert_refused(refusal, "seccomp filter", "perf_event_open", "--cap-add")

@@ -30,10 +30,7 @@ static int load_filter(const char *name)
 	attr.license = (uintptr_t) "GPL";
 	strncpy(attr.prog_name, name, sizeof(attr.prog_name) - 1);
 	int fd = (int)syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
-	if (fd < 0) {
-		perror("the kernel refuses a BPF program");
-		exit(STATUS_SKIP);
-	}
+	REQUIRE(fd >= 0);
 	return fd;
 }
 

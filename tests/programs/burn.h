@@ -31,9 +31,6 @@
 #define HOT alpha
 #endif
 
-/* The exit status that makes a test skip, with the program's stderr as the reason. */
-#define STATUS_SKIP 77
-
 #define REQUIRE(condition) require(condition, #condition)
 
 static inline void require(int holds, const char *condition)

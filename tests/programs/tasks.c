@@ -78,10 +78,7 @@ static void reuse_pid(void)
 		.set_tid_size = 1,
 	};
 	long child = syscall(SYS_clone3, &request, sizeof(request));
-	if (child < 0) {
-		perror("cannot choose a child's pid");
-		exit(STATUS_SKIP);
-	}
+	REQUIRE(child >= 0);
 	if (child == 0)
 		REQUIRE(execv(arguments[0], arguments) == 0);
 	await_child();

@@ -26,7 +26,6 @@ void check_fails(struct error *err, const char *text, const char *file, int line
 	error_destroy(err);
 }
 
-/* SplitMix64. */
 int run_cases(const char *group, const struct CMUnitTest *cases, size_t count,
 	      CMFixtureFunction setup, CMFixtureFunction teardown)
 {
@@ -39,6 +38,7 @@ int run_cases(const char *group, const struct CMUnitTest *cases, size_t count,
 	return _cmocka_run_group_tests(group, cases, count, setup, teardown);
 }
 
+/* SplitMix64. */
 uint64_t random_next(uint64_t *seed)
 {
 	uint64_t bits = *seed += UINT64_C(0x9e3779b97f4a7c15);

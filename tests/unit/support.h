@@ -22,7 +22,7 @@ void check_ok(struct error *err, const char *file, int line);
 void check_fails(struct error *err, const char *text, const char *file, int line);
 void check_contains(const char *whole, const char *part, const char *file, int line);
 
-/* Ends the test as skipped. 'make check' shows the reason. */
+/* Ends the test as skipped. The reason must be listed in tests/harness/needs.py. */
 #define skip_because(reason) (print_message("%s\n", reason), skip())
 
 /*

@@ -5,6 +5,7 @@ import os
 import subprocess
 
 import pytest
+from harness import needs
 from harness.places import BUILD
 
 
@@ -22,6 +23,8 @@ def run(program, **variables):
 
 
 def cases():
+    if not needs.unit_tests.is_met():
+        yield pytest.param(None, None, marks=needs.unit_tests.mark)
     threaded = os.environ.get("HOTBIN_THREADED_TESTS", "").split()
     for program in os.environ.get("HOTBIN_UNIT_TESTS", "").split():
         listing = run(program, HOTBIN_LIST_CASES="1")
@@ -37,6 +40,6 @@ def test_unit(program, case):
     result = run(program, HOTBIN_CASE=case, CMOCKA_MESSAGE_OUTPUT="STDOUT")
     if result.returncode == 0 and f"[  SKIPPED ] {case}" in result.stdout:
         said = result.stdout.partition("[  SKIPPED ]")[0].splitlines()[-1]
-        pytest.skip(f"{case}: {'no reason given' if said.startswith('[') else said}")
+        pytest.skip("no reason given" if said.startswith("[") else said)
     if result.returncode != 0 or f"[       OK ] {case}" not in result.stdout:
         pytest.fail(f"HOTBIN_CASE={case} {program}\n{result.stdout}", pytrace=False)

@@ -14,6 +14,11 @@ static void public_functions_have_their_names_and_lines(void **state)
 	assert_non_null(libc);
 	assert_int_equal(dlinfo(libc, RTLD_DI_LINKMAP, &map), 0);
 
+	if (!shell("test -e /usr/lib/debug/.build-id/$(readelf -n '%s' | "
+		   "sed -n 's|.*Build ID: \\(..\\)|\\1/|p').debug",
+		   map->l_name))
+		skip_because("the C library has no separate debug file");
+
 	struct image *image = load_image(map->l_name);
 	struct specimen specimen = { 0 };
 	specimen_record(&specimen, map->l_name);
@@ -27,18 +32,14 @@ static void public_functions_have_their_names_and_lines(void **state)
 		struct link_addr start = { (uintptr_t)dlsym(libc, functions[i][0]) - map->l_addr };
 		assert_string_equal(name_at(image, start.value), functions[i][0]);
 		struct position_chain chain = specimen_chain(&specimen, start);
-		if (lines_state(&specimen.lines, specimen.image) == LINES_ABSENT)
-			continue;
 		assert_true(chain.count > 0);
 		assert_contains(chain.items[chain.count - 1].file, functions[i][1]);
 	}
 	dlclose(libc);
 
-	bool has_lines = lines_state(&specimen.lines, specimen.image) == LINES_READY;
+	assert_int_equal(lines_state(&specimen.lines, specimen.image), LINES_READY);
 	specimen_deinit(&specimen);
 	image_release(image);
-	if (!has_lines)
-		skip_because("the C library's debug package is not installed");
 }
 
 int main(void)

@@ -149,9 +149,9 @@ static void other_refusals_name_their_limit(void **state)
 static void another_machines_pmu_is_named_as_such(void **state)
 {
 	(void)state;
-	pfm_pmu_info_t pmu;
+	pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
 	assert_ok(catalog_start());
-	if (!catalog_find_pmu("skl", &pmu) || pmu.is_present)
+	if (pfm_get_pmu_info(PFM_PMU_INTEL_SKL, &pmu) != PFM_SUCCESS || pmu.is_present)
 		skip_because("libpfm4 lacks Skylake, or this machine is one");
 	AUTO_EVENTS struct event_list list = { 0 };
 	assert_fails(parse(&list, "skl::INST_RETIRED:ANY_P"), "is the PMU of Intel Skylake");

@@ -37,9 +37,9 @@ static const struct example {
 /* libpfm4 holds only the tables of the architecture that it was built for. */
 static bool knows_skylake(void)
 {
-	pfm_pmu_info_t pmu;
+	pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
 	assert_ok(catalog_start());
-	return catalog_find_pmu("skl", &pmu);
+	return pfm_get_pmu_info(PFM_PMU_INTEL_SKL, &pmu) == PFM_SUCCESS;
 }
 
 static void both_syntaxes_give_one_name_and_the_right_encoding(void **state)
