@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "libbase/message.h"
-
 static struct error *find_subject(const struct comparison *comparison, struct pair *pair,
 				  enum side side, const struct profile_site *site,
 				  struct row_subject *subject)
@@ -45,6 +43,47 @@ static struct error *add_side(struct comparison *comparison, struct pair *pair, 
 	return NULL;
 }
 
+/* The samples of one image on each side. */
+struct name_coverage {
+	uint64_t named[SIDES];
+	uint64_t unmatched[SIDES];
+};
+
+static bool is_stripped_on(const struct name_coverage *image, enum side side)
+{
+	return image->unmatched[side] > image->named[side];
+}
+
+/* Where only one side's build is stripped, the functions that it cannot name are not new or gone.
+ */
+static struct error *mark_named_on_one_side(struct comparison *comparison)
+{
+	const struct pair *pair = comparison->pair;
+	AUTO_FREE struct name_coverage *images = calloc(pair->files.count, sizeof(*images));
+	TRY_ALLOC(images);
+
+	for (uint32_t row = 0; row < comparison->changes.count; row++) {
+		const struct change *change = &comparison->changes.items[row];
+		match_id routine = comparison->subjects.items[row].routine;
+		struct name_coverage *image = &images[pair->routines.items[routine].key.file];
+		uint64_t *sums =
+			change->verdict == VERDICT_UNMATCHED ? image->unmatched : image->named;
+		for (enum side side = 0; side < SIDES; side++)
+			sums[side] += change->weights[side].samples;
+	}
+	for (uint32_t row = 0; row < comparison->changes.count; row++) {
+		struct change *change = &comparison->changes.items[row];
+		match_id routine = comparison->subjects.items[row].routine;
+		const struct name_coverage *image = &images[pair->routines.items[routine].key.file];
+		for (enum side side = 0; side < SIDES; side++) {
+			if (!change->weights[side].samples && is_stripped_on(image, side) &&
+			    image->named[!side] > image->unmatched[!side])
+				change->verdict = VERDICT_UNMATCHED;
+		}
+	}
+	return NULL;
+}
+
 /* The heaviest after comes first, as in OProfile; then the heaviest before, and then by name. */
 static int compare_rows(const void *left, const void *right, void *context)
 {
@@ -72,7 +111,10 @@ struct error *comparison_build(struct comparison *comparison, struct pair *pair,
 	comparison->keys = *keys;
 	TRY(add_side(comparison, pair, SIDE_BEFORE));
 	TRY(add_side(comparison, pair, SIDE_AFTER));
-	TRY(noise_judge(comparison->changes.items, comparison->changes.count, &comparison->total));
+	if (key_list_has(keys, KEY_SYMBOL))
+		TRY(mark_named_on_one_side(comparison));
+	TRY(noise_judge(comparison->changes.items, comparison->changes.count, &comparison->total,
+			pair->gaps));
 
 	for (uint32_t row = 0; row < comparison->changes.count; row++) {
 		struct figures figures =
@@ -118,11 +160,12 @@ static double growth(double before, double after)
 
 struct figures comparison_figures(const struct comparison *comparison, const struct change *change)
 {
+	const struct gaps *gaps = comparison->pair->gaps;
 	const struct weight *wholes = comparison->total.weights;
 	double before = weight_percent(change->weights[SIDE_BEFORE], wholes[SIDE_BEFORE]);
 	double after = weight_percent(change->weights[SIDE_AFTER], wholes[SIDE_AFTER]);
-	double old_cost = weight_cost(change->weights[SIDE_BEFORE]);
-	double new_cost = weight_cost(change->weights[SIDE_AFTER]);
+	double old_cost = gaps_estimate_cost(&gaps[SIDE_BEFORE], change->weights[SIDE_BEFORE]);
+	double new_cost = gaps_estimate_cost(&gaps[SIDE_AFTER], change->weights[SIDE_AFTER]);
 
 	return (struct figures){
 		.shares = { before, after },
@@ -136,46 +179,9 @@ struct figures comparison_figures(const struct comparison *comparison, const str
 const char *verdict_name(enum verdict verdict)
 {
 	static const char *const names[] = {
-		[VERDICT_NOISE] = "noise",
-		[VERDICT_GREW] = "grew",
-		[VERDICT_SHRANK] = "shrank",
-		[VERDICT_UNMATCHED] = "unmatched",
+		[VERDICT_NOISE] = "noise",	   [VERDICT_GREW] = "grew",
+		[VERDICT_SHRANK] = "shrank",	   [VERDICT_UNMATCHED] = "unmatched",
+		[VERDICT_UNCERTAIN] = "uncertain",
 	};
 	return names[verdict];
-}
-
-/* What a significant growth adds to the whole cost before, in percent; or 0. */
-static double regression(const struct comparison *comparison, const struct change *change)
-{
-	if (change->verdict != VERDICT_GREW)
-		return 0;
-	return 100 * comparison_figures(comparison, change).cost /
-	       weight_cost(comparison->total.weights[SIDE_BEFORE]);
-}
-
-struct error *comparison_check(const struct comparison *comparison, double percent)
-{
-	AUTO_BUFFER struct buffer name = { 0 };
-	bool has_failed = false;
-
-	for (uint32_t row = 0; row < comparison->changes.count; row++) {
-		double added = regression(comparison, &comparison->changes.items[row]);
-		if (added <= percent)
-			continue;
-		buffer_clear(&name);
-		for (size_t i = comparison->keys.count; i--;)
-			buffer_printf(
-				&name, "%s%s",
-				comparison_cell(comparison, row, comparison->keys.items[i]).label,
-				i ? " in " : "");
-		TRY(buffer_check(&name));
-		message("regression: %s adds %.1f%% to the total cost", buffer_text(&name), added);
-		has_failed = true;
-	}
-	double added = regression(comparison, &comparison->total);
-	if (added > percent)
-		message("regression: the total cost grew by %.1f%%", added);
-	else if (!has_failed)
-		return NULL;
-	return error_new("a significant regression exceeds --fail-above=%g", percent);
 }

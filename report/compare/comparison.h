@@ -36,7 +36,7 @@ struct figures {
 	double shares[SIDES];
 	double share_points; /* the difference of the shares; never NAN */
 	double share_ratio;  /* the same relative to the share before: OProfile's "diff %" */
-	double cost;	     /* the difference in events */
+	double cost;	     /* the difference in events, with those of lost and missed samples */
 	double cost_ratio;
 };
 
@@ -44,7 +44,7 @@ struct figures comparison_figures(const struct comparison *comparison, const str
 
 const char *verdict_name(enum verdict verdict);
 
-/* Names on stderr what grew by over `percent` of the whole cost before, and then fails. */
+/* Names on stderr what grew, or may have, by over `percent` of the total before, and then fails. */
 MUST_CHECK struct error *comparison_check(const struct comparison *comparison, double percent);
 
 MUST_CHECK struct error *comparison_write_text(const struct comparison *comparison, bool has_header,

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "libbase/message.h"
-#include "report/compare/noise.h"
+#include "report/formats/json_value.h"
 #include "report/html/payload.h"
 #include "report/views/calltree.h"
 
@@ -64,18 +64,25 @@ static struct error *add_tree(struct paired_stacks *stacks, const struct pair *p
 	return NULL;
 }
 
-/* The format has no periods, so counts taken at another rate must be brought to the later one. */
-static double scale_of_before(const struct paired_stacks *stacks)
+static double sample_cost(const struct paired_stacks *stacks, const struct pair *pair,
+			  enum side side)
+{
+	struct weight total = stacks->totals[side];
+	return gaps_estimate_cost(&pair->gaps[side], total) / (double)total.samples;
+}
+
+/* The format has no periods, so a count must stand for the same cost on both sides. */
+static double scale_of_before(const struct paired_stacks *stacks, const struct pair *pair)
 {
 	static const double same_rate = 0.01;
-	struct weight before = stacks->totals[SIDE_BEFORE];
-	struct weight after = stacks->totals[SIDE_AFTER];
-	double scale = weight_cost(before) / (double)before.samples /
-		       (weight_cost(after) / (double)after.samples);
 
+	if (!stacks->totals[SIDE_BEFORE].samples || !stacks->totals[SIDE_AFTER].samples)
+		return 1;
+	double scale =
+		sample_cost(stacks, pair, SIDE_BEFORE) / sample_cost(stacks, pair, SIDE_AFTER);
 	if (fabs(scale - 1) < same_rate)
 		return 1;
-	message("the sides were sampled at different rates, so the first counts are scaled by %.3g",
+	message("the sides kept samples at different rates, so the first counts are scaled by %.3g",
 		scale);
 	return scale;
 }
@@ -98,7 +105,7 @@ struct error *compare_export_folded(struct pair *pair, struct output *output)
 			TRY(add_tree(&stacks, pair, side, trees[side], root));
 	}
 
-	double scale = scale_of_before(&stacks);
+	double scale = scale_of_before(&stacks, pair);
 	FOR_EACH(stack, &stacks.table) {
 		buffer_printf(&output->pending, "%s %.0f %" PRIu64 "\n",
 			      string_pool_text(&stacks.lines, stack->line),
@@ -124,6 +131,9 @@ struct error *compare_export_html(struct pair *pair, bool omits_source, struct o
 		buffer_put_text(&json, side == SIDE_BEFORE ? "{\"stored\":" : ",{\"stored\":");
 		TRY(html_put_payload(&json, &job));
 		TRY(pair_match_functions(pair, side));
+		buffer_put_text(&json, ",\"event\":");
+		json_put_text(&json, pair_event_name(pair, side));
+		buffer_printf(&json, ",\"costScale\":%.6f", gaps_scale(&pair->gaps[side]));
 		buffer_put_text(&json, ",\"routines\":[");
 		for (size_t i = 0; i < own->routines.count; i++)
 			buffer_printf(&json, "%s%" PRIu32, i ? "," : "", own->routines.items[i]);

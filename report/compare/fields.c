@@ -106,7 +106,7 @@ static void put_json_side(struct buffer *out, const struct pair *pair, enum side
 		json_put_text(out, line->text);
 		separator = ", ";
 	}
-	buffer_put_text(out, "]}");
+	buffer_printf(out, "], \"cost_scale\": %.6f}", gaps_scale(&pair->gaps[side]));
 }
 
 struct error *comparison_write_json(const struct comparison *comparison, struct output *output)

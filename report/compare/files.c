@@ -66,6 +66,7 @@ static struct error *list_files(struct pair *pair, enum side side)
 	const struct profile *profile = &own->data.profile;
 	size_t size = string_pool_count(&profile->strings) * sizeof(match_id);
 
+	free(own->files);
 	own->files = malloc(size);
 	TRY_ALLOC(own->files);
 	memset(own->files, 0xff, size);
@@ -125,6 +126,7 @@ static struct matched_file *last_program(struct pair *pair, enum side side)
 
 struct error *files_match(struct pair *pair)
 {
+	pair->files.count = 0;
 	TRY(list_files(pair, SIDE_BEFORE));
 	TRY(list_files(pair, SIDE_AFTER));
 	join_by_rule(pair, have_one_path);

@@ -10,6 +10,7 @@ enum {
 
 struct test {
 	const struct change *total;
+	const struct gaps *gaps;
 	double least_evidence;
 	double lowest_ratio; /* of the cost after to the cost before, where nothing changed */
 	double highest_ratio;
@@ -21,14 +22,17 @@ static int compare_ratios(const void *a, const void *b)
 }
 
 /* The median ratio of the well-sampled rows, or 1 if they are too few to outvote a real change. */
-static struct error *measure_drift(const struct change *rows, size_t count, double *drift)
+static struct error *measure_drift(const struct gaps *gaps, const struct change *rows, size_t count,
+				   double *drift)
 {
 	AUTO_VECTOR VECTOR(double) ratios = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		struct weight before = rows[i].weights[SIDE_BEFORE];
 		struct weight after = rows[i].weights[SIDE_AFTER];
 		if (before.samples >= WITNESS_SAMPLES && after.samples >= WITNESS_SAMPLES)
-			TRY(vector_push(&ratios, weight_cost(after) / weight_cost(before)));
+			TRY(vector_push(&ratios,
+					gaps_estimate_cost(&gaps[SIDE_AFTER], after) /
+						gaps_estimate_cost(&gaps[SIDE_BEFORE], before)));
 	}
 	vector_sort(&ratios, compare_ratios);
 	*drift = ratios.count < FEWEST_WITNESSES ? 1 : ratios.items[ratios.count / 2];
@@ -38,7 +42,38 @@ static struct error *measure_drift(const struct change *rows, size_t count, doub
 static double cost_of_a_sample(const struct test *test, const struct change *row, enum side side)
 {
 	struct weight weight = (row->weights[side].samples ? row : test->total)->weights[side];
-	return weight_cost(weight) / (double)weight.samples;
+	return weight.samples ? weight_cost(weight) / (double)weight.samples
+			      : test->gaps[side].sample_cost;
+}
+
+/* One reading of a row on one side. */
+struct measure {
+	double samples;
+	double sample_cost;
+};
+
+struct readings {
+	struct measure min;
+	struct measure estimate;
+	struct measure max;
+};
+
+/*
+ * Samples are lost in bursts, so all of them may belong to one row, or none. Ticks are missed all
+ * through a run, but may be time that a hypervisor took, and so no cost of the program's.
+ */
+static struct readings read_row(const struct test *test, const struct change *row, enum side side)
+{
+	const struct gaps *gaps = &test->gaps[side];
+	double samples = (double)row->weights[side].samples;
+	double cost = cost_of_a_sample(test, row, side);
+	double missed_scale = gaps->kept > 0 ? 1 + gaps->missed / (gaps->kept + gaps->lost) : 1;
+
+	return (struct readings){
+		.min = { samples + (row == test->total ? gaps->in_total : 0), cost },
+		.estimate = { samples, cost * gaps_scale(gaps) },
+		.max = { samples + gaps->max_unplaced, cost * missed_scale },
+	};
 }
 
 /*
@@ -54,39 +89,60 @@ static double evidence_of_excess(double more, double fewer, double odds)
 	       (fewer > 0 ? fewer * log(fewer / expected_fewer) : 0);
 }
 
-static enum verdict judge(const struct test *test, const struct change *row)
+/* Whether `more` costs significantly more than `ratio` times what `less` does. */
+static bool exceeds(const struct test *test, struct measure more, struct measure less, double ratio)
 {
-	double before = (double)row->weights[SIDE_BEFORE].samples;
-	double after = (double)row->weights[SIDE_AFTER].samples;
-	double odds =
-		cost_of_a_sample(test, row, SIDE_BEFORE) / cost_of_a_sample(test, row, SIDE_AFTER);
-
-	if (evidence_of_excess(after, before, odds * test->highest_ratio) > test->least_evidence)
-		return VERDICT_GREW;
-	if (evidence_of_excess(before, after, 1 / (odds * test->lowest_ratio)) >
-	    test->least_evidence)
-		return VERDICT_SHRANK;
-	return VERDICT_NOISE;
+	if (isinf(more.samples) || isinf(less.samples))
+		return !isinf(less.samples);
+	return evidence_of_excess(more.samples, less.samples,
+				  ratio * less.sample_cost / more.sample_cost) >
+	       test->least_evidence;
 }
 
-struct error *noise_judge(struct change *rows, size_t count, struct change *total)
+static void judge(const struct test *test, struct change *row)
+{
+	struct readings before = read_row(test, row, SIDE_BEFORE);
+	struct readings after = read_row(test, row, SIDE_AFTER);
+	double up = test->highest_ratio;
+	double down = 1 / test->lowest_ratio;
+
+	if (exceeds(test, after.max, before.min, up))
+		row->max_growth = after.max.samples * after.max.sample_cost -
+				  before.min.samples * before.min.sample_cost;
+
+	/* Among many small rows, any could hold the gaps. Only the total is in doubt for that. */
+	bool may_have_grown = row == test->total && row->max_growth > 0;
+	if (exceeds(test, after.min, before.max, up))
+		row->verdict = VERDICT_GREW;
+	else if (exceeds(test, before.min, after.max, down))
+		row->verdict = VERDICT_SHRANK;
+	else if (may_have_grown || exceeds(test, after.estimate, before.estimate, up) ||
+		 exceeds(test, before.estimate, after.estimate, down))
+		row->verdict = VERDICT_UNCERTAIN;
+	else
+		row->verdict = VERDICT_NOISE;
+}
+
+struct error *noise_judge(struct change *rows, size_t count, struct change *total,
+			  const struct gaps gaps[SIDES])
 {
 	/* Bonferroni's correction, for two directions in each row and in the total. */
 	struct test test = {
 		.total = total,
+		.gaps = gaps,
 		.least_evidence = log(2 * ((double)count + 1) / FALSE_MARK_RATE),
 		.lowest_ratio = 1 / (1 + DRIFT_ALLOWANCE),
 		.highest_ratio = 1 + DRIFT_ALLOWANCE,
 	};
-	total->verdict = judge(&test, total);
+	judge(&test, total);
 
 	double drift;
-	TRY(measure_drift(rows, count, &drift));
+	TRY(measure_drift(gaps, rows, count, &drift));
 	test.lowest_ratio *= fmin(drift, 1);
 	test.highest_ratio *= fmax(drift, 1);
 	for (size_t i = 0; i < count; i++) {
 		if (rows[i].verdict != VERDICT_UNMATCHED)
-			rows[i].verdict = judge(&test, &rows[i]);
+			judge(&test, &rows[i]);
 	}
 	return NULL;
 }

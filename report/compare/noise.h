@@ -2,6 +2,7 @@
 /* Tells a change in cost from sampling noise and drift. docs/comparison.md gives the reasoning. */
 #pragma once
 
+#include "report/compare/gaps.h"
 #include "report/compare/side.h"
 #include "report/data/weight.h"
 
@@ -12,19 +13,16 @@ enum verdict {
 	VERDICT_NOISE,
 	VERDICT_GREW,
 	VERDICT_SHRANK,
-	VERDICT_UNMATCHED, /* nameless code of a build that the other side lacks: never tested */
+	VERDICT_UNMATCHED, /* code that one side cannot name, in unlike builds: never tested */
+	VERDICT_UNCERTAIN, /* it depends on where the samples fell that a side lacks */
 };
 
 struct change {
 	struct weight weights[SIDES];
 	enum verdict verdict;
+	double max_growth; /* in events, if the gaps allow a significant growth; otherwise 0 */
 };
 
-/* The events that the samples stand for, or the samples where no period was recorded. */
-static inline double weight_cost(struct weight weight)
-{
-	return (double)(weight.period ? weight.period : weight.samples);
-}
-
-/* Gives verdicts to `rows` and to their sum `total`, which has samples on both sides. */
-MUST_CHECK struct error *noise_judge(struct change *rows, size_t count, struct change *total);
+/* Gives verdicts to `rows` and to their sum `total`. */
+MUST_CHECK struct error *noise_judge(struct change *rows, size_t count, struct change *total,
+				     const struct gaps gaps[SIDES]);

@@ -4,17 +4,20 @@
 #include <inttypes.h>
 
 #include "libbase/message.h"
-#include "report/compare/files.h"
+#include "report/compare/select.h"
 #include "report/compare/stable_name.h"
 
-static const struct profile_event *event_of(const struct pair *pair, enum side side)
+/* An adjustment of the cost that is smaller than this gets no note of its own. */
+#define MIN_NOTED_SCALE 1.01
+
+const struct profile_event *pair_event(const struct pair *pair, enum side side)
 {
 	return &pair->sides[side].data.profile.events.items[pair->sides[side].event];
 }
 
 const char *pair_event_name(const struct pair *pair, enum side side)
 {
-	return profile_text(&pair->sides[side].data.profile, event_of(pair, side)->key.name);
+	return profile_text(&pair->sides[side].data.profile, pair_event(pair, side)->key.name);
 }
 
 static struct error *keep_text(struct pair *pair, struct buffer *text, string_id *id)
@@ -43,54 +46,64 @@ static struct error *identify_builds(struct pair *pair, enum side side)
 	return NULL;
 }
 
-static struct error *load_side(struct pair *pair, enum side side, const struct selection *selection)
+struct error *pair_add_note(struct pair *pair, enum side side, const char *format, ...)
 {
-	struct pair_side *own = &pair->sides[side];
+	AUTO_BUFFER struct buffer note = { 0 };
+	va_list args;
+	va_start(args, format);
+	buffer_vprintf(&note, format, args);
+	va_end(args);
 
-	TRY(dataset_load(&own->data, selection));
-	if (!own->data.counts.count)
-		return dataset_explain_emptiness(&own->data);
-
-	own->event = own->data.counts.items[0]->site.event;
-	FOR_EACH(count, &own->data.counts) {
-		if ((*count)->site.event != own->event)
-			return error_remedy(
-				error_new("there are several events, and a comparison takes one"),
-				"choose one outside the braces, such as event:%s",
-				pair_event_name(pair, side));
-	}
-	TRY(caveats_gather(&own->caveats, &own->data));
-	FOR_EACH(line, &own->caveats.lines.strings)
-		message("%s: %s", side_name(side), line->text);
-	return identify_builds(pair, side);
+	string_id id;
+	TRY(string_pool_add(&pair->sides[side].caveats.lines, buffer_text(&note), &id));
+	return buffer_check(&note);
 }
 
-static struct error *check_events(const struct pair *pair)
+static struct error *report_caveats(struct pair *pair, enum side side)
 {
-	const struct profile_event *before = event_of(pair, SIDE_BEFORE);
-	const struct profile_event *after = event_of(pair, SIDE_AFTER);
-	const char *name = pair_event_name(pair, SIDE_BEFORE);
-	const char *other = pair_event_name(pair, SIDE_AFTER);
-	struct error *err = NULL;
+	struct pair_side *own = &pair->sides[side];
+	const struct gaps *gaps = &pair->gaps[side];
 
-	if (strcmp(name, other) != 0)
-		err = error_new("cannot compare unlike events, %s and %s", name, other);
-	else if (before->unit_mask != after->unit_mask)
-		err = error_new("cannot compare unlike events: %s has two unit masks", name);
-	else if (before->flags != after->flags)
-		err = error_new("cannot compare unlike events: only one side sampled %s in %s code",
-				name,
-				(before->flags ^ after->flags) & EVENT_KERNEL ? "kernel" : "user");
-	return error_remedy(err, "record both sides with the same --events");
+	TRY(caveats_gather(&own->caveats, &own->data));
+	if (own->mismatch)
+		TRY(pair_add_note(pair, side, "%s, so the cost of this side is 0",
+				  own->mismatch->message));
+	if (gaps_scale(gaps) >= MIN_NOTED_SCALE)
+		TRY(pair_add_note(pair, side,
+				  "costs are multiplied by %.2f to include the lost and missed "
+				  "samples, so the cost of any one row is an estimate",
+				  gaps_scale(gaps)));
+	FOR_EACH(line, &own->caveats.lines.strings)
+		message("%s: %s", side_name(side), line->text);
+	return NULL;
+}
+
+/* Text that was imported without periods has 1 for each, which no clock can have. */
+static struct error *check_periods(const struct pair *pair)
+{
+	for (enum side side = 0; side < SIDES; side++) {
+		if (event_is_clock(pair_event_name(pair, side)) &&
+		    pair->gaps[side].sample_cost <= 1 && pair->gaps[!side].sample_cost > 1)
+			return error_remedy(
+				error_new(
+					"%s: the samples have no periods, so their cost is unknown",
+					side_name(side)),
+				"import the perf.data file, or text with the field 'period'");
+	}
+	return NULL;
 }
 
 struct error *pair_load(struct pair *pair, const struct selection *before,
 			const struct selection *after)
 {
-	TRY(error_context(load_side(pair, SIDE_BEFORE, before), "in the first braces"));
-	TRY(error_context(load_side(pair, SIDE_AFTER, after), "in the second braces"));
-	TRY(check_events(pair));
-	return files_match(pair);
+	TRY(sides_select(pair, before, after));
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct pair_side *own = &pair->sides[side];
+		pair->gaps[side] = gaps_find(&own->data, own->event, &pair->sides[!side].data);
+		TRY(report_caveats(pair, side));
+		TRY(identify_builds(pair, side));
+	}
+	return check_periods(pair);
 }
 
 static bool has_build(const struct pair_side *side, string_id build)
@@ -146,6 +159,7 @@ void pair_deinit(struct pair *pair)
 		vector_deinit(&own->routines);
 		free(own->builds);
 		free(own->files);
+		error_destroy(own->mismatch);
 		caveats_deinit(&own->caveats);
 		dataset_deinit(&own->data);
 	}

@@ -2,6 +2,7 @@
 /* Two datasets of one event, and what in the one is the same as what in the other. */
 #pragma once
 
+#include "report/compare/gaps.h"
 #include "report/compare/side.h"
 #include "report/data/caveats.h"
 
@@ -33,6 +34,7 @@ struct paired_routine {
 struct pair_side {
 	struct dataset data;
 	struct caveats caveats;
+	struct error *mismatch; /* why the selection matches nothing on this side, or NULL */
 	event_id event;
 	match_id *files;	   /* by the string id of a path */
 	string_id *builds;	   /* by image id */
@@ -42,17 +44,26 @@ struct pair_side {
 /* Starts as all zeroes, and must not move once loaded. */
 struct pair {
 	struct pair_side sides[SIDES];
+	struct gaps gaps[SIDES];
 	VECTOR(struct matched_file) files;
 	TABLE(struct paired_key, struct paired_routine) routines;
 	struct string_pool texts;
 };
 
-/* Prints each side's caveats. Fails unless both have samples, of one and the same event. */
+/*
+ * Prints each side's caveats. Fails unless both have samples, of one and the same event. A filter
+ * that the sides share may leave one of them without any.
+ */
 MUST_CHECK struct error *pair_load(struct pair *pair, const struct selection *before,
 				   const struct selection *after);
 void pair_deinit(struct pair *pair);
 
+/* Adds a line to a side's caveats. */
+MUST_CHECK PRINTF_LIKE(3, 4) struct error *pair_add_note(struct pair *pair, enum side side,
+							 const char *format, ...);
+
 /* Extends a side's `routines` to every function that has been named so far. */
 MUST_CHECK struct error *pair_match_functions(struct pair *pair, enum side side);
 
+const struct profile_event *pair_event(const struct pair *pair, enum side side);
 const char *pair_event_name(const struct pair *pair, enum side side);

@@ -43,11 +43,13 @@ static void put_header(struct buffer *out, const struct comparison *comparison)
 
 	buffer_put_text(out, "Compared ");
 	text_put_safe(out, pair_event_name(comparison->pair, SIDE_AFTER));
-	buffer_printf(
-		out,
-		" events: %" PRIu64 " samples before, %" PRIu64 " after, total cost %+.2f%% (%s)\n",
-		total->weights[SIDE_BEFORE].samples, total->weights[SIDE_AFTER].samples,
-		comparison_figures(comparison, total).cost_ratio, verdict_name(total->verdict));
+	buffer_printf(out, " events: %" PRIu64 " samples before, %" PRIu64 " after, total cost ",
+		      total->weights[SIDE_BEFORE].samples, total->weights[SIDE_AFTER].samples);
+	if (total->weights[SIDE_BEFORE].samples)
+		buffer_printf(out, "%+.2f%%", comparison_figures(comparison, total).cost_ratio);
+	else
+		buffer_put_text(out, "+++");
+	buffer_printf(out, " (%s)\n", verdict_name(total->verdict));
 	buffer_put_text(
 		out,
 		"\"grew\" and \"shrank\" mark changes in cost beyond noise and drift\n"

@@ -8,6 +8,9 @@
 #include "libbase/nearest.h"
 #include "libbase/text.h"
 
+/* The kernel cuts the name of a thread to this. */
+#define MAX_COMM_LENGTH 15
+
 typedef SET(uint32_t) subject_set;
 
 /* What a specification is held against: an event id, a CPU, or a value of a task or image. */
@@ -291,17 +294,8 @@ static bool passes(const struct criteria *criteria, enum specification kind,
 	return is_exclusion(kind);
 }
 
-struct error *criteria_init(struct criteria *criteria, struct dataset *data)
+static struct error *select_events(const struct criteria *criteria, struct dataset *data)
 {
-	criteria->data = data;
-	for (enum specification kind = SPEC_IMAGE; kind < SPEC_KINDS; kind++) {
-		if (!is_given(criteria, kind))
-			continue;
-		criteria->given.items[criteria->given.count++] = kind;
-		if (data->totals.samples || kind == SPEC_EVENT)
-			TRY(match_list(criteria, kind));
-	}
-
 	data->event_is_selected = calloc(data->profile.events.count, sizeof(bool));
 	TRY_ALLOC(data->event_is_selected);
 	for (event_id event = 0; event < data->profile.events.count; event++) {
@@ -314,20 +308,73 @@ struct error *criteria_init(struct criteria *criteria, struct dataset *data)
 	return NULL;
 }
 
+static struct error *find_user_applications(struct criteria *criteria)
+{
+	const struct profile *profile = &criteria->data->profile;
+
+	FOR_EACH(count, &profile->counts) {
+		if (image_of(profile, &count->site)->kind == IMAGE_FILE)
+			TRY_ALLOC(
+				table_intern(&criteria->user_applications,
+					     &profile->tasks.items[count->site.task].application));
+	}
+	return NULL;
+}
+
+struct error *criteria_init(struct criteria *criteria, struct dataset *data)
+{
+	criteria->data = data;
+	if (data->selection->excludes_dependents)
+		TRY(find_user_applications(criteria));
+	for (enum specification kind = SPEC_IMAGE; kind < SPEC_KINDS; kind++) {
+		if (is_given(criteria, kind))
+			criteria->given.items[criteria->given.count++] = kind;
+	}
+
+	/* Events go first: a side of a comparison needs its event even if nothing else matches. */
+	FOR_EACH(kind, &criteria->given) {
+		if (*kind == SPEC_EVENT || (is_about_events(*kind) && data->totals.samples))
+			TRY(match_list(criteria, *kind));
+	}
+	TRY(select_events(criteria, data));
+
+	FOR_EACH(kind, &criteria->given) {
+		if (is_about_events(*kind) || !data->totals.samples)
+			continue;
+		struct error *err = match_list(criteria, *kind);
+		if (err) {
+			data->empty_selection =
+				(struct empty_selection){ EMPTY_BY_SPECIFICATION, *kind };
+			return err;
+		}
+	}
+	return NULL;
+}
+
 void criteria_deinit(struct criteria *criteria)
 {
 	for (size_t kind = 0; kind < SPEC_KINDS; kind++)
 		table_deinit(&criteria->matches[kind]);
+	table_deinit(&criteria->user_applications);
 }
 
-/* A kernel thread has no program, so the kernel is its own image. */
-static bool is_dependent(const struct profile *profile, const struct profile_site *site)
+/*
+ * An application without a path is known by its thread's name. It is either a kernel thread, whose
+ * own image is the kernel, or a process of imported text, whose program is the file of that name.
+ */
+static bool is_dependent(const struct criteria *criteria, const struct profile_site *site)
 {
+	const struct profile *profile = &criteria->data->profile;
 	const struct profile_image *image = image_of(profile, site);
 	string_id application = profile->tasks.items[site->task].application;
-	if (*profile_text(profile, application) != '/')
+	const char *name = profile_text(profile, application);
+
+	if (*name == '/')
+		return image->path != application;
+	if (!table_find(&criteria->user_applications, &application))
 		return image->kind != IMAGE_KERNEL;
-	return image->path != application;
+	return strncmp(text_base_name(profile_text(profile, image->path)), name, MAX_COMM_LENGTH) !=
+	       0;
 }
 
 /* The first kind that turns the site away; SPEC_KINDS if none does. */
@@ -345,7 +392,7 @@ bool criteria_admit(const struct criteria *criteria, const struct profile_site *
 {
 	const struct dataset *data = criteria->data;
 	return first_refusal(criteria, site) == SPEC_KINDS &&
-	       !(data->selection->excludes_dependents && is_dependent(&data->profile, site));
+	       !(data->selection->excludes_dependents && is_dependent(criteria, site));
 }
 
 struct error *criteria_explain_emptiness(const struct criteria *criteria)
@@ -363,7 +410,10 @@ struct error *criteria_explain_emptiness(const struct criteria *criteria)
 	}
 	return error_remedy(error_new("the selection leaves none of the %" PRIu64 " samples",
 				      data->totals.samples),
-			    "%s turns away the last %" PRIu64 ": widen it, or leave it out",
+			    "%s turns away the last %" PRIu64 ": %sleave it out",
 			    last == SPEC_KINDS ? "--exclude-dependent" : specification_tag(last),
-			    samples);
+			    samples,
+			    last == SPEC_KINDS	 ? ""
+			    : is_exclusion(last) ? "exclude less, or "
+						 : "widen it, or ");
 }

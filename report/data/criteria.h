@@ -14,6 +14,8 @@ struct criteria {
 	} given;
 	/* For each kind that was given, the event ids, string ids or numbers that it matches. */
 	SET(uint32_t) matches[SPEC_KINDS];
+	SET(string_id)
+		user_applications; /* those that ran user code; only for --exclude-dependent */
 };
 
 /*

@@ -43,7 +43,7 @@ static struct error *sum_counts(struct dataset *data)
 	return NULL;
 }
 
-struct error *dataset_load(struct dataset *data, const struct selection *selection)
+struct error *dataset_read(struct dataset *data, const struct selection *selection)
 {
 	data->selection = selection;
 	TRY(profile_init(&data->profile));
@@ -61,8 +61,14 @@ struct error *dataset_load(struct dataset *data, const struct selection *selecti
 	TRY(sum_counts(data));
 	if (selection->wants_trace)
 		TRY(timeline_narrow(data));
-	TRY(names_init(&data->names, &data->profile, selection->style));
-	return sieve_counts(data);
+	return names_init(&data->names, &data->profile, selection->style);
+}
+
+struct error *dataset_load(struct dataset *data, const struct selection *selection)
+{
+	TRY(dataset_read(data, selection));
+	TRY(sieve_by_specifications(data));
+	return sieve_by_symbols(data);
 }
 
 void dataset_deinit(struct dataset *data)

@@ -15,6 +15,17 @@ struct session_damage {
 	uint64_t file_bytes;
 };
 
+/* Why a selection matched no sample. */
+struct empty_selection {
+	enum {
+		NOT_EMPTY,
+		EMPTY_BY_SPECIFICATION, /* no item of the list of `kind` matches */
+		EMPTY_BY_SYMBOLS,	/* no item of --include-symbols matches */
+		EMPTY_BY_COMBINATION,	/* no sample passes all the filters */
+	} cause;
+	enum specification kind;
+};
+
 /* Starts as all zeroes, and must not move once loaded. */
 struct dataset {
 	const struct selection *selection;
@@ -26,6 +37,7 @@ struct dataset {
 	VECTOR(const struct profile_count *) counts; /* the selected ones; none is empty */
 	uint64_t selected_samples;
 	bool *event_is_selected; /* by event id */
+	struct empty_selection empty_selection;
 
 	/* These describe the sessions, whatever is selected from them. */
 	struct profile_totals totals;
@@ -37,6 +49,9 @@ struct dataset {
 
 /* Fails if there are samples and the selection admits none. `selection` must outlive the result. */
 MUST_CHECK struct error *dataset_load(struct dataset *data, const struct selection *selection);
+
+/* The first half of dataset_load(), which selects no counts yet. sieve.h has the second half. */
+MUST_CHECK struct error *dataset_read(struct dataset *data, const struct selection *selection);
 void dataset_deinit(struct dataset *data);
 
 /* Whether every run was recorded and read to its end. */

@@ -114,3 +114,14 @@ bool word_list_matches_function(const struct word_list *patterns, const struct f
 	}
 	return false;
 }
+
+bool word_lists_are_equal(const struct word_list *a, const struct word_list *b)
+{
+	if (word_list_count(a) != word_list_count(b))
+		return false;
+	for (size_t i = 0; i < word_list_count(a); i++) {
+		if (strcmp(a->words.strings.items[i].text, b->words.strings.items[i].text) != 0)
+			return false;
+	}
+	return true;
+}

@@ -14,6 +14,8 @@ static inline size_t word_list_count(const struct word_list *list)
 	return list->words.strings.count;
 }
 
+bool word_lists_are_equal(const struct word_list *a, const struct word_list *b);
+
 /* Adds the items of the comma list `text`, which was given to `option`. */
 MUST_CHECK struct error *comma_list_parse(struct string_pool *items, const char *option,
 					  const char *text);

@@ -14,15 +14,12 @@ enum mark {
 
 struct sieve {
 	struct dataset *data;
-	struct criteria criteria;
-	uint64_t specified_samples;	/* those that meet the criteria */
 	VECTOR(uint8_t) function_marks; /* by function id */
 	uint8_t *stack_marks;		/* by node id; NULL where stacks play no part */
 };
 
 static void sieve_deinit(struct sieve *sieve)
 {
-	criteria_deinit(&sieve->criteria);
 	free(sieve->stack_marks);
 	vector_deinit(&sieve->function_marks);
 }
@@ -88,21 +85,21 @@ static struct error *mark_site(struct sieve *sieve, const struct profile_site *s
 	return add_marks(sieve, id, marks);
 }
 
-static struct error *judge_count(struct sieve *sieve, const struct profile_count *count)
+static struct error *keep_included(struct sieve *sieve)
 {
 	struct dataset *data = sieve->data;
+	size_t kept = 0;
 
-	if (!count->weight.samples || !criteria_admit(&sieve->criteria, &count->site))
-		return NULL;
-	sieve->specified_samples += count->weight.samples;
-	if (selection_filters_symbols(data->selection)) {
+	FOR_EACH(count, &data->counts) {
 		uint8_t marks = 0;
-		TRY(mark_site(sieve, &count->site, &marks));
-		if (marks != MARK_INCLUDED && data->selection->scope != SCOPE_ROWS)
-			return NULL;
+		TRY(mark_site(sieve, &(*count)->site, &marks));
+		if (marks == MARK_INCLUDED || data->selection->scope == SCOPE_ROWS)
+			data->counts.items[kept++] = *count;
+		else
+			data->selected_samples -= (*count)->weight.samples;
 	}
-	data->selected_samples += count->weight.samples;
-	return vector_push(&data->counts, count);
+	data->counts.count = kept;
+	return NULL;
 }
 
 static struct error *check_pattern(const struct dataset *data, const char *pattern)
@@ -116,49 +113,76 @@ static struct error *check_pattern(const struct dataset *data, const char *patte
 	FOR_EACH(function, &data->names.functions)
 		nearest_offer(&nearest, function->label);
 	struct error *err = error_new("no function with samples matches '%s'", pattern);
-	return nearest_suggest(&nearest, error_remedy(err,
-						      "'hotbin report -l' lists them, and a glob "
-						      "such as '*%s*' matches a part of a name",
-						      pattern));
+	const char *view =
+		data->selection->scope != SCOPE_LEAF && data->totals.stacks ? "--inclusive" : "-l";
+	if (strchr(pattern, '*'))
+		err = error_remedy(err, "'hotbin report %s' lists them", view);
+	else
+		err = error_remedy(err,
+				   "'hotbin report %s' lists them, and a glob such as '*%s*' "
+				   "matches a part of a name",
+				   view, pattern);
+	return nearest_suggest(&nearest, err);
 }
 
 /* A name that matches nothing is probably mistyped. That is fatal only if no other matches. */
-static struct error *check_patterns(const struct dataset *data)
+static struct error *check_patterns(struct dataset *data)
 {
 	const struct word_list *patterns = &data->selection->included_symbols;
 	size_t misses = 0;
 
 	FOR_EACH(pattern, &patterns->words.strings) {
 		struct error *err = check_pattern(data, pattern->text);
-		if (err && ++misses == word_list_count(patterns))
+		if (err && ++misses == word_list_count(patterns)) {
+			data->empty_selection.cause = EMPTY_BY_SYMBOLS;
 			return err;
+		}
 		selection_warn(data->selection, err);
 	}
 	return NULL;
 }
 
-struct error *sieve_counts(struct dataset *data)
+struct error *sieve_by_specifications(struct dataset *data)
 {
-	CLEANUP(sieve_deinit) struct sieve sieve = { .data = data };
-	TRY(criteria_init(&sieve.criteria, data));
-	if (!data->totals.samples)
-		return NULL;
-	if (data->selection->scope != SCOPE_LEAF) {
-		TRY(name_frames(data));
-		if (selection_filters_symbols(data->selection))
-			TRY(mark_stacks(&sieve));
-	}
+	CLEANUP(criteria_deinit) struct criteria criteria = { 0 };
+	TRY(criteria_init(&criteria, data));
 
 	TRY(vector_reserve(&data->counts, data->profile.counts.count));
-	FOR_EACH(count, &data->profile.counts)
-		TRY(judge_count(&sieve, count));
-	if (!sieve.specified_samples)
-		return criteria_explain_emptiness(&sieve.criteria);
+	FOR_EACH(count, &data->profile.counts) {
+		if (!count->weight.samples || !criteria_admit(&criteria, &count->site))
+			continue;
+		data->selected_samples += count->weight.samples;
+		TRY(vector_push(&data->counts, count));
+	}
+	if (data->counts.count || !data->totals.samples)
+		return NULL;
+	data->empty_selection.cause = EMPTY_BY_COMBINATION;
+	return criteria_explain_emptiness(&criteria);
+}
+
+struct error *sieve_by_symbols(struct dataset *data)
+{
+	const struct selection *selection = data->selection;
+	CLEANUP(sieve_deinit) struct sieve sieve = { .data = data };
+
+	if (!data->counts.count)
+		return NULL;
+	if (selection->scope != SCOPE_LEAF)
+		TRY(name_frames(data));
+	if (!selection_filters_symbols(selection))
+		return NULL;
+	if (selection->scope != SCOPE_LEAF)
+		TRY(mark_stacks(&sieve));
+
+	TRY(keep_included(&sieve));
 	TRY(check_patterns(data));
 	if (data->counts.count)
 		return NULL;
-	return error_remedy(
-		error_new("the selection leaves none of the %" PRIu64 " samples",
-			  data->totals.samples),
-		"exclude less with --exclude-symbols, or include more with --include-symbols");
+	data->empty_selection.cause = EMPTY_BY_COMBINATION;
+	struct error *err = error_new("the selection leaves none of the %" PRIu64 " samples",
+				      data->totals.samples);
+	if (word_list_count(&selection->excluded_symbols))
+		return error_remedy(err, "exclude less with --exclude-symbols");
+	return error_remedy(err, "the functions of --include-symbols have samples only outside the "
+				 "rest of the selection: widen that");
 }

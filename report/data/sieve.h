@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Holds a dataset's counts against its selection. */
+/*
+ * Holds a dataset's counts against its selection, in two steps. Each warns of patterns that match
+ * nothing. If it leaves no sample it fails, and sets data->empty_selection.
+ */
 #pragma once
 
 #include "report/data/dataset.h"
 
-/* Fills data->counts. Warns of patterns that match nothing, and fails if nothing is left. */
-MUST_CHECK struct error *sieve_counts(struct dataset *data);
+/* Fills data->counts with those that match the specifications and --exclude-dependent. */
+MUST_CHECK struct error *sieve_by_specifications(struct dataset *data);
+
+/* Names the stacks, if they play a part, and narrows data->counts by the lists of symbols. */
+MUST_CHECK struct error *sieve_by_symbols(struct dataset *data);

@@ -50,6 +50,9 @@ static struct error *place_hit(struct gatherer *gatherer, struct hit hit)
 	struct names *names = &gatherer->data->names;
 	struct function_chain functions;
 	struct position_chain chain;
+
+	if (names->images[names->profile->frames.items[hit.key.frame].image].omits_inlines)
+		return NULL;
 	TRY(names_expand(names, hit.key.frame, &functions));
 	TRY(lines_resolve(&names->lines, hit.key.frame, &chain));
 

@@ -7,7 +7,7 @@ import { digits } from "./dom.js";
 /**
  * @typedef {import("./profile.js").Stored} Stored
  * @typedef {import("./slice.js").Weight} Weight
- * @typedef {{stored: Stored, routines: number[]}} Side
+ * @typedef {{stored: Stored, event: string, costScale: number, routines: number[]}} Side
  * @typedef {{before: Weight, after: Weight}} Change
  */
 
@@ -26,14 +26,14 @@ export function overlay([before, after]) {
   const merged = {
     ...after.stored,
     isComparison: true,
-    events: ["after", "before"].map((side) => `${after.stored.events[0]}: widths ${side}`),
+    events: ["after", "before"].map((side) => `${after.event}: widths ${side}`),
     caveats: [
       ...before.stored.caveats.map((text) => `before: ${text}`),
       ...after.stored.caveats.map((text) => `after: ${text}`),
     ],
     totals: {
       ...after.stored.totals,
-      stacks: after.stored.totals.stacks || before.stored.totals.stacks,
+      stacks: after.stored.totals.stacks && before.stored.totals.stacks,
     },
     functions: [...after.stored.functions],
     threads: [],
@@ -47,7 +47,7 @@ export function overlay([before, after]) {
   /** @type {Map<string, number>} */
   const threadOf = new Map();
 
-  [after, before].forEach(({ stored, routines }, side) => {
+  [after, before].forEach(({ stored, costScale, routines }, side) => {
     const functions = routines.map((routine, index) => {
       const known = functionOf.get(routine);
       if (known === undefined)
@@ -80,7 +80,8 @@ export function overlay([before, after]) {
     });
     for (let at = 0; at < stored.counts.length; at += 5) {
       const [node, , thread, samples, period] = stored.counts.slice(at, at + 5);
-      merged.counts.push(nodes[node], side, threads[thread], samples, period);
+      // The scale adds the cost of lost and missed samples.
+      merged.counts.push(nodes[node], side, threads[thread], samples, (period || samples) * costScale);
     }
   });
   return merged;

@@ -2,7 +2,7 @@
 // Holds what the user has chosen, and keeps the graph and the table in step with it.
 
 import { BoxTree } from "./boxes.js";
-import { overlay } from "./difference.js";
+import { BEFORE, overlay } from "./difference.js";
 import { byId, share } from "./dom.js";
 import { Graph } from "./graph.js";
 import { Matches } from "./matches.js";
@@ -41,8 +41,12 @@ class Page {
     /** @type {Uint8Array | null} By function: whether the search finds it. */
     this.found = null;
 
-    this.threadChoices = offerThreads(profile, 0);
-    this.slice = new Slice(profile, 0, null);
+    // In a comparison, the selection may have matched only before.
+    const isGone = profile.isComparison && profile.counts.every(({ event }) => event === BEFORE);
+    const first = isGone ? BEFORE : 0;
+    this.event.selectedIndex = first;
+    this.threadChoices = offerThreads(profile, first);
+    this.slice = new Slice(profile, first, null);
     this.table = new FunctionTable(this.slice, {
       pick: (func) => this.pick(func === this.picked ? null : func),
       focus: (func, callers) => this.focusOn(func, callers),

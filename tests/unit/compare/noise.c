@@ -13,6 +13,8 @@ enum {
 	PERIOD = 1000,
 };
 
+static const struct gaps no_gaps[SIDES];
+
 struct scenario {
 	double drift;	   /* multiplies every cost after */
 	double change;	   /* multiplies that of one function */
@@ -52,7 +54,7 @@ static struct outcome simulate(struct scenario scenario)
 			for (enum side side = 0; side < SIDES; side++)
 				weight_add(&total.weights[side], rows[i].weights[side]);
 		}
-		assert_null(noise_judge(rows, FUNCTIONS, &total));
+		assert_null(noise_judge(rows, FUNCTIONS, &total, no_gaps));
 
 		bool has_false_mark = false;
 		for (size_t i = 0; i < FUNCTIONS; i++)

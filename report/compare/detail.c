@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/compare/detail.h"
+
+#include <math.h>
+
+/* Percentages of a side's samples. Smaller differences leave most of a graph comparable. */
+#define MAX_STACKLESS_PERCENT 10
+#define MAX_TRUNCATION_DIFFERENCE 10
+
+struct stack_shares {
+	double absent;
+	double truncated;
+};
+
+static struct stack_shares measure_stacks(const struct dataset *data)
+{
+	struct profile_totals totals = { 0 };
+	FOR_EACH(count, &data->counts)
+		profile_sum_count(&data->profile, *count, &totals);
+
+	double percent = 100 / (double)totals.samples;
+	return (struct stack_shares){ percent * (double)(totals.samples - totals.stacks),
+				      percent * (double)totals.truncated_stacks };
+}
+
+/* This changes the keys of two tables, which is safe because nothing more is looked up in them. */
+static void drop_callers(struct profile *profile)
+{
+	FOR_EACH(node, &profile->nodes)
+		node->caller = 0;
+	FOR_EACH(count, &profile->counts)
+		count->site.stack_end = STACK_WHOLE;
+}
+
+static struct error *equalize_stacks(struct pair *pair)
+{
+	struct stack_shares before = measure_stacks(&pair->sides[SIDE_BEFORE].data);
+	struct stack_shares after = measure_stacks(&pair->sides[SIDE_AFTER].data);
+
+	if (!pair->sides[SIDE_BEFORE].data.totals.stacks &&
+	    !pair->sides[SIDE_AFTER].data.totals.stacks)
+		return NULL;
+	if (fmax(before.absent, after.absent) > MAX_STACKLESS_PERCENT) {
+		for (enum side side = 0; side < SIDES; side++)
+			drop_callers(&pair->sides[side].data.profile);
+		return pair_add_note(pair, before.absent > after.absent ? SIDE_BEFORE : SIDE_AFTER,
+				     "%.0f%% of the samples have no call stack, so both sides are "
+				     "compared without stacks",
+				     fmax(before.absent, after.absent));
+	}
+	if (fabs(before.truncated - after.truncated) <= MAX_TRUNCATION_DIFFERENCE)
+		return NULL;
+	return pair_add_note(pair, SIDE_AFTER,
+			     "%.0f%% of the stacks are incomplete, against %.0f%% before, so cost "
+			     "may seem to move between " TRUNCATED_NAME " and the real callers",
+			     after.truncated, before.truncated);
+}
+
+/* Of the images that a matched file stands for. A side can hold several builds of one file. */
+struct line_coverage {
+	bool some_have[SIDES];
+	bool some_lack[SIDES];
+};
+
+static struct error *survey_lines(struct pair_side *own, enum side side,
+				  struct line_coverage *files)
+{
+	const struct profile *profile = &own->data.profile;
+	struct lines *lines = &own->data.names.lines;
+	CLEANUP(dataset_reach_deinit) struct dataset_reach reach = { 0 };
+	TRY(dataset_find_reach(&own->data, &reach));
+	AUTO_FREE bool *has_lines = calloc(profile->images.count, sizeof(bool));
+	TRY_ALLOC(has_lines);
+
+	FOR_EACH_DEFINED(frame, &profile->frames) {
+		frame_id id = table_index(&profile->frames, frame);
+		if (!reach.frames[id] || has_lines[frame->image])
+			continue;
+		struct position_chain chain;
+		TRY(lines_resolve(lines, id, &chain));
+		has_lines[frame->image] =
+			chain.count || lines_state(lines, frame->image) == LINES_READY;
+	}
+	for (image_id image = 1; image < profile->images.count; image++) {
+		struct line_coverage *file = &files[own->files[profile->images.items[image].path]];
+		file->some_have[side] |= has_lines[image];
+		file->some_lack[side] |= reach.images[image] && !has_lines[image];
+	}
+	return NULL;
+}
+
+static void omit_inlines(struct pair_side *own, match_id file)
+{
+	const struct profile *profile = &own->data.profile;
+
+	for (image_id image = 1; image < profile->images.count; image++)
+		own->data.names.images[image].omits_inlines |=
+			own->files[profile->images.items[image].path] == file;
+}
+
+static struct error *equalize_inlines(struct pair *pair)
+{
+	AUTO_FREE struct line_coverage *files = calloc(pair->files.count, sizeof(*files));
+	TRY_ALLOC(files);
+	for (enum side side = 0; side < SIDES; side++)
+		TRY(survey_lines(&pair->sides[side], side, files));
+
+	for (match_id file = 0; file < pair->files.count; file++) {
+		for (enum side side = 0; side < SIDES; side++) {
+			if (!files[file].some_lack[side] || !files[file].some_have[!side])
+				continue;
+			omit_inlines(&pair->sides[SIDE_BEFORE], file);
+			omit_inlines(&pair->sides[SIDE_AFTER], file);
+			TRY(pair_add_note(pair, side,
+					  "%s has no debug data on this side, so both sides are "
+					  "compared without its inlined calls and lines",
+					  pair->files.items[file].label));
+		}
+	}
+	return NULL;
+}
+
+struct error *detail_equalize(struct pair *pair)
+{
+	const struct selection *selection = pair->sides[SIDE_AFTER].data.selection;
+
+	if (selection->scope == SCOPE_LEAF || !pair->sides[SIDE_BEFORE].data.counts.count ||
+	    !pair->sides[SIDE_AFTER].data.counts.count)
+		return NULL;
+	TRY(equalize_stacks(pair));
+	return selection->style.omits_inlines ? NULL : equalize_inlines(pair);
+}

@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Makes the stacks of two sides comparable. If only one side had callers or inlined frames, every
+ * stack would differ though the program did not, so that side gives them up, and a note says so.
+ */
+#pragma once
+
+#include "report/compare/pair.h"
+
+/* Call it once the files are matched, and before any stack is named. */
+MUST_CHECK struct error *detail_equalize(struct pair *pair);

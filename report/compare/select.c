@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/compare/select.h"
+
+#include "report/compare/detail.h"
+#include "report/compare/files.h"
+#include "report/data/sieve.h"
+
+static struct error *in_braces(enum side side, struct error *err)
+{
+	return error_context(err, "in the %s braces", side == SIDE_BEFORE ? "first" : "second");
+}
+
+static struct error *read_side(struct dataset *data, const struct selection *selection)
+{
+	TRY(dataset_read(data, selection));
+	return data->totals.samples ? NULL : dataset_explain_emptiness(data);
+}
+
+static bool have_same_filters(const struct selection *a, const struct selection *b)
+{
+	for (enum specification kind = SPEC_IMAGE; kind < SPEC_KINDS; kind++) {
+		if (!word_lists_are_equal(&a->specifications[kind], &b->specifications[kind]))
+			return false;
+	}
+	return word_lists_are_equal(&a->included_symbols, &b->included_symbols) &&
+	       word_lists_are_equal(&a->excluded_symbols, &b->excluded_symbols) &&
+	       a->excludes_dependents == b->excludes_dependents;
+}
+
+/* Whether what left `data` without samples applies to the other side too. */
+static bool is_emptied_by_shared_filter(const struct dataset *data, const struct selection *other)
+{
+	const struct selection *own = data->selection;
+	enum specification kind = data->empty_selection.kind;
+
+	switch (data->empty_selection.cause) {
+	case EMPTY_BY_SPECIFICATION:
+		return word_lists_are_equal(&own->specifications[kind],
+					    &other->specifications[kind]);
+	case EMPTY_BY_SYMBOLS:
+		return word_lists_are_equal(&own->included_symbols, &other->included_symbols);
+	case EMPTY_BY_COMBINATION:
+		return have_same_filters(own, other);
+	default:
+		return false;
+	}
+}
+
+/*
+ * A filter of both sides that matches on one of them has found code that is new or gone. A filter
+ * that matches nowhere is probably mistyped, and must not pass for a saving.
+ */
+static struct error *filter_sides(struct pair *pair, struct error *(*filter)(struct dataset *data))
+{
+	for (enum side side = 0; side < SIDES; side++) {
+		struct pair_side *own = &pair->sides[side];
+		const struct pair_side *other = &pair->sides[!side];
+		struct error *err = filter(&own->data);
+		if (!err)
+			continue;
+		if (err->kind == ERROR_NO_MEMORY ||
+		    !is_emptied_by_shared_filter(&own->data, other->data.selection))
+			return in_braces(side, err);
+		if (other->mismatch)
+			return error_context(err, "neither side has selected samples");
+		own->mismatch = err;
+	}
+	return files_match(pair);
+}
+
+static bool is_candidate_event(const struct dataset *data, event_id event)
+{
+	return data->event_is_selected[event] && data->event_totals[event].samples;
+}
+
+/* A side without selected samples takes the other side's event, if it has that. */
+static struct error *choose_event_of_empty(struct pair *pair, enum side side)
+{
+	struct pair_side *own = &pair->sides[side];
+
+	for (event_id event = 1; event < own->data.profile.events.count; event++) {
+		if (!is_candidate_event(&own->data, event))
+			continue;
+		own->event = event;
+		if (strcmp(pair_event_name(pair, side), pair_event_name(pair, !side)) == 0)
+			break;
+	}
+	return own->event ? NULL : in_braces(side, TAKE(own->mismatch));
+}
+
+static struct error *choose_event(struct pair *pair, enum side side)
+{
+	struct pair_side *own = &pair->sides[side];
+
+	FOR_EACH(count, &own->data.counts) {
+		if (own->event && (*count)->site.event != own->event)
+			return error_remedy(
+				error_new("there are several events, and a comparison takes one"),
+				"choose one outside the braces, such as event:%s",
+				pair_event_name(pair, side));
+		own->event = (*count)->site.event;
+	}
+	return NULL;
+}
+
+static struct error *choose_events(struct pair *pair)
+{
+	for (enum side side = 0; side < SIDES; side++)
+		TRY(in_braces(side, choose_event(pair, side)));
+	for (enum side side = 0; side < SIDES; side++) {
+		if (pair->sides[side].mismatch)
+			TRY(choose_event_of_empty(pair, side));
+	}
+	return NULL;
+}
+
+static struct error *check_events(const struct pair *pair)
+{
+	const struct profile_event *before = pair_event(pair, SIDE_BEFORE);
+	const struct profile_event *after = pair_event(pair, SIDE_AFTER);
+	const char *name = pair_event_name(pair, SIDE_BEFORE);
+	const char *other = pair_event_name(pair, SIDE_AFTER);
+	struct error *err = NULL;
+
+	if (strcmp(name, other) != 0)
+		err = error_new("cannot compare unlike events, %s and %s", name, other);
+	else if (before->unit_mask != after->unit_mask)
+		err = error_new("cannot compare unlike events: %s has two unit masks", name);
+	else if (before->flags != after->flags)
+		err = error_new("cannot compare unlike events: only one side sampled %s in %s code",
+				name,
+				(before->flags ^ after->flags) & EVENT_KERNEL ? "kernel" : "user");
+	return error_remedy(err, "record both sides with the same --events");
+}
+
+struct error *sides_select(struct pair *pair, const struct selection *before,
+			   const struct selection *after)
+{
+	TRY(in_braces(SIDE_BEFORE, read_side(&pair->sides[SIDE_BEFORE].data, before)));
+	TRY(in_braces(SIDE_AFTER, read_side(&pair->sides[SIDE_AFTER].data, after)));
+
+	/* In this order, -i and -e are matched against stacks that are alike on both sides. */
+	TRY(filter_sides(pair, sieve_by_specifications));
+	TRY(detail_equalize(pair));
+	TRY(filter_sides(pair, sieve_by_symbols));
+
+	TRY(choose_events(pair));
+	return check_events(pair);
+}
