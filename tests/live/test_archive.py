@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import assert_refused, build, hotbin, record, report, require_tools, run
+from harness.perf import imported
 from harness.places import PROGRAMS
 
 
@@ -50,7 +51,7 @@ def test_stripped_code_is_named_once_its_debug_file_is_found(build_id):
     record(program, 30)
     nameless = report().samples(image=program, symbol=None)
     named = report("-p", "far")
-    assert named.samples(image=program) == nameless > 0
+    assert named.samples(image=program) == report().samples(image=program) >= nameless > 0
     assert named.samples(symbol="alpha") > 0.9 * nameless
     assert lines("-p", "far")
 
@@ -147,3 +148,12 @@ def test_an_archive_replaces_nothing_and_tells_what_it_lacks():
     build("burn.c", "-O1")
     assert "burn: not archived: it has changed" in hotbin("archive", "-o", "packed").stderr
     assert report("archive:packed").samples(symbol="alpha")
+
+
+def test_sessions_are_copied_whole_whatever_the_selection():
+    lines = (f"app 7 {n}.000000: 1 cycles: 1130 f{n} (/x/app)\n" for n in (1, 2, 3))
+    imported("".join(lines))
+    hotbin("archive", "-o", "packed", "--time=1-1.5", "-i", "f1")
+    assert Path("packed/sessions/current").read_bytes() == Path("hotbin_data/current").read_bytes()
+    assert hotbin("script", "archive:packed").stdout.count("cycles") == 3
+    assert Path("packed").stat().st_mode & 0o077 == 0

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import assert_refused, build, hotbin, record, report
+from harness.perf import imported
 
 
 @pytest.fixture
@@ -65,3 +66,38 @@ def test_nothing_to_merge():
     assert_refused(hotbin("merge", status=2), "needs sessions")
     assert_refused(hotbin("merge", "--skip-bad", "absent", status=1), "no session can be read")
     assert not Path("hotbin_data").exists()
+
+
+def timed_text(function, start):
+    """Three samples with stacks, a loss, and a line that earns the session a note."""
+    samples = "".join(
+        f"app {start}/{start + n} [00{n}] {start + n}.000001: {n + 5} cycles:\n"
+        f"\t1130 inner+0x4 (inlined)\n\t1130 {function}+0x4 (/x/app)\n\t1200 main+0x8 (/x/app)\n\n"
+        for n in range(3)
+    )
+    return f"{samples}PERF_RECORD_LOST lost {start}\nnote of {function}\n"
+
+
+def test_times_stacks_losses_and_notes_are_carried_over():
+    imported(timed_text("early", 100), "-d", "a")
+    imported(timed_text("late", 200), "-d", "b")
+    hotbin("merge", "b", "a")
+
+    def script(*arguments):
+        return hotbin("script", "-F", "+pid,+cpu", *arguments).stdout
+
+    assert script() == script("--session-dir=a") + script("--session-dir=b")
+    assert script().count("inner") == 6
+    assert report("--time=200-201.5", whole=False).samples() == 2
+    assert report(whole=False).totals["lost"] == 300
+    said = hotbin("report").stderr
+    assert "note of early" in said and "note of late" in said and "only some" not in said
+
+
+@pytest.mark.usefixtures("samples")
+def test_samples_without_times_are_owned_up_to():
+    imported(timed_text("timed", 100), "-d", "timed")
+    hotbin("merge", "a", "timed")
+    result = hotbin("script")
+    assert result.stdout.count("cycles") == 3
+    assert "only some of the merged sessions have samples' times" in result.stderr
