@@ -139,7 +139,7 @@ static void put_links(const struct csv *csv, const struct flat_record *record, c
 	FOR_EACH(link, links) {
 		if (record_has_link(record, link))
 			put_relation(csv, record, relation, link->other,
-				     link->weights[record->class]);
+				     weight_in_class(link->weights, record->class));
 	}
 }
 

@@ -174,7 +174,7 @@ static json_t *links_value(const struct sheet *sheet, const struct flat_record *
 		set_cell(&object, KEY_IMAGE, row_cell(sheet, link->other, KEY_IMAGE));
 		set_cell(&object, KEY_SYMBOL, row_cell(sheet, link->other, KEY_SYMBOL));
 		set_extras(&object, sheet->data, &sheet->view, link->other->key.values[KEY_SYMBOL]);
-		set_weight(&object, link->weights[record->class]);
+		set_weight(&object, weight_in_class(link->weights, record->class));
 		value_append(&array, object);
 	}
 	return array;

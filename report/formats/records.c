@@ -41,11 +41,12 @@ static struct error *visit_record(const struct walk *walk, struct flat_record *r
 static struct error *visit_class(const struct walk *walk, const struct row *row, size_t class)
 {
 	const struct sheet *sheet = walk->document->sheet;
-	weight_add(&walk->running[class], row->weights[class]);
+	struct weight weight = weight_in_class(row->weights, class);
+	weight_add(&walk->running[class], weight);
 	struct flat_record record = {
-		.weight = row->weights[class],
-		.total = row->totals[class],
-		.whole = sheet_root(sheet)->weights[class],
+		.weight = weight,
+		.total = weight_in_class(row->totals, class),
+		.whole = weight_in_class(sheet_root(sheet)->weights, class),
 		.row = row,
 		.class = class,
 		.running = walk->running[class],
@@ -66,9 +67,9 @@ static struct error *visit_row(const struct walk *walk, const struct row *row)
 	if (row->depth < sheet->view.depth)
 		return NULL;
 
-	for (size_t i = 0; i < sheet->classes.count; i++) {
-		if (row->totals[i].samples)
-			TRY(visit_class(walk, row, i));
+	FOR_EACH(total, &row->totals) {
+		if (total->weight.samples)
+			TRY(visit_class(walk, row, total->class));
 	}
 	return NULL;
 }

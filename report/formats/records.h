@@ -36,5 +36,5 @@ MUST_CHECK struct error *records_visit(const struct document *document, record_v
 /* Whether a line of the record's entry in a call graph is a call, with samples in its class. */
 static inline bool record_has_link(const struct flat_record *record, const struct link *link)
 {
-	return !link->is_self && link->weights[record->class].samples;
+	return !link->is_self && weight_in_class(link->weights, record->class).samples;
 }

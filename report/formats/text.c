@@ -184,7 +184,7 @@ static void put_keys(const struct page *page, const struct row *row, const char 
 }
 
 /* What the rows below `parent` are shares of. */
-static const struct weight *wholes_below(const struct page *page, const struct row *parent)
+static struct weight_list wholes_below(const struct page *page, const struct row *parent)
 {
 	return page->view->extras.global_shares ? sheet_root(page->sheet)->weights : parent->totals;
 }
@@ -200,9 +200,9 @@ static struct error *put_outline(const struct page *page, const struct row *pare
 	FOR_EACH(child, &parent->children) {
 		put_indent(out, parent->depth);
 		for (size_t i = 0; i < sheet->classes.count; i++) {
-			buffer_printf(out, "%*" PRIu64 " ", NUMBER_WIDTH,
-				      (*child)->weights[i].samples);
-			put_share(page, (*child)->weights[i], wholes_below(page, parent)[i]);
+			struct weight weight = weight_in_class((*child)->weights, i);
+			buffer_printf(out, "%*" PRIu64 " ", NUMBER_WIDTH, weight.samples);
+			put_share(page, weight, weight_in_class(wholes_below(page, parent), i));
 			buffer_put_u8(out, ' ');
 		}
 		put_keys(page, *child, "");
@@ -231,8 +231,8 @@ static void put_weight(const struct page *page, struct weight part, struct weigh
 }
 
 /* Classes lie side by side, unless each row names its own event. */
-static void put_weights(const struct page *page, const struct link *line,
-			const struct weight *wholes, struct weight *running)
+static void put_weights(const struct page *page, const struct link *line, struct weight_list wholes,
+			struct weight *running)
 {
 	const struct sheet *sheet = page->sheet;
 	const struct row *row = line->other;
@@ -241,10 +241,11 @@ static void put_weights(const struct page *page, const struct link *line,
 		if (key_list_has(&page->view->levels[0], KEY_EVENT) &&
 		    row->key.values[KEY_EVENT] != sheet->classes.items[i].values[KEY_EVENT])
 			continue;
-		put_weight(page, line->weights[i], wholes[i],
+		struct weight whole = weight_in_class(wholes, i);
+		put_weight(page, weight_in_class(line->weights, i), whole,
 			   page->view->extras.running_totals ? &running[i] : NULL);
 		if (page->view->kind == VIEW_INCLUSIVE)
-			put_weight(page, row->totals[i], wholes[i], NULL);
+			put_weight(page, weight_in_class(row->totals, i), whole, NULL);
 	}
 }
 
@@ -269,7 +270,8 @@ static void put_source(const struct page *page, function_id function)
 			   columns[KEY_LINE].width);
 }
 
-static void put_line(const struct page *page, const struct link *line, const struct weight *wholes)
+static struct error *put_line(const struct page *page, const struct link *line,
+			      struct weight_list wholes)
 {
 	function_id function = line->other->key.values[KEY_SYMBOL];
 
@@ -277,9 +279,10 @@ static void put_line(const struct page *page, const struct link *line, const str
 	put_weights(page, line, wholes, page->running_rows);
 	put_source(page, function);
 	put_keys(page, line->other, line->is_self ? " [self]" : "");
+	return output_spill(page->output);
 }
 
-static void put_details(const struct page *page, const struct row *function)
+static struct error *put_details(const struct page *page, const struct row *function)
 {
 	struct buffer *out = page->out;
 
@@ -294,7 +297,9 @@ static void put_details(const struct page *page, const struct row *function)
 		while (out->bytes.count && out->bytes.items[out->bytes.count - 1] == ' ')
 			out->bytes.count--;
 		buffer_put_u8(out, '\n');
+		TRY(output_spill(page->output));
 	}
+	return NULL;
 }
 
 static void put_rule(const struct page *page)
@@ -305,21 +310,22 @@ static void put_rule(const struct page *page)
 }
 
 /* The heaviest caller and callee stand next to the row. Outside a call graph, it has none. */
-static void put_entry(const struct page *page, const struct row *row)
+static struct error *put_entry(const struct page *page, const struct row *row)
 {
 	for (size_t i = row->callers.count; i > 0; i--) {
 		buffer_put_text(page->out, "  ");
-		put_line(page, &row->callers.items[i - 1], wholes_below(page, row));
+		TRY(put_line(page, &row->callers.items[i - 1], wholes_below(page, row)));
 	}
-	put_line(page, &(struct link){ .other = row, .weights = row->weights },
-		 sheet_root(page->sheet)->weights);
-	put_details(page, row);
+	TRY(put_line(page, &(struct link){ .other = row, .weights = row->weights },
+		     sheet_root(page->sheet)->weights));
+	TRY(put_details(page, row));
 	FOR_EACH(callee, &row->callees) {
 		buffer_put_text(page->out, "  ");
-		put_line(page, callee, wholes_below(page, row));
+		TRY(put_line(page, callee, wholes_below(page, row)));
 	}
 	if (page->view->kind == VIEW_CALLGRAPH)
 		put_rule(page);
+	return NULL;
 }
 
 /* The layout for one level, and any details. */
@@ -339,10 +345,8 @@ static struct error *put_list(struct page *page)
 		if (sheet->view.kind == VIEW_CALLGRAPH)
 			put_rule(page);
 	}
-	FOR_EACH(child, &root->children) {
-		put_entry(page, *child);
-		TRY(output_spill(page->output));
-	}
+	FOR_EACH(child, &root->children)
+		TRY(put_entry(page, *child));
 	return NULL;
 }
 

@@ -72,11 +72,6 @@ static struct error *find_row(struct grapher *grapher, const struct call_root *r
 	return NULL;
 }
 
-static struct weight *edge_weights(const struct sheet *sheet, uint32_t edge)
-{
-	return &sheet->link_weights.items[edge * sheet->classes.count];
-}
-
 static struct error *enter_edge(struct grapher *grapher, struct call_step *step, size_t class,
 				struct weight total)
 {
@@ -84,12 +79,10 @@ static struct error *enter_edge(struct grapher *grapher, struct call_step *step,
 	struct edge_key key = { grapher->path.items[grapher->path.count - 1].row, step->row };
 	struct edge *edge = table_intern(&grapher->edges, &key);
 	TRY_ALLOC(edge);
-	while (sheet->link_weights.count < grapher->edges.count * sheet->classes.count)
-		TRY(vector_push(&sheet->link_weights, (struct weight){ 0 }));
 
 	step->edge = table_index(&grapher->edges, edge);
 	if (!edge->open_calls++)
-		weight_add(&edge_weights(sheet, step->edge)[class], total);
+		TRY(weight_matrix_add(&sheet->link_weights, step->edge, class, total));
 	return NULL;
 }
 
@@ -101,10 +94,10 @@ static struct error *enter(struct grapher *grapher, const struct call_root *root
 	TRY(find_row(grapher, root, call, &step.row));
 
 	if (call->self.samples)
-		sheet_add_weight(sheet, step.row, class, call->self);
+		TRY(sheet_add_weight(sheet, step.row, class, call->self));
 	for (uint32_t row = step.row; row && !grapher->open_calls.items[row]++;
 	     row = sheet->rows.items[row].key.parent)
-		weight_add(&sheet_totals(sheet, row)[class], call->total);
+		TRY(weight_matrix_add(&sheet->totals, row, class, call->total));
 
 	if (sheet->view.kind == VIEW_CALLGRAPH && grapher->path.count)
 		TRY(enter_edge(grapher, &step, class, call->total));
@@ -197,6 +190,7 @@ static struct error *link_rows(struct grapher *grapher)
 	struct sheet *sheet = grapher->sheet;
 	struct row *rows = sheet->rows.items;
 
+	TRY(weight_matrix_finish(&sheet->link_weights));
 	TRY(vector_reserve(&sheet->links, 2 * (size_t)grapher->edges.count + sheet->rows.count));
 	FOR_EACH(edge, &grapher->edges) {
 		rows[edge->key.caller].callees.count++;
@@ -209,8 +203,8 @@ static struct error *link_rows(struct grapher *grapher)
 		add_link(sheet, row, &row->callees, (struct link){ row, row->weights, true });
 	}
 	FOR_EACH(edge, &grapher->edges) {
-		const struct weight *weights =
-			edge_weights(sheet, table_index(&grapher->edges, edge));
+		struct weight_list weights =
+			weight_matrix_row(&sheet->link_weights, table_index(&grapher->edges, edge));
 		struct row *caller = &rows[edge->key.caller];
 		struct row *callee = &rows[edge->key.callee];
 		add_link(sheet, caller, &caller->callees, (struct link){ callee, weights, false });

@@ -56,35 +56,13 @@ static struct error *find_classes(struct sheet *sheet, struct dataset *data)
 	return NULL;
 }
 
-/* In a view of stacks, a row's weights are followed by its totals. */
-static size_t weights_per_row(const struct sheet *sheet)
-{
-	return sheet->classes.count * (sheet->view.kind == VIEW_FLAT ? 1 : 2);
-}
-
-static struct weight *weights_of(const struct sheet *sheet, uint32_t row)
-{
-	return &sheet->weights.items[row * weights_per_row(sheet)];
-}
-
-struct weight *sheet_totals(const struct sheet *sheet, uint32_t row)
-{
-	return weights_of(sheet, row + 1) - sheet->classes.count;
-}
-
 static struct error *find_row(struct sheet *sheet, const struct row_key *key, size_t depth,
 			      uint32_t *index)
 {
-	uint32_t known = sheet->rows.count;
 	struct row *row = table_intern(&sheet->rows, key);
 	TRY_ALLOC(row);
 	*index = table_index(&sheet->rows, row);
-	if (*index < known)
-		return NULL;
-
 	row->depth = (uint32_t)depth;
-	for (size_t i = 0; i < weights_per_row(sheet); i++)
-		TRY(vector_push(&sheet->weights, (struct weight){ 0 }));
 	return NULL;
 }
 
@@ -96,7 +74,6 @@ struct error *sheet_begin(struct sheet *sheet, struct dataset *data, const struc
 	TRY(find_classes(sheet, data));
 
 	uint32_t root;
-	TRY(vector_reserve(&sheet->weights, weights_per_row(sheet)));
 	return find_row(sheet, &(struct row_key){ .parent = NO_PARENT }, 0, &root);
 }
 
@@ -115,26 +92,35 @@ struct error *sheet_place(struct sheet *sheet, const uint32_t *values, uint32_t 
 	return NULL;
 }
 
-void sheet_add_weight(struct sheet *sheet, uint32_t row, size_t class, struct weight weight)
+struct error *sheet_add_weight(struct sheet *sheet, uint32_t row, size_t class,
+			       struct weight weight)
 {
 	for (; row != NO_PARENT; row = sheet->rows.items[row].key.parent)
-		weight_add(&weights_of(sheet, row)[class], weight);
+		TRY(weight_matrix_add(&sheet->weights, row, class, weight));
+	return NULL;
 }
 
-int sheet_compare_weights(const struct sheet *sheet, const struct weight *a, const struct weight *b)
+static event_id first_event(const struct sheet *sheet, struct weight_list list)
 {
-	const struct sample_class *classes = sheet->classes.items;
+	return list.count ? sheet->classes.items[list.items->class].values[KEY_EVENT] : UINT32_MAX;
+}
+
+/* Takes the classes of `event` off the front of the list, and returns their sum. */
+static struct weight take_event(const struct sheet *sheet, struct weight_list *list, event_id event)
+{
+	struct weight sum = { 0 };
+	for (; first_event(sheet, *list) == event; list->items++, list->count--)
+		weight_add(&sum, list->items->weight);
+	return sum;
+}
+
+int sheet_compare_weights(const struct sheet *sheet, struct weight_list a, struct weight_list b)
+{
 	int order = 0;
 
-	for (size_t i = 0; !order && i < sheet->classes.count;) {
-		struct weight sum_a = { 0 };
-		struct weight sum_b = { 0 };
-		event_id event = classes[i].values[KEY_EVENT];
-		for (; i < sheet->classes.count && classes[i].values[KEY_EVENT] == event; i++) {
-			weight_add(&sum_a, a[i]);
-			weight_add(&sum_b, b[i]);
-		}
-		order = weight_compare(sum_b, sum_a);
+	while (!order && (a.count || b.count)) {
+		event_id event = MIN(first_event(sheet, a), first_event(sheet, b));
+		order = weight_compare(take_event(sheet, &b, event), take_event(sheet, &a, event));
 	}
 	return order;
 }
@@ -153,11 +139,14 @@ int sheet_compare_names(const struct sheet *sheet, const struct row *a, const st
 	return order ? order : COMPARE(a, b);
 }
 
-bool sheet_reaches_threshold(const struct sheet *sheet, const struct weight *part,
-			     const struct weight *whole)
+bool sheet_reaches_threshold(const struct sheet *sheet, struct weight_list part,
+			     struct weight_list whole)
 {
-	for (size_t i = 0; i < sheet->classes.count; i++) {
-		if (weight_percent(part[i], whole[i]) >= sheet->view.threshold)
+	if (sheet->view.threshold <= 0)
+		return true;
+	FOR_EACH(each, &part) {
+		if (weight_percent(each->weight, weight_in_class(whole, each->class)) >=
+		    sheet->view.threshold)
 			return true;
 	}
 	return false;
@@ -192,10 +181,15 @@ static struct error *locate(struct sheet *sheet, struct row *row)
 
 struct error *sheet_arrange(struct sheet *sheet)
 {
+	TRY(weight_matrix_finish(&sheet->weights));
+	TRY(weight_matrix_finish(&sheet->totals));
 	TRY(vector_reserve(&sheet->order, sheet->rows.count));
 	FOR_EACH(row, &sheet->rows) {
-		row->weights = weights_of(sheet, table_index(&sheet->rows, row));
-		row->totals = sheet_totals(sheet, table_index(&sheet->rows, row));
+		uint32_t index = table_index(&sheet->rows, row);
+		row->weights = weight_matrix_row(&sheet->weights, index);
+		row->totals = sheet->view.kind == VIEW_FLAT
+				      ? row->weights
+				      : weight_matrix_row(&sheet->totals, index);
 		if (!is_shown(sheet, row))
 			continue;
 		TRY(locate(sheet, row));
@@ -220,8 +214,7 @@ static struct error *add_count(struct sheet *sheet, struct dataset *data,
 
 	TRY(key_values(data, keys, &count->site, values));
 	TRY(sheet_place(sheet, values, &row));
-	sheet_add_weight(sheet, row, sheet_find_class(sheet, values), count->weight);
-	return NULL;
+	return sheet_add_weight(sheet, row, sheet_find_class(sheet, values), count->weight);
 }
 
 /* Whether all samples of one function and event share a row, as in the list of functions. */
@@ -280,10 +273,11 @@ struct error *sheet_build(struct sheet *sheet, struct dataset *data, const struc
 
 void sheet_deinit(struct sheet *sheet)
 {
-	vector_deinit(&sheet->link_weights);
+	weight_matrix_deinit(&sheet->link_weights);
 	vector_deinit(&sheet->links);
 	vector_deinit(&sheet->order);
-	vector_deinit(&sheet->weights);
+	weight_matrix_deinit(&sheet->totals);
+	weight_matrix_deinit(&sheet->weights);
 	table_deinit(&sheet->rows);
 	vector_deinit(&sheet->classes);
 }

@@ -7,12 +7,13 @@
 #pragma once
 
 #include "report/views/view.h"
+#include "report/views/weights.h"
 
 /* A line of a call graph's entry: the samples that passed between its row and another. */
 struct link {
 	const struct row *other;
-	const struct weight *weights; /* by class */
-	bool is_self;		      /* not a call, but the row's own samples */
+	struct weight_list weights;
+	bool is_self; /* not a call, but the row's own samples */
 };
 
 struct link_list {
@@ -25,10 +26,10 @@ struct row {
 		uint32_t parent;	    /* an index among the sheet's rows */
 		uint32_t values[KEY_KINDS]; /* those of its own level and the levels above */
 	} key;
-	uint32_t depth;		      /* 0 for the root, which holds the sums */
-	line_id line;		      /* of a detail, where the view shows sources */
-	const struct weight *weights; /* by class: the samples that fell in it */
-	const struct weight *totals;  /* the same, with callees in a view of stacks */
+	uint32_t depth;		    /* 0 for the root, which holds the sums */
+	line_id line;		    /* of a detail, where the view shows sources */
+	struct weight_list weights; /* the samples that fell in it */
+	struct weight_list totals;  /* the same, with callees in a view of stacks */
 	struct {
 		const struct row **items;
 		size_t count;
@@ -48,10 +49,11 @@ struct sheet {
 	struct view view;
 	VECTOR(struct sample_class) classes;
 	TABLE(struct row_key, struct row) rows;
-	VECTOR(struct weight) weights;
-	VECTOR(const struct row *) order; /* every row's children */
-	VECTOR(struct link) links;	  /* every row's callers and callees */
-	VECTOR(struct weight) link_weights;
+	struct weight_matrix weights;
+	struct weight_matrix totals;	   /* only in a view of stacks */
+	VECTOR(const struct row *) order;  /* every row's children */
+	VECTOR(struct link) links;	   /* every row's callers and callees */
+	struct weight_matrix link_weights; /* by call edge */
 };
 
 /* Builds a flat view. For the others, see callgraph.h. */
@@ -93,20 +95,17 @@ MUST_CHECK struct error *sheet_place(struct sheet *sheet, const uint32_t *values
 size_t sheet_find_class(const struct sheet *sheet, const uint32_t *values);
 
 /* Adds to a row and to those above it. */
-void sheet_add_weight(struct sheet *sheet, uint32_t row, size_t class, struct weight weight);
-
-/* By class. These last until the next sheet_place(). */
-struct weight *sheet_totals(const struct sheet *sheet, uint32_t row);
+MUST_CHECK struct error *sheet_add_weight(struct sheet *sheet, uint32_t row, size_t class,
+					  struct weight weight);
 
 MUST_CHECK struct error *sheet_arrange(struct sheet *sheet);
 
 /* Whether in some class `part` is at least the view's threshold of `whole`. */
-bool sheet_reaches_threshold(const struct sheet *sheet, const struct weight *part,
-			     const struct weight *whole);
+bool sheet_reaches_threshold(const struct sheet *sheet, struct weight_list part,
+			     struct weight_list whole);
 
-/* Orders two arrays of weights by class, the heavier first. */
-int sheet_compare_weights(const struct sheet *sheet, const struct weight *a,
-			  const struct weight *b);
+/* Orders two lists by their sums for each event in turn, the heavier first. */
+int sheet_compare_weights(const struct sheet *sheet, struct weight_list a, struct weight_list b);
 
 /* Orders two rows of one level by their names. */
 int sheet_compare_names(const struct sheet *sheet, const struct row *a, const struct row *b);

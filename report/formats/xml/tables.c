@@ -23,15 +23,15 @@ void xml_put_class_name(struct xml *xml, const char *attribute, size_t class)
 	xml_attribute_printf(xml, attribute, "c%zu", class);
 }
 
-void xml_put_counts(struct xml_report *report, const struct weight *weights)
+void xml_put_counts(struct xml_report *report, struct weight_list weights)
 {
-	for (size_t i = 0; i < report->sheet->classes.count; i++) {
-		if (!weights[i].samples)
+	FOR_EACH(each, &weights) {
+		if (!each->weight.samples)
 			continue;
 		xml_open(&report->xml, "count");
 		if (xml_has_classes(report->sheet))
-			xml_put_class_name(&report->xml, "class", i);
-		xml_number(&report->xml, weights[i].samples);
+			xml_put_class_name(&report->xml, "class", each->class);
+		xml_number(&report->xml, each->weight.samples);
 		xml_close(&report->xml);
 	}
 }

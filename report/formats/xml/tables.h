@@ -22,8 +22,7 @@ void xml_report_deinit(struct xml_report *report);
 bool xml_has_classes(const struct sheet *sheet);
 void xml_put_class_name(struct xml *xml, const char *attribute, size_t class);
 
-/* `weights` is by class. */
-void xml_put_counts(struct xml_report *report, const struct weight *weights);
+void xml_put_counts(struct xml_report *report, struct weight_list weights);
 
 /* Opens a `symbol` for a function's row, and enters it and its details in the tables. */
 MUST_CHECK struct error *xml_open_symbol(struct xml_report *report, const struct row *row);

@@ -4,7 +4,7 @@
 
 #include "libmaps/elf/debug_file.h"
 #include "report/formats/text_parts.h"
-#include "report/views/keys.h"
+#include "report/views/sheet.h"
 #include "tests/unit/report/fixture.h"
 
 #define PREAMBLE                                                                             \
@@ -259,6 +259,60 @@ static void rows_add_up_under_any_keys(void **state)
 	}
 }
 
+static void weights_take_memory_only_where_samples_fell(void **state)
+{
+	enum {
+		THREADS = 500
+	};
+	struct fixture *f = *state;
+	for (uint32_t tid = 1; tid <= THREADS; tid++) {
+		char name[16];
+		snprintf(name, sizeof(name), "f%u", tid);
+		add(f, "/bin/app", name, tid, .pid = tid, .cpu = tid % 4, .start = 0x100ULL * tid);
+	}
+	save(f);
+
+	CLEANUP(selection_deinit) struct selection selection = { 0 };
+	CLEANUP(dataset_deinit) struct dataset data = { 0 };
+	CLEANUP(sheet_deinit) struct sheet sheet = { 0 };
+	struct view view = { .splits = { { KEY_TID, KEY_CPU }, 2 } };
+	view_add_level(&view, KEY_SYMBOL);
+	assert_null(dataset_load(&data, &selection));
+	assert_null(sheet_build(&sheet, &data, &view));
+
+	assert_int_equal(sheet.classes.count, THREADS);
+	assert_int_equal(sheet.weights.sorted.count, 2 * THREADS); /* each row, and the root */
+	const struct row *heaviest = sheet_root(&sheet)->children.items[0];
+	assert_int_equal(weight_in_class(heaviest->weights, THREADS - 1).samples, THREADS);
+	assert_int_equal(weight_in_class(heaviest->weights, 0).samples, 0);
+}
+
+static void a_sparse_matrix_agrees_with_a_dense_one(void **state)
+{
+	enum {
+		ROWS = 40,
+		CLASSES = 30
+	};
+	(void)state;
+	uint64_t seed = 1;
+	uint64_t dense[ROWS + 1][CLASSES] = { 0 };
+	CLEANUP(weight_matrix_deinit) struct weight_matrix matrix = { 0 };
+
+	for (uint64_t samples = 1; samples < 600; samples++) {
+		uint32_t row = random_below(&seed, ROWS / 2) * 2;
+		size_t class = random_below(&seed, CLASSES);
+		dense[row][class] += samples;
+		assert_null(weight_matrix_add(&matrix, row, class, (struct weight){ samples, 0 }));
+	}
+	assert_null(weight_matrix_finish(&matrix));
+	for (uint32_t row = 0; row <= ROWS; row++) {
+		for (size_t class = 0; class < CLASSES; class ++)
+			assert_int_equal(
+				weight_in_class(weight_matrix_row(&matrix, row), class).samples,
+				dense[row][class]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -275,6 +329,8 @@ int main(void)
 		cmocka_unit_test(percentages_are_rounded_as_by_printf),
 		report_test(appended_runs_and_named_sessions_add_up),
 		report_test(rows_add_up_under_any_keys),
+		report_test(weights_take_memory_only_where_samples_fell),
+		cmocka_unit_test(a_sparse_matrix_agrees_with_a_dense_one),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
