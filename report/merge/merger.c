@@ -90,7 +90,7 @@ static struct merged_identity identify(const struct addition *addition, struct p
 {
 	struct merged_identity identity = { image, 0, addition->has_segments[old] };
 
-	identity.image.problem = identity.image.local_path = 0;
+	identity.image.problem = identity.image.local_path = identity.image.symbols_hash = 0;
 	if (image.build_id)
 		identity.image.content_hash = identity.image.path = 0;
 	else if (image.content_hash && image.size)
@@ -119,14 +119,27 @@ static struct error *define_image(struct merger *merger, struct profile_image im
 	return NULL;
 }
 
+/* Files with one build id differ if their symbols do. A hash of 0 is not known, and matches any. */
+static struct merged_image *intern_image(struct merger *merger, struct merged_identity identity,
+					 uint32_t symbols_hash)
+{
+	struct merged_image *merged = table_intern(&merger->images, &identity);
+	uint32_t known = merged ? merger->sum.images.items[merged->id].symbols_hash : 0;
+	if (!known || !symbols_hash || known == symbols_hash)
+		return merged;
+
+	identity.image.symbols_hash = symbols_hash;
+	return table_intern(&merger->images, &identity);
+}
+
 static struct error *add_image(struct addition *addition, struct profile_image image, image_id old,
 			       image_id *id)
 {
 	struct merger *merger = addition->merger;
 	TRY(renumber(addition, &image.pid));
 
-	struct merged_identity identity = identify(addition, image, old);
-	struct merged_image *merged = table_intern(&merger->images, &identity);
+	struct merged_image *merged =
+		intern_image(merger, identify(addition, image, old), image.symbols_hash);
 	TRY_ALLOC(merged);
 	if (!merged->id)
 		TRY(define_image(merger, image, merged));
@@ -135,6 +148,8 @@ static struct error *add_image(struct addition *addition, struct profile_image i
 	struct profile_image *kept = &merger->sum.images.items[*id];
 	if (!kept->problem)
 		kept->problem = image.problem;
+	if (!kept->symbols_hash)
+		kept->symbols_hash = image.symbols_hash;
 	string_id *program = &addition->programs[addition->input->images.items[old].path];
 	*program = !*program || *program == kept->path ? kept->path : SEVERAL_PATHS;
 	return NULL;

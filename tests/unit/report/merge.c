@@ -17,6 +17,7 @@ struct input {
 	enum image_kind kind;
 	const char *path;
 	const char *build_id;
+	uint32_t symbols_hash;
 	const char *problem;
 	const char *symbol;
 	uint32_t pid;
@@ -35,6 +36,7 @@ static node_id define_stack(struct profile *profile, const struct input *input)
 	struct profile_image image = {
 		.path = text(profile, input->path ? input->path : "/bin/app"),
 		.build_id = text(profile, input->build_id),
+		.symbols_hash = input->symbols_hash,
 		.problem = text(profile, input->problem),
 		.kind = input->kind ? input->kind : IMAGE_FILE,
 		.pid = input->kind == IMAGE_JIT ? input->pid : 0,
@@ -128,6 +130,18 @@ static void unlike_and_unknown_builds_stay_apart(void **state)
 	assert_memory_not_equal(&images[3], &images[4], sizeof(*images));
 }
 
+static void symbols_tell_builds_apart_where_they_are_known(void **state)
+{
+	(void)state;
+	MERGED(merger, { .build_id = "aa" }, { .build_id = "aa", .symbols_hash = 1 },
+	       { .build_id = "aa", .symbols_hash = 2 }, { .build_id = "aa" },
+	       { .build_id = "aa", .symbols_hash = 2 });
+
+	assert_int_equal(merger.sum.counts.count, 2);
+	assert_int_equal(merger.sum.counts.items[0].weight.samples, 3);
+	assert_int_equal(merger.sum.counts.items[1].weight.samples, 2);
+}
+
 static void generated_code_follows_its_own_process(void **state)
 {
 	(void)state;
@@ -206,6 +220,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(one_build_adds_up_whatever_its_path_or_problem),
 		cmocka_unit_test(unlike_and_unknown_builds_stay_apart),
+		cmocka_unit_test(symbols_tell_builds_apart_where_they_are_known),
 		cmocka_unit_test(generated_code_follows_its_own_process),
 		cmocka_unit_test(a_raw_event_belongs_to_its_cpu_model),
 		cmocka_unit_test(modes_and_precision_matter_but_tracepoint_numbers_do_not),
