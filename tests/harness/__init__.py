@@ -3,12 +3,14 @@
 
 Each test starts in an empty directory of its own. A typical one is:
 
-    def test_time_is_shared_out():
-        record(build("burn.c"), 50, 100)
-        report().assert_shares({"alpha": 1, "beta": 2})
+    def test_each_function_has_its_own_samples():
+        exact.record(exact.build("burn.c"), 50, 100)
+        report().assert_faults_by("symbol", {"alpha": 50, "beta": 100})
+
+Only a test that is about time should burn it, with record(), build() and assert_burned().
 """
 
-from . import needs
+from . import exact, needs
 from .driver import Hotbin, assert_refused, ordinary_user
 from .processes import require_tools, run
 from .profile import Profile
@@ -27,6 +29,7 @@ __all__ = [
     "assert_refused",
     "build",
     "build_library",
+    "exact",
     "hotbin",
     "needs",
     "ordinary_user",

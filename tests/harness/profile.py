@@ -8,6 +8,9 @@ import pytest
 # Timer jitter, a hypervisor, and other tests on the same cores all move shares a little.
 TOLERANCE = 0.08
 
+# A call may also fault on the first use of its code's page, and of a page or two of stack.
+MAX_FIRST_USE_FAULTS = 3
+
 
 class Disturbed(AssertionError):
     """The kernel's own work spoilt a measurement. The test is run again, and must then pass."""
@@ -35,6 +38,14 @@ class Profile:
 
     def values(self, key, **wanted):
         return {row[key] for row in self.select(**wanted)}
+
+    def assert_faults(self, count, calls=1, **wanted):
+        """The rows hold every page fault of that many calls of a burner. See exact.py."""
+        assert 0 <= self.samples(**wanted) - count <= MAX_FIRST_USE_FAULTS * calls, self
+
+    def assert_faults_by(self, key, counts, calls=1, **wanted):
+        for value, count in counts.items():
+            self.assert_faults(count, calls, **{key: value}, **wanted)
 
     def assert_shares(self, weights, key="symbol", tolerance=TOLERANCE, **wanted):
         """The rows whose `key` is in `weights` all have samples, and stand in that proportion."""

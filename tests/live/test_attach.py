@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, build_library, hotbin, needs, record, report, run
+from harness import assert_refused, build, exact, hotbin, needs, record, report, run
 from harness.attaching import FAULTS, Background, puppet, require_system_wide, wait_until, watching
 from harness.driver import SAMPLING
 from harness.places import HOTBIN
@@ -75,16 +75,16 @@ def test_several_processes_are_followed_and_no_other(form):
 
 
 def test_descendants_and_libraries_that_were_there_before():
-    library = build_library()
+    library = exact.build_library()
     with puppet() as target:
         target.order("fork")
         grandchild = target.order("fork")
         target.order("load", library)
-        with watching("--pid", target.pid) as collector:
+        with exact.watching("--pid", target.pid) as collector:
             target.order("run", 60)
             target.finish()
             collector.finish()
-    report(by="pid,image,symbol").assert_burned(60, pid=grandchild, image=library, symbol="alpha")
+    report(by="pid,image,symbol").assert_faults(60, pid=grandchild, image=library, symbol="alpha")
 
 
 def test_the_recording_lasts_as_long_as_the_last_descendant():
@@ -132,18 +132,19 @@ def test_time_in_threads_too_short_to_sample_is_reported(order, has_gap):
 
 def test_system_wide_names_old_and_new_processes():
     require_system_wide()
-    library = build_library()
+    library = exact.build_library()
+    exact.build("puppet.c")
     with puppet() as old:
         old.order("load", library)
-        with watching("--system-wide") as collector, puppet() as new:
+        with exact.watching("--system-wide") as collector, puppet() as new:
             old.order("run", 60)
             new.order("beta", 60)
             collector.finish(signal.SIGINT)
 
     profile = report(by="pid,application,image,symbol", whole=False)
     assert profile.complete
-    profile.assert_burned(60, pid=old.pid, image=library, symbol="alpha")
-    profile.assert_burned(60, pid=new.pid, symbol="beta")
+    profile.assert_faults(60, pid=old.pid, image=library, symbol="alpha")
+    profile.assert_faults(60, pid=new.pid, symbol="beta")
     assert profile.values("application", pid=old.pid) == {os.path.abspath("puppet")}
 
 

@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, hotbin, ordinary_user, record, report
+from harness import assert_refused, build, exact, hotbin, ordinary_user, record, report
 
 CURRENT = Path("hotbin_data/current")
 FILE_HEADER_SIZE = 16
@@ -136,7 +136,7 @@ def test_damage_to_an_appended_run_spares_the_earlier_one(session):
 
 @pytest.mark.parametrize("content", ["zeroes", "magic only", "cut program"])
 def test_mapped_code_that_is_not_valid_elf(content):
-    program = build("not_elf.c")
+    program = exact.build("not_elf.c")
     blob = Path("blob").absolute()
     blob.write_bytes(
         {
@@ -145,9 +145,9 @@ def test_mapped_code_that_is_not_valid_elf(content):
             "cut program": Path(program).read_bytes()[:100],
         }[content]
     )
-    record(program, blob, 4096, 40)
+    exact.record(program, blob, 4096, 40)
 
-    report().assert_burned(40, image=str(blob), symbol=None)
+    report().assert_faults(40, image=str(blob), symbol=None)
     result = hotbin("report", "-l")
     assert "blob+0x" in result.stdout
     assert "blob" in result.stderr and "ELF" in result.stderr

@@ -4,7 +4,8 @@
 import re
 
 import pytest
-from harness import build, hotbin, ordinary_user, record, report, require_sampling
+from harness import build, exact, hotbin, ordinary_user, record, report, require_sampling
+from harness.attaching import FAULTS
 
 DD = ("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=10")
 
@@ -84,6 +85,6 @@ def test_percentages_are_shares_of_the_period_not_of_the_samples():
 
 def test_an_ordinary_user_can_record_and_report():
     user = ordinary_user()
-    program = build("burn.c")
-    user.record(program, 30, 60)
-    user.report().assert_shares({"alpha": 1, "beta": 2}, image=program)
+    program = exact.build("burn.c")
+    user.record(program, 30, 60, sampling=FAULTS)
+    user.report().assert_faults_by("symbol", {"alpha": 30, "beta": 60}, image=program)

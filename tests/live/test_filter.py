@@ -4,41 +4,44 @@
 import signal
 
 import pytest
-from harness import build, build_library, record, report
+from harness import exact, report
 from harness.attaching import FAULTS, puppet, watching
 
 
 @pytest.mark.parametrize("image", ["libhot", "libhot.so", "libhot.so.1.2", "*hot*", "./libhot.so"])
 def test_every_way_to_name_a_library(image, scratch):
-    library = build_library(name="libhot.so.1.2")
+    library = exact.build_library(name="libhot.so.1.2")
     (scratch / "libhot.so").symlink_to(library)
-    other = build_library("-DHOT=other", name="libcold.so")
-    record(build("loader.c"), other, 20, library, 40, options=["--filter", image])
+    other = exact.build_library("-DHOT=other", name="libcold.so")
+    exact.record(exact.build("loader.c"), other, 20, library, 40, options=["--filter", image])
 
     profile = report()
     assert profile.values("image") == {library}
-    profile.assert_burned(40, symbol="alpha")
+    profile.assert_faults(40, symbol="alpha")
     assert profile.totals["filtered"]
 
 
 @pytest.mark.parametrize("symbol, kept", [("", {"alpha", "beta"}), (":beta", {"beta"})])
 def test_a_library_whose_data_mappings_are_executable_too(symbol, kept):
-    library = build_library("-Wl,-z,noseparate-code,-z,max-page-size=0x10000,-z,relro")
-    record(build("loader.c"), "exec-all", library, "40,40", options=[f"--filter=libhot{symbol}"])
+    library = exact.build_library("-Wl,-z,noseparate-code,-z,max-page-size=0x10000,-z,relro")
+    exact.record(
+        exact.build("loader.c"), "exec-all", library, "40,40", options=[f"--filter=libhot{symbol}"]
+    )
 
     profile = report()
     assert profile.values("symbol") & {"alpha", "beta"} == kept
     for name in kept:
-        profile.assert_burned(40, image=library, symbol=name)
+        profile.assert_faults(40, image=library, symbol=name)
 
 
 def test_a_library_is_followed_in_each_process_also_when_loaded_later():
-    library = build_library()
+    library = exact.build_library()
+    exact.build("puppet.c")
     with puppet() as early, puppet() as late:
         early.order("load", library)
-        with watching("-p", f"{early.pid},{late.pid}", "--filter=libhot:alpha") as collector:
+        with exact.watching("-p", f"{early.pid},{late.pid}", "--filter=libhot:alpha") as collector:
             late.order("alpha", 40)
-            late.order("load", build_library(name="libfirst.so"))
+            late.order("load", exact.build_library(name="libfirst.so"))
             late.order("load", library)
             for target in early, late:
                 target.order("run", 40)
@@ -47,7 +50,7 @@ def test_a_library_is_followed_in_each_process_also_when_loaded_later():
     profile = report(by="pid,image")
     assert profile.values("image") == {library}
     for target in early, late:
-        profile.assert_burned(40, pid=target.pid)
+        profile.assert_faults(40, pid=target.pid)
 
 
 @pytest.mark.parametrize("wanted, missing", [("libnone", "image"), ("puppet:none", "function")])

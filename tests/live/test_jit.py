@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import build, hotbin, needs, record, report, require_tools, run
-from harness.attaching import Background, wait_until, watching
+from harness import build, exact, hotbin, needs, record, report, require_tools, run
+from harness.attaching import Background, wait_until
 from harness.driver import NOBODY
 
 BASE = 0x30000000
@@ -38,6 +38,12 @@ def jit(orders, before=":"):
     return script(f"./jit {orders}", before)
 
 
+def exact_jit(orders):
+    """It ends at once, so it does not suit tests in which hotbin must look at a live process."""
+    exact.build("jit.c")
+    return script(f"./jit {orders}")
+
+
 def all_named(*arguments):
     profile = report(*arguments)
     assert not profile.select(image="[anon]")
@@ -61,7 +67,7 @@ def session_content():
 @both_formats
 def test_merged_mappings_keep_their_names_and_the_session_stands_alone(opening):
     orders = "load 2 first burn 2 100 load 1 second maps burn 2 100 burn 1 100"
-    maps = record(*jit(f"{opening} {orders}")).stdout
+    maps = exact.record(*exact_jit(f"{opening} {orders}")).stdout
     assert f"{BASE + PAGE:x}-{BASE + 3 * PAGE:x} r-xp" in maps
 
     if opening == DUMP:
@@ -72,13 +78,13 @@ def test_merged_mappings_keep_their_names_and_the_session_stands_alone(opening):
         dump.unlink()
     else:
         os.remove(f"/tmp/perf-{int(Path('pids').read_text())}.map")
-    all_named().assert_shares({"first": 2, "second": 1}, image="[jit]")
+    all_named().assert_faults_by("symbol", {"first": 200, "second": 100}, image="[jit]")
 
 
 @both_formats
 def test_code_announced_before_it_is_executable(opening):
-    record(*jit(f"{opening} write 1 name 1 early protect 1 burn 1 100"))
-    all_named().assert_burned(100, symbol="early")
+    exact.record(*exact_jit(f"{opening} write 1 name 1 early protect 1 burn 1 100"))
+    all_named().assert_faults(100, symbol="early")
 
 
 REUSE = "load 1 a burn 1 100 load 1 b empty 1 decoy burn 1 100 move 1 3 burn 3 100"
@@ -86,33 +92,33 @@ REUSE = "load 1 a burn 1 100 load 1 b empty 1 decoy burn 1 100 move 1 3 burn 3 1
 
 @pytest.mark.parametrize("buffering", ["", "hold"])
 def test_a_jitdump_names_a_reused_address_by_time(buffering):
-    record(*jit(f"{buffering} {DUMP} {REUSE}"))
+    exact.record(*exact_jit(f"{buffering} {DUMP} {REUSE}"))
     profile = all_named()
-    profile.assert_shares({"a": 1, "b": 2})
+    profile.assert_faults_by("symbol", {"a": 100, "b": 200})
     assert not profile.totals.get("ambiguous")
 
 
 @pytest.mark.parametrize("opening", [MAP, "dump 1 1"])
 def test_without_times_the_last_name_wins_and_doubt_is_counted(opening):
-    said = record(*jit(f"{opening} {REUSE}")).stderr
+    said = exact.record(*exact_jit(f"{opening} {REUSE}")).stderr
     profile = all_named()
     assert profile.values("symbol", image="[jit]") == {"b"}
-    assert profile.totals["ambiguous"] / profile.samples(symbol="b") == pytest.approx(2 / 3, 0.15)
+    assert (profile.totals["ambiguous"], profile.samples(symbol="b")) == (200, 300)
     assert said.count("monotonic clock") == (opening != MAP)
 
 
 def test_a_dump_that_is_written_after_its_samples_were_saved():
     orders = "load 1 a burn 1 100 load 1 b burn 1 200 wait flush burn 1 100"
-    with watching(*jit(f"{DUMP} hold {orders}")) as collector:
+    with exact.watching(*exact_jit(f"{DUMP} hold {orders}")) as collector:
         collector.stdout.readline()
         wait_until(lambda: time.sleep(0.1) or report(whole=False).samples(image="[anon]"))
         collector.finish()
-    all_named().assert_shares({"a": 1, "b": 3})
+    all_named().assert_faults_by("symbol", {"a": 100, "b": 300})
 
 
 def test_a_perf_map_that_is_written_at_exit():
-    record(*jit("write 1 protect 1 burn 1 300 map w name 1 last"))
-    all_named().assert_burned(300, symbol="last")
+    exact.record(*exact_jit("write 1 protect 1 burn 1 300 map w name 1 last"))
+    all_named().assert_faults(300, symbol="last")
 
 
 @pytest.mark.parametrize("padding", [0, 20])
@@ -120,37 +126,41 @@ def test_a_perf_map_that_is_written_anew(padding):
     """With padding, only the file's start differs."""
     tail = " name 5 padding" * padding
     orders = f"map w load 1 a {tail} burn 1 100 wait map w load 2 b {tail} burn 2 100"
-    with watching(*jit(orders)) as collector:
+    with exact.watching(*exact_jit(orders)) as collector:
         collector.stdout.readline()
         wait_until(lambda: time.sleep(0.1) or report(whole=False).samples(symbol="a"))
         collector.finish()
-    all_named().assert_shares({"a": 1, "b": 1})
+    all_named().assert_faults_by("symbol", {"a": 100, "b": 100})
 
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_dump_that_is_cut_short(version):
-    said = record(*jit(f"dump {version} 0 load 1 whole burn 1 100 say 'half a record'")).stderr
-    all_named().assert_burned(100, symbol="whole")
+    said = exact.record(
+        *exact_jit(f"dump {version} 0 load 1 whole burn 1 100 say 'half a record'")
+    ).stderr
+    all_named().assert_faults(100, symbol="whole")
     assert said.count("skipped 1 malformed or unfinished record") == 1
 
 
 def test_an_untidy_perf_map():
     text = f"junk\n0x{BASE + PAGE:016x}  0x100 int f(a, b)\r\n\nzz 1 x\n{BASE + PAGE:x} 100 decoy"
-    said = record(*jit(f"map w say {shlex.quote(text)} write 1 protect 1 burn 1 100")).stderr
-    all_named().assert_burned(100, symbol="int f(a, b)")
+    said = exact.record(
+        *exact_jit(f"map w say {shlex.quote(text)} write 1 protect 1 burn 1 100")
+    ).stderr
+    all_named().assert_faults(100, symbol="int f(a, b)")
     assert said.count("skipped 3 malformed or unfinished lines") == 1
 
 
 @both_formats
 def test_process_that_ends_before_its_records_are_read(opening):
-    script = f"read -r _; {shlex.join(jit(f'{opening} load 1 brief burn 1 100'))}; echo ended"
-    with watching("sh", "-c", script) as collector:
+    script = f"read -r _; {shlex.join(exact_jit(f'{opening} load 1 brief burn 1 100'))}; echo ended"
+    with exact.watching("sh", "-c", script) as collector:
         collector.send_signal(signal.SIGSTOP)
         os.waitpid(collector.pid, os.WUNTRACED)
         print(file=collector.stdin, flush=True)
         assert collector.stdout.readline() == "ended\n"
         collector.finish(signal.SIGCONT)
-    all_named().assert_burned(100, symbol="brief")
+    all_named().assert_faults(100, symbol="brief")
 
 
 def test_two_containers_with_the_same_pid():
@@ -198,13 +208,13 @@ def test_a_perf_map_that_is_not_the_process_s_own(before, warning):
 
 @both_formats
 def test_code_in_a_memfd_that_is_mapped_twice(opening):
-    record(*jit(f"{opening} memfd 1 name 1 shared burn 1 100"))
-    all_named().assert_burned(100, image="[jit]", symbol="shared")
+    exact.record(*exact_jit(f"{opening} memfd 1 name 1 shared burn 1 100"))
+    all_named().assert_faults(100, image="[jit]", symbol="shared")
 
 
 @both_formats
 def test_a_killed_collector_leaves_names(opening):
-    with watching(*jit(f"{opening} load 1 kept burn 1 100 wait")) as collector:
+    with exact.watching(*exact_jit(f"{opening} load 1 kept burn 1 100 wait")) as collector:
         collector.stdout.readline()
         wait_until(lambda: time.sleep(0.1) or report(whole=False).samples(symbol="kept"))
         collector.kill()
@@ -216,22 +226,25 @@ def test_a_killed_collector_leaves_names(opening):
 
 @both_formats
 def test_attaching_to_a_jit_that_already_runs(opening):
-    with Background(*jit(f"{opening} load 1 old wait burn 1 100 load 2 new burn 2 200")) as target:
-        with watching("-p", target.stdout.readline().strip()) as collector:
+    with Background(
+        *exact_jit(f"{opening} load 1 old wait burn 1 100 load 2 new burn 2 200")
+    ) as target:
+        with exact.watching("-p", target.stdout.readline().strip()) as collector:
             target.finish()
             collector.finish()
-    all_named().assert_shares({"old": 1, "new": 2})
+    all_named().assert_faults_by("symbol", {"old": 100, "new": 200})
 
 
 def test_a_child_has_names_of_its_own():
-    record(*jit(f"{DUMP} load 1 parent burn 1 100 fork {DUMP} load 1 child burn 1 200"))
-    all_named().assert_shares({"parent": 1, "child": 2})
+    exact.record(*exact_jit(f"{DUMP} load 1 parent burn 1 100 fork {DUMP} load 1 child burn 1 200"))
+    all_named().assert_faults_by("symbol", {"parent": 100, "child": 200})
     profile = report(by="pid,symbol")
     assert profile.values("pid", symbol="parent").isdisjoint(profile.values("pid", symbol="child"))
 
 
 @both_formats
 def test_names_end_at_an_exec(opening):
+    """Only its mtime shows that a perf map is the old program's, so some time must pass."""
     record(*jit(f"{opening} load 1 before burn 1 100 exec write 1 protect 1 burn 1 200"))
     report().assert_shares({"[jit]": 1, "[anon]": 2}, key="image")
 
@@ -246,7 +259,7 @@ def test_each_rotated_session_has_the_names(opening):
 
 
 def test_unnamed_code_is_kept_apart_by_process_with_a_hint():
-    record(*jit("write 1 protect 1 burn 1 100 fork burn 1 100"))
+    exact.record(*exact_jit("write 1 protect 1 burn 1 100 fork burn 1 100"))
     assert len(report(by="pid,image").values("pid", image="[anon]")) == 2
     assert "--jit" in hotbin("report", "-l").stderr
 

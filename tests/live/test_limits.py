@@ -12,7 +12,17 @@ import struct
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, hotbin, needs, record, report, run, start_recording
+from harness import (
+    assert_refused,
+    build,
+    exact,
+    hotbin,
+    needs,
+    record,
+    report,
+    run,
+    start_recording,
+)
 from harness.attaching import watching
 from harness.perf import imported
 from harness.places import PROGRAMS, SOURCE
@@ -181,28 +191,28 @@ def section_header(content, name):
 
 @pytest.mark.parametrize("name", [b".symtab", b".strtab"])
 def test_an_elf_section_that_is_too_large(confined, name):
-    program = build("burn.c", "-Wl,--build-id")
+    program = exact.build("burn.c", "-Wl,--build-id")
     content = bytearray(Path(program).read_bytes())
     struct.pack_into("Q", content, section_header(content, name) + 32, 24 * 22 * MIB)
     Path(program).write_bytes(content)
     os.truncate(program, 1024 * MIB)
 
-    record(program, 40, **confined)
-    report().assert_burned(40, image=program, symbol=None)
+    exact.record(program, 40, **confined)
+    report().assert_faults(40, image=program, symbol=None)
     assert "memory" not in hotbin("report", "-l").stderr
 
 
 @pytest.mark.parametrize("padding, symbol", [(MIB, "alpha"), (129 * MIB, None)])
 def test_mini_debug_info_that_is_too_large(confined, padding, symbol):
-    program = build("burn.c")
+    program = exact.build("burn.c")
     run("objcopy", "--only-keep-debug", program, "debug")
     with lzma.open("debug.xz", "wb", preset=0) as packed:
         packed.write(Path("debug").read_bytes())
         packed.write(bytes(padding))
     run("objcopy", "--strip-all", "--add-section", ".gnu_debugdata=debug.xz", program)
 
-    record(program, 40, **confined)
-    report().assert_burned(40, image=program, symbol=symbol)
+    exact.record(program, 40, **confined)
+    report().assert_faults(40, image=program, symbol=symbol)
 
 
 def test_a_debug_section_that_is_too_large(confined):

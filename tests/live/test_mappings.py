@@ -4,36 +4,36 @@
 import re
 
 import pytest
-from harness import addresses, build, build_library, needs, record, report, require_tools, run
+from harness import addresses, exact, needs, report, require_tools, run
 
 
 @pytest.mark.parametrize("sizes", [(1, 4, 16), (16, 4, 1), (4, 4, 4)], ids=str)
 def test_anonymous_code_of_different_lengths_at_one_address(sizes):
-    children = record(build("anonymous.c"), 40, *sizes).stdout.split()
+    children = exact.record(exact.build("anonymous.c"), 40, *sizes).stdout.split()
     assert len(set(children)) == len(sizes)
 
     profile = report(by="pid,image,symbol")
     for child in children:
-        profile.assert_burned(40, pid=int(child), image="[anon]")
+        profile.assert_faults(40, pid=int(child), image="[anon]")
 
 
 def test_libraries_with_one_base_name_stay_apart():
-    first = build_library("-DHOT=first", name="one/libhot.so")
-    second = build_library("-DHOT=second", name="two/libhot.so")
-    loaded_at = record(build("loader.c"), first, 40, second, 80).stdout.split()
+    first = exact.build_library("-DHOT=first", name="one/libhot.so")
+    second = exact.build_library("-DHOT=second", name="two/libhot.so")
+    loaded_at = exact.record(exact.build("loader.c"), first, 40, second, 80).stdout.split()
     assert len(set(loaded_at)) == 2
 
     profile = report()
-    profile.assert_shares({first: 1, second: 2}, key="image")
+    profile.assert_faults_by("symbol", {"first": 40, "second": 80})
     assert profile.values("image", symbol="first") == {first}
     assert profile.values("image", symbol="second") == {second}
 
 
 def test_library_whose_data_mappings_are_executable_too():
     needs.read_implies_exec.require()
-    library = build_library("-Wl,-z,noseparate-code,-z,max-page-size=0x10000,-z,relro")
-    entry, *maps = record(
-        build("loader.c"), "exec-all", library, "40,80", "maps"
+    library = exact.build_library("-Wl,-z,noseparate-code,-z,max-page-size=0x10000,-z,relro")
+    entry, *maps = exact.record(
+        exact.build("loader.c"), "exec-all", library, "40,80", "maps"
     ).stdout.splitlines()
 
     own = [re.match(r"(\w+)-(\w+) ..(.)", line) for line in maps if line.endswith(library)]
@@ -41,7 +41,7 @@ def test_library_whose_data_mappings_are_executable_too():
     assert len(executable) >= 3 and int(entry, 16) in executable[0]
     assert executable[-1].start - executable[0].start >= 0x10000
 
-    report().assert_shares({"alpha": 1, "beta": 2}, image=library)
+    report().assert_faults_by("symbol", {"alpha": 40, "beta": 80}, image=library)
 
 
 LAYOUTS = {
@@ -63,7 +63,7 @@ def linker(request):
 def test_every_linker_and_layout_gives_the_same_answer(linker, layout):
     if layout == "32-bit":
         needs.programs_32_bit.require()
-    program = build("burn.c", linker, *LAYOUTS[layout])
+    program = exact.build("burn.c", linker, *LAYOUTS[layout])
 
     headers = run("readelf", "-hlW", program).stdout
     assert {
@@ -74,45 +74,47 @@ def test_every_linker_and_layout_gives_the_same_answer(linker, layout):
         "two-code-segments": len(re.findall(r"LOAD .* R E ", headers)) >= 2,
     }[layout]
 
-    record(program, 30, 60)
-    report().assert_shares({"alpha": 1, "beta": 2}, image=program)
+    exact.record(program, 30, 60)
+    report().assert_faults_by("symbol", {"alpha": 30, "beta": 60}, image=program)
 
 
 def test_shared_library_from_every_linker(linker):
-    library = build_library(linker)
-    record(build("loader.c"), library, "30,60")
-    report().assert_shares({"alpha": 1, "beta": 2}, image=library)
+    library = exact.build_library(linker)
+    exact.record(exact.build("loader.c"), library, "30,60")
+    report().assert_faults_by("symbol", {"alpha": 30, "beta": 60}, image=library)
 
 
 def test_library_loaded_where_another_was():
-    first = build_library("-DHOT=first", name="liba.so")
-    second = build_library("-DHOT=other", name="libb.so")
+    first = exact.build_library("-DHOT=first", name="liba.so")
+    second = exact.build_library("-DHOT=other", name="libb.so")
     assert addresses(first)["first"] == addresses(second)["other"]
-    before, after = record(build("loader.c"), first, 50, "unload", second, 100).stdout.split()
+    before, after = exact.record(
+        exact.build("loader.c"), first, 50, "unload", second, 100
+    ).stdout.split()
     assert before == after
 
-    report().assert_shares({"first": 1, "other": 2})
+    report().assert_faults_by("symbol", {"first": 50, "other": 100})
 
 
 def test_code_on_both_sides_of_a_fixed_mapping_keeps_its_names():
-    program = build("overlay.c")
-    record(program, 50)
+    program = exact.build("overlay.c")
+    exact.record(program, 50)
 
     profile = report()
-    profile.assert_burned(50, image="[anon]")
-    profile.assert_burned(50, image=program, symbol="below")
-    profile.assert_burned(50, image=program, symbol="above")
+    profile.assert_faults(50, image="[anon]")
+    profile.assert_faults(50, image=program, symbol="below")
+    profile.assert_faults(50, image=program, symbol="above")
 
 
 @pytest.mark.threaded
 def test_library_mapped_on_one_cpu_and_run_on_another():
     needs.two_cpus.require()
     # The two take turns at one address, so a mapping applied late would give a wrong name.
-    first = build_library("-DHOT=first", name="liba.so")
-    second = build_library("-DHOT=other", name="libb.so")
-    steps = [first, "hop", 1, "unload", second, "hop", 3, "unload"] * 100
-    assert len(set(record(build("loader.c"), *steps).stdout.split())) == 1
+    first = exact.build_library("-DHOT=first", name="liba.so")
+    second = exact.build_library("-DHOT=other", name="libb.so")
+    steps = [first, "hop", 10, "unload", second, "hop", 30, "unload"] * 100
+    assert len(set(exact.record(exact.build("loader.c"), *steps).stdout.split())) == 1
 
     profile = report(by="cpu,image,symbol")
     assert len(profile.values("cpu", symbol="first") | profile.values("cpu", symbol="other")) > 1
-    profile.assert_shares({"first": 1, "other": 3})
+    profile.assert_faults_by("symbol", {"first": 1000, "other": 3000}, calls=100)

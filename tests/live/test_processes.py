@@ -4,36 +4,36 @@
 import os
 
 import pytest
-from harness import addresses, build, needs, record, report
+from harness import addresses, exact, needs, record, report
 
 pytestmark = pytest.mark.threaded
 
 
 def twins():
     """Two programs that have differently named functions at one address."""
-    first = build("tasks.c", "-no-pie", "-DHOT=first", name="a")
-    second = build("tasks.c", "-no-pie", "-DHOT=other", name="b")
+    first = exact.build("tasks.c", "-no-pie", "-DHOT=first", name="a")
+    second = exact.build("tasks.c", "-no-pie", "-DHOT=other", name="b")
     assert addresses(first)["first"] == addresses(second)["other"]
     return first, second
 
 
 def test_children_that_never_exec_are_named():
-    program = build("tasks.c")
-    children = {int(pid) for pid in record(program, "fork", 20, 200).stdout.split()}
+    program = exact.build("tasks.c")
+    children = {int(pid) for pid in exact.record(program, "fork", 20, 200).stdout.split()}
     assert len(children) == 200
 
     profile = report(by="pid,image,symbol")
     assert profile.values("pid", image=program, symbol="alpha") == children
-    profile.assert_burned(20 * 200, symbol="alpha")
+    profile.assert_faults_by("pid", dict.fromkeys(children, 20), symbol="alpha")
 
 
 def test_every_thread_is_sampled():
-    record(build("tasks.c"), "threads", 30, 4)
+    exact.record(exact.build("tasks.c"), "threads", 30, 4)
 
     profile = report(by="pid,tid,symbol")
     threads = profile.values("tid", symbol="alpha")
     assert len(threads) == 4 and len(profile.values("pid", symbol="alpha")) == 1
-    profile.assert_shares(dict.fromkeys(threads, 1), key="tid", symbol="alpha")
+    profile.assert_faults_by("tid", dict.fromkeys(threads, 30), symbol="alpha")
 
 
 @pytest.mark.parametrize("scene", ["exec", "exec-in-thread", "reuse-pid"])
@@ -41,11 +41,11 @@ def test_no_name_crosses_to_the_next_program_with_that_pid(scene):
     if scene == "reuse-pid":
         needs.chosen_pids.require()
     first, second = twins()
-    record(first, scene, 50, second, "threads", 100, 1)
+    exact.record(first, scene, 50, second, "threads", 100, 1)
 
     profile = report(by="pid,application,image,symbol")
     assert profile.values("pid", symbol="first") == profile.values("pid", symbol="other")
-    profile.assert_shares({"first": 1, "other": 2})
+    profile.assert_faults_by("symbol", {"first": 50, "other": 100})
     for key in "application", "image":
         assert profile.values(key, symbol="first") == {first}
         assert profile.values(key, symbol="other") == {second}
@@ -53,19 +53,21 @@ def test_no_name_crosses_to_the_next_program_with_that_pid(scene):
 
 @pytest.mark.parametrize("scene", ["rename", "rename-in-thread"])
 def test_a_rename_changes_only_the_name(scene):
-    program = build("tasks.c")
-    record(program, scene, 50, "renamed")
+    program = exact.build("tasks.c")
+    exact.record(program, scene, 50, "renamed")
 
     profile = report(by="comm,application,image,symbol")
-    profile.assert_shares({"alpha": 1, "beta": 1}, application=program, image=program)
+    profile.assert_faults_by(
+        "symbol", {"alpha": 50, "beta": 50}, application=program, image=program
+    )
     assert profile.values("comm", symbol="alpha") == {"tasks"}
     assert profile.values("comm", symbol="beta") == {"renamed"}
 
 
 def test_worker_that_outlives_the_main_thread_is_named():
-    program = build("tasks.c")
-    record(program, "main-exits", 100)
-    report().assert_burned(100, image=program, symbol="alpha")
+    program = exact.build("tasks.c")
+    exact.record(program, "main-exits", 100)
+    report().assert_faults(100, image=program, symbol="alpha")
 
 
 def test_a_real_pipeline_is_followed():

@@ -5,11 +5,11 @@ import os
 import shutil
 
 import pytest
-from harness import assert_refused, build, hotbin, record, report, start_recording
+from harness import assert_refused, exact, hotbin, report
 
 
-def record_burning(hot, milliseconds, *options):
-    record(build("burn.c", f"-DHOT={hot}", name=hot), milliseconds, options=options)
+def record_burning(hot, faults, *options):
+    exact.record(exact.build("burn.c", f"-DHOT={hot}", name=hot), faults, options=options)
 
 
 def hot_functions(*specification):
@@ -34,7 +34,7 @@ def test_append_adds_to_current_and_leaves_previous():
 
     after = report()
     assert after.select(symbol="first") == before.select(symbol="first")
-    after.assert_shares({"first": 1, "other": 2})
+    after.assert_faults_by("symbol", {"first": 30, "other": 60})
     assert hot_functions("session:previous") == {"alpha"}
 
 
@@ -43,7 +43,7 @@ def test_appended_runs_of_one_program_share_their_rows():
         record_burning("alpha", 20, "--append")
     profile = report()
     assert len(profile.select(symbol="alpha")) == 1
-    profile.assert_burned(60, symbol="alpha")
+    profile.assert_faults(60, calls=3, symbol="alpha")
 
 
 def test_a_session_directory_can_be_chosen_and_moved():
@@ -56,16 +56,18 @@ def test_a_session_directory_can_be_chosen_and_moved():
 @pytest.mark.threaded
 @pytest.mark.parametrize("options", [(), ("--append",)], ids=["new", "append"])
 def test_a_second_recording_into_one_directory_is_refused(options):
-    with start_recording("sh", "-c", f"echo ready; read line; {build('burn.c')} 40") as first:
+    with exact.start_recording(
+        "sh", "-c", f"echo ready; read line; {exact.build('burn.c')} 40"
+    ) as first:
         assert first.stdout.readline() == "ready\n"
-        second = record("touch", "ran", options=options, status=125)
+        second = exact.record("touch", "ran", options=options, status=125)
         assert_refused(second, "already recording", "--session-dir")
         first.communicate("go\n", 30)
         assert first.returncode == 0
 
     assert not os.path.exists("ran")
     assert os.listdir("hotbin_data") == ["current"]
-    report().assert_burned(40, symbol="alpha")
+    report().assert_faults(40, symbol="alpha")
 
 
 def test_a_report_changes_nothing():

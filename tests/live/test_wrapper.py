@@ -7,7 +7,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, record, report, run, start_recording
+from harness import assert_refused, build, exact, record, report, run
 
 
 @pytest.mark.parametrize(
@@ -15,28 +15,30 @@ from harness import assert_refused, build, record, report, run, start_recording
     [("exit 42", 42), ("kill -SEGV $$", 128 + 11), ("kill -KILL $$", 128 + 9)],
 )
 def test_the_commands_status_is_passed_on_and_its_profile_kept(ending, status):
-    record(build("burn.c"), 40, 0, "sh", "-c", f"ulimit -c 0; {ending}", status=status)
-    report().assert_burned(40, symbol="alpha")
+    exact.record(exact.build("burn.c"), 40, 0, "sh", "-c", f"ulimit -c 0; {ending}", status=status)
+    report().assert_faults(40, symbol="alpha")
 
 
 @pytest.mark.threaded
 def test_ctrl_c_ends_the_command_and_keeps_the_profile():
-    with start_recording(build("burn.c"), 40, 0, "sh", "-c", "echo ready; exec cat") as collector:
+    with exact.start_recording(
+        exact.build("burn.c"), 40, 0, "sh", "-c", "echo ready; exec cat"
+    ) as collector:
         assert collector.stdout.readline() == "ready\n"
         os.killpg(collector.pid, signal.SIGINT)
         assert collector.wait(30) == 128 + signal.SIGINT
-    report().assert_burned(40, symbol="alpha")
+    report().assert_faults(40, symbol="alpha")
 
 
 @pytest.mark.threaded
 def test_a_command_that_survives_ctrl_c_is_still_recorded():
-    script = f"trap '' INT; echo ready; read line; {build('burn.c')} 40; exit 7"
-    with start_recording("sh", "-c", script) as collector:
+    script = f"trap '' INT; echo ready; read line; {exact.build('burn.c')} 40; exit 7"
+    with exact.start_recording("sh", "-c", script) as collector:
         assert collector.stdout.readline() == "ready\n"
         os.killpg(collector.pid, signal.SIGINT)
         collector.communicate("go\n", 30)
         assert collector.returncode == 7
-    report().assert_burned(40, symbol="alpha")
+    report().assert_faults(40, symbol="alpha")
 
 
 @pytest.mark.parametrize("command, status", [("./missing", 127), ("missing", 127), ("./text", 126)])

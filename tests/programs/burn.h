@@ -2,6 +2,8 @@
 /*
  * What the profiled programs share. To "burn" is to spend a set amount of thread CPU time in one
  * function. A function whose name contains "decoy" never runs, and must never get a sample.
+ *
+ * With -DPAGE_FAULTS, a burn takes one page fault in that function in place of each millisecond.
  */
 #pragma once
 
@@ -14,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -60,9 +63,51 @@ static INLINE void spin(void)
 		__asm__ volatile("" : "+r"(turns));
 }
 
-#define REPEAT_FOR(milliseconds)                                                 \
-	for (uint64_t end_ = cpu_microseconds() + (uint64_t)(milliseconds)*1000; \
-	     cpu_microseconds() < end_;)
+/*
+ * When a hypervisor stalls the CPU without telling the kernel, the thread's clock runs on, but the
+ * whole stall gives a single sample. So one step of a burn counts for no more than this.
+ */
+#define MAX_STEP_MICROSECONDS 2000
+
+struct stopwatch {
+	uint64_t last_reading;
+	uint64_t elapsed;
+};
+
+static inline uint64_t stopwatch_read(struct stopwatch *watch)
+{
+	uint64_t step = cpu_microseconds() - watch->last_reading;
+	watch->last_reading += step;
+	return watch->elapsed += step < MAX_STEP_MICROSECONDS ? step : MAX_STEP_MICROSECONDS;
+}
+
+#define REPEAT_FOR(milliseconds)                                  \
+	for (struct stopwatch watch_ = { cpu_microseconds(), 0 }; \
+	     stopwatch_read(&watch_) < (uint64_t)(milliseconds)*1000;)
+
+#ifdef PAGE_FAULTS
+
+/* Unmaps the page of the last step. Unless the burn is over, maps one that has not been touched. */
+static DISTINCT char *next_page(char *last, unsigned steps_left)
+{
+	if (last)
+		REQUIRE(munmap(last, 1) == 0);
+	if (!steps_left)
+		return NULL;
+	void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	REQUIRE(page != MAP_FAILED);
+	return (char *)page;
+}
+
+/* Defines `void name(unsigned count)`. */
+#define BURNER(name)                                                        \
+	DISTINCT void name(unsigned count)                                  \
+	{                                                                   \
+		for (char *page = NULL; (page = next_page(page, count--));) \
+			(void)*(volatile char *)page;                       \
+	}
+
+#else
 
 /* Defines `void name(unsigned milliseconds)`. */
 #define BURNER(name)                              \
@@ -71,3 +116,5 @@ static INLINE void spin(void)
 		REPEAT_FOR(milliseconds)          \
 			spin();                   \
 	}
+
+#endif

@@ -10,10 +10,35 @@ extern const char movable_start[] __asm__("__start_movable");
 extern const char movable_end[] __asm__("__stop_movable");
 
 /* Only copies of this run. It refers to nothing, so they work at any address. */
-__attribute__((section("movable"))) static DISTINCT void decoy_original(void)
+#define MOVABLE __attribute__((section("movable"))) static DISTINCT
+
+#ifdef PAGE_FAULTS
+
+MOVABLE void decoy_original(const volatile char *page)
+{
+	(void)*page;
+}
+
+static INLINE void burn_in_copy(const char *code, unsigned count)
+{
+	for (char *page = NULL; (page = next_page(page, count--));)
+		((void (*)(const volatile char *))code)(page);
+}
+
+#else
+
+MOVABLE void decoy_original(void)
 {
 	spin();
 }
+
+static INLINE void burn_in_copy(const char *code, unsigned milliseconds)
+{
+	REPEAT_FOR(milliseconds)
+		((void (*)(void))code)();
+}
+
+#endif
 
 static inline char *map_code_at(void *address, size_t size, int flags)
 {
@@ -28,6 +53,5 @@ static inline void burn_at(char *code, unsigned milliseconds)
 	size_t size = (uintptr_t)movable_end - (uintptr_t)movable_start;
 	memcpy(code, movable_start, size);
 	__builtin___clear_cache(code, code + size);
-	REPEAT_FOR(milliseconds)
-		((void (*)(void))code)();
+	burn_in_copy(code, milliseconds);
 }

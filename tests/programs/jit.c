@@ -165,11 +165,8 @@ static int obey(char **words)
 	}
 	if (IS("load") || IS("name"))
 		return announce(page(words[1]), CODE_SIZE, last_name = words[2]), 2;
-	if (IS("burn")) {
-		REPEAT_FOR(number(words[2]))
-			((void (*)(void))page(words[1]))();
-		return 2;
-	}
+	if (IS("burn"))
+		return burn_in_copy(page(words[1]), number(words[2])), 2;
 	if (IS("fork"))
 		return leave_to_child(), 0;
 	if (IS("maps"))

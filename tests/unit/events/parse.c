@@ -74,8 +74,11 @@ static void the_events_that_skip_libpfm_agree_with_it(void **state)
 		assert_ok(parse(&ours, pairs[i]));
 		assert_ok(parse(&theirs, pairs[i + 1]));
 		assert_string_equal(ours.events.items[0].name, theirs.events.items[0].name);
-		assert_memory_equal(first_attr(&ours), first_attr(&theirs),
-				    sizeof(struct perf_event_attr));
+
+		/* libpfm4 clears exclude_hv if it knows this CPU, and the CPU has no such mode. */
+		struct perf_event_attr expected = *first_attr(&theirs);
+		expected.exclude_hv = 1;
+		assert_memory_equal(first_attr(&ours), &expected, sizeof(expected));
 	}
 }
 
