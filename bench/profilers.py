@@ -3,18 +3,29 @@
 
 import json
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from .running import Command, run
 
+# The samples of each stack, which is its functions' names from the outermost.
+StackCounts = Counter[tuple[str, ...]]
+
 
 @dataclass(frozen=True)
 class Totals:
+    """`lost` is all that the kernel counts as lost, since perf cannot tell the kinds apart: samples
+    and other records that found a ring full, and ticks that the timer missed.
+    """
+
     samples: int
     lost: int
     unmapped: int
-    missed: int = 0
+
+    @property
+    def lost_share(self) -> float:
+        return self.lost / (self.samples + self.lost)
 
 
 @dataclass(frozen=True)
@@ -34,15 +45,26 @@ class Hotbin:
     def counts(self) -> dict[str, int]:
         return dict(json.loads(run([self.program, "report", "--format=json"]))["totals"])
 
-    def whole_share(self) -> float:
+    def untruncated_share(self) -> float:
+        """By hotbin's own count, so not for a comparison with perf. See stacks.whole_share()."""
         totals = self.counts()
         return 1 - totals["truncated_stacks"] / totals["stacks"]
 
+    def lost_to_full_rings(self) -> int:
+        totals = self.counts()
+        return totals["lost"] + totals["lost_records"]
+
     def totals(self) -> Totals:
         totals = self.counts()
-        return Totals(
-            totals["samples"], totals["lost"], totals["unmapped"], totals.get("missed", 0)
-        )
+        lost = totals["lost"] + totals["lost_records"] + totals["missed"]
+        return Totals(totals["samples"], lost, totals["unmapped"])
+
+    def stacks(self) -> StackCounts:
+        counts: StackCounts = Counter()
+        for line in run([self.program, "export", "--format=folded", "--no-inline"]).splitlines():
+            stack, count = line.rsplit(" ", 1)
+            counts[tuple(stack.split(";")[1:])] += int(count)
+        return counts
 
 
 class Perf:
@@ -70,4 +92,13 @@ class Perf:
             samples=sum(int(count) for count, _ in rows),
             lost=sum(map(int, re.findall(r"Total Lost Samples: (\d+)", text))),
             unmapped=sum(int(count) for count, image in rows if image == "[unknown]"),
+        )
+
+    def stacks(self) -> StackCounts:
+        """The thread id gives a line even to a sample that has no frames."""
+        script = ["perf", "script", "--input=perf.data", "--fields=tid,ip,sym", "--no-inline"]
+        samples = run([*script, "--max-stack=4096"]).strip().split("\n\n")
+        return Counter(
+            tuple(reversed(re.findall(r"^\t *\w+ (.*)$", sample, re.MULTILINE)))
+            for sample in samples
         )

@@ -1,15 +1,20 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What the topics on call stacks share: their workloads, command lines and gauges."""
 
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from .profilers import Hotbin, Perf
 from .running import Command, run, wall_time
 from .workloads import HERE
 
 HERTZ = 10_000
+MAX_RUNS = 5
+TIMEOUT = 30  # seconds
+START_UP_CODE = re.compile(r"_start|_dl_start_user|__libc_start_.*")
 
 CXX_SOURCE = """
     #include <regex>
@@ -52,6 +57,13 @@ def recordings(
     )
 
 
+def whole_share(profiler: Hotbin | Perf) -> float:
+    """perf does not say how a stack ended, so for both, a whole one holds the start-up code."""
+    counts = profiler.stacks()
+    whole = sum(n for stack, n in counts.items() if any(map(START_UP_CODE.fullmatch, stack)))
+    return whole / counts.total()
+
+
 @dataclass(frozen=True)
 class Usage:
     wall_seconds: float
@@ -59,13 +71,35 @@ class Usage:
     peak_bytes: int
 
 
-def usage(command: Command, most_seconds: int = 0) -> Usage:
-    """With a limit, the command is stopped there, and `cpu_seconds` is not its own."""
-    if most_seconds:
-        stopped = f'timeout -k 1 {most_seconds} "$@"; case $? in 0|124|137) ;; *) exit 1; esac'
-        command = ["sh", "-c", stopped, "sh", *command]
+def usage(command: Command) -> Usage:
     if not Path("usage").exists():
         run(["cc", "-O2", HERE / "usage.c", "-o", "usage"])
     wall = wall_time(["./usage", "usage.txt", *command])
     cpu, kibibytes = Path("usage.txt").read_text().split()
     return Usage(wall, float(cpu), int(kibibytes) * 1024)
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+    @property
+    def was_stopped(self) -> bool:
+        return self.seconds >= TIMEOUT
+
+    @property
+    def remark(self) -> str:
+        """For a row in which this is perf's cost."""
+        return f" (perf stopped after {TIMEOUT} s)" if self.was_stopped else ""
+
+
+def typical_cost(command: Command) -> Cost:
+    """The medians of MAX_RUNS runs, or of those that start within TIMEOUT. None lasts longer."""
+    script = f'timeout -k 1 {TIMEOUT} "$@"; case $? in 0|124|137) ;; *) exit 1; esac'
+    runs: list[Usage] = []
+    while len(runs) < MAX_RUNS and sum(each.wall_seconds for each in runs) < TIMEOUT:
+        runs.append(usage(["sh", "-c", script, "sh", *command]))
+    return Cost(
+        median(each.wall_seconds for each in runs), median(each.peak_bytes for each in runs) / 1e6
+    )

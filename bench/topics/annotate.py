@@ -6,15 +6,12 @@ import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 from .. import stacks
 from ..figures import Figure, time_figure
 from ..profilers import Hotbin, Perf
 from ..running import Command, CommandFailed, run
 
-RUNS = 5
-PATIENCE = 30  # seconds
 DEBUG_BYTES = 100_000_000
 SOURCE = Path(__file__).resolve().parents[1] / "words.cc"
 CACHE = SOURCE.parents[1] / "build" / "bench"
@@ -63,12 +60,10 @@ def large_program() -> Path:
 
 
 def compare(what: str, ours: Command, theirs: Command, most: float) -> Figure:
+    our_cost, their_cost = stacks.typical_cost(ours), stacks.typical_cost(theirs)
     if "words.cc:" not in run(ours):
         raise CommandFailed(ours, 0, "but it shows no line of words.cc")
-    seconds = median(stacks.usage(ours).wall_seconds for _ in range(RUNS))
-    their_seconds = stacks.usage(theirs, most_seconds=PATIENCE).wall_seconds
-    remark = f" (perf stopped after {PATIENCE} s)" if their_seconds >= PATIENCE else ""
-    return time_figure(f"{what}{remark}", [seconds], [their_seconds], most)
+    return time_figure(f"{what}{their_cost.remark}", [our_cost.seconds], [their_cost.seconds], most)
 
 
 def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:

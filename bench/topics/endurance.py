@@ -57,10 +57,10 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         return Figure(what, ours, "", "", target, verdict(met))
 
     totals = hotbin.counts()
-    lost = totals["lost"] + totals["lost_records"]
+    lost = hotbin.lost_to_full_rings()
     yield figure(
         f"system-wide `-g` over {count:,} short processes",
-        f"{lost:,} lost, {totals['unmapped']:,} of {totals['samples']:,} unmapped",
+        f"{lost:,} lost to full rings, {totals['unmapped']:,} of {totals['samples']:,} unmapped",
         "0 lost, under 0.1% unmapped",
         lost == 0 and totals["unmapped"] < 0.001 * totals["samples"],
     )

@@ -12,9 +12,9 @@ from ..running import run
 def measure(hotbin: Hotbin, _perf: Perf) -> Iterator[Figure]:
     for name, command in ("Node", runtimes.node()), ("Java", runtimes.java()):
         run(hotbin.record(command, options=["--jit", "-g"]))
-        whole = hotbin.whole_share()
+        whole = hotbin.untruncated_share()
         yield Figure(
-            f"`--jit -g`, {name}: stacks that are whole",
+            f"`--jit -g`, {name}: stacks that hotbin counts as whole",
             hotbin=f"{whole:.2%}",
             perf="",
             ratio="",

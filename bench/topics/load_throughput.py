@@ -24,7 +24,7 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         ours = median(rate(command) for _ in range(3))
         totals = hotbin.totals()
         is_right = totals.unmapped < 0.001 * totals.samples
-        is_right &= not options or hotbin.whole_share() > 0.99
+        is_right &= not options or hotbin.untruncated_share() > 0.99
         yield Figure(
             f"samples a second from 256 CPUs, {what}",
             hotbin=f"{round(ours, -3):,.0f}{'' if is_right else ', with wrong results'}",

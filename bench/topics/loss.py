@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from .. import workloads
 from ..figures import Figure, verdict
+from ..losses import loss_figure
 from ..profilers import Hotbin, Perf, Totals
 from ..running import run
 
@@ -12,8 +13,7 @@ HERTZ = 20_000
 
 
 def describe(totals: Totals) -> str:
-    missed = f" ({totals.missed:,} ticks missed)" if totals.missed else ""
-    return f"{totals.lost:,} lost{missed}, {totals.unmapped:,} of {totals.samples:,} unmapped"
+    return f"{totals.unmapped:,} of {totals.samples:,}"
 
 
 def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
@@ -23,12 +23,13 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     }.items():
         run(hotbin.record(command, HERTZ))
         run(perf.record(command, HERTZ))
+        yield loss_figure(f"{HERTZ // 1000} kHz, {what}: samples lost", hotbin, perf)
         ours = hotbin.totals()
         yield Figure(
-            f"{HERTZ // 1000} kHz, {what}",
+            f"{HERTZ // 1000} kHz, {what}: samples unmapped",
             hotbin=describe(ours),
             perf=describe(perf.totals()),
             ratio="",
-            target="0 lost, under 0.1% unmapped",
-            result=verdict(ours.lost == 0 and ours.unmapped < 0.001 * ours.samples),
+            target="under 0.1%",
+            result=verdict(ours.unmapped < 0.001 * ours.samples),
         )

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The collector's peak memory beside its rings, and whether it grows with the length of a run."""
+"""The collector's peak memory, and whether it grows with the length of a run."""
 
 import re
 import subprocess
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from .. import workloads
+from .. import stacks, workloads
 from ..figures import Figure, verdict
 from ..profilers import Hotbin, Perf
 from ..running import Command, CommandFailed
@@ -26,34 +27,61 @@ def kibibytes(pattern: str, pid: int, name: str) -> int:
     return sum(map(int, re.findall(pattern, text, re.DOTALL)))
 
 
-def peak_megabytes(command: Command) -> float:
-    """Watches /proc, because getrusage() would give the peak of the largest child instead."""
-    peak = rings = 0
+@dataclass(frozen=True)
+class Peak:
+    """In megabytes."""
+
+    total: float
+    without_rings: float
+
+
+def peak_memory(command: Command) -> Peak:
+    """Watches /proc, because getrusage() would give the peak of the largest child instead.
+
+    Rings are pinned in memory whole, but kernels differ in how much of them they call resident.
+    """
+    peak = rings = resident_rings = 0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peak = kibibytes(r"VmHWM:\s+(\d+)", process.pid, "status") or peak
-            rings = kibibytes(r"\[perf_event\].*?\nRss:\s+(\d+)", process.pid, "smaps") or rings
+            size, resident = (
+                kibibytes(rf"\[perf_event\].*?\n{field}:\s+(\d+)", process.pid, "smaps")
+                for field in ("Size", "Rss")
+            )
+            if size >= rings:
+                rings, resident_rings = size, max(resident, resident_rings)
             time.sleep(0.005)
     if process.returncode != 0:
         raise CommandFailed(command, process.returncode)
-    return (peak - rings) * 1024 / 1e6
+    own = peak - resident_rings
+    return Peak((own + rings) * 1024 / 1e6, own * 1024 / 1e6)
+
+
+def figure(what: str, ours: float, theirs: float, target: str = "none", result: str = "") -> Figure:
+    result = result or ("more" if ours > theirs else "less")
+    return Figure(
+        what, f"{ours:.1f} MB", f"{theirs:.1f} MB", f"{ours / theirs:.2f}", target, result
+    )
 
 
 def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
-    def peaks(files: int) -> tuple[float, float]:
-        build = workloads.build(files, functions=60)
-        return peak_megabytes(hotbin.record(build, HERTZ)), peak_megabytes(
-            perf.record(build, HERTZ)
-        )
+    both: list[Hotbin | Perf] = [hotbin, perf]
+    build = workloads.build(files=30, functions=60)
+    what = f"collector's peak memory, in a build at {HERTZ // 1000} kHz"
+    ours, theirs = (peak_memory(each.record(build, HERTZ)) for each in both)
+    yield figure(what, ours.total, theirs.total)
 
-    def figure(what: str, ours: float, theirs: float, target: str, met: bool) -> Figure:
-        ratio = f"{ours / theirs:.2f}"
-        return Figure(what, f"{ours:.1f} MB", f"{theirs:.1f} MB", ratio, target, verdict(met))
+    short = ours.without_rings
+    target, met = f"under {MOST_MEGABYTES} MB", short < MOST_MEGABYTES
+    yield figure("the same, without its rings", short, theirs.without_rings, target, verdict(met))
 
-    short, theirs = peaks(30)
-    what = f"collector memory, in a build at {HERTZ // 1000} kHz"
-    yield figure(what, short, theirs, f"under {MOST_MEGABYTES} MB", short < MOST_MEGABYTES)
-
-    long, theirs = peaks(300)
+    long_build = workloads.build(files=300, functions=60)
+    ours, theirs = (peak_memory(each.record(long_build, HERTZ)) for each in both)
+    long = ours.without_rings
     is_flat = long <= short * SAME_WITHIN and long < MOST_MEGABYTES
-    yield figure("the same, ten times as long", long, theirs, "no higher", is_flat)
+    yield figure(
+        "the same, ten times as long", long, theirs.without_rings, "no higher", verdict(is_flat)
+    )
+
+    ours, theirs = map(peak_memory, stacks.recordings(hotbin, perf, build, HERTZ))
+    yield figure(f"`-g`, {what}", ours.total, theirs.total)

@@ -3,7 +3,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 
 from .. import stacks
 from ..figures import Figure, ratio_figure, time_figure, verdict
@@ -11,8 +11,6 @@ from ..profilers import Hotbin, Perf
 from ..running import Command, run
 
 MILLISECONDS = 4750  # At 8.4 kB a sample, this makes 400 MB.
-RUNS = 3
-PATIENCE = 30  # seconds
 TIMES = 10
 MOST_GROWTH = 12
 
@@ -33,16 +31,13 @@ def against_perf(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         '"$0" import perf.data && "$0" report -c --no-inline',
         hotbin.program,
     ]
-    ours = [stacks.usage(both) for _ in range(RUNS)]
-    theirs = stacks.usage([*perf.REPORT, "--no-inline"], most_seconds=PATIENCE)
+    ours = stacks.typical_cost(both)
+    theirs = stacks.typical_cost([*perf.REPORT, "--no-inline"])
     Path("perf.data").unlink()
 
-    if theirs.wall_seconds >= PATIENCE:
-        what += f" (perf stopped after {PATIENCE} s)"
-    seconds = median(use.wall_seconds for use in ours)
-    peak = median(use.peak_bytes for use in ours)
-    yield time_figure(f"{what}: time", [seconds], [theirs.wall_seconds], 0.25)
-    yield ratio_figure(f"{what}: memory", [peak / 1e6], [theirs.peak_bytes / 1e6], "MB", 0.25)
+    what += theirs.remark
+    yield time_figure(f"{what}: time", [ours.seconds], [theirs.seconds], 0.25)
+    yield ratio_figure(f"{what}: memory", [ours.megabytes], [theirs.megabytes], "MB", 0.25)
 
 
 def cost_of_copies(hotbin: Hotbin, copies: int) -> tuple[float, int]:

@@ -1,52 +1,39 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """How many stacks are whole, and how many samples get lost when stacks are recorded."""
 
-import re
 from collections.abc import Iterator
 
 from .. import stacks, workloads
 from ..figures import Figure, verdict
-from ..profilers import Hotbin, Perf, Totals
+from ..losses import loss_figure
+from ..profilers import Hotbin, Perf
 from ..running import run
 
-
-def perf_whole_share() -> float:
-    """perf does not say how a stack ended, so this looks for the start-up code in it."""
-    script = ["perf", "script", "--input=perf.data", "--fields=ip,sym", "--no-inline"]
-    samples = run([*script, "--max-stack=4096"]).strip().split("\n\n")
-    entry = re.compile(r" (_start|_dl_start_user|__libc_start_\S+)$", re.MULTILINE)
-    return sum(1 for frames in samples if entry.search(frames)) / len(samples)
-
-
-def describe(totals: Totals) -> str:
-    return f"{totals.lost:,} of {totals.samples + totals.lost:,}"
+# A low rate and large rings keep perf from losing the mapping records that it unwinds by.
+WHOLE_HERTZ = 1000
+PERF_RINGS = "--mmap-pages=16M"
+PERF_COPIES = {"its default 8 KiB": "dwarf", "its largest, 64 KiB": "dwarf,65528"}
 
 
 def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
-    for recording in stacks.recordings(hotbin, perf, stacks.cc1plus()):
-        run(recording)
-    whole = hotbin.whole_share()
-    yield Figure(
-        "`-g`, cc1plus: stacks that reach the thread's entry",
-        hotbin=f"{whole:.2%}",
-        perf=f"{perf_whole_share():.2%}",
-        ratio="",
-        target="at least 99%",
-        result=verdict(whole >= 0.99),
-    )
+    run(hotbin.record(stacks.cc1plus(), WHOLE_HERTZ, ["-g"]))
+    whole = stacks.whole_share(hotbin)
+    for size, method in PERF_COPIES.items():
+        run(perf.record(stacks.cc1plus(), WHOLE_HERTZ, [PERF_RINGS, "--call-graph", method]))
+        yield Figure(
+            f"`-g`, cc1plus: stacks that reach the start-up code (perf copies {size})",
+            hotbin=f"{whole:.2%}",
+            perf=f"{stacks.whole_share(perf):.2%}",
+            ratio="",
+            target="at least 99%",
+            result=verdict(whole >= 0.99),
+        )
 
     on_every_cpu = f'for cpu in $(seq {workloads.CPUS}); do "$@" & done; wait'
     for name, command in stacks.workloads().items():
-        for hertz, target, share in (4000, "0", 0.0), (10_000, "under 1%", 0.01):
+        for hertz, max_share in (4000, 0.0), (10_000, 0.01):
             busy = ["sh", "-c", on_every_cpu, "sh", *command]
             for recording in stacks.recordings(hotbin, perf, busy, hertz):
                 run(recording)
-            ours = hotbin.totals()
-            yield Figure(
-                f"`-g`, {name} on every CPU: samples lost at {hertz // 1000} kHz",
-                hotbin=describe(ours),
-                perf=describe(perf.totals()),
-                ratio="",
-                target=target,
-                result=verdict(ours.lost == 0 or ours.lost < share * (ours.samples + ours.lost)),
-            )
+            what = f"`-g`, {name} on every CPU: samples lost at {hertz // 1000} kHz"
+            yield loss_figure(what, hotbin, perf, max_share)
