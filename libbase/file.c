@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #define READ_STEP (64 * KIB)
@@ -95,6 +96,22 @@ bool file_write_all(int fd, const void *bytes, size_t size)
 		done += (size_t)put;
 	}
 	return true;
+}
+
+bool file_copy(int to, int from, off_t limit)
+{
+	ssize_t sent = 1;
+	for (off_t done = 0; sent > 0 && done < limit;)
+		sent = sendfile(to, from, &done, (size_t)MIN(limit - done, INT_MAX));
+	return sent >= 0;
+}
+
+bool file_is_at(int fd, int at, const char *path)
+{
+	struct stat held;
+	struct stat named;
+	return fstat(fd, &held) == 0 && fstatat(at, path, &named, 0) == 0 &&
+	       held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
 struct error *file_read_whole(const char *path, size_t limit, struct buffer *out)

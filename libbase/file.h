@@ -52,6 +52,12 @@ ssize_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset);
 /* Returns false and sets errno unless all was written. */
 MUST_CHECK bool file_write_all(int fd, const void *bytes, size_t size);
 
+/* Writes the start of the regular file `from` to `to`, up to `limit` bytes. Sets errno. */
+MUST_CHECK bool file_copy(int to, int from, off_t limit);
+
+/* Whether `path`, relative to the directory `at`, leads to the file that is open as `fd`. */
+bool file_is_at(int fd, int at, const char *path);
+
 /* Replaces the content of `out` with the file's, also where it has no size, as under /proc. */
 MUST_CHECK struct error *file_read_whole(const char *path, size_t limit, struct buffer *out);
 

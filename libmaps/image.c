@@ -15,6 +15,7 @@ struct image {
 	struct image_identity identity;
 	uint64_t changed; /* the file's ctime when it was identified */
 	uint16_t machine;
+	bool is_go;
 	VECTOR(struct image_segment) segments;
 
 	bool is_loaded;
@@ -49,6 +50,8 @@ static struct error *read_headers(struct image *image, struct image_origin origi
 	if ((file.header.e_type != ET_EXEC && file.header.e_type != ET_DYN) ||
 	    !image->segments.count)
 		return error_new("it is an ELF file, but not a program or a shared library");
+	TRY(elf_file_read_sections(&file));
+	image->is_go = elf_file_section(&file, ".go.buildinfo");
 	return elf_file_identify(&file, &image->identity);
 }
 
@@ -125,6 +128,11 @@ bool image_is_shared(const struct image *image)
 const struct image_identity *image_identity(const struct image *image)
 {
 	return &image->identity;
+}
+
+bool image_is_go(const struct image *image)
+{
+	return image->is_go;
 }
 
 uint16_t image_machine(const struct image *image)

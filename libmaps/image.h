@@ -40,6 +40,8 @@ const struct image_identity *image_identity(const struct image *image);
 /* ELF's e_machine. */
 uint16_t image_machine(const struct image *image);
 
+bool image_is_go(const struct image *image);
+
 const struct image_segment *image_segments(const struct image *image, size_t *count);
 
 /* Converts through the segment that holds `offset`. Fails if none does. */

@@ -69,8 +69,9 @@ static struct error *attach_image(struct mapping *mapping, struct map_report rep
 	if (!err || err->kind == ERROR_NO_MEMORY)
 		return err;
 
-	/* A memfd that shows no sign of an ELF file is a JIT's code area. */
-	if (!report.file.build_id.size && text_starts_with(mapping->path, "/memfd:"))
+	/* A memfd is a JIT's code area, unless it may be an ELF file that is out of our reach. */
+	bool may_be_elf = report.file.build_id.size || (err->errnum && !images->finder.find);
+	if (!may_be_elf && text_starts_with(mapping->path, "/memfd:"))
 		mapping->kind = MAPPING_ANONYMOUS;
 	else
 		mapping->problem = TAKE(err->message);

@@ -2,15 +2,22 @@
 #include "libmaps/process.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #include "libbase/text.h"
 #include "libmaps/jit/rules.h"
+
+static void drop_snapshot(struct process *process)
+{
+	address_space_release(process->snapshot.space);
+	free(process->snapshot.program);
+	process->snapshot = (struct process_snapshot){ 0 };
+}
 
 static void remove_process(struct process_table *table, struct process *process)
 {
 	table_remove(&table->processes, &process->pid);
 	address_space_release(process->space);
+	drop_snapshot(process);
 	jit_release(process->jit);
 	free(process->program);
 	free(process);
@@ -54,15 +61,17 @@ static struct process *add_process(struct process_table *table, uint32_t pid)
 		return NULL;
 	}
 	process->pid = pid;
-	process->is_stale = true;
+	process->is_incomplete = true;
+	process->follows_gap = table->has_had_gap;
 	entry->process = process;
 	return process;
 }
 
-static void set_comm(struct process_table *table, struct thread *thread, const char *comm)
+void process_table_set_comm(struct process_table *table, struct thread *thread, const char *comm)
 {
 	snprintf(thread->comm, sizeof(thread->comm), "%s", comm);
 	thread->version = ++table->last_version;
+	thread->is_checked = *comm && !thread->process->is_incomplete;
 }
 
 struct error *process_table_get(struct process_table *table, struct task_ids ids,
@@ -88,7 +97,7 @@ struct error *process_table_get(struct process_table *table, struct task_ids ids
 
 	fresh->tid = ids.tid;
 	fresh->process = process;
-	set_comm(table, fresh, "");
+	process_table_set_comm(table, fresh, "");
 	LIST_INSERT_HEAD(&process->threads, fresh, siblings);
 	*thread = entry->thread = TAKE(fresh);
 	return NULL;
@@ -97,8 +106,8 @@ struct error *process_table_get(struct process_table *table, struct task_ids ids
 struct error *process_table_set_program(struct process_table *table, struct process *process,
 					const char *path)
 {
-	char *copy = strdup(path);
-	TRY_ALLOC(copy);
+	char *copy = path ? strdup(path) : NULL;
+	TRY_ALLOC(copy || !path);
 	free(process->program);
 	process->program = copy;
 	process->just_started = false;
@@ -108,8 +117,19 @@ struct error *process_table_set_program(struct process_table *table, struct proc
 	return NULL;
 }
 
+static struct error *inherit(struct process_table *table, struct process *child,
+			     const struct process *parent)
+{
+	child->space = address_space_share(parent->space);
+	child->is_incomplete = parent->is_incomplete;
+	child->follows_gap = parent->follows_gap;
+	child->maps_generated_code = parent->maps_generated_code;
+	child->is_frameless_jvm = parent->is_frameless_jvm;
+	return process_table_set_program(table, child, parent->program);
+}
+
 struct error *process_table_fork(struct process_table *table, struct task_ids parent,
-				 struct task_ids child)
+				 struct task_ids child, uint64_t time)
 {
 	if (child.pid != parent.pid)
 		end_process(table, child.pid);
@@ -118,19 +138,16 @@ struct error *process_table_fork(struct process_table *table, struct task_ids pa
 	TRY(process_table_get(table, child, &thread));
 	thread->exit_time = 0;
 
+	struct process *origin = find_process(table, parent.pid);
+	if (origin && origin->snapshot.time && time >= origin->snapshot.time)
+		TRY(process_table_apply_snapshot(table, origin));
+	if (origin && origin != thread->process)
+		TRY(inherit(table, thread->process, origin));
+
 	const struct thread *creator = find_thread(table, parent.tid);
 	if (creator && creator != thread)
-		set_comm(table, thread, creator->comm);
-
-	const struct process *origin = find_process(table, parent.pid);
-	if (!origin || origin == thread->process)
-		return NULL;
-	thread->process->space = address_space_share(origin->space);
-	thread->process->is_stale = origin->is_stale;
-	thread->process->maps_generated_code = origin->maps_generated_code;
-	thread->process->is_frameless_jvm = origin->is_frameless_jvm;
-	return origin->program ? process_table_set_program(table, thread->process, origin->program)
-			       : NULL;
+		process_table_set_comm(table, thread, creator->comm);
+	return NULL;
 }
 
 struct error *process_table_exec(struct process_table *table, struct task_ids ids, const char *comm,
@@ -141,11 +158,11 @@ struct error *process_table_exec(struct process_table *table, struct task_ids id
 
 	struct thread *thread;
 	TRY(process_table_get(table, ids, &thread));
-	set_comm(table, thread, comm);
 	thread->process->exec_time = time;
-	thread->process->just_started = true;
+	thread->process->just_started = !table->open_gaps;
 	thread->process->awaits_first_run = true;
-	thread->process->is_stale = false;
+	thread->process->is_incomplete = thread->process->follows_gap = table->open_gaps;
+	process_table_set_comm(table, thread, comm);
 	return NULL;
 }
 
@@ -154,7 +171,7 @@ struct error *process_table_rename(struct process_table *table, struct task_ids 
 {
 	struct thread *thread;
 	TRY(process_table_get(table, ids, &thread));
-	set_comm(table, thread, comm);
+	process_table_set_comm(table, thread, comm);
 	return NULL;
 }
 
@@ -212,12 +229,36 @@ struct error *process_table_map(struct process_table *table, struct task_ids ids
 	struct thread *thread;
 	TRY(process_table_get(table, ids, &thread));
 
+	/* The record that replaced this mapping may be among those that are missing. */
+	if (table->open_gaps)
+		return NULL;
+
 	struct process *process = thread->process;
+	if (process->snapshot.time)
+		TRY(address_space_map(&process->snapshot.space, mapping));
 	if (mapping->kind == MAPPING_FILE &&
-	    (process->just_started || (!table->is_live && seems_to_be_program(thread, mapping))))
+	    (process->just_started ||
+	     (!table->is_live && !process->follows_gap && seems_to_be_program(thread, mapping))))
 		TRY(process_table_set_program(table, process, mapping->path));
 	TRY(notice_jit(table, thread, mapping, false));
 	return address_space_map(&process->space, mapping);
+}
+
+struct error *process_table_map_in_snapshot(const struct process_table *table,
+					    const struct thread *thread, struct mapping *mapping)
+{
+	TRY(notice_jit(table, thread, mapping, true));
+	return address_space_map(&thread->process->snapshot.space, mapping);
+}
+
+struct error *process_table_apply_snapshot(struct process_table *table, struct process *process)
+{
+	TRY(process_table_set_program(table, process, process->snapshot.program));
+	address_space_release(process->space);
+	process->space = TAKE(process->snapshot.space);
+	process->is_incomplete = process->follows_gap = false;
+	drop_snapshot(process);
+	return NULL;
 }
 
 void process_table_exit(struct process_table *table, struct task_ids ids, uint64_t time)
@@ -237,71 +278,31 @@ void process_table_reap(struct process_table *table, uint64_t time)
 	}
 }
 
-void process_table_distrust(struct process_table *table)
+static void invalidate(struct process_table *table)
 {
-	FOR_EACH(entry, &table->threads) {
-		entry->thread->was_refreshed = false;
-		entry->thread->process->is_stale = true;
+	FOR_EACH(entry, &table->processes) {
+		struct process *process = entry->process;
+		address_space_release(TAKE(process->space));
+		drop_snapshot(process);
+		process->is_incomplete = process->follows_gap = true;
+		process->just_started = false;
 	}
+	FOR_EACH(entry, &table->threads)
+		entry->thread->is_checked = false;
+	table->has_had_gap = true;
+	table->resync_left = table->processes.count;
 }
 
-void process_table_check_lives(struct process_table *table, uint64_t time)
+void process_table_begin_gap(struct process_table *table)
 {
-	FOR_EACH(entry, &table->threads) {
-		char path[PROCFS_PATH_SIZE];
-		if (!entry->thread->exit_time &&
-		    access(procfs_path(path, entry->tid, ""), F_OK) < 0)
-			entry->thread->exit_time = time;
-	}
+	invalidate(table);
+	table->open_gaps++;
 }
 
-struct rereading {
-	struct process_table *table;
-	const struct thread *thread;
-	struct address_space *space;
-};
-
-static struct error *map_found(void *context, const struct map_report *report)
+void process_table_end_gap(struct process_table *table)
 {
-	struct rereading *rereading = context;
-	struct mapping *mapping = NULL;
-	struct map_origin origin = { rereading->thread->process->pid, rereading->thread->tid, 0 };
-
-	TRY(mapping_cache_get(&rereading->table->mappings, report, origin, &mapping));
-	struct error *err = address_space_map(&rereading->space, mapping);
-	if (!err)
-		err = notice_jit(rereading->table, rereading->thread, mapping, true);
-	mapping_release(mapping);
-	return err;
-}
-
-static struct error *reread_mappings(struct process_table *table, const struct thread *thread)
-{
-	struct process *process = thread->process;
-	struct rereading rereading = { table, thread, NULL };
-
-	struct error *err = procfs_for_each_map(thread->tid, map_found, &rereading);
-	if (rereading.space) {
-		address_space_release(process->space);
-		process->space = rereading.space;
-	}
-	return err;
-}
-
-struct error *process_table_refresh(struct process_table *table, struct thread *thread)
-{
-	char comm[COMM_SIZE];
-	if (procfs_read_comm(thread->tid, comm))
-		set_comm(table, thread, comm);
-	thread->was_refreshed = true;
-
-	/* A main thread that has exited shows no program, and leaves the job to another thread. */
-	char program[PATH_MAX];
-	if (!thread->process->is_stale || !procfs_read_program(thread->tid, program))
-		return NULL;
-	thread->process->is_stale = false;
-	TRY(process_table_set_program(table, thread->process, program));
-	return reread_mappings(table, thread);
+	invalidate(table);
+	table->open_gaps -= table->open_gaps > 0;
 }
 
 void process_table_deinit(struct process_table *table)

@@ -3,6 +3,10 @@
  * The processes and threads of a recording. State belongs to a lifetime and not to a pid: a fork
  * starts one with the parent's mappings, an exec starts one with none, and the last thread's exit
  * ends one. Calls must come in time order.
+ *
+ * In a gap, mapping and task records may be missing, so nothing that was known before it holds any
+ * longer. A live process is then read from /proc again. That shows the present, and the records
+ * being used are older, so the result is set aside until they have caught up with it.
  */
 #pragma once
 
@@ -19,6 +23,13 @@ struct task_ids {
 	uint32_t tid;
 };
 
+/* What /proc showed at `time`, with the mappings of later records added. */
+struct process_snapshot {
+	uint64_t time; /* 0 if there is none */
+	struct address_space *space;
+	char *program;
+};
+
 struct process {
 	uint32_t pid;
 	struct address_space *space;
@@ -28,8 +39,10 @@ struct process {
 	char *program;	       /* its path; NULL until it is known, and for kernel threads */
 	bool just_started; /* it has called exec, and the next file that it maps is its program */
 	bool awaits_first_run; /* it has called exec, and has not been seen in its new program */
-	bool is_stale;	       /* records about it were missed, so its mappings may be wrong */
-	uint64_t exec_time;    /* 0 unless its exec was seen */
+	bool is_incomplete;    /* `space` may lack mappings that no record told of */
+	bool follows_gap;      /* and a gap is the reason */
+	struct process_snapshot snapshot;
+	uint64_t exec_time; /* 0 unless its exec was seen */
 	LIST_HEAD(, thread) threads;
 };
 
@@ -39,7 +52,7 @@ struct thread {
 	char comm[COMM_SIZE];
 	uint64_t version;   /* unique, and renewed when its name or its program changes */
 	uint64_t exit_time; /* 0 while it lives */
-	bool was_refreshed; /* since records were last lost */
+	bool is_checked;    /* records or /proc have told what there is to know of it */
 	LIST_ENTRY(thread) siblings;
 };
 
@@ -59,19 +72,22 @@ struct process_table {
 	TABLE(uint32_t, struct thread_entry) threads;
 	struct mapping_cache mappings;
 	uint64_t last_version;
+	uint32_t open_gaps;
+	bool has_had_gap;
+	uint32_t resync_left; /* process_sync_some() has yet to visit the entries before this */
 	bool has_other_clock; /* set it if samples are not on the clock of jitdumps */
 	bool is_live;	      /* set it if the processes run here and now */
 };
 
 void process_table_deinit(struct process_table *table);
 
-/* Finds the thread, or adds it. A process that is first met this way is stale. */
+/* Finds the thread, or adds it. A process that is first met this way is incomplete. */
 MUST_CHECK struct error *process_table_get(struct process_table *table, struct task_ids ids,
 					   struct thread **thread);
 
 /* A new thread if the pids agree, else a new process. Whatever had those ids before is gone. */
 MUST_CHECK struct error *process_table_fork(struct process_table *table, struct task_ids parent,
-					    struct task_ids child);
+					    struct task_ids child, uint64_t time);
 
 MUST_CHECK struct error *process_table_exec(struct process_table *table, struct task_ids ids,
 					    const char *comm, uint64_t time);
@@ -79,8 +95,22 @@ MUST_CHECK struct error *process_table_rename(struct process_table *table, struc
 					      const char *comm);
 MUST_CHECK struct error *process_table_map(struct process_table *table, struct task_ids ids,
 					   struct mapping *mapping);
+
+/* A NULL `path` means that it is not known. */
 MUST_CHECK struct error *process_table_set_program(struct process_table *table,
 						   struct process *process, const char *path);
+
+/* An empty `comm` means that it is not known. */
+void process_table_set_comm(struct process_table *table, struct thread *thread, const char *comm);
+
+/* Adds a mapping that /proc shows to the process's snapshot. */
+MUST_CHECK struct error *process_table_map_in_snapshot(const struct process_table *table,
+						       const struct thread *thread,
+						       struct mapping *mapping);
+
+/* Makes the snapshot the process's state. */
+MUST_CHECK struct error *process_table_apply_snapshot(struct process_table *table,
+						      struct process *process);
 
 /* Gives the thread's process its `jit`, unless it has one. */
 MUST_CHECK struct error *process_table_add_jit(const struct process_table *table,
@@ -92,11 +122,6 @@ void process_table_exit(struct process_table *table, struct task_ids ids, uint64
 /* Forgets the threads that exited before `time`, and the processes that are left with none. */
 void process_table_reap(struct process_table *table, uint64_t time);
 
-/* For when mapping or task records were lost: makes every process stale. */
-void process_table_distrust(struct process_table *table);
-
-/* For when exit records were lost: ends, at `time`, each thread that /proc does not have. */
-void process_table_check_lives(struct process_table *table, uint64_t time);
-
-/* Reads the thread's name and, if it is stale, its process's program and mappings from /proc. */
-MUST_CHECK struct error *process_table_refresh(struct process_table *table, struct thread *thread);
+/* Gaps may overlap. An end with no beginning is a gap of no length. */
+void process_table_begin_gap(struct process_table *table);
+void process_table_end_gap(struct process_table *table);

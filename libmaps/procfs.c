@@ -218,3 +218,10 @@ bool procfs_read_memory(uint32_t tid, struct runtime_addr address, void *bytes, 
 	AUTO_CLOSE int fd = open(procfs_path(path, tid, "mem"), O_RDONLY | O_CLOEXEC);
 	return fd >= 0 && file_read_at(fd, bytes, size, address.value) == (ssize_t)size;
 }
+
+bool procfs_is_initial_pid_namespace(void)
+{
+	const ino_t initial_inode = 0xeffffffc; /* the kernel's PROC_PID_INIT_INO */
+	struct stat status;
+	return stat("/proc/self/ns/pid", &status) < 0 || status.st_ino == initial_inode;
+}

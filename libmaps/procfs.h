@@ -54,3 +54,6 @@ MUST_CHECK bool procfs_read_program(uint32_t tid, char path[PATH_MAX]);
 
 MUST_CHECK bool procfs_read_memory(uint32_t tid, struct runtime_addr address, void *bytes,
 				   size_t size);
+
+/* Whether we run in the pid namespace of the host, and so can see every process. */
+bool procfs_is_initial_pid_namespace(void);

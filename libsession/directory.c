@@ -186,6 +186,22 @@ struct error *session_output_publish(struct session_output *output)
 	return NULL;
 }
 
+bool session_output_is_at(const struct session_output *output, const char *name)
+{
+	AUTO_CLOSE int directory = open(output->directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return directory >= 0 && file_is_at(output->fd, directory, name);
+}
+
+struct error *session_output_recreate(struct session_output *output)
+{
+	const char *directory = output->directory;
+	AUTO_CLOSE int session = file_take(&output->fd);
+
+	session_output_close(output);
+	TRY(session_output_open(output, directory, false));
+	return file_copy(output->fd, session, INT64_MAX) ? NULL : cannot(output, "write to");
+}
+
 void session_output_close(struct session_output *output)
 {
 	if (output->is_draft)

@@ -43,6 +43,15 @@ MUST_CHECK struct error *session_output_publish(struct session_output *output);
 /* Closes the file and opens a draft, whose publication will leave `previous` alone. */
 MUST_CHECK struct error *session_output_next(struct session_output *output);
 
+/* Whether the directory's path, with `name`, still leads to the file that is being written. */
+bool session_output_is_at(const struct session_output *output, const char *name);
+
+/*
+ * For a finished session that has gone from its place: opens the directory anew, and copies the
+ * session into a draft. The output needs session_output_close() after a failure too.
+ */
+MUST_CHECK struct error *session_output_recreate(struct session_output *output);
+
 /* Unlocks. A draft that was never published is removed, as is a directory made only for it. */
 void session_output_close(struct session_output *output);
 

@@ -28,6 +28,10 @@ enum run_flag {
 	RUN_STACKS = 1 << 2,
 	RUN_SYSTEM_WIDE = 1 << 3,
 	RUN_TRACE = 1 << 4, /* each sample is in the trace as well */
+	RUN_JIT = 1 << 5,
+	RUN_UNWIND_FP = 1 << 6,
+	RUN_ATTACHED = 1 << 7, /* to processes that were already running */
+	RUN_IMPORTED = 1 << 8,
 };
 
 /* One recording. A session holds several after --append. */
@@ -40,8 +44,10 @@ struct profile_run {
 	string_id architecture; /* as `uname -m` prints it */
 	string_id cpu_model;
 	uint32_t cpu_count;
-	uint32_t flags;	   /* enum run_flag */
-	string_id vmlinux; /* the path of the kernel's ELF file, if one was given */
+	uint32_t flags;		/* enum run_flag */
+	string_id vmlinux;	/* the path of the kernel's ELF file, if one was given */
+	uint32_t stack_bytes;	/* the size of each copy of a stack; 0 if it is not known */
+	uint32_t max_callchain; /* kernel.perf_event_max_stack; likewise */
 };
 
 enum event_flag {
@@ -76,6 +82,12 @@ enum image_kind {
 	IMAGE_ANON = 6, /* generated code that nobody named */
 };
 
+/* What made an image, where that changes the advice about it. */
+enum image_language {
+	LANGUAGE_OTHER = 0,
+	LANGUAGE_GO = 1,
+};
+
 /* Content under one path. Two builds at one path are two images, as are two copies of one build. */
 struct profile_image {
 	uint64_t size;
@@ -88,6 +100,8 @@ struct profile_image {
 	uint32_t pid;	       /* the owner of generated code */
 	string_id local_path;  /* where an import found the file, if not at `path` */
 	uint32_t symbols_hash; /* tells apart files with one build id; 0 if it is not known */
+	uint32_t language;     /* enum image_language */
+	uint32_t reserved;     /* 0; it fills what would be padding in a key */
 };
 
 /* A PT_LOAD segment. In a file image that has none, file offsets stand in for link addresses. */
@@ -148,17 +162,19 @@ struct profile_task {
 
 /* How a sample's stack ended. Everything above STACK_WHOLE is a cause of truncation. */
 enum stack_end {
-	STACK_ABSENT = 0,	 /* no stack was asked for: the node is a lone leaf */
-	STACK_WHOLE = 1,	 /* it reached its thread's entry */
-	STACK_COPY_ENDED = 2,	 /* the copy of the stack ended first */
-	STACK_NO_RULE = 3,	 /* code with neither an unwind rule nor a frame pointer */
-	STACK_BAD_RULE = 4,	 /* a rule could not be followed, or led nowhere */
-	STACK_UNMAPPED = 5,	 /* a return address lay in no known mapping */
-	STACK_TOO_DEEP = 6,	 /* more frames than the limit */
-	STACK_DROPPED = 7,	 /* the collector fell behind, and kept only the sample */
-	STACK_NO_USER_STATE = 8, /* the kernel gave no user registers, as during exec and exit */
-	STACK_CHAIN_BROKE = 9,	 /* the frame-pointer chain stopped short */
-	STACK_GENERATED = 10,	 /* generated code that keeps no frame pointers */
+	STACK_ABSENT = 0,	  /* no stack was asked for: the node is a lone leaf */
+	STACK_WHOLE = 1,	  /* it reached its thread's entry */
+	STACK_COPY_ENDED = 2,	  /* the copy of the stack ended first */
+	STACK_NO_RULE = 3,	  /* code with neither an unwind rule nor a frame pointer */
+	STACK_BAD_RULE = 4,	  /* a rule could not be followed, or led nowhere */
+	STACK_UNMAPPED = 5,	  /* a return address lay in no known mapping */
+	STACK_TOO_DEEP = 6,	  /* more frames than the limit */
+	STACK_DROPPED = 7,	  /* the collector fell behind, and kept only the sample */
+	STACK_NO_USER_STATE = 8,  /* the kernel gave no user registers, as during exec and exit */
+	STACK_CHAIN_BROKE = 9,	  /* the frame-pointer chain stopped short */
+	STACK_GENERATED = 10,	  /* generated code that keeps no frame pointers */
+	STACK_MAPPINGS_LOST = 11, /* mapping records were lost, so the code was not known */
+	STACK_CHAIN_LIMIT = 12,	  /* the frame-pointer chain reached kernel.perf_event_max_stack */
 };
 
 #define CPU_UNKNOWN UINT32_MAX

@@ -42,6 +42,8 @@ static const struct schema schemas[BLOCK_KINDS] = {
 		NUMBER(profile_run, cpu_count, PLAIN),
 		NUMBER(profile_run, flags, PLAIN),
 		STRING(profile_run, vmlinux),
+		NUMBER(profile_run, stack_bytes, PLAIN),
+		NUMBER(profile_run, max_callchain, PLAIN),
 	} },
 	[BLOCK_NOTES] = { DEFINITIONS(notes), .columns = {
 		STRING(profile_note, text),
@@ -68,6 +70,8 @@ static const struct schema schemas[BLOCK_KINDS] = {
 		STRING(profile_image, problem),
 		STRING(profile_image, local_path),
 		NUMBER(profile_image, symbols_hash, PLAIN),
+		NUMBER(profile_image, language, PLAIN),
+		NUMBER(profile_image, reserved, PLAIN),
 	} },
 	[BLOCK_SEGMENTS] = { DEFINITIONS(segments), .columns = {
 		REQUIRED(profile_segment, image, IMAGES, DELTA),

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * The sessions that rotation leaves in a directory. Each is named after the time that it began, in
- * UTC, as in 2026-12-25T03-15-00.000Z, so the order of names is that of age.
+ * UTC, as in 2026-12-25T03-15-00.000Z, so the order of names is that of age unless the clock was
+ * set back.
  */
 #pragma once
 
@@ -11,10 +12,30 @@ enum {
 	SERIES_NAME_SIZE = 32
 };
 
-/* Gives the output's draft such a name, beside the one that it gets when it is published. */
-MUST_CHECK struct error *series_name_draft(const struct session_output *output, uint64_t started,
-					   char name[SERIES_NAME_SIZE]);
+struct series_name {
+	char text[SERIES_NAME_SIZE];
+};
 
-/* Removes all but the newest `keep` of them, and nothing else. `spared` stays in any case. */
-MUST_CHECK struct error *series_prune(const struct session_output *output, size_t keep,
-				      const char *spared);
+/* The sessions of one recording, oldest first. All zeroes is an empty series. */
+struct series {
+	VECTOR(struct series_name) names;
+};
+
+void series_deinit(struct series *series);
+
+/* Gives the output's draft such a name, beside the one that it gets when it is published. */
+MUST_CHECK struct error *series_add_draft(struct series *series,
+					  const struct session_output *output, uint64_t started);
+
+/* NULL for an empty series. It lasts until the series changes. */
+const char *series_newest(const struct series *series);
+
+/* For a session that has gone from the directory. An empty series stays so. */
+void series_drop_newest(struct series *series);
+
+/*
+ * Removes all but the newest `keep` sessions with such names, and nothing else. Whatever their
+ * names say, those of earlier recordings are older than the series.
+ */
+MUST_CHECK struct error *series_prune(struct series *series, const struct session_output *output,
+				      size_t keep);

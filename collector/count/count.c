@@ -31,13 +31,30 @@ static struct error *output_error(const struct count_options *options)
 			   options->output ? options->output : "standard output");
 }
 
-static struct error *explain_events(const struct event_list *events)
+/* A clock's count is all the time that the task ran. Only its samples have a mode. */
+static void ignore_modes_of_clocks(struct event_list *events)
+{
+	FOR_EACH(event, &events->events) {
+		const struct perf_event_attr *attr = &event->encodings.items->attr;
+		if (!event_attr_is_clock(attr))
+			continue;
+		if (attr->exclude_user || (attr->exclude_kernel && !event->kernel_refused))
+			message("%s counts both user and kernel time: the kernel cannot count a "
+				"clock in one mode alone",
+				event->name);
+		event->kernel_refused = false;
+	}
+}
+
+static struct error *explain_events(struct event_list *events)
 {
 	if (events->fell_back)
 		message("this machine cannot count cycles (no PMU), so cpu-clock is counted");
+	ignore_modes_of_clocks(events);
 
 	AUTO_BUFFER struct buffer note = { 0 };
-	TRY(refusal_note_hidden_kernel(events, &note));
+	TRY(refusal_note_hidden_kernel(events, "events that occur in the kernel are not counted",
+				       &note));
 	if (note.bytes.count)
 		message("%s", buffer_text(&note));
 	return NULL;
@@ -121,7 +138,7 @@ static struct error *run(void *context, struct child *child, int signals)
 		TRY(print_counts(counting));
 		is_over |= counting->last_read >= stop || printed == options->most_intervals;
 	}
-	return NULL;
+	return result_file_restore(&counting->output);
 }
 
 static void finish(void *context)

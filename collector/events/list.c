@@ -238,7 +238,7 @@ static struct error *explain_limits(void)
 			"the default event is cpu-clock");
 
 	AUTO_BUFFER struct buffer note = { 0 };
-	TRY(refusal_note_hidden_kernel(&list, &note));
+	TRY(refusal_note_hidden_kernel(&list, "kernel time is not seen", &note));
 	if (note.bytes.count)
 		message("%s", buffer_text(&note));
 	return NULL;

@@ -39,6 +39,11 @@ uint64_t perf_max_sample_rate(void)
 	return (uint64_t)MAX(rate, 1);
 }
 
+uint32_t perf_max_stack(void)
+{
+	return (uint32_t)read_setting(SETTING("max_stack"), PERF_MAX_STACK_DEPTH);
+}
+
 static uint64_t status_field(const char *status, const char *key)
 {
 	const char *line = strstr(status, key);
@@ -82,6 +87,7 @@ static struct perf_policy read_policy(pid_t target)
 		.is_supported = access(SETTING("paranoid"), F_OK) == 0,
 		.is_privileged = (status_field(buffer_text(&status), "\nCapEff:") & enough) &&
 				 in_first_user_namespace(),
+		.is_root = geteuid() == 0,
 		.has_filter = status_field(buffer_text(&status), "\nSeccomp:") != 0,
 		.has_core_pmu = has_core_pmu(),
 		.target_is_ours = is_ours(target),
@@ -89,6 +95,12 @@ static struct perf_policy read_policy(pid_t target)
 		.max_sample_rate = perf_max_sample_rate(),
 		.open_files = files.rlim_cur,
 	};
+}
+
+bool perf_allows_system_wide(void)
+{
+	struct perf_policy policy = read_policy(0);
+	return policy.is_privileged || policy.paranoid <= PARANOID_ALL_PROCESSES;
 }
 
 bool refusal_means_absent(int errnum)
@@ -116,13 +128,20 @@ static struct error *blame_filter(void)
 		"in its seccomp profile or in the service's SystemCallFilter=");
 }
 
+/* Root lacks the capability in a container, and sudo would change nothing there. */
+static const char *way_to_privilege(const struct perf_policy *policy)
+{
+	return policy->is_root ? "give hotbin CAP_PERFMON, outside any user namespace"
+			       : "run hotbin as root, with sudo";
+}
+
 static struct error *blame_paranoia(const struct perf_policy *policy, const char *what, int most)
 {
-	return error_remedy(
-		error_new("kernel.perf_event_paranoid is %d, and %s needs %d or less, "
-			  "or CAP_PERFMON",
-			  policy->paranoid, what, most),
-		"run 'sudo sysctl kernel.perf_event_paranoid=%d', or run hotbin as root", most);
+	return error_remedy(error_new("kernel.perf_event_paranoid is %d, and %s needs %d or less, "
+				      "or CAP_PERFMON",
+				      policy->paranoid, what, most),
+			    "run 'sudo sysctl kernel.perf_event_paranoid=%d', or %s", most,
+			    way_to_privilege(policy));
 }
 
 static struct error *explain_denial(const struct refusal *refusal, const struct perf_policy *policy)
@@ -143,7 +162,7 @@ static struct error *explain_denial(const struct refusal *refusal, const struct 
 			return error_remedy(error_new("process %d is another user's or has changed "
 						      "its privileges, which needs CAP_PERFMON",
 						      refusal->pid),
-					    "run hotbin with sudo");
+					    "%s", way_to_privilege(policy));
 	}
 	if (policy->has_filter)
 		return blame_filter();
@@ -194,7 +213,8 @@ static struct error *find_cause(const struct refusal *refusal, const struct perf
 		return error_remedy(error_new("the limit of %" PRIu64 " open files is reached, as "
 					      "each event takes one for each CPU and thread",
 					      policy->open_files),
-				    "raise it with 'ulimit -n %" PRIu64 "'",
+				    "raise it with 'sudo prlimit --nofile=%" PRIu64
+				    " --pid $$' (ulimit -n)",
 				    policy->open_files * 4);
 	case ESRCH:
 		return error_new("there is no process %d", refusal->pid);
@@ -226,7 +246,8 @@ struct error *event_explain_refusal(const char *name, const struct perf_event_at
 	return err;
 }
 
-struct error *refusal_note_hidden_kernel(const struct event_list *list, struct buffer *note)
+struct error *refusal_note_hidden_kernel(const struct event_list *list, const char *effect,
+					 struct buffer *note)
 {
 	bool is_hidden = false;
 	FOR_EACH(event, &list->events)
@@ -235,7 +256,7 @@ struct error *refusal_note_hidden_kernel(const struct event_list *list, struct b
 		return NULL;
 
 	long paranoid = read_setting(SETTING("paranoid"), PARANOID_USER_MODE);
-	buffer_put_text(note, "kernel time is not seen, because ");
+	buffer_printf(note, "%s, because ", effect);
 	if (paranoid <= PARANOID_KERNEL_MODE)
 		buffer_put_text(note, "a security module denies it; 'sudo dmesg' may show which");
 	else

@@ -10,6 +10,7 @@
 struct perf_policy {
 	bool is_supported;   /* the kernel has perf events, as far as /proc shows */
 	bool is_privileged;  /* CAP_PERFMON or CAP_SYS_ADMIN, in the first user namespace */
+	bool is_root;	     /* by its user id, even if it has no privileges */
 	bool has_filter;     /* a seccomp filter is in force */
 	bool has_core_pmu;   /* the kernel drives hardware counters */
 	bool target_is_ours; /* the process to be watched, if any, belongs to this user */
@@ -42,9 +43,15 @@ bool refusal_means_absent(int errnum);
 /* The value of kernel.perf_event_max_sample_rate. */
 uint64_t perf_max_sample_rate(void);
 
+/* The value of kernel.perf_event_max_stack: how many frames the kernel puts in a callchain. */
+uint32_t perf_max_stack(void);
+
 /* The error for a `rate` in Hz that is above `most`, the value of that setting. */
 RETURNS_ERROR struct error *refusal_of_rate(const char *name, uint64_t rate, uint64_t most);
 
-/* If an event was refused kernel mode, appends one line on why, and on how to get it. */
+/* Whether this user may watch all processes, as --system-wide does. */
+bool perf_allows_system_wide(void);
+
+/* If an event was refused kernel mode, appends one line: the `effect`, why, and the remedy. */
 MUST_CHECK struct error *refusal_note_hidden_kernel(const struct event_list *list,
-						    struct buffer *note);
+						    const char *effect, struct buffer *note);

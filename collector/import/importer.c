@@ -34,7 +34,7 @@ struct error *importer_start(struct importer *importer)
 	};
 
 	importer->binaries.kernel = &importer->kernel;
-	importer->setting.run.flags |= RUN_TRACE;
+	importer->setting.run.flags |= RUN_TRACE | RUN_IMPORTED;
 	importer->setting.run.started = importer->binaries.recorded_at;
 	importer->is_started = true;
 	return pipeline_init(&importer->pipeline, options, importer->fd);

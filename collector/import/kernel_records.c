@@ -9,6 +9,8 @@
 /* Old recordings have no rounds, and are ordered as far as this much memory allows. */
 #define QUEUE_BYTES (512 * MIB)
 
+#define MAX_TIME_STEP (3600 * SECOND)
+
 void kernel_records_deinit(struct kernel_records *records)
 {
 	decoder_deinit(&records->decoder);
@@ -136,6 +138,20 @@ static struct error *add_sample(struct kernel_records *records, struct record *r
 	return pipeline_add(pipeline_of(records), record);
 }
 
+/* perf counts each loss twice where it can: in its ring, and at the end for its event. */
+static struct error *add_loss(struct kernel_records *records, const struct record *record,
+			      uint32_t type)
+{
+	*(type == PERF_RECORD_LOST ? &records->lost_in_rings : &records->lost_otherwise) +=
+		record->loss.count;
+	if (type == PERF_RECORD_LOST)
+		return NULL;
+	if (record->type == RECORD_LOST_SAMPLES)
+		return pipeline_add(pipeline_of(records), record);
+	pipeline_of(records)->profile.tallies[TALLY_LOST_RECORDS] += record->loss.count;
+	return NULL;
+}
+
 static struct error *route(struct kernel_records *records, struct record *record, uint32_t type)
 {
 	switch (record->type) {
@@ -149,10 +165,17 @@ static struct error *route(struct kernel_records *records, struct record *record
 		recording_identify(records->recording, &record->map);
 		break;
 	case RECORD_LOST_SAMPLES:
-	case RECORD_LOST_RECORDS:
-		*(type == PERF_RECORD_LOST ? &records->lost_in_rings : &records->lost_otherwise) +=
-			record->lost;
-		return NULL;
+		return add_loss(records, record, type);
+	case RECORD_GAP_BEGIN: /* only hotbin's raw files give this record a time */
+		if (!record->time)
+			return add_loss(records, record, type);
+		records->open_gaps++;
+		break;
+	case RECORD_GAP_END:
+		if (!records->open_gaps)
+			return add_loss(records, record, type);
+		records->open_gaps--;
+		break;
 	default:
 		break;
 	}
@@ -176,6 +199,11 @@ struct error *kernel_records_take(struct kernel_records *records, struct cursor 
 	/* perf marks some records that it makes up with a time that never comes. */
 	if (record.time == UINT64_MAX)
 		record.time = 0;
+
+	/* One faulty time must not put every later record out of order. */
+	if (record.type != RECORD_SAMPLE && records->earliest &&
+	    record.time > records->latest + MAX_TIME_STEP)
+		record.time = records->latest;
 	if (!records->has_times)
 		record.time = MAX(record.time, records->latest);
 	records->latest = MAX(records->latest, record.time);
@@ -191,11 +219,16 @@ struct error *kernel_records_finish(struct kernel_records *records)
 {
 	TRY(advance(records, UINT64_MAX));
 
-	/* Where the kernel counts its losses, perf adds that count, which covers the rings'. */
+	/* perf keeps samples and mappings in one ring, so any loss may have been of either. */
+	if (records->lost_in_rings)
+		TRY(importer_note(records->recording->importer,
+				  "perf lost records, perhaps of mappings too; code that replaced "
+				  "other code at such a time would have that code's names"));
+
 	bool is_counted = records->recording->events.items->attr.read_format & READ_FORMAT_LOST;
+	uint64_t counted = is_counted ? MIN(records->lost_in_rings, records->lost_otherwise) : 0;
 	uint64_t *tallies = pipeline_of(records)->profile.tallies;
-	tallies[TALLY_LOST] += is_counted ? MAX(records->lost_in_rings, records->lost_otherwise)
-					  : records->lost_in_rings + records->lost_otherwise;
+	tallies[TALLY_LOST] += records->lost_in_rings - counted;
 	tallies[TALLY_DURATION] += records->latest - MIN(records->latest, records->earliest);
 	return NULL;
 }

@@ -25,6 +25,7 @@ struct kernel_records {
 
 	uint64_t lost_in_rings;
 	uint64_t lost_otherwise;
+	uint32_t open_gaps;
 	uint64_t malformed;
 };
 

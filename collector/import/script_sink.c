@@ -261,8 +261,8 @@ struct error *script_sink_record(struct script_sink *sink, char *text, bool *is_
 		return take_map(sink, text + strlen("MMAP") + (text[strlen("MMAP")] == '2'),
 				is_understood);
 	if (text_starts_with(text, "LOST lost ")) {
-		record.type = RECORD_LOST_SAMPLES;
-		*is_understood = text_to_u64(text + strlen("LOST lost "), 10, &record.lost);
+		record = (struct record){ .type = RECORD_LOST_SAMPLES, .loss.event = ANY_EVENT };
+		*is_understood = text_to_u64(text + strlen("LOST lost "), 10, &record.loss.count);
 	} else if (text_starts_with(text, "FORK")) {
 		*is_understood = parse_fork(text + strlen("FORK"), &record);
 	} else if (text_starts_with(text, "COMM")) {

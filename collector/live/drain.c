@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
+#include "collector/live/repair.h"
 #include "collector/live/thread.h"
 #include "collector/live/trim.h"
 #include "libbase/clock.h"
@@ -29,10 +30,6 @@ enum {
 	STACKS_MOST_PERCENT = 75,
 	SAMPLES_MOST_PERCENT = 95
 };
-
-/* The largest sample without its copy of the stack, and the largest mapping record. */
-#define SAMPLE_RECORD_BYTES (2 * KIB)
-#define SIDEBAND_RECORD_BYTES ((size_t)PATH_MAX + 256)
 
 static bool enqueue(struct drain *drain, const struct perf_event_header *record)
 {
@@ -60,37 +57,69 @@ static bool enqueue_sample(struct drain *drain, const struct perf_event_header *
 	return room;
 }
 
-static void empty_sample_ring(struct drain *drain, struct ring *ring)
+/* The record's time, or else a time before it. */
+static uint64_t time_of(const struct drain *drain, const struct perf_event_header *record)
 {
-	ring_poll(ring, drain->sampler->options.stack_bytes + SAMPLE_RECORD_BYTES);
-	for (const struct perf_event_header *record; (record = ring_peek(ring, drain->scratch));) {
-		if (record->type != PERF_RECORD_SAMPLE)
-			enqueue(drain, record);
-		else if (!enqueue_sample(drain, record))
-			drain->dropped_samples++;
-		ring_consume(ring, record);
+	struct cursor bytes = cursor_over(record, record->size);
+	struct record decoded;
+	bool has_time = repair_size(record) == record->size &&
+			record->type != PERF_RECORD_KSYMBOL &&
+			decode_record(&drain->sampler->decoder, &bytes, &decoded);
+	return has_time ? decoded.time : drain->last_pass;
+}
+
+static void note_drop(const struct drain *drain, struct drops *drops,
+		      const struct perf_event_header *record)
+{
+	if (!drops->since)
+		drops->since = time_of(drain, record);
+	drops->count++;
+}
+
+static void take_sample(struct drain *drain, const struct ring *ring,
+			const struct perf_event_header *record)
+{
+	(void)ring;
+	if (record->type != PERF_RECORD_SAMPLE) {
+		enqueue(drain, record);
+	} else if (!enqueue_sample(drain, record)) {
+		const uint64_t *id = (const void *)(record + 1); /* PERF_SAMPLE_IDENTIFIER */
+		const struct record_layout *layout =
+			table_find(&drain->sampler->decoder.layouts, id);
+		note_drop(drain, &drain->dropped_samples[layout ? layout->event : 0], record);
 	}
 }
 
-static void note_gap(struct drain *drain, const struct perf_event_header *last)
+static void take_sideband(struct drain *drain, const struct ring *ring,
+			  const struct perf_event_header *record)
 {
-	struct cursor bytes = cursor_over(last, last->size);
-	struct record record;
-	if (!drain->gap_time && decode_record(&drain->sampler->decoder, &bytes, &record))
-		drain->gap_time = record.time;
+	void *room = queue_append(&drain->queue, repair_size(record));
+	if (!room) {
+		note_drop(drain, &drain->dropped_records, record);
+		return;
+	}
+
+	const struct record_origin origin = { drain->sideband_id, (uint32_t)ring->cpu,
+					      drain->last_pass, clock_now(CLOCK_MONOTONIC) };
+	repair_copy(room, record, &origin);
 }
 
-static void empty_sideband_ring(struct drain *drain, struct ring *ring)
+typedef void record_taker(struct drain *drain, const struct ring *ring,
+			  const struct perf_event_header *record);
+
+static inline void empty_ring(struct drain *drain, struct ring *ring, record_taker *take,
+			      uint64_t now)
 {
-	ring_poll(ring, SIDEBAND_RECORD_BYTES);
+	uint64_t filled_at = 0;
+
+	ring_poll(ring);
 	for (const struct perf_event_header *record; (record = ring_peek(ring, drain->scratch));) {
-		bool is_dropped = !enqueue(drain, record);
-		if (is_dropped)
-			drain->dropped_records++;
-		if (is_dropped || (ring->may_hide_loss && ring->tail + record->size == ring->head))
-			note_gap(drain, record);
+		if (!filled_at && ring_fills_up_with(ring, record))
+			filled_at = time_of(drain, record);
+		take(drain, ring, record);
 		ring_consume(ring, record);
 	}
+	ring_end_pass(ring, filled_at ? filled_at : now);
 }
 
 static void empty_rings(struct drain *drain)
@@ -98,10 +127,11 @@ static void empty_rings(struct drain *drain)
 	uint64_t began = clock_now(CLOCK_MONOTONIC);
 
 	FOR_EACH(rings, &drain->sampler->rings) {
-		empty_sideband_ring(drain, &rings->sideband);
-		empty_sample_ring(drain, &rings->samples);
+		empty_ring(drain, &rings->sideband, take_sideband, began);
+		empty_ring(drain, &rings->samples, take_sample, began);
 	}
 	queue_publish(&drain->queue);
+	drain->last_pass = began;
 	drain->horizon = began - STAMP_TO_WRITE;
 	eventfd_write(drain->ready_fd, 1);
 }
@@ -137,8 +167,12 @@ struct error *drain_start(struct drain *drain, struct sampler *sampler,
 	*drain = DRAIN_CLOSED;
 	drain->sampler = sampler;
 	drain->tops = tops;
+	drain->sideband_id = sampler_id_of(sampler, SIDEBAND_EVENT);
+	drain->last_pass = sampler->created;
 	drain->scratch = malloc(RECORD_MOST_BYTES);
-	TRY_ALLOC(drain->scratch);
+	drain->dropped_samples =
+		calloc(sampler->options.events->events.count, sizeof(*drain->dropped_samples));
+	TRY_ALLOC(drain->scratch && drain->dropped_samples);
 	TRY(queue_init(&drain->queue, sampler->options.stacks == STACKS_NONE ? FLAT_QUEUE_BYTES
 									     : STACK_QUEUE_BYTES));
 
@@ -161,16 +195,11 @@ struct error *drain_start(struct drain *drain, struct sampler *sampler,
 	return NULL;
 }
 
-struct drain_news drain_news(struct drain *drain)
+uint64_t drain_horizon(struct drain *drain)
 {
 	eventfd_t ignored;
 	eventfd_read(drain->ready_fd, &ignored);
-
-	struct drain_news news = { .horizon = drain->horizon };
-	news.gap_time = atomic_exchange(&drain->gap_time, 0);
-	news.dropped.samples = atomic_exchange(&drain->dropped_samples, 0);
-	news.dropped.records = atomic_exchange(&drain->dropped_records, 0);
-	return news;
+	return drain->horizon;
 }
 
 void drain_stop(struct drain *drain)
@@ -187,6 +216,7 @@ void drain_deinit(struct drain *drain)
 	drain_stop(drain);
 	queue_deinit(&drain->queue);
 	free(TAKE(drain->scratch));
+	free(TAKE(drain->dropped_samples));
 	file_close(&drain->ready_fd);
 	file_close(&drain->stop_fd);
 	file_close(&drain->epoll_fd);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "collector/events/refusal.h"
 #include "collector/live/targets.h"
 
 /* For images, the session and the like, beside two rings for each CPU. */
@@ -77,9 +78,8 @@ static struct error *check_descriptors(size_t threads, size_t events_per_thread)
 				      "the hard limit (RLIMIT_NOFILE) is %" PRIu64,
 				      threads, needed, limit),
 			    "raise it with 'sudo prlimit --nofile=%" PRIu64
-			    " --pid $$' (ulimit -n), "
-			    "or use --system-wide",
-			    needed);
+			    " --pid $$' (ulimit -n)%s",
+			    needed, perf_allows_system_wide() ? ", or use --system-wide" : "");
 }
 
 static bool is_named(const struct follower *follower, struct task_ids ids)

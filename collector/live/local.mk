@@ -3,7 +3,9 @@ libcollector_a_SOURCES += \
 	collector/live/child.c collector/live/child.h \
 	collector/live/drain.c collector/live/drain.h \
 	collector/live/follower.c collector/live/follower.h \
+	collector/live/losses.c collector/live/losses.h \
 	collector/live/queue.c collector/live/queue.h \
+	collector/live/repair.c collector/live/repair.h \
 	collector/live/result_file.c collector/live/result_file.h \
 	collector/live/ring.c collector/live/ring.h \
 	collector/live/sampler.c collector/live/sampler.h \

@@ -23,5 +23,8 @@ MUST_CHECK struct error *result_file_open(struct result_file *file, const char *
 /* The measurement has started: drops the earlier content. */
 MUST_CHECK struct error *result_file_start(struct result_file *file);
 
+/* The measurement is over: if the command has removed the file meanwhile, writes it again. */
+MUST_CHECK struct error *result_file_restore(const struct result_file *file);
+
 /* Removes a file that was made in vain. */
 void result_file_close(struct result_file *file);

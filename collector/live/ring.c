@@ -59,11 +59,14 @@ void ring_deinit(struct ring *ring)
 	file_close(&ring->fd);
 }
 
-void ring_poll(struct ring *ring, size_t largest)
+static uint64_t read_head(const struct ring *ring)
 {
-	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-	if (ring->head != ring->tail)
-		ring->may_hide_loss = ring->head - ring->tail + largest > ring->size;
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+void ring_poll(struct ring *ring)
+{
+	ring->head = read_head(ring);
 }
 
 const struct perf_event_header *ring_peek(const struct ring *ring,
@@ -93,4 +96,30 @@ void ring_consume(struct ring *ring, const struct perf_event_header *record)
 {
 	ring->tail += record->size;
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+/* Since the tail was `old_tail`, the ring has never held more than from there to today's head. */
+static bool may_have_been_full(const struct ring *ring, uint64_t old_tail)
+{
+	return read_head(ring) - old_tail + ring->max_record_bytes > ring->size;
+}
+
+void ring_end_pass(struct ring *ring, uint64_t time)
+{
+	/* The kernel must see the new tail before we read the head that the old one allowed. */
+	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_SEQ_CST);
+	if (may_have_been_full(ring, ring->checked_tail))
+		atomic_compare_exchange_strong(&ring->full_since, &(uint64_t){ 0 }, time);
+	ring->checked_tail = ring->tail;
+}
+
+uint64_t ring_take_full_since(struct ring *ring)
+{
+	return atomic_exchange(&ring->full_since, 0);
+}
+
+bool ring_has_had_room(const struct ring *ring)
+{
+	/* In this order, a pass that ends meanwhile shows in one test or the other. */
+	return !may_have_been_full(ring, ring->checked_tail) && !ring->full_since;
 }

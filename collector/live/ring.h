@@ -6,6 +6,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdatomic.h>
 
 #include "libbase/error.h"
 
@@ -20,11 +21,13 @@ struct ring {
 	struct perf_event_mmap_page *control;
 	const uint8_t *data;
 	size_t size;
-	uint64_t head; /* as last seen */
+	size_t max_record_bytes; /* set it before the first poll */
+	uint64_t head;		 /* as last seen */
 	uint64_t tail;
 
-	/* The kernel tells of a loss only with the next record that fits, which may never come. */
-	bool may_hide_loss;
+	/* The reader writes these, and any thread may read them. See ring_end_pass(). */
+	_Atomic uint64_t checked_tail;
+	_Atomic uint64_t full_since;
 };
 
 /* The attributes of an event that counts nothing, on the clock that all records share. */
@@ -37,8 +40,8 @@ struct perf_event_attr ring_dummy_attr(void);
 MUST_CHECK struct error *ring_init(struct ring *ring, int cpu, size_t size, size_t wake_bytes);
 void ring_deinit(struct ring *ring);
 
-/* Looks for new records. `largest` is the most bytes that one of them can have. */
-void ring_poll(struct ring *ring, size_t largest);
+/* Starts a pass over the ring: looks for new records. */
+void ring_poll(struct ring *ring);
 
 /*
  * The next of the records that ring_poll() saw, or NULL. It is copied, into `scratch`, only if it
@@ -49,3 +52,22 @@ const struct perf_event_header *ring_peek(const struct ring *ring,
 
 /* Gives the record's space back to the kernel. */
 void ring_consume(struct ring *ring, const struct perf_event_header *record);
+
+/* Whether the ring, filled up to the next record, may have had no room for the one after. */
+static inline bool ring_fills_up_with(const struct ring *ring,
+				      const struct perf_event_header *record)
+{
+	return ring->tail + record->size + ring->max_record_bytes - ring->checked_tail > ring->size;
+}
+
+/*
+ * Ends a pass. If the kernel may have found the ring full since the pass before, that is noted
+ * with `time`, before which the caller knows that it had room.
+ */
+void ring_end_pass(struct ring *ring, uint64_t time);
+
+/* Returns and clears the earliest time that ring_end_pass() has noted, or 0. */
+uint64_t ring_take_full_since(struct ring *ring);
+
+/* Whether the ring has provably had room ever since ring_take_full_since(). */
+bool ring_has_had_room(const struct ring *ring);

@@ -12,11 +12,12 @@
 #include "collector/events/open.h"
 #include "collector/events/refusal.h"
 #include "collector/live/sizing.h"
+#include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libmaps/unwind/cpu.h"
 
-#define COMMON_FIELDS \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+/* A mapping record, behind the PERF_RECORD_LOST that the kernel may put before it. */
+#define SIDEBAND_MAX_RECORD_BYTES ((size_t)PATH_MAX + 256)
 
 /* Whom an event is opened for, in the terms of perf_event_open(). */
 struct subject {
@@ -70,8 +71,9 @@ static struct error *explain_locked_memory(struct error *err)
 		err,
 		"this user's profilers have used up kernel.perf_event_mlock_kb (%s) and "
 		"'ulimit -l' (%llu); end one, or run 'sudo sysctl "
-		"kernel.perf_event_mlock_kb=4096'",
-		allowance, (unsigned long long)limit.rlim_cur / KIB);
+		"kernel.perf_event_mlock_kb=%lu'",
+		allowance, (unsigned long long)limit.rlim_cur / KIB,
+		MAX(4096, 2 * strtoul(allowance, NULL, 10)));
 }
 
 static struct error *open_largest_rings(struct sampler *sampler)
@@ -97,28 +99,31 @@ static bool kernel_accepts(const struct perf_event_attr *attr)
 
 static unsigned probe_features(void)
 {
-	struct perf_event_attr with_build_ids = ring_dummy_attr();
 	struct perf_event_attr with_lost_count = ring_dummy_attr();
 	struct perf_event_attr with_cgroups = ring_dummy_attr();
 	struct perf_event_attr with_kernel_code = ring_dummy_attr();
 
 	with_kernel_code.ksymbol = 1;
-	with_build_ids.build_id = 1;
 	with_cgroups.sample_type = PERF_SAMPLE_CGROUP;
 	with_lost_count.read_format = READ_FORMAT_LOST;
-	return (kernel_accepts(&with_build_ids) ? FEATURE_BUILD_IDS : 0) |
-	       (kernel_accepts(&with_lost_count) ? FEATURE_LOST_COUNT : 0) |
+	return (kernel_accepts(&with_lost_count) ? FEATURE_LOST_COUNT : 0) |
 	       (kernel_accepts(&with_kernel_code) ? FEATURE_KERNEL_CODE : 0) |
 	       (kernel_accepts(&with_cgroups) ? FEATURE_CGROUPS : 0);
 }
 
 struct error *sampler_init(struct sampler *sampler, struct sampler_options options)
 {
-	*sampler = (struct sampler){ .options = options };
+	*sampler = (struct sampler){ .options = options, .created = clock_now(CLOCK_MONOTONIC) };
 	TRY(open_largest_rings(sampler));
 	sampler->options.stack_bytes =
 		sizing_stack_copy(&options, sampler->rings.items->samples.size);
 	sampler->features = probe_features();
+	sampler->max_callchain = options.stacks == STACKS_NONE ? 0 : perf_max_stack();
+	FOR_EACH(rings, &sampler->rings) {
+		rings->samples.max_record_bytes =
+			sizing_max_sample(sampler->options.stack_bytes, sampler->max_callchain);
+		rings->sideband.max_record_bytes = SIDEBAND_MAX_RECORD_BYTES;
+	}
 	return NULL;
 }
 
@@ -135,7 +140,7 @@ void sampler_deinit(struct sampler *sampler)
 static struct perf_event_attr with_common_attributes(const struct sampler *sampler,
 						     struct perf_event_attr attr)
 {
-	attr.sample_type |= COMMON_FIELDS;
+	attr.sample_type |= RECORD_TRAILER_FIELDS;
 	attr.sample_id_all = 1;
 	attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
@@ -144,6 +149,11 @@ static struct perf_event_attr with_common_attributes(const struct sampler *sampl
 	return attr;
 }
 
+/*
+ * This does not ask for build ids. Linux before the fix "perf/core: Replace
+ * perf_event_header__init_id with full header init" passes that flag on to the records of other
+ * listeners, and a perf that runs at the same time then fails.
+ */
 static struct perf_event_attr sideband_attr(const struct sampler *sampler)
 {
 	struct perf_event_attr attr = ring_dummy_attr();
@@ -153,10 +163,20 @@ static struct perf_event_attr sideband_attr(const struct sampler *sampler)
 	attr.comm = 1;
 	attr.comm_exec = 1;
 	attr.task = 1;
-	attr.ksymbol = sampler->wants_own_kernel_code;
 	attr.cgroup = (sampler->features & FEATURE_CGROUPS) != 0;
-	attr.build_id = (sampler->features & FEATURE_BUILD_IDS) != 0;
 	return with_common_attributes(sampler, attr);
+}
+
+/*
+ * The same kernels add the size of one listener's sample_id trailer to the next listener's
+ * PERF_RECORD_KSYMBOL, which perf cannot parse. So ours has no trailer, and repair.c adds one.
+ */
+static struct perf_event_attr ksymbol_attr(const struct sampler *sampler)
+{
+	struct perf_event_attr attr = with_common_attributes(sampler, ring_dummy_attr());
+	attr.ksymbol = 1;
+	attr.sample_id_all = 0;
+	return attr;
 }
 
 static void ask_for_stacks(const struct sampler *sampler, struct perf_event_attr *attr)
@@ -184,9 +204,10 @@ static struct perf_event_attr sampling_attr(const struct sampler *sampler,
 	return with_common_attributes(sampler, attr);
 }
 
-static struct error *open_into(struct sampler *sampler, const struct ring *ring,
+static struct error *open_into(struct sampler *sampler, const struct cpu_rings *rings,
 			       struct perf_event_attr attr, uint32_t event, struct subject subject)
 {
+	const struct ring *ring = event == SIDEBAND_EVENT ? &rings->sideband : &rings->samples;
 	const char *name = event == SIDEBAND_EVENT
 				   ? "the event for mappings"
 				   : sampler->options.events->events.items[event].name;
@@ -203,22 +224,24 @@ static struct error *open_into(struct sampler *sampler, const struct ring *ring,
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
 	    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
 		return error_errno(errno, "cannot connect %s to its ring buffer", name);
+
+	attr.sample_id_all = 1; /* as every record is once it has been repaired */
 	TRY(decoder_add(&sampler->decoder, id, &attr, event));
-	TRY(vector_push(&sampler->open, (struct open_event){ fd, event, id, attr }));
+	TRY(vector_push(&sampler->open, (struct open_event){ fd, event, id, rings, attr }));
 	file_take(&fd);
 	return NULL;
 }
 
-static struct error *open_for_samples(struct sampler *sampler, const struct ring *ring,
+static struct error *open_for_samples(struct sampler *sampler, const struct cpu_rings *rings,
 				      struct subject subject)
 {
 	const struct event_list *list = sampler->options.events;
 
 	for (uint32_t event = 0; event < list->events.count; event++) {
 		const struct event_encoding *encoding =
-			cpus_encoding_for(&list->events.items[event], ring->cpu);
+			cpus_encoding_for(&list->events.items[event], rings->samples.cpu);
 		if (encoding)
-			TRY(open_into(sampler, ring, sampling_attr(sampler, encoding), event,
+			TRY(open_into(sampler, rings, sampling_attr(sampler, encoding), event,
 				      subject));
 	}
 	return NULL;
@@ -230,19 +253,19 @@ static struct error *follow(struct sampler *sampler, struct subject samples,
 {
 	FOR_EACH(rings, &sampler->rings) {
 		if (cpus_contain(sampler->options.cpus, rings->samples.cpu))
-			TRY(open_for_samples(sampler, &rings->samples, samples));
-		TRY(open_into(sampler, &rings->sideband, sideband_attr(sampler), SIDEBAND_EVENT,
-			      sideband));
+			TRY(open_for_samples(sampler, rings, samples));
+		TRY(open_into(sampler, rings, sideband_attr(sampler), SIDEBAND_EVENT, sideband));
+		if (sampler->wants_own_kernel_code)
+			TRY(open_into(sampler, rings, ksymbol_attr(sampler), SIDEBAND_EVENT,
+				      sideband));
 	}
 	return NULL;
 }
 
 static struct error *open_for_kernel_code(struct sampler *sampler)
 {
-	struct perf_event_attr attr = with_common_attributes(sampler, ring_dummy_attr());
-	attr.ksymbol = 1;
 	FOR_EACH(rings, &sampler->rings)
-		TRY(open_into(sampler, &rings->sideband, attr, SIDEBAND_EVENT,
+		TRY(open_into(sampler, rings, ksymbol_attr(sampler), SIDEBAND_EVENT,
 			      (struct subject){ .pid = -1, .is_enabled = true }));
 	return NULL;
 }
@@ -288,7 +311,7 @@ struct error *sampler_follow_system(struct sampler *sampler, int cgroup_fd)
 
 size_t sampler_events_per_thread(const struct sampler *sampler)
 {
-	return sampler->rings.count +
+	return sampler->rings.count * (sampler->wants_own_kernel_code ? 2 : 1) +
 	       sampler->options.cpus->count * sampler->options.events->events.count;
 }
 
@@ -310,31 +333,31 @@ bool sampler_is_deserted(struct sampler *sampler)
 	return true;
 }
 
-struct sampler_reading sampler_read(const struct sampler *sampler)
+uint64_t sampler_id_of(const struct sampler *sampler, uint32_t event)
 {
-	struct sampler_reading sum = { 0 };
-
-	FOR_EACH(event, &sampler->open) {
-		struct {
-			uint64_t count;
-			uint64_t running;
-			uint64_t lost;
-		} reading = { 0 };
-		if (read(event->fd, &reading, sizeof(reading)) < 0)
-			continue;
-		*(event->event == SIDEBAND_EVENT ? &sum.losses.records : &sum.losses.samples) +=
-			reading.lost;
-		if (event->event == 0)
-			sum.running += reading.running;
+	FOR_EACH(open, &sampler->open) {
+		if (open->event == event)
+			return open->id;
 	}
-	return sum;
+	return 0;
 }
 
-bool sampler_may_hide_loss(const struct sampler *sampler)
+struct event_reading sampler_read_event(const struct open_event *event)
 {
-	FOR_EACH(rings, &sampler->rings) {
-		if (rings->samples.may_hide_loss)
-			return true;
-	}
-	return false;
+	struct {
+		uint64_t count;
+		struct event_reading rest;
+	} values = { 0 };
+
+	return read(event->fd, &values, sizeof(values)) < 0 ? (struct event_reading){ 0 }
+							    : values.rest;
+}
+
+uint64_t sampler_running_time(const struct sampler *sampler)
+{
+	uint64_t running = 0;
+
+	FOR_EACH(event, &sampler->open)
+		running += event->event == 0 ? sampler_read_event(event).running : 0;
+	return running;
 }

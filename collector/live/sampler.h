@@ -19,15 +19,15 @@ struct open_event {
 	int fd;
 	uint32_t event; /* an index, or SIDEBAND_EVENT */
 	uint64_t id;
+	const struct cpu_rings *rings; /* of its CPU */
 	struct perf_event_attr attr;
 };
 
 /* What a newer kernel offers, and an older one refuses. */
 enum kernel_feature {
-	FEATURE_BUILD_IDS = 1 << 0,   /* in mapping records */
-	FEATURE_LOST_COUNT = 1 << 1,  /* read from an event */
-	FEATURE_CGROUPS = 1 << 2,     /* in samples */
-	FEATURE_KERNEL_CODE = 1 << 3, /* records of BPF programs and the like */
+	FEATURE_LOST_COUNT = 1 << 0,  /* read from an event */
+	FEATURE_CGROUPS = 1 << 1,     /* in samples */
+	FEATURE_KERNEL_CODE = 1 << 2, /* records of BPF programs and the like */
 };
 
 enum stack_method {
@@ -49,17 +49,14 @@ struct sampler_options {
 
 struct sampler {
 	struct sampler_options options;
+	uint64_t created; /* on CLOCK_MONOTONIC; no record is older */
 	unsigned features;
 	bool wants_own_kernel_code; /* the targets' loads are all that this user may hear of */
+	uint32_t max_callchain;	    /* kernel.perf_event_max_stack */
 	VECTOR(struct cpu_rings) rings;
 	VECTOR(struct open_event) open;
 	size_t ended; /* so many of those are known to have lost their threads */
 	struct decoder decoder;
-};
-
-struct losses {
-	uint64_t samples;
-	uint64_t records;
 };
 
 /* Makes the rings, as large as this user may. It needs sampler_deinit() after a failure too. */
@@ -90,16 +87,16 @@ void sampler_switch(struct sampler *sampler, bool is_on);
 /* Whether every thread that was followed has ended, with all its descendants. */
 bool sampler_is_deserted(struct sampler *sampler);
 
-struct sampler_reading {
-	/*
-	 * The kernel's own count of what it did not deliver, or zeroes if it keeps none. Beyond the
-	 * losses that the rings told of, it holds those at the very end, and late timer ticks.
-	 */
-	struct losses losses;
-	uint64_t running; /* the nanoseconds of CPU time for which the first event was counting */
+/* The id of one of the kernel's events that stand for `event`, which may be SIDEBAND_EVENT. */
+uint64_t sampler_id_of(const struct sampler *sampler, uint32_t event);
+
+struct event_reading {
+	uint64_t running; /* the nanoseconds of CPU time for which it was counting */
+	uint64_t lost;	  /* the records that it did not deliver; 0 without FEATURE_LOST_COUNT */
 };
 
-struct sampler_reading sampler_read(const struct sampler *sampler);
+/* Covers the event's inherited copies too. */
+struct event_reading sampler_read_event(const struct open_event *event);
 
-/* Once the drain has stopped: whether samples may have been dropped that no ring told of. */
-bool sampler_may_hide_loss(const struct sampler *sampler);
+/* The sum of `running` for the first event in the list. */
+uint64_t sampler_running_time(const struct sampler *sampler);

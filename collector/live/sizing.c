@@ -94,3 +94,10 @@ size_t sizing_stack_copy(const struct sampler_options *options, size_t sample_ri
 		return STACK_COPY_MOST_BYTES;
 	return MIN(USUAL_STACK_COPY, sample_ring / SAMPLES_FOR_USUAL_COPY);
 }
+
+size_t sizing_max_sample(size_t stack_bytes, uint32_t max_callchain)
+{
+	const size_t other_fields = 512;
+	return other_fields +
+	       MIN(stack_bytes + max_callchain * sizeof(uint64_t), RECORD_MOST_BYTES);
+}

@@ -12,3 +12,6 @@ size_t sizing_least_ring(const struct sampler_options *options);
 size_t sizing_wake_bytes(size_t sample_ring);
 size_t sizing_sideband_ring(size_t sample_ring);
 size_t sizing_stack_copy(const struct sampler_options *options, size_t sample_ring);
+
+/* The most room that one sample can need, with the PERF_RECORD_LOST that may precede it. */
+size_t sizing_max_sample(size_t stack_bytes, uint32_t max_callchain);

@@ -5,10 +5,6 @@
 
 #include "libsession/profile.h"
 
-enum {
-	RECORD_BUILD_ID_BYTES = 20
-};
-
 /* PERF_SAMPLE_BRANCH_COUNTERS, which headers before Linux 6.8 lack. */
 #define BRANCH_COUNTERS (1U << 19)
 
@@ -190,23 +186,59 @@ static void read_sample(struct cursor *in, const struct record_layout *layout, u
 		sample->cgroup = read_cgroup(in, layout);
 }
 
-static void read_trailer(struct cursor body, const struct record_layout *layout,
+size_t decode_payload_size(struct cursor record)
+{
+	struct cursor in = record;
+	struct perf_event_header header;
+	cursor_copy(&in, &header, sizeof(header));
+
+	switch (header.type) {
+	case PERF_RECORD_KSYMBOL:
+		read_words(&in, 2); /* the address, length, type and flags */
+		cursor_string(&in);
+		break;
+	case PERF_RECORD_BPF_EVENT:
+		read_words(&in, 2); /* the type, flags, id and tag */
+		break;
+	case PERF_RECORD_TEXT_POKE: {
+		cursor_u64(&in); /* the address */
+		uint64_t old_bytes = cursor_u16(&in);
+		cursor_bytes(&in, old_bytes + cursor_u16(&in));
+		break;
+	}
+	default:
+		return 0;
+	}
+
+	size_t size = roundup(record.left - in.left, sizeof(uint64_t));
+	return in.failed || size > record.left ? 0 : size;
+}
+
+static void read_trailer(struct cursor whole, const struct record_layout *layout,
 			 struct record *record)
 {
 	uint64_t type = layout->sample_type &
-			(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-			 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+			(RECORD_TRAILER_FIELDS | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID);
+	size_t payload = decode_payload_size(whole);
 
-	cursor_bytes(&body, body.left - sizeof(uint64_t) * (size_t)__builtin_popcountll(type));
-	read_when_and_where(&body, type, record);
+	if (!payload)
+		payload = whole.left - sizeof(uint64_t) * (size_t)__builtin_popcountll(type);
+	cursor_bytes(&whole, payload);
+	read_when_and_where(&whole, type, record);
+}
+
+/* The flag can leak from another listener's record. A device number is seldom a valid size. */
+static bool has_build_id(struct cursor in, uint16_t misc)
+{
+	uint32_t size = cursor_u32(&in);
+	return misc & PERF_RECORD_MISC_MMAP_BUILD_ID && size && size <= RECORD_BUILD_ID_BYTES;
 }
 
 static void read_file_identity(struct cursor *in, uint16_t misc, struct file_identity *file)
 {
-	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		uint8_t size = (uint8_t)cursor_u32(in);
+	if (has_build_id(*in, misc)) {
+		file->build_id.size = cursor_u32(in);
 		struct cursor id = cursor_slice(in, RECORD_BUILD_ID_BYTES);
-		file->build_id.size = MIN(size, RECORD_BUILD_ID_BYTES);
 		cursor_copy(&id, file->build_id.bytes, file->build_id.size);
 		return;
 	}
@@ -263,9 +295,6 @@ static void read_kernel_code(struct cursor *in, struct record *record)
 static void read_other(struct cursor *in, const struct record_layout *layout,
 		       struct perf_event_header header, struct record *record)
 {
-	if (layout->has_trailer)
-		read_trailer(*in, layout, record);
-
 	switch (header.type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
@@ -295,14 +324,16 @@ static void read_other(struct cursor *in, const struct record_layout *layout,
 		read_kernel_code(in, record);
 		break;
 	case PERF_RECORD_LOST:
+		/* The id is that of the next event to write, so it tells only which ring lost. */
 		record->type =
-			layout->event == SIDEBAND_EVENT ? RECORD_LOST_RECORDS : RECORD_LOST_SAMPLES;
-		cursor_u64(in); /* the event's id */
-		record->lost = cursor_u64(in);
+			layout->event == SIDEBAND_EVENT ? RECORD_GAP_END : RECORD_LOST_SAMPLES;
+		cursor_u64(in);
+		record->loss = (struct loss){ .count = cursor_u64(in), .event = ANY_EVENT };
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
-		record->type = RECORD_LOST_SAMPLES;
-		record->lost = cursor_u64(in);
+		record->type =
+			layout->event == SIDEBAND_EVENT ? RECORD_GAP_BEGIN : RECORD_LOST_SAMPLES;
+		record->loss = (struct loss){ .count = cursor_u64(in), .event = layout->event };
 		break;
 	case PERF_RECORD_THROTTLE:
 		record->type = RECORD_THROTTLE;
@@ -345,6 +376,7 @@ static const struct record_layout *layout_of(const struct decoder *decoder, uint
 
 bool decode_record(const struct decoder *decoder, struct cursor *in, struct record *record)
 {
+	struct cursor whole = *in;
 	struct perf_event_header header;
 	cursor_copy(in, &header, sizeof(header));
 	struct cursor body = cursor_slice(in, (uint64_t)header.size - sizeof(header));
@@ -354,9 +386,12 @@ bool decode_record(const struct decoder *decoder, struct cursor *in, struct reco
 		return false;
 
 	*record = (struct record){ .type = RECORD_IGNORED };
-	if (header.type == PERF_RECORD_SAMPLE)
+	if (header.type == PERF_RECORD_SAMPLE) {
 		read_sample(&body, layout, header.misc, record);
-	else
-		read_other(&body, layout, header, record);
+		return !body.failed;
+	}
+	if (layout->has_trailer)
+		read_trailer(cursor_slice(&whole, header.size), layout, record);
+	read_other(&body, layout, header, record);
 	return !body.failed;
 }

@@ -13,6 +13,22 @@
 /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
 #define READ_FORMAT_LOST (1U << 4)
 
+enum {
+	RECORD_BUILD_ID_BYTES = 20 /* the room for one in PERF_RECORD_MMAP2 */
+};
+
+/* The sample_id that ends each of hotbin's own records, other than samples. */
+struct record_trailer {
+	struct task_ids ids;
+	uint64_t time;
+	uint32_t cpu;
+	uint32_t reserved;
+	uint64_t id;
+};
+
+#define RECORD_TRAILER_FIELDS \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
 struct record_layout {
 	uint64_t id; /* the kernel's id for the event */
 	uint64_t sample_type;
@@ -43,6 +59,13 @@ MUST_CHECK struct error *decoder_add(struct decoder *decoder, uint64_t id,
  */
 MUST_CHECK bool decode_record(const struct decoder *decoder, struct cursor *in,
 			      struct record *record);
+
+/*
+ * Some kernels overstate the size of PERF_RECORD_KSYMBOL, _BPF_EVENT and _TEXT_POKE, and leave
+ * stale bytes behind the trailer. For those types, this is the size up to the trailer, with the
+ * header. It is 0 for other types, and for a malformed record.
+ */
+size_t decode_payload_size(struct cursor record);
 
 /* The counters that a sample carries under PERF_SAMPLE_READ. */
 struct readings {

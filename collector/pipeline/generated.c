@@ -4,6 +4,23 @@
 /* Longer code is stored without its bytes. */
 #define CODE_MOST_BYTES (4 * MIB)
 
+static const char *explain_unnamed(const struct profile *profile)
+{
+	uint32_t flags = profile->runs.items[profile->runs.count - 1].flags;
+
+	if (flags & RUN_IMPORTED)
+		return "no runtime named this generated code in a perf map or jitdump that is here";
+	if (flags & RUN_JIT)
+		return "no runtime named this generated code; see whether its runtime can write a "
+		       "perf map or a jitdump";
+	if (flags & RUN_ATTACHED)
+		return "no runtime named this generated code; 'hotbin record --jit' makes a "
+		       "running "
+		       "JVM do so, and Node, Python and .NET if it starts them";
+	return "no runtime named this generated code; 'hotbin record --jit' makes Java, Node, "
+	       "Python and .NET do so";
+}
+
 static struct error *define_image(struct profile *profile, struct generated_place place,
 				  image_id *id)
 {
@@ -12,11 +29,7 @@ static struct error *define_image(struct profile *profile, struct generated_plac
 
 	TRY(string_pool_add(&profile->strings, place.code ? "[jit]" : "[anon]", &image.path));
 	if (!place.code)
-		TRY(string_pool_add(
-			&profile->strings,
-			"no runtime named this generated code; 'hotbin record --jit' makes "
-			"Java, Node, Python and .NET do so",
-			&image.problem));
+		TRY(string_pool_add(&profile->strings, explain_unnamed(profile), &image.problem));
 	return profile_define(&profile->images, &image, id);
 }
 

@@ -154,6 +154,7 @@ static struct error *define_file(struct profile *profile, const struct mapping *
 	facts.image.content_hash = identity->content_hash;
 	facts.image.symbols_hash = identity->symbols_hash;
 	facts.image.machine = image_machine(mapping->image);
+	facts.image.language = image_is_go(mapping->image) ? LANGUAGE_GO : LANGUAGE_OTHER;
 	TRY(define_image(profile, facts, id));
 	return define_segments(profile, mapping->image, *id);
 }
@@ -222,6 +223,17 @@ struct error *namer_unmapped_frame(struct namer *namer, struct runtime_addr addr
 	return fileless_frame(namer->profile, facts, address, flags, frame);
 }
 
+static struct error *frame_after_gap(struct namer *namer, struct runtime_addr address,
+				     uint32_t flags, frame_id *frame)
+{
+	struct image_facts facts = {
+		.image.kind = IMAGE_UNKNOWN,
+		.path = "[unknown]",
+		.problem = "mapping records were lost, so what was mapped at the time is not known",
+	};
+	return fileless_frame(namer->profile, facts, address, flags, frame);
+}
+
 struct error *namer_generated_frame(struct namer *namer, struct generated_place place,
 				    struct user_frame *found)
 {
@@ -275,6 +287,8 @@ __attribute__((noinline)) static struct error *learn_user_frame(struct namer *na
 {
 	const struct mapping *mapping = address_space_find(process->space, slot->address);
 	*found = (struct user_frame){ 0 };
+	if (!mapping && process->follows_gap)
+		return frame_after_gap(namer, slot->address, slot->flags, &found->frame);
 	if (!mapping)
 		return namer_unmapped_frame(namer, slot->address, slot->flags, &found->frame);
 	if (mapping_may_hold_generated_code(mapping)) {

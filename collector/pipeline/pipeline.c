@@ -2,6 +2,8 @@
 #include "collector/pipeline/pipeline.h"
 
 #include "libbase/clock.h"
+#include "libmaps/kernel/idle.h"
+#include "libmaps/process_sync.h"
 
 #define FLAT_TABLE_BYTES (4 * MIB)
 #define STACK_TABLE_BYTES (16 * MIB)
@@ -58,11 +60,13 @@ struct error *pipeline_init(struct pipeline *pipeline, struct pipeline_options o
 		.processes = &pipeline->processes,
 		.order = &pipeline->order,
 		.is_live = options.is_live,
+		.has_hidden_tasks = options.is_live && !procfs_is_initial_pid_namespace(),
 	};
 	TRY(namer_init(&pipeline->namer, &pipeline->profile, options.kernel, has_stacks));
 	pipeline->namer.recorded_kernel = options.recorded_kernel;
 	TRY(stacks_init(&pipeline->stacks, &pipeline->namer, options.cpu));
 	pipeline->stacks.trusts_chains = options.recorded_kernel;
+	pipeline->stacks.max_callchain = options.setting->run.max_callchain;
 	TRY(session_writer_init(&pipeline->writer, fd));
 	return begin_profile(pipeline);
 }
@@ -92,24 +96,49 @@ static bool is_of_hidden_task(const struct pipeline *pipeline, const struct reco
 	       record->type <= RECORD_EXIT;
 }
 
+static struct error *get_mapping(struct pipeline *pipeline, const struct record *record,
+				 struct mapping **mapping)
+{
+	struct map_origin origin = { record->ids.pid, record->ids.tid, record->time };
+	if (pipeline->options.finder.find)
+		origin = (struct map_origin){ 0 };
+	return mapping_cache_get(&pipeline->processes.mappings, &record->map, origin, mapping);
+}
+
+void pipeline_correct_time(struct pipeline *pipeline, struct record *record)
+{
+	if (record->time > pipeline->present)
+		pipeline->present = clock_now(CLOCK_MONOTONIC);
+	if (record->time > pipeline->present)
+		record->time = 1;
+}
+
 struct error *pipeline_add(struct pipeline *pipeline, const struct record *record)
 {
 	if (record->type == RECORD_IGNORED || is_of_hidden_task(pipeline, record))
 		return NULL;
 	if (record->type == RECORD_KERNEL_CODE && pipeline->options.kernel)
-		kernel_generated_expect(kernel_generated(pipeline->options.kernel), record->time);
+		kernel_generated_expect(kernel_generated(pipeline->options.kernel),
+					clock_now(CLOCK_MONOTONIC));
 	TRY(vector_reserve(&pipeline->order.waiting, 1));
 
 	struct record *copy = &pipeline->order.waiting.items[pipeline->order.waiting.count];
 	*copy = *record;
-	if (record->type == RECORD_MAP) {
-		struct map_origin origin = { record->ids.pid, record->ids.tid, record->time };
-		if (pipeline->options.finder.find)
-			origin = (struct map_origin){ 0 };
-		TRY(mapping_cache_get(&pipeline->processes.mappings, &record->map, origin,
-				      &copy->mapping));
-	}
+	if (record->type == RECORD_MAP)
+		TRY(get_mapping(pipeline, record, &copy->mapping));
 	pipeline->order.waiting.count++;
+	return NULL;
+}
+
+struct error *pipeline_find_build_id(struct pipeline *pipeline, const struct record *record,
+				     struct build_id *id)
+{
+	struct mapping *mapping;
+	TRY(get_mapping(pipeline, record, &mapping));
+	*id = mapping->kind == MAPPING_FILE && mapping->image
+		      ? image_identity(mapping->image)->build_id
+		      : (struct build_id){ 0 };
+	mapping_release(mapping);
 	return NULL;
 }
 
@@ -153,10 +182,8 @@ static struct error *count_sample(struct pipeline *pipeline, const struct record
 	TRY(stacks_leaf(&pipeline->stacks, record, thread->process, &leaf));
 	if (pipeline->options.filter)
 		TRY(filter_admits(pipeline->options.filter, &pipeline->profile, leaf, &is_wanted));
-	if (!is_wanted) {
-		pipeline->profile.tallies[TALLY_FILTERED]++;
-		return NULL;
-	}
+	if (!is_wanted)
+		return profile_add_tally(&pipeline->profile, site.event, TALLY_FILTERED, 1);
 
 	TRY(tasks_define(&pipeline->tasks, record, thread, &site.task));
 	TRY(stacks_place(&pipeline->stacks, record, thread->process, leaf, &site));
@@ -170,13 +197,41 @@ static struct error *count_sample(struct pipeline *pipeline, const struct record
 				 (struct weight){ 1, record->sample.period });
 }
 
+/* The idle task also runs the interrupts and softirqs that come while a CPU has nothing else. */
+static struct error *is_idle(struct pipeline *pipeline, const struct record *record, bool *idle)
+{
+	*idle = false;
+	if (!pipeline->options.is_live || record->ids.pid || record->sample.mode != MODE_KERNEL ||
+	    record->sample.word_size)
+		return NULL;
+
+	frame_id leaf;
+	TRY(namer_kernel_frame(&pipeline->namer, record->sample.ip, record->time, 0, &leaf));
+	*idle = leaf == pipeline->idle_frame;
+	if (*idle)
+		return NULL;
+
+	const struct profile *profile = &pipeline->profile;
+	const struct profile_frame *frame = &profile->frames.items[leaf];
+	bool is_hidden = !frame->address.value;
+	*idle = is_hidden || kernel_function_is_idle(profile_text(
+				     profile, profile->symbols.items[frame->symbol].name));
+	if (*idle)
+		pipeline->idle_frame = leaf;
+	return is_hidden ? pipeline_add_note(pipeline,
+					     "the kernel hides its symbols from this user, so "
+					     "interrupts on an idle CPU count as idle")
+			 : NULL;
+}
+
 static struct error *use_sample(struct pipeline *pipeline, const struct record *record)
 {
-	if (pipeline->options.is_live && record->ids.pid == 0 &&
-	    record->sample.mode == MODE_KERNEL && !record->sample.word_size) {
-		pipeline->profile.tallies[TALLY_IDLE]++;
-		return NULL;
-	}
+	bool idle;
+	TRY(is_idle(pipeline, record, &idle));
+	if (idle)
+		return profile_add_tally(&pipeline->profile,
+					 pipeline->event_ids.items[record->sample.event],
+					 TALLY_IDLE, 1);
 
 	struct thread *thread;
 	bool is_duplicate = false;
@@ -192,6 +247,24 @@ static struct error *use_map(struct pipeline *pipeline, struct record *record)
 	struct error *err = process_table_map(&pipeline->processes, record->ids, mapping);
 	mapping_release(mapping);
 	return err;
+}
+
+static struct error *use_loss(struct pipeline *pipeline, enum tally tally, struct loss loss)
+{
+	event_id event =
+		loss.event < pipeline->event_ids.count ? pipeline->event_ids.items[loss.event] : 0;
+	return profile_add_tally(&pipeline->profile, event, tally, loss.count);
+}
+
+static void use_gap(struct pipeline *pipeline, const struct record *record)
+{
+	pipeline->profile.tallies[TALLY_LOST_RECORDS] += record->loss.count;
+	if (record->type == RECORD_GAP_BEGIN)
+		process_table_begin_gap(&pipeline->processes);
+	else
+		process_table_end_gap(&pipeline->processes);
+	if (pipeline->options.kernel)
+		kernel_generated_distrust(kernel_generated(pipeline->options.kernel));
 }
 
 static struct error *use_record(void *context, struct record *record)
@@ -210,7 +283,7 @@ static struct error *use_record(void *context, struct record *record)
 	case RECORD_MAP:
 		return use_map(pipeline, record);
 	case RECORD_FORK:
-		return process_table_fork(processes, record->parent, record->ids);
+		return process_table_fork(processes, record->parent, record->ids, record->time);
 	case RECORD_EXEC:
 		return process_table_exec(processes, record->ids, record->comm, record->time);
 	case RECORD_RENAME:
@@ -229,15 +302,12 @@ static struct error *use_record(void *context, struct record *record)
 						       record->time)
 			      : NULL;
 	case RECORD_LOST_SAMPLES:
-		tallies[TALLY_LOST] += record->lost;
-		break;
-	case RECORD_LOST_RECORDS:
-		tallies[TALLY_LOST_RECORDS] += record->lost;
-		process_table_distrust(processes);
-		if (kernel)
-			kernel_generated_distrust(kernel_generated(kernel));
-		if (pipeline->options.is_live)
-			process_table_check_lives(processes, clock_now(CLOCK_MONOTONIC));
+		return use_loss(pipeline, TALLY_LOST, record->loss);
+	case RECORD_MISSED_SAMPLES:
+		return use_loss(pipeline, TALLY_MISSED, record->loss);
+	case RECORD_GAP_BEGIN:
+	case RECORD_GAP_END:
+		use_gap(pipeline, record);
 		break;
 	case RECORD_THROTTLE:
 		tallies[TALLY_THROTTLED]++;
@@ -291,6 +361,7 @@ struct error *pipeline_flush(struct pipeline *pipeline)
 
 static struct error *start_afresh(struct pipeline *pipeline)
 {
+	pipeline->idle_frame = 0;
 	namer_forget(&pipeline->namer);
 	stacks_forget(&pipeline->stacks);
 	tasks_forget(&pipeline->tasks);
@@ -303,6 +374,8 @@ static struct error *start_afresh(struct pipeline *pipeline)
 struct error *pipeline_advance(struct pipeline *pipeline, uint64_t horizon)
 {
 	TRY(order_release(&pipeline->order, horizon, use_record, pipeline));
+	if (pipeline->options.is_live)
+		TRY(process_sync_some(&pipeline->processes));
 	if (!tables_are_full(pipeline))
 		return NULL;
 	TRY(settle_names(pipeline, SETTLE_ALL));

@@ -28,7 +28,8 @@ struct pipeline_options {
 struct pipeline {
 	struct pipeline_options options;
 	struct order order;
-	uint64_t time; /* of the latest record that was used */
+	uint64_t time;	  /* of the latest record that was used */
+	uint64_t present; /* a recent reading of the clock */
 	struct process_table processes;
 	struct namer namer;
 	struct stacks stacks;
@@ -36,6 +37,7 @@ struct pipeline {
 	struct tasks tasks;
 	bool has_duplicates; /* a source sets this if it may: see tasks_is_duplicate() */
 	VECTOR(event_id) event_ids;
+	frame_id idle_frame; /* the latest in which a CPU was found idle, or 0 */
 
 	struct string_pool notes;
 
@@ -55,8 +57,18 @@ MUST_CHECK struct error *pipeline_init(struct pipeline *pipeline, struct pipelin
 				       int fd);
 void pipeline_deinit(struct pipeline *pipeline);
 
+/*
+ * For a live record, before it is added. One with a time in the future would never get its turn,
+ * and would keep the memory of all later records from being reused. It gets the earliest turn.
+ */
+void pipeline_correct_time(struct pipeline *pipeline, struct record *record);
+
 /* Takes a record, in any order. A mapping's file is opened now, while its process may live. */
 MUST_CHECK struct error *pipeline_add(struct pipeline *pipeline, const struct record *record);
+
+/* Gives the build id of a mapping record's file, or one of size 0. */
+MUST_CHECK struct error *pipeline_find_build_id(struct pipeline *pipeline,
+						const struct record *record, struct build_id *id);
 
 /* Uses the records up to `horizon`. Any such record that is added afterwards counts as late. */
 MUST_CHECK struct error *pipeline_advance(struct pipeline *pipeline, uint64_t horizon);

@@ -22,7 +22,9 @@ enum record_type {
 	RECORD_KERNEL_MAP, /* perf makes these up; they go to a struct recorded_kernel */
 	RECORD_KERNEL_CODE,
 	RECORD_LOST_SAMPLES,
-	RECORD_LOST_RECORDS, /* mapping and task records may be missing from this time on */
+	RECORD_MISSED_SAMPLES,
+	RECORD_GAP_BEGIN, /* mapping and task records may be missing between these two */
+	RECORD_GAP_END,
 	RECORD_THROTTLE,
 };
 
@@ -59,6 +61,14 @@ struct sample {
 	struct cursor chain; /* as the kernel gives it, with its context markers */
 };
 
+/* The event of a loss where the kernel does not say which one it was. */
+#define ANY_EVENT (UINT32_MAX - 1)
+
+struct loss {
+	uint64_t count;
+	uint32_t event; /* for samples: an index into the pipeline's events, or ANY_EVENT */
+};
+
 struct record {
 	enum record_type type;
 	uint32_t cpu;
@@ -76,6 +86,6 @@ struct record {
 			const char *path;
 		} cgroup;
 		struct kernel_code_report code;
-		uint64_t lost;
+		struct loss loss;
 	};
 };

@@ -138,7 +138,8 @@ static bool is_kernel_thread(const struct stacks *stacks, const struct process *
 	string_id name = profile->symbols.items[profile->frames.items[outermost].symbol].name;
 
 	return !process->space && !process->just_started &&
-	       (!name || text_starts_with(profile_text(profile, name), "ret_from_"));
+	       (!name || !process->pid ||
+		text_starts_with(profile_text(profile, name), "ret_from_"));
 }
 
 /* A signal's trampoline made no call: the byte before its return address is another function's. */
@@ -198,9 +199,10 @@ static struct error *add_user_frames(struct stacks *stacks, const struct record 
 				     unwinder.is_caller ? FRAME_CALLER : 0, &found));
 		if (!found.rule) {
 			bool was_guess = last && last->kind == RULE_FRAME_POINTER;
-			*end = unwinder.passed_entry ? STACK_WHOLE
-			       : was_guess	     ? STACK_NO_RULE
-						     : STACK_UNMAPPED;
+			*end = unwinder.passed_entry  ? STACK_WHOLE
+			       : process->follows_gap ? STACK_MAPPINGS_LOST
+			       : was_guess	      ? STACK_NO_RULE
+						      : STACK_UNMAPPED;
 			return NULL;
 		}
 		if (found.rule->is_signal_frame && unwinder.is_caller)
@@ -269,6 +271,14 @@ static struct error *intern_frames(struct stacks *stacks, node_id *id)
 	return NULL;
 }
 
+/* Frame pointers led the kernel as far as it was allowed to go. */
+static bool is_callchain_full(const struct stacks *stacks, const struct sample *sample)
+{
+	size_t bytes = chain_part(sample->chain, (uint64_t)PERF_CONTEXT_KERNEL).left +
+		       chain_part(sample->chain, (uint64_t)PERF_CONTEXT_USER).left;
+	return stacks->max_callchain && bytes / sizeof(uint64_t) >= stacks->max_callchain;
+}
+
 struct error *stacks_place(struct stacks *stacks, const struct record *record,
 			   struct process *process, frame_id leaf, struct profile_site *site)
 {
@@ -287,6 +297,9 @@ struct error *stacks_place(struct stacks *stacks, const struct record *record,
 		TRY(add_kernel_callers(stacks, record));
 	if (sample->has_stack)
 		TRY(add_user_frames(stacks, record, process, &site->stack_end));
+	if ((site->stack_end == STACK_COPY_ENDED || site->stack_end == STACK_CHAIN_BROKE) &&
+	    is_callchain_full(stacks, sample))
+		site->stack_end = STACK_CHAIN_LIMIT;
 	if (sample->stack_was_dropped && site->stack_end != STACK_WHOLE)
 		site->stack_end = STACK_DROPPED;
 	return intern_frames(stacks, &site->node);

@@ -25,6 +25,7 @@ struct stacks {
 	struct stack_work *work;
 	struct stack_tops tops;
 	bool trusts_chains;	      /* set it for recordings that may have no more than a chain */
+	uint32_t max_callchain;	      /* set it to the kernel's limit on frames, if that is known */
 	struct loose_leaf loose_leaf; /* of the sample that was placed last, or zeroes */
 };
 

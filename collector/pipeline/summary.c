@@ -47,6 +47,28 @@ static void print_next_step(const char *directory, bool has_stacks)
 	message("next: %s", buffer_text(&line));
 }
 
+static void explain_no_samples(const struct pipeline *pipeline)
+{
+	const uint64_t *tallies = pipeline->tallies;
+	const char *more_often = pipeline->options.setting->events.items->event.frequency
+					 ? "sample more often with -F"
+					 : "shorten the period in -e";
+
+	if (tallies[TALLY_FILTERED])
+		message("no sample fell in %s; record without --filter to see the names that occur",
+			pipeline->options.filter->saw_image ? "that function" : "that image");
+	else if (tallies[TALLY_LOST])
+		message("every sample was lost");
+	else if (tallies[TALLY_IDLE])
+		message("the CPUs were idle throughout; record while there is work");
+	else if (!tallies[TALLY_DURATION])
+		message("sampling never started, because the recording ended during --delay");
+	else
+		message("the target ran for less than one sampling period while it was sampled; "
+			"give it more work, or %s",
+			more_often);
+}
+
 void summary_print(const struct pipeline *pipeline, const char *directory)
 {
 	FOR_EACH(note, &pipeline->notes.strings)
@@ -54,11 +76,6 @@ void summary_print(const struct pipeline *pipeline, const char *directory)
 	print_counts(pipeline, directory);
 	if (pipeline->totals.samples)
 		print_next_step(directory, pipeline->totals.stacks);
-	else if (pipeline->tallies[TALLY_FILTERED])
-		message("no sample fell in %s; record without --filter to see the names that occur",
-			pipeline->options.filter->saw_image ? "that function" : "that image");
 	else if (pipeline->options.is_live)
-		message("the target ran for less than one sampling period while it was sampled; "
-			"give it more work, or "
-			"sample more often with -F");
+		explain_no_samples(pipeline);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/pipeline/tasks.h"
 
+#include "libmaps/process_sync.h"
+
 enum {
 	MOST_SOURCES = 1 << 16
 };
@@ -39,9 +41,10 @@ struct error *tasks_find_thread(struct tasks *tasks, const struct record *sample
 {
 	TRY(process_table_get(tasks->processes, sample->ids, thread));
 
+	if (tasks->is_live)
+		TRY(process_sync_for_sample(tasks->processes, *thread, sample->time));
+
 	struct process *process = (*thread)->process;
-	if (tasks->is_live && !(*thread)->was_refreshed && (process->is_stale || !*(*thread)->comm))
-		return process_table_refresh(tasks->processes, *thread);
 	return process->just_started ? foresee_program(tasks, process, sample->time) : NULL;
 }
 
@@ -52,7 +55,7 @@ static const char *comm_of(const struct tasks *tasks, const struct thread *threa
 	if (thread->tid == TASK_RELEASED)
 		return "[exited]";
 	if (thread->process->pid == 0)
-		return tasks->is_live ? "[other pid namespace]" : "swapper";
+		return tasks->has_hidden_tasks ? "[other pid namespace]" : "swapper";
 	return "[unknown]";
 }
 

@@ -23,12 +23,14 @@ struct chosen_source {
 	uint64_t source;
 };
 
-/* Set the first four members, and zero the rest. */
+/* Set the first five members, and zero the rest. */
 struct tasks {
 	struct profile *profile;
 	struct process_table *processes;
 	const struct order *order;
 	bool is_live;
+	bool has_hidden_tasks; /* we are in a pid namespace, and all tasks outside it have the id 0
+				*/
 
 	struct cgroups cgroups;
 	TABLE(struct task_key, struct known_task) known;

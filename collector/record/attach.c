@@ -3,6 +3,7 @@
 
 #include "collector/live/follower.h"
 #include "libbase/file.h"
+#include "libmaps/process_sync.h"
 
 struct opening {
 	struct sampler *sampler;
@@ -13,13 +14,6 @@ static struct error *open_events(void *context, struct task_ids ids)
 {
 	const struct opening *opening = context;
 	return sampler_follow_thread(opening->sampler, (int)ids.tid, opening->samples_at_once);
-}
-
-static struct error *read_state(struct pipeline *pipeline, struct task_ids ids)
-{
-	struct thread *thread;
-	TRY(process_table_get(&pipeline->processes, ids, &thread));
-	return process_table_refresh(&pipeline->processes, thread);
 }
 
 /* A thread that is not yet followed may start another meanwhile, so look until there is no news. */
@@ -50,7 +44,7 @@ static struct error *attach_to_processes(const struct targets *targets, struct s
 
 	pipeline->has_duplicates = follower.followed.count > followed_at_first;
 	FOR_EACH(ids, &follower.followed)
-		TRY(read_state(pipeline, *ids));
+		TRY(process_sync_now(&pipeline->processes, *ids));
 	return NULL;
 }
 
@@ -66,7 +60,7 @@ static struct error *attach_to_system(const struct targets *targets, struct samp
 	AUTO_VECTOR pid_vector pids = { 0 };
 	TRY(procfs_list_processes(&pids));
 	FOR_EACH(pid, &pids)
-		TRY(read_state(pipeline, (struct task_ids){ *pid, *pid }));
+		TRY(process_sync_now(&pipeline->processes, (struct task_ids){ *pid, *pid }));
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/record/coverage.h"
 
+#include "collector/events/refusal.h"
 #include "libbase/clock.h"
 
 static const double least_coverage = 0.7;
@@ -37,13 +38,13 @@ struct error *coverage_check(struct pipeline *pipeline, const struct event_list 
 		return NULL;
 
 	AUTO_BUFFER struct buffer note = { 0 };
-	buffer_printf(
-		&note,
-		"samples cover only %.0f%% of the %.2f s of CPU time used: the rest "
-		"probably went to %sthreads that lived less than one period (%g ms); raise -F, "
-		"or record with --system-wide",
-		100 * seen / expected, (double)cpu_time / SECOND,
-		event->kernel_refused ? "the kernel, or to " : "", period / MILLISECOND);
+	buffer_printf(&note,
+		      "samples cover only %.0f%% of the %.2f s of CPU time used: the rest "
+		      "probably went to %sthreads that lived less than one period (%g ms); %s%s",
+		      100 * seen / expected, (double)cpu_time / SECOND,
+		      event->kernel_refused ? "the kernel, or to " : "", period / MILLISECOND,
+		      attr->freq ? "raise -F" : "shorten the period in -e",
+		      perf_allows_system_wide() ? ", or record with --system-wide" : "");
 	TRY(buffer_check(&note));
 	return pipeline_add_note(pipeline, buffer_text(&note));
 }

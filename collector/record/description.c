@@ -29,8 +29,7 @@ static void put_targets(struct buffer *out, const struct record_options *options
 }
 
 struct error *description_init(struct description *description,
-			       const struct record_options *options,
-			       const struct event_list *events, size_t cpu_count)
+			       const struct record_options *options, const struct sampler *sampler)
 {
 	struct utsname *host = &description->host;
 
@@ -40,15 +39,18 @@ struct error *description_init(struct description *description,
 	description->setting = (struct run_setting){
 		.run.started = clock_now(CLOCK_REALTIME),
 		.run.cpu_khz = description->cpu.khz,
-		.run.cpu_count = (uint32_t)cpu_count,
-		.run.flags = options->run_flags,
+		.run.cpu_count = (uint32_t)sampler->rings.count,
+		.run.flags =
+			options->run_flags | (options->stacks == STACKS_FP ? RUN_UNWIND_FP : 0),
+		.run.stack_bytes = (uint32_t)sampler->options.stack_bytes,
+		.run.max_callchain = sampler->max_callchain,
 		.command = buffer_text(&description->command),
 		.host = host->nodename,
 		.kernel_release = host->release,
 		.architecture = host->machine,
 		.cpu_model = description->cpu.name,
 	};
-	FOR_EACH(event, &events->events)
+	FOR_EACH(event, &sampler->options.events->events)
 		TRY(vector_push(&description->setting.events, setting_of(event)));
 	return buffer_check(&description->command);
 }

@@ -2,11 +2,11 @@
 /* What a session says about a live recording, with the strings that this points to. */
 #pragma once
 
-#include "collector/pipeline/setting.h"
+#include <sys/utsname.h>
 
 #include "collector/events/cpus.h"
+#include "collector/pipeline/setting.h"
 #include "collector/record/options.h"
-#include <sys/utsname.h>
 
 /* It must stay in place. */
 struct description {
@@ -19,5 +19,5 @@ struct description {
 /* `events` must outlive it. It needs description_deinit() after a failure too. */
 MUST_CHECK struct error *description_init(struct description *description,
 					  const struct record_options *options,
-					  const struct event_list *events, size_t cpu_count);
+					  const struct sampler *sampler);
 void description_deinit(struct description *description);

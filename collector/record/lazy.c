@@ -28,6 +28,7 @@ static struct error *convert(uint8_t *file, struct perf_section data, const stru
 		} else if (!decode_record(decoder, &in, &record)) {
 			return error_new("the raw records were damaged before they were converted");
 		} else if (record.time) {
+			pipeline_correct_time(pipeline, &record);
 			latest = MAX(latest, record.time);
 			TRY(pipeline_add(pipeline, &record));
 		}

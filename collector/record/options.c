@@ -113,6 +113,7 @@ static struct error *take_option(void *settings, int key, const char *argument)
 		return take_stack_option(options, key, argument);
 	case KEY_JIT:
 		options->jit = true;
+		options->run_flags |= RUN_JIT;
 		break;
 	case 'p':
 		return targets_parse_ids(&options->targets.pids, "--pid", argument);
@@ -198,6 +199,8 @@ static struct error *settle_targets(struct record_options *options)
 		targets->is_system_wide = true;
 	if (targets->is_system_wide)
 		options->run_flags |= RUN_SYSTEM_WIDE;
+	if (record_options_attach(options))
+		options->run_flags |= RUN_ATTACHED;
 	if (!has_command && !record_options_attach(options))
 		return error_remedy(error_usage("there is no command to record"),
 				    "give one, as in 'hotbin record make -j2', or --pid or "

@@ -136,6 +136,51 @@ void raw_file_add(struct raw_file *raw, struct cursor record, uint64_t time)
 	raw->latest = MAX(raw->latest, time);
 }
 
+void raw_file_set_build_id(struct raw_file *raw, size_t size, const struct build_id *id)
+{
+	struct mmap2_head {
+		struct perf_event_header header;
+		struct task_ids ids;
+		uint64_t start, length, offset;
+		uint32_t id_size;
+		uint8_t id[RECORD_BUILD_ID_BYTES];
+	} head;
+
+	if (!id->size || id->size > sizeof(head.id) || raw->pending.failed)
+		return;
+	uint8_t *record = raw->pending.bytes.items + raw->pending.bytes.count - size;
+	memcpy(&head, record, sizeof(head));
+	head.header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	head.id_size = (uint32_t)id->size;
+	memcpy(head.id, id->bytes, sizeof(head.id));
+	memcpy(record, &head, sizeof(head));
+}
+
+void raw_file_add_loss(struct raw_file *raw, const struct sampler *sampler,
+		       const struct record *record)
+{
+	if (record->type == RECORD_MISSED_SAMPLES)
+		return;
+
+	/* These are the records that decode_record() turns back into the same. */
+	bool is_end = record->type == RECORD_GAP_END;
+	const struct record_trailer trailer = {
+		.ids = { TASK_RELEASED, TASK_RELEASED },
+		.time = record->time,
+		.id = sampler_id_of(sampler, is_end ? SIDEBAND_EVENT : record->loss.event),
+	};
+	const struct perf_event_header header = {
+		.type = is_end ? PERF_RECORD_LOST : PERF_RECORD_LOST_SAMPLES,
+		.size = (uint16_t)(sizeof(header) + (is_end ? 2 : 1) * sizeof(uint64_t) +
+				   sizeof(trailer)),
+	};
+	buffer_put(&raw->pending, &header, sizeof(header));
+	if (is_end)
+		buffer_put_u64(&raw->pending, trailer.id);
+	buffer_put_u64(&raw->pending, record->loss.count);
+	raw_file_add(raw, cursor_over(&trailer, sizeof(trailer)), record->time);
+}
+
 static void end_round(struct raw_file *raw)
 {
 	const struct perf_event_header marker = { .type = PERF_TOOL_FINISHED_ROUND,

@@ -33,6 +33,13 @@ MUST_CHECK struct error *raw_file_start(struct raw_file *raw);
 
 void raw_file_add(struct raw_file *raw, struct cursor record, uint64_t time);
 
+/* Puts `id` in place of the inode in the PERF_RECORD_MMAP2 of `size` bytes that was added last. */
+void raw_file_set_build_id(struct raw_file *raw, size_t size, const struct build_id *id);
+
+/* Adds a record from a loss_meter. perf.data has no record for missed samples. */
+void raw_file_add_loss(struct raw_file *raw, const struct sampler *sampler,
+		       const struct record *record);
+
 /* After the start: writes what was added, which must include every record up to `horizon`. */
 MUST_CHECK struct error *raw_file_flush(struct raw_file *raw, uint64_t horizon);
 

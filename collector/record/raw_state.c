@@ -7,11 +7,6 @@
 #include "libbase/file.h"
 #include "libbase/text.h"
 
-/* The ids, the time, the CPU and the event. All are 0. */
-enum {
-	TRAILER_BYTES = 4 * sizeof(uint64_t)
-};
-
 #define KERNEL_MOST_BYTES (512 * MIB)
 #define MAPS_MOST_BYTES (512 * MIB)
 
@@ -39,7 +34,8 @@ static struct error *end_record(struct maker *maker, const char *name)
 {
 	struct buffer *record = &maker->record;
 	size_t length = strnlen(name, PATH_MAX);
-	size_t zeroes = roundup(length + 1, sizeof(uint64_t)) - length + TRAILER_BYTES;
+	size_t zeroes =
+		roundup(length + 1, sizeof(uint64_t)) - length + sizeof(struct record_trailer);
 
 	buffer_put(record, name, length);
 	uint8_t *room = buffer_extend(record, zeroes);

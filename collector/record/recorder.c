@@ -13,6 +13,7 @@
 #include "collector/record/raw_state.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
+#include "libbase/message.h"
 
 #define FLUSH_INTERVAL SECOND
 #define CHECK_INTERVAL (50 * MILLISECOND)
@@ -46,7 +47,7 @@ static bool samples_kernel(const struct run_setting *setting)
 static struct error *note_hidden_kernel(struct recorder *recorder)
 {
 	AUTO_BUFFER struct buffer note = { 0 };
-	TRY(refusal_note_hidden_kernel(&recorder->events, &note));
+	TRY(refusal_note_hidden_kernel(&recorder->events, "kernel time is not seen", &note));
 	return note.bytes.count ? pipeline_add_note(&recorder->pipeline, buffer_text(&note)) : NULL;
 }
 
@@ -75,8 +76,7 @@ static struct error *make_pipeline(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
 
-	TRY(description_init(&recorder->description, options, &recorder->events,
-			     recorder->sampler.rings.count));
+	TRY(description_init(&recorder->description, options, &recorder->sampler));
 	if (samples_kernel(&recorder->description.setting) || options->vmlinux)
 		TRY(follow_kernel(recorder));
 
@@ -124,6 +124,7 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 			      !options->delay)
 		     : sampler_follow_exec(&recorder->sampler, pid, !options->delay));
 	TRY(drain_start(&recorder->drain, &recorder->sampler, &recorder->pipeline.stacks.tops));
+	TRY(loss_meter_init(&recorder->losses, &recorder->drain));
 	if (recorder->raw.fd >= 0) {
 		TRY(raw_file_describe(&recorder->raw, &recorder->sampler));
 		TRY(raw_state_add(&recorder->raw, &recorder->pipeline));
@@ -131,8 +132,11 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 	if (runtimes && attaches)
 		TRY(runtimes_attach(runtimes, &options->targets, &recorder->pipeline));
 
-	if (options->targets.pids.count)
-		recorder->prelude = sampler_read(&recorder->sampler);
+	if (options->targets.pids.count) {
+		/* The time that attaching took is not recorded. */
+		loss_meter_skip_samples(&recorder->losses);
+		recorder->running_before = sampler_running_time(&recorder->sampler);
+	}
 	recorder->began = recorder->flushed_at = recorder->counted_at = clock_now(CLOCK_MONOTONIC);
 	if (options->targets.is_system_wide && !options->delay)
 		recorder_sample(recorder, true);
@@ -144,6 +148,7 @@ void recorder_deinit(struct recorder *recorder)
 {
 	if (recorder->runtimes)
 		runtimes_detach(recorder->runtimes);
+	loss_meter_deinit(&recorder->losses);
 	drain_deinit(&recorder->drain);
 	sampler_deinit(&recorder->sampler);
 	pipeline_deinit(&recorder->pipeline);
@@ -151,6 +156,7 @@ void recorder_deinit(struct recorder *recorder)
 		kernel_destroy(recorder->kernel);
 	raw_file_deinit(&recorder->raw);
 	session_output_close(&recorder->output);
+	series_deinit(&recorder->series);
 	description_deinit(&recorder->description);
 	filter_deinit(&recorder->filter);
 	free(recorder->vmlinux);
@@ -176,44 +182,79 @@ void recorder_sample(struct recorder *recorder, bool is_on)
 	recorder->switched_at = recorder->counted_at;
 }
 
-static struct error *prune(const struct recorder *recorder)
+static struct error *prune(struct recorder *recorder)
 {
 	uint64_t keep = recorder->options->keep;
 	if (!keep)
 		return NULL;
 	keep = MAX(keep, hooks_sessions_needed(&recorder->hooks) + 1);
-	return series_prune(&recorder->output, (size_t)keep, recorder->session_name);
+	return series_prune(&recorder->series, &recorder->output, (size_t)keep);
 }
 
 static struct error *publish_session(struct recorder *recorder)
 {
-	const struct record_options *options = recorder->options;
-	struct session_output *output = &recorder->output;
-
-	TRY(pipeline_flush(&recorder->pipeline));
-	if (options->rotate)
-		TRY(series_name_draft(output, recorder->description.setting.run.started,
-				      recorder->session_name));
-	TRY(session_output_publish(output));
+	if (recorder->options->rotate)
+		TRY(series_add_draft(&recorder->series, &recorder->output,
+				     recorder->description.setting.run.started));
+	TRY(session_output_publish(&recorder->output));
 	return prune(recorder);
+}
+
+static struct error *begin_session(struct recorder *recorder)
+{
+	TRY(pipeline_flush(&recorder->pipeline));
+	return publish_session(recorder);
+}
+
+/* The command may have cleaned its directory, and our session with it. We still have the file. */
+static struct error *restore_session(struct recorder *recorder)
+{
+	struct session_output *output = &recorder->output;
+	const char *name = series_newest(&recorder->series);
+
+	if (session_output_is_at(output, name ? name : SESSION_CURRENT))
+		return NULL;
+	message("the session in %s was moved or removed during the recording, and is written again",
+		output->directory);
+	TRY(session_output_recreate(output));
+	series_drop_newest(&recorder->series);
+	return publish_session(recorder);
 }
 
 struct error *recorder_begin(struct recorder *recorder)
 {
 	if (recorder->raw.fd >= 0)
 		TRY(raw_file_start(&recorder->raw));
-	return publish_session(recorder);
+	return begin_session(recorder);
 }
 
-/* See attach(). A ring tells of a loss late, so only the number shows when that was. */
-static bool is_of_prelude(struct recorder *recorder, const struct record *record)
+static struct error *add_to_raw_file(struct recorder *recorder, struct cursor bytes,
+				     const struct record *record)
 {
-	if (record->type != RECORD_LOST_SAMPLES)
-		return record->type == RECORD_SAMPLE && record->time < recorder->began;
-	if (record->lost > recorder->prelude.losses.samples - recorder->excused)
-		return false;
-	recorder->excused += record->lost;
-	return true;
+	raw_file_add(&recorder->raw, bytes, record->time);
+	if (record->type != RECORD_MAP || recorder->options->is_lazy)
+		return NULL;
+
+	struct build_id id;
+	TRY(pipeline_find_build_id(&recorder->pipeline, record, &id));
+	raw_file_set_build_id(&recorder->raw, bytes.left, &id);
+	return NULL;
+}
+
+/* `position` is that of the latest span of the queue. */
+static struct error *take_losses(struct recorder *recorder, uint64_t position)
+{
+	AUTO_VECTOR record_vector losses = { 0 };
+
+	TRY(loss_meter_poll(&recorder->losses, MAX(recorder->horizon, recorder->began), &losses));
+	FOR_EACH(record, &losses) {
+		if (recorder->raw.fd >= 0)
+			raw_file_add_loss(&recorder->raw, &recorder->sampler, record);
+		record->position = position;
+		if (!recorder->options->is_lazy || record->type == RECORD_MISSED_SAMPLES)
+			TRY(pipeline_add(&recorder->pipeline, record));
+	}
+	return NULL;
 }
 
 static struct error *take_span(struct recorder *recorder, struct queue_span span)
@@ -224,17 +265,14 @@ static struct error *take_span(struct recorder *recorder, struct queue_span span
 		if (!decode_record(&recorder->sampler.decoder, &span.bytes, &record))
 			return error_new("the kernel wrote a record that cannot be decoded");
 
-		if (is_of_prelude(recorder, &record))
+		pipeline_correct_time(&recorder->pipeline, &record);
+		if ((record.type == RECORD_SAMPLE && record.time < recorder->began) ||
+		    !loss_meter_filter(&recorder->losses, &record))
 			continue;
-		if (record.type == RECORD_LOST_SAMPLES)
-			recorder->told.samples += record.lost;
-		else if (record.type == RECORD_LOST_RECORDS)
-			recorder->told.records += record.lost;
-
 		if (recorder->raw.fd >= 0)
-			raw_file_add(&recorder->raw,
-				     cursor_slice(&bytes, bytes.left - span.bytes.left),
-				     record.time);
+			TRY(add_to_raw_file(recorder,
+					    cursor_slice(&bytes, bytes.left - span.bytes.left),
+					    &record));
 		if (recorder->options->is_lazy)
 			continue;
 		record.position = span.position;
@@ -245,31 +283,26 @@ static struct error *take_span(struct recorder *recorder, struct queue_span span
 	return NULL;
 }
 
-static struct error *take_news(struct recorder *recorder)
+static struct error *take_records(struct recorder *recorder)
 {
 	struct pipeline *pipeline = &recorder->pipeline;
-	struct drain_news news = drain_news(&recorder->drain);
+	uint64_t horizon = drain_horizon(&recorder->drain);
 	struct queue_span span;
 
 	while (queue_read(&recorder->drain.queue, &span))
 		TRY(take_span(recorder, span));
-	pipeline->profile.tallies[TALLY_LOST] += news.dropped.samples;
-	pipeline->profile.tallies[TALLY_LOST_RECORDS] += news.dropped.records;
-	if (news.gap_time)
-		TRY(pipeline_add(pipeline, &(struct record){ .type = RECORD_LOST_RECORDS,
-							     .time = news.gap_time,
-							     .position = span.position }));
-	if (news.horizon < recorder->horizon + LEAST_STEP)
+	TRY(take_losses(recorder, span.position));
+	if (horizon < recorder->horizon + LEAST_STEP)
 		return NULL;
 
-	recorder->horizon = news.horizon;
+	recorder->horizon = horizon;
 	if (recorder->raw.fd >= 0)
-		TRY(raw_file_flush(&recorder->raw, news.horizon));
+		TRY(raw_file_flush(&recorder->raw, horizon));
 	if (recorder->options->is_lazy) {
 		queue_release(&recorder->drain.queue, span.position);
 		return NULL;
 	}
-	TRY(pipeline_advance(pipeline, news.horizon));
+	TRY(pipeline_advance(pipeline, horizon));
 	const struct record *oldest = pipeline_oldest(pipeline);
 	queue_release(&recorder->drain.queue, oldest ? oldest->position : span.position);
 	return NULL;
@@ -293,7 +326,7 @@ static struct error *check_on_machine(struct recorder *recorder)
 
 struct error *recorder_work(struct recorder *recorder)
 {
-	TRY(take_news(recorder));
+	TRY(take_records(recorder));
 
 	uint64_t now = clock_now(CLOCK_MONOTONIC);
 	if (now >= recorder->checked_at + CHECK_INTERVAL)
@@ -312,24 +345,19 @@ struct error *recorder_work(struct recorder *recorder)
 
 struct error *recorder_rotate(struct recorder *recorder)
 {
+	loss_meter_hurry(&recorder->losses);
+	TRY(take_records(recorder));
+	TRY(pipeline_advance(&recorder->pipeline, recorder->horizon));
 	count_duration(recorder);
 	TRY(pipeline_end_file(&recorder->pipeline));
+	TRY(restore_session(recorder));
+
 	TRY(session_output_next(&recorder->output));
 	hooks_reap(&recorder->hooks);
-	TRY(hooks_start(&recorder->hooks, recorder->session_name));
+	TRY(hooks_start(&recorder->hooks, series_newest(&recorder->series)));
 	recorder->description.setting.run.started = clock_now(CLOCK_REALTIME);
 	TRY(pipeline_begin_file(&recorder->pipeline, recorder->output.fd));
-	return publish_session(recorder);
-}
-
-static void count_untold_losses(struct recorder *recorder, struct losses all)
-{
-	uint64_t *tallies = recorder->pipeline.profile.tallies;
-	enum tally kind = sampler_may_hide_loss(&recorder->sampler) ? TALLY_LOST : TALLY_MISSED;
-
-	uint64_t known = recorder->told.samples + recorder->prelude.losses.samples;
-	tallies[kind] += all.samples - MIN(all.samples, known);
-	tallies[TALLY_LOST_RECORDS] += all.records - MIN(all.records, recorder->told.records);
+	return begin_session(recorder);
 }
 
 struct error *recorder_finish(struct recorder *recorder)
@@ -338,10 +366,9 @@ struct error *recorder_finish(struct recorder *recorder)
 
 	recorder_sample(recorder, false);
 	drain_stop(&recorder->drain);
-	TRY(take_news(recorder));
+	loss_meter_hurry(&recorder->losses);
+	TRY(take_records(recorder));
 
-	struct sampler_reading reading = sampler_read(&recorder->sampler);
-	count_untold_losses(recorder, reading.losses);
 	if (recorder->raw.fd >= 0)
 		TRY(raw_file_finish(&recorder->raw, &recorder->description.setting));
 	if (recorder->options->is_lazy)
@@ -351,12 +378,14 @@ struct error *recorder_finish(struct recorder *recorder)
 	TRY(pipeline_flush(pipeline));
 	if (!recorder->options->targets.is_system_wide && !pipeline->has_duplicates)
 		TRY(coverage_check(pipeline, &recorder->events,
-				   reading.running -
-					   MIN(reading.running, recorder->prelude.running)));
+				   sampler_running_time(&recorder->sampler) -
+					   recorder->running_before));
 	TRY(pipeline_finish(pipeline));
+	TRY(restore_session(recorder));
+	TRY(result_file_restore(&recorder->raw.named));
 
 	file_close(&recorder->output.fd);
-	TRY(hooks_start(&recorder->hooks, recorder->session_name));
+	TRY(hooks_start(&recorder->hooks, series_newest(&recorder->series)));
 	hooks_await(&recorder->hooks);
 	return prune(recorder);
 }

@@ -2,7 +2,7 @@
 /* One live recording: the events, the drain, the pipeline and the session, joined up. */
 #pragma once
 
-#include "collector/live/drain.h"
+#include "collector/live/losses.h"
 #include "collector/pipeline/pipeline.h"
 #include "collector/record/description.h"
 #include "collector/record/hooks.h"
@@ -24,14 +24,13 @@ struct recorder {
 	struct filter filter;
 	struct sampler sampler;
 	struct drain drain;
+	struct loss_meter losses;
 	struct pipeline pipeline;
 	struct raw_file raw; /* closed unless the options ask for it */
 	struct hooks hooks;
+	struct series series; /* when rotating */
 
-	struct losses told;		/* the kernel's losses that the rings have told of */
-	struct sampler_reading prelude; /* of the time that attaching took, which is not recorded */
-	uint64_t excused;		/* those of its lost samples that the rings have told of */
-	char session_name[SERIES_NAME_SIZE]; /* when rotating */
+	uint64_t running_before; /* sampler_running_time() when attaching was done */
 	bool is_sampling;
 	bool targets_are_gone; /* those of --pid */
 

@@ -32,12 +32,46 @@ void kernel_generated_expect(struct kernel_generated *generated, uint64_t time)
 	generated->changed_at = MAX(generated->changed_at, time);
 }
 
+static bool is_same_code(const struct kernel_region *code, const struct kernel_code_report *report)
+{
+	return code->start.value == report->start.value && strcmp(code->name, report->name) == 0;
+}
+
+static struct kernel_region *overlapped(const struct range_map *map,
+					const struct kernel_code_report *report)
+{
+	const struct range wanted = { report->start, { report->start.value + report->size }, NULL };
+	const struct range *range = range_map_find_overlap(map, wanted);
+	return range ? range->value : NULL;
+}
+
+/* Other code in its place was loaded since, and its record came first. */
+static struct error *unload(struct range_map *map, const struct kernel_code_report *report)
+{
+	struct kernel_region *code = overlapped(map, report);
+	if (!code || !is_same_code(code, report))
+		return NULL;
+	if (!code->reloads)
+		return kernel_regions_erase(map, report->start, report->size);
+	code->reloads--;
+	return NULL;
+}
+
 struct error *kernel_generated_apply(struct kernel_generated *generated,
 				     const struct kernel_code_report *report, uint64_t time)
 {
-	TRY(kernel_regions_erase(&generated->listed, report->start, report->size));
-	if (report->is_unload)
-		return kernel_regions_erase(&generated->reported, report->start, report->size);
+	if (report->is_unload) {
+		TRY(unload(&generated->listed, report));
+		return unload(&generated->reported, report);
+	}
+
+	struct kernel_region *earlier = overlapped(&generated->reported, report);
+	if (earlier && is_same_code(earlier, report) && generated->hears_all) {
+		earlier->reloads++;
+		return NULL;
+	}
+	if (!earlier)
+		earlier = overlapped(&generated->listed, report);
 
 	const char *probe_image = text_starts_with(report->name, "ftrace") ? images[1] : images[2];
 	const struct kernel_region code = {
@@ -45,7 +79,9 @@ struct error *kernel_generated_apply(struct kernel_generated *generated,
 		.size = report->size,
 		.generated_in = report->is_bpf ? images[0] : probe_image,
 		.known_at = time,
+		.certain_at = earlier && !is_same_code(earlier, report) ? generated->changed_at : 0,
 	};
+	TRY(kernel_regions_erase(&generated->listed, report->start, report->size));
 	return kernel_regions_add(&generated->reported, &code, report->name);
 }
 
@@ -117,6 +153,8 @@ static const struct kernel_region *look_up(const struct kernel_generated *genera
 					   struct runtime_addr address, uint64_t time)
 {
 	const struct kernel_region *reported = code_at(&generated->reported, address);
+	if (reported && time < reported->certain_at)
+		return NULL;
 	if (reported) {
 		if (generated->hears_all || generated->listed_at < reported->known_at ||
 		    time < generated->listed_at)

@@ -25,7 +25,7 @@ struct kernel_generated {
 	struct range_map listed;
 	bool is_listed;
 	uint64_t listed_at;  /* 0 if never */
-	uint64_t changed_at; /* the latest record's time, even if it still waits for its turn */
+	uint64_t changed_at; /* when the latest record arrived */
 };
 
 void kernel_generated_deinit(struct kernel_generated *generated);
@@ -36,7 +36,11 @@ void kernel_generated_deinit(struct kernel_generated *generated);
  */
 MUST_CHECK struct error *kernel_generated_prepare(struct kernel_generated *generated);
 
-/* Call this as soon as a record arrives, and the next when its turn comes in the order of time. */
+/*
+ * Call this with the present time as soon as a record arrives, and the next when its turn comes. A
+ * load may be dated early and an unload late, so that two lifetimes at one address overlap. The
+ * address then has no name until the later code is certain.
+ */
 void kernel_generated_expect(struct kernel_generated *generated, uint64_t time);
 MUST_CHECK struct error *kernel_generated_apply(struct kernel_generated *generated,
 						const struct kernel_code_report *report,

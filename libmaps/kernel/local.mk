@@ -6,6 +6,8 @@ libmaps_a_SOURCES += \
 	libmaps/kernel/cache.h \
 	libmaps/kernel/generated.c \
 	libmaps/kernel/generated.h \
+	libmaps/kernel/idle.c \
+	libmaps/kernel/idle.h \
 	libmaps/kernel/kallsyms.c \
 	libmaps/kernel/kallsyms.h \
 	libmaps/kernel/kernel.c \

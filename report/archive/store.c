@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "libbase/file.h"
@@ -80,13 +79,9 @@ static bool copy(struct store *store, int from, const char *name)
 	if (to < 0 || !place_hand_over(to) || fstat(from, &status) < 0)
 		return false;
 
-	off_t done = 0;
-	for (ssize_t step = 1; step && done < status.st_size;) {
-		step = sendfile(to, from, &done, (size_t)MIN(status.st_size - done, INT_MAX));
-		if (step < 0)
-			return false;
-	}
-	store->bytes += (uint64_t)done;
+	if (!file_copy(to, from, status.st_size))
+		return false;
+	store->bytes += (uint64_t)status.st_size;
 	const struct timespec times[] = { status.st_atim, status.st_mtim };
 	return futimens(to, times) == 0 && close(file_take(&to)) == 0;
 }

@@ -6,6 +6,7 @@
 #include "libbase/buffer.h"
 #include "libbase/message.h"
 #include "libmaps/elf/debug_file.h"
+#include "report/data/advice.h"
 
 /* How many images are named for each kind of lack. */
 #define MOST_IMAGES 3
@@ -70,8 +71,6 @@ static struct error *tell_losses(struct caveats *caveats, const struct dataset *
 		{ TALLY_AMBIGUOUS, "sample",
 		  "ambiguous: a perf map gave their address several names, and the last is shown; "
 		  "a jitdump has times" },
-		{ TALLY_THROTTLED, "time",
-		  "the kernel throttled sampling; a lower --frequency avoids that" },
 		{ TALLY_LOST_RECORDS, "record",
 		  "of mappings and tasks lost, which can leave samples unmapped" },
 		{ TALLY_LATE, "record", "arrived out of order" },
@@ -79,8 +78,17 @@ static struct error *tell_losses(struct caveats *caveats, const struct dataset *
 	const uint64_t *tallies = data->profile.tallies;
 	uint64_t samples = data->totals.samples;
 
+	AUTO_BUFFER struct buffer lost = { 0 };
+	buffer_printf(&lost, "lost while recording; %s makes that less likely",
+		      advice_lower_rate(data));
 	TRY(add_share(caveats, tallies[TALLY_LOST], samples + tallies[TALLY_LOST],
-		      "lost while recording; a lower --frequency avoids that"));
+		      buffer_text(&lost)));
+	TRY(buffer_check(&lost));
+	if (tallies[TALLY_THROTTLED])
+		TRY(add_line(caveats,
+			     "the kernel throttled sampling %" PRIu64 " time%s; %s avoids that",
+			     tallies[TALLY_THROTTLED], plural(tallies[TALLY_THROTTLED]),
+			     advice_lower_rate(data)));
 	for (size_t i = 0; i < ARRAY_COUNT(mishaps); i++) {
 		uint64_t amount = tallies[mishaps[i].tally];
 		if (amount)
@@ -91,56 +99,82 @@ static struct error *tell_losses(struct caveats *caveats, const struct dataset *
 			 "unmapped: in no known mapping, shown as " UNKNOWN_NAME);
 }
 
-static const struct {
-	const char *cause;
-	const char *remedy;
-} stack_ends[] = {
-	[STACK_ABSENT] = { "they were recorded without stacks", "record every run with -g" },
-	[STACK_COPY_ENDED] = { "the stack was larger than its copy",
-			       "build with -fno-omit-frame-pointer, or raise --stack-size if "
-			       "'record -V' shows under 61440 bytes" },
-	[STACK_NO_RULE] = { "code had neither unwind rules nor frame pointers",
-			    "build it with -fasynchronous-unwind-tables or "
-			    "-fno-omit-frame-pointer" },
-	[STACK_BAD_RULE] = { "an unwind rule could not be followed",
-			     "build with -fno-omit-frame-pointer, and record with --unwind=fp" },
-	[STACK_UNMAPPED] = { "a return address lay in no known mapping",
-			     "build with -fasynchronous-unwind-tables, or record with --jit if the "
-			     "program generates code" },
-	[STACK_TOO_DEEP] = { "the stack had more frames than the limit",
-			     "the innermost frames are kept: look among them for a recursion" },
-	[STACK_DROPPED] = { "the collector fell behind, and kept the samples without their stacks",
-			    "record with a lower -F or a smaller --stack-size" },
-	[STACK_NO_USER_STATE] = { "the kernel gave no user registers, as during exec and exit",
-				  "nothing is lost, since there is no user stack at such times" },
-	[STACK_CHAIN_BROKE] = { "the chain of frame pointers broke",
-				"record with --unwind=auto, or build everything with "
-				"-fno-omit-frame-pointer" },
-	[STACK_GENERATED] = { "generated code kept no frame pointers",
-			      "record with --jit, or have the runtime keep frame pointers" },
-	{ "one that this version does not know",
-	  "read the session with the hotbin that recorded it" },
+/* The samples whose stacks end in one way, in one image. */
+struct cut {
+	struct cut_key {
+		uint32_t end; /* enum stack_end */
+		image_id image;
+	} key;
+	uint64_t samples;
 };
+
+typedef TABLE(struct cut_key, struct cut) cut_table;
+
+/* Callers come before their callees, so one pass finds the outermost image of every stack. */
+static image_id *find_outermost_images(const struct profile *profile)
+{
+	image_id *images = calloc(profile->nodes.count, sizeof(*images));
+
+	for (node_id id = 1; images && id < profile->nodes.count; id++) {
+		node_id caller = profile->nodes.items[id].caller;
+		images[id] = caller ? images[caller] : profile_leaf(profile, id)->image;
+	}
+	return images;
+}
+
+/* Each cause has a total too, under image 0. */
+static struct error *count_cuts(const struct dataset *data, cut_table *cuts)
+{
+	AUTO_FREE image_id *outermost = NULL;
+
+	FOR_EACH(count, &data->counts) {
+		const struct profile_site *site = &(*count)->site;
+		if (!dataset_lacks_root(data, site))
+			continue;
+		if (!outermost)
+			TRY_ALLOC(outermost = find_outermost_images(&data->profile));
+
+		const struct cut_key keys[] = { { site->stack_end, 0 },
+						{ site->stack_end, outermost[site->node] } };
+		for (size_t i = 0; i < ARRAY_COUNT(keys); i++) {
+			struct cut *cut = table_intern(cuts, &keys[i]);
+			TRY_ALLOC(cut);
+			cut->samples += (*count)->weight.samples;
+		}
+	}
+	return NULL;
+}
 
 static struct error *tell_truncation(struct caveats *caveats, const struct dataset *data)
 {
 	struct truncation *found = &caveats->truncation;
-	uint64_t samples[ARRAY_COUNT(stack_ends)] = { 0 };
+	AUTO_TABLE cut_table cuts = { 0 };
+	TRY(count_cuts(data, &cuts));
 
-	FOR_EACH(count, &data->counts) {
-		if (dataset_lacks_root(data, &(*count)->site))
-			samples[MIN((*count)->site.stack_end, ARRAY_COUNT(samples) - 1)] +=
-				(*count)->weight.samples;
-	}
-	for (size_t end = 0; end < ARRAY_COUNT(samples); end++) {
-		found->samples += samples[end];
-		if (samples[end] > found->cause_samples)
-			*found = (struct truncation){ found->samples, samples[end],
-						      stack_ends[end].cause,
-						      stack_ends[end].remedy };
+	struct cut cause = { 0 };
+	FOR_EACH(cut, &cuts) {
+		if (cut->key.image)
+			continue;
+		found->samples += cut->samples;
+		if (cut->samples > cause.samples ||
+		    (cut->samples == cause.samples && cut->key.end < cause.key.end))
+			cause = *cut;
 	}
 	if (!found->samples)
 		return NULL;
+
+	struct cut place = { 0 };
+	FOR_EACH(cut, &cuts) {
+		if (cut->key.image && cut->key.end == cause.key.end && cut->samples > place.samples)
+			place = *cut;
+	}
+	advice_put_stack_remedy(&caveats->remedy, data, cause.key.end,
+				&data->profile.images.items[place.key.image]);
+	found->cause_samples = cause.samples;
+	found->cause = advice_stack_cause(cause.key.end);
+	found->remedy = buffer_text(&caveats->remedy);
+	TRY(buffer_check(&caveats->remedy));
+
 	TRY(add_share(caveats, found->samples, data->selected_samples,
 		      "with an incomplete stack, shown under " TRUNCATED_NAME));
 	return add_line(caveats, "the main cause (%" PRIu64 " of them): %s; %s",
@@ -349,6 +383,7 @@ struct error *caveats_gather(struct caveats *caveats, const struct dataset *data
 void caveats_deinit(struct caveats *caveats)
 {
 	vector_deinit(&caveats->problems);
+	buffer_deinit(&caveats->remedy);
 	string_pool_deinit(&caveats->lines);
 }
 

@@ -25,6 +25,7 @@ struct truncation {
 struct caveats {
 	image_problems problems;      /* the costliest first */
 	struct truncation truncation; /* only where stacks are shown */
+	struct buffer remedy;	      /* holds the text of truncation.remedy */
 	struct string_pool lines;     /* everything, in words; not yet safe to show */
 };
 

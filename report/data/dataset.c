@@ -3,6 +3,7 @@
 
 #include "libbase/clock.h"
 #include "libsession/reader.h"
+#include "report/data/advice.h"
 #include "report/data/sessions.h"
 #include "report/data/sieve.h"
 #include "report/data/timeline.h"
@@ -34,9 +35,9 @@ static struct error *sum_counts(struct dataset *data)
 	TRY_ALLOC(data->event_totals && data->unnamed_samples);
 	FOR_EACH(count, &profile->counts) {
 		image_id image = profile_leaf(profile, count->site.node)->image;
-		uint64_t unnamed_before = totals.unnamed;
+		uint64_t before = totals.unnamed + totals.unmapped;
 		profile_sum_count(profile, count, &totals);
-		data->unnamed_samples[image] += totals.unnamed - unnamed_before;
+		data->unnamed_samples[image] += totals.unnamed + totals.unmapped - before;
 		weight_add(&data->event_totals[count->site.event], count->weight);
 	}
 	data->totals = totals;
@@ -151,13 +152,14 @@ struct error *dataset_explain_emptiness(const struct dataset *data)
 		return error_remedy(err,
 				    "the filter kept none: record again with a wider --filter");
 	if (tallies[TALLY_LOST])
-		return error_remedy(err, "all were lost: record again with a lower --frequency");
+		return error_remedy(err, "all were lost: record again with %s",
+				    advice_lower_rate(data));
 	if (tallies[TALLY_IDLE])
 		return error_remedy(err,
 				    "the CPUs were idle throughout: record while there is work");
 	return error_remedy(
 		err,
 		"in %.3f s the event never reached its period, as when a program is brief or "
-		"mostly waits: record for longer, or with a higher --frequency",
-		(double)tallies[TALLY_DURATION] / (double)SECOND);
+		"mostly waits: record for longer, or with %s",
+		(double)tallies[TALLY_DURATION] / (double)SECOND, advice_higher_rate(data));
 }

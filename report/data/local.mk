@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += \
+	report/data/advice.c report/data/advice.h \
 	report/data/caveats.c report/data/caveats.h \
 	report/data/criteria.c report/data/criteria.h \
 	report/data/dataset.c report/data/dataset.h \

@@ -32,7 +32,8 @@ AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": ()}
 # What require_tools() may skip for.
 OPTIONAL_TOOLS = """
     callgrind_annotate clang curl dwz g++ go gprof java javac ld.bfd ld.gold ld.lld ld.mold lli
-    llvm-profdata llvm-symbolizer node perf prlimit python3 rustc setpriv unshare xmllint""".split()
+    llvm-profdata llvm-symbolizer node perf prlimit python3 rustc setpriv strace unshare
+    xmllint""".split()
 
 EXPECTED = []
 

@@ -173,7 +173,11 @@ def test_idle_time_is_counted_apart():
     idle = profile.totals["idle"]
     assert idle or idled_meanwhile < 0.1
     assert profile.samples() == profile.totals["samples"]
-    assert not [row for row in profile.rows if row["comm"].startswith("swapper")]
+    assert (
+        not profile.select(pid=0, comm="[other pid namespace]") or not needs.kernel_threads.is_met()
+    )
+    if idle > 100:
+        assert profile.samples(comm="swapper") < idle
     assert (f"{idle} idle" in said) == bool(idle)
 
 

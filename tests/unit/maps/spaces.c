@@ -78,7 +78,7 @@ static void step(struct world *world)
 	} else if (choice == 2) {
 		process_table_reap(&world->table, world->time);
 	} else if (choice < 6) {
-		assert_ok(process_table_fork(&world->table, leader(pid), leader(other)));
+		assert_ok(process_table_fork(&world->table, leader(pid), leader(other), 1));
 		world->model[other] = world->model[pid];
 	} else {
 		map_at_random(world, pid);
@@ -157,7 +157,7 @@ static void a_process_outlives_its_main_thread(void **state)
 
 	assert_ok(process_table_exec(&table, leader(7), "main", 1));
 	assert_ok(process_table_map(&table, leader(7), mapping));
-	assert_ok(process_table_fork(&table, leader(7), worker));
+	assert_ok(process_table_fork(&table, leader(7), worker, 1));
 	process_table_exit(&table, leader(7), 1);
 	process_table_reap(&table, 2);
 
@@ -180,7 +180,7 @@ static void a_child_of_a_jvm_keeps_no_frame_pointers_either(void **state)
 	struct thread *child;
 
 	assert_ok(process_table_map(&table, leader(7), mapping));
-	assert_ok(process_table_fork(&table, leader(7), leader(8)));
+	assert_ok(process_table_fork(&table, leader(7), leader(8), 1));
 	assert_ok(process_table_get(&table, leader(8), &child));
 	assert_true(child->process->is_frameless_jvm);
 	mapping_release(mapping);

@@ -73,8 +73,9 @@ static void json_holds_rows_and_caveats(void **state)
 		"\"samples\": 3}],\n"
 		"  \"caveats\": [\"the session is incomplete: its recording was cut short, and the "
 		"last samples are missing\", \"kernel time was not seen\", "
-		"\"4 samples (25.00%) lost while recording; a lower --frequency avoids that\", "
-		"\"2 times the kernel throttled sampling; a lower --frequency avoids that\", "
+		"\"4 samples (25.00%) lost while recording; a longer period in -e makes that less "
+		"likely\", "
+		"\"the kernel throttled sampling 2 times; a longer period in -e avoids that\", "
 		"\"3 samples (25.00%) unnamed: in code that has no symbol\", "
 		"\"/lib/z.so: it is gone (3 samples)\"],\n"
 		"  \"rows\": [\n"
@@ -88,7 +89,7 @@ static void json_holds_rows_and_caveats(void **state)
 
 	run(f, "--format=csv");
 	assert_contains(f->err, "4 samples (25.00%) lost");
-	assert_contains(f->err, "2 times the kernel throttled");
+	assert_contains(f->err, "the kernel throttled sampling 2 times");
 	assert_contains(f->err, "kernel time was not seen");
 	assert_contains(f->err, "incomplete");
 }

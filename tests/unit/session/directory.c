@@ -3,7 +3,9 @@
 
 #include <unistd.h>
 
+#include "libbase/clock.h"
 #include "libbase/file.h"
+#include "libsession/series.h"
 #include "tests/unit/session/made_up.h"
 
 #define AUTO_OUTPUT CLEANUP(session_output_close)
@@ -121,6 +123,28 @@ static void bad_places_get_a_remedy(void **state)
 	assert_fails(try_load("data", "fifo"), "cannot open the session");
 }
 
+static void the_newest_sessions_are_kept_when_the_clock_steps_back(void **state)
+{
+	(void)state;
+	static const uint64_t starts[] = { 50, 51, 10, 11 };
+	CLEANUP(series_deinit) struct series series = { 0 };
+	AUTO_OUTPUT struct session_output output;
+
+	write_text("data/1970-01-01T00-00-59.000Z", "from an earlier recording");
+	assert_ok(session_output_open(&output, "data", false));
+	for (size_t i = 0; i < ARRAY_COUNT(starts); i++) {
+		assert_ok(series_add_draft(&series, &output, starts[i] * SECOND));
+		assert_ok(session_output_publish(&output));
+		assert_ok(series_prune(&series, &output, 3));
+		assert_ok(session_output_next(&output));
+		assert_int_equal(access("data/1970-01-01T00-00-59.000Z", F_OK) == 0, i < 2);
+	}
+	assert_int_not_equal(access("data/1970-01-01T00-00-50.000Z", F_OK), 0);
+	assert_int_equal(access("data/1970-01-01T00-00-51.000Z", F_OK), 0);
+	assert_int_equal(access("data/1970-01-01T00-00-10.000Z", F_OK), 0);
+	assert_int_equal(access("data/1970-01-01T00-00-11.000Z", F_OK), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -130,6 +154,7 @@ int main(void)
 		scratch_test(appending_drops_a_torn_tail_and_keeps_the_rest),
 		scratch_test(appending_to_a_damaged_session_changes_nothing),
 		scratch_test(bad_places_get_a_remedy),
+		scratch_test(the_newest_sessions_are_kept_when_the_clock_steps_back),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Causes and remedies that fit the way in which the sessions at hand were recorded. */
+#pragma once
+
+#include "report/data/dataset.h"
+
+/* How to take fewer samples, or more, as a noun phrase: "a lower --frequency". */
+const char *advice_lower_rate(const struct dataset *data);
+const char *advice_higher_rate(const struct dataset *data);
+
+/* Why stacks end in that way. `end` may be one that only a later version knows. */
+const char *advice_stack_cause(enum stack_end end);
+
+/* Appends what to do about it. `last` is the image of the outermost frame that was found. */
+void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enum stack_end end,
+			     const struct profile_image *last);
