@@ -12,6 +12,9 @@
 #include "libbase/text.h"
 #include "libmaps/mapped_file.h"
 
+/* How long after its last sample perf may still be reading build ids. */
+#define MAX_FINISH_TIME (10 * SECOND)
+
 #define VOUCH "; if you have it, import with --binary FILE"
 
 void binaries_deinit(struct binaries *binaries)
@@ -112,7 +115,7 @@ static bool is_of_other_generation(int fd, const struct file_identity *file)
 	       (uint32_t)generation != (uint32_t)file->generation;
 }
 
-static struct error *find_by_inode(const struct binaries *binaries, const struct map_report *report,
+static struct error *find_by_inode(const struct map_report *report, uint64_t mapped_at,
 				   struct image **image)
 {
 	CLEANUP(mapped_file_deinit) struct mapped_file file;
@@ -120,12 +123,27 @@ static struct error *find_by_inode(const struct binaries *binaries, const struct
 	AUTO_CLOSE int fd = err ? -1 : file_reopen_regular(file.handle, &file.status);
 	TRY(error_tolerate(err));
 
-	uint64_t latest =
-		MIN(binaries->recorded_at, clock_now(CLOCK_REALTIME) - binaries->least_age);
 	if (fd < 0 || is_of_other_generation(fd, &report->file) ||
-	    clock_nanoseconds(file.status.st_ctim) > latest)
+	    clock_nanoseconds(file.status.st_ctim) > mapped_at)
 		return error_new("the recorded file is not here, or has changed since" VOUCH);
 	return image_create(file_take(&fd), (struct image_origin){ report->path, NULL }, image);
+}
+
+/*
+ * Unless a mapping has a build id in place of its inode, the id is what perf read from the path
+ * when the recording ended. That is the wrong one if the file was written after it was mapped.
+ */
+static bool changed_while_recording(struct binaries *binaries, const struct map_report *report,
+				    uint64_t mapped_at)
+{
+	struct stat status;
+	if (!report->file.inode || stat(report->path, &status) < 0)
+		return false;
+
+	uint64_t last_sample = record_clock_to_wall(&binaries->clock, binaries->last_sample);
+	uint64_t changed = clock_nanoseconds(status.st_ctim);
+	return changed > mapped_at && changed <= binaries->recorded_at &&
+	       changed - MIN(changed, MAX_FINISH_TIME) <= last_sample;
 }
 
 static struct error *find_vdso(struct binaries *binaries, const struct map_report *report,
@@ -145,7 +163,7 @@ static struct error *find_vdso(struct binaries *binaries, const struct map_repor
 }
 
 static struct error *search(struct binaries *binaries, const struct map_report *report,
-			    struct image **image, struct buffer *local_path)
+			    uint64_t mapped_at, struct image **image, struct buffer *local_path)
 {
 	const struct build_id *id = &report->file.build_id;
 	struct vouched_binary *vouched = binaries_vouched_for(binaries, report->path, id);
@@ -163,10 +181,13 @@ static struct error *search(struct binaries *binaries, const struct map_report *
 	}
 	if (strcmp(report->path, "[vdso]") == 0)
 		return find_vdso(binaries, report, image, local_path);
+	if (id->size && changed_while_recording(binaries, report, mapped_at))
+		return error_new("it changed during the recording, after it was mapped; if you "
+				 "have the earlier build, import with --binary FILE");
 	if (id->size)
 		return find_by_build_id(report, image, local_path);
 	if (report->file.inode)
-		return find_by_inode(binaries, report, image);
+		return find_by_inode(report, mapped_at, image);
 	return error_new("the recording does not say which build it was" VOUCH);
 }
 
@@ -174,7 +195,12 @@ static struct error *remember_search(struct binaries *binaries, const struct map
 				     struct found_binary *found)
 {
 	AUTO_BUFFER struct buffer local_path = { 0 };
-	struct error *reason = search(binaries, report, &found->image, &local_path);
+	uint64_t time = found->first_mapped ? found->first_mapped : binaries->first_sample;
+	uint64_t mapped_at =
+		MIN(binaries->recorded_at, record_clock_to_wall(&binaries->clock, time));
+
+	found->was_searched = true;
+	struct error *reason = search(binaries, report, mapped_at, &found->image, &local_path);
 	const char *text = reason ? reason->message : buffer_text(&local_path);
 
 	struct error *err = string_pool_add(&binaries->texts, text, &found->text);
@@ -186,11 +212,10 @@ static struct error *find(void *context, const struct map_report *report, struct
 {
 	struct binaries *binaries = context;
 	const struct found_key key = { text_key_of(report->path), report->file };
-	uint32_t known = binaries->found.count;
 
 	struct found_binary *found = table_intern(&binaries->found, &key);
 	TRY_ALLOC(found);
-	if (binaries->found.count > known)
+	if (!found->was_searched)
 		TRY(remember_search(binaries, report, found));
 
 	const char *text = string_pool_text(&binaries->texts, found->text);
@@ -198,6 +223,19 @@ static struct error *find(void *context, const struct map_report *report, struct
 		return error_new("%s", text);
 	*image = image_hold(found->image);
 	*local_path = text;
+	return NULL;
+}
+
+struct error *binaries_note_mapping(struct binaries *binaries, const struct map_report *report,
+				    uint64_t time)
+{
+	const struct found_key key = { text_key_of(report->path), report->file };
+	uint32_t known = binaries->found.count;
+
+	struct found_binary *found = table_intern(&binaries->found, &key);
+	TRY_ALLOC(found);
+	if (binaries->found.count > known || time < found->first_mapped)
+		found->first_mapped = time;
 	return NULL;
 }
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "collector/import/record_clock.h"
 #include "collector/import/text_key.h"
 #include "libbase/string_pool.h"
 #include "libmaps/image_cache.h"
@@ -22,14 +23,18 @@ struct found_binary {
 		text_key path;
 		struct file_identity file;
 	} key;
+	uint64_t first_mapped; /* on the recording's clock; 0 if that was before it began */
+	bool was_searched;
 	struct image *image; /* NULL if there is none */
 	string_id text;	     /* the local path if it is another, or the reason why there is none */
 };
 
-/* Starts as all zeroes. Set `recorded_at` and `kernel` before the first search. */
+/* Starts as all zeroes. Set the first five members before the first search. */
 struct binaries {
 	uint64_t recorded_at; /* since 1970; a file that changed later is not the recorded one */
-	uint64_t least_age;   /* nor is a younger one, where the records show their own age */
+	struct record_clock clock;
+	uint64_t first_sample; /* times on that clock, or 0 */
+	uint64_t last_sample;
 	struct recorded_kernel *kernel;
 
 	VECTOR(struct vouched_binary) vouched;
@@ -45,6 +50,10 @@ MUST_CHECK struct error *binaries_vouch(struct binaries *binaries, const char *p
 /* The file that the user gave for a recorded path, or NULL. `id` may have size 0. */
 struct vouched_binary *binaries_vouched_for(struct binaries *binaries, const char *path,
 					    const struct build_id *id);
+
+/* Call it for each mapping, before the pipeline sees it. `time` is 0 if it is not known. */
+MUST_CHECK struct error *binaries_note_mapping(struct binaries *binaries,
+					       const struct map_report *report, uint64_t time);
 
 /* For a pipeline. `binaries` must stay in place. */
 struct image_finder binaries_finder(struct binaries *binaries);

@@ -67,10 +67,12 @@ static struct error *read_input(struct input *input, struct importer *importer)
 
 static struct error *import(const struct import_options *options)
 {
-	if (options->line.operand_count != 1)
-		return error_remedy(
-			error_usage("name one file to import, or '-' for standard input"),
-			"'hotbin merge' adds sessions together");
+	if (!options->line.operand_count)
+		return error_usage("name one file to import, or '-' for standard input");
+	if (options->line.operand_count > 1)
+		return error_remedy(error_usage("name only one file to import"),
+				    "import each into its own --session-dir, and add those up with "
+				    "'hotbin merge'");
 
 	CLEANUP(session_output_close) struct session_output output = SESSION_OUTPUT_CLOSED;
 	CLEANUP(importer_deinit) struct importer importer = { 0 };

@@ -80,8 +80,12 @@ struct error *importer_finish(struct importer *importer)
 	if (!importer->pipeline.totals.samples) {
 		FOR_EACH(note, &importer->pipeline.notes.strings)
 			message("%s", note->text);
-		return error_remedy(error_new("it holds no samples, so no session was written"),
-				    "record for longer, or at a higher frequency");
+
+		/* After damage or skipped lines, the recording itself may well have had samples. */
+		struct error *err = error_new("it holds no samples, so no session was written");
+		if (importer->pipeline.notes.strings.count || !importer->setting.events.count)
+			return err;
+		return error_remedy(err, "record for longer, or at a higher frequency");
 	}
 
 	FOR_EACH(binary, &importer->binaries.vouched) {

@@ -139,7 +139,8 @@ struct error *input_make_file(struct input *input)
 		    !file_write_all(copy, input->window.bytes.items, input->window.bytes.count))
 			return error_remedy(
 				error_errno(errno, "cannot copy %s to %s", input->name, directory),
-				"name the file in place of '-', or set TMPDIR");
+				"import a regular file, or set TMPDIR to a writable directory with "
+				"room");
 		input->size += input->window.bytes.count;
 		buffer_clear(&input->window);
 		TRY(read_more(input, &got));

@@ -4,7 +4,6 @@
 #include <time.h>
 
 #include "collector/live/trim.h"
-#include "libbase/clock.h"
 
 /* Old recordings have no rounds, and are ordered as far as this much memory allows. */
 #define QUEUE_BYTES (512 * MIB)
@@ -36,22 +35,6 @@ static struct error *start(struct kernel_records *records)
 	pipeline_of(records)->processes.has_other_clock =
 		!attr->use_clockid || attr->clockid != CLOCK_MONOTONIC;
 	return NULL;
-}
-
-/*
- * A copy or a pipe hides a recording's age, but its times count from a boot, and no boot here was
- * later than the present one. The slack allows for the drift of perf's clock.
- */
-static void limit_age(const struct kernel_records *records)
-{
-	struct importer *importer = records->recording->importer;
-	uint64_t uptime = clock_now(CLOCK_MONOTONIC);
-	uint64_t slack = 10 * SECOND + uptime / 1000;
-
-	importer->binaries.least_age = 0;
-	if (importer->kernel.may_be_this_boot && records->latest && uptime > slack)
-		importer->binaries.least_age =
-			uptime - slack - MIN(records->latest, uptime - slack);
 }
 
 static struct error *advance(struct kernel_records *records, uint64_t horizon)
@@ -133,6 +116,7 @@ static struct error *add_sample(struct kernel_records *records, struct record *r
 	}
 	if (!records->earliest || record->time < records->earliest)
 		records->earliest = record->time;
+	records->recording->importer->binaries.first_sample = records->earliest;
 	if (record->sample.readings.left)
 		return add_for_readings(records, record);
 	return pipeline_add(pipeline_of(records), record);
@@ -161,8 +145,9 @@ static struct error *route(struct kernel_records *records, struct record *record
 		recording_identify(records->recording, &record->map);
 		return recorded_kernel_map(&records->recording->importer->kernel, &record->map);
 	case RECORD_MAP:
-		limit_age(records);
 		recording_identify(records->recording, &record->map);
+		TRY(binaries_note_mapping(&records->recording->importer->binaries, &record->map,
+					  record->time));
 		break;
 	case RECORD_LOST_SAMPLES:
 		return add_loss(records, record, type);

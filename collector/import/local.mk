@@ -8,8 +8,15 @@ libcollector_a_SOURCES += \
 	collector/import/kernel_records.c collector/import/kernel_records.h \
 	collector/import/perf_data.c collector/import/perf_data.h \
 	collector/import/perf_script.c collector/import/perf_script.h \
+	collector/import/record_clock.c collector/import/record_clock.h \
 	collector/import/recording.c collector/import/recording.h \
 	collector/import/script_frames.c collector/import/script_frames.h \
+	collector/import/script_layout.h \
 	collector/import/script_line.c collector/import/script_line.h \
+	collector/import/script_map.c collector/import/script_map.h \
+	collector/import/script_parser.c collector/import/script_parser.h \
 	collector/import/script_sink.c collector/import/script_sink.h \
+	collector/import/script_survey.c collector/import/script_survey.h \
+	collector/import/script_text.c collector/import/script_text.h \
+	collector/import/script_word.h \
 	collector/import/text_key.h

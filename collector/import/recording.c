@@ -174,6 +174,10 @@ static struct error *read_feature(struct recording *recording, uint64_t feature,
 		return read_command(recording, in);
 	case PERF_FEATURE_EVENTS:
 		return read_event_names(recording, in);
+	case PERF_FEATURE_SAMPLE_TIMES:
+		cursor_u64(&in); /* the first */
+		recording->importer->binaries.last_sample = cursor_u64(&in);
+		return NULL;
 	default:
 		return NULL;
 	}
@@ -190,7 +194,7 @@ static struct error *read_features(struct recording *recording, const struct inp
 	AUTO_BUFFER struct buffer bytes = { 0 };
 	uint64_t entry = header->data.offset + header->data.size;
 
-	for (uint64_t feature = 0; feature <= PERF_FEATURE_EVENTS; feature++) {
+	for (uint64_t feature = 0; feature <= PERF_FEATURE_SAMPLE_TIMES; feature++) {
 		if (!(header->features[0] >> feature & 1))
 			continue;
 
@@ -198,7 +202,8 @@ static struct error *read_features(struct recording *recording, const struct inp
 		TRY(input_read_at(input, entry, sizeof(section), &bytes));
 		memcpy(&section, bytes.bytes.items, sizeof(section));
 		entry += sizeof(section);
-		if (feature < PERF_FEATURE_BUILD_IDS)
+		if (feature < PERF_FEATURE_BUILD_IDS ||
+		    (feature > PERF_FEATURE_EVENTS && feature != PERF_FEATURE_SAMPLE_TIMES))
 			continue;
 		TRY(input_read_at(input, section.offset, section.size, &bytes));
 		TRY(read_feature(recording, feature, cursor_of(&bytes)));
@@ -322,7 +327,7 @@ static struct error *add_setting(struct recording *recording, struct recorded_ev
 		(struct event_setting){ .event = event_of_attr(attr), .name = event->name });
 }
 
-static void settle_machine(struct importer *importer)
+static void settle_machine(struct importer *importer, const struct perf_event_attr *attr)
 {
 	const struct run_setting *setting = &importer->setting;
 	const char *machine = setting->architecture;
@@ -332,6 +337,12 @@ static void settle_machine(struct importer *importer)
 	importer->kernel.may_be_this_boot =
 		setting->host && strcmp(setting->host, here.nodename) == 0 &&
 		setting->kernel_release && strcmp(setting->kernel_release, here.release) == 0;
+
+	if (importer->kernel.may_be_this_boot)
+		importer->binaries.clock =
+			(struct record_clock){ .kind = attr->use_clockid ? RECORD_CLOCK_POSIX
+									 : RECORD_CLOCK_PERF,
+					       .id = attr->clockid };
 
 	/* As perf does, take a recording that does not say for one of this machine's kind. */
 	if (!machine)
@@ -362,6 +373,6 @@ struct error *recording_settle(struct recording *recording, struct decoder *deco
 	if (!setting->events.count)
 		return error_new("it describes no event that takes samples");
 	decoder->has_one_event = recording->events.count == 1;
-	settle_machine(recording->importer);
+	settle_machine(recording->importer, &recording->events.items->attr);
 	return NULL;
 }

@@ -110,9 +110,11 @@ static struct error *try_assuming(struct script_frames *frames, struct vouched_b
 	*found = is_preferred ? &binary->at_link_addresses : &binary->at_offsets;
 	if (!binary->has_mmap_line && !binary->was_assumed)
 		message("warning: no mmap line for %s, so hotbin will assume its preferred load "
-			"address; "
-			"'perf script --show-mmap-events' prints those lines",
-			vouched->as_given);
+			"address%s",
+			vouched->as_given,
+			frames->everyone.space
+				? ""
+				: "; 'perf script --show-mmap-events' prints those lines");
 	binary->was_assumed = true;
 	vouched->is_used = true;
 	return NULL;
@@ -213,6 +215,21 @@ static struct error *define_inlined(struct profile *profile, const struct script
 	return NULL;
 }
 
+static const char *explain_missing_names(struct script_frames *frames, enum image_kind kind,
+					 const char *path)
+{
+	if (kind != IMAGE_FILE)
+		return frames->text_has_symbols ? "perf printed no name there"
+						: "the text has no names; print the field 'sym'";
+	if (binaries_vouched_for(&frames->importer->binaries, path, &(struct build_id){ 0 }))
+		return "the text does not show where --binary was loaded; print that with 'perf "
+		       "script --show-mmap-events'";
+	if (frames->text_has_symbols)
+		return "perf printed no name there; if you have the file with its symbols, import "
+		       "with --binary FILE";
+	return "the text has no names; print the field 'sym', or import with --binary FILE";
+}
+
 static struct error *define_as_printed(struct script_frames *frames,
 				       const struct script_frame *printed,
 				       const struct mapping *mapping,
@@ -229,8 +246,7 @@ static struct error *define_as_printed(struct script_frames *frames,
 				.value;
 	if (image.kind != IMAGE_UNKNOWN)
 		TRY(string_pool_add(&profile->strings,
-				    "the text gave no name there; print the field 'sym', or import "
-				    "with --binary FILE",
+				    explain_missing_names(frames, image.kind, path),
 				    &image.problem));
 	TRY(string_pool_add(&profile->strings, path, &image.path));
 	TRY(profile_define(&profile->images, &image, &frame.image));

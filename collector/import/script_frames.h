@@ -27,9 +27,10 @@ struct printed_symbol {
 	struct link_addr start;
 };
 
-/* Set `importer`, and zero the rest. It must end before the importer does. */
+/* Set the first two members, and zero the rest. It must end before the importer does. */
 struct script_frames {
 	struct importer *importer;
+	bool text_has_symbols;
 	struct process everyone; /* all mappings, for lines that do not say whose they are */
 	TABLE(text_key, struct laid_out_binary) binaries;
 	TABLE(struct printed_key, struct printed_symbol) symbols;

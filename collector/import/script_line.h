@@ -2,19 +2,32 @@
 /*
  * Parses one line of `perf script`. Its -F option may leave out any field, but never reorders them:
  *
- *     COMM PID/TID [CPU] TIME: PERIOD EVENT: IP SYMBOL+OFFSET (IMAGE)
+ *     COMM PID/TID [CPU] MISC TOD TIME: PERIOD EVENT: OTHERS IP SYMBOL+OFFSET (IMAGE) TRAILER
  *
- * With call chains, the part from IP on moves to lines of its own, one for each frame.
+ * OTHERS are a tracepoint's fields and the data columns, such as 'addr' and 'weight'. TRAILER is
+ * registers, branches, instruction bytes and the like. With call chains, the part before IP is a
+ * heading, each frame has a line, and the trailer stands on the blank line that ends the chain.
  */
 #pragma once
 
 #include "libmaps/map_report.h"
 
-/* How plainly a line is perf's own, from least to most. */
-enum script_shape {
-	SHAPE_LOOSE,
-	SHAPE_PADDED, /* it has an address in a column of perf's width */
-	SHAPE_TIMED,
+/* The fields that a command name can imitate, in the order in which they are looked for. */
+enum script_field {
+	FIELD_TIME = 1 << 0,
+	FIELD_EVENT = 1 << 1,
+	FIELD_PERIOD = 1 << 2,
+	FIELD_MISC = 1 << 3,
+	FIELD_CPU = 1 << 4,
+	FIELD_IDS = 1 << 5,
+	FIELD_ALL = (1 << 6) - 1,
+};
+
+/* What the rest of the text shows about a line. */
+struct script_context {
+	unsigned absent_fields; /* enum script_field: other samples lack them */
+	bool is_heading;	/* its frames are on the lines that follow */
+	bool has_padded_frames;
 };
 
 /* Here and in a sample, the strings point into the line, and are NULL where it has none. */
@@ -24,6 +37,7 @@ struct script_frame {
 	const char *image;
 	uint64_t offset; /* in the symbol */
 	bool is_inlined;
+	bool has_symbol_field; /* even if perf printed "[unknown]" there */
 };
 
 struct script_sample {
@@ -34,25 +48,35 @@ struct script_sample {
 	uint32_t cpu; /* UINT32_MAX if it is not given */
 	uint64_t time;
 	uint64_t period;
-	bool has_pid;
-	bool has_tid;
-	bool has_landmark; /* a time or an event, which no other kind of line has */
+	unsigned fields;	 /* enum script_field */
+	unsigned guessed_fields; /* those of them that could also be the end of the command name */
+	bool has_pid;		 /* apart from the tid */
 	bool has_frame;
+	bool may_be_data; /* the frame's address is aligned as a data column is, and not as 'ip' */
+	bool may_be_period; /* the tid is a lone number that has lost its padding */
 	struct script_frame frame;
 };
 
-/* These change the line. `before_chain` says that the frames are on the lines that follow. */
-MUST_CHECK bool script_parse_sample(char *line, bool before_chain, struct script_sample *sample);
+/* These change the line. */
+MUST_CHECK bool script_parse_sample(char *line, struct script_context context,
+				    struct script_sample *sample);
 MUST_CHECK bool script_parse_frame(char *line, struct script_frame *frame);
+void script_cut_trailer(char *line);
 
-/* Takes what follows "PERF_RECORD_MMAP" or "PERF_RECORD_MMAP2". The path points into it. */
-MUST_CHECK bool script_parse_map(const char *text, uint32_t *pid, uint32_t *tid,
-				 struct map_report *report);
+/* Reads a pid or a tid, which is -1 for a task that has gone, and steps over it. */
+MUST_CHECK bool script_scan_id(const char **at, uint32_t *id);
 
-/* Whether the line has a time or an event. */
-bool script_has_landmark(const char *line);
+/* How plainly a line is a sample of perf's, from least to most. */
+enum script_shape {
+	SHAPE_LOOSE,
+	SHAPE_PADDED, /* it has an address in a column of perf's width */
+	SHAPE_TIMED,
+};
 
-/* Whether the line is blank, a comment, a source position or one of perf's own messages. */
-bool script_is_noise(const char *line);
+enum script_shape script_shape_of(const char *line, struct script_context context);
 
-enum script_shape script_shape_of(const char *line);
+/* 0 if the line has none. */
+uint64_t script_time_of(const char *line);
+
+/* Whether the line has a time or an event, which no frame has. */
+bool script_has_time_or_event(const char *line, struct script_context context);

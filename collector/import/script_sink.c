@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/import/script_sink.h"
 
+#include "collector/import/script_map.h"
 #include "libbase/text.h"
 #include "libmaps/unwind/guess.h"
 
@@ -66,6 +67,7 @@ struct error *script_sink_begin(struct script_sink *sink, const struct script_sa
 	struct process_table *processes = &pipeline_of(sink)->processes;
 	struct record *record = &sink->sample;
 	struct thread *thread;
+	bool has_tid = sample->fields & FIELD_IDS;
 
 	*record = (struct record){
 		.type = RECORD_SAMPLE,
@@ -77,16 +79,13 @@ struct error *script_sink_begin(struct script_sink *sink, const struct script_sa
 	TRY(find_event(sink, sample->event ? sample->event : "unknown", &record->sample.event));
 	TRY(process_table_get(processes, record->ids, &thread));
 
-	const char *comm = sample->comm	     ? sample->comm
-			   : sample->has_tid ? thread->comm
-					     : "[unknown]";
+	const char *comm = sample->comm ? sample->comm : has_tid ? thread->comm : "[unknown]";
 	if (strncmp(thread->comm, comm, sizeof(thread->comm) - 1) != 0)
 		TRY(process_table_rename(processes, record->ids, comm));
 
 	sink->place = (struct script_place){
 		.process = thread->process,
-		.knows_process =
-			sample->has_tid && (sample->has_pid || owner) && thread->process->space,
+		.knows_process = has_tid && (sample->has_pid || owner) && thread->process->space,
 		.inlined = sink->place.inlined, /* empty, and kept for its memory */
 	};
 	sink->is_open = true;
@@ -202,7 +201,8 @@ struct error *script_sink_end(struct script_sink *sink)
 	return err;
 }
 
-static struct error *take_map(struct script_sink *sink, const char *text, bool *is_understood)
+static struct error *take_map(struct script_sink *sink, const char *text, uint64_t time,
+			      bool *is_understood)
 {
 	struct record record = { .type = RECORD_MAP };
 
@@ -210,6 +210,7 @@ static struct error *take_map(struct script_sink *sink, const char *text, bool *
 	if (!*is_understood || record.ids.pid == UINT32_MAX)
 		return NULL;
 	TRY(note_owner(sink, record.ids));
+	TRY(binaries_note_mapping(&sink->frames.importer->binaries, &record.map, time));
 	TRY(script_frames_map(&sink->frames, &record.map));
 	return feed(sink, &record);
 }
@@ -251,14 +252,15 @@ static bool parse_comm(char *text, struct record *record)
 	return true;
 }
 
-struct error *script_sink_record(struct script_sink *sink, char *text, bool *is_understood)
+struct error *script_sink_record(struct script_sink *sink, char *text, uint64_t time,
+				 bool *is_understood)
 {
 	struct record record = { .type = RECORD_IGNORED };
 
 	TRY(script_sink_end(sink));
 	*is_understood = true;
 	if (text_starts_with(text, "MMAP"))
-		return take_map(sink, text + strlen("MMAP") + (text[strlen("MMAP")] == '2'),
+		return take_map(sink, text + strlen("MMAP") + (text[strlen("MMAP")] == '2'), time,
 				is_understood);
 	if (text_starts_with(text, "LOST lost ")) {
 		record = (struct record){ .type = RECORD_LOST_SAMPLES, .loss.event = ANY_EVENT };

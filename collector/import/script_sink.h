@@ -36,5 +36,5 @@ MUST_CHECK struct error *script_sink_add_frame(struct script_sink *sink,
 MUST_CHECK struct error *script_sink_end(struct script_sink *sink);
 
 /* Takes what follows "PERF_RECORD_", which it may change. Irrelevant kinds are understood. */
-MUST_CHECK struct error *script_sink_record(struct script_sink *sink, char *text,
+MUST_CHECK struct error *script_sink_record(struct script_sink *sink, char *text, uint64_t time,
 					    bool *is_understood);

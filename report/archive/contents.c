@@ -72,7 +72,7 @@ static struct error *store_split(const struct packing *packing, image_id image,
 	if (fd >= 0 && store_allows(split->name))
 		return shelve(packing, image, fd, split->name);
 	message("%s: not archived, so its inlined calls will be missing: %s", split->name,
-		fd < 0 ? "it is gone or has changed" : "it can be read only where it was built");
+		fd < 0 ? "it cannot be opened" : "it can be read only where it was built");
 	return NULL;
 }
 

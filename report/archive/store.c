@@ -38,7 +38,7 @@ struct error *store_open(struct store *store, const char *path)
 				    "name a new directory");
 	if (!file_is_empty_directory(store->directory))
 		return error_remedy(error_new("%s is not empty", path),
-				    "name a new directory, or remove this one");
+				    "name a new or empty directory");
 	return NULL;
 }
 

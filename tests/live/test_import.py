@@ -169,6 +169,35 @@ def test_rebuilt_binary_gives_no_names_unless_vouched_for(options):
     assert report().samples(image=program, symbol="rebuilt") >= 20
 
 
+@pytest.mark.parametrize("when", ["during", "after"])
+@pytest.mark.parametrize("form", ["file", "file -B", "file -k mono", "pipe", "text"])
+@pytest.mark.parametrize("build_id", ["none", "sha1"])
+def test_binary_overwritten_in_place_gives_no_wrong_names(build_id, form, when):
+    flag = f"-Wl,--build-id={build_id}"
+    program = build("faults.c", flag)
+    other = build("faults.c", flag, "-Dtouch=impostor", "-Wl,-z,now", name="other")
+    overwrite = f"sleep 0.03; cat {other} >{program}"  # Files' times move in ticks.
+    form, *options = form.split()
+
+    def names():
+        if form == "text":
+            imported(perf_script("--show-mmap-events", "-F", "pid,tid,time,ip"))
+        else:
+            imported(Path("perf.data").read_bytes())  # A copy hides the recording's age.
+        return report(whole=False).values("symbol", image=program)
+
+    def record_with(ending):
+        command = ("sh", "-c", f"{program} 0 5; {ending}")
+        events = ("-e", "page-faults/period=1/u")
+        perf_record(*command, events=events, options=options, pipe=form == "pipe")
+
+    record_with(overwrite if when == "during" else "true")
+    if when == "after":
+        assert "touch" in names()
+        run("sh", "-c", overwrite)
+    assert names() == {None}
+
+
 @pytest.mark.parametrize(
     "content, cause",
     [
@@ -177,7 +206,7 @@ def test_rebuilt_binary_gives_no_names_unless_vouched_for(options):
         (b"Dear reader,\nface the facts\nNote:\n", "neither"),
         (b"Usage:\n", "neither"),
         (b"step 1.5: done\n", "neither"),
-        (b"\x1f\x8b\x08\0\0\0", "unpack"),
+        (b"\x1f\x8b\x08\0\0\0", "decompress"),
         (b"PERFILE2", "header"),
         (b"PERFILE2" + bytes(200), "header"),
         (b"PERFILE2\x10" + bytes(7), "no samples"),
@@ -189,6 +218,14 @@ def test_bad_input_never_replaces_a_session(content, cause):
     before = {path: path.read_bytes() for path in Path("hotbin_data").iterdir()}
     assert_refused(imported(content, status=1), cause)
     assert {path: path.read_bytes() for path in Path("hotbin_data").iterdir()} == before
+
+
+def test_recording_longer_is_advised_only_for_a_whole_recording():
+    perf_record("true", events=("-e", "page-faults/period=1000000/u"), pipe=True)
+    whole = Path("perf.data").read_bytes()
+    assert_refused(imported(whole, status=1), "no samples", "record for longer")
+    for content in whole[:-3], b"# only a comment\n":
+        assert "record for longer" not in imported(content, status=1).stderr
 
 
 def test_wrong_usage():

@@ -14,7 +14,8 @@ MMAP, LOST, FORK, SAMPLE, MMAP2 = 1, 2, 7, 9, 10
 ATTR, BUILD_ID, ROUND, HARDWARE_TRACE, FEATURE = 64, 67, 68, 71, 80
 HOST, RELEASE = 3, 4
 USER, MADE_UP_FORK = 2, 1 << 13
-IP_TID_TIME, SAMPLE_ID_ALL = 7, 1 << 18
+IP_TID_TIME, SAMPLE_ID_ALL, USE_CLOCKID = 7, 1 << 18, 1 << 25
+CLOCKID_OFFSET = 92
 START = 0x400000
 
 
@@ -46,9 +47,9 @@ def sample(pid, when, address=START, more=b""):
 
 
 def attr(size):
-    return struct.pack("IIQQQQQ", 1, size, 0, 1000, IP_TID_TIME, 0, SAMPLE_ID_ALL).ljust(
-        size, b"\0"
-    )
+    fields = struct.pack("IIQQQQQ", 1, size, 0, 1000, IP_TID_TIME, 0, SAMPLE_ID_ALL | USE_CLOCKID)
+    clock = struct.pack("i", time.CLOCK_MONOTONIC)
+    return (fields.ljust(CLOCKID_OFFSET, b"\0") + clock).ljust(size, b"\0")[:size]
 
 
 def pipe_form(*records, attr_size=128):

@@ -204,6 +204,65 @@ def test_process_names():
     }
 
 
+def tasks():
+    rows = report(by="comm,tid,symbol", whole=False).rows
+    return {(row["comm"], row["tid"], row["symbol"]): row["period"] for row in rows}
+
+
+def test_a_tid_after_its_pid_is_no_period():
+    imported("          client 31579/31579      55e5c4d7c419 work\n")
+    assert tasks() == {("client", 31579, "work"): 1}
+
+
+def test_a_late_line_that_refutes_the_layout_is_reported():
+    chain = "\n\t            1010 work\n\n"
+    said = imported(f"worker 12345 {chain}" * 8000 + f"app {chain}").stderr
+    assert "line 24001 has fewer fields than earlier lines" in said
+
+
+def test_an_event_may_lack_the_cpu_that_another_has():
+    imported(
+        "sh 30705 [001]   10.000100: sched:sched_switch: a=1\n\t1010 wait\n\n"
+        "sh 30705   10.000200:         77 cpu-clock:\n\t1020 work\n\n"
+    )
+    assert tasks() == {("sh", 30705, "wait"): 1, ("sh", 30705, "work"): 77}
+
+
+def test_a_tracepoint_needs_no_time():
+    imported("sh 30705 sched:sched_switch: prev_pid=812 ==> next_pid=0\n\t1010 wait\n\n")
+    assert tasks() == {("sh", 30705, "wait"): 1}
+    assert report(by="event").values("event") == {"sched:sched_switch"}
+
+
+def test_source_positions_mark_inlined_calls():
+    imported(
+        "app   812    10.000100: cycles:\n"
+        "\t            1010 inner\n  my file.c:3 (inlined)\n"
+        "\t            1010 work (/opt/app)\n  my app[1010]\n\n"
+    )
+    assert folded() == "app;[truncated];work;inner 1\n"
+    assert tasks() == {("app", 812, "work"): 1}
+
+
+def test_half_a_last_line_gives_no_half_name():
+    assert "line 2 is not understood" in imported(FLAT[: FLAT.index(", char")]).stderr
+    assert report().values("symbol") == {"work"}
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ("  862.482948: page-faults:     5595819b9048\n", "aligned as the fields 'addr'"),
+        ("  862.482948: page-faults:\n", "no sample has an address"),
+        ("f 1.000000: faults: 7fd2eb540000 data 5595819b6288 touch\n", "lacks the padding"),
+        ("30705\n1288\n1348\n\n30705\n1288\n1348\n", "each line was read as one sample"),
+        ("77 cycles:            401010 work\n", "could also be a period"),
+    ],
+)
+def test_ambiguous_text_names_the_doubt(text, cause):
+    assert cause in imported(text).stderr
+
+
 def test_fields_of_tracepoints_are_no_addresses():
     start = "              sh   812 [001]    10.000100: "
     imported(
@@ -236,6 +295,23 @@ def test_odd_names_stay_text():
     assert not re.search('(^|,)"?=', output("report", "--by=comm,symbol", "--format=csv"), re.M)
     assert output("export", "--format=folded").count(";") == 1
     assert "]]></script>" not in output("export", "--format=html", "-o", "/dev/stdout")
+
+
+@pytest.mark.parametrize(
+    "rest, options, advice",
+    [
+        ("7f0000001010 (/opt/burn)", (), {"'sym'", "import with --binary"}),
+        ("7f0000001010 [unknown] (/opt/burn)", (), {"import with --binary"}),
+        ("7f0000001010 [unknown] (/opt/burn)", ("--binary", "burn"), {"--show-mmap-events"}),
+        ("ffffffff81000010 ([kernel.kallsyms])", (), {"'sym'"}),
+        ("ffffffff81000010 [unknown] ([kernel.kallsyms])", (), set()),
+    ],
+)
+def test_advice_on_missing_names_fits_the_text(rest, options, advice):
+    build("burn.c")
+    imported(line(rest=rest) * 50, *options)
+    said = hotbin("report", "-l").stderr
+    assert set(re.findall("'sym'|import with --binary|--show-mmap-events", said)) == advice
 
 
 def test_lines_are_said_to_need_the_binary():
