@@ -31,6 +31,7 @@ class Hotbin:
 
     def require_sampling(self, code="user"):
         """Skips the test unless the kernel lets this user sample "user" or "kernel" code."""
+        __tracebackhide__ = True
         (needs.sampling_as_nobody if self.identity else needs.sampling)[code].require()
 
     def record(self, *command, options=(), sampling=SAMPLING, **run_options):

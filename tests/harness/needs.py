@@ -99,7 +99,7 @@ def sysctl(name):
 
 # The user's rights
 
-root = Need(lambda: os.geteuid() == 0, "only root can")
+root = Need(lambda: os.geteuid() == 0, "only root can do this")
 other_owners = shell_need(
     "touch file; chown $(($(id -u) + 1)) file",
     "only root can give a file away",

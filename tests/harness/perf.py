@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from . import needs
 from .driver import Hotbin
 from .processes import require_tools, run
 
@@ -22,6 +23,9 @@ def perf(*arguments, **options):
 def perf_record(*command, options=(), events=USER_CLOCK, pipe=False, **run_options):
     """Writes ./perf.data, in the file form or the pipe form."""
     Hotbin().require_sampling()
+    if not needs.sampling["kernel"].is_met():
+        # With -g, perf asks for the kernel's part of each chain even for an event in user code.
+        options = ("--user-callchains", *options)
     arguments = (*RECORD, *events, *options, "-o", "-" if pipe else "perf.data", "--", *command)
     with open("perf.data" if pipe else os.devnull, "wb") as output:
         perf(*arguments, stdout=output, **run_options)

@@ -190,7 +190,7 @@ def test_a_terminal_shows_one_line_of_status():
         collector.send_signal(signal.SIGUSR1)
         await_text(r"\rhotbin: paused 0:00:\d\d")
         collector.finish(signal.SIGINT)
-        await_text(r"\r +\rhotbin: \d+ samples, 0 lost")
+        await_text(r"\r +\r(hotbin: kernel time is not seen.*\n)?hotbin: \d+ samples, 0 lost")
     os.close(screen)
     os.close(terminal)
 

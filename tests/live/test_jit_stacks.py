@@ -124,7 +124,8 @@ def test_a_jvm_without_frame_pointers_is_truncated(options):
 
 
 def test_a_jvm_with_frame_pointers_needs_no_agent():
-    stacks = stacks_of(*java("-XX:+PreserveFramePointer"))
+    """Without C2, whose prologue is described above."""
+    stacks = stacks_of(*java("-XX:+PreserveFramePointer", "-XX:TieredStopAtLevel=1"))
     assert_nearly_all(stacks, r".*\[anon\][^;]*", f"{WHOLE}JavaCalls.*")
 
 

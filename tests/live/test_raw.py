@@ -8,7 +8,7 @@ import stat
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, hotbin, record, report
+from harness import assert_refused, build, hotbin, needs, record, report
 from harness.attaching import puppet, watching
 from harness.perf import assert_agrees_with_perf, counts_of, perf_script
 from harness.stacks import MAIN, Stacks
@@ -29,7 +29,13 @@ def assert_all_agree(program):
     live = report()
     assert_agrees_with_perf(live, program)
     hotbin("import", "-d", "again", "perf.data")
-    assert counts_of(report("--session-dir=again")) == counts_of(live)
+    expected = counts_of(live)
+    if not needs.kernel_addresses.is_met():
+        # The raw file then has no record of the kernel, so the import cannot identify the vDSO.
+        for row in live.select(image="[vdso]"):
+            if row["symbol"]:
+                expected["[vdso]", None] += expected.pop(("[vdso]", row["symbol"]))
+    assert counts_of(report("--session-dir=again")) == expected
 
 
 @now_and_lazily

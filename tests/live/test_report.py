@@ -112,7 +112,8 @@ def test_a_closed_pipe_ends_the_report_quietly(session, form):
     os.close(reader)
     with open(writer, "w") as closed:
         result = hotbin("report", "-l", f"--format={form}", stdout=closed, status=-signal.SIGPIPE)
-    assert result.stderr == ""
+    # An ordinary user's recording has a warning, which may come before the first write.
+    assert hotbin("report", "-l", f"--format={form}").stderr.startswith(result.stderr)
 
 
 @pytest.mark.parametrize("form", FORMATS)

@@ -109,7 +109,9 @@ def test_stripped_program():
     ids=" ".join,
 )
 def test_plt_stubs(flags):
-    record(program(*flags), "stubs", 0, options=["-g"], sampling=("-e", "page-faults:period=1"))
+    """The faults come at once, so with small copies an ordinary user's ring can hold them all."""
+    options = ["-g", "--stack-size=2048"]
+    record(program(*flags), "stubs", 0, options=options, sampling=("-e", "page-faults:period=1"))
     assert Stacks("--no-inline").assert_callers("abs@plt", f"{MAIN};stubs") >= 45
 
 
