@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libsession/profile.h"
 
+#include "libbase/buffer.h"
+
 #include "libsession/schema.h"
 
 struct error *profile_init(struct profile *profile)
@@ -28,6 +30,30 @@ struct error *profile_define_event(struct profile *profile, const struct profile
 				   event_id *id)
 {
 	return schema_define(profile, BLOCK_EVENTS, event, id);
+}
+
+struct error *profile_set_folded(struct profile *profile, struct profile_symbol *symbol,
+				 const char *const *names, size_t count, uint32_t total)
+{
+	AUTO_BUFFER struct buffer list = { 0 };
+	for (size_t i = 0; i < count; i++)
+		buffer_put(&list, names[i], strlen(names[i]) + 1);
+	TRY(buffer_check(&list));
+	symbol->folded_total = total;
+	return string_pool_add_bytes(&profile->strings, list.bytes.items, list.bytes.count,
+				     &symbol->folded_names);
+}
+
+size_t profile_get_folded(const struct profile *profile, const struct profile_symbol *symbol,
+			  const char **names, size_t max)
+{
+	const char *list = profile_text(profile, symbol->folded_names);
+	size_t length = string_pool_length(&profile->strings, symbol->folded_names);
+	size_t count = 0;
+	for (size_t at = 0; at < length && count < MIN(max, symbol->folded_total);
+	     at += strlen(list + at) + 1)
+		names[count++] = list + at;
+	return count;
 }
 
 struct error *profile_add_note(struct profile *profile, const char *text)

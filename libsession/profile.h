@@ -121,6 +121,10 @@ struct profile_symbol {
 	string_id name; /* as in the binary: not demangled */
 	string_id code; /* the bytes of generated code */
 	uint32_t load;	/* tells apart loads of generated code at one address */
+
+	/* Only where several functions were folded into this code. */
+	string_id folded_names; /* each followed by a NUL; there may be fewer than `folded_total` */
+	uint32_t folded_total;
 };
 
 /* A source position in generated code. For other code, these come from the binary's debug data. */
@@ -277,6 +281,15 @@ void profile_deinit(struct profile *profile);
 
 MUST_CHECK struct error *profile_define_event(struct profile *profile,
 					      const struct profile_event *event, event_id *id);
+
+/* Marks `symbol`, before it is defined, as the code of `total` functions. `count` have names. */
+MUST_CHECK struct error *profile_set_folded(struct profile *profile, struct profile_symbol *symbol,
+					    const char *const *names, size_t count, uint32_t total);
+
+/* Stores up to `max` of the names of the functions that were folded, and returns how many. */
+size_t profile_get_folded(const struct profile *profile, const struct profile_symbol *symbol,
+			  const char **names, size_t max);
+
 MUST_CHECK struct error *profile_add_note(struct profile *profile, const char *text);
 
 /* Sums wrap, so the negation of an earlier weight takes it back. */

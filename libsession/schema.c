@@ -87,6 +87,8 @@ static const struct schema schemas[BLOCK_KINDS] = {
 		STRING(profile_symbol, name),
 		STRING(profile_symbol, code),
 		NUMBER(profile_symbol, load, DELTA),
+		STRING(profile_symbol, folded_names),
+		NUMBER(profile_symbol, folded_total, PLAIN),
 	} },
 	[BLOCK_SOURCES] = { DEFINITIONS(sources), .columns = {
 		STRING(profile_source, function),

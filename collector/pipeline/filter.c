@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include "libbase/text.h"
+#include "libmaps/elf/types.h"
 
 static void mangle(const char *name, struct buffer *out)
 {
@@ -90,6 +91,17 @@ static bool matches_symbol(struct filter *filter, const char *name)
 			 matches_mangled(buffer_text(&filter->mangled), name));
 }
 
+static bool matches_any_name(struct filter *filter, const struct profile *profile, symbol_id id)
+{
+	const struct profile_symbol *symbol = &profile->symbols.items[id];
+	const char *folded[FOLDED_MAX_NAMES];
+	for (size_t i = profile_get_folded(profile, symbol, folded, ARRAY_COUNT(folded)); i--;) {
+		if (matches_symbol(filter, folded[i]))
+			return true;
+	}
+	return matches_symbol(filter, profile_text(profile, symbol->name));
+}
+
 struct error *filter_admits(struct filter *filter, const struct profile *profile, frame_id frame,
 			    bool *admits)
 {
@@ -102,9 +114,9 @@ struct error *filter_admits(struct filter *filter, const struct profile *profile
 	if (filter->verdicts.count > known &&
 	    matches_image(filter->image,
 			  profile_text(profile, profile->images.items[place.image].path))) {
-		const char *name = profile_text(profile, profile->symbols.items[place.symbol].name);
 		filter->saw_image = true;
-		verdict->admits = !filter->symbol || matches_symbol(filter, name);
+		verdict->admits =
+			!filter->symbol || matches_any_name(filter, profile, place.symbol);
 	}
 	*admits = verdict->admits;
 	return NULL;

@@ -182,6 +182,8 @@ static struct error *define_symbol(struct profile *profile, const struct image_f
 		.image = frame->image,
 	};
 	TRY(string_pool_add(&profile->strings, function->name, &symbol.name));
+	TRY(profile_set_folded(profile, &symbol, function->folded.items, function->folded.count,
+			       function->folded.total));
 	return profile_define(&profile->symbols, &symbol, &frame->symbol);
 }
 

@@ -9,6 +9,7 @@ void functions_deinit(struct functions *functions)
 		free(*text);
 	vector_deinit(&functions->texts);
 	vector_deinit(&functions->ranges);
+	folded_deinit(&functions->folded);
 	*functions = (struct functions){ 0 };
 }
 
@@ -129,17 +130,34 @@ static size_t climb(const struct function_range *items, size_t position, struct 
 	return position;
 }
 
+static bool is_same_range(const struct function_range *a, const struct function_range *b)
+{
+	return a->start.value == b->start.value && a->size == b->size;
+}
+
+static struct error *find_folded(struct functions *functions)
+{
+	const struct function_range *items = functions->ranges.items;
+	for (size_t first = 0, end = 0; first < functions->ranges.count; first = end) {
+		while (end < functions->ranges.count && is_same_range(&items[end], &items[first]))
+			end++;
+		TRY(folded_add(&functions->folded, &items[first], end - first));
+	}
+	return NULL;
+}
+
 struct error *functions_index(struct functions *functions)
 {
 	if (functions->indexed == functions->ranges.count)
 		return NULL;
 	TRY(sort_additions(functions));
+	if (!functions->indexed)
+		TRY(find_folded(functions));
 
 	struct function_range *items = functions->ranges.items;
 	size_t kept = 0;
 	FOR_EACH(function, &functions->ranges) {
-		if (kept && items[kept - 1].start.value == function->start.value &&
-		    items[kept - 1].size == function->size)
+		if (kept && is_same_range(&items[kept - 1], function))
 			continue;
 		function->outer = climb(items, kept, function->start) & POSITION_MASK;
 		items[kept++] = *function;
@@ -178,5 +196,6 @@ const struct function_range *functions_after(const struct functions *functions,
 
 size_t functions_bytes(const struct functions *functions)
 {
-	return functions->ranges.count * sizeof(struct function_range) + functions->text_bytes;
+	return functions->ranges.count * sizeof(struct function_range) + functions->text_bytes +
+	       folded_bytes(&functions->folded);
 }

@@ -7,7 +7,7 @@
 
 #include "libbase/buffer.h"
 #include "libmaps/alias.h"
-#include "libmaps/elf/types.h"
+#include "libmaps/elf/folded.h"
 
 struct function_range {
 	struct link_addr start;
@@ -22,6 +22,7 @@ struct functions {
 	size_t indexed;
 	VECTOR(void *) texts; /* the blocks that names point into */
 	size_t text_bytes;
+	struct folded_index folded;
 };
 
 void functions_deinit(struct functions *functions);
@@ -33,7 +34,10 @@ MUST_CHECK struct error *functions_add(struct functions *functions, struct image
 /* Takes over the memory of `text`, so that names may point into it. */
 MUST_CHECK struct error *functions_keep_text(struct functions *functions, struct buffer *text);
 
-/* Sorts the ranges, and keeps the best name of those that are equal. */
+/*
+ * Sorts the ranges, and keeps the best name of those that are equal. The first call finds
+ * the folded functions too, so all symbol tables must have been read by then.
+ */
 MUST_CHECK struct error *functions_index(struct functions *functions);
 
 /* The result lasts until the next addition. */
@@ -45,7 +49,8 @@ static inline struct image_function functions_describe(const struct functions *f
 						       struct link_addr address)
 {
 	__auto_type found = functions_find(functions, address);
-	return found ? (struct image_function){ found->name, found->start, found->size }
+	return found ? (struct image_function){ found->name, found->start, found->size,
+						folded_find(&functions->folded, found) }
 		     : (struct image_function){ 0 };
 }
 

@@ -6,6 +6,8 @@ libmaps_a_SOURCES += \
 	libmaps/elf/debug_file.h \
 	libmaps/elf/file.c \
 	libmaps/elf/file.h \
+	libmaps/elf/folded.c \
+	libmaps/elf/folded.h \
 	libmaps/elf/frames.c \
 	libmaps/elf/frames.h \
 	libmaps/elf/functions.c \

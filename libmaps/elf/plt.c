@@ -197,8 +197,9 @@ struct error *plt_read(const struct elf_file *file, struct symbols *symbols)
 	FOR_EACH(entry, &plt.stubs) {
 		if (!entry->name)
 			continue;
-		struct image_function stub = { names + entry->name - 1, entry->stub.start,
-					       entry->stub.size };
+		struct image_function stub = { .name = names + entry->name - 1,
+					       .start = entry->stub.start,
+					       .size = entry->stub.size };
 		TRY(functions_add(symbols->functions, stub, ALIAS_GLOBAL));
 	}
 	return NULL;

@@ -119,14 +119,18 @@ static struct error *add_symbol(struct symbols *symbols, const struct elf_file *
 		return NULL;
 
 	unsigned type = GELF_ST_TYPE(symbol->st_info);
-	struct image_function function = { name, { symbol->st_value }, symbol->st_size };
+	struct image_function function = { .name = name,
+					   .start = { symbol->st_value },
+					   .size = symbol->st_size };
 	if (file->header.e_machine == EM_ARM && type != STT_NOTYPE)
 		function.start.value &= ~UINT64_C(1); /* which marks Thumb code */
 
 	enum alias_rank rank = rank_and_trim(symbol, name);
 	if (type == STT_GNU_IFUNC) {
-		TRY(functions_add(&symbols->resolvers,
-				  (struct image_function){ name, function.start, 1 }, rank));
+		TRY(functions_add(
+			&symbols->resolvers,
+			(struct image_function){ .name = name, .start = function.start, .size = 1 },
+			rank));
 		rank = ALIAS_INDIRECT;
 	}
 	if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL && symbol->st_other == STV_DEFAULT)
@@ -159,6 +163,7 @@ struct error *symbols_read(struct symbols *symbols, const struct elf_file *file,
 
 	CLEANUP(symbol_table_close) struct symbol_table table = { 0 };
 	TRY(symbol_table_open(&table, file, section));
+	TRY(folded_survey(&symbols->functions->folded, file, section));
 
 	/* After a failure too, for the symbols that came before it point into the names. */
 	struct error *err = add_symbols(symbols, &table);
@@ -200,8 +205,9 @@ struct error *symbols_place_labels(struct symbols *symbols)
 	struct link_addr limit = { UINT64_MAX };
 	for (size_t i = symbols->labels.count; i-- > 0;) {
 		const struct label *label = &symbols->labels.items[i];
-		struct image_function function = { label->name, label->start,
-						   label_size(symbols, label, limit) };
+		struct image_function function = { .name = label->name,
+						   .start = label->start,
+						   .size = label_size(symbols, label, limit) };
 		TRY(functions_add(symbols->functions, function, label->rank));
 		if (i && label[-1].start.value != label->start.value)
 			limit = label->start;

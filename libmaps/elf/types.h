@@ -30,8 +30,20 @@ struct image_segment {
 	uint32_t flags;
 };
 
+enum {
+	FOLDED_MAX_NAMES = 64
+};
+
+/* Distinct functions that were folded into one piece of code. All zeroes for ordinary code. */
+struct folded_names {
+	const char *const *items;
+	uint32_t count;
+	uint32_t total; /* with those beyond FOLDED_MAX_NAMES, and those whose symbols are gone */
+};
+
 struct image_function {
 	const char *name; /* lasts as long as the image; NULL if only unwind data gives the range */
 	struct link_addr start;
 	uint64_t size;
+	struct folded_names folded;
 };

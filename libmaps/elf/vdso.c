@@ -59,7 +59,9 @@ struct error *vdso_name_jump_targets(const struct elf_file *file, struct functio
 	}
 
 	FOR_EACH(target, &targets) {
-		struct image_function function = { target->name, target->start, target->size };
+		struct image_function function = { .name = target->name,
+						   .start = target->start,
+						   .size = target->size };
 		if (target->jumps == 1)
 			TRY(functions_add(functions, function, ALIAS_LOCAL));
 	}

@@ -217,7 +217,9 @@ static bool name_from(const struct kernel_symbols *symbols, struct runtime_addr 
 	if (!kernel_symbols_find(symbols, address, &function))
 		return false;
 	struct link_addr start = { place->address.value - (address.value - function.start.value) };
-	place->function = (struct image_function){ function.name, start, function.size };
+	place->function = (struct image_function){ .name = function.name,
+						   .start = start,
+						   .size = function.size };
 	return true;
 }
 
@@ -229,6 +231,9 @@ static void name_from_vmlinux(const struct kernel *kernel, struct kernel_place *
 		place->function.start.value -= kernel->vmlinux_shift;
 	else
 		place->function = (struct image_function){ 0 };
+
+	/* The kernel has many aliases, and is not linked with --icf. */
+	place->function.folded = (struct folded_names){ 0 };
 }
 
 static void place_in_module(const struct kernel_module *module, struct runtime_addr address,
@@ -266,7 +271,9 @@ static struct error *place_outside(struct kernel *kernel, struct runtime_addr ad
 			.is_module = true,
 			.image = code->generated_in,
 			.address.value = address.value,
-			.function = { code->name, { code->start.value }, code->size },
+			.function = { .name = code->name,
+				      .start = { code->start.value },
+				      .size = code->size },
 		};
 	else
 		place->problem =

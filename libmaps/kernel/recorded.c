@@ -107,9 +107,9 @@ struct error *recorded_kernel_locate(struct recorded_kernel *kernel, struct runt
 	place->is_module = strcmp(region->name, "[kernel]") != 0;
 	if (region->generated_in) {
 		place->image = region->generated_in;
-		place->function = (struct image_function){ region->name,
-							   { region->start.value },
-							   region->size };
+		place->function = (struct image_function){ .name = region->name,
+							   .start = { region->start.value },
+							   .size = region->size };
 	} else if (place->is_module) {
 		place->address.value -= region->start.value;
 		place->problem = "the recording holds no symbols of modules";

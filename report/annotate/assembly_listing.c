@@ -33,11 +33,11 @@ static void printer_deinit(struct printer *printer)
 	code_close(&printer->code);
 }
 
-static void put_raw_name(struct printer *printer, struct buffer *out, const char *name)
+static void put_name(struct printer *printer, struct buffer *out, struct image_function function)
 {
 	struct names *names = &printer->listing->data->names;
 	AUTO_BUFFER struct buffer label = { 0 };
-	names_put_styled(names, name, &label);
+	names_put_function(names, &function, &label);
 	text_put_safe(out, buffer_text(&label));
 	out->failed |= label.failed;
 }
@@ -60,7 +60,7 @@ static void put_target(void *context, struct link_addr target, struct buffer *ou
 	if (is_own)
 		text_put_safe(out, function.name);
 	else
-		put_raw_name(printer, out, function.name);
+		put_name(printer, out, function);
 	if (address.value != function.start.value)
 		buffer_printf(out, "+0x%" PRIx64, address.value - function.start.value);
 	buffer_put_u8(out, '>');
@@ -153,7 +153,8 @@ static struct error *put_source(struct printer *printer, struct position_chain c
 	put_place(printer, own);
 	for (size_t i = 1; i < chain.count; i++) {
 		buffer_put_text(out, ", ");
-		put_raw_name(printer, out, chain.items[i - 1].function);
+		put_name(printer, out,
+			 (struct image_function){ .name = chain.items[i - 1].function });
 		buffer_put_text(out, " inlined at ");
 		put_place(printer, &chain.items[i]);
 	}

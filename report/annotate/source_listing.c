@@ -91,6 +91,11 @@ static struct error *place_hit(struct layout *layout, image_id image, struct hit
 	TRY(names_expand(names, hit.key.frame, &functions));
 	TRY(lines_resolve(&names->lines, hit.key.frame, &chain));
 
+	if (names_function(names, functions.items[0])->spellings)
+		return listing_omit(
+			listing, alone,
+			"%s: several functions share their code, so it has no one source line",
+			listing_image_path(listing, image));
 	const struct error *problem = lines_problem(&names->lines, image);
 	if (problem)
 		return listing_omit_for(listing, alone, image, problem);

@@ -98,11 +98,20 @@ bool pattern_matches_cgroup(const char *pattern, const char *path)
 	return false;
 }
 
+static bool matches_label(const char *pattern, const char *label)
+{
+	bool lacks_only_parameters =
+		text_starts_with(label, pattern) && label[strlen(pattern)] == '(';
+	return lacks_only_parameters || pattern_matches(pattern, label);
+}
+
 bool pattern_matches_function(const char *pattern, const struct function *function)
 {
-	bool lacks_only_parameters = text_starts_with(function->label, pattern) &&
-				     function->label[strlen(pattern)] == '(';
-	return lacks_only_parameters || pattern_matches(pattern, function->label) ||
+	for (const char *name = function->spellings; name && *name; name += strlen(name) + 1) {
+		if (matches_label(pattern, name))
+			return true;
+	}
+	return matches_label(pattern, function->label) ||
 	       (function->raw_name && pattern_matches(pattern, function->raw_name));
 }
 

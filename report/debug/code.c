@@ -80,6 +80,7 @@ void code_close(struct code *code)
 {
 	vector_deinit(&code->positions.all);
 	units_destroy(code->units);
+	spans_deinit(&code->folded);
 	table_deinit(&code->entry_points);
 	functions_deinit(&code->late_functions);
 	functions_deinit(&code->functions);
@@ -167,8 +168,21 @@ struct image_function code_function(const struct code *code, struct link_addr ad
 	return found;
 }
 
+static struct error *index_folded(struct code *code)
+{
+	FOR_EACH_DEFINED(symbol, &code->profile->symbols) {
+		struct link_addr end = { symbol->start.value + symbol->size };
+		if (symbol->image == code->binary.image && symbol->folded_total)
+			TRY(spans_add(&code->folded, symbol->start, end, 0));
+	}
+	spans_index(&code->folded);
+	return NULL;
+}
+
 struct error *code_read_lines(struct code *code)
 {
+	TRY(index_folded(code));
+
 	struct debug_files files = { 0 };
 	if (code->binary.path)
 		TRY(binary_find_debug(&code->binary, &files));
@@ -178,7 +192,7 @@ struct error *code_read_lines(struct code *code)
 struct error *code_locate(struct code *code, struct link_addr address, struct position_chain *chain)
 {
 	code->positions.all.count = 0;
-	if (code->units)
+	if (code->units && !spans_find(&code->folded, address))
 		TRY(units_locate(code->units, in_file(code, address), &code->positions));
 	*chain = (struct position_chain){ code->positions.all.items, code->positions.all.count };
 	return NULL;

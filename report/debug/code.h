@@ -6,6 +6,7 @@
 #pragma once
 
 #include "libmaps/elf/functions.h"
+#include "report/debug/spans.h"
 #include "report/debug/units.h"
 
 /* Starts as CODE_NONE, and must not move while it is open. */
@@ -19,6 +20,7 @@ struct code {
 	struct functions functions;
 	struct functions late_functions; /* from a debug file that only the wider search finds */
 	TABLE(struct link_addr, struct entry_point) entry_points; /* of generated code */
+	struct spans folded; /* the sampled code that several functions share */
 	struct units *units;
 	struct position_list positions;
 };
@@ -51,6 +53,6 @@ struct image_function code_function(const struct code *code, struct link_addr ad
 /* Prepares for code_locate(). Having no debug data is no failure. */
 MUST_CHECK struct error *code_read_lines(struct code *code);
 
-/* The chain lasts until the next call, and its strings as long as the code is open. */
+/* As lines_resolve(). The chain lasts until the next call, and its strings until closing. */
 MUST_CHECK struct error *code_locate(struct code *code, struct link_addr address,
 				     struct position_chain *chain);

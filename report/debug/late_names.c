@@ -32,6 +32,8 @@ static struct error *name_image(struct profile *profile, image_id image)
 			continue;
 		struct profile_symbol symbol = { found.start, found.size, .image = image };
 		TRY(string_pool_add(&profile->strings, found.name, &symbol.name));
+		TRY(profile_set_folded(profile, &symbol, found.folded.items, found.folded.count,
+				       found.folded.total));
 		TRY(profile_define(&profile->symbols, &symbol, &frame->symbol));
 		profile->images.items[image].problem = 0;
 	}

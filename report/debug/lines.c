@@ -116,6 +116,13 @@ static struct error *resolve(struct lines *lines, struct chain_key place,
 struct error *lines_resolve(struct lines *lines, frame_id frame, struct position_chain *chain)
 {
 	const struct profile_frame *code = &lines->profile->frames.items[frame];
+
+	/* The debug data of folded code describes just one of its functions, which may not have
+	 * run. */
+	if (lines->profile->symbols.items[code->symbol].folded_total) {
+		*chain = (struct position_chain){ 0 };
+		return NULL;
+	}
 	return resolve(lines, (struct chain_key){ code->address, code->image, code->source },
 		       chain);
 }

@@ -21,8 +21,8 @@ MUST_CHECK struct error *lines_init(struct lines *lines, const struct profile *p
 void lines_deinit(struct lines *lines);
 
 /*
- * The chain is empty where there is no debug data. It lasts until the next call; its strings last
- * as long as `lines`. Fails only for lack of memory.
+ * The chain is empty where there is no debug data, and in folded code. It lasts until the next
+ * call; its strings last as long as `lines`. Fails only for lack of memory.
  */
 MUST_CHECK struct error *lines_resolve(struct lines *lines, frame_id frame,
 				       struct position_chain *chain);

@@ -7,6 +7,10 @@
 #include "libbase/text.h"
 #include "report/names/simplify.h"
 
+enum {
+	FOLDED_MAX_SHOWN = 4
+};
+
 /* A name such as "kworker/0:1" is no path, and has no shorter form. */
 static const char *shorten(const char *path)
 {
@@ -189,13 +193,65 @@ void names_put_styled(struct names *names, const char *raw_name, struct buffer *
 	}
 }
 
+static void put_folded(struct names *names, struct folded_names folded, bool is_styled,
+		       struct buffer *label)
+{
+	uint32_t shown = MIN(folded.count, FOLDED_MAX_SHOWN);
+	for (uint32_t i = 0; i < shown; i++) {
+		buffer_put_text(label, i ? " | " : "");
+		if (is_styled)
+			names_put_styled(names, folded.items[i], label);
+		else
+			buffer_put_text(label, folded.items[i]);
+	}
+	if (folded.total > shown)
+		buffer_printf(label, " | %" PRIu32 " more", folded.total - shown);
+	buffer_put_text(label, " [shared code]");
+}
+
+void names_put_function(struct names *names, const struct image_function *function,
+			struct buffer *label)
+{
+	if (function->folded.count)
+		put_folded(names, function->folded, true, label);
+	else
+		names_put_styled(names, function->name, label);
+}
+
+static struct error *name_folded(struct names *names, struct folded_names folded,
+				 struct function *function)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	for (uint32_t i = 0; i < folded.count; i++) {
+		buffer_put(&text, folded.items[i], strlen(folded.items[i]) + 1);
+		names_put_styled(names, folded.items[i], &text);
+		buffer_put_u8(&text, 0);
+	}
+	TRY(keep_label(names, &text, &function->spellings));
+
+	buffer_clear(&text);
+	put_folded(names, folded, false, &text);
+	TRY(keep_label(names, &text, &function->raw_name));
+
+	buffer_clear(&text);
+	put_folded(names, folded, true, &text);
+	return keep_label(names, &text, &function->label);
+}
+
 static struct error *name_function(struct names *names, struct function *function)
 {
-	string_id name = names->profile->symbols.items[function->key.symbol].name;
-	AUTO_BUFFER struct buffer label = { 0 };
+	const struct profile_symbol *symbol = &names->profile->symbols.items[function->key.symbol];
+	const char *items[FOLDED_MAX_NAMES];
+	size_t count = profile_get_folded(names->profile, symbol, items, ARRAY_COUNT(items));
+	if (count)
+		return name_folded(
+			names,
+			(struct folded_names){ items, (uint32_t)count, symbol->folded_total },
+			function);
 
-	if (name) {
-		function->raw_name = profile_text(names->profile, name);
+	AUTO_BUFFER struct buffer label = { 0 };
+	if (symbol->name) {
+		function->raw_name = profile_text(names->profile, symbol->name);
 		names_put_styled(names, function->raw_name, &label);
 	} else {
 		buffer_put_text(&label, names->images[function->key.image].label);
@@ -390,7 +446,7 @@ struct error *names_locate(struct names *names, function_id id)
 	struct position_chain chain = { 0 };
 	if (function->lowest_source)
 		TRY(lines_resolve(&names->lines, function->lowest_source, &chain));
-	else if (function->has_start)
+	else if (function->has_start && !function->spellings)
 		TRY(lines_resolve_address(&names->lines, function->key.image, function->key.start,
 					  &chain));
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "libmaps/elf/types.h"
 #include "report/debug/lines.h"
 #include "report/names/demangle.h"
 
@@ -49,8 +50,9 @@ struct function {
 		uint32_t kind;		/* enum function_kind */
 		uint32_t padding;	/* zero, since keys are hashed as bytes */
 	} key;
-	const char *raw_name; /* as in the binary, or NULL */
-	const char *label;    /* the name in the chosen style, or else image+offset */
+	const char *raw_name;  /* as in the binary, or NULL */
+	const char *label;     /* the name in the chosen style, or else image+offset */
+	const char *spellings; /* if folded: each name raw and styled, with NULs; then "" */
 	bool has_start;
 	frame_id lowest_source; /* its lowest frame so far that carries a position of its own */
 	line_id source;		/* after names_locate(): its first line's id plus one */
@@ -137,6 +139,10 @@ MUST_CHECK struct error *names_truncated(struct names *names, function_id *id);
 
 /* Appends a name from a binary in the chosen style. */
 void names_put_styled(struct names *names, const char *raw_name, struct buffer *label);
+
+/* The same for a function, which if it was folded is "a | b [shared code]". */
+void names_put_function(struct names *names, const struct image_function *function,
+			struct buffer *label);
 
 /* Orders functions by name, and namesakes by id. */
 int names_compare(const struct names *names, function_id a, function_id b);

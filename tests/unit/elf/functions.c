@@ -28,9 +28,9 @@ static void check_random_ranges(uint64_t *seed)
 	struct image_function ranges[RANGES];
 	uint64_t base = (UINT64_C(1) << (10 + random_below(seed, 54))) - SPAN / 2;
 	for (size_t i = 0; i < RANGES; i++) {
-		ranges[i] = (struct image_function){ "f",
-						     { base + random_below(seed, SPAN) },
-						     random_below(seed, i % 8 ? 20 : 300) };
+		ranges[i] = (struct image_function){ .name = "f",
+						     .start = { base + random_below(seed, SPAN) },
+						     .size = random_below(seed, i % 8 ? 20 : 300) };
 		assert_ok(functions_add(&functions, ranges[i], ALIAS_GLOBAL));
 		if (!random_below(seed, 20))
 			assert_ok(functions_index(&functions));

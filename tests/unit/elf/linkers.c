@@ -119,7 +119,9 @@ static void aarch64_stubs_are_named(void **state)
 	AUTO_IMAGE struct image *image = load_image("cross.so");
 	assert_int_equal(image_machine(image), EM_AARCH64);
 	assert_string_equal(name_at(image, plt + 8), "(none)");
-	check_function(image, (struct image_function){ NULL, { plt + 32 }, 16 }, "imported@plt");
+	check_function(image,
+		       (struct image_function){ .name = NULL, .start = { plt + 32 }, .size = 16 },
+		       "imported@plt");
 }
 
 static void thumb_functions_start_at_even_addresses(void **state)
