@@ -7,6 +7,7 @@
 enum {
 	ENTRY_CODE_BYTES = 128,
 	BUILTIN_VIEW_BYTES = 16384,
+	MAX_DYNAMIC_ENTRIES = 64, /* that are searched for DT_NEEDED, which linkers put first */
 };
 
 const struct rule rule_frame_pointer = { .kind = RULE_FRAME_POINTER, .keeps_frame_pointer = true };
@@ -64,15 +65,36 @@ void guess_unlinked(struct rule *rule, const struct cpu *cpu, int words, bool ha
 		};
 }
 
+static bool needs_libraries(const struct elf_file *file)
+{
+	const GElf_Phdr *dynamic = elf_file_segment_of_type(file, PT_DYNAMIC);
+	size_t entry_size = 2 * elf_file_word_size(file);
+
+	for (size_t i = 0; dynamic && i < MIN(dynamic->p_filesz / entry_size, MAX_DYNAMIC_ENTRIES);
+	     i++) {
+		uint32_t tag; /* its low half, which comes first */
+		struct file_offset offset = { dynamic->p_offset + i * entry_size };
+		if (elf_file_read(file, offset, &tag, sizeof(tag)) && tag == DT_NEEDED)
+			return true;
+	}
+	return false;
+}
+
 static bool is_entry_code(const struct code_place *place)
 {
 	uint64_t entry = place->file ? place->file->header.e_entry : 0;
 	if (!entry)
 		return false;
-	if (place->function.size)
-		return place->function.start.value == entry;
-	return place->address.value - entry < ENTRY_CODE_BYTES &&
-	       !elf_file_segment_of_type(place->file, PT_INTERP);
+
+	bool is_at_entry = place->function.size ? place->function.start.value == entry
+						: place->address.value - entry < ENTRY_CODE_BYTES;
+	if (!is_at_entry)
+		return false;
+	if (elf_file_segment_of_type(place->file, PT_INTERP))
+		return place->function.size != 0;
+
+	/* Older linkers give a shared library an entry point too: whatever starts its .text. */
+	return !needs_libraries(place->file);
 }
 
 void guess_rule(const struct code_place *place, struct rule *rule)

@@ -5,6 +5,11 @@
 
 #define PREFETCHED_BYTES (4 * KIB)
 
+enum {
+	CALL_ALIGNMENT = 16,	/* of the stack at a call, in every ABI that we unwind */
+	MAX_STARTUP_FRAMES = 2, /* unrecognised ones in a row, beyond main() or start_thread() */
+};
+
 static bool load_state(struct thread_state *state, const struct unwind_input *input)
 {
 	const struct cpu *cpu = input->cpu;
@@ -217,6 +222,18 @@ static bool restore_plainly(struct thread_state *state, const struct rule *rule)
 	return true;
 }
 
+/*
+ * Coroutine libraries end a stack with a return address of 0. But a stack is full of zeroes, and a
+ * wrong rule finds one easily: hand-written code such as LuaJIT's lj_vm_mod pushes words that its
+ * rule does not count. So a zero counts only in a frame that made a call, where rules are rarely
+ * wrong, and only in a slot where a call could have put a return address.
+ */
+static bool zero_marks_end(const struct unwinder *unwinder, const struct rule *rule, uint64_t cfa)
+{
+	return !rule->is_signal_frame &&
+	       (unwinder->passed_entry || (unwinder->is_caller && cfa % CALL_ALIGNMENT == 0));
+}
+
 static enum unwind_step step_by_recipes(struct unwinder *unwinder, const struct rule *rule)
 {
 	const struct cpu *cpu = unwinder->state.cpu;
@@ -234,15 +251,25 @@ static enum unwind_step step_by_recipes(struct unwinder *unwinder, const struct 
 	if (!rule->is_signal_frame && (top < old_top || (top == old_top && unwinder->is_caller)))
 		return UNWIND_BAD_RULE;
 
-	/* Coroutine libraries mark the end of a stack with a return address of 0. */
 	if (!values[cpu->program_counter])
-		return rule->is_signal_frame ? UNWIND_BAD_RULE : UNWIND_WHOLE;
+		return zero_marks_end(unwinder, rule, top) ? UNWIND_WHOLE : UNWIND_BAD_RULE;
 	return arrive(unwinder, values[cpu->program_counter], !rule->is_signal_frame);
+}
+
+/* If many frames follow, the name was a program's own, as of a helper called start_thread(). */
+static void track_entry(struct unwinder *unwinder, const struct rule *rule)
+{
+	if (rule->is_near_entry) {
+		unwinder->passed_entry = true;
+		unwinder->frames_past_entry = 0;
+	} else if (unwinder->passed_entry) {
+		unwinder->passed_entry = ++unwinder->frames_past_entry <= MAX_STARTUP_FRAMES;
+	}
 }
 
 enum unwind_step unwinder_step(struct unwinder *unwinder, const struct rule *rule)
 {
-	unwinder->passed_entry |= rule->is_near_entry;
+	track_entry(unwinder, rule);
 	if (rule->kind == RULE_OUTERMOST)
 		return UNWIND_WHOLE;
 	if (rule->kind == RULE_GENERATED)

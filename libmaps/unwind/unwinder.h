@@ -39,7 +39,8 @@ struct unwinder {
 	struct cursor chain; /* the return addresses that have not been used */
 	bool is_on_chain;
 	bool trusts_chain;
-	bool passed_entry;
+	bool passed_entry; /* only the C library's start-up code can be left */
+	unsigned frames_past_entry;
 };
 
 /* Starts at the innermost frame. Fails if the input has neither registers nor a chain. */

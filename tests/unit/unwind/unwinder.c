@@ -119,7 +119,7 @@ static void each_end_has_its_cause(void **state)
 	static const struct rule never_returns = { .cfa = CFA_FROM(RSP, 8) };
 
 	(void)state;
-	assert_int_equal(first_step(0, WORDS(0), &frameless), UNWIND_WHOLE);
+	assert_int_equal(first_step(0, WORDS(0), &frameless), UNWIND_BAD_RULE);
 	assert_int_equal(first_step(0, NO_WORDS, &frameless), UNWIND_COPY_ENDED);
 	assert_int_equal(first_step(FAR, WORDS(0x200), &linked), UNWIND_COPY_ENDED);
 	assert_int_equal(first_step(STACK, WORDS(0, 0x200), &unknown), UNWIND_NO_RULE);
@@ -212,6 +212,35 @@ static void a_chain_that_went_astray_is_not_joined(void **state)
 	struct unwinder walk = start(0x123450, WORDS(FAR, 0x200), WORDS(LEAF, 0xbad, 0xbad, 0xbad));
 	assert_int_equal(return_address(&walk, &borrows_rbp), 0x200);
 	assert_int_equal(unwinder_step(&walk, &linked), UNWIND_COPY_ENDED);
+}
+
+static void a_zero_ends_a_stack_only_where_a_call_could_have_put_it(void **state)
+{
+	(void)state;
+	struct unwinder walk = start(0, WORDS(0x200, 0), NO_WORDS);
+	assert_int_equal(return_address(&walk, &frameless), 0x200);
+	assert_int_equal(unwinder_step(&walk, &frameless), UNWIND_WHOLE);
+
+	walk = start(0, WORDS(0x200, 0x300, 0), NO_WORDS);
+	assert_int_equal(return_address(&walk, &frameless), 0x200);
+	assert_int_equal(return_address(&walk, &frameless), 0x300);
+	assert_int_equal(unwinder_step(&walk, &frameless), UNWIND_BAD_RULE);
+
+	/* A leaf's rule may be out by any number of words. */
+	assert_int_equal(first_step(STACK, WORDS(0, 0), &linked), UNWIND_BAD_RULE);
+}
+
+static void a_namesake_of_an_entry_function_makes_no_stack_whole(void **state)
+{
+	struct rule namesake = frameless;
+	namesake.is_near_entry = true;
+
+	(void)state;
+	struct unwinder walk = start(0, WORDS(0x200, 0x300, 0x400), NO_WORDS);
+	assert_int_equal(return_address(&walk, &namesake), 0x200);
+	assert_int_equal(return_address(&walk, &frameless), 0x300);
+	assert_int_equal(return_address(&walk, &frameless), 0x400);
+	assert_int_equal(unwinder_step(&walk, &frameless), UNWIND_COPY_ENDED);
 }
 
 static void without_registers_there_is_only_the_chain(void **state)
@@ -348,6 +377,8 @@ int main(void)
 		cmocka_unit_test(the_chain_is_joined_where_the_copy_ends),
 		cmocka_unit_test(the_chain_is_not_joined_where_it_would_skip_a_frame),
 		cmocka_unit_test(a_chain_that_went_astray_is_not_joined),
+		cmocka_unit_test(a_zero_ends_a_stack_only_where_a_call_could_have_put_it),
+		cmocka_unit_test(a_namesake_of_an_entry_function_makes_no_stack_whole),
 		cmocka_unit_test(without_registers_there_is_only_the_chain),
 		cmocka_unit_test(garbage_always_ends_safely),
 	};

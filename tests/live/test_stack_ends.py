@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A stack that stops early is marked as truncated, and never passes for a whole one."""
+
+import platform
+from pathlib import Path
+
+import pytest
+from harness import hotbin, record, run
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the code is for x86-64")
+
+CALLER = """
+#include <sys/mman.h>
+void touch(char *page);
+int main(void)
+{
+    touch(mmap(0, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    return 0;
+}
+"""
+
+
+def stack_of_touch(body, *library_flags):
+    """Calls a library function with this body, which takes one page fault."""
+    Path("main.c").write_text(CALLER)
+    Path("touch.s").write_text(
+        f".globl touch; .type touch, @function; touch: {body}; .size touch, . - touch\n"
+        '.section .note.GNU-stack, "", @progbits\n'
+    )
+    run("gcc", "-shared", "touch.s", "-Wl,--no-as-needed", "-lc", *library_flags, "-o", "libt.so")
+    run("gcc", "main.c", "./libt.so", "-o", "program")
+    record("./program", sampling=["-e", "page-faults:1"], options=["-g"])
+    stacks = [line.split()[0] for line in hotbin("export", "--format=folded").stdout.splitlines()]
+    (stack,) = {stack for stack in stacks if stack.endswith(";touch")}
+    return stack
+
+
+@pytest.mark.parametrize("words", [1, 2])
+def test_a_zero_found_by_a_wrong_rule(words):
+    pushes, pops = "push $0; " * words, "pop %rax; " * words
+    body = f".cfi_startproc; {pushes} movb $1, (%rdi); {pops} ret; .cfi_endproc"
+    assert stack_of_touch(body) == "program;[truncated];touch"
+
+
+def test_the_entry_point_of_a_library_is_not_a_threads():
+    assert stack_of_touch("movb $1, (%rdi); ret", "-Wl,-e,touch").endswith(";main;touch")
