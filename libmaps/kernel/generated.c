@@ -108,6 +108,18 @@ static uint64_t room_at(const struct range_map *listed, struct runtime_addr star
 	return room;
 }
 
+/*
+ * BPF programs and trampolines are packed in chunks, among seccomp and socket filters that kallsyms
+ * does not list. So without its size, only the first chunk is sure to be a program's. The other
+ * kinds of generated code take whole pages.
+ */
+static uint64_t certain_size(const struct kernel_region *code)
+{
+	const uint64_t bpf_chunk = 64;
+	uint64_t unit = code->generated_in == images[0] ? bpf_chunk : LISTED_MOST_BYTES;
+	return MIN(code->size, unit - code->start.value % unit);
+}
+
 static struct error *read_listing(struct kernel_generated *generated)
 {
 	AUTO_TABLE bpf_function_table functions = { 0 };
@@ -122,6 +134,7 @@ static struct error *read_listing(struct kernel_generated *generated)
 			continue;
 		const struct bpf_function *exact = table_find(&functions, &code.start);
 		code.size = exact ? exact->size : room_at(&generated->listed, code.start);
+		code.doubtful_size = exact ? 0 : code.size - certain_size(&code);
 		TRY(kernel_regions_add(&generated->listed, &code, symbol.name));
 	}
 	return kallsyms_check(&reader);

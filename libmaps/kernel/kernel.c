@@ -266,6 +266,10 @@ static struct error *place_outside(struct kernel *kernel, struct runtime_addr ad
 	/* Either may seem to reach over the start of the other. */
 	if (module && (!code || module->start.value >= code->start.value))
 		place_in_module(module, address, time, place);
+	else if (code && address.value - code->start.value >= code->size - code->doubtful_size)
+		place->problem =
+			"it may be part of a BPF program or trampoline that was loaded before the "
+			"recording, but the kernel did not give that code's size";
 	else if (code)
 		*place = (struct kernel_place){
 			.is_module = true,

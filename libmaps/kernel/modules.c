@@ -48,6 +48,15 @@ static bool is_called(const struct kernel_module *module, const char *text, size
 	return true;
 }
 
+static struct error *find_sysfs_inode(const char *sys, const char *name, uint64_t *inode)
+{
+	AUTO_BUFFER struct buffer path = { 0 };
+	struct stat status;
+	buffer_printf(&path, "%s/module/%s", sys, name);
+	*inode = stat(buffer_text(&path), &status) == 0 ? status.st_ino : 0;
+	return buffer_check(&path);
+}
+
 /* NAME SIZE USES USERS STATE ADDRESS, and perhaps taints. */
 static struct error *see_line(struct kernel_modules *modules, char *line, uint64_t now)
 {
@@ -68,9 +77,14 @@ static struct error *see_line(struct kernel_modules *modules, char *line, uint64
 	    load.size > UINT64_MAX - load.start.value)
 		return NULL;
 
-	/* The size shrinks when the module's start-up code is freed. */
+	/*
+	 * A module that is rebuilt and reloaded tends to get its old address. Its size is no guide,
+	 * since that shrinks when its start-up code is freed.
+	 */
+	TRY(find_sysfs_inode(modules->sys, fields[0], &load.sysfs_inode));
 	FOR_EACH(module, &modules->loads) {
 		if (module->start.value == load.start.value && module->gone_at == STILL_LOADED &&
+		    module->sysfs_inode == load.sysfs_inode &&
 		    is_called(module, fields[0], strlen(fields[0]))) {
 			module->last_seen = now;
 			module->size = load.size;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Which module lay where, and when. The kernel sends no record of a load, so its list is looked at
- * again and again, and a module is certain only between two looks that both saw it. Times are on
- * CLOCK_MONOTONIC.
+ * again and again, and a module is certain only between two looks that both saw the same load of
+ * it. Times are on CLOCK_MONOTONIC.
  */
 #pragma once
 
@@ -14,6 +14,7 @@ struct kernel_module {
 	char *name; /* with its brackets */
 	char *path; /* NULL if it is not known */
 	struct build_id build_id;
+	uint64_t sysfs_inode; /* of its directory, which is new for each load; 0 if unknown */
 	struct runtime_addr start;
 	uint64_t size; /* since Linux 6.4 with its data, which lies elsewhere */
 

@@ -10,6 +10,7 @@ struct kernel_region {
 	uint64_t size;
 	struct build_id build_id;
 	const char *generated_in; /* for generated code: its image, and `name` is its function's */
+	uint64_t doubtful_size;	  /* how much of its end may belong to other code */
 	uint64_t known_at;	  /* when a record told of it, or 0 */
 	uint64_t certain_at; /* until then, the code that it replaced may still have been there */
 	uint32_t reloads;    /* the same code was loaded again, before its unload was reported */

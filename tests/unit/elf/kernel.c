@@ -158,6 +158,34 @@ static void modules_in_turn_keep_their_own_names(void **state)
 	assert_contains(check_at(kernel, MODULES, during, "[brief]", "").problem, "unloaded");
 }
 
+static void a_reloaded_module_does_not_keep_its_old_names(void **state)
+{
+	(void)state;
+	write_kallsyms("schedule");
+	write_text("proc/modules", "disk 4096 0 - Live 0xffffffffc0000000\n");
+	write_note("sys/module/disk/notes/.note.gnu.build-id", 1);
+	AUTO_KERNEL struct kernel *kernel = create();
+	uint64_t before = now();
+	check_place(kernel, MODULES, "[disk]", "first");
+
+	uint64_t between = now();
+	assert_shell("mv sys/module/disk unloaded");
+	write_note("sys/module/disk/notes/.note.gnu.build-id", 2);
+	write_text("proc/kallsyms", "ffffffffc0000000 t rebuilt\t[disk]\n");
+	assert_contains(check_at(kernel, MODULES, between, "[kernel]", "").problem, "came or went");
+	check_at(kernel, MODULES, before, "[disk]", "first");
+	assert_int_equal(check_place(kernel, MODULES, "[disk]", "rebuilt").build_id.bytes[0], 2);
+}
+
+static void a_program_of_unknown_size_names_only_its_first_chunk(void **state)
+{
+	(void)state;
+	write_kallsyms("schedule");
+	AUTO_KERNEL struct kernel *kernel = create();
+	check_place(kernel, PROGRAM + 63, "[bpf]", "bpf_prog_1");
+	assert_contains(check_place(kernel, PROGRAM + 64, "[kernel]", "").problem, "size");
+}
+
 static void report_program(struct kernel *kernel, const char *name, uint32_t size, bool is_unload)
 {
 	const struct kernel_code_report report = { { PROGRAM }, size, true, is_unload, name };
@@ -170,7 +198,7 @@ static void programs_in_turn_keep_their_own_names(void **state)
 	write_kallsyms("schedule");
 	AUTO_KERNEL struct kernel *kernel = create();
 	kernel_generated(kernel)->hears_all = true;
-	check_place(kernel, PROGRAM + 200, "[bpf]", "bpf_prog_1");
+	check_place(kernel, PROGRAM + 20, "[bpf]", "bpf_prog_1");
 	report_program(kernel, "bpf_prog_1", 300, true);
 	check_place(kernel, PROGRAM, "[kernel]", "");
 	check_place(kernel, PROGRAM + 300, "[kernel]", "");
@@ -304,6 +332,8 @@ int main(void)
 		scratch_test(addresses_lose_the_random_offset),
 		scratch_test(modules_are_read_afresh_and_bounded),
 		scratch_test(modules_in_turn_keep_their_own_names),
+		scratch_test(a_reloaded_module_does_not_keep_its_old_names),
+		scratch_test(a_program_of_unknown_size_names_only_its_first_chunk),
 		scratch_test(programs_in_turn_keep_their_own_names),
 		scratch_test(a_listing_does_not_name_what_came_before_a_change),
 		scratch_test(an_unheard_unload_is_found_out),
