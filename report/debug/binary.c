@@ -360,3 +360,12 @@ struct error *binary_read_symbols(struct binary *binary, struct functions *funct
 	TRY(symbols_read(&symbols, file, elf_file_section_of_type(file, SHT_SYMTAB)));
 	return functions_index(functions);
 }
+
+struct error *binary_read_image_symbols(const struct profile *profile, image_id image,
+					struct functions *functions)
+{
+	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
+
+	TRY(binary_open(&binary, profile, image));
+	return binary_read_symbols(&binary, functions);
+}

@@ -46,3 +46,7 @@ MUST_CHECK struct error *binary_find_symbols(struct binary *binary, const struct
 
 /* Finds that table, and adds and indexes its functions. Having none is no failure. */
 MUST_CHECK struct error *binary_read_symbols(struct binary *binary, struct functions *functions);
+
+/* The same for an image whose binary is not open. */
+MUST_CHECK struct error *binary_read_image_symbols(const struct profile *profile, image_id image,
+						   struct functions *functions);

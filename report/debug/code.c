@@ -80,6 +80,7 @@ void code_close(struct code *code)
 {
 	vector_deinit(&code->positions.all);
 	units_destroy(code->units);
+	linkage_names_deinit(&code->linkage);
 	spans_deinit(&code->folded);
 	table_deinit(&code->entry_points);
 	functions_deinit(&code->late_functions);
@@ -194,6 +195,8 @@ struct error *code_locate(struct code *code, struct link_addr address, struct po
 	code->positions.all.count = 0;
 	if (code->units && !spans_find(&code->folded, address))
 		TRY(units_locate(code->units, in_file(code, address), &code->positions));
+	TRY(linkage_names_apply(&code->linkage, code->profile, code->binary.image, &code->positions,
+				0));
 	*chain = (struct position_chain){ code->positions.all.items, code->positions.all.count };
 	return NULL;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "libmaps/elf/functions.h"
+#include "report/debug/linkage.h"
 #include "report/debug/spans.h"
 #include "report/debug/units.h"
 
@@ -22,6 +23,7 @@ struct code {
 	TABLE(struct link_addr, struct entry_point) entry_points; /* of generated code */
 	struct spans folded; /* the sampled code that several functions share */
 	struct units *units;
+	struct linkage_names linkage;
 	struct position_list positions;
 };
 

@@ -8,19 +8,10 @@ static bool is_nameless(const struct profile *profile, const struct profile_fram
 	return !profile->symbols.items[frame->symbol].name;
 }
 
-static struct error *read_functions(const struct profile *profile, image_id image,
-				    struct functions *functions)
-{
-	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
-
-	TRY(binary_open(&binary, profile, image));
-	return binary_read_symbols(&binary, functions);
-}
-
 static struct error *name_image(struct profile *profile, image_id image)
 {
 	CLEANUP(functions_deinit) struct functions functions = { 0 };
-	TRY(error_tolerate(read_functions(profile, image, &functions)));
+	TRY(error_tolerate(binary_read_image_symbols(profile, image, &functions)));
 	if (!functions.indexed)
 		return NULL;
 

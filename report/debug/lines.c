@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/debug/lines.h"
 
+#include "report/debug/linkage.h"
 #include "report/debug/units.h"
 
 struct image_lines {
 	struct units *units;
+	struct linkage_names linkage;
 	uint64_t shift; /* as in struct binary */
 	enum lines_state state;
 	struct error *problem;
@@ -36,6 +38,7 @@ void lines_deinit(struct lines *lines)
 {
 	for (image_id id = 0; lines->images && id < lines->profile->images.count; id++) {
 		units_destroy(lines->images[id].units);
+		linkage_names_deinit(&lines->images[id].linkage);
 		error_destroy(lines->images[id].problem);
 	}
 	free(lines->images);
@@ -92,8 +95,14 @@ static struct error *add_chain(struct lines *lines, struct chain_key place)
 		image->problem = open_image(lines->profile, place.image, image);
 	if (image->problem && image->problem->kind == ERROR_NO_MEMORY)
 		return TAKE(image->problem);
+	if (!image->units)
+		return NULL;
+
+	size_t first = lines->positions.all.count;
 	place.address.value += image->shift;
-	return image->units ? units_locate(image->units, place.address, &lines->positions) : NULL;
+	TRY(units_locate(image->units, place.address, &lines->positions));
+	return linkage_names_apply(&image->linkage, lines->profile, place.image, &lines->positions,
+				   first);
 }
 
 static struct error *resolve(struct lines *lines, struct chain_key place,

@@ -7,6 +7,7 @@ libreport_a_SOURCES += \
 	report/debug/late_names.c report/debug/late_names.h \
 	report/debug/line_header.c report/debug/line_header.h \
 	report/debug/line_table.c report/debug/line_table.h \
+	report/debug/linkage.c report/debug/linkage.h \
 	report/debug/lines.c report/debug/lines.h \
 	report/debug/naming.c report/debug/naming.h \
 	report/debug/position.h \

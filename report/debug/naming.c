@@ -65,7 +65,7 @@ static struct error *find_enclosing(struct naming *naming, Dwarf_Die die, Dwarf_
 }
 
 /* Only the declaration is sure to stand inside its namespace or class. */
-static Dwarf_Die declaration_of(Dwarf_Die die)
+Dwarf_Die naming_declaration(Dwarf_Die die)
 {
 	for (int step = 0; step < MOST_STEPS; step++) {
 		Dwarf_Attribute link;
@@ -94,7 +94,7 @@ static struct error *qualify(struct naming *naming, Dwarf_Die die, const char **
 	const char *parts[MOST_STEPS] = { *name };
 	size_t count = 1;
 	for (; count < MOST_STEPS; count++) {
-		TRY(find_enclosing(naming, declaration_of(die), &die));
+		TRY(find_enclosing(naming, naming_declaration(die), &die));
 		if (!die.addr)
 			break;
 		parts[count] = scope_name(&die, parts[count - 1]);
@@ -124,19 +124,27 @@ static const char *inherited_text(Dwarf_Die *die, unsigned attribute)
 	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
 }
 
+static const char *linkage_name(Dwarf_Die *die)
+{
+	const char *name = inherited_text(die, DW_AT_linkage_name);
+	return name ? name : inherited_text(die, DW_AT_MIPS_linkage_name);
+}
+
+bool naming_lacks_linkage_name(Dwarf_Die *die)
+{
+	/* An external function with no linkage name is extern "C". */
+	return !linkage_name(die) && is_cxx(die) && !dwarf_hasattr_integrate(die, DW_AT_external);
+}
+
 struct error *naming_function(struct naming *naming, Dwarf_Die *die, const char **name)
 {
-	*name = inherited_text(die, DW_AT_linkage_name);
-	if (!*name)
-		*name = inherited_text(die, DW_AT_MIPS_linkage_name);
+	*name = linkage_name(die);
 	if (*name)
 		return NULL;
 
 	const char *plain = inherited_text(die, DW_AT_name);
 	*name = plain ? plain : "";
-
-	/* An external function with no linkage name is extern "C". */
-	if (!plain || !is_cxx(die) || dwarf_hasattr_integrate(die, DW_AT_external))
+	if (!plain || !naming_lacks_linkage_name(die))
 		return NULL;
 	return qualify(naming, *die, name);
 }

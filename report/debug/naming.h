@@ -20,5 +20,11 @@ struct naming {
 
 void naming_deinit(struct naming *naming);
 
+/* The DIE that all the instances of a function lead back to. */
+Dwarf_Die naming_declaration(Dwarf_Die die);
+
+/* Whether the function has a mangled name that the debug data leaves out. */
+bool naming_lacks_linkage_name(Dwarf_Die *die);
+
 /* The name is "" if there is none. It lasts as long as both `naming` and the DIE. */
 MUST_CHECK struct error *naming_function(struct naming *naming, Dwarf_Die *die, const char **name);

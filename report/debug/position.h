@@ -2,6 +2,7 @@
 /* Places in source code. Their strings are the profiled program's own bytes, and never NULL. */
 #pragma once
 
+#include "libbase/address.h"
 #include "libbase/vector.h"
 
 /* What is not known is "" or 0. */
@@ -11,6 +12,9 @@ struct position {
 	uint32_t line;
 	uint32_t discriminator; /* tells apart the blocks of one line */
 	uint32_t function_line; /* where the function is declared */
+
+	/* If the function has a mangled name that DWARF omits: code whose symbol gives it. */
+	struct link_addr symbol_address;
 };
 
 /*

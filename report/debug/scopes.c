@@ -12,11 +12,18 @@ enum search {
 	SEARCH_CALLS,
 };
 
+/* The out-of-line copy of a function that may also have been inlined. */
+struct instance {
+	void *declaration;
+	struct link_addr start;
+};
+
 void scopes_deinit(struct scopes *scopes)
 {
 	FOR_EACH(scope, &scopes->all)
 		spans_deinit(&scope->children);
 	vector_deinit(&scopes->all);
+	table_deinit(&scopes->instances);
 	naming_deinit(&scopes->naming);
 }
 
@@ -90,6 +97,35 @@ static uint32_t number_or(Dwarf_Attribute *attribute, uint32_t fallback)
 	return dwarf_formudata(attribute, &value) == 0 ? (uint32_t)value : fallback;
 }
 
+static struct error *index_instances(struct scopes *scopes)
+{
+	scopes->has_instances = true;
+	FOR_EACH(span, &scopes->all.items[0].children.all) {
+		Dwarf_Die *die = &scopes->all.items[span->owner].die;
+		if (!dwarf_hasattr(die, DW_AT_abstract_origin))
+			continue;
+		void *declaration = naming_declaration(*die).addr;
+		struct instance *instance = table_intern(&scopes->instances, &declaration);
+		TRY_ALLOC(instance);
+		instance->start = span->start;
+	}
+	return NULL;
+}
+
+static struct error *find_instance(struct scopes *scopes, struct scope *scope)
+{
+	if (!naming_lacks_linkage_name(&scope->die))
+		return NULL;
+	if (!scopes->has_instances)
+		TRY(index_instances(scopes));
+
+	void *declaration = naming_declaration(scope->die).addr;
+	const struct instance *instance = table_find(&scopes->instances, &declaration);
+	if (instance)
+		scope->symbol_address = instance->start;
+	return NULL;
+}
+
 static struct error *read_scope(struct scopes *scopes, size_t index)
 {
 	struct scope *scope = &scopes->all.items[index];
@@ -99,6 +135,7 @@ static struct error *read_scope(struct scopes *scopes, size_t index)
 	Dwarf_Die *die = &scope->die;
 	Dwarf_Attribute found;
 	TRY(naming_function(&scopes->naming, die, &scope->name));
+	TRY(find_instance(scopes, scope));
 	scope->is_read = true;
 	scope->declaration_line = number_or(dwarf_attr_integrate(die, DW_AT_decl_line, &found), 0);
 	scope->call_line = number_or(dwarf_attr(die, DW_AT_call_line, &found), 0);

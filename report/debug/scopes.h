@@ -17,6 +17,7 @@ struct scope {
 	bool is_read;
 
 	const char *name;
+	struct link_addr symbol_address; /* as in struct position */
 	uint32_t declaration_line;
 	uint32_t call_line;
 	uint32_t call_discriminator;
@@ -28,6 +29,8 @@ struct scopes {
 	const struct debug_sections *sections;
 	VECTOR(struct scope) all;
 	struct naming naming;
+	TABLE(void *, struct instance) instances; /* by the declaration's place in memory */
+	bool has_instances;
 	bool has_nested; /* functions inside types and other functions are indexed too */
 };
 

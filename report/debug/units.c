@@ -208,6 +208,7 @@ static struct error *add_chain(struct units *units, struct unit_content *content
 				     &position.file));
 		if (scope) {
 			position.function = scope->name;
+			position.symbol_address = scope->symbol_address;
 			position.function_line = scope->declaration_line;
 			place = (struct line_row){ .file = scope->call_file,
 						   .line = scope->call_line,

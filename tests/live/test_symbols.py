@@ -239,6 +239,30 @@ def test_real_cpp_is_demangled():
     report().assert_burned(50, symbol="shapes::Box<char>::fill(unsigned int)")
 
 
+RECURSIVE = """
+#include <sys/mman.h>
+static char *pages = (char *)mmap(0, 1 << 24, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+static inline int fib(int n) { *(pages += 4096) = 1; return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+namespace {
+inline long fib(long n) { *(pages += 4096) = 1; return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+}
+int main(int argc, char **) { return fib(argc + 9) != fib(argc + 9L); }
+"""
+
+
+def test_a_static_cpp_function_has_one_name_whether_inlined_or_not():
+    Path("fib.cc").write_text(RECURSIVE)
+    run("g++", "-O2", "-g", "fib.cc", "-o", "program")
+    record("./program", sampling=["-e", "page-faults:1"], options=["-g"])
+    stacks = hotbin("export", "--format=folded").stdout
+    assert stacks != hotbin("export", "--format=folded", "--no-inline").stdout
+    frames = {frame for line in stacks.splitlines() for frame in line.rsplit(" ", 1)[0].split(";")}
+    assert {frame for frame in frames if "fib" in frame} == {
+        "fib(int)",
+        "(anonymous namespace)::fib(long)",
+    }
+
+
 def test_names_are_demangled_only_where_mangled():
     shown = {
         "f": "f",

@@ -91,9 +91,12 @@ static void check_mark(const char *path)
 	specimen_record(&specimen, path);
 	struct position_chain chain = specimen_chain(&specimen, listed_symbol(path, "mark").start);
 	assert_int_equal(chain.count, 3);
-	check_position(&chain.items[0], (struct position){ "inner", "include/inner.h", 5, 0, 3 });
-	check_position(&chain.items[1], (struct position){ "middle", "main.c", 6, 0, 3 });
-	check_position(&chain.items[2], (struct position){ "main", "main.c", 11, 0, 8 });
+	check_position(&chain.items[0],
+		       (struct position){ "inner", "include/inner.h", 5, 0, .function_line = 3 });
+	check_position(&chain.items[1],
+		       (struct position){ "middle", "main.c", 6, 0, .function_line = 3 });
+	check_position(&chain.items[2],
+		       (struct position){ "main", "main.c", 11, 0, .function_line = 8 });
 }
 
 static void check_builds(const char *compiler, const char *const *options)
