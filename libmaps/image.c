@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libmaps/image.h"
 
+#include "libbase/file.h"
 #include "libmaps/elf/debug_file.h"
 #include "libmaps/elf/identity.h"
 #include "libmaps/elf/names.h"
@@ -208,6 +209,11 @@ struct error *image_load(struct image *image)
 	image->was_overwritten = !unchanged;
 	image->is_loaded = !err;
 	return err;
+}
+
+void image_close_file(struct image *image)
+{
+	file_close(&image->source.fd);
 }
 
 struct error *image_probe_debug_file(const struct image *image, bool *found)

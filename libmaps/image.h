@@ -51,6 +51,12 @@ MUST_CHECK bool image_link_addr(const struct image *image, struct file_offset of
 /* Reads the functions, unless that has been done. Fails only for lack of memory. */
 MUST_CHECK struct error *image_load(struct image *image);
 
+/*
+ * After image_load(), and image_load_rules() if rules will be wanted: gives up the descriptor. Code
+ * that has no unwind data can then no longer be examined, so stacks end there.
+ */
+void image_close_file(struct image *image);
+
 /* Whether the image is stripped and its debug file is in reach now. Reads no symbols. */
 MUST_CHECK struct error *image_probe_debug_file(const struct image *image, bool *found);
 

@@ -8,6 +8,7 @@
 #include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
+#include "libmaps/descriptors.h"
 #include "libmaps/mapped_file.h"
 #include "libmaps/procfs.h"
 
@@ -36,7 +37,25 @@ static struct image *use(struct image_cache *cache, struct cached_image *cached)
 static struct error *load_at_once(const struct image_cache *cache, struct image *image)
 {
 	TRY(image_load(image));
-	return cache->wants_rules ? image_load_rules(image) : NULL;
+	if (cache->wants_rules)
+		return image_load_rules(image);
+	image_close_file(image);
+	return NULL;
+}
+
+static void drop(struct image_cache *cache, struct cached_image cached)
+{
+	table_remove(&cache->images, &cached.identity);
+	image_release(cached.image);
+}
+
+static void drop_all_idle(struct image_cache *cache)
+{
+	/* Backwards, because a removal moves the last entry. */
+	for (uint32_t index = cache->images.count; index--;) {
+		if (!image_is_shared(cache->images.items[index].image))
+			drop(cache, cache->images.items[index]);
+	}
 }
 
 static struct file_tree tree_of(uint32_t tid)
@@ -101,10 +120,13 @@ static struct error *image_of_file(struct image_cache *cache, struct mapped_file
 		return NULL;
 	}
 
+	if (descriptor_is_in_reserve(file->handle))
+		drop_all_idle(cache);
 	struct stat status;
 	int fd = file_reopen_regular(file->handle, &status);
 	if (fd < 0)
 		return error_errno(errno, "it could not be read");
+	bool must_close = descriptor_is_in_reserve(fd);
 
 	char root[PROCFS_PATH_SIZE];
 	struct image_origin origin = { path, procfs_path(root, tid, "root") };
@@ -114,6 +136,12 @@ static struct error *image_of_file(struct image_cache *cache, struct mapped_file
 	if (known)
 		known->identity = *image_identity(fresh);
 	struct error *err = offer(cache, fresh, is_container(cache, &version.tree), image);
+	if (!err && must_close && *image == fresh) {
+		err = load_at_once(cache, fresh);
+		image_close_file(fresh);
+		if (err)
+			image_release(TAKE(*image));
+	}
 	image_release(fresh);
 	return err;
 }
@@ -167,6 +195,11 @@ static struct error *open_by_any_route(struct image_cache *cache, const struct m
 			error_destroy(reason);
 			return err;
 		}
+		if (descriptors_ran_out(err->errnum)) {
+			error_destroy(reason);
+			error_destroy(err);
+			return mapped_file_no_descriptors();
+		}
 		/* A fault in a file that was reached says more than a failure to reach one. */
 		reason = reason && !reason->errnum ? error_first(reason, err)
 						   : error_first(err, reason);
@@ -205,7 +238,8 @@ static struct error *copy_vdso(const struct map_report *report, uint32_t tid, st
 	AUTO_FREE void *bytes = malloc(size);
 	TRY_ALLOC(bytes);
 	if (!procfs_read_memory(tid, report->start, bytes, size))
-		return error_new("the process was gone before its vDSO could be read");
+		return error_new("it could not be read from the process, which had ended or may "
+				 "not be traced");
 	return image_create_from_memory(bytes, size, image);
 }
 
@@ -240,9 +274,7 @@ static bool drop_one(struct image_cache *cache)
 	if (!oldest || (count <= IDLE_MOST_IMAGES && bytes <= IDLE_MOST_BYTES))
 		return false;
 
-	struct cached_image dropped = *oldest;
-	table_remove(&cache->images, &dropped.identity);
-	image_release(dropped.image);
+	drop(cache, *oldest);
 	return true;
 }
 

@@ -5,6 +5,7 @@ MAPS_LIBS = libmaps.a $(DW_LIBS) $(ELF_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS)
 libmaps_a_SOURCES = \
 	libmaps/address_space.c libmaps/address_space.h \
 	libmaps/cgroups.c libmaps/cgroups.h \
+	libmaps/descriptors.h \
 	libmaps/image.h \
 	libmaps/image_cache.c libmaps/image_cache.h \
 	libmaps/map_report.h \

@@ -15,6 +15,7 @@
 #include "libbase/file.h"
 #include "libbase/process_root.h"
 #include "libbase/text.h"
+#include "libmaps/descriptors.h"
 #include "libmaps/procfs.h"
 
 #define HANDLE_FLAGS (O_PATH | O_CLOEXEC)
@@ -95,13 +96,22 @@ struct error *mapped_file_replaced(void)
 	return error_new("the file was replaced or changed before it could be read");
 }
 
+struct error *mapped_file_no_descriptors(void)
+{
+	struct error *err = error_new(DESCRIPTORS_RAN_OUT);
+	if (err->kind != ERROR_NO_MEMORY)
+		err->errnum = EMFILE;
+	return err;
+}
+
 struct error *mapped_file_find(struct mapped_file *file, const struct map_report *report,
 			       struct map_origin origin, enum file_route route)
 {
 	file->handle = open_handle(report, origin.tid, route);
 	if (file->handle < 0 && errno == ENOENT)
-		return error_errno(errno, "the file was deleted or out of reach (root can read "
-					  "such a file while its process lives)");
+		return error_errno(
+			ENOENT, "the file was deleted or out of reach%s",
+			geteuid() ? " (root can read such a file while its process lives)" : "");
 	if (file->handle < 0 || fstat(file->handle, &file->status) < 0)
 		return error_errno(errno, "it could not be opened");
 	if (report->file.build_id.size)

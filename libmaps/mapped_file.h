@@ -35,3 +35,6 @@ void mapped_file_deinit(struct mapped_file *file);
 
 /* The reason to give when the file that was found is not the one that was mapped. */
 RETURNS_ERROR struct error *mapped_file_replaced(void);
+
+/* The reason to give when it could not be opened for want of a descriptor. Its errnum is EMFILE. */
+RETURNS_ERROR struct error *mapped_file_no_descriptors(void);

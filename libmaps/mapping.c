@@ -3,6 +3,7 @@
 
 #include "libbase/file.h"
 #include "libbase/text.h"
+#include "libmaps/descriptors.h"
 #include "libmaps/jit/jit.h"
 #include "libmaps/mapped_file.h"
 
@@ -32,15 +33,18 @@ static void destroy(struct mapping *mapping)
 	free(mapping);
 }
 
-static struct error *open_dump(const struct map_report *report, struct map_origin origin, int *fd)
+static struct error *open_dump(const struct map_report *report, struct map_origin origin,
+			       struct mapping *mapping)
 {
 	/* The file is meant to change after it is mapped. */
 	origin.time = 0;
-	for (enum file_route route = 0; *fd < 0 && route < FILE_ROUTES; route++) {
+	for (enum file_route route = 0; mapping->dump_fd < 0 && route < FILE_ROUTES; route++) {
 		CLEANUP(mapped_file_deinit) struct mapped_file file;
 		struct error *err = mapped_file_find(&file, report, origin, route);
 		if (!err)
-			*fd = file_reopen_regular(file.handle, &file.status);
+			mapping->dump_fd = file_reopen_regular(file.handle, &file.status);
+		mapping->lacked_descriptor =
+			mapping->dump_fd < 0 && descriptors_ran_out(err ? err->errnum : errno);
 		TRY(error_tolerate(err));
 	}
 	return NULL;
@@ -54,7 +58,7 @@ static struct error *attach_image(struct mapping *mapping, struct map_report rep
 
 	report.path = mapping->path;
 	if (mapping->kind == MAPPING_JITDUMP)
-		return open_dump(&report, origin, &mapping->dump_fd);
+		return open_dump(&report, origin, mapping);
 	if (mapping->kind != MAPPING_VDSO &&
 	    (mapping->kind != MAPPING_FILE || mapping->path[0] == '['))
 		return NULL;

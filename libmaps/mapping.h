@@ -32,6 +32,7 @@ struct mapping {
 	struct image *image;	/* NULL where there is no ELF file */
 	char *problem;		/* why a file has no image */
 	const char *local_path; /* the finder's; may be NULL */
+	bool lacked_descriptor; /* a jitdump was not opened for want of one */
 	int dump_fd;		/* a jitdump, or -1 */
 	struct mapping_cache *cache;
 	size_t references;

@@ -201,11 +201,13 @@ static struct error *notice_jit(const struct process_table *table, const struct 
 			TRY(jvm_is_told_to_keep_frame_pointers(thread->tid, &keeps_them));
 		process->is_frameless_jvm = !keeps_them;
 	}
-	if (mapping->dump_fd < 0 && !mapping_may_hold_generated_code(mapping))
+	if (mapping->dump_fd < 0 && !mapping->lacked_descriptor &&
+	    !mapping_may_hold_generated_code(mapping))
 		return NULL;
 
 	process->maps_generated_code = true;
 	TRY(process_table_add_jit(table, thread));
+	process->jit->lacked_descriptor |= mapping->lacked_descriptor;
 	if (mapping->dump_fd < 0 || (may_be_inherited && !is_named_after(mapping, process->jit)))
 		return NULL;
 	return jit_add_dump(process->jit, mapping->dump_fd, table->has_other_clock);

@@ -9,7 +9,8 @@ struct generated_place {
 	uint32_t pid;
 	struct jit_code *code; /* NULL if nobody named it */
 	struct runtime_addr address;
-	uint32_t flags; /* enum frame_flag */
+	uint32_t flags;	     /* enum frame_flag */
+	const char *problem; /* as jit_problem() */
 };
 
 /* `generation` is not 0, and differs for each profile that the code is defined in. */

@@ -59,7 +59,8 @@ static struct error *rename_frame(void *context, struct user_frame *found)
 	renaming->is_final &= answer.is_final;
 	renaming->is_ambiguous |= is_leaf && answer.is_ambiguous;
 
-	struct generated_place place = { renaming->jit->pid, answer.code, address, frame.flags };
+	struct generated_place place = { renaming->jit->pid, answer.code, address, frame.flags,
+					 jit_problem(renaming->jit) };
 	struct user_frame renamed;
 	TRY(namer_generated_frame(renaming->namer, place, &renamed));
 	if (renamed.frame != found->frame)

@@ -166,6 +166,8 @@ static struct error *image_of_mapping(struct namer *namer, const struct mapping 
 	TRY_ALLOC(named);
 	if (!named->image) {
 		TRY(image_load(mapping->image));
+		if (!namer->wants_rules)
+			image_close_file(mapping->image);
 		TRY(define_file(namer->profile, mapping, image_problem(mapping->image), true,
 				&named->image));
 	}
@@ -239,6 +241,15 @@ static struct error *frame_after_gap(struct namer *namer, struct runtime_addr ad
 struct error *namer_generated_frame(struct namer *namer, struct generated_place place,
 				    struct user_frame *found)
 {
+	if (!place.code && place.problem) {
+		struct image_facts facts = { .image = { .kind = IMAGE_ANON, .pid = place.pid },
+					     .path = "[anon]",
+					     .problem = place.problem };
+		*found = (struct user_frame){ .rule = &rule_frame_pointer };
+		return fileless_frame(namer->profile, facts, place.address, place.flags,
+				      &found->frame);
+	}
+
 	/* Remembered by its load, not its address space: a child shares that, but not the names. */
 	struct jit_code *code = place.code;
 	if (code && code->profile_generation != namer->generation)
@@ -266,6 +277,7 @@ static struct error *place_outside_images(struct namer *namer, const struct proc
 						: (struct jit_answer){ .is_final = true };
 
 	place.code = answer.code;
+	place.problem = process->jit ? jit_problem(process->jit) : NULL;
 	if (answer.code || mapping->kind == MAPPING_ANONYMOUS) {
 		namer->is_in_doubt |= !answer.is_final;
 		TRY(namer_generated_frame(namer, place, found));
@@ -294,7 +306,9 @@ __attribute__((noinline)) static struct error *learn_user_frame(struct namer *na
 	if (!mapping)
 		return namer_unmapped_frame(namer, slot->address, slot->flags, &found->frame);
 	if (mapping_may_hold_generated_code(mapping)) {
-		struct generated_place place = { process->pid, NULL, slot->address, slot->flags };
+		struct generated_place place = { .pid = process->pid,
+						 .address = slot->address,
+						 .flags = slot->flags };
 		return place_outside_images(namer, process, mapping, place, found);
 	}
 

@@ -8,6 +8,7 @@
 #include "libbase/file.h"
 #include "libbase/process_root.h"
 #include "libbase/text.h"
+#include "libmaps/descriptors.h"
 #include "libmaps/elf/identity.h"
 
 #define SYSTEM_DIRECTORY "/usr/lib/debug"
@@ -101,6 +102,9 @@ static struct error *try_path(const struct hunt *hunt, const char *root, const c
 	va_end(args);
 
 	hunt->debug->source.fd = open_under(root, buffer_text(&path));
+	if (hunt->debug->source.fd < 0 && descriptors_ran_out(errno))
+		return error_new(
+			"its debug file could not be sought, because " DESCRIPTORS_RAN_OUT);
 	if (hunt->debug->source.fd < 0)
 		return buffer_check(&path);
 
@@ -253,7 +257,7 @@ struct error *debug_file_find_supplement(const struct elf_file *file,
 		return NULL;
 	return error_remedy(
 		error_new("its debug data needs %s, which is missing or has changed", name),
-		"install the debug package that has this file");
+		"install the debug package that has this file, or point --image-path at the file");
 }
 
 static struct error *decompress(const struct buffer *packed, struct buffer *out)

@@ -9,6 +9,7 @@
 #include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
+#include "libmaps/descriptors.h"
 #include "libmaps/procfs.h"
 
 /* Files are stamped by a clock that moves once a tick. */
@@ -26,23 +27,27 @@ static uint64_t find_start(uint32_t pid, uint64_t exec_time)
 	return clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC) + exec_time - FILE_TIME_LAG;
 }
 
-static struct perf_map_owner find_owner(uint32_t pid, uint32_t tid, uint64_t exec_time)
+static struct perf_map_owner find_owner(uint32_t pid, uint32_t tid, uint64_t exec_time,
+					bool *lacked_descriptor)
 {
-	struct perf_map_owner owner = { .directory = -1, .pid = pid };
+	struct perf_map_owner owner = { .directory = TMP_DIRECTORY_NONE, .pid = pid };
 	struct procfs_status status;
 	if (!tid)
 		return owner;
 
+	errno = 0;
+	bool is_found = false;
 	if (procfs_read_status(tid, &status) && status.pid == pid) {
-		owner.directory = procfs_open_tmp(tid);
+		is_found = tmp_directory_find(&owner.directory, tid);
 		owner.pid = status.own_pid;
 		owner.uid = status.file_uid;
 	}
+	*lacked_descriptor = !is_found && descriptors_ran_out(errno);
+
 	/* Most likely it has ended. A map here with its pid, newer than its exec, is its own. */
-	if (owner.directory < 0 && exec_time && owner.pid == pid) {
-		owner.directory = procfs_open_tmp((uint32_t)getpid());
+	if (!is_found && exec_time && owner.pid == pid &&
+	    tmp_directory_find(&owner.directory, (uint32_t)getpid()))
 		owner.uid = geteuid();
-	}
 	owner.started = find_start(pid, exec_time);
 	return owner;
 }
@@ -52,7 +57,8 @@ struct error *jit_create(uint32_t pid, uint32_t tid, uint64_t exec_time, struct 
 	*jit = malloc(sizeof(**jit));
 	TRY_ALLOC(*jit);
 	**jit = (struct jit){ .references = 1, .pid = pid };
-	perf_map_init(&(*jit)->map, find_owner(pid, tid, exec_time), &(*jit)->last_serial);
+	struct perf_map_owner owner = find_owner(pid, tid, exec_time, &(*jit)->lacked_descriptor);
+	perf_map_init(&(*jit)->map, owner, &(*jit)->last_serial);
 	return NULL;
 }
 
@@ -97,9 +103,14 @@ struct error *jit_add_dump(struct jit *jit, int fd, bool ignores_times)
 			return NULL;
 	}
 
+	AUTO_CLOSE int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (copy < 0) {
+		jit->lacked_descriptor = true;
+		return NULL;
+	}
 	struct timeline *timeline = malloc(sizeof(*timeline));
 	TRY_ALLOC(timeline);
-	timeline_init(timeline, fcntl(fd, F_DUPFD_CLOEXEC, 0), &jit->last_serial);
+	timeline_init(timeline, file_take(&copy), &jit->last_serial);
 	timeline->dump.ignores_times = ignores_times;
 	timeline->sibling = jit->timelines;
 	jit->timelines = timeline;
@@ -145,7 +156,7 @@ struct jit_answer jit_find(const struct jit *jit, struct runtime_addr address, u
 
 struct jit_answer jit_find_again(const struct jit *jit, struct runtime_addr address, uint64_t time)
 {
-	struct jit_answer answer = { .is_final = jit->timelines && jit->map.fd < 0 };
+	struct jit_answer answer = { .is_final = jit->timelines && !jit->map.is_usable };
 
 	for (const struct timeline *timeline = jit->timelines; timeline;
 	     timeline = timeline->sibling) {
@@ -160,6 +171,18 @@ struct jit_answer jit_find_again(const struct jit *jit, struct runtime_addr addr
 	if (!answer.code)
 		answer.code = code_pile_find(&jit->map.pile, address, &answer.is_ambiguous);
 	return answer;
+}
+
+const char *jit_problem(const struct jit *jit)
+{
+	if (jit->lacked_descriptor || jit->map.lacked_descriptor)
+		return "its perf map or jitdump could not be opened, because " DESCRIPTORS_RAN_OUT;
+
+	bool has_fault = jit->map.fault != NULL;
+	for (const struct timeline *timeline = jit->timelines; timeline;
+	     timeline = timeline->sibling)
+		has_fault |= timeline->dump.fault != NULL;
+	return has_fault ? "its perf map or jitdump could not be read to the end" : NULL;
 }
 
 static void begin_clause(const struct jit *jit, struct buffer *line, const char *file)

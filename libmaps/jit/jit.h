@@ -16,6 +16,7 @@ struct jit {
 	uint64_t polled_at;
 	struct timeline *timelines; /* a list; nearly always of one or none */
 	struct perf_map map;
+	bool lacked_descriptor; /* a jitdump or /tmp was not opened for want of one */
 };
 
 /*
@@ -56,6 +57,9 @@ struct jit_answer jit_find_again(const struct jit *jit, struct runtime_addr addr
 
 /* After jit_advance() to `time`: whether the jitdumps have been written up to there. */
 bool jit_has_reached(const struct jit *jit, uint64_t time);
+
+/* Why code that the runtime did name may have no name here, or NULL. */
+const char *jit_problem(const struct jit *jit);
 
 /* Once the process has ended: appends one line on all that could not be used, if anything. */
 void jit_describe_faults(const struct jit *jit, struct buffer *line);

@@ -8,6 +8,7 @@
 #include "libbase/file.h"
 #include "libbase/table.h"
 #include "libbase/text.h"
+#include "libmaps/descriptors.h"
 
 #define BLANKS " \t\r"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -34,7 +35,7 @@ void perf_map_deinit(struct perf_map *map)
 {
 	code_pile_deinit(&map->pile);
 	file_close(&map->fd);
-	file_close(&map->owner.directory);
+	tmp_directory_deinit(&map->owner.directory);
 }
 
 static bool scan_number(const char **at, uint64_t *value)
@@ -101,22 +102,35 @@ static const char *fault_of(const struct perf_map *map, const struct stat *statu
 static void find_file(struct perf_map *map)
 {
 	struct stat status;
-	AUTO_CLOSE int handle =
-		openat(map->owner.directory, map->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	if (handle < 0 || fstat(handle, &status) < 0 || status.st_ino == map->inode)
+	AUTO_CLOSE int handle = tmp_directory_open(&map->owner.directory, map->name);
+	map->lacked_descriptor = handle < 0 && map->fd < 0 && descriptors_ran_out(errno);
+	if (handle < 0 || fstat(handle, &status) < 0)
 		return;
 
-	file_close(&map->fd);
-	start_over(map);
-	map->inode = status.st_ino;
+	if (status.st_ino != map->inode) {
+		file_close(&map->fd);
+		start_over(map);
+		map->inode = status.st_ino;
+		map->is_usable = false;
+	}
+	if (map->fd >= 0 || map->fault)
+		return;
+
+	/* While no descriptor is held, another user's file can come to have the same inode. */
 	map->fault = fault_of(map, &status);
 	if (map->fault)
 		return;
 
 	map->fd = file_reopen_regular(handle, &status);
 	if (map->fd < 0) {
-		map->fault = "it cannot be read";
-	} else if (clock_nanoseconds(status.st_mtim) < map->owner.started) {
+		map->lacked_descriptor = descriptors_ran_out(errno);
+		map->fault = map->lacked_descriptor ? NULL : "it cannot be read";
+		return;
+	}
+
+	bool is_new = !map->is_usable;
+	map->is_usable = true;
+	if (is_new && clock_nanoseconds(status.st_mtim) < map->owner.started) {
 		/* This process may yet add to it, or write the very same lines. */
 		map->is_stale = true;
 		map->size = map->position = (uint64_t)status.st_size;
@@ -143,11 +157,8 @@ static struct error *read_piece(struct perf_map *map, char *piece, bool *has_mor
 	return NULL;
 }
 
-struct error *perf_map_poll(struct perf_map *map)
+static struct error *read_additions(struct perf_map *map)
 {
-	if (map->owner.directory >= 0)
-		find_file(map);
-
 	struct stat status;
 	if (map->fd < 0 || map->fault || fstat(map->fd, &status) < 0)
 		return NULL;
@@ -167,4 +178,13 @@ struct error *perf_map_poll(struct perf_map *map)
 		TRY(read_piece(map, piece, &has_more));
 	map->ends_hash = hash_ends(map);
 	return NULL;
+}
+
+struct error *perf_map_poll(struct perf_map *map)
+{
+	find_file(map);
+	struct error *err = read_additions(map);
+	if (descriptor_is_in_reserve(map->fd))
+		file_close(&map->fd);
+	return err;
 }

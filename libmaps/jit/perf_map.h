@@ -6,9 +6,10 @@
 #pragma once
 
 #include "libmaps/jit/pile.h"
+#include "libmaps/jit/tmp_directory.h"
 
 struct perf_map_owner {
-	int directory;	  /* the process's /tmp, or -1 */
+	struct tmp_directory directory;
 	uint32_t pid;	  /* in its own namespace */
 	uint32_t uid;	  /* a file of any other user but root is not the process's */
 	uint64_t started; /* since 1970; a file that was last written before is an earlier one's */
@@ -24,7 +25,9 @@ struct perf_map {
 	uint64_t *last_serial;
 	struct code_pile pile;
 
-	int fd;
+	int fd;		/* held between polls while descriptors allow, to outlast an unlink */
+	bool is_usable; /* a file was found and opened */
+	bool lacked_descriptor; /* at the last poll */
 	uint64_t inode;
 	uint64_t size;	    /* as last seen */
 	uint64_t position;  /* after the last whole line */

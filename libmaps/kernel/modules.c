@@ -4,6 +4,7 @@
 #include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
+#include "libmaps/descriptors.h"
 #include "libmaps/elf/identity.h"
 
 /* Far longer than a sample waits for its name. */
@@ -116,8 +117,12 @@ struct error *kernel_modules_look(struct kernel_modules *modules)
 	uint64_t now = MAX(clock_now(CLOCK_MONOTONIC), modules->looked_at + 1);
 	AUTO_BUFFER struct buffer content = { 0 };
 
-	/* A kernel without modules has no list. */
-	TRY(error_tolerate(file_read_whole(modules->list, 16 * MIB, &content)));
+	/* A kernel without modules has no list, but failing to open it is no sign of an unload. */
+	struct error *err = file_read_whole(modules->list, 16 * MIB, &content);
+	bool is_unknown = err && descriptors_ran_out(err->errnum);
+	TRY(error_tolerate(err));
+	if (is_unknown)
+		return NULL;
 	for (char *rest = buffer_text(&content); rest && *rest;)
 		TRY(see_line(modules, strsep(&rest, "\r\n"), now));
 	retire_unseen(modules, now);

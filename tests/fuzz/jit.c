@@ -64,7 +64,7 @@ struct error *fuzz_perf_map(struct cursor input)
 	uint64_t last_serial = 0;
 	CLEANUP(perf_map_deinit) struct perf_map map;
 	perf_map_init(&map,
-		      (struct perf_map_owner){ .directory = open(".", O_PATH | O_CLOEXEC),
+		      (struct perf_map_owner){ .directory.fd = open(".", O_PATH | O_CLOEXEC),
 					       .pid = (uint32_t)getpid(),
 					       .uid = geteuid() },
 		      &last_serial);

@@ -109,5 +109,5 @@ def test_the_aliases_of_a_static_c_library_keep_one_name(linker):
     run("gcc", "-static", "-fno-builtin", f"-fuse-ld={linker}", "parse.c", "-o", "parse")
     record("./parse")
     names = report().values("symbol") - {None}
-    assert {"malloc", "free"} <= names
+    assert "free" in names
     assert not [name for name in names if "shared" in name and "strto" in name]

@@ -6,7 +6,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import addresses, assert_refused, build, hotbin, record, report, require_sampling, run
+from harness import (
+    addresses,
+    assert_refused,
+    build,
+    hotbin,
+    needs,
+    record,
+    report,
+    require_sampling,
+    run,
+)
 
 READ_ZEROES = ("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=2000")
 
@@ -26,7 +36,7 @@ def build_filters():
         if not path.exists() or path.read_text() == "0\n":
             pytest.skip(f"{path} is not on")
     program = build("bpf.c")
-    run(program, 0, "probe")
+    needs.bpf.require()
     return program
 
 

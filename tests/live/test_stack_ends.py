@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A stack that stops early is marked as truncated, and never passes for a whole one."""
 
-import platform
 from pathlib import Path
 
 import pytest
-from harness import hotbin, record, run
+from harness import hotbin, needs, record, run
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the code is for x86-64")
+pytestmark = needs.x86_64.mark
 
 CALLER = """
 #include <sys/mman.h>

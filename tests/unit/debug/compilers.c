@@ -245,7 +245,8 @@ static void names_that_gcc_does_not_mangle_are_qualified(void **state)
 	write_templates();
 	const char *options[] = { "", "-flto" };
 	for (size_t i = 0; i < ARRAY_COUNT(options); i++) {
-		assert_shell("g++ -O2 -g %s main.cc -o program", options[i]);
+		/* Without local symbols, which would give the mangled names. */
+		assert_shell("g++ -O2 -g -Wl,-x %s main.cc -o program", options[i]);
 		AUTO_SPECIMEN struct specimen specimen = { 0 };
 		specimen_record(&specimen, "program");
 		assert_true(

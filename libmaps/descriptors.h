@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The budget of file descriptors. Holding a file open keeps it readable after it is deleted, but a
+ * recording may meet more files than RLIMIT_NOFILE allows. So the last quarter of the limit is kept
+ * for opening files briefly.
+ */
+#pragma once
+
+#include <errno.h>
+#include <stdbool.h>
+#include <sys/resource.h>
+
+/* A clause that can follow "PATH: ". */
+#define DESCRIPTORS_RAN_OUT "hotbin ran out of file descriptors (raise the limit with 'ulimit -n')"
+
+/*
+ * Whether `fd`, which was just opened, should be closed again soon. The kernel gives out the lowest
+ * free number, so it tells how many are in use.
+ */
+static inline bool descriptor_is_in_reserve(int fd)
+{
+	struct rlimit limit;
+	return fd >= 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	       (rlim_t)fd >= limit.rlim_cur - limit.rlim_cur / 4;
+}
+
+static inline bool descriptors_ran_out(int errnum)
+{
+	return errnum == EMFILE || errnum == ENFILE;
+}
