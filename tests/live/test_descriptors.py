@@ -42,12 +42,14 @@ def build_libraries():
 
 def all_are_named():
     rows = hotbin("report", "--by=symbol", "--format=csv", "-i", "touch", status=None).stdout
-    return any(f",{COUNT}," in f",{row}," for row in rows.splitlines())
+    return f"touch,{COUNT}," in rows
 
 
 def test_more_libraries_than_descriptors():
     build_libraries()
-    record_with_few_descriptors("libraries", SPARE, all_are_named, options=["-g"])
+    record_with_few_descriptors(
+        "libraries", SPARE, all_are_named, options=["-g", "--stack-size=2048"]
+    )
     assert report().samples(symbol="touch") == COUNT
     assert ";main;call_library;touch 150" in hotbin("export", "--format=folded").stdout
 

@@ -70,7 +70,7 @@ def test_any_of_the_functions_selects_the_code():
 
 
 def test_every_output_says_that_the_code_is_shared():
-    record_folded("lld", "-g", options=["-g", "--trace"])
+    record_folded("lld", "-g", options=["-g", "--stack-size=2048", "--trace"])
     commands = [
         ["report", "-l"],
         ["report", "--callgraph"],
@@ -92,7 +92,7 @@ def test_every_output_says_that_the_code_is_shared():
 
 
 def test_folded_code_claims_no_lines_or_inlined_calls():
-    record_folded("lld", "-g", options=["-g"])
+    record_folded("lld", "-g", options=["-g", "--stack-size=2048"])
     stacks = hotbin("export", "--format=folded").stdout
     assert "main;aliased;touch" in stacks
     assert f"main;{SHARED} " in stacks and f"{SHARED};touch" not in stacks

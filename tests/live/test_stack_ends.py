@@ -28,7 +28,7 @@ def stack_of_touch(body, *library_flags):
     )
     run("gcc", "-shared", "touch.s", "-Wl,--no-as-needed", "-lc", *library_flags, "-o", "libt.so")
     run("gcc", "main.c", "./libt.so", "-o", "program")
-    record("./program", sampling=["-e", "page-faults:1"], options=["-g"])
+    record("./program", sampling=["-e", "page-faults:1"], options=["-g", "--stack-size=2048"])
     stacks = [line.split()[0] for line in hotbin("export", "--format=folded").stdout.splitlines()]
     (stack,) = {stack for stack in stacks if stack.endswith(";touch")}
     return stack

@@ -253,7 +253,7 @@ int main(int argc, char **) { return fib(argc + 9) != fib(argc + 9L); }
 def test_a_static_cpp_function_has_one_name_whether_inlined_or_not():
     Path("fib.cc").write_text(RECURSIVE)
     run("g++", "-O2", "-g", "fib.cc", "-o", "program")
-    record("./program", sampling=["-e", "page-faults:1"], options=["-g"])
+    record("./program", sampling=["-e", "page-faults:1"], options=["-g", "--stack-size=2048"])
     stacks = hotbin("export", "--format=folded").stdout
     assert stacks != hotbin("export", "--format=folded", "--no-inline").stdout
     frames = {frame for line in stacks.splitlines() for frame in line.rsplit(" ", 1)[0].split(";")}
