@@ -2,6 +2,7 @@
 #include "libmaps/kernel/kallsyms.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "libbase/text.h"
 
@@ -84,6 +85,10 @@ struct error *kallsyms_probe(const char *path, struct runtime_addr *first)
 		*first = symbol.address;
 		if (first->value)
 			return NULL;
+		if (geteuid() == 0)
+			return error_new("%s hides its addresses even from root (that takes "
+					 "CAP_SYSLOG, and kernel.kptr_restrict below 2)",
+					 path);
 		return error_new("%s hides its addresses from this user (record as root, or lower "
 				 "kernel.kptr_restrict and kernel.perf_event_paranoid)",
 				 path);

@@ -281,7 +281,7 @@ static struct error *place_outside(struct kernel *kernel, struct runtime_addr ad
 		};
 	else
 		place->problem =
-			"the kernel listed no code there at the time, as with seccomp filters";
+			"no code is known to have been there at the time, as with seccomp filters";
 	return NULL;
 }
 

@@ -7,6 +7,7 @@
 #include "libbase/file.h"
 #include "libbase/process_root.h"
 #include "libbase/text.h"
+#include "libmaps/descriptors.h"
 #include "libmaps/elf/identity.h"
 #include "libmaps/elf/symbols.h"
 #include "libmaps/kernel/vmlinux.h"
@@ -260,6 +261,37 @@ static bool has_identity(const struct profile_image *image)
 	return image->build_id || image->size || image->content_hash;
 }
 
+static bool has_imported_run(const struct profile *profile)
+{
+	FOR_EACH_DEFINED(run, &profile->runs) {
+		if (run->flags & RUN_IMPORTED)
+			return true;
+	}
+	return false;
+}
+
+static struct error *explain_unidentified(const struct binary *binary)
+{
+	const char *problem = profile_text(binary->profile, recorded_image(binary)->problem);
+	struct error *err = error_new("the session does not say which build it was");
+
+	/* A recording fails to identify only a file that it could not read. */
+	if (*problem && !has_imported_run(binary->profile))
+		return error_remedy(err, "when it was recorded, %s", problem);
+	return error_remedy(err, "import with --binary FILE, or record again");
+}
+
+static struct error *explain_refusal(struct error *err)
+{
+	if (err && err->errnum == EACCES)
+		return error_remedy(
+			err, "report as a user who may read it, or point --image-path at a copy");
+	if (err && descriptors_ran_out(err->errnum))
+		return error_remedy(err, "raise the limit with 'ulimit -n'");
+	return error_remedy(
+		err, "put the recorded build back, point --image-path at a copy, or record again");
+}
+
 struct error *binary_open(struct binary *binary, const struct profile *profile, image_id image)
 {
 	binary->profile = profile;
@@ -267,8 +299,7 @@ struct error *binary_open(struct binary *binary, const struct profile *profile, 
 	if (recorded_image(binary)->kind == IMAGE_FILE && !has_identity(recorded_image(binary))) {
 		binary->path = recorded_path(binary);
 		binary->is_absent = true;
-		return error_remedy(error_new("the session does not say which build it was"),
-				    "import with --binary FILE, or record again");
+		return explain_unidentified(binary);
 	}
 
 	struct error *refusal = NULL;
@@ -280,13 +311,15 @@ struct error *binary_open(struct binary *binary, const struct profile *profile, 
 
 	/* Opening it once more gives the reason, and leaves a changed file open to be seen. */
 	if (recorded_image(binary)->kind != IMAGE_KERNEL)
-		return error_remedy(open_checked(binary, NULL, recorded_path(binary)),
-				    "put the recorded build back, point --image-path at a copy, or "
-				    "record again");
+		return explain_refusal(open_checked(binary, NULL, recorded_path(binary)));
 	binary->path = recorded_path(binary);
 	binary->is_absent = !refusal;
-	return error_remedy(refusal ? refusal : error_new("its vmlinux was not found"),
-			    "install the kernel's debug package, or record with --vmlinux");
+	if (!recorded_image(binary)->build_id)
+		return error_first(refusal,
+				   error_new("the session has no build id to check a vmlinux by"));
+	return error_remedy(
+		refusal ? refusal : error_new("its vmlinux was not found"),
+		"install that kernel's debug package, or point --image-path at its vmlinux");
 }
 
 void binary_close(struct binary *binary)

@@ -45,7 +45,9 @@ static struct error *open_vdso(struct binary *binary, const char *build_id)
 	TRY(elf_file_identify(&binary->file, &identity));
 	AUTO_BUFFER struct buffer digits = { 0 };
 	text_put_hex(&digits, identity.build_id.bytes, (size_t)identity.build_id.size);
-	if (!*build_id || strcmp(buffer_text(&digits), build_id) != 0)
+	if (!*build_id)
+		return error_new("the session does not say which kernel's it was");
+	if (strcmp(buffer_text(&digits), build_id) != 0)
 		return error_new("it is not that of the running kernel");
 	return elf_file_read_sections(&binary->file);
 }
@@ -100,7 +102,8 @@ struct error *code_load(const struct code *code, symbol_id symbol, struct image_
 		const struct string_pool *strings = &code->profile->strings;
 		string_id bytes = code->profile->symbols.items[symbol].code;
 		if (!bytes)
-			return error_new("the runtime gave no machine code, as a jitdump would");
+			return error_new("the session has no machine code for it (only a jitdump "
+					 "gives that, for functions of up to 4 MiB)");
 		buffer_clear(out);
 		buffer_put(out, string_pool_text(strings, bytes),
 			   string_pool_length(strings, bytes));

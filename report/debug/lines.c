@@ -61,6 +61,14 @@ static struct error *add_stored(struct lines *lines, source_id id)
 	return NULL;
 }
 
+static const char *how_to_build_with_lines(const struct profile_image *image)
+{
+	if (image->kind == IMAGE_KERNEL)
+		return "build it with CONFIG_DEBUG_INFO";
+	return image->language == LANGUAGE_GO ? "build it without -s and -w in -ldflags"
+					      : "build it with -g";
+}
+
 static struct error *open_image(const struct profile *profile, image_id id,
 				struct image_lines *image)
 {
@@ -75,9 +83,10 @@ static struct error *open_image(const struct profile *profile, image_id id,
 	TRY(binary_find_debug(&binary, &files));
 	if (!files.main) {
 		image->state = LINES_ABSENT;
-		return error_remedy(error_new("it has no debug data"),
-				    "build it with -g, install its debug package, or name a place "
-				    "with --image-path");
+		return error_remedy(
+			error_new("it has no debug data"),
+			"%s, install its debug package, or name a place with --image-path",
+			how_to_build_with_lines(&profile->images.items[id]));
 	}
 	TRY(units_create(files, &image->units));
 	image->state = LINES_READY;

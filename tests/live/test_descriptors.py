@@ -42,7 +42,7 @@ def build_libraries():
 
 def all_are_named():
     rows = hotbin("report", "--by=symbol", "--format=csv", "-i", "touch", status=None).stdout
-    return f"touch,{COUNT}," in rows
+    return rows.count("\ntouch,1,") == COUNT
 
 
 def test_more_libraries_than_descriptors():
