@@ -5,6 +5,7 @@
 
 #include "collector/events/refusal.h"
 #include "collector/events/resolve.h"
+#include "libbase/message.h"
 
 static void settle_rate(struct perf_event_attr *attr, const struct event_request *request)
 {
@@ -55,6 +56,17 @@ static char *trim(char *text)
 	return text;
 }
 
+static bool samples_at_frequency(const struct event_list *list, uint64_t frequency)
+{
+	FOR_EACH(event, &list->events) {
+		FOR_EACH(encoding, &event->encodings) {
+			if (encoding->attr.freq && encoding->attr.sample_freq == frequency)
+				return true;
+		}
+	}
+	return false;
+}
+
 struct error *event_list_parse(struct event_list *list, const struct event_request *request)
 {
 	*list = (struct event_list){ 0 };
@@ -67,6 +79,8 @@ struct error *event_list_parse(struct event_list *list, const struct event_reque
 		for (char *rest = specs; rest;)
 			TRY(add_event(list, trim(strsep(&rest, ",")), request));
 	}
+	if (request->frequency && !samples_at_frequency(list, request->frequency))
+		message("--frequency has no effect: every event has a rate of its own");
 	return NULL;
 }
 

@@ -213,6 +213,7 @@ static struct error *list_pmus(struct list_request *listing)
 		buffer_clear(&line);
 		buffer_printf(&line, "%-*s %s", NAME_WIDTH, pmu.name, pmu.desc);
 		if ((listing->only_available && !pmu.is_present) ||
+		    (listing->pmu && strcasecmp(listing->pmu, pmu.name) != 0) ||
 		    !mentions_all(buffer_text(&line), listing->words))
 			continue;
 		if (!listing->shown++)
@@ -262,6 +263,8 @@ static struct error *explain_no_match(const struct list_request *listing)
 static struct error *run(struct list_request *listing)
 {
 	TRY(catalog_start());
+	if (listing->wants_pmus && listing->verbose)
+		message("--verbose has no effect: only events have modifiers");
 	if (listing->wants_pmus)
 		return list_pmus(listing);
 

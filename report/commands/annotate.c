@@ -5,11 +5,13 @@
 #include "report/commands/arguments.h"
 #include "report/commands/commands.h"
 #include "report/data/caveats.h"
+#include "report/views/unit_masks.h"
 
 struct annotate_options {
 	struct command_line line;
 	struct selection selection;
 	struct listing_request request;
+	bool merges[MERGE_KINDS];
 	bool has_syntax;
 };
 
@@ -50,7 +52,8 @@ static const struct poptOption option_table[] = {
 	{ "threshold", 't', POPT_ARG_STRING, NULL, 't',
 	  "leave out files, or with --assembly functions, below this share", "PERCENT" },
 	{ "merge", 'm', POPT_ARG_STRING, NULL, 'm',
-	  "as in opannotate; a listing always merges lib, cpu, tid and tgid", "WHAT,..." },
+	  "unitmask adds up an event's masks; a listing always merges lib, cpu, tid and tgid",
+	  "WHAT,..." },
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)selection_options, 0, NULL, NULL },
 	POPT_TABLEEND,
 };
@@ -109,7 +112,7 @@ static struct error *on_option(void *settings, int key, const char *argument)
 	case 't':
 		return arguments_threshold(argument, &request->threshold);
 	case 'm':
-		return arguments_merge(argument, (bool[MERGE_KINDS]){ 0 });
+		return arguments_merge(argument, options->merges);
 	default:
 		return selection_take_option(&options->selection, key, argument);
 	}
@@ -147,8 +150,9 @@ static struct error *check_combination(const struct annotate_options *options)
 	const struct listing_request *request = &options->request;
 
 	if (request->shows_assembly && request->output_directory)
-		return error_remedy(error_usage("--output-dir holds source files, not assembly"),
-				    "drop --assembly, or redirect the output");
+		return error_remedy(
+			error_usage("--output-dir holds source files, not assembly"),
+			"leave out --assembly, or redirect the output in place of --output-dir");
 	if (!request->shows_assembly && options->has_syntax)
 		return error_usage("a syntax applies only with --assembly");
 	if (!request->shows_source &&
@@ -156,6 +160,9 @@ static struct error *check_combination(const struct annotate_options *options)
 		return error_usage("--include-file and --exclude-file apply only with --source");
 	if (request->search.bases.strings.count && !request->search.directories.strings.count)
 		return error_usage("--base-dirs needs --search-dirs, which take their place");
+	arguments_warn_no_effect(request->search.directories.strings.count &&
+					 !request->shows_source,
+				 "--search-dirs", "source files are read only with --source");
 	return NULL;
 }
 
@@ -163,6 +170,8 @@ static struct error *run(const struct annotate_options *options)
 {
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
 	TRY(dataset_load(&data, &options->selection));
+	if (options->merges[MERGE_UNIT_MASK])
+		TRY(unit_masks_merge(&data));
 
 	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
 	TRY(caveats_gather(&caveats, &data));

@@ -5,6 +5,7 @@
 #include "libbase/message.h"
 #include "libbase/text.h"
 #include "report/archive/contents.h"
+#include "report/commands/arguments.h"
 #include "report/commands/commands.h"
 
 struct archive_options {
@@ -97,5 +98,16 @@ struct error *archive_command(int argc, const char **argv)
 		return error_remedy(error_usage("archive needs a directory to write"),
 				    "name one with -o, or only look with --list-files");
 	TRY(selection_take_operands(&options.selection, &options.line));
+
+	const struct name_style *style = &options.selection.style;
+	arguments_warn_no_effect(style->long_paths, "--long-filenames",
+				 "an archive's paths are always whole");
+	arguments_warn_no_effect(style->omits_inlines, "--no-inline",
+				 "debug files are packed whole");
+	arguments_warn_no_effect(style->demangling != DEMANGLE_NORMAL &&
+					 !selection_filters_symbols(&options.selection),
+				 "--demangle", "no function is named or selected");
+	arguments_warn_no_effect(options.output_path && options.only_lists, "--output-directory",
+				 "--list-files writes nothing");
 	return run(&options);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "libbase/command.h"
+#include "libbase/message.h"
 #include "libbase/text.h"
 
 char *arguments_title(int argc, const char **argv)
@@ -54,4 +55,10 @@ struct error *arguments_merge(const char *text, bool merges[MERGE_KINDS])
 			merges[kind] |= index == kind || index == MERGE_KINDS;
 	} while (*text++);
 	return NULL;
+}
+
+void arguments_warn_no_effect(bool is_given, const char *option, const char *reason)
+{
+	if (is_given)
+		message("%s has no effect: %s", option, reason);
 }

@@ -25,3 +25,9 @@ MUST_CHECK struct error *arguments_threshold(const char *text, double *percent);
 
 /* Reads the argument of --merge, and sets the flags that it names. */
 MUST_CHECK struct error *arguments_merge(const char *text, bool merges[MERGE_KINDS]);
+
+/*
+ * Warns of an option that cannot change this output. It is not refused, since the output is right
+ * all the same, and scripts pass one set of options to several formats.
+ */
+void arguments_warn_no_effect(bool is_given, const char *option, const char *reason);

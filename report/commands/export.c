@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "libbase/message.h"
+#include "report/commands/arguments.h"
 #include "report/commands/commands.h"
 #include "report/compare/braces.h"
 #include "report/compare/export.h"
@@ -13,13 +14,15 @@ static const struct exporter {
 	struct error *(*write)(const struct export_job *job, struct output *output);
 	enum symbol_scope scope;
 	bool is_binary;
+	bool is_for_one_binary; /* its reader finds functions by their symbols or addresses */
 } exporters[] = {
-	{ "folded", export_folded, SCOPE_STACK, false },
-	{ "html", export_html, SCOPE_STACK, false },
-	{ "pprof", export_pprof, SCOPE_STACK, true },
-	{ "llvm", export_llvm, SCOPE_LEAF, false },
-	{ "gprof", export_gprof, SCOPE_STACK, true },
-	{ "callgrind", export_callgrind, SCOPE_STACK, false },
+	{ "folded", export_folded, .scope = SCOPE_STACK },
+	{ "html", export_html, .scope = SCOPE_STACK },
+	{ "pprof", export_pprof, .scope = SCOPE_STACK, .is_binary = true },
+	{ "llvm", export_llvm, .scope = SCOPE_LEAF, .is_for_one_binary = true },
+	{ "gprof", export_gprof, .scope = SCOPE_STACK, .is_binary = true,
+	  .is_for_one_binary = true },
+	{ "callgrind", export_callgrind, .scope = SCOPE_STACK },
 };
 
 struct export_options {
@@ -94,6 +97,19 @@ static const struct command command = {
 	.on_option = on_option,
 };
 
+static void warn_of_idle_options(const struct export_options *options)
+{
+	const struct selection *selection = &options->selection;
+
+	if (!options->exporter->is_for_one_binary)
+		return;
+	arguments_warn_no_effect(selection->style.long_paths, "--long-filenames",
+				 "this format holds no paths");
+	arguments_warn_no_effect(selection->style.demangling == DEMANGLE_SMART &&
+					 !selection_filters_symbols(selection),
+				 "--demangle", "this format holds no demangled names");
+}
+
 static struct error *run(const struct export_options *options)
 {
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
@@ -152,5 +168,6 @@ struct error *export_command(int argc, const char **argv)
 	if (braces_are_present(&options.braces))
 		return compare(&options, argc, argv);
 
+	warn_of_idle_options(&options);
 	return run(&options);
 }

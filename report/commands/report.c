@@ -63,12 +63,16 @@ static struct error *check_emptiness(const struct report_options *options,
 	}
 	if (has_rows(document))
 		return NULL;
+
+	bool excludes = word_list_count(&options->selection.excluded_symbols) != 0;
 	if (options->threshold > 0)
 		return error_remedy(
 			error_new("no row reaches the threshold of %g%%", options->threshold),
-			"lower --threshold, or leave it out");
-	return error_remedy(error_new("the selection leaves no function"),
-			    "exclude less with --exclude-symbols");
+			"lower --threshold, or %s", excludes ? "exclude less" : "leave it out");
+	return error_remedy(error_new("the selection leaves no function"), "%s",
+			    excludes ? "exclude less with --exclude-symbols"
+				     : "no selected sample passes through the functions of "
+				       "--include-symbols: widen the rest of the selection");
 }
 
 static struct error *write_document(const struct report_options *options,

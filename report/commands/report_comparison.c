@@ -32,8 +32,11 @@ static struct error *choose_keys(const struct report_options *options, struct ke
 					    key_name(*key)),
 				"compare by application, image or symbol");
 	}
-	if (!keys->count && !options->lists_symbols)
-		*keys = (struct key_list){ { KEY_APPLICATION, KEY_IMAGE }, 2 };
+	if (!keys->count && !options->lists_symbols) {
+		if (!options->merges[MERGE_LIB])
+			key_list_add(keys, KEY_APPLICATION);
+		key_list_add(keys, KEY_IMAGE);
+	}
 	if (options->lists_symbols) {
 		key_list_add(keys, KEY_IMAGE);
 		key_list_add(keys, KEY_SYMBOL);
@@ -61,7 +64,8 @@ struct error *report_comparison_run(const struct report_options *before,
 	struct key_list keys = { 0 };
 	TRY(choose_keys(after, &keys));
 
-	CLEANUP(pair_deinit) struct pair pair = { 0 };
+	CLEANUP(pair_deinit)
+	struct pair pair = { .merges_unit_masks = after->merges[MERGE_UNIT_MASK] };
 	TRY(pair_load(&pair, &before->selection, &after->selection));
 	CLEANUP(comparison_deinit) struct comparison comparison = { 0 };
 	TRY(comparison_build(&comparison, &pair, &keys, after->threshold));

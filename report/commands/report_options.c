@@ -188,10 +188,11 @@ static struct error *settle_stack_view(struct report_options *options)
 	if (options->extras.running_totals)
 		return error_remedy(
 			error_usage("the rows of %s overlap, so they have no running total", view),
-			"use --accumulated with --symbols");
+			"leave out --accumulated, or leave out %s", view);
 	if (options->kind == VIEW_TREE && (options->order.count || options->order.is_reversed))
-		return error_remedy(error_usage("--tree has the order of its calls, and no other"),
-				    "use --sort and --reverse-sort with --inclusive");
+		return error_remedy(
+			error_usage("--sort and --reverse-sort cannot be used with --tree"),
+			"use --inclusive in place of --tree");
 	if (key_list_has(by, KEY_LINE) || key_list_has(by, KEY_ADDRESS))
 		return error_remedy(error_usage("%s shows functions, not lines or addresses", view),
 				    "leave 'line' and 'address' out of --by, or leave out %s",
@@ -226,7 +227,7 @@ static void settle_keys(struct report_options *options)
 
 static struct error *check_sort(const struct report_options *options)
 {
-	/* The rows need one of two keys. */
+	/* The rows need one of two keys. A view of stacks can have only the second. */
 	static const enum key needs[SORT_KINDS][2] = {
 		[SORT_VMA] = { KEY_ADDRESS, KEY_SYMBOL },
 		[SORT_SYMBOL] = { KEY_SYMBOL, KEY_SYMBOL },
@@ -241,7 +242,8 @@ static struct error *check_sort(const struct report_options *options)
 		    !key_list_has(&options->by, needs[*key][1]))
 			return error_remedy(
 				error_usage("these rows have no %s to sort by", sort_names[*key]),
-				"add '%s' to --by", key_name(needs[*key][0]));
+				"add '%s' to --by",
+				key_name(needs[*key][options->kind != VIEW_FLAT]));
 	}
 	return NULL;
 }
@@ -265,6 +267,25 @@ static struct error *check_extras(const struct report_options *options)
 	return NULL;
 }
 
+static void warn_of_idle_options(const struct report_options *options)
+{
+	static const enum key merged_keys[MERGE_UNIT_MASK] = {
+		[MERGE_LIB] = KEY_APPLICATION,
+		[MERGE_CPU] = KEY_CPU,
+		[MERGE_TID] = KEY_TID,
+		[MERGE_TGID] = KEY_PID,
+	};
+	bool splits_merged_key = options->merges[MERGE_TGID] && key_list_has(&options->by, KEY_TID);
+	for (size_t kind = 0; kind < ARRAY_COUNT(merged_keys); kind++)
+		splits_merged_key |=
+			options->merges[kind] && key_list_has(&options->by, merged_keys[kind]);
+
+	arguments_warn_no_effect(splits_merged_key, "--merge", "the keys of --by stay apart");
+	arguments_warn_no_effect(options->omits_header && (options->format == FORMAT_XML ||
+							   options->format == FORMAT_JSON),
+				 "--no-header", "only text and CSV have a header");
+}
+
 struct error *report_options_parse(struct report_options *options, int argc, const char **argv)
 {
 	TRY(braces_parse(&options->braces, &command, argc, argv, options, &options->line));
@@ -280,6 +301,8 @@ struct error *report_options_parse(struct report_options *options, int argc, con
 	TRY(check_sort(options));
 	TRY(check_extras(options));
 	TRY(braces_take_operands(&options->braces, &options->selection, &options->line));
+	if (options->braces.side == SIDE_BEFORE)
+		warn_of_idle_options(options);
 
 	/* A comparison matches by name, which a pid would spoil. */
 	options->selection.style.shows_owners = !braces_are_present(&options->braces) &&

@@ -41,8 +41,9 @@ struct pair_side {
 	VECTOR(match_id) routines; /* by function id */
 };
 
-/* Starts as all zeroes, and must not move once loaded. */
+/* Starts as all zeroes, but for the first member. It must not move once loaded. */
 struct pair {
+	bool merges_unit_masks;
 	struct pair_side sides[SIDES];
 	struct gaps gaps[SIDES];
 	VECTOR(struct matched_file) files;

@@ -4,6 +4,7 @@
 #include "report/compare/detail.h"
 #include "report/compare/files.h"
 #include "report/data/sieve.h"
+#include "report/views/unit_masks.h"
 
 static struct error *in_braces(enum side side, struct error *err)
 {
@@ -126,11 +127,21 @@ static struct error *check_events(const struct pair *pair)
 		err = error_new("cannot compare unlike events, %s and %s", name, other);
 	else if (before->unit_mask != after->unit_mask)
 		err = error_new("cannot compare unlike events: %s has two unit masks", name);
-	else if (before->flags != after->flags)
-		err = error_new("cannot compare unlike events: only one side sampled %s in %s code",
-				name,
-				(before->flags ^ after->flags) & EVENT_KERNEL ? "kernel" : "user");
-	return error_remedy(err, "record both sides with the same --events");
+	if (err)
+		return error_remedy(err,
+				    "select one event that both sides have with event:NAME, or "
+				    "record both with the same --events");
+	if (before->flags == after->flags)
+		return NULL;
+
+	bool differ_in_kernel = (before->flags ^ after->flags) & EVENT_KERNEL;
+	return error_remedy(
+		error_new("cannot compare unlike events: only one side sampled %s in %s code", name,
+			  differ_in_kernel ? "kernel" : "user"),
+		"record both sides with the same --events%s",
+		differ_in_kernel ? " and as the same user, whose rights decide whether kernel code "
+				   "is sampled"
+				 : "");
 }
 
 struct error *sides_select(struct pair *pair, const struct selection *before,
@@ -144,6 +155,8 @@ struct error *sides_select(struct pair *pair, const struct selection *before,
 	TRY(detail_equalize(pair));
 	TRY(filter_sides(pair, sieve_by_symbols));
 
+	for (enum side side = 0; pair->merges_unit_masks && side < SIDES; side++)
+		TRY(unit_masks_merge(&pair->sides[side].data));
 	TRY(choose_events(pair));
 	return check_events(pair);
 }

@@ -197,10 +197,12 @@ static struct error *describe_miss(const struct wish *wish, bool has_subjects)
 		return error_remedy(error_new("no event has the unit mask '%s'", text),
 				    "the header of 'hotbin report' shows each event's");
 	case SPEC_CGROUP:
-		return error_remedy(error_new("no cgroup with samples matches '%s'", text), "%s",
-				    has_subjects ? "'hotbin report --by cgroup' lists them"
-						 : "the session has no cgroups: record with "
-						   "--system-wide, on Linux 5.7 or later");
+		return error_remedy(
+			error_new("no cgroup with samples matches '%s'", text), "%s",
+			has_subjects
+				? "'hotbin report --by cgroup' lists them"
+				: "the session has no cgroups: record with "
+				  "--system-wide, which usually needs root, on Linux 5.7 or later");
 	default:
 		return error_remedy(error_new("no image with samples matches '%s'", text),
 				    "'hotbin report -f' lists them; a session is named as "

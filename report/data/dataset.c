@@ -143,11 +143,11 @@ struct error *dataset_explain_emptiness(const struct dataset *data)
 	struct error *err = error_new("the session has no samples");
 
 	if (data->live_sessions)
-		return error_remedy(err, "its recording has only begun: try again in a second");
+		return error_remedy(err, "it is still being recorded: try again later");
 	if (!dataset_is_complete(data))
 		return error_remedy(
 			err,
-			"it breaks off before the first: record again, or try session:previous");
+			"it breaks off before the first: record again, or read another session");
 	if (tallies[TALLY_FILTERED])
 		return error_remedy(err,
 				    "the filter kept none: record again with a wider --filter");

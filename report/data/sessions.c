@@ -68,7 +68,10 @@ struct error *sessions_list(const struct selection *selection, struct string_poo
 		if (!is_excluded(selection, name->text))
 			TRY(string_pool_add(names, name->text, &id));
 	}
-	return id ? NULL
-		  : error_remedy(error_new("session-exclude: leaves no session"),
-				 "exclude less, or start from all sessions with 'session:*'");
+	if (id)
+		return NULL;
+	bool has_only_current = !word_list_count(wanted) && !selection->archived_sessions;
+	return error_remedy(error_new("session-exclude: leaves no session"), "exclude less%s",
+			    has_only_current ? ", or start from all sessions with 'session:*'"
+					     : "");
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "libbase/file.h"
+#include "libbase/message.h"
 #include "libbase/nearest.h"
 #include "libbase/text.h"
 #include "libsession/directory.h"
@@ -69,7 +70,7 @@ static struct error *take_archive(struct selection *selection, const char *path)
 		return error_usage("archive: takes the directory that 'hotbin archive' made");
 	if (selection_archive(selection))
 		return error_remedy(error_usage("archive: can be given only once"),
-				    "compare two with { archive:A } { archive:B }");
+				    "'hotbin report { archive:A } { archive:B }' compares two");
 
 	AUTO_BUFFER struct buffer sessions = { 0 };
 	buffer_printf(&sessions, "%s/" ARCHIVE_SESSIONS, path);
@@ -121,8 +122,12 @@ struct error *selection_check_misplaced(const struct selection *selection, const
 		directory < 0 ? -1 : file_open_regular(directory, SESSION_CURRENT, &status);
 	if (fd < 0 || !session_is_one(fd))
 		return NULL;
+
+	AUTO_BUFFER struct buffer word = { 0 };
+	text_put_shell_word(&word, path);
 	return error_remedy(error_usage("'%s' is a session directory", path),
-			    "name it with --session-dir=%s, which has no short form here", path);
+			    "name it with --session-dir=%s, which has no short form here",
+			    buffer_text(&word));
 }
 
 struct error *selection_take_specification(struct selection *selection, const char *text)
@@ -145,5 +150,9 @@ struct error *selection_take_operands(struct selection *selection, const struct 
 {
 	for (size_t i = 0; i < line->operand_count; i++)
 		TRY(selection_take_specification(selection, line->operands[i]));
+
+	/* Under OProfile's names there always is a --session-dir, since their default differs. */
+	if (selection->directory && selection->archived_sessions && !selection->acts_as_oprofile)
+		message("--session-dir has no effect: the sessions are those of archive:");
 	return NULL;
 }

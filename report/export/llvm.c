@@ -65,6 +65,8 @@ static struct error *add_lines(struct converter *converter, uint64_t samples, bo
 			continue;
 		struct position_chain chain;
 		TRY(code_locate(&converter->code, instruction->address, &chain));
+		if (chain.count && converter->subject.data->names.style.omits_inlines)
+			chain = (struct position_chain){ &chain.items[chain.count - 1], 1 };
 		if (!sample_tree_admits(chain))
 			continue;
 		TRY(sample_tree_add(&converter->tree, chain, count));

@@ -99,6 +99,8 @@ static void unit_masks_merge_only_within_an_event(void **state)
 	assert_string_equal(run(f, "-n", "--by=event", "-m", "unitmask"),
 			    "5        100.000  skl::L2\n"
 			    "1        100.000  skl::L3:MISS\n");
+	assert_contains(run(f, "-m", "unitmask", "event:skl::L2*", "{}", "{}"),
+			"Compared skl::L2 events: 5 samples before, 5 after");
 }
 
 static void generated_code_joins_loads_and_names_its_owner(void **state)
@@ -128,7 +130,7 @@ static void senseless_combinations_get_their_reason(void **state)
 {
 	static const char *const cases[][3] = {
 		{ "-c", "-d", "not instructions" },   { "--inclusive", "-a", "overlap" },
-		{ "--tree", "-r", "order of its" },   { "-X", "-a", "no place" },
+		{ "--tree", "-r", "be used with" },   { "-X", "-a", "no place" },
 		{ "-X", "-%", "no percentages" },     { "-d", "--by=line", "split them already" },
 		{ "--by=pid", "-svma", "'address'" }, { "-s", "symbl", "did you mean" },
 		{ "-m", "libs", "did you mean" },
