@@ -8,8 +8,9 @@ import re
 import time
 
 import pytest
-from harness import assert_refused, build, build_library, hotbin, record, run
+from harness import assert_refused, hotbin, run
 from harness.browser import chromium
+from harness.exact import build, build_library, record
 from harness.processes import TIMEOUT
 
 SIDES = ("{", "session:previous", "}", "{", "}")
@@ -70,6 +71,7 @@ def test_gaining_share_is_no_regression():
 
 
 def test_repeated_runs_are_not_marked():
+    """tests/unit/compare/noise.c does the same under seeded sampling noise."""
     program = build("burn.c")
     for index in range(5):
         record(program, 60, 30, options=("--session-dir", f"run{index}"))
