@@ -10,6 +10,7 @@ libcollector_a_SOURCES += \
 	collector/import/perf_script.c collector/import/perf_script.h \
 	collector/import/record_clock.c collector/import/record_clock.h \
 	collector/import/recording.c collector/import/recording.h \
+	collector/import/script_frame_line.c collector/import/script_frame_line.h \
 	collector/import/script_frames.c collector/import/script_frames.h \
 	collector/import/script_layout.h \
 	collector/import/script_line.c collector/import/script_line.h \

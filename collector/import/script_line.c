@@ -9,6 +9,8 @@
 /* The widths to which perf pads its fields. */
 enum {
 	COMM_WIDTH = 16, /* only without call chains */
+	LATENCY_COMM_WIDTH = 8,
+	LATENCY_CPU_WIDTH = 3,
 	ID_WIDTH = 5,
 	CPU_WIDTH = 5,
 	MISC_WIDTH = 6,
@@ -29,84 +31,6 @@ struct parser {
 	unsigned fields;
 	unsigned guessed_fields;
 };
-
-static void trim_end(char *text)
-{
-	for (size_t length = strlen(text); length && strchr(BLANKS, text[length - 1]);)
-		text[--length] = '\0';
-}
-
-/* Cuts "+0xOFFSET" off the end, if it is there. */
-static void cut_offset(char *text, uint64_t *offset)
-{
-	char *plus = strrchr(text, '+');
-	uint64_t value;
-	if (plus && text_starts_with(plus, "+0x") && text_to_u64(plus + 1, 16, &value)) {
-		*plus = '\0';
-		*offset = value;
-	}
-}
-
-/* An image such as a BPF program has no path. Only an offset before it tells it from a symbol. */
-static char *find_relative_image(char *text)
-{
-	char *plus = strrchr(text, '+');
-	const char *at = plus ? plus + 1 : "";
-	uint64_t offset;
-
-	if (text_starts_with(at, "0x") && text_scan_u64(&at, 16, &offset) &&
-	    text_starts_with(at, " ("))
-		return text + (at - text);
-	return NULL;
-}
-
-/* Cuts " (IMAGE)" off the end. A symbol may have brackets too, and an image " (deleted)". */
-static void take_image(char *text, struct script_frame *frame)
-{
-	char *open = NULL;
-	if (!text_ends_with(text, ")"))
-		return;
-	for (char *at = text; (at = strstr(at, " (")); at++) {
-		if (at[2] == '/' || at[2] == '[' || strcmp(at, " (inlined)") == 0)
-			open = at;
-	}
-	if (!open)
-		open = find_relative_image(text);
-	if (!open)
-		return;
-
-	char *image = open + strlen(" (");
-	*open = '\0';
-	image[strlen(image) - 1] = '\0';
-	frame->is_inlined = strcmp(image, "inlined") == 0;
-	frame->image = frame->is_inlined ? NULL : image;
-
-	uint64_t ignored;
-	cut_offset(image, &ignored); /* the field "dsoff" adds one */
-	if (text_ends_with(image, DELETED_SUFFIX))
-		image[strlen(image) - strlen(DELETED_SUFFIX)] = '\0';
-}
-
-bool script_parse_frame(char *line, struct script_frame *frame)
-{
-	struct word address = word_at(line);
-
-	*frame = (struct script_frame){ 0 };
-	if (!word_to_number(address, 16, &frame->address))
-		return false;
-
-	char *rest = line + address.width;
-	trim_end(rest);
-	take_image(rest, frame);
-	trim_end(rest);
-	rest += strspn(rest, BLANKS);
-
-	cut_offset(rest, &frame->offset);
-	frame->has_symbol_field = *rest;
-	if (*rest && strcmp(rest, "[unknown]") != 0)
-		frame->symbol = rest;
-	return true;
-}
 
 bool script_scan_id(const char **at, uint32_t *id)
 {
@@ -349,9 +273,25 @@ static bool take_period(struct parser *parser, struct word word, struct script_s
 	       claim(parser, word, FIELD_PERIOD) && word_to_number(word, 10, &sample->period);
 }
 
+/* `perf script --Latency` shortens the name, and prints the CPU without brackets. */
+static bool is_latency_cpu(const char *line, struct word word)
+{
+	struct word previous = word_before(line, word.start);
+	struct script_sample ids;
+
+	return word_is_number(word, 10) && word_padding(previous) == line + LATENCY_COMM_WIDTH &&
+	       previous.width > ID_WIDTH && parse_ids(previous, &ids) &&
+	       field_width(line, word) == LATENCY_CPU_WIDTH;
+}
+
 static bool take_cpu(struct parser *parser, struct word word, struct script_sample *sample)
 {
 	uint64_t cpu;
+	if (is_latency_cpu(parser->line, word) && word_to_number(word, 10, &cpu)) {
+		parser->fields |= FIELD_CPU;
+		sample->cpu = (uint32_t)cpu;
+		return true;
+	}
 	if (word.length <= 2 || *word.start != '[' || word_end(word)[-1] != ']' ||
 	    !word_to_number((struct word){ word.start + 1, word.length - 2, 0 }, 10, &cpu))
 		return false;
@@ -507,12 +447,15 @@ static bool is_page_size(struct word word)
 
 static bool starts_trailer(struct word word)
 {
-	static const char *const labels[] = { "ABI:1 ", "ABI:2 ", "ilen: ", "insn:", "IPC: " };
+	static const char *const labels[] = { "ABI:1 ", "ABI:2 ", "ilen: ", "insn: ", "IPC: " };
 
 	for (size_t i = 0; i < ARRAY_COUNT(labels); i++) {
 		if (*word.start == *labels[i] && text_starts_with(word.start, labels[i]))
 			return true;
 	}
+
+	if (strcmp(word.start, "insn:") == 0) /* perf could not read the bytes */
+		return true;
 
 	/* A branch is "FROM/TO/PREDICTED/IN_TRANSACTION/ABORTED/CYCLES". */
 	static const char flags[] = "/-/-/";

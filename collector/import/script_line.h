@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "libmaps/map_report.h"
+#include "collector/import/script_frame_line.h"
 
 /* The fields that a command name can imitate, in the order in which they are looked for. */
 enum script_field {
@@ -30,16 +30,7 @@ struct script_context {
 	bool has_padded_frames;
 };
 
-/* Here and in a sample, the strings point into the line, and are NULL where it has none. */
-struct script_frame {
-	uint64_t address; /* a runtime address or, from some versions of perf, a file offset */
-	const char *symbol;
-	const char *image;
-	uint64_t offset; /* in the symbol */
-	bool is_inlined;
-	bool has_symbol_field; /* even if perf printed "[unknown]" there */
-};
-
+/* The strings point into the line, and are NULL where it has none. */
 struct script_sample {
 	const char *comm;
 	const char *event;
@@ -60,7 +51,6 @@ struct script_sample {
 /* These change the line. */
 MUST_CHECK bool script_parse_sample(char *line, struct script_context context,
 				    struct script_sample *sample);
-MUST_CHECK bool script_parse_frame(char *line, struct script_frame *frame);
 void script_cut_trailer(char *line);
 
 /* Reads a pid or a tid, which is -1 for a task that has gone, and steps over it. */

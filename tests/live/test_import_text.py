@@ -228,6 +228,17 @@ def test_an_event_may_lack_the_cpu_that_another_has():
     assert tasks() == {("sh", 30705, "wait"): 1, ("sh", 30705, "work"): 77}
 
 
+def test_the_latency_format_has_a_bare_cpu():
+    imported("       f 30691   3   862.482948:          5 cycles:            401010 work\n")
+    assert tasks() == {("f", 30691, "work"): 5}
+    assert report(by="cpu").values("cpu") == {3}
+
+
+def test_a_symbol_is_no_trailing_field():
+    imported(line(rest="401010 insn::decode insn: 90") + line(rest="401020 work insn:"))
+    assert report().values("symbol") == {"insn::decode", "work"}
+
+
 def test_a_tracepoint_needs_no_time():
     imported("sh 30705 sched:sched_switch: prev_pid=812 ==> next_pid=0\n\t1010 wait\n\n")
     assert tasks() == {("sh", 30705, "wait"): 1}
