@@ -172,8 +172,8 @@ static struct error *add_symbol(struct merger *merger, const struct profile_symb
 
 	/* From now on it is found by its range, so its key may change. */
 	struct profile_symbol *kept = &sum->symbols.items[merged->symbol];
-	if (!kept->name)
-		kept->name = symbol->name;
+	if (!kept->name || (kept->name == symbol->name && !kept->folded_total))
+		*kept = *symbol;
 	if (symbol->name && symbol->name != kept->name)
 		return profile_define(&sum->symbols, symbol, id);
 	*id = merged->symbol;

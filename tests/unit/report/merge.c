@@ -20,6 +20,7 @@ struct input {
 	uint32_t symbols_hash;
 	const char *problem;
 	const char *symbol;
+	uint32_t folded_total;
 	uint32_t pid;
 	bool is_traced;
 };
@@ -42,6 +43,7 @@ static node_id define_stack(struct profile *profile, const struct input *input)
 		.pid = input->kind == IMAGE_JIT ? input->pid : 0,
 	};
 	struct profile_symbol symbol = { { 0x1000 }, 0x100, .name = text(profile, input->symbol) };
+	symbol.folded_total = input->folded_total;
 	assert_ok(profile_define(&profile->images, &image, &symbol.image));
 	struct profile_frame frame = { { 0x1010 }, .image = symbol.image };
 	assert_ok(profile_define(&profile->symbols, &symbol, &frame.symbol));
@@ -142,6 +144,17 @@ static void symbols_tell_builds_apart_where_they_are_known(void **state)
 	assert_int_equal(merger.sum.counts.items[1].weight.samples, 2);
 }
 
+static void folded_code_stays_marked_whichever_input_knows_it(void **state)
+{
+	(void)state;
+	MERGED(merger, { .build_id = "aa", .symbol = "work" },
+	       { .build_id = "aa", .symbol = "work", .folded_total = 2 },
+	       { .build_id = "aa", .symbol = "work" });
+
+	assert_int_equal(merger.sum.counts.count, 1);
+	assert_int_equal(merger.sum.symbols.items[1].folded_total, 2);
+}
+
 static void generated_code_follows_its_own_process(void **state)
 {
 	(void)state;
@@ -221,6 +234,7 @@ int main(void)
 		cmocka_unit_test(one_build_adds_up_whatever_its_path_or_problem),
 		cmocka_unit_test(unlike_and_unknown_builds_stay_apart),
 		cmocka_unit_test(symbols_tell_builds_apart_where_they_are_known),
+		cmocka_unit_test(folded_code_stays_marked_whichever_input_knows_it),
 		cmocka_unit_test(generated_code_follows_its_own_process),
 		cmocka_unit_test(a_raw_event_belongs_to_its_cpu_model),
 		cmocka_unit_test(modes_and_precision_matter_but_tracepoint_numbers_do_not),
