@@ -81,7 +81,8 @@ export function overlay([before, after]) {
     for (let at = 0; at < stored.counts.length; at += 5) {
       const [node, , thread, samples, period] = stored.counts.slice(at, at + 5);
       // The scale adds the cost of lost and missed samples.
-      merged.counts.push(nodes[node], side, threads[thread], samples, (period || samples) * costScale);
+      const cost = (period || samples) * costScale;
+      merged.counts.push(nodes[node], side, threads[thread], samples, cost);
     }
   });
   return merged;
