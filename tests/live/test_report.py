@@ -184,7 +184,8 @@ def test_a_session_without_samples_says_why():
         r"\b(0|no) samples", record("true", sampling=("-e", "cpu-clock:9000000000")).stderr
     )
     result = hotbin("report")
-    assert "no samples" in result.stderr and re.search("-F|--frequency", result.stderr)
+    assert "no samples" in result.stderr and "shorter period" in result.stderr
+    assert not re.search("-F|--frequency", result.stderr), "this recording has a period"
 
 
 @pytest.mark.parametrize(
