@@ -100,10 +100,15 @@ static struct error *read_event(const struct poll *poll, const struct open_event
 	if (count <= *seen)
 		return NULL;
 
+	/* The drain has yet to come to this ring, and will then say when it filled up. */
+	bool is_sideband = event->event == SIDEBAND_EVENT;
+	if (!full_since &&
+	    !ring_has_had_room(is_sideband ? &event->rings->sideband : &event->rings->samples))
+		return NULL;
+
 	const struct loss loss = { count - *seen, event->event };
 	*seen = count;
-	if (event_attr_is_clock(&event->attr) && !full_since &&
-	    ring_has_had_room(&event->rings->samples))
+	if (!full_since && event_attr_is_clock(&event->attr))
 		return add(poll, RECORD_MISSED_SAMPLES, 0, loss);
 	return add_loss(poll, full_since, loss);
 }

@@ -144,7 +144,8 @@ struct error *export_llvm(const struct export_job *job, struct output *output)
 
 	if (converter.placed_samples < subject->samples)
 		message("%s: %" PRIu64 " of %" PRIu64
-			" samples are left out, being in code without debug data",
+			" samples are left out, being in code that has no debug data or that "
+			"several functions share",
 			subject->path, subject->samples - converter.placed_samples,
 			subject->samples);
 	return sample_tree_write(&converter.tree, output);

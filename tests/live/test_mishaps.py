@@ -23,11 +23,13 @@ def test_what_a_stopped_collector_loses_is_counted_and_later_code_is_named():
         target.order("flood", 50_000)
         target.order("load", library)
         collector.send_signal(signal.SIGCONT)
-        time.sleep(0.2)
+        time.sleep(0.5)
         target.order("run", 300)
         said = collector.finish(signal.SIGINT)
 
-    profile = report(by="event,image,symbol")
+    # Only the faults of loading the library come after mapping records were lost.
+    profile = report(by="event,image,symbol", whole=False)
+    assert profile.complete and profile.totals["unmapped"] < 1000
     lost = profile.totals["lost"]
     assert lost and profile.totals["lost_records"]
     assert many <= profile.samples(symbol="touch") + lost <= 1.1 * many
