@@ -14,7 +14,7 @@
 #include "libbase/clock.h"
 #include "libbase/jitdump.h"
 
-#define MOST_NAMES 1000
+#define MAX_NAMES 1000
 #define NAME_BYTES 48
 #define MARKER_BYTES sizeof(struct jitdump_header)
 
@@ -87,7 +87,7 @@ static int create_in(int directory_fd, char name[static NAME_BYTES])
 		int fd =
 			openat(directory_fd, name, O_RDWR | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC,
 			       S_IRUSR | S_IWUSR);
-		if (fd >= 0 || errno != EEXIST || attempt == MOST_NAMES)
+		if (fd >= 0 || errno != EEXIST || attempt == MAX_NAMES)
 			return fd;
 		snprintf(name, NAME_BYTES, "jit-%d-%d.dump", getpid(), attempt);
 	}

@@ -132,24 +132,24 @@ void command_line_deinit(struct command_line *line)
 	poptFreeContext(line->context);
 }
 
-struct error *command_number(const char *option, const char *argument, uint64_t least,
-			     uint64_t most, uint64_t *value)
+struct error *command_number(const char *option, const char *argument, uint64_t min, uint64_t max,
+			     uint64_t *value)
 {
-	if (text_to_u64(argument, 0, value) && *value >= least && *value <= most)
+	if (text_to_u64(argument, 0, value) && *value >= min && *value <= max)
 		return NULL;
 	return error_usage("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
-			   option, least, most, argument);
+			   option, min, max, argument);
 }
 
-struct error *command_seconds(const char *option, const char *argument, double least,
+struct error *command_seconds(const char *option, const char *argument, double min,
 			      uint64_t *nanoseconds)
 {
-	const double most = 1e9;
+	const double max = 1e9;
 	double seconds;
 
-	if (!text_to_double(argument, &seconds) || seconds < least || seconds > most)
+	if (!text_to_double(argument, &seconds) || seconds < min || seconds > max)
 		return error_usage("%s takes a number of seconds from %g up, such as 1.5, not '%s'",
-				   option, least, argument);
+				   option, min, argument);
 	*nanoseconds = (uint64_t)(seconds * SECOND);
 	return NULL;
 }

@@ -40,9 +40,9 @@ MUST_CHECK struct error *command_parse(const struct command *command, int argc, 
 				       void *settings, struct command_line *line);
 void command_line_deinit(struct command_line *line);
 
-/* Reads the argument of `option` as a whole number from `least` to `most`. */
-MUST_CHECK struct error *command_number(const char *option, const char *argument, uint64_t least,
-					uint64_t most, uint64_t *value);
+/* Reads the argument of `option` as a whole number from `min` to `max`. */
+MUST_CHECK struct error *command_number(const char *option, const char *argument, uint64_t min,
+					uint64_t max, uint64_t *value);
 
 /* Finds the argument of `option` among `count` names, and stores its index. */
 MUST_CHECK struct error *command_choice(const char *option, const char *argument,
@@ -56,5 +56,5 @@ MUST_CHECK struct error *command_next_choice(const char *option, const char **te
 enum exit_status command_finish(struct error *err);
 
 /* Reads the argument of `option` as seconds, such as "1.5", and stores nanoseconds. */
-MUST_CHECK struct error *command_seconds(const char *option, const char *argument, double least,
+MUST_CHECK struct error *command_seconds(const char *option, const char *argument, double min,
 					 uint64_t *nanoseconds);

@@ -22,7 +22,7 @@ static inline int file_take(int *fd)
 }
 
 /* How many symbolic links one path may pass through, as in the kernel. */
-#define FILE_MOST_LINKS 40
+#define FILE_MAX_LINKS 40
 
 /* Reads the symbolic link behind `handle`, an O_PATH descriptor. Sets errno on failure. */
 MUST_CHECK bool file_read_link(int handle, char text[PATH_MAX]);

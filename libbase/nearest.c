@@ -53,10 +53,10 @@ void nearest_offer(struct nearest *nearest, const char *name)
 		if (strcmp(nearest->matches[rank].name, name) == 0)
 			return;
 	}
-	if (rank == NEAREST_MOST)
+	if (rank == MAX_SUGGESTIONS)
 		return;
 
-	nearest->count = MIN(nearest->count + 1, NEAREST_MOST);
+	nearest->count = MIN(nearest->count + 1, MAX_SUGGESTIONS);
 	for (size_t i = nearest->count - 1; i > rank; i--)
 		nearest->matches[i] = nearest->matches[i - 1];
 	nearest->matches[rank] = (struct nearest_match){ name, distance };

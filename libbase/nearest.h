@@ -5,7 +5,7 @@
 #include "libbase/error.h"
 
 enum {
-	NEAREST_MOST = 3
+	MAX_SUGGESTIONS = 3
 };
 
 /* Set `wanted`, leave the rest zero, and offer each valid name. The names are not copied. */
@@ -15,7 +15,7 @@ struct nearest {
 	struct nearest_match {
 		const char *name;
 		size_t distance;
-	} matches[NEAREST_MOST];
+	} matches[MAX_SUGGESTIONS];
 };
 
 void nearest_offer(struct nearest *nearest, const char *name);

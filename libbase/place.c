@@ -60,7 +60,7 @@ static struct error *start_at(struct place *place, int at, const char *name)
 
 static struct error *walk(struct place *place, int at, const char *path, size_t *links);
 
-/* NOLINTNEXTLINE(misc-no-recursion): FILE_MOST_LINKS bounds it. */
+/* NOLINTNEXTLINE(misc-no-recursion): FILE_MAX_LINKS bounds it. */
 static struct error *follow(struct place *place, size_t *links)
 {
 	/* Nobody plants a link in /proc, and those for pipes are not paths. */
@@ -68,7 +68,7 @@ static struct error *follow(struct place *place, size_t *links)
 		return start_at(place, place->directory, place->name);
 
 	char text[PATH_MAX];
-	if (++*links > FILE_MOST_LINKS)
+	if (++*links > FILE_MAX_LINKS)
 		return unreachable(place->name, ELOOP);
 	if (!file_read_link(place->handle, text))
 		return unreachable(place->name, errno);

@@ -14,13 +14,13 @@
 #include "libbase/file.h"
 
 enum {
-	MOST_DEPTH = 128
+	MAX_DEPTH = 128
 };
 
 /* ".." steps back along the trail, so moving a directory away meanwhile opens no way out. */
 struct trail {
 	int root;
-	int handles[MOST_DEPTH];
+	int handles[MAX_DEPTH];
 	size_t depth;
 	size_t links;
 	char rest[PATH_MAX];
@@ -47,7 +47,7 @@ static bool fail(int errnum)
 static bool splice_link(struct trail *trail, int link, char **rest)
 {
 	char target[PATH_MAX];
-	if (++trail->links > FILE_MOST_LINKS)
+	if (++trail->links > FILE_MAX_LINKS)
 		return fail(ELOOP);
 	if (!file_read_link(link, target))
 		return false;
@@ -81,7 +81,7 @@ static bool take_step(struct trail *trail, char **rest)
 		return splice_link(trail, next, rest);
 	if (*rest && !S_ISDIR(status.st_mode))
 		return fail(ENOTDIR);
-	if (trail->depth == MOST_DEPTH)
+	if (trail->depth == MAX_DEPTH)
 		return fail(ENAMETOOLONG);
 	trail->handles[trail->depth++] = file_take(&next);
 	return true;

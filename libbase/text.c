@@ -27,7 +27,7 @@ static bool is_harmless(uint32_t code)
 /* The length of the character at `text`, or 0 if it is harmful or malformed. */
 static size_t harmless_character(const uint8_t *text)
 {
-	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	static const uint32_t min[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
 
 	if (text[0] < 0x80)
 		return is_harmless(text[0]);
@@ -41,7 +41,7 @@ static size_t harmless_character(const uint8_t *text)
 			return 0;
 		code = code << 6 | (text[i] & 0x3fU);
 	}
-	return code >= least[length] && is_harmless(code) ? length : 0;
+	return code >= min[length] && is_harmless(code) ? length : 0;
 }
 
 static size_t harmless_prefix(const char *text)

@@ -13,7 +13,7 @@
 
 /* Containers come and go for as long as a recording lasts. What is dropped is sought again. */
 enum {
-	MOST_KNOWN = 1 << 14
+	MAX_KNOWN = 1 << 14
 };
 
 void cgroups_deinit(struct cgroups *cgroups)
@@ -55,7 +55,7 @@ static struct error *remember(struct cgroups *cgroups, uint64_t id, const char *
 
 struct error *cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path)
 {
-	if (cgroups->known.count >= MOST_KNOWN) {
+	if (cgroups->known.count >= MAX_KNOWN) {
 		table_clear(&cgroups->known);
 		string_pool_deinit(&cgroups->paths);
 	}

@@ -12,10 +12,10 @@
 #include "libmaps/mapped_file.h"
 #include "libmaps/procfs.h"
 
-#define IDLE_MOST_IMAGES 128
-#define IDLE_MOST_BYTES (12 * MIB)
-#define MOST_KNOWN_FILES 8192
-#define VDSO_MOST_BYTES MIB
+#define IDLE_MAX_IMAGES 128
+#define IDLE_MAX_BYTES (12 * MIB)
+#define MAX_KNOWN_FILES 8192
+#define VDSO_MAX_BYTES MIB
 
 void image_cache_deinit(struct image_cache *cache)
 {
@@ -234,7 +234,7 @@ struct error *image_cache_open(struct image_cache *cache, const struct map_repor
 
 static struct error *copy_vdso(const struct map_report *report, uint32_t tid, struct image **image)
 {
-	size_t size = (size_t)MIN(report->end.value - report->start.value, VDSO_MOST_BYTES);
+	size_t size = (size_t)MIN(report->end.value - report->start.value, VDSO_MAX_BYTES);
 	AUTO_FREE void *bytes = malloc(size);
 	TRY_ALLOC(bytes);
 	if (!procfs_read_memory(tid, report->start, bytes, size))
@@ -271,7 +271,7 @@ static bool drop_one(struct image_cache *cache)
 		if (!oldest || cached->last_use < oldest->last_use)
 			oldest = cached;
 	}
-	if (!oldest || (count <= IDLE_MOST_IMAGES && bytes <= IDLE_MOST_BYTES))
+	if (!oldest || (count <= IDLE_MAX_IMAGES && bytes <= IDLE_MAX_BYTES))
 		return false;
 
 	drop(cache, *oldest);
@@ -283,6 +283,6 @@ void image_cache_trim(struct image_cache *cache)
 	while (drop_one(cache))
 		continue;
 	table_deinit(&cache->listed);
-	if (cache->files.count > MOST_KNOWN_FILES)
+	if (cache->files.count > MAX_KNOWN_FILES)
 		table_clear(&cache->files);
 }

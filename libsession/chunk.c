@@ -75,8 +75,8 @@ struct error *chunk_put(struct buffer *out, ZSTD_CCtx *compressor, enum chunk_ty
 			const struct chunk_payload *payload)
 {
 	TRY(buffer_check(&payload->content));
-	if (payload->content.bytes.count > CHUNK_MOST_BYTES)
-		return error_new("a chunk would pass the limit of %zu bytes", CHUNK_MOST_BYTES);
+	if (payload->content.bytes.count > CHUNK_MAX_BYTES)
+		return error_new("a chunk would pass the limit of %zu bytes", CHUNK_MAX_BYTES);
 
 	AUTO_BUFFER struct buffer stored = { 0 };
 	TRY(compress(compressor, payload, &stored));
@@ -147,8 +147,8 @@ struct error *chunk_reader_next(struct chunk_reader *reader)
 	uint32_t stored_size = cursor_u32(&fields);
 	reader->content_size = cursor_u32(&fields);
 	uint64_t checksum = cursor_u64(&fields);
-	if (!header_is_sound(header, sizeof(header)) || reader->content_size > CHUNK_MOST_BYTES ||
-	    stored_size > 2 * CHUNK_MOST_BYTES)
+	if (!header_is_sound(header, sizeof(header)) || reader->content_size > CHUNK_MAX_BYTES ||
+	    stored_size > 2 * CHUNK_MAX_BYTES)
 		return stop(reader, CHUNK_DAMAGED);
 
 	buffer_clear(&reader->stored);

@@ -14,7 +14,7 @@ enum {
 };
 
 /* The most that one chunk may hold, before compression. */
-#define CHUNK_MOST_BYTES (64 * MIB)
+#define CHUNK_MAX_BYTES (64 * MIB)
 
 enum chunk_type {
 	CHUNK_BEGIN = 1,   /* a run begins, and ids start again from 1 */

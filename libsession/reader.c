@@ -13,7 +13,7 @@
 
 enum {
 	/* Beyond so many, the memory that repeats take matters more than the time of hashing. */
-	MOST_UNHASHED_COUNTS = 1 << 18,
+	MAX_UNHASHED_COUNTS = 1 << 18,
 	/* Rows are decoded a column at a time, in batches that fit the cache. */
 	BATCH_ROWS = 128,
 };
@@ -25,15 +25,15 @@ struct chunk_decoder {
 	bool in_run;
 	bool is_first; /* the profile holds nothing but what these ids stand for */
 	VECTOR(uint32_t) ids[BLOCK_KINDS]; /* the profile's id for each of the file's, from 1 on */
-	uint64_t highest[BLOCK_KINDS][MOST_COLUMNS];
+	uint64_t highest[BLOCK_KINDS][MAX_COLUMNS];
 };
 
 struct block {
 	enum block_kind kind;
 	uint64_t rows;
 	size_t column_count; /* those that both the file and this version know */
-	struct cursor columns[MOST_COLUMNS];
-	uint64_t previous[MOST_COLUMNS];
+	struct cursor columns[MAX_COLUMNS];
+	uint64_t previous[MAX_COLUMNS];
 };
 
 struct batch {
@@ -188,7 +188,7 @@ static struct error *store_count(const struct chunk_decoder *decoder,
 	if (!table_is_hashed(&profile->counts)) {
 		bool takes_back = (int64_t)count->weight.samples <= 0;
 		if (decoder->allows_repeats && !takes_back &&
-		    profile->counts.count < MOST_UNHASHED_COUNTS) {
+		    profile->counts.count < MAX_UNHASHED_COUNTS) {
 			TRY_ALLOC(table_append(&profile->counts, count));
 			return NULL;
 		}
@@ -264,7 +264,7 @@ static struct error *read_block(struct chunk_decoder *decoder, struct cursor *in
 
 	for (uint64_t columns = cursor_uleb(in); columns && !in->failed; columns--) {
 		struct cursor column = cursor_slice(in, cursor_uleb(in));
-		if (block.column_count < MOST_COLUMNS)
+		if (block.column_count < MAX_COLUMNS)
 			block.columns[block.column_count++] = column;
 	}
 	if (in->failed)

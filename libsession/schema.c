@@ -140,7 +140,7 @@ const struct schema *schema_of(enum block_kind kind)
 size_t schema_column_count(const struct schema *schema)
 {
 	size_t count = 0;
-	while (count < MOST_COLUMNS && schema->columns[count].size)
+	while (count < MAX_COLUMNS && schema->columns[count].size)
 		count++;
 	return count;
 }

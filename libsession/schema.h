@@ -49,13 +49,13 @@ struct column {
 };
 
 enum {
-	MOST_COLUMNS = 12
+	MAX_COLUMNS = 12
 };
 
 struct schema {
 	struct table_shape shape;
-	size_t table_offset;		     /* in struct profile, for definitions */
-	struct column columns[MOST_COLUMNS]; /* ends at the first of size 0 */
+	size_t table_offset;		    /* in struct profile, for definitions */
+	struct column columns[MAX_COLUMNS]; /* ends at the first of size 0 */
 };
 
 union schema_row {

@@ -7,7 +7,7 @@
 #include "libbase/file.h"
 
 /* A large flush is cut into blocks and chunks of about these sizes, to bound a reader's memory. */
-#define BLOCK_MOST_ROWS ((size_t)1 << 17)
+#define BLOCK_MAX_ROWS ((size_t)1 << 17)
 #define CHUNK_USUAL_BYTES (4 * MIB)
 
 /* A column of this length repays entropy tables of its own. */
@@ -145,7 +145,7 @@ static struct error *put_rows(struct session_writer *writer, const struct profil
 		struct rows rows = {
 			.kind = kind,
 			.first = (const char *)items + from * schema->shape.item_size,
-			.count = MIN(to - from, BLOCK_MOST_ROWS),
+			.count = MIN(to - from, BLOCK_MAX_ROWS),
 			.first_id = from,
 		};
 		TRY(begin_block(writer, kind, rows.count, columns));

@@ -14,7 +14,7 @@ struct session_writer {
 	bool needs_file_header;
 	enum chunk_type next_type;
 	uint32_t written[BLOCK_KINDS]; /* definitions that the file already has */
-	uint64_t highest[BLOCK_KINDS][MOST_COLUMNS];
+	uint64_t highest[BLOCK_KINDS][MAX_COLUMNS];
 	ZSTD_CCtx *compressor;
 	struct chunk_payload payload;
 	struct buffer column;

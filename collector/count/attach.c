@@ -36,7 +36,7 @@ static size_t descriptors_per_thread(const struct event_list *events)
 static struct error *follow_processes(struct follower *follower, const struct opening *opening)
 {
 	bool has_grown = true;
-	for (int round = 0; has_grown && round < FOLLOWER_MOST_ROUNDS; round++) {
+	for (int round = 0; has_grown && round < FOLLOWER_MAX_ROUNDS; round++) {
 		counters_close(opening->counters);
 		watch_clear(opening->watch);
 		follower_deinit(follower);

@@ -136,7 +136,7 @@ static struct error *run(void *context, struct child *child, int signals)
 					: NEVER;
 		TRY(wait_until(&counting->watch, child, signals, MIN(next, stop), &is_over));
 		TRY(print_counts(counting));
-		is_over |= counting->last_read >= stop || printed == options->most_intervals;
+		is_over |= counting->last_read >= stop || printed == options->max_intervals;
 	}
 	return result_file_restore(&counting->output);
 }

@@ -15,7 +15,7 @@ enum {
 	NAME_GAP = 9,
 	ID_WIDTH = 10,
 	COUNT_WIDTH = 25,
-	MOST_DIGITS = 20,
+	MAX_DIGITS = 20,
 };
 
 static const struct {
@@ -67,7 +67,7 @@ static void put_elapsed(struct buffer *out, uint64_t elapsed)
 
 static void put_count_column(struct buffer *out, const struct total *total)
 {
-	char digits[MOST_DIGITS + 1] = "-";
+	char digits[MAX_DIGITS + 1] = "-";
 	if (total_is_counted(total))
 		snprintf(digits, sizeof(digits), "%" PRIu64, total_estimate(total));
 

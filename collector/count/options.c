@@ -47,9 +47,9 @@ static struct error *take_interval(struct count_options *options, const char *ar
 	TRY_ALLOC(length);
 	TRY(command_number("MS in --time-interval", length, 1, UINT32_MAX, &milliseconds));
 	options->interval = milliseconds * MILLISECOND;
-	options->most_intervals = 0;
+	options->max_intervals = 0;
 	return *colon ? command_number("N in --time-interval", colon + 1, 1, UINT32_MAX,
-				       &options->most_intervals)
+				       &options->max_intervals)
 		      : NULL;
 }
 

@@ -34,7 +34,7 @@ struct count_options {
 	/* 0 where not given. Times are in nanoseconds. */
 	uint64_t duration;
 	uint64_t interval;
-	uint64_t most_intervals;
+	uint64_t max_intervals;
 };
 
 /* `options` needs count_options_deinit() after a failure too. */

@@ -9,7 +9,7 @@
 #include "libbase/text.h"
 
 enum {
-	MOST_CPUS = 1 << 16,
+	MAX_CPUS = 1 << 16,
 	TYPICAL_KHZ = 3000000,
 };
 
@@ -23,12 +23,12 @@ static bool scan_range(const char **text, uint64_t *first, uint64_t *last)
 		if (!text_scan_u64(text, 10, last))
 			return false;
 	}
-	return *first <= *last && *last < MOST_CPUS;
+	return *first <= *last && *last < MAX_CPUS;
 }
 
 struct error *cpus_parse(const char *text, cpu_vector *cpus)
 {
-	uint8_t members[MOST_CPUS / NBBY] = { 0 };
+	uint8_t members[MAX_CPUS / NBBY] = { 0 };
 	uint64_t end = 0;
 
 	for (const char *at = text; *at;) {

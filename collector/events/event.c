@@ -14,10 +14,10 @@ static void settle_rate(struct perf_event_attr *attr, const struct event_request
 		attr->sample_period = 0;
 	} else if (!attr->sample_period) {
 		/* The kernel lowers its limit if interrupts are slow. Defaults must still work. */
-		uint64_t most = request->frequency ? UINT32_MAX : perf_max_sample_rate();
+		uint64_t max = request->frequency ? UINT32_MAX : perf_max_sample_rate();
 		attr->freq = 1;
 		attr->sample_freq =
-			MIN(request->frequency ? request->frequency : DEFAULT_FREQUENCY, most);
+			MIN(request->frequency ? request->frequency : DEFAULT_FREQUENCY, max);
 	}
 }
 

@@ -108,15 +108,15 @@ bool refusal_means_absent(int errnum)
 	return errnum == ENOENT || errnum == ENODEV || errnum == ENXIO || errnum == EOPNOTSUPP;
 }
 
-struct error *refusal_of_rate(const char *name, uint64_t rate, uint64_t most)
+struct error *refusal_of_rate(const char *name, uint64_t rate, uint64_t max)
 {
 	return error_remedy(error_new("cannot sample %s at %" PRIu64 " Hz: "
 				      "kernel.perf_event_max_sample_rate is %" PRIu64,
-				      name, rate, most),
+				      name, rate, max),
 			    "ask for at most %" PRIu64
 			    " Hz, or run 'sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64
 			    "'",
-			    most, rate);
+			    max, rate);
 }
 
 static struct error *blame_filter(void)
@@ -135,12 +135,12 @@ static const char *way_to_privilege(const struct perf_policy *policy)
 			       : "run hotbin as root, with sudo";
 }
 
-static struct error *blame_paranoia(const struct perf_policy *policy, const char *what, int most)
+static struct error *blame_paranoia(const struct perf_policy *policy, const char *what, int max)
 {
 	return error_remedy(error_new("kernel.perf_event_paranoid is %d, and %s needs %d or less, "
 				      "or CAP_PERFMON",
-				      policy->paranoid, what, most),
-			    "run 'sudo sysctl kernel.perf_event_paranoid=%d', or %s", most,
+				      policy->paranoid, what, max),
+			    "run 'sudo sysctl kernel.perf_event_paranoid=%d', or %s", max,
 			    way_to_privilege(policy));
 }
 

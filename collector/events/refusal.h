@@ -46,8 +46,8 @@ uint64_t perf_max_sample_rate(void);
 /* The value of kernel.perf_event_max_stack: how many frames the kernel puts in a callchain. */
 uint32_t perf_max_stack(void);
 
-/* The error for a `rate` in Hz that is above `most`, the value of that setting. */
-RETURNS_ERROR struct error *refusal_of_rate(const char *name, uint64_t rate, uint64_t most);
+/* The error for a `rate` in Hz that is above `max`, the value of that setting. */
+RETURNS_ERROR struct error *refusal_of_rate(const char *name, uint64_t rate, uint64_t max);
 
 /* Whether this user may watch all processes, as --system-wide does. */
 bool perf_allows_system_wide(void);

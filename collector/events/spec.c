@@ -8,7 +8,7 @@
 #include "libbase/text.h"
 
 /* The kernel takes periods as signed numbers. */
-#define MOST_PERIOD ((uint64_t)INT64_MAX)
+#define MAX_PERIOD ((uint64_t)INT64_MAX)
 
 enum choice {
 	UNSAID,
@@ -41,12 +41,12 @@ static struct error *parse_choice(const char *what, const char *text, enum choic
 }
 
 static struct error *parse_rate(struct event_spec *spec, const char *what, const char *text,
-				uint64_t most, uint64_t *rate)
+				uint64_t max, uint64_t *rate)
 {
 	if (spec->period || spec->frequency)
 		return error_remedy(error_usage("it has two rates"),
 				    "give one of period=EVENTS and freq=HZ");
-	return command_number(what, text, 1, most, rate);
+	return command_number(what, text, 1, max, rate);
 }
 
 static struct error *parse_letters(struct event_spec *spec, const char *field, struct modes *modes)
@@ -75,7 +75,7 @@ static struct error *parse_attribute(struct event_spec *spec, const char *field,
 	if (value_of(field, "k="))
 		return parse_choice("k", value_of(field, "k="), &modes->kernel);
 	if (value_of(field, "period="))
-		return parse_rate(spec, "period", value_of(field, "period="), MOST_PERIOD,
+		return parse_rate(spec, "period", value_of(field, "period="), MAX_PERIOD,
 				  &spec->period);
 	if (value_of(field, "freq="))
 		return parse_rate(spec, "freq", value_of(field, "freq="), UINT32_MAX,
@@ -128,7 +128,7 @@ static struct error *parse_ocount(struct event_spec *spec, char *rest)
 
 static struct error *parse_oprofile(struct event_spec *spec, char *rest)
 {
-	TRY(command_number("the count", next_field(&rest), 1, MOST_PERIOD, &spec->period));
+	TRY(command_number("the count", next_field(&rest), 1, MAX_PERIOD, &spec->period));
 	return parse_ocount(spec, rest);
 }
 

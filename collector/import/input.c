@@ -12,7 +12,7 @@
 #include "libbase/message.h"
 
 #define READ_BYTES (256 * KIB)
-#define SECTION_MOST_BYTES (256 * MIB)
+#define SECTION_MAX_BYTES (256 * MIB)
 
 #define TERMINAL_INTERVAL (SECOND / 2)
 #define LOG_INTERVAL (10 * SECOND)
@@ -158,9 +158,9 @@ struct error *input_read_at(const struct input *input, uint64_t offset, uint64_t
 {
 	if (offset > input->size || size > input->size - offset)
 		return error_new("a section at byte %" PRIu64 " lies beyond the end", offset);
-	if (size > SECTION_MOST_BYTES)
+	if (size > SECTION_MAX_BYTES)
 		return error_new("a section at byte %" PRIu64 " passes the limit of %zu MiB",
-				 offset, SECTION_MOST_BYTES / MIB);
+				 offset, SECTION_MAX_BYTES / MIB);
 
 	buffer_clear(out);
 	uint8_t *bytes = buffer_extend(out, (size_t)size);

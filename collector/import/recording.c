@@ -11,7 +11,7 @@
 #define KERNEL_PATH "[kernel.kallsyms]"
 
 enum {
-	MOST_EVENTS = 4096,
+	MAX_EVENTS = 4096,
 	LISTED_ID_BYTES = 20,
 	MISC_BUILD_ID_HAS_SIZE = 1 << 15,
 	EVENT_UPDATE_NAME = 2,
@@ -30,8 +30,8 @@ static struct error *add_event(struct recording *recording, struct cursor attr, 
 {
 	if (attr.failed || attr.left < PERF_ATTR_SIZE_VER0)
 		return error_new("an event's description is cut off");
-	if (recording->events.count == MOST_EVENTS)
-		return error_new("it has more events than the limit of %d", MOST_EVENTS);
+	if (recording->events.count == MAX_EVENTS)
+		return error_new("it has more events than the limit of %d", MAX_EVENTS);
 
 	TRY(vector_push(&recording->events, (struct recorded_event){ 0 }));
 	struct recorded_event *event = &recording->events.items[recording->events.count - 1];

@@ -6,7 +6,7 @@
 #include "libmaps/unwind/guess.h"
 
 enum {
-	MOST_EVENTS = 256
+	MAX_EVENTS = 256
 };
 
 void script_sink_deinit(struct script_sink *sink)
@@ -38,8 +38,8 @@ static struct error *find_event(struct script_sink *sink, const char *name, uint
 		if (strcmp(events->items[*index].name, name) == 0)
 			return NULL;
 	}
-	if (events->count == MOST_EVENTS)
-		return error_new("it names more events than the limit of %d", MOST_EVENTS);
+	if (events->count == MAX_EVENTS)
+		return error_new("it names more events than the limit of %d", MAX_EVENTS);
 
 	struct event_setting event = {
 		.event = { .key.type = UINT32_MAX, .flags = EVENT_USER | EVENT_KERNEL },
@@ -110,10 +110,10 @@ static struct error *add_function(struct script_sink *sink, const struct script_
 
 	/* One frame past the limit marks the stack as too deep. */
 	frame_id id = 0;
-	if (sink->stack.count < STACK_MOST_FRAMES)
+	if (sink->stack.count < STACK_MAX_FRAMES)
 		TRY(script_frames_define(&sink->frames, frame, place, &id));
 	place->inlined.count = 0;
-	return sink->stack.count <= STACK_MOST_FRAMES ? vector_push(&sink->stack, id) : NULL;
+	return sink->stack.count <= STACK_MAX_FRAMES ? vector_push(&sink->stack, id) : NULL;
 }
 
 /* perf calls a function inlined too, if the debug data names it otherwise than its symbol does. */
@@ -161,8 +161,8 @@ static enum stack_end settle_stack(struct script_sink *sink)
 	const struct profile *profile = &pipeline_of(sink)->profile;
 	__auto_type stack = &sink->stack;
 
-	if (stack->count > STACK_MOST_FRAMES) {
-		stack->count = STACK_MOST_FRAMES;
+	if (stack->count > STACK_MAX_FRAMES) {
+		stack->count = STACK_MAX_FRAMES;
 		return STACK_TOO_DEEP;
 	}
 	for (size_t at = stack->count; at--;) {

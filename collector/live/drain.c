@@ -27,8 +27,8 @@ enum {
 
 /* As the queue fills, stacks go first and then samples. Mapping and task records get the rest. */
 enum {
-	STACKS_MOST_PERCENT = 75,
-	SAMPLES_MOST_PERCENT = 95
+	STACKS_MAX_PERCENT = 75,
+	SAMPLES_MAX_PERCENT = 95
 };
 
 static bool enqueue(struct drain *drain, const struct perf_event_header *record)
@@ -42,13 +42,13 @@ static bool enqueue(struct drain *drain, const struct perf_event_header *record)
 static bool enqueue_sample(struct drain *drain, const struct perf_event_header *record)
 {
 	size_t fullness = queue_percent_full(&drain->queue);
-	if (fullness > SAMPLES_MOST_PERCENT)
+	if (fullness > SAMPLES_MAX_PERCENT)
 		return false;
 
 	struct trim trim;
 	if (drain->sampler->options.stacks == STACKS_NONE ||
 	    !trim_plan(&trim, &drain->sampler->decoder, drain->tops,
-		       cursor_over(record, record->size), fullness <= STACKS_MOST_PERCENT))
+		       cursor_over(record, record->size), fullness <= STACKS_MAX_PERCENT))
 		return enqueue(drain, record);
 
 	void *room = queue_append(&drain->queue, trim.size);
@@ -169,7 +169,7 @@ struct error *drain_start(struct drain *drain, struct sampler *sampler,
 	drain->tops = tops;
 	drain->sideband_id = sampler_id_of(sampler, SIDEBAND_EVENT);
 	drain->last_pass = sampler->created;
-	drain->scratch = malloc(RECORD_MOST_BYTES);
+	drain->scratch = malloc(RECORD_MAX_BYTES);
 	drain->dropped_samples =
 		calloc(sampler->options.events->events.count, sizeof(*drain->dropped_samples));
 	TRY_ALLOC(drain->scratch && drain->dropped_samples);

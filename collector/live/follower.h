@@ -8,7 +8,7 @@ typedef VECTOR(struct task_ids) task_vector;
 
 /* How often to look for new threads. A process that starts them without pause always has some. */
 enum {
-	FOLLOWER_MOST_ROUNDS = 5
+	FOLLOWER_MAX_ROUNDS = 5
 };
 
 /* Set the first four members, and zero the rest. */

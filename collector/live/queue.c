@@ -3,7 +3,7 @@
 
 /* What a burst took beyond this is given back. */
 enum {
-	MOST_SPARE_BLOCKS = 32
+	MAX_SPARE_BLOCKS = 32
 };
 
 struct queue_block {
@@ -18,13 +18,13 @@ static struct queue_block *create_block(void)
 	return malloc(sizeof(struct queue_block) + QUEUE_BLOCK_BYTES);
 }
 
-struct error *queue_init(struct queue *queue, size_t most_bytes)
+struct error *queue_init(struct queue *queue, size_t max_bytes)
 {
 	struct queue_block *first = create_block();
 	TRY_ALLOC(first);
 	*first = (struct queue_block){ 0 };
 	*queue = (struct queue){
-		.most_blocks = MAX(most_bytes / QUEUE_BLOCK_BYTES, 2),
+		.max_blocks = MAX(max_bytes / QUEUE_BLOCK_BYTES, 2),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.oldest = first,
 		.newest = first,
@@ -52,7 +52,7 @@ void queue_deinit(struct queue *queue)
 /* With the lock held. */
 static bool add_block(struct queue *queue)
 {
-	if (queue->blocks_in_use == queue->most_blocks)
+	if (queue->blocks_in_use == queue->max_blocks)
 		return false;
 
 	struct queue_block *block = queue->spare;
@@ -119,7 +119,7 @@ void queue_release(struct queue *queue, uint64_t position)
 	pthread_mutex_lock(&queue->lock);
 	while (queue->oldest != queue->reading && queue->oldest->position < position) {
 		struct queue_block *block = queue->oldest;
-		bool is_kept = queue->spare_count < MOST_SPARE_BLOCKS;
+		bool is_kept = queue->spare_count < MAX_SPARE_BLOCKS;
 		struct queue_block **list = is_kept ? &queue->spare : &surplus;
 
 		queue->oldest = block->next;

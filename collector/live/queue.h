@@ -16,7 +16,7 @@
 struct queue_block;
 
 struct queue {
-	size_t most_blocks;
+	size_t max_blocks;
 
 	pthread_mutex_t lock; /* guards the next five, and each block's `next` and `published` */
 	struct queue_block *oldest;
@@ -40,7 +40,7 @@ struct queue_span {
 	uint64_t position;
 };
 
-MUST_CHECK struct error *queue_init(struct queue *queue, size_t most_bytes);
+MUST_CHECK struct error *queue_init(struct queue *queue, size_t max_bytes);
 
 /* Takes a queue that is all zeroes too. */
 void queue_deinit(struct queue *queue);
@@ -54,7 +54,7 @@ void queue_publish(struct queue *queue);
 /* For the writer: how full the queue was at the last call, from 0 to 100. */
 static inline size_t queue_percent_full(const struct queue *queue)
 {
-	return queue->blocks_seen * 100 / queue->most_blocks;
+	return queue->blocks_seen * 100 / queue->max_blocks;
 }
 
 /* For the reader. No span divides what one queue_append() gave. */

@@ -70,7 +70,7 @@ void ring_poll(struct ring *ring)
 }
 
 const struct perf_event_header *ring_peek(const struct ring *ring,
-					  uint64_t scratch[RECORD_MOST_BYTES / sizeof(uint64_t)])
+					  uint64_t scratch[RECORD_MAX_BYTES / sizeof(uint64_t)])
 {
 	if (ring->tail == ring->head)
 		return NULL;

@@ -12,7 +12,7 @@
 
 /* A record's size has 16 bits. */
 enum {
-	RECORD_MOST_BYTES = 1 << 16
+	RECORD_MAX_BYTES = 1 << 16
 };
 
 struct ring {
@@ -48,7 +48,7 @@ void ring_poll(struct ring *ring);
  * wraps around the ring's end.
  */
 const struct perf_event_header *ring_peek(const struct ring *ring,
-					  uint64_t scratch[RECORD_MOST_BYTES / sizeof(uint64_t)]);
+					  uint64_t scratch[RECORD_MAX_BYTES / sizeof(uint64_t)]);
 
 /* Gives the record's space back to the kernel. */
 void ring_consume(struct ring *ring, const struct perf_event_header *record);

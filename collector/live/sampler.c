@@ -85,7 +85,7 @@ static struct error *open_largest_rings(struct sampler *sampler)
 		struct error *err = open_rings(sampler, &cpus, size);
 		if (!err || (err->errnum != EPERM && err->errnum != ENOMEM))
 			return err;
-		if (size / 2 < sizing_least_ring(&sampler->options))
+		if (size / 2 < sizing_min_ring(&sampler->options))
 			return explain_locked_memory(err);
 		error_destroy(err);
 		close_rings(sampler);

@@ -37,7 +37,7 @@ enum stack_method {
 };
 
 /* A record holds 64 KiB, with its chain and registers. */
-#define STACK_COPY_MOST_BYTES (60 * KIB)
+#define STACK_COPY_MAX_BYTES (60 * KIB)
 
 struct sampler_options {
 	const struct event_list *events; /* must outlive the sampler */

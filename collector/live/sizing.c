@@ -9,9 +9,9 @@
 #define USUAL_SAMPLE_RING (256 * KIB)
 #define USUAL_SIDEBAND_RING (128 * KIB)
 
-#define LEAST_RING (8 * KIB)
-#define MOST_RING (16 * MIB)
-#define MOST_OF_ALL_RINGS (512 * MIB)
+#define MIN_RING (8 * KIB)
+#define MAX_RING (16 * MIB)
+#define MAX_TOTAL_RING_BYTES (512 * MIB)
 
 #define USUAL_STACK_COPY (32 * KIB)
 #define LEAF_STACK_COPY ((size_t)512)
@@ -51,35 +51,35 @@ static size_t sample_bytes(const struct sampler_options *options, size_t ring)
 
 size_t sizing_sample_ring(const struct sampler_options *options, size_t cpu_count)
 {
-	uint64_t wanted = samples_per_second(options->events) * sample_bytes(options, MOST_RING) /
+	uint64_t wanted = samples_per_second(options->events) * sample_bytes(options, MAX_RING) /
 			  STALLS_IN_A_SECOND;
 	size_t size = USUAL_SAMPLE_RING;
 
 	/* Flat samples are so small that a wider margin costs nothing. */
 	if (options->stacks == STACKS_NONE)
 		wanted *= STALLS_IN_A_SECOND;
-	while (size < wanted && size < MOST_RING && 2 * size * cpu_count <= MOST_OF_ALL_RINGS)
+	while (size < wanted && size < MAX_RING && 2 * size * cpu_count <= MAX_TOTAL_RING_BYTES)
 		size *= 2;
 	return size;
 }
 
-size_t sizing_least_ring(const struct sampler_options *options)
+size_t sizing_min_ring(const struct sampler_options *options)
 {
-	size_t least = MAX(LEAST_RING, (size_t)getpagesize());
-	return MAX(least, 2 * sample_bytes(options, least));
+	size_t min = MAX(MIN_RING, (size_t)getpagesize());
+	return MAX(min, 2 * sample_bytes(options, min));
 }
 
 /* Waking costs as much as a dozen samples, so the largest rings get fuller first. */
 size_t sizing_wake_bytes(size_t sample_ring)
 {
-	return sample_ring / (sample_ring == MOST_RING ? 2 : 4);
+	return sample_ring / (sample_ring == MAX_RING ? 2 : 4);
 }
 
 size_t sizing_sideband_ring(size_t sample_ring)
 {
 	size_t size = sample_ring > 4 * MIB ? 4 * USUAL_SIDEBAND_RING
 					    : MIN(sample_ring / 2, USUAL_SIDEBAND_RING);
-	return MAX(size, MAX(LEAST_RING, (size_t)getpagesize()));
+	return MAX(size, MAX(MIN_RING, (size_t)getpagesize()));
 }
 
 size_t sizing_stack_copy(const struct sampler_options *options, size_t sample_ring)
@@ -90,14 +90,13 @@ size_t sizing_stack_copy(const struct sampler_options *options, size_t sample_ri
 		return options->stack_bytes;
 	if (options->stacks == STACKS_FP)
 		return LEAF_STACK_COPY;
-	if (sample_ring >= SAMPLES_FOR_LARGEST_COPY * STACK_COPY_MOST_BYTES)
-		return STACK_COPY_MOST_BYTES;
+	if (sample_ring >= SAMPLES_FOR_LARGEST_COPY * STACK_COPY_MAX_BYTES)
+		return STACK_COPY_MAX_BYTES;
 	return MIN(USUAL_STACK_COPY, sample_ring / SAMPLES_FOR_USUAL_COPY);
 }
 
 size_t sizing_max_sample(size_t stack_bytes, uint32_t max_callchain)
 {
 	const size_t other_fields = 512;
-	return other_fields +
-	       MIN(stack_bytes + max_callchain * sizeof(uint64_t), RECORD_MOST_BYTES);
+	return other_fields + MIN(stack_bytes + max_callchain * sizeof(uint64_t), RECORD_MAX_BYTES);
 }

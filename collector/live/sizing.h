@@ -6,7 +6,7 @@
 
 /* The size to try first for each CPU's ring of samples, and the size below which to give up. */
 size_t sizing_sample_ring(const struct sampler_options *options, size_t cpu_count);
-size_t sizing_least_ring(const struct sampler_options *options);
+size_t sizing_min_ring(const struct sampler_options *options);
 
 /* These suit the size that the ring of samples got. */
 size_t sizing_wake_bytes(size_t sample_ring);

@@ -2,7 +2,7 @@
 #include "collector/pipeline/generated.h"
 
 /* Longer code is stored without its bytes. */
-#define CODE_MOST_BYTES (4 * MIB)
+#define CODE_MAX_BYTES (4 * MIB)
 
 static const char *explain_unnamed(const struct profile *profile)
 {
@@ -46,7 +46,7 @@ static struct error *define_symbol(struct profile *profile, struct generated_pla
 	TRY(jit_code_read(code));
 	TRY(define_image(profile, place, &symbol.image));
 	TRY(string_pool_add(&profile->strings, code->name, &symbol.name));
-	if (code->size <= CODE_MOST_BYTES)
+	if (code->size <= CODE_MAX_BYTES)
 		TRY(string_pool_add_bytes(&profile->strings, code->details->bytes.bytes.items,
 					  code->details->bytes.bytes.count, &symbol.code));
 	return profile_define(&profile->symbols, &symbol, id);

@@ -16,7 +16,7 @@
 #define DOUBT_BYTES (32 * MIB)
 
 enum {
-	MOST_NOTES = 32
+	MAX_NOTES = 32
 };
 
 /* How long after its exit record a thread can still be sampled, with room to spare. */
@@ -144,7 +144,7 @@ struct error *pipeline_find_build_id(struct pipeline *pipeline, const struct rec
 
 struct error *pipeline_add_note(struct pipeline *pipeline, const char *text)
 {
-	if (pipeline->notes.strings.count >= MOST_NOTES)
+	if (pipeline->notes.strings.count >= MAX_NOTES)
 		text = "there were more warnings than a session keeps";
 
 	string_id id;

@@ -37,7 +37,7 @@ enum cpu_mode {
 /* Frames that a source has defined in the pipeline's profile itself, innermost first. */
 struct given_stack {
 	const frame_id *frames;
-	size_t count; /* from 1 to STACK_MOST_FRAMES */
+	size_t count; /* from 1 to STACK_MAX_FRAMES */
 	enum stack_end end;
 };
 

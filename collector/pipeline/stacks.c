@@ -14,14 +14,14 @@ struct branch {
 struct stack_work {
 	TABLE(struct profile_node, struct branch) branches;
 
-	frame_id frames[STACK_MOST_FRAMES]; /* of this sample, innermost first */
+	frame_id frames[STACK_MAX_FRAMES]; /* of this sample, innermost first */
 	size_t count;
 
 	/* The sample before, outermost first. It mostly has the same outer frames. */
 	struct {
 		frame_id frame;
 		node_id node;
-	} last[STACK_MOST_FRAMES];
+	} last[STACK_MAX_FRAMES];
 	size_t last_count;
 };
 
@@ -91,7 +91,7 @@ static struct error *add_kernel_callers(struct stacks *stacks, const struct reco
 	struct cursor chain = chain_part(record->sample.chain, (uint64_t)PERF_CONTEXT_KERNEL);
 
 	cursor_u64(&chain); /* the leaf */
-	while (chain.left && work->count < STACK_MOST_FRAMES) {
+	while (chain.left && work->count < STACK_MAX_FRAMES) {
 		struct runtime_addr call = { cursor_u64(&chain) - 1 };
 		frame_id frame;
 		TRY(namer_kernel_frame(stacks->namer, call, record->time, FRAME_CALLER, &frame));
@@ -207,7 +207,7 @@ static struct error *add_user_frames(struct stacks *stacks, const struct record 
 		}
 		if (found.rule->is_signal_frame && unwinder.is_caller)
 			TRY(name_trampoline(stacks, process, unwinder.address, &found.frame));
-		if (work->count == STACK_MOST_FRAMES) {
+		if (work->count == STACK_MAX_FRAMES) {
 			*end = STACK_TOO_DEEP;
 			return NULL;
 		}
@@ -328,7 +328,7 @@ struct error *stacks_rename(struct stacks *stacks, struct profile_site *site,
 
 	work->count = 0;
 	for (node_id at = site->node; skipped || at;) {
-		if (work->count == STACK_MOST_FRAMES) {
+		if (work->count == STACK_MAX_FRAMES) {
 			site->stack_end = STACK_TOO_DEEP;
 			break;
 		}

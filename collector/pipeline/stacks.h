@@ -7,7 +7,7 @@
 #include "collector/pipeline/stack_tops.h"
 
 enum {
-	STACK_MOST_FRAMES = 4096
+	STACK_MAX_FRAMES = 4096
 };
 
 /*

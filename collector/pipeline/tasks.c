@@ -4,7 +4,7 @@
 #include "libmaps/process_sync.h"
 
 enum {
-	MOST_SOURCES = 1 << 16
+	MAX_SOURCES = 1 << 16
 };
 
 void tasks_deinit(struct tasks *tasks)
@@ -17,7 +17,7 @@ void tasks_deinit(struct tasks *tasks)
 void tasks_forget(struct tasks *tasks)
 {
 	table_clear(&tasks->known);
-	if (tasks->sources.count > MOST_SOURCES)
+	if (tasks->sources.count > MAX_SOURCES)
 		table_clear(&tasks->sources);
 }
 

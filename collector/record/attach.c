@@ -32,7 +32,7 @@ static struct error *attach_to_processes(const struct targets *targets, struct s
 	TRY(follower_add_family(&follower));
 	size_t followed_at_first = follower.followed.count;
 	for (uint32_t round = 1, seen = 0;
-	     round < FOLLOWER_MOST_ROUNDS && seen != follower.seen.count; round++) {
+	     round < FOLLOWER_MAX_ROUNDS && seen != follower.seen.count; round++) {
 		seen = follower.seen.count;
 		TRY(follower_add_family(&follower));
 	}

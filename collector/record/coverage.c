@@ -4,8 +4,8 @@
 #include "collector/events/refusal.h"
 #include "libbase/clock.h"
 
-static const double least_coverage = 0.7;
-static const double least_missing_samples = 30;
+static const double min_coverage = 0.7;
+static const double min_missing_samples = 30;
 
 /* The CPU time from one sample to the next, or 0 for an event that does not go by time. */
 static double nanoseconds_per_sample(const struct perf_event_attr *attr)
@@ -34,7 +34,7 @@ struct error *coverage_check(struct pipeline *pipeline, const struct event_list 
 	double expected = (double)cpu_time / period;
 	double seen = (double)(pipeline->totals.samples + tallies[TALLY_LOST] +
 			       tallies[TALLY_MISSED] + tallies[TALLY_FILTERED]);
-	if (seen >= expected * least_coverage || expected - seen < least_missing_samples)
+	if (seen >= expected * min_coverage || expected - seen < min_missing_samples)
 		return NULL;
 
 	AUTO_BUFFER struct buffer note = { 0 };

@@ -12,7 +12,7 @@
 #include "libbase/clock.h"
 #include "libbase/message.h"
 
-#define PATIENCE (30 * SECOND)
+#define TIMEOUT (30 * SECOND)
 
 /* Returns an errno value. A group of its own keeps Ctrl-C from ending an upload. */
 static int spawn(const char *const *argv, pid_t *pid)
@@ -44,9 +44,9 @@ struct error *hooks_start(struct hooks *hooks, const char *session)
 	if (!hooks->command)
 		return NULL;
 	hooks->finished_sessions++;
-	if (hooks->count == HOOKS_MOST_RUNNING) {
+	if (hooks->count == HOOKS_MAX_RUNNING) {
 		message("--on-rotate is skipped for %s: it still runs for %d earlier sessions",
-			session, HOOKS_MOST_RUNNING);
+			session, HOOKS_MAX_RUNNING);
 		return NULL;
 	}
 
@@ -94,7 +94,7 @@ uint64_t hooks_sessions_needed(const struct hooks *hooks)
 
 void hooks_await(struct hooks *hooks)
 {
-	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + PATIENCE;
+	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + TIMEOUT;
 
 	for (hooks_reap(hooks); hooks->count && clock_now(CLOCK_MONOTONIC) < deadline;
 	     hooks_reap(hooks))

@@ -7,7 +7,7 @@
 #include "libsession/series.h"
 
 enum {
-	HOOKS_MOST_RUNNING = 16
+	HOOKS_MAX_RUNNING = 16
 };
 
 struct running_hook {
@@ -21,7 +21,7 @@ struct hooks {
 	const char *command; /* NULL for none */
 	const char *directory;
 	uint64_t finished_sessions;
-	struct running_hook running[HOOKS_MOST_RUNNING]; /* the oldest first */
+	struct running_hook running[HOOKS_MAX_RUNNING]; /* the oldest first */
 	size_t count;
 };
 

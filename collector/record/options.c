@@ -90,7 +90,7 @@ static struct error *take_stack_option(struct record_options *options, int key,
 		/* People ask for 64 KiB, and mean as much as there is. */
 		TRY(command_number("--stack-size", argument, 8, 64 * KIB, &bytes));
 		options->stack_bytes =
-			(size_t)MIN(roundup(bytes, sizeof(uint64_t)), STACK_COPY_MOST_BYTES);
+			(size_t)MIN(roundup(bytes, sizeof(uint64_t)), STACK_COPY_MAX_BYTES);
 	}
 	return NULL;
 }

@@ -7,8 +7,8 @@
 #include "libbase/file.h"
 #include "libbase/text.h"
 
-#define KERNEL_MOST_BYTES (512 * MIB)
-#define MAPS_MOST_BYTES (512 * MIB)
+#define KERNEL_MAX_BYTES (512 * MIB)
+#define MAPS_MAX_BYTES (512 * MIB)
 
 struct maker {
 	struct raw_file *raw;
@@ -69,8 +69,7 @@ static struct error *add_user_maps(struct maker *maker, uint32_t tid)
 {
 	AUTO_BUFFER struct buffer list = { 0 };
 	char path[PROCFS_PATH_SIZE];
-	TRY(error_tolerate(
-		file_read_whole(procfs_path(path, tid, "maps"), MAPS_MOST_BYTES, &list)));
+	TRY(error_tolerate(file_read_whole(procfs_path(path, tid, "maps"), MAPS_MAX_BYTES, &list)));
 
 	char *rest = buffer_text(&list);
 	TRY(buffer_check(&list));
@@ -119,7 +118,7 @@ static struct error *add_kernel(struct maker *maker, struct runtime_addr text)
 {
 	const struct map_report own = {
 		.start = text,
-		.end = { text.value + MIN(KERNEL_MOST_BYTES, UINT64_MAX - text.value) },
+		.end = { text.value + MIN(KERNEL_MAX_BYTES, UINT64_MAX - text.value) },
 		.offset = { text.value },
 		.path = "[kernel.kallsyms]_text",
 	};

@@ -22,7 +22,7 @@
 #define SWITCH_REPEATS_FOR SECOND
 
 /* Each step looks at all records that wait, so a burst of wake-ups makes only one. */
-#define LEAST_STEP (5 * MILLISECOND)
+#define MIN_STEP (5 * MILLISECOND)
 
 static struct error *choose_events(struct recorder *recorder)
 {
@@ -292,7 +292,7 @@ static struct error *take_records(struct recorder *recorder)
 	while (queue_read(&recorder->drain.queue, &span))
 		TRY(take_span(recorder, span));
 	TRY(take_losses(recorder, span.position));
-	if (horizon < recorder->horizon + LEAST_STEP)
+	if (horizon < recorder->horizon + MIN_STEP)
 		return NULL;
 
 	recorder->horizon = horizon;

@@ -156,9 +156,9 @@ static bool attend_all(struct attacher *attacher)
 	return is_busy;
 }
 
-static pid_vector await_offers(struct attacher *attacher, uint64_t patience)
+static pid_vector await_offers(struct attacher *attacher, uint64_t timeout)
 {
-	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + patience;
+	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + timeout;
 	const struct timespec until = { (time_t)(deadline / SECOND), (long)(deadline % SECOND) };
 
 	pthread_mutex_lock(&attacher->lock);

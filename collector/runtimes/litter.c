@@ -57,8 +57,7 @@ static void add_directory(struct litterer *process, int directory)
 	struct stat added;
 	struct stat known;
 
-	if (fd < 0 || fstat(fd, &added) < 0 ||
-	    process->directory_count == LITTERER_MOST_DIRECTORIES)
+	if (fd < 0 || fstat(fd, &added) < 0 || process->directory_count == LITTERER_MAX_DIRECTORIES)
 		return;
 	for (size_t i = 0; i < process->directory_count; i++) {
 		if (fstat(process->directories[i], &known) == 0 && known.st_dev == added.st_dev &&

@@ -9,7 +9,7 @@
 #include "collector/pipeline/record.h"
 
 enum {
-	LITTERER_MOST_DIRECTORIES = 8
+	LITTERER_MAX_DIRECTORIES = 8
 };
 
 struct litterer {
@@ -21,7 +21,7 @@ struct litterer {
 	bool is_node;
 	bool has_private_dump;
 	int tmp;
-	int directories[LITTERER_MOST_DIRECTORIES]; /* of its jitdump, and where it has worked */
+	int directories[LITTERER_MAX_DIRECTORIES]; /* of its jitdump, and where it has worked */
 	size_t directory_count;
 	uint64_t ended; /* when that was seen, or 0 */
 };

@@ -13,7 +13,7 @@
 #include "libbase/file.h"
 
 enum {
-	MOST_DEPTH = 8,
+	MAX_DEPTH = 8,
 	OPEN_DIRECTORY = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
 };
 
@@ -73,7 +73,7 @@ void directory_for_each(int directory,
 static void remove_entry(int directory, const char *name, void *context)
 {
 	unsigned depth = *(unsigned *)context + 1;
-	if (unlinkat(directory, name, 0) == 0 || depth > MOST_DEPTH)
+	if (unlinkat(directory, name, 0) == 0 || depth > MAX_DEPTH)
 		return;
 
 	AUTO_CLOSE int inner = openat(directory, name, OPEN_DIRECTORY);

@@ -17,7 +17,7 @@
 #include "libbase/process_root.h"
 #include "libbase/text.h"
 
-#define PATIENCE (5 * SECOND)
+#define TIMEOUT (5 * SECOND)
 
 enum {
 	NAME_SIZE = 32,
@@ -122,7 +122,7 @@ static bool has_socket_file(const struct jvm *jvm)
 struct error *visit_knock(struct visit *visit)
 {
 	const struct jvm *jvm = &visit->jvm;
-	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + PATIENCE;
+	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + TIMEOUT;
 
 	/* It may think it listens there, and would answer the signal with a thread dump. */
 	if (has_socket_file(jvm))
@@ -145,7 +145,7 @@ struct error *visit_knock(struct visit *visit)
 
 static struct error *read_reply(int fd, char *reply, size_t size)
 {
-	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + PATIENCE;
+	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + TIMEOUT;
 	size_t length = 0;
 
 	for (ssize_t count = 1; count > 0 && length < size - 1; length += (size_t)MAX(count, 0)) {

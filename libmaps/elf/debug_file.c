@@ -12,9 +12,9 @@
 #include "libmaps/elf/identity.h"
 
 #define SYSTEM_DIRECTORY "/usr/lib/debug"
-#define CRC_MOST_BYTES (2048 * MIB)
-#define SPARSE_LEAST_BYTES (16 * MIB)
-#define UNPACKED_MOST_BYTES (128 * MIB)
+#define CRC_MAX_BYTES (2048 * MIB)
+#define SPARSE_MIN_BYTES (16 * MIB)
+#define UNPACKED_MAX_BYTES (128 * MIB)
 
 struct hunt {
 	const struct elf_file *binary;
@@ -35,13 +35,13 @@ void debug_file_close(struct debug_file *debug)
 static bool is_mostly_holes(const struct elf_file *file)
 {
 	struct stat status;
-	return file->size > SPARSE_LEAST_BYTES && fstat(file->source->fd, &status) == 0 &&
+	return file->size > SPARSE_MIN_BYTES && fstat(file->source->fd, &status) == 0 &&
 	       (uint64_t)status.st_blocks * S_BLKSIZE < file->size / 64;
 }
 
 static struct error *check_crc(const struct elf_file *file, uint32_t wanted, bool *matches)
 {
-	if (file->size > CRC_MOST_BYTES || is_mostly_holes(file))
+	if (file->size > CRC_MAX_BYTES || is_mostly_holes(file))
 		return NULL;
 
 	AUTO_ELF_WINDOW struct elf_window window = { .file = file, .extent.size = file->size };
@@ -263,10 +263,10 @@ struct error *debug_file_find_supplement(const struct elf_file *file,
 static struct error *decompress(const struct buffer *packed, struct buffer *out)
 {
 	CLEANUP(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
-	lzma_ret status = lzma_stream_decoder(&stream, UNPACKED_MOST_BYTES, 0);
+	lzma_ret status = lzma_stream_decoder(&stream, UNPACKED_MAX_BYTES, 0);
 	stream.next_in = packed->bytes.items;
 	stream.avail_in = packed->bytes.count;
-	while (status == LZMA_OK && out->bytes.count < UNPACKED_MOST_BYTES) {
+	while (status == LZMA_OK && out->bytes.count < UNPACKED_MAX_BYTES) {
 		stream.avail_out = 64 * KIB;
 		stream.next_out = buffer_extend(out, stream.avail_out);
 		TRY_ALLOC(stream.next_out);

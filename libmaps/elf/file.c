@@ -198,8 +198,8 @@ static struct error *check_size(const struct elf_file *file, struct elf_extent e
 {
 	if (!elf_file_holds(file, extent))
 		return error_new("it is cut short or damaged");
-	if (extent.size > ELF_SECTION_MOST_BYTES)
-		return error_new("it has a section of over %zu MiB", ELF_SECTION_MOST_BYTES / MIB);
+	if (extent.size > ELF_SECTION_MAX_BYTES)
+		return error_new("it has a section of over %zu MiB", ELF_SECTION_MAX_BYTES / MIB);
 	return NULL;
 }
 
@@ -229,7 +229,7 @@ struct error *elf_file_load_section(const struct elf_file *file, const struct el
 	/* The header is gone if the section has been decompressed before. */
 	GElf_Chdr header;
 	if (gelf_getchdr(section->handle, &header) &&
-	    (header.ch_size > ELF_SECTION_MOST_BYTES || elf_compress(section->handle, 0, 0) < 0))
+	    (header.ch_size > ELF_SECTION_MAX_BYTES || elf_compress(section->handle, 0, 0) < 0))
 		return error_new("its section %s cannot be decompressed", section->name);
 	const Elf_Data *data = elf_getdata(section->handle, NULL);
 	if (!data || !data->d_buf || data->d_type == ELF_T_CHDR)

@@ -12,7 +12,7 @@
 #include "libmaps/elf/types.h"
 
 /* The most that is ever held of one section, before or after decompression. */
-#define ELF_SECTION_MOST_BYTES (512 * MIB)
+#define ELF_SECTION_MAX_BYTES (512 * MIB)
 
 /* Where the bytes are: in `memory`, or else behind `fd`. It owns both. */
 struct elf_source {

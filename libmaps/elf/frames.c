@@ -221,7 +221,7 @@ static struct error *add_listed(struct frames *frames, struct elf_window *table,
 static struct error *add_by_header(struct frames *frames, const GElf_Phdr *segment, bool *used)
 {
 	uint8_t bytes[12];
-	if (segment->p_filesz < sizeof(bytes) || segment->p_filesz > ELF_SECTION_MOST_BYTES ||
+	if (segment->p_filesz < sizeof(bytes) || segment->p_filesz > ELF_SECTION_MAX_BYTES ||
 	    !elf_file_read(frames->file, (struct file_offset){ segment->p_offset }, bytes,
 			   sizeof(bytes)))
 		return NULL;

@@ -3,7 +3,7 @@
 
 #include "libbase/table.h"
 
-#define NOTES_MOST_BYTES (64 * KIB)
+#define NOTES_MAX_BYTES (64 * KIB)
 
 static void skip_padding(struct cursor *notes, size_t total, size_t alignment)
 {
@@ -38,7 +38,7 @@ static struct error *search_notes(const struct elf_file *file, struct elf_extent
 				  uint64_t alignment, struct build_id *id)
 {
 	AUTO_BUFFER struct buffer notes = { 0 };
-	extent.size = MIN(extent.size, NOTES_MOST_BYTES);
+	extent.size = MIN(extent.size, NOTES_MAX_BYTES);
 	TRY(error_tolerate(elf_file_load(file, extent, &notes)));
 	*id = build_id_from_notes(cursor_over(notes.bytes.items, notes.bytes.count), alignment);
 	return NULL;
@@ -93,7 +93,7 @@ static struct error *hash_symbols(struct elf_file *file, uint32_t *hash)
 	XXH3_64bits_reset(&state);
 	for (size_t i = 0; i < ARRAY_COUNT(sources); i++) {
 		/* A damaged section gives no names, and is reported when they are read. */
-		if (sources[i] && sources[i]->header.sh_size <= ELF_SECTION_MOST_BYTES)
+		if (sources[i] && sources[i]->header.sh_size <= ELF_SECTION_MAX_BYTES)
 			TRY(error_tolerate(
 				hash_extent(file, elf_section_extent(sources[i]), &state)));
 	}
@@ -103,7 +103,7 @@ static struct error *hash_symbols(struct elf_file *file, uint32_t *hash)
 
 static struct error *hash_content(const struct elf_file *file, uint64_t *hash)
 {
-	bool whole = file->size <= ELF_HASH_MOST_BYTES;
+	bool whole = file->size <= ELF_HASH_MAX_BYTES;
 	XXH3_state_t state;
 	XXH3_64bits_reset(&state);
 	TRY(hash_extent(file, (struct elf_extent){ .size = whole ? file->size : MIB }, &state));

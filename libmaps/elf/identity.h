@@ -4,7 +4,7 @@
 
 #include "libmaps/elf/file.h"
 
-#define ELF_HASH_MOST_BYTES (64 * MIB)
+#define ELF_HASH_MAX_BYTES (64 * MIB)
 
 /* Finds the GNU build id among notes that are padded to `alignment`. Its size is 0 without one. */
 struct build_id build_id_from_notes(struct cursor notes, uint64_t alignment);
@@ -22,6 +22,6 @@ MUST_CHECK struct error *elf_file_build_id(struct elf_file *file, struct build_i
  * by a hash of the sections that its names come from.
  *
  * A file with no build id is known by the XXH3 of its content. Of one that is larger than
- * ELF_HASH_MOST_BYTES only the start is hashed, and its modification time stands for the rest.
+ * ELF_HASH_MAX_BYTES only the start is hashed, and its modification time stands for the rest.
  */
 MUST_CHECK struct error *elf_file_identify(struct elf_file *file, struct image_identity *identity);

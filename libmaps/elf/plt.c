@@ -54,7 +54,7 @@ static struct error *find_got_base(const struct elf_file *file, struct link_addr
 /* A file can claim thousands of sections that all cover the same huge extent. */
 static struct error *charge(struct plt *plt, const struct elf_section *section)
 {
-	if (section->header.sh_size > ELF_SECTION_MOST_BYTES - plt->bytes_read)
+	if (section->header.sh_size > ELF_SECTION_MAX_BYTES - plt->bytes_read)
 		return error_new("its PLT or its relocations are too large");
 	plt->bytes_read += section->header.sh_size;
 	return NULL;
@@ -134,7 +134,7 @@ static struct error *match(struct plt *plt, const struct relocation *relocation)
 	const char *name = imported ? imported : resolver_name(plt, relocation);
 	if (!*name)
 		return NULL;
-	if (plt->names.bytes.count > ELF_SECTION_MOST_BYTES)
+	if (plt->names.bytes.count > ELF_SECTION_MAX_BYTES)
 		return error_new("the names of its PLT stubs are too long");
 
 	plt->unmatched--;

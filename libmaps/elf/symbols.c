@@ -11,7 +11,7 @@ struct error *symbol_table_open(struct symbol_table *table, const struct elf_fil
 {
 	const struct elf_section *names = elf_file_section_at(file, section->header.sh_link);
 	if (!names || names->header.sh_type != SHT_STRTAB ||
-	    section->header.sh_size > ELF_SECTION_MOST_BYTES ||
+	    section->header.sh_size > ELF_SECTION_MAX_BYTES ||
 	    (section->header.sh_flags & SHF_COMPRESSED))
 		return error_new("its symbol table is damaged");
 

@@ -5,12 +5,12 @@
 #include "libbase/address.h"
 
 enum {
-	BUILD_ID_MOST_BYTES = 32
+	BUILD_ID_MAX_BYTES = 32
 };
 
 struct build_id {
-	uint8_t bytes[BUILD_ID_MOST_BYTES]; /* zero after `size` */
-	uint64_t size;			    /* 0 if there is none */
+	uint8_t bytes[BUILD_ID_MAX_BYTES]; /* zero after `size` */
+	uint64_t size;			   /* 0 if there is none */
 };
 
 /* Fit to be the key of a table. */

@@ -9,8 +9,8 @@
 #include "libbase/buffer.h"
 #include "libbase/range_map.h"
 
-#define JIT_NAME_MOST_BYTES (64 * KIB)
-#define JIT_RECORD_MOST_BYTES (64 * MIB)
+#define JIT_NAME_MAX_BYTES (64 * KIB)
+#define JIT_RECORD_MAX_BYTES (64 * MIB)
 
 /* A part of a jitdump. Its size is 0 where there is none. */
 struct dump_extent {

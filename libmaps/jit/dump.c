@@ -196,12 +196,12 @@ struct error *jit_dump_next(struct jit_dump *dump, struct code_change *change)
 		/* Zeroes are room that the writer has made and not yet filled. */
 		if (in.failed || !prefix.size || prefix.size > dump->size - dump->position)
 			break;
-		if (prefix.size < sizeof(prefix) || prefix.size > JIT_RECORD_MOST_BYTES) {
+		if (prefix.size < sizeof(prefix) || prefix.size > JIT_RECORD_MAX_BYTES) {
 			dump->fault = "a record has an impossible size";
 			break;
 		}
 
-		TRY(view(dump, MIN(prefix.size, JIT_NAME_MOST_BYTES), &in));
+		TRY(view(dump, MIN(prefix.size, JIT_NAME_MAX_BYTES), &in));
 		cursor_bytes(&in, sizeof(prefix));
 		struct dump_extent body = { { dump->position + sizeof(prefix) },
 					    prefix.size - (uint32_t)sizeof(prefix) };

@@ -16,7 +16,7 @@
 #define FILE_TIME_LAG (20 * MILLISECOND)
 
 enum {
-	MOST_DUMPS = 8
+	MAX_DUMPS = 8
 };
 
 /* The time since 1970 before which no file of this program can have been written. */
@@ -99,7 +99,7 @@ struct error *jit_add_dump(struct jit *jit, int fd, bool ignores_times)
 {
 	size_t count = 0;
 	for (const struct timeline *known = jit->timelines; known; known = known->sibling) {
-		if (++count == MOST_DUMPS || is_same_file(known->dump.fd, fd))
+		if (++count == MAX_DUMPS || is_same_file(known->dump.fd, fd))
 			return NULL;
 	}
 

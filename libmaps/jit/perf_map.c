@@ -12,11 +12,11 @@
 
 #define BLANKS " \t\r"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define PIECE_BYTES (2 * JIT_NAME_MOST_BYTES)
-#define MOST_FILE_BYTES (1024 * MIB)
+#define PIECE_BYTES (2 * JIT_NAME_MAX_BYTES)
+#define MAX_FILE_BYTES (1024 * MIB)
 
 enum {
-	MOST_ENTRIES = 1 << 21,
+	MAX_ENTRIES = 1 << 21,
 	END_BYTES = 1024,
 };
 
@@ -151,7 +151,7 @@ static struct error *read_piece(struct perf_map *map, char *piece, bool *has_mor
 	map->position += (uint64_t)(line - piece);
 	if (line == piece && got == (ssize_t)PIECE_BYTES)
 		map->fault = "a line is too long";
-	else if (map->position > MOST_FILE_BYTES || map->pile.code.count > MOST_ENTRIES)
+	else if (map->position > MAX_FILE_BYTES || map->pile.code.count > MAX_ENTRIES)
 		map->fault = "it is too large";
 	*has_more = got == (ssize_t)PIECE_BYTES && !map->fault;
 	return NULL;

@@ -8,7 +8,7 @@
 #include "libmaps/unwind/guess.h"
 #include "libmaps/unwind/x86_64_generated.h"
 
-#define SETTINGS_MOST_BYTES (16 * MIB)
+#define SETTINGS_MAX_BYTES (16 * MIB)
 
 enum {
 	EH_FRAME_ALIGNMENT = 8
@@ -108,7 +108,7 @@ static struct error *scan_settings(uint32_t tid, const char *file, const char *p
 	char path[PROCFS_PATH_SIZE];
 	AUTO_BUFFER struct buffer content = { 0 };
 	TRY(error_tolerate(
-		file_read_whole(procfs_path(path, tid, file), SETTINGS_MOST_BYTES, &content)));
+		file_read_whole(procfs_path(path, tid, file), SETTINGS_MAX_BYTES, &content)));
 
 	for (struct cursor in = cursor_over(content.bytes.items, content.bytes.count); in.left;) {
 		const char *text = cursor_string(&in);

@@ -10,7 +10,7 @@
 #define QUEUED_LATENESS (10 * SECOND)
 
 enum {
-	LEAST_AHEAD = 4096
+	MIN_AHEAD = 4096
 };
 
 void timeline_init(struct timeline *timeline, int fd, uint64_t *last_serial)
@@ -101,13 +101,13 @@ static struct error *apply(struct timeline *timeline, const struct code_change *
 
 static struct error *read_ahead(struct timeline *timeline)
 {
-	if (timeline->next >= LEAST_AHEAD) {
+	if (timeline->next >= MIN_AHEAD) {
 		timeline->ahead.count -= timeline->next;
 		memmove(timeline->ahead.items, timeline->ahead.items + timeline->next,
 			timeline->ahead.count * sizeof(*timeline->ahead.items));
 		timeline->next = 0;
 	}
-	while (timeline->ahead.count - timeline->next < LEAST_AHEAD &&
+	while (timeline->ahead.count - timeline->next < MIN_AHEAD &&
 	       timeline->dump.position < timeline->dump.size) {
 		struct code_change change;
 		TRY(vector_reserve(&timeline->ahead, 1));

@@ -9,7 +9,7 @@
 #include "libbase/file.h"
 
 enum {
-	MOST_FUNCTIONS = 256 /* in one program: the verifier's limit */
+	MAX_FUNCTIONS = 256 /* in one program: the verifier's limit */
 };
 
 /* The kernel takes the members that are left out to be zero. */
@@ -39,11 +39,11 @@ static struct error *add_program(bpf_function_table *functions, uint32_t id)
 	if (fd < 0)
 		return NULL;
 
-	uint64_t starts[MOST_FUNCTIONS] = { 0 };
-	uint32_t sizes[MOST_FUNCTIONS] = { 0 };
+	uint64_t starts[MAX_FUNCTIONS] = { 0 };
+	uint32_t sizes[MAX_FUNCTIONS] = { 0 };
 	struct bpf_prog_info info = {
-		.nr_jited_ksyms = MOST_FUNCTIONS,
-		.nr_jited_func_lens = MOST_FUNCTIONS,
+		.nr_jited_ksyms = MAX_FUNCTIONS,
+		.nr_jited_func_lens = MAX_FUNCTIONS,
 		.jited_ksyms = (uintptr_t)starts,
 		.jited_func_lens = (uintptr_t)sizes,
 	};
@@ -51,7 +51,7 @@ static struct error *add_program(bpf_function_table *functions, uint32_t id)
 	if (call_bpf(BPF_OBJ_GET_INFO_BY_FD, &request, sizeof(request.info)) < 0)
 		return NULL;
 
-	for (size_t i = 0; i < MOST_FUNCTIONS && starts[i] && sizes[i]; i++) {
+	for (size_t i = 0; i < MAX_FUNCTIONS && starts[i] && sizes[i]; i++) {
 		struct bpf_function *function =
 			table_intern(functions, &(struct runtime_addr){ starts[i] });
 		TRY_ALLOC(function);

@@ -12,7 +12,7 @@
 
 #define FILE_NAME "kallsyms"
 #define DRAFT_NAME "kallsyms.new"
-#define MOST_BYTES (256 * MIB)
+#define MAX_BYTES (256 * MIB)
 
 struct header {
 	char magic[8]; /* changes with the layout of the block */
@@ -81,7 +81,7 @@ bool kernel_cache_load(struct kernel_cache *cache, struct cursor *block)
 		openat(cache->directory, FILE_NAME, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0 || !is_private(fd, &status) || !S_ISREG(status.st_mode) ||
 	    (uint64_t)status.st_size < sizeof(struct header) ||
-	    (uint64_t)status.st_size > MOST_BYTES)
+	    (uint64_t)status.st_size > MAX_BYTES)
 		return false;
 
 	/* Safe to map: nobody else can truncate it, and we only ever replace it. */

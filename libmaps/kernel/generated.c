@@ -7,7 +7,7 @@
 #include "libmaps/kernel/kallsyms.h"
 
 /* Code of unknown size reaches to the next, but what lies far behind it may be anything. */
-#define LISTED_MOST_BYTES 4096
+#define LISTED_MAX_BYTES 4096
 
 /* How old a listing may grow where records do not keep it up to date. */
 #define PAUSE_FOR_KNOWN SECOND
@@ -99,7 +99,7 @@ static uint64_t room_at(const struct range_map *listed, struct runtime_addr star
 {
 	const uint64_t step = 16; /* finer than the kernel allocates code */
 	uint64_t room = step;
-	for (; room < LISTED_MOST_BYTES; room += step) {
+	for (; room < LISTED_MAX_BYTES; room += step) {
 		const struct range *next =
 			range_map_find(listed, (struct runtime_addr){ start.value + room });
 		if (next && next->start.value > start.value)
@@ -116,7 +116,7 @@ static uint64_t room_at(const struct range_map *listed, struct runtime_addr star
 static uint64_t certain_size(const struct kernel_region *code)
 {
 	const uint64_t bpf_chunk = 64;
-	uint64_t unit = code->generated_in == images[0] ? bpf_chunk : LISTED_MOST_BYTES;
+	uint64_t unit = code->generated_in == images[0] ? bpf_chunk : LISTED_MAX_BYTES;
 	return MIN(code->size, unit - code->start.value % unit);
 }
 

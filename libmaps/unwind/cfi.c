@@ -119,7 +119,7 @@ struct error *cfi_open_bytes(struct cfi *cfi, const struct cpu *cpu, struct curs
 /* libelf keeps these bytes, and gives libdw the same. */
 static struct cursor raw_content(const struct elf_section *section)
 {
-	const Elf_Data *data = section->header.sh_size <= ELF_SECTION_MOST_BYTES
+	const Elf_Data *data = section->header.sh_size <= ELF_SECTION_MAX_BYTES
 				       ? elf_rawdata(section->handle, NULL)
 				       : NULL;
 	return data && data->d_buf ? cursor_over(data->d_buf, data->d_size) : (struct cursor){ 0 };
@@ -240,7 +240,7 @@ static bool make_recipe(struct rule *rule, struct recipe *recipe, const Dwarf_Op
 		is_value = true;
 		count--;
 	}
-	if (!count || count > RULE_MOST_OPERATIONS - rule->operation_count)
+	if (!count || count > RULE_MAX_OPERATIONS - rule->operation_count)
 		return false;
 
 	enum recipe_kind from_cfa = is_value ? RECIPE_CFA_PLUS : RECIPE_AT_CFA;

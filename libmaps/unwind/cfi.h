@@ -8,13 +8,13 @@
 #include "libmaps/unwind/cpu.h"
 
 enum {
-	RULE_MOST_OPERATIONS = 128
+	RULE_MAX_OPERATIONS = 128
 };
 
 /* Room for any rule. Zero it before use, so that equal rules have equal bytes. */
 union rule_draft {
 	struct rule rule;
-	uint8_t bytes[sizeof(struct rule) + RULE_MOST_OPERATIONS * sizeof(struct operation)];
+	uint8_t bytes[sizeof(struct rule) + RULE_MAX_OPERATIONS * sizeof(struct operation)];
 };
 
 /* One section's worth. All zeroes is one that has no rules. */

@@ -4,15 +4,15 @@
 #include <dwarf.h>
 
 enum {
-	MOST_VALUES = 32,
-	MOST_STEPS = 256, /* branches can loop */
+	MAX_VALUES = 32,
+	MAX_STEPS = 256, /* branches can loop */
 	BRANCH_SIZE = 3,
 };
 
 struct machine {
 	const struct thread_state *state;
 	uint64_t cfa;
-	uint64_t values[MOST_VALUES];
+	uint64_t values[MAX_VALUES];
 	size_t depth;
 	enum outcome outcome; /* the first failure sticks */
 };
@@ -26,7 +26,7 @@ static uint64_t fail(struct machine *machine, enum outcome outcome)
 
 static void push(struct machine *machine, uint64_t value)
 {
-	if (machine->depth == MOST_VALUES)
+	if (machine->depth == MAX_VALUES)
 		fail(machine, OUTCOME_INVALID);
 	else
 		machine->values[machine->depth++] = state_wrap(machine->state, value);
@@ -215,7 +215,7 @@ enum outcome expression_evaluate(struct expression expression, const struct thre
 	struct machine machine = { .state = state, .cfa = cfa };
 
 	for (size_t at = 0, steps = 0; at < expression.count && !machine.outcome; steps++) {
-		if (steps == MOST_STEPS)
+		if (steps == MAX_STEPS)
 			return OUTCOME_INVALID;
 		at = execute(&machine, expression, at);
 	}

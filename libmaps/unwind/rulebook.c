@@ -8,7 +8,7 @@
 #include "libmaps/unwind/rule_set.h"
 
 enum {
-	MOST_REMEMBERED = 1 << 17
+	MAX_REMEMBERED = 1 << 17
 };
 
 struct question {
@@ -116,7 +116,7 @@ static struct error *draft_rule(struct rulebook *book, const struct code_place *
 struct error *rulebook_find(struct rulebook *book, const struct functions *functions,
 			    struct link_addr address, bool is_caller, const struct rule **rule)
 {
-	if (book->answers.count == MOST_REMEMBERED)
+	if (book->answers.count == MAX_REMEMBERED)
 		table_clear(&book->answers);
 
 	const struct question question = { address, is_caller };

@@ -55,7 +55,7 @@ static void skip_operand(struct cursor *in, char letter, uint8_t address_size)
 		cursor_bytes(in, cursor_uleb(in));
 	else if (letter != 'r')
 		cursor_bytes(in, letter == 'a' ? address_size : (uint8_t)(letter - '0'));
-	else if (cursor_uleb(in) >= SCREEN_MOST_REGISTERS)
+	else if (cursor_uleb(in) >= SCREEN_MAX_REGISTERS)
 		cursor_fail(in);
 }
 
@@ -70,7 +70,7 @@ static bool instructions_are_safe(struct cursor in, uint8_t address_size)
 		}
 
 		states += (code == DW_CFA_remember_state) - (code == DW_CFA_restore_state);
-		if (code >= ARRAY_COUNT(operands) || !operands[code] || states > SCREEN_MOST_STATES)
+		if (code >= ARRAY_COUNT(operands) || !operands[code] || states > SCREEN_MAX_STATES)
 			return false;
 		for (const char *letter = operands[code]; *letter; letter++)
 			skip_operand(&in, *letter, address_size);

@@ -10,8 +10,8 @@
 #include "libbase/vector.h"
 
 enum {
-	SCREEN_MOST_REGISTERS = 256,
-	SCREEN_MOST_STATES = 1024,
+	SCREEN_MAX_REGISTERS = 256,
+	SCREEN_MAX_STATES = 1024,
 };
 
 /* How every linker starts .eh_frame_hdr: version 1, and encodings of four bytes each. */

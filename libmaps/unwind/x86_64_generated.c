@@ -4,8 +4,8 @@
 enum {
 	WORD = 8,
 	PROLOGUE_REACH = 256, /* checks of a class or of stale code come first */
-	STUB_MOST_BYTES = 256,
-	EPILOGUE_MOST_INSTRUCTIONS = 4,
+	STUB_MAX_BYTES = 256,
+	EPILOGUE_MAX_INSTRUCTIONS = 4,
 	LARGEST_FRAME = 1 << 20,
 };
 
@@ -71,7 +71,7 @@ static bool is_about_to_return(struct cursor code)
 		{ "\x0f\x8f", 4 },     /* the same, longer */
 		{ NULL, 0 },
 	};
-	for (int i = 0; i < EPILOGUE_MOST_INSTRUCTIONS && take_any(&code, harmless); i++)
+	for (int i = 0; i < EPILOGUE_MAX_INSTRUCTIONS && take_any(&code, harmless); i++)
 		continue;
 	return take(&code, "\xc3", 0) || take(&code, "\xc2", 2);
 }
@@ -130,7 +130,7 @@ static struct frame_layout read_frameless(struct generated_view view)
 	uint8_t first = cursor_u8(&rest);
 	first = first == 0x41 ? cursor_u8(&rest) : first; /* the prefix for r8 to r15 */
 	bool starts_with_push = (first & 0xf8) == 0x50;
-	if (view.is_caller || view.code.left > STUB_MOST_BYTES || starts_with_push ||
+	if (view.is_caller || view.code.left > STUB_MAX_BYTES || starts_with_push ||
 	    contains(view.code, SUB_RSP_8) || contains(view.code, SUB_RSP_32))
 		return (struct frame_layout){ .kind = LAYOUT_UNKNOWN };
 	return unlinked(0, false);

@@ -57,12 +57,12 @@ uint64_t hits_samples(struct hits hits)
 
 double hotspots_percent(const struct hotspots *hotspots, struct hits hits)
 {
-	double most = 0;
+	double max = 0;
 	FOR_EACH(total, &hotspots->event_totals) {
 		double percent = weight_percent(hits_weight(hits, total->key.event), total->weight);
-		most = MAX(most, percent);
+		max = MAX(max, percent);
 	}
-	return most;
+	return max;
 }
 
 static int compare_hits(const void *left, const void *right)

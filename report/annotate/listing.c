@@ -10,7 +10,7 @@
 
 enum {
 	COUNTS_WIDTH = 15,
-	MOST_OMISSIONS_TOLD = 12,
+	MAX_OMISSIONS_REPORTED = 12,
 };
 
 struct omission {
@@ -89,7 +89,7 @@ struct error *listing_conclude(struct listing *listing)
 	uint64_t untold = 0;
 	FOR_EACH(omission, &sorted) {
 		omitted += omission->samples;
-		if (omission - sorted.items < MOST_OMISSIONS_TOLD)
+		if (omission - sorted.items < MAX_OMISSIONS_REPORTED)
 			tell_omission(listing, omission->samples,
 				      string_pool_text(&listing->reasons, omission->reason));
 		else

@@ -11,7 +11,7 @@
 #include "libbase/text.h"
 #include "report/debug/archive_layout.h"
 
-#define SOURCE_MOST_BYTES (256 * MIB)
+#define SOURCE_MAX_BYTES (256 * MIB)
 
 struct source_alias {
 	string_id recorded;
@@ -184,7 +184,7 @@ static int read_text(const char *path, struct buffer *text)
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, &status);
 	if (fd < 0)
 		return errno;
-	if ((uint64_t)status.st_size > SOURCE_MOST_BYTES)
+	if ((uint64_t)status.st_size > SOURCE_MAX_BYTES)
 		return EFBIG;
 	if (!status.st_size)
 		return 0;

@@ -5,13 +5,13 @@
 
 enum {
 	WITNESS_SAMPLES = 50, /* what a row needs on each side to say how the whole run drifted */
-	FEWEST_WITNESSES = 5,
+	MIN_WITNESSES = 5,
 };
 
 struct test {
 	const struct change *total;
 	const struct gaps *gaps;
-	double least_evidence;
+	double min_evidence;
 	double lowest_ratio; /* of the cost after to the cost before, where nothing changed */
 	double highest_ratio;
 };
@@ -35,7 +35,7 @@ static struct error *measure_drift(const struct gaps *gaps, const struct change 
 						gaps_estimate_cost(&gaps[SIDE_BEFORE], before)));
 	}
 	vector_sort(&ratios, compare_ratios);
-	*drift = ratios.count < FEWEST_WITNESSES ? 1 : ratios.items[ratios.count / 2];
+	*drift = ratios.count < MIN_WITNESSES ? 1 : ratios.items[ratios.count / 2];
 	return NULL;
 }
 
@@ -95,8 +95,7 @@ static bool exceeds(const struct test *test, struct measure more, struct measure
 	if (isinf(more.samples) || isinf(less.samples))
 		return !isinf(less.samples);
 	return evidence_of_excess(more.samples, less.samples,
-				  ratio * less.sample_cost / more.sample_cost) >
-	       test->least_evidence;
+				  ratio * less.sample_cost / more.sample_cost) > test->min_evidence;
 }
 
 static void judge(const struct test *test, struct change *row)
@@ -130,7 +129,7 @@ struct error *noise_judge(struct change *rows, size_t count, struct change *tota
 	struct test test = {
 		.total = total,
 		.gaps = gaps,
-		.least_evidence = log(2 * ((double)count + 1) / FALSE_MARK_RATE),
+		.min_evidence = log(2 * ((double)count + 1) / FALSE_MARK_RATE),
 		.lowest_ratio = 1 / (1 + DRIFT_ALLOWANCE),
 		.highest_ratio = 1 + DRIFT_ALLOWANCE,
 	};

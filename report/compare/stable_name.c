@@ -10,7 +10,7 @@
 
 enum {
 	RUST_HASH_DIGITS = 16,
-	FEWEST_CRATE_DIGITS = 12, /* a crate's hash has no leading zeroes */
+	MIN_CRATE_DIGITS = 12, /* a crate's hash has no leading zeroes */
 };
 
 /* Most suffixes need their number, since Go and Java have functions such as "mime.part". */
@@ -56,7 +56,7 @@ static const char *skip_unstable(const char *at)
 		return at + 3 + RUST_HASH_DIGITS;
 
 	size_t digits = *at == '[' ? strspn(at + 1, HEX_DIGITS) : 0;
-	return digits >= FEWEST_CRATE_DIGITS && at[1 + digits] == ']' ? at + digits + 2 : at;
+	return digits >= MIN_CRATE_DIGITS && at[1 + digits] == ']' ? at + digits + 2 : at;
 }
 
 void stable_name_put(struct buffer *out, const char *name)

@@ -12,15 +12,15 @@ static bool has_fixed_period(const struct dataset *data)
 {
 	const struct profile *profile = &data->profile;
 	const struct profile_event *busiest = NULL;
-	uint64_t most = 0;
+	uint64_t max = 0;
 
 	FOR_EACH_DEFINED(event, &profile->events) {
 		event_id id = table_index(&profile->events, event);
 		uint64_t taken = data->event_totals[id].samples +
 				 profile_event_tally(profile, id, TALLY_LOST);
-		if (!busiest || taken > most) {
+		if (!busiest || taken > max) {
 			busiest = event;
-			most = taken;
+			max = taken;
 		}
 	}
 	return busiest && busiest->period;

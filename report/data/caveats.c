@@ -9,7 +9,7 @@
 #include "report/data/advice.h"
 
 /* How many images are named for each kind of lack. */
-#define MOST_IMAGES 3
+#define MAX_IMAGES 3
 
 /* Nearly every recording touches some stripped file. So few samples there get no extra lines. */
 #define SLIGHT_SAMPLES 3
@@ -204,17 +204,17 @@ static struct error *tell_images(struct caveats *caveats, const image_problems *
 	uint64_t rest = 0;
 	for (size_t i = 0; i < problems->count; i++) {
 		const struct image_problem *image = &problems->items[i];
-		if (i >= MOST_IMAGES && problems->count > MOST_IMAGES + 1)
+		if (i >= MAX_IMAGES && problems->count > MAX_IMAGES + 1)
 			rest += image->samples;
 		else
 			TRY(add_line(caveats, "%s: %s%s (%" PRIu64 " sample%s)", image->path,
 				     prefix, image->problem, image->samples,
 				     plural(image->samples)));
 	}
-	if (problems->count <= MOST_IMAGES + 1)
+	if (problems->count <= MAX_IMAGES + 1)
 		return NULL;
 	return add_line(caveats, "%zu more images lack %s (%" PRIu64 " sample%s)",
-			problems->count - MOST_IMAGES, lack, rest, plural(rest));
+			problems->count - MAX_IMAGES, lack, rest, plural(rest));
 }
 
 static uint64_t sum_samples(const image_problems *images)
@@ -228,10 +228,10 @@ static uint64_t sum_samples(const image_problems *images)
 
 static void put_paths(struct buffer *out, const image_problems *images)
 {
-	for (size_t i = 0; i < MIN(images->count, MOST_IMAGES); i++)
+	for (size_t i = 0; i < MIN(images->count, MAX_IMAGES); i++)
 		buffer_printf(out, "%s%s", i ? ", " : "", images->items[i].path);
-	if (images->count > MOST_IMAGES)
-		buffer_printf(out, " and %zu more", images->count - MOST_IMAGES);
+	if (images->count > MAX_IMAGES)
+		buffer_printf(out, " and %zu more", images->count - MAX_IMAGES);
 }
 
 /* Most libraries lack debug data, so they share one line. */

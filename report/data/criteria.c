@@ -169,19 +169,18 @@ static struct error *explain_number(const struct wish *wish, const subject_set *
 {
 	const char *tag = specification_tag(wish->kind);
 	struct error *err = error_new("no sample matches %s%s", tag, wish->text);
-	uint64_t least_distance = UINT64_MAX;
+	uint64_t min_distance = UINT64_MAX;
 	uint64_t nearest = 0;
 
 	FOR_EACH(subject, all) {
 		uint64_t number = number_of(wish, *subject);
 		uint64_t distance = MAX(number, wish->range.first) - MIN(number, wish->range.first);
-		if (distance < least_distance &&
-		    (wish->kind != SPEC_CPU || number != CPU_UNKNOWN)) {
-			least_distance = distance;
+		if (distance < min_distance && (wish->kind != SPEC_CPU || number != CPU_UNKNOWN)) {
+			min_distance = distance;
 			nearest = number;
 		}
 	}
-	if (least_distance == UINT64_MAX)
+	if (min_distance == UINT64_MAX)
 		return error_remedy(err, "the session has no such numbers: leave %s out", tag);
 	return error_remedy(err, "the nearest that the session has is %s%" PRIu64, tag, nearest);
 }

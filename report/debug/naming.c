@@ -6,7 +6,7 @@
 #include "libbase/text.h"
 
 /* Damaged data may refer in a circle. */
-#define MOST_STEPS 32
+#define MAX_STEPS 32
 
 /* A DIE does not know its parent, so that is found from above, by the order of the children. */
 struct family {
@@ -67,7 +67,7 @@ static struct error *find_enclosing(struct naming *naming, Dwarf_Die die, Dwarf_
 /* Only the declaration is sure to stand inside its namespace or class. */
 Dwarf_Die naming_declaration(Dwarf_Die die)
 {
-	for (int step = 0; step < MOST_STEPS; step++) {
+	for (int step = 0; step < MAX_STEPS; step++) {
 		Dwarf_Attribute link;
 		Dwarf_Die earlier;
 		if ((!dwarf_attr(&die, DW_AT_abstract_origin, &link) &&
@@ -91,9 +91,9 @@ static const char *scope_name(Dwarf_Die *scope, const char *member)
 
 static struct error *qualify(struct naming *naming, Dwarf_Die die, const char **name)
 {
-	const char *parts[MOST_STEPS] = { *name };
+	const char *parts[MAX_STEPS] = { *name };
 	size_t count = 1;
-	for (; count < MOST_STEPS; count++) {
+	for (; count < MAX_STEPS; count++) {
 		TRY(find_enclosing(naming, naming_declaration(die), &die));
 		if (!die.addr)
 			break;

@@ -11,10 +11,10 @@
 #define ELFCOMPRESS_ZSTD 2
 #endif
 
-#define UNPACKED_MOST_BYTES (UINT64_C(16) << 30)
+#define UNPACKED_MAX_BYTES (UINT64_C(16) << 30)
 
 /* Less than this is unpacked sooner than a thread starts. */
-#define THREAD_LEAST_BYTES (256 * KIB)
+#define THREAD_MIN_BYTES (256 * KIB)
 
 static enum packing read_elf_header(const struct elf_file *file, struct cursor *header,
 				    uint64_t *size)
@@ -53,7 +53,7 @@ struct error *unpack_examine(const struct elf_file *file, const struct elf_secti
 		cursor_over(bytes, elf_file_read(file, extent.offset, bytes, size) ? size : 0);
 	packed->packing = is_gnu ? read_gnu_header(&header, &packed->size)
 				 : read_elf_header(file, &header, &packed->size);
-	if (header.failed || packed->packing == PACKING_NONE || packed->size > UNPACKED_MOST_BYTES)
+	if (header.failed || packed->packing == PACKING_NONE || packed->size > UNPACKED_MAX_BYTES)
 		return error_new("the section %s is compressed in an unknown way", section->name);
 	packed->extent.offset.value += size - header.left;
 	packed->extent.size -= size - header.left;
@@ -100,7 +100,7 @@ struct error *unpack_all(const struct unpack_job *jobs, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		struct worker *worker = &workers[i];
 		worker->job = &jobs[i];
-		worker->has_thread = i > 0 && jobs[i].size >= THREAD_LEAST_BYTES &&
+		worker->has_thread = i > 0 && jobs[i].size >= THREAD_MIN_BYTES &&
 				     pthread_create(&worker->thread, NULL, work, worker) == 0;
 	}
 

@@ -14,8 +14,8 @@ enum {
 	RULE_WIDTH = 79,
 	DEEPEST_INDENT = 64, /* in levels of a tree */
 	RUNNING_WIDTH = 14,
-	LEAST_NAME_ROOM = 32, /* on a narrower terminal, it is better to wrap */
-	SHORT_ADDRESS = 8,    /* digits */
+	MIN_NAME_ROOM = 32, /* on a narrower terminal, it is better to wrap */
+	SHORT_ADDRESS = 8,  /* digits */
 	LONG_ADDRESS = 16,
 };
 
@@ -155,7 +155,7 @@ static void put_last_name(const struct page *page, struct cell cell, size_t tail
 	AUTO_BUFFER struct buffer safe = { 0 };
 	AUTO_BUFFER struct buffer abridged = { 0 };
 	text_put_safe(&safe, cell.label);
-	abridge_name(buffer_text(&safe), MAX(page->terminal.width, used + LEAST_NAME_ROOM) - used,
+	abridge_name(buffer_text(&safe), MAX(page->terminal.width, used + MIN_NAME_ROOM) - used,
 		     &abridged);
 	cell.label = buffer_text(&abridged);
 	put_text_cell(out, cell);

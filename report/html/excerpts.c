@@ -7,7 +7,7 @@
 #include "report/formats/json_value.h"
 
 enum {
-	MOST_EXCERPTS = 50,
+	MAX_EXCERPTS = 50,
 	CONTEXT_LINES = 6,
 	LONGEST_LINE = 400, /* in bytes: a minified script is one line */
 };
@@ -180,7 +180,7 @@ struct error *html_put_excerpts(struct buffer *out, struct dataset *data, const 
 
 	json_auto_t *all = json_array();
 	FOR_EACH(excerpt, &gatherer.excerpts) {
-		if (json_array_size(all) == MOST_EXCERPTS)
+		if (json_array_size(all) == MAX_EXCERPTS)
 			break;
 		struct source_file *file =
 			sources_file(&gatherer.sources, excerpt->hits.items->file);

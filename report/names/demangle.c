@@ -18,7 +18,7 @@
 
 enum {
 	/* Each back reference ends in '_'. So few cannot multiply a name beyond some megabytes. */
-	MOST_HARMLESS_UNDERSCORES = 32,
+	MAX_HARMLESS_UNDERSCORES = 32,
 	CHILD_MICROSECONDS_PER_NAME = 250000,
 };
 
@@ -110,7 +110,7 @@ static bool is_harmless(const char *name)
 	size_t length = 0;
 	for (; name[length]; length++)
 		underscores += name[length] == '_';
-	return length <= BINUTILS_LONGEST_NAME && underscores <= MOST_HARMLESS_UNDERSCORES;
+	return length <= BINUTILS_LONGEST_NAME && underscores <= MAX_HARMLESS_UNDERSCORES;
 }
 
 /* Where a Rust name's ".cold" or ".llvm.N" starts, which libiberty would drop; else the end. */

@@ -13,8 +13,8 @@
 #define NO_EDGE UINT32_MAX
 
 enum {
-	MOST_PARTS = 16,
-	LEAST_PART = 64, /* nodes */
+	MAX_PARTS = 16,
+	MIN_PART = 64, /* nodes */
 };
 
 struct edge {
@@ -137,7 +137,7 @@ static struct error *add_tree(struct grapher *grapher, const struct call_root *r
 static size_t find_part_end(const struct dataset *data, size_t first, size_t *node_limit)
 {
 	*node_limit = MAX(*node_limit, data->counts.items[first]->site.node) +
-		      data->profile.nodes.count / MOST_PARTS + LEAST_PART;
+		      data->profile.nodes.count / MAX_PARTS + MIN_PART;
 
 	size_t end = first + 1;
 	while (end < data->counts.count && data->counts.items[end]->site.node <= *node_limit)

@@ -20,7 +20,7 @@ static struct error *inspect(struct jit_code *code)
 		struct runtime_addr address = { code->start.value + code->size / PLACES * place };
 		const struct source_position *positions;
 		for (size_t depth = jit_code_positions(code, address, &positions); depth--;)
-			PROMISE(strlen(positions[depth].file) < JIT_RECORD_MOST_BYTES);
+			PROMISE(strlen(positions[depth].file) < JIT_RECORD_MAX_BYTES);
 
 		const struct rule *rule;
 		TRY(jit_find_rule(&set, code, address, place % 2, &rule));

@@ -34,7 +34,7 @@ struct error *fuzz_expression(struct cursor input)
 	const struct cpu *cpu = choose_cpu(&input);
 	AUTO_VECTOR VECTOR(struct operation) operations = { 0 };
 
-	for (struct cursor in = input; in.left && operations.count < RULE_MOST_OPERATIONS;) {
+	for (struct cursor in = input; in.left && operations.count < RULE_MAX_OPERATIONS;) {
 		struct operation operation = { .position = (uint32_t)(input.left - in.left) };
 		operation.code = cursor_u8(&in);
 		operation.operand = (uint64_t)cursor_sleb(&in);

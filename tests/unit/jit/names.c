@@ -90,10 +90,10 @@ static void unload(struct scene *scene, uint64_t time, uint64_t at)
 	end_record(scene, JITDUMP_UNLOAD, time);
 }
 
-/* Lets the file grow by at most `most` bytes, and the next sample look at it. */
-static void grow(struct scene *scene, size_t most)
+/* Lets the file grow by at most `max` bytes, and the next sample look at it. */
+static void grow(struct scene *scene, size_t max)
 {
-	size_t size = MIN(most, scene->dump.bytes.count - scene->written);
+	size_t size = MIN(max, scene->dump.bytes.count - scene->written);
 	assert_int_equal(write(scene->fd, scene->dump.bytes.items + scene->written, size), size);
 	scene->written += size;
 	scene->jit->polled_at = 0;
@@ -314,11 +314,11 @@ static void counts_are_exact_however_the_dump_grows(void **state)
 		scene_init(&scene, late, 0);
 		make_history(&scene, &model, &seed);
 		uint32_t rarity = 1 + random_below(&seed, 30);
-		uint32_t most = rarity * (1 + random_below(&seed, 200));
+		uint32_t max = rarity * (1 + random_below(&seed, 200));
 		for (uint32_t step = 1; step < STEPS; step++) {
 			uint64_t slot = random_below(&seed, SLOTS);
 			if (!random_below(&seed, rarity))
-				grow(&scene, random_below(&seed, most));
+				grow(&scene, random_below(&seed, max));
 			sample(&scene, (uint64_t)step * STEP_TIME + 1, slot * 16 + step % 16);
 			/* Any runtime may be 10 ms late, which is two steps. */
 			expected[model_find(&model, step, slot, late ? STEPS : 2)]++;

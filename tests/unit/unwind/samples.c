@@ -67,13 +67,13 @@ static void a_return_to_nowhere_is_no_frame(void **state)
 
 static void depth_has_a_limit(void **state)
 {
-	uint64_t stack[2 * (STACK_MOST_FRAMES + 10)];
+	uint64_t stack[2 * (STACK_MAX_FRAMES + 10)];
 	for (size_t i = 0; i < ARRAY_COUNT(stack); i++)
 		stack[i] = i % 2 ? CODE + 1 : STACK + (i + 2) * sizeof(*stack);
 
 	(void)state;
 	struct placed placed = place(made_stack_sample(OVER(stack)));
-	assert_int_equal(placed.depth, STACK_MOST_FRAMES);
+	assert_int_equal(placed.depth, STACK_MAX_FRAMES);
 	assert_int_equal(placed.end, STACK_TOO_DEEP);
 }
 

@@ -23,8 +23,8 @@
 #ifdef __x86_64__
 
 enum {
-	MOST_FRAMES = 32,
-	MOST_STOPS = 50000,
+	MAX_FRAMES = 32,
+	MAX_STOPS = 50000,
 	COPY_BYTES = 60 * 1024,
 };
 
@@ -36,7 +36,7 @@ enum {
 struct walk {
 	bool is_whole;
 	size_t count;
-	uint64_t addresses[MOST_FRAMES]; /* at link time; in a caller, within the call */
+	uint64_t addresses[MAX_FRAMES]; /* at link time; in a caller, within the call */
 };
 
 struct tracee {
@@ -101,7 +101,7 @@ static int note_frame(Dwfl_Frame *frame, void *context)
 	struct walk *walk = context;
 	Dwarf_Addr address;
 	bool is_activation;
-	if (walk->count == MOST_FRAMES || !dwfl_frame_pc(frame, &address, &is_activation))
+	if (walk->count == MAX_FRAMES || !dwfl_frame_pc(frame, &address, &is_activation))
 		return DWARF_CB_ABORT;
 
 	Dwarf_Addr bias;
@@ -207,7 +207,7 @@ static void step_to_the_end(struct tracee *tracee)
 {
 	int status = 0;
 	do {
-		assert_true(tracee->walks.count < MOST_STOPS);
+		assert_true(tracee->walks.count < MAX_STOPS);
 		sample(tracee);
 		long passed_on = WSTOPSIG(status) == SIGUSR1 ? SIGUSR1 : 0;
 		assert_int_equal(ptrace(PTRACE_SINGLESTEP, tracee->pid, NULL, passed_on), 0);
