@@ -27,7 +27,7 @@ static struct error *add(struct range_map *map, struct range range)
 		return error_no_memory();
 	}
 	if (map->references)
-		map->references->hold(range.value);
+		map->references->ref(range.value);
 	map->count++;
 	return NULL;
 }
@@ -36,7 +36,7 @@ static void drop(struct range_map *map, struct range *range)
 {
 	tdelete(range, &map->tree, compare);
 	if (map->references)
-		map->references->release(range->value);
+		map->references->unref(range->value);
 	map->count--;
 	free(range);
 }

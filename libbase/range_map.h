@@ -16,8 +16,8 @@ struct range {
 
 /* Each range holds one reference to its value, so the halves of a split hold two. */
 struct range_references {
-	void (*hold)(void *value);
-	void (*release)(void *value);
+	void (*ref)(void *value);
+	void (*unref)(void *value);
 };
 
 /* Set `references`, or leave it NULL for values that outlive the map, and zero the rest. */

@@ -9,26 +9,26 @@ struct address_space {
 	size_t references;
 };
 
-static void hold_mapping(void *mapping)
+static void ref_mapping(void *mapping)
 {
-	mapping_hold(mapping);
+	mapping_ref(mapping);
 }
 
-static void release_mapping(void *mapping)
+static void unref_mapping(void *mapping)
 {
-	mapping_release(mapping);
+	mapping_unref(mapping);
 }
 
-static const struct range_references mapping_references = { hold_mapping, release_mapping };
+static const struct range_references mapping_references = { ref_mapping, unref_mapping };
 
-struct address_space *address_space_share(struct address_space *space)
+struct address_space *address_space_ref(struct address_space *space)
 {
 	if (space)
 		space->references++;
 	return space;
 }
 
-void address_space_release(struct address_space *space)
+void address_space_unref(struct address_space *space)
 {
 	if (!space || --space->references)
 		return;
@@ -47,10 +47,10 @@ static struct error *make_private(struct address_space **space)
 
 	struct error *err = *space ? range_map_insert_all(&copy->ranges, &(*space)->ranges) : NULL;
 	if (err) {
-		address_space_release(copy);
+		address_space_unref(copy);
 		return err;
 	}
-	address_space_release(*space);
+	address_space_unref(*space);
 	*space = copy;
 	return NULL;
 }

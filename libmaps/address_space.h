@@ -9,8 +9,8 @@
 
 struct address_space;
 
-struct address_space *address_space_share(struct address_space *space);
-void address_space_release(struct address_space *space);
+struct address_space *address_space_ref(struct address_space *space);
+void address_space_unref(struct address_space *space);
 
 /* Lays `mapping` over whatever it overlaps, and holds it. May replace *space with a copy. */
 MUST_CHECK struct error *address_space_map(struct address_space **space, struct mapping *mapping);

@@ -70,7 +70,7 @@ static struct error *create(struct elf_source source, struct image_origin origin
 
 	struct error *err = read_headers(image, origin);
 	if (err)
-		image_release(image);
+		image_unref(image);
 	else
 		*result = image;
 	return err;
@@ -96,23 +96,23 @@ struct error *image_create_own_vdso(struct image **image)
 	return image_create_from_memory(bytes.at, bytes.left, image);
 }
 
-struct image *image_hold(struct image *image)
+struct image *image_ref(struct image *image)
 {
 	image->references++;
 	return image;
 }
 
-static void forget_names(struct image *image)
+static void reset_names(struct image *image)
 {
 	functions_deinit(&image->names.functions);
 	error_destroy(TAKE(image->names.problem));
 }
 
-void image_release(struct image *image)
+void image_unref(struct image *image)
 {
 	if (!image || --image->references)
 		return;
-	forget_names(image);
+	reset_names(image);
 	rulebook_destroy(image->rules);
 	vector_deinit(&image->segments);
 	elf_source_deinit(&image->source);
@@ -182,7 +182,7 @@ static struct error *read_names(struct image *image, bool *unchanged)
 {
 	AUTO_ELF_FILE struct elf_file before = { 0 };
 	TRY(elf_file_open(&before, &image->source));
-	forget_names(image);
+	reset_names(image);
 	image->names = (struct elf_names){ .path = image->path,
 					   .root = image->root,
 					   .is_vdso = image->source.fd < 0 };
@@ -203,7 +203,7 @@ struct error *image_load(struct image *image)
 	bool unchanged = false;
 	struct error *err = error_tolerate(read_names(image, &unchanged));
 	if (!unchanged) {
-		forget_names(image);
+		reset_names(image);
 		image->names.problem = error_new("it was overwritten while it was being profiled");
 	}
 	image->was_overwritten = !unchanged;

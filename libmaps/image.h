@@ -31,8 +31,8 @@ MUST_CHECK struct error *image_create_from_memory(const void *bytes, size_t size
 						  struct image **image);
 
 /* Images are reference-counted, and start with one reference. Releasing NULL does nothing. */
-struct image *image_hold(struct image *image);
-void image_release(struct image *image);
+struct image *image_ref(struct image *image);
+void image_unref(struct image *image);
 bool image_is_shared(const struct image *image);
 
 const struct image_identity *image_identity(const struct image *image);

@@ -20,9 +20,9 @@
 void image_cache_deinit(struct image_cache *cache)
 {
 	FOR_EACH(cached, &cache->images)
-		image_release(cached->image);
-	image_release(TAKE(cache->own_vdso));
-	image_release(TAKE(cache->compat_vdso));
+		image_unref(cached->image);
+	image_unref(TAKE(cache->own_vdso));
+	image_unref(TAKE(cache->compat_vdso));
 	table_deinit(&cache->images);
 	table_deinit(&cache->files);
 	table_deinit(&cache->listed);
@@ -31,7 +31,7 @@ void image_cache_deinit(struct image_cache *cache)
 static struct image *use(struct image_cache *cache, struct cached_image *cached)
 {
 	cached->last_use = ++cache->uses;
-	return image_hold(cached->image);
+	return image_ref(cached->image);
 }
 
 static struct error *load_at_once(const struct image_cache *cache, struct image *image)
@@ -46,7 +46,7 @@ static struct error *load_at_once(const struct image_cache *cache, struct image 
 static void drop(struct image_cache *cache, struct cached_image cached)
 {
 	table_remove(&cache->images, &cached.identity);
-	image_release(cached.image);
+	image_unref(cached.image);
 }
 
 static void drop_all_idle(struct image_cache *cache)
@@ -93,8 +93,8 @@ static struct error *offer(struct image_cache *cache, struct image *fresh, bool 
 	if (is_wanted || has_debug_file) {
 		cached = table_intern(&cache->images, image_identity(fresh));
 		TRY_ALLOC(cached);
-		image_release(cached->image);
-		cached->image = image_hold(fresh);
+		image_unref(cached->image);
+		cached->image = image_ref(fresh);
 		cached->has_debug_file = has_debug_file;
 	}
 	*image = use(cache, cached);
@@ -140,9 +140,9 @@ static struct error *image_of_file(struct image_cache *cache, struct mapped_file
 		err = load_at_once(cache, fresh);
 		image_close_file(fresh);
 		if (err)
-			image_release(TAKE(*image));
+			image_unref(TAKE(*image));
 	}
-	image_release(fresh);
+	image_unref(fresh);
 	return err;
 }
 
@@ -178,7 +178,7 @@ static struct error *open_by_route(struct image_cache *cache, const struct map_r
 	else if (origin.time && may_soon_be_overwritten(report->path, &file.status))
 		err = load_at_once(cache, found);
 	if (err)
-		image_release(found);
+		image_unref(found);
 	else
 		*image = found;
 	return err;
@@ -252,7 +252,7 @@ struct error *image_cache_open_vdso(struct image_cache *cache, const struct map_
 
 	if (!*kept)
 		TRY(is_compat ? copy_vdso(report, origin.tid, kept) : image_create_own_vdso(kept));
-	*image = image_hold(*kept);
+	*image = image_ref(*kept);
 	return NULL;
 }
 

@@ -27,7 +27,7 @@ static enum mapping_kind kind_of(const char *path)
 
 static void destroy(struct mapping *mapping)
 {
-	image_release(mapping->image);
+	image_unref(mapping->image);
 	file_close(&mapping->dump_fd);
 	free(mapping->problem);
 	free(mapping);
@@ -128,17 +128,17 @@ struct error *mapping_cache_get(struct mapping_cache *cache, const struct map_re
 		destroy(fresh);
 	}
 	TRY_ALLOC(cached);
-	*mapping = mapping_hold(cached->mapping);
+	*mapping = mapping_ref(cached->mapping);
 	return NULL;
 }
 
-struct mapping *mapping_hold(struct mapping *mapping)
+struct mapping *mapping_ref(struct mapping *mapping)
 {
 	mapping->references++;
 	return mapping;
 }
 
-void mapping_release(struct mapping *mapping)
+void mapping_unref(struct mapping *mapping)
 {
 	if (!mapping || --mapping->references)
 		return;

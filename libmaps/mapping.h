@@ -61,10 +61,10 @@ MUST_CHECK struct error *mapping_cache_get(struct mapping_cache *cache,
 					   const struct map_report *report,
 					   struct map_origin origin, struct mapping **mapping);
 
-struct mapping *mapping_hold(struct mapping *mapping);
+struct mapping *mapping_ref(struct mapping *mapping);
 
 /* Releasing NULL does nothing. */
-void mapping_release(struct mapping *mapping);
+void mapping_unref(struct mapping *mapping);
 
 /* Besides anonymous memory, a JIT may use a scratch file that it maps twice. */
 static inline bool mapping_may_hold_generated_code(const struct mapping *mapping)

@@ -8,7 +8,7 @@
 
 static void drop_snapshot(struct process *process)
 {
-	address_space_release(process->snapshot.space);
+	address_space_unref(process->snapshot.space);
 	free(process->snapshot.program);
 	process->snapshot = (struct process_snapshot){ 0 };
 }
@@ -16,9 +16,9 @@ static void drop_snapshot(struct process *process)
 static void remove_process(struct process_table *table, struct process *process)
 {
 	table_remove(&table->processes, &process->pid);
-	address_space_release(process->space);
+	address_space_unref(process->space);
 	drop_snapshot(process);
-	jit_release(process->jit);
+	jit_unref(process->jit);
 	free(process->program);
 	free(process);
 }
@@ -120,7 +120,7 @@ struct error *process_table_set_program(struct process_table *table, struct proc
 static struct error *inherit(struct process_table *table, struct process *child,
 			     const struct process *parent)
 {
-	child->space = address_space_share(parent->space);
+	child->space = address_space_ref(parent->space);
 	child->is_incomplete = parent->is_incomplete;
 	child->follows_gap = parent->follows_gap;
 	child->maps_generated_code = parent->maps_generated_code;
@@ -256,7 +256,7 @@ struct error *process_table_map_in_snapshot(const struct process_table *table,
 struct error *process_table_apply_snapshot(struct process_table *table, struct process *process)
 {
 	TRY(process_table_set_program(table, process, process->snapshot.program));
-	address_space_release(process->space);
+	address_space_unref(process->space);
 	process->space = TAKE(process->snapshot.space);
 	process->is_incomplete = process->follows_gap = false;
 	drop_snapshot(process);
@@ -284,7 +284,7 @@ static void invalidate(struct process_table *table)
 {
 	FOR_EACH(entry, &table->processes) {
 		struct process *process = entry->process;
-		address_space_release(TAKE(process->space));
+		address_space_unref(TAKE(process->space));
 		drop_snapshot(process);
 		process->is_incomplete = process->follows_gap = true;
 		process->just_started = false;

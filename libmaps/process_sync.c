@@ -22,7 +22,7 @@ static struct error *add_mapping(void *context, const struct map_report *report)
 
 	TRY(mapping_cache_get(&reader->table->mappings, report, origin, &mapping));
 	struct error *err = process_table_map_in_snapshot(reader->table, reader->thread, mapping);
-	mapping_release(mapping);
+	mapping_unref(mapping);
 	return err;
 }
 
@@ -45,12 +45,12 @@ static struct error *find_program(const struct thread *thread, char program[PATH
 }
 
 /* An exec was lost, or may have been, so it is not known which program a sample belongs to. */
-static struct error *forget_identity(struct process_table *table, struct process *process)
+static struct error *reset_identity(struct process_table *table, struct process *process)
 {
 	for (struct thread *thread = LIST_FIRST(&process->threads); thread;
 	     thread = LIST_NEXT(thread, siblings))
 		process_table_set_comm(table, thread, "");
-	jit_release(TAKE(process->jit));
+	jit_unref(TAKE(process->jit));
 	process->exec_time = 0;
 	return process_table_set_program(table, process, NULL);
 }
@@ -66,7 +66,7 @@ static struct error *take_snapshot(struct process_table *table, const struct thr
 	if (!process->follows_gap && reader.tid)
 		TRY(process_table_set_program(table, process, program));
 	else if (process->follows_gap && process->program && strcmp(process->program, program) != 0)
-		TRY(forget_identity(table, process));
+		TRY(reset_identity(table, process));
 	if (!reader.tid)
 		return NULL;
 

@@ -167,7 +167,7 @@ struct error *chunk_reader_next(struct chunk_reader *reader)
 	return NULL;
 }
 
-struct error *chunk_reader_unpack(struct chunk_reader *reader)
+struct error *chunk_reader_decompress(struct chunk_reader *reader)
 {
 	if (!reader->decompressor)
 		reader->decompressor = ZSTD_createDCtx();

@@ -62,4 +62,4 @@ void chunk_reader_deinit(struct chunk_reader *reader);
 MUST_CHECK struct error *chunk_reader_next(struct chunk_reader *reader);
 
 /* Decompresses the current chunk into `content`. */
-MUST_CHECK struct error *chunk_reader_unpack(struct chunk_reader *reader);
+MUST_CHECK struct error *chunk_reader_decompress(struct chunk_reader *reader);

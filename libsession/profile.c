@@ -23,7 +23,7 @@ void profile_deinit(struct profile *profile)
 		table_deinit(schema_table(profile, kind));
 	table_deinit(&profile->counts);
 	vector_deinit(&profile->trace);
-	table_deinit(&profile->event_tallies);
+	table_deinit(&profile->event_stats);
 }
 
 struct error *profile_define_event(struct profile *profile, const struct profile_event *event,
@@ -64,7 +64,7 @@ struct error *profile_add_note(struct profile *profile, const char *text)
 	return NULL;
 }
 
-struct error *profile_add_count(struct profile *profile, const struct profile_site *site,
+struct error *profile_add_count(struct profile *profile, const struct sample_key *site,
 				struct weight weight)
 {
 	struct profile_count *count = table_intern(&profile->counts, site);
@@ -73,30 +73,30 @@ struct error *profile_add_count(struct profile *profile, const struct profile_si
 	return NULL;
 }
 
-struct error *profile_add_tally(struct profile *profile, event_id event, enum tally tally,
-				uint64_t amount)
+struct error *profile_add_stat(struct profile *profile, event_id event, enum stat_kind stat,
+			       uint64_t amount)
 {
 	if (event && amount) {
-		const struct event_tally_key key = { event, tally };
-		struct event_tally *part = table_intern(&profile->event_tallies, &key);
+		const struct event_stat_key key = { event, stat };
+		struct event_stat *part = table_intern(&profile->event_stats, &key);
 		TRY_ALLOC(part);
 		part->amount += amount;
 	}
-	profile->tallies[tally] += amount;
+	profile->stats[stat] += amount;
 	return NULL;
 }
 
-uint64_t profile_event_tally(const struct profile *profile, event_id event, enum tally tally)
+uint64_t profile_event_stat(const struct profile *profile, event_id event, enum stat_kind stat)
 {
 	if (event) {
-		const struct event_tally_key key = { event, tally };
-		const struct event_tally *part = table_find(&profile->event_tallies, &key);
+		const struct event_stat_key key = { event, stat };
+		const struct event_stat *part = table_find(&profile->event_stats, &key);
 		return part ? part->amount : 0;
 	}
 
-	uint64_t rest = profile->tallies[tally];
-	FOR_EACH(part, &profile->event_tallies)
-		rest -= part->key.tally == tally ? part->amount : 0;
+	uint64_t rest = profile->stats[stat];
+	FOR_EACH(part, &profile->event_stats)
+		rest -= part->key.stat == stat ? part->amount : 0;
 	return rest;
 }
 

@@ -184,7 +184,7 @@ enum stack_end {
 #define CPU_UNKNOWN UINT32_MAX
 
 /* Where samples fell. */
-struct profile_site {
+struct sample_key {
 	event_id event;
 	task_id task;
 	uint32_t cpu;
@@ -198,7 +198,7 @@ struct weight {
 };
 
 struct profile_count {
-	struct profile_site site;
+	struct sample_key site;
 	struct weight weight;
 };
 
@@ -206,30 +206,30 @@ struct profile_count {
 struct profile_sample {
 	uint64_t time;
 	uint64_t period;
-	struct profile_site site;
+	struct sample_key site;
 };
 
 /* What happened besides the samples that were counted. */
-enum tally {
-	TALLY_LOST = 0,		/* samples that the kernel or the collector dropped */
-	TALLY_LOST_RECORDS = 1, /* mapping and task records that were dropped */
-	TALLY_LATE = 2,		/* records that arrived after later ones had been used */
-	TALLY_THROTTLED = 3,	/* times that the kernel held sampling back */
-	TALLY_IDLE = 4,		/* samples of idle CPUs */
-	TALLY_CUT_SHORT = 5,	/* runs that have no end marker */
-	TALLY_DURATION = 6,	/* nanoseconds of recording */
-	TALLY_FILTERED = 7,	/* samples that the user chose not to keep */
-	TALLY_MISSED = 8, /* samples that the kernel never took, because its timer fired late */
-	TALLY_AMBIGUOUS =
+enum stat_kind {
+	STAT_LOST = 0,	       /* samples that the kernel or the collector dropped */
+	STAT_LOST_RECORDS = 1, /* mapping and task records that were dropped */
+	STAT_LATE = 2,	       /* records that arrived after later ones had been used */
+	STAT_THROTTLED = 3,    /* times that the kernel held sampling back */
+	STAT_IDLE = 4,	       /* samples of idle CPUs */
+	STAT_CUT_SHORT = 5,    /* runs that have no end marker */
+	STAT_DURATION = 6,     /* nanoseconds of recording */
+	STAT_FILTERED = 7,     /* samples that the user chose not to keep */
+	STAT_MISSED = 8, /* samples that the kernel never took, because its timer fired late */
+	STAT_AMBIGUOUS =
 		9, /* samples in generated code whose address had several names, at unknown times */
-	TALLY_KINDS,
+	STAT_KINDS,
 };
 
 /* The part of a tally that is known to belong to one event. */
-struct event_tally {
-	struct event_tally_key {
+struct event_stat {
+	struct event_stat_key {
 		event_id event;
-		uint32_t tally; /* enum tally */
+		uint32_t stat; /* enum stat_kind */
 	} key;
 	uint64_t amount;
 };
@@ -253,10 +253,10 @@ struct profile {
 	SET(struct profile_task) tasks;
 
 	/* These are not definitions, and have no item for "none". */
-	TABLE(struct profile_site, struct profile_count) counts;
+	TABLE(struct sample_key, struct profile_count) counts;
 	VECTOR(struct profile_sample) trace;
-	uint64_t tallies[TALLY_KINDS]; /* over all events */
-	TABLE(struct event_tally_key, struct event_tally) event_tallies;
+	uint64_t stats[STAT_KINDS]; /* over all events */
+	TABLE(struct event_stat_key, struct event_stat) event_stats;
 
 	/* Where else to look for the images' files. Not stored or owned; may be NULL. */
 	const struct file_search *search;
@@ -293,18 +293,18 @@ size_t profile_get_folded(const struct profile *profile, const struct profile_sy
 MUST_CHECK struct error *profile_add_note(struct profile *profile, const char *text);
 
 /* Sums wrap, so the negation of an earlier weight takes it back. */
-MUST_CHECK struct error *profile_add_count(struct profile *profile, const struct profile_site *site,
+MUST_CHECK struct error *profile_add_count(struct profile *profile, const struct sample_key *site,
 					   struct weight weight);
 
 /* Adds to the tally's total and, unless `event` is 0, to that event's part of it. */
-MUST_CHECK struct error *profile_add_tally(struct profile *profile, event_id event,
-					   enum tally tally, uint64_t amount);
+MUST_CHECK struct error *profile_add_stat(struct profile *profile, event_id event,
+					  enum stat_kind stat, uint64_t amount);
 
 /*
  * The part of a tally that belongs to `event`. For event 0, the part that no event is known for:
  * older sessions and older kernels do not say which event lost a sample.
  */
-uint64_t profile_event_tally(const struct profile *profile, event_id event, enum tally tally);
+uint64_t profile_event_stat(const struct profile *profile, event_id event, enum stat_kind stat);
 
 static inline void weight_add(struct weight *sum, struct weight more)
 {

@@ -207,11 +207,11 @@ static struct error *store_row(struct chunk_decoder *decoder, enum block_kind ki
 		return store_count(decoder, &row->count);
 	case BLOCK_TRACE:
 		return vector_push(&profile->trace, row->sample);
-	case BLOCK_TALLIES:
-		if (row->tally.key.tally >= TALLY_KINDS)
+	case BLOCK_STATS:
+		if (row->stat.key.stat >= STAT_KINDS)
 			return NULL;
-		return profile_add_tally(profile, row->tally.key.event, row->tally.key.tally,
-					 row->tally.amount);
+		return profile_add_stat(profile, row->stat.key.event, row->stat.key.stat,
+					row->stat.amount);
 	default:
 		return define(decoder, kind, row);
 	}
@@ -285,14 +285,14 @@ static struct error *read_chunk(struct chunk_decoder *decoder, struct chunk_read
 		return NULL;
 
 	if (chunks->type == CHUNK_BEGIN)
-		decoder->profile->tallies[TALLY_CUT_SHORT] += decoder->in_run;
+		decoder->profile->stats[STAT_CUT_SHORT] += decoder->in_run;
 	else if (!decoder->in_run)
 		return error_new("it belongs to no run");
 	if (chunks->type == CHUNK_BEGIN || chunks->type == CHUNK_RESTART)
 		restart_ids(decoder);
 	decoder->in_run = chunks->type != CHUNK_END;
 
-	TRY(chunk_reader_unpack(chunks));
+	TRY(chunk_reader_decompress(chunks));
 	struct cursor in = cursor_over(chunks->content.bytes.items, chunks->content.bytes.count);
 	while (in.left)
 		TRY(read_block(decoder, &in));
@@ -340,7 +340,7 @@ struct error *session_read(int fd, struct profile *profile, struct session_readi
 	reading->file_bytes = fstat(fd, &status) == 0 ? (uint64_t)status.st_size : chunks.offset;
 	reading->whole_bytes = chunks.offset;
 	reading->is_damaged = chunks.state == CHUNK_DAMAGED;
-	profile->tallies[TALLY_CUT_SHORT] += decoder.in_run || chunks.state != CHUNK_NO_MORE;
+	profile->stats[STAT_CUT_SHORT] += decoder.in_run || chunks.state != CHUNK_NO_MORE;
 	return drop_empty_counts(profile);
 }
 

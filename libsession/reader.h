@@ -24,7 +24,7 @@ struct session_reading {
 };
 
 /*
- * Adds the session in `fd` to `profile`. Each run that stops early is counted in TALLY_CUT_SHORT.
+ * Adds the session in `fd` to `profile`. Each run that stops early is counted in STAT_CUT_SHORT.
  * After a failure, the profile holds an unknown part of the session, and must not be shown.
  */
 MUST_CHECK struct error *session_read(int fd, struct profile *profile,

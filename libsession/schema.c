@@ -124,10 +124,10 @@ static const struct schema schemas[BLOCK_KINDS] = {
 		NUMBER(profile_sample, time, DELTA),
 		NUMBER(profile_sample, period, DELTA),
 	} },
-	[BLOCK_TALLIES] = { .shape.item_size = sizeof(struct event_tally), .columns = {
-		NUMBER(event_tally, key.tally, PLAIN),
-		NUMBER(event_tally, amount, PLAIN),
-		OPTIONAL(event_tally, key.event, EVENTS, PLAIN),
+	[BLOCK_STATS] = { .shape.item_size = sizeof(struct event_stat), .columns = {
+		NUMBER(event_stat, key.stat, PLAIN),
+		NUMBER(event_stat, amount, PLAIN),
+		OPTIONAL(event_stat, key.event, EVENTS, PLAIN),
 	} },
 };
 /* clang-format on */

@@ -24,7 +24,7 @@ enum block_kind {
 	BLOCK_TASKS = 11,
 	BLOCK_COUNTS = 12,
 	BLOCK_TRACE = 13,
-	BLOCK_TALLIES = 14,
+	BLOCK_STATS = 14,
 	BLOCK_KINDS,
 
 	FIRST_DEFINITION = BLOCK_RUNS,
@@ -63,7 +63,7 @@ union schema_row {
 	struct profile_frame frame;
 	struct profile_count count;
 	struct profile_sample sample;
-	struct event_tally tally;
+	struct event_stat stat;
 };
 
 /* For any kind from FIRST_DEFINITION on. */

@@ -181,20 +181,19 @@ static struct error *put_strings(struct session_writer *writer, const struct str
 	return NULL;
 }
 
-static struct error *put_tallies(struct session_writer *writer, const struct profile *profile)
+static struct error *put_stats(struct session_writer *writer, const struct profile *profile)
 {
-	struct event_tally rows[TALLY_KINDS];
+	struct event_stat rows[STAT_KINDS];
 	size_t count = 0;
 
-	for (uint32_t tally = 0; tally < TALLY_KINDS; tally++) {
-		uint64_t amount = profile_event_tally(profile, 0, tally);
+	for (uint32_t stat = 0; stat < STAT_KINDS; stat++) {
+		uint64_t amount = profile_event_stat(profile, 0, stat);
 		if (amount)
-			rows[count++] =
-				(struct event_tally){ .key.tally = tally, .amount = amount };
+			rows[count++] = (struct event_stat){ .key.stat = stat, .amount = amount };
 	}
-	TRY(put_rows(writer, profile, BLOCK_TALLIES, rows, 0, count));
-	return put_rows(writer, profile, BLOCK_TALLIES, profile->event_tallies.items, 0,
-			profile->event_tallies.count);
+	TRY(put_rows(writer, profile, BLOCK_STATS, rows, 0, count));
+	return put_rows(writer, profile, BLOCK_STATS, profile->event_stats.items, 0,
+			profile->event_stats.count);
 }
 
 struct error *session_writer_flush(struct session_writer *writer, struct profile *profile)
@@ -209,14 +208,14 @@ struct error *session_writer_flush(struct session_writer *writer, struct profile
 	TRY(put_rows(writer, profile, BLOCK_COUNTS, profile->counts.items, 0,
 		     profile->counts.count));
 	TRY(put_rows(writer, profile, BLOCK_TRACE, profile->trace.items, 0, profile->trace.count));
-	TRY(put_tallies(writer, profile));
+	TRY(put_stats(writer, profile));
 	if (writer->payload.content.bytes.count || writer->next_type != CHUNK_MORE)
 		TRY(write_chunk(writer));
 
 	table_clear(&profile->counts);
 	profile->trace.count = 0;
-	memset(profile->tallies, 0, sizeof(profile->tallies));
-	table_clear(&profile->event_tallies);
+	memset(profile->stats, 0, sizeof(profile->stats));
+	table_clear(&profile->event_stats);
 	return buffer_check(&writer->payload.content);
 }
 

@@ -41,7 +41,7 @@ static struct error *follow_processes(struct follower *follower, const struct op
 		watch_clear(opening->watch);
 		follower_deinit(follower);
 		TRY(follower_add_family(follower));
-		TRY(follower_has_news(follower, &has_grown));
+		TRY(follower_has_changed(follower, &has_grown));
 	}
 
 	if (has_grown)

@@ -21,10 +21,10 @@ void binaries_deinit(struct binaries *binaries)
 {
 	FOR_EACH(binary, &binaries->vouched) {
 		free(binary->path);
-		image_release(binary->image);
+		image_unref(binary->image);
 	}
 	FOR_EACH(found, &binaries->found)
-		image_release(found->image);
+		image_unref(found->image);
 	vector_deinit(&binaries->vouched);
 	table_deinit(&binaries->found);
 	string_pool_deinit(&binaries->texts);
@@ -87,7 +87,7 @@ static struct error *open_with_build_id(const char *path, const struct build_id 
 {
 	TRY(error_tolerate(open_image(path, image)));
 	if (*image && !has_build_id(*image, id))
-		image_release(TAKE(*image));
+		image_unref(TAKE(*image));
 	return NULL;
 }
 
@@ -156,7 +156,7 @@ static struct error *find_vdso(struct binaries *binaries, const struct map_repor
 	TRY(error_tolerate(image_create_own_vdso(image)));
 	if (*image && (is_local || has_build_id(*image, &report->file.build_id)))
 		return NULL;
-	image_release(TAKE(*image));
+	image_unref(TAKE(*image));
 	if (report->file.build_id.size)
 		TRY(error_tolerate(find_by_build_id(report, image, local_path)));
 	return *image ? NULL : error_new("the recording does not show that it is this kernel's");
@@ -174,7 +174,7 @@ static struct error *search(struct binaries *binaries, const struct map_report *
 				"wrong",
 				vouched->as_given, report->path);
 		vouched->is_used = true;
-		*image = image_hold(vouched->image);
+		*image = image_ref(vouched->image);
 		if (strcmp(vouched->path, report->path) != 0)
 			buffer_put_text(local_path, vouched->path);
 		return NULL;
@@ -221,7 +221,7 @@ static struct error *find(void *context, const struct map_report *report, struct
 	const char *text = string_pool_text(&binaries->texts, found->text);
 	if (!found->image)
 		return error_new("%s", text);
-	*image = image_hold(found->image);
+	*image = image_ref(found->image);
 	*local_path = text;
 	return NULL;
 }

@@ -66,7 +66,7 @@ struct error *importer_break_off(struct importer *importer, struct error *err)
 	if (!importer->is_started || err->kind == ERROR_NO_MEMORY || err->errnum)
 		return err;
 
-	importer->pipeline.profile.tallies[TALLY_CUT_SHORT]++;
+	importer->pipeline.profile.stats[STAT_CUT_SHORT]++;
 	struct error *failure =
 		importer_note(importer, "%s; what came before was imported", err->message);
 	error_destroy(err);

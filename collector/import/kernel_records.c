@@ -132,7 +132,7 @@ static struct error *add_loss(struct kernel_records *records, const struct recor
 		return NULL;
 	if (record->type == RECORD_LOST_SAMPLES)
 		return pipeline_add(pipeline_of(records), record);
-	pipeline_of(records)->profile.tallies[TALLY_LOST_RECORDS] += record->loss.count;
+	pipeline_of(records)->profile.stats[STAT_LOST_RECORDS] += record->loss.count;
 	return NULL;
 }
 
@@ -212,8 +212,8 @@ struct error *kernel_records_finish(struct kernel_records *records)
 
 	bool is_counted = records->recording->events.items->attr.read_format & READ_FORMAT_LOST;
 	uint64_t counted = is_counted ? MIN(records->lost_in_rings, records->lost_otherwise) : 0;
-	uint64_t *tallies = pipeline_of(records)->profile.tallies;
-	tallies[TALLY_LOST] += records->lost_in_rings - counted;
-	tallies[TALLY_DURATION] += records->latest - MIN(records->latest, records->earliest);
+	uint64_t *stats = pipeline_of(records)->profile.stats;
+	stats[STAT_LOST] += records->lost_in_rings - counted;
+	stats[STAT_DURATION] += records->latest - MIN(records->latest, records->earliest);
 	return NULL;
 }

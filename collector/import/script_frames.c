@@ -10,10 +10,10 @@
 void script_frames_deinit(struct script_frames *frames)
 {
 	FOR_EACH(binary, &frames->binaries) {
-		address_space_release(binary->at_offsets.space);
-		address_space_release(binary->at_link_addresses.space);
+		address_space_unref(binary->at_offsets.space);
+		address_space_unref(binary->at_link_addresses.space);
 	}
-	address_space_release(TAKE(frames->everyone.space));
+	address_space_unref(TAKE(frames->everyone.space));
 	table_deinit(&frames->binaries);
 	table_deinit(&frames->symbols);
 }
@@ -26,7 +26,7 @@ static struct error *map_into(struct script_frames *frames, struct process *proc
 			      (struct map_origin){ 0 }, &mapping));
 
 	struct error *err = address_space_map(&process->space, mapping);
-	mapping_release(mapping);
+	mapping_unref(mapping);
 	return err;
 }
 

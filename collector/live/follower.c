@@ -128,12 +128,12 @@ struct error *follower_add_family(struct follower *follower)
 	return NULL;
 }
 
-struct error *follower_has_news(const struct follower *follower, bool *has_news)
+struct error *follower_has_changed(const struct follower *follower, bool *has_changed)
 {
 	AUTO_VECTOR task_vector threads = { 0 };
 	TRY(list_family(follower->named, &threads));
-	*has_news = false;
+	*has_changed = false;
 	FOR_EACH(ids, &threads)
-		*has_news |= !table_find(&follower->seen, &ids->tid);
+		*has_changed |= !table_find(&follower->seen, &ids->tid);
 	return NULL;
 }

@@ -33,4 +33,4 @@ MUST_CHECK struct error *follower_add_threads(struct follower *follower);
 MUST_CHECK struct error *follower_add_family(struct follower *follower);
 
 /* Whether that would find any. */
-MUST_CHECK struct error *follower_has_news(const struct follower *follower, bool *has_news);
+MUST_CHECK struct error *follower_has_changed(const struct follower *follower, bool *has_changed);

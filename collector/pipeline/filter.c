@@ -48,7 +48,7 @@ void filter_deinit(struct filter *filter)
 	table_deinit(&filter->verdicts);
 }
 
-void filter_forget(struct filter *filter)
+void filter_reset(struct filter *filter)
 {
 	table_clear(&filter->verdicts);
 }
@@ -102,8 +102,8 @@ static bool matches_any_name(struct filter *filter, const struct profile *profil
 	return matches_symbol(filter, profile_text(profile, symbol->name));
 }
 
-struct error *filter_admits(struct filter *filter, const struct profile *profile, frame_id frame,
-			    bool *admits)
+struct error *filter_matches(struct filter *filter, const struct profile *profile, frame_id frame,
+			     bool *matches)
 {
 	const struct filter_place place = { profile->frames.items[frame].image,
 					    profile->frames.items[frame].symbol };
@@ -115,9 +115,9 @@ struct error *filter_admits(struct filter *filter, const struct profile *profile
 	    matches_image(filter->image,
 			  profile_text(profile, profile->images.items[place.image].path))) {
 		filter->saw_image = true;
-		verdict->admits =
+		verdict->matches =
 			!filter->symbol || matches_any_name(filter, profile, place.symbol);
 	}
-	*admits = verdict->admits;
+	*matches = verdict->matches;
 	return NULL;
 }

@@ -13,7 +13,7 @@ struct filter_verdict {
 		image_id image;
 		symbol_id symbol;
 	} place;
-	bool admits;
+	bool matches;
 };
 
 struct filter {
@@ -28,8 +28,8 @@ struct filter {
 MUST_CHECK struct error *filter_init(struct filter *filter, const char *text);
 void filter_deinit(struct filter *filter);
 
-MUST_CHECK struct error *filter_admits(struct filter *filter, const struct profile *profile,
-				       frame_id frame, bool *admits);
+MUST_CHECK struct error *filter_matches(struct filter *filter, const struct profile *profile,
+					frame_id frame, bool *matches);
 
 /* Drops every id that was kept. Call it when the profile starts afresh. */
-void filter_forget(struct filter *filter);
+void filter_reset(struct filter *filter);

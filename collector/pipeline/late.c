@@ -14,7 +14,7 @@ static void forget(struct late_names *late, struct doubtful_process *process)
 
 	late->doubt_count -= process->doubts.count;
 	vector_deinit(&process->doubts);
-	jit_release(process->jit);
+	jit_unref(process->jit);
 	table_remove(&late->processes, &key);
 }
 
@@ -72,10 +72,10 @@ static struct error *reconsider(struct late_names *late, struct jit *jit, struct
 				bool is_last_time, bool *is_settled)
 {
 	struct profile *profile = profile_of(late);
-	struct profile_site *site = &doubt->sample.site;
+	struct sample_key *site = &doubt->sample.site;
 	struct renaming renaming = { late->stacks->namer, jit, doubt, .is_leaf = true,
 				     .is_final = true };
-	struct profile_site renamed = *site;
+	struct sample_key renamed = *site;
 
 	TRY(jit_advance(jit, doubt->sample.time));
 	TRY(stacks_rename(late->stacks, &renamed, &doubt->leaf, rename_frame, &renaming));
@@ -87,7 +87,7 @@ static struct error *reconsider(struct late_names *late, struct jit *jit, struct
 	}
 	doubt->was_reached = jit_has_reached(jit, doubt->sample.time);
 	*is_settled = renaming.is_final || is_last_time;
-	profile->tallies[TALLY_AMBIGUOUS] += *is_settled && renaming.is_ambiguous;
+	profile->stats[STAT_AMBIGUOUS] += *is_settled && renaming.is_ambiguous;
 	return *is_settled && late->keeps_trace ? vector_push(&profile->trace, doubt->sample)
 						: NULL;
 }
@@ -114,7 +114,7 @@ static struct error *find_process(struct late_names *late, struct jit *jit,
 	*process = table_intern(&late->processes, &(uintptr_t){ (uintptr_t)jit });
 	TRY_ALLOC(*process);
 	if (!(*process)->jit)
-		(*process)->jit = jit_hold(jit);
+		(*process)->jit = jit_ref(jit);
 	return NULL;
 }
 
@@ -122,12 +122,12 @@ struct error *late_names_prepare(struct late_names *late, struct jit *jit, uint6
 {
 	if (time >= jit->polled_at) {
 		struct doubtful_process *process;
-		bool has_news;
+		bool has_changed;
 
 		jit->polled_at = late->is_live ? clock_now(CLOCK_MONOTONIC) : UINT64_MAX;
 		TRY(find_process(late, jit, &process));
-		TRY(jit_poll(jit, &has_news));
-		if (has_news)
+		TRY(jit_poll(jit, &has_changed));
+		if (has_changed)
 			TRY(reconsider_all(late, process, false));
 	}
 	return jit_advance(jit, time);
@@ -161,12 +161,12 @@ struct error *late_names_settle(struct late_names *late, enum settling which)
 	for (uint32_t index = late->processes.count; index--;) {
 		struct doubtful_process *process = &late->processes.items[index];
 		bool is_over = which == SETTLE_LAST || process->jit->references == 1;
-		bool has_news;
+		bool has_changed;
 
 		if (!is_over && !process->doubts.count)
 			continue;
-		TRY(jit_poll(process->jit, &has_news));
-		if (has_news || is_over || which == SETTLE_ALL)
+		TRY(jit_poll(process->jit, &has_changed));
+		if (has_changed || is_over || which == SETTLE_ALL)
 			TRY(reconsider_all(late, process, is_over || which == SETTLE_ALL));
 		if (is_over) {
 			TRY(warn_of_faults(late, process->jit));

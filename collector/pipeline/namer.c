@@ -58,7 +58,7 @@ void namer_trim(struct namer *namer)
 	table_clear(&namer->mappings);
 }
 
-void namer_forget(struct namer *namer)
+void namer_reset(struct namer *namer)
 {
 	namer_trim(namer);
 	rule_set_deinit(&namer->generated_rules);

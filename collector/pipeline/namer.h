@@ -58,4 +58,4 @@ MUST_CHECK struct error *namer_unmapped_frame(struct namer *namer, struct runtim
 void namer_trim(struct namer *namer);
 
 /* Drops every id that was kept. Call it when the profile starts afresh. */
-void namer_forget(struct namer *namer);
+void namer_reset(struct namer *namer);

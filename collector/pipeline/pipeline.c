@@ -75,7 +75,7 @@ void pipeline_deinit(struct pipeline *pipeline)
 {
 	FOR_EACH(record, &pipeline->order.waiting) {
 		if (record->type == RECORD_MAP)
-			mapping_release(record->mapping);
+			mapping_unref(record->mapping);
 	}
 	late_names_deinit(&pipeline->late);
 	order_deinit(&pipeline->order);
@@ -138,7 +138,7 @@ struct error *pipeline_find_build_id(struct pipeline *pipeline, const struct rec
 	*id = mapping->kind == MAPPING_FILE && mapping->image
 		      ? image_identity(mapping->image)->build_id
 		      : (struct build_id){ 0 };
-	mapping_release(mapping);
+	mapping_unref(mapping);
 	return NULL;
 }
 
@@ -171,7 +171,7 @@ static struct error *prepare_names(struct pipeline *pipeline, const struct threa
 static struct error *count_sample(struct pipeline *pipeline, const struct record *record,
 				  struct thread *thread)
 {
-	struct profile_site site = {
+	struct sample_key site = {
 		.event = pipeline->event_ids.items[record->sample.event],
 		.cpu = record->cpu,
 	};
@@ -181,9 +181,9 @@ static struct error *count_sample(struct pipeline *pipeline, const struct record
 	TRY(prepare_names(pipeline, thread, record->time));
 	TRY(stacks_leaf(&pipeline->stacks, record, thread->process, &leaf));
 	if (pipeline->options.filter)
-		TRY(filter_admits(pipeline->options.filter, &pipeline->profile, leaf, &is_wanted));
+		TRY(filter_matches(pipeline->options.filter, &pipeline->profile, leaf, &is_wanted));
 	if (!is_wanted)
-		return profile_add_tally(&pipeline->profile, site.event, TALLY_FILTERED, 1);
+		return profile_add_stat(&pipeline->profile, site.event, STAT_FILTERED, 1);
 
 	TRY(tasks_define(&pipeline->tasks, record, thread, &site.task));
 	TRY(stacks_place(&pipeline->stacks, record, thread->process, leaf, &site));
@@ -229,9 +229,9 @@ static struct error *use_sample(struct pipeline *pipeline, const struct record *
 	bool idle;
 	TRY(is_idle(pipeline, record, &idle));
 	if (idle)
-		return profile_add_tally(&pipeline->profile,
-					 pipeline->event_ids.items[record->sample.event],
-					 TALLY_IDLE, 1);
+		return profile_add_stat(&pipeline->profile,
+					pipeline->event_ids.items[record->sample.event], STAT_IDLE,
+					1);
 
 	struct thread *thread;
 	bool is_duplicate = false;
@@ -245,26 +245,26 @@ static struct error *use_map(struct pipeline *pipeline, struct record *record)
 {
 	struct mapping *mapping = TAKE(record->mapping);
 	struct error *err = process_table_map(&pipeline->processes, record->ids, mapping);
-	mapping_release(mapping);
+	mapping_unref(mapping);
 	return err;
 }
 
-static struct error *use_loss(struct pipeline *pipeline, enum tally tally, struct loss loss)
+static struct error *use_loss(struct pipeline *pipeline, enum stat_kind stat, struct loss loss)
 {
 	event_id event =
 		loss.event < pipeline->event_ids.count ? pipeline->event_ids.items[loss.event] : 0;
-	return profile_add_tally(&pipeline->profile, event, tally, loss.count);
+	return profile_add_stat(&pipeline->profile, event, stat, loss.count);
 }
 
 static void use_gap(struct pipeline *pipeline, const struct record *record)
 {
-	pipeline->profile.tallies[TALLY_LOST_RECORDS] += record->loss.count;
+	pipeline->profile.stats[STAT_LOST_RECORDS] += record->loss.count;
 	if (record->type == RECORD_GAP_BEGIN)
 		process_table_begin_gap(&pipeline->processes);
 	else
 		process_table_end_gap(&pipeline->processes);
 	if (pipeline->options.kernel)
-		kernel_generated_distrust(kernel_generated(pipeline->options.kernel));
+		kernel_generated_invalidate(kernel_generated(pipeline->options.kernel));
 }
 
 static struct error *use_record(void *context, struct record *record)
@@ -272,9 +272,9 @@ static struct error *use_record(void *context, struct record *record)
 	struct pipeline *pipeline = context;
 	struct process_table *processes = &pipeline->processes;
 	struct kernel *kernel = pipeline->options.kernel;
-	uint64_t *tallies = pipeline->profile.tallies;
+	uint64_t *stats = pipeline->profile.stats;
 
-	tallies[TALLY_LATE] += record->time && record->time < pipeline->time;
+	stats[STAT_LATE] += record->time && record->time < pipeline->time;
 	pipeline->time = MAX(pipeline->time, record->time);
 
 	switch (record->type) {
@@ -302,15 +302,15 @@ static struct error *use_record(void *context, struct record *record)
 						       record->time)
 			      : NULL;
 	case RECORD_LOST_SAMPLES:
-		return use_loss(pipeline, TALLY_LOST, record->loss);
+		return use_loss(pipeline, STAT_LOST, record->loss);
 	case RECORD_MISSED_SAMPLES:
-		return use_loss(pipeline, TALLY_MISSED, record->loss);
+		return use_loss(pipeline, STAT_MISSED, record->loss);
 	case RECORD_GAP_BEGIN:
 	case RECORD_GAP_END:
 		use_gap(pipeline, record);
 		break;
 	case RECORD_THROTTLE:
-		tallies[TALLY_THROTTLED]++;
+		stats[STAT_THROTTLED]++;
 		break;
 	case RECORD_KERNEL_MAP:
 	case RECORD_IGNORED:
@@ -342,8 +342,8 @@ static struct error *settle_names(struct pipeline *pipeline, enum settling which
 static void add_to_totals(struct pipeline *pipeline)
 {
 	profile_sum(&pipeline->profile, &pipeline->totals);
-	for (size_t tally = 0; tally < TALLY_KINDS; tally++)
-		pipeline->tallies[tally] += pipeline->profile.tallies[tally];
+	for (size_t stat = 0; stat < STAT_KINDS; stat++)
+		pipeline->stats[stat] += pipeline->profile.stats[stat];
 }
 
 struct error *pipeline_flush(struct pipeline *pipeline)
@@ -355,18 +355,18 @@ struct error *pipeline_flush(struct pipeline *pipeline)
 	process_table_reap(&pipeline->processes, pipeline->time - MIN(pipeline->time, EXIT_GRACE));
 	image_cache_trim(&pipeline->processes.mappings.images);
 	namer_trim(&pipeline->namer);
-	tasks_forget(&pipeline->tasks);
+	tasks_reset(&pipeline->tasks);
 	return NULL;
 }
 
-static struct error *start_afresh(struct pipeline *pipeline)
+static struct error *reset_tables(struct pipeline *pipeline)
 {
 	pipeline->idle_frame = 0;
-	namer_forget(&pipeline->namer);
-	stacks_forget(&pipeline->stacks);
-	tasks_forget(&pipeline->tasks);
+	namer_reset(&pipeline->namer);
+	stacks_reset(&pipeline->stacks);
+	tasks_reset(&pipeline->tasks);
 	if (pipeline->options.filter)
-		filter_forget(pipeline->options.filter);
+		filter_reset(pipeline->options.filter);
 	profile_deinit(&pipeline->profile);
 	return begin_profile(pipeline);
 }
@@ -381,7 +381,7 @@ struct error *pipeline_advance(struct pipeline *pipeline, uint64_t horizon)
 	TRY(settle_names(pipeline, SETTLE_ALL));
 	TRY(pipeline_flush(pipeline));
 	session_writer_restart(&pipeline->writer);
-	return start_afresh(pipeline);
+	return reset_tables(pipeline);
 }
 
 struct error *pipeline_end_file(struct pipeline *pipeline)
@@ -396,7 +396,7 @@ struct error *pipeline_begin_file(struct pipeline *pipeline, int fd)
 	pipeline->earlier_bytes += pipeline->writer.bytes_written;
 	session_writer_deinit(&pipeline->writer);
 	TRY(session_writer_init(&pipeline->writer, fd));
-	return start_afresh(pipeline);
+	return reset_tables(pipeline);
 }
 
 struct error *pipeline_finish(struct pipeline *pipeline)

@@ -48,7 +48,7 @@ struct pipeline {
 
 	/* Of all that has been written. */
 	struct profile_totals totals;
-	uint64_t tallies[TALLY_KINDS];
+	uint64_t stats[STAT_KINDS];
 	uint64_t earlier_bytes; /* in the files before the present one */
 };
 

@@ -41,7 +41,7 @@ void stacks_deinit(struct stacks *stacks)
 	free(TAKE(stacks->work));
 }
 
-void stacks_forget(struct stacks *stacks)
+void stacks_reset(struct stacks *stacks)
 {
 	stacks->work->last_count = 0;
 	table_clear(&stacks->work->branches);
@@ -280,7 +280,7 @@ static bool is_callchain_full(const struct stacks *stacks, const struct sample *
 }
 
 struct error *stacks_place(struct stacks *stacks, const struct record *record,
-			   struct process *process, frame_id leaf, struct profile_site *site)
+			   struct process *process, frame_id leaf, struct sample_key *site)
 {
 	const struct sample *sample = &record->sample;
 
@@ -317,8 +317,7 @@ static frame_id skipped_caller(const struct cpu *cpu, const struct loose_leaf *l
 	return words < ARRAY_COUNT(leaf->callers) ? leaf->callers[words] : 0;
 }
 
-struct error *stacks_rename(struct stacks *stacks, struct profile_site *site,
-			    struct loose_leaf *leaf,
+struct error *stacks_rename(struct stacks *stacks, struct sample_key *site, struct loose_leaf *leaf,
 			    struct error *(*rename)(void *context, struct user_frame *frame),
 			    void *context)
 {

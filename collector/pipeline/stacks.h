@@ -40,18 +40,18 @@ MUST_CHECK struct error *stacks_leaf(struct stacks *stacks, const struct record 
 /* Sets the site's `node` and `stack_end`. A sample that carries no stack gets its leaf alone. */
 MUST_CHECK struct error *stacks_place(struct stacks *stacks, const struct record *record,
 				      struct process *process, frame_id leaf,
-				      struct profile_site *site);
+				      struct sample_key *site);
 
 /*
  * Gives `rename` each frame of the site's stack, innermost first. Where it also sets a rule, the
  * stack is made to agree with that: a skipped caller is put in, or what lies beyond is cut off.
  */
 MUST_CHECK struct error *
-stacks_rename(struct stacks *stacks, struct profile_site *site, struct loose_leaf *leaf,
+stacks_rename(struct stacks *stacks, struct sample_key *site, struct loose_leaf *leaf,
 	      struct error *(*rename)(void *context, struct user_frame *frame), void *context);
 
 /* Drops every id that was kept. Call it when the profile starts afresh. */
-void stacks_forget(struct stacks *stacks);
+void stacks_reset(struct stacks *stacks);
 
 /* Roughly the memory that grows with the profile. */
 size_t stacks_bytes(const struct stacks *stacks);

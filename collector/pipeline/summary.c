@@ -20,16 +20,15 @@ static void print_counts(const struct pipeline *pipeline, const char *directory)
 	AUTO_BUFFER struct buffer line = { 0 };
 
 	buffer_printf(&line, "%" PRIu64 " sample%s, %" PRIu64 " lost", totals->samples,
-		      totals->samples == 1 ? "" : "s", pipeline->tallies[TALLY_LOST]);
-	put_unless_zero(&line, pipeline->tallies[TALLY_MISSED], "missed by the kernel's timer");
-	put_unless_zero(&line, pipeline->tallies[TALLY_IDLE], "idle");
-	put_unless_zero(&line, pipeline->tallies[TALLY_FILTERED], "filtered out");
-	put_unless_zero(&line, pipeline->tallies[TALLY_AMBIGUOUS], "with ambiguous names");
+		      totals->samples == 1 ? "" : "s", pipeline->stats[STAT_LOST]);
+	put_unless_zero(&line, pipeline->stats[STAT_MISSED], "missed by the kernel's timer");
+	put_unless_zero(&line, pipeline->stats[STAT_IDLE], "idle");
+	put_unless_zero(&line, pipeline->stats[STAT_FILTERED], "filtered out");
+	put_unless_zero(&line, pipeline->stats[STAT_AMBIGUOUS], "with ambiguous names");
 	put_unless_zero(&line, totals->unmapped, "unmapped");
 	put_unless_zero(&line, totals->truncated_stacks, "with truncated stacks");
-	put_unless_zero(&line, pipeline->tallies[TALLY_LOST_RECORDS],
-			"mapping or task records lost");
-	put_unless_zero(&line, pipeline->tallies[TALLY_THROTTLED], "times throttled");
+	put_unless_zero(&line, pipeline->stats[STAT_LOST_RECORDS], "mapping or task records lost");
+	put_unless_zero(&line, pipeline->stats[STAT_THROTTLED], "times throttled");
 	message("%s; wrote %.1f %s to %s/%s", buffer_text(&line),
 		(double)bytes / (double)(bytes < MIB ? KIB : MIB), bytes < MIB ? "KiB" : "MiB",
 		directory, pipeline->earlier_bytes ? "" : SESSION_CURRENT);
@@ -49,19 +48,19 @@ static void print_next_step(const char *directory, bool has_stacks)
 
 static void explain_no_samples(const struct pipeline *pipeline)
 {
-	const uint64_t *tallies = pipeline->tallies;
+	const uint64_t *stats = pipeline->stats;
 	const char *more_often = pipeline->options.setting->events.items->event.frequency
 					 ? "sample more often with -F"
 					 : "shorten the period in -e";
 
-	if (tallies[TALLY_FILTERED])
+	if (stats[STAT_FILTERED])
 		message("no sample fell in %s; record without --filter to see the names that occur",
 			pipeline->options.filter->saw_image ? "that function" : "that image");
-	else if (tallies[TALLY_LOST])
+	else if (stats[STAT_LOST])
 		message("every sample was lost");
-	else if (tallies[TALLY_IDLE])
+	else if (stats[STAT_IDLE])
 		message("the CPUs were idle throughout; record while there is work");
-	else if (!tallies[TALLY_DURATION])
+	else if (!stats[STAT_DURATION])
 		message("sampling never started, because the recording ended during --delay");
 	else
 		message("the target ran for less than one sampling period while it was sampled; "

@@ -14,7 +14,7 @@ void tasks_deinit(struct tasks *tasks)
 	table_deinit(&tasks->sources);
 }
 
-void tasks_forget(struct tasks *tasks)
+void tasks_reset(struct tasks *tasks)
 {
 	table_clear(&tasks->known);
 	if (tasks->sources.count > MAX_SOURCES)

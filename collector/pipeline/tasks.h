@@ -52,4 +52,4 @@ MUST_CHECK struct error *tasks_is_duplicate(struct tasks *tasks, const struct re
 					    const struct thread *thread, bool *is_duplicate);
 
 /* Drops every id that was kept. Call it now and then, and when the profile starts afresh. */
-void tasks_forget(struct tasks *tasks);
+void tasks_reset(struct tasks *tasks);

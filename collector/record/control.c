@@ -32,7 +32,7 @@ static void take_signal(struct control *control, const struct signalfd_siginfo *
 	}
 }
 
-static struct error *keep_appointments(struct control *control)
+static struct error *run_timers(struct control *control)
 {
 	uint64_t interval = control->recorder->options->rotate;
 	uint64_t now = clock_now(CLOCK_MONOTONIC);
@@ -73,7 +73,7 @@ static struct error *run(struct control *control, int signals)
 			take_signal(control, &signal);
 		TRY(recorder_work(recorder));
 		control->is_over |= recorder->targets_are_gone;
-		TRY(keep_appointments(control));
+		TRY(run_timers(control));
 		if (shows_status)
 			status_line_update(&control->status, recorder);
 	}

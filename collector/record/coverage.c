@@ -27,13 +27,13 @@ struct error *coverage_check(struct pipeline *pipeline, const struct event_list 
 	bool chose_one_mode =
 		attr->exclude_user || (attr->exclude_kernel && !event->kernel_refused);
 	if (events->events.count > 1 || period <= 0 || chose_one_mode ||
-	    pipeline->tallies[TALLY_THROTTLED])
+	    pipeline->stats[STAT_THROTTLED])
 		return NULL;
 
-	const uint64_t *tallies = pipeline->tallies;
+	const uint64_t *stats = pipeline->stats;
 	double expected = (double)cpu_time / period;
-	double seen = (double)(pipeline->totals.samples + tallies[TALLY_LOST] +
-			       tallies[TALLY_MISSED] + tallies[TALLY_FILTERED]);
+	double seen = (double)(pipeline->totals.samples + stats[STAT_LOST] + stats[STAT_MISSED] +
+			       stats[STAT_FILTERED]);
 	if (seen >= expected * min_coverage || expected - seen < min_missing_samples)
 		return NULL;
 

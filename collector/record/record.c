@@ -27,7 +27,7 @@ static void print_diagnostics(const struct recorder *recorder)
 			recorder->sampler.options.stack_bytes);
 	message("%" PRIu32 " images cached, %" PRIu64 " records late",
 		recorder->pipeline.processes.mappings.images.images.count,
-		recorder->pipeline.tallies[TALLY_LATE]);
+		recorder->pipeline.stats[STAT_LATE]);
 }
 
 static struct error *prepare(void *context, int pid)

@@ -170,7 +170,7 @@ static void count_duration(struct recorder *recorder)
 {
 	uint64_t now = clock_now(CLOCK_MONOTONIC);
 	if (recorder->is_sampling)
-		recorder->pipeline.profile.tallies[TALLY_DURATION] += now - recorder->counted_at;
+		recorder->pipeline.profile.stats[STAT_DURATION] += now - recorder->counted_at;
 	recorder->counted_at = now;
 }
 
@@ -277,7 +277,7 @@ static struct error *take_span(struct recorder *recorder, struct queue_span span
 			continue;
 		record.position = span.position;
 		if (recorder->runtimes)
-			TRY(runtimes_notice(recorder->runtimes, &record));
+			TRY(runtimes_on_record(recorder->runtimes, &record));
 		TRY(pipeline_add(&recorder->pipeline, &record));
 	}
 	return NULL;
@@ -335,7 +335,7 @@ struct error *recorder_work(struct recorder *recorder)
 		return NULL;
 	recorder->flushed_at = now;
 	if (recorder->runtimes)
-		TRY(runtimes_tend(recorder->runtimes, &recorder->pipeline, recorder->horizon));
+		TRY(runtimes_poll(recorder->runtimes, &recorder->pipeline, recorder->horizon));
 	if (hooks_reap(&recorder->hooks))
 		TRY(prune(recorder));
 	TRY(check_on_machine(recorder));

@@ -33,7 +33,7 @@ void status_line_update(struct status_line *line, const struct recorder *recorde
 		 "hotbin: %s %" PRIu64 ":%02" PRIu64 ":%02" PRIu64 ", %" PRIu64 " samples, %" PRIu64
 		 " lost (Ctrl-C stops)",
 		 recorder->is_sampling ? "recording" : "paused", seconds / 3600, seconds / 60 % 60,
-		 seconds % 60, pipeline->totals.samples, pipeline->tallies[TALLY_LOST]);
+		 seconds % 60, pipeline->totals.samples, pipeline->stats[STAT_LOST]);
 	fprintf(stderr, "\r%-*.*s", WIDTH, WIDTH, text);
 	line->is_shown = true;
 }

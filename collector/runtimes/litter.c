@@ -107,7 +107,7 @@ static void notice_dump(const struct litter *litter, struct litterer *process,
 	add_directory(process, file_take(&directory));
 }
 
-struct error *litter_notice(struct litter *litter, const struct record *record)
+struct error *litter_on_record(struct litter *litter, const struct record *record)
 {
 	struct litterer *process = table_find(&litter->processes, &record->ids.pid);
 	char path[PROCFS_PATH_SIZE];

@@ -35,7 +35,7 @@ struct litter {
 };
 
 /* Takes records as they arrive. */
-MUST_CHECK struct error *litter_notice(struct litter *litter, const struct record *record);
+MUST_CHECK struct error *litter_on_record(struct litter *litter, const struct record *record);
 
 /* Removes the files of the processes that ended well before the pipeline's `horizon`. */
 void litter_sweep(struct litter *litter, uint64_t horizon);

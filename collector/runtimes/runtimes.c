@@ -138,16 +138,16 @@ static struct error *look_for_jvm(struct runtimes *runtimes, const struct record
 	return attacher_offer(runtimes->attacher, pid);
 }
 
-struct error *runtimes_notice(struct runtimes *runtimes, const struct record *record)
+struct error *runtimes_on_record(struct runtimes *runtimes, const struct record *record)
 {
 	if (runtimes->attacher)
 		TRY(look_for_jvm(runtimes, record));
 	if (record->type == RECORD_SAMPLE || !runtimes->litter.directory)
 		return NULL;
-	return litter_notice(&runtimes->litter, record);
+	return litter_on_record(&runtimes->litter, record);
 }
 
-struct error *runtimes_tend(struct runtimes *runtimes, struct pipeline *pipeline, uint64_t horizon)
+struct error *runtimes_poll(struct runtimes *runtimes, struct pipeline *pipeline, uint64_t horizon)
 {
 	litter_sweep(&runtimes->litter, horizon);
 	for (struct error *failure;

@@ -43,8 +43,8 @@ MUST_CHECK struct error *runtimes_attach(struct runtimes *runtimes, const struct
 void runtimes_detach(struct runtimes *runtimes);
 
 /* Takes records as they arrive. */
-MUST_CHECK struct error *runtimes_notice(struct runtimes *runtimes, const struct record *record);
+MUST_CHECK struct error *runtimes_on_record(struct runtimes *runtimes, const struct record *record);
 
 /* Call about once a second. The pipeline has used the records up to `horizon`. */
-MUST_CHECK struct error *runtimes_tend(struct runtimes *runtimes, struct pipeline *pipeline,
+MUST_CHECK struct error *runtimes_poll(struct runtimes *runtimes, struct pipeline *pipeline,
 				       uint64_t horizon);

@@ -286,7 +286,7 @@ static struct error *unpack(const struct elf_file *binary, const struct elf_sect
 	return elf_file_read_sections(&debug->file);
 }
 
-struct error *debug_file_unpack(const struct elf_file *binary, struct debug_file *debug)
+struct error *debug_file_decompress(const struct elf_file *binary, struct debug_file *debug)
 {
 	const struct elf_section *section = elf_file_section(binary, ".gnu_debugdata");
 	struct error *err = section ? unpack(binary, section, debug) : NULL;

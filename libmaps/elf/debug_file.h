@@ -54,4 +54,5 @@ MUST_CHECK struct error *debug_file_find_supplement(const struct elf_file *file,
 						    struct debug_file *debug);
 
 /* Unpacks the symbols that Fedora and others keep in .gnu_debugdata. */
-MUST_CHECK struct error *debug_file_unpack(const struct elf_file *binary, struct debug_file *debug);
+MUST_CHECK struct error *debug_file_decompress(const struct elf_file *binary,
+					       struct debug_file *debug);

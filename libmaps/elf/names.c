@@ -33,7 +33,7 @@ static struct error *read_separate(const struct elf_names *names, struct symbols
 static struct error *read_packed(struct symbols *symbols, const struct elf_file *file)
 {
 	AUTO_DEBUG_FILE struct debug_file debug = DEBUG_FILE_NONE;
-	TRY(debug_file_unpack(file, &debug));
+	TRY(debug_file_decompress(file, &debug));
 	return read_symtab(symbols, &debug.file);
 }
 

@@ -47,9 +47,9 @@ static uint64_t displacement(struct cursor *bytes)
 static size_t decode_x86(const struct stub_code *code, struct link_addr *slot)
 {
 	struct cursor bytes = code->bytes;
-	bool is_wide = code->machine == EM_X86_64;
+	bool is_64bit = code->machine == EM_X86_64;
 	skip_endbr(&bytes);
-	if (accept(&bytes, is_wide ? X86_MOV_TO_R11D : X86_MOV_TO_ECX))
+	if (accept(&bytes, is_64bit ? X86_MOV_TO_R11D : X86_MOV_TO_ECX))
 		cursor_u32(&bytes); /* mold passes the relocation's number in a register */
 	accept(&bytes, X86_BND);
 
@@ -58,7 +58,7 @@ static size_t decode_x86(const struct stub_code *code, struct link_addr *slot)
 		return 0;
 	uint64_t operand = displacement(&bytes);
 	size_t size = code->bytes.left - bytes.left;
-	if (is_wide)
+	if (is_64bit)
 		slot->value = code->address.value + size + operand;
 	else
 		slot->value = (uint32_t)(via_got ? code->got.value + operand : operand);

@@ -22,13 +22,13 @@ struct jit_code *jit_code_create(struct runtime_addr start, uint64_t size, const
 	return code;
 }
 
-struct jit_code *jit_code_hold(struct jit_code *code)
+struct jit_code *jit_code_ref(struct jit_code *code)
 {
 	code->references++;
 	return code;
 }
 
-void jit_code_release(struct jit_code *code)
+void jit_code_unref(struct jit_code *code)
 {
 	if (!code || --code->references)
 		return;
@@ -42,17 +42,17 @@ void jit_code_release(struct jit_code *code)
 	free(code);
 }
 
-static void hold_value(void *code)
+static void ref_value(void *code)
 {
-	jit_code_hold(code);
+	jit_code_ref(code);
 }
 
-static void release_value(void *code)
+static void unref_value(void *code)
 {
-	jit_code_release(code);
+	jit_code_unref(code);
 }
 
-const struct range_references jit_code_references = { hold_value, release_value };
+const struct range_references jit_code_references = { ref_value, unref_value };
 
 static int compare_ranges(const void *left, const void *right)
 {

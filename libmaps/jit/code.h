@@ -66,13 +66,13 @@ struct jit_code {
 
 /* Starts with one reference. Returns NULL without memory. */
 struct jit_code *jit_code_create(struct runtime_addr start, uint64_t size, const char *name);
-struct jit_code *jit_code_hold(struct jit_code *code);
-void jit_code_release(struct jit_code *code);
+struct jit_code *jit_code_ref(struct jit_code *code);
+void jit_code_unref(struct jit_code *code);
 
 /* Releases *code and sets it to NULL. Fit for CLEANUP(). */
 static inline void jit_code_drop(struct jit_code **code)
 {
-	jit_code_release(TAKE(*code));
+	jit_code_unref(TAKE(*code));
 }
 
 /* For a range_map of code. */

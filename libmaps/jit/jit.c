@@ -62,13 +62,13 @@ struct error *jit_create(uint32_t pid, uint32_t tid, uint64_t exec_time, struct 
 	return NULL;
 }
 
-struct jit *jit_hold(struct jit *jit)
+struct jit *jit_ref(struct jit *jit)
 {
 	jit->references++;
 	return jit;
 }
 
-void jit_release(struct jit *jit)
+void jit_unref(struct jit *jit)
 {
 	if (!jit || --jit->references)
 		return;

@@ -25,8 +25,8 @@ struct jit {
  */
 MUST_CHECK struct error *jit_create(uint32_t pid, uint32_t tid, uint64_t exec_time,
 				    struct jit **jit);
-struct jit *jit_hold(struct jit *jit);
-void jit_release(struct jit *jit);
+struct jit *jit_ref(struct jit *jit);
+void jit_unref(struct jit *jit);
 
 /* Whether `path` is a jitdump's, which a runtime maps only so that profilers learn of it. */
 bool jit_is_dump_path(const char *path);

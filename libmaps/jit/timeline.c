@@ -26,7 +26,7 @@ void timeline_init(struct timeline *timeline, int fd, uint64_t *last_serial)
 void timeline_deinit(struct timeline *timeline)
 {
 	FOR_EACH(change, &timeline->ahead)
-		jit_code_release(change->code);
+		jit_code_unref(change->code);
 	vector_deinit(&timeline->ahead);
 	range_map_deinit(&timeline->present);
 	code_pile_deinit(&timeline->timeless);
@@ -84,7 +84,7 @@ static struct error *apply(struct timeline *timeline, const struct code_change *
 	CLEANUP(jit_code_drop) struct jit_code *old = starting_at(map, change->from);
 	if (!old)
 		return NULL;
-	jit_code_hold(old);
+	jit_code_ref(old);
 	if (!is_timeless)
 		TRY(remove_code(map, old));
 	if (change->kind == CHANGE_UNLOAD)

@@ -21,7 +21,7 @@ void kernel_generated_deinit(struct kernel_generated *generated)
 	range_map_deinit(&generated->listed);
 }
 
-void kernel_generated_distrust(struct kernel_generated *generated)
+void kernel_generated_invalidate(struct kernel_generated *generated)
 {
 	kernel_generated_deinit(generated);
 	generated->is_listed = false;

@@ -47,7 +47,7 @@ MUST_CHECK struct error *kernel_generated_apply(struct kernel_generated *generat
 						uint64_t time);
 
 /* Records were lost, so nothing that is known can be relied on. */
-void kernel_generated_distrust(struct kernel_generated *generated);
+void kernel_generated_invalidate(struct kernel_generated *generated);
 
 /* Gives NULL if nothing is known. The result lasts until the next call. */
 MUST_CHECK struct error *kernel_generated_find(struct kernel_generated *generated,

@@ -167,7 +167,7 @@ void kernel_destroy(struct kernel *kernel)
 
 	kernel_modules_deinit(&kernel->modules);
 	kernel_generated_deinit(&kernel->generated);
-	image_release(kernel->vmlinux);
+	image_unref(kernel->vmlinux);
 	kernel_cache_close(&kernel->cache);
 	buffer_deinit(&kernel->block);
 	error_destroy(kernel->problem);

@@ -3,20 +3,20 @@
 
 #include <string.h>
 
-static void hold(void *value)
+static void ref(void *value)
 {
 	struct kernel_region *region = value;
 	region->references++;
 }
 
-static void release(void *value)
+static void unref(void *value)
 {
 	struct kernel_region *region = value;
 	if (!--region->references)
 		free(region);
 }
 
-static const struct range_references references = { hold, release };
+static const struct range_references references = { ref, unref };
 
 static struct runtime_addr end_of(struct runtime_addr start, uint64_t size)
 {
@@ -36,7 +36,7 @@ struct error *kernel_regions_add(struct range_map *regions, const struct kernel_
 	const struct range range = { region->start, end_of(region->start, region->size), region };
 	regions->references = &references;
 	struct error *err = range_map_insert(regions, range);
-	release(region);
+	unref(region);
 	return err;
 }
 

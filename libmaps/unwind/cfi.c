@@ -11,12 +11,12 @@ struct lone_section {
 	struct link_addr start;
 	struct cursor content;
 	uint16_t machine;
-	bool is_wide;
+	bool is_64bit;
 };
 
 static void put_word(struct buffer *out, const struct lone_section *section, uint64_t value)
 {
-	if (section->is_wide)
+	if (section->is_64bit)
 		buffer_put_u64(out, value);
 	else
 		buffer_put_u32(out, (uint32_t)value);
@@ -49,13 +49,13 @@ static struct error *wrap_section(struct cfi *cfi, const struct lone_section *se
 		ELFMAG1,
 		ELFMAG2,
 		ELFMAG3,
-		section->is_wide ? ELFCLASS64 : ELFCLASS32,
+		section->is_64bit ? ELFCLASS64 : ELFCLASS32,
 		ELFDATA2LSB,
 		EV_CURRENT,
 	};
 	struct buffer *out = &cfi->wrapper_bytes;
-	size_t header_size = section->is_wide ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
-	size_t entry_size = section->is_wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
+	size_t header_size = section->is_64bit ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
+	size_t entry_size = section->is_64bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
 	size_t names_at = header_size + SECTIONS * entry_size;
 	size_t names_size = 1 + strlen(section->name) + 1;
 
@@ -100,7 +100,7 @@ static struct error *wrap_safe_part(struct cfi *cfi, struct lone_section section
 	CLEANUP(screen_deinit)
 	struct screen screen = { .section = section.content,
 				 .is_eh = strcmp(section.name, ".eh_frame") == 0,
-				 .is_wide = section.is_wide };
+				 .is_64bit = section.is_64bit };
 	TRY(screen_entries(&screen));
 	section.content.left = screen.safe_bytes;
 	return wrap_section(cfi, &section);
@@ -132,7 +132,7 @@ static struct error *check_file(const struct elf_file *file, const struct elf_se
 	CLEANUP(screen_deinit)
 	struct screen screen = { .section = raw_content(frames),
 				 .is_eh = true,
-				 .is_wide = elf_file_word_size(file) == sizeof(uint64_t) };
+				 .is_64bit = elf_file_word_size(file) == sizeof(uint64_t) };
 	TRY(screen_entries(&screen));
 
 	*is_safe = screen.safe_bytes && screen.safe_bytes == screen.section.left;
@@ -200,7 +200,7 @@ struct error *cfi_open_debug_frame(struct cfi *cfi, const struct elf_file *file)
 		.name = ".debug_frame",
 		.content = cursor_over(content.bytes.items, content.bytes.count),
 		.machine = file->header.e_machine,
-		.is_wide = elf_file_word_size(file) == sizeof(uint64_t),
+		.is_64bit = elf_file_word_size(file) == sizeof(uint64_t),
 	};
 	TRY(wrap_safe_part(cfi, lone));
 	cfi->dwarf = cfi->wrapper ? dwarf_begin_elf(cfi->wrapper, DWARF_C_READ, NULL) : NULL;

@@ -82,7 +82,7 @@ static bool instructions_are_safe(struct cursor in, uint8_t address_size)
 static uint8_t encoded_size(const struct screen *screen, uint8_t encoding)
 {
 	const uint8_t sizes[8] = {
-		[DW_EH_PE_absptr] = screen->is_wide ? 8 : 4,
+		[DW_EH_PE_absptr] = screen->is_64bit ? 8 : 4,
 		[DW_EH_PE_udata2] = 2,
 		[DW_EH_PE_udata4] = 4,
 		[DW_EH_PE_udata8] = 8,
@@ -101,7 +101,7 @@ static int read_entry(const struct screen *screen, Dwarf_Off position, Dwarf_Off
 		      Dwarf_CFI_Entry *entry)
 {
 	const uint8_t identity[EI_NIDENT] = {
-		[EI_CLASS] = screen->is_wide ? ELFCLASS64 : ELFCLASS32, [EI_DATA] = ELFDATA2LSB
+		[EI_CLASS] = screen->is_64bit ? ELFCLASS64 : ELFCLASS32, [EI_DATA] = ELFDATA2LSB
 	};
 	Elf_Data data = { .d_buf = (void *)screen->section.at, .d_size = screen->section.left };
 

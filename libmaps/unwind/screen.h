@@ -21,7 +21,7 @@ enum {
 struct screen {
 	struct cursor section;
 	bool is_eh; /* .eh_frame, and not .debug_frame */
-	bool is_wide;
+	bool is_64bit;
 
 	size_t safe_bytes;	 /* up to the first entry that libdw must not see */
 	VECTOR(uint32_t) starts; /* of the FDEs before that, in rising order */

@@ -245,8 +245,8 @@ static struct error *put_routine(struct printer *printer, const struct routine *
 
 	struct position_chain chain;
 	TRY(locate(printer, routine->hits.items->address, routine->hits, &chain));
-	if (!listing_admits_file(printer->listing,
-				 chain.count ? chain.items[chain.count - 1].file : ""))
+	if (!listing_matches_file(printer->listing,
+				  chain.count ? chain.items[chain.count - 1].file : ""))
 		return listing_omit(printer->listing, routine->hits, OMITTED_BY_FILE);
 
 	put_heading(printer, routine);

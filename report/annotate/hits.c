@@ -85,7 +85,7 @@ static struct error *gather_hits(struct hit_list *hits, struct dataset *data)
 	AUTO_TABLE TABLE(struct hit_key, struct hit) sums = { 0 };
 
 	FOR_EACH(count, &data->counts) {
-		const struct profile_site *site = &(*count)->site;
+		const struct sample_key *site = &(*count)->site;
 		struct hit_key key = { profile->nodes.items[site->node].frame, site->event };
 		struct hit *hit = table_intern(&sums, &key);
 		TRY_ALLOC(hit);

@@ -72,7 +72,7 @@ static int compare_omissions(const void *left, const void *right)
 					: COMPARE(a->reason, b->reason);
 }
 
-static void tell_omission(const struct listing *listing, uint64_t samples, const char *reason)
+static void report_omission(const struct listing *listing, uint64_t samples, const char *reason)
 {
 	message("%" PRIu64 " sample%s (%.2f%%) not annotated: %s", samples, samples == 1 ? "" : "s",
 		100.0 * (double)samples / (double)listing->data->selected_samples, reason);
@@ -90,14 +90,14 @@ struct error *listing_conclude(struct listing *listing)
 	FOR_EACH(omission, &sorted) {
 		omitted += omission->samples;
 		if (omission - sorted.items < MAX_OMISSIONS_REPORTED)
-			tell_omission(listing, omission->samples,
-				      string_pool_text(&listing->reasons, omission->reason));
+			report_omission(listing, omission->samples,
+					string_pool_text(&listing->reasons, omission->reason));
 		else
 			untold += omission->samples;
 	}
 	if (untold)
-		tell_omission(listing, untold,
-			      "for lesser reasons, which a narrower selection shows");
+		report_omission(listing, untold,
+				"for lesser reasons, which a narrower selection shows");
 
 	if (listing->changed_image)
 		return error_remedy(
@@ -127,7 +127,7 @@ static bool any_matches(const struct string_pool *patterns, const char *path)
 	return false;
 }
 
-bool listing_admits_file(const struct listing *listing, const char *path)
+bool listing_matches_file(const struct listing *listing, const char *path)
 {
 	const struct listing_request *request = listing->request;
 	return (!request->included_files.strings.count ||

@@ -63,7 +63,7 @@ MUST_CHECK struct error *listing_open_code(struct listing *listing, struct code 
 					   image_id image);
 
 const char *listing_image_path(const struct listing *listing, image_id image);
-bool listing_admits_file(const struct listing *listing, const char *path);
+bool listing_matches_file(const struct listing *listing, const char *path);
 
 void listing_put_header(struct buffer *out, const struct listing *listing);
 

@@ -108,7 +108,7 @@ static struct error *place_hit(struct layout *layout, image_id image, struct hit
 	TRY(remark_on_calls(layout, hit, functions, chain));
 
 	struct source_file *file = sources_file(&listing->sources, hit.file);
-	if (listing_admits_file(listing, file->path))
+	if (listing_matches_file(listing, file->path))
 		source_check_age(file, listing_image_path(listing, image),
 				 layout->images[image].made);
 	struct position outer = chain.items[chain.count - 1];
@@ -174,7 +174,7 @@ static struct error *gather_pages(struct layout *layout)
 					    .remarks = hits_take(&remarks, &like, hit_by_file) };
 		page.percent = hotspots_percent(&listing->hotspots, page.hits);
 
-		if (!listing_admits_file(listing, file->path)) {
+		if (!listing_matches_file(listing, file->path)) {
 			TRY(listing_omit(listing, page.hits, OMITTED_BY_FILE));
 		} else if (page.percent < listing->request->threshold) {
 			TRY(listing_omit(listing, page.hits, OMITTED_BY_THRESHOLD));

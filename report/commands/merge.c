@@ -71,7 +71,7 @@ static struct error *read_input(const char *path, struct profile *input)
 				 reading.whole_bytes, reading.file_bytes);
 	if (reading.is_live)
 		message("%s is still being recorded: adding its samples so far", path);
-	else if (input->tallies[TALLY_CUT_SHORT])
+	else if (input->stats[STAT_CUT_SHORT])
 		message("%s is incomplete, so the sum is too", path);
 	return NULL;
 }
@@ -83,7 +83,7 @@ static struct error *note_absence(struct profile *sum, const char *path)
 	const char *text = buffer_text(&note);
 	TRY(buffer_check(&note));
 
-	sum->tallies[TALLY_CUT_SHORT]++;
+	sum->stats[STAT_CUT_SHORT]++;
 	return profile_add_note(sum, text);
 }
 

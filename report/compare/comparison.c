@@ -4,7 +4,7 @@
 #include <math.h>
 
 static struct error *find_subject(const struct comparison *comparison, struct pair *pair,
-				  enum side side, const struct profile_site *site,
+				  enum side side, const struct sample_key *site,
 				  struct row_subject *subject)
 {
 	struct pair_side *own = &pair->sides[side];

@@ -12,9 +12,9 @@
 static double max_throttled_samples(const struct profile *profile, event_id id)
 {
 	const struct profile_event *event = &profile->events.items[id];
-	double seconds = (double)profile->tallies[TALLY_THROTTLED] * MAX_THROTTLE_SECONDS;
+	double seconds = (double)profile->stats[STAT_THROTTLED] * MAX_THROTTLE_SECONDS;
 
-	if (!profile->tallies[TALLY_THROTTLED])
+	if (!profile->stats[STAT_THROTTLED])
 		return 0;
 	if (event->frequency)
 		return seconds * event->frequency;
@@ -36,16 +36,15 @@ struct gaps gaps_find(const struct dataset *data, event_id event, const struct d
 	const struct profile *profile = &data->profile;
 	struct weight total = data->event_totals[event];
 	double share = (double)total.samples / (double)data->totals.samples;
-	double own_lost = (double)profile_event_tally(profile, event, TALLY_LOST);
-	double unowned_lost = (double)profile_event_tally(profile, 0, TALLY_LOST);
-	double discarded =
-		(double)(profile->tallies[TALLY_FILTERED] + profile->tallies[TALLY_IDLE]);
+	double own_lost = (double)profile_event_stat(profile, event, STAT_LOST);
+	double unowned_lost = (double)profile_event_stat(profile, 0, STAT_LOST);
+	double discarded = (double)(profile->stats[STAT_FILTERED] + profile->stats[STAT_IDLE]);
 
 	/* What is not known by event is shared out as the samples are. */
 	struct gaps gaps = {
 		.lost = own_lost + share * unowned_lost,
-		.missed = (double)profile_event_tally(profile, event, TALLY_MISSED) +
-			  share * (double)profile_event_tally(profile, 0, TALLY_MISSED),
+		.missed = (double)profile_event_stat(profile, event, STAT_MISSED) +
+			  share * (double)profile_event_stat(profile, 0, STAT_MISSED),
 		.kept = (double)total.samples + share * discarded,
 		.sample_cost = weight_cost(total) / (double)total.samples,
 	};
@@ -56,8 +55,8 @@ struct gaps gaps_find(const struct dataset *data, event_id event, const struct d
 	add_unplaced(&gaps, own_lost + unowned_lost, "samples were lost");
 	add_unplaced(&gaps, max_throttled_samples(profile, event), "the kernel throttled sampling");
 	/* Where both sides were filtered, the filter is taken to be part of the question. */
-	if (!other->profile.tallies[TALLY_FILTERED])
-		add_unplaced(&gaps, (double)profile->tallies[TALLY_FILTERED],
+	if (!other->profile.stats[STAT_FILTERED])
+		add_unplaced(&gaps, (double)profile->stats[STAT_FILTERED],
 			     "--filter discarded samples on this side only");
 	if (!dataset_is_complete(data))
 		add_unplaced(&gaps, (double)INFINITY, "the session is incomplete");

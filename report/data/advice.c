@@ -16,8 +16,8 @@ static bool has_fixed_period(const struct dataset *data)
 
 	FOR_EACH_DEFINED(event, &profile->events) {
 		event_id id = table_index(&profile->events, event);
-		uint64_t taken = data->event_totals[id].samples +
-				 profile_event_tally(profile, id, TALLY_LOST);
+		uint64_t taken =
+			data->event_totals[id].samples + profile_event_stat(profile, id, STAT_LOST);
 		if (!busiest || taken > max) {
 			busiest = event;
 			max = taken;

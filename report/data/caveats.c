@@ -42,7 +42,7 @@ static struct error *add_share(struct caveats *caveats, uint64_t samples, uint64
 			100.0 * (double)samples / (double)whole, fate);
 }
 
-static struct error *tell_state(struct caveats *caveats, const struct dataset *data)
+static struct error *report_state(struct caveats *caveats, const struct dataset *data)
 {
 	FOR_EACH(damage, &data->damages)
 		TRY(add_line(caveats,
@@ -52,7 +52,7 @@ static struct error *tell_state(struct caveats *caveats, const struct dataset *d
 	if (data->live_sessions)
 		TRY(add_line(caveats,
 			     "the session is still being recorded: these are its samples so far"));
-	if (data->profile.tallies[TALLY_CUT_SHORT] > data->live_sessions + data->damages.count)
+	if (data->profile.stats[STAT_CUT_SHORT] > data->live_sessions + data->damages.count)
 		TRY(add_line(caveats, "the session is incomplete: its recording was cut short, and "
 				      "the last samples are missing"));
 	FOR_EACH_DEFINED(note, &data->profile.notes)
@@ -60,37 +60,36 @@ static struct error *tell_state(struct caveats *caveats, const struct dataset *d
 	return NULL;
 }
 
-static struct error *tell_losses(struct caveats *caveats, const struct dataset *data)
+static struct error *report_losses(struct caveats *caveats, const struct dataset *data)
 {
 	static const struct {
-		enum tally tally;
+		enum stat_kind stat;
 		const char *noun;
 		const char *fate;
 	} mishaps[] = {
-		{ TALLY_MISSED, "sample", "never taken, because the kernel's timer fired late" },
-		{ TALLY_AMBIGUOUS, "sample",
+		{ STAT_MISSED, "sample", "never taken, because the kernel's timer fired late" },
+		{ STAT_AMBIGUOUS, "sample",
 		  "ambiguous: a perf map gave their address several names, and the last is shown; "
 		  "a jitdump has times" },
-		{ TALLY_LOST_RECORDS, "record",
+		{ STAT_LOST_RECORDS, "record",
 		  "of mappings and tasks lost, which can leave samples unmapped" },
-		{ TALLY_LATE, "record", "arrived out of order" },
+		{ STAT_LATE, "record", "arrived out of order" },
 	};
-	const uint64_t *tallies = data->profile.tallies;
+	const uint64_t *stats = data->profile.stats;
 	uint64_t samples = data->totals.samples;
 
 	AUTO_BUFFER struct buffer lost = { 0 };
 	buffer_printf(&lost, "lost while recording; %s makes that less likely",
 		      advice_lower_rate(data));
-	TRY(add_share(caveats, tallies[TALLY_LOST], samples + tallies[TALLY_LOST],
-		      buffer_text(&lost)));
+	TRY(add_share(caveats, stats[STAT_LOST], samples + stats[STAT_LOST], buffer_text(&lost)));
 	TRY(buffer_check(&lost));
-	if (tallies[TALLY_THROTTLED])
+	if (stats[STAT_THROTTLED])
 		TRY(add_line(caveats,
 			     "the kernel throttled sampling %" PRIu64 " time%s; %s avoids that",
-			     tallies[TALLY_THROTTLED], plural(tallies[TALLY_THROTTLED]),
+			     stats[STAT_THROTTLED], plural(stats[STAT_THROTTLED]),
 			     advice_lower_rate(data)));
 	for (size_t i = 0; i < ARRAY_COUNT(mishaps); i++) {
-		uint64_t amount = tallies[mishaps[i].tally];
+		uint64_t amount = stats[mishaps[i].stat];
 		if (amount)
 			TRY(add_line(caveats, "%" PRIu64 " %s%s %s", amount, mishaps[i].noun,
 				     plural(amount), mishaps[i].fate));
@@ -128,7 +127,7 @@ static struct error *count_cuts(const struct dataset *data, cut_table *cuts)
 	AUTO_FREE image_id *outermost = NULL;
 
 	FOR_EACH(count, &data->counts) {
-		const struct profile_site *site = &(*count)->site;
+		const struct sample_key *site = &(*count)->site;
 		if (!dataset_lacks_root(data, site))
 			continue;
 		if (!outermost)
@@ -145,7 +144,7 @@ static struct error *count_cuts(const struct dataset *data, cut_table *cuts)
 	return NULL;
 }
 
-static struct error *tell_truncation(struct caveats *caveats, const struct dataset *data)
+static struct error *report_truncation(struct caveats *caveats, const struct dataset *data)
 {
 	struct truncation *found = &caveats->truncation;
 	AUTO_TABLE cut_table cuts = { 0 };
@@ -181,12 +180,12 @@ static struct error *tell_truncation(struct caveats *caveats, const struct datas
 			found->cause_samples, found->cause, found->remedy);
 }
 
-static struct error *tell_stacks(struct caveats *caveats, const struct dataset *data)
+static struct error *report_stacks(struct caveats *caveats, const struct dataset *data)
 {
 	if (data->totals.samples && !data->totals.stacks)
 		return add_line(caveats, "the session has no call stacks, so each function stands "
 					 "alone; record with -g to get them");
-	return tell_truncation(caveats, data);
+	return report_truncation(caveats, data);
 }
 
 static int compare_problems(const void *left, const void *right)
@@ -198,8 +197,8 @@ static int compare_problems(const void *left, const void *right)
 }
 
 /* Tells of the costliest images one by one, and sums up the rest. */
-static struct error *tell_images(struct caveats *caveats, const image_problems *problems,
-				 const char *prefix, const char *lack)
+static struct error *report_images(struct caveats *caveats, const image_problems *problems,
+				   const char *prefix, const char *lack)
 {
 	uint64_t rest = 0;
 	for (size_t i = 0; i < problems->count; i++) {
@@ -235,8 +234,8 @@ static void put_paths(struct buffer *out, const image_problems *images)
 }
 
 /* Most libraries lack debug data, so they share one line. */
-static struct error *tell_lineless(struct caveats *caveats, const struct dataset *data,
-				   const image_problems *images, const char *cause)
+static struct error *report_no_line_info(struct caveats *caveats, const struct dataset *data,
+					 const image_problems *images, const char *cause)
 {
 	AUTO_BUFFER struct buffer fate = { 0 };
 
@@ -246,8 +245,8 @@ static struct error *tell_lineless(struct caveats *caveats, const struct dataset
 	return buffer_check(&fate);
 }
 
-static struct error *find_lineless(const struct dataset *data, enum lines_state state,
-				   image_problems *images)
+static struct error *find_no_line_info(const struct dataset *data, enum lines_state state,
+				       image_problems *images)
 {
 	const struct profile *profile = &data->profile;
 	const struct names *names = &data->names;
@@ -275,26 +274,26 @@ static struct error *find_lineless(const struct dataset *data, enum lines_state 
 }
 
 /* Sets *wants_files if files from elsewhere would help. */
-static struct error *tell_debug_data(struct caveats *caveats, const struct dataset *data,
-				     bool *wants_files)
+static struct error *report_debug_data(struct caveats *caveats, const struct dataset *data,
+				       bool *wants_files)
 {
 	const struct names *names = &data->names;
 	AUTO_VECTOR image_problems refused = { 0 };
-	TRY(find_lineless(data, LINES_REFUSED, &refused));
-	TRY(tell_images(caveats, &refused, "no lines or inlined calls: ", "usable files"));
+	TRY(find_no_line_info(data, LINES_REFUSED, &refused));
+	TRY(report_images(caveats, &refused, "no lines or inlined calls: ", "usable files"));
 	*wants_files |= refused.count != 0;
 	if (!names->source_lines.count)
 		return NULL;
 
 	AUTO_VECTOR image_problems absent = { 0 };
-	TRY(find_lineless(data, LINES_ABSENT, &absent));
-	TRY(tell_lineless(caveats, data, &absent, "for lack of debug data"));
+	TRY(find_no_line_info(data, LINES_ABSENT, &absent));
+	TRY(report_no_line_info(caveats, data, &absent, "for lack of debug data"));
 	*wants_files |= absent.count && absent.items[0].samples;
 
 	AUTO_VECTOR image_problems unidentified = { 0 };
-	TRY(find_lineless(data, LINES_UNIDENTIFIED, &unidentified));
-	TRY(tell_lineless(caveats, data, &unidentified,
-			  "since the session does not say which build it was"));
+	TRY(find_no_line_info(data, LINES_UNIDENTIFIED, &unidentified));
+	TRY(report_no_line_info(caveats, data, &unidentified,
+				"since the session does not say which build it was"));
 	if (sum_samples(&unidentified))
 		return add_line(caveats, "to get their lines, import with --binary FILE");
 	if (refused.count || names->source_lines.count != 1 || names->source_lines.items[0].text)
@@ -338,8 +337,8 @@ static struct error *find_problems(struct caveats *caveats, const struct dataset
 }
 
 /* Sets *wants_files as above. Only a stripped image can be named after its recording. */
-static struct error *tell_unnamed(struct caveats *caveats, const struct dataset *data,
-				  bool *wants_files)
+static struct error *report_unnamed(struct caveats *caveats, const struct dataset *data,
+				    bool *wants_files)
 {
 	AUTO_VECTOR image_problems stripped = { 0 };
 	AUTO_VECTOR image_problems others = { 0 };
@@ -359,7 +358,7 @@ static struct error *tell_unnamed(struct caveats *caveats, const struct dataset 
 		put_paths(&fate, &stripped);
 	}
 	TRY(add_share(caveats, data->totals.unnamed, data->totals.samples, buffer_text(&fate)));
-	TRY(tell_images(caveats, is_slight ? &others : &caveats->problems, "", "symbols"));
+	TRY(report_images(caveats, is_slight ? &others : &caveats->problems, "", "symbols"));
 	return buffer_check(&fate);
 }
 
@@ -367,13 +366,13 @@ struct error *caveats_gather(struct caveats *caveats, const struct dataset *data
 {
 	bool wants_files = false;
 
-	TRY(tell_state(caveats, data));
-	TRY(tell_losses(caveats, data));
+	TRY(report_state(caveats, data));
+	TRY(report_losses(caveats, data));
 	TRY(find_problems(caveats, data));
-	TRY(tell_unnamed(caveats, data, &wants_files));
+	TRY(report_unnamed(caveats, data, &wants_files));
 	if (data->selection->scope != SCOPE_LEAF)
-		TRY(tell_stacks(caveats, data));
-	TRY(tell_debug_data(caveats, data, &wants_files));
+		TRY(report_stacks(caveats, data));
+	TRY(report_debug_data(caveats, data, &wants_files));
 	if (!wants_files)
 		return NULL;
 	return add_line(caveats, "to supply what is missing, install debug packages, set "

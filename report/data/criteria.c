@@ -55,13 +55,13 @@ static bool is_given(const struct criteria *criteria, enum specification kind)
 }
 
 static const struct profile_image *image_of(const struct profile *profile,
-					    const struct profile_site *site)
+					    const struct sample_key *site)
 {
 	return &profile->images.items[profile_leaf(profile, site->node)->image];
 }
 
 static struct subjects subjects_of(const struct profile *profile, enum specification kind,
-				   const struct profile_site *site)
+				   const struct sample_key *site)
 {
 	const struct profile_task *task = &profile->tasks.items[site->task];
 	switch (kind) {
@@ -282,7 +282,7 @@ static struct error *match_list(struct criteria *criteria, enum specification ki
 }
 
 static bool passes(const struct criteria *criteria, enum specification kind,
-		   const struct profile_site *site)
+		   const struct sample_key *site)
 {
 	if (!is_given(criteria, kind))
 		return true;
@@ -300,7 +300,7 @@ static struct error *select_events(const struct criteria *criteria, struct datas
 	data->event_is_selected = calloc(data->profile.events.count, sizeof(bool));
 	TRY_ALLOC(data->event_is_selected);
 	for (event_id event = 0; event < data->profile.events.count; event++) {
-		const struct profile_site site = { .event = event };
+		const struct sample_key site = { .event = event };
 		data->event_is_selected[event] =
 			passes(criteria, SPEC_EVENT, &site) &&
 			(!data->totals.samples || (passes(criteria, SPEC_COUNT, &site) &&
@@ -363,7 +363,7 @@ void criteria_deinit(struct criteria *criteria)
  * An application without a path is known by its thread's name. It is either a kernel thread, whose
  * own image is the kernel, or a process of imported text, whose program is the file of that name.
  */
-static bool is_dependent(const struct criteria *criteria, const struct profile_site *site)
+static bool is_dependent(const struct criteria *criteria, const struct sample_key *site)
 {
 	const struct profile *profile = &criteria->data->profile;
 	const struct profile_image *image = image_of(profile, site);
@@ -380,7 +380,7 @@ static bool is_dependent(const struct criteria *criteria, const struct profile_s
 
 /* The first kind that turns the site away; SPEC_KINDS if none does. */
 static enum specification first_refusal(const struct criteria *criteria,
-					const struct profile_site *site)
+					const struct sample_key *site)
 {
 	FOR_EACH(kind, &criteria->given) {
 		if (!passes(criteria, *kind, site))
@@ -389,7 +389,7 @@ static enum specification first_refusal(const struct criteria *criteria,
 	return SPEC_KINDS;
 }
 
-bool criteria_admit(const struct criteria *criteria, const struct profile_site *site)
+bool criteria_admit(const struct criteria *criteria, const struct sample_key *site)
 {
 	const struct dataset *data = criteria->data;
 	return first_refusal(criteria, site) == SPEC_KINDS &&

@@ -15,7 +15,7 @@ struct criteria {
 	/* For each kind that was given, the event ids, string ids or numbers that it matches. */
 	SET(uint32_t) matches[SPEC_KINDS];
 	SET(string_id)
-		user_applications; /* those that ran user code; only for --exclude-dependent */
+	user_applications; /* those that ran user code; only for --exclude-dependent */
 };
 
 /*
@@ -25,7 +25,7 @@ struct criteria {
 MUST_CHECK struct error *criteria_init(struct criteria *criteria, struct dataset *data);
 void criteria_deinit(struct criteria *criteria);
 
-bool criteria_admit(const struct criteria *criteria, const struct profile_site *site);
+bool criteria_admit(const struct criteria *criteria, const struct sample_key *site);
 
 /* For when no sample is admitted: which specification is to blame. */
 RETURNS_ERROR struct error *criteria_explain_emptiness(const struct criteria *criteria);

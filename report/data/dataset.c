@@ -88,7 +88,7 @@ void dataset_deinit(struct dataset *data)
 
 bool dataset_is_complete(const struct dataset *data)
 {
-	return !data->profile.tallies[TALLY_CUT_SHORT] && !data->damages.count;
+	return !data->profile.stats[STAT_CUT_SHORT] && !data->damages.count;
 }
 
 struct error *dataset_find_reach(const struct dataset *data, struct dataset_reach *reach)
@@ -139,7 +139,7 @@ uint64_t dataset_mean_period(const struct dataset *data, event_id event)
 
 struct error *dataset_explain_emptiness(const struct dataset *data)
 {
-	const uint64_t *tallies = data->profile.tallies;
+	const uint64_t *stats = data->profile.stats;
 	struct error *err = error_new("the session has no samples");
 
 	if (data->live_sessions)
@@ -148,18 +148,18 @@ struct error *dataset_explain_emptiness(const struct dataset *data)
 		return error_remedy(
 			err,
 			"it breaks off before the first: record again, or read another session");
-	if (tallies[TALLY_FILTERED])
+	if (stats[STAT_FILTERED])
 		return error_remedy(err,
 				    "the filter kept none: record again with a wider --filter");
-	if (tallies[TALLY_LOST])
+	if (stats[STAT_LOST])
 		return error_remedy(err, "all were lost: record again with %s",
 				    advice_lower_rate(data));
-	if (tallies[TALLY_IDLE])
+	if (stats[STAT_IDLE])
 		return error_remedy(err,
 				    "the CPUs were idle throughout: record while there is work");
 	return error_remedy(
 		err,
 		"in %.3f s the event never reached its period, as when a program is brief or "
 		"mostly waits: record for longer, or with %s",
-		(double)tallies[TALLY_DURATION] / (double)SECOND, advice_higher_rate(data));
+		(double)stats[STAT_DURATION] / (double)SECOND, advice_higher_rate(data));
 }

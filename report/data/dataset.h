@@ -58,7 +58,7 @@ void dataset_deinit(struct dataset *data);
 bool dataset_is_complete(const struct dataset *data);
 
 /* Whether a site's stack goes under "[truncated]". Among stacks, so does a sample that has none. */
-static inline bool dataset_lacks_root(const struct dataset *data, const struct profile_site *site)
+static inline bool dataset_lacks_root(const struct dataset *data, const struct sample_key *site)
 {
 	return site->stack_end != STACK_WHOLE && data->totals.stacks;
 }

@@ -167,7 +167,7 @@ bool selection_filters_symbols(const struct selection *selection)
 	       word_list_count(&selection->excluded_symbols);
 }
 
-bool selection_admits_function(const struct selection *selection, const struct function *function)
+bool selection_matches_function(const struct selection *selection, const struct function *function)
 {
 	if (word_list_matches_function(&selection->excluded_symbols, function))
 		return false;

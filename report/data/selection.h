@@ -98,4 +98,4 @@ const char *selection_archive(const struct selection *selection);
 const char *selection_directory(const struct selection *selection);
 
 bool selection_filters_symbols(const struct selection *selection);
-bool selection_admits_function(const struct selection *selection, const struct function *function);
+bool selection_matches_function(const struct selection *selection, const struct function *function);

@@ -69,7 +69,7 @@ static struct error *mark_stacks(struct sieve *sieve)
 	return NULL;
 }
 
-static struct error *mark_site(struct sieve *sieve, const struct profile_site *site, uint8_t *marks)
+static struct error *mark_site(struct sieve *sieve, const struct sample_key *site, uint8_t *marks)
 {
 	struct dataset *data = sieve->data;
 	function_id id;

@@ -79,7 +79,7 @@ struct error *timeline_narrow(struct dataset *data)
 static struct error *keep_selected(struct dataset *data)
 {
 	struct profile *profile = &data->profile;
-	AUTO_TABLE SET(struct profile_site) selected = { 0 };
+	AUTO_TABLE SET(struct sample_key) selected = { 0 };
 	FOR_EACH(count, &data->counts)
 		TRY_ALLOC(table_intern(&selected, &(*count)->site));
 

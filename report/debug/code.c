@@ -25,7 +25,7 @@ static void open_generated(struct code *code, const struct profile_image *image)
 {
 	const struct profile *profile = code->profile;
 	FOR_EACH_DEFINED(run, &profile->runs) {
-		code->made = MAX(code->made, run->started + profile->tallies[TALLY_DURATION]);
+		code->made = MAX(code->made, run->started + profile->stats[STAT_DURATION]);
 		code->machine = machine_of(profile_text(profile, run->architecture));
 	}
 	if (image->machine)

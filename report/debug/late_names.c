@@ -3,7 +3,7 @@
 
 #include "report/debug/binary.h"
 
-static bool is_nameless(const struct profile *profile, const struct profile_frame *frame)
+static bool is_unsymbolized(const struct profile *profile, const struct profile_frame *frame)
 {
 	return !profile->symbols.items[frame->symbol].name;
 }
@@ -16,7 +16,7 @@ static struct error *name_image(struct profile *profile, image_id image)
 		return NULL;
 
 	FOR_EACH_DEFINED(frame, &profile->frames) {
-		if (frame->image != image || !is_nameless(profile, frame))
+		if (frame->image != image || !is_unsymbolized(profile, frame))
 			continue;
 		struct image_function found = functions_describe(&functions, frame->address);
 		if (!found.name)
@@ -36,7 +36,7 @@ struct error *late_names_resolve(struct profile *profile)
 	AUTO_FREE bool *lacks_names = calloc(profile->images.count, sizeof(bool));
 	TRY_ALLOC(lacks_names);
 	FOR_EACH_DEFINED(frame, &profile->frames)
-		lacks_names[frame->image] |= is_nameless(profile, frame);
+		lacks_names[frame->image] |= is_unsymbolized(profile, frame);
 
 	/* With any other problem, as when it was overwritten, a name could be wrong. */
 	for (image_id id = 1; id < profile->images.count; id++) {

@@ -8,7 +8,7 @@
 struct header_reader {
 	struct cursor bytes;
 	const struct debug_sections *sections;
-	bool is_wide; /* the 64-bit format */
+	bool is_64bit; /* the 64-bit format */
 };
 
 struct header_field {
@@ -25,7 +25,7 @@ void line_header_deinit(struct line_header *header)
 
 static uint64_t read_offset(struct header_reader *reader)
 {
-	return reader->is_wide ? cursor_u64(&reader->bytes) : cursor_u32(&reader->bytes);
+	return reader->is_64bit ? cursor_u64(&reader->bytes) : cursor_u32(&reader->bytes);
 }
 
 static const char *read_indirect_string(struct header_reader *reader, enum debug_section section)
@@ -144,8 +144,8 @@ struct error *line_header_read(struct line_header *header, struct line_origin or
 	struct cursor *bytes = &reader.bytes;
 	cursor_bytes(bytes, origin.offset);
 	uint32_t length = cursor_u32(bytes);
-	reader.is_wide = length == UINT32_MAX;
-	*bytes = cursor_slice(bytes, reader.is_wide ? cursor_u64(bytes) : length);
+	reader.is_64bit = length == UINT32_MAX;
+	*bytes = cursor_slice(bytes, reader.is_64bit ? cursor_u64(bytes) : length);
 
 	uint16_t version = cursor_u16(bytes);
 	if (version >= 5)

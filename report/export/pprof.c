@@ -267,7 +267,7 @@ static struct error *push_frame(struct pprof_writer *writer, frame_id frame)
 	return NULL;
 }
 
-static struct error *put_labels(struct pprof_writer *writer, const struct profile_site *site)
+static struct error *put_labels(struct pprof_writer *writer, const struct sample_key *site)
 {
 	static const struct key_list keys = { { KEY_PID, KEY_TID, KEY_COMM, KEY_CGROUP, KEY_CPU },
 					      5 };
@@ -362,7 +362,7 @@ static struct error *put_circumstances(struct pprof_writer *writer, const struct
 			started = run->started;
 	}
 	wire_put_number(&writer->out, PPROF_TIME, started);
-	wire_put_number(&writer->out, PPROF_DURATION, profile->tallies[TALLY_DURATION]);
+	wire_put_number(&writer->out, PPROF_DURATION, profile->stats[STAT_DURATION]);
 
 	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
 	TRY(frame_lines_caveats(&caveats, told, writer->data));

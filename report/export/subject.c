@@ -52,7 +52,7 @@ static struct error *choose_image(struct export_subject *subject)
 
 	uint64_t samples = 0;
 	FOR_EACH(count, &subject->data->counts) {
-		const struct profile_site *site = &(*count)->site;
+		const struct sample_key *site = &(*count)->site;
 		if (site->event != subject->event)
 			continue;
 		image_id id = profile_leaf(profile, site->node)->image;
@@ -113,7 +113,7 @@ void subject_deinit(struct export_subject *subject)
 	vector_deinit(&subject->hits);
 }
 
-bool subject_holds(const struct export_subject *subject, const struct profile_site *site)
+bool subject_holds(const struct export_subject *subject, const struct sample_key *site)
 {
 	return site->event == subject->event &&
 	       profile_leaf(&subject->data->profile, site->node)->image == subject->image;

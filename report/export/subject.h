@@ -31,4 +31,4 @@ MUST_CHECK struct error *subject_choose(struct export_subject *subject, const st
 void subject_deinit(struct export_subject *subject);
 
 /* Whether the samples of `site` are of the event, and fell in the binary. */
-bool subject_holds(const struct export_subject *subject, const struct profile_site *site);
+bool subject_holds(const struct export_subject *subject, const struct sample_key *site);

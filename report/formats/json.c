@@ -47,24 +47,24 @@ static void put_member(struct buffer *out, const char *name, json_t *value)
 
 static json_t *totals_value(const struct dataset *data)
 {
-	const uint64_t *tallies = data->profile.tallies;
+	const uint64_t *stats = data->profile.stats;
 	const struct {
 		const char *name;
 		uint64_t count;
 	} totals[] = {
 		{ "samples", data->totals.samples },
-		{ "lost", tallies[TALLY_LOST] },
+		{ "lost", stats[STAT_LOST] },
 		{ "unmapped", data->totals.unmapped },
 		{ "unnamed", data->totals.unnamed },
 		{ "stacks", data->totals.stacks },
 		{ "truncated_stacks", data->totals.truncated_stacks },
-		{ "idle", tallies[TALLY_IDLE] },
-		{ "filtered", tallies[TALLY_FILTERED] },
-		{ "missed", tallies[TALLY_MISSED] },
-		{ "ambiguous", tallies[TALLY_AMBIGUOUS] },
-		{ "throttled", tallies[TALLY_THROTTLED] },
-		{ "lost_records", tallies[TALLY_LOST_RECORDS] },
-		{ "late_records", tallies[TALLY_LATE] },
+		{ "idle", stats[STAT_IDLE] },
+		{ "filtered", stats[STAT_FILTERED] },
+		{ "missed", stats[STAT_MISSED] },
+		{ "ambiguous", stats[STAT_AMBIGUOUS] },
+		{ "throttled", stats[STAT_THROTTLED] },
+		{ "lost_records", stats[STAT_LOST_RECORDS] },
+		{ "late_records", stats[STAT_LATE] },
 		{ "selected", data->selected_samples },
 	};
 
@@ -82,9 +82,9 @@ static json_t *events_value(const struct dataset *data)
 		value_set(&object, "name", cell_value(key_cell(data, KEY_EVENT, event)));
 		set_weight(&object, data->event_totals[event]);
 		value_set(&object, "lost",
-			  count_value(profile_event_tally(&data->profile, event, TALLY_LOST)));
+			  count_value(profile_event_stat(&data->profile, event, STAT_LOST)));
 		value_set(&object, "missed",
-			  count_value(profile_event_tally(&data->profile, event, TALLY_MISSED)));
+			  count_value(profile_event_stat(&data->profile, event, STAT_MISSED)));
 		value_append(&array, object);
 	}
 	return array;

@@ -64,12 +64,12 @@ static void put_recording(struct payload *payload, const struct caveats *caveats
 	} totals[] = {
 		{ "samples", data->totals.samples },
 		{ "selected", data->selected_samples },
-		{ "lost", profile->tallies[TALLY_LOST] },
+		{ "lost", profile->stats[STAT_LOST] },
 		{ "unmapped", data->totals.unmapped },
 		{ "unnamed", data->totals.unnamed },
 		{ "stacks", data->totals.stacks },
 		{ "truncated", data->totals.truncated_stacks },
-		{ "nanoseconds", profile->tallies[TALLY_DURATION] },
+		{ "nanoseconds", profile->stats[STAT_DURATION] },
 	};
 
 	put_string(payload, "\"command\":", profile_text(profile, run->command));

@@ -271,13 +271,13 @@ struct error *merger_add(struct merger *merger, const struct profile *input)
 		translate(&addition, BLOCK_TRACE, &sample);
 		TRY(vector_push(&merger->sum.trace, sample));
 	}
-	FOR_EACH(old, &input->event_tallies) {
-		struct event_tally part = *old;
-		translate(&addition, BLOCK_TALLIES, &part);
-		TRY(profile_add_tally(&merger->sum, part.key.event, part.key.tally, part.amount));
+	FOR_EACH(old, &input->event_stats) {
+		struct event_stat part = *old;
+		translate(&addition, BLOCK_STATS, &part);
+		TRY(profile_add_stat(&merger->sum, part.key.event, part.key.stat, part.amount));
 	}
-	for (enum tally tally = 0; tally < TALLY_KINDS; tally++)
-		merger->sum.tallies[tally] += profile_event_tally(input, 0, tally);
+	for (enum stat_kind stat = 0; stat < STAT_KINDS; stat++)
+		merger->sum.stats[stat] += profile_event_stat(input, 0, stat);
 	return NULL;
 }
 

@@ -165,7 +165,7 @@ static struct error *form_batches(struct builder *builder)
 	struct dataset *data = builder->data;
 
 	for (uint32_t i = 0; i < builder->plan.count; i++) {
-		const struct profile_site *site = &builder->plan.counts[i]->site;
+		const struct sample_key *site = &builder->plan.counts[i]->site;
 		struct batch_key key = { .is_truncated = dataset_lacks_root(data, site) };
 		TRY(key_values(data, &builder->tree->keys, site, key.group.values));
 

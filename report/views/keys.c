@@ -45,7 +45,7 @@ struct error *key_list_parse(struct key_list *list, const char *text)
 	return NULL;
 }
 
-static struct error *key_value(struct dataset *data, enum key key, const struct profile_site *site,
+static struct error *key_value(struct dataset *data, enum key key, const struct sample_key *site,
 			       uint32_t *value)
 {
 	const struct profile_task *task = &data->profile.tasks.items[site->task];
@@ -72,7 +72,7 @@ static struct error *key_value(struct dataset *data, enum key key, const struct 
 }
 
 struct error *key_values(struct dataset *data, const struct key_list *keys,
-			 const struct profile_site *site, uint32_t *values)
+			 const struct sample_key *site, uint32_t *values)
 {
 	values[KEY_EVENT] = site->event;
 	FOR_EACH(key, keys)

@@ -41,7 +41,7 @@ const char *key_name(enum key key);
 
 /* Stores the values of `keys`, and always the event's, in an array that goes by key. */
 MUST_CHECK struct error *key_values(struct dataset *data, const struct key_list *keys,
-				    const struct profile_site *site, uint32_t *values);
+				    const struct sample_key *site, uint32_t *values);
 
 enum cell_kind {
 	CELL_ABSENT, /* not known; `label` may still describe it */

@@ -162,8 +162,8 @@ static bool is_shown(const struct sheet *sheet, const struct row *row)
 		return false;
 	if (data->selection->scope != SCOPE_ROWS || row->depth < sheet->view.depth)
 		return true;
-	return selection_admits_function(data->selection,
-					 names_function(&data->names, row->key.values[KEY_SYMBOL]));
+	return selection_matches_function(
+		data->selection, names_function(&data->names, row->key.values[KEY_SYMBOL]));
 }
 
 /* Debug data is costly, so only rows that are shown come here. */

@@ -48,13 +48,13 @@ struct error *fuzz_jitdump(struct cursor input)
 			break;
 
 		struct runtime_addr address = change.code ? change.code->start : change.to;
-		jit_code_release(change.code);
+		jit_code_unref(change.code);
 		err = jit_advance(jit, change.time);
 		struct jit_code *code = jit_find(jit, address, change.time).code;
 		if (!err && code)
 			err = inspect(code);
 	}
-	jit_release(jit);
+	jit_unref(jit);
 	return err;
 }
 

@@ -93,6 +93,6 @@ struct error *fuzz_elf(struct cursor input)
 
 	TRY(image_create(file_take(&file.fd), (struct image_origin){ .path = "/fuzz" }, &image));
 	PROMISE(!inspect(image));
-	image_release(image);
+	image_unref(image);
 	return NULL;
 }

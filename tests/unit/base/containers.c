@@ -114,17 +114,17 @@ enum {
 	VALUES = 8,
 };
 
-static void hold(void *references)
+static void ref(void *references)
 {
 	++*(int *)references;
 }
 
-static void release(void *references)
+static void unref(void *references)
 {
 	assert_true(--*(int *)references >= 0);
 }
 
-static const struct range_references counted = { hold, release };
+static const struct range_references counted = { ref, unref };
 
 static void check_ranges(const struct range_map *map, uint64_t base, int *const *model)
 {

@@ -43,7 +43,7 @@ static void time_decides_and_not_arrival(void **state)
 
 	assert_int_equal(rig_weight_in(&rig, "[a]").samples, 1);
 	assert_int_equal(rig_weight_in(&rig, "[b]").samples, 2);
-	assert_int_equal(rig.result.tallies[TALLY_LATE], 0);
+	assert_int_equal(rig.result.stats[STAT_LATE], 0);
 }
 
 static void late_and_lost_records_are_counted(void **state)
@@ -63,12 +63,12 @@ static void late_and_lost_records_are_counted(void **state)
 	rig_finish(&rig);
 
 	assert_int_equal(rig.pipeline.totals.samples, 2);
-	assert_int_equal(rig.result.tallies[TALLY_LATE], 1);
-	assert_int_equal(rig.result.tallies[TALLY_LOST], 5);
-	assert_int_equal(profile_event_tally(&rig.result, 2, TALLY_LOST), 5);
-	assert_int_equal(profile_event_tally(&rig.result, 1, TALLY_MISSED), 7);
-	assert_int_equal(rig.result.tallies[TALLY_LOST_RECORDS], 3);
-	assert_int_equal(rig.result.tallies[TALLY_THROTTLED], 1);
+	assert_int_equal(rig.result.stats[STAT_LATE], 1);
+	assert_int_equal(rig.result.stats[STAT_LOST], 5);
+	assert_int_equal(profile_event_stat(&rig.result, 2, STAT_LOST), 5);
+	assert_int_equal(profile_event_stat(&rig.result, 1, STAT_MISSED), 7);
+	assert_int_equal(rig.result.stats[STAT_LOST_RECORDS], 3);
+	assert_int_equal(rig.result.stats[STAT_THROTTLED], 1);
 }
 
 static void a_reused_pid_inherits_nothing(void **state)
@@ -150,12 +150,12 @@ static void each_sample_is_in_exactly_one_file_of_a_series(void **state)
 
 	rig_rotate(&rig);
 	assert_int_equal(rig_weight_in(&rig, "[a]").samples, 3);
-	assert_int_equal(rig.result.tallies[TALLY_LOST], 5);
+	assert_int_equal(rig.result.stats[STAT_LOST], 5);
 	rig_rotate(&rig);
 	assert_int_equal(rig.result.counts.count, 0);
 	rig_finish(&rig);
 	assert_int_equal(rig_weight_in(&rig, "[a]").samples, 7);
-	assert_int_equal(rig.result.tallies[TALLY_LOST], 0);
+	assert_int_equal(rig.result.stats[STAT_LOST], 0);
 	assert_int_equal(rig.pipeline.totals.samples, 10);
 }
 
@@ -266,7 +266,7 @@ static void only_waiting_is_idle(void **state)
 	rig_finish(&rig);
 	kernel_destroy(kernel);
 
-	assert_int_equal(rig.result.tallies[TALLY_IDLE], 2 + 16);
+	assert_int_equal(rig.result.stats[STAT_IDLE], 2 + 16);
 	assert_int_equal(rig_weight_in(&rig, "[kernel]").samples, 4 + 8);
 }
 

@@ -63,7 +63,7 @@ static void read_result(struct rig *rig)
 	assert_ok(profile_init(&rig->result));
 	assert_ok(session_read(rig->fd, &rig->result,
 			       &(struct session_reading){ .wants_trace = true }));
-	assert_int_equal(rig->result.tallies[TALLY_CUT_SHORT], 0);
+	assert_int_equal(rig->result.stats[STAT_CUT_SHORT], 0);
 }
 
 void rig_finish(struct rig *rig)

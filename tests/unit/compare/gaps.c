@@ -11,16 +11,16 @@ enum {
 /* A session whose one function has `samples`, and which has one tally. */
 struct made_up_side {
 	uint64_t samples;
-	enum tally tally;
+	enum stat_kind stat;
 	uint64_t amount;
 	bool is_of_other_event;
 };
 
-#define WITH(samples, tally, amount)          \
-	{                                     \
-		samples, tally, amount, false \
+#define WITH(samples, stat, amount)          \
+	{                                    \
+		samples, stat, amount, false \
 	}
-#define WHOLE(samples) WITH(samples, TALLY_LOST, 0)
+#define WHOLE(samples) WITH(samples, STAT_LOST, 0)
 
 static void make_dataset(struct dataset *data, struct made_up_side side)
 {
@@ -34,8 +34,8 @@ static void make_dataset(struct dataset *data, struct made_up_side side)
 		assert_ok(string_pool_add(&profile->strings, names[i], &event.key.name));
 		assert_ok(profile_define_event(profile, &event, &id));
 	}
-	assert_ok(profile_add_tally(profile, side.is_of_other_event ? 2 : 1, side.tally,
-				    side.amount));
+	assert_ok(
+		profile_add_stat(profile, side.is_of_other_event ? 2 : 1, side.stat, side.amount));
 	data->event_totals = calloc(profile->events.count, sizeof(*data->event_totals));
 	assert_non_null(data->event_totals);
 	data->event_totals[1] = (struct weight){ side.samples, side.samples * PERIOD };
@@ -50,35 +50,35 @@ static void verdicts_allow_for_the_gaps(void **state)
 		enum verdict total;
 	} cases[] = {
 		/* Lost samples belong to the total, but to no known row. */
-		{ { WHOLE(1500), WITH(1000, TALLY_LOST, 2000) }, VERDICT_UNCERTAIN, VERDICT_GREW },
-		{ { WHOLE(3000), WITH(1000, TALLY_LOST, 2000) }, VERDICT_NOISE, VERDICT_NOISE },
-		{ { WITH(1000, TALLY_LOST, 2000), WHOLE(3000) }, VERDICT_NOISE, VERDICT_NOISE },
-		{ { WHOLE(9000), WITH(1000, TALLY_LOST, 2000) }, VERDICT_SHRANK, VERDICT_SHRANK },
-		{ { WHOLE(1000), { 1000, TALLY_LOST, 2000, true } }, VERDICT_NOISE, VERDICT_NOISE },
+		{ { WHOLE(1500), WITH(1000, STAT_LOST, 2000) }, VERDICT_UNCERTAIN, VERDICT_GREW },
+		{ { WHOLE(3000), WITH(1000, STAT_LOST, 2000) }, VERDICT_NOISE, VERDICT_NOISE },
+		{ { WITH(1000, STAT_LOST, 2000), WHOLE(3000) }, VERDICT_NOISE, VERDICT_NOISE },
+		{ { WHOLE(9000), WITH(1000, STAT_LOST, 2000) }, VERDICT_SHRANK, VERDICT_SHRANK },
+		{ { WHOLE(1000), { 1000, STAT_LOST, 2000, true } }, VERDICT_NOISE, VERDICT_NOISE },
 
-		{ { WHOLE(1500), WITH(1000, TALLY_MISSED, 2000) },
+		{ { WHOLE(1500), WITH(1000, STAT_MISSED, 2000) },
 		  VERDICT_UNCERTAIN,
 		  VERDICT_UNCERTAIN },
-		{ { WHOLE(1000), WITH(2000, TALLY_MISSED, 50) }, VERDICT_GREW, VERDICT_GREW },
+		{ { WHOLE(1000), WITH(2000, STAT_MISSED, 50) }, VERDICT_GREW, VERDICT_GREW },
 
 		/* A throttle hides at most 10 ms, which is 10 samples. */
-		{ { WHOLE(2000), WITH(1000, TALLY_THROTTLED, 2) }, VERDICT_SHRANK, VERDICT_SHRANK },
-		{ { WHOLE(2000), WITH(1000, TALLY_THROTTLED, 200) },
+		{ { WHOLE(2000), WITH(1000, STAT_THROTTLED, 2) }, VERDICT_SHRANK, VERDICT_SHRANK },
+		{ { WHOLE(2000), WITH(1000, STAT_THROTTLED, 200) },
 		  VERDICT_UNCERTAIN,
 		  VERDICT_UNCERTAIN },
 
-		{ { WHOLE(2000), WITH(1000, TALLY_FILTERED, 3000) },
+		{ { WHOLE(2000), WITH(1000, STAT_FILTERED, 3000) },
 		  VERDICT_UNCERTAIN,
 		  VERDICT_UNCERTAIN },
-		{ { WITH(2000, TALLY_FILTERED, 9), WITH(1000, TALLY_FILTERED, 3000) },
+		{ { WITH(2000, STAT_FILTERED, 9), WITH(1000, STAT_FILTERED, 3000) },
 		  VERDICT_SHRANK,
 		  VERDICT_SHRANK },
 
-		{ { WHOLE(2000), WITH(1000, TALLY_CUT_SHORT, 1) },
+		{ { WHOLE(2000), WITH(1000, STAT_CUT_SHORT, 1) },
 		  VERDICT_UNCERTAIN,
 		  VERDICT_UNCERTAIN },
-		{ { WHOLE(1000), WITH(2000, TALLY_CUT_SHORT, 1) }, VERDICT_GREW, VERDICT_GREW },
-		{ { WITH(1000, TALLY_CUT_SHORT, 1), WHOLE(2000) },
+		{ { WHOLE(1000), WITH(2000, STAT_CUT_SHORT, 1) }, VERDICT_GREW, VERDICT_GREW },
+		{ { WITH(1000, STAT_CUT_SHORT, 1), WHOLE(2000) },
 		  VERDICT_UNCERTAIN,
 		  VERDICT_UNCERTAIN },
 	};

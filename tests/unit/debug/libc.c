@@ -39,7 +39,7 @@ static void public_functions_have_their_names_and_lines(void **state)
 
 	assert_int_equal(lines_state(&specimen.lines, specimen.image), LINES_READY);
 	specimen_deinit(&specimen);
-	image_release(image);
+	image_unref(image);
 }
 
 int main(void)

@@ -21,7 +21,7 @@ struct image *load_image(const char *path);
 
 static inline void release_indirect(struct image **image)
 {
-	image_release(*image);
+	image_unref(*image);
 }
 
 #define AUTO_IMAGE CLEANUP(release_indirect)

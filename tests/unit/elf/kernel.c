@@ -206,7 +206,7 @@ static void programs_in_turn_keep_their_own_names(void **state)
 	report_program(kernel, "bpf_prog_2", 100, false);
 	check_place(kernel, PROGRAM + 99, "[bpf]", "bpf_prog_2");
 	check_place(kernel, PROGRAM + 100, "[kernel]", "");
-	kernel_generated_distrust(kernel_generated(kernel));
+	kernel_generated_invalidate(kernel_generated(kernel));
 	check_place(kernel, PROGRAM, "[kernel]", "");
 }
 

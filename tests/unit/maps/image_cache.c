@@ -43,7 +43,7 @@ static void assert_refused(struct map_report report, struct map_origin origin, c
 
 	assert_null(mapping->image);
 	assert_contains(mapping->problem, reason);
-	mapping_release(mapping);
+	mapping_unref(mapping);
 }
 
 static void one_content_is_one_image(void **state)
@@ -57,8 +57,8 @@ static void one_content_is_one_image(void **state)
 	assert_ptr_not_equal(first, second);
 	assert_non_null(first->image);
 	assert_ptr_equal(first->image, second->image);
-	mapping_release(first);
-	mapping_release(second);
+	mapping_unref(first);
+	mapping_unref(second);
 }
 
 static void another_file_at_the_path_is_refused(void **state)
@@ -93,8 +93,8 @@ static void a_build_id_does_not_stand_for_a_deleted_file(void **state)
 	report.file = (struct file_identity){ .build_id = image_identity(first->image)->build_id };
 	struct mapping *second = get(&cache, report, gone);
 	assert_null(second->image);
-	mapping_release(first);
-	mapping_release(second);
+	mapping_unref(first);
+	mapping_unref(second);
 }
 
 static void what_is_no_elf_file_has_a_reason(void **state)

@@ -57,7 +57,7 @@ static void map_at_random(struct world *world, uint32_t pid)
 	struct mapping *mapping = get_mapping(&world->table, path, (uint64_t)first * PAGE,
 					      (uint64_t)count * PAGE, offset);
 	assert_ok(process_table_map(&world->table, leader(pid), mapping));
-	mapping_release(mapping);
+	mapping_unref(mapping);
 	for (uint32_t i = 0; i < count; i++)
 		world->model[pid].pages[first + i] = (struct page){ path, offset + i * PAGE };
 }
@@ -143,7 +143,7 @@ static void shares_a_mapping_only_when_all_agrees(void **state)
 	assert_ptr_equal(mappings[0], mappings[1]);
 	assert_int_equal(table.mappings.mappings.count, ARRAY_COUNT(mappings) - 1);
 	for (size_t i = 0; i < ARRAY_COUNT(mappings); i++)
-		mapping_release(mappings[i]);
+		mapping_unref(mappings[i]);
 	process_table_deinit(&table);
 }
 
@@ -168,7 +168,7 @@ static void a_process_outlives_its_main_thread(void **state)
 	/* The worker takes over the leader's id, and no exit is ever seen for its own. */
 	assert_ok(process_table_exec(&table, leader(7), "next", 1));
 	assert_int_equal(table.threads.count, 1);
-	mapping_release(mapping);
+	mapping_unref(mapping);
 	process_table_deinit(&table);
 }
 
@@ -183,7 +183,7 @@ static void a_child_of_a_jvm_keeps_no_frame_pointers_either(void **state)
 	assert_ok(process_table_fork(&table, leader(7), leader(8), 1));
 	assert_ok(process_table_get(&table, leader(8), &child));
 	assert_true(child->process->is_frameless_jvm);
-	mapping_release(mapping);
+	mapping_unref(mapping);
 	process_table_deinit(&table);
 }
 

@@ -59,7 +59,7 @@ static void an_empty_session_says_why(void **state)
 	run(f, "-X");
 	assert_refused(f, STATUS_FAILURE, "no samples");
 
-	f->profile.tallies[TALLY_FILTERED] = 9;
+	f->profile.stats[STAT_FILTERED] = 9;
 	save(f);
 	run(f, "-l");
 	assert_contains(f->err, "wider --filter");

@@ -129,7 +129,7 @@ void add_hits(struct fixture *fixture, struct hits hits)
 		.comm = text_id(fixture, hits.comm ? hits.comm : "app"),
 		.application = text_id(fixture, hits.application ? hits.application : "/bin/app"),
 	};
-	struct profile_site site = { .cpu = hits.cpu };
+	struct sample_key site = { .cpu = hits.cpu };
 	if (hits.stack) {
 		site.node = define_stack(fixture, hits);
 		site.stack_end = hits.end ? hits.end : STACK_WHOLE;

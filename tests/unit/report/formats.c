@@ -49,8 +49,8 @@ static void json_holds_rows_and_caveats(void **state)
 	struct fixture *f = *state;
 	add(f, "/bin/app", "compare", 9, .pid = 812);
 	add(f, "/lib/z.so", NULL, 3, .pid = 812, .start = 0x3a40, .problem = "it is gone");
-	f->profile.tallies[TALLY_LOST] = 4;
-	f->profile.tallies[TALLY_THROTTLED] = 2;
+	f->profile.stats[STAT_LOST] = 4;
+	f->profile.stats[STAT_THROTTLED] = 2;
 	assert_ok(profile_add_note(&f->profile, "kernel time was not seen"));
 	save_as(f, "current", false);
 
@@ -139,7 +139,7 @@ static void xml_nests_modules_in_binaries(void **state)
 	add(f, "/bin/app", "main", 30);
 	add(f, "/bin/app", "main", 7, .event = "skl::INST_RETIRED:ANY_P");
 	add(f, "/lib/libc.so", "memcpy", 20, .start = 0x123456789, .application = "/bin/other");
-	f->profile.tallies[TALLY_LOST] = 4;
+	f->profile.stats[STAT_LOST] = 4;
 	save(f);
 
 	CLEANUP(release_xml) xmlDocPtr xml = parse_valid_xml(run(f, "-X", "-e", "a,b"));

@@ -65,8 +65,8 @@ static void add_input(struct merger *merger, const struct input *input)
 	uint32_t id;
 	assert_ok(profile_define(&profile.runs, &run, &id));
 
-	struct profile_site site = { .node = define_stack(&profile, input),
-				     .stack_end = STACK_WHOLE };
+	struct sample_key site = { .node = define_stack(&profile, input),
+				   .stack_end = STACK_WHOLE };
 	struct profile_event event = {
 		.key = { input->config, input->type, text(&profile, input->event) },
 		.flags = input->modes,
@@ -79,9 +79,9 @@ static void add_input(struct merger *merger, const struct input *input)
 	if (input->is_traced)
 		assert_ok(vector_push(&profile.trace, (struct profile_sample){ 7, 100, site }));
 	assert_ok(profile_add_note(&profile, "a note"));
-	assert_ok(profile_add_tally(&profile, 0, TALLY_LOST, 1));
-	assert_ok(profile_add_tally(&profile, site.event, TALLY_LOST, 1));
-	profile.tallies[TALLY_CUT_SHORT] = 1;
+	assert_ok(profile_add_stat(&profile, 0, STAT_LOST, 1));
+	assert_ok(profile_add_stat(&profile, site.event, STAT_LOST, 1));
+	profile.stats[STAT_CUT_SHORT] = 1;
 	assert_ok(merger_add(merger, &profile));
 }
 
@@ -166,7 +166,7 @@ static void generated_code_follows_its_own_process(void **state)
 
 	assert_int_equal(sum->counts.count, ARRAY_COUNT(pids));
 	for (size_t i = 0; i < ARRAY_COUNT(pids); i++) {
-		const struct profile_site *site = &sum->counts.items[i].site;
+		const struct sample_key *site = &sum->counts.items[i].site;
 		assert_int_equal(sum->tasks.items[site->task].pid, pids[i]);
 		assert_int_equal(sum->tasks.items[site->task].tid, pids[i]);
 		assert_int_equal(sum->images.items[profile_leaf(sum, site->node)->image].pid,
@@ -216,11 +216,11 @@ static void losses_notes_stacks_and_traces_are_carried_over(void **state)
 	MERGED(merger, { .build_id = "aa", .event = "cycles" },
 	       { .build_id = "bb", .event = "cycles", .is_traced = true });
 	const struct profile *sum = &merger.sum;
-	const struct profile_site *site = &sum->counts.items[1].site;
+	const struct sample_key *site = &sum->counts.items[1].site;
 
-	assert_int_equal(sum->tallies[TALLY_LOST], 4);
-	assert_int_equal(profile_event_tally(sum, site->event, TALLY_LOST), 2);
-	assert_int_equal(sum->tallies[TALLY_CUT_SHORT], 2);
+	assert_int_equal(sum->stats[STAT_LOST], 4);
+	assert_int_equal(profile_event_stat(sum, site->event, STAT_LOST), 2);
+	assert_int_equal(sum->stats[STAT_CUT_SHORT], 2);
 	assert_string_equal(profile_text(sum, sum->notes.items[1].text), "a note");
 	assert_contains(profile_text(sum, sum->notes.items[2].text), "only some");
 	assert_int_equal(sum->trace.count, 1);

@@ -176,12 +176,12 @@ enum {
 };
 
 /* What a plain count over each stack gives. Functions are letters. */
-struct tallies {
+struct stats {
 	uint64_t totals[LETTERS];
 	uint64_t calls[LETTERS][LETTERS];
 };
 
-static void add_random_stack(struct fixture *f, uint64_t *seed, struct tallies *tallies)
+static void add_random_stack(struct fixture *f, uint64_t *seed, struct stats *stats)
 {
 	char stack[24] = { 0 };
 	size_t depth = 1 + random_below(seed, sizeof(stack) / 2);
@@ -193,10 +193,10 @@ static void add_random_stack(struct fixture *f, uint64_t *seed, struct tallies *
 	add_stack(f, stack, samples, .pid = random_below(seed, 3));
 
 	for (int a = 0; a < LETTERS; a++) {
-		tallies->totals[a] += strchr(stack, 'a' + a) ? samples : 0;
+		stats->totals[a] += strchr(stack, 'a' + a) ? samples : 0;
 		for (int b = 0; b < LETTERS; b++) {
 			const char call[] = { (char)('a' + a), ' ', (char)('a' + b), '\0' };
-			tallies->calls[a][b] += strstr(stack, call) ? samples : 0;
+			stats->calls[a][b] += strstr(stack, call) ? samples : 0;
 		}
 	}
 }
@@ -204,26 +204,26 @@ static void add_random_stack(struct fixture *f, uint64_t *seed, struct tallies *
 static void recursion_counts_a_sample_once(void **state)
 {
 	struct fixture *f = *state;
-	struct tallies tallies = { 0 };
+	struct stats stats = { 0 };
 	uint64_t seed = 3;
 	for (int i = 0; i < 300; i++)
-		add_random_stack(f, &seed, &tallies);
+		add_random_stack(f, &seed, &stats);
 	save(f);
 
 	run(f, "-c", "--format=csv");
 	AUTO_BUFFER struct buffer line = { 0 };
 	for (int a = 0; a < LETTERS; a++) {
 		buffer_clear(&line);
-		buffer_printf(&line, ",%c,0,total,,,,%" PRIu64 ",", 'a' + a, tallies.totals[a]);
+		buffer_printf(&line, ",%c,0,total,,,,%" PRIu64 ",", 'a' + a, stats.totals[a]);
 		assert_contains(f->out, buffer_text(&line));
 		for (int b = 0; b < LETTERS; b++) {
 			buffer_clear(&line);
 			buffer_printf(&line, ",%c,0,callee,/bin/app,%c,0,%" PRIu64 ",", 'a' + a,
-				      'a' + b, tallies.calls[a][b]);
+				      'a' + b, stats.calls[a][b]);
 			assert_contains(f->out, buffer_text(&line));
 			buffer_clear(&line);
 			buffer_printf(&line, ",%c,0,caller,/bin/app,%c,0,%" PRIu64 ",", 'a' + b,
-				      'a' + a, tallies.calls[a][b]);
+				      'a' + a, stats.calls[a][b]);
 			assert_contains(f->out, buffer_text(&line));
 		}
 	}

@@ -24,7 +24,7 @@ static struct session_reading check_session(const char *name, uint64_t samples, 
 	struct session_reading reading = { 0 };
 	assert_ok(session_load("data", name, &profile, &reading));
 	assert_int_equal(samples_in(&profile, NULL), samples);
-	assert_int_equal(profile.tallies[TALLY_CUT_SHORT], cut_short);
+	assert_int_equal(profile.stats[STAT_CUT_SHORT], cut_short);
 	return reading;
 }
 

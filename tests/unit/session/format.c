@@ -51,8 +51,8 @@ static struct error *read_bytes(const struct buffer *file, size_t size, struct o
 	*outcome = (struct outcome){ 0 };
 	TRY(session_read(fd, &profile, &outcome->reading));
 	outcome->samples = samples_in(&profile, "main");
-	outcome->cut_short = profile.tallies[TALLY_CUT_SHORT];
-	outcome->lost = profile.tallies[TALLY_LOST];
+	outcome->cut_short = profile.stats[STAT_CUT_SHORT];
+	outcome->lost = profile.stats[STAT_LOST];
 	return NULL;
 }
 

@@ -26,7 +26,7 @@ static inline string_id add_text(struct profile *profile, const char *text)
 /* Counts `samples`, which may be negative, in the function `name`. */
 static inline void add_samples(struct profile *profile, const char *name, int64_t samples)
 {
-	struct profile_site site = { 0 };
+	struct sample_key site = { 0 };
 	struct profile_event event = { .key.name = add_text(profile, "cpu-clock") };
 	struct profile_task task = { .pid = 7, .tid = 7 };
 	struct profile_image image = { .kind = IMAGE_FILE, .path = add_text(profile, "/bin/app") };

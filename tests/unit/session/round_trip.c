@@ -39,7 +39,7 @@ static struct profile finish_and_read(struct recording *recording, bool wants_tr
 	assert_ok(session_writer_finish(&recording->writer, &recording->profile));
 	assert_ok(session_read(recording->fd, &profile, &reading));
 	assert_int_equal(reading.whole_bytes, recording->writer.bytes_written);
-	assert_int_equal(profile.tallies[TALLY_CUT_SHORT], 0);
+	assert_int_equal(profile.stats[STAT_CUT_SHORT], 0);
 	return profile;
 }
 
@@ -84,8 +84,8 @@ static void grow_at_random(struct profile *profile, struct profile *expected, ui
 	assert_ok(vector_push(&expected->trace, sample));
 
 	event_id event = random_below(seed, profile->events.count);
-	assert_ok(profile_add_tally(profile, event, TALLY_LOST, bytes));
-	assert_ok(profile_add_tally(expected, event, TALLY_LOST, bytes));
+	assert_ok(profile_add_stat(profile, event, STAT_LOST, bytes));
+	assert_ok(profile_add_stat(expected, event, STAT_LOST, bytes));
 }
 
 static void check_definitions(const struct profile *read, const struct profile *written)
@@ -117,10 +117,10 @@ static void random_profiles_come_back_whole(void **state)
 
 		AUTO_PROFILE struct profile read = finish_and_read(&recording, true);
 		check_definitions(&read, &recording.profile);
-		assert_memory_equal(read.tallies, expected.tallies, sizeof(read.tallies));
+		assert_memory_equal(read.stats, expected.stats, sizeof(read.stats));
 		for (event_id event = 0; event < read.events.count; event++)
-			assert_int_equal(profile_event_tally(&read, event, TALLY_LOST),
-					 profile_event_tally(&expected, event, TALLY_LOST));
+			assert_int_equal(profile_event_stat(&read, event, STAT_LOST),
+					 profile_event_stat(&expected, event, STAT_LOST));
 		assert_int_equal(read.counts.count, expected.counts.count);
 		assert_int_equal(read.trace.count, expected.trace.count);
 		for (uint32_t i = 0; i < read.counts.count; i++) {
@@ -133,7 +133,7 @@ static void random_profiles_come_back_whole(void **state)
 		for (size_t i = 0; i < read.trace.count; i++)
 			assert_memory_equal(&read.trace.items[i], &expected.trace.items[i],
 					    offsetof(struct profile_sample, site) +
-						    sizeof(struct profile_site));
+						    sizeof(struct sample_key));
 	}
 }
 

@@ -45,7 +45,7 @@ static struct placed place(struct record record)
 
 	const struct profile *profile = &rig.result;
 	assert_int_equal(profile->counts.count, 1);
-	struct profile_site site = profile->counts.items->site;
+	struct sample_key site = profile->counts.items->site;
 	struct placed placed = { .end = site.stack_end };
 	for (node_id node = site.node; node; node = profile->nodes.items[node].caller) {
 		placed.depth++;

@@ -216,7 +216,7 @@ static void step_to_the_end(struct tracee *tracee)
 	assert_int_equal(status, 0);
 }
 
-static bool agrees(const struct profile *profile, struct profile_site site, const struct walk *walk)
+static bool agrees(const struct profile *profile, struct sample_key site, const struct walk *walk)
 {
 	node_id node = site.node;
 	for (size_t i = 0; i < walk->count; i++, node = profile->nodes.items[node].caller) {
@@ -226,7 +226,7 @@ static bool agrees(const struct profile *profile, struct profile_site site, cons
 	return !walk->is_whole || (!node && site.stack_end == STACK_WHOLE);
 }
 
-static void show(const struct profile *profile, struct profile_site site, const struct walk *walk)
+static void show(const struct profile *profile, struct sample_key site, const struct walk *walk)
 {
 	print_error("stop %" PRIu32 ", end %" PRIu32 "\n   ours:", site.cpu, site.stack_end);
 	for (node_id node = site.node; node; node = profile->nodes.items[node].caller) {
