@@ -145,5 +145,5 @@ int main(int argc, const char **argv)
 	CLEANUP(record_options_deinit) struct record_options options;
 
 	struct error *err = record_options_parse(&options, argc, argv);
-	return (int)command_finish(err || options.line.answered ? err : measure(&options));
+	return (int)command_finish(err || options.line.help_shown ? err : measure(&options));
 }

@@ -12,7 +12,7 @@
 #include "cli/oprofile.h"
 #include "libbase/command.h"
 #include "libbase/message.h"
-#include "libbase/nearest.h"
+#include "libbase/suggestions.h"
 #include "libbase/text.h"
 
 #define COLLECTOR "hotbin-collect"
@@ -71,16 +71,17 @@ static const struct subcommand *find_subcommand(const char *name)
 
 static struct error *unknown_word(const char *word)
 {
-	struct nearest nearest = { .wanted = word };
+	struct suggestions suggestions = { .wanted = word };
 	for (size_t i = 0; i < ARRAY_COUNT(subcommands); i++)
-		nearest_offer(&nearest, subcommands[i].name);
-	nearest_offer(&nearest, *word == '-' ? "--help" : "help");
-	nearest_offer(&nearest, "--version");
+		suggestions_add_candidate(&suggestions, subcommands[i].name);
+	suggestions_add_candidate(&suggestions, *word == '-' ? "--help" : "help");
+	suggestions_add_candidate(&suggestions, "--version");
 
 	struct error *err = *word == '-'
 				    ? error_usage("unknown option '%s' before the command", word)
 				    : error_usage("unknown command '%s'", word);
-	return nearest_suggest(&nearest, error_remedy(err, "'hotbin --help' lists the commands"));
+	return suggestions_add_hint(&suggestions,
+				    error_hint(err, "'hotbin --help' lists the commands"));
 }
 
 /* The directory that really holds this program, whatever link it was started through. Free it. */
@@ -138,7 +139,7 @@ static struct error *become(const char *program, char **argv)
 		if (errno != ENOENT && errno != ENOTDIR)
 			return error_errno(errno, "cannot run %s", argv[0]);
 	}
-	return error_remedy(
+	return error_hint(
 		error_new("cannot find %s in %s or %s", program, directory, PKGLIBEXECDIR),
 		"run 'make install' rather than copying hotbin alone, or link to it");
 }

@@ -8,7 +8,7 @@
 
 #include "libbase/clock.h"
 #include "libbase/message.h"
-#include "libbase/nearest.h"
+#include "libbase/suggestions.h"
 #include "libbase/text.h"
 
 enum {
@@ -43,18 +43,18 @@ static struct error *bad_option(const struct command *command, const struct popt
 				poptContext context, int code)
 {
 	const char *typed = poptBadOption(context, POPT_BADOPTION_NOALIAS);
-	struct error *err = error_remedy(error_usage("%s: %s", typed, poptStrerror(code)),
-					 "'%s --help' lists the options", command->name);
+	struct error *err = error_hint(error_usage("%s: %s", typed, poptStrerror(code)),
+				       "'%s --help' lists the options", command->name);
 	AUTO_FREE char *name = strndup(typed, strcspn(typed, "="));
 	if (code != POPT_ERROR_BADOPT || !name || !text_starts_with(name, "--"))
 		return err;
 
 	AUTO_BUFFER struct buffer names = { 0 };
 	list_long_options(options, &names);
-	struct nearest nearest = { .wanted = name };
+	struct suggestions suggestions = { .wanted = name };
 	for (const char *known = buffer_text(&names); *known; known += strlen(known) + 1)
-		nearest_offer(&nearest, known);
-	return nearest_suggest(&nearest, err);
+		suggestions_add_candidate(&suggestions, known);
+	return suggestions_add_hint(&suggestions, err);
 }
 
 static struct error *print_help(const struct command *command, const struct poptOption *options)
@@ -104,7 +104,7 @@ struct error *command_parse(const struct command *command, int argc, const char 
 	for (int key; (key = poptGetNextOpt(line->context)) != -1 && errno != ENOMEM; errno = 0) {
 		if (key < 0)
 			return bad_option(command, options, line->context, key);
-		line->answered = key == KEY_HELP || key == KEY_VERSION;
+		line->help_shown = key == KEY_HELP || key == KEY_VERSION;
 		if (key == KEY_HELP)
 			return print_help(command, options);
 		if (key == KEY_VERSION) {
@@ -158,7 +158,7 @@ struct error *command_choice(const char *option, const char *argument, const cha
 			     size_t count, size_t *index)
 {
 	AUTO_BUFFER struct buffer choices = { 0 };
-	struct nearest nearest = { .wanted = argument };
+	struct suggestions suggestions = { .wanted = argument };
 
 	for (size_t i = 0; i < count; i++) {
 		if (strcasecmp(argument, names[i]) == 0) {
@@ -166,10 +166,11 @@ struct error *command_choice(const char *option, const char *argument, const cha
 			return NULL;
 		}
 		buffer_printf(&choices, "%s%s", i ? ", " : "", names[i]);
-		nearest_offer(&nearest, names[i]);
+		suggestions_add_candidate(&suggestions, names[i]);
 	}
-	return nearest_suggest(&nearest, error_usage("%s does not take '%s'; the choices are %s",
-						     option, argument, buffer_text(&choices)));
+	return suggestions_add_hint(&suggestions,
+				    error_usage("%s does not take '%s'; the choices are %s", option,
+						argument, buffer_text(&choices)));
 }
 
 struct error *command_next_choice(const char *option, const char **text, const char *const *names,

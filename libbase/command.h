@@ -32,7 +32,7 @@ struct command_line {
 	poptContext context;
 	const char *const *operands; /* ends with NULL */
 	size_t operand_count;
-	bool answered; /* --help or --version was printed, and there is nothing more to do */
+	bool help_shown; /* --help or --version was printed, and there is nothing more to do */
 };
 
 /* argv[0] is the subcommand's name. */

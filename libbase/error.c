@@ -85,10 +85,10 @@ struct error *error_context(struct error *err, const char *format, ...)
 	return err;
 }
 
-struct error *error_remedy(struct error *err, const char *format, ...)
+struct error *error_hint(struct error *err, const char *format, ...)
 {
 	if (err && err != &no_memory)
-		replace(&err->remedy, COMPOSE(NULL, format));
+		replace(&err->hint, COMPOSE(NULL, format));
 	return err;
 }
 
@@ -97,11 +97,11 @@ void error_destroy(struct error *err)
 	if (!err || err == &no_memory)
 		return;
 	free(err->message);
-	free(err->remedy);
+	free(err->hint);
 	free(err);
 }
 
-struct error *error_tolerate(struct error *err)
+struct error *error_ignore_unless_oom(struct error *err)
 {
 	if (err == &no_memory)
 		return err;

@@ -18,7 +18,7 @@ struct error {
 	enum error_kind kind;
 	int errnum; /* an errno value, or 0 */
 	char *message;
-	char *remedy; /* may be NULL */
+	char *hint; /* may be NULL */
 };
 
 #define RETURNS_ERROR MUST_CHECK __attribute__((returns_nonnull))
@@ -33,12 +33,12 @@ RETURNS_ERROR PRINTF_LIKE(2, 3) struct error *error_errno(int errnum, const char
 /* These two amend `err` and return it. NULL stays NULL, so they can wrap a call. */
 MUST_CHECK PRINTF_LIKE(2, 3) struct error *error_context(struct error *err, const char *format,
 							 ...);
-MUST_CHECK PRINTF_LIKE(2, 3) struct error *error_remedy(struct error *err, const char *format, ...);
+MUST_CHECK PRINTF_LIKE(2, 3) struct error *error_hint(struct error *err, const char *format, ...);
 
 void error_destroy(struct error *err);
 
 /* For steps that may fail harmlessly: drops `err`, unless memory has run out. */
-MUST_CHECK struct error *error_tolerate(struct error *err);
+MUST_CHECK struct error *error_ignore_unless_oom(struct error *err);
 
 /* For clean-up after a failure: returns the first error of the two and drops the other. */
 MUST_CHECK struct error *error_first(struct error *first, struct error *second);

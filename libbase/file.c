@@ -57,7 +57,7 @@ int file_open_regular(int at, const char *path, struct stat *status)
 	return fd;
 }
 
-int file_is_content(const struct dirent *entry)
+int is_not_dot_entry(const struct dirent *entry)
 {
 	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
@@ -65,7 +65,7 @@ int file_is_content(const struct dirent *entry)
 bool file_is_empty_directory(int directory)
 {
 	AUTO_FREE struct dirent **entries = NULL;
-	int count = scandirat(directory, ".", &entries, file_is_content, NULL);
+	int count = scandirat(directory, ".", &entries, is_not_dot_entry, NULL);
 	for (int i = 0; i < count; i++)
 		free(entries[i]);
 	return count == 0;

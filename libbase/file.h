@@ -41,7 +41,7 @@ int file_reopen_regular(int handle, struct stat *status);
 int file_open_regular(int at, const char *path, struct stat *status);
 
 /* Whether an entry is other than "." and "..". Fit for scandir(). */
-int file_is_content(const struct dirent *entry);
+int is_not_dot_entry(const struct dirent *entry);
 
 /* False also if `directory` cannot be listed. */
 bool file_is_empty_directory(int directory);

@@ -13,9 +13,9 @@ libbase_a_SOURCES = \
 	libbase/jitdump.h \
 	libbase/macros.h \
 	libbase/message.c libbase/message.h \
-	libbase/nearest.c libbase/nearest.h \
-	libbase/place.c libbase/place.h \
-	libbase/process_root.c libbase/process_root.h \
+	libbase/suggestions.c libbase/suggestions.h \
+	libbase/safe_path.c libbase/safe_path.h \
+	libbase/open_in_root.c libbase/open_in_root.h \
 	libbase/range_map.c libbase/range_map.h \
 	libbase/string_pool.c libbase/string_pool.h \
 	libbase/table.c libbase/table.h \

@@ -8,7 +8,7 @@
 static void print_line(const char *lead, const char *text)
 {
 	AUTO_BUFFER struct buffer safe = { 0 };
-	text_put_safe(&safe, text);
+	text_escape(&safe, text);
 	const char *shown = buffer_text(&safe);
 	fprintf(stderr, "%s%s\n", lead, *shown ? shown : "out of memory");
 }
@@ -28,7 +28,7 @@ void message_error(struct error *err)
 	if (!err)
 		return;
 	print_line("hotbin: ", err->message);
-	if (err->remedy)
-		print_line("        ", err->remedy);
+	if (err->hint)
+		print_line("        ", err->hint);
 	error_destroy(err);
 }

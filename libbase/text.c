@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_harmless(uint32_t code)
+static bool is_printable(uint32_t code)
 {
 	static const struct {
 		uint32_t first, last;
@@ -30,7 +30,7 @@ static size_t harmless_character(const uint8_t *text)
 	static const uint32_t min[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
 
 	if (text[0] < 0x80)
-		return is_harmless(text[0]);
+		return is_printable(text[0]);
 	if (text[0] < 0xc0 || text[0] >= 0xf8)
 		return 0;
 
@@ -41,7 +41,7 @@ static size_t harmless_character(const uint8_t *text)
 			return 0;
 		code = code << 6 | (text[i] & 0x3fU);
 	}
-	return code >= min[length] && is_harmless(code) ? length : 0;
+	return code >= min[length] && is_printable(code) ? length : 0;
 }
 
 static size_t harmless_prefix(const char *text)
@@ -54,7 +54,7 @@ static size_t harmless_prefix(const char *text)
 	return length;
 }
 
-void text_put_safe(struct buffer *out, const char *text)
+void text_escape(struct buffer *out, const char *text)
 {
 	while (*text) {
 		size_t length = harmless_prefix(text);
@@ -65,7 +65,7 @@ void text_put_safe(struct buffer *out, const char *text)
 	}
 }
 
-void text_put_shell_word(struct buffer *out, const char *word)
+void text_shell_quote(struct buffer *out, const char *word)
 {
 	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 				    "0123456789%+,-./:=@_";

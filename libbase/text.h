@@ -8,10 +8,10 @@
  * Appends `text` as valid UTF-8 that no terminal acts on and that XML allows. Each byte of a
  * control character, a direction override or a malformed sequence becomes "\xNN".
  */
-void text_put_safe(struct buffer *out, const char *text);
+void text_escape(struct buffer *out, const char *text);
 
 /* Appends `word` so that a shell reads it back as one word, with no control character in sight. */
-void text_put_shell_word(struct buffer *out, const char *word);
+void text_shell_quote(struct buffer *out, const char *word);
 
 /* Appends two lower-case hex digits for each byte. */
 void text_put_hex(struct buffer *out, const void *bytes, size_t size);

@@ -68,7 +68,8 @@ static struct error *learn_from_thread(struct cgroups *cgroups, uint64_t id, uin
 	char name[PROCFS_PATH_SIZE];
 	AUTO_BUFFER struct buffer lines = { 0 };
 	AUTO_BUFFER struct buffer directory = { 0 };
-	TRY(error_tolerate(file_read_whole(procfs_path(name, tid, "cgroup"), MIB, &lines)));
+	TRY(error_ignore_unless_oom(
+		file_read_whole(procfs_path(name, tid, "cgroup"), MIB, &lines)));
 
 	char *rest = buffer_text(&lines);
 	TRY(buffer_check(&lines));
@@ -102,7 +103,7 @@ static struct error *learn_beneath(struct cgroups *cgroups, struct buffer *path)
 
 	size_t length = path->bytes.count;
 	for (const struct dirent *entry; !err && (entry = readdir(listing));) {
-		if (entry->d_type != DT_DIR || !file_is_content(entry))
+		if (entry->d_type != DT_DIR || !is_not_dot_entry(entry))
 			continue;
 		buffer_printf(path, "/%s", entry->d_name);
 		err = learn_beneath(cgroups, path);
@@ -147,8 +148,8 @@ struct error *cgroup_open(const char *path, int *fd)
 	AUTO_BUFFER struct buffer mount = { 0 };
 	TRY(find_mount(&mount));
 	if (!mount.bytes.count)
-		return error_remedy(error_new("no cgroup hierarchy with perf_event is mounted"),
-				    "try 'mount -t cgroup2 none /sys/fs/cgroup'");
+		return error_hint(error_new("no cgroup hierarchy with perf_event is mounted"),
+				  "try 'mount -t cgroup2 none /sys/fs/cgroup'");
 
 	AUTO_BUFFER struct buffer directory = { 0 };
 	if (!text_starts_with(path, buffer_text(&mount)))
@@ -158,8 +159,8 @@ struct error *cgroup_open(const char *path, int *fd)
 
 	*fd = open(buffer_text(&directory), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (*fd < 0)
-		return error_remedy(error_errno(errno, "cannot open the cgroup %s", path),
-				    "give a directory under %s; /proc/PID/cgroup shows a process's",
-				    buffer_text(&mount));
+		return error_hint(error_errno(errno, "cannot open the cgroup %s", path),
+				  "give a directory under %s; /proc/PID/cgroup shows a process's",
+				  buffer_text(&mount));
 	return NULL;
 }

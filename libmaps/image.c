@@ -201,7 +201,7 @@ struct error *image_load(struct image *image)
 
 	/* The headers were sound before, so any failure but that of memory means a change. */
 	bool unchanged = false;
-	struct error *err = error_tolerate(read_names(image, &unchanged));
+	struct error *err = error_ignore_unless_oom(read_names(image, &unchanged));
 	if (!unchanged) {
 		reset_names(image);
 		image->names.problem = error_new("it was overwritten while it was being profiled");
@@ -262,7 +262,7 @@ struct error *image_load_rules(struct image *image)
 
 	AUTO_ELF_FILE struct elf_file after = { 0 };
 	bool unchanged = false;
-	struct error *err = error_tolerate(check_identity(image, &after, &unchanged));
+	struct error *err = error_ignore_unless_oom(check_identity(image, &after, &unchanged));
 	if (unchanged)
 		return NULL;
 	rulebook_destroy(TAKE(image->rules));

@@ -85,7 +85,7 @@ static struct error *offer(struct image_cache *cache, struct image *fresh, bool 
 
 	bool has_debug_file = false;
 	if (is_wanted ? in_container : !cached->has_debug_file)
-		TRY(error_tolerate(image_probe_debug_file(fresh, &has_debug_file)));
+		TRY(error_ignore_unless_oom(image_probe_debug_file(fresh, &has_debug_file)));
 	/* A container's files go out of reach when it ends, maybe before its first sample. */
 	if (has_debug_file && in_container)
 		TRY(load_at_once(cache, fresh));

@@ -13,7 +13,7 @@
 
 #include "libbase/clock.h"
 #include "libbase/file.h"
-#include "libbase/process_root.h"
+#include "libbase/open_in_root.h"
 #include "libbase/text.h"
 #include "libmaps/descriptors.h"
 #include "libmaps/procfs.h"
@@ -61,13 +61,13 @@ static int open_handle(const struct map_report *report, uint32_t tid, enum file_
 			 report->start.value, report->end.value);
 		return open_link_to(AT_FDCWD, link, report->path);
 	case ROUTE_ROOT:
-		return process_root_find(procfs_path(link, tid, "root"), report->path);
+		return open_in_root(procfs_path(link, tid, "root"), report->path);
 	case ROUTE_EXE:
 		return open_link_to(AT_FDCWD, procfs_path(link, tid, "exe"), report->path);
 	case ROUTE_FD:
 		return open_by_descriptor(tid, report->path);
 	default:
-		return process_root_find("/", report->path);
+		return open_in_root("/", report->path);
 	}
 }
 

@@ -45,7 +45,7 @@ static struct error *open_dump(const struct map_report *report, struct map_origi
 			mapping->dump_fd = file_reopen_regular(file.handle, &file.status);
 		mapping->lacked_descriptor =
 			mapping->dump_fd < 0 && descriptors_ran_out(err ? err->errnum : errno);
-		TRY(error_tolerate(err));
+		TRY(error_ignore_unless_oom(err));
 	}
 	return NULL;
 }

@@ -10,7 +10,7 @@
 
 #include "libbase/clock.h"
 #include "libbase/file.h"
-#include "libbase/process_root.h"
+#include "libbase/open_in_root.h"
 #include "libbase/text.h"
 
 const char *procfs_path(char path[PROCFS_PATH_SIZE], uint32_t tid, const char *name)
@@ -133,7 +133,7 @@ uint64_t procfs_read_start_time(uint32_t pid)
 int procfs_open_tmp(uint32_t tid)
 {
 	char path[PROCFS_PATH_SIZE];
-	return process_root_find(procfs_path(path, tid, "root"), "/tmp");
+	return open_in_root(procfs_path(path, tid, "root"), "/tmp");
 }
 
 static bool scan_field(const char **at, unsigned base, uint64_t *value, char separator)

@@ -99,22 +99,21 @@ struct error *chunk_reader_init(struct chunk_reader *reader, int fd)
 	if (got < 0)
 		return error_errno(errno, "cannot read");
 	if (memcmp(header, magic, MIN((size_t)got, sizeof(magic))) != 0)
-		return error_remedy(error_new("not a hotbin session"),
-				    "'hotbin record' makes one; --session-dir says where");
+		return error_hint(error_new("not a hotbin session"),
+				  "'hotbin record' makes one; --session-dir says where");
 	if (got < FILE_HEADER_SIZE)
-		return error_remedy(error_new("the session is empty or ends inside its header"),
-				    "record it again");
+		return error_hint(error_new("the session is empty or ends inside its header"),
+				  "record it again");
 
 	struct cursor fields = cursor_over(header + sizeof(magic), sizeof(uint32_t));
 	uint32_t version = cursor_u32(&fields);
 	if (!header_is_sound(header, sizeof(header)) || version == 0)
-		return error_remedy(error_new("the session's header is damaged"),
-				    "record it again");
+		return error_hint(error_new("the session's header is damaged"), "record it again");
 	if (version > SESSION_FORMAT_VERSION)
-		return error_remedy(error_new("the session has format version %u, and this hotbin "
-					      "reads up to version %d",
-					      version, SESSION_FORMAT_VERSION),
-				    "use a newer hotbin");
+		return error_hint(error_new("the session has format version %u, and this hotbin "
+					    "reads up to version %d",
+					    version, SESSION_FORMAT_VERSION),
+				  "use a newer hotbin");
 	return NULL;
 }
 

@@ -10,15 +10,15 @@
 #include <unistd.h>
 
 #include "libbase/file.h"
-#include "libbase/nearest.h"
 #include "libbase/string_pool.h"
+#include "libbase/suggestions.h"
 #include "libsession/chunk.h"
 
 #define CHOOSE_ANOTHER "choose another directory with --session-dir"
 
 static struct error *cannot(const struct session_output *output, const char *action)
 {
-	return error_remedy(
+	return error_hint(
 		error_errno(errno, "cannot %s the session directory %s", action, output->directory),
 		CHOOSE_ANOTHER);
 }
@@ -26,10 +26,10 @@ static struct error *cannot(const struct session_output *output, const char *act
 static struct error *open_directory(struct session_output *output)
 {
 	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-	struct place *place = &output->place;
-	TRY(error_remedy(error_context(place_find(place, output->directory),
-				       "cannot create the session directory %s", output->directory),
-			 CHOOSE_ANOTHER));
+	struct safe_path *place = &output->place;
+	TRY(error_hint(error_context(safe_path_resolve(place, output->directory),
+				     "cannot create the session directory %s", output->directory),
+		       CHOOSE_ANOTHER));
 
 	if (place->handle >= 0) {
 		output->directory_fd = openat(place->handle, ".", flags);
@@ -50,13 +50,13 @@ static struct error *claim_directory(struct session_output *output)
 	const struct stat *status = &output->place.status;
 	bool is_new = output->made_directory && file_is_empty_directory(output->directory_fd);
 
-	if (is_new && status->st_uid == geteuid() && !place_hand_over(output->directory_fd))
+	if (is_new && status->st_uid == geteuid() && !chown_to_invoker(output->directory_fd))
 		return cannot(output, "hand over");
-	if (!place_is_foreign(status))
+	if (!is_other_users(status))
 		return NULL;
-	return error_remedy(error_new("root will not record into %s, which belongs to user %u",
-				      output->directory, status->st_uid),
-			    "use sudo as that user, or " CHOOSE_ANOTHER);
+	return error_hint(error_new("root will not record into %s, which belongs to user %u",
+				    output->directory, status->st_uid),
+			  "use sudo as that user, or " CHOOSE_ANOTHER);
 }
 
 /* Nobody but root may put there anything other than a session of the owner's. */
@@ -65,15 +65,15 @@ static struct error *check_current(const struct session_output *output)
 	struct stat status;
 	if (geteuid() != 0 ||
 	    fstatat(output->directory_fd, SESSION_CURRENT, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-	    status.st_uid == 0 || (S_ISREG(status.st_mode) && !place_is_foreign(&status)))
+	    status.st_uid == 0 || (S_ISREG(status.st_mode) && !is_other_users(&status)))
 		return NULL;
-	return error_remedy(
-		error_new("root will not touch %s/" SESSION_CURRENT ", which %s user %u",
-			  output->directory,
-			  S_ISREG(status.st_mode) ? "belongs to"
-						  : "is not a regular file and belongs to",
-			  status.st_uid),
-		"remove it, or " CHOOSE_ANOTHER);
+	return error_hint(error_new("root will not touch %s/" SESSION_CURRENT ", which %s user %u",
+				    output->directory,
+				    S_ISREG(status.st_mode)
+					    ? "belongs to"
+					    : "is not a regular file and belongs to",
+				    status.st_uid),
+			  "remove it, or " CHOOSE_ANOTHER);
 }
 
 static struct error *lock_directory(struct session_output *output)
@@ -84,18 +84,18 @@ static struct error *lock_directory(struct session_output *output)
 	output->made_directory = false;
 	if (errno != EWOULDBLOCK)
 		return cannot(output, "lock");
-	return error_remedy(
+	return error_hint(
 		error_new("another hotbin is already recording into %s", output->directory),
 		"wait for it to end, or " CHOOSE_ANOTHER);
 }
 
-static struct error *open_draft(struct session_output *output)
+static struct error *open_temp(struct session_output *output)
 {
-	unlinkat(output->directory_fd, SESSION_DRAFT, 0);
-	output->fd = openat(output->directory_fd, SESSION_DRAFT,
+	unlinkat(output->directory_fd, SESSION_TEMP, 0);
+	output->fd = openat(output->directory_fd, SESSION_TEMP,
 			    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	output->is_draft = output->fd >= 0;
-	return output->is_draft && place_hand_over(output->fd) ? NULL : cannot(output, "write to");
+	output->is_temp = output->fd >= 0;
+	return output->is_temp && chown_to_invoker(output->fd) ? NULL : cannot(output, "write to");
 }
 
 /* Positions `fd` after the last whole chunk, and drops the torn one that a killed writer left. */
@@ -108,8 +108,8 @@ static struct error *seek_end(int fd)
 	while (chunks.state == CHUNK_READY);
 
 	if (chunks.state == CHUNK_DAMAGED)
-		return error_remedy(error_new("it is damaged at byte %" PRIu64, chunks.offset),
-				    "record without --append, which keeps it as 'previous'");
+		return error_hint(error_new("it is damaged at byte %" PRIu64, chunks.offset),
+				  "record without --append, which keeps it as 'previous'");
 	if ((chunks.state == CHUNK_TORN && ftruncate(fd, (off_t)chunks.offset) < 0) ||
 	    lseek(fd, (off_t)chunks.offset, SEEK_SET) < 0)
 		return error_errno(errno, "cannot reach its end");
@@ -119,7 +119,7 @@ static struct error *seek_end(int fd)
 /* In a user's directory, a file of root's may be a hard link to one that is none of theirs. */
 static bool may_append(const struct session_output *output, const struct stat *status)
 {
-	return geteuid() != 0 || status->st_uid == place_owner().user ||
+	return geteuid() != 0 || status->st_uid == invoking_user().user ||
 	       status->st_uid == output->place.status.st_uid;
 }
 
@@ -131,14 +131,13 @@ static struct error *open_to_append(struct session_output *output)
 	output->fd = openat(output->directory_fd, SESSION_CURRENT,
 			    O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
 	if (output->fd < 0 && errno == ENOENT)
-		return open_draft(output);
+		return open_temp(output);
 	if (output->fd < 0 || fstat(output->fd, &status) < 0)
-		err = error_remedy(error_errno(errno, "cannot open it"), CHOOSE_ANOTHER);
+		err = error_hint(error_errno(errno, "cannot open it"), CHOOSE_ANOTHER);
 	else if (!S_ISREG(status.st_mode))
-		err = error_remedy(error_new("it is not a regular file"), CHOOSE_ANOTHER);
+		err = error_hint(error_new("it is not a regular file"), CHOOSE_ANOTHER);
 	else if (!may_append(output, &status))
-		err = error_remedy(error_new("it belongs to user %u", status.st_uid),
-				   CHOOSE_ANOTHER);
+		err = error_hint(error_new("it belongs to user %u", status.st_uid), CHOOSE_ANOTHER);
 	else
 		err = seek_end(output->fd);
 	return error_context(err, "cannot append to %s/" SESSION_CURRENT, output->directory);
@@ -158,7 +157,7 @@ struct error *session_output_open(struct session_output *output, const char *dir
 	TRY(claim_directory(output));
 	TRY(lock_directory(output));
 	TRY(check_current(output));
-	TRY(append ? open_to_append(output) : open_draft(output));
+	TRY(append ? open_to_append(output) : open_temp(output));
 	mark_as_live(output->fd);
 	return NULL;
 }
@@ -166,8 +165,8 @@ struct error *session_output_open(struct session_output *output, const char *dir
 struct error *session_output_next(struct session_output *output)
 {
 	file_close(&output->fd);
-	output->is_sequel = true;
-	TRY(open_draft(output));
+	output->is_rotated = true;
+	TRY(open_temp(output));
 	mark_as_live(output->fd);
 	return NULL;
 }
@@ -175,13 +174,13 @@ struct error *session_output_next(struct session_output *output)
 struct error *session_output_publish(struct session_output *output)
 {
 	int at = output->directory_fd;
-	if (!output->is_draft)
+	if (!output->is_temp)
 		return NULL;
-	if ((!output->is_sequel && renameat(at, SESSION_CURRENT, at, SESSION_PREVIOUS) < 0 &&
+	if ((!output->is_rotated && renameat(at, SESSION_CURRENT, at, SESSION_PREVIOUS) < 0 &&
 	     errno != ENOENT) ||
-	    renameat(at, SESSION_DRAFT, at, SESSION_CURRENT) < 0)
+	    renameat(at, SESSION_TEMP, at, SESSION_CURRENT) < 0)
 		return cannot(output, "rename the sessions in");
-	output->is_draft = false;
+	output->is_temp = false;
 	output->made_directory = false;
 	return NULL;
 }
@@ -204,11 +203,11 @@ struct error *session_output_recreate(struct session_output *output)
 
 void session_output_close(struct session_output *output)
 {
-	if (output->is_draft)
-		unlinkat(output->directory_fd, SESSION_DRAFT, 0);
+	if (output->is_temp)
+		unlinkat(output->directory_fd, SESSION_TEMP, 0);
 	if (output->made_directory)
 		unlinkat(output->place.directory, output->place.name, AT_REMOVEDIR);
-	place_deinit(&output->place);
+	safe_path_deinit(&output->place);
 	file_close(&output->fd);
 	file_close(&output->directory_fd);
 	*output = SESSION_OUTPUT_CLOSED;
@@ -240,31 +239,32 @@ static struct error *explain_absence(const char *directory, const char *name, co
 				     int errnum)
 {
 	if (errnum == EACCES)
-		return error_remedy(error_errno(errnum, "cannot open the session %s", path),
-				    "a session is private to the user who recorded it");
+		return error_hint(error_errno(errnum, "cannot open the session %s", path),
+				  "a session is private to the user who recorded it");
 	if (errnum != ENOENT)
-		return error_remedy(error_errno(errnum, "cannot open the session %s", path),
-				    "--session-dir takes the directory that holds 'current'");
+		return error_hint(error_errno(errnum, "cannot open the session %s", path),
+				  "--session-dir takes the directory that holds 'current'");
 
 	CLEANUP(string_pool_deinit) struct string_pool names = { 0 };
-	struct nearest nearest = { .wanted = name };
+	struct suggestions suggestions = { .wanted = name };
 	error_destroy(list_sessions(directory, &names));
 	FOR_EACH(known, &names.strings)
-		nearest_offer(&nearest, known->text);
+		suggestions_add_candidate(&suggestions, known->text);
 
 	struct error *err = error_errno(errnum, "there is no session %s", path);
-	return nearest_suggest(&nearest, error_remedy(err, "make one with 'hotbin record COMMAND', "
-							   "or name another directory with "
-							   "--session-dir"));
+	return suggestions_add_hint(&suggestions,
+				    error_hint(err, "make one with 'hotbin record COMMAND', "
+						    "or name another directory with "
+						    "--session-dir"));
 }
 
 static struct error *open_at(const char *directory, const char *name, const char *path, int *fd)
 {
-	AUTO_PLACE struct place place = PLACE_NONE;
-	struct error *err = place_find(&place, path);
+	AUTO_SAFE_PATH struct safe_path place = SAFE_PATH_NONE;
+	struct error *err = safe_path_resolve(&place, path);
 	if (err && !err->errnum)
-		return error_remedy(error_context(err, "root will not read %s", path),
-				    "name the session by its real path");
+		return error_hint(error_context(err, "root will not read %s", path),
+				  "name the session by its real path");
 
 	int errnum = err ? err->errnum : ENOENT;
 	bool is_absent = err || place.handle < 0;
@@ -289,7 +289,7 @@ struct error *session_open(const char *directory, const char *name, struct buffe
 	return open_at(directory, name, whole, fd);
 }
 
-bool session_is_one(int fd)
+bool is_session_file(int fd)
 {
 	CLEANUP(chunk_reader_deinit) struct chunk_reader chunks;
 	struct error *err = chunk_reader_init(&chunks, fd);

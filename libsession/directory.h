@@ -9,26 +9,26 @@
 #include <sys/types.h>
 
 #include "libbase/buffer.h"
-#include "libbase/place.h"
+#include "libbase/safe_path.h"
 
 #define SESSION_DEFAULT_DIRECTORY "hotbin_data"
 #define SESSION_CURRENT "current"
 #define SESSION_PREVIOUS "previous"
-#define SESSION_DRAFT ".draft"
+#define SESSION_TEMP ".draft"
 
 /* A session on its way into a directory. */
 struct session_output {
 	const char *directory; /* not owned */
-	struct place place;
+	struct safe_path place;
 	int directory_fd;
 	int fd; /* for a session_writer */
 	bool made_directory;
-	bool is_sequel; /* it follows another of the same recording */
-	bool is_draft;	/* the file has no public name yet */
+	bool is_rotated; /* it follows another of the same recording */
+	bool is_temp;	 /* the file has no public name yet */
 };
 
 #define SESSION_OUTPUT_CLOSED \
-	((struct session_output){ .place = PLACE_NONE, .directory_fd = -1, .fd = -1 })
+	((struct session_output){ .place = SAFE_PATH_NONE, .directory_fd = -1, .fd = -1 })
 
 /*
  * Creates and locks the directory, and opens a draft. To append, it opens `current` instead, if
@@ -66,4 +66,4 @@ MUST_CHECK struct error *session_open(const char *directory, const char *name, s
 				      int *fd);
 
 /* Whether the file `fd` starts as a session does. */
-bool session_is_one(int fd);
+bool is_session_file(int fd);

@@ -8,5 +8,5 @@ libsession_a_SOURCES = \
 	libsession/profile.c libsession/profile.h \
 	libsession/reader.c libsession/reader.h \
 	libsession/schema.c libsession/schema.h \
-	libsession/series.c libsession/series.h \
+	libsession/rotation.c libsession/rotation.h \
 	libsession/writer.c libsession/writer.h

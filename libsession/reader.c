@@ -331,10 +331,9 @@ struct error *session_read(int fd, struct profile *profile, struct session_readi
 				  "cannot use the chunk at byte %" PRIu64, chunks.offset));
 	}
 	if (chunks.offset == first_chunk)
-		return error_remedy(
-			error_new("the session is %s before its first record",
-				  chunks.state == CHUNK_DAMAGED ? "damaged" : "cut off"),
-			"record it again");
+		return error_hint(error_new("the session is %s before its first record",
+					    chunks.state == CHUNK_DAMAGED ? "damaged" : "cut off"),
+				  "record it again");
 
 	struct stat status;
 	reading->file_bytes = fstat(fd, &status) == 0 ? (uint64_t)status.st_size : chunks.offset;

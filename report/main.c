@@ -23,7 +23,7 @@ static struct error *dispatch(int argc, const char **argv)
 		if (strcmp(argv[1], subcommands[i].name) == 0)
 			return subcommands[i].run(argc - 1, argv + 1);
 	}
-	return error_remedy(
+	return error_hint(
 		error_usage("hotbin-report has no subcommand '%s'", argc > 1 ? argv[1] : ""),
 		"'hotbin --help' lists the subcommands");
 }

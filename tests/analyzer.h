@@ -22,4 +22,4 @@ static inline struct error *amended(struct error *err, const struct error *unuse
 
 /* These return their first argument. The real call stays, for its format to be checked. */
 #define error_context(err, ...) amended(err, error_context(NULL, __VA_ARGS__))
-#define error_remedy(err, ...) amended(err, error_remedy(NULL, __VA_ARGS__))
+#define error_hint(err, ...) amended(err, error_hint(NULL, __VA_ARGS__))

@@ -170,7 +170,7 @@ int count_main(int argc, const char **argv)
 	CLEANUP(count_options_deinit) struct count_options options;
 
 	struct error *err = count_options_parse(&options, argc, argv);
-	if (err || options.line.answered)
+	if (err || options.line.help_shown)
 		return (int)command_finish(err);
 
 	/* Before the fork, after which stdout is the command's alone. */

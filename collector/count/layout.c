@@ -94,8 +94,8 @@ static void put_text(struct buffer *out, const struct count_sheet *sheet,
 		put_elapsed(out, sheet->elapsed);
 
 	buffer_printf(out, "\nEvent counts (%s) for ", is_scaled ? "scaled" : "actual");
-	text_put_safe(out, options->scope == SCOPE_COMMAND ? options->line.operands[0]
-							   : scopes[options->scope].phrase);
+	text_escape(out, options->scope == SCOPE_COMMAND ? options->line.operands[0]
+							 : scopes[options->scope].phrase);
 	buffer_printf(out, ":\n\t%-*s", name_width, "Event");
 	if (options->per_cpu || options->per_thread)
 		buffer_printf(out, "%-*s", ID_WIDTH, options->per_cpu ? "CPU" : "Task ID");
@@ -132,7 +132,7 @@ static void put_json_string(struct buffer *out, const char *text)
 {
 	AUTO_BUFFER struct buffer safe = { 0 };
 
-	text_put_safe(&safe, text);
+	text_escape(&safe, text);
 	buffer_put_u8(out, '"');
 	for (const char *at = buffer_text(&safe); *at; at++)
 		buffer_printf(out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);

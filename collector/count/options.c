@@ -126,17 +126,16 @@ static struct error *settle_scope(struct count_options *options)
 	int kinds = (has_command || has_cpus) + !!targets->pids.count + !!options->tids.count;
 
 	if (!kinds)
-		return error_remedy(error_usage("there is nothing to count"),
-				    "give a command, as in 'hotbin count make -j2', or -p, -r, -C "
-				    "or -s");
+		return error_hint(error_usage("there is nothing to count"),
+				  "give a command, as in 'hotbin count make -j2', or -p, -r, -C "
+				  "or -s");
 	if (kinds > 1)
-		return error_remedy(
-			error_usage("--process-list and --thread-list do not go with "
-				    "each other, a command, --cpu-list or --system-wide"),
-			"--duration limits the time");
+		return error_hint(error_usage("--process-list and --thread-list do not go with "
+					      "each other, a command, --cpu-list or --system-wide"),
+				  "--duration limits the time");
 	if (has_command && targets->cpu_list && !targets->is_system_wide)
-		return error_remedy(error_usage("--cpu-list counts all that runs on those CPUs"),
-				    "add --system-wide to do that while the command runs");
+		return error_hint(error_usage("--cpu-list counts all that runs on those CPUs"),
+				  "add --system-wide to do that while the command runs");
 
 	if (has_cpus)
 		options->scope = targets->cpu_list ? SCOPE_CPUS : SCOPE_SYSTEM;
@@ -154,7 +153,7 @@ struct error *count_options_parse(struct count_options *options, int argc, const
 {
 	*options = (struct count_options){ .scope = SCOPE_COMMAND };
 	TRY(command_parse(&command, argc, argv, options, &options->line));
-	return options->line.answered ? NULL : settle_scope(options);
+	return options->line.help_shown ? NULL : settle_scope(options);
 }
 
 void count_options_deinit(struct count_options *options)

@@ -57,7 +57,7 @@ static struct error *check_rate(const struct event *event, const struct event_ho
 
 	uint64_t rate = attr->freq ? attr->sample_freq : SECOND / attr->sample_period;
 	if (!attr->freq && attr->sample_period < SHORTEST_CLOCK_PERIOD)
-		return error_remedy(
+		return error_hint(
 			error_usage("the period of %s is in nanoseconds, and the kernel's "
 				    "shortest is %" PRIu64,
 				    event->name, SHORTEST_CLOCK_PERIOD),

@@ -5,7 +5,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <string.h>
 
-#include "libbase/nearest.h"
+#include "libbase/suggestions.h"
 #include "libbase/text.h"
 
 /* libpfm4 takes either between an event and its attributes. */
@@ -158,17 +158,18 @@ static struct error *explain_absent_pmu(const pfm_pmu_info_t *wanted)
 	struct error *err =
 		error_usage("'%s' is the PMU of %s, and this machine's is %s", wanted->name,
 			    wanted->desc, found ? own.desc : "not one that libpfm4 knows");
-	return error_remedy(err, "'hotbin list' shows this machine's events; generic ones, such as "
-				 "cycles and instructions, suit every CPU");
+	return error_hint(err, "'hotbin list' shows this machine's events; generic ones, such as "
+			       "cycles and instructions, suit every CPU");
 }
 
 struct error *catalog_explain_unknown_pmu(const char *name)
 {
-	struct nearest nearest = { .wanted = name };
+	struct suggestions suggestions = { .wanted = name };
 	for (pfm_pmu_info_t pmu = { 0 }; catalog_next_pmu(&pmu);)
-		nearest_offer(&nearest, pmu.name);
-	return nearest_suggest(&nearest, error_remedy(error_usage("no PMU is called '%s'", name),
-						      "'hotbin list --pmus' shows their names"));
+		suggestions_add_candidate(&suggestions, pmu.name);
+	return suggestions_add_hint(&suggestions,
+				    error_hint(error_usage("no PMU is called '%s'", name),
+					       "'hotbin list --pmus' shows their names"));
 }
 
 /* Looks in the PMU `only`, or else in all of this machine's. */
@@ -185,13 +186,14 @@ static struct error *explain_unknown_name(const char *name, const pfm_pmu_info_t
 		}
 	}
 
-	struct nearest nearest = { .wanted = name };
+	struct suggestions suggestions = { .wanted = name };
 	for (const char *known = buffer_text(&names); *known; known += strlen(known) + 1)
-		nearest_offer(&nearest, known);
+		suggestions_add_candidate(&suggestions, known);
 	if (!only)
-		nearest_offer(&nearest, "CPU_CLK_UNHALTED");
+		suggestions_add_candidate(&suggestions, "CPU_CLK_UNHALTED");
 	struct error *err = error_usage("%s has no such event", only ? only->desc : "this machine");
-	return nearest_suggest(&nearest, error_remedy(err, "'hotbin list' shows the events"));
+	return suggestions_add_hint(&suggestions,
+				    error_hint(err, "'hotbin list' shows the events"));
 }
 
 static struct error *explain_unknown_event(const char *text)
@@ -216,21 +218,21 @@ static struct error *point_to_list(struct error *err, const pfm_event_info_t *ev
 {
 	AUTO_BUFFER struct buffer name = { 0 };
 	catalog_put_name(&name, event);
-	return error_remedy(err, "'hotbin list --verbose %s' shows its unit masks and modifiers",
-			    buffer_text(&name));
+	return error_hint(err, "'hotbin list --verbose %s' shows its unit masks and modifiers",
+			  buffer_text(&name));
 }
 
 static struct error *check_attribute(const pfm_event_info_t *event, const char *name)
 {
-	struct nearest nearest = { .wanted = name };
+	struct suggestions suggestions = { .wanted = name };
 	pfm_event_attr_info_t attribute;
 	for (int index = 0; catalog_next_attribute(event, &index, &attribute);) {
 		if (strcasecmp(attribute.name, name) == 0)
 			return NULL;
-		nearest_offer(&nearest, attribute.name);
+		suggestions_add_candidate(&suggestions, attribute.name);
 	}
 	struct error *err = error_usage("it has no unit mask or modifier '%s'", name);
-	return nearest_suggest(&nearest, point_to_list(err, event));
+	return suggestions_add_hint(&suggestions, point_to_list(err, event));
 }
 
 struct error *catalog_explain(const char *text, int status)

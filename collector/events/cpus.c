@@ -63,8 +63,8 @@ struct error *cpus_online(const char *sys, cpu_vector *cpus)
 {
 	char path[PATH_MAX];
 	snprintf(path, sizeof(path), "%s/devices/system/cpu/online", sys ? sys : "/sys");
-	TRY(error_remedy(read_cpus(path, cpus),
-			 "hotbin needs sysfs: 'sudo mount -t sysfs sysfs /sys'"));
+	TRY(error_hint(read_cpus(path, cpus),
+		       "hotbin needs sysfs: 'sudo mount -t sysfs sysfs /sys'"));
 	return cpus->count ? NULL : error_new("%s names no CPU", path);
 }
 

@@ -40,9 +40,9 @@ static struct error *add_event(struct event_list *list, const char *typed,
 
 	for (const struct event *other = list->events.items; other < event; other++) {
 		if (strcmp(other->name, event->name) == 0)
-			return error_remedy(error_usage("event '%s' asks for %s a second time",
-							typed, event->name),
-					    "give each event once, with one rate");
+			return error_hint(error_usage("event '%s' asks for %s a second time", typed,
+						      event->name),
+					  "give each event once, with one rate");
 	}
 	return NULL;
 }

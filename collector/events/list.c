@@ -254,8 +254,8 @@ static struct error *explain_no_match(const struct list_request *listing)
 
 	struct error *guess = catalog_explain(listing->words[0], PFM_ERR_NOTFOUND);
 	struct error *err = error_new("no event mentions '%s'", listing->words[0]);
-	if (guess->remedy)
-		err = error_remedy(err, "%s", guess->remedy);
+	if (guess->hint)
+		err = error_hint(err, "%s", guess->hint);
 	error_destroy(guess);
 	return err;
 }
@@ -292,5 +292,5 @@ int list_main(int argc, const char **argv)
 	CLEANUP(command_line_deinit) struct command_line line = { 0 };
 	struct error *err = command_parse(&command, argc, argv, &listing, &line);
 	listing.words = line.operands;
-	return (int)command_finish(err || line.answered ? err : run(&listing));
+	return (int)command_finish(err || line.help_shown ? err : run(&listing));
 }

@@ -110,18 +110,17 @@ bool refusal_means_absent(int errnum)
 
 struct error *refusal_of_rate(const char *name, uint64_t rate, uint64_t max)
 {
-	return error_remedy(error_new("cannot sample %s at %" PRIu64 " Hz: "
-				      "kernel.perf_event_max_sample_rate is %" PRIu64,
-				      name, rate, max),
-			    "ask for at most %" PRIu64
-			    " Hz, or run 'sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64
-			    "'",
-			    max, rate);
+	return error_hint(error_new("cannot sample %s at %" PRIu64 " Hz: "
+				    "kernel.perf_event_max_sample_rate is %" PRIu64,
+				    name, rate, max),
+			  "ask for at most %" PRIu64
+			  " Hz, or run 'sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64 "'",
+			  max, rate);
 }
 
 static struct error *blame_filter(void)
 {
-	return error_remedy(
+	return error_hint(
 		error_new("a seccomp filter blocks perf_event_open (Seccomp is 2 in "
 			  "/proc/self/status)"),
 		"start the container with 'docker run --cap-add PERFMON', or allow the call "
@@ -137,11 +136,11 @@ static const char *way_to_privilege(const struct perf_policy *policy)
 
 static struct error *blame_paranoia(const struct perf_policy *policy, const char *what, int max)
 {
-	return error_remedy(error_new("kernel.perf_event_paranoid is %d, and %s needs %d or less, "
-				      "or CAP_PERFMON",
-				      policy->paranoid, what, max),
-			    "run 'sudo sysctl kernel.perf_event_paranoid=%d', or %s", max,
-			    way_to_privilege(policy));
+	return error_hint(error_new("kernel.perf_event_paranoid is %d, and %s needs %d or less, "
+				    "or CAP_PERFMON",
+				    policy->paranoid, what, max),
+			  "run 'sudo sysctl kernel.perf_event_paranoid=%d', or %s", max,
+			  way_to_privilege(policy));
 }
 
 static struct error *explain_denial(const struct refusal *refusal, const struct perf_policy *policy)
@@ -159,18 +158,17 @@ static struct error *explain_denial(const struct refusal *refusal, const struct 
 		if (policy->paranoid > PARANOID_USER_MODE)
 			return blame_paranoia(policy, "any profiling", PARANOID_USER_MODE);
 		if (!policy->target_is_ours)
-			return error_remedy(error_new("process %d is another user's or has changed "
-						      "its privileges, which needs CAP_PERFMON",
-						      refusal->pid),
-					    "%s", way_to_privilege(policy));
+			return error_hint(error_new("process %d is another user's or has changed "
+						    "its privileges, which needs CAP_PERFMON",
+						    refusal->pid),
+					  "%s", way_to_privilege(policy));
 	}
 	if (policy->has_filter)
 		return blame_filter();
-	return error_remedy(
-		error_new("kernel.perf_event_paranoid is %d and allows it, so a security "
-			  "module or the event's own driver denies it",
-			  policy->paranoid),
-		"'sudo dmesg' shows denials by SELinux, AppArmor and lockdown");
+	return error_hint(error_new("kernel.perf_event_paranoid is %d and allows it, so a security "
+				    "module or the event's own driver denies it",
+				    policy->paranoid),
+			  "'sudo dmesg' shows denials by SELinux, AppArmor and lockdown");
 }
 
 static struct error *explain_unsupported(const struct refusal *refusal,
@@ -178,18 +176,18 @@ static struct error *explain_unsupported(const struct refusal *refusal,
 {
 	const struct perf_event_attr *attr = refusal->attr;
 	if (attr->type == PERF_TYPE_SOFTWARE && refusal->errnum == ENODEV && refusal->cpu >= 0)
-		return error_remedy(error_new("CPU %d is offline", refusal->cpu),
-				    "'sudo chcpu --enable %d' brings it back", refusal->cpu);
+		return error_hint(error_new("CPU %d is offline", refusal->cpu),
+				  "'sudo chcpu --enable %d' brings it back", refusal->cpu);
 	if (attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
 	    !policy->has_core_pmu)
-		return error_remedy(error_new("this machine has no PMU (hardware counters), as is "
-					      "usual in a virtual machine"),
-				    "use -e cpu-clock; 'hotbin list --available' shows what opens");
+		return error_hint(error_new("this machine has no PMU (hardware counters), as is "
+					    "usual in a virtual machine"),
+				  "use -e cpu-clock; 'hotbin list --available' shows what opens");
 	if (attr->precise_ip)
-		return error_remedy(error_new("its PMU does not offer precision %u",
-					      (unsigned)attr->precise_ip),
-				    "ask for less precision, or none");
-	return error_remedy(
+		return error_hint(error_new("its PMU does not offer precision %u",
+					    (unsigned)attr->precise_ip),
+				  "ask for less precision, or none");
+	return error_hint(
 		error_errno(refusal->errnum, "the kernel does not support it with these settings"),
 		"'hotbin list --available' shows what opens");
 }
@@ -206,21 +204,20 @@ static struct error *find_cause(const struct refusal *refusal, const struct perf
 	case ENOSYS:
 		if (policy->has_filter && policy->is_supported)
 			return blame_filter();
-		return error_remedy(
-			error_new("this kernel has no perf_event_open"),
-			"use one built with CONFIG_PERF_EVENTS=y, outside any emulator");
+		return error_hint(error_new("this kernel has no perf_event_open"),
+				  "use one built with CONFIG_PERF_EVENTS=y, outside any emulator");
 	case EMFILE:
-		return error_remedy(error_new("the limit of %" PRIu64 " open files is reached, as "
-					      "each event takes one for each CPU and thread",
-					      policy->open_files),
-				    "raise it with 'sudo prlimit --nofile=%" PRIu64
-				    " --pid $$' (ulimit -n)",
-				    policy->open_files * 4);
+		return error_hint(error_new("the limit of %" PRIu64 " open files is reached, as "
+					    "each event takes one for each CPU and thread",
+					    policy->open_files),
+				  "raise it with 'sudo prlimit --nofile=%" PRIu64
+				  " --pid $$' (ulimit -n)",
+				  policy->open_files * 4);
 	case ESRCH:
 		return error_new("there is no process %d", refusal->pid);
 	case EBUSY:
-		return error_remedy(error_new("another program has the PMU to itself"),
-				    "stop that program, or use -e cpu-clock");
+		return error_hint(error_new("another program has the PMU to itself"),
+				  "stop that program, or use -e cpu-clock");
 	default:
 		return error_errno(refusal->errnum, "perf_event_open failed");
 	}

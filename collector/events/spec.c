@@ -44,8 +44,8 @@ static struct error *parse_rate(struct event_spec *spec, const char *what, const
 				uint64_t max, uint64_t *rate)
 {
 	if (spec->period || spec->frequency)
-		return error_remedy(error_usage("it has two rates"),
-				    "give one of period=EVENTS and freq=HZ");
+		return error_hint(error_usage("it has two rates"),
+				  "give one of period=EVENTS and freq=HZ");
 	return command_number(what, text, 1, max, rate);
 }
 
@@ -155,18 +155,17 @@ static struct error *parse(struct event_spec *spec, char *text, bool counting)
 	if (colon)
 		*colon = '\0';
 	if (!*text || text_ends_with(text, "::"))
-		return error_remedy(error_usage("it has no name"),
-				    "'hotbin list' shows the events");
+		return error_hint(error_usage("it has no name"), "'hotbin list' shows the events");
 	buffer_put_text(&spec->event, text);
 
 	size_t digits = rest ? strspn(rest, "0123456789") : 0;
 	if (counting && rest && is_ocount_form(rest))
-		TRY(error_remedy(parse_ocount(spec, rest),
-				 "write NAME[:UNITMASK[:KERNEL[:USER]]], as in cycles:0:0:1"));
+		TRY(error_hint(parse_ocount(spec, rest),
+			       "write NAME[:UNITMASK[:KERNEL[:USER]]], as in cycles:0:0:1"));
 	else if (digits && (rest[digits] == ':' || !rest[digits]))
-		TRY(error_remedy(parse_oprofile(spec, rest),
-				 "write NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], as in "
-				 "cycles:100000:0:0:1, or NAME:period=COUNT:u"));
+		TRY(error_hint(parse_oprofile(spec, rest),
+			       "write NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], as in "
+			       "cycles:100000:0:0:1, or NAME:period=COUNT:u"));
 	else
 		TRY(parse_libpfm(spec, rest));
 

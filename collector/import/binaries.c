@@ -85,7 +85,7 @@ struct vouched_binary *binaries_vouched_for(struct binaries *binaries, const cha
 static struct error *open_with_build_id(const char *path, const struct build_id *id,
 					struct image **image)
 {
-	TRY(error_tolerate(open_image(path, image)));
+	TRY(error_ignore_unless_oom(open_image(path, image)));
 	if (*image && !has_build_id(*image, id))
 		image_unref(TAKE(*image));
 	return NULL;
@@ -121,7 +121,7 @@ static struct error *find_by_inode(const struct map_report *report, uint64_t map
 	CLEANUP(mapped_file_deinit) struct mapped_file file;
 	struct error *err = mapped_file_find(&file, report, (struct map_origin){ 0 }, ROUTE_PATH);
 	AUTO_CLOSE int fd = err ? -1 : file_reopen_regular(file.handle, &file.status);
-	TRY(error_tolerate(err));
+	TRY(error_ignore_unless_oom(err));
 
 	if (fd < 0 || is_of_other_generation(fd, &report->file) ||
 	    clock_nanoseconds(file.status.st_ctim) > mapped_at)
@@ -153,12 +153,12 @@ static struct error *find_vdso(struct binaries *binaries, const struct map_repor
 	if (!report->file.build_id.size && report->end.value > UINT32_MAX)
 		TRY(recorded_kernel_is_local(binaries->kernel, &is_local));
 
-	TRY(error_tolerate(image_create_own_vdso(image)));
+	TRY(error_ignore_unless_oom(image_create_own_vdso(image)));
 	if (*image && (is_local || has_build_id(*image, &report->file.build_id)))
 		return NULL;
 	image_unref(TAKE(*image));
 	if (report->file.build_id.size)
-		TRY(error_tolerate(find_by_build_id(report, image, local_path)));
+		TRY(error_ignore_unless_oom(find_by_build_id(report, image, local_path)));
 	return *image ? NULL : error_new("the recording does not show that it is this kernel's");
 }
 
@@ -204,7 +204,8 @@ static struct error *remember_search(struct binaries *binaries, const struct map
 	const char *text = reason ? reason->message : buffer_text(&local_path);
 
 	struct error *err = string_pool_add(&binaries->texts, text, &found->text);
-	return error_first(error_tolerate(reason), error_first(err, buffer_check(&local_path)));
+	return error_first(error_ignore_unless_oom(reason),
+			   error_first(err, buffer_check(&local_path)));
 }
 
 static struct error *find(void *context, const struct map_report *report, struct image **image,

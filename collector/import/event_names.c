@@ -14,7 +14,7 @@ static struct error *encodes_as(const char *name, const struct perf_event_attr *
 		err ? NULL : &list.events.items->encodings.items->attr;
 
 	*does = known && known->type == attr->type && known->config == attr->config;
-	return error_tolerate(err);
+	return error_ignore_unless_oom(err);
 }
 
 struct error *event_names_guess(const struct perf_event_attr *attr, struct buffer *name)

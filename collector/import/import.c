@@ -70,9 +70,9 @@ static struct error *import(const struct import_options *options)
 	if (!options->line.operand_count)
 		return error_usage("name one file to import, or '-' for standard input");
 	if (options->line.operand_count > 1)
-		return error_remedy(error_usage("name only one file to import"),
-				    "import each into its own --session-dir, and add those up with "
-				    "'hotbin merge'");
+		return error_hint(error_usage("name only one file to import"),
+				  "import each into its own --session-dir, and add those up with "
+				  "'hotbin merge'");
 
 	CLEANUP(session_output_close) struct session_output output = SESSION_OUTPUT_CLOSED;
 	CLEANUP(importer_deinit) struct importer importer = { 0 };
@@ -97,7 +97,7 @@ int import_main(int argc, const char **argv)
 	struct import_options options = { .directory = SESSION_DEFAULT_DIRECTORY };
 
 	struct error *err = command_parse(&command, argc, argv, &options, &options.line);
-	if (!err && !options.line.answered)
+	if (!err && !options.line.help_shown)
 		err = import(&options);
 	return (int)command_finish(err);
 }

@@ -85,7 +85,7 @@ struct error *importer_finish(struct importer *importer)
 		struct error *err = error_new("it holds no samples, so no session was written");
 		if (importer->pipeline.notes.strings.count || !importer->setting.events.count)
 			return err;
-		return error_remedy(err, "record for longer, or at a higher frequency");
+		return error_hint(err, "record for longer, or at a higher frequency");
 	}
 
 	FOR_EACH(binary, &importer->binaries.vouched) {

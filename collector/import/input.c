@@ -32,9 +32,9 @@ struct error *input_open(struct input *input, const char *path)
 	if (input->fd < 0 || fstat(input->fd, &status) < 0)
 		return error_errno(errno, "cannot open %s", input->name);
 	if (S_ISDIR(status.st_mode))
-		return error_remedy(error_new("%s is a directory", input->name),
-				    "for a recording of 'perf record --threads', import the output "
-				    "of 'perf script'");
+		return error_hint(error_new("%s is a directory", input->name),
+				  "for a recording of 'perf record --threads', import the output "
+				  "of 'perf script'");
 	if (isatty(input->fd))
 		return error_usage("%s is a terminal; pipe a recording in, or name a file",
 				   input->name);
@@ -137,7 +137,7 @@ struct error *input_make_file(struct input *input)
 	for (size_t got = 1; got;) {
 		if (copy < 0 ||
 		    !file_write_all(copy, input->window.bytes.items, input->window.bytes.count))
-			return error_remedy(
+			return error_hint(
 				error_errno(errno, "cannot copy %s to %s", input->name, directory),
 				"import a regular file, or set TMPDIR to a writable directory with "
 				"room");

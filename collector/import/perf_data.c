@@ -196,7 +196,7 @@ struct error *perf_data_import(struct input *input, struct importer *importer)
 	struct cursor start;
 	TRY(input_peek(input, strlen(PERF_FILE_MAGIC), &start));
 	if (!starts_with(start, PERF_FILE_MAGIC))
-		return error_remedy(
+		return error_hint(
 			error_new("it is a perf.data of a big-endian machine, or from before 2012"),
 			"import the output of 'perf script --show-mmap-events'");
 

@@ -157,7 +157,7 @@ static struct error *explain_no_address(const struct script_reader *reader)
 		error_new("it is neither a perf.data nor usable output of 'perf script': "
 			  "from line %" PRIu64 " on, no sample has an address",
 			  reader->first_line);
-	return error_remedy(
+	return error_hint(
 		err,
 		"if it is from 'perf script', print the field 'ip', and keep the padding and tabs");
 }

@@ -117,7 +117,7 @@ static struct error *read_command(struct recording *recording, struct cursor in)
 		const char *word;
 		TRY(read_text(recording, &in, &word));
 		buffer_put_text(&line, line.bytes.count ? " " : "");
-		text_put_shell_word(&line, word);
+		text_shell_quote(&line, word);
 	}
 	TRY(buffer_check(&line));
 	return keep_text(recording, cursor_over(line.bytes.items, line.bytes.count),
@@ -248,9 +248,8 @@ struct error *recording_open(struct recording *recording, struct input *input)
 	if (header.size < sizeof(header) || header.data.offset < sizeof(header))
 		return error_new("its header is damaged");
 	if (header.features[0] >> PERF_FEATURE_DIRECTORY & 1)
-		return error_remedy(
-			error_new("it is part of a recording of 'perf record --threads'"),
-			"import the output of 'perf script --show-mmap-events'");
+		return error_hint(error_new("it is part of a recording of 'perf record --threads'"),
+				  "import the output of 'perf script --show-mmap-events'");
 
 	TRY(input_make_file(input));
 	TRY(read_attrs(recording, input, &header));
@@ -259,7 +258,7 @@ struct error *recording_open(struct recording *recording, struct input *input)
 	if (!recording->is_unfinished) {
 		struct error *err = read_features(recording, input, &header);
 		recording->lacks_features = err;
-		TRY(error_tolerate(err));
+		TRY(error_ignore_unless_oom(err));
 	}
 	return input_skip(input, header.data.offset);
 }

@@ -28,7 +28,7 @@ static bool advance(struct script_text *text, struct error **failure)
 	struct error *err = script_text_advance(text);
 	bool has_failed = err;
 
-	*failure = error_tolerate(err);
+	*failure = error_ignore_unless_oom(err);
 	return !has_failed && text->current.exists;
 }
 

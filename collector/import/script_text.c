@@ -55,7 +55,7 @@ static struct error *read_line(struct script_text *text)
 		return error_new("line %" PRIu64 " is longer than the limit of 1 MiB",
 				 line->number);
 	if (memchr(bytes.at, '\0', length))
-		return error_remedy(
+		return error_hint(
 			error_new("it is neither a perf.data nor plain text: line %" PRIu64
 				  " holds a NUL",
 				  line->number),

@@ -88,11 +88,11 @@ struct error *child_release(struct child *child)
 	reap(child, 0);
 	struct error *err = error_errno(cause, "cannot run %s", name);
 	if (cause == ENOENT && !strchr(name, '/') && access(name, X_OK) == 0)
-		return error_remedy(err, "it is not in PATH; did you mean './%s'?", name);
+		return error_hint(err, "it is not in PATH; did you mean './%s'?", name);
 	if (cause == ENOENT && access(name, F_OK) == 0)
-		return error_remedy(err, "the file is there, so its interpreter or loader is not");
+		return error_hint(err, "the file is there, so its interpreter or loader is not");
 	if (cause == ENOENT)
-		return error_remedy(err, "the command was not found; check its spelling and PATH");
+		return error_hint(err, "the command was not found; check its spelling and PATH");
 	return err;
 }
 

@@ -74,12 +74,12 @@ static struct error *check_descriptors(size_t threads, size_t events_per_thread)
 			  2 * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 	if (needed <= limit)
 		return NULL;
-	return error_remedy(error_new("following %zu threads takes %" PRIu64 " descriptors, and "
-				      "the hard limit (RLIMIT_NOFILE) is %" PRIu64,
-				      threads, needed, limit),
-			    "raise it with 'sudo prlimit --nofile=%" PRIu64
-			    " --pid $$' (ulimit -n)%s",
-			    needed, perf_allows_system_wide() ? ", or use --system-wide" : "");
+	return error_hint(error_new("following %zu threads takes %" PRIu64 " descriptors, and "
+				    "the hard limit (RLIMIT_NOFILE) is %" PRIu64,
+				    threads, needed, limit),
+			  "raise it with 'sudo prlimit --nofile=%" PRIu64
+			  " --pid $$' (ulimit -n)%s",
+			  needed, perf_allows_system_wide() ? ", or use --system-wide" : "");
 }
 
 static bool is_named(const struct follower *follower, struct task_ids ids)

@@ -11,11 +11,11 @@
 struct error *result_file_open(struct result_file *file, const char *path)
 {
 	/* Opening the file meets any obstacle again, and explains it. */
-	struct error *obstacle = place_find(&file->place, path);
+	struct error *obstacle = safe_path_resolve(&file->place, path);
 	bool is_new = !obstacle && file->place.handle < 0;
-	TRY(error_tolerate(obstacle));
+	TRY(error_ignore_unless_oom(obstacle));
 
-	TRY(place_open_file(path, &file->fd));
+	TRY(safe_path_open_file(path, &file->fd));
 	file->path = path;
 	file->is_unused = is_new;
 	return NULL;
@@ -24,7 +24,7 @@ struct error *result_file_open(struct result_file *file, const char *path)
 struct error *result_file_start(struct result_file *file)
 {
 	file->is_unused = false;
-	return place_empty_file(file->path, file->fd);
+	return safe_path_truncate_file(file->path, file->fd);
 }
 
 struct error *result_file_restore(const struct result_file *file)
@@ -41,7 +41,7 @@ struct error *result_file_restore(const struct result_file *file)
 	message("%s was removed during the run, and is written again", file->path);
 	AUTO_CLOSE int from = file_reopen(file->fd, O_RDONLY | O_CLOEXEC);
 	AUTO_CLOSE int to = -1;
-	TRY(place_create_file(file->path, &to));
+	TRY(safe_path_create_file(file->path, &to));
 	if (from < 0 || fchmod(to, status.st_mode & ACCESSPERMS) < 0 ||
 	    !file_copy(to, from, status.st_size))
 		return error_errno(errno, "cannot write %s", file->path);
@@ -54,5 +54,5 @@ void result_file_close(struct result_file *file)
 		unlinkat(file->place.directory, file->place.name, 0);
 	file->is_unused = false;
 	file_close(&file->fd);
-	place_deinit(&file->place);
+	safe_path_deinit(&file->place);
 }

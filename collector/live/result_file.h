@@ -6,18 +6,19 @@
  */
 #pragma once
 
-#include "libbase/place.h"
+#include "libbase/safe_path.h"
 
 struct result_file {
 	const char *path; /* not owned */
-	struct place place;
+	struct safe_path place;
 	int fd;
 	bool is_unused; /* it was made for this run, which has not started */
 };
 
-#define RESULT_FILE_CLOSED ((struct result_file){ .place = PLACE_NONE, .fd = -1 })
+#define RESULT_FILE_CLOSED ((struct result_file){ .place = SAFE_PATH_NONE, .fd = -1 })
 
-/* Root refuses what place_open_file() does. It needs result_file_close() after a failure too. */
+/* Root refuses what safe_path_open_file() does. It needs result_file_close() after a failure too.
+ */
 MUST_CHECK struct error *result_file_open(struct result_file *file, const char *path);
 
 /* The measurement has started: drops the earlier content. */

@@ -67,13 +67,12 @@ static struct error *explain_locked_memory(struct error *err)
 	getrlimit(RLIMIT_MEMLOCK, &limit);
 	if (!file_read_line("/proc/sys/kernel/perf_event_mlock_kb", allowance, sizeof(allowance)))
 		strcpy(allowance, "unknown");
-	return error_remedy(
-		err,
-		"this user's profilers have used up kernel.perf_event_mlock_kb (%s) and "
-		"'ulimit -l' (%llu); end one, or run 'sudo sysctl "
-		"kernel.perf_event_mlock_kb=%lu'",
-		allowance, (unsigned long long)limit.rlim_cur / KIB,
-		MAX(4096, 2 * strtoul(allowance, NULL, 10)));
+	return error_hint(err,
+			  "this user's profilers have used up kernel.perf_event_mlock_kb (%s) and "
+			  "'ulimit -l' (%llu); end one, or run 'sudo sysctl "
+			  "kernel.perf_event_mlock_kb=%lu'",
+			  allowance, (unsigned long long)limit.rlim_cur / KIB,
+			  MAX(4096, 2 * strtoul(allowance, NULL, 10)));
 }
 
 static struct error *open_largest_rings(struct sampler *sampler)
@@ -280,7 +279,7 @@ struct error *sampler_follow_kernel_code(struct sampler *sampler, bool *hears_al
 	*hears_all = !err;
 	sampler->wants_own_kernel_code = !*hears_all;
 	sampler->ended = sampler->open.count; /* these have no thread to wait for */
-	return error_tolerate(err);
+	return error_ignore_unless_oom(err);
 }
 
 struct error *sampler_follow_exec(struct sampler *sampler, int pid, bool samples_at_once)

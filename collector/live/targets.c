@@ -31,8 +31,8 @@ struct error *targets_check_ids(const pid_vector *ids, const char *kind)
 	FOR_EACH(id, ids) {
 		struct procfs_status status;
 		if (!procfs_read_status(*id, &status))
-			return error_remedy(error_new("there is no %s %u", kind, *id),
-					    "'ps -eL' lists those that run");
+			return error_hint(error_new("there is no %s %u", kind, *id),
+					  "'ps -eL' lists those that run");
 		if (status.pid == (uint32_t)getpid())
 			return error_usage("the collector cannot attach to itself");
 	}
@@ -49,8 +49,8 @@ struct error *targets_cpus(const struct targets *targets, cpu_vector *cpus)
 	TRY(error_context(cpus_parse(targets->cpu_list, cpus), "--cpu-list"));
 	FOR_EACH(cpu, cpus) {
 		if (!cpus_contain(&online, *cpu))
-			return error_remedy(error_usage("CPU %d is not online", *cpu),
-					    "/sys/devices/system/cpu/online lists those that are");
+			return error_hint(error_usage("CPU %d is not online", *cpu),
+					  "/sys/devices/system/cpu/online lists those that are");
 	}
 	return cpus->count ? NULL : error_usage("--cpu-list names no CPU");
 }

@@ -26,9 +26,9 @@ struct error *thread_start(pthread_t *thread, void *(*run)(void *context), void 
 	int failure = pthread_create(thread, NULL, run, context);
 	if (!failure)
 		return NULL;
-	return error_remedy(error_errno(failure, "cannot start the thread that %s", purpose),
-			    "free some memory, or raise the limit on tasks: 'ulimit -u', or the "
-			    "cgroup's pids.max");
+	return error_hint(error_errno(failure, "cannot start the thread that %s", purpose),
+			  "free some memory, or raise the limit on tasks: 'ulimit -u', or the "
+			  "cgroup's pids.max");
 }
 
 void thread_raise_priority(void)

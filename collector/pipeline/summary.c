@@ -41,7 +41,7 @@ static void print_next_step(const char *directory, bool has_stacks)
 	buffer_put_text(&line, has_stacks ? "hotbin report --tree" : "hotbin report -l");
 	if (strcmp(directory, SESSION_DEFAULT_DIRECTORY) != 0) {
 		buffer_put_text(&line, " --session-dir=");
-		text_put_shell_word(&line, directory);
+		text_shell_quote(&line, directory);
 	}
 	message("next: %s", buffer_text(&line));
 }

@@ -24,7 +24,7 @@ static void put_targets(struct buffer *out, const struct record_options *options
 		buffer_printf(out, "%s%u", out->bytes.count ? "," : "--pid ", *pid);
 	for (const char *const *word = options->line.operands; *word; word++) {
 		buffer_put_text(out, out->bytes.count ? " " : "");
-		text_put_shell_word(out, *word);
+		text_shell_quote(out, *word);
 	}
 }
 

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "libsession/series.h"
+#include "libsession/rotation.h"
 
 enum {
 	HOOKS_MAX_RUNNING = 16
@@ -13,7 +13,7 @@ enum {
 struct running_hook {
 	pid_t pid;
 	uint64_t number;
-	char session[SERIES_NAME_SIZE];
+	char session[ROTATION_NAME_SIZE];
 };
 
 /* Set the first two members, and zero the rest. */

@@ -25,7 +25,7 @@ struct error *hotplug_check(const char *sys, cpu_vector *known, struct pipeline 
 	AUTO_VECTOR cpu_vector online = { 0 };
 	struct error *err = cpus_online(sys, &online);
 	if (err)
-		return error_tolerate(err);
+		return error_ignore_unless_oom(err);
 
 	TRY(note_extra(known, &online, "went offline", pipeline));
 	TRY(note_extra(&online, known, "came online", pipeline));

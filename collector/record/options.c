@@ -191,10 +191,9 @@ static struct error *settle_targets(struct record_options *options)
 	bool has_command = options->line.operand_count;
 
 	if (targets->pids.count && (has_command || targets->is_system_wide || targets->cgroup))
-		return error_remedy(
-			error_usage("--pid does not go with a command, --system-wide or "
-				    "--cgroup"),
-			"--duration limits the time");
+		return error_hint(error_usage("--pid does not go with a command, --system-wide or "
+					      "--cgroup"),
+				  "--duration limits the time");
 	if (targets->cgroup || (targets->cpu_list && !has_command && !targets->pids.count))
 		targets->is_system_wide = true;
 	if (targets->is_system_wide)
@@ -202,9 +201,9 @@ static struct error *settle_targets(struct record_options *options)
 	if (record_options_attach(options))
 		options->run_flags |= RUN_ATTACHED;
 	if (!has_command && !record_options_attach(options))
-		return error_remedy(error_usage("there is no command to record"),
-				    "give one, as in 'hotbin record make -j2', or --pid or "
-				    "--system-wide");
+		return error_hint(error_usage("there is no command to record"),
+				  "give one, as in 'hotbin record make -j2', or --pid or "
+				  "--system-wide");
 	return NULL;
 }
 
@@ -212,7 +211,7 @@ struct error *record_options_parse(struct record_options *options, int argc, con
 {
 	*options = (struct record_options){ .directory = SESSION_DEFAULT_DIRECTORY };
 	TRY(command_parse(&command, argc, argv, options, &options->line));
-	if (options->line.answered)
+	if (options->line.help_shown)
 		return NULL;
 	if ((options->keep || options->on_rotate) && !options->rotate)
 		return error_usage("%s needs --rotate", options->keep ? "--keep" : "--on-rotate");

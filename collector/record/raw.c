@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "libbase/file.h"
-#include "libbase/place.h"
+#include "libbase/safe_path.h"
 
 enum {
 	TEXT_ALIGNMENT = 64
@@ -18,9 +18,9 @@ struct error *raw_file_open(struct raw_file *raw, const char *path, int director
 		raw->fd = openat(directory_fd, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 		return raw->fd >= 0
 			       ? NULL
-			       : error_remedy(error_errno(errno, "cannot make a temporary file in "
-								 "the session directory"),
-					      "name a file with --raw");
+			       : error_hint(error_errno(errno, "cannot make a temporary file in "
+							       "the session directory"),
+					    "name a file with --raw");
 	}
 
 	/* Copies of stacks hold the target's data, so nobody else may open it even for a moment. */

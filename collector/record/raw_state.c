@@ -69,7 +69,8 @@ static struct error *add_user_maps(struct maker *maker, uint32_t tid)
 {
 	AUTO_BUFFER struct buffer list = { 0 };
 	char path[PROCFS_PATH_SIZE];
-	TRY(error_tolerate(file_read_whole(procfs_path(path, tid, "maps"), MAPS_MAX_BYTES, &list)));
+	TRY(error_ignore_unless_oom(
+		file_read_whole(procfs_path(path, tid, "maps"), MAPS_MAX_BYTES, &list)));
 
 	char *rest = buffer_text(&list);
 	TRY(buffer_check(&list));
@@ -92,7 +93,7 @@ static struct error *add_modules(struct maker *maker)
 {
 	AUTO_BUFFER struct buffer list = { 0 };
 	AUTO_BUFFER struct buffer name = { 0 };
-	TRY(error_tolerate(file_read_whole("/proc/modules", 16 * MIB, &list)));
+	TRY(error_ignore_unless_oom(file_read_whole("/proc/modules", 16 * MIB, &list)));
 
 	char *rest = buffer_text(&list);
 	TRY(buffer_check(&list));

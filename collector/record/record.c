@@ -62,7 +62,7 @@ int record_main(int argc, const char **argv)
 	CLEANUP(record_options_deinit) struct record_options options;
 
 	struct error *err = record_options_parse(&options, argc, argv);
-	if (err || options.line.answered)
+	if (err || options.line.help_shown)
 		return (int)command_finish(err);
 
 	struct recorder recorder = RECORDER_CLOSED;

@@ -156,7 +156,7 @@ void recorder_deinit(struct recorder *recorder)
 		kernel_destroy(recorder->kernel);
 	raw_file_deinit(&recorder->raw);
 	session_output_close(&recorder->output);
-	series_deinit(&recorder->series);
+	rotation_deinit(&recorder->rotation);
 	description_deinit(&recorder->description);
 	filter_deinit(&recorder->filter);
 	free(recorder->vmlinux);
@@ -188,14 +188,14 @@ static struct error *prune(struct recorder *recorder)
 	if (!keep)
 		return NULL;
 	keep = MAX(keep, hooks_sessions_needed(&recorder->hooks) + 1);
-	return series_prune(&recorder->series, &recorder->output, (size_t)keep);
+	return rotation_prune(&recorder->rotation, &recorder->output, (size_t)keep);
 }
 
 static struct error *publish_session(struct recorder *recorder)
 {
 	if (recorder->options->rotate)
-		TRY(series_add_draft(&recorder->series, &recorder->output,
-				     recorder->description.setting.run.started));
+		TRY(rotation_add_session(&recorder->rotation, &recorder->output,
+					 recorder->description.setting.run.started));
 	TRY(session_output_publish(&recorder->output));
 	return prune(recorder);
 }
@@ -210,14 +210,14 @@ static struct error *begin_session(struct recorder *recorder)
 static struct error *restore_session(struct recorder *recorder)
 {
 	struct session_output *output = &recorder->output;
-	const char *name = series_newest(&recorder->series);
+	const char *name = rotation_newest(&recorder->rotation);
 
 	if (session_output_is_at(output, name ? name : SESSION_CURRENT))
 		return NULL;
 	message("the session in %s was moved or removed during the recording, and is written again",
 		output->directory);
 	TRY(session_output_recreate(output));
-	series_drop_newest(&recorder->series);
+	rotation_drop_newest(&recorder->rotation);
 	return publish_session(recorder);
 }
 
@@ -354,7 +354,7 @@ struct error *recorder_rotate(struct recorder *recorder)
 
 	TRY(session_output_next(&recorder->output));
 	hooks_reap(&recorder->hooks);
-	TRY(hooks_start(&recorder->hooks, series_newest(&recorder->series)));
+	TRY(hooks_start(&recorder->hooks, rotation_newest(&recorder->rotation)));
 	recorder->description.setting.run.started = clock_now(CLOCK_REALTIME);
 	TRY(pipeline_begin_file(&recorder->pipeline, recorder->output.fd));
 	return begin_session(recorder);
@@ -385,7 +385,7 @@ struct error *recorder_finish(struct recorder *recorder)
 	TRY(result_file_restore(&recorder->raw.named));
 
 	file_close(&recorder->output.fd);
-	TRY(hooks_start(&recorder->hooks, series_newest(&recorder->series)));
+	TRY(hooks_start(&recorder->hooks, rotation_newest(&recorder->rotation)));
 	hooks_await(&recorder->hooks);
 	return prune(recorder);
 }

@@ -8,7 +8,7 @@
 #include "collector/record/hooks.h"
 #include "collector/record/raw.h"
 #include "collector/runtimes/runtimes.h"
-#include "libsession/series.h"
+#include "libsession/rotation.h"
 
 /* It must stay in place. */
 struct recorder {
@@ -28,7 +28,7 @@ struct recorder {
 	struct pipeline pipeline;
 	struct raw_file raw; /* closed unless the options ask for it */
 	struct hooks hooks;
-	struct series series; /* when rotating */
+	struct rotation rotation; /* when rotating */
 
 	uint64_t running_before; /* sampler_running_time() when attaching was done */
 	bool is_sampling;

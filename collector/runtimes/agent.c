@@ -23,9 +23,8 @@ struct error *agent_find(struct agent *agent)
 	if (err)
 		agent_deinit(agent);
 	if (err && err->errnum == ENOENT)
-		return error_remedy(err,
-				    "the agent belongs beside hotbin-collect, and is built only "
-				    "where configure finds a JDK");
+		return error_hint(err, "the agent belongs beside hotbin-collect, and is built only "
+				       "where configure finds a JDK");
 	return err;
 }
 

@@ -13,7 +13,7 @@
 #include "collector/runtimes/agent.h"
 #include "libbase/cursor.h"
 #include "libbase/file.h"
-#include "libbase/process_root.h"
+#include "libbase/open_in_root.h"
 #include "libbase/text.h"
 
 bool jvm_init(struct jvm *jvm, uint32_t pid)
@@ -55,7 +55,7 @@ static struct error *survey_maps(struct jvm *jvm, struct survey *survey)
 
 	struct error *err = file_read_whole(procfs_path(path, jvm->pid, "maps"), 256 * MIB, &maps);
 	if (err)
-		return error_tolerate(err);
+		return error_ignore_unless_oom(err);
 
 	snprintf(dump, sizeof(dump), "/jit-%u.dump", jvm->own_pid);
 	for (char *rest = buffer_text(&maps), *line; (line = strsep(&rest, "\n"));) {
@@ -153,8 +153,7 @@ static struct error *read_counters(const struct jvm *jvm, const struct survey *s
 	struct stat status;
 
 	*state = JVM_OPAQUE;
-	AUTO_CLOSE int handle =
-		process_root_find(procfs_path(root, jvm->pid, "root"), survey->counters);
+	AUTO_CLOSE int handle = open_in_root(procfs_path(root, jvm->pid, "root"), survey->counters);
 	AUTO_CLOSE int fd = handle < 0 ? -1 : file_reopen_regular(handle, &status);
 	if (fd < 0 || status.st_ino != survey->counters_inode)
 		return NULL;
@@ -188,7 +187,7 @@ struct error *jvm_inspect(struct jvm *jvm, enum jvm_state *state)
 
 	struct error *err = file_read_whole(procfs_path(path, jvm->pid, "status"), MIB, &text);
 	if (err)
-		return error_tolerate(err);
+		return error_ignore_unless_oom(err);
 	const char *status = buffer_text(&text);
 	uint64_t uid;
 	uint64_t gid;

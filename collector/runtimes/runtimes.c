@@ -51,8 +51,8 @@ static struct error *make_directories(struct runtimes *runtimes, char base[PATH_
 	if (err && (err->errnum == EMFILE || err->errnum == ENFILE || err->errnum == ENOMEM))
 		return err;
 	if (err)
-		return error_remedy(err, "--jit needs a temporary directory, and TMPDIR %s",
-				    tmpdir_fault ? tmpdir_fault : "names this one; choose another");
+		return error_hint(err, "--jit needs a temporary directory, and TMPDIR %s",
+				  tmpdir_fault ? tmpdir_fault : "names this one; choose another");
 	TRY(scratch_create(&runtimes->inner, runtimes->outer.fd, S_ISVTX | 0733));
 	buffer_printf(&runtimes->directory, "%s/%s/%s", base, runtimes->outer.name,
 		      runtimes->inner.name);

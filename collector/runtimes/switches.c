@@ -211,6 +211,6 @@ struct error *switches_judge_process(uint32_t tid, const char *directory, unsign
 	if (!err)
 		err = file_read_whole(procfs_path(path, tid, "cmdline"), 8 * MIB, &words);
 	if (err || !words.bytes.count)
-		return error_tolerate(err);
+		return error_ignore_unless_oom(err);
 	return judge(&words, &variables, directory, kinds);
 }

@@ -14,7 +14,7 @@
 
 #include "libbase/clock.h"
 #include "libbase/file.h"
-#include "libbase/process_root.h"
+#include "libbase/open_in_root.h"
 #include "libbase/text.h"
 
 #define TIMEOUT (5 * SECOND)
@@ -192,7 +192,7 @@ static bool can_read_original(const struct jvm *jvm, const struct agent *agent)
 	char root[PROCFS_PATH_SIZE];
 	struct stat theirs;
 	struct stat ours;
-	AUTO_CLOSE int handle = process_root_find(procfs_path(root, jvm->pid, "root"), agent->path);
+	AUTO_CLOSE int handle = open_in_root(procfs_path(root, jvm->pid, "root"), agent->path);
 
 	return handle >= 0 && fstat(handle, &theirs) == 0 && stat(agent->path, &ours) == 0 &&
 	       theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino &&

@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "libbase/file.h"
-#include "libbase/process_root.h"
+#include "libbase/open_in_root.h"
 #include "libbase/text.h"
 #include "libmaps/descriptors.h"
 #include "libmaps/elf/identity.h"
@@ -84,7 +84,7 @@ static int open_under(const char *root, const char *path)
 	struct stat status;
 	if (!root)
 		return file_open_regular(AT_FDCWD, path, &status);
-	AUTO_CLOSE int handle = process_root_find(root, path);
+	AUTO_CLOSE int handle = open_in_root(root, path);
 	return handle < 0 ? -1 : file_reopen_regular(handle, &status);
 }
 
@@ -112,7 +112,7 @@ static struct error *try_path(const struct hunt *hunt, const char *root, const c
 	struct error *err = examine(hunt, &belongs);
 	if (!belongs)
 		debug_file_close(hunt->debug);
-	return error_tolerate(err);
+	return error_ignore_unless_oom(err);
 }
 
 static int directory_length(const char *path)
@@ -208,7 +208,7 @@ struct error *debug_file_find(struct elf_file *binary, const struct debug_search
 	struct hunt hunt = { .binary = binary, .search = search, .debug = debug };
 	AUTO_BUFFER struct buffer link = { 0 };
 	TRY(elf_file_build_id(binary, &hunt.build_id));
-	TRY(error_tolerate(read_link(&hunt, &link)));
+	TRY(error_ignore_unless_oom(read_link(&hunt, &link)));
 	return try_everywhere(&hunt);
 }
 
@@ -232,8 +232,8 @@ struct error *debug_file_find_supplement(const struct elf_file *file,
 					 struct debug_file *debug)
 {
 	if (elf_file_section(file, ".debug_sup"))
-		return error_remedy(error_new("its debug data needs a .debug_sup file"),
-				    "run dwz without --dwarf-5");
+		return error_hint(error_new("its debug data needs a .debug_sup file"),
+				  "run dwz without --dwarf-5");
 	const struct elf_section *section = elf_file_section(file, ".gnu_debugaltlink");
 	if (!section)
 		return NULL;
@@ -255,7 +255,7 @@ struct error *debug_file_find_supplement(const struct elf_file *file,
 	TRY(try_everywhere(&hunt));
 	if (debug->file.elf)
 		return NULL;
-	return error_remedy(
+	return error_hint(
 		error_new("its debug data needs %s, which is missing or has changed", name),
 		"install the debug package that has this file, or point --image-path at the file");
 }

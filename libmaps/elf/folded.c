@@ -92,8 +92,8 @@ struct error *folded_survey(struct folded_index *index, const struct elf_file *f
 	FOR_EACH(section, &file->sections)
 		index->defines_versions |= strcmp(section->name, ".gnu.version_d") == 0;
 	if (is_from_gold && !index->copies.count)
-		TRY(error_tolerate(count_copies(index, file)));
-	return error_tolerate(read_comment(index, file));
+		TRY(error_ignore_unless_oom(count_copies(index, file)));
+	return error_ignore_unless_oom(read_comment(index, file));
 }
 
 static bool is_mangled(const char *name)

@@ -39,7 +39,7 @@ static struct error *search_notes(const struct elf_file *file, struct elf_extent
 {
 	AUTO_BUFFER struct buffer notes = { 0 };
 	extent.size = MIN(extent.size, NOTES_MAX_BYTES);
-	TRY(error_tolerate(elf_file_load(file, extent, &notes)));
+	TRY(error_ignore_unless_oom(elf_file_load(file, extent, &notes)));
 	*id = build_id_from_notes(cursor_over(notes.bytes.items, notes.bytes.count), alignment);
 	return NULL;
 }
@@ -94,7 +94,7 @@ static struct error *hash_symbols(struct elf_file *file, uint32_t *hash)
 	for (size_t i = 0; i < ARRAY_COUNT(sources); i++) {
 		/* A damaged section gives no names, and is reported when they are read. */
 		if (sources[i] && sources[i]->header.sh_size <= ELF_SECTION_MAX_BYTES)
-			TRY(error_tolerate(
+			TRY(error_ignore_unless_oom(
 				hash_extent(file, elf_section_extent(sources[i]), &state)));
 	}
 	*hash = (uint32_t)(XXH3_64bits_digest(&state) % UINT32_MAX) + 1;

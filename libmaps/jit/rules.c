@@ -107,7 +107,7 @@ static struct error *scan_settings(uint32_t tid, const char *file, const char *p
 	static const char flag[] = "PreserveFramePointer";
 	char path[PROCFS_PATH_SIZE];
 	AUTO_BUFFER struct buffer content = { 0 };
-	TRY(error_tolerate(
+	TRY(error_ignore_unless_oom(
 		file_read_whole(procfs_path(path, tid, file), SETTINGS_MAX_BYTES, &content)));
 
 	for (struct cursor in = cursor_over(content.bytes.items, content.bytes.count); in.left;) {

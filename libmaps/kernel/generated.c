@@ -143,7 +143,7 @@ static struct error *read_listing(struct kernel_generated *generated)
 static struct error *renew_listing(struct kernel_generated *generated, uint64_t time)
 {
 	range_map_deinit(&generated->listed);
-	TRY(error_tolerate(read_listing(generated)));
+	TRY(error_ignore_unless_oom(read_listing(generated)));
 	generated->is_listed = true;
 	generated->listed_at = MAX(time, clock_now(CLOCK_MONOTONIC));
 	return NULL;

@@ -195,9 +195,9 @@ static struct error *load_vmlinux(struct kernel *kernel, const char *path)
 
 struct error *kernel_use_vmlinux(struct kernel *kernel, const char *path)
 {
-	return error_remedy(error_context(load_vmlinux(kernel, path), "--vmlinux %s", path),
-			    "give the running kernel's uncompressed ELF file, as its debug "
-			    "package installs it, or leave the option out");
+	return error_hint(error_context(load_vmlinux(kernel, path), "--vmlinux %s", path),
+			  "give the running kernel's uncompressed ELF file, as its debug "
+			  "package installs it, or leave the option out");
 }
 
 struct error *kernel_watch(struct kernel *kernel)

@@ -32,7 +32,7 @@ struct error *kernel_read_build_id(const char *sys, const char *name, struct bui
 	AUTO_BUFFER struct buffer path = { 0 };
 	AUTO_BUFFER struct buffer notes = { 0 };
 	buffer_printf(&path, "%s/%s", sys, name);
-	TRY(error_tolerate(file_read_whole(buffer_text(&path), MIB, &notes)));
+	TRY(error_ignore_unless_oom(file_read_whole(buffer_text(&path), MIB, &notes)));
 	*id = build_id_from_notes(cursor_over(notes.bytes.items, notes.bytes.count), 4);
 	return buffer_check(&path);
 }
@@ -120,7 +120,7 @@ struct error *kernel_modules_look(struct kernel_modules *modules)
 	/* A kernel without modules has no list, but failing to open it is no sign of an unload. */
 	struct error *err = file_read_whole(modules->list, 16 * MIB, &content);
 	bool is_unknown = err && descriptors_ran_out(err->errnum);
-	TRY(error_tolerate(err));
+	TRY(error_ignore_unless_oom(err));
 	if (is_unknown)
 		return NULL;
 	for (char *rest = buffer_text(&content); rest && *rest;)
@@ -207,8 +207,8 @@ static struct error *finish_description(struct kernel_module *module, const char
 static struct error *describe_new_modules(struct kernel_modules *modules)
 {
 	uint64_t began = modules->looked_at;
-	TRY(error_tolerate(read_symbols(modules)));
-	TRY(error_tolerate(read_paths(modules)));
+	TRY(error_ignore_unless_oom(read_symbols(modules)));
+	TRY(error_ignore_unless_oom(read_paths(modules)));
 
 	/* What was read of a module that went meanwhile may be partial, or its successor's. */
 	TRY(kernel_modules_look(modules));
@@ -224,8 +224,8 @@ static struct error *describe_new_modules(struct kernel_modules *modules)
 }
 
 /* Sizes overstate, so of the ranges that hold an address the one that starts last is right. */
-static const struct kernel_module *nearest(const struct kernel_modules *modules,
-					   struct runtime_addr address, uint64_t time)
+static const struct kernel_module *suggestions(const struct kernel_modules *modules,
+					       struct runtime_addr address, uint64_t time)
 {
 	const struct kernel_module *best = NULL;
 	FOR_EACH(module, &modules->loads) {
@@ -243,10 +243,10 @@ struct error *kernel_modules_find(struct kernel_modules *modules, struct runtime
 	/* Samples come in batches, and one look serves all that have been taken so far. */
 	if (time > modules->looked_at)
 		TRY(kernel_modules_look(modules));
-	*found = nearest(modules, address, time);
+	*found = suggestions(modules, address, time);
 	if (!*found || (*found)->is_described || (*found)->gone_at != STILL_LOADED)
 		return NULL;
 	TRY(describe_new_modules(modules));
-	*found = nearest(modules, address, time);
+	*found = suggestions(modules, address, time);
 	return NULL;
 }

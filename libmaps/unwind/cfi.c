@@ -162,7 +162,7 @@ static struct error *open_by_segment(struct cfi *cfi, const struct cpu *cpu,
 	AUTO_BUFFER struct buffer content = { 0 };
 	struct error *err = elf_file_load(file, elf_file_extent_at(file, start), &content);
 	if (err)
-		return error_tolerate(err);
+		return error_ignore_unless_oom(err);
 	return cfi_open_bytes(cfi, cpu, cursor_over(content.bytes.items, content.bytes.count),
 			      start);
 }
@@ -194,7 +194,7 @@ struct error *cfi_open_debug_frame(struct cfi *cfi, const struct elf_file *file)
 	AUTO_BUFFER struct buffer content = { 0 };
 	struct error *err = elf_file_load_section(file, section, &content);
 	if (err)
-		return error_tolerate(err);
+		return error_ignore_unless_oom(err);
 
 	const struct lone_section lone = {
 		.name = ".debug_frame",

@@ -51,7 +51,7 @@ struct error *rulebook_create(struct rulebook_origin origin, struct rulebook **b
 	struct error *err = origin.source ? read_sections(fresh) : NULL;
 	if (err)
 		fresh->origin.source = NULL;
-	err = error_tolerate(err);
+	err = error_ignore_unless_oom(err);
 	if (err)
 		rulebook_destroy(fresh);
 	else
@@ -84,7 +84,7 @@ static struct error *seek_debug_file(struct rulebook *book)
 		.section = ".debug_frame",
 	};
 	AUTO_DEBUG_FILE struct debug_file debug = DEBUG_FILE_NONE;
-	TRY(error_tolerate(debug_file_find(&book->file, &search, &debug)));
+	TRY(error_ignore_unless_oom(debug_file_find(&book->file, &search, &debug)));
 	return debug.file.elf ? cfi_open_debug_frame(&book->debug_frame, &debug.file) : NULL;
 }
 

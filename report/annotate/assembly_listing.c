@@ -38,7 +38,7 @@ static void put_name(struct printer *printer, struct buffer *out, struct image_f
 	struct names *names = &printer->listing->data->names;
 	AUTO_BUFFER struct buffer label = { 0 };
 	names_put_function(names, &function, &label);
-	text_put_safe(out, buffer_text(&label));
+	text_escape(out, buffer_text(&label));
 	out->failed |= label.failed;
 }
 
@@ -58,7 +58,7 @@ static void put_target(void *context, struct link_addr target, struct buffer *ou
 
 	buffer_printf(out, "%" PRIx64 " <", target.value);
 	if (is_own)
-		text_put_safe(out, function.name);
+		text_escape(out, function.name);
 	else
 		put_name(printer, out, function);
 	if (address.value != function.start.value)
@@ -84,15 +84,15 @@ static void announce_section(struct printer *printer)
 	*printer->has_header = true;
 	if (!printer->section) {
 		buffer_put_u8(start_plain_line(printer), '\n');
-		text_put_safe(start_plain_line(printer),
-			      listing_image_path(printer->listing, printer->image));
+		text_escape(start_plain_line(printer),
+			    listing_image_path(printer->listing, printer->image));
 		buffer_printf(out, ":     file format %s\n",
 			      disassembler_format(printer->disassembler));
 		buffer_put_u8(start_plain_line(printer), '\n');
 	}
 	buffer_put_u8(start_plain_line(printer), '\n');
 	buffer_put_text(start_plain_line(printer), "Disassembly of section ");
-	text_put_safe(out, section);
+	text_escape(out, section);
 	buffer_put_text(out, ":\n");
 	printer->section = section;
 }
@@ -103,7 +103,7 @@ static void put_heading(struct printer *printer, const struct routine *routine)
 	struct buffer *out = start_plain_line(printer);
 	buffer_printf(out, "\n%0*" PRIx64 " <", printer->code.machine == EM_386 ? 8 : 16,
 		      printer->function.start.value + printer->code.binary.shift);
-	text_put_safe(out, printer->function.name);
+	text_escape(out, printer->function.name);
 	buffer_put_text(out, ">:");
 	listing_put_total(out, printer->listing, routine->hits);
 	buffer_put_u8(out, '\n');
@@ -123,7 +123,7 @@ static void put_place(struct printer *printer, const struct position *position)
 {
 	struct buffer *out = &printer->output->pending;
 	bool is_long = printer->listing->data->names.style.long_paths;
-	text_put_safe(out, is_long ? position->file : text_base_name(position->file));
+	text_escape(out, is_long ? position->file : text_base_name(position->file));
 	buffer_printf(out, ":%" PRIu32, position->line);
 }
 

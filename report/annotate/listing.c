@@ -52,8 +52,8 @@ struct error *listing_omit_for(struct listing *listing, struct hits hits, image_
 	if (problem->kind == ERROR_NO_MEMORY)
 		return error_no_memory();
 	return listing_omit(listing, hits, "%s: %s%s%s", listing_image_path(listing, image),
-			    problem->message, problem->remedy ? "; " : "",
-			    problem->remedy ? problem->remedy : "");
+			    problem->message, problem->hint ? "; " : "",
+			    problem->hint ? problem->hint : "");
 }
 
 struct error *listing_open_code(struct listing *listing, struct code *code, image_id image)
@@ -100,16 +100,15 @@ struct error *listing_conclude(struct listing *listing)
 				"for lesser reasons, which a narrower selection shows");
 
 	if (listing->changed_image)
-		return error_remedy(
-			error_new("%s was refused: it has changed since it was recorded",
-				  listing->changed_image),
-			"put the recorded build back, or record again");
+		return error_hint(error_new("%s was refused: it has changed since it was recorded",
+					    listing->changed_image),
+				  "put the recorded build back, or record again");
 	if (omitted < listing->data->selected_samples)
 		return NULL;
 	struct error *err = error_new("no sample could be annotated");
 	return listing->request->shows_assembly
 		       ? err
-		       : error_remedy(err, "--assembly needs neither debug data nor source files");
+		       : error_hint(err, "--assembly needs neither debug data nor source files");
 }
 
 const char *listing_image_path(const struct listing *listing, image_id image)
@@ -140,7 +139,7 @@ static void put_patterns(struct buffer *out, const char *heading,
 {
 	FOR_EACH(pattern, &patterns->strings) {
 		buffer_put_text(out, pattern == patterns->strings.items ? heading : ",");
-		text_put_safe(out, pattern->text);
+		text_escape(out, pattern->text);
 	}
 	if (patterns->strings.count)
 		buffer_put_u8(out, '\n');
@@ -170,7 +169,7 @@ void listing_put_header(struct buffer *out, const struct listing *listing)
 	out->failed |= body.failed;
 
 	buffer_put_text(out, "/* \n * Command line: ");
-	text_put_safe(out, listing->request->title);
+	text_escape(out, listing->request->title);
 	buffer_put_text(out, " " LISTING_SIGNATURE);
 	FOR_EACH(byte, &body.bytes) {
 		if (byte == body.bytes.items || byte[-1] == '\n')
@@ -205,7 +204,7 @@ void listing_put_total(struct buffer *out, const struct listing *listing, struct
 	const struct function *function =
 		names_function(&listing->data->names, hits.items->function);
 	buffer_put_text(out, " /* ");
-	text_put_safe(out, function->label);
+	text_escape(out, function->label);
 	buffer_put_text(out,
 			function->key.kind == FUNCTION_INLINED ? " inlined here: " : " total: ");
 	listing_put_counts(out, listing, hits);

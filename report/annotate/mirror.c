@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "libbase/file.h"
-#include "libbase/place.h"
+#include "libbase/safe_path.h"
 
 /* A listing ends with its header, so its signature lies in this many last bytes. */
 #define TAIL_BYTES (64 * KIB)
@@ -21,7 +21,7 @@ static bool enter(int *directory, const char *name)
 	int next = openat(*directory, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	file_close(directory);
 	*directory = next;
-	return next >= 0 && (!is_new || place_hand_over(next));
+	return next >= 0 && (!is_new || chown_to_invoker(next));
 }
 
 /* The user named this path, so its links are followed. */
@@ -34,8 +34,8 @@ static struct error *open_root(const char *root, int *directory)
 		end = strchrnul(end + 1, '/');
 		char kept = *end;
 		*end = '\0';
-		AUTO_PLACE struct place place = PLACE_NONE;
-		TRY(place_find(&place, path));
+		AUTO_SAFE_PATH struct safe_path place = SAFE_PATH_NONE;
+		TRY(safe_path_resolve(&place, path));
 		*end = kept;
 
 		file_close(directory);
@@ -62,8 +62,8 @@ static struct error *clear_the_way(int directory, const char *name, const char *
 		size = file_read_at(fd, tail, TAIL_BYTES,
 				    MAX((uint64_t)status.st_size, TAIL_BYTES) - TAIL_BYTES);
 	if (size < 0 || !memmem(tail, (size_t)size, signature, strlen(signature)))
-		return error_remedy(error_new("something that is not an earlier listing is there"),
-				    "give --output-dir a directory of its own");
+		return error_hint(error_new("something that is not an earlier listing is there"),
+				  "give --output-dir a directory of its own");
 	return unlinkat(directory, name, 0) == 0 ? NULL : error_errno(errno, "cannot replace it");
 }
 
@@ -79,7 +79,7 @@ static struct error *write_below(int *directory, char *path, const struct buffer
 
 	AUTO_CLOSE int fd =
 		openat(*directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-	if (fd >= 0 && place_hand_over(fd) &&
+	if (fd >= 0 && chown_to_invoker(fd) &&
 	    file_write_all(fd, content->bytes.items, content->bytes.count) &&
 	    close(file_take(&fd)) == 0)
 		return NULL;

@@ -192,7 +192,7 @@ static void put_file_total(struct buffer *out, const struct listing *listing,
 			   const struct source_page *page)
 {
 	buffer_put_text(out, "/* \n * Total samples for file : \"");
-	text_put_safe(out, sources_file(&listing->sources, page->file)->path);
+	text_escape(out, sources_file(&listing->sources, page->file)->path);
 	buffer_put_text(out, "\"\n * \n * ");
 	listing_put_counts(out, listing, page->hits);
 	out->bytes.count -= !out->failed; /* the last space */

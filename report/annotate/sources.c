@@ -239,7 +239,7 @@ void source_put_line(struct buffer *out, const struct source_file *file, uint32_
 		char *stop = strchrnul(piece, '\t');
 		const char *separator = *stop ? "\t" : "\\x00";
 		*stop = '\0';
-		text_put_safe(out, piece);
+		text_escape(out, piece);
 		if (stop < end)
 			buffer_put_text(out, separator);
 		piece = stop + 1;

@@ -126,7 +126,7 @@ static struct error *store_image(struct packing *packing, image_id image)
 	struct error *err = binary_open(&binary, profile, image);
 	bool is_routine = binary.is_absent && profile->images.items[image].kind == IMAGE_KERNEL;
 	if (err)
-		return is_routine ? error_tolerate(err) : warn(err, path, "not archived");
+		return is_routine ? error_ignore_unless_oom(err) : warn(err, path, "not archived");
 	TRY(shelve(packing, image, binary.source.fd, ARCHIVE_BINARY));
 
 	struct debug_files files;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "libbase/file.h"
-#include "libbase/place.h"
+#include "libbase/safe_path.h"
 #include "libbase/text.h"
 
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
@@ -19,26 +19,26 @@ static int enter(int at, const char *name)
 	if (!is_new && errno != EEXIST)
 		return -1;
 	AUTO_CLOSE int fd = openat(at, name, DIRECTORY_FLAGS | O_NOFOLLOW);
-	return fd < 0 || (is_new && !place_hand_over(fd)) ? -1 : file_take(&fd);
+	return fd < 0 || (is_new && !chown_to_invoker(fd)) ? -1 : file_take(&fd);
 }
 
 struct error *store_open(struct store *store, const char *path)
 {
-	AUTO_PLACE struct place place = PLACE_NONE;
-	TRY(error_context(place_find(&place, path), "cannot make the archive %s", path));
+	AUTO_SAFE_PATH struct safe_path place = SAFE_PATH_NONE;
+	TRY(error_context(safe_path_resolve(&place, path), "cannot make the archive %s", path));
 	store->path = path;
 	store->directory = place.handle < 0 ? enter(place.directory, place.name)
 					    : openat(place.handle, ".", DIRECTORY_FLAGS);
 	struct stat status;
 	if (store->directory < 0 || fstat(store->directory, &status) < 0)
 		return error_errno(errno, "cannot make the archive %s", path);
-	if (place_is_foreign(&status))
-		return error_remedy(error_new("root will not write in %s, which is user %u's", path,
-					      status.st_uid),
-				    "name a new directory");
+	if (is_other_users(&status))
+		return error_hint(error_new("root will not write in %s, which is user %u's", path,
+					    status.st_uid),
+				  "name a new directory");
 	if (!file_is_empty_directory(store->directory))
-		return error_remedy(error_new("%s is not empty", path),
-				    "name a new or empty directory");
+		return error_hint(error_new("%s is not empty", path),
+				  "name a new or empty directory");
 	return NULL;
 }
 
@@ -76,7 +76,7 @@ static bool copy(struct store *store, int from, const char *name)
 {
 	struct stat status;
 	AUTO_CLOSE int to = create(store, name);
-	if (to < 0 || !place_hand_over(to) || fstat(from, &status) < 0)
+	if (to < 0 || !chown_to_invoker(to) || fstat(from, &status) < 0)
 		return false;
 
 	if (!file_copy(to, from, status.st_size))
@@ -94,7 +94,7 @@ static struct error *list(int fd)
 	if (!path)
 		return error_errno(errno, "cannot find the path of an open file");
 	buffer_clear(&text);
-	text_put_safe(&text, path);
+	text_escape(&text, path);
 	puts(buffer_text(&text));
 	return buffer_check(&text);
 }
@@ -112,6 +112,6 @@ struct error *store_add(struct store *store, int fd, const char *name)
 		return list(fd);
 	if (copy(store, fd, name))
 		return NULL;
-	return error_remedy(error_errno(errno, "cannot write %s/%s", store->path, name),
-			    "the archive is incomplete: remove it before trying again");
+	return error_hint(error_errno(errno, "cannot write %s/%s", store->path, name),
+			  "the archive is incomplete: remove it before trying again");
 }

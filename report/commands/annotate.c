@@ -77,7 +77,7 @@ static struct error *take_objdump_params(struct annotate_options *options, const
 		const char *value = argument + strlen(spellings[i]);
 		return take_syntax(options, value + strspn(value, " ,="));
 	}
-	return error_remedy(
+	return error_hint(
 		error_usage("no objdump is run, so '%s' cannot be passed to it", argument),
 		"--objdump-params takes only '-M intel' and '-M att'");
 }
@@ -150,7 +150,7 @@ static struct error *check_combination(const struct annotate_options *options)
 	const struct listing_request *request = &options->request;
 
 	if (request->shows_assembly && request->output_directory)
-		return error_remedy(
+		return error_hint(
 			error_usage("--output-dir holds source files, not assembly"),
 			"leave out --assembly, or redirect the output in place of --output-dir");
 	if (!request->shows_assembly && options->has_syntax)
@@ -199,7 +199,7 @@ struct error *annotate_command(int argc, const char **argv)
 {
 	CLEANUP(annotate_options_deinit) struct annotate_options options = { 0 };
 	TRY(command_parse(&command, argc, argv, &options, &options.line));
-	if (options.line.answered)
+	if (options.line.help_shown)
 		return NULL;
 	TRY(settle_listing(&options));
 	TRY(check_combination(&options));

@@ -81,7 +81,7 @@ static struct error *run(const struct archive_options *options)
 	TRY(contents_store(&data, options->with_sources, &store));
 
 	AUTO_BUFFER struct buffer word = { 0 };
-	text_put_shell_word(&word, options->output_path);
+	text_shell_quote(&word, options->output_path);
 	uint32_t files = store.names.strings.count;
 	message("packed %" PRIu32 " file%s, %.1f MiB; see them with: hotbin report archive:%s",
 		files, files == 1 ? "" : "s", (double)store.bytes / MIB, buffer_text(&word));
@@ -92,11 +92,11 @@ struct error *archive_command(int argc, const char **argv)
 {
 	CLEANUP(archive_options_deinit) struct archive_options options = { 0 };
 	TRY(command_parse(&command, argc, argv, &options, &options.line));
-	if (options.line.answered)
+	if (options.line.help_shown)
 		return NULL;
 	if (!options.output_path && !options.only_lists)
-		return error_remedy(error_usage("archive needs a directory to write"),
-				    "name one with -o, or only look with --list-files");
+		return error_hint(error_usage("archive needs a directory to write"),
+				  "name one with -o, or only look with --list-files");
 	TRY(selection_take_operands(&options.selection, &options.line));
 
 	const struct name_style *style = &options.selection.style;

@@ -13,7 +13,7 @@ char *arguments_title(int argc, const char **argv)
 	buffer_put_text(&title, "hotbin");
 	for (int i = 0; i < argc; i++) {
 		buffer_put_u8(&title, ' ');
-		text_put_shell_word(&title, argv[i]);
+		text_shell_quote(&title, argv[i]);
 	}
 	const char *text = buffer_text(&title);
 	return title.failed ? NULL : strdup(text);
@@ -33,7 +33,7 @@ struct error *arguments_threshold(const char *text, double *percent)
 	struct error *err = arguments_percentage("--threshold", text, percent);
 	if (!err && *percent <= 100)
 		return NULL;
-	TRY(error_tolerate(err));
+	TRY(error_ignore_unless_oom(err));
 	return error_usage("--threshold takes a percentage from 0 to 100, not '%s'", text);
 }
 

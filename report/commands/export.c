@@ -124,9 +124,9 @@ static struct error *run(const struct export_options *options)
 	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
 	TRY(output_open(&output, options->output_path));
 	if (options->exporter->is_binary && isatty(output.fd))
-		return error_remedy(error_usage("the %s format is binary, and not for a terminal",
-						options->exporter->name),
-				    "name a file with -o");
+		return error_hint(error_usage("the %s format is binary, and not for a terminal",
+					      options->exporter->name),
+				  "name a file with -o");
 	struct export_job job = { &data, &caveats, options->omits_source };
 	TRY(options->exporter->write(&job, &output));
 	return output_finish(&output);
@@ -136,9 +136,9 @@ static struct error *compare(const struct export_options *before, int argc, cons
 {
 	bool is_html = before->exporter->write == export_html;
 	if (!is_html && before->exporter->write != export_folded)
-		return error_remedy(error_usage("the %s format has no place for a comparison",
-						before->exporter->name),
-				    "use --format=html or --format=folded");
+		return error_hint(error_usage("the %s format has no place for a comparison",
+					      before->exporter->name),
+				  "use --format=html or --format=folded");
 
 	CLEANUP(export_options_deinit) struct export_options after = { .braces.side = SIDE_AFTER };
 	TRY(braces_parse(&after.braces, &command, argc, argv, &after, &after.line));
@@ -158,11 +158,11 @@ struct error *export_command(int argc, const char **argv)
 {
 	CLEANUP(export_options_deinit) struct export_options options = { 0 };
 	TRY(braces_parse(&options.braces, &command, argc, argv, &options, &options.line));
-	if (options.line.answered)
+	if (options.line.help_shown)
 		return NULL;
 	if (!options.exporter)
-		return error_remedy(error_usage("export needs a --format"),
-				    "'hotbin export --help' lists the formats");
+		return error_hint(error_usage("export needs a --format"),
+				  "'hotbin export --help' lists the formats");
 	options.selection.scope = options.exporter->scope;
 	TRY(braces_take_operands(&options.braces, &options.selection, &options.line));
 	if (braces_are_present(&options.braces))

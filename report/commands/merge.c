@@ -135,10 +135,10 @@ static struct error *run(const struct merge_options *options, const struct comma
 	if (!merger.inputs)
 		return error_new("nothing was merged: no session can be read");
 	if (bad && !options->skips_bad)
-		return error_remedy(error_new("nothing was merged: %zu of the %zu sessions cannot "
-					      "be read",
-					      bad, line->operand_count),
-				    "--skip-bad merges the rest");
+		return error_hint(error_new("nothing was merged: %zu of the %zu sessions cannot "
+					    "be read",
+					    bad, line->operand_count),
+				  "--skip-bad merges the rest");
 	TRY(merger_finish(&merger));
 
 	struct profile_totals totals = { 0 };
@@ -155,10 +155,10 @@ struct error *merge_command(int argc, const char **argv)
 	CLEANUP(command_line_deinit) struct command_line line = { 0 };
 
 	TRY(command_parse(&command, argc, argv, &options, &line));
-	if (line.answered)
+	if (line.help_shown)
 		return NULL;
 	if (!line.operand_count)
-		return error_remedy(error_usage("merge needs sessions to add"),
-				    "try 'hotbin merge --session-dir=OUT DIR...'");
+		return error_hint(error_usage("merge needs sessions to add"),
+				  "try 'hotbin merge --session-dir=OUT DIR...'");
 	return run(&options, &line);
 }

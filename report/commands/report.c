@@ -24,8 +24,8 @@ static struct error *build_view(const struct view *view, struct dataset *data, s
 	if (view->kind == VIEW_FLAT)
 		return sheet_build(sheet, data, view);
 	if (data->totals.samples && !data->totals.stacks)
-		return error_remedy(error_new("the session has no call stacks"),
-				    "record again with -g, as in 'hotbin record -g COMMAND'");
+		return error_hint(error_new("the session has no call stacks"),
+				  "record again with -g, as in 'hotbin record -g COMMAND'");
 	if (view->kind != VIEW_TREE)
 		return callgraph_build(sheet, data, view);
 
@@ -66,13 +66,13 @@ static struct error *check_emptiness(const struct report_options *options,
 
 	bool excludes = word_list_count(&options->selection.excluded_symbols) != 0;
 	if (options->threshold > 0)
-		return error_remedy(
+		return error_hint(
 			error_new("no row reaches the threshold of %g%%", options->threshold),
 			"lower --threshold, or %s", excludes ? "exclude less" : "leave it out");
-	return error_remedy(error_new("the selection leaves no function"), "%s",
-			    excludes ? "exclude less with --exclude-symbols"
-				     : "no selected sample passes through the functions of "
-				       "--include-symbols: widen the rest of the selection");
+	return error_hint(error_new("the selection leaves no function"), "%s",
+			  excludes ? "exclude less with --exclude-symbols"
+				   : "no selected sample passes through the functions of "
+				     "--include-symbols: widen the rest of the selection");
 }
 
 static struct error *write_document(const struct report_options *options,
@@ -121,7 +121,7 @@ struct error *report_command(int argc, const char **argv)
 {
 	CLEANUP(report_options_deinit) struct report_options options = { 0 };
 	TRY(report_options_parse(&options, argc, argv));
-	if (options.line.answered)
+	if (options.line.help_shown)
 		return NULL;
 
 	if (braces_are_present(&options.braces)) {
@@ -131,8 +131,8 @@ struct error *report_command(int argc, const char **argv)
 		return report_comparison_run(&options, &after);
 	}
 	if (options.has_limit)
-		return error_remedy(error_usage("--fail-above needs a comparison"),
-				    "add '{ session:previous } { session:current }'");
+		return error_hint(error_usage("--fail-above needs a comparison"),
+				  "add '{ session:previous } { session:current }'");
 
 	AUTO_FREE char *title = arguments_title(argc, argv);
 	TRY_ALLOC(title);

@@ -6,27 +6,27 @@
 static struct error *choose_keys(const struct report_options *options, struct key_list *keys)
 {
 	if (options->format == FORMAT_XML || options->has_xml_flag)
-		return error_remedy(error_usage("the XML schema has no place for a comparison"),
-				    "use --format=json or --format=csv");
+		return error_hint(error_usage("the XML schema has no place for a comparison"),
+				  "use --format=json or --format=csv");
 	if (options->kind != VIEW_FLAT)
-		return error_remedy(
+		return error_hint(
 			error_usage("a comparison's table shows where samples fell, not stacks"),
 			"compare stacks with 'hotbin export --format=html { A } { B }'");
 
 	const struct view_extras *extras = &options->extras;
 	if (extras->details || extras->sources || extras->starts)
-		return error_remedy(error_usage("a comparison has no addresses or lines, which "
-						"move between builds"),
-				    "leave out --details, --debug-info and --show-address");
+		return error_hint(error_usage("a comparison has no addresses or lines, which "
+					      "move between builds"),
+				  "leave out --details, --debug-info and --show-address");
 	if (extras->running_totals || options->order.count || options->order.is_reversed)
-		return error_remedy(
+		return error_hint(
 			error_usage("a comparison has a fixed order and no running totals"),
 			"leave out --sort, --reverse-sort and --accumulated, or sort its CSV");
 
 	*keys = options->by;
 	FOR_EACH(key, keys) {
 		if (*key != KEY_APPLICATION && *key != KEY_IMAGE && *key != KEY_SYMBOL)
-			return error_remedy(
+			return error_hint(
 				error_usage("a comparison cannot match rows by %s, since only the "
 					    "names of code last from one run or build to the next",
 					    key_name(*key)),

@@ -179,24 +179,23 @@ static struct error *settle_stack_view(struct report_options *options)
 	struct key_list *by = &options->by;
 
 	if (options->format == FORMAT_XML && options->kind != VIEW_CALLGRAPH)
-		return error_remedy(
+		return error_hint(
 			error_usage("the XML schema has no place for what %s shows", view),
 			"use --format=json or --format=csv, or XML with --callgraph");
 	if (options->extras.details)
-		return error_remedy(error_usage("%s shows functions, not instructions", view),
-				    "leave out --details, or leave out %s", view);
+		return error_hint(error_usage("%s shows functions, not instructions", view),
+				  "leave out --details, or leave out %s", view);
 	if (options->extras.running_totals)
-		return error_remedy(
+		return error_hint(
 			error_usage("the rows of %s overlap, so they have no running total", view),
 			"leave out --accumulated, or leave out %s", view);
 	if (options->kind == VIEW_TREE && (options->order.count || options->order.is_reversed))
-		return error_remedy(
+		return error_hint(
 			error_usage("--sort and --reverse-sort cannot be used with --tree"),
 			"use --inclusive in place of --tree");
 	if (key_list_has(by, KEY_LINE) || key_list_has(by, KEY_ADDRESS))
-		return error_remedy(error_usage("%s shows functions, not lines or addresses", view),
-				    "leave 'line' and 'address' out of --by, or leave out %s",
-				    view);
+		return error_hint(error_usage("%s shows functions, not lines or addresses", view),
+				  "leave 'line' and 'address' out of --by, or leave out %s", view);
 
 	bool names_code = key_list_has(by, KEY_IMAGE) || key_list_has(by, KEY_SYMBOL);
 	options->lists_symbols |= options->kind != VIEW_INCLUSIVE || !names_code;
@@ -240,7 +239,7 @@ static struct error *check_sort(const struct report_options *options)
 	FOR_EACH(key, &options->order) {
 		if (*key != SORT_SAMPLE && !key_list_has(&options->by, needs[*key][0]) &&
 		    !key_list_has(&options->by, needs[*key][1]))
-			return error_remedy(
+			return error_hint(
 				error_usage("these rows have no %s to sort by", sort_names[*key]),
 				"add '%s' to --by",
 				key_name(needs[*key][options->kind != VIEW_FLAT]));
@@ -254,16 +253,16 @@ static struct error *check_extras(const struct report_options *options)
 
 	if (extras->details &&
 	    (key_list_has(&options->by, KEY_LINE) || key_list_has(&options->by, KEY_ADDRESS)))
-		return error_remedy(
+		return error_hint(
 			error_usage("--details splits functions, and --by has split them already"),
 			"leave 'line' and 'address' out of --by; --debug-info adds the lines");
 	if (extras->running_totals && options->format == FORMAT_XML)
-		return error_remedy(error_usage("the XML schema has no place for running totals"),
-				    "use --format=json or --format=csv with --accumulated");
+		return error_hint(error_usage("the XML schema has no place for running totals"),
+				  "use --format=json or --format=csv with --accumulated");
 	if (extras->global_shares &&
 	    (options->format == FORMAT_XML || options->format == FORMAT_JSON))
-		return error_remedy(error_usage("XML and JSON hold counts, and no percentages"),
-				    "leave out --global-percent");
+		return error_hint(error_usage("XML and JSON hold counts, and no percentages"),
+				  "leave out --global-percent");
 	return NULL;
 }
 
@@ -289,12 +288,12 @@ static void warn_of_idle_options(const struct report_options *options)
 struct error *report_options_parse(struct report_options *options, int argc, const char **argv)
 {
 	TRY(braces_parse(&options->braces, &command, argc, argv, options, &options->line));
-	if (options->line.answered)
+	if (options->line.help_shown)
 		return NULL;
 
 	if (options->format == FORMAT_XML && options->by.count)
-		return error_remedy(error_usage("XML has a fixed layout, which --by cannot change"),
-				    "use --format=json or --format=csv with --by");
+		return error_hint(error_usage("XML has a fixed layout, which --by cannot change"),
+				  "use --format=json or --format=csv with --by");
 	settle_keys(options);
 	if (options->kind != VIEW_FLAT)
 		TRY(settle_stack_view(options));

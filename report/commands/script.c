@@ -78,7 +78,7 @@ struct error *script_command(int argc, const char **argv)
 	CLEANUP(script_options_deinit) struct script_options options = { 0 };
 	struct selection *selection = &options.selection;
 	TRY(command_parse(&command, argc, argv, &options, &options.line));
-	if (options.line.answered)
+	if (options.line.help_shown)
 		return NULL;
 	TRY(selection_take_operands(selection, &options.line));
 

@@ -40,7 +40,7 @@ static struct error *check_conflict(struct option_router *router, int key, const
 
 	if (value->group && value->group != router->group &&
 	    !are_same_value(option, value->argument, argument))
-		return error_remedy(
+		return error_hint(
 			error_usage(
 				"--%s applies to both sides, so it cannot be both '%s' and '%s'",
 				option->longName, value->argument, argument),
@@ -85,9 +85,9 @@ struct error *braces_parse(struct braces *braces, const struct command *command,
 					.command = command,
 					.settings = settings };
 	TRY(parse_group(&router, &braces->args.outside, line));
-	for (enum side side = 0; side < SIDES && !line->answered; side++) {
+	for (enum side side = 0; side < SIDES && !line->help_shown; side++) {
 		TRY(parse_group(&router, &braces->args.inside[side], &braces->inner_lines[side]));
-		line->answered = braces->inner_lines[side].answered;
+		line->help_shown = braces->inner_lines[side].help_shown;
 	}
 	return NULL;
 }

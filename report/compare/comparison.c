@@ -123,8 +123,8 @@ struct error *comparison_build(struct comparison *comparison, struct pair *pair,
 			TRY(vector_push(&comparison->shown, row));
 	}
 	if (!comparison->shown.count)
-		return error_remedy(error_new("no row reaches %g%% on either side", threshold),
-				    "lower --threshold, or leave it out");
+		return error_hint(error_new("no row reaches %g%% on either side", threshold),
+				  "lower --threshold, or leave it out");
 	qsort_r(comparison->shown.items, comparison->shown.count, sizeof(uint32_t), compare_rows,
 		comparison);
 	return NULL;

@@ -89,8 +89,8 @@ static bool is_option_next(const struct splitter *splitter, const char *text)
 
 static struct error *misplaced(const char *fault)
 {
-	return error_remedy(error_usage("%s", fault),
-			    "write a comparison as '{ session:previous } { session:current }'");
+	return error_hint(error_usage("%s", fault),
+			  "write a comparison as '{ session:previous } { session:current }'");
 }
 
 static struct error *take_brace(struct splitter *splitter, char brace)

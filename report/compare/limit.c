@@ -72,9 +72,9 @@ static struct error *explain_doubt(const struct gaps gaps[SIDES], double limit)
 			(gaps[side].max_unplaced + gaps[side].missed) * gaps[side].sample_cost;
 	enum side worse = missing[SIDE_BEFORE] > missing[SIDE_AFTER] ? SIDE_BEFORE : SIDE_AFTER;
 
-	return error_remedy(error_new("cannot tell whether --fail-above=%g is exceeded (%s: %s)",
-				      limit, side_name(worse), gaps[worse].cause),
-			    "compare recordings that lack fewer samples");
+	return error_hint(error_new("cannot tell whether --fail-above=%g is exceeded (%s: %s)",
+				    limit, side_name(worse), gaps[worse].cause),
+			  "compare recordings that lack fewer samples");
 }
 
 struct error *comparison_check(const struct comparison *comparison, double percent)

@@ -84,7 +84,7 @@ static struct error *check_periods(const struct pair *pair)
 	for (enum side side = 0; side < SIDES; side++) {
 		if (event_is_clock(pair_event_name(pair, side)) &&
 		    pair->gaps[side].sample_cost <= 1 && pair->gaps[!side].sample_cost > 1)
-			return error_remedy(
+			return error_hint(
 				error_new(
 					"%s: the samples have no periods, so their cost is unknown",
 					side_name(side)),

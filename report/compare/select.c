@@ -95,7 +95,7 @@ static struct error *choose_event(struct pair *pair, enum side side)
 
 	FOR_EACH(count, &own->data.counts) {
 		if (own->event && (*count)->site.event != own->event)
-			return error_remedy(
+			return error_hint(
 				error_new("there are several events, and a comparison takes one"),
 				"choose one outside the braces, such as event:%s",
 				pair_event_name(pair, side));
@@ -128,14 +128,13 @@ static struct error *check_events(const struct pair *pair)
 	else if (before->unit_mask != after->unit_mask)
 		err = error_new("cannot compare unlike events: %s has two unit masks", name);
 	if (err)
-		return error_remedy(err,
-				    "select one event that both sides have with event:NAME, or "
-				    "record both with the same --events");
+		return error_hint(err, "select one event that both sides have with event:NAME, or "
+				       "record both with the same --events");
 	if (before->flags == after->flags)
 		return NULL;
 
 	bool differ_in_kernel = (before->flags ^ after->flags) & EVENT_KERNEL;
-	return error_remedy(
+	return error_hint(
 		error_new("cannot compare unlike events: only one side sampled %s in %s code", name,
 			  differ_in_kernel ? "kernel" : "user"),
 		"record both sides with the same --events%s",

@@ -23,7 +23,7 @@ static void put_growth(struct buffer *out, const struct change *change, double p
 static void put_name(struct buffer *out, const char *name, bool is_last)
 {
 	size_t start = out->bytes.count;
-	text_put_safe(out, name);
+	text_escape(out, name);
 	size_t width = terminal_columns(out, start);
 	if (is_last)
 		buffer_put_u8(out, '\n');
@@ -42,7 +42,7 @@ static void put_header(struct buffer *out, const struct comparison *comparison)
 	const struct key_list *keys = &comparison->keys;
 
 	buffer_put_text(out, "Compared ");
-	text_put_safe(out, pair_event_name(comparison->pair, SIDE_AFTER));
+	text_escape(out, pair_event_name(comparison->pair, SIDE_AFTER));
 	buffer_printf(out, " events: %" PRIu64 " samples before, %" PRIu64 " after, total cost ",
 		      total->weights[SIDE_BEFORE].samples, total->weights[SIDE_AFTER].samples);
 	if (total->weights[SIDE_BEFORE].samples)

@@ -167,17 +167,17 @@ static struct error *report_truncation(struct caveats *caveats, const struct dat
 		if (cut->key.image && cut->key.end == cause.key.end && cut->samples > place.samples)
 			place = *cut;
 	}
-	advice_put_stack_remedy(&caveats->remedy, data, cause.key.end,
+	advice_put_stack_remedy(&caveats->hint, data, cause.key.end,
 				&data->profile.images.items[place.key.image]);
 	found->cause_samples = cause.samples;
 	found->cause = advice_stack_cause(cause.key.end);
-	found->remedy = buffer_text(&caveats->remedy);
-	TRY(buffer_check(&caveats->remedy));
+	found->hint = buffer_text(&caveats->hint);
+	TRY(buffer_check(&caveats->hint));
 
 	TRY(add_share(caveats, found->samples, data->selected_samples,
 		      "with an incomplete stack, shown under " TRUNCATED_NAME));
 	return add_line(caveats, "the main cause (%" PRIu64 " of them): %s; %s",
-			found->cause_samples, found->cause, found->remedy);
+			found->cause_samples, found->cause, found->hint);
 }
 
 static struct error *report_stacks(struct caveats *caveats, const struct dataset *data)
@@ -382,7 +382,7 @@ struct error *caveats_gather(struct caveats *caveats, const struct dataset *data
 void caveats_deinit(struct caveats *caveats)
 {
 	vector_deinit(&caveats->problems);
-	buffer_deinit(&caveats->remedy);
+	buffer_deinit(&caveats->hint);
 	string_pool_deinit(&caveats->lines);
 }
 

@@ -18,14 +18,14 @@ struct truncation {
 	uint64_t samples;
 	uint64_t cause_samples;
 	const char *cause;
-	const char *remedy;
+	const char *hint;
 };
 
 /* Starts as all zeroes. */
 struct caveats {
 	image_problems problems;      /* the costliest first */
 	struct truncation truncation; /* only where stacks are shown */
-	struct buffer remedy;	      /* holds the text of truncation.remedy */
+	struct buffer hint;	      /* holds the text of truncation.remedy */
 	struct string_pool lines;     /* everything, in words; not yet safe to show */
 };
 

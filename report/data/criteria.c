@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "libbase/nearest.h"
+#include "libbase/suggestions.h"
 #include "libbase/text.h"
 
 /* The kernel cuts the name of a thread to this. */
@@ -170,19 +170,19 @@ static struct error *explain_number(const struct wish *wish, const subject_set *
 	const char *tag = specification_tag(wish->kind);
 	struct error *err = error_new("no sample matches %s%s", tag, wish->text);
 	uint64_t min_distance = UINT64_MAX;
-	uint64_t nearest = 0;
+	uint64_t suggestions = 0;
 
 	FOR_EACH(subject, all) {
 		uint64_t number = number_of(wish, *subject);
 		uint64_t distance = MAX(number, wish->range.first) - MIN(number, wish->range.first);
 		if (distance < min_distance && (wish->kind != SPEC_CPU || number != CPU_UNKNOWN)) {
 			min_distance = distance;
-			nearest = number;
+			suggestions = number;
 		}
 	}
 	if (min_distance == UINT64_MAX)
-		return error_remedy(err, "the session has no such numbers: leave %s out", tag);
-	return error_remedy(err, "the nearest that the session has is %s%" PRIu64, tag, nearest);
+		return error_hint(err, "the session has no such numbers: leave %s out", tag);
+	return error_hint(err, "the nearest that the session has is %s%" PRIu64, tag, suggestions);
 }
 
 static struct error *describe_miss(const struct wish *wish, bool has_subjects)
@@ -190,37 +190,38 @@ static struct error *describe_miss(const struct wish *wish, bool has_subjects)
 	const char *text = wish->text;
 	switch (wish->kind) {
 	case SPEC_EVENT:
-		return error_remedy(error_new("the session has no event '%s'", text),
-				    "'hotbin report --by event' lists them");
+		return error_hint(error_new("the session has no event '%s'", text),
+				  "'hotbin report --by event' lists them");
 	case SPEC_UNIT_MASK:
-		return error_remedy(error_new("no event has the unit mask '%s'", text),
-				    "the header of 'hotbin report' shows each event's");
+		return error_hint(error_new("no event has the unit mask '%s'", text),
+				  "the header of 'hotbin report' shows each event's");
 	case SPEC_CGROUP:
-		return error_remedy(
+		return error_hint(
 			error_new("no cgroup with samples matches '%s'", text), "%s",
 			has_subjects
 				? "'hotbin report --by cgroup' lists them"
 				: "the session has no cgroups: record with "
 				  "--system-wide, which usually needs root, on Linux 5.7 or later");
 	default:
-		return error_remedy(error_new("no image with samples matches '%s'", text),
-				    "'hotbin report -f' lists them; a session is named as "
-				    "session:NAME, and its directory with --session-dir");
+		return error_hint(error_new("no image with samples matches '%s'", text),
+				  "'hotbin report -f' lists them; a session is named as "
+				  "session:NAME, and its directory with --session-dir");
 	}
 }
 
 static struct error *explain_miss(const struct wish *wish, const subject_set *all)
 {
-	struct nearest nearest = { .wanted = wish->text };
+	struct suggestions suggestions = { .wanted = wish->text };
 	FOR_EACH(subject, all) {
 		const char *name = name_of(wish, *subject);
 		if (!name)
 			return explain_number(wish, all);
 		bool is_whole = *name != '/' || strchr(wish->text, '/');
 		if (*name)
-			nearest_offer(&nearest, is_whole ? name : text_base_name(name));
+			suggestions_add_candidate(&suggestions,
+						  is_whole ? name : text_base_name(name));
 	}
-	return nearest_suggest(&nearest, describe_miss(wish, all->count != 0));
+	return suggestions_add_hint(&suggestions, describe_miss(wish, all->count != 0));
 }
 
 /* Sessions hold real paths, and users type "./prog" or "/bin/sh". The file may be gone. */
@@ -409,12 +410,12 @@ struct error *criteria_explain_emptiness(const struct criteria *criteria)
 		samples = count->weight.samples + (kind == last ? samples : 0);
 		last = kind;
 	}
-	return error_remedy(error_new("the selection leaves none of the %" PRIu64 " samples",
-				      data->totals.samples),
-			    "%s turns away the last %" PRIu64 ": %sleave it out",
-			    last == SPEC_KINDS ? "--exclude-dependent" : specification_tag(last),
-			    samples,
-			    last == SPEC_KINDS	 ? ""
-			    : is_exclusion(last) ? "exclude less, or "
-						 : "widen it, or ");
+	return error_hint(error_new("the selection leaves none of the %" PRIu64 " samples",
+				    data->totals.samples),
+			  "%s turns away the last %" PRIu64 ": %sleave it out",
+			  last == SPEC_KINDS ? "--exclude-dependent" : specification_tag(last),
+			  samples,
+			  last == SPEC_KINDS   ? ""
+			  : is_exclusion(last) ? "exclude less, or "
+					       : "widen it, or ");
 }

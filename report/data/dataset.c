@@ -143,21 +143,19 @@ struct error *dataset_explain_emptiness(const struct dataset *data)
 	struct error *err = error_new("the session has no samples");
 
 	if (data->live_sessions)
-		return error_remedy(err, "it is still being recorded: try again later");
+		return error_hint(err, "it is still being recorded: try again later");
 	if (!dataset_is_complete(data))
-		return error_remedy(
+		return error_hint(
 			err,
 			"it breaks off before the first: record again, or read another session");
 	if (stats[STAT_FILTERED])
-		return error_remedy(err,
-				    "the filter kept none: record again with a wider --filter");
+		return error_hint(err, "the filter kept none: record again with a wider --filter");
 	if (stats[STAT_LOST])
-		return error_remedy(err, "all were lost: record again with %s",
-				    advice_lower_rate(data));
+		return error_hint(err, "all were lost: record again with %s",
+				  advice_lower_rate(data));
 	if (stats[STAT_IDLE])
-		return error_remedy(err,
-				    "the CPUs were idle throughout: record while there is work");
-	return error_remedy(
+		return error_hint(err, "the CPUs were idle throughout: record while there is work");
+	return error_hint(
 		err,
 		"in %.3f s the event never reached its period, as when a program is brief or "
 		"mostly waits: record for longer, or with %s",

@@ -71,7 +71,6 @@ struct error *sessions_list(const struct selection *selection, struct string_poo
 	if (id)
 		return NULL;
 	bool has_only_current = !word_list_count(wanted) && !selection->archived_sessions;
-	return error_remedy(error_new("session-exclude: leaves no session"), "exclude less%s",
-			    has_only_current ? ", or start from all sessions with 'session:*'"
-					     : "");
+	return error_hint(error_new("session-exclude: leaves no session"), "exclude less%s",
+			  has_only_current ? ", or start from all sessions with 'session:*'" : "");
 }

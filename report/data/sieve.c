@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "libbase/nearest.h"
+#include "libbase/suggestions.h"
 #include "report/data/criteria.h"
 
 /* Which lists of symbols a function, or any function of a stack, is on. */
@@ -109,20 +109,20 @@ static struct error *check_pattern(const struct dataset *data, const char *patte
 			return NULL;
 	}
 
-	struct nearest nearest = { .wanted = pattern };
+	struct suggestions suggestions = { .wanted = pattern };
 	FOR_EACH(function, &data->names.functions)
-		nearest_offer(&nearest, function->label);
+		suggestions_add_candidate(&suggestions, function->label);
 	struct error *err = error_new("no function with samples matches '%s'", pattern);
 	const char *view =
 		data->selection->scope != SCOPE_LEAF && data->totals.stacks ? "--inclusive" : "-l";
 	if (strchr(pattern, '*'))
-		err = error_remedy(err, "'hotbin report %s' lists them", view);
+		err = error_hint(err, "'hotbin report %s' lists them", view);
 	else
-		err = error_remedy(err,
-				   "'hotbin report %s' lists them, and a glob such as '*%s*' "
-				   "matches a part of a name",
-				   view, pattern);
-	return nearest_suggest(&nearest, err);
+		err = error_hint(err,
+				 "'hotbin report %s' lists them, and a glob such as '*%s*' "
+				 "matches a part of a name",
+				 view, pattern);
+	return suggestions_add_hint(&suggestions, err);
 }
 
 /* A name that matches nothing is probably mistyped. That is fatal only if no other matches. */
@@ -182,7 +182,7 @@ struct error *sieve_by_symbols(struct dataset *data)
 	struct error *err = error_new("the selection leaves none of the %" PRIu64 " samples",
 				      data->totals.samples);
 	if (word_list_count(&selection->excluded_symbols))
-		return error_remedy(err, "exclude less with --exclude-symbols");
-	return error_remedy(err, "the functions of --include-symbols have samples only outside the "
-				 "rest of the selection: widen that");
+		return error_hint(err, "exclude less with --exclude-symbols");
+	return error_hint(err, "the functions of --include-symbols have samples only outside the "
+			       "rest of the selection: widen that");
 }

@@ -6,7 +6,7 @@
 
 #include "libbase/file.h"
 #include "libbase/message.h"
-#include "libbase/nearest.h"
+#include "libbase/suggestions.h"
 #include "libbase/text.h"
 #include "libsession/directory.h"
 #include "report/data/selection.h"
@@ -69,17 +69,17 @@ static struct error *take_archive(struct selection *selection, const char *path)
 	if (!*path)
 		return error_usage("archive: takes the directory that 'hotbin archive' made");
 	if (selection_archive(selection))
-		return error_remedy(error_usage("archive: can be given only once"),
-				    "'hotbin report { archive:A } { archive:B }' compares two");
+		return error_hint(error_usage("archive: can be given only once"),
+				  "'hotbin report { archive:A } { archive:B }' compares two");
 
 	AUTO_BUFFER struct buffer sessions = { 0 };
 	buffer_printf(&sessions, "%s/" ARCHIVE_SESSIONS, path);
 	selection->archived_sessions = strdup(buffer_text(&sessions));
 	TRY_ALLOC(selection->archived_sessions && !sessions.failed);
 	if (access(selection->archived_sessions, R_OK | X_OK) < 0)
-		return error_remedy(error_errno(errno, "cannot read %s as an archive", path),
-				    "'hotbin archive -o DIR' makes one; for a session directory, "
-				    "use --session-dir");
+		return error_hint(error_errno(errno, "cannot read %s as an archive", path),
+				  "'hotbin archive -o DIR' makes one; for a session directory, "
+				  "use --session-dir");
 	string_id id;
 	return string_pool_add(&selection->specifications[SPEC_ARCHIVE].words, path, &id);
 }
@@ -101,15 +101,17 @@ static struct error *refuse_tag(const char *text, size_t length)
 {
 	AUTO_FREE char *tag = strndup(text, length);
 	TRY_ALLOC(tag);
-	struct nearest nearest = { .wanted = strcmp(tag, "pid:") == 0 ? tags[SPEC_TGID] : tag };
+	struct suggestions suggestions = { .wanted = strcmp(tag, "pid:") == 0 ? tags[SPEC_TGID]
+									      : tag };
 	for (size_t kind = 0; kind < SPEC_KINDS; kind++)
-		nearest_offer(&nearest, tags[kind]);
+		suggestions_add_candidate(&suggestions, tags[kind]);
 
 	struct error *err = error_usage("'%s' is not a profile specification", text);
-	return nearest_suggest(&nearest, error_remedy(err,
-						      "'man hotbin-specifications' lists them; for "
-						      "an image of this name, write image:%s",
-						      text));
+	return suggestions_add_hint(&suggestions,
+				    error_hint(err,
+					       "'man hotbin-specifications' lists them; for "
+					       "an image of this name, write image:%s",
+					       text));
 }
 
 struct error *selection_check_misplaced(const struct selection *selection, const char *path)
@@ -120,14 +122,14 @@ struct error *selection_check_misplaced(const struct selection *selection, const
 	AUTO_CLOSE int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	AUTO_CLOSE int fd =
 		directory < 0 ? -1 : file_open_regular(directory, SESSION_CURRENT, &status);
-	if (fd < 0 || !session_is_one(fd))
+	if (fd < 0 || !is_session_file(fd))
 		return NULL;
 
 	AUTO_BUFFER struct buffer word = { 0 };
-	text_put_shell_word(&word, path);
-	return error_remedy(error_usage("'%s' is a session directory", path),
-			    "name it with --session-dir=%s, which has no short form here",
-			    buffer_text(&word));
+	text_shell_quote(&word, path);
+	return error_hint(error_usage("'%s' is a session directory", path),
+			  "name it with --session-dir=%s, which has no short form here",
+			  buffer_text(&word));
 }
 
 struct error *selection_take_specification(struct selection *selection, const char *text)

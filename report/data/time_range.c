@@ -38,7 +38,7 @@ struct error *time_range_parse(struct time_range *range, const char *text)
 	bool has_from = scan_bound(&at, '-', &range->from);
 	at += has_from;
 	if (!has_from || !scan_bound(&at, '\0', &range->to))
-		return error_remedy(
+		return error_hint(
 			error_usage("--time takes FROM-TO in seconds, not '%s'", text),
 			"write 812.5-813 for times as 'hotbin script' prints them, or +0.5-+2 to "
 			"count from the first sample; either end may be left out");

@@ -25,8 +25,8 @@ static struct error *keep_range(struct profile *profile, const struct time_range
 {
 	struct number_range span = find_span(profile);
 	if (span.first > span.last)
-		return error_remedy(error_new("the samples were imported without their times"),
-				    "import the perf.data file, or text with the field 'time'");
+		return error_hint(error_new("the samples were imported without their times"),
+				  "import the perf.data file, or text with the field 'time'");
 
 	size_t kept = 0;
 	FOR_EACH(sample, &profile->trace) {
@@ -36,11 +36,11 @@ static struct error *keep_range(struct profile *profile, const struct time_range
 	profile->trace.count = kept;
 	if (kept)
 		return NULL;
-	return error_remedy(error_new("no sample lies in --time %s", range->text),
-			    "the samples span " SECONDS_FORMAT "-" SECONDS_FORMAT
-			    ", which is +0-+" SECONDS_FORMAT " counted from the first",
-			    SECONDS_PARTS(span.first), SECONDS_PARTS(span.last),
-			    SECONDS_PARTS(span.last - span.first));
+	return error_hint(error_new("no sample lies in --time %s", range->text),
+			  "the samples span " SECONDS_FORMAT "-" SECONDS_FORMAT
+			  ", which is +0-+" SECONDS_FORMAT " counted from the first",
+			  SECONDS_PARTS(span.first), SECONDS_PARTS(span.last),
+			  SECONDS_PARTS(span.last - span.first));
 }
 
 static struct error *note_untimed(struct profile *profile, uint64_t samples)
@@ -61,8 +61,8 @@ struct error *timeline_narrow(struct dataset *data)
 	if (!data->totals.samples)
 		return NULL;
 	if (!profile->trace.count)
-		return error_remedy(error_new("the session does not have its samples' times"),
-				    "record with 'hotbin record --trace'");
+		return error_hint(error_new("the session does not have its samples' times"),
+				  "record with 'hotbin record --trace'");
 	if (profile->trace.count < data->totals.samples)
 		TRY(note_untimed(profile, data->totals.samples));
 	if (data->selection->time.text)

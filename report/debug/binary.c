@@ -5,7 +5,7 @@
 #include <fcntl.h>
 
 #include "libbase/file.h"
-#include "libbase/process_root.h"
+#include "libbase/open_in_root.h"
 #include "libbase/text.h"
 #include "libmaps/descriptors.h"
 #include "libmaps/elf/identity.h"
@@ -95,7 +95,7 @@ static struct error *check_names(const struct binary *binary)
 
 	CLEANUP(functions_deinit) struct functions functions = { 0 };
 	CLEANUP(symbols_deinit) struct symbols symbols = { .functions = &functions };
-	TRY(error_tolerate(symbols_read(&symbols, &binary->file, section)));
+	TRY(error_ignore_unless_oom(symbols_read(&symbols, &binary->file, section)));
 	FOR_EACH(function, &functions.ranges) {
 		struct named_start *start = table_find(&starts, &function->start);
 		if (!start)
@@ -148,8 +148,7 @@ static struct error *open_checked(struct binary *binary, const char *root, const
 				     "%s", binary->path);
 
 	struct stat status;
-	AUTO_CLOSE int handle =
-		root ? process_root_find(root, path) : open(path, O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int handle = root ? open_in_root(root, path) : open(path, O_PATH | O_CLOEXEC);
 	binary->source.fd = handle < 0 ? -1 : file_reopen_regular(handle, &status);
 	if (binary->source.fd < 0)
 		return error_errno(errno, "it cannot be opened");
@@ -168,7 +167,7 @@ static struct error *attempt(struct binary *binary, const char *root, const char
 	if (err)
 		binary_close(binary);
 	if (!refusal)
-		return error_tolerate(err);
+		return error_ignore_unless_oom(err);
 	*refusal = error_first(*refusal, err);
 	return NULL;
 }
@@ -277,18 +276,18 @@ static struct error *explain_unidentified(const struct binary *binary)
 
 	/* A recording fails to identify only a file that it could not read. */
 	if (*problem && !has_imported_run(binary->profile))
-		return error_remedy(err, "when it was recorded, %s", problem);
-	return error_remedy(err, "import with --binary FILE, or record again");
+		return error_hint(err, "when it was recorded, %s", problem);
+	return error_hint(err, "import with --binary FILE, or record again");
 }
 
 static struct error *explain_refusal(struct error *err)
 {
 	if (err && err->errnum == EACCES)
-		return error_remedy(
+		return error_hint(
 			err, "report as a user who may read it, or point --image-path at a copy");
 	if (err && descriptors_ran_out(err->errnum))
-		return error_remedy(err, "raise the limit with 'ulimit -n'");
-	return error_remedy(
+		return error_hint(err, "raise the limit with 'ulimit -n'");
+	return error_hint(
 		err, "put the recorded build back, point --image-path at a copy, or record again");
 }
 
@@ -317,7 +316,7 @@ struct error *binary_open(struct binary *binary, const struct profile *profile, 
 	if (!recorded_image(binary)->build_id)
 		return error_first(refusal,
 				   error_new("the session has no build id to check a vmlinux by"));
-	return error_remedy(
+	return error_hint(
 		refusal ? refusal : error_new("its vmlinux was not found"),
 		"install that kernel's debug package, or point --image-path at its vmlinux");
 }

@@ -153,7 +153,8 @@ struct error *code_read_names(struct code *code, image_id image)
 	struct error *err = names_gather(&names, &code->binary.file);
 	code->functions = names.functions;
 	if (!err && names.problem && code->binary.path)
-		err = error_tolerate(binary_read_symbols(&code->binary, &code->late_functions));
+		err = error_ignore_unless_oom(
+			binary_read_symbols(&code->binary, &code->late_functions));
 	error_destroy(names.problem);
 	return err;
 }

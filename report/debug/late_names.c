@@ -11,7 +11,7 @@ static bool is_unsymbolized(const struct profile *profile, const struct profile_
 static struct error *name_image(struct profile *profile, image_id image)
 {
 	CLEANUP(functions_deinit) struct functions functions = { 0 };
-	TRY(error_tolerate(binary_read_image_symbols(profile, image, &functions)));
+	TRY(error_ignore_unless_oom(binary_read_image_symbols(profile, image, &functions)));
 	if (!functions.indexed)
 		return NULL;
 

@@ -83,7 +83,7 @@ static struct error *open_image(const struct profile *profile, image_id id,
 	TRY(binary_find_debug(&binary, &files));
 	if (!files.main) {
 		image->state = LINES_ABSENT;
-		return error_remedy(
+		return error_hint(
 			error_new("it has no debug data"),
 			"%s, install its debug package, or name a place with --image-path",
 			how_to_build_with_lines(&profile->images.items[id]));

@@ -31,7 +31,7 @@ struct error *linkage_names_apply(struct linkage_names *linkage, const struct pr
 		if (!positions->all.items[i].symbol_address.value)
 			continue;
 		if (!linkage->is_read)
-			TRY(error_tolerate(
+			TRY(error_ignore_unless_oom(
 				binary_read_image_symbols(profile, image, &linkage->functions)));
 		linkage->is_read = true;
 		TRY(rename_position(linkage, &positions->all.items[i]));

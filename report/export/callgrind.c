@@ -207,7 +207,7 @@ static struct error *add_count(struct writer *writer, const struct profile_count
 static void put_field(struct buffer *out, const char *field, const char *text)
 {
 	buffer_put_text(out, field);
-	text_put_safe(out, text);
+	text_escape(out, text);
 	buffer_put_u8(out, '\n');
 }
 

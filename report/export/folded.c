@@ -11,7 +11,7 @@
 void folded_put_frame(struct buffer *line, const char *name)
 {
 	size_t start = line->bytes.count;
-	text_put_safe(line, name);
+	text_escape(line, name);
 	for (size_t i = start; i < line->bytes.count; i++) {
 		if (line->bytes.items[i] == ';')
 			line->bytes.items[i] = ':';

@@ -122,14 +122,14 @@ static struct error *convert(struct converter *converter)
 	TRY(code_open(&converter->code, &subject->data->profile, subject->image));
 	TRY(code_read_lines(&converter->code));
 	if (!converter->code.units)
-		return error_remedy(error_new("it has no debug data"), DEBUG_REMEDY);
+		return error_hint(error_new("it has no debug data"), DEBUG_REMEDY);
 	TRY(blocks_init(&converter->blocks, converter->code.machine));
 
 	converter->mean_period = dataset_mean_period(subject->data, subject->event);
 	for (size_t next = 0; next < subject->hits.count;)
 		TRY(add_function(converter, &next));
 	if (!converter->placed_samples)
-		return error_remedy(
+		return error_hint(
 			error_new("its debug data does not say where the sampled functions begin"),
 			DEBUG_REMEDY);
 	return NULL;

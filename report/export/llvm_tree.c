@@ -148,7 +148,7 @@ static void put_name(struct buffer *out, const char *name)
 {
 	if (strchr(" #[!0123456789", *name))
 		buffer_printf(out, "\\x%02x", (unsigned)*name++);
-	text_put_safe(out, name);
+	text_escape(out, name);
 }
 
 static void put_node(const struct sample_tree *tree, const struct sample_node *node, int depth,

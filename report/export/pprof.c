@@ -375,7 +375,7 @@ static struct error *put_circumstances(struct pprof_writer *writer, const struct
 static void put_strings(struct pprof_writer *writer)
 {
 	for (string_id id = 0; id < string_pool_count(&writer->strings); id++) {
-		text_put_safe(&writer->part, string_pool_text(&writer->strings, id));
+		text_escape(&writer->part, string_pool_text(&writer->strings, id));
 		wire_put_part(&writer->out, PPROF_STRING, &writer->part);
 	}
 }

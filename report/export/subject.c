@@ -69,9 +69,8 @@ static struct error *choose_image(struct export_subject *subject)
 			best = id;
 	}
 	if (candidates[best].rank == RANK_NO_BINARY)
-		return error_remedy(
-			error_new("no sample fell in a binary, which this format needs"),
-			"'hotbin report' shows where the samples fell");
+		return error_hint(error_new("no sample fell in a binary, which this format needs"),
+				  "'hotbin report' shows where the samples fell");
 
 	subject->image = best;
 	subject->path = profile_text(profile, profile->images.items[best].path);

@@ -17,7 +17,7 @@ void csv_put_text(struct buffer *out, const char *text)
 	AUTO_BUFFER struct buffer safe = { 0 };
 	if (starts_formula(text))
 		buffer_put_u8(&safe, '\'');
-	text_put_safe(&safe, text);
+	text_escape(&safe, text);
 	const char *field = buffer_text(&safe);
 	out->failed |= safe.failed;
 

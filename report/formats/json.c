@@ -129,7 +129,7 @@ static json_t *truncation_value(const struct truncation *truncation)
 	value_set(&object, "samples", count_value(truncation->samples));
 	value_set(&object, "cause", value_of_text(truncation->cause));
 	value_set(&object, "cause_samples", count_value(truncation->cause_samples));
-	value_set(&object, "remedy", value_of_text(truncation->remedy));
+	value_set(&object, "remedy", value_of_text(truncation->hint));
 	return object;
 }
 

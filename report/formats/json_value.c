@@ -6,7 +6,7 @@
 json_t *value_of_text(const char *text)
 {
 	AUTO_BUFFER struct buffer safe = { 0 };
-	text_put_safe(&safe, text);
+	text_escape(&safe, text);
 	const char *shown = buffer_text(&safe);
 	return safe.failed ? NULL : json_string(shown);
 }

@@ -16,14 +16,14 @@ static struct error *write_failure(const struct output *output)
 	return error_errno(errno, "cannot write %s", output->path ? output->path : "the output");
 }
 
-static struct error *check_not_session(const struct place *place, const char *path)
+static struct error *check_not_session(const struct safe_path *place, const char *path)
 {
 	struct stat status;
 	AUTO_CLOSE int fd = place->handle < 0 ? -1 : file_reopen_regular(place->handle, &status);
-	if (fd < 0 || !session_is_one(fd))
+	if (fd < 0 || !is_session_file(fd))
 		return NULL;
-	return error_remedy(error_new("%s is a session, which the output would destroy", path),
-			    "name another file");
+	return error_hint(error_new("%s is a session, which the output would destroy", path),
+			  "name another file");
 }
 
 struct error *output_open(struct output *output, const char *path)
@@ -34,11 +34,11 @@ struct error *output_open(struct output *output, const char *path)
 	}
 
 	output->path = path;
-	struct error *err = place_find(&output->place, path);
+	struct error *err = safe_path_resolve(&output->place, path);
 	if (err) {
 		/* Creating the file meets the same obstacle, and explains it. */
 		error_destroy(err);
-		return place_create_file(path, &output->fd);
+		return safe_path_create_file(path, &output->fd);
 	}
 	TRY(check_not_session(&output->place, path));
 
@@ -47,14 +47,14 @@ struct error *output_open(struct output *output, const char *path)
 	if (output->is_replacement ||
 	    (output->place.handle >= 0 && S_ISREG(output->place.status.st_mode)))
 		return NULL;
-	return place_create_file(path, &output->fd);
+	return safe_path_create_file(path, &output->fd);
 }
 
 static struct error *flush(struct output *output)
 {
 	TRY(buffer_check(&output->pending));
 	if (output->fd < 0)
-		TRY(place_create_file(output->path, &output->fd));
+		TRY(safe_path_create_file(output->path, &output->fd));
 	if (!file_write_all(output->fd, output->pending.bytes.items, output->pending.bytes.count))
 		return write_failure(output);
 	buffer_clear(&output->pending);
@@ -80,6 +80,6 @@ void output_deinit(struct output *output)
 {
 	if (output->path)
 		file_close(&output->fd);
-	place_deinit(&output->place);
+	safe_path_deinit(&output->place);
 	buffer_deinit(&output->pending);
 }

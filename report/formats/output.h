@@ -9,17 +9,17 @@
 #pragma once
 
 #include "libbase/buffer.h"
-#include "libbase/place.h"
+#include "libbase/safe_path.h"
 
 struct output {
 	struct buffer pending;
 	const char *path; /* NULL for stdout; not owned */
-	struct place place;
+	struct safe_path place;
 	int fd; /* -1 while a file waits to be written in place */
 	bool is_replacement;
 };
 
-#define OUTPUT_CLOSED ((struct output){ .place = PLACE_NONE, .fd = -1 })
+#define OUTPUT_CLOSED ((struct output){ .place = SAFE_PATH_NONE, .fd = -1 })
 
 /* NULL and "-" mean stdout. Refuses to overwrite a session. */
 MUST_CHECK struct error *output_open(struct output *output, const char *path);

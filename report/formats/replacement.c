@@ -21,13 +21,13 @@ static struct proc_path path_of(int fd)
 	return path;
 }
 
-static bool is_replaceable(const struct place *place)
+static bool is_replaceable(const struct safe_path *place)
 {
 	struct proc_path path = path_of(place->handle);
 	struct statx entry;
 	return statx(place->directory, place->name, AT_SYMLINK_NOFOLLOW, STATX_TYPE, &entry) == 0 &&
 	       S_ISREG(entry.stx_mode) && !(entry.stx_attributes & STATX_ATTR_MOUNT_ROOT) &&
-	       place->status.st_nlink == 1 && !place_is_foreign(&place->status) &&
+	       place->status.st_nlink == 1 && !is_other_users(&place->status) &&
 	       access(path.text, W_OK) == 0 &&
 	       getxattr(path.text, "system.posix_acl_access", NULL, 0) < 0;
 }
@@ -38,7 +38,7 @@ static bool inherit(int fd, const struct stat *old)
 	       fchmod(fd, old->st_mode & ACCESSPERMS) == 0;
 }
 
-int replacement_open(const struct place *place)
+int replacement_open(const struct safe_path *place)
 {
 	bool exists = place->handle >= 0;
 	if (exists && !is_replaceable(place))
@@ -49,10 +49,10 @@ int replacement_open(const struct place *place)
 	/* Without /proc, it could never be given a name. */
 	if (fd < 0 || access(path_of(fd).text, F_OK) < 0)
 		return -1;
-	return (exists ? inherit(fd, &place->status) : place_hand_over(fd)) ? file_take(&fd) : -1;
+	return (exists ? inherit(fd, &place->status) : chown_to_invoker(fd)) ? file_take(&fd) : -1;
 }
 
-bool replacement_commit(int fd, const struct place *place)
+bool replacement_commit(int fd, const struct safe_path *place)
 {
 	/* A link replaces nothing, so the file goes by way of a name that no other can have. */
 	struct stat status;

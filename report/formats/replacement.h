@@ -5,14 +5,14 @@
  */
 #pragma once
 
-#include "libbase/place.h"
+#include "libbase/safe_path.h"
 
 /*
  * Opens for writing a nameless file with the owner and mode of what is at `place`, if anything is.
  * Returns -1 where the file system has no such files, or where more than the content would change:
  * for anything but a writable regular file with a single name and no access list.
  */
-int replacement_open(const struct place *place);
+int replacement_open(const struct safe_path *place);
 
 /* Gives it the name of `place`. Sets errno on failure. */
-MUST_CHECK bool replacement_commit(int fd, const struct place *place);
+MUST_CHECK bool replacement_commit(int fd, const struct safe_path *place);

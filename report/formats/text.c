@@ -154,7 +154,7 @@ static void put_last_name(const struct page *page, struct cell cell, size_t tail
 
 	AUTO_BUFFER struct buffer safe = { 0 };
 	AUTO_BUFFER struct buffer abridged = { 0 };
-	text_put_safe(&safe, cell.label);
+	text_escape(&safe, cell.label);
 	abridge_name(buffer_text(&safe), MAX(page->terminal.width, used + MIN_NAME_ROOM) - used,
 		     &abridged);
 	cell.label = buffer_text(&abridged);

@@ -51,13 +51,13 @@ void put_text_cell(struct buffer *out, struct cell cell)
 	else if (cell.kind == CELL_ADDRESS)
 		buffer_printf(out, "%08" PRIx64, cell.number);
 	else
-		text_put_safe(out, cell.label ? cell.label : "-");
+		text_escape(out, cell.label ? cell.label : "-");
 
 	if (cell.is_inlined)
 		buffer_put_text(out, INLINED_MARK);
 	if (cell.within) {
 		buffer_put_text(out, " (in ");
-		text_put_safe(out, cell.within);
+		text_escape(out, cell.within);
 		buffer_put_u8(out, ')');
 	}
 }
@@ -65,7 +65,7 @@ void put_text_cell(struct buffer *out, struct cell cell)
 static void put_text_or(struct buffer *out, const struct profile *profile, string_id id,
 			const char *otherwise)
 {
-	text_put_safe(out, id ? profile_text(profile, id) : otherwise);
+	text_escape(out, id ? profile_text(profile, id) : otherwise);
 }
 
 void put_preamble(struct buffer *out, const struct dataset *data)

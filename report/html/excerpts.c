@@ -156,7 +156,7 @@ static struct error *make_excerpt(struct gatherer *gatherer, struct hits hits, j
 	struct source_file *file = sources_file(&gatherer->sources, first->file);
 
 	CLEANUP(code_close) struct code code = CODE_NONE;
-	TRY(error_tolerate(code_open(&code, profile, image)));
+	TRY(error_ignore_unless_oom(code_open(&code, profile, image)));
 	source_check_age(file,
 			 names_path(&gatherer->data->names, profile->images.items[image].path),
 			 code.made);

@@ -104,7 +104,7 @@ static char *ask_child(struct demangler *demangler, const char *name)
 	return result;
 }
 
-static bool is_harmless(const char *name)
+static bool is_printable(const char *name)
 {
 	size_t underscores = 0;
 	size_t length = 0;
@@ -145,7 +145,7 @@ void demangle(struct demangler *demangler, const char *name, struct buffer *out)
 	}
 	errno = 0;
 	AUTO_FREE char *result =
-		is_harmless(stem) ? binutils_demangle(stem, false) : ask_child(demangler, stem);
+		is_printable(stem) ? binutils_demangle(stem, false) : ask_child(demangler, stem);
 	out->failed |= !result && errno == ENOMEM;
 	buffer_put_text(out, result && *result ? result : stem);
 	buffer_put_text(out, suffix);

@@ -24,7 +24,7 @@ struct error *field_wishes_parse(struct field_wishes *wishes, const char *text)
 	const char *at = text;
 	do {
 		if (is_signed(at) != amends)
-			return error_remedy(
+			return error_hint(
 				error_usage("--fields '%s' both replaces and amends the fields",
 					    text),
 				"put + or - before every field, or before none");
@@ -43,9 +43,9 @@ struct error *script_fields_settle(struct script_fields *fields, const struct fi
 				   bool knows_cpus)
 {
 	if (wishes->of[SCRIPT_CPU] == WISH_SHOWN && !knows_cpus)
-		return error_remedy(error_new("the session does not have its samples' CPUs"),
-				    "leave 'cpu' out of --fields, or import a recording of 'perf "
-				    "record --sample-cpu'");
+		return error_hint(error_new("the session does not have its samples' CPUs"),
+				  "leave 'cpu' out of --fields, or import a recording of 'perf "
+				  "record --sample-cpu'");
 
 	for (size_t field = 0; field < SCRIPT_FIELDS; field++) {
 		bool is_default = field == SCRIPT_CPU

@@ -36,7 +36,7 @@ static void put_symbol(struct buffer *out, const struct profile *profile, const 
 	const struct profile_frame *frame = level->frame;
 	bool has_name = level->function->raw_name != NULL;
 
-	text_put_safe(out, has_name ? level->function->label : UNKNOWN_NAME);
+	text_escape(out, has_name ? level->function->label : UNKNOWN_NAME);
 	if (has_name && with_offset && frame->symbol)
 		buffer_printf(out, "+0x%" PRIx64,
 			      shown_address(profile, frame).value -
@@ -50,7 +50,7 @@ static void put_position(struct buffer *out, const struct names *names, const st
 	const char *path = is_known ? position->file : image_path(names, level->frame->image);
 
 	buffer_put_text(out, "\n  ");
-	text_put_safe(out, names->style.long_paths ? path : text_base_name(path));
+	text_escape(out, names->style.long_paths ? path : text_base_name(path));
 	if (is_known)
 		buffer_printf(out, ":%" PRIu32, position->line);
 	else
@@ -74,7 +74,7 @@ static void put_level(struct buffer *out, const struct names *names,
 	}
 	if (fields->has[SCRIPT_DSO] && !is_inlined) {
 		buffer_put_text(out, " (");
-		text_put_safe(out, image_path(names, level->frame->image));
+		text_escape(out, image_path(names, level->frame->image));
 		buffer_put_u8(out, ')');
 	}
 	if (fields->has[SCRIPT_SRCLINE])

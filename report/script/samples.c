@@ -58,7 +58,7 @@ static void put_comm(struct sample_printer *printer, const struct profile_task *
 		buffer_printf(&text, "\\x%02x", (unsigned)*comm++);
 	else if (!*comm)
 		buffer_printf(&text, ":%" PRId32, (int32_t)task->tid);
-	text_put_safe(&text, comm);
+	text_escape(&text, comm);
 	put_aligned(&printer->draft, &text, printer->shows_stacks ? 0 : COMM_WIDTH);
 	buffer_put_u8(&printer->draft, ' ');
 }
@@ -84,7 +84,7 @@ static struct error *word_event(struct sample_printer *printer, event_id id)
 	const struct profile *profile = &printer->data->profile;
 	AUTO_BUFFER struct buffer text = { 0 };
 
-	text_put_safe(&text, profile_text(profile, profile->events.items[id].key.name));
+	text_escape(&text, profile_text(profile, profile->events.items[id].key.name));
 	put_aligned(&printer->draft, &text, printer->event_width);
 	buffer_put_text(&printer->draft, ": ");
 	return NULL;

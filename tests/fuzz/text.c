@@ -51,7 +51,7 @@ struct error *fuzz_proc(struct cursor input)
 {
 	AUTO_FREE char *text = fuzz_text_of(input);
 	AUTO_VECTOR cpu_vector cpus = { 0 };
-	TRY(error_tolerate(cpus_parse(text, &cpus)));
+	TRY(error_ignore_unless_oom(cpus_parse(text, &cpus)));
 
 	struct procfs_status status;
 	if (procfs_parse_status(text, &status))
@@ -79,7 +79,7 @@ struct error *fuzz_specifications(struct cursor input)
 		const struct event_request request = { .specs = specs,
 						       .spec_count = 1,
 						       .counting = counting };
-		TRY(error_tolerate(event_list_parse(&list, &request)));
+		TRY(error_ignore_unless_oom(event_list_parse(&list, &request)));
 	}
 	CLEANUP(selection_deinit) struct selection selection = { 0 };
 	return selection_take_specification(&selection, text);

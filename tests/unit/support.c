@@ -21,7 +21,7 @@ void check_contains(const char *whole, const char *part, const char *file, int l
 
 void check_fails(struct error *err, const char *text, const char *file, int line)
 {
-	if (!err || !err->remedy || !strstr(err->remedy, text))
+	if (!err || !err->hint || !strstr(err->hint, text))
 		check_contains(err ? err->message : NULL, text, file, line);
 	error_destroy(err);
 }

@@ -75,7 +75,7 @@ static void put_scratch_attribute(struct xml *xml, const char *name)
 
 void xml_attribute(struct xml *xml, const char *name, const char *text)
 {
-	text_put_safe(&xml->scratch, text);
+	text_escape(&xml->scratch, text);
 	put_scratch_attribute(xml, name);
 }
 
@@ -123,7 +123,7 @@ void xml_hex_text(struct xml *xml, const void *bytes, size_t size)
 void xml_comment(struct xml *xml, const char *text)
 {
 	AUTO_BUFFER struct buffer safe = { 0 };
-	text_put_safe(&safe, text);
+	text_escape(&safe, text);
 
 	/* A comment has no escapes, and may not hold two hyphens in a row. */
 	buffer_put_u8(&xml->scratch, ' ');

@@ -93,8 +93,9 @@ static void errors_gather_context_and_decide_the_status(void **state)
 	assert_fails(error_context(error_errno(ENOENT, "inner"), "outer"),
 		     "outer: inner: No such file");
 	assert_fails(error_first(error_new("first"), error_new("second")), "first");
-	assert_null(error_tolerate(error_new("harmless")));
-	assert_fails(error_tolerate(error_context(error_no_memory(), "x")), "out of memory");
+	assert_null(error_ignore_unless_oom(error_new("harmless")));
+	assert_fails(error_ignore_unless_oom(error_context(error_no_memory(), "x")),
+		     "out of memory");
 
 	assert_int_equal(command_finish(NULL), STATUS_SUCCESS);
 	assert_int_equal(command_finish(error_usage("wrong usage, on purpose")), STATUS_USAGE);

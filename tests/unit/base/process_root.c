@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "libbase/process_root.h"
+#include "libbase/open_in_root.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,8 +37,7 @@ static void no_path_leaves_the_root(void **state)
 	};
 	AUTO_CLOSE int root = open("root", O_PATH | O_CLOEXEC);
 	for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
-		assert_int_equal(outcome(process_root_find("root", cases[i].path)),
-				 cases[i].outcome);
+		assert_int_equal(outcome(open_in_root("root", cases[i].path)), cases[i].outcome);
 		assert_int_equal(outcome(process_root_walk(root, cases[i].path)), cases[i].outcome);
 	}
 }
@@ -47,7 +46,7 @@ static void magic_links_lead_nowhere(void **state)
 {
 	(void)state;
 	AUTO_CLOSE int root = open("/proc/self", O_PATH | O_CLOEXEC);
-	assert_true(outcome(process_root_find("/proc/self", "exe")) < 0);
+	assert_true(outcome(open_in_root("/proc/self", "exe")) < 0);
 	assert_int_equal(outcome(process_root_walk(root, "exe")), -ENOENT);
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libbase/text.h"
 
-#include "libbase/nearest.h"
+#include "libbase/suggestions.h"
 #include "tests/unit/support.h"
 
 static void check_put(void (*put)(struct buffer *, const char *), const char *text,
@@ -15,14 +15,14 @@ static void check_put(void (*put)(struct buffer *, const char *), const char *te
 static void only_harmful_bytes_are_escaped(void **state)
 {
 	(void)state;
-	check_put(text_put_safe, "größe<日本>🔥", "größe<日本>🔥");
-	check_put(text_put_safe, "\033[2J\n\177", "\\x1b[2J\\x0a\\x7f");
-	check_put(text_put_safe, "\xc2\x9b", "\\xc2\\x9b");
-	check_put(text_put_safe, "\xe2\x80\xac", "\\xe2\\x80\\xac");
-	check_put(text_put_safe, "\xc0\xaf", "\\xc0\\xaf");
-	check_put(text_put_safe, "\xed\xa0\x80", "\\xed\\xa0\\x80");
-	check_put(text_put_safe, "\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80");
-	check_put(text_put_safe, "x\xe6\x97", "x\\xe6\\x97");
+	check_put(text_escape, "größe<日本>🔥", "größe<日本>🔥");
+	check_put(text_escape, "\033[2J\n\177", "\\x1b[2J\\x0a\\x7f");
+	check_put(text_escape, "\xc2\x9b", "\\xc2\\x9b");
+	check_put(text_escape, "\xe2\x80\xac", "\\xe2\\x80\\xac");
+	check_put(text_escape, "\xc0\xaf", "\\xc0\\xaf");
+	check_put(text_escape, "\xed\xa0\x80", "\\xed\\xa0\\x80");
+	check_put(text_escape, "\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80");
+	check_put(text_escape, "x\xe6\x97", "x\\xe6\\x97");
 }
 
 static void safe_text_needs_no_second_pass(void **state)
@@ -35,20 +35,20 @@ static void safe_text_needs_no_second_pass(void **state)
 			text[i] = (char)random_next(&seed);
 
 		AUTO_BUFFER struct buffer safe = { 0 };
-		text_put_safe(&safe, text);
+		text_escape(&safe, text);
 		FOR_EACH(byte, &safe.bytes)
 			assert_true(*byte >= ' ' && *byte != 0x7f);
-		check_put(text_put_safe, buffer_text(&safe), buffer_text(&safe));
+		check_put(text_escape, buffer_text(&safe), buffer_text(&safe));
 	}
 }
 
 static void shell_words_are_quoted_only_as_needed(void **state)
 {
 	(void)state;
-	check_put(text_put_shell_word, "./a-b_c", "./a-b_c");
-	check_put(text_put_shell_word, "", "''");
-	check_put(text_put_shell_word, "it's $x", "'it'\\''s $x'");
-	check_put(text_put_shell_word, "a\n'\\", "$'a\\012\\047\\134'");
+	check_put(text_shell_quote, "./a-b_c", "./a-b_c");
+	check_put(text_shell_quote, "", "''");
+	check_put(text_shell_quote, "it's $x", "'it'\\''s $x'");
+	check_put(text_shell_quote, "a\n'\\", "$'a\\012\\047\\134'");
 }
 
 static void numbers_are_read_whole_or_not_at_all(void **state)
@@ -82,11 +82,11 @@ static void check_suggestion(const char *wanted, const char *expected)
 {
 	static const char *const names[] = { "report", "record",    "record",
 					     "list",   "cpu-clock", "task-clock" };
-	struct nearest nearest = { .wanted = wanted };
+	struct suggestions suggestions = { .wanted = wanted };
 	for (size_t i = 0; i < ARRAY_COUNT(names); i++)
-		nearest_offer(&nearest, names[i]);
-	struct error *err = nearest_suggest(&nearest, error_new("unknown"));
-	assert_string_equal(err->remedy ? err->remedy : "", expected);
+		suggestions_add_candidate(&suggestions, names[i]);
+	struct error *err = suggestions_add_hint(&suggestions, error_new("unknown"));
+	assert_string_equal(err->hint ? err->hint : "", expected);
 	error_destroy(err);
 }
 

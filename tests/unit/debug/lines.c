@@ -61,7 +61,7 @@ static void check_damage(const char *options, uint64_t seed)
 {
 	assert_shell("gcc -O2 -g %s main.c other.c -o whole", options);
 	AUTO_BUFFER struct buffer file = { 0 };
-	size_t answered = 0;
+	size_t help_shown = 0;
 	for (int round = 0; round < 150; round++) {
 		/* The debug sections follow .comment. */
 		assert_ok(file_read_whole("whole", MIB, &file));
@@ -77,12 +77,12 @@ static void check_damage(const char *options, uint64_t seed)
 		FOR_EACH_DEFINED(frame, &specimen.profile.frames) {
 			struct position_chain chain = specimen_chain(&specimen, frame->address);
 			FOR_EACH(position, &chain)
-				answered += strlen(position->function) + strlen(position->file);
+				help_shown += strlen(position->function) + strlen(position->file);
 		}
 		assert_int_equal(lines_state(&specimen.lines, specimen.image) == LINES_READY,
 				 !lines_problem(&specimen.lines, specimen.image));
 	}
-	assert_true(answered > 0 || *options);
+	assert_true(help_shown > 0 || *options);
 }
 
 static void damaged_debug_data_does_no_harm(void **state)

@@ -180,8 +180,9 @@ static void damage_is_survived(void **state)
 		write_bytes("damaged", content.bytes.items, content.bytes.count);
 
 		AUTO_IMAGE struct image *image = NULL;
-		assert_ok(error_tolerate(image_create(open("damaged", O_RDONLY | O_CLOEXEC),
-						      (struct image_origin){ 0 }, &image)));
+		assert_ok(
+			error_ignore_unless_oom(image_create(open("damaged", O_RDONLY | O_CLOEXEC),
+							     (struct image_origin){ 0 }, &image)));
 		if (!image)
 			continue;
 		assert_ok(image_load(image));

@@ -5,7 +5,7 @@
 
 #include "libbase/clock.h"
 #include "libbase/file.h"
-#include "libsession/series.h"
+#include "libsession/rotation.h"
 #include "tests/unit/session/made_up.h"
 
 #define AUTO_OUTPUT CLEANUP(session_output_close)
@@ -127,15 +127,15 @@ static void the_newest_sessions_are_kept_when_the_clock_steps_back(void **state)
 {
 	(void)state;
 	static const uint64_t starts[] = { 50, 51, 10, 11 };
-	CLEANUP(series_deinit) struct series series = { 0 };
+	CLEANUP(rotation_deinit) struct rotation rotation = { 0 };
 	AUTO_OUTPUT struct session_output output;
 
 	write_text("data/1970-01-01T00-00-59.000Z", "from an earlier recording");
 	assert_ok(session_output_open(&output, "data", false));
 	for (size_t i = 0; i < ARRAY_COUNT(starts); i++) {
-		assert_ok(series_add_draft(&series, &output, starts[i] * SECOND));
+		assert_ok(rotation_add_session(&rotation, &output, starts[i] * SECOND));
 		assert_ok(session_output_publish(&output));
-		assert_ok(series_prune(&series, &output, 3));
+		assert_ok(rotation_prune(&rotation, &output, 3));
 		assert_ok(session_output_next(&output));
 		assert_int_equal(access("data/1970-01-01T00-00-59.000Z", F_OK) == 0, i < 2);
 	}

@@ -9,33 +9,34 @@
 #include "libsession/directory.h"
 
 enum {
-	SERIES_NAME_SIZE = 32
+	ROTATION_NAME_SIZE = 32
 };
 
-struct series_name {
-	char text[SERIES_NAME_SIZE];
+struct rotation_name {
+	char text[ROTATION_NAME_SIZE];
 };
 
 /* The sessions of one recording, oldest first. All zeroes is an empty series. */
-struct series {
-	VECTOR(struct series_name) names;
+struct rotation {
+	VECTOR(struct rotation_name) names;
 };
 
-void series_deinit(struct series *series);
+void rotation_deinit(struct rotation *rotation);
 
 /* Gives the output's draft such a name, beside the one that it gets when it is published. */
-MUST_CHECK struct error *series_add_draft(struct series *series,
-					  const struct session_output *output, uint64_t started);
+MUST_CHECK struct error *rotation_add_session(struct rotation *rotation,
+					      const struct session_output *output,
+					      uint64_t started);
 
 /* NULL for an empty series. It lasts until the series changes. */
-const char *series_newest(const struct series *series);
+const char *rotation_newest(const struct rotation *rotation);
 
 /* For a session that has gone from the directory. An empty series stays so. */
-void series_drop_newest(struct series *series);
+void rotation_drop_newest(struct rotation *rotation);
 
 /*
  * Removes all but the newest `keep` sessions with such names, and nothing else. Whatever their
  * names say, those of earlier recordings are older than the series.
  */
-MUST_CHECK struct error *series_prune(struct series *series, const struct session_output *output,
-				      size_t keep);
+MUST_CHECK struct error *rotation_prune(struct rotation *rotation,
+					const struct session_output *output, size_t keep);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "libbase/nearest.h"
+#include "libbase/suggestions.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -41,36 +41,37 @@ static size_t distance_between(const char *a, const char *b)
 	return cost[a_length][b_length];
 }
 
-void nearest_offer(struct nearest *nearest, const char *name)
+void suggestions_add_candidate(struct suggestions *suggestions, const char *name)
 {
-	size_t length = strnlen(nearest->wanted, LONGEST);
-	size_t distance = distance_between(nearest->wanted, name);
-	if (distance > (length + 2) / 3 && !(length > 2 && strcasestr(name, nearest->wanted)))
+	size_t length = strnlen(suggestions->wanted, LONGEST);
+	size_t distance = distance_between(suggestions->wanted, name);
+	if (distance > (length + 2) / 3 && !(length > 2 && strcasestr(name, suggestions->wanted)))
 		return;
 
 	size_t rank = 0;
-	for (; rank < nearest->count && nearest->matches[rank].distance <= distance; rank++) {
-		if (strcmp(nearest->matches[rank].name, name) == 0)
+	for (; rank < suggestions->count && suggestions->matches[rank].distance <= distance;
+	     rank++) {
+		if (strcmp(suggestions->matches[rank].name, name) == 0)
 			return;
 	}
 	if (rank == MAX_SUGGESTIONS)
 		return;
 
-	nearest->count = MIN(nearest->count + 1, MAX_SUGGESTIONS);
-	for (size_t i = nearest->count - 1; i > rank; i--)
-		nearest->matches[i] = nearest->matches[i - 1];
-	nearest->matches[rank] = (struct nearest_match){ name, distance };
+	suggestions->count = MIN(suggestions->count + 1, MAX_SUGGESTIONS);
+	for (size_t i = suggestions->count - 1; i > rank; i--)
+		suggestions->matches[i] = suggestions->matches[i - 1];
+	suggestions->matches[rank] = (struct suggestion){ name, distance };
 }
 
-struct error *nearest_suggest(const struct nearest *nearest, struct error *err)
+struct error *suggestions_add_hint(const struct suggestions *suggestions, struct error *err)
 {
-	if (!nearest->count)
+	if (!suggestions->count)
 		return err;
 
 	AUTO_BUFFER struct buffer names = { 0 };
-	for (size_t i = 0; i < nearest->count; i++) {
-		const char *joint = i == 0 ? "" : i + 1 < nearest->count ? ", " : " or ";
-		buffer_printf(&names, "%s'%s'", joint, nearest->matches[i].name);
+	for (size_t i = 0; i < suggestions->count; i++) {
+		const char *joint = i == 0 ? "" : i + 1 < suggestions->count ? ", " : " or ";
+		buffer_printf(&names, "%s'%s'", joint, suggestions->matches[i].name);
 	}
-	return error_remedy(err, "did you mean %s?", buffer_text(&names));
+	return error_hint(err, "did you mean %s?", buffer_text(&names));
 }

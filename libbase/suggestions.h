@@ -9,16 +9,17 @@ enum {
 };
 
 /* Set `wanted`, leave the rest zero, and offer each valid name. The names are not copied. */
-struct nearest {
+struct suggestions {
 	const char *wanted;
 	size_t count;
-	struct nearest_match {
+	struct suggestion {
 		const char *name;
 		size_t distance;
 	} matches[MAX_SUGGESTIONS];
 };
 
-void nearest_offer(struct nearest *nearest, const char *name);
+void suggestions_add_candidate(struct suggestions *suggestions, const char *name);
 
 /* Gives `err` the remedy "did you mean ...?", if any name was near. Returns `err`. */
-MUST_CHECK struct error *nearest_suggest(const struct nearest *nearest, struct error *err);
+MUST_CHECK struct error *suggestions_add_hint(const struct suggestions *suggestions,
+					      struct error *err);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "libbase/place.h"
+#include "libbase/safe_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 #define HANDLE_FLAGS (O_PATH | O_CLOEXEC)
 #define WRITE_FLAGS (O_WRONLY | O_CLOEXEC | O_NOCTTY)
 
-void place_deinit(struct place *place)
+void safe_path_deinit(struct safe_path *place)
 {
 	file_close(&place->handle);
 	file_close(&place->directory);
@@ -33,7 +33,7 @@ static struct error *unreachable(const char *path, int errnum)
 }
 
 /* Makes `name` in what was reached so far the place's name, and looks it up without following. */
-static struct error *descend(struct place *place, const char *name, size_t length)
+static struct error *descend(struct safe_path *place, const char *name, size_t length)
 {
 	if (place->handle < 0)
 		return unreachable(place->name, ENOENT);
@@ -49,7 +49,7 @@ static struct error *descend(struct place *place, const char *name, size_t lengt
 	return NULL;
 }
 
-static struct error *start_at(struct place *place, int at, const char *name)
+static struct error *start_at(struct safe_path *place, int at, const char *name)
 {
 	file_close(&place->handle);
 	place->handle = openat(at, name, HANDLE_FLAGS);
@@ -58,10 +58,10 @@ static struct error *start_at(struct place *place, int at, const char *name)
 	return NULL;
 }
 
-static struct error *walk(struct place *place, int at, const char *path, size_t *links);
+static struct error *walk(struct safe_path *place, int at, const char *path, size_t *links);
 
 /* NOLINTNEXTLINE(misc-no-recursion): FILE_MAX_LINKS bounds it. */
-static struct error *follow(struct place *place, size_t *links)
+static struct error *follow(struct safe_path *place, size_t *links)
 {
 	/* Nobody plants a link in /proc, and those for pipes are not paths. */
 	if (geteuid() != 0 || is_in_procfs(place->handle))
@@ -73,21 +73,21 @@ static struct error *follow(struct place *place, size_t *links)
 	if (!file_read_link(place->handle, text))
 		return unreachable(place->name, errno);
 
-	AUTO_PLACE struct place target = PLACE_NONE;
+	AUTO_SAFE_PATH struct safe_path target = SAFE_PATH_NONE;
 	TRY(walk(&target, place->directory, text, links));
 	uid_t planter = place->status.st_uid;
 	if (planter != 0 && (target.handle < 0 || target.status.st_uid != planter))
 		return error_new("%s is a symbolic link of user %u, and leads to %s, which is not "
 				 "that user's",
 				 place->name, planter, text);
-	place_deinit(place);
+	safe_path_deinit(place);
 	*place = target;
-	target = PLACE_NONE;
+	target = SAFE_PATH_NONE;
 	return NULL;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static struct error *walk(struct place *place, int at, const char *path, size_t *links)
+static struct error *walk(struct safe_path *place, int at, const char *path, size_t *links)
 {
 	TRY(start_at(place, at, *path == '/' ? "/" : "."));
 	while (*(path += strspn(path, "/"))) {
@@ -100,7 +100,7 @@ static struct error *walk(struct place *place, int at, const char *path, size_t 
 	return NULL;
 }
 
-struct error *place_find(struct place *place, const char *path)
+struct error *safe_path_resolve(struct safe_path *place, const char *path)
 {
 	size_t links = 0;
 	return *path ? walk(place, AT_FDCWD, path, &links) : unreachable("''", ENOENT);
@@ -112,7 +112,7 @@ static bool read_id(const char *variable, uint64_t *id)
 	return text && text_to_u64(text, 10, id) && *id < UINT32_MAX;
 }
 
-struct owner place_owner(void)
+struct owner invoking_user(void)
 {
 	uint64_t user;
 	uint64_t group;
@@ -121,20 +121,20 @@ struct owner place_owner(void)
 	return (struct owner){ geteuid(), getegid() };
 }
 
-bool place_is_foreign(const struct stat *status)
+bool is_other_users(const struct stat *status)
 {
-	return geteuid() == 0 && status->st_uid != 0 && status->st_uid != place_owner().user;
+	return geteuid() == 0 && status->st_uid != 0 && status->st_uid != invoking_user().user;
 }
 
-bool place_hand_over(int fd)
+bool chown_to_invoker(int fd)
 {
 	/* EINVAL: this user namespace has no such user. */
-	struct owner owner = place_owner();
+	struct owner owner = invoking_user();
 	return owner.user == geteuid() || fchown(fd, owner.user, owner.group) == 0 ||
 	       errno == EPERM || errno == EINVAL || errno == EOPNOTSUPP;
 }
 
-static struct error *check_existing(const struct place *place)
+static struct error *check_existing(const struct safe_path *place)
 {
 	const struct stat *status = &place->status;
 
@@ -142,7 +142,7 @@ static struct error *check_existing(const struct place *place)
 	if (S_ISDIR(status->st_mode) || is_in_procfs(place->directory))
 		return NULL;
 	/* Only root makes devices, though they may seem another's in a user namespace. */
-	if (!S_ISCHR(status->st_mode) && place_is_foreign(status))
+	if (!S_ISCHR(status->st_mode) && is_other_users(status))
 		return error_new("it belongs to user %u", status->st_uid);
 	if (status->st_nlink > 1 && status->st_uid == 0)
 		return error_new("it has other hard links, so another user may have put it there");
@@ -150,7 +150,7 @@ static struct error *check_existing(const struct place *place)
 }
 
 /* Only a FIFO of our own is worth waiting for. */
-static int open_existing(const struct place *place)
+static int open_existing(const struct safe_path *place)
 {
 	int flags = WRITE_FLAGS | (place->status.st_uid == 0 ? 0 : O_NONBLOCK);
 	AUTO_CLOSE int fd = file_reopen(place->handle, flags);
@@ -159,21 +159,21 @@ static int open_existing(const struct place *place)
 
 static struct error *open_as_root(const char *path, int *fd)
 {
-	AUTO_PLACE struct place place = PLACE_NONE;
-	TRY(place_find(&place, path));
+	AUTO_SAFE_PATH struct safe_path place = SAFE_PATH_NONE;
+	TRY(safe_path_resolve(&place, path));
 	if (place.handle >= 0) {
 		TRY(check_existing(&place));
 		*fd = open_existing(&place);
 	} else {
 		*fd = openat(place.directory, place.name, WRITE_FLAGS | O_CREAT | O_EXCL,
 			     DEFFILEMODE);
-		if (*fd >= 0 && !place_hand_over(*fd))
+		if (*fd >= 0 && !chown_to_invoker(*fd))
 			file_close(fd);
 	}
 	return *fd < 0 ? unreachable(path, errno) : NULL;
 }
 
-struct error *place_open_file(const char *path, int *fd)
+struct error *safe_path_open_file(const char *path, int *fd)
 {
 	if (geteuid() != 0) {
 		*fd = open(path, WRITE_FLAGS | O_CREAT, DEFFILEMODE);
@@ -182,14 +182,14 @@ struct error *place_open_file(const char *path, int *fd)
 
 	struct error *err = open_as_root(path, fd);
 	if (!err || !err->errnum)
-		return error_remedy(error_context(err, "root will not write %s", path),
-				    "remove it, or name another file");
+		return error_hint(error_context(err, "root will not write %s", path),
+				  "remove it, or name another file");
 	int errnum = err->errnum;
 	error_destroy(err);
 	return error_errno(errnum, "cannot write %s", path);
 }
 
-struct error *place_empty_file(const char *path, int fd)
+struct error *safe_path_truncate_file(const char *path, int fd)
 {
 	/* EINVAL: it is not a regular file. */
 	if (ftruncate(fd, 0) < 0 && errno != EINVAL)
@@ -197,10 +197,10 @@ struct error *place_empty_file(const char *path, int fd)
 	return NULL;
 }
 
-struct error *place_create_file(const char *path, int *fd)
+struct error *safe_path_create_file(const char *path, int *fd)
 {
-	TRY(place_open_file(path, fd));
-	struct error *err = place_empty_file(path, *fd);
+	TRY(safe_path_open_file(path, fd));
+	struct error *err = safe_path_truncate_file(path, *fd);
 	if (err)
 		file_close(fd);
 	return err;

@@ -11,7 +11,7 @@
  * "/proc/42/root", were "/". No link and no ".." leads out of it. Returns -1 and sets errno on
  * failure. Pass the result to file_reopen_regular().
  */
-int process_root_find(const char *root, const char *path);
+int open_in_root(const char *root, const char *path);
 
 /* The same without openat2(), which Linux before 5.6 and some seccomp filters lack. */
 int process_root_walk(int root, const char *path);

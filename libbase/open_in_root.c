@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "libbase/process_root.h"
+#include "libbase/open_in_root.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -101,7 +101,7 @@ int process_root_walk(int root, const char *path)
 	return fcntl(trail_end(&trail), F_DUPFD_CLOEXEC, 0);
 }
 
-int process_root_find(const char *root, const char *path)
+int open_in_root(const char *root, const char *path)
 {
 	AUTO_CLOSE int top = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (top < 0)
