@@ -63,8 +63,9 @@ static struct error *put_flag(struct translator *translator, const struct oprofi
 	const char *tool = translator->tool->name;
 	struct translation *out = translator->out;
 
-	if (flag->refusal)
-		return error_usage("%s --%s is not supported: %s", tool, flag->name, flag->refusal);
+	if (flag->open_error)
+		return error_usage("%s --%s is not supported: %s", tool, flag->name,
+				   flag->open_error);
 	if (flag->argument == BARE && argument)
 		return error_usage("%s --%s takes no argument", tool, flag->name);
 	if (flag->argument != BARE && !argument) {

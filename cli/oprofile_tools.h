@@ -12,8 +12,8 @@ struct oprofile_flag {
 	const char *name; /* NULL ends a table */
 	char letter;
 	enum flag_argument argument;
-	const char *ours;    /* options, with spaces between; NULL: the same name; "": ignored */
-	const char *refusal; /* why it cannot work */
+	const char *ours;	/* options, with spaces between; NULL: the same name; "": ignored */
+	const char *open_error; /* why it cannot work */
 };
 
 enum tool_trait {

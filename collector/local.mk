@@ -13,5 +13,5 @@ include collector/events/local.mk
 include collector/live/local.mk
 include collector/pipeline/local.mk
 include collector/record/local.mk
-include collector/runtimes/local.mk
+include collector/jit/local.mk
 include collector/import/local.mk

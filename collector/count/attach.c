@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/count/attach.h"
 
-#include "collector/live/follower.h"
+#include "collector/live/thread_attacher.h"
 #include "libbase/message.h"
 
 struct opening {
@@ -33,20 +33,21 @@ static size_t descriptors_per_thread(const struct event_list *events)
  * Nothing tells whether a thread that starts while we attach has inherited its counters. With its
  * own it might be counted twice, and without them not at all, so start afresh instead.
  */
-static struct error *follow_processes(struct follower *follower, const struct opening *opening)
+static struct error *follow_processes(struct thread_attacher *thread_attacher,
+				      const struct opening *opening)
 {
 	bool has_grown = true;
-	for (int round = 0; has_grown && round < FOLLOWER_MAX_ROUNDS; round++) {
+	for (int round = 0; has_grown && round < THREAD_ATTACHER_MAX_ROUNDS; round++) {
 		counters_close(opening->counters);
 		watch_clear(opening->watch);
-		follower_deinit(follower);
-		TRY(follower_add_family(follower));
-		TRY(follower_has_changed(follower, &has_grown));
+		thread_attacher_deinit(thread_attacher);
+		TRY(thread_attacher_add_process_tree(thread_attacher));
+		TRY(thread_attacher_has_changed(thread_attacher, &has_grown));
 	}
 
 	if (has_grown)
 		message("threads kept starting during the attach, and some of those may be missed");
-	if (follower->has_foreign_children)
+	if (thread_attacher->has_foreign_children)
 		message("some child processes are not counted, because this user may not trace "
 			"them; root may");
 	return NULL;
@@ -57,18 +58,18 @@ static struct error *follow_tasks(const struct count_options *options, struct co
 {
 	bool are_processes = options->scope == SCOPE_PROCESSES;
 	struct opening opening = { counters, watch, .is_inherited = are_processes };
-	CLEANUP(follower_deinit)
-	struct follower follower = {
+	CLEANUP(thread_attacher_deinit)
+	struct thread_attacher thread_attacher = {
 		.named = are_processes ? &options->targets.pids : &options->tids,
 		.descriptors_per_thread = descriptors_per_thread(counters->events),
 		.open = open_events,
 		.context = &opening,
 	};
 
-	TRY(targets_check_ids(follower.named, are_processes ? "process" : "thread"));
+	TRY(targets_check_ids(thread_attacher.named, are_processes ? "process" : "thread"));
 	TRY(watch_init(watch));
-	TRY(are_processes ? follow_processes(&follower, &opening)
-			  : follower_add_threads(&follower));
+	TRY(are_processes ? follow_processes(&thread_attacher, &opening)
+			  : thread_attacher_add_threads(&thread_attacher));
 	return counters->open.count ? NULL : error_new("all that was to be counted has ended");
 }
 

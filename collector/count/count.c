@@ -8,7 +8,7 @@
 #include "collector/count/attach.h"
 #include "collector/count/layout.h"
 #include "collector/events/adapt.h"
-#include "collector/events/refusal.h"
+#include "collector/events/open_error.h"
 #include "collector/live/result_file.h"
 #include "collector/live/signals.h"
 #include "collector/live/wrapper.h"
@@ -53,8 +53,8 @@ static struct error *explain_events(struct event_list *events)
 	ignore_modes_of_clocks(events);
 
 	AUTO_BUFFER struct buffer note = { 0 };
-	TRY(refusal_note_hidden_kernel(events, "events that occur in the kernel are not counted",
-				       &note));
+	TRY(note_hidden_kernel_mode(events, "events that occur in the kernel are not counted",
+				    &note));
 	if (note.bytes.count)
 		message("%s", buffer_text(&note));
 	return NULL;

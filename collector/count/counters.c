@@ -7,7 +7,7 @@
 
 #include "collector/events/cpus.h"
 #include "collector/events/open.h"
-#include "collector/events/refusal.h"
+#include "collector/events/open_error.h"
 #include "libbase/file.h"
 
 static void close_from(struct counters *counters, size_t first)
@@ -39,8 +39,8 @@ static struct error *open_event(struct counters *counters, size_t index, struct 
 		TRY(vector_reserve(&counters->open, 1));
 		int fd = event_open(&attr, subject.tid, subject.cpu, 0);
 		if (fd < 0)
-			return event_explain_refusal(event->name, &attr, subject.tid, subject.cpu,
-						     errno);
+			return event_explain_open_error(event->name, &attr, subject.tid,
+							subject.cpu, errno);
 		counters->open.items[counters->open.count++] =
 			(struct counter){ .fd = fd, .event = index, .subject = subject };
 	}

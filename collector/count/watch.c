@@ -8,7 +8,7 @@
 
 #include "collector/events/cpus.h"
 #include "collector/events/open.h"
-#include "collector/events/refusal.h"
+#include "collector/events/open_error.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
 
@@ -44,7 +44,7 @@ struct error *watch_add(struct watch *watch, int tid, bool is_inherited)
 	TRY(vector_reserve(&watch->fds, 1));
 	AUTO_CLOSE int fd = event_open(&attr, tid, watch->ring.cpu, 0);
 	if (fd < 0)
-		return event_explain_refusal("dummy", &attr, tid, watch->ring.cpu, errno);
+		return event_explain_open_error("dummy", &attr, tid, watch->ring.cpu, errno);
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, watch->ring.fd) < 0)
 		return error_errno(errno, "cannot watch thread %d", tid);
 	watch->fds.items[watch->fds.count++] = file_take(&fd);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "collector/events/open.h"
-#include "collector/events/refusal.h"
+#include "collector/events/open_error.h"
 #include "collector/events/resolve.h"
 #include "libbase/clock.h"
 
@@ -20,15 +20,15 @@
 #define SHORTEST_STAND_IN_PERIOD UINT64_C(100000)
 
 /* The first encoding that does not open, in a refusal whose errnum is 0 if all do. */
-static struct refusal probe_all(const struct event *event, const struct event_host *host)
+static struct open_error probe_all(const struct event *event, const struct event_host *host)
 {
 	FOR_EACH(encoding, &event->encodings) {
 		int cpu = encoding->cpus.items[0];
 		int errnum = host->probe(&encoding->attr, cpu);
 		if (errnum)
-			return (struct refusal){ event->name, &encoding->attr, 0, cpu, errnum };
+			return (struct open_error){ event->name, &encoding->attr, 0, cpu, errnum };
 	}
-	return (struct refusal){ 0 };
+	return (struct open_error){ 0 };
 }
 
 static uint64_t stand_in_period(uint64_t cycles, const struct event_host *host)
@@ -63,7 +63,7 @@ static struct error *check_rate(const struct event *event, const struct event_ho
 				    event->name, SHORTEST_CLOCK_PERIOD),
 			"a period of 1000000 gives 1000 samples a second");
 	return rate > host->max_sample_rate
-		       ? refusal_of_rate(event->name, rate, host->max_sample_rate)
+		       ? sample_rate_error(event->name, rate, host->max_sample_rate)
 		       : NULL;
 }
 
@@ -72,28 +72,29 @@ static struct error *adapt_event(struct event *event, const struct event_host *h
 {
 	TRY(check_rate(event, host));
 	for (;;) {
-		struct refusal refusal = probe_all(event, host);
-		if (!refusal.errnum)
+		struct open_error open_error = probe_all(event, host);
+		if (!open_error.errnum)
 			return NULL;
 
-		bool is_denied = refusal.errnum == EACCES || refusal.errnum == EPERM;
-		if (is_denied && !refusal.attr->exclude_kernel && !event->kernel_required) {
+		bool is_denied = open_error.errnum == EACCES || open_error.errnum == EPERM;
+		if (is_denied && !open_error.attr->exclude_kernel && !event->kernel_required) {
 			event->kernel_refused = true;
 			FOR_EACH(encoding, &event->encodings)
 				encoding->attr.exclude_kernel = encoding->attr.exclude_hv = 1;
-		} else if (refusal_means_absent(refusal.errnum) &&
-			   event_attr_is_cycles(refusal.attr) &&
-			   !(refusal.attr->precise_ip && refusal.errnum == EOPNOTSUPP)) {
+		} else if (open_error_means_absent(open_error.errnum) &&
+			   event_attr_is_cycles(open_error.attr) &&
+			   !(open_error.attr->precise_ip && open_error.errnum == EOPNOTSUPP)) {
 			*fell_back = true;
 			TRY(fall_back(event, host));
 		} else {
-			return event_explain_refusal(refusal.name, refusal.attr, refusal.pid,
-						     refusal.cpu, refusal.errnum);
+			return event_explain_open_error(open_error.name, open_error.attr,
+							open_error.pid, open_error.cpu,
+							open_error.errnum);
 		}
 	}
 }
 
-static bool has_twin(const struct event_list *list, const struct event *event)
+static bool has_duplicate(const struct event_list *list, const struct event *event)
 {
 	FOR_EACH(other, &list->events) {
 		if (other != event && strcmp(other->name, event->name) == 0)
@@ -107,7 +108,7 @@ struct error *event_list_adapt_to(struct event_list *list, const struct event_ho
 	for (size_t i = 0; i < list->events.count;) {
 		struct event *event = &list->events.items[i];
 		TRY(adapt_event(event, host, &list->fell_back));
-		if (!has_twin(list, event)) {
+		if (!has_duplicate(list, event)) {
 			i++;
 			continue;
 		}

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "collector/events/refusal.h"
+#include "collector/events/open_error.h"
 #include "collector/events/resolve.h"
 #include "libbase/message.h"
 

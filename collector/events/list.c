@@ -9,7 +9,7 @@
 #include "collector/events/adapt.h"
 #include "collector/events/catalog.h"
 #include "collector/events/open.h"
-#include "collector/events/refusal.h"
+#include "collector/events/open_error.h"
 #include "libbase/command.h"
 #include "libbase/message.h"
 
@@ -239,7 +239,7 @@ static struct error *explain_limits(void)
 			"the default event is cpu-clock");
 
 	AUTO_BUFFER struct buffer note = { 0 };
-	TRY(refusal_note_hidden_kernel(&list, "kernel time is not seen", &note));
+	TRY(note_hidden_kernel_mode(&list, "kernel time is not seen", &note));
 	if (note.bytes.count)
 		message("%s", buffer_text(&note));
 	return NULL;

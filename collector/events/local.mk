@@ -6,6 +6,6 @@ libcollector_a_SOURCES += \
 	collector/events/event.c collector/events/event.h \
 	collector/events/list.c \
 	collector/events/open.c collector/events/open.h \
-	collector/events/refusal.c collector/events/refusal.h \
+	collector/events/open_error.c collector/events/open_error.h \
 	collector/events/resolve.c collector/events/resolve.h \
 	collector/events/spec.c collector/events/spec.h

@@ -10,7 +10,7 @@ enum {
 void importer_deinit(struct importer *importer)
 {
 	pipeline_deinit(&importer->pipeline);
-	vector_deinit(&importer->setting.events);
+	vector_deinit(&importer->metadata.events);
 	string_pool_deinit(&importer->texts);
 	binaries_deinit(&importer->binaries);
 	recorded_kernel_deinit(&importer->kernel);
@@ -27,24 +27,24 @@ struct error *importer_keep(struct importer *importer, const char **text)
 struct error *importer_start(struct importer *importer)
 {
 	const struct pipeline_options options = {
-		.setting = &importer->setting,
+		.metadata = &importer->metadata,
 		.recorded_kernel = &importer->kernel,
 		.finder = binaries_finder(&importer->binaries),
 		.cpu = importer->cpu,
 	};
 
 	importer->binaries.kernel = &importer->kernel;
-	importer->setting.run.flags |= RUN_TRACE | RUN_IMPORTED;
-	importer->setting.run.started = importer->binaries.recorded_at;
+	importer->metadata.run.flags |= RUN_TRACE | RUN_IMPORTED;
+	importer->metadata.run.started = importer->binaries.recorded_at;
 	importer->is_started = true;
 	return pipeline_init(&importer->pipeline, options, importer->fd);
 }
 
-struct error *importer_advance(struct importer *importer, uint64_t horizon)
+struct error *importer_advance(struct importer *importer, uint64_t flush_time)
 {
 	struct pipeline *pipeline = &importer->pipeline;
 
-	TRY(pipeline_advance(pipeline, horizon));
+	TRY(pipeline_advance(pipeline, flush_time));
 	return pipeline->profile.trace.count < SAMPLES_FOR_A_FLUSH ? NULL
 								   : pipeline_flush(pipeline);
 }
@@ -83,7 +83,7 @@ struct error *importer_finish(struct importer *importer)
 
 		/* After damage or skipped lines, the recording itself may well have had samples. */
 		struct error *err = error_new("it holds no samples, so no session was written");
-		if (importer->pipeline.notes.strings.count || !importer->setting.events.count)
+		if (importer->pipeline.notes.strings.count || !importer->metadata.events.count)
 			return err;
 		return error_hint(err, "record for longer, or at a higher frequency");
 	}

@@ -12,7 +12,7 @@ struct importer {
 	struct recorded_kernel kernel;
 
 	/* The reader fills in these two, and then calls importer_start(). */
-	struct run_setting setting;
+	struct run_metadata metadata;
 	const struct cpu *cpu;
 
 	struct string_pool texts;
@@ -28,7 +28,7 @@ MUST_CHECK struct error *importer_keep(struct importer *importer, const char **t
 MUST_CHECK struct error *importer_start(struct importer *importer);
 
 /* As pipeline_advance(), but it also writes the session when enough has gathered. */
-MUST_CHECK struct error *importer_advance(struct importer *importer, uint64_t horizon);
+MUST_CHECK struct error *importer_advance(struct importer *importer, uint64_t flush_time);
 
 /* After importer_start(): adds a remark, which is shown now and with every report. */
 MUST_CHECK PRINTF_LIKE(2, 3) struct error *importer_note(struct importer *importer,

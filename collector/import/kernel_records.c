@@ -37,9 +37,9 @@ static struct error *start(struct kernel_records *records)
 	return NULL;
 }
 
-static struct error *advance(struct kernel_records *records, uint64_t horizon)
+static struct error *advance(struct kernel_records *records, uint64_t flush_time)
 {
-	TRY(importer_advance(records->recording->importer, horizon));
+	TRY(importer_advance(records->recording->importer, flush_time));
 
 	const struct record *oldest = pipeline_oldest(pipeline_of(records));
 	queue_release(&records->queue, oldest ? oldest->position : records->position);
@@ -48,10 +48,10 @@ static struct error *advance(struct kernel_records *records, uint64_t horizon)
 
 struct error *kernel_records_end_round(struct kernel_records *records)
 {
-	uint64_t horizon = records->latest_of_last_round;
+	uint64_t flush_time = records->latest_of_last_round;
 
 	records->latest_of_last_round = records->latest;
-	return records->recording->importer->is_started ? advance(records, horizon) : NULL;
+	return records->recording->importer->is_started ? advance(records, flush_time) : NULL;
 }
 
 /* Copies the record, less its stack's padding, to where it stays for as long as it is needed. */
@@ -62,7 +62,7 @@ static struct error *keep(struct kernel_records *records, struct cursor *bytes)
 	size_t size = is_trimmed ? trim.size : bytes->left;
 
 	if (queue_percent_full(&records->queue) == 100) {
-		const struct order *order = &pipeline_of(records)->order;
+		const struct ordered_events *order = &pipeline_of(records)->order;
 		TRY(advance(records, order->waiting.count
 					     ? order->waiting.items[order->waiting.count / 2].time
 					     : 0));

@@ -181,7 +181,7 @@ struct error *perf_script_import(struct input *input, struct importer *importer)
 
 	struct error *err = read_lines(&reader);
 	if (err)
-		TRY(importer->setting.events.count ? importer_break_off(importer, err) : err);
+		TRY(importer->metadata.events.count ? importer_break_off(importer, err) : err);
 	TRY(script_sink_end(&reader.sink));
 	if (reader.first_line && !reader.format_detected &&
 	    (reader.samples || reader.lines_skipped))

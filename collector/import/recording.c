@@ -121,7 +121,7 @@ static struct error *read_command(struct recording *recording, struct cursor in)
 	}
 	TRY(buffer_check(&line));
 	return keep_text(recording, cursor_over(line.bytes.items, line.bytes.count),
-			 &recording->importer->setting.command);
+			 &recording->importer->metadata.command);
 }
 
 static struct recorded_event *event_with_id(const struct recording *recording, uint64_t wanted)
@@ -154,21 +154,21 @@ static struct error *read_event_names(struct recording *recording, struct cursor
 
 static struct error *read_feature(struct recording *recording, uint64_t feature, struct cursor in)
 {
-	struct run_setting *setting = &recording->importer->setting;
+	struct run_metadata *metadata = &recording->importer->metadata;
 
 	switch (feature) {
 	case PERF_FEATURE_BUILD_IDS:
 		return read_build_ids(recording, in);
 	case PERF_FEATURE_HOST:
-		return read_text(recording, &in, &setting->host);
+		return read_text(recording, &in, &metadata->host);
 	case PERF_FEATURE_KERNEL_RELEASE:
-		return read_text(recording, &in, &setting->kernel_release);
+		return read_text(recording, &in, &metadata->kernel_release);
 	case PERF_FEATURE_ARCHITECTURE:
-		return read_text(recording, &in, &setting->architecture);
+		return read_text(recording, &in, &metadata->architecture);
 	case PERF_FEATURE_CPU_MODEL:
-		return read_text(recording, &in, &setting->cpu_model);
+		return read_text(recording, &in, &metadata->cpu_model);
 	case PERF_FEATURE_CPU_COUNT:
-		setting->run.cpu_count = cursor_u32(&in);
+		metadata->run.cpu_count = cursor_u32(&in);
 		return NULL;
 	case PERF_FEATURE_COMMAND:
 		return read_command(recording, in);
@@ -320,22 +320,22 @@ static struct error *add_setting(struct recording *recording, struct recorded_ev
 		TRY(keep_text(recording, cursor_of(&name), &event->name));
 	}
 	if (attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
-		importer->setting.run.flags |= RUN_STACKS;
+		importer->metadata.run.flags |= RUN_STACKS;
 	return vector_push(
-		&importer->setting.events,
-		(struct event_setting){ .event = event_of_attr(attr), .name = event->name });
+		&importer->metadata.events,
+		(struct event_metadata){ .event = event_of_attr(attr), .name = event->name });
 }
 
 static void settle_machine(struct importer *importer, const struct perf_event_attr *attr)
 {
-	const struct run_setting *setting = &importer->setting;
-	const char *machine = setting->architecture;
+	const struct run_metadata *metadata = &importer->metadata;
+	const char *machine = metadata->architecture;
 	struct utsname here = { 0 };
 
 	uname(&here);
 	importer->kernel.may_be_this_boot =
-		setting->host && strcmp(setting->host, here.nodename) == 0 &&
-		setting->kernel_release && strcmp(setting->kernel_release, here.release) == 0;
+		metadata->host && strcmp(metadata->host, here.nodename) == 0 &&
+		metadata->kernel_release && strcmp(metadata->kernel_release, here.release) == 0;
 
 	if (importer->kernel.may_be_this_boot)
 		importer->binaries.clock =
@@ -354,12 +354,12 @@ static void settle_machine(struct importer *importer, const struct perf_event_at
 
 struct error *recording_settle(struct recording *recording, struct decoder *decoder)
 {
-	const struct run_setting *setting = &recording->importer->setting;
+	const struct run_metadata *metadata = &recording->importer->metadata;
 
 	FOR_EACH(event, &recording->events) {
 		bool is_dummy = event->attr.type == PERF_TYPE_SOFTWARE &&
 				event->attr.config == PERF_COUNT_SW_DUMMY;
-		uint32_t index = is_dummy ? SIDEBAND_EVENT : (uint32_t)setting->events.count;
+		uint32_t index = is_dummy ? SIDEBAND_EVENT : (uint32_t)metadata->events.count;
 		if (!is_dummy)
 			TRY(add_setting(recording, event));
 
@@ -369,7 +369,7 @@ struct error *recording_settle(struct recording *recording, struct decoder *deco
 		FOR_EACH(id, &event->ids)
 			TRY(decoder_add(decoder, *id, &event->attr, index));
 	}
-	if (!setting->events.count)
+	if (!metadata->events.count)
 		return error_new("it describes no event that takes samples");
 	decoder->has_one_event = recording->events.count == 1;
 	settle_machine(recording->importer, &recording->events.items->attr);

@@ -275,8 +275,8 @@ struct error *script_frames_define(struct script_frames *frames, const struct sc
 
 	struct user_frame found;
 	address.value -= (place->flags & FRAME_CALLER) != 0;
-	TRY(namer_user_frame(&frames->importer->pipeline.namer, space, address, place->flags,
-			     &found));
+	TRY(symbolizer_user_frame(&frames->importer->pipeline.symbolizer, space, address,
+				  place->flags, &found));
 	*id = found.frame;
 	return NULL;
 }

@@ -32,7 +32,7 @@ static struct error *feed(struct script_sink *sink, const struct record *record)
 static struct error *find_event(struct script_sink *sink, const char *name, uint32_t *index)
 {
 	struct importer *importer = sink->frames.importer;
-	__auto_type events = &importer->setting.events;
+	__auto_type events = &importer->metadata.events;
 
 	for (*index = 0; *index < events->count; ++*index) {
 		if (strcmp(events->items[*index].name, name) == 0)
@@ -41,13 +41,13 @@ static struct error *find_event(struct script_sink *sink, const char *name, uint
 	if (events->count == MAX_EVENTS)
 		return error_new("it names more events than the limit of %d", MAX_EVENTS);
 
-	struct event_setting event = {
+	struct event_metadata event = {
 		.event = { .key.type = UINT32_MAX, .flags = EVENT_USER | EVENT_KERNEL },
 		.name = name,
 	};
 	TRY(importer_keep(importer, &event.name));
 	TRY(vector_push(events, event));
-	return pipeline_reread_setting(&importer->pipeline);
+	return pipeline_reread_metadata(&importer->pipeline);
 }
 
 static struct error *note_owner(struct script_sink *sink, struct task_ids ids)
@@ -186,8 +186,8 @@ struct error *script_sink_end(struct script_sink *sink)
 
 	if (!sink->stack.count) {
 		frame_id nowhere;
-		TRY(namer_unmapped_frame(&pipeline_of(sink)->namer, (struct runtime_addr){ 0 }, 0,
-					 &nowhere));
+		TRY(symbolizer_unmapped_frame(&pipeline_of(sink)->symbolizer,
+					      (struct runtime_addr){ 0 }, 0, &nowhere));
 		TRY(vector_push(&sink->stack, nowhere));
 	}
 

@@ -132,7 +132,7 @@ static void empty_rings(struct drain *drain)
 	}
 	queue_publish(&drain->queue);
 	drain->last_pass = began;
-	drain->horizon = began - STAMP_TO_WRITE;
+	drain->flush_time = began - STAMP_TO_WRITE;
 	eventfd_write(drain->ready_fd, 1);
 }
 
@@ -195,11 +195,11 @@ struct error *drain_start(struct drain *drain, struct sampler *sampler,
 	return NULL;
 }
 
-uint64_t drain_horizon(struct drain *drain)
+uint64_t drain_flush_time(struct drain *drain)
 {
 	eventfd_t ignored;
 	eventfd_read(drain->ready_fd, &ignored);
-	return drain->horizon;
+	return drain->flush_time;
 }
 
 void drain_stop(struct drain *drain)

@@ -21,7 +21,7 @@ struct drain {
 	struct sampler *sampler;
 	const struct stack_tops *tops;
 	struct queue queue;
-	int ready_fd; /* an eventfd, readable when drain_horizon() has moved */
+	int ready_fd; /* an eventfd, readable when drain_flush_time() has moved */
 	int stop_fd;
 	int epoll_fd;
 	bool is_running;
@@ -31,7 +31,7 @@ struct drain {
 	uint64_t sideband_id;
 	uint64_t last_pass; /* when the last pass over the rings began */
 
-	_Atomic uint64_t horizon;
+	_Atomic uint64_t flush_time;
 	struct drops *dropped_samples; /* for each event */
 	struct drops dropped_records;
 };
@@ -46,7 +46,7 @@ MUST_CHECK struct error *drain_start(struct drain *drain, struct sampler *sample
  * Every record up to the time that this returns is in the queue, or is noted as dropped, or its
  * ring is noted as full. So call it before looking at any of those.
  */
-uint64_t drain_horizon(struct drain *drain);
+uint64_t drain_flush_time(struct drain *drain);
 
 /* Empties the rings once more, and ends the thread. */
 void drain_stop(struct drain *drain);

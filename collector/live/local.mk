@@ -2,7 +2,7 @@
 libcollector_a_SOURCES += \
 	collector/live/child.c collector/live/child.h \
 	collector/live/drain.c collector/live/drain.h \
-	collector/live/follower.c collector/live/follower.h \
+	collector/live/thread_attacher.c collector/live/thread_attacher.h \
 	collector/live/losses.c collector/live/losses.h \
 	collector/live/queue.c collector/live/queue.h \
 	collector/live/repair.c collector/live/repair.h \

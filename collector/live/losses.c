@@ -13,7 +13,7 @@ enum {
 struct poll {
 	struct loss_meter *meter;
 	const struct sampler *sampler;
-	uint64_t horizon;
+	uint64_t flush_time;
 	record_vector *losses;
 };
 
@@ -68,7 +68,7 @@ static struct error *add(const struct poll *poll, enum record_type type, uint64_
 	const struct record record = {
 		.type = type,
 		.cpu = CPU_UNKNOWN,
-		.time = MAX(time, poll->horizon),
+		.time = MAX(time, poll->flush_time),
 		.loss = loss,
 	};
 	return vector_push(poll->losses, record);
@@ -147,10 +147,10 @@ static struct error *assume_gaps(const struct poll *poll)
 	return NULL;
 }
 
-struct error *loss_meter_poll(struct loss_meter *meter, uint64_t horizon, record_vector *losses)
+struct error *loss_meter_poll(struct loss_meter *meter, uint64_t flush_time, record_vector *losses)
 {
 	struct drain *drain = meter->drain;
-	const struct poll poll = { meter, drain->sampler, horizon, losses };
+	const struct poll poll = { meter, drain->sampler, flush_time, losses };
 
 	for (uint32_t event = 0; event < poll.sampler->options.events->events.count; event++)
 		TRY(take_drops(&poll, &drain->dropped_samples[event], event));

@@ -40,10 +40,10 @@ void loss_meter_skip_samples(struct loss_meter *meter);
 void loss_meter_hurry(struct loss_meter *meter);
 
 /*
- * Appends the losses that are new since the last poll. No loss is dated before `horizon`, the time
- * up to which records have been used.
+ * Appends the losses that are new since the last poll. No loss is dated before `flush_time`, the
+ * time up to which records have been used.
  */
-MUST_CHECK struct error *loss_meter_poll(struct loss_meter *meter, uint64_t horizon,
+MUST_CHECK struct error *loss_meter_poll(struct loss_meter *meter, uint64_t flush_time,
 					 record_vector *losses);
 
 /*

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "collector/events/open.h"
-#include "collector/events/refusal.h"
+#include "collector/events/open_error.h"
 #include "libbase/file.h"
 
 #define PREFETCHED_BYTES (6 * CACHE_LINE)
@@ -35,7 +35,7 @@ struct error *ring_init(struct ring *ring, int cpu, size_t size, size_t wake_byt
 
 	AUTO_CLOSE int fd = event_open(&attr, 0, cpu, 0);
 	if (fd < 0)
-		return event_explain_refusal("a ring buffer", &attr, 0, cpu, errno);
+		return event_explain_open_error("a ring buffer", &attr, 0, cpu, errno);
 
 	size_t page = (size_t)getpagesize();
 	void *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);

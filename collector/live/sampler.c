@@ -10,7 +10,7 @@
 
 #include "collector/events/cpus.h"
 #include "collector/events/open.h"
-#include "collector/events/refusal.h"
+#include "collector/events/open_error.h"
 #include "collector/live/sizing.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
@@ -106,7 +106,7 @@ static unsigned probe_features(void)
 	with_cgroups.sample_type = PERF_SAMPLE_CGROUP;
 	with_lost_count.read_format = READ_FORMAT_LOST;
 	return (kernel_accepts(&with_lost_count) ? FEATURE_LOST_COUNT : 0) |
-	       (kernel_accepts(&with_kernel_code) ? FEATURE_KERNEL_CODE : 0) |
+	       (kernel_accepts(&with_kernel_code) ? FEATURE_KSYMBOLS : 0) |
 	       (kernel_accepts(&with_cgroups) ? FEATURE_CGROUPS : 0);
 }
 
@@ -216,8 +216,8 @@ static struct error *open_into(struct sampler *sampler, const struct cpu_rings *
 	attr.enable_on_exec = subject.is_enabled_on_exec;
 	AUTO_CLOSE int fd = event_open(&attr, subject.pid, ring->cpu, subject.flags);
 	if (fd < 0)
-		return event_explain_refusal(name, &attr, subject.flags ? -1 : subject.pid,
-					     ring->cpu, errno);
+		return event_explain_open_error(name, &attr, subject.flags ? -1 : subject.pid,
+						ring->cpu, errno);
 
 	uint64_t id;
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
@@ -254,7 +254,7 @@ static struct error *follow(struct sampler *sampler, struct subject samples,
 		if (cpus_contain(sampler->options.cpus, rings->samples.cpu))
 			TRY(open_for_samples(sampler, rings, samples));
 		TRY(open_into(sampler, rings, sideband_attr(sampler), SIDEBAND_EVENT, sideband));
-		if (sampler->wants_own_kernel_code)
+		if (sampler->wants_own_ksymbols)
 			TRY(open_into(sampler, rings, ksymbol_attr(sampler), SIDEBAND_EVENT,
 				      sideband));
 	}
@@ -269,20 +269,20 @@ static struct error *open_for_kernel_code(struct sampler *sampler)
 	return NULL;
 }
 
-struct error *sampler_follow_kernel_code(struct sampler *sampler, bool *hears_all)
+struct error *sampler_attach_ksymbols(struct sampler *sampler, bool *has_system_wide_ksymbols)
 {
-	*hears_all = false;
-	if (!(sampler->features & FEATURE_KERNEL_CODE))
+	*has_system_wide_ksymbols = false;
+	if (!(sampler->features & FEATURE_KSYMBOLS))
 		return NULL;
 
 	struct error *err = open_for_kernel_code(sampler);
-	*hears_all = !err;
-	sampler->wants_own_kernel_code = !*hears_all;
+	*has_system_wide_ksymbols = !err;
+	sampler->wants_own_ksymbols = !*has_system_wide_ksymbols;
 	sampler->ended = sampler->open.count; /* these have no thread to wait for */
 	return error_ignore_unless_oom(err);
 }
 
-struct error *sampler_follow_exec(struct sampler *sampler, int pid, bool samples_at_once)
+struct error *sampler_attach_exec(struct sampler *sampler, int pid, bool samples_at_once)
 {
 	struct subject sideband = { .pid = pid, .is_inherited = true, .is_enabled_on_exec = true };
 	struct subject samples = sideband;
@@ -291,7 +291,7 @@ struct error *sampler_follow_exec(struct sampler *sampler, int pid, bool samples
 	return follow(sampler, samples, sideband);
 }
 
-struct error *sampler_follow_thread(struct sampler *sampler, int tid, bool samples_at_once)
+struct error *sampler_attach_thread(struct sampler *sampler, int tid, bool samples_at_once)
 {
 	struct subject sideband = { .pid = tid, .is_inherited = true, .is_enabled = true };
 	struct subject samples = sideband;
@@ -300,7 +300,7 @@ struct error *sampler_follow_thread(struct sampler *sampler, int tid, bool sampl
 	return follow(sampler, samples, sideband);
 }
 
-struct error *sampler_follow_system(struct sampler *sampler, int cgroup_fd)
+struct error *sampler_attach_system(struct sampler *sampler, int cgroup_fd)
 {
 	/* A process may join the group after it has mapped its code. */
 	struct subject samples = { .pid = cgroup_fd,
@@ -310,11 +310,11 @@ struct error *sampler_follow_system(struct sampler *sampler, int cgroup_fd)
 
 size_t sampler_events_per_thread(const struct sampler *sampler)
 {
-	return sampler->rings.count * (sampler->wants_own_kernel_code ? 2 : 1) +
+	return sampler->rings.count * (sampler->wants_own_ksymbols ? 2 : 1) +
 	       sampler->options.cpus->count * sampler->options.events->events.count;
 }
 
-void sampler_switch(struct sampler *sampler, bool is_on)
+void sampler_set_enabled(struct sampler *sampler, bool is_on)
 {
 	FOR_EACH(event, &sampler->open) {
 		if (event->event != SIDEBAND_EVENT)
@@ -322,7 +322,7 @@ void sampler_switch(struct sampler *sampler, bool is_on)
 	}
 }
 
-bool sampler_is_deserted(struct sampler *sampler)
+bool sampler_all_targets_exited(struct sampler *sampler)
 {
 	for (; sampler->ended < sampler->open.count; sampler->ended++) {
 		struct pollfd event = { .fd = sampler->open.items[sampler->ended].fd };

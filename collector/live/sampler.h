@@ -25,9 +25,9 @@ struct open_event {
 
 /* What a newer kernel offers, and an older one refuses. */
 enum kernel_feature {
-	FEATURE_LOST_COUNT = 1 << 0,  /* read from an event */
-	FEATURE_CGROUPS = 1 << 1,     /* in samples */
-	FEATURE_KERNEL_CODE = 1 << 2, /* records of BPF programs and the like */
+	FEATURE_LOST_COUNT = 1 << 0, /* read from an event */
+	FEATURE_CGROUPS = 1 << 1,    /* in samples */
+	FEATURE_KSYMBOLS = 1 << 2,   /* records of BPF programs and the like */
 };
 
 enum stack_method {
@@ -51,8 +51,8 @@ struct sampler {
 	struct sampler_options options;
 	uint64_t created; /* on CLOCK_MONOTONIC; no record is older */
 	unsigned features;
-	bool wants_own_kernel_code; /* the targets' loads are all that this user may hear of */
-	uint32_t max_callchain;	    /* kernel.perf_event_max_stack */
+	bool wants_own_ksymbols; /* the targets' loads are all that this user may hear of */
+	uint32_t max_callchain;	 /* kernel.perf_event_max_stack */
 	VECTOR(struct cpu_rings) rings;
 	VECTOR(struct open_event) open;
 	size_t ended; /* so many of those are known to have lost their threads */
@@ -67,25 +67,26 @@ void sampler_deinit(struct sampler *sampler);
  * Asks for records of the code that the kernel generates: for any task if that is allowed, and else
  * for the targets. Call it before they are followed.
  */
-MUST_CHECK struct error *sampler_follow_kernel_code(struct sampler *sampler, bool *hears_all);
+MUST_CHECK struct error *sampler_attach_ksymbols(struct sampler *sampler,
+						 bool *has_system_wide_ksymbols);
 
 /*
  * Each of these opens events that report mappings and tasks, and events that take samples once they
  * are switched on. Later threads and children inherit a thread's events.
  */
-MUST_CHECK struct error *sampler_follow_exec(struct sampler *sampler, int pid,
+MUST_CHECK struct error *sampler_attach_exec(struct sampler *sampler, int pid,
 					     bool samples_at_once);
-MUST_CHECK struct error *sampler_follow_thread(struct sampler *sampler, int tid,
+MUST_CHECK struct error *sampler_attach_thread(struct sampler *sampler, int tid,
 					       bool samples_at_once);
-MUST_CHECK struct error *sampler_follow_system(struct sampler *sampler, int cgroup_fd);
+MUST_CHECK struct error *sampler_attach_system(struct sampler *sampler, int cgroup_fd);
 
 size_t sampler_events_per_thread(const struct sampler *sampler);
 
 /* A thread that is just being created can miss the switch, so repeat it a little later. */
-void sampler_switch(struct sampler *sampler, bool is_on);
+void sampler_set_enabled(struct sampler *sampler, bool is_on);
 
 /* Whether every thread that was followed has ended, with all its descendants. */
-bool sampler_is_deserted(struct sampler *sampler);
+bool sampler_all_targets_exited(struct sampler *sampler);
 
 /* The id of one of the kernel's events that stand for `event`, which may be SIDEBAND_EVENT. */
 uint64_t sampler_id_of(const struct sampler *sampler, uint32_t event);

@@ -284,7 +284,7 @@ static void read_kernel_code(struct cursor *in, struct record *record)
 {
 	struct kernel_code_report *code = &record->code;
 
-	record->type = RECORD_KERNEL_CODE;
+	record->type = RECORD_KSYMBOL;
 	code->start.value = cursor_u64(in);
 	code->size = cursor_u32(in);
 	code->is_bpf = cursor_u16(in) == PERF_RECORD_KSYMBOL_TYPE_BPF;

@@ -13,7 +13,7 @@
 #define TABLE_AGE (30 * SECOND)
 
 /* Starting afresh makes doubtful names final, so it is put off until they take this much more. */
-#define DOUBT_BYTES (32 * MIB)
+#define PENDING_BYTES (32 * MIB)
 
 enum {
 	MAX_NOTES = 32
@@ -22,14 +22,14 @@ enum {
 /* How long after its exit record a thread can still be sampled, with room to spare. */
 #define EXIT_GRACE SECOND
 
-struct error *pipeline_reread_setting(struct pipeline *pipeline)
+struct error *pipeline_reread_metadata(struct pipeline *pipeline)
 {
-	const struct run_setting *setting = pipeline->options.setting;
+	const struct run_metadata *metadata = pipeline->options.metadata;
 
 	pipeline->event_ids.count = 0;
-	TRY(vector_reserve(&pipeline->event_ids, setting->events.count));
-	pipeline->event_ids.count = setting->events.count;
-	return run_setting_define(setting, &pipeline->profile, pipeline->event_ids.items);
+	TRY(vector_reserve(&pipeline->event_ids, metadata->events.count));
+	pipeline->event_ids.count = metadata->events.count;
+	return run_metadata_define(metadata, &pipeline->profile, pipeline->event_ids.items);
 }
 
 static struct error *begin_profile(struct pipeline *pipeline)
@@ -38,19 +38,19 @@ static struct error *begin_profile(struct pipeline *pipeline)
 	TRY(profile_init(&pipeline->profile));
 	FOR_EACH(note, &pipeline->notes.strings)
 		TRY(profile_add_note(&pipeline->profile, note->text));
-	return pipeline_reread_setting(pipeline);
+	return pipeline_reread_metadata(pipeline);
 }
 
 struct error *pipeline_init(struct pipeline *pipeline, struct pipeline_options options, int fd)
 {
-	bool has_stacks = options.setting->run.flags & RUN_STACKS;
+	bool has_stacks = options.metadata->run.flags & RUN_STACKS;
 	if (!options.table_bytes)
 		options.table_bytes = has_stacks ? STACK_TABLE_BYTES : FLAT_TABLE_BYTES;
 	*pipeline = (struct pipeline){
 		.options = options,
-		.late = { .stacks = &pipeline->stacks,
-			  .is_live = options.is_live,
-			  .keeps_trace = options.setting->run.flags & RUN_TRACE },
+		.deferred = { .stacks = &pipeline->stacks,
+			      .is_live = options.is_live,
+			      .keeps_trace = options.metadata->run.flags & RUN_TRACE },
 		.processes.is_live = options.is_live,
 		.processes.mappings.images.finder = options.finder,
 		.processes.mappings.images.wants_rules = has_stacks,
@@ -62,11 +62,11 @@ struct error *pipeline_init(struct pipeline *pipeline, struct pipeline_options o
 		.is_live = options.is_live,
 		.has_hidden_tasks = options.is_live && !procfs_is_initial_pid_namespace(),
 	};
-	TRY(namer_init(&pipeline->namer, &pipeline->profile, options.kernel, has_stacks));
-	pipeline->namer.recorded_kernel = options.recorded_kernel;
-	TRY(stacks_init(&pipeline->stacks, &pipeline->namer, options.cpu));
+	TRY(symbolizer_init(&pipeline->symbolizer, &pipeline->profile, options.kernel, has_stacks));
+	pipeline->symbolizer.recorded_kernel = options.recorded_kernel;
+	TRY(stacks_init(&pipeline->stacks, &pipeline->symbolizer, options.cpu));
 	pipeline->stacks.trusts_chains = options.recorded_kernel;
-	pipeline->stacks.max_callchain = options.setting->run.max_callchain;
+	pipeline->stacks.max_callchain = options.metadata->run.max_callchain;
 	TRY(session_writer_init(&pipeline->writer, fd));
 	return begin_profile(pipeline);
 }
@@ -77,11 +77,11 @@ void pipeline_deinit(struct pipeline *pipeline)
 		if (record->type == RECORD_MAP)
 			mapping_unref(record->mapping);
 	}
-	late_names_deinit(&pipeline->late);
-	order_deinit(&pipeline->order);
+	deferred_samples_deinit(&pipeline->deferred);
+	ordered_events_deinit(&pipeline->order);
 	process_table_deinit(&pipeline->processes);
 	stacks_deinit(&pipeline->stacks);
-	namer_deinit(&pipeline->namer);
+	symbolizer_deinit(&pipeline->symbolizer);
 	tasks_deinit(&pipeline->tasks);
 	vector_deinit(&pipeline->event_ids);
 	string_pool_deinit(&pipeline->notes);
@@ -117,7 +117,7 @@ struct error *pipeline_add(struct pipeline *pipeline, const struct record *recor
 {
 	if (record->type == RECORD_IGNORED || is_of_hidden_task(pipeline, record))
 		return NULL;
-	if (record->type == RECORD_KERNEL_CODE && pipeline->options.kernel)
+	if (record->type == RECORD_KSYMBOL && pipeline->options.kernel)
 		kernel_generated_expect(kernel_generated(pipeline->options.kernel),
 					clock_now(CLOCK_MONOTONIC));
 	TRY(vector_reserve(&pipeline->order.waiting, 1));
@@ -160,12 +160,12 @@ const struct record *pipeline_oldest(const struct pipeline *pipeline)
 static struct error *prepare_names(struct pipeline *pipeline, const struct thread *thread,
 				   uint64_t time)
 {
-	pipeline->namer.time = time;
-	pipeline->namer.is_in_doubt = false;
+	pipeline->symbolizer.time = time;
+	pipeline->symbolizer.is_provisional = false;
 	if (!thread->process->maps_generated_code)
 		return NULL;
 	TRY(process_table_add_jit(&pipeline->processes, thread));
-	return late_names_prepare(&pipeline->late, thread->process->jit, time);
+	return deferred_samples_prepare(&pipeline->deferred, thread->process->jit, time);
 }
 
 static struct error *count_sample(struct pipeline *pipeline, const struct record *record,
@@ -189,9 +189,9 @@ static struct error *count_sample(struct pipeline *pipeline, const struct record
 	TRY(stacks_place(&pipeline->stacks, record, thread->process, leaf, &site));
 
 	const struct profile_sample sample = { record->time, record->sample.period, site };
-	if (pipeline->namer.is_in_doubt)
-		TRY(late_names_add(&pipeline->late, thread->process->jit, sample));
-	else if (pipeline->late.keeps_trace)
+	if (pipeline->symbolizer.is_provisional)
+		TRY(deferred_samples_add(&pipeline->deferred, thread->process->jit, sample));
+	else if (pipeline->deferred.keeps_trace)
 		TRY(vector_push(&pipeline->profile.trace, sample));
 	return profile_add_count(&pipeline->profile, &site,
 				 (struct weight){ 1, record->sample.period });
@@ -206,7 +206,8 @@ static struct error *is_idle(struct pipeline *pipeline, const struct record *rec
 		return NULL;
 
 	frame_id leaf;
-	TRY(namer_kernel_frame(&pipeline->namer, record->sample.ip, record->time, 0, &leaf));
+	TRY(symbolizer_kernel_frame(&pipeline->symbolizer, record->sample.ip, record->time, 0,
+				    &leaf));
 	*idle = leaf == pipeline->idle_frame;
 	if (*idle)
 		return NULL;
@@ -267,7 +268,7 @@ static void use_gap(struct pipeline *pipeline, const struct record *record)
 		kernel_generated_invalidate(kernel_generated(pipeline->options.kernel));
 }
 
-static struct error *use_record(void *context, struct record *record)
+static struct error *process_record(void *context, struct record *record)
 {
 	struct pipeline *pipeline = context;
 	struct process_table *processes = &pipeline->processes;
@@ -294,7 +295,7 @@ static struct error *use_record(void *context, struct record *record)
 	case RECORD_CGROUP:
 		return cgroups_add(&pipeline->tasks.cgroups, record->cgroup.id,
 				   record->cgroup.path);
-	case RECORD_KERNEL_CODE:
+	case RECORD_KSYMBOL:
 		if (pipeline->options.recorded_kernel)
 			return recorded_kernel_apply(pipeline->options.recorded_kernel,
 						     &record->code);
@@ -322,20 +323,21 @@ static struct error *use_record(void *context, struct record *record)
 static bool tables_are_full(const struct pipeline *pipeline)
 {
 	size_t bytes = profile_bytes(&pipeline->profile) + table_bytes(&pipeline->profile.counts) +
-		       stacks_bytes(&pipeline->stacks) + late_names_bytes(&pipeline->late);
-	if (pipeline->late.doubt_count)
-		return bytes > pipeline->options.table_bytes + DOUBT_BYTES;
+		       stacks_bytes(&pipeline->stacks) +
+		       deferred_samples_bytes(&pipeline->deferred);
+	if (pipeline->deferred.pending_count)
+		return bytes > pipeline->options.table_bytes + PENDING_BYTES;
 	return bytes > pipeline->options.table_bytes ||
 	       (pipeline->options.is_live && bytes > AGED_TABLE_BYTES &&
 		clock_now(CLOCK_MONOTONIC) > pipeline->profile_began + TABLE_AGE);
 }
 
-static struct error *settle_names(struct pipeline *pipeline, enum settling which)
+static struct error *finalize_names(struct pipeline *pipeline, enum finalizing which)
 {
-	TRY(late_names_settle(&pipeline->late, which));
-	FOR_EACH(warning, &pipeline->late.warnings.strings)
+	TRY(deferred_samples_finalize(&pipeline->deferred, which));
+	FOR_EACH(warning, &pipeline->deferred.warnings.strings)
 		TRY(pipeline_add_note(pipeline, warning->text));
-	string_pool_deinit(&pipeline->late.warnings);
+	string_pool_deinit(&pipeline->deferred.warnings);
 	return NULL;
 }
 
@@ -348,13 +350,13 @@ static void add_to_totals(struct pipeline *pipeline)
 
 struct error *pipeline_flush(struct pipeline *pipeline)
 {
-	TRY(settle_names(pipeline, SETTLE_ENDED));
+	TRY(finalize_names(pipeline, FINALIZE_ENDED));
 	add_to_totals(pipeline);
 	TRY(session_writer_flush(&pipeline->writer, &pipeline->profile));
 
 	process_table_reap(&pipeline->processes, pipeline->time - MIN(pipeline->time, EXIT_GRACE));
 	image_cache_trim(&pipeline->processes.mappings.images);
-	namer_trim(&pipeline->namer);
+	symbolizer_trim(&pipeline->symbolizer);
 	tasks_reset(&pipeline->tasks);
 	return NULL;
 }
@@ -362,7 +364,7 @@ struct error *pipeline_flush(struct pipeline *pipeline)
 static struct error *reset_tables(struct pipeline *pipeline)
 {
 	pipeline->idle_frame = 0;
-	namer_reset(&pipeline->namer);
+	symbolizer_reset(&pipeline->symbolizer);
 	stacks_reset(&pipeline->stacks);
 	tasks_reset(&pipeline->tasks);
 	if (pipeline->options.filter)
@@ -371,14 +373,14 @@ static struct error *reset_tables(struct pipeline *pipeline)
 	return begin_profile(pipeline);
 }
 
-struct error *pipeline_advance(struct pipeline *pipeline, uint64_t horizon)
+struct error *pipeline_advance(struct pipeline *pipeline, uint64_t flush_time)
 {
-	TRY(order_release(&pipeline->order, horizon, use_record, pipeline));
+	TRY(ordered_events_flush(&pipeline->order, flush_time, process_record, pipeline));
 	if (pipeline->options.is_live)
 		TRY(process_sync_some(&pipeline->processes));
 	if (!tables_are_full(pipeline))
 		return NULL;
-	TRY(settle_names(pipeline, SETTLE_ALL));
+	TRY(finalize_names(pipeline, FINALIZE_ALL));
 	TRY(pipeline_flush(pipeline));
 	session_writer_restart(&pipeline->writer);
 	return reset_tables(pipeline);
@@ -386,7 +388,7 @@ struct error *pipeline_advance(struct pipeline *pipeline, uint64_t horizon)
 
 struct error *pipeline_end_file(struct pipeline *pipeline)
 {
-	TRY(settle_names(pipeline, SETTLE_ALL));
+	TRY(finalize_names(pipeline, FINALIZE_ALL));
 	add_to_totals(pipeline);
 	return session_writer_finish(&pipeline->writer, &pipeline->profile);
 }
@@ -401,7 +403,7 @@ struct error *pipeline_begin_file(struct pipeline *pipeline, int fd)
 
 struct error *pipeline_finish(struct pipeline *pipeline)
 {
-	TRY(order_release(&pipeline->order, UINT64_MAX, use_record, pipeline));
-	TRY(settle_names(pipeline, SETTLE_LAST));
+	TRY(ordered_events_flush(&pipeline->order, UINT64_MAX, process_record, pipeline));
+	TRY(finalize_names(pipeline, FINALIZE_LAST));
 	return pipeline_end_file(pipeline);
 }

@@ -5,16 +5,16 @@
  */
 #pragma once
 
+#include "collector/pipeline/deferred_samples.h"
 #include "collector/pipeline/filter.h"
-#include "collector/pipeline/late.h"
-#include "collector/pipeline/setting.h"
+#include "collector/pipeline/metadata.h"
 #include "collector/pipeline/stacks.h"
 #include "collector/pipeline/tasks.h"
 #include "libsession/writer.h"
 
 /* What these point to must outlive the pipeline. */
 struct pipeline_options {
-	const struct run_setting *setting;
+	const struct run_metadata *metadata;
 	struct kernel *kernel;			 /* may be NULL */
 	struct recorded_kernel *recorded_kernel; /* for an import, in its place */
 	struct image_finder finder;		 /* likewise */
@@ -27,13 +27,13 @@ struct pipeline_options {
 /* It must stay in place. */
 struct pipeline {
 	struct pipeline_options options;
-	struct order order;
+	struct ordered_events order;
 	uint64_t time;	  /* of the latest record that was used */
 	uint64_t present; /* a recent reading of the clock */
 	struct process_table processes;
-	struct namer namer;
+	struct symbolizer symbolizer;
 	struct stacks stacks;
-	struct late_names late;
+	struct deferred_samples deferred;
 	struct tasks tasks;
 	bool has_duplicates; /* a source sets this if it may: see tasks_is_duplicate() */
 	VECTOR(event_id) event_ids;
@@ -70,14 +70,14 @@ MUST_CHECK struct error *pipeline_add(struct pipeline *pipeline, const struct re
 MUST_CHECK struct error *pipeline_find_build_id(struct pipeline *pipeline,
 						const struct record *record, struct build_id *id);
 
-/* Uses the records up to `horizon`. Any such record that is added afterwards counts as late. */
-MUST_CHECK struct error *pipeline_advance(struct pipeline *pipeline, uint64_t horizon);
+/* Uses the records up to `flush_time`. Any such record that is added afterwards counts as late. */
+MUST_CHECK struct error *pipeline_advance(struct pipeline *pipeline, uint64_t flush_time);
 
 /* The first to arrive of the records that still wait, or NULL. Older ones' memory may be reused. */
 const struct record *pipeline_oldest(const struct pipeline *pipeline);
 
 /* Call it when events have been added to the setting. */
-MUST_CHECK struct error *pipeline_reread_setting(struct pipeline *pipeline);
+MUST_CHECK struct error *pipeline_reread_metadata(struct pipeline *pipeline);
 
 /* Stores a remark for every report of the run to show. */
 MUST_CHECK struct error *pipeline_add_note(struct pipeline *pipeline, const char *text);

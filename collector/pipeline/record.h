@@ -20,7 +20,7 @@ enum record_type {
 	RECORD_EXIT,
 	RECORD_CGROUP,
 	RECORD_KERNEL_MAP, /* perf makes these up; they go to a struct recorded_kernel */
-	RECORD_KERNEL_CODE,
+	RECORD_KSYMBOL,
 	RECORD_LOST_SAMPLES,
 	RECORD_MISSED_SAMPLES,
 	RECORD_GAP_BEGIN, /* mapping and task records may be missing between these two */

@@ -25,9 +25,10 @@ struct stack_work {
 	size_t last_count;
 };
 
-struct error *stacks_init(struct stacks *stacks, struct namer *namer, const struct cpu *cpu)
+struct error *stacks_init(struct stacks *stacks, struct symbolizer *symbolizer,
+			  const struct cpu *cpu)
 {
-	*stacks = (struct stacks){ .namer = namer,
+	*stacks = (struct stacks){ .symbolizer = symbolizer,
 				   .cpu = cpu,
 				   .work = calloc(1, sizeof(*stacks->work)) };
 	TRY_ALLOC(stacks->work);
@@ -75,12 +76,12 @@ struct error *stacks_leaf(struct stacks *stacks, const struct record *record,
 		return NULL;
 	}
 	if (record->sample.mode == MODE_KERNEL)
-		return namer_kernel_frame(stacks->namer, ip, record->time, 0, leaf);
+		return symbolizer_kernel_frame(stacks->symbolizer, ip, record->time, 0, leaf);
 	if (record->sample.mode == MODE_OTHER)
-		return namer_unmapped_frame(stacks->namer, ip, 0, leaf);
+		return symbolizer_unmapped_frame(stacks->symbolizer, ip, 0, leaf);
 
 	struct user_frame found;
-	TRY(namer_user_frame(stacks->namer, process, ip, 0, &found));
+	TRY(symbolizer_user_frame(stacks->symbolizer, process, ip, 0, &found));
 	*leaf = found.frame;
 	return NULL;
 }
@@ -94,10 +95,12 @@ static struct error *add_kernel_callers(struct stacks *stacks, const struct reco
 	while (chain.left && work->count < STACK_MAX_FRAMES) {
 		struct runtime_addr call = { cursor_u64(&chain) - 1 };
 		frame_id frame;
-		TRY(namer_kernel_frame(stacks->namer, call, record->time, FRAME_CALLER, &frame));
+		TRY(symbolizer_kernel_frame(stacks->symbolizer, call, record->time, FRAME_CALLER,
+					    &frame));
 
 		/* Where the kernel hides its addresses, all its frames are one. */
-		const struct profile_frame *found = &stacks->namer->profile->frames.items[frame];
+		const struct profile_frame *found =
+			&stacks->symbolizer->profile->frames.items[frame];
 		if (found->address.value)
 			work->frames[work->count++] = frame;
 	}
@@ -133,7 +136,7 @@ static bool is_inside_exec(const struct sample *sample, struct process *process)
 /* A user thread has no mappings either, late in its exit. Its outermost kernel frame tells. */
 static bool is_kernel_thread(const struct stacks *stacks, const struct process *process)
 {
-	const struct profile *profile = stacks->namer->profile;
+	const struct profile *profile = stacks->symbolizer->profile;
 	frame_id outermost = stacks->work->frames[stacks->work->count - 1];
 	string_id name = profile->symbols.items[profile->frames.items[outermost].symbol].name;
 
@@ -147,8 +150,8 @@ static struct error *name_trampoline(struct stacks *stacks, const struct process
 				     struct runtime_addr before, frame_id *frame)
 {
 	struct user_frame found;
-	TRY(namer_user_frame(stacks->namer, process, (struct runtime_addr){ before.value + 1 }, 0,
-			     &found));
+	TRY(symbolizer_user_frame(stacks->symbolizer, process,
+				  (struct runtime_addr){ before.value + 1 }, 0, &found));
 	*frame = found.frame;
 	return NULL;
 }
@@ -156,7 +159,7 @@ static struct error *name_trampoline(struct stacks *stacks, const struct process
 static struct error *note_loose_leaf(struct stacks *stacks, const struct process *process,
 				     const struct thread_state *state)
 {
-	struct loose_leaf *leaf = &stacks->loose_leaf;
+	struct leaf_caller_candidates *leaf = &stacks->leaf_caller_candidates;
 	struct cursor top = state->stack.bytes;
 
 	leaf->depth = (uint32_t)stacks->work->count - 1;
@@ -165,7 +168,7 @@ static struct error *note_loose_leaf(struct stacks *stacks, const struct process
 		struct user_frame found;
 		if (top.failed || !address_space_find(process->space, call))
 			continue;
-		TRY(namer_user_frame(stacks->namer, process, call, FRAME_CALLER, &found));
+		TRY(symbolizer_user_frame(stacks->symbolizer, process, call, FRAME_CALLER, &found));
 		if (found.rule->keeps_frame_pointer)
 			leaf->callers[i] = found.frame;
 	}
@@ -195,8 +198,8 @@ static struct error *add_user_frames(struct stacks *stacks, const struct record 
 	bool is_leaf = sample->mode == MODE_USER;
 	for (const struct rule *last = NULL;; is_leaf = false) {
 		struct user_frame found;
-		TRY(namer_user_frame(stacks->namer, process, unwinder.address,
-				     unwinder.is_caller ? FRAME_CALLER : 0, &found));
+		TRY(symbolizer_user_frame(stacks->symbolizer, process, unwinder.address,
+					  unwinder.is_caller ? FRAME_CALLER : 0, &found));
 		if (!found.rule) {
 			bool was_guess = last && last->kind == RULE_FRAME_POINTER;
 			*end = unwinder.passed_entry  ? STACK_WHOLE
@@ -213,7 +216,7 @@ static struct error *add_user_frames(struct stacks *stacks, const struct record 
 		}
 		if (!is_leaf)
 			work->frames[work->count++] = found.frame;
-		if (!last && found.is_in_doubt && found.rule->keeps_frame_pointer &&
+		if (!last && found.is_provisional && found.rule->keeps_frame_pointer &&
 		    !unwinder.is_on_chain)
 			TRY(note_loose_leaf(stacks, process, &unwinder.state));
 
@@ -234,7 +237,7 @@ static struct error *add_user_frames(struct stacks *stacks, const struct record 
  */
 static struct error *intern_node(struct stacks *stacks, struct profile_node node, node_id *id)
 {
-	__auto_type nodes = &stacks->namer->profile->nodes;
+	__auto_type nodes = &stacks->symbolizer->profile->nodes;
 
 	*id = node.caller + 1;
 	if (*id < nodes->count) {
@@ -286,7 +289,7 @@ struct error *stacks_place(struct stacks *stacks, const struct record *record,
 
 	stacks->work->frames[0] = leaf;
 	stacks->work->count = 1;
-	stacks->loose_leaf = (struct loose_leaf){ 0 };
+	stacks->leaf_caller_candidates = (struct leaf_caller_candidates){ 0 };
 	site->stack_end = sample->given ? sample->given->end : STACK_ABSENT;
 	if (sample->given) {
 		stacks->work->count = sample->given->count;
@@ -306,7 +309,7 @@ struct error *stacks_place(struct stacks *stacks, const struct record *record,
 }
 
 /* The caller that a walk by frame pointers skipped, if the leaf's rule is this; or 0. */
-static frame_id skipped_caller(const struct cpu *cpu, const struct loose_leaf *leaf,
+static frame_id skipped_caller(const struct cpu *cpu, const struct leaf_caller_candidates *leaf,
 			       const struct rule *rule)
 {
 	if (!cpu || rule->kind != RULE_RECIPES || rule->cfa.kind != RECIPE_REGISTER ||
@@ -317,11 +320,12 @@ static frame_id skipped_caller(const struct cpu *cpu, const struct loose_leaf *l
 	return words < ARRAY_COUNT(leaf->callers) ? leaf->callers[words] : 0;
 }
 
-struct error *stacks_rename(struct stacks *stacks, struct sample_key *site, struct loose_leaf *leaf,
+struct error *stacks_rename(struct stacks *stacks, struct sample_key *site,
+			    struct leaf_caller_candidates *leaf,
 			    struct error *(*rename)(void *context, struct user_frame *frame),
 			    void *context)
 {
-	const struct profile_node *nodes = stacks->namer->profile->nodes.items;
+	const struct profile_node *nodes = stacks->symbolizer->profile->nodes.items;
 	struct stack_work *work = stacks->work;
 	frame_id skipped = 0;
 
@@ -343,7 +347,7 @@ struct error *stacks_rename(struct stacks *stacks, struct sample_key *site, stru
 
 		if (work->count - 1 == leaf->depth)
 			skipped = skipped_caller(stacks->cpu, leaf, found.rule);
-		*leaf = (struct loose_leaf){ 0 };
+		*leaf = (struct leaf_caller_candidates){ 0 };
 		if (!skipped) {
 			site->stack_end = STACK_GENERATED;
 			break;

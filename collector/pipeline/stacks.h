@@ -2,9 +2,9 @@
 /* Turns a sample into a node of the tree of stacks: kernel frames, on top of user frames. */
 #pragma once
 
-#include "collector/pipeline/namer.h"
 #include "collector/pipeline/record.h"
 #include "collector/pipeline/stack_tops.h"
+#include "collector/pipeline/symbolizer.h"
 
 enum {
 	STACK_MAX_FRAMES = 4096
@@ -14,22 +14,23 @@ enum {
  * A leaf in generated code that was unwound by its frame pointer before its bytes were known. If it
  * turns out to have had no frame just then, its caller was skipped, and is one of these.
  */
-struct loose_leaf {
+struct leaf_caller_candidates {
 	uint32_t depth;	     /* the number of frames above it, which are the kernel's */
 	frame_id callers[2]; /* for the top words of the stack; 0 for one that cannot be a caller */
 };
 
 struct stacks {
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 	const struct cpu *cpu; /* the kernel's; NULL where only its frame-pointer chain is used */
 	struct stack_work *work;
 	struct stack_tops tops;
-	bool trusts_chains;	      /* set it for recordings that may have no more than a chain */
-	uint32_t max_callchain;	      /* set it to the kernel's limit on frames, if that is known */
-	struct loose_leaf loose_leaf; /* of the sample that was placed last, or zeroes */
+	bool trusts_chains;	/* set it for recordings that may have no more than a chain */
+	uint32_t max_callchain; /* set it to the kernel's limit on frames, if that is known */
+	struct leaf_caller_candidates
+		leaf_caller_candidates; /* of the sample that was placed last, or zeroes */
 };
 
-MUST_CHECK struct error *stacks_init(struct stacks *stacks, struct namer *namer,
+MUST_CHECK struct error *stacks_init(struct stacks *stacks, struct symbolizer *symbolizer,
 				     const struct cpu *cpu);
 void stacks_deinit(struct stacks *stacks);
 
@@ -47,7 +48,7 @@ MUST_CHECK struct error *stacks_place(struct stacks *stacks, const struct record
  * stack is made to agree with that: a skipped caller is put in, or what lies beyond is cut off.
  */
 MUST_CHECK struct error *
-stacks_rename(struct stacks *stacks, struct sample_key *site, struct loose_leaf *leaf,
+stacks_rename(struct stacks *stacks, struct sample_key *site, struct leaf_caller_candidates *leaf,
 	      struct error *(*rename)(void *context, struct user_frame *frame), void *context);
 
 /* Drops every id that was kept. Call it when the profile starts afresh. */

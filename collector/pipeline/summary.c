@@ -49,7 +49,7 @@ static void print_next_step(const char *directory, bool has_stacks)
 static void explain_no_samples(const struct pipeline *pipeline)
 {
 	const uint64_t *stats = pipeline->stats;
-	const char *more_often = pipeline->options.setting->events.items->event.frequency
+	const char *more_often = pipeline->options.metadata->events.items->event.frequency
 					 ? "sample more often with -F"
 					 : "shorten the period in -e";
 

@@ -22,7 +22,8 @@ void tasks_reset(struct tasks *tasks)
 }
 
 /* A sample can fall between an exec and the mapping that names the new program. */
-static struct error *foresee_program(struct tasks *tasks, struct process *process, uint64_t time)
+static struct error *lookahead_exec_mapping(struct tasks *tasks, struct process *process,
+					    uint64_t time)
 {
 	const struct record *first = NULL;
 
@@ -45,7 +46,7 @@ struct error *tasks_find_thread(struct tasks *tasks, const struct record *sample
 		TRY(process_sync_for_sample(tasks->processes, *thread, sample->time));
 
 	struct process *process = (*thread)->process;
-	return process->just_started ? foresee_program(tasks, process, sample->time) : NULL;
+	return process->just_started ? lookahead_exec_mapping(tasks, process, sample->time) : NULL;
 }
 
 static const char *comm_of(const struct tasks *tasks, const struct thread *thread)

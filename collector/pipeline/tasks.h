@@ -2,7 +2,7 @@
 /* Finds the thread that a sample belongs to, and its task in the profile. */
 #pragma once
 
-#include "collector/pipeline/order.h"
+#include "collector/pipeline/ordered_events.h"
 #include "libmaps/cgroups.h"
 #include "libsession/profile.h"
 
@@ -27,7 +27,7 @@ struct chosen_source {
 struct tasks {
 	struct profile *profile;
 	struct process_table *processes;
-	const struct order *order;
+	const struct ordered_events *order;
 	bool is_live;
 	bool has_hidden_tasks; /* we are in a pid namespace, and all tasks outside it have the id 0
 				*/

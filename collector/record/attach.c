@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/record/attach.h"
 
-#include "collector/live/follower.h"
+#include "collector/live/thread_attacher.h"
 #include "libbase/file.h"
 #include "libmaps/process_sync.h"
 
@@ -13,15 +13,15 @@ struct opening {
 static struct error *open_events(void *context, struct task_ids ids)
 {
 	const struct opening *opening = context;
-	return sampler_follow_thread(opening->sampler, (int)ids.tid, opening->samples_at_once);
+	return sampler_attach_thread(opening->sampler, (int)ids.tid, opening->samples_at_once);
 }
 
 /* A thread that is not yet followed may start another meanwhile, so look until there is no news. */
 static struct error *attach_to_processes(const struct targets *targets, struct sampler *sampler,
 					 struct pipeline *pipeline, bool samples_at_once)
 {
-	CLEANUP(follower_deinit)
-	struct follower follower = {
+	CLEANUP(thread_attacher_deinit)
+	struct thread_attacher thread_attacher = {
 		.named = &targets->pids,
 		.descriptors_per_thread = sampler_events_per_thread(sampler),
 		.open = open_events,
@@ -29,21 +29,21 @@ static struct error *attach_to_processes(const struct targets *targets, struct s
 	};
 
 	TRY(targets_check_ids(&targets->pids, "process"));
-	TRY(follower_add_family(&follower));
-	size_t followed_at_first = follower.followed.count;
+	TRY(thread_attacher_add_process_tree(&thread_attacher));
+	size_t followed_at_first = thread_attacher.followed.count;
 	for (uint32_t round = 1, seen = 0;
-	     round < FOLLOWER_MAX_ROUNDS && seen != follower.seen.count; round++) {
-		seen = follower.seen.count;
-		TRY(follower_add_family(&follower));
+	     round < THREAD_ATTACHER_MAX_ROUNDS && seen != thread_attacher.seen.count; round++) {
+		seen = thread_attacher.seen.count;
+		TRY(thread_attacher_add_process_tree(&thread_attacher));
 	}
-	if (!follower.followed.count)
+	if (!thread_attacher.followed.count)
 		return error_new("process %u has ended", targets->pids.items[0]);
-	if (follower.has_foreign_children)
+	if (thread_attacher.has_foreign_children)
 		TRY(pipeline_add_note(pipeline, "some child processes are not recorded, because "
 						"this user may not trace them; root may"));
 
-	pipeline->has_duplicates = follower.followed.count > followed_at_first;
-	FOR_EACH(ids, &follower.followed)
+	pipeline->has_duplicates = thread_attacher.followed.count > followed_at_first;
+	FOR_EACH(ids, &thread_attacher.followed)
 		TRY(process_sync_now(&pipeline->processes, *ids));
 	return NULL;
 }
@@ -54,7 +54,7 @@ static struct error *attach_to_system(const struct targets *targets, struct samp
 	AUTO_CLOSE int cgroup = -1;
 	if (targets->cgroup)
 		TRY(cgroup_open(targets->cgroup, &cgroup));
-	TRY(sampler_follow_system(sampler, cgroup));
+	TRY(sampler_attach_system(sampler, cgroup));
 
 	/* Other threads are looked up at their first sample. */
 	AUTO_VECTOR pid_vector pids = { 0 };

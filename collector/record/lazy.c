@@ -13,7 +13,7 @@ static struct error *convert(uint8_t *file, struct perf_section data, const stru
 {
 	struct cursor in = cursor_over(file + data.offset, (size_t)data.size);
 	uint64_t latest = 0;
-	uint64_t horizon = 0;
+	uint64_t flush_time = 0;
 	size_t done = 0;
 
 	while (in.left) {
@@ -23,8 +23,8 @@ static struct error *convert(uint8_t *file, struct perf_section data, const stru
 
 		if (ends_round) {
 			cursor_bytes(&in, sizeof(struct perf_event_header));
-			TRY(pipeline_advance(pipeline, horizon));
-			horizon = latest;
+			TRY(pipeline_advance(pipeline, flush_time));
+			flush_time = latest;
 		} else if (!decode_record(decoder, &in, &record)) {
 			return error_new("the raw records were damaged before they were converted");
 		} else if (record.time) {

@@ -190,29 +190,29 @@ static void end_round(struct raw_file *raw)
 	raw->latest_of_last_round = raw->latest;
 }
 
-struct error *raw_file_flush(struct raw_file *raw, uint64_t horizon)
+struct error *raw_file_flush(struct raw_file *raw, uint64_t flush_time)
 {
 	/* At a marker, readers use all records up to the latest time before the marker before. */
-	if (raw->latest > raw->latest_of_last_round && horizon >= raw->latest_of_last_round)
+	if (raw->latest > raw->latest_of_last_round && flush_time >= raw->latest_of_last_round)
 		end_round(raw);
 	return write_pending(raw);
 }
 
 static void put_feature(struct buffer *out, enum perf_feature feature, const struct raw_file *raw,
-			const struct run_setting *setting)
+			const struct run_metadata *metadata)
 {
 	switch (feature) {
 	case PERF_FEATURE_HOST:
-		put_text(out, setting->host);
+		put_text(out, metadata->host);
 		break;
 	case PERF_FEATURE_KERNEL_RELEASE:
-		put_text(out, setting->kernel_release);
+		put_text(out, metadata->kernel_release);
 		break;
 	case PERF_FEATURE_ARCHITECTURE:
-		put_text(out, setting->architecture);
+		put_text(out, metadata->architecture);
 		break;
 	case PERF_FEATURE_CPU_MODEL:
-		put_text(out, setting->cpu_model);
+		put_text(out, metadata->cpu_model);
 		break;
 	default:
 		buffer_put_u32(out, (uint32_t)(raw->header.attrs.size / raw->header.attr_size));
@@ -222,7 +222,7 @@ static void put_feature(struct buffer *out, enum perf_feature feature, const str
 	}
 }
 
-struct error *raw_file_finish(struct raw_file *raw, const struct run_setting *setting)
+struct error *raw_file_finish(struct raw_file *raw, const struct run_metadata *metadata)
 {
 	static const enum perf_feature features[] = {
 		PERF_FEATURE_HOST,	PERF_FEATURE_KERNEL_RELEASE, PERF_FEATURE_ARCHITECTURE,
@@ -237,7 +237,7 @@ struct error *raw_file_finish(struct raw_file *raw, const struct run_setting *se
 	uint64_t bodies_at = raw->size + ARRAY_COUNT(features) * sizeof(struct perf_section);
 	for (size_t i = 0; i < ARRAY_COUNT(features); i++) {
 		size_t start = bodies.bytes.count;
-		put_feature(&bodies, features[i], raw, setting);
+		put_feature(&bodies, features[i], raw, metadata);
 		buffer_put_u64(&raw->pending, bodies_at + start);
 		buffer_put_u64(&raw->pending, bodies.bytes.count - start);
 		raw->header.features[0] |= UINT64_C(1) << features[i];

@@ -4,8 +4,8 @@
 
 #include "collector/live/result_file.h"
 #include "collector/live/sampler.h"
+#include "collector/pipeline/metadata.h"
 #include "collector/pipeline/perf_file.h"
-#include "collector/pipeline/setting.h"
 
 struct raw_file {
 	struct result_file named; /* closed for a temporary file */
@@ -40,7 +40,7 @@ void raw_file_set_build_id(struct raw_file *raw, size_t size, const struct build
 void raw_file_add_loss(struct raw_file *raw, const struct sampler *sampler,
 		       const struct record *record);
 
-/* After the start: writes what was added, which must include every record up to `horizon`. */
-MUST_CHECK struct error *raw_file_flush(struct raw_file *raw, uint64_t horizon);
+/* After the start: writes what was added, which must include every record up to `flush_time`. */
+MUST_CHECK struct error *raw_file_flush(struct raw_file *raw, uint64_t flush_time);
 
-MUST_CHECK struct error *raw_file_finish(struct raw_file *raw, const struct run_setting *setting);
+MUST_CHECK struct error *raw_file_finish(struct raw_file *raw, const struct run_metadata *metadata);

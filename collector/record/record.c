@@ -12,10 +12,10 @@ static void print_diagnostics(const struct recorder *recorder)
 {
 	const struct cpu_rings *rings = recorder->sampler.rings.items;
 
-	FOR_EACH(setting, &recorder->description.setting.events) {
-		const struct profile_event *event = &setting->event;
+	FOR_EACH(metadata, &recorder->description.metadata.events) {
+		const struct profile_event *event = &metadata->event;
 		message("event %s: type %" PRIu32 ", config %#" PRIx64 ", %s %" PRIu64,
-			setting->name, event->key.type, event->key.config,
+			metadata->name, event->key.type, event->key.config,
 			event->period ? "period" : "frequency",
 			event->period ? event->period : event->frequency);
 	}

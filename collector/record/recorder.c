@@ -5,12 +5,12 @@
 
 #include "collector/events/adapt.h"
 #include "collector/events/cpus.h"
-#include "collector/events/refusal.h"
+#include "collector/events/open_error.h"
 #include "collector/record/attach.h"
 #include "collector/record/coverage.h"
 #include "collector/record/hotplug.h"
 #include "collector/record/lazy.h"
-#include "collector/record/raw_state.h"
+#include "collector/record/synthesize.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libbase/message.h"
@@ -35,9 +35,9 @@ static struct error *choose_events(struct recorder *recorder)
 	return event_list_adapt(&recorder->events);
 }
 
-static bool samples_kernel(const struct run_setting *setting)
+static bool samples_kernel(const struct run_metadata *metadata)
 {
-	FOR_EACH(event, &setting->events) {
+	FOR_EACH(event, &metadata->events) {
 		if (event->event.flags & EVENT_KERNEL)
 			return true;
 	}
@@ -47,7 +47,7 @@ static bool samples_kernel(const struct run_setting *setting)
 static struct error *note_hidden_kernel(struct recorder *recorder)
 {
 	AUTO_BUFFER struct buffer note = { 0 };
-	TRY(refusal_note_hidden_kernel(&recorder->events, "kernel time is not seen", &note));
+	TRY(note_hidden_kernel_mode(&recorder->events, "kernel time is not seen", &note));
 	return note.bytes.count ? pipeline_add_note(&recorder->pipeline, buffer_text(&note)) : NULL;
 }
 
@@ -61,11 +61,11 @@ static struct error *follow_kernel(struct recorder *recorder)
 		recorder->vmlinux = realpath(vmlinux, NULL);
 		if (!recorder->vmlinux)
 			return error_errno(errno, "cannot find the full path of %s", vmlinux);
-		recorder->description.setting.vmlinux = recorder->vmlinux;
+		recorder->description.metadata.vmlinux = recorder->vmlinux;
 	}
 
 	struct kernel_generated *generated = kernel_generated(recorder->kernel);
-	TRY(sampler_follow_kernel_code(&recorder->sampler, &generated->hears_all));
+	TRY(sampler_attach_ksymbols(&recorder->sampler, &generated->has_system_wide_ksymbols));
 
 	/* A command is not kept waiting: the programs that it loads come with records. */
 	return record_options_attach(recorder->options) ? kernel_generated_prepare(generated)
@@ -76,12 +76,12 @@ static struct error *make_pipeline(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
 
-	TRY(description_init(&recorder->description, options, &recorder->sampler));
-	if (samples_kernel(&recorder->description.setting) || options->vmlinux)
+	TRY(metadata_storage_init(&recorder->description, options, &recorder->sampler));
+	if (samples_kernel(&recorder->description.metadata) || options->vmlinux)
 		TRY(follow_kernel(recorder));
 
 	const struct pipeline_options pipeline = {
-		.setting = &recorder->description.setting,
+		.metadata = &recorder->description.metadata,
 		.kernel = recorder->kernel,
 		.cpu = cpu_native(),
 		.filter = options->filter ? &recorder->filter : NULL,
@@ -122,12 +122,12 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 	bool attaches = record_options_attach(options);
 	TRY(attaches ? attach(&options->targets, &recorder->sampler, &recorder->pipeline,
 			      !options->delay)
-		     : sampler_follow_exec(&recorder->sampler, pid, !options->delay));
+		     : sampler_attach_exec(&recorder->sampler, pid, !options->delay));
 	TRY(drain_start(&recorder->drain, &recorder->sampler, &recorder->pipeline.stacks.tops));
 	TRY(loss_meter_init(&recorder->losses, &recorder->drain));
 	if (recorder->raw.fd >= 0) {
 		TRY(raw_file_describe(&recorder->raw, &recorder->sampler));
-		TRY(raw_state_add(&recorder->raw, &recorder->pipeline));
+		TRY(raw_synthesize(&recorder->raw, &recorder->pipeline));
 	}
 	if (runtimes && attaches)
 		TRY(runtimes_attach(runtimes, &options->targets, &recorder->pipeline));
@@ -157,7 +157,7 @@ void recorder_deinit(struct recorder *recorder)
 	raw_file_deinit(&recorder->raw);
 	session_output_close(&recorder->output);
 	rotation_deinit(&recorder->rotation);
-	description_deinit(&recorder->description);
+	metadata_storage_deinit(&recorder->description);
 	filter_deinit(&recorder->filter);
 	free(recorder->vmlinux);
 	vector_deinit(&recorder->cpus);
@@ -176,7 +176,7 @@ static void count_duration(struct recorder *recorder)
 
 void recorder_sample(struct recorder *recorder, bool is_on)
 {
-	sampler_switch(&recorder->sampler, is_on);
+	sampler_set_enabled(&recorder->sampler, is_on);
 	count_duration(recorder);
 	recorder->is_sampling = is_on;
 	recorder->switched_at = recorder->counted_at;
@@ -195,7 +195,7 @@ static struct error *publish_session(struct recorder *recorder)
 {
 	if (recorder->options->rotate)
 		TRY(rotation_add_session(&recorder->rotation, &recorder->output,
-					 recorder->description.setting.run.started));
+					 recorder->description.metadata.run.started));
 	TRY(session_output_publish(&recorder->output));
 	return prune(recorder);
 }
@@ -246,7 +246,8 @@ static struct error *take_losses(struct recorder *recorder, uint64_t position)
 {
 	AUTO_VECTOR record_vector losses = { 0 };
 
-	TRY(loss_meter_poll(&recorder->losses, MAX(recorder->horizon, recorder->began), &losses));
+	TRY(loss_meter_poll(&recorder->losses, MAX(recorder->flush_time, recorder->began),
+			    &losses));
 	FOR_EACH(record, &losses) {
 		if (recorder->raw.fd >= 0)
 			raw_file_add_loss(&recorder->raw, &recorder->sampler, record);
@@ -286,23 +287,23 @@ static struct error *take_span(struct recorder *recorder, struct queue_span span
 static struct error *take_records(struct recorder *recorder)
 {
 	struct pipeline *pipeline = &recorder->pipeline;
-	uint64_t horizon = drain_horizon(&recorder->drain);
+	uint64_t flush_time = drain_flush_time(&recorder->drain);
 	struct queue_span span;
 
 	while (queue_read(&recorder->drain.queue, &span))
 		TRY(take_span(recorder, span));
 	TRY(take_losses(recorder, span.position));
-	if (horizon < recorder->horizon + MIN_STEP)
+	if (flush_time < recorder->flush_time + MIN_STEP)
 		return NULL;
 
-	recorder->horizon = horizon;
+	recorder->flush_time = flush_time;
 	if (recorder->raw.fd >= 0)
-		TRY(raw_file_flush(&recorder->raw, horizon));
+		TRY(raw_file_flush(&recorder->raw, flush_time));
 	if (recorder->options->is_lazy) {
 		queue_release(&recorder->drain.queue, span.position);
 		return NULL;
 	}
-	TRY(pipeline_advance(pipeline, horizon));
+	TRY(pipeline_advance(pipeline, flush_time));
 	const struct record *oldest = pipeline_oldest(pipeline);
 	queue_release(&recorder->drain.queue, oldest ? oldest->position : span.position);
 	return NULL;
@@ -312,9 +313,9 @@ static void check_on_targets(struct recorder *recorder, uint64_t now)
 {
 	recorder->checked_at = now;
 	if (recorder->switched_at && now < recorder->switched_at + SWITCH_REPEATS_FOR)
-		sampler_switch(&recorder->sampler, recorder->is_sampling);
+		sampler_set_enabled(&recorder->sampler, recorder->is_sampling);
 	if (recorder->options->targets.pids.count)
-		recorder->targets_are_gone = sampler_is_deserted(&recorder->sampler);
+		recorder->targets_are_gone = sampler_all_targets_exited(&recorder->sampler);
 }
 
 static struct error *check_on_machine(struct recorder *recorder)
@@ -335,7 +336,7 @@ struct error *recorder_work(struct recorder *recorder)
 		return NULL;
 	recorder->flushed_at = now;
 	if (recorder->runtimes)
-		TRY(runtimes_poll(recorder->runtimes, &recorder->pipeline, recorder->horizon));
+		TRY(runtimes_poll(recorder->runtimes, &recorder->pipeline, recorder->flush_time));
 	if (hooks_reap(&recorder->hooks))
 		TRY(prune(recorder));
 	TRY(check_on_machine(recorder));
@@ -347,7 +348,7 @@ struct error *recorder_rotate(struct recorder *recorder)
 {
 	loss_meter_hurry(&recorder->losses);
 	TRY(take_records(recorder));
-	TRY(pipeline_advance(&recorder->pipeline, recorder->horizon));
+	TRY(pipeline_advance(&recorder->pipeline, recorder->flush_time));
 	count_duration(recorder);
 	TRY(pipeline_end_file(&recorder->pipeline));
 	TRY(restore_session(recorder));
@@ -355,7 +356,7 @@ struct error *recorder_rotate(struct recorder *recorder)
 	TRY(session_output_next(&recorder->output));
 	hooks_reap(&recorder->hooks);
 	TRY(hooks_start(&recorder->hooks, rotation_newest(&recorder->rotation)));
-	recorder->description.setting.run.started = clock_now(CLOCK_REALTIME);
+	recorder->description.metadata.run.started = clock_now(CLOCK_REALTIME);
 	TRY(pipeline_begin_file(&recorder->pipeline, recorder->output.fd));
 	return begin_session(recorder);
 }
@@ -370,7 +371,7 @@ struct error *recorder_finish(struct recorder *recorder)
 	TRY(take_records(recorder));
 
 	if (recorder->raw.fd >= 0)
-		TRY(raw_file_finish(&recorder->raw, &recorder->description.setting));
+		TRY(raw_file_finish(&recorder->raw, &recorder->description.metadata));
 	if (recorder->options->is_lazy)
 		TRY(lazy_convert(&recorder->raw, &recorder->sampler.decoder, pipeline));
 	TRY(pipeline_advance(pipeline, UINT64_MAX));

@@ -2,12 +2,12 @@
 /* One live recording: the events, the drain, the pipeline and the session, joined up. */
 #pragma once
 
+#include "collector/jit/runtimes.h"
 #include "collector/live/losses.h"
 #include "collector/pipeline/pipeline.h"
-#include "collector/record/description.h"
 #include "collector/record/hooks.h"
+#include "collector/record/metadata_storage.h"
 #include "collector/record/raw.h"
-#include "collector/runtimes/runtimes.h"
 #include "libsession/rotation.h"
 
 /* It must stay in place. */
@@ -17,7 +17,7 @@ struct recorder {
 	struct event_list events;
 	struct session_output output;
 	struct kernel *kernel;
-	struct description description;
+	struct metadata_storage description;
 	char *vmlinux; /* its absolute path, or NULL */
 	cpu_vector cpus;
 	cpu_vector online;
@@ -36,7 +36,7 @@ struct recorder {
 
 	/* On CLOCK_MONOTONIC. */
 	uint64_t began;
-	uint64_t horizon;
+	uint64_t flush_time;
 	uint64_t flushed_at;
 	uint64_t counted_at;
 	uint64_t checked_at;

@@ -137,7 +137,7 @@ bool jit_has_reached(const struct jit *jit, uint64_t time)
 {
 	for (const struct timeline *timeline = jit->timelines; timeline;
 	     timeline = timeline->sibling) {
-		if (timeline->horizon <= time)
+		if (timeline->flush_time <= time)
 			return false;
 	}
 	return jit->timelines != NULL;
@@ -149,7 +149,7 @@ struct jit_answer jit_find(const struct jit *jit, struct runtime_addr address, u
 	     timeline = timeline->sibling) {
 		struct jit_code *code = timeline_find(timeline, address);
 		if (code)
-			return (struct jit_answer){ code, .is_final = timeline->horizon > time };
+			return (struct jit_answer){ code, .is_final = timeline->flush_time > time };
 	}
 	return jit_find_again(jit, address, time);
 }
@@ -163,7 +163,7 @@ struct jit_answer jit_find_again(const struct jit *jit, struct runtime_addr addr
 		struct jit_code *code = timeline_find_late(timeline, address, time);
 		if (code)
 			return (struct jit_answer){ code, .is_final = true };
-		answer.is_final &= timeline->horizon > time + timeline_lateness(timeline);
+		answer.is_final &= timeline->flush_time > time + timeline_lateness(timeline);
 		if (!answer.code)
 			answer.code =
 				code_pile_find(&timeline->timeless, address, &answer.is_ambiguous);

@@ -116,7 +116,7 @@ static struct error *read_ahead(struct timeline *timeline)
 			break;
 		if (change.code)
 			change.code->serial = ++*timeline->last_serial;
-		timeline->horizon = MAX(timeline->horizon, change.time);
+		timeline->flush_time = MAX(timeline->flush_time, change.time);
 		timeline->ahead.items[timeline->ahead.count++] = change;
 	}
 	return NULL;

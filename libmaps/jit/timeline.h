@@ -16,7 +16,7 @@ struct timeline {
 	struct code_pile timeless;	  /* from records on another clock */
 	VECTOR(struct code_change) ahead; /* read, and from `next` on not yet applied */
 	size_t next;
-	uint64_t horizon;	  /* the time of the latest record that was read */
+	uint64_t flush_time;	  /* the time of the latest record that was read */
 	struct timeline *sibling; /* for its owner */
 };
 

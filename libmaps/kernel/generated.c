@@ -66,7 +66,7 @@ struct error *kernel_generated_apply(struct kernel_generated *generated,
 	}
 
 	struct kernel_region *earlier = overlapped(&generated->reported, report);
-	if (earlier && is_same_code(earlier, report) && generated->hears_all) {
+	if (earlier && is_same_code(earlier, report) && generated->has_system_wide_ksymbols) {
 		earlier->reloads++;
 		return NULL;
 	}
@@ -169,8 +169,8 @@ static const struct kernel_region *look_up(const struct kernel_generated *genera
 	if (reported && time < reported->certain_at)
 		return NULL;
 	if (reported) {
-		if (generated->hears_all || generated->listed_at < reported->known_at ||
-		    time < generated->listed_at)
+		if (generated->has_system_wide_ksymbols ||
+		    generated->listed_at < reported->known_at || time < generated->listed_at)
 			return reported;
 
 		/* Its unload may have gone unheard. */
@@ -185,7 +185,7 @@ static const struct kernel_region *look_up(const struct kernel_generated *genera
 static bool wants_listing(const struct kernel_generated *generated,
 			  const struct kernel_region *found, uint64_t time)
 {
-	if (generated->hears_all && (found || generated->is_listed))
+	if (generated->has_system_wide_ksymbols && (found || generated->is_listed))
 		return false;
 	uint64_t known_at = MAX(generated->listed_at, found ? found->known_at : 0);
 	uint64_t pause = found || !generated->is_listed ? PAUSE_FOR_KNOWN : PAUSE_FOR_UNKNOWN;

@@ -20,7 +20,8 @@ struct kernel_code_report {
 /* Set `kallsyms`, which must outlive it, and zero the rest. */
 struct kernel_generated {
 	const char *kallsyms;
-	bool hears_all; /* records tell of every task's loads, and not only of the targets' */
+	bool has_system_wide_ksymbols; /* records tell of every task's loads, and not only of the
+					  targets' */
 	struct range_map reported;
 	struct range_map listed;
 	bool is_listed;

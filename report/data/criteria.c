@@ -380,8 +380,8 @@ static bool is_dependent(const struct criteria *criteria, const struct sample_ke
 }
 
 /* The first kind that turns the site away; SPEC_KINDS if none does. */
-static enum specification first_refusal(const struct criteria *criteria,
-					const struct sample_key *site)
+static enum specification first_open_error(const struct criteria *criteria,
+					   const struct sample_key *site)
 {
 	FOR_EACH(kind, &criteria->given) {
 		if (!passes(criteria, *kind, site))
@@ -393,7 +393,7 @@ static enum specification first_refusal(const struct criteria *criteria,
 bool criteria_admit(const struct criteria *criteria, const struct sample_key *site)
 {
 	const struct dataset *data = criteria->data;
-	return first_refusal(criteria, site) == SPEC_KINDS &&
+	return first_open_error(criteria, site) == SPEC_KINDS &&
 	       !(data->selection->excludes_dependents && is_dependent(criteria, site));
 }
 
@@ -404,7 +404,7 @@ struct error *criteria_explain_emptiness(const struct criteria *criteria)
 	uint64_t samples = 0;
 
 	FOR_EACH(count, &data->profile.counts) {
-		enum specification kind = first_refusal(criteria, &count->site);
+		enum specification kind = first_open_error(criteria, &count->site);
 		if (!count->weight.samples || kind < last)
 			continue;
 		samples = count->weight.samples + (kind == last ? samples : 0);

@@ -157,26 +157,27 @@ static struct error *open_checked(struct binary *binary, const char *root, const
 	return check_identity(binary);
 }
 
-/* Does nothing once the file has been found. Keeps the first `refusal`, unless that is NULL. */
+/* Does nothing once the file has been found. Keeps the first `open_error`, unless that is NULL. */
 static struct error *attempt(struct binary *binary, const char *root, const char *path,
-			     struct error **refusal)
+			     struct error **open_error)
 {
 	if (binary->file.elf)
 		return NULL;
 	struct error *err = open_checked(binary, root, path);
 	if (err)
 		binary_close(binary);
-	if (!refusal)
+	if (!open_error)
 		return error_ignore_unless_oom(err);
-	*refusal = error_first(*refusal, err);
+	*open_error = error_first(*open_error, err);
 	return NULL;
 }
 
-static struct error *try_recorded(struct binary *binary, const char *path, struct error **refusal)
+static struct error *try_recorded(struct binary *binary, const char *path,
+				  struct error **open_error)
 {
 	if (search_of(binary)->root)
 		TRY(attempt(binary, search_of(binary)->root, path, NULL));
-	return attempt(binary, NULL, path, refusal);
+	return attempt(binary, NULL, path, open_error);
 }
 
 PRINTF_LIKE(2, 3) static struct error *try_usual(struct binary *binary, const char *format, ...)
@@ -191,7 +192,7 @@ PRINTF_LIKE(2, 3) static struct error *try_usual(struct binary *binary, const ch
 }
 
 /* Where distributions and `make install` put it: what comes before the release, and after. */
-static struct error *try_kernel(struct binary *binary, struct error **refusal)
+static struct error *try_kernel(struct binary *binary, struct error **open_error)
 {
 	static const char *const places[][2] = {
 		{ "/usr/lib/debug/boot/vmlinux-", "" },
@@ -202,7 +203,7 @@ static struct error *try_kernel(struct binary *binary, struct error **refusal)
 	const struct profile *profile = binary->profile;
 	FOR_EACH_DEFINED(run, &profile->runs) {
 		if (run->vmlinux)
-			TRY(try_recorded(binary, profile_text(profile, run->vmlinux), refusal));
+			TRY(try_recorded(binary, profile_text(profile, run->vmlinux), open_error));
 		for (size_t i = 0; i < ARRAY_COUNT(places); i++)
 			TRY(try_usual(binary, "%s%s%s", places[i][0],
 				      profile_text(profile, run->kernel_release), places[i][1]));
@@ -236,13 +237,13 @@ static struct error *try_image_path(struct binary *binary, const char *stem)
 	return NULL;
 }
 
-static struct error *try_everywhere(struct binary *binary, struct error **refusal)
+static struct error *try_everywhere(struct binary *binary, struct error **open_error)
 {
 	bool is_kernel = recorded_image(binary)->kind == IMAGE_KERNEL;
 	AUTO_BUFFER struct buffer path = { 0 };
 	if (archived_path(binary, ARCHIVE_BINARY, &path))
 		TRY(attempt(binary, NULL, buffer_text(&path), NULL));
-	TRY(is_kernel ? try_kernel(binary, refusal)
+	TRY(is_kernel ? try_kernel(binary, open_error)
 		      : try_recorded(binary, recorded_path(binary), NULL));
 	TRY(try_image_path(binary, is_kernel ? "vmlinux" : text_base_name(recorded_path(binary))));
 	if (binary->file.elf)
@@ -301,10 +302,10 @@ struct error *binary_open(struct binary *binary, const struct profile *profile, 
 		return explain_unidentified(binary);
 	}
 
-	struct error *refusal = NULL;
-	struct error *err = try_everywhere(binary, &refusal);
+	struct error *open_error = NULL;
+	struct error *err = try_everywhere(binary, &open_error);
 	if (err || binary->file.elf) {
-		error_destroy(refusal);
+		error_destroy(open_error);
 		return err;
 	}
 
@@ -312,12 +313,12 @@ struct error *binary_open(struct binary *binary, const struct profile *profile, 
 	if (recorded_image(binary)->kind != IMAGE_KERNEL)
 		return explain_refusal(open_checked(binary, NULL, recorded_path(binary)));
 	binary->path = recorded_path(binary);
-	binary->is_absent = !refusal;
+	binary->is_absent = !open_error;
 	if (!recorded_image(binary)->build_id)
-		return error_first(refusal,
+		return error_first(open_error,
 				   error_new("the session has no build id to check a vmlinux by"));
 	return error_hint(
-		refusal ? refusal : error_new("its vmlinux was not found"),
+		open_error ? open_error : error_new("its vmlinux was not found"),
 		"install that kernel's debug package, or point --image-path at its vmlinux");
 }
 

@@ -23,11 +23,11 @@ struct terminal terminal_behind(int fd)
 	if (!isatty(fd))
 		return (struct terminal){ 0 };
 
-	const char *refusal = getenv("NO_COLOR");
+	const char *open_error = getenv("NO_COLOR");
 	const char *kind = getenv("TERM");
 	return (struct terminal){
 		.width = find_width(fd),
-		.has_colour = !(refusal && *refusal) && !(kind && strcmp(kind, "dumb") == 0),
+		.has_colour = !(open_error && *open_error) && !(kind && strcmp(kind, "dumb") == 0),
 	};
 }
 

@@ -288,22 +288,22 @@ static struct error *check_order(void *context, struct record *record)
 static void the_order_is_by_time_and_then_by_arrival(void **state)
 {
 	(void)state;
-	CLEANUP(order_deinit) struct order order = { 0 };
+	CLEANUP(ordered_events_deinit) struct ordered_events order = { 0 };
 	struct seen seen = { 0 };
 	uint64_t seed = 1;
 	uint64_t arrived = 0;
 
-	for (uint64_t horizon = 0; horizon < 2000; horizon += 10) {
+	for (uint64_t flush_time = 0; flush_time < 2000; flush_time += 10) {
 		for (uint32_t left = random_below(&seed, 50); left; left--) {
-			uint64_t time = horizon + 1 + random_below(&seed, 30);
+			uint64_t time = flush_time + 1 + random_below(&seed, 30);
 			assert_ok(vector_push(
 				&order.waiting,
 				(struct record){ .time = time, .position = ++arrived }));
 		}
-		assert_ok(order_release(&order, horizon + 10, check_order, &seen));
-		assert_true(seen.time <= horizon + 10);
+		assert_ok(ordered_events_flush(&order, flush_time + 10, check_order, &seen));
+		assert_true(seen.time <= flush_time + 10);
 	}
-	assert_ok(order_release(&order, UINT64_MAX, check_order, &seen));
+	assert_ok(ordered_events_flush(&order, UINT64_MAX, check_order, &seen));
 	assert_int_equal(seen.count, arrived);
 }
 

@@ -9,11 +9,11 @@
 void rig_init(struct rig *rig, struct pipeline_options options)
 {
 	*rig = (struct rig){ .fd = memfd_create("session", MFD_CLOEXEC) };
-	assert_ok(vector_push(&rig->setting.events, (struct event_setting){ .name = "first" }));
-	assert_ok(vector_push(&rig->setting.events, (struct event_setting){ .name = "second" }));
-	rig->setting.run.started = 1;
-	rig->setting.run.flags = options.cpu ? RUN_STACKS : 0;
-	options.setting = &rig->setting;
+	assert_ok(vector_push(&rig->metadata.events, (struct event_metadata){ .name = "first" }));
+	assert_ok(vector_push(&rig->metadata.events, (struct event_metadata){ .name = "second" }));
+	rig->metadata.run.started = 1;
+	rig->metadata.run.flags = options.cpu ? RUN_STACKS : 0;
+	options.metadata = &rig->metadata;
 	assert_ok(pipeline_init(&rig->pipeline, options, rig->fd));
 }
 
@@ -21,7 +21,7 @@ void rig_deinit(struct rig *rig)
 {
 	profile_deinit(&rig->result);
 	pipeline_deinit(&rig->pipeline);
-	vector_deinit(&rig->setting.events);
+	vector_deinit(&rig->metadata.events);
 	file_close(&rig->fd);
 }
 

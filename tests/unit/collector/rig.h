@@ -7,7 +7,7 @@
 
 struct rig {
 	int fd;
-	struct run_setting setting;
+	struct run_metadata metadata;
 	struct pipeline pipeline;
 	struct profile result;
 };

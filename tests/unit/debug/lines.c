@@ -5,8 +5,8 @@
 #include "tests/unit/debug/specimen.h"
 
 /* Records a build with `options`, runs `change`, and expects no lines. */
-static void check_refusal(const char *options, const char *change, enum lines_state state,
-			  const char *reason)
+static void check_open_error(const char *options, const char *change, enum lines_state state,
+			     const char *reason)
 {
 	write_inlining_program();
 	assert_shell("rm -f program; gcc -O2 %s main.c other.c -o program", options);
@@ -24,22 +24,22 @@ static void check_refusal(const char *options, const char *change, enum lines_st
 static void a_changed_binary_gives_no_lines(void **state)
 {
 	(void)state;
-	check_refusal("-g", "sed -i '1s/$/\\n/' main.c && gcc -O2 -g main.c other.c -o program",
-		      LINES_REFUSED, "has changed");
-	check_refusal("-g -Wl,--build-id=none", "sed -i s/middle/muddle/ program", LINES_REFUSED,
-		      "has changed");
-	check_refusal("-g -Wl,--build-id=0x1234",
-		      "gcc -O0 -g -Wl,--build-id=0x1234 main.c other.c -o program", LINES_REFUSED,
-		      "has changed");
+	check_open_error("-g", "sed -i '1s/$/\\n/' main.c && gcc -O2 -g main.c other.c -o program",
+			 LINES_REFUSED, "has changed");
+	check_open_error("-g -Wl,--build-id=none", "sed -i s/middle/muddle/ program", LINES_REFUSED,
+			 "has changed");
+	check_open_error("-g -Wl,--build-id=0x1234",
+			 "gcc -O0 -g -Wl,--build-id=0x1234 main.c other.c -o program",
+			 LINES_REFUSED, "has changed");
 }
 
 static void each_lack_has_its_reason(void **state)
 {
 	(void)state;
-	check_refusal("-g0", "true", LINES_ABSENT, "no debug data");
-	check_refusal("-g", "rm program", LINES_REFUSED, "No such file");
-	check_refusal("-g", "echo text >program", LINES_REFUSED, "not an ELF file");
-	check_refusal("-g", "rm program && mkfifo program", LINES_REFUSED, "cannot be opened");
+	check_open_error("-g0", "true", LINES_ABSENT, "no debug data");
+	check_open_error("-g", "rm program", LINES_REFUSED, "No such file");
+	check_open_error("-g", "echo text >program", LINES_REFUSED, "not an ELF file");
+	check_open_error("-g", "rm program && mkfifo program", LINES_REFUSED, "cannot be opened");
 }
 
 static void without_its_dwo_file_a_unit_still_has_lines(void **state)

@@ -197,7 +197,7 @@ static void programs_in_turn_keep_their_own_names(void **state)
 	(void)state;
 	write_kallsyms("schedule");
 	AUTO_KERNEL struct kernel *kernel = create();
-	kernel_generated(kernel)->hears_all = true;
+	kernel_generated(kernel)->has_system_wide_ksymbols = true;
 	check_place(kernel, PROGRAM + 20, "[bpf]", "bpf_prog_1");
 	report_program(kernel, "bpf_prog_1", 300, true);
 	check_place(kernel, PROGRAM, "[kernel]", "");

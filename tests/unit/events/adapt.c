@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "collector/events/catalog.h"
-#include "collector/events/refusal.h"
+#include "collector/events/open_error.h"
 #include "tests/unit/events/machine.h"
 
 static int allow_all(const struct perf_event_attr *attr, int cpu)
@@ -104,7 +104,7 @@ static void rates_above_the_limit_are_explained(void **state)
 static struct error *explain(struct perf_policy policy, struct perf_event_attr attr, pid_t pid,
 			     int errnum)
 {
-	return refusal_explain(&(struct refusal){ "it", &attr, pid, 3, errnum }, &policy);
+	return open_error_explain(&(struct open_error){ "it", &attr, pid, 3, errnum }, &policy);
 }
 
 static void a_denial_names_what_is_responsible(void **state)

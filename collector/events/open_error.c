@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/events/open_error.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <linux/capability.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "libbase/file.h"
+#include "libbase/text.h"
+
+#define SETTING(name) "/proc/sys/kernel/perf_event_" name
+
+#ifndef CAP_PERFMON
+#define CAP_PERFMON 38
+#endif
+
+/* The highest value of kernel.perf_event_paranoid that allows each thing without privilege. */
+enum {
+	PARANOID_ALL_PROCESSES = 0,
+	PARANOID_KERNEL_MODE = 1,
+	PARANOID_USER_MODE = 2,
+};
+
+static long read_setting(const char *path, long otherwise)
+{
+	char line[32];
+	return file_read_line(path, line, sizeof(line)) && *line ? strtol(line, NULL, 10)
+								 : otherwise;
+}
+
+uint64_t perf_max_sample_rate(void)
+{
+	long rate = read_setting(SETTING("max_sample_rate"), 100000);
+	return (uint64_t)MAX(rate, 1);
+}
+
+uint32_t perf_max_stack(void)
+{
+	return (uint32_t)read_setting(SETTING("max_stack"), PERF_MAX_STACK_DEPTH);
+}
+
+static uint64_t status_field(const char *status, const char *key)
+{
+	const char *line = strstr(status, key);
+	return line ? strtoull(line + strlen(key), NULL, 16) : 0;
+}
+
+/* Root in a container's user namespace has every capability, and perf events heed none of them. */
+static bool in_first_user_namespace(void)
+{
+	char map[64];
+	return !file_read_line("/proc/self/uid_map", map, sizeof(map)) ||
+	       text_ends_with(map, " 4294967295");
+}
+
+static bool has_core_pmu(void)
+{
+	glob_t found;
+	bool has = glob("/sys/bus/event_source/devices/{cpu,cpum_cf,*/cpus}", GLOB_BRACE, NULL,
+			&found) == 0;
+	globfree(&found);
+	return has;
+}
+
+static bool is_ours(pid_t pid)
+{
+	char path[32];
+	struct stat status;
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	return pid <= 0 || stat(path, &status) < 0 || status.st_uid == getuid();
+}
+
+static struct perf_policy read_policy(pid_t target)
+{
+	AUTO_BUFFER struct buffer status = { 0 };
+	error_destroy(file_read_whole("/proc/self/status", MIB, &status));
+	uint64_t enough = UINT64_C(1) << CAP_PERFMON | UINT64_C(1) << CAP_SYS_ADMIN;
+	struct rlimit files = { 0 };
+	getrlimit(RLIMIT_NOFILE, &files);
+
+	return (struct perf_policy){
+		.is_supported = access(SETTING("paranoid"), F_OK) == 0,
+		.is_privileged = (status_field(buffer_text(&status), "\nCapEff:") & enough) &&
+				 in_first_user_namespace(),
+		.is_root = geteuid() == 0,
+		.has_filter = status_field(buffer_text(&status), "\nSeccomp:") != 0,
+		.has_core_pmu = has_core_pmu(),
+		.target_is_ours = is_ours(target),
+		.paranoid = (int)read_setting(SETTING("paranoid"), PARANOID_USER_MODE),
+		.max_sample_rate = perf_max_sample_rate(),
+		.open_files = files.rlim_cur,
+	};
+}
+
+bool perf_allows_system_wide(void)
+{
+	struct perf_policy policy = read_policy(0);
+	return policy.is_privileged || policy.paranoid <= PARANOID_ALL_PROCESSES;
+}
+
+bool open_error_means_absent(int errnum)
+{
+	return errnum == ENOENT || errnum == ENODEV || errnum == ENXIO || errnum == EOPNOTSUPP;
+}
+
+struct error *sample_rate_error(const char *name, uint64_t rate, uint64_t max)
+{
+	return error_hint(error_new("cannot sample %s at %" PRIu64 " Hz: "
+				    "kernel.perf_event_max_sample_rate is %" PRIu64,
+				    name, rate, max),
+			  "ask for at most %" PRIu64
+			  " Hz, or run 'sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64 "'",
+			  max, rate);
+}
+
+static struct error *diagnose_seccomp(void)
+{
+	return error_hint(
+		error_new("a seccomp filter blocks perf_event_open (Seccomp is 2 in "
+			  "/proc/self/status)"),
+		"start the container with 'docker run --cap-add PERFMON', or allow the call "
+		"in its seccomp profile or in the service's SystemCallFilter=");
+}
+
+/* Root lacks the capability in a container, and sudo would change nothing there. */
+static const char *way_to_privilege(const struct perf_policy *policy)
+{
+	return policy->is_root ? "give hotbin CAP_PERFMON, outside any user namespace"
+			       : "run hotbin as root, with sudo";
+}
+
+static struct error *diagnose_paranoid(const struct perf_policy *policy, const char *what, int max)
+{
+	return error_hint(error_new("kernel.perf_event_paranoid is %d, and %s needs %d or less, "
+				    "or CAP_PERFMON",
+				    policy->paranoid, what, max),
+			  "run 'sudo sysctl kernel.perf_event_paranoid=%d', or %s", max,
+			  way_to_privilege(policy));
+}
+
+static struct error *explain_denial(const struct open_error *open_error,
+				    const struct perf_policy *policy)
+{
+	/* The kernel's own checks say EACCES, and filters say EPERM before those are reached. */
+	if (policy->has_filter && open_error->errnum == EPERM)
+		return diagnose_seccomp();
+
+	if (!policy->is_privileged) {
+		if (open_error->pid < 0 && policy->paranoid > PARANOID_ALL_PROCESSES)
+			return diagnose_paranoid(policy, "watching all processes",
+						 PARANOID_ALL_PROCESSES);
+		if (!open_error->attr->exclude_kernel && policy->paranoid > PARANOID_KERNEL_MODE)
+			return diagnose_paranoid(policy, "kernel mode", PARANOID_KERNEL_MODE);
+		if (policy->paranoid > PARANOID_USER_MODE)
+			return diagnose_paranoid(policy, "any profiling", PARANOID_USER_MODE);
+		if (!policy->target_is_ours)
+			return error_hint(error_new("process %d is another user's or has changed "
+						    "its privileges, which needs CAP_PERFMON",
+						    open_error->pid),
+					  "%s", way_to_privilege(policy));
+	}
+	if (policy->has_filter)
+		return diagnose_seccomp();
+	return error_hint(error_new("kernel.perf_event_paranoid is %d and allows it, so a security "
+				    "module or the event's own driver denies it",
+				    policy->paranoid),
+			  "'sudo dmesg' shows denials by SELinux, AppArmor and lockdown");
+}
+
+static struct error *explain_unsupported(const struct open_error *open_error,
+					 const struct perf_policy *policy)
+{
+	const struct perf_event_attr *attr = open_error->attr;
+	if (attr->type == PERF_TYPE_SOFTWARE && open_error->errnum == ENODEV &&
+	    open_error->cpu >= 0)
+		return error_hint(error_new("CPU %d is offline", open_error->cpu),
+				  "'sudo chcpu --enable %d' brings it back", open_error->cpu);
+	if (attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
+	    !policy->has_core_pmu)
+		return error_hint(error_new("this machine has no PMU (hardware counters), as is "
+					    "usual in a virtual machine"),
+				  "use -e cpu-clock; 'hotbin list --available' shows what opens");
+	if (attr->precise_ip)
+		return error_hint(error_new("its PMU does not offer precision %u",
+					    (unsigned)attr->precise_ip),
+				  "ask for less precision, or none");
+	return error_hint(error_errno(open_error->errnum,
+				      "the kernel does not support it with these settings"),
+			  "'hotbin list --available' shows what opens");
+}
+
+static struct error *find_cause(const struct open_error *open_error,
+				const struct perf_policy *policy)
+{
+	if (open_error_means_absent(open_error->errnum) || open_error->errnum == EINVAL)
+		return explain_unsupported(open_error, policy);
+
+	switch (open_error->errnum) {
+	case EACCES:
+	case EPERM:
+		return explain_denial(open_error, policy);
+	case ENOSYS:
+		if (policy->has_filter && policy->is_supported)
+			return diagnose_seccomp();
+		return error_hint(error_new("this kernel has no perf_event_open"),
+				  "use one built with CONFIG_PERF_EVENTS=y, outside any emulator");
+	case EMFILE:
+		return error_hint(error_new("the limit of %" PRIu64 " open files is reached, as "
+					    "each event takes one for each CPU and thread",
+					    policy->open_files),
+				  "raise it with 'sudo prlimit --nofile=%" PRIu64
+				  " --pid $$' (ulimit -n)",
+				  policy->open_files * 4);
+	case ESRCH:
+		return error_new("there is no process %d", open_error->pid);
+	case EBUSY:
+		return error_hint(error_new("another program has the PMU to itself"),
+				  "stop that program, or use -e cpu-clock");
+	default:
+		return error_errno(open_error->errnum, "perf_event_open failed");
+	}
+}
+
+struct error *open_error_explain(const struct open_error *open_error,
+				 const struct perf_policy *policy)
+{
+	const struct perf_event_attr *attr = open_error->attr;
+	if (open_error->errnum == EINVAL && attr->freq &&
+	    attr->sample_freq > policy->max_sample_rate)
+		return sample_rate_error(open_error->name, attr->sample_freq,
+					 policy->max_sample_rate);
+	return error_context(find_cause(open_error, policy), "cannot open %s", open_error->name);
+}
+
+struct error *event_explain_open_error(const char *name, const struct perf_event_attr *attr,
+				       int pid, int cpu, int errnum)
+{
+	struct perf_policy policy = read_policy(pid);
+
+	struct error *err =
+		open_error_explain(&(struct open_error){ name, attr, pid, cpu, errnum }, &policy);
+	if (err->kind != ERROR_NO_MEMORY)
+		err->errnum = errnum;
+	return err;
+}
+
+struct error *note_hidden_kernel_mode(const struct event_list *list, const char *effect,
+				      struct buffer *note)
+{
+	bool is_hidden = false;
+	FOR_EACH(event, &list->events)
+		is_hidden |= event->kernel_refused;
+	if (!is_hidden)
+		return NULL;
+
+	long paranoid = read_setting(SETTING("paranoid"), PARANOID_USER_MODE);
+	buffer_printf(note, "%s, because ", effect);
+	if (paranoid <= PARANOID_KERNEL_MODE)
+		buffer_put_text(note, "a security module denies it; 'sudo dmesg' may show which");
+	else
+		buffer_printf(note,
+			      "kernel.perf_event_paranoid is %ld; "
+			      "to see it, run 'sudo sysctl kernel.perf_event_paranoid=%d'",
+			      paranoid, PARANOID_KERNEL_MODE);
+	return buffer_check(note);
+}

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Loads the agent into running JVMs, on a thread of its own, so a slow one stalls no record. */
+#pragma once
+
+#include "collector/jit/agent.h"
+
+struct attacher;
+
+/* `agent` must outlive it. Call this once signals are blocked, since the thread inherits that. */
+MUST_CHECK struct error *attacher_start(const struct agent *agent, struct attacher **attacher);
+
+/* Stops the agents and removes their files. Takes NULL too. */
+void attacher_stop(struct attacher *attacher);
+
+/* Names a process that may be a JVM, or about to become one. */
+MUST_CHECK struct error *attacher_offer(struct attacher *attacher, uint32_t pid);
+
+/* Gives the next failure to tell the user of, or NULL. */
+MUST_CHECK struct error *attacher_next_failure(struct attacher *attacher);

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/jit/visit.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "libbase/clock.h"
+#include "libbase/file.h"
+#include "libbase/open_in_root.h"
+#include "libbase/text.h"
+
+#define TIMEOUT (5 * SECOND)
+
+enum {
+	NAME_SIZE = 32,
+	KNOCK_MILLISECONDS = 5,
+};
+
+bool visit_init(struct visit *visit, uint32_t pid)
+{
+	*visit = (struct visit){ .scratch = SCRATCH_NONE };
+	return jvm_init(&visit->jvm, pid);
+}
+
+struct connection {
+	const struct jvm *jvm;
+	int fd;
+};
+
+static struct error *connect_to_listener(void *context)
+{
+	struct connection *connection = context;
+	const struct jvm *jvm = connection->jvm;
+	char name[NAME_SIZE];
+	struct stat status;
+
+	snprintf(name, sizeof(name), ".java_pid%u", jvm->own_pid);
+	AUTO_CLOSE int handle = openat(jvm->tmp, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (handle < 0)
+		return errno == ENOENT ? NULL : error_errno(errno, "cannot open its /tmp/%s", name);
+	if (fstat(handle, &status) < 0 || !S_ISSOCK(status.st_mode) ||
+	    status.st_uid != jvm->user.uid)
+		return NULL;
+
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	struct ucred peer;
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d", handle);
+	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (fd < 0)
+		return error_errno(errno, "cannot create a socket");
+	if (connect(fd, (const struct sockaddr *)&address, sizeof(address)) == 0 &&
+	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) == 0 &&
+	    (uint32_t)peer.pid == jvm->pid && !jvm_has_ended(jvm))
+		connection->fd = file_take(&fd);
+	return NULL;
+}
+
+/* Gives a connection whose other end is this very JVM, or -1 if the JVM is not listening. */
+static struct error *connect_to(const struct jvm *jvm, int *fd)
+{
+	struct connection connection = { jvm, -1 };
+
+	TRY(run_as(jvm->user, connect_to_listener, &connection));
+	*fd = connection.fd;
+	return NULL;
+}
+
+struct error *visit_check_listener(const struct visit *visit, bool *is_listening)
+{
+	AUTO_CLOSE int fd = -1;
+
+	TRY(connect_to(&visit->jvm, &fd));
+	*is_listening = fd >= 0;
+	return NULL;
+}
+
+static const char *trigger_name(const struct jvm *jvm, char name[NAME_SIZE])
+{
+	snprintf(name, NAME_SIZE, ".attach_pid%u", jvm->own_pid);
+	return name;
+}
+
+static struct error *make_trigger(void *context)
+{
+	struct visit *visit = context;
+	char name[NAME_SIZE];
+
+	AUTO_CLOSE int fd = openat(visit->jvm.tmp, trigger_name(&visit->jvm, name),
+				   O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	visit->has_trigger = fd >= 0;
+	return fd < 0 ? error_errno(errno, "cannot create its /tmp/%s", name) : NULL;
+}
+
+static struct error *remove_trigger(void *context)
+{
+	struct visit *visit = context;
+	char name[NAME_SIZE];
+
+	if (visit->has_trigger)
+		unlinkat(visit->jvm.tmp, trigger_name(&visit->jvm, name), 0);
+	visit->has_trigger = false;
+	return NULL;
+}
+
+static bool has_socket_file(const struct jvm *jvm)
+{
+	char name[NAME_SIZE];
+	struct stat status;
+
+	snprintf(name, sizeof(name), ".java_pid%u", jvm->own_pid);
+	return fstatat(jvm->tmp, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+struct error *visit_knock(struct visit *visit)
+{
+	const struct jvm *jvm = &visit->jvm;
+	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + TIMEOUT;
+
+	/* It may think it listens there, and would answer the signal with a thread dump. */
+	if (has_socket_file(jvm))
+		return error_new("its /tmp/.java_pid%u does not lead to it", jvm->own_pid);
+	TRY(run_as(jvm->user, make_trigger, visit));
+	if (syscall(SYS_pidfd_send_signal, jvm->pidfd, SIGQUIT, NULL, 0) < 0)
+		return error_errno(errno, "cannot signal it");
+
+	/* After a failure the trigger stays, for the signal may yet be handled. */
+	for (;;) {
+		bool is_listening;
+		TRY(visit_check_listener(visit, &is_listening));
+		if (is_listening)
+			return run_as(jvm->user, remove_trigger, visit);
+		if (jvm_has_ended(jvm) || clock_now(CLOCK_MONOTONIC) > deadline)
+			return error_new("it did not start to listen");
+		poll(NULL, 0, KNOCK_MILLISECONDS);
+	}
+}
+
+static struct error *read_reply(int fd, char *reply, size_t size)
+{
+	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + TIMEOUT;
+	size_t length = 0;
+
+	for (ssize_t count = 1; count > 0 && length < size - 1; length += (size_t)MAX(count, 0)) {
+		uint64_t left = deadline - MIN(deadline, clock_now(CLOCK_MONOTONIC));
+		struct pollfd watched = { .fd = fd, .events = POLLIN };
+		if (poll(&watched, 1, (int)(left / MILLISECOND)) <= 0)
+			return error_new("it did not answer in time");
+		count = read(fd, reply + length, size - 1 - length);
+	}
+	reply[length] = '\0';
+	return NULL;
+}
+
+static struct error *tell_agent(const struct jvm *jvm, const char *option)
+{
+	const char *const words[] = { "1", "load", jvm->agent, "true", option };
+	AUTO_BUFFER struct buffer request = { 0 };
+	char reply[KIB];
+
+	for (size_t i = 0; i < ARRAY_COUNT(words); i++)
+		buffer_put(&request, words[i], strlen(words[i]) + 1);
+	TRY(buffer_check(&request));
+
+	AUTO_CLOSE int fd = -1;
+	TRY(connect_to(jvm, &fd));
+	if (fd < 0 || send(fd, request.bytes.items, request.bytes.count, MSG_NOSIGNAL) !=
+			      (ssize_t)request.bytes.count)
+		return error_new("it does not listen");
+	TRY(read_reply(fd, reply, sizeof(reply)));
+	if (!*reply)
+		return error_new("it closed the connection without an answer");
+
+	/* The status of the request, and then the agent's, which JDK 8 gives bare. */
+	if (text_starts_with(reply, "0\nreturn code: 0\n") || strcmp(reply, "0\n0\n") == 0)
+		return NULL;
+	for (char *end = reply; (end = strchr(end, '\n'));)
+		*end = ' ';
+	return error_new("it answered: %s", reply);
+}
+
+/* Its /tmp may forbid running code, so a copy is only the second choice. */
+static bool can_read_original(const struct jvm *jvm, const struct agent *agent)
+{
+	char root[PROCFS_PATH_SIZE];
+	struct stat theirs;
+	struct stat ours;
+	AUTO_CLOSE int handle = open_in_root(procfs_path(root, jvm->pid, "root"), agent->path);
+
+	return handle >= 0 && fstat(handle, &theirs) == 0 && stat(agent->path, &ours) == 0 &&
+	       theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino &&
+	       (jvm->user.uid == geteuid() || path_is_public(agent->path));
+}
+
+struct installation {
+	struct visit *visit;
+	const struct agent *agent;
+};
+
+static struct error *install_agent(void *context)
+{
+	const struct installation *installation = context;
+	struct scratch *scratch = &installation->visit->scratch;
+	struct jvm *jvm = &installation->visit->jvm;
+
+	TRY(error_context(scratch_create(scratch, jvm->tmp, S_IRWXU), "its /tmp"));
+	if (*jvm->agent)
+		return NULL;
+	snprintf(jvm->agent, sizeof(jvm->agent), "/tmp/%s/" AGENT_NAME, scratch->name);
+	return agent_copy(installation->agent, scratch->fd);
+}
+
+struct error *visit_begin(struct visit *visit, const struct agent *agent)
+{
+	struct jvm *jvm = &visit->jvm;
+	char directory[sizeof("/tmp/") + sizeof(visit->scratch.name)];
+
+	/* The loader knows a library by its name even once deleted, so none is loaded twice. */
+	if (!*jvm->agent && can_read_original(jvm, agent))
+		memcpy(jvm->agent, agent->path, sizeof(jvm->agent));
+	TRY(run_as(jvm->user, install_agent, &(struct installation){ visit, agent }));
+
+	snprintf(directory, sizeof(directory), "/tmp/%s", visit->scratch.name);
+	visit->may_be_writing = true;
+	return tell_agent(jvm, directory);
+}
+
+static struct error *remove_files(void *context)
+{
+	struct visit *visit = context;
+
+	scratch_remove(&visit->scratch);
+	return remove_trigger(visit);
+}
+
+struct error *visit_end(struct visit *visit)
+{
+	struct error *err = visit->may_be_writing ? tell_agent(&visit->jvm, "stop") : NULL;
+	if (jvm_has_ended(&visit->jvm))
+		error_destroy(TAKE(err));
+	err = error_context(err, "cannot stop the JVM agent");
+
+	if (visit->has_trigger || visit->scratch.fd >= 0)
+		err = error_first(err, error_context(run_as(visit->jvm.user, remove_files, visit),
+						     "cannot remove hotbin's files from its /tmp"));
+	scratch_close(&visit->scratch);
+	jvm_deinit(&visit->jvm);
+	return err;
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/pipeline/jit_frames.h"
+
+/* Longer code is stored without its bytes. */
+#define CODE_MAX_BYTES (4 * MIB)
+
+static const char *explain_unnamed(const struct profile *profile)
+{
+	uint32_t flags = profile->runs.items[profile->runs.count - 1].flags;
+
+	if (flags & RUN_IMPORTED)
+		return "no runtime named this generated code in a perf map or jitdump that is here";
+	if (flags & RUN_JIT)
+		return "no runtime named this generated code; see whether its runtime can write a "
+		       "perf map or a jitdump";
+	if (flags & RUN_ATTACHED)
+		return "no runtime named this generated code; 'hotbin record --jit' makes a "
+		       "running "
+		       "JVM do so, and Node, Python and .NET if it starts them";
+	return "no runtime named this generated code; 'hotbin record --jit' makes Java, Node, "
+	       "Python and .NET do so";
+}
+
+static struct error *define_image(struct profile *profile, struct generated_place place,
+				  image_id *id)
+{
+	struct profile_image image = { .kind = place.code ? IMAGE_JIT : IMAGE_ANON,
+				       .pid = place.pid };
+
+	TRY(string_pool_add(&profile->strings, place.code ? "[jit]" : "[anon]", &image.path));
+	if (!place.code)
+		TRY(string_pool_add(&profile->strings, explain_unnamed(profile), &image.problem));
+	return profile_define(&profile->images, &image, id);
+}
+
+static struct error *define_symbol(struct profile *profile, struct generated_place place,
+				   symbol_id *id)
+{
+	struct jit_code *code = place.code;
+	struct profile_symbol symbol = {
+		.start.value = code->start.value,
+		.size = code->size,
+		.load = (uint32_t)code->serial,
+	};
+
+	TRY(jit_code_read(code));
+	TRY(define_image(profile, place, &symbol.image));
+	TRY(string_pool_add(&profile->strings, code->name, &symbol.name));
+	if (code->size <= CODE_MAX_BYTES)
+		TRY(string_pool_add_bytes(&profile->strings, code->details->bytes.bytes.items,
+					  code->details->bytes.bytes.count, &symbol.code));
+	return profile_define(&profile->symbols, &symbol, id);
+}
+
+static struct error *define_source(struct profile *profile, struct generated_place place,
+				   source_id *id)
+{
+	const struct source_position *positions = NULL;
+
+	*id = 0;
+	for (size_t level = jit_code_positions(place.code, place.address, &positions); level--;) {
+		const struct source_position *position = &positions[level];
+		const char *function = position->function ? position->function : place.code->name;
+		struct profile_source source = { .line = position->line, .inlined_into = *id };
+
+		TRY(string_pool_add(&profile->strings, function, &source.function));
+		TRY(string_pool_add(&profile->strings, position->file, &source.file));
+		TRY(profile_define(&profile->sources, &source, id));
+	}
+	return NULL;
+}
+
+struct error *generated_define(struct profile *profile, uint64_t generation,
+			       struct generated_place place, frame_id *id)
+{
+	struct profile_frame frame = { .address.value = place.address.value, .flags = place.flags };
+	struct jit_code *code = place.code;
+
+	if (!code) {
+		TRY(define_image(profile, place, &frame.image));
+		return profile_define(&profile->frames, &frame, id);
+	}
+	if (code->profile_generation != generation) {
+		TRY(define_symbol(profile, place, &code->profile_symbol));
+		code->profile_generation = generation;
+	}
+	frame.symbol = code->profile_symbol;
+	frame.image = profile->symbols.items[frame.symbol].image;
+	TRY(define_source(profile, place, &frame.source));
+	return profile_define(&profile->frames, &frame, id);
+}
