@@ -18,6 +18,6 @@ struct file_offset {
 };
 
 /* Where the linker put it: the address in symbol tables, unwind rules and debug data. */
-struct link_addr {
+struct elf_vaddr {
 	uint64_t value;
 };

@@ -147,8 +147,8 @@ const struct image_segment *image_segments(const struct image *image, size_t *co
 	return image->segments.items;
 }
 
-bool image_link_addr(const struct image *image, struct file_offset offset,
-		     struct link_addr *address)
+bool image_elf_vaddr(const struct image *image, struct file_offset offset,
+		     struct elf_vaddr *address)
 {
 	FOR_EACH(segment, &image->segments) {
 		uint64_t skipped = offset.value - segment->offset.value;
@@ -244,7 +244,7 @@ const char *image_problem(const struct image *image)
 	return image->names.problem ? image->names.problem->message : NULL;
 }
 
-bool image_find_function(const struct image *image, struct link_addr address,
+bool image_find_function(const struct image *image, struct elf_vaddr address,
 			 struct image_function *function)
 {
 	*function = functions_describe(&image->names.functions, address);
@@ -270,11 +270,11 @@ struct error *image_load_rules(struct image *image)
 	return err ? err : rulebook_create(origin, &image->rules);
 }
 
-struct error *image_find_rule(struct image *image, struct link_addr address, bool is_caller,
-			      const struct rule **rule)
+struct error *image_find_row(struct image *image, struct elf_vaddr address, bool is_caller,
+			     const struct cfi_row **row)
 {
 	TRY(image_load_rules(image));
-	return rulebook_find(image->rules, &image->names.functions, address, is_caller, rule);
+	return rulebook_find(image->rules, &image->names.functions, address, is_caller, row);
 }
 
 size_t image_bytes(const struct image *image)

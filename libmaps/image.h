@@ -18,7 +18,7 @@ struct image_origin {
 };
 
 struct image;
-struct rule;
+struct cfi_row;
 
 /* Takes `fd` in any case. Fails, naming the cause, if the file is not a loadable ELF file. */
 MUST_CHECK struct error *image_create(int fd, struct image_origin origin, struct image **image);
@@ -45,8 +45,8 @@ bool image_is_go(const struct image *image);
 const struct image_segment *image_segments(const struct image *image, size_t *count);
 
 /* Converts through the segment that holds `offset`. Fails if none does. */
-MUST_CHECK bool image_link_addr(const struct image *image, struct file_offset offset,
-				struct link_addr *address);
+MUST_CHECK bool image_elf_vaddr(const struct image *image, struct file_offset offset,
+				struct elf_vaddr *address);
 
 /* Reads the functions, unless that has been done. Fails only for lack of memory. */
 MUST_CHECK struct error *image_load(struct image *image);
@@ -67,15 +67,15 @@ bool image_was_overwritten(const struct image *image);
 const char *image_problem(const struct image *image);
 
 /* After image_load(): the function whose range holds `address`, never merely the one before it. */
-MUST_CHECK bool image_find_function(const struct image *image, struct link_addr address,
+MUST_CHECK bool image_find_function(const struct image *image, struct elf_vaddr address,
 				    struct image_function *function);
 
 /* After image_load(): reads the unwind data, unless that has been done. */
 MUST_CHECK struct error *image_load_rules(struct image *image);
 
 /* After image_load(): the unwind rule at `address`. It lasts as long as the image. */
-MUST_CHECK struct error *image_find_rule(struct image *image, struct link_addr address,
-					 bool is_caller, const struct rule **rule);
+MUST_CHECK struct error *image_find_row(struct image *image, struct elf_vaddr address,
+					bool is_caller, const struct cfi_row **row);
 
 /* Roughly the memory that the image holds. */
 size_t image_bytes(const struct image *image);

@@ -58,18 +58,18 @@ static void drop_all_idle(struct image_cache *cache)
 	}
 }
 
-static struct file_tree tree_of(uint32_t tid)
+static struct fs_root_id tree_of(uint32_t tid)
 {
 	char path[PROCFS_PATH_SIZE];
 	struct stat mounts;
 	struct stat root;
 	if (stat(procfs_path(path, tid, "ns/mnt"), &mounts) < 0 ||
 	    stat(procfs_path(path, tid, "root"), &root) < 0)
-		return (struct file_tree){ 0 };
-	return (struct file_tree){ mounts.st_ino, root.st_dev, root.st_ino };
+		return (struct fs_root_id){ 0 };
+	return (struct fs_root_id){ mounts.st_ino, root.st_dev, root.st_ino };
 }
 
-static bool is_container(struct image_cache *cache, const struct file_tree *tree)
+static bool is_container(struct image_cache *cache, const struct fs_root_id *tree)
 {
 	if (!cache->own_tree.inode)
 		cache->own_tree = tree_of((uint32_t)getpid());
@@ -162,7 +162,7 @@ static bool has_build_id(const struct image *image, const struct build_id *id)
 	return memcmp(&image_identity(image)->build_id, id, sizeof(*id)) == 0;
 }
 
-static struct error *open_by_route(struct image_cache *cache, const struct map_report *report,
+static struct error *open_by_route(struct image_cache *cache, const struct mmap_event *report,
 				   struct map_origin origin, enum file_route route,
 				   struct image **image)
 {
@@ -184,7 +184,7 @@ static struct error *open_by_route(struct image_cache *cache, const struct map_r
 	return err;
 }
 
-static struct error *open_by_any_route(struct image_cache *cache, const struct map_report *report,
+static struct error *open_by_any_route(struct image_cache *cache, const struct mmap_event *report,
 				       struct map_origin origin, struct image **image)
 {
 	struct error *reason = NULL;
@@ -207,7 +207,7 @@ static struct error *open_by_any_route(struct image_cache *cache, const struct m
 	return reason;
 }
 
-struct error *image_cache_open(struct image_cache *cache, const struct map_report *report,
+struct error *image_cache_open(struct image_cache *cache, const struct mmap_event *report,
 			       struct map_origin origin, struct image **image)
 {
 	/* Once time moves on, an inode may stand for other content. */
@@ -232,7 +232,7 @@ struct error *image_cache_open(struct image_cache *cache, const struct map_repor
 	return NULL;
 }
 
-static struct error *copy_vdso(const struct map_report *report, uint32_t tid, struct image **image)
+static struct error *copy_vdso(const struct mmap_event *report, uint32_t tid, struct image **image)
 {
 	size_t size = (size_t)MIN(report->end.value - report->start.value, VDSO_MAX_BYTES);
 	AUTO_FREE void *bytes = malloc(size);
@@ -243,7 +243,7 @@ static struct error *copy_vdso(const struct map_report *report, uint32_t tid, st
 	return image_create_from_memory(bytes, size, image);
 }
 
-struct error *image_cache_open_vdso(struct image_cache *cache, const struct map_report *report,
+struct error *image_cache_open_vdso(struct image_cache *cache, const struct mmap_event *report,
 				    struct map_origin origin, struct image **image)
 {
 	/* A 32-bit process on a 64-bit kernel gets a vDSO of its own kind. */

@@ -6,10 +6,10 @@
 #pragma once
 
 #include "libbase/table.h"
-#include "libmaps/map_report.h"
+#include "libmaps/mmap_event.h"
 
 /* What a process takes for "/". All zeroes if that is not known. */
-struct file_tree {
+struct fs_root_id {
 	uint64_t mount_namespace;
 	uint64_t device;
 	uint64_t inode;
@@ -17,7 +17,7 @@ struct file_tree {
 
 /* A file as long as nobody writes to it, in one place: another may have its debug file. */
 struct file_version {
-	struct file_tree tree;
+	struct fs_root_id tree;
 	uint64_t path_hash;
 	uint64_t device;
 	uint64_t inode;
@@ -51,7 +51,7 @@ struct cached_image {
 /* For mappings made elsewhere or earlier: takes the place of all the ways through /proc. */
 struct image_finder {
 	/* As image_cache_open(). It may set *local_path, if the file is not at the reported one. */
-	struct error *(*find)(void *context, const struct map_report *report, struct image **image,
+	struct error *(*find)(void *context, const struct mmap_event *report, struct image **image,
 			      const char **local_path);
 	void *context;
 };
@@ -63,7 +63,7 @@ struct image_cache {
 	TABLE(struct listed_key, struct listed_file) listed; /* for one pass over /proc */
 	bool wants_rules;				     /* set it if stacks will be unwound */
 	uint64_t uses;
-	struct file_tree own_tree;
+	struct fs_root_id own_tree;
 	struct image *own_vdso;
 	struct image *compat_vdso;
 };
@@ -76,12 +76,12 @@ void image_cache_deinit(struct image_cache *cache);
  * says why there are no names.
  */
 MUST_CHECK struct error *image_cache_open(struct image_cache *cache,
-					  const struct map_report *report, struct map_origin origin,
+					  const struct mmap_event *report, struct map_origin origin,
 					  struct image **image);
 
 /* The same for a process's vDSO. */
 MUST_CHECK struct error *image_cache_open_vdso(struct image_cache *cache,
-					       const struct map_report *report,
+					       const struct mmap_event *report,
 					       struct map_origin origin, struct image **image);
 
 /* Of the images that nothing maps any more, keeps the latest few, since they tend to come back. */

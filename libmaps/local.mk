@@ -8,7 +8,7 @@ libmaps_a_SOURCES = \
 	libmaps/descriptors.h \
 	libmaps/image.h \
 	libmaps/image_cache.c libmaps/image_cache.h \
-	libmaps/map_report.h \
+	libmaps/mmap_event.h \
 	libmaps/mapped_file.c libmaps/mapped_file.h \
 	libmaps/mapping.c libmaps/mapping.h \
 	libmaps/process.c libmaps/process.h \

@@ -51,7 +51,7 @@ static int open_by_descriptor(uint32_t tid, const char *path)
 	return handle;
 }
 
-static int open_handle(const struct map_report *report, uint32_t tid, enum file_route route)
+static int open_handle(const struct mmap_event *report, uint32_t tid, enum file_route route)
 {
 	char link[PROCFS_PATH_SIZE];
 
@@ -83,7 +83,7 @@ static bool changed_since(const struct stat *status, uint64_t monotonic_time)
 }
 
 /* On btrfs and overlayfs, stat() and the mapping disagree about the device. */
-static bool is_on_other_device(const struct mapped_file *file, const struct map_report *report)
+static bool is_on_other_device(const struct mapped_file *file, const struct mmap_event *report)
 {
 	struct statfs system;
 	return file->status.st_dev != report->file.device && fstatfs(file->handle, &system) == 0 &&
@@ -104,7 +104,7 @@ struct error *mapped_file_no_descriptors(void)
 	return err;
 }
 
-struct error *mapped_file_find(struct mapped_file *file, const struct map_report *report,
+struct error *mapped_file_find(struct mapped_file *file, const struct mmap_event *report,
 			       struct map_origin origin, enum file_route route)
 {
 	file->handle = open_handle(report, origin.tid, route);

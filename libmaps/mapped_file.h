@@ -7,7 +7,7 @@
 
 #include <sys/stat.h>
 
-#include "libmaps/map_report.h"
+#include "libmaps/mmap_event.h"
 
 /* The ways to a mapped file, best first. */
 enum file_route {
@@ -29,7 +29,7 @@ struct mapped_file {
  * gives a build id, the caller must check that. `file` needs mapped_file_deinit() after a failure
  * too.
  */
-MUST_CHECK struct error *mapped_file_find(struct mapped_file *file, const struct map_report *report,
+MUST_CHECK struct error *mapped_file_find(struct mapped_file *file, const struct mmap_event *report,
 					  struct map_origin origin, enum file_route route);
 void mapped_file_deinit(struct mapped_file *file);
 

@@ -33,7 +33,7 @@ static void destroy(struct mapping *mapping)
 	free(mapping);
 }
 
-static struct error *open_dump(const struct map_report *report, struct map_origin origin,
+static struct error *open_dump(const struct mmap_event *report, struct map_origin origin,
 			       struct mapping *mapping)
 {
 	/* The file is meant to change after it is mapped. */
@@ -50,7 +50,7 @@ static struct error *open_dump(const struct map_report *report, struct map_origi
 	return NULL;
 }
 
-static struct error *attach_image(struct mapping *mapping, struct map_report report,
+static struct error *attach_image(struct mapping *mapping, struct mmap_event report,
 				  struct map_origin origin)
 {
 	struct image_cache *images = &mapping->cache->images;
@@ -83,7 +83,7 @@ static struct error *attach_image(struct mapping *mapping, struct map_report rep
 	return NULL;
 }
 
-static struct error *create(struct mapping_cache *cache, const struct map_report *report,
+static struct error *create(struct mapping_cache *cache, const struct mmap_event *report,
 			    struct map_origin origin, struct mapping **created)
 {
 	size_t length = strlen(report->path);
@@ -114,7 +114,7 @@ static struct error *create(struct mapping_cache *cache, const struct map_report
 	return NULL;
 }
 
-struct error *mapping_cache_get(struct mapping_cache *cache, const struct map_report *report,
+struct error *mapping_cache_get(struct mapping_cache *cache, const struct mmap_event *report,
 				struct map_origin origin, struct mapping **mapping)
 {
 	struct mapping *fresh = NULL;

@@ -58,7 +58,7 @@ void mapping_cache_deinit(struct mapping_cache *cache);
  * used is no failure: its mapping has a `problem` in place of an image.
  */
 MUST_CHECK struct error *mapping_cache_get(struct mapping_cache *cache,
-					   const struct map_report *report,
+					   const struct mmap_event *report,
 					   struct map_origin origin, struct mapping **mapping);
 
 struct mapping *mapping_ref(struct mapping *mapping);
@@ -67,7 +67,7 @@ struct mapping *mapping_ref(struct mapping *mapping);
 void mapping_unref(struct mapping *mapping);
 
 /* Besides anonymous memory, a JIT may use a scratch file that it maps twice. */
-static inline bool mapping_may_hold_generated_code(const struct mapping *mapping)
+static inline bool mapping_may_hold_jit_code(const struct mapping *mapping)
 {
 	return mapping->kind == MAPPING_ANONYMOUS ||
 	       (mapping->kind == MAPPING_FILE && !mapping->image && mapping->path[0] == '/');

@@ -123,7 +123,7 @@ static struct error *inherit(struct process_table *table, struct process *child,
 	child->space = address_space_ref(parent->space);
 	child->is_incomplete = parent->is_incomplete;
 	child->follows_gap = parent->follows_gap;
-	child->maps_generated_code = parent->maps_generated_code;
+	child->maps_jit_code = parent->maps_jit_code;
 	child->is_frameless_jvm = parent->is_frameless_jvm;
 	return process_table_set_program(table, child, parent->program);
 }
@@ -202,10 +202,10 @@ static struct error *notice_jit(const struct process_table *table, const struct 
 		process->is_frameless_jvm = !keeps_them;
 	}
 	if (mapping->dump_fd < 0 && !mapping->lacked_descriptor &&
-	    !mapping_may_hold_generated_code(mapping))
+	    !mapping_may_hold_jit_code(mapping))
 		return NULL;
 
-	process->maps_generated_code = true;
+	process->maps_jit_code = true;
 	TRY(process_table_add_jit(table, thread));
 	process->jit->lacked_descriptor |= mapping->lacked_descriptor;
 	if (mapping->dump_fd < 0 || (may_be_inherited && !is_named_after(mapping, process->jit)))

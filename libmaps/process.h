@@ -34,7 +34,7 @@ struct process {
 	uint32_t pid;
 	struct address_space *space;
 	struct jit *jit; /* NULL until it is seen to generate code; never inherited */
-	bool maps_generated_code;
+	bool maps_jit_code;
 	bool is_frameless_jvm; /* it maps HotSpot, and is not seen to ask for frame pointers */
 	char *program;	       /* its path; NULL until it is known, and for kernel threads */
 	bool just_started; /* it has called exec, and the next file that it maps is its program */

@@ -14,7 +14,7 @@ struct maps_reader {
 	uint32_t tid; /* of a thread of that process whose /proc entry is of use */
 };
 
-static struct error *add_mapping(void *context, const struct map_report *report)
+static struct error *add_mapping(void *context, const struct mmap_event *report)
 {
 	const struct maps_reader *reader = context;
 	const struct map_origin origin = { reader->thread->process->pid, reader->tid, 0 };

@@ -150,13 +150,13 @@ static void restore_newlines(char *path)
 	}
 }
 
-bool procfs_parse_map(char *line, struct map_report *report, bool *is_executable)
+bool procfs_parse_map(char *line, struct mmap_event *report, bool *is_executable)
 {
 	const char *at = line;
 	uint64_t major;
 	uint64_t minor;
 
-	*report = (struct map_report){ 0 };
+	*report = (struct mmap_event){ 0 };
 	if (!scan_field(&at, 16, &report->start.value, '-') ||
 	    !scan_field(&at, 16, &report->end.value, ' ') || strcspn(at, " ") != 4 || !at[4])
 		return false;
@@ -176,7 +176,7 @@ bool procfs_parse_map(char *line, struct map_report *report, bool *is_executable
 
 struct error *procfs_for_each_map(uint32_t tid,
 				  struct error *(*found)(void *context,
-							 const struct map_report *report),
+							 const struct mmap_event *report),
 				  void *context)
 {
 	char path[PROCFS_PATH_SIZE];
@@ -187,7 +187,7 @@ struct error *procfs_for_each_map(uint32_t tid,
 	struct error *err = NULL;
 	AUTO_FREE char *line = NULL;
 	for (size_t size = 0; !err && getline(&line, &size, maps) > 0;) {
-		struct map_report report;
+		struct mmap_event report;
 		bool is_executable;
 		if (procfs_parse_map(line, &report, &is_executable) && is_executable)
 			err = found(context, &report);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libbase/buffer.h"
-#include "libmaps/map_report.h"
+#include "libmaps/mmap_event.h"
 
 enum {
 	PROCFS_PATH_SIZE = 96,
@@ -39,12 +39,12 @@ int procfs_open_tmp(uint32_t tid);
 const char *procfs_path(char path[PROCFS_PATH_SIZE], uint32_t tid, const char *name);
 
 /* Reads one line of /proc/PID/maps. `report->path` points into the line, which is changed. */
-MUST_CHECK bool procfs_parse_map(char *line, struct map_report *report, bool *is_executable);
+MUST_CHECK bool procfs_parse_map(char *line, struct mmap_event *report, bool *is_executable);
 
 /* Calls `found` for each executable mapping of the thread's process. */
 MUST_CHECK struct error *
 procfs_for_each_map(uint32_t tid,
-		    struct error *(*found)(void *context, const struct map_report *report),
+		    struct error *(*found)(void *context, const struct mmap_event *report),
 		    void *context);
 
 MUST_CHECK bool procfs_read_comm(uint32_t tid, char comm[COMM_SIZE]);

@@ -107,7 +107,7 @@ struct profile_image {
 /* A PT_LOAD segment. In a file image that has none, file offsets stand in for link addresses. */
 struct profile_segment {
 	struct file_offset offset;
-	struct link_addr address;
+	struct elf_vaddr address;
 	uint64_t size;
 	image_id image;
 	uint32_t flags; /* ELF's p_flags */
@@ -115,7 +115,7 @@ struct profile_segment {
 
 /* A function that was hit. Stripped code has a range and no name. */
 struct profile_symbol {
-	struct link_addr start;
+	struct elf_vaddr start;
 	uint64_t size;
 	image_id image;
 	string_id name; /* as in the binary: not demangled */
@@ -142,7 +142,7 @@ enum frame_flag {
 
 /* One instruction. Generated and unmapped code has runtime addresses for link addresses. */
 struct profile_frame {
-	struct link_addr address;
+	struct elf_vaddr address;
 	image_id image;
 	symbol_id symbol;
 	source_id source;
@@ -176,7 +176,7 @@ enum stack_end {
 	STACK_DROPPED = 7,	  /* the collector fell behind, and kept only the sample */
 	STACK_NO_USER_STATE = 8,  /* the kernel gave no user registers, as during exec and exit */
 	STACK_CHAIN_BROKE = 9,	  /* the frame-pointer chain stopped short */
-	STACK_GENERATED = 10,	  /* generated code that keeps no frame pointers */
+	STACK_JIT_NO_FP = 10,	  /* generated code that keeps no frame pointers */
 	STACK_MAPPINGS_LOST = 11, /* mapping records were lost, so the code was not known */
 	STACK_CHAIN_LIMIT = 12,	  /* the frame-pointer chain reached kernel.perf_event_max_stack */
 };

@@ -92,7 +92,7 @@ static struct error *open_with_build_id(const char *path, const struct build_id 
 }
 
 /* Unless told not to, perf keeps a copy of each binary that was hit. */
-static struct error *find_by_build_id(const struct map_report *report, struct image **image,
+static struct error *find_by_build_id(const struct mmap_event *report, struct image **image,
 				      struct buffer *local_path)
 {
 	const struct build_id *id = &report->file.build_id;
@@ -115,7 +115,7 @@ static bool is_of_other_generation(int fd, const struct file_identity *file)
 	       (uint32_t)generation != (uint32_t)file->generation;
 }
 
-static struct error *find_by_inode(const struct map_report *report, uint64_t mapped_at,
+static struct error *find_by_inode(const struct mmap_event *report, uint64_t mapped_at,
 				   struct image **image)
 {
 	CLEANUP(mapped_file_deinit) struct mapped_file file;
@@ -133,7 +133,7 @@ static struct error *find_by_inode(const struct map_report *report, uint64_t map
  * Unless a mapping has a build id in place of its inode, the id is what perf read from the path
  * when the recording ended. That is the wrong one if the file was written after it was mapped.
  */
-static bool changed_while_recording(struct binaries *binaries, const struct map_report *report,
+static bool changed_while_recording(struct binaries *binaries, const struct mmap_event *report,
 				    uint64_t mapped_at)
 {
 	struct stat status;
@@ -146,7 +146,7 @@ static bool changed_while_recording(struct binaries *binaries, const struct map_
 	       changed - MIN(changed, MAX_FINISH_TIME) <= last_sample;
 }
 
-static struct error *find_vdso(struct binaries *binaries, const struct map_report *report,
+static struct error *find_vdso(struct binaries *binaries, const struct mmap_event *report,
 			       struct image **image, struct buffer *local_path)
 {
 	bool is_local = false;
@@ -162,7 +162,7 @@ static struct error *find_vdso(struct binaries *binaries, const struct map_repor
 	return *image ? NULL : error_new("the recording does not show that it is this kernel's");
 }
 
-static struct error *search(struct binaries *binaries, const struct map_report *report,
+static struct error *search(struct binaries *binaries, const struct mmap_event *report,
 			    uint64_t mapped_at, struct image **image, struct buffer *local_path)
 {
 	const struct build_id *id = &report->file.build_id;
@@ -191,7 +191,7 @@ static struct error *search(struct binaries *binaries, const struct map_report *
 	return error_new("the recording does not say which build it was" VOUCH);
 }
 
-static struct error *remember_search(struct binaries *binaries, const struct map_report *report,
+static struct error *remember_search(struct binaries *binaries, const struct mmap_event *report,
 				     struct found_binary *found)
 {
 	AUTO_BUFFER struct buffer local_path = { 0 };
@@ -208,7 +208,7 @@ static struct error *remember_search(struct binaries *binaries, const struct map
 			   error_first(err, buffer_check(&local_path)));
 }
 
-static struct error *find(void *context, const struct map_report *report, struct image **image,
+static struct error *find(void *context, const struct mmap_event *report, struct image **image,
 			  const char **local_path)
 {
 	struct binaries *binaries = context;
@@ -227,7 +227,7 @@ static struct error *find(void *context, const struct map_report *report, struct
 	return NULL;
 }
 
-struct error *binaries_note_mapping(struct binaries *binaries, const struct map_report *report,
+struct error *binaries_note_mapping(struct binaries *binaries, const struct mmap_event *report,
 				    uint64_t time)
 {
 	const struct found_key key = { text_key_of(report->path), report->file };

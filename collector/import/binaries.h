@@ -53,7 +53,7 @@ struct vouched_binary *binaries_vouched_for(struct binaries *binaries, const cha
 
 /* Call it for each mapping, before the pipeline sees it. `time` is 0 if it is not known. */
 MUST_CHECK struct error *binaries_note_mapping(struct binaries *binaries,
-					       const struct map_report *report, uint64_t time);
+					       const struct mmap_event *report, uint64_t time);
 
 /* For a pipeline. `binaries` must stay in place. */
 struct image_finder binaries_finder(struct binaries *binaries);

@@ -101,7 +101,7 @@ static struct error *read_build_ids(struct recording *recording, struct cursor i
 	return NULL;
 }
 
-void recording_identify(const struct recording *recording, struct map_report *report)
+void recording_identify(const struct recording *recording, struct mmap_event *report)
 {
 	text_key key = key_of_path(report->path);
 	const struct recorded_build_id *entry = table_find(&recording->build_ids, &key);

@@ -46,4 +46,4 @@ MUST_CHECK struct error *recording_take(struct recording *recording,
 MUST_CHECK struct error *recording_settle(struct recording *recording, struct decoder *decoder);
 
 /* Gives a mapping the build id that was listed for its path, unless it has one. */
-void recording_identify(const struct recording *recording, struct map_report *report);
+void recording_identify(const struct recording *recording, struct mmap_event *report);

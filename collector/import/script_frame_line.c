@@ -2,7 +2,7 @@
 #include "collector/import/script_frame_line.h"
 
 #include "collector/import/script_word.h"
-#include "libmaps/map_report.h"
+#include "libmaps/mmap_event.h"
 
 static void trim_end(char *text)
 {

@@ -19,7 +19,7 @@ void script_frames_deinit(struct script_frames *frames)
 }
 
 static struct error *map_into(struct script_frames *frames, struct process *process,
-			      const struct map_report *report)
+			      const struct mmap_event *report)
 {
 	struct mapping *mapping = NULL;
 	TRY(mapping_cache_get(&frames->importer->pipeline.processes.mappings, report,
@@ -39,12 +39,12 @@ static struct error *find_binary(struct script_frames *frames, const char *path,
 	return NULL;
 }
 
-struct error *script_frames_map(struct script_frames *frames, const struct map_report *report)
+struct error *script_frames_map(struct script_frames *frames, const struct mmap_event *report)
 {
 	const struct vouched_binary *vouched = binaries_vouched_for(
 		&frames->importer->binaries, report->path, &report->file.build_id);
 	struct laid_out_binary *binary;
-	struct map_report at_offsets = *report;
+	struct mmap_event at_offsets = *report;
 
 	at_offsets.start.value = report->offset.value;
 	at_offsets.end.value = report->offset.value + (report->end.value - report->start.value);
@@ -69,7 +69,7 @@ static struct error *lay_out(struct script_frames *frames, const struct vouched_
 		if (!(segment->flags & PF_X))
 			continue;
 
-		struct map_report report = { .offset = segment->offset, .path = vouched->path };
+		struct mmap_event report = { .offset = segment->offset, .path = vouched->path };
 		report.start.value = segment->address.value;
 		report.end.value = report.start.value + segment->size;
 		TRY(map_into(frames, &binary->at_link_addresses, &report));
@@ -122,7 +122,7 @@ static struct error *try_assuming(struct script_frames *frames, struct vouched_b
 
 /* Finds an address space in which the frame's address means something, if there is one. */
 static struct error *find_space(struct script_frames *frames, const struct script_frame *frame,
-				const struct script_place *place, const struct process **found)
+				const struct script_location *place, const struct process **found)
 {
 	struct binaries *binaries = &frames->importer->binaries;
 
@@ -202,7 +202,7 @@ static struct error *define_symbol(struct script_frames *frames, const struct sc
 }
 
 /* perf gives the names of inlined calls, and no lines. */
-static struct error *define_inlined(struct profile *profile, const struct script_place *place,
+static struct error *define_inlined(struct profile *profile, const struct script_location *place,
 				    struct profile_frame *frame)
 {
 	struct profile_source source = { .function = profile->symbols.items[frame->symbol].name };
@@ -233,7 +233,7 @@ static const char *explain_missing_names(struct script_frames *frames, enum imag
 static struct error *define_as_printed(struct script_frames *frames,
 				       const struct script_frame *printed,
 				       const struct mapping *mapping,
-				       const struct script_place *place, frame_id *id)
+				       const struct script_location *place, frame_id *id)
 {
 	struct profile *profile = &frames->importer->pipeline.profile;
 	const char *path = printed->image ? printed->image : mapping ? mapping->path : NULL;
@@ -262,7 +262,7 @@ static struct error *define_as_printed(struct script_frames *frames,
 }
 
 struct error *script_frames_define(struct script_frames *frames, const struct script_frame *frame,
-				   const struct script_place *place, frame_id *id)
+				   const struct script_location *place, frame_id *id)
 {
 	const struct process *space = NULL;
 	if (!script_frame_is_kernel(frame))

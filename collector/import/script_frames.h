@@ -24,7 +24,7 @@ struct printed_symbol {
 		text_key image;
 		text_key name;
 	} key;
-	struct link_addr start;
+	struct elf_vaddr start;
 };
 
 /* Set the first two members, and zero the rest. It must end before the importer does. */
@@ -39,9 +39,9 @@ struct script_frames {
 void script_frames_deinit(struct script_frames *frames);
 
 MUST_CHECK struct error *script_frames_map(struct script_frames *frames,
-					   const struct map_report *report);
+					   const struct mmap_event *report);
 
-struct script_place {
+struct script_location {
 	const struct process *process;
 	bool knows_process; /* the line gave a pid */
 	bool is_in_chain;
@@ -51,6 +51,6 @@ struct script_place {
 
 MUST_CHECK struct error *script_frames_define(struct script_frames *frames,
 					      const struct script_frame *frame,
-					      const struct script_place *place, frame_id *id);
+					      const struct script_location *place, frame_id *id);
 
 bool script_frame_is_kernel(const struct script_frame *frame);

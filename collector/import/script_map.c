@@ -40,12 +40,12 @@ static bool parse_file_identity(const char **at, struct file_identity *file)
 }
 
 /* " PID/TID: [0xSTART(0xSIZE) @ OFFSET IDENTITY]: PROTECTION PATH" */
-bool script_parse_map(const char *text, uint32_t *pid, uint32_t *tid, struct map_report *report)
+bool script_parse_map(const char *text, uint32_t *pid, uint32_t *tid, struct mmap_event *report)
 {
 	const char *at = text + strspn(text, BLANKS);
 	uint64_t size;
 
-	*report = (struct map_report){ 0 };
+	*report = (struct mmap_event){ 0 };
 	if (!script_scan_id(&at, pid) || !skip(&at, "/") || !script_scan_id(&at, tid) ||
 	    !skip(&at, ":") || !skip(&at, "[") || !text_scan_u64(&at, 16, &report->start.value) ||
 	    !skip(&at, "(") || !text_scan_u64(&at, 16, &size) || !skip(&at, ")") ||

@@ -2,8 +2,8 @@
 /* Parses the lines that `perf script --show-mmap-events` adds. */
 #pragma once
 
-#include "libmaps/map_report.h"
+#include "libmaps/mmap_event.h"
 
 /* Takes what follows "PERF_RECORD_MMAP" or "PERF_RECORD_MMAP2". The path points into it. */
 MUST_CHECK bool script_parse_map(const char *text, uint32_t *pid, uint32_t *tid,
-				 struct map_report *report);
+				 struct mmap_event *report);

@@ -3,7 +3,7 @@
 
 #include "collector/import/script_map.h"
 #include "libbase/text.h"
-#include "libmaps/unwind/guess.h"
+#include "libmaps/unwind/fallback.h"
 
 enum {
 	MAX_EVENTS = 256
@@ -83,7 +83,7 @@ struct error *script_sink_begin(struct script_sink *sink, const struct script_sa
 	if (strncmp(thread->comm, comm, sizeof(thread->comm) - 1) != 0)
 		TRY(process_table_rename(processes, record->ids, comm));
 
-	sink->place = (struct script_place){
+	sink->place = (struct script_location){
 		.process = thread->process,
 		.knows_process = has_tid && (sample->has_pid || owner) && thread->process->space,
 		.inlined = sink->place.inlined, /* empty, and kept for its memory */
@@ -100,7 +100,7 @@ struct error *script_sink_begin(struct script_sink *sink, const struct script_sa
 
 static struct error *add_function(struct script_sink *sink, const struct script_frame *frame)
 {
-	struct script_place *place = &sink->place;
+	struct script_location *place = &sink->place;
 	bool is_kernel = script_frame_is_kernel(frame);
 	place->flags = place->is_in_chain && is_kernel == sink->last_was_kernel ? FRAME_CALLER : 0;
 	if (!place->is_in_chain)
@@ -148,10 +148,10 @@ static bool is_entry(const struct profile *profile, frame_id frame)
 {
 	const char *name = profile_text(
 		profile, profile->symbols.items[profile->frames.items[frame].symbol].name);
-	struct rule rule = { .kind = RULE_NONE };
+	struct cfi_row row = { .kind = ROW_NONE };
 
-	guess_by_name(name, &rule);
-	return rule.is_near_entry || rule.kind == RULE_OUTERMOST || strcmp(name, "_start") == 0 ||
+	fallback_by_name(name, &row);
+	return row.is_entry_function || row.kind == ROW_OUTERMOST || strcmp(name, "_start") == 0 ||
 	       text_starts_with(name, "ret_from_fork");
 }
 

@@ -16,7 +16,7 @@ struct script_sink {
 
 	bool is_open; /* a sample's frames are being gathered */
 	struct record sample;
-	struct script_place place;
+	struct script_location place;
 	VECTOR(frame_id) stack;
 	struct script_frame last_inlined; /* without its strings; `place` has its name */
 	bool last_was_kernel;

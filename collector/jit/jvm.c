@@ -59,7 +59,7 @@ static struct error *survey_maps(struct jvm *jvm, struct survey *survey)
 
 	snprintf(dump, sizeof(dump), "/jit-%u.dump", jvm->own_pid);
 	for (char *rest = buffer_text(&maps), *line; (line = strsep(&rest, "\n"));) {
-		struct map_report map;
+		struct mmap_event map;
 		bool is_executable;
 		if (!procfs_parse_map(line, &map, &is_executable))
 			continue;

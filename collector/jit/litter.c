@@ -87,7 +87,7 @@ static int open_parent(uint32_t pid, const char *path)
 }
 
 static void notice_dump(const struct litter *litter, struct litterer *process,
-			const struct map_report *map)
+			const struct mmap_event *map)
 {
 	const char *name = text_base_name(map->path);
 	const char *digits = name + strlen("jit-");

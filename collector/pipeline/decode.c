@@ -252,7 +252,7 @@ static void read_file_identity(struct cursor *in, uint16_t misc, struct file_ide
 
 static void read_map(struct cursor *in, struct perf_event_header header, struct record *record)
 {
-	struct map_report *map = &record->map;
+	struct mmap_event *map = &record->map;
 	enum cpu_mode mode = mode_of(header.misc);
 	bool is_code = !(header.misc & PERF_RECORD_MISC_MMAP_DATA);
 
@@ -260,7 +260,7 @@ static void read_map(struct cursor *in, struct perf_event_header header, struct 
 		       : mode == MODE_KERNEL	    ? RECORD_KERNEL_MAP
 						    : RECORD_IGNORED;
 	record->ids = read_ids(in);
-	*map = (struct map_report){ .start.value = cursor_u64(in) };
+	*map = (struct mmap_event){ .start.value = cursor_u64(in) };
 	if (__builtin_add_overflow(map->start.value, cursor_u64(in), &map->end.value))
 		map->end.value = UINT64_MAX;
 	map->offset.value = cursor_u64(in);
@@ -282,7 +282,7 @@ static void read_task(struct cursor *in, enum record_type type, struct record *r
 
 static void read_kernel_code(struct cursor *in, struct record *record)
 {
-	struct kernel_code_report *code = &record->code;
+	struct ksymbol_event *code = &record->code;
 
 	record->type = RECORD_KSYMBOL;
 	code->start.value = cursor_u64(in);

@@ -51,7 +51,7 @@ static struct error *rename_frame(void *context, struct user_frame *found)
 
 	struct runtime_addr address = { frame.address.value };
 	uint64_t time = renaming->pending_sample->sample.time;
-	struct jit_answer answer = renaming->pending_sample->was_reached
+	struct jit_lookup answer = renaming->pending_sample->was_reached
 					   ? jit_find_again(renaming->jit, address, time)
 					   : jit_find(renaming->jit, address, time);
 	if (!answer.code && renaming->pending_sample->was_reached && kind == IMAGE_JIT)
@@ -59,10 +59,10 @@ static struct error *rename_frame(void *context, struct user_frame *found)
 	renaming->is_final &= answer.is_final;
 	renaming->is_ambiguous |= is_leaf && answer.is_ambiguous;
 
-	struct generated_place place = { renaming->jit->pid, answer.code, address, frame.flags,
-					 jit_problem(renaming->jit) };
+	struct jit_location place = { renaming->jit->pid, answer.code, address, frame.flags,
+				      jit_problem(renaming->jit) };
 	struct user_frame renamed;
-	TRY(symbolizer_generated_frame(renaming->symbolizer, place, &renamed));
+	TRY(symbolizer_jit_frame(renaming->symbolizer, place, &renamed));
 	if (renamed.frame != found->frame)
 		*found = renamed;
 	return NULL;
@@ -158,7 +158,7 @@ static struct error *warn_of_faults(struct deferred_samples *deferred, struct ji
 	string_id id;
 
 	TRY(jit_advance(jit, UINT64_MAX));
-	jit_describe_faults(jit, &line);
+	jit_describe_errors(jit, &line);
 	TRY(buffer_check(&line));
 	return string_pool_add(&deferred->warnings, buffer_text(&line), &id);
 }

@@ -105,8 +105,8 @@ static bool matches_any_name(struct filter *filter, const struct profile *profil
 struct error *filter_matches(struct filter *filter, const struct profile *profile, frame_id frame,
 			     bool *matches)
 {
-	const struct filter_place place = { profile->frames.items[frame].image,
-					    profile->frames.items[frame].symbol };
+	const struct filter_location place = { profile->frames.items[frame].image,
+					       profile->frames.items[frame].symbol };
 	uint32_t known = filter->verdicts.count;
 	struct filter_verdict *verdict = table_intern(&filter->verdicts, &place);
 	TRY_ALLOC(verdict);

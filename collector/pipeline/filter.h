@@ -9,7 +9,7 @@
 #include "libsession/profile.h"
 
 struct filter_verdict {
-	struct filter_place {
+	struct filter_location {
 		image_id image;
 		symbol_id symbol;
 	} place;
@@ -21,7 +21,7 @@ struct filter {
 	char *symbol;	       /* a glob, or NULL */
 	struct buffer mangled; /* how `symbol` would appear in a C++ or Rust name */
 	bool saw_image;
-	TABLE(struct filter_place, struct filter_verdict) verdicts;
+	TABLE(struct filter_location, struct filter_verdict) verdicts;
 };
 
 /* Takes "IMAGE[:SYMBOL]". The filter needs filter_deinit() after a failure too. */

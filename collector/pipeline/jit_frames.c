@@ -21,8 +21,7 @@ static const char *explain_unnamed(const struct profile *profile)
 	       "Python and .NET do so";
 }
 
-static struct error *define_image(struct profile *profile, struct generated_place place,
-				  image_id *id)
+static struct error *define_image(struct profile *profile, struct jit_location place, image_id *id)
 {
 	struct profile_image image = { .kind = place.code ? IMAGE_JIT : IMAGE_ANON,
 				       .pid = place.pid };
@@ -33,7 +32,7 @@ static struct error *define_image(struct profile *profile, struct generated_plac
 	return profile_define(&profile->images, &image, id);
 }
 
-static struct error *define_symbol(struct profile *profile, struct generated_place place,
+static struct error *define_symbol(struct profile *profile, struct jit_location place,
 				   symbol_id *id)
 {
 	struct jit_code *code = place.code;
@@ -52,7 +51,7 @@ static struct error *define_symbol(struct profile *profile, struct generated_pla
 	return profile_define(&profile->symbols, &symbol, id);
 }
 
-static struct error *define_source(struct profile *profile, struct generated_place place,
+static struct error *define_source(struct profile *profile, struct jit_location place,
 				   source_id *id)
 {
 	const struct source_position *positions = NULL;
@@ -70,8 +69,8 @@ static struct error *define_source(struct profile *profile, struct generated_pla
 	return NULL;
 }
 
-struct error *generated_define(struct profile *profile, uint64_t generation,
-			       struct generated_place place, frame_id *id)
+struct error *jit_frame_define(struct profile *profile, uint64_t generation,
+			       struct jit_location place, frame_id *id)
 {
 	struct profile_frame frame = { .address.value = place.address.value, .flags = place.flags };
 	struct jit_code *code = place.code;

@@ -5,7 +5,7 @@
 #include "libmaps/jit/code.h"
 #include "libsession/profile.h"
 
-struct generated_place {
+struct jit_location {
 	uint32_t pid;
 	struct jit_code *code; /* NULL if nobody named it */
 	struct runtime_addr address;
@@ -14,5 +14,5 @@ struct generated_place {
 };
 
 /* `generation` is not 0, and differs for each profile that the code is defined in. */
-MUST_CHECK struct error *generated_define(struct profile *profile, uint64_t generation,
-					  struct generated_place place, frame_id *frame);
+MUST_CHECK struct error *jit_frame_define(struct profile *profile, uint64_t generation,
+					  struct jit_location place, frame_id *frame);

@@ -118,8 +118,8 @@ struct error *pipeline_add(struct pipeline *pipeline, const struct record *recor
 	if (record->type == RECORD_IGNORED || is_of_hidden_task(pipeline, record))
 		return NULL;
 	if (record->type == RECORD_KSYMBOL && pipeline->options.kernel)
-		kernel_generated_expect(kernel_generated(pipeline->options.kernel),
-					clock_now(CLOCK_MONOTONIC));
+		kernel_ksymbols_expect(kernel_ksymbols(pipeline->options.kernel),
+				       clock_now(CLOCK_MONOTONIC));
 	TRY(vector_reserve(&pipeline->order.waiting, 1));
 
 	struct record *copy = &pipeline->order.waiting.items[pipeline->order.waiting.count];
@@ -162,7 +162,7 @@ static struct error *prepare_names(struct pipeline *pipeline, const struct threa
 {
 	pipeline->symbolizer.time = time;
 	pipeline->symbolizer.is_provisional = false;
-	if (!thread->process->maps_generated_code)
+	if (!thread->process->maps_jit_code)
 		return NULL;
 	TRY(process_table_add_jit(&pipeline->processes, thread));
 	return deferred_samples_prepare(&pipeline->deferred, thread->process->jit, time);
@@ -186,7 +186,7 @@ static struct error *count_sample(struct pipeline *pipeline, const struct record
 		return profile_add_stat(&pipeline->profile, site.event, STAT_FILTERED, 1);
 
 	TRY(tasks_define(&pipeline->tasks, record, thread, &site.task));
-	TRY(stacks_place(&pipeline->stacks, record, thread->process, leaf, &site));
+	TRY(stacks_intern(&pipeline->stacks, record, thread->process, leaf, &site));
 
 	const struct profile_sample sample = { record->time, record->sample.period, site };
 	if (pipeline->symbolizer.is_provisional)
@@ -265,7 +265,7 @@ static void use_gap(struct pipeline *pipeline, const struct record *record)
 	else
 		process_table_end_gap(&pipeline->processes);
 	if (pipeline->options.kernel)
-		kernel_generated_invalidate(kernel_generated(pipeline->options.kernel));
+		kernel_ksymbols_invalidate(kernel_ksymbols(pipeline->options.kernel));
 }
 
 static struct error *process_record(void *context, struct record *record)
@@ -299,8 +299,8 @@ static struct error *process_record(void *context, struct record *record)
 		if (pipeline->options.recorded_kernel)
 			return recorded_kernel_apply(pipeline->options.recorded_kernel,
 						     &record->code);
-		return kernel ? kernel_generated_apply(kernel_generated(kernel), &record->code,
-						       record->time)
+		return kernel ? kernel_ksymbols_apply(kernel_ksymbols(kernel), &record->code,
+						      record->time)
 			      : NULL;
 	case RECORD_LOST_SAMPLES:
 		return use_loss(pipeline, STAT_LOST, record->loss);

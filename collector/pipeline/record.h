@@ -6,7 +6,7 @@
 #pragma once
 
 #include "libbase/cursor.h"
-#include "libmaps/kernel/generated.h"
+#include "libmaps/kernel/ksymbols.h"
 #include "libmaps/process.h"
 #include "libsession/profile.h"
 
@@ -77,7 +77,7 @@ struct record {
 	uint64_t position; /* the source's own mark; see pipeline_oldest() */
 	union {
 		struct sample sample;
-		struct map_report map;	 /* as it enters the pipeline */
+		struct mmap_event map;	 /* as it enters the pipeline */
 		struct mapping *mapping; /* the same, held while it waits for its turn */
 		struct task_ids parent;
 		const char *comm;
@@ -85,7 +85,7 @@ struct record {
 			uint64_t id;
 			const char *path;
 		} cgroup;
-		struct kernel_code_report code;
+		struct ksymbol_event code;
 		struct loss loss;
 	};
 };

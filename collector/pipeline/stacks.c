@@ -118,8 +118,8 @@ static enum stack_end end_of(enum unwind_step step)
 		return STACK_NO_RULE;
 	case UNWIND_CHAIN_BROKE:
 		return STACK_CHAIN_BROKE;
-	case UNWIND_GENERATED:
-		return STACK_GENERATED;
+	case UNWIND_JIT_CANNOT_UNWIND:
+		return STACK_JIT_NO_FP;
 	default:
 		return STACK_BAD_RULE;
 	}
@@ -169,7 +169,7 @@ static struct error *note_loose_leaf(struct stacks *stacks, const struct process
 		if (top.failed || !address_space_find(process->space, call))
 			continue;
 		TRY(symbolizer_user_frame(stacks->symbolizer, process, call, FRAME_CALLER, &found));
-		if (found.rule->keeps_frame_pointer)
+		if (found.row->keeps_frame_pointer)
 			leaf->callers[i] = found.frame;
 	}
 	return NULL;
@@ -196,19 +196,19 @@ static struct error *add_user_frames(struct stacks *stacks, const struct record 
 
 	/* A user-mode sample has its leaf already, at an address that may be more precise. */
 	bool is_leaf = sample->mode == MODE_USER;
-	for (const struct rule *last = NULL;; is_leaf = false) {
+	for (const struct cfi_row *last = NULL;; is_leaf = false) {
 		struct user_frame found;
 		TRY(symbolizer_user_frame(stacks->symbolizer, process, unwinder.address,
 					  unwinder.is_caller ? FRAME_CALLER : 0, &found));
-		if (!found.rule) {
-			bool was_guess = last && last->kind == RULE_FRAME_POINTER;
+		if (!found.row) {
+			bool was_guess = last && last->kind == ROW_FRAME_POINTER;
 			*end = unwinder.passed_entry  ? STACK_WHOLE
 			       : process->follows_gap ? STACK_MAPPINGS_LOST
 			       : was_guess	      ? STACK_NO_RULE
 						      : STACK_UNMAPPED;
 			return NULL;
 		}
-		if (found.rule->is_signal_frame && unwinder.is_caller)
+		if (found.row->is_signal_frame && unwinder.is_caller)
 			TRY(name_trampoline(stacks, process, unwinder.address, &found.frame));
 		if (work->count == STACK_MAX_FRAMES) {
 			*end = STACK_TOO_DEEP;
@@ -216,14 +216,14 @@ static struct error *add_user_frames(struct stacks *stacks, const struct record 
 		}
 		if (!is_leaf)
 			work->frames[work->count++] = found.frame;
-		if (!last && found.is_provisional && found.rule->keeps_frame_pointer &&
+		if (!last && found.is_provisional && found.row->keeps_frame_pointer &&
 		    !unwinder.is_on_chain)
 			TRY(note_loose_leaf(stacks, process, &unwinder.state));
 
-		last = found.rule;
-		enum unwind_step step = unwinder_step(&unwinder, found.rule);
+		last = found.row;
+		enum unwind_step step = unwinder_step(&unwinder, found.row);
 		if (step != UNWIND_MORE) {
-			if (found.rule->kind == RULE_OUTERMOST && !unwinder.is_on_chain)
+			if (found.row->kind == ROW_OUTERMOST && !unwinder.is_on_chain)
 				stack_tops_learn(&stacks->tops, record->ids.tid, &unwinder.state);
 			*end = end_of(step);
 			return NULL;
@@ -282,8 +282,8 @@ static bool is_callchain_full(const struct stacks *stacks, const struct sample *
 	return stacks->max_callchain && bytes / sizeof(uint64_t) >= stacks->max_callchain;
 }
 
-struct error *stacks_place(struct stacks *stacks, const struct record *record,
-			   struct process *process, frame_id leaf, struct sample_key *site)
+struct error *stacks_intern(struct stacks *stacks, const struct record *record,
+			    struct process *process, frame_id leaf, struct sample_key *site)
 {
 	const struct sample *sample = &record->sample;
 
@@ -310,13 +310,13 @@ struct error *stacks_place(struct stacks *stacks, const struct record *record,
 
 /* The caller that a walk by frame pointers skipped, if the leaf's rule is this; or 0. */
 static frame_id skipped_caller(const struct cpu *cpu, const struct leaf_caller_candidates *leaf,
-			       const struct rule *rule)
+			       const struct cfi_row *row)
 {
-	if (!cpu || rule->kind != RULE_RECIPES || rule->cfa.kind != RECIPE_REGISTER ||
-	    rule->cfa.source != cpu->stack_pointer)
+	if (!cpu || row->kind != ROW_CFI || row->cfa.kind != RULE_REGISTER ||
+	    row->cfa.source != cpu->stack_pointer)
 		return 0;
 
-	size_t words = (size_t)(rule->cfa.offset / cpu->word_size) - 1;
+	size_t words = (size_t)(row->cfa.offset / cpu->word_size) - 1;
 	return words < ARRAY_COUNT(leaf->callers) ? leaf->callers[words] : 0;
 }
 
@@ -341,15 +341,14 @@ struct error *stacks_rename(struct stacks *stacks, struct sample_key *site,
 		skipped = 0;
 		TRY(rename(context, &found));
 		work->frames[work->count++] = found.frame;
-		if (!found.rule || found.rule->keeps_frame_pointer ||
-		    site->stack_end == STACK_ABSENT)
+		if (!found.row || found.row->keeps_frame_pointer || site->stack_end == STACK_ABSENT)
 			continue;
 
 		if (work->count - 1 == leaf->depth)
-			skipped = skipped_caller(stacks->cpu, leaf, found.rule);
+			skipped = skipped_caller(stacks->cpu, leaf, found.row);
 		*leaf = (struct leaf_caller_candidates){ 0 };
 		if (!skipped) {
-			site->stack_end = STACK_GENERATED;
+			site->stack_end = STACK_JIT_NO_FP;
 			break;
 		}
 	}

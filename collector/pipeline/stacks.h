@@ -39,9 +39,9 @@ MUST_CHECK struct error *stacks_leaf(struct stacks *stacks, const struct record 
 				     const struct process *process, frame_id *leaf);
 
 /* Sets the site's `node` and `stack_end`. A sample that carries no stack gets its leaf alone. */
-MUST_CHECK struct error *stacks_place(struct stacks *stacks, const struct record *record,
-				      struct process *process, frame_id leaf,
-				      struct sample_key *site);
+MUST_CHECK struct error *stacks_intern(struct stacks *stacks, const struct record *record,
+				       struct process *process, frame_id leaf,
+				       struct sample_key *site);
 
 /*
  * Gives `rename` each frame of the site's stack, innermost first. Where it also sets a rule, the

@@ -3,7 +3,7 @@
 
 #include "libbase/text.h"
 #include "libmaps/jit/rules.h"
-#include "libmaps/unwind/guess.h"
+#include "libmaps/unwind/fallback.h"
 
 /* The warm path is one look-up in a cache, with this many bits to its index. */
 enum {
@@ -12,14 +12,14 @@ enum {
 };
 
 #define KERNEL_SPACE UINT64_MAX
-#define GENERATED_SPACE (UINT64_C(1) << 63)
+#define JIT_SPACE (UINT64_C(1) << 63)
 
 struct frame_cache_entry {
 	uint64_t space; /* an address space's version, KERNEL_SPACE, or a load of generated code */
 	struct runtime_addr address;
 	uint32_t flags;
 	frame_id frame; /* 0 in a free slot */
-	const struct rule *rule;
+	const struct cfi_row *row;
 };
 
 /* What a profile needs to know of an image, with its strings not yet interned. */
@@ -50,7 +50,7 @@ void symbolizer_deinit(struct symbolizer *symbolizer)
 {
 	free(TAKE(symbolizer->cache));
 	table_deinit(&symbolizer->mappings);
-	rule_set_deinit(&symbolizer->generated_rules);
+	row_set_deinit(&symbolizer->jit_rows);
 }
 
 void symbolizer_trim(struct symbolizer *symbolizer)
@@ -61,7 +61,7 @@ void symbolizer_trim(struct symbolizer *symbolizer)
 void symbolizer_reset(struct symbolizer *symbolizer)
 {
 	symbolizer_trim(symbolizer);
-	rule_set_deinit(&symbolizer->generated_rules);
+	row_set_deinit(&symbolizer->jit_rows);
 	symbolizer->generation++;
 	memset(symbolizer->cache, 0, sizeof(*symbolizer->cache) << symbolizer->index_bits);
 }
@@ -192,22 +192,22 @@ static struct error *define_symbol(struct profile *profile, const struct image_f
 
 static struct error *place_in_file(struct symbolizer *symbolizer, const struct mapping *mapping,
 				   struct runtime_addr address, struct profile_frame *frame,
-				   const struct rule **rule)
+				   const struct cfi_row **row)
 {
 	struct file_offset offset = mapping_file_offset(mapping, address);
-	if (!mapping->image || !image_link_addr(mapping->image, offset, &frame->address)) {
+	if (!mapping->image || !image_elf_vaddr(mapping->image, offset, &frame->address)) {
 		const char *problem =
 			mapping->image ? "code ran outside the file's segments" : mapping->problem;
 		frame->address.value = offset.value;
-		*rule = &rule_frame_pointer;
+		*row = &row_frame_pointer;
 		return define_file(symbolizer->profile, mapping, problem, false, &frame->image);
 	}
 
 	struct image_function function;
 	TRY(image_of_mapping(symbolizer, mapping, &frame->image));
 	if (symbolizer->wants_rules)
-		TRY(image_find_rule(mapping->image, frame->address, frame->flags & FRAME_CALLER,
-				    rule));
+		TRY(image_find_row(mapping->image, frame->address, frame->flags & FRAME_CALLER,
+				   row));
 	if (!image_find_function(mapping->image, frame->address, &function))
 		return NULL;
 	return define_symbol(symbolizer->profile, &function, frame);
@@ -239,14 +239,14 @@ static struct error *frame_after_gap(struct symbolizer *symbolizer, struct runti
 	return fileless_frame(symbolizer->profile, facts, address, flags, frame);
 }
 
-struct error *symbolizer_generated_frame(struct symbolizer *symbolizer,
-					 struct generated_place place, struct user_frame *found)
+struct error *symbolizer_jit_frame(struct symbolizer *symbolizer, struct jit_location place,
+				   struct user_frame *found)
 {
 	if (!place.code && place.problem) {
 		struct image_facts facts = { .image = { .kind = IMAGE_ANON, .pid = place.pid },
 					     .path = "[anon]",
 					     .problem = place.problem };
-		*found = (struct user_frame){ .rule = &rule_frame_pointer };
+		*found = (struct user_frame){ .row = &row_frame_pointer };
 		return fileless_frame(symbolizer->profile, facts, place.address, place.flags,
 				      &found->frame);
 	}
@@ -254,48 +254,48 @@ struct error *symbolizer_generated_frame(struct symbolizer *symbolizer,
 	/* Remembered by its load, not its address space: a child shares that, but not the names. */
 	struct jit_code *code = place.code;
 	if (code && code->profile_generation != symbolizer->generation)
-		TRY(generated_define(symbolizer->profile, symbolizer->generation, place,
+		TRY(jit_frame_define(symbolizer->profile, symbolizer->generation, place,
 				     &found->frame));
 
 	uint64_t load = code ? code->profile_symbol : (uint64_t)place.pid << 32;
 	struct frame_cache_entry *slot =
-		cache_lookup(symbolizer, GENERATED_SPACE | load, place.address, place.flags);
+		cache_lookup(symbolizer, JIT_SPACE | load, place.address, place.flags);
 	if (!slot->frame) {
-		slot->rule = &rule_frame_pointer;
+		slot->row = &row_frame_pointer;
 		if (code && symbolizer->wants_rules)
-			TRY(jit_find_rule(&symbolizer->generated_rules, code, place.address,
-					  place.flags & FRAME_CALLER, &slot->rule));
-		TRY(generated_define(symbolizer->profile, symbolizer->generation, place,
+			TRY(jit_find_row(&symbolizer->jit_rows, code, place.address,
+					 place.flags & FRAME_CALLER, &slot->row));
+		TRY(jit_frame_define(symbolizer->profile, symbolizer->generation, place,
 				     &slot->frame));
 	}
-	*found = (struct user_frame){ .frame = slot->frame, .rule = slot->rule };
+	*found = (struct user_frame){ .frame = slot->frame, .row = slot->row };
 	return NULL;
 }
 
 static struct error *place_outside_images(struct symbolizer *symbolizer,
 					  const struct process *process,
-					  const struct mapping *mapping,
-					  struct generated_place place, struct user_frame *found)
+					  const struct mapping *mapping, struct jit_location place,
+					  struct user_frame *found)
 {
-	struct jit_answer answer = process->jit
+	struct jit_lookup answer = process->jit
 					   ? jit_find(process->jit, place.address, symbolizer->time)
-					   : (struct jit_answer){ .is_final = true };
+					   : (struct jit_lookup){ .is_final = true };
 
 	place.code = answer.code;
 	place.problem = process->jit ? jit_problem(process->jit) : NULL;
 	if (answer.code || mapping->kind == MAPPING_ANONYMOUS) {
 		symbolizer->is_provisional |= !answer.is_final;
-		TRY(symbolizer_generated_frame(symbolizer, place, found));
+		TRY(symbolizer_jit_frame(symbolizer, place, found));
 		found->is_provisional = !answer.is_final;
 
 		/* There the register still leads to some outer frame, past all the Java callers. */
 		if (jit_omits_frame_pointers(process->jit, process->is_frameless_jvm))
-			found->rule = &rule_generated_dead_end;
+			found->row = &row_jit_cannot_unwind;
 		return NULL;
 	}
 
 	struct profile_frame frame = { .flags = place.flags };
-	TRY(place_in_file(symbolizer, mapping, place.address, &frame, &found->rule));
+	TRY(place_in_file(symbolizer, mapping, place.address, &frame, &found->row));
 	return profile_define(&symbolizer->profile->frames, &frame, &found->frame);
 }
 
@@ -311,17 +311,17 @@ __attribute__((noinline)) static struct error *learn_user_frame(struct symbolize
 	if (!mapping)
 		return symbolizer_unmapped_frame(symbolizer, slot->address, slot->flags,
 						 &found->frame);
-	if (mapping_may_hold_generated_code(mapping)) {
-		struct generated_place place = { .pid = process->pid,
-						 .address = slot->address,
-						 .flags = slot->flags };
+	if (mapping_may_hold_jit_code(mapping)) {
+		struct jit_location place = { .pid = process->pid,
+					      .address = slot->address,
+					      .flags = slot->flags };
 		return place_outside_images(symbolizer, process, mapping, place, found);
 	}
 
 	struct profile_frame frame = { .flags = slot->flags };
-	TRY(place_in_file(symbolizer, mapping, slot->address, &frame, &slot->rule));
+	TRY(place_in_file(symbolizer, mapping, slot->address, &frame, &slot->row));
 	TRY(profile_define(&symbolizer->profile->frames, &frame, &slot->frame));
-	*found = (struct user_frame){ .frame = slot->frame, .rule = slot->rule };
+	*found = (struct user_frame){ .frame = slot->frame, .row = slot->row };
 	return NULL;
 }
 
@@ -333,7 +333,7 @@ struct error *symbolizer_user_frame(struct symbolizer *symbolizer, const struct 
 		cache_lookup(symbolizer, address_space_version(process->space), address, flags);
 	if (!slot->frame)
 		return learn_user_frame(symbolizer, process, slot, found);
-	*found = (struct user_frame){ .frame = slot->frame, .rule = slot->rule };
+	*found = (struct user_frame){ .frame = slot->frame, .row = slot->row };
 	return NULL;
 }
 
@@ -345,7 +345,7 @@ struct error *symbolizer_kernel_frame(struct symbolizer *symbolizer, struct runt
 	if (*frame)
 		return NULL;
 
-	struct kernel_place place = { .image = "[kernel]", .address.value = address.value };
+	struct kernel_location place = { .image = "[kernel]", .address.value = address.value };
 	if (symbolizer->recorded_kernel)
 		TRY(recorded_kernel_locate(symbolizer->recorded_kernel, address, &place));
 	else if (symbolizer->kernel)

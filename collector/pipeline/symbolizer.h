@@ -8,7 +8,7 @@
 #include "collector/pipeline/jit_frames.h"
 #include "libmaps/kernel/recorded.h"
 #include "libmaps/process.h"
-#include "libmaps/unwind/rule_set.h"
+#include "libmaps/unwind/row_set.h"
 #include "libsession/profile.h"
 
 struct named_mapping {
@@ -30,7 +30,7 @@ struct symbolizer {
 	unsigned index_bits;
 	struct frame_cache_entry *cache;
 	TABLE(uint64_t, struct named_mapping) mappings;
-	struct rule_set generated_rules;
+	struct row_set jit_rows;
 };
 
 MUST_CHECK struct error *symbolizer_init(struct symbolizer *symbolizer, struct profile *profile,
@@ -39,8 +39,8 @@ void symbolizer_deinit(struct symbolizer *symbolizer);
 
 struct user_frame {
 	frame_id frame;
-	const struct rule *rule; /* NULL for an unmapped address, or if rules are not wanted */
-	bool is_provisional;	 /* generated code whose name, and so whose rule, may yet change */
+	const struct cfi_row *row; /* NULL for an unmapped address, or if rules are not wanted */
+	bool is_provisional; /* generated code whose name, and so whose rule, may yet change */
 };
 
 /* `flags` are those of enum frame_flag. */
@@ -51,9 +51,8 @@ MUST_CHECK struct error *symbolizer_user_frame(struct symbolizer *symbolizer,
 MUST_CHECK struct error *symbolizer_kernel_frame(struct symbolizer *symbolizer,
 						 struct runtime_addr address, uint64_t time,
 						 uint32_t flags, frame_id *frame);
-MUST_CHECK struct error *symbolizer_generated_frame(struct symbolizer *symbolizer,
-						    struct generated_place place,
-						    struct user_frame *found);
+MUST_CHECK struct error *symbolizer_jit_frame(struct symbolizer *symbolizer,
+					      struct jit_location place, struct user_frame *found);
 MUST_CHECK struct error *symbolizer_unmapped_frame(struct symbolizer *symbolizer,
 						   struct runtime_addr address, uint32_t flags,
 						   frame_id *frame);

@@ -64,12 +64,11 @@ static struct error *follow_kernel(struct recorder *recorder)
 		recorder->description.metadata.vmlinux = recorder->vmlinux;
 	}
 
-	struct kernel_generated *generated = kernel_generated(recorder->kernel);
+	struct kernel_ksymbols *generated = kernel_ksymbols(recorder->kernel);
 	TRY(sampler_attach_ksymbols(&recorder->sampler, &generated->has_system_wide_ksymbols));
 
 	/* A command is not kept waiting: the programs that it loads come with records. */
-	return record_options_attach(recorder->options) ? kernel_generated_prepare(generated)
-							: NULL;
+	return record_options_attach(recorder->options) ? kernel_ksymbols_prepare(generated) : NULL;
 }
 
 static struct error *make_pipeline(struct recorder *recorder)

@@ -48,7 +48,7 @@ static struct error *end_record(struct synthesizer *synthesizer, const char *nam
 }
 
 static struct error *add_map(struct synthesizer *synthesizer, uint16_t misc,
-			     const struct map_report *report)
+			     const struct mmap_event *report)
 {
 	struct buffer *record = &synthesizer->record;
 
@@ -77,7 +77,7 @@ static struct error *add_user_maps(struct synthesizer *synthesizer, uint32_t tid
 	char *rest = buffer_text(&list);
 	TRY(buffer_check(&list));
 	for (char *line; (line = strsep(&rest, "\n"));) {
-		struct map_report report;
+		struct mmap_event report;
 		bool is_code;
 		if (!procfs_parse_map(line, &report, &is_code))
 			continue;
@@ -102,7 +102,7 @@ static struct error *add_modules(struct synthesizer *synthesizer)
 	for (const char *line; (line = strsep(&rest, "\n"));) {
 		const char *size_at = line + strcspn(line, " ") + (strchr(line, ' ') != NULL);
 		const char *address_at = strstr(size_at, " 0x"); /* "cp210x" may be a dependent */
-		struct map_report module = { 0 };
+		struct mmap_event module = { 0 };
 		uint64_t size;
 		if (!address_at || !text_scan_u64(&size_at, 10, &size) ||
 		    !text_scan_u64(&(const char *){ address_at + 1 }, 16, &module.start.value))
@@ -119,7 +119,7 @@ static struct error *add_modules(struct synthesizer *synthesizer)
 
 static struct error *add_kernel(struct synthesizer *synthesizer, struct runtime_addr text)
 {
-	const struct map_report own = {
+	const struct mmap_event own = {
 		.start = text,
 		.end = { text.value + MIN(KERNEL_MAX_BYTES, UINT64_MAX - text.value) },
 		.offset = { text.value },

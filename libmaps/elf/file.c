@@ -169,7 +169,7 @@ const GElf_Phdr *elf_file_segment_of_type(const struct elf_file *file, uint32_t 
 	return NULL;
 }
 
-static const GElf_Phdr *segment_at(const struct elf_file *file, struct link_addr address)
+static const GElf_Phdr *segment_at(const struct elf_file *file, struct elf_vaddr address)
 {
 	FOR_EACH(segment, &file->segments)
 		if (segment->p_type == PT_LOAD && address.value >= segment->p_vaddr &&
@@ -178,7 +178,7 @@ static const GElf_Phdr *segment_at(const struct elf_file *file, struct link_addr
 	return NULL;
 }
 
-struct elf_extent elf_file_extent_at(const struct elf_file *file, struct link_addr address)
+struct elf_extent elf_file_extent_at(const struct elf_file *file, struct elf_vaddr address)
 {
 	const GElf_Phdr *segment = segment_at(file, address);
 	if (!segment)
@@ -187,7 +187,7 @@ struct elf_extent elf_file_extent_at(const struct elf_file *file, struct link_ad
 	return (struct elf_extent){ { segment->p_offset + skipped }, segment->p_filesz - skipped };
 }
 
-bool elf_file_is_code(const struct elf_file *file, struct link_addr start, uint64_t size)
+bool elf_file_is_code(const struct elf_file *file, struct elf_vaddr start, uint64_t size)
 {
 	const GElf_Phdr *segment = segment_at(file, start);
 	return segment && (segment->p_flags & PF_X) &&

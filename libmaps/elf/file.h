@@ -80,10 +80,10 @@ static inline struct elf_extent elf_section_extent(const struct elf_section *sec
 }
 
 /* The bytes from `address` to the end of its segment; none if the file does not hold it. */
-struct elf_extent elf_file_extent_at(const struct elf_file *file, struct link_addr address);
+struct elf_extent elf_file_extent_at(const struct elf_file *file, struct elf_vaddr address);
 
 bool elf_file_holds(const struct elf_file *file, struct elf_extent extent);
-bool elf_file_is_code(const struct elf_file *file, struct link_addr start, uint64_t size);
+bool elf_file_is_code(const struct elf_file *file, struct elf_vaddr start, uint64_t size);
 
 /* Fails unless all the bytes are there. */
 MUST_CHECK bool elf_file_read(const struct elf_file *file, struct file_offset offset, void *bytes,

@@ -15,12 +15,12 @@ enum {
 };
 
 struct folded_copies {
-	struct link_addr start;
+	struct elf_vaddr start;
 	uint32_t count;
 };
 
 struct folded_group {
-	struct link_addr start;
+	struct elf_vaddr start;
 	uint32_t size;
 	uint32_t first; /* in the index's names */
 	uint32_t count;
@@ -71,7 +71,7 @@ static struct error *count_copies(struct folded_index *index, const struct elf_f
 		struct cursor ranges = cursor_slice(&in, cursor_u32(&in));
 		cursor_bytes(&ranges, header_bytes);
 		while (ranges.left && !ranges.failed) {
-			struct link_addr start = { elf_file_word(file, &ranges) };
+			struct elf_vaddr start = { elf_file_word(file, &ranges) };
 			if (!elf_file_word(file, &ranges) || !start.value)
 				continue;
 			struct folded_copies *copies = table_intern(&index->copies, &start);

@@ -24,8 +24,8 @@ struct folded_index {
 	bool linker_can_fold;
 	bool defines_versions;
 	bool hides_weak_binding; /* mold makes the symbols that it does not export local */
-	TABLE(struct link_addr, struct folded_copies) copies; /* by the debug data's count */
-	TABLE(struct link_addr, struct folded_group) groups;
+	TABLE(struct elf_vaddr, struct folded_copies) copies; /* by the debug data's count */
+	TABLE(struct elf_vaddr, struct folded_group) groups;
 	VECTOR(const char *) names; /* of all groups, end to end */
 };
 

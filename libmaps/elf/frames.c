@@ -22,7 +22,7 @@ struct frames {
 	const struct elf_file *file;
 	struct functions *functions;
 	bool is_eh;
-	struct link_addr address; /* of the section */
+	struct elf_vaddr address; /* of the section */
 	struct elf_window window;
 	TABLE(uint64_t, struct cie) cies;
 };
@@ -69,15 +69,15 @@ static uint64_t read_number(const struct elf_file *file, struct cursor *cursor, 
 }
 
 /* `here` is the address of the cursor's next byte. */
-static struct link_addr read_address(const struct elf_file *file, struct cursor *cursor,
-				     uint8_t encoding, struct link_addr here)
+static struct elf_vaddr read_address(const struct elf_file *file, struct cursor *cursor,
+				     uint8_t encoding, struct elf_vaddr here)
 {
 	uint64_t value = read_number(file, cursor, encoding);
 	if ((encoding & 0xf0) == DW_EH_PE_pcrel)
 		value += here.value;
 	else if ((encoding & 0xf0) != DW_EH_PE_absptr)
 		cursor_fail(cursor);
-	return (struct link_addr){ elf_file_word_size(file) == 8 ? value : (uint32_t)value };
+	return (struct elf_vaddr){ elf_file_word_size(file) == 8 ? value : (uint32_t)value };
 }
 
 static struct error *read_entry(struct frames *frames, uint64_t position, struct entry *entry)
@@ -168,7 +168,7 @@ static struct error *add_entry(struct frames *frames, uint64_t *position)
 	uint8_t encoding = DW_EH_PE_omit;
 	TRY(find_encoding(frames, entry.cie_position, &encoding));
 
-	struct link_addr here = { frames->address.value + entry.body_position };
+	struct elf_vaddr here = { frames->address.value + entry.body_position };
 	struct image_function range = { 0 };
 	range.start = read_address(frames->file, &body, encoding, here);
 	range.size = read_number(frames->file, &body, encoding);
@@ -197,7 +197,7 @@ static int compare_positions(const void *left, const void *right)
 
 /* The header's table tells which FDEs have no symbol, so that the others are never read. */
 static struct error *add_listed(struct frames *frames, struct elf_window *table, uint64_t count,
-				struct link_addr header)
+				struct elf_vaddr header)
 {
 	AUTO_VECTOR VECTOR(uint64_t) positions = { 0 };
 	for (uint64_t i = 0; i < count; i++) {
@@ -207,7 +207,7 @@ static struct error *add_listed(struct frames *frames, struct elf_window *table,
 		uint64_t fde = header.value + read_number(frames->file, &row, DW_EH_PE_sdata4);
 		if (row.failed)
 			break;
-		if (!functions_find(frames->functions, (struct link_addr){ start }))
+		if (!functions_find(frames->functions, (struct elf_vaddr){ start }))
 			TRY(vector_push(&positions, fde - frames->address.value));
 	}
 
@@ -232,7 +232,7 @@ static struct error *add_by_header(struct frames *frames, const GElf_Phdr *segme
 	uint8_t count_encoding = cursor_u8(&header);
 	uint8_t table_encoding = cursor_u8(&header);
 	frames->address = read_address(frames->file, &header, pointer_encoding,
-				       (struct link_addr){ segment->p_vaddr + 4 });
+				       (struct elf_vaddr){ segment->p_vaddr + 4 });
 	uint64_t count = read_number(frames->file, &header, count_encoding);
 	if (header.failed || header.left || version != 1 ||
 	    table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
@@ -245,7 +245,7 @@ static struct error *add_by_header(struct frames *frames, const GElf_Phdr *segme
 		.extent = { { segment->p_offset + sizeof(bytes) },
 			    segment->p_filesz - sizeof(bytes) },
 	};
-	return add_listed(frames, &table, count, (struct link_addr){ segment->p_vaddr });
+	return add_listed(frames, &table, count, (struct elf_vaddr){ segment->p_vaddr });
 }
 
 struct error *frames_read_eh(const struct elf_file *file, struct functions *functions)

@@ -35,7 +35,7 @@ struct error *functions_keep_text(struct functions *functions, struct buffer *te
 	return NULL;
 }
 
-static bool holds(const struct function_range *function, struct link_addr address)
+static bool holds(const struct function_range *function, struct elf_vaddr address)
 {
 	return address.value - function->start.value < function->size;
 }
@@ -123,7 +123,7 @@ static struct error *sort_additions(struct functions *functions)
 }
 
 /* Climbs from the range at `position` to the first that holds `address`. Gives 0 if none does. */
-static size_t climb(const struct function_range *items, size_t position, struct link_addr address)
+static size_t climb(const struct function_range *items, size_t position, struct elf_vaddr address)
 {
 	while (position && !holds(&items[position - 1], address))
 		position = items[position - 1].outer;
@@ -167,7 +167,7 @@ struct error *functions_index(struct functions *functions)
 }
 
 /* How many ranges start at or before `address`. */
-static size_t count_up_to(const struct functions *functions, struct link_addr address)
+static size_t count_up_to(const struct functions *functions, struct elf_vaddr address)
 {
 	size_t low = 0;
 	for (size_t high = functions->indexed; low < high;) {
@@ -181,14 +181,14 @@ static size_t count_up_to(const struct functions *functions, struct link_addr ad
 }
 
 const struct function_range *functions_find(const struct functions *functions,
-					    struct link_addr address)
+					    struct elf_vaddr address)
 {
 	size_t position = climb(functions->ranges.items, count_up_to(functions, address), address);
 	return position ? &functions->ranges.items[position - 1] : NULL;
 }
 
 const struct function_range *functions_after(const struct functions *functions,
-					     struct link_addr address)
+					     struct elf_vaddr address)
 {
 	size_t index = count_up_to(functions, address);
 	return index < functions->indexed ? &functions->ranges.items[index] : NULL;

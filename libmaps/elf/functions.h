@@ -10,7 +10,7 @@
 #include "libmaps/elf/folded.h"
 
 struct function_range {
-	struct link_addr start;
+	struct elf_vaddr start;
 	const char *name; /* may be NULL */
 	uint32_t size;
 	uint32_t outer : 28; /* the position, from 1, of the last earlier range around `start` */
@@ -42,11 +42,11 @@ MUST_CHECK struct error *functions_index(struct functions *functions);
 
 /* The result lasts until the next addition. */
 const struct function_range *functions_find(const struct functions *functions,
-					    struct link_addr address);
+					    struct elf_vaddr address);
 
 /* The same as plain values, which are all zeroes if no range holds `address`. */
 static inline struct image_function functions_describe(const struct functions *functions,
-						       struct link_addr address)
+						       struct elf_vaddr address)
 {
 	__auto_type found = functions_find(functions, address);
 	return found ? (struct image_function){ found->name, found->start, found->size,
@@ -56,6 +56,6 @@ static inline struct image_function functions_describe(const struct functions *f
 
 /* The first range that starts after `address`, or NULL. */
 const struct function_range *functions_after(const struct functions *functions,
-					     struct link_addr address);
+					     struct elf_vaddr address);
 
 size_t functions_bytes(const struct functions *functions);

@@ -13,7 +13,7 @@ struct named_stub {
 struct plt {
 	const struct elf_file *file;
 	const struct symbols *symbols;
-	TABLE(struct link_addr, struct named_stub) stubs; /* by slot */
+	TABLE(struct elf_vaddr, struct named_stub) stubs; /* by slot */
 	size_t unmatched;
 	uint64_t bytes_read;
 	struct symbol_table imports;
@@ -21,7 +21,7 @@ struct plt {
 };
 
 struct relocation {
-	struct link_addr slot;
+	struct elf_vaddr slot;
 	uint64_t type;
 	uint64_t symbol;
 	uint64_t addend;
@@ -34,7 +34,7 @@ static void plt_deinit(struct plt *plt)
 	buffer_deinit(&plt->names);
 }
 
-static struct error *find_got_base(const struct elf_file *file, struct link_addr *base)
+static struct error *find_got_base(const struct elf_file *file, struct elf_vaddr *base)
 {
 	const struct elf_section *got = elf_file_section(file, ".got.plt");
 	if (!got)
@@ -47,7 +47,7 @@ static struct error *find_got_base(const struct elf_file *file, struct link_addr
 						     .extent = elf_section_extent(plt) };
 	struct cursor head;
 	TRY(elf_window_view(&window, 0, 16, &head));
-	*base = stub_got_base(head, (struct link_addr){ got->header.sh_addr });
+	*base = stub_got_base(head, (struct elf_vaddr){ got->header.sh_addr });
 	return NULL;
 }
 
@@ -105,7 +105,7 @@ static bool is_indirect(const struct elf_file *file, const struct relocation *re
 /* An IRELATIVE relocation has no symbol, but the address of an IFUNC's resolver. */
 static const char *resolver_name(const struct plt *plt, const struct relocation *relocation)
 {
-	struct link_addr address = { relocation->addend };
+	struct elf_vaddr address = { relocation->addend };
 	if (plt->file->header.e_machine == EM_386) { /* where the addend lies in the slot */
 		uint8_t bytes[4];
 		struct elf_extent slot = elf_file_extent_at(plt->file, relocation->slot);

@@ -44,7 +44,7 @@ static uint64_t displacement(struct cursor *bytes)
 }
 
 /* The decoders give the size of the instructions up to the jump's end, or 0 if there is no stub. */
-static size_t decode_x86(const struct stub_code *code, struct link_addr *slot)
+static size_t decode_x86(const struct stub_code *code, struct elf_vaddr *slot)
 {
 	struct cursor bytes = code->bytes;
 	bool is_64bit = code->machine == EM_X86_64;
@@ -66,7 +66,7 @@ static size_t decode_x86(const struct stub_code *code, struct link_addr *slot)
 }
 
 /* adrp x16, PAGE; ldr x17, [x16, OFFSET]; add x16, x16, OFFSET; br x17 */
-static size_t decode_aarch64(const struct stub_code *code, struct link_addr *slot)
+static size_t decode_aarch64(const struct stub_code *code, struct elf_vaddr *slot)
 {
 	struct cursor bytes = code->bytes;
 	uint64_t here = code->address.value;
@@ -98,14 +98,14 @@ static void advance(struct stub_code *code, size_t size)
 }
 
 /* Entries have 8 or 16 bytes. sh_entsize does not tell which: it is often 0, and 4 on i386. */
-static size_t measure_x86(const struct stub_code *code, struct link_addr *slot)
+static size_t measure_x86(const struct stub_code *code, struct elf_vaddr *slot)
 {
 	size_t size = decode_x86(code, slot);
 	if (!size)
 		return 0;
 
 	struct stub_code rest = *code;
-	struct link_addr other;
+	struct elf_vaddr other;
 	advance(&rest, 8);
 	return MIN(size <= 8 && decode_x86(&rest, &other) ? 8U : 16U, code->bytes.left);
 }
@@ -127,7 +127,7 @@ bool stub_next(struct stub_code *code, struct stub *stub)
 	return false;
 }
 
-bool stub_jump_target(struct stub_code code, struct link_addr *target)
+bool stub_jump_target(struct stub_code code, struct elf_vaddr *target)
 {
 	if (!is_x86(code.machine))
 		return false;
@@ -146,7 +146,7 @@ bool stub_jump_target(struct stub_code code, struct link_addr *target)
 }
 
 /* It is `.got.plt` itself except with mold, whose head takes the address of that table's slot 1. */
-struct link_addr stub_got_base(struct cursor head, struct link_addr got_plt)
+struct elf_vaddr stub_got_base(struct cursor head, struct elf_vaddr got_plt)
 {
 	skip_endbr(&head);
 	if (accept(&head, X86_PUSH_ECX) && accept(&head, X86_LEA_EBX_TO_ECX))

@@ -8,13 +8,13 @@
 struct stub_code {
 	uint16_t machine;
 	struct cursor bytes; /* to the end of the section */
-	struct link_addr address;
-	struct link_addr got; /* what %ebx holds in position-independent i386 code, or 0 */
+	struct elf_vaddr address;
+	struct elf_vaddr got; /* what %ebx holds in position-independent i386 code, or 0 */
 };
 
 struct stub {
-	struct link_addr slot; /* the GOT slot that it jumps through */
-	struct link_addr start;
+	struct elf_vaddr slot; /* the GOT slot that it jumps through */
+	struct elf_vaddr start;
 	uint64_t size;
 };
 
@@ -22,7 +22,7 @@ struct stub {
 MUST_CHECK bool stub_next(struct stub_code *code, struct stub *stub);
 
 /* Whether `code` starts by jumping to a fixed address, and if so, where. */
-MUST_CHECK bool stub_jump_target(struct stub_code code, struct link_addr *target);
+MUST_CHECK bool stub_jump_target(struct stub_code code, struct elf_vaddr *target);
 
 /* What %ebx must hold for the head of an i386 PLT to reach the `.got.plt` at `got_plt`. */
-struct link_addr stub_got_base(struct cursor head, struct link_addr got_plt);
+struct elf_vaddr stub_got_base(struct cursor head, struct elf_vaddr got_plt);

@@ -136,7 +136,7 @@ static struct error *add_symbol(struct symbols *symbols, const struct elf_file *
 	if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL && symbol->st_other == STV_DEFAULT)
 		symbols->has_locals = true;
 
-	struct link_addr end = { section->sh_addr + section->sh_size };
+	struct elf_vaddr end = { section->sh_addr + section->sh_size };
 	if (!function.size)
 		return vector_push(&symbols->labels,
 				   (struct label){ function.start, end, name, rank });
@@ -180,7 +180,7 @@ static int compare_labels(const void *left, const void *right)
 
 /* `limit` is where the next label starts. */
 static uint64_t label_size(const struct symbols *symbols, const struct label *label,
-			   struct link_addr limit)
+			   struct elf_vaddr limit)
 {
 	const struct function_range *around = functions_find(symbols->functions, label->start);
 	bool starts_range = around && around->start.value == label->start.value;
@@ -202,7 +202,7 @@ static uint64_t label_size(const struct symbols *symbols, const struct label *la
 struct error *symbols_place_labels(struct symbols *symbols)
 {
 	vector_sort(&symbols->labels, compare_labels);
-	struct link_addr limit = { UINT64_MAX };
+	struct elf_vaddr limit = { UINT64_MAX };
 	for (size_t i = symbols->labels.count; i-- > 0;) {
 		const struct label *label = &symbols->labels.items[i];
 		struct image_function function = { .name = label->name,

@@ -22,8 +22,8 @@ MUST_CHECK struct error *symbol_table_get(struct symbol_table *table, uint64_t i
 
 /* A symbol that does not say where its code ends. */
 struct label {
-	struct link_addr start;
-	struct link_addr section_end;
+	struct elf_vaddr start;
+	struct elf_vaddr section_end;
 	const char *name;
 	enum alias_rank rank;
 };

@@ -25,7 +25,7 @@ struct image_identity {
 /* A PT_LOAD segment. */
 struct image_segment {
 	struct file_offset offset;
-	struct link_addr address;
+	struct elf_vaddr address;
 	uint64_t size; /* in the file */
 	uint32_t flags;
 };
@@ -43,7 +43,7 @@ struct folded_names {
 
 struct image_function {
 	const char *name; /* lasts as long as the image; NULL if only unwind data gives the range */
-	struct link_addr start;
+	struct elf_vaddr start;
 	uint64_t size;
 	struct folded_names folded;
 };

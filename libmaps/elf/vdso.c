@@ -8,7 +8,7 @@
 #include "libmaps/elf/stubs.h"
 
 struct target {
-	struct link_addr start;
+	struct elf_vaddr start;
 	uint64_t size;
 	const char *name;
 	size_t jumps;
@@ -36,7 +36,7 @@ static const struct function_range *unnamed_target(const struct elf_file *file,
 	struct stub_code code = { .machine = file->header.e_machine,
 				  .bytes = cursor_over(bytes, MIN(from->size, sizeof(bytes))),
 				  .address = from->start };
-	struct link_addr address;
+	struct elf_vaddr address;
 	if (!from->name || !extent.size ||
 	    !elf_file_read(file, extent.offset, bytes, code.bytes.left) ||
 	    !stub_jump_target(code, &address))
@@ -48,7 +48,7 @@ static const struct function_range *unnamed_target(const struct elf_file *file,
 
 struct error *vdso_name_jump_targets(const struct elf_file *file, struct functions *functions)
 {
-	AUTO_TABLE TABLE(struct link_addr, struct target) targets = { 0 };
+	AUTO_TABLE TABLE(struct elf_vaddr, struct target) targets = { 0 };
 	FOR_EACH(from, &functions->ranges) {
 		const struct function_range *to = unnamed_target(file, functions, from);
 		if (!to)

@@ -143,26 +143,26 @@ bool jit_has_reached(const struct jit *jit, uint64_t time)
 	return jit->timelines != NULL;
 }
 
-struct jit_answer jit_find(const struct jit *jit, struct runtime_addr address, uint64_t time)
+struct jit_lookup jit_find(const struct jit *jit, struct runtime_addr address, uint64_t time)
 {
 	for (const struct timeline *timeline = jit->timelines; timeline;
 	     timeline = timeline->sibling) {
 		struct jit_code *code = timeline_find(timeline, address);
 		if (code)
-			return (struct jit_answer){ code, .is_final = timeline->flush_time > time };
+			return (struct jit_lookup){ code, .is_final = timeline->flush_time > time };
 	}
 	return jit_find_again(jit, address, time);
 }
 
-struct jit_answer jit_find_again(const struct jit *jit, struct runtime_addr address, uint64_t time)
+struct jit_lookup jit_find_again(const struct jit *jit, struct runtime_addr address, uint64_t time)
 {
-	struct jit_answer answer = { .is_final = jit->timelines && !jit->map.is_usable };
+	struct jit_lookup answer = { .is_final = jit->timelines && !jit->map.is_usable };
 
 	for (const struct timeline *timeline = jit->timelines; timeline;
 	     timeline = timeline->sibling) {
 		struct jit_code *code = timeline_find_late(timeline, address, time);
 		if (code)
-			return (struct jit_answer){ code, .is_final = true };
+			return (struct jit_lookup){ code, .is_final = true };
 		answer.is_final &= timeline->flush_time > time + timeline_lateness(timeline);
 		if (!answer.code)
 			answer.code =
@@ -207,7 +207,7 @@ static void describe(const struct jit *jit, struct buffer *line, const char *fil
 	}
 }
 
-void jit_describe_faults(const struct jit *jit, struct buffer *line)
+void jit_describe_errors(const struct jit *jit, struct buffer *line)
 {
 	const struct perf_map *map = &jit->map;
 

@@ -43,17 +43,17 @@ MUST_CHECK struct error *jit_poll(struct jit *jit, bool *dump_has_grown);
 /* Moves on to `time`, unless it is there or beyond. */
 MUST_CHECK struct error *jit_advance(struct jit *jit, uint64_t time);
 
-struct jit_answer {
+struct jit_lookup {
 	struct jit_code *code; /* NULL if there is none; lasts until the next poll or advance */
 	bool is_ambiguous;     /* the address has had other names, and nothing says when */
 	bool is_final;	       /* no record that is yet to be written can change it */
 };
 
 /* After jit_advance() to `time`. */
-struct jit_answer jit_find(const struct jit *jit, struct runtime_addr address, uint64_t time);
+struct jit_lookup jit_find(const struct jit *jit, struct runtime_addr address, uint64_t time);
 
 /* For an address where no jitdump had code at `time`, however far things have moved on since. */
-struct jit_answer jit_find_again(const struct jit *jit, struct runtime_addr address, uint64_t time);
+struct jit_lookup jit_find_again(const struct jit *jit, struct runtime_addr address, uint64_t time);
 
 /* After jit_advance() to `time`: whether the jitdumps have been written up to there. */
 bool jit_has_reached(const struct jit *jit, uint64_t time);
@@ -62,4 +62,4 @@ bool jit_has_reached(const struct jit *jit, uint64_t time);
 const char *jit_problem(const struct jit *jit);
 
 /* Once the process has ended: appends one line on all that could not be used, if anything. */
-void jit_describe_faults(const struct jit *jit, struct buffer *line);
+void jit_describe_errors(const struct jit *jit, struct buffer *line);

@@ -23,7 +23,7 @@ struct perf_map {
 	struct perf_map_owner owner;
 	char name[PERF_MAP_NAME_SIZE];
 	uint64_t *last_serial;
-	struct code_pile pile;
+	struct untimed_code_map pile;
 
 	int fd;		/* held between polls while descriptors allow, to outlast an unlink */
 	bool is_usable; /* a file was found and opened */

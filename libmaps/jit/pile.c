@@ -3,13 +3,13 @@
 
 #include <string.h>
 
-void code_pile_deinit(struct code_pile *pile)
+void code_pile_deinit(struct untimed_code_map *pile)
 {
 	range_map_deinit(&pile->code);
 	range_map_deinit(&pile->renamed);
 }
 
-struct error *code_pile_add(struct code_pile *pile, struct jit_code *code)
+struct error *code_pile_add(struct untimed_code_map *pile, struct jit_code *code)
 {
 	const struct range range = jit_code_range(code);
 
@@ -26,7 +26,7 @@ struct error *code_pile_add(struct code_pile *pile, struct jit_code *code)
 	return range_map_insert(&pile->code, range);
 }
 
-struct jit_code *code_pile_find(const struct code_pile *pile, struct runtime_addr address,
+struct jit_code *code_pile_find(const struct untimed_code_map *pile, struct runtime_addr address,
 				bool *is_ambiguous)
 {
 	const struct range *range = range_map_find(&pile->code, address);

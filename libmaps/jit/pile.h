@@ -7,19 +7,19 @@
 
 #include "libmaps/jit/code.h"
 
-struct code_pile {
+struct untimed_code_map {
 	struct range_map code;
 	struct range_map renamed;
 };
 
-#define CODE_PILE_EMPTY ((struct code_pile){ .code.references = &jit_code_references })
+#define CODE_PILE_EMPTY ((struct untimed_code_map){ .code.references = &jit_code_references })
 
 /* Leaves the pile empty and usable. */
-void code_pile_deinit(struct code_pile *pile);
+void code_pile_deinit(struct untimed_code_map *pile);
 
 /* Holds `code`. */
-MUST_CHECK struct error *code_pile_add(struct code_pile *pile, struct jit_code *code);
+MUST_CHECK struct error *code_pile_add(struct untimed_code_map *pile, struct jit_code *code);
 
 /* Gives NULL where there is none. */
-struct jit_code *code_pile_find(const struct code_pile *pile, struct runtime_addr address,
+struct jit_code *code_pile_find(const struct untimed_code_map *pile, struct runtime_addr address,
 				bool *is_ambiguous);

@@ -5,7 +5,7 @@
 #include "libbase/text.h"
 #include "libmaps/procfs.h"
 #include "libmaps/unwind/cfi.h"
-#include "libmaps/unwind/guess.h"
+#include "libmaps/unwind/fallback.h"
 #include "libmaps/unwind/x86_64_generated.h"
 
 #define SETTINGS_MAX_BYTES (16 * MIB)
@@ -14,11 +14,11 @@ enum {
 	EH_FRAME_ALIGNMENT = 8
 };
 
-const struct rule rule_generated_dead_end = { .kind = RULE_GENERATED };
+const struct cfi_row row_jit_cannot_unwind = { .kind = ROW_JIT_CANNOT_UNWIND };
 
 /* The record's addresses are relative, and assume that it directly follows the code. */
 static struct error *decode_record(const struct jit_code *code, const struct cpu *cpu,
-				   uint64_t offset, union rule_draft *draft, bool *is_found)
+				   uint64_t offset, union row_builder *draft, bool *is_found)
 {
 	AUTO_BUFFER struct buffer record = { 0 };
 	TRY(jit_dump_load(code->dump, code->extents.unwind, &record));
@@ -31,9 +31,9 @@ static struct error *decode_record(const struct jit_code *code, const struct cpu
 		return NULL;
 
 	CLEANUP(cfi_close) struct cfi cfi = { 0 };
-	struct link_addr start = { code->size + -code->size % EH_FRAME_ALIGNMENT };
+	struct elf_vaddr start = { code->size + -code->size % EH_FRAME_ALIGNMENT };
 	TRY(cfi_open_bytes(&cfi, cpu, cursor_over(in.at, (size_t)(size - index_size)), start));
-	*is_found = cfi_decode(&cfi, cpu, (struct link_addr){ offset }, draft);
+	*is_found = cfi_decode(&cfi, cpu, (struct elf_vaddr){ offset }, draft);
 	return NULL;
 }
 
@@ -57,36 +57,36 @@ static struct generated_view view_of(const struct jit_code *code, uint64_t offse
 	return view;
 }
 
-struct error *jit_find_rule(struct rule_set *set, struct jit_code *code,
-			    struct runtime_addr address, bool is_caller, const struct rule **rule)
+struct error *jit_find_row(struct row_set *set, struct jit_code *code, struct runtime_addr address,
+			   bool is_caller, const struct cfi_row **row)
 {
 	const struct cpu *cpu =
 		code->dump ? cpu_of_machine((uint16_t)code->dump->header.machine) : cpu_native();
 	uint64_t offset = address.value - code->start.value;
 	bool is_found = false;
-	union rule_draft draft;
+	union row_builder draft;
 
 	/* Python's records do not fit its trampolines at every instruction. */
 	memset(&draft, 0, sizeof(draft));
 	if (cpu && code->dump && code->extents.unwind.size && !is_python_trampoline(code))
 		TRY(decode_record(code, cpu, offset, &draft, &is_found));
 	if (is_found)
-		return rule_set_keep(set, &draft.rule, rule);
+		return row_set_intern(set, &draft.row, row);
 
-	*rule = &rule_frame_pointer;
+	*row = &row_frame_pointer;
 	TRY(jit_code_read(code));
 	struct generated_view view = view_of(code, offset, is_caller);
 	if (cpu != &cpu_x86_64 || !view.code.left)
 		return NULL;
 
 	struct frame_layout layout = x86_64_read_layout(view);
-	if (layout.kind == LAYOUT_UNLINKED) {
-		guess_unlinked(&draft.rule, cpu, layout.words, layout.has_saved_link);
-		return rule_set_keep(set, &draft.rule, rule);
+	if (layout.kind == LAYOUT_FRAMELESS) {
+		fallback_frameless(&draft.row, cpu, layout.words, layout.has_saved_fp);
+		return row_set_intern(set, &draft.row, row);
 	}
 	if (layout.kind == LAYOUT_UNKNOWN &&
 	    !(code->dump && code->dump->traits & JITDUMP_KEEPS_FRAME_POINTERS))
-		*rule = &rule_generated_dead_end;
+		*row = &row_jit_cannot_unwind;
 	return NULL;
 }
 

@@ -6,15 +6,15 @@
 #pragma once
 
 #include "libmaps/jit/jit.h"
-#include "libmaps/unwind/rule_set.h"
+#include "libmaps/unwind/row_set.h"
 
 /* For generated code whose caller cannot be found. */
-extern const struct rule rule_generated_dead_end;
+extern const struct cfi_row row_jit_cannot_unwind;
 
 /* Decodes anew each time, so remember the answer. It lasts as long as `set`. */
-MUST_CHECK struct error *jit_find_rule(struct rule_set *set, struct jit_code *code,
-				       struct runtime_addr address, bool is_caller,
-				       const struct rule **rule);
+MUST_CHECK struct error *jit_find_row(struct row_set *set, struct jit_code *code,
+				      struct runtime_addr address, bool is_caller,
+				      const struct cfi_row **row);
 
 /* By the word of its jitdump. Where that has none, or `jit` is NULL, the answer is `presumed`. */
 bool jit_omits_frame_pointers(const struct jit *jit, bool presumed);

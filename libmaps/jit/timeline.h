@@ -13,7 +13,7 @@ struct timeline {
 	struct jit_dump dump;
 	uint64_t *last_serial;
 	struct range_map present;
-	struct code_pile timeless;	  /* from records on another clock */
+	struct untimed_code_map timeless; /* from records on another clock */
 	VECTOR(struct code_change) ahead; /* read, and from `next` on not yet applied */
 	size_t next;
 	uint64_t flush_time;	  /* the time of the latest record that was read */

@@ -30,7 +30,7 @@ struct kernel {
 	atomic_bool is_abandoned;
 
 	struct kernel_modules modules;
-	struct kernel_generated generated;
+	struct kernel_ksymbols generated;
 
 	struct image *vmlinux; /* may be NULL */
 	uint64_t vmlinux_shift;
@@ -114,7 +114,7 @@ static struct error *start_modules(struct kernel *kernel, const char *directory)
 		.sys = kernel->sys,
 		.directory = kernel->modules_directory,
 	};
-	return kernel_modules_look(&kernel->modules);
+	return kernel_modules_poll(&kernel->modules);
 }
 
 static struct error *start(struct kernel *kernel, struct kernel_paths paths)
@@ -166,7 +166,7 @@ void kernel_destroy(struct kernel *kernel)
 	await_reader(kernel);
 
 	kernel_modules_deinit(&kernel->modules);
-	kernel_generated_deinit(&kernel->generated);
+	kernel_ksymbols_deinit(&kernel->generated);
 	image_unref(kernel->vmlinux);
 	kernel_cache_close(&kernel->cache);
 	buffer_deinit(&kernel->block);
@@ -202,21 +202,21 @@ struct error *kernel_use_vmlinux(struct kernel *kernel, const char *path)
 
 struct error *kernel_watch(struct kernel *kernel)
 {
-	return kernel_modules_look(&kernel->modules);
+	return kernel_modules_poll(&kernel->modules);
 }
 
-struct kernel_generated *kernel_generated(struct kernel *kernel)
+struct kernel_ksymbols *kernel_ksymbols(struct kernel *kernel)
 {
 	return &kernel->generated;
 }
 
 static bool name_from(const struct kernel_symbols *symbols, struct runtime_addr address,
-		      struct kernel_place *place)
+		      struct kernel_location *place)
 {
 	struct kernel_function function;
 	if (!kernel_symbols_find(symbols, address, &function))
 		return false;
-	struct link_addr start = { place->address.value - (address.value - function.start.value) };
+	struct elf_vaddr start = { place->address.value - (address.value - function.start.value) };
 	place->function = (struct image_function){ .name = function.name,
 						   .start = start,
 						   .size = function.size };
@@ -224,9 +224,9 @@ static bool name_from(const struct kernel_symbols *symbols, struct runtime_addr 
 }
 
 /* What kallsyms counts to a function may be the padding behind it. */
-static void name_from_vmlinux(const struct kernel *kernel, struct kernel_place *place)
+static void name_from_vmlinux(const struct kernel *kernel, struct kernel_location *place)
 {
-	struct link_addr address = { place->address.value + kernel->vmlinux_shift };
+	struct elf_vaddr address = { place->address.value + kernel->vmlinux_shift };
 	if (image_find_function(kernel->vmlinux, address, &place->function))
 		place->function.start.value -= kernel->vmlinux_shift;
 	else
@@ -237,13 +237,13 @@ static void name_from_vmlinux(const struct kernel *kernel, struct kernel_place *
 }
 
 static void place_in_module(const struct kernel_module *module, struct runtime_addr address,
-			    uint64_t time, struct kernel_place *place)
+			    uint64_t time, struct kernel_location *place)
 {
 	if (!kernel_module_is_certain(module, time)) {
 		place->problem = "a module came or went at about that time and address";
 		return;
 	}
-	*place = (struct kernel_place){
+	*place = (struct kernel_location){
 		.is_module = true,
 		.image = module->path ? module->path : module->name,
 		.build_id = module->build_id,
@@ -256,12 +256,12 @@ static void place_in_module(const struct kernel_module *module, struct runtime_a
 }
 
 static struct error *place_outside(struct kernel *kernel, struct runtime_addr address,
-				   uint64_t time, struct kernel_place *place)
+				   uint64_t time, struct kernel_location *place)
 {
 	const struct kernel_module *module;
 	const struct kernel_region *code;
 	TRY(kernel_modules_find(&kernel->modules, address, time, &module));
-	TRY(kernel_generated_find(&kernel->generated, address, time, &code));
+	TRY(kernel_ksymbols_find(&kernel->generated, address, time, &code));
 
 	/* Either may seem to reach over the start of the other. */
 	if (module && (!code || module->start.value >= code->start.value))
@@ -271,7 +271,7 @@ static struct error *place_outside(struct kernel *kernel, struct runtime_addr ad
 			"it may be part of a BPF program or trampoline that was loaded before the "
 			"recording, but the kernel did not give that code's size";
 	else if (code)
-		*place = (struct kernel_place){
+		*place = (struct kernel_location){
 			.is_module = true,
 			.image = code->generated_in,
 			.address.value = address.value,
@@ -286,16 +286,16 @@ static struct error *place_outside(struct kernel *kernel, struct runtime_addr ad
 }
 
 struct error *kernel_locate(struct kernel *kernel, struct runtime_addr address, uint64_t time,
-			    struct kernel_place *place)
+			    struct kernel_location *place)
 {
 	await_reader(kernel);
-	*place = (struct kernel_place){ .image = "[kernel]", .build_id = kernel->build_id };
+	*place = (struct kernel_location){ .image = "[kernel]", .build_id = kernel->build_id };
 	if (kernel->problem) {
 		place->problem = kernel->problem->message;
 		return kernel->problem->kind == ERROR_NO_MEMORY ? error_no_memory() : NULL;
 	}
 
-	place->address.value = address.value - kernel->symbols.text.value + KERNEL_TEXT_LINK_ADDR;
+	place->address.value = address.value - kernel->symbols.text.value + KERNEL_TEXT_VADDR;
 	if (!name_from(&kernel->symbols, address, place))
 		return place_outside(kernel, address, time, place);
 	if (kernel->vmlinux)
@@ -314,9 +314,9 @@ struct runtime_addr kernel_text(struct kernel *kernel)
 	return kernel->problem ? (struct runtime_addr){ 0 } : kernel->symbols.text;
 }
 
-void kernel_name_own_code(struct kernel *kernel, struct kernel_place *place)
+void kernel_name_own_code(struct kernel *kernel, struct kernel_location *place)
 {
-	struct runtime_addr address = { place->address.value - KERNEL_TEXT_LINK_ADDR +
+	struct runtime_addr address = { place->address.value - KERNEL_TEXT_VADDR +
 					kernel_text(kernel).value };
 
 	place->build_id = kernel->build_id;

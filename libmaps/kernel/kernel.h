@@ -7,7 +7,7 @@
 #pragma once
 
 #include "libmaps/image.h"
-#include "libmaps/kernel/generated.h"
+#include "libmaps/kernel/ksymbols.h"
 
 /* NULL members mean the real thing. Tests give made-up ones. */
 struct kernel_paths {
@@ -18,14 +18,14 @@ struct kernel_paths {
 };
 
 /* Where a kernel address lies. Its strings last until the next call on the kernel. */
-struct kernel_place {
+struct kernel_location {
 	bool is_module;
 	const char *image; /* "[kernel]", a module's path, "[MODULE]" or the like of "[bpf]" */
 	struct build_id build_id;
 	const char *problem; /* as image_problem() */
 
 	/* With the boot's random offset taken out, so that sessions from several boots add up. */
-	struct link_addr address;
+	struct elf_vaddr address;
 	struct image_function function; /* all zeroes if none is known */
 };
 
@@ -42,14 +42,14 @@ MUST_CHECK struct error *kernel_use_vmlinux(struct kernel *kernel, const char *p
 MUST_CHECK struct error *kernel_watch(struct kernel *kernel);
 
 /* Where the records of generated code go. */
-struct kernel_generated *kernel_generated(struct kernel *kernel);
+struct kernel_ksymbols *kernel_ksymbols(struct kernel *kernel);
 
 /*
  * Locates the code that was at `address` at `time`, on CLOCK_MONOTONIC. The first call waits for
  * the symbols. Where the kernel hides them, the place is "[kernel]" at address 0, with the reason.
  */
 MUST_CHECK struct error *kernel_locate(struct kernel *kernel, struct runtime_addr address,
-				       uint64_t time, struct kernel_place *place);
+				       uint64_t time, struct kernel_location *place);
 
 const struct build_id *kernel_build_id(const struct kernel *kernel);
 
@@ -57,4 +57,4 @@ const struct build_id *kernel_build_id(const struct kernel *kernel);
 struct runtime_addr kernel_text(struct kernel *kernel);
 
 /* For a place in the kernel's own code, at any boot: adds its function, or its problem. */
-void kernel_name_own_code(struct kernel *kernel, struct kernel_place *place);
+void kernel_name_own_code(struct kernel *kernel, struct kernel_location *place);

@@ -4,8 +4,8 @@ libmaps_a_SOURCES += \
 	libmaps/kernel/bpf.h \
 	libmaps/kernel/cache.c \
 	libmaps/kernel/cache.h \
-	libmaps/kernel/generated.c \
-	libmaps/kernel/generated.h \
+	libmaps/kernel/ksymbols.c \
+	libmaps/kernel/ksymbols.h \
 	libmaps/kernel/idle.c \
 	libmaps/kernel/idle.h \
 	libmaps/kernel/kallsyms.c \

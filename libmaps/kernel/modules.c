@@ -112,7 +112,7 @@ static void retire_unseen(struct kernel_modules *modules, uint64_t now)
 	modules->loads.count = kept;
 }
 
-struct error *kernel_modules_look(struct kernel_modules *modules)
+struct error *kernel_modules_poll(struct kernel_modules *modules)
 {
 	uint64_t now = MAX(clock_now(CLOCK_MONOTONIC), modules->looked_at + 1);
 	AUTO_BUFFER struct buffer content = { 0 };
@@ -211,7 +211,7 @@ static struct error *describe_new_modules(struct kernel_modules *modules)
 	TRY(error_ignore_unless_oom(read_paths(modules)));
 
 	/* What was read of a module that went meanwhile may be partial, or its successor's. */
-	TRY(kernel_modules_look(modules));
+	TRY(kernel_modules_poll(modules));
 	FOR_EACH(module, &modules->loads) {
 		if (module->is_described || module->first_seen > began)
 			continue;
@@ -242,7 +242,7 @@ struct error *kernel_modules_find(struct kernel_modules *modules, struct runtime
 {
 	/* Samples come in batches, and one look serves all that have been taken so far. */
 	if (time > modules->looked_at)
-		TRY(kernel_modules_look(modules));
+		TRY(kernel_modules_poll(modules));
 	*found = suggestions(modules, address, time);
 	if (!*found || (*found)->is_described || (*found)->gone_at != STILL_LOADED)
 		return NULL;

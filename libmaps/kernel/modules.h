@@ -43,7 +43,7 @@ struct kernel_modules {
 void kernel_modules_deinit(struct kernel_modules *modules);
 
 /* Reads the list, and forgets modules that went long ago. Call it before the first sample. */
-MUST_CHECK struct error *kernel_modules_look(struct kernel_modules *modules);
+MUST_CHECK struct error *kernel_modules_poll(struct kernel_modules *modules);
 
 /* The module that may have been at `address` at `time`, or NULL. It lasts until the next look. */
 MUST_CHECK struct error *kernel_modules_find(struct kernel_modules *modules,

@@ -15,7 +15,7 @@ void recorded_kernel_deinit(struct recorded_kernel *kernel)
 	kernel_destroy(TAKE(kernel->local));
 }
 
-struct error *recorded_kernel_map(struct recorded_kernel *kernel, const struct map_report *report)
+struct error *recorded_kernel_map(struct recorded_kernel *kernel, const struct mmap_event *report)
 {
 	struct kernel_region region = {
 		.start = report->start,
@@ -41,7 +41,7 @@ struct error *recorded_kernel_map(struct recorded_kernel *kernel, const struct m
 }
 
 struct error *recorded_kernel_apply(struct recorded_kernel *kernel,
-				    const struct kernel_code_report *code)
+				    const struct ksymbol_event *code)
 {
 	const struct kernel_region region = {
 		.start = code->start,
@@ -75,12 +75,12 @@ struct error *recorded_kernel_is_local(struct recorded_kernel *kernel, bool *is_
 }
 
 static struct error *place_in_kernel(struct recorded_kernel *kernel, struct runtime_addr address,
-				     struct kernel_place *place)
+				     struct kernel_location *place)
 {
 	bool is_local;
 
 	if (kernel->text.value)
-		place->address.value = address.value - kernel->text.value + KERNEL_TEXT_LINK_ADDR;
+		place->address.value = address.value - kernel->text.value + KERNEL_TEXT_VADDR;
 	TRY(recorded_kernel_is_local(kernel, &is_local));
 	if (is_local)
 		kernel_name_own_code(kernel->local, place);
@@ -90,11 +90,11 @@ static struct error *place_in_kernel(struct recorded_kernel *kernel, struct runt
 }
 
 struct error *recorded_kernel_locate(struct recorded_kernel *kernel, struct runtime_addr address,
-				     struct kernel_place *place)
+				     struct kernel_location *place)
 {
 	const struct range *module = range_map_find(&kernel->modules, address);
 	const struct range *range = module ? module : range_map_find(&kernel->own, address);
-	*place = (struct kernel_place){ .address.value = address.value };
+	*place = (struct kernel_location){ .address.value = address.value };
 	if (!range)
 		return NULL;
 

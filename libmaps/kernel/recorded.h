@@ -7,7 +7,7 @@
 
 #include "libbase/range_map.h"
 #include "libmaps/kernel/kernel.h"
-#include "libmaps/map_report.h"
+#include "libmaps/mmap_event.h"
 
 /* All zeroes is one of which nothing is known yet. */
 struct recorded_kernel {
@@ -23,10 +23,10 @@ void recorded_kernel_deinit(struct recorded_kernel *kernel);
 
 /* Takes one of perf's records for "[kernel.kallsyms]_text", or for a module. */
 MUST_CHECK struct error *recorded_kernel_map(struct recorded_kernel *kernel,
-					     const struct map_report *report);
+					     const struct mmap_event *report);
 
 MUST_CHECK struct error *recorded_kernel_apply(struct recorded_kernel *kernel,
-					       const struct kernel_code_report *code);
+					       const struct ksymbol_event *code);
 
 /* Whether the recorded kernel is the very build that runs here. */
 MUST_CHECK struct error *recorded_kernel_is_local(struct recorded_kernel *kernel, bool *is_local);
@@ -34,4 +34,4 @@ MUST_CHECK struct error *recorded_kernel_is_local(struct recorded_kernel *kernel
 /* Leaves `place->image` NULL for an address outside all that was recorded. */
 MUST_CHECK struct error *recorded_kernel_locate(struct recorded_kernel *kernel,
 						struct runtime_addr address,
-						struct kernel_place *place);
+						struct kernel_location *place);

@@ -39,7 +39,7 @@ static struct error *find_shift(const struct elf_file *file, uint64_t *shift)
 		char *name;
 		TRY(symbol_table_get(&table, i, &symbol, &name));
 		if (strcmp(name, "_text") == 0) {
-			*shift = symbol.st_value - KERNEL_TEXT_LINK_ADDR;
+			*shift = symbol.st_value - KERNEL_TEXT_VADDR;
 			return NULL;
 		}
 	}

@@ -8,7 +8,7 @@
  * The link address that a session gives `_text`, so that sessions from several boots add up. It is
  * the usual one on x86-64.
  */
-#define KERNEL_TEXT_LINK_ADDR UINT64_C(0xffffffff81000000)
+#define KERNEL_TEXT_VADDR UINT64_C(0xffffffff81000000)
 
 /*
  * Opens `path` if its build id is `build_id`, in hex, and reads its sections. Adding `shift` to a

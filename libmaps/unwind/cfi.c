@@ -8,7 +8,7 @@
 /* One section, and the kind of ELF file that it belongs in. */
 struct lone_section {
 	const char *name;
-	struct link_addr start;
+	struct elf_vaddr start;
 	struct cursor content;
 	uint16_t machine;
 	bool is_64bit;
@@ -107,7 +107,7 @@ static struct error *wrap_safe_part(struct cfi *cfi, struct lone_section section
 }
 
 struct error *cfi_open_bytes(struct cfi *cfi, const struct cpu *cpu, struct cursor eh_frame,
-			     struct link_addr start)
+			     struct elf_vaddr start)
 {
 	const struct lone_section lone = { ".eh_frame", start, eh_frame, cpu->machine,
 					   cpu->word_size == sizeof(uint64_t) };
@@ -157,7 +157,7 @@ static struct error *open_by_segment(struct cfi *cfi, const struct cpu *cpu,
 	    cursor_u32(&in) != SCREEN_USUAL_INDEX)
 		return NULL;
 
-	struct link_addr start = { index->p_vaddr + sizeof(uint32_t) +
+	struct elf_vaddr start = { index->p_vaddr + sizeof(uint32_t) +
 				   (uint64_t)(int32_t)cursor_u32(&in) };
 	AUTO_BUFFER struct buffer content = { 0 };
 	struct error *err = elf_file_load(file, elf_file_extent_at(file, start), &content);
@@ -177,7 +177,7 @@ struct error *cfi_open_eh_frame(struct cfi *cfi, const struct cpu *cpu, const st
 	TRY(check_file(file, section, &is_safe));
 	if (!is_safe)
 		return cfi_open_bytes(cfi, cpu, raw_content(section),
-				      (struct link_addr){ section->header.sh_addr });
+				      (struct elf_vaddr){ section->header.sh_addr });
 	*cfi = (struct cfi){ .handle = dwarf_getcfi_elf(file->elf),
 			     .bytes = (size_t)section->header.sh_size };
 	return NULL;
@@ -219,45 +219,46 @@ void cfi_close(struct cfi *cfi)
 	*cfi = (struct cfi){ 0 };
 }
 
-static bool set_offset(struct recipe *recipe, enum recipe_kind kind, uint64_t offset)
+static bool set_offset(struct register_rule *register_rule, enum register_rule_kind kind,
+		       uint64_t offset)
 {
-	recipe->kind = (uint8_t)kind;
-	recipe->offset = (int32_t)offset;
-	return recipe->offset == (int64_t)offset;
+	register_rule->kind = (uint8_t)kind;
+	register_rule->offset = (int32_t)offset;
+	return register_rule->offset == (int64_t)offset;
 }
 
-static bool set_register(struct recipe *recipe, uint64_t number, uint64_t offset)
+static bool set_register(struct register_rule *register_rule, uint64_t number, uint64_t offset)
 {
-	recipe->source = (uint8_t)number;
-	return number < REGISTER_COUNT && set_offset(recipe, RECIPE_REGISTER, offset);
+	register_rule->source = (uint8_t)number;
+	return number < REGISTER_COUNT && set_offset(register_rule, RULE_REGISTER, offset);
 }
 
 /* Turns libdw's location into a recipe, with short cuts for the commonest forms. */
-static bool make_recipe(struct rule *rule, struct recipe *recipe, const Dwarf_Op *ops, size_t count,
-			bool is_value)
+static bool make_recipe(struct cfi_row *row, struct register_rule *register_rule,
+			const Dwarf_Op *ops, size_t count, bool is_value)
 {
 	if (count && ops[count - 1].atom == DW_OP_stack_value) {
 		is_value = true;
 		count--;
 	}
-	if (!count || count > RULE_MAX_OPERATIONS - rule->operation_count)
+	if (!count || count > RULE_MAX_OPERATIONS - row->operation_count)
 		return false;
 
-	enum recipe_kind from_cfa = is_value ? RECIPE_CFA_PLUS : RECIPE_AT_CFA;
+	enum register_rule_kind from_cfa = is_value ? RULE_VAL_OFFSET : RULE_OFFSET;
 	if (count == 1 && ops->atom == DW_OP_call_frame_cfa)
-		return set_offset(recipe, from_cfa, 0);
+		return set_offset(register_rule, from_cfa, 0);
 	if (count == 2 && ops->atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst)
-		return set_offset(recipe, from_cfa, ops[1].number);
+		return set_offset(register_rule, from_cfa, ops[1].number);
 	if (count == 1 && ops->atom == DW_OP_regx)
-		return set_register(recipe, ops->number, 0);
+		return set_register(register_rule, ops->number, 0);
 	if (count == 1 && ops->atom == DW_OP_bregx && is_value)
-		return set_register(recipe, ops->number, ops->number2);
+		return set_register(register_rule, ops->number, ops->number2);
 
-	recipe->kind = is_value ? RECIPE_RESULT : RECIPE_AT_RESULT;
-	recipe->offset = (int32_t)rule->operation_count;
-	recipe->operation_count = (uint8_t)count;
+	register_rule->kind = is_value ? RULE_VAL_EXPRESSION : RULE_EXPRESSION;
+	register_rule->offset = (int32_t)row->operation_count;
+	register_rule->operation_count = (uint8_t)count;
 	for (const Dwarf_Op *op = ops; op < ops + count; op++) {
-		struct operation *operation = &rule->operations[rule->operation_count++];
+		struct operation *operation = &row->operations[row->operation_count++];
 		operation->code = op->atom;
 		operation->operand = op->number;
 		operation->second_operand = op->number2;
@@ -267,22 +268,23 @@ static bool make_recipe(struct rule *rule, struct recipe *recipe, const Dwarf_Op
 }
 
 /* Whether the caller's frame pointer is saved right where this frame's points. */
-static bool links_frames(const struct rule *rule, const struct cpu *cpu, struct recipe recipe)
+static bool links_frames(const struct cfi_row *row, const struct cpu *cpu,
+			 struct register_rule register_rule)
 {
-	if (recipe.kind == RECIPE_AT_CFA)
-		return rule->cfa.kind == RECIPE_REGISTER &&
-		       rule->cfa.source == cpu->frame_pointer &&
-		       rule->cfa.offset == 2 * cpu->word_size && recipe.offset == -rule->cfa.offset;
-	if (recipe.kind != RECIPE_AT_RESULT)
+	if (register_rule.kind == RULE_OFFSET)
+		return row->cfa.kind == RULE_REGISTER && row->cfa.source == cpu->frame_pointer &&
+		       row->cfa.offset == 2 * cpu->word_size &&
+		       register_rule.offset == -row->cfa.offset;
+	if (register_rule.kind != RULE_EXPRESSION)
 		return false;
 
 	/* gcc says it this way in a function that aligns its stack. */
-	const struct operation *last = &rule->operations[rule->operation_count - 1];
+	const struct operation *last = &row->operations[row->operation_count - 1];
 	return last->code == DW_OP_breg0 + cpu->frame_pointer && !last->operand;
 }
 
 static bool decode_register(Dwarf_Frame *frame, const struct cpu *cpu, int column, uint8_t target,
-			    struct rule *rule)
+			    struct cfi_row *row)
 {
 	Dwarf_Op storage[3];
 	Dwarf_Op *ops;
@@ -293,74 +295,75 @@ static bool decode_register(Dwarf_Frame *frame, const struct cpu *cpu, int colum
 	if (!count) {
 		bool is_undefined = ops != NULL;
 		if (is_undefined && target == cpu->program_counter)
-			rule->kind = RULE_OUTERMOST;
+			row->kind = ROW_OUTERMOST;
 
 		/* Going by the ABI, because libdw 0.188 takes an unmentioned rbx for undefined. */
-		rule->kept |= cpu->callee_saved & 1U << target;
+		row->kept |= cpu->callee_saved & 1U << target;
 		return true;
 	}
 
-	struct recipe *recipe = &rule->recipes[rule->recipe_count++];
-	recipe->target = target;
-	if (!make_recipe(rule, recipe, ops, count, false))
+	struct register_rule *register_rule = &row->register_rules[row->rule_count++];
+	register_rule->target = target;
+	if (!make_recipe(row, register_rule, ops, count, false))
 		return false;
 	if (target == cpu->frame_pointer)
-		rule->keeps_frame_pointer = links_frames(rule, cpu, *recipe);
+		row->keeps_frame_pointer = links_frames(row, cpu, *register_rule);
 
 	/* That is the default, and not worth a step for each frame. */
-	if (target == cpu->stack_pointer && recipe->kind == RECIPE_CFA_PLUS && !recipe->offset)
-		rule->recipes[--rule->recipe_count] = (struct recipe){ 0 };
+	if (target == cpu->stack_pointer && register_rule->kind == RULE_VAL_OFFSET &&
+	    !register_rule->offset)
+		row->register_rules[--row->rule_count] = (struct register_rule){ 0 };
 	return true;
 }
 
-static uint32_t plain_bytes_of(const struct rule *rule, const struct cpu *cpu)
+static uint32_t plain_bytes_of(const struct cfi_row *row, const struct cpu *cpu)
 {
 	int32_t lowest = 0;
 
-	if (rule->cfa.kind != RECIPE_REGISTER || !(rule->saved >> cpu->program_counter & 1) ||
-	    rule->saved >> cpu->stack_pointer & 1)
+	if (row->cfa.kind != RULE_REGISTER || !(row->saved >> cpu->program_counter & 1) ||
+	    row->saved >> cpu->stack_pointer & 1)
 		return 0;
-	for (const struct recipe *recipe = rule->recipes;
-	     recipe < rule->recipes + rule->recipe_count; recipe++) {
-		if (recipe->kind != RECIPE_AT_CFA || recipe->offset > -cpu->word_size)
+	for (const struct register_rule *register_rule = row->register_rules;
+	     register_rule < row->register_rules + row->rule_count; register_rule++) {
+		if (register_rule->kind != RULE_OFFSET || register_rule->offset > -cpu->word_size)
 			return 0;
-		lowest = MIN(lowest, recipe->offset);
+		lowest = MIN(lowest, register_rule->offset);
 	}
 	return -(uint32_t)lowest;
 }
 
-static bool decode_frame(Dwarf_Frame *frame, const struct cpu *cpu, struct rule *rule)
+static bool decode_frame(Dwarf_Frame *frame, const struct cpu *cpu, struct cfi_row *row)
 {
-	int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+	int return_column = dwarf_frame_info(frame, NULL, NULL, &row->is_signal_frame);
 	Dwarf_Op *ops;
 	size_t count;
 	if (return_column < 0 || dwarf_frame_cfa(frame, &ops, &count) < 0 ||
-	    !make_recipe(rule, &rule->cfa, ops, count, true))
+	    !make_recipe(row, &row->cfa, ops, count, true))
 		return false;
 
 	/* A caller relies on no others across its call, but a signal can interrupt any code. */
 	uint32_t wanted =
-		rule->is_signal_frame ? UINT32_MAX : cpu->callee_saved | 1U << cpu->stack_pointer;
+		row->is_signal_frame ? UINT32_MAX : cpu->callee_saved | 1U << cpu->stack_pointer;
 	for (uint8_t number = 0; number < cpu->program_counter; number++) {
-		if (wanted >> number & 1 && !decode_register(frame, cpu, number, number, rule))
+		if (wanted >> number & 1 && !decode_register(frame, cpu, number, number, row))
 			return false;
 	}
-	if (!decode_register(frame, cpu, return_column, cpu->program_counter, rule))
+	if (!decode_register(frame, cpu, return_column, cpu->program_counter, row))
 		return false;
 
-	for (size_t i = 0; i < rule->recipe_count; i++)
-		rule->saved |= 1U << rule->recipes[i].target;
-	rule->plain_bytes = plain_bytes_of(rule, cpu);
+	for (size_t i = 0; i < row->rule_count; i++)
+		row->saved |= 1U << row->register_rules[i].target;
+	row->fast_path_bytes = plain_bytes_of(row, cpu);
 	return true;
 }
 
-bool cfi_decode(const struct cfi *cfi, const struct cpu *cpu, struct link_addr address,
-		union rule_draft *draft)
+bool cfi_decode(const struct cfi *cfi, const struct cpu *cpu, struct elf_vaddr address,
+		union row_builder *draft)
 {
 	AUTO_FREE Dwarf_Frame *frame = NULL;
 	if (!cfi->handle || dwarf_cfi_addrframe(cfi->handle, address.value, &frame) < 0)
 		return false;
-	if (decode_frame(frame, cpu, &draft->rule))
+	if (decode_frame(frame, cpu, &draft->row))
 		return true;
 	memset(draft, 0, sizeof(*draft));
 	return false;

@@ -12,9 +12,9 @@ enum {
 };
 
 /* Room for any rule. Zero it before use, so that equal rules have equal bytes. */
-union rule_draft {
-	struct rule rule;
-	uint8_t bytes[sizeof(struct rule) + RULE_MAX_OPERATIONS * sizeof(struct operation)];
+union row_builder {
+	struct cfi_row row;
+	uint8_t bytes[sizeof(struct cfi_row) + RULE_MAX_OPERATIONS * sizeof(struct operation)];
 };
 
 /* One section's worth. All zeroes is one that has no rules. */
@@ -35,10 +35,10 @@ MUST_CHECK struct error *cfi_open_debug_frame(struct cfi *cfi, const struct elf_
 
 /* For an .eh_frame that is in no file, and lies at `start`. Keeps a copy of it. */
 MUST_CHECK struct error *cfi_open_bytes(struct cfi *cfi, const struct cpu *cpu,
-					struct cursor eh_frame, struct link_addr start);
+					struct cursor eh_frame, struct elf_vaddr start);
 
 void cfi_close(struct cfi *cfi);
 
 /* Fails where the section has no usable rule, and then leaves the draft zeroed. */
-MUST_CHECK bool cfi_decode(const struct cfi *cfi, const struct cpu *cpu, struct link_addr address,
-			   union rule_draft *draft);
+MUST_CHECK bool cfi_decode(const struct cfi *cfi, const struct cpu *cpu, struct elf_vaddr address,
+			   union row_builder *draft);

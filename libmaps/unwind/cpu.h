@@ -3,14 +3,14 @@
 #pragma once
 
 #include "libbase/cursor.h"
-#include "libmaps/unwind/rule.h"
+#include "libmaps/unwind/cfi_row.h"
 
 /* How far a function has come in setting up its frame, as far as its code shows. */
 enum frame_state {
 	FRAME_UNKNOWN,
 	FRAME_EMPTY,	/* the return address is on top of the stack */
 	FRAME_ONE_WORD, /* one word has been pushed over it */
-	FRAME_LINKED,	/* the frame pointer points at this function's frame */
+	FRAME_FP_BASED, /* the frame pointer points at this function's frame */
 };
 
 /* The start of a function that has no unwind data, and the instruction at which it stands. */

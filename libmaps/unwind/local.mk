@@ -3,10 +3,10 @@ libmaps_a_SOURCES += \
 	libmaps/unwind/cfi.c libmaps/unwind/cfi.h \
 	libmaps/unwind/cpu.c libmaps/unwind/cpu.h \
 	libmaps/unwind/expression.c libmaps/unwind/expression.h \
-	libmaps/unwind/guess.c libmaps/unwind/guess.h \
+	libmaps/unwind/fallback.c libmaps/unwind/fallback.h \
 	libmaps/unwind/i386.c \
-	libmaps/unwind/rule.h \
-	libmaps/unwind/rule_set.c libmaps/unwind/rule_set.h \
+	libmaps/unwind/cfi_row.h \
+	libmaps/unwind/row_set.c libmaps/unwind/row_set.h \
 	libmaps/unwind/rulebook.c libmaps/unwind/rulebook.h \
 	libmaps/unwind/screen.c libmaps/unwind/screen.h \
 	libmaps/unwind/state.h \

@@ -4,21 +4,21 @@
 #include "libbase/table.h"
 #include "libmaps/elf/debug_file.h"
 #include "libmaps/unwind/cfi.h"
-#include "libmaps/unwind/guess.h"
-#include "libmaps/unwind/rule_set.h"
+#include "libmaps/unwind/fallback.h"
+#include "libmaps/unwind/row_set.h"
 
 enum {
 	MAX_REMEMBERED = 1 << 17
 };
 
 struct question {
-	struct link_addr address;
+	struct elf_vaddr address;
 	uint64_t is_caller;
 };
 
 struct answer {
 	struct question question;
-	const struct rule *rule;
+	const struct cfi_row *row;
 };
 
 struct rulebook {
@@ -29,7 +29,7 @@ struct rulebook {
 	struct cfi debug_frame;
 	bool sought_debug_file;
 	TABLE(struct question, struct answer) answers;
-	struct rule_set rules; /* a few hundred serve a whole program */
+	struct row_set rules; /* a few hundred serve a whole program */
 };
 
 static struct error *read_sections(struct rulebook *book)
@@ -63,7 +63,7 @@ void rulebook_destroy(struct rulebook *book)
 {
 	if (!book)
 		return;
-	rule_set_deinit(&book->rules);
+	row_set_deinit(&book->rules);
 	table_deinit(&book->answers);
 	cfi_close(&book->debug_frame);
 	cfi_close(&book->eh_frame);
@@ -89,19 +89,19 @@ static struct error *seek_debug_file(struct rulebook *book)
 }
 
 /* A handler returns to the very start of a trampoline, and i386's vDSO has no rule before that. */
-static bool draft_signal_return(struct rulebook *book, const struct code_place *place,
-				union rule_draft *draft)
+static bool draft_signal_return(struct rulebook *book, const struct code_location *place,
+				union row_builder *draft)
 {
-	struct link_addr next = { place->address.value + 1 };
+	struct elf_vaddr next = { place->address.value + 1 };
 	if (place->is_caller && cfi_decode(&book->eh_frame, book->cpu, next, draft) &&
-	    draft->rule.is_signal_frame)
+	    draft->row.is_signal_frame)
 		return true;
 	memset(draft, 0, sizeof(*draft));
 	return false;
 }
 
-static struct error *draft_rule(struct rulebook *book, const struct code_place *place,
-				union rule_draft *draft)
+static struct error *draft_rule(struct rulebook *book, const struct code_location *place,
+				union row_builder *draft)
 {
 	if (book->cpu && (cfi_decode(&book->eh_frame, book->cpu, place->address, draft) ||
 			  draft_signal_return(book, place, draft)))
@@ -109,12 +109,12 @@ static struct error *draft_rule(struct rulebook *book, const struct code_place *
 	if (book->cpu)
 		TRY(seek_debug_file(book));
 	if (!book->cpu || !cfi_decode(&book->debug_frame, book->cpu, place->address, draft))
-		guess_rule(place, &draft->rule);
+		fallback_row(place, &draft->row);
 	return NULL;
 }
 
 struct error *rulebook_find(struct rulebook *book, const struct functions *functions,
-			    struct link_addr address, bool is_caller, const struct rule **rule)
+			    struct elf_vaddr address, bool is_caller, const struct cfi_row **row)
 {
 	if (book->answers.count == MAX_REMEMBERED)
 		table_clear(&book->answers);
@@ -122,27 +122,27 @@ struct error *rulebook_find(struct rulebook *book, const struct functions *funct
 	const struct question question = { address, is_caller };
 	struct answer *answer = table_intern(&book->answers, &question);
 	TRY_ALLOC(answer);
-	if (!answer->rule) {
-		const struct code_place place = {
+	if (!answer->row) {
+		const struct code_location place = {
 			.file = book->origin.source ? &book->file : NULL,
 			.cpu = book->cpu,
 			.address = address,
 			.is_caller = is_caller,
 			.function = functions_describe(functions, address),
 		};
-		union rule_draft draft;
+		union row_builder draft;
 		memset(&draft, 0, sizeof(draft));
 		TRY(draft_rule(book, &place, &draft));
 		if (place.function.name)
-			guess_by_name(place.function.name, &draft.rule);
-		TRY(rule_set_keep(&book->rules, &draft.rule, &answer->rule));
+			fallback_by_name(place.function.name, &draft.row);
+		TRY(row_set_intern(&book->rules, &draft.row, &answer->row));
 	}
-	*rule = answer->rule;
+	*row = answer->row;
 	return NULL;
 }
 
 size_t rulebook_bytes(const struct rulebook *book)
 {
 	return book->eh_frame.bytes + book->debug_frame.bytes + table_bytes(&book->answers) +
-	       book->rules.rules.count * sizeof(struct rule);
+	       book->rules.rules.count * sizeof(struct cfi_row);
 }

@@ -7,7 +7,7 @@
 
 #include "libmaps/elf/file.h"
 #include "libmaps/elf/functions.h"
-#include "libmaps/unwind/rule.h"
+#include "libmaps/unwind/cfi_row.h"
 
 struct rulebook;
 
@@ -28,7 +28,7 @@ void rulebook_destroy(struct rulebook *book);
  * as the rulebook.
  */
 MUST_CHECK struct error *rulebook_find(struct rulebook *book, const struct functions *functions,
-				       struct link_addr address, bool is_caller,
-				       const struct rule **rule);
+				       struct elf_vaddr address, bool is_caller,
+				       const struct cfi_row **row);
 
 size_t rulebook_bytes(const struct rulebook *book);

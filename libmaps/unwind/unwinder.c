@@ -57,10 +57,10 @@ static enum unwind_step arrive(struct unwinder *unwinder, uint64_t address, bool
 	return UNWIND_MORE;
 }
 
-static enum unwind_step step_along_chain(struct unwinder *unwinder, const struct rule *rule)
+static enum unwind_step step_along_chain(struct unwinder *unwinder, const struct cfi_row *row)
 {
 	uint64_t address = cursor_u64(&unwinder->chain);
-	if (address && (rule->keeps_frame_pointer || unwinder->trusts_chain))
+	if (address && (row->keeps_frame_pointer || unwinder->trusts_chain))
 		return arrive(unwinder, address, true);
 	return unwinder->passed_entry ? UNWIND_WHOLE : UNWIND_CHAIN_BROKE;
 }
@@ -82,16 +82,16 @@ static bool join_chain(struct unwinder *unwinder)
 	return unwinder->is_on_chain;
 }
 
-static enum unwind_step leave_copy(struct unwinder *unwinder, const struct rule *rule)
+static enum unwind_step leave_copy(struct unwinder *unwinder, const struct cfi_row *row)
 {
-	if (rule->keeps_frame_pointer && join_chain(unwinder))
-		return step_along_chain(unwinder, rule);
+	if (row->keeps_frame_pointer && join_chain(unwinder))
+		return step_along_chain(unwinder, row);
 	if (unwinder->passed_entry)
 		return UNWIND_WHOLE;
-	return rule->kind == RULE_RECIPES ? UNWIND_COPY_ENDED : UNWIND_NO_RULE;
+	return row->kind == ROW_CFI ? UNWIND_COPY_ENDED : UNWIND_NO_RULE;
 }
 
-static enum unwind_step step_by_frame_pointer(struct unwinder *unwinder, const struct rule *rule)
+static enum unwind_step step_by_frame_pointer(struct unwinder *unwinder, const struct cfi_row *row)
 {
 	struct thread_state *state = &unwinder->state;
 	const struct cpu *cpu = state->cpu;
@@ -104,7 +104,7 @@ static enum unwind_step step_by_frame_pointer(struct unwinder *unwinder, const s
 	uint64_t address;
 	if (!state_read(state, frame, &next_frame) ||
 	    !state_read(state, frame + cpu->word_size, &address))
-		return leave_copy(unwinder, rule);
+		return leave_copy(unwinder, row);
 
 	state->registers.known = 0;
 	registers_set(&state->registers, cpu->frame_pointer, next_frame);
@@ -128,56 +128,57 @@ static enum outcome read_saved(const struct thread_state *state, uint8_t target,
 	return OUTCOME_OUTSIDE_COPY;
 }
 
-static inline enum outcome follow(const struct thread_state *state, const struct rule *rule,
-				  struct recipe recipe, uint64_t cfa, uint64_t *value)
+static inline enum outcome follow(const struct thread_state *state, const struct cfi_row *row,
+				  struct register_rule register_rule, uint64_t cfa, uint64_t *value)
 {
-	uint64_t offset = (uint64_t)(int64_t)recipe.offset;
+	uint64_t offset = (uint64_t)(int64_t)register_rule.offset;
 
-	switch (recipe.kind) {
-	case RECIPE_AT_CFA:
-		return read_saved(state, recipe.target, state_wrap(state, cfa + offset), value);
-	case RECIPE_CFA_PLUS:
+	switch (register_rule.kind) {
+	case RULE_OFFSET:
+		return read_saved(state, register_rule.target, state_wrap(state, cfa + offset),
+				  value);
+	case RULE_VAL_OFFSET:
 		*value = state_wrap(state, cfa + offset);
 		return OUTCOME_KNOWN;
-	case RECIPE_REGISTER:
-		if (!registers_get(&state->registers, recipe.source, value))
+	case RULE_REGISTER:
+		if (!registers_get(&state->registers, register_rule.source, value))
 			return OUTCOME_INVALID;
 		*value = state_wrap(state, *value + offset);
 		return OUTCOME_KNOWN;
 	default: {
-		struct expression expression = { rule->operations + offset,
-						 recipe.operation_count };
+		struct expression expression = { row->operations + offset,
+						 register_rule.operation_count };
 		enum outcome outcome = expression_evaluate(expression, state, cfa, value);
-		if (outcome != OUTCOME_KNOWN || recipe.kind == RECIPE_RESULT)
+		if (outcome != OUTCOME_KNOWN || register_rule.kind == RULE_VAL_EXPRESSION)
 			return outcome;
-		return read_saved(state, recipe.target, *value, value);
+		return read_saved(state, register_rule.target, *value, value);
 	}
 	}
 }
 
 /* Leaves the registers as they were unless the caller's program counter can be found. */
-static enum outcome restore_registers(struct thread_state *state, const struct rule *rule)
+static enum outcome restore_registers(struct thread_state *state, const struct cfi_row *row)
 {
 	const struct cpu *cpu = state->cpu;
 	uint64_t cfa;
-	enum outcome outcome = follow(state, rule, rule->cfa, 0, &cfa);
+	enum outcome outcome = follow(state, row, row->cfa, 0, &cfa);
 	if (outcome != OUTCOME_KNOWN)
 		return outcome;
 
 	uint64_t values[REGISTER_COUNT];
 	uint32_t found = 0;
-	for (size_t i = 0; i < rule->recipe_count; i++) {
-		struct recipe recipe = rule->recipes[i];
-		outcome = follow(state, rule, recipe, cfa, &values[recipe.target]);
+	for (size_t i = 0; i < row->rule_count; i++) {
+		struct register_rule register_rule = row->register_rules[i];
+		outcome = follow(state, row, register_rule, cfa, &values[register_rule.target]);
 		if (outcome == OUTCOME_KNOWN)
-			found |= 1U << recipe.target;
-		else if (recipe.target == cpu->program_counter)
+			found |= 1U << register_rule.target;
+		else if (register_rule.target == cpu->program_counter)
 			return outcome;
 	}
 	if (!(found >> cpu->program_counter & 1))
 		return OUTCOME_INVALID;
 
-	state->registers.known &= rule->kept;
+	state->registers.known &= row->kept;
 	registers_set(&state->registers, cpu->stack_pointer, cfa);
 	for (; found; found &= found - 1) {
 		uint8_t number = (uint8_t)__builtin_ctz(found);
@@ -187,37 +188,38 @@ static enum outcome restore_registers(struct thread_state *state, const struct r
 }
 
 /* With a constant `word_size`, this is a load and a store for each register. */
-static inline void load_saved(struct registers *registers, const struct rule *rule,
+static inline void load_saved(struct registers *registers, const struct cfi_row *row,
 			      const uint8_t *top, size_t word_size)
 {
-	const struct recipe *end = rule->recipes + rule->recipe_count;
+	const struct register_rule *end = row->register_rules + row->rule_count;
 
-	for (const struct recipe *recipe = rule->recipes; recipe < end; recipe++) {
-		struct cursor word = cursor_over(top + recipe->offset, word_size);
-		registers->values[recipe->target] =
+	for (const struct register_rule *register_rule = row->register_rules; register_rule < end;
+	     register_rule++) {
+		struct cursor word = cursor_over(top + register_rule->offset, word_size);
+		registers->values[register_rule->target] =
 			word_size == sizeof(uint32_t) ? cursor_u32(&word) : cursor_u64(&word);
 	}
 }
 
 /* The warm path: one check of bounds serves all of a frame's saved registers. */
-static bool restore_plainly(struct thread_state *state, const struct rule *rule)
+static bool restore_plainly(struct thread_state *state, const struct cfi_row *row)
 {
 	struct registers *registers = &state->registers;
 	uint64_t cfa;
-	if (!rule->plain_bytes || !registers_get(registers, rule->cfa.source, &cfa))
+	if (!row->fast_path_bytes || !registers_get(registers, row->cfa.source, &cfa))
 		return false;
 
-	cfa += (uint64_t)(int64_t)rule->cfa.offset;
+	cfa += (uint64_t)(int64_t)row->cfa.offset;
 	uint64_t depth = cfa - state->stack.start.value;
-	if (depth > state->stack.bytes.left || depth < rule->plain_bytes)
+	if (depth > state->stack.bytes.left || depth < row->fast_path_bytes)
 		return false;
 
 	const uint8_t *top = state->stack.bytes.at + depth;
 	if (state->cpu->word_size == sizeof(uint32_t))
-		load_saved(registers, rule, top, sizeof(uint32_t));
+		load_saved(registers, row, top, sizeof(uint32_t));
 	else
-		load_saved(registers, rule, top, sizeof(uint64_t));
-	registers->known = (registers->known & rule->kept) | rule->saved;
+		load_saved(registers, row, top, sizeof(uint64_t));
+	registers->known = (registers->known & row->kept) | row->saved;
 	registers_set(registers, state->cpu->stack_pointer, cfa);
 	return true;
 }
@@ -228,38 +230,38 @@ static bool restore_plainly(struct thread_state *state, const struct rule *rule)
  * rule does not count. So a zero counts only in a frame that made a call, where rules are rarely
  * wrong, and only in a slot where a call could have put a return address.
  */
-static bool zero_marks_end(const struct unwinder *unwinder, const struct rule *rule, uint64_t cfa)
+static bool zero_marks_end(const struct unwinder *unwinder, const struct cfi_row *row, uint64_t cfa)
 {
-	return !rule->is_signal_frame &&
+	return !row->is_signal_frame &&
 	       (unwinder->passed_entry || (unwinder->is_caller && cfa % CALL_ALIGNMENT == 0));
 }
 
-static enum unwind_step step_by_recipes(struct unwinder *unwinder, const struct rule *rule)
+static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_row *row)
 {
 	const struct cpu *cpu = unwinder->state.cpu;
 	const uint64_t *values = unwinder->state.registers.values;
 	uint64_t old_top = values[cpu->stack_pointer];
 
-	enum outcome outcome = restore_plainly(&unwinder->state, rule)
+	enum outcome outcome = restore_plainly(&unwinder->state, row)
 				       ? OUTCOME_KNOWN
-				       : restore_registers(&unwinder->state, rule);
+				       : restore_registers(&unwinder->state, row);
 	if (outcome != OUTCOME_KNOWN)
-		return outcome == OUTCOME_INVALID ? UNWIND_BAD_RULE : leave_copy(unwinder, rule);
+		return outcome == OUTCOME_INVALID ? UNWIND_BAD_RULE : leave_copy(unwinder, row);
 
 	/* A handler may have its own stack, and vfork() keeps its return address in a register. */
 	uint64_t top = values[cpu->stack_pointer];
-	if (!rule->is_signal_frame && (top < old_top || (top == old_top && unwinder->is_caller)))
+	if (!row->is_signal_frame && (top < old_top || (top == old_top && unwinder->is_caller)))
 		return UNWIND_BAD_RULE;
 
 	if (!values[cpu->program_counter])
-		return zero_marks_end(unwinder, rule, top) ? UNWIND_WHOLE : UNWIND_BAD_RULE;
-	return arrive(unwinder, values[cpu->program_counter], !rule->is_signal_frame);
+		return zero_marks_end(unwinder, row, top) ? UNWIND_WHOLE : UNWIND_BAD_RULE;
+	return arrive(unwinder, values[cpu->program_counter], !row->is_signal_frame);
 }
 
 /* If many frames follow, the name was a program's own, as of a helper called start_thread(). */
-static void track_entry(struct unwinder *unwinder, const struct rule *rule)
+static void track_entry(struct unwinder *unwinder, const struct cfi_row *row)
 {
-	if (rule->is_near_entry) {
+	if (row->is_entry_function) {
 		unwinder->passed_entry = true;
 		unwinder->frames_past_entry = 0;
 	} else if (unwinder->passed_entry) {
@@ -267,16 +269,16 @@ static void track_entry(struct unwinder *unwinder, const struct rule *rule)
 	}
 }
 
-enum unwind_step unwinder_step(struct unwinder *unwinder, const struct rule *rule)
+enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *row)
 {
-	track_entry(unwinder, rule);
-	if (rule->kind == RULE_OUTERMOST)
+	track_entry(unwinder, row);
+	if (row->kind == ROW_OUTERMOST)
 		return UNWIND_WHOLE;
-	if (rule->kind == RULE_GENERATED)
-		return UNWIND_GENERATED;
+	if (row->kind == ROW_JIT_CANNOT_UNWIND)
+		return UNWIND_JIT_CANNOT_UNWIND;
 	if (unwinder->is_on_chain)
-		return step_along_chain(unwinder, rule);
-	if (rule->kind == RULE_RECIPES)
-		return step_by_recipes(unwinder, rule);
-	return rule->kind == RULE_NONE ? UNWIND_NO_RULE : step_by_frame_pointer(unwinder, rule);
+		return step_along_chain(unwinder, row);
+	if (row->kind == ROW_CFI)
+		return step_by_cfi(unwinder, row);
+	return row->kind == ROW_NONE ? UNWIND_NO_RULE : step_by_frame_pointer(unwinder, row);
 }

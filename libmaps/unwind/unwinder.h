@@ -17,7 +17,7 @@ enum unwind_step {
 	UNWIND_NO_RULE,
 	UNWIND_BAD_RULE,
 	UNWIND_CHAIN_BROKE,
-	UNWIND_GENERATED,
+	UNWIND_JIT_CANNOT_UNWIND,
 };
 
 /* A sample's view of a user thread. Any part may be missing. */
@@ -47,4 +47,4 @@ struct unwinder {
 MUST_CHECK bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input);
 
 /* Moves to the caller of the current frame, whose rule is given, or says why there is none. */
-enum unwind_step unwinder_step(struct unwinder *unwinder, const struct rule *rule);
+enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *row);

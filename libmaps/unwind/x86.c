@@ -55,7 +55,7 @@ static enum frame_state state_on_demand(struct code_view code, struct cursor lin
 	if (linked - link.left == code.offset)
 		return FRAME_ONE_WORD;
 	if (end_of_last(code.start, MIN(code.offset, CODE_VIEW_BYTES), link))
-		return FRAME_LINKED;
+		return FRAME_FP_BASED;
 	return FRAME_UNKNOWN;
 }
 
@@ -77,6 +77,6 @@ enum frame_state x86_read_frame_state(struct code_view code, struct cursor link)
 	if (!push)
 		return FRAME_UNKNOWN;
 	if (code.offset > (uint64_t)(linking - first))
-		return FRAME_LINKED;
+		return FRAME_FP_BASED;
 	return push == first + entry ? FRAME_ONE_WORD : FRAME_UNKNOWN;
 }

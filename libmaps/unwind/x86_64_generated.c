@@ -52,11 +52,11 @@ static bool contains(struct cursor code, const char *bytes)
 	return memmem(code.at, code.left, bytes, strlen(bytes)) != NULL;
 }
 
-static struct frame_layout unlinked(uint64_t bytes, bool has_saved_link)
+static struct frame_layout unlinked(uint64_t bytes, bool has_saved_fp)
 {
 	if (bytes % WORD || bytes > LARGEST_FRAME)
 		return (struct frame_layout){ .kind = LAYOUT_UNKNOWN };
-	return (struct frame_layout){ LAYOUT_UNLINKED, (int32_t)(bytes / WORD), has_saved_link };
+	return (struct frame_layout){ LAYOUT_FRAMELESS, (int32_t)(bytes / WORD), has_saved_fp };
 }
 
 /* Whether the code returns without touching the stack pointer. */
@@ -143,7 +143,7 @@ struct frame_layout x86_64_read_layout(struct generated_view view)
 	if (!view.is_caller && is_about_to_return(from_offset(view.code, view.offset)))
 		return unlinked(0, false);
 
-	struct frame_layout layout = { .kind = LAYOUT_LINKED };
+	struct frame_layout layout = { .kind = LAYOUT_FP_BASED };
 	for (size_t at = 0; at < MIN(view.code.left, PROLOGUE_REACH); at++) {
 		struct cursor code = from_offset(view.code, at);
 		int64_t into = view.is_caller ? INT64_MAX : (int64_t)view.offset - (int64_t)at;

@@ -6,14 +6,14 @@
 
 enum layout_kind {
 	LAYOUT_UNKNOWN,
-	LAYOUT_LINKED,	 /* the frame pointer points at this frame */
-	LAYOUT_UNLINKED, /* the return address is `words` above the stack pointer */
+	LAYOUT_FP_BASED,  /* the frame pointer points at this frame */
+	LAYOUT_FRAMELESS, /* the return address is `words` above the stack pointer */
 };
 
 struct frame_layout {
 	enum layout_kind kind;
 	int32_t words;
-	bool has_saved_link; /* the caller's frame pointer is only in the word below that */
+	bool has_saved_fp; /* the caller's frame pointer is only in the word below that */
 };
 
 struct generated_view {

@@ -43,10 +43,10 @@ static void put_name(struct printer *printer, struct buffer *out, struct image_f
 }
 
 /* As objdump has it: "1139 <compare+0x2>". The address is the file's. */
-static void put_target(void *context, struct link_addr target, struct buffer *out)
+static void put_target(void *context, struct elf_vaddr target, struct buffer *out)
 {
 	struct printer *printer = context;
-	struct link_addr address = { target.value - printer->code.binary.shift };
+	struct elf_vaddr address = { target.value - printer->code.binary.shift };
 	struct image_function function = printer->function;
 	bool is_own = address.value - function.start.value < function.size;
 	if (!is_own)
@@ -110,7 +110,7 @@ static void put_heading(struct printer *printer, const struct routine *routine)
 }
 
 /* The session has the lines of generated code only where it was sampled. */
-static struct error *locate(struct printer *printer, struct link_addr address, struct hits hits,
+static struct error *locate(struct printer *printer, struct elf_vaddr address, struct hits hits,
 			    struct position_chain *chain)
 {
 	if (code_is_generated(&printer->code) && hits.count)
@@ -165,7 +165,7 @@ static struct error *put_source(struct printer *printer, struct position_chain c
 static struct error *put_instruction(struct printer *printer, size_t offset, struct hits hits,
 				     size_t *size)
 {
-	struct link_addr address = { printer->function.start.value + offset };
+	struct elf_vaddr address = { printer->function.start.value + offset };
 	if (printer->listing->request->shows_source) {
 		struct position_chain chain;
 		TRY(locate(printer, address, hits, &chain));

@@ -10,7 +10,7 @@ struct hit {
 		event_id event;
 	} key;
 	struct weight weight;
-	struct link_addr address;
+	struct elf_vaddr address;
 	function_id function;
 	uint32_t file; /* these two are for whoever arranges copies by line */
 	uint32_t line;

@@ -105,7 +105,7 @@ static struct error *store_units(struct packing *packing, const struct binary *b
 		    !packing->needs.frames[table_index(&profile->frames, frame)])
 			continue;
 		AUTO_VECTOR struct position_list positions = { 0 };
-		struct link_addr address = { frame->address.value + binary->shift };
+		struct elf_vaddr address = { frame->address.value + binary->shift };
 		TRY(units_locate(units, address, &positions));
 		FOR_EACH(position, &positions.all)
 			TRY(note_source(packing, position->file));

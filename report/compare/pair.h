@@ -21,7 +21,7 @@ struct matched_file {
 /* A function, with its clones, on one side or on both. Ids are among the pair's `texts`. */
 struct paired_routine {
 	struct paired_key {
-		struct link_addr start; /* of nameless code only, as is `build` */
+		struct elf_vaddr start; /* of nameless code only, as is `build` */
 		string_id build;
 		string_id name;
 		match_id file;

@@ -52,7 +52,7 @@ const char *advice_stack_cause(enum stack_end end)
 		[STACK_NO_USER_STATE] =
 			"the kernel gave no user registers, as during exec and exit",
 		[STACK_CHAIN_BROKE] = "the chain of frame pointers broke",
-		[STACK_GENERATED] = "generated code kept no frame pointers",
+		[STACK_JIT_NO_FP] = "generated code kept no frame pointers",
 		[STACK_MAPPINGS_LOST] = "mapping records were lost, so the code was not known",
 		[STACK_CHAIN_LIMIT] = "the stack was deeper than the kernel follows frame pointers",
 	};
@@ -171,7 +171,7 @@ void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enu
 	case STACK_CHAIN_BROKE:
 		buffer_put_text(out, remedy_for_broken_chain(run));
 		break;
-	case STACK_GENERATED:
+	case STACK_JIT_NO_FP:
 		buffer_put_text(out, remedy_for_generated_code(run));
 		break;
 	case STACK_MAPPINGS_LOST:

@@ -79,12 +79,12 @@ static struct error *check_names(const struct binary *binary)
 
 	/* A start is confirmed by any of its aliases, since a stripped file offered fewer. */
 	struct named_start {
-		struct link_addr start;
+		struct elf_vaddr start;
 		string_id name;
 		bool is_listed;
 		bool is_confirmed;
 	};
-	AUTO_TABLE TABLE(struct link_addr, struct named_start) starts = { 0 };
+	AUTO_TABLE TABLE(struct elf_vaddr, struct named_start) starts = { 0 };
 	FOR_EACH_DEFINED(symbol, &binary->profile->symbols) {
 		if (symbol->image != binary->image || !symbol->name)
 			continue;

@@ -7,7 +7,7 @@
 #include "libmaps/elf/vdso.h"
 
 struct entry_point {
-	struct link_addr address;
+	struct elf_vaddr address;
 	string_id name;
 	bool is_reused; /* by functions of different names */
 };
@@ -90,9 +90,9 @@ void code_close(struct code *code)
 	binary_close(&code->binary);
 }
 
-static struct link_addr in_file(const struct code *code, struct link_addr address)
+static struct elf_vaddr in_file(const struct code *code, struct elf_vaddr address)
 {
-	return (struct link_addr){ address.value + code->binary.shift };
+	return (struct elf_vaddr){ address.value + code->binary.shift };
 }
 
 struct error *code_load(const struct code *code, symbol_id symbol, struct image_function range,
@@ -118,7 +118,7 @@ struct error *code_load(const struct code *code, symbol_id symbol, struct image_
 	return elf_file_load(file, extent, out);
 }
 
-const char *code_section(const struct code *code, struct link_addr address)
+const char *code_section(const struct code *code, struct elf_vaddr address)
 {
 	FOR_EACH(section, &code->binary.file.sections) {
 		const GElf_Shdr *header = &section->header;
@@ -159,7 +159,7 @@ struct error *code_read_names(struct code *code, image_id image)
 	return err;
 }
 
-struct image_function code_function(const struct code *code, struct link_addr address)
+struct image_function code_function(const struct code *code, struct elf_vaddr address)
 {
 	const struct entry_point *entry = table_find(&code->entry_points, &address);
 	if (entry && !entry->is_reused)
@@ -176,7 +176,7 @@ struct image_function code_function(const struct code *code, struct link_addr ad
 static struct error *index_folded(struct code *code)
 {
 	FOR_EACH_DEFINED(symbol, &code->profile->symbols) {
-		struct link_addr end = { symbol->start.value + symbol->size };
+		struct elf_vaddr end = { symbol->start.value + symbol->size };
 		if (symbol->image == code->binary.image && symbol->folded_total)
 			TRY(spans_add(&code->folded, symbol->start, end, 0));
 	}
@@ -194,7 +194,7 @@ struct error *code_read_lines(struct code *code)
 	return files.main ? units_create(files, &code->units) : NULL;
 }
 
-struct error *code_locate(struct code *code, struct link_addr address, struct position_chain *chain)
+struct error *code_locate(struct code *code, struct elf_vaddr address, struct position_chain *chain)
 {
 	code->positions.all.count = 0;
 	if (code->units && !spans_find(&code->folded, address))

@@ -20,7 +20,7 @@ struct code {
 
 	struct functions functions;
 	struct functions late_functions; /* from a debug file that only the wider search finds */
-	TABLE(struct link_addr, struct entry_point) entry_points; /* of generated code */
+	TABLE(struct elf_vaddr, struct entry_point) entry_points; /* of generated code */
 	struct spans folded; /* the sampled code that several functions share */
 	struct units *units;
 	struct linkage_names linkage;
@@ -44,17 +44,17 @@ MUST_CHECK struct error *code_load(const struct code *code, symbol_id symbol,
 				   struct image_function range, struct buffer *out);
 
 /* The name of the section that holds `address`. */
-const char *code_section(const struct code *code, struct link_addr address);
+const char *code_section(const struct code *code, struct elf_vaddr address);
 
 /* Prepares for code_function(). */
 MUST_CHECK struct error *code_read_names(struct code *code, image_id image);
 
 /* The function at `address`. Its name is NULL unless that is certain. */
-struct image_function code_function(const struct code *code, struct link_addr address);
+struct image_function code_function(const struct code *code, struct elf_vaddr address);
 
 /* Prepares for code_locate(). Having no debug data is no failure. */
 MUST_CHECK struct error *code_read_lines(struct code *code);
 
 /* As lines_resolve(). The chain lasts until the next call, and its strings until closing. */
-MUST_CHECK struct error *code_locate(struct code *code, struct link_addr address,
+MUST_CHECK struct error *code_locate(struct code *code, struct elf_vaddr address,
 				     struct position_chain *chain);

@@ -13,7 +13,7 @@ struct line_sequence {
 struct state {
 	uint64_t address;
 	struct line_row row;
-	struct link_addr start;
+	struct elf_vaddr start;
 	size_t first_row;
 	bool has_started;
 	bool is_void; /* discarded or damaged */
@@ -71,7 +71,7 @@ static struct error *end_sequence(struct line_machine *machine)
 	const struct state *state = &machine->state;
 	struct line_table *table = machine->table;
 	if (state->has_started && !state->is_void) {
-		TRY(spans_add(&table->spans, state->start, (struct link_addr){ state->address },
+		TRY(spans_add(&table->spans, state->start, (struct elf_vaddr){ state->address },
 			      table->sequences.count));
 		TRY(vector_push(&table->sequences,
 				(struct line_sequence){ state->first_row, table->rows.count }));
@@ -158,7 +158,7 @@ struct error *line_table_read(struct line_table *table, struct line_origin origi
 	return NULL;
 }
 
-const struct line_row *line_table_find(const struct line_table *table, struct link_addr address)
+const struct line_row *line_table_find(const struct line_table *table, struct elf_vaddr address)
 {
 	const struct span *span = spans_find(&table->spans, address);
 	if (!span)

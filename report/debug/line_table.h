@@ -29,4 +29,4 @@ struct line_table {
 MUST_CHECK struct error *line_table_read(struct line_table *table, struct line_origin origin);
 void line_table_deinit(struct line_table *table);
 
-const struct line_row *line_table_find(const struct line_table *table, struct link_addr address);
+const struct line_row *line_table_find(const struct line_table *table, struct elf_vaddr address);

@@ -14,12 +14,12 @@ struct image_lines {
 
 /* What decides a chain. Frames that differ in other ways share one. */
 struct chain_key {
-	struct link_addr address;
+	struct elf_vaddr address;
 	image_id image;
 	source_id source;
 };
 
-struct resolved_place {
+struct resolved_location {
 	struct chain_key place;
 	size_t first;
 	size_t count;
@@ -117,7 +117,7 @@ static struct error *add_chain(struct lines *lines, struct chain_key place)
 static struct error *resolve(struct lines *lines, struct chain_key place,
 			     struct position_chain *chain)
 {
-	struct resolved_place *known = table_intern(&lines->places, &place);
+	struct resolved_location *known = table_intern(&lines->places, &place);
 	TRY_ALLOC(known);
 	if (!known->is_resolved) {
 		known->first = lines->positions.all.count;
@@ -145,7 +145,7 @@ struct error *lines_resolve(struct lines *lines, frame_id frame, struct position
 		       chain);
 }
 
-struct error *lines_resolve_address(struct lines *lines, image_id image, struct link_addr address,
+struct error *lines_resolve_address(struct lines *lines, image_id image, struct elf_vaddr address,
 				    struct position_chain *chain)
 {
 	return resolve(lines, (struct chain_key){ .address = address, .image = image }, chain);

@@ -12,7 +12,7 @@
 struct lines {
 	const struct profile *profile;
 	struct image_lines *images; /* by image id */
-	TABLE(struct chain_key, struct resolved_place) places;
+	TABLE(struct chain_key, struct resolved_location) places;
 	struct position_list positions; /* the chains of all places, end to end */
 };
 
@@ -29,7 +29,7 @@ MUST_CHECK struct error *lines_resolve(struct lines *lines, frame_id frame,
 
 /* The same for any link address of an image. Generated code has lines only in its frames. */
 MUST_CHECK struct error *lines_resolve_address(struct lines *lines, image_id image,
-					       struct link_addr address,
+					       struct elf_vaddr address,
 					       struct position_chain *chain);
 
 enum lines_state {

@@ -14,7 +14,7 @@ struct position {
 	uint32_t function_line; /* where the function is declared */
 
 	/* If the function has a mangled name that DWARF omits: code whose symbol gives it. */
-	struct link_addr symbol_address;
+	struct elf_vaddr symbol_address;
 };
 
 /*

@@ -15,7 +15,7 @@ enum search {
 /* The out-of-line copy of a function that may also have been inlined. */
 struct instance {
 	void *declaration;
-	struct link_addr start;
+	struct elf_vaddr start;
 };
 
 void scopes_deinit(struct scopes *scopes)
@@ -31,8 +31,8 @@ struct error *scopes_add_ranges(const struct debug_sections *sections, Dwarf_Die
 				struct spans *spans)
 {
 	Dwarf_Addr base;
-	struct link_addr start;
-	struct link_addr end;
+	struct elf_vaddr start;
+	struct elf_vaddr end;
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start.value, &end.value)) > 0;)
 		if (debug_sections_is_code(sections, start))
 			TRY(spans_add(spans, start, end, owner));
@@ -144,7 +144,7 @@ static struct error *read_scope(struct scopes *scopes, size_t index)
 	return index_children(scopes, index, SEARCH_CALLS);
 }
 
-struct error *scopes_find(struct scopes *scopes, struct link_addr address,
+struct error *scopes_find(struct scopes *scopes, struct elf_vaddr address,
 			  const struct scope **scope)
 {
 	const struct span *span = spans_find(&scopes->all.items[0].children, address);

@@ -17,7 +17,7 @@ struct scope {
 	bool is_read;
 
 	const char *name;
-	struct link_addr symbol_address; /* as in struct position */
+	struct elf_vaddr symbol_address; /* as in struct position */
 	uint32_t declaration_line;
 	uint32_t call_line;
 	uint32_t call_discriminator;
@@ -39,7 +39,7 @@ MUST_CHECK struct error *scopes_init(struct scopes *scopes, const struct debug_s
 void scopes_deinit(struct scopes *scopes);
 
 /* Gives the innermost scope at `address`, or NULL. It lasts until the next search. */
-MUST_CHECK struct error *scopes_find(struct scopes *scopes, struct link_addr address,
+MUST_CHECK struct error *scopes_find(struct scopes *scopes, struct elf_vaddr address,
 				     const struct scope **scope);
 
 /* The scope that `scope` was inlined into, or NULL if it is a function in its own right. */

@@ -31,8 +31,8 @@ struct debug_sections {
 	struct cursor content[SECTION_KINDS];
 
 	/* All code of the file lies between these. */
-	struct link_addr code_start;
-	struct link_addr code_end;
+	struct elf_vaddr code_start;
+	struct elf_vaddr code_end;
 
 	Elf *elf;
 	uint8_t *memory;
@@ -46,7 +46,7 @@ void debug_sections_close(struct debug_sections *sections);
 
 /* Linkers keep the debug data of code that they discard, and give it the address 0, 1, -1 or -2. */
 static inline bool debug_sections_is_code(const struct debug_sections *sections,
-					  struct link_addr start)
+					  struct elf_vaddr start)
 {
 	return start.value >= sections->code_start.value && start.value < sections->code_end.value;
 }

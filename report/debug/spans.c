@@ -6,7 +6,7 @@ void spans_deinit(struct spans *spans)
 	vector_deinit(&spans->all);
 }
 
-struct error *spans_add(struct spans *spans, struct link_addr start, struct link_addr end,
+struct error *spans_add(struct spans *spans, struct elf_vaddr start, struct elf_vaddr end,
 			size_t owner)
 {
 	if (start.value >= end.value)
@@ -37,7 +37,7 @@ void spans_index(struct spans *spans)
 	}
 }
 
-const struct span *spans_find(const struct spans *spans, struct link_addr address)
+const struct span *spans_find(const struct spans *spans, struct elf_vaddr address)
 {
 	const struct span *items = spans->all.items;
 	size_t low = 0;

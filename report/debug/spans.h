@@ -9,9 +9,9 @@
 #include "libbase/vector.h"
 
 struct span {
-	struct link_addr start;
-	struct link_addr end;	/* exclusive */
-	struct link_addr reach; /* the highest end up to here */
+	struct elf_vaddr start;
+	struct elf_vaddr end;	/* exclusive */
+	struct elf_vaddr reach; /* the highest end up to here */
 	size_t owner;
 };
 
@@ -22,8 +22,8 @@ struct spans {
 void spans_deinit(struct spans *spans);
 
 /* An empty range is ignored. Look-ups must wait for spans_index(). */
-MUST_CHECK struct error *spans_add(struct spans *spans, struct link_addr start,
-				   struct link_addr end, size_t owner);
+MUST_CHECK struct error *spans_add(struct spans *spans, struct elf_vaddr start,
+				   struct elf_vaddr end, size_t owner);
 void spans_index(struct spans *spans);
 
-const struct span *spans_find(const struct spans *spans, struct link_addr address);
+const struct span *spans_find(const struct spans *spans, struct elf_vaddr address);

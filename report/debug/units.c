@@ -191,7 +191,7 @@ static struct error *read_content(struct units *units, Dwarf_Die die, struct uni
 }
 
 static struct error *add_chain(struct units *units, struct unit_content *content,
-			       struct link_addr address, struct position_list *positions)
+			       struct elf_vaddr address, struct position_list *positions)
 {
 	const struct line_row *row = line_table_find(&content->lines, address);
 	const struct scope *scope;
@@ -220,7 +220,7 @@ static struct error *add_chain(struct units *units, struct unit_content *content
 	return NULL;
 }
 
-struct error *units_locate(struct units *units, struct link_addr address,
+struct error *units_locate(struct units *units, struct elf_vaddr address,
 			   struct position_list *positions)
 {
 	const struct span *span = spans_find(&units->spans, address);

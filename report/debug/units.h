@@ -18,7 +18,7 @@ void units_destroy(struct units *units);
  * Appends the chain of `address`, whose strings last as long as `units`. Damaged data gives fewer
  * positions or none. Fails only for lack of memory.
  */
-MUST_CHECK struct error *units_locate(struct units *units, struct link_addr address,
+MUST_CHECK struct error *units_locate(struct units *units, struct elf_vaddr address,
 				      struct position_list *positions);
 
 /* A .dwo file. It is looked for where it was built, and then under `name` beside the debug data. */

@@ -26,8 +26,8 @@ struct gmon {
 };
 
 struct arc_ends {
-	struct link_addr call;
-	struct link_addr callee;
+	struct elf_vaddr call;
+	struct elf_vaddr callee;
 };
 
 struct arc {
@@ -38,7 +38,7 @@ struct arc {
 
 typedef TABLE(struct arc_ends, struct arc) arc_table;
 
-static uint64_t in_file(const struct gmon *gmon, struct link_addr address)
+static uint64_t in_file(const struct gmon *gmon, struct elf_vaddr address)
 {
 	return address.value + gmon->binary->shift;
 }

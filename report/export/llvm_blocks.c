@@ -5,7 +5,7 @@
 
 #include "libbase/text.h"
 
-static void note_operand(void *context, struct link_addr target, struct buffer *out)
+static void note_operand(void *context, struct elf_vaddr target, struct buffer *out)
 {
 	(void)out;
 	struct blocks *blocks = context;
@@ -43,9 +43,9 @@ static bool ends_block(uint16_t machine, const char *text)
 	return false;
 }
 
-struct error *blocks_decode(struct blocks *blocks, struct link_addr start, struct cursor code)
+struct error *blocks_decode(struct blocks *blocks, struct elf_vaddr start, struct cursor code)
 {
-	AUTO_VECTOR VECTOR(struct link_addr) targets = { 0 };
+	AUTO_VECTOR VECTOR(struct elf_vaddr) targets = { 0 };
 	size_t size = code.left;
 	struct block_instruction next = { .address = start, .starts_block = true };
 
@@ -68,7 +68,7 @@ struct error *blocks_decode(struct blocks *blocks, struct link_addr start, struc
 	return buffer_check(&blocks->text);
 }
 
-struct block_instruction *blocks_find(const struct blocks *blocks, struct link_addr address)
+struct block_instruction *blocks_find(const struct blocks *blocks, struct elf_vaddr address)
 {
 	size_t low = 0;
 	for (size_t high = blocks->instructions.count; high - low > 1;) {

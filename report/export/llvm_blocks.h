@@ -11,7 +11,7 @@
 #include "report/names/binutils.h"
 
 struct block_instruction {
-	struct link_addr address;
+	struct elf_vaddr address;
 	double samples;
 	bool starts_block;
 };
@@ -23,7 +23,7 @@ struct blocks {
 	struct disassembler *decoder;
 	uint16_t machine;
 	struct buffer text;
-	struct link_addr operand; /* the address that the last instruction named, or 0 */
+	struct elf_vaddr operand; /* the address that the last instruction named, or 0 */
 };
 
 /* `machine` is ELF's e_machine. The error is a clause that can follow "PATH: ". */
@@ -31,11 +31,11 @@ MUST_CHECK struct error *blocks_init(struct blocks *blocks, uint16_t machine);
 void blocks_deinit(struct blocks *blocks);
 
 /* Takes up the function whose `code`, which is not empty, lies at `start`. */
-MUST_CHECK struct error *blocks_decode(struct blocks *blocks, struct link_addr start,
+MUST_CHECK struct error *blocks_decode(struct blocks *blocks, struct elf_vaddr start,
 				       struct cursor code);
 
 /* The instruction that holds `address`, which must lie in the function. */
-struct block_instruction *blocks_find(const struct blocks *blocks, struct link_addr address);
+struct block_instruction *blocks_find(const struct blocks *blocks, struct elf_vaddr address);
 
 /* Replaces each instruction's samples with the mean of its block. */
 void blocks_level(struct blocks *blocks);

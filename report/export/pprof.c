@@ -20,8 +20,8 @@ struct pprof_mapping {
 		image_id image;
 		uint32_t segment; /* 0 for code outside every segment, whose range grows to fit */
 	} key;
-	struct link_addr start;
-	struct link_addr limit;
+	struct elf_vaddr start;
+	struct elf_vaddr limit;
 	struct file_offset offset;
 };
 
@@ -161,7 +161,7 @@ static struct error *list_segments(struct pprof_writer *writer)
 }
 
 static uint32_t find_segment(const struct pprof_writer *writer, image_id image,
-			     struct link_addr address)
+			     struct elf_vaddr address)
 {
 	const struct profile_segment *segments = writer->data->profile.segments.items;
 	uint32_t id = writer->first_segments[image];
@@ -172,7 +172,7 @@ static uint32_t find_segment(const struct pprof_writer *writer, image_id image,
 }
 
 static struct error *find_mapping(struct pprof_writer *writer, image_id image,
-				  struct link_addr address, uint32_t *id)
+				  struct elf_vaddr address, uint32_t *id)
 {
 	const struct profile *profile = &writer->data->profile;
 	struct pprof_mapping_key key = { image, find_segment(writer, image, address) };

@@ -11,7 +11,7 @@
 #include "report/data/dataset.h"
 
 struct subject_hit {
-	struct link_addr address;
+	struct elf_vaddr address;
 	symbol_id symbol;
 	struct weight weight;
 };

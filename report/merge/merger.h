@@ -27,7 +27,7 @@ struct merged_image {
 };
 
 struct code_range {
-	struct link_addr start;
+	struct elf_vaddr start;
 	uint64_t size;
 	uint64_t image;
 };

@@ -61,7 +61,7 @@ static int print_styled(void *out, enum disassembler_style style, const char *fo
 static void print_target(bfd_vma target, disassemble_info *info)
 {
 	const struct disassembly_style *style = info->application_data;
-	style->put_target(style->context, (struct link_addr){ target }, info->stream);
+	style->put_target(style->context, (struct elf_vaddr){ target }, info->stream);
 }
 
 struct error *disassembler_create(struct disassembly_style style, struct disassembler **result)
@@ -112,7 +112,7 @@ const char *disassembler_format(const struct disassembler *decoder)
 	return decoder->machine->format;
 }
 
-size_t disassemble(struct disassembler *decoder, struct link_addr address, const uint8_t *bytes,
+size_t disassemble(struct disassembler *decoder, struct elf_vaddr address, const uint8_t *bytes,
 		   size_t size, struct buffer *out)
 {
 	disassemble_info *info = &decoder->info;

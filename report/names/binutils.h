@@ -21,7 +21,7 @@ struct disassembly_style {
 	bool is_intel;	  /* matters only on x86 */
 
 	/* Appends an address that an instruction refers to. */
-	void (*put_target)(void *context, struct link_addr target, struct buffer *out);
+	void (*put_target)(void *context, struct elf_vaddr target, struct buffer *out);
 	void *context;
 };
 
@@ -36,5 +36,5 @@ void disassembler_destroy(struct disassembler *decoder);
 const char *disassembler_format(const struct disassembler *decoder);
 
 /* Appends the first instruction of `bytes`, found at `address`. Returns its size, at least 1. */
-size_t disassemble(struct disassembler *decoder, struct link_addr address, const uint8_t *bytes,
+size_t disassemble(struct disassembler *decoder, struct elf_vaddr address, const uint8_t *bytes,
 		   size_t size, struct buffer *out);

@@ -42,7 +42,7 @@ enum function_kind {
  */
 struct function {
 	struct function_key {
-		struct link_addr start;
+		struct elf_vaddr start;
 		image_id image;
 		symbol_id symbol;
 		string_id inlined_name; /* among the labels */

@@ -14,11 +14,11 @@ struct level {
 };
 
 /* A call that ends its function would return into the next, so there its last byte stands in. */
-static struct link_addr shown_address(const struct profile *profile,
+static struct elf_vaddr shown_address(const struct profile *profile,
 				      const struct profile_frame *frame)
 {
 	const struct profile_symbol *symbol = &profile->symbols.items[frame->symbol];
-	struct link_addr next = { frame->address.value + 1 };
+	struct elf_vaddr next = { frame->address.value + 1 };
 	bool is_last = symbol->size && next.value - symbol->start.value >= symbol->size;
 	return frame->flags & FRAME_CALLER && !is_last ? next : frame->address;
 }

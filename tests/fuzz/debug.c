@@ -23,7 +23,7 @@ struct error *fuzz_line_program(struct cursor input)
 
 	TRY(line_table_read(&table, (struct line_origin){ &sections, 0, "/source" }));
 	for (uint64_t address = 0; address < CODE_BYTES; address += STRIDE) {
-		const struct line_row *row = line_table_find(&table, (struct link_addr){ address });
+		const struct line_row *row = line_table_find(&table, (struct elf_vaddr){ address });
 		const char *path = "";
 		if (row)
 			TRY(line_header_path(&table.header, row->file, &paths, &path));
@@ -36,7 +36,7 @@ static struct error *locate_all(struct units *units)
 {
 	for (uint64_t address = 0; address < CODE_BYTES; address += STRIDE) {
 		struct position_list positions = { 0 };
-		struct error *err = units_locate(units, (struct link_addr){ address }, &positions);
+		struct error *err = units_locate(units, (struct elf_vaddr){ address }, &positions);
 		FOR_EACH(position, &positions.all)
 			PROMISE(position->function && position->file);
 		vector_deinit(&positions.all);

@@ -13,7 +13,7 @@ enum {
 
 static struct error *inspect(struct jit_code *code)
 {
-	CLEANUP(rule_set_deinit) struct rule_set set = { 0 };
+	CLEANUP(row_set_deinit) struct row_set set = { 0 };
 
 	TRY(jit_code_read(code));
 	for (uint64_t place = 0; code->size && place < PLACES; place++) {
@@ -22,8 +22,8 @@ static struct error *inspect(struct jit_code *code)
 		for (size_t depth = jit_code_positions(code, address, &positions); depth--;)
 			PROMISE(strlen(positions[depth].file) < JIT_RECORD_MAX_BYTES);
 
-		const struct rule *rule;
-		TRY(jit_find_rule(&set, code, address, place % 2, &rule));
+		const struct cfi_row *row;
+		TRY(jit_find_row(&set, code, address, place % 2, &row));
 	}
 	return NULL;
 }

@@ -36,7 +36,7 @@ static struct error *read_modules(struct cursor input)
 		file.path, file.path, "/dev/null", "/dev/null", { 0 }, 0
 	};
 
-	TRY(kernel_modules_look(&modules));
+	TRY(kernel_modules_poll(&modules));
 	if (!modules.loads.count)
 		return NULL;
 
@@ -61,7 +61,7 @@ struct error *fuzz_proc(struct cursor input)
 	if (procfs_parse_start_ticks(text, &ticks))
 		PROMISE(strchr(text, ')'));
 
-	struct map_report map;
+	struct mmap_event map;
 	bool is_executable;
 	if (procfs_parse_map(text, &map, &is_executable))
 		PROMISE(strlen(map.path) < input.left);

@@ -52,12 +52,12 @@ struct error *fuzz_eh_frame(struct cursor input)
 	const struct cpu *cpu = choose_cpu(&input);
 	CLEANUP(cfi_close) struct cfi cfi = { 0 };
 
-	TRY(cfi_open_bytes(&cfi, cpu, input, (struct link_addr){ CODE_BYTES }));
+	TRY(cfi_open_bytes(&cfi, cpu, input, (struct elf_vaddr){ CODE_BYTES }));
 	for (uint64_t address = 0; address < CODE_BYTES; address += 61) {
-		union rule_draft draft = { 0 };
-		if (cfi_decode(&cfi, cpu, (struct link_addr){ address }, &draft))
-			evaluate((struct expression){ draft.rule.operations,
-						      draft.rule.operation_count },
+		union row_builder draft = { 0 };
+		if (cfi_decode(&cfi, cpu, (struct elf_vaddr){ address }, &draft))
+			evaluate((struct expression){ draft.row.operations,
+						      draft.row.operation_count },
 				 cpu, input);
 	}
 	return NULL;
@@ -72,14 +72,14 @@ static struct error *inspect(struct image *image)
 	for (const struct image_segment *segment = segments; segment < segments + count;
 	     segment++) {
 		for (uint64_t place = 0; segment->flags & PF_X && place < PLACES; place++) {
-			struct link_addr address = { segment->address.value +
+			struct elf_vaddr address = { segment->address.value +
 						     segment->size / PLACES * place };
 			struct image_function function;
 			if (image_find_function(image, address, &function))
 				PROMISE(address.value - function.start.value < function.size);
 
-			const struct rule *rule;
-			TRY(image_find_rule(image, address, place % 2, &rule));
+			const struct cfi_row *row;
+			TRY(image_find_row(image, address, place % 2, &row));
 		}
 	}
 	return NULL;

@@ -33,7 +33,7 @@ static const char *unqualified(const char *name)
 	return name;
 }
 
-static void describe(struct buffer *out, struct link_addr address, struct position_chain chain)
+static void describe(struct buffer *out, struct elf_vaddr address, struct position_chain chain)
 {
 	for (size_t depth = 0; depth < chain.count; depth++) {
 		const struct position *at = &chain.items[depth];

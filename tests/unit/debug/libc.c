@@ -29,7 +29,7 @@ static void public_functions_have_their_names_and_lines(void **state)
 		{ "__libc_start_main", "/libc-start.c" },
 	};
 	for (size_t i = 0; i < ARRAY_COUNT(functions); i++) {
-		struct link_addr start = { (uintptr_t)dlsym(libc, functions[i][0]) - map->l_addr };
+		struct elf_vaddr start = { (uintptr_t)dlsym(libc, functions[i][0]) - map->l_addr };
 		assert_string_equal(name_at(image, start.value), functions[i][0]);
 		struct position_chain chain = specimen_chain(&specimen, start);
 		assert_true(chain.count > 0);

@@ -10,7 +10,7 @@ static void check_open_error(const char *options, const char *change, enum lines
 {
 	write_inlining_program();
 	assert_shell("rm -f program; gcc -O2 %s main.c other.c -o program", options);
-	struct link_addr mark = listed_symbol("program", "mark").start;
+	struct elf_vaddr mark = listed_symbol("program", "mark").start;
 	AUTO_SPECIMEN struct specimen specimen = { 0 };
 	specimen_record(&specimen, "program");
 	assert_int_equal(lines_state(&specimen.lines, specimen.image), LINES_UNTRIED);
@@ -134,16 +134,16 @@ static void overlapping_spans_have_one_winner(void **state)
 	const uint64_t ranges[][2] = { { 10, 90 }, { 20, 30 }, { 20, 30 }, { 20, 40 }, { 50, 50 } };
 	CLEANUP(spans_deinit) struct spans spans = { 0 };
 	for (size_t i = 0; i < ARRAY_COUNT(ranges); i++)
-		assert_ok(spans_add(&spans, (struct link_addr){ ranges[i][0] },
-				    (struct link_addr){ ranges[i][1] }, i));
+		assert_ok(spans_add(&spans, (struct elf_vaddr){ ranges[i][0] },
+				    (struct elf_vaddr){ ranges[i][1] }, i));
 	spans_index(&spans);
 
 	const uint64_t owners[][2] = { { 10, 0 }, { 20, 1 }, { 30, 3 }, { 50, 0 }, { 89, 0 } };
 	for (size_t i = 0; i < ARRAY_COUNT(owners); i++)
-		assert_int_equal(spans_find(&spans, (struct link_addr){ owners[i][0] })->owner,
+		assert_int_equal(spans_find(&spans, (struct elf_vaddr){ owners[i][0] })->owner,
 				 owners[i][1]);
-	assert_null(spans_find(&spans, (struct link_addr){ 9 }));
-	assert_null(spans_find(&spans, (struct link_addr){ 90 }));
+	assert_null(spans_find(&spans, (struct elf_vaddr){ 9 }));
+	assert_null(spans_find(&spans, (struct elf_vaddr){ 90 }));
 }
 
 int main(void)

@@ -48,7 +48,7 @@ void specimen_deinit(struct specimen *specimen)
 	profile_deinit(&specimen->profile);
 }
 
-struct position_chain specimen_chain(struct specimen *specimen, struct link_addr address)
+struct position_chain specimen_chain(struct specimen *specimen, struct elf_vaddr address)
 {
 	uint64_t frame = 1 + address.value - specimen->start.value;
 	assert_in_range(frame, 1, specimen->profile.frames.count - 1);

@@ -9,7 +9,7 @@ struct specimen {
 	struct profile profile;
 	struct lines lines;
 	image_id image;
-	struct link_addr start; /* of .text, and so of frame 1 */
+	struct elf_vaddr start; /* of .text, and so of frame 1 */
 };
 
 void specimen_record(struct specimen *specimen, const char *path);
@@ -17,7 +17,7 @@ void specimen_deinit(struct specimen *specimen);
 
 #define AUTO_SPECIMEN CLEANUP(specimen_deinit)
 
-struct position_chain specimen_chain(struct specimen *specimen, struct link_addr address);
+struct position_chain specimen_chain(struct specimen *specimen, struct elf_vaddr address);
 
 /* Writes main.c, other.c and inner.h, in which `main` inlines `middle`, which inlines `inner`. */
 void write_inlining_program(void);

@@ -71,7 +71,7 @@ struct image_function listed_symbol(const char *path, const char *name)
 const char *name_at(const struct image *image, uint64_t address)
 {
 	struct image_function function;
-	if (!image_find_function(image, (struct link_addr){ address }, &function))
+	if (!image_find_function(image, (struct elf_vaddr){ address }, &function))
 		return "(none)";
 	return function.name ? function.name : "(unnamed)";
 }
@@ -82,7 +82,7 @@ void check_function(const struct image *image, struct image_function range, cons
 	for (uint64_t at = range.start.value; at < range.start.value + range.size; at++) {
 		struct image_function function;
 		assert_string_equal(name_at(image, at), name);
-		assert_true(image_find_function(image, (struct link_addr){ at }, &function));
+		assert_true(image_find_function(image, (struct elf_vaddr){ at }, &function));
 		assert_int_equal(function.start.value, range.start.value);
 		assert_int_equal(function.size, range.size);
 	}

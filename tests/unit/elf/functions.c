@@ -40,7 +40,7 @@ static void check_random_ranges(uint64_t *seed)
 	for (uint64_t at = base - 1; at < base + SPAN + 300; at++) {
 		const struct image_function *expected = naive_find(ranges, at);
 		const struct function_range *found =
-			functions_find(&functions, (struct link_addr){ at });
+			functions_find(&functions, (struct elf_vaddr){ at });
 		assert_int_equal(found ? found->start.value : 0,
 				 expected ? expected->start.value : 0);
 		assert_int_equal(found ? found->size : 0, expected ? expected->size : 0);

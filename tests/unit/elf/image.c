@@ -205,8 +205,8 @@ static void the_vdso_has_names(void **state)
 
 	size_t bytes = 0;
 	for (uint64_t at = 0; at < image_identity(image)->size; at++) {
-		struct link_addr address;
-		if (image_link_addr(image, (struct file_offset){ at }, &address))
+		struct elf_vaddr address;
+		if (image_elf_vaddr(image, (struct file_offset){ at }, &address))
 			bytes += strstr(name_at(image, address.value), "clock_gettime") != NULL;
 	}
 	assert_true(bytes > 0);

@@ -53,18 +53,18 @@ static uint64_t now(void)
 	return clock_now(CLOCK_MONOTONIC);
 }
 
-static struct kernel_place check_at(struct kernel *kernel, uint64_t address, uint64_t time,
-				    const char *image, const char *name)
+static struct kernel_location check_at(struct kernel *kernel, uint64_t address, uint64_t time,
+				       const char *image, const char *name)
 {
-	struct kernel_place place;
+	struct kernel_location place;
 	assert_ok(kernel_locate(kernel, (struct runtime_addr){ address }, time, &place));
 	assert_string_equal(place.image, image);
 	assert_string_equal(place.function.name ? place.function.name : "", name);
 	return place;
 }
 
-static struct kernel_place check_place(struct kernel *kernel, uint64_t address, const char *image,
-				       const char *name)
+static struct kernel_location check_place(struct kernel *kernel, uint64_t address,
+					  const char *image, const char *name)
 {
 	return check_at(kernel, address, now(), image, name);
 }
@@ -97,7 +97,7 @@ static void addresses_lose_the_random_offset(void **state)
 	write_kallsyms("schedule");
 	write_note("sys/kernel/notes", 7);
 	AUTO_KERNEL struct kernel *kernel = create();
-	struct kernel_place place = check_place(kernel, TEXT + 0x17f, "[kernel]", "schedule");
+	struct kernel_location place = check_place(kernel, TEXT + 0x17f, "[kernel]", "schedule");
 	assert_int_equal(place.address.value, 0xffffffff8100017f);
 	assert_int_equal(place.function.start.value, 0xffffffff81000100);
 	assert_int_equal(place.function.size, 0x80);
@@ -120,7 +120,7 @@ static void modules_are_read_afresh_and_bounded(void **state)
 	write_note("sys/module/disk/notes/.note.gnu.build-id", 9);
 	AUTO_KERNEL struct kernel *kernel = create();
 
-	struct kernel_place place = check_place(kernel, MODULES + 0xfff, "[disk]", "second");
+	struct kernel_location place = check_place(kernel, MODULES + 0xfff, "[disk]", "second");
 	assert_true(place.is_module);
 	assert_int_equal(place.address.value, 0xfff);
 	assert_int_equal(place.function.start.value, 0x40);
@@ -188,8 +188,8 @@ static void a_program_of_unknown_size_names_only_its_first_chunk(void **state)
 
 static void report_program(struct kernel *kernel, const char *name, uint32_t size, bool is_unload)
 {
-	const struct kernel_code_report report = { { PROGRAM }, size, true, is_unload, name };
-	assert_ok(kernel_generated_apply(kernel_generated(kernel), &report, now()));
+	const struct ksymbol_event report = { { PROGRAM }, size, true, is_unload, name };
+	assert_ok(kernel_ksymbols_apply(kernel_ksymbols(kernel), &report, now()));
 }
 
 static void programs_in_turn_keep_their_own_names(void **state)
@@ -197,7 +197,7 @@ static void programs_in_turn_keep_their_own_names(void **state)
 	(void)state;
 	write_kallsyms("schedule");
 	AUTO_KERNEL struct kernel *kernel = create();
-	kernel_generated(kernel)->has_system_wide_ksymbols = true;
+	kernel_ksymbols(kernel)->has_system_wide_ksymbols = true;
 	check_place(kernel, PROGRAM + 20, "[bpf]", "bpf_prog_1");
 	report_program(kernel, "bpf_prog_1", 300, true);
 	check_place(kernel, PROGRAM, "[kernel]", "");
@@ -206,7 +206,7 @@ static void programs_in_turn_keep_their_own_names(void **state)
 	report_program(kernel, "bpf_prog_2", 100, false);
 	check_place(kernel, PROGRAM + 99, "[bpf]", "bpf_prog_2");
 	check_place(kernel, PROGRAM + 100, "[kernel]", "");
-	kernel_generated_invalidate(kernel_generated(kernel));
+	kernel_ksymbols_invalidate(kernel_ksymbols(kernel));
 	check_place(kernel, PROGRAM, "[kernel]", "");
 }
 
@@ -216,7 +216,7 @@ static void a_listing_does_not_name_what_came_before_a_change(void **state)
 	write_kallsyms("schedule");
 	AUTO_KERNEL struct kernel *kernel = create();
 	uint64_t before = now();
-	kernel_generated_expect(kernel_generated(kernel), before + 1);
+	kernel_ksymbols_expect(kernel_ksymbols(kernel), before + 1);
 	check_at(kernel, PROGRAM, before, "[kernel]", "");
 	check_place(kernel, PROGRAM, "[bpf]", "bpf_prog_1");
 }
@@ -260,7 +260,7 @@ static void vmlinux_must_match_and_gives_exact_sizes(void **state)
 	write_note("sys/kernel/notes", 7);
 	AUTO_KERNEL struct kernel *kernel = create();
 	assert_ok(kernel_use_vmlinux(kernel, "vmlinux"));
-	struct kernel_place place = check_place(kernel, TEXT + 0x11f, "[kernel]", "exact");
+	struct kernel_location place = check_place(kernel, TEXT + 0x11f, "[kernel]", "exact");
 	assert_int_equal(place.function.start.value, 0xffffffff81000100);
 	assert_int_equal(place.function.size, 0x20);
 	check_place(kernel, TEXT + 0x120, "[kernel]", "");
@@ -309,7 +309,7 @@ static void another_users_cache_is_ignored(void **state)
 static void check_unnamed(const char *reason)
 {
 	AUTO_KERNEL struct kernel *kernel = create();
-	struct kernel_place place = check_place(kernel, TEXT + 0x100, "[kernel]", "");
+	struct kernel_location place = check_place(kernel, TEXT + 0x100, "[kernel]", "");
 	assert_int_equal(place.address.value, 0);
 	assert_contains(place.problem, reason);
 }

@@ -36,12 +36,12 @@ static void check_offset(const struct image *image, struct image_function symbol
 		     symbol.name, symbol.name);
 	char line[32];
 	struct file_offset offset;
-	struct link_addr address;
+	struct elf_vaddr address;
 	assert_true(file_read_line("offset", line, sizeof(line)));
 	assert_true(text_to_u64(line, 16, &offset.value));
-	assert_true(image_link_addr(image, offset, &address));
+	assert_true(image_elf_vaddr(image, offset, &address));
 	assert_int_equal(address.value, symbol.start.value);
-	assert_false(image_link_addr(image, (struct file_offset){ UINT32_MAX }, &address));
+	assert_false(image_elf_vaddr(image, (struct file_offset){ UINT32_MAX }, &address));
 }
 
 static void check_build(const char *toolchain, const char *flags)

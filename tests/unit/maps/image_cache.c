@@ -10,17 +10,17 @@
 /* No process has this id, so only the plain path leads to a file. */
 static const struct map_origin gone = { .pid = INT32_MAX, .tid = INT32_MAX };
 
-static struct map_report report_of(const char *name, char path[PATH_MAX])
+static struct mmap_event report_of(const char *name, char path[PATH_MAX])
 {
 	struct stat status;
 	assert_non_null(realpath(name, path));
 	assert_int_equal(stat(path, &status), 0);
-	return (struct map_report){ .end = { MIB },
+	return (struct mmap_event){ .end = { MIB },
 				    .path = path,
 				    .file = { .device = status.st_dev, .inode = status.st_ino } };
 }
 
-static struct map_report copy_self(const char *name, char path[PATH_MAX])
+static struct mmap_event copy_self(const char *name, char path[PATH_MAX])
 {
 	AUTO_BUFFER struct buffer self = { 0 };
 	assert_ok(file_read_whole("/proc/self/exe", 256 * MIB, &self));
@@ -28,7 +28,7 @@ static struct map_report copy_self(const char *name, char path[PATH_MAX])
 	return report_of(name, path);
 }
 
-static struct mapping *get(struct mapping_cache *cache, struct map_report report,
+static struct mapping *get(struct mapping_cache *cache, struct mmap_event report,
 			   struct map_origin origin)
 {
 	struct mapping *mapping = NULL;
@@ -36,7 +36,7 @@ static struct mapping *get(struct mapping_cache *cache, struct map_report report
 	return mapping;
 }
 
-static void assert_refused(struct map_report report, struct map_origin origin, const char *reason)
+static void assert_refused(struct mmap_event report, struct map_origin origin, const char *reason)
 {
 	CLEANUP(mapping_cache_deinit) struct mapping_cache cache = { 0 };
 	struct mapping *mapping = get(&cache, report, origin);
@@ -65,9 +65,9 @@ static void another_file_at_the_path_is_refused(void **state)
 {
 	(void)state;
 	char path[PATH_MAX];
-	const struct map_report right = copy_self("program", path);
+	const struct mmap_event right = copy_self("program", path);
 
-	struct map_report wrong = right;
+	struct mmap_event wrong = right;
 	wrong.file.inode++;
 	assert_refused(wrong, gone, "replaced");
 
@@ -85,7 +85,7 @@ static void a_build_id_does_not_stand_for_a_deleted_file(void **state)
 	(void)state;
 	CLEANUP(mapping_cache_deinit) struct mapping_cache cache = { 0 };
 	char path[PATH_MAX];
-	struct map_report report = copy_self("program", path);
+	struct mmap_event report = copy_self("program", path);
 	struct mapping *first = get(&cache, report, gone);
 
 	assert_int_equal(unlink(path), 0);

@@ -39,7 +39,7 @@ static struct task_ids leader(uint32_t pid)
 static struct mapping *get_mapping(struct process_table *table, const char *path, uint64_t start,
 				   uint64_t size, uint64_t offset)
 {
-	struct map_report report = {
+	struct mmap_event report = {
 		.start = { start }, .end = { start + size }, .offset = { offset }, .path = path
 	};
 	struct mapping *mapping = NULL;
@@ -191,7 +191,7 @@ static void reads_lines_of_proc_maps(void **state)
 {
 	(void)state;
 	char line[] = "7f00-8f00 r-xp 00026000 fe:01 1234      /a b\\012c (deleted)\n";
-	struct map_report report;
+	struct mmap_event report;
 	bool is_executable;
 
 	assert_true(procfs_parse_map(line, &report, &is_executable));

@@ -116,7 +116,7 @@ static int note_frame(Dwfl_Frame *frame, void *context)
 	return is_known ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
-static struct error *add_map(void *context, const struct map_report *report)
+static struct error *add_map(void *context, const struct mmap_event *report)
 {
 	struct tracee *tracee = context;
 	struct record record =

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "libmaps/unwind/cfi.h"
-#include "libmaps/unwind/guess.h"
+#include "libmaps/unwind/fallback.h"
 #include "tests/unit/support.h"
 
 enum {
@@ -53,39 +53,39 @@ static struct unwinder start(uint64_t frame_pointer, struct words stack, struct 
 	return unwinder;
 }
 
-#define SAVED(number, at)                                                 \
-	{                                                                 \
-		.kind = RECIPE_AT_CFA, .target = (number), .offset = (at) \
+#define SAVED(number, at)                                               \
+	{                                                               \
+		.kind = RULE_OFFSET, .target = (number), .offset = (at) \
 	}
-#define CFA_FROM(number, plus)                                                \
-	{                                                                     \
-		.kind = RECIPE_REGISTER, .source = (number), .offset = (plus) \
+#define CFA_FROM(number, plus)                                              \
+	{                                                                   \
+		.kind = RULE_REGISTER, .source = (number), .offset = (plus) \
 	}
 
-static const struct rule frameless = {
+static const struct cfi_row frameless = {
 	.cfa = CFA_FROM(RSP, 8),
 	.kept = 1 << RBP,
-	.recipe_count = 1,
-	.recipes = { SAVED(RIP, -8) },
+	.rule_count = 1,
+	.register_rules = { SAVED(RIP, -8) },
 };
-static const struct rule linked = {
+static const struct cfi_row linked = {
 	.keeps_frame_pointer = true,
 	.cfa = CFA_FROM(RBP, 16),
-	.recipe_count = 2,
-	.recipes = { SAVED(RBP, -16), SAVED(RIP, -8) },
+	.rule_count = 2,
+	.register_rules = { SAVED(RBP, -16), SAVED(RIP, -8) },
 };
-static const struct rule signal_frame = {
+static const struct cfi_row signal_frame = {
 	.is_signal_frame = true,
 	.cfa = CFA_FROM(RSP, 0),
-	.recipe_count = 2,
-	.recipes = { SAVED(RIP, 0), SAVED(RSP, 8) },
+	.rule_count = 2,
+	.register_rules = { SAVED(RIP, 0), SAVED(RSP, 8) },
 };
-static const struct rule outermost = { .kind = RULE_OUTERMOST };
-static const struct rule unknown = { .kind = RULE_NONE };
+static const struct cfi_row outermost = { .kind = ROW_OUTERMOST };
+static const struct cfi_row unknown = { .kind = ROW_NONE };
 
-static uint64_t return_address(struct unwinder *unwinder, const struct rule *rule)
+static uint64_t return_address(struct unwinder *unwinder, const struct cfi_row *row)
 {
-	assert_int_equal(unwinder_step(unwinder, rule), UNWIND_MORE);
+	assert_int_equal(unwinder_step(unwinder, row), UNWIND_MORE);
 	assert_true(unwinder->is_caller);
 	return unwinder->address.value + 1;
 }
@@ -97,37 +97,35 @@ static void rules_and_frame_pointers_mix(void **state)
 		start(STACK + 16, WORDS(0x200, 0xbad, STACK + 32, 0x300, 0, 0x400), NO_WORDS);
 	assert_int_equal(return_address(&walk, &frameless), 0x200);
 	assert_int_equal(return_address(&walk, &linked), 0x300);
-	assert_int_equal(return_address(&walk, &rule_frame_pointer), 0x400);
+	assert_int_equal(return_address(&walk, &row_frame_pointer), 0x400);
 	assert_int_equal(unwinder_step(&walk, &outermost), UNWIND_WHOLE);
 }
 
 static enum unwind_step first_step(uint64_t frame_pointer, struct words stack,
-				   const struct rule *rule)
+				   const struct cfi_row *row)
 {
 	struct unwinder walk = start(frame_pointer, stack, NO_WORDS);
-	return unwinder_step(&walk, rule);
+	return unwinder_step(&walk, row);
 }
 
 static void each_end_has_its_cause(void **state)
 {
-	static const struct rule needs_rbx = { .cfa = CFA_FROM(RBX, 8),
-					       .recipe_count = 1,
-					       .recipes = { SAVED(RIP, -8) } };
-	static const struct rule goes_down = { .cfa = CFA_FROM(RSP, -8),
-					       .recipe_count = 1,
-					       .recipes = { SAVED(RIP, 8) } };
-	static const struct rule never_returns = { .cfa = CFA_FROM(RSP, 8) };
+	static const struct cfi_row needs_rbx = { .cfa = CFA_FROM(RBX, 8),
+						  .rule_count = 1,
+						  .register_rules = { SAVED(RIP, -8) } };
+	static const struct cfi_row goes_down = { .cfa = CFA_FROM(RSP, -8),
+						  .rule_count = 1,
+						  .register_rules = { SAVED(RIP, 8) } };
+	static const struct cfi_row never_returns = { .cfa = CFA_FROM(RSP, 8) };
 
 	(void)state;
 	assert_int_equal(first_step(0, WORDS(0), &frameless), UNWIND_BAD_RULE);
 	assert_int_equal(first_step(0, NO_WORDS, &frameless), UNWIND_COPY_ENDED);
 	assert_int_equal(first_step(FAR, WORDS(0x200), &linked), UNWIND_COPY_ENDED);
 	assert_int_equal(first_step(STACK, WORDS(0, 0x200), &unknown), UNWIND_NO_RULE);
-	assert_int_equal(first_step(STACK - 8, WORDS(1, 2, 3), &rule_frame_pointer),
-			 UNWIND_NO_RULE);
-	assert_int_equal(first_step(STACK + 1, WORDS(1, 2, 3), &rule_frame_pointer),
-			 UNWIND_NO_RULE);
-	assert_int_equal(first_step(STACK, WORDS(0, 0), &rule_frame_pointer), UNWIND_NO_RULE);
+	assert_int_equal(first_step(STACK - 8, WORDS(1, 2, 3), &row_frame_pointer), UNWIND_NO_RULE);
+	assert_int_equal(first_step(STACK + 1, WORDS(1, 2, 3), &row_frame_pointer), UNWIND_NO_RULE);
+	assert_int_equal(first_step(STACK, WORDS(0, 0), &row_frame_pointer), UNWIND_NO_RULE);
 	assert_int_equal(first_step(0, WORDS(0x200), &needs_rbx), UNWIND_BAD_RULE);
 	assert_int_equal(first_step(0, WORDS(0x200), &goes_down), UNWIND_BAD_RULE);
 	assert_int_equal(first_step(0, WORDS(0x200), &never_returns), UNWIND_BAD_RULE);
@@ -146,11 +144,11 @@ static void an_interrupted_frame_keeps_its_exact_address(void **state)
 
 static void only_the_innermost_frame_may_be_empty(void **state)
 {
-	static const struct rule in_register = {
+	static const struct cfi_row in_register = {
 		.cfa = CFA_FROM(RSP, 0),
 		.kept = 1 << RBP,
-		.recipe_count = 1,
-		.recipes = { { .kind = RECIPE_REGISTER, .target = RIP, .source = RBP } },
+		.rule_count = 1,
+		.register_rules = { { .kind = RULE_REGISTER, .target = RIP, .source = RBP } },
 	};
 
 	(void)state;
@@ -161,10 +159,10 @@ static void only_the_innermost_frame_may_be_empty(void **state)
 
 static void a_popped_register_keeps_its_value(void **state)
 {
-	static const struct rule epilogue = {
+	static const struct cfi_row epilogue = {
 		.cfa = CFA_FROM(RSP, 8),
-		.recipe_count = 2,
-		.recipes = { SAVED(RBP, -16), SAVED(RIP, -8) },
+		.rule_count = 2,
+		.register_rules = { SAVED(RBP, -16), SAVED(RIP, -8) },
 	};
 
 	(void)state;
@@ -202,10 +200,10 @@ static void the_chain_is_not_joined_where_it_would_skip_a_frame(void **state)
 
 static void a_chain_that_went_astray_is_not_joined(void **state)
 {
-	static const struct rule borrows_rbp = {
+	static const struct cfi_row borrows_rbp = {
 		.cfa = CFA_FROM(RSP, 16),
-		.recipe_count = 2,
-		.recipes = { SAVED(RBP, -16), SAVED(RIP, -8) },
+		.rule_count = 2,
+		.register_rules = { SAVED(RBP, -16), SAVED(RIP, -8) },
 	};
 
 	(void)state;
@@ -232,8 +230,8 @@ static void a_zero_ends_a_stack_only_where_a_call_could_have_put_it(void **state
 
 static void a_namesake_of_an_entry_function_makes_no_stack_whole(void **state)
 {
-	struct rule namesake = frameless;
-	namesake.is_near_entry = true;
+	struct cfi_row namesake = frameless;
+	namesake.is_entry_function = true;
 
 	(void)state;
 	struct unwinder walk = start(0, WORDS(0x200, 0x300, 0x400), NO_WORDS);
@@ -245,14 +243,15 @@ static void a_namesake_of_an_entry_function_makes_no_stack_whole(void **state)
 
 static void without_registers_there_is_only_the_chain(void **state)
 {
-	static const struct rule in_main = { .keeps_frame_pointer = true, .is_near_entry = true };
+	static const struct cfi_row in_main = { .keeps_frame_pointer = true,
+						.is_entry_function = true };
 	struct unwinder walk;
 
 	(void)state;
 	assert_false(unwinder_init(&walk, &(struct unwind_input){ .cpu = &cpu_x86_64 }));
 	assert_true(unwinder_init(&walk, &(struct unwind_input){ .chain = bytes_of(CHAIN) }));
 	assert_int_equal(walk.address.value, LEAF);
-	assert_int_equal(return_address(&walk, &rule_frame_pointer), 0x300);
+	assert_int_equal(return_address(&walk, &row_frame_pointer), 0x300);
 	assert_int_equal(return_address(&walk, &in_main), 0x400);
 	assert_int_equal(unwinder_step(&walk, &frameless), UNWIND_WHOLE);
 }
@@ -269,26 +268,26 @@ static uint64_t random_word(uint64_t *seed)
 				     : random_next(seed);
 }
 
-static struct recipe random_recipe(uint64_t *seed, uint8_t target)
+static struct register_rule random_recipe(uint64_t *seed, uint8_t target)
 {
-	struct recipe recipe = {
-		.kind = (uint8_t)random_below(seed, RECIPE_RESULT + 1),
+	struct register_rule register_rule = {
+		.kind = (uint8_t)random_below(seed, RULE_VAL_EXPRESSION + 1),
 		.target = target,
 		.source = (uint8_t)random_below(seed, REGISTER_COUNT + 2),
 		.offset = 8 * (int32_t)random_below(seed, 8) - 16,
 	};
-	if (recipe.kind >= RECIPE_AT_RESULT) {
-		recipe.offset = 0;
-		recipe.operation_count = (uint8_t)random_below(seed, GARBAGE_OPERATIONS + 1);
+	if (register_rule.kind >= RULE_EXPRESSION) {
+		register_rule.offset = 0;
+		register_rule.operation_count = (uint8_t)random_below(seed, GARBAGE_OPERATIONS + 1);
 	}
-	return recipe;
+	return register_rule;
 }
 
 /* A signal frame may lead anywhere, so only the pipeline's limit on depth ends a loop of them. */
-static void draw_rule(uint64_t *seed, struct rule *rule)
+static void draw_rule(uint64_t *seed, struct cfi_row *row)
 {
-	*rule = (struct rule){
-		.kind = random_below(seed, 4) ? RULE_RECIPES : RULE_FRAME_POINTER,
+	*row = (struct cfi_row){
+		.kind = random_below(seed, 4) ? ROW_CFI : ROW_FRAME_POINTER,
 		.keeps_frame_pointer = random_below(seed, 2),
 		.kept = (uint32_t)random_next(seed),
 		.cfa = random_recipe(seed, 0),
@@ -296,10 +295,11 @@ static void draw_rule(uint64_t *seed, struct rule *rule)
 	};
 	for (size_t number = 0; number < REGISTER_COUNT; number++) {
 		if (number == RIP || !random_below(seed, 4))
-			rule->recipes[rule->recipe_count++] = random_recipe(seed, (uint8_t)number);
+			row->register_rules[row->rule_count++] =
+				random_recipe(seed, (uint8_t)number);
 	}
 	for (uint32_t i = 0; i < GARBAGE_OPERATIONS; i++) {
-		rule->operations[i] = (struct operation){
+		row->operations[i] = (struct operation){
 			.code = (uint8_t)random_below(seed, 0xa0),
 			.operand = random_below(seed, 2) ? random_word(seed)
 							 : (uint64_t)random_below(seed, 16) - 8,
@@ -323,10 +323,10 @@ static struct cursor random_words(uint64_t *seed, size_t count)
 static enum unwind_step walk_garbage(uint64_t *seed, struct unwinder *walk)
 {
 	for (;;) {
-		union rule_draft draft;
-		draw_rule(seed, &draft.rule);
+		union row_builder draft;
+		draw_rule(seed, &draft.row);
 		const struct unwinder before = *walk;
-		enum unwind_step step = unwinder_step(walk, &draft.rule);
+		enum unwind_step step = unwinder_step(walk, &draft.row);
 		if (step != UNWIND_MORE)
 			return step;
 

@@ -12,7 +12,7 @@ struct file_identity {
 	struct build_id build_id;
 };
 
-struct map_report {
+struct mmap_event {
 	struct runtime_addr start;
 	struct runtime_addr end;
 	struct file_offset offset;

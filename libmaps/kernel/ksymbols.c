@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "libmaps/kernel/generated.h"
+#include "libmaps/kernel/ksymbols.h"
 
 #include "libbase/clock.h"
 #include "libbase/text.h"
@@ -15,30 +15,30 @@
 
 static const char *const images[] = { "[bpf]", "[__builtin__ftrace]", "[__builtin__kprobes]" };
 
-void kernel_generated_deinit(struct kernel_generated *generated)
+void kernel_ksymbols_deinit(struct kernel_ksymbols *generated)
 {
 	range_map_deinit(&generated->reported);
 	range_map_deinit(&generated->listed);
 }
 
-void kernel_generated_invalidate(struct kernel_generated *generated)
+void kernel_ksymbols_invalidate(struct kernel_ksymbols *generated)
 {
-	kernel_generated_deinit(generated);
+	kernel_ksymbols_deinit(generated);
 	generated->is_listed = false;
 }
 
-void kernel_generated_expect(struct kernel_generated *generated, uint64_t time)
+void kernel_ksymbols_expect(struct kernel_ksymbols *generated, uint64_t time)
 {
 	generated->changed_at = MAX(generated->changed_at, time);
 }
 
-static bool is_same_code(const struct kernel_region *code, const struct kernel_code_report *report)
+static bool is_same_code(const struct kernel_region *code, const struct ksymbol_event *report)
 {
 	return code->start.value == report->start.value && strcmp(code->name, report->name) == 0;
 }
 
 static struct kernel_region *overlapped(const struct range_map *map,
-					const struct kernel_code_report *report)
+					const struct ksymbol_event *report)
 {
 	const struct range wanted = { report->start, { report->start.value + report->size }, NULL };
 	const struct range *range = range_map_find_overlap(map, wanted);
@@ -46,7 +46,7 @@ static struct kernel_region *overlapped(const struct range_map *map,
 }
 
 /* Other code in its place was loaded since, and its record came first. */
-static struct error *unload(struct range_map *map, const struct kernel_code_report *report)
+static struct error *unload(struct range_map *map, const struct ksymbol_event *report)
 {
 	struct kernel_region *code = overlapped(map, report);
 	if (!code || !is_same_code(code, report))
@@ -57,8 +57,8 @@ static struct error *unload(struct range_map *map, const struct kernel_code_repo
 	return NULL;
 }
 
-struct error *kernel_generated_apply(struct kernel_generated *generated,
-				     const struct kernel_code_report *report, uint64_t time)
+struct error *kernel_ksymbols_apply(struct kernel_ksymbols *generated,
+				    const struct ksymbol_event *report, uint64_t time)
 {
 	if (report->is_unload) {
 		TRY(unload(&generated->listed, report));
@@ -120,7 +120,7 @@ static uint64_t certain_size(const struct kernel_region *code)
 	return MIN(code->size, unit - code->start.value % unit);
 }
 
-static struct error *read_listing(struct kernel_generated *generated)
+static struct error *read_listing(struct kernel_ksymbols *generated)
 {
 	AUTO_TABLE bpf_function_table functions = { 0 };
 	TRY(bpf_list_functions(&functions));
@@ -140,7 +140,7 @@ static struct error *read_listing(struct kernel_generated *generated)
 	return kallsyms_check(&reader);
 }
 
-static struct error *renew_listing(struct kernel_generated *generated, uint64_t time)
+static struct error *renew_listing(struct kernel_ksymbols *generated, uint64_t time)
 {
 	range_map_deinit(&generated->listed);
 	TRY(error_ignore_unless_oom(read_listing(generated)));
@@ -149,7 +149,7 @@ static struct error *renew_listing(struct kernel_generated *generated, uint64_t 
 	return NULL;
 }
 
-struct error *kernel_generated_prepare(struct kernel_generated *generated)
+struct error *kernel_ksymbols_prepare(struct kernel_ksymbols *generated)
 {
 	return bpf_may_have_programs() ? renew_listing(generated, 0) : NULL;
 }
@@ -162,7 +162,7 @@ static const struct kernel_region *code_at(const struct range_map *map, struct r
 	return code && code->start.value == range->start.value ? code : NULL;
 }
 
-static const struct kernel_region *look_up(const struct kernel_generated *generated,
+static const struct kernel_region *look_up(const struct kernel_ksymbols *generated,
 					   struct runtime_addr address, uint64_t time)
 {
 	const struct kernel_region *reported = code_at(&generated->reported, address);
@@ -182,7 +182,7 @@ static const struct kernel_region *look_up(const struct kernel_generated *genera
 	return has_changed_since ? NULL : code_at(&generated->listed, address);
 }
 
-static bool wants_listing(const struct kernel_generated *generated,
+static bool wants_listing(const struct kernel_ksymbols *generated,
 			  const struct kernel_region *found, uint64_t time)
 {
 	if (generated->has_system_wide_ksymbols && (found || generated->is_listed))
@@ -192,8 +192,8 @@ static bool wants_listing(const struct kernel_generated *generated,
 	return !known_at || time > known_at + pause;
 }
 
-struct error *kernel_generated_find(struct kernel_generated *generated, struct runtime_addr address,
-				    uint64_t time, const struct kernel_region **found)
+struct error *kernel_ksymbols_find(struct kernel_ksymbols *generated, struct runtime_addr address,
+				   uint64_t time, const struct kernel_region **found)
 {
 	*found = look_up(generated, address, time);
 	if (!wants_listing(generated, *found, time))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "libmaps/unwind/guess.h"
+#include "libmaps/unwind/fallback.h"
 
 #include "libbase/text.h"
 
@@ -10,19 +10,19 @@ enum {
 	MAX_DYNAMIC_ENTRIES = 64, /* that are searched for DT_NEEDED, which linkers put first */
 };
 
-const struct rule rule_frame_pointer = { .kind = RULE_FRAME_POINTER, .keeps_frame_pointer = true };
+const struct cfi_row row_frame_pointer = { .kind = ROW_FRAME_POINTER, .keeps_frame_pointer = true };
 
 /* V8 walks its own stacks by frame pointers, but a built-in links one only where it has to. */
-static bool is_v8_builtin(const struct code_place *place)
+static bool is_v8_builtin(const struct code_location *place)
 {
 	return place->function.name && text_starts_with(place->function.name, "Builtins_");
 }
 
-static enum frame_state read_state(const struct code_place *place)
+static enum frame_state read_state(const struct code_location *place)
 {
 	bool is_builtin = is_v8_builtin(place);
 	if (is_builtin && place->is_caller)
-		return FRAME_LINKED;
+		return FRAME_FP_BASED;
 
 	uint8_t start[BUILTIN_VIEW_BYTES];
 	size_t size = (size_t)MIN(place->function.size,
@@ -43,23 +43,23 @@ static enum frame_state read_state(const struct code_place *place)
 	return place->cpu->read_frame_state(code);
 }
 
-void guess_unlinked(struct rule *rule, const struct cpu *cpu, int words, bool has_saved_link)
+void fallback_frameless(struct cfi_row *row, const struct cpu *cpu, int words, bool has_saved_fp)
 {
-	rule->kind = RULE_RECIPES;
-	rule->kept = cpu->callee_saved;
-	rule->cfa = (struct recipe){
-		.kind = RECIPE_REGISTER,
+	row->kind = ROW_CFI;
+	row->kept = cpu->callee_saved;
+	row->cfa = (struct register_rule){
+		.kind = RULE_REGISTER,
 		.source = cpu->stack_pointer,
 		.offset = (words + 1) * cpu->word_size,
 	};
-	rule->recipes[rule->recipe_count++] = (struct recipe){
-		.kind = RECIPE_AT_CFA,
+	row->register_rules[row->rule_count++] = (struct register_rule){
+		.kind = RULE_OFFSET,
 		.target = cpu->program_counter,
 		.offset = -cpu->word_size,
 	};
-	if (has_saved_link)
-		rule->recipes[rule->recipe_count++] = (struct recipe){
-			.kind = RECIPE_AT_CFA,
+	if (has_saved_fp)
+		row->register_rules[row->rule_count++] = (struct register_rule){
+			.kind = RULE_OFFSET,
 			.target = cpu->frame_pointer,
 			.offset = -2 * cpu->word_size,
 		};
@@ -80,7 +80,7 @@ static bool needs_libraries(const struct elf_file *file)
 	return false;
 }
 
-static bool is_entry_code(const struct code_place *place)
+static bool is_entry_code(const struct code_location *place)
 {
 	uint64_t entry = place->file ? place->file->header.e_entry : 0;
 	if (!entry)
@@ -97,27 +97,27 @@ static bool is_entry_code(const struct code_place *place)
 	return !needs_libraries(place->file);
 }
 
-void guess_rule(const struct code_place *place, struct rule *rule)
+void fallback_row(const struct code_location *place, struct cfi_row *row)
 {
 	if (is_entry_code(place)) {
-		rule->kind = RULE_OUTERMOST;
+		row->kind = ROW_OUTERMOST;
 		return;
 	}
 
 	bool has_code = place->file && place->cpu && place->function.size;
-	switch (has_code ? read_state(place) : FRAME_LINKED) {
+	switch (has_code ? read_state(place) : FRAME_FP_BASED) {
 	case FRAME_EMPTY:
-		guess_unlinked(rule, place->cpu, 0, false);
+		fallback_frameless(row, place->cpu, 0, false);
 		break;
 	case FRAME_ONE_WORD:
-		guess_unlinked(rule, place->cpu, 1, false);
+		fallback_frameless(row, place->cpu, 1, false);
 		break;
-	case FRAME_LINKED:
-		rule->kind = RULE_FRAME_POINTER;
-		rule->keeps_frame_pointer = true;
+	case FRAME_FP_BASED:
+		row->kind = ROW_FRAME_POINTER;
+		row->keeps_frame_pointer = true;
 		break;
 	case FRAME_UNKNOWN:
-		rule->kind = RULE_NONE;
+		row->kind = ROW_NONE;
 		break;
 	}
 }
@@ -135,7 +135,7 @@ static bool is_among(const char *name, const char *const *names)
 	return false;
 }
 
-void guess_by_name(const char *name, struct rule *rule)
+void fallback_by_name(const char *name, struct cfi_row *row)
 {
 	/* Go's unwind data neither marks an outermost frame, nor follows a switch of stacks. */
 	static const char *const outermost[] = {
@@ -148,9 +148,9 @@ void guess_by_name(const char *name, struct rule *rule)
 		"main", "__libc_start_call_main", "__libc_start_main", "start_thread", NULL,
 	};
 
-	rule->is_near_entry = is_among(name, near_entry);
+	row->is_entry_function = is_among(name, near_entry);
 	if (is_among(name, outermost))
-		rule->kind = RULE_OUTERMOST;
+		row->kind = ROW_OUTERMOST;
 	else if (is_among(name, switching))
-		rule->kind = RULE_NONE;
+		row->kind = ROW_NONE;
 }
