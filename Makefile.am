@@ -18,7 +18,9 @@ EXTRA_DIST =
 
 include libbase/local.mk
 include libsession/local.mk
+include libimage/local.mk
 include libmaps/local.mk
+include libstack/local.mk
 include cli/local.mk
 include collector/local.mk
 include report/local.mk

@@ -2,7 +2,7 @@
 /* What the kernel says about a new executable mapping, in a record or under /proc. */
 #pragma once
 
-#include "libmaps/image.h"
+#include "libimage/image.h"
 
 /* Which file was mapped. The kernel gives the build id or the inode; the rest is zero. */
 struct file_identity {

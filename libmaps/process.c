@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "libbase/text.h"
-#include "libmaps/jit/rules.h"
+#include "libstack/jit_rows.h"
 
 static void drop_snapshot(struct process *process)
 {

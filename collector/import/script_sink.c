@@ -3,7 +3,7 @@
 
 #include "collector/import/script_map.h"
 #include "libbase/text.h"
-#include "libmaps/unwind/fallback.h"
+#include "libstack/fallback.h"
 
 enum {
 	MAX_EVENTS = 256

@@ -14,7 +14,7 @@
 #include "collector/live/sizing.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
-#include "libmaps/unwind/cpu.h"
+#include "libstack/cpu.h"
 
 /* A mapping record, behind the PERF_RECORD_LOST that the kernel may put before it. */
 #define SIDEBAND_MAX_RECORD_BYTES ((size_t)PATH_MAX + 256)

@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 
 #include "libbase/text.h"
-#include "libmaps/elf/types.h"
+#include "libimage/elf/types.h"
 
 static void mangle(const char *name, struct buffer *out)
 {

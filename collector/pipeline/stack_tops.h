@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 
 #include "collector/pipeline/record.h"
-#include "libmaps/unwind/state.h"
+#include "libstack/state.h"
 
 /* All zeroes knows none. Threads may share it. */
 struct stack_tops {

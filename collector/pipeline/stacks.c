@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "libbase/text.h"
-#include "libmaps/unwind/unwinder.h"
+#include "libstack/unwinder.h"
 
 struct branch {
 	struct profile_node node;

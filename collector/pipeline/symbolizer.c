@@ -2,8 +2,8 @@
 #include "collector/pipeline/symbolizer.h"
 
 #include "libbase/text.h"
-#include "libmaps/jit/rules.h"
-#include "libmaps/unwind/fallback.h"
+#include "libstack/fallback.h"
+#include "libstack/jit_rows.h"
 
 /* The warm path is one look-up in a cache, with this many bits to its index. */
 enum {

@@ -8,8 +8,8 @@
 #include "collector/pipeline/jit_frames.h"
 #include "libmaps/kernel/recorded.h"
 #include "libmaps/process.h"
-#include "libmaps/unwind/row_set.h"
 #include "libsession/profile.h"
+#include "libstack/row_set.h"
 
 struct named_mapping {
 	uint64_t serial;

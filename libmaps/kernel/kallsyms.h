@@ -6,7 +6,7 @@
 
 #include "libbase/address.h"
 #include "libbase/error.h"
-#include "libmaps/alias.h"
+#include "libimage/alias.h"
 
 /* All zeroes is a closed reader. */
 struct kallsyms {

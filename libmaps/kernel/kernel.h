@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "libmaps/image.h"
+#include "libimage/image.h"
 #include "libmaps/kernel/ksymbols.h"
 
 /* NULL members mean the real thing. Tests give made-up ones. */

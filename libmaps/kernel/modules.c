@@ -4,8 +4,8 @@
 #include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
+#include "libimage/elf/identity.h"
 #include "libmaps/descriptors.h"
-#include "libmaps/elf/identity.h"
 
 /* Far longer than a sample waits for its name. */
 #define KEPT_AFTER_UNLOAD (30 * SECOND)

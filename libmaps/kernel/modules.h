@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "libmaps/elf/types.h"
+#include "libimage/elf/types.h"
 #include "libmaps/kernel/symbols.h"
 
 /* One load of a module. */

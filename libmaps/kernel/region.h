@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libbase/range_map.h"
-#include "libmaps/elf/types.h"
+#include "libimage/elf/types.h"
 
 struct kernel_region {
 	struct runtime_addr start;

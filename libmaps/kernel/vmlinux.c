@@ -6,8 +6,8 @@
 
 #include "libbase/file.h"
 #include "libbase/text.h"
-#include "libmaps/elf/identity.h"
-#include "libmaps/elf/symbols.h"
+#include "libimage/elf/identity.h"
+#include "libimage/elf/symbols.h"
 
 static struct error *check_build_id(struct elf_file *file, const char *wanted)
 {

@@ -2,7 +2,7 @@
 /* The kernel's ELF file. Errors are clauses that can follow "PATH: ". */
 #pragma once
 
-#include "libmaps/elf/file.h"
+#include "libimage/elf/file.h"
 
 /*
  * The link address that a session gives `_text`, so that sessions from several boots add up. It is

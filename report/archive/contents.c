@@ -7,7 +7,7 @@
 #include "libbase/file.h"
 #include "libbase/message.h"
 #include "libbase/text.h"
-#include "libmaps/elf/identity.h"
+#include "libimage/elf/identity.h"
 #include "libsession/directory.h"
 #include "report/annotate/sources.h"
 #include "report/debug/archive_layout.h"

@@ -5,7 +5,7 @@
 
 #include "libbase/buffer.h"
 #include "libbase/message.h"
-#include "libmaps/elf/debug_file.h"
+#include "libimage/elf/debug_file.h"
 #include "report/data/advice.h"
 
 /* How many images are named for each kind of lack. */

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "libmaps/elf/debug_file.h"
-#include "libmaps/elf/functions.h"
+#include "libimage/elf/debug_file.h"
+#include "libimage/elf/functions.h"
 #include "libsession/profile.h"
 
 /* Starts as BINARY_NONE, and must not move while it is open. */

@@ -2,9 +2,9 @@
 #include "report/debug/code.h"
 
 #include "libbase/text.h"
-#include "libmaps/elf/identity.h"
-#include "libmaps/elf/names.h"
-#include "libmaps/elf/vdso.h"
+#include "libimage/elf/identity.h"
+#include "libimage/elf/names.h"
+#include "libimage/elf/vdso.h"
 
 struct entry_point {
 	struct elf_vaddr address;

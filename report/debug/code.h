@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "libmaps/elf/functions.h"
+#include "libimage/elf/functions.h"
 #include "report/debug/linkage.h"
 #include "report/debug/spans.h"
 #include "report/debug/units.h"

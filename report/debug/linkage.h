@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "libmaps/elf/functions.h"
+#include "libimage/elf/functions.h"
 #include "libsession/profile.h"
 #include "report/debug/position.h"
 

@@ -10,7 +10,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "libmaps/elf/file.h"
+#include "libimage/elf/file.h"
 
 enum debug_section {
 	SECTION_INFO,

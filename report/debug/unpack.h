@@ -2,7 +2,7 @@
 /* Decompresses ELF sections, the large ones side by side. */
 #pragma once
 
-#include "libmaps/elf/file.h"
+#include "libimage/elf/file.h"
 
 enum packing {
 	PACKING_NONE,

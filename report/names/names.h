@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "libmaps/elf/types.h"
+#include "libimage/elf/types.h"
 #include "report/debug/lines.h"
 #include "report/names/demangle.h"
 

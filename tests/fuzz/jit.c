@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "libmaps/jit/dump.h"
-#include "libmaps/jit/rules.h"
+#include "libstack/jit_rows.h"
 #include "tests/fuzz/fuzzer.h"
 
 enum {

@@ -2,9 +2,9 @@
 /* ELF files, their unwind data, and the expressions in it. */
 #include <elf.h>
 
-#include "libmaps/image.h"
-#include "libmaps/unwind/cfi.h"
-#include "libmaps/unwind/expression.h"
+#include "libimage/image.h"
+#include "libstack/cfi.h"
+#include "libstack/expression.h"
 #include "tests/fuzz/fuzzer.h"
 
 enum {

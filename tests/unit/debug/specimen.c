@@ -4,7 +4,7 @@
 #include <fcntl.h>
 
 #include "libbase/text.h"
-#include "libmaps/elf/identity.h"
+#include "libimage/elf/identity.h"
 
 static void define_image(struct specimen *specimen, struct elf_file *file, const char *path)
 {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "libmaps/image.h"
+#include "libimage/image.h"
 #include "tests/unit/support.h"
 
 /* Runs a shell command, and tells whether it succeeded. */

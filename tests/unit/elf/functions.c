@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "libmaps/elf/functions.h"
+#include "libimage/elf/functions.h"
 
 #include "tests/unit/support.h"
 

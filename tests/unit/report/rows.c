@@ -2,7 +2,7 @@
 /* Which rows a report has, and their layout in text. */
 #include <jansson.h>
 
-#include "libmaps/elf/debug_file.h"
+#include "libimage/elf/debug_file.h"
 #include "report/formats/text_parts.h"
 #include "report/views/sheet.h"
 #include "tests/unit/report/fixture.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "libmaps/unwind/expression.h"
+#include "libstack/expression.h"
 
 #include <dwarf.h>
 

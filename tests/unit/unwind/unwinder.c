@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Walks made-up stacks by made-up rules. */
-#include "libmaps/unwind/unwinder.h"
+#include "libstack/unwinder.h"
 
 #include <stdlib.h>
 
-#include "libmaps/unwind/cfi.h"
-#include "libmaps/unwind/fallback.h"
+#include "libstack/cfi.h"
+#include "libstack/fallback.h"
 #include "tests/unit/support.h"
 
 enum {

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Finds the debug data that was split off a binary. A file counts only if it proves to belong to
+ * that build, by its build id, by the CRC in the binary's debug link, or if it has no DWARF by
+ * both.
+ */
+#pragma once
+
+#include "libbase/string_pool.h"
+#include "libimage/elf/file.h"
+
+/* The one problem of an image that a file found later can mend. Sessions hold these words. */
+#define DEBUG_FILE_LACKING "it is stripped, and no debug file was found"
+
+/* Starts as DEBUG_FILE_NONE, and must not move while it is open. */
+struct debug_file {
+	struct elf_source source;
+	struct elf_file file; /* with its sections read; `file.elf` is NULL if none was found */
+};
+
+#define DEBUG_FILE_NONE ((struct debug_file){ .source.fd = -1 })
+
+void debug_file_close(struct debug_file *debug);
+
+#define AUTO_DEBUG_FILE CLEANUP(debug_file_close)
+
+struct debug_search {
+	const char *path;    /* the binary's, under the root; may be NULL */
+	const char *root;    /* tried before our own; may be NULL */
+	const char *section; /* files that lack this section are passed over */
+
+	/* Laid out like /usr/lib/debug, and tried before it. Ends with NULL, or is NULL. */
+	const char *const *directories;
+
+	const char *likely_file; /* tried first; may be NULL */
+
+	/* Paths, of which those named after the binary or its link are tried. May be NULL. */
+	const struct string_pool *files;
+
+	/* The last resort: stores the path of a file with this build id, if any. May be NULL. */
+	struct error *(*fetch)(const char *build_id, struct buffer *path);
+};
+
+/* These need the binary's sections to have been read. Finding nothing is no failure. */
+MUST_CHECK struct error *debug_file_find(struct elf_file *binary, const struct debug_search *search,
+					 struct debug_file *debug);
+
+/*
+ * Finds the file of common debug data that dwz made `file` refer to, if it did. Here it is a
+ * failure to find nothing. The search's `path`, `section` and `likely_file` play no part.
+ */
+MUST_CHECK struct error *debug_file_find_supplement(const struct elf_file *file,
+						    const struct debug_search *search,
+						    struct debug_file *debug);
+
+/* Unpacks the symbols that Fedora and others keep in .gnu_debugdata. */
+MUST_CHECK struct error *debug_file_decompress(const struct elf_file *binary,
+					       struct debug_file *debug);

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libimage/elf/symbols.h"
+
+static size_t entry_size(const struct elf_file *file)
+{
+	return elf_file_word_size(file) == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
+struct error *symbol_table_open(struct symbol_table *table, const struct elf_file *file,
+				const struct elf_section *section)
+{
+	const struct elf_section *names = elf_file_section_at(file, section->header.sh_link);
+	if (!names || names->header.sh_type != SHT_STRTAB ||
+	    section->header.sh_size > ELF_SECTION_MAX_BYTES ||
+	    (section->header.sh_flags & SHF_COMPRESSED))
+		return error_new("its symbol table is damaged");
+
+	TRY(elf_file_load_section(file, names, &table->names));
+	buffer_put_u8(&table->names, 0);
+	TRY(buffer_check(&table->names));
+	table->entries = (struct elf_window){ .file = file, .extent = elf_section_extent(section) };
+	table->count = section->header.sh_size / entry_size(file);
+	return NULL;
+}
+
+void symbol_table_close(struct symbol_table *table)
+{
+	elf_window_deinit(&table->entries);
+	buffer_deinit(&table->names);
+	*table = (struct symbol_table){ 0 };
+}
+
+/* Not gelf_getsym(), which would hold the whole table in memory. */
+static struct error *read_entry(struct elf_window *entries, uint64_t index, GElf_Sym *symbol)
+{
+	size_t size = entry_size(entries->file);
+	struct cursor entry;
+	TRY(elf_window_view(entries, index * size, size, &entry));
+
+	symbol->st_name = cursor_u32(&entry);
+	if (size == sizeof(Elf32_Sym)) {
+		symbol->st_value = cursor_u32(&entry);
+		symbol->st_size = cursor_u32(&entry);
+	}
+	symbol->st_info = cursor_u8(&entry);
+	symbol->st_other = cursor_u8(&entry);
+	symbol->st_shndx = cursor_u16(&entry);
+	if (size == sizeof(Elf64_Sym)) {
+		symbol->st_value = cursor_u64(&entry);
+		symbol->st_size = cursor_u64(&entry);
+	}
+	return NULL;
+}
+
+struct error *symbol_table_get(struct symbol_table *table, uint64_t index, GElf_Sym *symbol,
+			       char **name)
+{
+	*symbol = (GElf_Sym){ 0 };
+	if (index < table->count)
+		TRY(read_entry(&table->entries, index, symbol));
+	size_t last = table->names.bytes.count - 1;
+	*name = (char *)table->names.bytes.items + MIN(symbol->st_name, last);
+	return NULL;
+}
+
+void symbols_deinit(struct symbols *symbols)
+{
+	vector_deinit(&symbols->labels);
+	functions_deinit(&symbols->resolvers);
+}
+
+/* The section of a symbol that names code, or NULL. In debug files it has no content. */
+static const GElf_Shdr *code_section(const struct elf_file *file, const GElf_Sym *symbol)
+{
+	unsigned type = GELF_ST_TYPE(symbol->st_info);
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+	    symbol->st_shndx >= MIN(file->sections.count, SHN_LORESERVE))
+		return NULL;
+
+	const GElf_Shdr *section = &file->sections.items[symbol->st_shndx].header;
+	bool is_code = type != STT_NOTYPE || (section->sh_flags & SHF_EXECINSTR);
+	bool is_inside = symbol->st_value - section->sh_addr < section->sh_size;
+	return symbol->st_shndx != SHN_UNDEF && is_code && is_inside ? section : NULL;
+}
+
+/* ARM's and RISC-V's mapping symbols, assemblers' own labels, and annobin's notes. */
+static bool is_bookkeeping(const GElf_Sym *symbol, const char *name)
+{
+	return GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE && (name[0] == '$' || name[0] == '.');
+}
+
+/* Cuts "@@VERSION" or "@VERSION" off `name`. The latter is not what new programs link to. */
+static enum alias_rank rank_and_trim(const GElf_Sym *symbol, char *name)
+{
+	char *version = strchr(name + 1, '@');
+	bool obsolete = version && version[1] != '@';
+	if (version && strcmp(version, "@plt") != 0)
+		*version = '\0';
+
+	if (GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE)
+		return ALIAS_LABEL;
+	if (obsolete)
+		return ALIAS_OBSOLETE;
+	switch (GELF_ST_BIND(symbol->st_info)) {
+	case STB_LOCAL:
+		return ALIAS_LOCAL;
+	case STB_WEAK:
+		return ALIAS_WEAK;
+	default:
+		return ALIAS_GLOBAL;
+	}
+}
+
+static struct error *add_symbol(struct symbols *symbols, const struct elf_file *file,
+				const GElf_Sym *symbol, char *name)
+{
+	const GElf_Shdr *section = code_section(file, symbol);
+	if (!section || !*name || is_bookkeeping(symbol, name))
+		return NULL;
+
+	unsigned type = GELF_ST_TYPE(symbol->st_info);
+	struct image_function function = { .name = name,
+					   .start = { symbol->st_value },
+					   .size = symbol->st_size };
+	if (file->header.e_machine == EM_ARM && type != STT_NOTYPE)
+		function.start.value &= ~UINT64_C(1); /* which marks Thumb code */
+
+	enum alias_rank rank = rank_and_trim(symbol, name);
+	if (type == STT_GNU_IFUNC) {
+		TRY(functions_add(
+			&symbols->resolvers,
+			(struct image_function){ .name = name, .start = function.start, .size = 1 },
+			rank));
+		rank = ALIAS_INDIRECT;
+	}
+	if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL && symbol->st_other == STV_DEFAULT)
+		symbols->has_locals = true;
+
+	struct elf_vaddr end = { section->sh_addr + section->sh_size };
+	if (!function.size)
+		return vector_push(&symbols->labels,
+				   (struct label){ function.start, end, name, rank });
+	function.size = MIN(function.size, end.value - function.start.value);
+	return functions_add(symbols->functions, function, rank);
+}
+
+static struct error *add_symbols(struct symbols *symbols, struct symbol_table *table)
+{
+	for (uint64_t i = 1; i < table->count; i++) {
+		GElf_Sym symbol;
+		char *name;
+		TRY(symbol_table_get(table, i, &symbol, &name));
+		TRY(add_symbol(symbols, table->entries.file, &symbol, name));
+	}
+	return NULL;
+}
+
+struct error *symbols_read(struct symbols *symbols, const struct elf_file *file,
+			   const struct elf_section *section)
+{
+	if (!section)
+		return NULL;
+
+	CLEANUP(symbol_table_close) struct symbol_table table = { 0 };
+	TRY(symbol_table_open(&table, file, section));
+	TRY(folded_survey(&symbols->functions->folded, file, section));
+
+	/* After a failure too, for the symbols that came before it point into the names. */
+	struct error *err = add_symbols(symbols, &table);
+	struct error *unkept = functions_keep_text(symbols->functions, &table.names);
+	return error_first(unkept, err);
+}
+
+static int compare_labels(const void *left, const void *right)
+{
+	const struct label *a = left;
+	const struct label *b = right;
+	return COMPARE(a->start.value, b->start.value);
+}
+
+/* `limit` is where the next label starts. */
+static uint64_t label_size(const struct symbols *symbols, const struct label *label,
+			   struct elf_vaddr limit)
+{
+	const struct function_range *around = functions_find(symbols->functions, label->start);
+	bool starts_range = around && around->start.value == label->start.value;
+	if (around && (around->name || (!starts_range && label->rank == ALIAS_LABEL)))
+		return 0; /* only a place inside a function */
+
+	/* Where static functions have lost their symbols, any of them might come next. */
+	if (!starts_range && !symbols->has_locals)
+		return 0;
+
+	uint64_t end = label->section_end.value;
+	const struct function_range *next = functions_after(symbols->functions, label->start);
+	if (next)
+		end = MIN(end, next->start.value);
+	end = MIN(end, around ? around->start.value + around->size : limit.value);
+	return end - label->start.value;
+}
+
+struct error *symbols_place_labels(struct symbols *symbols)
+{
+	vector_sort(&symbols->labels, compare_labels);
+	struct elf_vaddr limit = { UINT64_MAX };
+	for (size_t i = symbols->labels.count; i-- > 0;) {
+		const struct label *label = &symbols->labels.items[i];
+		struct image_function function = { .name = label->name,
+						   .start = label->start,
+						   .size = label_size(symbols, label, limit) };
+		TRY(functions_add(symbols->functions, function, label->rank));
+		if (i && label[-1].start.value != label->start.value)
+			limit = label->start;
+	}
+	return NULL;
+}

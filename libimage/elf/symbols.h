@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Takes functions from ELF symbol tables. */
+#pragma once
+
+#include "libimage/elf/file.h"
+#include "libimage/elf/functions.h"
+
+/* A symbol table with its names. All zeroes is an empty one. */
+struct symbol_table {
+	struct elf_window entries;
+	uint64_t count;
+	struct buffer names;
+};
+
+MUST_CHECK struct error *symbol_table_open(struct symbol_table *table, const struct elf_file *file,
+					   const struct elf_section *section);
+void symbol_table_close(struct symbol_table *table);
+
+/* Past the end, the symbol is all zeroes. A name that is out of bounds is empty. */
+MUST_CHECK struct error *symbol_table_get(struct symbol_table *table, uint64_t index,
+					  GElf_Sym *symbol, char **name);
+
+/* A symbol that does not say where its code ends. */
+struct label {
+	struct elf_vaddr start;
+	struct elf_vaddr section_end;
+	const char *name;
+	enum alias_rank rank;
+};
+
+/* What symbol tables say besides the ranges of functions. Set `functions`, and zero the rest. */
+struct symbols {
+	struct functions *functions;
+	VECTOR(struct label) labels;
+	struct functions resolvers; /* the IFUNC symbols, whose names belong to `functions` */
+	bool has_locals;	    /* so code with no symbol of its own is not to be expected */
+};
+
+void symbols_deinit(struct symbols *symbols);
+
+/* Adds the functions of `section`, unless it is NULL. */
+MUST_CHECK struct error *symbols_read(struct symbols *symbols, const struct elf_file *file,
+				      const struct elf_section *section);
+
+/* Gives each label the code that must be its own. All other ranges must have been indexed. */
+MUST_CHECK struct error *symbols_place_labels(struct symbols *symbols);

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* What is known of a thread at one of its frames: some registers, and part of its stack. */
+#pragma once
+
+#include "libbase/address.h"
+#include "libstack/cpu.h"
+
+struct registers {
+	uint64_t values[REGISTER_COUNT];
+	uint32_t known; /* a bit for each */
+};
+
+static inline bool registers_get(const struct registers *registers, uint64_t number,
+				 uint64_t *value)
+{
+	if (number >= REGISTER_COUNT || !(registers->known >> number & 1))
+		return false;
+	*value = registers->values[number];
+	return true;
+}
+
+static inline void registers_set(struct registers *registers, uint8_t number, uint64_t value)
+{
+	registers->values[number] = value;
+	registers->known |= 1U << number;
+}
+
+struct stack_copy {
+	struct runtime_addr start;
+	struct cursor bytes;
+};
+
+struct thread_state {
+	const struct cpu *cpu;
+	struct registers registers;
+	struct stack_copy stack;
+};
+
+/* Arithmetic wraps at the size of the CPU's word. */
+static inline uint64_t state_wrap(const struct thread_state *state, uint64_t value)
+{
+	return state->cpu->word_size == sizeof(uint32_t) ? (uint32_t)value : value;
+}
+
+static inline uint64_t state_word(const struct thread_state *state, struct cursor *bytes)
+{
+	return state->cpu->word_size == sizeof(uint32_t) ? cursor_u32(bytes) : cursor_u64(bytes);
+}
+
+/* Reads a word. Fails outside the copy. */
+static inline bool state_read(const struct thread_state *state, uint64_t address, uint64_t *value)
+{
+	struct cursor bytes = state->stack.bytes;
+	cursor_bytes(&bytes, address - state->stack.start.value);
+	*value = state_word(state, &bytes);
+	return !bytes.failed;
+}
+
+/* How an attempt to compute a value went. */
+enum outcome {
+	OUTCOME_KNOWN,
+	OUTCOME_OUTSIDE_COPY,
+	OUTCOME_INVALID, /* the rule is malformed, or needs a register that is not known */
+};

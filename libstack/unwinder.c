@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libstack/unwinder.h"
+
+#include "libstack/expression.h"
+
+#define PREFETCHED_BYTES (4 * KIB)
+
+enum {
+	CALL_ALIGNMENT = 16,	/* of the stack at a call, in every ABI that we unwind */
+	MAX_STARTUP_FRAMES = 2, /* unrecognised ones in a row, beyond main() or start_thread() */
+};
+
+static bool load_state(struct thread_state *state, const struct unwind_input *input)
+{
+	const struct cpu *cpu = input->cpu;
+	struct cursor values = input->registers;
+
+	state->cpu = cpu;
+	state->registers.known = 0;
+	for (uint64_t mask = input->register_mask; mask; mask &= mask - 1) {
+		size_t number = (size_t)__builtin_ctzll(mask);
+		uint64_t value = state_wrap(state, cursor_u64(&values));
+		if (number < cpu->perf_count && cpu->from_perf[number] != NO_REGISTER)
+			registers_set(&state->registers, cpu->from_perf[number], value);
+	}
+	state->stack.bytes = input->stack;
+
+	/* Another CPU wrote the copy, and each frame's place depends on the last one's content. */
+	for (size_t at = 0; at < MIN(input->stack.left, PREFETCHED_BYTES); at += CACHE_LINE)
+		__builtin_prefetch(input->stack.at + at);
+	return !values.failed &&
+	       registers_get(&state->registers, cpu->stack_pointer, &state->stack.start.value);
+}
+
+bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input)
+{
+	const struct cpu *cpu = input->cpu;
+	const struct registers *registers = &unwinder->state.registers;
+
+	*unwinder = (struct unwinder){ .chain = input->chain, .trusts_chain = input->trusts_chain };
+	unwinder->address.value = cursor_u64(&unwinder->chain);
+	unwinder->is_on_chain =
+		!cpu || input->trusts_chain || !load_state(&unwinder->state, input) ||
+		!registers_get(registers, cpu->program_counter, &unwinder->address.value);
+	if (unwinder->is_on_chain)
+		return !unwinder->chain.failed;
+
+	registers_get(registers, cpu->frame_pointer, &unwinder->first_frame_pointer);
+	return true;
+}
+
+/* The instruction after a call may belong to another function, or have another rule. */
+static enum unwind_step arrive(struct unwinder *unwinder, uint64_t address, bool is_caller)
+{
+	unwinder->address.value = address - is_caller;
+	unwinder->is_caller = is_caller;
+	return UNWIND_MORE;
+}
+
+static enum unwind_step step_along_chain(struct unwinder *unwinder, const struct cfi_row *row)
+{
+	uint64_t address = cursor_u64(&unwinder->chain);
+	if (address && (row->keeps_frame_pointer || unwinder->trusts_chain))
+		return arrive(unwinder, address, true);
+	return unwinder->passed_entry ? UNWIND_WHOLE : UNWIND_CHAIN_BROKE;
+}
+
+/* Retraces the kernel's walk inside the copy, to find where it met the current frame. */
+static bool join_chain(struct unwinder *unwinder)
+{
+	const struct thread_state *state = &unwinder->state;
+	uint64_t wanted;
+	if (!registers_get(&state->registers, state->cpu->frame_pointer, &wanted) ||
+	    wanted < state->registers.values[state->cpu->stack_pointer])
+		return false;
+
+	for (uint64_t link = unwinder->first_frame_pointer; link != wanted;) {
+		if (!cursor_u64(&unwinder->chain) || !state_read(state, link, &link))
+			return false;
+	}
+	unwinder->is_on_chain = unwinder->chain.left > 0;
+	return unwinder->is_on_chain;
+}
+
+static enum unwind_step leave_copy(struct unwinder *unwinder, const struct cfi_row *row)
+{
+	if (row->keeps_frame_pointer && join_chain(unwinder))
+		return step_along_chain(unwinder, row);
+	if (unwinder->passed_entry)
+		return UNWIND_WHOLE;
+	return row->kind == ROW_CFI ? UNWIND_COPY_ENDED : UNWIND_NO_RULE;
+}
+
+static enum unwind_step step_by_frame_pointer(struct unwinder *unwinder, const struct cfi_row *row)
+{
+	struct thread_state *state = &unwinder->state;
+	const struct cpu *cpu = state->cpu;
+	uint64_t frame;
+	if (!registers_get(&state->registers, cpu->frame_pointer, &frame) ||
+	    frame < state->registers.values[cpu->stack_pointer] || frame % cpu->word_size)
+		return UNWIND_NO_RULE;
+
+	uint64_t next_frame;
+	uint64_t address;
+	if (!state_read(state, frame, &next_frame) ||
+	    !state_read(state, frame + cpu->word_size, &address))
+		return leave_copy(unwinder, row);
+
+	state->registers.known = 0;
+	registers_set(&state->registers, cpu->frame_pointer, next_frame);
+	registers_set(&state->registers, cpu->stack_pointer, frame + 2 * (uint64_t)cpu->word_size);
+	registers_set(&state->registers, cpu->program_counter, address);
+	return address ? arrive(unwinder, address, true) : UNWIND_NO_RULE;
+}
+
+static enum outcome read_saved(const struct thread_state *state, uint8_t target, uint64_t address,
+			       uint64_t *value)
+{
+	if (state_read(state, address, value))
+		return OUTCOME_KNOWN;
+
+	/* In an epilogue, compilers leave a popped register's rule pointing below the stack. */
+	const uint64_t red_zone = 128;
+	if (state->stack.start.value - address - 1 < red_zone &&
+	    target != state->cpu->program_counter &&
+	    registers_get(&state->registers, target, value))
+		return OUTCOME_KNOWN;
+	return OUTCOME_OUTSIDE_COPY;
+}
+
+static inline enum outcome follow(const struct thread_state *state, const struct cfi_row *row,
+				  struct register_rule register_rule, uint64_t cfa, uint64_t *value)
+{
+	uint64_t offset = (uint64_t)(int64_t)register_rule.offset;
+
+	switch (register_rule.kind) {
+	case RULE_OFFSET:
+		return read_saved(state, register_rule.target, state_wrap(state, cfa + offset),
+				  value);
+	case RULE_VAL_OFFSET:
+		*value = state_wrap(state, cfa + offset);
+		return OUTCOME_KNOWN;
+	case RULE_REGISTER:
+		if (!registers_get(&state->registers, register_rule.source, value))
+			return OUTCOME_INVALID;
+		*value = state_wrap(state, *value + offset);
+		return OUTCOME_KNOWN;
+	default: {
+		struct expression expression = { row->operations + offset,
+						 register_rule.operation_count };
+		enum outcome outcome = expression_evaluate(expression, state, cfa, value);
+		if (outcome != OUTCOME_KNOWN || register_rule.kind == RULE_VAL_EXPRESSION)
+			return outcome;
+		return read_saved(state, register_rule.target, *value, value);
+	}
+	}
+}
+
+/* Leaves the registers as they were unless the caller's program counter can be found. */
+static enum outcome restore_registers(struct thread_state *state, const struct cfi_row *row)
+{
+	const struct cpu *cpu = state->cpu;
+	uint64_t cfa;
+	enum outcome outcome = follow(state, row, row->cfa, 0, &cfa);
+	if (outcome != OUTCOME_KNOWN)
+		return outcome;
+
+	uint64_t values[REGISTER_COUNT];
+	uint32_t found = 0;
+	for (size_t i = 0; i < row->rule_count; i++) {
+		struct register_rule register_rule = row->register_rules[i];
+		outcome = follow(state, row, register_rule, cfa, &values[register_rule.target]);
+		if (outcome == OUTCOME_KNOWN)
+			found |= 1U << register_rule.target;
+		else if (register_rule.target == cpu->program_counter)
+			return outcome;
+	}
+	if (!(found >> cpu->program_counter & 1))
+		return OUTCOME_INVALID;
+
+	state->registers.known &= row->kept;
+	registers_set(&state->registers, cpu->stack_pointer, cfa);
+	for (; found; found &= found - 1) {
+		uint8_t number = (uint8_t)__builtin_ctz(found);
+		registers_set(&state->registers, number, values[number]);
+	}
+	return OUTCOME_KNOWN;
+}
+
+/* With a constant `word_size`, this is a load and a store for each register. */
+static inline void load_saved(struct registers *registers, const struct cfi_row *row,
+			      const uint8_t *top, size_t word_size)
+{
+	const struct register_rule *end = row->register_rules + row->rule_count;
+
+	for (const struct register_rule *register_rule = row->register_rules; register_rule < end;
+	     register_rule++) {
+		struct cursor word = cursor_over(top + register_rule->offset, word_size);
+		registers->values[register_rule->target] =
+			word_size == sizeof(uint32_t) ? cursor_u32(&word) : cursor_u64(&word);
+	}
+}
+
+/* The warm path: one check of bounds serves all of a frame's saved registers. */
+static bool restore_plainly(struct thread_state *state, const struct cfi_row *row)
+{
+	struct registers *registers = &state->registers;
+	uint64_t cfa;
+	if (!row->fast_path_bytes || !registers_get(registers, row->cfa.source, &cfa))
+		return false;
+
+	cfa += (uint64_t)(int64_t)row->cfa.offset;
+	uint64_t depth = cfa - state->stack.start.value;
+	if (depth > state->stack.bytes.left || depth < row->fast_path_bytes)
+		return false;
+
+	const uint8_t *top = state->stack.bytes.at + depth;
+	if (state->cpu->word_size == sizeof(uint32_t))
+		load_saved(registers, row, top, sizeof(uint32_t));
+	else
+		load_saved(registers, row, top, sizeof(uint64_t));
+	registers->known = (registers->known & row->kept) | row->saved;
+	registers_set(registers, state->cpu->stack_pointer, cfa);
+	return true;
+}
+
+/*
+ * Coroutine libraries end a stack with a return address of 0. But a stack is full of zeroes, and a
+ * wrong rule finds one easily: hand-written code such as LuaJIT's lj_vm_mod pushes words that its
+ * rule does not count. So a zero counts only in a frame that made a call, where rules are rarely
+ * wrong, and only in a slot where a call could have put a return address.
+ */
+static bool zero_marks_end(const struct unwinder *unwinder, const struct cfi_row *row, uint64_t cfa)
+{
+	return !row->is_signal_frame &&
+	       (unwinder->passed_entry || (unwinder->is_caller && cfa % CALL_ALIGNMENT == 0));
+}
+
+static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_row *row)
+{
+	const struct cpu *cpu = unwinder->state.cpu;
+	const uint64_t *values = unwinder->state.registers.values;
+	uint64_t old_top = values[cpu->stack_pointer];
+
+	enum outcome outcome = restore_plainly(&unwinder->state, row)
+				       ? OUTCOME_KNOWN
+				       : restore_registers(&unwinder->state, row);
+	if (outcome != OUTCOME_KNOWN)
+		return outcome == OUTCOME_INVALID ? UNWIND_BAD_RULE : leave_copy(unwinder, row);
+
+	/* A handler may have its own stack, and vfork() keeps its return address in a register. */
+	uint64_t top = values[cpu->stack_pointer];
+	if (!row->is_signal_frame && (top < old_top || (top == old_top && unwinder->is_caller)))
+		return UNWIND_BAD_RULE;
+
+	if (!values[cpu->program_counter])
+		return zero_marks_end(unwinder, row, top) ? UNWIND_WHOLE : UNWIND_BAD_RULE;
+	return arrive(unwinder, values[cpu->program_counter], !row->is_signal_frame);
+}
+
+/* If many frames follow, the name was a program's own, as of a helper called start_thread(). */
+static void track_entry(struct unwinder *unwinder, const struct cfi_row *row)
+{
+	if (row->is_entry_function) {
+		unwinder->passed_entry = true;
+		unwinder->frames_past_entry = 0;
+	} else if (unwinder->passed_entry) {
+		unwinder->passed_entry = ++unwinder->frames_past_entry <= MAX_STARTUP_FRAMES;
+	}
+}
+
+enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *row)
+{
+	track_entry(unwinder, row);
+	if (row->kind == ROW_OUTERMOST)
+		return UNWIND_WHOLE;
+	if (row->kind == ROW_JIT_CANNOT_UNWIND)
+		return UNWIND_JIT_CANNOT_UNWIND;
+	if (unwinder->is_on_chain)
+		return step_along_chain(unwinder, row);
+	if (row->kind == ROW_CFI)
+		return step_by_cfi(unwinder, row);
+	return row->kind == ROW_NONE ? UNWIND_NO_RULE : step_by_frame_pointer(unwinder, row);
+}

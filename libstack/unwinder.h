@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Walks a stack from its innermost frame outwards. It is a pure function of registers, stack bytes
+ * and rules: the caller looks up each frame's rule, and nothing here reads a file or allocates.
+ *
+ * Where the copy of the stack ends, the walk goes on along the frame-pointer chain that the kernel
+ * followed, if that provably joins up, and only through frames that keep a frame pointer.
+ */
+#pragma once
+
+#include "libstack/state.h"
+
+enum unwind_step {
+	UNWIND_MORE,
+	UNWIND_WHOLE,
+	UNWIND_COPY_ENDED,
+	UNWIND_NO_RULE,
+	UNWIND_BAD_RULE,
+	UNWIND_CHAIN_BROKE,
+	UNWIND_JIT_CANNOT_UNWIND,
+};
+
+/* A sample's view of a user thread. Any part may be missing. */
+struct unwind_input {
+	const struct cpu *cpu;
+	uint64_t register_mask;	 /* by perf's numbers */
+	struct cursor registers; /* 64 bits for each bit of the mask */
+	struct cursor stack;	 /* from the stack pointer up */
+	struct cursor chain;	 /* 64 bits each: the program counter, then return addresses */
+	bool trusts_chain;	 /* follow it alone, and to its end, whatever the rules say */
+};
+
+struct unwinder {
+	struct runtime_addr address; /* of the current frame; in a caller, within the call */
+	bool is_caller;
+
+	struct thread_state state;
+	uint64_t first_frame_pointer;
+	struct cursor chain; /* the return addresses that have not been used */
+	bool is_on_chain;
+	bool trusts_chain;
+	bool passed_entry; /* only the C library's start-up code can be left */
+	unsigned frames_past_entry;
+};
+
+/* Starts at the innermost frame. Fails if the input has neither registers nor a chain. */
+MUST_CHECK bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input);
+
+/* Moves to the caller of the current frame, whose rule is given, or says why there is none. */
+enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *row);
