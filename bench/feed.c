@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collector/live/child.h"
 #include "collector/record/recorder.h"
+#include "collector/targets/child.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
 

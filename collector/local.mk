@@ -6,12 +6,93 @@ hotbin_collect_LDADD = $(COLLECTOR_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIB
 noinst_LIBRARIES += libcollector.a
 COLLECTOR_LIBS = libcollector.a $(PFM_LIBS)
 
-libcollector_a_SOURCES = collector/commands.h
-
-include collector/count/local.mk
-include collector/events/local.mk
-include collector/live/local.mk
-include collector/pipeline/local.mk
-include collector/record/local.mk
-include collector/jit/local.mk
-include collector/import/local.mk
+libcollector_a_SOURCES = \
+	collector/commands.h \
+	collector/count/attach.c collector/count/attach.h \
+	collector/count/count.c \
+	collector/count/counters.c collector/count/counters.h \
+	collector/count/layout.c collector/count/layout.h \
+	collector/count/options.c collector/count/options.h \
+	collector/count/scaling.c collector/count/scaling.h \
+	collector/count/watch.c collector/count/watch.h \
+	collector/events/adapt.c collector/events/adapt.h \
+	collector/events/catalog.c collector/events/catalog.h \
+	collector/events/cpus.c collector/events/cpus.h \
+	collector/events/event.c collector/events/event.h \
+	collector/events/list.c \
+	collector/events/open.c collector/events/open.h \
+	collector/events/open_error.c collector/events/open_error.h \
+	collector/events/resolve.c collector/events/resolve.h \
+	collector/events/spec.c collector/events/spec.h \
+	collector/import/import.c \
+	collector/jit/agent.c collector/jit/agent.h \
+	collector/jit/attacher.c collector/jit/attacher.h \
+	collector/jit/credentials.c collector/jit/credentials.h \
+	collector/jit/jvm.c collector/jit/jvm.h \
+	collector/jit/litter.c collector/jit/litter.h \
+	collector/jit/runtimes.c collector/jit/runtimes.h \
+	collector/jit/scratch.c collector/jit/scratch.h \
+	collector/jit/switches.c collector/jit/switches.h \
+	collector/jit/visit.c collector/jit/visit.h \
+	collector/pipeline/deferred_samples.c collector/pipeline/deferred_samples.h \
+	collector/pipeline/filter.c collector/pipeline/filter.h \
+	collector/pipeline/jit_frames.c collector/pipeline/jit_frames.h \
+	collector/pipeline/metadata.c collector/pipeline/metadata.h \
+	collector/pipeline/ordered_events.c collector/pipeline/ordered_events.h \
+	collector/pipeline/pipeline.c collector/pipeline/pipeline.h \
+	collector/pipeline/record.h \
+	collector/pipeline/stack_tops.c collector/pipeline/stack_tops.h \
+	collector/pipeline/stacks.c collector/pipeline/stacks.h \
+	collector/pipeline/summary.c collector/pipeline/summary.h \
+	collector/pipeline/symbolizer.c collector/pipeline/symbolizer.h \
+	collector/pipeline/tasks.c collector/pipeline/tasks.h \
+	collector/record/control.c collector/record/control.h \
+	collector/record/hooks.c collector/record/hooks.h \
+	collector/record/hotplug.c collector/record/hotplug.h \
+	collector/record/metadata_storage.c collector/record/metadata_storage.h \
+	collector/record/options.c collector/record/options.h \
+	collector/record/record.c \
+	collector/record/recorder.c collector/record/recorder.h \
+	collector/record/status.c collector/record/status.h \
+	collector/sources/import/binaries.c collector/sources/import/binaries.h \
+	collector/sources/import/importer.c collector/sources/import/importer.h \
+	collector/sources/import/input.c collector/sources/import/input.h \
+	collector/sources/import/record_clock.c collector/sources/import/record_clock.h \
+	collector/sources/import/text_key.h \
+	collector/sources/perf/decode.c collector/sources/perf/decode.h \
+	collector/sources/perf/perf_file.h \
+	collector/sources/perf/queue.c collector/sources/perf/queue.h \
+	collector/sources/perf/trim.c collector/sources/perf/trim.h \
+	collector/sources/perf_data/event_names.c collector/sources/perf_data/event_names.h \
+	collector/sources/perf_data/kernel_records.c collector/sources/perf_data/kernel_records.h \
+	collector/sources/perf_data/perf_data.c collector/sources/perf_data/perf_data.h \
+	collector/sources/perf_data/recording.c collector/sources/perf_data/recording.h \
+	collector/sources/rings/attach.c collector/sources/rings/attach.h \
+	collector/sources/rings/coverage.c collector/sources/rings/coverage.h \
+	collector/sources/rings/drain.c collector/sources/rings/drain.h \
+	collector/sources/rings/lazy.c collector/sources/rings/lazy.h \
+	collector/sources/rings/losses.c collector/sources/rings/losses.h \
+	collector/sources/rings/raw.c collector/sources/rings/raw.h \
+	collector/sources/rings/repair.c collector/sources/rings/repair.h \
+	collector/sources/rings/ring.c collector/sources/rings/ring.h \
+	collector/sources/rings/sampler.c collector/sources/rings/sampler.h \
+	collector/sources/rings/sizing.c collector/sources/rings/sizing.h \
+	collector/sources/rings/synthesize.c collector/sources/rings/synthesize.h \
+	collector/sources/script/perf_script.c collector/sources/script/perf_script.h \
+	collector/sources/script/script_frame_line.c collector/sources/script/script_frame_line.h \
+	collector/sources/script/script_frames.c collector/sources/script/script_frames.h \
+	collector/sources/script/script_layout.h \
+	collector/sources/script/script_line.c collector/sources/script/script_line.h \
+	collector/sources/script/script_map.c collector/sources/script/script_map.h \
+	collector/sources/script/script_parser.c collector/sources/script/script_parser.h \
+	collector/sources/script/script_sink.c collector/sources/script/script_sink.h \
+	collector/sources/script/script_survey.c collector/sources/script/script_survey.h \
+	collector/sources/script/script_text.c collector/sources/script/script_text.h \
+	collector/sources/script/script_word.h \
+	collector/targets/child.c collector/targets/child.h \
+	collector/targets/result_file.c collector/targets/result_file.h \
+	collector/targets/signals.c collector/targets/signals.h \
+	collector/targets/targets.c collector/targets/targets.h \
+	collector/targets/thread.c collector/targets/thread.h \
+	collector/targets/thread_attacher.c collector/targets/thread_attacher.h \
+	collector/targets/wrapper.c collector/targets/wrapper.h

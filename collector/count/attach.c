@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/count/attach.h"
 
-#include "collector/live/thread_attacher.h"
+#include "collector/targets/thread_attacher.h"
 #include "libbase/message.h"
 
 struct opening {

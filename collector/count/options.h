@@ -2,7 +2,7 @@
 /* The command line of `hotbin count`. */
 #pragma once
 
-#include "collector/live/targets.h"
+#include "collector/targets/targets.h"
 #include "libbase/command.h"
 
 enum count_scope {

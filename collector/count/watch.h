@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "collector/live/ring.h"
+#include "collector/sources/rings/ring.h"
 #include "libbase/vector.h"
 
 /* All zeroes is a watch that is never over. */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* `hotbin import`: turns another profiler's recording into a session. */
 #include "collector/commands.h"
-#include "collector/import/perf_data.h"
-#include "collector/import/perf_script.h"
-#include "collector/live/targets.h"
 #include "collector/pipeline/summary.h"
+#include "collector/sources/perf_data/perf_data.h"
+#include "collector/sources/script/perf_script.h"
+#include "collector/targets/targets.h"
 #include "libbase/command.h"
 #include "libsession/directory.h"
 

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "collector/jit/visit.h"
-#include "collector/live/thread.h"
+#include "collector/targets/thread.h"
 #include "libbase/clock.h"
 #include "libbase/message.h"
 

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collector/live/thread.h"
+#include "collector/targets/thread.h"
 
 /* Where both exist, the calls without a suffix take 16-bit ids. */
 #ifdef SYS_setresuid32

@@ -6,8 +6,8 @@
 #include "collector/jit/litter.h"
 #include "collector/jit/scratch.h"
 #include "collector/jit/switches.h"
-#include "collector/live/targets.h"
 #include "collector/pipeline/pipeline.h"
+#include "collector/targets/targets.h"
 
 /* It must stay in place. */
 struct runtimes {

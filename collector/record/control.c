@@ -3,9 +3,9 @@
 
 #include <poll.h>
 
-#include "collector/live/signals.h"
-#include "collector/live/wrapper.h"
 #include "collector/record/status.h"
+#include "collector/targets/signals.h"
+#include "collector/targets/wrapper.h"
 #include "libbase/clock.h"
 #include "libbase/message.h"
 

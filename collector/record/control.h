@@ -2,8 +2,8 @@
 /* Decides when a recording samples and when it ends: by the clock, signals and its targets. */
 #pragma once
 
-#include "collector/live/child.h"
 #include "collector/record/recorder.h"
+#include "collector/targets/child.h"
 
 /* Records until it is time to stop. `child` is NULL without a command; it may outlive the call. */
 MUST_CHECK struct error *control_record(struct recorder *recorder, struct child *child,

@@ -2,8 +2,8 @@
 /* The command line of `hotbin record`. */
 #pragma once
 
-#include "collector/live/sampler.h"
-#include "collector/live/targets.h"
+#include "collector/sources/rings/sampler.h"
+#include "collector/targets/targets.h"
 #include "libbase/command.h"
 
 struct record_options {

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "collector/commands.h"
-#include "collector/live/wrapper.h"
 #include "collector/pipeline/summary.h"
 #include "collector/record/control.h"
+#include "collector/targets/wrapper.h"
 #include "libbase/message.h"
 
 static void print_diagnostics(const struct recorder *recorder)

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "collector/jit/runtimes.h"
-#include "collector/live/losses.h"
 #include "collector/pipeline/pipeline.h"
 #include "collector/record/hooks.h"
 #include "collector/record/metadata_storage.h"
-#include "collector/record/raw.h"
+#include "collector/sources/rings/losses.h"
+#include "collector/sources/rings/raw.h"
 #include "libsession/rotation.h"
 
 /* It must stay in place. */

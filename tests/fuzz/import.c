@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Other profilers' recordings. Whatever is imported must make a session that can be read. */
-#include "collector/import/perf_data.h"
-#include "collector/import/perf_script.h"
+#include "collector/sources/perf_data/perf_data.h"
+#include "collector/sources/script/perf_script.h"
 #include "libsession/reader.h"
 #include "tests/fuzz/fuzzer.h"
 

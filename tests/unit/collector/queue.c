@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The queue between the drain and the pipeline. */
-#include "collector/live/queue.h"
+#include "collector/sources/perf/queue.h"
 
 #include <sched.h>
 

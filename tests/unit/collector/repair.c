@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Records as a kernel writes them when one listener's settings leak to the next. */
-#include "collector/live/repair.h"
+#include "collector/sources/rings/repair.h"
 
 #include "libbase/buffer.h"
 #include "tests/unit/support.h"

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/sources/perf_data/perf_data.h"
+
+#include <inttypes.h>
+#include <zstd.h>
+
+#include "collector/sources/perf_data/kernel_records.h"
+
+#define HEADER_BYTES sizeof(struct perf_event_header)
+#define UNPACK_STEP (256 * KIB)
+
+struct data_reader {
+	struct input *input;
+	struct recording recording;
+	struct kernel_records records;
+
+	ZSTD_DCtx *unpacker;
+	struct buffer unpacked; /* a record may straddle two compressed ones */
+
+	uint64_t unknown_records;
+	uint64_t trace_bytes;
+};
+
+static void reader_deinit(struct data_reader *reader)
+{
+	kernel_records_deinit(&reader->records);
+	recording_deinit(&reader->recording);
+	ZSTD_freeDCtx(reader->unpacker);
+	buffer_deinit(&reader->unpacked);
+}
+
+static bool starts_with(struct cursor bytes, const char *magic)
+{
+	return bytes.left >= strlen(magic) && memcmp(bytes.at, magic, strlen(magic)) == 0;
+}
+
+bool perf_data_matches(struct cursor start)
+{
+	return starts_with(start, PERF_FILE_MAGIC) || starts_with(start, PERF_FILE_SWAPPED_MAGIC) ||
+	       starts_with(start, "PERFFILE");
+}
+
+/* Steps over the next record, if it is all there. Fails if its size is impossible. */
+static struct error *next_record(struct cursor *in, struct perf_event_header *header,
+				 struct cursor *record)
+{
+	struct cursor rest = *in;
+
+	*record = (struct cursor){ .failed = true };
+	cursor_copy(&rest, header, HEADER_BYTES);
+	if (!rest.failed && header->size < HEADER_BYTES)
+		return error_new("a record has the impossible size %u", header->size);
+	if (!rest.failed && header->size <= in->left)
+		*record = cursor_slice(in, header->size);
+	return NULL;
+}
+
+static struct error *take_plain(struct data_reader *reader, struct perf_event_header header,
+				struct cursor record)
+{
+	if (header.type && header.type < PERF_RECORD_MAX)
+		return kernel_records_take(&reader->records, record);
+	if (header.type == PERF_TOOL_FINISHED_ROUND)
+		return kernel_records_end_round(&reader->records);
+
+	reader->unknown_records +=
+		header.type < PERF_TOOL_ATTR || header.type > PERF_TOOL_LAST_KNOWN;
+	cursor_bytes(&record, HEADER_BYTES);
+	return recording_take(&reader->recording, header, record);
+}
+
+static struct error *take_unpacked(struct data_reader *reader)
+{
+	__auto_type bytes = &reader->unpacked.bytes;
+	struct cursor in = cursor_over(bytes->items, bytes->count);
+
+	for (;;) {
+		struct perf_event_header header;
+		struct cursor record;
+		TRY(next_record(&in, &header, &record));
+		if (record.failed)
+			break;
+		TRY(take_plain(reader, header, record));
+	}
+	memmove(bytes->items, in.at, in.left);
+	bytes->count = in.left;
+	return NULL;
+}
+
+/* All compressed records together are one zstd stream. */
+static struct error *unpack(struct data_reader *reader, struct cursor packed)
+{
+	if (!reader->unpacker)
+		reader->unpacker = ZSTD_createDCtx();
+	TRY_ALLOC(reader->unpacker);
+	if (packed.failed)
+		return error_new("a compressed record is shorter than it says");
+
+	ZSTD_inBuffer in = { .src = packed.at, .size = packed.left };
+	for (bool was_full = true; in.pos < in.size || was_full;) {
+		ZSTD_outBuffer out = { .dst = buffer_extend(&reader->unpacked, UNPACK_STEP),
+				       .size = UNPACK_STEP };
+		TRY_ALLOC(out.dst);
+		size_t status = ZSTD_decompressStream(reader->unpacker, &out, &in);
+		reader->unpacked.bytes.count -= out.size - out.pos;
+		if (ZSTD_isError(status))
+			return error_new("a compressed record is damaged (%s)",
+					 ZSTD_getErrorName(status));
+		was_full = out.pos == out.size;
+		TRY(take_unpacked(reader));
+	}
+	return NULL;
+}
+
+/* Sets `payload` to the bytes that follow the record and are not counted in its size. */
+static struct error *take(struct data_reader *reader, struct perf_event_header header,
+			  struct cursor record, uint64_t *payload)
+{
+	struct cursor body = record;
+	cursor_bytes(&body, HEADER_BYTES);
+
+	switch (header.type) {
+	case PERF_TOOL_COMPRESSED:
+		return unpack(reader, body);
+	case PERF_TOOL_COMPRESSED_PADDED:
+		return unpack(reader, cursor_slice(&body, cursor_u64(&body)));
+	case PERF_TOOL_TRACING_DATA:
+		*payload = cursor_u32(&body);
+		return NULL;
+	case PERF_TOOL_HARDWARE_TRACE:
+		*payload = cursor_u64(&body);
+		reader->trace_bytes += *payload;
+		return NULL;
+	default:
+		return take_plain(reader, header, record);
+	}
+}
+
+static struct error *read_records(struct data_reader *reader)
+{
+	const struct perf_section *data = &reader->recording.data;
+	struct input *input = reader->input;
+
+	while (!data->size || input->position - data->offset < data->size) {
+		struct perf_event_header header;
+		struct cursor in;
+		struct cursor record;
+
+		TRY(input_peek(input, HEADER_BYTES, &in));
+		if (!in.left && !data->size)
+			break;
+		TRY(next_record(&in, &header, &record));
+		if (record.failed && in.left >= HEADER_BYTES) {
+			TRY(input_peek(input, header.size, &in));
+			TRY(next_record(&in, &header, &record));
+		}
+		if (record.failed)
+			return error_new("it is cut off");
+
+		uint64_t payload = 0;
+		TRY(take(reader, header, record, &payload));
+		TRY(input_skip(input, header.size));
+
+		uint64_t payload_at = input->position;
+		TRY(input_skip(input, payload));
+		if (input->position - payload_at < payload)
+			return error_new("it is cut off");
+	}
+	if (reader->recording.is_unfinished)
+		return error_new("it ends, and its writer never finished it");
+	return reader->unpacked.bytes.count ? error_new("its compressed data is cut off") : NULL;
+}
+
+static struct error *note_omissions(struct data_reader *reader, bool is_whole)
+{
+	struct importer *importer = reader->recording.importer;
+	uint64_t skipped = reader->unknown_records + reader->records.malformed;
+
+	if (reader->trace_bytes)
+		TRY(importer_note(importer,
+				  "skipped %" PRIu64
+				  " bytes of hardware trace, which only perf can decode",
+				  reader->trace_bytes));
+	if (skipped)
+		TRY(importer_note(importer, "skipped %" PRIu64 " unknown or malformed record%s",
+				  skipped, skipped == 1 ? "" : "s"));
+	if (is_whole && reader->recording.lacks_features)
+		TRY(importer_note(importer,
+				  "the end of the recording, with its build ids and the names "
+				  "of its events, is cut off or damaged"));
+	return NULL;
+}
+
+struct error *perf_data_import(struct input *input, struct importer *importer)
+{
+	struct cursor start;
+	TRY(input_peek(input, strlen(PERF_FILE_MAGIC), &start));
+	if (!starts_with(start, PERF_FILE_MAGIC))
+		return error_hint(
+			error_new("it is a perf.data of a big-endian machine, or from before 2012"),
+			"import the output of 'perf script --show-mmap-events'");
+
+	CLEANUP(reader_deinit)
+	struct data_reader reader = { .input = input, .recording.importer = importer };
+	reader.records.recording = &reader.recording;
+	TRY(recording_open(&reader.recording, input));
+
+	struct error *err = read_records(&reader);
+	bool is_whole = !err;
+	if (err)
+		TRY(importer_break_off(
+			importer, error_context(err, "the recording breaks off at byte %" PRIu64,
+						input->position)));
+	if (!importer->is_started)
+		return NULL;
+	TRY(kernel_records_finish(&reader.records));
+	return note_omissions(&reader, is_whole);
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The thread that empties the rings into a queue. It does nothing else, because a ring can fill in
+ * less time than it takes to read one ELF file.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "collector/pipeline/stack_tops.h"
+#include "collector/sources/perf/queue.h"
+#include "collector/sources/rings/sampler.h"
+
+/* Records that were dropped because the queue was full. */
+struct drops {
+	_Atomic uint64_t count;
+	_Atomic uint64_t since; /* a time before the first of them */
+};
+
+struct drain {
+	struct sampler *sampler;
+	const struct stack_tops *tops;
+	struct queue queue;
+	int ready_fd; /* an eventfd, readable when drain_flush_time() has moved */
+	int stop_fd;
+	int epoll_fd;
+	bool is_running;
+	pthread_t thread;
+	uint64_t *scratch;
+
+	uint64_t sideband_id;
+	uint64_t last_pass; /* when the last pass over the rings began */
+
+	_Atomic uint64_t flush_time;
+	struct drops *dropped_samples; /* for each event */
+	struct drops dropped_records;
+};
+
+#define DRAIN_CLOSED ((struct drain){ .ready_fd = -1, .stop_fd = -1, .epoll_fd = -1 })
+
+/* The drain must stay in place. It needs drain_deinit() after a failure too. */
+MUST_CHECK struct error *drain_start(struct drain *drain, struct sampler *sampler,
+				     const struct stack_tops *tops);
+
+/*
+ * Every record up to the time that this returns is in the queue, or is noted as dropped, or its
+ * ring is noted as full. So call it before looking at any of those.
+ */
+uint64_t drain_flush_time(struct drain *drain);
+
+/* Empties the rings once more, and ends the thread. */
+void drain_stop(struct drain *drain);
+
+void drain_deinit(struct drain *drain);

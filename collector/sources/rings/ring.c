@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/sources/rings/ring.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "collector/events/open.h"
+#include "collector/events/open_error.h"
+#include "libbase/file.h"
+
+#define PREFETCHED_BYTES (6 * CACHE_LINE)
+
+struct perf_event_attr ring_dummy_attr(void)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+}
+
+struct error *ring_init(struct ring *ring, int cpu, size_t size, size_t wake_bytes)
+{
+	struct perf_event_attr attr = ring_dummy_attr();
+	attr.watermark = 1;
+	attr.wakeup_watermark = (uint32_t)wake_bytes;
+
+	AUTO_CLOSE int fd = event_open(&attr, 0, cpu, 0);
+	if (fd < 0)
+		return event_explain_open_error("a ring buffer", &attr, 0, cpu, errno);
+
+	size_t page = (size_t)getpagesize();
+	void *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (memory == MAP_FAILED)
+		return error_errno(errno, "cannot map a ring buffer of %zu KiB for CPU %d",
+				   size / KIB, cpu);
+
+	*ring = (struct ring){
+		.fd = file_take(&fd),
+		.cpu = cpu,
+		.control = memory,
+		.data = (const uint8_t *)memory + page,
+		.size = size,
+	};
+	return NULL;
+}
+
+void ring_deinit(struct ring *ring)
+{
+	munmap(ring->control, (size_t)getpagesize() + ring->size);
+	file_close(&ring->fd);
+}
+
+static uint64_t read_head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+void ring_poll(struct ring *ring)
+{
+	ring->head = read_head(ring);
+}
+
+const struct perf_event_header *ring_peek(const struct ring *ring,
+					  uint64_t scratch[RECORD_MAX_BYTES / sizeof(uint64_t)])
+{
+	if (ring->tail == ring->head)
+		return NULL;
+
+	/* Records are aligned to 8 bytes, so a header never wraps. */
+	size_t at = (size_t)ring->tail & (ring->size - 1);
+	const struct perf_event_header *record = (const void *)(ring->data + at);
+	size_t before_end = ring->size - at;
+
+	/* Another CPU wrote it all, and stacks put the next record pages away. */
+	size_t next = at + record->size;
+	for (size_t ahead = 0; ahead < PREFETCHED_BYTES; ahead += CACHE_LINE)
+		__builtin_prefetch(ring->data + ((next - CACHE_LINE + ahead) & (ring->size - 1)));
+	if (record->size <= before_end)
+		return record;
+
+	memcpy(scratch, record, before_end);
+	memcpy((uint8_t *)scratch + before_end, ring->data, record->size - before_end);
+	return (const void *)scratch;
+}
+
+void ring_consume(struct ring *ring, const struct perf_event_header *record)
+{
+	ring->tail += record->size;
+	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+/* Since the tail was `old_tail`, the ring has never held more than from there to today's head. */
+static bool may_have_been_full(const struct ring *ring, uint64_t old_tail)
+{
+	return read_head(ring) - old_tail + ring->max_record_bytes > ring->size;
+}
+
+void ring_end_pass(struct ring *ring, uint64_t time)
+{
+	/* The kernel must see the new tail before we read the head that the old one allowed. */
+	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_SEQ_CST);
+	if (may_have_been_full(ring, ring->checked_tail))
+		atomic_compare_exchange_strong(&ring->full_since, &(uint64_t){ 0 }, time);
+	ring->checked_tail = ring->tail;
+}
+
+uint64_t ring_take_full_since(struct ring *ring)
+{
+	return atomic_exchange(&ring->full_since, 0);
+}
+
+bool ring_has_had_room(const struct ring *ring)
+{
+	/* In this order, a pass that ends meanwhile shows in one test or the other. */
+	return !may_have_been_full(ring, ring->checked_tail) && !ring->full_since;
+}

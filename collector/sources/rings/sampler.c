@@ -1,0 +1,362 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/sources/rings/sampler.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "collector/events/cpus.h"
+#include "collector/events/open.h"
+#include "collector/events/open_error.h"
+#include "collector/sources/rings/sizing.h"
+#include "libbase/clock.h"
+#include "libbase/file.h"
+#include "libstack/cpu.h"
+
+/* A mapping record, behind the PERF_RECORD_LOST that the kernel may put before it. */
+#define SIDEBAND_MAX_RECORD_BYTES ((size_t)PATH_MAX + 256)
+
+/* Whom an event is opened for, in the terms of perf_event_open(). */
+struct subject {
+	int pid;
+	unsigned long flags;
+	bool is_inherited;
+	bool is_enabled;
+	bool is_enabled_on_exec;
+};
+
+static void close_rings(struct sampler *sampler)
+{
+	FOR_EACH(rings, &sampler->rings) {
+		ring_deinit(&rings->samples);
+		ring_deinit(&rings->sideband);
+	}
+	sampler->rings.count = 0;
+}
+
+static struct error *open_rings(struct sampler *sampler, const cpu_vector *cpus,
+				size_t sample_bytes)
+{
+	size_t sideband_bytes = sizing_sideband_ring(sample_bytes);
+
+	TRY(vector_reserve(&sampler->rings, cpus->count));
+	FOR_EACH(cpu, cpus) {
+		struct cpu_rings *rings = &sampler->rings.items[sampler->rings.count];
+		TRY(ring_init(&rings->samples, *cpu, sample_bytes,
+			      sizing_wake_bytes(sample_bytes)));
+
+		/* Woken by every record, so that a file is opened before its process is gone. */
+		struct error *err = ring_init(&rings->sideband, *cpu, sideband_bytes, 1);
+		if (err) {
+			ring_deinit(&rings->samples);
+			return err;
+		}
+		sampler->rings.count++;
+	}
+	return NULL;
+}
+
+static struct error *explain_locked_memory(struct error *err)
+{
+	struct rlimit limit = { 0 };
+	char allowance[32];
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	if (!file_read_line("/proc/sys/kernel/perf_event_mlock_kb", allowance, sizeof(allowance)))
+		strcpy(allowance, "unknown");
+	return error_hint(err,
+			  "this user's profilers have used up kernel.perf_event_mlock_kb (%s) and "
+			  "'ulimit -l' (%llu); end one, or run 'sudo sysctl "
+			  "kernel.perf_event_mlock_kb=%lu'",
+			  allowance, (unsigned long long)limit.rlim_cur / KIB,
+			  MAX(4096, 2 * strtoul(allowance, NULL, 10)));
+}
+
+static struct error *open_largest_rings(struct sampler *sampler)
+{
+	AUTO_VECTOR cpu_vector cpus = { 0 };
+	TRY(cpus_online(NULL, &cpus));
+
+	for (size_t size = sizing_sample_ring(&sampler->options, cpus.count);; size /= 2) {
+		struct error *err = open_rings(sampler, &cpus, size);
+		if (!err || (err->errnum != EPERM && err->errnum != ENOMEM))
+			return err;
+		if (size / 2 < sizing_min_ring(&sampler->options))
+			return explain_locked_memory(err);
+		error_destroy(err);
+		close_rings(sampler);
+	}
+}
+
+static bool kernel_accepts(const struct perf_event_attr *attr)
+{
+	return event_probe(attr, -1) == 0;
+}
+
+static unsigned probe_features(void)
+{
+	struct perf_event_attr with_lost_count = ring_dummy_attr();
+	struct perf_event_attr with_cgroups = ring_dummy_attr();
+	struct perf_event_attr with_kernel_code = ring_dummy_attr();
+
+	with_kernel_code.ksymbol = 1;
+	with_cgroups.sample_type = PERF_SAMPLE_CGROUP;
+	with_lost_count.read_format = READ_FORMAT_LOST;
+	return (kernel_accepts(&with_lost_count) ? FEATURE_LOST_COUNT : 0) |
+	       (kernel_accepts(&with_kernel_code) ? FEATURE_KSYMBOLS : 0) |
+	       (kernel_accepts(&with_cgroups) ? FEATURE_CGROUPS : 0);
+}
+
+struct error *sampler_init(struct sampler *sampler, struct sampler_options options)
+{
+	*sampler = (struct sampler){ .options = options, .created = clock_now(CLOCK_MONOTONIC) };
+	TRY(open_largest_rings(sampler));
+	sampler->options.stack_bytes =
+		sizing_stack_copy(&options, sampler->rings.items->samples.size);
+	sampler->features = probe_features();
+	sampler->max_callchain = options.stacks == STACKS_NONE ? 0 : perf_max_stack();
+	FOR_EACH(rings, &sampler->rings) {
+		rings->samples.max_record_bytes =
+			sizing_max_sample(sampler->options.stack_bytes, sampler->max_callchain);
+		rings->sideband.max_record_bytes = SIDEBAND_MAX_RECORD_BYTES;
+	}
+	return NULL;
+}
+
+void sampler_deinit(struct sampler *sampler)
+{
+	FOR_EACH(event, &sampler->open)
+		file_close(&event->fd);
+	vector_deinit(&sampler->open);
+	close_rings(sampler);
+	vector_deinit(&sampler->rings);
+	decoder_deinit(&sampler->decoder);
+}
+
+static struct perf_event_attr with_common_attributes(const struct sampler *sampler,
+						     struct perf_event_attr attr)
+{
+	attr.sample_type |= RECORD_TRAILER_FIELDS;
+	attr.sample_id_all = 1;
+	attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING |
+			   (sampler->features & FEATURE_LOST_COUNT ? READ_FORMAT_LOST : 0);
+	return attr;
+}
+
+/*
+ * This does not ask for build ids. Linux before the fix "perf/core: Replace
+ * perf_event_header__init_id with full header init" passes that flag on to the records of other
+ * listeners, and a perf that runs at the same time then fails.
+ */
+static struct perf_event_attr sideband_attr(const struct sampler *sampler)
+{
+	struct perf_event_attr attr = ring_dummy_attr();
+	attr.mmap = 1;
+	attr.mmap2 = 1;
+	attr.mmap_data = sampler->options.reports_data_maps;
+	attr.comm = 1;
+	attr.comm_exec = 1;
+	attr.task = 1;
+	attr.cgroup = (sampler->features & FEATURE_CGROUPS) != 0;
+	return with_common_attributes(sampler, attr);
+}
+
+/*
+ * The same kernels add the size of one listener's sample_id trailer to the next listener's
+ * PERF_RECORD_KSYMBOL, which perf cannot parse. So ours has no trailer, and repair.c adds one.
+ */
+static struct perf_event_attr ksymbol_attr(const struct sampler *sampler)
+{
+	struct perf_event_attr attr = with_common_attributes(sampler, ring_dummy_attr());
+	attr.ksymbol = 1;
+	attr.sample_id_all = 0;
+	return attr;
+}
+
+static void ask_for_stacks(const struct sampler *sampler, struct perf_event_attr *attr)
+{
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	if (!cpu_native())
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = cpu_perf_mask(cpu_native());
+	attr->sample_stack_user = (uint32_t)sampler->options.stack_bytes;
+}
+
+static struct perf_event_attr sampling_attr(const struct sampler *sampler,
+					    const struct event_encoding *encoding)
+{
+	struct perf_event_attr attr = encoding->attr;
+
+	/* Asked for its period, a software event with a fixed one samples every occurrence. */
+	attr.sample_type = PERF_SAMPLE_IP | (attr.freq ? PERF_SAMPLE_PERIOD : 0);
+	if (sampler->features & FEATURE_CGROUPS)
+		attr.sample_type |= PERF_SAMPLE_CGROUP;
+	if (sampler->options.stacks != STACKS_NONE)
+		ask_for_stacks(sampler, &attr);
+	return with_common_attributes(sampler, attr);
+}
+
+static struct error *open_into(struct sampler *sampler, const struct cpu_rings *rings,
+			       struct perf_event_attr attr, uint32_t event, struct subject subject)
+{
+	const struct ring *ring = event == SIDEBAND_EVENT ? &rings->sideband : &rings->samples;
+	const char *name = event == SIDEBAND_EVENT
+				   ? "the event for mappings"
+				   : sampler->options.events->events.items[event].name;
+
+	attr.inherit = subject.is_inherited;
+	attr.disabled = !subject.is_enabled;
+	attr.enable_on_exec = subject.is_enabled_on_exec;
+	AUTO_CLOSE int fd = event_open(&attr, subject.pid, ring->cpu, subject.flags);
+	if (fd < 0)
+		return event_explain_open_error(name, &attr, subject.flags ? -1 : subject.pid,
+						ring->cpu, errno);
+
+	uint64_t id;
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
+	    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
+		return error_errno(errno, "cannot connect %s to its ring buffer", name);
+
+	attr.sample_id_all = 1; /* as every record is once it has been repaired */
+	TRY(decoder_add(&sampler->decoder, id, &attr, event));
+	TRY(vector_push(&sampler->open, (struct open_event){ fd, event, id, rings, attr }));
+	file_take(&fd);
+	return NULL;
+}
+
+static struct error *open_for_samples(struct sampler *sampler, const struct cpu_rings *rings,
+				      struct subject subject)
+{
+	const struct event_list *list = sampler->options.events;
+
+	for (uint32_t event = 0; event < list->events.count; event++) {
+		const struct event_encoding *encoding =
+			cpus_encoding_for(&list->events.items[event], rings->samples.cpu);
+		if (encoding)
+			TRY(open_into(sampler, rings, sampling_attr(sampler, encoding), event,
+				      subject));
+	}
+	return NULL;
+}
+
+/* Code may be mapped on one CPU and run on another, so mappings are watched on all of them. */
+static struct error *follow(struct sampler *sampler, struct subject samples,
+			    struct subject sideband)
+{
+	FOR_EACH(rings, &sampler->rings) {
+		if (cpus_contain(sampler->options.cpus, rings->samples.cpu))
+			TRY(open_for_samples(sampler, rings, samples));
+		TRY(open_into(sampler, rings, sideband_attr(sampler), SIDEBAND_EVENT, sideband));
+		if (sampler->wants_own_ksymbols)
+			TRY(open_into(sampler, rings, ksymbol_attr(sampler), SIDEBAND_EVENT,
+				      sideband));
+	}
+	return NULL;
+}
+
+static struct error *open_for_kernel_code(struct sampler *sampler)
+{
+	FOR_EACH(rings, &sampler->rings)
+		TRY(open_into(sampler, rings, ksymbol_attr(sampler), SIDEBAND_EVENT,
+			      (struct subject){ .pid = -1, .is_enabled = true }));
+	return NULL;
+}
+
+struct error *sampler_attach_ksymbols(struct sampler *sampler, bool *has_system_wide_ksymbols)
+{
+	*has_system_wide_ksymbols = false;
+	if (!(sampler->features & FEATURE_KSYMBOLS))
+		return NULL;
+
+	struct error *err = open_for_kernel_code(sampler);
+	*has_system_wide_ksymbols = !err;
+	sampler->wants_own_ksymbols = !*has_system_wide_ksymbols;
+	sampler->ended = sampler->open.count; /* these have no thread to wait for */
+	return error_ignore_unless_oom(err);
+}
+
+struct error *sampler_attach_exec(struct sampler *sampler, int pid, bool samples_at_once)
+{
+	struct subject sideband = { .pid = pid, .is_inherited = true, .is_enabled_on_exec = true };
+	struct subject samples = sideband;
+
+	samples.is_enabled_on_exec = samples_at_once;
+	return follow(sampler, samples, sideband);
+}
+
+struct error *sampler_attach_thread(struct sampler *sampler, int tid, bool samples_at_once)
+{
+	struct subject sideband = { .pid = tid, .is_inherited = true, .is_enabled = true };
+	struct subject samples = sideband;
+
+	samples.is_enabled = samples_at_once;
+	return follow(sampler, samples, sideband);
+}
+
+struct error *sampler_attach_system(struct sampler *sampler, int cgroup_fd)
+{
+	/* A process may join the group after it has mapped its code. */
+	struct subject samples = { .pid = cgroup_fd,
+				   .flags = cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP };
+	return follow(sampler, samples, (struct subject){ .pid = -1, .is_enabled = true });
+}
+
+size_t sampler_events_per_thread(const struct sampler *sampler)
+{
+	return sampler->rings.count * (sampler->wants_own_ksymbols ? 2 : 1) +
+	       sampler->options.cpus->count * sampler->options.events->events.count;
+}
+
+void sampler_set_enabled(struct sampler *sampler, bool is_on)
+{
+	FOR_EACH(event, &sampler->open) {
+		if (event->event != SIDEBAND_EVENT)
+			ioctl(event->fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	}
+}
+
+bool sampler_all_targets_exited(struct sampler *sampler)
+{
+	for (; sampler->ended < sampler->open.count; sampler->ended++) {
+		struct pollfd event = { .fd = sampler->open.items[sampler->ended].fd };
+		if (poll(&event, 1, 0) <= 0 || !(event.revents & POLLHUP))
+			return false;
+	}
+	return true;
+}
+
+uint64_t sampler_id_of(const struct sampler *sampler, uint32_t event)
+{
+	FOR_EACH(open, &sampler->open) {
+		if (open->event == event)
+			return open->id;
+	}
+	return 0;
+}
+
+struct event_reading sampler_read_event(const struct open_event *event)
+{
+	struct {
+		uint64_t count;
+		struct event_reading rest;
+	} values = { 0 };
+
+	return read(event->fd, &values, sizeof(values)) < 0 ? (struct event_reading){ 0 }
+							    : values.rest;
+}
+
+uint64_t sampler_running_time(const struct sampler *sampler)
+{
+	uint64_t running = 0;
+
+	FOR_EACH(event, &sampler->open)
+		running += event->event == 0 ? sampler_read_event(event).running : 0;
+	return running;
+}

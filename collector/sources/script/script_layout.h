@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The layout of a text of `perf script`, which perf does not state. One line can be ambiguous: is
+ * "worker 12345" a name, or a name and a tid? Is an address with no tab a frame or a sample? All
+ * samples have one layout, so the other lines decide.
+ */
+#pragma once
+
+#include "collector/sources/script/script_line.h"
+
+/* Starts as all zeroes. script_survey() fills it in. */
+struct script_layout {
+	bool is_double_spaced;
+	bool has_padding; /* some line has two spaces in a row */
+	bool has_chains;
+	bool has_headings;
+	bool has_tabbed_frames;
+	bool has_indented_frames;
+	bool has_padded_frames;
+	bool has_address_groups; /* it has nothing but untabbed addresses, divided by blank lines */
+
+	/* These are sets of enum script_field, and grow as samples are read. */
+	unsigned seen_fields;
+	unsigned absent_fields;	 /* some sample lacks them */
+	unsigned guessed_fields; /* some sample has them, unless they are the end of its name */
+	bool has_comm;
+	bool has_symbols;
+	uint64_t first_time; /* of a sample, or 0 */
+};
+
+static inline bool script_layout_has_times(const struct script_layout *layout)
+{
+	return layout->seen_fields & ~layout->absent_fields & FIELD_TIME;
+}
