@@ -32,6 +32,7 @@ HOTBIN_LIBRARY([BFD], [bfd.h], [bfd_demangle], [-lbfd], [binutils-dev], [binutil
 HOTBIN_LIBRARY([OPCODES], [dis-asm.h], [disassembler], [-lopcodes], [binutils-dev],
 	[binutils-devel])
 HOTBIN_LIBRARY([JANSSON], [jansson.h], [json_dumpf], [-ljansson], [libjansson-dev], [jansson-devel])
+HOTBIN_MODULE([SECCOMP], [libseccomp], [libseccomp-dev], [libseccomp-devel])
 HOTBIN_MODULE([XML], [libxml-2.0], [libxml2-dev], [libxml2-devel])
 HOTBIN_STOP_IF_MISSING
 AC_SEARCH_LIBS([dlopen], [dl])
