@@ -10,10 +10,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collector/record/recorder.h"
+#include "collector/record/sessions.h"
+#include "collector/record/setup.h"
+#include "collector/sources/rings/drain.h"
 #include "collector/targets/child.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
+#include "libstack/cpu.h"
 
 enum {
 	CPUS = 256,
@@ -36,28 +39,36 @@ struct sample_head {
 };
 
 struct feed {
-	struct recorder recorder;
-	VECTOR(struct sample_head *) patterns; /* in the recorder's queue */
+	struct record_setup setup;
+	struct sessions sessions;
+	struct sampler sampler;
+	struct drain drain;
+	struct pipeline *pipeline;
+	VECTOR(struct sample_head *) patterns; /* in the drain's queue */
 	size_t next;
 };
 
 static void feed_deinit(struct feed *feed)
 {
 	vector_deinit(&feed->patterns);
-	recorder_deinit(&feed->recorder);
+	drain_deinit(&feed->drain);
+	sampler_deinit(&feed->sampler);
+	pipeline_destroy(feed->pipeline);
+	sessions_close(&feed->sessions);
+	record_setup_deinit(&feed->setup);
 }
 
 static struct error *decode(struct feed *feed, struct cursor *bytes, struct record *record)
 {
-	return decode_record(&feed->recorder.sampler.decoder, bytes, record)
+	return decode_record(&feed->sampler.decoder, bytes, record)
 		       ? NULL
 		       : error_new("a record cannot be decoded");
 }
 
 static struct error *take_patterns(struct feed *feed)
 {
-	drain_stop(&feed->recorder.drain);
-	for (struct queue_span span; queue_read(&feed->recorder.drain.queue, &span);) {
+	drain_stop(&feed->drain);
+	for (struct queue_span span; queue_read(&feed->drain.queue, &span);) {
 		while (span.bytes.left) {
 			struct sample_head *head = (struct sample_head *)span.bytes.at;
 			struct record record;
@@ -65,7 +76,7 @@ static struct error *take_patterns(struct feed *feed)
 			if (record.type == RECORD_SAMPLE)
 				TRY(vector_push(&feed->patterns, head));
 			else if (record.type != RECORD_EXIT)
-				TRY(pipeline_add(&feed->recorder.pipeline, &record));
+				TRY(pipeline_add(feed->pipeline, &record));
 		}
 	}
 	return feed->patterns.count ? NULL : error_new("the command gave no samples");
@@ -90,7 +101,7 @@ static struct error *add_batch(struct feed *feed, uint64_t start)
 			struct cursor bytes = cursor_over(head, head->header.size);
 			struct record record;
 			TRY(decode(feed, &bytes, &record));
-			TRY(pipeline_add(&feed->recorder.pipeline, &record));
+			TRY(pipeline_add(feed->pipeline, &record));
 		}
 	}
 	return NULL;
@@ -98,7 +109,7 @@ static struct error *add_batch(struct feed *feed, uint64_t start)
 
 static struct error *replay(struct feed *feed)
 {
-	struct pipeline *pipeline = &feed->recorder.pipeline;
+	struct pipeline *pipeline = feed->pipeline;
 	uint64_t time = clock_now(CLOCK_MONOTONIC);
 
 	for (uint32_t cpu = 0; cpu < CPUS; cpu++)
@@ -112,30 +123,53 @@ static struct error *replay(struct feed *feed)
 	for (unsigned batch = 1; batch <= BATCHES; batch++, time += SAMPLES_PER_BATCH * PERIOD) {
 		TRY(add_batch(feed, time));
 		TRY(pipeline_advance(pipeline, time - 1));
+
+		/* Copies come far faster than real samples, and would all wait for the first
+		 * images. */
+		if (batch == 1)
+			TRY(pipeline_drain(pipeline));
 		if (batch % BATCHES_PER_FLUSH == 0)
 			TRY(pipeline_flush(pipeline));
 	}
 	return pipeline_finish(pipeline);
 }
 
+static struct error *start_sampling(struct feed *feed, const struct record_options *options,
+				    int pid)
+{
+	struct live_request *request = &feed->setup.request;
+
+	TRY(record_setup_init(&feed->setup, options));
+	TRY(sessions_open(&feed->sessions, options));
+	TRY(sampler_init(&feed->sampler, (struct sampler_options){ .events = request->events,
+								   .cpus = request->cpus,
+								   .stacks = request->stacks }));
+	request->pipeline.cpu = cpu_native();
+	TRY(pipeline_create(request->pipeline, feed->sessions.output.fd, &feed->pipeline));
+	TRY(sampler_attach_exec(&feed->sampler, pid, true));
+	TRY(drain_start(&feed->drain, &feed->sampler, pipeline_stack_tops(feed->pipeline)));
+	TRY(pipeline_flush(feed->pipeline));
+	return sessions_publish(&feed->sessions, 0);
+}
+
 static struct error *measure(const struct record_options *options)
 {
 	CLEANUP(child_deinit) struct child child = CHILD_NONE;
-	CLEANUP(feed_deinit) struct feed feed = { .recorder = RECORDER_CLOSED };
+	CLEANUP(feed_deinit)
+	struct feed feed = { .sessions = SESSIONS_CLOSED, .drain = DRAIN_CLOSED };
 
 	/* child_fork() leaves the standard streams to the command. */
 	AUTO_CLOSE int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	TRY(child_fork(&child, options->line.operands));
-	TRY(recorder_init(&feed.recorder, options, NULL, child.pid));
+	TRY(start_sampling(&feed, options, child.pid));
 	TRY(child_release(&child));
-	TRY(recorder_begin(&feed.recorder));
 	waitid(P_PID, (id_t)child.pid, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
 	child_reap(&child);
 	TRY(take_patterns(&feed));
 
 	uint64_t began = clock_now(CLOCK_PROCESS_CPUTIME_ID);
 	TRY(replay(&feed));
-	dprintf(output, "%" PRIu64 " %f\n", feed.recorder.pipeline.totals.samples,
+	dprintf(output, "%" PRIu64 " %f\n", pipeline_get_totals(feed.pipeline)->counts.samples,
 		(double)(clock_now(CLOCK_PROCESS_CPUTIME_ID) - began) / SECOND);
 	return NULL;
 }

@@ -34,26 +34,38 @@ libcollector_a_SOURCES = \
 	collector/jit/scratch.c collector/jit/scratch.h \
 	collector/jit/switches.c collector/jit/switches.h \
 	collector/jit/visit.c collector/jit/visit.h \
+	collector/pipeline/code_cache.c collector/pipeline/code_cache.h \
 	collector/pipeline/deferred_samples.c collector/pipeline/deferred_samples.h \
 	collector/pipeline/filter.c collector/pipeline/filter.h \
+	collector/pipeline/given_frames.c \
+	collector/pipeline/internal.h \
 	collector/pipeline/jit_frames.c collector/pipeline/jit_frames.h \
 	collector/pipeline/metadata.c collector/pipeline/metadata.h \
 	collector/pipeline/ordered_events.c collector/pipeline/ordered_events.h \
 	collector/pipeline/pipeline.c collector/pipeline/pipeline.h \
 	collector/pipeline/record.h \
+	collector/pipeline/records.c \
+	collector/pipeline/resolver.c collector/pipeline/resolver.h \
+	collector/pipeline/samples.c \
+	collector/pipeline/session_stream.c collector/pipeline/session_stream.h \
+	collector/pipeline/stack_fixup.c collector/pipeline/stack_fixup.h \
 	collector/pipeline/stack_tops.c collector/pipeline/stack_tops.h \
-	collector/pipeline/stacks.c collector/pipeline/stacks.h \
+	collector/pipeline/stack_tree.c collector/pipeline/stack_tree.h \
+	collector/pipeline/stack_walk.c collector/pipeline/stack_walk.h \
 	collector/pipeline/summary.c collector/pipeline/summary.h \
 	collector/pipeline/symbolizer.c collector/pipeline/symbolizer.h \
 	collector/pipeline/tasks.c collector/pipeline/tasks.h \
+	collector/pipeline/waiting_samples.c collector/pipeline/waiting_samples.h \
 	collector/record/control.c collector/record/control.h \
 	collector/record/hooks.c collector/record/hooks.h \
 	collector/record/hotplug.c collector/record/hotplug.h \
-	collector/record/metadata_storage.c collector/record/metadata_storage.h \
 	collector/record/options.c collector/record/options.h \
 	collector/record/record.c \
 	collector/record/recorder.c collector/record/recorder.h \
+	collector/record/sessions.c collector/record/sessions.h \
+	collector/record/setup.c collector/record/setup.h \
 	collector/record/status.c collector/record/status.h \
+	collector/registry/sources.c collector/registry/sources.h \
 	collector/sources/import/binaries.c collector/sources/import/binaries.h \
 	collector/sources/import/importer.c collector/sources/import/importer.h \
 	collector/sources/import/input.c collector/sources/import/input.h \
@@ -73,8 +85,10 @@ libcollector_a_SOURCES = \
 	collector/sources/rings/lazy.c collector/sources/rings/lazy.h \
 	collector/sources/rings/losses.c collector/sources/rings/losses.h \
 	collector/sources/rings/raw.c collector/sources/rings/raw.h \
+	collector/sources/rings/reader.c collector/sources/rings/reader.h \
 	collector/sources/rings/repair.c collector/sources/rings/repair.h \
 	collector/sources/rings/ring.c collector/sources/rings/ring.h \
+	collector/sources/rings/ring_source.c collector/sources/rings/ring_source.h \
 	collector/sources/rings/sampler.c collector/sources/rings/sampler.h \
 	collector/sources/rings/sizing.c collector/sources/rings/sizing.h \
 	collector/sources/rings/synthesize.c collector/sources/rings/synthesize.h \
@@ -89,6 +103,7 @@ libcollector_a_SOURCES = \
 	collector/sources/script/script_survey.c collector/sources/script/script_survey.h \
 	collector/sources/script/script_text.c collector/sources/script/script_text.h \
 	collector/sources/script/script_word.h \
+	collector/sources/source.h \
 	collector/targets/child.c collector/targets/child.h \
 	collector/targets/result_file.c collector/targets/result_file.h \
 	collector/targets/signals.c collector/targets/signals.h \

@@ -234,6 +234,11 @@ struct error *image_probe_debug_file(const struct image *image, bool *found)
 	return NULL;
 }
 
+bool image_is_loaded(const struct image *image)
+{
+	return image->is_loaded;
+}
+
 bool image_was_overwritten(const struct image *image)
 {
 	return image->was_overwritten;

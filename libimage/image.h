@@ -48,6 +48,8 @@ const struct image_segment *image_segments(const struct image *image, size_t *co
 MUST_CHECK bool image_elf_vaddr(const struct image *image, struct file_offset offset,
 				struct elf_vaddr *address);
 
+bool image_is_loaded(const struct image *image);
+
 /* Reads the functions, unless that has been done. Fails only for lack of memory. */
 MUST_CHECK struct error *image_load(struct image *image);
 

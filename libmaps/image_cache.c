@@ -256,6 +256,22 @@ struct error *image_cache_open_vdso(struct image_cache *cache, const struct mmap
 	return NULL;
 }
 
+struct error *image_cache_request(struct image_cache *cache, struct image *image)
+{
+	return load_at_once(cache, image);
+}
+
+struct error *image_cache_poll(struct image_cache *cache)
+{
+	(void)cache;
+	return NULL;
+}
+
+struct error *image_cache_wait(struct image_cache *cache, struct image *image)
+{
+	return image_cache_request(cache, image);
+}
+
 /* Drops the idle image that was used longest ago, if the idle ones take too much. */
 static bool drop_one(struct image_cache *cache)
 {

@@ -84,5 +84,14 @@ MUST_CHECK struct error *image_cache_open_vdso(struct image_cache *cache,
 					       const struct mmap_event *report,
 					       struct map_origin origin, struct image **image);
 
+/* Starts loading the image, unless that has been done. */
+MUST_CHECK struct error *image_cache_request(struct image_cache *cache, struct image *image);
+
+/* Takes in the loads that have finished. It never blocks. */
+MUST_CHECK struct error *image_cache_poll(struct image_cache *cache);
+
+/* Requests the image, and blocks until it is loaded. */
+MUST_CHECK struct error *image_cache_wait(struct image_cache *cache, struct image *image);
+
 /* Of the images that nothing maps any more, keeps the latest few, since they tend to come back. */
 void image_cache_trim(struct image_cache *cache);

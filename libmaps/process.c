@@ -13,14 +13,41 @@ static void drop_snapshot(struct process *process)
 	process->snapshot = (struct process_snapshot){ 0 };
 }
 
-static void remove_process(struct process_table *table, struct process *process)
+static void destroy_process(struct process *process)
 {
-	table_remove(&table->processes, &process->pid);
 	address_space_unref(process->space);
 	drop_snapshot(process);
 	jit_unref(process->jit);
 	free(process->program);
 	free(process);
+}
+
+static void remove_process(struct process_table *table, struct process *process)
+{
+	table_remove(&table->processes, &process->pid);
+	destroy_process(process);
+}
+
+struct process *process_clone(const struct process *process)
+{
+	AUTO_FREE struct process *clone = malloc(sizeof(*clone));
+	if (!clone)
+		return NULL;
+
+	*clone = *process;
+	clone->program = process->program ? strdup(process->program) : NULL;
+	if (process->program && !clone->program)
+		return NULL;
+	clone->space = address_space_ref(process->space);
+	clone->jit = process->jit ? jit_ref(process->jit) : NULL;
+	clone->snapshot = (struct process_snapshot){ 0 };
+	LIST_INIT(&clone->threads);
+	return TAKE(clone);
+}
+
+void process_destroy_clone(struct process *clone)
+{
+	destroy_process(clone);
 }
 
 static void remove_thread(struct process_table *table, struct thread *thread)

@@ -81,6 +81,10 @@ struct process_table {
 
 void process_table_deinit(struct process_table *table);
 
+/* A copy of the process as it is now, with no threads and in no table; NULL without memory. */
+struct process *process_clone(const struct process *process);
+void process_destroy_clone(struct process *clone);
+
 /* Finds the thread, or adds it. A process that is first met this way is incomplete. */
 MUST_CHECK struct error *process_table_get(struct process_table *table, struct task_ids ids,
 					   struct thread **thread);

@@ -2,9 +2,9 @@
 /* `hotbin import`: turns another profiler's recording into a session. */
 #include "collector/commands.h"
 #include "collector/pipeline/summary.h"
-#include "collector/sources/perf_data/perf_data.h"
-#include "collector/sources/script/perf_script.h"
-#include "collector/targets/targets.h"
+#include "collector/registry/sources.h"
+#include "collector/sources/import/binaries.h"
+#include "collector/sources/import/input.h"
 #include "libbase/command.h"
 #include "libsession/directory.h"
 
@@ -51,18 +51,16 @@ static const struct command command = {
 	.on_option = take_option,
 };
 
-static struct error *read_input(struct input *input, struct importer *importer)
+static struct error *read_input(struct file_request file, int session_fd, struct source **source)
 {
-	struct cursor start;
-
-	importer->binaries.recorded_at = input->modified;
-	TRY(input_peek(input, KIB, &start));
-	if (!start.left)
+	TRY(input_peek(file.input, KIB, &file.start));
+	if (!file.start.left)
 		return error_new("it is empty");
-	TRY(perf_data_matches(start) ? perf_data_import(input, importer)
-				     : perf_script_import(input, importer));
-	input_deinit(input);
-	return importer_finish(importer);
+	TRY(source_open(&(struct source_request){ .file = &file, .session_fd = session_fd },
+			source));
+	TRY((*source)->type->read(*source));
+	input_deinit(file.input);
+	return (*source)->type->finish(*source);
 }
 
 static struct error *import(const struct import_options *options)
@@ -75,19 +73,20 @@ static struct error *import(const struct import_options *options)
 				  "'hotbin merge'");
 
 	CLEANUP(session_output_close) struct session_output output = SESSION_OUTPUT_CLOSED;
-	CLEANUP(importer_deinit) struct importer importer = { 0 };
+	CLEANUP(binaries_deinit) struct binaries binaries = { 0 };
+	CLEANUP(source_destroy) struct source *source = NULL;
 	CLEANUP(input_deinit) struct input input = INPUT_CLOSED;
 
 	targets_raise_descriptor_limit();
 	FOR_EACH(path, &options->binaries)
-		TRY(binaries_vouch(&importer.binaries, *path));
+		TRY(binaries_vouch(&binaries, *path));
 	TRY(input_open(&input, options->line.operands[0]));
 	TRY(session_output_open(&output, options->directory, false));
-	importer.fd = output.fd;
 
-	TRY(error_context(read_input(&input, &importer), "cannot import %s", input.name));
+	const struct file_request file = { .input = &input, .binaries = &binaries };
+	TRY(error_context(read_input(file, output.fd, &source), "cannot import %s", input.name));
 	TRY(session_output_publish(&output));
-	summary_print(&importer.pipeline, options->directory);
+	summary_print(source->pipeline, options->directory);
 	return NULL;
 }
 

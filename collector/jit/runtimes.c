@@ -112,8 +112,11 @@ struct error *runtimes_attach(struct runtimes *runtimes, const struct targets *t
 	runtimes->goes_by_samples = targets->cgroup;
 	if (runtimes->goes_by_samples)
 		return NULL;
-	FOR_EACH(process, &pipeline->processes.processes)
-		TRY(attacher_offer(runtimes->attacher, process->pid));
+
+	AUTO_VECTOR pid_vector pids = { 0 };
+	TRY(pipeline_list_processes(pipeline, &pids));
+	FOR_EACH(pid, &pids)
+		TRY(attacher_offer(runtimes->attacher, *pid));
 	return NULL;
 }
 

@@ -1,59 +1,56 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Names generated code late. Its announcement may be written long after its samples: Node keeps 2
- * MB of them in a buffer, and a JVM can write its perf map as it exits.
+ * Samples in JIT code whose code-load records may not have been written yet. Node keeps 2 MB of
+ * them in a buffer, and a JVM can write its perf map as it exits.
  *
  * Such a sample is counted at once, under the best names so far, so that a session that is cut
- * short has it. It is also kept here. If better names turn up, it is taken back and counted again.
+ * short has it. It is also kept here. If better names turn up, its count moves to the new key.
  */
 #pragma once
 
-#include "collector/pipeline/stacks.h"
-#include "libmaps/jit/jit.h"
-
-struct pending_sample {
-	struct profile_sample sample;
-	struct leaf_caller_candidates leaf;
-	bool was_reached; /* the jitdumps had been written up to its time */
-};
+#include "collector/pipeline/stack_fixup.h"
 
 struct pending_process {
 	uintptr_t key;
-	struct jit *jit; /* held */
-	VECTOR(struct pending_sample) pending;
+	struct jit *jit; /* holds a reference */
+	VECTOR(struct pending_sample) samples;
 };
 
-/* Set the first three members, and zero the rest. */
-struct deferred_samples {
-	struct stacks *stacks;
+struct deferred_options {
+	struct resolver *resolver; /* must outlive the samples */
 	bool is_live;
 	bool keeps_trace; /* a sample enters the trace when its names are final */
+};
+
+/* Starts as zeroes, apart from `options`. */
+struct deferred_samples {
+	struct deferred_options options;
 	TABLE(uintptr_t, struct pending_process) processes;
-	size_t pending_count;
-	struct string_pool warnings; /* for the caller to pass on, and to clear */
+	size_t count;
 };
 
 void deferred_samples_deinit(struct deferred_samples *deferred);
 
-/* Call before naming a sample of the process: brings its names up to `time`. */
+/* Call it before resolving a sample of the process: brings its JIT code up to `time`. */
 MUST_CHECK struct error *deferred_samples_prepare(struct deferred_samples *deferred,
 						  struct jit *jit, uint64_t time);
 
-/* Keeps a sample that was counted under names that are not final. */
 MUST_CHECK struct error *deferred_samples_add(struct deferred_samples *deferred, struct jit *jit,
-					      struct profile_sample sample);
+					      struct profile_sample sample,
+					      struct leaf_caller_candidates leaf);
 
 enum finalizing {
 	FINALIZE_ENDED, /* the samples of processes that have ended */
-	FINALIZE_ALL,	/* every sample, since the profile's ids are about to lapse */
+	FINALIZE_ALL,	/* every sample, since the profile is about to be replaced */
 	FINALIZE_LAST,	/* every sample, and the recording is over */
 };
 
-/* Gives samples their last names. */
+/* Gives samples their last names. Adds a line to `warnings` for each unusable jitdump or map. */
 MUST_CHECK struct error *deferred_samples_finalize(struct deferred_samples *deferred,
-						   enum finalizing which);
+						   enum finalizing which,
+						   struct string_pool *warnings);
 
 static inline size_t deferred_samples_bytes(const struct deferred_samples *deferred)
 {
-	return deferred->pending_count * sizeof(struct pending_sample);
+	return deferred->count * sizeof(struct pending_sample);
 }

@@ -21,21 +21,22 @@ static const char *explain_unnamed(const struct profile *profile)
 	       "Python and .NET do so";
 }
 
-static struct error *define_image(struct profile *profile, struct jit_location place, image_id *id)
+static struct error *define_image(struct profile *profile, struct jit_location location,
+				  image_id *id)
 {
-	struct profile_image image = { .kind = place.code ? IMAGE_JIT : IMAGE_ANON,
-				       .pid = place.pid };
+	struct profile_image image = { .kind = location.code ? IMAGE_JIT : IMAGE_ANON,
+				       .pid = location.pid };
 
-	TRY(string_pool_add(&profile->strings, place.code ? "[jit]" : "[anon]", &image.path));
-	if (!place.code)
+	TRY(string_pool_add(&profile->strings, location.code ? "[jit]" : "[anon]", &image.path));
+	if (!location.code)
 		TRY(string_pool_add(&profile->strings, explain_unnamed(profile), &image.problem));
 	return profile_define(&profile->images, &image, id);
 }
 
-static struct error *define_symbol(struct profile *profile, struct jit_location place,
+static struct error *define_symbol(struct profile *profile, struct jit_location location,
 				   symbol_id *id)
 {
-	struct jit_code *code = place.code;
+	struct jit_code *code = location.code;
 	struct profile_symbol symbol = {
 		.start.value = code->start.value,
 		.size = code->size,
@@ -43,7 +44,7 @@ static struct error *define_symbol(struct profile *profile, struct jit_location 
 	};
 
 	TRY(jit_code_read(code));
-	TRY(define_image(profile, place, &symbol.image));
+	TRY(define_image(profile, location, &symbol.image));
 	TRY(string_pool_add(&profile->strings, code->name, &symbol.name));
 	if (code->size <= CODE_MAX_BYTES)
 		TRY(string_pool_add_bytes(&profile->strings, code->details->bytes.bytes.items,
@@ -51,15 +52,17 @@ static struct error *define_symbol(struct profile *profile, struct jit_location 
 	return profile_define(&profile->symbols, &symbol, id);
 }
 
-static struct error *define_source(struct profile *profile, struct jit_location place,
+static struct error *define_source(struct profile *profile, struct jit_location location,
 				   source_id *id)
 {
 	const struct source_position *positions = NULL;
 
 	*id = 0;
-	for (size_t level = jit_code_positions(place.code, place.address, &positions); level--;) {
+	for (size_t level = jit_code_positions(location.code, location.address, &positions);
+	     level--;) {
 		const struct source_position *position = &positions[level];
-		const char *function = position->function ? position->function : place.code->name;
+		const char *function =
+			position->function ? position->function : location.code->name;
 		struct profile_source source = { .line = position->line, .inlined_into = *id };
 
 		TRY(string_pool_add(&profile->strings, function, &source.function));
@@ -70,21 +73,22 @@ static struct error *define_source(struct profile *profile, struct jit_location 
 }
 
 struct error *jit_frame_define(struct profile *profile, uint64_t generation,
-			       struct jit_location place, frame_id *id)
+			       struct jit_location location, frame_id *id)
 {
-	struct profile_frame frame = { .address.value = place.address.value, .flags = place.flags };
-	struct jit_code *code = place.code;
+	struct profile_frame frame = { .address.value = location.address.value,
+				       .flags = location.flags };
+	struct jit_code *code = location.code;
 
 	if (!code) {
-		TRY(define_image(profile, place, &frame.image));
+		TRY(define_image(profile, location, &frame.image));
 		return profile_define(&profile->frames, &frame, id);
 	}
 	if (code->profile_generation != generation) {
-		TRY(define_symbol(profile, place, &code->profile_symbol));
+		TRY(define_symbol(profile, location, &code->profile_symbol));
 		code->profile_generation = generation;
 	}
 	frame.symbol = code->profile_symbol;
 	frame.image = profile->symbols.items[frame.symbol].image;
-	TRY(define_source(profile, place, &frame.source));
+	TRY(define_source(profile, location, &frame.source));
 	return profile_define(&profile->frames, &frame, id);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Defines frames in generated code: in [jit] with a name, bytes and lines, or else in [anon]. */
+/* Defines frames in JIT code: in [jit] with a name, bytes and lines, or else in [anon]. */
 #pragma once
 
 #include "libmaps/jit/code.h"
@@ -9,10 +9,9 @@ struct jit_location {
 	uint32_t pid;
 	struct jit_code *code; /* NULL if nobody named it */
 	struct runtime_addr address;
-	uint32_t flags;	     /* enum frame_flag */
-	const char *problem; /* as jit_problem() */
+	uint32_t flags; /* enum frame_flag */
 };
 
 /* `generation` is not 0, and differs for each profile that the code is defined in. */
 MUST_CHECK struct error *jit_frame_define(struct profile *profile, uint64_t generation,
-					  struct jit_location place, frame_id *frame);
+					  struct jit_location location, frame_id *frame);

@@ -1,61 +1,54 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * From decoded records to a session file: order by time, follow processes and mappings, name, count
- * and write. Its memory does not grow with the length of a run. One thread drives it.
+ * From decoded records to a session file. It orders them by time, follows processes and mappings,
+ * finds each sample's key, counts, and writes. Its memory does not grow with the length of a run.
+ * One thread drives it.
  */
 #pragma once
 
-#include "collector/pipeline/deferred_samples.h"
 #include "collector/pipeline/filter.h"
 #include "collector/pipeline/metadata.h"
-#include "collector/pipeline/stacks.h"
-#include "collector/pipeline/tasks.h"
-#include "libsession/writer.h"
+#include "collector/pipeline/record.h"
+#include "libmaps/kernel/recorded.h"
 
-/* What these point to must outlive the pipeline. */
+struct cpu;
+struct pipeline;
+struct stack_tops;
+
+/* Sees each record as it is added, before it waits for its turn. */
+struct record_observer {
+	struct error *(*on_record)(void *context, const struct record *record);
+	void *context;
+};
+
+/* What these point to must outlive the pipeline. Only `metadata` is required. */
 struct pipeline_options {
-	const struct run_metadata *metadata;
-	struct kernel *kernel;			 /* may be NULL */
-	struct recorded_kernel *recorded_kernel; /* for an import, in its place */
-	struct image_finder finder;		 /* likewise */
-	const struct cpu *cpu; /* as in struct stacks; the setting's RUN_STACKS asks for them */
-	struct filter *filter; /* may be NULL */
-	bool is_live;	       /* the processes run here and now, so /proc can fill gaps */
-	size_t table_bytes;    /* the tables start afresh at this size; 0 for the default */
+	const struct run_metadata *metadata; /* its RUN_STACKS asks for stacks */
+	const struct cpu *cpu; /* the kernel's; without it, only callchains are used */
+	struct filter *filter;
+	struct record_observer observer;
+	size_t table_bytes; /* the tables are reset at this size; 0 for the default */
+
+	/* For a live recording, whose processes run here and now, so that /proc can fill gaps. */
+	bool is_live;
+	struct kernel *kernel;
+
+	/* For an import. */
+	struct recorded_kernel *recorded_kernel;
+	struct image_finder finder;
+	bool has_other_clock; /* the samples are not on CLOCK_MONOTONIC, which jitdumps use */
 };
 
-/* It must stay in place. */
-struct pipeline {
-	struct pipeline_options options;
-	struct ordered_events order;
-	uint64_t time;	  /* of the latest record that was used */
-	uint64_t present; /* a recent reading of the clock */
-	struct process_table processes;
-	struct symbolizer symbolizer;
-	struct stacks stacks;
-	struct deferred_samples deferred;
-	struct tasks tasks;
-	bool has_duplicates; /* a source sets this if it may: see tasks_is_duplicate() */
-	VECTOR(event_id) event_ids;
-	frame_id idle_frame; /* the latest in which a CPU was found idle, or 0 */
+/* `fd` is as for a session_writer. */
+MUST_CHECK struct error *pipeline_create(struct pipeline_options options, int fd,
+					 struct pipeline **pipeline);
 
-	struct string_pool notes;
+/* Takes NULL too. */
+void pipeline_destroy(struct pipeline *pipeline);
 
-	/* A source may add to its tallies. */
-	struct profile profile;
-	uint64_t profile_began;
-	struct session_writer writer;
+const struct pipeline_options *pipeline_get_options(const struct pipeline *pipeline);
 
-	/* Of all that has been written. */
-	struct profile_totals totals;
-	uint64_t stats[STAT_KINDS];
-	uint64_t earlier_bytes; /* in the files before the present one */
-};
-
-/* `fd` is as for a session_writer. The pipeline needs pipeline_deinit() after a failure too. */
-MUST_CHECK struct error *pipeline_init(struct pipeline *pipeline, struct pipeline_options options,
-				       int fd);
-void pipeline_deinit(struct pipeline *pipeline);
+/* Records */
 
 /*
  * For a live record, before it is added. One with a time in the future would never get its turn,
@@ -66,30 +59,97 @@ void pipeline_correct_time(struct pipeline *pipeline, struct record *record);
 /* Takes a record, in any order. A mapping's file is opened now, while its process may live. */
 MUST_CHECK struct error *pipeline_add(struct pipeline *pipeline, const struct record *record);
 
-/* Gives the build id of a mapping record's file, or one of size 0. */
-MUST_CHECK struct error *pipeline_find_build_id(struct pipeline *pipeline,
-						const struct record *record, struct build_id *id);
-
-/* Uses the records up to `flush_time`. Any such record that is added afterwards counts as late. */
+/* Processes the records up to `flush_time`. Any such record that is added afterwards is late. */
 MUST_CHECK struct error *pipeline_advance(struct pipeline *pipeline, uint64_t flush_time);
 
-/* The first to arrive of the records that still wait, or NULL. Older ones' memory may be reused. */
+/* The highest flush time so far. */
+uint64_t pipeline_flush_time(const struct pipeline *pipeline);
+
+/* The first to arrive of the records that are queued, or NULL. Older ones' memory may be reused. */
 const struct record *pipeline_oldest(const struct pipeline *pipeline);
 
-/* Call it when events have been added to the setting. */
-MUST_CHECK struct error *pipeline_reread_metadata(struct pipeline *pipeline);
+/* A flush time that would process about half of the queued records. */
+uint64_t pipeline_median_time(const struct pipeline *pipeline);
 
 /* Stores a remark for every report of the run to show. */
 MUST_CHECK struct error *pipeline_add_note(struct pipeline *pipeline, const char *text);
 
+/* For what has no record of its own, such as the duration. */
+void pipeline_add_stat(struct pipeline *pipeline, enum stat_kind stat, uint64_t amount);
+
+/* Call it when events have been added to the metadata. */
+MUST_CHECK struct error *pipeline_reread_metadata(struct pipeline *pipeline);
+
+/* For live sources */
+
+/* Reads a running thread, and its process's mappings, from /proc. */
+MUST_CHECK struct error *pipeline_attach(struct pipeline *pipeline, struct task_ids ids);
+
+/* Some threads may have two events that sample the same: see tasks_is_duplicate(). */
+void pipeline_expect_duplicates(struct pipeline *pipeline);
+
+/* Replaces the content of `pids` with the processes that are known. */
+MUST_CHECK struct error *pipeline_list_processes(const struct pipeline *pipeline, pid_vector *pids);
+
+/* Gives the build id of a mapping record's file, or one of size 0. */
+MUST_CHECK struct error *pipeline_find_build_id(struct pipeline *pipeline,
+						const struct record *record, struct build_id *id);
+
+/* Any thread may read these, for as long as the pipeline lasts. */
+const struct stack_tops *pipeline_stack_tops(const struct pipeline *pipeline);
+
+/* For sources whose samples come with their frames, as a struct given_stack */
+
+/* Finds or adds a thread. Unless `comm` is NULL, that becomes its name. */
+MUST_CHECK struct error *pipeline_get_thread(struct pipeline *pipeline, struct task_ids ids,
+					     const char *comm, const struct thread **thread);
+
+/* Adds a mapping to an address space of the caller's, which must end before the pipeline does. */
+MUST_CHECK struct error *pipeline_map_into(struct pipeline *pipeline,
+					   const struct mmap_event *event,
+					   struct address_space **space);
+
+/* These give frame ids, which last until the next advance. `flags` are of enum frame_flag. */
+MUST_CHECK struct error *pipeline_symbolize(struct pipeline *pipeline,
+					    const struct process *process,
+					    struct runtime_addr address, uint32_t flags,
+					    frame_id *frame);
+MUST_CHECK struct error *pipeline_define_frame(struct pipeline *pipeline,
+					       const struct named_frame *named, frame_id *frame);
+
+struct frame_description {
+	enum image_kind image_kind;
+	const char *function; /* "" if it has no name */
+};
+
+struct frame_description pipeline_describe_frame(const struct pipeline *pipeline, frame_id frame);
+
+/* The session */
+
 /* Writes what has been counted so far. */
 MUST_CHECK struct error *pipeline_flush(struct pipeline *pipeline);
 
-/* Uses every record that still waits, and ends the run. */
+/* Processes every queued record, waits for the images that samples need, and flushes. */
+MUST_CHECK struct error *pipeline_drain(struct pipeline *pipeline);
+
+/* Drains, and ends the run. */
 MUST_CHECK struct error *pipeline_finish(struct pipeline *pipeline);
 
-/* Ends the run with what has been counted so far. Records that wait are kept for the next file. */
+/* Ends the run with what has been counted so far. Queued records are kept for the next file. */
 MUST_CHECK struct error *pipeline_end_file(struct pipeline *pipeline);
 
-/* After pipeline_end_file(): goes on in a file that owes nothing to the last. */
+/* After pipeline_end_file(): goes on in a new file, which stands alone. */
 MUST_CHECK struct error *pipeline_begin_file(struct pipeline *pipeline, int fd);
+
+/* Of all that has been written, in all files. */
+struct pipeline_totals {
+	struct profile_totals counts;
+	uint64_t stats[STAT_KINDS];
+	uint64_t bytes;
+	uint32_t files;
+	uint32_t cached_images;
+	struct string_pool notes;
+};
+
+/* It lasts as long as the pipeline, and changes with each flush. */
+const struct pipeline_totals *pipeline_get_totals(const struct pipeline *pipeline);

@@ -10,6 +10,10 @@
 #include "libmaps/process.h"
 #include "libsession/profile.h"
 
+enum {
+	STACK_MAX_FRAMES = 4096
+};
+
 enum record_type {
 	RECORD_IGNORED,
 	RECORD_SAMPLE,
@@ -32,6 +36,20 @@ enum cpu_mode {
 	MODE_USER,
 	MODE_KERNEL,
 	MODE_OTHER, /* a guest or a hypervisor, whose code we cannot know */
+};
+
+/* A frame that comes with its names, as in the text of `perf script`. */
+struct named_frame {
+	enum image_kind image_kind;
+	const char *path;
+	const char *problem; /* why the image lacks names; may be NULL */
+	struct elf_vaddr address;
+	uint32_t flags; /* enum frame_flag */
+
+	const char *function; /* NULL if it has none, and then the rest is ignored */
+	struct elf_vaddr function_start;
+	const char *const *inlined; /* the calls inlined at the address, innermost first */
+	size_t inlined_count;
 };
 
 /* Frames that a source has defined in the pipeline's profile itself, innermost first. */

@@ -13,25 +13,25 @@ static void put_unless_zero(struct buffer *line, uint64_t count, const char *wha
 		buffer_printf(line, ", %" PRIu64 " %s", count, what);
 }
 
-static void print_counts(const struct pipeline *pipeline, const char *directory)
+static void print_counts(const struct pipeline_totals *all, const char *directory)
 {
-	const struct profile_totals *totals = &pipeline->totals;
-	uint64_t bytes = pipeline->earlier_bytes + pipeline->writer.bytes_written;
+	const struct profile_totals *totals = &all->counts;
+	uint64_t bytes = all->bytes;
 	AUTO_BUFFER struct buffer line = { 0 };
 
 	buffer_printf(&line, "%" PRIu64 " sample%s, %" PRIu64 " lost", totals->samples,
-		      totals->samples == 1 ? "" : "s", pipeline->stats[STAT_LOST]);
-	put_unless_zero(&line, pipeline->stats[STAT_MISSED], "missed by the kernel's timer");
-	put_unless_zero(&line, pipeline->stats[STAT_IDLE], "idle");
-	put_unless_zero(&line, pipeline->stats[STAT_FILTERED], "filtered out");
-	put_unless_zero(&line, pipeline->stats[STAT_AMBIGUOUS], "with ambiguous names");
+		      totals->samples == 1 ? "" : "s", all->stats[STAT_LOST]);
+	put_unless_zero(&line, all->stats[STAT_MISSED], "missed by the kernel's timer");
+	put_unless_zero(&line, all->stats[STAT_IDLE], "idle");
+	put_unless_zero(&line, all->stats[STAT_FILTERED], "filtered out");
+	put_unless_zero(&line, all->stats[STAT_AMBIGUOUS], "with ambiguous names");
 	put_unless_zero(&line, totals->unmapped, "unmapped");
 	put_unless_zero(&line, totals->truncated_stacks, "with truncated stacks");
-	put_unless_zero(&line, pipeline->stats[STAT_LOST_RECORDS], "mapping or task records lost");
-	put_unless_zero(&line, pipeline->stats[STAT_THROTTLED], "times throttled");
+	put_unless_zero(&line, all->stats[STAT_LOST_RECORDS], "mapping or task records lost");
+	put_unless_zero(&line, all->stats[STAT_THROTTLED], "times throttled");
 	message("%s; wrote %.1f %s to %s/%s", buffer_text(&line),
 		(double)bytes / (double)(bytes < MIB ? KIB : MIB), bytes < MIB ? "KiB" : "MiB",
-		directory, pipeline->earlier_bytes ? "" : SESSION_CURRENT);
+		directory, all->files > 1 ? "" : SESSION_CURRENT);
 }
 
 static void print_next_step(const char *directory, bool has_stacks)
@@ -48,14 +48,15 @@ static void print_next_step(const char *directory, bool has_stacks)
 
 static void explain_no_samples(const struct pipeline *pipeline)
 {
-	const uint64_t *stats = pipeline->stats;
-	const char *more_often = pipeline->options.metadata->events.items->event.frequency
+	const struct pipeline_options *options = pipeline_get_options(pipeline);
+	const uint64_t *stats = pipeline_get_totals(pipeline)->stats;
+	const char *more_often = options->metadata->events.items->event.frequency
 					 ? "sample more often with -F"
 					 : "shorten the period in -e";
 
 	if (stats[STAT_FILTERED])
 		message("no sample fell in %s; record without --filter to see the names that occur",
-			pipeline->options.filter->saw_image ? "that function" : "that image");
+			options->filter->saw_image ? "that function" : "that image");
 	else if (stats[STAT_LOST])
 		message("every sample was lost");
 	else if (stats[STAT_IDLE])
@@ -70,11 +71,13 @@ static void explain_no_samples(const struct pipeline *pipeline)
 
 void summary_print(const struct pipeline *pipeline, const char *directory)
 {
-	FOR_EACH(note, &pipeline->notes.strings)
+	const struct pipeline_totals *all = pipeline_get_totals(pipeline);
+
+	FOR_EACH(note, &all->notes.strings)
 		message("%s", note->text);
-	print_counts(pipeline, directory);
-	if (pipeline->totals.samples)
-		print_next_step(directory, pipeline->totals.stacks);
-	else if (pipeline->options.is_live)
+	print_counts(all, directory);
+	if (all->counts.samples)
+		print_next_step(directory, all->counts.stacks);
+	else if (pipeline_get_options(pipeline)->is_live)
 		explain_no_samples(pipeline);
 }

@@ -7,6 +7,17 @@ enum {
 	MAX_SOURCES = 1 << 16
 };
 
+void tasks_init(struct tasks *tasks, struct profile *profile, struct process_table *processes,
+		const struct ordered_events *queue)
+{
+	*tasks = (struct tasks){
+		.profile = profile,
+		.processes = processes,
+		.queue = queue,
+		.has_hidden_tasks = processes->is_live && !procfs_is_initial_pid_namespace(),
+	};
+}
+
 void tasks_deinit(struct tasks *tasks)
 {
 	cgroups_deinit(&tasks->cgroups);
@@ -27,7 +38,7 @@ static struct error *lookahead_exec_mapping(struct tasks *tasks, struct process 
 {
 	const struct record *first = NULL;
 
-	FOR_EACH(record, &tasks->order->waiting) {
+	FOR_EACH(record, &tasks->queue->waiting) {
 		if (record->type == RECORD_MAP && record->ids.pid == process->pid &&
 		    record->time >= time && record->mapping &&
 		    record->mapping->kind == MAPPING_FILE && (!first || record->time < first->time))
@@ -42,7 +53,7 @@ struct error *tasks_find_thread(struct tasks *tasks, const struct record *sample
 {
 	TRY(process_table_get(tasks->processes, sample->ids, thread));
 
-	if (tasks->is_live)
+	if (tasks->processes->is_live)
 		TRY(process_sync_for_sample(tasks->processes, *thread, sample->time));
 
 	struct process *process = (*thread)->process;
@@ -73,8 +84,8 @@ struct error *tasks_define(struct tasks *tasks, const struct record *sample,
 		struct string_pool *strings = &tasks->profile->strings;
 		struct profile_task task = { .pid = process->pid, .tid = thread->tid };
 
-		TRY(cgroups_path(&tasks->cgroups, key.cgroup, tasks->is_live ? thread->tid : 0,
-				 &cgroup));
+		TRY(cgroups_path(&tasks->cgroups, key.cgroup,
+				 tasks->processes->is_live ? thread->tid : 0, &cgroup));
 		TRY(string_pool_add(strings, cgroup, &task.cgroup));
 		TRY(string_pool_add(strings, comm, &task.comm));
 		TRY(string_pool_add(strings, process->program ? process->program : comm,

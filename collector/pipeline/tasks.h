@@ -23,12 +23,10 @@ struct chosen_source {
 	uint64_t source;
 };
 
-/* Set the first five members, and zero the rest. */
 struct tasks {
 	struct profile *profile;
 	struct process_table *processes;
-	const struct ordered_events *order;
-	bool is_live;
+	const struct ordered_events *queue;
 	bool has_hidden_tasks; /* we are in a pid namespace, and all tasks outside it have the id 0
 				*/
 
@@ -37,6 +35,9 @@ struct tasks {
 	TABLE(struct source_key, struct chosen_source) sources;
 };
 
+/* The arguments must outlive it. */
+void tasks_init(struct tasks *tasks, struct profile *profile, struct process_table *processes,
+		const struct ordered_events *queue);
 void tasks_deinit(struct tasks *tasks);
 
 MUST_CHECK struct error *tasks_find_thread(struct tasks *tasks, const struct record *sample,
@@ -46,10 +47,10 @@ MUST_CHECK struct error *tasks_define(struct tasks *tasks, const struct record *
 
 /*
  * A thread that starts while the collector attaches can inherit an event and get one of its own as
- * well. The first of the two to deliver a sample is heard, and the other's are duplicates.
+ * well. Samples are taken from whichever delivers one first, and the other's are duplicates.
  */
 MUST_CHECK struct error *tasks_is_duplicate(struct tasks *tasks, const struct record *sample,
 					    const struct thread *thread, bool *is_duplicate);
 
-/* Drops every id that was kept. Call it now and then, and when the profile starts afresh. */
+/* Drops every id that was kept. Call it now and then, and when the profile is replaced. */
 void tasks_reset(struct tasks *tasks);

@@ -72,7 +72,7 @@ static struct error *run(struct control *control, int signals)
 		     watched[0].revents && signals_next(signals, &signal);)
 			take_signal(control, &signal);
 		TRY(recorder_work(recorder));
-		control->is_over |= recorder->targets_are_gone;
+		control->is_over |= recorder->source->is_exhausted;
 		TRY(run_timers(control));
 		if (shows_status)
 			status_line_update(&control->status, recorder);

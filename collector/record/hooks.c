@@ -14,6 +14,11 @@
 
 #define TIMEOUT (30 * SECOND)
 
+void hooks_init(struct hooks *hooks, const char *command, const char *directory)
+{
+	*hooks = (struct hooks){ .command = command, .directory = directory };
+}
+
 /* Returns an errno value. A group of its own keeps Ctrl-C from ending an upload. */
 static int spawn(const char *const *argv, pid_t *pid)
 {

@@ -16,7 +16,6 @@ struct running_hook {
 	char session[ROTATION_NAME_SIZE];
 };
 
-/* Set the first two members, and zero the rest. */
 struct hooks {
 	const char *command; /* NULL for none */
 	const char *directory;
@@ -24,6 +23,9 @@ struct hooks {
 	struct running_hook running[HOOKS_MAX_RUNNING]; /* the oldest first */
 	size_t count;
 };
+
+/* The strings must outlive the hooks. */
+void hooks_init(struct hooks *hooks, const char *command, const char *directory);
 
 /* A command that cannot be started is reported, and the recording goes on. */
 MUST_CHECK struct error *hooks_start(struct hooks *hooks, const char *session);

@@ -198,9 +198,9 @@ static struct error *settle_targets(struct record_options *options)
 		targets->is_system_wide = true;
 	if (targets->is_system_wide)
 		options->run_flags |= RUN_SYSTEM_WIDE;
-	if (record_options_attach(options))
+	if (targets_are_running(targets))
 		options->run_flags |= RUN_ATTACHED;
-	if (!has_command && !record_options_attach(options))
+	if (!has_command && !targets_are_running(targets))
 		return error_hint(error_usage("there is no command to record"),
 				  "give one, as in 'hotbin record make -j2', or --pid or "
 				  "--system-wide");

@@ -2,7 +2,7 @@
 /* The command line of `hotbin record`. */
 #pragma once
 
-#include "collector/sources/rings/sampler.h"
+#include "collector/sources/source.h"
 #include "collector/targets/targets.h"
 #include "libbase/command.h"
 
@@ -36,9 +36,3 @@ struct record_options {
 MUST_CHECK struct error *record_options_parse(struct record_options *options, int argc,
 					      const char **argv);
 void record_options_deinit(struct record_options *options);
-
-/* Whether the targets run already, and are not the command. */
-static inline bool record_options_attach(const struct record_options *options)
-{
-	return options->targets.pids.count || options->targets.is_system_wide;
-}

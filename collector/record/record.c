@@ -10,24 +10,18 @@
 
 static void print_diagnostics(const struct recorder *recorder)
 {
-	const struct cpu_rings *rings = recorder->sampler.rings.items;
+	const struct pipeline_totals *totals = pipeline_get_totals(recorder->source->pipeline);
 
-	FOR_EACH(metadata, &recorder->description.metadata.events) {
+	FOR_EACH(metadata, &recorder->setup.metadata.events) {
 		const struct profile_event *event = &metadata->event;
 		message("event %s: type %" PRIu32 ", config %#" PRIx64 ", %s %" PRIu64,
 			metadata->name, event->key.type, event->key.config,
 			event->period ? "period" : "frequency",
 			event->period ? event->period : event->frequency);
 	}
-	message("rings for each of %zu CPUs: %zu KiB for samples, %zu KiB for mappings and tasks",
-		recorder->sampler.rings.count, rings->samples.size / KIB,
-		rings->sideband.size / KIB);
-	if (recorder->sampler.options.stacks != STACKS_NONE)
-		message("copies of the stack: up to %zu bytes",
-			recorder->sampler.options.stack_bytes);
-	message("%" PRIu32 " images cached, %" PRIu64 " records late",
-		recorder->pipeline.processes.mappings.images.images.count,
-		recorder->pipeline.stats[STAT_LATE]);
+	recorder->source->type->print_diagnostics(recorder->source);
+	message("%" PRIu32 " images cached, %" PRIu64 " records late", totals->cached_images,
+		totals->stats[STAT_LATE]);
 }
 
 static struct error *prepare(void *context, int pid)
@@ -46,9 +40,9 @@ static struct error *record_to_end(void *context, struct child *child, int signa
 
 	if (recorder->options->verbose)
 		print_diagnostics(recorder);
-	if (recorder->events.fell_back)
+	if (recorder->setup.events.fell_back)
 		message("this machine cannot count cycles (no PMU), so cpu-clock was sampled");
-	summary_print(&recorder->pipeline, recorder->options->directory);
+	summary_print(recorder->source->pipeline, recorder->options->directory);
 	return NULL;
 }
 

@@ -1,51 +1,28 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* One live recording: the events, the drain, the pipeline and the session, joined up. */
+/* One live recording: it joins a source to the session files, and does what is due each second. */
 #pragma once
 
 #include "collector/jit/runtimes.h"
-#include "collector/pipeline/pipeline.h"
-#include "collector/record/hooks.h"
-#include "collector/record/metadata_storage.h"
-#include "collector/sources/rings/losses.h"
-#include "collector/sources/rings/raw.h"
-#include "libsession/rotation.h"
+#include "collector/record/sessions.h"
+#include "collector/record/setup.h"
 
 /* It must stay in place. */
 struct recorder {
 	const struct record_options *options;
 	struct runtimes *runtimes; /* NULL without --jit */
-	struct event_list events;
-	struct session_output output;
-	struct kernel *kernel;
-	struct metadata_storage description;
-	char *vmlinux; /* its absolute path, or NULL */
-	cpu_vector cpus;
+	struct record_setup setup;
+	struct sessions sessions;
+	struct source *source;
 	cpu_vector online;
-	struct filter filter;
-	struct sampler sampler;
-	struct drain drain;
-	struct loss_meter losses;
-	struct pipeline pipeline;
-	struct raw_file raw; /* closed unless the options ask for it */
-	struct hooks hooks;
-	struct rotation rotation; /* when rotating */
-
-	uint64_t running_before; /* sampler_running_time() when attaching was done */
 	bool is_sampling;
-	bool targets_are_gone; /* those of --pid */
 
 	/* On CLOCK_MONOTONIC. */
 	uint64_t began;
-	uint64_t flush_time;
 	uint64_t flushed_at;
-	uint64_t counted_at;
-	uint64_t checked_at;
-	uint64_t switched_at; /* 0 if never */
+	uint64_t counted_at; /* the duration has been counted up to here */
 };
 
-#define RECORDER_CLOSED     \
-	((struct recorder){ \
-		.output = SESSION_OUTPUT_CLOSED, .drain = DRAIN_CLOSED, .raw = RAW_FILE_CLOSED })
+#define RECORDER_CLOSED ((struct recorder){ .sessions = SESSIONS_CLOSED })
 
 /*
  * Starts sampling the targets, or gets ready for the command `pid` to exec. No earlier session or
@@ -64,7 +41,7 @@ MUST_CHECK struct error *recorder_begin(struct recorder *recorder);
 /* Readable when recorder_work() has something to do, which is several times a second. */
 static inline int recorder_fd(const struct recorder *recorder)
 {
-	return recorder->drain.ready_fd;
+	return recorder->source->ready_fd;
 }
 
 MUST_CHECK struct error *recorder_work(struct recorder *recorder);

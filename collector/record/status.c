@@ -26,14 +26,14 @@ void status_line_update(struct status_line *line, const struct recorder *recorde
 	if (!isatty(STDERR_FILENO) || (foreground > 0 && foreground != getpgrp()))
 		return;
 
-	const struct pipeline *pipeline = &recorder->pipeline;
+	const struct pipeline_totals *totals = pipeline_get_totals(recorder->source->pipeline);
 	uint64_t seconds = (now - recorder->began) / SECOND;
 	char text[2 * WIDTH];
 	snprintf(text, sizeof(text),
 		 "hotbin: %s %" PRIu64 ":%02" PRIu64 ":%02" PRIu64 ", %" PRIu64 " samples, %" PRIu64
 		 " lost (Ctrl-C stops)",
 		 recorder->is_sampling ? "recording" : "paused", seconds / 3600, seconds / 60 % 60,
-		 seconds % 60, pipeline->totals.samples, pipeline->stats[STAT_LOST]);
+		 seconds % 60, totals->counts.samples, totals->stats[STAT_LOST]);
 	fprintf(stderr, "\r%-*.*s", WIDTH, WIDTH, text);
 	line->is_shown = true;
 }

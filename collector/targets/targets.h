@@ -24,3 +24,9 @@ MUST_CHECK struct error *targets_cpus(const struct targets *targets, cpu_vector 
 
 /* Lets this process open as many descriptors as its hard limit allows, and returns that. */
 uint64_t targets_raise_descriptor_limit(void);
+
+/* Whether they were running before the collector started, as opposed to being its command. */
+static inline bool targets_are_running(const struct targets *targets)
+{
+	return targets->pids.count || targets->is_system_wide;
+}

@@ -1,21 +1,31 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Other profilers' recordings. Whatever is imported must make a session that can be read. */
+#include "collector/registry/sources.h"
+#include "collector/sources/import/binaries.h"
+#include "collector/sources/import/input.h"
 #include "collector/sources/perf_data/perf_data.h"
 #include "collector/sources/script/perf_script.h"
 #include "libsession/reader.h"
 #include "tests/fuzz/fuzzer.h"
 
-static struct error *import(struct cursor bytes,
-			    struct error *(*parse)(struct input *, struct importer *))
+static struct error *import(struct cursor bytes, const struct source_type *type)
 {
 	AUTO_FUZZ_FILE struct fuzz_file file = fuzz_file_of(bytes);
 	AUTO_FUZZ_FILE struct fuzz_file session = fuzz_file_of(cursor_over("", 0));
-	CLEANUP(importer_deinit) struct importer importer = { .fd = session.fd };
+	CLEANUP(binaries_deinit) struct binaries binaries = { 0 };
 	CLEANUP(input_deinit) struct input input = INPUT_CLOSED;
+	CLEANUP(source_destroy) struct source *source = NULL;
+	const struct source_request request = {
+		.file = &(struct file_request){ &input, bytes, &binaries },
+		.session_fd = session.fd,
+	};
 
 	TRY(input_open(&input, file.path));
-	TRY(parse(&input, &importer));
-	TRY(importer_finish(&importer));
+	TRY(source_open(&request, &source));
+	if (source->type != type)
+		return NULL;
+	TRY(type->read(source));
+	TRY(type->finish(source));
 
 	CLEANUP(profile_deinit) struct profile profile = { 0 };
 	TRY(profile_init(&profile));
@@ -26,10 +36,10 @@ static struct error *import(struct cursor bytes,
 
 struct error *fuzz_perf_data(struct cursor input)
 {
-	return perf_data_matches(input) ? import(input, perf_data_import) : NULL;
+	return import(input, &perf_data_source);
 }
 
 struct error *fuzz_perf_script(struct cursor input)
 {
-	return import(input, perf_script_import);
+	return import(input, &perf_script_source);
 }

@@ -49,7 +49,7 @@ def test_every_page_is_installed_and_referred_to():
 
 
 def test_troubleshooting_quotes_real_messages():
-    folders = "cli", "collector", "libbase", "libmaps", "libsession", "report"
+    folders = "cli", "collector", "report", *(folder.name for folder in SOURCE.glob("lib*/"))
     files = [file for name in folders for file in (SOURCE / name).rglob("*.[ch]")]
     code = re.sub(r'"\s+"', "", "".join(file.read_text() for file in files))
     quotes = re.findall(r'^\| "([^"]+)"', (DOCS / "troubleshooting.md").read_text(), re.MULTILINE)

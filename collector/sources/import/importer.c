@@ -3,16 +3,24 @@
 
 #include "libbase/message.h"
 
-enum {
-	SAMPLES_FOR_A_FLUSH = 1 << 16
-};
-
-void importer_deinit(struct importer *importer)
+struct error *importer_open(struct source *source, const struct source_request *request)
 {
-	pipeline_deinit(&importer->pipeline);
+	struct importer *importer = (struct importer *)source;
+
+	importer->input = request->file->input;
+	importer->binaries = request->file->binaries;
+	importer->binaries->recorded_at = importer->input->modified;
+	importer->session_fd = request->session_fd;
+	return NULL;
+}
+
+void importer_close(struct source *source)
+{
+	struct importer *importer = (struct importer *)source;
+
+	pipeline_destroy(source->pipeline);
 	vector_deinit(&importer->metadata.events);
 	string_pool_deinit(&importer->texts);
-	binaries_deinit(&importer->binaries);
 	recorded_kernel_deinit(&importer->kernel);
 }
 
@@ -29,24 +37,15 @@ struct error *importer_start(struct importer *importer)
 	const struct pipeline_options options = {
 		.metadata = &importer->metadata,
 		.recorded_kernel = &importer->kernel,
-		.finder = binaries_finder(&importer->binaries),
+		.finder = binaries_finder(importer->binaries),
 		.cpu = importer->cpu,
+		.has_other_clock = importer->has_other_clock,
 	};
 
-	importer->binaries.kernel = &importer->kernel;
+	importer->binaries->kernel = &importer->kernel;
 	importer->metadata.run.flags |= RUN_TRACE | RUN_IMPORTED;
-	importer->metadata.run.started = importer->binaries.recorded_at;
-	importer->is_started = true;
-	return pipeline_init(&importer->pipeline, options, importer->fd);
-}
-
-struct error *importer_advance(struct importer *importer, uint64_t flush_time)
-{
-	struct pipeline *pipeline = &importer->pipeline;
-
-	TRY(pipeline_advance(pipeline, flush_time));
-	return pipeline->profile.trace.count < SAMPLES_FOR_A_FLUSH ? NULL
-								   : pipeline_flush(pipeline);
+	importer->metadata.run.started = importer->binaries->recorded_at;
+	return pipeline_create(options, importer->session_fd, &importer->source.pipeline);
 }
 
 struct error *importer_note(struct importer *importer, const char *format, ...)
@@ -58,37 +57,47 @@ struct error *importer_note(struct importer *importer, const char *format, ...)
 	buffer_vprintf(&text, format, args);
 	va_end(args);
 	TRY(buffer_check(&text));
-	return pipeline_add_note(&importer->pipeline, buffer_text(&text));
+	return pipeline_add_note(importer->source.pipeline, buffer_text(&text));
 }
 
 struct error *importer_break_off(struct importer *importer, struct error *err)
 {
-	if (!importer->is_started || err->kind == ERROR_NO_MEMORY || err->errnum)
+	if (!importer->source.pipeline || err->kind == ERROR_NO_MEMORY || err->errnum)
 		return err;
 
-	importer->pipeline.profile.stats[STAT_CUT_SHORT]++;
+	pipeline_add_stat(importer->source.pipeline, STAT_CUT_SHORT, 1);
 	struct error *failure =
 		importer_note(importer, "%s; what came before was imported", err->message);
 	error_destroy(err);
 	return failure;
 }
 
-struct error *importer_finish(struct importer *importer)
+static struct error *explain_no_samples(const struct importer *importer)
 {
-	if (importer->is_started)
-		TRY(pipeline_finish(&importer->pipeline));
-	if (!importer->pipeline.totals.samples) {
-		FOR_EACH(note, &importer->pipeline.notes.strings)
-			message("%s", note->text);
+	struct error *err = error_new("it holds no samples, so no session was written");
+	const struct pipeline *pipeline = importer->source.pipeline;
+	const struct string_pool *notes =
+		pipeline ? &pipeline_get_totals(pipeline)->notes : &(struct string_pool){ 0 };
 
-		/* After damage or skipped lines, the recording itself may well have had samples. */
-		struct error *err = error_new("it holds no samples, so no session was written");
-		if (importer->pipeline.notes.strings.count || !importer->metadata.events.count)
-			return err;
-		return error_hint(err, "record for longer, or at a higher frequency");
-	}
+	FOR_EACH(note, &notes->strings)
+		message("%s", note->text);
 
-	FOR_EACH(binary, &importer->binaries.vouched) {
+	/* After damage or skipped lines, the recording itself may well have had samples. */
+	if (notes->strings.count || !importer->metadata.events.count)
+		return err;
+	return error_hint(err, "record for longer, or at a higher frequency");
+}
+
+struct error *importer_finish(struct source *source)
+{
+	const struct importer *importer = (const struct importer *)source;
+
+	if (source->pipeline)
+		TRY(pipeline_finish(source->pipeline));
+	if (!source->pipeline || !pipeline_get_totals(source->pipeline)->counts.samples)
+		return explain_no_samples(importer);
+
+	FOR_EACH(binary, &importer->binaries->vouched) {
 		if (!binary->is_used)
 			message("--binary %s was not used: no mapping has its base name or build "
 				"id, and no sample lies at its own addresses",

@@ -1,34 +1,34 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Where readers of other profilers' files put what they decode: a pipeline, and a session. */
+/* What the sources that read a file share. It is the whole state of such a source. */
 #pragma once
 
-#include "collector/pipeline/pipeline.h"
 #include "collector/sources/import/binaries.h"
+#include "collector/sources/import/input.h"
+#include "collector/sources/source.h"
 
-/* Set `fd`, and zero the rest. It must stay in place. */
 struct importer {
-	int fd; /* of the session; not owned */
-	struct binaries binaries;
+	struct source source;
+	struct input *input;
+	struct binaries *binaries;
+	int session_fd;
 	struct recorded_kernel kernel;
+	struct string_pool texts;
 
-	/* The reader fills in these two, and then calls importer_start(). */
+	/* The source fills these in, and then calls importer_start(), which makes the pipeline. */
 	struct run_metadata metadata;
 	const struct cpu *cpu;
-
-	struct string_pool texts;
-	bool is_started;
-	struct pipeline pipeline;
+	bool has_other_clock; /* as in struct pipeline_options */
 };
 
-void importer_deinit(struct importer *importer);
+/* The hooks of struct source_type. Finishing fails if there were no samples. */
+MUST_CHECK struct error *importer_open(struct source *source, const struct source_request *request);
+MUST_CHECK struct error *importer_finish(struct source *source);
+void importer_close(struct source *source);
 
 /* Replaces *text by a copy that lasts as long as the importer, as the setting's strings must. */
 MUST_CHECK struct error *importer_keep(struct importer *importer, const char **text);
 
 MUST_CHECK struct error *importer_start(struct importer *importer);
-
-/* As pipeline_advance(), but it also writes the session when enough has gathered. */
-MUST_CHECK struct error *importer_advance(struct importer *importer, uint64_t flush_time);
 
 /* After importer_start(): adds a remark, which is shown now and with every report. */
 MUST_CHECK PRINTF_LIKE(2, 3) struct error *importer_note(struct importer *importer,
@@ -36,6 +36,3 @@ MUST_CHECK PRINTF_LIKE(2, 3) struct error *importer_note(struct importer *import
 
 /* Takes the error that ended the reading, and keeps what came before as an incomplete session. */
 MUST_CHECK struct error *importer_break_off(struct importer *importer, struct error *err);
-
-/* Ends the session. Fails if it has no samples. */
-MUST_CHECK struct error *importer_finish(struct importer *importer);

@@ -19,7 +19,7 @@ void kernel_records_deinit(struct kernel_records *records)
 
 static struct pipeline *pipeline_of(const struct kernel_records *records)
 {
-	return &records->recording->importer->pipeline;
+	return records->recording->importer->source.pipeline;
 }
 
 static struct error *start(struct kernel_records *records)
@@ -28,18 +28,17 @@ static struct error *start(struct kernel_records *records)
 
 	TRY(recording_settle(recording, &records->decoder));
 	TRY(queue_init(&records->queue, QUEUE_BYTES));
-	TRY(importer_start(recording->importer));
 
 	const struct perf_event_attr *attr = &recording->events.items->attr;
 	records->has_times = attr->sample_id_all && attr->sample_type & PERF_SAMPLE_TIME;
-	pipeline_of(records)->processes.has_other_clock =
+	recording->importer->has_other_clock =
 		!attr->use_clockid || attr->clockid != CLOCK_MONOTONIC;
-	return NULL;
+	return importer_start(recording->importer);
 }
 
 static struct error *advance(struct kernel_records *records, uint64_t flush_time)
 {
-	TRY(importer_advance(records->recording->importer, flush_time));
+	TRY(pipeline_advance(pipeline_of(records), flush_time));
 
 	const struct record *oldest = pipeline_oldest(pipeline_of(records));
 	queue_release(&records->queue, oldest ? oldest->position : records->position);
@@ -51,7 +50,7 @@ struct error *kernel_records_end_round(struct kernel_records *records)
 	uint64_t flush_time = records->latest_of_last_round;
 
 	records->latest_of_last_round = records->latest;
-	return records->recording->importer->is_started ? advance(records, flush_time) : NULL;
+	return records->recording->importer->source.pipeline ? advance(records, flush_time) : NULL;
 }
 
 /* Copies the record, less its stack's padding, to where it stays for as long as it is needed. */
@@ -62,10 +61,7 @@ static struct error *keep(struct kernel_records *records, struct cursor *bytes)
 	size_t size = is_trimmed ? trim.size : bytes->left;
 
 	if (queue_percent_full(&records->queue) == 100) {
-		const struct ordered_events *order = &pipeline_of(records)->order;
-		TRY(advance(records, order->waiting.count
-					     ? order->waiting.items[order->waiting.count / 2].time
-					     : 0));
+		TRY(advance(records, pipeline_median_time(pipeline_of(records))));
 		queue_publish(&records->queue);
 	}
 	if (queue_percent_full(&records->queue) == 100)
@@ -116,7 +112,7 @@ static struct error *add_sample(struct kernel_records *records, struct record *r
 	}
 	if (!records->earliest || record->time < records->earliest)
 		records->earliest = record->time;
-	records->recording->importer->binaries.first_sample = records->earliest;
+	records->recording->importer->binaries->first_sample = records->earliest;
 	if (record->sample.readings.left)
 		return add_for_readings(records, record);
 	return pipeline_add(pipeline_of(records), record);
@@ -132,7 +128,7 @@ static struct error *add_loss(struct kernel_records *records, const struct recor
 		return NULL;
 	if (record->type == RECORD_LOST_SAMPLES)
 		return pipeline_add(pipeline_of(records), record);
-	pipeline_of(records)->profile.stats[STAT_LOST_RECORDS] += record->loss.count;
+	pipeline_add_stat(pipeline_of(records), STAT_LOST_RECORDS, record->loss.count);
 	return NULL;
 }
 
@@ -146,7 +142,7 @@ static struct error *route(struct kernel_records *records, struct record *record
 		return recorded_kernel_map(&records->recording->importer->kernel, &record->map);
 	case RECORD_MAP:
 		recording_identify(records->recording, &record->map);
-		TRY(binaries_note_mapping(&records->recording->importer->binaries, &record->map,
+		TRY(binaries_note_mapping(records->recording->importer->binaries, &record->map,
 					  record->time));
 		break;
 	case RECORD_LOST_SAMPLES:
@@ -169,7 +165,7 @@ static struct error *route(struct kernel_records *records, struct record *record
 
 struct error *kernel_records_take(struct kernel_records *records, struct cursor bytes)
 {
-	if (!records->recording->importer->is_started)
+	if (!records->recording->importer->source.pipeline)
 		TRY(start(records));
 	TRY(keep(records, &bytes));
 
@@ -212,8 +208,8 @@ struct error *kernel_records_finish(struct kernel_records *records)
 
 	bool is_counted = records->recording->events.items->attr.read_format & READ_FORMAT_LOST;
 	uint64_t counted = is_counted ? MIN(records->lost_in_rings, records->lost_otherwise) : 0;
-	uint64_t *stats = pipeline_of(records)->profile.stats;
-	stats[STAT_LOST] += records->lost_in_rings - counted;
-	stats[STAT_DURATION] += records->latest - MIN(records->latest, records->earliest);
+	pipeline_add_stat(pipeline_of(records), STAT_LOST, records->lost_in_rings - counted);
+	pipeline_add_stat(pipeline_of(records), STAT_DURATION,
+			  records->latest - MIN(records->latest, records->earliest));
 	return NULL;
 }

@@ -34,8 +34,13 @@ static bool starts_with(struct cursor bytes, const char *magic)
 	return bytes.left >= strlen(magic) && memcmp(bytes.at, magic, strlen(magic)) == 0;
 }
 
-bool perf_data_matches(struct cursor start)
+/* Old and foreign forms are accepted too, so that the error can say what they are. */
+static bool accepts(const struct source_request *request)
 {
+	if (!request->file)
+		return false;
+
+	struct cursor start = request->file->start;
 	return starts_with(start, PERF_FILE_MAGIC) || starts_with(start, PERF_FILE_SWAPPED_MAGIC) ||
 	       starts_with(start, "PERFFILE");
 }
@@ -191,8 +196,10 @@ static struct error *note_omissions(struct data_reader *reader, bool is_whole)
 	return NULL;
 }
 
-struct error *perf_data_import(struct input *input, struct importer *importer)
+static struct error *read_perf_data(struct source *source)
 {
+	struct importer *importer = (struct importer *)source;
+	struct input *input = importer->input;
 	struct cursor start;
 	TRY(input_peek(input, strlen(PERF_FILE_MAGIC), &start));
 	if (!starts_with(start, PERF_FILE_MAGIC))
@@ -211,8 +218,17 @@ struct error *perf_data_import(struct input *input, struct importer *importer)
 		TRY(importer_break_off(
 			importer, error_context(err, "the recording breaks off at byte %" PRIu64,
 						input->position)));
-	if (!importer->is_started)
+	if (!importer->source.pipeline)
 		return NULL;
 	TRY(kernel_records_finish(&reader.records));
 	return note_omissions(&reader, is_whole);
 }
+
+const struct source_type perf_data_source = {
+	.size = sizeof(struct importer),
+	.accepts = accepts,
+	.open = importer_open,
+	.read = read_perf_data,
+	.finish = importer_finish,
+	.close = importer_close,
+};

@@ -7,6 +7,7 @@
 
 #include "collector/sources/perf_data/event_names.h"
 #include "libbase/text.h"
+#include "libstack/cpu.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
@@ -176,7 +177,7 @@ static struct error *read_feature(struct recording *recording, uint64_t feature,
 		return read_event_names(recording, in);
 	case PERF_FEATURE_SAMPLE_TIMES:
 		cursor_u64(&in); /* the first */
-		recording->importer->binaries.last_sample = cursor_u64(&in);
+		recording->importer->binaries->last_sample = cursor_u64(&in);
 		return NULL;
 	default:
 		return NULL;
@@ -338,7 +339,7 @@ static void settle_machine(struct importer *importer, const struct perf_event_at
 		metadata->kernel_release && strcmp(metadata->kernel_release, here.release) == 0;
 
 	if (importer->kernel.may_be_this_boot)
-		importer->binaries.clock =
+		importer->binaries->clock =
 			(struct record_clock){ .kind = attr->use_clockid ? RECORD_CLOCK_POSIX
 									 : RECORD_CLOCK_PERF,
 					       .id = attr->clockid };

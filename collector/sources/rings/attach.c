@@ -3,7 +3,7 @@
 
 #include "collector/targets/thread_attacher.h"
 #include "libbase/file.h"
-#include "libmaps/process_sync.h"
+#include "libmaps/cgroups.h"
 
 struct opening {
 	struct sampler *sampler;
@@ -16,9 +16,10 @@ static struct error *open_events(void *context, struct task_ids ids)
 	return sampler_attach_thread(opening->sampler, (int)ids.tid, opening->samples_at_once);
 }
 
-/* A thread that is not yet followed may start another meanwhile, so look until there is no news. */
-static struct error *attach_to_processes(const struct targets *targets, struct sampler *sampler,
-					 struct pipeline *pipeline, bool samples_at_once)
+/* A thread that has no events yet may start another meanwhile, so list them until none is new. */
+struct error *attach_to_processes(const struct targets *targets, struct sampler *sampler,
+				  struct pipeline *pipeline, bool samples_at_once,
+				  bool *has_duplicates)
 {
 	CLEANUP(thread_attacher_deinit)
 	struct thread_attacher thread_attacher = {
@@ -42,14 +43,14 @@ static struct error *attach_to_processes(const struct targets *targets, struct s
 		TRY(pipeline_add_note(pipeline, "some child processes are not recorded, because "
 						"this user may not trace them; root may"));
 
-	pipeline->has_duplicates = thread_attacher.followed.count > followed_at_first;
+	*has_duplicates = thread_attacher.followed.count > followed_at_first;
 	FOR_EACH(ids, &thread_attacher.followed)
-		TRY(process_sync_now(&pipeline->processes, *ids));
+		TRY(pipeline_attach(pipeline, *ids));
 	return NULL;
 }
 
-static struct error *attach_to_system(const struct targets *targets, struct sampler *sampler,
-				      struct pipeline *pipeline)
+struct error *attach_to_system(const struct targets *targets, struct sampler *sampler,
+			       struct pipeline *pipeline)
 {
 	AUTO_CLOSE int cgroup = -1;
 	if (targets->cgroup)
@@ -60,14 +61,6 @@ static struct error *attach_to_system(const struct targets *targets, struct samp
 	AUTO_VECTOR pid_vector pids = { 0 };
 	TRY(procfs_list_processes(&pids));
 	FOR_EACH(pid, &pids)
-		TRY(process_sync_now(&pipeline->processes, (struct task_ids){ *pid, *pid }));
+		TRY(pipeline_attach(pipeline, (struct task_ids){ *pid, *pid }));
 	return NULL;
-}
-
-struct error *attach(const struct targets *targets, struct sampler *sampler,
-		     struct pipeline *pipeline, bool samples_at_once)
-{
-	return targets->pids.count
-		       ? attach_to_processes(targets, sampler, pipeline, samples_at_once)
-		       : attach_to_system(targets, sampler, pipeline);
 }

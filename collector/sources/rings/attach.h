@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Points a sampler at what is already running, and tells the pipeline what state that is in. */
+/*
+ * Opens a sampler's events for what is running already, and then tells the pipeline what /proc
+ * shows of it. In that order, no mapping can fall between the two.
+ */
 #pragma once
 
-#include "collector/pipeline/pipeline.h"
 #include "collector/sources/rings/sampler.h"
-#include "collector/targets/targets.h"
 
 /*
- * Opens events that report mappings and tasks, and then reads /proc. Whatever changes in between is
- * thus replayed before any later sample. The system's events take no samples yet. Those of --pid do
- * if `samples_at_once`, because a thread that is being born can miss a switch; the caller must drop
- * the samples from before the return, which /proc may not describe.
+ * For the targets' pids, with their threads and descendants. Sets *has_duplicates if a thread may
+ * have both an event of its own and an inherited one.
  */
-MUST_CHECK struct error *attach(const struct targets *targets, struct sampler *sampler,
-				struct pipeline *pipeline, bool samples_at_once);
+MUST_CHECK struct error *attach_to_processes(const struct targets *targets, struct sampler *sampler,
+					     struct pipeline *pipeline, bool samples_at_once,
+					     bool *has_duplicates);
+
+/* For the whole system, or the targets' cgroup. Sampling starts disabled. */
+MUST_CHECK struct error *attach_to_system(const struct targets *targets, struct sampler *sampler,
+					  struct pipeline *pipeline);

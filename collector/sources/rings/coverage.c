@@ -21,18 +21,18 @@ static double nanoseconds_per_sample(const struct perf_event_attr *attr)
 struct error *coverage_check(struct pipeline *pipeline, const struct event_list *events,
 			     uint64_t cpu_time)
 {
+	const struct pipeline_totals *totals = pipeline_get_totals(pipeline);
+	const uint64_t *stats = totals->stats;
 	const struct event *event = events->events.items;
 	const struct perf_event_attr *attr = &event->encodings.items->attr;
 	double period = nanoseconds_per_sample(attr);
 	bool chose_one_mode =
 		attr->exclude_user || (attr->exclude_kernel && !event->kernel_refused);
-	if (events->events.count > 1 || period <= 0 || chose_one_mode ||
-	    pipeline->stats[STAT_THROTTLED])
+	if (events->events.count > 1 || period <= 0 || chose_one_mode || stats[STAT_THROTTLED])
 		return NULL;
 
-	const uint64_t *stats = pipeline->stats;
 	double expected = (double)cpu_time / period;
-	double seen = (double)(pipeline->totals.samples + stats[STAT_LOST] + stats[STAT_MISSED] +
+	double seen = (double)(totals->counts.samples + stats[STAT_LOST] + stats[STAT_MISSED] +
 			       stats[STAT_FILTERED]);
 	if (seen >= expected * min_coverage || expected - seen < min_missing_samples)
 		return NULL;

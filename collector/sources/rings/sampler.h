@@ -9,6 +9,7 @@
 #include "collector/events/event.h"
 #include "collector/sources/perf/decode.h"
 #include "collector/sources/rings/ring.h"
+#include "collector/sources/source.h"
 
 struct cpu_rings {
 	struct ring samples;
@@ -29,15 +30,6 @@ enum kernel_feature {
 	FEATURE_CGROUPS = 1 << 1,    /* in samples */
 	FEATURE_KSYMBOLS = 1 << 2,   /* records of BPF programs and the like */
 };
-
-enum stack_method {
-	STACKS_NONE,
-	STACKS_AUTO, /* a copy of the stack, and the kernel's frame-pointer chain */
-	STACKS_FP,   /* the chain, and just enough of the stack to find a frameless leaf's caller */
-};
-
-/* A record holds 64 KiB, with its chain and registers. */
-#define STACK_COPY_MAX_BYTES (60 * KIB)
 
 struct sampler_options {
 	const struct event_list *events; /* must outlive the sampler */

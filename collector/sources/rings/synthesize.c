@@ -131,12 +131,12 @@ static struct error *add_kernel(struct synthesizer *synthesizer, struct runtime_
 	return add_modules(synthesizer);
 }
 
-static struct error *add_process(struct synthesizer *synthesizer, const struct process *process)
+static struct error *add_process(struct synthesizer *synthesizer, uint32_t pid)
 {
 	AUTO_VECTOR pid_vector tids = { 0 };
 
-	synthesizer->pid = process->pid;
-	TRY(procfs_list_threads(process->pid, &tids));
+	synthesizer->pid = pid;
+	TRY(procfs_list_threads(pid, &tids));
 	FOR_EACH(tid, &tids) {
 		char comm[COMM_SIZE];
 		if (!procfs_read_comm(*tid, comm))
@@ -156,11 +156,13 @@ static struct error *add_process(struct synthesizer *synthesizer, const struct p
 struct error *raw_synthesize(struct raw_file *raw, const struct pipeline *pipeline)
 {
 	CLEANUP(synthesizer_deinit) struct synthesizer synthesizer = { .raw = raw };
-	struct kernel *kernel = pipeline->options.kernel;
+	struct kernel *kernel = pipeline_get_options(pipeline)->kernel;
+	AUTO_VECTOR pid_vector pids = { 0 };
 
 	if (kernel && kernel_text(kernel).value)
 		TRY(add_kernel(&synthesizer, kernel_text(kernel)));
-	FOR_EACH(entry, &pipeline->processes.processes)
-		TRY(add_process(&synthesizer, entry->process));
+	TRY(pipeline_list_processes(pipeline, &pids));
+	FOR_EACH(pid, &pids)
+		TRY(add_process(&synthesizer, *pid));
 	return buffer_check(&raw->pending);
 }

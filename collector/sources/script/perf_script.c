@@ -162,8 +162,15 @@ static struct error *explain_no_address(const struct script_reader *reader)
 		"if it is from 'perf script', print the field 'ip', and keep the padding and tabs");
 }
 
-struct error *perf_script_import(struct input *input, struct importer *importer)
+static bool accepts(const struct source_request *request)
 {
+	return request->file;
+}
+
+static struct error *read_script(struct source *source)
+{
+	struct importer *importer = (struct importer *)source;
+	struct input *input = importer->input;
 	CLEANUP(reader_deinit)
 	struct script_reader reader = { .importer = importer, .sink.frames.importer = importer };
 	struct cursor start;
@@ -174,8 +181,8 @@ struct error *perf_script_import(struct input *input, struct importer *importer)
 	    memcmp(start.at, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
 		TRY(input_skip(input, strlen(BYTE_ORDER_MARK)));
 	TRY(script_survey(&reader.layout, input));
-	importer->binaries.clock.kind = RECORD_CLOCK_UNKNOWN;
-	importer->binaries.first_sample = reader.layout.first_time;
+	importer->binaries->clock.kind = RECORD_CLOCK_UNKNOWN;
+	importer->binaries->first_sample = reader.layout.first_time;
 	reader.sink.frames.text_has_symbols = reader.layout.has_symbols;
 	TRY(importer_start(importer));
 
@@ -188,3 +195,12 @@ struct error *perf_script_import(struct input *input, struct importer *importer)
 		return explain_no_address(&reader);
 	return note_doubts(&reader);
 }
+
+const struct source_type perf_script_source = {
+	.size = sizeof(struct importer),
+	.accepts = accepts,
+	.open = importer_open,
+	.read = read_script,
+	.finish = importer_finish,
+	.close = importer_close,
+};

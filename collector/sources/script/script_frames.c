@@ -21,13 +21,7 @@ void script_frames_deinit(struct script_frames *frames)
 static struct error *map_into(struct script_frames *frames, struct process *process,
 			      const struct mmap_event *report)
 {
-	struct mapping *mapping = NULL;
-	TRY(mapping_cache_get(&frames->importer->pipeline.processes.mappings, report,
-			      (struct map_origin){ 0 }, &mapping));
-
-	struct error *err = address_space_map(&process->space, mapping);
-	mapping_unref(mapping);
-	return err;
+	return pipeline_map_into(frames->importer->source.pipeline, report, &process->space);
 }
 
 static struct error *find_binary(struct script_frames *frames, const char *path,
@@ -42,7 +36,7 @@ static struct error *find_binary(struct script_frames *frames, const char *path,
 struct error *script_frames_map(struct script_frames *frames, const struct mmap_event *report)
 {
 	const struct vouched_binary *vouched = binaries_vouched_for(
-		&frames->importer->binaries, report->path, &report->file.build_id);
+		frames->importer->binaries, report->path, &report->file.build_id);
 	struct laid_out_binary *binary;
 	struct mmap_event at_offsets = *report;
 
@@ -124,7 +118,7 @@ static struct error *try_assuming(struct script_frames *frames, struct vouched_b
 static struct error *find_space(struct script_frames *frames, const struct script_frame *frame,
 				const struct script_location *place, const struct process **found)
 {
-	struct binaries *binaries = &frames->importer->binaries;
+	struct binaries *binaries = frames->importer->binaries;
 
 	*found = NULL;
 	if (holds(place->process, frame))
@@ -182,12 +176,11 @@ static enum image_kind classify(const struct script_frame *frame, const char **p
 	return strcmp(label, "[vdso]") == 0 ? IMAGE_VDSO : IMAGE_FILE;
 }
 
-/* A symbol keeps the start that it first had, wherever later processes loaded its image. */
-static struct error *define_symbol(struct script_frames *frames, const struct script_frame *printed,
-				   const char *path, struct profile_frame *frame)
+/* A function keeps the start that it first had, wherever later processes loaded its image. */
+static struct error *add_function(struct script_frames *frames, const struct script_frame *printed,
+				  struct named_frame *frame)
 {
-	struct profile *profile = &frames->importer->pipeline.profile;
-	const struct printed_key key = { text_key_of(path), text_key_of(printed->symbol) };
+	const struct printed_key key = { text_key_of(frame->path), text_key_of(printed->symbol) };
 	uint32_t known = frames->symbols.count;
 
 	struct printed_symbol *first = table_intern(&frames->symbols, &key);
@@ -195,23 +188,9 @@ static struct error *define_symbol(struct script_frames *frames, const struct sc
 	if (frames->symbols.count > known)
 		first->start.value = frame->address.value - printed->offset;
 
-	struct profile_symbol symbol = { .start = first->start, .image = frame->image };
-	frame->address.value = symbol.start.value + printed->offset;
-	TRY(string_pool_add(&profile->strings, printed->symbol, &symbol.name));
-	return profile_define(&profile->symbols, &symbol, &frame->symbol);
-}
-
-/* perf gives the names of inlined calls, and no lines. */
-static struct error *define_inlined(struct profile *profile, const struct script_location *place,
-				    struct profile_frame *frame)
-{
-	struct profile_source source = { .function = profile->symbols.items[frame->symbol].name };
-	TRY(profile_define(&profile->sources, &source, &frame->source));
-	for (size_t level = place->inlined.count; level--;) {
-		source = (struct profile_source){ .function = place->inlined.items[level],
-						  .inlined_into = frame->source };
-		TRY(profile_define(&profile->sources, &source, &frame->source));
-	}
+	frame->function = printed->symbol;
+	frame->function_start = first->start;
+	frame->address.value = first->start.value + printed->offset;
 	return NULL;
 }
 
@@ -221,7 +200,7 @@ static const char *explain_missing_names(struct script_frames *frames, enum imag
 	if (kind != IMAGE_FILE)
 		return frames->text_has_symbols ? "perf printed no name there"
 						: "the text has no names; print the field 'sym'";
-	if (binaries_vouched_for(&frames->importer->binaries, path, &(struct build_id){ 0 }))
+	if (binaries_vouched_for(frames->importer->binaries, path, &(struct build_id){ 0 }))
 		return "the text does not show where --binary was loaded; print that with 'perf "
 		       "script --show-mmap-events'";
 	if (frames->text_has_symbols)
@@ -235,30 +214,29 @@ static struct error *define_as_printed(struct script_frames *frames,
 				       const struct mapping *mapping,
 				       const struct script_location *place, frame_id *id)
 {
-	struct profile *profile = &frames->importer->pipeline.profile;
-	const char *path = printed->image ? printed->image : mapping ? mapping->path : NULL;
-	struct profile_image image = { .kind = classify(printed, &path) };
-	struct profile_frame frame = { .address.value = printed->address };
+	struct named_frame frame = {
+		.path = printed->image ? printed->image
+			: mapping      ? mapping->path
+				       : NULL,
+		.address.value = printed->address,
+		.inlined = place->inlined.items,
+		.inlined_count = place->inlined.count,
+	};
 
+	frame.image_kind = classify(printed, &frame.path);
 	if (mapping && mapping->kind == MAPPING_FILE)
 		frame.address.value =
 			mapping_file_offset(mapping, (struct runtime_addr){ printed->address })
 				.value;
-	if (image.kind != IMAGE_UNKNOWN)
-		TRY(string_pool_add(&profile->strings,
-				    explain_missing_names(frames, image.kind, path),
-				    &image.problem));
-	TRY(string_pool_add(&profile->strings, path, &image.path));
-	TRY(profile_define(&profile->images, &image, &frame.image));
-	if (printed->symbol && image.kind != IMAGE_UNKNOWN)
-		TRY(define_symbol(frames, printed, path, &frame));
-	if (frame.symbol && place->inlined.count)
-		TRY(define_inlined(profile, place, &frame));
-	if (place->flags & FRAME_CALLER && (!frame.symbol || printed->offset)) {
+	if (frame.image_kind != IMAGE_UNKNOWN)
+		frame.problem = explain_missing_names(frames, frame.image_kind, frame.path);
+	if (frame.image_kind != IMAGE_UNKNOWN && printed->symbol)
+		TRY(add_function(frames, printed, &frame));
+	if (place->flags & FRAME_CALLER && (!frame.function || printed->offset)) {
 		frame.flags = place->flags;
 		frame.address.value--;
 	}
-	return profile_define(&profile->frames, &frame, id);
+	return pipeline_define_frame(frames->importer->source.pipeline, &frame, id);
 }
 
 struct error *script_frames_define(struct script_frames *frames, const struct script_frame *frame,
@@ -273,10 +251,7 @@ struct error *script_frames_define(struct script_frames *frames, const struct sc
 	if (!mapping || !mapping->image)
 		return define_as_printed(frames, frame, mapping, place, id);
 
-	struct user_frame found;
 	address.value -= (place->flags & FRAME_CALLER) != 0;
-	TRY(symbolizer_user_frame(&frames->importer->pipeline.symbolizer, space, address,
-				  place->flags, &found));
-	*id = found.frame;
-	return NULL;
+	return pipeline_symbolize(frames->importer->source.pipeline, space, address, place->flags,
+				  id);
 }

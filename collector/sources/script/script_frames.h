@@ -45,8 +45,9 @@ struct script_location {
 	const struct process *process;
 	bool knows_process; /* the line gave a pid */
 	bool is_in_chain;
-	uint32_t flags;		   /* enum frame_flag */
-	VECTOR(string_id) inlined; /* the calls that perf listed at its address, innermost first */
+	uint32_t flags; /* enum frame_flag */
+	VECTOR(const char *)
+		inlined; /* the calls that perf listed at its address, innermost first */
 };
 
 MUST_CHECK struct error *script_frames_define(struct script_frames *frames,

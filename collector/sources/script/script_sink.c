@@ -19,14 +19,14 @@ void script_sink_deinit(struct script_sink *sink)
 
 static struct pipeline *pipeline_of(const struct script_sink *sink)
 {
-	return &sink->frames.importer->pipeline;
+	return sink->frames.importer->source.pipeline;
 }
 
 /* The text is in order already, and what a record points to does not last. */
 static struct error *feed(struct script_sink *sink, const struct record *record)
 {
 	TRY(pipeline_add(pipeline_of(sink), record));
-	return importer_advance(sink->frames.importer, UINT64_MAX);
+	return pipeline_advance(pipeline_of(sink), UINT64_MAX);
 }
 
 static struct error *find_event(struct script_sink *sink, const char *name, uint32_t *index)
@@ -47,7 +47,7 @@ static struct error *find_event(struct script_sink *sink, const char *name, uint
 	};
 	TRY(importer_keep(importer, &event.name));
 	TRY(vector_push(events, event));
-	return pipeline_reread_metadata(&importer->pipeline);
+	return pipeline_reread_metadata(importer->source.pipeline);
 }
 
 static struct error *note_owner(struct script_sink *sink, struct task_ids ids)
@@ -64,9 +64,8 @@ struct error *script_sink_begin(struct script_sink *sink, const struct script_sa
 
 	const struct thread_owner *owner =
 		sample->has_pid ? NULL : table_find(&sink->owners, &sample->tid);
-	struct process_table *processes = &pipeline_of(sink)->processes;
 	struct record *record = &sink->sample;
-	struct thread *thread;
+	const struct thread *thread;
 	bool has_tid = sample->fields & FIELD_IDS;
 
 	*record = (struct record){
@@ -77,11 +76,8 @@ struct error *script_sink_begin(struct script_sink *sink, const struct script_sa
 		.sample.period = sample->period,
 	};
 	TRY(find_event(sink, sample->event ? sample->event : "unknown", &record->sample.event));
-	TRY(process_table_get(processes, record->ids, &thread));
-
-	const char *comm = sample->comm ? sample->comm : has_tid ? thread->comm : "[unknown]";
-	if (strncmp(thread->comm, comm, sizeof(thread->comm) - 1) != 0)
-		TRY(process_table_rename(processes, record->ids, comm));
+	const char *comm = sample->comm || has_tid ? sample->comm : "[unknown]";
+	TRY(pipeline_get_thread(pipeline_of(sink), record->ids, comm, &thread));
 
 	sink->place = (struct script_location){
 		.process = thread->process,
@@ -124,8 +120,8 @@ static struct error *end_inlined(struct script_sink *sink)
 		return NULL;
 
 	struct script_frame frame = sink->last_inlined;
-	string_id name = inlined->items[--inlined->count];
-	frame.symbol = name ? profile_text(&pipeline_of(sink)->profile, name) : NULL;
+	const char *name = inlined->items[--inlined->count];
+	frame.symbol = *name ? name : NULL;
 	return add_function(sink, &frame);
 }
 
@@ -137,17 +133,15 @@ struct error *script_sink_add_frame(struct script_sink *sink, const struct scrip
 	if (!frame->is_inlined)
 		return add_function(sink, frame);
 
-	string_id name;
+	const char *name = frame->symbol;
 	sink->last_inlined =
 		(struct script_frame){ .address = frame->address, .offset = frame->offset };
-	TRY(string_pool_add(&pipeline_of(sink)->profile.strings, frame->symbol, &name));
+	TRY(importer_keep(sink->frames.importer, &name));
 	return vector_push(&sink->place.inlined, name);
 }
 
-static bool is_entry(const struct profile *profile, frame_id frame)
+static bool is_entry(const char *name)
 {
-	const char *name = profile_text(
-		profile, profile->symbols.items[profile->frames.items[frame].symbol].name);
 	struct cfi_row row = { .kind = ROW_NONE };
 
 	fallback_by_name(name, &row);
@@ -158,7 +152,7 @@ static bool is_entry(const struct profile *profile, frame_id frame)
 /* Drops the junk that a frame-pointer walk finds at its end, and says how the rest ends. */
 static enum stack_end settle_stack(struct script_sink *sink)
 {
-	const struct profile *profile = &pipeline_of(sink)->profile;
+	const struct pipeline *pipeline = pipeline_of(sink);
 	__auto_type stack = &sink->stack;
 
 	if (stack->count > STACK_MAX_FRAMES) {
@@ -166,11 +160,10 @@ static enum stack_end settle_stack(struct script_sink *sink)
 		return STACK_TOO_DEEP;
 	}
 	for (size_t at = stack->count; at--;) {
-		if (!is_entry(profile, stack->items[at]))
+		if (!is_entry(pipeline_describe_frame(pipeline, stack->items[at]).function))
 			continue;
-		while (profile->images
-			       .items[profile->frames.items[stack->items[stack->count - 1]].image]
-			       .kind == IMAGE_UNKNOWN)
+		while (pipeline_describe_frame(pipeline, stack->items[stack->count - 1])
+			       .image_kind == IMAGE_UNKNOWN)
 			stack->count--;
 		return STACK_WHOLE;
 	}
@@ -185,9 +178,9 @@ struct error *script_sink_end(struct script_sink *sink)
 	TRY(end_inlined(sink));
 
 	if (!sink->stack.count) {
+		const struct named_frame unknown = { IMAGE_UNKNOWN, .path = "[unknown]" };
 		frame_id nowhere;
-		TRY(symbolizer_unmapped_frame(&pipeline_of(sink)->symbolizer,
-					      (struct runtime_addr){ 0 }, 0, &nowhere));
+		TRY(pipeline_define_frame(pipeline_of(sink), &unknown, &nowhere));
 		TRY(vector_push(&sink->stack, nowhere));
 	}
 
@@ -210,7 +203,7 @@ static struct error *take_map(struct script_sink *sink, const char *text, uint64
 	if (!*is_understood || record.ids.pid == UINT32_MAX)
 		return NULL;
 	TRY(note_owner(sink, record.ids));
-	TRY(binaries_note_mapping(&sink->frames.importer->binaries, &record.map, time));
+	TRY(binaries_note_mapping(sink->frames.importer->binaries, &record.map, time));
 	TRY(script_frames_map(&sink->frames, &record.map));
 	return feed(sink, &record);
 }

@@ -29,8 +29,8 @@ static void cpus_that_come_or_go_are_noted_once(void **state)
 	rig_init(&rig, (struct pipeline_options){ 0 });
 	assert_ok(cpus_parse("0,2-3", &known));
 	set_online("0-2\n");
-	assert_ok(hotplug_check("sys", &known, &rig.pipeline));
-	assert_ok(hotplug_check("sys", &known, &rig.pipeline));
+	assert_ok(hotplug_check("sys", &known, rig.pipeline));
+	assert_ok(hotplug_check("sys", &known, rig.pipeline));
 	rig_finish(&rig);
 
 	const struct profile *result = &rig.result;

@@ -2,6 +2,7 @@
 /* The pipeline on made-up records, where the right answer is exact. */
 #include <unistd.h>
 
+#include "collector/pipeline/internal.h"
 #include "libbase/clock.h"
 #include "tests/unit/collector/rig.h"
 
@@ -37,7 +38,7 @@ static void time_decides_and_not_arrival(void **state)
 	rig_add(&rig, made_sample(4, 1, BASE));
 	rig_add(&rig, made_sample(5, 1, BASE));
 	rig_add(&rig, made_map(1, 1, "[a]", BASE, MIB));
-	assert_ok(pipeline_advance(&rig.pipeline, 2));
+	assert_ok(pipeline_advance(rig.pipeline, 2));
 	rig_add(&rig, made_map(3, 1, "[b]", BASE, MIB));
 	rig_finish(&rig);
 
@@ -53,7 +54,7 @@ static void late_and_lost_records_are_counted(void **state)
 	rig_init(&rig, (struct pipeline_options){ 0 });
 
 	rig_add(&rig, made_sample(9, 1, BASE));
-	assert_ok(pipeline_advance(&rig.pipeline, 9));
+	assert_ok(pipeline_advance(rig.pipeline, 9));
 	rig_add(&rig, made_sample(8, 1, BASE));
 	rig_add(&rig, (struct record){ .type = RECORD_LOST_SAMPLES, .time = 10, .loss = { 5, 1 } });
 	rig_add(&rig,
@@ -62,7 +63,7 @@ static void late_and_lost_records_are_counted(void **state)
 	rig_add(&rig, (struct record){ .type = RECORD_THROTTLE, .time = 10 });
 	rig_finish(&rig);
 
-	assert_int_equal(rig.pipeline.totals.samples, 2);
+	assert_int_equal(pipeline_get_totals(rig.pipeline)->counts.samples, 2);
 	assert_int_equal(rig.result.stats[STAT_LATE], 1);
 	assert_int_equal(rig.result.stats[STAT_LOST], 5);
 	assert_int_equal(profile_event_stat(&rig.result, 2, STAT_LOST), 5);
@@ -124,8 +125,8 @@ static void full_tables_start_afresh_and_drop_nothing(void **state)
 		record.sample.event = i % 2;
 		record.sample.period = i;
 		rig_add(&rig, record);
-		assert_ok(pipeline_advance(&rig.pipeline, i));
-		assert_true(profile_bytes(&rig.pipeline.profile) <= TABLE_BYTES);
+		assert_ok(pipeline_advance(rig.pipeline, i));
+		assert_true(profile_bytes(&rig.pipeline->session.profile) <= TABLE_BYTES);
 	}
 	rig_finish(&rig);
 
@@ -146,7 +147,7 @@ static void each_sample_is_in_exactly_one_file_of_a_series(void **state)
 	for (uint64_t time = 2; time <= 11; time++)
 		rig_add(&rig, made_sample(time, 1, BASE));
 	rig_add(&rig, (struct record){ .type = RECORD_LOST_SAMPLES, .time = 2, .loss.count = 5 });
-	assert_ok(pipeline_advance(&rig.pipeline, 4));
+	assert_ok(pipeline_advance(rig.pipeline, 4));
 
 	rig_rotate(&rig);
 	assert_int_equal(rig_weight_in(&rig, "[a]").samples, 3);
@@ -156,7 +157,7 @@ static void each_sample_is_in_exactly_one_file_of_a_series(void **state)
 	rig_finish(&rig);
 	assert_int_equal(rig_weight_in(&rig, "[a]").samples, 7);
 	assert_int_equal(rig.result.stats[STAT_LOST], 0);
-	assert_int_equal(rig.pipeline.totals.samples, 10);
+	assert_int_equal(pipeline_get_totals(rig.pipeline)->counts.samples, 10);
 }
 
 static void add_gap(struct rig *rig, uint64_t begin, uint64_t end)
@@ -189,13 +190,13 @@ static void proc_names_only_the_samples_that_come_after_it_was_read(void **state
 	add_gap(&rig, 3, 5);
 	rig_add(&rig, made_sample(4, pid, here));
 	rig_add(&rig, made_sample(6, pid, here));
-	assert_ok(pipeline_advance(&rig.pipeline, 6));
+	assert_ok(pipeline_advance(rig.pipeline, 6));
 	rig_add(&rig, made_sample(clock_now(CLOCK_MONOTONIC), pid, here));
 	rig_finish(&rig);
 
 	assert_int_equal(rig_weight_in(&rig, "[unknown]").samples, 2);
 	assert_int_equal(samples_of_task(&rig.result, "[unknown]"), 2);
-	assert_int_equal(rig.pipeline.totals.samples, 3);
+	assert_int_equal(pipeline_get_totals(rig.pipeline)->counts.samples, 3);
 	assert_int_equal(rig.result.symbols.count, 2);
 	assert_string_equal(profile_text(&rig.result, rig.result.symbols.items[1].name), __func__);
 }
@@ -233,12 +234,12 @@ static void a_record_from_the_future_holds_up_nothing(void **state)
 	struct record records[] = { { .type = RECORD_THROTTLE, .time = UINT64_MAX / 2 },
 				    made_sample(5, 1, BASE) };
 	for (size_t i = 0; i < ARRAY_COUNT(records); i++) {
-		pipeline_correct_time(&rig.pipeline, &records[i]);
+		pipeline_correct_time(rig.pipeline, &records[i]);
 		rig_add(&rig, records[i]);
 	}
-	assert_ok(pipeline_advance(&rig.pipeline, 5));
-	assert_null(pipeline_oldest(&rig.pipeline));
-	assert_int_equal(rig.pipeline.time, 5);
+	assert_ok(pipeline_advance(rig.pipeline, 5));
+	assert_null(pipeline_oldest(rig.pipeline));
+	assert_int_equal(rig.pipeline->time, 5);
 }
 
 static void only_waiting_is_idle(void **state)

@@ -14,20 +14,20 @@ void rig_init(struct rig *rig, struct pipeline_options options)
 	rig->metadata.run.started = 1;
 	rig->metadata.run.flags = options.cpu ? RUN_STACKS : 0;
 	options.metadata = &rig->metadata;
-	assert_ok(pipeline_init(&rig->pipeline, options, rig->fd));
+	assert_ok(pipeline_create(options, rig->fd, &rig->pipeline));
 }
 
 void rig_deinit(struct rig *rig)
 {
 	profile_deinit(&rig->result);
-	pipeline_deinit(&rig->pipeline);
+	pipeline_destroy(rig->pipeline);
 	vector_deinit(&rig->metadata.events);
 	file_close(&rig->fd);
 }
 
 void rig_add(struct rig *rig, struct record record)
 {
-	assert_ok(pipeline_add(&rig->pipeline, &record));
+	assert_ok(pipeline_add(rig->pipeline, &record));
 }
 
 struct record made_exec(uint64_t time, uint32_t pid, const char *comm)
@@ -68,17 +68,17 @@ static void read_result(struct rig *rig)
 
 void rig_finish(struct rig *rig)
 {
-	assert_ok(pipeline_finish(&rig->pipeline));
+	assert_ok(pipeline_finish(rig->pipeline));
 	read_result(rig);
 }
 
 void rig_rotate(struct rig *rig)
 {
-	assert_ok(pipeline_end_file(&rig->pipeline));
+	assert_ok(pipeline_end_file(rig->pipeline));
 	read_result(rig);
 	file_close(&rig->fd);
 	rig->fd = memfd_create("session", MFD_CLOEXEC);
-	assert_ok(pipeline_begin_file(&rig->pipeline, rig->fd));
+	assert_ok(pipeline_begin_file(rig->pipeline, rig->fd));
 }
 
 struct weight rig_weight_in(const struct rig *rig, const char *path)

@@ -8,7 +8,7 @@
 struct rig {
 	int fd;
 	struct run_metadata metadata;
-	struct pipeline pipeline;
+	struct pipeline *pipeline;
 	struct profile result;
 };
 

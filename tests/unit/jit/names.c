@@ -6,6 +6,7 @@
 
 #include "libbase/clock.h"
 #include "libbase/file.h"
+#include "libmaps/jit/jit.h"
 #include "tests/unit/collector/rig.h"
 
 #define BASE UINT64_C(0x10000000)
@@ -44,14 +45,14 @@ static void end_record(struct scene *scene, uint32_t type, uint64_t time)
 
 static void scene_init(struct scene *scene, uint64_t traits, uint32_t padding)
 {
-	struct thread *thread;
+	const struct thread *thread;
 
 	*scene = (struct scene){ .fd = memfd_create("dump", MFD_CLOEXEC) };
 	rig_init(&scene->rig, (struct pipeline_options){ 0 });
 	rig_add(&scene->rig, made_map(1, 1, "//anon", BASE, MIB));
-	assert_ok(pipeline_advance(&scene->rig.pipeline, 1));
-	assert_ok(process_table_get(&scene->rig.pipeline.processes, (struct task_ids){ 1, 1 },
-				    &thread));
+	assert_ok(pipeline_advance(scene->rig.pipeline, 1));
+	assert_ok(
+		pipeline_get_thread(scene->rig.pipeline, (struct task_ids){ 1, 1 }, NULL, &thread));
 	scene->jit = thread->process->jit;
 	assert_ok(jit_add_dump(scene->jit, scene->fd, false));
 
@@ -102,7 +103,7 @@ static void grow(struct scene *scene, size_t max)
 static void sample(struct scene *scene, uint64_t time, uint64_t at)
 {
 	rig_add(&scene->rig, made_sample(time * MILLISECOND, 1, BASE + at));
-	assert_ok(pipeline_advance(&scene->rig.pipeline, time * MILLISECOND));
+	assert_ok(pipeline_advance(scene->rig.pipeline, time * MILLISECOND));
 }
 
 static void finish(struct scene *scene)

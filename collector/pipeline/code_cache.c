@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/pipeline/code_cache.h"
+
+#include "libstack/fallback.h"
+#include "libstack/jit_rows.h"
+
+/* Stacks have many more distinct addresses than leaves alone do. */
+enum {
+	FLAT_INDEX_BITS = 14,
+	STACK_INDEX_BITS = 15
+};
+
+#define JIT_KEY (UINT64_C(1) << 63)
+
+struct error *code_cache_init(struct code_cache *cache, bool wants_rows)
+{
+	*cache = (struct code_cache){
+		.wants_rows = wants_rows,
+		.generation = 1,
+		.index_bits = wants_rows ? STACK_INDEX_BITS : FLAT_INDEX_BITS,
+	};
+	cache->entries = calloc((size_t)1 << cache->index_bits, sizeof(*cache->entries));
+	TRY_ALLOC(cache->entries);
+	return NULL;
+}
+
+void code_cache_deinit(struct code_cache *cache)
+{
+	free(TAKE(cache->entries));
+	row_set_deinit(&cache->jit_rows);
+}
+
+void code_cache_reset(struct code_cache *cache)
+{
+	row_set_deinit(&cache->jit_rows);
+	cache->generation++;
+	memset(cache->entries, 0, sizeof(*cache->entries) << cache->index_bits);
+}
+
+/* A new entry takes the second place, so that a leaf that is seen once displaces no busy caller. */
+void code_cache_add(struct code_cache *cache, uint64_t space, const struct code *code)
+{
+	code_cache_pair(cache, space, code->address)[1] =
+		(struct code_cache_entry){ space, code->address, code->flags, code->frame,
+					   code->row };
+}
+
+/* Not the address space's version: a forked child shares that with its parent, but not the names.
+ */
+uint64_t code_cache_jit_key(uint32_t pid, const struct jit_code *code)
+{
+	return JIT_KEY | (code ? code->profile_symbol : (uint64_t)pid << 32);
+}
+
+struct error *code_cache_find_jit(struct code_cache *cache, uint32_t pid, struct code *code)
+{
+	struct jit_code *jit_code = code->jit_code;
+	bool has_key = !jit_code || jit_code->profile_generation == cache->generation;
+
+	if (has_key && code_cache_lookup(cache, code_cache_jit_key(pid, jit_code), code))
+		return NULL;
+	code->row = &row_frame_pointer;
+	if (!jit_code || !cache->wants_rows)
+		return NULL;
+	return jit_find_row(&cache->jit_rows, jit_code, code->address, code->flags & FRAME_CALLER,
+			    &code->row);
+}
+
+static struct error *find_row_in_file(const struct code_cache *cache, struct code *code)
+{
+	const struct mapping *mapping = code->mapping;
+	struct elf_vaddr address;
+
+	if (!cache->wants_rows || code_awaited_image(code))
+		return NULL;
+	code->row = &row_frame_pointer;
+	if (!mapping->image ||
+	    !image_elf_vaddr(mapping->image, mapping_file_offset(mapping, code->address), &address))
+		return NULL;
+	return image_find_row(mapping->image, address, code->flags & FRAME_CALLER, &code->row);
+}
+
+struct error *code_cache_find_uncached(struct code_cache *cache, const struct process *process,
+				       uint64_t time, struct code *code)
+{
+	code->mapping = address_space_find(process->space, code->address);
+	if (!code->mapping)
+		return NULL;
+
+	struct jit_lookup lookup = { .is_final = true };
+	if (process->jit && mapping_may_hold_jit_code(code->mapping))
+		lookup = jit_find(process->jit, code->address, time);
+	code->jit_code = lookup.code;
+	if (!code_is_jit(code))
+		return find_row_in_file(cache, code);
+
+	code->is_provisional = !lookup.is_final;
+	TRY(code_cache_find_jit(cache, process->pid, code));
+	if (jit_omits_frame_pointers(process->jit, process->is_frameless_jvm))
+		code->row = &row_jit_cannot_unwind;
+	return NULL;
+}

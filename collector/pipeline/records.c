@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The part of pipeline.h that takes records, and processes them in the order of their times. */
+#include "collector/pipeline/internal.h"
+#include "libbase/clock.h"
+#include "libmaps/process_sync.h"
+
+void pipeline_correct_time(struct pipeline *pipeline, struct record *record)
+{
+	if (record->time > pipeline->present)
+		pipeline->present = clock_now(CLOCK_MONOTONIC);
+	if (record->time > pipeline->present)
+		record->time = 1;
+}
+
+/* Every task outside our pid namespace has the id 0, so their mappings cannot be told apart. */
+static bool is_of_hidden_task(const struct pipeline *pipeline, const struct record *record)
+{
+	return pipeline->options.is_live && record->ids.pid == 0 && record->type >= RECORD_MAP &&
+	       record->type <= RECORD_EXIT;
+}
+
+static struct error *get_mapping(struct pipeline *pipeline, const struct record *record,
+				 struct mapping **mapping)
+{
+	struct map_origin origin = { record->ids.pid, record->ids.tid, record->time };
+	if (pipeline->options.finder.find)
+		origin = (struct map_origin){ 0 };
+	return mapping_cache_get(&pipeline->processes.mappings, &record->map, origin, mapping);
+}
+
+struct error *pipeline_add(struct pipeline *pipeline, const struct record *record)
+{
+	const struct record_observer *observer = &pipeline->options.observer;
+	__auto_type queued = &pipeline->queue.waiting;
+
+	if (record->type == RECORD_IGNORED || is_of_hidden_task(pipeline, record))
+		return NULL;
+	if (observer->on_record)
+		TRY(observer->on_record(observer->context, record));
+	if (record->type == RECORD_KSYMBOL && pipeline->options.kernel)
+		kernel_ksymbols_expect(kernel_ksymbols(pipeline->options.kernel),
+				       clock_now(CLOCK_MONOTONIC));
+	TRY(vector_reserve(queued, 1));
+
+	struct record *copy = &queued->items[queued->count];
+	*copy = *record;
+	if (record->type == RECORD_MAP)
+		TRY(get_mapping(pipeline, record, &copy->mapping));
+	queued->count++;
+	return NULL;
+}
+
+const struct record *pipeline_oldest(const struct pipeline *pipeline)
+{
+	return pipeline->queue.waiting.count ? pipeline->queue.waiting.items : NULL;
+}
+
+uint64_t pipeline_median_time(const struct pipeline *pipeline)
+{
+	__auto_type queued = &pipeline->queue.waiting;
+	return queued->count ? queued->items[queued->count / 2].time : 0;
+}
+
+uint64_t pipeline_flush_time(const struct pipeline *pipeline)
+{
+	return pipeline->flush_time;
+}
+
+static struct error *process_map(struct pipeline *pipeline, struct record *record)
+{
+	struct mapping *mapping = TAKE(record->mapping);
+	struct error *err = process_table_map(&pipeline->processes, record->ids, mapping);
+	mapping_unref(mapping);
+	return err;
+}
+
+static struct error *process_ksymbol(const struct pipeline_options *options,
+				     const struct record *record)
+{
+	if (options->recorded_kernel)
+		return recorded_kernel_apply(options->recorded_kernel, &record->code);
+	if (!options->kernel)
+		return NULL;
+	return kernel_ksymbols_apply(kernel_ksymbols(options->kernel), &record->code, record->time);
+}
+
+static struct error *process_loss(struct session_stream *session, enum stat_kind stat,
+				  struct loss loss)
+{
+	event_id event =
+		loss.event < session->event_ids.count ? session->event_ids.items[loss.event] : 0;
+	return profile_add_stat(&session->profile, event, stat, loss.count);
+}
+
+static void process_gap(struct pipeline *pipeline, const struct record *record)
+{
+	pipeline_add_stat(pipeline, STAT_LOST_RECORDS, record->loss.count);
+	if (record->type == RECORD_GAP_BEGIN)
+		process_table_begin_gap(&pipeline->processes);
+	else
+		process_table_end_gap(&pipeline->processes);
+	if (pipeline->options.kernel)
+		kernel_ksymbols_invalidate(kernel_ksymbols(pipeline->options.kernel));
+}
+
+static struct error *process_record(void *context, struct record *record)
+{
+	struct pipeline *pipeline = context;
+	struct process_table *processes = &pipeline->processes;
+
+	if (record->time >= pipeline->time)
+		pipeline->time = record->time;
+	else if (record->time)
+		pipeline_add_stat(pipeline, STAT_LATE, 1);
+
+	switch (record->type) {
+	case RECORD_SAMPLE:
+		return pipeline_process_sample(pipeline, record);
+	case RECORD_MAP:
+		return process_map(pipeline, record);
+	case RECORD_FORK:
+		return process_table_fork(processes, record->parent, record->ids, record->time);
+	case RECORD_EXEC:
+		return process_table_exec(processes, record->ids, record->comm, record->time);
+	case RECORD_RENAME:
+		return process_table_rename(processes, record->ids, record->comm);
+	case RECORD_EXIT:
+		process_table_exit(processes, record->ids, record->time);
+		break;
+	case RECORD_CGROUP:
+		return cgroups_add(&pipeline->tasks.cgroups, record->cgroup.id,
+				   record->cgroup.path);
+	case RECORD_KSYMBOL:
+		return process_ksymbol(&pipeline->options, record);
+	case RECORD_LOST_SAMPLES:
+		return process_loss(&pipeline->session, STAT_LOST, record->loss);
+	case RECORD_MISSED_SAMPLES:
+		return process_loss(&pipeline->session, STAT_MISSED, record->loss);
+	case RECORD_GAP_BEGIN:
+	case RECORD_GAP_END:
+		process_gap(pipeline, record);
+		break;
+	case RECORD_THROTTLE:
+		pipeline_add_stat(pipeline, STAT_THROTTLED, 1);
+		break;
+	case RECORD_KERNEL_MAP:
+	case RECORD_IGNORED:
+		break;
+	}
+	return NULL;
+}
+
+struct error *pipeline_process_records(struct pipeline *pipeline, uint64_t flush_time)
+{
+	pipeline->flush_time = MAX(pipeline->flush_time, flush_time);
+	TRY(ordered_events_flush(&pipeline->queue, flush_time, process_record, pipeline));
+	return pipeline->options.is_live ? process_sync_some(&pipeline->processes) : NULL;
+}
+
+struct error *pipeline_attach(struct pipeline *pipeline, struct task_ids ids)
+{
+	return process_sync_now(&pipeline->processes, ids);
+}
+
+void pipeline_expect_duplicates(struct pipeline *pipeline)
+{
+	pipeline->has_duplicates = true;
+}
+
+struct error *pipeline_list_processes(const struct pipeline *pipeline, pid_vector *pids)
+{
+	pids->count = 0;
+	FOR_EACH(process, &pipeline->processes.processes)
+		TRY(vector_push(pids, process->pid));
+	return NULL;
+}
+
+struct error *pipeline_find_build_id(struct pipeline *pipeline, const struct record *record,
+				     struct build_id *id)
+{
+	struct mapping *mapping;
+	TRY(get_mapping(pipeline, record, &mapping));
+	*id = mapping->kind == MAPPING_FILE && mapping->image
+		      ? image_identity(mapping->image)->build_id
+		      : (struct build_id){ 0 };
+	mapping_unref(mapping);
+	return NULL;
+}

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* A sample's way through the pipeline: to its thread, to its key, and into the counts. */
+#include "collector/pipeline/internal.h"
+
+static struct error *count(struct pipeline *pipeline, const struct record *record, struct jit *jit,
+			   struct resolved_sample *resolved)
+{
+	struct profile *profile = &pipeline->session.profile;
+	event_id event = pipeline->session.event_ids.items[record->sample.event];
+
+	if (resolved->outcome != SAMPLE_KEPT)
+		return profile_add_stat(
+			profile, event,
+			resolved->outcome == SAMPLE_IDLE ? STAT_IDLE : STAT_FILTERED, 1);
+
+	resolved->key.event = event;
+	const struct profile_sample sample = { record->time, record->sample.period, resolved->key };
+	if (resolved->is_provisional)
+		TRY(deferred_samples_add(&pipeline->deferred, jit, sample, resolved->leaf));
+	else if (pipeline->deferred.options.keeps_trace)
+		TRY(vector_push(&profile->trace, sample));
+	return profile_add_count(profile, &sample.site, (struct weight){ 1, sample.period });
+}
+
+/* If the sample needs an image that is not loaded, this requests it and sets *awaited instead. */
+static inline struct error *try_to_count(struct pipeline *pipeline, const struct record *record,
+					 const struct thread *thread, bool may_wait,
+					 struct image **awaited)
+{
+	struct jit *jit = thread->process->jit;
+	struct resolved_sample resolved;
+
+	*awaited = NULL;
+	if (jit)
+		TRY(deferred_samples_prepare(&pipeline->deferred, jit, record->time));
+	TRY(resolver_resolve(pipeline->resolver, record, thread, may_wait, &resolved));
+	if (resolved.outcome != SAMPLE_WAITS)
+		return count(pipeline, record, jit, &resolved);
+	*awaited = resolved.awaited;
+	return image_cache_request(pipeline_images(pipeline), *awaited);
+}
+
+/* The new program has started once a sample has its registers, or its stack. */
+static void note_first_run(struct process *process, const struct sample *sample)
+{
+	if (sample->mode == MODE_USER || sample->stack.left || !sample->word_size)
+		process->awaits_first_run = false;
+}
+
+struct error *pipeline_process_sample(struct pipeline *pipeline, const struct record *record)
+{
+	struct thread *thread;
+	bool is_duplicate = false;
+
+	TRY(tasks_find_thread(&pipeline->tasks, record, &thread));
+	if (pipeline->has_duplicates)
+		TRY(tasks_is_duplicate(&pipeline->tasks, record, thread, &is_duplicate));
+	if (is_duplicate)
+		return NULL;
+	note_first_run(thread->process, &record->sample);
+	if (thread->process->maps_jit_code)
+		TRY(process_table_add_jit(&pipeline->processes, thread));
+
+	struct image *awaited = NULL;
+	if (!waiting_samples_hold_back(&pipeline->waiting, thread->process)) {
+		TRY(try_to_count(pipeline, record, thread, true, &awaited));
+
+		/* An import has no rings that could overflow meanwhile. */
+		while (awaited && !pipeline->options.is_live) {
+			TRY(image_cache_wait(pipeline_images(pipeline), awaited));
+			TRY(try_to_count(pipeline, record, thread, true, &awaited));
+		}
+		if (!awaited)
+			return NULL;
+	}
+	return waiting_samples_add(&pipeline->waiting, record, thread, awaited);
+}
+
+static struct error *retry(void *context, struct waiting_sample *sample)
+{
+	return try_to_count(context, &sample->record, &sample->thread, true, &sample->awaited);
+}
+
+static struct error *give_up(void *context, struct waiting_sample *sample)
+{
+	return try_to_count(context, &sample->record, &sample->thread, false, &sample->awaited);
+}
+
+struct error *pipeline_poll_images(struct pipeline *pipeline)
+{
+	struct waiting_samples *waiting = &pipeline->waiting;
+
+	TRY(image_cache_poll(pipeline_images(pipeline)));
+	TRY(waiting_samples_retry(waiting, false, retry, pipeline));
+	return waiting_samples_are_too_many(waiting)
+		       ? waiting_samples_retry(waiting, true, give_up, pipeline)
+		       : NULL;
+}
+
+struct error *pipeline_await_images(struct pipeline *pipeline)
+{
+	while (pipeline->waiting.samples.count) {
+		struct image *awaited = pipeline->waiting.samples.items[0]->awaited;
+		if (awaited)
+			TRY(image_cache_wait(pipeline_images(pipeline), awaited));
+		TRY(pipeline_poll_images(pipeline));
+	}
+	return NULL;
+}

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/pipeline/stack_fixup.h"
+
+/* One call of stack_fixup(). */
+struct fixup {
+	struct resolver *resolver;
+	const struct jit *jit;
+	const struct pending_sample *pending;
+	struct fixed_stack *fixed;
+};
+
+/* Replaces *frame if it has a better name now, and then sets *row too. */
+static struct error *resymbolize(const struct fixup *fixup, bool is_leaf, frame_id *frame,
+				 const struct cfi_row **row)
+{
+	struct symbolizer *symbolizer = fixup->resolver->options.symbolizer;
+	const struct profile *profile = symbolizer->profile;
+	const struct profile_frame old = profile->frames.items[*frame];
+	uint32_t kind = profile->images.items[old.image].kind;
+	bool was_reached = fixup->pending->was_reached;
+
+	/* Code with bytes came from a jitdump, which does not take back what it said of a time. */
+	if ((kind != IMAGE_JIT && kind != IMAGE_ANON) ||
+	    (was_reached && profile->symbols.items[old.symbol].code))
+		return NULL;
+
+	struct runtime_addr address = { old.address.value };
+	uint64_t time = fixup->pending->sample.time;
+	struct jit_lookup lookup = was_reached ? jit_find_again(fixup->jit, address, time)
+					       : jit_find(fixup->jit, address, time);
+	if (!lookup.code && was_reached && kind == IMAGE_JIT)
+		return NULL;
+	fixup->fixed->is_final &= lookup.is_final;
+	fixup->fixed->is_ambiguous |= is_leaf && lookup.is_ambiguous;
+
+	struct code code = { .address = address, .flags = old.flags, .jit_code = lookup.code };
+	TRY(code_cache_find_jit(symbolizer->cache, fixup->jit->pid, &code));
+	if (!code.frame)
+		TRY(symbolizer_jit_frame(symbolizer, fixup->jit->pid, fixup->jit, &code));
+	if (code.frame != *frame)
+		*row = code.row;
+	*frame = code.frame;
+	return NULL;
+}
+
+/* The caller that a walk by frame pointers skipped, if this is the leaf's row; or 0. */
+static frame_id skipped_caller(const struct cpu *cpu, const struct leaf_caller_candidates *leaf,
+			       const struct cfi_row *row)
+{
+	if (!cpu || row->kind != ROW_CFI || row->cfa.kind != RULE_REGISTER ||
+	    row->cfa.source != cpu->stack_pointer)
+		return 0;
+
+	size_t words = (size_t)(row->cfa.offset / cpu->word_size) - 1;
+	return words < ARRAY_COUNT(leaf->callers) ? leaf->callers[words] : 0;
+}
+
+struct error *stack_fixup(struct resolver *resolver, const struct jit *jit,
+			  struct pending_sample *pending, struct fixed_stack *fixed)
+{
+	const struct fixup fixup = { resolver, jit, pending, fixed };
+	struct profile *profile = resolver->options.symbolizer->profile;
+	struct frame_list *list = &resolver->list;
+	struct sample_key *key = &fixed->key;
+	frame_id skipped = 0;
+
+	*fixed = (struct fixed_stack){ .key = pending->sample.site, .is_final = true };
+	list->count = 0;
+	for (node_id at = key->node; skipped || at;) {
+		if (list->count == STACK_MAX_FRAMES) {
+			key->stack_end = STACK_TOO_DEEP;
+			break;
+		}
+
+		const struct cfi_row *row = NULL;
+		frame_id *frame = &list->frames[list->count++];
+		*frame = skipped ? skipped : profile->nodes.items[at].frame;
+		at = skipped ? at : profile->nodes.items[at].caller;
+		skipped = 0;
+		TRY(resymbolize(&fixup, list->count == 1, frame, &row));
+		if (!row || row->keeps_frame_pointer || key->stack_end == STACK_ABSENT)
+			continue;
+
+		if (list->count - 1 == pending->leaf.depth)
+			skipped = skipped_caller(resolver->options.walker.cpu, &pending->leaf, row);
+		pending->leaf = (struct leaf_caller_candidates){ 0 };
+		if (!skipped) {
+			key->stack_end = STACK_JIT_NO_FP;
+			break;
+		}
+	}
+	return stack_tree_intern(&resolver->tree, profile, list, &key->node);
+}

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/pipeline/stack_tree.h"
+
+void stack_tree_deinit(struct stack_tree *tree)
+{
+	table_deinit(&tree->branches);
+}
+
+void stack_tree_reset(struct stack_tree *tree)
+{
+	tree->last_count = 0;
+	table_clear(&tree->branches);
+}
+
+/*
+ * A new stack's nodes get consecutive ids, so most nodes directly follow their caller, and are
+ * found there. Only the others are hashed: about one for each distinct stack.
+ */
+static struct error *intern_node(struct stack_tree *tree, struct profile *profile,
+				 struct profile_node node, node_id *id)
+{
+	__auto_type nodes = &profile->nodes;
+
+	*id = node.caller + 1;
+	if (*id < nodes->count) {
+		if (nodes->items[*id].caller == node.caller &&
+		    nodes->items[*id].frame == node.frame)
+			return NULL;
+
+		struct stack_branch *branch = table_intern(&tree->branches, &node);
+		TRY_ALLOC(branch);
+		*id = branch->id = branch->id ? branch->id : nodes->count;
+	}
+	if (*id == nodes->count)
+		TRY_ALLOC(table_append(nodes, &node));
+	return NULL;
+}
+
+struct error *stack_tree_intern(struct stack_tree *tree, struct profile *profile,
+				const struct frame_list *list, node_id *id)
+{
+	const frame_id *outermost = &list->frames[list->count - 1];
+	size_t shared = 0;
+
+	while (shared < MIN(list->count, tree->last_count) &&
+	       tree->last[shared].frame == *(outermost - shared))
+		shared++;
+
+	*id = shared ? tree->last[shared - 1].node : 0;
+	for (tree->last_count = shared; tree->last_count < list->count; tree->last_count++) {
+		const struct profile_node node = { *id, *(outermost - tree->last_count) };
+		TRY(intern_node(tree, profile, node, id));
+		tree->last[tree->last_count].frame = node.frame;
+		tree->last[tree->last_count].node = *id;
+	}
+	return NULL;
+}

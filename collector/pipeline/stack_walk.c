@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/pipeline/stack_walk.h"
+
+#include <linux/perf_event.h>
+
+#include "libstack/unwinder.h"
+
+/* One call of stack_walk(). */
+struct walk {
+	const struct stack_walker *walker;
+	const struct record *record;
+	const struct process *process;
+	struct user_stack *stack;
+	struct unwinder unwinder;
+};
+
+struct cursor callchain_part(struct cursor callchain, uint64_t context)
+{
+	while (callchain.left && cursor_u64(&callchain) != context)
+		continue;
+
+	size_t size = 0;
+	for (struct cursor rest = callchain;
+	     rest.left && cursor_u64(&rest) < (uint64_t)PERF_CONTEXT_MAX;)
+		size += sizeof(uint64_t);
+	return cursor_over(callchain.at, size);
+}
+
+static inline struct error *find_code(const struct walk *walk, struct runtime_addr address,
+				      uint32_t flags, struct code *code)
+{
+	TRY(code_cache_find(walk->walker->cache, walk->process, walk->record->time, address, flags,
+			    code));
+	if (!code->row && !walk->stack->awaited)
+		walk->stack->awaited = code_awaited_image(code);
+	return NULL;
+}
+
+/* Whether frame pointers led the kernel as far as it was allowed to go. */
+static bool is_callchain_full(const struct walk *walk)
+{
+	struct cursor callchain = walk->record->sample.chain;
+	size_t bytes = callchain_part(callchain, (uint64_t)PERF_CONTEXT_KERNEL).left +
+		       callchain_part(callchain, (uint64_t)PERF_CONTEXT_USER).left;
+	uint32_t limit = walk->walker->max_callchain;
+	return limit && bytes / sizeof(uint64_t) >= limit;
+}
+
+static enum stack_end end_after_step(const struct walk *walk, enum unwind_step step)
+{
+	switch (step) {
+	case UNWIND_WHOLE:
+		return STACK_WHOLE;
+	case UNWIND_COPY_ENDED:
+		return is_callchain_full(walk) ? STACK_CHAIN_LIMIT : STACK_COPY_ENDED;
+	case UNWIND_CHAIN_BROKE:
+		return is_callchain_full(walk) ? STACK_CHAIN_LIMIT : STACK_CHAIN_BROKE;
+	case UNWIND_NO_RULE:
+		return STACK_NO_RULE;
+	case UNWIND_JIT_CANNOT_UNWIND:
+		return STACK_JIT_NO_FP;
+	default:
+		return STACK_BAD_RULE;
+	}
+}
+
+/* `last` is the row that led to the unmapped address, or NULL at the leaf. */
+static enum stack_end end_at_unknown_code(const struct walk *walk, const struct cfi_row *last)
+{
+	if (walk->stack->awaited)
+		return STACK_DROPPED;
+	if (walk->unwinder.passed_entry)
+		return STACK_WHOLE;
+	if (walk->process->follows_gap)
+		return STACK_MAPPINGS_LOST;
+	return last && last->kind == ROW_FRAME_POINTER ? STACK_NO_RULE : STACK_UNMAPPED;
+}
+
+static struct error *find_leaf_callers(const struct walk *walk)
+{
+	const struct thread_state *state = &walk->unwinder.state;
+	struct cursor top = state->stack.bytes;
+
+	walk->stack->has_leaf_callers = true;
+	for (size_t i = 0; i < LEAF_CALLER_CANDIDATES; i++) {
+		struct code *caller = &walk->stack->leaf_callers[i];
+		struct runtime_addr call = { state_word(state, &top) - 1 };
+		TRY(find_code(walk, call, FRAME_CALLER, caller));
+		if (top.failed || (caller->row && !caller->row->keeps_frame_pointer))
+			caller->row = NULL;
+	}
+	return NULL;
+}
+
+static struct error *walk_frames(struct walk *walk, size_t max_frames)
+{
+	struct user_stack *stack = walk->stack;
+	struct unwinder *unwinder = &walk->unwinder;
+
+	for (const struct cfi_row *row = NULL;;) {
+		struct code beyond;
+		struct code *code =
+			stack->count < max_frames ? &stack->frames[stack->count] : &beyond;
+
+		TRY(find_code(walk, unwinder->address, unwinder->is_caller ? FRAME_CALLER : 0,
+			      code));
+		if (!code->row || code == &beyond) {
+			stack->end = code->row ? STACK_TOO_DEEP : end_at_unknown_code(walk, row);
+			return NULL;
+		}
+		row = code->row;
+		if (!stack->count++ && code->is_provisional && row->keeps_frame_pointer &&
+		    !unwinder->is_on_chain)
+			TRY(find_leaf_callers(walk));
+
+		/* A signal trampoline made no call, so the byte before it is another function's. */
+		if (row->is_signal_frame && unwinder->is_caller)
+			TRY(find_code(walk, (struct runtime_addr){ code->address.value + 1 }, 0,
+				      code));
+
+		enum unwind_step step = unwinder_step(unwinder, row);
+		if (step == UNWIND_MORE)
+			continue;
+		if (row->kind == ROW_OUTERMOST && !unwinder->is_on_chain)
+			stack_tops_learn(walk->walker->tops, walk->record->ids.tid,
+					 &unwinder->state);
+		stack->end = end_after_step(walk, step);
+		return NULL;
+	}
+}
+
+struct error *stack_walk(const struct stack_walker *walker, const struct record *record,
+			 const struct process *process, size_t max_frames, struct user_stack *stack)
+{
+	const struct sample *sample = &record->sample;
+	const struct unwind_input input = {
+		.cpu = cpu_of_process(walker->cpu, sample->word_size),
+		.register_mask = sample->register_mask,
+		.registers = sample->registers,
+		.stack = sample->stack,
+		.trusts_chain = walker->trusts_callchains && !sample->stack.at,
+		.chain = callchain_part(sample->chain, (uint64_t)PERF_CONTEXT_USER),
+	};
+	struct walk walk = {
+		.walker = walker, .record = record, .process = process, .stack = stack
+	};
+
+	stack->count = 0;
+	stack->end = STACK_NO_USER_STATE;
+	stack->awaited = NULL;
+	stack->has_leaf_callers = false;
+
+	/* Between an exec and the new program's start, the registers are still the old program's.
+	 */
+	if (process->awaits_first_run || !unwinder_init(&walk.unwinder, &input))
+		return NULL;
+	return walk_frames(&walk, max_frames);
+}

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Walks a sample's user stack. It finds addresses, and leaves their names to the symbolizer. */
+#pragma once
+
+#include "collector/pipeline/code_cache.h"
+#include "collector/pipeline/record.h"
+#include "collector/pipeline/stack_tops.h"
+
+enum {
+	/* A leaf with no frame has its return address on top of the stack, or under one push. */
+	LEAF_CALLER_CANDIDATES = 2
+};
+
+struct user_stack {
+	size_t count; /* 0 if the sample has no user state */
+	enum stack_end end;
+	struct image *awaited; /* if not NULL, the walk stopped at this unloaded image */
+
+	/*
+	 * A leaf in JIT code may be unwound by its frame pointer before its bytes are known. If it
+	 * turns out to have had no frame then, its caller was skipped, and is one of these. One
+	 * that cannot be a caller has no row.
+	 */
+	bool has_leaf_callers;
+	struct code leaf_callers[LEAF_CALLER_CANDIDATES];
+
+	struct code frames[STACK_MAX_FRAMES]; /* innermost first */
+};
+
+struct stack_walker {
+	struct code_cache *cache;
+	struct stack_tops *tops;
+	const struct cpu *cpu;	/* the kernel's; NULL where only the callchain can be used */
+	bool trusts_callchains; /* for recordings that may have nothing but a callchain */
+	uint32_t max_callchain; /* the kernel's limit on frames; 0 if it is not known */
+};
+
+/* Finds at most `max_frames`, which is at least 1. */
+MUST_CHECK struct error *stack_walk(const struct stack_walker *walker, const struct record *record,
+				    const struct process *process, size_t max_frames,
+				    struct user_stack *stack);
+
+/* The addresses in a kernel's callchain that follow the marker `context`. */
+struct cursor callchain_part(struct cursor callchain, uint64_t context);

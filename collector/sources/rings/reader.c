@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/sources/rings/reader.h"
+
+#include "libbase/clock.h"
+
+/* Each advance looks at every queued record, so a burst of wake-ups makes only one. */
+#define MIN_STEP (5 * MILLISECOND)
+
+static struct error *add_to_raw_file(struct ring_reader *reader, struct cursor bytes,
+				     const struct record *record)
+{
+	raw_file_add(reader->raw, bytes, record->time);
+	if (record->type != RECORD_MAP || reader->is_lazy)
+		return NULL;
+
+	struct build_id id;
+	TRY(pipeline_find_build_id(reader->pipeline, record, &id));
+	raw_file_set_build_id(reader->raw, bytes.left, &id);
+	return NULL;
+}
+
+static struct error *take_span(struct ring_reader *reader, struct queue_span span)
+{
+	while (span.bytes.left) {
+		struct cursor bytes = span.bytes;
+		struct record record;
+		if (!decode_record(&reader->drain->sampler->decoder, &span.bytes, &record))
+			return error_new("the kernel wrote a record that cannot be decoded");
+
+		pipeline_correct_time(reader->pipeline, &record);
+		if (record.type == RECORD_SAMPLE ? record.time < reader->began
+						 : !loss_meter_filter(&reader->losses, &record))
+			continue;
+		if (reader->raw)
+			TRY(add_to_raw_file(reader,
+					    cursor_slice(&bytes, bytes.left - span.bytes.left),
+					    &record));
+		record.position = span.position;
+		if (!reader->is_lazy)
+			TRY(pipeline_add(reader->pipeline, &record));
+	}
+	return NULL;
+}
+
+/* `position` is that of the queue's latest span. */
+static struct error *take_losses(struct ring_reader *reader, uint64_t position)
+{
+	AUTO_VECTOR record_vector losses = { 0 };
+
+	TRY(loss_meter_poll(&reader->losses, MAX(reader->flush_time, reader->began), &losses));
+	FOR_EACH(record, &losses) {
+		if (reader->raw)
+			raw_file_add_loss(reader->raw, reader->drain->sampler, record);
+		record->position = position;
+		if (!reader->is_lazy || record->type == RECORD_MISSED_SAMPLES)
+			TRY(pipeline_add(reader->pipeline, record));
+	}
+	return NULL;
+}
+
+struct error *ring_reader_read(struct ring_reader *reader)
+{
+	struct queue *queue = &reader->drain->queue;
+	uint64_t flush_time = drain_flush_time(reader->drain);
+	struct queue_span span;
+
+	while (queue_read(queue, &span))
+		TRY(take_span(reader, span));
+	TRY(take_losses(reader, span.position));
+	if (flush_time < reader->flush_time + MIN_STEP)
+		return NULL;
+
+	reader->flush_time = flush_time;
+	if (reader->raw)
+		TRY(raw_file_flush(reader->raw, flush_time));
+	if (reader->is_lazy) {
+		queue_release(queue, span.position);
+		return NULL;
+	}
+	TRY(pipeline_advance(reader->pipeline, flush_time));
+	const struct record *oldest = pipeline_oldest(reader->pipeline);
+	queue_release(queue, oldest ? oldest->position : span.position);
+	return NULL;
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * A source of samples: something that feeds records to a pipeline. A live one samples running
+ * processes, and a file one reads another profiler's recording. The source creates the pipeline,
+ * because only it can say what was sampled and how.
+ *
+ * To add a source:
+ *   1. Write a folder under sources/ that defines a struct source_type. Its state is a struct that
+ *      starts with a struct source. A file source gets most of that from import/importer.h.
+ *   2. Turn what it captures into struct record, and give that to pipeline_add().
+ *   3. Add a row to the table in registry/sources.c, before any type that would accept the same
+ *      request.
+ */
+#pragma once
+
+#include "collector/pipeline/pipeline.h"
+#include "collector/targets/targets.h"
+
+enum stack_method {
+	STACKS_NONE,
+	STACKS_AUTO, /* a copy of the stack, and the kernel's frame-pointer chain */
+	STACKS_FP,   /* the chain, and just enough of the stack to find a frameless leaf's caller */
+};
+
+/* A perf record holds 64 KiB, with its callchain and registers. */
+#define STACK_COPY_MAX_BYTES (60 * KIB)
+
+/* What these point to must outlive the source. */
+struct live_request {
+	const struct targets *targets;
+	int command_pid; /* the command that is about to exec, if the targets name nobody */
+	const struct event_list *events;
+	const cpu_vector *cpus;
+	enum stack_method stacks;
+	size_t stack_bytes; /* 0 for the default */
+	bool starts_enabled;
+
+	const char *raw_path; /* NULL, or where to keep the kernel's records too */
+	bool is_lazy;	      /* keep the records in a file, and process them at the end */
+	int directory_fd;     /* where that file goes if it has no path */
+
+	/* The source completes the metadata with what it chose, and the options with their CPU. */
+	struct run_metadata *metadata;
+	struct pipeline_options pipeline;
+};
+
+struct binaries;
+struct input;
+
+/* What these point to must outlive the source. */
+struct file_request {
+	struct input *input;
+	struct cursor start; /* the input's first bytes */
+	struct binaries *binaries;
+};
+
+/* Just one of `live` and `file` is set. */
+struct source_request {
+	const struct live_request *live;
+	const struct file_request *file;
+	int session_fd;
+};
+
+struct source {
+	const struct source_type *type;
+	struct pipeline *pipeline; /* a live source has it once it is open, and any at the end */
+	int ready_fd;		   /* live: readable when read() has work, several times a second */
+	bool is_exhausted;	   /* no more samples can come */
+};
+
+struct source_type {
+	size_t size; /* of its state, which starts as zeroes */
+	bool (*accepts)(const struct source_request *request);
+
+	/* Nothing that the user had before is touched yet. close() follows even after a failure. */
+	struct error *(*open)(struct source *source, const struct source_request *request);
+
+	/* Feeds the pipeline what there is. A file source reads to its end. */
+	struct error *(*read)(struct source *source);
+
+	/* Stops, and ends the pipeline's run. */
+	struct error *(*finish)(struct source *source);
+
+	/* Releases all but the memory of the state, the pipeline included. */
+	void (*close)(struct source *source);
+
+	/* The rest is for live sources alone. */
+
+	/* The targets are running, and the recording has really begun. */
+	struct error *(*begin)(struct source *source);
+	void (*set_enabled)(struct source *source, bool is_enabled);
+
+	/* Like read(), but brings every count up to date, as the session file is about to end. */
+	struct error *(*sync)(struct source *source);
+	void (*print_diagnostics)(const struct source *source);
+};
