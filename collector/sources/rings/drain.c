@@ -25,6 +25,19 @@ enum {
 	FOLLOW_UP_MS = 15,
 };
 
+/*
+ * Each sideband record wakes the thread, so that a mapped file is opened before it or its process
+ * is gone. A program that maps code non-stop would spend half its time on those wake-ups. So once
+ * they come in a long row, the sideband rings are only polled, often enough that they cannot fill.
+ * An exec ends the row, because a new process may be a short one.
+ */
+enum {
+	MAX_BUSY_PASSES = 64,
+	POLL_INTERVAL_MS = 1,
+};
+
+#define MIN_POLLED_RING (128 * KIB)
+
 /* As the queue fills, stacks go first and then samples. Mapping and task records get the rest. */
 enum {
 	STACKS_MAX_PERCENT = 75,
@@ -93,6 +106,9 @@ static void take_sample(struct drain *drain, const struct ring *ring,
 static void take_sideband(struct drain *drain, const struct ring *ring,
 			  const struct perf_event_header *record)
 {
+	if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
+		drain->busy_passes = 0;
+
 	void *room = queue_append(&drain->queue, repair_size(record));
 	if (!room) {
 		note_drop(drain, &drain->dropped_records, record);
@@ -125,11 +141,20 @@ static inline void empty_ring(struct drain *drain, struct ring *ring, record_tak
 static void empty_rings(struct drain *drain)
 {
 	uint64_t began = clock_now(CLOCK_MONOTONIC);
+	bool is_busy = false;
+	bool may_fill = false;
 
 	FOR_EACH(rings, &drain->sampler->rings) {
-		empty_ring(drain, &rings->sideband, take_sideband, began);
+		struct ring *sideband = &rings->sideband;
+		uint64_t tail = sideband->tail;
+		empty_ring(drain, sideband, take_sideband, began);
+		is_busy |= sideband->tail != tail;
+		may_fill |= sideband->size < MIN_POLLED_RING ||
+			    sideband->tail - tail > sideband->size / 4;
 		empty_ring(drain, &rings->samples, take_sample, began);
 	}
+	drain->busy_passes =
+		is_busy && !may_fill ? MIN(drain->busy_passes + 1, MAX_BUSY_PASSES) : 0;
 	queue_publish(&drain->queue);
 	drain->last_pass = began;
 	drain->flush_time = began - STAMP_TO_WRITE;
@@ -144,8 +169,10 @@ static void *run(void *context)
 	int timeout = LONGEST_WAIT_MS;
 	for (bool is_last = false; !is_last;) {
 		struct epoll_event woken[64];
-		int count = epoll_wait(drain->epoll_fd, woken, ARRAY_COUNT(woken), timeout);
-		timeout = count > 0 ? FOLLOW_UP_MS : LONGEST_WAIT_MS;
+		bool polls = drain->busy_passes == MAX_BUSY_PASSES;
+		int count = epoll_wait(polls ? drain->samples_epoll_fd : drain->epoll_fd, woken,
+				       ARRAY_COUNT(woken), polls ? POLL_INTERVAL_MS : timeout);
+		timeout = count > 0 || polls ? FOLLOW_UP_MS : LONGEST_WAIT_MS;
 		for (int i = 0; i < count; i++)
 			is_last |= woken[i].data.fd == drain->stop_fd;
 		empty_rings(drain);
@@ -153,11 +180,25 @@ static void *run(void *context)
 	return NULL;
 }
 
-static struct error *watch(struct drain *drain, int fd)
+static struct error *watch(int epoll_fd, int fd)
 {
 	struct epoll_event interest = { .events = EPOLLIN, .data.fd = fd };
-	if (epoll_ctl(drain->epoll_fd, EPOLL_CTL_ADD, fd, &interest) < 0)
+	if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &interest) < 0)
 		return error_errno(errno, "cannot watch the ring buffers");
+	return NULL;
+}
+
+static struct error *watch_rings(const struct drain *drain, bool with_sideband, int *epoll_fd)
+{
+	*epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (*epoll_fd < 0 || drain->ready_fd < 0 || drain->stop_fd < 0)
+		return error_errno(errno, "cannot watch the ring buffers");
+	TRY(watch(*epoll_fd, drain->stop_fd));
+	FOR_EACH(rings, &drain->sampler->rings) {
+		TRY(watch(*epoll_fd, rings->samples.fd));
+		if (with_sideband)
+			TRY(watch(*epoll_fd, rings->sideband.fd));
+	}
 	return NULL;
 }
 
@@ -178,14 +219,8 @@ struct error *drain_start(struct drain *drain, struct sampler *sampler,
 
 	drain->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	drain->stop_fd = eventfd(0, EFD_CLOEXEC);
-	drain->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	if (drain->ready_fd < 0 || drain->stop_fd < 0 || drain->epoll_fd < 0)
-		return error_errno(errno, "cannot watch the ring buffers");
-	TRY(watch(drain, drain->stop_fd));
-	FOR_EACH(rings, &sampler->rings) {
-		TRY(watch(drain, rings->samples.fd));
-		TRY(watch(drain, rings->sideband.fd));
-	}
+	TRY(watch_rings(drain, true, &drain->epoll_fd));
+	TRY(watch_rings(drain, false, &drain->samples_epoll_fd));
 
 	/* A ring that has filled up meanwhile would never wake the thread. */
 	empty_rings(drain);
@@ -220,4 +255,5 @@ void drain_deinit(struct drain *drain)
 	file_close(&drain->ready_fd);
 	file_close(&drain->stop_fd);
 	file_close(&drain->epoll_fd);
+	file_close(&drain->samples_epoll_fd);
 }

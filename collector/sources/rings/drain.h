@@ -23,20 +23,23 @@ struct drain {
 	struct queue queue;
 	int ready_fd; /* an eventfd, readable when drain_flush_time() has moved */
 	int stop_fd;
-	int epoll_fd;
+	int epoll_fd;	      /* watches `stop_fd` and every ring */
+	int samples_epoll_fd; /* the same without the sideband rings */
 	bool is_running;
 	pthread_t thread;
 	uint64_t *scratch;
 
 	uint64_t sideband_id;
-	uint64_t last_pass; /* when the last pass over the rings began */
+	uint32_t busy_passes; /* in a row, with sideband records and no exec among them */
+	uint64_t last_pass;   /* when the last pass over the rings began */
 
 	_Atomic uint64_t flush_time;
 	struct drops *dropped_samples; /* for each event */
 	struct drops dropped_records;
 };
 
-#define DRAIN_CLOSED ((struct drain){ .ready_fd = -1, .stop_fd = -1, .epoll_fd = -1 })
+#define DRAIN_CLOSED \
+	((struct drain){ .ready_fd = -1, .stop_fd = -1, .epoll_fd = -1, .samples_epoll_fd = -1 })
 
 /* The drain must stay in place. It needs drain_deinit() after a failure too. */
 MUST_CHECK struct error *drain_start(struct drain *drain, struct sampler *sampler,
