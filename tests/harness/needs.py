@@ -139,6 +139,9 @@ root_namespaces = shell_need(
     "[ $(id -u) = 0 ]; setpriv --groups=1 unshare -mpf --mount-proc true",
     "needs root, with the right to make namespaces",
 )
+time_namespaces = shell_need(
+    "unshare --time --monotonic=1 --fork true", "needs the right to make a time namespace"
+)
 mount_namespaces = shell_need("unshare --mount true", "needs the right to make a mount namespace")
 fixed_addresses = shell_need("setarch -R true", "address randomization cannot be switched off here")
 many_descriptors = Need(

@@ -5,8 +5,9 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import build, hotbin, needs, record, report
+from harness import build, hotbin, needs, record, report, require_sampling, run
 from harness.perf import perf, perf_script
+from harness.places import HOTBIN
 
 pytestmark = needs.lost_counts.mark
 
@@ -112,3 +113,13 @@ def test_lazy_conversion_does_not_name_the_gap_either():
 def test_stacks_in_the_gap_are_marked_with_the_cause():
     overflow(f"cpu first stop flood {MANY_MAPPINGS} faults 100 continue", "-g", "--stack-size=512")
     assert "mapping records were lost, so the code was not" in hotbin("report", "--tree").stderr
+
+
+@needs.time_namespaces.mark
+@pytest.mark.parametrize("seconds", [1000, -10])
+def test_a_time_namespace_costs_no_sample(seconds):
+    require_sampling()
+    shifted = ("unshare", "--time", f"--monotonic={seconds}", "--fork", HOTBIN)
+    run(*shifted, "record", "-e", FAULTS, build("overflow.c"), "faults", 40)
+    assert report().samples(symbol="alpha") == 40
+    assert report().totals["late_records"] == 0

@@ -388,10 +388,11 @@ bool decode_record(const struct decoder *decoder, struct cursor *in, struct reco
 	*record = (struct record){ .type = RECORD_IGNORED };
 	if (header.type == PERF_RECORD_SAMPLE) {
 		read_sample(&body, layout, header.misc, record);
-		return !body.failed;
+	} else {
+		if (layout->has_trailer)
+			read_trailer(cursor_slice(&whole, header.size), layout, record);
+		read_other(&body, layout, header, record);
 	}
-	if (layout->has_trailer)
-		read_trailer(cursor_slice(&whole, header.size), layout, record);
-	read_other(&body, layout, header, record);
+	record->time += record->time ? decoder->time_offset : 0;
 	return !body.failed;
 }

@@ -115,8 +115,10 @@ static void take_sideband(struct drain *drain, const struct ring *ring,
 		return;
 	}
 
+	uint64_t offset = drain->sampler->decoder.time_offset;
 	const struct record_origin origin = { drain->sideband_id, (uint32_t)ring->cpu,
-					      drain->last_pass, clock_now(CLOCK_MONOTONIC) };
+					      drain->last_pass - offset,
+					      clock_now(CLOCK_MONOTONIC) - offset };
 	repair_copy(room, record, &origin);
 }
 

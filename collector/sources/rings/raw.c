@@ -166,7 +166,7 @@ void raw_file_add_loss(struct raw_file *raw, const struct sampler *sampler,
 	bool is_end = record->type == RECORD_GAP_END;
 	const struct record_trailer trailer = {
 		.ids = { TASK_RELEASED, TASK_RELEASED },
-		.time = record->time,
+		.time = record->time - sampler->decoder.time_offset,
 		.id = sampler_id_of(sampler, is_end ? SIDEBAND_EVENT : record->loss.event),
 	};
 	const struct perf_event_header header = {

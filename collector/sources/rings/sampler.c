@@ -14,6 +14,7 @@
 #include "collector/sources/rings/sizing.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
+#include "libbase/text.h"
 #include "libstack/cpu.h"
 
 /* A mapping record, behind the PERF_RECORD_LOST that the kernel may put before it. */
@@ -110,6 +111,19 @@ static unsigned probe_features(void)
 	       (kernel_accepts(&with_cgroups) ? FEATURE_CGROUPS : 0);
 }
 
+/* Records carry the host's CLOCK_MONOTONIC, even if ours is that of a time namespace. */
+static uint64_t time_namespace_offset(void)
+{
+	char line[128];
+	if (!file_read_line("/proc/self/timens_offsets", line, sizeof(line)) ||
+	    !text_starts_with(line, "monotonic"))
+		return 0;
+
+	char *rest;
+	uint64_t seconds = (uint64_t)strtoll(line + strlen("monotonic"), &rest, 10);
+	return seconds * SECOND + strtoull(rest, NULL, 10);
+}
+
 struct error *sampler_init(struct sampler *sampler, struct sampler_options options)
 {
 	*sampler = (struct sampler){ .options = options, .created = clock_now(CLOCK_MONOTONIC) };
@@ -117,6 +131,7 @@ struct error *sampler_init(struct sampler *sampler, struct sampler_options optio
 	sampler->options.stack_bytes =
 		sizing_stack_copy(&options, sampler->rings.items->samples.size);
 	sampler->features = probe_features();
+	sampler->decoder.time_offset = time_namespace_offset();
 	sampler->max_callchain = options.stacks == STACKS_NONE ? 0 : perf_max_stack();
 	FOR_EACH(rings, &sampler->rings) {
 		rings->samples.max_record_bytes =
