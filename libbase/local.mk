@@ -16,6 +16,8 @@ libbase_a_SOURCES = \
 	libbase/suggestions.c libbase/suggestions.h \
 	libbase/safe_path.c libbase/safe_path.h \
 	libbase/open_in_root.c libbase/open_in_root.h \
+	libbase/packet.c libbase/packet.h \
+	libbase/privileges.c libbase/privileges.h \
 	libbase/range_map.c libbase/range_map.h \
 	libbase/string_pool.c libbase/string_pool.h \
 	libbase/table.c libbase/table.h \

@@ -2,14 +2,7 @@
 /* Runs a function with another user's rights, and none of the collector's privileges. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "libbase/error.h"
-
-struct credentials {
-	uid_t uid;
-	gid_t gid;
-};
+#include "libbase/privileges.h"
 
 typedef struct error *unprivileged_action(void *context);
 
