@@ -10,16 +10,19 @@
 #include "collector/events/resolve.h"
 #include "libbase/clock.h"
 
-/* The kernel lengthens a shorter period of its clock events, and does not say so. */
-#define SHORTEST_CLOCK_PERIOD UINT64_C(10000)
+/* The kernel silently raises a shorter period of a clock event to this many nanoseconds. */
+#define MIN_CLOCK_PERIOD UINT64_C(10000)
 
 /*
- * A timer's interrupt costs far more than a counter's, above all in a virtual machine. OProfile's
- * usual 100,000 cycles would be 30 kHz, so a converted count gives at most 10 kHz.
+ * A timer interrupt costs far more than a counter overflow, especially in a virtual machine.
+ * OProfile's usual period of 100,000 cycles would be 30 kHz, so a period that is converted from
+ * cycles to nanoseconds is limited to 10 kHz.
  */
-#define SHORTEST_STAND_IN_PERIOD UINT64_C(100000)
+#define MIN_FALLBACK_PERIOD UINT64_C(100000)
 
-/* The first encoding that does not open, in a refusal whose errnum is 0 if all do. */
+/*
+ * Returns the error of the first encoding that does not open. Its errnum is 0 if all of them open.
+ */
 static struct open_error probe_all(const struct event *event, const struct event_host *host)
 {
 	FOR_EACH(encoding, &event->encodings) {
@@ -31,24 +34,27 @@ static struct open_error probe_all(const struct event *event, const struct event
 	return (struct open_error){ 0 };
 }
 
-static uint64_t stand_in_period(uint64_t cycles, const struct event_host *host)
+static uint64_t fallback_period(uint64_t cycles, const struct event_host *host)
 {
 	double nanoseconds = (double)cycles * (double)MILLISECOND / (double)host->cpu_khz();
 	uint64_t period = (uint64_t)MIN(nanoseconds, (double)(INT64_MAX / 2));
-	uint64_t shortest = MAX(SHORTEST_STAND_IN_PERIOD, howmany(SECOND, host->max_sample_rate));
+	uint64_t shortest = MAX(MIN_FALLBACK_PERIOD, howmany(SECOND, host->max_sample_rate));
 	return MAX(period, shortest);
 }
 
 static struct error *fall_back(struct event *event, const struct event_host *host)
 {
-	TRY(event_become_cpu_clock(event));
+	TRY(event_convert_to_cpu_clock(event));
 	struct perf_event_attr *attr = &event->encodings.items[0].attr;
 	if (!attr->freq && attr->sample_period)
-		attr->sample_period = stand_in_period(attr->sample_period, host);
+		attr->sample_period = fallback_period(attr->sample_period, host);
 	return NULL;
 }
 
-/* The kernel checks only frequencies. It throttles too short a period, and samples vanish. */
+/*
+ * The kernel validates only frequencies. It accepts a period that is too short and then throttles
+ * the event, which drops samples.
+ */
 static struct error *check_rate(const struct event *event, const struct event_host *host)
 {
 	const struct perf_event_attr *attr = &event->encodings.items[0].attr;
@@ -56,11 +62,11 @@ static struct error *check_rate(const struct event *event, const struct event_ho
 		return NULL;
 
 	uint64_t rate = attr->freq ? attr->sample_freq : SECOND / attr->sample_period;
-	if (!attr->freq && attr->sample_period < SHORTEST_CLOCK_PERIOD)
+	if (!attr->freq && attr->sample_period < MIN_CLOCK_PERIOD)
 		return error_hint(
 			error_usage("the period of %s is in nanoseconds, and the kernel's "
 				    "shortest is %" PRIu64,
-				    event->name, SHORTEST_CLOCK_PERIOD),
+				    event->name, MIN_CLOCK_PERIOD),
 			"a period of 1000000 gives 1000 samples a second");
 	return rate > host->max_sample_rate
 		       ? sample_rate_error(event->name, rate, host->max_sample_rate)
@@ -112,7 +118,7 @@ struct error *event_list_adapt_to(struct event_list *list, const struct event_ho
 			i++;
 			continue;
 		}
-		/* Its stand-in was asked for anyway, and would count everything twice. */
+		/* The event fell back to one that is in the list already, so drop it. */
 		event_deinit(event);
 		memmove(event, event + 1, (--list->events.count - i) * sizeof(*event));
 	}

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Fits events to what the kernel allows. The kernel is a parameter, so that tests can play it. */
+/*
+ * Adapts events to what the kernel allows. The kernel is reached through this struct, so that tests
+ * can mock it.
+ */
 #pragma once
 
 #include "collector/events/event.h"
@@ -11,9 +14,9 @@ struct event_host {
 };
 
 /*
- * Tries each event on this process, and adapts the list to what the kernel allows: cpu-clock for
- * cycles where there is no PMU, and user mode alone where kernel mode is refused and was not
- * asked for by name. Fails, with the cause and the remedy, for an event that still does not open.
+ * Opens each event on this process as a test. Without a PMU, cycles falls back to cpu-clock. If
+ * kernel mode is denied and the user did not ask for it explicitly, the event gets exclude_kernel.
+ * An event that still does not open is an error, with its cause and a hint.
  */
 MUST_CHECK struct error *event_list_adapt(struct event_list *list);
 

@@ -8,7 +8,7 @@
 #include "libbase/suggestions.h"
 #include "libbase/text.h"
 
-/* libpfm4 takes either between an event and its attributes. */
+/* libpfm4 accepts either character between an event and its attributes. */
 #define SEPARATORS ":."
 
 struct error *catalog_start(void)
@@ -21,7 +21,10 @@ struct error *catalog_start(void)
 
 bool catalog_next_pmu(pfm_pmu_info_t *pmu)
 {
-	/* A newer library than its header has PMUs beyond PFM_PMU_MAX. */
+	/*
+	 * If the library is newer than the header we were built with, it has PMUs beyond
+	 * PFM_PMU_MAX.
+	 */
 	for (unsigned id = pmu->pmu + 1; id < 4 * PFM_PMU_MAX; id++) {
 		*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
 		if (pfm_get_pmu_info((pfm_pmu_t)id, pmu) == PFM_SUCCESS)
@@ -84,8 +87,8 @@ bool catalog_find_event(const char *text, pfm_event_info_t *event)
 	return index >= 0 && get_event(index, event);
 }
 
-/* The table of generic events gives each one's constant first, and then its everyday names. */
-static const char *everyday_name(const pfm_event_info_t *event)
+/* The table of generic events lists each PERF_COUNT_ constant first, followed by its aliases. */
+static const char *alias_name(const pfm_event_info_t *event)
 {
 	pfm_event_info_t alias;
 	int next = pfm_get_event_next(event->idx);
@@ -97,7 +100,7 @@ static const char *everyday_name(const pfm_event_info_t *event)
 
 void catalog_put_name(struct buffer *out, const pfm_event_info_t *event)
 {
-	const char *name = event->pmu == PFM_PMU_PERF_EVENT ? everyday_name(event) : event->name;
+	const char *name = event->pmu == PFM_PMU_PERF_EVENT ? alias_name(event) : event->name;
 	bool lower = event->pmu == PFM_PMU_PERF_EVENT && !text_starts_with(name, "PERF_COUNT_");
 	for (const uint8_t *at = (const uint8_t *)name; *at; at++)
 		buffer_put_u8(out, lower ? (uint8_t)tolower(*at) : *at);
@@ -214,7 +217,7 @@ static struct error *explain_unknown_event(const char *text)
 	return explain_unknown_name(name, &pmu);
 }
 
-static struct error *point_to_list(struct error *err, const pfm_event_info_t *event)
+static struct error *add_list_hint(struct error *err, const pfm_event_info_t *event)
 {
 	AUTO_BUFFER struct buffer name = { 0 };
 	catalog_put_name(&name, event);
@@ -232,7 +235,7 @@ static struct error *check_attribute(const pfm_event_info_t *event, const char *
 		suggestions_add_candidate(&suggestions, attribute.name);
 	}
 	struct error *err = error_usage("it has no unit mask or modifier '%s'", name);
-	return suggestions_add_hint(&suggestions, point_to_list(err, event));
+	return suggestions_add_hint(&suggestions, add_list_hint(err, event));
 }
 
 struct error *catalog_explain(const char *text, int status)
@@ -251,5 +254,5 @@ struct error *catalog_explain(const char *text, int status)
 			TRY(check_attribute(&event, strsep(&field, "=")));
 	}
 	const char *cause = status == PFM_ERR_UMASK ? "it needs a unit mask" : pfm_strerror(status);
-	return point_to_list(error_usage("%s", cause), &event);
+	return add_list_hint(error_usage("%s", cause), &event);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * libpfm4's tables: the PMUs, their events and their unit masks. Starting the library takes
- * milliseconds, since it probes for each CPU model and walks the tracepoints, so do it only on
- * need.
+ * libpfm4's tables: the PMUs, their events and their unit masks. Initializing the library takes
+ * milliseconds, because it probes for each CPU model and walks the tracepoints, so that is done
+ * only on demand.
  */
 #pragma once
 
@@ -11,10 +11,10 @@
 
 #include "libbase/buffer.h"
 
-/* Needed before all else here. Repeating it costs nothing. */
+/* Call this before the other functions here. Calling it again costs nothing. */
 MUST_CHECK struct error *catalog_start(void);
 
-/* These three step through a table. The PMU starts as all zeroes. */
+/* These three are iterators. `pmu` must be zeroed before the first call. */
 bool catalog_next_pmu(pfm_pmu_info_t *pmu);
 
 /* `index` starts as the PMU's first_event, and is moved past the event. */
@@ -30,18 +30,24 @@ bool catalog_find_pmu(const char *name, pfm_pmu_info_t *pmu);
 /* Finds the event that `text` starts with, whatever attributes follow. */
 bool catalog_find_event(const char *text, pfm_event_info_t *event);
 
-/* Appends the name that users know: for the kernel's generic events, the one that perf has too. */
+/* Appends the event's display name. For the kernel's generic events, that is perf's alias. */
 void catalog_put_name(struct buffer *out, const pfm_event_info_t *event);
 
 /* What the event counts, or "". */
 const char *catalog_description(const pfm_event_info_t *event);
 
-/* The same by a PERF_COUNT_ name, which is all that libpfm4 says of those. Needs no start. */
+/*
+ * Describes a generic event by its PERF_COUNT_ name, as libpfm4 has no description for those. Does
+ * not need catalog_start().
+ */
 const char *catalog_describe_generic(const char *constant);
 
-/* Returns libpfm4's status. `full`, unless NULL, gets the text with its defaults, to be freed. */
+/*
+ * Returns libpfm4's status. Unless `full` is NULL, it gets the fully qualified event string, with
+ * all defaults filled in, which the caller frees.
+ */
 int catalog_encode(const char *text, struct perf_event_attr *attr, char **full);
 
-/* Why catalog_encode() gave `status` for `text`, with the nearest names as the remedy. */
+/* Explains why catalog_encode() returned `status` for `text`, and suggests similar names. */
 RETURNS_ERROR struct error *catalog_explain(const char *text, int status);
 RETURNS_ERROR struct error *catalog_explain_unknown_pmu(const char *name);

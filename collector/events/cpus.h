@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* What the kernel says about the CPUs. `sys` is NULL, or a made-up /sys. */
+/* CPU topology and model, from sysfs and /proc. `sys` is NULL, or a fake /sys for tests. */
 #pragma once
 
 #include "collector/events/event.h"
@@ -15,7 +15,7 @@ bool cpus_contain(const cpu_vector *cpus, int cpu);
 /* How the PMU of `cpu` counts the event, or NULL if it cannot. */
 const struct event_encoding *cpus_encoding_for(const struct event *event, int cpu);
 
-/* The counters of one kind of core. */
+/* The PMU of one core type of a hybrid CPU. */
 struct core_pmu {
 	uint32_t type;	 /* for perf_event_attr */
 	cpu_vector cpus; /* online, and never empty */
@@ -34,7 +34,7 @@ struct cpu_model {
 	uint32_t khz; /* at this moment */
 };
 
-/* The first CPU's only: the kernel takes long over all of a large machine's. */
+/* Reads only the first CPU's entry, because all of /proc/cpuinfo is slow on a large machine. */
 struct cpu_model cpus_model(void);
 
 /* The clock rate of this machine's CPUs in kHz, or a typical one if the kernel does not tell. */

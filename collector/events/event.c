@@ -7,13 +7,16 @@
 #include "collector/events/resolve.h"
 #include "libbase/message.h"
 
-static void settle_rate(struct perf_event_attr *attr, const struct event_request *request)
+static void set_default_rate(struct perf_event_attr *attr, const struct event_request *request)
 {
 	if (request->counting) {
 		attr->freq = 0;
 		attr->sample_period = 0;
 	} else if (!attr->sample_period) {
-		/* The kernel lowers its limit if interrupts are slow. Defaults must still work. */
+		/*
+		 * The kernel lowers perf_event_max_sample_rate when interrupts are slow, so the
+		 * default frequency is clamped to it.
+		 */
 		uint64_t max = request->frequency ? UINT32_MAX : perf_max_sample_rate();
 		attr->freq = 1;
 		attr->sample_freq =
@@ -36,7 +39,7 @@ static struct error *add_event(struct event_list *list, const char *typed,
 		TRY_ALLOC(event->name);
 	}
 	FOR_EACH(encoding, &event->encodings)
-		settle_rate(&encoding->attr, request);
+		set_default_rate(&encoding->attr, request);
 
 	for (const struct event *other = list->events.items; other < event; other++) {
 		if (strcmp(other->name, event->name) == 0)

@@ -13,7 +13,7 @@ enum {
 	DEFAULT_FREQUENCY = 1000
 };
 
-/* In rising order. */
+/* CPU numbers in ascending order. */
 typedef VECTOR(int) cpu_vector;
 
 /* How one PMU counts an event. */
@@ -27,26 +27,26 @@ struct event_encoding {
 };
 
 struct event {
-	char *name; /* in one spelling, with its unit masks and modes but not its rate */
+	char *name; /* canonical, with its unit masks and modes but not its rate */
 	char *description;
 	uint32_t unit_mask;
 	char *unit_mask_name; /* NULL if there is none */
-	bool kernel_refused;  /* kernel mode was wanted, but this user may not see it */
-	bool kernel_required; /* kernel mode was asked for by name */
+	bool kernel_refused;  /* exclude_kernel was set because permission was denied */
+	bool kernel_required; /* the user asked for kernel mode explicitly */
 	VECTOR(struct event_encoding) encodings; /* several on a hybrid CPU */
 };
 
 struct event_list {
 	VECTOR(struct event) events;
-	bool fell_back; /* cycles cannot be counted here, and cpu-clock stands in */
+	bool fell_back; /* cycles is not available, and was replaced by cpu-clock */
 };
 
 struct event_request {
 	const char *const *specs; /* the argument of each -e: a comma list */
 	size_t spec_count;	  /* 0 asks for the default event */
 	uint32_t frequency;	  /* for events that give no rate; 0 asks for the default */
-	bool counting;		  /* they need no rate then, and keep their names as typed */
-	const char *sys;	  /* NULL, or a made-up /sys for tests */
+	bool counting;		  /* for `hotbin count`: no rate, and names stay as typed */
+	const char *sys;	  /* NULL, or a fake /sys for tests */
 };
 
 /* Only parses and encodes. The list needs event_list_deinit() after a failure too. */

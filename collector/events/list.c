@@ -110,7 +110,10 @@ static struct error *try_event(struct list_request *listing, const pfm_pmu_info_
 	if (status != PFM_SUCCESS)
 		return status == PFM_ERR_NOMEM ? error_no_memory() : NULL;
 
-	/* Closing a tracepoint waits for the whole kernel, so one that opens speaks for all. */
+	/*
+	 * Closing a tracepoint event waits for an RCU grace period, which is slow. So once one
+	 * tracepoint has opened, assume that all do.
+	 */
 	bool is_tracepoint = attr.type == PERF_TYPE_TRACEPOINT;
 	*availability = is_tracepoint && listing->tracepoints_open ? OPENS : try_attr(attr);
 	listing->tracepoints_open |= is_tracepoint && *availability == OPENS;
@@ -120,19 +123,19 @@ static struct error *try_event(struct list_request *listing, const pfm_pmu_info_
 /* Generic events have several names, which follow the first in the table. */
 static void put_aliases(struct buffer *out, const pfm_event_info_t *event, const char *name)
 {
-	const char *joint = *catalog_description(event) ? "; also " : "also ";
+	const char *separator = *catalog_description(event) ? "; also " : "also ";
 	pfm_event_info_t alias;
 	for (int index = pfm_get_event_next(event->idx); catalog_next_event(&index, &alias) &&
 							 alias.equiv &&
 							 strcmp(alias.equiv, event->name) == 0;) {
 		if (strcasecmp(alias.name, name) == 0)
 			continue;
-		buffer_put_text(out, joint);
+		buffer_put_text(out, separator);
 		catalog_put_name(out, &alias);
-		joint = ", ";
+		separator = ", ";
 	}
 	if (event->pmu == PFM_PMU_PERF_EVENT && strcmp(name, "cycles") == 0)
-		buffer_printf(out, "%sCPU_CLK_UNHALTED", joint);
+		buffer_printf(out, "%sCPU_CLK_UNHALTED", separator);
 }
 
 static void put_attributes(struct buffer *out, const pfm_event_info_t *event, bool with_modifiers)
@@ -151,7 +154,7 @@ static void put_attributes(struct buffer *out, const pfm_event_info_t *event, bo
 	}
 }
 
-/* Appends the event's lines, less the column that says whether it opens. */
+/* Appends the event's lines, without the "opens" column. */
 static void put_event(struct buffer *out, const pfm_event_info_t *event, bool verbose)
 {
 	AUTO_BUFFER struct buffer name = { 0 };
@@ -170,7 +173,7 @@ static void put_event(struct buffer *out, const pfm_event_info_t *event, bool ve
 	out->failed |= name.failed || about.failed;
 }
 
-/* An alias of a whole generic event is shown on that event's line. */
+/* An alias that adds no unit mask is shown on the line of its generic event. */
 static bool is_plain_alias(const pfm_event_info_t *event)
 {
 	return event->pmu == PFM_PMU_PERF_EVENT && event->equiv && !strchr(event->equiv, ':');
@@ -224,7 +227,7 @@ static struct error *list_pmus(struct list_request *listing)
 	return listing->shown ? NULL : error_new("no PMU matches");
 }
 
-/* Says once why many events do not open. */
+/* Prints the machine-wide reasons why events do not open: no PMU, or no permission. */
 static struct error *explain_limits(void)
 {
 	CLEANUP(event_list_deinit) struct event_list list = { 0 };

@@ -4,7 +4,7 @@
 
 #include <linux/perf_event.h>
 
-/* Returns -1 and sets errno on failure. refusal.h explains that. */
+/* Returns -1 and sets errno on failure. event_explain_open_error() turns that into a message. */
 int event_open(const struct perf_event_attr *attr, int pid, int cpu, unsigned long flags);
 
 /* Returns 0 if the event opens on this process, or else an errno value. */

@@ -50,8 +50,11 @@ static uint64_t status_field(const char *status, const char *key)
 	return line ? strtoull(line + strlen(key), NULL, 16) : 0;
 }
 
-/* Root in a container's user namespace has every capability, and perf events heed none of them. */
-static bool in_first_user_namespace(void)
+/*
+ * Root in a container's user namespace has every capability, but perf_event_open() checks them
+ * against the initial namespace.
+ */
+static bool in_initial_user_namespace(void)
 {
 	char map[64];
 	return !file_read_line("/proc/self/uid_map", map, sizeof(map)) ||
@@ -86,7 +89,7 @@ static struct perf_policy read_policy(pid_t target)
 	return (struct perf_policy){
 		.is_supported = access(SETTING("paranoid"), F_OK) == 0,
 		.is_privileged = (status_field(buffer_text(&status), "\nCapEff:") & enough) &&
-				 in_first_user_namespace(),
+				 in_initial_user_namespace(),
 		.is_root = geteuid() == 0,
 		.has_filter = status_field(buffer_text(&status), "\nSeccomp:") != 0,
 		.has_core_pmu = has_core_pmu(),
@@ -128,7 +131,7 @@ static struct error *diagnose_seccomp(void)
 }
 
 /* Root lacks the capability in a container, and sudo would change nothing there. */
-static const char *way_to_privilege(const struct perf_policy *policy)
+static const char *privilege_hint(const struct perf_policy *policy)
 {
 	return policy->is_root ? "give hotbin CAP_PERFMON, outside any user namespace"
 			       : "run hotbin as root, with sudo";
@@ -140,13 +143,15 @@ static struct error *diagnose_paranoid(const struct perf_policy *policy, const c
 				    "or CAP_PERFMON",
 				    policy->paranoid, what, max),
 			  "run 'sudo sysctl kernel.perf_event_paranoid=%d', or %s", max,
-			  way_to_privilege(policy));
+			  privilege_hint(policy));
 }
 
 static struct error *explain_denial(const struct open_error *open_error,
 				    const struct perf_policy *policy)
 {
-	/* The kernel's own checks say EACCES, and filters say EPERM before those are reached. */
+	/*
+	 * perf's permission checks return EACCES. A seccomp filter returns EPERM before they run.
+	 */
 	if (policy->has_filter && open_error->errnum == EPERM)
 		return diagnose_seccomp();
 
@@ -162,7 +167,7 @@ static struct error *explain_denial(const struct open_error *open_error,
 			return error_hint(error_new("process %d is another user's or has changed "
 						    "its privileges, which needs CAP_PERFMON",
 						    open_error->pid),
-					  "%s", way_to_privilege(policy));
+					  "%s", privilege_hint(policy));
 	}
 	if (policy->has_filter)
 		return diagnose_seccomp();

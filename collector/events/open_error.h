@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Why the kernel refuses an event. The facts are gathered first, so that tests can make them up. */
+/*
+ * Explains why perf_event_open() failed. The system's settings are first read into a struct
+ * perf_policy, so that tests can supply their own.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -9,8 +12,8 @@
 
 struct perf_policy {
 	bool is_supported;   /* the kernel has perf events, as far as /proc shows */
-	bool is_privileged;  /* CAP_PERFMON or CAP_SYS_ADMIN, in the first user namespace */
-	bool is_root;	     /* by its user id, even if it has no privileges */
+	bool is_privileged;  /* CAP_PERFMON or CAP_SYS_ADMIN, in the initial user namespace */
+	bool is_root;	     /* euid is 0, with or without capabilities */
 	bool has_filter;     /* a seccomp filter is in force */
 	bool has_core_pmu;   /* the kernel drives hardware counters */
 	bool target_is_ours; /* the process to be watched, if any, belongs to this user */
@@ -52,6 +55,6 @@ RETURNS_ERROR struct error *sample_rate_error(const char *name, uint64_t rate, u
 /* Whether this user may watch all processes, as --system-wide does. */
 bool perf_allows_system_wide(void);
 
-/* If an event was refused kernel mode, appends one line: the `effect`, why, and the remedy. */
+/* If any event was denied kernel mode, appends a line with the `effect`, the cause and a hint. */
 MUST_CHECK struct error *note_hidden_kernel_mode(const struct event_list *list, const char *effect,
 						 struct buffer *note);

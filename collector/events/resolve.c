@@ -10,7 +10,10 @@
 /* On a hybrid CPU, the upper half of a generic event's config says which PMU is meant. */
 #define PMU_TYPE_SHIFT 32
 
-/* The default event and its stand-in. Nearly every recording thus does without libpfm4's start. */
+/*
+ * The default event and its fallback are encoded here, so that most recordings never have to
+ * initialize libpfm4.
+ */
 struct common_event {
 	const char *names[4]; /* the one that is shown, the kernel's constant, and any others */
 	uint32_t type;
@@ -29,39 +32,43 @@ static const struct common_event cpu_clock = {
 	.config = PERF_COUNT_SW_CPU_CLOCK,
 };
 
-/* An event before it is spread over the CPUs. */
-struct draft {
+/* An event's name and attr, before they are turned into an encoding for each PMU. */
+struct event_builder {
 	struct perf_event_attr attr;
 	struct buffer name;
 	const char *description;
 	bool is_raw; /* a bare code, which means the same to every PMU */
 };
 
-static void draft_deinit(struct draft *draft)
+static void builder_deinit(struct event_builder *builder)
 {
-	buffer_deinit(&draft->name);
+	buffer_deinit(&builder->name);
 }
 
-static bool draft_common(struct draft *draft, const struct common_event *common, const char *text)
+static bool build_common(struct event_builder *builder, const struct common_event *common,
+			 const char *text)
 {
 	for (size_t i = 0; i < ARRAY_COUNT(common->names) && common->names[i]; i++) {
 		if (strcasecmp(text, common->names[i]) != 0)
 			continue;
-		draft->attr = (struct perf_event_attr){
-			.size = sizeof(draft->attr),
+		builder->attr = (struct perf_event_attr){
+			.size = sizeof(builder->attr),
 			.type = common->type,
 			.config = common->config,
 			.exclude_hv = 1,
 			.exclude_guest = 1,
 		};
-		draft->description = catalog_describe_generic(common->names[1]);
-		buffer_put_text(&draft->name, common->names[0]);
+		builder->description = catalog_describe_generic(common->names[1]);
+		buffer_put_text(&builder->name, common->names[0]);
 		return true;
 	}
 	return false;
 }
 
-/* libpfm4 takes a number too, but only a name brings the other bits that the mask may need. */
+/*
+ * Appends a numeric unit mask by its name if it has one. libpfm4 accepts the number too, but only
+ * the name sets the other bits that the mask may need.
+ */
 static void put_numbered_mask(struct event_spec *spec)
 {
 	pfm_event_info_t info;
@@ -87,8 +94,11 @@ static uint32_t mask_code(const pfm_event_info_t *info, const char *name)
 	return text_to_u64(name, 16, &code) ? (uint32_t)code : 0;
 }
 
-/* Whether a KEY=VALUE of libpfm4's full spelling changes what is counted, modes apart. */
-static bool tells_apart(const char *modifier)
+/*
+ * Whether a KEY=VALUE modifier of libpfm4's fully qualified string belongs in the event's name.
+ * Modes, rates, precision and modifiers that are 0 do not.
+ */
+static bool is_part_of_name(const char *modifier)
 {
 	static const char *const others[] = { "u=", "k=", "mh=", "period=", "freq=", "precise=" };
 	for (size_t i = 0; i < ARRAY_COUNT(others); i++) {
@@ -98,7 +108,7 @@ static bool tells_apart(const char *modifier)
 	return !text_ends_with(modifier, "=0");
 }
 
-/* A cache event's everyday name, such as l1-dcache-loads, stands for its unit masks too. */
+/* A cache event's alias, such as l1-dcache-loads, implies its unit masks. */
 static bool put_cache_name(struct buffer *out, const pfm_event_info_t *info, uint64_t config)
 {
 	pfm_event_info_t alias;
@@ -113,22 +123,26 @@ static bool put_cache_name(struct buffer *out, const pfm_event_info_t *info, uin
 	return false;
 }
 
-/* Names the event after libpfm4's full spelling, in which all aliases agree. */
-static struct error *name_draft(struct draft *draft, struct event *event, char *full)
+/*
+ * Derives the canonical name from libpfm4's fully qualified string, which is the same for all
+ * aliases.
+ */
+static struct error *build_name(struct event_builder *builder, struct event *event, char *full)
 {
 	pfm_event_info_t info = { 0 };
 	bool takes_masks = false;
-	draft->is_raw = text_starts_with(full, "perf_raw::");
-	if (draft->is_raw) {
-		buffer_printf(&draft->name, "r%" PRIx64, (uint64_t)draft->attr.config);
+	builder->is_raw = text_starts_with(full, "perf_raw::");
+	if (builder->is_raw) {
+		buffer_printf(&builder->name, "r%" PRIx64, (uint64_t)builder->attr.config);
 	} else if (!catalog_find_event(full, &info)) {
-		return error_no_memory(); /* nothing else keeps it from finding its own spelling */
-	} else if (draft->attr.type != PERF_TYPE_HW_CACHE ||
-		   !put_cache_name(&draft->name, &info, draft->attr.config)) {
-		catalog_put_name(&draft->name, &info);
+		return error_no_memory(); /* the string is libpfm4's own, so only strndup() can fail
+					   */
+	} else if (builder->attr.type != PERF_TYPE_HW_CACHE ||
+		   !put_cache_name(&builder->name, &info, builder->attr.config)) {
+		catalog_put_name(&builder->name, &info);
 		takes_masks = true;
 	}
-	draft->description = draft->is_raw ? "raw event code" : catalog_description(&info);
+	builder->description = builder->is_raw ? "raw event code" : catalog_description(&info);
 
 	AUTO_BUFFER struct buffer masks = { 0 };
 	for (char *rest = strchr(strstr(full, "::") + 2, ':'); rest;) {
@@ -138,8 +152,8 @@ static struct error *name_draft(struct draft *draft, struct event *event, char *
 			buffer_printf(&masks, "%s%s", masks.bytes.count ? ":" : "", field);
 			event->unit_mask |= mask_code(&info, field);
 		}
-		if (is_mask || (strchr(field, '=') && tells_apart(field)))
-			buffer_printf(&draft->name, ":%s", field);
+		if (is_mask || (strchr(field, '=') && is_part_of_name(field)))
+			buffer_printf(&builder->name, ":%s", field);
 	}
 	if (masks.bytes.count) {
 		event->unit_mask_name = strdup(buffer_text(&masks));
@@ -148,7 +162,7 @@ static struct error *name_draft(struct draft *draft, struct event *event, char *
 	return buffer_check(&masks);
 }
 
-static struct error *draft_from_catalog(struct draft *draft, struct event *event,
+static struct error *build_from_catalog(struct event_builder *builder, struct event *event,
 					struct event_spec *spec)
 {
 	TRY(catalog_start());
@@ -158,8 +172,8 @@ static struct error *draft_from_catalog(struct draft *draft, struct event *event
 	TRY(buffer_check(&spec->event));
 
 	AUTO_FREE char *full = NULL;
-	int status = catalog_encode(text, &draft->attr, &full);
-	return status == PFM_SUCCESS ? name_draft(draft, event, full)
+	int status = catalog_encode(text, &builder->attr, &full);
+	return status == PFM_SUCCESS ? build_name(builder, event, full)
 				     : catalog_explain(text, status);
 }
 
@@ -200,7 +214,7 @@ static struct error *add_encoding(struct event *event, const struct perf_event_a
 	return NULL;
 }
 
-/* Two kinds of core may share an event's name, and each has a code of its own for it. */
+/* The core types of a hybrid CPU may use different codes for the same event name. */
 static bool encode_for_type(struct event_spec *spec, uint32_t type, struct perf_event_attr *attr)
 {
 	for (pfm_pmu_info_t pmu = { 0 }; catalog_next_pmu(&pmu);) {
@@ -217,42 +231,42 @@ static bool encode_for_type(struct event_spec *spec, uint32_t type, struct perf_
 	return false;
 }
 
-static struct error *spread(struct event *event, const struct draft *draft, struct event_spec *spec,
-			    const char *sys)
+static struct error *add_encodings(struct event *event, const struct event_builder *builder,
+				   struct event_spec *spec, const char *sys)
 {
 	AUTO_VECTOR cpu_vector online = { 0 };
 	CLEANUP(core_pmus_deinit) core_pmu_vector pmus = { 0 };
 	TRY(cpus_online(sys, &online));
-	if (draft->attr.type != PERF_TYPE_SOFTWARE && draft->attr.type != PERF_TYPE_TRACEPOINT)
+	if (builder->attr.type != PERF_TYPE_SOFTWARE && builder->attr.type != PERF_TYPE_TRACEPOINT)
 		TRY(cpus_hybrid_pmus(sys, &online, &pmus));
 
 	FOR_EACH(pmu, &pmus) {
-		struct perf_event_attr attr = draft->attr;
+		struct perf_event_attr attr = builder->attr;
 		if (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE)
 			attr.config |= (uint64_t)pmu->type << PMU_TYPE_SHIFT;
-		else if (draft->is_raw)
+		else if (builder->is_raw)
 			attr.type = pmu->type;
 		else if (attr.type != pmu->type && !encode_for_type(spec, pmu->type, &attr))
 			continue;
 		TRY(add_encoding(event, &attr, &pmu->cpus));
 	}
-	return event->encodings.count ? NULL : add_encoding(event, &draft->attr, &online);
+	return event->encodings.count ? NULL : add_encoding(event, &builder->attr, &online);
 }
 
 struct error *event_resolve(struct event *event, struct event_spec *spec, const char *sys)
 {
-	CLEANUP(draft_deinit) struct draft draft = { 0 };
+	CLEANUP(builder_deinit) struct event_builder builder = { 0 };
 	const char *text = buffer_text(&spec->event);
 	if (spec->unit_mask ||
-	    !(draft_common(&draft, &cycles, text) || draft_common(&draft, &cpu_clock, text)))
-		TRY(error_context(draft_from_catalog(&draft, event, spec), "event '%s'",
+	    !(build_common(&builder, &cycles, text) || build_common(&builder, &cpu_clock, text)))
+		TRY(error_context(build_from_catalog(&builder, event, spec), "event '%s'",
 				  spec->typed));
 
-	apply_settings(&draft.attr, spec);
-	event->kernel_required = spec->requires_kernel || draft.attr.exclude_user;
-	TRY(set_labels(event, buffer_text(&draft.name), draft.description, &draft.attr));
-	TRY(buffer_check(&draft.name));
-	return spread(event, &draft, spec, sys);
+	apply_settings(&builder.attr, spec);
+	event->kernel_required = spec->requires_kernel || builder.attr.exclude_user;
+	TRY(set_labels(event, buffer_text(&builder.name), builder.description, &builder.attr));
+	TRY(buffer_check(&builder.name));
+	return add_encodings(event, &builder, spec, sys);
 }
 
 static int compare_cpus(const void *a, const void *b)
@@ -260,7 +274,7 @@ static int compare_cpus(const void *a, const void *b)
 	return COMPARE(*(const int *)a, *(const int *)b);
 }
 
-struct error *event_become_cpu_clock(struct event *event)
+struct error *event_convert_to_cpu_clock(struct event *event)
 {
 	struct event_encoding *first = &event->encodings.items[0];
 	for (; event->encodings.count > 1; event->encodings.count--) {

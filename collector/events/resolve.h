@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Gives a parsed event its one name, its description and its encoding for each kind of core. */
+/* Resolves a parsed event to its canonical name, description and encoding for each core type. */
 #pragma once
 
 #include "collector/events/cpus.h"
@@ -12,7 +12,10 @@
 MUST_CHECK struct error *event_resolve(struct event *event, struct event_spec *spec,
 				       const char *sys);
 
-/* Makes `event` cpu-clock on the same CPUs and in the same modes. Its rate keeps its number. */
-MUST_CHECK struct error *event_become_cpu_clock(struct event *event);
+/*
+ * Replaces `event` by cpu-clock on the same CPUs and in the same modes. The period or frequency is
+ * not converted.
+ */
+MUST_CHECK struct error *event_convert_to_cpu_clock(struct event *event);
 
 void event_deinit(struct event *event);

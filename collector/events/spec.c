@@ -11,7 +11,7 @@
 #define MAX_PERIOD ((uint64_t)INT64_MAX)
 
 enum choice {
-	UNSAID,
+	UNSET,
 	OFF,
 	ON,
 };
@@ -21,7 +21,7 @@ struct modes {
 	enum choice kernel;
 };
 
-static bool is_made_of(const char *text, const char *characters)
+static bool consists_of(const char *text, const char *characters)
 {
 	return *text && !text[strspn(text, characters)];
 }
@@ -34,7 +34,7 @@ static const char *value_of(const char *field, const char *key)
 
 static struct error *parse_choice(const char *what, const char *text, enum choice *choice)
 {
-	if (!is_made_of(text, "01") || text[1])
+	if (!consists_of(text, "01") || text[1])
 		return error_usage("%s takes 0 or 1, not '%s'", what, text);
 	*choice = *text == '1' ? ON : OFF;
 	return NULL;
@@ -68,7 +68,7 @@ static struct error *parse_attribute(struct event_spec *spec, const char *field,
 {
 	if (!*field)
 		return error_usage("nothing follows a colon");
-	if (is_made_of(field, "ukpUKP"))
+	if (consists_of(field, "ukpUKP"))
 		return parse_letters(spec, field, modes);
 	if (value_of(field, "u="))
 		return parse_choice("u", value_of(field, "u="), &modes->user);
@@ -86,13 +86,13 @@ static struct error *parse_attribute(struct event_spec *spec, const char *field,
 
 static struct error *parse_libpfm(struct event_spec *spec, char *rest)
 {
-	struct modes modes = { UNSAID, UNSAID };
+	struct modes modes = { UNSET, UNSET };
 	while (rest)
 		TRY(parse_attribute(spec, strsep(&rest, ":"), &modes));
 
 	/* Naming one mode leaves out the other. */
-	spec->excludes_user = modes.user == OFF || (modes.user == UNSAID && modes.kernel == ON);
-	spec->excludes_kernel = modes.kernel == OFF || (modes.kernel == UNSAID && modes.user == ON);
+	spec->excludes_user = modes.user == OFF || (modes.user == UNSET && modes.kernel == ON);
+	spec->excludes_kernel = modes.kernel == OFF || (modes.kernel == UNSET && modes.user == ON);
 	spec->requires_kernel = modes.kernel == ON;
 	return NULL;
 }
@@ -105,12 +105,12 @@ static const char *next_field(char **rest)
 static struct error *parse_ocount(struct event_spec *spec, char *rest)
 {
 	const char *mask = next_field(&rest);
-	if (is_made_of(mask, "ukpUKP"))
-		return error_usage("'%s' stands where the unit mask belongs", mask);
+	if (consists_of(mask, "ukpUKP"))
+		return error_usage("expected a unit mask, not '%s'", mask);
 	if (*mask && !text_to_u64(mask, 0, &spec->unit_mask))
 		buffer_printf(&spec->event, ":%s", mask);
 
-	struct modes modes = { UNSAID, UNSAID };
+	struct modes modes = { UNSET, UNSET };
 	const char *kernel = next_field(&rest);
 	const char *user = next_field(&rest);
 	if (*kernel)
@@ -120,7 +120,7 @@ static struct error *parse_ocount(struct event_spec *spec, char *rest)
 	if (rest)
 		return error_usage("it has more than five fields");
 
-	/* Scripts write ":1:1" out of habit, so that alone does not insist on kernel mode. */
+	/* Scripts write ":1:1" out of habit, so it does not count as requiring kernel mode. */
 	spec->excludes_user = modes.user == OFF;
 	spec->excludes_kernel = modes.kernel == OFF;
 	return NULL;
@@ -132,7 +132,9 @@ static struct error *parse_oprofile(struct event_spec *spec, char *rest)
 	return parse_ocount(spec, rest);
 }
 
-/* Whether `rest` is UNITMASK[:KERNEL[:USER]], and neither has a count nor is libpfm4's. */
+/*
+ * Whether `rest` is ocount's UNITMASK[:KERNEL[:USER]], rather than a count or libpfm4 attributes.
+ */
 static bool is_ocount_form(const char *rest)
 {
 	const char *modes = strchrnul(rest, ':');

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * The syntax of one event: libpfm4's [PMU::]NAME[:ATTRIBUTE...], or OProfile's
- * NAME:COUNT[:UNITMASK[:KERNEL[:USER]]]. A decimal number after the name marks the second.
- * An event that is counted may leave COUNT out, as for ocount.
+ * NAME:COUNT[:UNITMASK[:KERNEL[:USER]]]. A decimal number after the name selects OProfile's. For
+ * `hotbin count`, as for ocount, COUNT may be left out.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 
 struct event_spec {
 	const char *typed;   /* not owned */
-	struct buffer event; /* for libpfm4: what is left without the fields below */
+	struct buffer event; /* for libpfm4: the text without the fields below */
 	uint64_t unit_mask;  /* OProfile's, where it is a number; 0 asks for the default */
 	uint64_t period;     /* 0 if none was given */
 	uint64_t frequency;  /* likewise */
