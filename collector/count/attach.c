@@ -4,7 +4,7 @@
 #include "collector/targets/thread_attacher.h"
 #include "libbase/message.h"
 
-struct opening {
+struct open_context {
 	struct counters *counters;
 	struct watch *watch;
 	bool is_inherited;
@@ -12,12 +12,12 @@ struct opening {
 
 static struct error *open_events(void *context, struct task_ids ids)
 {
-	const struct opening *opening = context;
+	const struct open_context *open = context;
 	struct counted subject = { .tid = (int)ids.tid,
 				   .cpu = -1,
-				   .is_inherited = opening->is_inherited };
-	TRY(counters_add(opening->counters, subject));
-	return watch_add(opening->watch, subject.tid, subject.is_inherited);
+				   .is_inherited = open->is_inherited };
+	TRY(counters_add(open->counters, subject));
+	return watch_add(open->watch, subject.tid, subject.is_inherited);
 }
 
 /* With the watch's. */
@@ -33,21 +33,21 @@ static size_t descriptors_per_thread(const struct event_list *events)
  * Nothing tells whether a thread that starts while we attach has inherited its counters. With its
  * own it might be counted twice, and without them not at all, so start afresh instead.
  */
-static struct error *follow_processes(struct thread_attacher *thread_attacher,
-				      const struct opening *opening)
+static struct error *follow_processes(struct thread_attacher *attacher,
+				      const struct open_context *open)
 {
 	bool has_grown = true;
 	for (int round = 0; has_grown && round < THREAD_ATTACHER_MAX_ROUNDS; round++) {
-		counters_close(opening->counters);
-		watch_clear(opening->watch);
-		thread_attacher_deinit(thread_attacher);
-		TRY(thread_attacher_add_process_tree(thread_attacher));
-		TRY(thread_attacher_has_changed(thread_attacher, &has_grown));
+		counters_close(open->counters);
+		watch_clear(open->watch);
+		thread_attacher_deinit(attacher);
+		TRY(thread_attacher_add_process_tree(attacher));
+		TRY(thread_attacher_has_changed(attacher, &has_grown));
 	}
 
 	if (has_grown)
 		message("threads kept starting during the attach, and some of those may be missed");
-	if (thread_attacher->has_foreign_children)
+	if (attacher->has_denied_children)
 		message("some child processes are not counted, because this user may not trace "
 			"them; root may");
 	return NULL;
@@ -57,19 +57,20 @@ static struct error *follow_tasks(const struct count_options *options, struct co
 				  struct watch *watch)
 {
 	bool are_processes = options->scope == SCOPE_PROCESSES;
-	struct opening opening = { counters, watch, .is_inherited = are_processes };
-	CLEANUP(thread_attacher_deinit)
-	struct thread_attacher thread_attacher = {
-		.named = are_processes ? &options->targets.pids : &options->tids,
+	struct open_context open = { counters, watch, .is_inherited = are_processes };
+	const struct thread_attacher_options attach_options = {
+		.ids = are_processes ? &options->targets.pids : &options->tids,
 		.descriptors_per_thread = descriptors_per_thread(counters->events),
 		.open = open_events,
-		.context = &opening,
+		.context = &open,
 	};
+	CLEANUP(thread_attacher_deinit) struct thread_attacher attacher;
+	thread_attacher_init(&attacher, attach_options);
 
-	TRY(targets_check_ids(thread_attacher.named, are_processes ? "process" : "thread"));
+	TRY(targets_check_ids(attach_options.ids, are_processes ? "process" : "thread"));
 	TRY(watch_init(watch));
-	TRY(are_processes ? follow_processes(&thread_attacher, &opening)
-			  : thread_attacher_add_threads(&thread_attacher));
+	TRY(are_processes ? follow_processes(&attacher, &open)
+			  : thread_attacher_add_threads(&attacher));
 	return counters->open.count ? NULL : error_new("all that was to be counted has ended");
 }
 

@@ -23,8 +23,11 @@ static _Noreturn void wait_and_exec(int socket, const struct child *child)
 	_exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }
 
-/* The command's neighbours in a pipeline must see the end when it closes these. */
-static void let_go_of_streams(void)
+/*
+ * Drops our copies of stdin and stdout. Otherwise the other processes of a shell pipeline would get
+ * no EOF or SIGPIPE when the command closes its own.
+ */
+static void drop_standard_streams(void)
 {
 	AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
 	if (nothing >= 0) {
@@ -50,9 +53,9 @@ struct error *child_fork(struct child *child, const char *const *argv)
 		wait_and_exec(theirs, child);
 	}
 
-	/* If our caller ignored it, the kernel would discard the exit status. */
+	/* If we inherited SIG_IGN for SIGCHLD, the kernel would discard the exit status. */
 	signal(SIGCHLD, SIG_DFL);
-	let_go_of_streams();
+	drop_standard_streams();
 	child->pid = pid;
 	child->socket = file_take(&ours);
 	return NULL;
@@ -98,10 +101,10 @@ struct error *child_release(struct child *child)
 
 void child_forward(const struct child *child, int signal, int code)
 {
-	/* A hang-up goes to the session's leader alone. */
-	bool has_had_it = code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT ||
-						(signal == SIGHUP && getsid(0) != getpid()));
-	if (child->pid && !has_had_it)
+	/* The terminal sends SIGHUP only to the session leader, so if that is us, forward it. */
+	bool is_from_terminal = code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT ||
+						      (signal == SIGHUP && getsid(0) != getpid()));
+	if (child->pid && !is_from_terminal)
 		kill(child->pid, signal);
 }
 

@@ -22,8 +22,8 @@ struct child {
 	const char *const *argv;
 	char *const *environment; /* NULL for our own; set it before child_fork() */
 	pid_t pid;		  /* 0 once it has been reaped */
-	int socket;		  /* lets it go, and brings back the errno of a failed exec */
-	int status;		  /* once it has been reaped: what a shell would give */
+	int socket;		  /* triggers the exec, and returns its errno if it fails */
+	int status;		  /* once it has been reaped: the exit status, as in a shell's $? */
 };
 
 #define CHILD_NONE ((struct child){ .socket = -1 })
@@ -31,14 +31,14 @@ struct child {
 /* Forks. The child waits for child_release(). Call this before starting any thread. */
 MUST_CHECK struct error *child_fork(struct child *child, const char *const *argv);
 
-/* Lets it exec, and waits until it has. After a failure, it has been reaped. */
+/* Tells the child to exec, and waits for the exec. On failure, the child has been reaped. */
 MUST_CHECK struct error *child_release(struct child *child);
 
-/* Returns whether it has ended. */
+/* Reaps the child without blocking, and returns whether it has exited. */
 bool child_reap(struct child *child);
 
-/* Passes on a signal that the collector got, unless the child has had it from the terminal too. */
+/* Forwards a signal to the child, unless the terminal sent it to the whole process group. */
 void child_forward(const struct child *child, int signal, int code);
 
-/* Ends a child that was never released. One that runs is left alone. */
+/* Makes a child that was never released exit, and reaps it. A running command is left alone. */
 void child_deinit(struct child *child);

@@ -10,10 +10,10 @@
 
 struct error *result_file_open(struct result_file *file, const char *path)
 {
-	/* Opening the file meets any obstacle again, and explains it. */
-	struct error *obstacle = safe_path_resolve(&file->place, path);
-	bool is_new = !obstacle && file->place.handle < 0;
-	TRY(error_ignore_unless_oom(obstacle));
+	/* An error here is ignored, because opening the file fails the same way and reports it. */
+	struct error *err = safe_path_resolve(&file->place, path);
+	bool is_new = !err && file->place.handle < 0;
+	TRY(error_ignore_unless_oom(err));
 
 	TRY(safe_path_open_file(path, &file->fd));
 	file->path = path;

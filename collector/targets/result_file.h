@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * A file that the user names for a measurement's results. It is opened before the command starts,
- * so that a bad path costs no run, and emptied only afterwards, so that a bad command costs no
- * file.
+ * An output file that the user names. It is opened before the command starts, so that a bad path
+ * fails before any work is done. It is truncated only after the command has started, so that a
+ * mistyped command does not destroy the old content.
  */
 #pragma once
 
@@ -12,20 +12,22 @@ struct result_file {
 	const char *path; /* not owned */
 	struct safe_path place;
 	int fd;
-	bool is_unused; /* it was made for this run, which has not started */
+	bool is_unused; /* we created it, and the measurement has not started yet */
 };
 
 #define RESULT_FILE_CLOSED ((struct result_file){ .place = SAFE_PATH_NONE, .fd = -1 })
 
-/* Root refuses what safe_path_open_file() does. It needs result_file_close() after a failure too.
+/*
+ * Under root, this rejects the same unsafe paths as safe_path_open_file(). The file needs
+ * result_file_close() after a failure too.
  */
 MUST_CHECK struct error *result_file_open(struct result_file *file, const char *path);
 
-/* The measurement has started: drops the earlier content. */
+/* Call this once the measurement has started. It truncates the file. */
 MUST_CHECK struct error *result_file_start(struct result_file *file);
 
-/* The measurement is over: if the command has removed the file meanwhile, writes it again. */
+/* Call this at the end. If the command has unlinked the file meanwhile, it is created again. */
 MUST_CHECK struct error *result_file_restore(const struct result_file *file);
 
-/* Removes a file that was made in vain. */
+/* Also removes the file if we created it and the measurement never started. */
 void result_file_close(struct result_file *file);

@@ -15,7 +15,7 @@ struct error *signals_take_over(int *fd)
 	for (size_t i = 0; i < ARRAY_COUNT(taken); i++)
 		sigaddset(&set, taken[i]);
 
-	/* A blocked signal arrives even if it is ignored, which would defeat nohup. */
+	/* A blocked signal is queued even if it is ignored, which would defeat nohup. */
 	struct sigaction hang_up;
 	if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler == SIG_IGN)
 		sigdelset(&set, SIGHUP);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The collector's signals, taken from a descriptor, so that no handler ever runs. */
+/* The collector reads its signals from a signalfd, so that no handler ever runs. */
 #pragma once
 
 #include <sys/signalfd.h>
@@ -7,8 +7,9 @@
 #include "libbase/error.h"
 
 /*
- * Blocks the signals that would end the collector, and SIGCHLD, and gives a descriptor to poll for
- * them. A broken pipe or a file that is too large then fails the write. Threads inherit all this.
+ * Blocks SIGCHLD and the signals that would terminate the collector, and returns a signalfd for
+ * them. SIGPIPE and SIGXFSZ are blocked too, so that the write fails instead. Threads that are
+ * started later inherit the mask.
  */
 MUST_CHECK struct error *signals_take_over(int *fd);
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Whom to measure besides a command: running processes, a cgroup, some CPUs or the whole system. */
+/* What to measure other than a command: running processes, a cgroup, CPUs or the whole system. */
 #pragma once
 
 #include "collector/events/event.h"
 #include "libmaps/procfs.h"
 
-/* As the user gave them. All zeroes names none. */
+/* The targets as given on the command line. All zeroes means that there are none. */
 struct targets {
 	pid_vector pids;
 	bool is_system_wide;
@@ -22,7 +22,7 @@ MUST_CHECK struct error *targets_check_ids(const pid_vector *ids, const char *ki
 /* The online CPUs, or those of the list. Fails if one of those is not online. */
 MUST_CHECK struct error *targets_cpus(const struct targets *targets, cpu_vector *cpus);
 
-/* Lets this process open as many descriptors as its hard limit allows, and returns that. */
+/* Raises RLIMIT_NOFILE to its hard limit, and returns that limit. */
 uint64_t targets_raise_descriptor_limit(void);
 
 /* Whether they were running before the collector started, as opposed to being its command. */

@@ -8,8 +8,8 @@
 
 #include "libbase/clock.h"
 
-/* The first version of struct sched_attr, which C libraries declare only lately. */
-struct scheduling {
+/* The first version of struct sched_attr, which only recent C libraries declare. */
+struct sched_attr_v0 {
 	uint32_t size;
 	uint32_t policy;
 	uint64_t flags;
@@ -33,12 +33,12 @@ struct error *thread_start(pthread_t *thread, void *(*run)(void *context), void 
 
 void thread_raise_priority(void)
 {
-	/* On Linux these two concern one thread. */
+	/* On Linux, these two calls apply to the calling thread and not to the process. */
 	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	int nice = getpriority(PRIO_PROCESS, 0);
 
 	/* Any user may ask for a short slice, which since Linux 6.12 preempts longer ones. */
-	struct scheduling scheduling = {
+	struct sched_attr_v0 scheduling = {
 		.size = sizeof(scheduling),
 		.policy = SCHED_OTHER,
 		.nice = nice,

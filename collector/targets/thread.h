@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The collector's further threads. */
+/* Helpers for the collector's background threads. */
 #pragma once
 
 #include <pthread.h>
 
 #include "libbase/error.h"
 
-/* `purpose` completes "the thread that". */
+/* `purpose` completes the error message "cannot start the thread that ...". */
 MUST_CHECK struct error *thread_start(pthread_t *thread, void *(*run)(void *context), void *context,
 				      const char *purpose);
 
-/* For one that runs briefly, but must run at once: asks for all the priority that it may have. */
+/*
+ * Raises the calling thread's priority as far as it is permitted. This is for a thread that runs
+ * briefly but needs low latency.
+ */
 void thread_raise_priority(void);

@@ -8,15 +8,20 @@
 #include "collector/events/open_error.h"
 #include "collector/targets/targets.h"
 
-/* For images, the session and the like, beside two rings for each CPU. */
+/* Descriptors to reserve for images, the session file and so on. The rings are counted apart. */
 enum {
 	OTHER_DESCRIPTORS = 64
 };
 
-void thread_attacher_deinit(struct thread_attacher *thread_attacher)
+void thread_attacher_init(struct thread_attacher *attacher, struct thread_attacher_options options)
 {
-	table_deinit(&thread_attacher->seen);
-	vector_deinit(&thread_attacher->followed);
+	*attacher = (struct thread_attacher){ .options = options };
+}
+
+void thread_attacher_deinit(struct thread_attacher *attacher)
+{
+	table_deinit(&attacher->seen);
+	vector_deinit(&attacher->attached);
 }
 
 typedef SET(uint32_t) pid_set;
@@ -26,7 +31,7 @@ struct parent_link {
 	uint32_t parent;
 };
 
-static struct error *add_descendants(pid_set *family)
+static struct error *add_descendants(pid_set *tree)
 {
 	AUTO_VECTOR pid_vector all = { 0 };
 	AUTO_VECTOR VECTOR(struct parent_link) links = { 0 };
@@ -37,29 +42,32 @@ static struct error *add_descendants(pid_set *family)
 		if (*pid != (uint32_t)getpid() && procfs_read_status(*pid, &status))
 			TRY(vector_push(&links, (struct parent_link){ *pid, status.parent }));
 	}
-	for (uint32_t known = 0; known != family->count;) {
-		known = family->count;
+	for (uint32_t known = 0; known != tree->count;) {
+		known = tree->count;
 		FOR_EACH(link, &links) {
-			if (table_find(family, &link->parent))
-				TRY_ALLOC(table_intern(family, &link->child));
+			if (table_find(tree, &link->parent))
+				TRY_ALLOC(table_intern(tree, &link->child));
 		}
 	}
 	return NULL;
 }
 
-/* The collector is no member of the family. A thread's id stands for its process. */
-static struct error *list_family(const pid_vector *pids, task_vector *threads)
+/*
+ * Lists the threads of `pids` and of their descendants, except the collector's own. A tid in `pids`
+ * stands for its process.
+ */
+static struct error *list_tree_threads(const pid_vector *pids, task_vector *threads)
 {
-	AUTO_TABLE pid_set family = { 0 };
+	AUTO_TABLE pid_set tree = { 0 };
 	AUTO_VECTOR pid_vector tids = { 0 };
 
 	FOR_EACH(pid, pids) {
 		struct procfs_status status;
 		if (procfs_read_status(*pid, &status))
-			TRY_ALLOC(table_intern(&family, &status.pid));
+			TRY_ALLOC(table_intern(&tree, &status.pid));
 	}
-	TRY(add_descendants(&family));
-	FOR_EACH(pid, &family) {
+	TRY(add_descendants(&tree));
+	FOR_EACH(pid, &tree) {
 		TRY(procfs_list_threads(*pid, &tids));
 		FOR_EACH(tid, &tids)
 			TRY(vector_push(threads, (struct task_ids){ *pid, *tid }));
@@ -82,60 +90,59 @@ static struct error *check_descriptors(size_t threads, size_t events_per_thread)
 			  needed, perf_allows_system_wide() ? ", or use --system-wide" : "");
 }
 
-static bool is_named(const struct thread_attacher *thread_attacher, struct task_ids ids)
+static bool is_requested(const struct thread_attacher *attacher, struct task_ids ids)
 {
-	FOR_EACH(id, thread_attacher->named) {
+	FOR_EACH(id, attacher->options.ids) {
 		if (*id == ids.pid || *id == ids.tid)
 			return true;
 	}
 	return false;
 }
 
-static struct error *follow(struct thread_attacher *thread_attacher, struct task_ids ids)
+static struct error *attach_thread(struct thread_attacher *attacher, struct task_ids ids)
 {
-	if (table_find(&thread_attacher->seen, &ids.tid))
+	if (table_find(&attacher->seen, &ids.tid))
 		return NULL;
-	TRY_ALLOC(table_intern(&thread_attacher->seen, &ids.tid));
+	TRY_ALLOC(table_intern(&attacher->seen, &ids.tid));
 
-	struct error *err = thread_attacher->open(thread_attacher->context, ids);
+	struct error *err = attacher->options.open(attacher->options.context, ids);
 	if (!err)
-		return vector_push(&thread_attacher->followed, ids);
+		return vector_push(&attacher->attached, ids);
 
-	bool is_foreign =
-		(err->errnum == EACCES || err->errnum == EPERM) && !is_named(thread_attacher, ids);
-	if (err->errnum != ESRCH && !is_foreign)
+	bool is_denied =
+		(err->errnum == EACCES || err->errnum == EPERM) && !is_requested(attacher, ids);
+	if (err->errnum != ESRCH && !is_denied)
 		return err;
-	thread_attacher->has_foreign_children |= is_foreign;
+	attacher->has_denied_children |= is_denied;
 	error_destroy(err);
 	return NULL;
 }
 
-struct error *thread_attacher_add_threads(struct thread_attacher *thread_attacher)
+struct error *thread_attacher_add_threads(struct thread_attacher *attacher)
 {
-	TRY(check_descriptors(thread_attacher->named->count,
-			      thread_attacher->descriptors_per_thread));
-	FOR_EACH(tid, thread_attacher->named)
-		TRY(follow(thread_attacher, (struct task_ids){ .tid = *tid }));
+	TRY(check_descriptors(attacher->options.ids->count,
+			      attacher->options.descriptors_per_thread));
+	FOR_EACH(tid, attacher->options.ids)
+		TRY(attach_thread(attacher, (struct task_ids){ .tid = *tid }));
 	return NULL;
 }
 
-struct error *thread_attacher_add_process_tree(struct thread_attacher *thread_attacher)
+struct error *thread_attacher_add_process_tree(struct thread_attacher *attacher)
 {
 	AUTO_VECTOR task_vector threads = { 0 };
-	TRY(list_family(thread_attacher->named, &threads));
-	TRY(check_descriptors(threads.count, thread_attacher->descriptors_per_thread));
+	TRY(list_tree_threads(attacher->options.ids, &threads));
+	TRY(check_descriptors(threads.count, attacher->options.descriptors_per_thread));
 	FOR_EACH(ids, &threads)
-		TRY(follow(thread_attacher, *ids));
+		TRY(attach_thread(attacher, *ids));
 	return NULL;
 }
 
-struct error *thread_attacher_has_changed(const struct thread_attacher *thread_attacher,
-					  bool *has_changed)
+struct error *thread_attacher_has_changed(const struct thread_attacher *attacher, bool *has_changed)
 {
 	AUTO_VECTOR task_vector threads = { 0 };
-	TRY(list_family(thread_attacher->named, &threads));
+	TRY(list_tree_threads(attacher->options.ids, &threads));
 	*has_changed = false;
 	FOR_EACH(ids, &threads)
-		*has_changed |= !table_find(&thread_attacher->seen, &ids->tid);
+		*has_changed |= !table_find(&attacher->seen, &ids->tid);
 	return NULL;
 }

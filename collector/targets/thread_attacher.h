@@ -6,32 +6,39 @@
 
 typedef VECTOR(struct task_ids) task_vector;
 
-/* How often to look for new threads. A process that starts them without pause always has some. */
+/*
+ * The limit on scans for new threads. A process that creates threads non-stop always has new ones.
+ */
 enum {
 	THREAD_ATTACHER_MAX_ROUNDS = 5
 };
 
-/* Set the first four members, and zero the rest. */
-struct thread_attacher {
-	const pid_vector *named; /* the processes or threads that the user gave */
+struct thread_attacher_options {
+	const pid_vector *ids; /* the processes or threads that the user gave */
 	size_t descriptors_per_thread;
 	struct error *(*open)(void *context, struct task_ids ids);
 	void *context;
-
-	SET(uint32_t) seen;
-	task_vector followed;
-	bool has_foreign_children; /* descendants that this user may not trace were left out */
 };
 
-/* Leaves it ready to start afresh. */
-void thread_attacher_deinit(struct thread_attacher *thread_attacher);
+struct thread_attacher {
+	struct thread_attacher_options options;
+	SET(uint32_t) seen; /* the tids that were tried */
+	task_vector attached;
+	bool has_denied_children; /* descendants that this user may not trace were left out */
+};
 
-/* Follows the named threads, and no others. One that has just ended is passed over. */
-MUST_CHECK struct error *thread_attacher_add_threads(struct thread_attacher *thread_attacher);
+/* What the options point to must outlive the attacher. */
+void thread_attacher_init(struct thread_attacher *attacher, struct thread_attacher_options options);
 
-/* Likewise for the threads, not seen so far, of the named processes and all their descendants. */
-MUST_CHECK struct error *thread_attacher_add_process_tree(struct thread_attacher *thread_attacher);
+/* Keeps the options, so the attacher can be used again. */
+void thread_attacher_deinit(struct thread_attacher *attacher);
 
-/* Whether that would find any. */
-MUST_CHECK struct error *thread_attacher_has_changed(const struct thread_attacher *thread_attacher,
+/* Attaches to the threads in `ids`, and no others. A thread that has just exited is skipped. */
+MUST_CHECK struct error *thread_attacher_add_threads(struct thread_attacher *attacher);
+
+/* Attaches to each thread not seen so far of the processes in `ids` and of their descendants. */
+MUST_CHECK struct error *thread_attacher_add_process_tree(struct thread_attacher *attacher);
+
+/* Whether thread_attacher_add_process_tree() would find a new thread. */
+MUST_CHECK struct error *thread_attacher_has_changed(const struct thread_attacher *attacher,
 						     bool *has_changed);

@@ -63,7 +63,7 @@ static int measure_command(const struct measurement *measurement, void *context,
 	bool has_failed = err;
 	message_error(err);
 
-	/* Neither our trouble nor the end of --duration is a reason to end the user's command. */
+	/* The command keeps running after an error of ours, and after --duration has expired. */
 	measurement->close(context);
 	if (child.pid)
 		message("%s has stopped, and the command runs on", measurement->activity);

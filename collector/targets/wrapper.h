@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Measures a command from its exec on, so that neither it nor its caller can tell. */
+/*
+ * Runs a command and measures it from its exec on. The wrapper is transparent to the command and to
+ * its caller.
+ */
 #pragma once
 
 #include <sys/signalfd.h>
 
 #include "collector/targets/child.h"
 
-/* The time of what is not to happen. */
+/* The deadline of a timer that is not set. */
 #define NEVER UINT64_MAX
 
 /* `child` is NULL where there is no command. `signals` is that of signals_take_over(). */
 struct measurement {
 	const char *activity; /* such as "recording" */
-	int own_signal;	      /* means something to the collector, and is not passed on; or 0 */
+	int own_signal;	      /* a signal that the collector handles and does not forward, or 0 */
 
 	char *const *environment; /* the command's; NULL for our own */
 
@@ -20,7 +23,7 @@ struct measurement {
 	struct error *(*prepare)(void *context, int pid);
 	struct error *(*run)(void *context, struct child *child, int signals);
 
-	/* Lets go of everything, once, however far the other two came. */
+	/* Releases everything. It is called exactly once, even if prepare() or run() failed. */
 	void (*close)(void *context);
 };
 
@@ -30,5 +33,5 @@ int wrapper_measure(const struct measurement *measurement, void *context, const 
 /* Prints and destroys an error of the collector's own, and returns the exit status for it. */
 int wrapper_fail(struct error *err, bool has_command);
 
-/* Reaps the command or passes the signal on, and returns whether the measurement is over. */
+/* Reaps the command or forwards the signal to it. Returns whether the measurement is over. */
 bool wrapper_take_signal(struct child *child, const struct signalfd_siginfo *signal);

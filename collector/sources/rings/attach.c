@@ -5,15 +5,15 @@
 #include "libbase/file.h"
 #include "libmaps/cgroups.h"
 
-struct opening {
+struct open_context {
 	struct sampler *sampler;
 	bool samples_at_once;
 };
 
 static struct error *open_events(void *context, struct task_ids ids)
 {
-	const struct opening *opening = context;
-	return sampler_attach_thread(opening->sampler, (int)ids.tid, opening->samples_at_once);
+	const struct open_context *open = context;
+	return sampler_attach_thread(open->sampler, (int)ids.tid, open->samples_at_once);
 }
 
 /* A thread that has no events yet may start another meanwhile, so list them until none is new. */
@@ -21,30 +21,31 @@ struct error *attach_to_processes(const struct targets *targets, struct sampler 
 				  struct pipeline *pipeline, bool samples_at_once,
 				  bool *has_duplicates)
 {
-	CLEANUP(thread_attacher_deinit)
-	struct thread_attacher thread_attacher = {
-		.named = &targets->pids,
+	const struct thread_attacher_options attach_options = {
+		.ids = &targets->pids,
 		.descriptors_per_thread = sampler_events_per_thread(sampler),
 		.open = open_events,
-		.context = &(struct opening){ sampler, samples_at_once },
+		.context = &(struct open_context){ sampler, samples_at_once },
 	};
+	CLEANUP(thread_attacher_deinit) struct thread_attacher attacher;
+	thread_attacher_init(&attacher, attach_options);
 
 	TRY(targets_check_ids(&targets->pids, "process"));
-	TRY(thread_attacher_add_process_tree(&thread_attacher));
-	size_t followed_at_first = thread_attacher.followed.count;
+	TRY(thread_attacher_add_process_tree(&attacher));
+	size_t attached_at_first = attacher.attached.count;
 	for (uint32_t round = 1, seen = 0;
-	     round < THREAD_ATTACHER_MAX_ROUNDS && seen != thread_attacher.seen.count; round++) {
-		seen = thread_attacher.seen.count;
-		TRY(thread_attacher_add_process_tree(&thread_attacher));
+	     round < THREAD_ATTACHER_MAX_ROUNDS && seen != attacher.seen.count; round++) {
+		seen = attacher.seen.count;
+		TRY(thread_attacher_add_process_tree(&attacher));
 	}
-	if (!thread_attacher.followed.count)
+	if (!attacher.attached.count)
 		return error_new("process %u has ended", targets->pids.items[0]);
-	if (thread_attacher.has_foreign_children)
+	if (attacher.has_denied_children)
 		TRY(pipeline_add_note(pipeline, "some child processes are not recorded, because "
 						"this user may not trace them; root may"));
 
-	*has_duplicates = thread_attacher.followed.count > followed_at_first;
-	FOR_EACH(ids, &thread_attacher.followed)
+	*has_duplicates = attacher.attached.count > attached_at_first;
+	FOR_EACH(ids, &attacher.attached)
 		TRY(pipeline_attach(pipeline, *ids));
 	return NULL;
 }
