@@ -10,7 +10,6 @@
 static const uint8_t magic[8] = { 0x89, 'H', 'O', 'T', 'B', 'I', 'N', '\n' };
 
 enum {
-	FILE_HEADER_SIZE = 16,
 	CHUNK_HEADER_SIZE = 24,
 };
 
@@ -20,7 +19,7 @@ static uint32_t header_check(const uint8_t *header, size_t size)
 	return (uint32_t)XXH3_64bits(header, size - sizeof(uint32_t));
 }
 
-static bool header_is_sound(const uint8_t *header, size_t size)
+static bool header_is_valid(const uint8_t *header, size_t size)
 {
 	struct cursor check = cursor_over(header + size - sizeof(uint32_t), sizeof(uint32_t));
 	return cursor_u32(&check) == header_check(header, size);
@@ -38,7 +37,7 @@ void chunk_put_file_header(struct buffer *out)
 {
 	buffer_put(out, magic, sizeof(magic));
 	buffer_put_u32(out, SESSION_FORMAT_VERSION);
-	seal_header(out, FILE_HEADER_SIZE);
+	seal_header(out, SESSION_HEADER_SIZE);
 }
 
 static struct error *compress_piece(ZSTD_CCtx *compressor, ZSTD_inBuffer *in, ZSTD_EndDirective end,
@@ -92,22 +91,22 @@ struct error *chunk_put(struct buffer *out, ZSTD_CCtx *compressor, enum chunk_ty
 
 struct error *chunk_reader_init(struct chunk_reader *reader, int fd)
 {
-	*reader = (struct chunk_reader){ .fd = fd, .next = FILE_HEADER_SIZE };
+	*reader = (struct chunk_reader){ .fd = fd, .next = SESSION_HEADER_SIZE };
 
-	uint8_t header[FILE_HEADER_SIZE];
+	uint8_t header[SESSION_HEADER_SIZE];
 	ssize_t got = file_read_at(fd, header, sizeof(header), 0);
 	if (got < 0)
 		return error_errno(errno, "cannot read");
 	if (memcmp(header, magic, MIN((size_t)got, sizeof(magic))) != 0)
 		return error_hint(error_new("not a hotbin session"),
 				  "'hotbin record' makes one; --session-dir says where");
-	if (got < FILE_HEADER_SIZE)
+	if (got < SESSION_HEADER_SIZE)
 		return error_hint(error_new("the session is empty or ends inside its header"),
 				  "record it again");
 
 	struct cursor fields = cursor_over(header + sizeof(magic), sizeof(uint32_t));
 	uint32_t version = cursor_u32(&fields);
-	if (!header_is_sound(header, sizeof(header)) || version == 0)
+	if (!header_is_valid(header, sizeof(header)) || version == 0)
 		return error_hint(error_new("the session's header is damaged"), "record it again");
 	if (version > SESSION_FORMAT_VERSION)
 		return error_hint(error_new("the session has format version %u, and this hotbin "
@@ -146,7 +145,7 @@ struct error *chunk_reader_next(struct chunk_reader *reader)
 	uint32_t stored_size = cursor_u32(&fields);
 	reader->content_size = cursor_u32(&fields);
 	uint64_t checksum = cursor_u64(&fields);
-	if (!header_is_sound(header, sizeof(header)) || reader->content_size > CHUNK_MAX_BYTES ||
+	if (!header_is_valid(header, sizeof(header)) || reader->content_size > CHUNK_MAX_BYTES ||
 	    stored_size > 2 * CHUNK_MAX_BYTES)
 		return stop(reader, CHUNK_DAMAGED);
 

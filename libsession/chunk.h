@@ -10,7 +10,8 @@
 #include "libbase/buffer.h"
 
 enum {
-	SESSION_FORMAT_VERSION = 1
+	SESSION_FORMAT_VERSION = 1,
+	SESSION_HEADER_SIZE = 16,
 };
 
 /* The most that one chunk may hold, before compression. */

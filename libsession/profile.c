@@ -32,6 +32,29 @@ struct error *profile_define_event(struct profile *profile, const struct profile
 	return schema_define(profile, BLOCK_EVENTS, event, id);
 }
 
+struct error *profile_set_cause(struct profile *profile, struct profile_image *image,
+				struct cause cause)
+{
+	AUTO_BUFFER struct buffer sentence = { 0 };
+	cause_put_sentence(&sentence, cause);
+	TRY(buffer_check(&sentence));
+	image->cause = cause.code;
+	return string_pool_add_bytes(&profile->strings, sentence.bytes.items, sentence.bytes.count,
+				     &image->problem);
+}
+
+void profile_image_complete(struct profile_image *image, const struct profile_image *other)
+{
+	if (!image->symbols_hash)
+		image->symbols_hash = other->symbols_hash;
+	if (!image->language)
+		image->language = other->language;
+	if (!image->problem)
+		image->problem = other->problem;
+	if (image->problem == other->problem && image->cause <= CAUSE_OTHER)
+		image->cause = MAX(image->cause, other->cause);
+}
+
 struct error *profile_set_folded(struct profile *profile, struct profile_symbol *symbol,
 				 const char *const *names, size_t count, uint32_t total)
 {

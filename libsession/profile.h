@@ -11,6 +11,7 @@
 #include "libbase/address.h"
 #include "libbase/string_pool.h"
 #include "libbase/vector.h"
+#include "libsession/cause.h"
 
 typedef uint32_t event_id;
 typedef uint32_t image_id;
@@ -20,7 +21,10 @@ typedef uint32_t frame_id;
 typedef uint32_t node_id;
 typedef uint32_t task_id;
 
-/* The numbers of every enumeration in this file are part of the session format. */
+/*
+ * The numbers of every enumeration in this file are part of the session format. A session from a
+ * later version may hold others, so fields are plain integers: see hotbin-session(5).
+ */
 
 enum run_flag {
 	RUN_SEPARATE_THREAD = 1 << 0,
@@ -82,7 +86,7 @@ enum image_kind {
 	IMAGE_ANON = 6, /* generated code that nobody named */
 };
 
-/* What made an image, where that changes the advice about it. */
+/* The source language of an image, where that changes the advice about it. */
 enum image_language {
 	LANGUAGE_OTHER = 0,
 	LANGUAGE_GO = 1,
@@ -94,14 +98,14 @@ struct profile_image {
 	uint64_t content_hash; /* only where it has no build id */
 	string_id path;	       /* as the process saw it, or "[kernel]" and the like */
 	string_id build_id;    /* in lower-case hex */
-	string_id problem;     /* why names are missing, as a clause that can follow "PATH: " */
+	string_id problem;     /* the sentence for `cause`; only for display */
 	uint32_t kind;	       /* enum image_kind */
 	uint32_t machine;      /* ELF's e_machine */
 	uint32_t pid;	       /* the owner of generated code */
 	string_id local_path;  /* where an import found the file, if not at `path` */
 	uint32_t symbols_hash; /* tells apart files with one build id; 0 if it is not known */
 	uint32_t language;     /* enum image_language */
-	uint32_t reserved;     /* 0; it fills what would be padding in a key */
+	uint32_t cause;	       /* enum cause_code: why names are missing */
 };
 
 /* A PT_LOAD segment. In a file image that has none, file offsets stand in for link addresses. */
@@ -225,7 +229,7 @@ enum stat_kind {
 	STAT_KINDS,
 };
 
-/* The part of a tally that is known to belong to one event. */
+/* The part of a statistic that is known to belong to one event. */
 struct event_stat {
 	struct event_stat_key {
 		event_id event;
@@ -234,7 +238,7 @@ struct event_stat {
 	uint64_t amount;
 };
 
-/* A remark that belongs with every report, such as that kernel time was not seen. */
+/* A sentence that every report shows, such as that the kernel was not sampled. */
 struct profile_note {
 	string_id text;
 };
@@ -282,6 +286,13 @@ void profile_deinit(struct profile *profile);
 MUST_CHECK struct error *profile_define_event(struct profile *profile,
 					      const struct profile_event *event, event_id *id);
 
+/* Sets the code and the sentence of `image`, before it is defined. */
+MUST_CHECK struct error *profile_set_cause(struct profile *profile, struct profile_image *image,
+					   struct cause cause);
+
+/* Gives `image` the facts that only `other`, a definition of the same file, has. */
+void profile_image_complete(struct profile_image *image, const struct profile_image *other);
+
 /* Marks `symbol`, before it is defined, as the code of `total` functions. `count` have names. */
 MUST_CHECK struct error *profile_set_folded(struct profile *profile, struct profile_symbol *symbol,
 					    const char *const *names, size_t count, uint32_t total);
@@ -292,17 +303,17 @@ size_t profile_get_folded(const struct profile *profile, const struct profile_sy
 
 MUST_CHECK struct error *profile_add_note(struct profile *profile, const char *text);
 
-/* Sums wrap, so the negation of an earlier weight takes it back. */
+/* Sums wrap, so adding the negation of an earlier weight cancels it. */
 MUST_CHECK struct error *profile_add_count(struct profile *profile, const struct sample_key *site,
 					   struct weight weight);
 
-/* Adds to the tally's total and, unless `event` is 0, to that event's part of it. */
+/* Adds to the statistic's total and, unless `event` is 0, to that event's part of it. */
 MUST_CHECK struct error *profile_add_stat(struct profile *profile, event_id event,
 					  enum stat_kind stat, uint64_t amount);
 
 /*
- * The part of a tally that belongs to `event`. For event 0, the part that no event is known for:
- * older sessions and older kernels do not say which event lost a sample.
+ * The part of a statistic that belongs to `event`. For event 0, the part that no event is known
+ * for: older sessions and older kernels do not say which event lost a sample.
  */
 uint64_t profile_event_stat(const struct profile *profile, event_id event, enum stat_kind stat);
 

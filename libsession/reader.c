@@ -5,342 +5,145 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "libbase/cursor.h"
 #include "libbase/file.h"
-#include "libsession/chunk.h"
+#include "libsession/decoder.h"
 #include "libsession/directory.h"
-#include "libsession/schema.h"
 
-enum {
-	/* Beyond so many, the memory that repeats take matters more than the time of hashing. */
-	MAX_UNHASHED_COUNTS = 1 << 18,
-	/* Rows are decoded a column at a time, in batches that fit the cache. */
-	BATCH_ROWS = 128,
+struct session_reader {
+	int fd;
+	bool has_header; /* it has been checked, and `chunks` is in use */
+	struct chunk_reader chunks;
+	struct chunk_decoder decoder;
+
+	/* What the last update did because the file ended there. The next one undoes it. */
+	bool counted_cut_short;
+	VECTOR(struct profile_count) dropped_counts; /* those with a period but no samples */
 };
 
-struct chunk_decoder {
-	struct profile *profile;
-	bool wants_trace;
-	bool allows_repeats;
-	bool in_run;
-	bool is_first; /* the profile holds nothing but what these ids stand for */
-	VECTOR(uint32_t) ids[BLOCK_KINDS]; /* the profile's id for each of the file's, from 1 on */
-	uint64_t highest[BLOCK_KINDS][MAX_COLUMNS];
-};
-
-struct block {
-	enum block_kind kind;
-	uint64_t rows;
-	size_t column_count; /* those that both the file and this version know */
-	struct cursor columns[MAX_COLUMNS];
-	uint64_t previous[MAX_COLUMNS];
-};
-
-struct batch {
-	size_t count;
-	uint64_t values[BATCH_ROWS]; /* of the column that is being read */
-	union schema_row rows[BATCH_ROWS];
-};
-
-static void decoder_deinit(struct chunk_decoder *decoder)
+struct error *session_reader_create(int fd, struct profile *profile,
+				    struct session_read_options options,
+				    struct session_reader **reader)
 {
-	for (size_t kind = 0; kind < BLOCK_KINDS; kind++)
-		vector_deinit(&decoder->ids[kind]);
-}
-
-static void restart_ids(struct chunk_decoder *decoder)
-{
-	decoder->is_first = decoder->profile->frames.count == 1;
-	for (size_t kind = 0; kind < BLOCK_KINDS; kind++)
-		decoder->ids[kind].count = 0;
-	memset(decoder->highest, 0, sizeof(decoder->highest));
-}
-
-static struct error *read_strings(struct chunk_decoder *decoder, struct block *block)
-{
-	struct cursor *lengths = &block->columns[0];
-	struct cursor *texts = &block->columns[1];
-
-	for (uint64_t row = 0; row < block->rows; row++) {
-		struct cursor text = cursor_slice(texts, cursor_uleb(lengths));
-		if (lengths->failed || text.failed)
-			return error_new("a string overruns its block");
-
-		string_id id;
-		TRY(string_pool_add_bytes(&decoder->profile->strings, text.at, text.left, &id));
-		TRY(vector_push(&decoder->ids[BLOCK_STRINGS], id));
-	}
+	*reader = malloc(sizeof(**reader));
+	TRY_ALLOC(*reader);
+	**reader = (struct session_reader){
+		.fd = fd,
+		.decoder = { .profile = profile,
+			     .wants_trace = options.wants_trace,
+			     .allows_repeats = options.allows_repeats },
+	};
 	return NULL;
 }
 
-/* Undoes a column's coding. The fields of the columns before it are already in place. */
-static void decode_values(struct chunk_decoder *decoder, struct block *block, size_t index,
-			  struct batch *batch)
+void session_reader_destroy(struct session_reader *reader)
 {
-	const struct profile_symbol *symbols = decoder->profile->symbols.items;
-	uint64_t first_id = decoder->ids[block->kind].count + 1;
-	uint64_t previous = block->previous[index];
-	uint64_t highest = decoder->highest[block->kind][index];
-	struct cursor in = block->columns[index];
-	uint64_t *values = batch->values;
-	size_t count = batch->count;
-
-	switch (schema_of(block->kind)->columns[index].coding) {
-	case CODING_PLAIN:
-		for (size_t i = 0; i < count; i++)
-			values[i] = cursor_uleb(&in);
-		break;
-	case CODING_DELTA:
-		for (size_t i = 0; i < count; i++)
-			values[i] = previous += (uint64_t)cursor_sleb(&in);
-		break;
-	case CODING_FRESH:
-		for (size_t i = 0; i < count; i++) {
-			uint64_t code = cursor_uleb(&in);
-			values[i] = code ? code - 1 : highest + 1;
-			highest = MAX(highest, values[i]);
-		}
-		break;
-	case CODING_BACK:
-		for (size_t i = 0; i < count; i++) {
-			uint64_t distance = cursor_uleb(&in);
-			values[i] = distance ? first_id + i - distance : 0;
-		}
-		break;
-	case CODING_IN_SYMBOL:
-		for (size_t i = 0; i < count; i++)
-			values[i] =
-				symbols[batch->rows[i].frame.symbol].start.value + cursor_uleb(&in);
-		break;
-	}
-	block->columns[index] = in;
-	block->previous[index] = previous;
-	decoder->highest[block->kind][index] = highest;
+	if (!reader)
+		return;
+	chunk_reader_deinit(&reader->chunks);
+	chunk_decoder_deinit(&reader->decoder);
+	vector_deinit(&reader->dropped_counts);
+	free(reader);
 }
 
-/* Turns the file's ids in one column of `count` rows into the profile's. */
-static struct error *translate_ids(const struct chunk_decoder *decoder, struct column column,
-				   union schema_row *rows, size_t count)
+static struct error *read_header(struct session_reader *reader)
 {
-	const uint32_t *ids = decoder->ids[column.refers_to].items;
-	size_t defined = decoder->ids[column.refers_to].count;
-
-	for (size_t i = 0; i < count; i++) {
-		uint64_t id = column_get(&column, &rows[i]);
-		if (id > defined)
-			return error_new("an id is used before it is defined");
-		id = id ? ids[id - 1] : 0;
-		if (!id && column.required)
-			return error_new("a required id is missing");
-		column_set(&column, &rows[i], id);
-	}
+	TRY(chunk_reader_init(&reader->chunks, reader->fd));
+	reader->has_header = true;
 	return NULL;
 }
 
-static struct error *read_column(struct chunk_decoder *decoder, struct block *block, size_t index,
-				 struct batch *batch)
+/* A run may subtract samples from one key, to count them again under a better name. */
+static struct error *drop_empty_counts(struct session_reader *reader)
 {
-	const struct column column = schema_of(block->kind)->columns[index];
-	size_t count = batch->count;
+	struct profile *profile = reader->decoder.profile;
 
-	decode_values(decoder, block, index, batch);
-	if (block->columns[index].failed)
-		return error_new("a column is shorter than its block");
-	uint64_t bits = 0;
-	for (size_t i = 0; i < count; i++) {
-		bits |= batch->values[i];
-		column_set(&column, &batch->rows[i], batch->values[i]);
-	}
-	if (column.size == sizeof(uint32_t) && bits > UINT32_MAX)
-		return error_new("a number is too large for its column");
-	bool refers_elsewhere = column.refers_to && column.refers_to != block->kind;
-	return refers_elsewhere ? translate_ids(decoder, column, batch->rows, count) : NULL;
-}
-
-/* Most sessions are one run, which defines nothing twice, so its bulk needs no hashing. */
-static struct error *define(struct chunk_decoder *decoder, enum block_kind kind, const void *row)
-{
-	struct table *table = schema_table(decoder->profile, kind);
-	uint32_t id = table->count;
-
-	if (decoder->is_first && (kind == BLOCK_FRAMES || kind == BLOCK_NODES))
-		TRY_ALLOC(table_append_raw(table, schema_of(kind)->shape, row));
-	else
-		TRY(schema_define(decoder->profile, kind, row, &id));
-	return vector_push(&decoder->ids[kind], id);
-}
-
-static struct error *fold_repeats(struct profile *profile)
-{
-	AUTO_TABLE __typeof__(profile->counts) repeats = profile->counts;
-
-	profile->counts.raw = (struct table){ 0 };
-	FOR_EACH(count, &repeats)
-		TRY(profile_add_count(profile, &count->site, count->weight));
-	return NULL;
-}
-
-static struct error *store_count(const struct chunk_decoder *decoder,
-				 const struct profile_count *count)
-{
-	struct profile *profile = decoder->profile;
-
-	if (!table_is_hashed(&profile->counts)) {
-		bool takes_back = (int64_t)count->weight.samples <= 0;
-		if (decoder->allows_repeats && !takes_back &&
-		    profile->counts.count < MAX_UNHASHED_COUNTS) {
-			TRY_ALLOC(table_append(&profile->counts, count));
-			return NULL;
-		}
-		TRY(fold_repeats(profile));
-	}
-	return profile_add_count(profile, &count->site, count->weight);
-}
-
-static struct error *store_row(struct chunk_decoder *decoder, enum block_kind kind,
-			       const union schema_row *row)
-{
-	struct profile *profile = decoder->profile;
-
-	switch (kind) {
-	case BLOCK_COUNTS:
-		return store_count(decoder, &row->count);
-	case BLOCK_TRACE:
-		return vector_push(&profile->trace, row->sample);
-	case BLOCK_STATS:
-		if (row->stat.key.stat >= STAT_KINDS)
-			return NULL;
-		return profile_add_stat(profile, row->stat.key.event, row->stat.key.stat,
-					row->stat.amount);
-	default:
-		return define(decoder, kind, row);
-	}
-}
-
-/* A row may refer to the one just before it, whose id is known only once that is stored. */
-static struct error *store_batch(struct chunk_decoder *decoder, const struct block *block,
-				 struct batch *batch)
-{
-	const struct column *columns = schema_of(block->kind)->columns;
-	const struct column *link = NULL;
-	for (size_t index = 0; index < block->column_count; index++) {
-		if (columns[index].refers_to == block->kind)
-			link = &columns[index];
-	}
-
-	for (size_t i = 0; i < batch->count; i++) {
-		if (link)
-			TRY(translate_ids(decoder, *link, &batch->rows[i], 1));
-		TRY(store_row(decoder, block->kind, &batch->rows[i]));
-	}
-	return NULL;
-}
-
-static struct error *read_rows(struct chunk_decoder *decoder, struct block *block)
-{
-	const struct schema *schema = schema_of(block->kind);
-	size_t known = schema_column_count(schema);
-
-	for (size_t index = block->column_count; index < known; index++) {
-		if (schema->columns[index].required)
-			return error_new("a required column is missing");
-	}
-	block->column_count = MIN(block->column_count, known);
-
-	struct batch batch = { 0 };
-	for (uint64_t left = block->rows; left; left -= batch.count) {
-		batch.count = (size_t)MIN(left, BATCH_ROWS);
-		for (size_t index = 0; index < block->column_count; index++)
-			TRY(read_column(decoder, block, index, &batch));
-		TRY(store_batch(decoder, block, &batch));
-	}
-	return NULL;
-}
-
-static struct error *read_block(struct chunk_decoder *decoder, struct cursor *in)
-{
-	uint64_t kind = cursor_uleb(in);
-	struct block block = { .rows = cursor_uleb(in) };
-
-	for (uint64_t columns = cursor_uleb(in); columns && !in->failed; columns--) {
-		struct cursor column = cursor_slice(in, cursor_uleb(in));
-		if (block.column_count < MAX_COLUMNS)
-			block.columns[block.column_count++] = column;
-	}
-	if (in->failed)
-		return error_new("a block overruns its chunk");
-	if (kind == BLOCK_NONE || kind >= BLOCK_KINDS ||
-	    (kind == BLOCK_TRACE && !decoder->wants_trace))
-		return NULL;
-	if (block.rows > block.columns[0].left)
-		return error_new("a block has more rows than bytes");
-
-	block.kind = (enum block_kind)kind;
-	return kind == BLOCK_STRINGS ? read_strings(decoder, &block) : read_rows(decoder, &block);
-}
-
-static struct error *read_chunk(struct chunk_decoder *decoder, struct chunk_reader *chunks)
-{
-	if (chunks->type < CHUNK_BEGIN || chunks->type > CHUNK_END)
-		return NULL;
-
-	if (chunks->type == CHUNK_BEGIN)
-		decoder->profile->stats[STAT_CUT_SHORT] += decoder->in_run;
-	else if (!decoder->in_run)
-		return error_new("it belongs to no run");
-	if (chunks->type == CHUNK_BEGIN || chunks->type == CHUNK_RESTART)
-		restart_ids(decoder);
-	decoder->in_run = chunks->type != CHUNK_END;
-
-	TRY(chunk_reader_decompress(chunks));
-	struct cursor in = cursor_over(chunks->content.bytes.items, chunks->content.bytes.count);
-	while (in.left)
-		TRY(read_block(decoder, &in));
-	return NULL;
-}
-
-/* A run may take back samples, to count them again under a better name. */
-static struct error *drop_empty_counts(struct profile *profile)
-{
 	for (uint32_t index = profile->counts.count; index--;) {
 		struct profile_count count = profile->counts.items[index];
 		if (count.weight.samples > INT64_MAX)
 			return error_new("the session takes back samples that it never counted");
-		if (!count.weight.samples)
-			table_remove(&profile->counts, &count.site);
+		if (count.weight.samples)
+			continue;
+		if (count.weight.period)
+			TRY(vector_push(&reader->dropped_counts, count));
+		table_remove(&profile->counts, &count.site);
 	}
 	return NULL;
 }
 
+static struct error *account_for_end(struct session_reader *reader)
+{
+	reader->counted_cut_short = reader->decoder.in_run || reader->chunks.state != CHUNK_NO_MORE;
+	reader->decoder.profile->stats[STAT_CUT_SHORT] += reader->counted_cut_short;
+	return drop_empty_counts(reader);
+}
+
+static struct error *undo_end(struct session_reader *reader)
+{
+	reader->decoder.profile->stats[STAT_CUT_SHORT] -= reader->counted_cut_short;
+	FOR_EACH(count, &reader->dropped_counts)
+		TRY(chunk_decoder_add_count(&reader->decoder, count));
+	reader->dropped_counts.count = 0;
+	return NULL;
+}
+
+/* Stops before a torn or damaged chunk, so that the next call tries that chunk again. */
+static struct error *read_chunks(struct session_reader *reader)
+{
+	struct chunk_reader *chunks = &reader->chunks;
+
+	for (;;) {
+		TRY(chunk_reader_next(chunks));
+		if (chunks->state != CHUNK_READY)
+			return NULL;
+		TRY(error_context(chunk_decoder_read(&reader->decoder, chunks),
+				  "cannot use the chunk at byte %" PRIu64, chunks->offset));
+	}
+}
+
+static uint64_t file_size(int fd)
+{
+	struct stat status;
+	return fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+struct error *session_reader_update(struct session_reader *reader, struct session_status *status)
+{
+	/* Test the lock first: if the writer has gone, all that it wrote is there to be read. */
+	*status = (struct session_status){ .is_live = session_is_live(reader->fd),
+					   .file_bytes = file_size(reader->fd) };
+	if (!reader->has_header) {
+		if (status->file_bytes < SESSION_HEADER_SIZE)
+			return NULL;
+		TRY(read_header(reader));
+	}
+
+	TRY(undo_end(reader));
+	TRY(read_chunks(reader));
+	status->is_damaged = reader->chunks.state == CHUNK_DAMAGED;
+	status->whole_bytes = reader->chunks.offset;
+	status->file_bytes = MAX(status->file_bytes, status->whole_bytes);
+	return account_for_end(reader);
+}
+
+static void destroy_reader(struct session_reader **reader)
+{
+	session_reader_destroy(*reader);
+}
+
 struct error *session_read(int fd, struct profile *profile, struct session_reading *reading)
 {
-	CLEANUP(decoder_deinit)
-	struct chunk_decoder decoder = { .profile = profile,
-					 .wants_trace = reading->wants_trace,
-					 .allows_repeats = reading->allows_repeats };
-	CLEANUP(chunk_reader_deinit) struct chunk_reader chunks;
-	TRY(chunk_reader_init(&chunks, fd));
+	const struct session_read_options options = { reading->wants_trace,
+						      reading->allows_repeats };
+	CLEANUP(destroy_reader) struct session_reader *reader = NULL;
+	TRY(session_reader_create(fd, profile, options, &reader));
+	TRY(read_header(reader));
+	TRY(session_reader_update(reader, &reading->status));
 
-	uint64_t first_chunk = chunks.next;
-	reading->is_live = session_is_live(fd);
-	for (;;) {
-		TRY(chunk_reader_next(&chunks));
-		if (chunks.state != CHUNK_READY)
-			break;
-		TRY(error_context(read_chunk(&decoder, &chunks),
-				  "cannot use the chunk at byte %" PRIu64, chunks.offset));
-	}
-	if (chunks.offset == first_chunk)
-		return error_hint(error_new("the session is %s before its first record",
-					    chunks.state == CHUNK_DAMAGED ? "damaged" : "cut off"),
-				  "record it again");
-
-	struct stat status;
-	reading->file_bytes = fstat(fd, &status) == 0 ? (uint64_t)status.st_size : chunks.offset;
-	reading->whole_bytes = chunks.offset;
-	reading->is_damaged = chunks.state == CHUNK_DAMAGED;
-	profile->stats[STAT_CUT_SHORT] += decoder.in_run || chunks.state != CHUNK_NO_MORE;
-	return drop_empty_counts(profile);
+	if (reading->status.whole_bytes > SESSION_HEADER_SIZE)
+		return NULL;
+	return error_hint(error_new("the session is %s before its first record",
+				    reading->status.is_damaged ? "damaged" : "cut off"),
+			  "record it again");
 }
 
 struct error *session_load(const char *directory, const char *name, struct profile *profile,

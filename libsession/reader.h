@@ -4,6 +4,41 @@
 
 #include "libsession/profile.h"
 
+struct session_read_options {
+	bool wants_trace;    /* also load each sample's time */
+	bool allows_repeats; /* a key may have several counts, which loads faster */
+};
+
+/* The state of a file when it was last read. */
+struct session_status {
+	bool is_live;	      /* a collector is still writing the file */
+	bool is_damaged;      /* what precedes the damage was read, and nothing after it */
+	uint64_t whole_bytes; /* the length of the part that was read */
+	uint64_t file_bytes;
+};
+
+/* Follows a session file as it grows. */
+struct session_reader;
+
+/*
+ * Reads nothing yet. `fd` and `profile` must outlive the reader, and nothing else may change the
+ * profile between its updates.
+ */
+MUST_CHECK struct error *session_reader_create(int fd, struct profile *profile,
+					       struct session_read_options options,
+					       struct session_reader **reader);
+void session_reader_destroy(struct session_reader *reader);
+
+/*
+ * Adds the whole chunks that the file has gained since the last call. The profile then holds what
+ * one session_read() would give, apart from the order of its counts. A file that has no whole chunk
+ * yet is no error. Ids stay valid across updates; pointers into the profile do not.
+ *
+ * After a failure, the profile must not be shown, and the reader can only be destroyed.
+ */
+MUST_CHECK struct error *session_reader_update(struct session_reader *reader,
+					       struct session_status *status);
+
 struct session_file {
 	uint64_t device;
 	uint64_t inode;
@@ -11,16 +46,14 @@ struct session_file {
 
 typedef SET(struct session_file) session_files;
 
+/* The arguments and results of reading a file once. */
 struct session_reading {
-	session_files *loaded; /* set it, and session_load() passes over a file that it has read */
-	bool wants_trace;      /* set by the caller: also load each sample's time */
-	bool allows_repeats;   /* likewise: a site may have several counts, to load sooner */
+	session_files *loaded; /* if set, session_load() skips a file that it has already read */
+	bool wants_trace;      /* as in struct session_read_options */
+	bool allows_repeats;
 
-	bool is_repeat;	      /* it was passed over */
-	bool is_live;	      /* a collector is still writing the file */
-	bool is_damaged;      /* what precedes the damage was read, and nothing after it */
-	uint64_t whole_bytes; /* the length of the part that was read */
-	uint64_t file_bytes;
+	bool is_repeat; /* the file was skipped */
+	struct session_status status;
 };
 
 /*

@@ -71,7 +71,7 @@ static const struct schema schemas[BLOCK_KINDS] = {
 		STRING(profile_image, local_path),
 		NUMBER(profile_image, symbols_hash, PLAIN),
 		NUMBER(profile_image, language, PLAIN),
-		NUMBER(profile_image, reserved, PLAIN),
+		NUMBER(profile_image, cause, PLAIN),
 	} },
 	[BLOCK_SEGMENTS] = { DEFINITIONS(segments), .columns = {
 		REQUIRED(profile_segment, image, IMAGES, DELTA),

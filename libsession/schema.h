@@ -60,6 +60,7 @@ struct schema {
 
 union schema_row {
 	uint8_t bytes[64];
+	struct profile_image image;
 	struct profile_frame frame;
 	struct profile_count count;
 	struct profile_sample sample;

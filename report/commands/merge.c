@@ -66,10 +66,10 @@ static struct error *read_input(const char *path, struct profile *input)
 	else
 		TRY(session_load(".", path, input, &reading));
 
-	if (reading.is_damaged)
+	if (reading.status.is_damaged)
 		return error_new("%s is damaged at byte %" PRIu64 " of %" PRIu64, path,
-				 reading.whole_bytes, reading.file_bytes);
-	if (reading.is_live)
+				 reading.status.whole_bytes, reading.status.file_bytes);
+	if (reading.status.is_live)
 		message("%s is still being recorded: adding its samples so far", path);
 	else if (input->stats[STAT_CUT_SHORT])
 		message("%s is incomplete, so the sum is too", path);

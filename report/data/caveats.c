@@ -5,7 +5,6 @@
 
 #include "libbase/buffer.h"
 #include "libbase/message.h"
-#include "libimage/elf/debug_file.h"
 #include "report/data/advice.h"
 
 /* How many images are named for each kind of lack. */
@@ -307,19 +306,20 @@ static struct error *find_problems(struct caveats *caveats, const struct dataset
 {
 	const struct profile *profile = &data->profile;
 	struct cost {
-		struct cause {
+		struct problem_key {
 			string_id path;
 			string_id problem;
+			uint32_t code;
 		} cause;
 		uint64_t samples;
 	};
-	AUTO_TABLE TABLE(struct cause, struct cost) costs = { 0 };
+	AUTO_TABLE TABLE(struct problem_key, struct cost) costs = { 0 };
 
 	FOR_EACH_DEFINED(image, &profile->images) {
 		uint64_t samples = data->unnamed_samples[table_index(&profile->images, image)];
 		if (!image->problem || !samples)
 			continue;
-		struct cause cause = { image->path, image->problem };
+		struct problem_key cause = { image->path, image->problem, image->cause };
 		struct cost *cost = table_intern(&costs, &cause);
 		TRY_ALLOC(cost);
 		cost->samples += samples;
@@ -328,6 +328,7 @@ static struct error *find_problems(struct caveats *caveats, const struct dataset
 		struct image_problem problem = {
 			.path = profile_text(profile, cost->cause.path),
 			.problem = profile_text(profile, cost->cause.problem),
+			.cause = cost->cause.code,
 			.samples = cost->samples,
 		};
 		TRY(vector_push(&caveats->problems, problem));
@@ -343,7 +344,7 @@ static struct error *report_unnamed(struct caveats *caveats, const struct datase
 	AUTO_VECTOR image_problems stripped = { 0 };
 	AUTO_VECTOR image_problems others = { 0 };
 	FOR_EACH(image, &caveats->problems) {
-		bool is_stripped = strcmp(image->problem, DEBUG_FILE_LACKING) == 0;
+		bool is_stripped = image->cause == CAUSE_NO_DEBUG_FILE;
 		TRY(vector_push(is_stripped ? &stripped : &others, *image));
 	}
 	uint64_t cost = sum_samples(&stripped);

@@ -8,6 +8,7 @@
 struct image_problem {
 	const char *path;
 	const char *problem;
+	uint32_t cause; /* enum cause_code */
 	uint64_t samples;
 };
 

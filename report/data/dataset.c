@@ -18,11 +18,12 @@ static struct error *load_session(struct dataset *data, const char *name, sessio
 
 	if (!reading.is_repeat)
 		TRY(vector_push(&data->sessions, name));
-	data->live_sessions += reading.is_live;
-	if (!reading.is_damaged)
+	data->live_sessions += reading.status.is_live;
+	if (!reading.status.is_damaged)
 		return NULL;
-	return vector_push(&data->damages, (struct session_damage){ name, reading.whole_bytes,
-								    reading.file_bytes });
+	return vector_push(&data->damages,
+			   (struct session_damage){ name, reading.status.whole_bytes,
+						    reading.status.file_bytes });
 }
 
 static struct error *sum_counts(struct dataset *data)

@@ -27,6 +27,7 @@ static struct error *name_image(struct profile *profile, image_id image)
 				       found.folded.total));
 		TRY(profile_define(&profile->symbols, &symbol, &frame->symbol));
 		profile->images.items[image].problem = 0;
+		profile->images.items[image].cause = CAUSE_NONE;
 	}
 	return NULL;
 }
@@ -40,8 +41,7 @@ struct error *late_names_resolve(struct profile *profile)
 
 	/* With any other problem, as when it was overwritten, a name could be wrong. */
 	for (image_id id = 1; id < profile->images.count; id++) {
-		const char *problem = profile_text(profile, profile->images.items[id].problem);
-		if (lacks_names[id] && strcmp(problem, DEBUG_FILE_LACKING) == 0)
+		if (lacks_names[id] && profile->images.items[id].cause == CAUSE_NO_DEBUG_FILE)
 			TRY(name_image(profile, id));
 	}
 	return NULL;

@@ -90,7 +90,8 @@ static struct merged_identity identify(const struct addition *addition, struct p
 {
 	struct merged_identity identity = { image, 0, addition->has_segments[old] };
 
-	identity.image.problem = identity.image.local_path = identity.image.symbols_hash = 0;
+	identity.image.problem = identity.image.cause = identity.image.local_path = 0;
+	identity.image.symbols_hash = identity.image.language = 0;
 	if (image.build_id)
 		identity.image.content_hash = identity.image.path = 0;
 	else if (image.content_hash && image.size)
@@ -109,7 +110,7 @@ static struct error *define_image(struct merger *merger, struct profile_image im
 				  struct merged_image *merged)
 {
 	/* A reader joins images that are spelt alike, so a made-up hash keeps this one apart. */
-	image.problem = 0;
+	image.problem = image.cause = image.language = 0;
 	if (table_find(&merger->spellings, &image))
 		image.content_hash = XXH3_64bits(&merged->identity, sizeof(merged->identity));
 	TRY_ALLOC(table_intern(&merger->spellings, &image));
@@ -146,10 +147,7 @@ static struct error *add_image(struct addition *addition, struct profile_image i
 	*id = merged->id;
 
 	struct profile_image *kept = &merger->sum.images.items[*id];
-	if (!kept->problem)
-		kept->problem = image.problem;
-	if (!kept->symbols_hash)
-		kept->symbols_hash = image.symbols_hash;
+	profile_image_complete(kept, &image);
 	string_id *program = &addition->programs[addition->input->images.items[old].path];
 	*program = !*program || *program == kept->path ? kept->path : SEVERAL_PATHS;
 	return NULL;

@@ -77,10 +77,10 @@ static void one_writer_is_admitted_and_readers_see_it(void **state)
 	assert_fails(try_open("data", false), "already recording into data");
 	write_run(output.fd, "main", 5);
 	assert_ok(session_output_publish(&output));
-	assert_true(check_session("current", 5, 0).is_live);
+	assert_true(check_session("current", 5, 0).status.is_live);
 
 	session_output_close(&output);
-	assert_false(check_session("current", 5, 0).is_live);
+	assert_false(check_session("current", 5, 0).status.is_live);
 	assert_ok(try_open("data", true));
 }
 
@@ -88,11 +88,11 @@ static void appending_drops_a_torn_tail_and_keeps_the_rest(void **state)
 {
 	(void)state;
 	record(false, 1);
-	uint64_t size = check_session("current", 1, 0).file_bytes;
+	uint64_t size = check_session("current", 1, 0).status.file_bytes;
 	assert_int_equal(truncate("data/current", (off_t)size - 3), 0);
 	record(true, 20);
 	struct session_reading reading = check_session("current", 21, 1);
-	assert_int_equal(reading.whole_bytes, reading.file_bytes);
+	assert_int_equal(reading.status.whole_bytes, reading.status.file_bytes);
 }
 
 static void appending_to_a_damaged_session_changes_nothing(void **state)
@@ -105,7 +105,7 @@ static void appending_to_a_damaged_session_changes_nothing(void **state)
 	write_bytes("data/current", file.bytes.items, file.bytes.count);
 
 	assert_fails(try_open("data", true), "record without --append");
-	assert_int_equal(check_session("current", 1, 1).file_bytes, file.bytes.count);
+	assert_int_equal(check_session("current", 1, 1).status.file_bytes, file.bytes.count);
 }
 
 static void bad_places_get_a_remedy(void **state)

@@ -98,8 +98,8 @@ static void every_prefix_gives_its_whole_chunks(void **state)
 		assert_ok(err);
 		assert_int_equal(outcome.samples, whole);
 		assert_int_equal(outcome.cut_short, whole < CHUNKS);
-		assert_int_equal(outcome.reading.whole_bytes, ends[whole - 1]);
-		assert_false(outcome.reading.is_damaged);
+		assert_int_equal(outcome.reading.status.whole_bytes, ends[whole - 1]);
+		assert_false(outcome.reading.status.is_damaged);
 	}
 }
 
@@ -123,7 +123,7 @@ static void every_flipped_bit_is_noticed(void **state)
 		}
 		assert_ok(err);
 		assert_int_equal(outcome.samples, whole);
-		assert_true(outcome.reading.is_damaged && outcome.cut_short);
+		assert_true(outcome.reading.status.is_damaged && outcome.cut_short);
 	}
 }
 
@@ -138,13 +138,13 @@ static void a_newer_version_is_refused_by_name(void **state)
 	assert_fails(read_bytes(&file, file.bytes.count, &outcome), "format version 2");
 }
 
-static void unknown_chunks_blocks_columns_and_tallies_are_skipped(void **state)
+static void unknown_chunks_blocks_columns_and_statistics_are_skipped(void **state)
 {
 	(void)state;
 	/* clang-format off */
 	static const uint8_t later[] = {
 		99, 5, 1,  3, 'n', 'e', 'w',			/* a kind of block */
-		14, 2, 3,  2, 100, 0,  2, 9, 4,  2, 1, 1,	/* tally 100, and a third column */
+		14, 2, 4,  2, 100, 0,  2, 9, 4,  2, 1, 1,  2, 7, 7,	/* statistic 100, and a fourth column */
 	};
 	/* clang-format on */
 	AUTO_BUFFER struct buffer file = { 0 };
@@ -166,7 +166,7 @@ static struct error *read_content(uint32_t type, const void *content, size_t siz
 	struct outcome outcome;
 	put_chunk(&file, type, content, size);
 	TRY(read_bytes(&file, file.bytes.count, &outcome));
-	assert_false(outcome.reading.is_damaged);
+	assert_false(outcome.reading.status.is_damaged);
 	return NULL;
 }
 
@@ -211,7 +211,7 @@ int main(void)
 		cmocka_unit_test(every_prefix_gives_its_whole_chunks),
 		cmocka_unit_test(every_flipped_bit_is_noticed),
 		cmocka_unit_test(a_newer_version_is_refused_by_name),
-		cmocka_unit_test(unknown_chunks_blocks_columns_and_tallies_are_skipped),
+		cmocka_unit_test(unknown_chunks_blocks_columns_and_statistics_are_skipped),
 		cmocka_unit_test(each_broken_rule_is_named),
 		cmocka_unit_test(malformed_content_under_a_right_checksum_is_read_or_refused),
 	};

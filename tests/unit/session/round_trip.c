@@ -38,7 +38,7 @@ static struct profile finish_and_read(struct recording *recording, bool wants_tr
 	struct session_reading reading = { .wants_trace = wants_trace };
 	assert_ok(session_writer_finish(&recording->writer, &recording->profile));
 	assert_ok(session_read(recording->fd, &profile, &reading));
-	assert_int_equal(reading.whole_bytes, recording->writer.bytes_written);
+	assert_int_equal(reading.status.whole_bytes, recording->writer.bytes_written);
 	assert_int_equal(profile.stats[STAT_CUT_SHORT], 0);
 	return profile;
 }
@@ -71,6 +71,8 @@ static void grow_at_random(struct profile *profile, struct profile *expected, ui
 	assert_ok(string_pool_add_bytes(&profile->strings, &bytes, 1 + bytes % 8, &id));
 	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++) {
 		union schema_row row = random_row(profile, kind, seed);
+		if (kind == BLOCK_IMAGES && !row.image.cause)
+			row.image.cause = CAUSE_OTHER; /* or the reader would supply one */
 		assert_ok(schema_define(profile, kind, &row, &id));
 	}
 

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Decodes the blocks of one file's chunks, in order, into a profile. Only reader.c uses it. */
+#pragma once
+
+#include "libsession/chunk.h"
+#include "libsession/image_index.h"
+#include "libsession/schema.h"
+
+struct chunk_decoder {
+	struct profile *profile;
+	bool wants_trace;
+	bool allows_repeats;
+	bool in_run;
+	bool is_first; /* the profile holds nothing but what these ids stand for */
+	VECTOR(uint32_t) ids[BLOCK_KINDS]; /* the profile's id for each of the file's, from 1 on */
+	uint64_t highest[BLOCK_KINDS][MAX_COLUMNS];
+	struct image_index images;
+};
+
+void chunk_decoder_deinit(struct chunk_decoder *decoder);
+
+/* Adds the current chunk of `chunks` to the profile, or skips it if its type is unknown. */
+MUST_CHECK struct error *chunk_decoder_read(struct chunk_decoder *decoder,
+					    struct chunk_reader *chunks);
+
+/* Adds a count, whose ids are the profile's, as if a chunk held it. */
+MUST_CHECK struct error *chunk_decoder_add_count(const struct chunk_decoder *decoder,
+						 const struct profile_count *count);
