@@ -67,7 +67,7 @@ def whole_share(profiler: Hotbin | Perf) -> float:
 @dataclass(frozen=True)
 class Usage:
     wall_seconds: float
-    cpu_seconds: float  # of all the command's threads, and none of its children
+    cpu_seconds: float  # of the command and all its descendants
     peak_bytes: int
 
 
@@ -77,6 +77,13 @@ def usage(command: Command) -> Usage:
     wall = wall_time(["./usage", "usage.txt", *command])
     cpu, kibibytes = Path("usage.txt").read_text().split()
     return Usage(wall, float(cpu), int(kibibytes) * 1024)
+
+
+def collector_cpu_seconds(recording: Command) -> float:
+    """The CPU time of a profiler and its helper processes, without that of the profiled command."""
+    start = recording.index("--") + 1
+    total = usage([*recording[:start], "./usage", "profiled.txt", *recording[start:]])
+    return total.cpu_seconds - float(Path("profiled.txt").read_text().split()[0])
 
 
 @dataclass(frozen=True)

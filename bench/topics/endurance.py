@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ..figures import Figure, verdict
 from ..profilers import Hotbin, Perf
 from ..running import CommandFailed
-from .memory import kibibytes
+from .memory import memory_kibibytes
 
 PROCESSES_A_SECOND = 100_000 / 600
 MOST_MEGABYTES = 128
@@ -24,7 +24,7 @@ class Peaks:
     descriptors: int = 0
 
     def watch(self, pid: int) -> None:
-        resident = kibibytes(r"VmRSS:\s+(\d+)", pid, "status") * 1024 / 1e6
+        resident = memory_kibibytes("VmRSS", pid) * 1024 / 1e6
         self.megabytes = max(self.megabytes, resident)
         self.descriptors = max(self.descriptors, len(os.listdir(f"/proc/{pid}/fd")))
 

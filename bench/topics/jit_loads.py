@@ -9,7 +9,7 @@ from statistics import median
 from ..figures import Figure, verdict
 from ..profilers import Hotbin, Perf
 from ..running import in_turn, run
-from ..stacks import usage
+from ..stacks import collector_cpu_seconds
 from ..workloads import HERE
 
 FEW, MANY = 50_000, 500_000
@@ -18,7 +18,7 @@ FEW, MANY = 50_000, 500_000
 def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     run(["cc", "-O2", HERE / "code_loads.c", "-o", "code_loads"])
     commands = [hotbin.record(["./code_loads", str(count)], 10_000) for count in (FEW, MANY)]
-    rounds = in_turn(lambda command: usage(command).cpu_seconds, commands, rounds=3)
+    rounds = in_turn(collector_cpu_seconds, commands, rounds=3)
     few, many = median(rounds[0]), median(rounds[1])
     most = MANY * log(MANY) / (FEW * log(FEW))
     run(commands[-1])

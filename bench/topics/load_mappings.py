@@ -8,7 +8,7 @@ from statistics import median
 from ..figures import Figure, verdict
 from ..profilers import Hotbin, Perf
 from ..running import in_turn, run
-from ..stacks import usage
+from ..stacks import collector_cpu_seconds
 from ..workloads import HERE
 
 FEW, MANY = 5000, 50_000
@@ -20,7 +20,7 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         hotbin.record(["./mappings", str(count)], options=["--system-wide", "-g"])
         for count in (FEW, MANY)
     ]
-    rounds = in_turn(lambda command: usage(command).cpu_seconds, commands, rounds=5)
+    rounds = in_turn(collector_cpu_seconds, commands, rounds=5)
     few, many = median(rounds[0]), median(rounds[1])
     most = MANY * log(MANY) / (FEW * log(FEW))
     run(commands[-1])

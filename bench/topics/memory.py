@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The collector's peak memory, and whether it grows with the length of a run."""
 
+import os
 import re
 import subprocess
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,9 +24,25 @@ def kibibytes(pattern: str, pid: int, name: str) -> int:
     """Adds up the pattern's matches in a file of /proc. A process that is ending has none."""
     try:
         text = Path(f"/proc/{pid}/{name}").read_text(errors="replace")
-    except (ProcessLookupError, PermissionError):
+    except (FileNotFoundError, ProcessLookupError, PermissionError):
         return 0
     return sum(map(int, re.findall(pattern, text, re.DOTALL)))
+
+
+def with_helpers(pid: int) -> list[int]:
+    """A collector and its helper processes, which are its descendants named hotbin-SOMETHING."""
+    found = [pid]
+    for other in sorted(int(name) for name in os.listdir("/proc") if name.isdigit()):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            stat = Path(f"/proc/{other}/stat").read_bytes()
+            if (match := re.match(rb"\d+ \(hotbin-.*\) . (\d+)", stat)) and int(match[1]) in found:
+                found.append(other)
+    return found
+
+
+def memory_kibibytes(field: str, collector: int) -> int:
+    """Adds up a field of /proc/PID/status over a collector and its helper processes."""
+    return sum(kibibytes(rf"{field}:\s+(\d+)", pid, "status") for pid in with_helpers(collector))
 
 
 @dataclass(frozen=True)
@@ -43,7 +61,7 @@ def peak_memory(command: Command) -> Peak:
     peak = rings = resident_rings = 0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            peak = kibibytes(r"VmHWM:\s+(\d+)", process.pid, "status") or peak
+            peak = max(peak, memory_kibibytes("VmHWM", process.pid))
             size, resident = (
                 kibibytes(rf"\[perf_event\].*?\n{field}:\s+(\d+)", process.pid, "smaps")
                 for field in ("Size", "Rss")

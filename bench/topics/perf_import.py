@@ -41,7 +41,7 @@ def against_perf(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
 
 
 def cost_of_copies(hotbin: Hotbin, copies: int) -> tuple[float, int]:
-    """CPU seconds, and the samples imported. Only the first copy keeps its 16-byte header."""
+    """CPU seconds, with the feed's, and the samples imported. Later copies omit the header."""
     feed = "; ".join(["cat piped.data", *["tail -c +17 piped.data"] * (copies - 1)])
     importing = stacks.usage(["bash", "-c", f'exec "$0" import - < <({feed})', hotbin.program])
     reporting = stacks.usage([hotbin.program, "report", "-c", "--no-inline"])

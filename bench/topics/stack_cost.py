@@ -19,7 +19,7 @@ class CostsPerSample:
 
     def add(self, profiler: Hotbin | Perf, recording: Command) -> None:
         """Removes the recording afterwards, so that the next one does not pay for that."""
-        seconds = stacks.usage(recording).cpu_seconds
+        seconds = stacks.collector_cpu_seconds(recording)
         samples = profiler.totals().samples
         self.microseconds.append(seconds * 1e6 / samples)
         self.sizes.append(sum(file.stat().st_size for file in profiler.files()) / samples)

@@ -10,4 +10,4 @@ from ..running import in_turn, wall_time
 
 def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     ours, theirs = in_turn(wall_time, [hotbin.record(["true"]), perf.record(["true"])], rounds=21)
-    yield time_figure("`record true`", ours, theirs, most=0.25)
+    yield time_figure("`record true`", ours, theirs, most=0.1)
