@@ -12,12 +12,12 @@ struct open_context {
 
 static struct error *open_events(void *context, struct task_ids ids)
 {
-	const struct open_context *open = context;
+	const struct open_context *state = context;
 	struct counted subject = { .tid = (int)ids.tid,
 				   .cpu = -1,
-				   .is_inherited = open->is_inherited };
-	TRY(counters_add(open->counters, subject));
-	return watch_add(open->watch, subject.tid, subject.is_inherited);
+				   .is_inherited = state->is_inherited };
+	TRY(counters_add(state->counters, subject));
+	return watch_add(state->watch, subject.tid, subject.is_inherited);
 }
 
 /* With the watch's. */
@@ -34,12 +34,12 @@ static size_t descriptors_per_thread(const struct event_list *events)
  * own it might be counted twice, and without them not at all, so start afresh instead.
  */
 static struct error *follow_processes(struct thread_attacher *attacher,
-				      const struct open_context *open)
+				      const struct open_context *state)
 {
 	bool has_grown = true;
 	for (int round = 0; has_grown && round < THREAD_ATTACHER_MAX_ROUNDS; round++) {
-		counters_close(open->counters);
-		watch_clear(open->watch);
+		counters_close(state->counters);
+		watch_clear(state->watch);
 		thread_attacher_deinit(attacher);
 		TRY(thread_attacher_add_process_tree(attacher));
 		TRY(thread_attacher_has_changed(attacher, &has_grown));
@@ -57,19 +57,19 @@ static struct error *follow_tasks(const struct count_options *options, struct co
 				  struct watch *watch)
 {
 	bool are_processes = options->scope == SCOPE_PROCESSES;
-	struct open_context open = { counters, watch, .is_inherited = are_processes };
+	struct open_context state = { counters, watch, .is_inherited = are_processes };
 	const struct thread_attacher_options attach_options = {
 		.ids = are_processes ? &options->targets.pids : &options->tids,
 		.descriptors_per_thread = descriptors_per_thread(counters->events),
 		.open = open_events,
-		.context = &open,
+		.context = &state,
 	};
 	CLEANUP(thread_attacher_deinit) struct thread_attacher attacher;
 	thread_attacher_init(&attacher, attach_options);
 
 	TRY(targets_check_ids(attach_options.ids, are_processes ? "process" : "thread"));
 	TRY(watch_init(watch));
-	TRY(are_processes ? follow_processes(&attacher, &open)
+	TRY(are_processes ? follow_processes(&attacher, &state)
 			  : thread_attacher_add_threads(&attacher));
 	return counters->open.count ? NULL : error_new("all that was to be counted has ended");
 }

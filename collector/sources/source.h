@@ -18,8 +18,8 @@
 
 enum stack_method {
 	STACKS_NONE,
-	STACKS_AUTO, /* a copy of the stack, and the kernel's frame-pointer chain */
-	STACKS_FP,   /* the chain, and just enough of the stack to find a frameless leaf's caller */
+	STACKS_AUTO, /* a user stack dump, and the kernel's callchain */
+	STACKS_FP,   /* the callchain, and a dump just big enough for a frameless leaf */
 };
 
 /* A perf record holds 64 KiB, with its callchain and registers. */
@@ -28,7 +28,7 @@ enum stack_method {
 /* What these point to must outlive the source. */
 struct live_request {
 	const struct targets *targets;
-	int command_pid; /* the command that is about to exec, if the targets name nobody */
+	int command_pid; /* the command that waits to exec, if `targets` is empty */
 	const struct event_list *events;
 	const cpu_vector *cpus;
 	enum stack_method stacks;
@@ -39,7 +39,10 @@ struct live_request {
 	bool is_lazy;	      /* keep the records in a file, and process them at the end */
 	int directory_fd;     /* where that file goes if it has no path */
 
-	/* The source completes the metadata with what it chose, and the options with their CPU. */
+	/*
+	 * The source fills in the CPU count and stack limits of `metadata`, and the `cpu` of
+	 * `pipeline`.
+	 */
 	struct run_metadata *metadata;
 	struct pipeline_options pipeline;
 };
@@ -63,7 +66,7 @@ struct source_request {
 
 struct source {
 	const struct source_type *type;
-	struct pipeline *pipeline; /* a live source has it once it is open, and any at the end */
+	struct pipeline *pipeline; /* set by open() for a live source, by read() for a file */
 	int ready_fd;		   /* live: readable when read() has work, several times a second */
 	bool is_exhausted;	   /* no more samples can come */
 };
@@ -72,21 +75,21 @@ struct source_type {
 	size_t size; /* of its state, which starts as zeroes */
 	bool (*accepts)(const struct source_request *request);
 
-	/* Nothing that the user had before is touched yet. close() follows even after a failure. */
+	/* Must not modify the user's existing files yet. close() is called even if it fails. */
 	struct error *(*open)(struct source *source, const struct source_request *request);
 
-	/* Feeds the pipeline what there is. A file source reads to its end. */
+	/* Feeds the pipeline the available records. A file source reads all of its input. */
 	struct error *(*read)(struct source *source);
 
 	/* Stops, and ends the pipeline's run. */
 	struct error *(*finish)(struct source *source);
 
-	/* Releases all but the memory of the state, the pipeline included. */
+	/* Releases everything, including the pipeline. The caller frees the state itself. */
 	void (*close)(struct source *source);
 
 	/* The rest is for live sources alone. */
 
-	/* The targets are running, and the recording has really begun. */
+	/* Called once the targets are running. From here on, output files may be overwritten. */
 	struct error *(*begin)(struct source *source);
 	void (*set_enabled)(struct source *source, bool is_enabled);
 

@@ -46,7 +46,7 @@ static uint64_t read_if(struct cursor *in, uint64_t sample_type, uint64_t field)
 }
 
 /* The fields that samples and the trailers of all other records have in common. */
-static void read_when_and_where(struct cursor *in, uint64_t type, struct record *record)
+static void read_sample_id(struct cursor *in, uint64_t type, struct record *record)
 {
 	if (type & PERF_SAMPLE_TID)
 		record->ids = read_ids(in);
@@ -144,7 +144,10 @@ static void read_stack(struct cursor *in, struct sample *sample)
 {
 	uint64_t size = cursor_u64(in);
 	if (!size) {
-		/* The kernel leaves the copy out only where there are no registers. See trim.h. */
+		/*
+		 * The kernel omits the dump only if there are no registers. Otherwise trim.c
+		 * dropped it.
+		 */
 		sample->stack_was_dropped = sample->word_size != 0;
 		return;
 	}
@@ -166,7 +169,7 @@ static void read_sample(struct cursor *in, const struct record_layout *layout, u
 				   .source = layout->id };
 	read_if(in, type, PERF_SAMPLE_IDENTIFIER);
 	sample->ip.value = read_if(in, type, PERF_SAMPLE_IP);
-	read_when_and_where(in, type, record);
+	read_sample_id(in, type, record);
 	sample->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(in) : layout->period;
 
 	if (type & PERF_SAMPLE_READ)
@@ -224,10 +227,13 @@ static void read_trailer(struct cursor whole, const struct record_layout *layout
 	if (!payload)
 		payload = whole.left - sizeof(uint64_t) * (size_t)__builtin_popcountll(type);
 	cursor_bytes(&whole, payload);
-	read_when_and_where(&whole, type, record);
+	read_sample_id(&whole, type, record);
 }
 
-/* The flag can leak from another listener's record. A device number is seldom a valid size. */
+/*
+ * MMAP_BUILD_ID can leak from another event's record (see rings/repair.h), so check the size too.
+ * Without a build id, that field is the device's major number, which is seldom a valid size.
+ */
 static bool has_build_id(struct cursor in, uint16_t misc)
 {
 	uint32_t size = cursor_u32(&in);
@@ -280,7 +286,7 @@ static void read_task(struct cursor *in, enum record_type type, struct record *r
 	record->parent.tid = cursor_u32(in);
 }
 
-static void read_kernel_code(struct cursor *in, struct record *record)
+static void read_ksymbol(struct cursor *in, struct record *record)
 {
 	struct ksymbol_event *code = &record->code;
 
@@ -301,7 +307,10 @@ static void read_other(struct cursor *in, const struct record_layout *layout,
 		read_map(in, header, record);
 		break;
 	case PERF_RECORD_FORK:
-		/* perf's made-up forks copy nothing: the child's own name and mappings follow. */
+		/*
+		 * perf sets FORK_EXEC on synthesized forks. They must not copy the parent's
+		 * mappings, because the child's own COMM and MMAP records follow.
+		 */
 		read_task(in,
 			  header.misc & PERF_RECORD_MISC_FORK_EXEC ? RECORD_IGNORED : RECORD_FORK,
 			  record);
@@ -321,10 +330,10 @@ static void read_other(struct cursor *in, const struct record_layout *layout,
 		record->cgroup.path = cursor_string(in);
 		break;
 	case PERF_RECORD_KSYMBOL:
-		read_kernel_code(in, record);
+		read_ksymbol(in, record);
 		break;
 	case PERF_RECORD_LOST:
-		/* The id is that of the next event to write, so it tells only which ring lost. */
+		/* The id is that of the next event to write, so it identifies only the ring. */
 		record->type =
 			layout->event == SIDEBAND_EVENT ? RECORD_GAP_END : RECORD_LOST_SAMPLES;
 		cursor_u64(in);

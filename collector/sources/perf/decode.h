@@ -56,7 +56,7 @@ MUST_CHECK struct error *decoder_add(struct decoder *decoder, uint64_t id,
 
 /*
  * Decodes the record at the cursor and steps over it. The result points into those bytes. Returns
- * false if the record is malformed; the cursor has failed too if the next one cannot be found.
+ * false if the record is malformed. If its size is unusable too, the cursor is marked as failed.
  */
 MUST_CHECK bool decode_record(const struct decoder *decoder, struct cursor *in,
 			      struct record *record);

@@ -40,7 +40,7 @@ enum perf_feature {
 	PERF_FEATURE_DIRECTORY = 24,
 };
 
-/* Records that perf makes up. */
+/* Record types that the perf tool writes, as opposed to the kernel. */
 enum perf_tool_record {
 	PERF_TOOL_ATTR = 64,
 	PERF_TOOL_EVENT_TYPE = 65,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/sources/perf/queue.h"
 
-/* What a burst took beyond this is given back. */
+/* Free blocks beyond this number are returned to malloc, so a burst does not pin memory. */
 enum {
 	MAX_SPARE_BLOCKS = 32
 };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * A bounded queue of bytes from one thread to another. The reader uses them in place, for as long
- * as it likes. Blocks are reused latest first, so a queue that stays short also stays small and
- * warm.
+ * A bounded single-producer, single-consumer queue of bytes. The reader uses the bytes in place
+ * until it releases them. Free blocks are reused in LIFO order, so a queue that stays short uses
+ * little memory and stays in the CPU's cache.
  */
 #pragma once
 
@@ -25,16 +25,16 @@ struct queue {
 	size_t spare_count;
 	size_t blocks_in_use;
 
-	/* The writer's. */
+	/* Used by the writer only. */
 	size_t written;
 	size_t blocks_seen; /* blocks_in_use, when it last looked */
 
-	/* The reader's. */
+	/* Used by the reader only. */
 	struct queue_block *reading;
 	size_t read;
 };
 
-/* Bytes to read, and their position for queue_release(). Positions never fall. */
+/* Bytes to read, and their position for queue_release(). Positions never decrease. */
 struct queue_span {
 	struct cursor bytes;
 	uint64_t position;
@@ -57,8 +57,8 @@ static inline size_t queue_percent_full(const struct queue *queue)
 	return queue->blocks_seen * 100 / queue->max_blocks;
 }
 
-/* For the reader. No span divides what one queue_append() gave. */
+/* For the reader. The bytes of one queue_append() are never split between spans. */
 MUST_CHECK bool queue_read(struct queue *queue, struct queue_span *span);
 
-/* For the reader: it is done with the spans that it has read before `position`. */
+/* For the reader: frees the spans that it has read and whose position is below `position`. */
 void queue_release(struct queue *queue, uint64_t position);

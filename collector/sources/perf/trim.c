@@ -3,7 +3,7 @@
 
 #define WORD sizeof(uint64_t)
 
-/* A copy of size 0 stands for a dropped one, so an empty one keeps a word of padding. */
+/* A dump of size 0 means that it was dropped, so an empty dump keeps one word of padding. */
 static uint64_t padded_size(const struct trim *trim)
 {
 	return trim->keeps_stack ? MAX(roundup(trim->stack.left, WORD), WORD) : 0;
@@ -18,7 +18,7 @@ bool trim_plan(struct trim *trim, const struct decoder *decoder, const struct st
 	    !decoded.sample.stack.at)
 		return false;
 
-	/* The copy lies between its size and the size of its used part. */
+	/* The layout is: u64 size, the dump, u64 dyn_size. */
 	bytes = whole;
 	*trim = (struct trim){ .stack = decoded.sample.stack, .keeps_stack = keeps_stack };
 	trim->head = cursor_slice(&bytes, (size_t)(trim->stack.at - whole.at) - WORD);

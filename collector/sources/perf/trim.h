@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * The kernel pads each copy of a stack to its full size. Trimming rewrites a sample with only the
- * part that is used, or with none. The result is still a record that perf could have written.
+ * The kernel pads each user stack dump to its full size. Trimming rewrites a sample with only the
+ * used part of the dump, or with no dump. The result is still a valid PERF_RECORD_SAMPLE.
  */
 #pragma once
 
@@ -10,13 +10,13 @@
 
 struct trim {
 	size_t size;	     /* of the new record */
-	struct cursor head;  /* up to the copy's size */
-	struct cursor stack; /* what is kept of the copy */
-	struct cursor tail;  /* the fields after the copy */
+	struct cursor head;  /* the fields before the dump's size */
+	struct cursor stack; /* the part of the dump that is kept */
+	struct cursor tail;  /* the fields after the dump */
 	bool keeps_stack;
 };
 
-/* Fails for a record that has no copy. The plan points into the record. `tops` may be NULL. */
+/* Returns false if the record has no dump. The plan points into the record. `tops` may be NULL. */
 MUST_CHECK bool trim_plan(struct trim *trim, const struct decoder *decoder,
 			  const struct stack_tops *tops, struct cursor whole, bool keeps_stack);
 

@@ -7,25 +7,25 @@
 
 struct open_context {
 	struct sampler *sampler;
-	bool samples_at_once;
+	bool starts_enabled;
 };
 
 static struct error *open_events(void *context, struct task_ids ids)
 {
-	const struct open_context *open = context;
-	return sampler_attach_thread(open->sampler, (int)ids.tid, open->samples_at_once);
+	const struct open_context *state = context;
+	return sampler_attach_thread(state->sampler, (int)ids.tid, state->starts_enabled);
 }
 
-/* A thread that has no events yet may start another meanwhile, so list them until none is new. */
+/* A thread that is not attached yet can create another, so scan until no new thread appears. */
 struct error *attach_to_processes(const struct targets *targets, struct sampler *sampler,
-				  struct pipeline *pipeline, bool samples_at_once,
+				  struct pipeline *pipeline, bool starts_enabled,
 				  bool *has_duplicates)
 {
 	const struct thread_attacher_options attach_options = {
 		.ids = &targets->pids,
 		.descriptors_per_thread = sampler_events_per_thread(sampler),
 		.open = open_events,
-		.context = &(struct open_context){ sampler, samples_at_once },
+		.context = &(struct open_context){ sampler, starts_enabled },
 	};
 	CLEANUP(thread_attacher_deinit) struct thread_attacher attacher;
 	thread_attacher_init(&attacher, attach_options);

@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Opens a sampler's events for what is running already, and then tells the pipeline what /proc
- * shows of it. In that order, no mapping can fall between the two.
+ * Attaches a sampler to running tasks, and then reads their mappings from /proc into the pipeline.
+ * With the events opened first, each mapping is in /proc or in a record, so none is missed.
  */
 #pragma once
 
 #include "collector/sources/rings/sampler.h"
 
 /*
- * For the targets' pids, with their threads and descendants. Sets *has_duplicates if a thread may
- * have both an event of its own and an inherited one.
+ * Attaches to the targets' pids, with their threads and descendants. Sets *has_duplicates if a
+ * thread may have both an event of its own and an inherited one.
  */
 MUST_CHECK struct error *attach_to_processes(const struct targets *targets, struct sampler *sampler,
-					     struct pipeline *pipeline, bool samples_at_once,
+					     struct pipeline *pipeline, bool starts_enabled,
 					     bool *has_duplicates);
 
-/* For the whole system, or the targets' cgroup. Sampling starts disabled. */
+/* Attaches to the whole system, or to the targets' cgroup. Sampling starts disabled. */
 MUST_CHECK struct error *attach_to_system(const struct targets *targets, struct sampler *sampler,
 					  struct pipeline *pipeline);

@@ -7,7 +7,7 @@
 static const double min_coverage = 0.7;
 static const double min_missing_samples = 30;
 
-/* The CPU time from one sample to the next, or 0 for an event that does not go by time. */
+/* The CPU time between two samples, or 0 for an event that is not proportional to time. */
 static double nanoseconds_per_sample(const struct perf_event_attr *attr)
 {
 	bool is_clock = event_attr_is_clock(attr);

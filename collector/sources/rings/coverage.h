@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Each thread's event counts from zero, so a thread that lives for less than one period gets almost
- * no samples, and nothing is reported as lost. This finds that gap.
+ * Each thread's event starts its period afresh, so a thread that lives for less than one period
+ * gets almost no samples, and the kernel reports no loss. This detects that by comparing the number
+ * of samples with the CPU time used.
  */
 #pragma once
 

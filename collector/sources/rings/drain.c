@@ -14,22 +14,26 @@
 #define FLAT_QUEUE_BYTES (16 * MIB)
 #define STACK_QUEUE_BYTES (48 * MIB)
 
-/* The kernel stamps a record shortly before it writes it. */
-#define STAMP_TO_WRITE (10 * MILLISECOND)
+/* The longest expected delay between a record's timestamp and its appearance in the ring. */
+#define MAX_WRITE_DELAY (10 * MILLISECOND)
 
 enum {
-	/* Slow samples never reach a ring's watermark, and are fetched this often. */
-	LONGEST_WAIT_MS = 100,
+	/* At low rates a ring takes long to reach its watermark, so drain at least this often. */
+	MAX_WAIT_MS = 100,
 
-	/* The horizon soon passes a record that woke us, while its process may still live. */
+	/*
+	 * After a wake-up, make another pass this soon. That moves the flush time past the new
+	 * records, so that they are processed while their process may still be alive.
+	 */
 	FOLLOW_UP_MS = 15,
 };
 
 /*
- * Each sideband record wakes the thread, so that a mapped file is opened before it or its process
- * is gone. A program that maps code non-stop would spend half its time on those wake-ups. So once
- * they come in a long row, the sideband rings are only polled, often enough that they cannot fill.
- * An exec ends the row, because a new process may be a short one.
+ * Each sideband record wakes the thread, so that a mapped file can be opened before the file or its
+ * process is gone. A program that maps code non-stop would spend half its time on those wake-ups.
+ * So after MAX_BUSY_PASSES consecutive passes with sideband records, the thread stops waiting on
+ * the sideband rings and polls them instead, often enough that they cannot fill. An exec switches
+ * back to wake-ups, because the new process may be short-lived.
  */
 enum {
 	MAX_BUSY_PASSES = 64,
@@ -38,7 +42,10 @@ enum {
 
 #define MIN_POLLED_RING (128 * KIB)
 
-/* As the queue fills, stacks go first and then samples. Mapping and task records get the rest. */
+/*
+ * As the queue fills, stack dumps are dropped first, and then whole samples. The remaining space is
+ * reserved for sideband records.
+ */
 enum {
 	STACKS_MAX_PERCENT = 75,
 	SAMPLES_MAX_PERCENT = 95
@@ -70,7 +77,7 @@ static bool enqueue_sample(struct drain *drain, const struct perf_event_header *
 	return room;
 }
 
-/* The record's time, or else a time before it. */
+/* The record's timestamp or, if it has none, a lower bound for it. */
 static uint64_t time_of(const struct drain *drain, const struct perf_event_header *record)
 {
 	struct cursor bytes = cursor_over(record, record->size);
@@ -122,10 +129,10 @@ static void take_sideband(struct drain *drain, const struct ring *ring,
 	repair_copy(room, record, &origin);
 }
 
-typedef void record_taker(struct drain *drain, const struct ring *ring,
-			  const struct perf_event_header *record);
+typedef void record_consumer(struct drain *drain, const struct ring *ring,
+			     const struct perf_event_header *record);
 
-static inline void empty_ring(struct drain *drain, struct ring *ring, record_taker *take,
+static inline void drain_ring(struct drain *drain, struct ring *ring, record_consumer *take,
 			      uint64_t now)
 {
 	uint64_t filled_at = 0;
@@ -140,7 +147,7 @@ static inline void empty_ring(struct drain *drain, struct ring *ring, record_tak
 	ring_end_pass(ring, filled_at ? filled_at : now);
 }
 
-static void empty_rings(struct drain *drain)
+static void drain_rings(struct drain *drain)
 {
 	uint64_t began = clock_now(CLOCK_MONOTONIC);
 	bool is_busy = false;
@@ -149,17 +156,17 @@ static void empty_rings(struct drain *drain)
 	FOR_EACH(rings, &drain->sampler->rings) {
 		struct ring *sideband = &rings->sideband;
 		uint64_t tail = sideband->tail;
-		empty_ring(drain, sideband, take_sideband, began);
+		drain_ring(drain, sideband, take_sideband, began);
 		is_busy |= sideband->tail != tail;
 		may_fill |= sideband->size < MIN_POLLED_RING ||
 			    sideband->tail - tail > sideband->size / 4;
-		empty_ring(drain, &rings->samples, take_sample, began);
+		drain_ring(drain, &rings->samples, take_sample, began);
 	}
 	drain->busy_passes =
 		is_busy && !may_fill ? MIN(drain->busy_passes + 1, MAX_BUSY_PASSES) : 0;
 	queue_publish(&drain->queue);
 	drain->last_pass = began;
-	drain->flush_time = began - STAMP_TO_WRITE;
+	drain->flush_time = began - MAX_WRITE_DELAY;
 	eventfd_write(drain->ready_fd, 1);
 }
 
@@ -168,16 +175,16 @@ static void *run(void *context)
 	struct drain *drain = context;
 
 	thread_raise_priority();
-	int timeout = LONGEST_WAIT_MS;
+	int timeout = MAX_WAIT_MS;
 	for (bool is_last = false; !is_last;) {
 		struct epoll_event woken[64];
 		bool polls = drain->busy_passes == MAX_BUSY_PASSES;
 		int count = epoll_wait(polls ? drain->samples_epoll_fd : drain->epoll_fd, woken,
 				       ARRAY_COUNT(woken), polls ? POLL_INTERVAL_MS : timeout);
-		timeout = count > 0 || polls ? FOLLOW_UP_MS : LONGEST_WAIT_MS;
+		timeout = count > 0 || polls ? FOLLOW_UP_MS : MAX_WAIT_MS;
 		for (int i = 0; i < count; i++)
 			is_last |= woken[i].data.fd == drain->stop_fd;
-		empty_rings(drain);
+		drain_rings(drain);
 	}
 	return NULL;
 }
@@ -224,8 +231,8 @@ struct error *drain_start(struct drain *drain, struct sampler *sampler,
 	TRY(watch_rings(drain, true, &drain->epoll_fd));
 	TRY(watch_rings(drain, false, &drain->samples_epoll_fd));
 
-	/* A ring that has filled up meanwhile would never wake the thread. */
-	empty_rings(drain);
+	/* A ring that is already full gets no more writes, and so would never wake the thread. */
+	drain_rings(drain);
 
 	TRY(thread_start(&drain->thread, run, drain, "reads samples"));
 	drain->is_running = true;

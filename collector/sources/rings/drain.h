@@ -21,7 +21,7 @@ struct drain {
 	struct sampler *sampler;
 	const struct stack_tops *tops;
 	struct queue queue;
-	int ready_fd; /* an eventfd, readable when drain_flush_time() has moved */
+	int ready_fd; /* an eventfd, readable when drain_flush_time() has advanced */
 	int stop_fd;
 	int epoll_fd;	      /* watches `stop_fd` and every ring */
 	int samples_epoll_fd; /* the same without the sideband rings */
@@ -30,7 +30,7 @@ struct drain {
 	uint64_t *scratch;
 
 	uint64_t sideband_id;
-	uint32_t busy_passes; /* in a row, with sideband records and no exec among them */
+	uint32_t busy_passes; /* consecutive passes with sideband records, since the last exec */
 	uint64_t last_pass;   /* when the last pass over the rings began */
 
 	_Atomic uint64_t flush_time;
@@ -41,13 +41,14 @@ struct drain {
 #define DRAIN_CLOSED \
 	((struct drain){ .ready_fd = -1, .stop_fd = -1, .epoll_fd = -1, .samples_epoll_fd = -1 })
 
-/* The drain must stay in place. It needs drain_deinit() after a failure too. */
+/* The drain must not be moved. It needs drain_deinit() after a failure too. */
 MUST_CHECK struct error *drain_start(struct drain *drain, struct sampler *sampler,
 				     const struct stack_tops *tops);
 
 /*
- * Every record up to the time that this returns is in the queue, or is noted as dropped, or its
- * ring is noted as full. So call it before looking at any of those.
+ * Returns a time up to which every record is accounted for: it is in the queue, or counted in a
+ * struct drops, or its ring has `full_since` set. Call this before reading any of the three. It
+ * also clears `ready_fd`.
  */
 uint64_t drain_flush_time(struct drain *drain);
 

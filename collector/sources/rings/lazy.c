@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* After so much, the session is written, and the pages that were read are given back. */
+/* After each stride, the session is flushed and the file's pages are unmapped, to bound RSS. */
 #define STRIDE_BYTES (16 * MIB)
 
 static struct error *convert(uint8_t *file, struct perf_section data, const struct decoder *decoder,

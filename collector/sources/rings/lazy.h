@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Converts a recording's raw records at its end, so as to leave the machine to the targets. */
+/* --lazy-conversion: processes the raw file at the end, so as not to disturb the targets. */
 #pragma once
 
 #include "collector/pipeline/pipeline.h"
 #include "collector/sources/rings/raw.h"
 
-/* Feeds the pipeline all records of the finished file but the made-up ones, whose facts it has. */
+/*
+ * Feeds the pipeline the records of the finished raw file. Synthesized records, which have the time
+ * 0, are skipped, because the pipeline has read the same from /proc.
+ */
 MUST_CHECK struct error *lazy_convert(const struct raw_file *raw, const struct decoder *decoder,
 				      struct pipeline *pipeline);

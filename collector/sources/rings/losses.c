@@ -3,7 +3,7 @@
 
 #include "libbase/clock.h"
 
-/* Reading every event takes long with many threads, so it gets a thousandth of the time at most. */
+/* Reading every event is slow with many threads, so it is limited to 0.1% of the time. */
 #define MIN_READING_INTERVAL SECOND
 enum {
 	INTERVALS_PER_READING_TIME = 1000
@@ -47,12 +47,12 @@ void loss_meter_skip_samples(struct loss_meter *meter)
 	}
 }
 
-void loss_meter_hurry(struct loss_meter *meter)
+void loss_meter_force_read(struct loss_meter *meter)
 {
 	meter->next_full_reading = 0;
 }
 
-static bool has_counts(const struct sampler *sampler)
+static bool has_lost_counts(const struct sampler *sampler)
 {
 	return sampler->features & FEATURE_LOST_COUNT;
 }
@@ -87,7 +87,10 @@ static struct error *take_drops(const struct poll *poll, struct drops *drops, ui
 	if (!drops->count)
 		return NULL;
 
-	/* A drop in between has lost its time, and is dated at the horizon, which is before it. */
+	/*
+	 * A drop between the two exchanges loses its `since`. The next poll stamps it with the
+	 * flush time, which is a lower bound.
+	 */
 	uint64_t count = atomic_exchange(&drops->count, 0);
 	return add_loss(poll, atomic_exchange(&drops->since, 0), (struct loss){ count, event });
 }
@@ -100,7 +103,10 @@ static struct error *read_event(const struct poll *poll, const struct open_event
 	if (count <= *seen)
 		return NULL;
 
-	/* The drain has yet to come to this ring, and will then say when it filled up. */
+	/*
+	 * If the ring is full but the drain has not seen that yet, leave the loss to a later poll,
+	 * which will know when it began.
+	 */
 	bool is_sideband = event->event == SIDEBAND_EVENT;
 	if (!full_since &&
 	    !ring_has_had_room(is_sideband ? &event->rings->sideband : &event->rings->samples))
@@ -136,7 +142,7 @@ static struct error *read_events(const struct poll *poll, bool any_was_full)
 	return NULL;
 }
 
-/* Without counts, a sideband ring that may have been full is taken to have lost something. */
+/* Without PERF_FORMAT_LOST, assume a loss whenever a sideband ring may have been full. */
 static struct error *assume_gaps(const struct poll *poll)
 {
 	FOR_EACH(rings, &poll->sampler->rings) {
@@ -163,7 +169,8 @@ struct error *loss_meter_poll(struct loss_meter *meter, uint64_t flush_time, rec
 		since->sideband = ring_take_full_since(&rings->sideband);
 		any_was_full |= since->samples || since->sideband;
 	}
-	return has_counts(poll.sampler) ? read_events(&poll, any_was_full) : assume_gaps(&poll);
+	return has_lost_counts(poll.sampler) ? read_events(&poll, any_was_full)
+					     : assume_gaps(&poll);
 }
 
 bool loss_meter_filter(const struct loss_meter *meter, struct record *record)
@@ -175,5 +182,5 @@ bool loss_meter_filter(const struct loss_meter *meter, struct record *record)
 		return true;
 	if (sampler->options.events->events.count == 1)
 		record->loss.event = 0;
-	return !has_counts(sampler);
+	return !has_lost_counts(sampler);
 }

@@ -23,7 +23,7 @@ struct error *raw_file_open(struct raw_file *raw, const char *path, int director
 					    "name a file with --raw");
 	}
 
-	/* Copies of stacks hold the target's data, so nobody else may open it even for a moment. */
+	/* Stack dumps hold the target's data, so the file must be private from its creation. */
 	mode_t mask = umask(S_IRWXG | S_IRWXO);
 	struct error *err = result_file_open(&raw->named, path);
 	umask(mask);
@@ -71,7 +71,10 @@ static void put_text(struct buffer *out, const char *text)
 		memcpy(memset(room, 0, size), text, strlen(text) + 1);
 }
 
-/* One attr stands for all that were opened for an event; on a hybrid CPU, that of its first PMU. */
+/*
+ * Writes one attr for all the kernel events that were opened for `event`. On a hybrid CPU, it is
+ * that of the first PMU.
+ */
 static void put_event(struct raw_file *raw, const struct sampler *sampler, uint32_t event,
 		      struct buffer *attrs)
 {
@@ -98,7 +101,7 @@ static void put_event(struct raw_file *raw, const struct sampler *sampler, uint3
 	buffer_put(&raw->event_names, raw->pending.bytes.items + ids.offset, (size_t)ids.size);
 }
 
-struct error *raw_file_describe(struct raw_file *raw, const struct sampler *sampler)
+struct error *raw_file_add_header(struct raw_file *raw, const struct sampler *sampler)
 {
 	AUTO_BUFFER struct buffer attrs = { 0 };
 	struct perf_file_header *header = &raw->header;
@@ -109,7 +112,7 @@ struct error *raw_file_describe(struct raw_file *raw, const struct sampler *samp
 	put_event(raw, sampler, SIDEBAND_EVENT, &attrs);
 	TRY(buffer_check(&attrs));
 
-	/* The size of the data stays 0 until the end, which tells readers that there was none. */
+	/* data.size stays 0 until raw_file_finish(), which tells readers of an unfinished file. */
 	memcpy(header->magic, PERF_FILE_MAGIC, sizeof(header->magic));
 	header->size = sizeof(*header);
 	header->attr_size = sizeof(struct perf_event_attr) + sizeof(struct perf_section);
@@ -162,7 +165,7 @@ void raw_file_add_loss(struct raw_file *raw, const struct sampler *sampler,
 	if (record->type == RECORD_MISSED_SAMPLES)
 		return;
 
-	/* These are the records that decode_record() turns back into the same. */
+	/* The types are chosen so that decode_record() gives back the same struct record. */
 	bool is_end = record->type == RECORD_GAP_END;
 	const struct record_trailer trailer = {
 		.ids = { TASK_RELEASED, TASK_RELEASED },
@@ -192,7 +195,10 @@ static void end_round(struct raw_file *raw)
 
 struct error *raw_file_flush(struct raw_file *raw, uint64_t flush_time)
 {
-	/* At a marker, readers use all records up to the latest time before the marker before. */
+	/*
+	 * At a FINISHED_ROUND, a reader processes all records up to the latest timestamp that it
+	 * saw before the previous one. So write it only when all of those are in the file.
+	 */
 	if (raw->latest > raw->latest_of_last_round && flush_time >= raw->latest_of_last_round)
 		end_round(raw);
 	return write_pending(raw);

@@ -8,7 +8,7 @@
 #include "collector/targets/result_file.h"
 
 struct raw_file {
-	struct result_file named; /* closed for a temporary file */
+	struct result_file named; /* the file of --raw; closed if a temporary file is used */
 	int fd;
 	struct perf_file_header header;
 	uint64_t size;
@@ -21,14 +21,14 @@ struct raw_file {
 
 #define RAW_FILE_CLOSED ((struct raw_file){ .named = RESULT_FILE_CLOSED, .fd = -1 })
 
-/* With a NULL `path`, the file has no name, and lies in `directory_fd`. */
+/* With a NULL `path`, this creates an O_TMPFILE in `directory_fd`. */
 MUST_CHECK struct error *raw_file_open(struct raw_file *raw, const char *path, int directory_fd);
 void raw_file_deinit(struct raw_file *raw);
 
 /* Adds the header, once all events are open. */
-MUST_CHECK struct error *raw_file_describe(struct raw_file *raw, const struct sampler *sampler);
+MUST_CHECK struct error *raw_file_add_header(struct raw_file *raw, const struct sampler *sampler);
 
-/* The recording has started: what was added takes the place of the file's earlier content. */
+/* Call this once the recording has started. It truncates the file and writes what is buffered. */
 MUST_CHECK struct error *raw_file_start(struct raw_file *raw);
 
 void raw_file_add(struct raw_file *raw, struct cursor record, uint64_t time);
@@ -40,7 +40,10 @@ void raw_file_set_build_id(struct raw_file *raw, size_t size, const struct build
 void raw_file_add_loss(struct raw_file *raw, const struct sampler *sampler,
 		       const struct record *record);
 
-/* After the start: writes what was added, which must include every record up to `flush_time`. */
+/*
+ * Writes the buffered records, which must include every record up to `flush_time`. Call it only
+ * after raw_file_start().
+ */
 MUST_CHECK struct error *raw_file_flush(struct raw_file *raw, uint64_t flush_time);
 
 MUST_CHECK struct error *raw_file_finish(struct raw_file *raw, const struct run_metadata *metadata);

@@ -3,8 +3,8 @@
 
 #include "libbase/clock.h"
 
-/* Each advance looks at every queued record, so a burst of wake-ups makes only one. */
-#define MIN_STEP (5 * MILLISECOND)
+/* pipeline_advance() scans every queued record, so a burst of wake-ups shares one call. */
+#define MIN_FLUSH_STEP (5 * MILLISECOND)
 
 static struct error *add_to_raw_file(struct ring_reader *reader, struct cursor bytes,
 				     const struct record *record)
@@ -67,7 +67,7 @@ struct error *ring_reader_read(struct ring_reader *reader)
 	while (queue_read(queue, &span))
 		TRY(take_span(reader, span));
 	TRY(take_losses(reader, span.position));
-	if (flush_time < reader->flush_time + MIN_STEP)
+	if (flush_time < reader->flush_time + MIN_FLUSH_STEP)
 		return NULL;
 
 	reader->flush_time = flush_time;

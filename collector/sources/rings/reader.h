@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Takes the drain's records, and the losses, to the pipeline and the raw file. */
+/* Moves records from the drain's queue, and loss records, to the pipeline and the raw file. */
 #pragma once
 
 #include "collector/sources/rings/losses.h"
@@ -10,7 +10,7 @@ struct ring_reader {
 	struct pipeline *pipeline;
 	struct raw_file *raw; /* NULL if there is none */
 	bool is_lazy;	      /* records go to the raw file alone */
-	uint64_t began; /* earlier samples are from the time that attaching took, and dropped */
+	uint64_t began;	      /* earlier samples were taken while attaching, and are dropped */
 
 	struct loss_meter losses;
 	uint64_t flush_time;

@@ -27,7 +27,10 @@ size_t repair_size(const struct perf_event_header *record)
 	return bare ? bare + sizeof(struct record_trailer) : record->size;
 }
 
-/* Code gets the longest lifetime that it can have had, so that it covers all of its samples. */
+/*
+ * A load gets the earliest possible time and an unload the latest, so that the symbol covers all of
+ * its samples.
+ */
 static uint64_t estimate_time(const struct perf_event_header *record,
 			      const struct record_origin *origin)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Copies a record from a sideband ring, and undoes what a kernel fault may have done to it. Before
- * the fix "perf/core: Replace perf_event_header__init_id with full header init", Linux lets one
- * listener's settings leak into the record that the next listener gets: the build id flag of
+ * Copies a record from a sideband ring, and works around a kernel bug. Before the fix "perf/core:
+ * Replace perf_event_header__init_id with full header init", the header that Linux builds for one
+ * event leaks into the record for the next event that gets it. That affects the build id flag of
  * PERF_RECORD_MMAP2, and the size of PERF_RECORD_KSYMBOL. The copy is a record that a correct
  * kernel could have written, with a sample_id trailer.
  */
@@ -12,7 +12,7 @@
 
 #include "collector/sources/perf/decode.h"
 
-/* What is known of a record that has no trailer. */
+/* The values from which a missing sample_id trailer is filled in. */
 struct record_origin {
 	uint64_t id; /* of any sideband event */
 	uint32_t cpu;

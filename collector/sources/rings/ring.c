@@ -80,7 +80,10 @@ const struct perf_event_header *ring_peek(const struct ring *ring,
 	const struct perf_event_header *record = (const void *)(ring->data + at);
 	size_t before_end = ring->size - at;
 
-	/* Another CPU wrote it all, and stacks put the next record pages away. */
+	/*
+	 * Prefetch the next record. It is in another CPU's cache, and with stack dumps it is pages
+	 * away, too far for the hardware prefetcher.
+	 */
 	size_t next = at + record->size;
 	for (size_t ahead = 0; ahead < PREFETCHED_BYTES; ahead += CACHE_LINE)
 		__builtin_prefetch(ring->data + ((next - CACHE_LINE + ahead) & (ring->size - 1)));
@@ -98,7 +101,7 @@ void ring_consume(struct ring *ring, const struct perf_event_header *record)
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 }
 
-/* Since the tail was `old_tail`, the ring has never held more than from there to today's head. */
+/* `head - old_tail` is an upper bound on the ring's fill level since the tail was `old_tail`. */
 static bool may_have_been_full(const struct ring *ring, uint64_t old_tail)
 {
 	return read_head(ring) - old_tail + ring->max_record_bytes > ring->size;
@@ -106,7 +109,10 @@ static bool may_have_been_full(const struct ring *ring, uint64_t old_tail)
 
 void ring_end_pass(struct ring *ring, uint64_t time)
 {
-	/* The kernel must see the new tail before we read the head that the old one allowed. */
+	/*
+	 * The new tail must be visible to the kernel before we read the head. Otherwise the kernel
+	 * could still fill the ring against the old tail after our check.
+	 */
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_SEQ_CST);
 	if (may_have_been_full(ring, ring->checked_tail))
 		atomic_compare_exchange_strong(&ring->full_since, &(uint64_t){ 0 }, time);
@@ -120,6 +126,9 @@ uint64_t ring_take_full_since(struct ring *ring)
 
 bool ring_has_had_room(const struct ring *ring)
 {
-	/* In this order, a pass that ends meanwhile shows in one test or the other. */
+	/*
+	 * If a pass ends between the two tests, it has set `full_since` before `checked_tail`, so
+	 * one of them still sees the overflow.
+	 */
 	return !may_have_been_full(ring, ring->checked_tail) && !ring->full_since;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * One of the kernel's ring buffers. It belongs to an idle event of the collector's own, so it lasts
- * however the targets come and go. Any event on the same CPU can be directed into it.
+ * A perf ring buffer. It is mapped from a dummy event on the collector itself, so it outlives any
+ * target. Other events on the same CPU write to it through PERF_EVENT_IOC_SET_OUTPUT.
  */
 #pragma once
 
@@ -25,12 +25,12 @@ struct ring {
 	uint64_t head;		 /* as last seen */
 	uint64_t tail;
 
-	/* The reader writes these, and any thread may read them. See ring_end_pass(). */
-	_Atomic uint64_t checked_tail;
+	/* Only the reader sets these, and any thread may read them. See ring_end_pass(). */
+	_Atomic uint64_t checked_tail; /* `tail` at the end of the last pass */
 	_Atomic uint64_t full_since;
 };
 
-/* The attributes of an event that counts nothing, on the clock that all records share. */
+/* The attr of a disabled dummy event on CLOCK_MONOTONIC, which all events in a ring must share. */
 struct perf_event_attr ring_dummy_attr(void);
 
 /*
@@ -53,7 +53,7 @@ const struct perf_event_header *ring_peek(const struct ring *ring,
 /* Gives the record's space back to the kernel. */
 void ring_consume(struct ring *ring, const struct perf_event_header *record);
 
-/* Whether the ring, filled up to the next record, may have had no room for the one after. */
+/* Whether the ring may have been full right after the kernel wrote `record`, the next to read. */
 static inline bool ring_fills_up_with(const struct ring *ring,
 				      const struct perf_event_header *record)
 {
@@ -61,13 +61,14 @@ static inline bool ring_fills_up_with(const struct ring *ring,
 }
 
 /*
- * Ends a pass. If the kernel may have found the ring full since the pass before, that is noted
- * with `time`, before which the caller knows that it had room.
+ * Ends a pass. If the ring may have been full at any point since the previous pass, this stores
+ * `time` in `full_since`, unless that is set already. The caller passes a time before which the
+ * ring is known to have had room.
  */
 void ring_end_pass(struct ring *ring, uint64_t time);
 
 /* Returns and clears the earliest time that ring_end_pass() has noted, or 0. */
 uint64_t ring_take_full_since(struct ring *ring);
 
-/* Whether the ring has provably had room ever since ring_take_full_since(). */
+/* Whether the ring cannot have been full since the last ring_take_full_since(). */
 bool ring_has_had_room(const struct ring *ring);

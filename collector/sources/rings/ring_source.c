@@ -13,8 +13,8 @@
 #define CHECK_INTERVAL (50 * MILLISECOND)
 
 /*
- * A thread that is being created can miss an enable or a disable, and pass the old state on to its
- * own children. So the call is repeated for this long.
+ * PERF_EVENT_IOC_ENABLE and _DISABLE race with clone(): a new thread can inherit the old state, and
+ * pass it on to its own children. So the ioctl is repeated for this long.
  */
 #define ENABLE_REPEAT_TIME SECOND
 
@@ -29,7 +29,7 @@ struct rings {
 	bool has_duplicates;
 	uint64_t running_before; /* sampler_running_time() when attaching was done */
 	bool is_enabled;
-	uint64_t switched_at; /* when that last changed; 0 if never */
+	uint64_t toggled_at; /* when that last changed; 0 if never */
 	uint64_t checked_at;
 };
 
@@ -55,7 +55,9 @@ static struct error *attach_ksymbols(struct rings *rings)
 	struct kernel_ksymbols *ksymbols = kernel_ksymbols(rings->request.pipeline.kernel);
 	TRY(sampler_attach_ksymbols(&rings->sampler, &ksymbols->has_system_wide_ksymbols));
 
-	/* A command need not wait for the list: the BPF programs that it loads come with records.
+	/*
+	 * A command's start is not delayed to list the loaded BPF programs, because those that it
+	 * loads itself are reported by PERF_RECORD_KSYMBOL.
 	 */
 	return targets_are_running(rings->request.targets) ? kernel_ksymbols_prepare(ksymbols)
 							   : NULL;
@@ -94,7 +96,7 @@ static struct error *start_reading(struct rings *rings)
 	};
 	TRY(loss_meter_init(&rings->reader.losses, &rings->drain));
 	if (rings->reader.raw) {
-		TRY(raw_file_describe(&rings->raw, &rings->sampler));
+		TRY(raw_file_add_header(&rings->raw, &rings->sampler));
 		TRY(raw_synthesize(&rings->raw, pipeline));
 	}
 
@@ -113,7 +115,7 @@ static void set_enabled(struct source *source, bool is_enabled)
 
 	sampler_set_enabled(&rings->sampler, is_enabled);
 	rings->is_enabled = is_enabled;
-	rings->switched_at = clock_now(CLOCK_MONOTONIC);
+	rings->toggled_at = clock_now(CLOCK_MONOTONIC);
 }
 
 static struct error *open_rings(struct source *source, const struct source_request *request)
@@ -157,7 +159,7 @@ static struct error *read_rings(struct source *source)
 	if (now < rings->checked_at + CHECK_INTERVAL)
 		return NULL;
 	rings->checked_at = now;
-	if (rings->switched_at && now < rings->switched_at + ENABLE_REPEAT_TIME)
+	if (rings->toggled_at && now < rings->toggled_at + ENABLE_REPEAT_TIME)
 		sampler_set_enabled(&rings->sampler, rings->is_enabled);
 	if (rings->request.targets->pids.count)
 		source->is_exhausted = sampler_all_targets_exited(&rings->sampler);
@@ -168,7 +170,7 @@ static struct error *sync_rings(struct source *source)
 {
 	struct ring_reader *reader = &((struct rings *)source)->reader;
 
-	loss_meter_hurry(&reader->losses);
+	loss_meter_force_read(&reader->losses);
 	TRY(ring_reader_read(reader));
 	return reader->is_lazy ? NULL : pipeline_advance(source->pipeline, reader->flush_time);
 }

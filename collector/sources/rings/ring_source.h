@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The live source that every kernel has: perf events, and the ring buffers that they write to. */
+/* The live source that works on every kernel: perf events that write to ring buffers. */
 #pragma once
 
 #include "collector/sources/source.h"

@@ -17,11 +17,11 @@
 #include "libbase/text.h"
 #include "libstack/cpu.h"
 
-/* A mapping record, behind the PERF_RECORD_LOST that the kernel may put before it. */
+/* A PERF_RECORD_MMAP2, plus the PERF_RECORD_LOST that the kernel may write before it. */
 #define SIDEBAND_MAX_RECORD_BYTES ((size_t)PATH_MAX + 256)
 
-/* Whom an event is opened for, in the terms of perf_event_open(). */
-struct subject {
+/* The target of an event, in the terms of perf_event_open(). */
+struct event_target {
 	int pid;
 	unsigned long flags;
 	bool is_inherited;
@@ -49,7 +49,7 @@ static struct error *open_rings(struct sampler *sampler, const cpu_vector *cpus,
 		TRY(ring_init(&rings->samples, *cpu, sample_bytes,
 			      sizing_wake_bytes(sample_bytes)));
 
-		/* Woken by every record, so that a file is opened before its process is gone. */
+		/* Wake on every record, so that a file is opened before its process exits. */
 		struct error *err = ring_init(&rings->sideband, *cpu, sideband_bytes, 1);
 		if (err) {
 			ring_deinit(&rings->samples);
@@ -101,13 +101,13 @@ static unsigned probe_features(void)
 {
 	struct perf_event_attr with_lost_count = ring_dummy_attr();
 	struct perf_event_attr with_cgroups = ring_dummy_attr();
-	struct perf_event_attr with_kernel_code = ring_dummy_attr();
+	struct perf_event_attr with_ksymbols = ring_dummy_attr();
 
-	with_kernel_code.ksymbol = 1;
+	with_ksymbols.ksymbol = 1;
 	with_cgroups.sample_type = PERF_SAMPLE_CGROUP;
 	with_lost_count.read_format = READ_FORMAT_LOST;
 	return (kernel_accepts(&with_lost_count) ? FEATURE_LOST_COUNT : 0) |
-	       (kernel_accepts(&with_kernel_code) ? FEATURE_KSYMBOLS : 0) |
+	       (kernel_accepts(&with_ksymbols) ? FEATURE_KSYMBOLS : 0) |
 	       (kernel_accepts(&with_cgroups) ? FEATURE_CGROUPS : 0);
 }
 
@@ -129,7 +129,7 @@ struct error *sampler_init(struct sampler *sampler, struct sampler_options optio
 	*sampler = (struct sampler){ .options = options, .created = clock_now(CLOCK_MONOTONIC) };
 	TRY(open_largest_rings(sampler));
 	sampler->options.stack_bytes =
-		sizing_stack_copy(&options, sampler->rings.items->samples.size);
+		sizing_stack_dump(&options, sampler->rings.items->samples.size);
 	sampler->features = probe_features();
 	sampler->decoder.time_offset = time_namespace_offset();
 	sampler->max_callchain = options.stacks == STACKS_NONE ? 0 : perf_max_stack();
@@ -164,9 +164,9 @@ static struct perf_event_attr with_common_attributes(const struct sampler *sampl
 }
 
 /*
- * This does not ask for build ids. Linux before the fix "perf/core: Replace
- * perf_event_header__init_id with full header init" passes that flag on to the records of other
- * listeners, and a perf that runs at the same time then fails.
+ * attr.build_id is left off on purpose. Before the fix "perf/core: Replace
+ * perf_event_header__init_id with full header init", Linux leaks the flag into the records of other
+ * events, and a perf that runs at the same time then fails.
  */
 static struct perf_event_attr sideband_attr(const struct sampler *sampler)
 {
@@ -182,8 +182,8 @@ static struct perf_event_attr sideband_attr(const struct sampler *sampler)
 }
 
 /*
- * The same kernels add the size of one listener's sample_id trailer to the next listener's
- * PERF_RECORD_KSYMBOL, which perf cannot parse. So ours has no trailer, and repair.c adds one.
+ * The same kernels add the size of one event's sample_id trailer to the next event's
+ * PERF_RECORD_KSYMBOL, which perf then cannot parse. So ours has no trailer, and repair.c adds one.
  */
 static struct perf_event_attr ksymbol_attr(const struct sampler *sampler)
 {
@@ -193,7 +193,7 @@ static struct perf_event_attr ksymbol_attr(const struct sampler *sampler)
 	return attr;
 }
 
-static void ask_for_stacks(const struct sampler *sampler, struct perf_event_attr *attr)
+static void request_stacks(const struct sampler *sampler, struct perf_event_attr *attr)
 {
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
@@ -209,29 +209,33 @@ static struct perf_event_attr sampling_attr(const struct sampler *sampler,
 {
 	struct perf_event_attr attr = encoding->attr;
 
-	/* Asked for its period, a software event with a fixed one samples every occurrence. */
+	/*
+	 * With PERF_SAMPLE_PERIOD, a software event ignores a fixed period and samples every
+	 * occurrence.
+	 */
 	attr.sample_type = PERF_SAMPLE_IP | (attr.freq ? PERF_SAMPLE_PERIOD : 0);
 	if (sampler->features & FEATURE_CGROUPS)
 		attr.sample_type |= PERF_SAMPLE_CGROUP;
 	if (sampler->options.stacks != STACKS_NONE)
-		ask_for_stacks(sampler, &attr);
+		request_stacks(sampler, &attr);
 	return with_common_attributes(sampler, attr);
 }
 
 static struct error *open_into(struct sampler *sampler, const struct cpu_rings *rings,
-			       struct perf_event_attr attr, uint32_t event, struct subject subject)
+			       struct perf_event_attr attr, uint32_t event,
+			       struct event_target target)
 {
 	const struct ring *ring = event == SIDEBAND_EVENT ? &rings->sideband : &rings->samples;
 	const char *name = event == SIDEBAND_EVENT
 				   ? "the event for mappings"
 				   : sampler->options.events->events.items[event].name;
 
-	attr.inherit = subject.is_inherited;
-	attr.disabled = !subject.is_enabled;
-	attr.enable_on_exec = subject.is_enabled_on_exec;
-	AUTO_CLOSE int fd = event_open(&attr, subject.pid, ring->cpu, subject.flags);
+	attr.inherit = target.is_inherited;
+	attr.disabled = !target.is_enabled;
+	attr.enable_on_exec = target.is_enabled_on_exec;
+	AUTO_CLOSE int fd = event_open(&attr, target.pid, ring->cpu, target.flags);
 	if (fd < 0)
-		return event_explain_open_error(name, &attr, subject.flags ? -1 : subject.pid,
+		return event_explain_open_error(name, &attr, target.flags ? -1 : target.pid,
 						ring->cpu, errno);
 
 	uint64_t id;
@@ -239,7 +243,7 @@ static struct error *open_into(struct sampler *sampler, const struct cpu_rings *
 	    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
 		return error_errno(errno, "cannot connect %s to its ring buffer", name);
 
-	attr.sample_id_all = 1; /* as every record is once it has been repaired */
+	attr.sample_id_all = 1; /* repair.c gives every record a trailer */
 	TRY(decoder_add(&sampler->decoder, id, &attr, event));
 	TRY(vector_push(&sampler->open, (struct open_event){ fd, event, id, rings, attr }));
 	file_take(&fd);
@@ -247,7 +251,7 @@ static struct error *open_into(struct sampler *sampler, const struct cpu_rings *
 }
 
 static struct error *open_for_samples(struct sampler *sampler, const struct cpu_rings *rings,
-				      struct subject subject)
+				      struct event_target target)
 {
 	const struct event_list *list = sampler->options.events;
 
@@ -256,31 +260,31 @@ static struct error *open_for_samples(struct sampler *sampler, const struct cpu_
 			cpus_encoding_for(&list->events.items[event], rings->samples.cpu);
 		if (encoding)
 			TRY(open_into(sampler, rings, sampling_attr(sampler, encoding), event,
-				      subject));
+				      target));
 	}
 	return NULL;
 }
 
 /* Code may be mapped on one CPU and run on another, so mappings are watched on all of them. */
-static struct error *follow(struct sampler *sampler, struct subject samples,
-			    struct subject sideband)
+static struct error *attach_target(struct sampler *sampler, struct event_target samples,
+				   struct event_target sideband)
 {
 	FOR_EACH(rings, &sampler->rings) {
 		if (cpus_contain(sampler->options.cpus, rings->samples.cpu))
 			TRY(open_for_samples(sampler, rings, samples));
 		TRY(open_into(sampler, rings, sideband_attr(sampler), SIDEBAND_EVENT, sideband));
-		if (sampler->wants_own_ksymbols)
+		if (sampler->needs_per_task_ksymbols)
 			TRY(open_into(sampler, rings, ksymbol_attr(sampler), SIDEBAND_EVENT,
 				      sideband));
 	}
 	return NULL;
 }
 
-static struct error *open_for_kernel_code(struct sampler *sampler)
+static struct error *open_system_wide_ksymbols(struct sampler *sampler)
 {
 	FOR_EACH(rings, &sampler->rings)
 		TRY(open_into(sampler, rings, ksymbol_attr(sampler), SIDEBAND_EVENT,
-			      (struct subject){ .pid = -1, .is_enabled = true }));
+			      (struct event_target){ .pid = -1, .is_enabled = true }));
 	return NULL;
 }
 
@@ -290,42 +294,45 @@ struct error *sampler_attach_ksymbols(struct sampler *sampler, bool *has_system_
 	if (!(sampler->features & FEATURE_KSYMBOLS))
 		return NULL;
 
-	struct error *err = open_for_kernel_code(sampler);
+	struct error *err = open_system_wide_ksymbols(sampler);
 	*has_system_wide_ksymbols = !err;
-	sampler->wants_own_ksymbols = !*has_system_wide_ksymbols;
-	sampler->ended = sampler->open.count; /* these have no thread to wait for */
+	sampler->needs_per_task_ksymbols = !*has_system_wide_ksymbols;
+	sampler->ended = sampler->open.count; /* system-wide events never hang up */
 	return error_ignore_unless_oom(err);
 }
 
-struct error *sampler_attach_exec(struct sampler *sampler, int pid, bool samples_at_once)
+struct error *sampler_attach_exec(struct sampler *sampler, int pid, bool starts_enabled)
 {
-	struct subject sideband = { .pid = pid, .is_inherited = true, .is_enabled_on_exec = true };
-	struct subject samples = sideband;
+	struct event_target sideband = { .pid = pid,
+					 .is_inherited = true,
+					 .is_enabled_on_exec = true };
+	struct event_target samples = sideband;
 
-	samples.is_enabled_on_exec = samples_at_once;
-	return follow(sampler, samples, sideband);
+	samples.is_enabled_on_exec = starts_enabled;
+	return attach_target(sampler, samples, sideband);
 }
 
-struct error *sampler_attach_thread(struct sampler *sampler, int tid, bool samples_at_once)
+struct error *sampler_attach_thread(struct sampler *sampler, int tid, bool starts_enabled)
 {
-	struct subject sideband = { .pid = tid, .is_inherited = true, .is_enabled = true };
-	struct subject samples = sideband;
+	struct event_target sideband = { .pid = tid, .is_inherited = true, .is_enabled = true };
+	struct event_target samples = sideband;
 
-	samples.is_enabled = samples_at_once;
-	return follow(sampler, samples, sideband);
+	samples.is_enabled = starts_enabled;
+	return attach_target(sampler, samples, sideband);
 }
 
 struct error *sampler_attach_system(struct sampler *sampler, int cgroup_fd)
 {
-	/* A process may join the group after it has mapped its code. */
-	struct subject samples = { .pid = cgroup_fd,
-				   .flags = cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP };
-	return follow(sampler, samples, (struct subject){ .pid = -1, .is_enabled = true });
+	/* Sideband is system-wide, because a process may join the cgroup after mapping its code. */
+	struct event_target samples = { .pid = cgroup_fd,
+					.flags = cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP };
+	return attach_target(sampler, samples,
+			     (struct event_target){ .pid = -1, .is_enabled = true });
 }
 
 size_t sampler_events_per_thread(const struct sampler *sampler)
 {
-	return sampler->rings.count * (sampler->wants_own_ksymbols ? 2 : 1) +
+	return sampler->rings.count * (sampler->needs_per_task_ksymbols ? 2 : 1) +
 	       sampler->options.cpus->count * sampler->options.events->events.count;
 }
 

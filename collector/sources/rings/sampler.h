@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * The kernel's side of a recording: the rings, and the events that write into them. Each CPU has a
- * ring for samples, and one for mapping and task records. Those are kept apart because losing one
- * misnames everything after it.
+ * The kernel's side of a recording: the ring buffers, and the events that write to them. Each CPU
+ * has one ring for samples and one for sideband (mapping and task) records. They are separate so
+ * that a burst of samples cannot cause the loss of a sideband record, which would make later
+ * samples resolve to the wrong symbols.
  */
 #pragma once
 
@@ -24,18 +25,18 @@ struct open_event {
 	struct perf_event_attr attr;
 };
 
-/* What a newer kernel offers, and an older one refuses. */
+/* Features that older kernels reject, and that are therefore probed. */
 enum kernel_feature {
-	FEATURE_LOST_COUNT = 1 << 0, /* read from an event */
-	FEATURE_CGROUPS = 1 << 1,    /* in samples */
-	FEATURE_KSYMBOLS = 1 << 2,   /* records of BPF programs and the like */
+	FEATURE_LOST_COUNT = 1 << 0, /* PERF_FORMAT_LOST */
+	FEATURE_CGROUPS = 1 << 1,    /* PERF_SAMPLE_CGROUP */
+	FEATURE_KSYMBOLS = 1 << 2,   /* PERF_RECORD_KSYMBOL, for BPF programs and the like */
 };
 
 struct sampler_options {
 	const struct event_list *events; /* must outlive the sampler */
 	const cpu_vector *cpus;		 /* where to take samples; likewise */
 	enum stack_method stacks;
-	size_t stack_bytes;	/* 0 suits it to the rings */
+	size_t stack_bytes;	/* 0 chooses a size to fit the rings */
 	bool reports_data_maps; /* perf cannot unwind a raw file's stacks without them */
 };
 
@@ -43,41 +44,43 @@ struct sampler {
 	struct sampler_options options;
 	uint64_t created; /* on CLOCK_MONOTONIC; no record is older */
 	unsigned features;
-	bool wants_own_ksymbols; /* the targets' loads are all that this user may hear of */
-	uint32_t max_callchain;	 /* kernel.perf_event_max_stack */
+	bool needs_per_task_ksymbols; /* system-wide ksymbol events were denied */
+	uint32_t max_callchain;	      /* kernel.perf_event_max_stack */
 	VECTOR(struct cpu_rings) rings;
 	VECTOR(struct open_event) open;
-	size_t ended; /* so many of those are known to have lost their threads */
+	size_t ended; /* this many leading events of `open` are known to have hung up */
 	struct decoder decoder;
 };
 
-/* Makes the rings, as large as this user may. It needs sampler_deinit() after a failure too. */
+/*
+ * Creates the largest rings that this user may lock. It needs sampler_deinit() after a failure too.
+ */
 MUST_CHECK struct error *sampler_init(struct sampler *sampler, struct sampler_options options);
 void sampler_deinit(struct sampler *sampler);
 
 /*
- * Asks for records of the code that the kernel generates: for any task if that is allowed, and else
- * for the targets. Call it before they are followed.
+ * Requests PERF_RECORD_KSYMBOL: system-wide if that is permitted, and otherwise for each target.
+ * Call it before attaching to the targets.
  */
 MUST_CHECK struct error *sampler_attach_ksymbols(struct sampler *sampler,
 						 bool *has_system_wide_ksymbols);
 
 /*
- * Each of these opens events that report mappings and tasks, and events that take samples once they
- * are switched on. Later threads and children inherit a thread's events.
+ * Each of these opens sideband events and sampling events. The sampling events stay disabled until
+ * sampler_set_enabled(), unless `starts_enabled` is set. New threads and child processes inherit a
+ * thread's events.
  */
-MUST_CHECK struct error *sampler_attach_exec(struct sampler *sampler, int pid,
-					     bool samples_at_once);
+MUST_CHECK struct error *sampler_attach_exec(struct sampler *sampler, int pid, bool starts_enabled);
 MUST_CHECK struct error *sampler_attach_thread(struct sampler *sampler, int tid,
-					       bool samples_at_once);
+					       bool starts_enabled);
 MUST_CHECK struct error *sampler_attach_system(struct sampler *sampler, int cgroup_fd);
 
 size_t sampler_events_per_thread(const struct sampler *sampler);
 
-/* A thread that is just being created can miss the switch, so repeat it a little later. */
+/* This races with clone(), so a new thread can miss the change. Repeat it a little later. */
 void sampler_set_enabled(struct sampler *sampler, bool is_on);
 
-/* Whether every thread that was followed has ended, with all its descendants. */
+/* Whether every attached thread has exited, with all its descendants. */
 bool sampler_all_targets_exited(struct sampler *sampler);
 
 /* The id of one of the kernel's events that stand for `event`, which may be SIDEBAND_EVENT. */

@@ -6,56 +6,59 @@
 #include "libbase/clock.h"
 
 /* Together these fit the 516 KiB for each CPU that the kernel grants any user by default. */
-#define USUAL_SAMPLE_RING (256 * KIB)
-#define USUAL_SIDEBAND_RING (128 * KIB)
+#define DEFAULT_SAMPLE_RING (256 * KIB)
+#define DEFAULT_SIDEBAND_RING (128 * KIB)
 
 #define MIN_RING (8 * KIB)
 #define MAX_RING (16 * MIB)
 #define MAX_TOTAL_RING_BYTES (512 * MIB)
 
-#define USUAL_STACK_COPY (32 * KIB)
-#define LEAF_STACK_COPY ((size_t)512)
+#define DEFAULT_STACK_DUMP (32 * KIB)
+#define LEAF_STACK_DUMP ((size_t)512)
 
 enum {
 	FLAT_SAMPLE_BYTES = 64,
-	CHAIN_AND_REGISTER_BYTES = 512,
+	CALLCHAIN_AND_REGISTER_BYTES = 512,
 
-	/* The ring should bridge a stall of the drain of a tenth of a second. */
+	/* The ring should hold the samples of 1/10 s, in case the drain thread stalls. */
 	STALLS_IN_A_SECOND = 10,
 
-	/* Below so many samples to a ring, a smaller copy loses less than it costs. */
-	SAMPLES_FOR_LARGEST_COPY = 64,
-	SAMPLES_FOR_USUAL_COPY = 4,
+	/*
+	 * A ring must hold this many samples of each dump size, or a smaller dump is used:
+	 * truncating some stacks is better than losing samples.
+	 */
+	MIN_SAMPLES_WITH_MAX_DUMP = 64,
+	MIN_SAMPLES_WITH_DEFAULT_DUMP = 4,
 };
 
-/* For one busy CPU. An event that is not a clock is taken to occur once a nanosecond. */
+/* The rate on one busy CPU. An event that is not a clock is assumed to occur once a nanosecond. */
 static uint64_t samples_per_second(const struct event_list *list)
 {
 	uint64_t rate = 0;
 	FOR_EACH(event, &list->events) {
 		const struct perf_event_attr *attr = &event->encodings.items->attr;
-		const uint64_t usual_limit = 100000;
+		const uint64_t default_max_rate = 100000;
 		rate += MIN(attr->freq ? attr->sample_freq : SECOND / MAX(attr->sample_period, 1),
-			    usual_limit);
+			    default_max_rate);
 	}
 	return rate;
 }
 
-/* In a ring, each sample takes the full size of its copy, however little of it is used. */
+/* In the ring, a stack dump always takes its full size, however little of it is used. */
 static size_t sample_bytes(const struct sampler_options *options, size_t ring)
 {
 	if (options->stacks == STACKS_NONE)
 		return FLAT_SAMPLE_BYTES;
-	return FLAT_SAMPLE_BYTES + CHAIN_AND_REGISTER_BYTES + sizing_stack_copy(options, ring);
+	return FLAT_SAMPLE_BYTES + CALLCHAIN_AND_REGISTER_BYTES + sizing_stack_dump(options, ring);
 }
 
 size_t sizing_sample_ring(const struct sampler_options *options, size_t cpu_count)
 {
 	uint64_t wanted = samples_per_second(options->events) * sample_bytes(options, MAX_RING) /
 			  STALLS_IN_A_SECOND;
-	size_t size = USUAL_SAMPLE_RING;
+	size_t size = DEFAULT_SAMPLE_RING;
 
-	/* Flat samples are so small that a wider margin costs nothing. */
+	/* Samples without stacks are so small that a whole second's worth is cheap. */
 	if (options->stacks == STACKS_NONE)
 		wanted *= STALLS_IN_A_SECOND;
 	while (size < wanted && size < MAX_RING && 2 * size * cpu_count <= MAX_TOTAL_RING_BYTES)
@@ -69,7 +72,7 @@ size_t sizing_min_ring(const struct sampler_options *options)
 	return MAX(min, 2 * sample_bytes(options, min));
 }
 
-/* Waking costs as much as a dozen samples, so the largest rings get fuller first. */
+/* A wake-up costs as much as a dozen samples, so the largest rings have a higher watermark. */
 size_t sizing_wake_bytes(size_t sample_ring)
 {
 	return sample_ring / (sample_ring == MAX_RING ? 2 : 4);
@@ -77,22 +80,22 @@ size_t sizing_wake_bytes(size_t sample_ring)
 
 size_t sizing_sideband_ring(size_t sample_ring)
 {
-	size_t size = sample_ring > 4 * MIB ? 4 * USUAL_SIDEBAND_RING
-					    : MIN(sample_ring / 2, USUAL_SIDEBAND_RING);
+	size_t size = sample_ring > 4 * MIB ? 4 * DEFAULT_SIDEBAND_RING
+					    : MIN(sample_ring / 2, DEFAULT_SIDEBAND_RING);
 	return MAX(size, MAX(MIN_RING, (size_t)getpagesize()));
 }
 
-size_t sizing_stack_copy(const struct sampler_options *options, size_t sample_ring)
+size_t sizing_stack_dump(const struct sampler_options *options, size_t sample_ring)
 {
 	if (options->stacks == STACKS_NONE)
 		return 0;
 	if (options->stack_bytes)
 		return options->stack_bytes;
 	if (options->stacks == STACKS_FP)
-		return LEAF_STACK_COPY;
-	if (sample_ring >= SAMPLES_FOR_LARGEST_COPY * STACK_COPY_MAX_BYTES)
+		return LEAF_STACK_DUMP;
+	if (sample_ring >= MIN_SAMPLES_WITH_MAX_DUMP * STACK_COPY_MAX_BYTES)
 		return STACK_COPY_MAX_BYTES;
-	return MIN(USUAL_STACK_COPY, sample_ring / SAMPLES_FOR_USUAL_COPY);
+	return MIN(DEFAULT_STACK_DUMP, sample_ring / MIN_SAMPLES_WITH_DEFAULT_DUMP);
 }
 
 size_t sizing_max_sample(size_t stack_bytes, uint32_t max_callchain)

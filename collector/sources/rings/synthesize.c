@@ -48,22 +48,22 @@ static struct error *end_record(struct synthesizer *synthesizer, const char *nam
 }
 
 static struct error *add_map(struct synthesizer *synthesizer, uint16_t misc,
-			     const struct mmap_event *report)
+			     const struct mmap_event *map)
 {
 	struct buffer *record = &synthesizer->record;
 
 	begin_record(synthesizer, PERF_RECORD_MMAP2, misc, synthesizer->pid);
-	buffer_put_u64(record, report->start.value);
-	buffer_put_u64(record, report->end.value - report->start.value);
-	buffer_put_u64(record, report->offset.value);
-	buffer_put_u32(record, major(report->file.device));
-	buffer_put_u32(record, minor(report->file.device));
-	buffer_put_u64(record, report->file.inode);
-	buffer_put_u64(record, report->file.generation);
+	buffer_put_u64(record, map->start.value);
+	buffer_put_u64(record, map->end.value - map->start.value);
+	buffer_put_u64(record, map->offset.value);
+	buffer_put_u32(record, major(map->file.device));
+	buffer_put_u32(record, minor(map->file.device));
+	buffer_put_u64(record, map->file.inode);
+	buffer_put_u64(record, map->file.generation);
 	buffer_put_u32(record,
 		       misc & PERF_RECORD_MISC_MMAP_DATA ? PROT_READ : PROT_READ | PROT_EXEC);
 	buffer_put_u32(record, MAP_PRIVATE);
-	return end_record(synthesizer, *report->path ? report->path : "//anon");
+	return end_record(synthesizer, *map->path ? map->path : "//anon");
 }
 
 /* Besides code, perf needs the parts of files that hold unwind data. */
@@ -77,15 +77,15 @@ static struct error *add_user_maps(struct synthesizer *synthesizer, uint32_t tid
 	char *rest = buffer_text(&list);
 	TRY(buffer_check(&list));
 	for (char *line; (line = strsep(&rest, "\n"));) {
-		struct mmap_event report;
+		struct mmap_event map;
 		bool is_code;
-		if (!procfs_parse_map(line, &report, &is_code))
+		if (!procfs_parse_map(line, &map, &is_code))
 			continue;
 		if (is_code)
-			TRY(add_map(synthesizer, PERF_RECORD_MISC_USER, &report));
-		else if (report.file.inode)
+			TRY(add_map(synthesizer, PERF_RECORD_MISC_USER, &map));
+		else if (map.file.inode)
 			TRY(add_map(synthesizer, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_DATA,
-				    &report));
+				    &map));
 	}
 	return NULL;
 }
@@ -101,7 +101,8 @@ static struct error *add_modules(struct synthesizer *synthesizer)
 	TRY(buffer_check(&list));
 	for (const char *line; (line = strsep(&rest, "\n"));) {
 		const char *size_at = line + strcspn(line, " ") + (strchr(line, ' ') != NULL);
-		const char *address_at = strstr(size_at, " 0x"); /* "cp210x" may be a dependent */
+		const char *address_at =
+			strstr(size_at, " 0x"); /* not "0x": "cp210x" is a module */
 		struct mmap_event module = { 0 };
 		uint64_t size;
 		if (!address_at || !text_scan_u64(&size_at, 10, &size) ||
@@ -145,7 +146,7 @@ static struct error *add_process(struct synthesizer *synthesizer, uint32_t pid)
 		TRY(end_record(synthesizer, comm));
 	}
 
-	/* The main thread, unless it has exited. */
+	/* Read the maps of the main thread. If it has exited they are empty, so try the next. */
 	uint64_t before = synthesizer->raw->pending.bytes.count;
 	for (size_t i = 0;
 	     i < MIN(tids.count, 2) && synthesizer->raw->pending.bytes.count == before; i++)

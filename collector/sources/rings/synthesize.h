@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Makes up, as perf does, the records of what was there before a recording began. */
+/* Synthesizes MMAP2 and COMM records, as perf does, for what existed before the recording. */
 #pragma once
 
 #include "collector/pipeline/pipeline.h"
