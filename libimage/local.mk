@@ -17,3 +17,11 @@ libimage_a_SOURCES = \
 	libimage/elf/types.h \
 	libimage/elf/vdso.c libimage/elf/vdso.h \
 	libimage/image.c libimage/image.h
+
+libimage_a_SOURCES += \
+	libimage/unwind/cfi_interpreter.c libimage/unwind/cfi_interpreter.h \
+	libimage/unwind/cfi_reader.c libimage/unwind/cfi_reader.h \
+	libimage/unwind/register_rule.h \
+	libimage/unwind/table_builder.c libimage/unwind/table_builder.h \
+	libimage/unwind/table_format.h \
+	libimage/unwind/unwind_table.c libimage/unwind/unwind_table.h

@@ -1,13 +1,22 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/*
- * Finds the bounds of functions that have no symbol, in their unwind data: each FDE covers one
- * function. These add an unnamed range for each FDE that starts outside all indexed functions.
- */
+/* Finds a file's call frame information, and derives function bounds and unwind rules from it. */
 #pragma once
 
 #include "libimage/elf/file.h"
 #include "libimage/elf/functions.h"
 
+/*
+ * Each FDE covers one function. These add an unnamed range for each FDE, of .eh_frame or of
+ * .debug_frame, that starts outside all indexed functions.
+ */
 MUST_CHECK struct error *frames_read_eh(const struct elf_file *file, struct functions *functions);
 MUST_CHECK struct error *frames_read_debug(const struct elf_file *file,
 					   struct functions *functions);
+
+/*
+ * Appends the bytes of the file's unwind table to `out`. Stripping moves .debug_frame to the debug
+ * file, which `path` and `root` help to find, as in struct debug_search. A section that is missing
+ * or unreadable gives no rows, and is no failure. The file's sections must have been read.
+ */
+MUST_CHECK struct error *frames_build_unwind_table(struct elf_file *file, const char *path,
+						   const char *root, struct buffer *out);

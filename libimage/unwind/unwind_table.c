@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libimage/unwind/unwind_table.h"
+
+bool unwind_table_open(struct unwind_table *table, struct cursor bytes)
+{
+	struct table_header header;
+
+	cursor_copy(&bytes, &header, sizeof(header));
+	for (size_t i = 0; i < TABLE_SECTIONS; i++)
+		table->spans[i] = cursor_slice(&bytes, (uint64_t)header.span_counts[i] *
+							       sizeof(struct table_span));
+	table->ranges = cursor_slice(&bytes, header.ranges_size);
+	table->rows = cursor_slice(&bytes, header.rows_size);
+	if (!bytes.failed && !bytes.left)
+		return true;
+	*table = (struct unwind_table){ 0 };
+	return false;
+}
+
+/* The last span that starts at or before `address`, or an empty one. */
+static struct table_span find_span(struct cursor spans, struct elf_vaddr address)
+{
+	struct table_span found = { 0 };
+
+	for (size_t low = 0, high = spans.left / sizeof(found); low < high;) {
+		size_t middle = low + (high - low) / 2;
+		struct table_span span;
+		memcpy(&span, spans.at + middle * sizeof(span), sizeof(span));
+		if (span.start <= address.value) {
+			found = span;
+			low = middle + 1;
+		} else {
+			high = middle;
+		}
+	}
+	return found;
+}
+
+static bool rule_is_valid(struct register_rule rule, struct cursor expressions)
+{
+	if (rule.kind > RULE_VAL_EXPRESSION || rule.target >= REGISTER_COUNT)
+		return false;
+	return !rule_has_expression(rule) ||
+	       (rule.offset >= 0 && (size_t)rule.offset + rule.length <= expressions.left);
+}
+
+static bool read_row(struct cursor in, uint64_t offset, struct unwind_row *row)
+{
+	struct table_row head;
+
+	cursor_bytes(&in, offset);
+	cursor_copy(&in, &head, sizeof(head));
+	struct cursor rules = cursor_slice(&in, head.rule_count * sizeof(struct register_rule));
+	*row = (struct unwind_row){
+		.cfa = head.cfa,
+		.return_column = head.return_column,
+		.is_signal_frame = head.is_signal_frame,
+		.expressions = cursor_slice(&in, head.expressions_size),
+	};
+	if (in.failed || head.rule_count > REGISTER_COUNT || head.return_column >= REGISTER_COUNT)
+		return false;
+
+	while (rules.left) {
+		struct register_rule rule;
+		cursor_copy(&rules, &rule, sizeof(rule));
+		if (!rule_is_valid(rule, row->expressions))
+			return false;
+		row->registers[rule.target] = rule;
+	}
+	return (head.cfa.kind == RULE_REGISTER || head.cfa.kind == RULE_VAL_EXPRESSION) &&
+	       rule_is_valid(head.cfa, row->expressions);
+}
+
+static bool find_in_span(const struct unwind_table *table, struct table_span span,
+			 struct elf_vaddr address, struct unwind_row *row)
+{
+	uint64_t offset = address.value - span.start;
+	if (offset >= span.size)
+		return false;
+
+	struct cursor ranges = table->ranges;
+	cursor_bytes(&ranges, span.ranges_offset);
+	for (int i = 0; i < SPAN_MAX_RANGES; i++) {
+		uint64_t size = cursor_uleb(&ranges);
+		uint64_t row_offset = cursor_uleb(&ranges);
+		if (offset < size)
+			return !ranges.failed && read_row(table->rows, row_offset, row);
+		offset -= size;
+	}
+	return false;
+}
+
+bool unwind_table_find(const struct unwind_table *table, struct elf_vaddr address,
+		       struct unwind_row *row)
+{
+	for (size_t i = 0; i < TABLE_SECTIONS; i++) {
+		if (find_in_span(table, find_span(table->spans[i], address), address, row))
+			return true;
+	}
+	return false;
+}
