@@ -13,14 +13,14 @@ struct open_context {
 static struct error *open_events(void *context, struct task_ids ids)
 {
 	const struct open_context *state = context;
-	struct counted subject = { .tid = (int)ids.tid,
-				   .cpu = -1,
-				   .is_inherited = state->is_inherited };
-	TRY(counters_add(state->counters, subject));
-	return watch_add(state->watch, subject.tid, subject.is_inherited);
+	struct count_target target = { .tid = (int)ids.tid,
+				       .cpu = -1,
+				       .is_inherited = state->is_inherited };
+	TRY(counters_add(state->counters, target));
+	return watch_add(state->watch, target.tid, target.is_inherited);
 }
 
-/* With the watch's. */
+/* One for each encoding of each event, and one for the watch's dummy event. */
 static size_t descriptors_per_thread(const struct event_list *events)
 {
 	size_t count = 1;
@@ -30,10 +30,11 @@ static size_t descriptors_per_thread(const struct event_list *events)
 }
 
 /*
- * Nothing tells whether a thread that starts while we attach has inherited its counters. With its
- * own it might be counted twice, and without them not at all, so start afresh instead.
+ * There is no way to tell whether a thread that starts during the attach has inherited the
+ * counters. Attaching to it might count it twice, and skipping it might miss it. So close
+ * everything and start again.
  */
-static struct error *follow_processes(struct thread_attacher *attacher,
+static struct error *attach_processes(struct thread_attacher *attacher,
 				      const struct open_context *state)
 {
 	bool has_grown = true;
@@ -53,7 +54,7 @@ static struct error *follow_processes(struct thread_attacher *attacher,
 	return NULL;
 }
 
-static struct error *follow_tasks(const struct count_options *options, struct counters *counters,
+static struct error *attach_tasks(const struct count_options *options, struct counters *counters,
 				  struct watch *watch)
 {
 	bool are_processes = options->scope == SCOPE_PROCESSES;
@@ -69,19 +70,20 @@ static struct error *follow_tasks(const struct count_options *options, struct co
 
 	TRY(targets_check_ids(attach_options.ids, are_processes ? "process" : "thread"));
 	TRY(watch_init(watch));
-	TRY(are_processes ? follow_processes(&attacher, &state)
+	TRY(are_processes ? attach_processes(&attacher, &state)
 			  : thread_attacher_add_threads(&attacher));
-	return counters->open.count ? NULL : error_new("all that was to be counted has ended");
+	return counters->open.count ? NULL
+				    : error_new("every process or thread to be counted has exited");
 }
 
-static struct error *follow_cpus(const struct targets *targets, struct counters *counters)
+static struct error *attach_cpus(const struct targets *targets, struct counters *counters)
 {
 	AUTO_VECTOR cpu_vector cpus = { 0 };
 
 	TRY(targets_cpus(targets, &cpus));
 	targets_raise_descriptor_limit();
 	FOR_EACH(cpu, &cpus)
-		TRY(counters_add(counters, (struct counted){ .tid = -1, .cpu = *cpu }));
+		TRY(counters_add(counters, (struct count_target){ .tid = -1, .cpu = *cpu }));
 
 	FOR_EACH(event, &counters->events->events) {
 		bool is_open = false;
@@ -97,12 +99,12 @@ struct error *count_attach(const struct count_options *options, int command,
 			   struct counters *counters, struct watch *watch)
 {
 	if (options->scope == SCOPE_COMMAND)
-		return counters_add(counters, (struct counted){ .tid = command,
-								.cpu = -1,
-								.is_inherited = true,
-								.awaits_exec = true });
+		return counters_add(counters, (struct count_target){ .tid = command,
+								     .cpu = -1,
+								     .is_inherited = true,
+								     .awaits_exec = true });
 	if (options->scope == SCOPE_CPUS || options->scope == SCOPE_SYSTEM)
-		return follow_cpus(&options->targets, counters);
+		return attach_cpus(&options->targets, counters);
 
-	return follow_tasks(options, counters, watch);
+	return attach_tasks(options, counters, watch);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Opens counters on what the options name, and watches the tasks among that. */
+/* Opens counters on the targets in the options, and adds the tasks among them to `watch`. */
 #pragma once
 
 #include "collector/count/counters.h"

@@ -31,7 +31,7 @@ static struct error *output_error(const struct count_options *options)
 			   options->output ? options->output : "standard output");
 }
 
-/* A clock's count is all the time that the task ran. Only its samples have a mode. */
+/* exclude_user and exclude_kernel filter only a clock event's samples, and not its count. */
 static void ignore_modes_of_clocks(struct event_list *events)
 {
 	FOR_EACH(event, &events->events) {

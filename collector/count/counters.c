@@ -22,37 +22,37 @@ void counters_close(struct counters *counters)
 	vector_deinit(&counters->open);
 }
 
-static struct error *open_event(struct counters *counters, size_t index, struct counted subject)
+static struct error *open_event(struct counters *counters, size_t index, struct count_target target)
 {
 	const struct event *event = &counters->events->events.items[index];
 
 	FOR_EACH(encoding, &event->encodings) {
-		if (subject.cpu >= 0 && !cpus_contain(&encoding->cpus, subject.cpu))
+		if (target.cpu >= 0 && !cpus_contain(&encoding->cpus, target.cpu))
 			continue;
 		struct perf_event_attr attr = encoding->attr;
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 		attr.precise_ip = 0;
 		attr.disabled = 1;
-		attr.inherit = subject.is_inherited;
-		attr.enable_on_exec = subject.awaits_exec;
+		attr.inherit = target.is_inherited;
+		attr.enable_on_exec = target.awaits_exec;
 
 		TRY(vector_reserve(&counters->open, 1));
-		int fd = event_open(&attr, subject.tid, subject.cpu, 0);
+		int fd = event_open(&attr, target.tid, target.cpu, 0);
 		if (fd < 0)
-			return event_explain_open_error(event->name, &attr, subject.tid,
-							subject.cpu, errno);
+			return event_explain_open_error(event->name, &attr, target.tid, target.cpu,
+							errno);
 		counters->open.items[counters->open.count++] =
-			(struct counter){ .fd = fd, .event = index, .subject = subject };
+			(struct counter){ .fd = fd, .event = index, .target = target };
 	}
 	return NULL;
 }
 
-struct error *counters_add(struct counters *counters, struct counted subject)
+struct error *counters_add(struct counters *counters, struct count_target target)
 {
 	size_t before = counters->open.count;
 
 	for (size_t event = 0; event < counters->events->events.count; event++) {
-		struct error *err = open_event(counters, event, subject);
+		struct error *err = open_event(counters, event, target);
 		if (err) {
 			close_from(counters, before);
 			return err;
@@ -64,20 +64,23 @@ struct error *counters_add(struct counters *counters, struct counted subject)
 struct error *counters_start(const struct counters *counters)
 {
 	FOR_EACH(counter, &counters->open) {
-		if (!counter->subject.awaits_exec &&
+		if (!counter->target.awaits_exec &&
 		    ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
 			return error_errno(errno, "cannot start a counter");
 	}
 	return NULL;
 }
 
-static int subject_id(const struct counter *counter)
+static int target_id(const struct counter *counter)
 {
-	return MAX(counter->subject.tid, counter->subject.cpu);
+	return MAX(counter->target.tid, counter->target.cpu);
 }
 
-/* The scheduler's events happen in kernel mode only, so user mode's zero would be no answer. */
-static bool is_out_of_sight(const struct event *event)
+/*
+ * Context switches and migrations occur only in kernel mode. If that was denied, their count of
+ * zero means nothing, so they are reported as not counted.
+ */
+static bool is_kernel_only(const struct event *event)
 {
 	const struct perf_event_attr *attr = &event->encodings.items->attr;
 	return event->kernel_refused && attr->type == PERF_TYPE_SOFTWARE &&
@@ -85,7 +88,7 @@ static bool is_out_of_sight(const struct event *event)
 		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
 }
 
-/* Reads one event of one subject, on each kind of core, and moves *next past those counters. */
+/* Reads one event of one target, on each core type, and moves *next past those counters. */
 static struct error *read_cores(struct counters *counters, size_t *next,
 				struct counter_reading *joined)
 {
@@ -93,7 +96,7 @@ static struct error *read_cores(struct counters *counters, size_t *next,
 
 	for (; *next < counters->open.count; ++*next) {
 		struct counter *counter = &counters->open.items[*next];
-		if (counter->event != first->event || subject_id(counter) != subject_id(first))
+		if (counter->event != first->event || target_id(counter) != target_id(first))
 			break;
 		struct counter_reading now;
 		ssize_t size = read(counter->fd, &now, sizeof(now));
@@ -102,16 +105,16 @@ static struct error *read_cores(struct counters *counters, size_t *next,
 		*joined = reading_join_cores(*joined, reading_since(now, counter->last));
 		counter->last = now;
 	}
-	if (is_out_of_sight(&counters->events->events.items[first->event]))
+	if (is_kernel_only(&counters->events->events.items[first->event]))
 		joined->running = 0;
 	return NULL;
 }
 
-struct error *counters_read(struct counters *counters, bool per_subject, count_row_vector *rows)
+struct error *counters_read(struct counters *counters, bool per_target, count_row_vector *rows)
 {
 	const struct event *events = counters->events->events.items;
 
-	for (size_t i = 0; !per_subject && i < counters->events->events.count; i++)
+	for (size_t i = 0; !per_target && i < counters->events->events.count; i++)
 		TRY(vector_push(rows, (struct count_row){ .event = &events[i], .id = -1 }));
 
 	for (size_t next = 0; next < counters->open.count;) {
@@ -119,10 +122,10 @@ struct error *counters_read(struct counters *counters, bool per_subject, count_r
 		struct counter_reading reading = { 0 };
 
 		TRY(read_cores(counters, &next, &reading));
-		if (per_subject)
+		if (per_target)
 			TRY(vector_push(rows, (struct count_row){ .event = &events[counter->event],
-								  .id = subject_id(counter) }));
-		total_add(&rows->items[per_subject ? rows->count - 1 : counter->event].total,
+								  .id = target_id(counter) }));
+		total_add(&rows->items[per_target ? rows->count - 1 : counter->event].total,
 			  reading);
 	}
 	return NULL;

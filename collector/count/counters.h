@@ -1,28 +1,28 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The kernel's counters: one for each event, kind of core, and thread or CPU. */
+/* The kernel's counters: one for each event, core type, and thread or CPU. */
 #pragma once
 
 #include "collector/count/scaling.h"
 #include "collector/events/event.h"
 
 /* A thread, or else a CPU. The other is -1. */
-struct counted {
+struct count_target {
 	int tid;
 	int cpu;
-	bool is_inherited; /* what the thread starts from now on counts as its own */
-	bool awaits_exec;  /* its counters start then, and not with counters_start() */
+	bool is_inherited; /* attr.inherit: new threads and children are counted with it */
+	bool awaits_exec;  /* attr.enable_on_exec, instead of counters_start() */
 };
 
 struct counter {
 	int fd;
 	size_t event;
-	struct counted subject;
+	struct count_target target;
 	struct counter_reading last;
 };
 
 struct counters {
 	const struct event_list *events;
-	VECTOR(struct counter) open; /* by subject, and then by event */
+	VECTOR(struct counter) open; /* sorted by target, and then by event */
 };
 
 struct count_row {
@@ -33,13 +33,13 @@ struct count_row {
 
 typedef VECTOR(struct count_row) count_row_vector;
 
-/* Opens all events for the subject, or none. */
-MUST_CHECK struct error *counters_add(struct counters *counters, struct counted subject);
+/* Opens all events for the target, or none. */
+MUST_CHECK struct error *counters_add(struct counters *counters, struct count_target target);
 MUST_CHECK struct error *counters_start(const struct counters *counters);
 
 /* Adds to the empty `rows` what was counted since the last call. */
-MUST_CHECK struct error *counters_read(struct counters *counters, bool per_subject,
+MUST_CHECK struct error *counters_read(struct counters *counters, bool per_target,
 				       count_row_vector *rows);
 
-/* Also removes the copies that were inherited. More may be added afterwards. */
+/* Closing also removes the inherited copies. counters_add() may be called again afterwards. */
 void counters_close(struct counters *counters);

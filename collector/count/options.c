@@ -118,7 +118,7 @@ static const struct command command = {
 	.wraps_command = true,
 };
 
-static struct error *settle_scope(struct count_options *options)
+static struct error *resolve_scope(struct count_options *options)
 {
 	const struct targets *targets = &options->targets;
 	bool has_command = options->line.operand_count;
@@ -130,9 +130,10 @@ static struct error *settle_scope(struct count_options *options)
 				  "give a command, as in 'hotbin count make -j2', or -p, -r, -C "
 				  "or -s");
 	if (kinds > 1)
-		return error_hint(error_usage("--process-list and --thread-list do not go with "
-					      "each other, a command, --cpu-list or --system-wide"),
-				  "--duration limits the time");
+		return error_hint(
+			error_usage("--process-list and --thread-list cannot be used with "
+				    "each other, a command, --cpu-list or --system-wide"),
+			"--duration limits the time");
 	if (has_command && targets->cpu_list && !targets->is_system_wide)
 		return error_hint(error_usage("--cpu-list counts all that runs on those CPUs"),
 				  "add --system-wide to do that while the command runs");
@@ -153,7 +154,7 @@ struct error *count_options_parse(struct count_options *options, int argc, const
 {
 	*options = (struct count_options){ .scope = SCOPE_COMMAND };
 	TRY(command_parse(&command, argc, argv, options, &options->line));
-	return options->line.help_shown ? NULL : settle_scope(options);
+	return options->line.help_shown ? NULL : resolve_scope(options);
 }
 
 void count_options_deinit(struct count_options *options)

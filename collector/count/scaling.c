@@ -4,7 +4,7 @@
 #include "libbase/macros.h"
 
 enum {
-	WHOLE_SHARE = 10000
+	FULL_SHARE = 10000
 };
 
 struct counter_reading reading_since(struct counter_reading now, struct counter_reading before)
@@ -25,12 +25,13 @@ struct counter_reading reading_join_cores(struct counter_reading one, struct cou
 	};
 }
 
-/* What `value`, seen in `part` of the time, comes to in the `whole`. */
-static uint64_t extrapolate(uint64_t value, uint64_t part, uint64_t whole)
+/* Scales `value`, which was counted during `running` out of `enabled` nanoseconds. */
+static uint64_t extrapolate(uint64_t value, uint64_t running, uint64_t enabled)
 {
-	if (!part || part >= whole)
+	if (!running || running >= enabled)
 		return value;
-	long double estimate = (long double)value * (long double)whole / (long double)part + 0.5L;
+	long double estimate =
+		(long double)value * (long double)enabled / (long double)running + 0.5L;
 	return estimate < (long double)UINT64_MAX ? (uint64_t)estimate : UINT64_MAX;
 }
 
@@ -40,11 +41,11 @@ void total_add(struct total *total, struct counter_reading reading)
 
 	total->raw.value += reading.value;
 	total->raw.enabled += reading.enabled;
-	/* Kinds of core are read one after the other, so their times may overlap a little. */
+	/* Core types are read one after the other, so `running` can slightly exceed `enabled`. */
 	total->raw.running += MIN(reading.running, reading.enabled);
 	total->scaled += MIN(scaled, UINT64_MAX - total->scaled);
 	if (!reading.running)
-		total->starved += reading.enabled;
+		total->not_counted_time += reading.enabled;
 }
 
 bool total_is_counted(const struct total *total)
@@ -59,13 +60,14 @@ bool total_is_scaled(const struct total *total)
 
 uint64_t total_estimate(const struct total *total)
 {
-	return extrapolate(total->scaled, total->raw.enabled - total->starved, total->raw.enabled);
+	return extrapolate(total->scaled, total->raw.enabled - total->not_counted_time,
+			   total->raw.enabled);
 }
 
 uint64_t total_share(const struct total *total)
 {
 	if (total->raw.running == total->raw.enabled)
-		return WHOLE_SHARE;
-	return (uint64_t)((long double)total->raw.running * WHOLE_SHARE /
+		return FULL_SHARE;
+	return (uint64_t)((long double)total->raw.running * FULL_SHARE /
 			  (long double)total->raw.enabled);
 }

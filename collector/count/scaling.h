@@ -1,32 +1,32 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* From what the kernel's counters read to what would have been counted with no multiplexing. */
+/* Scales counter readings to estimate the counts without multiplexing. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* As read(2) gives it. A task's times pass only while it is on a CPU. */
+/* The layout of read(2). For a task, the two times advance only while it is on a CPU. */
 struct counter_reading {
 	uint64_t value;
-	uint64_t enabled; /* nanoseconds for which the event was wanted */
-	uint64_t running; /* those for which it had a counter */
+	uint64_t enabled; /* time_enabled, in nanoseconds */
+	uint64_t running; /* time_running: the part of that in which it had a counter */
 };
 
 struct counter_reading reading_since(struct counter_reading now, struct counter_reading before);
 
-/* Joins one task's readings from two kinds of core. Each was enabled throughout. */
+/* Combines one task's readings from two core types. Both were enabled for the whole time. */
 struct counter_reading reading_join_cores(struct counter_reading one, struct counter_reading other);
 
-/* One event over any number of threads or CPUs. All zeroes is a sum of none. */
+/* The sum of one event over any number of threads or CPUs. All zeroes is an empty sum. */
 struct total {
 	struct counter_reading raw;
-	uint64_t scaled;  /* each reading by its own share, since their rates differ */
-	uint64_t starved; /* the enabled time of those that never had a counter */
+	uint64_t scaled;	   /* the sum of the readings, each scaled separately */
+	uint64_t not_counted_time; /* time_enabled of readings that never ran */
 };
 
 void total_add(struct total *total, struct counter_reading reading);
 
-/* False if nothing is known. A task that never ran is known to have had no events. */
+/* False if the event was enabled but never had a counter. A task that never ran counts as 0. */
 bool total_is_counted(const struct total *total);
 bool total_is_scaled(const struct total *total);
 uint64_t total_estimate(const struct total *total);

@@ -51,7 +51,7 @@ struct error *watch_add(struct watch *watch, int tid, bool is_inherited)
 	return NULL;
 }
 
-/* All must end, so it is enough to wait for one at a time. */
+/* All tasks have to exit, so it is enough to poll one at a time. */
 struct error *watch_wait(struct watch *watch, int other, uint64_t nanoseconds)
 {
 	int *last = watch->fds.count ? &watch->fds.items[watch->fds.count - 1] : NULL;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Knows when the tasks that are counted have ended. A counter cannot be polled, so each thread also
- * gets an event that counts nothing. The kernel hangs that up when the thread and all its heirs
- * have ended, provided that it has a ring.
+ * Detects when the counted tasks have exited. poll() on an event without a ring buffer always
+ * reports POLLHUP, so counters cannot be used for that. Each thread therefore also gets a dummy
+ * event that is redirected to a ring. It reports POLLHUP once the thread, and all tasks that
+ * inherited the event, have exited.
  */
 #pragma once
 

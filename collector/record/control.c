@@ -24,7 +24,7 @@ static void take_signal(struct control *control, const struct signalfd_siginfo *
 {
 	if (signal->ssi_signo == SIGUSR1) {
 		control->start_at = NEVER;
-		recorder_sample(control->recorder, !control->recorder->is_sampling);
+		recorder_set_sampling(control->recorder, !control->recorder->is_sampling);
 		status_line_erase(&control->status);
 		message(control->recorder->is_sampling ? "resumed" : "paused; SIGUSR1 resumes");
 	} else {
@@ -39,7 +39,7 @@ static struct error *run_timers(struct control *control)
 
 	if (now >= control->start_at) {
 		control->start_at = NEVER;
-		recorder_sample(control->recorder, true);
+		recorder_set_sampling(control->recorder, true);
 	}
 	control->is_over |= now >= control->stop_at;
 	if (control->is_over || now < control->rotate_at)
@@ -63,7 +63,7 @@ static struct error *run(struct control *control, int signals)
 		{ .fd = recorder_fd(recorder), .events = POLLIN },
 	};
 
-	/* A wrapped command has the terminal to itself. */
+	/* Show no status line while a wrapped command may be using the terminal. */
 	bool shows_status = !control->child || recorder->options->targets.is_system_wide;
 
 	while (!control->is_over) {
@@ -71,7 +71,7 @@ static struct error *run(struct control *control, int signals)
 		for (struct signalfd_siginfo signal;
 		     watched[0].revents && signals_next(signals, &signal);)
 			take_signal(control, &signal);
-		TRY(recorder_work(recorder));
+		TRY(recorder_poll(recorder));
 		control->is_over |= recorder->source->is_exhausted;
 		TRY(run_timers(control));
 		if (shows_status)

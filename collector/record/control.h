@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Decides when a recording samples and when it ends: by the clock, signals and its targets. */
+/*
+ * The main loop of `hotbin record`. Timers, signals and the targets decide when it samples and
+ * ends.
+ */
 #pragma once
 
 #include "collector/record/recorder.h"

@@ -19,7 +19,10 @@ void hooks_init(struct hooks *hooks, const char *command, const char *directory)
 	*hooks = (struct hooks){ .command = command, .directory = directory };
 }
 
-/* Returns an errno value. A group of its own keeps Ctrl-C from ending an upload. */
+/*
+ * Returns an errno value. The command gets its own process group, so that Ctrl-C does not interrupt
+ * an upload.
+ */
 static int spawn(const char *const *argv, pid_t *pid)
 {
 	posix_spawn_file_actions_t actions;
@@ -50,12 +53,13 @@ struct error *hooks_start(struct hooks *hooks, const char *session)
 		return NULL;
 	hooks->finished_sessions++;
 	if (hooks->count == HOOKS_MAX_RUNNING) {
-		message("--on-rotate is skipped for %s: it still runs for %d earlier sessions",
+		message("--on-rotate is skipped for %s: it is still running for %d earlier "
+			"sessions",
 			session, HOOKS_MAX_RUNNING);
 		return NULL;
 	}
 
-	/* The directory and the name reach the shell as its parameters, and never as text. */
+	/* The directory and the name are positional parameters, so the shell never parses them. */
 	AUTO_BUFFER struct buffer script = { 0 };
 	buffer_printf(&script, "export HOTBIN_SESSION_DIR=\"$1\"; shift; %s \"$@\"",
 		      hooks->command);
@@ -105,6 +109,6 @@ void hooks_await(struct hooks *hooks)
 	     hooks_reap(hooks))
 		nanosleep(&(struct timespec){ .tv_nsec = 5 * MILLISECOND }, NULL);
 	if (hooks->count)
-		message("--on-rotate still runs for %s, and is left to finish",
+		message("--on-rotate is still running for %s; not waiting for it",
 			hooks->running[0].session);
 }

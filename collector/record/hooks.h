@@ -30,11 +30,11 @@ void hooks_init(struct hooks *hooks, const char *command, const char *directory)
 /* A command that cannot be started is reported, and the recording goes on. */
 MUST_CHECK struct error *hooks_start(struct hooks *hooks, const char *session);
 
-/* Reports those that have failed, and returns whether any has ended. */
+/* Reaps finished commands and reports failures. Returns whether any has finished. */
 bool hooks_reap(struct hooks *hooks);
 
-/* How many of the newest finished sessions must stay, so that no command loses its own. */
+/* How many of the newest finished sessions --keep must spare, because commands still use them. */
 uint64_t hooks_sessions_needed(const struct hooks *hooks);
 
-/* Waits for all of them, but not for ever. */
+/* Waits for all running commands, with a timeout. */
 void hooks_await(struct hooks *hooks);

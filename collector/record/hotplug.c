@@ -5,8 +5,8 @@
 
 #include "collector/events/cpus.h"
 
-static struct error *note_extra(const cpu_vector *cpus, const cpu_vector *others,
-				const char *change, struct pipeline *pipeline)
+static struct error *note_difference(const cpu_vector *cpus, const cpu_vector *others,
+				     const char *change, struct pipeline *pipeline)
 {
 	FOR_EACH(cpu, cpus) {
 		if (cpus_contain(others, *cpu))
@@ -27,8 +27,8 @@ struct error *hotplug_check(const char *sys, cpu_vector *known, struct pipeline 
 	if (err)
 		return error_ignore_unless_oom(err);
 
-	TRY(note_extra(known, &online, "went offline", pipeline));
-	TRY(note_extra(&online, known, "came online", pipeline));
+	TRY(note_difference(known, &online, "went offline", pipeline));
+	TRY(note_difference(&online, known, "came online", pipeline));
 	cpu_vector old = *known;
 	*known = online;
 	online = old;

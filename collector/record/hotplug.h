@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Notices CPUs that come or go. Events are opened once, and the kernel ends them with their CPU. */
+/*
+ * Detects CPU hotplug. Events are opened only at the start, and stop when their CPU goes offline.
+ */
 #pragma once
 
 #include "collector/events/event.h"
 #include "collector/pipeline/pipeline.h"
 
-/* Notes how the online CPUs differ from `known`, and updates it. `sys` is as for cpus_online(). */
+/*
+ * Adds a note for each CPU that went online or offline since `known`, and updates `known`. `sys` is
+ * as for cpus_online().
+ */
 MUST_CHECK struct error *hotplug_check(const char *sys, cpu_vector *known,
 				       struct pipeline *pipeline);

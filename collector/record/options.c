@@ -87,7 +87,7 @@ static struct error *take_stack_option(struct record_options *options, int key,
 		TRY(command_choice("--unwind", argument, methods, ARRAY_COUNT(methods), &method));
 		options->stacks = method ? STACKS_FP : STACKS_AUTO;
 	} else if (key == KEY_STACK_SIZE) {
-		/* People ask for 64 KiB, and mean as much as there is. */
+		/* Accept 64 KiB, which users give to mean the maximum, and clamp it. */
 		TRY(command_number("--stack-size", argument, 8, 64 * KIB, &bytes));
 		options->stack_bytes =
 			(size_t)MIN(roundup(bytes, sizeof(uint64_t)), STACK_COPY_MAX_BYTES);
@@ -185,15 +185,16 @@ static const struct command command = {
 	.wraps_command = true,
 };
 
-static struct error *settle_targets(struct record_options *options)
+static struct error *resolve_targets(struct record_options *options)
 {
 	struct targets *targets = &options->targets;
 	bool has_command = options->line.operand_count;
 
 	if (targets->pids.count && (has_command || targets->is_system_wide || targets->cgroup))
-		return error_hint(error_usage("--pid does not go with a command, --system-wide or "
-					      "--cgroup"),
-				  "--duration limits the time");
+		return error_hint(
+			error_usage("--pid cannot be used with a command, --system-wide or "
+				    "--cgroup"),
+			"--duration limits the time");
 	if (targets->cgroup || (targets->cpu_list && !has_command && !targets->pids.count))
 		targets->is_system_wide = true;
 	if (targets->is_system_wide)
@@ -216,12 +217,13 @@ struct error *record_options_parse(struct record_options *options, int argc, con
 	if ((options->keep || options->on_rotate) && !options->rotate)
 		return error_usage("%s needs --rotate", options->keep ? "--keep" : "--on-rotate");
 	if (options->is_lazy && (options->rotate || options->jit))
-		return error_usage(
-			"--lazy-conversion does not go with %s, which cannot wait for the end",
-			options->jit ? "--jit" : "--rotate");
+		return error_usage("--lazy-conversion cannot be used with %s, which needs records "
+				   "as they arrive",
+				   options->jit ? "--jit" : "--rotate");
 	if (options->append && options->rotate)
-		return error_usage("--append does not go with --rotate, which starts new sessions");
-	return settle_targets(options);
+		return error_usage(
+			"--append cannot be used with --rotate, which starts new sessions");
+	return resolve_targets(options);
 }
 
 void record_options_deinit(struct record_options *options)

@@ -8,7 +8,7 @@
 
 #define FLUSH_INTERVAL SECOND
 
-static struct error *show_to_runtimes(void *runtimes, const struct record *record)
+static struct error *notify_runtimes(void *runtimes, const struct record *record)
 {
 	return runtimes_on_record(runtimes, record);
 }
@@ -23,7 +23,7 @@ static struct error *open_source(struct recorder *recorder, int pid)
 	live.directory_fd = recorder->sessions.output.directory_fd;
 	if (recorder->runtimes)
 		live.pipeline.observer =
-			(struct record_observer){ show_to_runtimes, recorder->runtimes };
+			(struct record_observer){ notify_runtimes, recorder->runtimes };
 	return source_open(&request, &recorder->source);
 }
 
@@ -66,7 +66,7 @@ void recorder_deinit(struct recorder *recorder)
 	*recorder = RECORDER_CLOSED;
 }
 
-static void count_duration(struct recorder *recorder)
+static void update_duration(struct recorder *recorder)
 {
 	uint64_t now = clock_now(CLOCK_MONOTONIC);
 	if (recorder->is_sampling)
@@ -75,10 +75,10 @@ static void count_duration(struct recorder *recorder)
 	recorder->counted_at = now;
 }
 
-void recorder_sample(struct recorder *recorder, bool is_on)
+void recorder_set_sampling(struct recorder *recorder, bool is_on)
 {
 	recorder->source->type->set_enabled(recorder->source, is_on);
-	count_duration(recorder);
+	update_duration(recorder);
 	recorder->is_sampling = is_on;
 }
 
@@ -94,14 +94,14 @@ struct error *recorder_begin(struct recorder *recorder)
 	return publish_session(recorder);
 }
 
-static struct error *check_on_machine(struct recorder *recorder)
+static struct error *poll_kernel_and_cpus(struct recorder *recorder)
 {
 	if (recorder->setup.kernel)
 		TRY(kernel_watch(recorder->setup.kernel));
 	return hotplug_check(NULL, &recorder->online, recorder->source->pipeline);
 }
 
-struct error *recorder_work(struct recorder *recorder)
+struct error *recorder_poll(struct recorder *recorder)
 {
 	struct pipeline *pipeline = recorder->source->pipeline;
 	TRY(recorder->source->type->read(recorder->source));
@@ -113,8 +113,8 @@ struct error *recorder_work(struct recorder *recorder)
 	if (recorder->runtimes)
 		TRY(runtimes_poll(recorder->runtimes, pipeline, pipeline_flush_time(pipeline)));
 	TRY(sessions_poll(&recorder->sessions));
-	TRY(check_on_machine(recorder));
-	count_duration(recorder);
+	TRY(poll_kernel_and_cpus(recorder));
+	update_duration(recorder);
 	return pipeline_flush(pipeline);
 }
 
@@ -123,7 +123,7 @@ struct error *recorder_rotate(struct recorder *recorder)
 	struct pipeline *pipeline = recorder->source->pipeline;
 
 	TRY(recorder->source->type->sync(recorder->source));
-	count_duration(recorder);
+	update_duration(recorder);
 	TRY(pipeline_end_file(pipeline));
 	TRY(sessions_next(&recorder->sessions));
 	recorder->setup.metadata.run.started = clock_now(CLOCK_REALTIME);
@@ -133,8 +133,8 @@ struct error *recorder_rotate(struct recorder *recorder)
 
 struct error *recorder_finish(struct recorder *recorder)
 {
-	recorder_sample(recorder, false);
-	TRY(check_on_machine(recorder));
+	recorder_set_sampling(recorder, false);
+	TRY(poll_kernel_and_cpus(recorder));
 	TRY(recorder->source->type->finish(recorder->source));
 	return sessions_finish(&recorder->sessions);
 }

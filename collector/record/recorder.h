@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* One live recording: it joins a source to the session files, and does what is due each second. */
+/* One live recording. It connects a source to the session files, and runs the periodic work. */
 #pragma once
 
 #include "collector/jit/runtimes.h"
 #include "collector/record/sessions.h"
 #include "collector/record/setup.h"
 
-/* It must stay in place. */
+/* A recorder must not be moved, because its members point to each other. */
 struct recorder {
 	const struct record_options *options;
 	struct runtimes *runtimes; /* NULL without --jit */
@@ -35,22 +35,22 @@ MUST_CHECK struct error *recorder_init(struct recorder *recorder,
 /* May be called more than once. */
 void recorder_deinit(struct recorder *recorder);
 
-/* The target runs: makes the new session the current one. */
+/* Call this once the target is running. It makes the new session the current one. */
 MUST_CHECK struct error *recorder_begin(struct recorder *recorder);
 
-/* Readable when recorder_work() has something to do, which is several times a second. */
+/* Readable when recorder_poll() has something to do, which is several times a second. */
 static inline int recorder_fd(const struct recorder *recorder)
 {
 	return recorder->source->ready_fd;
 }
 
-MUST_CHECK struct error *recorder_work(struct recorder *recorder);
+MUST_CHECK struct error *recorder_poll(struct recorder *recorder);
 
-/* Pauses or resumes. Mappings and tasks are followed all the while. */
-void recorder_sample(struct recorder *recorder, bool is_on);
+/* Pauses or resumes sampling. Sideband records are still processed during a pause. */
+void recorder_set_sampling(struct recorder *recorder, bool is_on);
 
 /* Ends the session, and goes on in a new one with no gap. */
 MUST_CHECK struct error *recorder_rotate(struct recorder *recorder);
 
-/* Stops sampling, and leaves a whole session. */
+/* Stops sampling, and completes the session file. */
 MUST_CHECK struct error *recorder_finish(struct recorder *recorder);

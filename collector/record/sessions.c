@@ -41,7 +41,10 @@ struct error *sessions_poll(struct sessions *sessions)
 	return hooks_reap(&sessions->hooks) ? prune(sessions) : NULL;
 }
 
-/* The command may have cleaned its directory, and our session with it. We still have the file. */
+/*
+ * The command may have deleted the session, as `make clean` can. It is recreated from our open
+ * descriptor.
+ */
 static struct error *restore(struct sessions *sessions)
 {
 	struct session_output *output = &sessions->output;

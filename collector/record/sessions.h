@@ -10,7 +10,7 @@ struct sessions {
 	struct session_output output; /* its `fd` is the session being written */
 	struct rotation rotation;     /* empty without --rotate */
 	struct hooks hooks;
-	uint64_t started; /* of the session being written, since 1970 */
+	uint64_t started; /* when the current session began, on CLOCK_REALTIME */
 };
 
 #define SESSIONS_CLOSED ((struct sessions){ .output = SESSION_OUTPUT_CLOSED })
@@ -20,12 +20,15 @@ MUST_CHECK struct error *sessions_open(struct sessions *sessions,
 				       const struct record_options *options);
 void sessions_close(struct sessions *sessions);
 
-/* Makes the session that is being written the current one. Something must be in it by now. */
+/* Makes the session that is being written the current one. Flush it at least once first. */
 MUST_CHECK struct error *sessions_publish(struct sessions *sessions, uint64_t started);
 
 /* Call it about once a second. */
 MUST_CHECK struct error *sessions_poll(struct sessions *sessions);
 
-/* The session is whole. These hand it to its hook, and open the next or wait for the hooks. */
+/*
+ * Call one of these when the session file is complete. Both start its hook. The first then opens
+ * the next session, and the second waits for the hooks.
+ */
 MUST_CHECK struct error *sessions_next(struct sessions *sessions);
 MUST_CHECK struct error *sessions_finish(struct sessions *sessions);

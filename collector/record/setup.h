@@ -7,7 +7,7 @@
 #include "collector/events/cpus.h"
 #include "collector/record/options.h"
 
-/* It must stay in place, and outlive the source. All zeroes is fit for record_setup_deinit(). */
+/* It must not be moved, and must outlive the source. record_setup_deinit() accepts all zeroes. */
 struct record_setup {
 	struct live_request request; /* lacks the command's pid and the directory */
 	struct event_list events;

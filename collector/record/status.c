@@ -9,7 +9,7 @@
 
 #define REDRAW_INTERVAL (500 * MILLISECOND)
 
-/* Blanks and not an escape sequence, so that any terminal will do. */
+/* The line is erased with spaces, not an escape sequence, so that it works on any terminal. */
 enum {
 	WIDTH = 72
 };
@@ -21,7 +21,9 @@ void status_line_update(struct status_line *line, const struct recorder *recorde
 		return;
 	line->updated_at = now;
 
-	/* A terminal that is not our controlling one has no foreground for us to be out of. */
+	/*
+	 * tcgetpgrp() fails if stderr is not our controlling terminal. Draw the line in that case.
+	 */
 	pid_t foreground = tcgetpgrp(STDERR_FILENO);
 	if (!isatty(STDERR_FILENO) || (foreground > 0 && foreground != getpgrp()))
 		return;

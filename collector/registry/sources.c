@@ -5,7 +5,7 @@
 #include "collector/sources/rings/ring_source.h"
 #include "collector/sources/script/perf_script.h"
 
-/* The first that accepts a request gets it. Text has no magic number, so it comes last. */
+/* The first type that accepts a request is used. Text has no magic number, so it comes last. */
 static const struct source_type *const types[] = {
 	&ring_source,
 	&perf_data_source,

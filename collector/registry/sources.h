@@ -7,5 +7,5 @@
 /* The source needs source_destroy() after a failure too. */
 MUST_CHECK struct error *source_open(const struct source_request *request, struct source **source);
 
-/* Takes NULL too, and leaves *source NULL. Fit for CLEANUP(). */
+/* Accepts a NULL *source, and leaves it NULL. Can be used with CLEANUP(). */
 void source_destroy(struct source **source);

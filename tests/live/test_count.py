@@ -195,7 +195,7 @@ def test_an_ordinary_user_is_told_what_is_out_of_reach():
     "arguments, phrase",
     [
         ("", "nothing to count"),
-        ("-p 1 true", "do not go with"),
+        ("-p 1 true", "cannot be used with"),
         ("-t true", "--separate-thread needs"),
         ("-c true", "--separate-cpu needs"),
         ("-C 0 true", "add --system-wide"),
