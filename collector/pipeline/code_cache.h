@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Finds what is at an address of a process: its mapping, its JIT code and its unwind row. This runs
- * for every frame of every sample, so an address that has been symbolized once costs one look-up in
- * a two-way cache from then on.
+ * Looks up a process's address: its mapping, its JIT code and its unwind row. This runs for every
+ * frame of every sample, so symbolized addresses are kept in a two-way set-associative cache.
  */
 #pragma once
 
@@ -11,7 +10,9 @@
 #include "libsession/profile.h"
 #include "libstack/row_set.h"
 
-/* One instruction. Its pointers last until the process's mappings or JIT code next change. */
+/*
+ * The result of a lookup. Its pointers are valid until the process's mappings or JIT code change.
+ */
 struct code {
 	struct runtime_addr address;
 	uint32_t flags;		   /* enum frame_flag */
@@ -47,7 +48,7 @@ void code_cache_deinit(struct code_cache *cache);
 /* Drops every frame id. Call it when the profile is replaced. */
 void code_cache_reset(struct code_cache *cache);
 
-/* Entries come in pairs, of which the first is the busier. */
+/* Returns the two entries of a set. The first is the one that was hit most recently. */
 static inline struct code_cache_entry *code_cache_pair(const struct code_cache *cache,
 						       uint64_t space, struct runtime_addr address)
 {
@@ -114,7 +115,7 @@ static inline struct image *code_awaited_image(const struct code *code)
 	return image && !image_is_loaded(image) ? image : NULL;
 }
 
-/* Whether the code is generated, with or without a name, as opposed to being part of a file. */
+/* Whether the address is in JIT code, named or not, as opposed to a file's code. */
 static inline bool code_is_jit(const struct code *code)
 {
 	return code->jit_code || (code->mapping && code->mapping->kind == MAPPING_ANONYMOUS);

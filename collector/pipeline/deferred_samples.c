@@ -13,6 +13,11 @@ static void remove_process(struct deferred_samples *deferred, struct pending_pro
 	table_remove(&deferred->processes, &key);
 }
 
+void deferred_samples_init(struct deferred_samples *deferred, struct deferred_options options)
+{
+	*deferred = (struct deferred_samples){ .options = options };
+}
+
 void deferred_samples_deinit(struct deferred_samples *deferred)
 {
 	while (deferred->processes.count)
@@ -21,7 +26,7 @@ void deferred_samples_deinit(struct deferred_samples *deferred)
 }
 
 static struct error *recount(struct deferred_samples *deferred, struct jit *jit,
-			     struct pending_sample *pending, bool is_last_time, bool *is_final)
+			     struct pending_sample *pending, bool must_finalize, bool *is_final)
 {
 	struct profile *profile = deferred->options.resolver->options.symbolizer->profile;
 	struct profile_sample *sample = &pending->sample;
@@ -31,13 +36,14 @@ static struct error *recount(struct deferred_samples *deferred, struct jit *jit,
 	TRY(stack_fixup(deferred->options.resolver, jit, pending, &fixed));
 	if (fixed.key.node != sample->site.node) {
 		TRY(profile_add_count(profile, &sample->site,
+				      /* UINT64_MAX is -1: this subtracts the sample. */
 				      (struct weight){ UINT64_MAX, -sample->period }));
 		sample->site = fixed.key;
 		TRY(profile_add_count(profile, &sample->site,
 				      (struct weight){ 1, sample->period }));
 	}
 	pending->was_reached = jit_has_reached(jit, sample->time);
-	*is_final = fixed.is_final || is_last_time;
+	*is_final = fixed.is_final || must_finalize;
 	if (!*is_final)
 		return NULL;
 	profile->stats[STAT_AMBIGUOUS] += fixed.is_ambiguous;
@@ -45,13 +51,13 @@ static struct error *recount(struct deferred_samples *deferred, struct jit *jit,
 }
 
 static struct error *recount_all(struct deferred_samples *deferred, struct pending_process *process,
-				 bool is_last_time)
+				 bool must_finalize)
 {
 	size_t kept = 0;
 
 	FOR_EACH(pending, &process->samples) {
 		bool is_final;
-		TRY(recount(deferred, process->jit, pending, is_last_time, &is_final));
+		TRY(recount(deferred, process->jit, pending, must_finalize, &is_final));
 		if (!is_final)
 			process->samples.items[kept++] = *pending;
 	}
@@ -110,12 +116,13 @@ static struct error *add_warning(struct jit *jit, struct string_pool *warnings)
 	return string_pool_add(warnings, buffer_text(&line), &id);
 }
 
-struct error *deferred_samples_finalize(struct deferred_samples *deferred, enum finalizing which,
-					struct string_pool *warnings)
+struct error *deferred_samples_finalize(struct deferred_samples *deferred,
+					enum finalize_scope which, struct string_pool *warnings)
 {
 	/* Backwards, because a removal moves the last entry. */
 	for (uint32_t index = deferred->processes.count; index--;) {
 		struct pending_process *process = &deferred->processes.items[index];
+		/* If ours is the only reference to the JIT state, its process is gone. */
 		bool is_over = which == FINALIZE_LAST || process->jit->references == 1;
 		bool has_changed;
 

@@ -45,19 +45,19 @@ void filter_deinit(struct filter *filter)
 	free(TAKE(filter->image));
 	free(TAKE(filter->symbol));
 	buffer_deinit(&filter->mangled);
-	table_deinit(&filter->verdicts);
+	table_deinit(&filter->results);
 }
 
 void filter_reset(struct filter *filter)
 {
-	table_clear(&filter->verdicts);
+	table_clear(&filter->results);
 }
 
 static bool matches_image(const char *pattern, const char *path)
 {
 	const char *name = strchr(pattern, '/') ? path : text_base_name(path);
 
-	/* People say "libz" or "libz.so", and the file is libz.so.1.2.13. */
+	/* Users type "libz" or "libz.so" for a file that is called libz.so.1.2.13. */
 	const char *rest = text_starts_with(name, pattern) ? name + strlen(pattern) : NULL;
 	if (rest &&
 	    (!*rest || text_starts_with(rest, ".so") || (*rest == '.' && strstr(pattern, ".so"))))
@@ -78,12 +78,16 @@ static bool matches_mangled(const char *wanted, const char *name)
 		return false;
 
 	const char *rest = name + strlen(wanted);
+	/*
+	 * A further component means another name, unless it is the hash ("17h...") that Rust
+	 * appends.
+	 */
 	return !is_nested || !isdigit((unsigned char)*rest) || text_starts_with(rest, "17h");
 }
 
 static bool matches_symbol(struct filter *filter, const char *name)
 {
-	/* The compiler's parts and clones, such as "f.cold", belong to the function. */
+	/* Split parts and clones, such as "f.cold", count as the function itself. */
 	size_t length = strlen(filter->symbol);
 	if (strncmp(name, filter->symbol, length) == 0 && name[length] == '.')
 		return true;
@@ -105,19 +109,19 @@ static bool matches_any_name(struct filter *filter, const struct profile *profil
 struct error *filter_matches(struct filter *filter, const struct profile *profile, frame_id frame,
 			     bool *matches)
 {
-	const struct filter_location place = { profile->frames.items[frame].image,
-					       profile->frames.items[frame].symbol };
-	uint32_t known = filter->verdicts.count;
-	struct filter_verdict *verdict = table_intern(&filter->verdicts, &place);
-	TRY_ALLOC(verdict);
+	const struct filter_location location = { profile->frames.items[frame].image,
+						  profile->frames.items[frame].symbol };
+	uint32_t known = filter->results.count;
+	struct filter_result *result = table_intern(&filter->results, &location);
+	TRY_ALLOC(result);
 
-	if (filter->verdicts.count > known &&
+	if (filter->results.count > known &&
 	    matches_image(filter->image,
-			  profile_text(profile, profile->images.items[place.image].path))) {
+			  profile_text(profile, profile->images.items[location.image].path))) {
 		filter->saw_image = true;
-		verdict->matches =
-			!filter->symbol || matches_any_name(filter, profile, place.symbol);
+		result->matches =
+			!filter->symbol || matches_any_name(filter, profile, location.symbol);
 	}
-	*matches = verdict->matches;
+	*matches = result->matches;
 	return NULL;
 }

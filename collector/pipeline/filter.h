@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Keeps only the samples in one image's code, or in one function's. It goes by where each sample
- * was placed, so it holds however often, wherever and whenever the image is mapped.
+ * --filter: keeps only the samples in one image or function. It tests the symbolized leaf frame
+ * rather than an address range, so it works wherever and whenever the image is mapped.
  */
 #pragma once
 
 #include "libbase/buffer.h"
 #include "libsession/profile.h"
 
-struct filter_verdict {
+struct filter_result {
 	struct filter_location {
 		image_id image;
 		symbol_id symbol;
-	} place;
+	} location;
 	bool matches;
 };
 
@@ -21,7 +21,7 @@ struct filter {
 	char *symbol;	       /* a glob, or NULL */
 	struct buffer mangled; /* how `symbol` would appear in a C++ or Rust name */
 	bool saw_image;
-	TABLE(struct filter_location, struct filter_verdict) verdicts;
+	TABLE(struct filter_location, struct filter_result) results;
 };
 
 /* Takes "IMAGE[:SYMBOL]". The filter needs filter_deinit() after a failure too. */
@@ -31,5 +31,5 @@ void filter_deinit(struct filter *filter);
 MUST_CHECK struct error *filter_matches(struct filter *filter, const struct profile *profile,
 					frame_id frame, bool *matches);
 
-/* Drops every id that was kept. Call it when the profile starts afresh. */
+/* Clears the cached results, which are keyed by ids. Call it when the profile is replaced. */
 void filter_reset(struct filter *filter);

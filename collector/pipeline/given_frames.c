@@ -42,7 +42,7 @@ struct error *pipeline_symbolize(struct pipeline *pipeline, const struct process
 	return NULL;
 }
 
-/* The outermost position is the function itself. None has a line. */
+/* Defines the inline chain. Its outermost entry is the function itself. No entry has a line. */
 static struct error *define_inlined(struct profile *profile, const struct named_frame *named,
 				    struct profile_frame *frame)
 {

@@ -12,7 +12,7 @@ struct pipeline {
 	struct ordered_events queue;
 	uint64_t flush_time;
 	uint64_t time;	  /* of the latest record that was processed */
-	uint64_t present; /* a recent reading of the clock */
+	uint64_t present; /* a cached reading of CLOCK_MONOTONIC */
 	bool has_duplicates;
 
 	struct process_table processes;

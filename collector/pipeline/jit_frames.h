@@ -7,7 +7,7 @@
 
 struct jit_location {
 	uint32_t pid;
-	struct jit_code *code; /* NULL if nobody named it */
+	struct jit_code *code; /* NULL if no code-load record covers the address */
 	struct runtime_addr address;
 	uint32_t flags; /* enum frame_flag */
 };

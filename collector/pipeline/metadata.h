@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* What a session says about the making of a run: the machine, the command and the events. */
+/* A run's metadata: the machine, the command and the events. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -14,7 +14,7 @@ struct event_metadata {
 	const char *unit_mask_name;
 };
 
-/* All but its strings and its unit mask. */
+/* Fills in everything except the strings and the unit mask. */
 struct profile_event event_of_attr(const struct perf_event_attr *attr);
 
 /* Like struct profile_run. The strings are not owned, and any of them may be NULL. */

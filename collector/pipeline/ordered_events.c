@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/pipeline/ordered_events.h"
 
-void ordered_events_deinit(struct ordered_events *order)
+void ordered_events_deinit(struct ordered_events *queue)
 {
-	vector_deinit(&order->waiting);
-	vector_deinit(&order->heap);
+	vector_deinit(&queue->waiting);
+	vector_deinit(&queue->heap);
 }
 
 static bool comes_first(struct sorted_run a, struct sorted_run b)
@@ -26,37 +26,37 @@ static void sift_down(struct sorted_run *heap, size_t count, size_t at)
 	heap[at] = sinking;
 }
 
-static struct error *build_heap(struct ordered_events *order)
+static struct error *build_heap(struct ordered_events *queue)
 {
-	order->heap.count = 0;
-	FOR_EACH(record, &order->waiting) {
-		if (record == order->waiting.items || record->time < record[-1].time)
-			TRY(vector_push(&order->heap, (struct sorted_run){ .next = record }));
-		order->heap.items[order->heap.count - 1].end = record + 1;
+	queue->heap.count = 0;
+	FOR_EACH(record, &queue->waiting) {
+		if (record == queue->waiting.items || record->time < record[-1].time)
+			TRY(vector_push(&queue->heap, (struct sorted_run){ .next = record }));
+		queue->heap.items[queue->heap.count - 1].end = record + 1;
 	}
-	for (size_t at = order->heap.count / 2; at--;)
-		sift_down(order->heap.items, order->heap.count, at);
+	for (size_t at = queue->heap.count / 2; at--;)
+		sift_down(queue->heap.items, queue->heap.count, at);
 	return NULL;
 }
 
-struct error *ordered_events_flush(struct ordered_events *order, uint64_t flush_time,
-				   record_handler *use, void *context)
+struct error *ordered_events_flush(struct ordered_events *queue, uint64_t flush_time,
+				   record_handler *handle, void *context)
 {
-	TRY(build_heap(order));
+	TRY(build_heap(queue));
 
-	struct sorted_run *heap = order->heap.items;
-	for (size_t count = order->heap.count; count && heap->next->time <= flush_time;) {
-		TRY(use(context, heap->next));
+	struct sorted_run *heap = queue->heap.items;
+	for (size_t count = queue->heap.count; count && heap->next->time <= flush_time;) {
+		TRY(handle(context, heap->next));
 		if (++heap->next == heap->end)
 			*heap = heap[--count];
 		sift_down(heap, count, 0);
 	}
 
 	size_t kept = 0;
-	FOR_EACH(record, &order->waiting) {
+	FOR_EACH(record, &queue->waiting) {
 		if (record->time > flush_time)
-			order->waiting.items[kept++] = *record;
+			queue->waiting.items[kept++] = *record;
 	}
-	order->waiting.count = kept;
+	queue->waiting.count = kept;
 	return NULL;
 }

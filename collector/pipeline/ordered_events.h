@@ -12,16 +12,19 @@ struct sorted_run {
 	struct record *end;
 };
 
-/* All zeroes is an empty order. */
+/* All zeroes is an empty queue. */
 struct ordered_events {
 	VECTOR(struct record) waiting; /* in order of arrival; add to it with vector_push() */
 	VECTOR(struct sorted_run) heap;
 };
 
-void ordered_events_deinit(struct ordered_events *order);
+void ordered_events_deinit(struct ordered_events *queue);
 
 typedef struct error *record_handler(void *context, struct record *record);
 
-/* Gives `use` each record up to `flush_time`, and then forgets those. A failure forgets none. */
-MUST_CHECK struct error *ordered_events_flush(struct ordered_events *order, uint64_t flush_time,
-					      record_handler *use, void *context);
+/*
+ * Calls `handle` for each record up to `flush_time`, in time order, and then removes those records.
+ * If `handle` fails, none is removed.
+ */
+MUST_CHECK struct error *ordered_events_flush(struct ordered_events *queue, uint64_t flush_time,
+					      record_handler *handle, void *context);

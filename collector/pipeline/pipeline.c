@@ -1,24 +1,30 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* A pipeline's life: its parts, and when it writes the session and resets its tables. */
+/* Creates a pipeline's parts, and decides when to write the session and to reset the tables. */
 #include "collector/pipeline/internal.h"
 #include "libbase/clock.h"
 
 #define FLAT_TABLE_BYTES (4 * MIB)
 #define STACK_TABLE_BYTES (16 * MIB)
 
-/* Tables that grow slowly are reset too, so that a long run's memory is level from early on. */
+/*
+ * In a live recording, tables above this size are also reset by age, so that memory use reaches its
+ * plateau early in a long run.
+ */
 #define AGED_TABLE_BYTES MIB
 #define TABLE_AGE (30 * SECOND)
 
-/* A reset makes provisional names final, so it is put off until they take this much more. */
+/*
+ * A reset finalizes provisional JIT symbols, so while samples are deferred, the tables may grow by
+ * this much more.
+ */
 #define PENDING_BYTES (32 * MIB)
 
-/* An import never flushes by the clock, and its trace must not pile up. */
+/* An import has no periodic flush, so it flushes when the trace has this many samples. */
 enum {
 	MAX_UNWRITTEN_TRACE = 1 << 16
 };
 
-/* How long after its exit record a thread can still be sampled, with room to spare. */
+/* A thread can still be sampled after its PERF_RECORD_EXIT, so it is kept for this long. */
 #define EXIT_GRACE SECOND
 
 static struct error *init_resolver(struct pipeline *pipeline)
@@ -33,16 +39,17 @@ static struct error *init_resolver(struct pipeline *pipeline)
 		.walker.cpu = options->cpu,
 		.walker.trusts_callchains = options->recorded_kernel,
 		.walker.max_callchain = options->metadata->run.max_callchain,
-		.sets_idle_apart = options->is_live,
+		.separates_idle = options->is_live,
 	};
 
 	pipeline->resolver = resolver_create(resolver);
 	TRY_ALLOC(pipeline->resolver);
-	pipeline->deferred.options = (struct deferred_options){
+	const struct deferred_options deferred = {
 		.resolver = pipeline->resolver,
 		.is_live = options->is_live,
 		.keeps_trace = options->metadata->run.flags & RUN_TRACE,
 	};
+	deferred_samples_init(&pipeline->deferred, deferred);
 	return NULL;
 }
 
@@ -127,14 +134,14 @@ void pipeline_add_stat(struct pipeline *pipeline, enum stat_kind stat, uint64_t 
 	pipeline->session.profile.stats[stat] += amount;
 }
 
-static struct error *finalize_names(struct pipeline *pipeline, enum finalizing which)
+static struct error *finalize_names(struct pipeline *pipeline, enum finalize_scope which)
 {
 	CLEANUP(string_pool_deinit) struct string_pool warnings = { 0 };
 
 	TRY(deferred_samples_finalize(&pipeline->deferred, which, &warnings));
 	FOR_EACH(warning, &warnings.strings)
 		TRY(pipeline_add_note(pipeline, warning->text));
-	if (!resolver_takes_hidden_code_for_idle(pipeline->resolver))
+	if (!resolver_has_assumed_idle(pipeline->resolver))
 		return NULL;
 	return pipeline_add_note(pipeline, "the kernel hides its symbols from this user, so "
 					   "interrupts on an idle CPU count as idle");

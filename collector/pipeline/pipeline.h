@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * From decoded records to a session file. It orders them by time, follows processes and mappings,
- * finds each sample's key, counts, and writes. Its memory does not grow with the length of a run.
- * One thread drives it.
+ * Turns decoded records into a session file. It orders them by time, tracks processes and mappings,
+ * resolves each sample to a key, counts the keys, and writes the counts. Its memory use does not
+ * grow with the length of a run. It is not thread-safe.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ struct cpu;
 struct pipeline;
 struct stack_tops;
 
-/* Sees each record as it is added, before it waits for its turn. */
+/* Is called for each record as it is added, before the records are put in time order. */
 struct record_observer {
 	struct error *(*on_record)(void *context, const struct record *record);
 	void *context;
@@ -56,7 +56,7 @@ const struct pipeline_options *pipeline_get_options(const struct pipeline *pipel
  */
 void pipeline_correct_time(struct pipeline *pipeline, struct record *record);
 
-/* Takes a record, in any order. A mapping's file is opened now, while its process may live. */
+/* Queues a record, in any order. A mapping's file is opened now, before its process can exit. */
 MUST_CHECK struct error *pipeline_add(struct pipeline *pipeline, const struct record *record);
 
 /* Processes the records up to `flush_time`. Any such record that is added afterwards is late. */
@@ -65,16 +65,19 @@ MUST_CHECK struct error *pipeline_advance(struct pipeline *pipeline, uint64_t fl
 /* The highest flush time so far. */
 uint64_t pipeline_flush_time(const struct pipeline *pipeline);
 
-/* The first to arrive of the records that are queued, or NULL. Older ones' memory may be reused. */
+/*
+ * Returns the queued record that arrived first, or NULL. The source may reuse the memory of all
+ * records that arrived before it.
+ */
 const struct record *pipeline_oldest(const struct pipeline *pipeline);
 
 /* A flush time that would process about half of the queued records. */
 uint64_t pipeline_median_time(const struct pipeline *pipeline);
 
-/* Stores a remark for every report of the run to show. */
+/* Stores a warning that every report of the run will show. */
 MUST_CHECK struct error *pipeline_add_note(struct pipeline *pipeline, const char *text);
 
-/* For what has no record of its own, such as the duration. */
+/* Adds to a statistic that no record carries, such as the duration. */
 void pipeline_add_stat(struct pipeline *pipeline, enum stat_kind stat, uint64_t amount);
 
 /* Call it when events have been added to the metadata. */
@@ -85,7 +88,7 @@ MUST_CHECK struct error *pipeline_reread_metadata(struct pipeline *pipeline);
 /* Reads a running thread, and its process's mappings, from /proc. */
 MUST_CHECK struct error *pipeline_attach(struct pipeline *pipeline, struct task_ids ids);
 
-/* Some threads may have two events that sample the same: see tasks_is_duplicate(). */
+/* Turns on the check for threads that are sampled twice. See tasks_is_duplicate(). */
 void pipeline_expect_duplicates(struct pipeline *pipeline);
 
 /* Replaces the content of `pids` with the processes that are known. */
@@ -104,12 +107,15 @@ const struct stack_tops *pipeline_stack_tops(const struct pipeline *pipeline);
 MUST_CHECK struct error *pipeline_get_thread(struct pipeline *pipeline, struct task_ids ids,
 					     const char *comm, const struct thread **thread);
 
-/* Adds a mapping to an address space of the caller's, which must end before the pipeline does. */
+/* Adds a mapping to an address space that the caller owns, and must release before the pipeline. */
 MUST_CHECK struct error *pipeline_map_into(struct pipeline *pipeline,
 					   const struct mmap_event *event,
 					   struct address_space **space);
 
-/* These give frame ids, which last until the next advance. `flags` are of enum frame_flag. */
+/*
+ * These return frame ids that are valid until the next pipeline_advance(). `flags` is a set of enum
+ * frame_flag.
+ */
 MUST_CHECK struct error *pipeline_symbolize(struct pipeline *pipeline,
 					    const struct process *process,
 					    struct runtime_addr address, uint32_t flags,
@@ -135,13 +141,13 @@ MUST_CHECK struct error *pipeline_drain(struct pipeline *pipeline);
 /* Drains, and ends the run. */
 MUST_CHECK struct error *pipeline_finish(struct pipeline *pipeline);
 
-/* Ends the run with what has been counted so far. Queued records are kept for the next file. */
+/* Ends the file with what has been counted so far. Queued records are kept for the next file. */
 MUST_CHECK struct error *pipeline_end_file(struct pipeline *pipeline);
 
-/* After pipeline_end_file(): goes on in a new file, which stands alone. */
+/* Call this after pipeline_end_file(). The new file does not depend on earlier ones. */
 MUST_CHECK struct error *pipeline_begin_file(struct pipeline *pipeline, int fd);
 
-/* Of all that has been written, in all files. */
+/* Totals of everything that has been written, over all files. */
 struct pipeline_totals {
 	struct profile_totals counts;
 	uint64_t stats[STAT_KINDS];

@@ -17,13 +17,13 @@ enum {
 enum record_type {
 	RECORD_IGNORED,
 	RECORD_SAMPLE,
-	RECORD_MAP,
+	RECORD_MAP, /* records.c tests for the range from here to RECORD_EXIT */
 	RECORD_FORK,
 	RECORD_EXEC,
 	RECORD_RENAME,
 	RECORD_EXIT,
 	RECORD_CGROUP,
-	RECORD_KERNEL_MAP, /* perf makes these up; they go to a struct recorded_kernel */
+	RECORD_KERNEL_MAP, /* synthesized by perf; goes to a struct recorded_kernel */
 	RECORD_KSYMBOL,
 	RECORD_LOST_SAMPLES,
 	RECORD_MISSED_SAMPLES,
@@ -70,7 +70,7 @@ struct sample {
 	const struct given_stack *given; /* NULL, or it takes the place of `ip` and all below */
 	struct cursor readings;		 /* the values of counters: see decode_readings() */
 
-	bool has_stack; /* one was asked for; any of the rest may be empty all the same */
+	bool has_stack; /* a stack was requested; the fields below may still be empty */
 	bool stack_was_dropped;
 	uint8_t word_size; /* of the user thread; 0 if it has no registers */
 	uint64_t register_mask;
@@ -92,11 +92,11 @@ struct record {
 	uint32_t cpu;
 	struct task_ids ids;
 	uint64_t time;
-	uint64_t position; /* the source's own mark; see pipeline_oldest() */
+	uint64_t position; /* in the source's queue; see pipeline_oldest() */
 	union {
 		struct sample sample;
 		struct mmap_event map;	 /* as it enters the pipeline */
-		struct mapping *mapping; /* the same, held while it waits for its turn */
+		struct mapping *mapping; /* replaces `map` while the record is queued */
 		struct task_ids parent;
 		const char *comm;
 		struct {

@@ -37,7 +37,7 @@ void resolver_reset(struct resolver *resolver)
 	stack_tree_reset(&resolver->tree);
 }
 
-bool resolver_takes_hidden_code_for_idle(const struct resolver *resolver)
+bool resolver_has_assumed_idle(const struct resolver *resolver)
 {
 	const struct profile *profile = resolver->options.symbolizer->profile;
 	return resolver->idle_frame && !profile->frames.items[resolver->idle_frame].address.value;
@@ -90,8 +90,9 @@ static const char *function_of(const struct profile *profile, frame_id frame)
 }
 
 /*
- * The idle task also runs the interrupts and softirqs that arrive while its CPU has no other work.
- * Where the kernel hides its addresses, those cannot be told from waiting.
+ * The idle task also runs the interrupts and softirqs that arrive on an idle CPU, and those are
+ * real work. If kernel addresses are hidden (kptr_restrict), they cannot be told from the idle
+ * loop.
  */
 static bool is_idle(const struct resolution *resolution, frame_id leaf)
 {
@@ -99,7 +100,7 @@ static bool is_idle(const struct resolution *resolution, frame_id leaf)
 	const struct record *record = resolution->record;
 	const struct profile *profile = resolution->symbolizer->profile;
 
-	if (record->ids.pid || !resolver->options.sets_idle_apart ||
+	if (record->ids.pid || !resolver->options.separates_idle ||
 	    record->sample.mode != MODE_KERNEL || record->sample.word_size)
 		return false;
 	if (leaf != resolver->idle_frame && profile->frames.items[leaf].address.value &&
@@ -123,14 +124,17 @@ static struct error *add_kernel_callers(const struct resolution *resolution,
 		TRY(symbolizer_kernel_frame(resolution->symbolizer, call, record->time,
 					    FRAME_CALLER, &frame));
 
-		/* Where the kernel hides its addresses, all its frames are one. */
+		/* Hidden kernel addresses all resolve to one frame, which the leaf has already. */
 		if (resolution->symbolizer->profile->frames.items[frame].address.value)
 			list->frames[list->count++] = frame;
 	}
 	return NULL;
 }
 
-/* A user thread has no mappings either, late in its exit, but its outermost frame differs. */
+/*
+ * A user thread also has no mappings late in its exit, but its outermost frame is not
+ * ret_from_fork.
+ */
 static bool is_kernel_thread(const struct resolution *resolution, const struct frame_list *list)
 {
 	const struct process *process = resolution->process;
@@ -160,7 +164,10 @@ static struct error *add_user_frames(const struct resolution *resolution, struct
 	struct user_stack *user = &resolution->resolver->user;
 	uint32_t *end = &resolution->result->key.stack_end;
 
-	/* A user-mode sample has its leaf already, at an address that may be more precise. */
+	/*
+	 * A user-mode sample's leaf is already there, from its IP, which may be more precise than
+	 * the registers.
+	 */
 	size_t known = sample->mode == MODE_USER;
 	size_t depth = list->count - known;
 	TRY(stack_walk(&resolution->resolver->options.walker, resolution->record,
@@ -194,7 +201,7 @@ static struct error *add_callers(const struct resolution *resolution, struct fra
 	return add_user_frames(resolution, list);
 }
 
-static struct error *judge_leaf(const struct resolution *resolution, frame_id leaf)
+static struct error *classify_leaf(const struct resolution *resolution, frame_id leaf)
 {
 	struct filter *filter = resolution->resolver->options.filter;
 	bool matches = true;
@@ -222,7 +229,7 @@ struct error *resolver_resolve(struct resolver *resolver, const struct record *r
 	list->count = 1;
 	TRY(find_leaf(&resolution, &list->frames[0]));
 	if (result->outcome == SAMPLE_KEPT)
-		TRY(judge_leaf(&resolution, list->frames[0]));
+		TRY(classify_leaf(&resolution, list->frames[0]));
 	if (result->outcome == SAMPLE_KEPT)
 		TRY(add_callers(&resolution, list));
 	if (result->outcome != SAMPLE_KEPT)

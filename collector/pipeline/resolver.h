@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Finds a sample's key: walks its stack, symbolizes the frames and interns them. It defines what
- * the key refers to in the profile, and counts nothing.
+ * Resolves a sample to its key: walks the stack, symbolizes the frames and interns them. It defines
+ * the key's images, symbols and frames in the profile, but does not count the sample.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 #include "collector/pipeline/symbolizer.h"
 #include "collector/pipeline/tasks.h"
 
-/* As in struct user_stack, once they are symbolized. All zeroes where there are none. */
+/* The symbolized `leaf_callers` of a struct user_stack. All zeroes if there are none. */
 struct leaf_caller_candidates {
 	uint32_t depth;				  /* the number of kernel frames above the leaf */
 	frame_id callers[LEAF_CALLER_CANDIDATES]; /* 0 for one that cannot be a caller */
@@ -40,13 +40,13 @@ struct resolver_options {
 	struct tasks *tasks;
 	struct filter *filter; /* may be NULL */
 	struct stack_walker walker;
-	bool sets_idle_apart;
+	bool separates_idle;
 };
 
-/* It is large, and touched only as far as stacks are deep. */
+/* This struct is large, but its pages are touched only as far as the deepest stack reaches. */
 struct resolver {
 	struct resolver_options options;
-	frame_id idle_frame; /* the latest in which a CPU was found idle, or 0 */
+	frame_id idle_frame; /* the last leaf frame that was classified as idle, or 0 */
 	struct stack_tree tree;
 
 	/* Working memory, which carries nothing from one sample to the next. */
@@ -61,10 +61,13 @@ void resolver_destroy(struct resolver *resolver);
 /* Drops every id. Call it when the profile is replaced. */
 void resolver_reset(struct resolver *resolver);
 
-/* Whether samples have been called idle only because the kernel's symbols are hidden. */
-bool resolver_takes_hidden_code_for_idle(const struct resolver *resolver);
+/* Whether any sample was counted as idle only because the kernel's symbols are hidden. */
+bool resolver_has_assumed_idle(const struct resolver *resolver);
 
-/* Unless it `may_wait`, a sample in an image that is not loaded goes without its names. */
+/*
+ * If the sample needs an image that is not loaded yet, the outcome is SAMPLE_WAITS. Without
+ * `may_wait`, the sample is resolved without that image's symbols and unwind table instead.
+ */
 MUST_CHECK struct error *resolver_resolve(struct resolver *resolver, const struct record *record,
 					  const struct thread *thread, bool may_wait,
 					  struct resolved_sample *result);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* A sample's way through the pipeline: to its thread, to its key, and into the counts. */
+/* Processes a sample: finds its thread, resolves its key, and counts it. */
 #include "collector/pipeline/internal.h"
 
 static struct error *count(struct pipeline *pipeline, const struct record *record, struct jit *jit,
@@ -40,7 +40,10 @@ static inline struct error *try_to_count(struct pipeline *pipeline, const struct
 	return image_cache_request(pipeline_images(pipeline), *awaited);
 }
 
-/* The new program has started once a sample has its registers, or its stack. */
+/*
+ * After an exec, the user registers belong to the new program once a sample is in user mode or has
+ * a stack dump. A sample without registers ends the wait too.
+ */
 static void note_first_run(struct process *process, const struct sample *sample)
 {
 	if (sample->mode == MODE_USER || sample->stack.left || !sample->word_size)
@@ -65,7 +68,7 @@ struct error *pipeline_process_sample(struct pipeline *pipeline, const struct re
 	if (!waiting_samples_hold_back(&pipeline->waiting, thread->process)) {
 		TRY(try_to_count(pipeline, record, thread, true, &awaited));
 
-		/* An import has no rings that could overflow meanwhile. */
+		/* An import can block, because it has no rings that could overflow meanwhile. */
 		while (awaited && !pipeline->options.is_live) {
 			TRY(image_cache_wait(pipeline_images(pipeline), awaited));
 			TRY(try_to_count(pipeline, record, thread, true, &awaited));
@@ -81,7 +84,7 @@ static struct error *retry(void *context, struct waiting_sample *sample)
 	return try_to_count(context, &sample->record, &sample->thread, true, &sample->awaited);
 }
 
-static struct error *give_up(void *context, struct waiting_sample *sample)
+static struct error *count_without_waiting(void *context, struct waiting_sample *sample)
 {
 	return try_to_count(context, &sample->record, &sample->thread, false, &sample->awaited);
 }
@@ -93,7 +96,7 @@ struct error *pipeline_poll_images(struct pipeline *pipeline)
 	TRY(image_cache_poll(pipeline_images(pipeline)));
 	TRY(waiting_samples_retry(waiting, false, retry, pipeline));
 	return waiting_samples_are_too_many(waiting)
-		       ? waiting_samples_retry(waiting, true, give_up, pipeline)
+		       ? waiting_samples_retry(waiting, true, count_without_waiting, pipeline)
 		       : NULL;
 }
 

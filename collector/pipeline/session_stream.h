@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * The profile that a pipeline counts into, and its way to the session file. The profile is written
- * piece by piece, and can be replaced by an empty one at any time, so that memory stays level.
+ * The profile that a pipeline counts into, and the writer of its session file. The profile is
+ * written incrementally, and can be replaced by an empty one after any flush, which bounds memory
+ * use.
  */
 #pragma once
 
@@ -31,6 +32,6 @@ MUST_CHECK struct error *session_stream_add_note(struct session_stream *stream, 
 MUST_CHECK struct error *session_stream_flush(struct session_stream *stream);
 MUST_CHECK struct error *session_stream_end_file(struct session_stream *stream);
 
-/* These replace the profile, after a flush or the end of a file. Its ids mean nothing any more. */
+/* These replace the profile, which invalidates all its ids. Flush or end the file first. */
 MUST_CHECK struct error *session_stream_restart(struct session_stream *stream);
 MUST_CHECK struct error *session_stream_begin_file(struct session_stream *stream, int fd);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Gives the JIT frames of a counted stack the names that were published after its sample. */
+/* Resymbolizes the JIT frames of a counted sample with code-load records that arrived later. */
 #pragma once
 
 #include "collector/pipeline/resolver.h"
@@ -8,7 +8,7 @@
 struct pending_sample {
 	struct profile_sample sample;
 	struct leaf_caller_candidates leaf;
-	bool was_reached; /* the jitdumps had been written up to its time */
+	bool was_reached; /* when last symbolized, the jitdumps covered the sample's time */
 };
 
 struct fixed_stack {
@@ -18,9 +18,9 @@ struct fixed_stack {
 };
 
 /*
- * With its name, JIT code gets an unwind row, and the stack is made to agree with that: a caller
- * that was skipped is put in, or what lies beyond a frame that cannot be unwound is cut off.
- * Call jit_advance() to the sample's time first.
+ * A code-load record also gives JIT code an unwind row, and the stack is corrected to match. If the
+ * code had no frame pointer, the caller that the walk skipped is inserted, or else the stack is
+ * truncated at that frame. Call jit_advance() to the sample's time first.
  */
 MUST_CHECK struct error *stack_fixup(struct resolver *resolver, const struct jit *jit,
 				     struct pending_sample *pending, struct fixed_stack *fixed);

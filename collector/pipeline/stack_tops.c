@@ -8,8 +8,8 @@ enum {
 
 #define ADDRESS_MASK ((UINT64_C(1) << ADDRESS_BITS) - 1)
 
-/* Gives 0 if the copy does not reach that far. */
-static uint64_t describe(struct stack_copy stack, uint64_t top)
+/* Packs `top` with a hash of the bytes there. Returns 0 if the dump does not reach that far. */
+static uint64_t pack_entry(struct stack_copy stack, uint64_t top)
 {
 	cursor_bytes(&stack.bytes, top - stack.start.value);
 	const void *bytes = cursor_bytes(&stack.bytes, HASHED_BYTES);
@@ -20,9 +20,9 @@ static uint64_t describe(struct stack_copy stack, uint64_t top)
 void stack_tops_learn(struct stack_tops *tops, uint32_t tid, const struct thread_state *state)
 {
 	_Atomic uint64_t *slot = &tops->by_thread[tid % ARRAY_COUNT(tops->by_thread)];
-	uint64_t top = describe(state->stack, state->registers.values[state->cpu->stack_pointer]);
+	uint64_t top = pack_entry(state->stack, state->registers.values[state->cpu->stack_pointer]);
 
-	/* A store would take the line from the drain's cache. */
+	/* Avoid needless stores, which would invalidate the drain thread's cache line. */
 	if (top != atomic_load_explicit(slot, memory_order_relaxed))
 		atomic_store_explicit(slot, top, memory_order_relaxed);
 }
@@ -48,7 +48,7 @@ size_t stack_tops_needed(const struct stack_tops *tops, const struct record *sam
 	struct stack_copy stack = { { stack_pointer_of(&sample->sample) }, sample->sample.stack };
 	uint64_t top = known & ADDRESS_MASK;
 
-	if (!known || describe(stack, top) != known)
+	if (!known || pack_entry(stack, top) != known)
 		return stack.bytes.left;
 	return (size_t)(top - stack.start.value) + HASHED_BYTES;
 }

@@ -13,8 +13,8 @@ void stack_tree_reset(struct stack_tree *tree)
 }
 
 /*
- * A new stack's nodes get consecutive ids, so most nodes directly follow their caller, and are
- * found there. Only the others are hashed: about one for each distinct stack.
+ * The nodes of a new stack get consecutive ids, so most nodes are found at their caller's id plus
+ * 1. Only the others go into the hash table, which is about one for each distinct stack.
  */
 static struct error *intern_node(struct stack_tree *tree, struct profile *profile,
 				 struct profile_node node, node_id *id)

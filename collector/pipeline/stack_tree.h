@@ -19,7 +19,9 @@ struct stack_branch {
 struct stack_tree {
 	TABLE(struct profile_node, struct stack_branch) branches;
 
-	/* The stack before, outermost frame first. The next mostly has the same outer frames. */
+	/*
+	 * The previous stack, outermost frame first. The next one usually shares its outer frames.
+	 */
 	size_t last_count;
 	struct {
 		frame_id frame;

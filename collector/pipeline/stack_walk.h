@@ -7,7 +7,7 @@
 #include "collector/pipeline/stack_tops.h"
 
 enum {
-	/* A leaf with no frame has its return address on top of the stack, or under one push. */
+	/* A frameless leaf has its return address at the top of the stack, or below one push. */
 	LEAF_CALLER_CANDIDATES = 2
 };
 
@@ -17,9 +17,9 @@ struct user_stack {
 	struct image *awaited; /* if not NULL, the walk stopped at this unloaded image */
 
 	/*
-	 * A leaf in JIT code may be unwound by its frame pointer before its bytes are known. If it
-	 * turns out to have had no frame then, its caller was skipped, and is one of these. One
-	 * that cannot be a caller has no row.
+	 * A leaf in JIT code may have to be unwound by frame pointer before its bytes are known. If
+	 * it later turns out to have been frameless, the walk skipped its caller, which is then one
+	 * of these. A candidate that cannot be a caller has a NULL `row`.
 	 */
 	bool has_leaf_callers;
 	struct code leaf_callers[LEAF_CALLER_CANDIDATES];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The few lines on stderr that end the making of a session. */
+/* The summary that `hotbin record` and `hotbin import` print on stderr at the end. */
 #pragma once
 
 #include "collector/pipeline/pipeline.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Turns code into the frames of a profile. It defines each image and function as it is first hit,
- * so that the session needs neither the binaries nor the kernel afterwards.
+ * Turns addresses into the frames of a profile. Each image and function is added to the profile
+ * when it is first hit, so that reports need neither the binaries nor the running kernel.
  */
 #pragma once
 
@@ -27,7 +27,10 @@ void symbolizer_init(struct symbolizer *symbolizer, struct profile *profile,
 		     struct recorded_kernel *recorded_kernel);
 void symbolizer_deinit(struct symbolizer *symbolizer);
 
-/* Drops every id. Call it when the profile is replaced, and now and then, since mappings go. */
+/*
+ * Clears the cached image ids. Call it when the profile is replaced, and also periodically, to drop
+ * the entries of mappings that are gone.
+ */
 void symbolizer_reset(struct symbolizer *symbolizer);
 
 /* Sets the `frame` of a code that code_cache_find() left without one. */

@@ -32,7 +32,10 @@ void tasks_reset(struct tasks *tasks)
 		table_clear(&tasks->sources);
 }
 
-/* A sample can fall between an exec and the mapping that names the new program. */
+/*
+ * A sample can fall between an exec and the first mmap record, which gives the new program's path.
+ * So look ahead in the queue for that record.
+ */
 static struct error *lookahead_exec_mapping(struct tasks *tasks, struct process *process,
 					    uint64_t time)
 {
@@ -75,7 +78,7 @@ struct error *tasks_define(struct tasks *tasks, const struct record *sample,
 			   const struct thread *thread, task_id *id)
 {
 	const struct task_key key = { thread->version, sample->sample.cgroup };
-	struct known_task *known = table_intern(&tasks->known, &key);
+	struct cached_task *known = table_intern(&tasks->known, &key);
 	TRY_ALLOC(known);
 	if (!known->task) {
 		const struct process *process = thread->process;
@@ -100,10 +103,10 @@ struct error *tasks_is_duplicate(struct tasks *tasks, const struct record *sampl
 				 const struct thread *thread, bool *is_duplicate)
 {
 	const struct source_key key = { thread->version, sample->cpu, sample->sample.event };
-	struct chosen_source *chosen = table_intern(&tasks->sources, &key);
-	TRY_ALLOC(chosen);
-	if (!chosen->source)
-		chosen->source = sample->sample.source;
-	*is_duplicate = chosen->source != sample->sample.source;
+	struct primary_event *primary = table_intern(&tasks->sources, &key);
+	TRY_ALLOC(primary);
+	if (!primary->source)
+		primary->source = sample->sample.source;
+	*is_duplicate = primary->source != sample->sample.source;
 	return NULL;
 }

@@ -6,7 +6,7 @@
 #include "libmaps/cgroups.h"
 #include "libsession/profile.h"
 
-struct known_task {
+struct cached_task {
 	struct task_key {
 		uint64_t version; /* of a thread */
 		uint64_t cgroup;
@@ -14,7 +14,7 @@ struct known_task {
 	task_id task;
 };
 
-struct chosen_source {
+struct primary_event {
 	struct source_key {
 		uint64_t version;
 		uint32_t cpu;
@@ -31,8 +31,8 @@ struct tasks {
 				*/
 
 	struct cgroups cgroups;
-	TABLE(struct task_key, struct known_task) known;
-	TABLE(struct source_key, struct chosen_source) sources;
+	TABLE(struct task_key, struct cached_task) known;
+	TABLE(struct source_key, struct primary_event) sources;
 };
 
 /* The arguments must outlive it. */
@@ -46,11 +46,11 @@ MUST_CHECK struct error *tasks_define(struct tasks *tasks, const struct record *
 				      const struct thread *thread, task_id *id);
 
 /*
- * A thread that starts while the collector attaches can inherit an event and get one of its own as
- * well. Samples are taken from whichever delivers one first, and the other's are duplicates.
+ * A thread that starts during the attach can inherit an event and also get one of its own. The
+ * event that delivers a sample first is used, and the other event's samples are duplicates.
  */
 MUST_CHECK struct error *tasks_is_duplicate(struct tasks *tasks, const struct record *sample,
 					    const struct thread *thread, bool *is_duplicate);
 
-/* Drops every id that was kept. Call it now and then, and when the profile is replaced. */
+/* Clears the cached task ids. Call it periodically, and when the profile is replaced. */
 void tasks_reset(struct tasks *tasks);

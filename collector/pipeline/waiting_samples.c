@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/pipeline/waiting_samples.h"
 
-/* A slow image can use up only its own allowance, so samples in other images keep their stacks. */
-#define MAX_STACK_BYTES_PER_IMAGE (32 * MIB)
+/*
+ * The limit is for each owner, so that one slow image does not cost the samples of other owners
+ * their stacks.
+ */
+#define MAX_STACK_BYTES_PER_OWNER (32 * MIB)
 #define MAX_WAITING_BYTES (128 * MIB)
 
 static void destroy_sample(struct waiting_sample *sample)
@@ -17,7 +20,7 @@ void waiting_samples_deinit(struct waiting_samples *waiting)
 	FOR_EACH(sample, &waiting->samples)
 		destroy_sample(*sample);
 	vector_deinit(&waiting->samples);
-	table_deinit(&waiting->shares);
+	table_deinit(&waiting->usage_by_owner);
 	waiting->bytes = 0;
 }
 
@@ -26,12 +29,12 @@ static uintptr_t owner_of(const struct process *process, const struct image *awa
 	return process->jit ? (uintptr_t)process->jit : (uintptr_t)awaited;
 }
 
-static struct error *charge(struct waiting_samples *waiting, const struct waiting_sample *sample)
+static struct error *account(struct waiting_samples *waiting, const struct waiting_sample *sample)
 {
 	uintptr_t owner = owner_of(sample->thread.process, sample->awaited);
-	struct waiting_share *share = table_intern(&waiting->shares, &owner);
-	TRY_ALLOC(share);
-	share->bytes += sample->size;
+	struct waiting_usage *usage = table_intern(&waiting->usage_by_owner, &owner);
+	TRY_ALLOC(usage);
+	usage->bytes += sample->size;
 	waiting->bytes += sample->size;
 	return NULL;
 }
@@ -48,10 +51,10 @@ struct error *waiting_samples_add(struct waiting_samples *waiting, const struct 
 				  const struct thread *thread, struct image *awaited)
 {
 	uintptr_t owner = owner_of(thread->process, awaited);
-	const struct waiting_share *share = table_find(&waiting->shares, &owner);
+	const struct waiting_usage *usage = table_find(&waiting->usage_by_owner, &owner);
 	struct sample fields = record->sample;
 
-	if (fields.stack.left && share && share->bytes > MAX_STACK_BYTES_PER_IMAGE) {
+	if (fields.stack.left && usage && usage->bytes > MAX_STACK_BYTES_PER_OWNER) {
 		fields.stack.left = 0;
 		fields.stack_was_dropped = true;
 	}
@@ -71,7 +74,7 @@ struct error *waiting_samples_add(struct waiting_samples *waiting, const struct 
 		   move_bytes(&fields.chain, move_bytes(&fields.registers, sample->bytes)));
 	sample->record.sample = fields;
 	waiting->samples.items[waiting->samples.count++] = sample;
-	return charge(waiting, TAKE(sample));
+	return account(waiting, TAKE(sample));
 }
 
 bool waiting_samples_are_too_many(const struct waiting_samples *waiting)
@@ -93,7 +96,7 @@ struct error *waiting_samples_retry(struct waiting_samples *waiting, bool takes_
 
 	if (!waiting->samples.count)
 		return NULL;
-	table_clear(&waiting->shares);
+	table_clear(&waiting->usage_by_owner);
 	waiting->bytes = 0;
 	FOR_EACH(item, &waiting->samples) {
 		struct waiting_sample *sample = *item;
@@ -105,7 +108,7 @@ struct error *waiting_samples_retry(struct waiting_samples *waiting, bool takes_
 			}
 		}
 		waiting->samples.items[kept++] = sample;
-		err = err ? err : charge(waiting, sample);
+		err = err ? err : account(waiting, sample);
 	}
 	waiting->samples.count = kept;
 	return err;
