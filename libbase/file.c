@@ -25,11 +25,16 @@ bool file_read_link(int handle, char text[PATH_MAX])
 	return length >= 0;
 }
 
+struct fd_path file_fd_path(int fd)
+{
+	struct fd_path path;
+	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+	return path;
+}
+
 int file_reopen(int handle, int flags)
 {
-	char link[40];
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
-	return open(link, flags | O_CLOEXEC);
+	return open(file_fd_path(handle).text, flags | O_CLOEXEC);
 }
 
 int file_reopen_regular(int handle, struct stat *status)

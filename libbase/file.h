@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* File access that survives short transfers, and files that are not what their name promises. */
+/* File access that handles short reads and writes, and never opens a FIFO or device by mistake. */
 #pragma once
 
 #include <dirent.h>
@@ -26,6 +26,13 @@ static inline int file_take(int *fd)
 
 /* Reads the symbolic link behind `handle`, an O_PATH descriptor. Sets errno on failure. */
 MUST_CHECK bool file_read_link(int handle, char text[PATH_MAX]);
+
+/* The link in /proc/self/fd that leads to an open file. */
+struct fd_path {
+	char text[32];
+};
+
+struct fd_path file_fd_path(int fd);
 
 /* Opens the very file behind `handle`, whatever has become of its name. Needs /proc. */
 int file_reopen(int handle, int flags);

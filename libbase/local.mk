@@ -4,6 +4,7 @@ BASE_LIBS = libbase.a $(POPT_LIBS) $(XXHASH_LIBS)
 
 libbase_a_SOURCES = \
 	libbase/address.h \
+	libbase/atomic_file.c libbase/atomic_file.h \
 	libbase/buffer.c libbase/buffer.h \
 	libbase/clock.h \
 	libbase/command.c libbase/command.h \
@@ -11,6 +12,7 @@ libbase_a_SOURCES = \
 	libbase/error.c libbase/error.h \
 	libbase/file.c libbase/file.h \
 	libbase/jitdump.h \
+	libbase/json.c libbase/json.h \
 	libbase/macros.h \
 	libbase/message.c libbase/message.h \
 	libbase/suggestions.c libbase/suggestions.h \
@@ -22,4 +24,5 @@ libbase_a_SOURCES = \
 	libbase/string_pool.c libbase/string_pool.h \
 	libbase/table.c libbase/table.h \
 	libbase/text.c libbase/text.h \
+	libbase/tree_walk.c libbase/tree_walk.h \
 	libbase/vector.c libbase/vector.h

@@ -17,8 +17,9 @@ enum {
 	MAX_DEPTH = 128
 };
 
-/* ".." steps back along the trail, so moving a directory away meanwhile opens no way out. */
-struct trail {
+/* ".." pops this stack, so a directory that is moved during the walk cannot lead out of the root.
+ */
+struct dir_stack {
 	int root;
 	int handles[MAX_DEPTH];
 	size_t depth;
@@ -26,15 +27,15 @@ struct trail {
 	char rest[PATH_MAX];
 };
 
-static void trail_rewind(struct trail *trail)
+static void dir_stack_clear(struct dir_stack *stack)
 {
-	while (trail->depth)
-		file_close(&trail->handles[--trail->depth]);
+	while (stack->depth)
+		file_close(&stack->handles[--stack->depth]);
 }
 
-static int trail_end(const struct trail *trail)
+static int dir_stack_top(const struct dir_stack *stack)
 {
-	return trail->depth ? trail->handles[trail->depth - 1] : trail->root;
+	return stack->depth ? stack->handles[stack->depth - 1] : stack->root;
 }
 
 static bool fail(int errnum)
@@ -44,10 +45,10 @@ static bool fail(int errnum)
 }
 
 /* Puts the link's text before what is left of the path. A magic link is mere text too. */
-static bool splice_link(struct trail *trail, int link, char **rest)
+static bool splice_link(struct dir_stack *stack, int link, char **rest)
 {
 	char target[PATH_MAX];
-	if (++trail->links > FILE_MAX_LINKS)
+	if (++stack->links > FILE_MAX_LINKS)
 		return fail(ELOOP);
 	if (!file_read_link(link, target))
 		return false;
@@ -57,48 +58,48 @@ static bool splice_link(struct trail *trail, int link, char **rest)
 	if (*rest && (size_t)snprintf(target + length, room, "/%s", *rest) >= room)
 		return fail(ENAMETOOLONG);
 	if (*target == '/')
-		trail_rewind(trail);
-	*rest = memcpy(trail->rest, target, strlen(target) + 1);
+		dir_stack_clear(stack);
+	*rest = memcpy(stack->rest, target, strlen(target) + 1);
 	return true;
 }
 
-static bool take_step(struct trail *trail, char **rest)
+static bool take_step(struct dir_stack *stack, char **rest)
 {
 	const char *name = strsep(rest, "/");
 	if (!*name || strcmp(name, ".") == 0)
 		return true;
 	if (strcmp(name, "..") == 0) {
-		if (trail->depth)
-			file_close(&trail->handles[--trail->depth]);
+		if (stack->depth)
+			file_close(&stack->handles[--stack->depth]);
 		return true;
 	}
 
 	struct stat status;
-	AUTO_CLOSE int next = openat(trail_end(trail), name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSE int next = openat(dir_stack_top(stack), name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (next < 0 || fstat(next, &status) < 0)
 		return false;
 	if (S_ISLNK(status.st_mode))
-		return splice_link(trail, next, rest);
+		return splice_link(stack, next, rest);
 	if (*rest && !S_ISDIR(status.st_mode))
 		return fail(ENOTDIR);
-	if (trail->depth == MAX_DEPTH)
+	if (stack->depth == MAX_DEPTH)
 		return fail(ENAMETOOLONG);
-	trail->handles[trail->depth++] = file_take(&next);
+	stack->handles[stack->depth++] = file_take(&next);
 	return true;
 }
 
-int process_root_walk(int root, const char *path)
+int open_in_root_by_walking(int root, const char *path)
 {
-	CLEANUP(trail_rewind) struct trail trail = { .root = root };
-	if ((size_t)snprintf(trail.rest, sizeof(trail.rest), "%s", path) >= sizeof(trail.rest)) {
+	CLEANUP(dir_stack_clear) struct dir_stack stack = { .root = root };
+	if ((size_t)snprintf(stack.rest, sizeof(stack.rest), "%s", path) >= sizeof(stack.rest)) {
 		errno = ENAMETOOLONG;
 		return -1;
 	}
-	for (char *rest = trail.rest; rest;) {
-		if (!take_step(&trail, &rest))
+	for (char *rest = stack.rest; rest;) {
+		if (!take_step(&stack, &rest))
 			return -1;
 	}
-	return fcntl(trail_end(&trail), F_DUPFD_CLOEXEC, 0);
+	return fcntl(dir_stack_top(&stack), F_DUPFD_CLOEXEC, 0);
 }
 
 int open_in_root(const char *root, const char *path)
@@ -111,9 +112,9 @@ int open_in_root(const char *root, const char *path)
 				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
 	int handle = (int)syscall(SYS_openat2, top, path, &how, sizeof(how));
 
-	/* EAGAIN: a rename or mount somewhere kept the kernel from vouching for "..". */
+	/* EAGAIN: a rename or mount somewhere raced with the kernel's check of "..". */
 	if (handle >= 0 || (errno != ENOSYS && errno != EPERM && errno != EAGAIN))
 		return handle;
 #endif
-	return process_root_walk(top, path);
+	return open_in_root_by_walking(top, path);
 }

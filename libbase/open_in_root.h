@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Files as another process sees them. Its root may be a container's, and its links may lie. */
+/* Files as another process sees them. Its root may be a container's, and its links are untrusted.
+ */
 #pragma once
 
 #include <sys/stat.h>
@@ -14,4 +15,4 @@
 int open_in_root(const char *root, const char *path);
 
 /* The same without openat2(), which Linux before 5.6 and some seccomp filters lack. */
-int process_root_walk(int root, const char *path);
+int open_in_root_by_walking(int root, const char *path);

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libbase/text.h"
 
+#include <locale.h>
 #include <math.h>
 #include <string.h>
+#include <wchar.h>
 
 static bool is_printable(uint32_t code)
 {
 	static const struct {
 		uint32_t first, last;
-	} harmful[] = {
+	} unprintable[] = {
 		{ 0x0000, 0x001f },	  /* C0 controls */
 		{ 0x007f, 0x009f },	  /* DEL and C1 controls */
 		{ 0x2028, 0x202e },	  /* line separators, direction overrides */
@@ -17,15 +19,15 @@ static bool is_printable(uint32_t code)
 		{ 0xfffe, 0xffff },	  /* not allowed in XML */
 		{ 0x110000, UINT32_MAX }, /* beyond Unicode */
 	};
-	for (size_t i = 0; i < ARRAY_COUNT(harmful) && code >= harmful[i].first; i++) {
-		if (code <= harmful[i].last)
+	for (size_t i = 0; i < ARRAY_COUNT(unprintable) && code >= unprintable[i].first; i++) {
+		if (code <= unprintable[i].last)
 			return false;
 	}
 	return true;
 }
 
-/* The length of the character at `text`, or 0 if it is harmful or malformed. */
-static size_t harmless_character(const uint8_t *text)
+/* The length of the character at `text`, or 0 if it is unprintable or malformed. */
+static size_t printable_character(const uint8_t *text)
 {
 	static const uint32_t min[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
 
@@ -44,12 +46,12 @@ static size_t harmless_character(const uint8_t *text)
 	return code >= min[length] && is_printable(code) ? length : 0;
 }
 
-static size_t harmless_prefix(const char *text)
+static size_t printable_prefix(const char *text)
 {
 	size_t length = 0;
 	while (text[length] >= ' ' && text[length] <= '~')
 		length++;
-	for (size_t step; (step = harmless_character((const uint8_t *)text + length));)
+	for (size_t step; (step = printable_character((const uint8_t *)text + length));)
 		length += step;
 	return length;
 }
@@ -57,12 +59,46 @@ static size_t harmless_prefix(const char *text)
 void text_escape(struct buffer *out, const char *text)
 {
 	while (*text) {
-		size_t length = harmless_prefix(text);
+		size_t length = printable_prefix(text);
 		buffer_put(out, text, length);
 		text += length;
 		if (*text)
 			buffer_printf(out, "\\x%02x", (uint8_t)*text++);
 	}
+}
+
+static size_t locale_width(const char *text, size_t size)
+{
+	size_t columns = 0;
+	for (const char *end = text + size; text < end;) {
+		wchar_t character;
+		size_t left = (size_t)(end - text);
+		size_t length = mbrtowc(&character, text, left, &(mbstate_t){ 0 });
+		bool is_valid = length && length <= left;
+		int width = is_valid ? wcwidth(character) : -1;
+		columns += width < 0 ? 1 : (size_t)width;
+		text += is_valid ? length : 1;
+	}
+	return columns;
+}
+
+size_t text_width(const char *text, size_t size)
+{
+	size_t ascii = 0;
+	while (ascii < size && (uint8_t)text[ascii] < 0x80)
+		ascii++;
+	if (ascii == size)
+		return size;
+
+	/* Output is UTF-8 whatever the user's locale is. */
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	if (!utf8)
+		return size;
+	locale_t previous = uselocale(utf8);
+	size_t columns = locale_width(text, size);
+	uselocale(previous);
+	freelocale(utf8);
+	return columns;
 }
 
 void text_shell_quote(struct buffer *out, const char *word)
@@ -75,7 +111,7 @@ void text_shell_quote(struct buffer *out, const char *word)
 		return;
 	}
 
-	bool needs_escapes = word[harmless_prefix(word)] != '\0';
+	bool needs_escapes = word[printable_prefix(word)] != '\0';
 	buffer_put_text(out, needs_escapes ? "$'" : "'");
 	for (const uint8_t *at = (const uint8_t *)word; *at; at++) {
 		if (needs_escapes && (*at < ' ' || *at > '~' || *at == '\'' || *at == '\\'))

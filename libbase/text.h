@@ -10,7 +10,10 @@
  */
 void text_escape(struct buffer *out, const char *text);
 
-/* Appends `word` so that a shell reads it back as one word, with no control character in sight. */
+/* How many terminal columns `size` bytes of UTF-8 take, according to wcwidth(). */
+size_t text_width(const char *text, size_t size);
+
+/* Appends `word` so that a shell reads it back as one word, and with control characters escaped. */
 void text_shell_quote(struct buffer *out, const char *word);
 
 /* Appends two lower-case hex digits for each byte. */

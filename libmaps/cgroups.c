@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libmaps/cgroups.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <mntent.h>
@@ -9,6 +8,7 @@
 
 #include "libbase/file.h"
 #include "libbase/text.h"
+#include "libbase/tree_walk.h"
 #include "libmaps/procfs.h"
 
 /* Containers come and go for as long as a recording lasts. What is dropped is sought again. */
@@ -87,37 +87,27 @@ static struct error *learn_from_thread(struct cgroups *cgroups, uint64_t id, uin
 	return NULL;
 }
 
-/* Not fts_open(), which crashes for want of memory. `path` is left as it was. */
-/* NOLINTNEXTLINE(misc-no-recursion): PATH_MAX bounds it. */
-static struct error *learn_beneath(struct cgroups *cgroups, struct buffer *path)
+static struct error *learn_from_entry(void *cgroups, const struct tree_entry *entry)
 {
-	DIR *listing = opendir(buffer_text(path));
-	if (!listing)
-		return errno == ENOMEM ? error_no_memory() : buffer_check(path);
-
 	struct stat status;
-	const char *within = buffer_text(path) + cgroups->mount.bytes.count;
-	struct error *err = fstat(dirfd(listing), &status) == 0
-				    ? remember(cgroups, status.st_ino, *within ? within : "/")
-				    : NULL;
+	if (!entry->is_directory || fstatat(entry->parent, entry->name, &status, 0) < 0)
+		return NULL;
 
-	size_t length = path->bytes.count;
-	for (const struct dirent *entry; !err && (entry = readdir(listing));) {
-		if (entry->d_type != DT_DIR || !is_not_dot_entry(entry))
-			continue;
-		buffer_printf(path, "/%s", entry->d_name);
-		err = learn_beneath(cgroups, path);
-		path->bytes.count = length;
-	}
-	closedir(listing);
-	return err;
+	AUTO_BUFFER struct buffer path = { 0 };
+	buffer_printf(&path, "/%s", entry->path);
+	const char *text = buffer_text(&path);
+	TRY(buffer_check(&path));
+	return remember(cgroups, status.st_ino, text);
 }
 
 static struct error *learn_all(struct cgroups *cgroups)
 {
-	AUTO_BUFFER struct buffer path = { 0 };
-	buffer_put_text(&path, buffer_text(&cgroups->mount));
-	return learn_beneath(cgroups, &path);
+	struct stat status;
+	AUTO_CLOSE int top = open(buffer_text(&cgroups->mount), O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (top < 0 || fstat(top, &status) < 0)
+		return NULL;
+	TRY(remember(cgroups, status.st_ino, "/"));
+	return tree_walk(top, TREE_WALK_ANY_DEPTH, learn_from_entry, cgroups);
 }
 
 static struct error *seek(struct cgroups *cgroups, uint64_t id, uint32_t tid)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libsession/directory.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,9 +8,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "libbase/atomic_file.h"
 #include "libbase/file.h"
 #include "libbase/string_pool.h"
 #include "libbase/suggestions.h"
+#include "libbase/tree_walk.h"
 #include "libsession/chunk.h"
 
 #define CHOOSE_ANOTHER "choose another directory with --session-dir"
@@ -91,9 +92,7 @@ static struct error *lock_directory(struct session_output *output)
 
 static struct error *open_temp(struct session_output *output)
 {
-	unlinkat(output->directory_fd, SESSION_TEMP, 0);
-	output->fd = openat(output->directory_fd, SESSION_TEMP,
-			    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	output->fd = atomic_file_create_named(output->directory_fd, SESSION_TEMP);
 	output->is_temp = output->fd >= 0;
 	return output->is_temp && chown_to_invoker(output->fd) ? NULL : cannot(output, "write to");
 }
@@ -119,7 +118,7 @@ static struct error *seek_end(int fd)
 /* In a user's directory, a file of root's may be a hard link to one that is none of theirs. */
 static bool may_append(const struct session_output *output, const struct stat *status)
 {
-	return geteuid() != 0 || status->st_uid == invoking_user().user ||
+	return geteuid() != 0 || status->st_uid == invoking_user().uid ||
 	       status->st_uid == output->place.status.st_uid;
 }
 
@@ -178,7 +177,7 @@ struct error *session_output_publish(struct session_output *output)
 		return NULL;
 	if ((!output->is_rotated && renameat(at, SESSION_CURRENT, at, SESSION_PREVIOUS) < 0 &&
 	     errno != ENOENT) ||
-	    renameat(at, SESSION_TEMP, at, SESSION_CURRENT) < 0)
+	    !atomic_file_publish_named(at, SESSION_TEMP, SESSION_CURRENT))
 		return cannot(output, "rename the sessions in");
 	output->is_temp = false;
 	output->made_directory = false;
@@ -219,20 +218,12 @@ bool session_is_live(int fd)
 	return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-static struct error *list_sessions(const char *directory, struct string_pool *names)
+static struct error *add_session_name(void *names, const struct tree_entry *entry)
 {
-	DIR *listing = opendir(directory);
-	if (!listing)
-		return error_errno(errno, "cannot list %s", directory);
-
-	struct error *err = NULL;
-	for (const struct dirent *entry; !err && (entry = readdir(listing));) {
-		string_id id;
-		if (entry->d_name[0] != '.' && entry->d_type != DT_DIR)
-			err = string_pool_add(names, entry->d_name, &id);
-	}
-	closedir(listing);
-	return err;
+	string_id id;
+	if (entry->name[0] == '.' || entry->is_directory)
+		return NULL;
+	return string_pool_add(names, entry->name, &id);
 }
 
 static struct error *explain_absence(const char *directory, const char *name, const char *path,
@@ -247,7 +238,8 @@ static struct error *explain_absence(const char *directory, const char *name, co
 
 	CLEANUP(string_pool_deinit) struct string_pool names = { 0 };
 	struct suggestions suggestions = { .wanted = name };
-	error_destroy(list_sessions(directory, &names));
+	AUTO_CLOSE int top = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	error_destroy(tree_walk(top, 1, add_session_name, &names));
 	FOR_EACH(known, &names.strings)
 		suggestions_add_candidate(&suggestions, known->text);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "libbase/clock.h"
+#include "libbase/json.h"
 #include "libbase/text.h"
 
 #define NOT_COUNTED "Event not counted"
@@ -127,60 +128,51 @@ static void put_brief(struct buffer *out, const struct count_sheet *sheet,
 	}
 }
 
-/* Safe text has no control characters, which leaves two to escape. */
-static void put_json_string(struct buffer *out, const char *text)
-{
-	AUTO_BUFFER struct buffer safe = { 0 };
-
-	text_escape(&safe, text);
-	buffer_put_u8(out, '"');
-	for (const char *at = buffer_text(&safe); *at; at++)
-		buffer_printf(out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
-	buffer_put_u8(out, '"');
-	out->failed |= safe.failed;
-}
-
-static void put_json_row(struct buffer *out, const struct count_row *row, const char *id_key)
+static void put_json_row(struct json *json, const struct count_row *row, const char *id_key)
 {
 	const struct total *total = &row->total;
+	uint64_t share = total_share(total);
 
-	buffer_put_text(out, "{\"event\":");
-	put_json_string(out, row->event->name);
+	json_begin_object(json, NULL);
+	json_write_string(json, "event", row->event->name);
 	if (row->id >= 0)
-		buffer_printf(out, ",\"%s\":%d", id_key, row->id);
-	if (total_is_counted(total))
-		buffer_printf(out, ",\"count\":%" PRIu64 ",\"raw_count\":%" PRIu64,
-			      total_estimate(total), total->raw.value);
-	else
-		buffer_put_text(out, ",\"count\":null,\"raw_count\":null");
-	buffer_printf(out,
-		      ",\"enabled_ns\":%" PRIu64 ",\"running_ns\":%" PRIu64
-		      ",\"scaled\":%s,\"kernel_hidden\":%s,\"percent_counted\":",
-		      total->raw.enabled, total->raw.running,
-		      total_is_scaled(total) ? "true" : "false",
-		      row->event->kernel_refused ? "true" : "false");
-	put_share(out, total);
-	buffer_put_u8(out, '}');
+		json_write_u64(json, id_key, (uint64_t)row->id);
+	if (total_is_counted(total)) {
+		json_write_u64(json, "count", total_estimate(total));
+		json_write_u64(json, "raw_count", total->raw.value);
+	} else {
+		json_write_null(json, "count");
+		json_write_null(json, "raw_count");
+	}
+	json_write_u64(json, "enabled_ns", total->raw.enabled);
+	json_write_u64(json, "running_ns", total->raw.running);
+	json_write_bool(json, "scaled", total_is_scaled(total));
+	json_write_bool(json, "kernel_hidden", row->event->kernel_refused);
+	json_write_raw(json, "percent_counted", "%" PRIu64 ".%02" PRIu64, share / 100, share % 100);
+	json_end_object(json);
 }
 
 static void put_json(struct buffer *out, const struct count_sheet *sheet,
 		     const struct count_options *options)
 {
-	buffer_printf(out, "{\"schema\":%d,\"scope\":\"%s\",\"command\":[", SCHEMA_VERSION,
-		      scopes[options->scope].key);
-	for (size_t i = 0; i < options->line.operand_count; i++) {
-		buffer_put_text(out, i ? "," : "");
-		put_json_string(out, options->line.operands[i]);
-	}
-	buffer_printf(out,
-		      "],\"timestamp\":%" PRIu64 ".%03" PRIu64 ",\"elapsed_ns\":%" PRIu64
-		      ",\"counts\":[",
-		      sheet->ended / SECOND, sheet->ended % SECOND / MILLISECOND, sheet->elapsed);
-	FOR_EACH(row, &sheet->rows) {
-		buffer_put_text(out, row == sheet->rows.items ? "" : ",");
-		put_json_row(out, row, options->per_cpu ? "cpu" : "tid");
-	}
-	buffer_put_text(out, "]}\n");
+	struct json json = json_writer(out, JSON_COMPACT);
+
+	json_begin_object(&json, NULL);
+	json_write_u64(&json, "schema", SCHEMA_VERSION);
+	json_write_string(&json, "scope", scopes[options->scope].key);
+	json_begin_array(&json, "command");
+	for (size_t i = 0; i < options->line.operand_count; i++)
+		json_write_string(&json, NULL, options->line.operands[i]);
+	json_end_array(&json);
+	json_write_raw(&json, "timestamp", "%" PRIu64 ".%03" PRIu64, sheet->ended / SECOND,
+		       sheet->ended % SECOND / MILLISECOND);
+	json_write_u64(&json, "elapsed_ns", sheet->elapsed);
+	json_begin_array(&json, "counts");
+	FOR_EACH(row, &sheet->rows)
+		put_json_row(&json, row, options->per_cpu ? "cpu" : "tid");
+	json_end_array(&json);
+	json_end_object(&json);
+	buffer_put_u8(out, '\n');
 }
 
 void layout_put(struct buffer *out, const struct count_sheet *sheet,

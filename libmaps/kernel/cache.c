@@ -7,11 +7,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "libbase/atomic_file.h"
 #include "libbase/file.h"
 #include "libbase/table.h"
 
 #define FILE_NAME "kallsyms"
-#define DRAFT_NAME "kallsyms.new"
+#define TEMP_NAME "kallsyms.new"
 #define MAX_BYTES (256 * MIB)
 
 struct header {
@@ -104,17 +105,16 @@ bool kernel_cache_load(struct kernel_cache *cache, struct cursor *block)
 
 void kernel_cache_store(const struct kernel_cache *cache, struct cursor block)
 {
-	/* With one writer at a time the draft needs one name, and killed runs leave no heap. */
+	/* With one writer at a time one temporary name is enough, so killed runs pile up no files.
+	 */
 	if (cache->directory < 0 || flock(cache->directory, LOCK_EX | LOCK_NB) < 0)
 		return;
 
-	unlinkat(cache->directory, DRAFT_NAME, 0);
 	struct header header = header_for(cache, block);
-	AUTO_CLOSE int fd = openat(cache->directory, DRAFT_NAME,
-				   O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	AUTO_CLOSE int fd = atomic_file_create_named(cache->directory, TEMP_NAME);
 	if (fd < 0 || !file_write_all(fd, &header, sizeof(header)) ||
 	    !file_write_all(fd, block.at, block.left) ||
-	    renameat(cache->directory, DRAFT_NAME, cache->directory, FILE_NAME) < 0)
-		unlinkat(cache->directory, DRAFT_NAME, 0);
+	    !atomic_file_publish_named(cache->directory, TEMP_NAME, FILE_NAME))
+		unlinkat(cache->directory, TEMP_NAME, 0);
 	flock(cache->directory, LOCK_UN);
 }

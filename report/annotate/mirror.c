@@ -8,23 +8,12 @@
 
 #include "libbase/file.h"
 #include "libbase/safe_path.h"
+#include "libbase/text.h"
 
 /* A listing ends with its header, so its signature lies in this many last bytes. */
 #define TAIL_BYTES (64 * KIB)
 
-/* Replaces *directory with its subdirectory `name`, made if need be. Sets errno on failure. */
-static bool enter(int *directory, const char *name)
-{
-	bool is_new = mkdirat(*directory, name, ACCESSPERMS) == 0;
-	if (!is_new && errno != EEXIST)
-		return false;
-	int next = openat(*directory, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	file_close(directory);
-	*directory = next;
-	return next >= 0 && (!is_new || chown_to_invoker(next));
-}
-
-/* The user named this path, so its links are followed. */
+/* Like `mkdir -p`. The user named this path, so its links are followed. */
 static struct error *open_root(const char *root, int *directory)
 {
 	AUTO_FREE char *path = strdup(root);
@@ -34,20 +23,14 @@ static struct error *open_root(const char *root, int *directory)
 		end = strchrnul(end + 1, '/');
 		char kept = *end;
 		*end = '\0';
-		AUTO_SAFE_PATH struct safe_path place = SAFE_PATH_NONE;
-		TRY(safe_path_resolve(&place, path));
-		*end = kept;
-
 		file_close(directory);
-		bool exists = place.handle >= 0;
-		*directory = file_take(exists ? &place.handle : &place.directory);
-		if (!exists && !enter(directory, place.name))
-			return error_errno(errno, "cannot make the directory %s", root);
+		TRY(safe_path_open_directory(path, ACCESSPERMS, directory));
+		*end = kept;
 	}
 	return NULL;
 }
 
-static struct error *clear_the_way(int directory, const char *name, const char *signature)
+static struct error *remove_old_listing(int directory, const char *name, const char *signature)
 {
 	AUTO_CLOSE int handle = openat(directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (handle < 0)
@@ -67,27 +50,24 @@ static struct error *clear_the_way(int directory, const char *name, const char *
 	return unlinkat(directory, name, 0) == 0 ? NULL : error_errno(errno, "cannot replace it");
 }
 
-static struct error *write_below(int *directory, char *path, const struct buffer *content,
+static struct error *write_below(int top, const char *path, const struct buffer *content,
 				 const char *signature)
 {
-	const char *name = strsep(&path, "/");
-	for (; path; name = strsep(&path, "/")) {
-		if (*name && !enter(directory, name))
-			return error_errno(errno, "cannot enter '%s'", name);
-	}
-	TRY(clear_the_way(*directory, name, signature));
+	AUTO_CLOSE int directory = safe_path_open_parent(top, path, ACCESSPERMS);
+	if (directory < 0)
+		return error_errno(errno, "cannot enter its directory");
+	const char *name = text_base_name(path);
+	TRY(remove_old_listing(directory, name, signature));
 
-	AUTO_CLOSE int fd =
-		openat(*directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-	if (fd >= 0 && chown_to_invoker(fd) &&
-	    file_write_all(fd, content->bytes.items, content->bytes.count) &&
+	AUTO_CLOSE int fd = safe_path_create_new(directory, name);
+	if (fd >= 0 && file_write_all(fd, content->bytes.items, content->bytes.count) &&
 	    close(file_take(&fd)) == 0)
 		return NULL;
 
 	/* Half a listing has no signature, and would be in the way of the next. */
 	struct error *err = error_errno(errno, "the file system refused");
 	if (fd >= 0)
-		unlinkat(*directory, name, 0);
+		unlinkat(directory, name, 0);
 	return err;
 }
 
@@ -97,9 +77,7 @@ struct error *mirror_write(const char *root, const char *source, const struct bu
 	TRY(buffer_check(content));
 	AUTO_CLOSE int directory = -1;
 	TRY(open_root(root, &directory));
-
-	AUTO_FREE char *path = strdup(source);
-	TRY_ALLOC(path);
-	return error_context(write_below(&directory, path, content, signature), "cannot write %s%s",
-			     root, source);
+	return error_context(
+		write_below(directory, source + strspn(source, "/"), content, signature),
+		"cannot write %s%s", root, source);
 }

@@ -6,6 +6,7 @@
 
 #include "libbase/file.h"
 #include "libbase/message.h"
+#include "libbase/safe_path.h"
 #include "libbase/text.h"
 #include "libimage/elf/identity.h"
 #include "libsession/directory.h"
@@ -69,7 +70,7 @@ static struct error *store_split(const struct packing *packing, image_id image,
 {
 	struct stat status;
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, split->path, &status);
-	if (fd >= 0 && store_allows(split->name))
+	if (fd >= 0 && safe_path_is_beneath(split->name))
 		return shelve(packing, image, fd, split->name);
 	message("%s: not archived, so its inlined calls will be missing: %s", split->name,
 		fd < 0 ? "it cannot be opened" : "it can be read only where it was built");

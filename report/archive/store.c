@@ -10,27 +10,16 @@
 #include "libbase/safe_path.h"
 #include "libbase/text.h"
 
-#define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-
-/* Opens the directory `name`, never through a link. What it creates is private, as sessions are. */
-static int enter(int at, const char *name)
-{
-	bool is_new = mkdirat(at, name, S_IRWXU) == 0;
-	if (!is_new && errno != EEXIST)
-		return -1;
-	AUTO_CLOSE int fd = openat(at, name, DIRECTORY_FLAGS | O_NOFOLLOW);
-	return fd < 0 || (is_new && !chown_to_invoker(fd)) ? -1 : file_take(&fd);
-}
+/* An archive is private, as sessions are. */
+#define DIRECTORY_MODE S_IRWXU
 
 struct error *store_open(struct store *store, const char *path)
 {
-	AUTO_SAFE_PATH struct safe_path place = SAFE_PATH_NONE;
-	TRY(error_context(safe_path_resolve(&place, path), "cannot make the archive %s", path));
 	store->path = path;
-	store->directory = place.handle < 0 ? enter(place.directory, place.name)
-					    : openat(place.handle, ".", DIRECTORY_FLAGS);
+	TRY(error_context(safe_path_open_directory(path, DIRECTORY_MODE, &store->directory),
+			  "cannot make the archive %s", path));
 	struct stat status;
-	if (store->directory < 0 || fstat(store->directory, &status) < 0)
+	if (fstat(store->directory, &status) < 0)
 		return error_errno(errno, "cannot make the archive %s", path);
 	if (is_other_users(&status))
 		return error_hint(error_new("root will not write in %s, which is user %u's", path,
@@ -48,35 +37,13 @@ void store_deinit(struct store *store)
 	string_pool_deinit(&store->names);
 }
 
-bool store_allows(const char *name)
-{
-	do {
-		size_t length = strcspn(name, "/");
-		if (!length || length > NAME_MAX || (length == 2 && text_starts_with(name, "..")))
-			return false;
-		name += length;
-	} while (*name++);
-	return true;
-}
-
-static int create(const struct store *store, const char *name)
-{
-	AUTO_CLOSE int at = enter(store->directory, ".");
-	for (const char *end; at >= 0 && (end = strchr(name, '/')); name = end + 1) {
-		char part[NAME_MAX + 1];
-		snprintf(part, sizeof(part), "%.*s", (int)(end - name), name);
-		AUTO_CLOSE int parent = file_take(&at);
-		at = enter(parent, part);
-	}
-	return at < 0 ? -1 : openat(at, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-}
-
 /* The time is a part of a large file's identity, and tells whether a source is newer. */
 static bool copy(struct store *store, int from, const char *name)
 {
 	struct stat status;
-	AUTO_CLOSE int to = create(store, name);
-	if (to < 0 || !chown_to_invoker(to) || fstat(from, &status) < 0)
+	AUTO_CLOSE int parent = safe_path_open_parent(store->directory, name, DIRECTORY_MODE);
+	AUTO_CLOSE int to = parent < 0 ? -1 : safe_path_create_new(parent, text_base_name(name));
+	if (to < 0 || fstat(from, &status) < 0)
 		return false;
 
 	if (!file_copy(to, from, status.st_size))
@@ -101,7 +68,7 @@ static struct error *list(int fd)
 
 struct error *store_add(struct store *store, int fd, const char *name)
 {
-	if (!store_allows(name))
+	if (!safe_path_is_beneath(name))
 		return error_new("'%s' cannot be a name in an archive", name);
 	uint32_t first_new = string_pool_count(&store->names);
 	string_id id;

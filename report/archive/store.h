@@ -18,8 +18,5 @@ struct store {
 MUST_CHECK struct error *store_open(struct store *store, const char *path);
 void store_deinit(struct store *store);
 
-/* Whether `name` is relative, and has no part that could lead out of a directory. */
-bool store_allows(const char *name);
-
 /* Copies the file `fd` to `name`, with its modification time. A name that it has is passed over. */
 MUST_CHECK struct error *store_add(struct store *store, int fd, const char *name);

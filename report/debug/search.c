@@ -1,33 +1,44 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/debug/search.h"
 
-#include <errno.h>
-#include <fts.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 
+#include "libbase/file.h"
+#include "libbase/text.h"
+#include "libbase/tree_walk.h"
 #include "report/debug/archive_layout.h"
 
-static void close_walk(FTS **walk)
+struct file_lister {
+	struct string_pool *files;
+	const char *top;
+};
+
+static struct error *add_file(void *context, const struct tree_entry *entry)
 {
-	if (*walk)
-		fts_close(*walk);
+	const struct file_lister *lister = context;
+	if (entry->is_directory)
+		return NULL;
+
+	AUTO_BUFFER struct buffer path = { 0 };
+	buffer_printf(&path, "%s%s%s", lister->top, text_ends_with(lister->top, "/") ? "" : "/",
+		      entry->path);
+	const char *text = buffer_text(&path);
+	TRY(buffer_check(&path));
+	string_id id;
+	return string_pool_add(lister->files, text, &id);
 }
 
-static struct error *list_files(struct file_search *search, const char *directory)
+/* An entry of the image path may also name a single file. */
+static struct error *list_files(struct file_search *search, const char *path)
 {
-	char *const tops[] = { (char *)directory, NULL };
-	CLEANUP(close_walk)
-	FTS *walk = fts_open(tops, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
-	if (!walk)
-		return error_errno(errno, "cannot search %s", directory);
-
-	for (const FTSENT *entry; (entry = fts_read(walk));) {
-		string_id id;
-		if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP)
-			TRY(string_pool_add(&search->files, entry->fts_path, &id));
-	}
-	return NULL;
+	string_id id;
+	AUTO_CLOSE int top = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (top < 0)
+		return string_pool_add(&search->files, path, &id);
+	return tree_walk(top, TREE_WALK_ANY_DEPTH, add_file,
+			 &(struct file_lister){ &search->files, path });
 }
 
 struct error *file_search_init(struct file_search *search, const struct string_pool *image_path)

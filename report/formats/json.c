@@ -4,48 +4,54 @@
  * whole report is ever built.
  */
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
+#include "libbase/json.h"
 #include "report/formats/formats.h"
-#include "report/formats/json_value.h"
 #include "report/formats/records.h"
 
 enum {
 	SCHEMA_VERSION = 1
 };
 
-static json_t *count_value(uint64_t count)
+/* A count beyond int64_t is written in floating point, since many parsers refuse such integers. */
+static void write_count(struct json *json, const char *key, uint64_t count)
 {
-	return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
+	if (count <= INT64_MAX) {
+		json_write_u64(json, key, count);
+		return;
+	}
+	char digits[32];
+	snprintf(digits, sizeof(digits), "%.17g", (double)count);
+	int mantissa = (int)strcspn(digits, "+");
+	json_write_raw(json, key, "%.*s%s", mantissa, digits, digits + mantissa + 1);
 }
 
-static json_t *cell_value(struct cell cell)
+static void write_cell(struct json *json, const char *key, struct cell cell)
 {
 	switch (cell.kind) {
 	case CELL_NUMBER:
-		return count_value(cell.number);
+		write_count(json, key, cell.number);
+		break;
 	case CELL_ADDRESS: /* as text, since many parsers keep only 53 bits of a number */
-		return json_sprintf("0x%" PRIx64, cell.number);
+		json_write_raw(json, key, "\"0x%" PRIx64 "\"", cell.number);
+		break;
 	case CELL_TEXT:
-		return value_of_text(cell.text);
+		json_write_string(json, key, cell.text);
+		break;
 	default:
-		return json_null();
+		json_write_null(json, key);
 	}
 }
 
-static void set_weight(json_t **object, struct weight weight)
+static void write_weight(struct json *json, struct weight weight)
 {
-	value_set(object, "samples", count_value(weight.samples));
-	value_set(object, "period", count_value(weight.period));
+	write_count(json, "samples", weight.samples);
+	write_count(json, "period", weight.period);
 }
 
-static void put_member(struct buffer *out, const char *name, json_t *value)
-{
-	buffer_printf(out, "  \"%s\": ", name);
-	value_put(out, value);
-	buffer_put_text(out, ",\n");
-}
-
-static json_t *totals_value(const struct dataset *data)
+static void write_totals(struct json *json, const struct dataset *data)
 {
 	const uint64_t *stats = data->profile.stats;
 	const struct {
@@ -68,116 +74,116 @@ static json_t *totals_value(const struct dataset *data)
 		{ "selected", data->selected_samples },
 	};
 
-	json_t *object = json_object();
+	json_begin_object(json, "totals");
 	for (size_t i = 0; i < ARRAY_COUNT(totals); i++)
-		value_set(&object, totals[i].name, count_value(totals[i].count));
-	return object;
+		write_count(json, totals[i].name, totals[i].count);
+	json_end_object(json);
 }
 
-static json_t *events_value(const struct dataset *data)
+static void write_events(struct json *json, const struct dataset *data)
 {
-	json_t *array = json_array();
+	json_begin_array(json, "events");
 	for (event_id event = 1; event < data->profile.events.count; event++) {
-		json_t *object = json_object();
-		value_set(&object, "name", cell_value(key_cell(data, KEY_EVENT, event)));
-		set_weight(&object, data->event_totals[event]);
-		value_set(&object, "lost",
-			  count_value(profile_event_stat(&data->profile, event, STAT_LOST)));
-		value_set(&object, "missed",
-			  count_value(profile_event_stat(&data->profile, event, STAT_MISSED)));
-		value_append(&array, object);
+		json_begin_object(json, NULL);
+		write_cell(json, "name", key_cell(data, KEY_EVENT, event));
+		write_weight(json, data->event_totals[event]);
+		write_count(json, "lost", profile_event_stat(&data->profile, event, STAT_LOST));
+		write_count(json, "missed", profile_event_stat(&data->profile, event, STAT_MISSED));
+		json_end_object(json);
 	}
-	return array;
+	json_end_array(json);
 }
 
-static json_t *notes_value(const struct profile *profile)
+static void write_notes(struct json *json, const struct profile *profile)
 {
-	json_t *array = json_array();
+	json_begin_array(json, "notes");
 	FOR_EACH_DEFINED(note, &profile->notes)
-		value_append(&array, value_of_text(profile_text(profile, note->text)));
-	return array;
+		json_write_string(json, NULL, profile_text(profile, note->text));
+	json_end_array(json);
 }
 
-static json_t *problems_value(const struct caveats *caveats)
+static void write_problems(struct json *json, const struct caveats *caveats)
 {
-	json_t *array = json_array();
+	json_begin_array(json, "problems");
 	FOR_EACH(image, &caveats->problems) {
-		json_t *object = json_object();
-		value_set(&object, "image", value_of_text(image->path));
-		value_set(&object, "problem", value_of_text(image->problem));
-		value_set(&object, "samples", count_value(image->samples));
-		value_append(&array, object);
+		json_begin_object(json, NULL);
+		json_write_string(json, "image", image->path);
+		json_write_string(json, "problem", image->problem);
+		write_count(json, "samples", image->samples);
+		json_end_object(json);
 	}
-	return array;
+	json_end_array(json);
 }
 
-static json_t *caveats_value(const struct caveats *caveats)
+static void write_caveats(struct json *json, const struct caveats *caveats)
 {
-	json_t *array = json_array();
+	json_begin_array(json, "caveats");
 
 	FOR_EACH(line, &caveats->lines.strings)
-		value_append(&array, value_of_text(line->text));
-	return array;
+		json_write_string(json, NULL, line->text);
+	json_end_array(json);
 }
 
-static json_t *truncation_value(const struct truncation *truncation)
+static void write_truncation(struct json *json, const struct truncation *truncation)
 {
-	if (!truncation->samples)
-		return json_null();
+	if (!truncation->samples) {
+		json_write_null(json, "truncation");
+		return;
+	}
 
-	json_t *object = json_object();
-	value_set(&object, "samples", count_value(truncation->samples));
-	value_set(&object, "cause", value_of_text(truncation->cause));
-	value_set(&object, "cause_samples", count_value(truncation->cause_samples));
-	value_set(&object, "remedy", value_of_text(truncation->hint));
-	return object;
+	json_begin_object(json, "truncation");
+	write_count(json, "samples", truncation->samples);
+	json_write_string(json, "cause", truncation->cause);
+	write_count(json, "cause_samples", truncation->cause_samples);
+	json_write_string(json, "remedy", truncation->hint);
+	json_end_object(json);
 }
 
 struct row_list {
 	const struct document *document;
 	struct output *output;
-	size_t count;
+	struct json *json;
 };
 
-static void set_cell(json_t **object, enum key key, struct cell cell)
+static void write_key(struct json *json, enum key key, struct cell cell)
 {
-	value_set(object, key_name(key), cell_value(cell));
+	write_cell(json, key_name(key), cell);
 	if (cell.build)
-		value_set(object, "build", value_of_text(cell.build));
+		json_write_string(json, "build", cell.build);
 	if (cell.owner)
-		value_set(object, "image_pid", count_value(cell.owner));
+		write_count(json, "image_pid", cell.owner);
 	if (cell.within)
-		value_set(object, "function", value_of_text(cell.within));
+		json_write_string(json, "function", cell.within);
 	if (cell.is_inlined)
-		value_set(object, "inlined", json_true());
+		json_write_bool(json, "inlined", true);
 	if (key == KEY_SYMBOL && cell.kind == CELL_ABSENT)
-		value_set(object, "location", value_of_text(cell.label));
+		json_write_string(json, "location", cell.label);
 }
 
-static void set_extras(json_t **object, const struct dataset *data, const struct view *view,
-		       function_id function)
+static void write_extras(struct json *json, const struct dataset *data, const struct view *view,
+			 function_id function)
 {
 	if (view->extras.starts)
-		value_set(object, "start", cell_value(function_start_cell(data, function)));
+		write_cell(json, "start", function_start_cell(data, function));
 	if (view->extras.sources)
-		value_set(object, "source", cell_value(function_source_cell(data, function)));
+		write_cell(json, "source", function_source_cell(data, function));
 }
 
-static json_t *links_value(const struct sheet *sheet, const struct flat_record *record,
-			   const struct link_list *links)
+static void write_links(struct json *json, const char *key, const struct sheet *sheet,
+			const struct flat_record *record, const struct link_list *links)
 {
-	json_t *array = json_array();
+	json_begin_array(json, key);
 	FOR_EACH(link, links) {
 		if (!record_has_link(record, link))
 			continue;
-		json_t *object = json_object();
-		set_cell(&object, KEY_IMAGE, row_cell(sheet, link->other, KEY_IMAGE));
-		set_cell(&object, KEY_SYMBOL, row_cell(sheet, link->other, KEY_SYMBOL));
-		set_extras(&object, sheet->data, &sheet->view, link->other->key.values[KEY_SYMBOL]);
-		set_weight(&object, weight_in_class(link->weights, record->class));
-		value_append(&array, object);
+		json_begin_object(json, NULL);
+		write_key(json, KEY_IMAGE, row_cell(sheet, link->other, KEY_IMAGE));
+		write_key(json, KEY_SYMBOL, row_cell(sheet, link->other, KEY_SYMBOL));
+		write_extras(json, sheet->data, &sheet->view, link->other->key.values[KEY_SYMBOL]);
+		write_weight(json, weight_in_class(link->weights, record->class));
+		json_end_object(json);
 	}
-	return array;
+	json_end_array(json);
 }
 
 static struct error *put_record(const struct flat_record *record, void *context)
@@ -185,53 +191,56 @@ static struct error *put_record(const struct flat_record *record, void *context)
 	struct row_list *rows = context;
 	const struct sheet *sheet = rows->document->sheet;
 	enum view_kind kind = rows->document->view->kind;
-	json_t *object = json_object();
+	struct json *json = rows->json;
 
+	json_begin_object(json, NULL);
 	for (size_t i = 0; i < record->keys->count; i++)
-		set_cell(&object, record->keys->items[i], record->cells[i]);
-	set_extras(&object, rows->document->data, rows->document->view, record->function);
+		write_key(json, record->keys->items[i], record->cells[i]);
+	write_extras(json, rows->document->data, rows->document->view, record->function);
 	if (kind == VIEW_TREE)
-		value_set(&object, "depth", count_value(record->depth));
-	set_weight(&object, record->weight);
+		write_count(json, "depth", record->depth);
+	write_weight(json, record->weight);
 	if (rows->document->view->extras.running_totals) {
-		value_set(&object, "cumulative_samples", count_value(record->running.samples));
-		value_set(&object, "cumulative_period", count_value(record->running.period));
+		write_count(json, "cumulative_samples", record->running.samples);
+		write_count(json, "cumulative_period", record->running.period);
 	}
 	if (kind != VIEW_FLAT) {
-		value_set(&object, "total_samples", count_value(record->total.samples));
-		value_set(&object, "total_period", count_value(record->total.period));
+		write_count(json, "total_samples", record->total.samples);
+		write_count(json, "total_period", record->total.period);
 	}
 	if (kind == VIEW_CALLGRAPH) {
-		value_set(&object, "callers", links_value(sheet, record, &record->row->callers));
-		value_set(&object, "callees", links_value(sheet, record, &record->row->callees));
+		write_links(json, "callers", sheet, record, &record->row->callers);
+		write_links(json, "callees", sheet, record, &record->row->callees);
 	}
-
-	buffer_put_text(&rows->output->pending, rows->count++ ? ",\n    " : "\n    ");
-	value_put(&rows->output->pending, object);
+	json_end_object(json);
 	return output_spill(rows->output);
 }
 
 struct error *write_json_report(const struct document *document, struct output *output)
 {
 	const struct dataset *data = document->data;
-	struct buffer *out = &output->pending;
+	struct json json = json_writer(&output->pending, JSON_SPACED);
 
-	buffer_put_text(out, "{\n");
-	put_member(out, "schema", json_integer(SCHEMA_VERSION));
-	put_member(out, "complete", json_boolean(dataset_is_complete(data)));
-	put_member(out, "live", json_boolean(data->live_sessions));
-	put_member(out, "damaged", json_boolean(data->damages.count));
-	put_member(out, "totals", totals_value(data));
-	put_member(out, "events", events_value(data));
-	put_member(out, "notes", notes_value(&data->profile));
-	put_member(out, "problems", problems_value(document->caveats));
-	put_member(out, "caveats", caveats_value(document->caveats));
+	json_begin_object(&json, NULL);
+	json_set_multiline(&json);
+	json_write_u64(&json, "schema", SCHEMA_VERSION);
+	json_write_bool(&json, "complete", dataset_is_complete(data));
+	json_write_bool(&json, "live", data->live_sessions);
+	json_write_bool(&json, "damaged", data->damages.count);
+	write_totals(&json, data);
+	write_events(&json, data);
+	write_notes(&json, &data->profile);
+	write_problems(&json, document->caveats);
+	write_caveats(&json, document->caveats);
 	if (document->view->kind != VIEW_FLAT)
-		put_member(out, "truncation", truncation_value(&document->caveats->truncation));
+		write_truncation(&json, &document->caveats->truncation);
 
-	struct row_list rows = { .document = document, .output = output };
-	buffer_put_text(out, "  \"rows\": [");
+	struct row_list rows = { .document = document, .output = output, .json = &json };
+	json_begin_array(&json, "rows");
+	json_set_multiline(&json);
 	TRY(records_visit(document, put_record, &rows));
-	buffer_put_text(out, rows.count ? "\n  ]\n}\n" : "]\n}\n");
+	json_end_array(&json);
+	json_end_object(&json);
+	buffer_put_u8(&output->pending, '\n');
 	return NULL;
 }

@@ -3,10 +3,9 @@ libreport_a_SOURCES += \
 	report/formats/csv.c \
 	report/formats/formats.h \
 	report/formats/json.c \
-	report/formats/json_value.c report/formats/json_value.h \
+	report/formats/json_value.h \
 	report/formats/output.c report/formats/output.h \
 	report/formats/records.c report/formats/records.h \
-	report/formats/replacement.c report/formats/replacement.h \
 	report/formats/terminal.c report/formats/terminal.h \
 	report/formats/text.c \
 	report/formats/text_parts.c report/formats/text_parts.h \

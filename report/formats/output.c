@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "libbase/atomic_file.h"
 #include "libbase/file.h"
 #include "libsession/directory.h"
-#include "report/formats/replacement.h"
 
 #define SPILL_BYTES (64 * KIB)
 
@@ -42,7 +42,7 @@ struct error *output_open(struct output *output, const char *path)
 	}
 	TRY(check_not_session(&output->place, path));
 
-	output->fd = replacement_open(&output->place);
+	output->fd = atomic_file_create_anonymous(&output->place);
 	output->is_replacement = output->fd >= 0;
 	if (output->is_replacement ||
 	    (output->place.handle >= 0 && S_ISREG(output->place.status.st_mode)))
@@ -69,7 +69,7 @@ struct error *output_spill(struct output *output)
 struct error *output_finish(struct output *output)
 {
 	TRY(flush(output));
-	if (output->is_replacement && !replacement_commit(output->fd, &output->place))
+	if (output->is_replacement && !atomic_file_publish_anonymous(output->fd, &output->place))
 		return write_failure(output);
 	if (output->path && close(file_take(&output->fd)) != 0)
 		return write_failure(output);

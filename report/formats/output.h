@@ -4,7 +4,7 @@
  * output_spill() now and then, so that memory stays flat and a failure to write ends the work.
  *
  * A file stays as it was unless output_finish() succeeds. One that cannot be replaced (see
- * replacement.h) is written in place, and is emptied only when there is something to write.
+ * atomic_file.h) is written in place, and is emptied only when there is something to write.
  */
 #pragma once
 

@@ -52,14 +52,16 @@ void terminal_end_ink(const struct terminal *terminal, struct buffer *out, enum 
 size_t terminal_columns(const struct buffer *out, size_t start)
 {
 	size_t columns = 0;
-	bool in_code = false;
 
-	for (size_t i = start; i < out->bytes.count; i++) {
-		uint8_t byte = out->bytes.items[i];
-		if (in_code || byte == '\033')
-			in_code = byte != 'm';
-		else
-			columns += (byte & 0xc0) != 0x80;
+	for (size_t at = start; at < out->bytes.count;) {
+		const char *text = (const char *)out->bytes.items + at;
+		size_t left = out->bytes.count - at;
+		const char *escape = memchr(text, '\033', left);
+		size_t length = escape ? (size_t)(escape - text) : left;
+		columns += text_width(text, length);
+
+		const char *escape_end = memchr(text + length, 'm', left - length);
+		at += escape_end ? (size_t)(escape_end + 1 - text) : left;
 	}
 	return columns;
 }

@@ -4,7 +4,6 @@
 #include "report/annotate/hits.h"
 #include "report/annotate/sources.h"
 #include "report/debug/code.h"
-#include "report/formats/json_value.h"
 
 enum {
 	MAX_EXCERPTS = 50,
@@ -104,10 +103,8 @@ static struct error *gather(struct gatherer *gatherer)
 	return NULL;
 }
 
-/* These return NULL without memory, which jansson passes on from a part to the whole. */
-
-static json_t *make_line(const struct gatherer *gatherer, const struct source_file *file,
-			 uint32_t number, struct hits hits)
+static void write_line(struct json *json, const struct gatherer *gatherer,
+		       const struct source_file *file, uint32_t number, struct hits hits)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 	source_put_line(&text, file, number);
@@ -118,23 +115,28 @@ static json_t *make_line(const struct gatherer *gatherer, const struct source_fi
 		buffer_put_text(&text, "...");
 	}
 
-	const char *safe = buffer_text(&text);
-	json_t *weights = json_array();
+	json_begin_array(json, NULL);
+	json_write_u64(json, NULL, number);
+	json_write_escaped(json, NULL, buffer_text(&text));
+	json->out->failed |= text.failed;
+	json_begin_array(json, NULL);
 	for (size_t i = 0; hits.count && i < gatherer->event_count; i++) {
 		struct weight weight = hits_weight(hits, gatherer->events[i]);
-		value_append(&weights,
-			     json_pack("[ff]", (double)weight.samples, (double)weight.period));
+		json_begin_array(json, NULL);
+		json_write_u64(json, NULL, weight.samples);
+		json_write_u64(json, NULL, weight.period);
+		json_end_array(json);
 	}
-	return json_pack("[Ioo]", (json_int_t)number, text.failed ? NULL : json_string(safe),
-			 weights);
+	json_end_array(json);
+	json_end_array(json);
 }
 
-static json_t *make_lines(const struct gatherer *gatherer, const struct source_file *file,
-			  struct hits rest)
+static void write_lines(struct json *json, const struct gatherer *gatherer,
+			const struct source_file *file, struct hits rest)
 {
-	json_t *lines = json_array();
 	struct hit like = { .file = rest.items->file, .line = 1 };
 
+	json_begin_array(json, "lines");
 	for (uint32_t last = 0; source_has_line(file, like.line); like.line++) {
 		if (like.line > last && !rest.count)
 			break;
@@ -143,12 +145,12 @@ static json_t *make_lines(const struct gatherer *gatherer, const struct source_f
 		struct hits here = hits_take(&rest, &like, hit_by_line);
 		if (here.count)
 			last = like.line + CONTEXT_LINES;
-		value_append(&lines, make_line(gatherer, file, like.line, here));
+		write_line(json, gatherer, file, like.line, here);
 	}
-	return lines;
+	json_end_array(json);
 }
 
-static struct error *make_excerpt(struct gatherer *gatherer, struct hits hits, json_t **excerpt)
+static struct error *write_excerpt(struct json *json, struct gatherer *gatherer, struct hits hits)
 {
 	const struct profile *profile = &gatherer->data->profile;
 	const struct hit *first = hits.items;
@@ -161,14 +163,16 @@ static struct error *make_excerpt(struct gatherer *gatherer, struct hits hits, j
 			 names_path(&gatherer->data->names, profile->images.items[image].path),
 			 code.made);
 
-	*excerpt = json_pack("{sI so sb so}", "func", (json_int_t)first->function, "path",
-			     value_of_text(file->path), "stale", file->is_stale, "lines",
-			     make_lines(gatherer, file, hits));
-	TRY_ALLOC(*excerpt);
+	json_begin_object(json, NULL);
+	json_write_u64(json, "func", first->function);
+	json_write_string(json, "path", file->path);
+	json_write_bool(json, "stale", file->is_stale);
+	write_lines(json, gatherer, file, hits);
+	json_end_object(json);
 	return NULL;
 }
 
-struct error *html_put_excerpts(struct buffer *out, struct dataset *data, const event_id *events,
+struct error *html_put_excerpts(struct json *json, struct dataset *data, const event_id *events,
 				size_t event_count)
 {
 	CLEANUP(gatherer_deinit)
@@ -178,19 +182,19 @@ struct error *html_put_excerpts(struct buffer *out, struct dataset *data, const 
 				     .sources.places = &data->search };
 	TRY(gather(&gatherer));
 
-	json_auto_t *all = json_array();
+	size_t count = 0;
+	json_begin_array(json, "excerpts");
 	FOR_EACH(excerpt, &gatherer.excerpts) {
-		if (json_array_size(all) == MAX_EXCERPTS)
+		if (count == MAX_EXCERPTS)
 			break;
 		struct source_file *file =
 			sources_file(&gatherer.sources, excerpt->hits.items->file);
 		TRY(source_read(file));
 		if (!source_has_line(file, excerpt->hits.items->line))
 			continue;
-		json_t *made = NULL;
-		TRY(make_excerpt(&gatherer, excerpt->hits, &made));
-		value_append(&all, made);
+		TRY(write_excerpt(json, &gatherer, excerpt->hits));
+		count++;
 	}
-	value_put(out, TAKE(all));
-	return buffer_check(out);
+	json_end_array(json);
+	return buffer_check(json->out);
 }

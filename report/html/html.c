@@ -3,14 +3,14 @@
  * The self-contained page. The profile goes into it deflated and in base64, which keeps the file
  * small and leaves no character by which a name could become markup.
  */
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "report/html/payload.h"
 
 #define PLACEHOLDER "@PROFILE@"
 
 enum {
-	DEFLATE_LEVEL = 4 /* below zlib's default, since the user is waiting */
+	DEFLATE_LEVEL = 4 /* below the default, since the user is waiting */
 };
 
 static const unsigned char page[] = {
@@ -20,12 +20,16 @@ static const unsigned char page[] = {
 
 static struct error *put_deflated(struct buffer *out, const struct buffer *plain)
 {
-	uLongf size = compressBound(plain->bytes.count);
-	TRY(vector_reserve(&out->bytes, size));
-	/* With room for the worst case, only memory can fail. */
-	TRY_ALLOC(compress2(out->bytes.items + out->bytes.count, &size, plain->bytes.items,
-			    plain->bytes.count, DEFLATE_LEVEL) == Z_OK);
-	out->bytes.count += size;
+	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
+	TRY_ALLOC(compressor);
+	size_t room = libdeflate_zlib_compress_bound(compressor, plain->bytes.count);
+	uint8_t *bytes = buffer_extend(out, room);
+	if (bytes)
+		out->bytes.count -=
+			room - libdeflate_zlib_compress(compressor, plain->bytes.items,
+							plain->bytes.count, bytes, room);
+	libdeflate_free_compressor(compressor);
+	TRY_ALLOC(bytes);
 	return NULL;
 }
 

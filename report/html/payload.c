@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The JSON is written directly, since a tree of its millions of numbers would dwarf the profile. */
 #include "report/html/payload.h"
 
-#include <inttypes.h>
-
-#include "report/formats/json_value.h"
+#include "libbase/json.h"
 #include "report/html/excerpts.h"
 #include "report/views/calltree.h"
 
@@ -21,7 +18,7 @@ struct page_thread {
 };
 
 struct payload {
-	struct buffer *out;
+	struct json *json;
 	const struct dataset *data;
 	struct calltree tree;
 	SET(struct path) paths;
@@ -35,22 +32,6 @@ static void payload_deinit(struct payload *payload)
 	table_deinit(&payload->threads);
 	table_deinit(&payload->paths);
 	calltree_deinit(&payload->tree);
-}
-
-/* Every value is followed by a comma. This takes back the last one of an array or an object. */
-static void put_end(struct buffer *out, const char *end)
-{
-	if (out->bytes.count && out->bytes.items[out->bytes.count - 1] == ',')
-		out->bytes.count--;
-	buffer_put_text(out, end);
-}
-
-/* `prefix` is JSON. */
-static void put_string(struct payload *payload, const char *prefix, const char *text)
-{
-	buffer_put_text(payload->out, prefix);
-	json_put_text(payload->out, text);
-	buffer_put_u8(payload->out, ',');
 }
 
 static void put_recording(struct payload *payload, const struct caveats *caveats)
@@ -72,15 +53,18 @@ static void put_recording(struct payload *payload, const struct caveats *caveats
 		{ "nanoseconds", profile->stats[STAT_DURATION] },
 	};
 
-	put_string(payload, "\"command\":", profile_text(profile, run->command));
-	put_string(payload, "\"cpu\":", profile_text(profile, run->cpu_model));
-	buffer_printf(payload->out, "\"started\":%" PRIu64 ",\"totals\":{", run->started);
+	struct json *json = payload->json;
+	json_write_string(json, "command", profile_text(profile, run->command));
+	json_write_string(json, "cpu", profile_text(profile, run->cpu_model));
+	json_write_u64(json, "started", run->started);
+	json_begin_object(json, "totals");
 	for (size_t i = 0; i < ARRAY_COUNT(totals); i++)
-		buffer_printf(payload->out, "\"%s\":%" PRIu64 ",", totals[i].name, totals[i].count);
-	put_end(payload->out, "},\"caveats\":[");
+		json_write_u64(json, totals[i].name, totals[i].count);
+	json_end_object(json);
+	json_begin_array(json, "caveats");
 	FOR_EACH(line, &caveats->lines.strings)
-		put_string(payload, "", line->text);
-	put_end(payload->out, "],");
+		json_write_string(json, NULL, line->text);
+	json_end_array(json);
 }
 
 /* Writes the counts of one tree, and gathers the paths, thread and event that they refer to. */
@@ -105,41 +89,46 @@ static struct error *put_counts_of(struct payload *payload, const struct call_ro
 		node = table_index(&payload->paths, path) + 1;
 
 		struct weight self = walk.call->self;
-		if (self.samples)
-			buffer_printf(
-				payload->out,
-				"%" PRIu32 ",%" PRIu32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64 ",",
-				node, table_index(&payload->events, event),
-				table_index(&payload->threads, thread), self.samples, self.period);
+		const uint64_t count[] = { node, table_index(&payload->events, event),
+					   table_index(&payload->threads, thread), self.samples,
+					   self.period };
+		for (size_t i = 0; self.samples && i < ARRAY_COUNT(count); i++)
+			json_write_u64(payload->json, NULL, count[i]);
 	}
 	return NULL;
 }
 
 static struct error *put_tree(struct payload *payload)
 {
-	buffer_put_text(payload->out, "\"counts\":[");
+	struct json *json = payload->json;
+
+	json_begin_array(json, "counts");
 	FOR_EACH(root, &payload->tree.roots)
 		TRY(put_counts_of(payload, root));
+	json_end_array(json);
 
-	put_end(payload->out, "],\"nodes\":[");
-	FOR_EACH(path, &payload->paths)
-		buffer_printf(payload->out, "%" PRIu32 ",%" PRIu32 ",",
-			      table_index(&payload->paths, path) + 1 - path->parent,
-			      path->function);
+	json_begin_array(json, "nodes");
+	FOR_EACH(path, &payload->paths) {
+		json_write_u64(json, NULL, table_index(&payload->paths, path) + 1 - path->parent);
+		json_write_u64(json, NULL, path->function);
+	}
+	json_end_array(json);
 
-	put_end(payload->out, "],\"events\":[");
+	json_begin_array(json, "events");
 	FOR_EACH(event, &payload->events)
-		put_string(payload, "", key_cell(payload->data, KEY_EVENT, *event).label);
+		json_write_string(json, NULL, key_cell(payload->data, KEY_EVENT, *event).label);
+	json_end_array(json);
 
-	put_end(payload->out, "],\"threads\":[");
+	json_begin_array(json, "threads");
 	FOR_EACH(thread, &payload->threads) {
 		const char *name = key_cell(payload->data, KEY_COMM, thread->comm).text;
-		buffer_printf(payload->out, "{\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",",
-			      thread->pid, thread->tid);
-		put_string(payload, "\"name\":", name ? name : UNKNOWN_NAME);
-		put_end(payload->out, "},");
+		json_begin_object(json, NULL);
+		json_write_u64(json, "pid", thread->pid);
+		json_write_u64(json, "tid", thread->tid);
+		json_write_string(json, "name", name ? name : UNKNOWN_NAME);
+		json_end_object(json);
 	}
-	put_end(payload->out, "],");
+	json_end_array(json);
 	return NULL;
 }
 
@@ -165,32 +154,35 @@ static void put_function(struct payload *payload, const struct function *functio
 	image_id image = function->key.image;
 	bool has_code = function->key.kind != FUNCTION_TRUNCATED;
 
-	put_string(payload, "{\"name\":", function->label);
-	put_string(payload, "\"image\":", has_code ? key_cell(data, KEY_IMAGE, image).label : "");
-	put_string(payload, "\"kind\":",
-		   has_code ? kind_of_code(&data->profile.images.items[image]) : "truncated");
+	json_begin_object(payload->json, NULL);
+	json_write_string(payload->json, "name", function->label);
+	json_write_string(payload->json, "image",
+			  has_code ? key_cell(data, KEY_IMAGE, image).label : "");
+	json_write_string(payload->json, "kind",
+			  has_code ? kind_of_code(&data->profile.images.items[image])
+				   : "truncated");
 	if (function->key.kind == FUNCTION_INLINED)
-		buffer_put_text(payload->out, "\"inlined\":true");
-	put_end(payload->out, "},");
+		json_write_bool(payload->json, "inlined", true);
+	json_end_object(payload->json);
 }
 
 struct error *html_put_payload(struct buffer *out, const struct export_job *job)
 {
 	static const struct key_list by_thread = { { KEY_PID, KEY_TID, KEY_COMM }, 3 };
-	CLEANUP(payload_deinit) struct payload payload = { .out = out, .data = job->data };
+	struct json json = json_writer(out, JSON_COMPACT);
+	CLEANUP(payload_deinit) struct payload payload = { .json = &json, .data = job->data };
 	TRY(calltree_build(&payload.tree, job->data, &by_thread));
 
-	buffer_put_u8(out, '{');
+	json_begin_object(&json, NULL);
 	put_recording(&payload, job->caveats);
 	TRY(put_tree(&payload));
-	if (!job->omits_source && !job->data->names.style.omits_inlines) {
-		buffer_put_text(out, "\"excerpts\":");
-		TRY(html_put_excerpts(out, job->data, payload.events.items, payload.events.count));
-		buffer_put_u8(out, ',');
-	}
-	buffer_put_text(out, "\"functions\":[");
+	if (!job->omits_source && !job->data->names.style.omits_inlines)
+		TRY(html_put_excerpts(&json, job->data, payload.events.items,
+				      payload.events.count));
+	json_begin_array(&json, "functions");
 	FOR_EACH(function, &job->data->names.functions)
 		put_function(&payload, function);
-	put_end(out, "]}");
+	json_end_array(&json);
+	json_end_object(&json);
 	return buffer_check(out);
 }

@@ -38,7 +38,8 @@ static void no_path_leaves_the_root(void **state)
 	AUTO_CLOSE int root = open("root", O_PATH | O_CLOEXEC);
 	for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
 		assert_int_equal(outcome(open_in_root("root", cases[i].path)), cases[i].outcome);
-		assert_int_equal(outcome(process_root_walk(root, cases[i].path)), cases[i].outcome);
+		assert_int_equal(outcome(open_in_root_by_walking(root, cases[i].path)),
+				 cases[i].outcome);
 	}
 }
 
@@ -47,7 +48,7 @@ static void magic_links_lead_nowhere(void **state)
 	(void)state;
 	AUTO_CLOSE int root = open("/proc/self", O_PATH | O_CLOEXEC);
 	assert_true(outcome(open_in_root("/proc/self", "exe")) < 0);
-	assert_int_equal(outcome(process_root_walk(root, "exe")), -ENOENT);
+	assert_int_equal(outcome(open_in_root_by_walking(root, "exe")), -ENOENT);
 }
 
 int main(void)
