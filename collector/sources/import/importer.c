@@ -60,7 +60,7 @@ struct error *importer_note(struct importer *importer, const char *format, ...)
 	return pipeline_add_note(importer->source.pipeline, buffer_text(&text));
 }
 
-struct error *importer_break_off(struct importer *importer, struct error *err)
+struct error *importer_keep_partial(struct importer *importer, struct error *err)
 {
 	if (!importer->source.pipeline || err->kind == ERROR_NO_MEMORY || err->errnum)
 		return err;

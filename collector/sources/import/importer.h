@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* What the sources that read a file share. It is the whole state of such a source. */
+/* The code and state that all file sources share. Such a source needs no other state. */
 #pragma once
 
 #include "collector/sources/import/binaries.h"
@@ -25,14 +25,17 @@ MUST_CHECK struct error *importer_open(struct source *source, const struct sourc
 MUST_CHECK struct error *importer_finish(struct source *source);
 void importer_close(struct source *source);
 
-/* Replaces *text by a copy that lasts as long as the importer, as the setting's strings must. */
+/* Replaces *text by a copy that lives as long as the importer, as the metadata's strings must. */
 MUST_CHECK struct error *importer_keep(struct importer *importer, const char **text);
 
 MUST_CHECK struct error *importer_start(struct importer *importer);
 
-/* After importer_start(): adds a remark, which is shown now and with every report. */
+/* Adds a warning, which is shown now and with every report. Call importer_start() first. */
 MUST_CHECK PRINTF_LIKE(2, 3) struct error *importer_note(struct importer *importer,
 							 const char *format, ...);
 
-/* Takes the error that ended the reading, and keeps what came before as an incomplete session. */
-MUST_CHECK struct error *importer_break_off(struct importer *importer, struct error *err);
+/*
+ * Consumes a format error that ended the reading, and keeps the earlier records as an incomplete
+ * session. I/O and memory errors, and errors before importer_start(), are returned instead.
+ */
+MUST_CHECK struct error *importer_keep_partial(struct importer *importer, struct error *err);

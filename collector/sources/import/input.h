@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The file or pipe that is being imported, read through a window of its own. */
+/* Buffered reading of the file or pipe that is being imported. */
 #pragma once
 
 #include "libbase/buffer.h"
@@ -10,7 +10,7 @@ struct input {
 	int fd;
 	bool is_file;
 	uint64_t size;	   /* 0 for a pipe */
-	uint64_t modified; /* since 1970; for a pipe, the present */
+	uint64_t modified; /* mtime, in nanoseconds; for a pipe, the time of opening */
 	uint64_t position;
 
 	struct buffer window;
@@ -24,16 +24,16 @@ struct input {
 /* "-" is standard input. `path` must outlive the input. */
 MUST_CHECK struct error *input_open(struct input *input, const char *path);
 
-/* Also takes the line of progress off the terminal. */
+/* Also erases the progress line. */
 void input_deinit(struct input *input);
 
 /* Gives at least `size` bytes from the position on, unless the input ends first. */
 MUST_CHECK struct error *input_peek(struct input *input, size_t size, struct cursor *bytes);
 
-/* Moves on. What was peeked at lasts until the next peek. Stops at the end of the input. */
+/* Advances the position, at most to the end. Peeked bytes stay valid until the next peek. */
 MUST_CHECK struct error *input_skip(struct input *input, uint64_t size);
 
-/* Copies a pipe to a temporary file, for a format that points back and forth. Call it first. */
+/* Copies a pipe to a temporary file, for formats that need seeking. Call it before any skip. */
 MUST_CHECK struct error *input_make_file(struct input *input);
 
 /* For a file: replaces the content of `out`. Fails if the bytes are not all there. */

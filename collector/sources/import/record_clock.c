@@ -13,7 +13,9 @@
 /* NTP slews the wall clock by at most 500 parts in a million. */
 #define MAX_DRIFT_DIVISOR 2000
 
-/* No system call reads perf's clock, so this has the kernel stamp a record with it. 0 on failure.
+/*
+ * No system call reads perf's default clock, so make the kernel write a record and take its
+ * timestamp. Returns 0 on failure.
  */
 static uint64_t read_perf_clock(void)
 {
@@ -63,6 +65,11 @@ static uint64_t read_clock(const struct record_clock *clock)
 
 	/* Both clocks count from the boot, but they start some seconds apart, and drift. */
 	return monotonic - MIN(monotonic, 10 * SECOND + monotonic / 1000);
+}
+
+void record_clock_init(struct record_clock *clock, enum record_clock_kind kind, clockid_t id)
+{
+	*clock = (struct record_clock){ .kind = kind, .id = id };
 }
 
 uint64_t record_clock_to_wall(struct record_clock *clock, uint64_t time)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* A table's key for a path or a name: a hash that is wide enough to stand for the text. */
+/* A table key for a path or name: a 128-bit hash, so that collisions can be ignored. */
 #pragma once
 
 #include "libbase/table.h"

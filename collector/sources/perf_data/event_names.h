@@ -6,5 +6,5 @@
 
 #include "libbase/buffer.h"
 
-/* Appends the usual name if libpfm4 encodes that the same way, and else the numbers. */
+/* Appends the name of a common event with the same encoding, or else the type and config. */
 MUST_CHECK struct error *event_names_guess(const struct perf_event_attr *attr, struct buffer *name);

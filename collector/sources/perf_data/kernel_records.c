@@ -5,10 +5,15 @@
 
 #include "collector/sources/perf/trim.h"
 
-/* Old recordings have no rounds, and are ordered as far as this much memory allows. */
+/* Old recordings have no FINISHED_ROUND records, and are sorted within this much memory. */
 #define QUEUE_BYTES (512 * MIB)
 
 #define MAX_TIME_STEP (3600 * SECOND)
+
+void kernel_records_init(struct kernel_records *records, struct recording *recording)
+{
+	*records = (struct kernel_records){ .recording = recording };
+}
 
 void kernel_records_deinit(struct kernel_records *records)
 {
@@ -53,8 +58,8 @@ struct error *kernel_records_end_round(struct kernel_records *records)
 	return records->recording->importer->source.pipeline ? advance(records, flush_time) : NULL;
 }
 
-/* Copies the record, less its stack's padding, to where it stays for as long as it is needed. */
-static struct error *keep(struct kernel_records *records, struct cursor *bytes)
+/* Copies the record into the queue, without the padding of its stack dump. */
+static struct error *copy_to_queue(struct kernel_records *records, struct cursor *bytes)
 {
 	struct trim trim;
 	bool is_trimmed = trim_plan(&trim, &records->decoder, NULL, *bytes, true);
@@ -82,7 +87,7 @@ static struct error *keep(struct kernel_records *records, struct cursor *bytes)
 	return NULL;
 }
 
-/* Where a group's leader samples for all, each member's period is the growth of its count. */
+/* With leader sampling (PERF_SAMPLE_READ), each member's period is the increase of its count. */
 static struct error *add_for_readings(struct kernel_records *records, struct record *record)
 {
 	struct readings readings = decode_readings(&records->decoder, &record->sample);
@@ -118,11 +123,14 @@ static struct error *add_sample(struct kernel_records *records, struct record *r
 	return pipeline_add(pipeline_of(records), record);
 }
 
-/* perf counts each loss twice where it can: in its ring, and at the end for its event. */
+/*
+ * A loss can be reported twice: by PERF_RECORD_LOST in its ring, and by the
+ * PERF_RECORD_LOST_SAMPLES that perf writes for each event at the end.
+ */
 static struct error *add_loss(struct kernel_records *records, const struct record *record,
 			      uint32_t type)
 {
-	*(type == PERF_RECORD_LOST ? &records->lost_in_rings : &records->lost_otherwise) +=
+	*(type == PERF_RECORD_LOST ? &records->lost_in_rings : &records->lost_by_event) +=
 		record->loss.count;
 	if (type == PERF_RECORD_LOST)
 		return NULL;
@@ -132,7 +140,7 @@ static struct error *add_loss(struct kernel_records *records, const struct recor
 	return NULL;
 }
 
-static struct error *route(struct kernel_records *records, struct record *record, uint32_t type)
+static struct error *dispatch(struct kernel_records *records, struct record *record, uint32_t type)
 {
 	switch (record->type) {
 	case RECORD_SAMPLE:
@@ -167,7 +175,7 @@ struct error *kernel_records_take(struct kernel_records *records, struct cursor 
 {
 	if (!records->recording->importer->source.pipeline)
 		TRY(start(records));
-	TRY(keep(records, &bytes));
+	TRY(copy_to_queue(records, &bytes));
 
 	struct cursor header = bytes;
 	uint32_t type = cursor_u32(&header);
@@ -177,7 +185,7 @@ struct error *kernel_records_take(struct kernel_records *records, struct cursor 
 		return NULL;
 	}
 
-	/* perf marks some records that it makes up with a time that never comes. */
+	/* perf gives some synthesized records the time -1. */
 	if (record.time == UINT64_MAX)
 		record.time = 0;
 
@@ -190,10 +198,10 @@ struct error *kernel_records_take(struct kernel_records *records, struct cursor 
 	records->latest = MAX(records->latest, record.time);
 	record.position = records->position;
 
-	/* Older versions of perf mark the forks that they make up in no other way. */
+	/* In older versions of perf, only the time 0 identifies a synthesized fork. */
 	if (record.type == RECORD_FORK && records->has_times && !record.time)
 		return NULL;
-	return route(records, &record, type);
+	return dispatch(records, &record, type);
 }
 
 struct error *kernel_records_finish(struct kernel_records *records)
@@ -207,7 +215,7 @@ struct error *kernel_records_finish(struct kernel_records *records)
 				  "other code at such a time would have that code's names"));
 
 	bool is_counted = records->recording->events.items->attr.read_format & READ_FORMAT_LOST;
-	uint64_t counted = is_counted ? MIN(records->lost_in_rings, records->lost_otherwise) : 0;
+	uint64_t counted = is_counted ? MIN(records->lost_in_rings, records->lost_by_event) : 0;
 	pipeline_add_stat(pipeline_of(records), STAT_LOST, records->lost_in_rings - counted);
 	pipeline_add_stat(pipeline_of(records), STAT_DURATION,
 			  records->latest - MIN(records->latest, records->earliest));

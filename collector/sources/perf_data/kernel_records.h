@@ -10,13 +10,12 @@ struct last_reading {
 	uint64_t value;
 };
 
-/* Set `recording`, and zero the rest. The first record starts the importer. */
 struct kernel_records {
 	struct recording *recording;
 	struct decoder decoder;
 	struct queue queue;
 	uint64_t position; /* in the queue */
-	bool has_times;	   /* on every record; otherwise the order of the file is all there is */
+	bool has_times;	   /* every record has a timestamp; otherwise file order is used */
 	TABLE(uint64_t, struct last_reading) readings;
 
 	uint64_t earliest; /* of the samples */
@@ -24,18 +23,23 @@ struct kernel_records {
 	uint64_t latest_of_last_round;
 
 	uint64_t lost_in_rings;
-	uint64_t lost_otherwise;
+	uint64_t lost_by_event;
 	uint32_t open_gaps;
 	uint64_t malformed;
 };
 
+/* `recording` must outlive the records. The first record calls importer_start(). */
+void kernel_records_init(struct kernel_records *records, struct recording *recording);
 void kernel_records_deinit(struct kernel_records *records);
 
 /* `bytes` is one whole record. It is copied. */
 MUST_CHECK struct error *kernel_records_take(struct kernel_records *records, struct cursor bytes);
 
-/* perf has been round all its rings, so nothing from before the round before can follow. */
+/*
+ * Handles PERF_RECORD_FINISHED_ROUND. No later record can be older than the newest record before
+ * the previous FINISHED_ROUND, so the queue is flushed up to that time.
+ */
 MUST_CHECK struct error *kernel_records_end_round(struct kernel_records *records);
 
-/* Has the pipeline use all that waits. */
+/* Flushes all queued records through the pipeline. */
 MUST_CHECK struct error *kernel_records_finish(struct kernel_records *records);

@@ -7,15 +7,15 @@
 #include "collector/sources/perf_data/kernel_records.h"
 
 #define HEADER_BYTES sizeof(struct perf_event_header)
-#define UNPACK_STEP (256 * KIB)
+#define DECOMPRESS_STEP (256 * KIB)
 
 struct data_reader {
 	struct input *input;
 	struct recording recording;
 	struct kernel_records records;
 
-	ZSTD_DCtx *unpacker;
-	struct buffer unpacked; /* a record may straddle two compressed ones */
+	ZSTD_DCtx *zstd;
+	struct buffer decompressed; /* a record may straddle two compressed ones */
 
 	uint64_t unknown_records;
 	uint64_t trace_bytes;
@@ -25,8 +25,8 @@ static void reader_deinit(struct data_reader *reader)
 {
 	kernel_records_deinit(&reader->records);
 	recording_deinit(&reader->recording);
-	ZSTD_freeDCtx(reader->unpacker);
-	buffer_deinit(&reader->unpacked);
+	ZSTD_freeDCtx(reader->zstd);
+	buffer_deinit(&reader->decompressed);
 }
 
 static bool starts_with(struct cursor bytes, const char *magic)
@@ -34,7 +34,7 @@ static bool starts_with(struct cursor bytes, const char *magic)
 	return bytes.left >= strlen(magic) && memcmp(bytes.at, magic, strlen(magic)) == 0;
 }
 
-/* Old and foreign forms are accepted too, so that the error can say what they are. */
+/* Old and byte-swapped files are accepted too, so that the error can name the format. */
 static bool accepts(const struct source_request *request)
 {
 	if (!request->file)
@@ -60,8 +60,8 @@ static struct error *next_record(struct cursor *in, struct perf_event_header *he
 	return NULL;
 }
 
-static struct error *take_plain(struct data_reader *reader, struct perf_event_header header,
-				struct cursor record)
+static struct error *take_uncompressed(struct data_reader *reader, struct perf_event_header header,
+				       struct cursor record)
 {
 	if (header.type && header.type < PERF_RECORD_MAX)
 		return kernel_records_take(&reader->records, record);
@@ -74,9 +74,9 @@ static struct error *take_plain(struct data_reader *reader, struct perf_event_he
 	return recording_take(&reader->recording, header, record);
 }
 
-static struct error *take_unpacked(struct data_reader *reader)
+static struct error *take_decompressed(struct data_reader *reader)
 {
-	__auto_type bytes = &reader->unpacked.bytes;
+	__auto_type bytes = &reader->decompressed.bytes;
 	struct cursor in = cursor_over(bytes->items, bytes->count);
 
 	for (;;) {
@@ -85,7 +85,7 @@ static struct error *take_unpacked(struct data_reader *reader)
 		TRY(next_record(&in, &header, &record));
 		if (record.failed)
 			break;
-		TRY(take_plain(reader, header, record));
+		TRY(take_uncompressed(reader, header, record));
 	}
 	memmove(bytes->items, in.at, in.left);
 	bytes->count = in.left;
@@ -93,26 +93,26 @@ static struct error *take_unpacked(struct data_reader *reader)
 }
 
 /* All compressed records together are one zstd stream. */
-static struct error *unpack(struct data_reader *reader, struct cursor packed)
+static struct error *decompress(struct data_reader *reader, struct cursor compressed)
 {
-	if (!reader->unpacker)
-		reader->unpacker = ZSTD_createDCtx();
-	TRY_ALLOC(reader->unpacker);
-	if (packed.failed)
+	if (!reader->zstd)
+		reader->zstd = ZSTD_createDCtx();
+	TRY_ALLOC(reader->zstd);
+	if (compressed.failed)
 		return error_new("a compressed record is shorter than it says");
 
-	ZSTD_inBuffer in = { .src = packed.at, .size = packed.left };
+	ZSTD_inBuffer in = { .src = compressed.at, .size = compressed.left };
 	for (bool was_full = true; in.pos < in.size || was_full;) {
-		ZSTD_outBuffer out = { .dst = buffer_extend(&reader->unpacked, UNPACK_STEP),
-				       .size = UNPACK_STEP };
+		ZSTD_outBuffer out = { .dst = buffer_extend(&reader->decompressed, DECOMPRESS_STEP),
+				       .size = DECOMPRESS_STEP };
 		TRY_ALLOC(out.dst);
-		size_t status = ZSTD_decompressStream(reader->unpacker, &out, &in);
-		reader->unpacked.bytes.count -= out.size - out.pos;
+		size_t status = ZSTD_decompressStream(reader->zstd, &out, &in);
+		reader->decompressed.bytes.count -= out.size - out.pos;
 		if (ZSTD_isError(status))
 			return error_new("a compressed record is damaged (%s)",
 					 ZSTD_getErrorName(status));
 		was_full = out.pos == out.size;
-		TRY(take_unpacked(reader));
+		TRY(take_decompressed(reader));
 	}
 	return NULL;
 }
@@ -126,9 +126,9 @@ static struct error *take(struct data_reader *reader, struct perf_event_header h
 
 	switch (header.type) {
 	case PERF_TOOL_COMPRESSED:
-		return unpack(reader, body);
+		return decompress(reader, body);
 	case PERF_TOOL_COMPRESSED_PADDED:
-		return unpack(reader, cursor_slice(&body, cursor_u64(&body)));
+		return decompress(reader, cursor_slice(&body, cursor_u64(&body)));
 	case PERF_TOOL_TRACING_DATA:
 		*payload = cursor_u32(&body);
 		return NULL;
@@ -137,7 +137,7 @@ static struct error *take(struct data_reader *reader, struct perf_event_header h
 		reader->trace_bytes += *payload;
 		return NULL;
 	default:
-		return take_plain(reader, header, record);
+		return take_uncompressed(reader, header, record);
 	}
 }
 
@@ -173,7 +173,8 @@ static struct error *read_records(struct data_reader *reader)
 	}
 	if (reader->recording.is_unfinished)
 		return error_new("it ends, and its writer never finished it");
-	return reader->unpacked.bytes.count ? error_new("its compressed data is cut off") : NULL;
+	return reader->decompressed.bytes.count ? error_new("its compressed data is cut off")
+						: NULL;
 }
 
 static struct error *note_omissions(struct data_reader *reader, bool is_whole)
@@ -209,13 +210,13 @@ static struct error *read_perf_data(struct source *source)
 
 	CLEANUP(reader_deinit)
 	struct data_reader reader = { .input = input, .recording.importer = importer };
-	reader.records.recording = &reader.recording;
+	kernel_records_init(&reader.records, &reader.recording);
 	TRY(recording_open(&reader.recording, input));
 
 	struct error *err = read_records(&reader);
 	bool is_whole = !err;
 	if (err)
-		TRY(importer_break_off(
+		TRY(importer_keep_partial(
 			importer, error_context(err, "the recording breaks off at byte %" PRIu64,
 						input->position)));
 	if (!importer->source.pipeline)

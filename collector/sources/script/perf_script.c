@@ -25,7 +25,7 @@ struct script_reader {
 	uint64_t samples;
 	uint64_t addressed_samples;
 	uint64_t data_samples; /* whose address may be a data column */
-	bool has_doubtful_tid;
+	bool has_ambiguous_tid;
 	bool lacks_address;   /* the last sample has none so far */
 	bool format_detected; /* a line had an address, or else a time and an event */
 };
@@ -41,7 +41,7 @@ static struct error *begin_sample(struct script_reader *reader, const struct scr
 	reader->samples++;
 	reader->addressed_samples += sample->has_frame;
 	reader->data_samples += sample->may_be_data;
-	reader->has_doubtful_tid |= sample->may_be_period;
+	reader->has_ambiguous_tid |= sample->may_be_period;
 	reader->lacks_address = !sample->has_frame;
 	reader->format_detected |=
 		sample->has_frame || (sample->fields & FIELD_TIME && sample->event);
@@ -81,7 +81,7 @@ static struct error *take_line(struct script_reader *reader)
 	struct text_line *line = &reader->parser.text.current;
 	const char *content = buffer_text(&line->text);
 	const struct script_layout *layout = &reader->layout;
-	unsigned refuted = layout->guessed_fields & layout->absent_fields;
+	unsigned disproved = layout->guessed_fields & layout->absent_fields;
 
 	char start[SHOWN_BYTES + 1];
 	*(char *)mempcpy(start, content, strnlen(content, SHOWN_BYTES)) = '\0';
@@ -90,7 +90,7 @@ static struct error *take_line(struct script_reader *reader)
 	bool is_understood;
 	script_parser_read(&reader->parser, &item);
 	TRY(take_item(reader, &item, &is_understood));
-	if (!refuted && layout->guessed_fields & layout->absent_fields)
+	if (!disproved && layout->guessed_fields & layout->absent_fields)
 		TRY(importer_note(reader->importer,
 				  "line %" PRIu64 " has fewer fields than earlier lines, in which "
 				  "the end of a command name may have been read as a field: %s",
@@ -116,7 +116,7 @@ static struct error *read_lines(struct script_reader *reader)
 }
 
 /* Says where the text was ambiguous, and how it was read. */
-static struct error *note_doubts(struct script_reader *reader)
+static struct error *note_ambiguities(struct script_reader *reader)
 {
 	const struct script_layout *layout = &reader->layout;
 	struct importer *importer = reader->importer;
@@ -139,7 +139,7 @@ static struct error *note_doubts(struct script_reader *reader)
 			"the addresses are aligned as the fields 'addr' and 'weight' are, and were "
 			"read as code addresses; if they are not, give 'perf script -F' the field "
 			"'ip'"));
-	if (reader->has_doubtful_tid)
+	if (reader->has_ambiguous_tid)
 		TRY(importer_note(importer, "a number that starts a line was read as a tid; "
 					    "without its padding, it could also be a period"));
 	if (!layout->has_address_groups)
@@ -175,25 +175,26 @@ static struct error *read_script(struct source *source)
 	struct script_reader reader = { .importer = importer, .sink.frames.importer = importer };
 	struct cursor start;
 
-	reader.parser.text = (struct script_text){ .input = input, .layout = &reader.layout };
+	script_parser_init(&reader.parser, (struct script_text_options){
+						   .input = input, .layout = &reader.layout });
 	TRY(input_peek(input, strlen(BYTE_ORDER_MARK), &start));
 	if (start.left >= strlen(BYTE_ORDER_MARK) &&
 	    memcmp(start.at, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
 		TRY(input_skip(input, strlen(BYTE_ORDER_MARK)));
 	TRY(script_survey(&reader.layout, input));
-	importer->binaries->clock.kind = RECORD_CLOCK_UNKNOWN;
+	record_clock_init(&importer->binaries->clock, RECORD_CLOCK_UNKNOWN, 0);
 	importer->binaries->first_sample = reader.layout.first_time;
 	reader.sink.frames.text_has_symbols = reader.layout.has_symbols;
 	TRY(importer_start(importer));
 
 	struct error *err = read_lines(&reader);
 	if (err)
-		TRY(importer->metadata.events.count ? importer_break_off(importer, err) : err);
+		TRY(importer->metadata.events.count ? importer_keep_partial(importer, err) : err);
 	TRY(script_sink_end(&reader.sink));
 	if (reader.first_line && !reader.format_detected &&
 	    (reader.samples || reader.lines_skipped))
 		return explain_no_address(&reader);
-	return note_doubts(&reader);
+	return note_ambiguities(&reader);
 }
 
 const struct source_type perf_script_source = {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * The layout of a text of `perf script`, which perf does not state. One line can be ambiguous: is
- * "worker 12345" a name, or a name and a tid? Is an address with no tab a frame or a sample? All
- * samples have one layout, so the other lines decide.
+ * The layout of `perf script` output, which has to be inferred. A single line can be ambiguous:
+ * "worker 12345" may be a comm, or a comm and a tid, and an address without a tab may be a frame or
+ * a sample. All samples have the same layout, so the other lines decide.
  */
 #pragma once
 
@@ -22,7 +22,7 @@ struct script_layout {
 	/* These are sets of enum script_field, and grow as samples are read. */
 	unsigned seen_fields;
 	unsigned absent_fields;	 /* some sample lacks them */
-	unsigned guessed_fields; /* some sample has them, unless they are the end of its name */
+	unsigned guessed_fields; /* found in some sample, but could be the end of its comm */
 	bool has_comm;
 	bool has_symbols;
 	uint64_t first_time; /* of a sample, or 0 */

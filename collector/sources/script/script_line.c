@@ -73,8 +73,7 @@ static bool fits_in_comm(const struct parser *parser, struct word word)
 	return word_end(word) - word_at(parser->line).start <= MAX_COMM_LENGTH;
 }
 
-/* Decides whether a word that has the form of `field` is that field, or part of the command name.
- */
+/* Decides whether a word that looks like `field` is that field, or part of the comm. */
 static bool claim(struct parser *parser, struct word word, enum script_field field)
 {
 	bool is_first = word_padding(word) == parser->line;
@@ -98,7 +97,10 @@ static struct word no_word(const char *line)
 	return (struct word){ .start = line + strlen(line) };
 }
 
-/* The first time that is too precise and too far along to be in a name, or else the best one. */
+/*
+ * Returns the first timestamp that has microseconds and lies too far right to be part of a comm.
+ * Failing that, it returns the last with microseconds, or else the first.
+ */
 static struct word find_time(struct parser *parser, uint64_t *time)
 {
 	struct word found = { 0 };
@@ -133,8 +135,8 @@ static bool is_tracepoint(struct word word)
 }
 
 /*
- * Without a time before it. A name such as "tmux: server" has a colon too, so an event must end the
- * line, precede a column, or be a tracepoint's "SYSTEM:NAME:".
+ * Finds the event in a line that has no timestamp. A comm such as "tmux: server" has a colon too,
+ * so an event must end the line, precede a padded column, or be a tracepoint's "SYSTEM:NAME:".
  */
 static struct word find_event(struct parser *parser)
 {
@@ -349,7 +351,7 @@ static void parse_task(struct parser *parser, char *line, const char *end, bool 
 }
 
 /* Without padding, a second number after the first could as well be the address. */
-static bool has_rival_address(struct word address)
+static bool has_second_address(struct word address)
 {
 	struct word word = word_after(address);
 	if (word_is_number(word, 10))
@@ -367,7 +369,7 @@ static void parse_leaf(char *line, const char *rest, struct script_sample *sampl
 {
 	struct word address = find_address(rest);
 	bool is_padded = word_is_column(address, COLUMN_WIDTH);
-	if (!is_padded && has_rival_address(address))
+	if (!is_padded && has_second_address(address))
 		return;
 
 	sample->may_be_data = is_padded && word_padding(address) == rest &&

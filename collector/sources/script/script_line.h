@@ -12,7 +12,7 @@
 
 #include "collector/sources/script/script_frame_line.h"
 
-/* The fields that a command name can imitate, in the order in which they are looked for. */
+/* The fields that part of a comm can be mistaken for, in the order in which they are looked for. */
 enum script_field {
 	FIELD_TIME = 1 << 0,
 	FIELD_EVENT = 1 << 1,
@@ -56,7 +56,7 @@ void script_cut_trailer(char *line);
 /* Reads a pid or a tid, which is -1 for a task that has gone, and steps over it. */
 MUST_CHECK bool script_scan_id(const char **at, uint32_t *id);
 
-/* How plainly a line is a sample of perf's, from least to most. */
+/* How certain it is that a line is a sample, in ascending order. */
 enum script_shape {
 	SHAPE_LOOSE,
 	SHAPE_PADDED, /* it has an address in a column of perf's width */

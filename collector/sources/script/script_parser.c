@@ -5,6 +5,12 @@
 
 #define EMPTY_COMM "[unknown]"
 
+void script_parser_init(struct script_parser *parser, struct script_text_options options)
+{
+	*parser = (struct script_parser){ 0 };
+	script_text_init(&parser->text, options);
+}
+
 void script_parser_deinit(struct script_parser *parser)
 {
 	script_text_deinit(&parser->text);
@@ -37,7 +43,7 @@ static bool accept_frame(struct script_parser *parser, const struct script_frame
 	if (parser->text.current.lacks_newline && parser->last_had_image && !has_image)
 		return false;
 	parser->last_had_image = has_image;
-	parser->text.layout->has_symbols |= frame->has_symbol_field;
+	parser->text.options.layout->has_symbols |= frame->has_symbol_field;
 	return true;
 }
 
@@ -67,7 +73,7 @@ static void read_frame(struct script_parser *parser, char *content, struct scrip
 	if (follows_blank_heading(parser)) {
 		item->kind = ITEM_FIRST_FRAME;
 		item->sample = (struct script_sample){ .cpu = UINT32_MAX, .period = 1 };
-		item->sample.comm = parser->text.layout->has_comm ? EMPTY_COMM : NULL;
+		item->sample.comm = parser->text.options.layout->has_comm ? EMPTY_COMM : NULL;
 		parser->open = OPEN_BLANK_HEADING;
 	}
 }
@@ -82,7 +88,7 @@ static void learn_fields(struct script_layout *layout, const struct script_sampl
 
 static void read_sample(struct script_parser *parser, char *content, struct script_item *item)
 {
-	struct script_layout *layout = parser->text.layout;
+	struct script_layout *layout = parser->text.options.layout;
 	const struct text_line *line = &parser->text.current;
 	struct text_line *next = &parser->text.next;
 	struct script_sample *sample = &item->sample;
@@ -107,7 +113,7 @@ static void read_sample(struct script_parser *parser, char *content, struct scri
 	    (sample->has_frame && !accept_frame(parser, &sample->frame)))
 		return;
 
-	/* The first line may have lost its start, as to `tail -c`. */
+	/* The first line may be truncated at its start, for example by `tail -c`. */
 	if (line->number > 1)
 		learn_fields(layout, sample);
 	if (!layout->first_time)
@@ -132,7 +138,7 @@ void script_parser_read(struct script_parser *parser, struct script_item *item)
 		item->record = script_find_record(content);
 		item->record_time = script_time_of(content);
 		parser->open = OPEN_NOTHING;
-	} else if (is_frame(parser->text.layout, line, parser->awaits_chain)) {
+	} else if (is_frame(parser->text.options.layout, line, parser->awaits_chain)) {
 		read_frame(parser, content, item);
 	} else {
 		read_sample(parser, content, item);

@@ -18,7 +18,6 @@ struct script_item {
 	struct script_frame frame;
 };
 
-/* Set up `text`, and zero the rest. */
 struct script_parser {
 	struct script_text text;
 	enum script_shape shape; /* of the last sample */
@@ -32,6 +31,7 @@ struct script_parser {
 	bool last_had_image;
 };
 
+void script_parser_init(struct script_parser *parser, struct script_text_options options);
 void script_parser_deinit(struct script_parser *parser);
 
 /* Parses the text's current line, which the item points into, and updates the layout's fields. */

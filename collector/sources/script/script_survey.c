@@ -4,7 +4,7 @@
 #include "collector/sources/script/script_parser.h"
 #include "collector/sources/script/script_word.h"
 
-/* One of these can be an accident, such as a title above a list of addresses. */
+/* A single occurrence can be chance, such as a title above a list of addresses. */
 enum {
 	MIN_HEADINGS = 2,
 	MIN_WIDE_GAPS = 2,
@@ -91,7 +91,8 @@ static struct error *count_lines(struct script_layout *layout, struct input *inp
 				 struct line_counts *counts)
 {
 	CLEANUP(script_text_deinit)
-	struct script_text text = { .input = input, .layout = layout, .is_preview = true };
+	struct script_text text;
+	script_text_init(&text, (struct script_text_options){ input, layout, .is_preview = true });
 	struct error *failure;
 
 	*counts = (struct line_counts){ 0 };
@@ -127,7 +128,9 @@ static struct error *survey_chains(struct script_layout *layout, struct input *i
 static struct error *survey_fields(struct script_layout *layout, struct input *input)
 {
 	CLEANUP(script_parser_deinit)
-	struct script_parser parser = { .text = { input, layout, .is_preview = true } };
+	struct script_parser parser;
+	script_parser_init(&parser,
+			   (struct script_text_options){ input, layout, .is_preview = true });
 	struct error *failure;
 
 	while (advance(&parser.text, &failure)) {
@@ -142,18 +145,18 @@ struct error *script_survey(struct script_layout *layout, struct input *input)
 	TRY(survey_chains(layout, input));
 
 	/*
-	 * A wrong guess at one field hides those before it in the line, which then seem absent. So
-	 * only the first refuted guess is believed, and the lines are read again.
+	 * A wrong guess at one field hides the fields to its left, which then seem absent. So only
+	 * the first disproved guess is marked as absent, and the lines are parsed again.
 	 */
 	for (;;) {
 		struct script_layout found = *layout;
 		TRY(survey_fields(&found, input));
 
-		unsigned refuted = found.guessed_fields & found.absent_fields;
-		if (!refuted) {
+		unsigned disproved = found.guessed_fields & found.absent_fields;
+		if (!disproved) {
 			*layout = found;
 			return NULL;
 		}
-		layout->absent_fields |= refuted & -refuted;
+		layout->absent_fields |= disproved & -disproved;
 	}
 }

@@ -5,5 +5,5 @@
 #include "collector/sources/import/input.h"
 #include "collector/sources/script/script_layout.h"
 
-/* It consumes nothing. A line that cannot be read is left for the real reading to report. */
+/* Does not advance the input. Read errors are ignored here, and reported by the main pass. */
 MUST_CHECK struct error *script_survey(struct script_layout *layout, struct input *input);

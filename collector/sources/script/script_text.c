@@ -14,6 +14,11 @@
 #define MAX_PREVIEW_LINES 20000
 #define MAX_PREVIEW_BYTES (64 * MIB)
 
+void script_text_init(struct script_text *text, struct script_text_options options)
+{
+	*text = (struct script_text){ .options = options };
+}
+
 void script_text_deinit(struct script_text *text)
 {
 	buffer_deinit(&text->current.text);
@@ -39,11 +44,12 @@ static struct error *read_line(struct script_text *text)
 	size_t length = 0;
 
 	*line = (struct text_line){ .text = line->text, .number = ++text->lines_read };
-	if (text->is_preview && (text->lines_read - text->records_read > MAX_PREVIEW_LINES ||
-				 text->previewed > MAX_PREVIEW_BYTES))
+	if (text->options.is_preview &&
+	    (text->lines_read - text->records_read > MAX_PREVIEW_LINES ||
+	     text->previewed > MAX_PREVIEW_BYTES))
 		return NULL;
 	for (size_t wanted = 1;; wanted = bytes.left + 1) {
-		TRY(input_peek(text->input, text->previewed + wanted, &bytes));
+		TRY(input_peek(text->options.input, text->previewed + wanted, &bytes));
 		cursor_bytes(&bytes, MIN(text->previewed, bytes.left));
 		length = bytes.left ? length_of_line(bytes) : 0;
 		if (length + 1 < bytes.left || bytes.left < wanted || length > MAX_LINE_BYTES)
@@ -74,8 +80,8 @@ static struct error *read_line(struct script_text *text)
 
 	bool is_crlf = bytes.left >= 2 && memcmp(bytes.at, "\r\n", 2) == 0;
 	size_t size = length + 1 + is_crlf;
-	if (!text->is_preview)
-		return input_skip(text->input, size);
+	if (!text->options.is_preview)
+		return input_skip(text->options.input, size);
 	text->previewed += size;
 	return NULL;
 }
@@ -85,7 +91,7 @@ static struct error *read_ahead(struct script_text *text)
 	TRY(read_line(text));
 	if (text->awaits_spacing && text->ahead.exists && !text->ahead.text.bytes.count)
 		TRY(read_line(text));
-	text->awaits_spacing = text->layout->is_double_spaced;
+	text->awaits_spacing = text->options.layout->is_double_spaced;
 	return NULL;
 }
 
@@ -192,7 +198,7 @@ enum line_use {
 
 static enum line_use classify(const struct script_text *text, struct text_line *line)
 {
-	struct script_context context = { .absent_fields = text->layout->absent_fields };
+	struct script_context context = { .absent_fields = text->options.layout->absent_fields };
 	char *content = buffer_text(&line->text);
 
 	if (is_exact_frame(content)) {
@@ -206,7 +212,7 @@ static enum line_use classify(const struct script_text *text, struct text_line *
 	script_cut_trailer(content);
 	struct word first = word_at(content);
 	bool follows_padded_frame =
-		text->layout->has_padded_frames || text->current.address_width >= IP_WIDTH;
+		text->options.layout->has_padded_frames || text->current.address_width >= IP_WIDTH;
 	bool is_lone_column = first.width == COLUMN_WIDTH && *content == ' ' &&
 			      word_is_number(first, 16) && !word_after(first).length;
 
@@ -230,7 +236,7 @@ static enum line_use classify(const struct script_text *text, struct text_line *
 /* A process may be called "#1" or "Error:". Without a time, only its frames show that. */
 static bool heads_chain(struct script_text *text, const char *line)
 {
-	const struct script_layout *layout = text->layout;
+	const struct script_layout *layout = text->options.layout;
 	if (text->follows_kept_line || !layout->has_chains || script_layout_has_times(layout) ||
 	    !text->ahead.exists || is_annotation(line))
 		return false;

@@ -23,17 +23,21 @@ struct text_line {
 	bool is_inlined;	 /* the source position under it says so */
 };
 
-/* Set the first three members, and zero the rest. */
-struct script_text {
+/* What these point to must outlive the text. */
+struct script_text_options {
 	struct input *input;
 	struct script_layout *layout;
 	bool is_preview; /* it reads only the start of the input, and consumes nothing */
+};
+
+struct script_text {
+	struct script_text_options options;
 
 	struct text_line current;
 	struct text_line next; /* it shows whether the current line heads a call chain */
 
 	struct text_line ahead; /* the line after `next`, not yet classified */
-	struct error *failure;	/* why there is none */
+	struct error *failure;	/* the error that reading `ahead` gave */
 	uint64_t lines_read;
 	uint64_t records_read;
 	size_t previewed; /* bytes */
@@ -41,9 +45,10 @@ struct script_text {
 	bool awaits_spacing; /* in a double-spaced text, the next blank line is not perf's */
 };
 
+void script_text_init(struct script_text *text, struct script_text_options options);
 void script_text_deinit(struct script_text *text);
 
-/* Moves to the next line. A line that cannot be read is an error after all lines before it. */
+/* Moves to the next line. A read error is returned only after all earlier lines were delivered. */
 MUST_CHECK struct error *script_text_advance(struct script_text *text);
 
 /* What follows "PERF_RECORD_", or NULL if the line is no record. */
