@@ -4,7 +4,7 @@
 #include "libstack/fallback.h"
 #include "libstack/jit_rows.h"
 
-/* Stacks have many more distinct addresses than leaves alone do. */
+/* Call stacks contain many more distinct addresses than leaves alone. */
 enum {
 	FLAT_INDEX_BITS = 14,
 	STACK_INDEX_BITS = 15
@@ -37,7 +37,9 @@ void code_cache_reset(struct code_cache *cache)
 	memset(cache->entries, 0, sizeof(*cache->entries) << cache->index_bits);
 }
 
-/* A new entry takes the second place, so that a leaf that is seen once displaces no busy caller. */
+/*
+ * A new entry replaces the second way, so that a leaf that is seen once cannot evict a hot caller.
+ */
 void code_cache_add(struct code_cache *cache, uint64_t space, const struct code *code)
 {
 	code_cache_pair(cache, space, code->address)[1] =
@@ -45,7 +47,9 @@ void code_cache_add(struct code_cache *cache, uint64_t space, const struct code 
 					   code->row };
 }
 
-/* Not the address space's version: a forked child shares that with its parent, but not the names.
+/*
+ * The address space's version cannot be the key: a forked child shares it with its parent, but has
+ * its own JIT symbols.
  */
 uint64_t code_cache_jit_key(uint32_t pid, const struct jit_code *code)
 {

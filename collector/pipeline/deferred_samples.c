@@ -35,8 +35,10 @@ static struct error *recount(struct deferred_samples *deferred, struct jit *jit,
 	TRY(jit_advance(jit, sample->time));
 	TRY(stack_fixup(deferred->options.resolver, jit, pending, &fixed));
 	if (fixed.key.node != sample->site.node) {
+		/*
+		 * Subtract the sample from its old key (UINT64_MAX is -1), and add it to the new.
+		 */
 		TRY(profile_add_count(profile, &sample->site,
-				      /* UINT64_MAX is -1: this subtracts the sample. */
 				      (struct weight){ UINT64_MAX, -sample->period }));
 		sample->site = fixed.key;
 		TRY(profile_add_count(profile, &sample->site,

@@ -51,8 +51,8 @@ const struct pipeline_options *pipeline_get_options(const struct pipeline *pipel
 /* Records */
 
 /*
- * For a live record, before it is added. One with a time in the future would never get its turn,
- * and would keep the memory of all later records from being reused. It gets the earliest turn.
+ * Call this for a live record before adding it. A record with a timestamp in the future would never
+ * be flushed, and would pin the memory of all later records. It gets the earliest time instead.
  */
 void pipeline_correct_time(struct pipeline *pipeline, struct record *record);
 

@@ -19,7 +19,10 @@ static struct error *resymbolize(const struct fixup *fixup, bool is_leaf, frame_
 	uint32_t kind = profile->images.items[old.image].kind;
 	bool was_reached = fixup->pending->was_reached;
 
-	/* Code with bytes came from a jitdump, which does not take back what it said of a time. */
+	/*
+	 * Code that has bytes came from a jitdump. Once that covers the sample's time, later
+	 * records cannot change the symbol.
+	 */
 	if ((kind != IMAGE_JIT && kind != IMAGE_ANON) ||
 	    (was_reached && profile->symbols.items[old.symbol].code))
 		return NULL;
@@ -43,7 +46,9 @@ static struct error *resymbolize(const struct fixup *fixup, bool is_leaf, frame_
 	return NULL;
 }
 
-/* The caller that a walk by frame pointers skipped, if this is the leaf's row; or 0. */
+/*
+ * Given the leaf's real unwind row, returns the caller that the frame-pointer walk skipped, or 0.
+ */
 static frame_id skipped_caller(const struct cpu *cpu, const struct leaf_caller_candidates *leaf,
 			       const struct cfi_row *row)
 {

@@ -36,7 +36,7 @@ static inline struct error *find_code(const struct walk *walk, struct runtime_ad
 	return NULL;
 }
 
-/* Whether frame pointers led the kernel as far as it was allowed to go. */
+/* Whether the kernel's callchain was cut off at kernel.perf_event_max_stack. */
 static bool is_callchain_full(const struct walk *walk)
 {
 	struct cursor callchain = walk->record->sample.chain;
@@ -113,7 +113,10 @@ static struct error *walk_frames(struct walk *walk, size_t max_frames)
 		    !unwinder->is_on_chain)
 			TRY(find_leaf_callers(walk));
 
-		/* A signal trampoline made no call, so the byte before it is another function's. */
+		/*
+		 * A signal trampoline is entered by a return and made no call, so undo the usual
+		 * subtraction of 1, which leads into another function.
+		 */
 		if (row->is_signal_frame && unwinder->is_caller)
 			TRY(find_code(walk, (struct runtime_addr){ code->address.value + 1 }, 0,
 				      code));

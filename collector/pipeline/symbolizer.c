@@ -5,7 +5,7 @@
 #include "libbase/text.h"
 
 /* What a profile needs to know of an image, with its strings not yet interned. */
-struct image_facts {
+struct image_info {
 	struct profile_image image;
 	const char *path;
 	const char *problem;
@@ -35,20 +35,19 @@ void symbolizer_reset(struct symbolizer *symbolizer)
 	table_clear(&symbolizer->images);
 }
 
-static struct error *define_image(struct profile *profile, struct image_facts facts, image_id *id)
+static struct error *define_image(struct profile *profile, struct image_info info, image_id *id)
 {
 	AUTO_BUFFER struct buffer hex = { 0 };
-	if (facts.build_id)
-		text_put_hex(&hex, facts.build_id->bytes, facts.build_id->size);
+	if (info.build_id)
+		text_put_hex(&hex, info.build_id->bytes, info.build_id->size);
 	TRY(buffer_check(&hex));
 
 	struct string_pool *strings = &profile->strings;
-	TRY(string_pool_add(strings, facts.path, &facts.image.path));
-	TRY(string_pool_add_bytes(strings, hex.bytes.items, hex.bytes.count,
-				  &facts.image.build_id));
-	TRY(string_pool_add(strings, facts.problem, &facts.image.problem));
-	TRY(string_pool_add(strings, facts.local_path, &facts.image.local_path));
-	return profile_define(&profile->images, &facts.image, id);
+	TRY(string_pool_add(strings, info.path, &info.image.path));
+	TRY(string_pool_add_bytes(strings, hex.bytes.items, hex.bytes.count, &info.image.build_id));
+	TRY(string_pool_add(strings, info.problem, &info.image.problem));
+	TRY(string_pool_add(strings, info.local_path, &info.image.local_path));
+	return profile_define(&profile->images, &info.image, id);
 }
 
 static struct error *define_segments(struct profile *profile, const struct image *image,
@@ -74,24 +73,24 @@ static struct error *define_segments(struct profile *profile, const struct image
 static struct error *define_file(struct profile *profile, const struct mapping *mapping,
 				 const char *problem, bool has_segments, image_id *id)
 {
-	struct image_facts facts = {
+	struct image_info info = {
 		.image.kind = mapping->kind == MAPPING_VDSO ? IMAGE_VDSO : IMAGE_FILE,
 		.path = mapping->path,
 		.problem = problem,
 		.build_id = &mapping->key.file.build_id,
 	};
 	if (!has_segments)
-		return define_image(profile, facts, id);
+		return define_image(profile, info, id);
 
 	const struct image_identity *identity = image_identity(mapping->image);
-	facts.local_path = mapping->local_path;
-	facts.build_id = &identity->build_id;
-	facts.image.size = identity->size;
-	facts.image.content_hash = identity->content_hash;
-	facts.image.symbols_hash = identity->symbols_hash;
-	facts.image.machine = image_machine(mapping->image);
-	facts.image.language = image_is_go(mapping->image) ? LANGUAGE_GO : LANGUAGE_OTHER;
-	TRY(define_image(profile, facts, id));
+	info.local_path = mapping->local_path;
+	info.build_id = &identity->build_id;
+	info.image.size = identity->size;
+	info.image.content_hash = identity->content_hash;
+	info.image.symbols_hash = identity->symbols_hash;
+	info.image.machine = image_machine(mapping->image);
+	info.image.language = image_is_go(mapping->image) ? LANGUAGE_GO : LANGUAGE_OTHER;
+	TRY(define_image(profile, info, id));
 	return define_segments(profile, mapping->image, *id);
 }
 
@@ -153,30 +152,30 @@ static struct error *file_frame(struct symbolizer *symbolizer, struct code *code
 	return profile_define(&symbolizer->profile->frames, &frame, &code->frame);
 }
 
-static struct error *fileless_frame(struct profile *profile, struct image_facts facts,
+static struct error *fileless_frame(struct profile *profile, struct image_info info,
 				    struct runtime_addr address, uint32_t flags, frame_id *id)
 {
 	struct profile_frame frame = { .address.value = address.value, .flags = flags };
-	TRY(define_image(profile, facts, &frame.image));
+	TRY(define_image(profile, info, &frame.image));
 	return profile_define(&profile->frames, &frame, id);
 }
 
 struct error *symbolizer_unmapped_frame(struct symbolizer *symbolizer, struct runtime_addr address,
 					uint32_t flags, frame_id *frame)
 {
-	struct image_facts facts = { .image.kind = IMAGE_UNKNOWN, .path = "[unknown]" };
-	return fileless_frame(symbolizer->profile, facts, address, flags, frame);
+	struct image_info info = { .image.kind = IMAGE_UNKNOWN, .path = "[unknown]" };
+	return fileless_frame(symbolizer->profile, info, address, flags, frame);
 }
 
 static struct error *frame_after_gap(struct symbolizer *symbolizer, struct runtime_addr address,
 				     uint32_t flags, frame_id *frame)
 {
-	struct image_facts facts = {
+	struct image_info info = {
 		.image.kind = IMAGE_UNKNOWN,
 		.path = "[unknown]",
 		.problem = "mapping records were lost, so what was mapped at the time is not known",
 	};
-	return fileless_frame(symbolizer->profile, facts, address, flags, frame);
+	return fileless_frame(symbolizer->profile, info, address, flags, frame);
 }
 
 struct error *symbolizer_jit_frame(struct symbolizer *symbolizer, uint32_t pid,
@@ -184,10 +183,10 @@ struct error *symbolizer_jit_frame(struct symbolizer *symbolizer, uint32_t pid,
 {
 	const char *problem = jit && !code->jit_code ? jit_problem(jit) : NULL;
 	if (problem) {
-		const struct image_facts facts = { .image = { .kind = IMAGE_ANON, .pid = pid },
-						   .path = "[anon]",
-						   .problem = problem };
-		return fileless_frame(symbolizer->profile, facts, code->address, code->flags,
+		const struct image_info info = { .image = { .kind = IMAGE_ANON, .pid = pid },
+						 .path = "[anon]",
+						 .problem = problem };
+		return fileless_frame(symbolizer->profile, info, code->address, code->flags,
 				      &code->frame);
 	}
 
@@ -231,13 +230,13 @@ struct error *symbolizer_kernel_frame(struct symbolizer *symbolizer, struct runt
 		return symbolizer_unmapped_frame(symbolizer, address, flags, frame);
 
 	struct profile_frame found = { .address = location.address, .flags = flags };
-	struct image_facts facts = {
+	struct image_info info = {
 		.image.kind = location.is_module ? IMAGE_MODULE : IMAGE_KERNEL,
 		.path = location.image,
 		.problem = location.problem,
 		.build_id = &location.build_id,
 	};
-	TRY(define_image(symbolizer->profile, facts, &found.image));
+	TRY(define_image(symbolizer->profile, info, &found.image));
 	if (location.function.size)
 		TRY(define_symbol(symbolizer->profile, &location.function, &found));
 	TRY(profile_define(&symbolizer->profile->frames, &found, frame));
