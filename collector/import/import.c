@@ -79,7 +79,7 @@ static struct error *import(const struct import_options *options)
 
 	targets_raise_descriptor_limit();
 	FOR_EACH(path, &options->binaries)
-		TRY(binaries_vouch(&binaries, *path));
+		TRY(binaries_add_user_binary(&binaries, *path));
 	TRY(input_open(&input, options->line.operands[0]));
 	TRY(session_output_open(&output, options->directory, false));
 

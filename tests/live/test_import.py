@@ -165,7 +165,7 @@ def test_rebuilt_binary_gives_no_names_unless_vouched_for(options):
     assert "burn.c:" in hotbin("report", "-l", "-g").stdout
 
     said = hotbin("import", "--binary", program, "perf.data").stderr
-    assert ("another build id" in said) == (options != "-B")
+    assert ("differs from that of the recorded" in said) == (options != "-B")
     assert report().samples(image=program, symbol="rebuilt") >= 20
 
 

@@ -15,17 +15,17 @@
 /* How long after its last sample perf may still be reading build ids. */
 #define MAX_FINISH_TIME (10 * SECOND)
 
-#define VOUCH "; if you have it, import with --binary FILE"
+#define BINARY_HINT "; if you have it, import with --binary FILE"
 
 void binaries_deinit(struct binaries *binaries)
 {
-	FOR_EACH(binary, &binaries->vouched) {
+	FOR_EACH(binary, &binaries->user_binaries) {
 		free(binary->path);
 		image_unref(binary->image);
 	}
 	FOR_EACH(found, &binaries->found)
 		image_unref(found->image);
-	vector_deinit(&binaries->vouched);
+	vector_deinit(&binaries->user_binaries);
 	table_deinit(&binaries->found);
 	string_pool_deinit(&binaries->texts);
 }
@@ -39,11 +39,12 @@ static struct error *open_image(const char *path, struct image **image)
 	return image_create(fd, (struct image_origin){ path, NULL }, image);
 }
 
-struct error *binaries_vouch(struct binaries *binaries, const char *path)
+struct error *binaries_add_user_binary(struct binaries *binaries, const char *path)
 {
-	TRY(vector_push(&binaries->vouched, (struct vouched_binary){ .as_given = path }));
+	TRY(vector_push(&binaries->user_binaries, (struct user_binary){ .as_given = path }));
 
-	struct vouched_binary *binary = &binaries->vouched.items[binaries->vouched.count - 1];
+	struct user_binary *binary =
+		&binaries->user_binaries.items[binaries->user_binaries.count - 1];
 	binary->path = realpath(path, NULL);
 	if (!binary->path)
 		return error_errno(errno, "--binary %s", path);
@@ -57,8 +58,8 @@ static bool has_build_id(const struct image *image, const struct build_id *id)
 	       memcmp(image_identity(image)->build_id.bytes, id->bytes, sizeof(id->bytes)) == 0;
 }
 
-static int likeness(const struct vouched_binary *binary, const char *path,
-		    const struct build_id *id)
+static int match_score(const struct user_binary *binary, const char *path,
+		       const struct build_id *id)
 {
 	const char *name = text_base_name(path);
 
@@ -70,13 +71,13 @@ static int likeness(const struct vouched_binary *binary, const char *path,
 	       strcmp(text_base_name(binary->as_given), name) == 0;
 }
 
-struct vouched_binary *binaries_vouched_for(struct binaries *binaries, const char *path,
-					    const struct build_id *id)
+struct user_binary *binaries_find_user_binary(struct binaries *binaries, const char *path,
+					      const struct build_id *id)
 {
-	struct vouched_binary *best = NULL;
+	struct user_binary *best = NULL;
 
-	FOR_EACH(binary, &binaries->vouched) {
-		if (likeness(binary, path, id) > (best ? likeness(best, path, id) : 0))
+	FOR_EACH(binary, &binaries->user_binaries) {
+		if (match_score(binary, path, id) > (best ? match_score(best, path, id) : 0))
 			best = binary;
 	}
 	return best;
@@ -91,21 +92,24 @@ static struct error *open_with_build_id(const char *path, const struct build_id 
 	return NULL;
 }
 
-/* Unless told not to, perf keeps a copy of each binary that was hit. */
-static struct error *find_by_build_id(const struct mmap_event *report, struct image **image,
+/*
+ * Tries the recorded path, and then perf's build-id cache in ~/.debug, where perf by default keeps
+ * each binary that had samples.
+ */
+static struct error *find_by_build_id(const struct mmap_event *map, struct image **image,
 				      struct buffer *local_path)
 {
-	const struct build_id *id = &report->file.build_id;
+	const struct build_id *id = &map->file.build_id;
 	const char *home = getenv("HOME");
 
-	TRY(open_with_build_id(report->path, id, image));
+	TRY(open_with_build_id(map->path, id, image));
 	if (!*image && home) {
 		buffer_printf(local_path, "%s/.debug/.build-id/%02x/", home, id->bytes[0]);
 		text_put_hex(local_path, id->bytes + 1, (size_t)id->size - 1);
-		buffer_put_text(local_path, *report->path == '/' ? "/elf" : "/vdso");
+		buffer_put_text(local_path, *map->path == '/' ? "/elf" : "/vdso");
 		TRY(open_with_build_id(buffer_text(local_path), id, image));
 	}
-	return *image ? NULL : error_new("no file here has the recorded build id" VOUCH);
+	return *image ? NULL : error_new("no file here has the recorded build id" BINARY_HINT);
 }
 
 static bool is_of_other_generation(int fd, const struct file_identity *file)
@@ -115,29 +119,29 @@ static bool is_of_other_generation(int fd, const struct file_identity *file)
 	       (uint32_t)generation != (uint32_t)file->generation;
 }
 
-static struct error *find_by_inode(const struct mmap_event *report, uint64_t mapped_at,
+static struct error *find_by_inode(const struct mmap_event *map, uint64_t mapped_at,
 				   struct image **image)
 {
 	CLEANUP(mapped_file_deinit) struct mapped_file file;
-	struct error *err = mapped_file_find(&file, report, (struct map_origin){ 0 }, ROUTE_PATH);
+	struct error *err = mapped_file_find(&file, map, (struct map_origin){ 0 }, ROUTE_PATH);
 	AUTO_CLOSE int fd = err ? -1 : file_reopen_regular(file.handle, &file.status);
 	TRY(error_ignore_unless_oom(err));
 
-	if (fd < 0 || is_of_other_generation(fd, &report->file) ||
+	if (fd < 0 || is_of_other_generation(fd, &map->file) ||
 	    clock_nanoseconds(file.status.st_ctim) > mapped_at)
-		return error_new("the recorded file is not here, or has changed since" VOUCH);
-	return image_create(file_take(&fd), (struct image_origin){ report->path, NULL }, image);
+		return error_new("the recorded file is not here, or has changed since" BINARY_HINT);
+	return image_create(file_take(&fd), (struct image_origin){ map->path, NULL }, image);
 }
 
 /*
- * Unless a mapping has a build id in place of its inode, the id is what perf read from the path
- * when the recording ended. That is the wrong one if the file was written after it was mapped.
+ * Unless the MMAP2 record itself has a build id, the id is the one that perf read from the path
+ * when the recording ended. That id is wrong if the file was rewritten after it was mapped.
  */
-static bool changed_while_recording(struct binaries *binaries, const struct mmap_event *report,
+static bool changed_while_recording(struct binaries *binaries, const struct mmap_event *map,
 				    uint64_t mapped_at)
 {
 	struct stat status;
-	if (!report->file.inode || stat(report->path, &status) < 0)
+	if (!map->file.inode || stat(map->path, &status) < 0)
 		return false;
 
 	uint64_t last_sample = record_clock_to_wall(&binaries->clock, binaries->last_sample);
@@ -146,52 +150,52 @@ static bool changed_while_recording(struct binaries *binaries, const struct mmap
 	       changed - MIN(changed, MAX_FINISH_TIME) <= last_sample;
 }
 
-static struct error *find_vdso(struct binaries *binaries, const struct mmap_event *report,
+static struct error *find_vdso(struct binaries *binaries, const struct mmap_event *map,
 			       struct image **image, struct buffer *local_path)
 {
 	bool is_local = false;
-	if (!report->file.build_id.size && report->end.value > UINT32_MAX)
+	if (!map->file.build_id.size && map->end.value > UINT32_MAX)
 		TRY(recorded_kernel_is_local(binaries->kernel, &is_local));
 
 	TRY(error_ignore_unless_oom(image_create_own_vdso(image)));
-	if (*image && (is_local || has_build_id(*image, &report->file.build_id)))
+	if (*image && (is_local || has_build_id(*image, &map->file.build_id)))
 		return NULL;
 	image_unref(TAKE(*image));
-	if (report->file.build_id.size)
-		TRY(error_ignore_unless_oom(find_by_build_id(report, image, local_path)));
+	if (map->file.build_id.size)
+		TRY(error_ignore_unless_oom(find_by_build_id(map, image, local_path)));
 	return *image ? NULL : error_new("the recording does not show that it is this kernel's");
 }
 
-static struct error *search(struct binaries *binaries, const struct mmap_event *report,
+static struct error *search(struct binaries *binaries, const struct mmap_event *map,
 			    uint64_t mapped_at, struct image **image, struct buffer *local_path)
 {
-	const struct build_id *id = &report->file.build_id;
-	struct vouched_binary *vouched = binaries_vouched_for(binaries, report->path, id);
+	const struct build_id *id = &map->file.build_id;
+	struct user_binary *user_binary = binaries_find_user_binary(binaries, map->path, id);
 
-	if (vouched) {
-		if (id->size && !has_build_id(vouched->image, id))
-			message("%s has another build id than the recorded %s, so its names may be "
-				"wrong",
-				vouched->as_given, report->path);
-		vouched->is_used = true;
-		*image = image_ref(vouched->image);
-		if (strcmp(vouched->path, report->path) != 0)
-			buffer_put_text(local_path, vouched->path);
+	if (user_binary) {
+		if (id->size && !has_build_id(user_binary->image, id))
+			message("the build id of %s differs from that of the recorded %s, so its "
+				"names may be wrong",
+				user_binary->as_given, map->path);
+		user_binary->is_used = true;
+		*image = image_ref(user_binary->image);
+		if (strcmp(user_binary->path, map->path) != 0)
+			buffer_put_text(local_path, user_binary->path);
 		return NULL;
 	}
-	if (strcmp(report->path, "[vdso]") == 0)
-		return find_vdso(binaries, report, image, local_path);
-	if (id->size && changed_while_recording(binaries, report, mapped_at))
+	if (strcmp(map->path, "[vdso]") == 0)
+		return find_vdso(binaries, map, image, local_path);
+	if (id->size && changed_while_recording(binaries, map, mapped_at))
 		return error_new("it changed during the recording, after it was mapped; if you "
 				 "have the earlier build, import with --binary FILE");
 	if (id->size)
-		return find_by_build_id(report, image, local_path);
-	if (report->file.inode)
-		return find_by_inode(report, mapped_at, image);
-	return error_new("the recording does not say which build it was" VOUCH);
+		return find_by_build_id(map, image, local_path);
+	if (map->file.inode)
+		return find_by_inode(map, mapped_at, image);
+	return error_new("the recording does not say which build it was" BINARY_HINT);
 }
 
-static struct error *remember_search(struct binaries *binaries, const struct mmap_event *report,
+static struct error *remember_search(struct binaries *binaries, const struct mmap_event *map,
 				     struct found_binary *found)
 {
 	AUTO_BUFFER struct buffer local_path = { 0 };
@@ -200,7 +204,7 @@ static struct error *remember_search(struct binaries *binaries, const struct mma
 		MIN(binaries->recorded_at, record_clock_to_wall(&binaries->clock, time));
 
 	found->was_searched = true;
-	struct error *reason = search(binaries, report, mapped_at, &found->image, &local_path);
+	struct error *reason = search(binaries, map, mapped_at, &found->image, &local_path);
 	const char *text = reason ? reason->message : buffer_text(&local_path);
 
 	struct error *err = string_pool_add(&binaries->texts, text, &found->text);
@@ -208,16 +212,16 @@ static struct error *remember_search(struct binaries *binaries, const struct mma
 			   error_first(err, buffer_check(&local_path)));
 }
 
-static struct error *find(void *context, const struct mmap_event *report, struct image **image,
+static struct error *find(void *context, const struct mmap_event *map, struct image **image,
 			  const char **local_path)
 {
 	struct binaries *binaries = context;
-	const struct found_key key = { text_key_of(report->path), report->file };
+	const struct found_key key = { text_key_of(map->path), map->file };
 
 	struct found_binary *found = table_intern(&binaries->found, &key);
 	TRY_ALLOC(found);
 	if (!found->was_searched)
-		TRY(remember_search(binaries, report, found));
+		TRY(remember_search(binaries, map, found));
 
 	const char *text = string_pool_text(&binaries->texts, found->text);
 	if (!found->image)
@@ -227,10 +231,10 @@ static struct error *find(void *context, const struct mmap_event *report, struct
 	return NULL;
 }
 
-struct error *binaries_note_mapping(struct binaries *binaries, const struct mmap_event *report,
+struct error *binaries_note_mapping(struct binaries *binaries, const struct mmap_event *map,
 				    uint64_t time)
 {
-	const struct found_key key = { text_key_of(report->path), report->file };
+	const struct found_key key = { text_key_of(map->path), map->file };
 	uint32_t known = binaries->found.count;
 
 	struct found_binary *found = table_intern(&binaries->found, &key);

@@ -97,7 +97,7 @@ struct error *importer_finish(struct source *source)
 	if (!source->pipeline || !pipeline_get_totals(source->pipeline)->counts.samples)
 		return explain_no_samples(importer);
 
-	FOR_EACH(binary, &importer->binaries->vouched) {
+	FOR_EACH(binary, &importer->binaries->user_binaries) {
 		if (!binary->is_used)
 			message("--binary %s was not used: no mapping has its base name or build "
 				"id, and no sample lies at its own addresses",

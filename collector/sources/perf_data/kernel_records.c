@@ -31,7 +31,7 @@ static struct error *start(struct kernel_records *records)
 {
 	struct recording *recording = records->recording;
 
-	TRY(recording_settle(recording, &records->decoder));
+	TRY(recording_finalize_header(recording, &records->decoder));
 	TRY(queue_init(&records->queue, QUEUE_BYTES));
 
 	const struct perf_event_attr *attr = &recording->events.items->attr;
@@ -146,10 +146,10 @@ static struct error *dispatch(struct kernel_records *records, struct record *rec
 	case RECORD_SAMPLE:
 		return add_sample(records, record);
 	case RECORD_KERNEL_MAP:
-		recording_identify(records->recording, &record->map);
+		recording_fill_build_id(records->recording, &record->map);
 		return recorded_kernel_map(&records->recording->importer->kernel, &record->map);
 	case RECORD_MAP:
-		recording_identify(records->recording, &record->map);
+		recording_fill_build_id(records->recording, &record->map);
 		TRY(binaries_note_mapping(records->recording->importer->binaries, &record->map,
 					  record->time));
 		break;

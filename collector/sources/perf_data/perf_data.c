@@ -209,7 +209,8 @@ static struct error *read_perf_data(struct source *source)
 			"import the output of 'perf script --show-mmap-events'");
 
 	CLEANUP(reader_deinit)
-	struct data_reader reader = { .input = input, .recording.importer = importer };
+	struct data_reader reader = { .input = input };
+	recording_init(&reader.recording, importer);
 	kernel_records_init(&reader.records, &reader.recording);
 	TRY(recording_open(&reader.recording, input));
 

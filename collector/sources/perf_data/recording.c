@@ -18,6 +18,11 @@ enum {
 	EVENT_UPDATE_NAME = 2,
 };
 
+void recording_init(struct recording *recording, struct importer *importer)
+{
+	*recording = (struct recording){ .importer = importer };
+}
+
 void recording_deinit(struct recording *recording)
 {
 	FOR_EACH(event, &recording->events)
@@ -26,7 +31,10 @@ void recording_deinit(struct recording *recording)
 	table_deinit(&recording->build_ids);
 }
 
-/* An attr grows with each kernel. What either side lacks is zero. */
+/*
+ * perf_event_attr grows with new kernels. Fields that the file lacks are zero, and those that we
+ * lack are ignored.
+ */
 static struct error *add_event(struct recording *recording, struct cursor attr, struct cursor ids)
 {
 	if (attr.failed || attr.left < PERF_ATTR_SIZE_VER0)
@@ -42,7 +50,7 @@ static struct error *add_event(struct recording *recording, struct cursor attr, 
 	return NULL;
 }
 
-/* The text fills its room with NULs, or else all of it. */
+/* The text is padded with NULs, but has none if it fills the whole field. */
 static struct error *keep_text(struct recording *recording, struct cursor room, const char **text)
 {
 	AUTO_FREE char *copy = strndup(room.left ? (const char *)room.at : "", room.left);
@@ -58,7 +66,7 @@ static struct error *read_text(struct recording *recording, struct cursor *in, c
 	return keep_text(recording, cursor_slice(in, cursor_u32(in)), text);
 }
 
-/* A mapping adds the name of a symbol to the kernel's. */
+/* The kernel's MMAP record appends a symbol to the path, as in "[kernel.kallsyms]_text". */
 static text_key key_of_path(const char *path)
 {
 	return text_key_of(text_starts_with(path, KERNEL_PATH) ? KERNEL_PATH : path);
@@ -102,12 +110,12 @@ static struct error *read_build_ids(struct recording *recording, struct cursor i
 	return NULL;
 }
 
-void recording_identify(const struct recording *recording, struct mmap_event *report)
+void recording_fill_build_id(const struct recording *recording, struct mmap_event *map)
 {
-	text_key key = key_of_path(report->path);
+	text_key key = key_of_path(map->path);
 	const struct recorded_build_id *entry = table_find(&recording->build_ids, &key);
-	if (entry && !report->file.build_id.size)
-		report->file.build_id = entry->id;
+	if (entry && !map->file.build_id.size)
+		map->file.build_id = entry->id;
 }
 
 static struct error *read_command(struct recording *recording, struct cursor in)
@@ -310,7 +318,7 @@ struct error *recording_take(struct recording *recording, struct perf_event_head
 	}
 }
 
-static struct error *add_setting(struct recording *recording, struct recorded_event *event)
+static struct error *add_event_metadata(struct recording *recording, struct recorded_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
 	struct importer *importer = recording->importer;
@@ -327,7 +335,7 @@ static struct error *add_setting(struct recording *recording, struct recorded_ev
 		(struct event_metadata){ .event = event_of_attr(attr), .name = event->name });
 }
 
-static void settle_machine(struct importer *importer, const struct perf_event_attr *attr)
+static void identify_machine(struct importer *importer, const struct perf_event_attr *attr)
 {
 	const struct run_metadata *metadata = &importer->metadata;
 	const char *machine = metadata->architecture;
@@ -339,12 +347,11 @@ static void settle_machine(struct importer *importer, const struct perf_event_at
 		metadata->kernel_release && strcmp(metadata->kernel_release, here.release) == 0;
 
 	if (importer->kernel.may_be_this_boot)
-		importer->binaries->clock =
-			(struct record_clock){ .kind = attr->use_clockid ? RECORD_CLOCK_POSIX
-									 : RECORD_CLOCK_PERF,
-					       .id = attr->clockid };
+		record_clock_init(&importer->binaries->clock,
+				  attr->use_clockid ? RECORD_CLOCK_POSIX : RECORD_CLOCK_PERF,
+				  attr->clockid);
 
-	/* As perf does, take a recording that does not say for one of this machine's kind. */
+	/* Like perf, assume this machine's architecture if the recording does not state one. */
 	if (!machine)
 		importer->cpu = cpu_native();
 	else if (strcmp(machine, "x86_64") == 0)
@@ -353,7 +360,7 @@ static void settle_machine(struct importer *importer, const struct perf_event_at
 		importer->cpu = cpu_of_machine(EM_386);
 }
 
-struct error *recording_settle(struct recording *recording, struct decoder *decoder)
+struct error *recording_finalize_header(struct recording *recording, struct decoder *decoder)
 {
 	const struct run_metadata *metadata = &recording->importer->metadata;
 
@@ -362,9 +369,9 @@ struct error *recording_settle(struct recording *recording, struct decoder *deco
 				event->attr.config == PERF_COUNT_SW_DUMMY;
 		uint32_t index = is_dummy ? SIDEBAND_EVENT : (uint32_t)metadata->events.count;
 		if (!is_dummy)
-			TRY(add_setting(recording, event));
+			TRY(add_event_metadata(recording, event));
 
-		/* perf gives its made-up records the id 0, and the first event's layout. */
+		/* perf gives synthesized records the id 0, and the first event's layout. */
 		if (event == recording->events.items)
 			TRY(decoder_add(decoder, 0, &event->attr, index));
 		FOR_EACH(id, &event->ids)
@@ -373,6 +380,6 @@ struct error *recording_settle(struct recording *recording, struct decoder *deco
 	if (!metadata->events.count)
 		return error_new("it describes no event that takes samples");
 	decoder->has_one_event = recording->events.count == 1;
-	settle_machine(recording->importer, &recording->events.items->attr);
+	identify_machine(recording->importer, &recording->events.items->attr);
 	return NULL;
 }

@@ -23,16 +23,17 @@ struct recorded_build_id {
 	bool is_ambiguous;
 };
 
-/* Set `importer`, and zero the rest. */
 struct recording {
 	struct importer *importer;
 	VECTOR(struct recorded_event) events;
 	TABLE(text_key, struct recorded_build_id) build_ids;
 	struct perf_section data; /* a size of 0 means all the rest */
-	bool is_unfinished;	  /* its writer never came back to the header */
-	bool lacks_features;	  /* those at the end of the file could not be read */
+	bool is_unfinished;	  /* perf never wrote the final header */
+	bool lacks_features;	  /* the feature sections could not be read */
 };
 
+/* `importer` must outlive the recording. */
+void recording_init(struct recording *recording, struct importer *importer);
 void recording_deinit(struct recording *recording);
 
 /* Reads the header, and leaves the input at the first record. */
@@ -42,8 +43,9 @@ MUST_CHECK struct error *recording_open(struct recording *recording, struct inpu
 MUST_CHECK struct error *recording_take(struct recording *recording,
 					struct perf_event_header header, struct cursor body);
 
-/* Fills in the decoder and the importer's setting. Call it at the first of the kernel's records. */
-MUST_CHECK struct error *recording_settle(struct recording *recording, struct decoder *decoder);
+/* Fills in the decoder and the importer's metadata. Call it at the first kernel record. */
+MUST_CHECK struct error *recording_finalize_header(struct recording *recording,
+						   struct decoder *decoder);
 
 /* Gives a mapping the build id that was listed for its path, unless it has one. */
-void recording_identify(const struct recording *recording, struct mmap_event *report);
+void recording_fill_build_id(const struct recording *recording, struct mmap_event *map);

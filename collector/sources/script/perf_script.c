@@ -172,7 +172,7 @@ static struct error *read_script(struct source *source)
 	struct importer *importer = (struct importer *)source;
 	struct input *input = importer->input;
 	CLEANUP(reader_deinit)
-	struct script_reader reader = { .importer = importer, .sink.frames.importer = importer };
+	struct script_reader reader = { .importer = importer };
 	struct cursor start;
 
 	script_parser_init(&reader.parser, (struct script_text_options){
@@ -184,8 +184,8 @@ static struct error *read_script(struct source *source)
 	TRY(script_survey(&reader.layout, input));
 	record_clock_init(&importer->binaries->clock, RECORD_CLOCK_UNKNOWN, 0);
 	importer->binaries->first_sample = reader.layout.first_time;
-	reader.sink.frames.text_has_symbols = reader.layout.has_symbols;
 	TRY(importer_start(importer));
+	script_sink_init(&reader.sink, importer, reader.layout.has_symbols);
 
 	struct error *err = read_lines(&reader);
 	if (err)

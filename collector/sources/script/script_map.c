@@ -40,20 +40,20 @@ static bool parse_file_identity(const char **at, struct file_identity *file)
 }
 
 /* " PID/TID: [0xSTART(0xSIZE) @ OFFSET IDENTITY]: PROTECTION PATH" */
-bool script_parse_map(const char *text, uint32_t *pid, uint32_t *tid, struct mmap_event *report)
+bool script_parse_map(const char *text, uint32_t *pid, uint32_t *tid, struct mmap_event *map)
 {
 	const char *at = text + strspn(text, BLANKS);
 	uint64_t size;
 
-	*report = (struct mmap_event){ 0 };
+	*map = (struct mmap_event){ 0 };
 	if (!script_scan_id(&at, pid) || !skip(&at, "/") || !script_scan_id(&at, tid) ||
-	    !skip(&at, ":") || !skip(&at, "[") || !text_scan_u64(&at, 16, &report->start.value) ||
+	    !skip(&at, ":") || !skip(&at, "[") || !text_scan_u64(&at, 16, &map->start.value) ||
 	    !skip(&at, "(") || !text_scan_u64(&at, 16, &size) || !skip(&at, ")") ||
-	    !skip(&at, "@") || !text_scan_u64(&at, 16, &report->offset.value) ||
-	    !parse_file_identity(&at, &report->file) || !skip(&at, "]:"))
+	    !skip(&at, "@") || !text_scan_u64(&at, 16, &map->offset.value) ||
+	    !parse_file_identity(&at, &map->file) || !skip(&at, "]:"))
 		return false;
 
-	report->end.value = report->start.value + MIN(size, UINT64_MAX - report->start.value);
-	report->path = word_after(word_at(at)).start;
+	map->end.value = map->start.value + MIN(size, UINT64_MAX - map->start.value);
+	map->path = word_after(word_at(at)).start;
 	return true;
 }

@@ -9,12 +9,18 @@ enum {
 	MAX_EVENTS = 256
 };
 
+void script_sink_init(struct script_sink *sink, struct importer *importer, bool text_has_symbols)
+{
+	*sink = (struct script_sink){ 0 };
+	script_frames_init(&sink->frames, importer, text_has_symbols);
+}
+
 void script_sink_deinit(struct script_sink *sink)
 {
 	script_frames_deinit(&sink->frames);
 	table_deinit(&sink->owners);
 	vector_deinit(&sink->stack);
-	vector_deinit(&sink->place.inlined);
+	vector_deinit(&sink->location.inlined);
 }
 
 static struct pipeline *pipeline_of(const struct script_sink *sink)
@@ -22,7 +28,7 @@ static struct pipeline *pipeline_of(const struct script_sink *sink)
 	return sink->frames.importer->source.pipeline;
 }
 
-/* The text is in order already, and what a record points to does not last. */
+/* Process each record at once: the text is already in time order, and its line buffer is reused. */
 static struct error *feed(struct script_sink *sink, const struct record *record)
 {
 	TRY(pipeline_add(pipeline_of(sink), record));
@@ -79,16 +85,16 @@ struct error *script_sink_begin(struct script_sink *sink, const struct script_sa
 	const char *comm = sample->comm || has_tid ? sample->comm : "[unknown]";
 	TRY(pipeline_get_thread(pipeline_of(sink), record->ids, comm, &thread));
 
-	sink->place = (struct script_location){
+	sink->location = (struct script_location){
 		.process = thread->process,
 		.knows_process = has_tid && (sample->has_pid || owner) && thread->process->space,
-		.inlined = sink->place.inlined, /* empty, and kept for its memory */
+		.inlined = sink->location.inlined, /* empty, and kept for its memory */
 	};
 	sink->is_open = true;
 	sink->stack.count = 0;
 	if (sample->has_frame) {
 		frame_id id;
-		TRY(script_frames_define(&sink->frames, &sample->frame, &sink->place, &id));
+		TRY(script_frames_define(&sink->frames, &sample->frame, &sink->location, &id));
 		TRY(vector_push(&sink->stack, id));
 	}
 	return NULL;
@@ -96,26 +102,30 @@ struct error *script_sink_begin(struct script_sink *sink, const struct script_sa
 
 static struct error *add_function(struct script_sink *sink, const struct script_frame *frame)
 {
-	struct script_location *place = &sink->place;
+	struct script_location *location = &sink->location;
 	bool is_kernel = script_frame_is_kernel(frame);
-	place->flags = place->is_in_chain && is_kernel == sink->last_was_kernel ? FRAME_CALLER : 0;
-	if (!place->is_in_chain)
+	location->flags =
+		location->is_in_chain && is_kernel == sink->last_was_kernel ? FRAME_CALLER : 0;
+	if (!location->is_in_chain)
 		sink->stack.count = 0;
-	place->is_in_chain = true;
+	location->is_in_chain = true;
 	sink->last_was_kernel = is_kernel;
 
 	/* One frame past the limit marks the stack as too deep. */
 	frame_id id = 0;
 	if (sink->stack.count < STACK_MAX_FRAMES)
-		TRY(script_frames_define(&sink->frames, frame, place, &id));
-	place->inlined.count = 0;
+		TRY(script_frames_define(&sink->frames, frame, location, &id));
+	location->inlined.count = 0;
 	return sink->stack.count <= STACK_MAX_FRAMES ? vector_push(&sink->stack, id) : NULL;
 }
 
-/* perf calls a function inlined too, if the debug data names it otherwise than its symbol does. */
+/*
+ * perf also marks a real function as inlined if its DWARF name differs from its symbol. So if no
+ * other frame follows at the same address, the last inlined one is the function.
+ */
 static struct error *end_inlined(struct script_sink *sink)
 {
-	__auto_type inlined = &sink->place.inlined;
+	__auto_type inlined = &sink->location.inlined;
 	if (!inlined->count)
 		return NULL;
 
@@ -137,7 +147,7 @@ struct error *script_sink_add_frame(struct script_sink *sink, const struct scrip
 	sink->last_inlined =
 		(struct script_frame){ .address = frame->address, .offset = frame->offset };
 	TRY(importer_keep(sink->frames.importer, &name));
-	return vector_push(&sink->place.inlined, name);
+	return vector_push(&sink->location.inlined, name);
 }
 
 static bool is_entry(const char *name)
@@ -149,8 +159,11 @@ static bool is_entry(const char *name)
 	       text_starts_with(name, "ret_from_fork");
 }
 
-/* Drops the junk that a frame-pointer walk finds at its end, and says how the rest ends. */
-static enum stack_end settle_stack(struct script_sink *sink)
+/*
+ * Drops the unmapped addresses that a frame-pointer walk finds beyond the entry function, and
+ * returns how the stack ends.
+ */
+static enum stack_end trim_stack(struct script_sink *sink)
 {
 	const struct pipeline *pipeline = pipeline_of(sink);
 	__auto_type stack = &sink->stack;
@@ -184,8 +197,8 @@ struct error *script_sink_end(struct script_sink *sink)
 		TRY(vector_push(&sink->stack, nowhere));
 	}
 
-	struct given_stack stack = { .end = sink->place.is_in_chain ? settle_stack(sink)
-								    : STACK_ABSENT };
+	struct given_stack stack = { .end = sink->location.is_in_chain ? trim_stack(sink)
+								       : STACK_ABSENT };
 	stack.frames = sink->stack.items;
 	stack.count = sink->stack.count;
 	sink->sample.sample.given = &stack;

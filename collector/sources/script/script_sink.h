@@ -9,22 +9,23 @@ struct thread_owner {
 	uint32_t pid;
 };
 
-/* Set `frames.importer`, which must have been started, and zero the rest. */
 struct script_sink {
 	struct script_frames frames;
 	TABLE(uint32_t, struct thread_owner) owners; /* the usual layout prints no pid */
 
 	bool is_open; /* a sample's frames are being gathered */
 	struct record sample;
-	struct script_location place;
+	struct script_location location;
 	VECTOR(frame_id) stack;
-	struct script_frame last_inlined; /* without its strings; `place` has its name */
+	struct script_frame last_inlined; /* without its strings; `location` has its name */
 	bool last_was_kernel;
 };
 
+/* The arguments are those of script_frames_init(). */
+void script_sink_init(struct script_sink *sink, struct importer *importer, bool text_has_symbols);
 void script_sink_deinit(struct script_sink *sink);
 
-/* Ends the sample before, and begins one. If it has a frame of its own, that is added too. */
+/* Ends the previous sample and begins a new one. A frame on the sample's own line is added too. */
 MUST_CHECK struct error *script_sink_begin(struct script_sink *sink,
 					   const struct script_sample *sample);
 
@@ -35,6 +36,9 @@ MUST_CHECK struct error *script_sink_add_frame(struct script_sink *sink,
 /* Does nothing unless a sample is open. */
 MUST_CHECK struct error *script_sink_end(struct script_sink *sink);
 
-/* Takes what follows "PERF_RECORD_", which it may change. Irrelevant kinds are understood. */
+/*
+ * Takes the text after "PERF_RECORD_", and may modify it. Record types that do not matter here
+ * count as understood.
+ */
 MUST_CHECK struct error *script_sink_record(struct script_sink *sink, char *text, uint64_t time,
 					    bool *is_understood);
