@@ -64,7 +64,7 @@ struct error *pipeline_define_frame(struct pipeline *pipeline, const struct name
 	struct profile_image image = { .kind = named->image_kind };
 	struct profile_frame frame = { .address = named->address, .flags = named->flags };
 
-	TRY(string_pool_add(&profile->strings, named->problem, &image.problem));
+	TRY(profile_set_cause(profile, &image, named->cause));
 	TRY(string_pool_add(&profile->strings, named->path, &image.path));
 	TRY(profile_define(&profile->images, &image, &frame.image));
 	if (named->function) {

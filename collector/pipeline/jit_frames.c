@@ -4,21 +4,20 @@
 /* Longer code is stored without its bytes. */
 #define CODE_MAX_BYTES (4 * MIB)
 
-static const char *explain_unnamed(const struct profile *profile)
+/* What follows the sentence of CAUSE_JIT_UNNAMED. */
+static const char *advice_for_unnamed(const struct profile *profile)
 {
 	uint32_t flags = profile->runs.items[profile->runs.count - 1].flags;
 
 	if (flags & RUN_IMPORTED)
-		return "no runtime named this generated code in a perf map or jitdump that is here";
+		return " in a perf map or jitdump that is here";
 	if (flags & RUN_JIT)
-		return "no runtime named this generated code; see whether its runtime can write a "
-		       "perf map or a jitdump";
+		return "; see whether its runtime can write a perf map or a jitdump";
 	if (flags & RUN_ATTACHED)
-		return "no runtime named this generated code; 'hotbin record --jit' makes a "
-		       "running "
-		       "JVM do so, and Node, Python and .NET if it starts them";
-	return "no runtime named this generated code; 'hotbin record --jit' makes Java, Node, "
-	       "Python and .NET do so";
+		return "; 'hotbin record --jit' can ask for names, but most runtimes must be "
+		       "started "
+		       "by it";
+	return "; 'hotbin record --jit' asks the runtimes that it knows for names";
 }
 
 static struct error *define_image(struct profile *profile, struct jit_location location,
@@ -29,7 +28,9 @@ static struct error *define_image(struct profile *profile, struct jit_location l
 
 	TRY(string_pool_add(&profile->strings, location.code ? "[jit]" : "[anon]", &image.path));
 	if (!location.code)
-		TRY(string_pool_add(&profile->strings, explain_unnamed(profile), &image.problem));
+		TRY(profile_set_cause(
+			profile, &image,
+			(struct cause){ CAUSE_JIT_UNNAMED, advice_for_unnamed(profile) }));
 	return profile_define(&profile->images, &image, id);
 }
 

@@ -141,7 +141,10 @@ MUST_CHECK struct error *pipeline_drain(struct pipeline *pipeline);
 /* Drains, and ends the run. */
 MUST_CHECK struct error *pipeline_finish(struct pipeline *pipeline);
 
-/* Ends the file with what has been counted so far. Queued records are kept for the next file. */
+/*
+ * Ends the run with what has been counted so far. Queued records, and samples that wait for an
+ * image, are kept for the next file.
+ */
 MUST_CHECK struct error *pipeline_end_file(struct pipeline *pipeline);
 
 /* Call this after pipeline_end_file(). The new file does not depend on earlier ones. */

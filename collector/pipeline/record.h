@@ -42,7 +42,7 @@ enum cpu_mode {
 struct named_frame {
 	enum image_kind image_kind;
 	const char *path;
-	const char *problem; /* why the image lacks names; may be NULL */
+	struct cause cause; /* why the image lacks names */
 	struct elf_vaddr address;
 	uint32_t flags; /* enum frame_flag */
 

@@ -10,6 +10,8 @@
 
 int epoll_create1(int flags)
 {
-	raise(SIGSTOP);
+	static int calls;
+	if (calls++ == 0)
+		raise(SIGSTOP);
 	return (int)syscall(SYS_epoll_create1, flags);
 }

@@ -101,7 +101,8 @@ static void take_sample(struct drain *drain, const struct ring *ring,
 {
 	(void)ring;
 	if (record->type != PERF_RECORD_SAMPLE) {
-		enqueue(drain, record);
+		if (!enqueue(drain, record))
+			note_drop(drain, &drain->dropped_records, record);
 	} else if (!enqueue_sample(drain, record)) {
 		const uint64_t *id = (const void *)(record + 1); /* PERF_SAMPLE_IDENTIFIER */
 		const struct record_layout *layout =
@@ -184,6 +185,10 @@ static void *run(void *context)
 		timeout = count > 0 || polls ? FOLLOW_UP_MS : MAX_WAIT_MS;
 		for (int i = 0; i < count; i++)
 			is_last |= woken[i].data.fd == drain->stop_fd;
+
+		/* Polling an event takes its ring's wake-up, so only this thread may, before a
+		 * pass. */
+		drain->targets_have_exited = sampler_all_targets_exited(drain->sampler);
 		drain_rings(drain);
 	}
 	return NULL;

@@ -34,7 +34,8 @@ struct drain {
 	uint64_t last_pass;   /* when the last pass over the rings began */
 
 	_Atomic uint64_t flush_time;
-	struct drops *dropped_samples; /* for each event */
+	atomic_bool targets_have_exited; /* see sampler_all_targets_exited() */
+	struct drops *dropped_samples;	 /* for each event */
 	struct drops dropped_records;
 };
 

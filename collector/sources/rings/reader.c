@@ -27,10 +27,10 @@ static struct error *take_span(struct ring_reader *reader, struct queue_span spa
 		if (!decode_record(&reader->drain->sampler->decoder, &span.bytes, &record))
 			return error_new("the kernel wrote a record that cannot be decoded");
 
-		pipeline_correct_time(reader->pipeline, &record);
 		if (record.type == RECORD_SAMPLE ? record.time < reader->began
 						 : !loss_meter_filter(&reader->losses, &record))
 			continue;
+		pipeline_correct_time(reader->pipeline, &record);
 		if (reader->raw)
 			TRY(add_to_raw_file(reader,
 					    cursor_slice(&bytes, bytes.left - span.bytes.left),

@@ -61,7 +61,7 @@ void ring_deinit(struct ring *ring)
 
 static uint64_t read_head(const struct ring *ring)
 {
-	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_SEQ_CST);
 }
 
 void ring_poll(struct ring *ring)

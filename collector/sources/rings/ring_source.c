@@ -153,6 +153,7 @@ static struct error *begin(struct source *source)
 static struct error *read_rings(struct source *source)
 {
 	struct rings *rings = (struct rings *)source;
+	source->is_exhausted = rings->drain.targets_have_exited;
 	TRY(ring_reader_read(&rings->reader));
 
 	uint64_t now = clock_now(CLOCK_MONOTONIC);
@@ -161,8 +162,6 @@ static struct error *read_rings(struct source *source)
 	rings->checked_at = now;
 	if (rings->toggled_at && now < rings->toggled_at + ENABLE_REPEAT_TIME)
 		sampler_set_enabled(&rings->sampler, rings->is_enabled);
-	if (rings->request.targets->pids.count)
-		source->is_exhausted = sampler_all_targets_exited(&rings->sampler);
 	return NULL;
 }
 

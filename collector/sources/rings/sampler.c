@@ -318,6 +318,7 @@ struct error *sampler_attach_thread(struct sampler *sampler, int tid, bool start
 	struct event_target samples = sideband;
 
 	samples.is_enabled = starts_enabled;
+	sampler->has_attached_threads = true;
 	return attach_target(sampler, samples, sideband);
 }
 
@@ -346,6 +347,8 @@ void sampler_set_enabled(struct sampler *sampler, bool is_on)
 
 bool sampler_all_targets_exited(struct sampler *sampler)
 {
+	if (!sampler->has_attached_threads)
+		return false;
 	for (; sampler->ended < sampler->open.count; sampler->ended++) {
 		struct pollfd event = { .fd = sampler->open.items[sampler->ended].fd };
 		if (poll(&event, 1, 0) <= 0 || !(event.revents & POLLHUP))

@@ -48,6 +48,7 @@ struct sampler {
 	uint32_t max_callchain;	      /* kernel.perf_event_max_stack */
 	VECTOR(struct cpu_rings) rings;
 	VECTOR(struct open_event) open;
+	bool has_attached_threads;
 	size_t ended; /* this many leading events of `open` are known to have hung up */
 	struct decoder decoder;
 };
@@ -80,7 +81,7 @@ size_t sampler_events_per_thread(const struct sampler *sampler);
 /* This races with clone(), so a new thread can miss the change. Repeat it a little later. */
 void sampler_set_enabled(struct sampler *sampler, bool is_on);
 
-/* Whether every attached thread has exited, with all its descendants. */
+/* Whether threads were attached to, and have all exited, with their descendants. */
 bool sampler_all_targets_exited(struct sampler *sampler);
 
 /* The id of one of the kernel's events that stand for `event`, which may be SIDEBAND_EVENT. */

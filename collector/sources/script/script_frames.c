@@ -244,7 +244,9 @@ static struct error *define_as_printed(struct script_frames *frames,
 			mapping_file_offset(mapping, (struct runtime_addr){ printed->address })
 				.value;
 	if (frame.image_kind != IMAGE_UNKNOWN)
-		frame.problem = explain_missing_names(frames, frame.image_kind, frame.path);
+		frame.cause =
+			(struct cause){ CAUSE_OTHER, explain_missing_names(frames, frame.image_kind,
+									   frame.path) };
 	if (frame.image_kind != IMAGE_UNKNOWN && printed->symbol)
 		TRY(add_function(frames, printed, &frame));
 	if (location->flags & FRAME_CALLER && (!frame.function || printed->offset)) {
