@@ -22,6 +22,7 @@ libcollector_a_SOURCES = \
 	collector/events/list.c \
 	collector/events/open.c collector/events/open.h \
 	collector/events/open_error.c collector/events/open_error.h \
+	collector/events/parse.c collector/events/parse.h \
 	collector/events/resolve.c collector/events/resolve.h \
 	collector/events/spec.c collector/events/spec.h \
 	collector/import/import.c \
@@ -41,6 +42,7 @@ libcollector_a_SOURCES = \
 	collector/pipeline/internal.h \
 	collector/pipeline/jit_frames.c collector/pipeline/jit_frames.h \
 	collector/pipeline/metadata.c collector/pipeline/metadata.h \
+	collector/pipeline/options.h \
 	collector/pipeline/ordered_events.c collector/pipeline/ordered_events.h \
 	collector/pipeline/pipeline.c collector/pipeline/pipeline.h \
 	collector/pipeline/record.h \
@@ -55,6 +57,7 @@ libcollector_a_SOURCES = \
 	collector/pipeline/summary.c collector/pipeline/summary.h \
 	collector/pipeline/symbolizer.c collector/pipeline/symbolizer.h \
 	collector/pipeline/tasks.c collector/pipeline/tasks.h \
+	collector/pipeline/totals.h \
 	collector/pipeline/waiting_samples.c collector/pipeline/waiting_samples.h \
 	collector/record/control.c collector/record/control.h \
 	collector/record/hooks.c collector/record/hooks.h \
@@ -90,6 +93,7 @@ libcollector_a_SOURCES = \
 	collector/sources/rings/ring.c collector/sources/rings/ring.h \
 	collector/sources/rings/ring_source.c collector/sources/rings/ring_source.h \
 	collector/sources/rings/sampler.c collector/sources/rings/sampler.h \
+	collector/sources/rings/sampler_options.h \
 	collector/sources/rings/sizing.c collector/sources/rings/sizing.h \
 	collector/sources/rings/synthesize.c collector/sources/rings/synthesize.h \
 	collector/sources/script/perf_script.c collector/sources/script/perf_script.h \

@@ -9,6 +9,7 @@
 #include "collector/count/layout.h"
 #include "collector/events/adapt.h"
 #include "collector/events/open_error.h"
+#include "collector/events/parse.h"
 #include "collector/targets/result_file.h"
 #include "collector/targets/signals.h"
 #include "collector/targets/wrapper.h"

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/*
- * Turns what the user typed after -e into events, for adapt.h to fit to this machine. Names and
- * encodings come from libpfm4, which is started only for events other than cycles and cpu-clock.
- */
+/* Events to sample or count, and how each PMU encodes them. */
 #pragma once
 
 #include <linux/perf_event.h>
 
 #include "libbase/vector.h"
-
-enum {
-	DEFAULT_FREQUENCY = 1000
-};
 
 /* CPU numbers in ascending order. */
 typedef VECTOR(int) cpu_vector;
@@ -41,18 +34,7 @@ struct event_list {
 	bool fell_back; /* cycles is not available, and was replaced by cpu-clock */
 };
 
-struct event_request {
-	const char *const *specs; /* the argument of each -e: a comma list */
-	size_t spec_count;	  /* 0 asks for the default event */
-	uint32_t frequency;	  /* for events that give no rate; 0 asks for the default */
-	bool counting;		  /* for `hotbin count`: no rate, and names stay as typed */
-	const char *sys;	  /* NULL, or a fake /sys for tests */
-};
-
-/* Only parses and encodes. The list needs event_list_deinit() after a failure too. */
-MUST_CHECK struct error *event_list_parse(struct event_list *list,
-					  const struct event_request *request);
-
+void event_deinit(struct event *event);
 void event_list_deinit(struct event_list *list);
 
 /* Whether the event counts nanoseconds. */

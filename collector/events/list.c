@@ -10,6 +10,7 @@
 #include "collector/events/catalog.h"
 #include "collector/events/open.h"
 #include "collector/events/open_error.h"
+#include "collector/events/parse.h"
 #include "libbase/command.h"
 #include "libbase/message.h"
 

@@ -15,10 +15,6 @@
 
 #define SETTING(name) "/proc/sys/kernel/perf_event_" name
 
-#ifndef CAP_PERFMON
-#define CAP_PERFMON 38
-#endif
-
 /* The highest value of kernel.perf_event_paranoid that allows each thing without privilege. */
 enum {
 	PARANOID_ALL_PROCESSES = 0,

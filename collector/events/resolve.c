@@ -291,13 +291,3 @@ struct error *event_convert_to_cpu_clock(struct event *event)
 	return set_labels(event, cpu_clock.names[0], catalog_describe_generic(cpu_clock.names[1]),
 			  &first->attr);
 }
-
-void event_deinit(struct event *event)
-{
-	free(event->name);
-	free(event->description);
-	free(event->unit_mask_name);
-	FOR_EACH(encoding, &event->encodings)
-		vector_deinit(&encoding->cpus);
-	vector_deinit(&event->encodings);
-}

@@ -17,5 +17,3 @@ MUST_CHECK struct error *event_resolve(struct event *event, struct event_spec *s
  * not converted.
  */
 MUST_CHECK struct error *event_convert_to_cpu_clock(struct event *event);
-
-void event_deinit(struct event *event);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The part of pipeline.h for sources whose samples come with their frames. */
 #include "collector/pipeline/internal.h"
+#include "collector/pipeline/pipeline.h"
 
 struct error *pipeline_get_thread(struct pipeline *pipeline, struct task_ids ids, const char *comm,
 				  const struct thread **thread)

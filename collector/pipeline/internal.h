@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/pipeline/deferred_samples.h"
+#include "collector/pipeline/options.h"
 #include "collector/pipeline/ordered_events.h"
 #include "collector/pipeline/session_stream.h"
 #include "collector/pipeline/waiting_samples.h"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Creates a pipeline's parts, and decides when to write the session and to reset the tables. */
+#include "collector/pipeline/pipeline.h"
 #include "collector/pipeline/internal.h"
 #include "libbase/clock.h"
 

@@ -6,38 +6,11 @@
  */
 #pragma once
 
-#include "collector/pipeline/filter.h"
-#include "collector/pipeline/metadata.h"
-#include "collector/pipeline/record.h"
-#include "libmaps/kernel/recorded.h"
+#include "collector/pipeline/options.h"
+#include "collector/pipeline/totals.h"
 
-struct cpu;
 struct pipeline;
 struct stack_tops;
-
-/* Is called for each record as it is added, before the records are put in time order. */
-struct record_observer {
-	struct error *(*on_record)(void *context, const struct record *record);
-	void *context;
-};
-
-/* What these point to must outlive the pipeline. Only `metadata` is required. */
-struct pipeline_options {
-	const struct run_metadata *metadata; /* its RUN_STACKS asks for stacks */
-	const struct cpu *cpu; /* the kernel's; without it, only callchains are used */
-	struct filter *filter;
-	struct record_observer observer;
-	size_t table_bytes; /* the tables are reset at this size; 0 for the default */
-
-	/* For a live recording, whose processes run here and now, so that /proc can fill gaps. */
-	bool is_live;
-	struct kernel *kernel;
-
-	/* For an import. */
-	struct recorded_kernel *recorded_kernel;
-	struct image_finder finder;
-	bool has_other_clock; /* the samples are not on CLOCK_MONOTONIC, which jitdumps use */
-};
 
 /* `fd` is as for a session_writer. */
 MUST_CHECK struct error *pipeline_create(struct pipeline_options options, int fd,
@@ -149,16 +122,6 @@ MUST_CHECK struct error *pipeline_end_file(struct pipeline *pipeline);
 
 /* Call this after pipeline_end_file(). The new file does not depend on earlier ones. */
 MUST_CHECK struct error *pipeline_begin_file(struct pipeline *pipeline, int fd);
-
-/* Totals of everything that has been written, over all files. */
-struct pipeline_totals {
-	struct profile_totals counts;
-	uint64_t stats[STAT_KINDS];
-	uint64_t bytes;
-	uint32_t files;
-	uint32_t cached_images;
-	struct string_pool notes;
-};
 
 /* It lasts as long as the pipeline, and changes with each flush. */
 const struct pipeline_totals *pipeline_get_totals(const struct pipeline *pipeline);

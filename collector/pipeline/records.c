@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The part of pipeline.h that takes records, and processes them in the order of their times. */
 #include "collector/pipeline/internal.h"
+#include "collector/pipeline/pipeline.h"
 #include "libbase/clock.h"
 #include "libmaps/process_sync.h"
 

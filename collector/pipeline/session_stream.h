@@ -6,7 +6,8 @@
  */
 #pragma once
 
-#include "collector/pipeline/pipeline.h"
+#include "collector/pipeline/metadata.h"
+#include "collector/pipeline/totals.h"
 #include "libsession/writer.h"
 
 struct session_stream {

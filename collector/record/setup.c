@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "collector/events/adapt.h"
+#include "collector/events/parse.h"
 #include "libbase/clock.h"
 #include "libbase/text.h"
 

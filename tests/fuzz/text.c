@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The kernel's text files, and what users type. Each input goes to every parser of its family. */
 #include "collector/events/cpus.h"
+#include "collector/events/parse.h"
 #include "libmaps/kernel/modules.h"
 #include "libmaps/procfs.h"
 #include "report/data/selection.h"

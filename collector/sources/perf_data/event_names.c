@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "collector/events/event.h"
+#include "collector/events/parse.h"
 
 static struct error *encodes_as(const char *name, const struct perf_event_attr *attr, bool *does)
 {

@@ -10,7 +10,7 @@
 #include "collector/events/event.h"
 #include "collector/sources/perf/decode.h"
 #include "collector/sources/rings/ring.h"
-#include "collector/sources/source.h"
+#include "collector/sources/rings/sampler_options.h"
 
 struct cpu_rings {
 	struct ring samples;
@@ -30,14 +30,6 @@ enum kernel_feature {
 	FEATURE_LOST_COUNT = 1 << 0, /* PERF_FORMAT_LOST */
 	FEATURE_CGROUPS = 1 << 1,    /* PERF_SAMPLE_CGROUP */
 	FEATURE_KSYMBOLS = 1 << 2,   /* PERF_RECORD_KSYMBOL, for BPF programs and the like */
-};
-
-struct sampler_options {
-	const struct event_list *events; /* must outlive the sampler */
-	const cpu_vector *cpus;		 /* where to take samples; likewise */
-	enum stack_method stacks;
-	size_t stack_bytes;	/* 0 chooses a size to fit the rings */
-	bool reports_data_maps; /* perf cannot unwind a raw file's stacks without them */
 };
 
 struct sampler {

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "collector/sources/rings/ring.h"
 #include "libbase/clock.h"
 
 /* Together these fit the 516 KiB for each CPU that the kernel grants any user by default. */

@@ -2,7 +2,7 @@
 /* Chooses the sizes of the ring buffers and of user stack dumps. All sizes are in bytes. */
 #pragma once
 
-#include "collector/sources/rings/sampler.h"
+#include "collector/sources/rings/sampler_options.h"
 
 /* The size to try first for each CPU's ring of samples, and the size below which to give up. */
 size_t sizing_sample_ring(const struct sampler_options *options, size_t cpu_count);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/events/cpus.h"
+#include "collector/events/parse.h"
 #include "tests/unit/support.h"
 
 #define AUTO_EVENTS CLEANUP(event_list_deinit)

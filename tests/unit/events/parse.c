@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "collector/events/catalog.h"
+#include "collector/events/parse.h"
 #include "tests/unit/events/machine.h"
 
 static const struct example {

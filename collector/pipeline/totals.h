@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* What a pipeline has written so far. */
+#pragma once
+
+#include "libsession/profile.h"
+
+/* Totals of everything that has been written, over all files. */
+struct pipeline_totals {
+	struct profile_totals counts;
+	uint64_t stats[STAT_KINDS];
+	uint64_t bytes;
+	uint32_t files;
+	uint32_t cached_images;
+	struct string_pool notes;
+};
