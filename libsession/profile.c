@@ -3,24 +3,27 @@
 
 #include "libbase/buffer.h"
 
-#include "libsession/schema.h"
+#define EACH_DEFINITION_TABLE(X) \
+	X(runs)                  \
+	X(notes) X(events) X(images) X(segments) X(symbols) X(sources) X(frames) X(nodes) X(tasks)
 
 struct error *profile_init(struct profile *profile)
 {
-	static const union schema_row none;
-
 	*profile = (struct profile){ 0 };
-	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++)
-		TRY_ALLOC(table_append_raw(schema_table(profile, kind), schema_of(kind)->shape,
-					   &none));
-	return NULL;
+	bool has_memory = true;
+#define ADD_NONE(name) \
+	has_memory &= table_append(&profile->name, &(__typeof__(*profile->name.items)){ 0 });
+	EACH_DEFINITION_TABLE(ADD_NONE)
+#undef ADD_NONE
+	return has_memory ? NULL : error_no_memory();
 }
 
 void profile_deinit(struct profile *profile)
 {
 	string_pool_deinit(&profile->strings);
-	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++)
-		table_deinit(schema_table(profile, kind));
+#define DEINIT(name) table_deinit(&profile->name);
+	EACH_DEFINITION_TABLE(DEINIT)
+#undef DEINIT
 	table_deinit(&profile->counts);
 	vector_deinit(&profile->trace);
 	table_deinit(&profile->event_stats);
@@ -29,7 +32,13 @@ void profile_deinit(struct profile *profile)
 struct error *profile_define_event(struct profile *profile, const struct profile_event *event,
 				   event_id *id)
 {
-	return schema_define(profile, BLOCK_EVENTS, event, id);
+	uint32_t known = profile->events.count;
+	struct profile_event *item = table_intern(&profile->events, &event->key);
+	TRY_ALLOC(item);
+	if (profile->events.count > known)
+		*item = *event;
+	*id = table_index(&profile->events, item);
+	return NULL;
 }
 
 struct error *profile_set_cause(struct profile *profile, struct profile_image *image,
@@ -132,8 +141,8 @@ void profile_sum(const struct profile *profile, struct profile_totals *totals)
 size_t profile_bytes(const struct profile *profile)
 {
 	size_t bytes = profile->strings.text_bytes + table_bytes(&profile->strings.strings);
-	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++)
-		bytes += table_bytes_raw(schema_table(profile, kind),
-					 schema_of(kind)->shape.item_size);
+#define ADD_BYTES(name) bytes += table_bytes(&profile->name);
+	EACH_DEFINITION_TABLE(ADD_BYTES)
+#undef ADD_BYTES
 	return bytes;
 }

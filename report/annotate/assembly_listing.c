@@ -87,7 +87,7 @@ static void announce_section(struct printer *printer)
 		text_escape(start_plain_line(printer),
 			    listing_image_path(printer->listing, printer->image));
 		buffer_printf(out, ":     file format %s\n",
-			      disassembler_format(printer->disassembler));
+			      disassembler_cpu(printer->disassembler)->bfd_format);
 		buffer_put_u8(start_plain_line(printer), '\n');
 	}
 	buffer_put_u8(start_plain_line(printer), '\n');
@@ -101,7 +101,8 @@ static void put_heading(struct printer *printer, const struct routine *routine)
 {
 	announce_section(printer);
 	struct buffer *out = start_plain_line(printer);
-	buffer_printf(out, "\n%0*" PRIx64 " <", printer->code.machine == EM_386 ? 8 : 16,
+	buffer_printf(out, "\n%0*" PRIx64 " <",
+		      disassembler_cpu(printer->disassembler)->address_digits,
 		      printer->function.start.value + printer->code.binary.shift);
 	text_escape(out, printer->function.name);
 	buffer_put_text(out, ">:");

@@ -4,7 +4,9 @@
 #include "report/annotate/listing.h"
 #include "report/commands/arguments.h"
 #include "report/commands/commands.h"
+#include "report/data/advice.h"
 #include "report/data/caveats.h"
+#include "report/data/load.h"
 #include "report/views/unit_masks.h"
 
 struct annotate_options {
@@ -177,7 +179,7 @@ static struct error *run(const struct annotate_options *options)
 	TRY(caveats_gather(&caveats, &data));
 	caveats_print(&caveats);
 	if (!data.totals.samples)
-		return dataset_explain_emptiness(&data);
+		return advice_explain_no_samples(&data);
 
 	const struct listing_request *request = &options->request;
 	CLEANUP(listing_deinit)

@@ -7,6 +7,8 @@
 #include "report/archive/contents.h"
 #include "report/commands/arguments.h"
 #include "report/commands/commands.h"
+#include "report/data/advice.h"
+#include "report/data/load.h"
 
 struct archive_options {
 	struct command_line line;
@@ -72,7 +74,7 @@ static struct error *run(const struct archive_options *options)
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
 	TRY(dataset_load(&data, &options->selection));
 	if (!data.totals.samples)
-		message_error(dataset_explain_emptiness(&data));
+		message_error(advice_explain_no_samples(&data));
 
 	CLEANUP(store_deinit) struct store store = STORE_LISTING;
 	if (options->only_lists)

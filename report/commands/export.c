@@ -6,30 +6,24 @@
 #include "report/commands/arguments.h"
 #include "report/commands/commands.h"
 #include "report/compare/braces.h"
-#include "report/compare/export.h"
-#include "report/export/exporters.h"
+#include "report/compare/load.h"
+#include "report/data/advice.h"
+#include "report/data/load.h"
+#include "report/export/exporter.h"
 
-static const struct exporter {
-	const char *name;
-	struct error *(*write)(const struct export_job *job, struct output *output);
-	enum symbol_scope scope;
-	bool is_binary;
-	bool is_for_one_binary; /* its reader finds functions by their symbols or addresses */
-} exporters[] = {
-	{ "folded", export_folded, .scope = SCOPE_STACK },
-	{ "html", export_html, .scope = SCOPE_STACK },
-	{ "pprof", export_pprof, .scope = SCOPE_STACK, .is_binary = true },
-	{ "llvm", export_llvm, .scope = SCOPE_LEAF, .is_for_one_binary = true },
-	{ "gprof", export_gprof, .scope = SCOPE_STACK, .is_binary = true,
-	  .is_for_one_binary = true },
-	{ "callgrind", export_callgrind, .scope = SCOPE_STACK },
-};
+#define NAME_OF(name) #name,
+#define ADDRESS_OF(name) &name##_exporter,
+#define IN_LIST(name) " " #name ","
+
+static const char *const format_names[] = { EXPORTERS(NAME_OF) };
+static const struct exporter *const exporters[] = { EXPORTERS(ADDRESS_OF) };
 
 struct export_options {
 	struct command_line line;
 	struct selection selection;
 	struct braces braces;
 	const struct exporter *exporter;
+	const char *format;
 	const char *output_path;
 	bool omits_source;
 };
@@ -48,7 +42,7 @@ enum {
 
 static const struct poptOption option_table[] = {
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT,
-	  "what to write: folded, html, pprof, llvm, gprof, callgrind", "FORMAT" },
+	  "what to write:" EXPORTERS(IN_LIST) " one of which is required", "FORMAT" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write to FILE", "FILE" },
 	{ "no-source", 0, POPT_ARG_NONE, NULL, OPTION_NO_SOURCE,
 	  "keep the text of source files out of the HTML page", NULL },
@@ -56,15 +50,12 @@ static const struct poptOption option_table[] = {
 	POPT_TABLEEND,
 };
 
-static struct error *find_exporter(const char *name, const struct exporter **exporter)
+static struct error *choose_exporter(struct export_options *options, const char *name)
 {
-	const char *names[ARRAY_COUNT(exporters)];
-	for (size_t i = 0; i < ARRAY_COUNT(exporters); i++)
-		names[i] = exporters[i].name;
-
 	size_t index;
-	TRY(command_choice("--format", name, names, ARRAY_COUNT(names), &index));
-	*exporter = &exporters[index];
+	TRY(command_choice("--format", name, format_names, ARRAY_COUNT(format_names), &index));
+	options->exporter = exporters[index];
+	options->format = format_names[index];
 	return NULL;
 }
 
@@ -74,7 +65,7 @@ static struct error *on_option(void *settings, int key, const char *argument)
 
 	switch (key) {
 	case OPTION_FORMAT:
-		return find_exporter(argument, &options->exporter);
+		return choose_exporter(options, argument);
 	case OPTION_NO_SOURCE:
 		options->omits_source = true;
 		return NULL;
@@ -97,7 +88,7 @@ static const struct command command = {
 	.on_option = on_option,
 };
 
-static void warn_of_idle_options(const struct export_options *options)
+static void warn_of_ignored_options(const struct export_options *options)
 {
 	const struct selection *selection = &options->selection;
 
@@ -119,13 +110,13 @@ static struct error *run(const struct export_options *options)
 	TRY(caveats_gather(&caveats, &data));
 	caveats_print(&caveats);
 	if (!data.totals.samples)
-		message_error(dataset_explain_emptiness(&data));
+		message_error(advice_explain_no_samples(&data));
 
 	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
 	TRY(output_open(&output, options->output_path));
 	if (options->exporter->is_binary && isatty(output.fd))
 		return error_hint(error_usage("the %s format is binary, and not for a terminal",
-					      options->exporter->name),
+					      options->format),
 				  "name a file with -o");
 	struct export_job job = { &data, &caveats, options->omits_source };
 	TRY(options->exporter->write(&job, &output));
@@ -134,11 +125,10 @@ static struct error *run(const struct export_options *options)
 
 static struct error *compare(const struct export_options *before, int argc, const char **argv)
 {
-	bool is_html = before->exporter->write == export_html;
-	if (!is_html && before->exporter->write != export_folded)
-		return error_hint(error_usage("the %s format has no place for a comparison",
-					      before->exporter->name),
-				  "use --format=html or --format=folded");
+	if (!before->exporter->write_diff)
+		return error_hint(
+			error_usage("the %s format has no place for a comparison", before->format),
+			"use --format=html or --format=folded");
 
 	CLEANUP(export_options_deinit) struct export_options after = { .braces.side = SIDE_AFTER };
 	TRY(braces_parse(&after.braces, &command, argc, argv, &after, &after.line));
@@ -149,8 +139,8 @@ static struct error *compare(const struct export_options *before, int argc, cons
 	TRY(pair_load(&pair, &before->selection, &after.selection));
 	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
 	TRY(output_open(&output, after.output_path));
-	TRY(is_html ? compare_export_html(&pair, after.omits_source, &output)
-		    : compare_export_folded(&pair, &output));
+	struct export_diff_job job = { &pair, after.omits_source };
+	TRY(before->exporter->write_diff(&job, &output));
 	return output_finish(&output);
 }
 
@@ -168,6 +158,6 @@ struct error *export_command(int argc, const char **argv)
 	if (braces_are_present(&options.braces))
 		return compare(&options, argc, argv);
 
-	warn_of_idle_options(&options);
+	warn_of_ignored_options(&options);
 	return run(&options);
 }

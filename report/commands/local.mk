@@ -7,7 +7,6 @@ libreport_a_SOURCES += \
 	report/commands/export.c \
 	report/commands/merge.c \
 	report/commands/report.c \
-	report/commands/report_comparison.c report/commands/report_comparison.h \
 	report/commands/report_options.c report/commands/report_options.h \
 	report/commands/report_view.c report/commands/report_view.h \
 	report/commands/script.c

@@ -2,10 +2,13 @@
 /* `hotbin report`: chooses a view and a writer, and runs a dataset through them. */
 #include "libbase/message.h"
 #include "report/commands/commands.h"
-#include "report/commands/report_comparison.h"
 #include "report/commands/report_view.h"
+#include "report/compare/load.h"
+#include "report/data/advice.h"
+#include "report/data/load.h"
 #include "report/formats/formats.h"
 #include "report/views/callgraph.h"
+#include "report/views/table_builder.h"
 #include "report/views/unit_masks.h"
 
 static const struct {
@@ -55,7 +58,7 @@ static struct error *check_emptiness(const struct report_options *options,
 				     const struct document *document)
 {
 	if (!document->data->totals.samples) {
-		struct error *err = dataset_explain_emptiness(document->data);
+		struct error *err = advice_explain_no_samples(document->data);
 		if (options->format == FORMAT_XML)
 			return err;
 		message_error(err);
@@ -117,6 +120,28 @@ static struct error *run(const struct report_options *options, const char *title
 	return write_document(options, &document);
 }
 
+static struct error *run_diff(const struct report_options *before,
+			      const struct report_options *after)
+{
+	struct view view;
+	TRY(report_view_choose_diff(after, &view));
+
+	CLEANUP(pair_deinit)
+	struct pair pair = { .merges_unit_masks = after->merges[MERGE_UNIT_MASK] };
+	TRY(pair_load(&pair, &before->selection, &after->selection));
+	CLEANUP(comparison_deinit) struct comparison comparison = { 0 };
+	TRY(comparison_build(&comparison, &pair, &view));
+
+	struct document document = {
+		.data = &pair.sides[SIDE_AFTER].data,
+		.view = &view,
+		.comparison = &comparison,
+		.omits_header = after->omits_header,
+	};
+	TRY(write_document(after, &document));
+	return after->has_limit ? comparison_check(&comparison, after->fail_above) : NULL;
+}
+
 struct error *report_command(int argc, const char **argv)
 {
 	CLEANUP(report_options_deinit) struct report_options options = { 0 };
@@ -128,7 +153,7 @@ struct error *report_command(int argc, const char **argv)
 		CLEANUP(report_options_deinit)
 		struct report_options after = { .braces.side = SIDE_AFTER };
 		TRY(report_options_parse(&after, argc, argv));
-		return report_comparison_run(&options, &after);
+		return run_diff(&options, &after);
 	}
 	if (options.has_limit)
 		return error_hint(error_usage("--fail-above needs a comparison"),

@@ -87,3 +87,48 @@ struct view report_view_choose(const struct report_options *options, const struc
 		view_add_level(&view, KEY_ADDRESS);
 	return view;
 }
+
+struct error *report_view_choose_diff(const struct report_options *options, struct view *view)
+{
+	if (options->format == FORMAT_XML || options->has_xml_flag)
+		return error_hint(error_usage("the XML schema has no place for a comparison"),
+				  "use --format=json or --format=csv");
+	if (options->kind != VIEW_FLAT)
+		return error_hint(
+			error_usage("a comparison's table shows where samples fell, not stacks"),
+			"compare stacks with 'hotbin export --format=html { A } { B }'");
+
+	const struct view_extras *extras = &options->extras;
+	if (extras->details || extras->sources || extras->starts)
+		return error_hint(error_usage("a comparison has no addresses or lines, which "
+					      "move between builds"),
+				  "leave out --details, --debug-info and --show-address");
+	if (extras->running_totals || options->order.count || options->order.is_reversed)
+		return error_hint(
+			error_usage("a comparison has a fixed order and no running totals"),
+			"leave out --sort, --reverse-sort and --accumulated, or sort its CSV");
+
+	*view = (struct view){ .kind = VIEW_DIFF,
+			       .levels[0] = options->by,
+			       .depth = 1,
+			       .threshold = options->threshold };
+	struct key_list *keys = &view->levels[0];
+	FOR_EACH(key, keys) {
+		if (*key != KEY_APPLICATION && *key != KEY_IMAGE && *key != KEY_SYMBOL)
+			return error_hint(
+				error_usage("a comparison cannot match rows by %s, since only the "
+					    "names of code last from one run or build to the next",
+					    key_name(*key)),
+				"compare by application, image or symbol");
+	}
+	if (!keys->count && !options->lists_symbols) {
+		if (!options->merges[MERGE_LIB])
+			key_list_add(keys, KEY_APPLICATION);
+		key_list_add(keys, KEY_IMAGE);
+	}
+	if (options->lists_symbols) {
+		key_list_add(keys, KEY_IMAGE);
+		key_list_add(keys, KEY_SYMBOL);
+	}
+	return NULL;
+}

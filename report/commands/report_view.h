@@ -5,3 +5,7 @@
 #include "report/commands/report_options.h"
 
 struct view report_view_choose(const struct report_options *options, const struct dataset *data);
+
+/* The view of a comparison. Fails if an option does not apply to one. */
+MUST_CHECK struct error *report_view_choose_diff(const struct report_options *options,
+						 struct view *view);

@@ -2,8 +2,10 @@
 /* `hotbin script`: one entry for each sample, in time order. */
 #include "libbase/message.h"
 #include "report/commands/commands.h"
+#include "report/data/advice.h"
 #include "report/data/caveats.h"
-#include "report/data/timeline.h"
+#include "report/data/load.h"
+#include "report/data/time_filter.h"
 #include "report/script/samples.h"
 
 struct script_options {
@@ -67,7 +69,7 @@ static struct error *write_samples(struct dataset *data, const struct script_opt
 {
 	struct script_fields fields;
 	TRY(script_fields_settle(&fields, &options->wishes, knows_cpus(data)));
-	TRY(timeline_order(data));
+	TRY(time_filter_sort_trace(data));
 
 	TRY(output_open(output, options->output_path));
 	return script_write_samples(data, &fields, output);
@@ -97,6 +99,6 @@ struct error *script_command(int argc, const char **argv)
 	TRY(output_finish(&output));
 	caveats_print(&caveats);
 	if (!data.totals.samples)
-		message_error(dataset_explain_emptiness(&data));
+		message_error(advice_explain_no_samples(&data));
 	return NULL;
 }

@@ -105,8 +105,11 @@ static int compare_rows(const void *left, const void *right, void *context)
 }
 
 struct error *comparison_build(struct comparison *comparison, struct pair *pair,
-			       const struct key_list *keys, double threshold)
+			       const struct view *view)
 {
+	const struct key_list *keys = &view->levels[0];
+	double threshold = view->threshold;
+
 	comparison->pair = pair;
 	comparison->keys = *keys;
 	TRY(add_side(comparison, pair, SIDE_BEFORE));

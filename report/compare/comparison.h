@@ -4,8 +4,7 @@
 
 #include "report/compare/noise.h"
 #include "report/compare/pair.h"
-#include "report/formats/output.h"
-#include "report/views/keys.h"
+#include "report/views/view.h"
 
 /* What a row stands for. A key that the comparison lacks has the value 0. */
 struct row_subject {
@@ -24,9 +23,9 @@ struct comparison {
 	struct change total;
 };
 
-/* `keys` are among the application, the image and the symbol. `threshold` is in percent. */
+/* Builds a VIEW_DIFF, whose keys are among the application, the image and the symbol. */
 MUST_CHECK struct error *comparison_build(struct comparison *comparison, struct pair *pair,
-					  const struct key_list *keys, double threshold);
+					  const struct view *view);
 void comparison_deinit(struct comparison *comparison);
 
 struct cell comparison_cell(const struct comparison *comparison, uint32_t row, enum key key);
@@ -46,10 +45,3 @@ const char *verdict_name(enum verdict verdict);
 
 /* Names on stderr what grew, or may have, by over `percent` of the total before, and then fails. */
 MUST_CHECK struct error *comparison_check(const struct comparison *comparison, double percent);
-
-MUST_CHECK struct error *comparison_write_text(const struct comparison *comparison, bool has_header,
-					       struct output *output);
-MUST_CHECK struct error *comparison_write_csv(const struct comparison *comparison, bool has_header,
-					      struct output *output);
-MUST_CHECK struct error *comparison_write_json(const struct comparison *comparison,
-					       struct output *output);

@@ -24,12 +24,15 @@ static struct stack_shares measure_stacks(const struct dataset *data)
 }
 
 /* This changes the keys of two tables, which is safe because nothing more is looked up in them. */
-static void drop_callers(struct profile *profile)
+static struct error *drop_callers(struct dataset *data)
 {
+	struct profile *profile;
+	TRY(dataset_edit(data, PART_NODES | PART_COUNTS, &profile));
 	FOR_EACH(node, &profile->nodes)
 		node->caller = 0;
 	FOR_EACH(count, &profile->counts)
 		count->site.stack_end = STACK_WHOLE;
+	return NULL;
 }
 
 static struct error *equalize_stacks(struct pair *pair)
@@ -42,7 +45,7 @@ static struct error *equalize_stacks(struct pair *pair)
 		return NULL;
 	if (fmax(before.absent, after.absent) > MAX_STACKLESS_PERCENT) {
 		for (enum side side = 0; side < SIDES; side++)
-			drop_callers(&pair->sides[side].data.profile);
+			TRY(drop_callers(&pair->sides[side].data));
 		return pair_add_note(pair, before.absent > after.absent ? SIDE_BEFORE : SIDE_AFTER,
 				     "%.0f%% of the samples have no call stack, so both sides are "
 				     "compared without stacks",

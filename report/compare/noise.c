@@ -79,6 +79,7 @@ static struct readings read_row(const struct test *test, const struct change *ro
 /*
  * Half the G statistic of a binomial split whose expected odds are `odds`, or 0 if `more` is no
  * more than expected. By Chernoff's bound, chance reaches x with a probability below exp(-x).
+ * html/page/difference.js applies the same formula to the threads that the viewer selects.
  */
 static double evidence_of_excess(double more, double fewer, double odds)
 {
@@ -122,14 +123,19 @@ static void judge(const struct test *test, struct change *row)
 		row->verdict = VERDICT_NOISE;
 }
 
+/* Bonferroni's correction, for two directions in each row and in the total. */
+double significance_threshold(size_t rows)
+{
+	return log(2 * ((double)rows + 1) / FALSE_MARK_RATE);
+}
+
 struct error *noise_judge(struct change *rows, size_t count, struct change *total,
 			  const struct gaps gaps[SIDES])
 {
-	/* Bonferroni's correction, for two directions in each row and in the total. */
 	struct test test = {
 		.total = total,
 		.gaps = gaps,
-		.min_evidence = log(2 * ((double)count + 1) / FALSE_MARK_RATE),
+		.min_evidence = significance_threshold(count),
 		.lowest_ratio = 1 / (1 + DRIFT_ALLOWANCE),
 		.highest_ratio = 1 + DRIFT_ALLOWANCE,
 	};

@@ -23,6 +23,9 @@ struct change {
 	double max_growth; /* in events, if the gaps allow a significant growth; otherwise 0 */
 };
 
+/* What half the G statistic must exceed, in a comparison of that many rows. */
+double significance_threshold(size_t rows);
+
 /* Gives verdicts to `rows` and to their sum `total`. */
 MUST_CHECK struct error *noise_judge(struct change *rows, size_t count, struct change *total,
 				     const struct gaps gaps[SIDES]);

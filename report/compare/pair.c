@@ -1,14 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/compare/pair.h"
 
-#include <inttypes.h>
-
-#include "libbase/message.h"
-#include "report/compare/select.h"
-#include "report/compare/stable_name.h"
-
-/* An adjustment of the cost that is smaller than this gets no note of its own. */
-#define MIN_NOTED_SCALE 1.01
+#include "report/platform/stable_name.h"
 
 const struct profile_event *pair_event(const struct pair *pair, enum side side)
 {
@@ -26,26 +19,6 @@ static struct error *keep_text(struct pair *pair, struct buffer *text, string_id
 	return string_pool_add(&pair->texts, buffer_text(text), id);
 }
 
-static struct error *identify_builds(struct pair *pair, enum side side)
-{
-	struct pair_side *own = &pair->sides[side];
-	const struct profile *profile = &own->data.profile;
-	AUTO_BUFFER struct buffer text = { 0 };
-
-	own->builds = calloc(profile->images.count, sizeof(string_id));
-	TRY_ALLOC(own->builds);
-	FOR_EACH(image, &profile->images) {
-		bool is_unknown =
-			image->kind == IMAGE_FILE && !image->build_id && !image->content_hash;
-		buffer_clear(&text);
-		buffer_printf(&text, "%" PRIu32 " %s %" PRIx64 " %s", image->kind,
-			      profile_text(profile, image->build_id), image->content_hash,
-			      is_unknown ? side_name(side) : "");
-		TRY(keep_text(pair, &text, &own->builds[table_index(&profile->images, image)]));
-	}
-	return NULL;
-}
-
 struct error *pair_add_note(struct pair *pair, enum side side, const char *format, ...)
 {
 	AUTO_BUFFER struct buffer note = { 0 };
@@ -57,53 +30,6 @@ struct error *pair_add_note(struct pair *pair, enum side side, const char *forma
 	string_id id;
 	TRY(string_pool_add(&pair->sides[side].caveats.lines, buffer_text(&note), &id));
 	return buffer_check(&note);
-}
-
-static struct error *report_caveats(struct pair *pair, enum side side)
-{
-	struct pair_side *own = &pair->sides[side];
-	const struct gaps *gaps = &pair->gaps[side];
-
-	TRY(caveats_gather(&own->caveats, &own->data));
-	if (own->mismatch)
-		TRY(pair_add_note(pair, side, "%s, so the cost of this side is 0",
-				  own->mismatch->message));
-	if (gaps_scale(gaps) >= MIN_NOTED_SCALE)
-		TRY(pair_add_note(pair, side,
-				  "costs are multiplied by %.2f to include the lost and missed "
-				  "samples, so the cost of any one row is an estimate",
-				  gaps_scale(gaps)));
-	FOR_EACH(line, &own->caveats.lines.strings)
-		message("%s: %s", side_name(side), line->text);
-	return NULL;
-}
-
-/* Text that was imported without periods has 1 for each, which no clock can have. */
-static struct error *check_periods(const struct pair *pair)
-{
-	for (enum side side = 0; side < SIDES; side++) {
-		if (event_is_clock(pair_event_name(pair, side)) &&
-		    pair->gaps[side].sample_cost <= 1 && pair->gaps[!side].sample_cost > 1)
-			return error_hint(
-				error_new(
-					"%s: the samples have no periods, so their cost is unknown",
-					side_name(side)),
-				"import the perf.data file, or text with the field 'period'");
-	}
-	return NULL;
-}
-
-struct error *pair_load(struct pair *pair, const struct selection *before,
-			const struct selection *after)
-{
-	TRY(sides_select(pair, before, after));
-	for (enum side side = 0; side < SIDES; side++) {
-		const struct pair_side *own = &pair->sides[side];
-		pair->gaps[side] = gaps_find(&own->data, own->event, &pair->sides[!side].data);
-		TRY(report_caveats(pair, side));
-		TRY(identify_builds(pair, side));
-	}
-	return check_periods(pair);
 }
 
 static bool has_build(const struct pair_side *side, string_id build)

@@ -51,12 +51,6 @@ struct pair {
 	struct string_pool texts;
 };
 
-/*
- * Prints each side's caveats. Fails unless both have samples, of one and the same event. A filter
- * that the sides share may leave one of them without any.
- */
-MUST_CHECK struct error *pair_load(struct pair *pair, const struct selection *before,
-				   const struct selection *after);
 void pair_deinit(struct pair *pair);
 
 /* Adds a line to a side's caveats. */

@@ -3,7 +3,9 @@
 
 #include "report/compare/detail.h"
 #include "report/compare/files.h"
-#include "report/data/sieve.h"
+#include "report/data/advice.h"
+#include "report/data/apply_filter.h"
+#include "report/data/load.h"
 #include "report/views/unit_masks.h"
 
 static struct error *in_braces(enum side side, struct error *err)
@@ -11,10 +13,10 @@ static struct error *in_braces(enum side side, struct error *err)
 	return error_context(err, "in the %s braces", side == SIDE_BEFORE ? "first" : "second");
 }
 
-static struct error *read_side(struct dataset *data, const struct selection *selection)
+static struct error *prepare_side(struct dataset *data)
 {
-	TRY(dataset_read(data, selection));
-	return data->totals.samples ? NULL : dataset_explain_emptiness(data);
+	TRY(dataset_prepare(data));
+	return data->totals.samples ? NULL : advice_explain_no_samples(data);
 }
 
 static bool have_same_filters(const struct selection *a, const struct selection *b)
@@ -146,13 +148,15 @@ static struct error *check_events(const struct pair *pair)
 struct error *sides_select(struct pair *pair, const struct selection *before,
 			   const struct selection *after)
 {
-	TRY(in_braces(SIDE_BEFORE, read_side(&pair->sides[SIDE_BEFORE].data, before)));
-	TRY(in_braces(SIDE_AFTER, read_side(&pair->sides[SIDE_AFTER].data, after)));
+	TRY(in_braces(SIDE_BEFORE, dataset_read(&pair->sides[SIDE_BEFORE].data, before)));
+	TRY(in_braces(SIDE_AFTER, dataset_read(&pair->sides[SIDE_AFTER].data, after)));
+	for (enum side side = 0; side < SIDES; side++)
+		TRY(in_braces(side, prepare_side(&pair->sides[side].data)));
 
 	/* In this order, -i and -e are matched against stacks that are alike on both sides. */
-	TRY(filter_sides(pair, sieve_by_specifications));
+	TRY(filter_sides(pair, apply_specification_filter));
 	TRY(detail_equalize(pair));
-	TRY(filter_sides(pair, sieve_by_symbols));
+	TRY(filter_sides(pair, apply_symbol_filter));
 
 	for (enum side side = 0; pair->merges_unit_masks && side < SIDES; side++)
 		TRY(unit_masks_merge(&pair->sides[side].data));

@@ -3,7 +3,8 @@
 
 #include <inttypes.h>
 
-#define FRAME_POINTER_FLAGS "-fno-omit-frame-pointer, or Rust's -C force-frame-pointers=yes"
+#include "libbase/clock.h"
+#include "report/platform/languages.h"
 
 /* The most that `record --stack-size` gives. */
 #define MAX_STACK_BYTES (60 * KIB)
@@ -95,17 +96,9 @@ static const char *remedy_for_broken_chain(const struct profile_run *run)
 static const char *remedy_for_generated_code(const struct profile_run *run)
 {
 	if (run->flags & (RUN_JIT | RUN_ATTACHED | RUN_IMPORTED))
-		return "if the runtime can keep frame pointers, start it so, as Java's "
-		       "-XX:+PreserveFramePointer does; its stubs may have none even then";
+		return "if the runtime can keep frame pointers, start it so, "
+		       "as " JIT_FRAME_POINTER_EXAMPLE " does; its stubs may have none even then";
 	return "record with --jit, or have the runtime keep frame pointers";
-}
-
-/* Go always keeps frame pointers, and takes none of a C compiler's flags. */
-static const char *remedy_for_go(const struct profile_image *image)
-{
-	return image->problem ? "Go's unwind rules are stripped with its names, so build without "
-				"-ldflags='-s -w'"
-			      : "no option helps, since hotbin does not follow Go's runtime there";
 }
 
 static bool depends_on_the_build(enum stack_end end)
@@ -140,9 +133,11 @@ void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enu
 			     const struct profile_image *last)
 {
 	const struct profile_run *run = run_with_stacks(data);
+	const struct language_advice *language = language_advice_for(last);
 
-	if (last->language == LANGUAGE_GO && depends_on_the_build(end)) {
-		buffer_put_text(out, remedy_for_go(last));
+	if (language->to_unwind && depends_on_the_build(end)) {
+		buffer_put_text(out,
+				last->problem ? language->to_unwind_stripped : language->to_unwind);
 		return;
 	}
 	switch (end) {
@@ -186,4 +181,29 @@ void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enu
 		buffer_put_text(out, "read the session with the hotbin that recorded it");
 		break;
 	}
+}
+
+struct error *advice_explain_no_samples(const struct dataset *data)
+{
+	const uint64_t *stats = data->profile.stats;
+	struct error *err = error_new("the session has no samples");
+
+	if (data->live_sessions)
+		return error_hint(err, "it is still being recorded: try again later");
+	if (!dataset_is_complete(data))
+		return error_hint(
+			err,
+			"it breaks off before the first: record again, or read another session");
+	if (stats[STAT_FILTERED])
+		return error_hint(err, "the filter kept none: record again with a wider --filter");
+	if (stats[STAT_LOST])
+		return error_hint(err, "all were lost: record again with %s",
+				  advice_lower_rate(data));
+	if (stats[STAT_IDLE])
+		return error_hint(err, "the CPUs were idle throughout: record while there is work");
+	return error_hint(
+		err,
+		"in %.3f s the event never reached its period, as when a program is brief or "
+		"mostly waits: record for longer, or with %s",
+		(double)stats[STAT_DURATION] / (double)SECOND, advice_higher_rate(data));
 }

@@ -14,3 +14,6 @@ const char *advice_stack_cause(enum stack_end end);
 /* Appends what to do about it. `last` is the image of the outermost frame that was found. */
 void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enum stack_end end,
 			     const struct profile_image *last);
+
+/* For sessions with no samples: the likeliest cause, and what to try. */
+RETURNS_ERROR struct error *advice_explain_no_samples(const struct dataset *data);

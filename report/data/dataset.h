@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Where every subcommand starts: the selected sessions added together, their names, and the counts
- * that the selection admits.
+ * that match the selection. load.h makes one.
  */
 #pragma once
 
+#include "report/data/derived_profile.h"
 #include "report/data/selection.h"
 #include "report/data/weight.h"
 #include "report/debug/search.h"
@@ -32,7 +33,10 @@ struct dataset {
 	struct string_pool session_names;
 	VECTOR(const char *) sessions; /* of those names, the first that each file has */
 	struct file_search search;
-	struct profile profile;
+	union {
+		const struct profile profile;
+		struct derived_profile derived; /* only for load.c and dataset_edit() */
+	};
 	struct names names;
 	VECTOR(const struct profile_count *) counts; /* the selected ones; none is empty */
 	uint64_t selected_samples;
@@ -47,12 +51,14 @@ struct dataset {
 	uint64_t live_sessions;
 };
 
-/* Fails if there are samples and the selection admits none. `selection` must outlive the result. */
-MUST_CHECK struct error *dataset_load(struct dataset *data, const struct selection *selection);
-
-/* The first half of dataset_load(), which selects no counts yet. sieve.h has the second half. */
-MUST_CHECK struct error *dataset_read(struct dataset *data, const struct selection *selection);
 void dataset_deinit(struct dataset *data);
+
+/*
+ * The only way to change the dataset's profile, and only its `parts` (enum profile_part). The
+ * profile that the dataset was made from stays as it is.
+ */
+MUST_CHECK struct error *dataset_edit(struct dataset *data, unsigned parts,
+				      struct profile **profile);
 
 /* Whether every run was recorded and read to its end. */
 bool dataset_is_complete(const struct dataset *data);
@@ -81,6 +87,3 @@ bool dataset_has_run_flag(const struct dataset *data, enum run_flag flag);
 
 /* The mean number of events from one sample to the next. */
 uint64_t dataset_mean_period(const struct dataset *data, event_id event);
-
-/* For sessions with no samples: the likeliest cause, and what to try. */
-RETURNS_ERROR struct error *dataset_explain_emptiness(const struct dataset *data);

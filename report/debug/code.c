@@ -5,6 +5,7 @@
 #include "libimage/elf/identity.h"
 #include "libimage/elf/names.h"
 #include "libimage/elf/vdso.h"
+#include "report/platform/cpus.h"
 
 struct entry_point {
 	struct elf_vaddr address;
@@ -14,11 +15,8 @@ struct entry_point {
 
 static uint16_t machine_of(const char *architecture)
 {
-	if (strcmp(architecture, "x86_64") == 0)
-		return EM_X86_64;
-	if (strcmp(architecture, "aarch64") == 0)
-		return EM_AARCH64;
-	return text_ends_with(architecture, "86") ? EM_386 : EM_NONE;
+	const struct report_cpu *cpu = report_cpu_by_uname(architecture);
+	return cpu ? cpu->machine : EM_NONE;
 }
 
 static void open_generated(struct code *code, const struct profile_image *image)

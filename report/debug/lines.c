@@ -3,6 +3,7 @@
 
 #include "report/debug/linkage.h"
 #include "report/debug/units.h"
+#include "report/platform/languages.h"
 
 struct image_lines {
 	struct units *units;
@@ -65,8 +66,7 @@ static const char *how_to_build_with_lines(const struct profile_image *image)
 {
 	if (image->kind == IMAGE_KERNEL)
 		return "build it with CONFIG_DEBUG_INFO";
-	return image->language == LANGUAGE_GO ? "build it without -s and -w in -ldflags"
-					      : "build it with -g";
+	return language_advice_for(image)->to_get_lines;
 }
 
 static struct error *open_image(const struct profile *profile, image_id id,

@@ -4,7 +4,6 @@ libreport_a_SOURCES += \
 	report/debug/binary.c report/debug/binary.h \
 	report/debug/code.c report/debug/code.h \
 	report/debug/debuginfod.c report/debug/debuginfod.h \
-	report/debug/late_names.c report/debug/late_names.h \
 	report/debug/line_header.c report/debug/line_header.h \
 	report/debug/line_table.c report/debug/line_table.h \
 	report/debug/linkage.c report/debug/linkage.h \

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 #include "libbase/text.h"
-#include "report/export/exporters.h"
+#include "report/export/exporter.h"
 #include "report/export/frame_lines.h"
 #include "report/views/keys.h"
 
@@ -340,7 +340,7 @@ static struct error *put_costs(struct writer *writer, struct output *output)
 	return NULL;
 }
 
-struct error *export_callgrind(const struct export_job *job, struct output *output)
+static struct error *export_callgrind(const struct export_job *job, struct output *output)
 {
 	const struct profile *profile = &job->data->profile;
 	CLEANUP(writer_deinit)
@@ -362,3 +362,8 @@ struct error *export_callgrind(const struct export_job *job, struct output *outp
 	TRY(put_header(&writer, job->caveats));
 	return put_costs(&writer, output);
 }
+
+const struct exporter callgrind_exporter = {
+	.write = export_callgrind,
+	.scope = SCOPE_STACK,
+};

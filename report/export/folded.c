@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Folded stacks, the input of flame graph tools: "comm;outermost;...;leaf SAMPLES". */
 #include <inttypes.h>
+#include <math.h>
 
 #include "libbase/message.h"
 #include "libbase/text.h"
-#include "report/export/exporters.h"
+#include "report/export/exporter.h"
 #include "report/views/calltree.h"
 
-/* The format has no escapes, so a semicolon, as in Java's and Rust's types, becomes a colon. */
-void folded_put_frame(struct buffer *line, const char *name)
+/* The format has no escapes, so a semicolon in a name becomes a colon. */
+static void put_frame(struct buffer *line, const char *name)
 {
 	size_t start = line->bytes.count;
 	text_escape(line, name);
@@ -18,7 +19,7 @@ void folded_put_frame(struct buffer *line, const char *name)
 	}
 }
 
-void folded_drop_frame(struct buffer *line)
+static void drop_frame(struct buffer *line)
 {
 	const uint8_t *last = memrchr(line->bytes.items, ';', line->bytes.count);
 	line->bytes.count = (size_t)(last - line->bytes.items);
@@ -29,16 +30,16 @@ static struct error *put_stacks(const struct calltree *tree, const struct call_r
 {
 	AUTO_BUFFER struct buffer line = { 0 };
 	const char *comm = key_cell(tree->data, KEY_COMM, root->group.values[KEY_COMM]).text;
-	folded_put_frame(&line, comm ? comm : UNKNOWN_NAME);
+	put_frame(&line, comm ? comm : UNKNOWN_NAME);
 
 	for (struct call_walk walk = call_walk_start(tree, root); call_walk_next(&walk);) {
 		TRY(buffer_check(&line));
 		if (walk.is_leaving) {
-			folded_drop_frame(&line);
+			drop_frame(&line);
 			continue;
 		}
 		buffer_put_u8(&line, ';');
-		folded_put_frame(&line, call_function(tree, walk.call)->label);
+		put_frame(&line, call_function(tree, walk.call)->label);
 		if (walk.call->self.samples) {
 			buffer_put(&output->pending, line.bytes.items, line.bytes.count);
 			buffer_printf(&output->pending, " %" PRIu64 "\n", walk.call->self.samples);
@@ -48,7 +49,7 @@ static struct error *put_stacks(const struct calltree *tree, const struct call_r
 	return NULL;
 }
 
-struct error *export_folded(const struct export_job *job, struct output *output)
+static struct error *export_folded(const struct export_job *job, struct output *output)
 {
 	CLEANUP(calltree_deinit) struct calltree tree = { 0 };
 	TRY(calltree_build_by_label(&tree, job->data, &(struct key_list){ { KEY_COMM }, 1 }));
@@ -66,3 +67,117 @@ struct error *export_folded(const struct export_job *job, struct output *output)
 	}
 	return NULL;
 }
+
+struct stack {
+	string_id line;
+	struct weight weights[SIDES];
+};
+
+struct paired_stacks {
+	struct string_pool lines;
+	TABLE(string_id, struct stack) table;
+	struct weight totals[SIDES];
+};
+
+static void stacks_deinit(struct paired_stacks *stacks)
+{
+	table_deinit(&stacks->table);
+	string_pool_deinit(&stacks->lines);
+}
+
+static struct error *add_stack(struct paired_stacks *stacks, const struct buffer *line,
+			       enum side side, struct weight weight)
+{
+	string_id id;
+	TRY(string_pool_add_bytes(&stacks->lines, line->bytes.items, line->bytes.count, &id));
+	struct stack *stack = table_intern(&stacks->table, &id);
+	TRY_ALLOC(stack);
+	weight_add(&stack->weights[side], weight);
+	weight_add(&stacks->totals[side], weight);
+	return NULL;
+}
+
+static struct error *add_tree(struct paired_stacks *stacks, const struct pair *pair, enum side side,
+			      const struct calltree *tree, const struct call_root *root)
+{
+	const struct pair_side *own = &pair->sides[side];
+	AUTO_BUFFER struct buffer line = { 0 };
+
+	put_frame(&line, pair->files.items[own->files[root->group.values[KEY_APPLICATION]]].label);
+	for (struct call_walk walk = call_walk_start(tree, root); call_walk_next(&walk);) {
+		if (walk.is_leaving) {
+			drop_frame(&line);
+			continue;
+		}
+		const struct paired_routine *routine =
+			&pair->routines.items[own->routines.items[walk.call->function]];
+		buffer_put_u8(&line, ';');
+		put_frame(&line, routine->label);
+		if (routine->is_unmatchable)
+			buffer_printf(&line, " [%s]", side_name(side));
+		TRY(buffer_check(&line));
+		if (walk.call->self.samples)
+			TRY(add_stack(stacks, &line, side, walk.call->self));
+	}
+	return NULL;
+}
+
+static double sample_cost(const struct paired_stacks *stacks, const struct pair *pair,
+			  enum side side)
+{
+	struct weight total = stacks->totals[side];
+	return gaps_estimate_cost(&pair->gaps[side], total) / (double)total.samples;
+}
+
+/* The format has no periods, so a count must stand for the same cost on both sides. */
+static double scale_of_before(const struct paired_stacks *stacks, const struct pair *pair)
+{
+	static const double same_rate = 0.01;
+
+	if (!stacks->totals[SIDE_BEFORE].samples || !stacks->totals[SIDE_AFTER].samples)
+		return 1;
+	double scale =
+		sample_cost(stacks, pair, SIDE_BEFORE) / sample_cost(stacks, pair, SIDE_AFTER);
+	if (fabs(scale - 1) < same_rate)
+		return 1;
+	message("the sides kept samples at different rates, so the first counts are scaled by %.3g",
+		scale);
+	return scale;
+}
+
+/* Each line has two counts, which flamegraph.pl draws as a differential graph. */
+static struct error *export_folded_diff(const struct export_diff_job *job, struct output *output)
+{
+	static const struct key_list by_application = { { KEY_APPLICATION }, 1 };
+	struct pair *pair = job->pair;
+	CLEANUP(stacks_deinit) struct paired_stacks stacks = { 0 };
+	CLEANUP(calltree_deinit) struct calltree before = { 0 };
+	CLEANUP(calltree_deinit) struct calltree after = { 0 };
+	struct calltree *trees[SIDES] = { &before, &after };
+
+	/* A routine's label is settled only once both sides are matched. */
+	for (enum side side = 0; side < SIDES; side++) {
+		TRY(calltree_build(trees[side], &pair->sides[side].data, &by_application));
+		TRY(pair_match_functions(pair, side));
+	}
+	for (enum side side = 0; side < SIDES; side++) {
+		FOR_EACH(root, &trees[side]->roots)
+			TRY(add_tree(&stacks, pair, side, trees[side], root));
+	}
+
+	double scale = scale_of_before(&stacks, pair);
+	FOR_EACH(stack, &stacks.table) {
+		buffer_printf(&output->pending, "%s %.0f %" PRIu64 "\n",
+			      string_pool_text(&stacks.lines, stack->line),
+			      scale * (double)stack->weights[SIDE_BEFORE].samples,
+			      stack->weights[SIDE_AFTER].samples);
+		TRY(output_spill(output));
+	}
+	return NULL;
+}
+
+const struct exporter folded_exporter = {
+	.write = export_folded,
+	.write_diff = export_folded_diff,
+	.scope = SCOPE_STACK,
+};

@@ -5,7 +5,7 @@
  */
 #include "libbase/text.h"
 #include "report/debug/binary.h"
-#include "report/export/exporters.h"
+#include "report/export/exporter.h"
 #include "report/export/subject.h"
 
 enum {
@@ -170,7 +170,7 @@ static struct error *put_arcs(const struct gmon *gmon)
 	return NULL;
 }
 
-struct error *export_gprof(const struct export_job *job, struct output *output)
+static struct error *export_gprof(const struct export_job *job, struct output *output)
 {
 	const struct profile *profile = &job->data->profile;
 	CLEANUP(subject_deinit) struct export_subject subject = { 0 };
@@ -183,3 +183,10 @@ struct error *export_gprof(const struct export_job *job, struct output *output)
 	TRY(put_histogram(&gmon));
 	return put_arcs(&gmon);
 }
+
+const struct exporter gprof_exporter = {
+	.write = export_gprof,
+	.scope = SCOPE_STACK,
+	.is_binary = true,
+	.is_for_one_binary = true,
+};

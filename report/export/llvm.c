@@ -4,7 +4,7 @@
 
 #include "libbase/message.h"
 #include "report/debug/code.h"
-#include "report/export/exporters.h"
+#include "report/export/exporter.h"
 #include "report/export/llvm_blocks.h"
 #include "report/export/llvm_tree.h"
 #include "report/export/subject.h"
@@ -135,7 +135,7 @@ static struct error *convert(struct converter *converter)
 	return NULL;
 }
 
-struct error *export_llvm(const struct export_job *job, struct output *output)
+static struct error *export_llvm(const struct export_job *job, struct output *output)
 {
 	CLEANUP(converter_deinit) struct converter converter = { .code = CODE_NONE };
 	const struct export_subject *subject = &converter.subject;
@@ -150,3 +150,9 @@ struct error *export_llvm(const struct export_job *job, struct output *output)
 			subject->samples);
 	return sample_tree_write(&converter.tree, output);
 }
+
+const struct exporter llvm_exporter = {
+	.write = export_llvm,
+	.scope = SCOPE_LEAF,
+	.is_for_one_binary = true,
+};

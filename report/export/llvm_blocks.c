@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/export/llvm_blocks.h"
 
-#include <elf.h>
-
 #include "libbase/text.h"
 
 static void note_operand(void *context, struct elf_vaddr target, struct buffer *out)
@@ -14,7 +12,6 @@ static void note_operand(void *context, struct elf_vaddr target, struct buffer *
 
 struct error *blocks_init(struct blocks *blocks, uint16_t machine)
 {
-	blocks->machine = machine;
 	struct disassembly_style style = { .machine = machine,
 					   .put_target = note_operand,
 					   .context = blocks };
@@ -28,15 +25,9 @@ void blocks_deinit(struct blocks *blocks)
 	buffer_deinit(&blocks->text);
 }
 
-/* Whether the next instruction may be passed over. A call is expected to return. */
-static bool ends_block(uint16_t machine, const char *text)
+static bool ends_block(const struct report_cpu *cpu, const char *text)
 {
-	static const char *const x86[] = {
-		"j", "ret", "loop", "ud2", "notrack j", "bnd j", "bnd ret", "repz ret", NULL,
-	};
-	static const char *const arm[] = { "b\t", "b.", "br", "cb", "tbz", "tbnz", "ret", NULL };
-
-	for (const char *const *start = machine == EM_AARCH64 ? arm : x86; *start; start++) {
+	for (const char *const *start = cpu->block_terminators; *start; start++) {
 		if (text_starts_with(text, *start))
 			return true;
 	}
@@ -59,7 +50,8 @@ struct error *blocks_decode(struct blocks *blocks, struct elf_vaddr start, struc
 		cursor_bytes(&code, length);
 
 		next.address.value += length;
-		next.starts_block = ends_block(blocks->machine, buffer_text(&blocks->text));
+		next.starts_block =
+			ends_block(disassembler_cpu(blocks->decoder), buffer_text(&blocks->text));
 		if (next.starts_block && blocks->operand.value - start.value < size)
 			TRY(vector_push(&targets, blocks->operand));
 	}

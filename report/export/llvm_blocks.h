@@ -21,7 +21,6 @@ struct blocks {
 	VECTOR(struct block_instruction) instructions;
 
 	struct disassembler *decoder;
-	uint16_t machine;
 	struct buffer text;
 	struct elf_vaddr operand; /* the address that the last instruction named, or 0 */
 };

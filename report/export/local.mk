@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += \
 	report/export/callgrind.c \
-	report/export/exporters.h \
+	report/export/exporter.h \
 	report/export/folded.c \
 	report/export/frame_lines.c report/export/frame_lines.h \
 	report/export/gprof.c \

@@ -8,7 +8,7 @@
 #include <linux/perf_event.h>
 
 #include "libbase/text.h"
-#include "report/export/exporters.h"
+#include "report/export/exporter.h"
 #include "report/export/frame_lines.h"
 #include "report/export/pprof_wire.h"
 #include "report/views/keys.h"
@@ -89,7 +89,7 @@ enum measure {
 	MEASURE_PERIOD,
 };
 
-/* A lone clock gets the names of Go's own CPU profiles, which the stores recognise. */
+/* A single clock event gets pprof's usual names for CPU time, which profile stores recognise. */
 static struct error *name_type(struct pprof_writer *writer, event_id event, enum measure measure,
 			       string_id *id)
 {
@@ -396,7 +396,7 @@ static struct error *put_gzipped(struct buffer *out, const struct buffer *plain)
 	return buffer_check(out);
 }
 
-struct error *export_pprof(const struct export_job *job, struct output *output)
+static struct error *export_pprof(const struct export_job *job, struct output *output)
 {
 	CLEANUP(writer_deinit)
 	struct pprof_writer writer = {
@@ -416,3 +416,9 @@ struct error *export_pprof(const struct export_job *job, struct output *output)
 	put_strings(&writer);
 	return put_gzipped(&output->pending, &writer.out);
 }
+
+const struct exporter pprof_exporter = {
+	.write = export_pprof,
+	.scope = SCOPE_STACK,
+	.is_binary = true,
+};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* CSV as in RFC 4180, with Unix line ends. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "libbase/text.h"
 #include "report/formats/formats.h"
@@ -12,7 +13,7 @@ static bool starts_formula(const char *text)
 	return strspn(text + strspn(text, " "), "=+-@") > 0;
 }
 
-void csv_put_text(struct buffer *out, const char *text)
+static void csv_put_text(struct buffer *out, const char *text)
 {
 	AUTO_BUFFER struct buffer safe = { 0 };
 	if (starts_formula(text))
@@ -21,7 +22,7 @@ void csv_put_text(struct buffer *out, const char *text)
 	const char *field = buffer_text(&safe);
 	out->failed |= safe.failed;
 
-	/* In many locales a semicolon parts fields too. */
+	/* In many locales a semicolon separates fields too. */
 	if (!strpbrk(field, ",;\"")) {
 		buffer_put_text(out, field);
 		return;
@@ -58,7 +59,7 @@ static const char *companion(const struct view *view, enum key key)
 {
 	if (key == KEY_LINE)
 		return "function";
-	return key == KEY_SYMBOL && view->kind != VIEW_FLAT ? "inlined" : NULL;
+	return key == KEY_SYMBOL && view_has_stacks(view) ? "inlined" : NULL;
 }
 
 static void put_key(const struct csv *csv, enum key key, struct cell cell)
@@ -154,6 +155,29 @@ static struct error *put_entry(const struct flat_record *record, void *context)
 	return output_spill(csv->output);
 }
 
+static struct error *put_change(const struct flat_record *record, void *context)
+{
+	const struct csv *csv = context;
+	struct buffer *out = &csv->output->pending;
+	struct diff_fields fields = record_diff_fields(csv->document->comparison, record->change);
+
+	put_keys(csv, record);
+	FOR_EACH(field, &fields) {
+		if (!isnan(field->value))
+			buffer_printf(out, "%.*Lf", field->digits, field->value);
+		buffer_put_u8(out, ',');
+	}
+	buffer_printf(out, "%s\n", verdict_name(record->change->verdict));
+	return output_spill(csv->output);
+}
+
+static void put_diff_headings(struct buffer *out, const struct comparison *comparison)
+{
+	struct diff_fields fields = record_diff_fields(comparison, &comparison->total);
+	FOR_EACH(field, &fields)
+		buffer_printf(out, "%s,", field->name);
+}
+
 static void put_headings(struct buffer *out, const struct document *document)
 {
 	static const char *const rests[] = {
@@ -164,6 +188,7 @@ static void put_headings(struct buffer *out, const struct document *document)
 			"relation,other_image,other_symbol,other_inlined,samples,period,percent",
 		[VIEW_TREE] =
 			"depth,samples,period,percent,total_samples,total_period,total_percent",
+		[VIEW_DIFF] = "verdict",
 	};
 	struct key_list keys = record_keys(document);
 
@@ -177,6 +202,8 @@ static void put_headings(struct buffer *out, const struct document *document)
 		buffer_put_text(out, "start,");
 	if (document->view->extras.sources)
 		buffer_put_text(out, "source,");
+	if (document->view->kind == VIEW_DIFF)
+		put_diff_headings(out, document->comparison);
 	buffer_put_text(out, rests[document->view->kind]);
 	if (document->view->extras.running_totals)
 		buffer_put_text(out, ",cumulative_samples,cumulative_period,cumulative_percent");
@@ -185,10 +212,14 @@ static void put_headings(struct buffer *out, const struct document *document)
 
 struct error *write_csv_report(const struct document *document, struct output *output)
 {
+	static record_visitor *const visitors[] = {
+		[VIEW_FLAT] = put_record,     [VIEW_INCLUSIVE] = put_record,
+		[VIEW_CALLGRAPH] = put_entry, [VIEW_TREE] = put_record,
+		[VIEW_DIFF] = put_change,
+	};
 	struct csv csv = { document, output };
 
 	if (!document->omits_header)
 		put_headings(&output->pending, document);
-	return records_visit(document,
-			     document->view->kind == VIEW_CALLGRAPH ? put_entry : put_record, &csv);
+	return records_visit(document, visitors[document->view->kind], &csv);
 }

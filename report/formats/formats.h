@@ -2,17 +2,19 @@
 /* The writers, one for each format. docs/reports.md describes what they print. */
 #pragma once
 
+#include "report/compare/comparison.h"
 #include "report/data/caveats.h"
 #include "report/formats/output.h"
 #include "report/views/calltree.h"
 #include "report/views/sheet.h"
 
 struct document {
-	const char *title; /* the command line */
-	const struct dataset *data;
+	const char *title;	    /* the command line */
+	const struct dataset *data; /* of a comparison, the second side */
 	const struct view *view;
-	const struct calltree *tree; /* for VIEW_TREE */
-	const struct sheet *sheet;   /* for the other views */
+	const struct calltree *tree;	     /* for VIEW_TREE */
+	const struct comparison *comparison; /* for VIEW_DIFF */
+	const struct sheet *sheet;	     /* for the other views */
 	const struct caveats *caveats;
 	const char *merge_list; /* the argument of --merge, or NULL */
 	bool omits_header;
@@ -29,5 +31,6 @@ MUST_CHECK struct error *write_csv_report(const struct document *document, struc
  */
 MUST_CHECK struct error *write_xml_report(const struct document *document, struct output *output);
 
-/* Appends outside text as one field, made safe. */
-void csv_put_text(struct buffer *out, const char *text);
+/* The layouts of VIEW_DIFF, for the text and JSON writers. */
+MUST_CHECK struct error *put_text_diff(const struct document *document, struct output *output);
+MUST_CHECK struct error *put_json_diff(const struct document *document, struct output *output);

@@ -218,6 +218,9 @@ static struct error *put_record(const struct flat_record *record, void *context)
 
 struct error *write_json_report(const struct document *document, struct output *output)
 {
+	if (document->view->kind == VIEW_DIFF)
+		return put_json_diff(document, output);
+
 	const struct dataset *data = document->data;
 	struct json json = json_writer(&output->pending, JSON_SPACED);
 

@@ -3,11 +3,12 @@ libreport_a_SOURCES += \
 	report/formats/csv.c \
 	report/formats/formats.h \
 	report/formats/json.c \
-	report/formats/json_value.h \
+	report/formats/json_diff.c \
 	report/formats/output.c report/formats/output.h \
 	report/formats/records.c report/formats/records.h \
 	report/formats/terminal.c report/formats/terminal.h \
 	report/formats/text.c \
+	report/formats/text_diff.c \
 	report/formats/text_parts.c report/formats/text_parts.h \
 	report/formats/xml/report.c \
 	report/formats/xml/tables.c report/formats/xml/tables.h \

@@ -16,6 +16,8 @@ struct key_list record_keys(const struct document *document)
 	struct key_list keys = { 0 };
 
 	view_list_keys(document->view, &asked);
+	if (document->view->kind == VIEW_DIFF)
+		return asked;
 	if (document->data->profile.events.count > 2 && !key_list_has(&asked, KEY_EVENT))
 		key_list_add(&keys, KEY_EVENT);
 	FOR_EACH(key, &asked)
@@ -93,6 +95,44 @@ static struct error *visit_tree(const struct walk *walk, const struct call_root 
 	return NULL;
 }
 
+struct diff_fields record_diff_fields(const struct comparison *comparison,
+				      const struct change *change)
+{
+	struct figures figures = comparison_figures(comparison, change);
+	struct weight before = change->weights[SIDE_BEFORE];
+	struct weight after = change->weights[SIDE_AFTER];
+
+	return (struct diff_fields){
+		{
+			{ "before_samples", (long double)before.samples, 0 },
+			{ "before_period", (long double)before.period, 0 },
+			{ "before_percent", figures.shares[SIDE_BEFORE], 4 },
+			{ "after_samples", (long double)after.samples, 0 },
+			{ "after_period", (long double)after.period, 0 },
+			{ "after_percent", figures.shares[SIDE_AFTER], 4 },
+			{ "share_change_points", figures.share_points, 4 },
+			{ "share_change_percent", figures.share_ratio, 4 },
+			{ "cost_change", figures.cost, 0 },
+			{ "cost_change_percent", figures.cost_ratio, 4 },
+		},
+		DIFF_FIELDS,
+	};
+}
+
+static struct error *visit_comparison(const struct walk *walk)
+{
+	const struct comparison *comparison = walk->document->comparison;
+
+	FOR_EACH(row, &comparison->shown) {
+		struct flat_record record = { .keys = &walk->keys,
+					      .change = &comparison->changes.items[*row] };
+		for (size_t i = 0; i < walk->keys.count; i++)
+			record.cells[i] = comparison_cell(comparison, *row, walk->keys.items[i]);
+		TRY(walk->visit(&record, walk->context));
+	}
+	return NULL;
+}
+
 struct error *records_visit(const struct document *document, record_visitor *visit, void *context)
 {
 	struct walk walk = {
@@ -103,6 +143,8 @@ struct error *records_visit(const struct document *document, record_visitor *vis
 	};
 	view_list_keys(document->view, &walk.asked);
 
+	if (document->view->kind == VIEW_DIFF)
+		return visit_comparison(&walk);
 	if (document->view->kind != VIEW_TREE) {
 		AUTO_FREE struct weight *running =
 			calloc(document->sheet->classes.count + 1, sizeof(*running));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * A report as flat records: one for each class of each row of a sheet's deepest level, or one for
- * each call of a tree.
+ * each call of a tree or row of a comparison.
  */
 #pragma once
 
@@ -22,7 +22,27 @@ struct flat_record {
 
 	/* In a tree, which is visited depth first. */
 	uint32_t depth; /* 0 for the outermost functions */
+
+	/* In a comparison, in place of the weights. */
+	const struct change *change;
 };
+
+enum {
+	DIFF_FIELDS = 10
+};
+
+/* The numbers of a comparison's row, in the order that CSV and JSON give them. */
+struct diff_fields {
+	struct diff_field {
+		const char *name;
+		long double value; /* wide enough for any count; NAN if there is none */
+		int digits;
+	} items[DIFF_FIELDS];
+	size_t count;
+};
+
+struct diff_fields record_diff_fields(const struct comparison *comparison,
+				      const struct change *change);
 
 /* The view's keys, led by those of its classes, if there are several. Details may add the line. */
 struct key_list record_keys(const struct document *document);

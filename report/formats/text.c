@@ -9,8 +9,6 @@
 #include "report/names/abridge.h"
 
 enum {
-	NUMBER_WIDTH = 9,
-	NAME_WIDTH = 25,
 	RULE_WIDTH = 79,
 	DEEPEST_INDENT = 64, /* in levels of a tree */
 	RUNNING_WIDTH = 14,
@@ -34,43 +32,12 @@ struct page {
 	struct weight *running_details;
 };
 
-static const struct {
-	const char *heading;
-	size_t width;
-} columns[KEY_KINDS] = {
-	[KEY_EVENT] = { "event", NAME_WIDTH },
-	[KEY_PID] = { "pid", NUMBER_WIDTH },
-	[KEY_TID] = { "tid", NUMBER_WIDTH },
-	[KEY_COMM] = { "comm", 17 },
-	[KEY_CPU] = { "cpu", 5 },
-	[KEY_CGROUP] = { "cgroup", NAME_WIDTH },
-	[KEY_APPLICATION] = { "app name", NAME_WIDTH },
-	[KEY_IMAGE] = { "image name", NAME_WIDTH },
-	[KEY_SYMBOL] = { "symbol name", NAME_WIDTH },
-	[KEY_LINE] = { "linenr info", 28 },
-	[KEY_ADDRESS] = { "vma", 17 },
-};
-
-static void put_repeated(struct buffer *out, char character, size_t count)
-{
-	uint8_t *room = buffer_extend(out, count);
-	if (room)
-		memset(room, character, count);
-}
-
-/* Ends the column that began at `start`, with at least one space. */
-static void pad(struct buffer *out, size_t start, size_t width)
-{
-	size_t characters = terminal_columns(out, start);
-	put_repeated(out, ' ', characters < width ? width - characters : 1);
-}
-
 static void put_count(struct buffer *out, uint64_t count, size_t width)
 {
 	size_t start = out->bytes.count;
 
 	put_number(out, count, 0, ' ');
-	pad(out, start, width);
+	pad_column(out, start, width);
 }
 
 static void put_share(const struct page *page, struct weight part, struct weight whole)
@@ -115,7 +82,7 @@ static void put_column(struct buffer *out, struct cell cell, size_t width)
 {
 	size_t start = out->bytes.count;
 	put_text_cell(out, cell);
-	pad(out, start, width);
+	pad_column(out, start, width);
 }
 
 static void put_headings(const struct page *page, size_t classes, const struct key_list *keys)
@@ -125,7 +92,8 @@ static void put_headings(const struct page *page, size_t classes, const struct k
 
 	terminal_begin_ink(&page->terminal, out, INK_HEADING);
 	if (view->extras.starts)
-		buffer_printf(out, "%-*s ", page->address_digits, columns[KEY_ADDRESS].heading);
+		buffer_printf(out, "%-*s ", page->address_digits,
+			      text_columns[KEY_ADDRESS].heading);
 	for (size_t i = 0; i < classes; i++) {
 		buffer_put_text(out, view->extras.running_totals
 					     ? "samples  cum. samples  %        cum. %     "
@@ -134,11 +102,12 @@ static void put_headings(const struct page *page, size_t classes, const struct k
 			buffer_put_text(out, "total    total %  ");
 	}
 	if (view->extras.sources)
-		buffer_printf(out, "%-*s", (int)columns[KEY_LINE].width, columns[KEY_LINE].heading);
+		buffer_printf(out, "%-*s", (int)text_columns[KEY_LINE].width,
+			      text_columns[KEY_LINE].heading);
 	for (size_t i = 0; i < keys->count; i++) {
 		enum key key = keys->items[i];
-		buffer_printf(out, "%-*s", i + 1 < keys->count ? (int)columns[key].width : 0,
-			      columns[key].heading);
+		buffer_printf(out, "%-*s", i + 1 < keys->count ? (int)text_columns[key].width : 0,
+			      text_columns[key].heading);
 	}
 	terminal_end_ink(&page->terminal, out, INK_HEADING);
 	buffer_put_u8(out, '\n');
@@ -166,7 +135,7 @@ static void put_key(const struct page *page, const struct key_list *keys, size_t
 		    struct cell cell, size_t tail)
 {
 	if (index + 1 < keys->count)
-		put_column(page->out, cell, columns[keys->items[index]].width);
+		put_column(page->out, cell, text_columns[keys->items[index]].width);
 	else if (keys->items[index] == KEY_SYMBOL && page->terminal.width && !page->out->failed)
 		put_last_name(page, cell, tail);
 	else
@@ -267,7 +236,7 @@ static void put_source(const struct page *page, function_id function)
 {
 	if (page->view->extras.sources)
 		put_column(page->out, function_source_cell(page->document->data, function),
-			   columns[KEY_LINE].width);
+			   text_columns[KEY_LINE].width);
 }
 
 static struct error *put_line(const struct page *page, const struct link *line,
@@ -409,6 +378,9 @@ static int count_address_digits(const struct document *document)
 struct error *write_text_report(const struct document *document, struct output *output)
 {
 	const struct view *view = document->view;
+	if (view->kind == VIEW_DIFF)
+		return put_text_diff(document, output);
+
 	struct page page = {
 		.document = document,
 		.view = view,

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "libbase/text.h"
+#include "report/formats/terminal.h"
 
 void put_number(struct buffer *out, uint64_t value, size_t width, char padding)
 {
@@ -42,6 +43,33 @@ void put_percent(struct buffer *out, struct weight part, struct weight whole)
 		buffer_printf(out, "%7.1e", percent);
 	else
 		buffer_put_text(out, "      0");
+}
+
+const struct text_column text_columns[KEY_KINDS] = {
+	[KEY_EVENT] = { "event", NAME_WIDTH },
+	[KEY_PID] = { "pid", NUMBER_WIDTH },
+	[KEY_TID] = { "tid", NUMBER_WIDTH },
+	[KEY_COMM] = { "comm", 17 },
+	[KEY_CPU] = { "cpu", 5 },
+	[KEY_CGROUP] = { "cgroup", NAME_WIDTH },
+	[KEY_APPLICATION] = { "app name", NAME_WIDTH },
+	[KEY_IMAGE] = { "image name", NAME_WIDTH },
+	[KEY_SYMBOL] = { "symbol name", NAME_WIDTH },
+	[KEY_LINE] = { "linenr info", 28 },
+	[KEY_ADDRESS] = { "vma", 17 },
+};
+
+void put_repeated(struct buffer *out, char character, size_t count)
+{
+	uint8_t *room = buffer_extend(out, count);
+	if (room)
+		memset(room, character, count);
+}
+
+void pad_column(struct buffer *out, size_t start, size_t width)
+{
+	size_t characters = terminal_columns(out, start);
+	put_repeated(out, ' ', characters < width ? width - characters : 1);
 }
 
 void put_text_cell(struct buffer *out, struct cell cell)

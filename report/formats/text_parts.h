@@ -7,8 +7,22 @@
 #define INLINED_MARK " (inlined)"
 
 enum {
-	CLASS_WIDTH = 17 /* of the summary's samples and percentage together */
+	NUMBER_WIDTH = 9,
+	NAME_WIDTH = 25,
+	CLASS_WIDTH = 17, /* of the summary's samples and percentage together */
 };
+
+struct text_column {
+	const char *heading;
+	size_t width;
+};
+
+extern const struct text_column text_columns[KEY_KINDS];
+
+void put_repeated(struct buffer *out, char character, size_t count);
+
+/* Ends the column that began at `start`, with at least one space. */
+void pad_column(struct buffer *out, size_t start, size_t width);
 
 void put_text_cell(struct buffer *out, struct cell cell);
 

@@ -63,10 +63,3 @@ struct error *html_put_page(const struct buffer *json, struct output *output)
 	buffer_put_text(&output->pending, place + strlen(PLACEHOLDER));
 	return NULL;
 }
-
-struct error *export_html(const struct export_job *job, struct output *output)
-{
-	AUTO_BUFFER struct buffer json = { 0 };
-	TRY(html_put_payload(&json, job));
-	return html_put_page(&json, output);
-}

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += report/html/html.c report/html/payload.c report/html/payload.h
-libreport_a_SOURCES += report/html/excerpts.c report/html/excerpts.h
+libreport_a_SOURCES += report/html/excerpts.c report/html/excerpts.h report/html/exporter.c
 
 # The markup, the style, and then each module after those that it imports.
 HTML_PAGE = \

@@ -166,23 +166,21 @@ static void put_function(struct payload *payload, const struct function *functio
 	json_end_object(payload->json);
 }
 
-struct error *html_put_payload(struct buffer *out, const struct export_job *job)
+struct error *html_put_payload(struct json *json, const char *key, const struct export_job *job)
 {
 	static const struct key_list by_thread = { { KEY_PID, KEY_TID, KEY_COMM }, 3 };
-	struct json json = json_writer(out, JSON_COMPACT);
-	CLEANUP(payload_deinit) struct payload payload = { .json = &json, .data = job->data };
+	CLEANUP(payload_deinit) struct payload payload = { .json = json, .data = job->data };
 	TRY(calltree_build(&payload.tree, job->data, &by_thread));
 
-	json_begin_object(&json, NULL);
+	json_begin_object(json, key);
 	put_recording(&payload, job->caveats);
 	TRY(put_tree(&payload));
 	if (!job->omits_source && !job->data->names.style.omits_inlines)
-		TRY(html_put_excerpts(&json, job->data, payload.events.items,
-				      payload.events.count));
-	json_begin_array(&json, "functions");
+		TRY(html_put_excerpts(json, job->data, payload.events.items, payload.events.count));
+	json_begin_array(json, "functions");
 	FOR_EACH(function, &job->data->names.functions)
 		put_function(&payload, function);
-	json_end_array(&json);
-	json_end_object(&json);
-	return buffer_check(out);
+	json_end_array(json);
+	json_end_object(json);
+	return buffer_check(json->out);
 }

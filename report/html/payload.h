@@ -2,9 +2,11 @@
 /* Everything that the page shows, as JSON. The type Stored in page/profile.js describes it. */
 #pragma once
 
-#include "report/export/exporters.h"
+#include "libbase/json.h"
+#include "report/export/exporter.h"
 
-MUST_CHECK struct error *html_put_payload(struct buffer *out, const struct export_job *job);
+MUST_CHECK struct error *html_put_payload(struct json *json, const char *key,
+					  const struct export_job *job);
 
 /* Writes the page that holds `json`. */
 MUST_CHECK struct error *html_put_page(const struct buffer *json, struct output *output);

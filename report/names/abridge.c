@@ -32,7 +32,7 @@ static size_t atom_length(const char *at)
 	return 1;
 }
 
-/* Keeps `kept` levels of brackets. One that starts the name, as in Rust, holds the type. */
+/* Keeps `kept` levels of brackets. A bracket that starts the name holds its type. */
 static void put_folded(const char *name, size_t kept, struct buffer *out)
 {
 	size_t depth = 0;

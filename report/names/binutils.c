@@ -3,7 +3,6 @@
 
 #include <bfd.h>
 #include <dis-asm.h>
-#include <elf.h>
 
 /* From libiberty's demangle.h, which distributions install in different places or not at all. */
 enum {
@@ -18,20 +17,9 @@ char *binutils_demangle(const char *name, bool unlimited)
 			    DMGL_PARAMS | DMGL_ANSI | (unlimited ? DMGL_NO_RECURSE_LIMIT : 0));
 }
 
-static const struct machine {
-	uint16_t number;
-	enum bfd_architecture architecture;
-	unsigned long variant;
-	const char *format;
-} machines[] = {
-	{ EM_X86_64, bfd_arch_i386, bfd_mach_x86_64, "elf64-x86-64" },
-	{ EM_386, bfd_arch_i386, bfd_mach_i386_i386, "elf32-i386" },
-	{ EM_AARCH64, bfd_arch_aarch64, bfd_mach_aarch64, "elf64-littleaarch64" },
-};
-
 struct disassembler {
 	struct disassembly_style style;
-	const struct machine *machine;
+	const struct report_cpu *cpu;
 	disassembler_ftype decode;
 	disassemble_info info; /* its stream is the buffer being written */
 };
@@ -66,30 +54,27 @@ static void print_target(bfd_vma target, disassemble_info *info)
 
 struct error *disassembler_create(struct disassembly_style style, struct disassembler **result)
 {
-	const struct machine *machine = NULL;
-	for (size_t i = 0; i < ARRAY_COUNT(machines); i++) {
-		if (machines[i].number == style.machine)
-			machine = &machines[i];
-	}
-	disassembler_ftype decode =
-		machine ? disassembler(machine->architecture, false, machine->variant, NULL) : NULL;
+	const struct report_cpu *cpu = report_cpu_by_machine(style.machine);
+	const bfd_arch_info_type *arch = NULL;
+	if (cpu)
+		arch = bfd_scan_arch(style.is_intel && cpu->bfd_intel_name ? cpu->bfd_intel_name
+									   : cpu->bfd_name);
+	disassembler_ftype decode = arch ? disassembler(arch->arch, false, arch->mach, NULL) : NULL;
 	if (!decode)
 		return error_new("code for ELF machine %u cannot be disassembled here",
 				 style.machine);
 
 	struct disassembler *decoder = malloc(sizeof(*decoder));
 	TRY_ALLOC(decoder);
-	*decoder = (struct disassembler){ .style = style, .machine = machine, .decode = decode };
+	*decoder = (struct disassembler){ .style = style, .cpu = cpu, .decode = decode };
 	disassemble_info *info = &decoder->info;
 #ifdef HAVE_STYLED_DISASSEMBLY
 	init_disassemble_info(info, NULL, print_plain, print_styled);
 #else
 	init_disassemble_info(info, NULL, print_plain);
 #endif
-	info->arch = machine->architecture;
-	info->mach = machine->variant;
-	if (style.is_intel && machine->architecture == bfd_arch_i386)
-		info->mach |= bfd_mach_i386_intel_syntax;
+	info->arch = arch->arch;
+	info->mach = arch->mach;
 	info->endian = info->endian_code = BFD_ENDIAN_LITTLE;
 	info->print_address_func = print_target;
 	info->application_data = &decoder->style;
@@ -100,16 +85,14 @@ struct error *disassembler_create(struct disassembly_style style, struct disasse
 
 void disassembler_destroy(struct disassembler *decoder)
 {
-#ifdef HAVE_DISASSEMBLE_FREE_TARGET
 	if (decoder)
 		disassemble_free_target(&decoder->info);
-#endif
 	free(decoder);
 }
 
-const char *disassembler_format(const struct disassembler *decoder)
+const struct report_cpu *disassembler_cpu(const struct disassembler *decoder)
 {
-	return decoder->machine->format;
+	return decoder->cpu;
 }
 
 size_t disassemble(struct disassembler *decoder, struct elf_vaddr address, const uint8_t *bytes,

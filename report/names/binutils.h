@@ -4,6 +4,7 @@
 
 #include "libbase/address.h"
 #include "libbase/buffer.h"
+#include "report/platform/cpus.h"
 
 /* libiberty refuses longer C++ names unless its limits are lifted. */
 enum {
@@ -18,7 +19,7 @@ char *binutils_demangle(const char *name, bool unlimited);
 
 struct disassembly_style {
 	uint16_t machine; /* ELF's e_machine */
-	bool is_intel;	  /* matters only on x86 */
+	bool is_intel;	  /* ignored where the CPU has one syntax */
 
 	/* Appends an address that an instruction refers to. */
 	void (*put_target)(void *context, struct elf_vaddr target, struct buffer *out);
@@ -32,8 +33,7 @@ MUST_CHECK struct error *disassembler_create(struct disassembly_style style,
 					     struct disassembler **result);
 void disassembler_destroy(struct disassembler *decoder);
 
-/* objdump's name for files of this machine, such as "elf64-x86-64". */
-const char *disassembler_format(const struct disassembler *decoder);
+const struct report_cpu *disassembler_cpu(const struct disassembler *decoder);
 
 /* Appends the first instruction of `bytes`, found at `address`. Returns its size, at least 1. */
 size_t disassemble(struct disassembler *decoder, struct elf_vaddr address, const uint8_t *bytes,

@@ -5,3 +5,4 @@ libreport_a_SOURCES += \
 	report/names/demangle.c report/names/demangle.h \
 	report/names/names.c report/names/names.h \
 	report/names/simplify.c report/names/simplify.h
+include report/platform/local.mk

@@ -9,6 +9,7 @@
 #include "report/views/callgraph.h"
 
 #include "report/views/calltree.h"
+#include "report/views/table_builder.h"
 
 #define NO_EDGE UINT32_MAX
 

@@ -5,6 +5,7 @@ libreport_a_SOURCES += \
 	report/views/keys.c report/views/keys.h \
 	report/views/order.c report/views/order.h \
 	report/views/sheet.c report/views/sheet.h \
+	report/views/table_builder.c report/views/table_builder.h \
 	report/views/unit_masks.c report/views/unit_masks.h \
 	report/views/view.h \
 	report/views/weights.c report/views/weights.h

@@ -56,9 +56,6 @@ struct sheet {
 	struct weight_matrix link_weights; /* by call edge */
 };
 
-/* Builds a flat view. For the others, see callgraph.h. */
-MUST_CHECK struct error *sheet_build(struct sheet *sheet, struct dataset *data,
-				     const struct view *view);
 void sheet_deinit(struct sheet *sheet);
 
 static inline const struct row *sheet_root(const struct sheet *sheet)
@@ -84,21 +81,6 @@ static inline bool row_has_key(const struct sheet *sheet, const struct row *row,
 
 /* Whether any row of the deepest level is shown at or below `row`. */
 bool row_has_leaves(const struct sheet *sheet, const struct row *row);
-
-/* The steps of building: begin, add rows and their weights, and arrange. */
-
-MUST_CHECK struct error *sheet_begin(struct sheet *sheet, struct dataset *data,
-				     const struct view *view);
-
-/* `values` is by key. Finds or adds the row of the deepest level, and those above it. */
-MUST_CHECK struct error *sheet_place(struct sheet *sheet, const uint32_t *values, uint32_t *row);
-size_t sheet_find_class(const struct sheet *sheet, const uint32_t *values);
-
-/* Adds to a row and to those above it. */
-MUST_CHECK struct error *sheet_add_weight(struct sheet *sheet, uint32_t row, size_t class,
-					  struct weight weight);
-
-MUST_CHECK struct error *sheet_arrange(struct sheet *sheet);
 
 /* Whether in some class `part` is at least the view's threshold of `whole`. */
 bool sheet_reaches_threshold(const struct sheet *sheet, struct weight_list part,

@@ -21,9 +21,9 @@ static bool differ_in_mask(const struct profile *profile, const struct profile_e
 	       length == stem_length(name_b) && memcmp(name_a, name_b, length) == 0;
 }
 
-static void move_samples(struct dataset *data, event_id from, event_id to)
+static void move_samples(struct dataset *data, struct profile *profile, event_id from, event_id to)
 {
-	FOR_EACH(count, &data->profile.counts) {
+	FOR_EACH(count, &profile->counts) {
 		if (count->site.event == from)
 			count->site.event = to;
 	}
@@ -32,9 +32,8 @@ static void move_samples(struct dataset *data, event_id from, event_id to)
 	data->event_is_selected[from] = false;
 }
 
-static struct error *merge_family(struct dataset *data, event_id first)
+static struct error *merge_family(struct dataset *data, struct profile *profile, event_id first)
 {
-	struct profile *profile = &data->profile;
 	struct profile_event *events = profile->events.items;
 	uint32_t mask = events[first].unit_mask;
 	bool has_family = false;
@@ -42,7 +41,7 @@ static struct error *merge_family(struct dataset *data, event_id first)
 	for (event_id other = first + 1; other < profile->events.count; other++) {
 		if (data->event_is_selected[other] &&
 		    differ_in_mask(profile, &events[first], &events[other])) {
-			move_samples(data, other, first);
+			move_samples(data, profile, other, first);
 			mask |= events[other].unit_mask;
 			has_family = true;
 		}
@@ -59,9 +58,11 @@ static struct error *merge_family(struct dataset *data, event_id first)
 
 struct error *unit_masks_merge(struct dataset *data)
 {
+	struct profile *profile;
+	TRY(dataset_edit(data, PART_STRINGS | PART_EVENTS | PART_COUNTS, &profile));
 	for (event_id event = 1; event < data->profile.events.count; event++) {
 		if (data->event_is_selected[event])
-			TRY(merge_family(data, event));
+			TRY(merge_family(data, profile, event));
 	}
 	return NULL;
 }

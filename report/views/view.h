@@ -8,7 +8,8 @@ enum view_kind {
 	VIEW_FLAT,	/* each sample counts where it fell */
 	VIEW_INCLUSIVE, /* and, as a total, once for each row that its stack passes through */
 	VIEW_CALLGRAPH, /* and once for each pair of a caller and a callee */
-	VIEW_TREE,	/* a calltree, with one level of keys; the other kinds make a sheet */
+	VIEW_TREE,	/* a calltree, with one level of keys; the kinds above make a table */
+	VIEW_DIFF,	/* a comparison of two flat profiles, with one level of keys */
 };
 
 enum sort_key {
@@ -56,6 +57,11 @@ struct view {
 	struct view_extras extras;
 	bool is_summary; /* text shows it as an outline, and not as a list */
 };
+
+static inline bool view_has_stacks(const struct view *view)
+{
+	return view->kind != VIEW_FLAT && view->kind != VIEW_DIFF;
+}
 
 /* Adds a level with one key. */
 static inline void view_add_level(struct view *view, enum key key)

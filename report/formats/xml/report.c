@@ -4,15 +4,17 @@
 
 #include "report/formats/formats.h"
 #include "report/formats/xml/tables.h"
+#include "report/platform/cpus.h"
 
 static void put_machine(struct xml *xml, const struct dataset *data, const struct view *view)
 {
 	const struct profile_run *run = dataset_run(data);
 	const char *architecture =
 		run->architecture ? profile_text(&data->profile, run->architecture) : "unknown";
+	const struct report_cpu *cpu = report_cpu_by_uname(architecture);
 
 	xml_name_attribute(xml, "cputype",
-			   strcmp(architecture, "x86_64") == 0 ? "x86-64" : architecture);
+			   cpu && cpu->oprofile_name ? cpu->oprofile_name : architecture);
 	xml_name_attribute(xml, "processor",
 			   run->cpu_model ? profile_text(&data->profile, run->cpu_model)
 					  : "generic");

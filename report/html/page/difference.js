@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// A comparison, as report/compare/export.c stored it. Its two sides become the two "events" of one
+// A comparison, as report/html/exporter.c stored it. Its two sides become the two "events" of one
 // profile, so either can give the boxes their widths, while their colours tell the change.
 
 import { digits } from "./dom.js";
@@ -7,24 +7,30 @@ import { digits } from "./dom.js";
 /**
  * @typedef {import("./profile.js").Stored} Stored
  * @typedef {import("./slice.js").Weight} Weight
- * @typedef {{stored: Stored, event: string, costScale: number, routines: number[]}} Side
- * @typedef {{before: Weight, after: Weight}} Change
+ * @typedef {{stored: Stored, event: string, costScale: number, sampleCost: number,
+ *            matchIds: number[]}} Side
+ * @typedef {{minStatistic: number, maxRatio: number}} Limits
+ * @typedef {Limits & {beforeCost: number, afterCost: number}} Test With mean costs of a sample.
+ * @typedef {{before: Weight, after: Weight, test: Test}} Change
  */
 
 export const AFTER = 0;
 export const BEFORE = 1;
 
-const NOISE_DEVIATIONS = 3;
-
 /**
  * Lays the earlier profile over the later, whose functions keep their indices.
- * @param {Side[]} sides
+ * @param {{sides: Side[], test: Limits}} comparison
  * @returns {Stored}
  */
-export function overlay([before, after]) {
+export function overlay({ sides: [before, after], test }) {
   /** @type {Stored} */
   const merged = {
     ...after.stored,
+    test: {
+      ...test,
+      beforeCost: before.sampleCost * before.costScale,
+      afterCost: after.sampleCost * after.costScale,
+    },
     isComparison: true,
     events: ["after", "before"].map((side) => `${after.event}: widths ${side}`),
     caveats: [
@@ -47,17 +53,17 @@ export function overlay([before, after]) {
   /** @type {Map<string, number>} */
   const threadOf = new Map();
 
-  [after, before].forEach(({ stored, costScale, routines }, side) => {
-    const functions = routines.map((routine, index) => {
-      const known = functionOf.get(routine);
+  [after, before].forEach(({ stored, costScale, matchIds }, side) => {
+    const functions = matchIds.map((matchId, index) => {
+      const known = functionOf.get(matchId);
       if (known === undefined)
         functionOf.set(
-          routine,
+          matchId,
           side === AFTER ? index : merged.functions.push(stored.functions[index]) - 1,
         );
       else if (side === AFTER && stored.functions[index].name.length < nameLength(merged, known))
         merged.functions[known] = stored.functions[index]; // the original names its clones
-      return functionOf.get(routine) ?? 0;
+      return functionOf.get(matchId) ?? 0;
     });
 
     const nodes = [0];
@@ -97,21 +103,44 @@ const nameLength = (stored, func) => stored.functions[func].name.length;
  * @returns {Change | null} Null unless the page is a comparison.
  */
 export function changeOf(slice, box) {
-  if (!slice.other) return null;
+  const { test } = slice.profile;
+  if (!slice.other || !test) return null;
   return slice.event === AFTER
-    ? { before: box.other, after: box }
-    : { before: box, after: box.other };
+    ? { before: box.other, after: box, test }
+    : { before: box, after: box.other, test };
 }
 
 /**
- * From -1 for half the cost or less to 1 for twice or more, and 0 within sampling noise.
+ * As half_g_statistic() in report/compare/significance.c.
+ * @type {(more: number, fewer: number, odds: number) => number}
+ */
+function halfGStatistic(more, fewer, odds) {
+  if (more <= fewer * odds) return 0;
+  const expectedFewer = (more + fewer) / (1 + odds);
+  return (
+    more * Math.log(more / (expectedFewer * odds)) +
+    (fewer > 0 ? fewer * Math.log(fewer / expectedFewer) : 0)
+  );
+}
+
+/** @param {Change} change */
+function isSignificant({ before, after, test }) {
+  const beforeCost = before.samples ? before.period / before.samples : test.beforeCost;
+  const afterCost = after.samples ? after.period / after.samples : test.afterCost;
+  const odds = beforeCost / afterCost;
+  return (
+    halfGStatistic(after.samples, before.samples, test.maxRatio * odds) > test.minStatistic ||
+    halfGStatistic(before.samples, after.samples, test.maxRatio / odds) > test.minStatistic
+  );
+}
+
+/**
+ * From -1 for half the cost or less to 1 for twice or more, and 0 if the change is not significant.
  * @param {Change} change
  */
-export function heat({ before, after }) {
-  /** @type {(weight: Weight) => number} */
-  const variance = ({ samples, period }) => (samples ? period ** 2 / samples : 0);
-  const noise = NOISE_DEVIATIONS * Math.sqrt(variance(before) + variance(after));
-  if (Math.abs(after.period - before.period) <= noise) return 0;
+export function heat(change) {
+  if (!isSignificant(change)) return 0;
+  const { before, after } = change;
   return Math.max(-1, Math.min(1, Math.log2(after.period / before.period)));
 }
 

@@ -170,7 +170,7 @@ async function main() {
   const status = byId("status", HTMLElement);
   try {
     const unpacked = await unpack(byId("profile", HTMLScriptElement).text);
-    const stored = "sides" in unpacked ? overlay(unpacked.sides) : unpacked;
+    const stored = "sides" in unpacked ? overlay(unpacked) : unpacked;
     const profile = new Profile(stored);
     const hasCalls = profile.hasStacks || profile.functions.some(({ inlined }) => inlined);
     document.body.classList.toggle("flat", !hasCalls);

@@ -14,6 +14,7 @@
  * @property {string} command
  * @property {string} cpu
  * @property {boolean} [isComparison] Whether the events are its sides: see difference.js.
+ * @property {import("./difference.js").Test} [test] Only in a comparison.
  * @property {number} started Nanoseconds since 1970.
  * @property {Totals} totals
  * @property {string[]} caveats
@@ -39,9 +40,10 @@ export function unpack(base64) {
 
 export class Profile {
   /** @param {Stored} stored */
-  constructor({ functions, excerpts, threads, nodes, counts, totals, isComparison }) {
+  constructor({ functions, excerpts, threads, nodes, counts, totals, isComparison, test }) {
     this.excerpts = excerpts ?? [];
     this.isComparison = Boolean(isComparison);
+    this.test = test;
     this.functions = functions;
     this.threads = threads;
     this.hasStacks = totals.stacks > 0;

@@ -25,7 +25,7 @@ struct made_up_side {
 static void make_dataset(struct dataset *data, struct made_up_side side)
 {
 	static const char *const names[] = { "cpu-clock", "page-faults" };
-	struct profile *profile = &data->profile;
+	struct profile *profile = &data->derived.profile;
 
 	assert_ok(profile_init(profile));
 	for (size_t i = 0; i < ARRAY_COUNT(names); i++) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/compare/stable_name.h"
+#include "report/platform/stable_name.h"
 
 #include "tests/unit/support.h"
 

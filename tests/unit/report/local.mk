@@ -4,12 +4,14 @@ UNIT_TESTS += \
 	tests/unit/report/failures.test \
 	tests/unit/report/formats.test \
 	tests/unit/report/merge.test \
+	tests/unit/report/model.test \
 	tests/unit/report/options.test \
 	tests/unit/report/rows.test \
 	tests/unit/report/stacks.test
 
 REPORT_FIXTURE = tests/unit/report/fixture.c tests/unit/report/fixture.h
 tests_unit_report_failures_test_SOURCES = tests/unit/report/failures.c $(REPORT_FIXTURE)
+tests_unit_report_model_test_SOURCES = tests/unit/report/model.c $(REPORT_FIXTURE)
 tests_unit_report_options_test_SOURCES = tests/unit/report/options.c $(REPORT_FIXTURE)
 tests_unit_report_rows_test_SOURCES = tests/unit/report/rows.c $(REPORT_FIXTURE)
 tests_unit_report_formats_test_SOURCES = tests/unit/report/formats.c $(REPORT_FIXTURE)

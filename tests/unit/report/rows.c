@@ -3,8 +3,10 @@
 #include <jansson.h>
 
 #include "libimage/elf/debug_file.h"
+#include "report/data/load.h"
 #include "report/formats/text_parts.h"
 #include "report/views/sheet.h"
+#include "report/views/table_builder.h"
 #include "tests/unit/report/fixture.h"
 
 #define PREAMBLE                                                                             \

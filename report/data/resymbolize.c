@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/debug/late_names.h"
+#include "report/data/resymbolize.h"
 
 #include "report/debug/binary.h"
 
@@ -8,13 +8,16 @@ static bool is_unsymbolized(const struct profile *profile, const struct profile_
 	return !profile->symbols.items[frame->symbol].name;
 }
 
-static struct error *name_image(struct profile *profile, image_id image)
+static struct error *name_image(struct dataset *data, image_id image)
 {
 	CLEANUP(functions_deinit) struct functions functions = { 0 };
-	TRY(error_ignore_unless_oom(binary_read_image_symbols(profile, image, &functions)));
+	TRY(error_ignore_unless_oom(binary_read_image_symbols(&data->profile, image, &functions)));
 	if (!functions.indexed)
 		return NULL;
 
+	/* This changes keys in place, which is safe because no frame or image is defined later. */
+	struct profile *profile;
+	TRY(dataset_edit(data, PART_STRINGS | PART_IMAGES | PART_SYMBOLS | PART_FRAMES, &profile));
 	FOR_EACH_DEFINED(frame, &profile->frames) {
 		if (frame->image != image || !is_unsymbolized(profile, frame))
 			continue;
@@ -32,17 +35,18 @@ static struct error *name_image(struct profile *profile, image_id image)
 	return NULL;
 }
 
-struct error *late_names_resolve(struct profile *profile)
+struct error *resymbolize(struct dataset *data)
 {
+	const struct profile *profile = &data->profile;
 	AUTO_FREE bool *lacks_names = calloc(profile->images.count, sizeof(bool));
 	TRY_ALLOC(lacks_names);
 	FOR_EACH_DEFINED(frame, &profile->frames)
 		lacks_names[frame->image] |= is_unsymbolized(profile, frame);
 
-	/* With any other problem, as when it was overwritten, a name could be wrong. */
+	/* With any other cause, as when it was overwritten, a name could be wrong. */
 	for (image_id id = 1; id < profile->images.count; id++) {
 		if (lacks_names[id] && profile->images.items[id].cause == CAUSE_NO_DEBUG_FILE)
-			TRY(name_image(profile, id));
+			TRY(name_image(data, id));
 	}
 	return NULL;
 }

@@ -8,7 +8,7 @@
 #include "report/data/dataset.h"
 
 /* Fills data->counts with those that match the specifications and --exclude-dependent. */
-MUST_CHECK struct error *sieve_by_specifications(struct dataset *data);
+MUST_CHECK struct error *apply_specification_filter(struct dataset *data);
 
 /* Names the stacks, if they play a part, and narrows data->counts by the lists of symbols. */
-MUST_CHECK struct error *sieve_by_symbols(struct dataset *data);
+MUST_CHECK struct error *apply_symbol_filter(struct dataset *data);

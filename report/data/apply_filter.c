@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/data/sieve.h"
+#include "report/data/apply_filter.h"
 
 #include <inttypes.h>
 
 #include "libbase/suggestions.h"
-#include "report/data/criteria.h"
+#include "report/data/filter.h"
 
 /* Which lists of symbols a function, or any function of a stack, is on. */
 enum mark {
@@ -142,7 +142,7 @@ static struct error *check_patterns(struct dataset *data)
 	return NULL;
 }
 
-struct error *sieve_by_specifications(struct dataset *data)
+struct error *apply_specification_filter(struct dataset *data)
 {
 	CLEANUP(criteria_deinit) struct criteria criteria = { 0 };
 	TRY(criteria_init(&criteria, data));
@@ -160,7 +160,7 @@ struct error *sieve_by_specifications(struct dataset *data)
 	return criteria_explain_emptiness(&criteria);
 }
 
-struct error *sieve_by_symbols(struct dataset *data)
+struct error *apply_symbol_filter(struct dataset *data)
 {
 	const struct selection *selection = data->selection;
 	CLEANUP(sieve_deinit) struct sieve sieve = { .data = data };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/data/criteria.h"
+#include "report/data/filter.h"
 
 #include <inttypes.h>
 #include <strings.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/data/timeline.h"
+#include "report/data/time_filter.h"
 
 #include <inttypes.h>
 
@@ -43,8 +43,12 @@ static struct error *keep_range(struct profile *profile, const struct time_range
 			  SECONDS_PARTS(span.last - span.first));
 }
 
-static struct error *note_untimed(struct profile *profile, uint64_t samples)
+static struct error *note_untimed(struct dataset *data)
 {
+	struct profile *profile;
+	TRY(dataset_edit(data, PART_STRINGS | PART_NOTES, &profile));
+
+	uint64_t samples = data->totals.samples;
 	AUTO_BUFFER struct buffer note = { 0 };
 	buffer_printf(&note,
 		      "left out for lack of a time: %" PRIu64 " of the %" PRIu64
@@ -55,16 +59,18 @@ static struct error *note_untimed(struct profile *profile, uint64_t samples)
 	return profile_add_note(profile, text);
 }
 
-struct error *timeline_narrow(struct dataset *data)
+struct error *time_filter_apply(struct dataset *data)
 {
-	struct profile *profile = &data->profile;
 	if (!data->totals.samples)
 		return NULL;
-	if (!profile->trace.count)
+	if (!data->profile.trace.count)
 		return error_hint(error_new("the session does not have its samples' times"),
 				  "record with 'hotbin record --trace'");
+
+	struct profile *profile;
+	TRY(dataset_edit(data, PART_COUNTS | PART_TRACE, &profile));
 	if (profile->trace.count < data->totals.samples)
-		TRY(note_untimed(profile, data->totals.samples));
+		TRY(note_untimed(data));
 	if (data->selection->time.text)
 		TRY(keep_range(profile, &data->selection->time));
 
@@ -76,9 +82,8 @@ struct error *timeline_narrow(struct dataset *data)
 	return NULL;
 }
 
-static struct error *keep_selected(struct dataset *data)
+static struct error *keep_selected(const struct dataset *data, struct profile *profile)
 {
-	struct profile *profile = &data->profile;
 	AUTO_TABLE SET(struct sample_key) selected = { 0 };
 	FOR_EACH(count, &data->counts)
 		TRY_ALLOC(table_intern(&selected, &(*count)->site));
@@ -99,11 +104,14 @@ static int compare_times(const void *left, const void *right)
 	return COMPARE(a->time, b->time);
 }
 
-struct error *timeline_order(struct dataset *data)
+struct error *time_filter_sort_trace(struct dataset *data)
 {
-	__auto_type trace = &data->profile.trace;
+	struct profile *profile;
+	TRY(dataset_edit(data, PART_TRACE, &profile));
+
+	__auto_type trace = &profile->trace;
 	if (data->selected_samples < trace->count)
-		TRY(keep_selected(data));
+		TRY(keep_selected(data, profile));
 
 	/* Most traces are in order already, and sorting takes both time and memory. */
 	size_t ordered = 1;

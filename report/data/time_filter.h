@@ -8,7 +8,7 @@
  * Cuts the trace down to the selection's time range, and the counts down to the trace. Fails if
  * there are samples and none is left. It may add a note, so it comes before the names.
  */
-MUST_CHECK struct error *timeline_narrow(struct dataset *data);
+MUST_CHECK struct error *time_filter_apply(struct dataset *data);
 
 /* Leaves in the trace of a loaded dataset only the selected samples, the earliest first. */
-MUST_CHECK struct error *timeline_order(struct dataset *data);
+MUST_CHECK struct error *time_filter_sort_trace(struct dataset *data);

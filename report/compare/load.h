@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Loads the two sides of a comparison. */
+#pragma once
+
+#include "report/compare/pair.h"
+
+/*
+ * Prints each side's caveats. Fails unless both have samples, of one and the same event. A filter
+ * that the sides share may leave one of them without any.
+ */
+MUST_CHECK struct error *pair_load(struct pair *pair, const struct selection *before,
+				   const struct selection *after);

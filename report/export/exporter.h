@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * An exporter writes a dataset in another tool's format. To add one:
+ *
+ * 1. Write report/export/NAME.c, which defines `const struct exporter NAME_exporter`, and list the
+ *    file in local.mk. folded.c is a short example.
+ * 2. Add X(NAME) to EXPORTERS below. That gives it --format=NAME and its place in --help.
+ * 3. Describe it in hotbin-export(1), and test it with the format's real consumer.
+ */
+#pragma once
+
+#include "report/compare/pair.h"
+#include "report/formats/output.h"
+
+#define EXPORTERS(X) X(folded) X(html) X(pprof) X(llvm) X(gprof) X(callgrind)
+
+struct export_job {
+	struct dataset *data;
+	const struct caveats *caveats; /* these have been printed on stderr */
+	bool omits_source;
+};
+
+struct export_diff_job {
+	struct pair *pair;
+	bool omits_source;
+};
+
+struct exporter {
+	/* `output` is open, and the caller finishes it. Names in the dataset are untrusted. */
+	struct error *(*write)(const struct export_job *job, struct output *output);
+
+	/* Writes a comparison. NULL if the format cannot hold one. */
+	struct error *(*write_diff)(const struct export_diff_job *job, struct output *output);
+
+	enum symbol_scope scope; /* what --include-symbols and --exclude-symbols match */
+	bool is_binary;		 /* it is never written to a terminal */
+	bool is_for_one_binary;	 /* it holds raw symbols or addresses, and no paths */
+};
+
+#define DECLARE_EXPORTER(name) extern const struct exporter name##_exporter;
+EXPORTERS(DECLARE_EXPORTER)
+#undef DECLARE_EXPORTER

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* What reports know about each instruction set. To add one, add a row to the table in cpus.c. */
+#pragma once
+
+#include <stdint.h>
+
+struct report_cpu {
+	uint16_t machine;	   /* ELF's e_machine */
+	const char *uname_pattern; /* a glob for what `uname -m` prints */
+	const char *oprofile_name; /* for the XML's cputype; NULL if that is uname's */
+	int address_digits;
+
+	const char *bfd_name;	    /* as for `objdump -m` */
+	const char *bfd_intel_name; /* the same with Intel's syntax, or NULL */
+	const char *bfd_format;	    /* as objdump prints it */
+
+	/*
+	 * The prefixes of the disassembled instructions that end a basic block, then NULL. Calls
+	 * are expected to return, so they are not listed.
+	 */
+	const char *const *block_terminators;
+};
+
+/* Both return NULL for a CPU that is not in the table. */
+const struct report_cpu *report_cpu_by_machine(uint16_t machine);
+const struct report_cpu *report_cpu_by_uname(const char *architecture);

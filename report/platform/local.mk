@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+libreport_a_SOURCES += \
+	report/platform/cpus.c report/platform/cpus.h \
+	report/platform/languages.c report/platform/languages.h \
+	report/platform/stable_name.c report/platform/stable_name.h
