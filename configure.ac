@@ -18,22 +18,29 @@ AC_PROG_LN_S
 AC_ARG_VAR([PYTHON], [Python 3 with pytest, for 'make check' and 'make bench'])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
 
-HOTBIN_LIBRARY([POPT], [popt.h], [poptGetContext], [-lpopt], [libpopt-dev], [popt-devel])
-HOTBIN_LIBRARY([XXHASH], [xxhash.h], [XXH3_64bits], [-lxxhash], [libxxhash-dev], [xxhash-devel])
-HOTBIN_LIBRARY([ZSTD], [zstd.h], [ZSTD_compressStream2], [-lzstd], [libzstd-dev], [libzstd-devel])
-HOTBIN_LIBRARY([ZLIB], [zlib.h], [crc32], [-lz], [zlib1g-dev], [zlib-devel])
-HOTBIN_LIBRARY([DEFLATE], [libdeflate.h], [libdeflate_zlib_decompress], [-ldeflate],
-	[libdeflate-dev], [libdeflate-devel])
-HOTBIN_LIBRARY([LZMA], [lzma.h], [lzma_stream_decoder], [-llzma], [liblzma-dev], [xz-devel])
-HOTBIN_LIBRARY([ELF], [gelf.h], [elf_begin], [-lelf], [libelf-dev], [elfutils-libelf-devel])
-HOTBIN_LIBRARY([DW], [elfutils/libdw.h], [dwarf_getcfi_elf], [-ldw], [libdw-dev], [elfutils-devel])
+HOTBIN_MINIMUM_SYSTEM
+
+PKG_PROG_PKG_CONFIG
+HOTBIN_MODULE([POPT], [popt], [libpopt-dev], [popt-devel])
+HOTBIN_MODULE([XXHASH], [libxxhash], [libxxhash-dev], [xxhash-devel])
+HOTBIN_MODULE([ZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
+HOTBIN_MODULE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+HOTBIN_MODULE([DEFLATE], [libdeflate], [libdeflate-dev], [libdeflate-devel])
+HOTBIN_MODULE([LZMA], [liblzma], [liblzma-dev], [xz-devel])
+HOTBIN_MODULE([ELF], [libelf], [libelf-dev], [elfutils-libelf-devel])
+HOTBIN_MODULE([DW], [libdw], [libdw-dev], [elfutils-devel])
+HOTBIN_MODULE([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
+HOTBIN_MODULE([SECCOMP], [libseccomp], [libseccomp-dev], [libseccomp-devel])
+HOTBIN_MODULE([XML], [libxml-2.0], [libxml2-dev], [libxml2-devel])
+
+# Only 'make check' needs cmocka, which may be installed after configure has run.
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [CMOCKA_LIBS=-lcmocka])
+
+# These have no pkg-config module.
 HOTBIN_LIBRARY([PFM], [perfmon/pfmlib.h], [pfm_initialize], [-lpfm], [libpfm4-dev], [libpfm-devel])
 HOTBIN_LIBRARY([BFD], [bfd.h], [bfd_demangle], [-lbfd], [binutils-dev], [binutils-devel])
 HOTBIN_LIBRARY([OPCODES], [dis-asm.h], [disassembler], [-lopcodes], [binutils-dev],
 	[binutils-devel])
-HOTBIN_LIBRARY([JANSSON], [jansson.h], [json_dumpf], [-ljansson], [libjansson-dev], [jansson-devel])
-HOTBIN_MODULE([SECCOMP], [libseccomp], [libseccomp-dev], [libseccomp-devel])
-HOTBIN_MODULE([XML], [libxml-2.0], [libxml2-dev], [libxml2-devel])
 HOTBIN_STOP_IF_MISSING
 AC_SEARCH_LIBS([dlopen], [dl])
 HOTBIN_OPCODES_INTERFACE
