@@ -53,7 +53,7 @@ def main() -> None:
     if not shutil.which("perf"):
         sys.exit("bench: perf is missing; install linux-perf (Debian) or linux-tools (Ubuntu)")
 
-    hotbin = Hotbin(arguments.hotbin.absolute())
+    hotbin = Hotbin(arguments.hotbin.resolve())
     try:
         print(f"{describe_machine(hotbin)}\n\n{HEADING}", flush=True)
         for topic in arguments.topic or known:

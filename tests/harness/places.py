@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Where things are. The defaults suit a build in the source tree; make and .ci/run set others."""
+"""Where things are. The defaults follow ./hotbin to its build; make and .ci/run set others."""
 
 import os
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 PROGRAMS = SOURCE / "tests" / "programs"
-BUILD = Path(os.environ.get("HOTBIN_BUILD", SOURCE))
+BUILD = Path(os.environ.get("HOTBIN_BUILD", (SOURCE / "hotbin").resolve().parent))
 CACHE = Path(os.environ.get("HOTBIN_TEST_CACHE", BUILD / "build" / "programs"))
 HOTBIN = BUILD / "hotbin"
 XML_SCHEMA = SOURCE / "report" / "hotbin-report.xsd"
