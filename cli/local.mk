@@ -4,10 +4,10 @@ hotbin_SOURCES = \
 	cli/main.c \
 	cli/oprofile.c cli/oprofile.h \
 	cli/oprofile_tools.c cli/oprofile_tools.h
-hotbin_LDADD = $(BASE_LIBS)
+hotbin_LDADD = libcollector.a $(BASE_LIBS)
 AM_CPPFLAGS += -DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"'
 
-# Configuring again may change the two directories.
+# Rebuild after configure, which may have changed BINDIR and PKGLIBEXECDIR.
 $(hotbin_OBJECTS): Makefile
 
 # OProfile's names have a directory of their own, so that an installed OProfile is left alone. The

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * hotbin: finds the program that has the subcommand, and becomes it. The environment, the signal
- * dispositions and the descriptors pass through untouched, since `record` hands them on.
+ * hotbin: finds the program that implements the subcommand, and execs it. The environment, signal
+ * dispositions and descriptors are left untouched, because the profiled command inherits them.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -18,7 +18,7 @@
 #define COLLECTOR "hotbin-collect"
 #define REPORTER "hotbin-report"
 
-/* A subcommand that passes on another program's status keeps this one for its own failures. */
+/* `record` and `count` exit with their command's status, and with this one if they fail. */
 enum {
 	STATUS_WRAPPER_FAILURE = 125
 };
@@ -95,8 +95,8 @@ static char *own_directory(void)
 	return path;
 }
 
-/* Appends the way from bindir to pkglibexecdir, which holds wherever the two are moved together. */
-static void put_way_to_programs(struct buffer *path)
+/* Appends the relative path from bindir to pkglibexecdir, so that an installation can be moved. */
+static void append_relative_libexec(struct buffer *path)
 {
 	static const char from[] = BINDIR "/";
 	static const char to[] = PKGLIBEXECDIR "/";
@@ -113,8 +113,8 @@ static void put_way_to_programs(struct buffer *path)
 	buffer_put_text(path, &to[shared]);
 }
 
-/* Returns only on failure. argv[0] is free for the program's path. */
-static struct error *become(const char *program, char **argv)
+/* Returns only on failure. Overwrites argv[0] with the program's path. */
+static struct error *exec_subcommand(const char *program, char **argv)
 {
 	AUTO_FREE char *directory = own_directory();
 	if (!directory)
@@ -130,7 +130,7 @@ static struct error *become(const char *program, char **argv)
 		AUTO_BUFFER struct buffer path = { 0 };
 		buffer_printf(&path, "%s/", place == INSTALLED ? PKGLIBEXECDIR : directory);
 		if (place == MOVED)
-			put_way_to_programs(&path);
+			append_relative_libexec(&path);
 		buffer_put_text(&path, program);
 		argv[0] = buffer_text(&path);
 		TRY(buffer_check(&path));
@@ -152,7 +152,7 @@ static int dispatch(char **argv)
 		message_error(unknown_word(argv[1]));
 		return STATUS_USAGE;
 	}
-	message_error(become(subcommand->program, argv));
+	message_error(exec_subcommand(subcommand->program, argv));
 	return subcommand->failure_status;
 }
 
@@ -163,9 +163,7 @@ static int dispatch_as(const struct oprofile_tool *tool, char **argv)
 	if (!err)
 		return dispatch((char **)translation.words.items);
 
-	int status = err->kind == ERROR_USAGE ? STATUS_USAGE : STATUS_FAILURE;
-	message_error(err);
-	return status;
+	return (int)command_finish(err);
 }
 
 static bool asks_for_help(const char *word)
@@ -193,9 +191,5 @@ int main(int argc, char **argv)
 	else
 		print_help(stdout);
 
-	/* Not command_finish(), which would have every start load popt. */
-	if (fflush(stdout) != EOF && !ferror(stdout))
-		return STATUS_SUCCESS;
-	message_error(error_errno(errno, "cannot write the output"));
-	return STATUS_FAILURE;
+	return (int)command_finish(NULL);
 }

@@ -9,12 +9,24 @@
 #define LOCAL_DIRECTORY "oprofile_data"
 #define SYSTEM_DIRECTORY "/var/lib/oprofile"
 
+/*
+ * popt parses the command line with a table that is built from the tool's flags. Each option's
+ * `val` is one more than the index of its flag.
+ */
 struct translator {
 	const struct oprofile_tool *tool;
-	const struct oprofile_flag *tables[4]; /* in order of precedence; ends with NULL */
-	char *const *next;		       /* the words that are left */
+	VECTOR(struct oprofile_flag) flags; /* in order of precedence */
+	VECTOR(struct poptOption) options;
+	poptContext context;
 	struct translation *out;
 };
+
+static void translator_deinit(struct translator *translator)
+{
+	poptFreeContext(translator->context);
+	vector_deinit(&translator->options);
+	vector_deinit(&translator->flags);
+}
 
 void translation_deinit(struct translation *translation)
 {
@@ -56,106 +68,158 @@ static struct error *put_words(struct translation *out, const char *words)
 	return NULL;
 }
 
-/* `argument` is NULL unless it was part of the flag's own word. */
-static struct error *put_flag(struct translator *translator, const struct oprofile_flag *flag,
-			      const char *argument)
+static struct error *add_option(struct translator *translator, size_t index, const char *name,
+				char letter)
 {
-	const char *tool = translator->tool->name;
-	struct translation *out = translator->out;
-
-	if (flag->open_error)
-		return error_usage("%s --%s is not supported: %s", tool, flag->name,
-				   flag->open_error);
-	if (flag->argument == BARE && argument)
-		return error_usage("%s --%s takes no argument", tool, flag->name);
-	if (flag->argument != BARE && !argument) {
-		if (!*translator->next)
-			return error_usage("%s --%s needs an argument", tool, flag->name);
-		argument = *translator->next++;
-	}
-	TRY(flag->ours ? put_words(out, flag->ours) : put_option(out, "--", flag->name));
-	return flag->argument == PASSED ? vector_push(&out->words, argument) : NULL;
+	bool has_argument = translator->flags.items[index].argument != NO_ARG;
+	struct poptOption option = { .longName = name,
+				     .shortName = letter,
+				     .argInfo = has_argument ? POPT_ARG_STRING : POPT_ARG_NONE,
+				     .val = (int)index + 1 };
+	return vector_push(&translator->options, option);
 }
 
-#define FOR_EACH_FLAG(flag, translator)                                                           \
-	for (const struct oprofile_flag *const *table_ = (translator)->tables; *table_; table_++) \
-		for (const struct oprofile_flag *flag = *table_; (flag)->name; (flag)++)
-
-static const struct oprofile_flag *find_name(const struct translator *translator, const char *name,
-					     size_t length)
+static struct error *add_flag(struct translator *translator, struct oprofile_flag flag)
 {
-	const struct oprofile_flag *abbreviated = NULL;
-	bool may_abbreviate = translator->tool->traits & WRAPS_COMMAND;
-
-	FOR_EACH_FLAG(flag, translator) {
-		if (strncmp(flag->name, name, length) != 0)
-			continue;
-		if (!flag->name[length])
-			return flag;
-		if (abbreviated && strcmp(abbreviated->name, flag->name) != 0)
-			may_abbreviate = false;
-		abbreviated = flag;
-	}
-	return may_abbreviate ? abbreviated : NULL;
+	TRY(vector_push(&translator->flags, flag));
+	return add_option(translator, translator->flags.count - 1, flag.name, flag.letter);
 }
 
-static const struct oprofile_flag *find_letter(const struct translator *translator, char letter)
+static struct error *add_flags(struct translator *translator, const struct oprofile_flag *flags)
 {
-	FOR_EACH_FLAG(flag, translator) {
-		if (flag->letter == letter)
-			return flag;
+	for (; flags->name; flags++)
+		TRY(add_flag(translator, *flags));
+	return NULL;
+}
+
+static bool is_ambiguous(const struct translator *translator, const char *name, size_t length)
+{
+	FOR_EACH(other, &translator->flags) {
+		if (strncmp(other->name, name, length) == 0 && strcmp(other->name, name) != 0)
+			return true;
+	}
+	return false;
+}
+
+/* popt knows no abbreviations, so each unambiguous prefix becomes an option of its own. */
+static struct error *add_abbreviations(struct translator *translator)
+{
+	struct string_pool *texts = &translator->out->texts;
+
+	for (size_t i = 0; i < translator->flags.count; i++) {
+		const char *name = translator->flags.items[i].name;
+		for (size_t length = 1; name[length]; length++) {
+			if (is_ambiguous(translator, name, length))
+				continue;
+			string_id prefix;
+			TRY(string_pool_add_bytes(texts, name, length, &prefix));
+			TRY(add_option(translator, i, string_pool_text(texts, prefix), 0));
+		}
 	}
 	return NULL;
+}
+
+static struct error *add_own_options(struct translator *translator)
+{
+	for (const struct poptOption *own = translator->tool->own_options; own->longName; own++) {
+		bool has_argument = (own->argInfo & POPT_ARG_MASK) != POPT_ARG_NONE;
+		struct oprofile_flag flag = { .name = own->longName,
+					      .letter = own->shortName,
+					      .argument = has_argument ? ARG_FORWARDED : NO_ARG };
+		TRY(add_flag(translator, flag));
+	}
+	return NULL;
+}
+
+static struct error *build_table(struct translator *translator)
+{
+	const struct oprofile_tool *tool = translator->tool;
+
+	TRY(add_flags(translator, tool->flags));
+	TRY(add_flags(translator, oprofile_common_flags));
+	if (tool->traits & READS_SESSION)
+		TRY(add_flags(translator, oprofile_reader_flags));
+	if (tool->traits & WRAPS_COMMAND) {
+		/* In this order, a new option of hotbin's cannot make an abbreviation ambiguous. */
+		TRY(add_abbreviations(translator));
+		TRY(add_own_options(translator));
+	}
+	struct poptOption end = POPT_TABLEEND;
+	return vector_push(&translator->options, end);
+}
+
+/* Appends hotbin's spelling of the flag that popt has just read. */
+static struct error *put_flag(struct translator *translator, const struct oprofile_flag *flag)
+{
+	struct translation *out = translator->out;
+	AUTO_FREE char *argument = poptGetOptArg(translator->context);
+
+	if (flag->why_unsupported)
+		return error_usage("%s --%s is not supported: %s", translator->tool->name,
+				   flag->name, flag->why_unsupported);
+	TRY(flag->replacement ? put_words(out, flag->replacement)
+			      : put_option(out, "--", flag->name));
+	if (flag->argument != ARG_FORWARDED)
+		return NULL;
+	TRY_ALLOC(argument);
+	return put_copy(out, argument, strlen(argument));
 }
 
 /*
- * An option of hotbin's own may have its argument in the next word, which then must not pass for
- * the start of the command. These are the ones that have none.
+ * Appends an option that is not in the table, for the subcommand to parse. If `word` is a group of
+ * letters, as in "-aMintel", the first `known_letters` of them have been translated already.
  */
-static struct error *pass_argument(struct translator *translator, const char *option)
+static struct error *put_unknown(struct translation *out, const char *word, size_t known_letters)
 {
-	static const char *const bare[] = { "--jit", "--json", "--trace" };
+	const char *rest = word + 1 + known_letters;
 
-	for (size_t i = 0; i < ARRAY_COUNT(bare); i++) {
-		if (strcmp(option, bare[i]) == 0)
-			return NULL;
-	}
-	if (!*translator->next || **translator->next == '-')
-		return NULL;
-	return vector_push(&translator->out->words, *translator->next++);
+	/* A comparison's closing brace may touch its last option, as in "{ -x}". */
+	return put_option(out, *rest == '}' ? "" : "-", rest);
 }
 
-static struct error *translate_name(struct translator *translator, const char *word)
+/* Translates words up to "--" or the start of a wrapped command, and moves *words to there. */
+static struct error *translate_options(struct translator *translator, const char ***words)
 {
-	const char *name = word + strlen("--");
-	size_t length = strcspn(name, "=");
+	const char **argv = *words;
+	int argc = 0;
+	while (argv[argc])
+		argc++;
 
-	const struct oprofile_flag *flag = find_name(translator, name, length);
-	if (flag)
-		return put_flag(translator, flag, name[length] ? &name[length + 1] : NULL);
-	TRY(vector_push(&translator->out->words, word));
-	return name[length] ? NULL : pass_argument(translator, word);
-}
+	poptContext context = poptGetContext(NULL, argc, argv, translator->options.items,
+					     POPT_CONTEXT_KEEP_FIRST | POPT_CONTEXT_ARG_OPTS);
+	translator->context = context;
+	TRY_ALLOC(context);
 
-static struct error *translate_letters(struct translator *translator, const char *word)
-{
-	for (const char *letter = word + 1; *letter; letter++) {
-		/* A comparison's closing brace may touch its last option, as in "{ -x}". */
-		if (*letter == '}')
-			return vector_push(&translator->out->words, letter);
-		const struct oprofile_flag *flag = find_letter(translator, *letter);
-		if (!flag) {
-			TRY(put_option(translator->out, "-", letter));
-			return letter[1] ? NULL : pass_argument(translator, word);
+	size_t options_in_word = 0;
+	for (int key; (key = poptGetNextOpt(context)) != -1;) {
+		/* Despite its name, this returns the last word that popt has taken from argv. */
+		const char *word = poptBadOption(context, POPT_BADOPTION_NOALIAS);
+		bool follows_dashes = **words && strcmp(**words, "--") == 0 && word != **words;
+		if (key == 0 && (follows_dashes || translator->tool->traits & WRAPS_COMMAND))
+			break;
+
+		if (*words == argv || word != (*words)[-1]) {
+			options_in_word = 0;
+			while (*(*words)++ != word)
+				continue;
 		}
-		if (flag->argument != BARE && letter[1])
-			return put_flag(translator, flag, &letter[letter[1] == '=' ? 2 : 1]);
-		TRY(put_flag(translator, flag, NULL));
+		if (key > 0) {
+			TRY(put_flag(translator, &translator->flags.items[key - 1]));
+			options_in_word++;
+		} else if (key == 0) {
+			free(poptGetOptArg(context));
+			TRY(vector_push(&translator->out->words, word));
+		} else if (key == POPT_ERROR_BADOPT) {
+			TRY(put_unknown(translator->out, word, options_in_word));
+		} else {
+			return error_usage("%s %s: %s", translator->tool->name, word,
+					   poptStrerror(key));
+		}
 	}
 	return NULL;
 }
 
-/* It comes first, so that a --session-dir of the user's overrides it. */
+/* Appends the default session directory. The user's --session-dir comes later, and overrides it. */
 static struct error *put_directory(const struct oprofile_tool *tool, struct translation *out)
 {
 	if (!(tool->traits & (READS_SESSION | WRITES_SESSION)))
@@ -169,31 +233,19 @@ static struct error *put_directory(const struct oprofile_tool *tool, struct tran
 struct error *oprofile_translate(const struct oprofile_tool *tool, char *const *argv,
 				 struct translation *translation)
 {
-	struct translator translator = {
-		.tool = tool,
-		.tables = { tool->flags, oprofile_common_flags,
-			    tool->traits & READS_SESSION ? oprofile_reader_flags : NULL },
-		.next = argv + 1,
-		.out = translation,
-	};
+	CLEANUP(translator_deinit)
+	struct translator translator = { .tool = tool, .out = translation };
+	TRY(build_table(&translator));
+
 	TRY(vector_push(&translation->words, argv[0]));
 	TRY(put_words(translation, tool->command));
 	TRY(put_directory(tool, translation));
 	if (tool->traits & READS_SESSION)
 		TRY(vector_push(&translation->words, "--as-oprofile"));
 
-	for (bool in_options = true; *translator.next;) {
-		const char *word = *translator.next++;
-		bool is_operand = word[0] != '-' || !word[1];
-		if (strcmp(word, "--") == 0 || (is_operand && tool->traits & WRAPS_COMMAND))
-			in_options = false;
-
-		if (!in_options || is_operand)
-			TRY(vector_push(&translation->words, word));
-		else if (word[1] == '-')
-			TRY(translate_name(&translator, word));
-		else
-			TRY(translate_letters(&translator, word));
-	}
+	const char **words = (const char **)argv + 1;
+	TRY(translate_options(&translator, &words));
+	for (; *words; words++)
+		TRY(vector_push(&translation->words, *words));
 	return vector_push(&translation->words, NULL);
 }

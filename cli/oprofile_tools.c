@@ -3,136 +3,139 @@
 
 #include <stddef.h>
 
+#include "collector/count/option_table.h"
+#include "collector/record/option_table.h"
+
 /* clang-format off */
 #define SAME(name, letter, argument) { name, letter, argument, NULL, NULL }
-#define MAPPED(name, letter, argument, ours) { name, letter, argument, ours, NULL }
+#define MAPPED(name, letter, argument, replacement) { name, letter, argument, replacement, NULL }
 #define IGNORED(name, letter, argument) { name, letter, argument, "", NULL }
-#define REFUSED(name, letter, why) { name, letter, BARE, NULL, why }
-#define END { NULL, 0, BARE, NULL, NULL }
+#define REFUSED(name, letter, why) { name, letter, NO_ARG, NULL, why }
+#define END { NULL, 0, NO_ARG, NULL, NULL }
 
 const struct oprofile_flag oprofile_common_flags[] = {
-	SAME("help", '?', BARE),
-	SAME("help", 'h', BARE),
-	MAPPED("usage", 'u', BARE, "--help"),
-	SAME("version", 'v', BARE),
+	SAME("help", '?', NO_ARG),
+	SAME("help", 'h', NO_ARG),
+	MAPPED("usage", 'u', NO_ARG, "--help"),
+	SAME("version", 'v', NO_ARG),
 	END,
 };
 
 const struct oprofile_flag oprofile_reader_flags[] = {
-	SAME("session-dir", 0, PASSED),
-	SAME("image-path", 'p', PASSED),
-	SAME("root", 'R', PASSED),
-	SAME("exclude-dependent", 'x', BARE),
-	IGNORED("verbose", 'V', DROPPED),
+	SAME("session-dir", 0, ARG_FORWARDED),
+	SAME("image-path", 'p', ARG_FORWARDED),
+	SAME("root", 'R', ARG_FORWARDED),
+	SAME("exclude-dependent", 'x', NO_ARG),
+	IGNORED("verbose", 'V', ARG_IGNORED),
 	END,
 };
 
 static const struct oprofile_flag operf[] = {
-	SAME("append", 'a', BARE),
-	SAME("callgraph", 'g', BARE),
-	SAME("events", 'e', PASSED),
-	SAME("lazy-conversion", 'l', BARE),
-	SAME("pid", 'p', PASSED),
-	SAME("separate-cpu", 'c', BARE),
-	SAME("separate-thread", 't', BARE),
-	SAME("session-dir", 'd', PASSED),
-	SAME("system-wide", 's', BARE),
-	SAME("verbose", 'V', DROPPED),
-	SAME("vmlinux", 'k', PASSED),
+	SAME("append", 'a', NO_ARG),
+	SAME("callgraph", 'g', NO_ARG),
+	SAME("events", 'e', ARG_FORWARDED),
+	SAME("lazy-conversion", 'l', NO_ARG),
+	SAME("pid", 'p', ARG_FORWARDED),
+	SAME("separate-cpu", 'c', NO_ARG),
+	SAME("separate-thread", 't', NO_ARG),
+	SAME("session-dir", 'd', ARG_FORWARDED),
+	SAME("system-wide", 's', NO_ARG),
+	SAME("verbose", 'V', ARG_IGNORED),
+	SAME("vmlinux", 'k', ARG_FORWARDED),
 	END,
 };
 
 static const struct oprofile_flag ocount[] = {
-	SAME("brief-format", 'b', BARE),
-	SAME("cpu-list", 'C', PASSED),
-	SAME("events", 'e', PASSED),
-	SAME("output-file", 'f', PASSED),
-	SAME("process-list", 'p', PASSED),
-	SAME("separate-cpu", 'c', BARE),
-	SAME("separate-thread", 't', BARE),
-	SAME("system-wide", 's', BARE),
-	SAME("thread-list", 'r', PASSED),
-	SAME("time-interval", 'i', PASSED),
-	SAME("verbose", 'V', BARE),
+	SAME("brief-format", 'b', NO_ARG),
+	SAME("cpu-list", 'C', ARG_FORWARDED),
+	SAME("events", 'e', ARG_FORWARDED),
+	SAME("output-file", 'f', ARG_FORWARDED),
+	SAME("process-list", 'p', ARG_FORWARDED),
+	SAME("separate-cpu", 'c', NO_ARG),
+	SAME("separate-thread", 't', NO_ARG),
+	SAME("system-wide", 's', NO_ARG),
+	SAME("thread-list", 'r', ARG_FORWARDED),
+	SAME("time-interval", 'i', ARG_FORWARDED),
+	SAME("verbose", 'V', NO_ARG),
 	END,
 };
 
 static const struct oprofile_flag opreport[] = {
-	SAME("accumulated", 'a', BARE),
-	SAME("callgraph", 'c', BARE),
-	SAME("debug-info", 'g', BARE),
-	SAME("demangle", 'D', PASSED),
-	SAME("details", 'd', BARE),
-	SAME("exclude-symbols", 'e', PASSED),
-	SAME("global-percent", '%', BARE),
-	SAME("include-symbols", 'i', PASSED),
-	SAME("long-filenames", 'f', BARE),
-	SAME("merge", 'm', PASSED),
-	SAME("no-header", 'n', BARE),
-	SAME("output-file", 'o', PASSED),
-	SAME("reverse-sort", 'r', BARE),
-	SAME("show-address", 'w', BARE),
-	SAME("sort", 's', PASSED),
-	SAME("symbols", 'l', BARE),
-	SAME("threshold", 't', PASSED),
-	SAME("xml", 'X', BARE),
+	SAME("accumulated", 'a', NO_ARG),
+	SAME("callgraph", 'c', NO_ARG),
+	SAME("debug-info", 'g', NO_ARG),
+	SAME("demangle", 'D', ARG_FORWARDED),
+	SAME("details", 'd', NO_ARG),
+	SAME("exclude-symbols", 'e', ARG_FORWARDED),
+	SAME("global-percent", '%', NO_ARG),
+	SAME("include-symbols", 'i', ARG_FORWARDED),
+	SAME("long-filenames", 'f', NO_ARG),
+	SAME("merge", 'm', ARG_FORWARDED),
+	SAME("no-header", 'n', NO_ARG),
+	SAME("output-file", 'o', ARG_FORWARDED),
+	SAME("reverse-sort", 'r', NO_ARG),
+	SAME("show-address", 'w', NO_ARG),
+	SAME("sort", 's', ARG_FORWARDED),
+	SAME("symbols", 'l', NO_ARG),
+	SAME("threshold", 't', ARG_FORWARDED),
+	SAME("xml", 'X', NO_ARG),
 	END,
 };
 
 static const struct oprofile_flag opannotate[] = {
-	SAME("assembly", 'a', BARE),
-	SAME("base-dirs", 'b', PASSED),
-	SAME("demangle", 'D', PASSED),
-	SAME("exclude-file", 0, PASSED),
-	SAME("exclude-symbols", 'e', PASSED),
-	SAME("include-file", 0, PASSED),
-	SAME("include-symbols", 'i', PASSED),
-	SAME("merge", 'm', PASSED),
-	SAME("objdump-params", 0, PASSED),
-	SAME("output-dir", 'o', PASSED),
-	SAME("search-dirs", 'd', PASSED),
-	SAME("source", 's', BARE),
-	SAME("threshold", 't', PASSED),
+	SAME("assembly", 'a', NO_ARG),
+	SAME("base-dirs", 'b', ARG_FORWARDED),
+	SAME("demangle", 'D', ARG_FORWARDED),
+	SAME("exclude-file", 0, ARG_FORWARDED),
+	SAME("exclude-symbols", 'e', ARG_FORWARDED),
+	SAME("include-file", 0, ARG_FORWARDED),
+	SAME("include-symbols", 'i', ARG_FORWARDED),
+	SAME("merge", 'm', ARG_FORWARDED),
+	SAME("objdump-params", 0, ARG_FORWARDED),
+	SAME("output-dir", 'o', ARG_FORWARDED),
+	SAME("search-dirs", 'd', ARG_FORWARDED),
+	SAME("source", 's', NO_ARG),
+	SAME("threshold", 't', ARG_FORWARDED),
 	END,
 };
 
 static const struct oprofile_flag oparchive[] = {
-	SAME("list-files", 'l', BARE),
-	SAME("output-directory", 'o', PASSED),
+	SAME("list-files", 'l', NO_ARG),
+	SAME("output-directory", 'o', ARG_FORWARDED),
 	END,
 };
 
 static const struct oprofile_flag opgprof[] = {
-	MAPPED("output-filename", 'o', PASSED, "--output-file"),
-	IGNORED("threshold", 't', DROPPED),
+	MAPPED("output-filename", 'o', ARG_FORWARDED, "--output-file"),
+	IGNORED("threshold", 't', ARG_IGNORED),
 	END,
 };
 
 static const struct oprofile_flag ophelp[] = {
-	IGNORED("callgraph", 0, DROPPED),
+	IGNORED("callgraph", 0, ARG_IGNORED),
 	REFUSED("check-events", 'e', "the kernel assigns the counters; 'operf -e SPEC true' says "
 				     "whether an event is valid"),
-	MAPPED("cpu-type", 'c', PASSED, "--pmu"),
-	IGNORED("extra-mask", 'E', BARE),
-	MAPPED("get-cpu-type", 'r', BARE, "--pmus --available"),
+	MAPPED("cpu-type", 'c', ARG_FORWARDED, "--pmu"),
+	IGNORED("extra-mask", 'E', NO_ARG),
+	MAPPED("get-cpu-type", 'r', NO_ARG, "--pmus --available"),
 	REFUSED("get-default-event", 'd', "the default is cycles, or cpu-clock without a PMU, at a "
 					  "frequency and not a count; leave out -e to get it"),
-	IGNORED("unit-mask", 'u', BARE),
+	IGNORED("unit-mask", 'u', NO_ARG),
 	REFUSED("xml", 'X', "events are listed as text only"),
 	END,
 };
 
 /* cli/local.mk makes a link for each line that starts with TOOL. */
-#define TOOL(name, command, flags, traits) { #name, command, flags, traits }
+#define TOOL(name, ...) { #name, __VA_ARGS__ }
 
 const struct oprofile_tool oprofile_tools[] = {
-	TOOL(operf, "record", operf, WRAPS_COMMAND | WRITES_SESSION),
-	TOOL(ocount, "count", ocount, WRAPS_COMMAND),
-	TOOL(opreport, "report", opreport, READS_SESSION),
-	TOOL(opannotate, "annotate", opannotate, READS_SESSION),
-	TOOL(oparchive, "archive", oparchive, READS_SESSION),
-	TOOL(opgprof, "export --format=gprof --output-file=gmon.out", opgprof, READS_SESSION),
-	TOOL(ophelp, "list", ophelp, 0),
-	{ NULL, NULL, NULL, 0 },
+	TOOL(operf, "record", operf, WRAPS_COMMAND | WRITES_SESSION, record_option_table),
+	TOOL(ocount, "count", ocount, WRAPS_COMMAND, count_option_table),
+	TOOL(opreport, "report", opreport, READS_SESSION, NULL),
+	TOOL(opannotate, "annotate", opannotate, READS_SESSION, NULL),
+	TOOL(oparchive, "archive", oparchive, READS_SESSION, NULL),
+	TOOL(opgprof, "export --format=gprof --output-file=gmon.out", opgprof, READS_SESSION, NULL),
+	TOOL(ophelp, "list", ophelp, 0, NULL),
+	{ NULL, NULL, NULL, 0, NULL },
 };
 /* clang-format on */

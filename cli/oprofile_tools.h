@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The flags of OProfile's tools, and what becomes of each. docs/oprofile.md follows this. */
+/* The flags of OProfile's tools, and hotbin's equivalent of each. Keep docs/oprofile.md in step. */
 #pragma once
 
+#include <popt.h>
+
 enum flag_argument {
-	BARE,
-	PASSED,	 /* it follows our option */
-	DROPPED, /* it is taken, and means nothing here */
+	NO_ARG,
+	ARG_FORWARDED, /* the argument is passed to hotbin's option */
+	ARG_IGNORED,   /* the argument is accepted and dropped */
 };
 
 struct oprofile_flag {
 	const char *name; /* NULL ends a table */
 	char letter;
 	enum flag_argument argument;
-	const char *ours;	/* options, with spaces between; NULL: the same name; "": ignored */
-	const char *open_error; /* why it cannot work */
+	/* hotbin's options, separated by spaces. NULL keeps the name, and "" drops the flag. */
+	const char *replacement;
+	const char *why_unsupported; /* NULL if the flag is supported */
 };
 
 enum tool_trait {
@@ -27,6 +30,9 @@ struct oprofile_tool {
 	const char *command; /* the subcommand and any fixed options, with spaces between */
 	const struct oprofile_flag *flags;
 	unsigned traits; /* enum tool_trait */
+	/* With WRAPS_COMMAND: the subcommand's options, to tell their arguments from the command.
+	 */
+	const struct poptOption *own_options;
 };
 
 extern const struct oprofile_tool oprofile_tools[];

@@ -4,7 +4,7 @@ hotbin_collect_SOURCES = collector/main.c
 hotbin_collect_LDADD = $(COLLECTOR_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIBS)
 
 noinst_LIBRARIES += libcollector.a
-COLLECTOR_LIBS = libcollector.a $(PFM_LIBS)
+COLLECTOR_LIBS = libcollector.a $(PFM_LIBS) $(STACK_LIBS)
 
 libcollector_a_SOURCES = \
 	collector/commands.h \
@@ -12,6 +12,7 @@ libcollector_a_SOURCES = \
 	collector/count/count.c \
 	collector/count/counters.c collector/count/counters.h \
 	collector/count/layout.c collector/count/layout.h \
+	collector/count/option_table.c collector/count/option_table.h \
 	collector/count/options.c collector/count/options.h \
 	collector/count/scaling.c collector/count/scaling.h \
 	collector/count/watch.c collector/count/watch.h \
@@ -62,6 +63,7 @@ libcollector_a_SOURCES = \
 	collector/record/control.c collector/record/control.h \
 	collector/record/hooks.c collector/record/hooks.h \
 	collector/record/hotplug.c collector/record/hotplug.h \
+	collector/record/option_table.c collector/record/option_table.h \
 	collector/record/options.c collector/record/options.h \
 	collector/record/record.c \
 	collector/record/recorder.c collector/record/recorder.h \

@@ -3,40 +3,8 @@
 
 #include <string.h>
 
+#include "collector/count/option_table.h"
 #include "libbase/clock.h"
-
-enum {
-	KEY_FORMAT = 256,
-	KEY_JSON,
-	KEY_DURATION,
-};
-
-/* clang-format off */
-static const struct poptOption table[] = {
-	{ "events", 'e', POPT_ARG_STRING, NULL, 'e',
-	  "what to count (default: cycles, or cpu-clock without a PMU)", "SPEC[,SPEC...]" },
-	{ "process-list", 'p', POPT_ARG_STRING, NULL, 'p',
-	  "count in running processes, with their threads and children", "PID[,PID...]" },
-	{ "pid", 0, POPT_ARG_STRING, NULL, 'p', "the same", "PID[,PID...]" },
-	{ "thread-list", 'r', POPT_ARG_STRING, NULL, 'r',
-	  "count in these running threads alone", "TID[,TID...]" },
-	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's',
-	  "count everything, for as long as the command runs if there is one", NULL },
-	{ "cpu-list", 'C', POPT_ARG_STRING, NULL, 'C', "count everything on these CPUs", "0,2-3" },
-	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "show each thread of -p or -r", NULL },
-	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "show each CPU of -s or -C", NULL },
-	{ "time-interval", 'i', POPT_ARG_STRING, NULL, 'i',
-	  "print the counts of each MS milliseconds, and stop after N", "MS[:N]" },
-	{ "duration", 0, POPT_ARG_STRING, NULL, KEY_DURATION, "stop after this time", "SECONDS" },
-	{ "format", 0, POPT_ARG_STRING, NULL, KEY_FORMAT,
-	  "how to print the counts (default: text)", "text|brief|json" },
-	{ "brief-format", 'b', POPT_ARG_NONE, NULL, 'b', "the same as --format=brief", NULL },
-	{ "json", 0, POPT_ARG_NONE, NULL, KEY_JSON, "the same as --format=json", NULL },
-	{ "output-file", 'f', POPT_ARG_STRING, NULL, 'f', "write to this file", "FILE" },
-	{ "verbose", 'V', POPT_ARG_NONE, NULL, 'V', "say when counting has begun", NULL },
-	POPT_TABLEEND,
-};
-/* clang-format on */
 
 static struct error *take_interval(struct count_options *options, const char *argument)
 {
@@ -84,16 +52,16 @@ static struct error *take_option(void *settings, int key, const char *argument)
 		break;
 	case 'i':
 		return take_interval(options, argument);
-	case KEY_DURATION:
+	case COUNT_KEY_DURATION:
 		return command_seconds("--duration", argument, 0.001, &options->duration);
-	case KEY_FORMAT:
+	case COUNT_KEY_FORMAT:
 		TRY(command_choice("--format", argument, formats, ARRAY_COUNT(formats), &format));
 		options->format = (enum count_format)format;
 		break;
 	case 'b':
 		options->format = FORMAT_BRIEF;
 		break;
-	case KEY_JSON:
+	case COUNT_KEY_JSON:
 		options->format = FORMAT_JSON;
 		break;
 	case 'f':
@@ -113,7 +81,7 @@ static const struct command command = {
 	.examples = "  hotbin count -e cycles,instructions make -j2\n"
 		    "  hotbin count -e page-faults -p 812 --separate-thread --duration 10\n"
 		    "  hotbin count -e context-switches -s -c -i 1000:60 --json\n",
-	.options = table,
+	.options = count_option_table,
 	.on_option = take_option,
 	.wraps_command = true,
 };
