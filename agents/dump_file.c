@@ -79,7 +79,7 @@ static void close_locked(struct dump_file *file)
 	file->fd = -1;
 }
 
-/* A file in the way may belong to a live process with our pid in another namespace, so it stays. */
+/* Never replaces a file: it may belong to a live process with our pid in another pid namespace. */
 static int create_in(int directory_fd, char name[static NAME_BYTES])
 {
 	snprintf(name, NAME_BYTES, "jit-%d.dump", getpid());
@@ -113,7 +113,7 @@ static int write_opening(struct dump_file *file, uint64_t traits)
 	return write_whole(file, &opening, sizeof(opening));
 }
 
-/* Returns 0, or an errno value and leaves nothing behind. */
+/* Returns 0 or an errno value. A failure leaves no file behind. */
 static int begin(struct dump_file *file, int directory_fd, uint64_t traits)
 {
 	struct stat directory;

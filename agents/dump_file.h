@@ -15,7 +15,7 @@ struct dump_file {
 	pthread_mutex_t lock;
 	int fd; /* -1 while closed, and then records are dropped */
 	off_t size;
-	void *marker; /* the mapping by which a profiler learns of the file */
+	void *marker; /* an executable mapping, whose mmap event shows profilers the file */
 	dev_t directory_device;
 	ino_t directory_inode;
 };
@@ -28,10 +28,10 @@ struct dump_file {
 /* Whether the file is open, and still to be found in `directory`. */
 bool dump_file_is_in(struct dump_file *file, const char *directory);
 
-/* Moves on to a new file. Returns 0, or an errno value and keeps the file that it had. */
+/* Switches to a new file. Returns 0 or an errno value; a failure keeps the old file open. */
 MUST_CHECK int dump_file_open(struct dump_file *file, const char *directory, uint64_t traits);
 
-/* Gives whole `records` the present time, and writes them unless their buffer has failed. */
+/* Timestamps and writes `records`. Does nothing if their buffer ran out of memory. */
 void dump_file_append(struct dump_file *file, struct buffer *records);
 
 void dump_file_close(struct dump_file *file);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* HotSpot exports a table of each kind, and the offset of each of its columns. */
+/* HotSpot exports its VMStructs and VMTypes tables, and the offset of each column. */
 static const char fields[] = "Struct";
 static const char types[] = "Type";
 

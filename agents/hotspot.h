@@ -8,5 +8,5 @@
 #include <jni.h>
 #include <stdbool.h>
 
-/* The value of a boolean -XX flag, or NULL if this JVM does not tell. */
+/* The value of a boolean -XX flag, or NULL if this JVM does not export it. */
 const bool *hotspot_flag(JavaVM *vm, const char *name);

@@ -12,13 +12,13 @@
 #define DEFAULT_DIRECTORY "/tmp"
 
 struct agent_state {
-	pthread_mutex_t control; /* held while options are obeyed, and never by an event */
+	pthread_mutex_t control; /* held while options are handled; never by a callback */
 	jvmtiEnv *jvmti;
 	struct dump_file file;
 	atomic_size_t loads;
 };
 
-/* A JVM hands a second load of an agent nothing by which to find the first. */
+/* Global, because JVMTI gives a second load of an agent no way to find the first one's state. */
 static struct agent_state *the_agent(void)
 {
 	static struct agent_state agent = { .control = PTHREAD_MUTEX_INITIALIZER,
@@ -35,7 +35,7 @@ static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID method, jint size,
 				   jint map_length, const jvmtiAddrLocationMap *map,
 				   const void *compile_info)
 {
-	/* The map knows only the outermost method. */
+	/* JVMTI's address-location map covers only the outermost method. */
 	(void)map_length;
 	(void)map;
 
@@ -65,7 +65,7 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *start
 	dump_file_append(&the_agent()->file, &records);
 }
 
-/* Methods that were compiled while the JVM was starting have not been announced. */
+/* Methods that were compiled during JVM start-up have had no load event yet. */
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
 	(void)jni;
@@ -133,7 +133,7 @@ static int start(struct agent_state *agent, JavaVM *vm, const char *directory)
 	if (errnum)
 		return errnum;
 
-	/* Events first, so that no code is missed. A JVM yet to start refuses the replay. */
+	/* Enable events before the replay, to miss no code. A starting JVM refuses replays. */
 	switch_events(jvmti, JVMTI_ENABLE);
 	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
 	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
@@ -148,7 +148,7 @@ static void stop(struct agent_state *agent)
 }
 
 /* Returns 0 or an errno value. */
-static int obey(JavaVM *vm, const char *options)
+static int handle_options(JavaVM *vm, const char *options)
 {
 	struct agent_state *agent = the_agent();
 	int errnum = 0;
@@ -165,12 +165,12 @@ static int obey(JavaVM *vm, const char *options)
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
 	(void)reserved;
-	obey(vm, options);
+	handle_options(vm, options);
 	return JNI_OK; /* anything else would end the JVM */
 }
 
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
 {
 	(void)reserved;
-	return obey(vm, options);
+	return handle_options(vm, options);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * The Java methods in one piece of compiled code, each asked of the JVM once. A set lives no longer
- * than the event that announces the code, since classes can be unloaded or redefined after it.
+ * The Java methods in one piece of compiled code, each looked up once. A set is valid only during
+ * the code's load event, because classes can be unloaded or redefined after it.
  */
 #pragma once
 
@@ -23,7 +23,7 @@ struct method_set {
 	struct buffer texts; /* each method's name and file in turn, with their NULs */
 };
 
-/* The agent has nobody to tell of an error: it writes less. */
+/* The agent has nowhere to report an error, so it only omits the affected records. */
 static inline bool succeeded(struct error *err)
 {
 	error_destroy(err);

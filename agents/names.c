@@ -41,7 +41,7 @@ static const char *after_package(const char *signature)
 	return slash ? slash + 1 : signature + 1;
 }
 
-/* As Class.getName() has it. A dot in a signature leads the suffix of a hidden class. */
+/* Formats as Class.getName() does. In a signature, a dot starts a hidden class's suffix. */
 static void put_class(struct buffer *out, const char *signature)
 {
 	size_t start = out->bytes.count;

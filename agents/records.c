@@ -14,8 +14,8 @@ struct frame {
 	uint32_t line;
 };
 
-/* A stretch of code, and the frames that it stands for, the innermost first. */
-struct stretch {
+/* A range of code, and the frames that it stands for, the innermost first. */
+struct code_range {
 	uint32_t start;
 	uint32_t end;
 	uint32_t depth;
@@ -24,14 +24,14 @@ struct stretch {
 
 struct origins {
 	struct method_set set;
-	VECTOR(struct stretch) stretches;
+	VECTOR(struct code_range) ranges;
 	VECTOR(struct frame) frames;
 };
 
 static void origins_deinit(struct origins *origins)
 {
 	method_set_deinit(&origins->set);
-	vector_deinit(&origins->stretches);
+	vector_deinit(&origins->ranges);
 	vector_deinit(&origins->frames);
 }
 
@@ -48,7 +48,7 @@ static bool add_frames(struct origins *origins, const PCStackInfo *stack)
 	return stack->numstackframes > 0;
 }
 
-static bool continues(const struct origins *origins, struct stretch last, struct stretch next)
+static bool continues(const struct origins *origins, struct code_range last, struct code_range next)
 {
 	const struct frame *frames = origins->frames.items;
 	return last.end == next.start && last.depth == next.depth &&
@@ -56,18 +56,18 @@ static bool continues(const struct origins *origins, struct stretch last, struct
 		      next.depth * sizeof(*frames)) == 0;
 }
 
-/* A stretch whose frames cannot all be had is left out, and so counts as the outer method's. */
-static void add_stretch(struct origins *origins, uint32_t start, uint32_t end,
-			const PCStackInfo *stack)
+/* A range with an unresolvable frame is omitted, and so is attributed to the outer method. */
+static void add_range(struct origins *origins, uint32_t start, uint32_t end,
+		      const PCStackInfo *stack)
 {
-	struct stretch next = { start, end, (uint32_t)stack->numstackframes,
-				origins->frames.count };
-	size_t count = origins->stretches.count;
+	struct code_range next = { start, end, (uint32_t)stack->numstackframes,
+				   origins->frames.count };
+	size_t count = origins->ranges.count;
 
 	if (add_frames(origins, stack)) {
-		if (count && continues(origins, origins->stretches.items[count - 1], next))
-			origins->stretches.items[count - 1].end = end;
-		else if (succeeded(vector_push(&origins->stretches, next)))
+		if (count && continues(origins, origins->ranges.items[count - 1], next))
+			origins->ranges.items[count - 1].end = end;
+		else if (succeeded(vector_push(&origins->ranges, next)))
 			return;
 	}
 	origins->frames.count = next.first_frame;
@@ -81,14 +81,14 @@ static void find_origins(struct origins *origins, struct jvm_code code, const vo
 	if (!header)
 		return;
 
-	/* HotSpot notes a stack after the instructions that it stands for. */
+	/* HotSpot records a stack at the end address of the range that it describes. */
 	const jvmtiCompiledMethodLoadInlineRecord *record = (const void *)header;
 	uint32_t start = 0;
 	for (jint i = 0; i < record->numpcs; i++) {
 		uintptr_t end = (uintptr_t)record->pcinfo[i].pc - (uintptr_t)code.start;
 		if (end <= start || end > code.size)
 			continue;
-		add_stretch(origins, start, (uint32_t)end, &record->pcinfo[i]);
+		add_range(origins, start, (uint32_t)end, &record->pcinfo[i]);
 		start = (uint32_t)end;
 	}
 }
@@ -137,25 +137,25 @@ static void put_line(struct buffer *out, const uint8_t *address, uint32_t line, 
 	put_string(out, file);
 }
 
-/* A line holds until the next, so line 0 marks where the known code ends. */
+/* A line entry applies until the next one, so line 0 marks the end of the known code. */
 static void put_lines(struct buffer *out, struct jvm_code code, const struct origins *origins)
 {
 	size_t record = begin_record(out, JITDUMP_LINES);
 	put_u64(out, (uintptr_t)code.start);
 	size_t count_offset = out->bytes.count;
-	uint64_t count = origins->stretches.count;
+	uint64_t count = origins->ranges.count;
 	put_u64(out, count);
 
-	for (size_t i = 0; i < origins->stretches.count; i++) {
-		const struct stretch *stretch = &origins->stretches.items[i];
-		struct frame frame = origins->frames.items[stretch->first_frame];
+	for (size_t i = 0; i < origins->ranges.count; i++) {
+		const struct code_range *range = &origins->ranges.items[i];
+		struct frame frame = origins->frames.items[range->first_frame];
 		const char *file = method_set_text(&origins->set,
 						   origins->set.methods.items[frame.method].file);
-		put_line(out, code.start + stretch->start, frame.line, file);
+		put_line(out, code.start + range->start, frame.line, file);
 
-		bool is_last = i + 1 == origins->stretches.count;
-		if (stretch->end < (is_last ? code.size : stretch[1].start)) {
-			put_line(out, code.start + stretch->end, 0, file);
+		bool is_last = i + 1 == origins->ranges.count;
+		if (range->end < (is_last ? code.size : range[1].start)) {
+			put_line(out, code.start + range->end, 0, file);
 			count++;
 		}
 	}
@@ -174,14 +174,14 @@ static void put_inlines(struct buffer *out, struct jvm_code code, const struct o
 		put_string(out, method_set_text(&origins->set, method->file));
 	}
 
-	put_u32(out, (uint32_t)origins->stretches.count);
-	for (size_t i = 0; i < origins->stretches.count; i++) {
-		const struct stretch *stretch = &origins->stretches.items[i];
-		put_u32(out, stretch->start);
-		put_u32(out, stretch->end);
-		put_u32(out, stretch->depth);
-		buffer_put(out, origins->frames.items + stretch->first_frame,
-			   stretch->depth * sizeof(struct frame));
+	put_u32(out, (uint32_t)origins->ranges.count);
+	for (size_t i = 0; i < origins->ranges.count; i++) {
+		const struct code_range *range = &origins->ranges.items[i];
+		put_u32(out, range->start);
+		put_u32(out, range->end);
+		put_u32(out, range->depth);
+		buffer_put(out, origins->frames.items + range->first_frame,
+			   range->depth * sizeof(struct frame));
 	}
 	end_record(out, record);
 }
@@ -209,9 +209,9 @@ void records_put_method(struct buffer *out, struct jvm_code code, jvmtiEnv *jvmt
 		return;
 
 	find_origins(&origins, code, compile_info);
-	if (origins.stretches.count)
+	if (origins.ranges.count)
 		put_lines(out, code, &origins);
-	if (origins.frames.count > origins.stretches.count)
+	if (origins.frames.count > origins.ranges.count)
 		put_inlines(out, code, &origins);
 	records_put_load(out, code,
 			 method_set_text(&origins.set, origins.set.methods.items[outer].name));

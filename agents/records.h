@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Appends the jitdump records for what a JVM announces. The file sets their times. */
+/* Appends the jitdump records for the JVM's code events. dump_file.c adds the timestamps. */
 #pragma once
 
 #include <jvmti.h>

@@ -31,7 +31,7 @@ def ratios(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:
 
 
 def ratio_figure(
-    what: str, ours: Sequence[float], theirs: Sequence[float], unit: str, most: float
+    what: str, ours: Sequence[float], theirs: Sequence[float], unit: str, limit: float
 ) -> Figure:
     """Compares amounts with a target for their ratio."""
     ratio = median(ratios(ours, theirs))
@@ -40,11 +40,11 @@ def ratio_figure(
         hotbin=f"{median(ours):,.1f} {unit}",
         perf=f"{median(theirs):,.1f} {unit}",
         ratio=f"{ratio:.3f}" if ratio >= 0.01 else f"{ratio:.5f}",
-        target=f"at most {most:g}",
-        result=verdict(ratio <= most),
+        target=f"at most {limit:g}",
+        result=verdict(ratio <= limit),
     )
 
 
-def time_figure(what: str, ours: Sequence[float], theirs: Sequence[float], most: float) -> Figure:
+def time_figure(what: str, ours: Sequence[float], theirs: Sequence[float], limit: float) -> Figure:
     """The same, for times in seconds."""
-    return ratio_figure(what, [1000 * t for t in ours], [1000 * t for t in theirs], "ms", most)
+    return ratio_figure(what, [1000 * t for t in ours], [1000 * t for t in theirs], "ms", limit)

@@ -31,7 +31,7 @@ def wall_time(command: Command) -> float:
     return time.perf_counter() - started
 
 
-def in_turn(
+def interleaved(
     measure: Callable[[Command], float], commands: Sequence[Command], rounds: int
 ) -> list[list[float]]:
     """Returns each command's measurements, after a round to warm the caches.

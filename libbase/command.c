@@ -95,7 +95,7 @@ struct error *command_parse(const struct command *command, int argc, const char 
 	line->operands = no_operands;
 	TRY(vector_reserve(&line->arguments, 1));
 
-	/* For want of memory popt drops operands and arguments, and only errno tells. */
+	/* When out of memory, popt silently drops operands and arguments. Only errno shows it. */
 	errno = 0;
 	line->context = poptGetContext(NULL, argc, argv, options,
 				       command->wraps_command ? POPT_CONTEXT_POSIXMEHARDER : 0);
@@ -191,7 +191,7 @@ enum exit_status command_finish(struct error *err)
 	if (!err)
 		return STATUS_SUCCESS;
 
-	/* EPIPE is seen only where SIGPIPE is ignored. The reader has had enough: no news. */
+	/* The reader closed the pipe while SIGPIPE is ignored. Exit silently, as SIGPIPE would. */
 	if (err->errnum == EPIPE) {
 		error_destroy(err);
 		return STATUS_FAILURE;

@@ -8,7 +8,7 @@ from statistics import median, quantiles
 
 from ..figures import Figure, ratios, verdict
 from ..profilers import Hotbin, Perf
-from ..running import Command, in_turn, wall_time
+from ..running import Command, interleaved, wall_time
 
 WHAT = "javac's slowdown by the JVM agent"
 MOST = 1.03
@@ -51,7 +51,7 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
 
     plain: Command = ["javac", "-d", "classes", *write_sources()]
     commands = [plain, [*plain, f"-J-agentpath:{agent}=."]]
-    alone, loaded = in_turn(time_and_tidy, commands, ROUNDS)
+    alone, loaded = interleaved(time_and_tidy, commands, ROUNDS)
     lower, middle, upper = quantiles(ratios(loaded, alone))
     yield Figure(
         f"{WHAT} ({median(alone):.1f} s without it)",

@@ -59,11 +59,13 @@ def large_program() -> Path:
     return program
 
 
-def compare(what: str, ours: Command, theirs: Command, most: float) -> Figure:
+def compare(what: str, ours: Command, theirs: Command, limit: float) -> Figure:
     our_cost, their_cost = stacks.typical_cost(ours), stacks.typical_cost(theirs)
     if "words.cc:" not in run(ours):
         raise CommandFailed(ours, 0, "but it shows no line of words.cc")
-    return time_figure(f"{what}{their_cost.remark}", [our_cost.seconds], [their_cost.seconds], most)
+    return time_figure(
+        f"{what}{their_cost.remark}", [our_cost.seconds], [their_cost.seconds], limit
+    )
 
 
 def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:

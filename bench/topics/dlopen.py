@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..figures import Figure, time_figure
 from ..profilers import Hotbin, Perf
-from ..running import in_turn, run
+from ..running import interleaved, run
 from ..stacks import usage
 from ..workloads import HERE
 
@@ -19,6 +19,6 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     run(["cc", "-O2", HERE / "dlopen.c", "-o", "dlopen", "-ldl"])
     command = ["./dlopen", "./plugin.so", str(CALLS)]
     recordings = [hotbin.record(command), perf.record(command)]
-    ours, theirs = in_turn(lambda recording: usage(recording).cpu_seconds, recordings, rounds=7)
+    ours, theirs = interleaved(lambda recording: usage(recording).cpu_seconds, recordings, rounds=7)
     what = f"{CALLS:,} `dlopen` calls: CPU time of command and collector"
-    yield time_figure(what, ours, theirs, most=1.25)
+    yield time_figure(what, ours, theirs, limit=1.25)

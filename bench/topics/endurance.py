@@ -13,8 +13,8 @@ from ..running import CommandFailed
 from .memory import memory_kibibytes
 
 PROCESSES_A_SECOND = 100_000 / 600
-MOST_MEGABYTES = 128
-LEVEL_WITHIN = 1.1
+MAX_MEGABYTES = 128
+MAX_GROWTH = 1.1
 PROGRAMS = (["true"], ["ls", "-l", "/"], ["sh", "-c", ":"], ["date"], ["sort", "/etc/passwd"])
 
 
@@ -67,12 +67,12 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     yield figure(
         "its memory, in the first tenth and after",
         f"{early.megabytes:.1f} and {late.megabytes:.1f} MB",
-        f"level, under {MOST_MEGABYTES} MB",
-        late.megabytes <= min(early.megabytes * LEVEL_WITHIN, MOST_MEGABYTES),
+        f"stable, under {MAX_MEGABYTES} MB",
+        late.megabytes <= min(early.megabytes * MAX_GROWTH, MAX_MEGABYTES),
     )
     yield figure(
         "its descriptors, likewise",
         f"{early.descriptors} and {late.descriptors}",
-        "level",
-        late.descriptors <= early.descriptors * LEVEL_WITHIN,
+        "stable",
+        late.descriptors <= early.descriptors * MAX_GROWTH,
     )

@@ -9,7 +9,7 @@ from statistics import median, quantiles
 from .. import stacks
 from ..figures import Figure, ratios
 from ..profilers import Hotbin, Perf
-from ..running import Command, CommandFailed, in_turn, run
+from ..running import Command, CommandFailed, interleaved, run
 
 WHAT = "stb's codecs, built with a profile and without: CPU"
 SOURCE = Path(__file__).resolve().parents[1] / "pictures.c"
@@ -38,7 +38,7 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     plain, guided = ["./plain", *TIMED], ["./guided", *TIMED]
     if run(plain) != run(guided):
         raise CommandFailed(guided, 0, "but its checksum differs from the plain build's")
-    before, after = in_turn(cpu_seconds, [plain, guided], ROUNDS)
+    before, after = interleaved(cpu_seconds, [plain, guided], ROUNDS)
     lower, middle, upper = quantiles(ratios(after, before))
     yield Figure(
         f"{WHAT} ({1000 * median(before):.0f} ms without)",
@@ -46,5 +46,5 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         perf="",
         ratio=f"{middle:.3f} ({lower:.2f} to {upper:.2f})",
         target="none",
-        result="faster" if upper < 1 else "slower" if lower > 1 else "level",
+        result="faster" if upper < 1 else "slower" if lower > 1 else "no difference",
     )

@@ -7,7 +7,7 @@ from statistics import median
 
 from ..figures import Figure, verdict
 from ..profilers import Hotbin, Perf
-from ..running import in_turn, run
+from ..running import interleaved, run
 from ..stacks import collector_cpu_seconds
 from ..workloads import HERE
 
@@ -20,9 +20,9 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         hotbin.record(["./mappings", str(count)], options=["--system-wide", "-g"])
         for count in (FEW, MANY)
     ]
-    rounds = in_turn(collector_cpu_seconds, commands, rounds=5)
+    rounds = interleaved(collector_cpu_seconds, commands, rounds=5)
     few, many = median(rounds[0]), median(rounds[1])
-    most = MANY * log(MANY) / (FEW * log(FEW))
+    limit = MANY * log(MANY) / (FEW * log(FEW))
     run(commands[-1])
     lost = hotbin.counts()["lost_records"]
     yield Figure(
@@ -30,6 +30,6 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         hotbin=f"{1000 * few:.0f} and {1000 * many:.0f} ms, {lost:,} records lost",
         perf="",
         ratio=f"{many / few:.1f}",
-        target=f"at most {most:.1f} (n log n)",
-        result=verdict(many / few <= most),
+        target=f"at most {limit:.1f} (n log n)",
+        result=verdict(many / few <= limit),
     )

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 from ..figures import Figure, time_figure
 from ..profilers import Hotbin, Perf
-from ..running import in_turn, wall_time
+from ..running import interleaved, wall_time
 
 PROCESSES = 2000
 
@@ -24,5 +24,5 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         with open(reading) as source, open(writing, "w"):
             for _ in range(PROCESSES):
                 crowd.enter_context(subprocess.Popen(["cat"], stdin=source))
-            ours, theirs = in_turn(wall_time, commands, rounds=7)
-    yield time_figure(f"system-wide start-up among {PROCESSES:,} processes", ours, theirs, most=1)
+            ours, theirs = interleaved(wall_time, commands, rounds=7)
+    yield time_figure(f"system-wide start-up among {PROCESSES:,} processes", ours, theirs, limit=1)

@@ -19,7 +19,7 @@ def rate(command: Command) -> float:
 
 def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     feed: Command = [hotbin.program.with_name("bench-feed"), "-e", "cpu-clock", "-F", "4000"]
-    for what, options, least in CASES:
+    for what, options, minimum in CASES:
         command = [*feed, *options, *stacks.deep(500)]
         ours = median(rate(command) for _ in range(3))
         totals = hotbin.totals()
@@ -30,6 +30,6 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
             hotbin=f"{round(ours, -3):,.0f}{'' if is_right else ', with wrong results'}",
             perf="",
             ratio="",
-            target=f"at least {least:,}",
-            result=verdict(is_right and ours >= least),
+            target=f"at least {minimum:,}",
+            result=verdict(is_right and ours >= minimum),
         )

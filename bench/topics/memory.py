@@ -16,8 +16,8 @@ from ..profilers import Hotbin, Perf
 from ..running import Command, CommandFailed
 
 HERTZ = 10_000
-MOST_MEGABYTES = 32
-SAME_WITHIN = 1.05
+MAX_MEGABYTES = 32
+MAX_GROWTH = 1.05
 
 
 def kibibytes(pattern: str, pid: int, name: str) -> int:
@@ -90,13 +90,13 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     yield figure(what, ours.total, theirs.total)
 
     short = ours.without_rings
-    target, met = f"under {MOST_MEGABYTES} MB", short < MOST_MEGABYTES
+    target, met = f"under {MAX_MEGABYTES} MB", short < MAX_MEGABYTES
     yield figure("the same, without its rings", short, theirs.without_rings, target, verdict(met))
 
     long_build = workloads.build(files=300, functions=60)
     ours, theirs = (peak_memory(each.record(long_build, HERTZ)) for each in both)
     long = ours.without_rings
-    is_flat = long <= short * SAME_WITHIN and long < MOST_MEGABYTES
+    is_flat = long <= short * MAX_GROWTH and long < MAX_MEGABYTES
     yield figure(
         "the same, ten times as long", long, theirs.without_rings, "no higher", verdict(is_flat)
     )

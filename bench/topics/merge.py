@@ -25,10 +25,10 @@ def costs(hotbin: Hotbin, sessions: list[str]) -> tuple[float, float]:
     )
 
 
-def growth(what: str, few: float, many: float, unit: str, most: float) -> Figure:
+def growth(what: str, few: float, many: float, unit: str, limit: float) -> Figure:
     amounts = f"{few:,.1f} and {many:,.1f} {unit}"
     return Figure(
-        what, amounts, "", f"{many / few:.2f}", f"at most {most:g}", verdict(many <= most * few)
+        what, amounts, "", f"{many / few:.2f}", f"at most {limit:g}", verdict(many <= limit * few)
     )
 
 

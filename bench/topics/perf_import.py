@@ -12,7 +12,7 @@ from ..running import Command, run
 
 MILLISECONDS = 4750  # At 8.4 kB a sample, this makes 400 MB.
 TIMES = 10
-MOST_GROWTH = 12
+MAX_GROWTH = 12
 
 
 def record(perf: Perf, milliseconds: int, output: str) -> None:
@@ -59,8 +59,8 @@ def growth(hotbin: Hotbin, perf: Perf) -> Figure:
         hotbin=f"{small:.2f} s, {large:.2f} s",
         perf="",
         ratio=f"{large / small:.1f}",
-        target=f"at most {MOST_GROWTH}",
-        result=verdict(large / small <= MOST_GROWTH and many == TIMES * few),
+        target=f"at most {MAX_GROWTH}",
+        result=verdict(large / small <= MAX_GROWTH and many == TIMES * few),
     )
 
 

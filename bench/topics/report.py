@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from .. import workloads
 from ..figures import Figure, time_figure
 from ..profilers import Hotbin, Perf
-from ..running import in_turn, run, wall_time
+from ..running import interleaved, run, wall_time
 
 SAMPLES = 45_000
 HERTZ = 10_000
@@ -20,7 +20,9 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     build = workloads.build(files, functions=60)
     run(hotbin.record(build, HERTZ))
     run(perf.record(build, HERTZ))
-    ours, theirs = in_turn(wall_time, [hotbin.report_symbols(), perf.report_symbols()], rounds=11)
+    ours, theirs = interleaved(
+        wall_time, [hotbin.report_symbols(), perf.report_symbols()], rounds=11
+    )
 
     what = f"`report -l` on {hotbin.totals().samples:,} samples (perf: {perf.totals().samples:,})"
-    yield time_figure(what, ours, theirs, most=0.1)
+    yield time_figure(what, ours, theirs, limit=0.1)

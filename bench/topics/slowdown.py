@@ -7,7 +7,7 @@ from statistics import median, quantiles
 from .. import workloads
 from ..figures import Figure, ratios, verdict
 from ..profilers import Hotbin, Perf
-from ..running import Command, in_turn, run
+from ..running import Command, interleaved, run
 
 
 def own_time(command: Command) -> float:
@@ -18,7 +18,7 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     work = workloads.arithmetic(400, processes=workloads.CPUS)
     for hertz in 1000, 10_000:
         commands = [work, hotbin.record(work, hertz), perf.record(work, hertz)]
-        alone, ours, theirs = in_turn(own_time, commands, rounds=15)
+        alone, ours, theirs = interleaved(own_time, commands, rounds=15)
         lower, middle, upper = quantiles(ratios(ours, theirs))
         yield Figure(
             f"the command's slowdown at {hertz // 1000} kHz",
@@ -26,5 +26,5 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
             perf=f"{median(ratios(theirs, alone)) - 1:.1%}",
             ratio=f"{middle:.3f}",
             target="at most 1",
-            result="level" if lower <= 1 <= upper else verdict(middle <= 1),
+            result="no difference" if lower <= 1 <= upper else verdict(middle <= 1),
         )

@@ -36,6 +36,6 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
             theirs.add(perf, their_recording)
 
         what = f"`-g`, {name}: collector CPU per sample"
-        yield ratio_figure(what, ours.microseconds, theirs.microseconds, "µs", most=0.25)
+        yield ratio_figure(what, ours.microseconds, theirs.microseconds, "µs", limit=0.25)
         what = f"`-g`, {name}: disk space per sample"
-        yield ratio_figure(what, ours.sizes, theirs.sizes, "B", most=0.002)
+        yield ratio_figure(what, ours.sizes, theirs.sizes, "B", limit=0.002)

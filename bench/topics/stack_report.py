@@ -20,12 +20,12 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
             run(recording)
 
         their_peak = 0.0
-        for inlines, options, most in VARIANTS:
+        for inlines, options, limit in VARIANTS:
             ours = stacks.typical_cost([hotbin.program, "report", "-c", *options])
             theirs = stacks.typical_cost([*perf.REPORT, *options])
             what = f"`report -c`, {name}, {inlines}"
             yield time_figure(
-                f"{what}: time{theirs.remark}", [ours.seconds], [theirs.seconds], most
+                f"{what}: time{theirs.remark}", [ours.seconds], [theirs.seconds], limit
             )
 
             # A perf that was stopped had not yet built the tree that it also needs without inlines.

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from ..figures import Figure, time_figure
 from ..profilers import Hotbin, Perf
-from ..running import in_turn, wall_time
+from ..running import interleaved, wall_time
 
 
 def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
-    ours, theirs = in_turn(wall_time, [hotbin.record(["true"]), perf.record(["true"])], rounds=21)
-    yield time_figure("`record true`", ours, theirs, most=0.1)
+    ours, theirs = interleaved(
+        wall_time, [hotbin.record(["true"]), perf.record(["true"])], rounds=21
+    )
+    yield time_figure("`record true`", ours, theirs, limit=0.1)
