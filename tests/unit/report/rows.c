@@ -2,7 +2,6 @@
 /* Which rows a report has, and their layout in text. */
 #include <jansson.h>
 
-#include "libimage/elf/debug_file.h"
 #include "report/data/load.h"
 #include "report/formats/text_parts.h"
 #include "report/views/sheet.h"
@@ -143,17 +142,17 @@ static void a_few_samples_in_stripped_code_take_one_line(void **state)
 {
 	struct fixture *f = *state;
 	add(f, "/bin/app", "main", 9);
-	add(f, "/bin/tool", NULL, 1, .problem = DEBUG_FILE_LACKING);
+	add(f, "/bin/tool", NULL, 1, .problem = STRIPPED);
 	save(f);
 	run(f, "-l");
 	assert_string_equal(f->err,
 			    "hotbin: 1 sample (10.00%) unnamed: in code that has no symbol; "
 			    "1 in the stripped /bin/tool\n");
 
-	add(f, "/bin/tool", NULL, 9, .problem = DEBUG_FILE_LACKING);
+	add(f, "/bin/tool", NULL, 9, .problem = STRIPPED);
 	save(f);
 	run(f, "-l");
-	assert_contains(f->err, "/bin/tool: " DEBUG_FILE_LACKING " (10 samples)");
+	assert_contains(f->err, "/bin/tool: " STRIPPED " (10 samples)");
 	assert_contains(f->err, "install debug packages");
 
 	add(f, "/bin/app", "main", 2000);
