@@ -11,12 +11,13 @@
 #include "report/data/load.h"
 #include "report/export/exporter.h"
 
-#define NAME_OF(name) #name,
+#define NAME_OF(name) #name
+#define NEXT_NAME(name) , #name
 #define ADDRESS_OF(name) &name##_exporter,
-#define IN_LIST(name) " " #name ","
+#define NEXT_IN_HELP(name) ", " #name
 
-static const char *const format_names[] = { EXPORTERS(NAME_OF) };
-static const struct exporter *const exporters[] = { EXPORTERS(ADDRESS_OF) };
+static const char *const format_names[] = { EXPORTERS(NAME_OF, NEXT_NAME) };
+static const struct exporter *const exporters[] = { EXPORTERS(ADDRESS_OF, ADDRESS_OF) };
 
 struct export_options {
 	struct command_line line;
@@ -42,7 +43,7 @@ enum {
 
 static const struct poptOption option_table[] = {
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT,
-	  "what to write:" EXPORTERS(IN_LIST) " one of which is required", "FORMAT" },
+	  "what to write: " EXPORTERS(NAME_OF, NEXT_IN_HELP), "FORMAT" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write to FILE", "FILE" },
 	{ "no-source", 0, POPT_ARG_NONE, NULL, OPTION_NO_SOURCE,
 	  "keep the text of source files out of the HTML page", NULL },

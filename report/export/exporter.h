@@ -12,7 +12,7 @@
 #include "report/compare/pair.h"
 #include "report/formats/output.h"
 
-#define EXPORTERS(X) X(folded) X(html) X(pprof) X(llvm) X(gprof) X(callgrind)
+#define EXPORTERS(FIRST, X) FIRST(folded) X(html) X(pprof) X(llvm) X(gprof) X(callgrind)
 
 struct export_job {
 	struct dataset *data;
@@ -38,5 +38,5 @@ struct exporter {
 };
 
 #define DECLARE_EXPORTER(name) extern const struct exporter name##_exporter;
-EXPORTERS(DECLARE_EXPORTER)
+EXPORTERS(DECLARE_EXPORTER, DECLARE_EXPORTER)
 #undef DECLARE_EXPORTER

@@ -8,6 +8,9 @@
 #include "report/views/table_builder.h"
 #include "tests/unit/report/fixture.h"
 
+/* As in a session from before causes had codes. */
+#define STRIPPED "it is stripped, and no debug file was found"
+
 #define PREAMBLE                                                                             \
 	"CPU: Test CPU, speed 2245.78 MHz (estimated)\n"                                     \
 	"Counted cpu-clock events (CPU time) with a unit mask of 0x00 (No unit mask) count " \
