@@ -97,7 +97,7 @@ static void announce_section(struct printer *printer)
 	printer->section = section;
 }
 
-static void put_heading(struct printer *printer, const struct routine *routine)
+static void put_heading(struct printer *printer, const struct hotspot *hotspot)
 {
 	announce_section(printer);
 	struct buffer *out = start_plain_line(printer);
@@ -106,7 +106,7 @@ static void put_heading(struct printer *printer, const struct routine *routine)
 		      printer->function.start.value + printer->code.binary.shift);
 	text_escape(out, printer->function.name);
 	buffer_put_text(out, ">:");
-	listing_put_total(out, printer->listing, routine->hits);
+	listing_put_total(out, printer->listing, hotspot->hits);
 	buffer_put_u8(out, '\n');
 }
 
@@ -211,17 +211,17 @@ static struct error *put_instructions(struct printer *printer, struct hits rest)
 }
 
 /* An address outside every symbol is a function of one instruction. */
-static struct error *load_routine(struct printer *printer, const struct routine *routine)
+static struct error *load_hotspot(struct printer *printer, const struct hotspot *hotspot)
 {
 	const struct dataset *data = printer->listing->data;
-	const struct function *function = names_function(&data->names, routine->function);
-	symbol_id id = data->profile.frames.items[routine->hits.items->key.frame].symbol;
+	const struct function *function = names_function(&data->names, hotspot->function);
+	symbol_id id = data->profile.frames.items[hotspot->hits.items->key.frame].symbol;
 	const struct profile_symbol *symbol = &data->profile.symbols.items[id];
 
 	printer->shown = (struct position){ 0 };
 	printer->function = (struct image_function){
 		.name = function->label,
-		.start = id ? symbol->start : routine->hits.items->address,
+		.start = id ? symbol->start : hotspot->hits.items->address,
 		.size = id ? symbol->size : 1,
 	};
 	struct image_function range = printer->function;
@@ -229,29 +229,29 @@ static struct error *load_routine(struct printer *printer, const struct routine 
 	return code_load(&printer->code, id, range, &printer->bytes);
 }
 
-static struct error *omit_for(struct printer *printer, const struct routine *routine,
+static struct error *omit_for(struct printer *printer, const struct hotspot *hotspot,
 			      struct error *problem)
 {
 	struct error *err =
-		listing_omit_for(printer->listing, routine->hits, printer->image, problem);
+		listing_omit_for(printer->listing, hotspot->hits, printer->image, problem);
 	error_destroy(problem);
 	return err;
 }
 
-static struct error *put_routine(struct printer *printer, const struct routine *routine)
+static struct error *put_hotspot(struct printer *printer, const struct hotspot *hotspot)
 {
-	struct error *problem = load_routine(printer, routine);
+	struct error *problem = load_hotspot(printer, hotspot);
 	if (problem)
-		return omit_for(printer, routine, problem);
+		return omit_for(printer, hotspot, problem);
 
 	struct position_chain chain;
-	TRY(locate(printer, routine->hits.items->address, routine->hits, &chain));
+	TRY(locate(printer, hotspot->hits.items->address, hotspot->hits, &chain));
 	if (!listing_matches_file(printer->listing,
 				  chain.count ? chain.items[chain.count - 1].file : ""))
-		return listing_omit(printer->listing, routine->hits, OMITTED_BY_FILE);
+		return listing_omit(printer->listing, hotspot->hits, OMITTED_BY_FILE);
 
-	put_heading(printer, routine);
-	return put_instructions(printer, routine->hits);
+	put_heading(printer, hotspot);
+	return put_instructions(printer, hotspot->hits);
 }
 
 static struct error *prepare(struct printer *printer)
@@ -271,17 +271,17 @@ static struct error *prepare(struct printer *printer)
 	return NULL;
 }
 
-/* `first` is the image's hottest routine, and `end` follows the last to be shown of any image. */
-static struct error *put_image(struct printer *printer, const struct routine *first,
-			       const struct routine *end)
+/* `first` is the image's hottest function, and `end` follows the last to be shown of any image. */
+static struct error *put_image(struct printer *printer, const struct hotspot *first,
+			       const struct hotspot *end)
 {
 	struct error *problem = prepare(printer);
 	struct error *err = NULL;
-	for (const struct routine *routine = first; routine < end && !err; routine++) {
-		if (routine->image == printer->image)
-			err = problem ? listing_omit_for(printer->listing, routine->hits,
+	for (const struct hotspot *hotspot = first; hotspot < end && !err; hotspot++) {
+		if (hotspot->image == printer->image)
+			err = problem ? listing_omit_for(printer->listing, hotspot->hits,
 							 printer->image, problem)
-				      : put_routine(printer, routine);
+				      : put_hotspot(printer, hotspot);
 	}
 	error_destroy(problem);
 	return err;
@@ -289,13 +289,13 @@ static struct error *put_image(struct printer *printer, const struct routine *fi
 
 struct error *list_assembly(struct listing *listing, struct output *output)
 {
-	const struct routine *first = listing->hotspots.routines.items;
-	const struct routine *end = first;
-	FOR_EACH(routine, &listing->hotspots.routines) {
-		if (routine->percent >= listing->request->threshold)
+	const struct hotspot *first = listing->hotspots.functions.items;
+	const struct hotspot *end = first;
+	FOR_EACH(hotspot, &listing->hotspots.functions) {
+		if (hotspot->percent >= listing->request->threshold)
 			end++;
 		else
-			TRY(listing_omit(listing, routine->hits, OMITTED_BY_THRESHOLD));
+			TRY(listing_omit(listing, hotspot->hits, OMITTED_BY_THRESHOLD));
 	}
 
 	AUTO_FREE bool *is_done = calloc(listing->data->profile.images.count, sizeof(*is_done));

@@ -71,10 +71,10 @@ static int compare_hits(const void *left, const void *right)
 	return order ? order : hit_by_address(left, right);
 }
 
-static int compare_routines(const void *left, const void *right)
+static int compare_hotspots(const void *left, const void *right)
 {
-	const struct routine *a = left;
-	const struct routine *b = right;
+	const struct hotspot *a = left;
+	const struct hotspot *b = right;
 	int order = COMPARE(b->percent, a->percent);
 	return order ? order : COMPARE(a->function, b->function);
 }
@@ -111,19 +111,19 @@ struct error *hotspots_gather(struct hotspots *hotspots, struct dataset *data)
 			TRY(vector_push(&hotspots->event_totals, total));
 	}
 	while (rest.count) {
-		struct routine routine = { .function = rest.items->function };
-		routine.image = names_function(&data->names, routine.function)->key.image;
-		routine.hits = hits_take(&rest, rest.items, hit_by_function);
-		routine.percent = hotspots_percent(hotspots, routine.hits);
-		TRY(vector_push(&hotspots->routines, routine));
+		struct hotspot hotspot = { .function = rest.items->function };
+		hotspot.image = names_function(&data->names, hotspot.function)->key.image;
+		hotspot.hits = hits_take(&rest, rest.items, hit_by_function);
+		hotspot.percent = hotspots_percent(hotspots, hotspot.hits);
+		TRY(vector_push(&hotspots->functions, hotspot));
 	}
-	vector_sort(&hotspots->routines, compare_routines);
+	vector_sort(&hotspots->functions, compare_hotspots);
 	return NULL;
 }
 
 void hotspots_deinit(struct hotspots *hotspots)
 {
 	vector_deinit(&hotspots->hits.all);
-	vector_deinit(&hotspots->routines);
+	vector_deinit(&hotspots->functions);
 	vector_deinit(&hotspots->event_totals);
 }

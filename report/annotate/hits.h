@@ -26,7 +26,7 @@ struct hit_list {
 	VECTOR(struct hit) all;
 };
 
-struct routine {
+struct hotspot {
 	function_id function;
 	image_id image;
 	struct hits hits; /* by address */
@@ -36,8 +36,8 @@ struct routine {
 /* Starts as all zeroes. */
 struct hotspots {
 	struct hit_list hits;
-	VECTOR(struct routine) routines; /* the hottest first */
-	VECTOR(struct hit) event_totals; /* one for each selected event, by rising id */
+	VECTOR(struct hotspot) functions; /* the hottest first */
+	VECTOR(struct hit) event_totals;  /* one for each selected event, by rising id */
 };
 
 MUST_CHECK struct error *hotspots_gather(struct hotspots *hotspots, struct dataset *data);

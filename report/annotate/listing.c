@@ -78,7 +78,7 @@ static void report_omission(const struct listing *listing, uint64_t samples, con
 		100.0 * (double)samples / (double)listing->data->selected_samples, reason);
 }
 
-struct error *listing_conclude(struct listing *listing)
+struct error *listing_report_omissions(struct listing *listing)
 {
 	AUTO_VECTOR VECTOR(struct omission) sorted = { 0 };
 	FOR_EACH(omission, &listing->omissions)

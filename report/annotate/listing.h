@@ -41,7 +41,7 @@ MUST_CHECK struct error *list_source(struct listing *listing, struct output *out
 MUST_CHECK struct error *list_assembly(struct listing *listing, struct output *output);
 
 /* Prints the omissions on stderr. Fails if they leave nothing, or if a binary has changed. */
-MUST_CHECK struct error *listing_conclude(struct listing *listing);
+MUST_CHECK struct error *listing_report_omissions(struct listing *listing);
 
 /* The rest is for the two writers. */
 

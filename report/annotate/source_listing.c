@@ -12,10 +12,10 @@ struct image_state {
 	struct error *problem;
 };
 
-struct source_page {
+struct annotated_file {
 	file_id file;
 	struct hits hits;
-	struct hits remarks;
+	struct hits summaries;
 	double percent;
 };
 
@@ -23,8 +23,8 @@ struct layout {
 	struct listing *listing;
 	struct image_state *images; /* by image id */
 	struct hit_list hits;	    /* each at its one line */
-	struct hit_list remarks;    /* again at its function's line, and at each inlined call */
-	VECTOR(struct source_page) pages;
+	struct hit_list summaries;  /* again at its function's line, and at each inlined call */
+	VECTOR(struct annotated_file) pages;
 };
 
 static void layout_deinit(struct layout *layout)
@@ -34,7 +34,7 @@ static void layout_deinit(struct layout *layout)
 		error_destroy(layout->images[id].problem);
 	free(layout->images);
 	vector_deinit(&layout->hits.all);
-	vector_deinit(&layout->remarks.all);
+	vector_deinit(&layout->summaries.all);
 	vector_deinit(&layout->pages);
 }
 
@@ -58,23 +58,23 @@ static struct error *move_to(struct layout *layout, struct hit *hit,
 }
 
 /* Without these, a line that calls a costly inlined function would look free. */
-static struct error *remark_on_calls(struct layout *layout, struct hit hit,
+static struct error *summarize_calls(struct layout *layout, struct hit hit,
 				     struct function_chain functions, struct position_chain chain)
 {
-	size_t first = layout->remarks.all.count;
+	size_t first = layout->summaries.all.count;
 	for (size_t depth = 1; depth < MIN(functions.count, chain.count); depth++) {
 		hit.function = functions.items[depth];
 		TRY(move_to(layout, &hit, &chain.items[chain.count - depth]));
 
 		/* A recursion can be inlined into itself, and still counts once. */
 		bool is_new = true;
-		for (size_t i = first; i < layout->remarks.all.count; i++) {
-			const struct hit *earlier = &layout->remarks.all.items[i];
+		for (size_t i = first; i < layout->summaries.all.count; i++) {
+			const struct hit *earlier = &layout->summaries.all.items[i];
 			is_new &= earlier->function != hit.function ||
 				  hit_by_line(earlier, &hit) != 0;
 		}
 		if (is_new)
-			TRY(vector_push(&layout->remarks.all, hit));
+			TRY(vector_push(&layout->summaries.all, hit));
 	}
 	return NULL;
 }
@@ -105,7 +105,7 @@ static struct error *place_hit(struct layout *layout, image_id image, struct hit
 				    listing_image_path(listing, image));
 	TRY(move_to(layout, &hit, own));
 	TRY(vector_push(&layout->hits.all, hit));
-	TRY(remark_on_calls(layout, hit, functions, chain));
+	TRY(summarize_calls(layout, hit, functions, chain));
 
 	struct source_file *file = sources_file(&listing->sources, hit.file);
 	if (listing_matches_file(listing, file->path))
@@ -119,26 +119,26 @@ static struct error *place_hit(struct layout *layout, image_id image, struct hit
 	return NULL;
 }
 
-static struct error *place_routine(struct layout *layout, const struct routine *routine)
+static struct error *place_hotspot(struct layout *layout, const struct hotspot *hotspot)
 {
-	const struct error *problem = try_image(layout, routine->image)->problem;
+	const struct error *problem = try_image(layout, hotspot->image)->problem;
 	if (problem)
-		return listing_omit_for(layout->listing, routine->hits, routine->image, problem);
+		return listing_omit_for(layout->listing, hotspot->hits, hotspot->image, problem);
 
 	struct position heading = { 0 };
-	FOR_EACH(hit, &routine->hits)
-		TRY(place_hit(layout, routine->image, *hit, &heading));
+	FOR_EACH(hit, &hotspot->hits)
+		TRY(place_hit(layout, hotspot->image, *hit, &heading));
 	if (!heading.line)
 		return NULL;
-	FOR_EACH(hit, &routine->hits) {
-		struct hit remark = *hit;
-		TRY(move_to(layout, &remark, &heading));
-		TRY(vector_push(&layout->remarks.all, remark));
+	FOR_EACH(hit, &hotspot->hits) {
+		struct hit summary = *hit;
+		TRY(move_to(layout, &summary, &heading));
+		TRY(vector_push(&layout->summaries.all, summary));
 	}
 	return NULL;
 }
 
-static int compare_remarks(const void *left, const void *right)
+static int compare_summaries(const void *left, const void *right)
 {
 	int order = hit_by_line(left, right);
 	return order ? order : hit_by_function(left, right);
@@ -146,8 +146,8 @@ static int compare_remarks(const void *left, const void *right)
 
 static int compare_pages(const void *left, const void *right)
 {
-	const struct source_page *a = left;
-	const struct source_page *b = right;
+	const struct annotated_file *a = left;
+	const struct annotated_file *b = right;
 	int order = COMPARE(b->percent, a->percent);
 	return order ? order : COMPARE(a->file, b->file);
 }
@@ -163,15 +163,16 @@ static struct error *gather_pages(struct layout *layout)
 {
 	struct listing *listing = layout->listing;
 	vector_sort(&layout->hits.all, hit_by_line);
-	vector_sort(&layout->remarks.all, compare_remarks);
+	vector_sort(&layout->summaries.all, compare_summaries);
 	struct hits hits = hit_list_view(&layout->hits);
-	struct hits remarks = hit_list_view(&layout->remarks);
+	struct hits summaries = hit_list_view(&layout->summaries);
 
 	for (struct hit like = { 0 }; like.file < listing->sources.files.count; like.file++) {
 		struct source_file *file = sources_file(&listing->sources, like.file);
-		struct source_page page = { .file = like.file,
-					    .hits = hits_take(&hits, &like, hit_by_file),
-					    .remarks = hits_take(&remarks, &like, hit_by_file) };
+		struct annotated_file page = { .file = like.file,
+					       .hits = hits_take(&hits, &like, hit_by_file),
+					       .summaries =
+						       hits_take(&summaries, &like, hit_by_file) };
 		page.percent = hotspots_percent(&listing->hotspots, page.hits);
 
 		if (!listing_matches_file(listing, file->path)) {
@@ -189,7 +190,7 @@ static struct error *gather_pages(struct layout *layout)
 }
 
 static void put_file_total(struct buffer *out, const struct listing *listing,
-			   const struct source_page *page)
+			   const struct annotated_file *page)
 {
 	buffer_put_text(out, "/* \n * Total samples for file : \"");
 	text_escape(out, sources_file(&listing->sources, page->file)->path);
@@ -199,16 +200,17 @@ static void put_file_total(struct buffer *out, const struct listing *listing,
 	buffer_put_text(out, "\n */\n\n\n");
 }
 
-static struct error *put_lines(struct buffer *out, struct listing *listing, struct source_page page)
+static struct error *put_lines(struct buffer *out, struct listing *listing,
+			       struct annotated_file page)
 {
 	const struct source_file *file = sources_file(&listing->sources, page.file);
 	struct hit like = { .file = page.file };
-	hits_take(&page.remarks, &like, hit_by_line);
+	hits_take(&page.summaries, &like, hit_by_line);
 
 	for (like.line = 1; source_has_line(file, like.line); like.line++) {
 		listing_put_margin(out, listing, hits_take(&page.hits, &like, hit_by_line));
 		source_put_line(out, file, like.line);
-		for (struct hits here = hits_take(&page.remarks, &like, hit_by_line); here.count;)
+		for (struct hits here = hits_take(&page.summaries, &like, hit_by_line); here.count;)
 			listing_put_total(out, listing,
 					  hits_take(&here, here.items, hit_by_function));
 		buffer_put_u8(out, '\n');
@@ -217,7 +219,7 @@ static struct error *put_lines(struct buffer *out, struct listing *listing, stru
 }
 
 /* The comments come last, so that each line keeps its number. */
-static struct error *write_file(struct listing *listing, const struct source_page *page)
+static struct error *write_file(struct listing *listing, const struct annotated_file *page)
 {
 	AUTO_BUFFER struct buffer content = { 0 };
 	TRY(put_lines(&content, listing, *page));
@@ -233,8 +235,8 @@ struct error *list_source(struct listing *listing, struct output *output)
 	CLEANUP(layout_deinit) struct layout layout = { .listing = listing };
 	layout.images = calloc(listing->data->profile.images.count, sizeof(*layout.images));
 	TRY_ALLOC(layout.images);
-	FOR_EACH(routine, &listing->hotspots.routines)
-		TRY(place_routine(&layout, routine));
+	FOR_EACH(hotspot, &listing->hotspots.functions)
+		TRY(place_hotspot(&layout, hotspot));
 	TRY(gather_pages(&layout));
 
 	FOR_EACH(page, &layout.pages) {

@@ -5,8 +5,8 @@
 #include "report/commands/arguments.h"
 #include "report/commands/commands.h"
 #include "report/data/advice.h"
-#include "report/data/caveats.h"
 #include "report/data/load.h"
+#include "report/data/warnings.h"
 #include "report/views/unit_masks.h"
 
 struct annotate_options {
@@ -134,7 +134,7 @@ static const struct command command = {
 };
 
 /* Both together serve with or without debug data. opannotate has no default. */
-static struct error *settle_listing(struct annotate_options *options)
+static struct error *resolve_listing(struct annotate_options *options)
 {
 	struct listing_request *request = &options->request;
 
@@ -175,9 +175,9 @@ static struct error *run(const struct annotate_options *options)
 	if (options->merges[MERGE_UNIT_MASK])
 		TRY(unit_masks_merge(&data));
 
-	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
-	TRY(caveats_gather(&caveats, &data));
-	caveats_print(&caveats);
+	CLEANUP(warnings_deinit) struct warnings warnings = { 0 };
+	TRY(warnings_gather(&warnings, &data));
+	warnings_print(&warnings);
 	if (!data.totals.samples)
 		return advice_explain_no_samples(&data);
 
@@ -194,7 +194,7 @@ static struct error *run(const struct annotate_options *options)
 	TRY(request->shows_assembly ? list_assembly(&listing, &output)
 				    : list_source(&listing, &output));
 	TRY(output_finish(&output));
-	return listing_conclude(&listing);
+	return listing_report_omissions(&listing);
 }
 
 struct error *annotate_command(int argc, const char **argv)
@@ -203,7 +203,7 @@ struct error *annotate_command(int argc, const char **argv)
 	TRY(command_parse(&command, argc, argv, &options, &options.line));
 	if (options.line.help_shown)
 		return NULL;
-	TRY(settle_listing(&options));
+	TRY(resolve_listing(&options));
 	TRY(check_combination(&options));
 	FOR_EACH(directory, &options.request.search.directories.strings)
 		TRY(selection_check_misplaced(&options.selection, directory->text));

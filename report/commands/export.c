@@ -5,7 +5,7 @@
 #include "libbase/message.h"
 #include "report/commands/arguments.h"
 #include "report/commands/commands.h"
-#include "report/compare/braces.h"
+#include "report/compare/diff_command.h"
 #include "report/compare/load.h"
 #include "report/data/advice.h"
 #include "report/data/load.h"
@@ -22,7 +22,7 @@ static const struct exporter *const exporters[] = { EXPORTERS(ADDRESS_OF, ADDRES
 struct export_options {
 	struct command_line line;
 	struct selection selection;
-	struct braces braces;
+	struct diff_command diff_command;
 	const struct exporter *exporter;
 	const char *format;
 	const char *output_path;
@@ -32,7 +32,7 @@ struct export_options {
 static void export_options_deinit(struct export_options *options)
 {
 	selection_deinit(&options->selection);
-	braces_deinit(&options->braces);
+	diff_command_deinit(&options->diff_command);
 	command_line_deinit(&options->line);
 }
 
@@ -107,9 +107,9 @@ static struct error *run(const struct export_options *options)
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
 	TRY(dataset_load(&data, &options->selection));
 
-	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
-	TRY(caveats_gather(&caveats, &data));
-	caveats_print(&caveats);
+	CLEANUP(warnings_deinit) struct warnings warnings = { 0 };
+	TRY(warnings_gather(&warnings, &data));
+	warnings_print(&warnings);
 	if (!data.totals.samples)
 		message_error(advice_explain_no_samples(&data));
 
@@ -119,7 +119,7 @@ static struct error *run(const struct export_options *options)
 		return error_hint(error_usage("the %s format is binary, and not for a terminal",
 					      options->format),
 				  "name a file with -o");
-	struct export_job job = { &data, &caveats, options->omits_source };
+	struct export_job job = { &data, &warnings, options->omits_source };
 	TRY(options->exporter->write(&job, &output));
 	return output_finish(&output);
 }
@@ -131,16 +131,17 @@ static struct error *compare(const struct export_options *before, int argc, cons
 			error_usage("the %s format has no place for a comparison", before->format),
 			"use --format=html or --format=folded");
 
-	CLEANUP(export_options_deinit) struct export_options after = { .braces.side = SIDE_AFTER };
-	TRY(braces_parse(&after.braces, &command, argc, argv, &after, &after.line));
+	CLEANUP(export_options_deinit)
+	struct export_options after = { .diff_command.side = SIDE_AFTER };
+	TRY(diff_command_parse(&after.diff_command, &command, argc, argv, &after, &after.line));
 	after.selection.scope = before->selection.scope;
-	TRY(braces_take_operands(&after.braces, &after.selection, &after.line));
+	TRY(diff_command_take_operands(&after.diff_command, &after.selection, &after.line));
 
-	CLEANUP(pair_deinit) struct pair pair = { 0 };
-	TRY(pair_load(&pair, &before->selection, &after.selection));
+	CLEANUP(profile_diff_deinit) struct profile_diff diff = { 0 };
+	TRY(profile_diff_load(&diff, &before->selection, &after.selection));
 	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
 	TRY(output_open(&output, after.output_path));
-	struct export_diff_job job = { &pair, after.omits_source };
+	struct export_diff_job job = { &diff, after.omits_source };
 	TRY(before->exporter->write_diff(&job, &output));
 	return output_finish(&output);
 }
@@ -148,15 +149,16 @@ static struct error *compare(const struct export_options *before, int argc, cons
 struct error *export_command(int argc, const char **argv)
 {
 	CLEANUP(export_options_deinit) struct export_options options = { 0 };
-	TRY(braces_parse(&options.braces, &command, argc, argv, &options, &options.line));
+	TRY(diff_command_parse(&options.diff_command, &command, argc, argv, &options,
+			       &options.line));
 	if (options.line.help_shown)
 		return NULL;
 	if (!options.exporter)
 		return error_hint(error_usage("export needs a --format"),
 				  "'hotbin export --help' lists the formats");
 	options.selection.scope = options.exporter->scope;
-	TRY(braces_take_operands(&options.braces, &options.selection, &options.line));
-	if (braces_are_present(&options.braces))
+	TRY(diff_command_take_operands(&options.diff_command, &options.selection, &options.line));
+	if (diff_command_has_braces(&options.diff_command))
 		return compare(&options, argc, argv);
 
 	warn_of_ignored_options(&options);

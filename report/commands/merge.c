@@ -115,7 +115,7 @@ static struct error *publish(struct session_output *output, struct profile *sum)
 	TRY(session_writer_init(&writer, output->fd));
 	TRY(session_writer_finish(&writer, sum));
 
-	/* The inputs may be deleted as soon as we succeed. */
+	/* Users may delete the inputs as soon as the merge succeeds. */
 	if (fsync(output->fd) < 0)
 		return error_errno(errno, "cannot write the session");
 	return session_output_publish(output);

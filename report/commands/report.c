@@ -13,7 +13,7 @@
 
 static const struct {
 	struct error *(*write)(const struct document *document, struct output *output);
-	bool holds_caveats;
+	bool holds_warnings;
 } writers[] = {
 	[FORMAT_TEXT] = { write_text_report, false },
 	[FORMAT_XML] = { write_xml_report, true },
@@ -21,16 +21,16 @@ static const struct {
 	[FORMAT_CSV] = { write_csv_report, false },
 };
 
-static struct error *build_view(const struct view *view, struct dataset *data, struct sheet *sheet,
-				struct calltree *tree)
+static struct error *build_view(const struct view *view, struct dataset *data,
+				struct report_table *table, struct calltree *tree)
 {
 	if (view->kind == VIEW_FLAT)
-		return sheet_build(sheet, data, view);
+		return report_table_build(table, data, view);
 	if (data->totals.samples && !data->totals.stacks)
 		return error_hint(error_new("the session has no call stacks"),
 				  "record again with -g, as in 'hotbin record -g COMMAND'");
 	if (view->kind != VIEW_TREE)
-		return callgraph_build(sheet, data, view);
+		return callgraph_build(table, data, view);
 
 	struct key_list keys = view_stack_keys(view);
 	TRY(calltree_build(tree, data, &keys));
@@ -42,7 +42,7 @@ static bool has_rows(const struct document *document)
 	const struct calltree *tree = document->tree;
 
 	if (document->view->kind != VIEW_TREE)
-		return row_has_leaves(document->sheet, sheet_root(document->sheet));
+		return row_has_leaves(document->table, report_table_root(document->table));
 	FOR_EACH(root, &tree->roots) {
 		const struct call *calls = tree->calls.items;
 		struct weight heaviest = calls[calls[root->top].first_child].total;
@@ -96,23 +96,23 @@ static struct error *run(const struct report_options *options, const char *title
 		TRY(unit_masks_merge(&data));
 
 	struct view view = report_view_choose(options, &data);
-	CLEANUP(sheet_deinit) struct sheet sheet = { 0 };
+	CLEANUP(report_table_deinit) struct report_table table = { 0 };
 	CLEANUP(calltree_deinit) struct calltree tree = { 0 };
-	TRY(build_view(&view, &data, &sheet, &tree));
+	TRY(build_view(&view, &data, &table, &tree));
 
-	/* These go first, since a reader that closes the pipe early ends the program. */
-	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
-	TRY(caveats_gather(&caveats, &data));
-	if (!writers[options->format].holds_caveats || !data.totals.samples)
-		caveats_print(&caveats);
+	/* Print warnings before the report: SIGPIPE ends the program if its reader quits early. */
+	CLEANUP(warnings_deinit) struct warnings warnings = { 0 };
+	TRY(warnings_gather(&warnings, &data));
+	if (!writers[options->format].holds_warnings || !data.totals.samples)
+		warnings_print(&warnings);
 
 	struct document document = {
 		.title = title,
 		.data = &data,
 		.view = &view,
 		.tree = &tree,
-		.sheet = &sheet,
-		.caveats = &caveats,
+		.table = &table,
+		.warnings = &warnings,
 		.merge_list = options->merge_list,
 		.omits_header = options->omits_header,
 	};
@@ -126,14 +126,14 @@ static struct error *run_diff(const struct report_options *before,
 	struct view view;
 	TRY(report_view_choose_diff(after, &view));
 
-	CLEANUP(pair_deinit)
-	struct pair pair = { .merges_unit_masks = after->merges[MERGE_UNIT_MASK] };
-	TRY(pair_load(&pair, &before->selection, &after->selection));
+	CLEANUP(profile_diff_deinit)
+	struct profile_diff diff = { .merges_unit_masks = after->merges[MERGE_UNIT_MASK] };
+	TRY(profile_diff_load(&diff, &before->selection, &after->selection));
 	CLEANUP(comparison_deinit) struct comparison comparison = { 0 };
-	TRY(comparison_build(&comparison, &pair, &view));
+	TRY(comparison_build(&comparison, &diff, &view));
 
 	struct document document = {
-		.data = &pair.sides[SIDE_AFTER].data,
+		.data = &diff.sides[SIDE_AFTER].data,
 		.view = &view,
 		.comparison = &comparison,
 		.omits_header = after->omits_header,
@@ -149,9 +149,9 @@ struct error *report_command(int argc, const char **argv)
 	if (options.line.help_shown)
 		return NULL;
 
-	if (braces_are_present(&options.braces)) {
+	if (diff_command_has_braces(&options.diff_command)) {
 		CLEANUP(report_options_deinit)
-		struct report_options after = { .braces.side = SIDE_AFTER };
+		struct report_options after = { .diff_command.side = SIDE_AFTER };
 		TRY(report_options_parse(&after, argc, argv));
 		return run_diff(&options, &after);
 	}

@@ -172,8 +172,8 @@ static const struct command command = {
 	.on_option = on_option,
 };
 
-/* Checks the options of a view of stacks, and settles what they leave open. */
-static struct error *settle_stack_view(struct report_options *options)
+/* Checks the options of a view of stacks, and fills in its defaults. */
+static struct error *resolve_stack_view(struct report_options *options)
 {
 	const char *view = view_options[options->kind];
 	struct key_list *by = &options->by;
@@ -206,8 +206,9 @@ static struct error *settle_stack_view(struct report_options *options)
 	return NULL;
 }
 
-/* Options that speak of functions bring them in, unless --by has something else for them. */
-static void settle_keys(struct report_options *options)
+/* Options that apply to functions imply --symbols, unless --by has another key that they apply to.
+ */
+static void resolve_keys(struct report_options *options)
 {
 	const struct sort_order *order = &options->order;
 	struct view_extras *extras = &options->extras;
@@ -287,24 +288,26 @@ static void warn_of_idle_options(const struct report_options *options)
 
 struct error *report_options_parse(struct report_options *options, int argc, const char **argv)
 {
-	TRY(braces_parse(&options->braces, &command, argc, argv, options, &options->line));
+	TRY(diff_command_parse(&options->diff_command, &command, argc, argv, options,
+			       &options->line));
 	if (options->line.help_shown)
 		return NULL;
 
 	if (options->format == FORMAT_XML && options->by.count)
 		return error_hint(error_usage("XML has a fixed layout, which --by cannot change"),
 				  "use --format=json or --format=csv with --by");
-	settle_keys(options);
+	resolve_keys(options);
 	if (options->kind != VIEW_FLAT)
-		TRY(settle_stack_view(options));
+		TRY(resolve_stack_view(options));
 	TRY(check_sort(options));
 	TRY(check_extras(options));
-	TRY(braces_take_operands(&options->braces, &options->selection, &options->line));
-	if (options->braces.side == SIDE_BEFORE)
+	TRY(diff_command_take_operands(&options->diff_command, &options->selection,
+				       &options->line));
+	if (options->diff_command.side == SIDE_BEFORE)
 		warn_of_idle_options(options);
 
 	/* A comparison matches by name, which a pid would spoil. */
-	options->selection.style.shows_owners = !braces_are_present(&options->braces) &&
+	options->selection.style.shows_owners = !diff_command_has_braces(&options->diff_command) &&
 						!key_list_has(&options->by, KEY_PID) &&
 						!key_list_has(&options->by, KEY_TID);
 	return NULL;
@@ -313,6 +316,6 @@ struct error *report_options_parse(struct report_options *options, int argc, con
 void report_options_deinit(struct report_options *options)
 {
 	selection_deinit(&options->selection);
-	braces_deinit(&options->braces);
+	diff_command_deinit(&options->diff_command);
 	command_line_deinit(&options->line);
 }

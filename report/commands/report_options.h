@@ -3,7 +3,7 @@
 #pragma once
 
 #include "report/commands/arguments.h"
-#include "report/compare/braces.h"
+#include "report/compare/diff_command.h"
 #include "report/data/selection.h"
 #include "report/views/view.h"
 
@@ -18,7 +18,7 @@ enum report_format {
 struct report_options {
 	struct command_line line;
 	struct selection selection;
-	struct braces braces;
+	struct diff_command diff_command;
 	double fail_above; /* in percent, if has_limit */
 	bool has_limit;
 	struct key_list by;

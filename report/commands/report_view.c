@@ -12,39 +12,41 @@ static bool has_several_processes(const struct dataset *data)
 	return false;
 }
 
-/* The splits that `record -t` and `-c` asked for. Any choice of rows overrides them. */
-static struct key_list find_splits(const struct report_options *options, const struct dataset *data)
+/* The column keys that `record -t` and `-c` asked for. Any choice of rows overrides them. */
+static struct key_list find_column_keys(const struct report_options *options,
+					const struct dataset *data)
 {
-	struct key_list splits = { 0 };
+	struct key_list column_keys = { 0 };
 
 	if (options->kind != VIEW_FLAT || options->by.count)
-		return splits;
+		return column_keys;
 	if (dataset_has_run_flag(data, RUN_SEPARATE_THREAD) && !options->merges[MERGE_TGID]) {
 		if (!options->merges[MERGE_TID])
-			key_list_add(&splits, KEY_TID);
+			key_list_add(&column_keys, KEY_TID);
 		else if (has_several_processes(data))
-			key_list_add(&splits, KEY_PID);
+			key_list_add(&column_keys, KEY_PID);
 	}
 	if (dataset_has_run_flag(data, RUN_SEPARATE_CPU) && !options->merges[MERGE_CPU])
-		key_list_add(&splits, KEY_CPU);
-	return splits;
+		key_list_add(&column_keys, KEY_CPU);
+	return column_keys;
 }
 
 /* In XML, processes and threads are elements. Only CPUs are classes. */
 static void add_xml_levels(struct view *view, const struct report_options *options)
 {
-	struct key_list splits = view->splits;
-	bool has_processes = key_list_has(&splits, KEY_TID) || key_list_has(&splits, KEY_PID);
+	struct key_list column_keys = view->column_keys;
+	bool has_processes =
+		key_list_has(&column_keys, KEY_TID) || key_list_has(&column_keys, KEY_PID);
 
-	view->splits = (struct key_list){ 0 };
-	if (key_list_has(&splits, KEY_CPU))
-		key_list_add(&view->splits, KEY_CPU);
+	view->column_keys = (struct key_list){ 0 };
+	if (key_list_has(&column_keys, KEY_CPU))
+		key_list_add(&view->column_keys, KEY_CPU);
 
 	if (has_processes || !options->merges[MERGE_LIB])
 		view_add_level(view, KEY_APPLICATION);
 	if (has_processes)
 		key_list_add(&view->levels[0], KEY_PID);
-	if (key_list_has(&splits, KEY_TID))
+	if (key_list_has(&column_keys, KEY_TID))
 		view_add_level(view, KEY_TID);
 	view_add_level(view, KEY_IMAGE);
 	view_add_level(view, KEY_SYMBOL);
@@ -67,7 +69,7 @@ struct view report_view_choose(const struct report_options *options, const struc
 {
 	struct view view = {
 		.kind = options->kind,
-		.splits = find_splits(options, data),
+		.column_keys = find_column_keys(options, data),
 		.threshold = options->threshold,
 		.order = options->order,
 		.extras = options->extras,

@@ -3,15 +3,15 @@
 #include "libbase/message.h"
 #include "report/commands/commands.h"
 #include "report/data/advice.h"
-#include "report/data/caveats.h"
 #include "report/data/load.h"
 #include "report/data/time_filter.h"
+#include "report/data/warnings.h"
 #include "report/script/samples.h"
 
 struct script_options {
 	struct command_line line;
 	struct selection selection;
-	struct field_wishes wishes;
+	struct field_choices choices;
 	const char *output_path;
 };
 
@@ -36,7 +36,7 @@ static struct error *on_option(void *settings, int key, const char *argument)
 	struct script_options *options = settings;
 
 	if (key == 'F')
-		return field_wishes_parse(&options->wishes, argument);
+		return field_choices_parse(&options->choices, argument);
 	if (key != 'o')
 		return selection_take_option(&options->selection, key, argument);
 	options->output_path = argument;
@@ -68,7 +68,7 @@ static struct error *write_samples(struct dataset *data, const struct script_opt
 				   struct output *output)
 {
 	struct script_fields fields;
-	TRY(script_fields_settle(&fields, &options->wishes, knows_cpus(data)));
+	TRY(script_fields_resolve(&fields, &options->choices, knows_cpus(data)));
 	TRY(time_filter_sort_trace(data));
 
 	TRY(output_open(output, options->output_path));
@@ -92,12 +92,12 @@ struct error *script_command(int argc, const char **argv)
 	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
 	TRY(write_samples(&data, &options, &output));
 
-	/* Truncation is worth telling only where there are stacks. */
+	/* Warn of truncated stacks only if the session has stacks. */
 	selection->scope = data.totals.stacks ? SCOPE_STACK : SCOPE_LEAF;
-	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
-	TRY(caveats_gather(&caveats, &data));
+	CLEANUP(warnings_deinit) struct warnings warnings = { 0 };
+	TRY(warnings_gather(&warnings, &data));
 	TRY(output_finish(&output));
-	caveats_print(&caveats);
+	warnings_print(&warnings);
 	if (!data.totals.samples)
 		message_error(advice_explain_no_samples(&data));
 	return NULL;

@@ -3,39 +3,40 @@
 
 #include <math.h>
 
-static struct error *find_subject(const struct comparison *comparison, struct pair *pair,
+static struct error *find_row_key(const struct comparison *comparison, struct profile_diff *diff,
 				  enum side side, const struct sample_key *site,
-				  struct row_subject *subject)
+				  struct diff_key *row_key)
 {
-	struct pair_side *own = &pair->sides[side];
+	struct diff_side *own = &diff->sides[side];
 	const struct key_list *keys = &comparison->keys;
 	uint32_t values[KEY_KINDS] = { 0 };
 
 	TRY(key_values(&own->data, keys, site, values));
-	TRY(pair_match_functions(pair, side));
+	TRY(profile_diff_match_functions(diff, side));
 	if (key_list_has(keys, KEY_APPLICATION))
-		subject->application = own->files[values[KEY_APPLICATION]];
+		row_key->application = own->files[values[KEY_APPLICATION]];
 	if (key_list_has(keys, KEY_IMAGE))
-		subject->image = own->files[own->data.profile.images.items[values[KEY_IMAGE]].path];
+		row_key->image = own->files[own->data.profile.images.items[values[KEY_IMAGE]].path];
 	if (key_list_has(keys, KEY_SYMBOL))
-		subject->routine = own->routines.items[values[KEY_SYMBOL]];
+		row_key->match = own->matches.items[values[KEY_SYMBOL]];
 	return NULL;
 }
 
-static struct error *add_side(struct comparison *comparison, struct pair *pair, enum side side)
+static struct error *add_side(struct comparison *comparison, struct profile_diff *diff,
+			      enum side side)
 {
-	FOR_EACH(count, &pair->sides[side].data.counts) {
-		struct row_subject key = { 0 };
-		TRY(find_subject(comparison, pair, side, &(*count)->site, &key));
-		const struct row_subject *subject = table_intern(&comparison->subjects, &key);
-		TRY_ALLOC(subject);
+	FOR_EACH(count, &diff->sides[side].data.counts) {
+		struct diff_key key = { 0 };
+		TRY(find_row_key(comparison, diff, side, &(*count)->site, &key));
+		const struct diff_key *row_key = table_intern(&comparison->row_keys, &key);
+		TRY_ALLOC(row_key);
 
-		uint32_t row = table_index(&comparison->subjects, subject);
+		uint32_t row = table_index(&comparison->row_keys, row_key);
 		if (row == comparison->changes.count)
 			TRY(vector_push(&comparison->changes, (struct change){ 0 }));
 		struct change *change = &comparison->changes.items[row];
 		if (key_list_has(&comparison->keys, KEY_SYMBOL) &&
-		    pair->routines.items[key.routine].is_unmatchable)
+		    diff->matches.items[key.match].is_unmatchable)
 			change->verdict = VERDICT_UNMATCHED;
 		weight_add(&change->weights[side], (*count)->weight);
 		weight_add(&comparison->total.weights[side], (*count)->weight);
@@ -58,14 +59,14 @@ static bool is_stripped_on(const struct name_coverage *image, enum side side)
  */
 static struct error *mark_named_on_one_side(struct comparison *comparison)
 {
-	const struct pair *pair = comparison->pair;
-	AUTO_FREE struct name_coverage *images = calloc(pair->files.count, sizeof(*images));
+	const struct profile_diff *diff = comparison->diff;
+	AUTO_FREE struct name_coverage *images = calloc(diff->files.count, sizeof(*images));
 	TRY_ALLOC(images);
 
 	for (uint32_t row = 0; row < comparison->changes.count; row++) {
 		const struct change *change = &comparison->changes.items[row];
-		match_id routine = comparison->subjects.items[row].routine;
-		struct name_coverage *image = &images[pair->routines.items[routine].key.file];
+		match_id match = comparison->row_keys.items[row].match;
+		struct name_coverage *image = &images[diff->matches.items[match].key.file];
 		uint64_t *sums =
 			change->verdict == VERDICT_UNMATCHED ? image->unmatched : image->named;
 		for (enum side side = 0; side < SIDES; side++)
@@ -73,8 +74,8 @@ static struct error *mark_named_on_one_side(struct comparison *comparison)
 	}
 	for (uint32_t row = 0; row < comparison->changes.count; row++) {
 		struct change *change = &comparison->changes.items[row];
-		match_id routine = comparison->subjects.items[row].routine;
-		const struct name_coverage *image = &images[pair->routines.items[routine].key.file];
+		match_id match = comparison->row_keys.items[row].match;
+		const struct name_coverage *image = &images[diff->matches.items[match].key.file];
 		for (enum side side = 0; side < SIDES; side++) {
 			if (!change->weights[side].samples && is_stripped_on(image, side) &&
 			    image->named[!side] > image->unmatched[!side])
@@ -104,25 +105,25 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order ? order : COMPARE(a, b);
 }
 
-struct error *comparison_build(struct comparison *comparison, struct pair *pair,
+struct error *comparison_build(struct comparison *comparison, struct profile_diff *diff,
 			       const struct view *view)
 {
 	const struct key_list *keys = &view->levels[0];
 	double threshold = view->threshold;
 
-	comparison->pair = pair;
+	comparison->diff = diff;
 	comparison->keys = *keys;
-	TRY(add_side(comparison, pair, SIDE_BEFORE));
-	TRY(add_side(comparison, pair, SIDE_AFTER));
+	TRY(add_side(comparison, diff, SIDE_BEFORE));
+	TRY(add_side(comparison, diff, SIDE_AFTER));
 	if (key_list_has(keys, KEY_SYMBOL))
 		TRY(mark_named_on_one_side(comparison));
-	TRY(noise_judge(comparison->changes.items, comparison->changes.count, &comparison->total,
-			pair->gaps));
+	TRY(test_significance(comparison->changes.items, comparison->changes.count,
+			      &comparison->total, diff->gaps));
 
 	for (uint32_t row = 0; row < comparison->changes.count; row++) {
-		struct figures figures =
-			comparison_figures(comparison, &comparison->changes.items[row]);
-		if (fmax(figures.shares[SIDE_BEFORE], figures.shares[SIDE_AFTER]) >= threshold)
+		struct diff_metrics metrics =
+			comparison_metrics(comparison, &comparison->changes.items[row]);
+		if (fmax(metrics.shares[SIDE_BEFORE], metrics.shares[SIDE_AFTER]) >= threshold)
 			TRY(vector_push(&comparison->shown, row));
 	}
 	if (!comparison->shown.count)
@@ -137,22 +138,22 @@ void comparison_deinit(struct comparison *comparison)
 {
 	vector_deinit(&comparison->shown);
 	vector_deinit(&comparison->changes);
-	table_deinit(&comparison->subjects);
+	table_deinit(&comparison->row_keys);
 }
 
 struct cell comparison_cell(const struct comparison *comparison, uint32_t row, enum key key)
 {
-	const struct pair *pair = comparison->pair;
-	const struct row_subject *subject = &comparison->subjects.items[row];
+	const struct profile_diff *diff = comparison->diff;
+	const struct diff_key *row_key = &comparison->row_keys.items[row];
 
 	if (key == KEY_SYMBOL) {
-		const struct paired_routine *routine = &pair->routines.items[subject->routine];
-		return (struct cell){ .kind = routine->key.name ? CELL_TEXT : CELL_ABSENT,
-				      .text = routine->label,
-				      .label = routine->label };
+		const struct matched_function *match = &diff->matches.items[row_key->match];
+		return (struct cell){ .kind = match->key.name ? CELL_TEXT : CELL_ABSENT,
+				      .text = match->label,
+				      .label = match->label };
 	}
 	const struct matched_file *file =
-		&pair->files.items[key == KEY_IMAGE ? subject->image : subject->application];
+		&diff->files.items[key == KEY_IMAGE ? row_key->image : row_key->application];
 	return (struct cell){ .kind = CELL_TEXT, .text = file->path, .label = file->label };
 }
 
@@ -161,21 +162,22 @@ static double growth(double before, double after)
 	return before > 0 ? 100 * (after - before) / before : (double)NAN;
 }
 
-struct figures comparison_figures(const struct comparison *comparison, const struct change *change)
+struct diff_metrics comparison_metrics(const struct comparison *comparison,
+				       const struct change *change)
 {
-	const struct gaps *gaps = comparison->pair->gaps;
+	const struct gaps *gaps = comparison->diff->gaps;
 	const struct weight *wholes = comparison->total.weights;
 	double before = weight_percent(change->weights[SIDE_BEFORE], wholes[SIDE_BEFORE]);
 	double after = weight_percent(change->weights[SIDE_AFTER], wholes[SIDE_AFTER]);
 	double old_cost = gaps_estimate_cost(&gaps[SIDE_BEFORE], change->weights[SIDE_BEFORE]);
 	double new_cost = gaps_estimate_cost(&gaps[SIDE_AFTER], change->weights[SIDE_AFTER]);
 
-	return (struct figures){
+	return (struct diff_metrics){
 		.shares = { before, after },
 		.share_points = after - before,
-		.share_ratio = growth(before, after),
+		.share_change_pct = growth(before, after),
 		.cost = new_cost - old_cost,
-		.cost_ratio = growth(old_cost, new_cost),
+		.cost_change_pct = growth(old_cost, new_cost),
 	};
 }
 

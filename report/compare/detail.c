@@ -35,28 +35,30 @@ static struct error *drop_callers(struct dataset *data)
 	return NULL;
 }
 
-static struct error *equalize_stacks(struct pair *pair)
+static struct error *equalize_stacks(struct profile_diff *diff)
 {
-	struct stack_shares before = measure_stacks(&pair->sides[SIDE_BEFORE].data);
-	struct stack_shares after = measure_stacks(&pair->sides[SIDE_AFTER].data);
+	struct stack_shares before = measure_stacks(&diff->sides[SIDE_BEFORE].data);
+	struct stack_shares after = measure_stacks(&diff->sides[SIDE_AFTER].data);
 
-	if (!pair->sides[SIDE_BEFORE].data.totals.stacks &&
-	    !pair->sides[SIDE_AFTER].data.totals.stacks)
+	if (!diff->sides[SIDE_BEFORE].data.totals.stacks &&
+	    !diff->sides[SIDE_AFTER].data.totals.stacks)
 		return NULL;
 	if (fmax(before.absent, after.absent) > MAX_STACKLESS_PERCENT) {
 		for (enum side side = 0; side < SIDES; side++)
-			TRY(drop_callers(&pair->sides[side].data));
-		return pair_add_note(pair, before.absent > after.absent ? SIDE_BEFORE : SIDE_AFTER,
-				     "%.0f%% of the samples have no call stack, so both sides are "
-				     "compared without stacks",
-				     fmax(before.absent, after.absent));
+			TRY(drop_callers(&diff->sides[side].data));
+		return profile_diff_add_note(
+			diff, before.absent > after.absent ? SIDE_BEFORE : SIDE_AFTER,
+			"%.0f%% of the samples have no call stack, so both sides are "
+			"compared without stacks",
+			fmax(before.absent, after.absent));
 	}
 	if (fabs(before.truncated - after.truncated) <= MAX_TRUNCATION_DIFFERENCE)
 		return NULL;
-	return pair_add_note(pair, SIDE_AFTER,
-			     "%.0f%% of the stacks are incomplete, against %.0f%% before, so cost "
-			     "may seem to move between " TRUNCATED_NAME " and the real callers",
-			     after.truncated, before.truncated);
+	return profile_diff_add_note(
+		diff, SIDE_AFTER,
+		"%.0f%% of the stacks are incomplete, against %.0f%% before, so cost "
+		"may seem to move between " TRUNCATED_NAME " and the real callers",
+		after.truncated, before.truncated);
 }
 
 /* Of the images that a matched file stands for. A side can hold several builds of one file. */
@@ -65,8 +67,8 @@ struct line_coverage {
 	bool some_lack[SIDES];
 };
 
-static struct error *survey_lines(struct pair_side *own, enum side side,
-				  struct line_coverage *files)
+static struct error *find_line_coverage(struct diff_side *own, enum side side,
+					struct line_coverage *files)
 {
 	const struct profile *profile = &own->data.profile;
 	struct lines *lines = &own->data.names.lines;
@@ -92,7 +94,7 @@ static struct error *survey_lines(struct pair_side *own, enum side side,
 	return NULL;
 }
 
-static void omit_inlines(struct pair_side *own, match_id file)
+static void omit_inlines(struct diff_side *own, match_id file)
 {
 	const struct profile *profile = &own->data.profile;
 
@@ -101,35 +103,36 @@ static void omit_inlines(struct pair_side *own, match_id file)
 			own->files[profile->images.items[image].path] == file;
 }
 
-static struct error *equalize_inlines(struct pair *pair)
+static struct error *equalize_inlines(struct profile_diff *diff)
 {
-	AUTO_FREE struct line_coverage *files = calloc(pair->files.count, sizeof(*files));
+	AUTO_FREE struct line_coverage *files = calloc(diff->files.count, sizeof(*files));
 	TRY_ALLOC(files);
 	for (enum side side = 0; side < SIDES; side++)
-		TRY(survey_lines(&pair->sides[side], side, files));
+		TRY(find_line_coverage(&diff->sides[side], side, files));
 
-	for (match_id file = 0; file < pair->files.count; file++) {
+	for (match_id file = 0; file < diff->files.count; file++) {
 		for (enum side side = 0; side < SIDES; side++) {
 			if (!files[file].some_lack[side] || !files[file].some_have[!side])
 				continue;
-			omit_inlines(&pair->sides[SIDE_BEFORE], file);
-			omit_inlines(&pair->sides[SIDE_AFTER], file);
-			TRY(pair_add_note(pair, side,
-					  "%s has no debug data on this side, so both sides are "
-					  "compared without its inlined calls and lines",
-					  pair->files.items[file].label));
+			omit_inlines(&diff->sides[SIDE_BEFORE], file);
+			omit_inlines(&diff->sides[SIDE_AFTER], file);
+			TRY(profile_diff_add_note(
+				diff, side,
+				"%s has no debug data on this side, so both sides are "
+				"compared without its inlined calls and lines",
+				diff->files.items[file].label));
 		}
 	}
 	return NULL;
 }
 
-struct error *detail_equalize(struct pair *pair)
+struct error *detail_equalize(struct profile_diff *diff)
 {
-	const struct selection *selection = pair->sides[SIDE_AFTER].data.selection;
+	const struct selection *selection = diff->sides[SIDE_AFTER].data.selection;
 
-	if (selection->scope == SCOPE_LEAF || !pair->sides[SIDE_BEFORE].data.counts.count ||
-	    !pair->sides[SIDE_AFTER].data.counts.count)
+	if (selection->scope == SCOPE_LEAF || !diff->sides[SIDE_BEFORE].data.counts.count ||
+	    !diff->sides[SIDE_AFTER].data.counts.count)
 		return NULL;
-	TRY(equalize_stacks(pair));
-	return selection->style.omits_inlines ? NULL : equalize_inlines(pair);
+	TRY(equalize_stacks(diff));
+	return selection->style.omits_inlines ? NULL : equalize_inlines(diff);
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "report/compare/pair.h"
+#include "report/compare/profile_diff.h"
 
 /* Call it once the files are matched, and before any stack is named. */
-MUST_CHECK struct error *detail_equalize(struct pair *pair);
+MUST_CHECK struct error *detail_equalize(struct profile_diff *diff);

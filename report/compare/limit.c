@@ -15,7 +15,7 @@ enum finding {
 /* Is INFINITY if nothing was selected before. */
 static double percent_of_before(const struct comparison *comparison, double cost)
 {
-	double total = gaps_estimate_cost(&comparison->pair->gaps[SIDE_BEFORE],
+	double total = gaps_estimate_cost(&comparison->diff->gaps[SIDE_BEFORE],
 					  comparison->total.weights[SIDE_BEFORE]);
 	if (cost <= 0)
 		return 0;
@@ -25,13 +25,13 @@ static double percent_of_before(const struct comparison *comparison, double cost
 /* What the change is estimated to add to the total cost before, in percent. */
 static double added_percent(const struct comparison *comparison, const struct change *change)
 {
-	return percent_of_before(comparison, comparison_figures(comparison, change).cost);
+	return percent_of_before(comparison, comparison_metrics(comparison, change).cost);
 }
 
 static enum finding examine(const struct comparison *comparison, const struct change *change,
 			    double limit)
 {
-	const struct gaps *gaps = comparison->pair->gaps;
+	const struct gaps *gaps = comparison->diff->gaps;
 	bool is_over = added_percent(comparison, change) > limit;
 
 	if (is_over && change->verdict == VERDICT_GREW)
@@ -64,7 +64,7 @@ static struct error *report_row(const struct comparison *comparison, uint32_t ro
 	return NULL;
 }
 
-static struct error *explain_doubt(const struct gaps gaps[SIDES], double limit)
+static struct error *explain_uncertainty(const struct gaps gaps[SIDES], double limit)
 {
 	double missing[SIDES];
 	for (enum side side = 0; side < SIDES; side++)
@@ -95,5 +95,6 @@ struct error *comparison_check(const struct comparison *comparison, double perce
 
 	if (worst == FINDING_CERTAIN)
 		return error_new("a significant regression exceeds --fail-above=%g", percent);
-	return worst == FINDING_POSSIBLE ? explain_doubt(comparison->pair->gaps, percent) : NULL;
+	return worst == FINDING_POSSIBLE ? explain_uncertainty(comparison->diff->gaps, percent)
+					 : NULL;
 }

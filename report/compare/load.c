@@ -9,9 +9,9 @@
 /* An adjustment of the cost that is smaller than this gets no note of its own. */
 #define MIN_NOTED_SCALE 1.01
 
-static struct error *identify_builds(struct pair *pair, enum side side)
+static struct error *identify_builds(struct profile_diff *diff, enum side side)
 {
-	struct pair_side *own = &pair->sides[side];
+	struct diff_side *own = &diff->sides[side];
 	const struct profile *profile = &own->data.profile;
 	AUTO_BUFFER struct buffer text = { 0 };
 
@@ -25,37 +25,38 @@ static struct error *identify_builds(struct pair *pair, enum side side)
 			      profile_text(profile, image->build_id), image->content_hash,
 			      is_unknown ? side_name(side) : "");
 		TRY(buffer_check(&text));
-		TRY(string_pool_add(&pair->texts, buffer_text(&text),
+		TRY(string_pool_add(&diff->texts, buffer_text(&text),
 				    &own->builds[table_index(&profile->images, image)]));
 	}
 	return NULL;
 }
 
-static struct error *report_caveats(struct pair *pair, enum side side)
+static struct error *report_warnings(struct profile_diff *diff, enum side side)
 {
-	struct pair_side *own = &pair->sides[side];
-	const struct gaps *gaps = &pair->gaps[side];
+	struct diff_side *own = &diff->sides[side];
+	const struct gaps *gaps = &diff->gaps[side];
 
-	TRY(caveats_gather(&own->caveats, &own->data));
+	TRY(warnings_gather(&own->warnings, &own->data));
 	if (own->mismatch)
-		TRY(pair_add_note(pair, side, "%s, so the cost of this side is 0",
-				  own->mismatch->message));
+		TRY(profile_diff_add_note(diff, side, "%s, so the cost of this side is 0",
+					  own->mismatch->message));
 	if (gaps_scale(gaps) >= MIN_NOTED_SCALE)
-		TRY(pair_add_note(pair, side,
-				  "costs are multiplied by %.2f to include the lost and missed "
-				  "samples, so the cost of any one row is an estimate",
-				  gaps_scale(gaps)));
-	FOR_EACH(line, &own->caveats.lines.strings)
+		TRY(profile_diff_add_note(
+			diff, side,
+			"costs are multiplied by %.2f to include the lost and missed "
+			"samples, so the cost of any one row is an estimate",
+			gaps_scale(gaps)));
+	FOR_EACH(line, &own->warnings.lines.strings)
 		message("%s: %s", side_name(side), line->text);
 	return NULL;
 }
 
 /* Text that was imported without periods has 1 for each, which no clock can have. */
-static struct error *check_periods(const struct pair *pair)
+static struct error *check_periods(const struct profile_diff *diff)
 {
 	for (enum side side = 0; side < SIDES; side++) {
-		if (event_is_clock(pair_event_name(pair, side)) &&
-		    pair->gaps[side].sample_cost <= 1 && pair->gaps[!side].sample_cost > 1)
+		if (event_is_clock(profile_diff_event_name(diff, side)) &&
+		    diff->gaps[side].sample_cost <= 1 && diff->gaps[!side].sample_cost > 1)
 			return error_hint(
 				error_new(
 					"%s: the samples have no periods, so their cost is unknown",
@@ -65,15 +66,15 @@ static struct error *check_periods(const struct pair *pair)
 	return NULL;
 }
 
-struct error *pair_load(struct pair *pair, const struct selection *before,
-			const struct selection *after)
+struct error *profile_diff_load(struct profile_diff *diff, const struct selection *before,
+				const struct selection *after)
 {
-	TRY(sides_select(pair, before, after));
+	TRY(sides_select(diff, before, after));
 	for (enum side side = 0; side < SIDES; side++) {
-		const struct pair_side *own = &pair->sides[side];
-		pair->gaps[side] = gaps_find(&own->data, own->event, &pair->sides[!side].data);
-		TRY(report_caveats(pair, side));
-		TRY(identify_builds(pair, side));
+		const struct diff_side *own = &diff->sides[side];
+		diff->gaps[side] = gaps_find(&own->data, own->event, &diff->sides[!side].data);
+		TRY(report_warnings(diff, side));
+		TRY(identify_builds(diff, side));
 	}
-	return check_periods(pair);
+	return check_periods(diff);
 }

@@ -2,11 +2,12 @@
 /* Loads the two sides of a comparison. */
 #pragma once
 
-#include "report/compare/pair.h"
+#include "report/compare/profile_diff.h"
 
 /*
- * Prints each side's caveats. Fails unless both have samples, of one and the same event. A filter
+ * Prints each side's warnings. Fails unless both have samples, of one and the same event. A filter
  * that the sides share may leave one of them without any.
  */
-MUST_CHECK struct error *pair_load(struct pair *pair, const struct selection *before,
-				   const struct selection *after);
+MUST_CHECK struct error *profile_diff_load(struct profile_diff *diff,
+					   const struct selection *before,
+					   const struct selection *after);

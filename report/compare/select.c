@@ -2,7 +2,7 @@
 #include "report/compare/select.h"
 
 #include "report/compare/detail.h"
-#include "report/compare/files.h"
+#include "report/compare/match_files.h"
 #include "report/data/advice.h"
 #include "report/data/apply_filter.h"
 #include "report/data/load.h"
@@ -53,11 +53,12 @@ static bool is_emptied_by_shared_filter(const struct dataset *data, const struct
  * A filter of both sides that matches on one of them has found code that is new or gone. A filter
  * that matches nowhere is probably mistyped, and must not pass for a saving.
  */
-static struct error *filter_sides(struct pair *pair, struct error *(*filter)(struct dataset *data))
+static struct error *filter_sides(struct profile_diff *diff,
+				  struct error *(*filter)(struct dataset *data))
 {
 	for (enum side side = 0; side < SIDES; side++) {
-		struct pair_side *own = &pair->sides[side];
-		const struct pair_side *other = &pair->sides[!side];
+		struct diff_side *own = &diff->sides[side];
+		const struct diff_side *other = &diff->sides[!side];
 		struct error *err = filter(&own->data);
 		if (!err)
 			continue;
@@ -68,7 +69,7 @@ static struct error *filter_sides(struct pair *pair, struct error *(*filter)(str
 			return error_context(err, "neither side has selected samples");
 		own->mismatch = err;
 	}
-	return files_match(pair);
+	return files_match(diff);
 }
 
 static bool is_candidate_event(const struct dataset *data, event_id event)
@@ -77,52 +78,53 @@ static bool is_candidate_event(const struct dataset *data, event_id event)
 }
 
 /* A side without selected samples takes the other side's event, if it has that. */
-static struct error *choose_event_of_empty(struct pair *pair, enum side side)
+static struct error *choose_event_of_empty(struct profile_diff *diff, enum side side)
 {
-	struct pair_side *own = &pair->sides[side];
+	struct diff_side *own = &diff->sides[side];
 
 	for (event_id event = 1; event < own->data.profile.events.count; event++) {
 		if (!is_candidate_event(&own->data, event))
 			continue;
 		own->event = event;
-		if (strcmp(pair_event_name(pair, side), pair_event_name(pair, !side)) == 0)
+		if (strcmp(profile_diff_event_name(diff, side),
+			   profile_diff_event_name(diff, !side)) == 0)
 			break;
 	}
 	return own->event ? NULL : in_braces(side, TAKE(own->mismatch));
 }
 
-static struct error *choose_event(struct pair *pair, enum side side)
+static struct error *choose_event(struct profile_diff *diff, enum side side)
 {
-	struct pair_side *own = &pair->sides[side];
+	struct diff_side *own = &diff->sides[side];
 
 	FOR_EACH(count, &own->data.counts) {
 		if (own->event && (*count)->site.event != own->event)
 			return error_hint(
 				error_new("there are several events, and a comparison takes one"),
 				"choose one outside the braces, such as event:%s",
-				pair_event_name(pair, side));
+				profile_diff_event_name(diff, side));
 		own->event = (*count)->site.event;
 	}
 	return NULL;
 }
 
-static struct error *choose_events(struct pair *pair)
+static struct error *choose_events(struct profile_diff *diff)
 {
 	for (enum side side = 0; side < SIDES; side++)
-		TRY(in_braces(side, choose_event(pair, side)));
+		TRY(in_braces(side, choose_event(diff, side)));
 	for (enum side side = 0; side < SIDES; side++) {
-		if (pair->sides[side].mismatch)
-			TRY(choose_event_of_empty(pair, side));
+		if (diff->sides[side].mismatch)
+			TRY(choose_event_of_empty(diff, side));
 	}
 	return NULL;
 }
 
-static struct error *check_events(const struct pair *pair)
+static struct error *check_events(const struct profile_diff *diff)
 {
-	const struct profile_event *before = pair_event(pair, SIDE_BEFORE);
-	const struct profile_event *after = pair_event(pair, SIDE_AFTER);
-	const char *name = pair_event_name(pair, SIDE_BEFORE);
-	const char *other = pair_event_name(pair, SIDE_AFTER);
+	const struct profile_event *before = profile_diff_event(diff, SIDE_BEFORE);
+	const struct profile_event *after = profile_diff_event(diff, SIDE_AFTER);
+	const char *name = profile_diff_event_name(diff, SIDE_BEFORE);
+	const char *other = profile_diff_event_name(diff, SIDE_AFTER);
 	struct error *err = NULL;
 
 	if (strcmp(name, other) != 0)
@@ -145,21 +147,21 @@ static struct error *check_events(const struct pair *pair)
 				 : "");
 }
 
-struct error *sides_select(struct pair *pair, const struct selection *before,
+struct error *sides_select(struct profile_diff *diff, const struct selection *before,
 			   const struct selection *after)
 {
-	TRY(in_braces(SIDE_BEFORE, dataset_read(&pair->sides[SIDE_BEFORE].data, before)));
-	TRY(in_braces(SIDE_AFTER, dataset_read(&pair->sides[SIDE_AFTER].data, after)));
+	TRY(in_braces(SIDE_BEFORE, dataset_read(&diff->sides[SIDE_BEFORE].data, before)));
+	TRY(in_braces(SIDE_AFTER, dataset_read(&diff->sides[SIDE_AFTER].data, after)));
 	for (enum side side = 0; side < SIDES; side++)
-		TRY(in_braces(side, prepare_side(&pair->sides[side].data)));
+		TRY(in_braces(side, prepare_side(&diff->sides[side].data)));
 
 	/* In this order, -i and -e are matched against stacks that are alike on both sides. */
-	TRY(filter_sides(pair, apply_specification_filter));
-	TRY(detail_equalize(pair));
-	TRY(filter_sides(pair, apply_symbol_filter));
+	TRY(filter_sides(diff, apply_specification_filter));
+	TRY(detail_equalize(diff));
+	TRY(filter_sides(diff, apply_symbol_filter));
 
-	for (enum side side = 0; pair->merges_unit_masks && side < SIDES; side++)
-		TRY(unit_masks_merge(&pair->sides[side].data));
-	TRY(choose_events(pair));
-	return check_events(pair);
+	for (enum side side = 0; diff->merges_unit_masks && side < SIDES; side++)
+		TRY(unit_masks_merge(&diff->sides[side].data));
+	TRY(choose_events(diff));
+	return check_events(diff);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Causes and remedies that fit the way in which the sessions at hand were recorded. */
+/* Causes and hints that fit the way in which the sessions at hand were recorded. */
 #pragma once
 
 #include "report/data/dataset.h"

@@ -12,37 +12,38 @@ enum mark {
 	MARK_EXCLUDED = 1 << 1,
 };
 
-struct sieve {
+struct symbol_filter {
 	struct dataset *data;
 	VECTOR(uint8_t) function_marks; /* by function id */
 	uint8_t *stack_marks;		/* by node id; NULL where stacks play no part */
 };
 
-static void sieve_deinit(struct sieve *sieve)
+static void symbol_filter_deinit(struct symbol_filter *symbol_filter)
 {
-	free(sieve->stack_marks);
-	vector_deinit(&sieve->function_marks);
+	free(symbol_filter->stack_marks);
+	vector_deinit(&symbol_filter->function_marks);
 }
 
-static struct error *add_marks(struct sieve *sieve, function_id id, uint8_t *marks)
+static struct error *add_marks(struct symbol_filter *symbol_filter, function_id id, uint8_t *marks)
 {
-	const struct selection *selection = sieve->data->selection;
+	const struct selection *selection = symbol_filter->data->selection;
 
-	for (function_id next = (function_id)sieve->function_marks.count; next <= id; next++) {
-		const struct function *function = names_function(&sieve->data->names, next);
+	for (function_id next = (function_id)symbol_filter->function_marks.count; next <= id;
+	     next++) {
+		const struct function *function = names_function(&symbol_filter->data->names, next);
 		uint8_t own = 0;
 		if (!word_list_count(&selection->included_symbols) ||
 		    word_list_matches_function(&selection->included_symbols, function))
 			own |= MARK_INCLUDED;
 		if (word_list_matches_function(&selection->excluded_symbols, function))
 			own |= MARK_EXCLUDED;
-		TRY(vector_push(&sieve->function_marks, own));
+		TRY(vector_push(&symbol_filter->function_marks, own));
 	}
-	*marks |= sieve->function_marks.items[id];
+	*marks |= symbol_filter->function_marks.items[id];
 	return NULL;
 }
 
-/* Done at once, so that the caveats know of all debug data that could not be read. */
+/* Names every frame up front, so that the warnings cover all unreadable debug data. */
 static struct error *name_frames(struct dataset *data)
 {
 	for (frame_id frame = 1; frame < data->profile.frames.count; frame++) {
@@ -52,47 +53,48 @@ static struct error *name_frames(struct dataset *data)
 	return NULL;
 }
 
-static struct error *mark_stacks(struct sieve *sieve)
+static struct error *mark_stacks(struct symbol_filter *symbol_filter)
 {
-	struct dataset *data = sieve->data;
+	struct dataset *data = symbol_filter->data;
 
-	sieve->stack_marks = calloc(data->profile.nodes.count, sizeof(uint8_t));
-	TRY_ALLOC(sieve->stack_marks);
+	symbol_filter->stack_marks = calloc(data->profile.nodes.count, sizeof(uint8_t));
+	TRY_ALLOC(symbol_filter->stack_marks);
 	FOR_EACH_DEFINED(node, &data->profile.nodes) {
-		uint8_t marks = sieve->stack_marks[node->caller];
+		uint8_t marks = symbol_filter->stack_marks[node->caller];
 		struct function_chain chain;
 		TRY(names_expand(&data->names, node->frame, &chain));
 		FOR_EACH(function, &chain)
-			TRY(add_marks(sieve, *function, &marks));
-		sieve->stack_marks[table_index(&data->profile.nodes, node)] = marks;
+			TRY(add_marks(symbol_filter, *function, &marks));
+		symbol_filter->stack_marks[table_index(&data->profile.nodes, node)] = marks;
 	}
 	return NULL;
 }
 
-static struct error *mark_site(struct sieve *sieve, const struct sample_key *site, uint8_t *marks)
+static struct error *mark_site(struct symbol_filter *symbol_filter, const struct sample_key *site,
+			       uint8_t *marks)
 {
-	struct dataset *data = sieve->data;
+	struct dataset *data = symbol_filter->data;
 	function_id id;
 
-	if (!sieve->stack_marks) {
+	if (!symbol_filter->stack_marks) {
 		TRY(names_resolve(&data->names, data->profile.nodes.items[site->node].frame, &id));
-		return add_marks(sieve, id, marks);
+		return add_marks(symbol_filter, id, marks);
 	}
-	*marks = sieve->stack_marks[site->node];
-	if (!dataset_lacks_root(data, site))
+	*marks = symbol_filter->stack_marks[site->node];
+	if (!dataset_is_truncated(data, site))
 		return NULL;
 	TRY(names_truncated(&data->names, &id));
-	return add_marks(sieve, id, marks);
+	return add_marks(symbol_filter, id, marks);
 }
 
-static struct error *keep_included(struct sieve *sieve)
+static struct error *keep_included(struct symbol_filter *symbol_filter)
 {
-	struct dataset *data = sieve->data;
+	struct dataset *data = symbol_filter->data;
 	size_t kept = 0;
 
 	FOR_EACH(count, &data->counts) {
 		uint8_t marks = 0;
-		TRY(mark_site(sieve, &(*count)->site, &marks));
+		TRY(mark_site(symbol_filter, &(*count)->site, &marks));
 		if (marks == MARK_INCLUDED || data->selection->scope == SCOPE_ROWS)
 			data->counts.items[kept++] = *count;
 		else
@@ -144,12 +146,12 @@ static struct error *check_patterns(struct dataset *data)
 
 struct error *apply_specification_filter(struct dataset *data)
 {
-	CLEANUP(criteria_deinit) struct criteria criteria = { 0 };
-	TRY(criteria_init(&criteria, data));
+	CLEANUP(filter_deinit) struct filter filter = { 0 };
+	TRY(filter_init(&filter, data));
 
 	TRY(vector_reserve(&data->counts, data->profile.counts.count));
 	FOR_EACH(count, &data->profile.counts) {
-		if (!count->weight.samples || !criteria_admit(&criteria, &count->site))
+		if (!count->weight.samples || !filter_matches(&filter, &count->site))
 			continue;
 		data->selected_samples += count->weight.samples;
 		TRY(vector_push(&data->counts, count));
@@ -157,13 +159,13 @@ struct error *apply_specification_filter(struct dataset *data)
 	if (data->counts.count || !data->totals.samples)
 		return NULL;
 	data->empty_selection.cause = EMPTY_BY_COMBINATION;
-	return criteria_explain_emptiness(&criteria);
+	return filter_explain_emptiness(&filter);
 }
 
 struct error *apply_symbol_filter(struct dataset *data)
 {
 	const struct selection *selection = data->selection;
-	CLEANUP(sieve_deinit) struct sieve sieve = { .data = data };
+	CLEANUP(symbol_filter_deinit) struct symbol_filter symbol_filter = { .data = data };
 
 	if (!data->counts.count)
 		return NULL;
@@ -172,9 +174,9 @@ struct error *apply_symbol_filter(struct dataset *data)
 	if (!selection_filters_symbols(selection))
 		return NULL;
 	if (selection->scope != SCOPE_LEAF)
-		TRY(mark_stacks(&sieve));
+		TRY(mark_stacks(&symbol_filter));
 
-	TRY(keep_included(&sieve));
+	TRY(keep_included(&symbol_filter));
 	TRY(check_patterns(data));
 	if (data->counts.count)
 		return NULL;

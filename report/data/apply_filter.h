@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Holds a dataset's counts against its selection, in two steps. Each warns of patterns that match
+ * Filters a dataset's counts by its selection, in two steps. Each warns of patterns that match
  * nothing. If it leaves no sample it fails, and sets data->empty_selection.
  */
 #pragma once

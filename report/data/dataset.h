@@ -63,8 +63,9 @@ MUST_CHECK struct error *dataset_edit(struct dataset *data, unsigned parts,
 /* Whether every run was recorded and read to its end. */
 bool dataset_is_complete(const struct dataset *data);
 
-/* Whether a site's stack goes under "[truncated]". Among stacks, so does a sample that has none. */
-static inline bool dataset_lacks_root(const struct dataset *data, const struct sample_key *site)
+/* Whether the stack goes under "[truncated]". If others have stacks, a sample with none does too.
+ */
+static inline bool dataset_is_truncated(const struct dataset *data, const struct sample_key *site)
 {
 	return site->stack_end != STACK_WHOLE && data->totals.stacks;
 }

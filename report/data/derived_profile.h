@@ -22,7 +22,7 @@ enum profile_part {
 	PART_TRACE = 1 << 8,
 };
 
-/* All zeroes is fit for derived_profile_deinit(). */
+/* All zeroes is valid for derived_profile_deinit(). */
 struct derived_profile {
 	struct profile profile;
 	bool is_borrowed;

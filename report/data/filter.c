@@ -11,16 +11,16 @@
 /* The kernel cuts the name of a thread to this. */
 #define MAX_COMM_LENGTH 15
 
-typedef SET(uint32_t) subject_set;
+typedef SET(uint32_t) value_set;
 
-/* What a specification is held against: an event id, a CPU, or a value of a task or image. */
-struct subjects {
+/* What a specification is matched against: an event id, a CPU, or a value of a task or image. */
+struct filter_values {
 	uint32_t items[2];
 	size_t count;
 };
 
 /* One item of a specification's list. */
-struct wish {
+struct filter_term {
 	const struct dataset *data;
 	enum specification kind;
 	const char *text;
@@ -29,9 +29,9 @@ struct wish {
 	bool is_number;
 };
 
-static void wish_deinit(struct wish *wish)
+static void term_deinit(struct filter_term *term)
 {
-	free(wish->real_path);
+	free(term->real_path);
 }
 
 static bool is_about_events(enum specification kind)
@@ -49,9 +49,9 @@ static bool is_exclusion(enum specification kind)
 	return kind == SPEC_IMAGE_EXCLUDE || kind == SPEC_LIB_IMAGE_EXCLUDE;
 }
 
-static bool is_given(const struct criteria *criteria, enum specification kind)
+static bool is_given(const struct filter *filter, enum specification kind)
 {
-	return word_list_count(&criteria->data->selection->specifications[kind]) != 0;
+	return word_list_count(&filter->data->selection->specifications[kind]) != 0;
 }
 
 static const struct profile_image *image_of(const struct profile *profile,
@@ -60,34 +60,34 @@ static const struct profile_image *image_of(const struct profile *profile,
 	return &profile->images.items[profile_leaf(profile, site->node)->image];
 }
 
-static struct subjects subjects_of(const struct profile *profile, enum specification kind,
-				   const struct sample_key *site)
+static struct filter_values values_of(const struct profile *profile, enum specification kind,
+				      const struct sample_key *site)
 {
 	const struct profile_task *task = &profile->tasks.items[site->task];
 	switch (kind) {
 	case SPEC_IMAGE:
 	case SPEC_IMAGE_EXCLUDE:
-		return (struct subjects){ { image_of(profile, site)->path, task->application },
-					  task->application ? 2 : 1 };
+		return (struct filter_values){ { image_of(profile, site)->path, task->application },
+					       task->application ? 2 : 1 };
 	case SPEC_LIB_IMAGE:
 	case SPEC_LIB_IMAGE_EXCLUDE:
-		return (struct subjects){ { image_of(profile, site)->path }, 1 };
+		return (struct filter_values){ { image_of(profile, site)->path }, 1 };
 	case SPEC_CPU:
-		return (struct subjects){ { site->cpu }, 1 };
+		return (struct filter_values){ { site->cpu }, 1 };
 	case SPEC_TGID:
-		return (struct subjects){ { task->pid }, 1 };
+		return (struct filter_values){ { task->pid }, 1 };
 	case SPEC_TID:
-		return (struct subjects){ { task->tid }, 1 };
+		return (struct filter_values){ { task->tid }, 1 };
 	case SPEC_CGROUP:
-		return (struct subjects){ { task->cgroup }, task->cgroup ? 1 : 0 };
+		return (struct filter_values){ { task->cgroup }, task->cgroup ? 1 : 0 };
 	default:
-		return (struct subjects){ { site->event }, 1 };
+		return (struct filter_values){ { site->event }, 1 };
 	}
 }
 
 /* An event counts even if it has no samples, and so does whatever --time has left without any. */
-static struct error *gather_subjects(const struct dataset *data, enum specification kind,
-				     subject_set *all)
+static struct error *collect_values(const struct dataset *data, enum specification kind,
+				    value_set *all)
 {
 	const struct profile *profile = &data->profile;
 
@@ -97,15 +97,15 @@ static struct error *gather_subjects(const struct dataset *data, enum specificat
 		return NULL;
 	}
 	FOR_EACH(count, &profile->counts) {
-		struct subjects subjects = subjects_of(profile, kind, &count->site);
+		struct filter_values values = values_of(profile, kind, &count->site);
 		bool exists = count->weight.samples || data->selection->time.text;
-		for (size_t i = 0; exists && i < subjects.count; i++)
-			TRY_ALLOC(table_intern(all, &subjects.items[i]));
+		for (size_t i = 0; exists && i < values.count; i++)
+			TRY_ALLOC(table_intern(all, &values.items[i]));
 	}
 	return NULL;
 }
 
-/* Programs ask for "libz.so.1", and the kernel tells of "libz.so.1.2.13". */
+/* Programs ask for "libz.so.1", and the kernel reports "libz.so.1.2.13". */
 static bool is_version_of(const char *library, const char *name)
 {
 	if (!strstr(library, ".so") || !text_starts_with(name, library))
@@ -114,81 +114,81 @@ static bool is_version_of(const char *library, const char *name)
 	return *rest == '.' && !rest[strspn(rest, ".0123456789")];
 }
 
-static bool matches_path(const struct wish *wish, const char *path)
+static bool matches_path(const struct filter_term *term, const char *path)
 {
 	/* OProfile's names for the kernel. */
 	if (strcmp(path, "[kernel]") == 0 &&
-	    (strcmp(wish->text, "vmlinux") == 0 || strcmp(wish->text, "kallsyms") == 0))
+	    (strcmp(term->text, "vmlinux") == 0 || strcmp(term->text, "kallsyms") == 0))
 		return true;
-	if (strchr(wish->text, '/'))
-		return pattern_matches(wish->text, path) ||
-		       (wish->real_path && pattern_matches(wish->real_path, path));
+	if (strchr(term->text, '/'))
+		return pattern_matches(term->text, path) ||
+		       (term->real_path && pattern_matches(term->real_path, path));
 
 	const char *name = *path == '/' ? text_base_name(path) : path;
-	return pattern_matches(wish->text, name) || is_version_of(wish->text, name);
+	return pattern_matches(term->text, name) || is_version_of(term->text, name);
 }
 
-static uint64_t number_of(const struct wish *wish, uint32_t subject)
+static uint64_t number_of(const struct filter_term *term, uint32_t value)
 {
-	if (!is_about_events(wish->kind))
-		return subject;
-	const struct profile_event *event = &wish->data->profile.events.items[subject];
-	if (wish->kind == SPEC_UNIT_MASK)
+	if (!is_about_events(term->kind))
+		return value;
+	const struct profile_event *event = &term->data->profile.events.items[value];
+	if (term->kind == SPEC_UNIT_MASK)
 		return event->unit_mask;
-	return event->period ? event->period : dataset_mean_period(wish->data, subject);
+	return event->period ? event->period : dataset_mean_period(term->data, value);
 }
 
 /* NULL for a subject that is known by its number. */
-static const char *name_of(const struct wish *wish, uint32_t subject)
+static const char *name_of(const struct filter_term *term, uint32_t value)
 {
-	const struct profile *profile = &wish->data->profile;
-	if (wish->kind == SPEC_EVENT)
-		return profile_text(profile, profile->events.items[subject].key.name);
-	if (wish->kind == SPEC_UNIT_MASK && !wish->is_number)
-		return profile_text(profile, profile->events.items[subject].unit_mask_name);
-	if (wish->kind == SPEC_CGROUP || is_about_images(wish->kind))
-		return names_path(&wish->data->names, subject);
+	const struct profile *profile = &term->data->profile;
+	if (term->kind == SPEC_EVENT)
+		return profile_text(profile, profile->events.items[value].key.name);
+	if (term->kind == SPEC_UNIT_MASK && !term->is_number)
+		return profile_text(profile, profile->events.items[value].unit_mask_name);
+	if (term->kind == SPEC_CGROUP || is_about_images(term->kind))
+		return names_path(&term->data->names, value);
 	return NULL;
 }
 
-static bool is_met(const struct wish *wish, uint32_t subject)
+static bool term_matches(const struct filter_term *term, uint32_t value)
 {
-	const char *name = name_of(wish, subject);
+	const char *name = name_of(term, value);
 	if (!name) {
-		uint64_t number = number_of(wish, subject);
-		return number >= wish->range.first && number <= wish->range.last;
+		uint64_t number = number_of(term, value);
+		return number >= term->range.first && number <= term->range.last;
 	}
-	if (wish->kind == SPEC_CGROUP)
-		return pattern_matches_cgroup(wish->text, name);
-	if (is_about_images(wish->kind))
-		return matches_path(wish, name);
-	return strcasecmp(wish->text, name) == 0 || pattern_matches(wish->text, name);
+	if (term->kind == SPEC_CGROUP)
+		return pattern_matches_cgroup(term->text, name);
+	if (is_about_images(term->kind))
+		return matches_path(term, name);
+	return strcasecmp(term->text, name) == 0 || pattern_matches(term->text, name);
 }
 
-static struct error *explain_number(const struct wish *wish, const subject_set *all)
+static struct error *explain_number(const struct filter_term *term, const value_set *all)
 {
-	const char *tag = specification_tag(wish->kind);
-	struct error *err = error_new("no sample matches %s%s", tag, wish->text);
+	const char *tag = specification_tag(term->kind);
+	struct error *err = error_new("no sample matches %s%s", tag, term->text);
 	uint64_t min_distance = UINT64_MAX;
-	uint64_t suggestions = 0;
+	uint64_t nearest = 0;
 
-	FOR_EACH(subject, all) {
-		uint64_t number = number_of(wish, *subject);
-		uint64_t distance = MAX(number, wish->range.first) - MIN(number, wish->range.first);
-		if (distance < min_distance && (wish->kind != SPEC_CPU || number != CPU_UNKNOWN)) {
+	FOR_EACH(value, all) {
+		uint64_t number = number_of(term, *value);
+		uint64_t distance = MAX(number, term->range.first) - MIN(number, term->range.first);
+		if (distance < min_distance && (term->kind != SPEC_CPU || number != CPU_UNKNOWN)) {
 			min_distance = distance;
-			suggestions = number;
+			nearest = number;
 		}
 	}
 	if (min_distance == UINT64_MAX)
 		return error_hint(err, "the session has no such numbers: leave %s out", tag);
-	return error_hint(err, "the nearest that the session has is %s%" PRIu64, tag, suggestions);
+	return error_hint(err, "the nearest that the session has is %s%" PRIu64, tag, nearest);
 }
 
-static struct error *describe_miss(const struct wish *wish, bool has_subjects)
+static struct error *describe_no_match(const struct filter_term *term, bool has_values)
 {
-	const char *text = wish->text;
-	switch (wish->kind) {
+	const char *text = term->text;
+	switch (term->kind) {
 	case SPEC_EVENT:
 		return error_hint(error_new("the session has no event '%s'", text),
 				  "'hotbin report --by event' lists them");
@@ -198,7 +198,7 @@ static struct error *describe_miss(const struct wish *wish, bool has_subjects)
 	case SPEC_CGROUP:
 		return error_hint(
 			error_new("no cgroup with samples matches '%s'", text), "%s",
-			has_subjects
+			has_values
 				? "'hotbin report --by cgroup' lists them"
 				: "the session has no cgroups: record with "
 				  "--system-wide, which usually needs root, on Linux 5.7 or later");
@@ -209,141 +209,141 @@ static struct error *describe_miss(const struct wish *wish, bool has_subjects)
 	}
 }
 
-static struct error *explain_miss(const struct wish *wish, const subject_set *all)
+static struct error *explain_no_match(const struct filter_term *term, const value_set *all)
 {
-	struct suggestions suggestions = { .wanted = wish->text };
-	FOR_EACH(subject, all) {
-		const char *name = name_of(wish, *subject);
+	struct suggestions suggestions = { .wanted = term->text };
+	FOR_EACH(value, all) {
+		const char *name = name_of(term, *value);
 		if (!name)
-			return explain_number(wish, all);
-		bool is_whole = *name != '/' || strchr(wish->text, '/');
+			return explain_number(term, all);
+		bool is_whole = *name != '/' || strchr(term->text, '/');
 		if (*name)
 			suggestions_add_candidate(&suggestions,
 						  is_whole ? name : text_base_name(name));
 	}
-	return suggestions_add_hint(&suggestions, describe_miss(wish, all->count != 0));
+	return suggestions_add_hint(&suggestions, describe_no_match(term, all->count != 0));
 }
 
 /* Sessions hold real paths, and users type "./prog" or "/bin/sh". The file may be gone. */
-static struct error *resolve_path(struct wish *wish)
+static struct error *resolve_path(struct filter_term *term)
 {
-	wish->real_path = realpath(wish->text, NULL);
-	if (wish->real_path)
+	term->real_path = realpath(term->text, NULL);
+	if (term->real_path)
 		return NULL;
 
-	const char *name = text_base_name(wish->text);
-	AUTO_FREE char *directory = strndup(wish->text, (size_t)(name - wish->text));
+	const char *name = text_base_name(term->text);
+	AUTO_FREE char *directory = strndup(term->text, (size_t)(name - term->text));
 	TRY_ALLOC(directory);
 	AUTO_FREE char *real = realpath(directory, NULL);
 	if (!real || !real[1])
 		return NULL;
 	AUTO_BUFFER struct buffer path = { 0 };
 	buffer_printf(&path, "%s/%s", real, name);
-	wish->real_path = strdup(buffer_text(&path));
-	TRY_ALLOC(wish->real_path);
+	term->real_path = strdup(buffer_text(&path));
+	TRY_ALLOC(term->real_path);
 	return buffer_check(&path);
 }
 
-static struct error *match_item(struct criteria *criteria, enum specification kind,
-				const char *text, const subject_set *all)
+static struct error *match_item(struct filter *filter, enum specification kind, const char *text,
+				const value_set *all)
 {
-	CLEANUP(wish_deinit) struct wish wish = { criteria->data, kind, .text = text };
-	wish.is_number = number_range_parse(text, &wish.range);
+	CLEANUP(term_deinit) struct filter_term term = { filter->data, kind, .text = text };
+	term.is_number = number_range_parse(text, &term.range);
 	if (is_about_images(kind) && strchr(text, '/'))
-		TRY(resolve_path(&wish));
+		TRY(resolve_path(&term));
 
 	bool found = false;
-	FOR_EACH(subject, all) {
-		if (!is_met(&wish, *subject))
+	FOR_EACH(value, all) {
+		if (!term_matches(&term, *value))
 			continue;
 		found = true;
-		TRY_ALLOC(table_intern(&criteria->matches[kind], subject));
+		TRY_ALLOC(table_intern(&filter->matches[kind], value));
 	}
-	return found ? NULL : explain_miss(&wish, all);
+	return found ? NULL : explain_no_match(&term, all);
 }
 
 /* A thread or library may well have been idle, so one miss among hits is only worth a warning. */
-static struct error *match_list(struct criteria *criteria, enum specification kind)
+static struct error *match_list(struct filter *filter, enum specification kind)
 {
-	const struct word_list *list = &criteria->data->selection->specifications[kind];
-	AUTO_TABLE subject_set all = { 0 };
-	TRY(gather_subjects(criteria->data, kind, &all));
+	const struct word_list *list = &filter->data->selection->specifications[kind];
+	AUTO_TABLE value_set all = { 0 };
+	TRY(collect_values(filter->data, kind, &all));
 
 	size_t misses = 0;
 	FOR_EACH(item, &list->words.strings) {
-		struct error *err = match_item(criteria, kind, item->text, &all);
+		struct error *err = match_item(filter, kind, item->text, &all);
 		if (!err)
 			continue;
-		bool is_last_hope = ++misses == word_list_count(list) && !is_exclusion(kind);
-		if (is_last_hope || kind == SPEC_EVENT || err->kind == ERROR_NO_MEMORY)
+		bool none_matched = ++misses == word_list_count(list) && !is_exclusion(kind);
+		if (none_matched || kind == SPEC_EVENT || err->kind == ERROR_NO_MEMORY)
 			return err;
-		selection_warn(criteria->data->selection, err);
+		selection_warn(filter->data->selection, err);
 	}
 	return NULL;
 }
 
-static bool passes(const struct criteria *criteria, enum specification kind,
+static bool passes(const struct filter *filter, enum specification kind,
 		   const struct sample_key *site)
 {
-	if (!is_given(criteria, kind))
+	if (!is_given(filter, kind))
 		return true;
 
-	struct subjects subjects = subjects_of(&criteria->data->profile, kind, site);
-	for (size_t i = 0; i < subjects.count; i++) {
-		if (table_find(&criteria->matches[kind], &subjects.items[i]))
+	struct filter_values values = values_of(&filter->data->profile, kind, site);
+	for (size_t i = 0; i < values.count; i++) {
+		if (table_find(&filter->matches[kind], &values.items[i]))
 			return !is_exclusion(kind);
 	}
 	return is_exclusion(kind);
 }
 
-static struct error *select_events(const struct criteria *criteria, struct dataset *data)
+static struct error *select_events(const struct filter *filter, struct dataset *data)
 {
 	data->event_is_selected = calloc(data->profile.events.count, sizeof(bool));
 	TRY_ALLOC(data->event_is_selected);
 	for (event_id event = 0; event < data->profile.events.count; event++) {
 		const struct sample_key site = { .event = event };
 		data->event_is_selected[event] =
-			passes(criteria, SPEC_EVENT, &site) &&
-			(!data->totals.samples || (passes(criteria, SPEC_COUNT, &site) &&
-						   passes(criteria, SPEC_UNIT_MASK, &site)));
+			passes(filter, SPEC_EVENT, &site) &&
+			(!data->totals.samples || (passes(filter, SPEC_COUNT, &site) &&
+						   passes(filter, SPEC_UNIT_MASK, &site)));
 	}
 	return NULL;
 }
 
-static struct error *find_user_applications(struct criteria *criteria)
+static struct error *find_user_applications(struct filter *filter)
 {
-	const struct profile *profile = &criteria->data->profile;
+	const struct profile *profile = &filter->data->profile;
 
 	FOR_EACH(count, &profile->counts) {
 		if (image_of(profile, &count->site)->kind == IMAGE_FILE)
 			TRY_ALLOC(
-				table_intern(&criteria->user_applications,
+				table_intern(&filter->user_applications,
 					     &profile->tasks.items[count->site.task].application));
 	}
 	return NULL;
 }
 
-struct error *criteria_init(struct criteria *criteria, struct dataset *data)
+struct error *filter_init(struct filter *filter, struct dataset *data)
 {
-	criteria->data = data;
+	filter->data = data;
 	if (data->selection->excludes_dependents)
-		TRY(find_user_applications(criteria));
+		TRY(find_user_applications(filter));
 	for (enum specification kind = SPEC_IMAGE; kind < SPEC_KINDS; kind++) {
-		if (is_given(criteria, kind))
-			criteria->given.items[criteria->given.count++] = kind;
+		if (is_given(filter, kind))
+			filter->given.items[filter->given.count++] = kind;
 	}
 
 	/* Events go first: a side of a comparison needs its event even if nothing else matches. */
-	FOR_EACH(kind, &criteria->given) {
+	FOR_EACH(kind, &filter->given) {
 		if (*kind == SPEC_EVENT || (is_about_events(*kind) && data->totals.samples))
-			TRY(match_list(criteria, *kind));
+			TRY(match_list(filter, *kind));
 	}
-	TRY(select_events(criteria, data));
+	TRY(select_events(filter, data));
 
-	FOR_EACH(kind, &criteria->given) {
+	FOR_EACH(kind, &filter->given) {
 		if (is_about_events(*kind) || !data->totals.samples)
 			continue;
-		struct error *err = match_list(criteria, *kind);
+		struct error *err = match_list(filter, *kind);
 		if (err) {
 			data->empty_selection =
 				(struct empty_selection){ EMPTY_BY_SPECIFICATION, *kind };
@@ -353,58 +353,58 @@ struct error *criteria_init(struct criteria *criteria, struct dataset *data)
 	return NULL;
 }
 
-void criteria_deinit(struct criteria *criteria)
+void filter_deinit(struct filter *filter)
 {
 	for (size_t kind = 0; kind < SPEC_KINDS; kind++)
-		table_deinit(&criteria->matches[kind]);
-	table_deinit(&criteria->user_applications);
+		table_deinit(&filter->matches[kind]);
+	table_deinit(&filter->user_applications);
 }
 
 /*
  * An application without a path is known by its thread's name. It is either a kernel thread, whose
  * own image is the kernel, or a process of imported text, whose program is the file of that name.
  */
-static bool is_dependent(const struct criteria *criteria, const struct sample_key *site)
+static bool is_dependent(const struct filter *filter, const struct sample_key *site)
 {
-	const struct profile *profile = &criteria->data->profile;
+	const struct profile *profile = &filter->data->profile;
 	const struct profile_image *image = image_of(profile, site);
 	string_id application = profile->tasks.items[site->task].application;
 	const char *name = profile_text(profile, application);
 
 	if (*name == '/')
 		return image->path != application;
-	if (!table_find(&criteria->user_applications, &application))
+	if (!table_find(&filter->user_applications, &application))
 		return image->kind != IMAGE_KERNEL;
 	return strncmp(text_base_name(profile_text(profile, image->path)), name, MAX_COMM_LENGTH) !=
 	       0;
 }
 
-/* The first kind that turns the site away; SPEC_KINDS if none does. */
-static enum specification first_open_error(const struct criteria *criteria,
-					   const struct sample_key *site)
+/* The first kind that rejects the key; SPEC_KINDS if none does. */
+static enum specification first_rejecting_kind(const struct filter *filter,
+					       const struct sample_key *site)
 {
-	FOR_EACH(kind, &criteria->given) {
-		if (!passes(criteria, *kind, site))
+	FOR_EACH(kind, &filter->given) {
+		if (!passes(filter, *kind, site))
 			return *kind;
 	}
 	return SPEC_KINDS;
 }
 
-bool criteria_admit(const struct criteria *criteria, const struct sample_key *site)
+bool filter_matches(const struct filter *filter, const struct sample_key *site)
 {
-	const struct dataset *data = criteria->data;
-	return first_open_error(criteria, site) == SPEC_KINDS &&
-	       !(data->selection->excludes_dependents && is_dependent(criteria, site));
+	const struct dataset *data = filter->data;
+	return first_rejecting_kind(filter, site) == SPEC_KINDS &&
+	       !(data->selection->excludes_dependents && is_dependent(filter, site));
 }
 
-struct error *criteria_explain_emptiness(const struct criteria *criteria)
+struct error *filter_explain_emptiness(const struct filter *filter)
 {
-	const struct dataset *data = criteria->data;
+	const struct dataset *data = filter->data;
 	enum specification last = SPEC_IMAGE;
 	uint64_t samples = 0;
 
 	FOR_EACH(count, &data->profile.counts) {
-		enum specification kind = first_open_error(criteria, &count->site);
+		enum specification kind = first_rejecting_kind(filter, &count->site);
 		if (!count->weight.samples || kind < last)
 			continue;
 		samples = count->weight.samples + (kind == last ? samples : 0);

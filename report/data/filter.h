@@ -5,7 +5,7 @@
 #include "report/data/dataset.h"
 
 /* Starts as all zeroes. */
-struct criteria {
+struct filter {
 	const struct dataset *data;
 
 	struct {
@@ -22,10 +22,10 @@ struct criteria {
  * Also fills data->event_is_selected. Warns of an item that matches nothing, and fails if a whole
  * list does, unless it is one of exclusions.
  */
-MUST_CHECK struct error *criteria_init(struct criteria *criteria, struct dataset *data);
-void criteria_deinit(struct criteria *criteria);
+MUST_CHECK struct error *filter_init(struct filter *filter, struct dataset *data);
+void filter_deinit(struct filter *filter);
 
-bool criteria_admit(const struct criteria *criteria, const struct sample_key *site);
+bool filter_matches(const struct filter *filter, const struct sample_key *site);
 
-/* For when no sample is admitted: which specification is to blame. */
-RETURNS_ERROR struct error *criteria_explain_emptiness(const struct criteria *criteria);
+/* For when no sample matches: names the specification that rejected the last ones. */
+RETURNS_ERROR struct error *filter_explain_emptiness(const struct filter *filter);

@@ -2,7 +2,7 @@
 libreport_a_SOURCES += \
 	report/data/advice.c report/data/advice.h \
 	report/data/apply_filter.c report/data/apply_filter.h \
-	report/data/caveats.c report/data/caveats.h \
+	report/data/warnings.c report/data/warnings.h \
 	report/data/dataset.c report/data/dataset.h \
 	report/data/derived_profile.c report/data/derived_profile.h \
 	report/data/filter.c report/data/filter.h \

@@ -9,7 +9,7 @@
 #include "report/data/patterns.h"
 #include "report/data/time_range.h"
 
-/* What --include-symbols and --exclude-symbols are held against. The subcommand chooses. */
+/* What --include-symbols and --exclude-symbols are matched against. The subcommand chooses. */
 enum symbol_scope {
 	SCOPE_LEAF,  /* the function that a sample fell in; stacks play no part */
 	SCOPE_STACK, /* every function of a sample's stack */

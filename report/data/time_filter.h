@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The samples' own times: choosing by them, and putting the samples in their order. */
+/* Filters and sorts the samples by their timestamps. */
 #pragma once
 
 #include "report/data/dataset.h"

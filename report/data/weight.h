@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Weights are judged by their period, or by their samples where no period was recorded. */
+/* Weights are compared by their period, or by their samples where no period was recorded. */
 #pragma once
 
 #include "libsession/profile.h"

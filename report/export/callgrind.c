@@ -15,12 +15,12 @@
 
 #define UNKNOWN_PLACE "???"
 
-/* An index among the routines, plus one. 0 means none. */
-typedef uint32_t routine_id;
+/* An index among the functions, plus one. 0 means none. */
+typedef uint32_t procedure_id;
 
 /* It calls the functions that begin some stacks and lie within others, to complete their sums. */
 #define ROOT_NAME "[root]"
-#define ROOT ((routine_id)1)
+#define ROOT ((procedure_id)1)
 
 /* A function as the format knows it, which includes its inlined copies. */
 struct procedure {
@@ -35,23 +35,23 @@ struct procedure {
 };
 
 struct step {
-	routine_id routine;
+	procedure_id procedure;
 	uint32_t line;
 };
 
 struct line_cost {
 	struct line_cost_key {
 		struct step at;
-		routine_id callee; /* 0 for the line's own cost */
+		procedure_id callee; /* 0 for the line's own cost */
 		event_id event;
 	} key;
 	struct weight weight;
 	uint64_t calls; /* the samples that saw the call: how often it was made is not known */
 };
 
-struct function_routine {
+struct function_procedure {
 	function_id function;
-	routine_id routine;
+	procedure_id procedure;
 };
 
 /* The format numbers each kind of name apart, and spells a name out on its first use alone. */
@@ -66,8 +66,8 @@ struct writer {
 	struct buffer *out;
 	struct string_pool strings;
 	uint8_t *spelled; /* by string id: enum name_kind */
-	TABLE(struct procedure_key, struct procedure) routines;
-	TABLE(function_id, struct function_routine) functions;
+	TABLE(struct procedure_key, struct procedure) procedures;
+	TABLE(function_id, struct function_procedure) functions;
 	TABLE(struct line_cost_key, struct line_cost) costs;
 	struct chain_span *frames; /* by frame id: a part of `steps`, or empty */
 	VECTOR(struct step) steps;
@@ -86,19 +86,19 @@ static void writer_deinit(struct writer *writer)
 	free(writer->frames);
 	table_deinit(&writer->costs);
 	table_deinit(&writer->functions);
-	table_deinit(&writer->routines);
+	table_deinit(&writer->procedures);
 	free(writer->spelled);
 	string_pool_deinit(&writer->strings);
 }
 
-static struct procedure *routine_of(const struct writer *writer, routine_id id)
+static struct procedure *procedure_of(const struct writer *writer, procedure_id id)
 {
-	return &writer->routines.items[id - 1];
+	return &writer->procedures.items[id - 1];
 }
 
 /* callgrind_annotate goes by file and name alone, so a namesake in another object is renamed. */
-static struct error *add_routine(struct writer *writer, image_id image, const char *file,
-				 const char *name, routine_id *id)
+static struct error *add_procedure(struct writer *writer, image_id image, const char *file,
+				   const char *name, procedure_id *id)
 {
 	struct cell cell = key_cell(writer->data, KEY_IMAGE, image);
 	struct procedure_key key;
@@ -107,34 +107,34 @@ static struct error *add_routine(struct writer *writer, image_id image, const ch
 	TRY(string_pool_add(&writer->strings, *file ? file : UNKNOWN_PLACE, &key.file));
 	TRY(string_pool_add(&writer->strings, name, &key.name));
 
-	struct procedure *routine = table_find(&writer->routines, &key);
-	if (routine && routine->object != object) {
+	struct procedure *procedure = table_find(&writer->procedures, &key);
+	if (procedure && procedure->object != object) {
 		AUTO_BUFFER struct buffer longer = { 0 };
 		buffer_printf(&longer, "%s in %s", name, cell.label ?: UNKNOWN_PLACE);
 		TRY(string_pool_add(&writer->strings, buffer_text(&longer), &key.name));
 		TRY(buffer_check(&longer));
 	}
-	routine = table_intern(&writer->routines, &key);
-	TRY_ALLOC(routine);
-	routine->object = object;
-	*id = table_index(&writer->routines, routine) + 1;
+	procedure = table_intern(&writer->procedures, &key);
+	TRY_ALLOC(procedure);
+	procedure->object = object;
+	*id = table_index(&writer->procedures, procedure) + 1;
 	return NULL;
 }
 
-static struct error *find_routine(struct writer *writer, const struct frame_line *line,
-				  routine_id *id)
+static struct error *find_procedure(struct writer *writer, const struct frame_line *line,
+				    procedure_id *id)
 {
-	struct function_routine *known = table_intern(&writer->functions, &line->function);
+	struct function_procedure *known = table_intern(&writer->functions, &line->function);
 	TRY_ALLOC(known);
 
-	if (!known->routine) {
+	if (!known->procedure) {
 		const struct function *function =
 			names_function(&writer->data->names, line->function);
-		TRY(add_routine(writer, function->key.image, line->file, function->label,
-				&known->routine));
-		routine_of(writer, known->routine)->line = line->function_line;
+		TRY(add_procedure(writer, function->key.image, line->file, function->label,
+				  &known->procedure));
+		procedure_of(writer, known->procedure)->line = line->function_line;
 	}
-	*id = known->routine;
+	*id = known->procedure;
 	return NULL;
 }
 
@@ -147,8 +147,8 @@ static struct error *add_steps(struct writer *writer, frame_id frame)
 
 	FOR_EACH(line, &writer->lines) {
 		struct step step = { 0 };
-		TRY(find_routine(writer, line, &step.routine));
-		string_id file = routine_of(writer, step.routine)->key.file;
+		TRY(find_procedure(writer, line, &step.procedure));
+		string_id file = procedure_of(writer, step.procedure)->key.file;
 		if (strcmp(line->file, string_pool_text(&writer->strings, file)) == 0)
 			step.line = line->line;
 		TRY(vector_push(&writer->steps, step));
@@ -166,7 +166,7 @@ static struct error *push_frame(struct writer *writer, frame_id frame)
 	return NULL;
 }
 
-static struct error *charge(struct writer *writer, struct step at, routine_id callee,
+static struct error *charge(struct writer *writer, struct step at, procedure_id callee,
 			    const struct profile_count *count)
 {
 	struct line_cost_key key = { at, callee, count->site.event };
@@ -174,12 +174,12 @@ static struct error *charge(struct writer *writer, struct step at, routine_id ca
 	TRY_ALLOC(cost);
 
 	if (callee) {
-		struct procedure *routine = routine_of(writer, callee);
-		routine->is_called |= at.routine != ROOT;
+		struct procedure *procedure = procedure_of(writer, callee);
+		procedure->is_called |= at.procedure != ROOT;
 		cost->calls += count->weight.samples;
-		if (routine->last_stack == writer->stack_number)
+		if (procedure->last_stack == writer->stack_number)
 			return NULL;
-		routine->last_stack = writer->stack_number;
+		procedure->last_stack = writer->stack_number;
 	}
 	weight_add(&cost->weight, count->weight);
 	return NULL;
@@ -192,13 +192,13 @@ static struct error *add_count(struct writer *writer, const struct profile_count
 	writer->stack_number++;
 	for (node_id node = count->site.node; node; node = nodes[node].caller)
 		TRY(push_frame(writer, nodes[node].frame));
-	if (dataset_lacks_root(writer->data, &count->site))
+	if (dataset_is_truncated(writer->data, &count->site))
 		TRY(push_frame(writer, 0));
 
-	struct step at = { .routine = ROOT };
+	struct step at = { .procedure = ROOT };
 	while (writer->stack.count) {
 		struct step next = writer->stack.items[--writer->stack.count];
-		TRY(charge(writer, at, next.routine, count));
+		TRY(charge(writer, at, next.procedure, count));
 		at = next;
 	}
 	return charge(writer, at, 0, count);
@@ -232,7 +232,7 @@ static void put_columns(struct writer *writer)
 	buffer_put_u8(writer->out, '\n');
 }
 
-static struct error *put_header(struct writer *writer, const struct caveats *told)
+static struct error *put_header(struct writer *writer, const struct warnings *told)
 {
 	const struct dataset *data = writer->data;
 	struct buffer *out = writer->out;
@@ -241,9 +241,9 @@ static struct error *put_header(struct writer *writer, const struct caveats *tol
 	if (dataset_run(data)->command)
 		put_field(out, "cmd: ", profile_text(&data->profile, dataset_run(data)->command));
 
-	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
-	TRY(frame_lines_caveats(&caveats, told, data));
-	FOR_EACH(line, &caveats.lines.strings)
+	CLEANUP(warnings_deinit) struct warnings warnings = { 0 };
+	TRY(frame_lines_warnings(&warnings, told, data));
+	FOR_EACH(line, &warnings.lines.strings)
 		put_field(out, "desc: Note: ", line->text);
 
 	buffer_put_text(out, "positions: line\nevents:");
@@ -271,18 +271,18 @@ static void put_name(struct writer *writer, const char *field, enum name_kind ki
 	writer->spelled[name] |= (uint8_t)kind;
 }
 
-static void put_routine(struct writer *writer, const struct procedure *routine)
+static void put_procedure(struct writer *writer, const struct procedure *procedure)
 {
 	buffer_put_u8(writer->out, '\n');
-	put_name(writer, "ob", NAME_OBJECT, routine->object);
-	put_name(writer, "fl", NAME_FILE, routine->key.file);
-	put_name(writer, "fn", NAME_FUNCTION, routine->key.name);
+	put_name(writer, "ob", NAME_OBJECT, procedure->object);
+	put_name(writer, "fl", NAME_FILE, procedure->key.file);
+	put_name(writer, "fn", NAME_FUNCTION, procedure->key.name);
 }
 
 static void put_call(struct writer *writer, const struct line_cost_key *key, uint64_t calls)
 {
-	const struct procedure *caller = routine_of(writer, key->at.routine);
-	const struct procedure *callee = routine_of(writer, key->callee);
+	const struct procedure *caller = procedure_of(writer, key->at.procedure);
+	const struct procedure *callee = procedure_of(writer, key->callee);
 
 	if (callee->object != caller->object)
 		put_name(writer, "cob", NAME_OBJECT, callee->object);
@@ -298,8 +298,8 @@ static int compare_costs(const void *left, const void *right)
 	const struct line_cost_key *a = left;
 	const struct line_cost_key *b = right;
 
-	if (a->at.routine != b->at.routine)
-		return COMPARE(a->at.routine, b->at.routine);
+	if (a->at.procedure != b->at.procedure)
+		return COMPARE(a->at.procedure, b->at.procedure);
 	return a->at.line != b->at.line ? COMPARE(a->at.line, b->at.line)
 					: COMPARE(a->callee, b->callee);
 }
@@ -309,8 +309,8 @@ static struct error *put_costs(struct writer *writer, struct output *output)
 	AUTO_VECTOR VECTOR(struct line_cost) costs = { 0 };
 	FOR_EACH(cost, &writer->costs) {
 		const struct line_cost_key *key = &cost->key;
-		if (key->at.routine != ROOT || !key->callee ||
-		    routine_of(writer, key->callee)->is_called)
+		if (key->at.procedure != ROOT || !key->callee ||
+		    procedure_of(writer, key->callee)->is_called)
 			TRY(vector_push(&costs, *cost));
 	}
 	vector_sort(&costs, compare_costs);
@@ -324,10 +324,11 @@ static struct error *put_costs(struct writer *writer, struct output *output)
 			continue;
 
 		struct step at = cost->key.at;
-		if (at.routine != current.routine)
-			put_routine(writer, routine_of(writer, at.routine));
+		if (at.procedure != current.procedure)
+			put_procedure(writer, procedure_of(writer, at.procedure));
 		/* callgrind_annotate shows a call only beside a line that has a cost, if only 0. */
-		if (cost->key.callee && (at.routine != current.routine || at.line != current.line))
+		if (cost->key.callee &&
+		    (at.procedure != current.procedure || at.line != current.line))
 			buffer_printf(writer->out, "%" PRIu32 " 0\n", at.line);
 		current = at;
 		if (cost->key.callee)
@@ -352,14 +353,14 @@ static struct error *export_callgrind(const struct export_job *job, struct outpu
 	};
 	TRY_ALLOC(writer.frames && writer.columns);
 
-	routine_id root;
-	TRY(add_routine(&writer, 0, "", ROOT_NAME, &root));
+	procedure_id root;
+	TRY(add_procedure(&writer, 0, "", ROOT_NAME, &root));
 	FOR_EACH(count, &job->data->counts)
 		TRY(add_count(&writer, *count));
 
 	writer.spelled = calloc(string_pool_count(&writer.strings), sizeof(*writer.spelled));
 	TRY_ALLOC(writer.spelled);
-	TRY(put_header(&writer, job->caveats));
+	TRY(put_header(&writer, job->warnings));
 	return put_costs(&writer, output);
 }
 

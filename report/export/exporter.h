@@ -9,19 +9,19 @@
  */
 #pragma once
 
-#include "report/compare/pair.h"
+#include "report/compare/profile_diff.h"
 #include "report/formats/output.h"
 
 #define EXPORTERS(FIRST, X) FIRST(folded) X(html) X(pprof) X(llvm) X(gprof) X(callgrind)
 
 struct export_job {
 	struct dataset *data;
-	const struct caveats *caveats; /* these have been printed on stderr */
+	const struct warnings *warnings; /* these have been printed on stderr */
 	bool omits_source;
 };
 
 struct export_diff_job {
-	struct pair *pair;
+	struct profile_diff *diff;
 	bool omits_source;
 };
 

@@ -73,19 +73,19 @@ struct stack {
 	struct weight weights[SIDES];
 };
 
-struct paired_stacks {
+struct diff_stacks {
 	struct string_pool lines;
 	TABLE(string_id, struct stack) table;
 	struct weight totals[SIDES];
 };
 
-static void stacks_deinit(struct paired_stacks *stacks)
+static void stacks_deinit(struct diff_stacks *stacks)
 {
 	table_deinit(&stacks->table);
 	string_pool_deinit(&stacks->lines);
 }
 
-static struct error *add_stack(struct paired_stacks *stacks, const struct buffer *line,
+static struct error *add_stack(struct diff_stacks *stacks, const struct buffer *line,
 			       enum side side, struct weight weight)
 {
 	string_id id;
@@ -97,23 +97,24 @@ static struct error *add_stack(struct paired_stacks *stacks, const struct buffer
 	return NULL;
 }
 
-static struct error *add_tree(struct paired_stacks *stacks, const struct pair *pair, enum side side,
-			      const struct calltree *tree, const struct call_root *root)
+static struct error *add_tree(struct diff_stacks *stacks, const struct profile_diff *diff,
+			      enum side side, const struct calltree *tree,
+			      const struct call_root *root)
 {
-	const struct pair_side *own = &pair->sides[side];
+	const struct diff_side *own = &diff->sides[side];
 	AUTO_BUFFER struct buffer line = { 0 };
 
-	put_frame(&line, pair->files.items[own->files[root->group.values[KEY_APPLICATION]]].label);
+	put_frame(&line, diff->files.items[own->files[root->group.values[KEY_APPLICATION]]].label);
 	for (struct call_walk walk = call_walk_start(tree, root); call_walk_next(&walk);) {
 		if (walk.is_leaving) {
 			drop_frame(&line);
 			continue;
 		}
-		const struct paired_routine *routine =
-			&pair->routines.items[own->routines.items[walk.call->function]];
+		const struct matched_function *match =
+			&diff->matches.items[own->matches.items[walk.call->function]];
 		buffer_put_u8(&line, ';');
-		put_frame(&line, routine->label);
-		if (routine->is_unmatchable)
+		put_frame(&line, match->label);
+		if (match->is_unmatchable)
 			buffer_printf(&line, " [%s]", side_name(side));
 		TRY(buffer_check(&line));
 		if (walk.call->self.samples)
@@ -122,22 +123,22 @@ static struct error *add_tree(struct paired_stacks *stacks, const struct pair *p
 	return NULL;
 }
 
-static double sample_cost(const struct paired_stacks *stacks, const struct pair *pair,
+static double sample_cost(const struct diff_stacks *stacks, const struct profile_diff *diff,
 			  enum side side)
 {
 	struct weight total = stacks->totals[side];
-	return gaps_estimate_cost(&pair->gaps[side], total) / (double)total.samples;
+	return gaps_estimate_cost(&diff->gaps[side], total) / (double)total.samples;
 }
 
 /* The format has no periods, so a count must stand for the same cost on both sides. */
-static double scale_of_before(const struct paired_stacks *stacks, const struct pair *pair)
+static double scale_of_before(const struct diff_stacks *stacks, const struct profile_diff *diff)
 {
 	static const double same_rate = 0.01;
 
 	if (!stacks->totals[SIDE_BEFORE].samples || !stacks->totals[SIDE_AFTER].samples)
 		return 1;
 	double scale =
-		sample_cost(stacks, pair, SIDE_BEFORE) / sample_cost(stacks, pair, SIDE_AFTER);
+		sample_cost(stacks, diff, SIDE_BEFORE) / sample_cost(stacks, diff, SIDE_AFTER);
 	if (fabs(scale - 1) < same_rate)
 		return 1;
 	message("the sides kept samples at different rates, so the first counts are scaled by %.3g",
@@ -149,23 +150,23 @@ static double scale_of_before(const struct paired_stacks *stacks, const struct p
 static struct error *export_folded_diff(const struct export_diff_job *job, struct output *output)
 {
 	static const struct key_list by_application = { { KEY_APPLICATION }, 1 };
-	struct pair *pair = job->pair;
-	CLEANUP(stacks_deinit) struct paired_stacks stacks = { 0 };
+	struct profile_diff *diff = job->diff;
+	CLEANUP(stacks_deinit) struct diff_stacks stacks = { 0 };
 	CLEANUP(calltree_deinit) struct calltree before = { 0 };
 	CLEANUP(calltree_deinit) struct calltree after = { 0 };
 	struct calltree *trees[SIDES] = { &before, &after };
 
-	/* A routine's label is settled only once both sides are matched. */
+	/* A function's label is settled only once both sides are matched. */
 	for (enum side side = 0; side < SIDES; side++) {
-		TRY(calltree_build(trees[side], &pair->sides[side].data, &by_application));
-		TRY(pair_match_functions(pair, side));
+		TRY(calltree_build(trees[side], &diff->sides[side].data, &by_application));
+		TRY(profile_diff_match_functions(diff, side));
 	}
 	for (enum side side = 0; side < SIDES; side++) {
 		FOR_EACH(root, &trees[side]->roots)
-			TRY(add_tree(&stacks, pair, side, trees[side], root));
+			TRY(add_tree(&stacks, diff, side, trees[side], root));
 	}
 
-	double scale = scale_of_before(&stacks, pair);
+	double scale = scale_of_before(&stacks, diff);
 	FOR_EACH(stack, &stacks.table) {
 		buffer_printf(&output->pending, "%s %.0f %" PRIu64 "\n",
 			      string_pool_text(&stacks.lines, stack->line),

@@ -31,14 +31,14 @@ struct error *frame_lines_find(frame_lines *lines, struct names *names, frame_id
 	return NULL;
 }
 
-struct error *frame_lines_caveats(struct caveats *all, const struct caveats *told,
-				  const struct dataset *data)
+struct error *frame_lines_warnings(struct warnings *all, const struct warnings *told,
+				   const struct dataset *data)
 {
 	FOR_EACH(line, &told->lines.strings) {
 		string_id id;
 		TRY(string_pool_add(&all->lines, line->text, &id));
 	}
-	TRY(caveats_gather(all, data));
+	TRY(warnings_gather(all, data));
 	for (string_id id = string_pool_count(&told->lines); id < string_pool_count(&all->lines);
 	     id++)
 		message("%s", string_pool_text(&all->lines, id));

@@ -2,7 +2,7 @@
 /* For formats that give each function of a stack, inlined or not, a line of its own. */
 #pragma once
 
-#include "report/data/caveats.h"
+#include "report/data/warnings.h"
 
 /* What is not known is "" or 0, as everything is where the style omits inlined calls. */
 struct frame_line {
@@ -18,8 +18,8 @@ typedef VECTOR(struct frame_line) frame_lines;
 MUST_CHECK struct error *frame_lines_find(frame_lines *lines, struct names *names, frame_id frame);
 
 /*
- * Looking for lines can turn up debug data that cannot be read. This gathers the caveats again,
+ * Looking for lines can turn up debug data that cannot be read. This gathers the warnings again,
  * and prints those that are not among the ones `told` already.
  */
-MUST_CHECK struct error *frame_lines_caveats(struct caveats *all, const struct caveats *told,
-					     const struct dataset *data);
+MUST_CHECK struct error *frame_lines_warnings(struct warnings *all, const struct warnings *told,
+					      const struct dataset *data);

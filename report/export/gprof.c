@@ -6,7 +6,7 @@
 #include "libbase/text.h"
 #include "report/debug/binary.h"
 #include "report/export/exporter.h"
-#include "report/export/subject.h"
+#include "report/export/target.h"
 
 enum {
 	GMON_VERSION = 1,
@@ -19,7 +19,7 @@ enum {
 };
 
 struct gmon {
-	const struct export_subject *subject;
+	const struct export_target *target;
 	const struct profile *profile;
 	const struct binary *binary;
 	struct output *output;
@@ -87,7 +87,7 @@ static struct error *put_range(const struct gmon *gmon, uint64_t start, uint64_t
 }
 
 /* gprof gives a bin that two functions share to the second, so the first one's last byte moves. */
-static uint64_t binned_address(const struct gmon *gmon, const struct subject_hit *hit)
+static uint64_t binned_address(const struct gmon *gmon, const struct target_hit *hit)
 {
 	const struct profile_symbol *symbol = &gmon->profile->symbols.items[hit->symbol];
 	uint64_t address = in_file(gmon, hit->address);
@@ -105,9 +105,9 @@ static bool is_stub(const struct profile *profile, symbol_id symbol)
 static struct error *put_histogram(const struct gmon *gmon)
 {
 	uint64_t bins[RANGE_BINS] = { 0 };
-	uint64_t range = binned_address(gmon, gmon->subject->hits.items) / RANGE_BYTES;
+	uint64_t range = binned_address(gmon, gmon->target->hits.items) / RANGE_BYTES;
 
-	FOR_EACH(hit, &gmon->subject->hits) {
+	FOR_EACH(hit, &gmon->target->hits) {
 		if (is_stub(gmon->profile, hit->symbol))
 			continue;
 		uint64_t address = binned_address(gmon, hit);
@@ -132,7 +132,7 @@ static struct error *add_arcs(const struct gmon *gmon, const struct profile_coun
 	for (node_id node = profile->nodes.items[count->site.node].caller; node;
 	     node = profile->nodes.items[node].caller) {
 		const struct profile_frame *caller = profile_leaf(profile, node);
-		if (caller->image != gmon->subject->image)
+		if (caller->image != gmon->target->image)
 			continue;
 		struct arc_ends ends = { caller->address, callee->address };
 		if (callee->symbol)
@@ -151,8 +151,8 @@ static struct error *add_arcs(const struct gmon *gmon, const struct profile_coun
 static struct error *put_arcs(const struct gmon *gmon)
 {
 	AUTO_TABLE arc_table arcs = { 0 };
-	FOR_EACH(count, &gmon->subject->data->counts) {
-		if (subject_holds(gmon->subject, &(*count)->site))
+	FOR_EACH(count, &gmon->target->data->counts) {
+		if (export_target_contains(gmon->target, &(*count)->site))
 			TRY(add_arcs(gmon, *count, &arcs));
 	}
 
@@ -173,12 +173,12 @@ static struct error *put_arcs(const struct gmon *gmon)
 static struct error *export_gprof(const struct export_job *job, struct output *output)
 {
 	const struct profile *profile = &job->data->profile;
-	CLEANUP(subject_deinit) struct export_subject subject = { 0 };
-	TRY(subject_choose(&subject, job->data));
+	CLEANUP(export_target_deinit) struct export_target target = { 0 };
+	TRY(export_target_choose(&target, job->data));
 	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
-	TRY(error_context(binary_open(&binary, profile, subject.image), "%s", subject.path));
+	TRY(error_context(binary_open(&binary, profile, target.image), "%s", target.path));
 
-	struct gmon gmon = { &subject, profile, &binary, output };
+	struct gmon gmon = { &target, profile, &binary, output };
 	put_header(&output->pending);
 	TRY(put_histogram(&gmon));
 	return put_arcs(&gmon);

@@ -7,7 +7,7 @@
 #include "report/export/exporter.h"
 #include "report/export/llvm_blocks.h"
 #include "report/export/llvm_tree.h"
-#include "report/export/subject.h"
+#include "report/export/target.h"
 
 /* Only ratios matter to the optimiser. This keeps a mean of less than one sample in sight. */
 #define COUNTS_PER_SAMPLE 100
@@ -23,7 +23,7 @@
 	"the place of its debug file with --image-path"
 
 struct converter {
-	struct export_subject subject;
+	struct export_target target;
 	struct code code;
 	struct buffer bytes;
 	struct blocks blocks;
@@ -38,7 +38,7 @@ static void converter_deinit(struct converter *converter)
 	blocks_deinit(&converter->blocks);
 	buffer_deinit(&converter->bytes);
 	code_close(&converter->code);
-	subject_deinit(&converter->subject);
+	export_target_deinit(&converter->target);
 }
 
 /* Where the period varies, a sample counts for as many as it stands for. */
@@ -65,7 +65,7 @@ static struct error *add_lines(struct converter *converter, uint64_t samples, bo
 			continue;
 		struct position_chain chain;
 		TRY(code_locate(&converter->code, instruction->address, &chain));
-		if (chain.count && converter->subject.data->names.style.omits_inlines)
+		if (chain.count && converter->target.data->names.style.omits_inlines)
 			chain = (struct position_chain){ &chain.items[chain.count - 1], 1 };
 		if (!sample_tree_admits(chain))
 			continue;
@@ -84,7 +84,7 @@ static struct error *add_lines(struct converter *converter, uint64_t samples, bo
 static struct error *add_function(struct converter *converter, size_t *next)
 {
 	const struct profile *profile = converter->code.profile;
-	const struct subject_hit *hits = converter->subject.hits.items;
+	const struct target_hit *hits = converter->target.hits.items;
 	symbol_id id = hits[*next].symbol;
 	const struct profile_symbol *symbol = &profile->symbols.items[id];
 	uint64_t offset = hits[*next].address.value - symbol->start.value;
@@ -102,8 +102,8 @@ static struct error *add_function(struct converter *converter, size_t *next)
 			  cursor_over(converter->bytes.bytes.items, size)));
 
 	uint64_t samples = 0;
-	for (; *next < converter->subject.hits.count; ++*next) {
-		const struct subject_hit *hit = &hits[*next];
+	for (; *next < converter->target.hits.count; ++*next) {
+		const struct target_hit *hit = &hits[*next];
 		if (hit->address.value - range.start.value >= size)
 			break;
 		blocks_find(&converter->blocks, hit->address)->samples +=
@@ -118,15 +118,15 @@ static struct error *add_function(struct converter *converter, size_t *next)
 
 static struct error *convert(struct converter *converter)
 {
-	const struct export_subject *subject = &converter->subject;
-	TRY(code_open(&converter->code, &subject->data->profile, subject->image));
+	const struct export_target *target = &converter->target;
+	TRY(code_open(&converter->code, &target->data->profile, target->image));
 	TRY(code_read_lines(&converter->code));
 	if (!converter->code.units)
 		return error_hint(error_new("it has no debug data"), DEBUG_REMEDY);
 	TRY(blocks_init(&converter->blocks, converter->code.machine));
 
-	converter->mean_period = dataset_mean_period(subject->data, subject->event);
-	for (size_t next = 0; next < subject->hits.count;)
+	converter->mean_period = dataset_mean_period(target->data, target->event);
+	for (size_t next = 0; next < target->hits.count;)
 		TRY(add_function(converter, &next));
 	if (!converter->placed_samples)
 		return error_hint(
@@ -138,16 +138,15 @@ static struct error *convert(struct converter *converter)
 static struct error *export_llvm(const struct export_job *job, struct output *output)
 {
 	CLEANUP(converter_deinit) struct converter converter = { .code = CODE_NONE };
-	const struct export_subject *subject = &converter.subject;
-	TRY(subject_choose(&converter.subject, job->data));
-	TRY(error_context(convert(&converter), "%s", subject->path));
+	const struct export_target *target = &converter.target;
+	TRY(export_target_choose(&converter.target, job->data));
+	TRY(error_context(convert(&converter), "%s", target->path));
 
-	if (converter.placed_samples < subject->samples)
+	if (converter.placed_samples < target->samples)
 		message("%s: %" PRIu64 " of %" PRIu64
 			" samples are left out, being in code that has no debug data or that "
 			"several functions share",
-			subject->path, subject->samples - converter.placed_samples,
-			subject->samples);
+			target->path, target->samples - converter.placed_samples, target->samples);
 	return sample_tree_write(&converter.tree, output);
 }
 

@@ -10,4 +10,4 @@ libreport_a_SOURCES += \
 	report/export/llvm_tree.c report/export/llvm_tree.h \
 	report/export/pprof.c \
 	report/export/pprof_wire.h \
-	report/export/subject.c report/export/subject.h
+	report/export/target.c report/export/target.h

@@ -295,7 +295,7 @@ static struct error *put_sample(struct pprof_writer *writer, const struct profil
 
 	for (node_id node = count->site.node; node; node = nodes[node].caller)
 		TRY(push_frame(writer, nodes[node].frame));
-	if (dataset_lacks_root(writer->data, &count->site))
+	if (dataset_is_truncated(writer->data, &count->site))
 		TRY(push_frame(writer, 0));
 	wire_put_part(&writer->part, PPROF_SAMPLE_LOCATIONS, &writer->stack);
 
@@ -352,7 +352,7 @@ static void put_functions(struct pprof_writer *writer)
 	}
 }
 
-static struct error *put_circumstances(struct pprof_writer *writer, const struct caveats *told)
+static struct error *put_metadata(struct pprof_writer *writer, const struct warnings *told)
 {
 	const struct profile *profile = &writer->data->profile;
 	uint64_t started = 0;
@@ -364,9 +364,9 @@ static struct error *put_circumstances(struct pprof_writer *writer, const struct
 	wire_put_number(&writer->out, PPROF_TIME, started);
 	wire_put_number(&writer->out, PPROF_DURATION, profile->stats[STAT_DURATION]);
 
-	CLEANUP(caveats_deinit) struct caveats caveats = { 0 };
-	TRY(frame_lines_caveats(&caveats, told, writer->data));
-	FOR_EACH(line, &caveats.lines.strings)
+	CLEANUP(warnings_deinit) struct warnings warnings = { 0 };
+	TRY(frame_lines_warnings(&warnings, told, writer->data));
+	FOR_EACH(line, &warnings.lines.strings)
 		TRY(put_string(writer, &writer->out, PPROF_COMMENT, line->text));
 	return NULL;
 }
@@ -412,7 +412,7 @@ static struct error *export_pprof(const struct export_job *job, struct output *o
 		TRY(put_sample(&writer, *count));
 	TRY(put_mappings(&writer));
 	put_functions(&writer);
-	TRY(put_circumstances(&writer, job->caveats));
+	TRY(put_metadata(&writer, job->warnings));
 	put_strings(&writer);
 	return put_gzipped(&output->pending, &writer.out);
 }

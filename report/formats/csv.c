@@ -55,7 +55,7 @@ struct csv {
 };
 
 /* Some keys have a second column. */
-static const char *companion(const struct view *view, enum key key)
+static const char *extra_column(const struct view *view, enum key key)
 {
 	if (key == KEY_LINE)
 		return "function";
@@ -67,7 +67,7 @@ static void put_key(const struct csv *csv, enum key key, struct cell cell)
 	struct buffer *out = &csv->output->pending;
 
 	put_cell(out, key, cell);
-	if (!companion(csv->document->view, key))
+	if (!extra_column(csv->document->view, key))
 		return;
 	if (key == KEY_SYMBOL)
 		buffer_put_u8(out, cell.is_inlined ? '1' : '0');
@@ -125,8 +125,8 @@ static void put_relation(const struct csv *csv, const struct flat_record *record
 	put_keys(csv, record);
 	buffer_printf(out, "%s,", relation);
 	if (other) {
-		put_key(csv, KEY_IMAGE, row_cell(csv->document->sheet, other, KEY_IMAGE));
-		put_key(csv, KEY_SYMBOL, row_cell(csv->document->sheet, other, KEY_SYMBOL));
+		put_key(csv, KEY_IMAGE, row_cell(csv->document->table, other, KEY_IMAGE));
+		put_key(csv, KEY_SYMBOL, row_cell(csv->document->table, other, KEY_SYMBOL));
 	} else {
 		buffer_put_text(out, ",,,");
 	}
@@ -134,13 +134,13 @@ static void put_relation(const struct csv *csv, const struct flat_record *record
 	buffer_put_u8(out, '\n');
 }
 
-static void put_links(const struct csv *csv, const struct flat_record *record, const char *relation,
-		      const struct link_list *links)
+static void put_edges(const struct csv *csv, const struct flat_record *record, const char *relation,
+		      const struct call_edge_list *edges)
 {
-	FOR_EACH(link, links) {
-		if (record_has_link(record, link))
-			put_relation(csv, record, relation, link->other,
-				     weight_in_class(link->weights, record->class));
+	FOR_EACH(edge, edges) {
+		if (record_has_edge(record, edge))
+			put_relation(csv, record, relation, edge->other,
+				     weight_in_class(edge->weights, record->class));
 	}
 }
 
@@ -150,8 +150,8 @@ static struct error *put_entry(const struct flat_record *record, void *context)
 
 	put_relation(csv, record, "total", NULL, record->total);
 	put_relation(csv, record, "self", NULL, record->weight);
-	put_links(csv, record, "caller", &record->row->callers);
-	put_links(csv, record, "callee", &record->row->callees);
+	put_edges(csv, record, "caller", &record->row->callers);
+	put_edges(csv, record, "callee", &record->row->callees);
 	return output_spill(csv->output);
 }
 
@@ -193,7 +193,7 @@ static void put_headings(struct buffer *out, const struct document *document)
 	struct key_list keys = record_keys(document);
 
 	FOR_EACH(key, &keys) {
-		const char *second = companion(document->view, *key);
+		const char *second = extra_column(document->view, *key);
 		buffer_printf(out, "%s,", key_name(*key));
 		if (second)
 			buffer_printf(out, "%s,", second);

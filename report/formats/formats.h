@@ -3,10 +3,10 @@
 #pragma once
 
 #include "report/compare/comparison.h"
-#include "report/data/caveats.h"
+#include "report/data/warnings.h"
 #include "report/formats/output.h"
 #include "report/views/calltree.h"
-#include "report/views/sheet.h"
+#include "report/views/report_table.h"
 
 struct document {
 	const char *title;	    /* the command line */
@@ -14,8 +14,8 @@ struct document {
 	const struct view *view;
 	const struct calltree *tree;	     /* for VIEW_TREE */
 	const struct comparison *comparison; /* for VIEW_DIFF */
-	const struct sheet *sheet;	     /* for the other views */
-	const struct caveats *caveats;
+	const struct report_table *table;    /* for the other views */
+	const struct warnings *warnings;
 	const char *merge_list; /* the argument of --merge, or NULL */
 	bool omits_header;
 };

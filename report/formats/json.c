@@ -102,10 +102,10 @@ static void write_notes(struct json *json, const struct profile *profile)
 	json_end_array(json);
 }
 
-static void write_problems(struct json *json, const struct caveats *caveats)
+static void write_problems(struct json *json, const struct warnings *warnings)
 {
 	json_begin_array(json, "problems");
-	FOR_EACH(image, &caveats->problems) {
+	FOR_EACH(image, &warnings->problems) {
 		json_begin_object(json, NULL);
 		json_write_string(json, "image", image->path);
 		json_write_string(json, "problem", image->problem);
@@ -115,11 +115,11 @@ static void write_problems(struct json *json, const struct caveats *caveats)
 	json_end_array(json);
 }
 
-static void write_caveats(struct json *json, const struct caveats *caveats)
+static void write_warnings(struct json *json, const struct warnings *warnings)
 {
 	json_begin_array(json, "caveats");
 
-	FOR_EACH(line, &caveats->lines.strings)
+	FOR_EACH(line, &warnings->lines.strings)
 		json_write_string(json, NULL, line->text);
 	json_end_array(json);
 }
@@ -169,18 +169,18 @@ static void write_extras(struct json *json, const struct dataset *data, const st
 		write_cell(json, "source", function_source_cell(data, function));
 }
 
-static void write_links(struct json *json, const char *key, const struct sheet *sheet,
-			const struct flat_record *record, const struct link_list *links)
+static void write_edges(struct json *json, const char *key, const struct report_table *table,
+			const struct flat_record *record, const struct call_edge_list *edges)
 {
 	json_begin_array(json, key);
-	FOR_EACH(link, links) {
-		if (!record_has_link(record, link))
+	FOR_EACH(edge, edges) {
+		if (!record_has_edge(record, edge))
 			continue;
 		json_begin_object(json, NULL);
-		write_key(json, KEY_IMAGE, row_cell(sheet, link->other, KEY_IMAGE));
-		write_key(json, KEY_SYMBOL, row_cell(sheet, link->other, KEY_SYMBOL));
-		write_extras(json, sheet->data, &sheet->view, link->other->key.values[KEY_SYMBOL]);
-		write_weight(json, weight_in_class(link->weights, record->class));
+		write_key(json, KEY_IMAGE, row_cell(table, edge->other, KEY_IMAGE));
+		write_key(json, KEY_SYMBOL, row_cell(table, edge->other, KEY_SYMBOL));
+		write_extras(json, table->data, &table->view, edge->other->key.values[KEY_SYMBOL]);
+		write_weight(json, weight_in_class(edge->weights, record->class));
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -189,7 +189,7 @@ static void write_links(struct json *json, const char *key, const struct sheet *
 static struct error *put_record(const struct flat_record *record, void *context)
 {
 	struct row_list *rows = context;
-	const struct sheet *sheet = rows->document->sheet;
+	const struct report_table *table = rows->document->table;
 	enum view_kind kind = rows->document->view->kind;
 	struct json *json = rows->json;
 
@@ -209,8 +209,8 @@ static struct error *put_record(const struct flat_record *record, void *context)
 		write_count(json, "total_period", record->total.period);
 	}
 	if (kind == VIEW_CALLGRAPH) {
-		write_links(json, "callers", sheet, record, &record->row->callers);
-		write_links(json, "callees", sheet, record, &record->row->callees);
+		write_edges(json, "callers", table, record, &record->row->callers);
+		write_edges(json, "callees", table, record, &record->row->callees);
 	}
 	json_end_object(json);
 	return output_spill(rows->output);
@@ -233,10 +233,10 @@ struct error *write_json_report(const struct document *document, struct output *
 	write_totals(&json, data);
 	write_events(&json, data);
 	write_notes(&json, &data->profile);
-	write_problems(&json, document->caveats);
-	write_caveats(&json, document->caveats);
+	write_problems(&json, document->warnings);
+	write_warnings(&json, document->warnings);
 	if (document->view->kind != VIEW_FLAT)
-		write_truncation(&json, &document->caveats->truncation);
+		write_truncation(&json, &document->warnings->truncation);
 
 	struct row_list rows = { .document = document, .output = output, .json = &json };
 	json_begin_array(&json, "rows");

@@ -45,17 +45,17 @@ static struct error *put_record(const struct flat_record *record, void *context)
 	return output_spill(rows->output);
 }
 
-static void write_side(struct json *json, const struct pair *pair, enum side side)
+static void write_side(struct json *json, const struct profile_diff *diff, enum side side)
 {
-	const struct pair_side *own = &pair->sides[side];
+	const struct diff_side *own = &diff->sides[side];
 
 	json_begin_object(json, side_name(side));
 	json_write_bool(json, "complete", dataset_is_complete(&own->data));
 	json_begin_array(json, "caveats");
-	FOR_EACH(line, &own->caveats.lines.strings)
+	FOR_EACH(line, &own->warnings.lines.strings)
 		json_write_string(json, NULL, line->text);
 	json_end_array(json);
-	json_write_raw(json, "cost_scale", "%.6f", gaps_scale(&pair->gaps[side]));
+	json_write_raw(json, "cost_scale", "%.6f", gaps_scale(&diff->gaps[side]));
 	json_end_object(json);
 }
 
@@ -67,9 +67,9 @@ struct error *put_json_diff(const struct document *document, struct output *outp
 	json_begin_object(&json, NULL);
 	json_set_multiline(&json);
 	json_write_u64(&json, "schema", SCHEMA_VERSION);
-	json_write_string(&json, "event", pair_event_name(comparison->pair, SIDE_AFTER));
-	write_side(&json, comparison->pair, SIDE_BEFORE);
-	write_side(&json, comparison->pair, SIDE_AFTER);
+	json_write_string(&json, "event", profile_diff_event_name(comparison->diff, SIDE_AFTER));
+	write_side(&json, comparison->diff, SIDE_BEFORE);
+	write_side(&json, comparison->diff, SIDE_AFTER);
 	json_begin_object(&json, "total");
 	write_change(&json, comparison, &comparison->total);
 	json_end_object(&json);

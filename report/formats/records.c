@@ -12,7 +12,7 @@ struct walk {
 
 struct key_list record_keys(const struct document *document)
 {
-	struct key_list asked = document->view->splits;
+	struct key_list asked = document->view->column_keys;
 	struct key_list keys = { 0 };
 
 	view_list_keys(document->view, &asked);
@@ -42,18 +42,18 @@ static struct error *visit_record(const struct walk *walk, struct flat_record *r
 
 static struct error *visit_class(const struct walk *walk, const struct row *row, size_t class)
 {
-	const struct sheet *sheet = walk->document->sheet;
+	const struct report_table *table = walk->document->table;
 	struct weight weight = weight_in_class(row->weights, class);
 	weight_add(&walk->running[class], weight);
 	struct flat_record record = {
 		.weight = weight,
 		.total = weight_in_class(row->totals, class),
-		.whole = weight_in_class(sheet_root(sheet)->weights, class),
+		.whole = weight_in_class(report_table_root(table)->weights, class),
 		.row = row,
 		.class = class,
 		.running = walk->running[class],
 	};
-	struct sample_class all = sheet->classes.items[class];
+	struct sample_class all = table->classes.items[class];
 	all.values[KEY_LINE] = row->line;
 	FOR_EACH(key, &walk->asked)
 		all.values[*key] = row->key.values[*key];
@@ -62,11 +62,11 @@ static struct error *visit_class(const struct walk *walk, const struct row *row,
 
 static struct error *visit_row(const struct walk *walk, const struct row *row)
 {
-	const struct sheet *sheet = walk->document->sheet;
+	const struct report_table *table = walk->document->table;
 
 	FOR_EACH(child, &row->children)
 		TRY(visit_row(walk, *child));
-	if (row->depth < sheet->view.depth)
+	if (row->depth < table->view.depth)
 		return NULL;
 
 	FOR_EACH(total, &row->totals) {
@@ -98,7 +98,7 @@ static struct error *visit_tree(const struct walk *walk, const struct call_root 
 struct diff_fields record_diff_fields(const struct comparison *comparison,
 				      const struct change *change)
 {
-	struct figures figures = comparison_figures(comparison, change);
+	struct diff_metrics metrics = comparison_metrics(comparison, change);
 	struct weight before = change->weights[SIDE_BEFORE];
 	struct weight after = change->weights[SIDE_AFTER];
 
@@ -106,14 +106,14 @@ struct diff_fields record_diff_fields(const struct comparison *comparison,
 		{
 			{ "before_samples", (long double)before.samples, 0 },
 			{ "before_period", (long double)before.period, 0 },
-			{ "before_percent", figures.shares[SIDE_BEFORE], 4 },
+			{ "before_percent", metrics.shares[SIDE_BEFORE], 4 },
 			{ "after_samples", (long double)after.samples, 0 },
 			{ "after_period", (long double)after.period, 0 },
-			{ "after_percent", figures.shares[SIDE_AFTER], 4 },
-			{ "share_change_points", figures.share_points, 4 },
-			{ "share_change_percent", figures.share_ratio, 4 },
-			{ "cost_change", figures.cost, 0 },
-			{ "cost_change_percent", figures.cost_ratio, 4 },
+			{ "after_percent", metrics.shares[SIDE_AFTER], 4 },
+			{ "share_change_points", metrics.share_points, 4 },
+			{ "share_change_percent", metrics.share_change_pct, 4 },
+			{ "cost_change", metrics.cost, 0 },
+			{ "cost_change_percent", metrics.cost_change_pct, 4 },
 		},
 		DIFF_FIELDS,
 	};
@@ -147,10 +147,10 @@ struct error *records_visit(const struct document *document, record_visitor *vis
 		return visit_comparison(&walk);
 	if (document->view->kind != VIEW_TREE) {
 		AUTO_FREE struct weight *running =
-			calloc(document->sheet->classes.count + 1, sizeof(*running));
+			calloc(document->table->classes.count + 1, sizeof(*running));
 		TRY_ALLOC(running);
 		walk.running = running;
-		return visit_row(&walk, sheet_root(document->sheet));
+		return visit_row(&walk, report_table_root(document->table));
 	}
 	FOR_EACH(root, &document->tree->roots)
 		TRY(visit_tree(&walk, root));

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * A report as flat records: one for each class of each row of a sheet's deepest level, or one for
+ * A report as flat records: one for each class of each row of a table's deepest level, or one for
  * each call of a tree or row of a comparison.
  */
 #pragma once
@@ -15,7 +15,7 @@ struct flat_record {
 	struct weight whole;  /* of its class */
 	function_id function; /* where `keys` has the symbol */
 
-	/* In a sheet. */
+	/* In a table. */
 	const struct row *row;
 	size_t class;
 	struct weight running; /* of its class, up to and with this record */
@@ -54,7 +54,7 @@ MUST_CHECK struct error *records_visit(const struct document *document, record_v
 				       void *context);
 
 /* Whether a line of the record's entry in a call graph is a call, with samples in its class. */
-static inline bool record_has_link(const struct flat_record *record, const struct link *link)
+static inline bool record_has_edge(const struct flat_record *record, const struct call_edge *edge)
 {
-	return !link->is_self && weight_in_class(link->weights, record->class).samples;
+	return !edge->is_self && weight_in_class(edge->weights, record->class).samples;
 }

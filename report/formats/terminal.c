@@ -18,7 +18,7 @@ static size_t find_width(int fd)
 	return ioctl(fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
-struct terminal terminal_behind(int fd)
+struct terminal terminal_detect(int fd)
 {
 	if (!isatty(fd))
 		return (struct terminal){ 0 };
@@ -31,21 +31,22 @@ struct terminal terminal_behind(int fd)
 	};
 }
 
-void terminal_begin_ink(const struct terminal *terminal, struct buffer *out, enum ink ink)
+void terminal_begin_style(const struct terminal *terminal, struct buffer *out,
+			  enum text_style style)
 {
 	static const char *const codes[] = {
-		[INK_PLAIN] = "",
-		[INK_HEADING] = "\033[1m",
-		[INK_HOT] = "\033[31m",
-		[INK_WARM] = "\033[32m",
+		[STYLE_PLAIN] = "",
+		[STYLE_HEADING] = "\033[1m",
+		[STYLE_HOT] = "\033[31m",
+		[STYLE_WARM] = "\033[32m",
 	};
 	if (terminal->has_colour)
-		buffer_put_text(out, codes[ink]);
+		buffer_put_text(out, codes[style]);
 }
 
-void terminal_end_ink(const struct terminal *terminal, struct buffer *out, enum ink ink)
+void terminal_end_style(const struct terminal *terminal, struct buffer *out, enum text_style style)
 {
-	if (terminal->has_colour && ink != INK_PLAIN)
+	if (terminal->has_colour && style != STYLE_PLAIN)
 		buffer_put_text(out, "\033[0m");
 }
 

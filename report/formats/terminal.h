@@ -9,19 +9,20 @@ struct terminal {
 	bool has_colour;
 };
 
-enum ink {
-	INK_PLAIN,
-	INK_HEADING,
-	INK_HOT,
-	INK_WARM,
+enum text_style {
+	STYLE_PLAIN,
+	STYLE_HEADING,
+	STYLE_HOT,
+	STYLE_WARM,
 };
 
-/* Heeds NO_COLOR, TERM and COLUMNS. */
-struct terminal terminal_behind(int fd);
+/* Honours NO_COLOR, TERM and COLUMNS. */
+struct terminal terminal_detect(int fd);
 
-/* These enclose text in an ink, where there is colour. */
-void terminal_begin_ink(const struct terminal *terminal, struct buffer *out, enum ink ink);
-void terminal_end_ink(const struct terminal *terminal, struct buffer *out, enum ink ink);
+/* These enclose text in a style, where there is colour. */
+void terminal_begin_style(const struct terminal *terminal, struct buffer *out,
+			  enum text_style style);
+void terminal_end_style(const struct terminal *terminal, struct buffer *out, enum text_style style);
 
-/* The characters from `start` to the end of `out`, without the changes of ink. */
+/* The characters from `start` to the end of `out`, without the escape sequences. */
 size_t terminal_columns(const struct buffer *out, size_t start);

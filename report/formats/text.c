@@ -6,7 +6,7 @@
 #include "report/formats/records.h"
 #include "report/formats/terminal.h"
 #include "report/formats/text_parts.h"
-#include "report/names/abridge.h"
+#include "report/names/elide.h"
 
 enum {
 	RULE_WIDTH = 79,
@@ -23,7 +23,7 @@ enum {
 struct page {
 	const struct document *document;
 	const struct view *view;
-	const struct sheet *sheet;
+	const struct report_table *table;
 	struct output *output;
 	struct buffer *out;
 	struct terminal terminal;
@@ -43,13 +43,13 @@ static void put_count(struct buffer *out, uint64_t count, size_t width)
 static void put_share(const struct page *page, struct weight part, struct weight whole)
 {
 	double percent = weight_percent(part, whole);
-	enum ink ink = INK_PLAIN;
+	enum text_style style = STYLE_PLAIN;
 	if (percent >= WARM_PERCENT)
-		ink = percent >= HOT_PERCENT ? INK_HOT : INK_WARM;
+		style = percent >= HOT_PERCENT ? STYLE_HOT : STYLE_WARM;
 
-	terminal_begin_ink(&page->terminal, page->out, ink);
+	terminal_begin_style(&page->terminal, page->out, style);
 	put_percent(page->out, part, whole);
-	terminal_end_ink(&page->terminal, page->out, ink);
+	terminal_end_style(&page->terminal, page->out, style);
 }
 
 /* A tab, and then two spaces for each further level. */
@@ -61,20 +61,20 @@ static void put_indent(struct buffer *out, size_t depth)
 	}
 }
 
-static void put_outline_headings(struct buffer *out, const struct sheet *sheet, size_t depth)
+static void put_outline_headings(struct buffer *out, const struct report_table *table, size_t depth)
 {
 	put_indent(out, depth);
-	FOR_EACH(class, &sheet->classes)
-		put_class_title(out, sheet, class);
+	FOR_EACH(class, &table->classes)
+		put_class_title(out, table, class);
 	buffer_put_u8(out, '\n');
 
 	put_indent(out, depth);
-	for (size_t i = 0; i < sheet->classes.count; i++)
+	for (size_t i = 0; i < table->classes.count; i++)
 		buffer_put_text(out, "  samples|      %|");
 	buffer_put_u8(out, '\n');
 
 	put_indent(out, depth);
-	put_repeated(out, '-', (CLASS_WIDTH + 1) * sheet->classes.count);
+	put_repeated(out, '-', (CLASS_WIDTH + 1) * table->classes.count);
 	buffer_put_u8(out, '\n');
 }
 
@@ -90,7 +90,7 @@ static void put_headings(const struct page *page, size_t classes, const struct k
 	const struct view *view = page->view;
 	struct buffer *out = page->out;
 
-	terminal_begin_ink(&page->terminal, out, INK_HEADING);
+	terminal_begin_style(&page->terminal, out, STYLE_HEADING);
 	if (view->extras.starts)
 		buffer_printf(out, "%-*s ", page->address_digits,
 			      text_columns[KEY_ADDRESS].heading);
@@ -109,11 +109,11 @@ static void put_headings(const struct page *page, size_t classes, const struct k
 		buffer_printf(out, "%-*s", i + 1 < keys->count ? (int)text_columns[key].width : 0,
 			      text_columns[key].heading);
 	}
-	terminal_end_ink(&page->terminal, out, INK_HEADING);
+	terminal_end_style(&page->terminal, out, STYLE_HEADING);
 	buffer_put_u8(out, '\n');
 }
 
-/* Abridges a name that would pass the terminal's edge, with `tail` more columns to follow it. */
+/* Shortens a name that would pass the terminal's edge, with `tail` more columns to follow it. */
 static void put_last_name(const struct page *page, struct cell cell, size_t tail)
 {
 	struct buffer *out = page->out;
@@ -124,8 +124,8 @@ static void put_last_name(const struct page *page, struct cell cell, size_t tail
 	AUTO_BUFFER struct buffer safe = { 0 };
 	AUTO_BUFFER struct buffer abridged = { 0 };
 	text_escape(&safe, cell.label);
-	abridge_name(buffer_text(&safe), MAX(page->terminal.width, used + MIN_NAME_ROOM) - used,
-		     &abridged);
+	elide_name(buffer_text(&safe), MAX(page->terminal.width, used + MIN_NAME_ROOM) - used,
+		   &abridged);
 	cell.label = buffer_text(&abridged);
 	put_text_cell(out, cell);
 	out->failed |= safe.failed || abridged.failed;
@@ -147,7 +147,7 @@ static void put_keys(const struct page *page, const struct row *row, const char 
 	const struct key_list *keys = &page->view->levels[row->depth - 1];
 
 	for (size_t i = 0; i < keys->count; i++)
-		put_key(page, keys, i, row_cell(page->sheet, row, keys->items[i]), strlen(tail));
+		put_key(page, keys, i, row_cell(page->table, row, keys->items[i]), strlen(tail));
 	buffer_put_text(page->out, tail);
 	buffer_put_u8(page->out, '\n');
 }
@@ -155,20 +155,21 @@ static void put_keys(const struct page *page, const struct row *row, const char 
 /* What the rows below `parent` are shares of. */
 static struct weight_list wholes_below(const struct page *page, const struct row *parent)
 {
-	return page->view->extras.global_shares ? sheet_root(page->sheet)->weights : parent->totals;
+	return page->view->extras.global_shares ? report_table_root(page->table)->weights
+						: parent->totals;
 }
 
 /* The layout of a summary: each row's children lie indented below it. */
 static struct error *put_outline(const struct page *page, const struct row *parent)
 {
-	const struct sheet *sheet = page->sheet;
+	const struct report_table *table = page->table;
 	struct buffer *out = page->out;
 
 	if (parent->children.count && !page->document->omits_header)
-		put_outline_headings(out, sheet, parent->depth);
+		put_outline_headings(out, table, parent->depth);
 	FOR_EACH(child, &parent->children) {
 		put_indent(out, parent->depth);
-		for (size_t i = 0; i < sheet->classes.count; i++) {
+		for (size_t i = 0; i < table->classes.count; i++) {
 			struct weight weight = weight_in_class((*child)->weights, i);
 			buffer_printf(out, "%*" PRIu64 " ", NUMBER_WIDTH, weight.samples);
 			put_share(page, weight, weight_in_class(wholes_below(page, parent), i));
@@ -200,15 +201,15 @@ static void put_weight(const struct page *page, struct weight part, struct weigh
 }
 
 /* Classes lie side by side, unless each row names its own event. */
-static void put_weights(const struct page *page, const struct link *line, struct weight_list wholes,
-			struct weight *running)
+static void put_weights(const struct page *page, const struct call_edge *line,
+			struct weight_list wholes, struct weight *running)
 {
-	const struct sheet *sheet = page->sheet;
+	const struct report_table *table = page->table;
 	const struct row *row = line->other;
 
-	for (size_t i = 0; i < sheet->classes.count; i++) {
+	for (size_t i = 0; i < table->classes.count; i++) {
 		if (key_list_has(&page->view->levels[0], KEY_EVENT) &&
-		    row->key.values[KEY_EVENT] != sheet->classes.items[i].values[KEY_EVENT])
+		    row->key.values[KEY_EVENT] != table->classes.items[i].values[KEY_EVENT])
 			continue;
 		struct weight whole = weight_in_class(wholes, i);
 		put_weight(page, weight_in_class(line->weights, i), whole,
@@ -239,7 +240,7 @@ static void put_source(const struct page *page, function_id function)
 			   text_columns[KEY_LINE].width);
 }
 
-static struct error *put_line(const struct page *page, const struct link *line,
+static struct error *put_line(const struct page *page, const struct call_edge *line,
 			      struct weight_list wholes)
 {
 	function_id function = line->other->key.values[KEY_SYMBOL];
@@ -255,14 +256,15 @@ static struct error *put_details(const struct page *page, const struct row *func
 {
 	struct buffer *out = page->out;
 
-	memset(page->running_details, 0, page->sheet->classes.count * sizeof(struct weight));
+	memset(page->running_details, 0, page->table->classes.count * sizeof(struct weight));
 	FOR_EACH(child, &function->children) {
 		buffer_put_text(out, "  ");
-		put_address(page, row_cell(page->sheet, *child, KEY_ADDRESS));
-		put_weights(page, &(struct link){ .other = *child, .weights = (*child)->weights },
+		put_address(page, row_cell(page->table, *child, KEY_ADDRESS));
+		put_weights(page,
+			    &(struct call_edge){ .other = *child, .weights = (*child)->weights },
 			    wholes_below(page, function), page->running_details);
 		if (page->view->extras.sources)
-			put_text_cell(out, key_cell(page->sheet->data, KEY_LINE, (*child)->line));
+			put_text_cell(out, key_cell(page->table->data, KEY_LINE, (*child)->line));
 		while (out->bytes.count && out->bytes.items[out->bytes.count - 1] == ' ')
 			out->bytes.count--;
 		buffer_put_u8(out, '\n');
@@ -285,8 +287,8 @@ static struct error *put_entry(const struct page *page, const struct row *row)
 		buffer_put_text(page->out, "  ");
 		TRY(put_line(page, &row->callers.items[i - 1], wholes_below(page, row)));
 	}
-	TRY(put_line(page, &(struct link){ .other = row, .weights = row->weights },
-		     sheet_root(page->sheet)->weights));
+	TRY(put_line(page, &(struct call_edge){ .other = row, .weights = row->weights },
+		     report_table_root(page->table)->weights));
 	TRY(put_details(page, row));
 	FOR_EACH(callee, &row->callees) {
 		buffer_put_text(page->out, "  ");
@@ -300,18 +302,18 @@ static struct error *put_entry(const struct page *page, const struct row *row)
 /* The layout for one level, and any details. */
 static struct error *put_list(struct page *page)
 {
-	const struct sheet *sheet = page->sheet;
-	const struct row *root = sheet_root(sheet);
-	const struct key_list *keys = &sheet->view.levels[0];
+	const struct report_table *table = page->table;
+	const struct row *root = report_table_root(table);
+	const struct key_list *keys = &table->view.levels[0];
 
-	AUTO_FREE struct weight *running = calloc(2 * sheet->classes.count + 1, sizeof(*running));
+	AUTO_FREE struct weight *running = calloc(2 * table->classes.count + 1, sizeof(*running));
 	TRY_ALLOC(running);
 	page->running_rows = running;
-	page->running_details = running + sheet->classes.count;
+	page->running_details = running + table->classes.count;
 
 	if (root->children.count && !page->document->omits_header) {
-		put_headings(page, key_list_has(keys, KEY_EVENT) ? 1 : sheet->classes.count, keys);
-		if (sheet->view.kind == VIEW_CALLGRAPH)
+		put_headings(page, key_list_has(keys, KEY_EVENT) ? 1 : table->classes.count, keys);
+		if (table->view.kind == VIEW_CALLGRAPH)
 			put_rule(page);
 	}
 	FOR_EACH(child, &root->children)
@@ -365,11 +367,11 @@ static int count_address_digits(const struct document *document)
 		FOR_EACH(function, &names->functions)
 			bits |= function->key.start.value;
 	} else {
-		const struct sheet *sheet = document->sheet;
-		FOR_EACH(row, &sheet->order) {
+		const struct report_table *table = document->table;
+		FOR_EACH(row, &table->order) {
 			bits |= names_function(names, (*row)->key.values[KEY_SYMBOL])
 					->key.start.value;
-			bits |= row_cell(sheet, *row, KEY_ADDRESS).number;
+			bits |= row_cell(table, *row, KEY_ADDRESS).number;
 		}
 	}
 	return bits > UINT32_MAX ? LONG_ADDRESS : SHORT_ADDRESS;
@@ -384,19 +386,20 @@ struct error *write_text_report(const struct document *document, struct output *
 	struct page page = {
 		.document = document,
 		.view = view,
-		.sheet = document->sheet,
+		.table = document->table,
 		.output = output,
 		.out = &output->pending,
-		.terminal = terminal_behind(output->fd),
+		.terminal = terminal_detect(output->fd),
 		.address_digits = count_address_digits(document),
 	};
 
 	if (!document->omits_header) {
 		put_preamble(page.out, document->data);
-		if (view->splits.count)
-			put_class_legend(page.out, document->sheet);
+		if (view->column_keys.count)
+			put_class_legend(page.out, document->table);
 	}
 	if (view->kind == VIEW_TREE)
 		return put_tree(&page);
-	return view->is_summary ? put_outline(&page, sheet_root(page.sheet)) : put_list(&page);
+	return view->is_summary ? put_outline(&page, report_table_root(page.table))
+				: put_list(&page);
 }

@@ -38,11 +38,12 @@ static void put_header(struct buffer *out, const struct comparison *comparison)
 	const struct key_list *keys = &comparison->keys;
 
 	buffer_put_text(out, "Compared ");
-	text_escape(out, pair_event_name(comparison->pair, SIDE_AFTER));
+	text_escape(out, profile_diff_event_name(comparison->diff, SIDE_AFTER));
 	buffer_printf(out, " events: %" PRIu64 " samples before, %" PRIu64 " after, total cost ",
 		      total->weights[SIDE_BEFORE].samples, total->weights[SIDE_AFTER].samples);
 	if (total->weights[SIDE_BEFORE].samples)
-		buffer_printf(out, "%+.2f%%", comparison_figures(comparison, total).cost_ratio);
+		buffer_printf(out, "%+.2f%%",
+			      comparison_metrics(comparison, total).cost_change_pct);
 	else
 		buffer_put_text(out, "+++");
 	buffer_printf(out, " (%s)\n", verdict_name(total->verdict));
@@ -58,15 +59,15 @@ static struct error *put_record(const struct flat_record *record, void *context)
 {
 	const struct diff_page *page = context;
 	const struct change *change = record->change;
-	struct figures figures = comparison_figures(page->comparison, change);
+	struct diff_metrics metrics = comparison_metrics(page->comparison, change);
 	struct buffer *out = &page->output->pending;
 
 	buffer_printf(out, "%-8" PRIu64 " %-8.4f ", change->weights[SIDE_AFTER].samples,
-		      figures.shares[SIDE_AFTER]);
-	put_growth(out, change, figures.share_ratio, 4);
+		      metrics.shares[SIDE_AFTER]);
+	put_growth(out, change, metrics.share_change_pct, 4);
 	buffer_printf(out, "%-8" PRIu64 " %-8.4f %-+9.4f ", change->weights[SIDE_BEFORE].samples,
-		      figures.shares[SIDE_BEFORE], figures.share_points);
-	put_growth(out, change, figures.cost_ratio, 2);
+		      metrics.shares[SIDE_BEFORE], metrics.share_points);
+	put_growth(out, change, metrics.cost_change_pct, 2);
 	buffer_printf(out, "%-9s ",
 		      change->verdict == VERDICT_NOISE ? "." : verdict_name(change->verdict));
 	for (size_t i = 0; i < record->keys->count; i++)

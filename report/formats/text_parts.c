@@ -122,52 +122,52 @@ void put_preamble(struct buffer *out, const struct dataset *data)
 }
 
 /* Such as "tid:812 cpu:1". */
-static void put_splits(struct buffer *out, const struct sheet *sheet,
-		       const struct sample_class *class)
+static void put_column_keys(struct buffer *out, const struct report_table *table,
+			    const struct sample_class *class)
 {
-	FOR_EACH(key, &sheet->view.splits) {
-		buffer_printf(out, "%s%s:", key > sheet->view.splits.items ? " " : "",
+	FOR_EACH(key, &table->view.column_keys) {
+		buffer_printf(out, "%s%s:", key > table->view.column_keys.items ? " " : "",
 			      *key == KEY_PID ? "tgid" : key_name(*key));
-		put_text_cell(out, key_cell(sheet->data, *key, class->values[*key]));
+		put_text_cell(out, key_cell(table->data, *key, class->values[*key]));
 	}
 }
 
-void put_class_legend(struct buffer *out, const struct sheet *sheet)
+void put_class_legend(struct buffer *out, const struct report_table *table)
 {
-	FOR_EACH(class, &sheet->classes) {
+	FOR_EACH(class, &table->classes) {
 		const uint32_t *values = class->values;
-		if (key_list_has(&sheet->view.splits, KEY_TID)) {
+		if (key_list_has(&table->view.column_keys, KEY_TID)) {
 			buffer_put_text(out, "Processes with a thread ID of ");
-			put_text_cell(out, key_cell(sheet->data, KEY_TID, values[KEY_TID]));
-		} else if (key_list_has(&sheet->view.splits, KEY_PID)) {
+			put_text_cell(out, key_cell(table->data, KEY_TID, values[KEY_TID]));
+		} else if (key_list_has(&table->view.column_keys, KEY_PID)) {
 			buffer_put_text(out, "Processes with a thread group ID of ");
-			put_text_cell(out, key_cell(sheet->data, KEY_PID, values[KEY_PID]));
+			put_text_cell(out, key_cell(table->data, KEY_PID, values[KEY_PID]));
 		} else {
 			buffer_put_text(out, "Samples");
 		}
-		if (key_list_has(&sheet->view.splits, KEY_CPU)) {
+		if (key_list_has(&table->view.column_keys, KEY_CPU)) {
 			buffer_put_text(out, " on CPU ");
-			put_text_cell(out, key_cell(sheet->data, KEY_CPU, values[KEY_CPU]));
+			put_text_cell(out, key_cell(table->data, KEY_CPU, values[KEY_CPU]));
 		}
-		if (sheet->data->profile.events.count > 2) {
+		if (table->data->profile.events.count > 2) {
 			buffer_put_text(out, ", of ");
-			put_text_cell(out, key_cell(sheet->data, KEY_EVENT, values[KEY_EVENT]));
+			put_text_cell(out, key_cell(table->data, KEY_EVENT, values[KEY_EVENT]));
 		}
 		buffer_put_u8(out, '\n');
 	}
 }
 
-void put_class_title(struct buffer *out, const struct sheet *sheet,
+void put_class_title(struct buffer *out, const struct report_table *table,
 		     const struct sample_class *class)
 {
 	static const char ellipsis[] = "...";
 	event_id event = class->values[KEY_EVENT];
 	AUTO_BUFFER struct buffer title = { 0 };
-	if (sheet->view.splits.count) {
-		put_splits(&title, sheet, class);
+	if (table->view.column_keys.count) {
+		put_column_keys(&title, table, class);
 	} else {
-		put_text_cell(&title, key_cell(sheet->data, KEY_EVENT, event));
-		buffer_printf(&title, ":%" PRIu64, dataset_mean_period(sheet->data, event));
+		put_text_cell(&title, key_cell(table->data, KEY_EVENT, event));
+		buffer_printf(&title, ":%" PRIu64, dataset_mean_period(table->data, event));
 	}
 	const char *text = buffer_text(&title);
 	out->failed |= title.failed;

@@ -2,7 +2,7 @@
 /* The parts of opreport's text that other layouts share. */
 #pragma once
 
-#include "report/views/sheet.h"
+#include "report/views/report_table.h"
 
 #define INLINED_MARK " (inlined)"
 
@@ -36,8 +36,8 @@ void put_percent(struct buffer *out, struct weight part, struct weight whole);
 void put_preamble(struct buffer *out, const struct dataset *data);
 
 /* Says what each pair of columns holds, in opreport's words. */
-void put_class_legend(struct buffer *out, const struct sheet *sheet);
+void put_class_legend(struct buffer *out, const struct report_table *table);
 
-/* The class's splits, or else "name:period", cut to CLASS_WIDTH. */
-void put_class_title(struct buffer *out, const struct sheet *sheet,
+/* The class's column keys, or else "name:period", cut to CLASS_WIDTH. */
+void put_class_title(struct buffer *out, const struct report_table *table,
 		     const struct sample_class *class);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/compare/noise.h"
+#include "report/compare/significance.h"
 #include "report/html/payload.h"
 
 static struct error *export_html(const struct export_job *job, struct output *output)
@@ -11,23 +11,23 @@ static struct error *export_html(const struct export_job *job, struct output *ou
 	return html_put_page(&payload, output);
 }
 
-static struct error *write_side(struct json *json, const struct export_diff_job *diff,
+static struct error *write_side(struct json *json, const struct export_diff_job *diff_job,
 				enum side side)
 {
-	struct pair *pair = diff->pair;
-	struct pair_side *own = &pair->sides[side];
+	struct profile_diff *diff = diff_job->diff;
+	struct diff_side *own = &diff->sides[side];
 	/* The page shows only the later side's source. */
-	struct export_job job = { &own->data, &own->caveats,
-				  diff->omits_source || side == SIDE_BEFORE };
+	struct export_job job = { &own->data, &own->warnings,
+				  diff_job->omits_source || side == SIDE_BEFORE };
 
 	json_begin_object(json, NULL);
 	TRY(html_put_payload(json, "stored", &job));
-	TRY(pair_match_functions(pair, side));
-	json_write_string(json, "event", pair_event_name(pair, side));
-	json_write_raw(json, "costScale", "%.6f", gaps_scale(&pair->gaps[side]));
-	json_write_raw(json, "sampleCost", "%.6f", pair->gaps[side].sample_cost);
+	TRY(profile_diff_match_functions(diff, side));
+	json_write_string(json, "event", profile_diff_event_name(diff, side));
+	json_write_raw(json, "costScale", "%.6f", gaps_scale(&diff->gaps[side]));
+	json_write_raw(json, "sampleCost", "%.6f", diff->gaps[side].sample_cost);
 	json_begin_array(json, "matchIds");
-	FOR_EACH(id, &own->routines)
+	FOR_EACH(id, &own->matches)
 		json_write_u64(json, NULL, *id);
 	json_end_array(json);
 	json_end_object(json);
@@ -47,7 +47,7 @@ static struct error *export_html_diff(const struct export_diff_job *job, struct 
 	json_end_array(&json);
 	json_begin_object(&json, "test");
 	json_write_raw(&json, "minStatistic", "%.6f",
-		       significance_threshold(job->pair->routines.count));
+		       significance_threshold(job->diff->matches.count));
 	json_write_raw(&json, "maxRatio", "%.6f", 1 + DRIFT_ALLOWANCE);
 	json_end_object(&json);
 	json_end_object(&json);

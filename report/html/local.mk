@@ -9,7 +9,7 @@ HTML_PAGE = \
 	report/html/page/dom.js \
 	report/html/page/profile.js \
 	report/html/page/difference.js \
-	report/html/page/slice.js \
+	report/html/page/selection.js \
 	report/html/page/boxes.js \
 	report/html/page/matches.js \
 	report/html/page/paint.js \

@@ -34,7 +34,7 @@ static void payload_deinit(struct payload *payload)
 	calltree_deinit(&payload->tree);
 }
 
-static void put_recording(struct payload *payload, const struct caveats *caveats)
+static void put_recording(struct payload *payload, const struct warnings *warnings)
 {
 	const struct dataset *data = payload->data;
 	const struct profile *profile = &data->profile;
@@ -62,7 +62,7 @@ static void put_recording(struct payload *payload, const struct caveats *caveats
 		json_write_u64(json, totals[i].name, totals[i].count);
 	json_end_object(json);
 	json_begin_array(json, "caveats");
-	FOR_EACH(line, &caveats->lines.strings)
+	FOR_EACH(line, &warnings->lines.strings)
 		json_write_string(json, NULL, line->text);
 	json_end_array(json);
 }
@@ -173,7 +173,7 @@ struct error *html_put_payload(struct json *json, const char *key, const struct 
 	TRY(calltree_build(&payload.tree, job->data, &by_thread));
 
 	json_begin_object(json, key);
-	put_recording(&payload, job->caveats);
+	put_recording(&payload, job->warnings);
 	TRY(put_tree(&payload));
 	if (!job->omits_source && !job->data->names.style.omits_inlines)
 		TRY(html_put_excerpts(json, job->data, payload.events.items, payload.events.count));

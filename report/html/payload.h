@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Everything that the page shows, as JSON. The type Stored in page/profile.js describes it. */
+/* Everything that the page shows, as JSON. The type Payload in page/profile.js describes it. */
 #pragma once
 
 #include "libbase/json.h"

@@ -109,7 +109,8 @@ static struct merged_identity identify(const struct addition *addition, struct p
 static struct error *define_image(struct merger *merger, struct profile_image image,
 				  struct merged_image *merged)
 {
-	/* A reader joins images that are spelt alike, so a made-up hash keeps this one apart. */
+	/* A reader joins images that are equal field by field, so a made-up hash keeps this one
+	 * apart. */
 	image.problem = image.cause = image.language = 0;
 	if (table_find(&merger->spellings, &image))
 		image.content_hash = XXH3_64bits(&merged->identity, sizeof(merged->identity));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Adds profiles of different runs and machines, each in time linear in its size. Reading them into
- * one profile would join whatever is spelt alike. This joins what is the same:
+ * one profile would join whatever is equal field by field. This joins what is the same:
  *
  * - One build is one image, under the first path seen. Code of unknown build stays with its run, or
  *   with its kernel.

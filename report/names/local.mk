@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += \
-	report/names/abridge.c report/names/abridge.h \
+	report/names/elide.c report/names/elide.h \
 	report/names/binutils.c report/names/binutils.h \
 	report/names/demangle.c report/names/demangle.h \
 	report/names/names.c report/names/names.h \

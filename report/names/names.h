@@ -36,9 +36,9 @@ enum function_kind {
 };
 
 /*
- * What a report counts as one function: a symbol, which may be a nameless range of stripped code;
- * one address of a file outside every symbol; or all the nameless code of an image of another kind,
- * whose addresses would mean nothing to the reader.
+ * What a report counts as one function: a symbol, which may be a unsymbolized range of stripped
+ * code; one address of a file outside every symbol; or all the unsymbolized code of an image of
+ * another kind, whose addresses would mean nothing to the reader.
  */
 struct function {
 	struct function_key {
@@ -98,7 +98,7 @@ struct image_name {
 	bool omits_inlines; /* as in name_style, for this image alone; set before names_expand() */
 };
 
-/* All zeroes is fit for names_deinit(). */
+/* All zeroes is valid for names_deinit(). */
 struct names {
 	const struct profile *profile;
 	struct name_style style;

@@ -15,11 +15,11 @@ static bool is_signed(const char *item)
 	return *item == '+' || *item == '-';
 }
 
-struct error *field_wishes_parse(struct field_wishes *wishes, const char *text)
+struct error *field_choices_parse(struct field_choices *choices, const char *text)
 {
 	bool amends = is_signed(text);
 	for (size_t field = 0; !amends && field < SCRIPT_FIELDS; field++)
-		wishes->of[field] = WISH_HIDDEN;
+		choices->of[field] = FIELD_HIDDEN;
 
 	const char *at = text;
 	do {
@@ -28,21 +28,21 @@ struct error *field_wishes_parse(struct field_wishes *wishes, const char *text)
 				error_usage("--fields '%s' both replaces and amends the fields",
 					    text),
 				"put + or - before every field, or before none");
-		enum field_wish wish = *at == '-' ? WISH_HIDDEN : WISH_SHOWN;
+		enum field_choice choice = *at == '-' ? FIELD_HIDDEN : FIELD_SHOWN;
 		at += amends;
 		size_t field;
 		TRY(command_next_choice("--fields", &at, names, SCRIPT_FIELDS, &field));
-		wishes->of[field] = wish;
-		if (field == SCRIPT_SYMOFF && wish == WISH_SHOWN)
-			wishes->of[SCRIPT_SYM] = WISH_SHOWN;
+		choices->of[field] = choice;
+		if (field == SCRIPT_SYMOFF && choice == FIELD_SHOWN)
+			choices->of[SCRIPT_SYM] = FIELD_SHOWN;
 	} while (*at++);
 	return NULL;
 }
 
-struct error *script_fields_settle(struct script_fields *fields, const struct field_wishes *wishes,
-				   bool knows_cpus)
+struct error *script_fields_resolve(struct script_fields *fields,
+				    const struct field_choices *choices, bool knows_cpus)
 {
-	if (wishes->of[SCRIPT_CPU] == WISH_SHOWN && !knows_cpus)
+	if (choices->of[SCRIPT_CPU] == FIELD_SHOWN && !knows_cpus)
 		return error_hint(error_new("the session does not have its samples' CPUs"),
 				  "leave 'cpu' out of --fields, or import a recording of 'perf "
 				  "record --sample-cpu'");
@@ -51,9 +51,9 @@ struct error *script_fields_settle(struct script_fields *fields, const struct fi
 		bool is_default = field == SCRIPT_CPU
 					  ? knows_cpus
 					  : field != SCRIPT_PID && field != SCRIPT_SRCLINE;
-		fields->has[field] = wishes->of[field] == WISH_NONE
+		fields->has[field] = choices->of[field] == FIELD_DEFAULT
 					     ? is_default
-					     : wishes->of[field] == WISH_SHOWN;
+					     : choices->of[field] == FIELD_SHOWN;
 	}
 	return NULL;
 }

@@ -21,11 +21,11 @@ enum script_field {
 };
 
 /* What -F says of each field. All zeroes leaves each to the default. */
-struct field_wishes {
-	enum field_wish {
-		WISH_NONE,
-		WISH_SHOWN,
-		WISH_HIDDEN,
+struct field_choices {
+	enum field_choice {
+		FIELD_DEFAULT,
+		FIELD_SHOWN,
+		FIELD_HIDDEN,
 	} of[SCRIPT_FIELDS];
 };
 
@@ -34,11 +34,12 @@ struct script_fields {
 };
 
 /* Takes "comm,tid", which replaces the fields, or "+pid,-period", which amends them. */
-MUST_CHECK struct error *field_wishes_parse(struct field_wishes *wishes, const char *text);
+MUST_CHECK struct error *field_choices_parse(struct field_choices *choices, const char *text);
 
-/* Fails if the CPU is wished for and no sample has one. */
-MUST_CHECK struct error *script_fields_settle(struct script_fields *fields,
-					      const struct field_wishes *wishes, bool knows_cpus);
+/* Fails if the CPU is requested and no sample has one. */
+MUST_CHECK struct error *script_fields_resolve(struct script_fields *fields,
+					       const struct field_choices *choices,
+					       bool knows_cpus);
 
 /* Whether any field says where in the code a sample fell. */
 bool script_fields_show_code(const struct script_fields *fields);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* A frame as `perf script` words it: "ADDRESS SYMBOL+0xOFFSET (IMAGE)". */
+/* A frame as `perf script` prints it: "ADDRESS SYMBOL+0xOFFSET (IMAGE)". */
 #pragma once
 
 #include "report/names/names.h"

@@ -15,22 +15,22 @@ enum {
 	PERIOD_WIDTH = 10,
 };
 
-struct wording {
-	const char *text; /* NULL until it is worded */
+struct cached_text {
+	const char *text; /* NULL until it is formatted */
 	size_t length;
 };
 
-/* Each task, event and frame is worded once, so that a sample costs little more than copying. */
+/* Each task, event and frame is formatted once, so that a sample costs little more than copying. */
 struct sample_printer {
 	struct dataset *data;
 	const struct script_fields *fields;
 	bool shows_stacks;
 	size_t event_width;
-	struct buffer draft;
+	struct buffer scratch;
 	struct string_pool texts;
-	struct wording *task_texts; /* these three by id */
-	struct wording *event_texts;
-	struct wording *frame_texts;
+	struct cached_text *task_texts; /* these three by id */
+	struct cached_text *event_texts;
+	struct cached_text *frame_texts;
 };
 
 static void printer_deinit(struct sample_printer *printer)
@@ -39,7 +39,7 @@ static void printer_deinit(struct sample_printer *printer)
 	free(printer->event_texts);
 	free(printer->task_texts);
 	string_pool_deinit(&printer->texts);
-	buffer_deinit(&printer->draft);
+	buffer_deinit(&printer->scratch);
 }
 
 static void put_aligned(struct buffer *out, struct buffer *text, size_t width)
@@ -59,11 +59,11 @@ static void put_comm(struct sample_printer *printer, const struct profile_task *
 	else if (!*comm)
 		buffer_printf(&text, ":%" PRId32, (int32_t)task->tid);
 	text_escape(&text, comm);
-	put_aligned(&printer->draft, &text, printer->shows_stacks ? 0 : COMM_WIDTH);
-	buffer_put_u8(&printer->draft, ' ');
+	put_aligned(&printer->scratch, &text, printer->shows_stacks ? 0 : COMM_WIDTH);
+	buffer_put_u8(&printer->scratch, ' ');
 }
 
-static struct error *word_task(struct sample_printer *printer, task_id id)
+static struct error *format_task(struct sample_printer *printer, task_id id)
 {
 	const struct profile_task *task = &printer->data->profile.tasks.items[id];
 	const bool *has = printer->fields->has;
@@ -73,45 +73,46 @@ static struct error *word_task(struct sample_printer *printer, task_id id)
 	if (has[SCRIPT_COMM])
 		put_comm(printer, task);
 	if (has[SCRIPT_PID] && has[SCRIPT_TID])
-		buffer_printf(&printer->draft, "%5" PRId32 "/%-5" PRId32 " ", pid, tid);
+		buffer_printf(&printer->scratch, "%5" PRId32 "/%-5" PRId32 " ", pid, tid);
 	else if (has[SCRIPT_PID] || has[SCRIPT_TID])
-		buffer_printf(&printer->draft, "%5" PRId32 " ", has[SCRIPT_PID] ? pid : tid);
+		buffer_printf(&printer->scratch, "%5" PRId32 " ", has[SCRIPT_PID] ? pid : tid);
 	return NULL;
 }
 
-static struct error *word_event(struct sample_printer *printer, event_id id)
+static struct error *format_event(struct sample_printer *printer, event_id id)
 {
 	const struct profile *profile = &printer->data->profile;
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	text_escape(&text, profile_text(profile, profile->events.items[id].key.name));
-	put_aligned(&printer->draft, &text, printer->event_width);
-	buffer_put_text(&printer->draft, ": ");
+	put_aligned(&printer->scratch, &text, printer->event_width);
+	buffer_put_text(&printer->scratch, ": ");
 	return NULL;
 }
 
-static struct error *word_frame(struct sample_printer *printer, frame_id id)
+static struct error *format_frame(struct sample_printer *printer, frame_id id)
 {
 	struct names *names = &printer->data->names;
 	return printer->shows_stacks
-		       ? script_put_stack_frame(&printer->draft, names, printer->fields, id)
-		       : script_put_lone_frame(&printer->draft, names, printer->fields, id);
+		       ? script_put_stack_frame(&printer->scratch, names, printer->fields, id)
+		       : script_put_lone_frame(&printer->scratch, names, printer->fields, id);
 }
 
-static struct error *put_worded(struct sample_printer *printer, struct wording *texts, uint32_t id,
-				struct error *(*word)(struct sample_printer *, uint32_t),
+static struct error *put_cached(struct sample_printer *printer, struct cached_text *texts,
+				uint32_t id,
+				struct error *(*format)(struct sample_printer *, uint32_t),
 				struct buffer *out)
 {
-	struct buffer *draft = &printer->draft;
+	struct buffer *scratch = &printer->scratch;
 	if (!texts[id].text) {
-		buffer_clear(draft);
-		TRY(word(printer, id));
-		const char *text = buffer_text(draft);
-		TRY(buffer_check(draft));
+		buffer_clear(scratch);
+		TRY(format(printer, id));
+		const char *text = buffer_text(scratch);
+		TRY(buffer_check(scratch));
 		string_id kept;
 		TRY(string_pool_add(&printer->texts, text, &kept));
-		texts[id] = (struct wording){ string_pool_text(&printer->texts, kept),
-					      draft->bytes.count };
+		texts[id] = (struct cached_text){ string_pool_text(&printer->texts, kept),
+						  scratch->bytes.count };
 	}
 	buffer_put(out, texts[id].text, texts[id].length);
 	return NULL;
@@ -143,22 +144,24 @@ static struct error *put_code(struct sample_printer *printer, node_id leaf, stru
 {
 	const struct profile_node *nodes = printer->data->profile.nodes.items;
 	if (!printer->shows_stacks)
-		return put_worded(printer, printer->frame_texts, nodes[leaf].frame, word_frame,
+		return put_cached(printer, printer->frame_texts, nodes[leaf].frame, format_frame,
 				  out);
 
 	buffer_put_u8(out, '\n');
 	for (node_id node = leaf; node; node = nodes[node].caller)
-		TRY(put_worded(printer, printer->frame_texts, nodes[node].frame, word_frame, out));
+		TRY(put_cached(printer, printer->frame_texts, nodes[node].frame, format_frame,
+			       out));
 	return NULL;
 }
 
 static struct error *put_sample(struct sample_printer *printer, const struct profile_sample *sample,
 				struct buffer *out)
 {
-	TRY(put_worded(printer, printer->task_texts, sample->site.task, word_task, out));
+	TRY(put_cached(printer, printer->task_texts, sample->site.task, format_task, out));
 	put_numbers(printer->fields->has, sample, out);
 	if (printer->fields->has[SCRIPT_EVENT])
-		TRY(put_worded(printer, printer->event_texts, sample->site.event, word_event, out));
+		TRY(put_cached(printer, printer->event_texts, sample->site.event, format_event,
+			       out));
 	if (script_fields_show_code(printer->fields))
 		TRY(put_code(printer, sample->site.node, out));
 	buffer_put_u8(out, '\n');
@@ -174,9 +177,9 @@ struct error *script_write_samples(struct dataset *data, const struct script_fie
 		.data = data,
 		.fields = fields,
 		.shows_stacks = data->totals.stacks && script_fields_show_code(fields),
-		.task_texts = calloc(profile->tasks.count, sizeof(struct wording)),
-		.event_texts = calloc(profile->events.count, sizeof(struct wording)),
-		.frame_texts = calloc(profile->frames.count, sizeof(struct wording)),
+		.task_texts = calloc(profile->tasks.count, sizeof(struct cached_text)),
+		.event_texts = calloc(profile->events.count, sizeof(struct cached_text)),
+		.frame_texts = calloc(profile->frames.count, sizeof(struct cached_text)),
 	};
 	TRY_ALLOC(printer.task_texts && printer.event_texts && printer.frame_texts);
 	FOR_EACH_DEFINED(event, &profile->events)

@@ -39,7 +39,7 @@ struct call_step {
 };
 
 struct grapher {
-	struct sheet *sheet;
+	struct report_table *table;
 	struct calltree tree;
 	size_t tree_number;		     /* of the one being walked, from 1 */
 	VECTOR(struct placement) placements; /* by function id */
@@ -64,9 +64,9 @@ static struct error *find_row(struct grapher *grapher, const struct call_root *r
 
 	if (placement->tree_number != grapher->tree_number) {
 		struct call_group group = call_values(&grapher->tree, root, call);
-		TRY(sheet_place(grapher->sheet, group.values, &placement->row));
+		TRY(report_table_intern(grapher->table, group.values, &placement->row));
 		placement->tree_number = grapher->tree_number;
-		while (grapher->open_calls.count < grapher->sheet->rows.count)
+		while (grapher->open_calls.count < grapher->table->rows.count)
 			TRY(vector_push(&grapher->open_calls, 0));
 	}
 	*row = placement->row;
@@ -76,31 +76,31 @@ static struct error *find_row(struct grapher *grapher, const struct call_root *r
 static struct error *enter_edge(struct grapher *grapher, struct call_step *step, size_t class,
 				struct weight total)
 {
-	struct sheet *sheet = grapher->sheet;
+	struct report_table *table = grapher->table;
 	struct edge_key key = { grapher->path.items[grapher->path.count - 1].row, step->row };
 	struct edge *edge = table_intern(&grapher->edges, &key);
 	TRY_ALLOC(edge);
 
 	step->edge = table_index(&grapher->edges, edge);
 	if (!edge->open_calls++)
-		TRY(weight_matrix_add(&sheet->link_weights, step->edge, class, total));
+		TRY(weight_matrix_add(&table->edge_weights, step->edge, class, total));
 	return NULL;
 }
 
 static struct error *enter(struct grapher *grapher, const struct call_root *root,
 			   const struct call *call, size_t class)
 {
-	struct sheet *sheet = grapher->sheet;
+	struct report_table *table = grapher->table;
 	struct call_step step = { .edge = NO_EDGE };
 	TRY(find_row(grapher, root, call, &step.row));
 
 	if (call->self.samples)
-		TRY(sheet_add_weight(sheet, step.row, class, call->self));
+		TRY(report_table_add_weight(table, step.row, class, call->self));
 	for (uint32_t row = step.row; row && !grapher->open_calls.items[row]++;
-	     row = sheet->rows.items[row].key.parent)
-		TRY(weight_matrix_add(&sheet->totals, row, class, call->total));
+	     row = table->rows.items[row].key.parent)
+		TRY(weight_matrix_add(&table->totals, row, class, call->total));
 
-	if (sheet->view.kind == VIEW_CALLGRAPH && grapher->path.count)
+	if (table->view.kind == VIEW_CALLGRAPH && grapher->path.count)
 		TRY(enter_edge(grapher, &step, class, call->total));
 	return vector_push(&grapher->path, step);
 }
@@ -111,14 +111,14 @@ static void leave(struct grapher *grapher)
 
 	uint32_t row = step.row;
 	while (row && !--grapher->open_calls.items[row])
-		row = grapher->sheet->rows.items[row].key.parent;
+		row = grapher->table->rows.items[row].key.parent;
 	if (step.edge != NO_EDGE)
 		grapher->edges.items[step.edge].open_calls--;
 }
 
 static struct error *add_tree(struct grapher *grapher, const struct call_root *root)
 {
-	size_t class = sheet_find_class(grapher->sheet, root->group.values);
+	size_t class = report_table_find_class(grapher->table, root->group.values);
 
 	grapher->tree_number++;
 	for (struct call_walk walk = call_walk_start(&grapher->tree, root);
@@ -149,7 +149,7 @@ static size_t find_part_end(const struct dataset *data, size_t first, size_t *no
 static struct error *add_part(struct grapher *grapher, struct dataset *data, size_t first,
 			      size_t count)
 {
-	struct key_list keys = view_stack_keys(&grapher->sheet->view);
+	struct key_list keys = view_stack_keys(&grapher->table->view);
 	TRY(calltree_build_part(&grapher->tree, data, &keys, first, count));
 	while (grapher->placements.count < data->names.functions.count)
 		TRY(vector_push(&grapher->placements, (struct placement){ 0 }));
@@ -160,88 +160,95 @@ static struct error *add_part(struct grapher *grapher, struct dataset *data, siz
 	return NULL;
 }
 
-static int compare_links(const void *left, const void *right, void *context)
+static int compare_edges(const void *left, const void *right, void *context)
 {
-	const struct link *a = left;
-	const struct link *b = right;
+	const struct call_edge *a = left;
+	const struct call_edge *b = right;
 
-	int order = sheet_compare_weights(context, a->weights, b->weights);
+	int order = report_table_compare_weights(context, a->weights, b->weights);
 	if (!order)
 		order = COMPARE(a->is_self, b->is_self);
-	return order ? order : sheet_compare_names(context, a->other, b->other);
+	return order ? order : report_table_compare_names(context, a->other, b->other);
 }
 
 /* Gives an empty list the room that its count asked for. */
-static void allot_links(struct sheet *sheet, struct link_list *list)
+static void reserve_edges(struct report_table *table, struct call_edge_list *list)
 {
 	size_t room = list->count;
-	*list = (struct link_list){ .items = &sheet->links.items[sheet->links.count] };
-	sheet->links.count += room;
+	*list = (struct call_edge_list){
+		.items = &table->call_edges.items[table->call_edges.count]
+	};
+	table->call_edges.count += room;
 }
 
-static void add_link(const struct sheet *sheet, const struct row *row, struct link_list *list,
-		     struct link link)
+static void add_edge(const struct report_table *table, const struct row *row,
+		     struct call_edge_list *list, struct call_edge call_edge)
 {
-	if (link.is_self || sheet_reaches_threshold(sheet, link.weights, row->totals))
-		list->items[list->count++] = link;
+	if (call_edge.is_self ||
+	    report_table_reaches_threshold(table, call_edge.weights, row->totals))
+		list->items[list->count++] = call_edge;
 }
 
 static struct error *link_rows(struct grapher *grapher)
 {
-	struct sheet *sheet = grapher->sheet;
-	struct row *rows = sheet->rows.items;
+	struct report_table *table = grapher->table;
+	struct row *rows = table->rows.items;
 
-	TRY(weight_matrix_finish(&sheet->link_weights));
-	TRY(vector_reserve(&sheet->links, 2 * (size_t)grapher->edges.count + sheet->rows.count));
+	TRY(weight_matrix_finish(&table->edge_weights));
+	TRY(vector_reserve(&table->call_edges,
+			   2 * (size_t)grapher->edges.count + table->rows.count));
 	FOR_EACH(edge, &grapher->edges) {
 		rows[edge->key.caller].callees.count++;
 		rows[edge->key.callee].callers.count++;
 	}
-	FOR_EACH(row, &sheet->rows) {
+	FOR_EACH(row, &table->rows) {
 		row->callees.count++;
-		allot_links(sheet, &row->callers);
-		allot_links(sheet, &row->callees);
-		add_link(sheet, row, &row->callees, (struct link){ row, row->weights, true });
+		reserve_edges(table, &row->callers);
+		reserve_edges(table, &row->callees);
+		add_edge(table, row, &row->callees, (struct call_edge){ row, row->weights, true });
 	}
 	FOR_EACH(edge, &grapher->edges) {
 		struct weight_list weights =
-			weight_matrix_row(&sheet->link_weights, table_index(&grapher->edges, edge));
+			weight_matrix_row(&table->edge_weights, table_index(&grapher->edges, edge));
 		struct row *caller = &rows[edge->key.caller];
 		struct row *callee = &rows[edge->key.callee];
-		add_link(sheet, caller, &caller->callees, (struct link){ callee, weights, false });
-		add_link(sheet, callee, &callee->callers, (struct link){ caller, weights, false });
+		add_edge(table, caller, &caller->callees,
+			 (struct call_edge){ callee, weights, false });
+		add_edge(table, callee, &callee->callers,
+			 (struct call_edge){ caller, weights, false });
 	}
-	FOR_EACH(row, &sheet->rows) {
-		qsort_r(row->callers.items, row->callers.count, sizeof(struct link), compare_links,
-			sheet);
-		qsort_r(row->callees.items, row->callees.count, sizeof(struct link), compare_links,
-			sheet);
+	FOR_EACH(row, &table->rows) {
+		qsort_r(row->callers.items, row->callers.count, sizeof(struct call_edge),
+			compare_edges, table);
+		qsort_r(row->callees.items, row->callees.count, sizeof(struct call_edge),
+			compare_edges, table);
 	}
 	return NULL;
 }
 
-static struct error *locate_links(struct names *names, const struct link_list *links)
+static struct error *locate_edges(struct names *names, const struct call_edge_list *call_edges)
 {
-	FOR_EACH(link, links)
-		TRY(names_locate(names, link->other->key.values[KEY_SYMBOL]));
+	FOR_EACH(call_edge, call_edges)
+		TRY(names_locate(names, call_edge->other->key.values[KEY_SYMBOL]));
 	return NULL;
 }
 
-static struct error *locate_entries(const struct sheet *sheet)
+static struct error *locate_entries(const struct report_table *table)
 {
-	FOR_EACH(row, &sheet->order) {
-		if ((*row)->depth == sheet->view.depth) {
-			TRY(locate_links(sheet->names, &(*row)->callers));
-			TRY(locate_links(sheet->names, &(*row)->callees));
+	FOR_EACH(row, &table->order) {
+		if ((*row)->depth == table->view.depth) {
+			TRY(locate_edges(table->names, &(*row)->callers));
+			TRY(locate_edges(table->names, &(*row)->callees));
 		}
 	}
 	return NULL;
 }
 
-struct error *callgraph_build(struct sheet *sheet, struct dataset *data, const struct view *view)
+struct error *callgraph_build(struct report_table *table, struct dataset *data,
+			      const struct view *view)
 {
-	CLEANUP(grapher_deinit) struct grapher grapher = { .sheet = sheet };
-	TRY(sheet_begin(sheet, data, view));
+	CLEANUP(grapher_deinit) struct grapher grapher = { .table = table };
+	TRY(report_table_begin(table, data, view));
 
 	size_t node_limit = 0;
 	for (size_t first = 0; first < data->counts.count;) {
@@ -250,9 +257,9 @@ struct error *callgraph_build(struct sheet *sheet, struct dataset *data, const s
 		first = end;
 	}
 
-	TRY(sheet_arrange(sheet));
+	TRY(report_table_arrange(table));
 	if (view->kind != VIEW_CALLGRAPH)
 		return NULL;
 	TRY(link_rows(&grapher));
-	return view->extras.sources ? locate_entries(sheet) : NULL;
+	return view->extras.sources ? locate_entries(table) : NULL;
 }

@@ -64,7 +64,7 @@ static struct error *add_call(struct calltree *tree, call_id parent, function_id
 	return vector_push(&tree->calls, (struct call){ .parent = parent, .function = function });
 }
 
-static struct error *find_namesake(struct builder *builder, function_id *function)
+static struct error *merge_by_name(struct builder *builder, function_id *function)
 {
 	struct label_owner *owner = table_intern(
 		&builder->labels, &names_function(&builder->data->names, *function)->label);
@@ -83,7 +83,7 @@ static struct error *descend(struct builder *builder, call_id *at, function_id f
 	call_id first = tree->calls.items[parent].first_child;
 
 	if (builder->plan.goes_by_label)
-		TRY(find_namesake(builder, &function));
+		TRY(merge_by_name(builder, &function));
 	if (!first) {
 		TRY(add_call(tree, parent, function, at));
 		tree->calls.items[parent].first_child = *at;
@@ -166,7 +166,7 @@ static struct error *form_batches(struct builder *builder)
 
 	for (uint32_t i = 0; i < builder->plan.count; i++) {
 		const struct sample_key *site = &builder->plan.counts[i]->site;
-		struct batch_key key = { .is_truncated = dataset_lacks_root(data, site) };
+		struct batch_key key = { .is_truncated = dataset_is_truncated(data, site) };
 		TRY(key_values(data, &builder->tree->keys, site, key.group.values));
 
 		struct batch *batch = table_intern(&builder->batches, &key);

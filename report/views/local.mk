@@ -4,7 +4,7 @@ libreport_a_SOURCES += \
 	report/views/calltree.c report/views/calltree.h \
 	report/views/keys.c report/views/keys.h \
 	report/views/order.c report/views/order.h \
-	report/views/sheet.c report/views/sheet.h \
+	report/views/report_table.c report/views/report_table.h \
 	report/views/table_builder.c report/views/table_builder.h \
 	report/views/unit_masks.c report/views/unit_masks.h \
 	report/views/view.h \

@@ -2,38 +2,39 @@
 #include "report/views/order.h"
 
 #include "libbase/text.h"
-#include "report/views/sheet.h"
+#include "report/views/report_table.h"
 
-static int compare_samples(const struct sheet *sheet, const struct row *a, const struct row *b)
+static int compare_samples(const struct report_table *table, const struct row *a,
+			   const struct row *b)
 {
 	int order = 0;
-	if (sheet->view.kind == VIEW_CALLGRAPH)
-		order = sheet_compare_weights(sheet, a->weights, b->weights);
-	return order ? order : sheet_compare_weights(sheet, a->totals, b->totals);
+	if (table->view.kind == VIEW_CALLGRAPH)
+		order = report_table_compare_weights(table, a->weights, b->weights);
+	return order ? order : report_table_compare_weights(table, a->totals, b->totals);
 }
 
-static const struct function *function_of(const struct sheet *sheet, const struct row *row)
+static const struct function *function_of(const struct report_table *table, const struct row *row)
 {
-	if (!row_has_key(sheet, row, KEY_SYMBOL))
+	if (!row_has_key(table, row, KEY_SYMBOL))
 		return NULL;
-	return names_function(sheet->names, row->key.values[KEY_SYMBOL]);
+	return names_function(table->names, row->key.values[KEY_SYMBOL]);
 }
 
-static uint64_t address_of(const struct sheet *sheet, const struct row *row)
+static uint64_t address_of(const struct report_table *table, const struct row *row)
 {
-	if (row_has_key(sheet, row, KEY_ADDRESS))
-		return row_cell(sheet, row, KEY_ADDRESS).number;
-	const struct function *function = function_of(sheet, row);
+	if (row_has_key(table, row, KEY_ADDRESS))
+		return row_cell(table, row, KEY_ADDRESS).number;
+	const struct function *function = function_of(table, row);
 	return function ? function->key.start.value : 0;
 }
 
-static struct line_key line_of(const struct sheet *sheet, const struct row *row)
+static struct line_key line_of(const struct report_table *table, const struct row *row)
 {
-	const struct source_line *lines = sheet->names->source_lines.items;
+	const struct source_line *lines = table->names->source_lines.items;
 
-	if (row_has_key(sheet, row, KEY_LINE))
+	if (row_has_key(table, row, KEY_LINE))
 		return lines[row->key.values[KEY_LINE]].key;
-	const struct function *function = function_of(sheet, row);
+	const struct function *function = function_of(table, row);
 	return function ? lines[function->source - 1].key : (struct line_key){ 0 };
 }
 
@@ -53,64 +54,65 @@ static int compare_lines(const struct names *names, struct line_key a, struct li
 	return order ? order : COMPARE(a.number, b.number);
 }
 
-static const char *label_of(const struct sheet *sheet, const struct row *row, enum key key)
+static const char *label_of(const struct report_table *table, const struct row *row, enum key key)
 {
-	const char *label = row_has_key(sheet, row, key) ? row_cell(sheet, row, key).label : NULL;
+	const char *label = row_has_key(table, row, key) ? row_cell(table, row, key).label : NULL;
 	return label ? label : "";
 }
 
 /* An application is an image too, in a summary. */
-static const char *image_of(const struct sheet *sheet, const struct row *row)
+static const char *image_of(const struct report_table *table, const struct row *row)
 {
-	const struct function *function = function_of(sheet, row);
+	const struct function *function = function_of(table, row);
 	if (function)
-		return sheet->names->images[function->key.image].label;
-	return label_of(sheet, row,
-			row_has_key(sheet, row, KEY_IMAGE) ? KEY_IMAGE : KEY_APPLICATION);
+		return table->names->images[function->key.image].label;
+	return label_of(table, row,
+			row_has_key(table, row, KEY_IMAGE) ? KEY_IMAGE : KEY_APPLICATION);
 }
 
-static int compare_by(const struct sheet *sheet, enum sort_key key, const struct row *a,
+static int compare_by(const struct report_table *table, enum sort_key key, const struct row *a,
 		      const struct row *b)
 {
 	switch (key) {
 	case SORT_VMA:
-		return COMPARE(address_of(sheet, a), address_of(sheet, b));
+		return COMPARE(address_of(table, a), address_of(table, b));
 	case SORT_SYMBOL:
-		return strcmp(label_of(sheet, a, KEY_SYMBOL), label_of(sheet, b, KEY_SYMBOL));
+		return strcmp(label_of(table, a, KEY_SYMBOL), label_of(table, b, KEY_SYMBOL));
 	case SORT_DEBUG:
-		return compare_lines(sheet->names, line_of(sheet, a), line_of(sheet, b));
+		return compare_lines(table->names, line_of(table, a), line_of(table, b));
 	case SORT_IMAGE:
-		return strcmp(image_of(sheet, a), image_of(sheet, b));
+		return strcmp(image_of(table, a), image_of(table, b));
 	case SORT_APPLICATION:
-		return strcmp(label_of(sheet, a, KEY_APPLICATION),
-			      label_of(sheet, b, KEY_APPLICATION));
+		return strcmp(label_of(table, a, KEY_APPLICATION),
+			      label_of(table, b, KEY_APPLICATION));
 	default:
-		return compare_samples(sheet, a, b);
+		return compare_samples(table, a, b);
 	}
 }
 
-static int compare_siblings(const struct sheet *sheet, const struct row *a, const struct row *b)
+static int compare_siblings(const struct report_table *table, const struct row *a,
+			    const struct row *b)
 {
-	const struct sort_order *keys = &sheet->view.order;
+	const struct sort_order *keys = &table->view.order;
 	int order = 0;
 
 	for (size_t i = 0; !order && i < keys->count; i++)
-		order = compare_by(sheet, keys->items[i], a, b);
+		order = compare_by(table, keys->items[i], a, b);
 	if (!order)
-		order = compare_samples(sheet, a, b);
-	return order ? order : sheet_compare_names(sheet, a, b);
+		order = compare_samples(table, a, b);
+	return order ? order : report_table_compare_names(table, a, b);
 }
 
 int order_compare_rows(const void *left, const void *right, void *context)
 {
-	const struct sheet *sheet = context;
+	const struct report_table *table = context;
 	const struct row *first = *(const struct row *const *)left;
 	const struct row *second = *(const struct row *const *)right;
 
 	if (first->key.parent != second->key.parent)
 		return COMPARE(first->key.parent, second->key.parent);
-	if (row_is_detail(sheet, first))
-		return sheet_compare_names(sheet, first, second);
-	return sheet->view.order.is_reversed ? compare_siblings(sheet, second, first)
-					     : compare_siblings(sheet, first, second);
+	if (row_is_detail(table, first))
+		return report_table_compare_names(table, first, second);
+	return table->view.order.is_reversed ? compare_siblings(table, second, first)
+					     : compare_siblings(table, first, second);
 }

@@ -5,10 +5,10 @@
 
 #define NO_PARENT UINT32_MAX
 
-static struct sample_class class_of(const struct sheet *sheet, const uint32_t *values)
+static struct sample_class class_of(const struct report_table *table, const uint32_t *values)
 {
 	struct sample_class class = { .values[KEY_EVENT] = values[KEY_EVENT] };
-	FOR_EACH(key, &sheet->view.splits)
+	FOR_EACH(key, &table->view.column_keys)
 		class.values[*key] = values[*key];
 	return class;
 }
@@ -25,22 +25,23 @@ static int compare_classes(const void *left, const void *right)
 	return order;
 }
 
-size_t sheet_find_class(const struct sheet *sheet, const uint32_t *values)
+size_t report_table_find_class(const struct report_table *table, const uint32_t *values)
 {
-	struct sample_class class = class_of(sheet, values);
+	struct sample_class class = class_of(table, values);
 	const struct sample_class *found = bsearch(
-		&class, sheet->classes.items, sheet->classes.count, sizeof(class), compare_classes);
-	return (size_t)(found - sheet->classes.items);
+		&class, table->classes.items, table->classes.count, sizeof(class), compare_classes);
+	return (size_t)(found - table->classes.items);
 }
 
-static struct error *find_classes(struct sheet *sheet, struct dataset *data)
+static struct error *find_classes(struct report_table *table, struct dataset *data)
 {
 	AUTO_TABLE SET(struct sample_class) classes = { 0 };
 
-	if (sheet->view.splits.count) {
+	if (table->view.column_keys.count) {
 		FOR_EACH(count, &data->counts) {
 			struct sample_class class = { 0 };
-			TRY(key_values(data, &sheet->view.splits, &(*count)->site, class.values));
+			TRY(key_values(data, &table->view.column_keys, &(*count)->site,
+				       class.values));
 			TRY_ALLOC(table_intern(&classes, &class));
 		}
 	} else {
@@ -51,118 +52,121 @@ static struct error *find_classes(struct sheet *sheet, struct dataset *data)
 		}
 	}
 	FOR_EACH(class, &classes)
-		TRY(vector_push(&sheet->classes, *class));
-	vector_sort(&sheet->classes, compare_classes);
+		TRY(vector_push(&table->classes, *class));
+	vector_sort(&table->classes, compare_classes);
 	return NULL;
 }
 
-static struct error *find_row(struct sheet *sheet, const struct row_key *key, size_t depth,
+static struct error *find_row(struct report_table *table, const struct row_key *key, size_t depth,
 			      uint32_t *index)
 {
-	struct row *row = table_intern(&sheet->rows, key);
+	struct row *row = table_intern(&table->rows, key);
 	TRY_ALLOC(row);
-	*index = table_index(&sheet->rows, row);
+	*index = table_index(&table->rows, row);
 	row->depth = (uint32_t)depth;
 	return NULL;
 }
 
-struct error *sheet_begin(struct sheet *sheet, struct dataset *data, const struct view *view)
+struct error *report_table_begin(struct report_table *table, struct dataset *data,
+				 const struct view *view)
 {
-	sheet->data = data;
-	sheet->names = &data->names;
-	sheet->view = *view;
-	TRY(find_classes(sheet, data));
+	table->data = data;
+	table->names = &data->names;
+	table->view = *view;
+	TRY(find_classes(table, data));
 
 	uint32_t root;
-	return find_row(sheet, &(struct row_key){ .parent = NO_PARENT }, 0, &root);
+	return find_row(table, &(struct row_key){ .parent = NO_PARENT }, 0, &root);
 }
 
-struct error *sheet_place(struct sheet *sheet, const uint32_t *values, uint32_t *row)
+struct error *report_table_intern(struct report_table *table, const uint32_t *values, uint32_t *row)
 {
 	struct row_key key = { 0 };
 
-	for (size_t level = 0; level < sheet->view.depth; level++) {
-		FOR_EACH(own, &sheet->view.levels[level])
+	for (size_t level = 0; level < table->view.depth; level++) {
+		FOR_EACH(own, &table->view.levels[level])
 			key.values[*own] = values[*own];
 		uint32_t found;
-		TRY(find_row(sheet, &key, level + 1, &found));
+		TRY(find_row(table, &key, level + 1, &found));
 		key.parent = found;
 	}
 	*row = key.parent;
 	return NULL;
 }
 
-struct error *sheet_add_weight(struct sheet *sheet, uint32_t row, size_t class,
-			       struct weight weight)
+struct error *report_table_add_weight(struct report_table *table, uint32_t row, size_t class,
+				      struct weight weight)
 {
-	for (; row != NO_PARENT; row = sheet->rows.items[row].key.parent)
-		TRY(weight_matrix_add(&sheet->weights, row, class, weight));
+	for (; row != NO_PARENT; row = table->rows.items[row].key.parent)
+		TRY(weight_matrix_add(&table->weights, row, class, weight));
 	return NULL;
 }
 
-static bool is_shown(const struct sheet *sheet, const struct row *row)
+static bool is_shown(const struct report_table *table, const struct row *row)
 {
-	const struct dataset *data = sheet->data;
+	const struct dataset *data = table->data;
 
-	if (row_is_detail(sheet, row))
-		return is_shown(sheet, &sheet->rows.items[row->key.parent]);
-	if (!row->depth || !sheet_reaches_threshold(sheet, row->totals, sheet_root(sheet)->weights))
+	if (row_is_detail(table, row))
+		return is_shown(table, &table->rows.items[row->key.parent]);
+	if (!row->depth ||
+	    !report_table_reaches_threshold(table, row->totals, report_table_root(table)->weights))
 		return false;
-	if (data->selection->scope != SCOPE_ROWS || row->depth < sheet->view.depth)
+	if (data->selection->scope != SCOPE_ROWS || row->depth < table->view.depth)
 		return true;
 	return selection_matches_function(
 		data->selection, names_function(&data->names, row->key.values[KEY_SYMBOL]));
 }
 
 /* Debug data is costly, so only rows that are shown come here. */
-static struct error *locate(struct sheet *sheet, struct row *row)
+static struct error *locate(struct report_table *table, struct row *row)
 {
-	const struct view *view = &sheet->view;
+	const struct view *view = &table->view;
 
-	if (view->extras.sources && row_is_detail(sheet, row))
-		return names_resolve_line(sheet->names, row->key.values[KEY_ADDRESS], &row->line);
+	if (view->extras.sources && row_is_detail(table, row))
+		return names_resolve_line(table->names, row->key.values[KEY_ADDRESS], &row->line);
 	if ((view->extras.sources || sort_order_has(&view->order, SORT_DEBUG)) &&
-	    row_has_key(sheet, row, KEY_SYMBOL))
-		return names_locate(sheet->names, row->key.values[KEY_SYMBOL]);
+	    row_has_key(table, row, KEY_SYMBOL))
+		return names_locate(table->names, row->key.values[KEY_SYMBOL]);
 	return NULL;
 }
 
-struct error *sheet_arrange(struct sheet *sheet)
+struct error *report_table_arrange(struct report_table *table)
 {
-	TRY(weight_matrix_finish(&sheet->weights));
-	TRY(weight_matrix_finish(&sheet->totals));
-	TRY(vector_reserve(&sheet->order, sheet->rows.count));
-	FOR_EACH(row, &sheet->rows) {
-		uint32_t index = table_index(&sheet->rows, row);
-		row->weights = weight_matrix_row(&sheet->weights, index);
-		row->totals = sheet->view.kind == VIEW_FLAT
+	TRY(weight_matrix_finish(&table->weights));
+	TRY(weight_matrix_finish(&table->totals));
+	TRY(vector_reserve(&table->order, table->rows.count));
+	FOR_EACH(row, &table->rows) {
+		uint32_t index = table_index(&table->rows, row);
+		row->weights = weight_matrix_row(&table->weights, index);
+		row->totals = table->view.kind == VIEW_FLAT
 				      ? row->weights
-				      : weight_matrix_row(&sheet->totals, index);
-		if (!is_shown(sheet, row))
+				      : weight_matrix_row(&table->totals, index);
+		if (!is_shown(table, row))
 			continue;
-		TRY(locate(sheet, row));
-		sheet->order.items[sheet->order.count++] = row;
+		TRY(locate(table, row));
+		table->order.items[table->order.count++] = row;
 	}
-	qsort_r(sheet->order.items, sheet->order.count, sizeof(const struct row *),
-		order_compare_rows, sheet);
+	qsort_r(table->order.items, table->order.count, sizeof(const struct row *),
+		order_compare_rows, table);
 
-	FOR_EACH(child, &sheet->order) {
-		struct row *parent = &sheet->rows.items[(*child)->key.parent];
+	FOR_EACH(child, &table->order) {
+		struct row *parent = &table->rows.items[(*child)->key.parent];
 		if (!parent->children.count++)
 			parent->children.items = child;
 	}
 	return NULL;
 }
 
-static struct error *add_count(struct sheet *sheet, struct dataset *data,
+static struct error *add_count(struct report_table *table, struct dataset *data,
 			       const struct key_list *keys, const struct profile_count *count)
 {
 	uint32_t values[KEY_KINDS];
 	uint32_t row;
 
 	TRY(key_values(data, keys, &count->site, values));
-	TRY(sheet_place(sheet, values, &row));
-	return sheet_add_weight(sheet, row, sheet_find_class(sheet, values), count->weight);
+	TRY(report_table_intern(table, values, &row));
+	return report_table_add_weight(table, row, report_table_find_class(table, values),
+				       count->weight);
 }
 
 /* Whether all samples of one function and event share a row, as in the list of functions. */
@@ -175,8 +179,8 @@ static bool goes_by_function(const struct key_list *keys)
 	return key_list_has(keys, KEY_SYMBOL);
 }
 
-/* There are far fewer functions than counts, and a row is dear to find. */
-static struct error *add_by_function(struct sheet *sheet, struct dataset *data,
+/* There are far fewer functions than counts, and a row is expensive to find. */
+static struct error *add_by_function(struct report_table *table, struct dataset *data,
 				     const struct key_list *keys)
 {
 	AUTO_VECTOR VECTOR(struct profile_count) sums = { 0 };
@@ -195,26 +199,27 @@ static struct error *add_by_function(struct sheet *sheet, struct dataset *data,
 		if (sum->site.event == count->site.event)
 			weight_add(&sum->weight, count->weight);
 		else
-			TRY(add_count(sheet, data, keys, count));
+			TRY(add_count(table, data, keys, count));
 	}
 	FOR_EACH(sum, &sums) {
 		if (sum->site.event)
-			TRY(add_count(sheet, data, keys, sum));
+			TRY(add_count(table, data, keys, sum));
 	}
 	return NULL;
 }
 
-struct error *sheet_build(struct sheet *sheet, struct dataset *data, const struct view *view)
+struct error *report_table_build(struct report_table *table, struct dataset *data,
+				 const struct view *view)
 {
-	TRY(sheet_begin(sheet, data, view));
+	TRY(report_table_begin(table, data, view));
 
-	struct key_list keys = view->splits;
+	struct key_list keys = view->column_keys;
 	view_list_keys(view, &keys);
 	if (goes_by_function(&keys)) {
-		TRY(add_by_function(sheet, data, &keys));
+		TRY(add_by_function(table, data, &keys));
 	} else {
 		FOR_EACH(count, &data->counts)
-			TRY(add_count(sheet, data, &keys, *count));
+			TRY(add_count(table, data, &keys, *count));
 	}
-	return sheet_arrange(sheet);
+	return report_table_arrange(table);
 }

@@ -22,7 +22,7 @@ enum sort_key {
 	SORT_KINDS,
 };
 
-/* Distinct keys, the weightiest first. All zeroes is the heaviest row first. */
+/* Distinct keys, the most significant first. All zeroes is the heaviest row first. */
 struct sort_order {
 	enum sort_key items[SORT_KINDS];
 	size_t count;
@@ -51,8 +51,8 @@ struct view {
 	enum view_kind kind;
 	struct key_list levels[KEY_KINDS];
 	size_t depth;
-	struct key_list splits; /* what tells classes apart, besides the event */
-	double threshold;	/* the least percentage of some class that a row needs */
+	struct key_list column_keys; /* what tells classes apart, besides the event */
+	double threshold;	     /* the least percentage of some class that a row needs */
 	struct sort_order order;
 	struct view_extras extras;
 	bool is_summary; /* text shows it as an outline, and not as a list */

@@ -71,7 +71,7 @@ def test_gaining_share_is_no_regression():
 
 
 def test_repeated_runs_are_not_marked():
-    """tests/unit/compare/noise.c does the same under seeded sampling noise."""
+    """tests/unit/compare/significance.c does the same under seeded sampling noise."""
     program = build("burn.c")
     for index in range(5):
         record(program, 60, 30, options=("--session-dir", f"run{index}"))

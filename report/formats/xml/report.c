@@ -19,7 +19,7 @@ static void put_machine(struct xml *xml, const struct dataset *data, const struc
 			   run->cpu_model ? profile_text(&data->profile, run->cpu_model)
 					  : "generic");
 	xml_attribute_printf(xml, "mhz", "%.2f", (double)run->cpu_khz / 1000);
-	if (key_list_has(&view->splits, KEY_CPU))
+	if (key_list_has(&view->column_keys, KEY_CPU))
 		xml_attribute_printf(xml, "separatedcpus", "%" PRIu32, run->cpu_count);
 }
 
@@ -101,14 +101,15 @@ static void put_setup(struct xml *xml, const struct dataset *data)
 	xml_close(xml);
 }
 
-static void put_classes(struct xml *xml, const struct sheet *sheet)
+static void put_classes(struct xml *xml, const struct report_table *table)
 {
 	xml_open(xml, "classes");
-	for (size_t i = 0; i < sheet->classes.count; i++) {
+	for (size_t i = 0; i < table->classes.count; i++) {
 		xml_open(xml, "class");
 		xml_put_class_name(xml, "name", i);
-		const uint32_t *values = sheet->classes.items[i].values;
-		if (key_list_has(&sheet->view.splits, KEY_CPU) && values[KEY_CPU] != CPU_UNKNOWN)
+		const uint32_t *values = table->classes.items[i].values;
+		if (key_list_has(&table->view.column_keys, KEY_CPU) &&
+		    values[KEY_CPU] != CPU_UNKNOWN)
 			xml_attribute_printf(xml, "cpu", "%" PRIu32, values[KEY_CPU]);
 		xml_attribute_printf(xml, "event", "%" PRIu32, event_number(values[KEY_EVENT]));
 		xml_close(xml);
@@ -118,35 +119,36 @@ static void put_classes(struct xml *xml, const struct sheet *sheet)
 
 static void open_image(struct xml_report *report, const char *element, const struct row *row)
 {
-	const char *path = cell_sole_text(row_cell(report->sheet, row, KEY_IMAGE));
+	const char *path = cell_sole_text(row_cell(report->table, row, KEY_IMAGE));
 	xml_open(&report->xml, element);
 	xml_attribute(&report->xml, "name", path ? path : TRUNCATED_NAME);
 }
 
-static struct error *put_link(struct xml_report *report, const struct link *link, bool in_module)
+static struct error *put_edge(struct xml_report *report, const struct call_edge *edge,
+			      bool in_module)
 {
 	if (in_module)
-		open_image(report, "module", link->other);
-	TRY(xml_open_symbol(report, link->other));
-	if (link->is_self)
+		open_image(report, "module", edge->other);
+	TRY(xml_open_symbol(report, edge->other));
+	if (edge->is_self)
 		xml_attribute(&report->xml, "self", "true");
-	xml_put_counts(report, link->weights);
+	xml_put_counts(report, edge->weights);
 	xml_close(&report->xml);
 	if (in_module)
 		xml_close(&report->xml);
 	return NULL;
 }
 
-static struct error *put_links(struct xml_report *report, const struct row *row, bool in_module)
+static struct error *put_edges(struct xml_report *report, const struct row *row, bool in_module)
 {
 	xml_open(&report->xml, "callers");
 	for (size_t i = row->callers.count; i > 0; i--)
-		TRY(put_link(report, &row->callers.items[i - 1], in_module));
+		TRY(put_edge(report, &row->callers.items[i - 1], in_module));
 	xml_close(&report->xml);
 
 	xml_open(&report->xml, "callees");
-	FOR_EACH(link, &row->callees)
-		TRY(put_link(report, link, in_module));
+	FOR_EACH(edge, &row->callees)
+		TRY(put_edge(report, edge, in_module));
 	xml_close(&report->xml);
 	return NULL;
 }
@@ -156,8 +158,8 @@ static struct error *put_symbols(struct xml_report *report, const struct row *im
 {
 	FOR_EACH(symbol, &image->children) {
 		TRY(xml_open_symbol(report, *symbol));
-		if (report->sheet->view.kind == VIEW_CALLGRAPH)
-			TRY(put_links(report, *symbol, in_module));
+		if (report->table->view.kind == VIEW_CALLGRAPH)
+			TRY(put_edges(report, *symbol, in_module));
 		xml_put_counts(report, (*symbol)->weights);
 		xml_close(&report->xml);
 	}
@@ -168,7 +170,7 @@ static struct error *put_modules(struct xml_report *report, const struct row *pa
 				 const struct row *except)
 {
 	FOR_EACH(image, &parent->children) {
-		if (*image == except || !row_has_leaves(report->sheet, *image))
+		if (*image == except || !row_has_leaves(report->table, *image))
 			continue;
 		open_image(report, "module", *image);
 		xml_put_counts(report, (*image)->weights);
@@ -179,11 +181,12 @@ static struct error *put_modules(struct xml_report *report, const struct row *pa
 }
 
 /* The application's own image, whose symbols stand outside every module. */
-static const struct row *find_own_image(const struct sheet *sheet, const struct row *application)
+static const struct row *find_own_image(const struct report_table *table,
+					const struct row *application)
 {
 	FOR_EACH(image, &application->children) {
 		string_id path =
-			sheet->data->profile.images.items[(*image)->key.values[KEY_IMAGE]].path;
+			table->data->profile.images.items[(*image)->key.values[KEY_IMAGE]].path;
 		if (path && path == application->key.values[KEY_APPLICATION])
 			return *image;
 	}
@@ -192,11 +195,11 @@ static const struct row *find_own_image(const struct sheet *sheet, const struct 
 
 static struct error *put_binary(struct xml_report *report, const struct row *application)
 {
-	const struct row *own = find_own_image(report->sheet, application);
+	const struct row *own = find_own_image(report->table, application);
 
 	xml_open(&report->xml, "binary");
 	xml_attribute(&report->xml, "name",
-		      row_cell(report->sheet, application, KEY_APPLICATION).text);
+		      row_cell(report->table, application, KEY_APPLICATION).text);
 	xml_put_counts(report, application->weights);
 	if (own)
 		TRY(put_symbols(report, own, false));
@@ -217,7 +220,7 @@ static struct error *put_lone_image(struct xml_report *report, const struct row 
 
 static struct error *put_thread(struct xml_report *report, const struct row *thread, enum key id)
 {
-	if (!row_has_leaves(report->sheet, thread))
+	if (!row_has_leaves(report->table, thread))
 		return NULL;
 	xml_open(&report->xml, "thread");
 	xml_attribute_printf(&report->xml, "tid", "%" PRId32, (int32_t)thread->key.values[id]);
@@ -232,13 +235,13 @@ static struct error *put_process(struct xml_report *report, const struct row *pr
 {
 	struct xml *xml = &report->xml;
 
-	if (!row_has_leaves(report->sheet, process))
+	if (!row_has_leaves(report->table, process))
 		return NULL;
 	xml_open(xml, "process");
 	xml_attribute_printf(xml, "pid", "%" PRId32, (int32_t)process->key.values[KEY_PID]);
-	xml_attribute(xml, "name", row_cell(report->sheet, process, KEY_APPLICATION).text);
+	xml_attribute(xml, "name", row_cell(report->table, process, KEY_APPLICATION).text);
 	xml_put_counts(report, process->weights);
-	if (key_list_has(&report->sheet->view.levels[1], KEY_TID)) {
+	if (key_list_has(&report->table->view.levels[1], KEY_TID)) {
 		FOR_EACH(thread, &process->children)
 			TRY(put_thread(report, *thread, KEY_TID));
 	} else {
@@ -250,32 +253,32 @@ static struct error *put_process(struct xml_report *report, const struct row *pr
 
 static struct error *put_outermost(struct xml_report *report, const struct row *row)
 {
-	if (row_has_key(report->sheet, row, KEY_PID))
+	if (row_has_key(report->table, row, KEY_PID))
 		return put_process(report, row);
-	return row_has_key(report->sheet, row, KEY_IMAGE) ? put_lone_image(report, row)
+	return row_has_key(report->table, row, KEY_IMAGE) ? put_lone_image(report, row)
 							  : put_binary(report, row);
 }
 
 struct error *write_xml_report(const struct document *document, struct output *output)
 {
-	const struct sheet *sheet = document->sheet;
-	CLEANUP(xml_report_deinit) struct xml_report report = { .sheet = sheet };
+	const struct report_table *table = document->table;
+	CLEANUP(xml_report_deinit) struct xml_report report = { .table = table };
 	struct xml *xml = &report.xml;
 
 	TRY(xml_begin(xml, output));
-	FOR_EACH(line, &document->caveats->lines.strings)
+	FOR_EACH(line, &document->warnings->lines.strings)
 		xml_comment(xml, line->text);
 
 	xml_open(xml, "profile");
 	xml_attribute(xml, "schemaversion", "3.1");
-	put_machine(xml, sheet->data, &sheet->view);
+	put_machine(xml, table->data, &table->view);
 	xml_attribute(xml, "title", document->title);
 	put_options(xml, document);
-	put_specifications(xml, sheet->data->selection);
-	put_setup(xml, sheet->data);
-	if (xml_has_classes(sheet))
-		put_classes(xml, sheet);
-	FOR_EACH(row, &sheet_root(sheet)->children)
+	put_specifications(xml, table->data->selection);
+	put_setup(xml, table->data);
+	if (xml_has_classes(table))
+		put_classes(xml, table);
+	FOR_EACH(row, &report_table_root(table)->children)
 		TRY(put_outermost(&report, *row));
 	TRY(xml_put_tables(&report));
 	return xml_finish(xml);

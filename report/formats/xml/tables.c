@@ -13,9 +13,9 @@ void xml_report_deinit(struct xml_report *report)
 	xml_deinit(&report->xml);
 }
 
-bool xml_has_classes(const struct sheet *sheet)
+bool xml_has_classes(const struct report_table *table)
 {
-	return sheet->data->profile.events.count > 2 || sheet->view.splits.count;
+	return table->data->profile.events.count > 2 || table->view.column_keys.count;
 }
 
 void xml_put_class_name(struct xml *xml, const char *attribute, size_t class)
@@ -29,7 +29,7 @@ void xml_put_counts(struct xml_report *report, struct weight_list weights)
 		if (!each->weight.samples)
 			continue;
 		xml_open(&report->xml, "count");
-		if (xml_has_classes(report->sheet))
+		if (xml_has_classes(report->table))
 			xml_put_class_name(&report->xml, "class", each->class);
 		xml_number(&report->xml, each->weight.samples);
 		xml_close(&report->xml);
@@ -57,13 +57,13 @@ struct error *xml_open_symbol(struct xml_report *report, const struct row *row)
 static const struct function *function_of(const struct xml_report *report,
 					  const struct xml_symbol *symbol)
 {
-	return names_function(report->sheet->names, symbol->function);
+	return names_function(report->table->names, symbol->function);
 }
 
 static const struct profile_symbol *range_of(const struct xml_report *report,
 					     const struct xml_symbol *symbol)
 {
-	return &report->sheet->data->profile.symbols.items[function_of(report, symbol)->key.symbol];
+	return &report->table->data->profile.symbols.items[function_of(report, symbol)->key.symbol];
 }
 
 static void open_entry(struct xml_report *report, const char *element,
@@ -75,7 +75,7 @@ static void open_entry(struct xml_report *report, const char *element,
 
 static struct line_key source_of(const struct xml_report *report, const struct xml_symbol *symbol)
 {
-	return report->sheet->names->source_lines.items[function_of(report, symbol)->source - 1]
+	return report->table->names->source_lines.items[function_of(report, symbol)->source - 1]
 		.key;
 }
 
@@ -86,13 +86,13 @@ static void put_position(struct xml_report *report, struct line_key line, string
 		return;
 	if (line.file != implied)
 		xml_attribute(&report->xml, "file",
-			      string_pool_text(&report->sheet->names->labels, line.file));
+			      string_pool_text(&report->table->names->labels, line.file));
 	xml_attribute_printf(&report->xml, "line", "%" PRIu32, line.number);
 }
 
 static void put_symbol_table(struct xml_report *report)
 {
-	const struct view_extras *extras = &report->sheet->view.extras;
+	const struct view_extras *extras = &report->table->view.extras;
 	struct xml *xml = &report->xml;
 
 	xml_open(xml, "symboltable");
@@ -115,7 +115,7 @@ static void put_symbol_table(struct xml_report *report)
 
 static void put_details(struct xml_report *report, const struct xml_symbol *symbol)
 {
-	const struct sheet *sheet = report->sheet;
+	const struct report_table *table = report->table;
 	struct xml *xml = &report->xml;
 
 	open_entry(report, "symboldetails", symbol);
@@ -123,9 +123,9 @@ static void put_details(struct xml_report *report, const struct xml_symbol *symb
 		const struct row *row = symbol->details.items[i];
 		xml_open(xml, "detaildata");
 		xml_attribute_printf(xml, "id", "%zu", i);
-		xml_hex_attribute(xml, "vmaoffset", row_cell(sheet, row, KEY_ADDRESS).number);
-		if (sheet->view.extras.sources)
-			put_position(report, sheet->names->source_lines.items[row->line].key,
+		xml_hex_attribute(xml, "vmaoffset", row_cell(table, row, KEY_ADDRESS).number);
+		if (table->view.extras.sources)
+			put_position(report, table->names->source_lines.items[row->line].key,
 				     source_of(report, symbol).file);
 		xml_put_counts(report, row->weights);
 		xml_close(xml);
@@ -159,7 +159,7 @@ static bool has_bytes(const struct profile *profile, const struct profile_symbol
 static struct error *put_bytes_of_image(struct bytes_table *table, image_id image)
 {
 	const struct xml_report *report = table->report;
-	const struct profile *profile = &report->sheet->data->profile;
+	const struct profile *profile = &report->table->data->profile;
 	CLEANUP(code_close) struct code code = CODE_NONE;
 	AUTO_BUFFER struct buffer bytes = { 0 };
 
@@ -184,7 +184,7 @@ static struct error *explain_missing_bytes(struct xml_report *report, image_id i
 
 	AUTO_BUFFER struct buffer text = { 0 };
 	buffer_printf(&text, "no bytes from %s: %s",
-		      key_cell(report->sheet->data, KEY_IMAGE, image).text, err->message);
+		      key_cell(report->table->data, KEY_IMAGE, image).text, err->message);
 	error_destroy(err);
 	xml_comment(&report->xml, buffer_text(&text));
 	return buffer_check(&text);
@@ -192,7 +192,7 @@ static struct error *explain_missing_bytes(struct xml_report *report, image_id i
 
 static struct error *put_bytes_table(struct xml_report *report)
 {
-	const struct profile *profile = &report->sheet->data->profile;
+	const struct profile *profile = &report->table->data->profile;
 	struct bytes_table table = { .report = report };
 	AUTO_TABLE SET(image_id) images = { 0 };
 
@@ -211,7 +211,7 @@ static struct error *put_bytes_table(struct xml_report *report)
 struct error *xml_put_tables(struct xml_report *report)
 {
 	put_symbol_table(report);
-	if (!report->sheet->view.extras.details)
+	if (!report->table->view.extras.details)
 		return NULL;
 
 	xml_open(&report->xml, "detailtable");

@@ -3,23 +3,23 @@
 #pragma once
 
 #include "report/formats/xml/writer.h"
-#include "report/views/sheet.h"
+#include "report/views/report_table.h"
 
 struct xml_symbol {
 	function_id function;
 	VECTOR(const struct row *) details; /* those of all its mentions, end to end */
 };
 
-/* Set `sheet`, and zero the rest. */
+/* Set `table`, and zero the rest. */
 struct xml_report {
 	struct xml xml;
-	const struct sheet *sheet;
+	const struct report_table *table;
 	TABLE(function_id, struct xml_symbol) symbols; /* the index is the id in the XML */
 };
 
 void xml_report_deinit(struct xml_report *report);
 
-bool xml_has_classes(const struct sheet *sheet);
+bool xml_has_classes(const struct report_table *table);
 void xml_put_class_name(struct xml *xml, const char *attribute, size_t class);
 
 void xml_put_counts(struct xml_report *report, struct weight_list weights);

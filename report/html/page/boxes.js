@@ -2,9 +2,9 @@
 // The tree that the graph shows. A box merges the nodes of the call tree that the view reaches by
 // one path. Its children are worked out when first asked for, so what is never seen costs nothing.
 
-export class Box {
+export class FlameNode {
   /**
-   * @param {Box | null} parent
+   * @param {FlameNode | null} parent
    * @param {number} func Negative for the root.
    */
   constructor(parent, func) {
@@ -18,28 +18,28 @@ export class Box {
     this.other = { samples: 0, period: 0 };
     /** @type {number[]} Pairs: a node, and the node that weighs it. */
     this.members = [];
-    /** @type {Box[] | null} */
+    /** @type {FlameNode[] | null} */
     this.children = null;
   }
 }
 
 export class BoxTree {
   /**
-   * @param {import("./slice.js").Slice} slice
+   * @param {import("./selection.js").SampleSelection} selection
    * @param {boolean} inverted Whether a box's children are its callers.
    * @param {number | null} focus A function whose calls are merged, to stand first.
    */
-  constructor(slice, inverted, focus) {
-    const { size, parent, func, isOutermost } = slice.profile;
-    this.slice = slice;
+  constructor(selection, inverted, focus) {
+    const { size, parent, func, isOutermost } = selection.profile;
+    this.selection = selection;
     this.inverted = inverted;
-    const weigher = inverted && focus === null ? "self" : "total";
-    this.weights = slice[weigher];
-    this.otherWeights = slice.other?.[weigher];
-    this.root = Object.assign(new Box(null, -1), slice.whole);
-    if (slice.other) this.root.other = slice.other.whole;
+    const column = inverted && focus === null ? "self" : "total";
+    this.weights = selection[column];
+    this.otherWeights = selection.other?.[column];
+    this.root = Object.assign(new FlameNode(null, -1), selection.whole);
+    if (selection.other) this.root.other = selection.other.whole;
 
-    /** @type {Map<number, Box>} */
+    /** @type {Map<number, FlameNode>} */
     const first = new Map();
     for (let node = 1; node < size; node++) {
       if (focus === null) {
@@ -52,13 +52,13 @@ export class BoxTree {
   }
 
   /**
-   * @param {Box} box
-   * @returns {Box[]} The heaviest first.
+   * @param {FlameNode} box
+   * @returns {FlameNode[]} The heaviest first.
    */
   childrenOf(box) {
     if (box.children) return box.children;
-    const { parent, func, firstChild, nextSibling } = this.slice.profile;
-    /** @type {Map<number, Box>} */
+    const { parent, func, firstChild, nextSibling } = this.selection.profile;
+    /** @type {Map<number, FlameNode>} */
     const children = new Map();
     for (let at = 0; at < box.members.length; at += 2) {
       const node = box.members[at];
@@ -74,27 +74,27 @@ export class BoxTree {
 
   /**
    * @private
-   * @param {Map<number, Box>} siblings By function.
-   * @param {Box} parent
+   * @param {Map<number, FlameNode>} siblings By function.
+   * @param {FlameNode} parent
    * @param {number} func
    * @param {number} node
-   * @param {number} weigher
+   * @param {number} weightNode
    */
-  place(siblings, parent, func, node, weigher) {
-    if (!this.weights.samples[weigher] && !this.otherWeights?.samples[weigher]) return;
+  place(siblings, parent, func, node, weightNode) {
+    if (!this.weights.samples[weightNode] && !this.otherWeights?.samples[weightNode]) return;
     let box = siblings.get(func);
-    if (!box) siblings.set(func, (box = new Box(parent, func)));
-    box.samples += this.weights.samples[weigher];
-    box.period += this.weights.period[weigher];
-    box.other.samples += this.otherWeights?.samples[weigher] ?? 0;
-    box.other.period += this.otherWeights?.period[weigher] ?? 0;
-    box.members.push(node, weigher);
+    if (!box) siblings.set(func, (box = new FlameNode(parent, func)));
+    box.samples += this.weights.samples[weightNode];
+    box.period += this.weights.period[weightNode];
+    box.other.samples += this.otherWeights?.samples[weightNode] ?? 0;
+    box.other.period += this.otherWeights?.period[weightNode] ?? 0;
+    box.members.push(node, weightNode);
   }
 
   /**
    * @private
-   * @param {Box} box
-   * @param {Map<number, Box>} children
+   * @param {FlameNode} box
+   * @param {Map<number, FlameNode>} children
    */
   adopt(box, children) {
     box.children = [...children.values()]

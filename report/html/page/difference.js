@@ -2,14 +2,15 @@
 // A comparison, as report/html/exporter.c stored it. Its two sides become the two "events" of one
 // profile, so either can give the boxes their widths, while their colours tell the change.
 
-import { digits } from "./dom.js";
+import { formatCount } from "./dom.js";
 
 /**
- * @typedef {import("./profile.js").Stored} Stored
- * @typedef {import("./slice.js").Weight} Weight
- * @typedef {{stored: Stored, event: string, costScale: number, sampleCost: number,
+ * @typedef {import("./profile.js").Payload} Payload
+ * @typedef {import("./selection.js").Weight} Weight
+ * @typedef {{stored: Payload, event: string, costScale: number, sampleCost: number,
  *            matchIds: number[]}} Side
  * @typedef {{minStatistic: number, maxRatio: number}} Limits
+ * @typedef {{sides: Side[], test: Limits}} Comparison
  * @typedef {Limits & {beforeCost: number, afterCost: number}} Test With mean costs of a sample.
  * @typedef {{before: Weight, after: Weight, test: Test}} Change
  */
@@ -19,11 +20,11 @@ export const BEFORE = 1;
 
 /**
  * Lays the earlier profile over the later, whose functions keep their indices.
- * @param {{sides: Side[], test: Limits}} comparison
- * @returns {Stored}
+ * @param {Comparison} comparison
+ * @returns {Payload}
  */
 export function overlay({ sides: [before, after], test }) {
-  /** @type {Stored} */
+  /** @type {Payload} */
   const merged = {
     ...after.stored,
     test: {
@@ -94,18 +95,18 @@ export function overlay({ sides: [before, after], test }) {
   return merged;
 }
 
-/** @type {(stored: Stored, func: number) => number} */
+/** @type {(stored: Payload, func: number) => number} */
 const nameLength = (stored, func) => stored.functions[func].name.length;
 
 /**
- * @param {import("./slice.js").Slice} slice
- * @param {import("./boxes.js").Box} box
+ * @param {import("./selection.js").SampleSelection} selection
+ * @param {import("./boxes.js").FlameNode} box
  * @returns {Change | null} Null unless the page is a comparison.
  */
-export function changeOf(slice, box) {
-  const { test } = slice.profile;
-  if (!slice.other || !test) return null;
-  return slice.event === AFTER
+export function changeOf(selection, box) {
+  const { test } = selection.profile;
+  if (!selection.other || !test) return null;
+  return selection.event === AFTER
     ? { before: box.other, after: box, test }
     : { before: box, after: box.other, test };
 }
@@ -138,7 +139,7 @@ function isSignificant({ before, after, test }) {
  * From -1 for half the cost or less to 1 for twice or more, and 0 if the change is not significant.
  * @param {Change} change
  */
-export function heat(change) {
+export function changeScore(change) {
   if (!isSignificant(change)) return 0;
   const { before, after } = change;
   return Math.max(-1, Math.min(1, Math.log2(after.period / before.period)));
@@ -154,7 +155,7 @@ export function describeChange(change) {
   let cost = `${growth < 0 ? "" : "+"}${growth.toFixed(1)}%`;
   if (!before.samples || !after.samples) cost = after.samples ? "new" : "gone";
   return [
-    ["Samples", `${digits(before.samples)} before, ${digits(after.samples)} after`],
-    ["Cost", heat(change) ? cost : `${cost}, within noise`],
+    ["Samples", `${formatCount(before.samples)} before, ${formatCount(after.samples)} after`],
+    ["Cost", changeScore(change) ? cost : `${cost}, within noise`],
   ];
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Making elements and wording numbers. Text enters the page only as text nodes, never as markup.
 
-/** @typedef {import("./slice.js").Weight} Weight */
+/** @typedef {import("./selection.js").Weight} Weight */
 
 /**
  * @template {HTMLElement} T
@@ -30,13 +30,13 @@ export function element(tag, className, ...content) {
 const GROUPED = new Intl.NumberFormat("en");
 
 /** @param {number} count */
-export const digits = (count) => GROUPED.format(count);
+export const formatCount = (count) => GROUPED.format(count);
 
 /**
  * @param {number} count
  * @param {string} noun
  */
-export const counted = (count, noun) => `${digits(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /**
  * @param {number} part

@@ -8,10 +8,10 @@ import { Painter, ROW_HEIGHT } from "./paint.js";
 import { Tooltip } from "./tooltip.js";
 
 /**
- * @typedef {import("./boxes.js").Box} Box
+ * @typedef {import("./boxes.js").FlameNode} FlameNode
  * @typedef {import("./boxes.js").BoxTree} BoxTree
  * @typedef {import("./matches.js").Matches} Matches
- * @typedef {{box: Box, x: number, width: number}} Placed
+ * @typedef {{box: FlameNode, x: number, width: number}} Placed
  * @typedef {{count: number, x: number, width: number}} Crowd Siblings too narrow to tell apart.
  */
 
@@ -27,15 +27,15 @@ export class Graph {
     this.viewport = byId("graph", HTMLElement);
     this.extent = byId("extent", HTMLElement);
     this.canvas = byId("canvas", HTMLCanvasElement);
-    this.painter = new Painter(this.canvas, tree.slice);
+    this.painter = new Painter(this.canvas, tree.selection);
     this.tooltip = new Tooltip();
     this.onZoom = onZoom;
 
     this.tree = tree;
     this.zoomed = tree.root;
-    /** @type {Box[]} Earlier zooms, the latest last. */
+    /** @type {FlameNode[]} Earlier zooms, the latest last. */
     this.history = [];
-    /** @type {Box | null} */
+    /** @type {FlameNode | null} */
     this.cursor = null;
     /** @type {Matches | null} */
     this.matches = null;
@@ -48,7 +48,7 @@ export class Graph {
 
   /**
    * @param {BoxTree} tree
-   * @param {Box} zoomed
+   * @param {FlameNode} zoomed
    */
   show(tree, zoomed) {
     this.tree = tree;
@@ -101,7 +101,7 @@ export class Graph {
 
   /**
    * @private
-   * @param {Box | null} box
+   * @param {FlameNode | null} box
    */
   enter(box) {
     if (!box || box === this.zoomed) return;
@@ -111,7 +111,7 @@ export class Graph {
 
   /**
    * @private
-   * @param {Box} box
+   * @param {FlameNode} box
    */
   visit(box) {
     this.zoom(box);
@@ -120,7 +120,7 @@ export class Graph {
 
   /**
    * @private
-   * @param {Box} box
+   * @param {FlameNode} box
    */
   zoom(box) {
     this.zoomed = box;
@@ -129,7 +129,7 @@ export class Graph {
     this.layOut();
     this.viewport.scrollTop = (box.depth - ROWS_ABOVE_ZOOM) * ROW_HEIGHT;
 
-    const { profile, whole } = this.tree.slice;
+    const { profile, whole } = this.tree.selection;
     const name = box.parent ? profile.functions[box.func].name : "all";
     byId("zoom-name", HTMLElement).textContent = name;
     byId("zoom-share", HTMLElement).textContent = share(box, whole);
@@ -184,7 +184,7 @@ export class Graph {
         this.painter.crowd(count, x, y, width);
       for (const { box, x, width } of this.rows[depth] ?? []) {
         const matched = Boolean(box.parent && this.matches?.marks[box.func]);
-        const change = changeOf(this.tree.slice, box);
+        const change = changeOf(this.tree.selection, box);
         this.painter.box(box.func, x, y, width, { matched, faded, change });
         if (this.matches && !matched && !faded)
           this.painter.underline(x, y, width * this.matches.fractionOf(this.tree, box));
@@ -204,7 +204,7 @@ export class Graph {
 
   /**
    * @private
-   * @param {Box | null} box
+   * @param {FlameNode | null} box
    * @param {number} x Where its tooltip goes.
    * @param {number} y
    */

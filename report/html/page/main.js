@@ -7,7 +7,7 @@ import { byId, share } from "./dom.js";
 import { Graph } from "./graph.js";
 import { Matches } from "./matches.js";
 import { Profile, unpack } from "./profile.js";
-import { Slice } from "./slice.js";
+import { SampleSelection } from "./selection.js";
 import { offerThreads, showSummary } from "./summary.js";
 import { FunctionTable } from "./table.js";
 
@@ -46,12 +46,12 @@ class Page {
     const first = isGone ? BEFORE : 0;
     this.event.selectedIndex = first;
     this.threadChoices = offerThreads(profile, first);
-    this.slice = new Slice(profile, first, null);
-    this.table = new FunctionTable(this.slice, {
+    this.selection = new SampleSelection(profile, first, null);
+    this.table = new FunctionTable(this.selection, {
       pick: (func) => this.pick(func === this.picked ? null : func),
       focus: (func, callers) => this.focusOn(func, callers),
     });
-    const tree = new BoxTree(this.slice, false, null);
+    const tree = new BoxTree(this.selection, false, null);
     this.graph = new Graph(tree, (func) => this.table.select(func));
   }
 
@@ -72,15 +72,15 @@ class Page {
 
   reslice() {
     const threads = this.threadChoices.get(this.thread.value) ?? null;
-    this.slice = new Slice(this.profile, this.event.selectedIndex, threads);
+    this.selection = new SampleSelection(this.profile, this.event.selectedIndex, threads);
     this.regraph();
-    this.table.show(this.slice, this.found);
+    this.table.show(this.selection, this.found);
     this.highlight();
   }
 
   regraph() {
-    if (this.focus !== null && !this.slice.functionTotal.samples[this.focus]) this.focus = null;
-    const tree = new BoxTree(this.slice, this.inverted.checked, this.focus);
+    if (this.focus !== null && !this.selection.functionTotal.samples[this.focus]) this.focus = null;
+    const tree = new BoxTree(this.selection, this.inverted.checked, this.focus);
     this.graph.show(tree, this.focus === null ? tree.root : tree.childrenOf(tree.root)[0]);
     const side = this.inverted.checked ? "Callers of" : "Callees of";
     const name = this.focus === null ? "" : `${side} ${this.profile.functions[this.focus].name}`;
@@ -127,7 +127,7 @@ class Page {
       byId("matched", HTMLElement).textContent = "Not a regular expression";
       return;
     }
-    this.table.show(this.slice, this.found);
+    this.table.show(this.selection, this.found);
     this.pick(null);
   }
 
@@ -137,10 +137,10 @@ class Page {
       marks = new Uint8Array(this.profile.functions.length);
       marks[this.picked] = 1;
     }
-    const matches = marks && new Matches(this.slice, marks);
+    const matches = marks && new Matches(this.selection, marks);
     this.graph.highlight(matches);
     byId("matched", HTMLElement).textContent = matches
-      ? `Matched ${share(matches.weight, this.slice.whole)}`
+      ? `Matched ${share(matches.weight, this.selection.whole)}`
       : "";
   }
 

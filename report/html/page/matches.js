@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Where the samples of some marked functions lie, even when their boxes are too narrow to see.
 
-import { Weights } from "./slice.js";
+import { Weights } from "./selection.js";
 
 export class Matches {
   /**
-   * @param {import("./slice.js").Slice} slice
+   * @param {import("./selection.js").SampleSelection} selection
    * @param {Uint8Array} marks By function.
    */
   constructor({ profile: { size, parent, func }, self, total }, marks) {
@@ -14,7 +14,7 @@ export class Matches {
     this.covered = new Uint8Array(size);
     /** By node: the period of the samples in which it or a callee is marked. */
     this.beneath = new Float64Array(size);
-    /** @type {WeakMap<import("./boxes.js").Box, number>} */
+    /** @type {WeakMap<import("./boxes.js").FlameNode, number>} */
     this.fractions = new WeakMap();
 
     const sum = new Weights(1);
@@ -33,7 +33,7 @@ export class Matches {
   /**
    * How much of a box leads to a marked function, further down the graph.
    * @param {import("./boxes.js").BoxTree} tree
-   * @param {import("./boxes.js").Box} box
+   * @param {import("./boxes.js").FlameNode} box
    */
   fractionOf({ inverted, weights }, box) {
     const known = this.fractions.get(box);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // How a box looks. Its hue tells its kind of code, and for programs and libraries which image.
 
-import { heat } from "./difference.js";
-import { digits } from "./dom.js";
+import { changeScore } from "./difference.js";
+import { formatCount } from "./dom.js";
 
 /** @typedef {import("./difference.js").Change} Change */
 
@@ -22,7 +22,7 @@ const snap = (length) => Math.round(length * devicePixelRatio) / devicePixelRati
 
 /**
  * The busiest images get the hues that differ most.
- * @param {import("./slice.js").Slice} slice
+ * @param {import("./selection.js").SampleSelection} selection
  */
 function chooseHues({ profile, functionSelf }) {
   /** @type {Map<string, number>} */
@@ -37,14 +37,14 @@ function chooseHues({ profile, functionSelf }) {
 export class Painter {
   /**
    * @param {HTMLCanvasElement} canvas
-   * @param {import("./slice.js").Slice} slice
+   * @param {import("./selection.js").SampleSelection} selection
    */
-  constructor(canvas, slice) {
+  constructor(canvas, selection) {
     this.canvas = canvas;
     this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     this.style = getComputedStyle(canvas);
-    this.functions = slice.profile.functions;
-    this.imageHues = chooseHues(slice);
+    this.functions = selection.profile.functions;
+    this.imageHues = chooseHues(selection);
     /** @type {Map<string, string>} */
     this.theme = new Map();
   }
@@ -73,7 +73,7 @@ export class Painter {
   box(func, x, y, width, { matched, faded, change }) {
     const { name, inlined } = this.functions[func] ?? { name: "all", inlined: false };
     this.context.globalAlpha = faded ? 0.3 : inlined && !matched ? 0.55 : 1;
-    const colour = change ? this.heatColour(heat(change)) : this.colour(func);
+    const colour = change ? this.changeColour(changeScore(change)) : this.colour(func);
     this.fill(matched ? this.themed("match") : colour, x, y, width, ROW_HEIGHT - 1);
     this.context.globalAlpha = faded ? 0.7 : 1;
     this.label(name, inlined ? `italic ${FONT}` : FONT, x, y, width);
@@ -89,7 +89,7 @@ export class Painter {
   crowd(count, x, y, width) {
     this.context.globalAlpha = 0.7;
     this.fill(this.themed("group"), x, y, width, ROW_HEIGHT - 1);
-    if (width >= NARROWEST_CROWD_LABEL) this.label(`${digits(count)} more`, FONT, x, y, width);
+    if (width >= NARROWEST_CROWD_LABEL) this.label(`${formatCount(count)} more`, FONT, x, y, width);
   }
 
   /**
@@ -142,7 +142,7 @@ export class Painter {
    * @private
    * @param {number} degree From -1 to 1.
    */
-  heatColour(degree) {
+  changeColour(degree) {
     const neutral = this.themed("group");
     if (!degree) return neutral;
     const strength = Math.round(20 + 80 * Math.abs(degree));

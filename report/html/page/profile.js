@@ -10,7 +10,7 @@
  * @typedef {Record<"samples" | "selected" | "lost" | "unmapped" | "unnamed" | "stacks" |
  *                  "truncated" | "nanoseconds", number>} Totals
  *
- * @typedef {object} Stored
+ * @typedef {object} Payload
  * @property {string} command
  * @property {string} cpu
  * @property {boolean} [isComparison] Whether the events are its sides: see difference.js.
@@ -28,7 +28,7 @@
 
 /**
  * @param {string} base64 Deflated JSON.
- * @returns {Promise<Stored | {sides: import("./difference.js").Side[]}>}
+ * @returns {Promise<Payload | {sides: import("./difference.js").Side[]}>}
  */
 export function unpack(base64) {
   const text = atob(base64);
@@ -39,7 +39,7 @@ export function unpack(base64) {
 }
 
 export class Profile {
-  /** @param {Stored} stored */
+  /** @param {Payload} stored */
   constructor({ functions, excerpts, threads, nodes, counts, totals, isComparison, test }) {
     this.excerpts = excerpts ?? [];
     this.isComparison = Boolean(isComparison);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // A function's source with the samples of each line, in a dialog above the page.
 
-import { byId, digits, element, percent } from "./dom.js";
+import { byId, formatCount, element, percent } from "./dom.js";
 
 /**
  * @typedef {[number, string, [number, number][]]} SourceLine
@@ -10,7 +10,7 @@ import { byId, digits, element, percent } from "./dom.js";
  */
 
 /**
- * @param {import("./slice.js").Slice} slice
+ * @param {import("./selection.js").SampleSelection} selection
  * @param {Excerpt} excerpt
  * @param {number} whole The event's period in all threads.
  */
@@ -25,7 +25,7 @@ function makeExcerpt({ event }, { path, stale, lines }, whole) {
     const row = element(
       "div",
       "source-line",
-      element("span", "muted", samples ? digits(samples) : ""),
+      element("span", "muted", samples ? formatCount(samples) : ""),
       element("span", "", samples ? percent(period, whole) : ""),
       element("span", "muted", String(number)),
       element("code", "", text),
@@ -41,11 +41,11 @@ function makeExcerpt({ event }, { path, stale, lines }, whole) {
 
 /**
  * A button that shows a function's source, or nothing if the page holds none of it.
- * @param {import("./slice.js").Slice} slice
+ * @param {import("./selection.js").SampleSelection} selection
  * @param {number} func
  */
-export function offerSource(slice, func) {
-  const { excerpts, functions, counts } = slice.profile;
+export function offerSource(selection, func) {
+  const { excerpts, functions, counts } = selection.profile;
   const own = excerpts.filter((excerpt) => excerpt.func === func);
   if (!own.length) return [];
 
@@ -53,11 +53,14 @@ export function offerSource(slice, func) {
   button.setAttribute("aria-label", "Show the source");
   button.addEventListener("click", (click) => {
     click.stopPropagation();
-    const whole = counts.reduce((sum, it) => sum + (it.event === slice.event ? it.period : 0), 0);
+    const whole = counts.reduce(
+      (sum, it) => sum + (it.event === selection.event ? it.period : 0),
+      0,
+    );
     const dialog = byId("source", HTMLDialogElement);
     const text = byId("source-text", HTMLElement);
     byId("source-name", HTMLElement).textContent = functions[func].name;
-    text.replaceChildren(...own.flatMap((excerpt) => makeExcerpt(slice, excerpt, whole)));
+    text.replaceChildren(...own.flatMap((excerpt) => makeExcerpt(selection, excerpt, whole)));
     // The page's shortcuts must not act behind the dialog.
     dialog.onkeydown = (press) => press.stopPropagation();
     byId("source-close", HTMLElement).onclick = () => dialog.close();

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The head of the page: what was recorded, what became of the samples, and the menus that select.
 
-import { byId, counted, digits, element, percent } from "./dom.js";
+import { byId, counted, formatCount, element, percent } from "./dom.js";
 
-/** @param {import("./profile.js").Stored} stored */
+/** @param {import("./profile.js").Payload} stored */
 export function showSummary({ command, cpu, started, totals, caveats, events, functions }) {
   const title = command || "profile";
   document.title = `${title} – hotbin`;
@@ -15,12 +15,13 @@ export function showSummary({ command, cpu, started, totals, caveats, events, fu
   ];
   byId("facts", HTMLElement).textContent = facts.filter(Boolean).join(" · ");
 
-  /** @type {(count: number, whole: number, fate: string) => HTMLElement} */
-  const loss = (count, whole, fate) =>
+  /** @type {(count: number, whole: number, description: string) => HTMLElement} */
+  const loss = (count, whole, description) =>
     count
-      ? element("li", "loss", `${digits(count)} ${fate} (${percent(count, whole)})`)
-      : element("li", "muted", `0 ${fate}`);
-  const part = totals.selected === totals.samples ? "" : `${digits(totals.selected)} selected of `;
+      ? element("li", "loss", `${formatCount(count)} ${description} (${percent(count, whole)})`)
+      : element("li", "muted", `0 ${description}`);
+  const part =
+    totals.selected === totals.samples ? "" : `${formatCount(totals.selected)} selected of `;
   byId("totals", HTMLElement).append(
     element("li", "", part + counted(totals.samples, "sample")),
     loss(totals.lost, totals.samples + totals.lost, "lost"),

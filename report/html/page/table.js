@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The table of functions. It makes rows for the first few, and for more as the user scrolls.
 
-import { byId, counted, digits, element, percent } from "./dom.js";
+import { byId, counted, formatCount, element, percent } from "./dom.js";
 import { offerSource } from "./source.js";
 
-/** @typedef {import("./slice.js").Slice} Slice */
+/** @typedef {import("./selection.js").SampleSelection} SampleSelection */
 
 const BATCH = 100;
 
@@ -13,7 +13,7 @@ const compareText = (a, b) => Number(a > b) - Number(a < b);
 
 /**
  * By column: the order that a first click on its heading gives.
- * @type {Record<string, (slice: Slice, a: number, b: number) => number>}
+ * @type {Record<string, (selection: SampleSelection, a: number, b: number) => number>}
  */
 const ORDERS = {
   self: ({ functionSelf }, a, b) => functionSelf.period[b] - functionSelf.period[a],
@@ -24,17 +24,17 @@ const ORDERS = {
 
 export class FunctionTable {
   /**
-   * @param {Slice} slice
+   * @param {SampleSelection} selection
    * @param {object} actions
    * @param {(func: number) => void} actions.pick
    * @param {(func: number, callers: boolean) => void} actions.focus
    */
-  constructor(slice, actions) {
+  constructor(selection, actions) {
     this.viewport = byId("functions", HTMLElement);
     this.body = byId("rows", HTMLTableSectionElement);
     this.headings = this.viewport.querySelectorAll("th");
     this.actions = actions;
-    this.slice = slice;
+    this.selection = selection;
     this.column = "self";
     this.reversed = false;
     /** @type {number[]} Functions, in the order of their rows. */
@@ -53,14 +53,14 @@ export class FunctionTable {
   }
 
   /**
-   * @param {Slice} slice
+   * @param {SampleSelection} selection
    * @param {Uint8Array | null} marks The functions to list, or null for all.
    */
-  show(slice, marks) {
-    this.slice = slice;
+  show(selection, marks) {
+    this.selection = selection;
     this.listed = [];
-    slice.profile.functions.forEach(({ kind }, func) => {
-      if (kind !== "group" && slice.functionTotal.samples[func] && (!marks || marks[func]))
+    selection.profile.functions.forEach(({ kind }, func) => {
+      if (kind !== "group" && selection.functionTotal.samples[func] && (!marks || marks[func]))
         this.listed.push(func);
     });
     byId("listed", HTMLElement).textContent = counted(this.listed.length, "function");
@@ -95,9 +95,11 @@ export class FunctionTable {
 
   /** @private */
   sort() {
-    const { slice, column, reversed } = this;
+    const { selection, column, reversed } = this;
     const [order, sign] = [ORDERS[column], reversed ? -1 : 1];
-    this.listed.sort((a, b) => sign * order(slice, a, b) || ORDERS.total(slice, a, b) || a - b);
+    this.listed.sort(
+      (a, b) => sign * order(selection, a, b) || ORDERS.total(selection, a, b) || a - b,
+    );
     for (const heading of this.headings) {
       const descends = heading.classList.contains("number") !== reversed;
       const direction = descends ? "descending" : "ascending";
@@ -119,7 +121,7 @@ export class FunctionTable {
    * @param {number} func
    */
   makeRow(func) {
-    const { profile, functionSelf, functionTotal } = this.slice;
+    const { profile, functionSelf, functionTotal } = this.selection;
     const { name, image, kind, inlined } = profile.functions[func];
     const label = element("button", "name", element("i", `swatch ${kind}`), name);
     label.classList.toggle("inlined", Boolean(inlined));
@@ -138,7 +140,7 @@ export class FunctionTable {
       func === this.picked ? "picked" : "",
       this.makeFigure(functionSelf.at(func), "number"),
       this.makeFigure(functionTotal.at(func), "number needs-stacks"),
-      element("td", "", element("div", "named", label, ...offerSource(this.slice, func))),
+      element("td", "", element("div", "named", label, ...offerSource(this.selection, func))),
       element("td", "muted", image),
       element("td", "links needs-stacks", ...links),
     );
@@ -148,14 +150,14 @@ export class FunctionTable {
 
   /**
    * @private
-   * @param {import("./slice.js").Weight} weight
+   * @param {import("./selection.js").Weight} weight
    * @param {string} className
    */
   makeFigure({ samples, period }, className) {
-    const part = percent(period, this.slice.whole.period);
-    const count = element("span", "muted", digits(samples));
+    const part = percent(period, this.selection.whole.period);
+    const count = element("span", "muted", formatCount(samples));
     const cell = element("td", className, count, element("span", "percent", part));
-    cell.style.setProperty("--share", `${(100 * period) / this.slice.whole.period}%`);
+    cell.style.setProperty("--share", `${(100 * period) / this.selection.whole.period}%`);
     return cell;
   }
 }

@@ -26,7 +26,7 @@ export class Tooltip {
 
   /**
    * @param {import("./boxes.js").BoxTree} tree
-   * @param {import("./boxes.js").Box} box
+   * @param {import("./boxes.js").FlameNode} box
    * @param {number} x In the window.
    * @param {number} y
    */
@@ -44,16 +44,16 @@ export class Tooltip {
 
 /**
  * @param {import("./boxes.js").BoxTree} tree
- * @param {import("./boxes.js").Box} box
+ * @param {import("./boxes.js").FlameNode} box
  */
 function describeBox(tree, box) {
-  const { whole, profile, functionTotal } = tree.slice;
+  const { whole, profile, functionTotal } = tree.selection;
   const figures = element("dl", "");
   /** @type {(term: string, value: string) => void} */
   const add = (term, value) => figures.append(element("dt", "", term), element("dd", "", value));
 
   add("Total", share(box, whole));
-  const change = changeOf(tree.slice, box);
+  const change = changeOf(tree.selection, box);
   for (const [term, value] of change ? describeChange(change) : []) add(term, value);
   if (!box.parent) return [element("strong", "", "all"), figures];
 

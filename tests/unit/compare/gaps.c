@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Verdicts on sides that lack samples, from made-up sessions. */
-#include "report/compare/noise.h"
+#include "report/compare/significance.h"
 #include "report/data/dataset.h"
 #include "tests/unit/support.h"
 
@@ -96,7 +96,7 @@ static void verdicts_allow_for_the_gaps(void **state)
 		}
 
 		struct change total = row;
-		assert_ok(noise_judge(&row, 1, &total, gaps));
+		assert_ok(test_significance(&row, 1, &total, gaps));
 		if (row.verdict != cases[i].row || total.verdict != cases[i].total)
 			fail_msg("case %zu: row %d, total %d", i, row.verdict, total.verdict);
 		for (enum side side = 0; side < SIDES; side++)

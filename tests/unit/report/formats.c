@@ -44,7 +44,7 @@ static void assert_xpath(xmlDocPtr document, const char *path, const char *expec
 	xmlXPathFreeContext(context);
 }
 
-static void json_holds_rows_and_caveats(void **state)
+static void json_holds_rows_and_warnings(void **state)
 {
 	struct fixture *f = *state;
 	add(f, "/bin/app", "compare", 9, .pid = 812);
@@ -257,7 +257,7 @@ static void read_schema(void)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		report_test(json_holds_rows_and_caveats),
+		report_test(json_holds_rows_and_warnings),
 		report_test(xml_holds_the_call_graph),
 		report_test(the_recording_can_split_threads_and_cpus),
 		report_test(xml_nests_modules_in_binaries),

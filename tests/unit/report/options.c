@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Details, extra columns, sorting and merging, on made-up samples. */
 #include "libbase/command.h"
-#include "report/names/abridge.h"
+#include "report/names/elide.h"
 #include "tests/unit/report/fixture.h"
 
 static void save_sort(struct fixture *f)
@@ -155,7 +155,7 @@ static void abridged_names_keep_what_tells_most(void **state)
 	(void)state;
 	for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
 		AUTO_BUFFER struct buffer out = { 0 };
-		abridge_name(cases[i][0], 25, &out);
+		elide_name(cases[i][0], 25, &out);
 		assert_string_equal(buffer_text(&out), cases[i][1]);
 	}
 }

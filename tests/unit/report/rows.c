@@ -4,7 +4,7 @@
 
 #include "report/data/load.h"
 #include "report/formats/text_parts.h"
-#include "report/views/sheet.h"
+#include "report/views/report_table.h"
 #include "report/views/table_builder.h"
 #include "tests/unit/report/fixture.h"
 
@@ -278,15 +278,15 @@ static void weights_take_memory_only_where_samples_fell(void **state)
 
 	CLEANUP(selection_deinit) struct selection selection = { 0 };
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
-	CLEANUP(sheet_deinit) struct sheet sheet = { 0 };
-	struct view view = { .splits = { { KEY_TID, KEY_CPU }, 2 } };
+	CLEANUP(report_table_deinit) struct report_table table = { 0 };
+	struct view view = { .column_keys = { { KEY_TID, KEY_CPU }, 2 } };
 	view_add_level(&view, KEY_SYMBOL);
 	assert_null(dataset_load(&data, &selection));
-	assert_null(sheet_build(&sheet, &data, &view));
+	assert_null(report_table_build(&table, &data, &view));
 
-	assert_int_equal(sheet.classes.count, THREADS);
-	assert_int_equal(sheet.weights.sorted.count, 2 * THREADS); /* each row, and the root */
-	const struct row *heaviest = sheet_root(&sheet)->children.items[0];
+	assert_int_equal(table.classes.count, THREADS);
+	assert_int_equal(table.weights.sorted.count, 2 * THREADS); /* each row, and the root */
+	const struct row *heaviest = report_table_root(&table)->children.items[0];
 	assert_int_equal(weight_in_class(heaviest->weights, THREADS - 1).samples, THREADS);
 	assert_int_equal(weight_in_class(heaviest->weights, 0).samples, 0);
 }

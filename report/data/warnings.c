@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/data/caveats.h"
+#include "report/data/warnings.h"
 
 #include <inttypes.h>
 
@@ -7,14 +7,14 @@
 #include "libbase/message.h"
 #include "report/data/advice.h"
 
-/* How many images are named for each kind of lack. */
+/* How many images each warning lists by name. */
 #define MAX_IMAGES 3
 
 /* Nearly every recording touches some stripped file. So few samples there get no extra lines. */
-#define SLIGHT_SAMPLES 3
-#define SLIGHT_PERCENT 1
+#define NEGLIGIBLE_SAMPLES 3
+#define NEGLIGIBLE_PERCENT 1
 
-PRINTF_LIKE(2, 3) static struct error *add_line(struct caveats *caveats, const char *format, ...)
+PRINTF_LIKE(2, 3) static struct error *add_line(struct warnings *warnings, const char *format, ...)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
 	va_list args;
@@ -24,7 +24,7 @@ PRINTF_LIKE(2, 3) static struct error *add_line(struct caveats *caveats, const c
 	TRY(buffer_check(&line));
 
 	string_id id;
-	return string_pool_add_bytes(&caveats->lines, line.bytes.items, line.bytes.count, &id);
+	return string_pool_add_bytes(&warnings->lines, line.bytes.items, line.bytes.count, &id);
 }
 
 static const char *plural(uint64_t count)
@@ -32,40 +32,41 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-static struct error *add_share(struct caveats *caveats, uint64_t samples, uint64_t whole,
-			       const char *fate)
+static struct error *add_share(struct warnings *warnings, uint64_t samples, uint64_t whole,
+			       const char *description)
 {
 	if (!samples)
 		return NULL;
-	return add_line(caveats, "%" PRIu64 " sample%s (%.2f%%) %s", samples, plural(samples),
-			100.0 * (double)samples / (double)whole, fate);
+	return add_line(warnings, "%" PRIu64 " sample%s (%.2f%%) %s", samples, plural(samples),
+			100.0 * (double)samples / (double)whole, description);
 }
 
-static struct error *report_state(struct caveats *caveats, const struct dataset *data)
+static struct error *report_state(struct warnings *warnings, const struct dataset *data)
 {
 	FOR_EACH(damage, &data->damages)
-		TRY(add_line(caveats,
+		TRY(add_line(warnings,
 			     "the session '%s' is damaged: only the first %" PRIu64
 			     " of its %" PRIu64 " bytes were read",
 			     damage->name, damage->whole_bytes, damage->file_bytes));
 	if (data->live_sessions)
-		TRY(add_line(caveats,
+		TRY(add_line(warnings,
 			     "the session is still being recorded: these are its samples so far"));
 	if (data->profile.stats[STAT_CUT_SHORT] > data->live_sessions + data->damages.count)
-		TRY(add_line(caveats, "the session is incomplete: its recording was cut short, and "
-				      "the last samples are missing"));
+		TRY(add_line(warnings,
+			     "the session is incomplete: its recording was cut short, and "
+			     "the last samples are missing"));
 	FOR_EACH_DEFINED(note, &data->profile.notes)
-		TRY(add_line(caveats, "%s", profile_text(&data->profile, note->text)));
+		TRY(add_line(warnings, "%s", profile_text(&data->profile, note->text)));
 	return NULL;
 }
 
-static struct error *report_losses(struct caveats *caveats, const struct dataset *data)
+static struct error *report_losses(struct warnings *warnings, const struct dataset *data)
 {
 	static const struct {
 		enum stat_kind stat;
 		const char *noun;
-		const char *fate;
-	} mishaps[] = {
+		const char *description;
+	} counters[] = {
 		{ STAT_MISSED, "sample", "never taken, because the kernel's timer fired late" },
 		{ STAT_AMBIGUOUS, "sample",
 		  "ambiguous: a perf map gave their address several names, and the last is shown; "
@@ -80,33 +81,33 @@ static struct error *report_losses(struct caveats *caveats, const struct dataset
 	AUTO_BUFFER struct buffer lost = { 0 };
 	buffer_printf(&lost, "lost while recording; %s makes that less likely",
 		      advice_lower_rate(data));
-	TRY(add_share(caveats, stats[STAT_LOST], samples + stats[STAT_LOST], buffer_text(&lost)));
+	TRY(add_share(warnings, stats[STAT_LOST], samples + stats[STAT_LOST], buffer_text(&lost)));
 	TRY(buffer_check(&lost));
 	if (stats[STAT_THROTTLED])
-		TRY(add_line(caveats,
+		TRY(add_line(warnings,
 			     "the kernel throttled sampling %" PRIu64 " time%s; %s avoids that",
 			     stats[STAT_THROTTLED], plural(stats[STAT_THROTTLED]),
 			     advice_lower_rate(data)));
-	for (size_t i = 0; i < ARRAY_COUNT(mishaps); i++) {
-		uint64_t amount = stats[mishaps[i].stat];
+	for (size_t i = 0; i < ARRAY_COUNT(counters); i++) {
+		uint64_t amount = stats[counters[i].stat];
 		if (amount)
-			TRY(add_line(caveats, "%" PRIu64 " %s%s %s", amount, mishaps[i].noun,
-				     plural(amount), mishaps[i].fate));
+			TRY(add_line(warnings, "%" PRIu64 " %s%s %s", amount, counters[i].noun,
+				     plural(amount), counters[i].description));
 	}
-	return add_share(caveats, data->totals.unmapped, samples,
+	return add_share(warnings, data->totals.unmapped, samples,
 			 "unmapped: in no known mapping, shown as " UNKNOWN_NAME);
 }
 
 /* The samples whose stacks end in one way, in one image. */
-struct cut {
-	struct cut_key {
+struct truncation_count {
+	struct truncation_key {
 		uint32_t end; /* enum stack_end */
 		image_id image;
 	} key;
 	uint64_t samples;
 };
 
-typedef TABLE(struct cut_key, struct cut) cut_table;
+typedef TABLE(struct truncation_key, struct truncation_count) truncation_table;
 
 /* Callers come before their callees, so one pass finds the outermost image of every stack. */
 static image_id *find_outermost_images(const struct profile *profile)
@@ -121,70 +122,71 @@ static image_id *find_outermost_images(const struct profile *profile)
 }
 
 /* Each cause has a total too, under image 0. */
-static struct error *count_cuts(const struct dataset *data, cut_table *cuts)
+static struct error *count_truncations(const struct dataset *data, truncation_table *groups)
 {
 	AUTO_FREE image_id *outermost = NULL;
 
 	FOR_EACH(count, &data->counts) {
 		const struct sample_key *site = &(*count)->site;
-		if (!dataset_lacks_root(data, site))
+		if (!dataset_is_truncated(data, site))
 			continue;
 		if (!outermost)
 			TRY_ALLOC(outermost = find_outermost_images(&data->profile));
 
-		const struct cut_key keys[] = { { site->stack_end, 0 },
-						{ site->stack_end, outermost[site->node] } };
+		const struct truncation_key keys[] = { { site->stack_end, 0 },
+						       { site->stack_end, outermost[site->node] } };
 		for (size_t i = 0; i < ARRAY_COUNT(keys); i++) {
-			struct cut *cut = table_intern(cuts, &keys[i]);
-			TRY_ALLOC(cut);
-			cut->samples += (*count)->weight.samples;
+			struct truncation_count *group = table_intern(groups, &keys[i]);
+			TRY_ALLOC(group);
+			group->samples += (*count)->weight.samples;
 		}
 	}
 	return NULL;
 }
 
-static struct error *report_truncation(struct caveats *caveats, const struct dataset *data)
+static struct error *report_truncation(struct warnings *warnings, const struct dataset *data)
 {
-	struct truncation *found = &caveats->truncation;
-	AUTO_TABLE cut_table cuts = { 0 };
-	TRY(count_cuts(data, &cuts));
+	struct truncation *found = &warnings->truncation;
+	AUTO_TABLE truncation_table groups = { 0 };
+	TRY(count_truncations(data, &groups));
 
-	struct cut cause = { 0 };
-	FOR_EACH(cut, &cuts) {
-		if (cut->key.image)
+	struct truncation_count cause = { 0 };
+	FOR_EACH(group, &groups) {
+		if (group->key.image)
 			continue;
-		found->samples += cut->samples;
-		if (cut->samples > cause.samples ||
-		    (cut->samples == cause.samples && cut->key.end < cause.key.end))
-			cause = *cut;
+		found->samples += group->samples;
+		if (group->samples > cause.samples ||
+		    (group->samples == cause.samples && group->key.end < cause.key.end))
+			cause = *group;
 	}
 	if (!found->samples)
 		return NULL;
 
-	struct cut place = { 0 };
-	FOR_EACH(cut, &cuts) {
-		if (cut->key.image && cut->key.end == cause.key.end && cut->samples > place.samples)
-			place = *cut;
+	struct truncation_count place = { 0 };
+	FOR_EACH(group, &groups) {
+		if (group->key.image && group->key.end == cause.key.end &&
+		    group->samples > place.samples)
+			place = *group;
 	}
-	advice_put_stack_remedy(&caveats->hint, data, cause.key.end,
+	advice_put_stack_remedy(&warnings->hint, data, cause.key.end,
 				&data->profile.images.items[place.key.image]);
 	found->cause_samples = cause.samples;
 	found->cause = advice_stack_cause(cause.key.end);
-	found->hint = buffer_text(&caveats->hint);
-	TRY(buffer_check(&caveats->hint));
+	found->hint = buffer_text(&warnings->hint);
+	TRY(buffer_check(&warnings->hint));
 
-	TRY(add_share(caveats, found->samples, data->selected_samples,
+	TRY(add_share(warnings, found->samples, data->selected_samples,
 		      "with an incomplete stack, shown under " TRUNCATED_NAME));
-	return add_line(caveats, "the main cause (%" PRIu64 " of them): %s; %s",
+	return add_line(warnings, "the main cause (%" PRIu64 " of them): %s; %s",
 			found->cause_samples, found->cause, found->hint);
 }
 
-static struct error *report_stacks(struct caveats *caveats, const struct dataset *data)
+static struct error *report_stacks(struct warnings *warnings, const struct dataset *data)
 {
 	if (data->totals.samples && !data->totals.stacks)
-		return add_line(caveats, "the session has no call stacks, so each function stands "
-					 "alone; record with -g to get them");
-	return report_truncation(caveats, data);
+		return add_line(warnings, "the session has no call stacks, so each function stands "
+					  "alone; record with -g to get them");
+	return report_truncation(warnings, data);
 }
 
 static int compare_problems(const void *left, const void *right)
@@ -195,8 +197,8 @@ static int compare_problems(const void *left, const void *right)
 					: strcmp(a->path, b->path);
 }
 
-/* Tells of the costliest images one by one, and sums up the rest. */
-static struct error *report_images(struct caveats *caveats, const image_problems *problems,
+/* Lists the costliest images one by one, and sums up the rest. */
+static struct error *report_images(struct warnings *warnings, const image_problems *problems,
 				   const char *prefix, const char *lack)
 {
 	uint64_t rest = 0;
@@ -205,13 +207,13 @@ static struct error *report_images(struct caveats *caveats, const image_problems
 		if (i >= MAX_IMAGES && problems->count > MAX_IMAGES + 1)
 			rest += image->samples;
 		else
-			TRY(add_line(caveats, "%s: %s%s (%" PRIu64 " sample%s)", image->path,
+			TRY(add_line(warnings, "%s: %s%s (%" PRIu64 " sample%s)", image->path,
 				     prefix, image->problem, image->samples,
 				     plural(image->samples)));
 	}
 	if (problems->count <= MAX_IMAGES + 1)
 		return NULL;
-	return add_line(caveats, "%zu more images lack %s (%" PRIu64 " sample%s)",
+	return add_line(warnings, "%zu more images lack %s (%" PRIu64 " sample%s)",
 			problems->count - MAX_IMAGES, lack, rest, plural(rest));
 }
 
@@ -233,15 +235,16 @@ static void put_paths(struct buffer *out, const image_problems *images)
 }
 
 /* Most libraries lack debug data, so they share one line. */
-static struct error *report_no_line_info(struct caveats *caveats, const struct dataset *data,
+static struct error *report_no_line_info(struct warnings *warnings, const struct dataset *data,
 					 const image_problems *images, const char *cause)
 {
-	AUTO_BUFFER struct buffer fate = { 0 };
+	AUTO_BUFFER struct buffer description = { 0 };
 
-	buffer_printf(&fate, "without a line, %s: ", cause);
-	put_paths(&fate, images);
-	TRY(add_share(caveats, sum_samples(images), data->selected_samples, buffer_text(&fate)));
-	return buffer_check(&fate);
+	buffer_printf(&description, "without a line, %s: ", cause);
+	put_paths(&description, images);
+	TRY(add_share(warnings, sum_samples(images), data->selected_samples,
+		      buffer_text(&description)));
+	return buffer_check(&description);
 }
 
 static struct error *find_no_line_info(const struct dataset *data, enum lines_state state,
@@ -273,36 +276,36 @@ static struct error *find_no_line_info(const struct dataset *data, enum lines_st
 }
 
 /* Sets *wants_files if files from elsewhere would help. */
-static struct error *report_debug_data(struct caveats *caveats, const struct dataset *data,
+static struct error *report_debug_data(struct warnings *warnings, const struct dataset *data,
 				       bool *wants_files)
 {
 	const struct names *names = &data->names;
 	AUTO_VECTOR image_problems refused = { 0 };
 	TRY(find_no_line_info(data, LINES_REFUSED, &refused));
-	TRY(report_images(caveats, &refused, "no lines or inlined calls: ", "usable files"));
+	TRY(report_images(warnings, &refused, "no lines or inlined calls: ", "usable files"));
 	*wants_files |= refused.count != 0;
 	if (!names->source_lines.count)
 		return NULL;
 
 	AUTO_VECTOR image_problems absent = { 0 };
 	TRY(find_no_line_info(data, LINES_ABSENT, &absent));
-	TRY(report_no_line_info(caveats, data, &absent, "for lack of debug data"));
+	TRY(report_no_line_info(warnings, data, &absent, "for lack of debug data"));
 	*wants_files |= absent.count && absent.items[0].samples;
 
 	AUTO_VECTOR image_problems unidentified = { 0 };
 	TRY(find_no_line_info(data, LINES_UNIDENTIFIED, &unidentified));
-	TRY(report_no_line_info(caveats, data, &unidentified,
+	TRY(report_no_line_info(warnings, data, &unidentified,
 				"since the session does not say which build it was"));
 	if (sum_samples(&unidentified))
-		return add_line(caveats, "to get their lines, import with --binary FILE");
+		return add_line(warnings, "to get their lines, import with --binary FILE");
 	if (refused.count || names->source_lines.count != 1 || names->source_lines.items[0].text)
 		return NULL;
-	return add_line(caveats, "no sample has a line: that takes binaries built with -g, or "
-				 "their debug packages");
+	return add_line(warnings, "no sample has a line: that takes binaries built with -g, or "
+				  "their debug packages");
 }
 
 /* Images that share a path and a problem, as the generated code of many processes does, add up. */
-static struct error *find_problems(struct caveats *caveats, const struct dataset *data)
+static struct error *find_problems(struct warnings *warnings, const struct dataset *data)
 {
 	const struct profile *profile = &data->profile;
 	struct cost {
@@ -331,64 +334,65 @@ static struct error *find_problems(struct caveats *caveats, const struct dataset
 			.cause = cost->cause.code,
 			.samples = cost->samples,
 		};
-		TRY(vector_push(&caveats->problems, problem));
+		TRY(vector_push(&warnings->problems, problem));
 	}
-	vector_sort(&caveats->problems, compare_problems);
+	vector_sort(&warnings->problems, compare_problems);
 	return NULL;
 }
 
 /* Sets *wants_files as above. Only a stripped image can be named after its recording. */
-static struct error *report_unnamed(struct caveats *caveats, const struct dataset *data,
+static struct error *report_unnamed(struct warnings *warnings, const struct dataset *data,
 				    bool *wants_files)
 {
 	AUTO_VECTOR image_problems stripped = { 0 };
 	AUTO_VECTOR image_problems others = { 0 };
-	FOR_EACH(image, &caveats->problems) {
+	FOR_EACH(image, &warnings->problems) {
 		bool is_stripped = image->cause == CAUSE_NO_DEBUG_FILE;
 		TRY(vector_push(is_stripped ? &stripped : &others, *image));
 	}
 	uint64_t cost = sum_samples(&stripped);
-	bool is_slight =
-		cost <= SLIGHT_SAMPLES || cost < data->totals.samples * SLIGHT_PERCENT / 100;
-	*wants_files |= !is_slight;
+	bool is_negligible = cost <= NEGLIGIBLE_SAMPLES ||
+			     cost < data->totals.samples * NEGLIGIBLE_PERCENT / 100;
+	*wants_files |= !is_negligible;
 
-	AUTO_BUFFER struct buffer fate = { 0 };
-	buffer_put_text(&fate, "unnamed: in code that has no symbol");
-	if (cost && is_slight) {
-		buffer_printf(&fate, "; %" PRIu64 " in the stripped ", cost);
-		put_paths(&fate, &stripped);
+	AUTO_BUFFER struct buffer description = { 0 };
+	buffer_put_text(&description, "unnamed: in code that has no symbol");
+	if (cost && is_negligible) {
+		buffer_printf(&description, "; %" PRIu64 " in the stripped ", cost);
+		put_paths(&description, &stripped);
 	}
-	TRY(add_share(caveats, data->totals.unnamed, data->totals.samples, buffer_text(&fate)));
-	TRY(report_images(caveats, is_slight ? &others : &caveats->problems, "", "symbols"));
-	return buffer_check(&fate);
+	TRY(add_share(warnings, data->totals.unnamed, data->totals.samples,
+		      buffer_text(&description)));
+	TRY(report_images(warnings, is_negligible ? &others : &warnings->problems, "", "symbols"));
+	return buffer_check(&description);
 }
 
-struct error *caveats_gather(struct caveats *caveats, const struct dataset *data)
+struct error *warnings_gather(struct warnings *warnings, const struct dataset *data)
 {
 	bool wants_files = false;
 
-	TRY(report_state(caveats, data));
-	TRY(report_losses(caveats, data));
-	TRY(find_problems(caveats, data));
-	TRY(report_unnamed(caveats, data, &wants_files));
+	TRY(report_state(warnings, data));
+	TRY(report_losses(warnings, data));
+	TRY(find_problems(warnings, data));
+	TRY(report_unnamed(warnings, data, &wants_files));
 	if (data->selection->scope != SCOPE_LEAF)
-		TRY(report_stacks(caveats, data));
-	TRY(report_debug_data(caveats, data, &wants_files));
+		TRY(report_stacks(warnings, data));
+	TRY(report_debug_data(warnings, data, &wants_files));
 	if (!wants_files)
 		return NULL;
-	return add_line(caveats, "to supply what is missing, install debug packages, set "
-				 "DEBUGINFOD_URLS, or name a place with --image-path or --root");
+	return add_line(warnings, "to supply what is missing, install debug packages, set "
+				  "DEBUGINFOD_URLS, or name a place with --image-path or --root");
 }
 
-void caveats_deinit(struct caveats *caveats)
+void warnings_deinit(struct warnings *warnings)
 {
-	vector_deinit(&caveats->problems);
-	buffer_deinit(&caveats->hint);
-	string_pool_deinit(&caveats->lines);
+	vector_deinit(&warnings->problems);
+	buffer_deinit(&warnings->hint);
+	string_pool_deinit(&warnings->lines);
 }
 
-void caveats_print(const struct caveats *caveats)
+void warnings_print(const struct warnings *warnings)
 {
-	FOR_EACH(line, &caveats->lines.strings)
+	FOR_EACH(line, &warnings->lines.strings)
 		message("%s", line->text);
 }

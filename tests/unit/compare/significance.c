@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Seeded simulations of a program whose nth function gets 2000/n samples. */
-#include "report/compare/noise.h"
+#include "report/compare/significance.h"
 
 #include <math.h>
 
@@ -54,7 +54,7 @@ static struct outcome simulate(struct scenario scenario)
 			for (enum side side = 0; side < SIDES; side++)
 				weight_add(&total.weights[side], rows[i].weights[side]);
 		}
-		assert_null(noise_judge(rows, FUNCTIONS, &total, no_gaps));
+		assert_null(test_significance(rows, FUNCTIONS, &total, no_gaps));
 
 		bool has_false_mark = false;
 		for (size_t i = 0; i < FUNCTIONS; i++)

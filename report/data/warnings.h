@@ -23,16 +23,16 @@ struct truncation {
 };
 
 /* Starts as all zeroes. */
-struct caveats {
+struct warnings {
 	image_problems problems;      /* the costliest first */
 	struct truncation truncation; /* only where stacks are shown */
-	struct buffer hint;	      /* holds the text of truncation.remedy */
+	struct buffer hint;	      /* holds the text of truncation.hint */
 	struct string_pool lines;     /* everything, in words; not yet safe to show */
 };
 
 /* Call it after the view is built, which may find debug data that cannot be read. */
-MUST_CHECK struct error *caveats_gather(struct caveats *caveats, const struct dataset *data);
-void caveats_deinit(struct caveats *caveats);
+MUST_CHECK struct error *warnings_gather(struct warnings *warnings, const struct dataset *data);
+void warnings_deinit(struct warnings *warnings);
 
 /* Prints the lines on stderr. */
-void caveats_print(const struct caveats *caveats);
+void warnings_print(const struct warnings *warnings);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/compare/files.h"
+#include "report/compare/match_files.h"
 
 #include <ctype.h>
 
@@ -43,26 +43,27 @@ enum role {
 	ROLE_UNSELECTED, /* it may be the very file that the other side has selected */
 };
 
-static struct error *note_file(struct pair *pair, enum side side, string_id path, enum role role)
+static struct error *note_file(struct profile_diff *diff, enum side side, string_id path,
+			       enum role role)
 {
-	const struct names *names = &pair->sides[side].data.names;
-	match_id *id = &pair->sides[side].files[path];
+	const struct names *names = &diff->sides[side].data.names;
+	match_id *id = &diff->sides[side].files[path];
 
 	if (*id == NO_MATCH) {
 		struct matched_file file = { .path = names_path(names, path),
 					     .label = names_path_label(names, path) };
 		file.paths[side] = path;
-		*id = (match_id)pair->files.count;
-		TRY(vector_push(&pair->files, file));
+		*id = (match_id)diff->files.count;
+		TRY(vector_push(&diff->files, file));
 	}
-	pair->files.items[*id].is_on[side] |= role != ROLE_UNSELECTED;
-	pair->files.items[*id].is_program |= role == ROLE_PROGRAM;
+	diff->files.items[*id].is_on[side] |= role != ROLE_UNSELECTED;
+	diff->files.items[*id].is_program |= role == ROLE_PROGRAM;
 	return NULL;
 }
 
-static struct error *list_files(struct pair *pair, enum side side)
+static struct error *list_files(struct profile_diff *diff, enum side side)
 {
-	struct pair_side *own = &pair->sides[side];
+	struct diff_side *own = &diff->sides[side];
 	const struct profile *profile = &own->data.profile;
 	size_t size = string_pool_count(&profile->strings) * sizeof(match_id);
 
@@ -71,7 +72,7 @@ static struct error *list_files(struct pair *pair, enum side side)
 	TRY_ALLOC(own->files);
 	memset(own->files, 0xff, size);
 	FOR_EACH(count, &own->data.counts)
-		TRY(note_file(pair, side, profile->tasks.items[(*count)->site.task].application,
+		TRY(note_file(diff, side, profile->tasks.items[(*count)->site.task].application,
 			      ROLE_PROGRAM));
 
 	CLEANUP(dataset_reach_deinit) struct dataset_reach reach = { 0 };
@@ -79,7 +80,7 @@ static struct error *list_files(struct pair *pair, enum side side)
 	for (image_id id = 0; id < profile->images.count; id++) {
 		/* Image 0 is that of "[truncated]". */
 		enum role role = !id || reach.images[id] ? ROLE_IMAGE : ROLE_UNSELECTED;
-		TRY(note_file(pair, side, profile->images.items[id].path, role));
+		TRY(note_file(diff, side, profile->images.items[id].path, role));
 	}
 	return NULL;
 }
@@ -90,31 +91,31 @@ static bool is_only_on(const struct matched_file *file, enum side side)
 }
 
 /* The later file takes the earlier one's place, which leaves that on neither side. */
-static void join(struct pair *pair, struct matched_file *before, struct matched_file *after)
+static void join(struct profile_diff *diff, struct matched_file *before, struct matched_file *after)
 {
 	after->is_on[SIDE_BEFORE] = true;
 	before->is_on[SIDE_BEFORE] = false;
-	pair->sides[SIDE_BEFORE].files[before->paths[SIDE_BEFORE]] =
-		(match_id)(after - pair->files.items);
+	diff->sides[SIDE_BEFORE].files[before->paths[SIDE_BEFORE]] =
+		(match_id)(after - diff->files.items);
 }
 
-static void join_by_rule(struct pair *pair, bool (*are_alike)(const char *, const char *))
+static void join_by_rule(struct profile_diff *diff, bool (*are_alike)(const char *, const char *))
 {
-	FOR_EACH(after, &pair->files) {
-		FOR_EACH(before, &pair->files) {
+	FOR_EACH(after, &diff->files) {
+		FOR_EACH(before, &diff->files) {
 			if (!is_only_on(after, SIDE_AFTER))
 				break;
 			if (is_only_on(before, SIDE_BEFORE) && are_alike(before->path, after->path))
-				join(pair, before, after);
+				join(diff, before, after);
 		}
 	}
 }
 
 /* Returns NULL unless exactly one program of the side is left without a match. */
-static struct matched_file *last_program(struct pair *pair, enum side side)
+static struct matched_file *last_program(struct profile_diff *diff, enum side side)
 {
 	struct matched_file *found = NULL;
-	FOR_EACH(file, &pair->files) {
+	FOR_EACH(file, &diff->files) {
 		if (!file->is_program || !is_only_on(file, side))
 			continue;
 		if (found)
@@ -124,18 +125,18 @@ static struct matched_file *last_program(struct pair *pair, enum side side)
 	return found;
 }
 
-struct error *files_match(struct pair *pair)
+struct error *files_match(struct profile_diff *diff)
 {
-	pair->files.count = 0;
-	TRY(list_files(pair, SIDE_BEFORE));
-	TRY(list_files(pair, SIDE_AFTER));
-	join_by_rule(pair, have_one_path);
-	join_by_rule(pair, have_one_name);
-	join_by_rule(pair, differ_in_version);
+	diff->files.count = 0;
+	TRY(list_files(diff, SIDE_BEFORE));
+	TRY(list_files(diff, SIDE_AFTER));
+	join_by_rule(diff, have_one_path);
+	join_by_rule(diff, have_one_name);
+	join_by_rule(diff, differ_in_version);
 
-	struct matched_file *before = last_program(pair, SIDE_BEFORE);
-	struct matched_file *after = last_program(pair, SIDE_AFTER);
+	struct matched_file *before = last_program(diff, SIDE_BEFORE);
+	struct matched_file *after = last_program(diff, SIDE_AFTER);
 	if (before && after)
-		join(pair, before, after);
+		join(diff, before, after);
 	return NULL;
 }

@@ -10,25 +10,26 @@
 
 #include "report/data/dataset.h"
 
-struct subject_hit {
+struct target_hit {
 	struct elf_vaddr address;
 	symbol_id symbol;
 	struct weight weight;
 };
 
 /* Starts as all zeroes. */
-struct export_subject {
+struct export_target {
 	const struct dataset *data;
 	event_id event;
 	image_id image;
 	const char *path;
 	uint64_t samples;
-	VECTOR(struct subject_hit) hits; /* by rising address, which may repeat; never empty */
+	VECTOR(struct target_hit) hits; /* by rising address, which may repeat; never empty */
 };
 
 /* Says on stderr what the choice leaves out. Fails if no binary has a sample. */
-MUST_CHECK struct error *subject_choose(struct export_subject *subject, const struct dataset *data);
-void subject_deinit(struct export_subject *subject);
+MUST_CHECK struct error *export_target_choose(struct export_target *target,
+					      const struct dataset *data);
+void export_target_deinit(struct export_target *target);
 
 /* Whether the samples of `site` are of the event, and fell in the binary. */
-bool subject_holds(const struct export_subject *subject, const struct sample_key *site);
+bool export_target_contains(const struct export_target *target, const struct sample_key *site);

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/compare/noise.h"
+#include "report/compare/significance.h"
 
 #include <math.h>
 
 enum {
-	WITNESS_SAMPLES = 50, /* what a row needs on each side to say how the whole run drifted */
-	MIN_WITNESSES = 5,
+	MIN_DRIFT_SAMPLES = 50, /* on each side, for a row to count towards the drift */
+	MIN_DRIFT_ROWS = 5,
 };
 
 struct test {
 	const struct change *total;
 	const struct gaps *gaps;
-	double min_evidence;
+	double min_statistic;
 	double lowest_ratio; /* of the cost after to the cost before, where nothing changed */
 	double highest_ratio;
 };
@@ -29,13 +29,13 @@ static struct error *measure_drift(const struct gaps *gaps, const struct change 
 	for (size_t i = 0; i < count; i++) {
 		struct weight before = rows[i].weights[SIDE_BEFORE];
 		struct weight after = rows[i].weights[SIDE_AFTER];
-		if (before.samples >= WITNESS_SAMPLES && after.samples >= WITNESS_SAMPLES)
+		if (before.samples >= MIN_DRIFT_SAMPLES && after.samples >= MIN_DRIFT_SAMPLES)
 			TRY(vector_push(&ratios,
 					gaps_estimate_cost(&gaps[SIDE_AFTER], after) /
 						gaps_estimate_cost(&gaps[SIDE_BEFORE], before)));
 	}
 	vector_sort(&ratios, compare_ratios);
-	*drift = ratios.count < MIN_WITNESSES ? 1 : ratios.items[ratios.count / 2];
+	*drift = ratios.count < MIN_DRIFT_ROWS ? 1 : ratios.items[ratios.count / 2];
 	return NULL;
 }
 
@@ -81,7 +81,7 @@ static struct readings read_row(const struct test *test, const struct change *ro
  * more than expected. By Chernoff's bound, chance reaches x with a probability below exp(-x).
  * html/page/difference.js applies the same formula to the threads that the viewer selects.
  */
-static double evidence_of_excess(double more, double fewer, double odds)
+static double half_g_statistic(double more, double fewer, double odds)
 {
 	if (more <= fewer * odds)
 		return 0;
@@ -95,11 +95,11 @@ static bool exceeds(const struct test *test, struct measure more, struct measure
 {
 	if (isinf(more.samples) || isinf(less.samples))
 		return !isinf(less.samples);
-	return evidence_of_excess(more.samples, less.samples,
-				  ratio * less.sample_cost / more.sample_cost) > test->min_evidence;
+	return half_g_statistic(more.samples, less.samples,
+				ratio * less.sample_cost / more.sample_cost) > test->min_statistic;
 }
 
-static void judge(const struct test *test, struct change *row)
+static void test_row(const struct test *test, struct change *row)
 {
 	struct readings before = read_row(test, row, SIDE_BEFORE);
 	struct readings after = read_row(test, row, SIDE_AFTER);
@@ -110,7 +110,7 @@ static void judge(const struct test *test, struct change *row)
 		row->max_growth = after.max.samples * after.max.sample_cost -
 				  before.min.samples * before.min.sample_cost;
 
-	/* Among many small rows, any could hold the gaps. Only the total is in doubt for that. */
+	/* Among many small rows, any could hold the gaps. That makes only the total uncertain. */
 	bool may_have_grown = row == test->total && row->max_growth > 0;
 	if (exceeds(test, after.min, before.max, up))
 		row->verdict = VERDICT_GREW;
@@ -129,17 +129,17 @@ double significance_threshold(size_t rows)
 	return log(2 * ((double)rows + 1) / FALSE_MARK_RATE);
 }
 
-struct error *noise_judge(struct change *rows, size_t count, struct change *total,
-			  const struct gaps gaps[SIDES])
+struct error *test_significance(struct change *rows, size_t count, struct change *total,
+				const struct gaps gaps[SIDES])
 {
 	struct test test = {
 		.total = total,
 		.gaps = gaps,
-		.min_evidence = significance_threshold(count),
+		.min_statistic = significance_threshold(count),
 		.lowest_ratio = 1 / (1 + DRIFT_ALLOWANCE),
 		.highest_ratio = 1 + DRIFT_ALLOWANCE,
 	};
-	judge(&test, total);
+	test_row(&test, total);
 
 	double drift;
 	TRY(measure_drift(gaps, rows, count, &drift));
@@ -147,7 +147,7 @@ struct error *noise_judge(struct change *rows, size_t count, struct change *tota
 	test.highest_ratio *= fmax(drift, 1);
 	for (size_t i = 0; i < count; i++) {
 		if (rows[i].verdict != VERDICT_UNMATCHED)
-			judge(&test, &rows[i]);
+			test_row(&test, &rows[i]);
 	}
 	return NULL;
 }

@@ -9,4 +9,4 @@
  * way to "...", from the deepest level outwards. After that the start goes, since a name's own part
  * comes last.
  */
-void abridge_name(const char *name, size_t room, struct buffer *out);
+void elide_name(const char *name, size_t room, struct buffer *out);

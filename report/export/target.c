@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/export/subject.h"
+#include "report/export/target.h"
 
 #include <inttypes.h>
 
@@ -44,16 +44,16 @@ static bool is_better(struct candidate a, struct candidate b)
 	return a.rank != b.rank ? a.rank > b.rank : weight_compare(a.weight, b.weight) > 0;
 }
 
-static struct error *choose_image(struct export_subject *subject)
+static struct error *choose_image(struct export_target *target)
 {
-	const struct profile *profile = &subject->data->profile;
+	const struct profile *profile = &target->data->profile;
 	AUTO_FREE struct candidate *candidates = calloc(profile->images.count, sizeof(*candidates));
 	TRY_ALLOC(candidates);
 
 	uint64_t samples = 0;
-	FOR_EACH(count, &subject->data->counts) {
+	FOR_EACH(count, &target->data->counts) {
 		const struct sample_key *site = &(*count)->site;
-		if (site->event != subject->event)
+		if (site->event != target->event)
 			continue;
 		image_id id = profile_leaf(profile, site->node)->image;
 		enum rank rank =
@@ -72,48 +72,48 @@ static struct error *choose_image(struct export_subject *subject)
 		return error_hint(error_new("no sample fell in a binary, which this format needs"),
 				  "'hotbin report' shows where the samples fell");
 
-	subject->image = best;
-	subject->path = profile_text(profile, profile->images.items[best].path);
-	subject->samples = candidates[best].weight.samples;
-	if (subject->samples < samples)
+	target->image = best;
+	target->path = profile_text(profile, profile->images.items[best].path);
+	target->samples = candidates[best].weight.samples;
+	if (target->samples < samples)
 		message("this format holds one binary, so the export is of %s, with %" PRIu64
 			" of %" PRIu64 " samples; choose another with image:NAME",
-			subject->path, subject->samples, samples);
+			target->path, target->samples, samples);
 	return NULL;
 }
 
 static int compare_hits(const void *left, const void *right)
 {
-	const struct subject_hit *a = left;
-	const struct subject_hit *b = right;
+	const struct target_hit *a = left;
+	const struct target_hit *b = right;
 	return COMPARE(a->address.value, b->address.value);
 }
 
-struct error *subject_choose(struct export_subject *subject, const struct dataset *data)
+struct error *export_target_choose(struct export_target *target, const struct dataset *data)
 {
-	subject->data = data;
-	subject->event = choose_event(data);
-	TRY(choose_image(subject));
+	target->data = data;
+	target->event = choose_event(data);
+	TRY(choose_image(target));
 
 	FOR_EACH(count, &data->counts) {
-		if (!subject_holds(subject, &(*count)->site))
+		if (!export_target_contains(target, &(*count)->site))
 			continue;
 		const struct profile_frame *leaf =
 			profile_leaf(&data->profile, (*count)->site.node);
-		struct subject_hit hit = { leaf->address, leaf->symbol, (*count)->weight };
-		TRY(vector_push(&subject->hits, hit));
+		struct target_hit hit = { leaf->address, leaf->symbol, (*count)->weight };
+		TRY(vector_push(&target->hits, hit));
 	}
-	vector_sort(&subject->hits, compare_hits);
+	vector_sort(&target->hits, compare_hits);
 	return NULL;
 }
 
-void subject_deinit(struct export_subject *subject)
+void export_target_deinit(struct export_target *target)
 {
-	vector_deinit(&subject->hits);
+	vector_deinit(&target->hits);
 }
 
-bool subject_holds(const struct export_subject *subject, const struct sample_key *site)
+bool export_target_contains(const struct export_target *target, const struct sample_key *site)
 {
-	return site->event == subject->event &&
-	       profile_leaf(&subject->data->profile, site->node)->image == subject->image;
+	return site->event == target->event &&
+	       profile_leaf(&target->data->profile, site->node)->image == target->image;
 }

@@ -35,7 +35,7 @@ export class Weights {
   }
 }
 
-export class Slice {
+export class SampleSelection {
   /**
    * @param {import("./profile.js").Profile} profile
    * @param {number} event
@@ -45,9 +45,9 @@ export class Slice {
   constructor(profile, event, threads, withOther = profile.isComparison) {
     this.profile = profile;
     this.event = event;
-    /** @type {Slice | null} */
+    /** @type {SampleSelection | null} */
     this.other = withOther
-      ? new Slice(profile, event === AFTER ? BEFORE : AFTER, threads, false)
+      ? new SampleSelection(profile, event === AFTER ? BEFORE : AFTER, threads, false)
       : null;
     this.self = new Weights(profile.size);
     this.total = new Weights(profile.size);

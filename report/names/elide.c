@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/names/abridge.h"
+#include "report/names/elide.h"
 
 #include <string.h>
 
@@ -51,7 +51,7 @@ static void put_folded(const char *name, size_t kept, struct buffer *out)
 	}
 }
 
-void abridge_name(const char *name, size_t room, struct buffer *out)
+void elide_name(const char *name, size_t room, struct buffer *out)
 {
 	AUTO_BUFFER struct buffer folded = { 0 };
 	const char *text = name;

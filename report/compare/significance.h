@@ -7,7 +7,7 @@
 #include "report/data/weight.h"
 
 #define FALSE_MARK_RATE 0.01 /* of whole comparisons, however many rows they have */
-#define DRIFT_ALLOWANCE 0.10 /* how much dearer a run may be with no change to the program */
+#define DRIFT_ALLOWANCE 0.10 /* how much more a run may cost with no change to the program */
 
 enum verdict {
 	VERDICT_NOISE,
@@ -27,5 +27,5 @@ struct change {
 double significance_threshold(size_t rows);
 
 /* Gives verdicts to `rows` and to their sum `total`. */
-MUST_CHECK struct error *noise_judge(struct change *rows, size_t count, struct change *total,
-				     const struct gaps gaps[SIDES]);
+MUST_CHECK struct error *test_significance(struct change *rows, size_t count, struct change *total,
+					   const struct gaps gaps[SIDES]);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/compare/braces.h"
+#include "report/compare/diff_command.h"
 
 #include <strings.h>
 
@@ -12,7 +12,7 @@ struct shared_value {
 
 /* Passes on to a command the options that concern one side. */
 struct option_router {
-	const struct braces *braces;
+	const struct diff_command *diff_command;
 	const struct command *command;
 	void *settings;
 	const struct arg_group *group; /* the one being parsed */
@@ -53,10 +53,10 @@ static struct error *check_conflict(struct option_router *router, int key, const
 static struct error *route_option(void *context, int key, const char *argument)
 {
 	struct option_router *router = context;
-	const struct braces *braces = router->braces;
+	const struct diff_command *diff_command = router->diff_command;
 	bool is_per_side = selection_option_is_per_side(key);
 
-	if (is_per_side && router->group == &braces->args.inside[!braces->side])
+	if (is_per_side && router->group == &diff_command->args.inside[!diff_command->side])
 		return NULL;
 	TRY(router->command->on_option(router->settings, key, argument));
 	return argument && !is_per_side ? check_conflict(router, key, argument) : NULL;
@@ -73,42 +73,45 @@ static struct error *parse_group(struct option_router *router, const struct arg_
 			     line);
 }
 
-struct error *braces_parse(struct braces *braces, const struct command *command, int argc,
-			   const char **argv, void *settings, struct command_line *line)
+struct error *diff_command_parse(struct diff_command *diff_command, const struct command *command,
+				 int argc, const char **argv, void *settings,
+				 struct command_line *line)
 {
-	TRY(diff_args_split(&braces->args, command->options, argc, argv));
-	if (!braces_are_present(braces))
+	TRY(diff_args_split(&diff_command->args, command->options, argc, argv));
+	if (!diff_command_has_braces(diff_command))
 		return command_parse(command, argc, argv, settings, line);
 
 	CLEANUP(option_router_deinit)
-	struct option_router router = { .braces = braces,
+	struct option_router router = { .diff_command = diff_command,
 					.command = command,
 					.settings = settings };
-	TRY(parse_group(&router, &braces->args.outside, line));
+	TRY(parse_group(&router, &diff_command->args.outside, line));
 	for (enum side side = 0; side < SIDES && !line->help_shown; side++) {
-		TRY(parse_group(&router, &braces->args.inside[side], &braces->inner_lines[side]));
-		line->help_shown = braces->inner_lines[side].help_shown;
+		TRY(parse_group(&router, &diff_command->args.inside[side],
+				&diff_command->inner_lines[side]));
+		line->help_shown = diff_command->inner_lines[side].help_shown;
 	}
 	return NULL;
 }
 
-struct error *braces_take_operands(const struct braces *braces, struct selection *selection,
-				   const struct command_line *line)
+struct error *diff_command_take_operands(const struct diff_command *diff_command,
+					 struct selection *selection,
+					 const struct command_line *line)
 {
-	if (!braces_are_present(braces))
+	if (!diff_command_has_braces(diff_command))
 		return selection_take_operands(selection, line);
 
-	selection->side_name = side_name(braces->side);
-	FOR_EACH(operand, &braces->args.outside.operands)
+	selection->side_name = side_name(diff_command->side);
+	FOR_EACH(operand, &diff_command->args.outside.operands)
 		TRY(selection_take_specification(selection, *operand));
-	FOR_EACH(operand, &braces->args.inside[braces->side].operands)
+	FOR_EACH(operand, &diff_command->args.inside[diff_command->side].operands)
 		TRY(selection_take_specification(selection, *operand));
 	return NULL;
 }
 
-void braces_deinit(struct braces *braces)
+void diff_command_deinit(struct diff_command *diff_command)
 {
 	for (enum side side = 0; side < SIDES; side++)
-		command_line_deinit(&braces->inner_lines[side]);
-	diff_args_deinit(&braces->args);
+		command_line_deinit(&diff_command->inner_lines[side]);
+	diff_args_deinit(&diff_command->args);
 }

@@ -10,20 +10,20 @@
 #include "report/views/weights.h"
 
 /* A line of a call graph's entry: the samples that passed between its row and another. */
-struct link {
+struct call_edge {
 	const struct row *other;
 	struct weight_list weights;
 	bool is_self; /* not a call, but the row's own samples */
 };
 
-struct link_list {
-	struct link *items; /* the heaviest first */
+struct call_edge_list {
+	struct call_edge *items; /* the heaviest first */
 	size_t count;
 };
 
 struct row {
 	struct row_key {
-		uint32_t parent;	    /* an index among the sheet's rows */
+		uint32_t parent;	    /* an index among the table's rows */
 		uint32_t values[KEY_KINDS]; /* those of its own level and the levels above */
 	} key;
 	uint32_t depth;		    /* 0 for the root, which holds the sums */
@@ -34,60 +34,64 @@ struct row {
 		const struct row **items;
 		size_t count;
 	} children; /* those that are shown, in the view's order */
-	struct link_list callers;
-	struct link_list callees;
+	struct call_edge_list callers;
+	struct call_edge_list callees;
 };
 
 struct sample_class {
-	uint32_t values[KEY_KINDS]; /* the event's, and those of the view's splits */
+	uint32_t values[KEY_KINDS]; /* the event's, and those of the view's column keys */
 };
 
 /* Starts as all zeroes. */
-struct sheet {
+struct report_table {
 	const struct dataset *data;
 	struct names *names; /* the dataset's */
 	struct view view;
 	VECTOR(struct sample_class) classes;
 	TABLE(struct row_key, struct row) rows;
 	struct weight_matrix weights;
-	struct weight_matrix totals;	   /* only in a view of stacks */
-	VECTOR(const struct row *) order;  /* every row's children */
-	VECTOR(struct link) links;	   /* every row's callers and callees */
-	struct weight_matrix link_weights; /* by call edge */
+	struct weight_matrix totals;	     /* only in a view of stacks */
+	VECTOR(const struct row *) order;    /* every row's children */
+	VECTOR(struct call_edge) call_edges; /* every row's callers and callees */
+	struct weight_matrix edge_weights;   /* by call edge */
 };
 
-void sheet_deinit(struct sheet *sheet);
+void report_table_deinit(struct report_table *table);
 
-static inline const struct row *sheet_root(const struct sheet *sheet)
+static inline const struct row *report_table_root(const struct report_table *table)
 {
-	return &sheet->rows.items[0];
+	return &table->rows.items[0];
 }
 
-static inline struct cell row_cell(const struct sheet *sheet, const struct row *row, enum key key)
+static inline struct cell row_cell(const struct report_table *table, const struct row *row,
+				   enum key key)
 {
-	return key_cell(sheet->data, key, row->key.values[key]);
+	return key_cell(table->data, key, row->key.values[key]);
 }
 
-static inline bool row_is_detail(const struct sheet *sheet, const struct row *row)
+static inline bool row_is_detail(const struct report_table *table, const struct row *row)
 {
-	return sheet->view.extras.details && row->depth == sheet->view.depth;
+	return table->view.extras.details && row->depth == table->view.depth;
 }
 
 /* Whether a key is among those of the row's own level. */
-static inline bool row_has_key(const struct sheet *sheet, const struct row *row, enum key key)
+static inline bool row_has_key(const struct report_table *table, const struct row *row,
+			       enum key key)
 {
-	return key_list_has(&sheet->view.levels[row->depth - 1], key);
+	return key_list_has(&table->view.levels[row->depth - 1], key);
 }
 
 /* Whether any row of the deepest level is shown at or below `row`. */
-bool row_has_leaves(const struct sheet *sheet, const struct row *row);
+bool row_has_leaves(const struct report_table *table, const struct row *row);
 
 /* Whether in some class `part` is at least the view's threshold of `whole`. */
-bool sheet_reaches_threshold(const struct sheet *sheet, struct weight_list part,
-			     struct weight_list whole);
+bool report_table_reaches_threshold(const struct report_table *table, struct weight_list part,
+				    struct weight_list whole);
 
 /* Orders two lists by their sums for each event in turn, the heavier first. */
-int sheet_compare_weights(const struct sheet *sheet, struct weight_list a, struct weight_list b);
+int report_table_compare_weights(const struct report_table *table, struct weight_list a,
+				 struct weight_list b);
 
 /* Orders two rows of one level by their names. */
-int sheet_compare_names(const struct sheet *sheet, const struct row *a, const struct row *b);
+int report_table_compare_names(const struct report_table *table, const struct row *a,
+			       const struct row *b);

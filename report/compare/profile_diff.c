@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/compare/profile_diff.h"
+
+#include "report/platform/stable_name.h"
+
+const struct profile_event *profile_diff_event(const struct profile_diff *diff, enum side side)
+{
+	return &diff->sides[side].data.profile.events.items[diff->sides[side].event];
+}
+
+const char *profile_diff_event_name(const struct profile_diff *diff, enum side side)
+{
+	return profile_text(&diff->sides[side].data.profile,
+			    profile_diff_event(diff, side)->key.name);
+}
+
+static struct error *keep_text(struct profile_diff *diff, struct buffer *text, string_id *id)
+{
+	TRY(buffer_check(text));
+	return string_pool_add(&diff->texts, buffer_text(text), id);
+}
+
+struct error *profile_diff_add_note(struct profile_diff *diff, enum side side, const char *format,
+				    ...)
+{
+	AUTO_BUFFER struct buffer note = { 0 };
+	va_list args;
+	va_start(args, format);
+	buffer_vprintf(&note, format, args);
+	va_end(args);
+
+	string_id id;
+	TRY(string_pool_add(&diff->sides[side].warnings.lines, buffer_text(&note), &id));
+	return buffer_check(&note);
+}
+
+static bool has_build(const struct diff_side *side, string_id build)
+{
+	for (image_id image = 0; image < side->data.profile.images.count; image++) {
+		if (side->builds[image] == build)
+			return true;
+	}
+	return false;
+}
+
+static struct error *match_function(struct profile_diff *diff, enum side side,
+				    const struct function *function)
+{
+	struct diff_side *own = &diff->sides[side];
+	image_id image = function->key.image;
+	struct match_key key = {
+		.file = own->files[own->data.profile.images.items[image].path],
+	};
+
+	if (function->key.kind == FUNCTION_TRUNCATED) {
+		key.kind = FUNCTION_TRUNCATED;
+	} else if (function->raw_name) {
+		AUTO_BUFFER struct buffer name = { 0 };
+		stable_name_put(&name, function->label);
+		TRY(keep_text(diff, &name, &key.name));
+	} else {
+		key.build = own->builds[image];
+		key.start = function->key.start;
+	}
+
+	struct matched_function *match = table_intern(&diff->matches, &key);
+	TRY_ALLOC(match);
+	match->label = key.name ? string_pool_text(&diff->texts, key.name) : function->label;
+	match->is_unmatchable = key.build && !has_build(&diff->sides[!side], key.build);
+	return vector_push(&own->matches, table_index(&diff->matches, match));
+}
+
+struct error *profile_diff_match_functions(struct profile_diff *diff, enum side side)
+{
+	const struct diff_side *own = &diff->sides[side];
+
+	while (own->matches.count < own->data.names.functions.count)
+		TRY(match_function(diff, side,
+				   &own->data.names.functions.items[own->matches.count]));
+	return NULL;
+}
+
+void profile_diff_deinit(struct profile_diff *diff)
+{
+	for (enum side side = 0; side < SIDES; side++) {
+		struct diff_side *own = &diff->sides[side];
+		vector_deinit(&own->matches);
+		free(own->builds);
+		free(own->files);
+		error_destroy(own->mismatch);
+		warnings_deinit(&own->warnings);
+		dataset_deinit(&own->data);
+	}
+	vector_deinit(&diff->files);
+	table_deinit(&diff->matches);
+	string_pool_deinit(&diff->texts);
+}

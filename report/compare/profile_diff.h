@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Two datasets of one event, and what in the one is the same as what in the other. */
+#pragma once
+
+#include "report/compare/gaps.h"
+#include "report/compare/side.h"
+#include "report/data/warnings.h"
+
+/* An index among a diff's files or functions. */
+typedef uint32_t match_id;
+
+/* An image or an application, on one side or on both. */
+struct matched_file {
+	string_id paths[SIDES];
+	bool is_on[SIDES];
+	bool is_program;
+	const char *path; /* these two are the later side's, where it is on both */
+	const char *label;
+};
+
+/* A function, with its clones, on one side or on both. Ids are among the diff's `texts`. */
+struct matched_function {
+	struct match_key {
+		struct elf_vaddr start; /* of unsymbolized code only, as is `build` */
+		string_id build;
+		string_id name;
+		match_id file;
+		uint32_t kind; /* FUNCTION_TRUNCATED, or else FUNCTION_COMPILED */
+	} key;
+	const char *label;
+	bool is_unmatchable; /* it is unsymbolized, and the other side lacks its build */
+};
+
+struct diff_side {
+	struct dataset data;
+	struct warnings warnings;
+	struct error *mismatch; /* why the selection matches nothing on this side, or NULL */
+	event_id event;
+	match_id *files;	  /* by the string id of a path */
+	string_id *builds;	  /* by image id */
+	VECTOR(match_id) matches; /* by function id */
+};
+
+/* Starts as all zeroes, but for the first member. It must not move once loaded. */
+struct profile_diff {
+	bool merges_unit_masks;
+	struct diff_side sides[SIDES];
+	struct gaps gaps[SIDES];
+	VECTOR(struct matched_file) files;
+	TABLE(struct match_key, struct matched_function) matches;
+	struct string_pool texts;
+};
+
+void profile_diff_deinit(struct profile_diff *diff);
+
+/* Adds a line to a side's warnings. */
+MUST_CHECK PRINTF_LIKE(3, 4) struct error *profile_diff_add_note(struct profile_diff *diff,
+								 enum side side, const char *format,
+								 ...);
+
+/* Extends a side's `matches` to every function that has been named so far. */
+MUST_CHECK struct error *profile_diff_match_functions(struct profile_diff *diff, enum side side);
+
+const struct profile_event *profile_diff_event(const struct profile_diff *diff, enum side side);
+const char *profile_diff_event_name(const struct profile_diff *diff, enum side side);
