@@ -28,7 +28,7 @@
 
 /**
  * @param {string} base64 Deflated JSON.
- * @returns {Promise<Payload | {sides: import("./difference.js").Side[]}>}
+ * @returns {Promise<Payload | import("./difference.js").Comparison>}
  */
 export function unpack(base64) {
   const text = atob(base64);
