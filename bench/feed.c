@@ -16,7 +16,7 @@
 #include "collector/targets/child.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
-#include "libstack/cpu.h"
+#include "libstack/arch/cpus.h"
 
 enum {
 	CPUS = 256,

@@ -3,10 +3,14 @@
 
 #include "libbase/file.h"
 #include "libimage/elf/debug_file.h"
+#include "libimage/elf/frames.h"
 #include "libimage/elf/identity.h"
 #include "libimage/elf/names.h"
 #include "libimage/elf/vdso.h"
-#include "libstack/rulebook.h"
+
+enum {
+	MAX_DYNAMIC_ENTRIES = 64 /* that are searched for DT_NEEDED, which linkers put first */
+};
 
 struct image {
 	size_t references;
@@ -16,19 +20,37 @@ struct image {
 	struct image_identity identity;
 	uint64_t changed; /* the file's ctime when it was identified */
 	uint16_t machine;
-	bool is_go;
+	struct image_entry entry;
+	struct buffer section_names; /* each ends with a NUL */
 	VECTOR(struct image_segment) segments;
 
 	bool is_loaded;
 	bool was_overwritten;
 	struct elf_names names;
-	struct rulebook *rules;
+	bool has_rules;
+	struct buffer unwind_bytes;
+	struct unwind_table unwind_table;
 };
 
 static struct error *copy_text(const char *text, char **copy)
 {
 	*copy = text ? strdup(text) : NULL;
 	return text && !*copy ? error_no_memory() : NULL;
+}
+
+static bool needs_libraries(const struct elf_file *file)
+{
+	const GElf_Phdr *dynamic = elf_file_segment_of_type(file, PT_DYNAMIC);
+	size_t entry_size = 2 * elf_file_word_size(file);
+
+	for (size_t i = 0; dynamic && i < MIN(dynamic->p_filesz / entry_size, MAX_DYNAMIC_ENTRIES);
+	     i++) {
+		uint32_t tag; /* its low half, which comes first */
+		struct file_offset offset = { dynamic->p_offset + i * entry_size };
+		if (elf_file_read(file, offset, &tag, sizeof(tag)) && tag == DT_NEEDED)
+			return true;
+	}
+	return false;
 }
 
 static struct error *read_headers(struct image *image, struct image_origin origin)
@@ -52,7 +74,14 @@ static struct error *read_headers(struct image *image, struct image_origin origi
 	    !image->segments.count)
 		return error_new("it is an ELF file, but not a program or a shared library");
 	TRY(elf_file_read_sections(&file));
-	image->is_go = elf_file_section(&file, ".go.buildinfo");
+	image->entry = (struct image_entry){ { file.header.e_entry },
+					     elf_file_segment_of_type(&file, PT_INTERP),
+					     needs_libraries(&file) };
+	FOR_EACH(section, &file.sections) {
+		if (image->section_names.bytes.count < 64 * KIB)
+			buffer_put(&image->section_names, section->name, strlen(section->name) + 1);
+	}
+	TRY(buffer_check(&image->section_names));
 	return elf_file_identify(&file, &image->identity);
 }
 
@@ -113,7 +142,8 @@ void image_unref(struct image *image)
 	if (!image || --image->references)
 		return;
 	reset_names(image);
-	rulebook_destroy(image->rules);
+	buffer_deinit(&image->unwind_bytes);
+	buffer_deinit(&image->section_names);
 	vector_deinit(&image->segments);
 	elf_source_deinit(&image->source);
 	free(image->path);
@@ -131,9 +161,20 @@ const struct image_identity *image_identity(const struct image *image)
 	return &image->identity;
 }
 
-bool image_is_go(const struct image *image)
+bool image_has_section(const struct image *image, const char *name)
 {
-	return image->is_go;
+	const struct buffer *names = &image->section_names;
+
+	for (struct cursor in = cursor_over(names->bytes.items, names->bytes.count); in.left;) {
+		if (strcmp(cursor_string(&in), name) == 0)
+			return true;
+	}
+	return false;
+}
+
+struct image_entry image_entry(const struct image *image)
+{
+	return image->entry;
 }
 
 uint16_t image_machine(const struct image *image)
@@ -256,36 +297,67 @@ bool image_find_function(const struct image *image, struct elf_vaddr address,
 	return function->size != 0;
 }
 
-struct error *image_load_rules(struct image *image)
+static struct error *build_unwind_table(struct image *image, bool *unchanged)
 {
-	if (image->rules)
-		return NULL;
+	AUTO_ELF_FILE struct elf_file file = { 0 };
+	TRY(elf_file_open(&file, &image->source));
+	TRY(elf_file_read_sections(&file));
 
-	struct rulebook_origin origin = { &image->source, image->path, image->root,
-					  image->machine };
-	TRY(rulebook_create(origin, &image->rules));
+	const struct debug_search search = { .path = image->path,
+					     .root = image->root,
+					     .section = ".debug_frame" };
+	AUTO_DEBUG_FILE struct debug_file debug = DEBUG_FILE_NONE;
+	if (!elf_file_debug_section(&file, ".debug_frame"))
+		TRY(error_ignore_unless_oom(debug_file_find(&file, &search, &debug)));
+	TRY(frames_build_unwind_table(&file, debug.file.elf ? &debug.file : NULL,
+				      &image->unwind_bytes));
 
 	AUTO_ELF_FILE struct elf_file after = { 0 };
-	bool unchanged = false;
-	struct error *err = error_ignore_unless_oom(check_identity(image, &after, &unchanged));
-	if (unchanged)
-		return NULL;
-	rulebook_destroy(TAKE(image->rules));
-	origin.source = NULL;
-	return err ? err : rulebook_create(origin, &image->rules);
+	return check_identity(image, &after, unchanged);
 }
 
-struct error *image_find_row(struct image *image, struct elf_vaddr address, bool is_caller,
-			     const struct cfi_row **row)
+struct error *image_load_rules(struct image *image)
 {
-	TRY(image_load_rules(image));
-	return rulebook_find(image->rules, &image->names.functions, address, is_caller, row);
+	if (image->has_rules)
+		return NULL;
+
+	struct buffer *table = &image->unwind_bytes;
+	bool unchanged = false;
+	struct error *err = error_ignore_unless_oom(build_unwind_table(image, &unchanged));
+	if (!unchanged || !unwind_table_open(&image->unwind_table,
+					     cursor_over(table->bytes.items, table->bytes.count)))
+		buffer_deinit(table);
+	image->has_rules = !err;
+	return err;
+}
+
+const struct unwind_table *image_unwind_table(const struct image *image)
+{
+	return &image->unwind_table;
+}
+
+bool image_read_code(const struct image *image, struct elf_vaddr address, void *bytes, size_t size)
+{
+	FOR_EACH(segment, &image->segments) {
+		uint64_t skipped = address.value - segment->address.value;
+		if (skipped >= segment->size || size > segment->size - skipped)
+			continue;
+
+		uint64_t offset = segment->offset.value + skipped;
+		if (image->source.fd >= 0)
+			return file_read_at(image->source.fd, bytes, size, offset) == (ssize_t)size;
+		struct cursor in = cursor_over(image->source.memory.bytes.items,
+					       image->source.memory.bytes.count);
+		cursor_bytes(&in, offset);
+		cursor_copy(&in, bytes, size);
+		return !in.failed;
+	}
+	return false;
 }
 
 size_t image_bytes(const struct image *image)
 {
 	return sizeof(*image) + image->source.memory.bytes.count +
 	       image->segments.count * sizeof(struct image_segment) +
-	       functions_bytes(&image->names.functions) +
-	       (image->rules ? rulebook_bytes(image->rules) : 0);
+	       functions_bytes(&image->names.functions) + image->unwind_bytes.bytes.count;
 }

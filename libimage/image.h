@@ -10,6 +10,7 @@
 
 #include "libbase/vector.h"
 #include "libimage/elf/types.h"
+#include "libimage/unwind/unwind_table.h"
 
 /* Where to look for an image's separate debug data. The image keeps its own copy. */
 struct image_origin {
@@ -18,7 +19,6 @@ struct image_origin {
 };
 
 struct image;
-struct cfi_row;
 
 /* Takes `fd` in any case. Fails, naming the cause, if the file is not a loadable ELF file. */
 MUST_CHECK struct error *image_create(int fd, struct image_origin origin, struct image **image);
@@ -40,7 +40,16 @@ const struct image_identity *image_identity(const struct image *image);
 /* ELF's e_machine. */
 uint16_t image_machine(const struct image *image);
 
-bool image_is_go(const struct image *image);
+bool image_has_section(const struct image *image, const char *name);
+
+/* What shows whether a thread can start in the image, and where. */
+struct image_entry {
+	struct elf_vaddr address; /* e_entry */
+	bool has_interpreter;	  /* PT_INTERP */
+	bool needs_libraries;	  /* DT_NEEDED */
+};
+
+struct image_entry image_entry(const struct image *image);
 
 const struct image_segment *image_segments(const struct image *image, size_t *count);
 
@@ -75,9 +84,12 @@ MUST_CHECK bool image_find_function(const struct image *image, struct elf_vaddr 
 /* After image_load(): reads the unwind data, unless that has been done. */
 MUST_CHECK struct error *image_load_rules(struct image *image);
 
-/* After image_load(): the unwind rule at `address`. It lasts as long as the image. */
-MUST_CHECK struct error *image_find_row(struct image *image, struct elf_vaddr address,
-					bool is_caller, const struct cfi_row **row);
+/* After image_load_rules(): lasts as long as the image, and is empty if it has no unwind data. */
+const struct unwind_table *image_unwind_table(const struct image *image);
+
+/* Fails unless the file is still open and holds all the bytes. */
+MUST_CHECK bool image_read_code(const struct image *image, struct elf_vaddr address, void *bytes,
+				size_t size);
 
 /* Roughly the memory that the image holds. */
 size_t image_bytes(const struct image *image);

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 noinst_LIBRARIES += libmaps.a
-# libmaps and libimage still call libstack, so each comes twice.
-MAPS_LIBS = $(STACK_LIBS) libmaps.a libimage.a $(STACK_LIBS) libmaps.a $(IMAGE_LIBS)
+MAPS_LIBS = libmaps.a $(IMAGE_LIBS)
 
 libmaps_a_SOURCES = \
 	libmaps/address_space.c libmaps/address_space.h \
@@ -9,13 +8,14 @@ libmaps_a_SOURCES = \
 	libmaps/descriptors.h \
 	libmaps/image_cache.c libmaps/image_cache.h \
 	libmaps/jit/code.c libmaps/jit/code.h \
+	libmaps/jit/code_details.c libmaps/jit/code_details.h \
+	libmaps/jit/dialect.h \
 	libmaps/jit/dump.c libmaps/jit/dump.h \
 	libmaps/jit/jit.c libmaps/jit/jit.h \
 	libmaps/jit/perf_map.c libmaps/jit/perf_map.h \
 	libmaps/jit/pile.c libmaps/jit/pile.h \
 	libmaps/jit/timeline.c libmaps/jit/timeline.h \
 	libmaps/jit/tmp_directory.c libmaps/jit/tmp_directory.h \
-	libmaps/jit/v8.c libmaps/jit/v8.h \
 	libmaps/kernel/bpf.c libmaps/kernel/bpf.h \
 	libmaps/kernel/cache.c libmaps/kernel/cache.h \
 	libmaps/kernel/idle.c libmaps/kernel/idle.h \

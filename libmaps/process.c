@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "libbase/text.h"
-#include "libstack/jit_rows.h"
+#include "libmaps/jit/jit.h"
 
 static void drop_snapshot(struct process *process)
 {
@@ -151,7 +151,7 @@ static struct error *inherit(struct process_table *table, struct process *child,
 	child->is_incomplete = parent->is_incomplete;
 	child->follows_gap = parent->follows_gap;
 	child->maps_jit_code = parent->maps_jit_code;
-	child->is_frameless_jvm = parent->is_frameless_jvm;
+	child->jit_omits_frame_pointers = parent->jit_omits_frame_pointers;
 	return process_table_set_program(table, child, parent->program);
 }
 
@@ -218,16 +218,12 @@ static bool is_named_after(const struct mapping *dump, const struct jit *jit)
 	return text_scan_u64(&digits, 10, &pid) && pid == jit->map.owner.pid;
 }
 
-static struct error *notice_jit(const struct process_table *table, const struct thread *thread,
-				const struct mapping *mapping, bool may_be_inherited)
+static struct error *inspect_mapping(const struct process_table *table, const struct thread *thread,
+				     const struct mapping *mapping, bool may_be_inherited)
 {
 	struct process *process = thread->process;
-	if (strcmp(text_base_name(mapping->path), "libjvm.so") == 0) {
-		bool keeps_them = false;
-		if (table->is_live)
-			TRY(jvm_is_told_to_keep_frame_pointers(thread->tid, &keeps_them));
-		process->is_frameless_jvm = !keeps_them;
-	}
+	if (table->hooks.on_mapping)
+		TRY(table->hooks.on_mapping(process, table->is_live ? thread->tid : 0, mapping));
 	if (mapping->dump_fd < 0 && !mapping->lacked_descriptor &&
 	    !mapping_may_hold_jit_code(mapping))
 		return NULL;
@@ -237,7 +233,10 @@ static struct error *notice_jit(const struct process_table *table, const struct 
 	process->jit->lacked_descriptor |= mapping->lacked_descriptor;
 	if (mapping->dump_fd < 0 || (may_be_inherited && !is_named_after(mapping, process->jit)))
 		return NULL;
-	return jit_add_dump(process->jit, mapping->dump_fd, table->has_other_clock);
+
+	const struct jit_dump_options options = { .ignores_times = table->has_other_clock,
+						  .find_dialect = table->hooks.find_dialect };
+	return jit_add_dump(process->jit, mapping->dump_fd, options);
 }
 
 /* A recording may tell of a process that was already running, or not mark an exec as one. */
@@ -269,14 +268,14 @@ struct error *process_table_map(struct process_table *table, struct task_ids ids
 	    (process->just_started ||
 	     (!table->is_live && !process->follows_gap && seems_to_be_program(thread, mapping))))
 		TRY(process_table_set_program(table, process, mapping->path));
-	TRY(notice_jit(table, thread, mapping, false));
+	TRY(inspect_mapping(table, thread, mapping, false));
 	return address_space_map(&process->space, mapping);
 }
 
 struct error *process_table_map_in_snapshot(const struct process_table *table,
 					    const struct thread *thread, struct mapping *mapping)
 {
-	TRY(notice_jit(table, thread, mapping, true));
+	TRY(inspect_mapping(table, thread, mapping, true));
 	return address_space_map(&thread->process->snapshot.space, mapping);
 }
 

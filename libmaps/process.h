@@ -13,6 +13,7 @@
 #include <sys/queue.h>
 
 #include "libmaps/address_space.h"
+#include "libmaps/jit/dialect.h"
 #include "libmaps/procfs.h"
 
 /* What the kernel gives for either id in the last moments of a task. */
@@ -35,8 +36,8 @@ struct process {
 	struct address_space *space;
 	struct jit *jit; /* NULL until it is seen to generate code; never inherited */
 	bool maps_jit_code;
-	bool is_frameless_jvm; /* it maps HotSpot, and is not seen to ask for frame pointers */
-	char *program;	       /* its path; NULL until it is known, and for kernel threads */
+	bool jit_omits_frame_pointers; /* its runtime says so; a jitdump overrides this */
+	char *program;	   /* its path; NULL until it is known, and for kernel threads */
 	bool just_started; /* it has called exec, and the next file that it maps is its program */
 	bool awaits_first_run; /* it has called exec, and has not been seen in its new program */
 	bool is_incomplete;    /* `space` may lack mappings that no record told of */
@@ -66,11 +67,20 @@ struct thread_entry {
 	struct thread *thread;
 };
 
+/* How the language runtimes, which this library does not know, see processes. Each may be NULL. */
+struct process_hooks {
+	/* Sees a mapping before it is added. `live_tid` is a thread to read in /proc, or 0. */
+	struct error *(*on_mapping)(struct process *process, uint32_t live_tid,
+				    const struct mapping *mapping);
+	jitdump_dialect_finder *find_dialect;
+};
+
 /* All zeroes is an empty table. It must stay in place. */
 struct process_table {
 	TABLE(uint32_t, struct process_entry) processes;
 	TABLE(uint32_t, struct thread_entry) threads;
 	struct mapping_cache mappings;
+	struct process_hooks hooks;
 	uint64_t last_version;
 	uint32_t open_gaps;
 	bool has_had_gap;

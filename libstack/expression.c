@@ -17,6 +17,58 @@ struct machine {
 	enum outcome outcome; /* the first failure sticks */
 };
 
+/* The first operand, if the operation has any. */
+static uint64_t read_operand(struct cursor *in, uint8_t code)
+{
+	if (code >= DW_OP_breg0 && code <= DW_OP_breg31)
+		return (uint64_t)cursor_sleb(in);
+
+	switch (code) {
+	case DW_OP_const1u:
+	case DW_OP_pick:
+	case DW_OP_deref_size:
+		return cursor_u8(in);
+	case DW_OP_const1s:
+		return (uint64_t)(int8_t)cursor_u8(in);
+	case DW_OP_const2u:
+		return cursor_u16(in);
+	case DW_OP_const2s:
+	case DW_OP_skip:
+	case DW_OP_bra:
+		return (uint64_t)(int16_t)cursor_u16(in);
+	case DW_OP_const4u:
+		return cursor_u32(in);
+	case DW_OP_const4s:
+		return (uint64_t)(int32_t)cursor_u32(in);
+	case DW_OP_const8u:
+	case DW_OP_const8s:
+		return cursor_u64(in);
+	case DW_OP_constu:
+	case DW_OP_plus_uconst:
+	case DW_OP_bregx:
+		return cursor_uleb(in);
+	case DW_OP_consts:
+		return (uint64_t)cursor_sleb(in);
+	default:
+		return 0;
+	}
+}
+
+bool expression_decode(struct cursor bytes, struct operation *operations, size_t max, size_t *count)
+{
+	struct cursor in = bytes;
+
+	for (*count = 0; in.left && *count < max; ++*count) {
+		struct operation *operation = &operations[*count];
+		operation->position = (uint32_t)(bytes.left - in.left);
+		operation->code = cursor_u8(&in);
+		operation->operand = read_operand(&in, operation->code);
+		if (operation->code == DW_OP_bregx)
+			operation->second_operand = (uint64_t)cursor_sleb(&in);
+	}
+	return *count && !in.left && !in.failed;
+}
+
 static uint64_t fail(struct machine *machine, enum outcome outcome)
 {
 	if (machine->outcome == OUTCOME_KNOWN)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Evaluates the DWARF expressions of unwind rules, such as those of PLT stubs and signal frames. */
+/* The DWARF expressions of unwind rules, such as those of PLT stubs and signal frames. */
 #pragma once
 
 #include "libstack/state.h"
@@ -9,6 +9,13 @@ struct expression {
 	size_t count;
 };
 
-/* Whatever the operations are, it ends soon, and reads nothing but `state`. */
+/*
+ * Decodes `bytes` into `operations`, which must be zeroed. Fails if there are none, or more than
+ * `max`, or an operand is cut short. An unknown operation is left for the evaluation to refuse.
+ */
+MUST_CHECK bool expression_decode(struct cursor bytes, struct operation *operations, size_t max,
+				  size_t *count);
+
+/* Whatever the operations are, this takes a bounded number of steps and reads only `state`. */
 enum outcome expression_evaluate(struct expression expression, const struct thread_state *state,
 				 uint64_t cfa, uint64_t *result);

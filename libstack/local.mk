@@ -3,18 +3,26 @@ noinst_LIBRARIES += libstack.a
 STACK_LIBS = libstack.a
 
 libstack_a_SOURCES = \
+	libstack/arch/cpu.h \
+	libstack/arch/cpus.c libstack/arch/cpus.h \
 	libstack/arch/i386.c \
 	libstack/arch/x86.c libstack/arch/x86.h \
 	libstack/arch/x86_64.c \
 	libstack/arch/x86_64_jit.c libstack/arch/x86_64_jit.h \
-	libstack/cfi.c libstack/cfi.h \
 	libstack/cfi_row.h \
-	libstack/cpu.c libstack/cpu.h \
 	libstack/expression.c libstack/expression.h \
-	libstack/fallback.c libstack/fallback.h \
-	libstack/jit_rows.c libstack/jit_rows.h \
-	libstack/row_set.c libstack/row_set.h \
-	libstack/rulebook.c libstack/rulebook.h \
-	libstack/screen.c libstack/screen.h \
+	libstack/image_row.c libstack/image_row.h \
+	libstack/jit_row.c libstack/jit_row.h \
+	libstack/row_cache.c libstack/row_cache.h \
+	libstack/row_convert.c libstack/row_convert.h \
+	libstack/runtimes/cpython.c \
+	libstack/runtimes/go.c \
+	libstack/runtimes/hotspot.c \
+	libstack/runtimes/kernel.c \
+	libstack/runtimes/libc.c \
+	libstack/runtimes/runtime.h \
+	libstack/runtimes/runtimes.c libstack/runtimes/runtimes.h \
+	libstack/runtimes/v8.c \
+	libstack/runtimes/v8_lines.c libstack/runtimes/v8_lines.h \
 	libstack/state.h \
 	libstack/unwinder.c libstack/unwinder.h

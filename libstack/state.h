@@ -3,11 +3,11 @@
 #pragma once
 
 #include "libbase/address.h"
-#include "libstack/cpu.h"
+#include "libstack/arch/cpu.h"
 
 struct registers {
 	uint64_t values[REGISTER_COUNT];
-	uint32_t known; /* a bit for each */
+	uint64_t known; /* of REGISTER_BIT() */
 };
 
 static inline bool registers_get(const struct registers *registers, uint64_t number,
@@ -22,7 +22,7 @@ static inline bool registers_get(const struct registers *registers, uint64_t num
 static inline void registers_set(struct registers *registers, uint8_t number, uint64_t value)
 {
 	registers->values[number] = value;
-	registers->known |= 1U << number;
+	registers->known |= REGISTER_BIT(number);
 }
 
 struct stack_copy {
@@ -47,7 +47,7 @@ static inline uint64_t state_word(const struct thread_state *state, struct curso
 	return state->cpu->word_size == sizeof(uint32_t) ? cursor_u32(bytes) : cursor_u64(bytes);
 }
 
-/* Reads a word. Fails outside the copy. */
+/* Reads a word. Fails outside the user stack dump. */
 static inline bool state_read(const struct thread_state *state, uint64_t address, uint64_t *value)
 {
 	struct cursor bytes = state->stack.bytes;

@@ -6,7 +6,6 @@
 #define PREFETCHED_BYTES (4 * KIB)
 
 enum {
-	CALL_ALIGNMENT = 16,	/* of the stack at a call, in every ABI that we unwind */
 	MAX_STARTUP_FRAMES = 2, /* unrecognised ones in a row, beyond main() or start_thread() */
 };
 
@@ -25,7 +24,7 @@ static bool load_state(struct thread_state *state, const struct unwind_input *in
 	}
 	state->stack.bytes = input->stack;
 
-	/* Another CPU wrote the copy, and each frame's place depends on the last one's content. */
+	/* Another CPU wrote the dump, and each read depends on the last, so misses are costly. */
 	for (size_t at = 0; at < MIN(input->stack.left, PREFETCHED_BYTES); at += CACHE_LINE)
 		__builtin_prefetch(input->stack.at + at);
 	return !values.failed &&
@@ -57,7 +56,7 @@ static enum unwind_step arrive(struct unwinder *unwinder, uint64_t address, bool
 	return UNWIND_MORE;
 }
 
-static enum unwind_step step_along_chain(struct unwinder *unwinder, const struct cfi_row *row)
+static enum unwind_step step_along_callchain(struct unwinder *unwinder, const struct cfi_row *row)
 {
 	uint64_t address = cursor_u64(&unwinder->chain);
 	if (address && (row->keeps_frame_pointer || unwinder->trusts_chain))
@@ -65,8 +64,8 @@ static enum unwind_step step_along_chain(struct unwinder *unwinder, const struct
 	return unwinder->passed_entry ? UNWIND_WHOLE : UNWIND_CHAIN_BROKE;
 }
 
-/* Retraces the kernel's walk inside the copy, to find where it met the current frame. */
-static bool join_chain(struct unwinder *unwinder)
+/* Retraces the kernel's frame-pointer walk in the dump, to find this frame in its callchain. */
+static bool join_callchain(struct unwinder *unwinder)
 {
 	const struct thread_state *state = &unwinder->state;
 	uint64_t wanted;
@@ -74,18 +73,18 @@ static bool join_chain(struct unwinder *unwinder)
 	    wanted < state->registers.values[state->cpu->stack_pointer])
 		return false;
 
-	for (uint64_t link = unwinder->first_frame_pointer; link != wanted;) {
-		if (!cursor_u64(&unwinder->chain) || !state_read(state, link, &link))
+	for (uint64_t fp = unwinder->first_frame_pointer; fp != wanted;) {
+		if (!cursor_u64(&unwinder->chain) || !state_read(state, fp, &fp))
 			return false;
 	}
 	unwinder->is_on_chain = unwinder->chain.left > 0;
 	return unwinder->is_on_chain;
 }
 
-static enum unwind_step leave_copy(struct unwinder *unwinder, const struct cfi_row *row)
+static enum unwind_step step_beyond_dump(struct unwinder *unwinder, const struct cfi_row *row)
 {
-	if (row->keeps_frame_pointer && join_chain(unwinder))
-		return step_along_chain(unwinder, row);
+	if (row->keeps_frame_pointer && join_callchain(unwinder))
+		return step_along_callchain(unwinder, row);
 	if (unwinder->passed_entry)
 		return UNWIND_WHOLE;
 	return row->kind == ROW_CFI ? UNWIND_COPY_ENDED : UNWIND_NO_RULE;
@@ -104,7 +103,7 @@ static enum unwind_step step_by_frame_pointer(struct unwinder *unwinder, const s
 	uint64_t address;
 	if (!state_read(state, frame, &next_frame) ||
 	    !state_read(state, frame + cpu->word_size, &address))
-		return leave_copy(unwinder, row);
+		return step_beyond_dump(unwinder, row);
 
 	state->registers.known = 0;
 	registers_set(&state->registers, cpu->frame_pointer, next_frame);
@@ -120,39 +119,39 @@ static enum outcome read_saved(const struct thread_state *state, uint8_t target,
 		return OUTCOME_KNOWN;
 
 	/* In an epilogue, compilers leave a popped register's rule pointing below the stack. */
-	const uint64_t red_zone = 128;
-	if (state->stack.start.value - address - 1 < red_zone &&
+	if (state->stack.start.value - address - 1 < state->cpu->red_zone_bytes &&
 	    target != state->cpu->program_counter &&
 	    registers_get(&state->registers, target, value))
 		return OUTCOME_KNOWN;
 	return OUTCOME_OUTSIDE_COPY;
 }
 
-static inline enum outcome follow(const struct thread_state *state, const struct cfi_row *row,
-				  struct register_rule register_rule, uint64_t cfa, uint64_t *value)
+static inline enum outcome apply_rule(const struct thread_state *state, const struct cfi_row *row,
+				      struct register_rule rule, uint64_t cfa, uint64_t *value)
 {
-	uint64_t offset = (uint64_t)(int64_t)register_rule.offset;
+	uint64_t offset = (uint64_t)(int64_t)rule.offset;
 
-	switch (register_rule.kind) {
+	switch (rule.kind) {
 	case RULE_OFFSET:
-		return read_saved(state, register_rule.target, state_wrap(state, cfa + offset),
-				  value);
+		return read_saved(state, rule.target, state_wrap(state, cfa + offset), value);
 	case RULE_VAL_OFFSET:
 		*value = state_wrap(state, cfa + offset);
 		return OUTCOME_KNOWN;
 	case RULE_REGISTER:
-		if (!registers_get(&state->registers, register_rule.source, value))
+		if (!registers_get(&state->registers, rule.source, value))
 			return OUTCOME_INVALID;
 		*value = state_wrap(state, *value + offset);
 		return OUTCOME_KNOWN;
-	default: {
-		struct expression expression = { row->operations + offset,
-						 register_rule.operation_count };
+	case RULE_EXPRESSION:
+	case RULE_VAL_EXPRESSION: {
+		struct expression expression = { row->operations + offset, rule.length };
 		enum outcome outcome = expression_evaluate(expression, state, cfa, value);
-		if (outcome != OUTCOME_KNOWN || register_rule.kind == RULE_VAL_EXPRESSION)
+		if (outcome != OUTCOME_KNOWN || rule.kind == RULE_VAL_EXPRESSION)
 			return outcome;
-		return read_saved(state, register_rule.target, *value, value);
+		return read_saved(state, rule.target, *value, value);
 	}
+	default:
+		return OUTCOME_INVALID;
 	}
 }
 
@@ -161,27 +160,27 @@ static enum outcome restore_registers(struct thread_state *state, const struct c
 {
 	const struct cpu *cpu = state->cpu;
 	uint64_t cfa;
-	enum outcome outcome = follow(state, row, row->cfa, 0, &cfa);
+	enum outcome outcome = apply_rule(state, row, row->cfa, 0, &cfa);
 	if (outcome != OUTCOME_KNOWN)
 		return outcome;
 
 	uint64_t values[REGISTER_COUNT];
-	uint32_t found = 0;
+	uint64_t found = 0;
 	for (size_t i = 0; i < row->rule_count; i++) {
-		struct register_rule register_rule = row->register_rules[i];
-		outcome = follow(state, row, register_rule, cfa, &values[register_rule.target]);
+		struct register_rule rule = row->rules[i];
+		outcome = apply_rule(state, row, rule, cfa, &values[rule.target]);
 		if (outcome == OUTCOME_KNOWN)
-			found |= 1U << register_rule.target;
-		else if (register_rule.target == cpu->program_counter)
+			found |= REGISTER_BIT(rule.target);
+		else if (rule.target == cpu->program_counter)
 			return outcome;
 	}
 	if (!(found >> cpu->program_counter & 1))
 		return OUTCOME_INVALID;
 
-	state->registers.known &= row->kept;
+	state->registers.known &= row->same_value_mask;
 	registers_set(&state->registers, cpu->stack_pointer, cfa);
 	for (; found; found &= found - 1) {
-		uint8_t number = (uint8_t)__builtin_ctz(found);
+		uint8_t number = (uint8_t)__builtin_ctzll(found);
 		registers_set(&state->registers, number, values[number]);
 	}
 	return OUTCOME_KNOWN;
@@ -191,18 +190,17 @@ static enum outcome restore_registers(struct thread_state *state, const struct c
 static inline void load_saved(struct registers *registers, const struct cfi_row *row,
 			      const uint8_t *top, size_t word_size)
 {
-	const struct register_rule *end = row->register_rules + row->rule_count;
+	const struct register_rule *end = row->rules + row->rule_count;
 
-	for (const struct register_rule *register_rule = row->register_rules; register_rule < end;
-	     register_rule++) {
-		struct cursor word = cursor_over(top + register_rule->offset, word_size);
-		registers->values[register_rule->target] =
+	for (const struct register_rule *rule = row->rules; rule < end; rule++) {
+		struct cursor word = cursor_over(top + rule->offset, word_size);
+		registers->values[rule->target] =
 			word_size == sizeof(uint32_t) ? cursor_u32(&word) : cursor_u64(&word);
 	}
 }
 
-/* The warm path: one check of bounds serves all of a frame's saved registers. */
-static bool restore_plainly(struct thread_state *state, const struct cfi_row *row)
+/* The fast path: one bounds check serves all of a frame's saved registers. */
+static bool restore_fast(struct thread_state *state, const struct cfi_row *row)
 {
 	struct registers *registers = &state->registers;
 	uint64_t cfa;
@@ -219,7 +217,7 @@ static bool restore_plainly(struct thread_state *state, const struct cfi_row *ro
 		load_saved(registers, row, top, sizeof(uint32_t));
 	else
 		load_saved(registers, row, top, sizeof(uint64_t));
-	registers->known = (registers->known & row->kept) | row->saved;
+	registers->known = (registers->known & row->same_value_mask) | row->saved_mask;
 	registers_set(registers, state->cpu->stack_pointer, cfa);
 	return true;
 }
@@ -232,8 +230,9 @@ static bool restore_plainly(struct thread_state *state, const struct cfi_row *ro
  */
 static bool zero_marks_end(const struct unwinder *unwinder, const struct cfi_row *row, uint64_t cfa)
 {
+	bool is_aligned = cfa % unwinder->state.cpu->call_alignment == 0;
 	return !row->is_signal_frame &&
-	       (unwinder->passed_entry || (unwinder->is_caller && cfa % CALL_ALIGNMENT == 0));
+	       (unwinder->passed_entry || (unwinder->is_caller && is_aligned));
 }
 
 static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_row *row)
@@ -242,11 +241,12 @@ static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_
 	const uint64_t *values = unwinder->state.registers.values;
 	uint64_t old_top = values[cpu->stack_pointer];
 
-	enum outcome outcome = restore_plainly(&unwinder->state, row)
+	enum outcome outcome = restore_fast(&unwinder->state, row)
 				       ? OUTCOME_KNOWN
 				       : restore_registers(&unwinder->state, row);
 	if (outcome != OUTCOME_KNOWN)
-		return outcome == OUTCOME_INVALID ? UNWIND_BAD_RULE : leave_copy(unwinder, row);
+		return outcome == OUTCOME_INVALID ? UNWIND_BAD_RULE
+						  : step_beyond_dump(unwinder, row);
 
 	/* A handler may have its own stack, and vfork() keeps its return address in a register. */
 	uint64_t top = values[cpu->stack_pointer];
@@ -258,7 +258,7 @@ static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_
 	return arrive(unwinder, values[cpu->program_counter], !row->is_signal_frame);
 }
 
-/* If many frames follow, the name was a program's own, as of a helper called start_thread(). */
+/* If many frames apply_rule an entry function, it was another function with the same name. */
 static void track_entry(struct unwinder *unwinder, const struct cfi_row *row)
 {
 	if (row->is_entry_function) {
@@ -277,7 +277,7 @@ enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *
 	if (row->kind == ROW_JIT_CANNOT_UNWIND)
 		return UNWIND_JIT_CANNOT_UNWIND;
 	if (unwinder->is_on_chain)
-		return step_along_chain(unwinder, row);
+		return step_along_callchain(unwinder, row);
 	if (row->kind == ROW_CFI)
 		return step_by_cfi(unwinder, row);
 	return row->kind == ROW_NONE ? UNWIND_NO_RULE : step_by_frame_pointer(unwinder, row);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Walks a stack from its innermost frame outwards. It is a pure function of registers, stack bytes
- * and rules: the caller looks up each frame's rule, and nothing here reads a file or allocates.
+ * and rows: the caller looks up each frame's row, and nothing here reads a file or allocates.
  *
- * Where the copy of the stack ends, the walk goes on along the frame-pointer chain that the kernel
- * followed, if that provably joins up, and only through frames that keep a frame pointer.
+ * Where the user stack dump ends, the walk goes on along the callchain that the kernel found by
+ * frame pointers, if that provably joins up, and only through frames that keep a frame pointer.
  */
 #pragma once
 
@@ -27,7 +27,7 @@ struct unwind_input {
 	struct cursor registers; /* 64 bits for each bit of the mask */
 	struct cursor stack;	 /* from the stack pointer up */
 	struct cursor chain;	 /* 64 bits each: the program counter, then return addresses */
-	bool trusts_chain;	 /* follow it alone, and to its end, whatever the rules say */
+	bool trusts_chain;	 /* follow it alone, and to its end, whatever the rows say */
 };
 
 struct unwinder {
@@ -43,8 +43,8 @@ struct unwinder {
 	unsigned frames_past_entry;
 };
 
-/* Starts at the innermost frame. Fails if the input has neither registers nor a chain. */
+/* Starts at the innermost frame. Fails if the input has neither registers nor a callchain. */
 MUST_CHECK bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input);
 
-/* Moves to the caller of the current frame, whose rule is given, or says why there is none. */
+/* Moves to the caller of the current frame, whose row is given, or says why there is none. */
 enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *row);

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/pipeline/code_cache.h"
 
-#include "libstack/fallback.h"
-#include "libstack/jit_rows.h"
-
 /* Call stacks contain many more distinct addresses than leaves alone. */
 enum {
 	FLAT_INDEX_BITS = 14,
@@ -27,12 +24,12 @@ struct error *code_cache_init(struct code_cache *cache, bool wants_rows)
 void code_cache_deinit(struct code_cache *cache)
 {
 	free(TAKE(cache->entries));
-	row_set_deinit(&cache->jit_rows);
+	row_cache_deinit(&cache->rows);
 }
 
 void code_cache_reset(struct code_cache *cache)
 {
-	row_set_deinit(&cache->jit_rows);
+	row_cache_deinit(&cache->rows);
 	cache->generation++;
 	memset(cache->entries, 0, sizeof(*cache->entries) << cache->index_bits);
 }
@@ -66,11 +63,11 @@ struct error *code_cache_find_jit(struct code_cache *cache, uint32_t pid, struct
 	code->row = &row_frame_pointer;
 	if (!jit_code || !cache->wants_rows)
 		return NULL;
-	return jit_find_row(&cache->jit_rows, jit_code, code->address, code->flags & FRAME_CALLER,
-			    &code->row);
+	return row_cache_find_in_jit(&cache->rows, jit_code, code->address,
+				     code->flags & FRAME_CALLER, &code->row);
 }
 
-static struct error *find_row_in_file(const struct code_cache *cache, struct code *code)
+static struct error *find_row_in_file(struct code_cache *cache, struct code *code)
 {
 	const struct mapping *mapping = code->mapping;
 	struct elf_vaddr address;
@@ -81,7 +78,9 @@ static struct error *find_row_in_file(const struct code_cache *cache, struct cod
 	if (!mapping->image ||
 	    !image_elf_vaddr(mapping->image, mapping_file_offset(mapping, code->address), &address))
 		return NULL;
-	return image_find_row(mapping->image, address, code->flags & FRAME_CALLER, &code->row);
+	TRY(image_load_rules(mapping->image));
+	return row_cache_find_in_image(&cache->rows, mapping->image, address,
+				       code->flags & FRAME_CALLER, &code->row);
 }
 
 struct error *code_cache_find_uncached(struct code_cache *cache, const struct process *process,
@@ -100,7 +99,7 @@ struct error *code_cache_find_uncached(struct code_cache *cache, const struct pr
 
 	code->is_provisional = !lookup.is_final;
 	TRY(code_cache_find_jit(cache, process->pid, code));
-	if (jit_omits_frame_pointers(process->jit, process->is_frameless_jvm))
+	if (jit_omits_frame_pointers(process->jit, process->jit_omits_frame_pointers))
 		code->row = &row_jit_cannot_unwind;
 	return NULL;
 }

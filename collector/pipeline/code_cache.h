@@ -8,7 +8,7 @@
 #include "libmaps/jit/jit.h"
 #include "libmaps/process.h"
 #include "libsession/profile.h"
-#include "libstack/row_set.h"
+#include "libstack/row_cache.h"
 
 /*
  * The result of a lookup. Its pointers are valid until the process's mappings or JIT code change.
@@ -38,7 +38,7 @@ struct code_cache {
 	uint64_t generation; /* of the profile that the frame ids belong to; never 0 */
 	unsigned index_bits;
 	struct code_cache_entry *entries;
-	struct row_set jit_rows;
+	struct row_cache rows;
 };
 
 /* Without `wants_rows`, no unwind data is read, and a code's `row` means nothing. */

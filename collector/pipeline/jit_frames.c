@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/pipeline/jit_frames.h"
 
+#include "libmaps/jit/code_details.h"
+
 /* Longer code is stored without its bytes. */
 #define CODE_MAX_BYTES (4 * MIB)
 

@@ -3,6 +3,7 @@
 #include "collector/pipeline/pipeline.h"
 #include "collector/pipeline/internal.h"
 #include "libbase/clock.h"
+#include "libstack/runtimes/runtimes.h"
 
 #define FLAT_TABLE_BYTES (4 * MIB)
 #define STACK_TABLE_BYTES (16 * MIB)
@@ -63,6 +64,7 @@ static struct error *init(struct pipeline *pipeline, struct pipeline_options opt
 		options.table_bytes = has_stacks ? STACK_TABLE_BYTES : FLAT_TABLE_BYTES;
 	pipeline->options = options;
 	pipeline->processes.is_live = options.is_live;
+	pipeline->processes.hooks = runtimes_process_hooks;
 	pipeline->processes.has_other_clock = options.has_other_clock;
 	pipeline_images(pipeline)->finder = options.finder;
 	pipeline_images(pipeline)->wants_rules = has_stacks;

@@ -56,7 +56,12 @@ static frame_id skipped_caller(const struct cpu *cpu, const struct leaf_caller_c
 	    row->cfa.source != cpu->stack_pointer)
 		return 0;
 
-	size_t words = (size_t)(row->cfa.offset / cpu->word_size) - 1;
+	struct register_rule return_address = cfi_row_rule(row, cpu->program_counter);
+	if (return_address.kind != RULE_OFFSET)
+		return 0;
+
+	uint64_t words =
+		(uint64_t)((int64_t)row->cfa.offset + return_address.offset) / cpu->word_size;
 	return words < ARRAY_COUNT(leaf->callers) ? leaf->callers[words] : 0;
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/pipeline/stack_tops.h"
 
+#include "libstack/arch/cpus.h"
+
 enum {
 	ADDRESS_BITS = 47,
 	HASHED_BYTES = 32,

@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 
+#include "libstack/arch/cpus.h"
 #include "libstack/unwinder.h"
 
 /* One call of stack_walk(). */

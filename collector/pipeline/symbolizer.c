@@ -3,6 +3,7 @@
 
 #include "collector/pipeline/jit_frames.h"
 #include "libbase/text.h"
+#include "libstack/runtimes/runtimes.h"
 
 /* What a profile needs to know of an image, with its strings not yet interned. */
 struct image_info {
@@ -89,7 +90,7 @@ static struct error *define_file(struct profile *profile, const struct mapping *
 	info.image.content_hash = identity->content_hash;
 	info.image.symbols_hash = identity->symbols_hash;
 	info.image.machine = image_machine(mapping->image);
-	info.image.language = image_is_go(mapping->image) ? LANGUAGE_GO : LANGUAGE_OTHER;
+	info.image.language = runtimes_probe_language(mapping->image);
 	TRY(define_image(profile, info, id));
 	return define_segments(profile, mapping->image, *id);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libimage/elf/frames.h"
 
-#include "libimage/elf/debug_file.h"
 #include "libimage/unwind/table_builder.h"
 
 /* A section in memory. All zeroes is an empty one. */
@@ -107,27 +106,15 @@ struct error *frames_read_debug(const struct elf_file *file, struct functions *f
 	return add_functions(file, &frames.section, functions);
 }
 
-static struct error *load_separate_debug_frame(struct elf_file *file, const char *path,
-					       const char *root, struct frames *frames)
-{
-	const struct debug_search search = { .path = path,
-					     .root = root,
-					     .section = ".debug_frame" };
-	AUTO_DEBUG_FILE struct debug_file debug = DEBUG_FILE_NONE;
-
-	TRY(debug_file_find(file, &search, &debug));
-	return debug.file.elf ? load_debug_frame(&debug.file, frames) : NULL;
-}
-
-struct error *frames_build_unwind_table(struct elf_file *file, const char *path, const char *root,
-					struct buffer *out)
+struct error *frames_build_unwind_table(const struct elf_file *file,
+					const struct elf_file *debug_file, struct buffer *out)
 {
 	AUTO_FRAMES struct frames eh = { 0 };
 	AUTO_FRAMES struct frames debug = { 0 };
 
 	TRY(error_ignore_unless_oom(load_eh_frame(file, &eh)));
 	TRY(error_ignore_unless_oom(load_debug_frame(file, &debug)));
-	if (!debug.section.bytes.left)
-		TRY(error_ignore_unless_oom(load_separate_debug_frame(file, path, root, &debug)));
+	if (debug_file && !debug.section.bytes.left)
+		TRY(error_ignore_unless_oom(load_debug_frame(debug_file, &debug)));
 	return unwind_table_build(&eh.section, &debug.section, out);
 }

@@ -15,8 +15,9 @@ MUST_CHECK struct error *frames_read_debug(const struct elf_file *file,
 
 /*
  * Appends the bytes of the file's unwind table to `out`. Stripping moves .debug_frame to the debug
- * file, which `path` and `root` help to find, as in struct debug_search. A section that is missing
- * or unreadable gives no rows, and is no failure. The file's sections must have been read.
+ * file, which may be NULL. A section that is missing or unreadable gives no rows, and is no
+ * failure. The sections of both files must have been read.
  */
-MUST_CHECK struct error *frames_build_unwind_table(struct elf_file *file, const char *path,
-						   const char *root, struct buffer *out);
+MUST_CHECK struct error *frames_build_unwind_table(const struct elf_file *file,
+						   const struct elf_file *debug_file,
+						   struct buffer *out);

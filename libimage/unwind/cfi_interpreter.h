@@ -12,7 +12,7 @@
 
 enum {
 	CFI_MAX_STATES = 1024, /* nested DW_CFA_remember_state instructions */
-	CFI_MAX_EXPRESSION_BYTES = UINT8_MAX,
+	CFI_MAX_EXPRESSION_BYTES = 255,
 };
 
 /* The rules in force. An expression's `offset` counts bytes from the start of the section. */

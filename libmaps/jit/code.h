@@ -82,10 +82,3 @@ static inline struct range jit_code_range(struct jit_code *code)
 {
 	return (struct range){ code->start, { code->start.value + code->size }, code };
 }
-
-/* Fills in `details`, unless that has been done. What is missing or damaged is left empty. */
-MUST_CHECK struct error *jit_code_read(struct jit_code *code);
-
-/* After jit_code_read(): the source positions at an address, the innermost first. */
-size_t jit_code_positions(const struct jit_code *code, struct runtime_addr address,
-			  const struct source_position **positions);

@@ -12,15 +12,16 @@
 
 static const char rewritten[] = "it was rewritten";
 
-void jit_dump_init(struct jit_dump *dump, int fd)
+void jit_dump_init(struct jit_dump *dump, int fd, struct jit_dump_options options)
 {
-	*dump = (struct jit_dump){ .fd = fd };
+	*dump = (struct jit_dump){ .fd = fd, .options = options };
 }
 
 void jit_dump_deinit(struct jit_dump *dump)
 {
 	file_close(&dump->fd);
 	buffer_deinit(&dump->window);
+	free(TAKE(dump->dialect_state));
 }
 
 static const char *fault_of(const struct jitdump_header *header)
@@ -49,6 +50,8 @@ bool jit_dump_poll(struct jit_dump *dump)
 		dump->header = header;
 		dump->position = header.size;
 		dump->fault = fault_of(&header);
+		if (dump->options.find_dialect)
+			dump->dialect = dump->options.find_dialect(&header);
 	}
 	return !dump->fault;
 }
@@ -108,6 +111,17 @@ static struct dump_extent take_preface(struct dump_preface *preface, struct runt
 	return taken.extent;
 }
 
+static struct error *show_load_to_dialect(struct jit_dump *dump, const char *name)
+{
+	if (!dump->dialect)
+		return NULL;
+	if (!dump->dialect_state)
+		dump->dialect_state = calloc(1, dump->dialect->state_size);
+	TRY_ALLOC(dump->dialect_state);
+	dump->dialect->on_load(dump->dialect_state, name);
+	return NULL;
+}
+
 static struct error *read_load(struct jit_dump *dump, struct cursor *in, struct dump_extent body,
 			       struct code_change *change)
 {
@@ -126,8 +140,7 @@ static struct error *read_load(struct jit_dump *dump, struct cursor *in, struct 
 	if (in->failed || !size)
 		return NULL;
 
-	if (jit_dump_is_from_v8(dump))
-		v8_scripts_add(&dump->scripts, name);
+	TRY(show_load_to_dialect(dump, name));
 	extents.bytes = locate_bytes(body, LOAD_FIELD_BYTES + strlen(name) + 1, size, *in);
 	change->code = jit_code_create(start, size, name);
 	TRY_ALLOC(change->code);
@@ -177,7 +190,7 @@ static struct error *read_body(struct jit_dump *dump, uint32_t type, struct curs
 
 static uint64_t monotonic_time(const struct jit_dump *dump, uint64_t time)
 {
-	return dump->ignores_times || dump->header.flags & JITDUMP_FLAG_CPU_CLOCK ||
+	return dump->options.ignores_times || dump->header.flags & JITDUMP_FLAG_CPU_CLOCK ||
 			       time > LATEST_MONOTONIC_TIME
 		       ? 0
 		       : time;

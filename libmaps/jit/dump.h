@@ -4,7 +4,7 @@
 
 #include "libbase/jitdump.h"
 #include "libmaps/jit/code.h"
-#include "libmaps/jit/v8.h"
+#include "libmaps/jit/dialect.h"
 
 enum change_kind {
 	CHANGE_NONE, /* there is no further whole record, for now */
@@ -28,6 +28,11 @@ struct dump_preface {
 	struct dump_extent extent;
 };
 
+struct jit_dump_options {
+	bool ignores_times;		      /* the samples are on another clock */
+	jitdump_dialect_finder *find_dialect; /* may be NULL */
+};
+
 struct jit_dump {
 	int fd;
 	uint64_t size; /* as last seen */
@@ -35,7 +40,9 @@ struct jit_dump {
 	struct jitdump_header header; /* all zeroes until it has been written */
 	uint64_t traits;	      /* enum jitdump_trait */
 
-	bool ignores_times; /* set it if the samples are on another clock */
+	struct jit_dump_options options;
+	const struct jitdump_dialect *dialect; /* NULL if the file follows the format */
+	void *dialect_state;		       /* NULL until the first load */
 
 	const char *fault; /* why reading has stopped for good, or NULL */
 	uint64_t skipped;  /* malformed records */
@@ -43,13 +50,12 @@ struct jit_dump {
 	struct dump_preface lines;
 	struct dump_preface inlines;
 	struct dump_extent unwind;
-	struct v8_scripts scripts;
 	struct buffer window;
 	uint64_t window_start;
 };
 
 /* Takes `fd`. The dump must stay in place, and outlive any use of its code's details. */
-void jit_dump_init(struct jit_dump *dump, int fd);
+void jit_dump_init(struct jit_dump *dump, int fd, struct jit_dump_options options);
 void jit_dump_deinit(struct jit_dump *dump);
 
 /* Looks at the file's size, and returns whether it has grown. */
@@ -61,8 +67,3 @@ MUST_CHECK struct error *jit_dump_next(struct jit_dump *dump, struct code_change
 /* Replaces the content of `out`, which is left empty if the bytes are no longer there. */
 MUST_CHECK struct error *jit_dump_load(const struct jit_dump *dump, struct dump_extent extent,
 				       struct buffer *out);
-
-static inline bool jit_dump_is_from_v8(const struct jit_dump *dump)
-{
-	return dump->header.padding == 0xdeadbeef;
-}

@@ -95,7 +95,7 @@ static bool is_same_file(int a, int b)
 	       first.st_ino == second.st_ino;
 }
 
-struct error *jit_add_dump(struct jit *jit, int fd, bool ignores_times)
+struct error *jit_add_dump(struct jit *jit, int fd, struct jit_dump_options options)
 {
 	size_t count = 0;
 	for (const struct timeline *known = jit->timelines; known; known = known->sibling) {
@@ -110,8 +110,7 @@ struct error *jit_add_dump(struct jit *jit, int fd, bool ignores_times)
 	}
 	struct timeline *timeline = malloc(sizeof(*timeline));
 	TRY_ALLOC(timeline);
-	timeline_init(timeline, file_take(&copy), &jit->last_serial);
-	timeline->dump.ignores_times = ignores_times;
+	timeline_init(timeline, file_take(&copy), options, &jit->last_serial);
 	timeline->sibling = jit->timelines;
 	jit->timelines = timeline;
 	jit->polled_at = 0;
@@ -171,6 +170,17 @@ struct jit_lookup jit_find_again(const struct jit *jit, struct runtime_addr addr
 	if (!answer.code)
 		answer.code = code_pile_find(&jit->map.pile, address, &answer.is_ambiguous);
 	return answer;
+}
+
+bool jit_omits_frame_pointers(const struct jit *jit, bool presumed)
+{
+	for (const struct timeline *timeline = jit ? jit->timelines : NULL; timeline;
+	     timeline = timeline->sibling) {
+		uint64_t traits = timeline->dump.traits;
+		if (traits & (JITDUMP_KEEPS_FRAME_POINTERS | JITDUMP_OMITS_FRAME_POINTERS))
+			return traits & JITDUMP_OMITS_FRAME_POINTERS;
+	}
+	return presumed;
 }
 
 const char *jit_problem(const struct jit *jit)

@@ -32,7 +32,7 @@ void jit_unref(struct jit *jit);
 bool jit_is_dump_path(const char *path);
 
 /* Keeps a duplicate of `fd`. A file that it has already is ignored. */
-MUST_CHECK struct error *jit_add_dump(struct jit *jit, int fd, bool ignores_times);
+MUST_CHECK struct error *jit_add_dump(struct jit *jit, int fd, struct jit_dump_options options);
 
 /*
  * Looks for what was written since the last time. If a jitdump has grown, the caller should ask its
@@ -57,6 +57,9 @@ struct jit_lookup jit_find_again(const struct jit *jit, struct runtime_addr addr
 
 /* After jit_advance() to `time`: whether the jitdumps have been written up to there. */
 bool jit_has_reached(const struct jit *jit, uint64_t time);
+
+/* By what its jitdump says. If that says nothing, or `jit` is NULL, the answer is `presumed`. */
+bool jit_omits_frame_pointers(const struct jit *jit, bool presumed);
 
 /* Why code that the runtime did name may have no name here, or NULL. */
 const char *jit_problem(const struct jit *jit);

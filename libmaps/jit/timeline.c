@@ -13,14 +13,15 @@ enum {
 	MIN_AHEAD = 4096
 };
 
-void timeline_init(struct timeline *timeline, int fd, uint64_t *last_serial)
+void timeline_init(struct timeline *timeline, int fd, struct jit_dump_options options,
+		   uint64_t *last_serial)
 {
 	*timeline = (struct timeline){
 		.last_serial = last_serial,
 		.present.references = &jit_code_references,
 		.timeless = CODE_PILE_EMPTY,
 	};
-	jit_dump_init(&timeline->dump, fd);
+	jit_dump_init(&timeline->dump, fd, options);
 }
 
 void timeline_deinit(struct timeline *timeline)

@@ -21,7 +21,8 @@ struct timeline {
 };
 
 /* Takes `fd`. Serials for code are drawn from *last_serial. */
-void timeline_init(struct timeline *timeline, int fd, uint64_t *last_serial);
+void timeline_init(struct timeline *timeline, int fd, struct jit_dump_options options,
+		   uint64_t *last_serial);
 void timeline_deinit(struct timeline *timeline);
 
 /* Applies the changes up to `time`. */

@@ -9,20 +9,30 @@ enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, EIP };
 
 static const uint8_t from_perf[] = { EAX, EBX, ECX, EDX, ESI, EDI, EBP, ESP, EIP };
 
-static enum frame_state read_frame_state(struct code_view code)
+static struct frame_layout read_function(struct function_view view)
 {
 	static const uint8_t mov_esp_ebp[] = { 0x89, 0xe5 };
-	return x86_read_frame_state(code, cursor_over(mov_esp_ebp, sizeof(mov_esp_ebp)));
+	return x86_read_function(view, sizeof(uint32_t),
+				 cursor_over(mov_esp_ebp, sizeof(mov_esp_ebp)));
 }
 
 const struct cpu cpu_i386 = {
 	.machine = EM_386,
+	.uname_pattern = "i*86",
+#ifdef __i386__
+	.is_native = true,
+#endif
 	.word_size = 4,
+	.call_alignment = X86_CALL_ALIGNMENT,
+	.red_zone_bytes = X86_RED_ZONE_BYTES,
 	.stack_pointer = ESP,
 	.frame_pointer = EBP,
+	.link_register = NO_REGISTER,
 	.program_counter = EIP,
-	.callee_saved = 1 << EBX | 1 << EBP | 1 << ESI | 1 << EDI,
+	.callee_saved =
+		REGISTER_BIT(EBX) | REGISTER_BIT(EBP) | REGISTER_BIT(ESI) | REGISTER_BIT(EDI),
 	.from_perf = from_perf,
 	.perf_count = ARRAY_COUNT(from_perf),
-	.read_frame_state = read_frame_state,
+	.keeps_frame_pointer = x86_keeps_frame_pointer,
+	.read_function = read_function,
 };

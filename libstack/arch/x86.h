@@ -1,8 +1,27 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* What the two kinds of x86 share: the few instructions that set up a frame. */
+/* What x86-64 and i386 share: the shape of a frame, and the few instructions that set one up. */
 #pragma once
 
-#include "libstack/cpu.h"
+#include "libstack/arch/cpu.h"
 
-/* `link` is the encoding of "mov %esp, %ebp" at the CPU's word size. */
-enum frame_state x86_read_frame_state(struct code_view code, struct cursor link);
+enum {
+	X86_CALL_ALIGNMENT = 16,
+
+	/* i386 has no red zone, but its epilogues leave rules for popped registers just the same.
+	 */
+	X86_RED_ZONE_BYTES = 128,
+};
+
+/* A frame with `pushed` bytes on top of its return address. */
+static inline struct frame_layout x86_frameless(int32_t word_size, int32_t pushed)
+{
+	return (struct frame_layout){ .kind = LAYOUT_FRAMELESS,
+				      .size = pushed + word_size,
+				      .return_address = -word_size };
+}
+
+bool x86_keeps_frame_pointer(const struct cpu *cpu, const struct cfi_row *row);
+
+/* `set_fp` is the encoding of "mov %esp, %ebp" at that word size. */
+struct frame_layout x86_read_function(struct function_view view, int32_t word_size,
+				      struct cursor set_fp);

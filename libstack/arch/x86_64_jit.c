@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libstack/arch/x86_64_jit.h"
 
+#include "libstack/arch/x86.h"
+
 enum {
 	WORD = 8,
-	PROLOGUE_REACH = 256, /* checks of a class or of stale code come first */
+	PROLOGUE_SEARCH_BYTES = 256, /* checks of a class or of stale code come first */
 	STUB_MAX_BYTES = 256,
 	EPILOGUE_MAX_INSTRUCTIONS = 4,
-	LARGEST_FRAME = 1 << 20,
+	FRAME_MAX_BYTES = 1 << 20,
 };
 
 /* An instruction: its first bytes, none of them 0, and the size of the operand that follows. */
@@ -52,17 +54,20 @@ static bool contains(struct cursor code, const char *bytes)
 	return memmem(code.at, code.left, bytes, strlen(bytes)) != NULL;
 }
 
-static struct frame_layout unlinked(uint64_t bytes, bool has_saved_fp)
+static struct frame_layout frameless(uint64_t bytes, bool has_saved_fp)
 {
-	if (bytes % WORD || bytes > LARGEST_FRAME)
+	if (bytes % WORD || bytes > FRAME_MAX_BYTES)
 		return (struct frame_layout){ .kind = LAYOUT_UNKNOWN };
-	return (struct frame_layout){ LAYOUT_FRAMELESS, (int32_t)(bytes / WORD), has_saved_fp };
+
+	struct frame_layout layout = x86_frameless(WORD, (int32_t)bytes);
+	layout.saved_fp = has_saved_fp ? -2 * WORD : 0;
+	return layout;
 }
 
 /* Whether the code returns without touching the stack pointer. */
 static bool is_about_to_return(struct cursor code)
 {
-	static const struct form harmless[] = {
+	static const struct form stack_neutral[] = {
 		{ "\x49\x3b\xa7", 4 }, /* cmp rsp, [r15 + n]: HotSpot polls for a safepoint */
 		{ "\x49\x3b\x67", 1 }, /* the same, shorter */
 		{ "\x0f\x87", 4 },     /* ja */
@@ -71,7 +76,7 @@ static bool is_about_to_return(struct cursor code)
 		{ "\x0f\x8f", 4 },     /* the same, longer */
 		{ NULL, 0 },
 	};
-	for (int i = 0; i < EPILOGUE_MAX_INSTRUCTIONS && take_any(&code, harmless); i++)
+	for (int i = 0; i < EPILOGUE_MAX_INSTRUCTIONS && take_any(&code, stack_neutral); i++)
 		continue;
 	return take(&code, "\xc3", 0) || take(&code, "\xc2", 2);
 }
@@ -82,7 +87,7 @@ static bool read_pushing_prologue(struct cursor code, int64_t into, struct frame
 	if (!take(&code, PUSH_RBP MOV_RBP_RSP, 0) && !take(&code, PUSH_RBP MOV_RBP_RSP_HOTSPOT, 0))
 		return false;
 	if (into <= 1)
-		*layout = unlinked(into == 1 ? WORD : 0, false);
+		*layout = frameless(into == 1 ? WORD : 0, false);
 	return true;
 }
 
@@ -107,24 +112,24 @@ static bool read_storing_prologue(struct cursor code, int64_t into, struct frame
 		return false;
 	take_any(&code, add);
 	if (into < code.at - start)
-		*layout = unlinked(into > 0 ? size : 0, has_stored);
+		*layout = frameless(into > 0 ? size : 0, has_stored);
 	return true;
 }
 
-/* Code that never links a frame: a stub that leaves the stack alone, or a trampoline. */
-static struct frame_layout read_frameless(struct generated_view view)
+/* Code that never sets up a frame pointer: a stub that leaves the stack alone, or a trampoline. */
+static struct frame_layout read_frameless(struct jit_view view)
 {
 	struct cursor rest = view.code;
 
 	take(&rest, ENDBR, 0);
 	if (view.offset <= (uint64_t)(rest.at - view.code.at))
-		return unlinked(0, false);
+		return frameless(0, false);
 	if (take(&rest, SUB_RSP_8, 0)) {
 		uint8_t size = cursor_u8(&rest);
 		bool is_trampoline = take(&rest, "\xff", 1) && take(&rest, "\x48\x83\xc4", 1) &&
 				     take(&rest, "\xc3", 0); /* call a register; add rsp; ret */
 		if (is_trampoline)
-			return unlinked(size, false);
+			return frameless(size, false);
 	}
 
 	uint8_t first = cursor_u8(&rest);
@@ -133,38 +138,23 @@ static struct frame_layout read_frameless(struct generated_view view)
 	if (view.is_caller || view.code.left > STUB_MAX_BYTES || starts_with_push ||
 	    contains(view.code, SUB_RSP_8) || contains(view.code, SUB_RSP_32))
 		return (struct frame_layout){ .kind = LAYOUT_UNKNOWN };
-	return unlinked(0, false);
+	return frameless(0, false);
 }
 
-struct frame_layout x86_64_read_layout(struct generated_view view)
+struct frame_layout x86_64_read_jit_code(struct jit_view view)
 {
 	if (view.offset >= view.code.left)
 		return (struct frame_layout){ .kind = LAYOUT_UNKNOWN };
 	if (!view.is_caller && is_about_to_return(from_offset(view.code, view.offset)))
-		return unlinked(0, false);
+		return frameless(0, false);
 
 	struct frame_layout layout = { .kind = LAYOUT_FP_BASED };
-	for (size_t at = 0; at < MIN(view.code.left, PROLOGUE_REACH); at++) {
+	for (size_t at = 0; at < MIN(view.code.left, PROLOGUE_SEARCH_BYTES); at++) {
 		struct cursor code = from_offset(view.code, at);
 		int64_t into = view.is_caller ? INT64_MAX : (int64_t)view.offset - (int64_t)at;
 		if (read_pushing_prologue(code, into, &layout) ||
 		    read_storing_prologue(code, into, &layout))
 			return layout;
 	}
-	return view.is_linked_by_helper && view.offset ? layout : read_frameless(view);
-}
-
-struct cursor x86_64_python_trampoline(uint64_t size)
-{
-	/* Up to 3.13 they keep no frame pointer. */
-	static const char unlinked_code[] = ENDBR SUB_RSP_8 "\x08\xff\xd1\x48\x83\xc4\x08\xc3";
-	static const char linked_code[] = ENDBR PUSH_RBP MOV_RBP_RSP "\xff\xd1\x5d\xc3";
-	const char *const known[] = { unlinked_code, unlinked_code + strlen(ENDBR), linked_code,
-				      linked_code + strlen(ENDBR) };
-
-	for (size_t i = 0; i < ARRAY_COUNT(known); i++) {
-		if (strlen(known[i]) == size)
-			return cursor_over(known[i], (size_t)size);
-	}
-	return (struct cursor){ 0 };
+	return view.may_call_for_prologue && view.offset ? layout : read_frameless(view);
 }

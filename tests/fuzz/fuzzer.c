@@ -18,6 +18,7 @@ static const struct {
 	{ "specifications", fuzz_specifications },
 	{ "expression", fuzz_expression },
 	{ "eh_frame", fuzz_eh_frame },
+	{ "unwind_table", fuzz_unwind_table },
 	{ "elf", fuzz_elf },
 	{ "line_program", fuzz_line_program },
 	{ "debug_data", fuzz_debug_data },

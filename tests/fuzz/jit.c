@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "libmaps/jit/dump.h"
-#include "libstack/jit_rows.h"
+#include "libmaps/jit/code_details.h"
+#include "libmaps/jit/jit.h"
+#include "libstack/row_cache.h"
+#include "libstack/runtimes/runtimes.h"
 #include "tests/fuzz/fuzzer.h"
 
 enum {
@@ -13,7 +15,7 @@ enum {
 
 static struct error *inspect(struct jit_code *code)
 {
-	CLEANUP(row_set_deinit) struct row_set set = { 0 };
+	CLEANUP(row_cache_deinit) struct row_cache cache = { 0 };
 
 	TRY(jit_code_read(code));
 	for (uint64_t place = 0; code->size && place < PLACES; place++) {
@@ -23,7 +25,7 @@ static struct error *inspect(struct jit_code *code)
 			PROMISE(strlen(positions[depth].file) < JIT_RECORD_MAX_BYTES);
 
 		const struct cfi_row *row;
-		TRY(jit_find_row(&set, code, address, place % 2, &row));
+		TRY(row_cache_find_in_jit(&cache, code, address, place % 2, &row));
 	}
 	return NULL;
 }
@@ -32,14 +34,16 @@ static struct error *inspect(struct jit_code *code)
 struct error *fuzz_jitdump(struct cursor input)
 {
 	AUTO_FUZZ_FILE struct fuzz_file file = fuzz_file_of(input);
+	const struct jit_dump_options options = { .find_dialect =
+							  runtimes_process_hooks.find_dialect };
 	CLEANUP(jit_dump_deinit) struct jit_dump dump;
-	jit_dump_init(&dump, dup(file.fd));
+	jit_dump_init(&dump, dup(file.fd), options);
 	jit_dump_poll(&dump);
 
 	struct jit *jit;
 	bool has_grown;
 	TRY(jit_create(1, 0, 0, &jit));
-	struct error *err = jit_add_dump(jit, file.fd, false);
+	struct error *err = jit_add_dump(jit, file.fd, options);
 	err = error_first(err, jit_poll(jit, &has_grown));
 	while (!err) {
 		struct code_change change = { 0 };

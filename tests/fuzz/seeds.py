@@ -96,7 +96,7 @@ def specifications():
 
 
 def expression():
-    yield b"\0\x77\x08\0\x80\0\0\x3f\0\0\x1a\0\0\x3b\0\0\x2a\0\0\x33\0\0\x24\0\0\x22\0\0\x06\0\0"
+    yield b"\0\x77\x08\x80\0\x3f\x1a\x3b\x2a\x33\x24\x22\x06"
 
 
 def section(library, name):
@@ -106,6 +106,14 @@ def section(library, name):
 
 def eh_frame():
     yield b"\0" + section(build_library(), ".eh_frame")
+
+
+def unwind_table():
+    """One span with one range, whose row has an expression. See table_format.h."""
+    rule = struct.Struct("=BBBBi")
+    row = rule.pack(5, 0, 7, 0, 16) + struct.pack("=IHBB", 2, 2, 16, 0)
+    row += rule.pack(3, 16, 0, 0, -8) + rule.pack(6, 6, 0, 2, 0) + b"\x76\0"
+    yield b"\0" + struct.pack("=4IQII", 1, 0, 2, len(row), 0, 127, 0) + b"\x7f\0" + row
 
 
 def elf():
@@ -133,6 +141,7 @@ SEEDS = {
     "specifications": specifications,
     "expression": expression,
     "eh_frame": eh_frame,
+    "unwind_table": unwind_table,
     "elf": elf,
     "line_program": line_program,
     "debug_data": debug_data,

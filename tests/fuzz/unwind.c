@@ -3,8 +3,10 @@
 #include <elf.h>
 
 #include "libimage/image.h"
-#include "libstack/cfi.h"
+#include "libimage/unwind/table_builder.h"
 #include "libstack/expression.h"
+#include "libstack/image_row.h"
+#include "libstack/row_convert.h"
 #include "tests/fuzz/fuzzer.h"
 
 enum {
@@ -32,34 +34,62 @@ static const struct cpu *choose_cpu(struct cursor *input)
 struct error *fuzz_expression(struct cursor input)
 {
 	const struct cpu *cpu = choose_cpu(&input);
-	AUTO_VECTOR VECTOR(struct operation) operations = { 0 };
+	struct operation operations[ROW_MAX_OPERATIONS] = { 0 };
+	size_t count;
 
-	for (struct cursor in = input; in.left && operations.count < RULE_MAX_OPERATIONS;) {
-		struct operation operation = { .position = (uint32_t)(input.left - in.left) };
-		operation.code = cursor_u8(&in);
-		operation.operand = (uint64_t)cursor_sleb(&in);
-		operation.second_operand = (uint64_t)cursor_sleb(&in);
-		TRY(vector_push(&operations, operation));
-	}
-	if (operations.count)
-		evaluate((struct expression){ operations.items, operations.count }, cpu, input);
+	if (expression_decode(input, operations, ARRAY_COUNT(operations), &count))
+		evaluate((struct expression){ operations, count }, cpu, input);
 	return NULL;
 }
 
-/* The section alone, so that every mutation lands in it. It lies just after its code. */
+static void inspect_table(const struct unwind_table *table, const struct cpu *cpu,
+			  struct cursor input)
+{
+	for (uint64_t address = 0; address < CODE_BYTES; address += 61) {
+		union row_builder builder = { 0 };
+		const struct cfi_row *row = &builder.row;
+		if (!row_from_table(table, cpu, (struct elf_vaddr){ address }, &builder))
+			continue;
+
+		PROMISE(row->rule_count <= REGISTER_COUNT);
+		for (size_t i = 0; i <= row->rule_count; i++) {
+			struct register_rule rule = i < row->rule_count ? row->rules[i] : row->cfa;
+			PROMISE(rule.target < REGISTER_COUNT);
+			if (!rule_has_expression(rule))
+				continue;
+			PROMISE((size_t)rule.offset + rule.length <= row->operation_count);
+			evaluate((struct expression){ row->operations + rule.offset, rule.length },
+				 cpu, input);
+		}
+	}
+}
+
+/* The section alone, so that every mutation lands in it. It is read in both formats. */
 struct error *fuzz_eh_frame(struct cursor input)
 {
 	const struct cpu *cpu = choose_cpu(&input);
-	CLEANUP(cfi_close) struct cfi cfi = { 0 };
+	const struct cfi_section eh_frame = { .bytes = input,
+					      .address = { CODE_BYTES },
+					      .word_size = cpu->word_size };
+	struct cfi_section debug_frame = eh_frame;
+	AUTO_BUFFER struct buffer bytes = { 0 };
+	struct unwind_table table;
 
-	TRY(cfi_open_bytes(&cfi, cpu, input, (struct elf_vaddr){ CODE_BYTES }));
-	for (uint64_t address = 0; address < CODE_BYTES; address += 61) {
-		union row_builder draft = { 0 };
-		if (cfi_decode(&cfi, cpu, (struct elf_vaddr){ address }, &draft))
-			evaluate((struct expression){ draft.row.operations,
-						      draft.row.operation_count },
-				 cpu, input);
-	}
+	debug_frame.is_debug_frame = true;
+	TRY(unwind_table_build(&eh_frame, &debug_frame, &bytes));
+	PROMISE(unwind_table_open(&table, cursor_over(bytes.bytes.items, bytes.bytes.count)));
+	inspect_table(&table, cpu, input);
+	return NULL;
+}
+
+/* A table as a subverted helper might send it. */
+struct error *fuzz_unwind_table(struct cursor input)
+{
+	const struct cpu *cpu = choose_cpu(&input);
+	struct unwind_table table;
+
+	if (unwind_table_open(&table, input))
+		inspect_table(&table, cpu, input);
 	return NULL;
 }
 
@@ -69,6 +99,7 @@ static struct error *inspect(struct image *image)
 	const struct image_segment *segments = image_segments(image, &count);
 
 	TRY(image_load(image));
+	TRY(image_load_rules(image));
 	for (const struct image_segment *segment = segments; segment < segments + count;
 	     segment++) {
 		for (uint64_t place = 0; segment->flags & PF_X && place < PLACES; place++) {
@@ -78,8 +109,8 @@ static struct error *inspect(struct image *image)
 			if (image_find_function(image, address, &function))
 				PROMISE(address.value - function.start.value < function.size);
 
-			const struct cfi_row *row;
-			TRY(image_find_row(image, address, place % 2, &row));
+			union row_builder builder = { 0 };
+			image_row_build(image, address, place % 2, &builder);
 		}
 	}
 	return NULL;

@@ -7,7 +7,7 @@
 
 #include "collector/sources/perf_data/event_names.h"
 #include "libbase/text.h"
-#include "libstack/cpu.h"
+#include "libstack/arch/cpus.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
@@ -352,12 +352,7 @@ static void identify_machine(struct importer *importer, const struct perf_event_
 				  attr->clockid);
 
 	/* Like perf, assume this machine's architecture if the recording does not state one. */
-	if (!machine)
-		importer->cpu = cpu_native();
-	else if (strcmp(machine, "x86_64") == 0)
-		importer->cpu = cpu_of_machine(EM_X86_64);
-	else if (machine[0] == 'i' && text_ends_with(machine, "86"))
-		importer->cpu = cpu_of_machine(EM_386);
+	importer->cpu = machine ? cpu_of_uname(machine) : cpu_native();
 }
 
 struct error *recording_finalize_header(struct recording *recording, struct decoder *decoder)

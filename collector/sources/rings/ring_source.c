@@ -8,7 +8,7 @@
 #include "collector/sources/rings/synthesize.h"
 #include "libbase/clock.h"
 #include "libbase/message.h"
-#include "libstack/cpu.h"
+#include "libstack/arch/cpus.h"
 
 #define CHECK_INTERVAL (50 * MILLISECOND)
 

@@ -15,7 +15,7 @@
 #include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
-#include "libstack/cpu.h"
+#include "libstack/arch/cpus.h"
 
 /* A PERF_RECORD_MMAP2, plus the PERF_RECORD_LOST that the kernel may write before it. */
 #define SIDEBAND_MAX_RECORD_BYTES ((size_t)PATH_MAX + 256)

@@ -3,7 +3,7 @@
 
 #include "collector/sources/script/script_map.h"
 #include "libbase/text.h"
-#include "libstack/fallback.h"
+#include "libstack/runtimes/runtimes.h"
 
 enum {
 	MAX_EVENTS = 256
@@ -150,15 +150,6 @@ struct error *script_sink_add_frame(struct script_sink *sink, const struct scrip
 	return vector_push(&sink->location.inlined, name);
 }
 
-static bool is_entry(const char *name)
-{
-	struct cfi_row row = { .kind = ROW_NONE };
-
-	fallback_by_name(name, &row);
-	return row.is_entry_function || row.kind == ROW_OUTERMOST || strcmp(name, "_start") == 0 ||
-	       text_starts_with(name, "ret_from_fork");
-}
-
 /*
  * Drops the unmapped addresses that a frame-pointer walk finds beyond the entry function, and
  * returns how the stack ends.
@@ -173,7 +164,8 @@ static enum stack_end trim_stack(struct script_sink *sink)
 		return STACK_TOO_DEEP;
 	}
 	for (size_t at = stack->count; at--;) {
-		if (!is_entry(pipeline_describe_frame(pipeline, stack->items[at]).function))
+		if (!runtimes_name_ends_stack(
+			    pipeline_describe_frame(pipeline, stack->items[at]).function))
 			continue;
 		while (pipeline_describe_frame(pipeline, stack->items[stack->count - 1])
 			       .image_kind == IMAGE_UNKNOWN)

@@ -7,6 +7,7 @@
 #include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libmaps/jit/jit.h"
+#include "libstack/runtimes/runtimes.h"
 #include "tests/unit/collector/rig.h"
 
 #define BASE UINT64_C(0x10000000)
@@ -54,7 +55,9 @@ static void scene_init(struct scene *scene, uint64_t traits, uint32_t padding)
 	assert_ok(
 		pipeline_get_thread(scene->rig.pipeline, (struct task_ids){ 1, 1 }, NULL, &thread));
 	scene->jit = thread->process->jit;
-	assert_ok(jit_add_dump(scene->jit, scene->fd, false));
+	assert_ok(jit_add_dump(
+		scene->jit, scene->fd,
+		(struct jit_dump_options){ .find_dialect = runtimes_process_hooks.find_dialect }));
 
 	PUT(&scene->dump, uint32_t, JITDUMP_MAGIC, 1, sizeof(struct jitdump_header), 0, padding, 1);
 	PUT(&scene->dump, uint64_t, 0, 0);

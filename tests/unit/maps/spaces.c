@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Holds processes and their address spaces against a model that keeps every page by itself. */
 #include "libmaps/process.h"
+#include "libstack/runtimes/runtimes.h"
 #include "tests/unit/support.h"
 
 enum {
@@ -175,14 +176,14 @@ static void a_process_outlives_its_main_thread(void **state)
 static void a_child_of_a_jvm_keeps_no_frame_pointers_either(void **state)
 {
 	(void)state;
-	struct process_table table = { 0 };
+	struct process_table table = { .hooks = runtimes_process_hooks };
 	struct mapping *mapping = get_mapping(&table, "[a]/libjvm.so", 0, PAGE, 0);
 	struct thread *child;
 
 	assert_ok(process_table_map(&table, leader(7), mapping));
 	assert_ok(process_table_fork(&table, leader(7), leader(8), 1));
 	assert_ok(process_table_get(&table, leader(8), &child));
-	assert_true(child->process->is_frameless_jvm);
+	assert_true(child->process->jit_omits_frame_pointers);
 	mapping_unref(mapping);
 	process_table_deinit(&table);
 }

@@ -2,7 +2,7 @@
 /* The pipeline must say how the stack of each made-up sample in generated code ended. */
 #include <linux/perf_event.h>
 
-#include "libstack/cpu.h"
+#include "libstack/arch/cpus.h"
 #include "tests/unit/collector/rig.h"
 
 enum {

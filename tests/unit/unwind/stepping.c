@@ -17,6 +17,7 @@
 #include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libmaps/procfs.h"
+#include "libstack/arch/cpus.h"
 #include "tests/unit/collector/rig.h"
 #include "tests/unit/elf/binaries.h"
 
@@ -122,7 +123,7 @@ static struct error *add_map(void *context, const struct mmap_event *report)
 	struct record record =
 		made_map(clock_now(CLOCK_MONOTONIC), (uint32_t)tracee->pid, "", 0, 0);
 	record.map = *report;
-	return pipeline_add(&tracee->rig.pipeline, &record);
+	return pipeline_add(tracee->rig.pipeline, &record);
 }
 
 static void start(struct tracee *tracee)
@@ -192,7 +193,7 @@ static void sample(struct tracee *tracee)
 	record.sample.registers = cursor_over(registers, sizeof(registers));
 	record.sample.stack = cursor_over(stack, (size_t)size);
 	rig_add(&tracee->rig, record);
-	assert_ok(pipeline_advance(&tracee->rig.pipeline, record.time));
+	assert_ok(pipeline_advance(tracee->rig.pipeline, record.time));
 
 	/* It may report an error at the outermost frame; the comparison shows any that matters. */
 	struct walk walk = { 0 };

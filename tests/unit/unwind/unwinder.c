@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-#include "libstack/cfi.h"
-#include "libstack/fallback.h"
+#include "libstack/arch/cpus.h"
+#include "libstack/row_cache.h"
 #include "tests/unit/support.h"
 
 enum {
@@ -64,21 +64,21 @@ static struct unwinder start(uint64_t frame_pointer, struct words stack, struct 
 
 static const struct cfi_row frameless = {
 	.cfa = CFA_FROM(RSP, 8),
-	.kept = 1 << RBP,
+	.same_value_mask = 1 << RBP,
 	.rule_count = 1,
-	.register_rules = { SAVED(RIP, -8) },
+	.rules = { SAVED(RIP, -8) },
 };
-static const struct cfi_row linked = {
+static const struct cfi_row fp_based = {
 	.keeps_frame_pointer = true,
 	.cfa = CFA_FROM(RBP, 16),
 	.rule_count = 2,
-	.register_rules = { SAVED(RBP, -16), SAVED(RIP, -8) },
+	.rules = { SAVED(RBP, -16), SAVED(RIP, -8) },
 };
 static const struct cfi_row signal_frame = {
 	.is_signal_frame = true,
 	.cfa = CFA_FROM(RSP, 0),
 	.rule_count = 2,
-	.register_rules = { SAVED(RIP, 0), SAVED(RSP, 8) },
+	.rules = { SAVED(RIP, 0), SAVED(RSP, 8) },
 };
 static const struct cfi_row outermost = { .kind = ROW_OUTERMOST };
 static const struct cfi_row unknown = { .kind = ROW_NONE };
@@ -96,7 +96,7 @@ static void rules_and_frame_pointers_mix(void **state)
 	struct unwinder walk =
 		start(STACK + 16, WORDS(0x200, 0xbad, STACK + 32, 0x300, 0, 0x400), NO_WORDS);
 	assert_int_equal(return_address(&walk, &frameless), 0x200);
-	assert_int_equal(return_address(&walk, &linked), 0x300);
+	assert_int_equal(return_address(&walk, &fp_based), 0x300);
 	assert_int_equal(return_address(&walk, &row_frame_pointer), 0x400);
 	assert_int_equal(unwinder_step(&walk, &outermost), UNWIND_WHOLE);
 }
@@ -112,16 +112,16 @@ static void each_end_has_its_cause(void **state)
 {
 	static const struct cfi_row needs_rbx = { .cfa = CFA_FROM(RBX, 8),
 						  .rule_count = 1,
-						  .register_rules = { SAVED(RIP, -8) } };
+						  .rules = { SAVED(RIP, -8) } };
 	static const struct cfi_row goes_down = { .cfa = CFA_FROM(RSP, -8),
 						  .rule_count = 1,
-						  .register_rules = { SAVED(RIP, 8) } };
+						  .rules = { SAVED(RIP, 8) } };
 	static const struct cfi_row never_returns = { .cfa = CFA_FROM(RSP, 8) };
 
 	(void)state;
 	assert_int_equal(first_step(0, WORDS(0), &frameless), UNWIND_BAD_RULE);
 	assert_int_equal(first_step(0, NO_WORDS, &frameless), UNWIND_COPY_ENDED);
-	assert_int_equal(first_step(FAR, WORDS(0x200), &linked), UNWIND_COPY_ENDED);
+	assert_int_equal(first_step(FAR, WORDS(0x200), &fp_based), UNWIND_COPY_ENDED);
 	assert_int_equal(first_step(STACK, WORDS(0, 0x200), &unknown), UNWIND_NO_RULE);
 	assert_int_equal(first_step(STACK - 8, WORDS(1, 2, 3), &row_frame_pointer), UNWIND_NO_RULE);
 	assert_int_equal(first_step(STACK + 1, WORDS(1, 2, 3), &row_frame_pointer), UNWIND_NO_RULE);
@@ -146,9 +146,9 @@ static void only_the_innermost_frame_may_be_empty(void **state)
 {
 	static const struct cfi_row in_register = {
 		.cfa = CFA_FROM(RSP, 0),
-		.kept = 1 << RBP,
+		.same_value_mask = 1 << RBP,
 		.rule_count = 1,
-		.register_rules = { { .kind = RULE_REGISTER, .target = RIP, .source = RBP } },
+		.rules = { { .kind = RULE_REGISTER, .target = RIP, .source = RBP } },
 	};
 
 	(void)state;
@@ -162,13 +162,13 @@ static void a_popped_register_keeps_its_value(void **state)
 	static const struct cfi_row epilogue = {
 		.cfa = CFA_FROM(RSP, 8),
 		.rule_count = 2,
-		.register_rules = { SAVED(RBP, -16), SAVED(RIP, -8) },
+		.rules = { SAVED(RBP, -16), SAVED(RIP, -8) },
 	};
 
 	(void)state;
 	struct unwinder walk = start(STACK + 8, WORDS(0x200, 0, 0x300), NO_WORDS);
 	assert_int_equal(return_address(&walk, &epilogue), 0x200);
-	assert_int_equal(return_address(&walk, &linked), 0x300);
+	assert_int_equal(return_address(&walk, &fp_based), 0x300);
 }
 
 /* The kernel missed 0x200, the caller of a frameless leaf. The copy ends within 0x300's frame. */
@@ -180,13 +180,13 @@ static void the_chain_is_joined_where_the_copy_ends(void **state)
 	(void)state;
 	struct unwinder walk = start(STACK + 8, CUT_STACK, CHAIN);
 	assert_int_equal(return_address(&walk, &frameless), 0x200);
-	assert_int_equal(return_address(&walk, &linked), 0x300);
-	assert_int_equal(return_address(&walk, &linked), 0x400);
+	assert_int_equal(return_address(&walk, &fp_based), 0x300);
+	assert_int_equal(return_address(&walk, &fp_based), 0x400);
 
 	struct unwinder other = walk;
 	assert_int_equal(unwinder_step(&other, &frameless), UNWIND_CHAIN_BROKE);
-	assert_int_equal(return_address(&walk, &linked), 0x500);
-	assert_int_equal(unwinder_step(&walk, &linked), UNWIND_CHAIN_BROKE);
+	assert_int_equal(return_address(&walk, &fp_based), 0x500);
+	assert_int_equal(unwinder_step(&walk, &fp_based), UNWIND_CHAIN_BROKE);
 }
 
 static void the_chain_is_not_joined_where_it_would_skip_a_frame(void **state)
@@ -194,7 +194,7 @@ static void the_chain_is_not_joined_where_it_would_skip_a_frame(void **state)
 	(void)state;
 	struct unwinder walk = start(STACK + 8, CUT_STACK, CHAIN);
 	assert_int_equal(return_address(&walk, &frameless), 0x200);
-	assert_int_equal(return_address(&walk, &linked), 0x300);
+	assert_int_equal(return_address(&walk, &fp_based), 0x300);
 	assert_int_equal(unwinder_step(&walk, &frameless), UNWIND_COPY_ENDED);
 }
 
@@ -203,13 +203,13 @@ static void a_chain_that_went_astray_is_not_joined(void **state)
 	static const struct cfi_row borrows_rbp = {
 		.cfa = CFA_FROM(RSP, 16),
 		.rule_count = 2,
-		.register_rules = { SAVED(RBP, -16), SAVED(RIP, -8) },
+		.rules = { SAVED(RBP, -16), SAVED(RIP, -8) },
 	};
 
 	(void)state;
 	struct unwinder walk = start(0x123450, WORDS(FAR, 0x200), WORDS(LEAF, 0xbad, 0xbad, 0xbad));
 	assert_int_equal(return_address(&walk, &borrows_rbp), 0x200);
-	assert_int_equal(unwinder_step(&walk, &linked), UNWIND_COPY_ENDED);
+	assert_int_equal(unwinder_step(&walk, &fp_based), UNWIND_COPY_ENDED);
 }
 
 static void a_zero_ends_a_stack_only_where_a_call_could_have_put_it(void **state)
@@ -225,7 +225,7 @@ static void a_zero_ends_a_stack_only_where_a_call_could_have_put_it(void **state
 	assert_int_equal(unwinder_step(&walk, &frameless), UNWIND_BAD_RULE);
 
 	/* A leaf's rule may be out by any number of words. */
-	assert_int_equal(first_step(STACK, WORDS(0, 0), &linked), UNWIND_BAD_RULE);
+	assert_int_equal(first_step(STACK, WORDS(0, 0), &fp_based), UNWIND_BAD_RULE);
 }
 
 static void a_namesake_of_an_entry_function_makes_no_stack_whole(void **state)
@@ -268,35 +268,35 @@ static uint64_t random_word(uint64_t *seed)
 				     : random_next(seed);
 }
 
-static struct register_rule random_recipe(uint64_t *seed, uint8_t target)
+static struct register_rule random_rule(uint64_t *seed, uint8_t target)
 {
 	struct register_rule register_rule = {
 		.kind = (uint8_t)random_below(seed, RULE_VAL_EXPRESSION + 1),
 		.target = target,
-		.source = (uint8_t)random_below(seed, REGISTER_COUNT + 2),
+		.source = (uint8_t)(random_below(seed, 8) ? random_below(seed, RIP + 1)
+							  : REGISTER_COUNT),
 		.offset = 8 * (int32_t)random_below(seed, 8) - 16,
 	};
 	if (register_rule.kind >= RULE_EXPRESSION) {
 		register_rule.offset = 0;
-		register_rule.operation_count = (uint8_t)random_below(seed, GARBAGE_OPERATIONS + 1);
+		register_rule.length = (uint8_t)random_below(seed, GARBAGE_OPERATIONS + 1);
 	}
 	return register_rule;
 }
 
 /* A signal frame may lead anywhere, so only the pipeline's limit on depth ends a loop of them. */
-static void draw_rule(uint64_t *seed, struct cfi_row *row)
+static void random_row(uint64_t *seed, struct cfi_row *row)
 {
 	*row = (struct cfi_row){
 		.kind = random_below(seed, 4) ? ROW_CFI : ROW_FRAME_POINTER,
 		.keeps_frame_pointer = random_below(seed, 2),
-		.kept = (uint32_t)random_next(seed),
-		.cfa = random_recipe(seed, 0),
+		.same_value_mask = random_next(seed),
+		.cfa = random_rule(seed, 0),
 		.operation_count = GARBAGE_OPERATIONS,
 	};
 	for (size_t number = 0; number < REGISTER_COUNT; number++) {
 		if (number == RIP || !random_below(seed, 4))
-			row->register_rules[row->rule_count++] =
-				random_recipe(seed, (uint8_t)number);
+			row->rules[row->rule_count++] = random_rule(seed, (uint8_t)number);
 	}
 	for (uint32_t i = 0; i < GARBAGE_OPERATIONS; i++) {
 		row->operations[i] = (struct operation){
@@ -323,10 +323,10 @@ static struct cursor random_words(uint64_t *seed, size_t count)
 static enum unwind_step walk_garbage(uint64_t *seed, struct unwinder *walk)
 {
 	for (;;) {
-		union row_builder draft;
-		draw_rule(seed, &draft.row);
+		union row_builder builder;
+		random_row(seed, &builder.row);
 		const struct unwinder before = *walk;
-		enum unwind_step step = unwinder_step(walk, &draft.row);
+		enum unwind_step step = unwinder_step(walk, &builder.row);
 		if (step != UNWIND_MORE)
 			return step;
 
@@ -349,7 +349,7 @@ static void garbage_always_ends_safely(void **state)
 		const struct unwind_input input = {
 			.cpu = round % 4 ? &cpu_x86_64 : &cpu_i386,
 			.register_mask = cpu_perf_mask(&cpu_x86_64),
-			.registers = random_words(&seed, REGISTER_COUNT),
+			.registers = random_words(&seed, RIP + 1),
 			.stack = random_words(&seed, random_below(&seed, GARBAGE_WORDS)),
 			.chain = random_words(&seed, random_below(&seed, 8)),
 		};

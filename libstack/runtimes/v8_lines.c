@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "libmaps/jit/v8.h"
+#include "libstack/runtimes/v8_lines.h"
 
 #include "libbase/table.h"
 #include "libbase/text.h"
@@ -7,10 +7,21 @@
 #define SEVERAL_SCRIPTS UINT64_MAX
 
 enum {
-	RECORD_ALIGNMENT = 8
+	RECORD_ALIGNMENT = 8,
+	SCRIPT_LENGTHS = 256,
 };
 
-/* It is empty unless the name ends in " PATH:LINE:COLUMN". */
+/* For each length of name: the hash of the one script that has it, or SEVERAL_SCRIPTS, or 0. */
+struct scripts {
+	uint64_t hashes[SCRIPT_LENGTHS];
+};
+
+static bool is_from_v8(const struct jitdump_header *header)
+{
+	return header->padding == 0xdeadbeef;
+}
+
+/* The script's path. It is empty unless the name ends in " PATH:LINE:COLUMN". */
 static struct cursor script_of(const char *name)
 {
 	const char *blank = strstr(name, " /");
@@ -21,23 +32,24 @@ static struct cursor script_of(const char *name)
 	return line ? cursor_over(blank + 1, (size_t)(line - blank - 1)) : (struct cursor){ 0 };
 }
 
-void v8_scripts_add(struct v8_scripts *scripts, const char *code_name)
+static void add_script(void *state, const char *code_name)
 {
+	struct scripts *scripts = state;
 	struct cursor script = script_of(code_name);
-	uint64_t *known = &scripts->hashes[script.left % V8_SCRIPT_LENGTHS];
+	uint64_t *known = &scripts->hashes[script.left % SCRIPT_LENGTHS];
 	uint64_t hash = XXH3_64bits(script.at, script.left);
 	*known = *known && *known != hash ? SEVERAL_SCRIPTS : hash;
 }
 
 /* A name ends at the NUL that the next entry's address follows. */
-static size_t length_before_entry(struct cursor in, struct v8_code code)
+static size_t length_before_entry(struct cursor in, const struct line_record *record)
 {
 	for (size_t length = 0; in.left; length++) {
 		if (cursor_u8(&in))
 			continue;
 		struct cursor next = in;
 		uint64_t address = cursor_u64(&next);
-		if (address >= code.first_address && address <= code.last_address)
+		if (address >= record->first_address && address <= record->last_address)
 			return length;
 	}
 	return SIZE_MAX;
@@ -61,16 +73,17 @@ static size_t length_before_padding(struct cursor in, size_t likely)
 	return likely < in.left && in.left - likely <= RECORD_ALIGNMENT ? likely : SIZE_MAX;
 }
 
-const char *v8_read_file_name(struct cursor *in, uint8_t *record, struct v8_code code,
-			      bool is_last_entry)
+static const char *read_file_name(const void *state, const struct line_record *record,
+				  struct cursor *in, bool is_last_entry)
 {
 	if (!in->left)
 		return NULL;
 
-	struct cursor script = script_of(code.name);
+	const struct scripts *scripts = state;
+	struct cursor script = script_of(record->code->name);
 	size_t length = is_last_entry ? length_before_padding(*in, script.left)
-				      : length_before_entry(*in, code);
-	uint8_t *name = record + (in->at - record);
+				      : length_before_entry(*in, record);
+	uint8_t *name = record->bytes + (in->at - record->bytes);
 	cursor_bytes(in, length);
 	if (cursor_u8(in) || in->failed)
 		return NULL;
@@ -78,8 +91,16 @@ const char *v8_read_file_name(struct cursor *in, uint8_t *record, struct v8_code
 		return (const char *)name;
 
 	/* All but baseline code may hold functions from other scripts. */
-	bool is_certain = text_starts_with(code.name, "JS:^") ||
-			  code.scripts->hashes[length % V8_SCRIPT_LENGTHS] != SEVERAL_SCRIPTS;
+	bool is_certain = text_starts_with(record->code->name, "JS:^") ||
+			  scripts->hashes[length % SCRIPT_LENGTHS] != SEVERAL_SCRIPTS;
 	return script.at && length == script.left && is_certain ? memcpy(name, script.at, length)
 								: NULL;
 }
+
+const struct jitdump_dialect v8_jitdump_dialect = {
+	.matches = is_from_v8,
+	.shifts_line_addresses = true,
+	.state_size = sizeof(struct scripts),
+	.on_load = add_script,
+	.read_file_name = read_file_name,
+};

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * All that the unwinder knows about a kind of CPU. To add one:
+ *
+ * 1. Write libstack/arch/NAME.c, which defines a `struct cpu`, and list it in libstack/local.mk.
+ *    Take the DWARF register numbers from the psABI, and perf's from the kernel's asm/perf_regs.h.
+ * 2. Declare it below, and add it to the table in cpus.c.
+ * 3. To name PLT stubs, add the machine to libimage as well: see libimage/machines/machine.h.
+ * 4. Single-step real programs against another unwinder, as tests/unit/unwind/stepping.c does.
+ *
+ * The unwinder assumes that the stack grows down, that words are little-endian, and that a frame
+ * pointer points at the caller's frame pointer, with the return address in the next word. A CPU
+ * that is not in the table gets only the callchain that the kernel finds by frame pointers.
+ */
+#pragma once
+
+#include "libbase/cursor.h"
+#include "libstack/cfi_row.h"
+
+#define NO_REGISTER UINT8_MAX
+
+enum layout_kind {
+	LAYOUT_UNKNOWN,
+	LAYOUT_FP_BASED,  /* the frame pointer points at this frame */
+	LAYOUT_FRAMELESS, /* it does not, but the frame's size is known */
+};
+
+/* What a function's instructions show about its frame. The numbers are for LAYOUT_FRAMELESS. */
+struct frame_layout {
+	enum layout_kind kind;
+	int32_t size;		/* from the stack pointer up to the CFA, in bytes */
+	int32_t return_address; /* its offset from the CFA; 0 if it is in the link register */
+	int32_t saved_fp;	/* likewise; 0 if the caller's frame pointer is in its register */
+};
+
+enum {
+	PROLOGUE_MAX_BYTES = 64
+};
+
+/* A function of a file, which has no unwind data, and the instruction that it has reached. */
+struct function_view {
+	struct cursor start;	   /* PROLOGUE_MAX_BYTES at most, or more with `has_lazy_frame` */
+	uint64_t offset;	   /* of the instruction from the start */
+	struct cursor instruction; /* its first few bytes; empty in a caller */
+	bool is_plt_stub;
+	bool has_lazy_frame; /* it sets up a frame pointer, but only on paths that use the stack */
+};
+
+/* The same for JIT code. */
+struct jit_view {
+	struct cursor code; /* all of it */
+	uint64_t offset;
+	bool is_caller;		    /* the offset is within a call */
+	bool may_call_for_prologue; /* a helper may set up the frame pointer for it */
+};
+
+struct cpu {
+	uint16_t machine;	   /* ELF's e_machine */
+	const char *uname_pattern; /* matches what `uname -m` prints, by fnmatch() */
+	bool is_native;		   /* this program was built for it */
+	const struct cpu *compat;  /* what its kernel runs 32-bit processes as, or NULL */
+
+	uint8_t word_size;
+	uint8_t call_alignment; /* of the stack pointer at a call */
+	uint8_t red_zone_bytes; /* below the stack pointer, where a popped register's slot may be */
+
+	/* DWARF numbers. The general registers are those below the program counter. */
+	uint8_t stack_pointer;
+	uint8_t frame_pointer;
+	uint8_t link_register; /* NO_REGISTER if a call pushes the return address */
+	uint8_t program_counter;
+	uint64_t callee_saved; /* of REGISTER_BIT() */
+
+	/* For each of perf's register numbers: the DWARF number, or NO_REGISTER. */
+	const uint8_t *from_perf;
+	size_t perf_count;
+
+	/* Whether the row's rules show that the frame pointer points at this frame. */
+	bool (*keeps_frame_pointer)(const struct cpu *cpu, const struct cfi_row *row);
+
+	/* These read machine code. Without them, such code is taken to keep a frame pointer. */
+	struct frame_layout (*read_function)(struct function_view view);
+	struct frame_layout (*read_jit_code)(struct jit_view view);
+};
+
+extern const struct cpu cpu_i386;
+extern const struct cpu cpu_x86_64;

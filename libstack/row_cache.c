@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libstack/row_cache.h"
+
+#include "libstack/image_row.h"
+#include "libstack/jit_row.h"
+
+enum {
+	MAX_IMAGE_ROWS = 1 << 18
+};
+
+const struct cfi_row row_frame_pointer = { .kind = ROW_FRAME_POINTER, .keeps_frame_pointer = true };
+const struct cfi_row row_jit_cannot_unwind = { .kind = ROW_JIT_CANNOT_UNWIND };
+
+void row_cache_deinit(struct row_cache *cache)
+{
+	FOR_EACH(distinct, &cache->rows)
+		free(distinct->row);
+	table_deinit(&cache->rows);
+	table_deinit(&cache->image_rows);
+}
+
+static struct error *intern(struct row_cache *cache, const struct cfi_row *built,
+			    const struct cfi_row **row)
+{
+	XXH128_hash_t hash = XXH3_128bits(built, cfi_row_size(built));
+	struct distinct_row *distinct = table_intern(&cache->rows, &hash);
+	TRY_ALLOC(distinct);
+	if (!distinct->row) {
+		distinct->row = malloc(cfi_row_size(built));
+		TRY_ALLOC(distinct->row);
+		memcpy(distinct->row, built, cfi_row_size(built));
+	}
+	*row = distinct->row;
+	return NULL;
+}
+
+struct error *row_cache_find_in_image(struct row_cache *cache, const struct image *image,
+				      struct elf_vaddr address, bool is_caller,
+				      const struct cfi_row **row)
+{
+	if (cache->image_rows.count == MAX_IMAGE_ROWS)
+		table_clear(&cache->image_rows);
+
+	const struct image_row_key key = {
+		.image_pointer = (uintptr_t)image,
+		.identity_hash = XXH3_64bits(image_identity(image), sizeof(struct image_identity)),
+		.address = address,
+		.is_caller = is_caller,
+	};
+	struct image_row_entry *entry = table_intern(&cache->image_rows, &key);
+	TRY_ALLOC(entry);
+	if (!entry->row) {
+		union row_builder builder;
+		memset(&builder, 0, sizeof(builder));
+		image_row_build(image, address, is_caller, &builder);
+		TRY(intern(cache, &builder.row, &entry->row));
+	}
+	*row = entry->row;
+	return NULL;
+}
+
+struct error *row_cache_find_in_jit(struct row_cache *cache, struct jit_code *code,
+				    struct runtime_addr address, bool is_caller,
+				    const struct cfi_row **row)
+{
+	union row_builder builder;
+
+	memset(&builder, 0, sizeof(builder));
+	TRY(jit_row_build(code, address, is_caller, &builder));
+	return intern(cache, &builder.row, row);
+}

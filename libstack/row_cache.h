@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Gives the unwinder's row for any address, and owns the rows. Most instructions share their row
+ * with many others, so each distinct row is kept once: a few hundred serve a whole program.
+ */
+#pragma once
+
+#include "libbase/table.h"
+#include "libimage/image.h"
+#include "libmaps/jit/code.h"
+#include "libstack/cfi_row.h"
+
+/* For code of which nothing at all is known. */
+extern const struct cfi_row row_frame_pointer;
+
+/* For JIT code whose caller cannot be found. */
+extern const struct cfi_row row_jit_cannot_unwind;
+
+struct distinct_row {
+	XXH128_hash_t hash;
+	struct cfi_row *row;
+};
+
+/* The cache holds no reference to the image, so another may reuse its memory; hence the hash. */
+struct image_row_key {
+	uint64_t image_pointer;
+	uint64_t identity_hash;
+	struct elf_vaddr address;
+	uint64_t is_caller;
+};
+
+struct image_row_entry {
+	struct image_row_key key;
+	const struct cfi_row *row;
+};
+
+/* All zeroes is an empty cache. */
+struct row_cache {
+	TABLE(XXH128_hash_t, struct distinct_row) rows;
+	TABLE(struct image_row_key, struct image_row_entry) image_rows;
+};
+
+/* Frees every row that the cache has given out, and leaves it empty. */
+void row_cache_deinit(struct row_cache *cache);
+
+/*
+ * For an address in a loaded image. With `is_caller`, the address is within a call, and not at the
+ * start of an instruction. The result is remembered, for all processes that map the image.
+ */
+MUST_CHECK struct error *row_cache_find_in_image(struct row_cache *cache, const struct image *image,
+						 struct elf_vaddr address, bool is_caller,
+						 const struct cfi_row **row);
+
+/* The same for JIT code, but the row is worked out anew each time. */
+MUST_CHECK struct error *row_cache_find_in_jit(struct row_cache *cache, struct jit_code *code,
+					       struct runtime_addr address, bool is_caller,
+					       const struct cfi_row **row);

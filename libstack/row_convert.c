@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libstack/row_convert.h"
+
+#include <dwarf.h>
+
+#include "libstack/expression.h"
+
+/* Turns a rule that refers to bytes of `expressions` into one that refers to the row's operations.
+ */
+static bool decode_expression(struct cfi_row *row, struct cursor expressions,
+			      struct register_rule *rule, bool starts_with_cfa)
+{
+	uint32_t first = row->operation_count;
+	struct operation *operations = &row->operations[first];
+	size_t room = ROW_MAX_OPERATIONS - first;
+	size_t count = 0;
+
+	cursor_bytes(&expressions, (uint64_t)rule->offset);
+	if (room <= starts_with_cfa ||
+	    !expression_decode(cursor_slice(&expressions, rule->length),
+			       operations + starts_with_cfa, room - starts_with_cfa, &count))
+		return false;
+	if (starts_with_cfa) {
+		operations->code = DW_OP_call_frame_cfa;
+		operations->position = UINT32_MAX; /* no branch leads here */
+		count++;
+	}
+	rule->offset = (int32_t)first;
+	rule->length = (uint8_t)count;
+	row->operation_count += (uint32_t)count;
+	return true;
+}
+
+static void add_rule(struct cfi_row *row, uint8_t target, struct register_rule rule)
+{
+	rule.target = target;
+	row->rules[row->rule_count++] = rule;
+	row->saved_mask |= REGISTER_BIT(target);
+}
+
+static bool convert_rule(struct cfi_row *row, const struct cpu *cpu, struct cursor expressions,
+			 uint8_t target, struct register_rule rule)
+{
+	if (rule.kind == RULE_UNSPECIFIED || rule.kind == RULE_SAME_VALUE ||
+	    rule.kind == RULE_UNDEFINED) {
+		row->same_value_mask |= cpu->callee_saved & REGISTER_BIT(target);
+		return true;
+	}
+
+	/* The caller's stack pointer is the CFA by default, which needs no work for each frame. */
+	if (target == cpu->stack_pointer && rule.kind == RULE_VAL_OFFSET && !rule.offset)
+		return true;
+	if (rule_has_expression(rule) && !decode_expression(row, expressions, &rule, true))
+		return false;
+	add_rule(row, target, rule);
+	return true;
+}
+
+static bool convert_return_address(struct cfi_row *row, const struct cpu *cpu,
+				   const struct unwind_row *source)
+{
+	struct register_rule rule = source->registers[source->return_column];
+
+	if (rule.kind == RULE_UNDEFINED)
+		row->kind = ROW_OUTERMOST;
+	else if (source->return_column == cpu->link_register &&
+		 (rule.kind == RULE_UNSPECIFIED || rule.kind == RULE_SAME_VALUE))
+		rule = (struct register_rule){ .kind = RULE_REGISTER,
+					       .source = cpu->link_register };
+	return convert_rule(row, cpu, source->expressions, cpu->program_counter, rule);
+}
+
+static uint32_t find_fast_path_bytes(const struct cfi_row *row, const struct cpu *cpu)
+{
+	int32_t lowest = 0;
+
+	if (row->cfa.kind != RULE_REGISTER ||
+	    !(row->saved_mask & REGISTER_BIT(cpu->program_counter)) ||
+	    row->saved_mask & REGISTER_BIT(cpu->stack_pointer))
+		return 0;
+	for (size_t i = 0; i < row->rule_count; i++) {
+		if (row->rules[i].kind != RULE_OFFSET || row->rules[i].offset > -cpu->word_size)
+			return 0;
+		lowest = MIN(lowest, row->rules[i].offset);
+	}
+	return -(uint32_t)lowest;
+}
+
+static bool convert_row(struct cfi_row *row, const struct cpu *cpu, const struct unwind_row *source)
+{
+	row->is_signal_frame = source->is_signal_frame;
+	row->cfa = source->cfa;
+	if (rule_has_expression(row->cfa) &&
+	    !decode_expression(row, source->expressions, &row->cfa, false))
+		return false;
+
+	/* A caller relies on no other registers across its call, but a signal interrupts any code.
+	 */
+	uint64_t wanted = row->is_signal_frame
+				  ? UINT64_MAX
+				  : cpu->callee_saved | REGISTER_BIT(cpu->stack_pointer);
+	for (uint8_t number = 0; number < cpu->program_counter; number++) {
+		if (wanted & REGISTER_BIT(number) &&
+		    !convert_rule(row, cpu, source->expressions, number, source->registers[number]))
+			return false;
+	}
+	if (!convert_return_address(row, cpu, source))
+		return false;
+
+	row->keeps_frame_pointer = cpu->keeps_frame_pointer(cpu, row);
+	row->fast_path_bytes = find_fast_path_bytes(row, cpu);
+	return true;
+}
+
+bool row_from_table(const struct unwind_table *table, const struct cpu *cpu,
+		    struct elf_vaddr address, union row_builder *builder)
+{
+	struct unwind_row source;
+
+	if (!unwind_table_find(table, address, &source))
+		return false;
+	if (convert_row(&builder->row, cpu, &source))
+		return true;
+	memset(builder, 0, sizeof(*builder));
+	return false;
+}
+
+static struct register_rule saved_at(int32_t offset)
+{
+	return (struct register_rule){ .kind = RULE_OFFSET, .offset = offset };
+}
+
+void row_from_layout(struct frame_layout layout, const struct cpu *cpu, struct cfi_row *row)
+{
+	if (layout.kind != LAYOUT_FRAMELESS) {
+		row->keeps_frame_pointer = layout.kind == LAYOUT_FP_BASED;
+		row->kind = row->keeps_frame_pointer ? ROW_FRAME_POINTER : ROW_NONE;
+		return;
+	}
+
+	const struct register_rule in_link_register = { .kind = RULE_REGISTER,
+							.source = cpu->link_register };
+	row->kind = ROW_CFI;
+	row->same_value_mask = cpu->callee_saved;
+	row->cfa = (struct register_rule){ .kind = RULE_REGISTER,
+					   .source = cpu->stack_pointer,
+					   .offset = layout.size };
+	add_rule(row, cpu->program_counter,
+		 layout.return_address ? saved_at(layout.return_address) : in_link_register);
+	if (layout.saved_fp)
+		add_rule(row, cpu->frame_pointer, saved_at(layout.saved_fp));
+}

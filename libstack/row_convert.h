@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Makes the unwinder's rows, for one CPU, from what is known about a frame. */
+#pragma once
+
+#include "libimage/unwind/unwind_table.h"
+#include "libstack/arch/cpu.h"
+
+/* Fills in a zeroed builder. Fails, and leaves it zeroed, if the table has no usable row. */
+MUST_CHECK bool row_from_table(const struct unwind_table *table, const struct cpu *cpu,
+			       struct elf_vaddr address, union row_builder *builder);
+
+/* Fills in a zeroed row. */
+void row_from_layout(struct frame_layout layout, const struct cpu *cpu, struct cfi_row *row);

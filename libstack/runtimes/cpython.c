@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * CPython with -X perf, which calls each Python function through its own copy of a small
+ * trampoline. A perf map lacks the trampoline's bytes, but its size shows which version it is.
+ */
+#include <elf.h>
+
+#include "libbase/text.h"
+#include "libstack/runtimes/runtime.h"
+
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+
+/* Up to 3.13: sub $8, %rsp; call *%rcx; add $8, %rsp; ret */
+#define X86_64_FRAMELESS "\x48\x83\xec\x08\xff\xd1\x48\x83\xc4\x08\xc3"
+
+/* Later: push %rbp; mov %rsp, %rbp; call *%rcx; pop %rbp; ret */
+#define X86_64_FP_BASED "\x55\x48\x89\xe5\xff\xd1\x5d\xc3"
+
+#define CODE(bytes) bytes, sizeof(bytes) - 1
+
+static const struct {
+	uint16_t machine;
+	const char *bytes;
+	size_t size;
+} trampolines[] = {
+	{ EM_X86_64, CODE(X86_64_FRAMELESS) },
+	{ EM_X86_64, CODE(ENDBR64 X86_64_FRAMELESS) },
+	{ EM_X86_64, CODE(X86_64_FP_BASED) },
+	{ EM_X86_64, CODE(ENDBR64 X86_64_FP_BASED) },
+};
+
+static void describe_jit_code(const struct jit_code *code, const struct cpu *cpu,
+			      struct jit_hints *hints)
+{
+	if (!text_starts_with(code->name, "py::"))
+		return;
+
+	for (size_t i = 0; i < ARRAY_COUNT(trampolines); i++) {
+		if (trampolines[i].machine == cpu->machine && trampolines[i].size == code->size) {
+			hints->known_bytes = cursor_over(trampolines[i].bytes, trampolines[i].size);
+
+			/* The record in Python's jitdump is not right at every instruction. */
+			hints->has_wrong_unwind_record = true;
+		}
+	}
+}
+
+const struct runtime runtime_cpython = { .describe_jit_code = describe_jit_code };

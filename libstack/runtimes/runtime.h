@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * What hotbin knows about a language runtime, or about any other code whose frames need special
+ * treatment. Every hook may be NULL. To add a runtime:
+ *
+ * 1. Write libstack/runtimes/NAME.c, which defines a `struct runtime` with the hooks that it
+ *    needs, and list it in libstack/local.mk.
+ * 2. Declare it below, and add it to the table in runtimes.c.
+ * 3. If it needs state for each process, add that to `struct process`. process_clone() copies a
+ *    process, so the state must be a plain value or reference-counted.
+ * 4. Test it with the real runtime under tests/live, and with made-up records for exact answers.
+ *
+ * Names, code and records all come from the profiled program, so none can be trusted.
+ */
+#pragma once
+
+#include "libimage/image.h"
+#include "libmaps/jit/dialect.h"
+#include "libmaps/process.h"
+#include "libsession/profile.h"
+#include "libstack/arch/cpu.h"
+
+/* What a function's name says about its frame, beyond its unwind data. */
+enum function_kind {
+	FUNCTION_ORDINARY,
+	FUNCTION_ENTRY,		   /* only start-up code lies beyond it, as with main() */
+	FUNCTION_OUTERMOST,	   /* a stack ends here, whatever the unwind data says */
+	FUNCTION_LIKELY_OUTERMOST, /* the same, but only for imports, which have just the name */
+	FUNCTION_SWITCHES_STACK,   /* its caller is on another stack, so its unwind data is wrong */
+	FUNCTION_LAZY_FRAME, /* it sets up a frame pointer, but only on paths that use the stack */
+};
+
+/* What a runtime knows about a piece of its JIT code, beyond what it wrote down. */
+struct jit_hints {
+	struct cursor known_bytes; /* the machine code, for when no jitdump has it */
+	bool has_wrong_unwind_record;
+	bool may_call_for_prologue; /* a helper may set up the frame pointer for it */
+};
+
+struct runtime {
+	/* Probe: whether a loaded image is a program in `language`, which sessions record. */
+	bool (*probe)(const struct image *image);
+	enum image_language language;
+
+	/* Attach: sees each executable mapping of each process, as in struct process_hooks. */
+	struct error *(*attach)(struct process *process, uint32_t live_tid,
+				const struct mapping *mapping);
+
+	/* Step: help the unwinder through a function of a file, or through JIT code. */
+	enum function_kind (*classify_function)(const char *name);
+	void (*describe_jit_code)(const struct jit_code *code, const struct cpu *cpu,
+				  struct jit_hints *hints);
+
+	/* Describe: how to get a frame's source position from the runtime's jitdumps. */
+	const struct jitdump_dialect *jitdump_dialect;
+};
+
+extern const struct runtime runtime_cpython;
+extern const struct runtime runtime_go;
+extern const struct runtime runtime_hotspot;
+extern const struct runtime runtime_kernel;
+extern const struct runtime runtime_libc;
+extern const struct runtime runtime_v8;
+
+/* A row of a table for classify_function(). */
+struct known_function {
+	const char *name;
+	enum function_kind kind;
+};

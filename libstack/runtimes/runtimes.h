@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The table of runtimes. Each call here asks all of them; runtime.h describes the hooks. */
+#pragma once
+
+#include "libstack/runtimes/runtime.h"
+
+/* For a process_table, so that the runtimes see its mappings and jitdumps. */
+extern const struct process_hooks runtimes_process_hooks;
+
+enum image_language runtimes_probe_language(const struct image *image);
+enum function_kind runtimes_classify_function(const char *name);
+struct jit_hints runtimes_describe_jit_code(const struct jit_code *code, const struct cpu *cpu);
+
+/* Whether a stack that ends in a function of this name is complete, if nothing else is known. */
+bool runtimes_name_ends_stack(const char *name);
