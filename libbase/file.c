@@ -8,6 +8,8 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include "libbase/broker.h"
+
 #define READ_STEP (64 * KIB)
 
 void file_close(int *fd)
@@ -47,12 +49,20 @@ int file_reopen_regular(int handle, struct stat *status)
 	}
 
 	/* O_NONBLOCK, or the file's owner could stall us with a lease. */
-	return file_reopen(handle, O_RDONLY | O_NONBLOCK);
+	int fd = file_reopen(handle, O_RDONLY | O_NONBLOCK);
+	if (fd < 0 && broker_can_retry())
+		return broker_open((struct broker_request){ BROKER_REOPEN, .fd = handle });
+	return fd;
 }
 
 int file_open_regular(int at, const char *path, struct stat *status)
 {
 	AUTO_CLOSE int handle = openat(at, path, O_PATH | O_CLOEXEC);
+	if (handle < 0 && at == AT_FDCWD && broker_can_retry()) {
+		handle =
+			broker_open((struct broker_request){ BROKER_OPEN, .name = path, .fd = -1 });
+		return handle < 0 || fstat(handle, status) < 0 ? -1 : file_take(&handle);
+	}
 	if (handle < 0)
 		return -1;
 
@@ -60,6 +70,47 @@ int file_open_regular(int at, const char *path, struct stat *status)
 	if (fd < 0 && errno == ENOENT) /* /proc is not mounted */
 		return openat(at, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	return fd;
+}
+
+bool file_stat_regular(const char *path, struct stat *status)
+{
+	if (stat(path, status) == 0)
+		return S_ISREG(status->st_mode);
+	AUTO_CLOSE int fd = broker_can_retry() ? file_open_regular(AT_FDCWD, path, status) : -1;
+	return fd >= 0;
+}
+
+/* This also resolves links in /proc/self/fd, which in the broker would name other files. */
+static bool real_path_by_descriptor(const char *path, char resolved[PATH_MAX])
+{
+	AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
+	ssize_t length =
+		handle < 0 ? -1 : readlink(file_fd_path(handle).text, resolved, PATH_MAX - 1);
+	resolved[MAX(length, 0)] = '\0';
+	return length > 0;
+}
+
+bool file_real_path(const char *path, char resolved[PATH_MAX])
+{
+	AUTO_FREE char *found = canonicalize_file_name(path);
+	if (found && snprintf(resolved, PATH_MAX, "%s", found) < PATH_MAX)
+		return true;
+	if (found)
+		errno = ENAMETOOLONG;
+	if (!broker_can_retry())
+		return false;
+	if (real_path_by_descriptor(path, resolved))
+		return true;
+
+	struct broker_reply reply;
+	struct error *err = broker_call(
+		(struct broker_request){ BROKER_REAL_PATH, .name = path, .fd = -1 }, &reply);
+	if (!err)
+		return snprintf(resolved, PATH_MAX, "%s", reply.text) > 0;
+	int errnum = err->errnum;
+	error_destroy(err);
+	errno = errnum;
+	return false;
 }
 
 int is_not_dot_entry(const struct dirent *entry)

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* File access that handles short reads and writes, and never opens a FIFO or device by mistake. */
+/*
+ * File access that handles short reads and writes, and never opens a FIFO or device by mistake. The
+ * functions for regular files, and file_real_path(), ask the broker (broker.h) if there is one and
+ * permission is denied.
+ */
 #pragma once
 
 #include <dirent.h>
@@ -46,6 +50,12 @@ int file_reopen_regular(int handle, struct stat *status);
 
 /* The same for `path`, relative to the directory `at`. */
 int file_open_regular(int at, const char *path, struct stat *status);
+
+/* Whether `path` leads to a regular file. If so, fills `status`. */
+bool file_stat_regular(const char *path, struct stat *status);
+
+/* Like realpath(). Sets errno on failure. */
+MUST_CHECK bool file_real_path(const char *path, char resolved[PATH_MAX]);
 
 /* Whether an entry is other than "." and "..". Fit for scandir(). */
 int is_not_dot_entry(const struct dirent *entry);

@@ -5,6 +5,7 @@ BASE_LIBS = libbase.a $(POPT_LIBS) $(XXHASH_LIBS)
 libbase_a_SOURCES = \
 	libbase/address.h \
 	libbase/atomic_file.c libbase/atomic_file.h \
+	libbase/broker.c libbase/broker.h \
 	libbase/buffer.c libbase/buffer.h \
 	libbase/clock.h \
 	libbase/command.c libbase/command.h \

@@ -3,14 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#if __has_include(<linux/openat2.h>)
-#include <linux/openat2.h>
-#endif
 
+#include "libbase/broker.h"
 #include "libbase/file.h"
 
 enum {
@@ -102,19 +101,25 @@ int open_in_root_by_walking(int root, const char *path)
 	return fcntl(dir_stack_top(&stack), F_DUPFD_CLOEXEC, 0);
 }
 
-int open_in_root(const char *root, const char *path)
+static int open_with_own_rights(const char *root, const char *path)
 {
 	AUTO_CLOSE int top = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (top < 0)
 		return -1;
-#if defined(RESOLVE_IN_ROOT) && defined(SYS_openat2)
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
 				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
-	int handle = (int)syscall(SYS_openat2, top, path, &how, sizeof(how));
+	int handle = (int)syscall(__NR_openat2, top, path, &how, sizeof(how));
 
 	/* EAGAIN: a rename or mount somewhere raced with the kernel's check of "..". */
 	if (handle >= 0 || (errno != ENOSYS && errno != EPERM && errno != EAGAIN))
 		return handle;
-#endif
 	return open_in_root_by_walking(top, path);
+}
+
+int open_in_root(const char *root, const char *path)
+{
+	int handle = open_with_own_rights(root, path);
+	if (handle < 0 && broker_can_retry())
+		return broker_open((struct broker_request){ BROKER_OPEN, path, root, .fd = -1 });
+	return handle;
 }

@@ -17,11 +17,12 @@ include report/formats/local.mk
 include report/html/local.mk
 include report/merge/local.mk
 include report/names/local.mk
+include report/platform/local.mk
 include report/script/local.mk
 include report/views/local.mk
 
 pkglibexec_PROGRAMS += hotbin-report
-hotbin_report_SOURCES = report/main.c
+hotbin_report_SOURCES = report/libdw_paths.c report/main.c
 hotbin_report_LDADD = $(REPORT_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIBS)
 
 dist_pkgdata_DATA = report/hotbin-report.schema.json report/hotbin-report.xsd

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "libbase/broker.h"
 #include "libbase/command.h"
 #include "report/commands/commands.h"
 
@@ -54,9 +55,11 @@ static void *prepare_heap(void)
 
 int main(int argc, char **argv)
 {
+	broker_reserve_stdin();
 	void *filler = prepare_heap();
 	enum exit_status status = command_finish(dispatch(argc, (const char **)argv));
 
+	broker_stop();
 	free(filler);
 	return (int)status;
 }

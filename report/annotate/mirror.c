@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "libbase/file.h"
 #include "libbase/safe_path.h"
 #include "libbase/text.h"
+#include "report/annotate/listing.h"
 
 /* A listing ends with its header, so its signature lies in this many last bytes. */
 #define TAIL_BYTES (64 * KIB)
@@ -30,7 +32,7 @@ static struct error *open_root(const char *root, int *directory)
 	return NULL;
 }
 
-static struct error *remove_old_listing(int directory, const char *name, const char *signature)
+static struct error *remove_old_listing(int directory, const char *name)
 {
 	AUTO_CLOSE int handle = openat(directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (handle < 0)
@@ -44,24 +46,22 @@ static struct error *remove_old_listing(int directory, const char *name, const c
 	if (fd >= 0)
 		size = file_read_at(fd, tail, TAIL_BYTES,
 				    MAX((uint64_t)status.st_size, TAIL_BYTES) - TAIL_BYTES);
-	if (size < 0 || !memmem(tail, (size_t)size, signature, strlen(signature)))
+	if (size < 0 || !memmem(tail, (size_t)size, LISTING_SIGNATURE, strlen(LISTING_SIGNATURE)))
 		return error_hint(error_new("something that is not an earlier listing is there"),
 				  "give --output-dir a directory of its own");
 	return unlinkat(directory, name, 0) == 0 ? NULL : error_errno(errno, "cannot replace it");
 }
 
-static struct error *write_below(int top, const char *path, const struct buffer *content,
-				 const char *signature)
+static struct error *write_below(int top, const char *path, int content)
 {
 	AUTO_CLOSE int directory = safe_path_open_parent(top, path, ACCESSPERMS);
 	if (directory < 0)
 		return error_errno(errno, "cannot enter its directory");
 	const char *name = text_base_name(path);
-	TRY(remove_old_listing(directory, name, signature));
+	TRY(remove_old_listing(directory, name));
 
 	AUTO_CLOSE int fd = safe_path_create_new(directory, name);
-	if (fd >= 0 && file_write_all(fd, content->bytes.items, content->bytes.count) &&
-	    close(file_take(&fd)) == 0)
+	if (fd >= 0 && file_copy(fd, content, INT64_MAX) && close(file_take(&fd)) == 0)
 		return NULL;
 
 	/* Half a listing has no signature, and would be in the way of the next. */
@@ -71,13 +71,38 @@ static struct error *write_below(int top, const char *path, const struct buffer 
 	return err;
 }
 
-struct error *mirror_write(const char *root, const char *source, const struct buffer *content,
-			   const char *signature)
+/* The step that needs root's privileges, if root runs the report. */
+static struct error *serve(void *context, const struct broker_request *request,
+			   struct broker_reply *reply)
 {
-	TRY(buffer_check(content));
+	const char *root = ((const struct sandbox_output *)context)->path;
+	const char *source = request->name;
+
+	(void)reply;
+	if (request->operation != BROKER_DIRECTORY_ADD)
+		return error_errno(EPERM, "annotate writes only below %s", root);
 	AUTO_CLOSE int directory = -1;
 	TRY(open_root(root, &directory));
-	return error_context(
-		write_below(directory, source + strspn(source, "/"), content, signature),
-		"cannot write %s%s", root, source);
+	return error_context(write_below(directory, source + strspn(source, "/"), request->fd),
+			     "cannot write %s%s", root, source);
+}
+
+struct sandbox_policy mirror_sandbox_policy(const char *root)
+{
+	return (struct sandbox_policy){ .reads_sources = true,
+					.output_path = root,
+					.serve_output = root ? serve : NULL };
+}
+
+struct error *mirror_write(const char *root, const char *source, const struct buffer *content)
+{
+	TRY(buffer_check(content));
+	AUTO_CLOSE int fd = memfd_create("listing", MFD_CLOEXEC);
+	if (fd < 0 || !file_write_all(fd, content->bytes.items, content->bytes.count))
+		return error_errno(errno, "cannot write %s%s", root, source);
+
+	struct broker_request request = { BROKER_DIRECTORY_ADD, .name = source, .fd = fd };
+	struct broker_reply reply;
+	return broker_is_running() ? broker_call(request, &reply)
+				   : serve(&(struct sandbox_output){ root, -1 }, &request, &reply);
 }

@@ -226,8 +226,7 @@ static struct error *write_file(struct listing *listing, const struct annotated_
 	put_file_total(&content, listing, page);
 	listing_put_header(&content, listing);
 	return mirror_write(listing->request->output_directory,
-			    sources_file(&listing->sources, page->file)->path, &content,
-			    LISTING_SIGNATURE);
+			    sources_file(&listing->sources, page->file)->path, &content);
 }
 
 struct error *list_source(struct listing *listing, struct output *output)

@@ -38,8 +38,7 @@ void sources_deinit(struct sources *sources)
 
 static bool find_at(const char *path, struct finding *found)
 {
-	return realpath(path, found->path) && stat(found->path, &found->status) == 0 &&
-	       S_ISREG(found->status.st_mode);
+	return file_real_path(path, found->path) && file_stat_regular(found->path, &found->status);
 }
 
 PRINTF_LIKE(2, 3) static bool find_at_printf(struct finding *found, const char *format, ...)

@@ -9,12 +9,11 @@
 #include "libbase/safe_path.h"
 #include "libbase/text.h"
 #include "libimage/elf/identity.h"
-#include "libsession/directory.h"
 #include "report/annotate/sources.h"
 #include "report/debug/archive_layout.h"
 #include "report/debug/units.h"
 
-struct packing {
+struct archiver {
 	const struct profile *profile;
 	struct store *store;
 	bool with_sources;
@@ -22,10 +21,10 @@ struct packing {
 	struct string_pool sources; /* their paths */
 };
 
-static void packing_deinit(struct packing *packing)
+static void archiver_deinit(struct archiver *archiver)
 {
-	dataset_reach_deinit(&packing->needs);
-	string_pool_deinit(&packing->sources);
+	dataset_reach_deinit(&archiver->needs);
+	string_pool_deinit(&archiver->sources);
 }
 
 /* The rest of the archive is still of use, so only a lack of memory is passed on. */
@@ -44,15 +43,17 @@ static struct error *store_named(struct store *store, int fd, struct buffer *nam
 	return store_add(store, fd, text);
 }
 
-static struct error *shelve(const struct packing *packing, image_id image, int fd, const char *name)
+static struct error *add_to_archive(const struct archiver *archiver, image_id image, int fd,
+				    const char *name)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
-	file_search_put_shelf(&path, packing->profile, image);
+	file_search_put_build_dir(&path, archiver->profile, image);
 	buffer_printf(&path, "/%s", name);
-	return store_named(packing->store, fd, &path);
+	return store_named(archiver->store, fd, &path);
 }
 
-static struct error *store_supplement(const struct packing *packing, struct debug_file *supplement)
+static struct error *store_supplement(const struct archiver *archiver,
+				      struct debug_file *supplement)
 {
 	struct build_id id;
 	TRY(elf_file_build_id(&supplement->file, &id));
@@ -62,25 +63,25 @@ static struct error *store_supplement(const struct packing *packing, struct debu
 	buffer_put_u8(&path, '/');
 	text_put_hex(&path, id.bytes + 1, (size_t)MAX(id.size, 1) - 1);
 	buffer_put_text(&path, ".debug");
-	return store_named(packing->store, supplement->source.fd, &path);
+	return store_named(archiver->store, supplement->source.fd, &path);
 }
 
-static struct error *store_split(const struct packing *packing, image_id image,
+static struct error *store_split(const struct archiver *archiver, image_id image,
 				 const struct split_file *split)
 {
 	struct stat status;
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, split->path, &status);
 	if (fd >= 0 && safe_path_is_beneath(split->name))
-		return shelve(packing, image, fd, split->name);
+		return add_to_archive(archiver, image, fd, split->name);
 	message("%s: not archived, so its inlined calls will be missing: %s", split->name,
 		fd < 0 ? "it cannot be opened" : "it can be read only where it was built");
 	return NULL;
 }
 
-static struct error *note_source(struct packing *packing, const char *path)
+static struct error *note_source(struct archiver *archiver, const char *path)
 {
 	string_id id;
-	return packing->with_sources ? string_pool_add(&packing->sources, path, &id) : NULL;
+	return archiver->with_sources ? string_pool_add(&archiver->sources, path, &id) : NULL;
 }
 
 static void destroy_units(struct units **units)
@@ -89,46 +90,46 @@ static void destroy_units(struct units **units)
 }
 
 /* Looks up the needed addresses, to learn which sources and .dwo files they take. */
-static struct error *store_units(struct packing *packing, const struct binary *binary,
+static struct error *store_units(struct archiver *archiver, const struct binary *binary,
 				 struct debug_files files)
 {
 	/* Only a unit whose addresses are in a table of their own can be split. */
-	if (!packing->with_sources && !elf_file_debug_section(files.main, ".debug_addr"))
+	if (!archiver->with_sources && !elf_file_debug_section(files.main, ".debug_addr"))
 		return NULL;
 	CLEANUP(destroy_units) struct units *units = NULL;
 	TRY(warn(units_create(files, &units), binary->path, "no sources or .dwo files archived"));
 	if (!units)
 		return NULL;
 
-	const struct profile *profile = packing->profile;
+	const struct profile *profile = archiver->profile;
 	FOR_EACH_DEFINED(frame, &profile->frames) {
 		if (frame->image != binary->image ||
-		    !packing->needs.frames[table_index(&profile->frames, frame)])
+		    !archiver->needs.frames[table_index(&profile->frames, frame)])
 			continue;
 		AUTO_VECTOR struct position_list positions = { 0 };
 		struct elf_vaddr address = { frame->address.value + binary->shift };
 		TRY(units_locate(units, address, &positions));
 		FOR_EACH(position, &positions.all)
-			TRY(note_source(packing, position->file));
+			TRY(note_source(archiver, position->file));
 	}
 
 	AUTO_VECTOR split_files splits = { 0 };
 	TRY(units_list_splits(units, &splits));
 	FOR_EACH(split, &splits)
-		TRY(store_split(packing, binary->image, split));
+		TRY(store_split(archiver, binary->image, split));
 	return NULL;
 }
 
-static struct error *store_image(struct packing *packing, image_id image)
+static struct error *store_image(struct archiver *archiver, image_id image)
 {
-	const struct profile *profile = packing->profile;
+	const struct profile *profile = archiver->profile;
 	const char *path = profile_text(profile, profile->images.items[image].path);
 	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
 	struct error *err = binary_open(&binary, profile, image);
-	bool is_routine = binary.is_absent && profile->images.items[image].kind == IMAGE_KERNEL;
+	bool is_expected = binary.is_absent && profile->images.items[image].kind == IMAGE_KERNEL;
 	if (err)
-		return is_routine ? error_ignore_unless_oom(err) : warn(err, path, "not archived");
-	TRY(shelve(packing, image, binary.source.fd, ARCHIVE_BINARY));
+		return is_expected ? error_ignore_unless_oom(err) : warn(err, path, "not archived");
+	TRY(add_to_archive(archiver, image, binary.source.fd, ARCHIVE_BINARY));
 
 	struct debug_files files;
 	const struct elf_file *symbols;
@@ -136,18 +137,18 @@ static struct error *store_image(struct packing *packing, image_id image)
 	if (!files.main)
 		TRY(binary_find_symbols(&binary, &symbols));
 	if (binary.separate.file.elf)
-		TRY(shelve(packing, image, binary.separate.source.fd, ARCHIVE_DEBUG));
+		TRY(add_to_archive(archiver, image, binary.separate.source.fd, ARCHIVE_DEBUG));
 	if (files.supplement)
-		TRY(store_supplement(packing, &binary.supplement));
-	return files.main ? store_units(packing, &binary, files) : NULL;
+		TRY(store_supplement(archiver, &binary.supplement));
+	return files.main ? store_units(archiver, &binary, files) : NULL;
 }
 
-static struct error *store_sources(struct packing *packing)
+static struct error *store_sources(struct archiver *archiver)
 {
-	CLEANUP(sources_deinit) struct sources found = { .places = packing->profile->search };
+	CLEANUP(sources_deinit) struct sources found = { .places = archiver->profile->search };
 	size_t missing = 0;
 
-	FOR_EACH(source, &packing->sources.strings) {
+	FOR_EACH(source, &archiver->sources.strings) {
 		file_id id;
 		TRY(sources_find(&found, source->text, &id));
 		struct stat status;
@@ -160,12 +161,12 @@ static struct error *store_sources(struct packing *packing)
 		AUTO_BUFFER struct buffer name = { 0 };
 		buffer_put_text(&name, ARCHIVE_SOURCES);
 		source_put_plain_path(&name, source->text);
-		TRY(store_named(packing->store, fd, &name));
+		TRY(store_named(archiver->store, fd, &name));
 	}
 	if (missing)
 		message("%zu of %" PRIu32
 			" source files cannot be read here, and were not archived",
-			missing, packing->sources.strings.count);
+			missing, archiver->sources.strings.count);
 	return NULL;
 }
 
@@ -190,7 +191,12 @@ static struct error *store_sessions(const struct dataset *data, struct store *st
 	FOR_EACH(name, &data->sessions) {
 		AUTO_BUFFER struct buffer path = { 0 };
 		AUTO_CLOSE int fd = -1;
-		TRY(session_open(selection_directory(data->selection), *name, &path, &fd));
+		if (!strchr(*name, '/'))
+			buffer_printf(&path, "%s/", selection_directory(data->selection));
+		buffer_put_text(&path, *name);
+		const char *text = buffer_text(&path);
+		TRY(buffer_check(&path));
+		TRY(store_open_session(store, text, &fd));
 		TRY(store_session(store, fd, *name));
 	}
 	return NULL;
@@ -199,22 +205,22 @@ static struct error *store_sessions(const struct dataset *data, struct store *st
 struct error *contents_store(const struct dataset *data, bool with_sources, struct store *store)
 {
 	const struct profile *profile = &data->profile;
-	CLEANUP(packing_deinit)
-	struct packing packing = { profile, store, .with_sources = with_sources };
-	TRY(dataset_find_reach(data, &packing.needs));
+	CLEANUP(archiver_deinit)
+	struct archiver archiver = { profile, store, .with_sources = with_sources };
+	TRY(dataset_find_reach(data, &archiver.needs));
 
 	for (image_id image = 1; image < profile->images.count; image++) {
 		enum image_kind kind = profile->images.items[image].kind;
-		if (packing.needs.images[image] && (kind == IMAGE_FILE || kind == IMAGE_KERNEL))
-			TRY(store_image(&packing, image));
+		if (archiver.needs.images[image] && (kind == IMAGE_FILE || kind == IMAGE_KERNEL))
+			TRY(store_image(&archiver, image));
 	}
 	FOR_EACH_DEFINED(frame, &profile->frames) {
-		if (packing.needs.frames[table_index(&profile->frames, frame)])
+		if (archiver.needs.frames[table_index(&profile->frames, frame)])
 			TRY(note_source(
-				&packing,
+				&archiver,
 				profile_text(profile, profile->sources.items[frame->source].file)));
 	}
-	TRY(store_sources(&packing));
+	TRY(store_sources(&archiver));
 
 	/* These come last, so that an archive that was cut short is not taken for a whole one. */
 	return store_sessions(data, store);

@@ -9,58 +9,121 @@
 #include "libbase/file.h"
 #include "libbase/safe_path.h"
 #include "libbase/text.h"
+#include "libsession/directory.h"
 
 /* An archive is private, as sessions are. */
 #define DIRECTORY_MODE S_IRWXU
 
-struct error *store_open(struct store *store, const char *path)
+static struct error *open_directory(const char *path, int *fd)
 {
-	store->path = path;
-	TRY(error_context(safe_path_open_directory(path, DIRECTORY_MODE, &store->directory),
+	AUTO_CLOSE int directory = -1;
+	TRY(error_context(safe_path_open_directory(path, DIRECTORY_MODE, &directory),
 			  "cannot make the archive %s", path));
 	struct stat status;
-	if (fstat(store->directory, &status) < 0)
+	if (fstat(directory, &status) < 0)
 		return error_errno(errno, "cannot make the archive %s", path);
 	if (is_other_users(&status))
 		return error_hint(error_new("root will not write in %s, which is user %u's", path,
 					    status.st_uid),
 				  "name a new directory");
-	if (!file_is_empty_directory(store->directory))
+	if (!file_is_empty_directory(directory))
 		return error_hint(error_new("%s is not empty", path),
 				  "name a new or empty directory");
+	*fd = file_take(&directory);
 	return NULL;
 }
 
-void store_deinit(struct store *store)
-{
-	file_close(&store->directory);
-	string_pool_deinit(&store->names);
-}
-
-/* The time is a part of a large file's identity, and tells whether a source is newer. */
-static bool copy(struct store *store, int from, const char *name)
+/* Keeps the mtime, which is part of a large file's identity and shows whether a source is newer. */
+static bool copy(int directory, int from, const char *name)
 {
 	struct stat status;
-	AUTO_CLOSE int parent = safe_path_open_parent(store->directory, name, DIRECTORY_MODE);
+	AUTO_CLOSE int parent = safe_path_open_parent(directory, name, DIRECTORY_MODE);
 	AUTO_CLOSE int to = parent < 0 ? -1 : safe_path_create_new(parent, text_base_name(name));
 	if (to < 0 || fstat(from, &status) < 0)
 		return false;
 
 	if (!file_copy(to, from, status.st_size))
 		return false;
-	store->bytes += (uint64_t)status.st_size;
 	const struct timespec times[] = { status.st_atim, status.st_mtim };
 	return futimens(to, times) == 0 && close(file_take(&to)) == 0;
 }
 
+static struct error *add_file(const struct sandbox_output *output, int fd, const char *name)
+{
+	if (copy(output->directory, fd, name))
+		return NULL;
+	return error_hint(error_errno(errno, "cannot write %s/%s", output->path, name),
+			  "the archive is incomplete: remove it before trying again");
+}
+
+static struct error *open_session(const char *path, int *fd)
+{
+	AUTO_BUFFER struct buffer full_path = { 0 };
+	AUTO_CLOSE int opened = -1;
+	TRY(session_open(".", path, &full_path, &opened));
+	if (!is_session_file(opened))
+		return error_new("%s is no longer a session", path);
+	*fd = file_take(&opened);
+	return NULL;
+}
+
+/* The steps that need root's privileges, if root makes the archive. */
+static struct error *serve(void *context, const struct broker_request *request,
+			   struct broker_reply *reply)
+{
+	struct sandbox_output *output = context;
+
+	if (request->operation == BROKER_OPEN_SESSION)
+		return open_session(request->name, &reply->fd);
+	if (request->operation == BROKER_DIRECTORY_OPEN && output->path && output->directory < 0)
+		return open_directory(output->path, &output->directory);
+	if (request->operation == BROKER_DIRECTORY_ADD && output->directory >= 0)
+		return add_file(output, request->fd, request->name);
+	return error_errno(EPERM, "archive writes only its directory");
+}
+
+struct sandbox_policy store_sandbox_policy(const char *path, bool with_sources)
+{
+	return (struct sandbox_policy){ .reads_sources = with_sources,
+					.output_path = path,
+					.serve_output = serve };
+}
+
+static struct error *perform(struct store *store, struct broker_request request, int *fd)
+{
+	struct broker_reply reply = { .fd = -1 };
+
+	TRY(broker_is_running() ? broker_call(request, &reply)
+				: serve(&store->output, &request, &reply));
+	if (fd)
+		*fd = reply.fd;
+	return NULL;
+}
+
+struct error *store_open(struct store *store, const char *path)
+{
+	store->output.path = path;
+	return perform(store, (struct broker_request){ BROKER_DIRECTORY_OPEN, .fd = -1 }, NULL);
+}
+
+struct error *store_open_session(struct store *store, const char *path, int *fd)
+{
+	return perform(store,
+		       (struct broker_request){ BROKER_OPEN_SESSION, .name = path, .fd = -1 }, fd);
+}
+
+void store_deinit(struct store *store)
+{
+	file_close(&store->output.directory);
+	string_pool_deinit(&store->names);
+}
+
 static struct error *list(int fd)
 {
-	AUTO_BUFFER struct buffer text = { 0 };
-	buffer_printf(&text, "/proc/self/fd/%d", fd);
-	AUTO_FREE char *path = realpath(buffer_text(&text), NULL);
-	if (!path)
+	char path[PATH_MAX];
+	if (!file_real_path(file_fd_path(fd).text, path))
 		return error_errno(errno, "cannot find the path of an open file");
-	buffer_clear(&text);
+	AUTO_BUFFER struct buffer text = { 0 };
 	text_escape(&text, path);
 	puts(buffer_text(&text));
 	return buffer_check(&text);
@@ -75,10 +138,13 @@ struct error *store_add(struct store *store, int fd, const char *name)
 	TRY(string_pool_add(&store->names, name, &id));
 	if (id < first_new)
 		return NULL;
-	if (store->directory < 0)
+	if (!store->output.path)
 		return list(fd);
-	if (copy(store, fd, name))
-		return NULL;
-	return error_hint(error_errno(errno, "cannot write %s/%s", store->path, name),
-			  "the archive is incomplete: remove it before trying again");
+
+	struct stat status;
+	if (fstat(fd, &status) == 0)
+		store->bytes += (uint64_t)status.st_size;
+	return perform(store,
+		       (struct broker_request){ BROKER_DIRECTORY_ADD, .name = name, .fd = fd },
+		       NULL);
 }

@@ -3,20 +3,26 @@
 #pragma once
 
 #include "libbase/string_pool.h"
+#include "report/debug/sandbox.h"
 
 /* Starts as STORE_LISTING, which prints each file's path, and copies once it has been opened. */
 struct store {
-	const char *path;
-	int directory;
-	struct string_pool names; /* what it has */
+	struct sandbox_output output; /* its path is NULL while only listing */
+	struct string_pool names;     /* of the files added so far */
 	uint64_t bytes;
 };
 
-#define STORE_LISTING ((struct store){ .directory = -1 })
+#define STORE_LISTING ((struct store){ .output.directory = -1 })
 
-/* Creates the directory, or takes one that is empty. */
+/* Creates the directory, or takes one that is empty. Enter the sandbox first, if at all. */
 MUST_CHECK struct error *store_open(struct store *store, const char *path);
 void store_deinit(struct store *store);
 
-/* Copies the file `fd` to `name`, with its modification time. A name that it has is passed over. */
+/* Copies the file `fd` to `name`, with its modification time. Skips a name already added. */
 MUST_CHECK struct error *store_add(struct store *store, int fd, const char *name);
+
+/* Opens the session at `path`, with root's rules for links, in order to add it. */
+MUST_CHECK struct error *store_open_session(struct store *store, const char *path, int *fd);
+
+/* Lets a sandboxed `archive` read sessions and write the archive `path`, which may be NULL. */
+struct sandbox_policy store_sandbox_policy(const char *path, bool with_sources);

@@ -2,6 +2,7 @@
 /* `hotbin annotate`: source and assembly with counts. */
 #include "libbase/text.h"
 #include "report/annotate/listing.h"
+#include "report/annotate/mirror.h"
 #include "report/commands/arguments.h"
 #include "report/commands/commands.h"
 #include "report/data/advice.h"
@@ -212,5 +213,8 @@ struct error *annotate_command(int argc, const char **argv)
 	AUTO_FREE char *title = arguments_title(argc, argv);
 	TRY_ALLOC(title);
 	options.request.title = title;
+
+	struct sandbox_policy sandbox = mirror_sandbox_policy(options.request.output_directory);
+	options.selection.sandbox = &sandbox;
 	return run(&options);
 }

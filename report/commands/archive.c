@@ -76,6 +76,7 @@ static struct error *run(const struct archive_options *options)
 	if (!data.totals.samples)
 		message_error(advice_explain_no_samples(&data));
 
+	TRY(sandbox_enter(options->selection.sandbox));
 	CLEANUP(store_deinit) struct store store = STORE_LISTING;
 	if (options->only_lists)
 		return contents_store(&data, options->with_sources, &store);
@@ -111,5 +112,9 @@ struct error *archive_command(int argc, const char **argv)
 				 "--demangle", "no function is named or selected");
 	arguments_warn_no_effect(options.output_path && options.only_lists, "--output-directory",
 				 "--list-files writes nothing");
+
+	struct sandbox_policy sandbox = store_sandbox_policy(
+		options.only_lists ? NULL : options.output_path, options.with_sources);
+	options.selection.sandbox = &sandbox;
 	return run(&options);
 }

@@ -124,7 +124,16 @@ static struct error *run(const struct export_options *options)
 	return output_finish(&output);
 }
 
-static struct error *compare(const struct export_options *before, int argc, const char **argv)
+static struct sandbox_policy choose_sandbox_policy(const struct export_options *options)
+{
+	struct sandbox_policy policy = output_sandbox_policy(options->output_path);
+
+	policy.reads_sources = options->exporter->shows_source && !options->omits_source;
+	return policy;
+}
+
+static struct error *compare(const struct export_options *before, struct sandbox_policy *sandbox,
+			     int argc, const char **argv)
 {
 	if (!before->exporter->write_diff)
 		return error_hint(
@@ -136,6 +145,8 @@ static struct error *compare(const struct export_options *before, int argc, cons
 	TRY(diff_command_parse(&after.diff_command, &command, argc, argv, &after, &after.line));
 	after.selection.scope = before->selection.scope;
 	TRY(diff_command_take_operands(&after.diff_command, &after.selection, &after.line));
+	*sandbox = choose_sandbox_policy(&after);
+	after.selection.sandbox = sandbox;
 
 	CLEANUP(profile_diff_deinit) struct profile_diff diff = { 0 };
 	TRY(profile_diff_load(&diff, &before->selection, &after.selection));
@@ -158,8 +169,11 @@ struct error *export_command(int argc, const char **argv)
 				  "'hotbin export --help' lists the formats");
 	options.selection.scope = options.exporter->scope;
 	TRY(diff_command_take_operands(&options.diff_command, &options.selection, &options.line));
+
+	struct sandbox_policy sandbox = choose_sandbox_policy(&options);
+	options.selection.sandbox = &sandbox;
 	if (diff_command_has_braces(&options.diff_command))
-		return compare(&options, argc, argv);
+		return compare(&options, &sandbox, argc, argv);
 
 	warn_of_ignored_options(&options);
 	return run(&options);

@@ -7,6 +7,7 @@
 #include "report/data/advice.h"
 #include "report/data/load.h"
 #include "report/formats/formats.h"
+#include "report/formats/output.h"
 #include "report/views/callgraph.h"
 #include "report/views/table_builder.h"
 #include "report/views/unit_masks.h"
@@ -149,10 +150,14 @@ struct error *report_command(int argc, const char **argv)
 	if (options.line.help_shown)
 		return NULL;
 
+	struct sandbox_policy sandbox = output_sandbox_policy(options.output_path);
+	options.selection.sandbox = &sandbox;
 	if (diff_command_has_braces(&options.diff_command)) {
 		CLEANUP(report_options_deinit)
 		struct report_options after = { .diff_command.side = SIDE_AFTER };
 		TRY(report_options_parse(&after, argc, argv));
+		sandbox = output_sandbox_policy(after.output_path);
+		after.selection.sandbox = &sandbox;
 		return run_diff(&options, &after);
 	}
 	if (options.has_limit)

@@ -87,6 +87,8 @@ struct error *script_command(int argc, const char **argv)
 	/* Only a choice by symbols needs all the debug data before the first line is out. */
 	selection->scope = selection_filters_symbols(selection) ? SCOPE_STACK : SCOPE_LEAF;
 	selection->wants_trace = true;
+	struct sandbox_policy sandbox = output_sandbox_policy(options.output_path);
+	selection->sandbox = &sandbox;
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
 	TRY(dataset_load(&data, selection));
 	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;

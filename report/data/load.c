@@ -50,6 +50,7 @@ static struct error *init_search(struct dataset *data)
 
 	data->search.archive = selection_archive(selection);
 	data->search.root = selection->root;
+	data->search.sandbox = selection->sandbox;
 	TRY(file_search_init(&data->search, &selection->image_path.words));
 	data->derived.profile.search = &data->search;
 	return NULL;

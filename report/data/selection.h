@@ -8,6 +8,7 @@
 #include "libbase/command.h"
 #include "report/data/patterns.h"
 #include "report/data/time_range.h"
+#include "report/debug/sandbox.h"
 
 /* What --include-symbols and --exclude-symbols are matched against. The subcommand chooses. */
 enum symbol_scope {
@@ -42,8 +43,9 @@ enum specification {
 };
 
 struct selection {
-	const char *directory; /* NULL for the default */
-	const char *root;      /* may be NULL */
+	const char *directory;		      /* NULL for the default */
+	const char *root;		      /* may be NULL */
+	const struct sandbox_policy *sandbox; /* what root may still do once it parses binaries */
 	struct word_list image_path;
 	struct word_list specifications[SPEC_KINDS];
 	char *archived_sessions; /* the session directory of archive:, or NULL */

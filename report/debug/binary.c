@@ -148,8 +148,11 @@ static struct error *open_checked(struct binary *binary, const char *root, const
 				     "%s", binary->path);
 
 	struct stat status;
-	AUTO_CLOSE int handle = root ? open_in_root(root, path) : open(path, O_PATH | O_CLOEXEC);
-	binary->source.fd = handle < 0 ? -1 : file_reopen_regular(handle, &status);
+	AUTO_CLOSE int handle = root ? open_in_root(root, path) : -1;
+	if (!root)
+		binary->source.fd = file_open_regular(AT_FDCWD, path, &status);
+	else if (handle >= 0)
+		binary->source.fd = file_reopen_regular(handle, &status);
 	if (binary->source.fd < 0)
 		return error_errno(errno, "it cannot be opened");
 	TRY(elf_file_open(&binary->file, &binary->source));
@@ -219,7 +222,7 @@ static const char *archived_path(const struct binary *binary, const char *name, 
 	if (!search_of(binary)->archive)
 		return NULL;
 	buffer_printf(path, "%s/", search_of(binary)->archive);
-	file_search_put_shelf(path, binary->profile, binary->image);
+	file_search_put_build_dir(path, binary->profile, binary->image);
 	buffer_printf(path, "/%s", name);
 	return buffer_text(path);
 }
@@ -301,6 +304,9 @@ struct error *binary_open(struct binary *binary, const struct profile *profile, 
 		binary->is_absent = true;
 		return explain_unidentified(binary);
 	}
+
+	binary->path = recorded_path(binary);
+	TRY(sandbox_enter(search_of(binary)->sandbox));
 
 	struct error *open_error = NULL;
 	struct error *err = try_everywhere(binary, &open_error);

@@ -5,6 +5,7 @@
 #include "libimage/elf/identity.h"
 #include "libimage/elf/names.h"
 #include "libimage/elf/vdso.h"
+#include "report/debug/search.h"
 #include "report/platform/cpus.h"
 
 struct entry_point {
@@ -56,6 +57,8 @@ struct error *code_open(struct code *code, const struct profile *profile, image_
 	struct error *err = NULL;
 	code->profile = profile;
 
+	/* Code from the session or the vDSO is disassembled without a binary being opened. */
+	TRY(sandbox_enter(profile->search ? profile->search->sandbox : NULL));
 	switch (recorded->kind) {
 	case IMAGE_JIT:
 		open_generated(code, recorded);

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "libbase/broker.h"
 #include "libbase/file.h"
 
 /* From the library's stable interface, so that building needs none of it. */
@@ -12,11 +13,25 @@ typedef struct client *begin_function(void);
 typedef int find_function(struct client *client, const char *build_id, int size, char **path);
 typedef void end_function(struct client *client);
 
-static struct error *fetch(const char *function, const char *build_id, struct buffer *path)
+/* The cache is in root's home, so the broker does the download. */
+static struct error *fetch_by_broker(enum broker_operation operation, const char *build_id,
+				     struct buffer *path)
+{
+	struct broker_reply reply;
+	TRY(broker_call((struct broker_request){ operation, .name = build_id, .fd = -1 }, &reply));
+	buffer_put_text(path, reply.text);
+	return buffer_check(path);
+}
+
+static struct error *fetch(enum broker_operation operation, const char *function,
+			   const char *build_id, struct buffer *path)
 {
 	const char *servers = secure_getenv("DEBUGINFOD_URLS");
 	if (!servers || !*servers || !*build_id || build_id[strspn(build_id, "0123456789abcdef")])
 		return NULL;
+
+	if (broker_is_running())
+		return fetch_by_broker(operation, build_id, path);
 
 	/* Linking it would slow every start. It stays loaded, for the next file. */
 	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE);
@@ -40,10 +55,10 @@ static struct error *fetch(const char *function, const char *build_id, struct bu
 
 struct error *debuginfod_fetch_debug(const char *build_id, struct buffer *path)
 {
-	return fetch("debuginfod_find_debuginfo", build_id, path);
+	return fetch(BROKER_FETCH_DEBUG, "debuginfod_find_debuginfo", build_id, path);
 }
 
 struct error *debuginfod_fetch_binary(const char *build_id, struct buffer *path)
 {
-	return fetch("debuginfod_find_executable", build_id, path);
+	return fetch(BROKER_FETCH_BINARY, "debuginfod_find_executable", build_id, path);
 }

@@ -58,7 +58,7 @@ void file_search_deinit(struct file_search *search)
 	string_pool_deinit(&search->files);
 }
 
-void file_search_put_shelf(struct buffer *path, const struct profile *profile, image_id image)
+void file_search_put_build_dir(struct buffer *path, const struct profile *profile, image_id image)
 {
 	const struct profile_image *recorded = &profile->images.items[image];
 	const char *build_id = profile_text(profile, recorded->build_id);

@@ -121,7 +121,7 @@ struct error *units_create(struct debug_files files, struct units **units)
 static bool is_regular(const char *path)
 {
 	struct stat status;
-	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+	return file_stat_regular(path, &status);
 }
 
 static bool enter_split(Dwarf_Die skeleton, Dwarf_Die *die)
@@ -137,10 +137,8 @@ static bool enter_split(Dwarf_Die skeleton, Dwarf_Die *die)
 static void enter_moved_split(struct units *units, Dwarf_Die *die, const char *name,
 			      struct buffer *path)
 {
-	buffer_printf(path, "/proc/self/fd/%d", units->fd);
-	AUTO_FREE char *own = realpath(buffer_text(path), NULL);
-	buffer_clear(path);
-	if (!own)
+	char own[PATH_MAX];
+	if (!file_real_path(file_fd_path(units->fd).text, own))
 		return;
 	buffer_printf(path, "%.*s%s", (int)(text_base_name(own) - own), own, name);
 	bool is_there = is_regular(buffer_text(path));

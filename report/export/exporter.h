@@ -33,6 +33,7 @@ struct exporter {
 	struct error *(*write_diff)(const struct export_diff_job *job, struct output *output);
 
 	enum symbol_scope scope; /* what --include-symbols and --exclude-symbols match */
+	bool shows_source;	 /* it reads source files, which root's broker must then allow */
 	bool is_binary;		 /* it is never written to a terminal */
 	bool is_for_one_binary;	 /* it holds raw symbols or addresses, and no paths */
 };

@@ -11,9 +11,9 @@
 
 #define SPILL_BYTES (64 * KIB)
 
-static struct error *write_failure(const struct output *output)
+static struct error *write_failure(const char *path)
 {
-	return error_errno(errno, "cannot write %s", output->path ? output->path : "the output");
+	return error_errno(errno, "cannot write %s", path ? path : "the output");
 }
 
 static struct error *check_not_session(const struct safe_path *place, const char *path)
@@ -26,37 +26,95 @@ static struct error *check_not_session(const struct safe_path *place, const char
 			  "name another file");
 }
 
+static bool is_stdout(const char *path)
+{
+	return !path || strcmp(path, "-") == 0;
+}
+
+/* Leaves *fd at -1 for a regular file that must be written in place. */
+static struct error *open_file(const char *path, int *fd)
+{
+	AUTO_SAFE_PATH struct safe_path target = SAFE_PATH_NONE;
+	struct error *err = safe_path_resolve(&target, path);
+	if (err) {
+		/* Creating the file fails for the same reason, with a better message. */
+		error_destroy(err);
+		return safe_path_create_file(path, fd);
+	}
+	TRY(check_not_session(&target, path));
+
+	*fd = atomic_file_create_anonymous(&target);
+	if (*fd >= 0 || (target.handle >= 0 && S_ISREG(target.status.st_mode)))
+		return NULL;
+	return safe_path_create_file(path, fd);
+}
+
+static struct error *publish_file(const char *path, int fd)
+{
+	AUTO_SAFE_PATH struct safe_path target = SAFE_PATH_NONE;
+	TRY(error_context(safe_path_resolve(&target, path), "cannot write %s", path));
+	return atomic_file_publish_anonymous(fd, &target) ? NULL : write_failure(path);
+}
+
+/* The steps that need root's privileges, if root runs the report. */
+static struct error *serve(void *context, const struct broker_request *request,
+			   struct broker_reply *reply)
+{
+	const char *path = ((const struct sandbox_output *)context)->path;
+
+	switch (request->operation) {
+	case BROKER_OUTPUT_OPEN:
+		return open_file(path, &reply->fd);
+	case BROKER_OUTPUT_CREATE:
+		return safe_path_create_file(path, &reply->fd);
+	case BROKER_OUTPUT_PUBLISH:
+		return publish_file(path, request->fd);
+	default:
+		return error_errno(EPERM, "this subcommand writes only %s", path);
+	}
+}
+
+struct sandbox_policy output_sandbox_policy(const char *path)
+{
+	return (struct sandbox_policy){ .output_path = path,
+					.serve_output = is_stdout(path) ? NULL : serve };
+}
+
+static struct error *perform(struct output *output, enum broker_operation operation)
+{
+	struct broker_request request = { operation, .fd = output->fd };
+	struct broker_reply reply = { .fd = -1 };
+
+	TRY(broker_is_running()
+		    ? broker_call(request, &reply)
+		    : serve(&(struct sandbox_output){ output->path, -1 }, &request, &reply));
+	if (reply.fd >= 0)
+		output->fd = reply.fd;
+	return NULL;
+}
+
 struct error *output_open(struct output *output, const char *path)
 {
-	if (!path || strcmp(path, "-") == 0) {
+	if (is_stdout(path)) {
 		output->fd = STDOUT_FILENO;
 		return NULL;
 	}
 
 	output->path = path;
-	struct error *err = safe_path_resolve(&output->place, path);
-	if (err) {
-		/* Creating the file meets the same obstacle, and explains it. */
-		error_destroy(err);
-		return safe_path_create_file(path, &output->fd);
-	}
-	TRY(check_not_session(&output->place, path));
-
-	output->fd = atomic_file_create_anonymous(&output->place);
-	output->is_replacement = output->fd >= 0;
-	if (output->is_replacement ||
-	    (output->place.handle >= 0 && S_ISREG(output->place.status.st_mode)))
-		return NULL;
-	return safe_path_create_file(path, &output->fd);
+	TRY(perform(output, BROKER_OUTPUT_OPEN));
+	struct stat status;
+	output->is_anonymous = output->fd >= 0 && fstat(output->fd, &status) == 0 &&
+			       S_ISREG(status.st_mode) && !status.st_nlink;
+	return NULL;
 }
 
 static struct error *flush(struct output *output)
 {
 	TRY(buffer_check(&output->pending));
 	if (output->fd < 0)
-		TRY(safe_path_create_file(output->path, &output->fd));
+		TRY(perform(output, BROKER_OUTPUT_CREATE));
 	if (!file_write_all(output->fd, output->pending.bytes.items, output->pending.bytes.count))
-		return write_failure(output);
+		return write_failure(output->path);
 	buffer_clear(&output->pending);
 	return NULL;
 }
@@ -69,10 +127,10 @@ struct error *output_spill(struct output *output)
 struct error *output_finish(struct output *output)
 {
 	TRY(flush(output));
-	if (output->is_replacement && !atomic_file_publish_anonymous(output->fd, &output->place))
-		return write_failure(output);
+	if (output->is_anonymous)
+		TRY(perform(output, BROKER_OUTPUT_PUBLISH));
 	if (output->path && close(file_take(&output->fd)) != 0)
-		return write_failure(output);
+		return write_failure(output->path);
 	return NULL;
 }
 
@@ -80,6 +138,5 @@ void output_deinit(struct output *output)
 {
 	if (output->path)
 		file_close(&output->fd);
-	safe_path_deinit(&output->place);
 	buffer_deinit(&output->pending);
 }

@@ -9,17 +9,16 @@
 #pragma once
 
 #include "libbase/buffer.h"
-#include "libbase/safe_path.h"
+#include "report/debug/sandbox.h"
 
 struct output {
 	struct buffer pending;
-	const char *path; /* NULL for stdout; not owned */
-	struct safe_path place;
-	int fd; /* -1 while a file waits to be written in place */
-	bool is_replacement;
+	const char *path;  /* NULL for stdout; not owned */
+	int fd;		   /* -1 while a file waits to be written in place */
+	bool is_anonymous; /* it gets its name in output_finish() */
 };
 
-#define OUTPUT_CLOSED ((struct output){ .place = SAFE_PATH_NONE, .fd = -1 })
+#define OUTPUT_CLOSED ((struct output){ .fd = -1 })
 
 /* NULL and "-" mean stdout. Refuses to overwrite a session. */
 MUST_CHECK struct error *output_open(struct output *output, const char *path);
@@ -30,3 +29,6 @@ MUST_CHECK struct error *output_spill(struct output *output);
 /* Writes the rest, and closes a file. */
 MUST_CHECK struct error *output_finish(struct output *output);
 void output_deinit(struct output *output);
+
+/* Lets a sandboxed subcommand write `path`, which is as for output_open(). */
+struct sandbox_policy output_sandbox_policy(const char *path);

@@ -59,4 +59,5 @@ const struct exporter html_exporter = {
 	.write = export_html,
 	.write_diff = export_html_diff,
 	.scope = SCOPE_STACK,
+	.shows_source = true,
 };

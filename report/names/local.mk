@@ -5,4 +5,3 @@ libreport_a_SOURCES += \
 	report/names/demangle.c report/names/demangle.h \
 	report/names/names.c report/names/names.h \
 	report/names/simplify.c report/names/simplify.h
-include report/platform/local.mk
