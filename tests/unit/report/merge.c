@@ -18,6 +18,8 @@ struct input {
 	const char *path;
 	const char *build_id;
 	uint32_t symbols_hash;
+	uint32_t language;
+	uint32_t cause;
 	const char *problem;
 	const char *symbol;
 	uint32_t folded_total;
@@ -38,6 +40,8 @@ static node_id define_stack(struct profile *profile, const struct input *input)
 		.path = text(profile, input->path ? input->path : "/bin/app"),
 		.build_id = text(profile, input->build_id),
 		.symbols_hash = input->symbols_hash,
+		.language = input->language,
+		.cause = input->cause,
 		.problem = text(profile, input->problem),
 		.kind = input->kind ? input->kind : IMAGE_FILE,
 		.pid = input->kind == IMAGE_JIT ? input->pid : 0,
@@ -144,6 +148,22 @@ static void symbols_tell_builds_apart_where_they_are_known(void **state)
 	assert_int_equal(merger.sum.counts.items[1].weight.samples, 2);
 }
 
+static void a_build_gains_the_facts_that_an_older_session_lacks(void **state)
+{
+	(void)state;
+	MERGED(merger, { .build_id = "aa", .problem = "cut", .cause = CAUSE_OTHER },
+	       { .build_id = "aa",
+		 .problem = "cut",
+		 .cause = CAUSE_FILE_DAMAGED,
+		 .symbols_hash = 1,
+		 .language = LANGUAGE_GO });
+
+	assert_int_equal(merger.sum.images.count, 2);
+	assert_int_equal(merger.sum.images.items[1].symbols_hash, 1);
+	assert_int_equal(merger.sum.images.items[1].language, LANGUAGE_GO);
+	assert_int_equal(merger.sum.images.items[1].cause, CAUSE_FILE_DAMAGED);
+}
+
 static void folded_code_stays_marked_whichever_input_knows_it(void **state)
 {
 	(void)state;
@@ -234,6 +254,7 @@ int main(void)
 		cmocka_unit_test(one_build_adds_up_whatever_its_path_or_problem),
 		cmocka_unit_test(unlike_and_unknown_builds_stay_apart),
 		cmocka_unit_test(symbols_tell_builds_apart_where_they_are_known),
+		cmocka_unit_test(a_build_gains_the_facts_that_an_older_session_lacks),
 		cmocka_unit_test(folded_code_stays_marked_whichever_input_knows_it),
 		cmocka_unit_test(generated_code_follows_its_own_process),
 		cmocka_unit_test(a_raw_event_belongs_to_its_cpu_model),
