@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * How to get from one frame to its caller's, in the form that the unwinder runs: a row of call
- * frame information (CFI) for one CPU, or what stands in for one. A row is immutable.
+ * How to get from one frame to its caller's, in the form that the unwinder executes. A row comes
+ * from call frame information (CFI), or is synthesized for code that has none. It applies to one
+ * CPU architecture, and is immutable.
  */
 #pragma once
 
@@ -25,8 +26,8 @@ struct operation {
 
 enum row_kind {
 	ROW_CFI,
-	ROW_FRAME_POINTER,     /* there are no rules, but the frame pointer is worth a try */
-	ROW_NONE,	       /* there are no rules, and the frame pointer may be a caller's */
+	ROW_FRAME_POINTER,     /* there is no CFI; follow the frame pointer */
+	ROW_NONE,	       /* there is no CFI, and the frame pointer is unreliable */
 	ROW_JIT_CANNOT_UNWIND, /* the same, in JIT code */
 	ROW_OUTERMOST,	       /* the thread starts here */
 };
@@ -35,14 +36,15 @@ struct cfi_row {
 	enum row_kind kind;
 	bool is_signal_frame;	  /* the "caller" was interrupted, and made no call */
 	bool keeps_frame_pointer; /* a walk along frame pointers finds this frame's caller */
-	bool is_entry_function;	  /* only start-up code lies beyond, as with main() */
+	bool is_entry_function;	  /* its callers are only start-up code, as with main() */
 	uint8_t rule_count;
 	uint64_t same_value_mask; /* the registers that have the same value in the caller */
-	uint64_t saved_mask;	  /* the targets of `rules` */
+	uint64_t saved_mask;	  /* the registers that `rules` restore */
 
 	/*
 	 * In nearly every row, the CFA is a register plus an offset, and the return address and all
-	 * saved registers lie in the `fast_path_bytes` below it. This is 0 for any other row.
+	 * saved registers lie within `fast_path_bytes` below the CFA. The value is 0 for any other
+	 * row.
 	 */
 	uint32_t fast_path_bytes;
 	uint32_t operation_count;

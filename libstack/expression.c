@@ -116,7 +116,7 @@ static uint64_t load(struct machine *machine, uint64_t address, uint64_t size)
 	return size < sizeof(value) ? value & ((UINT64_C(1) << 8 * size) - 1) : value;
 }
 
-static uint64_t combine(struct machine *machine, uint8_t code, uint64_t a, uint64_t b)
+static uint64_t apply_binary_op(struct machine *machine, uint8_t code, uint64_t a, uint64_t b)
 {
 	int64_t signed_a = as_signed(machine, a);
 	int64_t signed_b = as_signed(machine, b);
@@ -163,7 +163,7 @@ static uint64_t combine(struct machine *machine, uint8_t code, uint64_t a, uint6
 	}
 }
 
-/* The value that an operation leaves on top, once it has taken its arguments. */
+/* Pops the operation's arguments, and returns the value to push. */
 static uint64_t compute(struct machine *machine, const struct operation *operation)
 {
 	uint8_t code = operation->code;
@@ -202,13 +202,13 @@ static uint64_t compute(struct machine *machine, const struct operation *operati
 	}
 	default: {
 		uint64_t b = pop(machine);
-		return combine(machine, code, pop(machine), b);
+		return apply_binary_op(machine, code, pop(machine), b);
 	}
 	}
 }
 
 /* Moves the top value down past `count` others. */
-static void sink(struct machine *machine, size_t count)
+static void rotate(struct machine *machine, size_t count)
 {
 	if (machine->depth <= count) {
 		fail(machine, OUTCOME_INVALID);
@@ -247,10 +247,10 @@ static size_t execute(struct machine *machine, struct expression expression, siz
 		pop(machine);
 		break;
 	case DW_OP_swap:
-		sink(machine, 1);
+		rotate(machine, 1);
 		break;
 	case DW_OP_rot:
-		sink(machine, 2);
+		rotate(machine, 2);
 		break;
 	case DW_OP_nop:
 		break;

@@ -10,12 +10,13 @@ struct expression {
 };
 
 /*
- * Decodes `bytes` into `operations`, which must be zeroed. Fails if there are none, or more than
- * `max`, or an operand is cut short. An unknown operation is left for the evaluation to refuse.
+ * Decodes `bytes` into `operations`, which must be zeroed. Fails if the expression is empty, has
+ * more than `max` operations, or is truncated. Unknown opcodes are accepted here, and fail in
+ * expression_evaluate().
  */
 MUST_CHECK bool expression_decode(struct cursor bytes, struct operation *operations, size_t max,
 				  size_t *count);
 
-/* Whatever the operations are, this takes a bounded number of steps and reads only `state`. */
+/* Safe for untrusted operations: it takes a bounded number of steps and reads only `state`. */
 enum outcome expression_evaluate(struct expression expression, const struct thread_state *state,
 				 uint64_t cfa, uint64_t *result);

@@ -15,7 +15,7 @@ enum {
 
 struct code_location {
 	const struct image *image;
-	const struct cpu *cpu; /* NULL if it is not in the table */
+	const struct cpu *cpu; /* NULL if the architecture is not supported */
 	struct elf_vaddr address;
 	bool is_caller;
 	struct image_function function; /* all zeroes if none is known */
@@ -29,9 +29,9 @@ static bool build_from_table(const struct code_location *location, union row_bui
 		return true;
 
 	/*
-	 * A signal handler returns to the very start of a trampoline, so the address "within the
-	 * call" is just before it. glibc's unwind data covers that byte, but a 32-bit vDSO's does
-	 * not.
+	 * A signal handler returns to the first byte of the sigreturn trampoline, so the return
+	 * address minus 1 lies just before the trampoline. glibc's CFI covers that byte, but the
+	 * 32-bit vDSO's does not.
 	 */
 	struct elf_vaddr next = { location->address.value + 1 };
 	if (!location->is_caller || !row_from_table(table, location->cpu, next, builder))
@@ -55,7 +55,7 @@ static bool is_entry_code(const struct code_location *location)
 	if (entry.has_interpreter)
 		return function->size != 0;
 
-	/* Older linkers give a shared library an entry point too: whatever starts its .text. */
+	/* Older linkers give shared libraries an entry point too, at the start of .text. */
 	return !entry.needs_libraries;
 }
 

@@ -47,8 +47,9 @@ static struct frame_layout read_layout(const struct jit_code *code, const struct
 		return fp_based;
 
 	struct frame_layout layout = cpu->read_jit_code(view);
-	bool is_promised = code->dump && code->dump->traits & JITDUMP_KEEPS_FRAME_POINTERS;
-	return layout.kind == LAYOUT_UNKNOWN && is_promised ? fp_based : layout;
+	bool declares_frame_pointers =
+		code->dump && code->dump->traits & JITDUMP_KEEPS_FRAME_POINTERS;
+	return layout.kind == LAYOUT_UNKNOWN && declares_frame_pointers ? fp_based : layout;
 }
 
 struct error *jit_row_build(struct jit_code *code, struct runtime_addr address, bool is_caller,

@@ -5,7 +5,9 @@
 
 #include "libstack/expression.h"
 
-/* Turns a rule that refers to bytes of `expressions` into one that refers to the row's operations.
+/*
+ * Decodes the rule's expression and appends it to the row's operations. The rule's `offset` and
+ * `length` then count operations, and no longer bytes of `expressions`.
  */
 static bool decode_expression(struct cfi_row *row, struct cursor expressions,
 			      struct register_rule *rule, bool starts_with_cfa)
@@ -47,7 +49,7 @@ static bool convert_rule(struct cfi_row *row, const struct cpu *cpu, struct curs
 		return true;
 	}
 
-	/* The caller's stack pointer is the CFA by default, which needs no work for each frame. */
+	/* The caller's stack pointer is the CFA by default, so this rule can be left out. */
 	if (target == cpu->stack_pointer && rule.kind == RULE_VAL_OFFSET && !rule.offset)
 		return true;
 	if (rule_has_expression(rule) && !decode_expression(row, expressions, &rule, true))
@@ -94,7 +96,9 @@ static bool convert_row(struct cfi_row *row, const struct cpu *cpu, const struct
 	    !decode_expression(row, source->expressions, &row->cfa, false))
 		return false;
 
-	/* A caller relies on no other registers across its call, but a signal interrupts any code.
+	/*
+	 * Only callee-saved registers matter across a call, but a signal can interrupt code that
+	 * has any register in use.
 	 */
 	uint64_t wanted = row->is_signal_frame
 				  ? UINT64_MAX

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Makes the unwinder's rows, for one CPU, from what is known about a frame. */
+/* Converts an unwind table's row, or a frame layout read from machine code, into a cfi_row. */
 #pragma once
 
 #include "libimage/unwind/unwind_table.h"

@@ -6,7 +6,7 @@
 #define PREFETCHED_BYTES (4 * KIB)
 
 enum {
-	MAX_STARTUP_FRAMES = 2, /* unrecognised ones in a row, beyond main() or start_thread() */
+	MAX_STARTUP_FRAMES = 2, /* unrecognised frames allowed above main() or start_thread() */
 };
 
 static bool load_state(struct thread_state *state, const struct unwind_input *input)
@@ -24,7 +24,10 @@ static bool load_state(struct thread_state *state, const struct unwind_input *in
 	}
 	state->stack.bytes = input->stack;
 
-	/* Another CPU wrote the dump, and each read depends on the last, so misses are costly. */
+	/*
+	 * The dump was written by another CPU, so it is not in our cache. Prefetch it, because each
+	 * read depends on the previous one and the misses would not overlap.
+	 */
 	for (size_t at = 0; at < MIN(input->stack.left, PREFETCHED_BYTES); at += CACHE_LINE)
 		__builtin_prefetch(input->stack.at + at);
 	return !values.failed &&
@@ -48,8 +51,11 @@ bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input)
 	return true;
 }
 
-/* The instruction after a call may belong to another function, or have another rule. */
-static enum unwind_step arrive(struct unwinder *unwinder, uint64_t address, bool is_caller)
+/*
+ * Looks up a caller at its return address minus 1, because the instruction after a call may belong
+ * to another function, or have another row.
+ */
+static enum unwind_step enter_frame(struct unwinder *unwinder, uint64_t address, bool is_caller)
 {
 	unwinder->address.value = address - is_caller;
 	unwinder->is_caller = is_caller;
@@ -60,7 +66,7 @@ static enum unwind_step step_along_callchain(struct unwinder *unwinder, const st
 {
 	uint64_t address = cursor_u64(&unwinder->chain);
 	if (address && (row->keeps_frame_pointer || unwinder->trusts_chain))
-		return arrive(unwinder, address, true);
+		return enter_frame(unwinder, address, true);
 	return unwinder->passed_entry ? UNWIND_WHOLE : UNWIND_CHAIN_BROKE;
 }
 
@@ -109,7 +115,7 @@ static enum unwind_step step_by_frame_pointer(struct unwinder *unwinder, const s
 	registers_set(&state->registers, cpu->frame_pointer, next_frame);
 	registers_set(&state->registers, cpu->stack_pointer, frame + 2 * (uint64_t)cpu->word_size);
 	registers_set(&state->registers, cpu->program_counter, address);
-	return address ? arrive(unwinder, address, true) : UNWIND_NO_RULE;
+	return address ? enter_frame(unwinder, address, true) : UNWIND_NO_RULE;
 }
 
 static enum outcome read_saved(const struct thread_state *state, uint8_t target, uint64_t address,
@@ -118,7 +124,10 @@ static enum outcome read_saved(const struct thread_state *state, uint8_t target,
 	if (state_read(state, address, value))
 		return OUTCOME_KNOWN;
 
-	/* In an epilogue, compilers leave a popped register's rule pointing below the stack. */
+	/*
+	 * In an epilogue, compilers do not update the rule of a register that was popped. Its slot
+	 * is then below the stack pointer, and the register already holds the caller's value.
+	 */
 	if (state->stack.start.value - address - 1 < state->cpu->red_zone_bytes &&
 	    target != state->cpu->program_counter &&
 	    registers_get(&state->registers, target, value))
@@ -225,8 +234,8 @@ static bool restore_fast(struct thread_state *state, const struct cfi_row *row)
 /*
  * Coroutine libraries end a stack with a return address of 0. But a stack is full of zeroes, and a
  * wrong rule finds one easily: hand-written code such as LuaJIT's lj_vm_mod pushes words that its
- * rule does not count. So a zero counts only in a frame that made a call, where rules are rarely
- * wrong, and only in a slot where a call could have put a return address.
+ * CFI does not count. So a zero ends the stack only past an entry function, or in a caller's frame
+ * (where CFI is rarely wrong) whose CFA is aligned as the ABI requires for a call.
  */
 static bool zero_marks_end(const struct unwinder *unwinder, const struct cfi_row *row, uint64_t cfa)
 {
@@ -239,7 +248,7 @@ static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_
 {
 	const struct cpu *cpu = unwinder->state.cpu;
 	const uint64_t *values = unwinder->state.registers.values;
-	uint64_t old_top = values[cpu->stack_pointer];
+	uint64_t old_sp = values[cpu->stack_pointer];
 
 	enum outcome outcome = restore_fast(&unwinder->state, row)
 				       ? OUTCOME_KNOWN
@@ -248,17 +257,20 @@ static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_
 		return outcome == OUTCOME_INVALID ? UNWIND_BAD_RULE
 						  : step_beyond_dump(unwinder, row);
 
-	/* A handler may have its own stack, and vfork() keeps its return address in a register. */
+	/*
+	 * The stack pointer must rise, with two exceptions: a signal handler may run on an
+	 * alternate stack, and a leaf such as vfork() may keep its return address in a register.
+	 */
 	uint64_t top = values[cpu->stack_pointer];
-	if (!row->is_signal_frame && (top < old_top || (top == old_top && unwinder->is_caller)))
+	if (!row->is_signal_frame && (top < old_sp || (top == old_sp && unwinder->is_caller)))
 		return UNWIND_BAD_RULE;
 
 	if (!values[cpu->program_counter])
 		return zero_marks_end(unwinder, row, top) ? UNWIND_WHOLE : UNWIND_BAD_RULE;
-	return arrive(unwinder, values[cpu->program_counter], !row->is_signal_frame);
+	return enter_frame(unwinder, values[cpu->program_counter], !row->is_signal_frame);
 }
 
-/* If many frames apply_rule an entry function, it was another function with the same name. */
+/* If many frames lie above an entry function, it was an ordinary function of the same name. */
 static void track_entry(struct unwinder *unwinder, const struct cfi_row *row)
 {
 	if (row->is_entry_function) {

@@ -3,8 +3,9 @@
  * Walks a stack from its innermost frame outwards. It is a pure function of registers, stack bytes
  * and rows: the caller looks up each frame's row, and nothing here reads a file or allocates.
  *
- * Where the user stack dump ends, the walk goes on along the callchain that the kernel found by
- * frame pointers, if that provably joins up, and only through frames that keep a frame pointer.
+ * Where the user stack dump ends, the walk continues along the kernel's frame-pointer callchain. It
+ * does so only if the current frame is found in that callchain, and only through frames that keep a
+ * frame pointer.
  */
 #pragma once
 
@@ -23,15 +24,15 @@ enum unwind_step {
 /* A sample's view of a user thread. Any part may be missing. */
 struct unwind_input {
 	const struct cpu *cpu;
-	uint64_t register_mask;	 /* by perf's numbers */
+	uint64_t register_mask;	 /* as in sample_regs_user */
 	struct cursor registers; /* 64 bits for each bit of the mask */
 	struct cursor stack;	 /* from the stack pointer up */
 	struct cursor chain;	 /* 64 bits each: the program counter, then return addresses */
-	bool trusts_chain;	 /* follow it alone, and to its end, whatever the rows say */
+	bool trusts_chain;	 /* use only the callchain, even through frameless code */
 };
 
 struct unwinder {
-	struct runtime_addr address; /* of the current frame; in a caller, within the call */
+	struct runtime_addr address; /* the PC; in a caller, the return address minus 1 */
 	bool is_caller;
 
 	struct thread_state state;
@@ -39,7 +40,7 @@ struct unwinder {
 	struct cursor chain; /* the return addresses that have not been used */
 	bool is_on_chain;
 	bool trusts_chain;
-	bool passed_entry; /* only the C library's start-up code can be left */
+	bool passed_entry; /* main() or the like was seen, so only start-up code remains */
 	unsigned frames_past_entry;
 };
 

@@ -25,7 +25,7 @@ enum layout_kind {
 	LAYOUT_FRAMELESS, /* it does not, but the frame's size is known */
 };
 
-/* What a function's instructions show about its frame. The numbers are for LAYOUT_FRAMELESS. */
+/* A frame's layout, inferred from machine code. The numbers apply only to LAYOUT_FRAMELESS. */
 struct frame_layout {
 	enum layout_kind kind;
 	int32_t size;		/* from the stack pointer up to the CFA, in bytes */
@@ -37,7 +37,7 @@ enum {
 	PROLOGUE_MAX_BYTES = 64
 };
 
-/* A function of a file, which has no unwind data, and the instruction that it has reached. */
+/* The machine code of an ELF function that has no CFI, and the position of the PC in it. */
 struct function_view {
 	struct cursor start;	   /* PROLOGUE_MAX_BYTES at most, or more with `has_lazy_frame` */
 	uint64_t offset;	   /* of the instruction from the start */
@@ -51,7 +51,7 @@ struct jit_view {
 	struct cursor code; /* all of it */
 	uint64_t offset;
 	bool is_caller;		    /* the offset is within a call */
-	bool may_call_for_prologue; /* a helper may set up the frame pointer for it */
+	bool may_call_for_prologue; /* it may call a stub that sets up the frame pointer */
 };
 
 struct cpu {
@@ -78,7 +78,7 @@ struct cpu {
 	/* Whether the row's rules show that the frame pointer points at this frame. */
 	bool (*keeps_frame_pointer)(const struct cpu *cpu, const struct cfi_row *row);
 
-	/* These read machine code. Without them, such code is taken to keep a frame pointer. */
+	/* These analyse code that has no CFI. If one is NULL, a frame pointer is assumed. */
 	struct frame_layout (*read_function)(struct function_view view);
 	struct frame_layout (*read_jit_code)(struct jit_view view);
 };

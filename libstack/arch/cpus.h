@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The table of CPUs. Each look-up gives NULL for a CPU that it lacks. */
+/* The table of supported CPU architectures. Each lookup returns NULL for an unsupported one. */
 #pragma once
 
 #include "libstack/arch/cpu.h"

@@ -49,7 +49,9 @@ static uint8_t byte_at(struct cursor code, size_t offset)
 	return cursor_u8(&code);
 }
 
-/* lld and mold write no unwind data for stubs. A lazy one pushes its number after its first jump.
+/*
+ * lld and mold emit no CFI for PLT stubs. A lazy-binding stub pushes its relocation index after its
+ * first jump.
  */
 static enum frame_state state_of_stub(struct function_view code)
 {
@@ -59,7 +61,7 @@ static enum frame_state state_of_stub(struct function_view code)
 	return has_pushed ? FRAME_ONE_WORD : FRAME_EMPTY;
 }
 
-/* The offset after the last `bytes` that start before `limit`, or 0. */
+/* The end offset of the last occurrence of `bytes` that starts before `limit`, or 0 if none. */
 static size_t end_of_last(struct cursor code, size_t limit, struct cursor bytes)
 {
 	for (size_t at = limit; at--;) {
@@ -70,8 +72,9 @@ static size_t end_of_last(struct cursor code, size_t limit, struct cursor bytes)
 }
 
 /*
- * After the frame pointer is set, code with and without a frame is mixed, unless that happens at
- * the start of the function.
+ * The function sets its frame pointer only on some paths. Past that instruction, blocks with and
+ * without a frame are interleaved, so the state is known only if the frame pointer was set in the
+ * prologue.
  */
 static enum frame_state state_of_lazy_frame(struct function_view code, struct cursor set_fp)
 {

@@ -7,8 +7,7 @@
 enum {
 	X86_CALL_ALIGNMENT = 16,
 
-	/* i386 has no red zone, but its epilogues leave rules for popped registers just the same.
-	 */
+	/* i386 has no red zone, but its epilogues also leave stale rules for popped registers. */
 	X86_RED_ZONE_BYTES = 128,
 };
 

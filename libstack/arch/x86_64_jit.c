@@ -5,7 +5,7 @@
 
 enum {
 	WORD = 8,
-	PROLOGUE_SEARCH_BYTES = 256, /* checks of a class or of stale code come first */
+	PROLOGUE_SEARCH_BYTES = 256, /* inline cache and deoptimization checks come first */
 	STUB_MAX_BYTES = 256,
 	EPILOGUE_MAX_INSTRUCTIONS = 4,
 	FRAME_MAX_BYTES = 1 << 20,
@@ -31,7 +31,7 @@ static struct cursor from_offset(struct cursor code, uint64_t offset)
 }
 
 /* Moves past the instruction, if that is what comes next. */
-static bool take(struct cursor *code, const char *opcode, size_t operand_size)
+static bool consume(struct cursor *code, const char *opcode, size_t operand_size)
 {
 	size_t size = strlen(opcode);
 	if (code->failed || code->left < size + operand_size || memcmp(code->at, opcode, size) != 0)
@@ -40,10 +40,10 @@ static bool take(struct cursor *code, const char *opcode, size_t operand_size)
 	return true;
 }
 
-static bool take_any(struct cursor *code, const struct form *forms)
+static bool consume_any(struct cursor *code, const struct form *forms)
 {
 	for (; forms->opcode; forms++) {
-		if (take(code, forms->opcode, forms->operand_size))
+		if (consume(code, forms->opcode, forms->operand_size))
 			return true;
 	}
 	return false;
@@ -76,23 +76,26 @@ static bool is_about_to_return(struct cursor code)
 		{ "\x0f\x8f", 4 },     /* the same, longer */
 		{ NULL, 0 },
 	};
-	for (int i = 0; i < EPILOGUE_MAX_INSTRUCTIONS && take_any(&code, stack_neutral); i++)
+	for (int i = 0; i < EPILOGUE_MAX_INSTRUCTIONS && consume_any(&code, stack_neutral); i++)
 		continue;
-	return take(&code, "\xc3", 0) || take(&code, "\xc2", 2);
+	return consume(&code, "\xc3", 0) || consume(&code, "\xc2", 2);
 }
 
 /* push rbp; mov rbp, rsp */
-static bool read_pushing_prologue(struct cursor code, int64_t into, struct frame_layout *layout)
+static bool read_pushing_prologue(struct cursor code, int64_t pc_offset,
+				  struct frame_layout *layout)
 {
-	if (!take(&code, PUSH_RBP MOV_RBP_RSP, 0) && !take(&code, PUSH_RBP MOV_RBP_RSP_HOTSPOT, 0))
+	if (!consume(&code, PUSH_RBP MOV_RBP_RSP, 0) &&
+	    !consume(&code, PUSH_RBP MOV_RBP_RSP_HOTSPOT, 0))
 		return false;
-	if (into <= 1)
-		*layout = frameless(into == 1 ? WORD : 0, false);
+	if (pc_offset <= 1)
+		*layout = frameless(pc_offset == 1 ? WORD : 0, false);
 	return true;
 }
 
 /* HotSpot's small methods: sub rsp, n; mov [rsp + n - 8], rbp; mov rbp, rsp; add rbp, n - 8 */
-static bool read_storing_prologue(struct cursor code, int64_t into, struct frame_layout *layout)
+static bool read_storing_prologue(struct cursor code, int64_t pc_offset,
+				  struct frame_layout *layout)
 {
 	static const struct form store[] = { { "\x48\x89\x6c\x24", 1 },
 					     { "\x48\x89\xac\x24", 4 },
@@ -102,17 +105,17 @@ static bool read_storing_prologue(struct cursor code, int64_t into, struct frame
 					   { NULL, 0 } };
 	const uint8_t *start = code.at;
 
-	if (!take(&code, SUB_RSP_32, 0))
+	if (!consume(&code, SUB_RSP_32, 0))
 		return false;
 	uint32_t size = cursor_u32(&code);
-	if (!take_any(&code, store))
+	if (!consume_any(&code, store))
 		return false;
-	bool has_stored = into >= code.at - start;
-	if (!take(&code, MOV_RBP_RSP_HOTSPOT, 0))
+	bool has_stored = pc_offset >= code.at - start;
+	if (!consume(&code, MOV_RBP_RSP_HOTSPOT, 0))
 		return false;
-	take_any(&code, add);
-	if (into < code.at - start)
-		*layout = frameless(into > 0 ? size : 0, has_stored);
+	consume_any(&code, add);
+	if (pc_offset < code.at - start)
+		*layout = frameless(pc_offset > 0 ? size : 0, has_stored);
 	return true;
 }
 
@@ -121,13 +124,14 @@ static struct frame_layout read_frameless(struct jit_view view)
 {
 	struct cursor rest = view.code;
 
-	take(&rest, ENDBR, 0);
+	consume(&rest, ENDBR, 0);
 	if (view.offset <= (uint64_t)(rest.at - view.code.at))
 		return frameless(0, false);
-	if (take(&rest, SUB_RSP_8, 0)) {
+	if (consume(&rest, SUB_RSP_8, 0)) {
 		uint8_t size = cursor_u8(&rest);
-		bool is_trampoline = take(&rest, "\xff", 1) && take(&rest, "\x48\x83\xc4", 1) &&
-				     take(&rest, "\xc3", 0); /* call a register; add rsp; ret */
+		bool is_trampoline = consume(&rest, "\xff", 1) &&
+				     consume(&rest, "\x48\x83\xc4", 1) &&
+				     consume(&rest, "\xc3", 0); /* call a register; add rsp; ret */
 		if (is_trampoline)
 			return frameless(size, false);
 	}
@@ -151,9 +155,9 @@ struct frame_layout x86_64_read_jit_code(struct jit_view view)
 	struct frame_layout layout = { .kind = LAYOUT_FP_BASED };
 	for (size_t at = 0; at < MIN(view.code.left, PROLOGUE_SEARCH_BYTES); at++) {
 		struct cursor code = from_offset(view.code, at);
-		int64_t into = view.is_caller ? INT64_MAX : (int64_t)view.offset - (int64_t)at;
-		if (read_pushing_prologue(code, into, &layout) ||
-		    read_storing_prologue(code, into, &layout))
+		int64_t pc_offset = view.is_caller ? INT64_MAX : (int64_t)view.offset - (int64_t)at;
+		if (read_pushing_prologue(code, pc_offset, &layout) ||
+		    read_storing_prologue(code, pc_offset, &layout))
 			return layout;
 	}
 	return view.may_call_for_prologue && view.offset ? layout : read_frameless(view);

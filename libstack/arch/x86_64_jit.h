@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Reads the layout of a frame from the prologues and epilogues that JIT compilers emit on x86-64.
- */
+/* Infers a frame's layout from the prologues and epilogues that JIT compilers emit on x86-64. */
 #pragma once
 
 #include "libstack/arch/cpu.h"

@@ -39,7 +39,7 @@ static void describe_jit_code(const struct jit_code *code, const struct cpu *cpu
 		if (trampolines[i].machine == cpu->machine && trampolines[i].size == code->size) {
 			hints->known_bytes = cursor_over(trampolines[i].bytes, trampolines[i].size);
 
-			/* The record in Python's jitdump is not right at every instruction. */
+			/* The unwind record in Python's jitdump is wrong at some instructions. */
 			hints->has_wrong_unwind_record = true;
 		}
 	}

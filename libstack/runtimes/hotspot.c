@@ -10,7 +10,10 @@
 
 #define OPTIONS_MAX_BYTES (16 * MIB)
 
-/* Searches the strings of a file in /proc that start with `prefix`. The last mention wins. */
+/*
+ * Looks for -XX:[+-]PreserveFramePointer in /proc/TID/`file`, in those of its NUL-separated strings
+ * that start with `prefix`. The last occurrence wins.
+ */
 static struct error *scan_options(uint32_t tid, const char *file, const char *prefix, bool *is_on)
 {
 	static const char flag[] = "PreserveFramePointer";

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The kernel unwinds its own stacks, so all that is needed is where those of its threads end. */
+/* The kernel unwinds its own stacks. This only recognises a kernel thread's outermost frame. */
 #include "libbase/text.h"
 #include "libstack/runtimes/runtime.h"
 

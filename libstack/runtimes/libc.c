@@ -8,7 +8,7 @@ static const struct known_function functions[] = {
 	{ "__libc_start_main", FUNCTION_ENTRY },
 	{ "start_thread", FUNCTION_ENTRY },
 	{ "_dl_start_user", FUNCTION_OUTERMOST },
-	{ "_start", FUNCTION_LIKELY_OUTERMOST }, /* given the file, its entry point decides */
+	{ "_start", FUNCTION_LIKELY_OUTERMOST }, /* with an ELF file, e_entry decides */
 };
 
 static enum function_kind classify_function(const char *name)

@@ -23,18 +23,18 @@
 /* What a function's name says about its frame, beyond its unwind data. */
 enum function_kind {
 	FUNCTION_ORDINARY,
-	FUNCTION_ENTRY,		   /* only start-up code lies beyond it, as with main() */
+	FUNCTION_ENTRY,		   /* its callers are only start-up code, as with main() */
 	FUNCTION_OUTERMOST,	   /* a stack ends here, whatever the unwind data says */
-	FUNCTION_LIKELY_OUTERMOST, /* the same, but only for imports, which have just the name */
+	FUNCTION_LIKELY_OUTERMOST, /* the same, but only in imports that have just names */
 	FUNCTION_SWITCHES_STACK,   /* its caller is on another stack, so its unwind data is wrong */
 	FUNCTION_LAZY_FRAME, /* it sets up a frame pointer, but only on paths that use the stack */
 };
 
-/* What a runtime knows about a piece of its JIT code, beyond what it wrote down. */
+/* What is known about a runtime's JIT code, beyond what its perf map or jitdump says. */
 struct jit_hints {
 	struct cursor known_bytes; /* the machine code, for when no jitdump has it */
 	bool has_wrong_unwind_record;
-	bool may_call_for_prologue; /* a helper may set up the frame pointer for it */
+	bool may_call_for_prologue; /* it may call a stub that sets up the frame pointer */
 };
 
 struct runtime {
@@ -42,11 +42,11 @@ struct runtime {
 	bool (*probe)(const struct image *image);
 	enum image_language language;
 
-	/* Attach: sees each executable mapping of each process, as in struct process_hooks. */
+	/* Attach: called for each executable mapping of each process; see struct process_hooks. */
 	struct error *(*attach)(struct process *process, uint32_t live_tid,
 				const struct mapping *mapping);
 
-	/* Step: help the unwinder through a function of a file, or through JIT code. */
+	/* Step: these help the unwinder through an ELF function, and through JIT code. */
 	enum function_kind (*classify_function)(const char *name);
 	void (*describe_jit_code)(const struct jit_code *code, const struct cpu *cpu,
 				  struct jit_hints *hints);

@@ -4,7 +4,7 @@
 
 #include "libstack/runtimes/runtime.h"
 
-/* For a process_table, so that the runtimes see its mappings and jitdumps. */
+/* Hooks for a process_table, which pass its mappings and jitdumps to the runtimes. */
 extern const struct process_hooks runtimes_process_hooks;
 
 enum image_language runtimes_probe_language(const struct image *image);

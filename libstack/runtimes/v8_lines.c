@@ -11,7 +11,10 @@ enum {
 	SCRIPT_LENGTHS = 256,
 };
 
-/* For each length of name: the hash of the one script that has it, or SEVERAL_SCRIPTS, or 0. */
+/*
+ * Indexed by the length of a script's path: the hash of the only path seen with that length, or
+ * SEVERAL_SCRIPTS, or 0 if there is none.
+ */
 struct scripts {
 	uint64_t hashes[SCRIPT_LENGTHS];
 };
@@ -41,7 +44,7 @@ static void add_script(void *state, const char *code_name)
 	*known = *known && *known != hash ? SEVERAL_SCRIPTS : hash;
 }
 
-/* A name ends at the NUL that the next entry's address follows. */
+/* A corrupt name may contain NULs. It ends at the first NUL that a valid address follows. */
 static size_t length_before_entry(struct cursor in, const struct line_record *record)
 {
 	for (size_t length = 0; in.left; length++) {
@@ -64,7 +67,10 @@ static bool is_text(const uint8_t *bytes, size_t length)
 	return true;
 }
 
-/* Padding hides where the last name ends, so take the first length that fits. */
+/*
+ * The last name is followed by padding, not by an address. Its length is that of the string if that
+ * is valid text, or else `likely`. Either must end within the record's final padding.
+ */
 static size_t length_before_padding(struct cursor in, size_t likely)
 {
 	size_t length = strnlen((const char *)in.at, in.left);
@@ -90,7 +96,7 @@ static const char *read_file_name(const void *state, const struct line_record *r
 	if (is_text(name, length))
 		return (const char *)name;
 
-	/* All but baseline code may hold functions from other scripts. */
+	/* Code other than baseline ("JS:^") may have inlined functions from other scripts. */
 	bool is_certain = text_starts_with(record->code->name, "JS:^") ||
 			  scripts->hashes[length % SCRIPT_LENGTHS] != SEVERAL_SCRIPTS;
 	return script.at && length == script.left && is_certain ? memcpy(name, script.at, length)
