@@ -7,17 +7,17 @@
 
 #include <stdint.h>
 
-/* Where code was in a running process or kernel. */
+/* A virtual address in a running process or kernel. */
 struct runtime_addr {
 	uint64_t value;
 };
 
-/* Where it is in its file. */
+/* An offset into a file. */
 struct file_offset {
 	uint64_t value;
 };
 
-/* Where the linker put it: the address in symbol tables, unwind rules and debug data. */
+/* An ELF virtual address, before relocation: as in symbol tables, CFI and debug information. */
 struct elf_vaddr {
 	uint64_t value;
 };

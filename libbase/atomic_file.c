@@ -54,7 +54,7 @@ int atomic_file_create_anonymous(const struct safe_path *target)
 
 	AUTO_CLOSE int fd =
 		openat(target->directory, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
-	/* Without /proc, it could never be given a name. */
+	/* Publishing the file needs its link in /proc/self/fd. */
 	if (fd < 0 || access(file_fd_path(fd).text, F_OK) < 0)
 		return -1;
 	return (exists ? copy_owner_and_mode(fd, &target->status) : chown_to_invoker(fd))

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Publishing a file: it is written as a temporary file, and then takes its final name in one step.
- * Readers see the old file or the new one, never a part.
+ * Atomic file replacement: a temporary file is written, and then renamed to its final name. Readers
+ * see the old file or the new one, never a partial one.
  *
- * The temporary file is either named, and then the caller must hold a lock that excludes other
- * writers, or anonymous (O_TMPFILE), and then a run that is killed leaves nothing behind.
- * These functions set errno on failure.
+ * A named temporary file requires the caller to hold a lock that excludes other writers. An
+ * anonymous one (O_TMPFILE) does not, and leaves nothing behind if the run is killed. These
+ * functions set errno on failure.
  */
 #pragma once
 
@@ -24,5 +24,5 @@ MUST_CHECK bool atomic_file_publish_named(int directory, const char *temp_name, 
  */
 int atomic_file_create_anonymous(const struct safe_path *target);
 
-/* Gives it the name of `target`. Refuses a file that has a name, or a target that is no file. */
+/* Links `fd` as `target`. Fails if `fd` already has a name, or `target` is not a regular file. */
 MUST_CHECK bool atomic_file_publish_anonymous(int fd, const struct safe_path *target);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * A function that can fail returns NULL, or an error that the caller then owns. An error names its
- * cause in words meant for the user, and may carry a remedy. Making one never fails: without
- * memory, the result is the shared out-of-memory error.
+ * A function that can fail returns NULL on success, or an error that the caller then owns. An error
+ * names its cause in words meant for the user, and may carry a hint on what to do. Creating one
+ * never fails: without memory, the result is the shared out-of-memory error.
  */
 #pragma once
 

@@ -7,5 +7,5 @@
 /* Prints "hotbin: ..." as one line. */
 PRINTF_LIKE(1, 2) void message(const char *format, ...);
 
-/* Prints `err` and, on a line of its own, its remedy. Then destroys it. NULL prints nothing. */
+/* Prints `err`, and its hint on a second line. Then destroys it. NULL prints nothing. */
 void message_error(struct error *err);

@@ -32,7 +32,10 @@ static struct error *set_ids(struct credentials effective, struct credentials re
 	return NULL;
 }
 
-/* Capabilities survive setresuid() under SECBIT_NO_SETUID_FIXUP, and in every user but root. */
+/*
+ * setresuid() clears capabilities only when it changes from root to another user, and not even then
+ * under SECBIT_NO_SETUID_FIXUP.
+ */
 static struct error *clear_capabilities(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };

@@ -20,7 +20,7 @@ struct range_references {
 	void (*unref)(void *value);
 };
 
-/* Set `references`, or leave it NULL for values that outlive the map, and zero the rest. */
+/* A zeroed map is empty. `references` may stay NULL if the values outlive the map. */
 struct range_map {
 	const struct range_references *references;
 	void *tree;
@@ -30,7 +30,7 @@ struct range_map {
 /* Leaves the map empty and usable. */
 void range_map_deinit(struct range_map *map);
 
-/* An empty range changes nothing. After a failure, the range may be left vacant. */
+/* An empty range changes nothing. After a failure, the range may be left unmapped. */
 MUST_CHECK struct error *range_map_insert(struct range_map *map, struct range range);
 MUST_CHECK struct error *range_map_erase(struct range_map *map, struct runtime_addr start,
 					 struct runtime_addr end);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Stores each distinct string once, under a small id. All zeroes is an empty pool, and id 0 is
- * always the empty string. Strings stay in place until the pool ends. They may hold any bytes, and
- * are followed by a NUL.
+ * Interns strings: stores each distinct one once, under a small id. All zeroes is an empty pool,
+ * and id 0 is always the empty string. Strings do not move until string_pool_deinit(). They may
+ * hold any bytes, and are followed by a NUL.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 typedef uint32_t string_id;
 
 struct pooled_string {
-	XXH128_hash_t key; /* wide enough to stand for the text */
+	XXH128_hash_t key; /* 128 bits, so equal hashes are taken to mean equal text */
 	const char *text;
 	size_t length;
 };

@@ -8,21 +8,21 @@
 
 /* Only this much of a name is compared, which bounds the quadratic work. */
 enum {
-	LONGEST = 96
+	MAX_COMPARED_BYTES = 96
 };
 
-static bool alike(char a, char b)
+static bool chars_match(char a, char b)
 {
 	return tolower((unsigned char)a) == tolower((unsigned char)b) || (a == '-' && b == '_') ||
 	       (a == '_' && b == '-');
 }
 
 /* Edit distance, where swapping two neighbours is one edit. */
-static size_t distance_between(const char *a, const char *b)
+static size_t edit_distance(const char *a, const char *b)
 {
-	size_t a_length = strnlen(a, LONGEST);
-	size_t b_length = strnlen(b, LONGEST);
-	uint8_t cost[LONGEST + 1][LONGEST + 1];
+	size_t a_length = strnlen(a, MAX_COMPARED_BYTES);
+	size_t b_length = strnlen(b, MAX_COMPARED_BYTES);
+	uint8_t cost[MAX_COMPARED_BYTES + 1][MAX_COMPARED_BYTES + 1];
 
 	for (size_t i = 0; i <= a_length; i++) {
 		for (size_t j = 0; j <= b_length; j++) {
@@ -31,9 +31,9 @@ static size_t distance_between(const char *a, const char *b)
 				continue;
 			}
 			int best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-			best = MIN(best, cost[i - 1][j - 1] + !alike(a[i - 1], b[j - 1]));
-			if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) &&
-			    alike(a[i - 2], b[j - 1]))
+			best = MIN(best, cost[i - 1][j - 1] + !chars_match(a[i - 1], b[j - 1]));
+			if (i > 1 && j > 1 && chars_match(a[i - 1], b[j - 2]) &&
+			    chars_match(a[i - 2], b[j - 1]))
 				best = MIN(best, cost[i - 2][j - 2] + 1);
 			cost[i][j] = (uint8_t)best;
 		}
@@ -43,8 +43,8 @@ static size_t distance_between(const char *a, const char *b)
 
 void suggestions_add_candidate(struct suggestions *suggestions, const char *name)
 {
-	size_t length = strnlen(suggestions->wanted, LONGEST);
-	size_t distance = distance_between(suggestions->wanted, name);
+	size_t length = strnlen(suggestions->wanted, MAX_COMPARED_BYTES);
+	size_t distance = edit_distance(suggestions->wanted, name);
 	if (distance > (length + 2) / 3 && !(length > 2 && strcasestr(name, suggestions->wanted)))
 		return;
 
@@ -70,8 +70,8 @@ struct error *suggestions_add_hint(const struct suggestions *suggestions, struct
 
 	AUTO_BUFFER struct buffer names = { 0 };
 	for (size_t i = 0; i < suggestions->count; i++) {
-		const char *joint = i == 0 ? "" : i + 1 < suggestions->count ? ", " : " or ";
-		buffer_printf(&names, "%s'%s'", joint, suggestions->matches[i].name);
+		const char *separator = i == 0 ? "" : i + 1 < suggestions->count ? ", " : " or ";
+		buffer_printf(&names, "%s'%s'", separator, suggestions->matches[i].name);
 	}
 	return error_hint(err, "did you mean %s?", buffer_text(&names));
 }

@@ -8,7 +8,10 @@ enum {
 	MAX_SUGGESTIONS = 3
 };
 
-/* Set `wanted`, leave the rest zero, and offer each valid name. The names are not copied. */
+/*
+ * Initialize `wanted` to the mistyped name, and add each valid name as a candidate. The names are
+ * not copied.
+ */
 struct suggestions {
 	const char *wanted;
 	size_t count;
@@ -20,6 +23,6 @@ struct suggestions {
 
 void suggestions_add_candidate(struct suggestions *suggestions, const char *name);
 
-/* Gives `err` the remedy "did you mean ...?", if any name was near. Returns `err`. */
+/* Adds the hint "did you mean ...?" to `err`, if any candidate was close. Returns `err`. */
 MUST_CHECK struct error *suggestions_add_hint(const struct suggestions *suggestions,
 					      struct error *err);

@@ -2,11 +2,11 @@
 #include "libbase/table.h"
 
 enum {
-	FIRST_CAPACITY = 8,
-	LAST_CAPACITY = 1 << 30,
+	MIN_CAPACITY = 8,
+	MAX_CAPACITY = 1 << 30,
 };
 
-static void place(struct table_slot *slots, uint32_t mask, struct table_slot slot)
+static void insert_slot(struct table_slot *slots, uint32_t mask, struct table_slot slot)
 {
 	uint32_t at = slot.hash & mask;
 	while (slots[at].position)
@@ -16,10 +16,10 @@ static void place(struct table_slot *slots, uint32_t mask, struct table_slot slo
 
 static bool grow(struct table *table, size_t item_size)
 {
-	if (table->capacity == LAST_CAPACITY)
+	if (table->capacity == MAX_CAPACITY)
 		return false;
 
-	uint32_t capacity = table->capacity ? table->capacity * 2 : FIRST_CAPACITY;
+	uint32_t capacity = table->capacity ? table->capacity * 2 : MIN_CAPACITY;
 	void *items = reallocarray(table->items, capacity, item_size);
 	if (!items)
 		return false;
@@ -31,7 +31,7 @@ static bool grow(struct table *table, size_t item_size)
 			return false;
 		for (uint32_t at = 0; at < table->capacity * 2; at++) {
 			if (table->slots[at].position)
-				place(slots, capacity * 2 - 1, table->slots[at]);
+				insert_slot(slots, capacity * 2 - 1, table->slots[at]);
 		}
 		free(table->slots);
 		table->slots = slots;
@@ -43,10 +43,10 @@ static bool grow(struct table *table, size_t item_size)
 static void index_item(struct table *table, struct table_shape shape, uint32_t index)
 {
 	uint32_t hash = table_hash(shape, table_item(table, shape, index));
-	place(table->slots, table->capacity * 2 - 1, (struct table_slot){ hash, index + 1 });
+	insert_slot(table->slots, table->capacity * 2 - 1, (struct table_slot){ hash, index + 1 });
 }
 
-static bool make_slots(struct table *table, struct table_shape shape)
+static bool build_index(struct table *table, struct table_shape shape)
 {
 	table->slots = calloc((size_t)table->capacity * 2, sizeof(*table->slots));
 	for (uint32_t index = 0; table->slots && index < table->count; index++)
@@ -59,12 +59,13 @@ void *table_add(struct table *table, struct table_shape shape, const void *key, 
 	if (table->count == table->capacity && !grow(table, shape.item_size))
 		return NULL;
 	if (!table->slots)
-		return make_slots(table, shape) ? table_intern_raw(table, shape, key) : NULL;
+		return build_index(table, shape) ? table_intern_raw(table, shape, key) : NULL;
 
 	char *item = table_item(table, shape, table->count++);
 	memcpy(item, key, shape.key_size);
 	memset(item + shape.key_size, 0, shape.item_size - shape.key_size);
-	place(table->slots, table->capacity * 2 - 1, (struct table_slot){ hash, table->count });
+	insert_slot(table->slots, table->capacity * 2 - 1,
+		    (struct table_slot){ hash, table->count });
 	return item;
 }
 
@@ -88,7 +89,7 @@ void *table_search(const struct table *table, struct table_shape shape, const vo
 }
 
 /* Shifts later slots back over the hole, so that no probe ends early and no tombstone is needed. */
-static void vacate(struct table *table, uint32_t hole)
+static void delete_slot(struct table *table, uint32_t hole)
 {
 	uint32_t mask = table->capacity * 2 - 1;
 	for (uint32_t at = (hole + 1) & mask; table->slots[at].position; at = (at + 1) & mask) {
@@ -110,7 +111,7 @@ void table_remove_raw(struct table *table, struct table_shape shape, const void 
 	if (table->slots) {
 		struct table_slot *slot = table_probe(table, shape, key, table_hash(shape, key));
 		table_probe(table, shape, last, table_hash(shape, last))->position = slot->position;
-		vacate(table, (uint32_t)(slot - table->slots));
+		delete_slot(table, (uint32_t)(slot - table->slots));
 	}
 	memmove(item, last, shape.item_size);
 	table->count--;

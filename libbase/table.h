@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * A hash table whose items lie in one array in the order of their addition, so that an item's index
- * can serve as its id. All zeroes is an empty table.
+ * A hash table whose items are stored in one array in insertion order, so that an item's index can
+ * serve as its id. All zeroes is an empty table.
  *
  * An item begins with its key. Keys are hashed and compared as bytes, so they must have no padding.
- * Pointers to items last until the next addition or removal. Look-ups are inline, so that the
+ * Pointers to items are valid until the next insertion or removal. Lookups are inline, so that the
  * compiler specialises them for the size of the key.
  */
 #pragma once
@@ -43,21 +43,21 @@ struct table_shape {
 		key_type const *key_tag;  \
 	}
 
-/* A table whose items are all key. */
+/* A table whose items consist of just the key. */
 #define SET(type) TABLE(type, type)
 
 /* Returns the item, or NULL. */
 #define table_find(table, key) \
 	((__typeof__((table)->items))table_find_raw(TABLE_ARGUMENTS(table, key)))
 
-/* Returns the item, which is zero after its key if it is new. Returns NULL without memory. */
+/* Finds or inserts the item. A new one is zeroed but for its key. Returns NULL without memory. */
 #define table_intern(table, key) \
 	((__typeof__((table)->items))table_intern_raw(TABLE_ARGUMENTS(table, key)))
 
 /*
- * Adds an item whose key is known to be new, and returns false without memory. A table that is
- * filled in this way alone never hashes; the first table_intern() catches up, and until then a
- * look-up is a linear search.
+ * Appends an item whose key is known to be new. Returns false without memory. The hash index is not
+ * built until the first table_intern(), so until then appending does no hashing, and a lookup is a
+ * linear search.
  */
 #define table_append(table, item) \
 	table_append_raw(&(table)->raw, TABLE_SHAPE(table), true ? (item) : (table)->items)

@@ -2,7 +2,7 @@
 #include "libbase/vector.h"
 
 enum {
-	FIRST_CAPACITY = 8
+	MIN_CAPACITY = 8
 };
 
 bool vector_grow(struct vector *vector, size_t item_size, size_t extra)
@@ -11,7 +11,7 @@ bool vector_grow(struct vector *vector, size_t item_size, size_t extra)
 	if (__builtin_add_overflow(vector->count, extra, &needed))
 		return false;
 
-	size_t capacity = MAX(MAX(needed, vector->capacity * 2), FIRST_CAPACITY);
+	size_t capacity = MAX(MAX(needed, vector->capacity * 2), MIN_CAPACITY);
 	void *items = reallocarray(vector->items, capacity, item_size);
 	if (!items)
 		return false;
