@@ -166,8 +166,8 @@ static struct error *fold_repeats(struct profile *profile)
 	return NULL;
 }
 
-struct error *chunk_decoder_add_count(const struct chunk_decoder *decoder,
-				      const struct profile_count *count)
+static struct error *store_count(const struct chunk_decoder *decoder,
+				 const struct profile_count *count)
 {
 	struct profile *profile = decoder->profile;
 
@@ -190,7 +190,7 @@ static struct error *store_row(struct chunk_decoder *decoder, enum block_kind ki
 
 	switch (kind) {
 	case BLOCK_COUNTS:
-		return chunk_decoder_add_count(decoder, &row->count);
+		return store_count(decoder, &row->count);
 	case BLOCK_TRACE:
 		return vector_push(&profile->trace, row->sample);
 	case BLOCK_STATS:

@@ -22,7 +22,3 @@ void chunk_decoder_deinit(struct chunk_decoder *decoder);
 /* Adds the current chunk of `chunks` to the profile, or skips it if its type is unknown. */
 MUST_CHECK struct error *chunk_decoder_read(struct chunk_decoder *decoder,
 					    struct chunk_reader *chunks);
-
-/* Adds a count, whose ids are the profile's, as if a chunk held it. */
-MUST_CHECK struct error *chunk_decoder_add_count(const struct chunk_decoder *decoder,
-						 const struct profile_count *count);

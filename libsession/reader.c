@@ -81,7 +81,7 @@ static struct error *undo_end(struct session_reader *reader)
 {
 	reader->decoder.profile->stats[STAT_CUT_SHORT] -= reader->counted_cut_short;
 	FOR_EACH(count, &reader->dropped_counts)
-		TRY(chunk_decoder_add_count(&reader->decoder, count));
+		TRY(profile_add_count(reader->decoder.profile, &count->site, count->weight));
 	reader->dropped_counts.count = 0;
 	return NULL;
 }

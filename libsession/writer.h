@@ -25,13 +25,13 @@ MUST_CHECK struct error *session_writer_init(struct session_writer *writer, int 
 void session_writer_deinit(struct session_writer *writer);
 
 /*
- * Writes the definitions that are new, and moves the counts, the trace and the tallies out of the
- * profile into the file. After a failure the writer is good only for session_writer_deinit().
+ * Writes the definitions that are new, and moves the counts, the trace and the statistics out of
+ * the profile into the file. After a failure the writer is good only for session_writer_deinit().
  */
 MUST_CHECK struct error *session_writer_flush(struct session_writer *writer,
 					      struct profile *profile);
 
-/* Says that the next flush brings a new profile, whose ids owe nothing to the last. */
+/* Says that the next flush is of a new profile, whose ids start again from 1. */
 void session_writer_restart(struct session_writer *writer);
 
 /* Flushes, and marks the run as whole. */

@@ -98,7 +98,7 @@ static bool find(const struct sources *sources, const char *recorded, const char
 	return find_at(recorded, found);
 }
 
-void source_put_plain_path(struct buffer *out, const char *recorded)
+void source_normalize_path(struct buffer *out, const char *recorded)
 {
 	size_t start = out->bytes.count;
 
@@ -119,7 +119,7 @@ void source_put_plain_path(struct buffer *out, const char *recorded)
 static struct error *add_file(struct sources *sources, const char *recorded, file_id *id)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
-	source_put_plain_path(&text, recorded);
+	source_normalize_path(&text, recorded);
 	const char *plain = buffer_text(&text);
 	TRY(buffer_check(&text));
 
@@ -166,7 +166,7 @@ void source_check_age(struct source_file *file, const char *image, uint64_t made
 }
 
 /* In a file that has no newline, compilers end lines at carriage returns. */
-static void adopt_returns(uint8_t *text, size_t size)
+static void normalize_newlines(uint8_t *text, size_t size)
 {
 	if (memchr(text, '\n', size))
 		return;
@@ -193,7 +193,7 @@ static int read_text(const char *path, struct buffer *text)
 		return ENOMEM;
 	ssize_t size = file_read_at(fd, room, (size_t)status.st_size, 0);
 	text->bytes.count = size < 0 ? 0 : (size_t)size;
-	adopt_returns(room, text->bytes.count);
+	normalize_newlines(room, text->bytes.count);
 	if (size > 0 && room[size - 1] != '\n')
 		buffer_put_u8(text, '\n');
 	return size < 0 ? errno : 0;

@@ -36,7 +36,7 @@ struct sources {
 void sources_deinit(struct sources *sources);
 
 /* Appends `recorded` as an absolute path without "." and "..", going by its text alone. */
-void source_put_plain_path(struct buffer *out, const char *recorded);
+void source_normalize_path(struct buffer *out, const char *recorded);
 
 /* All names of one file give one id. A file that is not found has an id too. */
 MUST_CHECK struct error *sources_find(struct sources *sources, const char *recorded, file_id *id);

@@ -17,13 +17,13 @@ struct archiver {
 	const struct profile *profile;
 	struct store *store;
 	bool with_sources;
-	struct dataset_reach needs;
+	struct used_set needs;
 	struct string_pool sources; /* their paths */
 };
 
 static void archiver_deinit(struct archiver *archiver)
 {
-	dataset_reach_deinit(&archiver->needs);
+	used_set_deinit(&archiver->needs);
 	string_pool_deinit(&archiver->sources);
 }
 
@@ -160,7 +160,7 @@ static struct error *store_sources(struct archiver *archiver)
 		}
 		AUTO_BUFFER struct buffer name = { 0 };
 		buffer_put_text(&name, ARCHIVE_SOURCES);
-		source_put_plain_path(&name, source->text);
+		source_normalize_path(&name, source->text);
 		TRY(store_named(archiver->store, fd, &name));
 	}
 	if (missing)
@@ -207,7 +207,7 @@ struct error *contents_store(const struct dataset *data, bool with_sources, stru
 	const struct profile *profile = &data->profile;
 	CLEANUP(archiver_deinit)
 	struct archiver archiver = { profile, store, .with_sources = with_sources };
-	TRY(dataset_find_reach(data, &archiver.needs));
+	TRY(dataset_find_used(data, &archiver.needs));
 
 	for (image_id image = 1; image < profile->images.count; image++) {
 		enum image_kind kind = profile->images.items[image].kind;

@@ -72,14 +72,14 @@ static struct error *find_line_coverage(struct diff_side *own, enum side side,
 {
 	const struct profile *profile = &own->data.profile;
 	struct lines *lines = &own->data.names.lines;
-	CLEANUP(dataset_reach_deinit) struct dataset_reach reach = { 0 };
-	TRY(dataset_find_reach(&own->data, &reach));
+	CLEANUP(used_set_deinit) struct used_set used = { 0 };
+	TRY(dataset_find_used(&own->data, &used));
 	AUTO_FREE bool *has_lines = calloc(profile->images.count, sizeof(bool));
 	TRY_ALLOC(has_lines);
 
 	FOR_EACH_DEFINED(frame, &profile->frames) {
 		frame_id id = table_index(&profile->frames, frame);
-		if (!reach.frames[id] || has_lines[frame->image])
+		if (!used.frames[id] || has_lines[frame->image])
 			continue;
 		struct position_chain chain;
 		TRY(lines_resolve(lines, id, &chain));
@@ -89,7 +89,7 @@ static struct error *find_line_coverage(struct diff_side *own, enum side side,
 	for (image_id image = 1; image < profile->images.count; image++) {
 		struct line_coverage *file = &files[own->files[profile->images.items[image].path]];
 		file->some_have[side] |= has_lines[image];
-		file->some_lack[side] |= reach.images[image] && !has_lines[image];
+		file->some_lack[side] |= used.images[image] && !has_lines[image];
 	}
 	return NULL;
 }

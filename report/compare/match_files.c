@@ -75,11 +75,11 @@ static struct error *list_files(struct profile_diff *diff, enum side side)
 		TRY(note_file(diff, side, profile->tasks.items[(*count)->site.task].application,
 			      ROLE_PROGRAM));
 
-	CLEANUP(dataset_reach_deinit) struct dataset_reach reach = { 0 };
-	TRY(dataset_find_reach(&own->data, &reach));
+	CLEANUP(used_set_deinit) struct used_set used = { 0 };
+	TRY(dataset_find_used(&own->data, &used));
 	for (image_id id = 0; id < profile->images.count; id++) {
 		/* Image 0 is that of "[truncated]". */
-		enum role role = !id || reach.images[id] ? ROLE_IMAGE : ROLE_UNSELECTED;
+		enum role role = !id || used.images[id] ? ROLE_IMAGE : ROLE_UNSELECTED;
 		TRY(note_file(diff, side, profile->images.items[id].path, role));
 	}
 	return NULL;

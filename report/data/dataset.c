@@ -33,29 +33,29 @@ bool dataset_is_complete(const struct dataset *data)
 	return !data->profile.stats[STAT_CUT_SHORT] && !data->damages.count;
 }
 
-struct error *dataset_find_reach(const struct dataset *data, struct dataset_reach *reach)
+struct error *dataset_find_used(const struct dataset *data, struct used_set *used)
 {
 	const struct profile *profile = &data->profile;
 	AUTO_FREE bool *is_seen = calloc(profile->nodes.count, sizeof(bool));
-	reach->frames = calloc(profile->frames.count, sizeof(bool));
-	reach->images = calloc(profile->images.count, sizeof(bool));
-	TRY_ALLOC(is_seen && reach->frames && reach->images);
+	used->frames = calloc(profile->frames.count, sizeof(bool));
+	used->images = calloc(profile->images.count, sizeof(bool));
+	TRY_ALLOC(is_seen && used->frames && used->images);
 
 	FOR_EACH(count, &data->counts) {
 		for (node_id node = (*count)->site.node; node && !is_seen[node];
 		     node = profile->nodes.items[node].caller) {
 			is_seen[node] = true;
-			reach->frames[profile->nodes.items[node].frame] = true;
-			reach->images[profile_leaf(profile, node)->image] = true;
+			used->frames[profile->nodes.items[node].frame] = true;
+			used->images[profile_leaf(profile, node)->image] = true;
 		}
 	}
 	return NULL;
 }
 
-void dataset_reach_deinit(struct dataset_reach *reach)
+void used_set_deinit(struct used_set *used)
 {
-	free(reach->frames);
-	free(reach->images);
+	free(used->frames);
+	free(used->images);
 }
 
 const struct profile_run *dataset_run(const struct dataset *data)

@@ -71,14 +71,13 @@ static inline bool dataset_is_truncated(const struct dataset *data, const struct
 }
 
 /* By id: what the stacks of the selected samples pass through. Starts as all zeroes. */
-struct dataset_reach {
+struct used_set {
 	bool *frames;
 	bool *images;
 };
 
-MUST_CHECK struct error *dataset_find_reach(const struct dataset *data,
-					    struct dataset_reach *reach);
-void dataset_reach_deinit(struct dataset_reach *reach);
+MUST_CHECK struct error *dataset_find_used(const struct dataset *data, struct used_set *used);
+void used_set_deinit(struct used_set *used);
 
 /* The first run, or one that is all zeroes. */
 const struct profile_run *dataset_run(const struct dataset *data);
