@@ -3,7 +3,7 @@
 
 #include "agents/names.h"
 
-static void give_back(jvmtiEnv *jvmti, void *memory)
+static void deallocate(jvmtiEnv *jvmti, void *memory)
 {
 	if (memory)
 		(*jvmti)->Deallocate(jvmti, memory);
@@ -12,7 +12,7 @@ static void give_back(jvmtiEnv *jvmti, void *memory)
 void method_set_deinit(struct method_set *set)
 {
 	for (size_t i = 0; i < set->methods.count; i++)
-		give_back(set->jvmti, set->methods.items[i].lines);
+		deallocate(set->jvmti, set->methods.items[i].lines);
 	vector_deinit(&set->methods);
 	buffer_deinit(&set->texts);
 }
@@ -38,10 +38,10 @@ static bool name_method(struct method_set *set, struct method *method)
 		java_put_source_path(&set->texts, class_signature, file);
 	}
 
-	give_back(jvmti, class_signature);
-	give_back(jvmti, name);
-	give_back(jvmti, signature);
-	give_back(jvmti, file);
+	deallocate(jvmti, class_signature);
+	deallocate(jvmti, name);
+	deallocate(jvmti, signature);
+	deallocate(jvmti, file);
 	return is_known && !set->texts.failed;
 }
 
