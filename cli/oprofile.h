@@ -18,7 +18,7 @@ void translation_deinit(struct translation *translation);
 
 struct oprofile_tool;
 
-/* NULL if `name` is none of OProfile's. */
+/* Returns NULL if `name` is not the name of an OProfile tool. */
 const struct oprofile_tool *oprofile_find(const char *name);
 
 /* The result points into `argv`. */
