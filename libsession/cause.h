@@ -14,7 +14,7 @@
 enum cause_code {
 	CAUSE_NONE = 0,
 
-	/* These have no fixed sentence: the detail is all of it. */
+	/* These codes have no fixed sentence, so the detail is the whole message. */
 	CAUSE_OTHER = 1,
 	CAUSE_FILE_UNAVAILABLE = 2,	      /* the mapped file could not be found or opened */
 	CAUSE_FILE_DAMAGED = 3,		      /* a part of it could not be parsed */

@@ -4,7 +4,10 @@
 #include "libbase/cursor.h"
 
 enum {
-	/* Beyond this, the memory of duplicate keys matters more than the time to hash them. */
+	/*
+	 * Counts are appended without deduplication up to this number, which is faster. Beyond it,
+	 * duplicate keys would take too much memory.
+	 */
 	MAX_UNHASHED_COUNTS = 1 << 18,
 	/* Rows are decoded a column at a time, in batches that fit the cache. */
 	BATCH_ROWS = 128,
@@ -140,7 +143,10 @@ static struct error *read_column(struct chunk_decoder *decoder, struct block *bl
 	return refers_elsewhere ? translate_ids(decoder, column, batch->rows, count) : NULL;
 }
 
-/* Most sessions are one run, which defines nothing twice, so its bulk needs no hashing. */
+/*
+ * Adds a definition to the profile. Most sessions hold one run, which defines nothing twice, so the
+ * first run's frames and nodes are appended without hashing.
+ */
 static struct error *define(struct chunk_decoder *decoder, enum block_kind kind,
 			    const union schema_row *row)
 {
@@ -156,7 +162,7 @@ static struct error *define(struct chunk_decoder *decoder, enum block_kind kind,
 	return vector_push(&decoder->ids[kind], id);
 }
 
-static struct error *fold_repeats(struct profile *profile)
+static struct error *merge_duplicate_counts(struct profile *profile)
 {
 	AUTO_TABLE __typeof__(profile->counts) repeats = profile->counts;
 
@@ -178,7 +184,7 @@ static struct error *store_count(const struct chunk_decoder *decoder,
 			TRY_ALLOC(table_append(&profile->counts, count));
 			return NULL;
 		}
-		TRY(fold_repeats(profile));
+		TRY(merge_duplicate_counts(profile));
 	}
 	return profile_add_count(profile, &count->site, count->weight);
 }
@@ -203,7 +209,10 @@ static struct error *store_row(struct chunk_decoder *decoder, enum block_kind ki
 	}
 }
 
-/* A row may refer to the one just before it, whose id is known only once that is stored. */
+/*
+ * A row may refer to an earlier row of the same batch, whose profile id is known only once it is
+ * stored. Such references are therefore translated one row at a time.
+ */
 static struct error *store_batch(struct chunk_decoder *decoder, const struct block *block,
 				 struct batch *batch)
 {

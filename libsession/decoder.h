@@ -11,7 +11,7 @@ struct chunk_decoder {
 	bool wants_trace;
 	bool allows_repeats;
 	bool in_run;
-	bool is_first; /* the profile holds nothing but what these ids stand for */
+	bool is_first; /* the profile had no frames when the file's ids last restarted */
 	VECTOR(uint32_t) ids[BLOCK_KINDS]; /* the profile's id for each of the file's, from 1 on */
 	uint64_t highest[BLOCK_KINDS][MAX_COLUMNS];
 	struct image_index images;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * A session directory: the files `current` and `previous`, any sessions with names of their own,
- * and a lock that admits one writer. No step, whether it fails or is killed, harms `current`.
- * What is created is private to its owner, who under sudo is the calling user.
+ * A session directory holds the files `current` and `previous`, any named sessions, and a lock that
+ * allows one writer at a time. A failure or a kill at any step leaves `current` intact. New files
+ * are private to their owner, who under sudo is the invoking user.
  */
 #pragma once
 
@@ -16,14 +16,14 @@
 #define SESSION_PREVIOUS "previous"
 #define SESSION_TEMP ".draft"
 
-/* A session on its way into a directory. */
+/* A session file that is being written into a session directory. */
 struct session_output {
 	const char *directory; /* not owned */
 	struct safe_path place;
 	int directory_fd;
 	int fd; /* for a session_writer */
 	bool made_directory;
-	bool is_rotated; /* it follows another of the same recording */
+	bool is_rotated; /* an earlier file of this recording was rotated out */
 	bool is_temp;	 /* the file has no public name yet */
 };
 
@@ -31,39 +31,47 @@ struct session_output {
 	((struct session_output){ .place = SAFE_PATH_NONE, .directory_fd = -1, .fd = -1 })
 
 /*
- * Creates and locks the directory, and opens a draft. To append, it opens `current` instead, if
- * that exists. The output needs session_output_close() after a failure too.
+ * Creates and locks the directory, and opens a temporary file. With `append`, it opens `current`
+ * instead, if that exists. The output needs session_output_close() after a failure too.
  */
 MUST_CHECK struct error *session_output_open(struct session_output *output, const char *directory,
 					     bool append);
 
-/* Makes the draft `current`, and the old `current` `previous`. When appending, does nothing. */
+/*
+ * Renames `current` to `previous`, and the temporary file to `current`. Does nothing when
+ * appending.
+ */
 MUST_CHECK struct error *session_output_publish(struct session_output *output);
 
-/* Closes the file and opens a draft, whose publication will leave `previous` alone. */
+/*
+ * Closes the file and opens a new temporary file. Publishing that one will not change `previous`.
+ */
 MUST_CHECK struct error *session_output_next(struct session_output *output);
 
 /* Whether the directory's path, with `name`, still leads to the file that is being written. */
 bool session_output_is_at(const struct session_output *output, const char *name);
 
 /*
- * For a finished session that has gone from its place: opens the directory anew, and copies the
- * session into a draft. The output needs session_output_close() after a failure too.
+ * Recovers a finished session whose file was moved or deleted: reopens the directory, and copies
+ * the session into a temporary file. Call session_output_close() even after a failure.
  */
 MUST_CHECK struct error *session_output_recreate(struct session_output *output);
 
-/* Unlocks. A draft that was never published is removed, as is a directory made only for it. */
+/*
+ * Unlocks the directory. Removes an unpublished temporary file, and the directory too if it was
+ * created only for that file.
+ */
 void session_output_close(struct session_output *output);
 
 /* Whether a collector has the session in `fd` open for writing. */
 bool session_is_live(int fd);
 
 /*
- * Opens the session `name` in `directory` for reading, and appends its path to `path`. A name with
- * a slash is a path of its own. A failure has the likeliest remedy.
+ * Opens the session `name` in `directory` for reading, and appends its path to `path`. A name that
+ * contains a slash is used as the path. An error carries a hint for the likeliest cause.
  */
 MUST_CHECK struct error *session_open(const char *directory, const char *name, struct buffer *path,
 				      int *fd);
 
-/* Whether the file `fd` starts as a session does. */
+/* Whether the file `fd` starts with a valid session header. */
 bool is_session_file(int fd);

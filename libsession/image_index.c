@@ -7,8 +7,9 @@ void image_index_deinit(struct image_index *index)
 }
 
 /*
- * Returns the image's entry, whose id is 0 if it is new, or NULL without memory. Files with one
- * build id differ if their symbols hashes do, but a hash of 0 is unknown and matches the first.
+ * Returns the image's entry, whose id is 0 if it is new, or NULL if memory runs out. Files that
+ * share a build id are distinct if their symbol hashes differ. A hash of 0 is unknown, and matches
+ * the first such file.
  */
 static struct indexed_image *intern(struct image_index *index, const struct profile *profile,
 				    struct profile_image image)

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Defines the images that a reader finds, so that one file is one image even if the runs come from
- * versions of hotbin that stored different facts about it.
+ * Deduplicates the images that a reader finds. One file becomes one image, even if its runs were
+ * recorded by versions of hotbin that store different fields.
  */
 #pragma once
 
 #include "libsession/profile.h"
 
 struct indexed_image {
-	struct profile_image key; /* without the facts that an older version leaves out */
+	struct profile_image key; /* with the fields that older versions omit set to 0 */
 	image_id id;
 };
 
@@ -20,6 +20,6 @@ struct image_index {
 
 void image_index_deinit(struct image_index *index);
 
-/* Finds or adds `image` in the profile. An image that was there gains the facts that it lacked. */
+/* Finds or adds `image` in the profile. An existing image gains the fields that it lacked. */
 MUST_CHECK struct error *image_index_define(struct image_index *index, struct profile *profile,
 					    struct profile_image image, image_id *id);

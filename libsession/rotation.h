@@ -16,27 +16,30 @@ struct rotation_name {
 	char text[ROTATION_NAME_SIZE];
 };
 
-/* The sessions of one recording, oldest first. All zeroes is an empty series. */
+/* The sessions of one recording, oldest first. All zeroes is an empty list. */
 struct rotation {
 	VECTOR(struct rotation_name) names;
 };
 
 void rotation_deinit(struct rotation *rotation);
 
-/* Gives the output's draft such a name, beside the one that it gets when it is published. */
+/*
+ * Hard-links the output's temporary file under a timestamp name. The file keeps that name after it
+ * is published as `current`.
+ */
 MUST_CHECK struct error *rotation_add_session(struct rotation *rotation,
 					      const struct session_output *output,
 					      uint64_t started);
 
-/* NULL for an empty series. It lasts until the series changes. */
+/* Returns NULL if the list is empty. The name is valid until the list changes. */
 const char *rotation_newest(const struct rotation *rotation);
 
-/* For a session that has gone from the directory. An empty series stays so. */
+/* Drops the newest name, if any, after its file has disappeared from the directory. */
 void rotation_drop_newest(struct rotation *rotation);
 
 /*
- * Removes all but the newest `keep` sessions with such names, and nothing else. Whatever their
- * names say, those of earlier recordings are older than the series.
+ * Removes all but the newest `keep` sessions that have timestamp names, and no other file. Sessions
+ * from earlier recordings count as older than this one's, whatever their names say.
  */
 MUST_CHECK struct error *rotation_prune(struct rotation *rotation,
 					const struct session_output *output, size_t keep);

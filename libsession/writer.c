@@ -8,10 +8,10 @@
 
 /* A large flush is cut into blocks and chunks of about these sizes, to bound a reader's memory. */
 #define BLOCK_MAX_ROWS ((size_t)1 << 17)
-#define CHUNK_USUAL_BYTES (4 * MIB)
+#define CHUNK_TARGET_BYTES (4 * MIB)
 
-/* A column of this length repays entropy tables of its own. */
-#define COLUMN_WORTH_A_BREAK 512
+/* A column of at least this many bytes compresses better with its own entropy tables. */
+#define MIN_BYTES_FOR_BREAK 512
 
 enum {
 	COMPRESSION_LEVEL = 3
@@ -74,7 +74,7 @@ static struct error *begin_block(struct session_writer *writer, enum block_kind 
 				 size_t columns)
 {
 	struct buffer *content = &writer->payload.content;
-	if (content->bytes.count >= CHUNK_USUAL_BYTES)
+	if (content->bytes.count >= CHUNK_TARGET_BYTES)
 		TRY(write_chunk(writer));
 	buffer_put_uleb(content, kind);
 	buffer_put_uleb(content, rows);
@@ -92,7 +92,7 @@ static struct error *end_column(struct session_writer *writer)
 	buffer_put_uleb(&payload->content, size);
 	buffer_put(&payload->content, writer->column.bytes.items, size);
 	buffer_clear(&writer->column);
-	if (size < COLUMN_WORTH_A_BREAK)
+	if (size < MIN_BYTES_FOR_BREAK)
 		return NULL;
 	return vector_push(&payload->breaks, payload->content.bytes.count);
 }
@@ -166,7 +166,7 @@ static struct error *put_strings(struct session_writer *writer, const struct str
 		const struct pooled_string *first = &pool->strings.items[*written];
 		uint32_t count = 0;
 		for (size_t bytes = 0;
-		     *written + count < pool->strings.count && bytes < CHUNK_USUAL_BYTES;)
+		     *written + count < pool->strings.count && bytes < CHUNK_TARGET_BYTES;)
 			bytes += first[count++].length;
 
 		TRY(begin_block(writer, BLOCK_STRINGS, count, 2));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Writes one run to a session file, piece by piece, as its profile grows. Whatever has been flushed
- * is a valid profile, so a writer that is killed loses only what came after.
+ * Writes one run to a session file, piece by piece, as its profile grows. The file is a valid
+ * profile after every flush, so a killed writer loses only unflushed data.
  */
 #pragma once
 
@@ -26,14 +26,14 @@ void session_writer_deinit(struct session_writer *writer);
 
 /*
  * Writes the definitions that are new, and moves the counts, the trace and the statistics out of
- * the profile into the file. After a failure the writer is good only for session_writer_deinit().
+ * the profile into the file. After a failure the writer can only be deinitialized.
  */
 MUST_CHECK struct error *session_writer_flush(struct session_writer *writer,
 					      struct profile *profile);
 
-/* Says that the next flush is of a new profile, whose ids start again from 1. */
+/* Declares that the next flush writes a new profile, whose ids restart from 1. */
 void session_writer_restart(struct session_writer *writer);
 
-/* Flushes, and marks the run as whole. */
+/* Flushes, and marks the run as complete. */
 MUST_CHECK struct error *session_writer_finish(struct session_writer *writer,
 					       struct profile *profile);
