@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * A command line that may have "{ A } { B }". One that has is parsed once for each side.
+ * Parses a command line that may contain "{ A } { B }". If it does, it is parsed once for each
+ * side.
  *
  * Specifications inside braces belong to that side, and so do the options that choose samples and
  * files. They are read after what is outside, so that they override it or add to its lists. All

@@ -51,7 +51,7 @@ static struct error *report_warnings(struct profile_diff *diff, enum side side)
 	return NULL;
 }
 
-/* Text that was imported without periods has 1 for each, which no clock can have. */
+/* Text imported without periods gets a period of 1, which is impossible for a clock event. */
 static struct error *check_periods(const struct profile_diff *diff)
 {
 	for (enum side side = 0; side < SIDES; side++) {

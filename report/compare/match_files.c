@@ -7,14 +7,14 @@
 
 #define NO_MATCH UINT32_MAX
 
-static bool have_one_path(const char *a, const char *b)
+static bool have_same_path(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;
 }
 
-static bool have_one_name(const char *a, const char *b)
+static bool have_same_base_name(const char *a, const char *b)
 {
-	return have_one_path(text_base_name(a), text_base_name(b));
+	return have_same_path(text_base_name(a), text_base_name(b));
 }
 
 /* Digits that a letter follows are part of a word, as in sha1sum. */
@@ -24,7 +24,10 @@ static const char *skip_version(const char *name)
 	return end > name && end[-1] != '.' && isalpha((unsigned char)*end) ? name : end;
 }
 
-/* As libz.so.1.2 and libz.so.1.3.1 do, or the generated code of two processes. */
+/*
+ * Whether two names differ only in their numbers, as do libz.so.1.2 and libz.so.1.3.1, or the JIT
+ * images of two processes.
+ */
 static bool differ_in_version(const char *a, const char *b)
 {
 	a = text_base_name(a);
@@ -40,7 +43,7 @@ static bool differ_in_version(const char *a, const char *b)
 enum role {
 	ROLE_PROGRAM,
 	ROLE_IMAGE,
-	ROLE_UNSELECTED, /* it may be the very file that the other side has selected */
+	ROLE_UNSELECTED, /* no selected samples, but it may match a file of the other side */
 };
 
 static struct error *note_file(struct profile_diff *diff, enum side side, string_id path,
@@ -90,7 +93,7 @@ static bool is_only_on(const struct matched_file *file, enum side side)
 	return file->is_on[side] && !file->is_on[!side];
 }
 
-/* The later file takes the earlier one's place, which leaves that on neither side. */
+/* Merges the entry `before` into `after`, which leaves `before` unused. */
 static void join(struct profile_diff *diff, struct matched_file *before, struct matched_file *after)
 {
 	after->is_on[SIDE_BEFORE] = true;
@@ -112,7 +115,7 @@ static void join_by_rule(struct profile_diff *diff, bool (*are_alike)(const char
 }
 
 /* Returns NULL unless exactly one program of the side is left without a match. */
-static struct matched_file *last_program(struct profile_diff *diff, enum side side)
+static struct matched_file *sole_unmatched_program(struct profile_diff *diff, enum side side)
 {
 	struct matched_file *found = NULL;
 	FOR_EACH(file, &diff->files) {
@@ -130,12 +133,12 @@ struct error *files_match(struct profile_diff *diff)
 	diff->files.count = 0;
 	TRY(list_files(diff, SIDE_BEFORE));
 	TRY(list_files(diff, SIDE_AFTER));
-	join_by_rule(diff, have_one_path);
-	join_by_rule(diff, have_one_name);
+	join_by_rule(diff, have_same_path);
+	join_by_rule(diff, have_same_base_name);
 	join_by_rule(diff, differ_in_version);
 
-	struct matched_file *before = last_program(diff, SIDE_BEFORE);
-	struct matched_file *after = last_program(diff, SIDE_AFTER);
+	struct matched_file *before = sole_unmatched_program(diff, SIDE_BEFORE);
+	struct matched_file *after = sole_unmatched_program(diff, SIDE_AFTER);
 	if (before && after)
 		join(diff, before, after);
 	return NULL;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Finds which images and applications of one side stand for which of the other. */
+/* Pairs the images and applications of one side with those of the other. */
 #pragma once
 
 #include "report/compare/profile_diff.h"
 
-/* Fills pair->files, and each side's `files`. */
+/* Fills diff->files, and each side's `files`. */
 MUST_CHECK struct error *files_match(struct profile_diff *diff);

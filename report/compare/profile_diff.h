@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Two datasets of one event, and what in the one is the same as what in the other. */
+/* Two datasets of the same event, with their files and functions matched to each other. */
 #pragma once
 
 #include "report/compare/gaps.h"
@@ -14,7 +14,7 @@ struct matched_file {
 	string_id paths[SIDES];
 	bool is_on[SIDES];
 	bool is_program;
-	const char *path; /* these two are the later side's, where it is on both */
+	const char *path; /* `path` and `label` come from the after side, if it has the file */
 	const char *label;
 };
 

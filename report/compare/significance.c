@@ -46,30 +46,32 @@ static double cost_of_a_sample(const struct test *test, const struct change *row
 			      : test->gaps[side].sample_cost;
 }
 
-/* One reading of a row on one side. */
-struct measure {
+/* One estimate of a row's samples and their mean cost, on one side. */
+struct cost_estimate {
 	double samples;
 	double sample_cost;
 };
 
-struct readings {
-	struct measure min;
-	struct measure estimate;
-	struct measure max;
+struct cost_bounds {
+	struct cost_estimate min;
+	struct cost_estimate estimate;
+	struct cost_estimate max;
 };
 
 /*
- * Samples are lost in bursts, so all of them may belong to one row, or none. Ticks are missed all
- * through a run, but may be time that a hypervisor took, and so no cost of the program's.
+ * Bounds a row's cost. Samples are lost in bursts, so a row may own all of the lost samples or
+ * none. Missed timer ticks are spread over the run, but may be hypervisor steal time, which is not
+ * the program's cost.
  */
-static struct readings read_row(const struct test *test, const struct change *row, enum side side)
+static struct cost_bounds bound_row(const struct test *test, const struct change *row,
+				    enum side side)
 {
 	const struct gaps *gaps = &test->gaps[side];
 	double samples = (double)row->weights[side].samples;
 	double cost = cost_of_a_sample(test, row, side);
 	double missed_scale = gaps->kept > 0 ? 1 + gaps->missed / (gaps->kept + gaps->lost) : 1;
 
-	return (struct readings){
+	return (struct cost_bounds){
 		.min = { samples + (row == test->total ? gaps->in_total : 0), cost },
 		.estimate = { samples, cost * gaps_scale(gaps) },
 		.max = { samples + gaps->max_unplaced, cost * missed_scale },
@@ -91,7 +93,8 @@ static double half_g_statistic(double more, double fewer, double odds)
 }
 
 /* Whether `more` costs significantly more than `ratio` times what `less` does. */
-static bool exceeds(const struct test *test, struct measure more, struct measure less, double ratio)
+static bool exceeds(const struct test *test, struct cost_estimate more, struct cost_estimate less,
+		    double ratio)
 {
 	if (isinf(more.samples) || isinf(less.samples))
 		return !isinf(less.samples);
@@ -101,8 +104,8 @@ static bool exceeds(const struct test *test, struct measure more, struct measure
 
 static void test_row(const struct test *test, struct change *row)
 {
-	struct readings before = read_row(test, row, SIDE_BEFORE);
-	struct readings after = read_row(test, row, SIDE_AFTER);
+	struct cost_bounds before = bound_row(test, row, SIDE_BEFORE);
+	struct cost_bounds after = bound_row(test, row, SIDE_AFTER);
 	double up = test->highest_ratio;
 	double down = 1 / test->lowest_ratio;
 
@@ -110,7 +113,7 @@ static void test_row(const struct test *test, struct change *row)
 		row->max_growth = after.max.samples * after.max.sample_cost -
 				  before.min.samples * before.min.sample_cost;
 
-	/* Among many small rows, any could hold the gaps. That makes only the total uncertain. */
+	/* The missing samples could be in any small row, so they make only the total uncertain. */
 	bool may_have_grown = row == test->total && row->max_growth > 0;
 	if (exceeds(test, after.min, before.max, up))
 		row->verdict = VERDICT_GREW;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Tells a change in cost from sampling noise and drift. docs/comparison.md gives the reasoning. */
+/*
+ * Distinguishes a real change in cost from sampling noise and drift. docs/comparison.md gives the
+ * reasoning.
+ */
 #pragma once
 
 #include "report/compare/gaps.h"
@@ -13,14 +16,14 @@ enum verdict {
 	VERDICT_NOISE,
 	VERDICT_GREW,
 	VERDICT_SHRANK,
-	VERDICT_UNMATCHED, /* code that one side cannot name, in unlike builds: never tested */
-	VERDICT_UNCERTAIN, /* it depends on where the samples fell that a side lacks */
+	VERDICT_UNMATCHED, /* unsymbolized code in differing builds; not tested */
+	VERDICT_UNCERTAIN, /* depends on which rows the missing samples belong to */
 };
 
 struct change {
 	struct weight weights[SIDES];
 	enum verdict verdict;
-	double max_growth; /* in events, if the gaps allow a significant growth; otherwise 0 */
+	double max_growth; /* upper bound in events, if growth may be significant; else 0 */
 };
 
 /* What half the G statistic must exceed, in a comparison of that many rows. */
