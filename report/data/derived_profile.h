@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * A report's own version of a loaded profile. Naming code late, --time, --merge=unitmask and
- * comparisons all need a profile that differs from what was recorded, while the recorded one may
- * be read again, or grow. So the derived profile shares its tables, and copies one before the
- * first change to it.
+ * A report's own version of a loaded profile. Resymbolization, --time, --merge=unitmask and
+ * comparisons all need a profile that differs from what was recorded, while the recorded one may be
+ * read again, or grow. So the derived profile shares its tables, and copies one before the first
+ * change to it.
  */
 #pragma once
 

@@ -24,7 +24,7 @@ struct filter_term {
 	const struct dataset *data;
 	enum specification kind;
 	const char *text;
-	char *real_path; /* where it leads, if it is a path */
+	char *real_path; /* the resolved path, if `text` is a path */
 	struct number_range range;
 	bool is_number;
 };
@@ -85,7 +85,10 @@ static struct filter_values values_of(const struct profile *profile, enum specif
 	}
 }
 
-/* An event counts even if it has no samples, and so does whatever --time has left without any. */
+/*
+ * Collects every value that a specification could match. That includes events without samples, and
+ * values whose samples --time has excluded.
+ */
 static struct error *collect_values(const struct dataset *data, enum specification kind,
 				    value_set *all)
 {
@@ -138,7 +141,7 @@ static uint64_t number_of(const struct filter_term *term, uint32_t value)
 	return event->period ? event->period : dataset_mean_period(term->data, value);
 }
 
-/* NULL for a subject that is known by its number. */
+/* Returns NULL for a value that is matched by number. */
 static const char *name_of(const struct filter_term *term, uint32_t value)
 {
 	const struct profile *profile = &term->data->profile;
@@ -262,7 +265,10 @@ static struct error *match_item(struct filter *filter, enum specification kind, 
 	return found ? NULL : explain_no_match(&term, all);
 }
 
-/* A thread or library may well have been idle, so one miss among hits is only worth a warning. */
+/*
+ * A thread or library may have been idle, so an unmatched item is only a warning if another item
+ * matches.
+ */
 static struct error *match_list(struct filter *filter, enum specification kind)
 {
 	const struct word_list *list = &filter->data->selection->specifications[kind];

@@ -8,7 +8,10 @@
 #define SECONDS_FORMAT "%" PRIu64 ".%06" PRIu64
 #define SECONDS_PARTS(time) (time) / MICROSECONDS_PER_SECOND, (time) % MICROSECONDS_PER_SECOND
 
-/* In microseconds. A time of 0 is none: imported text need not have any. */
+/*
+ * Returns the first and last sample times in microseconds. A time of 0 means unknown, as in some
+ * imported text.
+ */
 static struct number_range find_span(const struct profile *profile)
 {
 	struct number_range span = { UINT64_MAX, 0 };

@@ -6,7 +6,8 @@
 
 /*
  * Cuts the trace down to the selection's time range, and the counts down to the trace. Fails if
- * there are samples and none is left. It may add a note, so it comes before the names.
+ * there are samples and none is left. It may add a string to the profile, so call it before
+ * names_init().
  */
 MUST_CHECK struct error *time_filter_apply(struct dataset *data);
 

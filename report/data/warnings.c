@@ -10,7 +10,10 @@
 /* How many images each warning lists by name. */
 #define MAX_IMAGES 3
 
-/* Nearly every recording touches some stripped file. So few samples there get no extra lines. */
+/*
+ * Nearly every recording has samples in some stripped file. Up to these limits, such files get no
+ * warning lines of their own.
+ */
 #define NEGLIGIBLE_SAMPLES 3
 #define NEGLIGIBLE_PERCENT 1
 
@@ -32,13 +35,13 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-static struct error *add_share(struct warnings *warnings, uint64_t samples, uint64_t whole,
+static struct error *add_share(struct warnings *warnings, uint64_t samples, uint64_t total,
 			       const char *description)
 {
 	if (!samples)
 		return NULL;
 	return add_line(warnings, "%" PRIu64 " sample%s (%.2f%%) %s", samples, plural(samples),
-			100.0 * (double)samples / (double)whole, description);
+			100.0 * (double)samples / (double)total, description);
 }
 
 static struct error *report_state(struct warnings *warnings, const struct dataset *data)
@@ -162,14 +165,14 @@ static struct error *report_truncation(struct warnings *warnings, const struct d
 	if (!found->samples)
 		return NULL;
 
-	struct truncation_count place = { 0 };
+	struct truncation_count top_image = { 0 };
 	FOR_EACH(group, &groups) {
 		if (group->key.image && group->key.end == cause.key.end &&
-		    group->samples > place.samples)
-			place = *group;
+		    group->samples > top_image.samples)
+			top_image = *group;
 	}
 	advice_put_stack_remedy(&warnings->hint, data, cause.key.end,
-				&data->profile.images.items[place.key.image]);
+				&data->profile.images.items[top_image.key.image]);
 	found->cause_samples = cause.samples;
 	found->cause = advice_stack_cause(cause.key.end);
 	found->hint = buffer_text(&warnings->hint);
@@ -275,7 +278,7 @@ static struct error *find_no_line_info(const struct dataset *data, enum lines_st
 	return NULL;
 }
 
-/* Sets *wants_files if files from elsewhere would help. */
+/* Sets *wants_files if supplying binaries or debug files would help. */
 static struct error *report_debug_data(struct warnings *warnings, const struct dataset *data,
 				       bool *wants_files)
 {

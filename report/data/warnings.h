@@ -27,7 +27,7 @@ struct warnings {
 	image_problems problems;      /* the costliest first */
 	struct truncation truncation; /* only where stacks are shown */
 	struct buffer hint;	      /* holds the text of truncation.hint */
-	struct string_pool lines;     /* everything, in words; not yet safe to show */
+	struct string_pool lines;     /* every warning as a sentence; not yet escaped */
 };
 
 /* Call it after the view is built, which may find debug data that cannot be read. */
