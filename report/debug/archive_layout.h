@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * What an archive holds. No directory in it is named by a profiled program, and builds that had one
- * path lie apart.
+ * What an archive holds. A profiled program cannot choose the name of an image's directory, and
+ * different builds from the same path get different directories.
  *
  *   sessions/NAME                  the session files, unchanged
  *   images/IDENTITY/binary         by build id, size and any symbols hash, or content hash and size

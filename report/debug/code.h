@@ -15,11 +15,11 @@ struct code {
 	const struct profile *profile;
 	struct binary binary; /* closed for generated code, whose bytes are in the session */
 	uint16_t machine;     /* ELF's e_machine */
-	uint64_t made;	      /* no later than this, in nanoseconds since 1970 */
+	uint64_t made;	      /* upper bound on the build time, in nanoseconds since 1970 */
 	bool has_changed;     /* opening failed because another file has taken its place */
 
 	struct functions functions;
-	struct functions late_functions; /* from a debug file that only the wider search finds */
+	struct functions late_functions; /* from a debug file found at report time */
 	TABLE(struct elf_vaddr, struct entry_point) entry_points; /* of generated code */
 	struct spans folded; /* the sampled code that several functions share */
 	struct units *units;
@@ -29,7 +29,7 @@ struct code {
 
 #define CODE_NONE ((struct code){ .binary = BINARY_NONE })
 
-/* After a failure too, the code must be closed. */
+/* Call code_close() even after a failure. */
 MUST_CHECK struct error *code_open(struct code *code, const struct profile *profile,
 				   image_id image);
 void code_close(struct code *code);
@@ -39,7 +39,9 @@ static inline bool code_is_generated(const struct code *code)
 	return !code->binary.file.elf;
 }
 
-/* Replaces the content of `out` with the bytes of `range`, which `symbol` stands for unless 0. */
+/*
+ * Replaces the content of `out` with the bytes of `range`. For JIT code, they come from `symbol`.
+ */
 MUST_CHECK struct error *code_load(const struct code *code, symbol_id symbol,
 				   struct image_function range, struct buffer *out);
 

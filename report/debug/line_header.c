@@ -76,7 +76,7 @@ static struct header_field read_field(struct header_reader *reader, uint64_t for
 	return field;
 }
 
-/* Since DWARF 5, a list starts by saying which fields its entries have. */
+/* In DWARF 5, a directory or file list starts with the format of its entries. */
 static struct error *read_described_list(struct header_reader *reader, struct line_files *list)
 {
 	unsigned field_count = cursor_u8(&reader->bytes);
@@ -126,8 +126,8 @@ static void read_parameters(struct line_header *header, struct cursor *bytes, ui
 {
 	header->instruction_size = cursor_u8(bytes);
 	if (version >= 4 && cursor_u8(bytes) > 1)
-		cursor_fail(bytes); /* several operations to an instruction: only for VLIW */
-	cursor_u8(bytes);	    /* whether rows start as statements */
+		cursor_fail(bytes); /* maximum_operations_per_instruction > 1 is VLIW */
+	cursor_u8(bytes);	    /* default_is_stmt */
 	header->line_base = (int8_t)cursor_u8(bytes);
 	header->line_range = cursor_u8(bytes);
 	header->opcode_base = cursor_u8(bytes);
@@ -149,7 +149,7 @@ struct error *line_header_read(struct line_header *header, struct line_origin or
 
 	uint16_t version = cursor_u16(bytes);
 	if (version >= 5)
-		cursor_u16(bytes); /* the sizes of an address and of a segment */
+		cursor_u16(bytes); /* address_size and segment_selector_size */
 	struct cursor rest = cursor_slice(bytes, read_offset(&reader));
 	header->program = *bytes;
 	*bytes = rest;

@@ -16,7 +16,7 @@ struct state {
 	struct elf_vaddr start;
 	size_t first_row;
 	bool has_started;
-	bool is_void; /* discarded or damaged */
+	bool is_ignored; /* discarded or damaged */
 };
 
 struct line_machine {
@@ -46,12 +46,12 @@ static struct error *add_row(struct line_machine *machine)
 	struct line_table *table = machine->table;
 	if (!state->has_started) {
 		state->start.value = state->address;
-		state->is_void = !debug_sections_is_code(machine->sections, state->start);
+		state->is_ignored = !debug_sections_is_code(machine->sections, state->start);
 	}
 
 	uint64_t offset = state->address - state->start.value;
-	state->is_void |= offset > UINT32_MAX || offset < state->row.offset;
-	if (state->is_void) {
+	state->is_ignored |= offset > UINT32_MAX || offset < state->row.offset;
+	if (state->is_ignored) {
 		state->has_started = true;
 		return NULL;
 	}
@@ -70,7 +70,7 @@ static struct error *end_sequence(struct line_machine *machine)
 {
 	const struct state *state = &machine->state;
 	struct line_table *table = machine->table;
-	if (state->has_started && !state->is_void) {
+	if (state->has_started && !state->is_ignored) {
 		TRY(spans_add(&table->spans, state->start, (struct elf_vaddr){ state->address },
 			      table->sequences.count));
 		TRY(vector_push(&table->sequences,

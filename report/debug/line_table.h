@@ -2,8 +2,8 @@
 /*
  * The line of each instruction of one unit.
  *
- * libdw's table will not do: it sorts the rows of all sequences into one list, where those of a
- * discarded function, which count up from address 0, mingle with those of real code.
+ * libdw's table is unsuitable because it sorts the rows of all sequences into one list. The rows of
+ * a function that the linker discarded start at address 0, and get mixed with those of real code.
  */
 #pragma once
 

@@ -8,7 +8,7 @@
 #include "libsession/profile.h"
 #include "report/debug/position.h"
 
-/* All zeroes is fit for lines_deinit(). */
+/* All zeroes is valid for lines_deinit(). */
 struct lines {
 	const struct profile *profile;
 	struct image_lines *images; /* by image id */

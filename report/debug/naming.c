@@ -5,20 +5,23 @@
 
 #include "libbase/text.h"
 
-/* Damaged data may refer in a circle. */
+/* Bounds the walks over DIE references, which may form a cycle in damaged data. */
 #define MAX_STEPS 32
 
-/* A DIE does not know its parent, so that is found from above, by the order of the children. */
-struct family {
+/*
+ * A DIE has no link to its parent. The parent is found from the unit downwards, by a binary search
+ * of each DIE's children, which are cached here.
+ */
+struct die_children {
 	void *parent;
 	VECTOR(Dwarf_Die) children;
 };
 
 void naming_deinit(struct naming *naming)
 {
-	FOR_EACH(family, &naming->families)
-		vector_deinit(&family->children);
-	table_deinit(&naming->families);
+	FOR_EACH(list, &naming->child_lists)
+		vector_deinit(&list->children);
+	table_deinit(&naming->child_lists);
 	string_pool_deinit(&naming->qualified);
 }
 
@@ -26,25 +29,25 @@ void naming_deinit(struct naming *naming)
 static struct error *step_towards(struct naming *naming, const Dwarf_Die *target, Dwarf_Die *die,
 				  bool *found)
 {
-	struct family *family = table_intern(&naming->families, &die->addr);
-	TRY_ALLOC(family);
+	struct die_children *list = table_intern(&naming->child_lists, &die->addr);
+	TRY_ALLOC(list);
 	Dwarf_Die child;
-	if (!family->children.count)
+	if (!list->children.count)
 		for (int end = dwarf_child(die, &child); !end;
 		     end = dwarf_siblingof(&child, &child))
-			TRY(vector_push(&family->children, child));
+			TRY(vector_push(&list->children, child));
 
 	size_t low = 0;
-	for (size_t high = family->children.count; low < high;) {
+	for (size_t high = list->children.count; low < high;) {
 		size_t middle = low + (high - low) / 2;
-		if (family->children.items[middle].addr <= target->addr)
+		if (list->children.items[middle].addr <= target->addr)
 			low = middle + 1;
 		else
 			high = middle;
 	}
 	*found = low > 0;
 	if (*found)
-		*die = family->children.items[low - 1];
+		*die = list->children.items[low - 1];
 	return NULL;
 }
 

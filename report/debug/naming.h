@@ -14,13 +14,13 @@
 
 /* All zeroes is ready for use. */
 struct naming {
-	TABLE(void *, struct family) families; /* by the parent's place in memory */
+	TABLE(void *, struct die_children) child_lists; /* by the parent's Dwarf_Die.addr */
 	struct string_pool qualified;
 };
 
 void naming_deinit(struct naming *naming);
 
-/* The DIE that all the instances of a function lead back to. */
+/* Follows DW_AT_abstract_origin and DW_AT_specification to the function's declaration. */
 Dwarf_Die naming_declaration(Dwarf_Die die);
 
 /* Whether the function has a mangled name that the debug data leaves out. */

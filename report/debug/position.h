@@ -13,7 +13,7 @@ struct position {
 	uint32_t discriminator; /* tells apart the blocks of one line */
 	uint32_t function_line; /* where the function is declared */
 
-	/* If the function has a mangled name that DWARF omits: code whose symbol gives it. */
+	/* If DWARF omits the function's linkage name: an address whose ELF symbol has that name. */
 	struct elf_vaddr symbol_address;
 };
 
@@ -26,7 +26,7 @@ struct position_chain {
 	size_t count;
 };
 
-/* The position that an instruction counts at, or NULL. */
+/* The position that an instruction's samples are attributed to, or NULL. */
 static inline const struct position *position_chain_own(struct position_chain chain,
 							bool omits_inlines)
 {

@@ -9,7 +9,9 @@
 #include "report/debug/sections.h"
 #include "report/debug/spans.h"
 
-/* The unit itself, a function, or an inlined call. Its facts are read when it is first found. */
+/*
+ * The unit itself, a function, or an inlined call. Its attributes are read when it is first found.
+ */
 struct scope {
 	Dwarf_Die die;
 	size_t parent; /* 0 is the unit */
@@ -24,12 +26,12 @@ struct scope {
 	uint32_t call_file; /* a number in the line table */
 };
 
-/* All zeroes is fit for scopes_deinit(). */
+/* All zeroes is valid for scopes_deinit(). */
 struct scopes {
 	const struct debug_sections *sections;
 	VECTOR(struct scope) all;
 	struct naming naming;
-	TABLE(void *, struct instance) instances; /* by the declaration's place in memory */
+	TABLE(void *, struct instance) instances; /* by the declaration's Dwarf_Die.addr */
 	bool has_instances;
 	bool has_nested; /* functions inside types and other functions are indexed too */
 };
