@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * For formats that describe one binary under one event: chooses the two, and gathers their samples.
+ * For formats that describe one binary and one event: chooses both, and gathers their samples.
  *
  * The event is the first that has samples. The binary is the hottest program, or failing that the
  * hottest library, or the kernel: a program that spends its time in libc is still what the user
