@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* What text may do when a person reads it on a terminal. All zeroes suits files and pipes. */
+/* The width and colour support of the output. All zeroes suits files and pipes. */
 #pragma once
 
 #include "libbase/buffer.h"
