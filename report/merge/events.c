@@ -11,14 +11,14 @@ static bool depends_on_model(uint32_t type)
 	return type == PERF_TYPE_RAW || type >= PERF_TYPE_MAX;
 }
 
-/* Where a recording names no model, only its own host is known to have the same. */
+/* A run that records no CPU model is assumed to match only runs from the same host. */
 static const char *model_of(const struct profile *profile, const struct profile_run *run)
 {
 	string_id known = run->cpu_model ? run->cpu_model : run->host;
 	return known ? profile_text(profile, known) : "unknown";
 }
 
-/* NULL if the runs were on several. */
+/* Returns the CPU model of all the runs, or NULL if they differ. */
 static const char *sole_model(const struct profile *profile)
 {
 	const char *first = model_of(profile, &profile->runs.items[profile->runs.count > 1]);
@@ -29,7 +29,7 @@ static const char *sole_model(const struct profile *profile)
 	return first;
 }
 
-static const char *mode_ending(uint32_t flags)
+static const char *mode_suffix(uint32_t flags)
 {
 	if (flags == EVENT_USER)
 		return ":u";
@@ -41,13 +41,13 @@ static void put_encoding(struct buffer *out, const struct profile_event_key *key
 	buffer_printf(out, "/%" PRIu32 ":0x%" PRIx64, key->type, key->config);
 }
 
-static void drop_ending(struct buffer *name, const char *ending)
+static void drop_suffix(struct buffer *name, const char *suffix)
 {
-	if (text_ends_with(buffer_text(name), ending))
-		name->bytes.count -= strlen(ending);
+	if (text_ends_with(buffer_text(name), suffix))
+		name->bytes.count -= strlen(suffix);
 }
 
-static struct error *keep(struct profile *sum, struct buffer *text, string_id *id)
+static struct error *intern_text(struct profile *sum, struct buffer *text, string_id *id)
 {
 	const char *kept = buffer_text(text);
 	TRY(buffer_check(text));
@@ -70,16 +70,16 @@ struct error *merged_events_add(struct merged_events *merged, struct profile *su
 	AUTO_BUFFER struct buffer name = { 0 };
 	AUTO_BUFFER struct buffer encoding = { 0 };
 	buffer_put(&name, whole, length);
-	TRY(keep(sum, &name, &new.event.key.name));
+	TRY(intern_text(sum, &name, &new.event.key.name));
 
-	/* Each boot numbers its tracepoints anew. */
+	/* Tracepoint ids change from one boot to the next. */
 	if (event->key.type == PERF_TYPE_TRACEPOINT)
 		new.identity.key.config = 0;
 	put_encoding(&encoding, &new.identity.key);
-	drop_ending(&name, buffer_text(&encoding));
-	drop_ending(&name, mode_ending(event->flags));
+	drop_suffix(&name, buffer_text(&encoding));
+	drop_suffix(&name, mode_suffix(event->flags));
 	TRY(buffer_check(&encoding));
-	TRY(keep(sum, &name, &new.identity.key.name));
+	TRY(intern_text(sum, &name, &new.identity.key.name));
 
 	uint32_t known = merged->events.count;
 	struct merged_event *found = table_intern(&merged->events, &new.identity);
@@ -107,7 +107,7 @@ static void put_name(struct buffer *out, const struct merged_events *merged,
 	}
 	if (modes_differ || encodings_differ)
 		buffer_printf(out, "%s%s", profile_text(sum, own->key.name),
-			      mode_ending(own->flags));
+			      mode_suffix(own->flags));
 	else
 		buffer_put_text(out, profile_text(sum, event->event.key.name));
 	if (encodings_differ)
@@ -124,10 +124,13 @@ struct error *merged_events_define(const struct merged_events *merged, struct pr
 		AUTO_BUFFER struct buffer name = { 0 };
 		put_name(&name, merged, sum, found);
 
-		/* Modes with no ending of their own, as when an import knows none, may clash. */
+		/*
+		 * Names can still clash if a mode has no suffix, as after an import. Add '+' until
+		 * the name is unique.
+		 */
 		struct profile_event event = found->event;
 		for (event_id id = 0; id != table_index(&merged->events, found) + 1;) {
-			TRY(keep(sum, &name, &event.key.name));
+			TRY(intern_text(sum, &name, &event.key.name));
 			TRY(profile_define_event(sum, &event, &id));
 			buffer_put_u8(&name, '+');
 		}

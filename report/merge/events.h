@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Decides which events of several sessions are alike. They are if their names, encodings and modes
- * agree, and for an encoding that only a CPU model gives meaning to, the model as well.
+ * Decides which events of several sessions are the same. Their names, encodings and modes must
+ * agree. For a model-specific encoding, the CPU model must agree too.
  *
- * Unlike events of one name are told apart as NAME[:u|:k][/TYPE:CONFIG][@MODEL]. Those endings are
- * understood when they come back, so sums can be summed.
+ * Different events that share a name get suffixes: NAME[:u|:k][/TYPE:CONFIG][@MODEL]. Inputs may
+ * have these suffixes too, so merged sessions can be merged again.
  */
 #pragma once
 
 #include "libsession/profile.h"
 
 struct event_identity {
-	struct profile_event_key key; /* its name has none of the endings */
+	struct profile_event_key key; /* its name has no suffixes */
 	uint32_t flags;
 	string_id model;
 };
