@@ -8,7 +8,7 @@
 #define ELLIPSIS "..."
 
 enum {
-	DEEPEST_KEPT = 6
+	MAX_KEPT_DEPTH = 6
 };
 
 /* The length of a piece at `at` that is never split, and whose brackets enclose nothing. */
@@ -32,8 +32,11 @@ static size_t atom_length(const char *at)
 	return 1;
 }
 
-/* Keeps `kept` levels of brackets. A bracket that starts the name holds its type. */
-static void put_folded(const char *name, size_t kept, struct buffer *out)
+/*
+ * Elides all but `kept` levels of brackets. A leading '<', as in Rust's "<T as Trait>::f", holds
+ * the type and is not counted.
+ */
+static void put_elided(const char *name, size_t kept, struct buffer *out)
 {
 	size_t depth = 0;
 
@@ -53,15 +56,15 @@ static void put_folded(const char *name, size_t kept, struct buffer *out)
 
 void elide_name(const char *name, size_t room, struct buffer *out)
 {
-	AUTO_BUFFER struct buffer folded = { 0 };
+	AUTO_BUFFER struct buffer elided = { 0 };
 	const char *text = name;
 
-	for (size_t kept = DEEPEST_KEPT + 1; kept > 0 && strlen(text) > room; kept--) {
-		buffer_clear(&folded);
-		put_folded(name, kept - 1, &folded);
-		text = buffer_text(&folded);
+	for (size_t kept = MAX_KEPT_DEPTH + 1; kept > 0 && strlen(text) > room; kept--) {
+		buffer_clear(&elided);
+		put_elided(name, kept - 1, &elided);
+		text = buffer_text(&elided);
 	}
-	out->failed |= folded.failed;
+	out->failed |= elided.failed;
 
 	if (strlen(text) > room) {
 		text += strlen(text) - (room - strlen(ELLIPSIS));
