@@ -117,7 +117,7 @@ static bool is_shown(const struct report_table *table, const struct row *row)
 		data->selection, names_function(&data->names, row->key.values[KEY_SYMBOL]));
 }
 
-/* Debug data is costly, so only rows that are shown come here. */
+/* Finds a row's source line. Debug data is slow to read, so this is done only for shown rows. */
 static struct error *locate(struct report_table *table, struct row *row)
 {
 	const struct view *view = &table->view;
@@ -170,7 +170,7 @@ static struct error *add_count(struct report_table *table, struct dataset *data,
 }
 
 /* Whether all samples of one function and event share a row, as in the list of functions. */
-static bool goes_by_function(const struct key_list *keys)
+static bool is_grouped_by_function(const struct key_list *keys)
 {
 	FOR_EACH(key, keys) {
 		if (*key != KEY_IMAGE && *key != KEY_SYMBOL && *key != KEY_EVENT)
@@ -215,7 +215,7 @@ struct error *report_table_build(struct report_table *table, struct dataset *dat
 
 	struct key_list keys = view->column_keys;
 	view_list_keys(view, &keys);
-	if (goes_by_function(&keys)) {
+	if (is_grouped_by_function(&keys)) {
 		TRY(add_by_function(table, data, &keys));
 	} else {
 		FOR_EACH(count, &data->counts)
