@@ -29,13 +29,21 @@ libcollector_a_SOURCES = \
 	collector/import/import.c \
 	collector/jit/agent.c collector/jit/agent.h \
 	collector/jit/attacher.c collector/jit/attacher.h \
+	collector/jit/cleanup.c collector/jit/cleanup.h \
 	collector/jit/credentials.c collector/jit/credentials.h \
+	collector/jit/dotnet.c \
+	collector/jit/engine.h \
+	collector/jit/env.c collector/jit/env.h \
+	collector/jit/java.c \
 	collector/jit/jvm.c collector/jit/jvm.h \
-	collector/jit/litter.c collector/jit/litter.h \
-	collector/jit/runtimes.c collector/jit/runtimes.h \
-	collector/jit/scratch.c collector/jit/scratch.h \
-	collector/jit/switches.c collector/jit/switches.h \
-	collector/jit/visit.c collector/jit/visit.h \
+	collector/jit/jvm_attachment.c collector/jit/jvm_attachment.h \
+	collector/jit/llvm.c \
+	collector/jit/node.c \
+	collector/jit/process_files.c collector/jit/process_files.h \
+	collector/jit/python.c \
+	collector/jit/support.c collector/jit/support.h \
+	collector/jit/tmpdir.c collector/jit/tmpdir.h \
+	collector/jit/variables.c collector/jit/variables.h \
 	collector/pipeline/code_cache.c collector/pipeline/code_cache.h \
 	collector/pipeline/deferred_samples.c collector/pipeline/deferred_samples.h \
 	collector/pipeline/filter.c collector/pipeline/filter.h \

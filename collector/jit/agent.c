@@ -42,18 +42,3 @@ struct error *agent_copy(const struct agent *agent, int directory)
 		return error_errno(errno, "cannot copy the JVM agent to a temporary directory");
 	return NULL;
 }
-
-bool path_is_public(const char *path)
-{
-	char rest[PATH_MAX];
-	struct stat status;
-
-	if (!realpath(path, rest))
-		return false;
-	for (char *slash; (slash = strrchr(rest, '/')); *slash = '\0') {
-		if (stat(rest, &status) < 0 ||
-		    !(status.st_mode & (S_ISDIR(status.st_mode) ? S_IXOTH : S_IROTH)))
-			return false;
-	}
-	return true;
-}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The file of the JVMTI agent, and how to bring it within a JVM's reach. */
+/* The file of the JVMTI agent, and how to copy it to where a JVM can read it. */
 #pragma once
 
 #include <limits.h>
@@ -19,6 +19,3 @@ void agent_deinit(struct agent *agent);
 
 /* Writes a copy called AGENT_NAME, which everyone may read. */
 MUST_CHECK struct error *agent_copy(const struct agent *agent, int directory);
-
-/* Whether every user may read an absolute path, as far as its modes tell. */
-bool path_is_public(const char *path);

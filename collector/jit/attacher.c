@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 
-#include "collector/jit/visit.h"
+#include "collector/jit/jvm_attachment.h"
 #include "collector/targets/thread.h"
 #include "libbase/clock.h"
 #include "libbase/message.h"
@@ -13,28 +13,28 @@
 #define BUSY_INTERVAL (20 * MILLISECOND)
 
 /* Time for a JVM to make its counters, and for the pipeline to open an ended one's jitdump. */
-#define GRACE (2 * SECOND)
+#define GRACE_PERIOD (2 * SECOND)
 
-struct guest {
-	struct visit visit;
-	bool is_settled; /* attached to, or given up */
+struct attach_target {
+	struct jvm_attachment attachment;
+	bool is_done; /* attached to, or given up */
 	uint64_t offered;
-	uint64_t ended; /* when that was seen, or 0 */
+	uint64_t ended; /* when its end was noticed, or 0 */
 };
 
 struct attacher {
 	const struct agent *agent;
 	pthread_t thread;
-	VECTOR(struct guest) guests; /* the thread's own */
+	VECTOR(struct attach_target) targets; /* the thread's own */
 	atomic_bool is_stopping;
 
 	pthread_mutex_t lock; /* for the rest */
-	pthread_cond_t news;
+	pthread_cond_t has_work;
 	pid_vector offers;
 	VECTOR(struct error *) failures;
 };
 
-static void report(struct attacher *attacher, uint32_t pid, struct error *err)
+static void report_failure(struct attacher *attacher, uint32_t pid, struct error *err)
 {
 	if (!err)
 		return;
@@ -68,89 +68,89 @@ static struct error *explain(const struct jvm *jvm, enum jvm_state state)
 	return error_new("it has not finished starting");
 }
 
-static struct error *approach(const struct attacher *attacher, struct guest *guest)
+static struct error *try_attach(const struct attacher *attacher, struct attach_target *target)
 {
-	struct visit *visit = &guest->visit;
-	uint64_t waited = clock_now(CLOCK_MONOTONIC) - guest->offered;
+	struct jvm_attachment *attachment = &target->attachment;
+	uint64_t waited = clock_now(CLOCK_MONOTONIC) - target->offered;
 	enum jvm_state state;
 	bool is_listening = false;
 
-	guest->is_settled = true;
-	TRY(jvm_inspect(&visit->jvm, &state));
+	target->is_done = true;
+	TRY(jvm_inspect(&attachment->jvm, &state));
 	if (state == JVM_ABSENT || state == JVM_PUBLISHING)
 		return NULL;
-	if (visit->jvm.has_started)
-		TRY(visit_check_listener(visit, &is_listening));
+	if (attachment->jvm.has_started)
+		TRY(jvm_attachment_check_listener(attachment, &is_listening));
 	if (is_listening)
-		return visit_begin(visit, attacher->agent);
+		return jvm_attachment_begin(attachment, attacher->agent);
 	if (state == JVM_READY) {
-		TRY(visit_knock(visit));
-		return visit_begin(visit, attacher->agent);
+		TRY(jvm_attachment_start_listener(attachment));
+		return jvm_attachment_begin(attachment, attacher->agent);
 	}
 
 	bool may_be_starting = state == JVM_STARTING || state == JVM_STOPPED;
-	guest->is_settled =
-		state == JVM_CLOSED || waited > (may_be_starting ? START_UP_LIMIT : GRACE);
-	return guest->is_settled ? explain(&visit->jvm, state) : NULL;
+	target->is_done =
+		state == JVM_CLOSED || waited > (may_be_starting ? START_UP_LIMIT : GRACE_PERIOD);
+	return target->is_done ? explain(&attachment->jvm, state) : NULL;
 }
 
-static void see_off(struct guest *guest)
+static void release_target(struct attach_target *target)
 {
-	uint32_t pid = guest->visit.jvm.pid;
-	message_error(error_context(visit_end(&guest->visit), "process %u", pid));
+	uint32_t pid = target->attachment.jvm.pid;
+	message_error(error_context(jvm_attachment_end(&target->attachment), "process %u", pid));
 }
 
-/* Returns whether there is more to do for it. */
-static bool attend(struct attacher *attacher, struct guest *guest)
+/* Returns whether the target needs polling again. */
+static bool poll_target(struct attacher *attacher, struct attach_target *target)
 {
-	const struct visit *visit = &guest->visit;
+	const struct jvm_attachment *attachment = &target->attachment;
 
-	if (!guest->is_settled && !attacher->is_stopping) {
-		struct error *err = approach(attacher, guest);
-		if (jvm_has_ended(&visit->jvm))
+	if (!target->is_done && !attacher->is_stopping) {
+		struct error *err = try_attach(attacher, target);
+		if (jvm_has_ended(&attachment->jvm))
 			error_destroy(TAKE(err));
-		report(attacher, visit->jvm.pid, err);
+		report_failure(attacher, attachment->jvm.pid, err);
 	}
 	uint64_t now = clock_now(CLOCK_MONOTONIC);
-	if (!guest->ended && jvm_has_ended(&visit->jvm))
-		guest->ended = now;
-	if (guest->ended && now > guest->ended + GRACE)
+	if (!target->ended && jvm_has_ended(&attachment->jvm))
+		target->ended = now;
+	if (target->ended && now > target->ended + GRACE_PERIOD)
 		return false;
-	return !guest->is_settled || visit->has_trigger || visit->scratch.fd >= 0;
+	return !target->is_done || attachment->has_trigger || attachment->tmpdir.fd >= 0;
 }
 
-static struct error *admit(struct attacher *attacher, uint32_t pid)
+static struct error *add_target(struct attacher *attacher, uint32_t pid)
 {
-	FOR_EACH(known, &attacher->guests) {
-		if (known->visit.jvm.pid == pid && !jvm_has_ended(&known->visit.jvm))
+	FOR_EACH(known, &attacher->targets) {
+		if (known->attachment.jvm.pid == pid && !jvm_has_ended(&known->attachment.jvm))
 			return NULL;
 	}
 
-	struct guest guest = { .offered = clock_now(CLOCK_MONOTONIC) };
-	TRY(vector_reserve(&attacher->guests, 1));
-	if (!visit_init(&guest.visit, pid))
+	struct attach_target target = { .offered = clock_now(CLOCK_MONOTONIC) };
+	TRY(vector_reserve(&attacher->targets, 1));
+	if (!jvm_attachment_init(&target.attachment, pid))
 		return errno == ESRCH || errno == EINVAL || errno == ENOENT
 			       ? NULL
 			       : error_errno(errno, "cannot open a pidfd");
-	if (attend(attacher, &guest))
-		attacher->guests.items[attacher->guests.count++] = guest;
+	if (poll_target(attacher, &target))
+		attacher->targets.items[attacher->targets.count++] = target;
 	else
-		see_off(&guest);
+		release_target(&target);
 	return NULL;
 }
 
 /* Returns whether a JVM is still being waited for. */
-static bool attend_all(struct attacher *attacher)
+static bool poll_targets(struct attacher *attacher)
 {
 	bool is_busy = false;
 
-	for (size_t index = attacher->guests.count; index--;) {
-		struct guest *guest = &attacher->guests.items[index];
-		if (attend(attacher, guest)) {
-			is_busy |= !guest->is_settled;
+	for (size_t index = attacher->targets.count; index--;) {
+		struct attach_target *target = &attacher->targets.items[index];
+		if (poll_target(attacher, target)) {
+			is_busy |= !target->is_done;
 		} else {
-			see_off(guest);
-			*guest = attacher->guests.items[--attacher->guests.count];
+			release_target(target);
+			*target = attacher->targets.items[--attacher->targets.count];
 		}
 	}
 	return is_busy;
@@ -163,7 +163,8 @@ static pid_vector await_offers(struct attacher *attacher, uint64_t timeout)
 
 	pthread_mutex_lock(&attacher->lock);
 	if (!attacher->offers.count && !attacher->is_stopping)
-		pthread_cond_clockwait(&attacher->news, &attacher->lock, CLOCK_MONOTONIC, &until);
+		pthread_cond_clockwait(&attacher->has_work, &attacher->lock, CLOCK_MONOTONIC,
+				       &until);
 	pid_vector offers = attacher->offers;
 	attacher->offers = (pid_vector){ 0 };
 	pthread_mutex_unlock(&attacher->lock);
@@ -176,12 +177,12 @@ static void *work(void *context)
 
 	while (!attacher->is_stopping) {
 		AUTO_VECTOR pid_vector offers =
-			await_offers(attacher, attend_all(attacher) ? BUSY_INTERVAL : SECOND);
+			await_offers(attacher, poll_targets(attacher) ? BUSY_INTERVAL : SECOND);
 		FOR_EACH(pid, &offers)
-			report(attacher, *pid, admit(attacher, *pid));
+			report_failure(attacher, *pid, add_target(attacher, *pid));
 	}
-	FOR_EACH(guest, &attacher->guests)
-		see_off(guest);
+	FOR_EACH(target, &attacher->targets)
+		release_target(target);
 	return NULL;
 }
 
@@ -191,7 +192,7 @@ struct error *attacher_start(const struct agent *agent, struct attacher **attach
 	TRY_ALLOC(made);
 	*made = (struct attacher){ .agent = agent,
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
-				   .news = PTHREAD_COND_INITIALIZER };
+				   .has_work = PTHREAD_COND_INITIALIZER };
 
 	TRY(thread_start(&made->thread, work, made, "attaches to JVMs"));
 	*attacher = TAKE(made);
@@ -204,7 +205,7 @@ void attacher_stop(struct attacher *attacher)
 		return;
 	pthread_mutex_lock(&attacher->lock);
 	attacher->is_stopping = true;
-	pthread_cond_signal(&attacher->news);
+	pthread_cond_signal(&attacher->has_work);
 	pthread_mutex_unlock(&attacher->lock);
 	pthread_join(attacher->thread, NULL);
 
@@ -212,7 +213,7 @@ void attacher_stop(struct attacher *attacher)
 		message_error(*failure);
 	vector_deinit(&attacher->failures);
 	vector_deinit(&attacher->offers);
-	vector_deinit(&attacher->guests);
+	vector_deinit(&attacher->targets);
 	free(attacher);
 }
 
@@ -220,7 +221,7 @@ struct error *attacher_offer(struct attacher *attacher, uint32_t pid)
 {
 	pthread_mutex_lock(&attacher->lock);
 	struct error *err = vector_push(&attacher->offers, pid);
-	pthread_cond_signal(&attacher->news);
+	pthread_cond_signal(&attacher->has_work);
 	pthread_mutex_unlock(&attacher->lock);
 	return err;
 }

@@ -47,7 +47,7 @@ struct survey {
 	uint64_t counters_inode;
 };
 
-static struct error *survey_maps(struct jvm *jvm, struct survey *survey)
+static struct error *scan_maps(struct jvm *jvm, struct survey *survey)
 {
 	AUTO_BUFFER struct buffer maps = { 0 };
 	char path[PROCFS_PATH_SIZE];
@@ -111,7 +111,7 @@ static struct error *find_dispatcher(const struct jvm *jvm, bool *is_found)
 }
 
 /* Reads an hsperfdata file, which is in the machine's byte order after its magic number. */
-static enum jvm_state judge_counters(struct cursor file)
+static enum jvm_state classify_counters(struct cursor file)
 {
 	struct {
 		uint8_t magic[4];
@@ -162,7 +162,7 @@ static struct error *read_counters(const struct jvm *jvm, const struct survey *s
 	AUTO_FREE void *bytes = malloc(size + 1);
 	TRY_ALLOC(bytes);
 	ssize_t length = file_read_at(fd, bytes, size, 0);
-	*state = judge_counters(cursor_over(bytes, (size_t)MAX(length, 0)));
+	*state = classify_counters(cursor_over(bytes, (size_t)MAX(length, 0)));
 	return NULL;
 }
 
@@ -177,7 +177,7 @@ struct error *jvm_inspect(struct jvm *jvm, enum jvm_state *state)
 	if (!procfs_read_status(jvm->pid, &ids))
 		return NULL;
 	jvm->own_pid = ids.own_pid;
-	TRY(survey_maps(jvm, &survey));
+	TRY(scan_maps(jvm, &survey));
 	if (!survey.has_library)
 		return NULL;
 	if (*jvm->agent && survey.has_dump) {
@@ -214,7 +214,7 @@ struct error *jvm_inspect(struct jvm *jvm, enum jvm_state *state)
 	if (*state == JVM_READY && (!catches_quit || !has_dispatcher))
 		*state = JVM_STARTING;
 
-	/* If it still lives, all that was read above was its own. */
+	/* If the process still exists, its pid was not reused while /proc was read. */
 	if (jvm_has_ended(jvm))
 		*state = JVM_ABSENT;
 	return NULL;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Tells from outside whether a process is a HotSpot JVM that can be attached to. SIGQUIT ends most
- * other programs, and makes a JVM that does not expect it print its threads, so doubt means no.
+ * other programs, and makes a JVM that does not expect it print its threads, so any doubt rules it
+ * out.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 
 enum jvm_state {
 	JVM_ABSENT,	/* the process is no JVM, or has ended */
-	JVM_PUBLISHING, /* its agent is at work already */
+	JVM_PUBLISHING, /* it runs the agent already */
 	JVM_STOPPED,
 	JVM_NO_TMP,   /* its /tmp cannot be opened, as is also the case while it exits */
 	JVM_STARTING, /* or it shows no sign of handling SIGQUIT */
@@ -32,7 +33,7 @@ struct jvm {
 	char agent[PATH_MAX]; /* the path that it has loaded the agent from, or "" */
 };
 
-/* Holds on to the process, so that no later owner of its pid is mistaken for it. Sets errno. */
+/* Pins the process, so that a reuse of its pid cannot be mistaken for it. Sets errno. */
 MUST_CHECK bool jvm_init(struct jvm *jvm, uint32_t pid);
 void jvm_deinit(struct jvm *jvm);
 

@@ -27,7 +27,7 @@ static void print_diagnostics(const struct recorder *recorder)
 static struct error *prepare(void *context, int pid)
 {
 	struct recorder *recorder = context;
-	return recorder_init(recorder, recorder->options, recorder->runtimes, pid);
+	return recorder_init(recorder, recorder->options, recorder->jit, pid);
 }
 
 static struct error *record_to_end(void *context, struct child *child, int signals)
@@ -62,10 +62,10 @@ int record_main(int argc, const char **argv)
 	struct recorder recorder = RECORDER_CLOSED;
 	recorder.options = &options;
 
-	CLEANUP(runtimes_deinit) struct runtimes runtimes = RUNTIMES_NONE;
+	CLEANUP(jit_support_deinit) struct jit_support jit = JIT_SUPPORT_NONE;
 	if (options.jit) {
-		recorder.runtimes = &runtimes;
-		err = runtimes_init(&runtimes, &options.targets, options.line.operands);
+		recorder.jit = &jit;
+		err = jit_support_init(&jit, &options.targets, options.line.operands);
 		if (err)
 			return wrapper_fail(err, options.line.operand_count);
 	}
@@ -73,7 +73,7 @@ int record_main(int argc, const char **argv)
 	const struct measurement measurement = {
 		.activity = "recording",
 		.own_signal = SIGUSR1,
-		.environment = runtimes.switches.environment.items,
+		.environment = jit.env.environment.items,
 		.prepare = prepare,
 		.run = record_to_end,
 		.close = finish,

@@ -8,9 +8,9 @@
 
 #define FLUSH_INTERVAL SECOND
 
-static struct error *notify_runtimes(void *runtimes, const struct record *record)
+static struct error *notify_jit(void *jit, const struct record *record)
 {
-	return runtimes_on_record(runtimes, record);
+	return jit_support_on_record(jit, record);
 }
 
 static struct error *open_source(struct recorder *recorder, int pid)
@@ -21,9 +21,8 @@ static struct error *open_source(struct recorder *recorder, int pid)
 
 	live.command_pid = pid;
 	live.directory_fd = recorder->sessions.output.directory_fd;
-	if (recorder->runtimes)
-		live.pipeline.observer =
-			(struct record_observer){ notify_runtimes, recorder->runtimes };
+	if (recorder->jit)
+		live.pipeline.observer = (struct record_observer){ notify_jit, recorder->jit };
 	return source_open(&request, &recorder->source);
 }
 
@@ -36,11 +35,11 @@ static struct error *note_hidden_kernel(struct recorder *recorder)
 }
 
 struct error *recorder_init(struct recorder *recorder, const struct record_options *options,
-			    struct runtimes *runtimes, int pid)
+			    struct jit_support *jit, int pid)
 {
 	*recorder = RECORDER_CLOSED;
 	recorder->options = options;
-	recorder->runtimes = runtimes;
+	recorder->jit = jit;
 	targets_raise_descriptor_limit();
 	TRY(record_setup_init(&recorder->setup, options));
 	TRY(cpus_online(NULL, &recorder->online));
@@ -50,15 +49,15 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 	recorder->is_sampling = !options->delay;
 
 	TRY(note_hidden_kernel(recorder));
-	if (!runtimes || !targets_are_running(&options->targets))
+	if (!jit || !targets_are_running(&options->targets))
 		return NULL;
-	return runtimes_attach(runtimes, &options->targets, recorder->source->pipeline);
+	return jit_support_attach(jit, &options->targets, recorder->source->pipeline);
 }
 
 void recorder_deinit(struct recorder *recorder)
 {
-	if (recorder->runtimes)
-		runtimes_detach(recorder->runtimes);
+	if (recorder->jit)
+		jit_support_detach(recorder->jit);
 	source_destroy(&recorder->source);
 	sessions_close(&recorder->sessions);
 	record_setup_deinit(&recorder->setup);
@@ -110,8 +109,8 @@ struct error *recorder_poll(struct recorder *recorder)
 	if (now < recorder->flushed_at + FLUSH_INTERVAL)
 		return NULL;
 	recorder->flushed_at = now;
-	if (recorder->runtimes)
-		TRY(runtimes_poll(recorder->runtimes, pipeline, pipeline_flush_time(pipeline)));
+	if (recorder->jit)
+		TRY(jit_support_poll(recorder->jit, pipeline, pipeline_flush_time(pipeline)));
 	TRY(sessions_poll(&recorder->sessions));
 	TRY(poll_kernel_and_cpus(recorder));
 	update_duration(recorder);

@@ -2,14 +2,14 @@
 /* One live recording. It connects a source to the session files, and runs the periodic work. */
 #pragma once
 
-#include "collector/jit/runtimes.h"
+#include "collector/jit/support.h"
 #include "collector/record/sessions.h"
 #include "collector/record/setup.h"
 
 /* A recorder must not be moved, because its members point to each other. */
 struct recorder {
 	const struct record_options *options;
-	struct runtimes *runtimes; /* NULL without --jit */
+	struct jit_support *jit; /* NULL without --jit */
 	struct record_setup setup;
 	struct sessions sessions;
 	struct source *source;
@@ -30,7 +30,7 @@ struct recorder {
  */
 MUST_CHECK struct error *recorder_init(struct recorder *recorder,
 				       const struct record_options *options,
-				       struct runtimes *runtimes, int pid);
+				       struct jit_support *jit, int pid);
 
 /* May be called more than once. */
 void recorder_deinit(struct recorder *recorder);

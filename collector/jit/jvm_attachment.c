@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "collector/jit/visit.h"
+#include "collector/jit/jvm_attachment.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,10 +24,10 @@ enum {
 	KNOCK_MILLISECONDS = 5,
 };
 
-bool visit_init(struct visit *visit, uint32_t pid)
+bool jvm_attachment_init(struct jvm_attachment *attachment, uint32_t pid)
 {
-	*visit = (struct visit){ .scratch = SCRATCH_NONE };
-	return jvm_init(&visit->jvm, pid);
+	*attachment = (struct jvm_attachment){ .tmpdir = TMPDIR_NONE };
+	return jvm_init(&attachment->jvm, pid);
 }
 
 struct connection {
@@ -73,11 +73,12 @@ static struct error *connect_to(const struct jvm *jvm, int *fd)
 	return NULL;
 }
 
-struct error *visit_check_listener(const struct visit *visit, bool *is_listening)
+struct error *jvm_attachment_check_listener(const struct jvm_attachment *attachment,
+					    bool *is_listening)
 {
 	AUTO_CLOSE int fd = -1;
 
-	TRY(connect_to(&visit->jvm, &fd));
+	TRY(connect_to(&attachment->jvm, &fd));
 	*is_listening = fd >= 0;
 	return NULL;
 }
@@ -90,23 +91,23 @@ static const char *trigger_name(const struct jvm *jvm, char name[NAME_SIZE])
 
 static struct error *make_trigger(void *context)
 {
-	struct visit *visit = context;
+	struct jvm_attachment *attachment = context;
 	char name[NAME_SIZE];
 
-	AUTO_CLOSE int fd = openat(visit->jvm.tmp, trigger_name(&visit->jvm, name),
+	AUTO_CLOSE int fd = openat(attachment->jvm.tmp, trigger_name(&attachment->jvm, name),
 				   O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-	visit->has_trigger = fd >= 0;
+	attachment->has_trigger = fd >= 0;
 	return fd < 0 ? error_errno(errno, "cannot create its /tmp/%s", name) : NULL;
 }
 
 static struct error *remove_trigger(void *context)
 {
-	struct visit *visit = context;
+	struct jvm_attachment *attachment = context;
 	char name[NAME_SIZE];
 
-	if (visit->has_trigger)
-		unlinkat(visit->jvm.tmp, trigger_name(&visit->jvm, name), 0);
-	visit->has_trigger = false;
+	if (attachment->has_trigger)
+		unlinkat(attachment->jvm.tmp, trigger_name(&attachment->jvm, name), 0);
+	attachment->has_trigger = false;
 	return NULL;
 }
 
@@ -119,24 +120,24 @@ static bool has_socket_file(const struct jvm *jvm)
 	return fstatat(jvm->tmp, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-struct error *visit_knock(struct visit *visit)
+struct error *jvm_attachment_start_listener(struct jvm_attachment *attachment)
 {
-	const struct jvm *jvm = &visit->jvm;
+	const struct jvm *jvm = &attachment->jvm;
 	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + TIMEOUT;
 
-	/* It may think it listens there, and would answer the signal with a thread dump. */
+	/* A JVM whose listener has started would answer the signal with a thread dump. */
 	if (has_socket_file(jvm))
 		return error_new("its /tmp/.java_pid%u does not lead to it", jvm->own_pid);
-	TRY(run_as(jvm->user, make_trigger, visit));
+	TRY(run_as(jvm->user, make_trigger, attachment));
 	if (syscall(SYS_pidfd_send_signal, jvm->pidfd, SIGQUIT, NULL, 0) < 0)
 		return error_errno(errno, "cannot signal it");
 
-	/* After a failure the trigger stays, for the signal may yet be handled. */
+	/* After a failure the trigger file stays, since the signal may still arrive. */
 	for (;;) {
 		bool is_listening;
-		TRY(visit_check_listener(visit, &is_listening));
+		TRY(jvm_attachment_check_listener(attachment, &is_listening));
 		if (is_listening)
-			return run_as(jvm->user, remove_trigger, visit);
+			return run_as(jvm->user, remove_trigger, attachment);
 		if (jvm_has_ended(jvm) || clock_now(CLOCK_MONOTONIC) > deadline)
 			return error_new("it did not start to listen");
 		poll(NULL, 0, KNOCK_MILLISECONDS);
@@ -159,7 +160,7 @@ static struct error *read_reply(int fd, char *reply, size_t size)
 	return NULL;
 }
 
-static struct error *tell_agent(const struct jvm *jvm, const char *option)
+static struct error *send_load_command(const struct jvm *jvm, const char *option)
 {
 	const char *const words[] = { "1", "load", jvm->agent, "true", option };
 	AUTO_BUFFER struct buffer request = { 0 };
@@ -178,7 +179,7 @@ static struct error *tell_agent(const struct jvm *jvm, const char *option)
 	if (!*reply)
 		return error_new("it closed the connection without an answer");
 
-	/* The status of the request, and then the agent's, which JDK 8 gives bare. */
+	/* The status of the request, and then the agent's, which JDK 8 sends without a label. */
 	if (text_starts_with(reply, "0\nreturn code: 0\n") || strcmp(reply, "0\n0\n") == 0)
 		return NULL;
 	for (char *end = reply; (end = strchr(end, '\n'));)
@@ -200,57 +201,59 @@ static bool can_read_original(const struct jvm *jvm, const struct agent *agent)
 }
 
 struct installation {
-	struct visit *visit;
+	struct jvm_attachment *attachment;
 	const struct agent *agent;
 };
 
 static struct error *install_agent(void *context)
 {
 	const struct installation *installation = context;
-	struct scratch *scratch = &installation->visit->scratch;
-	struct jvm *jvm = &installation->visit->jvm;
+	struct tmpdir *tmpdir = &installation->attachment->tmpdir;
+	struct jvm *jvm = &installation->attachment->jvm;
 
-	TRY(error_context(scratch_create(scratch, jvm->tmp, S_IRWXU), "its /tmp"));
+	TRY(error_context(tmpdir_create(tmpdir, jvm->tmp, S_IRWXU), "its /tmp"));
 	if (*jvm->agent)
 		return NULL;
-	snprintf(jvm->agent, sizeof(jvm->agent), "/tmp/%s/" AGENT_NAME, scratch->name);
-	return agent_copy(installation->agent, scratch->fd);
+	snprintf(jvm->agent, sizeof(jvm->agent), "/tmp/%s/" AGENT_NAME, tmpdir->name);
+	return agent_copy(installation->agent, tmpdir->fd);
 }
 
-struct error *visit_begin(struct visit *visit, const struct agent *agent)
+struct error *jvm_attachment_begin(struct jvm_attachment *attachment, const struct agent *agent)
 {
-	struct jvm *jvm = &visit->jvm;
-	char directory[sizeof("/tmp/") + sizeof(visit->scratch.name)];
+	struct jvm *jvm = &attachment->jvm;
+	char directory[sizeof("/tmp/") + sizeof(attachment->tmpdir.name)];
 
 	/* The loader knows a library by its name even once deleted, so none is loaded twice. */
 	if (!*jvm->agent && can_read_original(jvm, agent))
 		memcpy(jvm->agent, agent->path, sizeof(jvm->agent));
-	TRY(run_as(jvm->user, install_agent, &(struct installation){ visit, agent }));
+	TRY(run_as(jvm->user, install_agent, &(struct installation){ attachment, agent }));
 
-	snprintf(directory, sizeof(directory), "/tmp/%s", visit->scratch.name);
-	visit->may_be_writing = true;
-	return tell_agent(jvm, directory);
+	snprintf(directory, sizeof(directory), "/tmp/%s", attachment->tmpdir.name);
+	attachment->may_be_writing = true;
+	return send_load_command(jvm, directory);
 }
 
 static struct error *remove_files(void *context)
 {
-	struct visit *visit = context;
+	struct jvm_attachment *attachment = context;
 
-	scratch_remove(&visit->scratch);
-	return remove_trigger(visit);
+	tmpdir_remove(&attachment->tmpdir);
+	return remove_trigger(attachment);
 }
 
-struct error *visit_end(struct visit *visit)
+struct error *jvm_attachment_end(struct jvm_attachment *attachment)
 {
-	struct error *err = visit->may_be_writing ? tell_agent(&visit->jvm, "stop") : NULL;
-	if (jvm_has_ended(&visit->jvm))
+	struct error *err =
+		attachment->may_be_writing ? send_load_command(&attachment->jvm, "stop") : NULL;
+	if (jvm_has_ended(&attachment->jvm))
 		error_destroy(TAKE(err));
 	err = error_context(err, "cannot stop the JVM agent");
 
-	if (visit->has_trigger || visit->scratch.fd >= 0)
-		err = error_first(err, error_context(run_as(visit->jvm.user, remove_files, visit),
-						     "cannot remove hotbin's files from its /tmp"));
-	scratch_close(&visit->scratch);
-	jvm_deinit(&visit->jvm);
+	if (attachment->has_trigger || attachment->tmpdir.fd >= 0)
+		err = error_first(
+			err, error_context(run_as(attachment->jvm.user, remove_files, attachment),
+					   "cannot remove hotbin's files from its /tmp"));
+	tmpdir_close(&attachment->tmpdir);
+	jvm_deinit(&attachment->jvm);
 	return err;
 }
