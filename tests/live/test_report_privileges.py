@@ -75,6 +75,12 @@ def test_outputs_belong_to_the_caller():
     }
 
 
+def test_only_elf_files_are_opened_for_a_report_that_shows_no_source():
+    record_private_program()
+    Path("vault/secret").write_text(MARKER)
+    assert "cannot be opened: Exec format error" in hotbin("report", "--by=line").stderr
+
+
 def test_both_sides_of_a_comparison_may_be_private():
     record_private_program("-s")
     exact.record(str(Path("vault/secret").absolute()))

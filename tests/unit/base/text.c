@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libbase/text.h"
 
+#include "libbase/json.h"
 #include "libbase/suggestions.h"
 #include "tests/unit/support.h"
 
@@ -102,6 +103,35 @@ static void the_nearest_names_come_first_and_once(void **state)
 	check_suggestion("", "");
 }
 
+static void width_is_in_terminal_columns(void **state)
+{
+	(void)state;
+	assert_int_equal(text_width("plain", 4), 4);
+	assert_int_equal(text_width("日本x", strlen("日本x")), 5);
+	assert_int_equal(text_width("e\xcc\x81", 3), 1);
+	assert_int_equal(text_width("\xe6\x97", 2), 2);
+}
+
+static void json_has_its_commas_lines_and_escapes(void **state)
+{
+	(void)state;
+	AUTO_BUFFER struct buffer out = { 0 };
+	struct json json = json_writer(&out, JSON_SPACED);
+
+	json_begin_object(&json, NULL);
+	json_set_multiline(&json);
+	json_begin_array(&json, "empty");
+	json_set_multiline(&json);
+	json_end_array(&json);
+	json_begin_array(&json, "texts");
+	json_write_string(&json, NULL, "\"\n");
+	json_write_escaped(&json, NULL, "\t");
+	json_end_array(&json);
+	json_end_object(&json);
+	assert_string_equal(buffer_text(&out),
+			    "{\n  \"empty\": [],\n  \"texts\": [\"\\\"\\\\x0a\", \"\\t\"]\n}");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -109,6 +139,8 @@ int main(void)
 		cmocka_unit_test(safe_text_needs_no_second_pass),
 		cmocka_unit_test(shell_words_are_quoted_only_as_needed),
 		cmocka_unit_test(numbers_are_read_whole_or_not_at_all),
+		cmocka_unit_test(width_is_in_terminal_columns),
+		cmocka_unit_test(json_has_its_commas_lines_and_escapes),
 		cmocka_unit_test(paths_come_apart),
 		cmocka_unit_test(the_nearest_names_come_first_and_once),
 	};
