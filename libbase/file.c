@@ -80,18 +80,25 @@ bool file_stat_regular(const char *path, struct stat *status)
 	return fd >= 0;
 }
 
-/* This also resolves links in /proc/self/fd, which in the broker would name other files. */
+/*
+ * Unlike realpath(), this allocates nothing, and resolves a link in /proc/self/fd without the right
+ * to search the file's directories. In the broker, such a link would name another file.
+ */
 static bool real_path_by_descriptor(const char *path, char resolved[PATH_MAX])
 {
 	AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
 	ssize_t length =
 		handle < 0 ? -1 : readlink(file_fd_path(handle).text, resolved, PATH_MAX - 1);
 	resolved[MAX(length, 0)] = '\0';
-	return length > 0;
+	return *resolved == '/';
 }
 
 bool file_real_path(const char *path, char resolved[PATH_MAX])
 {
+	if (real_path_by_descriptor(path, resolved))
+		return true;
+
+	/* /proc may not be mounted. */
 	AUTO_FREE char *found = canonicalize_file_name(path);
 	if (found && snprintf(resolved, PATH_MAX, "%s", found) < PATH_MAX)
 		return true;
@@ -99,8 +106,6 @@ bool file_real_path(const char *path, char resolved[PATH_MAX])
 		errno = ENAMETOOLONG;
 	if (!broker_can_retry())
 		return false;
-	if (real_path_by_descriptor(path, resolved))
-		return true;
 
 	struct broker_reply reply;
 	struct error *err = broker_call(

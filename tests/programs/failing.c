@@ -12,6 +12,7 @@
 #define _GNU_SOURCE
 #endif
 #include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -27,6 +28,7 @@ void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *old, size_t size);
 
 static pid_t victim;
+static int counts_file = -1;
 static size_t failing_allocation, failing_write, longest_write;
 static atomic_size_t allocations, writes;
 
@@ -43,18 +45,20 @@ __attribute__((constructor)) static void begin(void)
 	failing_allocation = setting("FAIL_ALLOCATION");
 	failing_write = setting("FAIL_WRITE");
 	longest_write = setting("SHORT_WRITES");
+	/* It is opened now, because a report that root runs has dropped its privileges by exit. */
+	const char *path = getenv("FAULT_COUNTS");
+	if (path)
+		counts_file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	victim = getpid();
 }
 
 __attribute__((destructor)) static void end(void)
 {
-	const char *path = getenv("FAULT_COUNTS");
-	if (victim != getpid() || !path)
+	if (victim != getpid() || counts_file < 0)
 		return;
 	victim = 0;
-	FILE *file = fopen(path, "w");
-	fprintf(file, "%zu %zu\n", (size_t)allocations, (size_t)writes);
-	fclose(file);
+	if (ftruncate(counts_file, 0) == 0)
+		dprintf(counts_file, "%zu %zu\n", (size_t)allocations, (size_t)writes);
 }
 
 static bool allocation_fails(void)
