@@ -183,7 +183,8 @@ static struct error *try_recorded(struct binary *binary, const char *path,
 	return attempt(binary, NULL, path, open_error);
 }
 
-PRINTF_LIKE(2, 3) static struct error *try_usual(struct binary *binary, const char *format, ...)
+PRINTF_LIKE(2, 3)
+static struct error *try_standard_path(struct binary *binary, const char *format, ...)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
 	va_list args;
@@ -197,7 +198,7 @@ PRINTF_LIKE(2, 3) static struct error *try_usual(struct binary *binary, const ch
 /* Where distributions and `make install` put it: what comes before the release, and after. */
 static struct error *try_kernel(struct binary *binary, struct error **open_error)
 {
-	static const char *const places[][2] = {
+	static const char *const affixes[][2] = {
 		{ "/usr/lib/debug/boot/vmlinux-", "" },
 		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
 		{ "/lib/modules/", "/build/vmlinux" },
@@ -207,13 +208,14 @@ static struct error *try_kernel(struct binary *binary, struct error **open_error
 	FOR_EACH_DEFINED(run, &profile->runs) {
 		if (run->vmlinux)
 			TRY(try_recorded(binary, profile_text(profile, run->vmlinux), open_error));
-		for (size_t i = 0; i < ARRAY_COUNT(places); i++)
-			TRY(try_usual(binary, "%s%s%s", places[i][0],
-				      profile_text(profile, run->kernel_release), places[i][1]));
+		for (size_t i = 0; i < ARRAY_COUNT(affixes); i++)
+			TRY(try_standard_path(binary, "%s%s%s", affixes[i][0],
+					      profile_text(profile, run->kernel_release),
+					      affixes[i][1]));
 	}
 	const char *build_id = recorded_build_id(binary);
-	return try_usual(binary, "/usr/lib/debug/.build-id/%.2s/%s.debug", build_id,
-			 build_id + strnlen(build_id, 2));
+	return try_standard_path(binary, "/usr/lib/debug/.build-id/%.2s/%s.debug", build_id,
+				 build_id + strnlen(build_id, 2));
 }
 
 /* Gives NULL without an archive. */
@@ -284,7 +286,7 @@ static struct error *explain_unidentified(const struct binary *binary)
 	return error_hint(err, "import with --binary FILE, or record again");
 }
 
-static struct error *explain_refusal(struct error *err)
+static struct error *add_open_hint(struct error *err)
 {
 	if (err && err->errnum == EACCES)
 		return error_hint(
@@ -317,7 +319,7 @@ struct error *binary_open(struct binary *binary, const struct profile *profile, 
 
 	/* Opening it once more gives the reason, and leaves a changed file open to be seen. */
 	if (recorded_image(binary)->kind != IMAGE_KERNEL)
-		return explain_refusal(open_checked(binary, NULL, recorded_path(binary)));
+		return add_open_hint(open_checked(binary, NULL, recorded_path(binary)));
 	binary->path = recorded_path(binary);
 	binary->is_absent = !open_error;
 	if (!recorded_image(binary)->build_id)

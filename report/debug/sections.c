@@ -17,7 +17,7 @@ static const char section_names[SECTION_KINDS][NAME_BYTES] = {
 	[SECTION_RNGLISTS] = ".debug_rnglists",
 };
 
-/* The start of the made-up file. */
+/* The start of the synthetic file. */
 struct head {
 	Elf64_Ehdr header;
 	Elf64_Shdr null_section;
@@ -28,11 +28,11 @@ struct head {
 };
 
 /*
- * After the head come the unpacked sections, then the whole real file, then a page of zeroes that
- * ends any string that a damaged file leaves open.
+ * After the head come the decompressed sections, then the whole real file, then a page of zeroes
+ * that ends any string that a damaged file leaves open.
  */
 struct section_layout {
-	struct packed_section packed[SECTION_KINDS];
+	struct compressed_section compressed[SECTION_KINDS];
 	uint64_t offsets[SECTION_KINDS];
 	uint64_t file_offset;
 	uint64_t size;
@@ -45,19 +45,19 @@ static struct error *plan(const struct elf_file *file, struct section_layout *la
 		const struct elf_section *section =
 			elf_file_debug_section(file, section_names[kind]);
 		if (section)
-			TRY(unpack_examine(file, section, &layout->packed[kind]));
+			TRY(decompress_examine(file, section, &layout->compressed[kind]));
 		layout->offsets[kind] = end;
-		if (layout->packed[kind].packing != PACKING_NONE)
-			end += layout->packed[kind].size + 1;
+		if (layout->compressed[kind].compression != COMPRESSION_NONE)
+			end += layout->compressed[kind].size + 1;
 	}
 
 	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
 	layout->file_offset = roundup(end, page);
 	layout->size = layout->file_offset + roundup(file->size, page) + page;
 	for (size_t kind = 0; kind < SECTION_KINDS; kind++)
-		if (layout->packed[kind].packing == PACKING_NONE)
+		if (layout->compressed[kind].compression == COMPRESSION_NONE)
 			layout->offsets[kind] =
-				layout->file_offset + layout->packed[kind].extent.offset.value;
+				layout->file_offset + layout->compressed[kind].extent.offset.value;
 	return layout->size == (size_t)layout->size ? NULL : error_new("it is too large");
 }
 
@@ -75,7 +75,7 @@ static struct error *map(struct debug_sections *sections, const struct elf_file 
 		 MAP_PRIVATE | MAP_FIXED, file->source->fd, 0) == MAP_FAILED)
 		return error_errno(errno, "it cannot be mapped");
 
-	/* Only a hint: it spares unpacking most of its page faults. */
+	/* Only a hint: it spares decompressing most of its page faults. */
 	madvise(memory, (size_t)layout->file_offset, MADV_HUGEPAGE);
 	return NULL;
 }
@@ -83,20 +83,20 @@ static struct error *map(struct debug_sections *sections, const struct elf_file 
 static struct error *fill(struct debug_sections *sections, const struct section_layout *layout)
 {
 	const uint8_t *file = sections->memory + layout->file_offset;
-	struct unpack_job jobs[SECTION_KINDS];
+	struct decompress_job jobs[SECTION_KINDS];
 	size_t count = 0;
 	for (size_t kind = 0; kind < SECTION_KINDS; kind++) {
-		const struct packed_section *packed = &layout->packed[kind];
+		const struct compressed_section *compressed = &layout->compressed[kind];
 		uint8_t *bytes = sections->memory + layout->offsets[kind];
-		sections->content[kind] = cursor_over(bytes, (size_t)packed->size);
-		if (packed->packing == PACKING_NONE)
+		sections->content[kind] = cursor_over(bytes, (size_t)compressed->size);
+		if (compressed->compression == COMPRESSION_NONE)
 			continue;
-		struct cursor from = cursor_over(file + packed->extent.offset.value,
-						 (size_t)packed->extent.size);
-		jobs[count++] =
-			(struct unpack_job){ packed->packing, from, bytes, (size_t)packed->size };
+		struct cursor from = cursor_over(file + compressed->extent.offset.value,
+						 (size_t)compressed->extent.size);
+		jobs[count++] = (struct decompress_job){ compressed->compression, from, bytes,
+							 (size_t)compressed->size };
 	}
-	return unpack_all(jobs, count);
+	return decompress_all(jobs, count);
 }
 
 static void write_head(struct head *head, const struct elf_file *file,
@@ -122,7 +122,7 @@ static void write_head(struct head *head, const struct elf_file *file,
 		head->sections[kind] = (Elf64_Shdr){ .sh_name = 1 + kind * NAME_BYTES,
 						     .sh_type = SHT_PROGBITS,
 						     .sh_offset = layout->offsets[kind],
-						     .sh_size = layout->packed[kind].size };
+						     .sh_size = layout->compressed[kind].size };
 }
 
 /* By sections, since the segment that holds code may start at address 0. */

@@ -3,7 +3,7 @@
  * The debug sections of a file that lines and inlined calls need, ready to read.
  *
  * libdw inflates every debug section of a file that it is given, one by one. So it is given a
- * made-up file in memory, which has only these sections, unpacked. That file has no link to a
+ * synthetic file in memory, which has only these sections, decompressed. That file has no link to a
  * supplement either, so libdw never searches for one. Plain sections are mapped, not read.
  */
 #pragma once

@@ -197,20 +197,20 @@ static struct error *add_chain(struct units *units, struct unit_content *content
 	if (!row && !scope)
 		return NULL;
 
-	struct line_row place = row ? *row : (struct line_row){ .file = UINT32_MAX };
+	struct line_row location = row ? *row : (struct line_row){ .file = UINT32_MAX };
 	do {
 		struct position position = { .function = "",
-					     .line = place.line,
-					     .discriminator = place.discriminator };
-		TRY(line_header_path(&content->lines.header, place.file, &units->paths,
+					     .line = location.line,
+					     .discriminator = location.discriminator };
+		TRY(line_header_path(&content->lines.header, location.file, &units->paths,
 				     &position.file));
 		if (scope) {
 			position.function = scope->name;
 			position.symbol_address = scope->symbol_address;
 			position.function_line = scope->declaration_line;
-			place = (struct line_row){ .file = scope->call_file,
-						   .line = scope->call_line,
-						   .discriminator = scope->call_discriminator };
+			location = (struct line_row){ .file = scope->call_file,
+						      .line = scope->call_line,
+						      .discriminator = scope->call_discriminator };
 			scope = scopes_caller(&content->scopes, scope);
 		}
 		TRY(vector_push(&positions->all, position));

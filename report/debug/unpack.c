@@ -13,33 +13,33 @@
 
 #define UNPACKED_MAX_BYTES (UINT64_C(16) << 30)
 
-/* Less than this is unpacked sooner than a thread starts. */
+/* Less than this is decompressed sooner than a thread starts. */
 #define THREAD_MIN_BYTES (256 * KIB)
 
-static enum packing read_elf_header(const struct elf_file *file, struct cursor *header,
-				    uint64_t *size)
+static enum compression read_elf_header(const struct elf_file *file, struct cursor *header,
+					uint64_t *size)
 {
 	uint32_t type = (uint32_t)elf_file_word(file, header);
 	*size = elf_file_word(file, header);
 	elf_file_word(file, header); /* the alignment */
 	if (type == ELFCOMPRESS_ZLIB)
-		return PACKING_ZLIB;
-	return type == ELFCOMPRESS_ZSTD ? PACKING_ZSTD : PACKING_NONE;
+		return COMPRESSION_ZLIB;
+	return type == ELFCOMPRESS_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_NONE;
 }
 
 /* The older form, which Go wrote until 1.19. */
-static enum packing read_gnu_header(struct cursor *header, uint64_t *size)
+static enum compression read_gnu_header(struct cursor *header, uint64_t *size)
 {
 	const void *magic = cursor_bytes(header, 4);
 	*size = __builtin_bswap64(cursor_u64(header));
-	return magic && memcmp(magic, "ZLIB", 4) == 0 ? PACKING_ZLIB : PACKING_NONE;
+	return magic && memcmp(magic, "ZLIB", 4) == 0 ? COMPRESSION_ZLIB : COMPRESSION_NONE;
 }
 
-struct error *unpack_examine(const struct elf_file *file, const struct elf_section *section,
-			     struct packed_section *packed)
+struct error *decompress_examine(const struct elf_file *file, const struct elf_section *section,
+				 struct compressed_section *compressed)
 {
 	struct elf_extent extent = elf_section_extent(section);
-	*packed = (struct packed_section){ .extent = extent, .size = extent.size };
+	*compressed = (struct compressed_section){ .extent = extent, .size = extent.size };
 	if (!elf_file_holds(file, extent))
 		return error_new("the section %s is cut short", section->name);
 
@@ -51,18 +51,19 @@ struct error *unpack_examine(const struct elf_file *file, const struct elf_secti
 	size_t size = (size_t)MIN(extent.size, sizeof(bytes));
 	struct cursor header =
 		cursor_over(bytes, elf_file_read(file, extent.offset, bytes, size) ? size : 0);
-	packed->packing = is_gnu ? read_gnu_header(&header, &packed->size)
-				 : read_elf_header(file, &header, &packed->size);
-	if (header.failed || packed->packing == PACKING_NONE || packed->size > UNPACKED_MAX_BYTES)
+	compressed->compression = is_gnu ? read_gnu_header(&header, &compressed->size)
+					 : read_elf_header(file, &header, &compressed->size);
+	if (header.failed || compressed->compression == COMPRESSION_NONE ||
+	    compressed->size > UNPACKED_MAX_BYTES)
 		return error_new("the section %s is compressed in an unknown way", section->name);
-	packed->extent.offset.value += size - header.left;
-	packed->extent.size -= size - header.left;
+	compressed->extent.offset.value += size - header.left;
+	compressed->extent.size -= size - header.left;
 	return NULL;
 }
 
-static bool unpack(const struct unpack_job *job)
+static bool decompress(const struct decompress_job *job)
 {
-	if (job->packing == PACKING_ZSTD)
+	if (job->compression == COMPRESSION_ZSTD)
 		return ZSTD_decompress(job->to, job->size, job->from.at, job->from.left) ==
 		       job->size;
 
@@ -77,7 +78,7 @@ static bool unpack(const struct unpack_job *job)
 }
 
 struct worker {
-	const struct unpack_job *job;
+	const struct decompress_job *job;
 	pthread_t thread;
 	bool has_thread;
 	bool succeeded;
@@ -86,11 +87,11 @@ struct worker {
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
-	worker->succeeded = unpack(worker->job);
+	worker->succeeded = decompress(worker->job);
 	return NULL;
 }
 
-struct error *unpack_all(const struct unpack_job *jobs, size_t count)
+struct error *decompress_all(const struct decompress_job *jobs, size_t count)
 {
 	if (!count)
 		return NULL;

@@ -4,29 +4,29 @@
 
 #include "libimage/elf/file.h"
 
-enum packing {
-	PACKING_NONE,
-	PACKING_ZLIB,
-	PACKING_ZSTD,
+enum compression {
+	COMPRESSION_NONE,
+	COMPRESSION_ZLIB,
+	COMPRESSION_ZSTD,
 };
 
-struct packed_section {
-	enum packing packing;
+struct compressed_section {
+	enum compression compression;
 	struct elf_extent extent; /* without the header of the compression */
-	uint64_t size;		  /* when unpacked */
+	uint64_t size;		  /* when decompressed */
 };
 
 /* Reads how a section is stored, and checks that the file holds all of it. */
-MUST_CHECK struct error *unpack_examine(const struct elf_file *file,
-					const struct elf_section *section,
-					struct packed_section *packed);
+MUST_CHECK struct error *decompress_examine(const struct elf_file *file,
+					    const struct elf_section *section,
+					    struct compressed_section *compressed);
 
-struct unpack_job {
-	enum packing packing;
+struct decompress_job {
+	enum compression compression;
 	struct cursor from;
 	uint8_t *to;
 	size_t size;
 };
 
 /* Fails unless each job gives exactly its size. Put the largest first. */
-MUST_CHECK struct error *unpack_all(const struct unpack_job *jobs, size_t count);
+MUST_CHECK struct error *decompress_all(const struct decompress_job *jobs, size_t count);
