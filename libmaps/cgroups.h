@@ -20,15 +20,18 @@ struct cgroups {
 
 void cgroups_deinit(struct cgroups *cgroups);
 
-/* For a group that the kernel has announced. It may be gone before its first sample is used. */
+/*
+ * Adds a cgroup from a PERF_RECORD_CGROUP. It may be deleted before its first sample is processed.
+ */
 MUST_CHECK struct error *cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path);
 
 /*
- * Gives a group's path within its hierarchy, or "" if it is not known. The result lasts until the
- * next call. Unless `tid` is 0, a new id is sought on this machine, starting with that thread.
+ * Gives a cgroup's path within its hierarchy, or "" if it is not known. The result is valid until
+ * the next call. Unless `tid` is 0, an unknown id is looked up on this machine: first in
+ * /proc/TID/cgroup, and then in the whole hierarchy.
  */
 MUST_CHECK struct error *cgroups_path(struct cgroups *cgroups, uint64_t id, uint32_t tid,
 				      const char **path);
 
-/* Opens a group for perf_event_open(). `path` is within the hierarchy, or the directory. */
+/* Opens a cgroup for perf_event_open(). `path` may include the mount point, or leave it out. */
 MUST_CHECK struct error *cgroup_open(const char *path, int *fd);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * The first level of the image cache. A mapping is immutable and reference-counted. Processes share
- * one only when its full path, start, end, offset and file all agree: JVMs put anonymous regions of
- * different sizes at one address, and sharing those would lose the samples in the longer one's
- * tail.
+ * one only when its path, start, end, offset and file all agree. The end matters because JVMs put
+ * anonymous regions of different sizes at one address, and sharing those would lose the samples in
+ * the longer one's tail.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 enum mapping_kind {
 	MAPPING_FILE,
 	MAPPING_VDSO,
-	MAPPING_ANONYMOUS, /* shares its range only: names for generated code are per process */
+	MAPPING_ANONYMOUS, /* only the range is shared; JIT symbols are per process */
 	MAPPING_JITDUMP,   /* no code: a runtime maps the file only to make it known */
 };
 
@@ -31,8 +31,8 @@ struct mapping {
 	uint64_t serial;	/* never used for another mapping of this cache */
 	struct image *image;	/* NULL where there is no ELF file */
 	char *problem;		/* why a file has no image */
-	const char *local_path; /* the finder's; may be NULL */
-	bool lacked_descriptor; /* a jitdump was not opened for want of one */
+	const char *local_path; /* set by the image_finder; may be NULL */
+	bool lacked_descriptor; /* a jitdump was not opened: no descriptor was free */
 	int dump_fd;		/* a jitdump, or -1 */
 	struct mapping_cache *cache;
 	size_t references;
@@ -54,8 +54,8 @@ struct mapping_cache {
 void mapping_cache_deinit(struct mapping_cache *cache);
 
 /*
- * Finds or makes the mapping, opens its file, and holds it for the caller. A file that cannot be
- * used is no failure: its mapping has a `problem` in place of an image.
+ * Finds or creates the mapping, opens its file, and gives the caller a reference. An unusable file
+ * is not an error: its mapping has a `problem` instead of an image.
  */
 MUST_CHECK struct error *mapping_cache_get(struct mapping_cache *cache,
 					   const struct mmap_event *report,
@@ -63,7 +63,7 @@ MUST_CHECK struct error *mapping_cache_get(struct mapping_cache *cache,
 
 struct mapping *mapping_ref(struct mapping *mapping);
 
-/* Releasing NULL does nothing. */
+/* Accepts NULL. */
 void mapping_unref(struct mapping *mapping);
 
 /* Besides anonymous memory, a JIT may use a scratch file that it maps twice. */
@@ -73,7 +73,7 @@ static inline bool mapping_may_hold_jit_code(const struct mapping *mapping)
 	       (mapping->kind == MAPPING_FILE && !mapping->image && mapping->path[0] == '/');
 }
 
-/* Right for any part that is left of the mapping, since it goes by the original start. */
+/* Also correct after later mappings have trimmed this one, since it uses the original start. */
 static inline struct file_offset mapping_file_offset(const struct mapping *mapping,
 						     struct runtime_addr address)
 {

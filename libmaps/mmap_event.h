@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* What the kernel says about a new executable mapping, in a record or under /proc. */
+/* A new executable mapping, from a PERF_RECORD_MMAP2 or from /proc/PID/maps. */
 #pragma once
 
 #include "libimage/image.h"

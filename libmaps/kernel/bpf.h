@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Asks the kernel about its BPF programs. Only a user with CAP_SYS_ADMIN is told. */
+/* Queries the kernel's BPF programs, which requires CAP_SYS_ADMIN. */
 #pragma once
 
 #include "libbase/address.h"
@@ -16,5 +16,5 @@ typedef TABLE(struct runtime_addr, struct bpf_function) bpf_function_table;
 /* False only if the kernel says that there is none. */
 bool bpf_may_have_programs(void);
 
-/* Adds the compiled functions that the kernel tells of. */
+/* Adds the JIT-compiled functions of all loaded programs. */
 MUST_CHECK struct error *bpf_list_functions(bpf_function_table *functions);

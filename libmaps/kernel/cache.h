@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Keeps one block of bytes for the rest of the boot. Kernel addresses are secret, and a planted
- * file would give wrong names, so only a directory and a file that are this user's alone are used.
- * Nothing here fails aloud: without the cache, a run is only slower.
+ * Caches the kernel's symbol table in a file until the next boot. Kernel addresses are secret, and
+ * a planted file would give wrong names, so the directory and the file must be private to this
+ * user. No failure is reported: without the cache, a run is only slower.
  */
 #pragma once
 
@@ -23,7 +23,7 @@ struct kernel_cache {
 
 #define KERNEL_CACHE_NONE ((struct kernel_cache){ .directory = -1 })
 
-/* Makes the directory if need be. NULL means the user's usual one. */
+/* Creates the directory if needed. NULL means $XDG_RUNTIME_DIR/hotbin, or else /tmp/hotbin-UID. */
 void kernel_cache_open(struct kernel_cache *cache, const char *directory,
 		       const struct kernel_cache_key *key);
 void kernel_cache_close(struct kernel_cache *cache);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Tells a CPU that waits for work from one whose idle task is serving an interrupt. */
+/* Distinguishes a CPU that is idle from one whose idle task is serving an interrupt. */
 #pragma once
 
 #include <stdbool.h>

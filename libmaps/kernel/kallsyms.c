@@ -18,8 +18,8 @@ void kallsyms_close(struct kallsyms *reader)
 		fclose(TAKE(reader->file));
 }
 
-/* The linker script's marks, such as __sched_text_start, share an address with a function. */
-static bool is_mark(const char *name)
+/* The linker script's markers, such as __sched_text_start, share an address with a function. */
+static bool is_section_marker(const char *name)
 {
 	return name[0] == '_' && (text_ends_with(name, "_text_start") ||
 				  text_ends_with(name, "_text_end") || strcmp(name, "_text") == 0 ||
@@ -28,7 +28,7 @@ static bool is_mark(const char *name)
 
 static enum alias_rank rank_of(char type, const char *name)
 {
-	if (is_mark(name))
+	if (is_section_marker(name))
 		return ALIAS_LABEL;
 	if (type == 'T')
 		return ALIAS_GLOBAL;

@@ -6,83 +6,83 @@
 #include "libmaps/kernel/bpf.h"
 #include "libmaps/kernel/kallsyms.h"
 
-/* Code of unknown size reaches to the next, but what lies far behind it may be anything. */
+/* Code of unknown size is assumed to extend to the next symbol, but no further than this. */
 #define LISTED_MAX_BYTES 4096
 
-/* How old a listing may grow where records do not keep it up to date. */
-#define PAUSE_FOR_KNOWN SECOND
-#define PAUSE_FOR_UNKNOWN (30 * SECOND) /* some code is never listed, such as seccomp filters */
+/* How often kallsyms is read again, when records do not cover all tasks. */
+#define REFRESH_IF_FOUND SECOND
+#define REFRESH_IF_MISSING (30 * SECOND) /* some code is never listed, such as seccomp filters */
 
 static const char *const images[] = { "[bpf]", "[__builtin__ftrace]", "[__builtin__kprobes]" };
 
-void kernel_ksymbols_deinit(struct kernel_ksymbols *generated)
+void kernel_ksymbols_deinit(struct kernel_ksymbols *ksymbols)
 {
-	range_map_deinit(&generated->reported);
-	range_map_deinit(&generated->listed);
+	range_map_deinit(&ksymbols->reported);
+	range_map_deinit(&ksymbols->listed);
 }
 
-void kernel_ksymbols_invalidate(struct kernel_ksymbols *generated)
+void kernel_ksymbols_invalidate(struct kernel_ksymbols *ksymbols)
 {
-	kernel_ksymbols_deinit(generated);
-	generated->is_listed = false;
+	kernel_ksymbols_deinit(ksymbols);
+	ksymbols->is_listed = false;
 }
 
-void kernel_ksymbols_expect(struct kernel_ksymbols *generated, uint64_t time)
+void kernel_ksymbols_expect(struct kernel_ksymbols *ksymbols, uint64_t time)
 {
-	generated->changed_at = MAX(generated->changed_at, time);
+	ksymbols->changed_at = MAX(ksymbols->changed_at, time);
 }
 
-static bool is_same_code(const struct kernel_region *code, const struct ksymbol_event *report)
+static bool is_same_code(const struct kernel_region *code, const struct ksymbol_event *event)
 {
-	return code->start.value == report->start.value && strcmp(code->name, report->name) == 0;
+	return code->start.value == event->start.value && strcmp(code->name, event->name) == 0;
 }
 
 static struct kernel_region *overlapped(const struct range_map *map,
-					const struct ksymbol_event *report)
+					const struct ksymbol_event *event)
 {
-	const struct range wanted = { report->start, { report->start.value + report->size }, NULL };
+	const struct range wanted = { event->start, { event->start.value + event->size }, NULL };
 	const struct range *range = range_map_find_overlap(map, wanted);
 	return range ? range->value : NULL;
 }
 
-/* Other code in its place was loaded since, and its record came first. */
-static struct error *unload(struct range_map *map, const struct ksymbol_event *report)
+/* If different code is at the address, its load record was applied before this unload. Keep it. */
+static struct error *unload(struct range_map *map, const struct ksymbol_event *event)
 {
-	struct kernel_region *code = overlapped(map, report);
-	if (!code || !is_same_code(code, report))
+	struct kernel_region *code = overlapped(map, event);
+	if (!code || !is_same_code(code, event))
 		return NULL;
 	if (!code->reloads)
-		return kernel_regions_erase(map, report->start, report->size);
+		return kernel_regions_erase(map, event->start, event->size);
 	code->reloads--;
 	return NULL;
 }
 
-struct error *kernel_ksymbols_apply(struct kernel_ksymbols *generated,
-				    const struct ksymbol_event *report, uint64_t time)
+struct error *kernel_ksymbols_apply(struct kernel_ksymbols *ksymbols,
+				    const struct ksymbol_event *event, uint64_t time)
 {
-	if (report->is_unload) {
-		TRY(unload(&generated->listed, report));
-		return unload(&generated->reported, report);
+	if (event->is_unload) {
+		TRY(unload(&ksymbols->listed, event));
+		return unload(&ksymbols->reported, event);
 	}
 
-	struct kernel_region *earlier = overlapped(&generated->reported, report);
-	if (earlier && is_same_code(earlier, report) && generated->has_system_wide_ksymbols) {
+	struct kernel_region *earlier = overlapped(&ksymbols->reported, event);
+	if (earlier && is_same_code(earlier, event) && ksymbols->has_system_wide_ksymbols) {
 		earlier->reloads++;
 		return NULL;
 	}
 	if (!earlier)
-		earlier = overlapped(&generated->listed, report);
+		earlier = overlapped(&ksymbols->listed, event);
 
-	const char *probe_image = text_starts_with(report->name, "ftrace") ? images[1] : images[2];
+	const char *probe_image = text_starts_with(event->name, "ftrace") ? images[1] : images[2];
 	const struct kernel_region code = {
-		.start = report->start,
-		.size = report->size,
-		.generated_in = report->is_bpf ? images[0] : probe_image,
+		.start = event->start,
+		.size = event->size,
+		.generated_in = event->is_bpf ? images[0] : probe_image,
 		.known_at = time,
-		.certain_at = earlier && !is_same_code(earlier, report) ? generated->changed_at : 0,
+		.certain_at = earlier && !is_same_code(earlier, event) ? ksymbols->changed_at : 0,
 	};
-	TRY(kernel_regions_erase(&generated->listed, report->start, report->size));
-	return kernel_regions_add(&generated->reported, &code, report->name);
+	TRY(kernel_regions_erase(&ksymbols->listed, event->start, event->size));
+	return kernel_regions_add(&ksymbols->reported, &code, event->name);
 }
 
 static const char *image_of(const struct kallsyms_symbol *symbol)
@@ -94,18 +94,18 @@ static const char *image_of(const struct kallsyms_symbol *symbol)
 	return NULL;
 }
 
-/* They come in any order, so a new range stops short of those that are there. */
-static uint64_t room_at(const struct range_map *listed, struct runtime_addr start)
+/* kallsyms lists these symbols unsorted, so a new range must stop at the next one already added. */
+static uint64_t estimate_size(const struct range_map *listed, struct runtime_addr start)
 {
 	const uint64_t step = 16; /* finer than the kernel allocates code */
-	uint64_t room = step;
-	for (; room < LISTED_MAX_BYTES; room += step) {
+	uint64_t size = step;
+	for (; size < LISTED_MAX_BYTES; size += step) {
 		const struct range *next =
-			range_map_find(listed, (struct runtime_addr){ start.value + room });
+			range_map_find(listed, (struct runtime_addr){ start.value + size });
 		if (next && next->start.value > start.value)
 			return next->start.value - start.value;
 	}
-	return room;
+	return size;
 }
 
 /*
@@ -120,41 +120,41 @@ static uint64_t certain_size(const struct kernel_region *code)
 	return MIN(code->size, unit - code->start.value % unit);
 }
 
-static struct error *read_listing(struct kernel_ksymbols *generated)
+static struct error *read_listing(struct kernel_ksymbols *ksymbols)
 {
 	AUTO_TABLE bpf_function_table functions = { 0 };
 	TRY(bpf_list_functions(&functions));
 
 	AUTO_KALLSYMS struct kallsyms reader = { 0 };
-	TRY(kallsyms_open(&reader, generated->kallsyms));
+	TRY(kallsyms_open(&reader, ksymbols->kallsyms));
 	for (struct kallsyms_symbol symbol; kallsyms_next(&reader, &symbol);) {
 		struct kernel_region code = { .start = symbol.address,
 					      .generated_in = image_of(&symbol) };
 		if (!code.generated_in || !code.start.value)
 			continue;
 		const struct bpf_function *exact = table_find(&functions, &code.start);
-		code.size = exact ? exact->size : room_at(&generated->listed, code.start);
+		code.size = exact ? exact->size : estimate_size(&ksymbols->listed, code.start);
 		code.doubtful_size = exact ? 0 : code.size - certain_size(&code);
-		TRY(kernel_regions_add(&generated->listed, &code, symbol.name));
+		TRY(kernel_regions_add(&ksymbols->listed, &code, symbol.name));
 	}
 	return kallsyms_check(&reader);
 }
 
-static struct error *renew_listing(struct kernel_ksymbols *generated, uint64_t time)
+static struct error *refresh_listing(struct kernel_ksymbols *ksymbols, uint64_t time)
 {
-	range_map_deinit(&generated->listed);
-	TRY(error_ignore_unless_oom(read_listing(generated)));
-	generated->is_listed = true;
-	generated->listed_at = MAX(time, clock_now(CLOCK_MONOTONIC));
+	range_map_deinit(&ksymbols->listed);
+	TRY(error_ignore_unless_oom(read_listing(ksymbols)));
+	ksymbols->is_listed = true;
+	ksymbols->listed_at = MAX(time, clock_now(CLOCK_MONOTONIC));
 	return NULL;
 }
 
-struct error *kernel_ksymbols_prepare(struct kernel_ksymbols *generated)
+struct error *kernel_ksymbols_prepare(struct kernel_ksymbols *ksymbols)
 {
-	return bpf_may_have_programs() ? renew_listing(generated, 0) : NULL;
+	return bpf_may_have_programs() ? refresh_listing(ksymbols, 0) : NULL;
 }
 
-/* Whatever lies behind other code's start is no longer part of what was there first. */
+/* When newer code splits a region, the part after that code no longer belongs to the region. */
 static const struct kernel_region *code_at(const struct range_map *map, struct runtime_addr address)
 {
 	const struct range *range = range_map_find(map, address);
@@ -162,44 +162,44 @@ static const struct kernel_region *code_at(const struct range_map *map, struct r
 	return code && code->start.value == range->start.value ? code : NULL;
 }
 
-static const struct kernel_region *look_up(const struct kernel_ksymbols *generated,
+static const struct kernel_region *look_up(const struct kernel_ksymbols *ksymbols,
 					   struct runtime_addr address, uint64_t time)
 {
-	const struct kernel_region *reported = code_at(&generated->reported, address);
+	const struct kernel_region *reported = code_at(&ksymbols->reported, address);
 	if (reported && time < reported->certain_at)
 		return NULL;
 	if (reported) {
-		if (generated->has_system_wide_ksymbols ||
-		    generated->listed_at < reported->known_at || time < generated->listed_at)
+		if (ksymbols->has_system_wide_ksymbols ||
+		    ksymbols->listed_at < reported->known_at || time < ksymbols->listed_at)
 			return reported;
 
-		/* Its unload may have gone unheard. */
-		const struct kernel_region *same = code_at(&generated->listed, reported->start);
+		/* A task that we do not monitor may have unloaded it, so check kallsyms. */
+		const struct kernel_region *same = code_at(&ksymbols->listed, reported->start);
 		if (same && strcmp(same->name, reported->name) == 0)
 			return reported;
 	}
-	bool has_changed_since = time < generated->listed_at && time < generated->changed_at;
-	return has_changed_since ? NULL : code_at(&generated->listed, address);
+	bool has_changed_since = time < ksymbols->listed_at && time < ksymbols->changed_at;
+	return has_changed_since ? NULL : code_at(&ksymbols->listed, address);
 }
 
-static bool wants_listing(const struct kernel_ksymbols *generated,
-			  const struct kernel_region *found, uint64_t time)
+static bool wants_listing(const struct kernel_ksymbols *ksymbols, const struct kernel_region *found,
+			  uint64_t time)
 {
-	if (generated->has_system_wide_ksymbols && (found || generated->is_listed))
+	if (ksymbols->has_system_wide_ksymbols && (found || ksymbols->is_listed))
 		return false;
-	uint64_t known_at = MAX(generated->listed_at, found ? found->known_at : 0);
-	uint64_t pause = found || !generated->is_listed ? PAUSE_FOR_KNOWN : PAUSE_FOR_UNKNOWN;
-	return !known_at || time > known_at + pause;
+	uint64_t known_at = MAX(ksymbols->listed_at, found ? found->known_at : 0);
+	uint64_t max_age = found || !ksymbols->is_listed ? REFRESH_IF_FOUND : REFRESH_IF_MISSING;
+	return !known_at || time > known_at + max_age;
 }
 
-struct error *kernel_ksymbols_find(struct kernel_ksymbols *generated, struct runtime_addr address,
+struct error *kernel_ksymbols_find(struct kernel_ksymbols *ksymbols, struct runtime_addr address,
 				   uint64_t time, const struct kernel_region **found)
 {
-	*found = look_up(generated, address, time);
-	if (!wants_listing(generated, *found, time))
+	*found = look_up(ksymbols, address, time);
+	if (!wants_listing(ksymbols, *found, time))
 		return NULL;
 
-	TRY(renew_listing(generated, time));
-	*found = look_up(generated, address, time);
+	TRY(refresh_listing(ksymbols, time));
+	*found = look_up(ksymbols, address, time);
 	return NULL;
 }

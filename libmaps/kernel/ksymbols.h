@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Code that the kernel generated: BPF programs, trampolines and the like. Records give its exact
- * range and lifetime. For code that no record told of there is kallsyms, which gives no sizes;
- * root can ask for those of BPF programs.
+ * Symbols for code that the kernel generates: BPF programs, trampolines and the like.
+ * PERF_RECORD_KSYMBOL gives its exact range and lifetime. Code without such a record is found in
+ * kallsyms (the "listing"), which gives no sizes; root can query those of BPF programs.
  */
 #pragma once
 
@@ -17,39 +17,39 @@ struct ksymbol_event {
 	const char *name;
 };
 
-/* Set `kallsyms`, which must outlive it, and zero the rest. */
+/* All zeroes is empty, except that `kallsyms` must be set to a path that outlives this. */
 struct kernel_ksymbols {
 	const char *kallsyms;
-	bool has_system_wide_ksymbols; /* records tell of every task's loads, and not only of the
-					  targets' */
-	struct range_map reported;
-	struct range_map listed;
+	bool has_system_wide_ksymbols; /* records cover all tasks, not only the targets */
+	struct range_map reported;     /* from records */
+	struct range_map listed;       /* from kallsyms */
 	bool is_listed;
 	uint64_t listed_at;  /* 0 if never */
 	uint64_t changed_at; /* when the latest record arrived */
 };
 
-void kernel_ksymbols_deinit(struct kernel_ksymbols *generated);
+void kernel_ksymbols_deinit(struct kernel_ksymbols *ksymbols);
 
 /*
- * Reads the listing now if there may be BPF programs. Otherwise it is read at the first need, which
- * is too late for a program that has gone by then.
+ * Reads kallsyms now if there may be BPF programs. Otherwise it is read on first use, which is too
+ * late for a program that has been unloaded by then.
  */
-MUST_CHECK struct error *kernel_ksymbols_prepare(struct kernel_ksymbols *generated);
+MUST_CHECK struct error *kernel_ksymbols_prepare(struct kernel_ksymbols *ksymbols);
 
 /*
- * Call this with the present time as soon as a record arrives, and the next when its turn comes. A
- * load may be dated early and an unload late, so that two lifetimes at one address overlap. The
- * address then has no name until the later code is certain.
+ * Call kernel_ksymbols_expect() with the current time as soon as a record arrives, and
+ * kernel_ksymbols_apply() when the record is processed in time order. A load may be dated early and
+ * an unload late, so two lifetimes at one address can overlap. The address then has no name until
+ * the later code is certain to be there.
  */
-void kernel_ksymbols_expect(struct kernel_ksymbols *generated, uint64_t time);
-MUST_CHECK struct error *kernel_ksymbols_apply(struct kernel_ksymbols *generated,
-					       const struct ksymbol_event *report, uint64_t time);
+void kernel_ksymbols_expect(struct kernel_ksymbols *ksymbols, uint64_t time);
+MUST_CHECK struct error *kernel_ksymbols_apply(struct kernel_ksymbols *ksymbols,
+					       const struct ksymbol_event *event, uint64_t time);
 
-/* Records were lost, so nothing that is known can be relied on. */
-void kernel_ksymbols_invalidate(struct kernel_ksymbols *generated);
+/* Discards everything, because records were lost. */
+void kernel_ksymbols_invalidate(struct kernel_ksymbols *ksymbols);
 
 /* Gives NULL if nothing is known. The result lasts until the next call. */
-MUST_CHECK struct error *kernel_ksymbols_find(struct kernel_ksymbols *generated,
+MUST_CHECK struct error *kernel_ksymbols_find(struct kernel_ksymbols *ksymbols,
 					      struct runtime_addr address, uint64_t time,
 					      const struct kernel_region **found);

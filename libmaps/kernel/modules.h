@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Which module lay where, and when. The kernel sends no record of a load, so its list is looked at
- * again and again, and a module is certain only between two looks that both saw the same load of
- * it. Times are on CLOCK_MONOTONIC.
+ * Tracks which module was at which address, and when. The kernel sends no record when a module is
+ * loaded, so /proc/modules is polled. A module is certain only between two polls that both saw the
+ * same load of it. Times are on CLOCK_MONOTONIC.
  */
 #pragma once
 
@@ -16,12 +16,12 @@ struct kernel_module {
 	struct build_id build_id;
 	uint64_t sysfs_inode; /* of its directory, which is new for each load; 0 if unknown */
 	struct runtime_addr start;
-	uint64_t size; /* since Linux 6.4 with its data, which lies elsewhere */
+	uint64_t size; /* since Linux 6.4 this includes data, which lies elsewhere */
 
-	uint64_t absent_at; /* the last look before it came, or 0 */
+	uint64_t absent_at; /* the last poll before it was loaded, or 0 */
 	uint64_t first_seen;
 	uint64_t last_seen;
-	uint64_t gone_at; /* the first look after it went, or UINT64_MAX */
+	uint64_t gone_at; /* the first poll after it was unloaded, or UINT64_MAX */
 
 	bool is_described;
 	struct kernel_symbols_builder builder;
@@ -29,7 +29,7 @@ struct kernel_module {
 	struct kernel_symbols symbols;
 };
 
-/* Set the paths, which must outlive it, and zero the rest. */
+/* All zeroes is empty, except that the paths must be set, and must outlive this. */
 struct kernel_modules {
 	const char *list;
 	const char *kallsyms;
@@ -42,10 +42,10 @@ struct kernel_modules {
 
 void kernel_modules_deinit(struct kernel_modules *modules);
 
-/* Reads the list, and forgets modules that went long ago. Call it before the first sample. */
+/* Reads /proc/modules, and drops modules unloaded long ago. Call it before the first sample. */
 MUST_CHECK struct error *kernel_modules_poll(struct kernel_modules *modules);
 
-/* The module that may have been at `address` at `time`, or NULL. It lasts until the next look. */
+/* The module that may have been at `address` at `time`, or NULL. Valid until the next poll. */
 MUST_CHECK struct error *kernel_modules_find(struct kernel_modules *modules,
 					     struct runtime_addr address, uint64_t time,
 					     const struct kernel_module **found);

@@ -23,13 +23,13 @@ static struct runtime_addr end_of(struct runtime_addr start, uint64_t size)
 	return (struct runtime_addr){ start.value + MIN(size, UINT64_MAX - start.value) };
 }
 
-struct error *kernel_regions_add(struct range_map *regions, const struct kernel_region *facts,
+struct error *kernel_regions_add(struct range_map *regions, const struct kernel_region *prototype,
 				 const char *name)
 {
 	size_t name_size = strlen(name) + 1;
 	struct kernel_region *region = malloc(sizeof(*region) + name_size);
 	TRY_ALLOC(region);
-	*region = *facts;
+	*region = *prototype;
 	region->references = 1;
 	memcpy(region->name, name, name_size);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Named stretches of the kernel's addresses, owned by a range_map that starts as zeroes. */
+/* Named ranges of kernel addresses, owned by a range_map that starts as all zeroes. */
 #pragma once
 
 #include "libbase/range_map.h"
@@ -9,18 +9,19 @@ struct kernel_region {
 	struct runtime_addr start;
 	uint64_t size;
 	struct build_id build_id;
-	const char *generated_in; /* for generated code: its image, and `name` is its function's */
+	const char *generated_in; /* a ksymbol's image, such as "[bpf]"; `name` is its function */
 	uint64_t doubtful_size;	  /* how much of its end may belong to other code */
-	uint64_t known_at;	  /* when a record told of it, or 0 */
+	uint64_t known_at;	  /* the time of its load record, or 0 */
 	uint64_t certain_at; /* until then, the code that it replaced may still have been there */
 	uint32_t reloads;    /* the same code was loaded again, before its unload was reported */
 	size_t references;
 	char name[];
 };
 
-/* Lays a copy of `facts` with that name over whatever it overlaps. */
+/* Adds a copy of `prototype` with that name, replacing whatever it overlaps. */
 MUST_CHECK struct error *kernel_regions_add(struct range_map *regions,
-					    const struct kernel_region *facts, const char *name);
+					    const struct kernel_region *prototype,
+					    const char *name);
 
 MUST_CHECK struct error *kernel_regions_erase(struct range_map *regions, struct runtime_addr start,
 					      uint64_t size);

@@ -30,7 +30,7 @@ static int compare_starts(const void *left, const void *right)
 	return COMPARE(a->start.value, b->start.value);
 }
 
-/* The kernel's own symbols come sorted, and qsort() would take megabytes to find that out. */
+/* The core kernel's symbols are already sorted, and qsort() would still allocate megabytes. */
 static void sort(struct kernel_symbols_builder *builder)
 {
 	for (size_t i = 1; i < builder->symbols.count; i++) {
@@ -52,8 +52,8 @@ static bool is_better(const struct kernel_symbol *a, const struct kernel_symbol 
 	return alias_compare(names + a->name, names + b->name) < 0;
 }
 
-/* Keeps one symbol for each address, and of a run with no names only the first. */
-static void thin_out(struct kernel_symbols_builder *builder)
+/* Keeps the best symbol at each address, and only the first of consecutive unnamed ones. */
+static void deduplicate(struct kernel_symbols_builder *builder)
 {
 	struct kernel_symbol *items = builder->symbols.items;
 	size_t kept = 0;
@@ -73,7 +73,7 @@ struct error *kernel_symbols_finish(struct kernel_symbols_builder *builder,
 				    struct runtime_addr text, struct buffer *block)
 {
 	sort(builder);
-	thin_out(builder);
+	deduplicate(builder);
 
 	buffer_clear(block);
 	buffer_put_u64(block, text.value);
