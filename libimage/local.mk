@@ -12,13 +12,17 @@ libimage_a_SOURCES = \
 	libimage/elf/identity.c libimage/elf/identity.h \
 	libimage/elf/names.c libimage/elf/names.h \
 	libimage/elf/plt.c libimage/elf/plt.h \
-	libimage/elf/stubs.c libimage/elf/stubs.h \
 	libimage/elf/symbols.c libimage/elf/symbols.h \
 	libimage/elf/types.h \
 	libimage/elf/vdso.c libimage/elf/vdso.h \
 	libimage/image.c libimage/image.h
 
 libimage_a_SOURCES += \
+	libimage/machines/aarch64.c \
+	libimage/machines/arm.c \
+	libimage/machines/machine.h \
+	libimage/machines/machines.c libimage/machines/machines.h \
+	libimage/machines/x86.c \
 	libimage/unwind/cfi_interpreter.c libimage/unwind/cfi_interpreter.h \
 	libimage/unwind/cfi_reader.c libimage/unwind/cfi_reader.h \
 	libimage/unwind/register_rule.h \

@@ -3,7 +3,13 @@
 
 #include "libbase/table.h"
 #include "libbase/text.h"
-#include "libimage/elf/stubs.h"
+#include "libimage/machines/machines.h"
+
+struct stub {
+	struct elf_vaddr slot; /* the GOT slot that it jumps through */
+	struct elf_vaddr start;
+	uint64_t size;
+};
 
 struct named_stub {
 	struct stub stub;
@@ -12,6 +18,7 @@ struct named_stub {
 
 struct plt {
 	const struct elf_file *file;
+	const struct elf_machine *machine;
 	const struct symbols *symbols;
 	TABLE(struct elf_vaddr, struct named_stub) stubs; /* by slot */
 	size_t unmatched;
@@ -34,25 +41,26 @@ static void plt_deinit(struct plt *plt)
 	buffer_deinit(&plt->names);
 }
 
-static struct error *find_got_base(const struct elf_file *file, struct elf_vaddr *base)
+static struct error *find_got_base(const struct elf_file *file, const struct elf_machine *machine,
+				   struct elf_vaddr *base)
 {
 	const struct elf_section *got = elf_file_section(file, ".got.plt");
 	if (!got)
 		got = elf_file_section(file, ".got"); /* `-z now` merges the two */
 	const struct elf_section *plt = elf_file_section(file, ".plt");
-	if (file->header.e_machine != EM_386 || !got || !plt)
+	if (!machine->find_got_base || !got || !plt)
 		return NULL;
 
 	AUTO_ELF_WINDOW struct elf_window window = { .file = file,
 						     .extent = elf_section_extent(plt) };
 	struct cursor head;
 	TRY(elf_window_view(&window, 0, 16, &head));
-	*base = stub_got_base(head, (struct elf_vaddr){ got->header.sh_addr });
+	*base = machine->find_got_base(head, (struct elf_vaddr){ got->header.sh_addr });
 	return NULL;
 }
 
 /* A file can claim thousands of sections that all cover the same huge extent. */
-static struct error *charge(struct plt *plt, const struct elf_section *section)
+static struct error *check_budget(struct plt *plt, const struct elf_section *section)
 {
 	if (section->header.sh_size > ELF_SECTION_MAX_BYTES - plt->bytes_read)
 		return error_new("its PLT or its relocations are too large");
@@ -67,20 +75,34 @@ static bool holds_stubs(const struct elf_section *section)
 	       (text_starts_with(section->name, ".plt") || strcmp(section->name, ".iplt") == 0);
 }
 
+/* Steps over the next stub and anything before it. Returns false when there are no more. */
+static bool next_stub(const struct elf_machine *machine, struct stub_code *code, struct stub *stub)
+{
+	while (machine->decode_stub && code->bytes.left) {
+		size_t size = machine->decode_stub(code, &stub->slot);
+		stub->start = code->address;
+		stub->size = size;
+		stub_code_advance(code, size ? size : machine->stub_alignment);
+		if (size)
+			return true;
+	}
+	return false;
+}
+
 static struct error *find_stubs(struct plt *plt)
 {
-	struct stub_code code = { .machine = plt->file->header.e_machine };
-	TRY(find_got_base(plt->file, &code.got));
+	struct stub_code code = { 0 };
+	TRY(find_got_base(plt->file, plt->machine, &code.got));
 
 	AUTO_BUFFER struct buffer content = { 0 };
 	FOR_EACH(section, &plt->file->sections) {
 		if (!holds_stubs(section))
 			continue;
-		TRY(charge(plt, section));
+		TRY(check_budget(plt, section));
 		TRY(elf_file_load(plt->file, elf_section_extent(section), &content));
 		code.bytes = cursor_over(content.bytes.items, content.bytes.count);
 		code.address.value = section->header.sh_addr;
-		for (struct stub stub; stub_next(&code, &stub);) {
+		for (struct stub stub; next_stub(plt->machine, &code, &stub);) {
 			struct named_stub *entry = table_intern(&plt->stubs, &stub.slot);
 			TRY_ALLOC(entry);
 			entry->stub = stub;
@@ -90,23 +112,11 @@ static struct error *find_stubs(struct plt *plt)
 	return NULL;
 }
 
-static bool is_indirect(const struct elf_file *file, const struct relocation *relocation)
-{
-	switch (file->header.e_machine) {
-	case EM_X86_64:
-		return relocation->type == R_X86_64_IRELATIVE;
-	case EM_386:
-		return relocation->type == R_386_IRELATIVE;
-	default:
-		return relocation->type == R_AARCH64_IRELATIVE;
-	}
-}
-
 /* An IRELATIVE relocation has no symbol, but the address of an IFUNC's resolver. */
 static const char *resolver_name(const struct plt *plt, const struct relocation *relocation)
 {
 	struct elf_vaddr address = { relocation->addend };
-	if (plt->file->header.e_machine == EM_386) { /* where the addend lies in the slot */
+	if (plt->machine->has_addend_in_slot) {
 		uint8_t bytes[4];
 		struct elf_extent slot = elf_file_extent_at(plt->file, relocation->slot);
 		if (!slot.size || !elf_file_read(plt->file, slot.offset, bytes, sizeof(bytes)))
@@ -120,7 +130,7 @@ static const char *resolver_name(const struct plt *plt, const struct relocation 
 
 static struct error *match(struct plt *plt, const struct relocation *relocation)
 {
-	bool indirect = is_indirect(plt->file, relocation);
+	bool indirect = relocation->type == plt->machine->irelative_type;
 	if (!indirect && (!relocation->symbol || !plt->imports.count))
 		return NULL;
 	struct named_stub *entry = table_find(&plt->stubs, &relocation->slot);
@@ -153,7 +163,7 @@ static struct error *match_section(struct plt *plt, const struct elf_section *se
 	AUTO_ELF_WINDOW struct elf_window window = { .file = file,
 						     .extent = elf_section_extent(section) };
 
-	TRY(charge(plt, section));
+	TRY(check_budget(plt, section));
 	uint64_t count = section->header.sh_size / size;
 	for (uint64_t i = 0; i < count && plt->unmatched; i++) {
 		struct cursor entry;
@@ -186,7 +196,10 @@ static struct error *match_all(struct plt *plt)
 
 struct error *plt_read(const struct elf_file *file, struct symbols *symbols)
 {
-	CLEANUP(plt_deinit) struct plt plt = { .file = file, .symbols = symbols };
+	CLEANUP(plt_deinit)
+	struct plt plt = { .file = file,
+			   .machine = elf_machine_find(file->header.e_machine),
+			   .symbols = symbols };
 	TRY(find_stubs(&plt));
 	if (!plt.stubs.count)
 		return NULL;

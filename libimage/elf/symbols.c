@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libimage/elf/symbols.h"
+#include "libimage/machines/machines.h"
 
 static size_t entry_size(const struct elf_file *file)
 {
@@ -122,8 +123,8 @@ static struct error *add_symbol(struct symbols *symbols, const struct elf_file *
 	struct image_function function = { .name = name,
 					   .start = { symbol->st_value },
 					   .size = symbol->st_size };
-	if (file->header.e_machine == EM_ARM && type != STT_NOTYPE)
-		function.start.value &= ~UINT64_C(1); /* which marks Thumb code */
+	if (type != STT_NOTYPE)
+		function.start.value &= ~elf_machine_find(file->header.e_machine)->symbol_flags;
 
 	enum alias_rank rank = rank_and_trim(symbol, name);
 	if (type == STT_GNU_IFUNC) {

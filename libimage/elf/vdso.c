@@ -5,7 +5,7 @@
 #include <sys/auxv.h>
 
 #include "libbase/table.h"
-#include "libimage/elf/stubs.h"
+#include "libimage/machines/machines.h"
 
 struct target {
 	struct elf_vaddr start;
@@ -33,13 +33,13 @@ static const struct function_range *unnamed_target(const struct elf_file *file,
 {
 	uint8_t bytes[16];
 	struct elf_extent extent = elf_file_extent_at(file, from->start);
-	struct stub_code code = { .machine = file->header.e_machine,
-				  .bytes = cursor_over(bytes, MIN(from->size, sizeof(bytes))),
+	const struct elf_machine *machine = elf_machine_find(file->header.e_machine);
+	struct stub_code code = { .bytes = cursor_over(bytes, MIN(from->size, sizeof(bytes))),
 				  .address = from->start };
 	struct elf_vaddr address;
 	if (!from->name || !extent.size ||
-	    !elf_file_read(file, extent.offset, bytes, code.bytes.left) ||
-	    !stub_jump_target(code, &address))
+	    !elf_file_read(file, extent.offset, bytes, code.bytes.left) || !machine->decode_jump ||
+	    !machine->decode_jump(&code, &address))
 		return NULL;
 
 	const struct function_range *to = functions_find(functions, address);
