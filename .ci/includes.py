@@ -33,9 +33,9 @@ ORDER: Order = {
         "tests",
         "bench",
     ],
-    "libimage": ["unwind", "elf", "."],
+    "libimage": ["machines unwind", "elf", "."],
     "libmaps": ["descriptors.* mmap_event.*", "procfs.*", "jit kernel", "."],
-    "libstack": [".", "arch runtimes"],
+    "libstack": ["cfi_row.*", "arch", "runtimes", "."],
     "collector": [
         "commands.*",
         "events",

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "libbase/text.h"
-#include "libmaps/jit/jit.h"
 
 static void drop_snapshot(struct process *process)
 {
@@ -180,12 +179,17 @@ struct error *process_table_fork(struct process_table *table, struct task_ids pa
 struct error *process_table_exec(struct process_table *table, struct task_ids ids, const char *comm,
 				 uint64_t time)
 {
+	const struct process *old = find_process(table, ids.pid);
+	struct exec_times times = { .latest = time };
+	if (old)
+		times.ended_jit = old->maps_jit_code || old->jit ? time : old->exec_times.ended_jit;
+
 	/* Every other thread is dead by now. One that took over the leader's id sends no exit. */
 	end_process(table, ids.pid);
 
 	struct thread *thread;
 	TRY(process_table_get(table, ids, &thread));
-	thread->process->exec_time = time;
+	thread->process->exec_times = times;
 	thread->process->just_started = !table->open_gaps;
 	thread->process->awaits_first_run = true;
 	thread->process->is_incomplete = thread->process->follows_gap = table->open_gaps;
@@ -207,7 +211,7 @@ struct error *process_table_add_jit(const struct process_table *table, const str
 	struct process *process = thread->process;
 	return process->jit ? NULL
 			    : jit_create(process->pid, table->is_live ? thread->tid : 0,
-					 process->exec_time, &process->jit);
+					 process->exec_times, &process->jit);
 }
 
 /* A child inherits the mapping of its parent's jitdump, and under /proc that looks like its own. */

@@ -13,7 +13,7 @@
 #include <sys/queue.h>
 
 #include "libmaps/address_space.h"
-#include "libmaps/jit/dialect.h"
+#include "libmaps/jit/jit.h"
 #include "libmaps/procfs.h"
 
 /* What the kernel gives for either id in the last moments of a task. */
@@ -43,7 +43,7 @@ struct process {
 	bool is_incomplete;    /* `space` may lack mappings that no record told of */
 	bool follows_gap;      /* and a gap is the reason */
 	struct process_snapshot snapshot;
-	uint64_t exec_time; /* 0 unless its exec was seen */
+	struct exec_times exec_times;
 	LIST_HEAD(, thread) threads;
 };
 

@@ -51,7 +51,7 @@ static struct error *reset_identity(struct process_table *table, struct process 
 	     thread = LIST_NEXT(thread, siblings))
 		process_table_set_comm(table, thread, "");
 	jit_unref(TAKE(process->jit));
-	process->exec_time = 0;
+	process->exec_times = (struct exec_times){ 0 };
 	return process_table_set_program(table, process, NULL);
 }
 

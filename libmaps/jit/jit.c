@@ -19,15 +19,23 @@ enum {
 	MAX_DUMPS = 8
 };
 
-/* The time since 1970 before which no file of this program can have been written. */
-static uint64_t find_start(uint32_t pid, uint64_t exec_time)
+/*
+ * The modification time, since 1970, below which a perf map is an earlier program's. A file's time
+ * lags behind the write, so one from just before the exec may be either program's. It counts as
+ * this program's, unless an earlier one may have written it: no name is better than a wrong one.
+ */
+static uint64_t find_start(uint32_t pid, struct exec_times exec)
 {
-	if (!exec_time)
+	if (!exec.latest)
 		return procfs_read_start_time(pid);
-	return clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC) + exec_time - FILE_TIME_LAG;
+
+	/* In this order, a delay between the two readings errs towards too late a start. */
+	uint64_t monotonic = clock_now(CLOCK_MONOTONIC);
+	uint64_t boot_time = clock_now(CLOCK_REALTIME) - monotonic;
+	return MAX(boot_time + exec.latest - FILE_TIME_LAG, boot_time + exec.ended_jit);
 }
 
-static struct perf_map_owner find_owner(uint32_t pid, uint32_t tid, uint64_t exec_time,
+static struct perf_map_owner find_owner(uint32_t pid, uint32_t tid, struct exec_times exec,
 					bool *lacked_descriptor)
 {
 	struct perf_map_owner owner = { .directory = TMP_DIRECTORY_NONE, .pid = pid };
@@ -45,19 +53,19 @@ static struct perf_map_owner find_owner(uint32_t pid, uint32_t tid, uint64_t exe
 	*lacked_descriptor = !is_found && descriptors_ran_out(errno);
 
 	/* Most likely it has ended. A map here with its pid, newer than its exec, is its own. */
-	if (!is_found && exec_time && owner.pid == pid &&
+	if (!is_found && exec.latest && owner.pid == pid &&
 	    tmp_directory_find(&owner.directory, (uint32_t)getpid()))
 		owner.uid = geteuid();
-	owner.started = find_start(pid, exec_time);
+	owner.started = find_start(pid, exec);
 	return owner;
 }
 
-struct error *jit_create(uint32_t pid, uint32_t tid, uint64_t exec_time, struct jit **jit)
+struct error *jit_create(uint32_t pid, uint32_t tid, struct exec_times exec, struct jit **jit)
 {
 	*jit = malloc(sizeof(**jit));
 	TRY_ALLOC(*jit);
 	**jit = (struct jit){ .references = 1, .pid = pid };
-	struct perf_map_owner owner = find_owner(pid, tid, exec_time, &(*jit)->lacked_descriptor);
+	struct perf_map_owner owner = find_owner(pid, tid, exec, &(*jit)->lacked_descriptor);
 	perf_map_init(&(*jit)->map, owner, &(*jit)->last_serial);
 	return NULL;
 }

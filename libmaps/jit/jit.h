@@ -19,11 +19,17 @@ struct jit {
 	bool lacked_descriptor; /* a jitdump or /tmp was not opened for want of one */
 };
 
+/* When a process called exec, on CLOCK_MONOTONIC. Each is 0 if no such call was seen. */
+struct exec_times {
+	uint64_t latest;
+	uint64_t ended_jit; /* the latest one that replaced a program with JIT code */
+};
+
 /*
  * Finds the process's /tmp through its thread `tid`, so call this early. With `tid` 0 there is no
- * perf map. `exec_time` is when its program began, on CLOCK_MONOTONIC, or 0.
+ * perf map.
  */
-MUST_CHECK struct error *jit_create(uint32_t pid, uint32_t tid, uint64_t exec_time,
+MUST_CHECK struct error *jit_create(uint32_t pid, uint32_t tid, struct exec_times exec,
 				    struct jit **jit);
 struct jit *jit_ref(struct jit *jit);
 void jit_unref(struct jit *jit);

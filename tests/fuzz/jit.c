@@ -42,7 +42,7 @@ struct error *fuzz_jitdump(struct cursor input)
 
 	struct jit *jit;
 	bool has_grown;
-	TRY(jit_create(1, 0, 0, &jit));
+	TRY(jit_create(1, 0, (struct exec_times){ 0 }, &jit));
 	struct error *err = jit_add_dump(jit, file.fd, options);
 	err = error_first(err, jit_poll(jit, &has_grown));
 	while (!err) {

@@ -244,9 +244,10 @@ def test_a_child_has_names_of_its_own():
 
 @both_formats
 def test_names_end_at_an_exec(opening):
-    """Only its mtime shows that a perf map is the old program's, so some time must pass."""
-    record(*jit(f"{opening} load 1 before burn 1 100 exec write 1 protect 1 burn 1 200"))
-    report().assert_shares({"[jit]": 1, "[anon]": 2}, key="image")
+    orders = f"{opening} load 1 before burn 1 100 exec write 1 protect 1 burn 1 200"
+    exact.record(*exact_jit(orders))
+    profile = report()
+    assert (profile.samples(image="[jit]"), profile.samples(image="[anon]")) == (100, 200)
 
 
 @both_formats
