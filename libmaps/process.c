@@ -243,7 +243,7 @@ static struct error *inspect_mapping(const struct process_table *table, const st
 	return jit_add_dump(process->jit, mapping->dump_fd, options);
 }
 
-/* A recording may tell of a process that was already running, or not mark an exec as one. */
+/* A recording may include a process that was already running, or not mark an exec as one. */
 static bool seems_to_be_program(const struct thread *thread, const struct mapping *mapping)
 {
 	const size_t comm_length = 15;

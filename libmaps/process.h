@@ -4,9 +4,9 @@
  * starts one with the parent's mappings, an exec starts one with none, and the last thread's exit
  * ends one. Calls must come in time order.
  *
- * In a gap, mapping and task records may be missing, so nothing that was known before it holds any
- * longer. A live process is then read from /proc again. That shows the present, and the records
- * being used are older, so the result is set aside until they have caught up with it.
+ * A gap is a period in which mapping and task records may have been lost, so it invalidates all
+ * that was known. A live process is then read from /proc again. That snapshot is newer than the
+ * records being processed, so it is applied only once they have caught up with it.
  */
 #pragma once
 
@@ -40,7 +40,7 @@ struct process {
 	char *program;	   /* its path; NULL until it is known, and for kernel threads */
 	bool just_started; /* it has called exec, and the next file that it maps is its program */
 	bool awaits_first_run; /* it has called exec, and has not been seen in its new program */
-	bool is_incomplete;    /* `space` may lack mappings that no record told of */
+	bool is_incomplete;    /* `space` may lack mappings for which no record came */
 	bool follows_gap;      /* and a gap is the reason */
 	struct process_snapshot snapshot;
 	struct exec_times exec_times;
@@ -53,7 +53,7 @@ struct thread {
 	char comm[COMM_SIZE];
 	uint64_t version;   /* unique, and renewed when its name or its program changes */
 	uint64_t exit_time; /* 0 while it lives */
-	bool is_checked;    /* records or /proc have told what there is to know of it */
+	bool is_checked;    /* records or /proc have given all that can be known of it */
 	LIST_ENTRY(thread) siblings;
 };
 
@@ -133,7 +133,7 @@ MUST_CHECK struct error *process_table_add_jit(const struct process_table *table
 /* The thread stays until it is reaped, since the kernel's last work for it is sampled too. */
 void process_table_exit(struct process_table *table, struct task_ids ids, uint64_t time);
 
-/* Forgets the threads that exited before `time`, and the processes that are left with none. */
+/* Removes the threads that exited before `time`, and the processes that are left with none. */
 void process_table_reap(struct process_table *table, uint64_t time);
 
 /* Gaps may overlap. An end with no beginning is a gap of no length. */

@@ -60,5 +60,5 @@ static inline bool state_read(const struct thread_state *state, uint64_t address
 enum outcome {
 	OUTCOME_KNOWN,
 	OUTCOME_OUTSIDE_COPY,
-	OUTCOME_INVALID, /* the rule is malformed, or needs a register that is not known */
+	OUTCOME_INVALID, /* the rule is invalid, or needs a register that is not known */
 };

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * One load of generated code. Each has an identity of its own, so an address that is used again is
- * named by time. It is reference-counted. Its bytes and lines stay in the jitdump until it is hit.
+ * named by time. It is reference-counted. Its bytes and lines stay in the jitdump until it is
+ * sampled.
  */
 #pragma once
 
@@ -57,7 +58,7 @@ struct jit_code {
 	struct code_extents extents;
 	struct code_details *details; /* NULL until jit_code_read() */
 
-	/* For its user: what it is called in some profile. Starts as zeroes. */
+	/* The collector's cache of this code's symbol in the current profile. Starts as zeroes. */
 	uint64_t profile_generation;
 	uint32_t profile_symbol;
 
@@ -69,7 +70,7 @@ struct jit_code *jit_code_create(struct runtime_addr start, uint64_t size, const
 struct jit_code *jit_code_ref(struct jit_code *code);
 void jit_code_unref(struct jit_code *code);
 
-/* Releases *code and sets it to NULL. Fit for CLEANUP(). */
+/* Drops the reference in *code and sets it to NULL. Fit for CLEANUP(). */
 static inline void jit_code_drop(struct jit_code **code)
 {
 	jit_code_unref(TAKE(*code));

@@ -24,7 +24,7 @@ void jit_dump_deinit(struct jit_dump *dump)
 	free(TAKE(dump->dialect_state));
 }
 
-static const char *fault_of(const struct jitdump_header *header)
+static const char *find_problem(const struct jitdump_header *header)
 {
 	if (header->magic != JITDUMP_MAGIC || header->size < sizeof(*header))
 		return "it is not a jitdump of this machine's byte order";
@@ -36,7 +36,7 @@ static const char *fault_of(const struct jitdump_header *header)
 bool jit_dump_poll(struct jit_dump *dump)
 {
 	struct stat status;
-	if (dump->fault || fstat(dump->fd, &status) < 0 || (uint64_t)status.st_size == dump->size)
+	if (dump->problem || fstat(dump->fd, &status) < 0 || (uint64_t)status.st_size == dump->size)
 		return false;
 
 	/* After an exec, the next program with this pid writes to the same file. */
@@ -44,23 +44,23 @@ bool jit_dump_poll(struct jit_dump *dump)
 	bool has_header = file_read_at(dump->fd, &header, sizeof(header), 0) == sizeof(header);
 	if (dump->position && (!has_header || (uint64_t)status.st_size < dump->size ||
 			       memcmp(&header, &dump->header, sizeof(header)) != 0))
-		dump->fault = rewritten;
+		dump->problem = rewritten;
 	dump->size = (uint64_t)status.st_size;
 	if (has_header && !dump->position) {
 		dump->header = header;
 		dump->position = header.size;
-		dump->fault = fault_of(&header);
+		dump->problem = find_problem(&header);
 		if (dump->options.find_dialect)
 			dump->dialect = dump->options.find_dialect(&header);
 	}
-	return !dump->fault;
+	return !dump->problem;
 }
 
 struct error *jit_dump_load(const struct jit_dump *dump, struct dump_extent extent,
 			    struct buffer *out)
 {
 	buffer_clear(out);
-	if (!extent.size || dump->fault == rewritten)
+	if (!extent.size || dump->problem == rewritten)
 		return NULL;
 
 	uint8_t *bytes = buffer_extend(out, extent.size);
@@ -102,12 +102,13 @@ static struct dump_extent locate_bytes(struct dump_extent body, size_t name_end,
 	};
 }
 
-static struct dump_extent take_preface(struct dump_preface *preface, struct runtime_addr address)
+static struct dump_extent take_pending(struct pending_debug_info *pending,
+				       struct runtime_addr address)
 {
-	struct dump_preface taken = *preface;
+	struct pending_debug_info taken = *pending;
 	if (taken.address.value != address.value)
 		return (struct dump_extent){ 0 };
-	*preface = (struct dump_preface){ 0 };
+	*pending = (struct pending_debug_info){ 0 };
 	return taken.extent;
 }
 
@@ -132,8 +133,8 @@ static struct error *read_load(struct jit_dump *dump, struct cursor *in, struct 
 	const char *name = cursor_string(in);
 
 	struct code_extents extents = {
-		.lines = take_preface(&dump->lines, start),
-		.inlines = take_preface(&dump->inlines, start),
+		.lines = take_pending(&dump->lines, start),
+		.inlines = take_pending(&dump->inlines, start),
 		.unwind = dump->unwind,
 	};
 	dump->unwind = (struct dump_extent){ 0 };
@@ -167,17 +168,17 @@ static struct error *read_body(struct jit_dump *dump, uint32_t type, struct curs
 		change->kind = in->failed ? CHANGE_NONE : CHANGE_UNLOAD;
 		break;
 	case JITDUMP_LINES:
-		dump->lines = (struct dump_preface){ { cursor_u64(in) }, body };
+		dump->lines = (struct pending_debug_info){ { cursor_u64(in) }, body };
 		break;
 	case JITDUMP_INLINES:
-		dump->inlines = (struct dump_preface){ { cursor_u64(in) }, body };
+		dump->inlines = (struct pending_debug_info){ { cursor_u64(in) }, body };
 		break;
 	case JITDUMP_UNWIND:
 		dump->unwind = body;
 		break;
 	case JITDUMP_CLOSE:
 		/* Others close as they exit, but our agent can be stopped in a JVM that runs on. */
-		change->kind = dump->traits & JITDUMP_ANNOUNCES_LATE ? CHANGE_SILENCE : CHANGE_NONE;
+		change->kind = dump->traits & JITDUMP_ANNOUNCES_LATE ? CHANGE_CLOSE : CHANGE_NONE;
 		break;
 	case JITDUMP_TRAITS:
 		dump->traits = cursor_u64(in);
@@ -200,7 +201,7 @@ struct error *jit_dump_next(struct jit_dump *dump, struct code_change *change)
 {
 	*change = (struct code_change){ .kind = CHANGE_NONE };
 
-	while (dump->position && !dump->fault && change->kind == CHANGE_NONE) {
+	while (dump->position && !dump->problem && change->kind == CHANGE_NONE) {
 		struct jitdump_prefix prefix;
 		struct cursor in;
 		TRY(view(dump, sizeof(prefix), &in));
@@ -210,7 +211,7 @@ struct error *jit_dump_next(struct jit_dump *dump, struct code_change *change)
 		if (in.failed || !prefix.size || prefix.size > dump->size - dump->position)
 			break;
 		if (prefix.size < sizeof(prefix) || prefix.size > JIT_RECORD_MAX_BYTES) {
-			dump->fault = "a record has an impossible size";
+			dump->problem = "a record has an impossible size";
 			break;
 		}
 

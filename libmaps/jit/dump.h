@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Reads a jitdump as it grows. Nothing in it is believed without a check. */
+/* Reads a jitdump as it grows. Its content is untrusted. */
 #pragma once
 
 #include "libbase/jitdump.h"
@@ -11,19 +11,19 @@ enum change_kind {
 	CHANGE_LOAD,
 	CHANGE_MOVE,
 	CHANGE_UNLOAD,
-	CHANGE_SILENCE, /* the runtime goes on changing its code, and no longer says so */
+	CHANGE_CLOSE, /* the runtime goes on changing its code, but stops writing records */
 };
 
 struct code_change {
 	enum change_kind kind;
 	uint64_t time;		  /* on CLOCK_MONOTONIC; 0 if the record is on another clock */
-	struct jit_code *code;	  /* of a load; held for the caller, and without a serial yet */
+	struct jit_code *code;	  /* of a load; the caller owns it; it has no serial yet */
 	struct runtime_addr from; /* of a move or an unload */
 	struct runtime_addr to;
 };
 
-/* A record that says more about the load that follows it. */
-struct dump_preface {
+/* A record of lines or inlines, which belongs to the load record that follows it. */
+struct pending_debug_info {
 	struct runtime_addr address;
 	struct dump_extent extent;
 };
@@ -44,11 +44,11 @@ struct jit_dump {
 	const struct jitdump_dialect *dialect; /* NULL if the file follows the format */
 	void *dialect_state;		       /* NULL until the first load */
 
-	const char *fault; /* why reading has stopped for good, or NULL */
-	uint64_t skipped;  /* malformed records */
+	const char *problem; /* why reading has stopped for good, or NULL */
+	uint64_t skipped;    /* malformed records */
 
-	struct dump_preface lines;
-	struct dump_preface inlines;
+	struct pending_debug_info lines;
+	struct pending_debug_info inlines;
 	struct dump_extent unwind;
 	struct buffer window;
 	uint64_t window_start;
@@ -61,7 +61,7 @@ void jit_dump_deinit(struct jit_dump *dump);
 /* Looks at the file's size, and returns whether it has grown. */
 bool jit_dump_poll(struct jit_dump *dump);
 
-/* Reads on, no further than the last poll saw. */
+/* Reads the next record, if it lies within the size that the last poll saw. */
 MUST_CHECK struct error *jit_dump_next(struct jit_dump *dump, struct code_change *change);
 
 /* Replaces the content of `out`, which is left empty if the bytes are no longer there. */

@@ -80,11 +80,11 @@ void jit_unref(struct jit *jit)
 {
 	if (!jit || --jit->references)
 		return;
-	while (jit->timelines) {
-		struct timeline *timeline = jit->timelines;
-		jit->timelines = timeline->sibling;
-		timeline_deinit(timeline);
-		free(timeline);
+	while (jit->replays) {
+		struct jitdump_replay *replay = jit->replays;
+		jit->replays = replay->sibling;
+		replay_deinit(replay);
+		free(replay);
 	}
 	perf_map_deinit(&jit->map);
 	free(jit);
@@ -106,7 +106,7 @@ static bool is_same_file(int a, int b)
 struct error *jit_add_dump(struct jit *jit, int fd, struct jit_dump_options options)
 {
 	size_t count = 0;
-	for (const struct timeline *known = jit->timelines; known; known = known->sibling) {
+	for (const struct jitdump_replay *known = jit->replays; known; known = known->sibling) {
 		if (++count == MAX_DUMPS || is_same_file(known->dump.fd, fd))
 			return NULL;
 	}
@@ -116,11 +116,11 @@ struct error *jit_add_dump(struct jit *jit, int fd, struct jit_dump_options opti
 		jit->lacked_descriptor = true;
 		return NULL;
 	}
-	struct timeline *timeline = malloc(sizeof(*timeline));
-	TRY_ALLOC(timeline);
-	timeline_init(timeline, file_take(&copy), options, &jit->last_serial);
-	timeline->sibling = jit->timelines;
-	jit->timelines = timeline;
+	struct jitdump_replay *replay = malloc(sizeof(*replay));
+	TRY_ALLOC(replay);
+	replay_init(replay, file_take(&copy), options, &jit->last_serial);
+	replay->sibling = jit->replays;
+	jit->replays = replay;
 	jit->polled_at = 0;
 	return NULL;
 }
@@ -128,63 +128,60 @@ struct error *jit_add_dump(struct jit *jit, int fd, struct jit_dump_options opti
 struct error *jit_poll(struct jit *jit, bool *dump_has_grown)
 {
 	*dump_has_grown = false;
-	for (struct timeline *timeline = jit->timelines; timeline; timeline = timeline->sibling)
-		*dump_has_grown |= jit_dump_poll(&timeline->dump);
+	for (struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling)
+		*dump_has_grown |= jit_dump_poll(&replay->dump);
 	return perf_map_poll(&jit->map);
 }
 
 struct error *jit_advance(struct jit *jit, uint64_t time)
 {
-	for (struct timeline *timeline = jit->timelines; timeline; timeline = timeline->sibling)
-		TRY(timeline_advance(timeline, time));
+	for (struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling)
+		TRY(replay_advance(replay, time));
 	return NULL;
 }
 
 bool jit_has_reached(const struct jit *jit, uint64_t time)
 {
-	for (const struct timeline *timeline = jit->timelines; timeline;
-	     timeline = timeline->sibling) {
-		if (timeline->flush_time <= time)
+	for (const struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling) {
+		if (replay->flush_time <= time)
 			return false;
 	}
-	return jit->timelines != NULL;
+	return jit->replays != NULL;
 }
 
 struct jit_lookup jit_find(const struct jit *jit, struct runtime_addr address, uint64_t time)
 {
-	for (const struct timeline *timeline = jit->timelines; timeline;
-	     timeline = timeline->sibling) {
-		struct jit_code *code = timeline_find(timeline, address);
+	for (const struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling) {
+		struct jit_code *code = replay_find(replay, address);
 		if (code)
-			return (struct jit_lookup){ code, .is_final = timeline->flush_time > time };
+			return (struct jit_lookup){ code, .is_final = replay->flush_time > time };
 	}
 	return jit_find_again(jit, address, time);
 }
 
 struct jit_lookup jit_find_again(const struct jit *jit, struct runtime_addr address, uint64_t time)
 {
-	struct jit_lookup answer = { .is_final = jit->timelines && !jit->map.is_usable };
+	struct jit_lookup lookup = { .is_final = jit->replays && !jit->map.is_usable };
 
-	for (const struct timeline *timeline = jit->timelines; timeline;
-	     timeline = timeline->sibling) {
-		struct jit_code *code = timeline_find_late(timeline, address, time);
+	for (const struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling) {
+		struct jit_code *code = replay_find_late(replay, address, time);
 		if (code)
 			return (struct jit_lookup){ code, .is_final = true };
-		answer.is_final &= timeline->flush_time > time + timeline_lateness(timeline);
-		if (!answer.code)
-			answer.code =
-				code_pile_find(&timeline->timeless, address, &answer.is_ambiguous);
+		lookup.is_final &= replay->flush_time > time + replay_max_delay(replay);
+		if (!lookup.code)
+			lookup.code =
+				untimed_code_find(&replay->untimed, address, &lookup.is_ambiguous);
 	}
-	if (!answer.code)
-		answer.code = code_pile_find(&jit->map.pile, address, &answer.is_ambiguous);
-	return answer;
+	if (!lookup.code)
+		lookup.code = untimed_code_find(&jit->map.names, address, &lookup.is_ambiguous);
+	return lookup;
 }
 
 bool jit_omits_frame_pointers(const struct jit *jit, bool presumed)
 {
-	for (const struct timeline *timeline = jit ? jit->timelines : NULL; timeline;
-	     timeline = timeline->sibling) {
-		uint64_t traits = timeline->dump.traits;
+	for (const struct jitdump_replay *replay = jit ? jit->replays : NULL; replay;
+	     replay = replay->sibling) {
+		uint64_t traits = replay->dump.traits;
 		if (traits & (JITDUMP_KEEPS_FRAME_POINTERS | JITDUMP_OMITS_FRAME_POINTERS))
 			return traits & JITDUMP_OMITS_FRAME_POINTERS;
 	}
@@ -196,11 +193,10 @@ const char *jit_problem(const struct jit *jit)
 	if (jit->lacked_descriptor || jit->map.lacked_descriptor)
 		return "its perf map or jitdump could not be opened, because " DESCRIPTORS_RAN_OUT;
 
-	bool has_fault = jit->map.fault != NULL;
-	for (const struct timeline *timeline = jit->timelines; timeline;
-	     timeline = timeline->sibling)
-		has_fault |= timeline->dump.fault != NULL;
-	return has_fault ? "its perf map or jitdump could not be read to the end" : NULL;
+	bool has_problem = jit->map.problem != NULL;
+	for (const struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling)
+		has_problem |= replay->dump.problem != NULL;
+	return has_problem ? "its perf map or jitdump could not be read to the end" : NULL;
 }
 
 static void begin_clause(const struct jit *jit, struct buffer *line, const char *file)
@@ -213,11 +209,11 @@ static void begin_clause(const struct jit *jit, struct buffer *line, const char 
 }
 
 static void describe(const struct jit *jit, struct buffer *line, const char *file,
-		     const char *fault, uint64_t skipped, const char *unit)
+		     const char *problem, uint64_t skipped, const char *unit)
 {
-	if (fault) {
+	if (problem) {
 		begin_clause(jit, line, file);
-		buffer_printf(line, "not read to its end, because %s", fault);
+		buffer_printf(line, "not read to its end, because %s", problem);
 	} else if (skipped) {
 		begin_clause(jit, line, file);
 		buffer_printf(line, "skipped %" PRIu64 " malformed or unfinished %s%s", skipped,
@@ -229,18 +225,17 @@ void jit_describe_errors(const struct jit *jit, struct buffer *line)
 {
 	const struct perf_map *map = &jit->map;
 
-	for (const struct timeline *timeline = jit->timelines; timeline;
-	     timeline = timeline->sibling) {
-		const struct jit_dump *dump = &timeline->dump;
-		describe(jit, line, "its jitdump", dump->fault,
+	for (const struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling) {
+		const struct jit_dump *dump = &replay->dump;
+		describe(jit, line, "its jitdump", dump->problem,
 			 dump->skipped + (dump->position < dump->size), "record");
-		if (timeline->timeless.code.count) {
+		if (replay->untimed.code.count) {
 			begin_clause(jit, line, "its jitdump");
 			buffer_put_text(
 				line,
 				"not on the monotonic clock, so an address has its last name");
 		}
 	}
-	describe(jit, line, map->name, map->fault, map->skipped + (map->position < map->size),
+	describe(jit, line, map->name, map->problem, map->skipped + (map->position < map->size),
 		 "line");
 }

@@ -14,9 +14,9 @@ struct jit {
 	uint32_t pid;
 	uint64_t last_serial;
 	uint64_t polled_at;
-	struct timeline *timelines; /* a list; nearly always of one or none */
+	struct jitdump_replay *replays; /* a list; nearly always of one or none */
 	struct perf_map map;
-	bool lacked_descriptor; /* a jitdump or /tmp was not opened for want of one */
+	bool lacked_descriptor; /* a jitdump or /tmp was not opened: no descriptor was free */
 };
 
 /* When a process called exec, on CLOCK_MONOTONIC. Each is 0 if no such call was seen. */
@@ -37,16 +37,16 @@ void jit_unref(struct jit *jit);
 /* Whether `path` is a jitdump's, which a runtime maps only so that profilers learn of it. */
 bool jit_is_dump_path(const char *path);
 
-/* Keeps a duplicate of `fd`. A file that it has already is ignored. */
+/* Keeps a duplicate of `fd`. A file that was added before is ignored. */
 MUST_CHECK struct error *jit_add_dump(struct jit *jit, int fd, struct jit_dump_options options);
 
 /*
- * Looks for what was written since the last time. If a jitdump has grown, the caller should ask its
- * open questions again, in time order, before any new one.
+ * Reads what was written since the last poll. If a jitdump has grown, the caller should repeat its
+ * look-ups that were not final, in time order, before any new one.
  */
 MUST_CHECK struct error *jit_poll(struct jit *jit, bool *dump_has_grown);
 
-/* Moves on to `time`, unless it is there or beyond. */
+/* Replays the jitdumps up to `time`. It never goes back. */
 MUST_CHECK struct error *jit_advance(struct jit *jit, uint64_t time);
 
 struct jit_lookup {
@@ -58,7 +58,7 @@ struct jit_lookup {
 /* After jit_advance() to `time`. */
 struct jit_lookup jit_find(const struct jit *jit, struct runtime_addr address, uint64_t time);
 
-/* For an address where no jitdump had code at `time`, however far things have moved on since. */
+/* For an address where no jitdump had code at `time`, however far the replay has gone since. */
 struct jit_lookup jit_find_again(const struct jit *jit, struct runtime_addr address, uint64_t time);
 
 /* After jit_advance() to `time`: whether the jitdumps have been written up to there. */
@@ -70,5 +70,5 @@ bool jit_omits_frame_pointers(const struct jit *jit, bool presumed);
 /* Why code that the runtime did name may have no name here, or NULL. */
 const char *jit_problem(const struct jit *jit);
 
-/* Once the process has ended: appends one line on all that could not be used, if anything. */
+/* Once the process has ended: appends one line about any unusable files or records. */
 void jit_describe_errors(const struct jit *jit, struct buffer *line);

@@ -25,7 +25,7 @@ void perf_map_init(struct perf_map *map, struct perf_map_owner owner, uint64_t *
 	*map = (struct perf_map){
 		.owner = owner,
 		.last_serial = last_serial,
-		.pile = CODE_PILE_EMPTY,
+		.names = UNTIMED_CODE_EMPTY,
 		.fd = -1,
 	};
 	snprintf(map->name, sizeof(map->name), "perf-%u.map", owner.pid);
@@ -33,7 +33,7 @@ void perf_map_init(struct perf_map *map, struct perf_map_owner owner, uint64_t *
 
 void perf_map_deinit(struct perf_map *map)
 {
-	code_pile_deinit(&map->pile);
+	untimed_code_deinit(&map->names);
 	file_close(&map->fd);
 	tmp_directory_deinit(&map->owner.directory);
 }
@@ -67,7 +67,7 @@ static struct error *add_line(struct perf_map *map, char *line)
 	CLEANUP(jit_code_drop) struct jit_code *code = jit_code_create(start, size, at);
 	TRY_ALLOC(code);
 	code->serial = ++*map->last_serial;
-	return code_pile_add(&map->pile, code);
+	return untimed_code_add(&map->names, code);
 }
 
 static uint64_t hash_ends(const struct perf_map *map)
@@ -80,17 +80,17 @@ static uint64_t hash_ends(const struct perf_map *map)
 	return XXH3_64bits(ends, sizeof(ends));
 }
 
-static void start_over(struct perf_map *map)
+static void restart_reading(struct perf_map *map)
 {
 	map->size = 0;
 	map->position = 0;
 	map->skipped = 0;
 	map->is_stale = false;
-	map->fault = NULL;
+	map->problem = NULL;
 }
 
 /* Anyone may put anything under that name in /tmp. */
-static const char *fault_of(const struct perf_map *map, const struct stat *status)
+static const char *find_problem(const struct perf_map *map, const struct stat *status)
 {
 	if (!S_ISREG(status->st_mode) || status->st_nlink > 1)
 		return "it is a link, or not a regular file";
@@ -109,22 +109,22 @@ static void find_file(struct perf_map *map)
 
 	if (status.st_ino != map->inode) {
 		file_close(&map->fd);
-		start_over(map);
+		restart_reading(map);
 		map->inode = status.st_ino;
 		map->is_usable = false;
 	}
-	if (map->fd >= 0 || map->fault)
+	if (map->fd >= 0 || map->problem)
 		return;
 
 	/* While no descriptor is held, another user's file can come to have the same inode. */
-	map->fault = fault_of(map, &status);
-	if (map->fault)
+	map->problem = find_problem(map, &status);
+	if (map->problem)
 		return;
 
 	map->fd = file_reopen_regular(handle, &status);
 	if (map->fd < 0) {
 		map->lacked_descriptor = descriptors_ran_out(errno);
-		map->fault = map->lacked_descriptor ? NULL : "it cannot be read";
+		map->problem = map->lacked_descriptor ? NULL : "it cannot be read";
 		return;
 	}
 
@@ -150,23 +150,23 @@ static struct error *read_piece(struct perf_map *map, char *piece, bool *has_mor
 	}
 	map->position += (uint64_t)(line - piece);
 	if (line == piece && got == (ssize_t)PIECE_BYTES)
-		map->fault = "a line is too long";
-	else if (map->position > MAX_FILE_BYTES || map->pile.code.count > MAX_ENTRIES)
-		map->fault = "it is too large";
-	*has_more = got == (ssize_t)PIECE_BYTES && !map->fault;
+		map->problem = "a line is too long";
+	else if (map->position > MAX_FILE_BYTES || map->names.code.count > MAX_ENTRIES)
+		map->problem = "it is too large";
+	*has_more = got == (ssize_t)PIECE_BYTES && !map->problem;
 	return NULL;
 }
 
 static struct error *read_additions(struct perf_map *map)
 {
 	struct stat status;
-	if (map->fd < 0 || map->fault || fstat(map->fd, &status) < 0)
+	if (map->fd < 0 || map->problem || fstat(map->fd, &status) < 0)
 		return NULL;
 	bool has_same_size = (uint64_t)status.st_size == map->size;
 	bool was_renewed = map->is_stale && has_same_size &&
 			   clock_nanoseconds(status.st_mtim) >= map->owner.started;
 	if (was_renewed || (map->position && hash_ends(map) != map->ends_hash))
-		start_over(map);
+		restart_reading(map);
 	else if (has_same_size)
 		return NULL;
 	map->is_stale = false;

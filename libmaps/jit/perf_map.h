@@ -12,7 +12,7 @@ struct perf_map_owner {
 	struct tmp_directory directory;
 	uint32_t pid;	  /* in its own namespace */
 	uint32_t uid;	  /* a file of any other user but root is not the process's */
-	uint64_t started; /* since 1970; a file that was last written before is an earlier one's */
+	uint64_t started; /* since 1970; a file with an older mtime is an earlier program's */
 };
 
 enum {
@@ -23,7 +23,7 @@ struct perf_map {
 	struct perf_map_owner owner;
 	char name[PERF_MAP_NAME_SIZE];
 	uint64_t *last_serial;
-	struct untimed_code_map pile;
+	struct untimed_code_map names;
 
 	int fd;		/* held between polls while descriptors allow, to outlast an unlink */
 	bool is_usable; /* a file was found and opened */
@@ -34,8 +34,8 @@ struct perf_map {
 	uint64_t ends_hash; /* of the first and last bytes before that, to notice a rewrite */
 	bool is_stale;	    /* all of it is an earlier program's */
 
-	const char *fault; /* why the file is not used, or no longer read */
-	uint64_t skipped;  /* malformed lines */
+	const char *problem; /* why the file is not used, or no longer read */
+	uint64_t skipped;    /* malformed lines */
 };
 
 /* Takes the owner's directory. Serials for code are drawn from *last_serial. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Code that was announced with no usable time, as in a perf map. The last announcement of an
+ * JIT code whose load records have no usable time, as in a perf map. The last record for an
  * address wins, and the addresses that have had more than one name are remembered.
  */
 #pragma once
@@ -12,14 +12,14 @@ struct untimed_code_map {
 	struct range_map renamed;
 };
 
-#define CODE_PILE_EMPTY ((struct untimed_code_map){ .code.references = &jit_code_references })
+#define UNTIMED_CODE_EMPTY ((struct untimed_code_map){ .code.references = &jit_code_references })
 
-/* Leaves the pile empty and usable. */
-void code_pile_deinit(struct untimed_code_map *pile);
+/* Leaves the map empty and usable. */
+void untimed_code_deinit(struct untimed_code_map *map);
 
-/* Holds `code`. */
-MUST_CHECK struct error *code_pile_add(struct untimed_code_map *pile, struct jit_code *code);
+/* Takes a reference to `code`. */
+MUST_CHECK struct error *untimed_code_add(struct untimed_code_map *map, struct jit_code *code);
 
 /* Gives NULL where there is none. */
-struct jit_code *code_pile_find(const struct untimed_code_map *pile, struct runtime_addr address,
-				bool *is_ambiguous);
+struct jit_code *untimed_code_find(const struct untimed_code_map *map, struct runtime_addr address,
+				   bool *is_ambiguous);

@@ -5,33 +5,33 @@
 
 #include "libbase/clock.h"
 
-/* A runtime stamps a record just before or after it lets the code run. HotSpot has a queue. */
-#define USUAL_LATENESS (10 * MILLISECOND)
-#define QUEUED_LATENESS (10 * SECOND)
+/* Most runtimes stamp a load record at about the time the code first runs; some queue it. */
+#define USUAL_MAX_DELAY (10 * MILLISECOND)
+#define QUEUED_MAX_DELAY (10 * SECOND)
 
 enum {
 	MIN_AHEAD = 4096
 };
 
-void timeline_init(struct timeline *timeline, int fd, struct jit_dump_options options,
-		   uint64_t *last_serial)
+void replay_init(struct jitdump_replay *replay, int fd, struct jit_dump_options options,
+		 uint64_t *last_serial)
 {
-	*timeline = (struct timeline){
+	*replay = (struct jitdump_replay){
 		.last_serial = last_serial,
 		.present.references = &jit_code_references,
-		.timeless = CODE_PILE_EMPTY,
+		.untimed = UNTIMED_CODE_EMPTY,
 	};
-	jit_dump_init(&timeline->dump, fd, options);
+	jit_dump_init(&replay->dump, fd, options);
 }
 
-void timeline_deinit(struct timeline *timeline)
+void replay_deinit(struct jitdump_replay *replay)
 {
-	FOR_EACH(change, &timeline->ahead)
+	FOR_EACH(change, &replay->ahead)
 		jit_code_unref(change->code);
-	vector_deinit(&timeline->ahead);
-	range_map_deinit(&timeline->present);
-	code_pile_deinit(&timeline->timeless);
-	jit_dump_deinit(&timeline->dump);
+	vector_deinit(&replay->ahead);
+	range_map_deinit(&replay->present);
+	untimed_code_deinit(&replay->untimed);
+	jit_dump_deinit(&replay->dump);
 }
 
 static struct jit_code *starting_at(const struct range_map *map, struct runtime_addr address)
@@ -41,10 +41,10 @@ static struct jit_code *starting_at(const struct range_map *map, struct runtime_
 	return code && code->start.value == address.value ? code : NULL;
 }
 
-static struct error *add(struct timeline *timeline, struct jit_code *code, bool is_timeless)
+static struct error *add(struct jitdump_replay *replay, struct jit_code *code, bool is_untimed)
 {
-	return is_timeless ? code_pile_add(&timeline->timeless, code)
-			   : range_map_insert(&timeline->present, jit_code_range(code));
+	return is_untimed ? untimed_code_add(&replay->untimed, code)
+			  : range_map_insert(&replay->present, jit_code_range(code));
 }
 
 /* The lowest range that overlaps `within`, or NULL. */
@@ -71,22 +71,22 @@ static struct error *remove_code(struct range_map *map, struct jit_code *code)
 	return NULL;
 }
 
-static struct error *apply(struct timeline *timeline, const struct code_change *change)
+static struct error *apply(struct jitdump_replay *replay, const struct code_change *change)
 {
-	bool is_timeless = !change->time;
+	bool is_untimed = !change->time;
 	if (change->kind == CHANGE_LOAD)
-		return add(timeline, change->code, is_timeless);
-	if (change->kind == CHANGE_SILENCE) {
-		range_map_deinit(&timeline->present);
+		return add(replay, change->code, is_untimed);
+	if (change->kind == CHANGE_CLOSE) {
+		range_map_deinit(&replay->present);
 		return NULL;
 	}
 
-	struct range_map *map = is_timeless ? &timeline->timeless.code : &timeline->present;
+	struct range_map *map = is_untimed ? &replay->untimed.code : &replay->present;
 	CLEANUP(jit_code_drop) struct jit_code *old = starting_at(map, change->from);
 	if (!old)
 		return NULL;
 	jit_code_ref(old);
-	if (!is_timeless)
+	if (!is_untimed)
 		TRY(remove_code(map, old));
 	if (change->kind == CHANGE_UNLOAD)
 		return NULL;
@@ -94,67 +94,67 @@ static struct error *apply(struct timeline *timeline, const struct code_change *
 	CLEANUP(jit_code_drop)
 	struct jit_code *moved = jit_code_create(change->to, old->size, old->name);
 	TRY_ALLOC(moved);
-	moved->serial = ++*timeline->last_serial;
+	moved->serial = ++*replay->last_serial;
 	moved->dump = old->dump;
 	moved->extents = old->extents;
-	return add(timeline, moved, is_timeless);
+	return add(replay, moved, is_untimed);
 }
 
-static struct error *read_ahead(struct timeline *timeline)
+static struct error *read_ahead(struct jitdump_replay *replay)
 {
-	if (timeline->next >= MIN_AHEAD) {
-		timeline->ahead.count -= timeline->next;
-		memmove(timeline->ahead.items, timeline->ahead.items + timeline->next,
-			timeline->ahead.count * sizeof(*timeline->ahead.items));
-		timeline->next = 0;
+	if (replay->next >= MIN_AHEAD) {
+		replay->ahead.count -= replay->next;
+		memmove(replay->ahead.items, replay->ahead.items + replay->next,
+			replay->ahead.count * sizeof(*replay->ahead.items));
+		replay->next = 0;
 	}
-	while (timeline->ahead.count - timeline->next < MIN_AHEAD &&
-	       timeline->dump.position < timeline->dump.size) {
+	while (replay->ahead.count - replay->next < MIN_AHEAD &&
+	       replay->dump.position < replay->dump.size) {
 		struct code_change change;
-		TRY(vector_reserve(&timeline->ahead, 1));
-		TRY(jit_dump_next(&timeline->dump, &change));
+		TRY(vector_reserve(&replay->ahead, 1));
+		TRY(jit_dump_next(&replay->dump, &change));
 		if (change.kind == CHANGE_NONE)
 			break;
 		if (change.code)
-			change.code->serial = ++*timeline->last_serial;
-		timeline->flush_time = MAX(timeline->flush_time, change.time);
-		timeline->ahead.items[timeline->ahead.count++] = change;
+			change.code->serial = ++*replay->last_serial;
+		replay->flush_time = MAX(replay->flush_time, change.time);
+		replay->ahead.items[replay->ahead.count++] = change;
 	}
 	return NULL;
 }
 
-struct error *timeline_advance(struct timeline *timeline, uint64_t time)
+struct error *replay_advance(struct jitdump_replay *replay, uint64_t time)
 {
-	for (;; timeline->next++) {
-		TRY(read_ahead(timeline));
-		if (timeline->next == timeline->ahead.count)
+	for (;; replay->next++) {
+		TRY(read_ahead(replay));
+		if (replay->next == replay->ahead.count)
 			return NULL;
 
-		struct code_change *change = &timeline->ahead.items[timeline->next];
+		struct code_change *change = &replay->ahead.items[replay->next];
 		if (change->time > time)
 			return NULL;
-		TRY(apply(timeline, change));
+		TRY(apply(replay, change));
 		jit_code_drop(&change->code);
 	}
 }
 
-struct jit_code *timeline_find(const struct timeline *timeline, struct runtime_addr address)
+struct jit_code *replay_find(const struct jitdump_replay *replay, struct runtime_addr address)
 {
-	const struct range *range = range_map_find(&timeline->present, address);
+	const struct range *range = range_map_find(&replay->present, address);
 	return range ? range->value : NULL;
 }
 
-uint64_t timeline_lateness(const struct timeline *timeline)
+uint64_t replay_max_delay(const struct jitdump_replay *replay)
 {
-	return timeline->dump.traits & JITDUMP_ANNOUNCES_LATE ? QUEUED_LATENESS : USUAL_LATENESS;
+	return replay->dump.traits & JITDUMP_ANNOUNCES_LATE ? QUEUED_MAX_DELAY : USUAL_MAX_DELAY;
 }
 
-struct jit_code *timeline_find_late(const struct timeline *timeline, struct runtime_addr address,
-				    uint64_t time)
+struct jit_code *replay_find_late(const struct jitdump_replay *replay, struct runtime_addr address,
+				  uint64_t time)
 {
-	for (size_t at = timeline->next; at < timeline->ahead.count; at++) {
-		const struct code_change *change = &timeline->ahead.items[at];
-		if (change->time > time + timeline_lateness(timeline))
+	for (size_t at = replay->next; at < replay->ahead.count; at++) {
+		const struct code_change *change = &replay->ahead.items[at];
+		if (change->time > time + replay_max_delay(replay))
 			break;
 		if (change->code && address.value - change->code->start.value < change->code->size)
 			return change->code;

@@ -1,39 +1,39 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Replays a jitdump, to tell what code lay at an address at some time. It keeps only the code of
- * one moment and the next few changes, so questions must come in time order, or nearly.
+ * Replays a jitdump, to find what code was at an address at a given time. It keeps only the code of
+ * one moment and the next few changes, so look-ups must come roughly in time order.
  */
 #pragma once
 
 #include "libmaps/jit/dump.h"
 #include "libmaps/jit/pile.h"
 
-/* It must stay in place. */
-struct timeline {
+/* It must not be moved. */
+struct jitdump_replay {
 	struct jit_dump dump;
 	uint64_t *last_serial;
 	struct range_map present;
-	struct untimed_code_map timeless; /* from records on another clock */
+	struct untimed_code_map untimed;  /* from records on another clock */
 	VECTOR(struct code_change) ahead; /* read, and from `next` on not yet applied */
 	size_t next;
-	uint64_t flush_time;	  /* the time of the latest record that was read */
-	struct timeline *sibling; /* for its owner */
+	uint64_t flush_time;		/* the time of the latest record that was read */
+	struct jitdump_replay *sibling; /* the process's next jitdump */
 };
 
 /* Takes `fd`. Serials for code are drawn from *last_serial. */
-void timeline_init(struct timeline *timeline, int fd, struct jit_dump_options options,
-		   uint64_t *last_serial);
-void timeline_deinit(struct timeline *timeline);
+void replay_init(struct jitdump_replay *replay, int fd, struct jit_dump_options options,
+		 uint64_t *last_serial);
+void replay_deinit(struct jitdump_replay *replay);
 
 /* Applies the changes up to `time`. */
-MUST_CHECK struct error *timeline_advance(struct timeline *timeline, uint64_t time);
+MUST_CHECK struct error *replay_advance(struct jitdump_replay *replay, uint64_t time);
 
 /* The code that is there now, or NULL. */
-struct jit_code *timeline_find(const struct timeline *timeline, struct runtime_addr address);
+struct jit_code *replay_find(const struct jitdump_replay *replay, struct runtime_addr address);
 
-/* How long code may run before the time of its announcement. */
-uint64_t timeline_lateness(const struct timeline *timeline);
+/* How long code may run before the time of its load record. */
+uint64_t replay_max_delay(const struct jitdump_replay *replay);
 
-/* For an address that was vacant at `time`: the load there that was announced late, or NULL. */
-struct jit_code *timeline_find_late(const struct timeline *timeline, struct runtime_addr address,
-				    uint64_t time);
+/* For an address that had no code at `time`: the code whose load record came late, or NULL. */
+struct jit_code *replay_find_late(const struct jitdump_replay *replay, struct runtime_addr address,
+				  uint64_t time);
