@@ -9,10 +9,13 @@
 #include "libbase/clock.h"
 #include "libbase/message.h"
 
-#define START_UP_LIMIT (20 * SECOND)
+#define STARTUP_TIMEOUT (20 * SECOND)
 #define BUSY_INTERVAL (20 * MILLISECOND)
 
-/* Time for a JVM to make its counters, and for the pipeline to open an ended one's jitdump. */
+/*
+ * Gives a new JVM time to create its hsperfdata file, and the pipeline time to open the jitdump of
+ * a JVM that has exited.
+ */
 #define GRACE_PERIOD (2 * SECOND)
 
 struct attach_target {
@@ -25,10 +28,10 @@ struct attach_target {
 struct attacher {
 	const struct agent *agent;
 	pthread_t thread;
-	VECTOR(struct attach_target) targets; /* the thread's own */
+	VECTOR(struct attach_target) targets; /* used only by the attacher's thread */
 	atomic_bool is_stopping;
 
-	pthread_mutex_t lock; /* for the rest */
+	pthread_mutex_t lock; /* guards the members below */
 	pthread_cond_t has_work;
 	pid_vector offers;
 	VECTOR(struct error *) failures;
@@ -40,13 +43,13 @@ static void report_failure(struct attacher *attacher, uint32_t pid, struct error
 		return;
 	err = error_context(err, "process %u: cannot load the JVM agent", pid);
 	pthread_mutex_lock(&attacher->lock);
-	struct error *no_room = vector_push(&attacher->failures, err);
+	struct error *push_err = vector_push(&attacher->failures, err);
 	pthread_mutex_unlock(&attacher->lock);
-	if (no_room)
-		message_error(error_first(err, no_room));
+	if (push_err)
+		message_error(error_first(err, push_err));
 }
 
-static struct error *explain(const struct jvm *jvm, enum jvm_state state)
+static struct error *diagnose_state(const struct jvm *jvm, enum jvm_state state)
 {
 	static const char hint[] = "restart it with -XX:+StartAttachListener, or under "
 				   "'hotbin record --jit'";
@@ -90,8 +93,8 @@ static struct error *try_attach(const struct attacher *attacher, struct attach_t
 
 	bool may_be_starting = state == JVM_STARTING || state == JVM_STOPPED;
 	target->is_done =
-		state == JVM_CLOSED || waited > (may_be_starting ? START_UP_LIMIT : GRACE_PERIOD);
-	return target->is_done ? explain(&attachment->jvm, state) : NULL;
+		state == JVM_CLOSED || waited > (may_be_starting ? STARTUP_TIMEOUT : GRACE_PERIOD);
+	return target->is_done ? diagnose_state(&attachment->jvm, state) : NULL;
 }
 
 static void release_target(struct attach_target *target)
@@ -171,7 +174,7 @@ static pid_vector await_offers(struct attacher *attacher, uint64_t timeout)
 	return offers;
 }
 
-static void *work(void *context)
+static void *run_thread(void *context)
 {
 	struct attacher *attacher = context;
 
@@ -188,14 +191,14 @@ static void *work(void *context)
 
 struct error *attacher_start(const struct agent *agent, struct attacher **attacher)
 {
-	AUTO_FREE struct attacher *made = malloc(sizeof(*made));
-	TRY_ALLOC(made);
-	*made = (struct attacher){ .agent = agent,
-				   .lock = PTHREAD_MUTEX_INITIALIZER,
-				   .has_work = PTHREAD_COND_INITIALIZER };
+	AUTO_FREE struct attacher *created = malloc(sizeof(*created));
+	TRY_ALLOC(created);
+	*created = (struct attacher){ .agent = agent,
+				      .lock = PTHREAD_MUTEX_INITIALIZER,
+				      .has_work = PTHREAD_COND_INITIALIZER };
 
-	TRY(thread_start(&made->thread, work, made, "attaches to JVMs"));
-	*attacher = TAKE(made);
+	TRY(thread_start(&created->thread, run_thread, created, "attaches to JVMs"));
+	*attacher = TAKE(created);
 	return NULL;
 }
 

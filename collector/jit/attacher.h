@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Loads the agent into running JVMs, on a thread of its own, so a slow one stalls no record. */
+/* Loads the agent into running JVMs. It has its own thread, so a slow JVM stalls no recording. */
 #pragma once
 
 #include "collector/jit/agent.h"
@@ -12,7 +12,7 @@ MUST_CHECK struct error *attacher_start(const struct agent *agent, struct attach
 /* Stops the agents and removes their files. Takes NULL too. */
 void attacher_stop(struct attacher *attacher);
 
-/* Names a process that may be a JVM, or about to become one. */
+/* Queues a process that may be a JVM, or is about to become one. */
 MUST_CHECK struct error *attacher_offer(struct attacher *attacher, uint32_t pid);
 
 /* Gives the next failure to tell the user of, or NULL. */

@@ -57,7 +57,7 @@ static struct error *track_process(struct jit_cleanup *cleanup, struct task_ids 
 	struct jit_files files = cleanup->assumed_files;
 	TRY(jit_env_classify_process(ids.pid, cleanup->directory, &files));
 
-	/* A file stays if any program that this pid has run asked for it. */
+	/* Keep a file if the user asked for it in any program that this pid has run. */
 	for (size_t i = 0; i < JIT_ENGINE_COUNT; i++)
 		process->files.by_engine[i] =
 			files.by_engine[i] & (is_new ? ~0U : process->files.by_engine[i]);
@@ -88,7 +88,7 @@ static void add_directory(struct tracked_process *process, int directory)
 	process->location.directories[process->location.directory_count++] = file_take(&fd);
 }
 
-/* The kernel's paths contain no links, so a link found here was put there later. */
+/* Follows no symbolic link. A path in an mmap record has none, so any link was planted later. */
 static int open_parent(uint32_t pid, const char *path)
 {
 	char root[PROCFS_PATH_SIZE];

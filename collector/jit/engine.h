@@ -33,9 +33,10 @@ struct jit_engine {
 				       struct buffer *block);
 
 	/*
-	 * For an engine that writes outside `output`. `classify` sets in *files, a mask of the
-	 * engine's own, what a process writes only because of set_variables(), and not because its
-	 * user asked. `remove_files` removes those once the process has ended.
+	 * For an engine that writes outside `output`. `classify` sets a bit in *files for each kind
+	 * of file that a process writes only because of set_variables(), and not because its user
+	 * asked. The engine defines the bits. `remove_files` removes those files once the process
+	 * has ended.
 	 */
 	struct error *(*classify)(struct buffer *variables, const char *command, unsigned *files);
 	void (*remove_files)(const struct process_files *process, unsigned files);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The environment that makes JIT engines publish their code, and the files that it causes. */
+/* The environment that makes JIT engines publish their code, and which files they then write. */
 #pragma once
 
 #include "collector/jit/engine.h"

@@ -40,7 +40,7 @@ static void set_options(struct buffer *block, const char *directory, const char 
 {
 	buffer_put_text(block, "JAVA_TOOL_OPTIONS=-XX:+PreserveFramePointer");
 	if (agent) {
-		/* Scripts that split the variable by themselves know nothing of quotes. */
+		/* Quote only if needed, since scripts that split the variable ignore quotes. */
 		const char *quote =
 			strpbrk(agent, " \t\n'") || strpbrk(directory, " \t\n'") ? "\"" : "";
 		buffer_printf(block, " %s-agentpath:%s=%s%s", quote, agent, directory, quote);

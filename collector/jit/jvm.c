@@ -40,14 +40,14 @@ bool jvm_is_library(const char *path)
 	       text_ends_with(path, "/libjvm.so" DELETED_SUFFIX);
 }
 
-struct survey {
+struct maps_scan {
 	bool has_library;
 	bool has_dump;
 	char counters[PATH_MAX];
 	uint64_t counters_inode;
 };
 
-static struct error *scan_maps(struct jvm *jvm, struct survey *survey)
+static struct error *scan_maps(struct jvm *jvm, struct maps_scan *scan)
 {
 	AUTO_BUFFER struct buffer maps = { 0 };
 	char path[PROCFS_PATH_SIZE];
@@ -64,15 +64,15 @@ static struct error *scan_maps(struct jvm *jvm, struct survey *survey)
 		if (!procfs_parse_map(line, &map, &is_executable))
 			continue;
 
-		survey->has_library |= is_executable && jvm_is_library(map.path);
-		survey->has_dump |= text_ends_with(map.path, dump);
+		scan->has_library |= is_executable && jvm_is_library(map.path);
+		scan->has_dump |= text_ends_with(map.path, dump);
 		const char *agent = strstr(map.path, "/" AGENT_NAME);
 		if (agent)
 			snprintf(jvm->agent, sizeof(jvm->agent), "%.*s/" AGENT_NAME,
 				 (int)(agent - map.path), map.path);
 		if (fnmatch("*/hsperfdata_*/[0-9]*", map.path, 0) == 0) {
-			snprintf(survey->counters, sizeof(survey->counters), "%s", map.path);
-			survey->counters_inode = map.file.inode;
+			snprintf(scan->counters, sizeof(scan->counters), "%s", map.path);
+			scan->counters_inode = map.file.inode;
 		}
 	}
 	return NULL;
@@ -93,7 +93,7 @@ static struct error *status_number(const char *status, const char *label, unsign
 	return NULL;
 }
 
-/* -Xrs leaves this thread out, and a JVM's forked child lacks it. */
+/* Looks for HotSpot's Signal Dispatcher thread. A JVM with -Xrs, or its forked child, has none. */
 static struct error *find_dispatcher(const struct jvm *jvm, bool *is_found)
 {
 	AUTO_VECTOR pid_vector threads = { 0 };
@@ -146,16 +146,16 @@ static enum jvm_state classify_counters(struct cursor file)
 	return JVM_OPAQUE;
 }
 
-static struct error *read_counters(const struct jvm *jvm, const struct survey *survey,
+static struct error *read_counters(const struct jvm *jvm, const struct maps_scan *scan,
 				   enum jvm_state *state)
 {
 	char root[PROCFS_PATH_SIZE];
 	struct stat status;
 
 	*state = JVM_OPAQUE;
-	AUTO_CLOSE int handle = open_in_root(procfs_path(root, jvm->pid, "root"), survey->counters);
+	AUTO_CLOSE int handle = open_in_root(procfs_path(root, jvm->pid, "root"), scan->counters);
 	AUTO_CLOSE int fd = handle < 0 ? -1 : file_reopen_regular(handle, &status);
-	if (fd < 0 || status.st_ino != survey->counters_inode)
+	if (fd < 0 || status.st_ino != scan->counters_inode)
 		return NULL;
 
 	size_t size = (size_t)MIN(status.st_size, (off_t)(2 * MIB));
@@ -171,16 +171,16 @@ struct error *jvm_inspect(struct jvm *jvm, enum jvm_state *state)
 	AUTO_BUFFER struct buffer text = { 0 };
 	char path[PROCFS_PATH_SIZE];
 	struct procfs_status ids;
-	struct survey survey = { 0 };
+	struct maps_scan scan = { 0 };
 
 	*state = JVM_ABSENT;
 	if (!procfs_read_status(jvm->pid, &ids))
 		return NULL;
 	jvm->own_pid = ids.own_pid;
-	TRY(scan_maps(jvm, &survey));
-	if (!survey.has_library)
+	TRY(scan_maps(jvm, &scan));
+	if (!scan.has_library)
 		return NULL;
-	if (*jvm->agent && survey.has_dump) {
+	if (*jvm->agent && scan.has_dump) {
 		*state = JVM_PUBLISHING;
 		return NULL;
 	}
@@ -202,7 +202,7 @@ struct error *jvm_inspect(struct jvm *jvm, enum jvm_state *state)
 
 	bool has_dispatcher;
 	TRY(find_dispatcher(jvm, &has_dispatcher));
-	TRY(read_counters(jvm, &survey, state));
+	TRY(read_counters(jvm, &scan, state));
 	bool is_stopped = strcasestr(status, "\nState:\tT");
 	bool catches_quit = caught & (1U << (SIGQUIT - 1));
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Tells from outside whether a process is a HotSpot JVM that can be attached to. SIGQUIT ends most
- * other programs, and makes a JVM that does not expect it print its threads, so any doubt rules it
- * out.
+ * Decides from /proc whether a process is a HotSpot JVM that can be attached to. Attaching sends
+ * SIGQUIT, which kills most other programs and makes an unprepared JVM print a thread dump. So a
+ * process is left alone if there is any doubt.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ enum jvm_state {
 	JVM_STOPPED,
 	JVM_NO_TMP,   /* its /tmp cannot be opened, as is also the case while it exits */
 	JVM_STARTING, /* or it shows no sign of handling SIGQUIT */
-	JVM_OPAQUE,   /* its performance counters, which alone tell the rest, cannot be read */
+	JVM_OPAQUE,   /* its hsperfdata file, which has the attach flag, is unreadable */
 	JVM_CLOSED,   /* attaching is disabled */
 	JVM_READY,
 };
@@ -33,7 +33,7 @@ struct jvm {
 	char agent[PATH_MAX]; /* the path that it has loaded the agent from, or "" */
 };
 
-/* Pins the process, so that a reuse of its pid cannot be mistaken for it. Sets errno. */
+/* Opens a pidfd, so that a later process with the same pid is not mistaken for it. Sets errno. */
 MUST_CHECK bool jvm_init(struct jvm *jvm, uint32_t pid);
 void jvm_deinit(struct jvm *jvm);
 

@@ -21,7 +21,7 @@
 
 enum {
 	NAME_SIZE = 32,
-	KNOCK_MILLISECONDS = 5,
+	RETRY_MILLISECONDS = 5,
 };
 
 bool jvm_attachment_init(struct jvm_attachment *attachment, uint32_t pid)
@@ -140,7 +140,7 @@ struct error *jvm_attachment_start_listener(struct jvm_attachment *attachment)
 			return run_as(jvm->user, remove_trigger, attachment);
 		if (jvm_has_ended(jvm) || clock_now(CLOCK_MONOTONIC) > deadline)
 			return error_new("it did not start to listen");
-		poll(NULL, 0, KNOCK_MILLISECONDS);
+		poll(NULL, 0, RETRY_MILLISECONDS);
 	}
 }
 
@@ -187,7 +187,7 @@ static struct error *send_load_command(const struct jvm *jvm, const char *option
 	return error_new("it answered: %s", reply);
 }
 
-/* Its /tmp may forbid running code, so a copy is only the second choice. */
+/* The JVM's /tmp may be mounted noexec, so prefer the original agent to a copy there. */
 static bool can_read_original(const struct jvm *jvm, const struct agent *agent)
 {
 	char root[PROCFS_PATH_SIZE];
@@ -223,7 +223,10 @@ struct error *jvm_attachment_begin(struct jvm_attachment *attachment, const stru
 	struct jvm *jvm = &attachment->jvm;
 	char directory[sizeof("/tmp/") + sizeof(attachment->tmpdir.name)];
 
-	/* The loader knows a library by its name even once deleted, so none is loaded twice. */
+	/*
+	 * The dynamic loader matches a loaded library by its path, even after deletion. Reusing
+	 * that path avoids loading the agent twice.
+	 */
 	if (!*jvm->agent && can_read_original(jvm, agent))
 		memcpy(jvm->agent, agent->path, sizeof(jvm->agent));
 	TRY(run_as(jvm->user, install_agent, &(struct installation){ attachment, agent }));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* A process that may have written files because of --jit, and the checks before one is removed. */
+/* Locates the files that a process wrote because of --jit, and checks each before its removal. */
 #pragma once
 
 #include "libbase/macros.h"
