@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libbase/text.h"
 
+#include <string.h>
+
 #include "libbase/json.h"
 #include "libbase/suggestions.h"
 #include "tests/unit/support.h"
