@@ -180,7 +180,7 @@ static struct error *put_instruction(struct printer *printer, size_t offset, str
 	*size = disassemble(printer->disassembler, address, printer->bytes.bytes.items + offset,
 			    printer->bytes.bytes.count - offset, out);
 	buffer_put_u8(out, '\n');
-	return output_spill(printer->output);
+	return output_flush_if_full(printer->output);
 }
 
 static struct error *put_instructions(struct printer *printer, struct hits rest)

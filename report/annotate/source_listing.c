@@ -4,7 +4,7 @@
 
 #include "libbase/text.h"
 #include "report/annotate/listing.h"
-#include "report/annotate/mirror.h"
+#include "report/annotate/output_tree.h"
 
 struct image_state {
 	bool is_tried;
@@ -225,8 +225,8 @@ static struct error *write_file(struct listing *listing, const struct annotated_
 	TRY(put_lines(&content, listing, *page));
 	put_file_total(&content, listing, page);
 	listing_put_header(&content, listing);
-	return mirror_write(listing->request->output_directory,
-			    sources_file(&listing->sources, page->file)->path, &content);
+	return output_tree_write(listing->request->output_directory,
+				 sources_file(&listing->sources, page->file)->path, &content);
 }
 
 struct error *list_source(struct listing *listing, struct output *output)
@@ -247,7 +247,7 @@ struct error *list_source(struct listing *listing, struct output *output)
 			listing_put_header(&output->pending, listing);
 		put_file_total(&output->pending, listing, page);
 		TRY(put_lines(&output->pending, listing, *page));
-		TRY(output_spill(output));
+		TRY(output_flush_if_full(output));
 	}
 	return NULL;
 }

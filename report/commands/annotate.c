@@ -2,7 +2,7 @@
 /* `hotbin annotate`: source and assembly with counts. */
 #include "libbase/text.h"
 #include "report/annotate/listing.h"
-#include "report/annotate/mirror.h"
+#include "report/annotate/output_tree.h"
 #include "report/commands/arguments.h"
 #include "report/commands/commands.h"
 #include "report/data/advice.h"
@@ -214,7 +214,8 @@ struct error *annotate_command(int argc, const char **argv)
 	TRY_ALLOC(title);
 	options.request.title = title;
 
-	struct sandbox_policy sandbox = mirror_sandbox_policy(options.request.output_directory);
+	struct sandbox_policy sandbox =
+		output_tree_sandbox_policy(options.request.output_directory);
 	options.selection.sandbox = &sandbox;
 	return run(&options);
 }

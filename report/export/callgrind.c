@@ -336,7 +336,7 @@ static struct error *put_costs(struct writer *writer, struct output *output)
 		calls = 0;
 		buffer_printf(writer->out, "%" PRIu32, at.line);
 		put_columns(writer);
-		TRY(output_spill(output));
+		TRY(output_flush_if_full(output));
 	}
 	return NULL;
 }

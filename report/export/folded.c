@@ -43,7 +43,7 @@ static struct error *put_stacks(const struct calltree *tree, const struct call_r
 		if (walk.call->self.samples) {
 			buffer_put(&output->pending, line.bytes.items, line.bytes.count);
 			buffer_printf(&output->pending, " %" PRIu64 "\n", walk.call->self.samples);
-			TRY(output_spill(output));
+			TRY(output_flush_if_full(output));
 		}
 	}
 	return NULL;
@@ -172,7 +172,7 @@ static struct error *export_folded_diff(const struct export_diff_job *job, struc
 			      string_pool_text(&stacks.lines, stack->line),
 			      scale * (double)stack->weights[SIDE_BEFORE].samples,
 			      stack->weights[SIDE_AFTER].samples);
-		TRY(output_spill(output));
+		TRY(output_flush_if_full(output));
 	}
 	return NULL;
 }

@@ -81,7 +81,7 @@ static struct error *put_range(const struct gmon *gmon, uint64_t start, uint64_t
 			bins[i] -= part;
 			has_more |= bins[i] > 0;
 		}
-		TRY(output_spill(gmon->output));
+		TRY(output_flush_if_full(gmon->output));
 	}
 	return NULL;
 }
@@ -164,7 +164,7 @@ static struct error *put_arcs(const struct gmon *gmon)
 			put_word(gmon, in_file(gmon, arc->ends.callee));
 			buffer_put_u32(&gmon->output->pending, part);
 			arc->samples -= part;
-			TRY(output_spill(gmon->output));
+			TRY(output_flush_if_full(gmon->output));
 		}
 	}
 	return NULL;

@@ -177,7 +177,7 @@ struct error *sample_tree_write(struct sample_tree *tree, struct output *output)
 
 	for (int depth = 0; node;) {
 		put_node(tree, node, depth, &output->pending);
-		TRY(output_spill(output));
+		TRY(output_flush_if_full(output));
 		if (node->first_child) {
 			node = node->first_child;
 			depth++;

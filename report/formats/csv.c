@@ -114,7 +114,7 @@ static struct error *put_record(const struct flat_record *record, void *context)
 		put_weight(out, record->total, record->whole);
 	}
 	buffer_put_u8(out, '\n');
-	return output_spill(csv->output);
+	return output_flush_if_full(csv->output);
 }
 
 static void put_relation(const struct csv *csv, const struct flat_record *record,
@@ -152,7 +152,7 @@ static struct error *put_entry(const struct flat_record *record, void *context)
 	put_relation(csv, record, "self", NULL, record->weight);
 	put_edges(csv, record, "caller", &record->row->callers);
 	put_edges(csv, record, "callee", &record->row->callees);
-	return output_spill(csv->output);
+	return output_flush_if_full(csv->output);
 }
 
 static struct error *put_change(const struct flat_record *record, void *context)
@@ -168,7 +168,7 @@ static struct error *put_change(const struct flat_record *record, void *context)
 		buffer_put_u8(out, ',');
 	}
 	buffer_printf(out, "%s\n", verdict_name(record->change->verdict));
-	return output_spill(csv->output);
+	return output_flush_if_full(csv->output);
 }
 
 static void put_diff_headings(struct buffer *out, const struct comparison *comparison)

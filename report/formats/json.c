@@ -213,7 +213,7 @@ static struct error *put_record(const struct flat_record *record, void *context)
 		write_edges(json, "callees", table, record, &record->row->callees);
 	}
 	json_end_object(json);
-	return output_spill(rows->output);
+	return output_flush_if_full(rows->output);
 }
 
 struct error *write_json_report(const struct document *document, struct output *output)

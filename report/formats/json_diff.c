@@ -42,7 +42,7 @@ static struct error *put_record(const struct flat_record *record, void *context)
 	}
 	write_change(rows->json, rows->comparison, record->change);
 	json_end_object(rows->json);
-	return output_spill(rows->output);
+	return output_flush_if_full(rows->output);
 }
 
 static void write_side(struct json *json, const struct profile_diff *diff, enum side side)

@@ -119,7 +119,7 @@ static struct error *flush(struct output *output)
 	return NULL;
 }
 
-struct error *output_spill(struct output *output)
+struct error *output_flush_if_full(struct output *output)
 {
 	return output->pending.bytes.count < SPILL_BYTES ? NULL : flush(output);
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Where a subcommand's result goes: stdout or a file. A writer appends to `pending`, and calls
- * output_spill() now and then, so that memory stays flat and a failure to write ends the work.
+ * output_flush_if_full() now and then, so that memory stays flat and a failure to write ends the
+ * work.
  *
  * A file stays as it was unless output_finish() succeeds. One that cannot be replaced (see
  * atomic_file.h) is written in place, and is emptied only when there is something to write.
@@ -24,7 +25,7 @@ struct output {
 MUST_CHECK struct error *output_open(struct output *output, const char *path);
 
 /* Writes what is pending, if that is much. */
-MUST_CHECK struct error *output_spill(struct output *output);
+MUST_CHECK struct error *output_flush_if_full(struct output *output);
 
 /* Writes the rest, and closes a file. */
 MUST_CHECK struct error *output_finish(struct output *output);

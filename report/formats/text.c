@@ -178,7 +178,7 @@ static struct error *put_outline(const struct page *page, const struct row *pare
 		put_keys(page, *child, "");
 		TRY(put_outline(page, *child));
 	}
-	return output_spill(page->output);
+	return output_flush_if_full(page->output);
 }
 
 /* Adds `part` to `running`, and shows that too, unless it is NULL. */
@@ -249,7 +249,7 @@ static struct error *put_line(const struct page *page, const struct call_edge *l
 	put_weights(page, line, wholes, page->running_rows);
 	put_source(page, function);
 	put_keys(page, line->other, line->is_self ? " [self]" : "");
-	return output_spill(page->output);
+	return output_flush_if_full(page->output);
 }
 
 static struct error *put_details(const struct page *page, const struct row *function)
@@ -268,7 +268,7 @@ static struct error *put_details(const struct page *page, const struct row *func
 		while (out->bytes.count && out->bytes.items[out->bytes.count - 1] == ' ')
 			out->bytes.count--;
 		buffer_put_u8(out, '\n');
-		TRY(output_spill(page->output));
+		TRY(output_flush_if_full(page->output));
 	}
 	return NULL;
 }
@@ -343,7 +343,7 @@ static struct error *put_call(const struct flat_record *record, void *context)
 		put_key(page, record->keys, i, record->cells[i], 0);
 	}
 	buffer_put_u8(page->out, '\n');
-	return output_spill(page->output);
+	return output_flush_if_full(page->output);
 }
 
 static struct error *put_tree(struct page *page)

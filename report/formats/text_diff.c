@@ -72,7 +72,7 @@ static struct error *put_record(const struct flat_record *record, void *context)
 		      change->verdict == VERDICT_NOISE ? "." : verdict_name(change->verdict));
 	for (size_t i = 0; i < record->keys->count; i++)
 		put_name(out, record->keys, i, record->cells[i].label);
-	return output_spill(page->output);
+	return output_flush_if_full(page->output);
 }
 
 struct error *put_text_diff(const struct document *document, struct output *output)

@@ -188,7 +188,7 @@ struct error *script_write_samples(struct dataset *data, const struct script_fie
 
 	FOR_EACH(sample, &profile->trace) {
 		TRY(put_sample(&printer, sample, &output->pending));
-		TRY(output_spill(output));
+		TRY(output_flush_if_full(output));
 	}
 	return NULL;
 }

@@ -20,7 +20,7 @@ static int take_bytes(void *context, const char *bytes, int size)
 	struct xml *xml = context;
 	if (!xml->failure) {
 		buffer_put(&xml->output->pending, bytes, (size_t)size);
-		xml->failure = output_spill(xml->output);
+		xml->failure = output_flush_if_full(xml->output);
 	}
 	return size;
 }

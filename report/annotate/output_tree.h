@@ -10,8 +10,8 @@
  * has no "..". No link below `root` is followed. A file that is in the way is replaced only if it
  * is an earlier listing.
  */
-MUST_CHECK struct error *mirror_write(const char *root, const char *source,
-				      const struct buffer *content);
+MUST_CHECK struct error *output_tree_write(const char *root, const char *source,
+					   const struct buffer *content);
 
 /* Lets a sandboxed `annotate` read source files, and write listings below `root` if it is given. */
-struct sandbox_policy mirror_sandbox_policy(const char *root);
+struct sandbox_policy output_tree_sandbox_policy(const char *root);

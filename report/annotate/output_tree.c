@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/annotate/mirror.h"
+#include "report/annotate/output_tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -87,14 +87,14 @@ static struct error *serve(void *context, const struct broker_request *request,
 			     "cannot write %s%s", root, source);
 }
 
-struct sandbox_policy mirror_sandbox_policy(const char *root)
+struct sandbox_policy output_tree_sandbox_policy(const char *root)
 {
 	return (struct sandbox_policy){ .reads_sources = true,
 					.output_path = root,
 					.serve_output = root ? serve : NULL };
 }
 
-struct error *mirror_write(const char *root, const char *source, const struct buffer *content)
+struct error *output_tree_write(const char *root, const char *source, const struct buffer *content)
 {
 	TRY(buffer_check(content));
 	AUTO_CLOSE int fd = memfd_create("listing", MFD_CLOEXEC);
