@@ -33,8 +33,8 @@ ORDER: Order = {
         "tests",
         "bench",
     ],
-    "libimage": ["machines unwind", "elf", "."],
-    "libmaps": ["descriptors.* mmap_event.*", "procfs.*", "jit kernel", "."],
+    "libimage": ["machines unwind", "elf", ".", "helper loader"],
+    "libmaps": ["mmap_event.*", "procfs.*", "jit kernel", "."],
     "libstack": ["cfi_row.*", "arch", "runtimes", "."],
     "collector": [
         "commands.*",

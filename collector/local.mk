@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 pkglibexec_PROGRAMS += hotbin-collect
 hotbin_collect_SOURCES = collector/main.c
-hotbin_collect_LDADD = $(COLLECTOR_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIBS)
+# Without the libraries that parse ELF, so that any call to them fails to link.
+hotbin_collect_LDADD = $(COLLECTOR_LIBS) libmaps.a libimage.a $(SESSION_LIBS) $(BASE_LIBS)
 
 noinst_LIBRARIES += libcollector.a
 COLLECTOR_LIBS = libcollector.a $(PFM_LIBS) $(STACK_LIBS)

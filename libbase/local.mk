@@ -10,6 +10,7 @@ libbase_a_SOURCES = \
 	libbase/clock.h \
 	libbase/command.c libbase/command.h \
 	libbase/cursor.h \
+	libbase/descriptors.h \
 	libbase/error.c libbase/error.h \
 	libbase/file.c libbase/file.h \
 	libbase/jitdump.h \

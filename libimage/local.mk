@@ -1,9 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 noinst_LIBRARIES += libimage.a
-IMAGE_LIBS = libimage.a $(DW_LIBS) $(ELF_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS)
+# Only the files that parse ELF need these libraries, and the collector links none of them.
+IMAGE_LIBS = libimage.a $(DW_LIBS) $(ELF_LIBS) $(LZMA_LIBS) $(DEFLATE_LIBS) $(SECCOMP_LIBS)
+
+pkglibexec_PROGRAMS += hotbin-parse
+hotbin_parse_SOURCES = libimage/helper/main.c
+hotbin_parse_LDADD = $(IMAGE_LIBS) $(BASE_LIBS)
 
 libimage_a_SOURCES = \
-	libimage/alias.h \
+	libimage/block.c libimage/block.h \
+	libimage/elf/alias.h \
+	libimage/elf/build_id.c libimage/elf/build_id.h \
+	libimage/elf/debug_paths.c libimage/elf/debug_paths.h \
 	libimage/elf/debug_file.c libimage/elf/debug_file.h \
 	libimage/elf/file.c libimage/elf/file.h \
 	libimage/elf/folded.c libimage/elf/folded.h \
@@ -11,11 +19,21 @@ libimage_a_SOURCES = \
 	libimage/elf/functions.c libimage/elf/functions.h \
 	libimage/elf/identity.c libimage/elf/identity.h \
 	libimage/elf/names.c libimage/elf/names.h \
+	libimage/elf/own_vdso.c libimage/elf/own_vdso.h \
 	libimage/elf/plt.c libimage/elf/plt.h \
 	libimage/elf/symbols.c libimage/elf/symbols.h \
 	libimage/elf/types.h \
 	libimage/elf/vdso.c libimage/elf/vdso.h \
-	libimage/image.c libimage/image.h
+	libimage/helper/block_writer.c libimage/helper/block_writer.h \
+	libimage/helper/parse.c libimage/helper/parse.h \
+	libimage/helper/sandbox.c libimage/helper/sandbox.h \
+	libimage/helper/worker.c libimage/helper/worker.h \
+	libimage/image.c libimage/image.h \
+	libimage/loader/debug_candidates.c libimage/loader/debug_candidates.h \
+	libimage/loader/helper.c libimage/loader/helper.h \
+	libimage/loader/job.c libimage/loader/job.h \
+	libimage/loader/loader.c libimage/loader/loader.h \
+	libimage/protocol.c libimage/protocol.h
 
 libimage_a_SOURCES += \
 	libimage/machines/aarch64.c \

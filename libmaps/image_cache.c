@@ -6,9 +6,10 @@
 #include <unistd.h>
 
 #include "libbase/clock.h"
+#include "libbase/descriptors.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
-#include "libmaps/descriptors.h"
+#include "libimage/elf/build_id.h"
 #include "libmaps/mapped_file.h"
 #include "libmaps/procfs.h"
 
@@ -19,13 +20,62 @@
 
 void image_cache_deinit(struct image_cache *cache)
 {
+	loader_destroy(TAKE(cache->loader));
 	FOR_EACH(cached, &cache->images)
 		image_unref(cached->image);
 	image_unref(TAKE(cache->own_vdso));
 	image_unref(TAKE(cache->compat_vdso));
 	table_deinit(&cache->images);
-	table_deinit(&cache->files);
-	table_deinit(&cache->listed);
+	table_deinit(&cache->mappers);
+}
+
+static struct loader **loader_slot(struct image_cache *cache)
+{
+	return cache->finder.loader ? cache->finder.loader : &cache->loader;
+}
+
+static struct error *get_loader(struct image_cache *cache, struct loader **loader)
+{
+	struct loader **slot = loader_slot(cache);
+	if (!*slot)
+		TRY(loader_create((struct loader_options){ 0 }, slot));
+	if (cache->wants_rules)
+		loader_want_unwind_tables(*slot);
+	*loader = *slot;
+	return NULL;
+}
+
+static struct error *request(struct image_cache *cache, struct image *image,
+			     enum load_priority priority)
+{
+	struct loader *loader;
+	TRY(get_loader(cache, &loader));
+	return loader_request(loader, image, priority);
+}
+
+struct error *image_cache_request(struct image_cache *cache, struct image *image)
+{
+	return request(cache, image, LOAD_NOW);
+}
+
+struct error *image_cache_poll(struct image_cache *cache)
+{
+	return *loader_slot(cache) ? loader_poll(*loader_slot(cache)) : NULL;
+}
+
+struct error *image_cache_wait(struct image_cache *cache, struct image *image)
+{
+	struct loader *loader;
+	TRY(get_loader(cache, &loader));
+	return loader_wait(loader, image);
+}
+
+struct error *image_cache_read_build_id(struct image_cache *cache, struct image *image,
+					struct build_id *id)
+{
+	struct loader *loader;
+	TRY(get_loader(cache, &loader));
+	return loader_read_build_id(loader, image, id);
 }
 
 static struct image *use(struct image_cache *cache, struct cached_image *cached)
@@ -34,18 +84,9 @@ static struct image *use(struct image_cache *cache, struct cached_image *cached)
 	return image_ref(cached->image);
 }
 
-static struct error *load_at_once(const struct image_cache *cache, struct image *image)
-{
-	TRY(image_load(image));
-	if (cache->wants_rules)
-		return image_load_rules(image);
-	image_close_file(image);
-	return NULL;
-}
-
 static void drop(struct image_cache *cache, struct cached_image cached)
 {
-	table_remove(&cache->images, &cached.identity);
+	table_remove(&cache->images, &cached.key);
 	image_unref(cached.image);
 }
 
@@ -58,7 +99,7 @@ static void drop_all_idle(struct image_cache *cache)
 	}
 }
 
-static struct fs_root_id tree_of(uint32_t tid)
+static struct fs_root_id root_of(uint32_t tid)
 {
 	char path[PROCFS_PATH_SIZE];
 	struct stat mounts;
@@ -69,81 +110,11 @@ static struct fs_root_id tree_of(uint32_t tid)
 	return (struct fs_root_id){ mounts.st_ino, root.st_dev, root.st_ino };
 }
 
-static bool is_container(struct image_cache *cache, const struct fs_root_id *tree)
+static bool is_container(struct image_cache *cache, const struct fs_root_id *root)
 {
-	if (!cache->own_tree.inode)
-		cache->own_tree = tree_of((uint32_t)getpid());
-	return tree->inode && memcmp(tree, &cache->own_tree, sizeof(*tree)) != 0;
-}
-
-/* Caches `fresh`, unless an image of the same content is there and will give as many names. */
-static struct error *offer(struct image_cache *cache, struct image *fresh, bool in_container,
-			   struct image **image)
-{
-	struct cached_image *cached = table_find(&cache->images, image_identity(fresh));
-	bool is_wanted = !cached || image_was_overwritten(cached->image);
-
-	bool has_debug_file = false;
-	if (is_wanted ? in_container : !cached->has_debug_file)
-		TRY(error_ignore_unless_oom(image_probe_debug_file(fresh, &has_debug_file)));
-	/* A container's files go out of reach when it ends, maybe before its first sample. */
-	if (has_debug_file && in_container)
-		TRY(load_at_once(cache, fresh));
-
-	if (is_wanted || has_debug_file) {
-		cached = table_intern(&cache->images, image_identity(fresh));
-		TRY_ALLOC(cached);
-		image_unref(cached->image);
-		cached->image = image_ref(fresh);
-		cached->has_debug_file = has_debug_file;
-	}
-	*image = use(cache, cached);
-	return NULL;
-}
-
-static struct error *image_of_file(struct image_cache *cache, struct mapped_file *file,
-				   const char *path, uint32_t tid, struct image **image)
-{
-	const struct file_version version = {
-		.tree = tree_of(tid),
-		.path_hash = XXH3_64bits(path, strlen(path)),
-		.device = file->status.st_dev,
-		.inode = file->status.st_ino,
-		.size = (uint64_t)file->status.st_size,
-		.modified = clock_nanoseconds(file->status.st_mtim),
-		.changed = clock_nanoseconds(file->status.st_ctim),
-	};
-	struct known_file *known = table_find(&cache->files, &version);
-	struct cached_image *cached = known ? table_find(&cache->images, &known->identity) : NULL;
-	if (cached && !image_was_overwritten(cached->image)) {
-		*image = use(cache, cached);
-		return NULL;
-	}
-
-	if (descriptor_is_in_reserve(file->handle))
-		drop_all_idle(cache);
-	struct stat status;
-	int fd = file_reopen_regular(file->handle, &status);
-	if (fd < 0)
-		return error_errno(errno, "it could not be read");
-	bool must_close = descriptor_is_in_reserve(fd);
-
-	char root[PROCFS_PATH_SIZE];
-	struct image_origin origin = { path, procfs_path(root, tid, "root") };
-	struct image *fresh;
-	TRY(image_create(fd, origin, &fresh));
-	known = table_intern(&cache->files, &version);
-	if (known)
-		known->identity = *image_identity(fresh);
-	struct error *err = offer(cache, fresh, is_container(cache, &version.tree), image);
-	if (!err && must_close && *image == fresh) {
-		err = load_at_once(cache, fresh);
-		image_close_file(fresh);
-		if (err)
-			image_unref(TAKE(*image));
-	}
-	image_unref(fresh);
-	return err;
+	if (!cache->own_root.inode)
+		cache->own_root = root_of((uint32_t)getpid());
+	return root->inode && memcmp(root, &cache->own_root, sizeof(*root)) != 0;
 }
 
 /*
@@ -157,40 +128,90 @@ static bool may_soon_be_overwritten(const char *path, const struct stat *status)
 	       !text_starts_with(path, "/usr/") && !text_starts_with(path, "/lib");
 }
 
-static bool has_build_id(const struct image *image, const struct build_id *id)
+/* Deleting a file sets its change time, but leaves its content. */
+static bool is_same_version(const struct image *image, const struct stat *now)
 {
-	return memcmp(&image_identity(image)->build_id, id, sizeof(*id)) == 0;
+	const struct stat *then = &image_file(image)->status;
+	return now->st_dev == then->st_dev && now->st_ino == then->st_ino &&
+	       now->st_size == then->st_size &&
+	       clock_nanoseconds(now->st_mtim) == clock_nanoseconds(then->st_mtim) &&
+	       (!now->st_nlink ||
+		clock_nanoseconds(now->st_ctim) == clock_nanoseconds(then->st_ctim));
 }
 
-static struct error *open_by_route(struct image_cache *cache, const struct mmap_event *report,
+/* Loads early what might be out of reach by the time of its first sample. */
+static struct error *load_if_at_risk(struct image_cache *cache, struct image *image,
+				     struct map_origin origin, const struct fs_root_id *root)
+{
+	const struct image_file *file = image_file(image);
+	if (descriptor_is_in_reserve(file->fd)) {
+		TRY(image_cache_wait(cache, image));
+		image_close_file(image);
+		return NULL;
+	}
+	if (origin.time && may_soon_be_overwritten(file->path, &file->status))
+		return request(cache, image, LOAD_SOON);
+	return is_container(cache, root) ? request(cache, image, LOAD_IF_DEBUG_FILE) : NULL;
+}
+
+static struct error *create_image(struct image_cache *cache, const struct mapped_file *file,
+				  struct image_origin origin, struct image **image)
+{
+	if (descriptor_is_in_reserve(file->handle))
+		drop_all_idle(cache);
+	struct stat status;
+	int fd = file_reopen_regular(file->handle, &status);
+	return fd < 0 ? error_errno(errno, "it could not be read")
+		      : image_create(fd, origin, image);
+}
+
+static struct error *check_build_id(struct image_cache *cache, struct image *image,
+				    const struct build_id *wanted)
+{
+	struct build_id id;
+	if (!wanted->size)
+		return NULL;
+	TRY(image_cache_read_build_id(cache, image, &id));
+	return build_id_equal(&id, wanted) ? NULL : mapped_file_replaced();
+}
+
+static struct error *open_by_route(struct image_cache *cache, const struct mmap_event *event,
 				   struct map_origin origin, enum file_route route,
-				   struct image **image)
+				   const struct image_key *key, struct image **image)
 {
 	CLEANUP(mapped_file_deinit) struct mapped_file file;
-	TRY(mapped_file_find(&file, report, origin, route));
+	TRY(mapped_file_find(&file, event, origin, route));
 
-	struct image *found = NULL;
-	TRY(image_of_file(cache, &file, report->path, origin.tid, &found));
+	struct cached_image *cached = table_find(&cache->images, key);
+	if (cached && is_same_version(cached->image, &file.status)) {
+		*image = use(cache, cached);
+		return NULL;
+	}
 
-	struct error *err = NULL;
-	if (report->file.build_id.size && !has_build_id(found, &report->file.build_id))
-		err = mapped_file_replaced();
-	else if (origin.time && may_soon_be_overwritten(report->path, &file.status))
-		err = load_at_once(cache, found);
-	if (err)
-		image_unref(found);
-	else
-		*image = found;
-	return err;
+	char root[PROCFS_PATH_SIZE];
+	const struct image_origin debug_origin = { event->path,
+						   procfs_path(root, origin.tid, "root") };
+	AUTO_IMAGE struct image *fresh = NULL;
+	TRY(create_image(cache, &file, debug_origin, &fresh));
+	TRY(check_build_id(cache, fresh, &event->file.build_id));
+	TRY(load_if_at_risk(cache, fresh, origin, &key->root));
+
+	cached = table_intern(&cache->images, key);
+	TRY_ALLOC(cached);
+	image_unref(cached->image);
+	cached->image = TAKE(fresh);
+	*image = use(cache, cached);
+	return NULL;
 }
 
-static struct error *open_by_any_route(struct image_cache *cache, const struct mmap_event *report,
-				       struct map_origin origin, struct image **image)
+static struct error *open_by_any_route(struct image_cache *cache, const struct mmap_event *event,
+				       struct map_origin origin, const struct image_key *key,
+				       struct image **image)
 {
 	struct error *reason = NULL;
 
 	for (enum file_route route = 0; route < FILE_ROUTES; route++) {
-		struct error *err = open_by_route(cache, report, origin, route, image);
+		struct error *err = open_by_route(cache, event, origin, route, key, image);
 		if (!err || err->kind == ERROR_NO_MEMORY) {
 			error_destroy(reason);
 			return err;
@@ -207,69 +228,73 @@ static struct error *open_by_any_route(struct image_cache *cache, const struct m
 	return reason;
 }
 
-struct error *image_cache_open(struct image_cache *cache, const struct mmap_event *report,
-			       struct map_origin origin, struct image **image)
+/* Looks up the process's root, unless it was the last to map this file or has ended. */
+static struct error *make_key(struct image_cache *cache, const struct mmap_event *event,
+			      struct map_origin origin, struct image_key *key)
 {
-	/* Once time moves on, an inode may stand for other content. */
-	if (origin.time || !report->file.inode) {
-		table_deinit(&cache->listed);
-		return open_by_any_route(cache, report, origin, image);
-	}
+	key->file = (struct file_key){ XXH3_64bits(event->path, strlen(event->path)), event->file };
+	struct last_mapper *last = table_intern(&cache->mappers, &key->file);
+	TRY_ALLOC(last);
 
-	const struct listed_key key = { XXH3_64bits(report->path, strlen(report->path)),
-					report->file.device, report->file.inode };
-	struct listed_file *listed = table_find(&cache->listed, &key);
-	struct cached_image *cached = listed ? table_find(&cache->images, &listed->identity) : NULL;
-	if (cached) {
-		*image = use(cache, cached);
-		return NULL;
+	/* A pass over /proc meets the same few libraries in most processes. */
+	if (last->pid != origin.pid && (origin.time || !last->pid)) {
+		struct fs_root_id root = root_of(origin.tid);
+		if (root.inode)
+			last->root = root;
+		last->pid = origin.pid;
 	}
-
-	TRY(open_by_any_route(cache, report, origin, image));
-	listed = table_intern(&cache->listed, &key);
-	if (listed)
-		listed->identity = *image_identity(*image);
+	key->root = last->root;
 	return NULL;
 }
 
-static struct error *copy_vdso(const struct mmap_event *report, uint32_t tid, struct image **image)
+/*
+ * While the image holds its file open, no other file can be given that inode. So only a write in
+ * place can have made the image stale, and one fstat() shows that.
+ */
+static bool is_current(const struct image *image, const struct mmap_event *event,
+		       struct map_origin origin)
 {
-	size_t size = (size_t)MIN(report->end.value - report->start.value, VDSO_MAX_BYTES);
+	struct stat status;
+	int fd = image_file(image)->fd;
+	return event->file.inode && fd >= 0 && fstat(fd, &status) == 0 &&
+	       is_same_version(image, &status) && !mapped_file_changed_since(&status, origin.time);
+}
+
+struct error *image_cache_open(struct image_cache *cache, const struct mmap_event *event,
+			       struct map_origin origin, struct image **image)
+{
+	struct image_key key;
+	TRY(make_key(cache, event, origin, &key));
+
+	struct cached_image *cached = table_find(&cache->images, &key);
+	if (!cached || !is_current(cached->image, event, origin))
+		return open_by_any_route(cache, event, origin, &key, image);
+	*image = use(cache, cached);
+	return NULL;
+}
+
+static struct error *copy_vdso(const struct mmap_event *event, uint32_t tid, struct image **image)
+{
+	size_t size = (size_t)MIN(event->end.value - event->start.value, VDSO_MAX_BYTES);
 	AUTO_FREE void *bytes = malloc(size);
 	TRY_ALLOC(bytes);
-	if (!procfs_read_memory(tid, report->start, bytes, size))
+	if (!procfs_read_memory(tid, event->start, bytes, size))
 		return error_new("it could not be read from the process, which had ended or may "
 				 "not be traced");
 	return image_create_from_memory(bytes, size, image);
 }
 
-struct error *image_cache_open_vdso(struct image_cache *cache, const struct mmap_event *report,
+struct error *image_cache_open_vdso(struct image_cache *cache, const struct mmap_event *event,
 				    struct map_origin origin, struct image **image)
 {
 	/* A 32-bit process on a 64-bit kernel gets a vDSO of its own kind. */
-	bool is_compat = sizeof(void *) > sizeof(uint32_t) && report->end.value <= UINT32_MAX;
+	bool is_compat = sizeof(void *) > sizeof(uint32_t) && event->end.value <= UINT32_MAX;
 	struct image **kept = is_compat ? &cache->compat_vdso : &cache->own_vdso;
 
 	if (!*kept)
-		TRY(is_compat ? copy_vdso(report, origin.tid, kept) : image_create_own_vdso(kept));
+		TRY(is_compat ? copy_vdso(event, origin.tid, kept) : image_create_own_vdso(kept));
 	*image = image_ref(*kept);
 	return NULL;
-}
-
-struct error *image_cache_request(struct image_cache *cache, struct image *image)
-{
-	return load_at_once(cache, image);
-}
-
-struct error *image_cache_poll(struct image_cache *cache)
-{
-	(void)cache;
-	return NULL;
-}
-
-struct error *image_cache_wait(struct image_cache *cache, struct image *image)
-{
-	return image_cache_request(cache, image);
 }
 
 /* Drops the idle image that was used longest ago, if the idle ones take too much. */
@@ -298,7 +323,8 @@ void image_cache_trim(struct image_cache *cache)
 {
 	while (drop_one(cache))
 		continue;
-	table_deinit(&cache->listed);
-	if (cache->files.count > MAX_KNOWN_FILES)
-		table_clear(&cache->files);
+	if (*loader_slot(cache))
+		loader_trim(*loader_slot(cache));
+	if (cache->mappers.count > MAX_KNOWN_FILES)
+		table_clear(&cache->mappers);
 }

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * The second level of the image cache: one image for each distinct content, however many paths,
- * processes and load addresses lead to it. All zeroes is an empty cache.
+ * The second level of the image cache: one image for each version of a file, however many processes
+ * and load addresses lead to it. Copies of one build are separate images that share their parsed
+ * content. All zeroes is an empty cache.
  */
 #pragma once
 
 #include "libbase/table.h"
+#include "libimage/loader/loader.h"
 #include "libmaps/mmap_event.h"
 
 /* What a process takes for "/". All zeroes if that is not known. */
@@ -15,55 +17,47 @@ struct fs_root_id {
 	uint64_t inode;
 };
 
-/* A file as long as nobody writes to it, in one place: another may have its debug file. */
-struct file_version {
-	struct fs_root_id tree;
+/* A file as a mapping record names it. */
+struct file_key {
 	uint64_t path_hash;
-	uint64_t device;
-	uint64_t inode;
-	uint64_t size;
-	uint64_t modified;
-	uint64_t changed;
-};
-
-struct known_file {
-	struct file_version version;
-	struct image_identity identity;
-};
-
-/* A file as /proc/PID/maps shows it. Most processes map the same few libraries. */
-struct listed_file {
-	struct listed_key {
-		uint64_t path_hash;
-		uint64_t device;
-		uint64_t inode;
-	} key;
-	struct image_identity identity;
+	struct file_identity file;
 };
 
 struct cached_image {
-	struct image_identity identity;
+	/* The key includes the root, because the search for a debug file depends on it. */
+	struct image_key {
+		struct file_key file;
+		struct fs_root_id root;
+	} key;
 	struct image *image;
 	uint64_t last_use;
-	bool has_debug_file; /* false also if none has been sought */
+};
+
+/* Who mapped a file last. If that process maps it again, its root need not be looked up. */
+struct last_mapper {
+	struct file_key key;
+	struct fs_root_id root;
+	uint32_t pid;
 };
 
 /* For mappings made elsewhere or earlier: takes the place of all the ways through /proc. */
 struct image_finder {
 	/* As image_cache_open(). It may set *local_path, if the file is not at the reported one. */
-	struct error *(*find)(void *context, const struct mmap_event *report, struct image **image,
+	struct error *(*find)(void *context, const struct mmap_event *event, struct image **image,
 			      const char **local_path);
 	void *context;
+	struct loader **loader; /* the finder's, so that there is one helper; *loader may be NULL */
 };
 
 struct image_cache {
 	struct image_finder finder; /* may be all zeroes */
-	TABLE(struct image_identity, struct cached_image) images;
-	TABLE(struct file_version, struct known_file) files; /* spares reading a file twice */
-	TABLE(struct listed_key, struct listed_file) listed; /* for one pass over /proc */
-	bool wants_rules;				     /* set it if stacks will be unwound */
+	bool wants_rules;	    /* set it if stacks will be unwound */
+
+	struct loader *loader; /* NULL until it is needed */
+	TABLE(struct image_key, struct cached_image) images;
+	TABLE(struct file_key, struct last_mapper) mappers;
 	uint64_t uses;
-	struct fs_root_id own_tree;
+	struct fs_root_id own_root;
 	struct image *own_vdso;
 	struct image *compat_vdso;
 };
@@ -73,15 +67,14 @@ void image_cache_deinit(struct image_cache *cache);
 /*
  * Finds the image of the very file that was mapped, and holds it for the caller. Call it soon after
  * the mapping is made, while the process still lives. The message of a failure is a clause that
- * says why there are no names.
+ * says why there are no names. For a file that the cache knows, it makes one system call.
  */
-MUST_CHECK struct error *image_cache_open(struct image_cache *cache,
-					  const struct mmap_event *report, struct map_origin origin,
-					  struct image **image);
+MUST_CHECK struct error *image_cache_open(struct image_cache *cache, const struct mmap_event *event,
+					  struct map_origin origin, struct image **image);
 
 /* The same for a process's vDSO. */
 MUST_CHECK struct error *image_cache_open_vdso(struct image_cache *cache,
-					       const struct mmap_event *report,
+					       const struct mmap_event *event,
 					       struct map_origin origin, struct image **image);
 
 /* Starts loading the image, unless that has been done. */
@@ -92,6 +85,10 @@ MUST_CHECK struct error *image_cache_poll(struct image_cache *cache);
 
 /* Requests the image, and blocks until it is loaded. */
 MUST_CHECK struct error *image_cache_wait(struct image_cache *cache, struct image *image);
+
+/* As loader_read_build_id(). */
+MUST_CHECK struct error *image_cache_read_build_id(struct image_cache *cache, struct image *image,
+						   struct build_id *id);
 
 /* Of the images that nothing maps any more, keeps the latest few, since they tend to come back. */
 void image_cache_trim(struct image_cache *cache);

@@ -5,7 +5,6 @@ MAPS_LIBS = libmaps.a $(IMAGE_LIBS)
 libmaps_a_SOURCES = \
 	libmaps/address_space.c libmaps/address_space.h \
 	libmaps/cgroups.c libmaps/cgroups.h \
-	libmaps/descriptors.h \
 	libmaps/image_cache.c libmaps/image_cache.h \
 	libmaps/jit/code.c libmaps/jit/code.h \
 	libmaps/jit/code_details.c libmaps/jit/code_details.h \

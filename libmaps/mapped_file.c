@@ -12,10 +12,10 @@
 #include <unistd.h>
 
 #include "libbase/clock.h"
+#include "libbase/descriptors.h"
 #include "libbase/file.h"
 #include "libbase/open_in_root.h"
 #include "libbase/text.h"
-#include "libmaps/descriptors.h"
 #include "libmaps/procfs.h"
 
 #define HANDLE_FLAGS (O_PATH | O_CLOEXEC)
@@ -71,9 +71,11 @@ static int open_handle(const struct mmap_event *report, uint32_t tid, enum file_
 	}
 }
 
-/* Catches a file that was rewritten in place, and a new one that was given the old inode. */
-static bool changed_since(const struct stat *status, uint64_t monotonic_time)
+bool mapped_file_changed_since(const struct stat *status, uint64_t monotonic_time)
 {
+	if (!monotonic_time)
+		return false;
+
 	uint64_t since_then = clock_now(CLOCK_MONOTONIC) - monotonic_time;
 	uint64_t now = clock_now(CLOCK_REALTIME);
 
@@ -120,7 +122,7 @@ struct error *mapped_file_find(struct mapped_file *file, const struct mmap_event
 	/* Our own root may hold another file at a container's path, with the same inode number. */
 	if (file->status.st_ino != report->file.inode ||
 	    (route == ROUTE_PATH && is_on_other_device(file, report)) ||
-	    (origin.time && changed_since(&file->status, origin.time)))
+	    mapped_file_changed_since(&file->status, origin.time))
 		return mapped_file_replaced();
 	return NULL;
 }

@@ -33,6 +33,12 @@ MUST_CHECK struct error *mapped_file_find(struct mapped_file *file, const struct
 					  struct map_origin origin, enum file_route route);
 void mapped_file_deinit(struct mapped_file *file);
 
+/*
+ * Catches a file that was rewritten in place, and a new one that was given the old inode. False if
+ * the time is 0.
+ */
+bool mapped_file_changed_since(const struct stat *status, uint64_t monotonic_time);
+
 /* The reason to give when the file that was found is not the one that was mapped. */
 RETURNS_ERROR struct error *mapped_file_replaced(void);
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libmaps/mapping.h"
 
+#include "libbase/descriptors.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
-#include "libmaps/descriptors.h"
 #include "libmaps/jit/jit.h"
 #include "libmaps/mapped_file.h"
 

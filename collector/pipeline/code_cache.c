@@ -78,7 +78,6 @@ static struct error *find_row_in_file(struct code_cache *cache, struct code *cod
 	if (!mapping->image ||
 	    !image_elf_vaddr(mapping->image, mapping_file_offset(mapping, code->address), &address))
 		return NULL;
-	TRY(image_load_rules(mapping->image));
 	return row_cache_find_in_image(&cache->rows, mapping->image, address,
 				       code->flags & FRAME_CALLER, &code->row);
 }

@@ -181,9 +181,10 @@ struct error *pipeline_find_build_id(struct pipeline *pipeline, const struct rec
 {
 	struct mapping *mapping;
 	TRY(get_mapping(pipeline, record, &mapping));
-	*id = mapping->kind == MAPPING_FILE && mapping->image
-		      ? image_identity(mapping->image)->build_id
-		      : (struct build_id){ 0 };
+	*id = (struct build_id){ 0 };
+	struct error *err = NULL;
+	if (mapping->kind == MAPPING_FILE && mapping->image)
+		err = image_cache_read_build_id(pipeline_images(pipeline), mapping->image, id);
 	mapping_unref(mapping);
-	return NULL;
+	return err;
 }

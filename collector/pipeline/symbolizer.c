@@ -9,7 +9,7 @@
 struct image_info {
 	struct profile_image image;
 	const char *path;
-	const char *problem;
+	struct cause cause;
 	const char *local_path;
 	const struct build_id *build_id;
 };
@@ -46,7 +46,7 @@ static struct error *define_image(struct profile *profile, struct image_info inf
 	struct string_pool *strings = &profile->strings;
 	TRY(string_pool_add(strings, info.path, &info.image.path));
 	TRY(string_pool_add_bytes(strings, hex.bytes.items, hex.bytes.count, &info.image.build_id));
-	TRY(string_pool_add(strings, info.problem, &info.image.problem));
+	TRY(profile_set_cause(profile, &info.image, info.cause));
 	TRY(string_pool_add(strings, info.local_path, &info.image.local_path));
 	return profile_define(&profile->images, &info.image, id);
 }
@@ -70,14 +70,14 @@ static struct error *define_segments(struct profile *profile, const struct image
 	return NULL;
 }
 
-/* Without `has_segments`, the image's addresses are file offsets, and `problem` says why. */
+/* Without `has_segments`, the image's addresses are file offsets, and `cause` says why. */
 static struct error *define_file(struct profile *profile, const struct mapping *mapping,
-				 const char *problem, bool has_segments, image_id *id)
+				 struct cause cause, bool has_segments, image_id *id)
 {
 	struct image_info info = {
 		.image.kind = mapping->kind == MAPPING_VDSO ? IMAGE_VDSO : IMAGE_FILE,
 		.path = mapping->path,
-		.problem = problem,
+		.cause = cause,
 		.build_id = &mapping->key.file.build_id,
 	};
 	if (!has_segments)
@@ -101,7 +101,7 @@ static struct error *image_of_mapping(struct symbolizer *symbolizer, const struc
 	struct mapping_image *known = table_intern(&symbolizer->images, &mapping->serial);
 	TRY_ALLOC(known);
 	if (!known->image)
-		TRY(define_file(symbolizer->profile, mapping, image_problem(mapping->image), true,
+		TRY(define_file(symbolizer->profile, mapping, image_cause(mapping->image), true,
 				&known->image));
 	*id = known->image;
 	return NULL;
@@ -121,17 +121,19 @@ static struct error *define_symbol(struct profile *profile, const struct image_f
 	return profile_define(&profile->symbols, &symbol, &frame->symbol);
 }
 
-/* Why an address of the mapping cannot be converted to one of its ELF file, or NULL if it can. */
-static const char *convert_address(const struct mapping *mapping, struct file_offset offset,
-				   struct elf_vaddr *address)
+/* Why an address of the mapping could not be converted to one of its ELF file. */
+static struct cause cause_of_raw_offset(const struct mapping *mapping)
 {
 	if (!mapping->image)
-		return mapping->problem ? mapping->problem : "";
+		return (struct cause){ mapping->problem ? CAUSE_FILE_UNAVAILABLE : CAUSE_NONE,
+				       mapping->problem };
 	if (!image_is_loaded(mapping->image))
-		return "it was still being read when too many samples were waiting for it";
-	return image_elf_vaddr(mapping->image, offset, address)
-		       ? NULL
-		       : "code ran outside the file's segments";
+		return (struct cause){ .code = CAUSE_STILL_LOADING };
+
+	size_t count;
+	image_segments(mapping->image, &count);
+	return count ? (struct cause){ .code = CAUSE_OUTSIDE_SEGMENTS }
+		     : image_cause(mapping->image);
 }
 
 static struct error *file_frame(struct symbolizer *symbolizer, struct code *code)
@@ -141,10 +143,11 @@ static struct error *file_frame(struct symbolizer *symbolizer, struct code *code
 	struct profile_frame frame = { .flags = code->flags };
 	struct image_function function;
 
-	const char *problem = convert_address(mapping, offset, &frame.address);
-	if (problem) {
+	if (!mapping->image || !image_is_loaded(mapping->image) ||
+	    !image_elf_vaddr(mapping->image, offset, &frame.address)) {
 		frame.address.value = offset.value;
-		TRY(define_file(symbolizer->profile, mapping, problem, false, &frame.image));
+		TRY(define_file(symbolizer->profile, mapping, cause_of_raw_offset(mapping), false,
+				&frame.image));
 	} else {
 		TRY(image_of_mapping(symbolizer, mapping, &frame.image));
 		if (image_find_function(mapping->image, frame.address, &function))
@@ -174,7 +177,7 @@ static struct error *frame_after_gap(struct symbolizer *symbolizer, struct runti
 	struct image_info info = {
 		.image.kind = IMAGE_UNKNOWN,
 		.path = "[unknown]",
-		.problem = "mapping records were lost, so what was mapped at the time is not known",
+		.cause.code = CAUSE_MAPPINGS_LOST,
 	};
 	return fileless_frame(symbolizer->profile, info, address, flags, frame);
 }
@@ -186,7 +189,7 @@ struct error *symbolizer_jit_frame(struct symbolizer *symbolizer, uint32_t pid,
 	if (problem) {
 		const struct image_info info = { .image = { .kind = IMAGE_ANON, .pid = pid },
 						 .path = "[anon]",
-						 .problem = problem };
+						 .cause.detail = problem };
 		return fileless_frame(symbolizer->profile, info, code->address, code->flags,
 				      &code->frame);
 	}
@@ -234,7 +237,7 @@ struct error *symbolizer_kernel_frame(struct symbolizer *symbolizer, struct runt
 	struct image_info info = {
 		.image.kind = location.is_module ? IMAGE_MODULE : IMAGE_KERNEL,
 		.path = location.image,
-		.problem = location.problem,
+		.cause = { location.cause, location.problem },
 		.build_id = &location.build_id,
 	};
 	TRY(define_image(symbolizer->profile, info, &found.image));

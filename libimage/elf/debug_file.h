@@ -9,9 +9,6 @@
 #include "libbase/string_pool.h"
 #include "libimage/elf/file.h"
 
-/* The one problem of an image that a file found later can mend. Sessions hold these words. */
-#define DEBUG_FILE_LACKING "it is stripped, and no debug file was found"
-
 /* Starts as DEBUG_FILE_NONE, and must not move while it is open. */
 struct debug_file {
 	struct elf_source source;
@@ -29,6 +26,10 @@ struct debug_search {
 	const char *root;    /* tried before our own; may be NULL */
 	const char *section; /* files that lack this section are passed over */
 
+	/* If not NULL, these open files are tried in place of all paths. They stay open. */
+	const int *candidates;
+	size_t candidate_count;
+
 	/* Laid out like /usr/lib/debug, and tried before it. Ends with NULL, or is NULL. */
 	const char *const *directories;
 
@@ -40,6 +41,15 @@ struct debug_search {
 	/* The last resort: stores the path of a file with this build id, if any. May be NULL. */
 	struct error *(*fetch)(const char *build_id, struct buffer *path);
 };
+
+struct debug_link {
+	const char *name; /* NULL if there is no valid link */
+	uint32_t crc;
+};
+
+/* Reads .gnu_debuglink into `content`, to which the name points. Fails only for lack of memory. */
+MUST_CHECK struct error *debug_link_read(const struct elf_file *binary, struct buffer *content,
+					 struct debug_link *link);
 
 /* These need the binary's sections to have been read. Finding nothing is no failure. */
 MUST_CHECK struct error *debug_file_find(struct elf_file *binary, const struct debug_search *search,

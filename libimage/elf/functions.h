@@ -6,7 +6,7 @@
 #pragma once
 
 #include "libbase/buffer.h"
-#include "libimage/alias.h"
+#include "libimage/elf/alias.h"
 #include "libimage/elf/folded.h"
 
 struct function_range {

@@ -5,35 +5,6 @@
 
 #define NOTES_MAX_BYTES (64 * KIB)
 
-static void skip_padding(struct cursor *notes, size_t total, size_t alignment)
-{
-	size_t padding = (alignment - (total - notes->left) % alignment) % alignment;
-	cursor_bytes(notes, MIN(padding, notes->left));
-}
-
-struct build_id build_id_from_notes(struct cursor notes, uint64_t alignment)
-{
-	struct build_id id = { 0 };
-	size_t total = notes.left;
-	size_t unit = alignment == 8 ? 8 : 4;
-	while (notes.left && !id.size) {
-		uint32_t name_size = cursor_u32(&notes);
-		uint32_t size = cursor_u32(&notes);
-		uint32_t type = cursor_u32(&notes);
-		const void *name = cursor_bytes(&notes, name_size);
-		skip_padding(&notes, total, unit);
-		const void *bytes = cursor_bytes(&notes, size);
-		skip_padding(&notes, total, unit);
-		if (name && bytes && type == NT_GNU_BUILD_ID && size <= sizeof(id.bytes) &&
-		    name_size == sizeof(ELF_NOTE_GNU) &&
-		    memcmp(name, ELF_NOTE_GNU, name_size) == 0) {
-			memcpy(id.bytes, bytes, size);
-			id.size = size;
-		}
-	}
-	return id;
-}
-
 static struct error *search_notes(const struct elf_file *file, struct elf_extent extent,
 				  uint64_t alignment, struct build_id *id)
 {

@@ -2,17 +2,10 @@
 /* Tells one ELF file's content from another's. */
 #pragma once
 
+#include "libimage/elf/build_id.h"
 #include "libimage/elf/file.h"
 
 #define ELF_HASH_MAX_BYTES (64 * MIB)
-
-/* Finds the GNU build id among notes that are padded to `alignment`. Its size is 0 without one. */
-struct build_id build_id_from_notes(struct cursor notes, uint64_t alignment);
-
-static inline bool build_id_equal(const struct build_id *a, const struct build_id *b)
-{
-	return memcmp(a, b, sizeof(*a)) == 0;
-}
 
 MUST_CHECK struct error *elf_file_build_id(struct elf_file *file, struct build_id *id);
 

@@ -23,9 +23,10 @@ static struct error *read_separate(const struct elf_names *names, struct symbols
 				   struct elf_file *file)
 {
 	AUTO_DEBUG_FILE struct debug_file debug = DEBUG_FILE_NONE;
-	struct debug_search search = { .path = names->path,
-				       .root = names->root,
-				       .section = ".symtab" };
+	const struct debug_search search = { .path = names->path,
+					     .section = ".symtab",
+					     .candidates = names->candidates,
+					     .candidate_count = names->candidate_count };
 	TRY(debug_file_find(file, &search, &debug));
 	return error_context(read_symtab(symbols, &debug.file), "its debug file is unusable");
 }
@@ -70,7 +71,8 @@ struct error *names_gather(struct elf_names *names, struct elf_file *file)
 	if (names->is_vdso)
 		TRY(vdso_name_jump_targets(file, functions));
 	TRY(symbols_place_labels(&symbols));
-	if (!symbols.has_locals && !names->is_vdso)
-		TRY(note_problem(names, error_new(DEBUG_FILE_LACKING)));
+	names->lacks_debug_file = !symbols.has_locals && !names->is_vdso && !names->problem;
+	if (names->lacks_debug_file)
+		TRY(note_problem(names, error_new("it is stripped")));
 	return functions_index(functions);
 }

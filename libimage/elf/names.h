@@ -5,14 +5,17 @@
 #include "libimage/elf/file.h"
 #include "libimage/elf/functions.h"
 
-/* Set the first three members, and zero the rest. The caller owns the results, even on failure. */
+/* The caller owns the results, which start as zeroes, even on failure. */
 struct elf_names {
-	const char *path; /* these two as in struct debug_search */
-	const char *root;
+	/* These three are as in struct debug_search. */
+	const char *path;
+	const int *candidates;
+	size_t candidate_count;
 	bool is_vdso;
 
 	struct functions functions; /* indexed */
 	struct error *problem;	    /* the first reason why names are missing, or NULL */
+	bool lacks_debug_file;	    /* and that is the reason */
 };
 
 /* A damaged source is a problem, and the others are still used. Fails only for lack of memory. */

@@ -215,3 +215,23 @@ struct error *symbols_place_labels(struct symbols *symbols)
 	}
 	return NULL;
 }
+
+struct error *symbols_find_kernel_text(const struct elf_file *file, struct elf_vaddr *text)
+{
+	const struct elf_section *section = elf_file_section_of_type(file, SHT_SYMTAB);
+	if (!section)
+		return error_new("it has been stripped of its symbols");
+
+	CLEANUP(symbol_table_close) struct symbol_table table = { 0 };
+	TRY(symbol_table_open(&table, file, section));
+	for (uint64_t i = 1; i < table.count; i++) {
+		GElf_Sym symbol;
+		char *name;
+		TRY(symbol_table_get(&table, i, &symbol, &name));
+		if (strcmp(name, "_text") == 0) {
+			text->value = symbol.st_value;
+			return NULL;
+		}
+	}
+	return error_new("it lacks the symbol _text");
+}

@@ -44,3 +44,7 @@ MUST_CHECK struct error *symbols_read(struct symbols *symbols, const struct elf_
 
 /* Gives each label the code that must be its own. All other ranges must have been indexed. */
 MUST_CHECK struct error *symbols_place_labels(struct symbols *symbols);
+
+/* Finds `_text` in a vmlinux, whose sections must have been read. */
+MUST_CHECK struct error *symbols_find_kernel_text(const struct elf_file *file,
+						  struct elf_vaddr *text);

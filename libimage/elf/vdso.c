@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libimage/elf/vdso.h"
 
-#include <link.h>
-#include <sys/auxv.h>
-
 #include "libbase/table.h"
 #include "libimage/machines/machines.h"
 
@@ -13,19 +10,6 @@ struct target {
 	const char *name;
 	size_t jumps;
 };
-
-struct error *vdso_find_own(struct cursor *bytes)
-{
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes it as a number */
-	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-	if (!header)
-		return error_new("the kernel provides no vDSO");
-
-	/* The whole file is mapped, and its section table comes last. */
-	*bytes = cursor_over(header,
-			     header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
-	return NULL;
-}
 
 static const struct function_range *unnamed_target(const struct elf_file *file,
 						   const struct functions *functions,

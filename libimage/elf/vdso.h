@@ -4,9 +4,7 @@
 
 #include "libimage/elf/file.h"
 #include "libimage/elf/functions.h"
-
-/* Finds this process's own. */
-MUST_CHECK struct error *vdso_find_own(struct cursor *bytes);
+#include "libimage/elf/own_vdso.h"
 
 /*
  * An exported function is often one jump to a static function that does all its work. Gives that

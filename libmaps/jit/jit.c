@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "libbase/clock.h"
+#include "libbase/descriptors.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
-#include "libmaps/descriptors.h"
 #include "libmaps/procfs.h"
 
 /* Files are stamped by a clock that moves once a tick. */

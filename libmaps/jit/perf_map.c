@@ -5,10 +5,10 @@
 #include <stdio.h>
 
 #include "libbase/clock.h"
+#include "libbase/descriptors.h"
 #include "libbase/file.h"
 #include "libbase/table.h"
 #include "libbase/text.h"
-#include "libmaps/descriptors.h"
 
 #define BLANKS " \t\r"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

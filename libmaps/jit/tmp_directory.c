@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "libbase/descriptors.h"
 #include "libbase/file.h"
-#include "libmaps/descriptors.h"
 #include "libmaps/procfs.h"
 
 static bool is_same(const struct tmp_directory *directory, const struct stat *status)

@@ -6,7 +6,7 @@
 
 #include "libbase/address.h"
 #include "libbase/error.h"
-#include "libimage/alias.h"
+#include "libimage/elf/alias.h"
 
 /* All zeroes is a closed reader. */
 struct kallsyms {

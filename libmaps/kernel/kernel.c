@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libmaps/kernel/kernel.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -8,6 +10,8 @@
 
 #include "libbase/file.h"
 #include "libbase/text.h"
+#include "libimage/elf/build_id.h"
+#include "libimage/loader/loader.h"
 #include "libmaps/kernel/cache.h"
 #include "libmaps/kernel/modules.h"
 #include "libmaps/kernel/vmlinux.h"
@@ -178,24 +182,41 @@ void kernel_destroy(struct kernel *kernel)
 	free(kernel);
 }
 
-static struct error *load_vmlinux(struct kernel *kernel, const char *path)
+static struct error *load_vmlinux(const struct kernel *kernel, const char *path,
+				  struct image **vmlinux)
 {
 	AUTO_BUFFER struct buffer digits = { 0 };
 	text_put_hex(&digits, kernel->build_id.bytes, (size_t)kernel->build_id.size);
 	const char *build_id = buffer_text(&digits);
 	TRY(buffer_check(&digits));
 
-	CLEANUP(elf_source_deinit) struct elf_source source = { .fd = -1 };
-	AUTO_ELF_FILE struct elf_file file = { 0 };
-	TRY(vmlinux_open(path, build_id, &source, &file, &kernel->vmlinux_shift));
-	TRY(image_create(file_take(&source.fd), (struct image_origin){ path, NULL },
-			 &kernel->vmlinux));
-	return image_load(kernel->vmlinux);
+	struct stat status;
+	int fd = file_open_regular(AT_FDCWD, path, &status);
+	if (fd < 0)
+		return error_errno(errno, "it cannot be opened");
+	TRY(image_create(fd, (struct image_origin){ path, NULL }, vmlinux));
+
+	AUTO_LOADER struct loader *loader = NULL;
+	struct build_id id;
+	TRY(loader_create((struct loader_options){ .is_for_kernel = true }, &loader));
+	TRY(loader_read_build_id(loader, *vmlinux, &id));
+	TRY(build_id_check_kernel(id, build_id));
+	TRY(loader_identify(loader, *vmlinux));
+	TRY(loader_wait(loader, *vmlinux));
+
+	struct cause cause = image_cause(*vmlinux);
+	return cause.code == CAUSE_PARSER_FAILED ? error_new("%s", cause.detail) : NULL;
 }
 
 struct error *kernel_use_vmlinux(struct kernel *kernel, const char *path)
 {
-	return error_hint(error_context(load_vmlinux(kernel, path), "--vmlinux %s", path),
+	struct error *err = load_vmlinux(kernel, path, &kernel->vmlinux);
+	if (err)
+		image_unref(TAKE(kernel->vmlinux));
+	else
+		kernel->vmlinux_shift =
+			image_kernel_text(kernel->vmlinux).value - KERNEL_TEXT_VADDR;
+	return error_hint(error_context(err, "--vmlinux %s", path),
 			  "give the running kernel's uncompressed ELF file, as its debug "
 			  "package installs it, or leave the option out");
 }
@@ -240,7 +261,8 @@ static void place_in_module(const struct kernel_module *module, struct runtime_a
 			    uint64_t time, struct kernel_location *place)
 {
 	if (!kernel_module_is_certain(module, time)) {
-		place->problem = "a module came or went at about that time and address";
+		kernel_location_set_cause(place, CAUSE_KERNEL_CODE_UNKNOWN,
+					  "a module came or went at about that time and address");
 		return;
 	}
 	*place = (struct kernel_location){
@@ -250,9 +272,11 @@ static void place_in_module(const struct kernel_module *module, struct runtime_a
 		.address.value = address.value - module->start.value,
 	};
 	if (!name_from(&module->symbols, address, place) && !module->symbols.count)
-		place->problem = module->gone_at == UINT64_MAX
-					 ? "kallsyms lists no functions of it"
-					 : "it was unloaded before its symbols could be read";
+		kernel_location_set_cause(
+			place, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
+			module->gone_at == UINT64_MAX
+				? "kallsyms lists no functions of it"
+				: "it was unloaded before its symbols could be read");
 }
 
 static struct error *place_outside(struct kernel *kernel, struct runtime_addr address,
@@ -267,9 +291,10 @@ static struct error *place_outside(struct kernel *kernel, struct runtime_addr ad
 	if (module && (!code || module->start.value >= code->start.value))
 		place_in_module(module, address, time, place);
 	else if (code && address.value - code->start.value >= code->size - code->doubtful_size)
-		place->problem =
+		kernel_location_set_cause(
+			place, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
 			"it may be part of a BPF program or trampoline that was loaded before the "
-			"recording, but the kernel did not give that code's size";
+			"recording, but the kernel did not give that code's size");
 	else if (code)
 		*place = (struct kernel_location){
 			.is_module = true,
@@ -280,8 +305,9 @@ static struct error *place_outside(struct kernel *kernel, struct runtime_addr ad
 				      .size = code->size },
 		};
 	else
-		place->problem =
-			"no code is known to have been there at the time, as with seccomp filters";
+		kernel_location_set_cause(
+			place, CAUSE_KERNEL_CODE_UNKNOWN,
+			"no code is known to have been there at the time, as with seccomp filters");
 	return NULL;
 }
 
@@ -291,7 +317,8 @@ struct error *kernel_locate(struct kernel *kernel, struct runtime_addr address, 
 	await_reader(kernel);
 	*place = (struct kernel_location){ .image = "[kernel]", .build_id = kernel->build_id };
 	if (kernel->problem) {
-		place->problem = kernel->problem->message;
+		kernel_location_set_cause(place, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
+					  kernel->problem->message);
 		return kernel->problem->kind == ERROR_NO_MEMORY ? error_no_memory() : NULL;
 	}
 
@@ -321,7 +348,8 @@ void kernel_name_own_code(struct kernel *kernel, struct kernel_location *place)
 
 	place->build_id = kernel->build_id;
 	if (kernel->problem)
-		place->problem = kernel->problem->message;
+		kernel_location_set_cause(place, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
+					  kernel->problem->message);
 	else
 		name_from(&kernel->symbols, address, place);
 }

@@ -22,12 +22,20 @@ struct kernel_location {
 	bool is_module;
 	const char *image; /* "[kernel]", a module's path, "[MODULE]" or the like of "[bpf]" */
 	struct build_id build_id;
-	const char *problem; /* as image_problem() */
+	enum cause_code cause;
+	const char *problem; /* why there is no name, as a clause that can follow "IMAGE: " */
 
 	/* With the boot's random offset taken out, so that sessions from several boots add up. */
 	struct elf_vaddr address;
 	struct image_function function; /* all zeroes if none is known */
 };
+
+static inline void kernel_location_set_cause(struct kernel_location *location,
+					     enum cause_code cause, const char *problem)
+{
+	location->cause = cause;
+	location->problem = problem;
+}
 
 struct kernel;
 

@@ -2,10 +2,10 @@
 #include "libmaps/kernel/modules.h"
 
 #include "libbase/clock.h"
+#include "libbase/descriptors.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
-#include "libimage/elf/identity.h"
-#include "libmaps/descriptors.h"
+#include "libimage/elf/build_id.h"
 
 /* Far longer than a sample waits for its name. */
 #define KEPT_AFTER_UNLOAD (30 * SECOND)

@@ -85,7 +85,9 @@ static struct error *place_in_kernel(struct recorded_kernel *kernel, struct runt
 	if (is_local)
 		kernel_name_own_code(kernel->local, place);
 	else
-		place->problem = "the recording does not show that it is the kernel that runs here";
+		kernel_location_set_cause(
+			place, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
+			"the recording does not show that it is the kernel that runs here");
 	return NULL;
 }
 
@@ -112,7 +114,8 @@ struct error *recorded_kernel_locate(struct recorded_kernel *kernel, struct runt
 							   .size = region->size };
 	} else if (place->is_module) {
 		place->address.value -= region->start.value;
-		place->problem = "the recording holds no symbols of modules";
+		kernel_location_set_cause(place, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
+					  "the recording holds no symbols of modules");
 	}
 	return NULL;
 }

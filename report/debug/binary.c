@@ -4,12 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "libbase/descriptors.h"
 #include "libbase/file.h"
 #include "libbase/open_in_root.h"
 #include "libbase/text.h"
 #include "libimage/elf/identity.h"
 #include "libimage/elf/symbols.h"
-#include "libmaps/descriptors.h"
 #include "libmaps/kernel/vmlinux.h"
 #include "report/debug/archive_layout.h"
 #include "report/debug/debuginfod.h"

@@ -116,6 +116,25 @@ def unwind_table():
     yield b"\0" + struct.pack("=4IQII", 1, 0, 2, len(row), 0, 127, 0) + b"\x7f\0" + row
 
 
+def block():
+    """Two nested functions, one of them folded, in the layout of libimage/block.h."""
+    parts = [
+        struct.pack("<3QI4x", 0, 0, 256, 5),
+        struct.pack("<2I", 1, 7),
+        struct.pack("<Q4IQ4I", 0, 200, 1, 0, 0, 16, 64, 7, 1, 1),
+        struct.pack("<6I", 0, 2, 3, 1, 1, 1),
+        struct.pack("<2I", 1, 7),
+        b"",
+        b"\0outer\0inner\0\0\0\0",
+    ]
+    header = bytes(80) + struct.pack("<6I", 62, 0, 0, 0, 0, 0)
+    offset = len(header) + 8 * len(parts)
+    for part in parts:
+        header += struct.pack("<2I", offset, len(part))
+        offset += len(part)
+    return [header + b"".join(parts)]
+
+
 def elf():
     for flags in (), ("-s",), ("-g1", "-gz", "-fno-asynchronous-unwind-tables"):
         yield Path(build_library(SMALL, "-g0", *flags)).read_bytes()
@@ -142,6 +161,7 @@ SEEDS = {
     "expression": expression,
     "eh_frame": eh_frame,
     "unwind_table": unwind_table,
+    "block": block,
     "elf": elf,
     "line_program": line_program,
     "debug_data": debug_data,

@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* ELF files, their unwind data, and the expressions in it. */
-#include <elf.h>
-
-#include "libimage/image.h"
 #include "libimage/unwind/table_builder.h"
 #include "libstack/expression.h"
-#include "libstack/image_row.h"
 #include "libstack/row_convert.h"
 #include "tests/fuzz/fuzzer.h"
 
 enum {
 	STACK = 0x40,
-	PLACES = 32,
 	CODE_BYTES = 0x2000,
 };
 
@@ -90,40 +85,5 @@ struct error *fuzz_unwind_table(struct cursor input)
 
 	if (unwind_table_open(&table, input))
 		inspect_table(&table, cpu, input);
-	return NULL;
-}
-
-static struct error *inspect(struct image *image)
-{
-	size_t count;
-	const struct image_segment *segments = image_segments(image, &count);
-
-	TRY(image_load(image));
-	TRY(image_load_rules(image));
-	for (const struct image_segment *segment = segments; segment < segments + count;
-	     segment++) {
-		for (uint64_t place = 0; segment->flags & PF_X && place < PLACES; place++) {
-			struct elf_vaddr address = { segment->address.value +
-						     segment->size / PLACES * place };
-			struct image_function function;
-			if (image_find_function(image, address, &function))
-				PROMISE(address.value - function.start.value < function.size);
-
-			union row_builder builder = { 0 };
-			image_row_build(image, address, place % 2, &builder);
-		}
-	}
-	return NULL;
-}
-
-/* Once a file is taken for an image, any error would end a recording. */
-struct error *fuzz_elf(struct cursor input)
-{
-	AUTO_FUZZ_FILE struct fuzz_file file = fuzz_file_of(input);
-	struct image *image;
-
-	TRY(image_create(file_take(&file.fd), (struct image_origin){ .path = "/fuzz" }, &image));
-	PROMISE(!inspect(image));
-	image_unref(image);
 	return NULL;
 }

@@ -81,7 +81,7 @@ def ordinary_user():
     copy = Path.cwd().parent / "bin"
     copy.mkdir(exist_ok=True)
     copy.chmod(0o755)
-    for name in "hotbin", "hotbin-collect", "hotbin-report":
+    for name in "hotbin", "hotbin-collect", "hotbin-parse", "hotbin-report":
         shutil.copyfile(BUILD / name, copy / name)
         (copy / name).chmod(0o755)
     return Hotbin(copy / "hotbin", **AS_NOBODY)

@@ -166,12 +166,12 @@ def test_java_with_spaces_in_paths(java):
     place = Path("it's here").resolve()
     place.mkdir()
     place.chmod(0o755)
-    for name in "hotbin", "hotbin-collect", AGENT:
+    for name in "hotbin", "hotbin-collect", "hotbin-parse", AGENT:
         shutil.copy(BUILD / name, place)
     command = (place / "hotbin", "record", *SAMPLING, *JIT, "java", "Spinner", 500)
     run(*command, env={**os.environ, "TMPDIR": str(place)})
     assert named("Spinner") > 100
-    assert len(os.listdir(place)) == 3
+    assert len(os.listdir(place)) == 4
 
 
 def test_java_child_of_another_user(java):
@@ -181,7 +181,7 @@ def test_java_child_of_another_user(java):
 
 
 def test_a_jdk_is_suggested_only_when_the_agent_is_absent():
-    for name in "hotbin", "hotbin-collect":
+    for name in "hotbin", "hotbin-collect", "hotbin-parse":
         shutil.copy(BUILD / name, name)
     copy = Hotbin(Path("hotbin").absolute())
     said = copy.record("true", options=JIT).stderr
@@ -206,7 +206,7 @@ def test_advice_on_tmpdir_says_why_it_was_not_used(tmpdir, reason):
     require_namespaces()
     script = """
         mount -t tmpfs none /mnt; mkdir /mnt/a,b /mnt/bin; mkdir -m 700 /mnt/private
-        cp hotbin hotbin-collect /mnt/bin; cd /mnt
+        cp hotbin hotbin-collect hotbin-parse /mnt/bin; cd /mnt
         mount -t tmpfs -o ro none /tmp
         bin/hotbin record --jit true || TMPDIR=/mnt bin/hotbin record --jit echo cured
     """

@@ -37,15 +37,24 @@ def test_what_a_stopped_collector_loses_is_counted_and_later_code_is_named():
     assert profile.samples(image=library, symbol="alpha") > 50
 
 
+def has_ended(pid):
+    try:
+        return ") Z " in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return True
+
+
 def test_a_killed_collector_leaves_its_samples_and_the_command_and_nothing_else():
     with watching(build("puppet.c"), sampling=FAULTS) as collector:
         command = int(collector.stdout.readline())
         collector.order("faults", 50)
         time.sleep(2)
         lists = Path(f"/proc/{collector.pid}/task").glob("*/children")
-        assert {int(pid) for path in lists for pid in path.read_text().split()} <= {command}
+        others = {int(pid) for path in lists for pid in path.read_text().split()} - {command}
+        assert [Path(f"/proc/{pid}/comm").read_text() for pid in others] in ([], ["hotbin-parse\n"])
         collector.kill()
         collector.wait()
+        wait_until(lambda: all(map(has_ended, others)))
         assert collector.order("faults", 1) == command
         collector.finish(status=-signal.SIGKILL)
 

@@ -31,9 +31,16 @@ static unsigned call_number(const char *name)
 int main(int argc, char **argv)
 {
 	REQUIRE(argc > 2);
+
+	/* prctl() is a second way to install a filter. */
+	int is_seccomp = strcmp(argv[1], "seccomp") == 0;
+	unsigned call = is_seccomp ? SYS_seccomp : call_number(argv[1]);
 	struct sock_filter steps[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call_number(argv[1]), 0, 1),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 3, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, is_seccomp ? SYS_prctl : call, 0, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, PR_SET_SECCOMP, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};

@@ -26,6 +26,19 @@ void check_fails(struct error *err, const char *text, const char *file, int line
 	error_destroy(err);
 }
 
+/* A test program lies under tests/ in the build tree, and not beside the parser. */
+static void locate_parser(void)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	char *last = NULL;
+	for (char *at = self; at && (at = strstr(at, "/tests/")); at++)
+		last = at;
+
+	AUTO_FREE char *path = NULL;
+	if (last && asprintf(&path, "%.*s/hotbin-parse", (int)(last - self), self) > 0)
+		setenv("HOTBIN_PARSER", path, false);
+}
+
 int run_cases(const char *group, const struct CMUnitTest *cases, size_t count,
 	      CMFixtureFunction setup, CMFixtureFunction teardown)
 {
@@ -34,6 +47,7 @@ int run_cases(const char *group, const struct CMUnitTest *cases, size_t count,
 			print_message("%s\n", cases[i].name);
 		return 0;
 	}
+	locate_parser();
 	cmocka_set_test_filter(getenv("HOTBIN_CASE"));
 	return _cmocka_run_group_tests(group, cases, count, setup, teardown);
 }

@@ -25,18 +25,33 @@ void binaries_deinit(struct binaries *binaries)
 	}
 	FOR_EACH(found, &binaries->found)
 		image_unref(found->image);
+	loader_destroy(TAKE(binaries->loader));
 	vector_deinit(&binaries->user_binaries);
 	table_deinit(&binaries->found);
 	string_pool_deinit(&binaries->texts);
 }
 
-static struct error *open_image(const char *path, struct image **image)
+/* If the file is not a loadable ELF file, this drops the image and names the cause. */
+static struct error *identify(struct binaries *binaries, struct image **image)
+{
+	struct error *err =
+		binaries->loader ? NULL
+				 : loader_create((struct loader_options){ 0 }, &binaries->loader);
+	if (!err)
+		err = loader_identify(binaries->loader, *image);
+	if (err)
+		image_unref(TAKE(*image));
+	return err;
+}
+
+static struct error *open_image(struct binaries *binaries, const char *path, struct image **image)
 {
 	struct stat status;
 	int fd = file_open_regular(AT_FDCWD, path, &status);
 	if (fd < 0)
 		return error_errno(errno, "it cannot be opened");
-	return image_create(fd, (struct image_origin){ path, NULL }, image);
+	TRY(image_create(fd, (struct image_origin){ path, NULL }, image));
+	return identify(binaries, image);
 }
 
 struct error *binaries_add_user_binary(struct binaries *binaries, const char *path)
@@ -48,7 +63,8 @@ struct error *binaries_add_user_binary(struct binaries *binaries, const char *pa
 	binary->path = realpath(path, NULL);
 	if (!binary->path)
 		return error_errno(errno, "--binary %s", path);
-	return error_context(open_image(binary->path, &binary->image), "--binary %s", path);
+	return error_context(open_image(binaries, binary->path, &binary->image), "--binary %s",
+			     path);
 }
 
 /* Older recordings pad each id with zeroes, and do not say how long it is. */
@@ -83,10 +99,10 @@ struct user_binary *binaries_find_user_binary(struct binaries *binaries, const c
 	return best;
 }
 
-static struct error *open_with_build_id(const char *path, const struct build_id *id,
-					struct image **image)
+static struct error *open_with_build_id(struct binaries *binaries, const char *path,
+					const struct build_id *id, struct image **image)
 {
-	TRY(error_ignore_unless_oom(open_image(path, image)));
+	TRY(error_ignore_unless_oom(open_image(binaries, path, image)));
 	if (*image && !has_build_id(*image, id))
 		image_unref(TAKE(*image));
 	return NULL;
@@ -96,18 +112,18 @@ static struct error *open_with_build_id(const char *path, const struct build_id 
  * Tries the recorded path, and then perf's build-id cache in ~/.debug, where perf by default keeps
  * each binary that had samples.
  */
-static struct error *find_by_build_id(const struct mmap_event *map, struct image **image,
-				      struct buffer *local_path)
+static struct error *find_by_build_id(struct binaries *binaries, const struct mmap_event *map,
+				      struct image **image, struct buffer *local_path)
 {
 	const struct build_id *id = &map->file.build_id;
 	const char *home = getenv("HOME");
 
-	TRY(open_with_build_id(map->path, id, image));
+	TRY(open_with_build_id(binaries, map->path, id, image));
 	if (!*image && home) {
 		buffer_printf(local_path, "%s/.debug/.build-id/%02x/", home, id->bytes[0]);
 		text_put_hex(local_path, id->bytes + 1, (size_t)id->size - 1);
 		buffer_put_text(local_path, *map->path == '/' ? "/elf" : "/vdso");
-		TRY(open_with_build_id(buffer_text(local_path), id, image));
+		TRY(open_with_build_id(binaries, buffer_text(local_path), id, image));
 	}
 	return *image ? NULL : error_new("no file here has the recorded build id" BINARY_HINT);
 }
@@ -119,8 +135,8 @@ static bool is_of_other_generation(int fd, const struct file_identity *file)
 	       (uint32_t)generation != (uint32_t)file->generation;
 }
 
-static struct error *find_by_inode(const struct mmap_event *map, uint64_t mapped_at,
-				   struct image **image)
+static struct error *find_by_inode(struct binaries *binaries, const struct mmap_event *map,
+				   uint64_t mapped_at, struct image **image)
 {
 	CLEANUP(mapped_file_deinit) struct mapped_file file;
 	struct error *err = mapped_file_find(&file, map, (struct map_origin){ 0 }, ROUTE_PATH);
@@ -130,7 +146,8 @@ static struct error *find_by_inode(const struct mmap_event *map, uint64_t mapped
 	if (fd < 0 || is_of_other_generation(fd, &map->file) ||
 	    clock_nanoseconds(file.status.st_ctim) > mapped_at)
 		return error_new("the recorded file is not here, or has changed since" BINARY_HINT);
-	return image_create(file_take(&fd), (struct image_origin){ map->path, NULL }, image);
+	TRY(image_create(file_take(&fd), (struct image_origin){ map->path, NULL }, image));
+	return identify(binaries, image);
 }
 
 /*
@@ -158,11 +175,13 @@ static struct error *find_vdso(struct binaries *binaries, const struct mmap_even
 		TRY(recorded_kernel_is_local(binaries->kernel, &is_local));
 
 	TRY(error_ignore_unless_oom(image_create_own_vdso(image)));
+	if (*image)
+		TRY(error_ignore_unless_oom(identify(binaries, image)));
 	if (*image && (is_local || has_build_id(*image, &map->file.build_id)))
 		return NULL;
 	image_unref(TAKE(*image));
 	if (map->file.build_id.size)
-		TRY(error_ignore_unless_oom(find_by_build_id(map, image, local_path)));
+		TRY(error_ignore_unless_oom(find_by_build_id(binaries, map, image, local_path)));
 	return *image ? NULL : error_new("the recording does not show that it is this kernel's");
 }
 
@@ -189,9 +208,9 @@ static struct error *search(struct binaries *binaries, const struct mmap_event *
 		return error_new("it changed during the recording, after it was mapped; if you "
 				 "have the earlier build, import with --binary FILE");
 	if (id->size)
-		return find_by_build_id(map, image, local_path);
+		return find_by_build_id(binaries, map, image, local_path);
 	if (map->file.inode)
-		return find_by_inode(map, mapped_at, image);
+		return find_by_inode(binaries, map, mapped_at, image);
 	return error_new("the recording does not say which build it was" BINARY_HINT);
 }
 
@@ -246,5 +265,5 @@ struct error *binaries_note_mapping(struct binaries *binaries, const struct mmap
 
 struct image_finder binaries_finder(struct binaries *binaries)
 {
-	return (struct image_finder){ find, binaries };
+	return (struct image_finder){ find, binaries, &binaries->loader };
 }

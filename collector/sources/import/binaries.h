@@ -43,6 +43,7 @@ struct binaries {
 	VECTOR(struct user_binary) user_binaries;
 	TABLE(struct found_key, struct found_binary) found;
 	struct string_pool texts;
+	struct loader *loader; /* NULL until it is needed */
 };
 
 void binaries_deinit(struct binaries *binaries);

@@ -8,6 +8,7 @@
 
 #include "libbase/file.h"
 #include "libbase/text.h"
+#include "libimage/loader/loader.h"
 
 bool shell(const char *format, ...)
 {
@@ -39,19 +40,40 @@ void write_program(void)
 		   "{ taken = atoi; return puts(*v) + atoi(*v) + chosen(n) + distant(n); }\n");
 }
 
+static struct loader *create_loader(void)
+{
+	struct loader *loader;
+	assert_ok(loader_create((struct loader_options){ 0 }, &loader));
+	loader_want_unwind_tables(loader);
+	return loader;
+}
+
+struct error *identify(struct image *image)
+{
+	AUTO_LOADER struct loader *loader = create_loader();
+	return loader_identify(loader, image);
+}
+
+void load(struct image *image)
+{
+	AUTO_LOADER struct loader *loader = create_loader();
+	assert_ok(loader_wait(loader, image));
+}
+
 struct image *open_image(const char *path, const char *root)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	assert_true(fd >= 0);
 	struct image *image;
 	assert_ok(image_create(fd, (struct image_origin){ path, root }, &image));
+	assert_ok(identify(image));
 	return image;
 }
 
 struct image *load_image(const char *path)
 {
 	struct image *image = open_image(path, NULL);
-	assert_ok(image_load(image));
+	load(image);
 	return image;
 }
 

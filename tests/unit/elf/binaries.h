@@ -15,16 +15,13 @@ PRINTF_LIKE(1, 2) bool shell(const char *format, ...);
 /* Writes program.c, in which the static function `hot` follows the exported `decoy`. */
 void write_program(void);
 
-/* `root` may be NULL. The image is not loaded yet. */
+/* `root` may be NULL. The image is identified, but not loaded yet. */
 struct image *open_image(const char *path, const char *root);
 struct image *load_image(const char *path);
 
-static inline void release_indirect(struct image **image)
-{
-	image_unref(*image);
-}
-
-#define AUTO_IMAGE CLEANUP(release_indirect)
+/* These go through the real helper, with unwind tables. */
+MUST_CHECK struct error *identify(struct image *image);
+void load(struct image *image);
 
 /* The range of a symbol, according to nm. */
 struct image_function listed_symbol(const char *path, const char *name);

@@ -21,10 +21,10 @@ static struct image_function split(const char *id, const char *stale_id)
 static void check_hot(struct image_function hot, const char *name)
 {
 	AUTO_IMAGE struct image *image = open_image("program", "root");
-	assert_ok(image_load(image));
+	load(image);
 	check_function(image, hot, name);
 	check_function(image, listed_symbol("full", "decoy"), "decoy");
-	assert_int_equal(!image_problem(image), strcmp(name, "hot") == 0);
+	assert_int_equal(!image_cause(image).code, strcmp(name, "hot") == 0);
 }
 
 static void check_link(const char *id, const char *stale_id)

@@ -3,6 +3,7 @@
 #include <sys/auxv.h>
 
 #include "libbase/file.h"
+#include "libimage/loader/loader.h"
 #include "tests/unit/elf/binaries.h"
 
 static struct image_function build(const char *flags)
@@ -116,13 +117,13 @@ static void check_changes(const char *flags)
 		     "cat other >program");
 	struct image *same[] = { deleted, touched, loaded };
 	for (size_t i = 0; i < ARRAY_COUNT(same); i++) {
-		assert_ok(image_load(same[i]));
+		load(same[i]);
 		check_function(same[i], hot, "hot");
 	}
 	struct image *changed[] = { rewritten, emptied };
 	for (size_t i = 0; i < ARRAY_COUNT(changed); i++) {
-		assert_ok(image_load(changed[i]));
-		assert_contains(image_problem(changed[i]), "overwritten");
+		load(changed[i]);
+		assert_int_equal(image_cause(changed[i]).code, CAUSE_OVERWRITTEN);
 		assert_string_equal(name_at(changed[i], hot.start.value), "(none)");
 	}
 }
@@ -152,7 +153,8 @@ static void a_huge_file_is_not_read_to_its_end(void **state)
 static struct error *create_from(const char *path)
 {
 	AUTO_IMAGE struct image *image = NULL;
-	return image_create(open(path, O_RDONLY | O_CLOEXEC), (struct image_origin){ 0 }, &image);
+	TRY(image_create(open(path, O_RDONLY | O_CLOEXEC), (struct image_origin){ 0 }, &image));
+	return identify(image);
 }
 
 static void other_files_are_refused(void **state)
@@ -172,6 +174,9 @@ static void damage_is_survived(void **state)
 	AUTO_BUFFER struct buffer content = { 0 };
 	uint64_t seed = 1;
 	int named = 0;
+	AUTO_LOADER struct loader *loader = NULL;
+	assert_ok(loader_create((struct loader_options){ 0 }, &loader));
+	loader_want_unwind_tables(loader);
 	for (int round = 0; round < 1000; round++) {
 		assert_ok(file_read_whole("program", MIB, &content));
 		for (int i = 0; i < 40; i++)
@@ -185,7 +190,9 @@ static void damage_is_survived(void **state)
 							     (struct image_origin){ 0 }, &image)));
 		if (!image)
 			continue;
-		assert_ok(image_load(image));
+		loader_trim(loader);
+		assert_ok(loader_wait(loader, image));
+		assert_int_not_equal(image_cause(image).code, CAUSE_PARSER_FAILED);
 		named += strcmp(name_at(image, hot.start.value), "hot") == 0;
 	}
 	assert_in_range(named, 300, 999);
@@ -200,8 +207,8 @@ static void the_vdso_has_names(void **state)
 	}
 	AUTO_IMAGE struct image *image = NULL;
 	assert_ok(image_create_own_vdso(&image));
-	assert_ok(image_load(image));
-	assert_null(image_problem(image));
+	load(image);
+	assert_int_equal(image_cause(image).code, CAUSE_NONE);
 
 	size_t bytes = 0;
 	for (uint64_t at = 0; at < image_identity(image)->size; at++) {
@@ -229,7 +236,7 @@ static void a_vdso_jump_names_its_target_unless_that_is_shared(void **state)
 	AUTO_IMAGE struct image *image = NULL;
 	assert_ok(file_read_whole("code.so", MIB, &content));
 	assert_ok(image_create_from_memory(content.bytes.items, content.bytes.count, &image));
-	assert_ok(image_load(image));
+	load(image);
 	assert_string_equal(name_at(image, at), "a");
 	assert_string_equal(name_at(image, at + 4), "(unnamed)");
 }

@@ -52,14 +52,14 @@ static void check_build(const char *toolchain, const char *flags)
 	struct image_function distant = listed_symbol("program", "distant");
 
 	AUTO_IMAGE struct image *image = load_image("program");
-	assert_null(image_problem(image));
+	assert_int_equal(image_cause(image).code, CAUSE_NONE);
 	check_function(image, hot, "hot");
 	check_function(image, distant, "distant");
 	check_offset(image, distant);
 	check_calls(image, strstr(flags, "-static") != NULL);
 
 	AUTO_IMAGE struct image *stripped = load_image("stripped");
-	assert_contains(image_problem(stripped), "stripped");
+	assert_int_equal(image_cause(stripped).code, CAUSE_NO_DEBUG_FILE);
 	check_function(stripped, hot, "(unnamed)");
 }
 

@@ -46,7 +46,7 @@ static void assert_refused(struct mmap_event report, struct map_origin origin, c
 	mapping_unref(mapping);
 }
 
-static void one_content_is_one_image(void **state)
+static void copies_share_their_parsed_content(void **state)
 {
 	(void)state;
 	CLEANUP(mapping_cache_deinit) struct mapping_cache cache = { 0 };
@@ -56,7 +56,12 @@ static void one_content_is_one_image(void **state)
 
 	assert_ptr_not_equal(first, second);
 	assert_non_null(first->image);
-	assert_ptr_equal(first->image, second->image);
+	assert_ok(image_cache_wait(&cache.images, first->image));
+	assert_ok(image_cache_wait(&cache.images, second->image));
+	size_t count;
+	assert_ptr_equal(image_segments(first->image, &count),
+			 image_segments(second->image, &count));
+	assert_true(count > 0);
 	mapping_unref(first);
 	mapping_unref(second);
 }
@@ -88,6 +93,7 @@ static void a_build_id_does_not_stand_for_a_deleted_file(void **state)
 	struct mmap_event report = copy_self("program", path);
 	struct mapping *first = get(&cache, report, gone);
 
+	assert_ok(image_cache_wait(&cache.images, first->image));
 	assert_int_equal(unlink(path), 0);
 	assert_refused(report, gone, "deleted");
 	report.file = (struct file_identity){ .build_id = image_identity(first->image)->build_id };
@@ -111,7 +117,7 @@ static void what_is_no_elf_file_has_a_reason(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		scratch_test(one_content_is_one_image),
+		scratch_test(copies_share_their_parsed_content),
 		scratch_test(another_file_at_the_path_is_refused),
 		scratch_test(a_build_id_does_not_stand_for_a_deleted_file),
 		scratch_test(what_is_no_elf_file_has_a_reason),

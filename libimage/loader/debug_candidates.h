@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Opens the files that may be an image's debug file, since its parser can open nothing. */
+#pragma once
+
+#include "libimage/block.h"
+#include "libimage/image.h"
+#include "libimage/protocol.h"
+
+/* Derives the paths from the build id and debug link in `headers`. The best file comes first. */
+MUST_CHECK struct error *debug_candidates_open(struct image_origin origin,
+					       const struct block *headers,
+					       struct descriptors *files);

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* Both sides of the helper's boundary, in one process so that coverage guides the fuzzer. */
+#include "libimage/image.h"
+
+#include "libimage/helper/parse.h"
+#include "libstack/image_row.h"
+#include "tests/fuzz/fuzzer.h"
+
+enum {
+	PLACES = 32 /* that are looked up in each segment */
+};
+
+static void inspect_address(const struct image *image, struct elf_vaddr address, bool is_caller)
+{
+	struct image_function function;
+	if (image_find_function(image, address, &function))
+		PROMISE(address.value - function.start.value < function.size);
+	for (uint32_t i = 0; i < function.folded.count; i++)
+		PROMISE(strlen(function.folded.items[i]) < image_bytes(image));
+
+	union row_builder builder = { 0 };
+	image_row_build(image, address, is_caller, &builder);
+}
+
+/* `file` gives the bytes of the code. */
+static struct error *inspect(struct cursor bytes, struct cursor file)
+{
+	void *copy = malloc(bytes.left + !bytes.left);
+	TRY_ALLOC(copy);
+	if (bytes.left)
+		memcpy(copy, bytes.at, bytes.left);
+
+	struct image_load load = { 0 };
+	AUTO_IMAGE struct image *image = NULL;
+	TRY(block_create(copy, bytes.left, &load.block));
+	PROMISE(!image_create_from_memory(file.at, file.left, &image));
+	PROMISE(!image_finish_load(image, &load));
+	block_unref(load.block);
+
+	size_t count;
+	const struct image_segment *segments = image_segments(image, &count);
+	for (size_t i = 0; i < MIN(count, PLACES); i++) {
+		for (uint64_t place = 0; place < PLACES; place++) {
+			uint64_t offset = segments[i].size / PLACES * place;
+			inspect_address(image,
+					(struct elf_vaddr){ segments[i].address.value + offset },
+					place % 2);
+		}
+	}
+	return NULL;
+}
+
+/* A block as a subverted helper might send it. */
+struct error *fuzz_block(struct cursor input)
+{
+	return inspect(input, input);
+}
+
+/* Whatever the file, an honest helper's block must be valid. */
+struct error *fuzz_elf(struct cursor input)
+{
+	AUTO_FUZZ_FILE struct fuzz_file file = fuzz_file_of(input);
+	const struct elf_source source = { .fd = file.fd };
+	CLEANUP(parse_deinit)
+	struct parse parse = { .source = &source, .flags = PARSE_UNWIND_TABLE };
+	AUTO_BUFFER struct buffer block = { 0 };
+
+	TRY(parse_headers(&parse, &block));
+	if (!parse.content.segments.count)
+		return NULL;
+	TRY(parse_contents(&parse, &(struct descriptors){ 0 }, &block));
+	PROMISE(!inspect(cursor_over(block.bytes.items, block.bytes.count), input));
+	return NULL;
+}
