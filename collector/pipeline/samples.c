@@ -2,6 +2,8 @@
 /* Processes a sample: finds its thread, resolves its key, and counts it. */
 #include "collector/pipeline/internal.h"
 
+#define SAMPLES_PER_POLL 64
+
 static struct error *count(struct pipeline *pipeline, const struct record *record, struct jit *jit,
 			   struct resolved_sample *resolved)
 {
@@ -76,6 +78,11 @@ struct error *pipeline_process_sample(struct pipeline *pipeline, const struct re
 		if (!awaited)
 			return NULL;
 	}
+
+	/* One batch of records may be long, and the rest of it need not wait if the load has ended.
+	 */
+	if (pipeline->waiting.samples.count % SAMPLES_PER_POLL == SAMPLES_PER_POLL - 1)
+		TRY(image_cache_poll(pipeline_images(pipeline)));
 	return waiting_samples_add(&pipeline->waiting, record, thread, awaited);
 }
 
