@@ -2,9 +2,9 @@
 ACLOCAL_AMFLAGS = -I m4
 ARFLAGS = cr
 
-AM_CPPFLAGS = -include config.h -I$(srcdir) $(CMOCKA_CFLAGS) $(DEFLATE_CFLAGS) $(DW_CFLAGS) \
-	$(ELF_CFLAGS) $(JANSSON_CFLAGS) $(LZMA_CFLAGS) $(POPT_CFLAGS) $(SECCOMP_CFLAGS) \
-	$(XXHASH_CFLAGS) $(ZLIB_CFLAGS) $(ZSTD_CFLAGS)
+AM_CPPFLAGS = -include config.h -I$(srcdir) $(DEFLATE_CFLAGS) $(DW_CFLAGS) $(ELF_CFLAGS) \
+	$(LZMA_CFLAGS) $(POPT_CFLAGS) $(SECCOMP_CFLAGS) $(UNIT_TEST_CFLAGS) $(XXHASH_CFLAGS) \
+	$(ZSTD_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes
 AM_LDFLAGS = -Wl,--as-needed

@@ -24,17 +24,15 @@ PKG_PROG_PKG_CONFIG
 HOTBIN_MODULE([POPT], [popt], [libpopt-dev], [popt-devel])
 HOTBIN_MODULE([XXHASH], [libxxhash], [libxxhash-dev], [xxhash-devel])
 HOTBIN_MODULE([ZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
-HOTBIN_MODULE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 HOTBIN_MODULE([DEFLATE], [libdeflate], [libdeflate-dev], [libdeflate-devel])
 HOTBIN_MODULE([LZMA], [liblzma], [liblzma-dev], [xz-devel])
 HOTBIN_MODULE([ELF], [libelf], [libelf-dev], [elfutils-libelf-devel])
 HOTBIN_MODULE([DW], [libdw], [libdw-dev], [elfutils-devel])
-HOTBIN_MODULE([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
 HOTBIN_MODULE([SECCOMP], [libseccomp], [libseccomp-dev], [libseccomp-devel])
 HOTBIN_MODULE([XML], [libxml-2.0], [libxml2-dev], [libxml2-devel])
 
-# Only 'make check' needs cmocka, which may be installed after configure has run.
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [CMOCKA_LIBS=-lcmocka])
+# Only 'make check' needs these, and they may be installed after configure has run.
+PKG_CHECK_MODULES([UNIT_TEST], [cmocka jansson], [], [UNIT_TEST_LIBS='-lcmocka -ljansson'])
 
 # These have no pkg-config module.
 HOTBIN_LIBRARY([PFM], [perfmon/pfmlib.h], [pfm_initialize], [-lpfm], [libpfm4-dev], [libpfm-devel])

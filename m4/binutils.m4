@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # libopcodes promises no stable interface, so each change is probed for.
 AC_DEFUN([HOTBIN_OPCODES_INTERFACE], [
-	AC_CHECK_DECL([disassemble_free_target],
-		[AC_DEFINE([HAVE_DISASSEMBLE_FREE_TARGET], [1],
-			[Whether a disassembler must be freed, as from binutils 2.34.])],
+	AC_CHECK_DECL([disassemble_free_target], [],
 		[AC_MSG_ERROR([hotbin needs binutils 2.34 or later])], [[#include <dis-asm.h>]])
 	AC_CHECK_TYPE([fprintf_styled_ftype],
 		[AC_DEFINE([HAVE_STYLED_DISASSEMBLY], [1],

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 noinst_LIBRARIES += libreport.a
-REPORT_LIBS = libreport.a $(OPCODES_LIBS) $(BFD_LIBS) $(DEFLATE_LIBS) $(JANSSON_LIBS) \
-	$(XML_LIBS) $(ZLIB_LIBS) -lm
+REPORT_LIBS = libreport.a $(OPCODES_LIBS) $(BFD_LIBS) $(DEFLATE_LIBS) \
+	$(XML_LIBS) -lm
 
 libreport_a_CPPFLAGS = $(AM_CPPFLAGS) $(XML_CFLAGS)
 libreport_a_SOURCES =

@@ -7,7 +7,7 @@ check_PROGRAMS += $(UNIT_TESTS)
 check_LIBRARIES = libtests.a
 libtests_a_SOURCES = tests/unit/support.c tests/unit/support.h
 LDADD = libtests.a $(COLLECTOR_LIBS) $(REPORT_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIBS) \
-	$(CMOCKA_LIBS)
+	$(UNIT_TEST_LIBS)
 
 include tests/unit/base/local.mk
 include tests/unit/session/local.mk
