@@ -184,6 +184,8 @@ static struct error *translate_options(struct translator *translator, const char
 	int argc = 0;
 	while (argv[argc])
 		argc++;
+	if (argc == 0)
+		return NULL;
 
 	poptContext context = poptGetContext(NULL, argc, argv, translator->options.items,
 					     POPT_CONTEXT_KEEP_FIRST | POPT_CONTEXT_ARG_OPTS);
@@ -192,12 +194,13 @@ static struct error *translate_options(struct translator *translator, const char
 
 	size_t options_in_word = 0;
 	for (int key; (key = poptGetNextOpt(context)) != -1;) {
-		/* Despite its name, this returns the last word that popt has taken from argv. */
-		const char *word = poptBadOption(context, POPT_BADOPTION_NOALIAS);
-		bool follows_dashes = **words && strcmp(**words, "--") == 0 && word != **words;
-		if (key == 0 && (follows_dashes || translator->tool->traits & WRAPS_COMMAND))
+		/* Key 0 is an operand. popt skips a "--" before it, so *words is still there. */
+		if (key == 0 &&
+		    (translator->tool->traits & WRAPS_COMMAND || strcmp(**words, "--") == 0))
 			break;
 
+		/* Despite its name, this returns the last word that popt has taken from argv. */
+		const char *word = poptBadOption(context, POPT_BADOPTION_NOALIAS);
 		if (*words == argv || word != (*words)[-1]) {
 			options_in_word = 0;
 			while (*(*words)++ != word)
