@@ -13,10 +13,10 @@ enum alias_rank {
 	ALIAS_LOCAL,
 	ALIAS_OBSOLETE, /* kept only for old programs, as `cfree` is beside `free` */
 	ALIAS_INDIRECT, /* an IFUNC: the code is only the resolver for this name */
-	ALIAS_LABEL,	/* marks a place, and need not be a function */
+	ALIAS_LABEL,	/* a label, such as an STT_NOTYPE symbol; it need not be a function */
 };
 
-/* Among names of one rank: negative if `a` is the one that a programmer would sooner know. */
+/* Orders names of equal rank. Negative if `a` is the one that a programmer is likelier to know. */
 static inline int alias_compare(const char *a, const char *b)
 {
 	int order = COMPARE(strspn(a, "_"), strspn(b, "_"));

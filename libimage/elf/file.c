@@ -28,7 +28,7 @@ bool elf_file_read(const struct elf_file *file, struct file_offset offset, void 
 	return true;
 }
 
-static struct error *measure(struct elf_file *file)
+static struct error *read_size_and_times(struct elf_file *file)
 {
 	if (file->source->memory.bytes.items) {
 		file->size = file->source->memory.bytes.count;
@@ -43,28 +43,28 @@ static struct error *measure(struct elf_file *file)
 	return NULL;
 }
 
-/* Comes before libelf, which at once allocates for as many sections as a file claims. */
+/* Runs before libelf, which immediately allocates for as many sections as a file claims. */
 static struct error *check_header(const struct elf_file *file)
 {
 	union {
-		Elf32_Ehdr narrow;
-		Elf64_Ehdr wide;
+		Elf32_Ehdr elf32;
+		Elf64_Ehdr elf64;
 	} header;
 	if (!elf_file_read(file, (struct file_offset){ 0 }, &header, sizeof(header)) ||
-	    memcmp(header.wide.e_ident, ELFMAG, SELFMAG) != 0)
+	    memcmp(header.elf64.e_ident, ELFMAG, SELFMAG) != 0)
 		return error_new("it is not an ELF file");
-	if (header.wide.e_ident[EI_DATA] != ELFDATA2LSB)
+	if (header.elf64.e_ident[EI_DATA] != ELFDATA2LSB)
 		return error_new("it is not a little-endian ELF file");
 
 	/* Only object files have so many sections that the count does not fit the header. */
-	bool overflows = header.wide.e_ident[EI_CLASS] == ELFCLASS64
-				 ? header.wide.e_shoff && !header.wide.e_shnum
-				 : header.narrow.e_shoff && !header.narrow.e_shnum;
+	bool overflows = header.elf64.e_ident[EI_CLASS] == ELFCLASS64
+				 ? header.elf64.e_shoff && !header.elf64.e_shnum
+				 : header.elf32.e_shoff && !header.elf32.e_shnum;
 	return overflows ? error_new("its ELF header claims too many sections") : NULL;
 }
 
-/* libelf keeps its error codes to itself, but leaves malloc()'s errno. */
-static struct error *refusal_of_libelf(const char *otherwise)
+/* libelf's error codes are not public, but errno shows when malloc() failed. */
+static struct error *libelf_error(const char *otherwise)
 {
 	return errno == ENOMEM ? error_no_memory() : error_new("%s", otherwise);
 }
@@ -72,7 +72,7 @@ static struct error *refusal_of_libelf(const char *otherwise)
 struct error *elf_file_open(struct elf_file *file, const struct elf_source *source)
 {
 	*file = (struct elf_file){ .source = source };
-	TRY(measure(file));
+	TRY(read_size_and_times(file));
 	TRY(check_header(file));
 
 	elf_version(EV_CURRENT);
@@ -81,12 +81,12 @@ struct error *elf_file_open(struct elf_file *file, const struct elf_source *sour
 	file->elf = memory ? elf_memory(memory, source->memory.bytes.count)
 			   : elf_begin(source->fd, ELF_C_READ, NULL);
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
-		return refusal_of_libelf("its ELF header is damaged");
+		return libelf_error("its ELF header is damaged");
 
 	for (int i = 0; i < file->header.e_phnum; i++) {
 		GElf_Phdr segment;
 		if (file->header.e_phnum == PN_XNUM || !gelf_getphdr(file->elf, i, &segment))
-			return refusal_of_libelf("its ELF program headers are damaged");
+			return libelf_error("its ELF program headers are damaged");
 		TRY(vector_push(&file->segments, segment));
 	}
 	return NULL;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Access to a little-endian ELF file of either word size, which nobody vouches for: it is read,
- * never mapped, and no size that it claims is believed without a check.
+ * Access to an untrusted little-endian ELF file, 32-bit or 64-bit. The file is read, never mapped,
+ * and every size in it is checked before use.
  */
 #pragma once
 
@@ -59,7 +59,7 @@ static inline uint64_t elf_file_word(const struct elf_file *file, struct cursor 
 	return elf_file_word_size(file) == 8 ? cursor_u64(cursor) : cursor_u32(cursor);
 }
 
-/* These give the first match, or NULL. A section whose content was left out is no match. */
+/* These return the first match, or NULL. SHT_NOBITS sections never match. */
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 const struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 const struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t index);
@@ -96,7 +96,9 @@ MUST_CHECK struct error *elf_file_load_section(const struct elf_file *file,
 					       const struct elf_section *section,
 					       struct buffer *out);
 
-/* Walks an extent of any size in little memory. Set `file` and `extent`, and zero the rest. */
+/*
+ * A sliding window, to read an extent of any size in little memory. Initialize `file` and `extent`.
+ */
 struct elf_window {
 	const struct elf_file *file;
 	struct elf_extent extent;

@@ -19,8 +19,8 @@ static struct error *read_symtab(struct symbols *symbols, const struct elf_file 
 	return symbols_read(symbols, file, elf_file_section_of_type(file, SHT_SYMTAB));
 }
 
-static struct error *read_separate(const struct elf_names *names, struct symbols *symbols,
-				   struct elf_file *file)
+static struct error *read_debug_file(const struct elf_names *names, struct symbols *symbols,
+				     struct elf_file *file)
 {
 	AUTO_DEBUG_FILE struct debug_file debug = DEBUG_FILE_NONE;
 	const struct debug_search search = { .path = names->path,
@@ -31,7 +31,7 @@ static struct error *read_separate(const struct elf_names *names, struct symbols
 	return error_context(read_symtab(symbols, &debug.file), "its debug file is unusable");
 }
 
-static struct error *read_packed(struct symbols *symbols, const struct elf_file *file)
+static struct error *read_minidebuginfo(struct symbols *symbols, const struct elf_file *file)
 {
 	AUTO_DEBUG_FILE struct debug_file debug = DEBUG_FILE_NONE;
 	TRY(debug_file_decompress(file, &debug));
@@ -43,12 +43,12 @@ static struct error *read_symbols(struct elf_names *names, struct symbols *symbo
 {
 	TRY(note_problem(names, read_symtab(symbols, file)));
 	if (!symbols->has_locals)
-		TRY(note_problem(names, read_separate(names, symbols, file)));
+		TRY(note_problem(names, read_debug_file(names, symbols, file)));
 	if (symbols->has_locals && !names->problem)
 		return NULL;
 
 	/* .gnu_debugdata holds only the functions that .dynsym lacks. */
-	TRY(note_problem(names, read_packed(symbols, file)));
+	TRY(note_problem(names, read_minidebuginfo(symbols, file)));
 	return note_problem(
 		names, symbols_read(symbols, file, elf_file_section_of_type(file, SHT_DYNSYM)));
 }

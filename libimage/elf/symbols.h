@@ -20,7 +20,7 @@ void symbol_table_close(struct symbol_table *table);
 MUST_CHECK struct error *symbol_table_get(struct symbol_table *table, uint64_t index,
 					  GElf_Sym *symbol, char **name);
 
-/* A symbol that does not say where its code ends. */
+/* A symbol with a size of 0, as assembly code often has. */
 struct label {
 	struct elf_vaddr start;
 	struct elf_vaddr section_end;
@@ -28,12 +28,12 @@ struct label {
 	enum alias_rank rank;
 };
 
-/* What symbol tables say besides the ranges of functions. Set `functions`, and zero the rest. */
+/* What symbol tables give besides the ranges of functions. Initialize `functions`. */
 struct symbols {
 	struct functions *functions;
 	VECTOR(struct label) labels;
 	struct functions resolvers; /* the IFUNC symbols, whose names belong to `functions` */
-	bool has_locals;	    /* so code with no symbol of its own is not to be expected */
+	bool has_locals; /* static functions have symbols too, so the file is not stripped */
 };
 
 void symbols_deinit(struct symbols *symbols);
@@ -42,7 +42,7 @@ void symbols_deinit(struct symbols *symbols);
 MUST_CHECK struct error *symbols_read(struct symbols *symbols, const struct elf_file *file,
 				      const struct elf_section *section);
 
-/* Gives each label the code that must be its own. All other ranges must have been indexed. */
+/* Gives each label a size, where its extent is certain. All other ranges must have been indexed. */
 MUST_CHECK struct error *symbols_place_labels(struct symbols *symbols);
 
 /* Finds `_text` in a vmlinux, whose sections must have been read. */

@@ -13,7 +13,7 @@ struct build_id {
 	uint64_t size;			   /* 0 if there is none */
 };
 
-/* Fit to be the key of a table. */
+/* Identifies a file's content. It has no implicit padding, so it can be a table's key. */
 struct image_identity {
 	struct build_id build_id;
 	uint64_t size;
