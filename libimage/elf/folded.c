@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "libbase/text.h"
-#include "libimage/elf/functions.h"
+#include "libimage/elf/alias.h"
 
 #define COMMENT_MAX_BYTES MIB
 #define RUST_HASH_TAG "17h"

@@ -16,7 +16,14 @@
 #include "libbase/table.h"
 #include "libimage/elf/file.h"
 
-struct function_range;
+/* The address range of one function symbol. */
+struct function_range {
+	struct elf_vaddr start;
+	const char *name; /* may be NULL */
+	uint32_t size;
+	uint32_t outer : 28; /* the position, from 1, of the last earlier range around `start` */
+	uint32_t rank : 4;   /* enum alias_rank */
+};
 
 /* All zeroes is empty, and takes all names for aliases. */
 struct folded_index {

@@ -9,14 +9,6 @@
 #include "libimage/elf/alias.h"
 #include "libimage/elf/folded.h"
 
-struct function_range {
-	struct elf_vaddr start;
-	const char *name; /* may be NULL */
-	uint32_t size;
-	uint32_t outer : 28; /* the position, from 1, of the last earlier range around `start` */
-	uint32_t rank : 4;   /* enum alias_rank */
-};
-
 struct functions {
 	VECTOR(struct function_range) ranges;
 	size_t indexed;
