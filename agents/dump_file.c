@@ -18,7 +18,7 @@
 #define NAME_BYTES 48
 #define MARKER_BYTES sizeof(struct jitdump_header)
 
-/* The linker's name for this library's own ELF header. */
+/* The linker defines __ehdr_start as the address of this library's own ELF header. */
 extern const ElfW(Ehdr) own_elf_header __asm__("__ehdr_start");
 
 /* Returns 0 or an errno value. The SIGXFSZ of a write past RLIMIT_FSIZE never reaches the JVM. */
@@ -45,7 +45,7 @@ static int write_guarded(int fd, const void *bytes, size_t size)
 	return errnum;
 }
 
-static void complain(const char *what, const char *directory, int errnum)
+static void report_error(const char *what, const char *directory, int errnum)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
 	char reason[128];
@@ -57,7 +57,7 @@ static void complain(const char *what, const char *directory, int errnum)
 }
 
 /* Returns 0 or an errno value. */
-static int write_whole(struct dump_file *file, const void *bytes, size_t size)
+static int write_or_roll_back(struct dump_file *file, const void *bytes, size_t size)
 {
 	int errnum = write_guarded(file->fd, bytes, size);
 	if (!errnum)
@@ -73,7 +73,7 @@ static void close_locked(struct dump_file *file)
 		return;
 
 	struct jitdump_prefix last = { JITDUMP_CLOSE, sizeof(last), clock_now(CLOCK_MONOTONIC) };
-	write_whole(file, &last, sizeof(last));
+	write_or_roll_back(file, &last, sizeof(last));
 	munmap(file->marker, MARKER_BYTES);
 	close(file->fd);
 	file->fd = -1;
@@ -93,7 +93,7 @@ static int create_in(int directory_fd, char name[static NAME_BYTES])
 	}
 }
 
-static int write_opening(struct dump_file *file, uint64_t traits)
+static int write_file_header(struct dump_file *file, uint64_t traits)
 {
 	uint64_t now = clock_now(CLOCK_MONOTONIC);
 	struct {
@@ -110,11 +110,11 @@ static int write_opening(struct dump_file *file, uint64_t traits)
 		.prefix = { JITDUMP_TRAITS, sizeof(opening.prefix) + sizeof(traits), now },
 		.traits = traits,
 	};
-	return write_whole(file, &opening, sizeof(opening));
+	return write_or_roll_back(file, &opening, sizeof(opening));
 }
 
 /* Returns 0 or an errno value. A failure leaves no file behind. */
-static int begin(struct dump_file *file, int directory_fd, uint64_t traits)
+static int create_dump(struct dump_file *file, int directory_fd, uint64_t traits)
 {
 	struct stat directory;
 	if (fstat(directory_fd, &directory) < 0)
@@ -127,7 +127,7 @@ static int begin(struct dump_file *file, int directory_fd, uint64_t traits)
 	if (file->fd < 0)
 		return errno;
 
-	int errnum = write_opening(file, traits);
+	int errnum = write_file_header(file, traits);
 	if (!errnum) {
 		file->marker =
 			mmap(NULL, MARKER_BYTES, PROT_READ | PROT_EXEC, MAP_PRIVATE, file->fd, 0);
@@ -144,11 +144,11 @@ int dump_file_open(struct dump_file *file, const char *directory, uint64_t trait
 {
 	struct dump_file next = DUMP_FILE_CLOSED;
 	int directory_fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	int errnum = directory_fd < 0 ? errno : begin(&next, directory_fd, traits);
+	int errnum = directory_fd < 0 ? errno : create_dump(&next, directory_fd, traits);
 	if (directory_fd >= 0)
 		close(directory_fd);
 	if (errnum) {
-		complain("make a jitdump in ", directory, errnum);
+		report_error("make a jitdump in ", directory, errnum);
 		return errnum;
 	}
 
@@ -177,7 +177,7 @@ bool dump_file_is_in(struct dump_file *file, const char *directory)
 	return is_in;
 }
 
-static void stamp(struct buffer *records, uint64_t time)
+static void set_timestamps(struct buffer *records, uint64_t time)
 {
 	struct jitdump_prefix prefix;
 	for (size_t at = 0; at < records->bytes.count; at += prefix.size) {
@@ -196,15 +196,15 @@ void dump_file_append(struct dump_file *file, struct buffer *records)
 	pthread_mutex_lock(&file->lock);
 	if (file->fd >= 0) {
 		/* Reading the clock under the lock keeps the file in time order. */
-		stamp(records, clock_now(CLOCK_MONOTONIC));
-		errnum = write_whole(file, records->bytes.items, records->bytes.count);
+		set_timestamps(records, clock_now(CLOCK_MONOTONIC));
+		errnum = write_or_roll_back(file, records->bytes.items, records->bytes.count);
 	}
 	if (errnum)
 		close_locked(file);
 	pthread_mutex_unlock(&file->lock);
 
 	if (errnum)
-		complain("write its jitdump any further", "", errnum);
+		report_error("write its jitdump any further", "", errnum);
 }
 
 void dump_file_close(struct dump_file *file)

@@ -15,7 +15,7 @@ struct dump_file {
 	pthread_mutex_t lock;
 	int fd; /* -1 while closed, and then records are dropped */
 	off_t size;
-	void *marker; /* an executable mapping, whose mmap event shows profilers the file */
+	void *marker; /* mapped executable, so that an mmap event names the file to profilers */
 	dev_t directory_device;
 	ino_t directory_inode;
 };

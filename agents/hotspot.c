@@ -10,7 +10,7 @@
 static const char fields[] = "Struct";
 static const char types[] = "Type";
 
-static const void *exported(void *jvm, const char *table, const char *prefix, const char *suffix)
+static const void *find_export(void *jvm, const char *table, const char *prefix, const char *suffix)
 {
 	char symbol[64];
 	snprintf(symbol, sizeof(symbol), "gHotSpotVM%s%s%s", table, prefix, suffix);
@@ -19,16 +19,16 @@ static const void *exported(void *jvm, const char *table, const char *prefix, co
 
 static const void *cell(void *jvm, const char *table, const char *row, const char *column)
 {
-	const uint64_t *offset = exported(jvm, table, "Entry", column);
+	const uint64_t *offset = find_export(jvm, table, "Entry", column);
 	return row && offset ? row + *offset : NULL;
 }
 
-/* The row about `field` of a flag's type, or about the type itself if `field` is NULL. */
+/* Finds the VMStructs row for `field` of JVMFlag, or JVMFlag's VMTypes row if `field` is NULL. */
 static const char *find_row(void *jvm, const char *table, const char *field)
 {
-	const char *const *rows = exported(jvm, table, "s", "");
-	const uint64_t *stride = exported(jvm, table, "Entry", "ArrayStride");
-	const uint64_t *type_offset = exported(jvm, table, "Entry", "TypeNameOffset");
+	const char *const *rows = find_export(jvm, table, "s", "");
+	const uint64_t *stride = find_export(jvm, table, "Entry", "ArrayStride");
+	const uint64_t *type_offset = find_export(jvm, table, "Entry", "TypeNameOffset");
 	if (!rows || !*rows || !stride || !type_offset)
 		return NULL;
 

@@ -73,7 +73,7 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 }
 
-static jvmtiEnv *connect_to(JavaVM *vm)
+static jvmtiEnv *create_jvmti_env(JavaVM *vm)
 {
 	static const jvmtiCapabilities capabilities = {
 		.can_generate_compiled_method_load_events = 1,
@@ -98,7 +98,7 @@ static jvmtiEnv *connect_to(JavaVM *vm)
 	return jvmti;
 }
 
-static void switch_events(jvmtiEnv *jvmti, jvmtiEventMode mode)
+static void set_event_mode(jvmtiEnv *jvmti, jvmtiEventMode mode)
 {
 	static const jvmtiEvent events[] = {
 		JVMTI_EVENT_COMPILED_METHOD_UNLOAD,
@@ -124,7 +124,7 @@ static int start(struct agent_state *agent, JavaVM *vm, const char *directory)
 	if (dump_file_is_in(&agent->file, directory))
 		return 0;
 	if (!agent->jvmti)
-		agent->jvmti = connect_to(vm);
+		agent->jvmti = create_jvmti_env(vm);
 	jvmtiEnv *jvmti = agent->jvmti;
 	if (!jvmti)
 		return ENOTSUP;
@@ -134,7 +134,7 @@ static int start(struct agent_state *agent, JavaVM *vm, const char *directory)
 		return errnum;
 
 	/* Enable events before the replay, to miss no code. A starting JVM refuses replays. */
-	switch_events(jvmti, JVMTI_ENABLE);
+	set_event_mode(jvmti, JVMTI_ENABLE);
 	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
 	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 	return 0;
@@ -143,7 +143,7 @@ static int start(struct agent_state *agent, JavaVM *vm, const char *directory)
 static void stop(struct agent_state *agent)
 {
 	if (agent->jvmti)
-		switch_events(agent->jvmti, JVMTI_DISABLE);
+		set_event_mode(agent->jvmti, JVMTI_DISABLE);
 	dump_file_close(&agent->file);
 }
 

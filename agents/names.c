@@ -11,7 +11,9 @@ static bool starts_with_surrogate_pair(const uint8_t *at, size_t size)
 	       at[3] == 0xed && (at[4] & 0xf0) == 0xb0;
 }
 
-/* The JVM's UTF-8 spells a character past U+FFFF as two surrogates of three bytes each. */
+/*
+ * The JVM's modified UTF-8 encodes a character past U+FFFF as two surrogates of three bytes each.
+ */
 static void put_utf8(struct buffer *out, const char *text, size_t size)
 {
 	const uint8_t *end = (const uint8_t *)text + size;

@@ -14,7 +14,7 @@ struct frame {
 	uint32_t line;
 };
 
-/* A range of code, and the frames that it stands for, the innermost first. */
+/* A range of machine code and its inlined frames, the innermost first. */
 struct code_range {
 	uint32_t start;
 	uint32_t end;
@@ -22,58 +22,60 @@ struct code_range {
 	size_t first_frame;
 };
 
-struct origins {
+struct inline_info {
 	struct method_set set;
 	VECTOR(struct code_range) ranges;
 	VECTOR(struct frame) frames;
 };
 
-static void origins_deinit(struct origins *origins)
+static void inline_info_deinit(struct inline_info *info)
 {
-	method_set_deinit(&origins->set);
-	vector_deinit(&origins->ranges);
-	vector_deinit(&origins->frames);
+	method_set_deinit(&info->set);
+	vector_deinit(&info->ranges);
+	vector_deinit(&info->frames);
 }
 
-static bool add_frames(struct origins *origins, const PCStackInfo *stack)
+static bool add_frames(struct inline_info *info, const PCStackInfo *stack)
 {
 	for (jint i = 0; i < stack->numstackframes; i++) {
 		struct frame frame;
-		if (!method_set_find(&origins->set, stack->methods[i], &frame.method))
+		if (!method_set_find(&info->set, stack->methods[i], &frame.method))
 			return false;
-		frame.line = method_line(&origins->set.methods.items[frame.method], stack->bcis[i]);
-		if (!succeeded(vector_push(&origins->frames, frame)))
+		frame.line = method_line(&info->set.methods.items[frame.method], stack->bcis[i]);
+		if (!succeeded(vector_push(&info->frames, frame)))
 			return false;
 	}
 	return stack->numstackframes > 0;
 }
 
-static bool continues(const struct origins *origins, struct code_range last, struct code_range next)
+static bool extends_range(const struct inline_info *info, struct code_range last,
+			  struct code_range next)
 {
-	const struct frame *frames = origins->frames.items;
+	const struct frame *frames = info->frames.items;
 	return last.end == next.start && last.depth == next.depth &&
 	       memcmp(frames + last.first_frame, frames + next.first_frame,
 		      next.depth * sizeof(*frames)) == 0;
 }
 
 /* A range with an unresolvable frame is omitted, and so is attributed to the outer method. */
-static void add_range(struct origins *origins, uint32_t start, uint32_t end,
+static void add_range(struct inline_info *info, uint32_t start, uint32_t end,
 		      const PCStackInfo *stack)
 {
 	struct code_range next = { start, end, (uint32_t)stack->numstackframes,
-				   origins->frames.count };
-	size_t count = origins->ranges.count;
+				   info->frames.count };
+	size_t count = info->ranges.count;
 
-	if (add_frames(origins, stack)) {
-		if (count && continues(origins, origins->ranges.items[count - 1], next))
-			origins->ranges.items[count - 1].end = end;
-		else if (succeeded(vector_push(&origins->ranges, next)))
+	if (add_frames(info, stack)) {
+		if (count && extends_range(info, info->ranges.items[count - 1], next))
+			info->ranges.items[count - 1].end = end;
+		else if (succeeded(vector_push(&info->ranges, next)))
 			return;
 	}
-	origins->frames.count = next.first_frame;
+	info->frames.count = next.first_frame;
 }
 
-static void find_origins(struct origins *origins, struct jvm_code code, const void *compile_info)
+static void read_inline_info(struct inline_info *info, struct jvm_code code,
+			     const void *compile_info)
 {
 	const jvmtiCompiledMethodLoadRecordHeader *header = compile_info;
 	while (header && header->kind != JVMTI_CMLR_INLINE_INFO)
@@ -88,7 +90,7 @@ static void find_origins(struct origins *origins, struct jvm_code code, const vo
 		uintptr_t end = (uintptr_t)record->pcinfo[i].pc - (uintptr_t)code.start;
 		if (end <= start || end > code.size)
 			continue;
-		add_range(origins, start, (uint32_t)end, &record->pcinfo[i]);
+		add_range(info, start, (uint32_t)end, &record->pcinfo[i]);
 		start = (uint32_t)end;
 	}
 }
@@ -138,22 +140,22 @@ static void put_line(struct buffer *out, const uint8_t *address, uint32_t line, 
 }
 
 /* A line entry applies until the next one, so line 0 marks the end of the known code. */
-static void put_lines(struct buffer *out, struct jvm_code code, const struct origins *origins)
+static void put_lines(struct buffer *out, struct jvm_code code, const struct inline_info *info)
 {
 	size_t record = begin_record(out, JITDUMP_LINES);
 	put_u64(out, (uintptr_t)code.start);
 	size_t count_offset = out->bytes.count;
-	uint64_t count = origins->ranges.count;
+	uint64_t count = info->ranges.count;
 	put_u64(out, count);
 
-	for (size_t i = 0; i < origins->ranges.count; i++) {
-		const struct code_range *range = &origins->ranges.items[i];
-		struct frame frame = origins->frames.items[range->first_frame];
-		const char *file = method_set_text(&origins->set,
-						   origins->set.methods.items[frame.method].file);
+	for (size_t i = 0; i < info->ranges.count; i++) {
+		const struct code_range *range = &info->ranges.items[i];
+		struct frame frame = info->frames.items[range->first_frame];
+		const char *file =
+			method_set_text(&info->set, info->set.methods.items[frame.method].file);
 		put_line(out, code.start + range->start, frame.line, file);
 
-		bool is_last = i + 1 == origins->ranges.count;
+		bool is_last = i + 1 == info->ranges.count;
 		if (range->end < (is_last ? code.size : range[1].start)) {
 			put_line(out, code.start + range->end, 0, file);
 			count++;
@@ -163,24 +165,24 @@ static void put_lines(struct buffer *out, struct jvm_code code, const struct ori
 	end_record(out, record);
 }
 
-static void put_inlines(struct buffer *out, struct jvm_code code, const struct origins *origins)
+static void put_inlines(struct buffer *out, struct jvm_code code, const struct inline_info *info)
 {
 	size_t record = begin_record(out, JITDUMP_INLINES);
 	put_u64(out, (uintptr_t)code.start);
-	put_u32(out, (uint32_t)origins->set.methods.count);
-	for (size_t i = 0; i < origins->set.methods.count; i++) {
-		const struct method *method = &origins->set.methods.items[i];
-		put_string(out, method_set_text(&origins->set, method->name));
-		put_string(out, method_set_text(&origins->set, method->file));
+	put_u32(out, (uint32_t)info->set.methods.count);
+	for (size_t i = 0; i < info->set.methods.count; i++) {
+		const struct method *method = &info->set.methods.items[i];
+		put_string(out, method_set_text(&info->set, method->name));
+		put_string(out, method_set_text(&info->set, method->file));
 	}
 
-	put_u32(out, (uint32_t)origins->ranges.count);
-	for (size_t i = 0; i < origins->ranges.count; i++) {
-		const struct code_range *range = &origins->ranges.items[i];
+	put_u32(out, (uint32_t)info->ranges.count);
+	for (size_t i = 0; i < info->ranges.count; i++) {
+		const struct code_range *range = &info->ranges.items[i];
 		put_u32(out, range->start);
 		put_u32(out, range->end);
 		put_u32(out, range->depth);
-		buffer_put(out, origins->frames.items + range->first_frame,
+		buffer_put(out, info->frames.items + range->first_frame,
 			   range->depth * sizeof(struct frame));
 	}
 	end_record(out, record);
@@ -203,18 +205,17 @@ void records_put_load(struct buffer *out, struct jvm_code code, const char *name
 void records_put_method(struct buffer *out, struct jvm_code code, jvmtiEnv *jvmti, jmethodID id,
 			const void *compile_info)
 {
-	CLEANUP(origins_deinit) struct origins origins = { .set.jvmti = jvmti };
+	CLEANUP(inline_info_deinit) struct inline_info info = { .set.jvmti = jvmti };
 	uint32_t outer;
-	if (!method_set_find(&origins.set, id, &outer))
+	if (!method_set_find(&info.set, id, &outer))
 		return;
 
-	find_origins(&origins, code, compile_info);
-	if (origins.ranges.count)
-		put_lines(out, code, &origins);
-	if (origins.frames.count > origins.ranges.count)
-		put_inlines(out, code, &origins);
-	records_put_load(out, code,
-			 method_set_text(&origins.set, origins.set.methods.items[outer].name));
+	read_inline_info(&info, code, compile_info);
+	if (info.ranges.count)
+		put_lines(out, code, &info);
+	if (info.frames.count > info.ranges.count)
+		put_inlines(out, code, &info);
+	records_put_load(out, code, method_set_text(&info.set, info.set.methods.items[outer].name));
 }
 
 void records_put_unload(struct buffer *out, const void *address)

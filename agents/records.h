@@ -12,10 +12,13 @@ struct jvm_code {
 	uint64_t serial; /* unique in the process */
 };
 
-/* Code with a name and no more, such as a stub or the interpreter. */
+/* Appends a load record without line information, as for a stub or the interpreter. */
 void records_put_load(struct buffer *out, struct jvm_code code, const char *name);
 
-/* Lines, inline chains and the load; or nothing, if the JVM cannot name the method any more. */
+/*
+ * Appends a method's line, inline and load records. Appends nothing if the JVM can no longer name
+ * the method.
+ */
 void records_put_method(struct buffer *out, struct jvm_code code, jvmtiEnv *jvmti, jmethodID id,
 			const void *compile_info);
 
