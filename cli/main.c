@@ -88,7 +88,7 @@ static struct error *unknown_word(const char *word)
 static char *own_directory(void)
 {
 	char *path = realpath("/proc/self/exe", NULL);
-	if (!path) /* NOLINTNEXTLINE(performance-no-int-to-ptr): the vector holds a pointer */
+	if (!path) /* NOLINTNEXTLINE(performance-no-int-to-ptr): the auxv entry is a pointer */
 		path = realpath((const char *)getauxval(AT_EXECFN), NULL);
 	if (path)
 		path[text_base_name(path) - path - 1] = '\0';
