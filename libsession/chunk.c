@@ -13,8 +13,8 @@ enum {
 	CHUNK_HEADER_SIZE = 24,
 };
 
-/* Both kinds of header end with a check of their other bytes. */
-static uint32_t header_check(const uint8_t *header, size_t size)
+/* The file header and each chunk header end with a checksum of their other bytes. */
+static uint32_t header_checksum(const uint8_t *header, size_t size)
 {
 	return (uint32_t)XXH3_64bits(header, size - sizeof(uint32_t));
 }
@@ -22,22 +22,22 @@ static uint32_t header_check(const uint8_t *header, size_t size)
 static bool header_is_valid(const uint8_t *header, size_t size)
 {
 	struct cursor check = cursor_over(header + size - sizeof(uint32_t), sizeof(uint32_t));
-	return cursor_u32(&check) == header_check(header, size);
+	return cursor_u32(&check) == header_checksum(header, size);
 }
 
-static void seal_header(struct buffer *out, size_t size)
+static void put_header_checksum(struct buffer *out, size_t size)
 {
 	if (out->failed)
 		return;
 	const uint8_t *end = out->bytes.items + out->bytes.count + sizeof(uint32_t);
-	buffer_put_u32(out, header_check(end - size, size));
+	buffer_put_u32(out, header_checksum(end - size, size));
 }
 
 void chunk_put_file_header(struct buffer *out)
 {
 	buffer_put(out, magic, sizeof(magic));
 	buffer_put_u32(out, SESSION_FORMAT_VERSION);
-	seal_header(out, SESSION_HEADER_SIZE);
+	put_header_checksum(out, SESSION_HEADER_SIZE);
 }
 
 static struct error *compress_piece(ZSTD_CCtx *compressor, ZSTD_inBuffer *in, ZSTD_EndDirective end,
@@ -84,7 +84,7 @@ struct error *chunk_put(struct buffer *out, ZSTD_CCtx *compressor, enum chunk_ty
 	buffer_put_u32(out, (uint32_t)stored.bytes.count);
 	buffer_put_u32(out, (uint32_t)payload->content.bytes.count);
 	buffer_put_u64(out, XXH3_64bits(stored.bytes.items, stored.bytes.count));
-	seal_header(out, CHUNK_HEADER_SIZE);
+	put_header_checksum(out, CHUNK_HEADER_SIZE);
 	buffer_put(out, stored.bytes.items, stored.bytes.count);
 	return buffer_check(out);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * The outer layer of a session file: a header, then compressed chunks with checksums. This layer
- * tells a file that merely stops early from one that is damaged.
+ * distinguishes a truncated file from a corrupt one.
  */
 #pragma once
 
@@ -18,13 +18,16 @@ enum {
 #define CHUNK_MAX_BYTES (64 * MIB)
 
 enum chunk_type {
-	CHUNK_BEGIN = 1,   /* a run begins, and ids start again from 1 */
-	CHUNK_MORE = 2,	   /* the run goes on */
-	CHUNK_RESTART = 3, /* the run goes on, and ids start again from 1 */
-	CHUNK_END = 4,	   /* the run is whole */
+	CHUNK_BEGIN = 1,   /* starts a run; ids restart from 1 */
+	CHUNK_MORE = 2,	   /* continues the run */
+	CHUNK_RESTART = 3, /* continues the run; ids restart from 1 */
+	CHUNK_END = 4,	   /* marks the run as complete */
 };
 
-/* A chunk's content, with the places where its statistics change, for the compressor to use. */
+/*
+ * A chunk's uncompressed content. `breaks` are the offsets at which large columns end. The
+ * compressor starts a new zstd block at each, so that the column gets its own entropy tables.
+ */
 struct chunk_payload {
 	struct buffer content;
 	VECTOR(size_t) breaks;

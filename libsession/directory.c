@@ -17,7 +17,7 @@
 
 #define CHOOSE_ANOTHER "choose another directory with --session-dir"
 
-static struct error *cannot(const struct session_output *output, const char *action)
+static struct error *directory_error(const struct session_output *output, const char *action)
 {
 	return error_hint(
 		error_errno(errno, "cannot %s the session directory %s", action, output->directory),
@@ -37,22 +37,25 @@ static struct error *open_directory(struct session_output *output)
 	} else {
 		output->made_directory = mkdirat(place->directory, place->name, 0700) == 0;
 		if (!output->made_directory && errno != EEXIST)
-			return cannot(output, "create");
+			return directory_error(output, "create");
 		output->directory_fd = openat(place->directory, place->name, flags);
 	}
 	if (output->directory_fd < 0 || fstat(output->directory_fd, &place->status) < 0)
-		return cannot(output, "open");
+		return directory_error(output, "open");
 	return NULL;
 }
 
-/* Only a new directory is given away. One with content was swapped for the one that we made. */
+/*
+ * Gives a newly created directory to the invoking user. If it is not empty, it was swapped for the
+ * one that we created, and keeps its owner.
+ */
 static struct error *claim_directory(struct session_output *output)
 {
 	const struct stat *status = &output->place.status;
 	bool is_new = output->made_directory && file_is_empty_directory(output->directory_fd);
 
 	if (is_new && status->st_uid == geteuid() && !chown_to_invoker(output->directory_fd))
-		return cannot(output, "hand over");
+		return directory_error(output, "hand over");
 	if (!is_other_users(status))
 		return NULL;
 	return error_hint(error_new("root will not record into %s, which belongs to user %u",
@@ -60,7 +63,10 @@ static struct error *claim_directory(struct session_output *output)
 			  "use sudo as that user, or " CHOOSE_ANOTHER);
 }
 
-/* Nobody but root may put there anything other than a session of the owner's. */
+/*
+ * When running as root, checks that `current` either belongs to root or is a regular file of the
+ * invoking user's.
+ */
 static struct error *check_current(const struct session_output *output)
 {
 	struct stat status;
@@ -84,7 +90,7 @@ static struct error *lock_directory(struct session_output *output)
 
 	output->made_directory = false;
 	if (errno != EWOULDBLOCK)
-		return cannot(output, "lock");
+		return directory_error(output, "lock");
 	return error_hint(
 		error_new("another hotbin is already recording into %s", output->directory),
 		"wait for it to end, or " CHOOSE_ANOTHER);
@@ -94,10 +100,12 @@ static struct error *open_temp(struct session_output *output)
 {
 	output->fd = atomic_file_create_named(output->directory_fd, SESSION_TEMP);
 	output->is_temp = output->fd >= 0;
-	return output->is_temp && chown_to_invoker(output->fd) ? NULL : cannot(output, "write to");
+	return output->is_temp && chown_to_invoker(output->fd)
+		       ? NULL
+		       : directory_error(output, "write to");
 }
 
-/* Positions `fd` after the last whole chunk, and drops the torn one that a killed writer left. */
+/* Seeks past the last complete chunk, and truncates any partial chunk that a killed writer left. */
 static struct error *seek_end(int fd)
 {
 	CLEANUP(chunk_reader_deinit) struct chunk_reader chunks;
@@ -115,7 +123,10 @@ static struct error *seek_end(int fd)
 	return NULL;
 }
 
-/* In a user's directory, a file of root's may be a hard link to one that is none of theirs. */
+/*
+ * A root-owned file in a user's directory may be a hard link to a file that the user must not
+ * change.
+ */
 static bool may_append(const struct session_output *output, const struct stat *status)
 {
 	return geteuid() != 0 || status->st_uid == invoking_user().uid ||
@@ -142,7 +153,7 @@ static struct error *open_to_append(struct session_output *output)
 	return error_context(err, "cannot append to %s/" SESSION_CURRENT, output->directory);
 }
 
-/* Only a sign for session_is_live(), so a file system without such locks is no obstacle. */
+/* The lock only informs session_is_live(), so a failure to take it is ignored. */
 static void mark_as_live(int fd)
 {
 	fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
@@ -178,7 +189,7 @@ struct error *session_output_publish(struct session_output *output)
 	if ((!output->is_rotated && renameat(at, SESSION_CURRENT, at, SESSION_PREVIOUS) < 0 &&
 	     errno != ENOENT) ||
 	    !atomic_file_publish_named(at, SESSION_TEMP, SESSION_CURRENT))
-		return cannot(output, "rename the sessions in");
+		return directory_error(output, "rename the sessions in");
 	output->is_temp = false;
 	output->made_directory = false;
 	return NULL;
@@ -197,7 +208,8 @@ struct error *session_output_recreate(struct session_output *output)
 
 	session_output_close(output);
 	TRY(session_output_open(output, directory, false));
-	return file_copy(output->fd, session, INT64_MAX) ? NULL : cannot(output, "write to");
+	return file_copy(output->fd, session, INT64_MAX) ? NULL
+							 : directory_error(output, "write to");
 }
 
 void session_output_close(struct session_output *output)
@@ -226,8 +238,8 @@ static struct error *add_session_name(void *names, const struct tree_entry *entr
 	return string_pool_add(names, entry->name, &id);
 }
 
-static struct error *explain_absence(const char *directory, const char *name, const char *path,
-				     int errnum)
+static struct error *explain_open_failure(const char *directory, const char *name, const char *path,
+					  int errnum)
 {
 	if (errnum == EACCES)
 		return error_hint(error_errno(errnum, "cannot open the session %s", path),
@@ -262,13 +274,13 @@ static struct error *open_at(const char *directory, const char *name, const char
 	bool is_absent = err || place.handle < 0;
 	error_destroy(err);
 	if (is_absent)
-		return explain_absence(directory, name, path, errnum);
+		return explain_open_failure(directory, name, path, errnum);
 
 	*fd = file_reopen_regular(place.handle, &place.status);
 	if (*fd < 0 && errno == ENOENT) /* /proc is not mounted */
 		*fd = openat(place.directory, place.name,
 			     O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-	return *fd < 0 ? explain_absence(directory, name, path, errno) : NULL;
+	return *fd < 0 ? explain_open_failure(directory, name, path, errno) : NULL;
 }
 
 struct error *session_open(const char *directory, const char *name, struct buffer *path, int *fd)
@@ -285,8 +297,8 @@ bool is_session_file(int fd)
 {
 	CLEANUP(chunk_reader_deinit) struct chunk_reader chunks;
 	struct error *err = chunk_reader_init(&chunks, fd);
-	bool is_one = !err;
+	bool is_session = !err;
 
 	error_destroy(err);
-	return is_one;
+	return is_session;
 }

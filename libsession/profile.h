@@ -50,8 +50,8 @@ struct profile_run {
 	uint32_t cpu_count;
 	uint32_t flags;		/* enum run_flag */
 	string_id vmlinux;	/* the path of the kernel's ELF file, if one was given */
-	uint32_t stack_bytes;	/* the size of each copy of a stack; 0 if it is not known */
-	uint32_t max_callchain; /* kernel.perf_event_max_stack; likewise */
+	uint32_t stack_bytes;	/* the size of a user stack dump; 0 if unknown */
+	uint32_t max_callchain; /* kernel.perf_event_max_stack; 0 if unknown */
 };
 
 enum event_flag {
@@ -82,8 +82,8 @@ enum image_kind {
 	IMAGE_KERNEL = 2,
 	IMAGE_MODULE = 3, /* code that the kernel loaded or generated */
 	IMAGE_VDSO = 4,
-	IMAGE_JIT = 5,	/* generated code that a runtime named */
-	IMAGE_ANON = 6, /* generated code that nobody named */
+	IMAGE_JIT = 5,	/* JIT code named by a perf map or jitdump */
+	IMAGE_ANON = 6, /* anonymous memory with no symbols */
 };
 
 /* The source language of an image, where that changes the advice about it. */
@@ -92,7 +92,10 @@ enum image_language {
 	LANGUAGE_GO = 1,
 };
 
-/* Content under one path. Two builds at one path are two images, as are two copies of one build. */
+/*
+ * One binary at one path. Two builds at the same path are two images, and so are copies of one
+ * build at two paths.
+ */
 struct profile_image {
 	uint64_t size;
 	uint64_t content_hash; /* only where it has no build id */
@@ -101,7 +104,7 @@ struct profile_image {
 	string_id problem;     /* the sentence for `cause`; only for display */
 	uint32_t kind;	       /* enum image_kind */
 	uint32_t machine;      /* ELF's e_machine */
-	uint32_t pid;	       /* the owner of generated code */
+	uint32_t pid;	       /* the process that owns JIT code */
 	string_id local_path;  /* where an import found the file, if not at `path` */
 	uint32_t symbols_hash; /* tells apart files with one build id; 0 if it is not known */
 	uint32_t language;     /* enum image_language */
@@ -117,7 +120,7 @@ struct profile_segment {
 	uint32_t flags; /* ELF's p_flags */
 };
 
-/* A function that was hit. Stripped code has a range and no name. */
+/* A function that was sampled. Stripped code has a range and no name. */
 struct profile_symbol {
 	struct elf_vaddr start;
 	uint64_t size;
@@ -126,7 +129,7 @@ struct profile_symbol {
 	string_id code; /* the bytes of generated code */
 	uint32_t load;	/* tells apart loads of generated code at one address */
 
-	/* Only where several functions were folded into this code. */
+	/* These are set only if identical code folding merged several functions into this one. */
 	string_id folded_names; /* each followed by a NUL; there may be fewer than `folded_total` */
 	uint32_t folded_total;
 };
@@ -144,7 +147,7 @@ enum frame_flag {
 	FRAME_CALLER = 1 << 0,
 };
 
-/* One instruction. Generated and unmapped code has runtime addresses for link addresses. */
+/* One instruction. For JIT and unmapped code, `address` is the runtime address. */
 struct profile_frame {
 	struct elf_vaddr address;
 	image_id image;
@@ -159,7 +162,7 @@ struct profile_node {
 	frame_id frame;
 };
 
-/* A thread, for as long as it kept one name and one program. */
+/* A thread. A change of its comm or an exec starts a new task. */
 struct profile_task {
 	uint32_t pid;
 	uint32_t tid;
@@ -172,8 +175,8 @@ struct profile_task {
 enum stack_end {
 	STACK_ABSENT = 0,	  /* no stack was asked for: the node is a lone leaf */
 	STACK_WHOLE = 1,	  /* it reached its thread's entry */
-	STACK_COPY_ENDED = 2,	  /* the copy of the stack ended first */
-	STACK_NO_RULE = 3,	  /* code with neither an unwind rule nor a frame pointer */
+	STACK_COPY_ENDED = 2,	  /* the user stack dump was too short */
+	STACK_NO_RULE = 3,	  /* code with neither CFI nor a frame pointer */
 	STACK_BAD_RULE = 4,	  /* a rule could not be followed, or led nowhere */
 	STACK_UNMAPPED = 5,	  /* a return address lay in no known mapping */
 	STACK_TOO_DEEP = 6,	  /* more frames than the limit */
@@ -187,7 +190,7 @@ enum stack_end {
 
 #define CPU_UNKNOWN UINT32_MAX
 
-/* Where samples fell. */
+/* Samples with equal keys are added into one count. */
 struct sample_key {
 	event_id event;
 	task_id task;
@@ -213,19 +216,18 @@ struct profile_sample {
 	struct sample_key site;
 };
 
-/* What happened besides the samples that were counted. */
+/* Statistics about a recording, apart from its samples. */
 enum stat_kind {
 	STAT_LOST = 0,	       /* samples that the kernel or the collector dropped */
 	STAT_LOST_RECORDS = 1, /* mapping and task records that were dropped */
-	STAT_LATE = 2,	       /* records that arrived after later ones had been used */
-	STAT_THROTTLED = 3,    /* times that the kernel held sampling back */
+	STAT_LATE = 2,	       /* records that arrived out of order */
+	STAT_THROTTLED = 3,    /* times that the kernel throttled sampling */
 	STAT_IDLE = 4,	       /* samples of idle CPUs */
 	STAT_CUT_SHORT = 5,    /* runs that have no end marker */
 	STAT_DURATION = 6,     /* nanoseconds of recording */
 	STAT_FILTERED = 7,     /* samples that the user chose not to keep */
-	STAT_MISSED = 8, /* samples that the kernel never took, because its timer fired late */
-	STAT_AMBIGUOUS =
-		9, /* samples in generated code whose address had several names, at unknown times */
+	STAT_MISSED = 8,    /* samples that the kernel never took, because its timer fired late */
+	STAT_AMBIGUOUS = 9, /* JIT samples whose address had several names and no load times */
 	STAT_KINDS,
 };
 
@@ -266,7 +268,7 @@ struct profile {
 	const struct file_search *search;
 };
 
-/* After a failure too, the profile is fit for profile_deinit(), as is one that is all zeroes. */
+/* profile_deinit() is safe after a failure, and on a zeroed profile. */
 MUST_CHECK struct error *profile_init(struct profile *profile);
 void profile_deinit(struct profile *profile);
 
@@ -290,10 +292,13 @@ MUST_CHECK struct error *profile_define_event(struct profile *profile,
 MUST_CHECK struct error *profile_set_cause(struct profile *profile, struct profile_image *image,
 					   struct cause cause);
 
-/* Gives `image` the facts that only `other`, a definition of the same file, has. */
+/* Fills the unset fields of `image` from `other`, which describes the same file. */
 void profile_image_complete(struct profile_image *image, const struct profile_image *other);
 
-/* Marks `symbol`, before it is defined, as the code of `total` functions. `count` have names. */
+/*
+ * Marks `symbol` as code that `total` folded functions share, `count` of which are in `names`. Call
+ * it before the symbol is defined.
+ */
 MUST_CHECK struct error *profile_set_folded(struct profile *profile, struct profile_symbol *symbol,
 					    const char *const *names, size_t count, uint32_t total);
 
@@ -312,8 +317,8 @@ MUST_CHECK struct error *profile_add_stat(struct profile *profile, event_id even
 					  enum stat_kind stat, uint64_t amount);
 
 /*
- * The part of a statistic that belongs to `event`. For event 0, the part that no event is known
- * for: older sessions and older kernels do not say which event lost a sample.
+ * Returns the part of a statistic that belongs to `event`. Event 0 gives the unattributed rest:
+ * older sessions and older kernels do not say which event lost a sample.
  */
 uint64_t profile_event_stat(const struct profile *profile, event_id event, enum stat_kind stat);
 

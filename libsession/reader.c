@@ -15,7 +15,10 @@ struct session_reader {
 	struct chunk_reader chunks;
 	struct chunk_decoder decoder;
 
-	/* What the last update did because the file ended there. The next one undoes it. */
+	/*
+	 * Adjustments that the last update made at the end of the file. The next update undoes them
+	 * before it reads on.
+	 */
 	bool counted_cut_short;
 	VECTOR(struct profile_count) dropped_counts; /* those with a period but no samples */
 };
@@ -52,7 +55,10 @@ static struct error *read_header(struct session_reader *reader)
 	return NULL;
 }
 
-/* A run may subtract samples from one key, to count them again under a better name. */
+/*
+ * Removes counts that have dropped to zero. They arise when the collector resymbolizes samples,
+ * which subtracts them from one key and adds them to another.
+ */
 static struct error *drop_empty_counts(struct session_reader *reader)
 {
 	struct profile *profile = reader->decoder.profile;

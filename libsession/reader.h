@@ -12,7 +12,7 @@ struct session_read_options {
 /* The state of a file when it was last read. */
 struct session_status {
 	bool is_live;	      /* a collector is still writing the file */
-	bool is_damaged;      /* what precedes the damage was read, and nothing after it */
+	bool is_damaged;      /* reading stopped at a corrupt chunk */
 	uint64_t whole_bytes; /* the length of the part that was read */
 	uint64_t file_bytes;
 };
@@ -63,6 +63,9 @@ struct session_reading {
 MUST_CHECK struct error *session_read(int fd, struct profile *profile,
 				      struct session_reading *reading);
 
-/* The same for the session `name` in `directory`. A name with a slash is a path of its own. */
+/*
+ * Like session_read(), for the session `name` in `directory`. A name that contains a slash is used
+ * as the path.
+ */
 MUST_CHECK struct error *session_load(const char *directory, const char *name,
 				      struct profile *profile, struct session_reading *reading);

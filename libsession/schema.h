@@ -72,7 +72,7 @@ const struct schema *schema_of(enum block_kind kind);
 
 size_t schema_column_count(const struct schema *schema);
 
-/* The table of a kind of definition. Like strchr(), the result is as constant as the argument. */
+/* Returns the profile's table for a kind of definition. Like strchr(), it casts away const. */
 struct table *schema_table(const struct profile *profile, enum block_kind kind);
 
 /* Interns a definition. Fields outside the key keep the values that they were first given. */
