@@ -8,7 +8,7 @@
 #include "report/names/binutils.h"
 
 enum {
-	LONGEST_INSTRUCTION = 15
+	MAX_INSTRUCTION_BYTES = 15
 };
 
 /* The listing of one image. */
@@ -19,9 +19,9 @@ struct printer {
 	image_id image;
 	struct code code;
 	struct disassembler *disassembler;
-	const char *section; /* the last to be announced, or NULL */
+	const char *section; /* the last one whose heading was printed, or NULL */
 
-	struct image_function function; /* the current one, under its label */
+	struct image_function function; /* the current one; `name` is its label */
 	struct position shown;		/* the last line of source that was shown */
 	struct buffer bytes;
 };
@@ -42,7 +42,9 @@ static void put_name(struct printer *printer, struct buffer *out, struct image_f
 	out->failed |= label.failed;
 }
 
-/* As objdump has it: "1139 <compare+0x2>". The address is the file's. */
+/*
+ * Formats a target as objdump does: "1139 <compare+0x2>". `target` is an address in the ELF file.
+ */
 static void put_target(void *context, struct elf_vaddr target, struct buffer *out)
 {
 	struct printer *printer = context;
@@ -72,7 +74,7 @@ static struct buffer *start_plain_line(struct printer *printer)
 	return &printer->output->pending;
 }
 
-static void announce_section(struct printer *printer)
+static void put_section_heading(struct printer *printer)
 {
 	const char *section = code_section(&printer->code, printer->function.start);
 	if (printer->section && strcmp(section, printer->section) == 0)
@@ -99,7 +101,7 @@ static void announce_section(struct printer *printer)
 
 static void put_heading(struct printer *printer, const struct hotspot *hotspot)
 {
-	announce_section(printer);
+	put_section_heading(printer);
 	struct buffer *out = start_plain_line(printer);
 	buffer_printf(out, "\n%0*" PRIx64 " <",
 		      disassembler_cpu(printer->disassembler)->address_digits,
@@ -110,7 +112,7 @@ static void put_heading(struct printer *printer, const struct hotspot *hotspot)
 	buffer_put_u8(out, '\n');
 }
 
-/* The session has the lines of generated code only where it was sampled. */
+/* A session stores the source lines of JIT code only for the sampled addresses. */
 static struct error *locate(struct printer *printer, struct elf_vaddr address, struct hits hits,
 			    struct position_chain *chain)
 {
@@ -120,7 +122,7 @@ static struct error *locate(struct printer *printer, struct elf_vaddr address, s
 	return code_locate(&printer->code, address, chain);
 }
 
-static void put_place(struct printer *printer, const struct position *position)
+static void put_position(struct printer *printer, const struct position *position)
 {
 	struct buffer *out = &printer->output->pending;
 	bool is_long = printer->listing->data->names.style.long_paths;
@@ -151,13 +153,13 @@ static struct error *put_source(struct printer *printer, struct position_chain c
 		buffer_put_u8(out, ' ');
 	}
 	buffer_put_text(out, "/* ");
-	put_place(printer, own);
+	put_position(printer, own);
 	for (size_t i = 1; i < chain.count; i++) {
 		buffer_put_text(out, ", ");
 		put_name(printer, out,
 			 (struct image_function){ .name = chain.items[i - 1].function });
 		buffer_put_text(out, " inlined at ");
-		put_place(printer, &chain.items[i]);
+		put_position(printer, &chain.items[i]);
 	}
 	buffer_put_text(out, " */\n");
 	return NULL;
@@ -225,12 +227,12 @@ static struct error *load_hotspot(struct printer *printer, const struct hotspot 
 		.size = id ? symbol->size : 1,
 	};
 	struct image_function range = printer->function;
-	range.size = MAX(range.size, LONGEST_INSTRUCTION);
+	range.size = MAX(range.size, MAX_INSTRUCTION_BYTES);
 	return code_load(&printer->code, id, range, &printer->bytes);
 }
 
-static struct error *omit_for(struct printer *printer, const struct hotspot *hotspot,
-			      struct error *problem)
+static struct error *omit_hotspot(struct printer *printer, const struct hotspot *hotspot,
+				  struct error *problem)
 {
 	struct error *err =
 		listing_omit_for(printer->listing, hotspot->hits, printer->image, problem);
@@ -242,7 +244,7 @@ static struct error *put_hotspot(struct printer *printer, const struct hotspot *
 {
 	struct error *problem = load_hotspot(printer, hotspot);
 	if (problem)
-		return omit_for(printer, hotspot, problem);
+		return omit_hotspot(printer, hotspot, problem);
 
 	struct position_chain chain;
 	TRY(locate(printer, hotspot->hits.items->address, hotspot->hits, &chain));
@@ -271,7 +273,10 @@ static struct error *prepare(struct printer *printer)
 	return NULL;
 }
 
-/* `first` is the image's hottest function, and `end` follows the last to be shown of any image. */
+/*
+ * Lists one image's functions. `first` is its hottest, and `end` is the end of the functions to
+ * show from all images.
+ */
 static struct error *put_image(struct printer *printer, const struct hotspot *first,
 			       const struct hotspot *end)
 {

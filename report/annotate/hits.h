@@ -12,11 +12,11 @@ struct hit {
 	struct weight weight;
 	struct elf_vaddr address;
 	function_id function;
-	uint32_t file; /* these two are for whoever arranges copies by line */
+	uint32_t file; /* `file` and `line` are set by callers that group hits by line */
 	uint32_t line;
 };
 
-/* Neighbours in a sorted array. */
+/* A slice of a sorted array of hits. */
 struct hits {
 	const struct hit *items;
 	size_t count;

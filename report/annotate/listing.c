@@ -86,18 +86,18 @@ struct error *listing_report_omissions(struct listing *listing)
 	vector_sort(&sorted, compare_omissions);
 
 	uint64_t omitted = 0;
-	uint64_t untold = 0;
+	uint64_t unreported = 0;
 	FOR_EACH(omission, &sorted) {
 		omitted += omission->samples;
 		if (omission - sorted.items < MAX_OMISSIONS_REPORTED)
 			report_omission(listing, omission->samples,
 					string_pool_text(&listing->reasons, omission->reason));
 		else
-			untold += omission->samples;
+			unreported += omission->samples;
 	}
-	if (untold)
-		report_omission(listing, untold,
-				"for lesser reasons, which a narrower selection shows");
+	if (unreported)
+		report_omission(listing, unreported,
+				"other reasons; select fewer functions to see them");
 
 	if (listing->changed_image)
 		return error_hint(error_new("%s was refused: it has changed since it was recorded",

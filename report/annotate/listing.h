@@ -31,30 +31,33 @@ struct listing {
 
 	struct string_pool reasons;
 	TABLE(string_id, struct omission) omissions;
-	const char *changed_image; /* the path of one that was refused, or NULL */
+	const char *changed_image; /* an image that changed since recording, or NULL */
 };
 
 void listing_deinit(struct listing *listing);
 
-/* These need the hotspots gathered. The second interleaves source if that is asked for. */
+/* Call hotspots_gather() first. list_assembly() interleaves source lines if they are requested. */
 MUST_CHECK struct error *list_source(struct listing *listing, struct output *output);
 MUST_CHECK struct error *list_assembly(struct listing *listing, struct output *output);
 
-/* Prints the omissions on stderr. Fails if they leave nothing, or if a binary has changed. */
+/*
+ * Prints on stderr why samples were not annotated. Fails if none was annotated, or if a binary has
+ * changed.
+ */
 MUST_CHECK struct error *listing_report_omissions(struct listing *listing);
 
-/* The rest is for the two writers. */
+/* The rest is internal to source_listing.c and assembly_listing.c. */
 
 #define OMITTED_BY_FILE "left out by --include-file or --exclude-file"
 #define OMITTED_BY_THRESHOLD "below the --threshold"
 
-/* In every header, and so a sign that a file is an earlier listing. */
+/* Every listing's header contains this, so it identifies a file as an earlier listing. */
 #define LISTING_SIGNATURE "\n * \n * Interpretation of command line:\n"
 
 MUST_CHECK PRINTF_LIKE(3, 4) struct error *listing_omit(struct listing *listing, struct hits hits,
 							const char *reason, ...);
 
-/* Omits hits for a problem of their image's. */
+/* Records hits as not annotated because of `problem` with their image. */
 MUST_CHECK struct error *listing_omit_for(struct listing *listing, struct hits hits, image_id image,
 					  const struct error *problem);
 

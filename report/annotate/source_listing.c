@@ -22,9 +22,9 @@ struct annotated_file {
 struct layout {
 	struct listing *listing;
 	struct image_state *images; /* by image id */
-	struct hit_list hits;	    /* each at its one line */
+	struct hit_list hits;	    /* each hit, at its own source line */
 	struct hit_list summaries;  /* again at its function's line, and at each inlined call */
-	VECTOR(struct annotated_file) pages;
+	VECTOR(struct annotated_file) files;
 };
 
 static void layout_deinit(struct layout *layout)
@@ -35,7 +35,7 @@ static void layout_deinit(struct layout *layout)
 	free(layout->images);
 	vector_deinit(&layout->hits.all);
 	vector_deinit(&layout->summaries.all);
-	vector_deinit(&layout->pages);
+	vector_deinit(&layout->files);
 }
 
 static const struct image_state *try_image(struct layout *layout, image_id id)
@@ -50,21 +50,24 @@ static const struct image_state *try_image(struct layout *layout, image_id id)
 	return image;
 }
 
-static struct error *move_to(struct layout *layout, struct hit *hit,
-			     const struct position *position)
+static struct error *set_hit_position(struct layout *layout, struct hit *hit,
+				      const struct position *position)
 {
 	hit->line = position->line;
 	return sources_find(&layout->listing->sources, position->file, &hit->file);
 }
 
-/* Without these, a line that calls a costly inlined function would look free. */
+/*
+ * Attributes a hit to each inlined call site above it too. Otherwise a line that calls a costly
+ * inlined function would appear to cost nothing.
+ */
 static struct error *summarize_calls(struct layout *layout, struct hit hit,
 				     struct function_chain functions, struct position_chain chain)
 {
 	size_t first = layout->summaries.all.count;
 	for (size_t depth = 1; depth < MIN(functions.count, chain.count); depth++) {
 		hit.function = functions.items[depth];
-		TRY(move_to(layout, &hit, &chain.items[chain.count - depth]));
+		TRY(set_hit_position(layout, &hit, &chain.items[chain.count - depth]));
 
 		/* A recursion can be inlined into itself, and still counts once. */
 		bool is_new = true;
@@ -79,9 +82,12 @@ static struct error *summarize_calls(struct layout *layout, struct hit hit,
 	return NULL;
 }
 
-/* Lowers `heading` to where the hit's function is declared, or failing that, to the hit's line. */
-static struct error *place_hit(struct layout *layout, image_id image, struct hit hit,
-			       struct position *heading)
+/*
+ * Attributes a hit to its source line. Also moves `heading` up to the line where the hit's function
+ * is declared, or to the hit's own line if that is unknown.
+ */
+static struct error *attribute_hit(struct layout *layout, image_id image, struct hit hit,
+				   struct position *heading)
 {
 	struct listing *listing = layout->listing;
 	struct names *names = &listing->data->names;
@@ -103,7 +109,7 @@ static struct error *place_hit(struct layout *layout, image_id image, struct hit
 	if (!own || !*own->file || !own->line)
 		return listing_omit(listing, alone, "%s: no line is known for their code",
 				    listing_image_path(listing, image));
-	TRY(move_to(layout, &hit, own));
+	TRY(set_hit_position(layout, &hit, own));
 	TRY(vector_push(&layout->hits.all, hit));
 	TRY(summarize_calls(layout, hit, functions, chain));
 
@@ -119,7 +125,7 @@ static struct error *place_hit(struct layout *layout, image_id image, struct hit
 	return NULL;
 }
 
-static struct error *place_hotspot(struct layout *layout, const struct hotspot *hotspot)
+static struct error *attribute_hotspot(struct layout *layout, const struct hotspot *hotspot)
 {
 	const struct error *problem = try_image(layout, hotspot->image)->problem;
 	if (problem)
@@ -127,12 +133,12 @@ static struct error *place_hotspot(struct layout *layout, const struct hotspot *
 
 	struct position heading = { 0 };
 	FOR_EACH(hit, &hotspot->hits)
-		TRY(place_hit(layout, hotspot->image, *hit, &heading));
+		TRY(attribute_hit(layout, hotspot->image, *hit, &heading));
 	if (!heading.line)
 		return NULL;
 	FOR_EACH(hit, &hotspot->hits) {
 		struct hit summary = *hit;
-		TRY(move_to(layout, &summary, &heading));
+		TRY(set_hit_position(layout, &summary, &heading));
 		TRY(vector_push(&layout->summaries.all, summary));
 	}
 	return NULL;
@@ -144,7 +150,7 @@ static int compare_summaries(const void *left, const void *right)
 	return order ? order : hit_by_function(left, right);
 }
 
-static int compare_pages(const void *left, const void *right)
+static int compare_files(const void *left, const void *right)
 {
 	const struct annotated_file *a = left;
 	const struct annotated_file *b = right;
@@ -159,7 +165,7 @@ static struct error *omit_unread(struct listing *listing, struct hits hits,
 			    file->errnum == ENOENT ? "; --search-dirs can say where it is" : "");
 }
 
-static struct error *gather_pages(struct layout *layout)
+static struct error *gather_files(struct layout *layout)
 {
 	struct listing *listing = layout->listing;
 	vector_sort(&layout->hits.all, hit_by_line);
@@ -169,64 +175,65 @@ static struct error *gather_pages(struct layout *layout)
 
 	for (struct hit like = { 0 }; like.file < listing->sources.files.count; like.file++) {
 		struct source_file *file = sources_file(&listing->sources, like.file);
-		struct annotated_file page = { .file = like.file,
-					       .hits = hits_take(&hits, &like, hit_by_file),
-					       .summaries =
-						       hits_take(&summaries, &like, hit_by_file) };
-		page.percent = hotspots_percent(&listing->hotspots, page.hits);
+		struct annotated_file annotated = { .file = like.file,
+						    .hits = hits_take(&hits, &like, hit_by_file),
+						    .summaries = hits_take(&summaries, &like,
+									   hit_by_file) };
+		annotated.percent = hotspots_percent(&listing->hotspots, annotated.hits);
 
 		if (!listing_matches_file(listing, file->path)) {
-			TRY(listing_omit(listing, page.hits, OMITTED_BY_FILE));
-		} else if (page.percent < listing->request->threshold) {
-			TRY(listing_omit(listing, page.hits, OMITTED_BY_THRESHOLD));
+			TRY(listing_omit(listing, annotated.hits, OMITTED_BY_FILE));
+		} else if (annotated.percent < listing->request->threshold) {
+			TRY(listing_omit(listing, annotated.hits, OMITTED_BY_THRESHOLD));
 		} else {
 			TRY(source_read(file));
-			TRY(file->errnum ? omit_unread(listing, page.hits, file)
-					 : vector_push(&layout->pages, page));
+			TRY(file->errnum ? omit_unread(listing, annotated.hits, file)
+					 : vector_push(&layout->files, annotated));
 		}
 	}
-	vector_sort(&layout->pages, compare_pages);
+	vector_sort(&layout->files, compare_files);
 	return NULL;
 }
 
 static void put_file_total(struct buffer *out, const struct listing *listing,
-			   const struct annotated_file *page)
+			   const struct annotated_file *annotated)
 {
 	buffer_put_text(out, "/* \n * Total samples for file : \"");
-	text_escape(out, sources_file(&listing->sources, page->file)->path);
+	text_escape(out, sources_file(&listing->sources, annotated->file)->path);
 	buffer_put_text(out, "\"\n * \n * ");
-	listing_put_counts(out, listing, page->hits);
+	listing_put_counts(out, listing, annotated->hits);
 	out->bytes.count -= !out->failed; /* the last space */
 	buffer_put_text(out, "\n */\n\n\n");
 }
 
 static struct error *put_lines(struct buffer *out, struct listing *listing,
-			       struct annotated_file page)
+			       struct annotated_file annotated)
 {
-	const struct source_file *file = sources_file(&listing->sources, page.file);
-	struct hit like = { .file = page.file };
-	hits_take(&page.summaries, &like, hit_by_line);
+	const struct source_file *file = sources_file(&listing->sources, annotated.file);
+	struct hit like = { .file = annotated.file };
+	hits_take(&annotated.summaries, &like, hit_by_line);
 
 	for (like.line = 1; source_has_line(file, like.line); like.line++) {
-		listing_put_margin(out, listing, hits_take(&page.hits, &like, hit_by_line));
+		listing_put_margin(out, listing, hits_take(&annotated.hits, &like, hit_by_line));
 		source_put_line(out, file, like.line);
-		for (struct hits here = hits_take(&page.summaries, &like, hit_by_line); here.count;)
+		for (struct hits here = hits_take(&annotated.summaries, &like, hit_by_line);
+		     here.count;)
 			listing_put_total(out, listing,
 					  hits_take(&here, here.items, hit_by_function));
 		buffer_put_u8(out, '\n');
 	}
-	return listing_omit(listing, page.hits, "%s: it ends before their lines", file->path);
+	return listing_omit(listing, annotated.hits, "%s: it ends before their lines", file->path);
 }
 
 /* The comments come last, so that each line keeps its number. */
-static struct error *write_file(struct listing *listing, const struct annotated_file *page)
+static struct error *write_file(struct listing *listing, const struct annotated_file *annotated)
 {
 	AUTO_BUFFER struct buffer content = { 0 };
-	TRY(put_lines(&content, listing, *page));
-	put_file_total(&content, listing, page);
+	TRY(put_lines(&content, listing, *annotated));
+	put_file_total(&content, listing, annotated);
 	listing_put_header(&content, listing);
 	return output_tree_write(listing->request->output_directory,
-				 sources_file(&listing->sources, page->file)->path, &content);
+				 sources_file(&listing->sources, annotated->file)->path, &content);
 }
 
 struct error *list_source(struct listing *listing, struct output *output)
@@ -235,18 +242,18 @@ struct error *list_source(struct listing *listing, struct output *output)
 	layout.images = calloc(listing->data->profile.images.count, sizeof(*layout.images));
 	TRY_ALLOC(layout.images);
 	FOR_EACH(hotspot, &listing->hotspots.functions)
-		TRY(place_hotspot(&layout, hotspot));
-	TRY(gather_pages(&layout));
+		TRY(attribute_hotspot(&layout, hotspot));
+	TRY(gather_files(&layout));
 
-	FOR_EACH(page, &layout.pages) {
+	FOR_EACH(annotated, &layout.files) {
 		if (listing->request->output_directory) {
-			TRY(write_file(listing, page));
+			TRY(write_file(listing, annotated));
 			continue;
 		}
-		if (page == layout.pages.items)
+		if (annotated == layout.files.items)
 			listing_put_header(&output->pending, listing);
-		put_file_total(&output->pending, listing, page);
-		TRY(put_lines(&output->pending, listing, *page));
+		put_file_total(&output->pending, listing, annotated);
+		TRY(put_lines(&output->pending, listing, *annotated));
 		TRY(output_flush_if_full(output));
 	}
 	return NULL;

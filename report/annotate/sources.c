@@ -19,10 +19,10 @@ struct source_alias {
 	bool is_resolved;
 };
 
-struct finding {
+struct found_file {
 	char path[PATH_MAX];
 	struct stat status;
-	bool is_copy; /* it stands for the file at the recorded path */
+	bool is_copy; /* found in an archive or under --root */
 };
 
 void sources_deinit(struct sources *sources)
@@ -36,12 +36,12 @@ void sources_deinit(struct sources *sources)
 	string_pool_deinit(&sources->paths);
 }
 
-static bool find_at(const char *path, struct finding *found)
+static bool find_at(const char *path, struct found_file *found)
 {
 	return file_real_path(path, found->path) && file_stat_regular(found->path, &found->status);
 }
 
-PRINTF_LIKE(2, 3) static bool find_at_printf(struct finding *found, const char *format, ...)
+PRINTF_LIKE(2, 3) static bool find_at_printf(struct found_file *found, const char *format, ...)
 {
 	char path[PATH_MAX];
 	va_list args;
@@ -52,7 +52,8 @@ PRINTF_LIKE(2, 3) static bool find_at_printf(struct finding *found, const char *
 	return (size_t)length < sizeof(path) && find_at(path, found);
 }
 
-static bool find_below(const struct source_search *search, const char *tail, struct finding *found)
+static bool find_below(const struct source_search *search, const char *tail,
+		       struct found_file *found)
 {
 	FOR_EACH(directory, &search->directories.strings) {
 		if (find_at_printf(found, "%s/%s", directory->text, tail))
@@ -62,7 +63,7 @@ static bool find_below(const struct source_search *search, const char *tail, str
 }
 
 static bool find_rebased(const struct source_search *search, const char *recorded,
-			 struct finding *found)
+			 struct found_file *found)
 {
 	FOR_EACH(base, &search->bases.strings) {
 		if (!text_starts_with(recorded, base->text))
@@ -74,7 +75,7 @@ static bool find_rebased(const struct source_search *search, const char *recorde
 	return false;
 }
 
-static bool find_copy(const struct file_search *places, const char *plain, struct finding *found)
+static bool find_copy(const struct file_search *places, const char *plain, struct found_file *found)
 {
 	found->is_copy = (places->archive && find_at_printf(found, "%s/" ARCHIVE_SOURCES "%s",
 							    places->archive, plain)) ||
@@ -83,7 +84,7 @@ static bool find_copy(const struct file_search *places, const char *plain, struc
 }
 
 static bool find(const struct sources *sources, const char *recorded, const char *plain,
-		 struct finding *found)
+		 struct found_file *found)
 {
 	const struct source_search *search = sources->search;
 
@@ -123,7 +124,7 @@ static struct error *add_file(struct sources *sources, const char *recorded, fil
 	const char *plain = buffer_text(&text);
 	TRY(buffer_check(&text));
 
-	struct finding found = { .is_copy = false };
+	struct found_file found = { .is_copy = false };
 	bool exists = *recorded && find(sources, recorded, plain, &found);
 	const char *location = exists ? found.path : recorded;
 	string_id key;

@@ -6,7 +6,7 @@
 
 struct source_search {
 	struct string_pool directories;
-	struct string_pool bases; /* prefixes that the directories take the place of */
+	struct string_pool bases; /* path prefixes to replace with `directories` */
 };
 
 typedef uint32_t file_id;
@@ -24,7 +24,7 @@ struct source_file {
 	VECTOR(uint32_t) line_starts;
 };
 
-/* Set the first two members, either of which may be NULL, and zero the rest. */
+/* Set `search` and `places`, either of which may be NULL, and zero the rest. */
 struct sources {
 	const struct source_search *search;
 	const struct file_search *places; /* its archive and root are tried before this machine */
@@ -35,7 +35,7 @@ struct sources {
 
 void sources_deinit(struct sources *sources);
 
-/* Appends `recorded` as an absolute path without "." and "..", going by its text alone. */
+/* Appends `recorded` as an absolute path, with "." and ".." resolved lexically. */
 void source_normalize_path(struct buffer *out, const char *recorded);
 
 /* All names of one file give one id. A file that is not found has an id too. */
@@ -47,7 +47,7 @@ static inline struct source_file *sources_file(const struct sources *sources, fi
 	return &sources->files.items[id];
 }
 
-/* Warns, once, if the file is newer than the code that `image` had at the time `made`. */
+/* Warns once if the file was modified after `made`, the time at which `image` was built. */
 void source_check_age(struct source_file *file, const char *image, uint64_t made);
 
 /* A file that cannot be read gets an `errnum`, and has no lines. Fails only for lack of memory. */
@@ -58,5 +58,8 @@ static inline bool source_has_line(const struct source_file *file, uint32_t numb
 	return number && number <= file->line_starts.count;
 }
 
-/* Appends a line that the file has, without its end. Tabs are kept, and the rest is made safe. */
+/*
+ * Appends an existing line without its newline. Tabs are kept, and other control characters are
+ * escaped.
+ */
 void source_put_line(struct buffer *out, const struct source_file *file, uint32_t number);
