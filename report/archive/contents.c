@@ -27,7 +27,10 @@ static void archiver_deinit(struct archiver *archiver)
 	string_pool_deinit(&archiver->sources);
 }
 
-/* The rest of the archive is still of use, so only a lack of memory is passed on. */
+/*
+ * Prints `err` as a warning, since the rest of the archive is still useful. Only an out-of-memory
+ * error is returned.
+ */
 static struct error *warn(struct error *err, const char *path, const char *loss)
 {
 	if (!err || err->kind == ERROR_NO_MEMORY)
@@ -66,8 +69,8 @@ static struct error *store_supplement(const struct archiver *archiver,
 	return store_named(archiver->store, supplement->source.fd, &path);
 }
 
-static struct error *store_split(const struct archiver *archiver, image_id image,
-				 const struct split_file *split)
+static struct error *store_dwo(const struct archiver *archiver, image_id image,
+			       const struct split_file *split)
 {
 	struct stat status;
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, split->path, &status);
@@ -93,7 +96,7 @@ static void destroy_units(struct units **units)
 static struct error *store_units(struct archiver *archiver, const struct binary *binary,
 				 struct debug_files files)
 {
-	/* Only a unit whose addresses are in a table of their own can be split. */
+	/* Split DWARF requires .debug_addr, so a binary without it has no .dwo files. */
 	if (!archiver->with_sources && !elf_file_debug_section(files.main, ".debug_addr"))
 		return NULL;
 	CLEANUP(destroy_units) struct units *units = NULL;
@@ -116,7 +119,7 @@ static struct error *store_units(struct archiver *archiver, const struct binary 
 	AUTO_VECTOR split_files splits = { 0 };
 	TRY(units_list_splits(units, &splits));
 	FOR_EACH(split, &splits)
-		TRY(store_split(archiver, binary->image, split));
+		TRY(store_dwo(archiver, binary->image, split));
 	return NULL;
 }
 
@@ -222,6 +225,6 @@ struct error *contents_store(const struct dataset *data, bool with_sources, stru
 	}
 	TRY(store_sources(&archiver));
 
-	/* These come last, so that an archive that was cut short is not taken for a whole one. */
+	/* Store the sessions last, so that an interrupted archive does not look complete. */
 	return store_sessions(data, store);
 }

@@ -5,7 +5,10 @@
 #include "libbase/string_pool.h"
 #include "report/debug/sandbox.h"
 
-/* Starts as STORE_LISTING, which prints each file's path, and copies once it has been opened. */
+/*
+ * Initialize it with STORE_LISTING. It only prints each file's path until store_open() is called,
+ * and copies files from then on.
+ */
 struct store {
 	struct sandbox_output output; /* its path is NULL while only listing */
 	struct string_pool names;     /* of the files added so far */
