@@ -134,7 +134,10 @@ static const struct command command = {
 	.on_option = on_option,
 };
 
-/* Both together serve with or without debug data. opannotate has no default. */
+/*
+ * Defaults to source and assembly together, which works with or without debug data. opannotate has
+ * no default.
+ */
 static struct error *resolve_listing(struct annotate_options *options)
 {
 	struct listing_request *request = &options->request;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* What several subcommands read from their command lines alike. */
+/* Argument parsing that several subcommands share. */
 #pragma once
 
 #include "libbase/error.h"
@@ -16,7 +16,7 @@ enum merge {
 /* The command line as it could be typed again, for the caller to free. NULL without memory. */
 char *arguments_title(int argc, const char **argv);
 
-/* Reads the argument of `option`: a percentage, with or without its sign. */
+/* Reads the argument of `option`: a percentage, with or without a trailing '%'. */
 MUST_CHECK struct error *arguments_percentage(const char *option, const char *text,
 					      double *percent);
 

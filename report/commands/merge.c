@@ -123,7 +123,7 @@ static struct error *publish(struct session_output *output, struct profile *sum)
 
 static struct error *run(const struct merge_options *options, const struct command_line *line)
 {
-	/* The lock comes first, so that an output that is also an input cannot change meanwhile. */
+	/* Lock the output first: it may also be an input, and must not change while it is read. */
 	CLEANUP(session_output_close) struct session_output output = SESSION_OUTPUT_CLOSED;
 	TRY(session_output_open(&output, options->directory, false));
 

@@ -221,13 +221,13 @@ static void resolve_keys(struct report_options *options)
 						 sort_order_has(order, SORT_SYMBOL) ||
 						 sort_order_has(order, SORT_DEBUG));
 
-	/* Instructions lie in one load of generated code. Functions may span several. */
+	/* An address belongs to one load of JIT code, so --details keeps loads apart. */
 	options->selection.style.joins_loads = !extras->details;
 }
 
 static struct error *check_sort(const struct report_options *options)
 {
-	/* The rows need one of two keys. A view of stacks can have only the second. */
+	/* Each sort key needs one of two row keys. Stack views can have only the second. */
 	static const enum key needs[SORT_KINDS][2] = {
 		[SORT_VMA] = { KEY_ADDRESS, KEY_SYMBOL },
 		[SORT_SYMBOL] = { KEY_SYMBOL, KEY_SYMBOL },
@@ -267,7 +267,7 @@ static struct error *check_extras(const struct report_options *options)
 	return NULL;
 }
 
-static void warn_of_idle_options(const struct report_options *options)
+static void warn_of_ignored_options(const struct report_options *options)
 {
 	static const enum key merged_keys[MERGE_UNIT_MASK] = {
 		[MERGE_LIB] = KEY_APPLICATION,
@@ -304,9 +304,9 @@ struct error *report_options_parse(struct report_options *options, int argc, con
 	TRY(diff_command_take_operands(&options->diff_command, &options->selection,
 				       &options->line));
 	if (options->diff_command.side == SIDE_BEFORE)
-		warn_of_idle_options(options);
+		warn_of_ignored_options(options);
 
-	/* A comparison matches by name, which a pid would spoil. */
+	/* A comparison matches images by name, so their labels must not include pids. */
 	options->selection.style.shows_owners = !diff_command_has_braces(&options->diff_command) &&
 						!key_list_has(&options->by, KEY_PID) &&
 						!key_list_has(&options->by, KEY_TID);

@@ -84,7 +84,7 @@ struct error *script_command(int argc, const char **argv)
 		return NULL;
 	TRY(selection_take_operands(selection, &options.line));
 
-	/* Only a choice by symbols needs all the debug data before the first line is out. */
+	/* Only a symbol filter needs all debug data to be read before output starts. */
 	selection->scope = selection_filters_symbols(selection) ? SCOPE_STACK : SCOPE_LEAF;
 	selection->wants_trace = true;
 	struct sandbox_policy sandbox = output_sandbox_policy(options.output_path);
