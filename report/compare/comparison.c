@@ -55,7 +55,9 @@ static bool is_stripped_on(const struct name_coverage *image, enum side side)
 	return image->unmatched[side] > image->named[side];
 }
 
-/* Where only one side's build is stripped, the functions that it cannot name are not new or gone.
+/*
+ * If only one side's build is stripped, its unsymbolized functions would look new or removed. Marks
+ * such rows as unmatched.
  */
 static struct error *mark_named_on_one_side(struct comparison *comparison)
 {
@@ -85,7 +87,7 @@ static struct error *mark_named_on_one_side(struct comparison *comparison)
 	return NULL;
 }
 
-/* The heaviest after comes first, as in OProfile; then the heaviest before, and then by name. */
+/* Sorts by descending weight after, as OProfile does, then by weight before, then by name. */
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct comparison *comparison = context;
@@ -166,9 +168,9 @@ struct diff_metrics comparison_metrics(const struct comparison *comparison,
 				       const struct change *change)
 {
 	const struct gaps *gaps = comparison->diff->gaps;
-	const struct weight *wholes = comparison->total.weights;
-	double before = weight_percent(change->weights[SIDE_BEFORE], wholes[SIDE_BEFORE]);
-	double after = weight_percent(change->weights[SIDE_AFTER], wholes[SIDE_AFTER]);
+	const struct weight *totals = comparison->total.weights;
+	double before = weight_percent(change->weights[SIDE_BEFORE], totals[SIDE_BEFORE]);
+	double after = weight_percent(change->weights[SIDE_AFTER], totals[SIDE_AFTER]);
 	double old_cost = gaps_estimate_cost(&gaps[SIDE_BEFORE], change->weights[SIDE_BEFORE]);
 	double new_cost = gaps_estimate_cost(&gaps[SIDE_AFTER], change->weights[SIDE_AFTER]);
 

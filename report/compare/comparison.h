@@ -30,12 +30,15 @@ void comparison_deinit(struct comparison *comparison);
 
 struct cell comparison_cell(const struct comparison *comparison, uint32_t row, enum key key);
 
-/* What follows from a change. All but `cost` are percentages, and NAN if nothing was before. */
+/*
+ * Figures derived from a change. All but `cost` are percentages. The relative changes are NAN if
+ * the row had no samples before.
+ */
 struct diff_metrics {
 	double shares[SIDES];
 	double share_points;	 /* the difference of the shares; never NAN */
 	double share_change_pct; /* the same relative to the share before: OProfile's "diff %" */
-	double cost; /* the difference in events, with those of lost and missed samples */
+	double cost;		 /* the difference in events, scaled for lost and missed samples */
 	double cost_change_pct;
 };
 
@@ -44,5 +47,8 @@ struct diff_metrics comparison_metrics(const struct comparison *comparison,
 
 const char *verdict_name(enum verdict verdict);
 
-/* Names on stderr what grew, or may have, by over `percent` of the total before, and then fails. */
+/*
+ * Implements --fail-above. Reports on stderr each row that grew, or may have grown, by more than
+ * `percent` of the earlier total. Fails if any row or the total did.
+ */
 MUST_CHECK struct error *comparison_check(const struct comparison *comparison, double percent);

@@ -61,7 +61,10 @@ static struct error *equalize_stacks(struct profile_diff *diff)
 		after.truncated, before.truncated);
 }
 
-/* Of the images that a matched file stands for. A side can hold several builds of one file. */
+/*
+ * Whether the images behind a matched file have line information. One side can hold several builds
+ * of the same file.
+ */
 struct line_coverage {
 	bool some_have[SIDES];
 	bool some_lack[SIDES];

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Makes the stacks of two sides comparable. If only one side had callers or inlined frames, every
- * stack would differ though the program did not, so that side gives them up, and a note says so.
+ * stack would differ though the program did not, so they are dropped from both sides, with a note.
  */
 #pragma once
 

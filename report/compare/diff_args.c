@@ -3,7 +3,7 @@
 
 #include "libbase/text.h"
 
-/* An option is sought by one of these; the others are zero. */
+/* Set one of `key`, `letter` and `name`, and zero the others. */
 struct option_query {
 	int key;
 	char letter;
@@ -11,7 +11,7 @@ struct option_query {
 	size_t name_length;
 };
 
-static bool is_sought(const struct poptOption *option, struct option_query query)
+static bool matches_query(const struct poptOption *option, struct option_query query)
 {
 	if (!query.name)
 		return query.key ? option->val == query.key : option->shortName == query.letter;
@@ -27,7 +27,7 @@ static const struct poptOption *find_option(const struct poptOption *option,
 			const struct poptOption *found = find_option(option->arg, query);
 			if (found)
 				return found;
-		} else if (is_sought(option, query)) {
+		} else if (matches_query(option, query)) {
 			return option;
 		}
 	}
@@ -87,7 +87,7 @@ static bool is_option_next(const struct splitter *splitter, const char *text)
 	       (!splitter->options_ended && text[0] == '-' && text[1]);
 }
 
-static struct error *misplaced(const char *fault)
+static struct error *brace_error(const char *fault)
 {
 	return error_hint(error_usage("%s", fault),
 			  "write a comparison as '{ session:previous } { session:current }'");
@@ -100,9 +100,9 @@ static struct error *take_brace(struct splitter *splitter, char brace)
 	args->has_braces = true;
 	splitter->expects_argument = false;
 	if (is_inside(splitter) == (brace == '{'))
-		return misplaced(brace == '{' ? "braces cannot be nested" : "a '}' has no '{'");
+		return brace_error(brace == '{' ? "braces cannot be nested" : "a '}' has no '{'");
 	if (brace == '{' && splitter->opened_pairs == SIDES)
-		return misplaced("a comparison takes two pairs of braces");
+		return brace_error("a comparison takes two pairs of braces");
 	splitter->group = brace == '{' ? &args->inside[splitter->opened_pairs++] : &args->outside;
 	return NULL;
 }
@@ -124,7 +124,7 @@ static struct error *take_word(struct splitter *splitter, const char *text, size
 	return vector_push(&splitter->group->options, word);
 }
 
-/* A '}' that more of a name follows is part of that name. */
+/* A '}' in the middle of a word is part of that word. */
 static bool is_closing_brace(const char *text)
 {
 	return text[0] == '}' && strchr("{} ", text[1]);
@@ -199,9 +199,9 @@ struct error *diff_args_split(struct diff_args *args, const struct poptOption *t
 		TRY(split_word(&splitter, argv[i]));
 
 	if (is_inside(&splitter))
-		return misplaced("a '{' has no '}'");
+		return brace_error("a '{' has no '}'");
 	if (args->has_braces && splitter.opened_pairs != SIDES)
-		return misplaced("a comparison takes two pairs of braces");
+		return brace_error("a comparison takes two pairs of braces");
 	return NULL;
 }
 

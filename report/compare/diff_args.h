@@ -19,7 +19,7 @@ struct arg_group {
 
 /* Starts as all zeroes. */
 struct diff_args {
-	bool has_braces; /* if not, the rest is of no use */
+	bool has_braces; /* if false, ignore the other members */
 	struct arg_group outside;
 	struct arg_group inside[SIDES];
 	struct string_pool words;

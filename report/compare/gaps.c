@@ -40,7 +40,7 @@ struct gaps gaps_find(const struct dataset *data, event_id event, const struct d
 	double unowned_lost = (double)profile_event_stat(profile, 0, STAT_LOST);
 	double discarded = (double)(profile->stats[STAT_FILTERED] + profile->stats[STAT_IDLE]);
 
-	/* What is not known by event is shared out as the samples are. */
+	/* Losses that belong to no known event are split in proportion to the events' samples. */
 	struct gaps gaps = {
 		.lost = own_lost + share * unowned_lost,
 		.missed = (double)profile_event_stat(profile, event, STAT_MISSED) +
@@ -54,7 +54,7 @@ struct gaps gaps_find(const struct dataset *data, event_id event, const struct d
 
 	add_unplaced(&gaps, own_lost + unowned_lost, "samples were lost");
 	add_unplaced(&gaps, max_throttled_samples(profile, event), "the kernel throttled sampling");
-	/* Where both sides were filtered, the filter is taken to be part of the question. */
+	/* If both sides used --filter, assume that the user wants to compare what it kept. */
 	if (!other->profile.stats[STAT_FILTERED])
 		add_unplaced(&gaps, (double)profile->stats[STAT_FILTERED],
 			     "--filter discarded samples on this side only");

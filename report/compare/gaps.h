@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * The cost that a side's samples do not show, because samples were lost, missed or never recorded.
- * Nobody knows which rows it belongs to, so a row's cost is an estimate between two bounds.
+ * It cannot be attributed to rows, so a row's cost is an estimate between two bounds.
  */
 #pragma once
 
@@ -15,9 +15,9 @@ struct gaps {
 	/* Each of these is a number of samples of the compared event. */
 	double lost;
 	double missed;
-	double kept; /* what the two above are in proportion to */
+	double kept; /* the samples that the kernel delivered, selected or not */
 
-	double max_unplaced; /* how many could belong to any one row; INFINITY if nobody knows */
+	double max_unplaced; /* the most that any one row may lack; INFINITY if unbounded */
 	double in_total;     /* how many are known to belong to the selection as a whole */
 
 	double sample_cost; /* the mean number of events that a sample stands for */
@@ -33,7 +33,10 @@ static inline bool event_is_clock(const char *name)
 /* `other` is the other side. */
 struct gaps gaps_find(const struct dataset *data, event_id event, const struct dataset *other);
 
-/* The estimate: what to multiply a cost by, if the gaps fell where the kept samples did. */
+/*
+ * The factor that corrects a cost, assuming that the missing samples were distributed like the kept
+ * ones.
+ */
 static inline double gaps_scale(const struct gaps *gaps)
 {
 	return gaps->kept > 0 ? 1 + (gaps->lost + gaps->missed) / gaps->kept : 1;

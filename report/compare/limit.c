@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* --fail-above. Where missing samples leave the answer open, it fails too. */
+/* Implements --fail-above. The check also fails if missing samples make its result uncertain. */
 #include <math.h>
 
 #include "libbase/message.h"
 #include "report/compare/comparison.h"
 
-/* In rising order of weight. */
+/* In order of increasing severity. */
 enum finding {
 	FINDING_NONE,
 	FINDING_POSSIBLE,
 	FINDING_CERTAIN,
 };
 
-/* Is INFINITY if nothing was selected before. */
+/* Returns `cost` as a percentage of the earlier total, or INFINITY if that total is 0. */
 static double percent_of_before(const struct comparison *comparison, double cost)
 {
 	double total = gaps_estimate_cost(&comparison->diff->gaps[SIDE_BEFORE],

@@ -50,8 +50,8 @@ static bool is_emptied_by_shared_filter(const struct dataset *data, const struct
 }
 
 /*
- * A filter of both sides that matches on one of them has found code that is new or gone. A filter
- * that matches nowhere is probably mistyped, and must not pass for a saving.
+ * Applies a filter to both sides. If a shared filter matches on only one side, the code is new or
+ * removed. If it matches on neither, it is probably mistyped, and that is an error.
  */
 static struct error *filter_sides(struct profile_diff *diff,
 				  struct error *(*filter)(struct dataset *data))
