@@ -8,10 +8,13 @@
 const char *advice_lower_rate(const struct dataset *data);
 const char *advice_higher_rate(const struct dataset *data);
 
-/* Why stacks end in that way. `end` may be one that only a later version knows. */
+/* Describes why a stack was truncated. `end` may be a value from a later version. */
 const char *advice_stack_cause(enum stack_end end);
 
-/* Appends what to do about it. `last` is the image of the outermost frame that was found. */
+/*
+ * Appends a hint for avoiding that truncation. `last` is the image of the outermost frame that was
+ * found.
+ */
 void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enum stack_end end,
 			     const struct profile_image *last);
 

@@ -31,14 +31,14 @@ struct empty_selection {
 struct dataset {
 	const struct selection *selection;
 	struct string_pool session_names;
-	VECTOR(const char *) sessions; /* of those names, the first that each file has */
+	VECTOR(const char *) sessions; /* the names, without aliases of one file */
 	struct file_search search;
 	union {
 		const struct profile profile;
 		struct derived_profile derived; /* only for load.c and dataset_edit() */
 	};
 	struct names names;
-	VECTOR(const struct profile_count *) counts; /* the selected ones; none is empty */
+	VECTOR(const struct profile_count *) counts; /* selected, and not empty */
 	uint64_t selected_samples;
 	bool *event_is_selected; /* by event id */
 	struct empty_selection empty_selection;
@@ -63,14 +63,16 @@ MUST_CHECK struct error *dataset_edit(struct dataset *data, unsigned parts,
 /* Whether every run was recorded and read to its end. */
 bool dataset_is_complete(const struct dataset *data);
 
-/* Whether the stack goes under "[truncated]". If others have stacks, a sample with none does too.
+/*
+ * Whether the stack is shown under "[truncated]". In a session that has stacks, so is a sample
+ * without one.
  */
 static inline bool dataset_is_truncated(const struct dataset *data, const struct sample_key *site)
 {
 	return site->stack_end != STACK_WHOLE && data->totals.stacks;
 }
 
-/* By id: what the stacks of the selected samples pass through. Starts as all zeroes. */
+/* The frames and images that occur in the selected stacks, indexed by id. Starts as all zeroes. */
 struct used_set {
 	bool *frames;
 	bool *images;

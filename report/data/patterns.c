@@ -7,7 +7,7 @@
 
 #include "libbase/text.h"
 
-/* The signs in "operator<<" and "operator->" are no brackets. */
+/* The '<' and '>' in names such as "operator<<" and "operator->" are not brackets. */
 static size_t operator_length(const char *at)
 {
 	static const char keyword[] = "operator";
@@ -17,7 +17,10 @@ static size_t operator_length(const char *at)
 		       : 0;
 }
 
-/* The length of what `at` opens, with both brackets; 0 if it opens nothing, or is never closed. */
+/*
+ * The length of the bracketed text at `start`, brackets included. Returns 0 if no bracket opens
+ * there, or if it is never closed.
+ */
 static size_t brackets_length(const char *start)
 {
 	size_t depth = 0;
@@ -37,9 +40,9 @@ static void scan_word(const char **text, struct buffer *word)
 {
 	const char *at = *text;
 
-	for (const char *whole_until = at; *at && (*at != ',' || at < whole_until); at++) {
-		if (at >= whole_until)
-			whole_until = at + operator_length(at) + brackets_length(at);
+	for (const char *brackets_end = at; *at && (*at != ',' || at < brackets_end); at++) {
+		if (at >= brackets_end)
+			brackets_end = at + operator_length(at) + brackets_length(at);
 		at += at[0] == '\\' && at[1] == ',';
 		buffer_put_u8(word, (uint8_t)*at);
 	}
@@ -67,7 +70,7 @@ struct error *comma_list_parse(struct string_pool *items, const char *option, co
 
 bool pattern_matches(const char *pattern, const char *name)
 {
-	/* Names hold '*' and '[', as do C++'s and "[kernel]", so first try it as it stands. */
+	/* Try a literal match first: names such as C++'s and "[kernel]" contain '*' and '['. */
 	return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
 }
 

@@ -63,7 +63,7 @@ const char *selection_archive(const struct selection *selection)
 	return word_list_count(list) ? list->words.strings.items[0].text : NULL;
 }
 
-/* It is one path, in which a comma is no separator. */
+/* The argument is a single path, so it is not split at commas. */
 static struct error *take_archive(struct selection *selection, const char *path)
 {
 	if (!*path)

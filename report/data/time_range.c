@@ -5,7 +5,7 @@
 
 #include "libbase/text.h"
 
-/* Not by way of a double, which would round a time that was copied digit for digit. */
+/* Parses the digits directly, because a double would round a timestamp that was copied exactly. */
 static bool scan_seconds(const char **at, uint64_t *microseconds)
 {
 	uint64_t seconds = 0;
@@ -49,13 +49,13 @@ struct error *time_range_parse(struct time_range *range, const char *text)
 	return NULL;
 }
 
-static uint64_t place(struct time_bound bound, uint64_t first)
+static uint64_t absolute_time(struct time_bound bound, uint64_t first)
 {
 	return bound.microseconds + (bound.is_relative ? first : 0);
 }
 
 bool time_range_holds(const struct time_range *range, uint64_t first, uint64_t time)
 {
-	return time >= place(range->from, first) &&
-	       (!range->to.is_given || time <= place(range->to, first));
+	return time >= absolute_time(range->from, first) &&
+	       (!range->to.is_given || time <= absolute_time(range->to, first));
 }
