@@ -50,7 +50,7 @@ static bool has_segment(const struct elf_file *file, const struct profile_segmen
 }
 
 /* Stripping changes a file's size, but nothing that is loaded. */
-static bool loads_as_recorded(const struct binary *binary)
+static bool has_recorded_segments(const struct binary *binary)
 {
 	/* A debug file may keep the program headers of code that it lacks. */
 	FOR_EACH(section, &binary->file.sections) {
@@ -77,7 +77,7 @@ static struct error *check_names(const struct binary *binary)
 	if (!section)
 		return NULL;
 
-	/* A start is confirmed by any of its aliases, since a stripped file offered fewer. */
+	/* Any alias at an address may match, since a stripped file had fewer to choose from. */
 	struct named_start {
 		struct elf_vaddr start;
 		string_id name;
@@ -132,8 +132,8 @@ static struct error *check_identity(struct binary *binary)
 			       : error_new(HAS_CHANGED);
 
 	/* Stripping changes the symbols hash, so here the names themselves are compared. */
-	return *build_id && loads_as_recorded(binary) ? check_names(binary)
-						      : error_new(HAS_CHANGED);
+	return *build_id && has_recorded_segments(binary) ? check_names(binary)
+							  : error_new(HAS_CHANGED);
 }
 
 /* `path` lies under `root`, unless that is NULL. */
@@ -160,9 +160,12 @@ static struct error *open_checked(struct binary *binary, const char *root, const
 	return check_identity(binary);
 }
 
-/* Does nothing once the file has been found. Keeps the first `open_error`, unless that is NULL. */
-static struct error *attempt(struct binary *binary, const char *root, const char *path,
-			     struct error **open_error)
+/*
+ * Tries one path, unless the file is already open. If `open_error` is not NULL, it keeps the first
+ * error.
+ */
+static struct error *try_path(struct binary *binary, const char *root, const char *path,
+			      struct error **open_error)
 {
 	if (binary->file.elf)
 		return NULL;
@@ -179,8 +182,8 @@ static struct error *try_recorded(struct binary *binary, const char *path,
 				  struct error **open_error)
 {
 	if (search_of(binary)->root)
-		TRY(attempt(binary, search_of(binary)->root, path, NULL));
-	return attempt(binary, NULL, path, open_error);
+		TRY(try_path(binary, search_of(binary)->root, path, NULL));
+	return try_path(binary, NULL, path, open_error);
 }
 
 PRINTF_LIKE(2, 3)
@@ -195,7 +198,10 @@ static struct error *try_standard_path(struct binary *binary, const char *format
 	return buffer_check(&path);
 }
 
-/* Where distributions and `make install` put it: what comes before the release, and after. */
+/*
+ * Looks for vmlinux where distributions and `make install` put it. Each entry has the parts of the
+ * path before and after the kernel release.
+ */
 static struct error *try_kernel(struct binary *binary, struct error **open_error)
 {
 	static const char *const affixes[][2] = {
@@ -237,7 +243,7 @@ static struct error *try_image_path(struct binary *binary, const char *stem)
 	FOR_EACH(file, &search_of(binary)->files.strings) {
 		const char *name = text_base_name(file->text);
 		if (text_starts_with(name, stem) || (*id_stem && text_starts_with(name, id_stem)))
-			TRY(attempt(binary, NULL, file->text, NULL));
+			TRY(try_path(binary, NULL, file->text, NULL));
 	}
 	return NULL;
 }
@@ -247,7 +253,7 @@ static struct error *try_everywhere(struct binary *binary, struct error **open_e
 	bool is_kernel = recorded_image(binary)->kind == IMAGE_KERNEL;
 	AUTO_BUFFER struct buffer path = { 0 };
 	if (archived_path(binary, ARCHIVE_BINARY, &path))
-		TRY(attempt(binary, NULL, buffer_text(&path), NULL));
+		TRY(try_path(binary, NULL, buffer_text(&path), NULL));
 	TRY(is_kernel ? try_kernel(binary, open_error)
 		      : try_recorded(binary, recorded_path(binary), NULL));
 	TRY(try_image_path(binary, is_kernel ? "vmlinux" : text_base_name(recorded_path(binary))));
@@ -257,7 +263,7 @@ static struct error *try_everywhere(struct binary *binary, struct error **open_e
 	buffer_clear(&path);
 	TRY(is_kernel ? debuginfod_fetch_debug(recorded_build_id(binary), &path)
 		      : debuginfod_fetch_binary(recorded_build_id(binary), &path));
-	return path.bytes.count ? attempt(binary, NULL, buffer_text(&path), NULL) : NULL;
+	return path.bytes.count ? try_path(binary, NULL, buffer_text(&path), NULL) : NULL;
 }
 
 /* False where only a path is known, as after an import of text: then no file can prove a match. */
@@ -317,7 +323,10 @@ struct error *binary_open(struct binary *binary, const struct profile *profile, 
 		return err;
 	}
 
-	/* Opening it once more gives the reason, and leaves a changed file open to be seen. */
+	/*
+	 * Open the recorded path again to get its error. A changed file stays open, which is how
+	 * code_open() detects it.
+	 */
 	if (recorded_image(binary)->kind != IMAGE_KERNEL)
 		return add_open_hint(open_checked(binary, NULL, recorded_path(binary)));
 	binary->path = recorded_path(binary);

@@ -15,8 +15,8 @@ struct binary {
 	struct elf_source source;
 	struct elf_file file; /* with its sections read */
 	const char *path;
-	uint64_t shift; /* added to an address of the session, it gives the file's */
-	bool is_absent; /* opening failed, but nothing had promised a file */
+	uint64_t shift; /* file address minus session address */
+	bool is_absent; /* opening failed, but the session identifies no file */
 	struct buffer found_path;
 	const struct profile *profile;
 	image_id image;
@@ -28,7 +28,7 @@ struct binary {
 #define BINARY_NONE \
 	((struct binary){ .source.fd = -1, .separate.source.fd = -1, .supplement.source.fd = -1 })
 
-/* The profile must outlive the binary. After a failure too, the binary must be closed. */
+/* The profile must outlive the binary. Call binary_close() even after a failure. */
 MUST_CHECK struct error *binary_open(struct binary *binary, const struct profile *profile,
 				     image_id image);
 void binary_close(struct binary *binary);
@@ -41,7 +41,10 @@ struct debug_files {
 
 MUST_CHECK struct error *binary_find_debug(struct binary *binary, struct debug_files *files);
 
-/* Finds a symbol table: in the binary, a debug file, or NULL. Ends an earlier search's result. */
+/*
+ * Finds a symbol table: in the binary, a debug file, or NULL. Invalidates the result of an earlier
+ * search.
+ */
 MUST_CHECK struct error *binary_find_symbols(struct binary *binary, const struct elf_file **file);
 
 /* Finds that table, and adds and indexes its functions. Having none is no failure. */

@@ -20,7 +20,7 @@ static uint16_t machine_of(const char *architecture)
 	return cpu ? cpu->machine : EM_NONE;
 }
 
-static void open_generated(struct code *code, const struct profile_image *image)
+static void open_jit(struct code *code, const struct profile_image *image)
 {
 	const struct profile *profile = code->profile;
 	FOR_EACH_DEFINED(run, &profile->runs) {
@@ -31,7 +31,7 @@ static void open_generated(struct code *code, const struct profile_image *image)
 		code->machine = (uint16_t)image->machine;
 }
 
-/* The vDSO is in no file, but ours is the same for as long as the kernel is. */
+/* The vDSO has no file. Use this process's own, provided that it has the recorded build id. */
 static struct error *open_vdso(struct binary *binary, const char *build_id)
 {
 	struct cursor own;
@@ -61,7 +61,7 @@ struct error *code_open(struct code *code, const struct profile *profile, image_
 	TRY(sandbox_enter(profile->search ? profile->search->sandbox : NULL));
 	switch (recorded->kind) {
 	case IMAGE_JIT:
-		open_generated(code, recorded);
+		open_jit(code, recorded);
 		return NULL;
 	case IMAGE_VDSO:
 		err = open_vdso(&code->binary, profile_text(profile, recorded->build_id));

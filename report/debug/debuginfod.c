@@ -7,7 +7,7 @@
 #include "libbase/broker.h"
 #include "libbase/file.h"
 
-/* From the library's stable interface, so that building needs none of it. */
+/* Declarations from libdebuginfod's stable ABI, so that the build does not need its headers. */
 struct client;
 typedef struct client *begin_function(void);
 typedef int find_function(struct client *client, const char *build_id, int size, char **path);

@@ -13,7 +13,7 @@ struct image_lines {
 	struct error *problem;
 };
 
-/* What decides a chain. Frames that differ in other ways share one. */
+/* Cache key for an inline chain. Frames that differ only in other fields share a chain. */
 struct chain_key {
 	struct elf_vaddr address;
 	image_id image;
@@ -21,7 +21,7 @@ struct chain_key {
 };
 
 struct resolved_location {
-	struct chain_key place;
+	struct chain_key key;
 	size_t first;
 	size_t count;
 	bool is_resolved;
@@ -93,35 +93,35 @@ static struct error *open_image(const struct profile *profile, image_id id,
 	return NULL;
 }
 
-static struct error *add_chain(struct lines *lines, struct chain_key place)
+static struct error *add_chain(struct lines *lines, struct chain_key key)
 {
-	enum image_kind kind = lines->profile->images.items[place.image].kind;
-	if (place.source || (kind != IMAGE_FILE && kind != IMAGE_KERNEL))
-		return add_stored(lines, place.source);
+	enum image_kind kind = lines->profile->images.items[key.image].kind;
+	if (key.source || (kind != IMAGE_FILE && kind != IMAGE_KERNEL))
+		return add_stored(lines, key.source);
 
-	struct image_lines *image = &lines->images[place.image];
+	struct image_lines *image = &lines->images[key.image];
 	if (image->state == LINES_UNTRIED)
-		image->problem = open_image(lines->profile, place.image, image);
+		image->problem = open_image(lines->profile, key.image, image);
 	if (image->problem && image->problem->kind == ERROR_NO_MEMORY)
 		return TAKE(image->problem);
 	if (!image->units)
 		return NULL;
 
 	size_t first = lines->positions.all.count;
-	place.address.value += image->shift;
-	TRY(units_locate(image->units, place.address, &lines->positions));
-	return linkage_names_apply(&image->linkage, lines->profile, place.image, &lines->positions,
+	key.address.value += image->shift;
+	TRY(units_locate(image->units, key.address, &lines->positions));
+	return linkage_names_apply(&image->linkage, lines->profile, key.image, &lines->positions,
 				   first);
 }
 
-static struct error *resolve(struct lines *lines, struct chain_key place,
+static struct error *resolve(struct lines *lines, struct chain_key key,
 			     struct position_chain *chain)
 {
-	struct resolved_location *known = table_intern(&lines->places, &place);
+	struct resolved_location *known = table_intern(&lines->places, &key);
 	TRY_ALLOC(known);
 	if (!known->is_resolved) {
 		known->first = lines->positions.all.count;
-		TRY(add_chain(lines, place));
+		TRY(add_chain(lines, key));
 		known->count = lines->positions.all.count - known->first;
 		known->is_resolved = true;
 	}

@@ -18,7 +18,7 @@ static const char section_names[SECTION_KINDS][NAME_BYTES] = {
 };
 
 /* The start of the synthetic file. */
-struct head {
+struct elf_headers {
 	Elf64_Ehdr header;
 	Elf64_Shdr null_section;
 	Elf64_Shdr name_section;
@@ -28,8 +28,8 @@ struct head {
 };
 
 /*
- * After the head come the decompressed sections, then the whole real file, then a page of zeroes
- * that ends any string that a damaged file leaves open.
+ * The headers are followed by the decompressed sections, then the whole real file, then a page of
+ * zeroes that terminates any unterminated string in a damaged file.
  */
 struct section_layout {
 	struct compressed_section compressed[SECTION_KINDS];
@@ -38,9 +38,9 @@ struct section_layout {
 	uint64_t size;
 };
 
-static struct error *plan(const struct elf_file *file, struct section_layout *layout)
+static struct error *plan_layout(const struct elf_file *file, struct section_layout *layout)
 {
-	uint64_t end = sizeof(struct head);
+	uint64_t end = sizeof(struct elf_headers);
 	for (size_t kind = 0; kind < SECTION_KINDS; kind++) {
 		const struct elf_section *section =
 			elf_file_debug_section(file, section_names[kind]);
@@ -75,7 +75,7 @@ static struct error *map(struct debug_sections *sections, const struct elf_file 
 		 MAP_PRIVATE | MAP_FIXED, file->source->fd, 0) == MAP_FAILED)
 		return error_errno(errno, "it cannot be mapped");
 
-	/* Only a hint: it spares decompressing most of its page faults. */
+	/* This is only a hint. It avoids most page faults during decompression. */
 	madvise(memory, (size_t)layout->file_offset, MADV_HUGEPAGE);
 	return NULL;
 }
@@ -99,33 +99,36 @@ static struct error *fill(struct debug_sections *sections, const struct section_
 	return decompress_all(jobs, count);
 }
 
-static void write_head(struct head *head, const struct elf_file *file,
-		       const struct section_layout *layout)
+static void write_headers(struct elf_headers *headers, const struct elf_file *file,
+			  const struct section_layout *layout)
 {
-	head->header = (Elf64_Ehdr){
+	headers->header = (Elf64_Ehdr){
 		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
 			     EV_CURRENT },
 		.e_type = ET_DYN,
 		.e_machine = file->header.e_machine,
 		.e_version = EV_CURRENT,
-		.e_shoff = offsetof(struct head, null_section),
+		.e_shoff = offsetof(struct elf_headers, null_section),
 		.e_ehsize = sizeof(Elf64_Ehdr),
 		.e_shentsize = sizeof(Elf64_Shdr),
 		.e_shnum = 2 + SECTION_KINDS,
 		.e_shstrndx = 1,
 	};
-	head->name_section = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
-					   .sh_offset = offsetof(struct head, no_name),
-					   .sh_size = 1 + sizeof(head->names) };
-	memcpy(head->names, section_names, sizeof(head->names));
+	headers->name_section = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
+					      .sh_offset = offsetof(struct elf_headers, no_name),
+					      .sh_size = 1 + sizeof(headers->names) };
+	memcpy(headers->names, section_names, sizeof(headers->names));
 	for (uint32_t kind = 0; kind < SECTION_KINDS; kind++)
-		head->sections[kind] = (Elf64_Shdr){ .sh_name = 1 + kind * NAME_BYTES,
-						     .sh_type = SHT_PROGBITS,
-						     .sh_offset = layout->offsets[kind],
-						     .sh_size = layout->compressed[kind].size };
+		headers->sections[kind] = (Elf64_Shdr){ .sh_name = 1 + kind * NAME_BYTES,
+							.sh_type = SHT_PROGBITS,
+							.sh_offset = layout->offsets[kind],
+							.sh_size = layout->compressed[kind].size };
 }
 
-/* By sections, since the segment that holds code may start at address 0. */
+/*
+ * Finds the address range of the code. It uses sections, because the executable segment may start
+ * at address 0.
+ */
 static void find_code(struct debug_sections *sections, const struct elf_file *file)
 {
 	sections->code_start.value = UINT64_MAX;
@@ -142,10 +145,10 @@ static void find_code(struct debug_sections *sections, const struct elf_file *fi
 struct error *debug_sections_open(struct debug_sections *sections, const struct elf_file *file)
 {
 	struct section_layout layout = { 0 };
-	TRY(plan(file, &layout));
+	TRY(plan_layout(file, &layout));
 	TRY(map(sections, file, &layout));
 	TRY(fill(sections, &layout));
-	write_head((struct head *)sections->memory, file, &layout);
+	write_headers((struct elf_headers *)sections->memory, file, &layout);
 	find_code(sections, file);
 
 	sections->elf = elf_memory((char *)sections->memory, sections->size);

@@ -39,7 +39,7 @@ struct debug_sections {
 	size_t size;
 };
 
-/* The file may be closed afterwards. After a failure too, the sections must be closed. */
+/* The file may be closed afterwards. Call debug_sections_close() even after a failure. */
 MUST_CHECK struct error *debug_sections_open(struct debug_sections *sections,
 					     const struct elf_file *file);
 void debug_sections_close(struct debug_sections *sections);

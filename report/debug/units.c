@@ -165,7 +165,7 @@ static struct error *follow_split(struct units *units, Dwarf_Die *die, const cha
 	buffer_put_text(&path, split->name);
 	bool is_there = is_regular(buffer_text(&path));
 	if (!is_there || !enter_split(*die, die)) {
-		/* libdw falls back on the first path. */
+		/* libdw falls back on the original path, which must not be a FIFO. */
 		bool is_safe = is_there || access(buffer_text(&path), F_OK) < 0;
 		buffer_clear(&path);
 		if (is_safe && *split->name != '/')

@@ -13,7 +13,7 @@
 
 #define UNPACKED_MAX_BYTES (UINT64_C(16) << 30)
 
-/* Less than this is decompressed sooner than a thread starts. */
+/* A smaller section is decompressed in less time than it takes to start a thread. */
 #define THREAD_MIN_BYTES (256 * KIB)
 
 static enum compression read_elf_header(const struct elf_file *file, struct cursor *header,
@@ -27,7 +27,7 @@ static enum compression read_elf_header(const struct elf_file *file, struct curs
 	return type == ELFCOMPRESS_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_NONE;
 }
 
-/* The older form, which Go wrote until 1.19. */
+/* The header of a .zdebug section, which Go wrote until 1.19. */
 static enum compression read_gnu_header(struct cursor *header, uint64_t *size)
 {
 	const void *magic = cursor_bytes(header, 4);

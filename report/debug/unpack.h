@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Decompresses ELF sections, the large ones side by side. */
+/* Decompresses ELF sections, the large ones in parallel. */
 #pragma once
 
 #include "libimage/elf/file.h"
@@ -12,7 +12,7 @@ enum compression {
 
 struct compressed_section {
 	enum compression compression;
-	struct elf_extent extent; /* without the header of the compression */
+	struct elf_extent extent; /* without the compression header */
 	uint64_t size;		  /* when decompressed */
 };
 
