@@ -13,12 +13,15 @@
 #include "report/export/frame_lines.h"
 #include "report/views/keys.h"
 
-#define UNKNOWN_PLACE "???"
+#define UNKNOWN_LOCATION "???"
 
 /* An index among the functions, plus one. 0 means none. */
 typedef uint32_t procedure_id;
 
-/* It calls the functions that begin some stacks and lie within others, to complete their sums. */
+/*
+ * A synthetic caller for functions that are outermost in some stacks and called in others. Without
+ * it, the calls to such a function would not add up to its inclusive cost.
+ */
 #define ROOT_NAME "[root]"
 #define ROOT ((procedure_id)1)
 
@@ -46,7 +49,7 @@ struct line_cost {
 		event_id event;
 	} key;
 	struct weight weight;
-	uint64_t calls; /* the samples that saw the call: how often it was made is not known */
+	uint64_t calls; /* samples that contain the call; true call counts are unknown */
 };
 
 struct function_procedure {
@@ -54,7 +57,10 @@ struct function_procedure {
 	procedure_id procedure;
 };
 
-/* The format numbers each kind of name apart, and spells a name out on its first use alone. */
+/*
+ * Callgrind's name compression has separate ids for each kind of name. A name is written in full
+ * only on its first use.
+ */
 enum name_kind {
 	NAME_OBJECT = 1 << 0,
 	NAME_FILE = 1 << 1,
@@ -65,7 +71,7 @@ struct writer {
 	struct dataset *data;
 	struct buffer *out;
 	struct string_pool strings;
-	uint8_t *spelled; /* by string id: enum name_kind */
+	uint8_t *names_written; /* by string id: enum name_kind */
 	TABLE(struct procedure_key, struct procedure) procedures;
 	TABLE(function_id, struct function_procedure) functions;
 	TABLE(struct line_cost_key, struct line_cost) costs;
@@ -87,7 +93,7 @@ static void writer_deinit(struct writer *writer)
 	table_deinit(&writer->costs);
 	table_deinit(&writer->functions);
 	table_deinit(&writer->procedures);
-	free(writer->spelled);
+	free(writer->names_written);
 	string_pool_deinit(&writer->strings);
 }
 
@@ -96,21 +102,24 @@ static struct procedure *procedure_of(const struct writer *writer, procedure_id 
 	return &writer->procedures.items[id - 1];
 }
 
-/* callgrind_annotate goes by file and name alone, so a namesake in another object is renamed. */
+/*
+ * callgrind_annotate identifies a function by file and name alone, so a function with the same file
+ * and name in another object is renamed.
+ */
 static struct error *add_procedure(struct writer *writer, image_id image, const char *file,
 				   const char *name, procedure_id *id)
 {
 	struct cell cell = key_cell(writer->data, KEY_IMAGE, image);
 	struct procedure_key key;
 	string_id object;
-	TRY(string_pool_add(&writer->strings, cell.text ?: UNKNOWN_PLACE, &object));
-	TRY(string_pool_add(&writer->strings, *file ? file : UNKNOWN_PLACE, &key.file));
+	TRY(string_pool_add(&writer->strings, cell.text ?: UNKNOWN_LOCATION, &object));
+	TRY(string_pool_add(&writer->strings, *file ? file : UNKNOWN_LOCATION, &key.file));
 	TRY(string_pool_add(&writer->strings, name, &key.name));
 
 	struct procedure *procedure = table_find(&writer->procedures, &key);
 	if (procedure && procedure->object != object) {
 		AUTO_BUFFER struct buffer longer = { 0 };
-		buffer_printf(&longer, "%s in %s", name, cell.label ?: UNKNOWN_PLACE);
+		buffer_printf(&longer, "%s in %s", name, cell.label ?: UNKNOWN_LOCATION);
 		TRY(string_pool_add(&writer->strings, buffer_text(&longer), &key.name));
 		TRY(buffer_check(&longer));
 	}
@@ -138,7 +147,10 @@ static struct error *find_procedure(struct writer *writer, const struct frame_li
 	return NULL;
 }
 
-/* A line of another file would split its function in two for callgrind_annotate, and becomes 0. */
+/*
+ * A line from another file is written as line 0, or callgrind_annotate would split the function in
+ * two.
+ */
 static struct error *add_steps(struct writer *writer, frame_id frame)
 {
 	TRY(frame_lines_find(&writer->lines, &writer->data->names, frame));
@@ -232,7 +244,7 @@ static void put_columns(struct writer *writer)
 	buffer_put_u8(writer->out, '\n');
 }
 
-static struct error *put_header(struct writer *writer, const struct warnings *told)
+static struct error *put_header(struct writer *writer, const struct warnings *reported)
 {
 	const struct dataset *data = writer->data;
 	struct buffer *out = writer->out;
@@ -242,7 +254,7 @@ static struct error *put_header(struct writer *writer, const struct warnings *to
 		put_field(out, "cmd: ", profile_text(&data->profile, dataset_run(data)->command));
 
 	CLEANUP(warnings_deinit) struct warnings warnings = { 0 };
-	TRY(frame_lines_warnings(&warnings, told, data));
+	TRY(frame_lines_warnings(&warnings, reported, data));
 	FOR_EACH(line, &warnings.lines.strings)
 		put_field(out, "desc: Note: ", line->text);
 
@@ -264,11 +276,11 @@ static struct error *put_header(struct writer *writer, const struct warnings *to
 static void put_name(struct writer *writer, const char *field, enum name_kind kind, string_id name)
 {
 	buffer_printf(writer->out, "%s=(%" PRIu32 ")", field, name);
-	if (writer->spelled[name] & kind)
+	if (writer->names_written[name] & kind)
 		buffer_put_u8(writer->out, '\n');
 	else
 		put_field(writer->out, " ", string_pool_text(&writer->strings, name));
-	writer->spelled[name] |= (uint8_t)kind;
+	writer->names_written[name] |= (uint8_t)kind;
 }
 
 static void put_procedure(struct writer *writer, const struct procedure *procedure)
@@ -358,8 +370,9 @@ static struct error *export_callgrind(const struct export_job *job, struct outpu
 	FOR_EACH(count, &job->data->counts)
 		TRY(add_count(&writer, *count));
 
-	writer.spelled = calloc(string_pool_count(&writer.strings), sizeof(*writer.spelled));
-	TRY_ALLOC(writer.spelled);
+	writer.names_written =
+		calloc(string_pool_count(&writer.strings), sizeof(*writer.names_written));
+	TRY_ALLOC(writer.names_written);
 	TRY(put_header(&writer, job->warnings));
 	return put_costs(&writer, output);
 }

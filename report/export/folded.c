@@ -156,7 +156,7 @@ static struct error *export_folded_diff(const struct export_diff_job *job, struc
 	CLEANUP(calltree_deinit) struct calltree after = { 0 };
 	struct calltree *trees[SIDES] = { &before, &after };
 
-	/* A function's label is settled only once both sides are matched. */
+	/* A function's label is final only once both sides are matched. */
 	for (enum side side = 0; side < SIDES; side++) {
 		TRY(calltree_build(trees[side], &diff->sides[side].data, &by_application));
 		TRY(profile_diff_match_functions(diff, side));

@@ -31,16 +31,16 @@ struct error *frame_lines_find(frame_lines *lines, struct names *names, frame_id
 	return NULL;
 }
 
-struct error *frame_lines_warnings(struct warnings *all, const struct warnings *told,
+struct error *frame_lines_warnings(struct warnings *all, const struct warnings *reported,
 				   const struct dataset *data)
 {
-	FOR_EACH(line, &told->lines.strings) {
+	FOR_EACH(line, &reported->lines.strings) {
 		string_id id;
 		TRY(string_pool_add(&all->lines, line->text, &id));
 	}
 	TRY(warnings_gather(all, data));
-	for (string_id id = string_pool_count(&told->lines); id < string_pool_count(&all->lines);
-	     id++)
+	for (string_id id = string_pool_count(&reported->lines);
+	     id < string_pool_count(&all->lines); id++)
 		message("%s", string_pool_text(&all->lines, id));
 	return NULL;
 }

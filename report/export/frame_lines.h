@@ -4,7 +4,7 @@
 
 #include "report/data/warnings.h"
 
-/* What is not known is "" or 0, as everything is where the style omits inlined calls. */
+/* Unknown fields are "" or 0. With --no-inline, the file and lines are always unknown. */
 struct frame_line {
 	function_id function;
 	const char *file;
@@ -14,12 +14,12 @@ struct frame_line {
 
 typedef VECTOR(struct frame_line) frame_lines;
 
-/* Fills `lines` anew, innermost first. Frame 0 stands for the callers that a stack lacks. */
+/* Replaces the content of `lines`, innermost first. Frame 0 stands for "[truncated]". */
 MUST_CHECK struct error *frame_lines_find(frame_lines *lines, struct names *names, frame_id frame);
 
 /*
  * Looking for lines can turn up debug data that cannot be read. This gathers the warnings again,
- * and prints those that are not among the ones `told` already.
+ * and prints those that are not already in `reported`.
  */
-MUST_CHECK struct error *frame_lines_warnings(struct warnings *all, const struct warnings *told,
+MUST_CHECK struct error *frame_lines_warnings(struct warnings *all, const struct warnings *reported,
 					      const struct dataset *data);

@@ -59,7 +59,7 @@ static void put_header(struct buffer *out)
 	buffer_put(out, spare, sizeof(spare));
 }
 
-/* Leaves the bins empty. */
+/* Writes the histogram records of one range, and zeroes the bins. */
 static struct error *put_range(const struct gmon *gmon, uint64_t start, uint64_t bins[RANGE_BINS])
 {
 	static const char unit[15] = "samples";
@@ -70,7 +70,7 @@ static struct error *put_range(const struct gmon *gmon, uint64_t start, uint64_t
 		put_word(gmon, start);
 		put_word(gmon, start + RANGE_BYTES);
 		buffer_put_u32(out, RANGE_BINS);
-		buffer_put_u32(out, 1); /* counts to a unit */
+		buffer_put_u32(out, 1); /* the sampling rate: one count per unit */
 		buffer_put(out, unit, sizeof(unit));
 		buffer_put_u8(out, '1'); /* the unit's abbreviation */
 
@@ -86,7 +86,10 @@ static struct error *put_range(const struct gmon *gmon, uint64_t start, uint64_t
 	return NULL;
 }
 
-/* gprof gives a bin that two functions share to the second, so the first one's last byte moves. */
+/*
+ * gprof attributes a bin that spans two functions to the second. A sample on the first one's last
+ * byte therefore moves to the previous bin.
+ */
 static uint64_t binned_address(const struct gmon *gmon, const struct target_hit *hit)
 {
 	const struct profile_symbol *symbol = &gmon->profile->symbols.items[hit->symbol];
@@ -120,7 +123,10 @@ static struct error *put_histogram(const struct gmon *gmon)
 	return put_range(gmon, range * RANGE_BYTES, bins);
 }
 
-/* Other images' frames are stepped over, so a callback's time reaches those who caused it. */
+/*
+ * Frames in other images are skipped, so a callback gets an arc from its nearest caller in this
+ * binary.
+ */
 static struct error *add_arcs(const struct gmon *gmon, const struct profile_count *count,
 			      arc_table *arcs)
 {

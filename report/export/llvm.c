@@ -9,16 +9,18 @@
 #include "report/export/llvm_tree.h"
 #include "report/export/target.h"
 
-/* Only ratios matter to the optimiser. This keeps a mean of less than one sample in sight. */
+/*
+ * Only ratios matter to the optimiser. Scaling keeps a mean below one sample from rounding to zero.
+ */
 #define COUNTS_PER_SAMPLE 100
 
 /*
  * The optimiser takes a count of zero to mean cold, and infers one that is missing. A block with no
  * sample is evidence of cold only in a function that has at least this many.
  */
-#define SAMPLES_TO_TELL_COLD 20
+#define MIN_SAMPLES_FOR_COLD 20
 
-#define DEBUG_REMEDY                                                                     \
+#define DEBUG_HINT                                                                       \
 	"build it with 'clang -g -fdebug-info-for-profiling' and record again, or name " \
 	"the place of its debug file with --image-path"
 
@@ -41,7 +43,7 @@ static void converter_deinit(struct converter *converter)
 	export_target_deinit(&converter->target);
 }
 
-/* Where the period varies, a sample counts for as many as it stands for. */
+/* Converts a weight to samples of the mean period, since the period may vary. */
 static double in_samples(const struct converter *converter, struct weight weight)
 {
 	return weight.period && converter->mean_period
@@ -55,19 +57,19 @@ static uint64_t count_of(const struct block_instruction *instruction)
 	return instruction->samples > 0 ? MAX(count, 1) : 0;
 }
 
-/* Enters the decoded function, which has `samples`, into the tree. */
+/* Adds the lines of the decoded function, which has `samples` in all, to the tree. */
 static struct error *add_lines(struct converter *converter, uint64_t samples, bool has_entry)
 {
 	const char *function = NULL;
 	FOR_EACH(instruction, &converter->blocks.instructions) {
 		uint64_t count = count_of(instruction);
-		if (!count && samples < SAMPLES_TO_TELL_COLD)
+		if (!count && samples < MIN_SAMPLES_FOR_COLD)
 			continue;
 		struct position_chain chain;
 		TRY(code_locate(&converter->code, instruction->address, &chain));
 		if (chain.count && converter->target.data->names.style.omits_inlines)
 			chain = (struct position_chain){ &chain.items[chain.count - 1], 1 };
-		if (!sample_tree_admits(chain))
+		if (!sample_tree_can_express(chain))
 			continue;
 		TRY(sample_tree_add(&converter->tree, chain, count));
 		function = chain.items[chain.count - 1].function;
@@ -110,7 +112,7 @@ static struct error *add_function(struct converter *converter, size_t *next)
 			in_samples(converter, hit->weight);
 		samples += hit->weight.samples;
 	}
-	blocks_level(&converter->blocks);
+	blocks_average(&converter->blocks);
 
 	/* A part that the compiler split off starts in the middle of its function. */
 	return add_lines(converter, samples, !strstr(profile_text(profile, symbol->name), ".cold"));
@@ -122,7 +124,7 @@ static struct error *convert(struct converter *converter)
 	TRY(code_open(&converter->code, &target->data->profile, target->image));
 	TRY(code_read_lines(&converter->code));
 	if (!converter->code.units)
-		return error_hint(error_new("it has no debug data"), DEBUG_REMEDY);
+		return error_hint(error_new("it has no debug data"), DEBUG_HINT);
 	TRY(blocks_init(&converter->blocks, converter->code.machine));
 
 	converter->mean_period = dataset_mean_period(target->data, target->event);
@@ -131,7 +133,7 @@ static struct error *convert(struct converter *converter)
 	if (!converter->placed_samples)
 		return error_hint(
 			error_new("its debug data does not say where the sampled functions begin"),
-			DEBUG_REMEDY);
+			DEBUG_HINT);
 	return NULL;
 }
 

@@ -73,7 +73,7 @@ struct block_instruction *blocks_find(const struct blocks *blocks, struct elf_va
 	return &blocks->instructions.items[low];
 }
 
-void blocks_level(struct blocks *blocks)
+void blocks_average(struct blocks *blocks)
 {
 	struct block_instruction *all = blocks->instructions.items;
 	for (size_t first = 0; first < blocks->instructions.count;) {

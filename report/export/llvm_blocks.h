@@ -29,7 +29,9 @@ struct blocks {
 MUST_CHECK struct error *blocks_init(struct blocks *blocks, uint16_t machine);
 void blocks_deinit(struct blocks *blocks);
 
-/* Takes up the function whose `code`, which is not empty, lies at `start`. */
+/*
+ * Disassembles the function at `start` and splits it into basic blocks. `code` must not be empty.
+ */
 MUST_CHECK struct error *blocks_decode(struct blocks *blocks, struct elf_vaddr start,
 				       struct cursor code);
 
@@ -37,4 +39,4 @@ MUST_CHECK struct error *blocks_decode(struct blocks *blocks, struct elf_vaddr s
 struct block_instruction *blocks_find(const struct blocks *blocks, struct elf_vaddr address);
 
 /* Replaces each instruction's samples with the mean of its block. */
-void blocks_level(struct blocks *blocks);
+void blocks_average(struct blocks *blocks);

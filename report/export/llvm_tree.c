@@ -5,8 +5,8 @@
 
 #include "libbase/text.h"
 
-/* A function has only a name, a line has none, and an inlined call has everything. */
-struct sample_key {
+/* A function sets only `name`, a line sets everything but `name`, and an inlined call sets all. */
+struct sample_node_key {
 	uint32_t parent; /* its index plus one */
 	uint32_t offset;
 	uint32_t discriminator;
@@ -14,8 +14,8 @@ struct sample_key {
 };
 
 struct sample_node {
-	struct sample_key key;
-	uint64_t count; /* of a line, or in the end of all the lines below */
+	struct sample_node_key key;
+	uint64_t count; /* a line's count; after arrange(), also the sum of a subtree */
 	uint64_t entries;
 	struct sample_node *first_child;
 	struct sample_node *next;
@@ -45,17 +45,17 @@ static uint32_t take_component(uint32_t *packed)
 
 struct discriminator {
 	uint32_t base;	 /* what the optimiser looks up */
-	uint32_t copies; /* how many turns of a loop one run stands for, once it is unrolled */
+	uint32_t copies; /* the duplication factor of an unrolled loop */
 };
 
-static struct discriminator unpack(uint32_t packed)
+static struct discriminator decode_discriminator(uint32_t packed)
 {
 	uint32_t base = take_component(&packed);
 	uint32_t copies = take_component(&packed);
 	return (struct discriminator){ base, MAX(copies, 1) };
 }
 
-bool sample_tree_admits(struct position_chain chain)
+bool sample_tree_can_express(struct position_chain chain)
 {
 	FOR_EACH(position, &chain) {
 		if (!*position->function || !position->function_line ||
@@ -67,7 +67,7 @@ bool sample_tree_admits(struct position_chain chain)
 }
 
 /* `name` is NULL for a line. */
-static struct error *intern(struct sample_tree *tree, struct sample_key key, const char *name,
+static struct error *intern(struct sample_tree *tree, struct sample_node_key key, const char *name,
 			    struct sample_node **node)
 {
 	TRY(string_pool_add(&tree->names, name, &key.name));
@@ -79,15 +79,19 @@ static struct error *intern(struct sample_tree *tree, struct sample_key key, con
 struct error *sample_tree_add(struct sample_tree *tree, struct position_chain chain, uint64_t count)
 {
 	struct sample_node *node;
-	TRY(intern(tree, (struct sample_key){ 0 }, chain.items[chain.count - 1].function, &node));
+	TRY(intern(tree, (struct sample_node_key){ 0 }, chain.items[chain.count - 1].function,
+		   &node));
 	for (size_t i = chain.count; i--;) {
 		const struct position *position = &chain.items[i];
-		struct sample_key key = { .parent = table_index(&tree->nodes, node) + 1,
-					  .offset = position->line - position->function_line,
-					  .discriminator = unpack(position->discriminator).base };
+		struct sample_node_key key = {
+			.parent = table_index(&tree->nodes, node) + 1,
+			.offset = position->line - position->function_line,
+			.discriminator = decode_discriminator(position->discriminator).base
+		};
 		TRY(intern(tree, key, i ? chain.items[i - 1].function : NULL, &node));
 	}
-	node->count = MAX(node->count, count * unpack(chain.items[0].discriminator).copies);
+	node->count =
+		MAX(node->count, count * decode_discriminator(chain.items[0].discriminator).copies);
 	return NULL;
 }
 
@@ -95,7 +99,7 @@ struct error *sample_tree_add_entries(struct sample_tree *tree, const char *func
 				      uint64_t count)
 {
 	struct sample_node *node;
-	TRY(intern(tree, (struct sample_key){ 0 }, function, &node));
+	TRY(intern(tree, (struct sample_node_key){ 0 }, function, &node));
 	node->entries += count;
 	return NULL;
 }
@@ -105,7 +109,7 @@ static struct sample_node *parent_of(const struct sample_tree *tree, const struc
 	return node->key.parent ? &tree->nodes.items[node->key.parent - 1] : NULL;
 }
 
-/* Functions go by heat. Within one, lines come before calls, and each in the source's order. */
+/* Functions are sorted hottest first. Within one, lines precede calls, each in source order. */
 static int compare_nodes(const void *left, const void *right)
 {
 	const struct sample_node *a = *(const struct sample_node *const *)left;
@@ -143,7 +147,10 @@ static struct error *arrange(struct sample_tree *tree, struct sample_node **firs
 	return NULL;
 }
 
-/* By its first byte, a name could pass for a deeper line, a comment, a context or a count. */
+/*
+ * Escapes a first byte that LLVM would parse as indentation, a comment, a context, metadata or a
+ * count.
+ */
 static void put_name(struct buffer *out, const char *name)
 {
 	if (strchr(" #[!0123456789", *name))

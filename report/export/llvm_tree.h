@@ -18,15 +18,18 @@
 /* All zeroes is an empty profile. */
 struct sample_tree {
 	struct string_pool names;
-	TABLE(struct sample_key, struct sample_node) nodes;
+	TABLE(struct sample_node_key, struct sample_node) nodes;
 };
 
 void sample_tree_deinit(struct sample_tree *tree);
 
-/* Whether the format can express an instruction's place. */
-bool sample_tree_admits(struct position_chain chain);
+/* Whether the format can express an instruction's inline chain. */
+bool sample_tree_can_express(struct position_chain chain);
 
-/* Notes that an instruction at an admitted place ran `count` times. A line keeps its highest. */
+/*
+ * Records that an instruction ran `count` times. The format must be able to express `chain`. Each
+ * line keeps the highest count of its instructions.
+ */
 MUST_CHECK struct error *sample_tree_add(struct sample_tree *tree, struct position_chain chain,
 					 uint64_t count);
 

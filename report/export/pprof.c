@@ -47,7 +47,7 @@ struct pprof_writer {
 	uint32_t *next_segments;  /* by segment id */
 	frame_lines lines;
 
-	/* The profile, the message being built for it, and the one being built for that. */
+	/* The profile, its current submessage, and that submessage's current submessage. */
 	struct buffer out, part, subpart;
 	struct buffer stack;
 };
@@ -195,7 +195,10 @@ static struct error *find_mapping(struct pprof_writer *writer, image_id image,
 	return NULL;
 }
 
-/* Readers take the first mapping for the program. Of several, that of the hottest stack serves. */
+/*
+ * Readers assume that the first mapping is the main program. If there are several programs, the one
+ * with the hottest stack is used.
+ */
 static struct error *map_program(struct pprof_writer *writer)
 {
 	const struct profile *profile = &writer->data->profile;
@@ -311,7 +314,10 @@ static struct error *put_sample(struct pprof_writer *writer, const struct profil
 	return NULL;
 }
 
-/* Each claims to have everything, lest a reader take names from another file at that path. */
+/*
+ * Every mapping is marked as fully symbolized, so that a reader does not take names from a
+ * different file at the same path.
+ */
 static struct error *put_mappings(struct pprof_writer *writer)
 {
 	const struct profile *profile = &writer->data->profile;
@@ -352,7 +358,7 @@ static void put_functions(struct pprof_writer *writer)
 	}
 }
 
-static struct error *put_metadata(struct pprof_writer *writer, const struct warnings *told)
+static struct error *put_metadata(struct pprof_writer *writer, const struct warnings *reported)
 {
 	const struct profile *profile = &writer->data->profile;
 	uint64_t started = 0;
@@ -365,7 +371,7 @@ static struct error *put_metadata(struct pprof_writer *writer, const struct warn
 	wire_put_number(&writer->out, PPROF_DURATION, profile->stats[STAT_DURATION]);
 
 	CLEANUP(warnings_deinit) struct warnings warnings = { 0 };
-	TRY(frame_lines_warnings(&warnings, told, writer->data));
+	TRY(frame_lines_warnings(&warnings, reported, writer->data));
 	FOR_EACH(line, &warnings.lines.strings)
 		TRY(put_string(writer, &writer->out, PPROF_COMMENT, line->text));
 	return NULL;
