@@ -7,7 +7,10 @@
 #include "report/formats/formats.h"
 #include "report/formats/records.h"
 
-/* A spreadsheet takes such a field for a formula, even in quotes, unless an apostrophe leads. */
+/*
+ * Spreadsheets evaluate such a field as a formula, even in quotes, unless it starts with an
+ * apostrophe.
+ */
 static bool starts_formula(const char *text)
 {
 	return strspn(text + strspn(text, " "), "=+-@") > 0;

@@ -24,7 +24,7 @@ struct output {
 /* NULL and "-" mean stdout. Refuses to overwrite a session. */
 MUST_CHECK struct error *output_open(struct output *output, const char *path);
 
-/* Writes what is pending, if that is much. */
+/* Writes `pending` if it has grown large. */
 MUST_CHECK struct error *output_flush_if_full(struct output *output);
 
 /* Writes the rest, and closes a file. */

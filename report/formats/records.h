@@ -18,7 +18,7 @@ struct flat_record {
 	/* In a table. */
 	const struct row *row;
 	size_t class;
-	struct weight running; /* of its class, up to and with this record */
+	struct weight running; /* its class's running total, with this record */
 
 	/* In a tree, which is visited depth first. */
 	uint32_t depth; /* 0 for the outermost functions */

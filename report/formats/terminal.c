@@ -23,11 +23,11 @@ struct terminal terminal_detect(int fd)
 	if (!isatty(fd))
 		return (struct terminal){ 0 };
 
-	const char *open_error = getenv("NO_COLOR");
+	const char *no_color = getenv("NO_COLOR");
 	const char *kind = getenv("TERM");
 	return (struct terminal){
 		.width = find_width(fd),
-		.has_colour = !(open_error && *open_error) && !(kind && strcmp(kind, "dumb") == 0),
+		.has_colour = !(no_color && *no_color) && !(kind && strcmp(kind, "dumb") == 0),
 	};
 }
 

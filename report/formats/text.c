@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Text in opreport's layouts, to the column, since scripts parse them. */
+/* Text in opreport's layouts. The columns match exactly, because scripts parse them. */
 #include <inttypes.h>
 
 #include "libbase/text.h"
@@ -10,10 +10,10 @@
 
 enum {
 	RULE_WIDTH = 79,
-	DEEPEST_INDENT = 64, /* in levels of a tree */
+	MAX_INDENT = 64, /* in levels of a tree */
 	RUNNING_WIDTH = 14,
-	MIN_NAME_ROOM = 32, /* on a narrower terminal, it is better to wrap */
-	SHORT_ADDRESS = 8,  /* digits */
+	MIN_NAME_WIDTH = 32, /* on a narrower terminal, it is better to wrap */
+	SHORT_ADDRESS = 8,   /* digits */
 	LONG_ADDRESS = 16,
 };
 
@@ -122,13 +122,13 @@ static void put_last_name(const struct page *page, struct cell cell, size_t tail
 	used += tail + (cell.is_inlined ? strlen(INLINED_MARK) : 0);
 
 	AUTO_BUFFER struct buffer safe = { 0 };
-	AUTO_BUFFER struct buffer abridged = { 0 };
+	AUTO_BUFFER struct buffer elided = { 0 };
 	text_escape(&safe, cell.label);
-	elide_name(buffer_text(&safe), MAX(page->terminal.width, used + MIN_NAME_ROOM) - used,
-		   &abridged);
-	cell.label = buffer_text(&abridged);
+	elide_name(buffer_text(&safe), MAX(page->terminal.width, used + MIN_NAME_WIDTH) - used,
+		   &elided);
+	cell.label = buffer_text(&elided);
 	put_text_cell(out, cell);
-	out->failed |= safe.failed || abridged.failed;
+	out->failed |= safe.failed || elided.failed;
 }
 
 static void put_key(const struct page *page, const struct key_list *keys, size_t index,
@@ -152,7 +152,7 @@ static void put_keys(const struct page *page, const struct row *row, const char 
 	buffer_put_u8(page->out, '\n');
 }
 
-/* What the rows below `parent` are shares of. */
+/* The totals that the percentages of `parent`'s children are relative to. */
 static struct weight_list wholes_below(const struct page *page, const struct row *parent)
 {
 	return page->view->extras.global_shares ? report_table_root(page->table)->weights
@@ -321,11 +321,14 @@ static struct error *put_list(struct page *page)
 	return NULL;
 }
 
-/* Past some depth a number takes over, or a long recursion would print megabytes of spaces. */
+/*
+ * Beyond a maximum indentation, the depth is printed as a number. Otherwise a deep recursion would
+ * print megabytes of spaces.
+ */
 static void put_call_indent(struct buffer *out, size_t depth)
 {
-	put_repeated(out, ' ', 2 * MIN(depth, DEEPEST_INDENT));
-	if (depth > DEEPEST_INDENT)
+	put_repeated(out, ' ', 2 * MIN(depth, MAX_INDENT));
+	if (depth > MAX_INDENT)
 		buffer_printf(out, "[%zu] ", depth);
 }
 
@@ -355,7 +358,7 @@ static struct error *put_tree(struct page *page)
 	return records_visit(page->document, put_call, page);
 }
 
-/* Views of stacks may show any function that they have met. */
+/* A stack view may show any function that has been named, so all of their addresses count. */
 static int count_address_digits(const struct document *document)
 {
 	const struct names *names = &document->data->names;

@@ -26,7 +26,10 @@ void pad_column(struct buffer *out, size_t start, size_t width);
 
 void put_text_cell(struct buffer *out, struct cell cell);
 
-/* Pads on the left, to at most 20. printf() would take most of the time of a long listing. */
+/*
+ * Appends a number padded on the left to `width`, which is at most 20. printf() would take most of
+ * the time of a long listing.
+ */
 void put_number(struct buffer *out, uint64_t value, size_t width, char padding);
 
 /* Always seven characters. */

@@ -7,7 +7,7 @@
 
 struct xml_symbol {
 	function_id function;
-	VECTOR(const struct row *) details; /* those of all its mentions, end to end */
+	VECTOR(const struct row *) details; /* from all of its rows, concatenated */
 };
 
 /* Set `table`, and zero the rest. */

@@ -7,14 +7,14 @@
 
 #include "libbase/text.h"
 
-/* For want of memory libxml2 may leave text out and still claim success. Only errno tells. */
+/* When memory runs out, libxml2 may drop text and still return success, so check errno too. */
 static void check(struct xml *xml, int result)
 {
 	if (!xml->failure && (result < 0 || errno == ENOMEM || xml->scratch.failed))
 		xml->failure = error_no_memory();
 }
 
-/* Always claims success, since libxml2 would print a failure in words of its own. */
+/* Always returns success, because libxml2 would otherwise print its own error message. */
 static int take_bytes(void *context, const char *bytes, int size)
 {
 	struct xml *xml = context;
