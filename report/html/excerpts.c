@@ -8,7 +8,7 @@
 enum {
 	MAX_EXCERPTS = 50,
 	CONTEXT_LINES = 6,
-	LONGEST_LINE = 400, /* in bytes: a minified script is one line */
+	MAX_LINE_BYTES = 400, /* in bytes: a minified script is one line */
 };
 
 /* The samples of one function on the lines of one file. */
@@ -44,7 +44,7 @@ static bool recurs_after(struct function_chain functions, size_t depth)
 	return false;
 }
 
-static struct error *place_hit(struct gatherer *gatherer, struct hit hit)
+static struct error *attribute_hit(struct gatherer *gatherer, struct hit hit)
 {
 	struct names *names = &gatherer->data->names;
 	struct function_chain functions;
@@ -91,7 +91,7 @@ static struct error *gather(struct gatherer *gatherer)
 {
 	TRY(hotspots_gather(&gatherer->hotspots, gatherer->data));
 	FOR_EACH(hit, &gatherer->hotspots.hits.all)
-		TRY(place_hit(gatherer, *hit));
+		TRY(attribute_hit(gatherer, *hit));
 	vector_sort(&gatherer->hits.all, compare_hits);
 
 	for (struct hits rest = hit_list_view(&gatherer->hits); rest.count;) {
@@ -108,8 +108,8 @@ static void write_line(struct json *json, const struct gatherer *gatherer,
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 	source_put_line(&text, file, number);
-	if (text.bytes.count > LONGEST_LINE) {
-		text.bytes.count = LONGEST_LINE;
+	if (text.bytes.count > MAX_LINE_BYTES) {
+		text.bytes.count = MAX_LINE_BYTES;
 		while ((text.bytes.items[text.bytes.count] & 0xc0) == 0x80)
 			text.bytes.count--;
 		buffer_put_text(&text, "...");

@@ -247,8 +247,8 @@ export class Graph {
   reveal({ box, x }) {
     const { viewport } = this;
     const top = box.depth * ROW_HEIGHT;
-    const least = top + ROW_HEIGHT - viewport.clientHeight;
-    viewport.scrollTop = Math.min(top, Math.max(least, viewport.scrollTop));
+    const minTop = top + ROW_HEIGHT - viewport.clientHeight;
+    viewport.scrollTop = Math.min(top, Math.max(minTop, viewport.scrollTop));
     const origin = viewport.getBoundingClientRect();
     this.point(box, origin.left + x, origin.top + top - viewport.scrollTop + ROW_HEIGHT / 2);
   }

@@ -58,9 +58,9 @@ class Page {
   start() {
     this.event.addEventListener("change", () => {
       this.threadChoices = offerThreads(this.profile, this.event.selectedIndex);
-      this.reslice();
+      this.reselect();
     });
-    this.thread.addEventListener("change", () => this.reslice());
+    this.thread.addEventListener("change", () => this.reselect());
     this.inverted.addEventListener("change", () => this.regraph());
     this.query.addEventListener("input", () => this.search());
     byId("back", HTMLElement).addEventListener("click", () => this.back());
@@ -70,7 +70,7 @@ class Page {
     this.search();
   }
 
-  reslice() {
+  reselect() {
     const threads = this.threadChoices.get(this.thread.value) ?? null;
     this.selection = new SampleSelection(this.profile, this.event.selectedIndex, threads);
     this.regraph();

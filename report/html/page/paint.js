@@ -13,7 +13,7 @@ const PADDING = 4;
 const NARROWEST_LABEL = 26;
 const NARROWEST_LETTER = 3;
 const NARROWEST_CROWD_LABEL = 80;
-const FEWEST_LETTERS = 3;
+const MIN_LETTERS = 3;
 const UNDERLINE = 2;
 const IMAGE_HUES = [33, 12, 52, 22, 2, 43];
 
@@ -181,7 +181,7 @@ export class Painter {
     context.font = font;
     context.fillStyle = this.themed("text");
     let length = Math.min(whole.length, Math.floor(room / NARROWEST_LETTER));
-    while (length >= Math.min(whole.length, FEWEST_LETTERS)) {
+    while (length >= Math.min(whole.length, MIN_LETTERS)) {
       const text = length < whole.length ? `${whole.slice(0, length)}…` : whole;
       const needed = context.measureText(text).width;
       if (needed <= room) return context.fillText(text, x + PADDING, y + ROW_HEIGHT / 2);

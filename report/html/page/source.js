@@ -16,7 +16,7 @@ import { byId, formatCount, element, percent } from "./dom.js";
  */
 function makeExcerpt({ event }, { path, stale, lines }, whole) {
   const weights = lines.map(([, , byEvent]) => byEvent[event] ?? [0, 0]);
-  const most = weights.reduce((high, [samples, period]) => Math.max(high, period || samples), 1);
+  const max = weights.reduce((high, [samples, period]) => Math.max(high, period || samples), 1);
   const body = element("div", "excerpt");
 
   lines.forEach(([number, text], at) => {
@@ -31,8 +31,8 @@ function makeExcerpt({ event }, { path, stale, lines }, whole) {
       element("code", "", text),
     );
     row.classList.toggle("after-gap", at > 0 && lines[at - 1][0] !== number - 1);
-    row.classList.toggle("hottest", period === most);
-    row.style.setProperty("--share", `${(100 * period) / most}%`);
+    row.classList.toggle("hottest", period === max);
+    row.style.setProperty("--share", `${(100 * period) / max}%`);
     body.append(row);
   });
   const warning = stale ? " is newer than the binary: counts may be on the wrong lines" : "";

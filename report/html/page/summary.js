@@ -70,7 +70,7 @@ export function offerThreads(profile, event) {
   const choices = new Map();
   menu.replaceChildren(new Option("All threads", ""));
 
-  for (const [label, fewest, nameOf] of groupings) {
+  for (const [label, minSize, nameOf] of groupings) {
     /** @type {Map<string, Set<number>>} */
     const groups = new Map();
     profile.threads.forEach((thread, index) => {
@@ -78,7 +78,7 @@ export function offerThreads(profile, event) {
       if (periods[index]) groups.set(name, (groups.get(name) ?? new Set()).add(index));
     });
     const offers = [...groups]
-      .filter(([, threads]) => threads.size >= fewest)
+      .filter(([, threads]) => threads.size >= minSize)
       .map(([name, threads]) => ({ name, threads, period: periodOf(threads) }))
       .sort((a, b) => b.period - a.period);
 
