@@ -7,7 +7,7 @@
 #define TEXT_OF(macro) TEXT_OF_EXPANDED(macro)
 #define TEXT_OF_EXPANDED(text) #text
 
-/* In `programs`: builds at this path have gone to different paths. */
+/* Marks a path in `programs` whose builds have different paths in the sum. */
 #define SEVERAL_PATHS UINT32_MAX
 
 union definition {
@@ -18,8 +18,8 @@ union definition {
 	struct profile_task task;
 };
 
-/* One input on its way into the sum. */
-struct addition {
+/* The state for adding one input to the sum. */
+struct merge_input {
 	struct merger *merger;
 	const struct profile *input;
 	uint64_t runs;		    /* a hash of where and when it was recorded */
@@ -29,12 +29,12 @@ struct addition {
 	string_id *programs;	    /* by the input's string id: the sum's path for that file */
 };
 
-static void addition_deinit(struct addition *addition)
+static void merge_input_deinit(struct merge_input *source)
 {
 	for (size_t kind = 0; kind < BLOCK_KINDS; kind++)
-		free(addition->ids[kind]);
-	free(addition->has_segments);
-	free(addition->programs);
+		free(source->ids[kind]);
+	free(source->has_segments);
+	free(source->programs);
 }
 
 static uint64_t hash_text(const struct profile *profile, string_id text, uint64_t seed)
@@ -43,31 +43,31 @@ static uint64_t hash_text(const struct profile *profile, string_id text, uint64_
 				    string_pool_length(&profile->strings, text), seed);
 }
 
-static void find_origin(struct addition *addition)
+static void find_origin(struct merge_input *source)
 {
-	const struct profile *input = addition->input;
+	const struct profile *input = source->input;
 	uint64_t last_kernel = 0;
 
-	/* A run that does not say when it began cannot be recognised, so it is like no other. */
-	addition->runs = addition->kernel = input->runs.count > 1 ? 0 : addition->merger->inputs;
+	/* A run without a start time cannot be identified, so it is treated as unique. */
+	source->runs = source->kernel = input->runs.count > 1 ? 0 : source->merger->inputs;
 	FOR_EACH_DEFINED(run, &input->runs) {
-		uint64_t when = run->started ? run->started : addition->merger->inputs;
-		addition->runs += hash_text(input, run->host, when);
+		uint64_t when = run->started ? run->started : source->merger->inputs;
+		source->runs += hash_text(input, run->host, when);
 
 		uint64_t kernel = hash_text(input, run->kernel_release,
 					    hash_text(input, run->host, run->host ? 0 : when));
-		addition->kernel += kernel == last_kernel ? 0 : kernel;
+		source->kernel += kernel == last_kernel ? 0 : kernel;
 		last_kernel = kernel;
 	}
 }
 
-static struct error *renumber(struct addition *addition, uint32_t *pid)
+static struct error *renumber(struct merge_input *source, uint32_t *pid)
 {
-	struct merger *merger = addition->merger;
+	struct merger *merger = source->merger;
 	if (*pid == 0 || *pid == UINT32_MAX) /* the idle task, and one that had already gone */
 		return NULL;
 
-	struct pid_origin origin = { addition->runs, *pid };
+	struct pid_origin origin = { source->runs, *pid };
 	struct merged_pid *merged = table_intern(&merger->pids, &origin);
 	TRY_ALLOC(merged);
 	if (!merged->pid) {
@@ -85,10 +85,10 @@ static bool has_known_build(const struct profile_image *image)
 	return image->build_id || image->content_hash;
 }
 
-static struct merged_identity identify(const struct addition *addition, struct profile_image image,
+static struct merged_identity identify(const struct merge_input *source, struct profile_image image,
 				       image_id old)
 {
-	struct merged_identity identity = { image, 0, addition->has_segments[old] };
+	struct merged_identity identity = { image, 0, source->has_segments[old] };
 
 	identity.image.problem = identity.image.cause = identity.image.local_path = 0;
 	identity.image.symbols_hash = identity.image.language = 0;
@@ -100,21 +100,20 @@ static struct merged_identity identify(const struct addition *addition, struct p
 		identity.scope = 0;
 	else if (image.kind == IMAGE_KERNEL || image.kind == IMAGE_MODULE ||
 		 image.kind == IMAGE_VDSO)
-		identity.scope = addition->kernel;
+		identity.scope = source->kernel;
 	else
-		identity.scope = addition->runs;
+		identity.scope = source->runs;
 	return identity;
 }
 
 static struct error *define_image(struct merger *merger, struct profile_image image,
 				  struct merged_image *merged)
 {
-	/* A reader joins images that are equal field by field, so a made-up hash keeps this one
-	 * apart. */
+	/* A reader merges images whose fields are equal, so make this one differ by its hash. */
 	image.problem = image.cause = image.language = 0;
-	if (table_find(&merger->spellings, &image))
+	if (table_find(&merger->defined_images, &image))
 		image.content_hash = XXH3_64bits(&merged->identity, sizeof(merged->identity));
-	TRY_ALLOC(table_intern(&merger->spellings, &image));
+	TRY_ALLOC(table_intern(&merger->defined_images, &image));
 
 	merged->id = merger->sum.images.count;
 	TRY_ALLOC(table_append(&merger->sum.images, &image));
@@ -134,14 +133,14 @@ static struct merged_image *intern_image(struct merger *merger, struct merged_id
 	return table_intern(&merger->images, &identity);
 }
 
-static struct error *add_image(struct addition *addition, struct profile_image image, image_id old,
+static struct error *add_image(struct merge_input *source, struct profile_image image, image_id old,
 			       image_id *id)
 {
-	struct merger *merger = addition->merger;
-	TRY(renumber(addition, &image.pid));
+	struct merger *merger = source->merger;
+	TRY(renumber(source, &image.pid));
 
 	struct merged_image *merged =
-		intern_image(merger, identify(addition, image, old), image.symbols_hash);
+		intern_image(merger, identify(source, image, old), image.symbols_hash);
 	TRY_ALLOC(merged);
 	if (!merged->id)
 		TRY(define_image(merger, image, merged));
@@ -149,12 +148,15 @@ static struct error *add_image(struct addition *addition, struct profile_image i
 
 	struct profile_image *kept = &merger->sum.images.items[*id];
 	profile_image_complete(kept, &image);
-	string_id *program = &addition->programs[addition->input->images.items[old].path];
+	string_id *program = &source->programs[source->input->images.items[old].path];
 	*program = !*program || *program == kept->path ? kept->path : SEVERAL_PATHS;
 	return NULL;
 }
 
-/* A function that only some machines could name, for want of debug files, is still one function. */
+/*
+ * A function is merged by its address range, since machines that lacked the debug file recorded it
+ * without a name.
+ */
 static struct error *add_symbol(struct merger *merger, const struct profile_symbol *symbol,
 				symbol_id *id)
 {
@@ -179,19 +181,19 @@ static struct error *add_symbol(struct merger *merger, const struct profile_symb
 	return NULL;
 }
 
-static struct error *add_task(struct addition *addition, struct profile_task task, task_id old,
+static struct error *add_task(struct merge_input *source, struct profile_task task, task_id old,
 			      task_id *id)
 {
-	string_id program = addition->programs[addition->input->tasks.items[old].application];
+	string_id program = source->programs[source->input->tasks.items[old].application];
 	if (program && program != SEVERAL_PATHS)
 		task.application = program;
-	TRY(renumber(addition, &task.pid));
-	TRY(renumber(addition, &task.tid));
-	return profile_define(&addition->merger->sum.tasks, &task, id);
+	TRY(renumber(source, &task.pid));
+	TRY(renumber(source, &task.tid));
+	return profile_define(&source->merger->sum.tasks, &task, id);
 }
 
 /* Turns the input's ids in `row` into the sum's. */
-static void translate(const struct addition *addition, enum block_kind kind, void *row)
+static void translate(const struct merge_input *source, enum block_kind kind, void *row)
 {
 	const struct schema *schema = schema_of(kind);
 	const struct column *end = schema->columns + schema_column_count(schema);
@@ -199,80 +201,81 @@ static void translate(const struct addition *addition, enum block_kind kind, voi
 	for (const struct column *column = schema->columns; column < end; column++) {
 		if (column->refers_to)
 			column_set(column, row,
-				   addition->ids[column->refers_to][column_get(column, row)]);
+				   source->ids[column->refers_to][column_get(column, row)]);
 	}
 }
 
-static struct error *add_definition(struct addition *addition, enum block_kind kind, uint32_t old)
+static struct error *add_definition(struct merge_input *source, enum block_kind kind, uint32_t old)
 {
-	struct merger *merger = addition->merger;
+	struct merger *merger = source->merger;
 	struct table_shape shape = schema_of(kind)->shape;
-	uint32_t *id = &addition->ids[kind][old];
+	uint32_t *id = &source->ids[kind][old];
 	union definition item = { 0 };
 
-	memcpy(&item, table_item(schema_table(addition->input, kind), shape, old), shape.item_size);
-	translate(addition, kind, &item);
+	memcpy(&item, table_item(schema_table(source->input, kind), shape, old), shape.item_size);
+	translate(source, kind, &item);
 	switch (kind) {
 	case BLOCK_EVENTS:
-		return merged_events_add(&merger->events, &merger->sum, addition->input,
-					 &item.event, id);
+		return merged_events_add(&merger->events, &merger->sum, source->input, &item.event,
+					 id);
 	case BLOCK_IMAGES:
-		return add_image(addition, item.image, old, id);
+		return add_image(source, item.image, old, id);
 	case BLOCK_SYMBOLS:
 		return add_symbol(merger, &item.symbol, id);
 	case BLOCK_TASKS:
-		return add_task(addition, item.task, old, id);
+		return add_task(source, item.task, old, id);
 	default:
 		return schema_define(&merger->sum, kind, &item, id);
 	}
 }
 
-static struct error *add_definitions(struct addition *addition)
+static struct error *add_definitions(struct merge_input *source)
 {
-	const struct profile *input = addition->input;
+	const struct profile *input = source->input;
 	uint32_t strings = string_pool_count(&input->strings);
 
-	addition->ids[BLOCK_STRINGS] = calloc(strings, sizeof(string_id));
-	addition->programs = calloc(strings, sizeof(string_id));
-	addition->has_segments = calloc(input->images.count, sizeof(bool));
-	TRY_ALLOC(addition->ids[BLOCK_STRINGS] && addition->programs && addition->has_segments);
+	source->ids[BLOCK_STRINGS] = calloc(strings, sizeof(string_id));
+	source->programs = calloc(strings, sizeof(string_id));
+	source->has_segments = calloc(input->images.count, sizeof(bool));
+	TRY_ALLOC(source->ids[BLOCK_STRINGS] && source->programs && source->has_segments);
 	FOR_EACH_DEFINED(segment, &input->segments)
-		addition->has_segments[segment->image] = true;
+		source->has_segments[segment->image] = true;
 	for (string_id old = 1; old < strings; old++)
-		TRY(string_pool_add_bytes(&addition->merger->sum.strings, profile_text(input, old),
+		TRY(string_pool_add_bytes(&source->merger->sum.strings, profile_text(input, old),
 					  string_pool_length(&input->strings, old),
-					  &addition->ids[BLOCK_STRINGS][old]));
+					  &source->ids[BLOCK_STRINGS][old]));
 
 	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++) {
 		uint32_t count = schema_table(input, kind)->count;
-		addition->ids[kind] = calloc(count, sizeof(uint32_t));
-		TRY_ALLOC(addition->ids[kind]);
+		source->ids[kind] = calloc(count, sizeof(uint32_t));
+		TRY_ALLOC(source->ids[kind]);
 		for (uint32_t old = 1; old < count; old++)
-			TRY(add_definition(addition, kind, old));
+			TRY(add_definition(source, kind, old));
 	}
 	return NULL;
 }
 
 struct error *merger_add(struct merger *merger, const struct profile *input)
 {
-	CLEANUP(addition_deinit) struct addition addition = { .merger = merger, .input = input };
+	CLEANUP(merge_input_deinit)
+	struct merge_input source = { .merger = merger, .input = input };
 	merger->inputs++;
-	find_origin(&addition);
-	TRY(add_definitions(&addition));
+	find_origin(&source);
+	TRY(add_definitions(&source));
 
 	FOR_EACH(old, &input->counts) {
 		struct profile_count count = *old;
-		translate(&addition, BLOCK_COUNTS, &count);
+		translate(&source, BLOCK_COUNTS, &count);
 		TRY(profile_add_count(&merger->sum, &count.site, count.weight));
 	}
 	FOR_EACH(old, &input->trace) {
 		struct profile_sample sample = *old;
-		translate(&addition, BLOCK_TRACE, &sample);
+		translate(&source, BLOCK_TRACE, &sample);
 		TRY(vector_push(&merger->sum.trace, sample));
 	}
 	FOR_EACH(old, &input->event_stats) {
 		struct event_stat part = *old;
-		translate(&addition, BLOCK_STATS, &part);
+		translate(&source, BLOCK_STATS, &part);
 		TRY(profile_add_stat(&merger->sum, part.key.event, part.key.stat, part.amount));
 	}
 	for (enum stat_kind stat = 0; stat < STAT_KINDS; stat++)
@@ -306,7 +309,7 @@ void merger_deinit(struct merger *merger)
 	profile_deinit(&merger->sum);
 	table_deinit(&merger->events.events);
 	table_deinit(&merger->images);
-	table_deinit(&merger->spellings);
+	table_deinit(&merger->defined_images);
 	table_deinit(&merger->ranges);
 	table_deinit(&merger->pids);
 	table_deinit(&merger->used_pids);

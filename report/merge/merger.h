@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Adds profiles of different runs and machines, each in time linear in its size. Reading them into
- * one profile would join whatever is equal field by field. This joins what is the same:
+ * one profile would merge definitions whose fields are equal. This merges them by identity instead:
  *
  * - One build is one image, under the first path seen. Code of unknown build stays with its run, or
  *   with its kernel.
@@ -16,9 +16,10 @@
 #define MERGER_FIRST_NEW_PID 10000000
 
 struct merged_identity {
-	struct profile_image image; /* no problem, and no path where the build is known */
-	uint64_t scope;		    /* where it is not: the runs or the kernel that it belongs to */
-	uint64_t has_segments;	    /* without them, addresses are file offsets */
+	/* without its cause, and without a path if the build is known */
+	struct profile_image image;
+	uint64_t scope;	       /* for an unknown build: a hash of its runs or its kernel */
+	uint64_t has_segments; /* without them, addresses are file offsets */
 };
 
 struct merged_image {
@@ -48,10 +49,10 @@ struct merged_pid {
 };
 
 struct merger {
-	struct profile sum; /* fit to read only after merger_finish() */
+	struct profile sum; /* valid only after merger_finish() */
 	struct merged_events events;
 	TABLE(struct merged_identity, struct merged_image) images;
-	SET(struct profile_image) spellings; /* of the sum's images, without their problems */
+	SET(struct profile_image) defined_images; /* of the sum's images, without their problems */
 	TABLE(struct code_range, struct merged_range) ranges;
 	TABLE(struct pid_origin, struct merged_pid) pids;
 	SET(uint32_t) used_pids;
