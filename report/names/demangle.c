@@ -14,11 +14,11 @@
 #include "libbase/text.h"
 #include "report/names/binutils.h"
 
-#define LONGEST_RESULT MIB
+#define MAX_RESULT_BYTES MIB
 
 enum {
-	/* Each back reference ends in '_'. So few cannot multiply a name beyond some megabytes. */
-	MAX_HARMLESS_UNDERSCORES = 32,
+	/* Each back reference ends in '_'. With this few, a name expands to megabytes at most. */
+	MAX_SAFE_UNDERSCORES = 32,
 	CHILD_MICROSECONDS_PER_NAME = 250000,
 };
 
@@ -34,7 +34,7 @@ static char *receive_text(int socket)
 {
 	size_t length;
 	if (recv(socket, &length, sizeof(length), MSG_WAITALL) != sizeof(length) ||
-	    length > LONGEST_RESULT)
+	    length > MAX_RESULT_BYTES)
 		return NULL;
 	AUTO_FREE char *text = calloc(length + 1, 1);
 	if (!text || (length && recv(socket, text, length, MSG_WAITALL) != (ssize_t)length))
@@ -47,7 +47,9 @@ static void serve(int socket)
 {
 	static const struct itimerval limit = { .it_value.tv_usec = CHILD_MICROSECONDS_PER_NAME };
 
-	/* Dying is one of the answers, so it leaves no core file and no report. */
+	/*
+	 * Hostile names are expected to kill the child, so suppress core dumps and crash reports.
+	 */
 	prctl(PR_SET_DUMPABLE, 0);
 	(void)signal(SIGSEGV, SIG_DFL);
 	(void)signal(SIGVTALRM, SIG_DFL);
@@ -104,13 +106,13 @@ static char *ask_child(struct demangler *demangler, const char *name)
 	return result;
 }
 
-static bool is_printable(const char *name)
+static bool is_safe_in_process(const char *name)
 {
 	size_t underscores = 0;
 	size_t length = 0;
 	for (; name[length]; length++)
 		underscores += name[length] == '_';
-	return length <= BINUTILS_LONGEST_NAME && underscores <= MAX_HARMLESS_UNDERSCORES;
+	return length <= BINUTILS_LONGEST_NAME && underscores <= MAX_SAFE_UNDERSCORES;
 }
 
 /* Where a Rust name's ".cold" or ".llvm.N" starts, which libiberty would drop; else the end. */
@@ -144,8 +146,8 @@ void demangle(struct demangler *demangler, const char *name, struct buffer *out)
 		return;
 	}
 	errno = 0;
-	AUTO_FREE char *result =
-		is_printable(stem) ? binutils_demangle(stem, false) : ask_child(demangler, stem);
+	AUTO_FREE char *result = is_safe_in_process(stem) ? binutils_demangle(stem, false)
+							  : ask_child(demangler, stem);
 	out->failed |= !result && errno == ENOMEM;
 	buffer_put_text(out, result && *result ? result : stem);
 	buffer_put_text(out, suffix);

@@ -47,7 +47,7 @@ static struct error *note_path(struct names *names, struct base_names *seen, str
 	return NULL;
 }
 
-static struct error *keep_label(struct names *names, struct buffer *text, const char **label)
+static struct error *intern_label(struct names *names, struct buffer *text, const char **label)
 {
 	TRY(buffer_check(text));
 	string_id id;
@@ -78,11 +78,11 @@ static struct error *add_build(struct names *names, const struct profile_image *
 			      variant);
 	else
 		buffer_printf(&text, "%016" PRIx64, image->content_hash);
-	TRY(keep_label(names, &text, &name->build));
+	TRY(intern_label(names, &text, &name->build));
 
 	buffer_clear(&text);
 	buffer_printf(&text, "%s@%.8s%s", name->label, name->build, variant);
-	return keep_label(names, &text, &name->label);
+	return intern_label(names, &text, &name->label);
 }
 
 static struct error *add_owners(struct names *names, enum image_kind kind)
@@ -98,7 +98,7 @@ static struct error *add_owners(struct names *names, enum image_kind kind)
 		struct image_name *name = &names->images[table_index(&profile->images, image)];
 		AUTO_BUFFER struct buffer text = { 0 };
 		buffer_printf(&text, "%s@%" PRIu32, name->label, image->pid);
-		TRY(keep_label(names, &text, &name->label));
+		TRY(intern_label(names, &text, &name->label));
 		name->owner = image->pid;
 	}
 	return NULL;
@@ -227,15 +227,15 @@ static struct error *name_folded(struct names *names, struct folded_names folded
 		names_put_styled(names, folded.items[i], &text);
 		buffer_put_u8(&text, 0);
 	}
-	TRY(keep_label(names, &text, &function->spellings));
+	TRY(intern_label(names, &text, &function->spellings));
 
 	buffer_clear(&text);
 	put_folded(names, folded, false, &text);
-	TRY(keep_label(names, &text, &function->raw_name));
+	TRY(intern_label(names, &text, &function->raw_name));
 
 	buffer_clear(&text);
 	put_folded(names, folded, true, &text);
-	return keep_label(names, &text, &function->label);
+	return intern_label(names, &text, &function->label);
 }
 
 static struct error *name_function(struct names *names, struct function *function)
@@ -258,7 +258,7 @@ static struct error *name_function(struct names *names, struct function *functio
 		if (function->has_start)
 			buffer_printf(&label, "+0x%" PRIx64, function->key.start.value);
 	}
-	return keep_label(names, &label, &function->label);
+	return intern_label(names, &label, &function->label);
 }
 
 static struct error *join_loads(struct names *names, symbol_id *symbol)
@@ -303,9 +303,9 @@ static struct error *find_function(struct names *names, const struct profile_fra
 	return function->label ? NULL : name_function(names, function);
 }
 
-/* There are many frames to a symbol, and only its first needs a search. */
-static struct error *place_frame(struct names *names, const struct profile_frame *frame,
-				 function_id *id)
+/* A symbol has many frames, so its function is looked up once and cached. */
+static struct error *resolve_frame(struct names *names, const struct profile_frame *frame,
+				   function_id *id)
 {
 	function_id *known = &names->symbol_functions[frame->symbol];
 
@@ -322,7 +322,7 @@ static struct error *place_frame(struct names *names, const struct profile_frame
 struct error *names_resolve(struct names *names, frame_id frame, function_id *id)
 {
 	if (!names->frame_functions[frame]) {
-		TRY(place_frame(names, &names->profile->frames.items[frame], id));
+		TRY(resolve_frame(names, &names->profile->frames.items[frame], id));
 		names->frame_functions[frame] = *id + 1;
 	}
 	*id = names->frame_functions[frame] - 1;
@@ -347,7 +347,7 @@ static struct error *find_inlined(struct names *names, frame_id frame,
 	AUTO_BUFFER struct buffer label = { 0 };
 	function->raw_name = *position->function ? position->function : UNKNOWN_NAME;
 	names_put_styled(names, function->raw_name, &label);
-	return keep_label(names, &label, &function->label);
+	return intern_label(names, &label, &function->label);
 }
 
 static struct error *add_chain(struct names *names, frame_id frame)
@@ -386,7 +386,7 @@ static struct error *name_line(struct names *names, struct source_line *line,
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 	buffer_printf(&text, "%s:%" PRIu32, position->file, position->line);
-	TRY(keep_label(names, &text, &line->text));
+	TRY(intern_label(names, &text, &line->text));
 	line->label = names->style.long_paths ? line->text : text_base_name(line->text);
 	line->raw_function = position->function;
 	return NULL;
@@ -436,7 +436,10 @@ struct error *names_resolve_line(struct names *names, frame_id frame, line_id *i
 	return NULL;
 }
 
-/* The session has positions of generated code only where samples fell, so the lowest stands in. */
+/*
+ * A session stores the lines of JIT code only for sampled addresses, so the lowest of those stands
+ * in for the function's first line.
+ */
 struct error *names_locate(struct names *names, function_id id)
 {
 	struct function *function = &names->functions.items[id];

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * The names that a report shows for a profile's code. Each function is named once, on first use.
- * Names are the profiled program's own bytes, so a writer must make them safe.
+ * Names are the profiled program's own bytes, so a writer must escape them.
  */
 #pragma once
 
@@ -23,7 +23,7 @@ struct name_style {
 	bool long_paths;
 	bool omits_inlines;
 	bool joins_loads;  /* generated code of one process and one name is one function */
-	bool shows_owners; /* labels give the pid of generated code, where several have some */
+	bool shows_owners; /* JIT images show their pid, if several processes have any */
 };
 
 typedef uint32_t function_id;
@@ -36,9 +36,10 @@ enum function_kind {
 };
 
 /*
- * What a report counts as one function: a symbol, which may be a unsymbolized range of stripped
- * code; one address of a file outside every symbol; or all the unsymbolized code of an image of
- * another kind, whose addresses would mean nothing to the reader.
+ * What a report counts as one function. It is one of three things: a symbol, which may be an
+ * unnamed range of stripped code; a single address of a file that no symbol covers; or all the
+ * unsymbolized code of an image that is not a file, whose addresses would mean nothing to the
+ * reader.
  */
 struct function {
 	struct function_key {
@@ -46,15 +47,15 @@ struct function {
 		image_id image;
 		symbol_id symbol;
 		string_id inlined_name; /* among the labels */
-		uint32_t inlined_line;	/* where it is declared, which tells namesakes apart */
+		uint32_t inlined_line;	/* its declaration line, in case the name is not unique */
 		uint32_t kind;		/* enum function_kind */
 		uint32_t padding;	/* zero, since keys are hashed as bytes */
 	} key;
 	const char *raw_name;  /* as in the binary, or NULL */
 	const char *label;     /* the name in the chosen style, or else image+offset */
-	const char *spellings; /* if folded: each name raw and styled, with NULs; then "" */
+	const char *spellings; /* if folded: each raw and styled name with its NUL, then "" */
 	bool has_start;
-	frame_id lowest_source; /* its lowest frame so far that carries a position of its own */
+	frame_id lowest_source; /* for JIT code: its lowest known frame that has a source line */
 	line_id source;		/* after names_locate(): its first line's id plus one */
 };
 
@@ -82,7 +83,7 @@ struct source_line {
 	bool is_shared;	     /* by several functions, as in a template: none is named */
 };
 
-/* The load that stands for all generated code of one image and name. */
+/* The first load of a JIT function, which represents all loads with that image and name. */
 struct first_load {
 	struct load_key {
 		image_id image;
@@ -144,7 +145,7 @@ void names_put_styled(struct names *names, const char *raw_name, struct buffer *
 void names_put_function(struct names *names, const struct image_function *function,
 			struct buffer *label);
 
-/* Orders functions by name, and namesakes by id. */
+/* Orders functions by name, and then by id. */
 int names_compare(const struct names *names, function_id a, function_id b);
 
 /* The result lasts until another function is named; its strings last as long as `names`. */
@@ -156,5 +157,5 @@ static inline const struct function *names_function(const struct names *names, f
 /* The whole path of an image or application, never empty. */
 const char *names_path(const struct names *names, string_id path);
 
-/* The same for people: the base name, unless the style or a namesake calls for the path. */
+/* The path to display: the base name, unless the style wants long paths or it is ambiguous. */
 const char *names_path_label(const struct names *names, string_id path);
