@@ -5,7 +5,7 @@
 
 #include "libbase/text.h"
 
-/* One line's worth of a frame. */
+/* One output line: a frame's function, or a function that is inlined there. */
 struct level {
 	const struct profile_frame *frame;
 	const struct function *function;
@@ -13,7 +13,10 @@ struct level {
 	char indent;
 };
 
-/* A call that ends its function would return into the next, so there its last byte stands in. */
+/*
+ * Callers are shown by their return address. If the call ends its function, that address is in the
+ * next function, so the call's last byte is shown instead.
+ */
 static struct elf_vaddr shown_address(const struct profile *profile,
 				      const struct profile_frame *frame)
 {
@@ -83,7 +86,7 @@ static void put_level(struct buffer *out, const struct names *names,
 		buffer_put_text(out, " (inlined)");
 }
 
-/* Where one line stands for the whole frame. */
+/* Prints a frame as one line, without expanding its inlined calls. */
 static struct error *put_whole(struct buffer *out, struct names *names,
 			       const struct script_fields *fields, frame_id id, char indent)
 {

@@ -9,6 +9,6 @@
 MUST_CHECK struct error *script_put_lone_frame(struct buffer *out, struct names *names,
 					       const struct script_fields *fields, frame_id id);
 
-/* Appends whole lines of a stack: the functions inlined at the frame, then its holder. */
+/* Appends a line for each function inlined at the frame, then one for the enclosing function. */
 MUST_CHECK struct error *script_put_stack_frame(struct buffer *out, struct names *names,
 						const struct script_fields *fields, frame_id id);
