@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * One walk over the call trees. A call's total goes to its row and its edge only where no call
- * further out is in that row or on that edge, since that one's total includes it.
+ * Builds the table in one walk over the call trees. A call's total is added to its row and edge
+ * only if no outer call has the same row or edge, whose total would already include it.
  *
- * All of this adds up over samples, so the trees are built a part at a time. That keeps them small
- * enough for the cache, where the whole would take as much memory as the profile.
+ * The results are sums over samples, so the trees can be built for part of the samples at a time. A
+ * part fits the CPU cache, whereas the whole would take as much memory as the profile.
  */
 #include "report/views/callgraph.h"
 
@@ -26,13 +26,13 @@ struct edge {
 	uint32_t open_calls;
 };
 
-/* A function's row, which holds for one tree. */
-struct placement {
+/* Caches a function's row. It is valid only while `tree_number` is the current tree. */
+struct cached_row {
 	size_t tree_number;
 	uint32_t row;
 };
 
-/* A call on the way from the top to the present one. */
+/* One call on the path from the root to the current call. */
 struct call_step {
 	uint32_t row;
 	uint32_t edge;
@@ -41,9 +41,9 @@ struct call_step {
 struct grapher {
 	struct report_table *table;
 	struct calltree tree;
-	size_t tree_number;		     /* of the one being walked, from 1 */
-	VECTOR(struct placement) placements; /* by function id */
-	VECTOR(uint32_t) open_calls;	     /* by row */
+	size_t tree_number;		       /* of the one being walked, from 1 */
+	VECTOR(struct cached_row) cached_rows; /* by function id */
+	VECTOR(uint32_t) open_calls;	       /* by row */
 	TABLE(struct edge_key, struct edge) edges;
 	VECTOR(struct call_step) path;
 };
@@ -53,23 +53,23 @@ static void grapher_deinit(struct grapher *grapher)
 	vector_deinit(&grapher->path);
 	table_deinit(&grapher->edges);
 	vector_deinit(&grapher->open_calls);
-	vector_deinit(&grapher->placements);
+	vector_deinit(&grapher->cached_rows);
 	calltree_deinit(&grapher->tree);
 }
 
 static struct error *find_row(struct grapher *grapher, const struct call_root *root,
 			      const struct call *call, uint32_t *row)
 {
-	struct placement *placement = &grapher->placements.items[call->function];
+	struct cached_row *cached = &grapher->cached_rows.items[call->function];
 
-	if (placement->tree_number != grapher->tree_number) {
+	if (cached->tree_number != grapher->tree_number) {
 		struct call_group group = call_values(&grapher->tree, root, call);
-		TRY(report_table_intern(grapher->table, group.values, &placement->row));
-		placement->tree_number = grapher->tree_number;
+		TRY(report_table_intern(grapher->table, group.values, &cached->row));
+		cached->tree_number = grapher->tree_number;
 		while (grapher->open_calls.count < grapher->table->rows.count)
 			TRY(vector_push(&grapher->open_calls, 0));
 	}
-	*row = placement->row;
+	*row = cached->row;
 	return NULL;
 }
 
@@ -133,7 +133,8 @@ static struct error *add_tree(struct grapher *grapher, const struct call_root *r
 
 /*
  * A few deep stacks can hold most of the nodes, so parts are measured in nodes. Counts and nodes
- * both come in the order of their first sample, which makes the rise in ids a fair measure.
+ * both come in the order of their first sample, so the increase in node ids estimates the size of a
+ * part.
  */
 static size_t find_part_end(const struct dataset *data, size_t first, size_t *node_limit)
 {
@@ -151,8 +152,8 @@ static struct error *add_part(struct grapher *grapher, struct dataset *data, siz
 {
 	struct key_list keys = view_stack_keys(&grapher->table->view);
 	TRY(calltree_build_part(&grapher->tree, data, &keys, first, count));
-	while (grapher->placements.count < data->names.functions.count)
-		TRY(vector_push(&grapher->placements, (struct placement){ 0 }));
+	while (grapher->cached_rows.count < data->names.functions.count)
+		TRY(vector_push(&grapher->cached_rows, (struct cached_row){ 0 }));
 
 	FOR_EACH(root, &grapher->tree.roots)
 		TRY(add_tree(grapher, root));
@@ -171,7 +172,7 @@ static int compare_edges(const void *left, const void *right, void *context)
 	return order ? order : report_table_compare_names(context, a->other, b->other);
 }
 
-/* Gives an empty list the room that its count asked for. */
+/* Reserves `list->count` entries for the list, and leaves it empty. */
 static void reserve_edges(struct report_table *table, struct call_edge_list *list)
 {
 	size_t room = list->count;

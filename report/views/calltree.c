@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/views/calltree.h"
 
-/* Counts whose stacks hang below one call. */
+/* The counts whose stacks share a base call: a tree's top, or its "[truncated]" call. */
 struct batch {
 	struct batch_key {
 		struct call_group group;
@@ -28,7 +28,7 @@ struct plan {
 	const struct profile_count *const *counts;
 	size_t count;
 	bool is_part;
-	bool goes_by_label;
+	bool merges_by_label;
 };
 
 struct builder {
@@ -82,7 +82,7 @@ static struct error *descend(struct builder *builder, call_id *at, function_id f
 	call_id parent = *at;
 	call_id first = tree->calls.items[parent].first_child;
 
-	if (builder->plan.goes_by_label)
+	if (builder->plan.merges_by_label)
 		TRY(merge_by_name(builder, &function));
 	if (!first) {
 		TRY(add_call(tree, parent, function, at));
@@ -104,7 +104,9 @@ static struct error *descend(struct builder *builder, call_id *at, function_id f
 	return NULL;
 }
 
-/* Names only the part of the stack that no earlier one below `base` shared. */
+/*
+ * Adds a stack below `base`. Only the nodes that no earlier stack of the batch shared are resolved.
+ */
 static struct error *add_stack(struct builder *builder, call_id base,
 			       const struct profile_count *count)
 {
@@ -127,7 +129,10 @@ static struct error *add_stack(struct builder *builder, call_id base,
 	return NULL;
 }
 
-/* Each batch begins with a new call, so that all its calls lie above those of earlier batches. */
+/*
+ * Each batch starts with a new call, so its call ids are higher than those of earlier batches.
+ * add_stack() relies on that to recognize stale entries in `node_calls`.
+ */
 static struct error *add_batch(struct builder *builder, const struct batch *batch)
 {
 	struct call_root *root = table_intern(&builder->roots, &batch->key.group);
@@ -146,7 +151,7 @@ static struct error *add_batch(struct builder *builder, const struct batch *batc
 	return NULL;
 }
 
-/* Whole stacks go first, since it is a new top that their batches begin with. */
+/* Complete stacks go first, because their batch must be the one that creates the tree's top. */
 static struct error *add_batches(struct builder *builder)
 {
 	FOR_EACH(batch, &builder->batches) {
@@ -270,11 +275,11 @@ static struct error *build(struct calltree *tree, struct dataset *data, const st
 	return NULL;
 }
 
-static struct plan plan_all(const struct dataset *data, bool goes_by_label)
+static struct plan plan_all(const struct dataset *data, bool merges_by_label)
 {
 	return (struct plan){ .counts = data->counts.items,
 			      .count = data->counts.count,
-			      .goes_by_label = goes_by_label };
+			      .merges_by_label = merges_by_label };
 }
 
 struct error *calltree_build(struct calltree *tree, struct dataset *data,

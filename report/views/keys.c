@@ -172,7 +172,7 @@ int key_compare(const struct dataset *data, enum key key, uint32_t a, uint32_t b
 {
 	const struct names *names = &data->names;
 
-	/* Long lists are of these two, and a cell is expensive to make. */
+	/* Fast paths for the keys of long lists, since a cell is expensive to build. */
 	if (key == KEY_IMAGE && a && b)
 		return strcmp(names->images[a].label, names->images[b].label);
 	if (key == KEY_SYMBOL)

@@ -71,7 +71,7 @@ int key_compare(const struct dataset *data, enum key key, uint32_t a, uint32_t b
 struct cell function_start_cell(const struct dataset *data, function_id id);
 struct cell function_source_cell(const struct dataset *data, function_id id);
 
-/* The text for formats with one field for a name, where an owner has no place of its own. */
+/* The text for formats that have no separate field for `owner`. It then includes the pid. */
 static inline const char *cell_sole_text(struct cell cell)
 {
 	return cell.owner ? cell.label : cell.text;
