@@ -24,7 +24,9 @@ int main(void) { descend(2000); }
 ALLOCATING_GO = """
 package main
 var kept [][]byte
-func main() { for i := 0; i < 2000; i++ { kept = append(kept, make([]byte, 4096)); kept[i][0] = 1 } }
+func main() {
+    for i := 0; i < 2000; i++ { kept = append(kept, make([]byte, 4096)); kept[i][0] = 1 }
+}
 """
 
 
