@@ -3,64 +3,75 @@
 
 #include <dwarf.h>
 
-#include "libbase/table.h"
-
 enum {
 	/* The three commonest instructions hold an operand in the low bits of their opcode. */
 	OPERAND_MASK = 0x3f,
+
+	MIN_TRANSITION_BITS = 4,
+	MAX_TRANSITION_BITS = 14,
 
 	/* These say whether the return address is signed, which does not change where it is. */
 	CFA_NEGATE_RA_STATE_WITH_PC = 0x2c,
 	CFA_NEGATE_RA_STATE = 0x2d,
 };
 
-void cfi_interpreter_init(struct cfi_interpreter *interpreter, const struct cfi_section *section)
+#define NO_SET UINT32_MAX
+
+struct error *cfi_interpreter_init(struct cfi_interpreter *interpreter,
+				   const struct cfi_section *section)
 {
-	*interpreter =
-		(struct cfi_interpreter){ .section = section, .initial_cie_position = UINT64_MAX };
+	/* The unwind record of a piece of JIT code is tiny, and must not pay for a large cache. */
+	unsigned bits = MIN_TRANSITION_BITS;
+	while (bits < MAX_TRANSITION_BITS && section->bytes.left / 16 >> bits)
+		bits++;
+
+	*interpreter = (struct cfi_interpreter){
+		.section = section,
+		.transitions = calloc((size_t)1 << bits, sizeof(struct cfi_transition)),
+		.transition_bits = bits,
+		.cie_position = UINT64_MAX,
+	};
+	TRY_ALLOC(interpreter->transitions);
+	return NULL;
 }
 
 void cfi_interpreter_deinit(struct cfi_interpreter *interpreter)
 {
-	vector_deinit(&interpreter->remembered);
+	table_deinit(&interpreter->sets);
+	table_deinit(&interpreter->expressions);
+	free(TAKE(interpreter->transitions));
 }
 
-static uint64_t hash_expression(const struct cfi_section *section, struct register_rule rule)
+/* Gives the set's index, or NO_SET if there is no room for it. */
+static uint32_t intern_set(struct cfi_interpreter *interpreter, const struct rule_set *set)
 {
-	return XXH3_64bits_withSeed(section->bytes.at + rule.offset, rule.length,
-				    (uint64_t)rule.kind << 8 | rule.target);
+	bool is_full = interpreter->sets.count == CFI_MAX_RULE_SETS;
+	const struct rule_set *stored = is_full ? table_find(&interpreter->sets, set)
+						: table_intern(&interpreter->sets, set);
+	interpreter->is_out_of_memory |= !stored && !is_full;
+	return stored ? table_index(&interpreter->sets, stored) : NO_SET;
 }
 
-/* An unspecified rule gives 0, so that a state's hash is the sum over the rules that are set. */
-static inline uint64_t hash_rule(const struct cfi_section *section, struct register_rule rule)
+static struct register_rule first_equal_expression(struct cfi_interpreter *interpreter,
+						   struct register_rule rule)
 {
-	if (rule.kind == RULE_UNSPECIFIED)
-		return 0;
-	if (rule_has_expression(rule))
-		return hash_expression(section, rule);
-	return XXH3_64bits(&rule, sizeof(rule));
+	if (interpreter->expressions.count == CFI_MAX_RULE_SETS)
+		return rule;
+
+	const uint8_t *section = interpreter->section->bytes.at;
+	uint64_t hash = XXH3_64bits(section + rule.offset, rule.length);
+	struct cfi_expression *first = table_intern(&interpreter->expressions, &hash);
+	if (!first)
+		interpreter->is_out_of_memory = true;
+	else if (!rule_has_expression(first->rule))
+		first->rule = rule;
+	else if (first->rule.length == rule.length &&
+		 memcmp(section + first->rule.offset, section + rule.offset, rule.length) == 0)
+		rule.offset = first->rule.offset;
+	return rule;
 }
 
-static inline void set_rule(struct cfi_interpreter *interpreter, uint64_t number,
-			    struct register_rule rule)
-{
-	if (number >= REGISTER_COUNT)
-		return;
-
-	struct cfi_state *state = &interpreter->state;
-	rule.target = (uint8_t)number;
-	state->registers_hash += hash_rule(interpreter->section, rule) -
-				 hash_rule(interpreter->section, state->registers[number]);
-	state->registers[number] = rule;
-}
-
-static void restore_rule(struct cfi_interpreter *interpreter, uint64_t number)
-{
-	if (number < REGISTER_COUNT)
-		set_rule(interpreter, number, interpreter->initial.registers[number]);
-}
-
-static inline int32_t read_offset(struct cursor *in, bool is_signed, int64_t factor)
+static int32_t read_offset(struct cursor *in, bool is_signed, int64_t factor)
 {
 	int64_t value = is_signed ? cursor_sleb(in) : (int64_t)cursor_uleb(in);
 	int32_t offset;
@@ -76,9 +87,10 @@ static uint8_t read_source(struct cursor *in)
 	return (uint8_t)MIN(number, REGISTER_COUNT);
 }
 
-static struct register_rule read_expression(const struct cfi_section *section, struct cursor *in,
+static struct register_rule read_expression(struct cfi_interpreter *interpreter, struct cursor *in,
 					    enum register_rule_kind kind)
 {
+	const struct cfi_section *section = interpreter->section;
 	uint64_t size = cursor_uleb(in);
 	const uint8_t *bytes = cursor_bytes(in, size);
 	if (in->failed || size > CFI_MAX_EXPRESSION_BYTES ||
@@ -86,13 +98,15 @@ static struct register_rule read_expression(const struct cfi_section *section, s
 		cursor_fail(in);
 		return (struct register_rule){ 0 };
 	}
-	return (struct register_rule){ .kind = (uint8_t)kind,
-				       .length = (uint8_t)size,
-				       .offset = (int32_t)(bytes - section->bytes.at) };
+
+	struct register_rule rule = { .kind = (uint8_t)kind,
+				      .length = (uint8_t)size,
+				      .offset = (int32_t)(bytes - section->bytes.at) };
+	return first_equal_expression(interpreter, rule);
 }
 
 /* The operands that follow the register's number. */
-static struct register_rule read_rule(const struct cfi_interpreter *interpreter, struct cursor *in,
+static struct register_rule read_rule(struct cfi_interpreter *interpreter, struct cursor *in,
 				      uint8_t opcode)
 {
 	int64_t factor = interpreter->cie->data_alignment;
@@ -122,47 +136,128 @@ static struct register_rule read_rule(const struct cfi_interpreter *interpreter,
 			.offset = read_offset(in, opcode == DW_CFA_val_offset_sf, factor),
 		};
 	case DW_CFA_expression:
-		return read_expression(interpreter->section, in, RULE_EXPRESSION);
+		return read_expression(interpreter, in, RULE_EXPRESSION);
 	case DW_CFA_val_expression:
-		return read_expression(interpreter->section, in, RULE_VAL_EXPRESSION);
+		return read_expression(interpreter, in, RULE_VAL_EXPRESSION);
 	default:
 		cursor_fail(in);
 		return (struct register_rule){ 0 };
 	}
 }
 
-static void remember_state(struct cfi_interpreter *interpreter, struct cursor *in)
+static void set_rule(struct rule_set *set, uint64_t number, struct register_rule rule)
 {
-	if (interpreter->remembered.count == CFI_MAX_STATES) {
-		cursor_fail(in);
-		return;
+	if (number < REGISTER_COUNT) {
+		rule.target = (uint8_t)number;
+		set->registers[number] = rule;
 	}
-
-	struct error *err = vector_reserve(&interpreter->remembered, 1);
-	if (err) {
-		error_destroy(err);
-		interpreter->is_out_of_memory = true;
-		cursor_fail(in);
-		return;
-	}
-	interpreter->remembered.items[interpreter->remembered.count++] = interpreter->state;
 }
 
-static void restore_state(struct cfi_interpreter *interpreter, struct cursor *in)
+static void restore_rule(const struct cfi_interpreter *interpreter, struct rule_set *set,
+			 uint64_t number)
 {
-	if (interpreter->remembered.count)
-		interpreter->state = interpreter->remembered.items[--interpreter->remembered.count];
-	else
-		cursor_fail(in);
+	if (number < REGISTER_COUNT)
+		set->registers[number] =
+			set->initial == NO_SET
+				? (struct register_rule){ 0 }
+				: interpreter->sets.items[set->initial].registers[number];
 }
 
 /* Changing only the register or only the offset is valid only while the CFA has both. */
-static inline struct register_rule *cfa_to_amend(struct cfi_interpreter *interpreter,
-						 struct cursor *in)
+static struct register_rule *cfa_to_amend(struct rule_set *set, struct cursor *in)
 {
-	if (interpreter->state.cfa.kind != RULE_REGISTER)
+	if (set->cfa.kind != RULE_REGISTER)
 		cursor_fail(in);
-	return &interpreter->state.cfa;
+	return &set->cfa;
+}
+
+/* Runs an instruction that changes a rule. An invalid one fails `in`. */
+static void change_rule(struct cfi_interpreter *interpreter, struct cursor *in,
+			struct rule_set *set)
+{
+	uint8_t opcode = cursor_u8(in);
+	uint8_t operand = opcode & OPERAND_MASK;
+
+	switch (opcode == operand ? opcode : opcode - operand) {
+	case DW_CFA_def_cfa:
+		set->cfa =
+			(struct register_rule){ .kind = RULE_REGISTER, .source = read_source(in) };
+		set->cfa.offset = read_offset(in, false, 1);
+		break;
+	case DW_CFA_def_cfa_sf:
+		set->cfa =
+			(struct register_rule){ .kind = RULE_REGISTER, .source = read_source(in) };
+		set->cfa.offset = read_offset(in, true, set->data_alignment);
+		break;
+	case DW_CFA_def_cfa_register:
+		cfa_to_amend(set, in)->source = read_source(in);
+		break;
+	case DW_CFA_def_cfa_offset:
+		cfa_to_amend(set, in)->offset = read_offset(in, false, 1);
+		break;
+	case DW_CFA_def_cfa_offset_sf:
+		cfa_to_amend(set, in)->offset = read_offset(in, true, set->data_alignment);
+		break;
+	case DW_CFA_def_cfa_expression:
+		set->cfa = read_expression(interpreter, in, RULE_VAL_EXPRESSION);
+		break;
+	case DW_CFA_offset:
+		set_rule(set, operand, read_rule(interpreter, in, DW_CFA_offset_extended));
+		break;
+	case DW_CFA_restore:
+		restore_rule(interpreter, set, operand);
+		break;
+	case DW_CFA_restore_extended:
+		restore_rule(interpreter, set, cursor_uleb(in));
+		break;
+	case DW_CFA_GNU_args_size:
+		cursor_uleb(in);
+		break;
+	case CFA_NEGATE_RA_STATE:
+	case CFA_NEGATE_RA_STATE_WITH_PC:
+		break;
+	default: {
+		uint64_t number = cursor_uleb(in);
+		set_rule(set, number, read_rule(interpreter, in, opcode));
+	}
+	}
+}
+
+/* The size of the common instructions that change a rule. A wrong guess only misses the cache. */
+static size_t guess_size(const uint8_t *bytes)
+{
+	if (bytes[0] >= DW_CFA_restore)
+		return 1;
+	return bytes[0] == DW_CFA_def_cfa || bytes[1] >= 0x80 ? 3 : 2;
+}
+
+/* Runs change_rule() on the current set, unless the result is in the cache. */
+static void follow_transition(struct cfi_interpreter *interpreter, struct cursor *in)
+{
+	const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+	uint8_t bytes[3] = { in->at[0], in->left > 1 ? in->at[1] : 0,
+			     in->left > 2 ? in->at[2] : 0 };
+	size_t size = guess_size(bytes);
+	uint32_t instruction =
+		(uint32_t)(bytes[0] << 16 | bytes[1] << 8 | bytes[2]) >> 8 * (3 - size);
+	uint64_t key = (uint64_t)interpreter->set << 32 | size << 24 | instruction;
+	struct cfi_transition *cached =
+		&interpreter
+			 ->transitions[key * golden_ratio >> (64 - interpreter->transition_bits)];
+	if (cached->key == key) {
+		cursor_bytes(in, size);
+		interpreter->set = cached->result;
+		return;
+	}
+
+	size_t left_before = in->left;
+	struct rule_set set = interpreter->sets.items[interpreter->set];
+	change_rule(interpreter, in, &set);
+	interpreter->set = in->failed ? NO_SET : intern_set(interpreter, &set);
+	if (interpreter->set == NO_SET)
+		cursor_fail(in);
+	else if (left_before - in->left == size)
+		*cached = (struct cfi_transition){ key, interpreter->set };
 }
 
 static uint64_t distance_to_new_location(const struct cfi_interpreter *interpreter,
@@ -175,143 +270,121 @@ static uint64_t distance_to_new_location(const struct cfi_interpreter *interpret
 	return location.value - interpreter->location;
 }
 
-/* Like execute(), for the instructions that have no operand in their opcode. */
-static uint64_t execute_extended(struct cfi_interpreter *interpreter, struct cursor *in,
-				 uint8_t opcode)
+/* Runs the next instruction, unless it is one that changes a rule; then it returns false. */
+static bool execute_control(struct cfi_interpreter *interpreter, struct cursor *in,
+			    uint64_t *distance)
 {
-	const struct cie *cie = interpreter->cie;
-	struct register_rule *cfa = &interpreter->state.cfa;
+	uint64_t factor = interpreter->cie->code_alignment;
+	struct cursor rest = *in;
 
-	switch (opcode) {
+	switch (cursor_u8(&rest)) {
+	case DW_CFA_nop:
+		break;
 	case DW_CFA_set_loc:
-		return distance_to_new_location(interpreter, in);
+		*distance = distance_to_new_location(interpreter, &rest);
+		break;
 	case DW_CFA_advance_loc1:
-		return cursor_u8(in) * cie->code_alignment;
+		*distance = cursor_u8(&rest) * factor;
+		break;
 	case DW_CFA_advance_loc2:
-		return cursor_u16(in) * cie->code_alignment;
+		*distance = cursor_u16(&rest) * factor;
+		break;
 	case DW_CFA_advance_loc4:
-		return cursor_u32(in) * cie->code_alignment;
-	case DW_CFA_def_cfa:
-		*cfa = (struct register_rule){ .kind = RULE_REGISTER, .source = read_source(in) };
-		cfa->offset = read_offset(in, false, 1);
-		break;
-	case DW_CFA_def_cfa_sf:
-		*cfa = (struct register_rule){ .kind = RULE_REGISTER, .source = read_source(in) };
-		cfa->offset = read_offset(in, true, cie->data_alignment);
-		break;
-	case DW_CFA_def_cfa_register:
-		cfa_to_amend(interpreter, in)->source = read_source(in);
-		break;
-	case DW_CFA_def_cfa_offset:
-		cfa_to_amend(interpreter, in)->offset = read_offset(in, false, 1);
-		break;
-	case DW_CFA_def_cfa_offset_sf:
-		cfa_to_amend(interpreter, in)->offset = read_offset(in, true, cie->data_alignment);
-		break;
-	case DW_CFA_def_cfa_expression:
-		*cfa = read_expression(interpreter->section, in, RULE_VAL_EXPRESSION);
-		break;
-	case DW_CFA_restore_extended:
-		restore_rule(interpreter, cursor_uleb(in));
+		*distance = cursor_u32(&rest) * factor;
 		break;
 	case DW_CFA_remember_state:
-		remember_state(interpreter, in);
+		if (interpreter->remembered_count == CFI_MAX_STATES)
+			cursor_fail(&rest);
+		else
+			interpreter->remembered[interpreter->remembered_count++] = interpreter->set;
 		break;
 	case DW_CFA_restore_state:
-		restore_state(interpreter, in);
+		if (interpreter->remembered_count)
+			interpreter->set = interpreter->remembered[--interpreter->remembered_count];
+		else
+			cursor_fail(&rest);
 		break;
-	case DW_CFA_GNU_args_size:
-		cursor_uleb(in);
-		break;
-	case DW_CFA_nop:
-	case CFA_NEGATE_RA_STATE:
-	case CFA_NEGATE_RA_STATE_WITH_PC:
-		break;
-	default: {
-		uint64_t number = cursor_uleb(in);
-		set_rule(interpreter, number, read_rule(interpreter, in, opcode));
-	}
-	}
-	return 0;
-}
-
-/* Runs one instruction, and returns how far it moves the location. An invalid one fails `in`. */
-static inline uint64_t execute(struct cfi_interpreter *interpreter, struct cursor *in)
-{
-	const struct cie *cie = interpreter->cie;
-	uint8_t opcode = cursor_u8(in);
-	uint8_t operand = opcode & OPERAND_MASK;
-
-	switch (opcode - operand) {
-	case DW_CFA_advance_loc:
-		return operand * cie->code_alignment;
-	case DW_CFA_offset:
-		set_rule(interpreter, operand,
-			 (struct register_rule){
-				 .kind = RULE_OFFSET,
-				 .offset = read_offset(in, false, cie->data_alignment) });
-		return 0;
-	case DW_CFA_restore:
-		restore_rule(interpreter, operand);
-		return 0;
 	default:
-		return execute_extended(interpreter, in, opcode);
+		return false;
 	}
+	*in = rest;
+	return true;
 }
 
 /* Returns how far the location moves, or 0 if the instructions end first. */
 static uint64_t run_to_next_row(struct cfi_interpreter *interpreter)
 {
+	struct cursor *in = &interpreter->instructions;
 	uint64_t distance = 0;
 
-	while (!distance && interpreter->instructions.left)
-		distance = execute(interpreter, &interpreter->instructions);
+	while (!distance && in->left) {
+		uint8_t opcode = *in->at;
+		if ((opcode & ~OPERAND_MASK) == DW_CFA_advance_loc)
+			distance =
+				(cursor_u8(in) & OPERAND_MASK) * interpreter->cie->code_alignment;
+		else if (opcode > DW_CFA_restore_state ||
+			 !execute_control(interpreter, in, &distance))
+			follow_transition(interpreter, in);
+	}
 	return distance;
 }
 
-static bool run_cie(struct cfi_interpreter *interpreter)
+/* Gives the set that the CIE's FDEs start with, or NO_SET. */
+static uint32_t run_cie(struct cfi_interpreter *interpreter)
 {
-	interpreter->initial_cie_position = UINT64_MAX;
-	interpreter->initial = interpreter->state = (struct cfi_state){ 0 };
-	interpreter->remembered.count = 0;
-	interpreter->instructions = interpreter->cie->instructions;
-	if (run_to_next_row(interpreter) || interpreter->instructions.failed)
-		return false;
+	const struct cie *cie = interpreter->cie;
+	struct rule_set set = {
+		.data_alignment = cie->data_alignment,
+		.initial = NO_SET,
+		.return_column = (uint16_t)cie->return_column,
+		.is_signal_frame = cie->is_signal_frame,
+	};
+	if (cie->return_column >= REGISTER_COUNT)
+		return NO_SET;
 
-	interpreter->initial = interpreter->state;
-	interpreter->initial_cie_position = interpreter->cie->position;
-	return true;
+	interpreter->set = intern_set(interpreter, &set);
+	interpreter->remembered_count = 0;
+	interpreter->instructions = cie->instructions;
+	if (interpreter->set == NO_SET || run_to_next_row(interpreter) ||
+	    interpreter->instructions.failed)
+		return NO_SET;
+
+	set = interpreter->sets.items[interpreter->set];
+	set.initial = interpreter->set;
+	return intern_set(interpreter, &set);
 }
 
 void cfi_interpreter_start(struct cfi_interpreter *interpreter, const struct fde *fde)
 {
 	interpreter->cie = fde->cie;
 	interpreter->location = interpreter->end = fde->start.value;
-	if (fde->cie->return_column >= REGISTER_COUNT ||
-	    (fde->cie->position != interpreter->initial_cie_position && !run_cie(interpreter)))
+	if (fde->cie->position != interpreter->cie_position) {
+		interpreter->cie_position = fde->cie->position;
+		interpreter->cie_set = run_cie(interpreter);
+	}
+	if (interpreter->cie_set == NO_SET || fde->size > UINT32_MAX)
 		return;
 
 	interpreter->end += fde->size;
-	interpreter->state = interpreter->initial;
-	interpreter->remembered.count = 0;
+	interpreter->set = interpreter->cie_set;
+	interpreter->remembered_count = 0;
 	interpreter->instructions = fde->instructions;
 }
 
-struct cfi_range cfi_interpreter_next(struct cfi_interpreter *interpreter)
+size_t cfi_interpreter_run(struct cfi_interpreter *interpreter, struct cfi_range *ranges,
+			   size_t max)
 {
-	const struct cfi_state *state = &interpreter->state;
-	uint64_t left = interpreter->end - interpreter->location;
-	uint64_t distance = left ? run_to_next_row(interpreter) : 0;
-	if (!left || interpreter->instructions.failed)
-		return (struct cfi_range){ 0 };
+	size_t count = 0;
 
-	/* The target of the CFA's rule is unused, so it can carry the CIE's part of the hash. */
-	struct register_rule cfa = state->cfa;
-	cfa.target = (uint8_t)(REGISTER_COUNT + 2 * interpreter->cie->return_column +
-			       interpreter->cie->is_signal_frame);
+	while (count < max && interpreter->location < interpreter->end) {
+		uint64_t distance = run_to_next_row(interpreter);
+		if (interpreter->instructions.failed)
+			break;
 
-	uint64_t size = distance ? MIN(distance, left) : left;
-	interpreter->location += size;
-	return (struct cfi_range){ state, size,
-				   state->registers_hash + hash_rule(interpreter->section, cfa) };
+		uint64_t left = interpreter->end - interpreter->location;
+		uint64_t size = distance ? MIN(distance, left) : left;
+		ranges[count++] = (struct cfi_range){ (uint32_t)size, interpreter->set };
+		interpreter->location += size;
+	}
+	return count;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libimage/unwind/table_builder.h"
 
-#include "libbase/table.h"
 #include "libimage/unwind/cfi_interpreter.h"
 #include "libimage/unwind/table_format.h"
 
@@ -9,18 +8,13 @@ enum {
 	RANGE_MAX_BYTES = 10 /* two 32-bit numbers as ULEB128 */
 };
 
-/* The hash stands for the row. Only a file made for the purpose has two that collide. */
-struct known_row {
-	uint64_t hash;
-	uint32_t offset;
-	bool is_written;
-};
+#define NO_ROW UINT32_MAX
 
 struct builder {
 	VECTOR(struct table_span) spans;
 	VECTOR(uint8_t) ranges;
 	struct buffer rows;
-	TABLE(uint64_t, struct known_row) known_rows;
+	VECTOR(uint32_t) row_offsets; /* by the index of the interpreter's set of rules */
 };
 
 static void builder_deinit(struct builder *builder)
@@ -28,7 +22,7 @@ static void builder_deinit(struct builder *builder)
 	vector_deinit(&builder->spans);
 	vector_deinit(&builder->ranges);
 	buffer_deinit(&builder->rows);
-	table_deinit(&builder->known_rows);
+	vector_deinit(&builder->row_offsets);
 }
 
 static bool is_full(const struct builder *builder)
@@ -51,22 +45,21 @@ static struct register_rule copy_expression(const struct cfi_section *section,
 	return rule;
 }
 
-static void put_row(struct buffer *out, const struct cfi_interpreter *interpreter,
-		    const struct cfi_state *state)
+static void put_row(struct buffer *out, const struct cfi_section *section,
+		    const struct rule_set *set)
 {
-	const struct cfi_section *section = interpreter->section;
 	uint8_t expressions[(1 + REGISTER_COUNT) * CFI_MAX_EXPRESSION_BYTES];
 	struct register_rule rules[REGISTER_COUNT];
 	struct table_row row = {
-		.return_column = (uint8_t)interpreter->cie->return_column,
-		.is_signal_frame = interpreter->cie->is_signal_frame,
+		.return_column = (uint8_t)set->return_column,
+		.is_signal_frame = (uint8_t)set->is_signal_frame,
 	};
 
-	row.cfa = copy_expression(section, state->cfa, expressions, &row.expressions_size);
+	row.cfa = copy_expression(section, set->cfa, expressions, &row.expressions_size);
 	for (size_t i = 0; i < REGISTER_COUNT; i++) {
-		if (state->registers[i].kind != RULE_UNSPECIFIED)
+		if (set->registers[i].kind != RULE_UNSPECIFIED)
 			rules[row.rule_count++] = copy_expression(
-				section, state->registers[i], expressions, &row.expressions_size);
+				section, set->registers[i], expressions, &row.expressions_size);
 	}
 	buffer_put(out, &row, sizeof(row));
 	buffer_put(out, rules, row.rule_count * sizeof(*rules));
@@ -82,34 +75,40 @@ static uint8_t *put_uleb(uint8_t *at, uint32_t value)
 	return at;
 }
 
-/* Adds the interpreter's next rows, up to SPAN_MAX_RANGES of them. The FDE's size fits 32 bits. */
+/* Writes the row for a set of rules, unless that has been done. */
+static struct error *add_row(struct builder *builder, const struct cfi_interpreter *interpreter,
+			     uint32_t set)
+{
+	while (builder->row_offsets.count <= set)
+		TRY(vector_push(&builder->row_offsets, NO_ROW));
+	if (builder->row_offsets.items[set] == NO_ROW) {
+		builder->row_offsets.items[set] = (uint32_t)builder->rows.bytes.count;
+		put_row(&builder->rows, interpreter->section, &interpreter->sets.items[set]);
+	}
+	return NULL;
+}
+
+/* Adds the interpreter's next rows, up to SPAN_MAX_RANGES of them. */
 static struct error *add_span(struct builder *builder, struct cfi_interpreter *interpreter,
 			      bool *has_more)
 {
-	TRY(vector_reserve(&builder->ranges, (size_t)SPAN_MAX_RANGES * RANGE_MAX_BYTES));
-	uint8_t *at = builder->ranges.items + builder->ranges.count;
 	struct table_span span = { .start = interpreter->location,
 				   .ranges_offset = (uint32_t)builder->ranges.count };
-	int count = 0;
+	struct cfi_range ranges[SPAN_MAX_RANGES];
+	size_t count = cfi_interpreter_run(interpreter, ranges, ARRAY_COUNT(ranges));
+	*has_more = count == ARRAY_COUNT(ranges);
+	if (!count)
+		return NULL;
 
-	for (; count < SPAN_MAX_RANGES; count++) {
-		struct cfi_range range = cfi_interpreter_next(interpreter);
-		if (!range.size)
-			break;
-
-		struct known_row *row = table_intern(&builder->known_rows, &range.hash);
-		TRY_ALLOC(row);
-		if (!row->is_written) {
-			row->is_written = true;
-			row->offset = (uint32_t)builder->rows.bytes.count;
-			put_row(&builder->rows, interpreter, range.state);
-		}
-		at = put_uleb(put_uleb(at, (uint32_t)range.size), row->offset);
-		span.size += (uint32_t)range.size;
+	TRY(vector_reserve(&builder->ranges, count * RANGE_MAX_BYTES));
+	uint8_t *at = builder->ranges.items + builder->ranges.count;
+	for (const struct cfi_range *range = ranges; range < ranges + count; range++) {
+		TRY(add_row(builder, interpreter, range->set));
+		at = put_uleb(put_uleb(at, range->size), builder->row_offsets.items[range->set]);
 	}
 	builder->ranges.count = (size_t)(at - builder->ranges.items);
-	*has_more = count == SPAN_MAX_RANGES;
-	return count ? vector_push(&builder->spans, span) : NULL;
+	span.size = (uint32_t)(interpreter->location - span.start);
+	return vector_push(&builder->spans, span);
 }
 
 /* A radix sort, because a large program has over 100,000 spans and samples wait for the table. */
@@ -145,10 +144,11 @@ static struct error *add_section(struct builder *builder, const struct cfi_secti
 	struct cfi_reader reader = cfi_reader_start(section);
 	size_t first = builder->spans.count;
 
-	cfi_interpreter_init(&interpreter, section);
+	TRY(cfi_interpreter_init(&interpreter, section));
+	builder->row_offsets.count = 0;
 	for (struct fde fde; cfi_reader_next(&reader, &fde);) {
 		cfi_interpreter_start(&interpreter, &fde);
-		for (bool has_more = fde.size <= UINT32_MAX; has_more && !is_full(builder);)
+		for (bool has_more = true; has_more && !is_full(builder);)
 			TRY(add_span(builder, &interpreter, &has_more));
 	}
 	TRY_ALLOC(!interpreter.is_out_of_memory);
