@@ -12,9 +12,9 @@ libmaps_a_SOURCES = \
 	libmaps/jit/dump.c libmaps/jit/dump.h \
 	libmaps/jit/jit.c libmaps/jit/jit.h \
 	libmaps/jit/perf_map.c libmaps/jit/perf_map.h \
-	libmaps/jit/pile.c libmaps/jit/pile.h \
-	libmaps/jit/timeline.c libmaps/jit/timeline.h \
+	libmaps/jit/replay.c libmaps/jit/replay.h \
 	libmaps/jit/tmp_directory.c libmaps/jit/tmp_directory.h \
+	libmaps/jit/untimed_code.c libmaps/jit/untimed_code.h \
 	libmaps/kernel/bpf.c libmaps/kernel/bpf.h \
 	libmaps/kernel/cache.c libmaps/kernel/cache.h \
 	libmaps/kernel/idle.c libmaps/kernel/idle.h \

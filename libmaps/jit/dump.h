@@ -16,8 +16,8 @@ enum change_kind {
 
 struct code_change {
 	enum change_kind kind;
-	uint64_t time;		  /* on CLOCK_MONOTONIC; 0 if the record is on another clock */
-	struct jit_code *code;	  /* of a load; the caller owns it; it has no serial yet */
+	uint64_t time;		  /* on CLOCK_MONOTONIC; 0 if it is on another clock */
+	struct jit_code *code;	  /* of a load; the caller's, with no serial yet */
 	struct runtime_addr from; /* of a move or an unload */
 	struct runtime_addr to;
 };

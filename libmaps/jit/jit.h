@@ -7,7 +7,7 @@
 #pragma once
 
 #include "libmaps/jit/perf_map.h"
-#include "libmaps/jit/timeline.h"
+#include "libmaps/jit/replay.h"
 
 struct jit {
 	size_t references;

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "libmaps/jit/pile.h"
 #include "libmaps/jit/tmp_directory.h"
+#include "libmaps/jit/untimed_code.h"
 
 struct perf_map_owner {
 	struct tmp_directory directory;
@@ -25,8 +25,8 @@ struct perf_map {
 	uint64_t *last_serial;
 	struct untimed_code_map names;
 
-	int fd;		/* held between polls while descriptors allow, to outlast an unlink */
-	bool is_usable; /* a file was found and opened */
+	int fd;			/* kept open if possible, to outlast an unlink */
+	bool is_usable;		/* a file was found and opened */
 	bool lacked_descriptor; /* at the last poll */
 	uint64_t inode;
 	uint64_t size;	    /* as last seen */

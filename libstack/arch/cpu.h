@@ -30,7 +30,7 @@ struct frame_layout {
 	enum layout_kind kind;
 	int32_t size;		/* from the stack pointer up to the CFA, in bytes */
 	int32_t return_address; /* its offset from the CFA; 0 if it is in the link register */
-	int32_t saved_fp;	/* likewise; 0 if the caller's frame pointer is in its register */
+	int32_t saved_fp;	/* likewise; 0 if the frame pointer is unchanged */
 };
 
 enum {
@@ -39,7 +39,7 @@ enum {
 
 /* The machine code of an ELF function that has no CFI, and the position of the PC in it. */
 struct function_view {
-	struct cursor start;	   /* PROLOGUE_MAX_BYTES at most, or more with `has_lazy_frame` */
+	struct cursor start;	   /* up to PROLOGUE_MAX_BYTES; more with `has_lazy_frame` */
 	uint64_t offset;	   /* of the instruction from the start */
 	struct cursor instruction; /* its first few bytes; empty in a caller */
 	bool is_plt_stub;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "libmaps/jit/dump.h"
-#include "libmaps/jit/pile.h"
+#include "libmaps/jit/untimed_code.h"
 
 /* It must not be moved. */
 struct jitdump_replay {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "libmaps/jit/pile.h"
+#include "libmaps/jit/untimed_code.h"
 
 #include <string.h>
 

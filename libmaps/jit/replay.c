@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "libmaps/jit/timeline.h"
+#include "libmaps/jit/replay.h"
 
 #include <string.h>
 
