@@ -38,13 +38,13 @@ struct fd_path {
 
 struct fd_path file_fd_path(int fd);
 
-/* Opens the very file behind `handle`, whatever has become of its name. Needs /proc. */
+/* Opens the file that `handle` refers to, even if it was renamed or deleted. Needs /proc. */
 int file_reopen(int handle, int flags);
 
 /*
- * Opens for reading the file behind `handle`, an O_PATH descriptor, if it is a regular file. A FIFO
- * or device is never opened, since that alone can block or act. Returns -1 and sets errno on
- * failure.
+ * Opens for reading the file that `handle`, an O_PATH descriptor, refers to, if it is a regular
+ * file. A FIFO or device is never opened, since opening one can block or have side effects. Returns
+ * -1 and sets errno on failure.
  */
 int file_reopen_regular(int handle, struct stat *status);
 
@@ -57,7 +57,7 @@ bool file_stat_regular(const char *path, struct stat *status);
 /* Like realpath(). Sets errno on failure. */
 MUST_CHECK bool file_real_path(const char *path, char resolved[PATH_MAX]);
 
-/* Whether an entry is other than "." and "..". Fit for scandir(). */
+/* A filter for scandir(): whether an entry is neither "." nor "..". */
 int is_not_dot_entry(const struct dirent *entry);
 
 /* False also if `directory` cannot be listed. */
@@ -75,7 +75,7 @@ MUST_CHECK bool file_copy(int to, int from, off_t limit);
 /* Whether `path`, relative to the directory `at`, leads to the file that is open as `fd`. */
 bool file_is_at(int fd, int at, const char *path);
 
-/* Replaces the content of `out` with the file's, also where it has no size, as under /proc. */
+/* Reads a whole file into `out`, replacing its content. Works for /proc files, whose size is 0. */
 MUST_CHECK struct error *file_read_whole(const char *path, size_t limit, struct buffer *out);
 
 /* Reads the first line of a small file into `line`, without its newline. */

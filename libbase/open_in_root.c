@@ -16,7 +16,9 @@ enum {
 	MAX_DEPTH = 128
 };
 
-/* ".." pops this stack, so a directory that is moved during the walk cannot lead out of the root.
+/*
+ * The directories walked so far. ".." pops this stack and is never looked up, so a directory that
+ * is moved during the walk cannot lead out of the root.
  */
 struct dir_stack {
 	int root;
@@ -43,7 +45,10 @@ static bool fail(int errnum)
 	return false;
 }
 
-/* Puts the link's text before what is left of the path. A magic link is mere text too. */
+/*
+ * Prepends the link's target to the rest of the path. A magic link in /proc is also treated as
+ * plain text, so it cannot jump out of the root.
+ */
 static bool splice_link(struct dir_stack *stack, int link, char **rest)
 {
 	char target[PATH_MAX];

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Files as another process sees them. Its root may be a container's, and its links are untrusted.
+/*
+ * Resolves a path as another process would. That process may be in a container, and the symbolic
+ * links under its root are untrusted.
  */
 #pragma once
 

@@ -138,10 +138,13 @@ static struct error *check_existing(const struct safe_path *resolved)
 {
 	const struct stat *status = &resolved->status;
 
-	/* What lies under /proc/PID/fd was opened on purpose, as for /dev/stdout. */
+	/* A file under /proc/PID/fd, such as /dev/stdout, was already opened on purpose. */
 	if (S_ISDIR(status->st_mode) || is_in_procfs(resolved->directory))
 		return NULL;
-	/* Only root makes devices, though they may seem another's in a user namespace. */
+	/*
+	 * Only root can create devices, though in a user namespace they may appear to have another
+	 * owner.
+	 */
 	if (!S_ISCHR(status->st_mode) && is_other_users(status))
 		return error_new("it belongs to user %u", status->st_uid);
 	if (status->st_nlink > 1 && status->st_uid == 0)

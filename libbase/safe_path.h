@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Paths that root writes to, or reads sessions from, in directories that other users may control.
- * Root follows another user's symbolic link only to a file of that same user, who thus gains
- * nothing by it. Each step works on a descriptor, so nothing can be swapped after it was checked.
+ * Protects root from symbolic link attacks when it writes files, or reads sessions, in directories
+ * that other users may control. Root follows another user's symbolic link only to a file that the
+ * same user owns, so that user gains nothing by it. Each step works on a descriptor, so nothing can
+ * be swapped after it was checked.
  */
 #pragma once
 
@@ -36,7 +37,7 @@ bool is_other_users(const struct stat *status);
 /* Gives a new file to the invoking user. Succeeds on a file system that has no owners. */
 MUST_CHECK bool chown_to_invoker(int fd);
 
-/* Opens or creates a file, for writing. Root refuses what others may have put there. */
+/* Opens or creates a file for writing. Root refuses a file that another user may have planted. */
 MUST_CHECK struct error *safe_path_open_file(const char *path, int *fd);
 
 /* Empties such a file, if it is a regular one. */
