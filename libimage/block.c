@@ -74,6 +74,8 @@ static bool header_is_valid(const struct block *block)
 {
 	const struct block_header *header = block->header;
 	if (!identity_is_valid(&header->identity) || header->machine > UINT16_MAX ||
+	    count_of(block, IMAGE_PART_SEGMENTS) > UINT16_MAX ||
+	    count_of(block, IMAGE_PART_SECTION_NAMES) > UINT16_MAX ||
 	    !is_string(block, header->debug_link) || !is_string(block, header->detail))
 		return false;
 

@@ -3,7 +3,7 @@
  * What the collector and hotbin-parse say to each other.
  *
  * The helper's standard input is its control socket. Once it has confined itself, it sends a
- * `struct helper_greeting` there. To start a worker, the collector sends one byte with two sockets:
+ * `struct helper_greeting` there. To start a worker, the collector sends a list of two sockets:
  *
  * The status socket stays in the helper, which sends one byte when it has forked the worker, and
  * the wait status, an int, when the worker has ended. Closing this socket kills the worker.
@@ -12,14 +12,12 @@
  *
  *	collector	struct parse_request, with the file's descriptor or followed by its bytes
  *	worker		a block with the identity, the segments and the debug link
- *	collector	one byte, with a descriptor for each file that may be the debug file
+ *	collector	a list of the files that may be the debug file
  *	worker		the complete block
  *
  * Each block follows its size, a uint64_t. The collector may hang up after the first one.
  */
 #pragma once
-
-#include <sys/types.h>
 
 #include "libbase/macros.h"
 
@@ -64,10 +62,8 @@ void descriptors_close(struct descriptors *descriptors);
 
 #define AUTO_DESCRIPTORS CLEANUP(descriptors_close)
 
-/* One sendmsg(), which never raises SIGPIPE. `descriptors` may be NULL. */
-ssize_t protocol_send(int socket, const void *bytes, size_t size,
-		      const struct descriptors *descriptors);
+/* Sends a byte with each descriptor, and then one without. Sets errno on failure. */
+MUST_CHECK bool descriptors_send(int socket, const struct descriptors *descriptors);
 
-/* Blocks until `size` bytes have come. Returns false at the end of the stream. */
-MUST_CHECK bool protocol_receive(int socket, void *bytes, size_t size,
-				 struct descriptors *descriptors);
+/* Returns false at the end of the stream, or if a descriptor could not be received. */
+MUST_CHECK bool descriptors_receive(int socket, struct descriptors *descriptors);

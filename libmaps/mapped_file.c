@@ -119,9 +119,13 @@ struct error *mapped_file_find(struct mapped_file *file, const struct mmap_event
 	if (report->file.build_id.size)
 		return NULL;
 
-	/* Our own root may hold another file at a container's path, with the same inode number. */
+	/*
+	 * Our own root may hold another file at a container's path, with the same inode number. A
+	 * process may also point the path at such a file that only root can read.
+	 */
+	bool checks_device = route == ROUTE_PATH || (route == ROUTE_ROOT && geteuid() == 0);
 	if (file->status.st_ino != report->file.inode ||
-	    (route == ROUTE_PATH && is_on_other_device(file, report)) ||
+	    (checks_device && is_on_other_device(file, report)) ||
 	    mapped_file_changed_since(&file->status, origin.time))
 		return mapped_file_replaced();
 	return NULL;

@@ -14,6 +14,7 @@
 
 #include "libbase/file.h"
 #include "libbase/message.h"
+#include "libbase/packet.h"
 #include "libimage/helper/sandbox.h"
 #include "libimage/helper/worker.h"
 
@@ -39,9 +40,15 @@ static int run_worker(struct server *server, pid_t helper, int channel)
 	return worker_run(channel, server->confinement);
 }
 
+/* If the collector has hung up, the next poll() shows that. */
+static bool notify(int socket, const void *bytes, size_t size)
+{
+	return packet_send(socket, bytes, size, -1);
+}
+
 static void report_end(struct server *server, size_t slot, int wait_status)
 {
-	protocol_send(server->polled[slot].fd, &wait_status, sizeof(wait_status), NULL);
+	notify(server->polled[slot].fd, &wait_status, sizeof(wait_status));
 	file_close(&server->polled[slot].fd);
 	server->workers[slot] = 0;
 }
@@ -50,8 +57,7 @@ static void report_end(struct server *server, size_t slot, int wait_status)
 static bool start_worker(struct server *server)
 {
 	AUTO_DESCRIPTORS struct descriptors sockets = { 0 };
-	char byte;
-	if (!protocol_receive(server->polled[CONTROL].fd, &byte, 1, &sockets))
+	if (!descriptors_receive(server->polled[CONTROL].fd, &sockets))
 		return false;
 
 	size_t slot = FIRST_WORKER;
@@ -66,7 +72,7 @@ static bool start_worker(struct server *server)
 	if (pid == 0)
 		_exit(run_worker(server, helper, sockets.items[0]));
 	server->workers[slot] = pid;
-	protocol_send(server->polled[slot].fd, &byte, 1, NULL);
+	notify(server->polled[slot].fd, "", 1);
 	if (pid < 0)
 		report_end(server, slot, W_EXITCODE(WORKER_EXIT_NOT_STARTED, 0));
 	return true;
@@ -130,7 +136,7 @@ int main(void)
 		return 1;
 
 	server.confinement = sandbox_enter();
-	protocol_send(STDIN_FILENO, &server.confinement, sizeof(server.confinement), NULL);
+	notify(STDIN_FILENO, &server.confinement, sizeof(server.confinement));
 	if (helper_is_confined(server.confinement))
 		serve(&server);
 	/* Exit handlers, such as a sanitizer's, would run into the filter. */

@@ -21,12 +21,13 @@ extern void __tsan_init(void) __attribute__((weak));
 
 /* None of these takes a path or makes a socket. libseccomp skips those that a CPU lacks. */
 static const int worker_calls[] = {
-	SCMP_SYS(brk),	   SCMP_SYS(close),	   SCMP_SYS(dup),     SCMP_SYS(exit_group),
-	SCMP_SYS(fstat),   SCMP_SYS(fstat64),	   SCMP_SYS(futex),   SCMP_SYS(getpid),
-	SCMP_SYS(getppid), SCMP_SYS(lseek),	   SCMP_SYS(madvise), SCMP_SYS(mmap),
-	SCMP_SYS(mmap2),   SCMP_SYS(mprotect),	   SCMP_SYS(mremap),  SCMP_SYS(munmap),
-	SCMP_SYS(pread64), SCMP_SYS(read),	   SCMP_SYS(recvmsg), SCMP_SYS(restart_syscall),
-	SCMP_SYS(sendmsg), SCMP_SYS(rt_sigreturn), SCMP_SYS(sysinfo), SCMP_SYS(rt_sigprocmask),
+	SCMP_SYS(brk),	    SCMP_SYS(close),	      SCMP_SYS(dup),	 SCMP_SYS(exit_group),
+	SCMP_SYS(fstat),    SCMP_SYS(fstat64),	      SCMP_SYS(futex),	 SCMP_SYS(getpid),
+	SCMP_SYS(getppid),  SCMP_SYS(lseek),	      SCMP_SYS(madvise), SCMP_SYS(mmap),
+	SCMP_SYS(mmap2),    SCMP_SYS(mprotect),	      SCMP_SYS(mremap),	 SCMP_SYS(munmap),
+	SCMP_SYS(pread64),  SCMP_SYS(read),	      SCMP_SYS(recvmsg), SCMP_SYS(restart_syscall),
+	SCMP_SYS(recvfrom), SCMP_SYS(write),	      SCMP_SYS(sendmsg), SCMP_SYS(rt_sigreturn),
+	SCMP_SYS(sysinfo),  SCMP_SYS(rt_sigprocmask),
 };
 
 static const int helper_calls[] = {
@@ -85,7 +86,8 @@ static int add_helper_rules(scmp_filter_ctx filter)
 	/* libelf checks a descriptor with this. F_SETOWN would be a way to send signals. */
 	if (!status)
 		status = allow_if(filter, SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, F_GETFD, 0));
-	/* Some versions of glibc implement fstat() with this. */
+	/* Some versions of glibc implement fstat() with this. It can reveal a path's metadata too.
+	 */
 	if (!status)
 		status = allow_if(filter, SCMP_SYS(newfstatat),
 				  SCMP_A3(SCMP_CMP_EQ, AT_EMPTY_PATH, 0));

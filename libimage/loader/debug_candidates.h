@@ -6,7 +6,10 @@
 #include "libimage/image.h"
 #include "libimage/protocol.h"
 
-/* Derives the paths from the build id and debug link in `headers`. The best file comes first. */
-MUST_CHECK struct error *debug_candidates_open(struct image_origin origin,
+/*
+ * Derives the paths from the build id and debug link in `headers`. The best file comes first. Root
+ * leaves out the files that `owner`, the owner of the image's file, may not read.
+ */
+MUST_CHECK struct error *debug_candidates_open(struct image_origin origin, uid_t owner,
 					       const struct block *headers,
 					       struct descriptors *files);

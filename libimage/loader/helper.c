@@ -12,6 +12,7 @@
 #include "libbase/descriptors.h"
 #include "libbase/file.h"
 #include "libbase/message.h"
+#include "libbase/packet.h"
 #include "libbase/text.h"
 
 /* For the helper to start or to fork. It parses nothing, so a longer silence means that it hangs.
@@ -175,7 +176,7 @@ static struct error *fork_worker(struct helper *helper, struct worker *worker)
 	TRY(make_sockets(&worker->channel, &theirs));
 	TRY(make_sockets(&worker->status, &theirs));
 	char byte = 0;
-	bool was_sent = protocol_send(helper->control, &byte, 1, &theirs) == 1;
+	bool was_sent = descriptors_send(helper->control, &theirs);
 	descriptors_close(&theirs);
 	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + HELPER_TIMEOUT;
 	if (was_sent && receive(worker->status, &byte, 1, deadline))
@@ -242,22 +243,31 @@ static struct error *diagnose(const struct worker *worker)
 			 strsignal(WTERMSIG(status)));
 }
 
-struct error *worker_send(struct worker *worker, const void *bytes, size_t size,
-			  const struct descriptors *descriptors)
+static struct error *diagnose_send(const struct worker *worker)
+{
+	if (errno == EPIPE || errno == ECONNRESET)
+		return diagnose(worker);
+	return error_errno(errno, "it could not be passed to its parser");
+}
+
+struct error *worker_send(struct worker *worker, const void *bytes, size_t size, int fd)
 {
 	/* Small pieces fit a socket that is ready, so a worker that hangs cannot block us. */
-	for (size_t done = 0; done < size; descriptors = NULL) {
+	for (size_t done = 0; done < size; done += PIPE_BUF, fd = -1) {
 		if (!wait_for(worker->channel, POLLOUT, worker->deadline))
 			return diagnose(worker);
-		ssize_t sent = protocol_send(worker->channel, (const char *)bytes + done,
-					     MIN(size - done, PIPE_BUF), descriptors);
-		if (sent < 0)
-			return errno == EPIPE || errno == ECONNRESET
-				       ? diagnose(worker)
-				       : error_errno(errno, "it could not be passed to its parser");
-		done += (size_t)sent;
+		if (!packet_send(worker->channel, (const char *)bytes + done,
+				 MIN(size - done, PIPE_BUF), fd))
+			return diagnose_send(worker);
 	}
 	return NULL;
+}
+
+struct error *worker_send_files(struct worker *worker, const struct descriptors *files)
+{
+	if (!wait_for(worker->channel, POLLOUT, worker->deadline))
+		return diagnose(worker);
+	return descriptors_send(worker->channel, files) ? NULL : diagnose_send(worker);
 }
 
 struct error *worker_receive_block(struct worker *worker, struct block **block)

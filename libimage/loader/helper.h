@@ -42,7 +42,7 @@ MUST_CHECK struct error *worker_start(struct worker *worker, struct helper *help
 				      uint64_t timeout);
 void worker_stop(struct worker *worker);
 
-/* `descriptors` may be NULL. */
-MUST_CHECK struct error *worker_send(struct worker *worker, const void *bytes, size_t size,
-				     const struct descriptors *descriptors);
+/* `fd` may be -1. */
+MUST_CHECK struct error *worker_send(struct worker *worker, const void *bytes, size_t size, int fd);
+MUST_CHECK struct error *worker_send_files(struct worker *worker, const struct descriptors *files);
 MUST_CHECK struct error *worker_receive_block(struct worker *worker, struct block **block);

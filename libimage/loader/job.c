@@ -50,7 +50,8 @@ static bool has_changed(const struct image_file *file, const struct stat *before
 
 static struct block_key key_of(const struct job *job)
 {
-	return (struct block_key){ block_header(job->result.block)->identity, job->flags };
+	return (struct block_key){ block_header(job->result.block)->identity, job->flags,
+				   job->file->status.st_uid };
 }
 
 static void replace_block(struct block **place, struct block *block)
@@ -73,6 +74,18 @@ static bool reuse_block(struct job *job, struct job_context *context, bool has_d
 	return is_usable;
 }
 
+/* Names from a third user's debug file must not spread to the owner's other copies. */
+static bool belong_to(const struct descriptors *files, uid_t owner)
+{
+	for (size_t i = 0; i < files->count; i++) {
+		struct stat status;
+		if (fstat(files->items[i], &status) < 0 ||
+		    (status.st_uid && status.st_uid != owner))
+			return false;
+	}
+	return true;
+}
+
 static void share_block(const struct job *job, struct job_context *context)
 {
 	const struct block_key key = key_of(job);
@@ -89,17 +102,16 @@ static struct error *read_headers(struct job *job, struct worker *worker, uint64
 	const struct buffer *vdso = &job->file->vdso;
 	const struct parse_request request = { max_memory, job->flags,
 					       (uint32_t)vdso->bytes.count };
-	const struct descriptors file = { { job->file->fd }, job->file->fd >= 0 };
 
-	TRY(worker_send(worker, &request, sizeof(request), &file));
-	TRY(worker_send(worker, vdso->bytes.items, vdso->bytes.count, NULL));
+	TRY(worker_send(worker, &request, sizeof(request), job->file->fd));
+	TRY(worker_send(worker, vdso->bytes.items, vdso->bytes.count, -1));
 	return worker_receive_block(worker, &job->result.block);
 }
 
 static struct error *read_contents(struct job *job, struct worker *worker,
 				   struct descriptors *debug_files)
 {
-	TRY(worker_send(worker, "", 1, debug_files));
+	TRY(worker_send_files(worker, debug_files));
 	descriptors_close(debug_files);
 
 	const struct block_key key = key_of(job);
@@ -125,14 +137,16 @@ static struct error *converse(struct job *job, struct job_context *context,
 
 	/* Even if the search fails, the file's own symbols are worth having. */
 	AUTO_DESCRIPTORS struct descriptors debug_files = { 0 };
-	job->result.failure = debug_candidates_open(job->origin, job->result.block, &debug_files);
+	job->result.failure = debug_candidates_open(job->origin, job->file->status.st_uid,
+						    job->result.block, &debug_files);
 	if (job->goal == GOAL_ALL_IF_DEBUG_FILE && !debug_files.count)
 		return NULL;
 
 	job->is_complete = true;
 	if (!reuse_block(job, context, debug_files.count)) {
+		bool may_share = belong_to(&debug_files, job->file->status.st_uid);
 		TRY(read_contents(job, &worker, &debug_files));
-		if (!has_changed(job->file, before))
+		if (may_share && !has_changed(job->file, before))
 			share_block(job, context);
 	}
 	if (!block_cause(job->result.block).code)

@@ -19,7 +19,8 @@ struct job_context {
 struct known_block {
 	struct block_key {
 		struct image_identity identity;
-		uint64_t flags;
+		uint32_t flags;
+		uid_t owner; /* any user can forge a file with a given identity */
 	} key;
 	struct block *block;
 };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Loads images through the confined helper. Loads run on a few threads of the loader's own, so they
- * progress while the caller does other work, and one slow file delays no other. Copies of one build
- * share a block, and are parsed only as far as their identity.
+ * progress while the caller does other work, and one slow file delays no other. One user's copies
+ * of a build share a block, and are parsed only as far as their identity.
  *
  * Call these functions from the thread that owns the images. A file that cannot be parsed is no
  * failure: its image becomes loaded, with a cause.

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness import build, exact, needs, report, run
 from harness.attaching import FAULTS, wait_until
+from harness.needs import NOBODY
 from harness.places import BUILD, HOTBIN
 
 
@@ -91,3 +92,21 @@ def test_a_missing_helper_is_named():
     errors = exact.record(exact.build("burn.c"), 30, 60, env=environment).stderr
     assert "the parser /nonexistent/parser cannot be run" in errors
     assert report().totals["samples"] >= 90
+
+
+def record_users_stripped_copy(debug_mode):
+    """The program belongs to another user, and its debug file to root."""
+    needs.other_owners.require()
+    run("objcopy", "--only-keep-debug", exact.build("burn.c"), "burn.debug")
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=burn.debug", exact.build("burn.c"), "burn")
+    Path("burn.debug").chmod(debug_mode)
+    os.chown("burn", NOBODY, NOBODY)
+    exact.record("./burn", 30, 60)
+    # Or else the report itself would find the names there.
+    Path("burn.debug").unlink()
+    return report().values("symbol")
+
+
+def test_a_worker_gets_only_debug_files_that_the_programs_owner_can_read():
+    assert "alpha" in record_users_stripped_copy(0o644)
+    assert "alpha" not in record_users_stripped_copy(0o600)

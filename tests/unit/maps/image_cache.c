@@ -66,6 +66,46 @@ static void copies_share_their_parsed_content(void **state)
 	mapping_unref(second);
 }
 
+static void copies_of_different_owners_share_nothing(void **state)
+{
+	(void)state;
+	char paths[2][PATH_MAX];
+	const struct mmap_event ours = copy_self("a/lib.so", paths[0]);
+	const struct mmap_event theirs = copy_self("b/lib.so", paths[1]);
+	if (chown(paths[1], geteuid() + 1, (gid_t)-1) < 0)
+		skip_because("only root can give a file away");
+
+	CLEANUP(mapping_cache_deinit) struct mapping_cache cache = { 0 };
+	struct mapping *first = get(&cache, ours, gone);
+	struct mapping *second = get(&cache, theirs, gone);
+	assert_ok(image_cache_wait(&cache.images, first->image));
+	assert_ok(image_cache_wait(&cache.images, second->image));
+	size_t count;
+	assert_ptr_not_equal(image_segments(first->image, &count),
+			     image_segments(second->image, &count));
+	mapping_unref(first);
+	mapping_unref(second);
+}
+
+static void a_known_file_is_reused_until_it_is_overwritten(void **state)
+{
+	(void)state;
+	CLEANUP(mapping_cache_deinit) struct mapping_cache cache = { 0 };
+	char path[PATH_MAX];
+	const struct mmap_event event = copy_self("program", path);
+	struct mapping *first = get(&cache, event, gone);
+	struct mapping *again = get(&cache, event, gone);
+	assert_ptr_equal(first->image, again->image);
+
+	assert_int_equal(truncate(path, 4096), 0);
+	struct mapping *later = get(&cache, event, gone);
+	assert_non_null(later->image);
+	assert_ptr_not_equal(first->image, later->image);
+	mapping_unref(first);
+	mapping_unref(again);
+	mapping_unref(later);
+}
+
 static void another_file_at_the_path_is_refused(void **state)
 {
 	(void)state;
@@ -118,6 +158,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(copies_share_their_parsed_content),
+		scratch_test(copies_of_different_owners_share_nothing),
+		scratch_test(a_known_file_is_reused_until_it_is_overwritten),
 		scratch_test(another_file_at_the_path_is_refused),
 		scratch_test(a_build_id_does_not_stand_for_a_deleted_file),
 		scratch_test(what_is_no_elf_file_has_a_reason),
