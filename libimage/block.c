@@ -54,7 +54,7 @@ static bool layout_is_valid(const struct block *block)
 			return false;
 	}
 
-	/* The last NUL ends a string that starts anywhere. */
+	/* With a final NUL, a string at any valid offset is terminated. */
 	const char *strings = items_of(block, IMAGE_PART_STRINGS);
 	size_t size = count_of(block, IMAGE_PART_STRINGS);
 	return size && !strings[size - 1];

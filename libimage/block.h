@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * An image's block holds all that the parser learned from its file: a header, then arrays that
- * refer to each other by offsets. The parser reads hostile files and may have been taken over by
+ * An image's block holds all that the parser extracted from its file: a header, then arrays that
+ * refer to each other by offsets. The parser reads hostile files and may have been compromised by
  * one, so every offset is validated once, and the block is then used in place.
  *
- * Both ends come from one build, so the layout may change freely. A block is immutable, and its
- * reference count is atomic.
+ * The parser and the collector come from one build, so the layout may change freely. A block is
+ * immutable, and its reference count is atomic.
  */
 #pragma once
 
@@ -54,7 +54,7 @@ struct block_function {
 	struct elf_vaddr start;
 	uint32_t size;
 	uint32_t name;	 /* a string */
-	uint32_t outer;	 /* the position of the last earlier function around `start` */
+	uint32_t outer;	 /* the position of the innermost earlier function that holds `start` */
 	uint32_t folded; /* the position of its folded group */
 };
 
@@ -67,10 +67,10 @@ struct block_folded_group {
 
 struct block;
 
-/* Validates `bytes`, which come from malloc(), and takes them in any case. */
+/* Validates `bytes`, which come from malloc(). Takes ownership of them, even on failure. */
 MUST_CHECK struct error *block_create(void *bytes, size_t size, struct block **block);
 
-/* Releasing NULL does nothing. */
+/* block_unref() accepts NULL. */
 struct block *block_ref(struct block *block);
 void block_unref(struct block *block);
 bool block_is_shared(const struct block *block);

@@ -36,7 +36,7 @@ static struct error *check_file(struct image_file *file, struct image_origin ori
 	return has_elf_magic(file->fd) ? NULL : error_new("it is not an ELF file");
 }
 
-/* Takes `file` in any case. */
+/* Takes ownership of `file`, even on failure. */
 static struct error *create(struct image_file file, struct image_origin origin,
 			    struct image **result)
 {
@@ -246,7 +246,10 @@ void image_set_headers(struct image *image, struct block *headers)
 		set_block(image, headers);
 }
 
-/* Only an identity from before the write can show that a write left the content as it was. */
+/*
+ * A file that was written to counts as overwritten, unless its identity was read before the write
+ * and is still the same.
+ */
 static bool was_overwritten(const struct image *image, const struct image_load *load)
 {
 	if (load->changed_during)

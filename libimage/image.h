@@ -29,7 +29,7 @@ struct image_file {
 	char *root;
 };
 
-/* What shows whether a thread can start in the image, and where. */
+/* The ELF fields that show whether the image has a real entry point. */
 struct image_entry {
 	struct elf_vaddr address; /* e_entry */
 	bool has_interpreter;	  /* PT_INTERP */
@@ -38,7 +38,7 @@ struct image_entry {
 
 struct image;
 
-/* Takes `fd` in any case. Fails if the file does not start with ELF's magic number. */
+/* Takes ownership of `fd`, even on failure. Fails if the file lacks ELF's magic number. */
 MUST_CHECK struct error *image_create(int fd, struct image_origin origin, struct image **image);
 
 /* The collector's own vDSO, which is also that of every process of the same word size. */
@@ -48,7 +48,7 @@ MUST_CHECK struct error *image_create_own_vdso(struct image **image);
 MUST_CHECK struct error *image_create_from_memory(const void *bytes, size_t size,
 						  struct image **image);
 
-/* Images are reference-counted, and start with one reference. Releasing NULL does nothing. */
+/* Images are reference-counted, and start with one reference. image_unref() accepts NULL. */
 struct image *image_ref(struct image *image);
 void image_unref(struct image *image);
 bool image_is_shared(const struct image *image);
@@ -94,7 +94,7 @@ static inline bool image_was_overwritten(const struct image *image)
 	return image_cause(image).code == CAUSE_OVERWRITTEN;
 }
 
-/* The function whose range holds `address`, never merely the one before it. */
+/* Finds the function whose range holds `address`. It never falls back to the nearest symbol. */
 MUST_CHECK bool image_find_function(const struct image *image, struct elf_vaddr address,
 				    struct image_function *function);
 

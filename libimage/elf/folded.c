@@ -165,8 +165,8 @@ static bool is_version_of(const struct folded_index *index, const char *name, co
 	return strcmp(suffix, "64") == 0 || (index->defines_versions && *suffix == '_');
 }
 
-static bool is_function_of_its_own(const struct folded_index *index,
-				   const struct function_range *symbols, size_t count, size_t which)
+static bool is_distinct_function(const struct folded_index *index,
+				 const struct function_range *symbols, size_t count, size_t which)
 {
 	const struct function_range *symbol = &symbols[which];
 	if (!symbol->name || symbol->rank > ALIAS_LOCAL)
@@ -208,7 +208,7 @@ struct error *folded_add(struct folded_index *index, const struct function_range
 				      .first = (uint32_t)index->names.count };
 	AUTO_TABLE SET(uint64_t) stems = { 0 };
 	for (size_t i = 0; i < count; i++) {
-		if (!is_function_of_its_own(index, symbols, count, i))
+		if (!is_distinct_function(index, symbols, count, i))
 			continue;
 		uint32_t known = stems.count;
 		TRY_ALLOC(table_intern(&stems, &(uint64_t){ hash_stem(symbols[i].name) }));

@@ -69,16 +69,16 @@ static int compare_functions(const void *left, const void *right)
 static void distribute(const struct function_range *from, struct function_range *to, size_t count,
 		       unsigned shift)
 {
-	size_t places[UINT8_MAX + 2] = { 0 };
+	size_t offsets[UINT8_MAX + 2] = { 0 };
 	for (size_t i = 0; i < count; i++)
-		places[(uint8_t)(from[i].start.value >> shift) + 1]++;
+		offsets[(uint8_t)(from[i].start.value >> shift) + 1]++;
 	for (size_t byte = 1; byte <= UINT8_MAX; byte++)
-		places[byte] += places[byte - 1];
+		offsets[byte] += offsets[byte - 1];
 	for (size_t i = 0; i < count; i++)
-		to[places[(uint8_t)(from[i].start.value >> shift)]++] = from[i];
+		to[offsets[(uint8_t)(from[i].start.value >> shift)]++] = from[i];
 }
 
-/* Leaves the result in `sorted`, and spoils `items`. With qsort() alone, this dominates a load. */
+/* A radix sort, because qsort() would dominate a load. Writes to `sorted`, and clobbers `items`. */
 static void sort_into(struct function_range *items, struct function_range *sorted, size_t count)
 {
 	uint64_t varying = 0;
@@ -122,8 +122,11 @@ static struct error *sort_additions(struct functions *functions)
 	return NULL;
 }
 
-/* Climbs from the range at `position` to the first that holds `address`. Gives 0 if none does. */
-static size_t climb(const struct function_range *items, size_t position, struct elf_vaddr address)
+/*
+ * Follows `outer` from `position` to the first range that holds `address`. Returns 0 if none does.
+ */
+static size_t find_enclosing(const struct function_range *items, size_t position,
+			     struct elf_vaddr address)
 {
 	while (position && !holds(&items[position - 1], address))
 		position = items[position - 1].outer;
@@ -159,7 +162,7 @@ struct error *functions_index(struct functions *functions)
 	FOR_EACH(function, &functions->ranges) {
 		if (kept && is_same_range(&items[kept - 1], function))
 			continue;
-		function->outer = climb(items, kept, function->start) & POSITION_MASK;
+		function->outer = find_enclosing(items, kept, function->start) & POSITION_MASK;
 		items[kept++] = *function;
 	}
 	functions->ranges.count = functions->indexed = kept;
@@ -183,7 +186,8 @@ static size_t count_up_to(const struct functions *functions, struct elf_vaddr ad
 const struct function_range *functions_find(const struct functions *functions,
 					    struct elf_vaddr address)
 {
-	size_t position = climb(functions->ranges.items, count_up_to(functions, address), address);
+	size_t position =
+		find_enclosing(functions->ranges.items, count_up_to(functions, address), address);
 	return position ? &functions->ranges.items[position - 1] : NULL;
 }
 

@@ -15,7 +15,9 @@
 #include "libbase/packet.h"
 #include "libbase/text.h"
 
-/* For the helper to start or to fork. It parses nothing, so a longer silence means that it hangs.
+/*
+ * How long the helper may take to start or to fork. It parses nothing itself, so a longer wait
+ * means that it hangs.
  */
 #define HELPER_TIMEOUT (5 * SECOND)
 
@@ -252,7 +254,7 @@ static struct error *diagnose_send(const struct worker *worker)
 
 struct error *worker_send(struct worker *worker, const void *bytes, size_t size, int fd)
 {
-	/* Small pieces fit a socket that is ready, so a worker that hangs cannot block us. */
+	/* PIPE_BUF bytes fit into a writable socket, so a worker that hangs cannot block us. */
 	for (size_t done = 0; done < size; done += PIPE_BUF, fd = -1) {
 		if (!wait_for(worker->channel, POLLOUT, worker->deadline))
 			return diagnose(worker);

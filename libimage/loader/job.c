@@ -60,7 +60,7 @@ static void replace_block(struct block **place, struct block *block)
 	*place = block;
 }
 
-/* Takes the block of another copy of the build, unless this copy may give more names. */
+/* Reuses the block of another copy of this build, unless this copy's debug file may add symbols. */
 static bool reuse_block(struct job *job, struct job_context *context, bool has_debug_files)
 {
 	const struct block_key key = key_of(job);

@@ -94,7 +94,7 @@ void loader_want_unwind_tables(struct loader *loader)
 	loader->flags |= PARSE_UNWIND_TABLE;
 }
 
-/* Call it with the lock held, which it releases meanwhile. */
+/* Call it with the lock held. The lock is released while the job runs. */
 static void run_queued(struct loader *loader, struct load *load)
 {
 	TAILQ_REMOVE(&loader->queue, load, link);
@@ -129,7 +129,7 @@ static void *run_thread(void *argument)
 	return NULL;
 }
 
-/* The thread blocks all signals, which are the main thread's business. */
+/* The new thread blocks all signals, so that only the main thread receives them. */
 static void add_thread(struct loader *loader)
 {
 	sigset_t all;

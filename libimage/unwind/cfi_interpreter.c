@@ -80,7 +80,7 @@ static int32_t read_offset(struct cursor *in, bool is_signed, int64_t factor)
 	return offset;
 }
 
-/* A number that is too high becomes one that no thread has a value for. */
+/* Clamps the register number to REGISTER_COUNT, which is never a known register. */
 static uint8_t read_source(struct cursor *in)
 {
 	uint64_t number = cursor_uleb(in);
