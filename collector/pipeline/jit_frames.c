@@ -17,8 +17,7 @@ static const char *advice_for_unnamed(const struct profile *profile)
 		return "; see whether its runtime can write a perf map or a jitdump";
 	if (flags & RUN_ATTACHED)
 		return "; 'hotbin record --jit' can ask for names, but most runtimes must be "
-		       "started "
-		       "by it";
+		       "started by it";
 	return "; 'hotbin record --jit' asks the runtimes that it knows for names";
 }
 
