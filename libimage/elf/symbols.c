@@ -85,12 +85,12 @@ static const GElf_Shdr *code_section(const struct elf_file *file, const GElf_Sym
 }
 
 /* ARM's and RISC-V's mapping symbols, assemblers' own labels, and annobin's notes. */
-static bool is_bookkeeping(const GElf_Sym *symbol, const char *name)
+static bool is_marker_symbol(const GElf_Sym *symbol, const char *name)
 {
 	return GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE && (name[0] == '$' || name[0] == '.');
 }
 
-/* Cuts "@@VERSION" or "@VERSION" off `name`. The latter is not what new programs link to. */
+/* Cuts "@@VERSION" or "@VERSION" off `name`. A single '@' marks a non-default, obsolete version. */
 static enum alias_rank rank_and_trim(const GElf_Sym *symbol, char *name)
 {
 	char *version = strchr(name + 1, '@');
@@ -116,7 +116,7 @@ static struct error *add_symbol(struct symbols *symbols, const struct elf_file *
 				const GElf_Sym *symbol, char *name)
 {
 	const GElf_Shdr *section = code_section(file, symbol);
-	if (!section || !*name || is_bookkeeping(symbol, name))
+	if (!section || !*name || is_marker_symbol(symbol, name))
 		return NULL;
 
 	unsigned type = GELF_ST_TYPE(symbol->st_info);
@@ -166,10 +166,12 @@ struct error *symbols_read(struct symbols *symbols, const struct elf_file *file,
 	TRY(symbol_table_open(&table, file, section));
 	TRY(folded_survey(&symbols->functions->folded, file, section));
 
-	/* After a failure too, for the symbols that came before it point into the names. */
+	/*
+	 * Keep the string table even after a failure, since the symbols read so far point into it.
+	 */
 	struct error *err = add_symbols(symbols, &table);
-	struct error *unkept = functions_keep_text(symbols->functions, &table.names);
-	return error_first(unkept, err);
+	struct error *keep_err = functions_keep_text(symbols->functions, &table.names);
+	return error_first(keep_err, err);
 }
 
 static int compare_labels(const void *left, const void *right)
@@ -186,9 +188,9 @@ static uint64_t label_size(const struct symbols *symbols, const struct label *la
 	const struct function_range *around = functions_find(symbols->functions, label->start);
 	bool starts_range = around && around->start.value == label->start.value;
 	if (around && (around->name || (!starts_range && label->rank == ALIAS_LABEL)))
-		return 0; /* only a place inside a function */
+		return 0; /* a local label inside a function */
 
-	/* Where static functions have lost their symbols, any of them might come next. */
+	/* In a stripped file, the code after the label may be an unnamed static function. */
 	if (!starts_range && !symbols->has_locals)
 		return 0;
 
