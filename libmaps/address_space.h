@@ -12,7 +12,10 @@ struct address_space;
 struct address_space *address_space_ref(struct address_space *space);
 void address_space_unref(struct address_space *space);
 
-/* Lays `mapping` over whatever it overlaps, and holds it. May replace *space with a copy. */
+/*
+ * Adds `mapping`, replacing whatever it overlaps, and takes a reference to it. A shared address
+ * space is copied first, which changes *space.
+ */
 MUST_CHECK struct error *address_space_map(struct address_space **space, struct mapping *mapping);
 
 const struct mapping *address_space_find(const struct address_space *space,

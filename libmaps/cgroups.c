@@ -11,7 +11,7 @@
 #include "libbase/tree_walk.h"
 #include "libmaps/procfs.h"
 
-/* Containers come and go for as long as a recording lasts. What is dropped is sought again. */
+/* Bounds the cache, since containers come and go. A dropped id is looked up again if needed. */
 enum {
 	MAX_KNOWN = 1 << 14
 };
@@ -23,7 +23,7 @@ void cgroups_deinit(struct cgroups *cgroups)
 	string_pool_deinit(&cgroups->paths);
 }
 
-/* The controller is in the unified hierarchy unless an old-style one has claimed it. */
+/* The perf_event controller is in the cgroup v2 hierarchy, unless a v1 hierarchy has it. */
 static struct error *find_mount(struct buffer *mount)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -33,20 +33,20 @@ static struct error *find_mount(struct buffer *mount)
 	char line[2 * PATH_MAX];
 	for (struct mntent entry; getmntent_r(mounts, &entry, line, sizeof(line));) {
 		bool is_unified = strcmp(entry.mnt_type, "cgroup2") == 0;
-		bool has_claimed =
+		bool is_v1_controller =
 			strcmp(entry.mnt_type, "cgroup") == 0 && hasmntopt(&entry, "perf_event");
-		if (has_claimed || (is_unified && !mount->bytes.count)) {
+		if (is_v1_controller || (is_unified && !mount->bytes.count)) {
 			buffer_clear(mount);
 			buffer_put_text(mount, entry.mnt_dir);
 		}
-		if (has_claimed)
+		if (is_v1_controller)
 			break;
 	}
 	endmntent(mounts);
 	return buffer_check(mount);
 }
 
-static struct error *remember(struct cgroups *cgroups, uint64_t id, const char *path)
+static struct error *store_path(struct cgroups *cgroups, uint64_t id, const char *path)
 {
 	struct known_cgroup *known = table_intern(&cgroups->known, &id);
 	TRY_ALLOC(known);
@@ -59,11 +59,11 @@ struct error *cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path
 		table_clear(&cgroups->known);
 		string_pool_deinit(&cgroups->paths);
 	}
-	return remember(cgroups, id, path);
+	return store_path(cgroups, id, path);
 }
 
 /* A group's id is the inode of its directory. */
-static struct error *learn_from_thread(struct cgroups *cgroups, uint64_t id, uint32_t tid)
+static struct error *add_from_thread(struct cgroups *cgroups, uint64_t id, uint32_t tid)
 {
 	char name[PROCFS_PATH_SIZE];
 	AUTO_BUFFER struct buffer lines = { 0 };
@@ -82,12 +82,12 @@ static struct error *learn_from_thread(struct cgroups *cgroups, uint64_t id, uin
 		buffer_clear(&directory);
 		buffer_printf(&directory, "%s%s", buffer_text(&cgroups->mount), path);
 		if (stat(buffer_text(&directory), &status) == 0 && status.st_ino == id)
-			return remember(cgroups, id, path);
+			return store_path(cgroups, id, path);
 	}
 	return NULL;
 }
 
-static struct error *learn_from_entry(void *cgroups, const struct tree_entry *entry)
+static struct error *add_from_entry(void *cgroups, const struct tree_entry *entry)
 {
 	struct stat status;
 	if (!entry->is_directory || fstatat(entry->parent, entry->name, &status, 0) < 0)
@@ -97,20 +97,20 @@ static struct error *learn_from_entry(void *cgroups, const struct tree_entry *en
 	buffer_printf(&path, "/%s", entry->path);
 	const char *text = buffer_text(&path);
 	TRY(buffer_check(&path));
-	return remember(cgroups, status.st_ino, text);
+	return store_path(cgroups, status.st_ino, text);
 }
 
-static struct error *learn_all(struct cgroups *cgroups)
+static struct error *scan_hierarchy(struct cgroups *cgroups)
 {
 	struct stat status;
 	AUTO_CLOSE int top = open(buffer_text(&cgroups->mount), O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (top < 0 || fstat(top, &status) < 0)
 		return NULL;
-	TRY(remember(cgroups, status.st_ino, "/"));
-	return tree_walk(top, TREE_WALK_ANY_DEPTH, learn_from_entry, cgroups);
+	TRY(store_path(cgroups, status.st_ino, "/"));
+	return tree_walk(top, TREE_WALK_ANY_DEPTH, add_from_entry, cgroups);
 }
 
-static struct error *seek(struct cgroups *cgroups, uint64_t id, uint32_t tid)
+static struct error *resolve_id(struct cgroups *cgroups, uint64_t id, uint32_t tid)
 {
 	if (!cgroups->sought_mount)
 		TRY(find_mount(&cgroups->mount));
@@ -119,14 +119,14 @@ static struct error *seek(struct cgroups *cgroups, uint64_t id, uint32_t tid)
 	TRY(cgroups_add(cgroups, id, ""));
 	if (!cgroups->mount.bytes.count)
 		return NULL;
-	TRY(learn_from_thread(cgroups, id, tid));
-	return table_find(&cgroups->known, &id)->path ? NULL : learn_all(cgroups);
+	TRY(add_from_thread(cgroups, id, tid));
+	return table_find(&cgroups->known, &id)->path ? NULL : scan_hierarchy(cgroups);
 }
 
 struct error *cgroups_path(struct cgroups *cgroups, uint64_t id, uint32_t tid, const char **path)
 {
 	if (id && tid && !table_find(&cgroups->known, &id))
-		TRY(seek(cgroups, id, tid));
+		TRY(resolve_id(cgroups, id, tid));
 
 	const struct known_cgroup *known = table_find(&cgroups->known, &id);
 	*path = string_pool_text(&cgroups->paths, known ? known->path : 0);

@@ -221,7 +221,7 @@ static struct error *open_by_any_route(struct image_cache *cache, const struct m
 			error_destroy(err);
 			return mapped_file_no_descriptors();
 		}
-		/* A fault in a file that was reached says more than a failure to reach one. */
+		/* Prefer an error about a file that was found to an error in finding one. */
 		reason = reason && !reason->errnum ? error_first(reason, err)
 						   : error_first(err, reason);
 	}

@@ -10,7 +10,7 @@
 #include "libimage/loader/loader.h"
 #include "libmaps/mmap_event.h"
 
-/* What a process takes for "/". All zeroes if that is not known. */
+/* Identifies a process's root directory. All zeroes if that is not known. */
 struct fs_root_id {
 	uint64_t mount_namespace;
 	uint64_t device;
@@ -40,7 +40,7 @@ struct last_mapper {
 	uint32_t pid;
 };
 
-/* For mappings made elsewhere or earlier: takes the place of all the ways through /proc. */
+/* For imported recordings: replaces the search for mapped files through /proc. */
 struct image_finder {
 	/* As image_cache_open(). It may set *local_path, if the file is not at the reported one. */
 	struct error *(*find)(void *context, const struct mmap_event *event, struct image **image,
@@ -65,9 +65,9 @@ struct image_cache {
 void image_cache_deinit(struct image_cache *cache);
 
 /*
- * Finds the image of the very file that was mapped, and holds it for the caller. Call it soon after
- * the mapping is made, while the process still lives. The message of a failure is a clause that
- * says why there are no names. For a file that the cache knows, it makes one system call.
+ * Finds the image of exactly the file that was mapped, and gives the caller a reference. Call it
+ * soon after the mapping is made, while the process is still alive. An error's message is a clause
+ * that says why there are no symbols. A cache hit costs one system call.
  */
 MUST_CHECK struct error *image_cache_open(struct image_cache *cache, const struct mmap_event *event,
 					  struct map_origin origin, struct image **image);
@@ -80,7 +80,7 @@ MUST_CHECK struct error *image_cache_open_vdso(struct image_cache *cache,
 /* Starts loading the image, unless that has been done. */
 MUST_CHECK struct error *image_cache_request(struct image_cache *cache, struct image *image);
 
-/* Takes in the loads that have finished. It never blocks. */
+/* Hands finished loads to their images. It never blocks. */
 MUST_CHECK struct error *image_cache_poll(struct image_cache *cache);
 
 /* Requests the image, and blocks until it is loaded. */
@@ -90,5 +90,5 @@ MUST_CHECK struct error *image_cache_wait(struct image_cache *cache, struct imag
 MUST_CHECK struct error *image_cache_read_build_id(struct image_cache *cache, struct image *image,
 						   struct build_id *id);
 
-/* Of the images that nothing maps any more, keeps the latest few, since they tend to come back. */
+/* Evicts the images that are no longer mapped, except for the most recently used few. */
 void image_cache_trim(struct image_cache *cache);

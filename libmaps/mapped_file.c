@@ -51,23 +51,23 @@ static int open_by_descriptor(uint32_t tid, const char *path)
 	return handle;
 }
 
-static int open_handle(const struct mmap_event *report, uint32_t tid, enum file_route route)
+static int open_handle(const struct mmap_event *event, uint32_t tid, enum file_route route)
 {
 	char link[PROCFS_PATH_SIZE];
 
 	switch (route) {
 	case ROUTE_MAP_FILES:
 		snprintf(link, sizeof(link), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid,
-			 report->start.value, report->end.value);
-		return open_link_to(AT_FDCWD, link, report->path);
+			 event->start.value, event->end.value);
+		return open_link_to(AT_FDCWD, link, event->path);
 	case ROUTE_ROOT:
-		return open_in_root(procfs_path(link, tid, "root"), report->path);
+		return open_in_root(procfs_path(link, tid, "root"), event->path);
 	case ROUTE_EXE:
-		return open_link_to(AT_FDCWD, procfs_path(link, tid, "exe"), report->path);
+		return open_link_to(AT_FDCWD, procfs_path(link, tid, "exe"), event->path);
 	case ROUTE_FD:
-		return open_by_descriptor(tid, report->path);
+		return open_by_descriptor(tid, event->path);
 	default:
-		return open_in_root("/", report->path);
+		return open_in_root("/", event->path);
 	}
 }
 
@@ -79,16 +79,19 @@ bool mapped_file_changed_since(const struct stat *status, uint64_t monotonic_tim
 	uint64_t since_then = clock_now(CLOCK_MONOTONIC) - monotonic_time;
 	uint64_t now = clock_now(CLOCK_REALTIME);
 
-	/* Unlinking sets the change time too. A time yet to come is another machine's clock. */
+	/*
+	 * Unlinking changes the ctime too, so use the mtime of a deleted file. A time in the future
+	 * comes from another machine's clock, and is ignored.
+	 */
 	uint64_t changed = clock_nanoseconds(status->st_nlink ? status->st_ctim : status->st_mtim);
 	return changed > now - since_then && changed <= now;
 }
 
 /* On btrfs and overlayfs, stat() and the mapping disagree about the device. */
-static bool is_on_other_device(const struct mapped_file *file, const struct mmap_event *report)
+static bool is_on_other_device(const struct mapped_file *file, const struct mmap_event *event)
 {
 	struct statfs system;
-	return file->status.st_dev != report->file.device && fstatfs(file->handle, &system) == 0 &&
+	return file->status.st_dev != event->file.device && fstatfs(file->handle, &system) == 0 &&
 	       (uint32_t)system.f_type != BTRFS_SUPER_MAGIC &&
 	       system.f_type != OVERLAYFS_SUPER_MAGIC;
 }
@@ -106,17 +109,17 @@ struct error *mapped_file_no_descriptors(void)
 	return err;
 }
 
-struct error *mapped_file_find(struct mapped_file *file, const struct mmap_event *report,
+struct error *mapped_file_find(struct mapped_file *file, const struct mmap_event *event,
 			       struct map_origin origin, enum file_route route)
 {
-	file->handle = open_handle(report, origin.tid, route);
+	file->handle = open_handle(event, origin.tid, route);
 	if (file->handle < 0 && errno == ENOENT)
 		return error_errno(
 			ENOENT, "the file was deleted or out of reach%s",
 			geteuid() ? " (root can read such a file while its process lives)" : "");
 	if (file->handle < 0 || fstat(file->handle, &file->status) < 0)
 		return error_errno(errno, "it could not be opened");
-	if (report->file.build_id.size)
+	if (event->file.build_id.size)
 		return NULL;
 
 	/*
@@ -124,8 +127,8 @@ struct error *mapped_file_find(struct mapped_file *file, const struct mmap_event
 	 * process may also point the path at such a file that only root can read.
 	 */
 	bool checks_device = route == ROUTE_PATH || (route == ROUTE_ROOT && geteuid() == 0);
-	if (file->status.st_ino != report->file.inode ||
-	    (checks_device && is_on_other_device(file, report)) ||
+	if (file->status.st_ino != event->file.inode ||
+	    (checks_device && is_on_other_device(file, event)) ||
 	    mapped_file_changed_since(&file->status, origin.time))
 		return mapped_file_replaced();
 	return NULL;

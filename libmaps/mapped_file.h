@@ -9,7 +9,7 @@
 
 #include "libmaps/mmap_event.h"
 
-/* The ways to a mapped file, best first. */
+/* The ways to open a mapped file, most reliable first. */
 enum file_route {
 	ROUTE_MAP_FILES, /* /proc/PID/map_files, for privileged users */
 	ROUTE_ROOT,	 /* the path, under /proc/PID/root */
@@ -25,11 +25,10 @@ struct mapped_file {
 };
 
 /*
- * Follows one route. Where the report gives an inode, the file is checked against it. Where it
- * gives a build id, the caller must check that. `file` needs mapped_file_deinit() after a failure
- * too.
+ * Tries one route. If the event gives an inode, the file is checked against it. If it gives a build
+ * id, the caller must check that. Call mapped_file_deinit() even after a failure.
  */
-MUST_CHECK struct error *mapped_file_find(struct mapped_file *file, const struct mmap_event *report,
+MUST_CHECK struct error *mapped_file_find(struct mapped_file *file, const struct mmap_event *event,
 					  struct map_origin origin, enum file_route route);
 void mapped_file_deinit(struct mapped_file *file);
 
@@ -42,5 +41,5 @@ bool mapped_file_changed_since(const struct stat *status, uint64_t monotonic_tim
 /* The reason to give when the file that was found is not the one that was mapped. */
 RETURNS_ERROR struct error *mapped_file_replaced(void);
 
-/* The reason to give when it could not be opened for want of a descriptor. Its errnum is EMFILE. */
+/* The error for when no file descriptor was free. Its errnum is EMFILE. */
 RETURNS_ERROR struct error *mapped_file_no_descriptors(void);

@@ -33,14 +33,14 @@ static void destroy(struct mapping *mapping)
 	free(mapping);
 }
 
-static struct error *open_dump(const struct mmap_event *report, struct map_origin origin,
+static struct error *open_dump(const struct mmap_event *event, struct map_origin origin,
 			       struct mapping *mapping)
 {
-	/* The file is meant to change after it is mapped. */
+	/* A jitdump grows after it is mapped, so skip the check for later changes. */
 	origin.time = 0;
 	for (enum file_route route = 0; mapping->dump_fd < 0 && route < FILE_ROUTES; route++) {
 		CLEANUP(mapped_file_deinit) struct mapped_file file;
-		struct error *err = mapped_file_find(&file, report, origin, route);
+		struct error *err = mapped_file_find(&file, event, origin, route);
 		if (!err)
 			mapping->dump_fd = file_reopen_regular(file.handle, &file.status);
 		mapping->lacked_descriptor =
@@ -50,31 +50,31 @@ static struct error *open_dump(const struct mmap_event *report, struct map_origi
 	return NULL;
 }
 
-static struct error *attach_image(struct mapping *mapping, struct mmap_event report,
+static struct error *attach_image(struct mapping *mapping, struct mmap_event event,
 				  struct map_origin origin)
 {
 	struct image_cache *images = &mapping->cache->images;
 	struct error *err = NULL;
 
-	report.path = mapping->path;
+	event.path = mapping->path;
 	if (mapping->kind == MAPPING_JITDUMP)
-		return open_dump(&report, origin, mapping);
+		return open_dump(&event, origin, mapping);
 	if (mapping->kind != MAPPING_VDSO &&
 	    (mapping->kind != MAPPING_FILE || mapping->path[0] == '['))
 		return NULL;
 
 	if (images->finder.find)
-		err = images->finder.find(images->finder.context, &report, &mapping->image,
+		err = images->finder.find(images->finder.context, &event, &mapping->image,
 					  &mapping->local_path);
 	else if (mapping->kind == MAPPING_VDSO)
-		err = image_cache_open_vdso(images, &report, origin, &mapping->image);
+		err = image_cache_open_vdso(images, &event, origin, &mapping->image);
 	else
-		err = image_cache_open(images, &report, origin, &mapping->image);
+		err = image_cache_open(images, &event, origin, &mapping->image);
 	if (!err || err->kind == ERROR_NO_MEMORY)
 		return err;
 
 	/* A memfd is a JIT's code area, unless it may be an ELF file that is out of our reach. */
-	bool may_be_elf = report.file.build_id.size || (err->errnum && !images->finder.find);
+	bool may_be_elf = event.file.build_id.size || (err->errnum && !images->finder.find);
 	if (!may_be_elf && text_starts_with(mapping->path, "/memfd:"))
 		mapping->kind = MAPPING_ANONYMOUS;
 	else
@@ -83,42 +83,42 @@ static struct error *attach_image(struct mapping *mapping, struct mmap_event rep
 	return NULL;
 }
 
-static struct error *create(struct mapping_cache *cache, const struct mmap_event *report,
+static struct error *create(struct mapping_cache *cache, const struct mmap_event *event,
 			    struct map_origin origin, struct mapping **created)
 {
-	size_t length = strlen(report->path);
-	if (text_ends_with(report->path, DELETED_SUFFIX))
+	size_t length = strlen(event->path);
+	if (text_ends_with(event->path, DELETED_SUFFIX))
 		length -= strlen(DELETED_SUFFIX);
 
 	struct mapping *mapping = calloc(1, sizeof(*mapping) + length + 1);
 	TRY_ALLOC(mapping);
-	memcpy(mapping->path, report->path, length);
+	memcpy(mapping->path, event->path, length);
 	mapping->kind = kind_of(mapping->path);
 	mapping->cache = cache;
 	mapping->dump_fd = -1;
 
-	struct error *err = attach_image(mapping, *report, origin);
+	struct error *err = attach_image(mapping, *event, origin);
 	if (err) {
 		destroy(mapping);
 		return err;
 	}
 	mapping->key = (struct mapping_key){
 		.path_hash = XXH3_128bits(mapping->path, length),
-		.start = report->start,
-		.end = report->end,
-		.offset = report->offset,
-		.file = report->file,
+		.start = event->start,
+		.end = event->end,
+		.offset = event->offset,
+		.file = event->file,
 		.image = (uintptr_t)mapping->image,
 	};
 	*created = mapping;
 	return NULL;
 }
 
-struct error *mapping_cache_get(struct mapping_cache *cache, const struct mmap_event *report,
+struct error *mapping_cache_get(struct mapping_cache *cache, const struct mmap_event *event,
 				struct map_origin origin, struct mapping **mapping)
 {
 	struct mapping *fresh = NULL;
-	TRY(create(cache, report, origin, &fresh));
+	TRY(create(cache, event, origin, &fresh));
 
 	struct cached_mapping *cached = table_intern(&cache->mappings, &fresh->key);
 	if (cached && !cached->mapping) {

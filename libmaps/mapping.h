@@ -58,8 +58,8 @@ void mapping_cache_deinit(struct mapping_cache *cache);
  * is not an error: its mapping has a `problem` instead of an image.
  */
 MUST_CHECK struct error *mapping_cache_get(struct mapping_cache *cache,
-					   const struct mmap_event *report,
-					   struct map_origin origin, struct mapping **mapping);
+					   const struct mmap_event *event, struct map_origin origin,
+					   struct mapping **mapping);
 
 struct mapping *mapping_ref(struct mapping *mapping);
 

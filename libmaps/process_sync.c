@@ -11,22 +11,24 @@
 struct maps_reader {
 	struct process_table *table;
 	const struct thread *thread;
-	uint32_t tid; /* of a thread of that process whose /proc entry is of use */
+	uint32_t tid; /* a thread of that process whose /proc/TID/exe is readable */
 };
 
-static struct error *add_mapping(void *context, const struct mmap_event *report)
+static struct error *add_mapping(void *context, const struct mmap_event *event)
 {
 	const struct maps_reader *reader = context;
 	const struct map_origin origin = { reader->thread->process->pid, reader->tid, 0 };
 	struct mapping *mapping = NULL;
 
-	TRY(mapping_cache_get(&reader->table->mappings, report, origin, &mapping));
+	TRY(mapping_cache_get(&reader->table->mappings, event, origin, &mapping));
 	struct error *err = process_table_map_in_snapshot(reader->table, reader->thread, mapping);
 	mapping_unref(mapping);
 	return err;
 }
 
-/* A thread that has exited shows no program, even if it is the main one. Another may still run. */
+/*
+ * An exited thread has no /proc/TID/exe, even if it is the main one. Another thread may still run.
+ */
 static struct error *find_program(const struct thread *thread, char program[PATH_MAX],
 				  uint32_t *tid)
 {
@@ -91,7 +93,7 @@ struct error *process_sync_thread(struct process_table *table, struct thread *th
 	if (process->snapshot.time && time >= process->snapshot.time)
 		TRY(process_table_apply_snapshot(table, process));
 
-	/* Until then, the name under /proc may be that of a later program. */
+	/* Until the snapshot is applied, the comm in /proc may be that of a later program. */
 	if (thread->is_checked || (process->snapshot.time && !process->program))
 		return NULL;
 

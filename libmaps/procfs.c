@@ -71,7 +71,7 @@ bool procfs_parse_status(const char *text, struct procfs_status *status)
 	       find_id(text, "\nUid:", &status->file_uid);
 }
 
-/* Their list can take hundreds of kilobytes, and comes before the ids in namespaces. */
+/* Removes the "Groups:" list, which can take hundreds of kilobytes, and precedes "NStgid:". */
 static void drop_groups(char *text)
 {
 	static const char label[] = "\nGroups:";
@@ -125,7 +125,7 @@ uint64_t procfs_read_start_time(uint32_t pid)
 	    !procfs_parse_start_ticks(line, &ticks))
 		return 0;
 
-	/* A tick earlier, since the times of files lag by up to that much. */
+	/* Subtract one tick, because file timestamps lag by up to that much. */
 	uint64_t tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
 	return clock_now(CLOCK_REALTIME) - clock_now(CLOCK_BOOTTIME) + ticks * tick - tick;
 }
@@ -150,33 +150,33 @@ static void restore_newlines(char *path)
 	}
 }
 
-bool procfs_parse_map(char *line, struct mmap_event *report, bool *is_executable)
+bool procfs_parse_map(char *line, struct mmap_event *event, bool *is_executable)
 {
 	const char *at = line;
 	uint64_t major;
 	uint64_t minor;
 
-	*report = (struct mmap_event){ 0 };
-	if (!scan_field(&at, 16, &report->start.value, '-') ||
-	    !scan_field(&at, 16, &report->end.value, ' ') || strcspn(at, " ") != 4 || !at[4])
+	*event = (struct mmap_event){ 0 };
+	if (!scan_field(&at, 16, &event->start.value, '-') ||
+	    !scan_field(&at, 16, &event->end.value, ' ') || strcspn(at, " ") != 4 || !at[4])
 		return false;
 	*is_executable = at[2] == 'x';
 	at += sizeof("rwxp");
-	if (!scan_field(&at, 16, &report->offset.value, ' ') || !scan_field(&at, 16, &major, ':') ||
-	    !scan_field(&at, 16, &minor, ' ') || !text_scan_u64(&at, 10, &report->file.inode))
+	if (!scan_field(&at, 16, &event->offset.value, ' ') || !scan_field(&at, 16, &major, ':') ||
+	    !scan_field(&at, 16, &minor, ' ') || !text_scan_u64(&at, 10, &event->file.inode))
 		return false;
 
 	char *path = line + (at - line) + strspn(at, " ");
 	path[strcspn(path, "\n")] = '\0';
 	restore_newlines(path);
-	report->path = path;
-	report->file.device = makedev((unsigned)major, (unsigned)minor);
+	event->path = path;
+	event->file.device = makedev((unsigned)major, (unsigned)minor);
 	return true;
 }
 
 struct error *procfs_for_each_map(uint32_t tid,
 				  struct error *(*found)(void *context,
-							 const struct mmap_event *report),
+							 const struct mmap_event *event),
 				  void *context)
 {
 	char path[PROCFS_PATH_SIZE];
@@ -187,10 +187,10 @@ struct error *procfs_for_each_map(uint32_t tid,
 	struct error *err = NULL;
 	AUTO_FREE char *line = NULL;
 	for (size_t size = 0; !err && getline(&line, &size, maps) > 0;) {
-		struct mmap_event report;
+		struct mmap_event event;
 		bool is_executable;
-		if (procfs_parse_map(line, &report, &is_executable) && is_executable)
-			err = found(context, &report);
+		if (procfs_parse_map(line, &event, &is_executable) && is_executable)
+			err = found(context, &event);
 	}
 	fclose(maps);
 	return err;

@@ -32,20 +32,20 @@ MUST_CHECK bool procfs_parse_start_ticks(const char *line, uint64_t *ticks);
 /* In nanoseconds since 1970, and early enough to compare with the times of files; or 0. */
 uint64_t procfs_read_start_time(uint32_t pid);
 
-/* An O_PATH descriptor for /tmp as the thread sees it, which outlives its container; or -1. */
+/* An O_PATH descriptor for the thread's /tmp, or -1. It stays valid after a container exits. */
 int procfs_open_tmp(uint32_t tid);
 
 /* Writes "/proc/TID/name" to `path`, and returns it. */
 const char *procfs_path(char path[PROCFS_PATH_SIZE], uint32_t tid, const char *name);
 
 /* Reads one line of /proc/PID/maps. `report->path` points into the line, which is changed. */
-MUST_CHECK bool procfs_parse_map(char *line, struct mmap_event *report, bool *is_executable);
+MUST_CHECK bool procfs_parse_map(char *line, struct mmap_event *event, bool *is_executable);
 
 /* Calls `found` for each executable mapping of the thread's process. */
-MUST_CHECK struct error *
-procfs_for_each_map(uint32_t tid,
-		    struct error *(*found)(void *context, const struct mmap_event *report),
-		    void *context);
+MUST_CHECK struct error *procfs_for_each_map(uint32_t tid,
+					     struct error *(*found)(void *context,
+								    const struct mmap_event *event),
+					     void *context);
 
 MUST_CHECK bool procfs_read_comm(uint32_t tid, char comm[COMM_SIZE]);
 

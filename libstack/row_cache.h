@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Gives the unwinder's row for any address, and owns the rows. Most instructions share their row
- * with many others, so each distinct row is kept once: a few hundred serve a whole program.
+ * Looks up the unwinder's row for an address, and owns the rows. Rows are interned, because most
+ * instructions share theirs with many others: a few hundred serve a whole program.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 #include "libmaps/jit/code.h"
 #include "libstack/cfi_row.h"
 
-/* For code of which nothing at all is known. */
+/* The row for unknown code: follow the frame pointer. */
 extern const struct cfi_row row_frame_pointer;
 
 /* For JIT code whose caller cannot be found. */
@@ -44,14 +44,14 @@ struct row_cache {
 void row_cache_deinit(struct row_cache *cache);
 
 /*
- * For an address in a loaded image. With `is_caller`, the address is within a call, and not at the
- * start of an instruction. The result is remembered, for all processes that map the image.
+ * Finds the row for an address in a loaded image. With `is_caller`, `address` is a return address
+ * minus 1. The result is cached, and shared by all processes that map the image.
  */
 MUST_CHECK struct error *row_cache_find_in_image(struct row_cache *cache, const struct image *image,
 						 struct elf_vaddr address, bool is_caller,
 						 const struct cfi_row **row);
 
-/* The same for JIT code, but the row is worked out anew each time. */
+/* The same for JIT code, except that the lookup is not cached. */
 MUST_CHECK struct error *row_cache_find_in_jit(struct row_cache *cache, struct jit_code *code,
 					       struct runtime_addr address, bool is_caller,
 					       const struct cfi_row **row);

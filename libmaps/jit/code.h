@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * One load of generated code. Each has an identity of its own, so an address that is used again is
- * named by time. It is reference-counted. Its bytes and lines stay in the jitdump until it is
- * sampled.
+ * One load of JIT code, reference-counted. Each load is a separate object, so a reused address is
+ * resolved by the sample's time. Its bytes and line numbers are read from the jitdump only once it
+ * is sampled.
  */
 #pragma once
 

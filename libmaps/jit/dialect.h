@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The ways in which one runtime's jitdumps depart from the format. libstack's runtimes define
- * these. */
+/* How one runtime's jitdumps deviate from the format. See libstack/runtimes/ for the dialects. */
 #pragma once
 
 #include "libbase/cursor.h"

@@ -7,7 +7,7 @@
 #define WINDOW_BYTES (128 * KIB)
 #define LOAD_FIELD_BYTES 40
 
-/* Eighteen years of uptime. A later time is counted from 1970. */
+/* Eighteen years of uptime. A larger timestamp must be CLOCK_REALTIME. */
 #define LATEST_MONOTONIC_TIME (UINT64_C(1) << 59)
 
 static const char rewritten[] = "it was rewritten";
@@ -87,7 +87,10 @@ static struct error *view(struct jit_dump *dump, size_t size, struct cursor *byt
 	return NULL;
 }
 
-/* The code ends the record, as perf has it, unless it follows the name and padding follows it. */
+/*
+ * perf takes the code from the end of the record, after any padding. Some writers put the padding
+ * after the code instead, which shows as a non-zero byte right after the name.
+ */
 static struct dump_extent locate_bytes(struct dump_extent body, size_t name_end, uint64_t size,
 				       struct cursor rest)
 {
@@ -177,7 +180,10 @@ static struct error *read_body(struct jit_dump *dump, uint32_t type, struct curs
 		dump->unwind = body;
 		break;
 	case JITDUMP_CLOSE:
-		/* Others close as they exit, but our agent can be stopped in a JVM that runs on. */
+		/*
+		 * Other writers close only when the process exits, but our agent can be stopped in
+		 * a JVM that keeps running.
+		 */
 		change->kind = dump->traits & JITDUMP_ANNOUNCES_LATE ? CHANGE_CLOSE : CHANGE_NONE;
 		break;
 	case JITDUMP_TRAITS:
@@ -207,7 +213,7 @@ struct error *jit_dump_next(struct jit_dump *dump, struct code_change *change)
 		TRY(view(dump, sizeof(prefix), &in));
 		cursor_copy(&in, &prefix, sizeof(prefix));
 
-		/* Zeroes are room that the writer has made and not yet filled. */
+		/* A size of 0 is space that the writer has preallocated and not yet filled. */
 		if (in.failed || !prefix.size || prefix.size > dump->size - dump->position)
 			break;
 		if (prefix.size < sizeof(prefix) || prefix.size > JIT_RECORD_MAX_BYTES) {

@@ -52,7 +52,10 @@ static struct perf_map_owner find_owner(uint32_t pid, uint32_t tid, struct exec_
 	}
 	*lacked_descriptor = !is_found && descriptors_ran_out(errno);
 
-	/* Most likely it has ended. A map here with its pid, newer than its exec, is its own. */
+	/*
+	 * The process has probably exited. A perf map in our own /tmp belongs to it if the map has
+	 * its pid and is newer than its exec.
+	 */
 	if (!is_found && exec.latest && owner.pid == pid &&
 	    tmp_directory_find(&owner.directory, (uint32_t)getpid()))
 		owner.uid = geteuid();

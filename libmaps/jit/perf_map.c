@@ -131,7 +131,10 @@ static void find_file(struct perf_map *map)
 	bool is_new = !map->is_usable;
 	map->is_usable = true;
 	if (is_new && clock_nanoseconds(status.st_mtim) < map->owner.started) {
-		/* This process may yet add to it, or write the very same lines. */
+		/*
+		 * The content is an earlier program's, so skip it. This process may still append to
+		 * the file, or rewrite it with identical lines.
+		 */
 		map->is_stale = true;
 		map->size = map->position = (uint64_t)status.st_size;
 		map->ends_hash = hash_ends(map);

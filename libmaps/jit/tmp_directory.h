@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * A process's /tmp, where its perf map is. Most processes share ours, which takes no descriptor to
- * keep. A container's is held open while descriptors allow, since it goes out of reach when the
- * container ends.
+ * A process's /tmp, where its perf map is. Most processes share ours, which needs no descriptor. A
+ * container's /tmp is held open while descriptors are plentiful, because it becomes unreachable
+ * when the container exits.
  */
 #pragma once
 

@@ -36,9 +36,11 @@ static int open_private(int at, const char *path, bool create)
 	return fd >= 0 && is_private(fd, &status) ? file_take(&fd) : -1;
 }
 
-static int open_usual(void)
+static int open_default(void)
 {
-	/* Under sudo it may be another user's, where root should leave nothing. */
+	/*
+	 * Under sudo, XDG_RUNTIME_DIR may be another user's, and root should create nothing there.
+	 */
 	const char *runtime = secure_getenv("XDG_RUNTIME_DIR");
 	AUTO_CLOSE int parent =
 		runtime && *runtime == '/' ? open_private(AT_FDCWD, runtime, false) : -1;
@@ -55,7 +57,7 @@ void kernel_cache_open(struct kernel_cache *cache, const char *directory,
 		       const struct kernel_cache_key *key)
 {
 	*cache = (struct kernel_cache){
-		.directory = directory ? open_private(AT_FDCWD, directory, true) : open_usual(),
+		.directory = directory ? open_private(AT_FDCWD, directory, true) : open_default(),
 		.key = *key,
 	};
 }
@@ -105,8 +107,7 @@ bool kernel_cache_load(struct kernel_cache *cache, struct cursor *block)
 
 void kernel_cache_store(const struct kernel_cache *cache, struct cursor block)
 {
-	/* With one writer at a time one temporary name is enough, so killed runs pile up no files.
-	 */
+	/* The lock allows one fixed temporary name, so killed runs leave at most one file. */
 	if (cache->directory < 0 || flock(cache->directory, LOCK_EX | LOCK_NB) < 0)
 		return;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Reads /proc/kallsyms line by line. Lines that make no sense are skipped. */
+/* Reads /proc/kallsyms line by line. Malformed lines are skipped. */
 #pragma once
 
 #include <stdio.h>
@@ -32,5 +32,5 @@ void kallsyms_close(struct kallsyms *reader);
 MUST_CHECK bool kallsyms_next(struct kallsyms *reader, struct kallsyms_symbol *symbol);
 MUST_CHECK struct error *kallsyms_check(const struct kallsyms *reader);
 
-/* Reads only as far as the first function. Fails, with the remedy, if its address is hidden. */
+/* Reads the first function's address. Fails, with advice, if addresses are hidden. */
 MUST_CHECK struct error *kallsyms_probe(const char *path, struct runtime_addr *first);

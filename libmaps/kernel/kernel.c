@@ -34,7 +34,7 @@ struct kernel {
 	atomic_bool is_abandoned;
 
 	struct kernel_modules modules;
-	struct kernel_ksymbols generated;
+	struct kernel_ksymbols ksymbols;
 
 	struct image *vmlinux; /* may be NULL */
 	uint64_t vmlinux_shift;
@@ -111,7 +111,7 @@ static struct error *start_modules(struct kernel *kernel, const char *directory)
 		TRY(join_path("/lib/modules", names.release, &kernel->modules_directory));
 	TRY_ALLOC(kernel->modules_directory);
 
-	kernel->generated.kallsyms = kernel->kallsyms_path;
+	kernel->ksymbols.kallsyms = kernel->kallsyms_path;
 	kernel->modules = (struct kernel_modules){
 		.list = kernel->modules_path,
 		.kallsyms = kernel->kallsyms_path,
@@ -133,7 +133,10 @@ static struct error *start(struct kernel *kernel, struct kernel_paths paths)
 	TRY(kernel_read_build_id(kernel->sys, "kernel/notes", &kernel->build_id));
 	TRY(start_modules(kernel, paths.modules));
 
-	/* Before the cache, which must not tell what the kernel has since chosen to hide. */
+	/*
+	 * Probe before using the cache, so that it never reveals addresses that the kernel now
+	 * hides.
+	 */
 	struct kernel_cache_key key = { 0 };
 	kernel->problem = kallsyms_probe(kernel->kallsyms_path, &key.first_function);
 	if (kernel->problem)
@@ -170,7 +173,7 @@ void kernel_destroy(struct kernel *kernel)
 	await_reader(kernel);
 
 	kernel_modules_deinit(&kernel->modules);
-	kernel_ksymbols_deinit(&kernel->generated);
+	kernel_ksymbols_deinit(&kernel->ksymbols);
 	image_unref(kernel->vmlinux);
 	kernel_cache_close(&kernel->cache);
 	buffer_deinit(&kernel->block);
@@ -228,75 +231,78 @@ struct error *kernel_watch(struct kernel *kernel)
 
 struct kernel_ksymbols *kernel_ksymbols(struct kernel *kernel)
 {
-	return &kernel->generated;
+	return &kernel->ksymbols;
 }
 
 static bool name_from(const struct kernel_symbols *symbols, struct runtime_addr address,
-		      struct kernel_location *place)
+		      struct kernel_location *location)
 {
 	struct kernel_function function;
 	if (!kernel_symbols_find(symbols, address, &function))
 		return false;
-	struct elf_vaddr start = { place->address.value - (address.value - function.start.value) };
-	place->function = (struct image_function){ .name = function.name,
-						   .start = start,
-						   .size = function.size };
+	struct elf_vaddr start = { location->address.value -
+				   (address.value - function.start.value) };
+	location->function = (struct image_function){ .name = function.name,
+						      .start = start,
+						      .size = function.size };
 	return true;
 }
 
-/* What kallsyms counts to a function may be the padding behind it. */
-static void name_from_vmlinux(const struct kernel *kernel, struct kernel_location *place)
+/*
+ * kallsyms has no sizes, so an address that it gives to a function may be in the padding after it.
+ */
+static void name_from_vmlinux(const struct kernel *kernel, struct kernel_location *location)
 {
-	struct elf_vaddr address = { place->address.value + kernel->vmlinux_shift };
-	if (image_find_function(kernel->vmlinux, address, &place->function))
-		place->function.start.value -= kernel->vmlinux_shift;
+	struct elf_vaddr address = { location->address.value + kernel->vmlinux_shift };
+	if (image_find_function(kernel->vmlinux, address, &location->function))
+		location->function.start.value -= kernel->vmlinux_shift;
 	else
-		place->function = (struct image_function){ 0 };
+		location->function = (struct image_function){ 0 };
 
 	/* The kernel has many aliases, and is not linked with --icf. */
-	place->function.folded = (struct folded_names){ 0 };
+	location->function.folded = (struct folded_names){ 0 };
 }
 
-static void place_in_module(const struct kernel_module *module, struct runtime_addr address,
-			    uint64_t time, struct kernel_location *place)
+static void locate_in_module(const struct kernel_module *module, struct runtime_addr address,
+			     uint64_t time, struct kernel_location *location)
 {
 	if (!kernel_module_is_certain(module, time)) {
-		kernel_location_set_cause(place, CAUSE_KERNEL_CODE_UNKNOWN,
+		kernel_location_set_cause(location, CAUSE_KERNEL_CODE_UNKNOWN,
 					  "a module came or went at about that time and address");
 		return;
 	}
-	*place = (struct kernel_location){
+	*location = (struct kernel_location){
 		.is_module = true,
 		.image = module->path ? module->path : module->name,
 		.build_id = module->build_id,
 		.address.value = address.value - module->start.value,
 	};
-	if (!name_from(&module->symbols, address, place) && !module->symbols.count)
+	if (!name_from(&module->symbols, address, location) && !module->symbols.count)
 		kernel_location_set_cause(
-			place, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
+			location, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
 			module->gone_at == UINT64_MAX
 				? "kallsyms lists no functions of it"
 				: "it was unloaded before its symbols could be read");
 }
 
-static struct error *place_outside(struct kernel *kernel, struct runtime_addr address,
-				   uint64_t time, struct kernel_location *place)
+static struct error *locate_outside_core_kernel(struct kernel *kernel, struct runtime_addr address,
+						uint64_t time, struct kernel_location *location)
 {
 	const struct kernel_module *module;
 	const struct kernel_region *code;
 	TRY(kernel_modules_find(&kernel->modules, address, time, &module));
-	TRY(kernel_ksymbols_find(&kernel->generated, address, time, &code));
+	TRY(kernel_ksymbols_find(&kernel->ksymbols, address, time, &code));
 
-	/* Either may seem to reach over the start of the other. */
+	/* Both sizes can be overestimates, so prefer the range that starts later. */
 	if (module && (!code || module->start.value >= code->start.value))
-		place_in_module(module, address, time, place);
+		locate_in_module(module, address, time, location);
 	else if (code && address.value - code->start.value >= code->size - code->doubtful_size)
 		kernel_location_set_cause(
-			place, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
+			location, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
 			"it may be part of a BPF program or trampoline that was loaded before the "
 			"recording, but the kernel did not give that code's size");
 	else if (code)
-		*place = (struct kernel_location){
+		*location = (struct kernel_location){
 			.is_module = true,
 			.image = code->generated_in,
 			.address.value = address.value,
@@ -306,27 +312,27 @@ static struct error *place_outside(struct kernel *kernel, struct runtime_addr ad
 		};
 	else
 		kernel_location_set_cause(
-			place, CAUSE_KERNEL_CODE_UNKNOWN,
+			location, CAUSE_KERNEL_CODE_UNKNOWN,
 			"no code is known to have been there at the time, as with seccomp filters");
 	return NULL;
 }
 
 struct error *kernel_locate(struct kernel *kernel, struct runtime_addr address, uint64_t time,
-			    struct kernel_location *place)
+			    struct kernel_location *location)
 {
 	await_reader(kernel);
-	*place = (struct kernel_location){ .image = "[kernel]", .build_id = kernel->build_id };
+	*location = (struct kernel_location){ .image = "[kernel]", .build_id = kernel->build_id };
 	if (kernel->problem) {
-		kernel_location_set_cause(place, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
+		kernel_location_set_cause(location, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
 					  kernel->problem->message);
 		return kernel->problem->kind == ERROR_NO_MEMORY ? error_no_memory() : NULL;
 	}
 
-	place->address.value = address.value - kernel->symbols.text.value + KERNEL_TEXT_VADDR;
-	if (!name_from(&kernel->symbols, address, place))
-		return place_outside(kernel, address, time, place);
+	location->address.value = address.value - kernel->symbols.text.value + KERNEL_TEXT_VADDR;
+	if (!name_from(&kernel->symbols, address, location))
+		return locate_outside_core_kernel(kernel, address, time, location);
 	if (kernel->vmlinux)
-		name_from_vmlinux(kernel, place);
+		name_from_vmlinux(kernel, location);
 	return NULL;
 }
 
@@ -341,15 +347,15 @@ struct runtime_addr kernel_text(struct kernel *kernel)
 	return kernel->problem ? (struct runtime_addr){ 0 } : kernel->symbols.text;
 }
 
-void kernel_name_own_code(struct kernel *kernel, struct kernel_location *place)
+void kernel_name_own_code(struct kernel *kernel, struct kernel_location *location)
 {
-	struct runtime_addr address = { place->address.value - KERNEL_TEXT_VADDR +
+	struct runtime_addr address = { location->address.value - KERNEL_TEXT_VADDR +
 					kernel_text(kernel).value };
 
-	place->build_id = kernel->build_id;
+	location->build_id = kernel->build_id;
 	if (kernel->problem)
-		kernel_location_set_cause(place, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
+		kernel_location_set_cause(location, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
 					  kernel->problem->message);
 	else
-		name_from(&kernel->symbols, address, place);
+		name_from(&kernel->symbols, address, location);
 }

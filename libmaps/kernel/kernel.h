@@ -9,7 +9,7 @@
 #include "libimage/image.h"
 #include "libmaps/kernel/ksymbols.h"
 
-/* NULL members mean the real thing. Tests give made-up ones. */
+/* NULL members mean the system's own paths. Tests substitute theirs. */
 struct kernel_paths {
 	const char *proc;
 	const char *sys;
@@ -25,7 +25,7 @@ struct kernel_location {
 	enum cause_code cause;
 	const char *problem; /* why there is no name, as a clause that can follow "IMAGE: " */
 
-	/* With the boot's random offset taken out, so that sessions from several boots add up. */
+	/* With the KASLR offset removed, so that sessions from several boots can be merged. */
 	struct elf_vaddr address;
 	struct image_function function; /* all zeroes if none is known */
 };
@@ -39,30 +39,31 @@ static inline void kernel_location_set_cause(struct kernel_location *location,
 
 struct kernel;
 
-/* Returns at once. Destroying waits until a cold cache has been filled for the next run. */
+/* Creating does not block. Destroying waits until a cold cache has been filled for the next run. */
 MUST_CHECK struct error *kernel_create(struct kernel_paths paths, struct kernel **kernel);
 void kernel_destroy(struct kernel *kernel);
 
-/* Takes names and sizes from the kernel's ELF file. Fails, with the reason, for any other. */
+/* Takes names and sizes from a vmlinux file. Fails, with the reason, unless it is this kernel's. */
 MUST_CHECK struct error *kernel_use_vmlinux(struct kernel *kernel, const char *path);
 
-/* Looks which modules are loaded. Call it about once a second. */
+/* Polls the list of loaded modules. Call it about once a second. */
 MUST_CHECK struct error *kernel_watch(struct kernel *kernel);
 
-/* Where the records of generated code go. */
+/* The table that PERF_RECORD_KSYMBOL records are applied to. */
 struct kernel_ksymbols *kernel_ksymbols(struct kernel *kernel);
 
 /*
  * Locates the code that was at `address` at `time`, on CLOCK_MONOTONIC. The first call waits for
- * the symbols. Where the kernel hides them, the place is "[kernel]" at address 0, with the reason.
+ * the symbols. If the kernel hides their addresses, the location is "[kernel]" at address 0, with a
+ * `problem`.
  */
 MUST_CHECK struct error *kernel_locate(struct kernel *kernel, struct runtime_addr address,
-				       uint64_t time, struct kernel_location *place);
+				       uint64_t time, struct kernel_location *location);
 
 const struct build_id *kernel_build_id(const struct kernel *kernel);
 
-/* Where this boot put the kernel's code, or 0 if that is hidden. */
+/* The runtime address of `_text`, or 0 if it is hidden. */
 struct runtime_addr kernel_text(struct kernel *kernel);
 
-/* For a place in the kernel's own code, at any boot: adds its function, or its problem. */
-void kernel_name_own_code(struct kernel *kernel, struct kernel_location *place);
+/* For a location in the core kernel, from any boot: fills in its `function` or `problem`. */
+void kernel_name_own_code(struct kernel *kernel, struct kernel_location *location);

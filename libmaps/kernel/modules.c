@@ -7,7 +7,7 @@
 #include "libbase/text.h"
 #include "libimage/elf/build_id.h"
 
-/* Far longer than a sample waits for its name. */
+/* Far longer than a sample waits to be symbolized. */
 #define KEPT_AFTER_UNLOAD (30 * SECOND)
 
 #define STILL_LOADED UINT64_MAX
@@ -38,7 +38,7 @@ struct error *kernel_read_build_id(const char *sys, const char *name, struct bui
 }
 
 /* Whether the `length` bytes of `text` are the module's name. File names may have '-' for '_'. */
-static bool is_called(const struct kernel_module *module, const char *text, size_t length)
+static bool has_name(const struct kernel_module *module, const char *text, size_t length)
 {
 	if (strlen(module->name) != length + 2)
 		return false;
@@ -59,7 +59,7 @@ static struct error *find_sysfs_inode(const char *sys, const char *name, uint64_
 }
 
 /* NAME SIZE USES USERS STATE ADDRESS, and perhaps taints. */
-static struct error *see_line(struct kernel_modules *modules, char *line, uint64_t now)
+static struct error *update_from_line(struct kernel_modules *modules, char *line, uint64_t now)
 {
 	const char *fields[6];
 	for (size_t i = 0; i < ARRAY_COUNT(fields); i++) {
@@ -86,7 +86,7 @@ static struct error *see_line(struct kernel_modules *modules, char *line, uint64
 	FOR_EACH(module, &modules->loads) {
 		if (module->start.value == load.start.value && module->gone_at == STILL_LOADED &&
 		    module->sysfs_inode == load.sysfs_inode &&
-		    is_called(module, fields[0], strlen(fields[0]))) {
+		    has_name(module, fields[0], strlen(fields[0]))) {
 			module->last_seen = now;
 			module->size = load.size;
 			return NULL;
@@ -117,14 +117,17 @@ struct error *kernel_modules_poll(struct kernel_modules *modules)
 	uint64_t now = MAX(clock_now(CLOCK_MONOTONIC), modules->looked_at + 1);
 	AUTO_BUFFER struct buffer content = { 0 };
 
-	/* A kernel without modules has no list, but failing to open it is no sign of an unload. */
+	/*
+	 * A kernel without modules has no /proc/modules. But if no descriptor was free, the modules
+	 * may well still be loaded.
+	 */
 	struct error *err = file_read_whole(modules->list, 16 * MIB, &content);
 	bool is_unknown = err && descriptors_ran_out(err->errnum);
 	TRY(error_ignore_unless_oom(err));
 	if (is_unknown)
 		return NULL;
 	for (char *rest = buffer_text(&content); rest && *rest;)
-		TRY(see_line(modules, strsep(&rest, "\r\n"), now));
+		TRY(update_from_line(modules, strsep(&rest, "\r\n"), now));
 	retire_unseen(modules, now);
 	modules->looked_at = now;
 	return buffer_check(&content);
@@ -135,7 +138,7 @@ static struct kernel_module *find_undescribed(struct kernel_modules *modules, co
 {
 	FOR_EACH(module, &modules->loads) {
 		if (!module->is_described && module->gone_at == STILL_LOADED &&
-		    is_called(module, name, length))
+		    has_name(module, name, length))
 			return module;
 	}
 	return NULL;
@@ -203,14 +206,14 @@ static struct error *finish_description(struct kernel_module *module, const char
 	return NULL;
 }
 
-/* One pass over kallsyms serves all modules that are new, and none is ever read for twice. */
+/* One pass over kallsyms serves all new modules. No module's symbols are read twice. */
 static struct error *describe_new_modules(struct kernel_modules *modules)
 {
 	uint64_t began = modules->looked_at;
 	TRY(error_ignore_unless_oom(read_symbols(modules)));
 	TRY(error_ignore_unless_oom(read_paths(modules)));
 
-	/* What was read of a module that went meanwhile may be partial, or its successor's. */
+	/* If a module was unloaded meanwhile, its symbols may be incomplete, or its successor's. */
 	TRY(kernel_modules_poll(modules));
 	FOR_EACH(module, &modules->loads) {
 		if (module->is_described || module->first_seen > began)
@@ -223,9 +226,9 @@ static struct error *describe_new_modules(struct kernel_modules *modules)
 	return NULL;
 }
 
-/* Sizes overstate, so of the ranges that hold an address the one that starts last is right. */
-static const struct kernel_module *suggestions(const struct kernel_modules *modules,
-					       struct runtime_addr address, uint64_t time)
+/* Module sizes are too large, so of the ranges that hold an address, the last to start is right. */
+static const struct kernel_module *find_covering_module(const struct kernel_modules *modules,
+							struct runtime_addr address, uint64_t time)
 {
 	const struct kernel_module *best = NULL;
 	FOR_EACH(module, &modules->loads) {
@@ -240,13 +243,13 @@ static const struct kernel_module *suggestions(const struct kernel_modules *modu
 struct error *kernel_modules_find(struct kernel_modules *modules, struct runtime_addr address,
 				  uint64_t time, const struct kernel_module **found)
 {
-	/* Samples come in batches, and one look serves all that have been taken so far. */
+	/* Samples come in batches, and one poll serves all that have been taken so far. */
 	if (time > modules->looked_at)
 		TRY(kernel_modules_poll(modules));
-	*found = suggestions(modules, address, time);
+	*found = find_covering_module(modules, address, time);
 	if (!*found || (*found)->is_described || (*found)->gone_at != STILL_LOADED)
 		return NULL;
 	TRY(describe_new_modules(modules));
-	*found = suggestions(modules, address, time);
+	*found = find_covering_module(modules, address, time);
 	return NULL;
 }

@@ -15,26 +15,29 @@ void recorded_kernel_deinit(struct recorded_kernel *kernel)
 	kernel_destroy(TAKE(kernel->local));
 }
 
-struct error *recorded_kernel_map(struct recorded_kernel *kernel, const struct mmap_event *report)
+struct error *recorded_kernel_map(struct recorded_kernel *kernel, const struct mmap_event *event)
 {
 	struct kernel_region region = {
-		.start = report->start,
-		.size = report->end.value - report->start.value,
-		.build_id = report->file.build_id,
+		.start = event->start,
+		.size = event->end.value - event->start.value,
+		.build_id = event->file.build_id,
 	};
 
 	/* perf also maps the entry trampolines, which belong to the kernel. */
-	if (text_starts_with(report->path, "__entry_"))
+	if (text_starts_with(event->path, "__entry_"))
 		return kernel_regions_add(
 			&kernel->modules,
 			&(struct kernel_region){ .start = region.start, .size = region.size },
 			"[kernel]");
-	if (!text_starts_with(report->path, OWN_PREFIX))
-		return kernel_regions_add(&kernel->modules, &region, report->path);
+	if (!text_starts_with(event->path, OWN_PREFIX))
+		return kernel_regions_add(&kernel->modules, &region, event->path);
 
-	/* The offset is the address of the symbol after the bracket. All is 0 if hidden. */
-	if (text_ends_with(report->path, "]_text"))
-		kernel->text.value = report->offset.value;
+	/*
+	 * perf puts the address of the symbol that follows the bracket, such as `_text`, in the
+	 * offset. If addresses were hidden, all fields are 0.
+	 */
+	if (text_ends_with(event->path, "]_text"))
+		kernel->text.value = event->offset.value;
 	if (!region.size)
 		region.size = UINT64_MAX;
 	return kernel_regions_add(&kernel->own, &region, "[kernel]");
@@ -63,7 +66,7 @@ struct error *recorded_kernel_is_local(struct recorded_kernel *kernel, bool *is_
 	if (!kernel->local)
 		TRY(kernel_create((struct kernel_paths){ 0 }, &kernel->local));
 
-	/* Without a build id, the host, the release and the boot's random offset must do. */
+	/* Without a build id, compare the host, the release and the KASLR offset. */
 	const struct build_id *id = &((const struct kernel_region *)own->value)->build_id;
 	if (id->size)
 		*is_local = memcmp(id->bytes, kernel_build_id(kernel->local)->bytes,
@@ -74,47 +77,48 @@ struct error *recorded_kernel_is_local(struct recorded_kernel *kernel, bool *is_
 	return NULL;
 }
 
-static struct error *place_in_kernel(struct recorded_kernel *kernel, struct runtime_addr address,
-				     struct kernel_location *place)
+static struct error *locate_in_core_kernel(struct recorded_kernel *kernel,
+					   struct runtime_addr address,
+					   struct kernel_location *location)
 {
 	bool is_local;
 
 	if (kernel->text.value)
-		place->address.value = address.value - kernel->text.value + KERNEL_TEXT_VADDR;
+		location->address.value = address.value - kernel->text.value + KERNEL_TEXT_VADDR;
 	TRY(recorded_kernel_is_local(kernel, &is_local));
 	if (is_local)
-		kernel_name_own_code(kernel->local, place);
+		kernel_name_own_code(kernel->local, location);
 	else
 		kernel_location_set_cause(
-			place, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
+			location, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
 			"the recording does not show that it is the kernel that runs here");
 	return NULL;
 }
 
 struct error *recorded_kernel_locate(struct recorded_kernel *kernel, struct runtime_addr address,
-				     struct kernel_location *place)
+				     struct kernel_location *location)
 {
 	const struct range *module = range_map_find(&kernel->modules, address);
 	const struct range *range = module ? module : range_map_find(&kernel->own, address);
-	*place = (struct kernel_location){ .address.value = address.value };
+	*location = (struct kernel_location){ .address.value = address.value };
 	if (!range)
 		return NULL;
 
 	const struct kernel_region *region = range->value;
-	place->image = region->name;
-	place->build_id = region->build_id;
+	location->image = region->name;
+	location->build_id = region->build_id;
 	if (!module)
-		return place_in_kernel(kernel, address, place);
+		return locate_in_core_kernel(kernel, address, location);
 
-	place->is_module = strcmp(region->name, "[kernel]") != 0;
+	location->is_module = strcmp(region->name, "[kernel]") != 0;
 	if (region->generated_in) {
-		place->image = region->generated_in;
-		place->function = (struct image_function){ .name = region->name,
-							   .start = { region->start.value },
-							   .size = region->size };
-	} else if (place->is_module) {
-		place->address.value -= region->start.value;
-		kernel_location_set_cause(place, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
+		location->image = region->generated_in;
+		location->function = (struct image_function){ .name = region->name,
+							      .start = { region->start.value },
+							      .size = region->size };
+	} else if (location->is_module) {
+		location->address.value -= region->start.value;
+		kernel_location_set_cause(location, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
 					  "the recording holds no symbols of modules");
 	}
 	return NULL;

@@ -5,8 +5,8 @@
 #include "libimage/elf/file.h"
 
 /*
- * The link address that a session gives `_text`, so that sessions from several boots add up. It is
- * the usual one on x86-64.
+ * The ELF address that sessions assign to `_text`, so that sessions from several boots can be
+ * merged. It is the usual link address on x86-64.
  */
 #define KERNEL_TEXT_VADDR UINT64_C(0xffffffff81000000)
 
