@@ -28,7 +28,10 @@ void debug_file_close(struct debug_file *debug)
 	elf_source_deinit(&debug->source);
 }
 
-/* Such a file costs its maker nothing, and us seconds. No compression gains this much. */
+/*
+ * A huge sparse file is free to create, but takes seconds to checksum. A compressing file system
+ * does not reach a ratio of 64, so it is not mistaken for one.
+ */
 static bool is_mostly_holes(const struct elf_file *file)
 {
 	struct stat status;
@@ -65,8 +68,9 @@ static struct error *examine(const struct lookup *lookup, bool *belongs)
 	TRY(elf_file_build_id(file, &id));
 	if (id.size && lookup->build_id.size) {
 		/*
-		 * GNU ld's build id covers names only through the DWARF. A file with none must
-		 * match the link's CRC too, which is quick to compute for such a file.
+		 * GNU ld's build id does not cover the symbol table, so it reflects names only
+		 * through the DWARF. A debug file without DWARF must therefore match the link's CRC
+		 * too, which is quick to compute for such a file.
 		 */
 		*belongs = build_id_equal(&id, &lookup->build_id);
 		if (!*belongs || !lookup->link.name || elf_file_debug_section(file, ".debug_info"))
@@ -232,12 +236,12 @@ struct error *debug_file_find_supplement(const struct elf_file *file,
 		"install the debug package that has this file, or point --image-path at the file");
 }
 
-static struct error *decompress(const struct buffer *packed, struct buffer *out)
+static struct error *decompress(const struct buffer *compressed, struct buffer *out)
 {
 	CLEANUP(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
 	lzma_ret status = lzma_stream_decoder(&stream, UNPACKED_MAX_BYTES, 0);
-	stream.next_in = packed->bytes.items;
-	stream.avail_in = packed->bytes.count;
+	stream.next_in = compressed->bytes.items;
+	stream.avail_in = compressed->bytes.count;
 	while (status == LZMA_OK && out->bytes.count < UNPACKED_MAX_BYTES) {
 		stream.avail_out = 64 * KIB;
 		stream.next_out = buffer_extend(out, stream.avail_out);
@@ -248,12 +252,12 @@ static struct error *decompress(const struct buffer *packed, struct buffer *out)
 	return status == LZMA_STREAM_END ? NULL : error_new("it is damaged or too large");
 }
 
-static struct error *unpack(const struct elf_file *binary, const struct elf_section *section,
-			    struct debug_file *debug)
+static struct error *open_debugdata(const struct elf_file *binary,
+				    const struct elf_section *section, struct debug_file *debug)
 {
-	AUTO_BUFFER struct buffer packed = { 0 };
-	TRY(elf_file_load_section(binary, section, &packed));
-	TRY(decompress(&packed, &debug->source.memory));
+	AUTO_BUFFER struct buffer compressed = { 0 };
+	TRY(elf_file_load_section(binary, section, &compressed));
+	TRY(decompress(&compressed, &debug->source.memory));
 	TRY(elf_file_open(&debug->file, &debug->source));
 	return elf_file_read_sections(&debug->file);
 }
@@ -261,7 +265,7 @@ static struct error *unpack(const struct elf_file *binary, const struct elf_sect
 struct error *debug_file_decompress(const struct elf_file *binary, struct debug_file *debug)
 {
 	const struct elf_section *section = elf_file_section(binary, ".gnu_debugdata");
-	struct error *err = section ? unpack(binary, section, debug) : NULL;
+	struct error *err = section ? open_debugdata(binary, section, debug) : NULL;
 	if (err)
 		debug_file_close(debug);
 	return error_context(err, "its section .gnu_debugdata cannot be unpacked");

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Finds the debug data that was split off a binary. A file counts only if it proves to belong to
- * that build, by its build id, by the CRC in the binary's debug link, or if it has no DWARF by
- * both.
+ * Finds a binary's separate debug file. A file is accepted only if its build id, or the CRC in the
+ * binary's .gnu_debuglink, shows that it belongs to that build. A file without DWARF must match
+ * both, where both exist.
  */
 #pragma once
 
@@ -56,13 +56,13 @@ MUST_CHECK struct error *debug_file_find(struct elf_file *binary, const struct d
 					 struct debug_file *debug);
 
 /*
- * Finds the file of common debug data that dwz made `file` refer to, if it did. Here it is a
- * failure to find nothing. The search's `path`, `section` and `likely_file` play no part.
+ * Finds the supplementary file that dwz made `file` refer to in .gnu_debugaltlink, if any. It is an
+ * error if that file is missing. The search's `path`, `section` and `likely_file` are ignored.
  */
 MUST_CHECK struct error *debug_file_find_supplement(const struct elf_file *file,
 						    const struct debug_search *search,
 						    struct debug_file *debug);
 
-/* Unpacks the symbols that Fedora and others keep in .gnu_debugdata. */
+/* Decompresses the MiniDebugInfo symbols that Fedora and others keep in .gnu_debugdata. */
 MUST_CHECK struct error *debug_file_decompress(const struct elf_file *binary,
 					       struct debug_file *debug);
