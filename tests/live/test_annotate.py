@@ -255,7 +255,9 @@ def test_generated_code_has_the_lines_that_its_runtime_gave():
         "  for (let i = 0; i < 1e5; i++) x = (x * 33 + i) % 1000003; // LOOP\n"
         "  return x;\n"
         "}\n"
-        "for (let x = 1; process.cpuUsage().user < 400000; ) x = spin(x);\n"
+        # The time counts from here, because Node's start-up alone can take as long.
+        "const end = process.cpuUsage().user + 400000;\n"
+        "for (let x = 1; process.cpuUsage().user < end; ) x = spin(x);\n"
     )
     record("node", "spin.js", options=["--jit"])
     listing = annotate("-s", "--include-file=spin.js").stdout
