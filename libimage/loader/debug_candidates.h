@@ -8,7 +8,7 @@
 
 /*
  * Derives the paths from the build id and debug link in `headers`. The best file comes first. Root
- * leaves out the files that `owner`, the owner of the image's file, may not read.
+ * leaves out a file unless the image's `owner` and the other files' owners may all read it.
  */
 MUST_CHECK struct error *debug_candidates_open(struct image_origin origin, uid_t owner,
 					       const struct block *headers,

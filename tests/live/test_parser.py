@@ -3,6 +3,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -94,13 +95,13 @@ def test_a_missing_helper_is_named():
     assert report().totals["samples"] >= 90
 
 
-def record_users_stripped_copy(debug_mode):
-    """The program belongs to another user, and its debug file to root."""
+def record_stripped_copy(debug_mode, owner):
+    """The debug file belongs to root. Returns the names in the profile."""
     needs.other_owners.require()
     run("objcopy", "--only-keep-debug", exact.build("burn.c"), "burn.debug")
     run("objcopy", "--strip-all", "--add-gnu-debuglink=burn.debug", exact.build("burn.c"), "burn")
     Path("burn.debug").chmod(debug_mode)
-    os.chown("burn", NOBODY, NOBODY)
+    os.chown("burn", owner, owner)
     exact.record("./burn", 30, 60)
     # Or else the report itself would find the names there.
     Path("burn.debug").unlink()
@@ -108,5 +109,13 @@ def record_users_stripped_copy(debug_mode):
 
 
 def test_a_worker_gets_only_debug_files_that_the_programs_owner_can_read():
-    assert "alpha" in record_users_stripped_copy(0o644)
-    assert "alpha" not in record_users_stripped_copy(0o600)
+    assert "alpha" in record_stripped_copy(0o644, owner=NOBODY)
+    assert "alpha" not in record_stripped_copy(0o600, owner=NOBODY)
+
+
+def test_a_worker_gets_no_private_debug_file_beside_another_users():
+    assert "alpha" in record_stripped_copy(0o600, owner=0)
+    Path(".debug").mkdir()
+    os.chown(shutil.copy("/bin/true", ".debug/burn.debug"), NOBODY, NOBODY)
+    assert "alpha" in record_stripped_copy(0o644, owner=0)
+    assert "alpha" not in record_stripped_copy(0o600, owner=0)
