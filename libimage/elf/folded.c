@@ -239,9 +239,3 @@ struct folded_names folded_find(const struct folded_index *index,
 	return (struct folded_names){ &index->names.items[group->first], group->count,
 				      group->total };
 }
-
-size_t folded_bytes(const struct folded_index *index)
-{
-	return table_bytes(&index->copies) + table_bytes(&index->groups) +
-	       index->names.count * sizeof(*index->names.items);
-}

@@ -49,5 +49,3 @@ MUST_CHECK struct error *folded_add(struct folded_index *index,
 /* The result lasts until the next addition. */
 struct folded_names folded_find(const struct folded_index *index,
 				const struct function_range *range);
-
-size_t folded_bytes(const struct folded_index *index);

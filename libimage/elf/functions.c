@@ -30,7 +30,6 @@ struct error *functions_add(struct functions *functions, struct image_function f
 struct error *functions_keep_text(struct functions *functions, struct buffer *text)
 {
 	TRY(vector_push(&functions->texts, text->bytes.items));
-	functions->text_bytes += text->bytes.count;
 	*text = (struct buffer){ 0 };
 	return NULL;
 }
@@ -196,10 +195,4 @@ const struct function_range *functions_after(const struct functions *functions,
 {
 	size_t index = count_up_to(functions, address);
 	return index < functions->indexed ? &functions->ranges.items[index] : NULL;
-}
-
-size_t functions_bytes(const struct functions *functions)
-{
-	return functions->ranges.count * sizeof(struct function_range) + functions->text_bytes +
-	       folded_bytes(&functions->folded);
 }

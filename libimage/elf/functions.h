@@ -13,7 +13,6 @@ struct functions {
 	VECTOR(struct function_range) ranges;
 	size_t indexed;
 	VECTOR(void *) texts; /* the blocks that names point into */
-	size_t text_bytes;
 	struct folded_index folded;
 };
 
@@ -49,5 +48,3 @@ static inline struct image_function functions_describe(const struct functions *f
 /* The first range that starts after `address`, or NULL. */
 const struct function_range *functions_after(const struct functions *functions,
 					     struct elf_vaddr address);
-
-size_t functions_bytes(const struct functions *functions);
