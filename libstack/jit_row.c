@@ -8,6 +8,9 @@
 #include "libstack/row_convert.h"
 #include "libstack/runtimes/runtimes.h"
 
+/* A record is interpreted again for each new address, on the thread that all samples share. */
+#define RECORD_MAX_BYTES (256 * KIB)
+
 enum {
 	EH_FRAME_ALIGNMENT = 8
 };
@@ -16,6 +19,8 @@ enum {
 static struct error *build_from_record(const struct jit_code *code, const struct cpu *cpu,
 				       uint64_t offset, union row_builder *builder, bool *is_found)
 {
+	if (code->extents.unwind.size > RECORD_MAX_BYTES)
+		return NULL;
 	AUTO_BUFFER struct buffer record = { 0 };
 	TRY(jit_dump_load(code->dump, code->extents.unwind, &record));
 
