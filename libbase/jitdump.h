@@ -9,6 +9,9 @@
 
 #define JITDUMP_MAGIC UINT32_C(0x4a695444)
 
+/* What V8 writes into the header's padding. Nothing else tells whose jitdump it is. */
+#define JITDUMP_V8_PADDING UINT32_C(0xdeadbeef)
+
 enum {
 	JITDUMP_VERSION = 1,
 	JITDUMP_NEWEST_VERSION = 2, /* the same layout */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "collector/jit/engine.h"
+#include "libbase/jitdump.h"
 #include "libbase/text.h"
 #include "libbase/tree_walk.h"
 
@@ -97,7 +98,7 @@ static struct error *visit_log(void *context, const struct tree_entry *entry)
 /* Only a log, or V8's padding in the jitdump's header, proves that the process was Node. */
 static void remove_files(const struct process_files *process, unsigned files)
 {
-	static const uint32_t v8_padding = 0xdeadbeef;
+	static const uint32_t v8_padding = JITDUMP_V8_PADDING;
 	struct log_search logs = { .process = process, .should_remove = files & LOGS };
 	struct process_file_name dump = process_jitdump_name(process);
 	bool is_v8 = false;

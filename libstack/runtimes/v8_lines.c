@@ -21,7 +21,7 @@ struct scripts {
 
 static bool is_from_v8(const struct jitdump_header *header)
 {
-	return header->padding == 0xdeadbeef;
+	return header->padding == JITDUMP_V8_PADDING;
 }
 
 /* The script's path. It is empty unless the name ends in " PATH:LINE:COLUMN". */
