@@ -88,13 +88,15 @@ def test_an_unwind_record_leads_through_a_frame_with_no_link(when):
     stacks.assert_callers("described", f"{MAIN};drive;outer")
 
 
-@pytest.mark.parametrize("when", ["early", "late"])
-def test_a_frame_that_cannot_be_unwound_ends_its_stack(when):
-    stacks = stacks_of(build("jit_frames.c"), "undescribed", when)
-    cut = stacks.matching(f"{TRUNCATED};undescribed")
-    whole = stacks.matching(f"{MAIN};drive;outer;undescribed")  # at its first or last instruction
+@pytest.mark.parametrize(
+    "shape, when", [("undescribed", "early"), ("undescribed", "late"), ("oversized", "early")]
+)
+def test_a_frame_that_cannot_be_unwound_ends_its_stack(shape, when):
+    stacks = stacks_of(build("jit_frames.c"), shape, when)
+    cut = stacks.matching(f"{TRUNCATED};{shape}")
+    whole = stacks.matching(f"{MAIN};drive;outer;{shape}")  # at its first or last instruction
     assert cut
-    assert stacks.matching(".*;undescribed") == cut | whole
+    assert stacks.matching(f".*;{shape}") == cut | whole
 
 
 @pytest.mark.parametrize("depth, options", [(0, []), (60, [SMALL_COPY])])

@@ -46,6 +46,7 @@ static const struct piece leaves[] = {
 	PIECE("stub", PAUSE "\xc3"),
 	PIECE("described", UNLINKED),
 	PIECE("undescribed", UNLINKED),
+	PIECE("oversized", UNLINKED), /* described, in a record that is padded past the limit */
 };
 
 /* For UNLINKED, as if it followed that code, at offset 8. */
@@ -76,11 +77,16 @@ static void put_prefix(int fd, uint32_t type, size_t size, uint64_t time)
 
 static void announce(int fd, const struct piece *piece, const char *at, uint64_t time)
 {
-	if (strcmp(piece->name, "described") == 0) {
+	static char padding[256 * 1024];
+	size_t padding_size = strcmp(piece->name, "oversized") == 0 ? sizeof(padding) : 0;
+
+	if (strcmp(piece->name, "described") == 0 || padding_size) {
 		const uint64_t sizes[] = { sizeof(eh_frame), 0, 0 };
-		put_prefix(fd, JITDUMP_UNWIND, sizeof(sizes) + sizeof(eh_frame), time);
+		put_prefix(fd, JITDUMP_UNWIND, sizeof(sizes) + sizeof(eh_frame) + padding_size,
+			   time);
 		put(fd, sizes, sizeof(sizes));
 		put(fd, eh_frame, sizeof(eh_frame));
+		put(fd, padding, padding_size);
 	}
 
 	uint64_t pid = (uint64_t)getpid();
