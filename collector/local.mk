@@ -47,7 +47,6 @@ libcollector_a_SOURCES = \
 	collector/jit/variables.c collector/jit/variables.h \
 	collector/pipeline/code_cache.c collector/pipeline/code_cache.h \
 	collector/pipeline/deferred_samples.c collector/pipeline/deferred_samples.h \
-	collector/pipeline/filter.c collector/pipeline/filter.h \
 	collector/pipeline/given_frames.c \
 	collector/pipeline/internal.h \
 	collector/pipeline/jit_frames.c collector/pipeline/jit_frames.h \
@@ -58,6 +57,7 @@ libcollector_a_SOURCES = \
 	collector/pipeline/record.h \
 	collector/pipeline/records.c \
 	collector/pipeline/resolver.c collector/pipeline/resolver.h \
+	collector/pipeline/sample_filter.c collector/pipeline/sample_filter.h \
 	collector/pipeline/samples.c \
 	collector/pipeline/session_stream.c collector/pipeline/session_stream.h \
 	collector/pipeline/stack_fixup.c collector/pipeline/stack_fixup.h \

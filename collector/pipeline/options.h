@@ -2,9 +2,9 @@
 /* What a pipeline is created with. */
 #pragma once
 
-#include "collector/pipeline/filter.h"
 #include "collector/pipeline/metadata.h"
 #include "collector/pipeline/record.h"
+#include "collector/pipeline/sample_filter.h"
 #include "libmaps/kernel/recorded.h"
 
 struct cpu;
@@ -19,7 +19,7 @@ struct record_observer {
 struct pipeline_options {
 	const struct run_metadata *metadata; /* its RUN_STACKS asks for stacks */
 	const struct cpu *cpu; /* the kernel's; without it, only callchains are used */
-	struct filter *filter;
+	struct sample_filter *filter;
 	struct record_observer observer;
 	size_t table_bytes; /* the tables are reset at this size; 0 for the default */
 

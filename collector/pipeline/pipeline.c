@@ -171,7 +171,7 @@ static void reset_tables(struct pipeline *pipeline)
 	resolver_reset(pipeline->resolver);
 	tasks_reset(&pipeline->tasks);
 	if (pipeline->options.filter)
-		filter_reset(pipeline->options.filter);
+		sample_filter_reset(pipeline->options.filter);
 }
 
 static bool tables_are_full(const struct pipeline *pipeline)

@@ -203,7 +203,7 @@ static struct error *add_callers(const struct resolution *resolution, struct fra
 
 static struct error *classify_leaf(const struct resolution *resolution, frame_id leaf)
 {
-	struct filter *filter = resolution->resolver->options.filter;
+	struct sample_filter *filter = resolution->resolver->options.filter;
 	bool matches = true;
 
 	if (is_idle(resolution, leaf)) {
@@ -211,7 +211,7 @@ static struct error *classify_leaf(const struct resolution *resolution, frame_id
 		return NULL;
 	}
 	if (filter)
-		TRY(filter_matches(filter, resolution->symbolizer->profile, leaf, &matches));
+		TRY(sample_filter_matches(filter, resolution->symbolizer->profile, leaf, &matches));
 	resolution->result->outcome = matches ? SAMPLE_KEPT : SAMPLE_FILTERED;
 	return NULL;
 }

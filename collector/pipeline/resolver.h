@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "collector/pipeline/filter.h"
+#include "collector/pipeline/sample_filter.h"
 #include "collector/pipeline/stack_tree.h"
 #include "collector/pipeline/stack_walk.h"
 #include "collector/pipeline/symbolizer.h"
@@ -38,7 +38,7 @@ struct resolved_sample {
 struct resolver_options {
 	struct symbolizer *symbolizer;
 	struct tasks *tasks;
-	struct filter *filter; /* may be NULL */
+	struct sample_filter *filter; /* may be NULL */
 	struct stack_walker walker;
 	bool separates_idle;
 };

@@ -88,7 +88,7 @@ struct error *record_setup_init(struct record_setup *setup, const struct record_
 {
 	*setup = (struct record_setup){ 0 };
 	if (options->filter)
-		TRY(filter_init(&setup->filter, options->filter));
+		TRY(sample_filter_init(&setup->filter, options->filter));
 	TRY(targets_cpus(&options->targets, &setup->cpus));
 	TRY(choose_events(&setup->events, options));
 	TRY(describe_run(setup, options));
@@ -119,7 +119,7 @@ void record_setup_deinit(struct record_setup *setup)
 	vector_deinit(&setup->metadata.events);
 	buffer_deinit(&setup->command);
 	free(setup->vmlinux);
-	filter_deinit(&setup->filter);
+	sample_filter_deinit(&setup->filter);
 	vector_deinit(&setup->cpus);
 	event_list_deinit(&setup->events);
 	*setup = (struct record_setup){ 0 };

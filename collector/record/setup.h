@@ -12,7 +12,7 @@ struct record_setup {
 	struct live_request request; /* lacks the command's pid and the directory */
 	struct event_list events;
 	cpu_vector cpus;
-	struct filter filter;
+	struct sample_filter filter;
 	struct kernel *kernel; /* NULL if kernel mode is not sampled */
 
 	/* What the session says about the run, and the strings that this points to. */

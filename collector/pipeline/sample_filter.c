@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "collector/pipeline/filter.h"
+#include "collector/pipeline/sample_filter.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -16,11 +16,11 @@ static void mangle(const char *name, struct buffer *out)
 	}
 }
 
-struct error *filter_init(struct filter *filter, const char *text)
+struct error *sample_filter_init(struct sample_filter *filter, const char *text)
 {
 	const char *colon = strchr(text, ':');
 
-	*filter = (struct filter){ 0 };
+	*filter = (struct sample_filter){ 0 };
 	if (!*text || colon == text || (colon && !colon[1]))
 		return error_usage("--filter takes IMAGE or IMAGE:SYMBOL, not '%s'", text);
 	filter->image = strndup(text, strcspn(text, ":"));
@@ -40,7 +40,7 @@ struct error *filter_init(struct filter *filter, const char *text)
 	return buffer_check(&filter->mangled);
 }
 
-void filter_deinit(struct filter *filter)
+void sample_filter_deinit(struct sample_filter *filter)
 {
 	free(TAKE(filter->image));
 	free(TAKE(filter->symbol));
@@ -48,7 +48,7 @@ void filter_deinit(struct filter *filter)
 	table_deinit(&filter->results);
 }
 
-void filter_reset(struct filter *filter)
+void sample_filter_reset(struct sample_filter *filter)
 {
 	table_clear(&filter->results);
 }
@@ -85,7 +85,7 @@ static bool matches_mangled(const char *wanted, const char *name)
 	return !is_nested || !isdigit((unsigned char)*rest) || text_starts_with(rest, "17h");
 }
 
-static bool matches_symbol(struct filter *filter, const char *name)
+static bool matches_symbol(struct sample_filter *filter, const char *name)
 {
 	/* Split parts and clones, such as "f.cold", count as the function itself. */
 	size_t length = strlen(filter->symbol);
@@ -95,7 +95,8 @@ static bool matches_symbol(struct filter *filter, const char *name)
 			 matches_mangled(buffer_text(&filter->mangled), name));
 }
 
-static bool matches_any_name(struct filter *filter, const struct profile *profile, symbol_id id)
+static bool matches_any_name(struct sample_filter *filter, const struct profile *profile,
+			     symbol_id id)
 {
 	const struct profile_symbol *symbol = &profile->symbols.items[id];
 	const char *folded[FOLDED_MAX_NAMES];
@@ -106,8 +107,8 @@ static bool matches_any_name(struct filter *filter, const struct profile *profil
 	return matches_symbol(filter, profile_text(profile, symbol->name));
 }
 
-struct error *filter_matches(struct filter *filter, const struct profile *profile, frame_id frame,
-			     bool *matches)
+struct error *sample_filter_matches(struct sample_filter *filter, const struct profile *profile,
+				    frame_id frame, bool *matches)
 {
 	const struct filter_location location = { profile->frames.items[frame].image,
 						  profile->frames.items[frame].symbol };

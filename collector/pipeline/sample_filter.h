@@ -16,7 +16,7 @@ struct filter_result {
 	bool matches;
 };
 
-struct filter {
+struct sample_filter {
 	char *image;	       /* a glob; for the base name unless it has a slash */
 	char *symbol;	       /* a glob, or NULL */
 	struct buffer mangled; /* how `symbol` would appear in a C++ or Rust name */
@@ -24,12 +24,13 @@ struct filter {
 	TABLE(struct filter_location, struct filter_result) results;
 };
 
-/* Takes "IMAGE[:SYMBOL]". The filter needs filter_deinit() after a failure too. */
-MUST_CHECK struct error *filter_init(struct filter *filter, const char *text);
-void filter_deinit(struct filter *filter);
+/* Takes "IMAGE[:SYMBOL]". The filter needs sample_filter_deinit() after a failure too. */
+MUST_CHECK struct error *sample_filter_init(struct sample_filter *filter, const char *text);
+void sample_filter_deinit(struct sample_filter *filter);
 
-MUST_CHECK struct error *filter_matches(struct filter *filter, const struct profile *profile,
-					frame_id frame, bool *matches);
+MUST_CHECK struct error *sample_filter_matches(struct sample_filter *filter,
+					       const struct profile *profile, frame_id frame,
+					       bool *matches);
 
 /* Clears the cached results, which are keyed by ids. Call it when the profile is replaced. */
-void filter_reset(struct filter *filter);
+void sample_filter_reset(struct sample_filter *filter);
