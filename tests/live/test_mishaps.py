@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A collector that is stopped, killed or out of space."""
 
+import json
 import os
 import resource
 import signal
@@ -9,6 +10,13 @@ from pathlib import Path
 
 from harness import build, build_library, hotbin, report
 from harness.attaching import FAULTS, puppet, wait_until, watching
+
+
+def samples_accounted_for():
+    """In the session so far. A report fails while there are none."""
+    result = hotbin("report", "--format=json", status=None)
+    totals = json.loads(result.stdout)["totals"] if result.returncode == 0 else {}
+    return totals.get("samples", 0) + totals.get("lost", 0)
 
 
 def test_what_a_stopped_collector_loses_is_counted_and_later_code_is_named():
@@ -23,7 +31,8 @@ def test_what_a_stopped_collector_loses_is_counted_and_later_code_is_named():
         target.order("flood", 50_000)
         target.order("load", library)
         collector.send_signal(signal.SIGCONT)
-        time.sleep(0.5)
+        # Until the collector has caught up and read /proc again, no code has a name.
+        wait_until(lambda: samples_accounted_for() >= many)
         target.order("run", 300)
         said = collector.finish(signal.SIGINT)
 

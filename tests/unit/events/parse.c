@@ -133,7 +133,7 @@ static void mistakes_are_explained(void **state)
 		{ "cycles:99999999999999999999", "the count takes" },
 		{ "cycles:period=5:freq=5", "two rates" },
 		{ "cycles:pppp", "highest precision" },
-		{ "cycles:1000:u", "where the unit mask belongs" },
+		{ "cycles:1000:u", "expected a unit mask, not 'u'" },
 		{ "cycles:1000:0:2", "takes 0 or 1" },
 		{ "cycles:1000:0:0:0", "nothing would count" },
 		{ "cycles:1000:0:1:1:1", "more than five fields" },

@@ -10,6 +10,7 @@
 #include "libsession/directory.h"
 #include "libsession/writer.h"
 #include "report/commands/commands.h"
+#include "report/debug/sandbox.h"
 
 static string_id text_id(struct fixture *fixture, const char *text)
 {
@@ -159,6 +160,13 @@ void save_as(struct fixture *fixture, const char *name, bool is_whole)
 void save(struct fixture *fixture)
 {
 	save_as(fixture, SESSION_CURRENT, true);
+}
+
+/* Replaces the library's, because commands run in the test's process, which must keep its user. */
+struct error *sandbox_enter(const struct sandbox_policy *policy)
+{
+	(void)policy;
+	return NULL;
 }
 
 /* Returns a copy of the old descriptor. */
