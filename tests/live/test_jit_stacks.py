@@ -19,7 +19,9 @@ public class Work {
         for (int i = 0; i < 100000; i++) x = mid(x);
         return x;
     }
-    public static void main(String[] words) {
+    public static void main(String[] words) throws Exception {
+        // Only so many samples can wait for libjvm to be parsed, which is slow under a sanitizer.
+        Thread.sleep(1500);
         System.out.println(down(Integer.parseInt(words[0])));
     }
 }"""
