@@ -101,7 +101,7 @@ struct frame_description {
 	const char *function; /* "" if it has no name */
 };
 
-struct frame_description pipeline_describe_frame(const struct pipeline *pipeline, frame_id frame);
+struct frame_description pipeline_describe_frame(const struct pipeline *pipeline, frame_id id);
 
 /* The session */
 

@@ -7,7 +7,12 @@
 #include <sys/mman.h>
 
 #define PAGE 4096
+
+#if __has_attribute(noipa)
 #define KEEP __attribute__((noipa))
+#else
+#define KEEP __attribute__((noinline))
+#endif
 
 static inline __attribute__((always_inline)) void touch(volatile char *pages, size_t count)
 {
@@ -15,21 +20,29 @@ static inline __attribute__((always_inline)) void touch(volatile char *pages, si
 		pages[i * PAGE] = 1;
 }
 
-#define TOUCHER(name, count)         \
-	KEEP void name(char *pages)  \
-	{                            \
-		touch(pages, count); \
-	}
+/* The declaration at the end takes the semicolon. */
+#define TOUCHER(linkage, name, count)       \
+	linkage void name(char *pages);     \
+	linkage KEEP void name(char *pages) \
+	{                                   \
+		touch(pages, count);        \
+	}                                   \
+	struct name##_end
 
-TOUCHER(never_called, 100)
-TOUCHER(really_called, 100)
-static TOUCHER(static_unused, 110) static TOUCHER(static_called, 110)
+TOUCHER(extern, never_called, 100);
+TOUCHER(extern, really_called, 100);
+TOUCHER(static, static_unused, 110);
+TOUCHER(static, static_called, 110);
 
-	TOUCHER(crowd_a, 120) TOUCHER(crowd_b, 120) TOUCHER(crowd_c, 120) TOUCHER(crowd_d, 120)
-		TOUCHER(crowd_e, 120) TOUCHER(crowd_f, 120)
+TOUCHER(extern, crowd_a, 120);
+TOUCHER(extern, crowd_b, 120);
+TOUCHER(extern, crowd_c, 120);
+TOUCHER(extern, crowd_d, 120);
+TOUCHER(extern, crowd_e, 120);
+TOUCHER(extern, crowd_f, 120);
 
 #ifdef __cplusplus
-			struct aliased {
+struct aliased {
 	KEEP aliased(char *pages);
 };
 
@@ -38,8 +51,8 @@ aliased::aliased(char *pages)
 	touch(pages, 130);
 }
 #else
-			TOUCHER(aliased, 130) void __libc_aliased(char *pages)
-				__attribute__((alias("aliased")));
+TOUCHER(extern, aliased, 130);
+void __libc_aliased(char *pages) __attribute__((alias("aliased")));
 void aliased64(char *pages) __attribute__((alias("aliased")));
 void weak_name_of_aliased(char *pages) __attribute__((weak, alias("aliased")));
 #endif

@@ -63,7 +63,7 @@ int main(int argc, char **argv)
 	puts("ready");
 	fflush(stdout);
 	getchar();
-	for (int i = 0; argc == 3 && i < atoi(argv[2]); i++) {
+	for (int i = 0; argc == 3 && i < strtol(argv[2], NULL, 10); i++) {
 		if (strcmp(argv[1], "libraries") == 0)
 			call_library(i);
 		else
