@@ -112,6 +112,15 @@ static void serve(struct server *server)
 	}
 }
 
+/* They were sent to the collector's process group, before this process had left it. */
+static void discard_pending_signals(void)
+{
+	sigset_t all;
+	sigfillset(&all);
+	while (sigtimedwait(&all, NULL, &(struct timespec){ 0 }) > 0)
+		continue;
+}
+
 int main(void)
 {
 	struct stat input;
@@ -120,6 +129,7 @@ int main(void)
 		return 2;
 	}
 
+	discard_pending_signals();
 	sigset_t child_signal;
 	sigemptyset(&child_signal);
 	sigaddset(&child_signal, SIGCHLD);

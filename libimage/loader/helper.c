@@ -83,11 +83,17 @@ static int spawn(pid_t *pid, char *path, int control)
 			environment[0] = *variable;
 	}
 
-	/* In a process group of its own, it survives the Ctrl-C that ends a recording. */
+	/*
+	 * In a process group of its own, it survives the Ctrl-C that ends a recording. One that
+	 * comes before it has left our group stays pending, and the helper discards it.
+	 */
+	sigset_t all_signals;
 	posix_spawnattr_t attributes;
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+	sigfillset(&all_signals);
+	posix_spawnattr_setsigmask(&attributes, &all_signals);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 	posix_spawn_file_actions_init(&actions);
 	int errnum = posix_spawn_file_actions_adddup2(&actions, control, STDIN_FILENO);
 	if (!errnum)

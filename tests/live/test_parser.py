@@ -88,6 +88,17 @@ def test_nothing_is_parsed_without_any_confinement():
     assert "files are not parsed as root" in run(HOTBIN, "report").stderr
 
 
+def test_a_ctrl_c_that_is_pending_when_the_helper_starts_costs_nothing(monkeypatch):
+    Path("late.c").write_text(
+        "#include <signal.h>\n#include <unistd.h>\n"
+        f'int main(int n, char **v) {{ raise(SIGINT); execv("{BUILD}/hotbin-parse", v); }}'
+    )
+    run("cc", "late.c", "-o", "late")
+    monkeypatch.setenv("HOTBIN_PARSER", os.path.abspath("late"))
+    exact.record(exact.build("burn.c"), 30, 60)
+    report().assert_faults(30, symbol="alpha")
+
+
 def test_a_missing_helper_is_named():
     environment = {**os.environ, "HOTBIN_PARSER": "/nonexistent/parser"}
     errors = exact.record(exact.build("burn.c"), 30, 60, env=environment).stderr
