@@ -171,12 +171,19 @@ def test_a_jitdump_name_that_is_too_long(confined):
 @needs.x86_64.mark
 @pytest.mark.parametrize(
     "what, allowed, past",
-    [("REGISTER", 255, 256), ("STATES", 1024, 1025), ("OPERATIONS", 120, 129), ("LOOPS", 63, 64)],
+    [("STATES", 1024, 1025), ("OPERATIONS", 120, 129), ("LOOPS", 63, 64)],
 )
 def test_unwind_data_that_is_too_long_winded(confined, what, allowed, past):
     for number, callers in (allowed, f"{MAIN};odd"), (past, f"{TRUNCATED}(;odd)?"):
         record(build("odd_rules.c", f"-D{what}={number}"), 40, options=["-g"], **confined)
         Stacks("--no-inline").assert_callers("alpha", callers)
+
+
+@needs.x86_64.mark
+@pytest.mark.parametrize("number", [255, 256, 1 << 30])
+def test_a_rule_for_an_unknown_register_costs_neither_memory_nor_stacks(confined, number):
+    record(build("odd_rules.c", f"-DREGISTER={number}"), 40, options=["-g"], **confined)
+    Stacks("--no-inline").assert_callers("alpha", f"{MAIN};odd")
 
 
 def section_header(content, name):
