@@ -35,13 +35,27 @@ static const int helper_calls[] = {
 	SCMP_SYS(wait4), SCMP_SYS(prlimit64), SCMP_SYS(seccomp), SCMP_SYS(set_robust_list),
 };
 
-void sandbox_close_descriptors(void)
+static void close_all_but_input(void)
 {
 	if (syscall(SYS_close_range, 1, ~0U, 0) == 0)
 		return;
 	/* close_range() came with Linux 5.9. */
 	for (long fd = sysconf(_SC_OPEN_MAX); fd > 0; fd--)
 		close((int)fd);
+}
+
+void sandbox_close_descriptors(void)
+{
+	close_all_but_input();
+
+	/*
+	 * A library may print as it aborts. If a socket had taken the number of standard error,
+	 * that text would go to the collector as an answer. The read end of a pipe refuses every
+	 * write.
+	 */
+	int ends[2];
+	if (pipe(ends) == 0)
+		dup2(ends[0], ends[1]);
 }
 
 /* Under a cgroup's memory limit, the kernel should kill a worker and not the collector. */

@@ -4,7 +4,7 @@
 
 #include "libimage/protocol.h"
 
-/* Closes every descriptor but standard input. */
+/* Closes every descriptor but standard input. Standard output and error then lead nowhere. */
 void sandbox_close_descriptors(void);
 
 /* Gives up all privileges and installs the seccomp allow-list. A failed step stops no other. */

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -39,8 +40,10 @@ static struct error *try_forbidden_calls(void)
 
 struct error *__wrap_names_gather(struct elf_names *names, struct elf_file *file)
 {
-	if (elf_file_section(file, ".crash"))
+	if (elf_file_section(file, ".crash")) {
+		(void)fputs("free(): invalid pointer\n", stderr);
 		__builtin_trap();
+	}
 	for (uint32_t zero = 0; elf_file_section(file, ".hang");)
 		syscall(SYS_futex, &zero, FUTEX_WAIT, 0, NULL);
 	if (elf_file_section(file, ".grow")) {
