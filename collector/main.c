@@ -34,6 +34,8 @@ int main(int argc, const char **argv)
 {
 	/* Left to adapt, glibc moves large tables into the heap, where restarts leave holes. */
 	mallopt(M_MMAP_THRESHOLD, 128 * KIB);
+	/* Each further arena reserves 64 MiB, so a few threads would exhaust `ulimit -v`. */
+	mallopt(M_ARENA_MAX, 1);
 	occupy_closed_streams();
 	for (size_t i = 0; argc > 1 && i < ARRAY_COUNT(commands); i++) {
 		if (strcmp(argv[1], commands[i].name) == 0)

@@ -46,6 +46,7 @@ static void *prepare_heap(void)
 
 	mallopt(M_MMAP_THRESHOLD, (int)(heap_step / 2));
 	mallopt(M_TOP_PAD, (int)heap_step);
+	mallopt(M_ARENA_MAX, 1); /* another thread's arena would reserve 64 MiB of `ulimit -v` */
 	void *volatile filler = malloc(gap - KIB);
 	char *end = sbrk(0);
 	if (start + gap < end)

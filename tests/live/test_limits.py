@@ -48,6 +48,15 @@ def confined():
     return within(MEMORY)
 
 
+@pytest.mark.usefixtures("confined")
+def test_threads_reserve_no_heaps_of_their_own():
+    script = f"{build('burn.c')} 40; cat /proc/$PPID/maps"
+    maps = record("sh", "-c", script, options=["-g"]).stdout
+    reserved = re.findall(r"^(\w+)-(\w+) ---p", maps, re.MULTILINE)
+    assert "hotbin-collect" in maps
+    assert sum(int(end, 16) - int(start, 16) for start, end in reserved) < 16 * MIB
+
+
 def test_the_manual_states_the_limits_of_the_code():
     manual = (SOURCE / "docs" / "limits.md").read_text()
     rows = re.findall(r"\| (\d+) ?(\w*) \|.*`(\w+)` in `(.*)`", manual)
