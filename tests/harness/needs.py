@@ -257,6 +257,13 @@ for _target in "aarch64-linux-gnu", "thumbv7-linux-gnueabi -mthumb":
         f"clang --target={_target} -fuse-ld=lld -nostdlib -shared -xc /dev/null",
         f"clang and lld cannot build for {_target} here",
     )
+nasm = shell_need("command -v nasm", "nasm is not installed")
+musl = shell_need(f"{_COMPILE.replace('gcc', 'musl-gcc')}; ./a.out", "musl-gcc is not installed")
+aarch64_emulation = shell_need(
+    f"{_COMPILE.replace('gcc', 'clang')} --target=aarch64-linux-gnu -fuse-ld=lld -static\n"
+    "qemu-aarch64 a.out",
+    "clang cannot build for aarch64, or qemu-aarch64 cannot run the result",
+)
 zstd_sections = shell_need(
     f"{_COMPILE} -g; objcopy --compress-debug-sections=zstd a.out",
     "objcopy cannot compress with zstd",
