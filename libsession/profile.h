@@ -186,6 +186,8 @@ enum stack_end {
 	STACK_JIT_NO_FP = 10,	  /* generated code that keeps no frame pointers */
 	STACK_MAPPINGS_LOST = 11, /* mapping records were lost, so the code was not known */
 	STACK_CHAIN_LIMIT = 12,	  /* the frame-pointer chain reached kernel.perf_event_max_stack */
+	STACK_RED_ZONE = 13,	  /* a rule needed a word below the stack pointer */
+	STACK_OTHER_STACK = 14,	  /* the callers were on another stack than the dumped one */
 };
 
 #define CPU_UNKNOWN UINT32_MAX

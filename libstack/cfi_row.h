@@ -37,6 +37,8 @@ struct cfi_row {
 	bool is_signal_frame;	  /* the "caller" was interrupted, and made no call */
 	bool keeps_frame_pointer; /* a walk along frame pointers finds this frame's caller */
 	bool is_entry_function;	  /* its callers are only start-up code, as with main() */
+	bool is_derived;	  /* from instructions, so the caller must have `follows_call` */
+	bool follows_call;	  /* in a caller: the return address may be a real one */
 	uint8_t rule_count;
 	uint64_t same_value_mask; /* the registers that have the same value in the caller */
 	uint64_t saved_mask;	  /* the registers that `rules` restore */

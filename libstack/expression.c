@@ -112,7 +112,7 @@ static uint64_t load(struct machine *machine, uint64_t address, uint64_t size)
 {
 	uint64_t value;
 	if (!state_read(machine->state, address, &value))
-		return fail(machine, OUTCOME_OUTSIDE_COPY);
+		return fail(machine, state_explain_miss(machine->state, address));
 	return size < sizeof(value) ? value & ((UINT64_C(1) << 8 * size) - 1) : value;
 }
 

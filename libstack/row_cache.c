@@ -8,8 +8,11 @@ enum {
 	MAX_IMAGE_ROWS = 1 << 18
 };
 
-const struct cfi_row row_frame_pointer = { .kind = ROW_FRAME_POINTER, .keeps_frame_pointer = true };
-const struct cfi_row row_jit_cannot_unwind = { .kind = ROW_JIT_CANNOT_UNWIND };
+const struct cfi_row row_frame_pointer = { .kind = ROW_FRAME_POINTER,
+					   .keeps_frame_pointer = true,
+					   .follows_call = true };
+const struct cfi_row row_jit_cannot_unwind = { .kind = ROW_JIT_CANNOT_UNWIND,
+					       .follows_call = true };
 
 void row_cache_deinit(struct row_cache *cache)
 {
@@ -67,5 +70,6 @@ struct error *row_cache_find_in_jit(struct row_cache *cache, struct jit_code *co
 
 	memset(&builder, 0, sizeof(builder));
 	TRY(jit_row_build(code, address, is_caller, &builder));
+	builder.row.follows_call = true; /* JIT code is patched, so its bytes prove nothing */
 	return intern(cache, &builder.row, row);
 }

@@ -60,5 +60,14 @@ static inline bool state_read(const struct thread_state *state, uint64_t address
 enum outcome {
 	OUTCOME_KNOWN,
 	OUTCOME_OUTSIDE_COPY,
-	OUTCOME_INVALID, /* the rule is invalid, or needs a register that is not known */
+	OUTCOME_IN_RED_ZONE, /* it is just below the stack pointer, where the dump starts */
+	OUTCOME_INVALID,     /* the rule is invalid, or needs a register that is not known */
 };
+
+/* Why state_read() failed at this address. */
+static inline enum outcome state_explain_miss(const struct thread_state *state, uint64_t address)
+{
+	return state->stack.start.value - address - 1 < state->cpu->red_zone_bytes
+		       ? OUTCOME_IN_RED_ZONE
+		       : OUTCOME_OUTSIDE_COPY;
+}

@@ -5,6 +5,9 @@
 
 #define PREFETCHED_BYTES (4 * KIB)
 
+/* A signal frame holds the vector registers, which take up to 11 KiB with AMX and 8 with SVE. */
+#define MAX_SIGNAL_FRAME_BYTES (32 * KIB)
+
 enum {
 	MAX_STARTUP_FRAMES = 2, /* unrecognised frames allowed above main() or start_thread() */
 };
@@ -93,6 +96,8 @@ static enum unwind_step step_beyond_dump(struct unwinder *unwinder, const struct
 		return step_along_callchain(unwinder, row);
 	if (unwinder->passed_entry)
 		return UNWIND_WHOLE;
+	if (unwinder->is_on_other_stack)
+		return UNWIND_OTHER_STACK;
 	return row->kind == ROW_CFI ? UNWIND_COPY_ENDED : UNWIND_NO_RULE;
 }
 
@@ -128,11 +133,11 @@ static enum outcome read_saved(const struct thread_state *state, uint8_t target,
 	 * In an epilogue, compilers do not update the rule of a register that was popped. Its slot
 	 * is then below the stack pointer, and the register already holds the caller's value.
 	 */
-	if (state->stack.start.value - address - 1 < state->cpu->red_zone_bytes &&
-	    target != state->cpu->program_counter &&
+	enum outcome outcome = state_explain_miss(state, address);
+	if (outcome == OUTCOME_IN_RED_ZONE && target != state->cpu->program_counter &&
 	    registers_get(&state->registers, target, value))
 		return OUTCOME_KNOWN;
-	return OUTCOME_OUTSIDE_COPY;
+	return outcome;
 }
 
 static inline enum outcome apply_rule(const struct thread_state *state, const struct cfi_row *row,
@@ -253,9 +258,10 @@ static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_
 	enum outcome outcome = restore_fast(&unwinder->state, row)
 				       ? OUTCOME_KNOWN
 				       : restore_registers(&unwinder->state, row);
+	if (outcome == OUTCOME_OUTSIDE_COPY)
+		return step_beyond_dump(unwinder, row);
 	if (outcome != OUTCOME_KNOWN)
-		return outcome == OUTCOME_INVALID ? UNWIND_BAD_RULE
-						  : step_beyond_dump(unwinder, row);
+		return outcome == OUTCOME_IN_RED_ZONE ? UNWIND_RED_ZONE : UNWIND_BAD_RULE;
 
 	/*
 	 * The stack pointer must rise, with two exceptions: a signal handler may run on an
@@ -264,6 +270,8 @@ static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_
 	uint64_t top = values[cpu->stack_pointer];
 	if (!row->is_signal_frame && (top < old_sp || (top == old_sp && unwinder->is_caller)))
 		return UNWIND_BAD_RULE;
+	if (row->is_signal_frame)
+		unwinder->is_on_other_stack |= top - old_sp > MAX_SIGNAL_FRAME_BYTES;
 
 	if (!values[cpu->program_counter])
 		return zero_marks_end(unwinder, row, top) ? UNWIND_WHOLE : UNWIND_BAD_RULE;

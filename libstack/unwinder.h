@@ -19,6 +19,8 @@ enum unwind_step {
 	UNWIND_BAD_RULE,
 	UNWIND_CHAIN_BROKE,
 	UNWIND_JIT_CANNOT_UNWIND,
+	UNWIND_RED_ZONE,
+	UNWIND_OTHER_STACK,
 };
 
 /* A sample's view of a user thread. Any part may be missing. */
@@ -40,7 +42,8 @@ struct unwinder {
 	struct cursor chain; /* the return addresses that have not been used */
 	bool is_on_chain;
 	bool trusts_chain;
-	bool passed_entry; /* main() or the like was seen, so only start-up code remains */
+	bool is_on_other_stack; /* than the dumped one, as after a handler on a sigaltstack */
+	bool passed_entry;	/* main() or the like was seen, so only start-up code remains */
 	unsigned frames_past_entry;
 };
 

@@ -60,6 +60,10 @@ static enum stack_end end_after_step(const struct walk *walk, enum unwind_step s
 		return STACK_NO_RULE;
 	case UNWIND_JIT_CANNOT_UNWIND:
 		return STACK_JIT_NO_FP;
+	case UNWIND_RED_ZONE:
+		return STACK_RED_ZONE;
+	case UNWIND_OTHER_STACK:
+		return STACK_OTHER_STACK;
 	default:
 		return STACK_BAD_RULE;
 	}
@@ -74,7 +78,8 @@ static enum stack_end end_at_unknown_code(const struct walk *walk, const struct 
 		return STACK_WHOLE;
 	if (walk->process->follows_gap)
 		return STACK_MAPPINGS_LOST;
-	return last && last->kind == ROW_FRAME_POINTER ? STACK_NO_RULE : STACK_UNMAPPED;
+	return last && (last->kind == ROW_FRAME_POINTER || last->is_derived) ? STACK_NO_RULE
+									     : STACK_UNMAPPED;
 }
 
 static struct error *find_leaf_callers(const struct walk *walk)
@@ -107,6 +112,10 @@ static struct error *walk_frames(struct walk *walk, size_t max_frames)
 			      code));
 		if (!code->row || code == &beyond) {
 			stack->end = code->row ? STACK_TOO_DEEP : end_at_unknown_code(walk, row);
+			return NULL;
+		}
+		if (row && row->is_derived && !code->row->follows_call) {
+			stack->end = STACK_NO_RULE;
 			return NULL;
 		}
 		row = code->row;

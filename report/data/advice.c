@@ -56,6 +56,10 @@ const char *advice_stack_cause(enum stack_end end)
 		[STACK_JIT_NO_FP] = "generated code kept no frame pointers",
 		[STACK_MAPPINGS_LOST] = "mapping records were lost, so the code was not known",
 		[STACK_CHAIN_LIMIT] = "the stack was deeper than the kernel follows frame pointers",
+		[STACK_RED_ZONE] = "a function kept its frame's address below the stack pointer, "
+				   "where the kernel copies nothing",
+		[STACK_OTHER_STACK] =
+			"the callers were on another stack, which the kernel does not copy",
 	};
 	return end < ARRAY_COUNT(causes) && causes[end] ? causes[end]
 							: "one that this version does not know";
@@ -176,6 +180,14 @@ void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enu
 		buffer_printf(out,
 			      "raise the sysctl kernel.perf_event_max_stack, which was %" PRIu32,
 			      run->max_callchain);
+		break;
+	case STACK_RED_ZONE:
+		buffer_printf(out, "most end in %s, and no option helps",
+			      profile_text(&data->profile, last->path));
+		break;
+	case STACK_OTHER_STACK:
+		buffer_put_text(out, "only frame pointers lead there, so give them to all code on "
+				     "both stacks (" FRAME_POINTER_FLAGS ")");
 		break;
 	default:
 		buffer_put_text(out, "read the session with the hotbin that recorded it");

@@ -43,3 +43,13 @@ def test_a_zero_found_by_a_wrong_rule(words):
 
 def test_the_entry_point_of_a_library_is_not_a_threads():
     assert stack_of_touch("movb $1, (%rdi); ret", "-Wl,-e,touch").endswith(";main;touch")
+
+
+def test_a_frame_address_below_the_stack_pointer():
+    """As in OpenSSL's SHA-512. The escape says that the CFA is *(rsp - 8) + 8."""
+    body = """.cfi_startproc; mov %rsp, %rax; sub $64, %rsp; mov %rax, -8(%rsp)
+        .cfi_escape 0x0f, 5, 0x77, 0x78, 0x06, 0x23, 8; movb $1, (%rdi)
+        mov -8(%rsp), %rsp; ret; .cfi_endproc"""
+    assert stack_of_touch(body) == "program;[truncated];touch"
+    said = hotbin("report", "-c", "image:*libt.so").stderr
+    assert "below the stack pointer" in said and "libt.so" in said and "--stack-size" not in said

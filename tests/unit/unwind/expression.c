@@ -114,7 +114,8 @@ static void registers_and_memory(void **state)
 	assert_int_equal(VALUE(WITH(breg7, 8), OP(deref)), 42);
 	assert_int_equal(VALUE(OP(breg7), WITH(deref_size, 2)), 0x7788);
 	assert_int_equal(OUTCOME(WITH(breg7, 9), OP(deref)), OUTCOME_OUTSIDE_COPY);
-	assert_int_equal(OUTCOME(WITH(breg7, -1), OP(deref)), OUTCOME_OUTSIDE_COPY);
+	assert_int_equal(OUTCOME(WITH(breg7, -128), OP(deref)), OUTCOME_IN_RED_ZONE);
+	assert_int_equal(OUTCOME(WITH(breg7, -129), OP(deref)), OUTCOME_OUTSIDE_COPY);
 }
 
 static void words_of_32_bits_wrap(void **state)

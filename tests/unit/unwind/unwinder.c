@@ -132,6 +132,27 @@ static void each_end_has_its_cause(void **state)
 	assert_int_equal(first_step(0, WORDS(0, STACK), &signal_frame), UNWIND_BAD_RULE);
 }
 
+static void a_word_that_no_dump_holds_is_not_blamed_on_its_size(void **state)
+{
+	static const struct cfi_row in_red_zone = { .cfa = CFA_FROM(RSP, 8),
+						    .rule_count = 1,
+						    .rules = { SAVED(RIP, -16) } };
+	const struct {
+		uint64_t interrupted_at;
+		enum unwind_step end;
+	} signals[] = { { STACK + 4096, UNWIND_COPY_ENDED },
+			{ FAR, UNWIND_OTHER_STACK },
+			{ STACK - 4096, UNWIND_OTHER_STACK } };
+
+	(void)state;
+	assert_int_equal(first_step(0, WORDS(0x200), &in_red_zone), UNWIND_RED_ZONE);
+	for (size_t i = 0; i < ARRAY_COUNT(signals); i++) {
+		struct unwinder walk = start(0, WORDS(0x200, signals[i].interrupted_at), NO_WORDS);
+		assert_int_equal(unwinder_step(&walk, &signal_frame), UNWIND_MORE);
+		assert_int_equal(unwinder_step(&walk, &frameless), signals[i].end);
+	}
+}
+
 static void an_interrupted_frame_keeps_its_exact_address(void **state)
 {
 	(void)state;
@@ -139,7 +160,7 @@ static void an_interrupted_frame_keeps_its_exact_address(void **state)
 	assert_int_equal(unwinder_step(&walk, &signal_frame), UNWIND_MORE);
 	assert_int_equal(walk.address.value, 0x200);
 	assert_false(walk.is_caller);
-	assert_int_equal(unwinder_step(&walk, &frameless), UNWIND_COPY_ENDED);
+	assert_int_equal(unwinder_step(&walk, &frameless), UNWIND_OTHER_STACK);
 }
 
 static void only_the_innermost_frame_may_be_empty(void **state)
@@ -371,6 +392,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(rules_and_frame_pointers_mix),
 		cmocka_unit_test(each_end_has_its_cause),
+		cmocka_unit_test(a_word_that_no_dump_holds_is_not_blamed_on_its_size),
 		cmocka_unit_test(an_interrupted_frame_keeps_its_exact_address),
 		cmocka_unit_test(only_the_innermost_frame_may_be_empty),
 		cmocka_unit_test(a_popped_register_keeps_its_value),
