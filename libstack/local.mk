@@ -6,6 +6,7 @@ libstack_a_SOURCES = \
 	libstack/arch/cpu.h \
 	libstack/arch/cpus.c libstack/arch/cpus.h \
 	libstack/arch/i386.c \
+	libstack/arch/instruction.h \
 	libstack/arch/x86.c libstack/arch/x86.h \
 	libstack/arch/x86_64.c \
 	libstack/arch/x86_64_jit.c libstack/arch/x86_64_jit.h \

@@ -15,9 +15,8 @@
 #pragma once
 
 #include "libbase/cursor.h"
+#include "libstack/arch/instruction.h"
 #include "libstack/cfi_row.h"
-
-#define NO_REGISTER UINT8_MAX
 
 enum layout_kind {
 	LAYOUT_UNKNOWN,
@@ -54,6 +53,17 @@ struct jit_view {
 	bool may_call_for_prologue; /* it may call a stub that sets up the frame pointer */
 };
 
+/* The code that a signal handler returns to, for where it has no CFI, as in musl. */
+struct signal_trampoline {
+	struct cursor code; /* up to and including the system call */
+
+	/*
+	 * For each DWARF number up to the program counter's: where the kernel saved the register,
+	 * as an offset from the stack pointer.
+	 */
+	const uint16_t *saved_at;
+};
+
 struct cpu {
 	uint16_t machine;	   /* ELF's e_machine */
 	const char *uname_pattern; /* matches what `uname -m` prints, by fnmatch() */
@@ -77,6 +87,18 @@ struct cpu {
 
 	/* Whether the row's rules show that the frame pointer points at this frame. */
 	bool (*keeps_frame_pointer)(const struct cpu *cpu, const struct cfi_row *row);
+
+	/*
+	 * Decodes the instruction that `code` starts with into a zeroed `instruction`. Fails if it
+	 * is invalid or cut short. Without this hook, code that has no CFI is assumed to keep a
+	 * frame pointer.
+	 */
+	bool (*decode)(struct cursor code, struct elf_vaddr address,
+		       struct instruction *instruction);
+	uint8_t instruction_alignment;
+
+	const struct signal_trampoline *signal_trampolines;
+	size_t signal_trampoline_count;
 
 	/* These analyse code that has no CFI. If one is NULL, a frame pointer is assumed. */
 	struct frame_layout (*read_function)(struct function_view view);
