@@ -43,7 +43,9 @@ libimage_a_SOURCES += \
 	libimage/machines/x86.c \
 	libimage/unwind/cfi_interpreter.c libimage/unwind/cfi_interpreter.h \
 	libimage/unwind/cfi_reader.c libimage/unwind/cfi_reader.h \
+	libimage/unwind/frame_traits.h \
 	libimage/unwind/register_rule.h \
+	libimage/unwind/runtime_rows.h \
 	libimage/unwind/table_builder.c libimage/unwind/table_builder.h \
 	libimage/unwind/table_format.h \
 	libimage/unwind/unwind_table.c libimage/unwind/unwind_table.h
