@@ -161,6 +161,25 @@ const struct elf_section *elf_file_section_at(const struct elf_file *file, uint6
 	return section->header.sh_type == SHT_NOBITS ? NULL : section;
 }
 
+const GElf_Shdr *elf_file_symbol_section(const struct elf_file *file, const GElf_Sym *symbol)
+{
+	if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE)
+		return NULL;
+	if (!file->has_synthetic_sections)
+		return symbol->st_shndx < file->sections.count
+			       ? &file->sections.items[symbol->st_shndx].header
+			       : NULL;
+
+	/* The symbol's index refers to the section table that was removed. */
+	FOR_EACH(section, &file->sections) {
+		const GElf_Shdr *header = &section->header;
+		if ((header->sh_flags & SHF_EXECINSTR) &&
+		    symbol->st_value - header->sh_addr < header->sh_size)
+			return header;
+	}
+	return NULL;
+}
+
 const GElf_Phdr *elf_file_segment_of_type(const struct elf_file *file, uint32_t type)
 {
 	FOR_EACH(segment, &file->segments)

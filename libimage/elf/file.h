@@ -38,6 +38,7 @@ struct elf_file {
 	GElf_Ehdr header;
 	VECTOR(GElf_Phdr) segments;
 	VECTOR(struct elf_section) sections; /* by index; empty until elf_file_read_sections() */
+	bool has_synthetic_sections;	     /* see synthetic_sections.h */
 };
 
 /* Reads the file header and the program headers. After a failure too, the file may be closed. */
@@ -64,6 +65,9 @@ const struct elf_section *elf_file_section(const struct elf_file *file, const ch
 const struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 const struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t index);
 const GElf_Phdr *elf_file_segment_of_type(const struct elf_file *file, uint32_t type);
+
+/* The header of the section that defines a symbol, or NULL. In debug files it is SHT_NOBITS. */
+const GElf_Shdr *elf_file_symbol_section(const struct elf_file *file, const GElf_Sym *symbol);
 
 /* Also finds ".debug_X" as ".zdebug_X", its older compressed form. */
 const struct elf_section *elf_file_debug_section(const struct elf_file *file, const char *name);
