@@ -42,7 +42,7 @@ struct block_header {
 	uint32_t debug_link; /* a string: the file name in .gnu_debuglink */
 	uint32_t cause;	     /* enum cause_code: why names are missing */
 	uint32_t detail;     /* a string that goes with the cause */
-	uint32_t padding;
+	uint32_t ada_units;  /* a string, as in struct profile_image */
 	struct block_extent {
 		uint32_t offset;
 		uint32_t size;
@@ -83,6 +83,9 @@ struct cause block_cause(const struct block *block);
 
 /* A file name without a directory, or NULL. */
 const char *block_debug_link(const struct block *block);
+
+/* NULL if the image has no Ada. */
+const char *block_ada_units(const struct block *block);
 
 /* All zeroes if no function holds `address`. */
 struct image_function block_find_function(const struct block *block, struct elf_vaddr address);

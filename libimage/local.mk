@@ -9,6 +9,7 @@ hotbin_parse_LDADD = $(IMAGE_LIBS) $(BASE_LIBS)
 
 libimage_a_SOURCES = \
 	libimage/block.c libimage/block.h \
+	libimage/elf/ada.c libimage/elf/ada.h \
 	libimage/elf/alias.h \
 	libimage/elf/build_id.c libimage/elf/build_id.h \
 	libimage/elf/debug_paths.c libimage/elf/debug_paths.h \

@@ -14,6 +14,7 @@ struct elf_names {
 	bool is_vdso;
 
 	struct functions functions; /* indexed */
+	struct buffer ada_units;    /* as ada_units_list() gives them, with a NUL; or empty */
 	struct error *problem;	    /* the first reason why names are missing, or NULL */
 	bool lacks_debug_file;	    /* and that is the reason */
 };

@@ -2,6 +2,7 @@
 /* Takes functions from ELF symbol tables. */
 #pragma once
 
+#include "libimage/elf/ada.h"
 #include "libimage/elf/file.h"
 #include "libimage/elf/functions.h"
 
@@ -33,6 +34,7 @@ struct symbols {
 	struct functions *functions;
 	VECTOR(struct label) labels;
 	struct functions resolvers; /* the IFUNC symbols, whose names belong to `functions` */
+	struct ada_units ada;
 	bool has_locals; /* static functions have symbols too, so the file is not stripped */
 };
 

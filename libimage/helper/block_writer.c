@@ -16,6 +16,7 @@ void block_content_deinit(struct block_content *content)
 	vector_deinit(&content->segments);
 	vector_deinit(&content->section_names);
 	functions_deinit(&content->names.functions);
+	buffer_deinit(&content->names.ada_units);
 	error_destroy(TAKE(content->names.problem));
 	buffer_deinit(&content->unwind_table);
 }
@@ -69,6 +70,7 @@ static void put_content(struct writer *writer, const struct block_content *conte
 	memset(writer->sizes, 0, sizeof(writer->sizes));
 	put_string(writer, "");
 	writer->header.debug_link = put_string(writer, content->debug_link);
+	writer->header.ada_units = put_string(writer, (const char *)names->ada_units.bytes.items);
 	if (names->lacks_debug_file) {
 		writer->header.cause = CAUSE_NO_DEBUG_FILE;
 	} else if (names->problem) {
