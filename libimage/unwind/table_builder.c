@@ -156,6 +156,65 @@ static struct error *add_section(struct builder *builder, const struct cfi_secti
 	return *span_count > 1 ? sort_spans(builder->spans.items + first, *span_count) : NULL;
 }
 
+static void put_runtime_row(struct buffer *out, const struct runtime_row *source)
+{
+	struct table_row row = { .cfa = source->cfa,
+				 .traits = source->traits,
+				 .return_column = source->rules[0].target,
+				 .is_signal_frame = (uint8_t)source->is_signal_frame };
+
+	while (row.rule_count < RUNTIME_ROW_RULES &&
+	       source->rules[row.rule_count].kind != RULE_UNSPECIFIED)
+		row.rule_count++;
+	buffer_put(out, &row, sizeof(row));
+	buffer_put(out, source->rules, row.rule_count * sizeof(*source->rules));
+}
+
+/* Adjacent ranges share a span. The builder must be empty. */
+static struct error *add_runtime_rows(struct builder *builder, const struct runtime_rows *rows)
+{
+	FOR_EACH(row, &rows->distinct) {
+		TRY(vector_push(&builder->row_offsets, (uint32_t)builder->rows.bytes.count));
+		put_runtime_row(&builder->rows, row);
+	}
+
+	struct table_span *span = NULL;
+	size_t span_ranges = 0;
+	FOR_EACH(range, &rows->ranges) {
+		if (!span || span_ranges == SPAN_MAX_RANGES ||
+		    span->start + span->size != range->start.value) {
+			if (is_full(builder))
+				break;
+			TRY(vector_push(&builder->spans,
+					(struct table_span){ range->start.value, 0,
+							     (uint32_t)builder->ranges.count }));
+			span = &builder->spans.items[builder->spans.count - 1];
+			span_ranges = 0;
+		}
+		TRY(vector_reserve(&builder->ranges, RANGE_MAX_BYTES));
+		uint8_t *at = builder->ranges.items + builder->ranges.count;
+		at = put_uleb(put_uleb(at, range->size), builder->row_offsets.items[range->row]);
+		builder->ranges.count = (size_t)(at - builder->ranges.items);
+		span->size += range->size;
+		span_ranges++;
+	}
+	return NULL;
+}
+
+static struct error *put_table(const struct builder *builder, struct table_header header,
+			       struct buffer *out)
+{
+	TRY(buffer_check(&builder->rows));
+	header.ranges_size = (uint32_t)builder->ranges.count;
+	header.rows_size = (uint32_t)builder->rows.bytes.count;
+
+	buffer_put(out, &header, sizeof(header));
+	buffer_put(out, builder->spans.items, builder->spans.count * sizeof(struct table_span));
+	buffer_put(out, builder->ranges.items, header.ranges_size);
+	buffer_put(out, builder->rows.bytes.items, header.rows_size);
+	return buffer_check(out);
+}
+
 struct error *unwind_table_build(const struct cfi_section *eh_frame,
 				 const struct cfi_section *debug_frame, struct buffer *out)
 {
@@ -164,13 +223,17 @@ struct error *unwind_table_build(const struct cfi_section *eh_frame,
 
 	TRY(add_section(&builder, eh_frame, &header.span_counts[0]));
 	TRY(add_section(&builder, debug_frame, &header.span_counts[1]));
-	TRY(buffer_check(&builder.rows));
-	header.ranges_size = (uint32_t)builder.ranges.count;
-	header.rows_size = (uint32_t)builder.rows.bytes.count;
+	return put_table(&builder, header, out);
+}
 
-	buffer_put(out, &header, sizeof(header));
-	buffer_put(out, builder.spans.items, builder.spans.count * sizeof(struct table_span));
-	buffer_put(out, builder.ranges.items, header.ranges_size);
-	buffer_put(out, builder.rows.bytes.items, header.rows_size);
-	return buffer_check(out);
+struct error *unwind_table_build_for_runtime(const struct runtime_rows *rows,
+					     const struct cfi_section *eh_frame, struct buffer *out)
+{
+	CLEANUP(builder_deinit) struct builder builder = { 0 };
+	struct table_header header = { 0 };
+
+	TRY(add_runtime_rows(&builder, rows));
+	header.span_counts[0] = (uint32_t)builder.spans.count;
+	TRY(add_section(&builder, eh_frame, &header.span_counts[1]));
+	return put_table(&builder, header, out);
 }

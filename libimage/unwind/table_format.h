@@ -4,12 +4,13 @@
  * structs are in the host's byte order. They need no alignment. In order:
  *
  *   struct table_header
- *   struct table_span[]  for .eh_frame and then for .debug_frame, each sorted by address
+ *   struct table_span[]  for each section in order of precedence, sorted by address
  *   ranges               two ULEB128 numbers each: a size in bytes of code, and a row's offset
  *   rows                 each distinct one once: struct table_row, its rules, its expressions
  */
 #pragma once
 
+#include "libimage/unwind/frame_traits.h"
 #include "libimage/unwind/register_rule.h"
 
 enum {
@@ -32,6 +33,7 @@ struct table_span {
 
 struct table_row {
 	struct register_rule cfa;
+	struct frame_traits traits;
 	uint32_t expressions_size;
 	uint16_t rule_count;
 	uint8_t return_column;

@@ -44,7 +44,8 @@ static bool rule_is_valid(struct register_rule rule, struct cursor expressions)
 	       (rule.offset >= 0 && (size_t)rule.offset + rule.length <= expressions.left);
 }
 
-static bool read_row(struct cursor in, uint64_t offset, struct unwind_row *row)
+static bool read_row(struct cursor in, uint64_t offset, struct elf_vaddr address,
+		     struct unwind_row *row)
 {
 	struct table_row head;
 
@@ -53,6 +54,7 @@ static bool read_row(struct cursor in, uint64_t offset, struct unwind_row *row)
 	struct cursor rules = cursor_slice(&in, head.rule_count * sizeof(struct register_rule));
 	*row = (struct unwind_row){
 		.cfa = head.cfa,
+		.traits = frame_traits_at(head.traits, address.value),
 		.return_column = head.return_column,
 		.is_signal_frame = head.is_signal_frame,
 		.expressions = cursor_slice(&in, head.expressions_size),
@@ -84,7 +86,7 @@ static bool find_in_span(const struct unwind_table *table, struct table_span spa
 		uint64_t size = cursor_uleb(&ranges);
 		uint64_t row_offset = cursor_uleb(&ranges);
 		if (offset < size)
-			return !ranges.failed && read_row(table->rows, row_offset, row);
+			return !ranges.failed && read_row(table->rows, row_offset, address, row);
 		offset -= size;
 	}
 	return false;

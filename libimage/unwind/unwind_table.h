@@ -22,6 +22,7 @@ struct unwind_row {
 	struct register_rule registers[REGISTER_COUNT]; /* by DWARF number */
 	uint8_t return_column;				/* below REGISTER_COUNT */
 	bool is_signal_frame;
+	struct frame_traits traits;
 	struct cursor expressions; /* each rule's expression lies within these bytes */
 };
 
