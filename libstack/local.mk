@@ -17,6 +17,7 @@ libstack_a_SOURCES = \
 	libstack/row_cache.c libstack/row_cache.h \
 	libstack/row_convert.c libstack/row_convert.h \
 	libstack/runtimes/cpython.c \
+	libstack/runtimes/fibers.c \
 	libstack/runtimes/go.c \
 	libstack/runtimes/hotspot.c \
 	libstack/runtimes/kernel.c \

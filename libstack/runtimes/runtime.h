@@ -26,6 +26,7 @@ enum function_kind {
 	FUNCTION_ENTRY,		   /* its callers are only start-up code, as with main() */
 	FUNCTION_OUTERMOST,	   /* a stack ends here, whatever the unwind data says */
 	FUNCTION_LIKELY_OUTERMOST, /* the same, but only in imports that have just names */
+	FUNCTION_FIBER_ENTRY,	   /* the stack of a fiber or a coroutine ends here */
 	FUNCTION_SWITCHES_STACK,   /* its caller is on another stack, so its unwind data is wrong */
 	FUNCTION_LAZY_FRAME, /* it sets up a frame pointer, but only on paths that use the stack */
 };
@@ -56,6 +57,7 @@ struct runtime {
 };
 
 extern const struct runtime runtime_cpython;
+extern const struct runtime runtime_fibers;
 extern const struct runtime runtime_go;
 extern const struct runtime runtime_hotspot;
 extern const struct runtime runtime_kernel;

@@ -2,8 +2,8 @@
 #include "libstack/runtimes/runtimes.h"
 
 static const struct runtime *const runtimes[] = {
-	&runtime_cpython, &runtime_go,	 &runtime_hotspot,
-	&runtime_kernel,  &runtime_libc, &runtime_v8,
+	&runtime_cpython, &runtime_fibers, &runtime_go, &runtime_hotspot,
+	&runtime_kernel,  &runtime_libc,   &runtime_v8,
 };
 
 static struct error *attach(struct process *process, uint32_t live_tid,
@@ -66,5 +66,5 @@ bool runtimes_name_ends_stack(const char *name)
 {
 	enum function_kind kind = runtimes_classify_function(name);
 	return kind == FUNCTION_ENTRY || kind == FUNCTION_OUTERMOST ||
-	       kind == FUNCTION_LIKELY_OUTERMOST;
+	       kind == FUNCTION_LIKELY_OUTERMOST || kind == FUNCTION_FIBER_ENTRY;
 }
