@@ -62,6 +62,7 @@ libcollector_a_SOURCES = \
 	collector/pipeline/session_stream.c collector/pipeline/session_stream.h \
 	collector/pipeline/stack_fixup.c collector/pipeline/stack_fixup.h \
 	collector/pipeline/stack_tops.c collector/pipeline/stack_tops.h \
+	collector/pipeline/stack_cache.c collector/pipeline/stack_cache.h \
 	collector/pipeline/stack_tree.c collector/pipeline/stack_tree.h \
 	collector/pipeline/stack_walk.c collector/pipeline/stack_walk.h \
 	collector/pipeline/summary.c collector/pipeline/summary.h \

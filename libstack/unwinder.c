@@ -3,7 +3,7 @@
 
 #include "libstack/expression.h"
 
-#define PREFETCHED_BYTES (4 * KIB)
+#define PREFETCHED_BYTES KIB
 
 /* A signal frame holds the vector registers, which take up to 11 KiB with AMX and 8 with SVE. */
 #define MAX_SIGNAL_FRAME_BYTES (32 * KIB)

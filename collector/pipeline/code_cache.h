@@ -120,3 +120,12 @@ static inline bool code_is_jit(const struct code *code)
 {
 	return code->jit_code || (code->mapping && code->mapping->kind == MAPPING_ANONYMOUS);
 }
+
+/* Whether the code keeps its frame and row for as long as the address space has its version. */
+static inline bool code_is_stable(const struct code *code)
+{
+	if (!code->mapping)
+		return code->row;
+	return !code_is_jit(code) && !mapping_may_hold_jit_code(code->mapping) &&
+	       !code_awaited_image(code);
+}

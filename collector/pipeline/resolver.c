@@ -19,15 +19,19 @@ struct resolution {
 struct resolver *resolver_create(struct resolver_options options)
 {
 	struct resolver *resolver = calloc(1, sizeof(*resolver));
-	if (resolver)
+	if (resolver) {
 		resolver->options = options;
+		resolver->options.walker.stacks = &resolver->stacks;
+	}
 	return resolver;
 }
 
 void resolver_destroy(struct resolver *resolver)
 {
-	if (resolver)
-		stack_tree_deinit(&resolver->tree);
+	if (!resolver)
+		return;
+	stack_tree_deinit(&resolver->tree);
+	stack_cache_deinit(&resolver->stacks);
 	free(resolver);
 }
 
@@ -35,6 +39,7 @@ void resolver_reset(struct resolver *resolver)
 {
 	resolver->idle_frame = 0;
 	stack_tree_reset(&resolver->tree);
+	stack_cache_deinit(&resolver->stacks);
 }
 
 bool resolver_has_assumed_idle(const struct resolver *resolver)
@@ -180,7 +185,7 @@ static struct error *add_user_frames(const struct resolution *resolution, struct
 	if (sample->stack_was_dropped && *end != STACK_WHOLE)
 		*end = STACK_DROPPED;
 	for (size_t i = known; i < user->count; i++)
-		TRY(symbolize(resolution, &user->frames[i], &list->frames[list->count++]));
+		TRY(symbolize(resolution, &user->frames[i].code, &list->frames[list->count++]));
 	return user->has_leaf_callers ? symbolize_leaf_callers(resolution, depth) : NULL;
 }
 
@@ -227,6 +232,8 @@ struct error *resolver_resolve(struct resolver *resolver, const struct record *r
 
 	*result = (struct resolved_sample){ .outcome = SAMPLE_KEPT, .key.cpu = record->cpu };
 	list->count = 1;
+	resolver->user.callers = 0;
+	resolver->user.cached = NULL;
 	TRY(find_leaf(&resolution, &list->frames[0]));
 	if (result->outcome == SAMPLE_KEPT)
 		TRY(classify_leaf(&resolution, list->frames[0]));
@@ -236,5 +243,8 @@ struct error *resolver_resolve(struct resolver *resolver, const struct record *r
 		return NULL;
 
 	TRY(tasks_define(resolver->options.tasks, record, thread, &result->key.task));
-	return stack_tree_intern(&resolver->tree, symbolizer->profile, list, &result->key.node);
+	TRY(stack_tree_extend(&resolver->tree, symbolizer->profile, resolver->user.callers, list,
+			      &result->key.node));
+	stack_walk_remember(&resolver->user, resolver->tree.last_nodes);
+	return NULL;
 }

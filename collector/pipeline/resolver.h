@@ -48,6 +48,7 @@ struct resolver {
 	struct resolver_options options;
 	frame_id idle_frame; /* the last leaf frame that was classified as idle, or 0 */
 	struct stack_tree tree;
+	struct stack_cache stacks;
 
 	/* Working memory, which carries nothing from one sample to the next. */
 	struct frame_list list;

@@ -19,10 +19,14 @@ static uint64_t pack_entry(struct stack_copy stack, uint64_t top)
 					    : 0;
 }
 
-void stack_tops_learn(struct stack_tops *tops, uint32_t tid, const struct thread_state *state)
+void stack_tops_learn(struct stack_tops *tops, uint32_t tid, struct stack_copy stack,
+		      uint64_t stack_pointer)
 {
+	if (stack_pointer - stack.start.value + HASHED_BYTES == stack.bytes.left)
+		return; /* the dump was cut at this top already */
+
 	_Atomic uint64_t *slot = &tops->by_thread[tid % ARRAY_COUNT(tops->by_thread)];
-	uint64_t top = pack_entry(state->stack, state->registers.values[state->cpu->stack_pointer]);
+	uint64_t top = pack_entry(stack, stack_pointer);
 
 	/* Avoid needless stores, which would invalidate the drain thread's cache line. */
 	if (top != atomic_load_explicit(slot, memory_order_relaxed))

@@ -17,8 +17,9 @@ struct stack_tops {
 	_Atomic uint64_t by_thread[256]; /* an address, and a hash of the bytes there */
 };
 
-/* `state` is that of the thread's outermost frame. */
-void stack_tops_learn(struct stack_tops *tops, uint32_t tid, const struct thread_state *state);
+/* `stack_pointer` is that of the thread's outermost frame. */
+void stack_tops_learn(struct stack_tops *tops, uint32_t tid, struct stack_copy stack,
+		      uint64_t stack_pointer);
 
 /* How many bytes of a live sample's stack dump the unwinder can need. */
 size_t stack_tops_needed(const struct stack_tops *tops, const struct record *sample);

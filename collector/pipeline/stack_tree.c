@@ -36,22 +36,23 @@ static struct error *intern_node(struct stack_tree *tree, struct profile *profil
 	return NULL;
 }
 
-struct error *stack_tree_intern(struct stack_tree *tree, struct profile *profile,
+struct error *stack_tree_extend(struct stack_tree *tree, struct profile *profile, node_id callers,
 				const struct frame_list *list, node_id *id)
 {
 	const frame_id *outermost = &list->frames[list->count - 1];
+	size_t comparable = callers == tree->last_callers ? MIN(list->count, tree->last_count) : 0;
 	size_t shared = 0;
 
-	while (shared < MIN(list->count, tree->last_count) &&
-	       tree->last[shared].frame == *(outermost - shared))
+	while (shared < comparable && tree->last_frames[shared] == *(outermost - shared))
 		shared++;
 
-	*id = shared ? tree->last[shared - 1].node : 0;
+	*id = shared ? tree->last_nodes[shared - 1] : callers;
+	tree->last_callers = callers;
 	for (tree->last_count = shared; tree->last_count < list->count; tree->last_count++) {
 		const struct profile_node node = { *id, *(outermost - tree->last_count) };
 		TRY(intern_node(tree, profile, node, id));
-		tree->last[tree->last_count].frame = node.frame;
-		tree->last[tree->last_count].node = *id;
+		tree->last_frames[tree->last_count] = node.frame;
+		tree->last_nodes[tree->last_count] = *id;
 	}
 	return NULL;
 }

@@ -22,18 +22,26 @@ struct stack_tree {
 	/*
 	 * The previous stack, outermost frame first. The next one usually shares its outer frames.
 	 */
+	node_id last_callers;
 	size_t last_count;
-	struct {
-		frame_id frame;
-		node_id node;
-	} last[STACK_MAX_FRAMES];
+	frame_id last_frames[STACK_MAX_FRAMES];
+	node_id last_nodes[STACK_MAX_FRAMES];
 };
 
 void stack_tree_deinit(struct stack_tree *tree);
 
+/* Like stack_tree_intern(), for a list whose outermost frame was called from `callers`. */
+MUST_CHECK struct error *stack_tree_extend(struct stack_tree *tree, struct profile *profile,
+					   node_id callers, const struct frame_list *list,
+					   node_id *id);
+
 /* `list` is not empty. Nothing else may add nodes to the profile. */
-MUST_CHECK struct error *stack_tree_intern(struct stack_tree *tree, struct profile *profile,
-					   const struct frame_list *list, node_id *id);
+MUST_CHECK static inline struct error *stack_tree_intern(struct stack_tree *tree,
+							 struct profile *profile,
+							 const struct frame_list *list, node_id *id)
+{
+	return stack_tree_extend(tree, profile, 0, list, id);
+}
 
 /* Drops every id. Call it when the profile is replaced. */
 void stack_tree_reset(struct stack_tree *tree);

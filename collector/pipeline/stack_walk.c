@@ -4,7 +4,6 @@
 #include <linux/perf_event.h>
 
 #include "libstack/arch/cpus.h"
-#include "libstack/unwinder.h"
 
 /* One call of stack_walk(). */
 struct walk {
@@ -12,7 +11,6 @@ struct walk {
 	const struct record *record;
 	const struct process *process;
 	struct user_stack *stack;
-	struct unwinder unwinder;
 };
 
 struct cursor callchain_part(struct cursor callchain, uint64_t context)
@@ -74,7 +72,7 @@ static enum stack_end end_at_unknown_code(const struct walk *walk, const struct 
 {
 	if (walk->stack->awaited)
 		return STACK_DROPPED;
-	if (walk->unwinder.passed_entry)
+	if (walk->stack->unwinder.passed_entry)
 		return STACK_WHOLE;
 	if (walk->process->follows_gap)
 		return STACK_MAPPINGS_LOST;
@@ -84,7 +82,7 @@ static enum stack_end end_at_unknown_code(const struct walk *walk, const struct 
 
 static struct error *find_leaf_callers(const struct walk *walk)
 {
-	const struct thread_state *state = &walk->unwinder.state;
+	const struct thread_state *state = &walk->stack->unwinder.state;
 	struct cursor top = state->stack.bytes;
 
 	walk->stack->has_leaf_callers = true;
@@ -98,19 +96,40 @@ static struct error *find_leaf_callers(const struct walk *walk)
 	return NULL;
 }
 
+/* `last` is the row that led to this frame, or NULL at the leaf. */
+static bool join_cached_stack(const struct walk *walk, struct frame_position position,
+			      const struct cfi_row *last, size_t max_frames)
+{
+	struct user_stack *stack = walk->stack;
+	struct cached_stack *cached = stack->cached;
+	if (!cached || !cached_stack_meets(cached, position) || last->is_derived ||
+	    stack->count + cached->frames.count > max_frames)
+		return false;
+
+	stack->callers = cached->frames.items[cached->frames.count - 1].node;
+	stack->end = STACK_WHOLE;
+	stack_tops_learn(walk->walker->tops, walk->record->ids.tid, stack->unwinder.state.stack,
+			 cached->frames.items[0].position.stack_pointer);
+	return true;
+}
+
 static struct error *walk_frames(struct walk *walk, size_t max_frames)
 {
 	struct user_stack *stack = walk->stack;
-	struct unwinder *unwinder = &walk->unwinder;
+	struct unwinder *unwinder = &stack->unwinder;
 
 	for (const struct cfi_row *row = NULL;;) {
-		struct code beyond;
-		struct code *code =
+		struct user_frame beyond;
+		struct user_frame *frame =
 			stack->count < max_frames ? &stack->frames[stack->count] : &beyond;
+		struct code *code = &frame->code;
 
+		frame->position = frame_position_of(unwinder);
+		if (row && join_cached_stack(walk, frame->position, row, max_frames))
+			return NULL;
 		TRY(find_code(walk, unwinder->address, unwinder->is_caller ? FRAME_CALLER : 0,
 			      code));
-		if (!code->row || code == &beyond) {
+		if (!code->row || frame == &beyond) {
 			stack->end = code->row ? STACK_TOO_DEEP : end_at_unknown_code(walk, row);
 			return NULL;
 		}
@@ -136,7 +155,7 @@ static struct error *walk_frames(struct walk *walk, size_t max_frames)
 			continue;
 		if (row->kind == ROW_OUTERMOST && !unwinder->is_on_chain)
 			stack_tops_learn(walk->walker->tops, walk->record->ids.tid,
-					 &unwinder->state);
+					 unwinder->state.stack, frame->position.stack_pointer);
 		stack->end = end_after_step(walk, step);
 		return NULL;
 	}
@@ -161,11 +180,33 @@ struct error *stack_walk(const struct stack_walker *walker, const struct record 
 	stack->count = 0;
 	stack->end = STACK_NO_USER_STATE;
 	stack->awaited = NULL;
+	stack->callers = 0;
+	stack->cached = NULL;
 	stack->has_leaf_callers = false;
 
 	/* Between an exec and the new program's start, the registers are still the old program's.
 	 */
-	if (process->awaits_first_run || !unwinder_init(&walk.unwinder, &input))
+	if (process->awaits_first_run || !unwinder_init(&stack->unwinder, &input))
 		return NULL;
+	if (!stack->unwinder.is_on_chain) {
+		stack->cached = stack_cache_get(walker->stacks, record->ids.tid);
+		cached_stack_validate(stack->cached, address_space_version(process->space),
+				      &stack->unwinder.state);
+	}
 	return walk_frames(&walk, max_frames);
+}
+
+void stack_walk_remember(struct user_stack *stack, const node_id *nodes)
+{
+	if (!stack->cached || stack->end != STACK_WHOLE)
+		return;
+	if (!stack->callers)
+		stack->cached->frames.count = 0;
+	for (size_t i = stack->count; i--;) {
+		const struct user_frame *frame = &stack->frames[i];
+		const struct walked_frame walked = { frame->position, frame->code.row, *nodes++ };
+		if (!code_is_stable(&frame->code) ||
+		    !cached_stack_push(stack->cached, &stack->unwinder.state, &walked))
+			return;
+	}
 }

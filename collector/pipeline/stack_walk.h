@@ -4,6 +4,7 @@
 
 #include "collector/pipeline/code_cache.h"
 #include "collector/pipeline/record.h"
+#include "collector/pipeline/stack_cache.h"
 #include "collector/pipeline/stack_tops.h"
 
 enum {
@@ -24,11 +25,21 @@ struct user_stack {
 	bool has_leaf_callers;
 	struct code leaf_callers[LEAF_CALLER_CANDIDATES];
 
-	struct code frames[STACK_MAX_FRAMES]; /* innermost first */
+	/* If not 0, the walk met the thread's cached stack, and this node holds the other frames.
+	 */
+	node_id callers;
+	struct cached_stack *cached; /* NULL if the sample has no dump */
+	struct unwinder unwinder;
+
+	struct user_frame {
+		struct code code;
+		struct frame_position position;
+	} frames[STACK_MAX_FRAMES]; /* innermost first */
 };
 
 struct stack_walker {
 	struct code_cache *cache;
+	struct stack_cache *stacks;
 	struct stack_tops *tops;
 	const struct cpu *cpu;	/* the kernel's; NULL where only the callchain can be used */
 	bool trusts_callchains; /* for recordings that may have nothing but a callchain */
@@ -39,6 +50,9 @@ struct stack_walker {
 MUST_CHECK struct error *stack_walk(const struct stack_walker *walker, const struct record *record,
 				    const struct process *process, size_t max_frames,
 				    struct user_stack *stack);
+
+/* Caches the walk's frames for the next one. `nodes` has their nodes, outermost first. */
+void stack_walk_remember(struct user_stack *stack, const node_id *nodes);
 
 /* The addresses in a kernel's callchain that follow the marker `context`. */
 struct cursor callchain_part(struct cursor callchain, uint64_t context);

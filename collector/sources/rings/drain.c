@@ -17,16 +17,18 @@
 /* The longest expected delay between a record's timestamp and its appearance in the ring. */
 #define MAX_WRITE_DELAY (10 * MILLISECOND)
 
-enum {
-	/* At low rates a ring takes long to reach its watermark, so drain at least this often. */
-	MAX_WAIT_MS = 100,
+/*
+ * The pipeline's thread wakes with cold caches, so it is woken for a batch of samples: after this
+ * time or this many bytes.
+ */
+#define BATCH_TIME (100 * MILLISECOND)
+#define BATCH_BYTES (2 * MIB)
 
-	/*
-	 * After a wake-up, make another pass this soon. That moves the flush time past the new
-	 * records, so that they are processed while their process may still be alive.
-	 */
-	FOLLOW_UP_MS = 15,
-};
+/*
+ * Sideband records wake it at once, and again this soon. By then the flush time has passed them, so
+ * they are processed while their process may still be alive.
+ */
+#define FOLLOW_UP_TIME (15 * MILLISECOND)
 
 /*
  * Each sideband record wakes the thread, so that a mapped file can be opened before the file or its
@@ -51,15 +53,22 @@ enum {
 	SAMPLES_MAX_PERCENT = 95
 };
 
+static void *append(struct drain *drain, size_t size)
+{
+	drain->batch_bytes += size;
+	return queue_append(&drain->queue, size);
+}
+
 static bool enqueue(struct drain *drain, const struct perf_event_header *record)
 {
-	void *room = queue_append(&drain->queue, record->size);
+	void *room = append(drain, record->size);
 	if (room)
 		memcpy(room, record, record->size);
 	return room;
 }
 
-static bool enqueue_sample(struct drain *drain, const struct perf_event_header *record)
+static bool enqueue_sample(struct drain *drain, const struct ring *ring,
+			   const struct perf_event_header *record)
 {
 	size_t fullness = queue_percent_full(&drain->queue);
 	if (fullness > SAMPLES_MAX_PERCENT)
@@ -71,7 +80,8 @@ static bool enqueue_sample(struct drain *drain, const struct perf_event_header *
 		       cursor_over(record, record->size), fullness <= STACKS_MAX_PERCENT))
 		return enqueue(drain, record);
 
-	void *room = queue_append(&drain->queue, trim.size);
+	ring_prefetch_next(ring, record, trim.size);
+	void *room = append(drain, trim.size);
 	if (room)
 		trim_write(&trim, room);
 	return room;
@@ -99,11 +109,10 @@ static void note_drop(const struct drain *drain, struct drops *drops,
 static void take_sample(struct drain *drain, const struct ring *ring,
 			const struct perf_event_header *record)
 {
-	(void)ring;
 	if (record->type != PERF_RECORD_SAMPLE) {
 		if (!enqueue(drain, record))
 			note_drop(drain, &drain->dropped_records, record);
-	} else if (!enqueue_sample(drain, record)) {
+	} else if (!enqueue_sample(drain, ring, record)) {
 		const uint64_t *id = (const void *)(record + 1); /* PERF_SAMPLE_IDENTIFIER */
 		const struct record_layout *layout =
 			table_find(&drain->sampler->decoder.layouts, id);
@@ -117,7 +126,7 @@ static void take_sideband(struct drain *drain, const struct ring *ring,
 	if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
 		drain->busy_passes = 0;
 
-	void *room = queue_append(&drain->queue, repair_size(record));
+	void *room = append(drain, repair_size(record));
 	if (!room) {
 		note_drop(drain, &drain->dropped_records, record);
 		return;
@@ -148,6 +157,18 @@ static inline void drain_ring(struct drain *drain, struct ring *ring, record_con
 	ring_end_pass(ring, filled_at ? filled_at : now);
 }
 
+static void wake_pipeline_if_due(struct drain *drain, uint64_t now, bool has_sideband)
+{
+	if (has_sideband)
+		drain->wake_at = now + FOLLOW_UP_TIME;
+	else if (now >= drain->wake_at)
+		drain->wake_at = now + BATCH_TIME;
+	else if (drain->batch_bytes < BATCH_BYTES && !drain->targets_have_exited)
+		return;
+	drain->batch_bytes = 0;
+	eventfd_write(drain->ready_fd, 1);
+}
+
 static void drain_rings(struct drain *drain)
 {
 	uint64_t began = clock_now(CLOCK_MONOTONIC);
@@ -168,7 +189,7 @@ static void drain_rings(struct drain *drain)
 	queue_publish(&drain->queue);
 	drain->last_pass = began;
 	drain->flush_time = began - MAX_WRITE_DELAY;
-	eventfd_write(drain->ready_fd, 1);
+	wake_pipeline_if_due(drain, began, is_busy);
 }
 
 static void *run(void *context)
@@ -176,13 +197,12 @@ static void *run(void *context)
 	struct drain *drain = context;
 
 	thread_raise_priority();
-	int timeout = MAX_WAIT_MS;
 	for (bool is_last = false; !is_last;) {
 		struct epoll_event woken[64];
+		int timeout = (int)howmany(drain->wake_at - drain->last_pass, MILLISECOND);
 		bool polls = drain->busy_passes == MAX_BUSY_PASSES;
 		int count = epoll_wait(polls ? drain->samples_epoll_fd : drain->epoll_fd, woken,
 				       ARRAY_COUNT(woken), polls ? POLL_INTERVAL_MS : timeout);
-		timeout = count > 0 || polls ? FOLLOW_UP_MS : MAX_WAIT_MS;
 		for (int i = 0; i < count; i++)
 			is_last |= woken[i].data.fd == drain->stop_fd;
 

@@ -32,6 +32,8 @@ struct drain {
 	uint64_t sideband_id;
 	uint32_t busy_passes; /* consecutive passes with sideband records, since the last exec */
 	uint64_t last_pass;   /* when the last pass over the rings began */
+	uint64_t wake_at;     /* the pipeline's thread is woken by this time */
+	size_t batch_bytes;   /* queued since it was last woken */
 
 	_Atomic uint64_t flush_time;
 	atomic_bool targets_have_exited; /* see sampler_all_targets_exited() */

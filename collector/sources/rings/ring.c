@@ -11,7 +11,7 @@
 #include "collector/events/open_error.h"
 #include "libbase/file.h"
 
-#define PREFETCHED_BYTES (6 * CACHE_LINE)
+#define MAX_PREFETCHED_BYTES (8 * KIB)
 
 struct perf_event_attr ring_dummy_attr(void)
 {
@@ -79,20 +79,33 @@ const struct perf_event_header *ring_peek(const struct ring *ring,
 	size_t at = (size_t)ring->tail & (ring->size - 1);
 	const struct perf_event_header *record = (const void *)(ring->data + at);
 	size_t before_end = ring->size - at;
-
-	/*
-	 * Prefetch the next record. It is in another CPU's cache, and with stack dumps it is pages
-	 * away, too far for the hardware prefetcher.
-	 */
-	size_t next = at + record->size;
-	for (size_t ahead = 0; ahead < PREFETCHED_BYTES; ahead += CACHE_LINE)
-		__builtin_prefetch(ring->data + ((next - CACHE_LINE + ahead) & (ring->size - 1)));
 	if (record->size <= before_end)
 		return record;
 
 	memcpy(scratch, record, before_end);
 	memcpy((uint8_t *)scratch + before_end, ring->data, record->size - before_end);
 	return (const void *)scratch;
+}
+
+static const void *byte_at(const struct ring *ring, uint64_t position)
+{
+	return ring->data + (position & (ring->size - 1));
+}
+
+void ring_prefetch_next(const struct ring *ring, const struct perf_event_header *record,
+			size_t size)
+{
+	uint64_t next = ring->tail + record->size;
+	if (next == ring->head)
+		return;
+
+	/* The last call has fetched this header. The end of a sample says how much of it is used.
+	 */
+	const struct perf_event_header *header = byte_at(ring, next);
+	__builtin_prefetch(byte_at(ring, next + header->size - CACHE_LINE));
+	__builtin_prefetch(byte_at(ring, next + header->size));
+	for (size_t at = CACHE_LINE; at < MIN(size, MAX_PREFETCHED_BYTES); at += CACHE_LINE)
+		__builtin_prefetch(byte_at(ring, next + at), 0, 2);
 }
 
 void ring_consume(struct ring *ring, const struct perf_event_header *record)
