@@ -7,6 +7,7 @@
 #pragma once
 
 #include "libbase/macros.h"
+#include "libimage/unwind/frame_traits.h"
 #include "libimage/unwind/register_rule.h"
 
 enum {
@@ -39,7 +40,10 @@ struct cfi_row {
 	bool is_entry_function;	  /* its callers are only start-up code, as with main() */
 	bool is_derived;	  /* from instructions, so the caller must have `follows_call` */
 	bool follows_call;	  /* in a caller: the return address may be a real one */
+	bool is_fiber_entry;	  /* a fiber starts in this function */
+	bool is_fiber_exit;	  /* this is no frame: see fiber_row.h */
 	uint8_t rule_count;
+	struct frame_traits traits;
 	uint64_t same_value_mask; /* the registers that have the same value in the caller */
 	uint64_t saved_mask;	  /* the registers that `rules` restore */
 
@@ -65,6 +69,12 @@ union row_builder {
 static inline size_t cfi_row_size(const struct cfi_row *row)
 {
 	return sizeof(*row) + row->operation_count * sizeof(struct operation);
+}
+
+/* Whether the row has any of these bits of enum frame_trait. */
+static inline bool cfi_row_has(const struct cfi_row *row, uint32_t traits)
+{
+	return row->traits.flags & traits;
 }
 
 /* The rule for a register, or one of kind RULE_UNSPECIFIED. */

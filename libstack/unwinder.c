@@ -9,7 +9,8 @@
 #define MAX_SIGNAL_FRAME_BYTES (32 * KIB)
 
 enum {
-	MAX_STARTUP_FRAMES = 2, /* unrecognised frames allowed above main() or start_thread() */
+	MAX_STARTUP_FRAMES = 2,	   /* unrecognised frames allowed above main() or start_thread() */
+	MAX_HIDDEN_LINK_WORDS = 3, /* how far below the stack pointer Go puts a frame record */
 };
 
 static bool load_state(struct thread_state *state, const struct unwind_input *input)
@@ -51,6 +52,9 @@ bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input)
 		return !unwinder->chain.failed;
 
 	registers_get(registers, cpu->frame_pointer, &unwinder->first_frame_pointer);
+	unwinder->is_beside_chain =
+		unwinder->state.stack.start.value - unwinder->first_frame_pointer - 1 <
+		MAX_HIDDEN_LINK_WORDS * (uint64_t)cpu->word_size;
 	return true;
 }
 
@@ -69,17 +73,54 @@ static enum unwind_step step_along_callchain(struct unwinder *unwinder, const st
 {
 	uint64_t address = cursor_u64(&unwinder->chain);
 	if (address && (row->keeps_frame_pointer || unwinder->trusts_chain))
-		return enter_frame(unwinder, address, true);
+		return enter_frame(unwinder, address, !cfi_row_has(row, TRAIT_INTERRUPTS_CALLER));
 	return unwinder->passed_entry ? UNWIND_WHOLE : UNWIND_CHAIN_BROKE;
 }
 
-/* Retraces the kernel's frame-pointer walk in the dump, to find this frame in its callchain. */
-static bool join_callchain(struct unwinder *unwinder)
+/*
+ * Go saves the frame pointer below the stack pointer: always on aarch64, and around calls of Duff's
+ * device on x86-64. The dump lacks that link, so the kernel's walk cannot be retraced from its
+ * start. Instead, each return address is checked against the callchain, until a frame pointer is
+ * restored that points into the dump. Call this after a step by `row`.
+ */
+static void follow_hidden_link(struct unwinder *unwinder, const struct cfi_row *row)
 {
 	const struct thread_state *state = &unwinder->state;
-	uint64_t wanted;
-	if (!registers_get(&state->registers, state->cpu->frame_pointer, &wanted) ||
-	    wanted < state->registers.values[state->cpu->stack_pointer])
+	uint64_t fp;
+
+	if (!cfi_row_has(row, TRAIT_FROM_RUNTIME) || row->is_signal_frame) {
+		unwinder->is_beside_chain = false;
+	} else if (!row->keeps_frame_pointer) {
+		return;
+	} else if (cursor_u64(&unwinder->chain) !=
+		   state->registers.values[state->cpu->program_counter]) {
+		cursor_fail(&unwinder->chain);
+		unwinder->is_beside_chain = false;
+	} else if (registers_get(&state->registers, state->cpu->frame_pointer, &fp) &&
+		   fp >= state->stack.start.value) {
+		unwinder->first_frame_pointer = fp;
+		unwinder->is_beside_chain = false;
+	}
+}
+
+/* Whether the frame pointer's value can be the address of the current frame's record. */
+static bool may_be_frame_record(const struct thread_state *state, const struct cfi_row *row,
+				uint64_t fp)
+{
+	uint64_t below = cfi_row_has(row, TRAIT_FROM_RUNTIME) ? state->cpu->word_size : 0;
+	return cfi_row_has(row, TRAIT_SWITCHES_STACK) ||
+	       fp + below >= state->registers.values[state->cpu->stack_pointer];
+}
+
+/* Retraces the kernel's frame-pointer walk in the dump, to find this frame in its callchain. */
+static bool join_callchain(struct unwinder *unwinder, const struct cfi_row *row)
+{
+	const struct thread_state *state = &unwinder->state;
+	uint64_t wanted = unwinder->first_frame_pointer;
+	bool is_found = unwinder->is_beside_chain && unwinder->is_caller &&
+			cfi_row_has(row, TRAIT_FROM_RUNTIME);
+	if (!is_found && (!registers_get(&state->registers, state->cpu->frame_pointer, &wanted) ||
+			  !may_be_frame_record(state, row, wanted)))
 		return false;
 
 	for (uint64_t fp = unwinder->first_frame_pointer; fp != wanted;) {
@@ -92,11 +133,11 @@ static bool join_callchain(struct unwinder *unwinder)
 
 static enum unwind_step step_beyond_dump(struct unwinder *unwinder, const struct cfi_row *row)
 {
-	if (row->keeps_frame_pointer && join_callchain(unwinder))
+	if (row->keeps_frame_pointer && join_callchain(unwinder, row))
 		return step_along_callchain(unwinder, row);
 	if (unwinder->passed_entry)
 		return UNWIND_WHOLE;
-	if (unwinder->is_on_other_stack)
+	if (unwinder->is_on_other_stack || cfi_row_has(row, TRAIT_SWITCHES_STACK))
 		return UNWIND_OTHER_STACK;
 	return row->kind == ROW_CFI ? UNWIND_COPY_ENDED : UNWIND_NO_RULE;
 }
@@ -116,6 +157,7 @@ static enum unwind_step step_by_frame_pointer(struct unwinder *unwinder, const s
 	    !state_read(state, frame + cpu->word_size, &address))
 		return step_beyond_dump(unwinder, row);
 
+	unwinder->is_beside_chain = false;
 	state->registers.known = 0;
 	registers_set(&state->registers, cpu->frame_pointer, next_frame);
 	registers_set(&state->registers, cpu->stack_pointer, frame + 2 * (uint64_t)cpu->word_size);
@@ -264,18 +306,22 @@ static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_
 		return outcome == OUTCOME_IN_RED_ZONE ? UNWIND_RED_ZONE : UNWIND_BAD_RULE;
 
 	/*
-	 * The stack pointer must rise, with two exceptions: a signal handler may run on an
-	 * alternate stack, and a leaf such as vfork() may keep its return address in a register.
+	 * The stack pointer must rise, with two exceptions: the caller may be on another stack, and
+	 * a leaf such as vfork() may keep its return address in a register.
 	 */
 	uint64_t top = values[cpu->stack_pointer];
-	if (!row->is_signal_frame && (top < old_sp || (top == old_sp && unwinder->is_caller)))
+	if ((top < old_sp || (top == old_sp && unwinder->is_caller)) && !row->is_signal_frame &&
+	    !cfi_row_has(row, TRAIT_SWITCHES_STACK))
 		return UNWIND_BAD_RULE;
 	if (row->is_signal_frame)
 		unwinder->is_on_other_stack |= top - old_sp > MAX_SIGNAL_FRAME_BYTES;
 
 	if (!values[cpu->program_counter])
 		return zero_marks_end(unwinder, row, top) ? UNWIND_WHOLE : UNWIND_BAD_RULE;
-	return enter_frame(unwinder, values[cpu->program_counter], !row->is_signal_frame);
+	if (unwinder->is_beside_chain)
+		follow_hidden_link(unwinder, row);
+	return enter_frame(unwinder, values[cpu->program_counter],
+			   !row->is_signal_frame && !cfi_row_has(row, TRAIT_INTERRUPTS_CALLER));
 }
 
 /* If many frames lie above an entry function, it was an ordinary function of the same name. */
@@ -292,10 +338,12 @@ static void track_entry(struct unwinder *unwinder, const struct cfi_row *row)
 enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *row)
 {
 	track_entry(unwinder, row);
-	if (row->kind == ROW_OUTERMOST)
+	if (row->kind == ROW_OUTERMOST || row->is_fiber_entry)
 		return UNWIND_WHOLE;
 	if (row->kind == ROW_JIT_CANNOT_UNWIND)
 		return UNWIND_JIT_CANNOT_UNWIND;
+	if (cfi_row_has(row, TRAIT_LOSES_CALLER))
+		return unwinder->passed_entry ? UNWIND_WHOLE : UNWIND_OTHER_STACK;
 	if (unwinder->is_on_chain)
 		return step_along_callchain(unwinder, row);
 	if (row->kind == ROW_CFI)

@@ -41,6 +41,7 @@ struct unwinder {
 	uint64_t first_frame_pointer;
 	struct cursor chain; /* the return addresses that have not been used */
 	bool is_on_chain;
+	bool is_beside_chain; /* see follow_hidden_link() */
 	bool trusts_chain;
 	bool is_on_other_stack; /* than the dumped one, as after a handler on a sigaltstack */
 	bool passed_entry;	/* main() or the like was seen, so only start-up code remains */

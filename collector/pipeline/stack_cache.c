@@ -43,6 +43,7 @@ static bool link_to_caller(struct cached_frame *frame, const struct cached_frame
 
 	frame->needs_frame_pointer = row->cfa.source == cpu->frame_pointer;
 	if (row->kind != ROW_CFI || !row->fast_path_bytes || row->is_signal_frame ||
+	    cfi_row_has(row, TRAIT_SWITCHES_STACK) ||
 	    (!frame->needs_frame_pointer && row->cfa.source != cpu->stack_pointer))
 		return false;
 

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "libstack/arch/cpus.h"
+#include "libstack/fiber_row.h"
 
 /* One call of stack_walk(). */
 struct walk {
@@ -70,9 +71,12 @@ static enum stack_end end_after_step(const struct walk *walk, enum unwind_step s
 /* `last` is the row that led to the unmapped address, or NULL at the leaf. */
 static enum stack_end end_at_unknown_code(const struct walk *walk, const struct cfi_row *last)
 {
+	const struct unwinder *unwinder = &walk->stack->unwinder;
+	struct runtime_addr return_address = { unwinder->address.value + 1 };
+
 	if (walk->stack->awaited)
 		return STACK_DROPPED;
-	if (walk->stack->unwinder.passed_entry)
+	if (unwinder->passed_entry || (last && fiber_is_poison(return_address)))
 		return STACK_WHOLE;
 	if (walk->process->follows_gap)
 		return STACK_MAPPINGS_LOST;
@@ -113,6 +117,35 @@ static bool join_cached_stack(const struct walk *walk, struct frame_position pos
 	return true;
 }
 
+static struct runtime_addr named_call(const struct code *code)
+{
+	return (struct runtime_addr){ code->address.value +
+				      (uint64_t)(int64_t)code->row->traits.named_call };
+}
+
+/*
+ * The last step skipped a frame: see TRAIT_SKIPS_CALLER. Adds it, if the frame before or after
+ * names it. Otherwise the stack has to end.
+ */
+static struct error *add_skipped_caller(const struct walk *walk, bool *is_added)
+{
+	struct user_stack *stack = walk->stack;
+	struct code *skipped = &stack->frames[stack->count].code;
+	struct code witness = stack->frames[stack->count - MIN(stack->count, 2)].code;
+
+	*is_added = false;
+	stack->frames[stack->count].position = (struct frame_position){ 0 };
+	if (!cfi_row_has(witness.row, TRAIT_NAMES_OUTER_CALL)) {
+		TRY(find_code(walk, stack->unwinder.address, FRAME_CALLER, &witness));
+		if (!witness.row || !cfi_row_has(witness.row, TRAIT_NAMES_INNER_CALL))
+			return NULL;
+	}
+	TRY(find_code(walk, named_call(&witness), FRAME_CALLER, skipped));
+	*is_added = skipped->row != NULL;
+	stack->count += *is_added;
+	return NULL;
+}
+
 static struct error *walk_frames(struct walk *walk, size_t max_frames)
 {
 	struct user_stack *stack = walk->stack;
@@ -133,6 +166,10 @@ static struct error *walk_frames(struct walk *walk, size_t max_frames)
 			stack->end = code->row ? STACK_TOO_DEEP : end_at_unknown_code(walk, row);
 			return NULL;
 		}
+		if (code->row->is_fiber_exit) {
+			stack->end = STACK_WHOLE;
+			return NULL;
+		}
 		if (row && row->is_derived && !code->row->follows_call) {
 			stack->end = STACK_NO_RULE;
 			return NULL;
@@ -151,6 +188,12 @@ static struct error *walk_frames(struct walk *walk, size_t max_frames)
 				      code));
 
 		enum unwind_step step = unwinder_step(unwinder, row);
+		if (step == UNWIND_MORE && cfi_row_has(row, TRAIT_SKIPS_CALLER) &&
+		    stack->count < max_frames) {
+			bool is_added;
+			TRY(add_skipped_caller(walk, &is_added));
+			step = is_added ? UNWIND_MORE : UNWIND_OTHER_STACK;
+		}
 		if (step == UNWIND_MORE)
 			continue;
 		if (row->kind == ROW_OUTERMOST && !unwinder->is_on_chain)
