@@ -6,6 +6,7 @@
 struct address_space {
 	struct range_map ranges;
 	uint64_t version;
+	uint64_t highest_address;
 	size_t references;
 };
 
@@ -50,6 +51,7 @@ static struct error *make_private(struct address_space **space)
 		address_space_unref(copy);
 		return err;
 	}
+	copy->highest_address = *space ? (*space)->highest_address : 0;
 	address_space_unref(*space);
 	*space = copy;
 	return NULL;
@@ -59,6 +61,7 @@ struct error *address_space_map(struct address_space **space, struct mapping *ma
 {
 	TRY(make_private(space));
 	(*space)->version = ++mapping->cache->last_serial;
+	(*space)->highest_address = MAX((*space)->highest_address, mapping->key.end.value - 1);
 	return range_map_insert(&(*space)->ranges,
 				(struct range){ mapping->key.start, mapping->key.end, mapping });
 }
@@ -68,6 +71,11 @@ const struct mapping *address_space_find(const struct address_space *space,
 {
 	const struct range *range = space ? range_map_find(&space->ranges, address) : NULL;
 	return range ? range->value : NULL;
+}
+
+unsigned address_space_width(const struct address_space *space)
+{
+	return space ? 64 - (unsigned)__builtin_clzll(space->highest_address | 1) : 0;
 }
 
 uint64_t address_space_version(const struct address_space *space)

@@ -21,5 +21,8 @@ MUST_CHECK struct error *address_space_map(struct address_space **space, struct 
 const struct mapping *address_space_find(const struct address_space *space,
 					 struct runtime_addr address);
 
+/* How many bits it takes to address all the code that was ever mapped into the space. */
+unsigned address_space_width(const struct address_space *space);
+
 /* Spaces with the same version have the same mappings, so results can be cached under it. */
 uint64_t address_space_version(const struct address_space *space);
