@@ -74,6 +74,15 @@ struct cpu {
 	uint8_t call_alignment; /* of the stack pointer at a call */
 	uint8_t red_zone_bytes; /* below the stack pointer, where a popped register's slot may be */
 
+	/* Pointer authentication: a return address may carry a signature in its unused bits. */
+	bool signs_return_addresses;
+
+	/*
+	 * The saved frame pointer and return address may be anywhere in a frame, so a step by frame
+	 * pointer does not give the caller's stack pointer.
+	 */
+	bool has_movable_frame_record;
+
 	/* DWARF numbers. The general registers are those below the program counter. */
 	uint8_t stack_pointer;
 	uint8_t frame_pointer;
@@ -105,5 +114,6 @@ struct cpu {
 	struct frame_layout (*read_jit_code)(struct jit_view view);
 };
 
+extern const struct cpu cpu_aarch64;
 extern const struct cpu cpu_i386;
 extern const struct cpu cpu_x86_64;
