@@ -76,7 +76,8 @@ static bool header_is_valid(const struct block *block)
 	if (!identity_is_valid(&header->identity) || header->machine > UINT16_MAX ||
 	    count_of(block, IMAGE_PART_SEGMENTS) > UINT16_MAX ||
 	    count_of(block, IMAGE_PART_SECTION_NAMES) > UINT16_MAX ||
-	    !is_string(block, header->debug_link) || !is_string(block, header->detail))
+	    !is_string(block, header->debug_link) || !is_string(block, header->detail) ||
+	    !is_string(block, header->ada_units))
 		return false;
 
 	/* The collector puts the link's name into paths that it opens. */
@@ -221,6 +222,11 @@ bool block_has_section(const struct block *block, const char *name)
 struct cause block_cause(const struct block *block)
 {
 	return (struct cause){ block->header->cause, string_at(block, block->header->detail) };
+}
+
+const char *block_ada_units(const struct block *block)
+{
+	return string_at(block, block->header->ada_units);
 }
 
 const char *block_debug_link(const struct block *block)

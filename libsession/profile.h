@@ -109,6 +109,10 @@ struct profile_image {
 	uint32_t symbols_hash; /* tells apart files with one build id; 0 if it is not known */
 	uint32_t language;     /* enum image_language */
 	uint32_t cause;	       /* enum cause_code: why names are missing */
+
+	/* Its top-level Ada units, each followed by a space. Their names alone are GNAT's. */
+	string_id ada_units;
+	uint32_t padding; /* zero, since images are hashed as bytes */
 };
 
 /* A PT_LOAD segment. In a file image that has none, file offsets stand in for link addresses. */
