@@ -50,6 +50,7 @@ libcollector_a_SOURCES = \
 	collector/pipeline/given_frames.c \
 	collector/pipeline/internal.h \
 	collector/pipeline/jit_frames.c collector/pipeline/jit_frames.h \
+	collector/pipeline/link_register.c collector/pipeline/link_register.h \
 	collector/pipeline/metadata.c collector/pipeline/metadata.h \
 	collector/pipeline/options.h \
 	collector/pipeline/ordered_events.c collector/pipeline/ordered_events.h \

@@ -28,6 +28,7 @@ struct operation {
 enum row_kind {
 	ROW_CFI,
 	ROW_FRAME_POINTER,     /* there is no CFI; follow the frame pointer */
+	ROW_LINK_REGISTER,     /* the caller is there, and still has the frame pointer */
 	ROW_NONE,	       /* there is no CFI, and the frame pointer is unreliable */
 	ROW_JIT_CANNOT_UNWIND, /* the same, in JIT code */
 	ROW_OUTERMOST,	       /* the thread starts here */

@@ -43,7 +43,9 @@ bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input)
 	const struct cpu *cpu = input->cpu;
 	const struct registers *registers = &unwinder->state.registers;
 
-	*unwinder = (struct unwinder){ .chain = input->chain, .trusts_chain = input->trusts_chain };
+	*unwinder = (struct unwinder){ .signature_mask = input->signature_mask,
+				       .chain = input->chain,
+				       .trusts_chain = input->trusts_chain };
 	unwinder->address.value = cursor_u64(&unwinder->chain);
 	unwinder->is_on_chain =
 		!cpu || input->trusts_chain || !load_state(&unwinder->state, input) ||
@@ -64,7 +66,7 @@ bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input)
  */
 static enum unwind_step enter_frame(struct unwinder *unwinder, uint64_t address, bool is_caller)
 {
-	unwinder->address.value = address - is_caller;
+	unwinder->address.value = (address & ~unwinder->signature_mask) - is_caller;
 	unwinder->is_caller = is_caller;
 	return UNWIND_MORE;
 }
@@ -162,7 +164,45 @@ static enum unwind_step step_by_frame_pointer(struct unwinder *unwinder, const s
 	registers_set(&state->registers, cpu->frame_pointer, next_frame);
 	registers_set(&state->registers, cpu->stack_pointer, frame + 2 * (uint64_t)cpu->word_size);
 	registers_set(&state->registers, cpu->program_counter, address);
+	if (cpu->has_movable_frame_record) /* then the value is only a lower bound */
+		state->registers.known &= ~REGISTER_BIT(cpu->stack_pointer);
 	return address ? enter_frame(unwinder, address, true) : UNWIND_NO_RULE;
+}
+
+/* This consumes nothing of the callchain. The stack pointer becomes a lower bound. */
+static enum unwind_step step_by_link_register(struct unwinder *unwinder)
+{
+	struct thread_state *state = &unwinder->state;
+	uint64_t address;
+	if (!registers_get(&state->registers, state->cpu->link_register, &address))
+		return UNWIND_NO_RULE;
+
+	state->registers.known &= REGISTER_BIT(state->cpu->frame_pointer);
+	return enter_frame(unwinder, address, true);
+}
+
+/*
+ * If only a lower bound of the stack pointer is known, and the row needs its value, derives it from
+ * where the frame pointer lies in this frame.
+ */
+static bool recover_stack_pointer(struct thread_state *state, const struct cfi_row *row)
+{
+	const struct cpu *cpu = state->cpu;
+	if (state->registers.known & REGISTER_BIT(cpu->stack_pointer) ||
+	    row->cfa.kind != RULE_REGISTER || row->cfa.source != cpu->stack_pointer)
+		return true;
+
+	struct register_rule saved_fp = cfi_row_rule(row, cpu->frame_pointer);
+	uint64_t fp;
+	if (!row->keeps_frame_pointer || saved_fp.kind != RULE_OFFSET ||
+	    !registers_get(&state->registers, cpu->frame_pointer, &fp))
+		return false;
+
+	uint64_t sp = fp - (uint64_t)((int64_t)row->cfa.offset + saved_fp.offset);
+	if (sp < state->registers.values[cpu->stack_pointer])
+		return false;
+	registers_set(&state->registers, cpu->stack_pointer, sp);
+	return true;
 }
 
 static enum outcome read_saved(const struct thread_state *state, uint8_t target, uint64_t address,
@@ -297,9 +337,12 @@ static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_
 	const uint64_t *values = unwinder->state.registers.values;
 	uint64_t old_sp = values[cpu->stack_pointer];
 
-	enum outcome outcome = restore_fast(&unwinder->state, row)
-				       ? OUTCOME_KNOWN
-				       : restore_registers(&unwinder->state, row);
+	enum outcome outcome = OUTCOME_KNOWN;
+	if (!restore_fast(&unwinder->state, row)) {
+		if (!recover_stack_pointer(&unwinder->state, row))
+			return unwinder->passed_entry ? UNWIND_WHOLE : UNWIND_NO_RULE;
+		outcome = restore_registers(&unwinder->state, row);
+	}
 	if (outcome == OUTCOME_OUTSIDE_COPY)
 		return step_beyond_dump(unwinder, row);
 	if (outcome != OUTCOME_KNOWN)
@@ -316,7 +359,7 @@ static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_
 	if (row->is_signal_frame)
 		unwinder->is_on_other_stack |= top - old_sp > MAX_SIGNAL_FRAME_BYTES;
 
-	if (!values[cpu->program_counter])
+	if (!(values[cpu->program_counter] & ~unwinder->signature_mask))
 		return zero_marks_end(unwinder, row, top) ? UNWIND_WHOLE : UNWIND_BAD_RULE;
 	if (unwinder->is_beside_chain)
 		follow_hidden_link(unwinder, row);
@@ -344,6 +387,8 @@ enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *
 		return UNWIND_JIT_CANNOT_UNWIND;
 	if (cfi_row_has(row, TRAIT_LOSES_CALLER))
 		return unwinder->passed_entry ? UNWIND_WHOLE : UNWIND_OTHER_STACK;
+	if (row->kind == ROW_LINK_REGISTER)
+		return step_by_link_register(unwinder);
 	if (unwinder->is_on_chain)
 		return step_along_callchain(unwinder, row);
 	if (row->kind == ROW_CFI)

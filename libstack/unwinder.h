@@ -31,6 +31,7 @@ struct unwind_input {
 	struct cursor stack;	 /* from the stack pointer up */
 	struct cursor chain;	 /* 64 bits each: the program counter, then return addresses */
 	bool trusts_chain;	 /* use only the callchain, even through frameless code */
+	uint64_t signature_mask; /* the bits to clear in return addresses */
 };
 
 struct unwinder {
@@ -38,6 +39,7 @@ struct unwinder {
 	bool is_caller;
 
 	struct thread_state state;
+	uint64_t signature_mask;
 	uint64_t first_frame_pointer;
 	struct cursor chain; /* the return addresses that have not been used */
 	bool is_on_chain;

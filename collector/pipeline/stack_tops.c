@@ -4,7 +4,7 @@
 #include "libstack/arch/cpus.h"
 
 enum {
-	ADDRESS_BITS = 47,
+	ADDRESS_BITS = 48, /* aarch64 uses them all */
 	HASHED_BYTES = 32,
 };
 

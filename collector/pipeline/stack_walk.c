@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 
+#include "collector/pipeline/link_register.h"
 #include "libstack/arch/cpus.h"
 #include "libstack/fiber_row.h"
 
@@ -12,6 +13,7 @@ struct walk {
 	const struct record *record;
 	const struct process *process;
 	struct user_stack *stack;
+	bool has_link_register;
 };
 
 struct cursor callchain_part(struct cursor callchain, uint64_t context)
@@ -93,6 +95,8 @@ static struct error *find_leaf_callers(const struct walk *walk)
 	for (size_t i = 0; i < LEAF_CALLER_CANDIDATES; i++) {
 		struct code *caller = &walk->stack->leaf_callers[i];
 		struct runtime_addr call = { state_word(state, &top) - 1 };
+		if (walk->has_link_register)
+			top.failed = i || !link_register_call_site(&walk->stack->unwinder, &call);
 		TRY(find_code(walk, call, FRAME_CALLER, caller));
 		if (top.failed || (caller->row && !caller->row->keeps_frame_pointer))
 			caller->row = NULL;
@@ -146,6 +150,23 @@ static struct error *add_skipped_caller(const struct walk *walk, bool *is_added)
 	return NULL;
 }
 
+/* A caller that is known to be missing gets a frame at address 0, which is in no image. */
+static struct error *consult_link_register(const struct walk *walk, const struct code *code,
+					   size_t max_frames, const struct cfi_row **row)
+{
+	struct user_stack *stack = walk->stack;
+	const struct leaf_frame leaf = { walk->walker->cache, walk->process, walk->record->time,
+					 &stack->unwinder, code };
+	struct leaf_step step;
+
+	TRY(link_register_choose_step(&leaf, &step));
+	*row = step.row;
+	if (step.skips_caller && stack->count < max_frames)
+		stack->frames[stack->count++] =
+			(struct user_frame){ .code = { .flags = FRAME_CALLER, .row = step.row } };
+	return NULL;
+}
+
 static struct error *walk_frames(struct walk *walk, size_t max_frames)
 {
 	struct user_stack *stack = walk->stack;
@@ -178,6 +199,8 @@ static struct error *walk_frames(struct walk *walk, size_t max_frames)
 		if (!stack->count++ && code->is_provisional && row->keeps_frame_pointer &&
 		    !unwinder->is_on_chain)
 			TRY(find_leaf_callers(walk));
+		if (!unwinder->is_caller && walk->has_link_register)
+			TRY(consult_link_register(walk, code, max_frames, &row));
 
 		/*
 		 * A signal trampoline is entered by a return and made no call, so undo the usual
@@ -208,17 +231,20 @@ struct error *stack_walk(const struct stack_walker *walker, const struct record 
 			 const struct process *process, size_t max_frames, struct user_stack *stack)
 {
 	const struct sample *sample = &record->sample;
+	const struct cpu *cpu =
+		sample->word_size ? cpu_of_process(walker->cpu, sample->word_size) : walker->cpu;
+	bool has_link_register = cpu && cpu->link_register != NO_REGISTER;
 	const struct unwind_input input = {
-		.cpu = cpu_of_process(walker->cpu, sample->word_size),
+		.cpu = cpu,
 		.register_mask = sample->register_mask,
 		.registers = sample->registers,
 		.stack = sample->stack,
-		.trusts_chain = walker->trusts_callchains && !sample->stack.at,
+		.trusts_chain =
+			walker->trusts_callchains && !sample->stack.at && !has_link_register,
+		.signature_mask = link_register_signature_mask(cpu, process),
 		.chain = callchain_part(sample->chain, (uint64_t)PERF_CONTEXT_USER),
 	};
-	struct walk walk = {
-		.walker = walker, .record = record, .process = process, .stack = stack
-	};
+	struct walk walk = { walker, record, process, stack, has_link_register };
 
 	stack->count = 0;
 	stack->end = STACK_NO_USER_STATE;
