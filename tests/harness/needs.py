@@ -177,6 +177,9 @@ x86_64 = Need(
     "only x86 jumps are followed",
     "IBT exists on x86 only",
 )
+unwinding = Need(
+    lambda: platform.machine() in ("x86_64", "aarch64"), "hotbin cannot unwind this CPU's stacks"
+)
 two_cpus = Need(lambda: len(os.sched_getaffinity(0)) > 1, "needs two CPUs")
 lost_counts = Need(
     lambda: int(platform.release().split(".")[0]) >= 6,
