@@ -33,9 +33,9 @@ ORDER: Order = {
         "tests",
         "bench",
     ],
-    "libimage": ["machines unwind", "elf", ".", "helper loader"],
+    "libimage": ["machines unwind", "elf", "runtimes", ".", "helper loader"],
     "libmaps": ["mmap_event.*", "procfs.*", "jit kernel", "."],
-    "libstack": ["cfi_row.*", "arch", "runtimes", "."],
+    "libstack": ["cfi_row.*", "arch", "derive", "runtimes", "."],
     "collector": [
         "commands.*",
         "events",

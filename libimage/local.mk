@@ -50,3 +50,16 @@ libimage_a_SOURCES += \
 	libimage/unwind/table_builder.c libimage/unwind/table_builder.h \
 	libimage/unwind/table_format.h \
 	libimage/unwind/unwind_table.c libimage/unwind/unwind_table.h
+
+libimage_a_SOURCES += \
+	libimage/runtimes/format.h \
+	libimage/runtimes/go.c \
+	libimage/runtimes/go_aarch64.c \
+	libimage/runtimes/go_calls.c libimage/runtimes/go_calls.h \
+	libimage/runtimes/go_cpu.h \
+	libimage/runtimes/go_roles.c libimage/runtimes/go_roles.h \
+	libimage/runtimes/go_rows.c libimage/runtimes/go_rows.h \
+	libimage/runtimes/go_table.c libimage/runtimes/go_table.h \
+	libimage/runtimes/go_x86.c \
+	libimage/runtimes/loaded_file.c libimage/runtimes/loaded_file.h \
+	libimage/runtimes/runtime_tables.c libimage/runtimes/runtime_tables.h

@@ -118,3 +118,12 @@ struct error *frames_build_unwind_table(const struct elf_file *file,
 		TRY(error_ignore_unless_oom(load_debug_frame(debug_file, &debug)));
 	return unwind_table_build(&eh.section, &debug.section, out);
 }
+
+struct error *frames_build_runtime_table(const struct elf_file *file,
+					 const struct runtime_rows *rows, struct buffer *out)
+{
+	AUTO_FRAMES struct frames eh = { 0 };
+
+	TRY(error_ignore_unless_oom(load_eh_frame(file, &eh)));
+	return unwind_table_build_for_runtime(rows, &eh.section, out);
+}

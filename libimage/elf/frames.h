@@ -4,6 +4,7 @@
 
 #include "libimage/elf/file.h"
 #include "libimage/elf/functions.h"
+#include "libimage/unwind/runtime_rows.h"
 
 /*
  * Each FDE covers one function. These add an unnamed range for each FDE, of .eh_frame or of
@@ -21,3 +22,11 @@ MUST_CHECK struct error *frames_read_debug(const struct elf_file *file,
 MUST_CHECK struct error *frames_build_unwind_table(const struct elf_file *file,
 						   const struct elf_file *debug_file,
 						   struct buffer *out);
+
+/*
+ * The same for a file whose runtime has tables of its own. They replace .debug_frame, which says
+ * less about the same code, and is wrong where that code switches stacks.
+ */
+MUST_CHECK struct error *frames_build_runtime_table(const struct elf_file *file,
+						    const struct runtime_rows *rows,
+						    struct buffer *out);

@@ -5,6 +5,7 @@
 #include "libimage/elf/frames.h"
 #include "libimage/elf/identity.h"
 #include "libimage/elf/symbols.h"
+#include "libimage/runtimes/runtime_tables.h"
 
 /* How many dynamic entries are searched for DT_NEEDED, which linkers put first. */
 #define MAX_DYNAMIC_ENTRIES 64
@@ -89,8 +90,15 @@ struct error *parse_headers(struct parse *parse, struct buffer *block)
 	return block_write(&parse->content, block);
 }
 
-static struct error *build_unwind_table(struct parse *parse, struct debug_search search)
+static struct error *build_unwind_table(struct parse *parse, struct debug_search search,
+					const struct runtime_tables *tables)
 {
+	CLEANUP(runtime_rows_deinit) struct runtime_rows rows = { 0 };
+	TRY(runtime_tables_add_rows(tables, &rows));
+	if (rows.ranges.count)
+		return frames_build_runtime_table(&parse->file, &rows,
+						  &parse->content.unwind_table);
+
 	/* Stripping moves .debug_frame to the debug file. */
 	AUTO_DEBUG_FILE struct debug_file debug = DEBUG_FILE_NONE;
 	search.section = ".debug_frame";
@@ -111,7 +119,12 @@ struct error *parse_contents(struct parse *parse, const struct descriptors *debu
 	names->candidate_count = search.candidate_count;
 	names->is_vdso = parse->source->fd < 0;
 	TRY(names_gather(names, &parse->file));
+
+	AUTO_RUNTIME_TABLES struct runtime_tables tables;
+	TRY(runtime_tables_open(&tables, &parse->file));
+	TRY(runtime_tables_add_functions(&tables, &names->functions));
+	TRY(functions_index(&names->functions));
 	if (parse->flags & PARSE_UNWIND_TABLE)
-		TRY(build_unwind_table(parse, search));
+		TRY(build_unwind_table(parse, search, &tables));
 	return block_write(&parse->content, block);
 }

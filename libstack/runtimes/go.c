@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Go. Its unwind data neither marks the outermost frame nor follows a switch of stacks. */
+/*
+ * Go. Its frames are described by its own tables: see libimage/runtimes/. Names are for imports
+ * that have nothing else, and for a release whose tables are not understood, since Go's DWARF
+ * neither marks the outermost frame nor follows a switch of stacks.
+ */
 #include "libbase/text.h"
 #include "libstack/runtimes/runtime.h"
 
@@ -11,9 +15,15 @@ static const struct known_function functions[] = {
 	{ "rt0_go", FUNCTION_OUTERMOST },
 	{ "mcall", FUNCTION_OUTERMOST },
 	{ "clone", FUNCTION_OUTERMOST },
-	{ "morestack", FUNCTION_OUTERMOST },
+	{ "morestack", FUNCTION_SWITCHES_STACK },
 	{ "systemstack", FUNCTION_SWITCHES_STACK },
 	{ "asmcgocall", FUNCTION_SWITCHES_STACK },
+
+	/* Preemption enters the scheduler by morestack(), which from here on serves no goroutine.
+	 */
+	{ "goschedImpl", FUNCTION_ENTRY },
+	{ "gopreempt_m", FUNCTION_ENTRY },
+	{ "preemptPark", FUNCTION_ENTRY },
 };
 
 static bool probe(const struct image *image)

@@ -2,11 +2,10 @@
 """A remedy must fit the recording that it is given for."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
-from harness import build, hotbin, needs, ordinary_user, record, require_tools, run
+from harness import build, hotbin, needs, ordinary_user, record, run
 from harness.attaching import FAULTS, PARANOIA
 
 RECURSION = """
@@ -19,14 +18,6 @@ __attribute__((noinline)) void descend(long depth) {
     frame[0]++;
 }
 int main(void) { descend(2000); }
-"""
-
-ALLOCATING_GO = """
-package main
-var kept [][]byte
-func main() {
-    for i := 0; i < 2000; i++ { kept = append(kept, make([]byte, 4096)); kept[i][0] = 1 }
-}
 """
 
 
@@ -54,17 +45,6 @@ def test_a_larger_copy_is_advised_only_where_there_is_one(size):
     remedy = record_recursion("-fomit-frame-pointer", f"--stack-size={size}")
     assert "-fno-omit-frame-pointer" in remedy
     assert ("--stack-size" in remedy) == (size < 61440)
-
-
-@needs.x86_64.mark
-def test_a_go_program_gets_no_flag_of_gcc():
-    require_tools("go")
-    Path("main.go").write_text(ALLOCATING_GO)
-    cache = os.environ.get("HOTBIN_TEST_CACHE", os.getcwd())
-    environment = {**os.environ, "GOCACHE": f"{cache}/go"}
-    run("go", "build", "-ldflags=-s -w", "-o", "app", "main.go", env=environment)
-    record("./app", sampling=FAULTS, options=["-g"])
-    assert "-ldflags" in truncation()["remedy"] and " -f" not in truncation()["remedy"]
 
 
 @pytest.mark.parametrize("options", [(), ("--jit",)], ids=["without", "with"])
