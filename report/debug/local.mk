@@ -10,6 +10,7 @@ libreport_a_SOURCES += \
 	report/debug/lines.c report/debug/lines.h \
 	report/debug/naming.c report/debug/naming.h \
 	report/debug/position.h \
+	report/debug/runtime_lines.c report/debug/runtime_lines.h \
 	report/debug/sandbox.c report/debug/sandbox.h \
 	report/debug/scopes.c report/debug/scopes.h \
 	report/debug/search.c report/debug/search.h \
