@@ -67,8 +67,7 @@ static bool enqueue(struct drain *drain, const struct perf_event_header *record)
 	return room;
 }
 
-static bool enqueue_sample(struct drain *drain, const struct ring *ring,
-			   const struct perf_event_header *record)
+static bool enqueue_sample(struct drain *drain, const struct perf_event_header *record)
 {
 	size_t fullness = queue_percent_full(&drain->queue);
 	if (fullness > SAMPLES_MAX_PERCENT)
@@ -80,7 +79,6 @@ static bool enqueue_sample(struct drain *drain, const struct ring *ring,
 		       cursor_over(record, record->size), fullness <= STACKS_MAX_PERCENT))
 		return enqueue(drain, record);
 
-	ring_prefetch_next(ring, record, trim.size);
 	void *room = append(drain, trim.size);
 	if (room)
 		trim_write(&trim, room);
@@ -109,10 +107,11 @@ static void note_drop(const struct drain *drain, struct drops *drops,
 static void take_sample(struct drain *drain, const struct ring *ring,
 			const struct perf_event_header *record)
 {
+	(void)ring;
 	if (record->type != PERF_RECORD_SAMPLE) {
 		if (!enqueue(drain, record))
 			note_drop(drain, &drain->dropped_records, record);
-	} else if (!enqueue_sample(drain, ring, record)) {
+	} else if (!enqueue_sample(drain, record)) {
 		const uint64_t *id = (const void *)(record + 1); /* PERF_SAMPLE_IDENTIFIER */
 		const struct record_layout *layout =
 			table_find(&drain->sampler->decoder.layouts, id);

@@ -6,6 +6,8 @@
 /* pipeline_advance() scans every queued record, so a burst of wake-ups shares one call. */
 #define MIN_FLUSH_STEP (5 * MILLISECOND)
 
+#define PREFETCHED_BYTES (5 * CACHE_LINE)
+
 static struct error *add_to_raw_file(struct ring_reader *reader, struct cursor bytes,
 				     const struct record *record)
 {
@@ -19,11 +21,22 @@ static struct error *add_to_raw_file(struct ring_reader *reader, struct cursor b
 	return NULL;
 }
 
+/* Decoding reads only both ends of a sample with a dump, which defeats the hardware prefetcher. */
+static void prefetch_next(struct cursor bytes)
+{
+	size_t next = ((const struct perf_event_header *)bytes.at)->size;
+	size_t end = next > PREFETCHED_BYTES ? MIN(next + PREFETCHED_BYTES, bytes.left) : 0;
+
+	for (size_t at = next - CACHE_LINE; at < end; at += CACHE_LINE)
+		__builtin_prefetch(bytes.at + at);
+}
+
 static struct error *take_span(struct ring_reader *reader, struct queue_span span)
 {
 	while (span.bytes.left) {
 		struct cursor bytes = span.bytes;
 		struct record record;
+		prefetch_next(bytes);
 		if (!decode_record(&reader->drain->sampler->decoder, &span.bytes, &record))
 			return error_new("the kernel wrote a record that cannot be decoded");
 

@@ -11,7 +11,11 @@
 #include "collector/events/open_error.h"
 #include "libbase/file.h"
 
-#define MAX_PREFETCHED_BYTES (8 * KIB)
+#define PREFETCHED_BYTES (6 * CACHE_LINE)
+
+/* The tail shares a cache line with the head, so storing it often would slow the kernel's writes.
+ */
+#define TAIL_STORES_PER_LAP 16
 
 struct perf_event_attr ring_dummy_attr(void)
 {
@@ -69,6 +73,23 @@ void ring_poll(struct ring *ring)
 	ring->head = read_head(ring);
 }
 
+static const void *byte_at(const struct ring *ring, uint64_t position)
+{
+	return ring->data + (position & (ring->size - 1));
+}
+
+/*
+ * Samples with stack dumps are in another CPU's cache and pages apart, too far for the hardware
+ * prefetcher. This fetches the end of the next one, which says how much of its dump is used, and
+ * the start of the one after it.
+ */
+static void prefetch_ahead(const struct ring *ring, uint64_t next)
+{
+	const struct perf_event_header *header = byte_at(ring, next);
+	for (size_t at = 0; at < PREFETCHED_BYTES; at += CACHE_LINE)
+		__builtin_prefetch(byte_at(ring, next + header->size - CACHE_LINE + at));
+}
+
 const struct perf_event_header *ring_peek(const struct ring *ring,
 					  uint64_t scratch[RECORD_MAX_BYTES / sizeof(uint64_t)])
 {
@@ -76,9 +97,10 @@ const struct perf_event_header *ring_peek(const struct ring *ring,
 		return NULL;
 
 	/* Records are aligned to 8 bytes, so a header never wraps. */
-	size_t at = (size_t)ring->tail & (ring->size - 1);
-	const struct perf_event_header *record = (const void *)(ring->data + at);
-	size_t before_end = ring->size - at;
+	const struct perf_event_header *record = byte_at(ring, ring->tail);
+	size_t before_end = ring->size - ((size_t)ring->tail & (ring->size - 1));
+	if (record->size > PREFETCHED_BYTES && ring->tail + record->size != ring->head)
+		prefetch_ahead(ring, ring->tail + record->size);
 	if (record->size <= before_end)
 		return record;
 
@@ -87,31 +109,13 @@ const struct perf_event_header *ring_peek(const struct ring *ring,
 	return (const void *)scratch;
 }
 
-static const void *byte_at(const struct ring *ring, uint64_t position)
-{
-	return ring->data + (position & (ring->size - 1));
-}
-
-void ring_prefetch_next(const struct ring *ring, const struct perf_event_header *record,
-			size_t size)
-{
-	uint64_t next = ring->tail + record->size;
-	if (next == ring->head)
-		return;
-
-	/* The last call has fetched this header. The end of a sample says how much of it is used.
-	 */
-	const struct perf_event_header *header = byte_at(ring, next);
-	__builtin_prefetch(byte_at(ring, next + header->size - CACHE_LINE));
-	__builtin_prefetch(byte_at(ring, next + header->size));
-	for (size_t at = CACHE_LINE; at < MIN(size, MAX_PREFETCHED_BYTES); at += CACHE_LINE)
-		__builtin_prefetch(byte_at(ring, next + at), 0, 2);
-}
-
 void ring_consume(struct ring *ring, const struct perf_event_header *record)
 {
+	uint64_t old_tail = ring->tail;
+
 	ring->tail += record->size;
-	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+	if ((old_tail ^ ring->tail) >= ring->size / TAIL_STORES_PER_LAP)
+		__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 }
 
 /* `head - old_tail` is an upper bound on the ring's fill level since the tail was `old_tail`. */

@@ -50,14 +50,7 @@ void ring_poll(struct ring *ring);
 const struct perf_event_header *ring_peek(const struct ring *ring,
 					  uint64_t scratch[RECORD_MAX_BYTES / sizeof(uint64_t)]);
 
-/*
- * Prefetches `size` bytes of the record after `record`, which came from ring_peek(). Samples with
- * stack dumps are in another CPU's cache and pages apart, too far for the hardware prefetcher.
- */
-void ring_prefetch_next(const struct ring *ring, const struct perf_event_header *record,
-			size_t size);
-
-/* Gives the record's space back to the kernel. */
+/* Gives the record's space back to the kernel, by the end of the pass at the latest. */
 void ring_consume(struct ring *ring, const struct perf_event_header *record);
 
 /* Whether the ring may have been full right after the kernel wrote `record`, the next to read. */
