@@ -76,7 +76,9 @@ static enum unwind_step step_along_callchain(struct unwinder *unwinder, const st
 	uint64_t address = cursor_u64(&unwinder->chain);
 	if (address && (row->keeps_frame_pointer || unwinder->trusts_chain))
 		return enter_frame(unwinder, address, !cfi_row_has(row, TRAIT_INTERRUPTS_CALLER));
-	return unwinder->passed_entry ? UNWIND_WHOLE : UNWIND_CHAIN_BROKE;
+	if (unwinder->passed_entry)
+		return UNWIND_WHOLE;
+	return unwinder->is_on_other_stack ? UNWIND_OTHER_STACK : UNWIND_CHAIN_BROKE;
 }
 
 /*
@@ -109,9 +111,17 @@ static void follow_hidden_link(struct unwinder *unwinder, const struct cfi_row *
 static bool may_be_frame_record(const struct thread_state *state, const struct cfi_row *row,
 				uint64_t fp)
 {
-	uint64_t below = cfi_row_has(row, TRAIT_FROM_RUNTIME) ? state->cpu->word_size : 0;
-	return cfi_row_has(row, TRAIT_SWITCHES_STACK) ||
-	       fp + below >= state->registers.values[state->cpu->stack_pointer];
+	uint64_t sp = state->registers.values[state->cpu->stack_pointer];
+	if (!cfi_row_has(row, TRAIT_FROM_RUNTIME))
+		return fp >= sp;
+	if (cfi_row_has(row, TRAIT_SWITCHES_STACK))
+		return true;
+
+	/* Go's assembly code may use the register for something else, but its frame's size is
+	 * known. */
+	int64_t record = (int64_t)row->cfa.offset - state->cpu->word_size +
+			 cfi_row_rule(row, state->cpu->program_counter).offset;
+	return fp == sp + (uint64_t)record;
 }
 
 /* Retraces the kernel's frame-pointer walk in the dump, to find this frame in its callchain. */
@@ -135,11 +145,12 @@ static bool join_callchain(struct unwinder *unwinder, const struct cfi_row *row)
 
 static enum unwind_step step_beyond_dump(struct unwinder *unwinder, const struct cfi_row *row)
 {
+	unwinder->is_on_other_stack |= cfi_row_has(row, TRAIT_SWITCHES_STACK);
 	if (row->keeps_frame_pointer && join_callchain(unwinder, row))
 		return step_along_callchain(unwinder, row);
 	if (unwinder->passed_entry)
 		return UNWIND_WHOLE;
-	if (unwinder->is_on_other_stack || cfi_row_has(row, TRAIT_SWITCHES_STACK))
+	if (unwinder->is_on_other_stack)
 		return UNWIND_OTHER_STACK;
 	return row->kind == ROW_CFI ? UNWIND_COPY_ENDED : UNWIND_NO_RULE;
 }

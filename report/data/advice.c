@@ -105,10 +105,29 @@ static const char *remedy_for_generated_code(const struct profile_run *run)
 	return "record with --jit, or have the runtime keep frame pointers";
 }
 
-static bool depends_on_the_build(enum stack_end end)
+/* NULL where the advice for C applies. */
+static const char *remedy_for_language(const struct language_advice *language,
+				       const struct profile_run *run, enum stack_end end)
 {
-	return end == STACK_COPY_ENDED || end == STACK_NO_RULE || end == STACK_BAD_RULE ||
-	       end == STACK_UNMAPPED || end == STACK_CHAIN_BROKE;
+	if (!language->to_unwind)
+		return NULL;
+	switch (end) {
+	case STACK_COPY_ENDED:
+	case STACK_CHAIN_BROKE:
+		if (run->flags & (RUN_IMPORTED | RUN_UNWIND_FP))
+			return NULL;
+		return run->stack_bytes && run->stack_bytes < MAX_STACK_BYTES
+			       ? "record with --stack-size=61440"
+			       : language->to_unwind;
+	case STACK_NO_RULE:
+	case STACK_BAD_RULE:
+	case STACK_UNMAPPED:
+		return language->to_unwind;
+	case STACK_OTHER_STACK:
+		return language->to_reach_other_stack;
+	default:
+		return NULL;
+	}
 }
 
 static void put_remedy_for_code(struct buffer *out, const struct dataset *data, enum stack_end end,
@@ -137,11 +156,10 @@ void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enu
 			     const struct profile_image *last)
 {
 	const struct profile_run *run = run_with_stacks(data);
-	const struct language_advice *language = language_advice_for(last);
+	const char *remedy = remedy_for_language(language_advice_for(last), run, end);
 
-	if (language->to_unwind && depends_on_the_build(end)) {
-		buffer_put_text(out,
-				last->problem ? language->to_unwind_stripped : language->to_unwind);
+	if (remedy) {
+		buffer_put_text(out, remedy);
 		return;
 	}
 	switch (end) {

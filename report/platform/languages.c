@@ -4,12 +4,15 @@
 static const struct language_advice languages[] = {
 	[LANGUAGE_OTHER] = { .to_get_lines = "build it with -g" },
 
-	/* Go always keeps frame pointers, and takes none of a C compiler's flags. */
+	/* Go keeps its tables and frame pointers in any build, and takes no C compiler's flags. */
 	[LANGUAGE_GO] = {
 		.to_get_lines = "build it without -s and -w in -ldflags",
-		.to_unwind = "no option helps, since hotbin does not follow Go's runtime there",
-		.to_unwind_stripped = "Go's unwind rules are stripped with its names, so build "
-				      "without -ldflags='-s -w'",
+		.to_unwind = "no option helps where Go's own tables and frame pointers do not "
+			     "lead on, as in some hand-written assembly",
+		.to_reach_other_stack =
+			"no option helps where Go keeps no frame pointer, as while it grows a "
+			"stack, in a function that a signal interrupts, and in the write barriers "
+			"of Go 1.20 and older; C code that Go calls must keep its own",
 	},
 };
 

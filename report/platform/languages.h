@@ -16,9 +16,9 @@
 struct language_advice {
 	const char *to_get_lines;
 
-	/* For stacks that end in its code. NULL where the advice for C applies. */
+	/* For stacks that end in its code. Both are NULL where the advice for C applies. */
 	const char *to_unwind;
-	const char *to_unwind_stripped;
+	const char *to_reach_other_stack;
 };
 
 /* A language that this version does not know gets the advice for LANGUAGE_OTHER. */
