@@ -22,7 +22,7 @@ include report/script/local.mk
 include report/views/local.mk
 
 pkglibexec_PROGRAMS += hotbin-report
-hotbin_report_SOURCES = report/libdw_paths.c report/main.c
+hotbin_report_SOURCES = report/main.c
 hotbin_report_LDADD = $(REPORT_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIBS)
 
 dist_pkgdata_DATA = report/hotbin-report.schema.json report/hotbin-report.xsd

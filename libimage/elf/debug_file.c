@@ -55,6 +55,48 @@ static struct error *check_crc(const struct elf_file *file, uint32_t wanted, boo
 	return NULL;
 }
 
+/* What a file says about its supplement, or a supplement about itself. */
+struct supplement_link {
+	const char *name; /* empty in a supplement */
+	struct build_id id;
+};
+
+/*
+ * GNU's section holds a path and a build id. DWARF 5's .debug_sup holds a version, a flag that
+ * marks the supplement, a path, and a checksum that serves as the build id.
+ */
+static struct error *read_supplement_link(const struct elf_file *file,
+					  const struct elf_section *section, struct buffer *content,
+					  struct supplement_link *link)
+{
+	TRY(elf_file_load_section(file, section, content));
+	struct cursor bytes = cursor_over(content->bytes.items, content->bytes.count);
+	bool is_standard = strcmp(section->name, ".debug_sup") == 0;
+	if (is_standard)
+		cursor_bytes(&bytes, sizeof(uint16_t) + sizeof(uint8_t));
+	*link = (struct supplement_link){ .name = cursor_string(&bytes) };
+	if (is_standard)
+		bytes = cursor_slice(&bytes, cursor_uleb(&bytes));
+	link->id.size = MIN(bytes.left, sizeof(link->id.bytes));
+	cursor_copy(&bytes, link->id.bytes, (size_t)link->id.size);
+	return NULL;
+}
+
+struct error *debug_file_id(struct elf_file *file, struct build_id *id)
+{
+	TRY(elf_file_build_id(file, id));
+	const struct elf_section *section = elf_file_section(file, ".debug_sup");
+	if (!section)
+		return NULL;
+
+	AUTO_BUFFER struct buffer content = { 0 };
+	struct supplement_link link;
+	TRY(read_supplement_link(file, section, &content, &link));
+	if (!*link.name)
+		*id = link.id;
+	return NULL;
+}
+
 static struct error *examine(const struct lookup *lookup, bool *belongs)
 {
 	struct elf_file *file = &lookup->debug->file;
@@ -65,7 +107,7 @@ static struct error *examine(const struct lookup *lookup, bool *belongs)
 		return NULL;
 
 	struct build_id id;
-	TRY(elf_file_build_id(file, &id));
+	TRY(debug_file_id(file, &id));
 	if (id.size && lookup->build_id.size) {
 		/*
 		 * GNU ld's build id does not cover the symbol table, so it reflects names only
@@ -190,11 +232,8 @@ static struct error *try_supplement_name(struct lookup *lookup, const char *name
 			TRY(try_path(lookup, lookup->search->root, name));
 		return try_path(lookup, NULL, name);
 	}
-	AUTO_BUFFER struct buffer handle = { 0 };
-	buffer_printf(&handle, "/proc/self/fd/%d", lookup->binary->source->fd);
-	AUTO_FREE char *path = realpath(buffer_text(&handle), NULL);
-	TRY(buffer_check(&handle));
-	if (!path)
+	char path[PATH_MAX];
+	if (!file_real_path(file_fd_path(lookup->binary->source->fd).text, path))
 		return NULL;
 
 	AUTO_BUFFER struct buffer beside = { 0 };
@@ -207,26 +246,24 @@ struct error *debug_file_find_supplement(const struct elf_file *file,
 					 const struct debug_search *search,
 					 struct debug_file *debug)
 {
-	if (elf_file_section(file, ".debug_sup"))
-		return error_hint(error_new("its debug data needs a .debug_sup file"),
-				  "run dwz without --dwarf-5");
 	const struct elf_section *section = elf_file_section(file, ".gnu_debugaltlink");
+	if (!section)
+		section = elf_file_section(file, ".debug_sup");
 	if (!section)
 		return NULL;
 
-	/* The section holds a path, then the build id. */
 	AUTO_BUFFER struct buffer content = { 0 };
-	TRY(elf_file_load_section(file, section, &content));
-	struct cursor link = cursor_over(content.bytes.items, content.bytes.count);
-	const char *name = cursor_string(&link);
+	struct supplement_link link;
+	TRY(read_supplement_link(file, section, &content, &link));
+	const char *name = link.name;
 
 	struct debug_search shared = *search;
 	shared.section = ".debug_str";
 	shared.path = name;
 	shared.likely_file = NULL;
-	struct lookup lookup = { .binary = file, .search = &shared, .debug = debug };
-	lookup.build_id.size = MIN(link.left, sizeof(lookup.build_id.bytes));
-	cursor_copy(&link, lookup.build_id.bytes, (size_t)lookup.build_id.size);
+	struct lookup lookup = {
+		.binary = file, .search = &shared, .debug = debug, .build_id = link.id
+	};
 	TRY(try_supplement_name(&lookup, name));
 	TRY(try_everywhere(&lookup));
 	if (debug->file.elf)

@@ -56,12 +56,16 @@ MUST_CHECK struct error *debug_file_find(struct elf_file *binary, const struct d
 					 struct debug_file *debug);
 
 /*
- * Finds the supplementary file that dwz made `file` refer to in .gnu_debugaltlink, if any. It is an
- * error if that file is missing. The search's `path`, `section` and `likely_file` are ignored.
+ * Finds the supplementary file that dwz made `file` refer to in .gnu_debugaltlink or .debug_sup, if
+ * any. It is an error if that file is missing. The search's `path`, `section` and `likely_file` are
+ * ignored.
  */
 MUST_CHECK struct error *debug_file_find_supplement(const struct elf_file *file,
 						    const struct debug_search *search,
 						    struct debug_file *debug);
+
+/* The id that other files know a debug file by: its build id, or its checksum in .debug_sup. */
+MUST_CHECK struct error *debug_file_id(struct elf_file *file, struct build_id *id);
 
 /* Decompresses the MiniDebugInfo symbols that Fedora and others keep in .gnu_debugdata. */
 MUST_CHECK struct error *debug_file_decompress(const struct elf_file *binary,

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/archive/contents.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "libbase/file.h"
 #include "libbase/message.h"
-#include "libbase/safe_path.h"
 #include "libbase/text.h"
-#include "libimage/elf/identity.h"
 #include "report/annotate/sources.h"
 #include "report/debug/archive_layout.h"
 #include "report/debug/units.h"
@@ -59,7 +59,7 @@ static struct error *store_supplement(const struct archiver *archiver,
 				      struct debug_file *supplement)
 {
 	struct build_id id;
-	TRY(elf_file_build_id(&supplement->file, &id));
+	TRY(debug_file_id(&supplement->file, &id));
 	AUTO_BUFFER struct buffer path = { 0 };
 	buffer_put_text(&path, ".build-id/");
 	text_put_hex(&path, id.bytes, 1);
@@ -70,15 +70,44 @@ static struct error *store_supplement(const struct archiver *archiver,
 }
 
 static struct error *store_dwo(const struct archiver *archiver, image_id image,
-			       const struct split_file *split)
+			       const struct split_origin *split)
 {
 	struct stat status;
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, split->path, &status);
-	if (fd >= 0 && safe_path_is_beneath(split->name))
-		return add_to_archive(archiver, image, fd, split->name);
-	message("%s: not archived, so its inlined calls will be missing: %s", split->name,
-		fd < 0 ? "it cannot be opened" : "it can be read only where it was built");
-	return NULL;
+	if (fd < 0)
+		return warn(error_errno(errno, "it cannot be opened"), split->path, "not archived");
+
+	char name[NAME_MAX];
+	snprintf(name, sizeof(name), ARCHIVE_DWO_FORMAT, split->id);
+	return add_to_archive(archiver, image, fd, name);
+}
+
+static bool uses_package(const split_origins *splits, size_t position)
+{
+	FOR_EACH(split, splits)
+		if (split->package == position)
+			return true;
+	return false;
+}
+
+static struct error *store_splits(const struct archiver *archiver, const struct binary *binary,
+				  struct debug_files files, const struct units *units)
+{
+	AUTO_VECTOR split_origins splits = { 0 };
+	TRY(units_list_splits(units, &splits));
+	FOR_EACH(split, &splits)
+		if (split->path)
+			TRY(store_dwo(archiver, binary->image, split));
+
+	size_t stored = 0;
+	for (size_t i = 0; i < files.package_count; i++) {
+		if (!uses_package(&splits, i + 1))
+			continue;
+		char name[NAME_MAX];
+		snprintf(name, sizeof(name), ARCHIVE_PACKAGE_FORMAT, ++stored);
+		TRY(add_to_archive(archiver, binary->image, files.packages[i], name));
+	}
+	return warn(units_check_splits(units), binary->path, "archived without some inlined calls");
 }
 
 static struct error *note_source(struct archiver *archiver, const char *path)
@@ -92,15 +121,16 @@ static void destroy_units(struct units **units)
 	units_destroy(*units);
 }
 
-/* Looks up the needed addresses, to learn which sources and .dwo files they take. */
+/* Looks up the needed addresses, to learn which sources and split units they take. */
 static struct error *store_units(struct archiver *archiver, const struct binary *binary,
 				 struct debug_files files)
 {
-	/* Split DWARF requires .debug_addr, so a binary without it has no .dwo files. */
+	/* Split DWARF requires .debug_addr, so a binary without it has no split units. */
 	if (!archiver->with_sources && !elf_file_debug_section(files.main, ".debug_addr"))
 		return NULL;
 	CLEANUP(destroy_units) struct units *units = NULL;
-	TRY(warn(units_create(files, &units), binary->path, "no sources or .dwo files archived"));
+	TRY(warn(units_create(files, &units), binary->path,
+		 "no sources or split debug data archived"));
 	if (!units)
 		return NULL;
 
@@ -115,12 +145,7 @@ static struct error *store_units(struct archiver *archiver, const struct binary 
 		FOR_EACH(position, &positions.all)
 			TRY(note_source(archiver, position->file));
 	}
-
-	AUTO_VECTOR split_files splits = { 0 };
-	TRY(units_list_splits(units, &splits));
-	FOR_EACH(split, &splits)
-		TRY(store_dwo(archiver, binary->image, split));
-	return NULL;
+	return store_splits(archiver, binary, files, units);
 }
 
 static struct error *store_image(struct archiver *archiver, image_id image)

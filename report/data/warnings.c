@@ -278,6 +278,22 @@ static struct error *find_no_line_info(const struct dataset *data, enum lines_st
 	return NULL;
 }
 
+static struct error *report_split_units(struct warnings *warnings, const struct dataset *data)
+{
+	for (image_id id = 1; id < data->profile.images.count; id++) {
+		struct error *problem = lines_check_inlines(&data->names.lines, id);
+		if (!problem)
+			continue;
+		struct error *err =
+			add_line(warnings, "%s: inlined calls are missing: %s",
+				 names_path(&data->names, data->profile.images.items[id].path),
+				 problem->message);
+		error_destroy(problem);
+		TRY(err);
+	}
+	return NULL;
+}
+
 /* Sets *wants_files if supplying binaries or debug files would help. */
 static struct error *report_debug_data(struct warnings *warnings, const struct dataset *data,
 				       bool *wants_files)
@@ -287,6 +303,7 @@ static struct error *report_debug_data(struct warnings *warnings, const struct d
 	TRY(find_no_line_info(data, LINES_REFUSED, &refused));
 	TRY(report_images(warnings, &refused, "no lines or inlined calls: ", "usable files"));
 	*wants_files |= refused.count != 0;
+	TRY(report_split_units(warnings, data));
 	if (!names->source_lines.count)
 		return NULL;
 

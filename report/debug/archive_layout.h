@@ -5,8 +5,10 @@
  *
  *   sessions/NAME                  the session files, unchanged
  *   images/IDENTITY/binary         by build id, size and any symbols hash, or content hash and size
+ *   images/IDENTITY/binary.ko.xz   in place of that, a compressed module; or .ko.zst or .ko.gz
  *   images/IDENTITY/debug          its separate debug file
- *   images/IDENTITY/NAME.dwo       its split debug data
+ *   images/IDENTITY/ID.dwo         a split unit, by its DWO id; hotbin also reads it by its name
+ *   images/IDENTITY/N.dwp          its DWARF packages, counted from 1
  *   sources/PATH                   source files, if they were asked for
  *   .build-id/XX/REST.debug        dwz's supplements, as under /usr/lib/debug
  */
@@ -16,4 +18,6 @@
 #define ARCHIVE_IMAGES "images"
 #define ARCHIVE_BINARY "binary"
 #define ARCHIVE_DEBUG "debug"
+#define ARCHIVE_DWO_FORMAT "%016" PRIx64 ".dwo"
+#define ARCHIVE_PACKAGE_FORMAT "%zu.dwp"
 #define ARCHIVE_SOURCES "sources"

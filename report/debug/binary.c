@@ -341,6 +341,7 @@ struct error *binary_open(struct binary *binary, const struct profile *profile, 
 
 void binary_close(struct binary *binary)
 {
+	package_files_close(&binary->packages);
 	debug_file_close(&binary->supplement);
 	debug_file_close(&binary->separate);
 	elf_file_close(&binary->file);
@@ -378,6 +379,27 @@ static struct error *find_section(struct binary *binary, const char *section,
 	return buffer_check(&archived);
 }
 
+static struct error *find_packages(struct binary *binary, struct debug_files *files)
+{
+	/* Split DWARF requires .debug_addr. */
+	if (!elf_file_debug_section(files->main, ".debug_addr"))
+		return NULL;
+
+	AUTO_BUFFER struct buffer directory = { 0 };
+	const struct package_search search = {
+		.places = search_of(binary),
+		.recorded_path = recorded_path(binary),
+		.found_path = binary->path,
+		.archive_directory = archived_path(binary, "", &directory),
+		.skeleton_fd = files->main->source->fd,
+	};
+	package_files_close(&binary->packages);
+	TRY(package_files_find(&binary->packages, &search));
+	files->packages = binary->packages.fds.items;
+	files->package_count = binary->packages.fds.count;
+	return buffer_check(&directory);
+}
+
 struct error *binary_find_debug(struct binary *binary, struct debug_files *files)
 {
 	*files = (struct debug_files){ 0 };
@@ -391,7 +413,7 @@ struct error *binary_find_debug(struct binary *binary, struct debug_files *files
 	files->main = file;
 	if (binary->supplement.file.elf)
 		files->supplement = &binary->supplement.file;
-	return NULL;
+	return find_packages(binary, files);
 }
 
 struct error *binary_find_symbols(struct binary *binary, const struct elf_file **file)

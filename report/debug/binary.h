@@ -9,6 +9,7 @@
 #include "libimage/elf/debug_file.h"
 #include "libimage/elf/functions.h"
 #include "libsession/profile.h"
+#include "report/debug/package_search.h"
 
 /* Starts as BINARY_NONE, and must not move while it is open. */
 struct binary {
@@ -23,6 +24,7 @@ struct binary {
 
 	struct debug_file separate;
 	struct debug_file supplement; /* what dwz moved out of the debug data */
+	struct package_files packages;
 };
 
 #define BINARY_NONE \
@@ -37,6 +39,8 @@ void binary_close(struct binary *binary);
 struct debug_files {
 	const struct elf_file *main;	   /* the binary itself, its debug file, or NULL */
 	const struct elf_file *supplement; /* NULL if `main` needs none */
+	const int *packages; /* descriptors of the files that may hold its split units */
+	size_t package_count;
 };
 
 MUST_CHECK struct error *binary_find_debug(struct binary *binary, struct debug_files *files);

@@ -160,3 +160,9 @@ const struct error *lines_problem(const struct lines *lines, image_id image)
 {
 	return lines->images[image].problem;
 }
+
+struct error *lines_check_inlines(const struct lines *lines, image_id image)
+{
+	const struct units *units = lines->images[image].units;
+	return units ? units_check_splits(units) : NULL;
+}

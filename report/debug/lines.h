@@ -44,3 +44,7 @@ enum lines_state lines_state(const struct lines *lines, image_id image);
 
 /* Why an image gave no lines, or NULL. The message is a clause that can follow "PATH: ". */
 const struct error *lines_problem(const struct lines *lines, image_id image);
+
+/* Fails, with such a clause, if frames so far lack inlined calls because a split unit is missing.
+ */
+MUST_CHECK struct error *lines_check_inlines(const struct lines *lines, image_id image);

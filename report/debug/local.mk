@@ -9,12 +9,16 @@ libreport_a_SOURCES += \
 	report/debug/linkage.c report/debug/linkage.h \
 	report/debug/lines.c report/debug/lines.h \
 	report/debug/naming.c report/debug/naming.h \
+	report/debug/package_index.c report/debug/package_index.h \
+	report/debug/package_search.c report/debug/package_search.h \
 	report/debug/position.h \
 	report/debug/runtime_lines.c report/debug/runtime_lines.h \
+	report/debug/ranges.c report/debug/ranges.h \
 	report/debug/sandbox.c report/debug/sandbox.h \
 	report/debug/scopes.c report/debug/scopes.h \
 	report/debug/search.c report/debug/search.h \
 	report/debug/sections.c report/debug/sections.h \
 	report/debug/spans.c report/debug/spans.h \
+	report/debug/splits.c report/debug/splits.h \
 	report/debug/units.c report/debug/units.h \
 	report/debug/unpack.c report/debug/unpack.h

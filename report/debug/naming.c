@@ -67,19 +67,51 @@ static struct error *find_enclosing(struct naming *naming, Dwarf_Die die, Dwarf_
 	return NULL;
 }
 
+/*
+ * libdw looks for the target of DW_FORM_ref_sup4 and DW_FORM_ref_sup8 in the referring file, not in
+ * its supplement. GNU's form means the same, if the unit's offsets have that size.
+ */
+static bool follow_reference(Dwarf_Attribute link, Dwarf_Die *target)
+{
+	if (link.form == DW_FORM_ref_sup4 || link.form == DW_FORM_ref_sup8) {
+		uint8_t offset_size;
+		if (dwarf_cu_info(link.cu, NULL, NULL, NULL, NULL, NULL, NULL, &offset_size) != 0 ||
+		    offset_size != (link.form == DW_FORM_ref_sup4 ? 4 : 8))
+			return false;
+		link.form = DW_FORM_GNU_ref_alt;
+	}
+	return dwarf_formref_die(&link, target);
+}
+
+/* Steps to the abstract origin or the declaration of `die`, if it has one. */
+static bool step_to_origin(Dwarf_Die *die)
+{
+	Dwarf_Attribute link;
+	Dwarf_Die origin;
+	if ((!dwarf_attr(die, DW_AT_abstract_origin, &link) &&
+	     !dwarf_attr(die, DW_AT_specification, &link)) ||
+	    !follow_reference(link, &origin))
+		return false;
+	*die = origin;
+	return true;
+}
+
 /* Only the declaration is sure to stand inside its namespace or class. */
 Dwarf_Die naming_declaration(Dwarf_Die die)
 {
-	for (int step = 0; step < MAX_STEPS; step++) {
-		Dwarf_Attribute link;
-		Dwarf_Die earlier;
-		if ((!dwarf_attr(&die, DW_AT_abstract_origin, &link) &&
-		     !dwarf_attr(&die, DW_AT_specification, &link)) ||
-		    !dwarf_formref_die(&link, &earlier))
-			break;
-		die = earlier;
-	}
+	int steps = 0;
+	while (steps < MAX_STEPS && step_to_origin(&die))
+		steps++;
 	return die;
+}
+
+Dwarf_Attribute *naming_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *found)
+{
+	Dwarf_Die at = *die;
+	for (int steps = 0; !dwarf_attr(&at, name, found); steps++)
+		if (steps == MAX_STEPS || !step_to_origin(&at))
+			return NULL;
+	return found;
 }
 
 static const char *scope_name(Dwarf_Die *scope, const char *member)
@@ -124,7 +156,7 @@ static bool is_cxx(Dwarf_Die *die)
 static const char *inherited_text(Dwarf_Die *die, unsigned attribute)
 {
 	Dwarf_Attribute found;
-	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+	return dwarf_formstring(naming_inherited(die, attribute, &found));
 }
 
 static const char *linkage_name(Dwarf_Die *die)
@@ -136,7 +168,8 @@ static const char *linkage_name(Dwarf_Die *die)
 bool naming_lacks_linkage_name(Dwarf_Die *die)
 {
 	/* An external function with no linkage name is extern "C". */
-	return !linkage_name(die) && is_cxx(die) && !dwarf_hasattr_integrate(die, DW_AT_external);
+	Dwarf_Attribute found;
+	return !linkage_name(die) && is_cxx(die) && !naming_inherited(die, DW_AT_external, &found);
 }
 
 struct error *naming_function(struct naming *naming, Dwarf_Die *die, const char **name)

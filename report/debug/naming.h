@@ -23,6 +23,9 @@ void naming_deinit(struct naming *naming);
 /* Follows DW_AT_abstract_origin and DW_AT_specification to the function's declaration. */
 Dwarf_Die naming_declaration(Dwarf_Die die);
 
+/* As dwarf_attr_integrate(), but it also follows references into a .debug_sup supplement. */
+Dwarf_Attribute *naming_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *found);
+
 /* Whether the function has a mangled name that the debug data leaves out. */
 bool naming_lacks_linkage_name(Dwarf_Die *die);
 

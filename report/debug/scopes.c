@@ -27,18 +27,6 @@ void scopes_deinit(struct scopes *scopes)
 	naming_deinit(&scopes->naming);
 }
 
-struct error *scopes_add_ranges(const struct debug_sections *sections, Dwarf_Die *die, size_t owner,
-				struct spans *spans)
-{
-	Dwarf_Addr base;
-	struct elf_vaddr start;
-	struct elf_vaddr end;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start.value, &end.value)) > 0;)
-		if (debug_sections_is_code(sections, start))
-			TRY(spans_add(spans, start, end, owner));
-	return NULL;
-}
-
 static bool may_hold_wanted(enum search search, int tag)
 {
 	switch (tag) {
@@ -59,8 +47,8 @@ static struct error *add_child(struct scopes *scopes, size_t parent, Dwarf_Die *
 	/* Declarations far outnumber definitions, and this needs only their abbreviation. */
 	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
 		return NULL;
-	TRY(scopes_add_ranges(scopes->sections, die, scopes->all.count,
-			      &scopes->all.items[parent].children));
+	TRY(ranges_add(&scopes->ranges, die, scopes->all.count,
+		       &scopes->all.items[parent].children));
 	return vector_push(&scopes->all, (struct scope){ .die = *die, .parent = parent });
 }
 
@@ -83,10 +71,9 @@ static struct error *index_children(struct scopes *scopes, size_t parent, enum s
 	return NULL;
 }
 
-struct error *scopes_init(struct scopes *scopes, const struct debug_sections *sections,
-			  const Dwarf_Die *unit)
+struct error *scopes_init(struct scopes *scopes, struct range_reader ranges, const Dwarf_Die *unit)
 {
-	*scopes = (struct scopes){ .sections = sections };
+	*scopes = (struct scopes){ .ranges = ranges };
 	TRY(vector_push(&scopes->all, (struct scope){ .die = *unit }));
 	return index_children(scopes, 0, SEARCH_FUNCTIONS);
 }
@@ -137,7 +124,7 @@ static struct error *read_scope(struct scopes *scopes, size_t index)
 	TRY(naming_function(&scopes->naming, die, &scope->name));
 	TRY(find_instance(scopes, scope));
 	scope->is_read = true;
-	scope->declaration_line = number_or(dwarf_attr_integrate(die, DW_AT_decl_line, &found), 0);
+	scope->declaration_line = number_or(naming_inherited(die, DW_AT_decl_line, &found), 0);
 	scope->call_line = number_or(dwarf_attr(die, DW_AT_call_line, &found), 0);
 	scope->call_discriminator = number_or(dwarf_attr(die, AT_GNU_DISCRIMINATOR, &found), 0);
 	scope->call_file = number_or(dwarf_attr(die, DW_AT_call_file, &found), UINT32_MAX);

@@ -6,8 +6,7 @@
 #pragma once
 
 #include "report/debug/naming.h"
-#include "report/debug/sections.h"
-#include "report/debug/spans.h"
+#include "report/debug/ranges.h"
 
 /*
  * The unit itself, a function, or an inlined call. Its attributes are read when it is first found.
@@ -28,7 +27,7 @@ struct scope {
 
 /* All zeroes is valid for scopes_deinit(). */
 struct scopes {
-	const struct debug_sections *sections;
+	struct range_reader ranges;
 	VECTOR(struct scope) all;
 	struct naming naming;
 	TABLE(void *, struct instance) instances; /* by the declaration's Dwarf_Die.addr */
@@ -36,7 +35,7 @@ struct scopes {
 	bool has_nested; /* functions inside types and other functions are indexed too */
 };
 
-MUST_CHECK struct error *scopes_init(struct scopes *scopes, const struct debug_sections *sections,
+MUST_CHECK struct error *scopes_init(struct scopes *scopes, struct range_reader ranges,
 				     const Dwarf_Die *unit);
 void scopes_deinit(struct scopes *scopes);
 
@@ -50,7 +49,3 @@ static inline const struct scope *scopes_caller(const struct scopes *scopes,
 {
 	return scope->parent ? &scopes->all.items[scope->parent] : NULL;
 }
-
-/* Adds the ranges of a DIE's code to `spans`, except those that the linker discarded. */
-MUST_CHECK struct error *scopes_add_ranges(const struct debug_sections *sections, Dwarf_Die *die,
-					   size_t owner, struct spans *spans);

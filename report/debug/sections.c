@@ -2,6 +2,7 @@
 #include "report/debug/sections.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,7 +15,7 @@ static const char section_names[SECTION_KINDS][NAME_BYTES] = {
 	[SECTION_LINE] = ".debug_line",		[SECTION_STR] = ".debug_str",
 	[SECTION_LINE_STR] = ".debug_line_str", [SECTION_STR_OFFSETS] = ".debug_str_offsets",
 	[SECTION_ADDR] = ".debug_addr",		[SECTION_RANGES] = ".debug_ranges",
-	[SECTION_RNGLISTS] = ".debug_rnglists",
+	[SECTION_RNGLISTS] = ".debug_rnglists", [SECTION_CU_INDEX] = ".debug_cu_index",
 };
 
 /* The start of the synthetic file. */
@@ -38,12 +39,29 @@ struct section_layout {
 	uint64_t size;
 };
 
+/*
+ * With -fdebug-types-section, gcc gives each type unit of a .dwo file a .debug_info.dwo of its own.
+ * The compilation unit is in the last.
+ */
+static const struct elf_section *find_split_section(const struct elf_file *file, const char *name)
+{
+	char split_name[NAME_BYTES + sizeof(".dwo")];
+	snprintf(split_name, sizeof(split_name), "%.*s.dwo", NAME_BYTES, name);
+	const struct elf_section *last = elf_file_debug_section(file, split_name);
+	FOR_EACH(section, &file->sections)
+		if (last && strcmp(section->name, last->name) == 0)
+			last = section;
+	return last;
+}
+
 static struct error *plan_layout(const struct elf_file *file, struct section_layout *layout)
 {
 	uint64_t end = sizeof(struct elf_headers);
 	for (size_t kind = 0; kind < SECTION_KINDS; kind++) {
 		const struct elf_section *section =
 			elf_file_debug_section(file, section_names[kind]);
+		if (!section)
+			section = find_split_section(file, section_names[kind]);
 		if (section)
 			TRY(decompress_examine(file, section, &layout->compressed[kind]));
 		layout->offsets[kind] = end;
@@ -71,8 +89,11 @@ static struct error *map(struct debug_sections *sections, const struct elf_file 
 	sections->memory = memory;
 	sections->size = (size_t)layout->size;
 
-	if (mmap(memory + layout->file_offset, (size_t)file->size, PROT_READ,
-		 MAP_PRIVATE | MAP_FIXED, file->source->fd, 0) == MAP_FAILED)
+	const struct buffer *held = &file->source->memory;
+	if (held->bytes.items)
+		memcpy(memory + layout->file_offset, held->bytes.items, held->bytes.count);
+	else if (mmap(memory + layout->file_offset, (size_t)file->size, PROT_READ,
+		      MAP_PRIVATE | MAP_FIXED, file->source->fd, 0) == MAP_FAILED)
 		return error_errno(errno, "it cannot be mapped");
 
 	/* This is only a hint. It avoids most page faults during decompression. */
@@ -99,14 +120,14 @@ static struct error *fill(struct debug_sections *sections, const struct section_
 	return decompress_all(jobs, count);
 }
 
-static void write_headers(struct elf_headers *headers, const struct elf_file *file,
-			  const struct section_layout *layout)
+static void write_headers(struct debug_sections *sections, const struct cursor parts[SECTION_KINDS])
 {
+	struct elf_headers *headers = (struct elf_headers *)sections->memory;
 	headers->header = (Elf64_Ehdr){
 		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
 			     EV_CURRENT },
 		.e_type = ET_DYN,
-		.e_machine = file->header.e_machine,
+		.e_machine = sections->machine,
 		.e_version = EV_CURRENT,
 		.e_shoff = offsetof(struct elf_headers, null_section),
 		.e_ehsize = sizeof(Elf64_Ehdr),
@@ -118,11 +139,16 @@ static void write_headers(struct elf_headers *headers, const struct elf_file *fi
 					      .sh_offset = offsetof(struct elf_headers, no_name),
 					      .sh_size = 1 + sizeof(headers->names) };
 	memcpy(headers->names, section_names, sizeof(headers->names));
-	for (uint32_t kind = 0; kind < SECTION_KINDS; kind++)
-		headers->sections[kind] = (Elf64_Shdr){ .sh_name = 1 + kind * NAME_BYTES,
-							.sh_type = SHT_PROGBITS,
-							.sh_offset = layout->offsets[kind],
-							.sh_size = layout->compressed[kind].size };
+	for (uint32_t kind = 0; kind < SECTION_KINDS; kind++) {
+		/* libdw gets one unit of a package at a time, so it must not see the index. */
+		bool is_shown = parts[kind].left && kind != SECTION_CU_INDEX;
+		headers->sections[kind] = (Elf64_Shdr){
+			.sh_name = 1 + kind * NAME_BYTES,
+			.sh_type = SHT_PROGBITS,
+			.sh_offset = is_shown ? (uint64_t)(parts[kind].at - sections->memory) : 0,
+			.sh_size = is_shown ? parts[kind].left : 0,
+		};
+	}
 }
 
 /*
@@ -148,19 +174,31 @@ struct error *debug_sections_open(struct debug_sections *sections, const struct 
 	TRY(plan_layout(file, &layout));
 	TRY(map(sections, file, &layout));
 	TRY(fill(sections, &layout));
-	write_headers((struct elf_headers *)sections->memory, file, &layout);
 	find_code(sections, file);
-
-	sections->elf = elf_memory((char *)sections->memory, sections->size);
-	sections->dwarf = sections->elf ? dwarf_begin_elf(sections->elf, DWARF_C_READ, NULL) : NULL;
-	return sections->dwarf ? NULL : error_new("%s", dwarf_errmsg(-1));
+	sections->machine = file->header.e_machine;
+	return NULL;
 }
 
 void debug_sections_close(struct debug_sections *sections)
 {
-	dwarf_end(sections->dwarf);
-	elf_end(sections->elf);
 	if (sections->memory)
 		munmap(sections->memory, sections->size);
 	*sections = (struct debug_sections){ 0 };
+}
+
+/* libdw reads the section headers only when it opens a file, so each view may rewrite them. */
+struct error *debug_sections_view(struct debug_sections *sections,
+				  const struct cursor parts[SECTION_KINDS], struct dwarf_view *view)
+{
+	write_headers(sections, parts);
+	view->elf = elf_memory((char *)sections->memory, sections->size);
+	view->dwarf = view->elf ? dwarf_begin_elf(view->elf, DWARF_C_READ, NULL) : NULL;
+	return view->dwarf ? NULL : error_new("%s", dwarf_errmsg(-1));
+}
+
+void dwarf_view_close(struct dwarf_view *view)
+{
+	dwarf_end(view->dwarf);
+	elf_end(view->elf);
+	*view = (struct dwarf_view){ 0 };
 }

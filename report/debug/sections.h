@@ -22,27 +22,46 @@ enum debug_section {
 	SECTION_ADDR,
 	SECTION_RANGES,
 	SECTION_RNGLISTS,
+	SECTION_CU_INDEX,
 	SECTION_KINDS,
 };
 
+/* libdw's handle on a synthetic file. All zeroes is closed. */
+struct dwarf_view {
+	Elf *elf;
+	Dwarf *dwarf;
+};
+
+void dwarf_view_close(struct dwarf_view *view);
+
 /* All zeroes is closed. */
 struct debug_sections {
-	Dwarf *dwarf;
 	struct cursor content[SECTION_KINDS];
 
 	/* All code of the file lies between these. */
 	struct elf_vaddr code_start;
 	struct elf_vaddr code_end;
 
-	Elf *elf;
+	uint16_t machine;
 	uint8_t *memory;
 	size_t size;
 };
 
-/* The file may be closed afterwards. Call debug_sections_close() even after a failure. */
+/*
+ * In a .dwo or .dwp file, it takes the sections whose names end in ".dwo". The file may be closed
+ * afterwards. Call debug_sections_close() even after a failure.
+ */
 MUST_CHECK struct error *debug_sections_open(struct debug_sections *sections,
 					     const struct elf_file *file);
 void debug_sections_close(struct debug_sections *sections);
+
+/*
+ * Gives libdw a file whose sections are `parts`, each of which is empty or lies in the content of
+ * `sections`. Close the view before the sections, and even after a failure.
+ */
+MUST_CHECK struct error *debug_sections_view(struct debug_sections *sections,
+					     const struct cursor parts[SECTION_KINDS],
+					     struct dwarf_view *view);
 
 /* Linkers keep the debug data of code that they discard, and give it the address 0, 1, -1 or -2. */
 static inline bool debug_sections_is_code(const struct debug_sections *sections,

@@ -7,6 +7,7 @@
 
 #include "report/debug/binary.h"
 #include "report/debug/position.h"
+#include "report/debug/splits.h"
 
 struct units;
 
@@ -21,13 +22,10 @@ void units_destroy(struct units *units);
 MUST_CHECK struct error *units_locate(struct units *units, struct elf_vaddr address,
 				      struct position_list *positions);
 
-/* A .dwo file. It is looked for where it was built, and then under `name` beside the debug data. */
-struct split_file {
-	const char *name;
-	const char *path; /* empty if it is missing, or of another build */
-};
+typedef VECTOR(struct split_origin) split_origins;
 
-typedef VECTOR(struct split_file) split_files;
+/* Adds the split units that look-ups have needed so far. The strings last as long as `units`. */
+MUST_CHECK struct error *units_list_splits(const struct units *units, split_origins *splits);
 
-/* Adds those that look-ups have needed so far. The strings last as long as `units`. */
-MUST_CHECK struct error *units_list_splits(const struct units *units, split_files *splits);
+/* Fails if one of those was not found, so that its inlined calls are missing. */
+MUST_CHECK struct error *units_check_splits(const struct units *units);
