@@ -15,7 +15,7 @@ static struct indexed_image *intern(struct image_index *index, const struct prof
 				    struct profile_image image)
 {
 	uint32_t symbols_hash = image.symbols_hash;
-	image.symbols_hash = image.language = image.cause = 0;
+	image.symbols_hash = image.language = image.cause = image.ada_units = 0;
 
 	struct indexed_image *first = table_intern(&index->entries, &image);
 	uint32_t first_hash = first ? profile->images.items[first->id].symbols_hash : 0;

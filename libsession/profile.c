@@ -58,6 +58,8 @@ void profile_image_complete(struct profile_image *image, const struct profile_im
 		image->symbols_hash = other->symbols_hash;
 	if (!image->language)
 		image->language = other->language;
+	if (!image->ada_units)
+		image->ada_units = other->ada_units;
 	if (!image->problem)
 		image->problem = other->problem;
 	if (image->problem == other->problem && image->cause <= CAUSE_OTHER)

@@ -37,7 +37,7 @@ static void put_name(struct printer *printer, struct buffer *out, struct image_f
 {
 	struct names *names = &printer->listing->data->names;
 	AUTO_BUFFER struct buffer label = { 0 };
-	names_put_function(names, &function, &label);
+	names_put_function(names, printer->image, &function, &label);
 	text_escape(out, buffer_text(&label));
 	out->failed |= label.failed;
 }

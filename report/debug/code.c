@@ -156,6 +156,7 @@ struct error *code_read_names(struct code *code, image_id image)
 	if (!err && names.problem && code->binary.path)
 		err = error_ignore_unless_oom(
 			binary_read_symbols(&code->binary, &code->late_functions));
+	buffer_deinit(&names.ada_units);
 	error_destroy(names.problem);
 	return err;
 }

@@ -91,7 +91,7 @@ static struct merged_identity identify(const struct merge_input *source, struct 
 	struct merged_identity identity = { image, 0, source->has_segments[old] };
 
 	identity.image.problem = identity.image.cause = identity.image.local_path = 0;
-	identity.image.symbols_hash = identity.image.language = 0;
+	identity.image.symbols_hash = identity.image.language = identity.image.ada_units = 0;
 	if (image.build_id)
 		identity.image.content_hash = identity.image.path = 0;
 	else if (image.content_hash && image.size)
@@ -110,7 +110,7 @@ static struct error *define_image(struct merger *merger, struct profile_image im
 				  struct merged_image *merged)
 {
 	/* A reader merges images whose fields are equal, so make this one differ by its hash. */
-	image.problem = image.cause = image.language = 0;
+	image.problem = image.cause = image.language = image.ada_units = 0;
 	if (table_find(&merger->defined_images, &image))
 		image.content_hash = XXH3_64bits(&merged->identity, sizeof(merged->identity));
 	TRY_ALLOC(table_intern(&merger->defined_images, &image));

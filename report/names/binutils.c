@@ -8,13 +8,23 @@
 enum {
 	DMGL_PARAMS = 1 << 0,
 	DMGL_ANSI = 1 << 1,
+	DMGL_JAVA = 1 << 2,
+	DMGL_GNAT = 1 << 15,
+	DMGL_DLANG = 1 << 16,
 	DMGL_NO_RECURSE_LIMIT = 1 << 18,
 };
 
-char *binutils_demangle(const char *name, bool unlimited)
+char *binutils_demangle(const char *name, enum binutils_mangling mangling, bool unlimited)
 {
+	static const int styles[] = {
+		[MANGLING_CXX_OR_RUST] = 0,
+		[MANGLING_D] = DMGL_DLANG,
+		[MANGLING_GCJ] = DMGL_JAVA,
+		[MANGLING_GNAT] = DMGL_GNAT,
+	};
 	return bfd_demangle(NULL, name,
-			    DMGL_PARAMS | DMGL_ANSI | (unlimited ? DMGL_NO_RECURSE_LIMIT : 0));
+			    styles[mangling] | DMGL_PARAMS | DMGL_ANSI |
+				    (unlimited ? DMGL_NO_RECURSE_LIMIT : 0));
 }
 
 struct disassembler {

@@ -11,11 +11,18 @@ enum {
 	BINUTILS_LONGEST_NAME = 1024
 };
 
+enum binutils_mangling {
+	MANGLING_CXX_OR_RUST,
+	MANGLING_D,
+	MANGLING_GCJ,
+	MANGLING_GNAT, /* a name that it cannot decode comes back in angle brackets */
+};
+
 /*
- * Returns a C++ or Rust name demangled, for the caller to free, or NULL. Time and memory can grow
+ * Returns the name demangled, for the caller to free, or NULL. Time and memory can grow
  * exponentially with the name, and when `unlimited` the stack can overflow: see demangle.h.
  */
-char *binutils_demangle(const char *name, bool unlimited);
+char *binutils_demangle(const char *name, enum binutils_mangling mangling, bool unlimited);
 
 struct disassembly_style {
 	uint16_t machine; /* ELF's e_machine */

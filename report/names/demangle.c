@@ -11,14 +11,19 @@
 #include <unistd.h>
 
 #include "libbase/file.h"
-#include "libbase/text.h"
-#include "report/names/binutils.h"
+#include "report/names/jvm.h"
+#include "report/names/mangling.h"
+#include "report/names/ocaml.h"
 
 #define MAX_RESULT_BYTES MIB
 
 enum {
-	/* Each back reference ends in '_'. With this few, a name expands to megabytes at most. */
+	/*
+	 * Each back reference ends in '_', or in D starts with 'Q'. With this few, a name expands to
+	 * megabytes at most.
+	 */
 	MAX_SAFE_UNDERSCORES = 32,
+	MAX_SAFE_D_REFERENCES = 16,
 	CHILD_MICROSECONDS_PER_NAME = 250000,
 };
 
@@ -55,10 +60,13 @@ static void serve(int socket)
 	(void)signal(SIGVTALRM, SIG_DFL);
 
 	for (;;) {
+		enum binutils_mangling mangling;
+		if (recv(socket, &mangling, sizeof(mangling), MSG_WAITALL) != sizeof(mangling))
+			return;
 		AUTO_FREE char *name = receive_text(socket);
 		if (!name || setitimer(ITIMER_VIRTUAL, &limit, NULL) != 0)
 			return;
-		AUTO_FREE char *result = binutils_demangle(name, true);
+		AUTO_FREE char *result = binutils_demangle(name, mangling, true);
 		if (!send_text(socket, result, result ? strlen(result) : 0))
 			return;
 	}
@@ -94,61 +102,66 @@ void demangler_deinit(struct demangler *demangler)
 	demangler->child = 0;
 }
 
-static char *ask_child(struct demangler *demangler, const char *name)
+static char *ask_child(struct demangler *demangler, const char *name,
+		       enum binutils_mangling mangling)
 {
 	if (!demangler->child && !start_child(demangler))
 		return NULL;
-	char *result = send_text(demangler->socket, name, strlen(name))
-			       ? receive_text(demangler->socket)
-			       : NULL;
+	bool is_sent = send(demangler->socket, &mangling, sizeof(mangling), MSG_NOSIGNAL) > 0 &&
+		       send_text(demangler->socket, name, strlen(name));
+	char *result = is_sent ? receive_text(demangler->socket) : NULL;
 	if (!result)
 		demangler_deinit(demangler);
 	return result;
 }
 
-static bool is_safe_in_process(const char *name)
+static bool is_safe_in_process(const char *name, enum binutils_mangling mangling)
 {
-	size_t underscores = 0;
+	bool is_d = mangling == MANGLING_D;
+	size_t references = 0;
 	size_t length = 0;
 	for (; name[length]; length++)
-		underscores += name[length] == '_';
-	return length <= BINUTILS_LONGEST_NAME && underscores <= MAX_SAFE_UNDERSCORES;
+		references += name[length] == (is_d ? 'Q' : '_');
+	return length <= BINUTILS_LONGEST_NAME &&
+	       references <= (is_d ? MAX_SAFE_D_REFERENCES : MAX_SAFE_UNDERSCORES);
 }
 
-/* Where a Rust name's ".cold" or ".llvm.N" starts, which libiberty would drop; else the end. */
-static const char *find_rust_suffix(const char *name)
+static bool demangle_with_libiberty(struct demangler *demangler, const char *name,
+				    const char *ada_units, struct buffer *out)
 {
-	static const char hash_tag[] = "17h";
-	static const size_t hash_digits = 16;
-
-	if (text_starts_with(name, "_R"))
-		return strchrnul(name, '.');
-	for (const char *at = name; (at = strstr(at, hash_tag));) {
-		at += strlen(hash_tag);
-		if (strspn(at, "0123456789abcdef") == hash_digits &&
-		    text_starts_with(at + hash_digits, "E."))
-			return at + hash_digits + 1;
+	struct mangled_name mangled;
+	if (!mangling_recognize(name, ada_units, &mangled))
+		return false;
+	AUTO_FREE char *stem = strndup(name, mangled.length);
+	if (!stem) {
+		out->failed = true;
+		return false;
 	}
-	return name + strlen(name);
+
+	errno = 0;
+	AUTO_FREE char *result = is_safe_in_process(stem, mangled.mangling)
+					 ? binutils_demangle(stem, mangled.mangling, false)
+					 : ask_child(demangler, stem, mangled.mangling);
+	out->failed |= !result && errno == ENOMEM;
+	if (!result || !*result || (mangled.mangling == MANGLING_GNAT && *result == '<'))
+		return false;
+	buffer_put_text(out, result);
+	buffer_put_text(out, name + mangled.length);
+	return true;
 }
 
-void demangle(struct demangler *demangler, const char *name, struct buffer *out)
+void demangle(struct demangler *demangler, const char *name, const char *ada_units,
+	      struct buffer *out)
 {
-	if (!text_starts_with(name, "_Z") && !text_starts_with(name, "_R")) {
-		buffer_put_text(out, name);
-		return;
-	}
-
-	const char *suffix = find_rust_suffix(name);
+	/* "@plt" and a symbol version are no part of any mangling. */
+	const char *suffix = strchrnul(name, '@');
 	AUTO_FREE char *stem = strndup(name, (size_t)(suffix - name));
 	if (!stem) {
 		out->failed = true;
 		return;
 	}
-	errno = 0;
-	AUTO_FREE char *result = is_safe_in_process(stem) ? binutils_demangle(stem, false)
-							  : ask_child(demangler, stem);
-	out->failed |= !result && errno == ENOMEM;
-	buffer_put_text(out, result && *result ? result : stem);
+	if (!demangle_with_libiberty(demangler, stem, ada_units, out) &&
+	    !ocaml_demangle(stem, out) && !jvm_demangle(stem, out))
+		buffer_put_text(out, stem);
 	buffer_put_text(out, suffix);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Demangles C++ and Rust names of any size, safely. A long name can overflow the demangler's stack,
- * and a short one can expand to gigabytes, so names that might do either go to a child process
- * with a time limit. A name that defeats it stays mangled.
+ * Demangles the names of C++, Rust, D, Ada, Java and OCaml, of any size, safely. A long name can
+ * overflow libiberty's stack, and a short one can expand to gigabytes, so names that might do either
+ * go to a child process with a time limit. A name that defeats it stays mangled.
  */
 #pragma once
 
@@ -18,5 +18,9 @@ struct demangler {
 
 void demangler_deinit(struct demangler *demangler);
 
-/* Appends `name` demangled, or as it is where it is not mangled. */
-void demangle(struct demangler *demangler, const char *name, struct buffer *out);
+/*
+ * Appends `name` demangled, or as it is where it is not mangled. `ada_units` is that of its image:
+ * see struct profile_image.
+ */
+void demangle(struct demangler *demangler, const char *name, const char *ada_units,
+	      struct buffer *out);

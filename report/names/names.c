@@ -179,28 +179,30 @@ const char *names_path_label(const struct names *names, string_id path)
 	return names->style.long_paths || names->shares_base_name[path] ? whole : shorten(whole);
 }
 
-void names_put_styled(struct names *names, const char *raw_name, struct buffer *label)
+static void put_styled(struct names *names, image_id image, const char *raw_name, struct buffer *label)
 {
+	const char *ada_units =
+		profile_text(names->profile, names->profile->images.items[image].ada_units);
 	if (names->style.demangling == DEMANGLE_NONE) {
 		buffer_put_text(label, raw_name);
 	} else if (names->style.demangling == DEMANGLE_NORMAL) {
-		demangle(&names->demangler, raw_name, label);
+		demangle(&names->demangler, raw_name, ada_units, label);
 	} else {
 		AUTO_BUFFER struct buffer full = { 0 };
-		demangle(&names->demangler, raw_name, &full);
+		demangle(&names->demangler, raw_name, ada_units, &full);
 		simplify_name(buffer_text(&full), label);
 		label->failed |= full.failed;
 	}
 }
 
-static void put_folded(struct names *names, struct folded_names folded, bool is_styled,
+static void put_folded(struct names *names, image_id image, struct folded_names folded, bool is_styled,
 		       struct buffer *label)
 {
 	uint32_t shown = MIN(folded.count, FOLDED_MAX_SHOWN);
 	for (uint32_t i = 0; i < shown; i++) {
 		buffer_put_text(label, i ? " | " : "");
 		if (is_styled)
-			names_put_styled(names, folded.items[i], label);
+			put_styled(names, image, folded.items[i], label);
 		else
 			buffer_put_text(label, folded.items[i]);
 	}
@@ -209,13 +211,13 @@ static void put_folded(struct names *names, struct folded_names folded, bool is_
 	buffer_put_text(label, " [shared code]");
 }
 
-void names_put_function(struct names *names, const struct image_function *function,
+void names_put_function(struct names *names, image_id image, const struct image_function *function,
 			struct buffer *label)
 {
 	if (function->folded.count)
-		put_folded(names, function->folded, true, label);
+		put_folded(names, image, function->folded, true, label);
 	else
-		names_put_styled(names, function->name, label);
+		put_styled(names, image, function->name, label);
 }
 
 static struct error *name_folded(struct names *names, struct folded_names folded,
@@ -224,17 +226,17 @@ static struct error *name_folded(struct names *names, struct folded_names folded
 	AUTO_BUFFER struct buffer text = { 0 };
 	for (uint32_t i = 0; i < folded.count; i++) {
 		buffer_put(&text, folded.items[i], strlen(folded.items[i]) + 1);
-		names_put_styled(names, folded.items[i], &text);
+		put_styled(names, function->key.image, folded.items[i], &text);
 		buffer_put_u8(&text, 0);
 	}
 	TRY(intern_label(names, &text, &function->spellings));
 
 	buffer_clear(&text);
-	put_folded(names, folded, false, &text);
+	put_folded(names, function->key.image, folded, false, &text);
 	TRY(intern_label(names, &text, &function->raw_name));
 
 	buffer_clear(&text);
-	put_folded(names, folded, true, &text);
+	put_folded(names, function->key.image, folded, true, &text);
 	return intern_label(names, &text, &function->label);
 }
 
@@ -252,7 +254,7 @@ static struct error *name_function(struct names *names, struct function *functio
 	AUTO_BUFFER struct buffer label = { 0 };
 	if (symbol->name) {
 		function->raw_name = profile_text(names->profile, symbol->name);
-		names_put_styled(names, function->raw_name, &label);
+		put_styled(names, function->key.image, function->raw_name, &label);
 	} else {
 		buffer_put_text(&label, names->images[function->key.image].label);
 		if (function->has_start)
@@ -346,7 +348,7 @@ static struct error *find_inlined(struct names *names, frame_id frame,
 
 	AUTO_BUFFER struct buffer label = { 0 };
 	function->raw_name = *position->function ? position->function : UNKNOWN_NAME;
-	names_put_styled(names, function->raw_name, &label);
+	put_styled(names, function->key.image, function->raw_name, &label);
 	return intern_label(names, &label, &function->label);
 }
 

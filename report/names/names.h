@@ -138,11 +138,8 @@ MUST_CHECK struct error *names_locate(struct names *names, function_id id);
 
 MUST_CHECK struct error *names_truncated(struct names *names, function_id *id);
 
-/* Appends a name from a binary in the chosen style. */
-void names_put_styled(struct names *names, const char *raw_name, struct buffer *label);
-
-/* The same for a function, which if it was folded is "a | b [shared code]". */
-void names_put_function(struct names *names, const struct image_function *function,
+/* Appends a function's name in the chosen style. If it was folded, that is "a | b [shared code]". */
+void names_put_function(struct names *names, image_id image, const struct image_function *function,
 			struct buffer *label);
 
 /* Orders functions by name, and then by id. */

@@ -7,7 +7,7 @@
 static void assert_demangles(struct demangler *demangler, const char *name, const char *expected)
 {
 	AUTO_BUFFER struct buffer out = { 0 };
-	demangle(demangler, name, &out);
+	demangle(demangler, name, "", &out);
 	assert_string_equal(buffer_text(&out), expected);
 }
 

@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The names that ocamlopt gives to functions, such as camlStdlib__List__map_236. */
+#pragma once
+
+#include "libbase/buffer.h"
+
+/* Appends "Stdlib.List.map_236", as perf does. Appends nothing and returns false for other names. */
+bool ocaml_demangle(const char *name, struct buffer *out);
