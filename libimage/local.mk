@@ -25,6 +25,7 @@ libimage_a_SOURCES = \
 	libimage/elf/symbols.c libimage/elf/symbols.h \
 	libimage/elf/types.h \
 	libimage/elf/vdso.c libimage/elf/vdso.h \
+	libimage/elf/xz.c libimage/elf/xz.h \
 	libimage/helper/block_writer.c libimage/helper/block_writer.h \
 	libimage/helper/parse.c libimage/helper/parse.h \
 	libimage/helper/sandbox.c libimage/helper/sandbox.h \

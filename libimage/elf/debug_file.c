@@ -2,13 +2,13 @@
 #include "libimage/elf/debug_file.h"
 
 #include <libdeflate.h>
-#include <lzma.h>
 #include <unistd.h>
 
 #include "libbase/file.h"
 #include "libbase/text.h"
 #include "libimage/elf/debug_paths.h"
 #include "libimage/elf/identity.h"
+#include "libimage/elf/xz.h"
 
 #define CRC_MAX_BYTES (2048 * MIB)
 #define SPARSE_MIN_BYTES (16 * MIB)
@@ -194,8 +194,9 @@ static struct error *try_fetching(struct lookup *lookup)
 
 static struct error *try_everywhere(struct lookup *lookup)
 {
-	const struct debug_paths paths = { lookup->search->path, &lookup->build_id,
-					   lookup->link.name, try_path, lookup };
+	const char *name = lookup->link.name ? lookup->link.name : lookup->search->default_name;
+	const struct debug_paths paths = { lookup->search->path, &lookup->build_id, name, try_path,
+					   lookup };
 
 	if (lookup->search->likely_file)
 		TRY(try_path(lookup, NULL, lookup->search->likely_file));
@@ -260,7 +261,7 @@ struct error *debug_file_find_supplement(const struct elf_file *file,
 	struct debug_search shared = *search;
 	shared.section = ".debug_str";
 	shared.path = name;
-	shared.likely_file = NULL;
+	shared.likely_file = shared.default_name = NULL;
 	struct lookup lookup = {
 		.binary = file, .search = &shared, .debug = debug, .build_id = link.id
 	};
@@ -273,28 +274,12 @@ struct error *debug_file_find_supplement(const struct elf_file *file,
 		"install the debug package that has this file, or point --image-path at the file");
 }
 
-static struct error *decompress(const struct buffer *compressed, struct buffer *out)
-{
-	CLEANUP(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
-	lzma_ret status = lzma_stream_decoder(&stream, UNPACKED_MAX_BYTES, 0);
-	stream.next_in = compressed->bytes.items;
-	stream.avail_in = compressed->bytes.count;
-	while (status == LZMA_OK && out->bytes.count < UNPACKED_MAX_BYTES) {
-		stream.avail_out = 64 * KIB;
-		stream.next_out = buffer_extend(out, stream.avail_out);
-		TRY_ALLOC(stream.next_out);
-		status = lzma_code(&stream, LZMA_FINISH);
-		out->bytes.count -= stream.avail_out;
-	}
-	return status == LZMA_STREAM_END ? NULL : error_new("it is damaged or too large");
-}
-
 static struct error *open_debugdata(const struct elf_file *binary,
 				    const struct elf_section *section, struct debug_file *debug)
 {
 	AUTO_BUFFER struct buffer compressed = { 0 };
 	TRY(elf_file_load_section(binary, section, &compressed));
-	TRY(decompress(&compressed, &debug->source.memory));
+	TRY(xz_decompress(&compressed, UNPACKED_MAX_BYTES, &debug->source.memory));
 	TRY(elf_file_open(&debug->file, &debug->source));
 	return elf_file_read_sections(&debug->file);
 }

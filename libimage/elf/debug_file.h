@@ -34,6 +34,8 @@ struct debug_search {
 	const char *const *directories;
 
 	const char *likely_file; /* tried first; may be NULL */
+	const char
+		*default_name; /* sought as if it were the link, where there is none; may be NULL */
 
 	/* Paths, of which those named after the binary or its link are tried. May be NULL. */
 	const struct string_pool *files;
@@ -57,8 +59,8 @@ MUST_CHECK struct error *debug_file_find(struct elf_file *binary, const struct d
 
 /*
  * Finds the supplementary file that dwz made `file` refer to in .gnu_debugaltlink or .debug_sup, if
- * any. It is an error if that file is missing. The search's `path`, `section` and `likely_file` are
- * ignored.
+ * any. It is an error if that file is missing. The search's `path`, `section`, `likely_file` and
+ * `default_name` are ignored.
  */
 MUST_CHECK struct error *debug_file_find_supplement(const struct elf_file *file,
 						    const struct debug_search *search,

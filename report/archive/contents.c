@@ -11,6 +11,7 @@
 #include "libbase/text.h"
 #include "report/annotate/sources.h"
 #include "report/debug/archive_layout.h"
+#include "report/debug/module_file.h"
 #include "report/debug/units.h"
 
 struct archiver {
@@ -154,10 +155,16 @@ static struct error *store_image(struct archiver *archiver, image_id image)
 	const char *path = profile_text(profile, profile->images.items[image].path);
 	CLEANUP(binary_close) struct binary binary = BINARY_NONE;
 	struct error *err = binary_open(&binary, profile, image);
-	bool is_expected = binary.is_absent && profile->images.items[image].kind == IMAGE_KERNEL;
+	bool is_expected = binary.is_absent && profile->images.items[image].kind != IMAGE_FILE;
 	if (err)
 		return is_expected ? error_ignore_unless_oom(err) : warn(err, path, "not archived");
-	TRY(add_to_archive(archiver, image, binary.source.fd, ARCHIVE_BINARY));
+
+	/* A compressed module is known by its suffix. */
+	char name[NAME_MAX];
+	bool is_module = profile->images.items[image].kind == IMAGE_MODULE;
+	snprintf(name, sizeof(name), ARCHIVE_BINARY "%s",
+		 is_module ? module_compressed_suffix(binary.path) : "");
+	TRY(add_to_archive(archiver, image, binary.source.fd, name));
 
 	struct debug_files files;
 	const struct elf_file *symbols;
@@ -238,8 +245,7 @@ struct error *contents_store(const struct dataset *data, bool with_sources, stru
 	TRY(dataset_find_used(data, &archiver.needs));
 
 	for (image_id image = 1; image < profile->images.count; image++) {
-		enum image_kind kind = profile->images.items[image].kind;
-		if (archiver.needs.images[image] && (kind == IMAGE_FILE || kind == IMAGE_KERNEL))
+		if (archiver.needs.images[image] && image_has_binary(&profile->images.items[image]))
 			TRY(store_image(&archiver, image));
 	}
 	FOR_EACH_DEFINED(frame, &profile->frames) {

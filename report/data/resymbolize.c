@@ -35,6 +35,14 @@ static struct error *name_image(struct dataset *data, image_id image)
 	return NULL;
 }
 
+/* With any other cause, as when a file was overwritten, a name could be wrong. */
+static bool can_be_named_later(const struct profile_image *image)
+{
+	if (image->kind == IMAGE_MODULE)
+		return image->cause == CAUSE_KERNEL_SYMBOLS_UNAVAILABLE && image_has_binary(image);
+	return image->cause == CAUSE_NO_DEBUG_FILE;
+}
+
 struct error *resymbolize(struct dataset *data)
 {
 	const struct profile *profile = &data->profile;
@@ -43,9 +51,8 @@ struct error *resymbolize(struct dataset *data)
 	FOR_EACH_DEFINED(frame, &profile->frames)
 		lacks_names[frame->image] |= is_unsymbolized(profile, frame);
 
-	/* With any other cause, as when it was overwritten, a name could be wrong. */
 	for (image_id id = 1; id < profile->images.count; id++) {
-		if (lacks_names[id] && profile->images.items[id].cause == CAUSE_NO_DEBUG_FILE)
+		if (lacks_names[id] && can_be_named_later(&profile->images.items[id]))
 			TRY(name_image(data, id));
 	}
 	return NULL;

@@ -13,6 +13,8 @@
 #include "libmaps/kernel/vmlinux.h"
 #include "report/debug/archive_layout.h"
 #include "report/debug/debuginfod.h"
+#include "report/debug/module_file.h"
+#include "report/debug/module_link.h"
 #include "report/debug/search.h"
 
 #define HAS_CHANGED "it has changed since it was recorded"
@@ -31,6 +33,19 @@ static const char *recorded_path(const struct binary *binary)
 {
 	const struct profile_image *image = recorded_image(binary);
 	return profile_text(binary->profile, image->local_path ? image->local_path : image->path);
+}
+
+static bool is_module(const struct binary *binary)
+{
+	return recorded_image(binary)->kind == IMAGE_MODULE;
+}
+
+/* The length of the recorded path without a module's ".xz" or the like. */
+static int uncompressed_length(const struct binary *binary)
+{
+	const char *path = recorded_path(binary);
+	size_t suffix = is_module(binary) ? strlen(module_compressed_suffix(path)) : 0;
+	return (int)(strlen(path) - (suffix ? suffix - strlen(".ko") : 0));
 }
 
 static const struct file_search *search_of(const struct binary *binary)
@@ -136,6 +151,27 @@ static struct error *check_identity(struct binary *binary)
 							  : error_new(HAS_CHANGED);
 }
 
+/* The kernel tells nothing of a module's file but its build id. */
+static struct error *open_module(struct binary *binary)
+{
+	struct elf_file *file = &binary->file;
+	TRY(module_decompress(&binary->source, binary->path));
+	TRY(elf_file_open(file, &binary->source));
+	TRY(elf_file_read_sections(file));
+
+	struct build_id id;
+	AUTO_BUFFER struct buffer digits = { 0 };
+	TRY(elf_file_build_id(file, &id));
+	text_put_hex(&digits, id.bytes, (size_t)id.size);
+	if (strcmp(buffer_text(&digits), recorded_build_id(binary)) != 0)
+		return error_first(buffer_check(&digits), error_new(HAS_CHANGED));
+
+	CLEANUP(module_layout_deinit) struct module_layout layout = { 0 };
+	TRY(module_check(file));
+	TRY(module_layout_recorded(&layout, file, binary->profile, binary->image));
+	return module_link(&binary->source, file, &layout);
+}
+
 /* `path` lies under `root`, unless that is NULL. */
 static struct error *open_checked(struct binary *binary, const char *root, const char *path)
 {
@@ -155,6 +191,8 @@ static struct error *open_checked(struct binary *binary, const char *root, const
 		binary->source.fd = file_reopen_regular(handle, &status);
 	if (binary->source.fd < 0)
 		return error_errno(errno, "it cannot be opened");
+	if (is_module(binary))
+		return open_module(binary);
 	TRY(elf_file_open(&binary->file, &binary->source));
 	TRY(elf_file_read_sections(&binary->file));
 	return check_identity(binary);
@@ -224,6 +262,29 @@ static struct error *try_kernel(struct binary *binary, struct error **open_error
 				 build_id + strnlen(build_id, 2));
 }
 
+/*
+ * A module may have been compressed or decompressed since. Failing that, a distribution's debug
+ * file gives lines, and Debian's has the code too.
+ */
+static struct error *try_module(struct binary *binary)
+{
+	const char *path = recorded_path(binary);
+	const char *build_id = recorded_build_id(binary);
+	int length = uncompressed_length(binary);
+	TRY(try_recorded(binary, path, NULL));
+	for (size_t i = 0; module_suffix(i); i++)
+		TRY(try_standard_path(binary, "%.*s%s", length, path,
+				      module_suffix(i) + strlen(".ko")));
+	FOR_EACH(file, &search_of(binary)->files.strings) {
+		const char *name = text_base_name(file->text);
+		if (module_matches_file(path, name) && !text_ends_with(name, ".debug"))
+			TRY(try_path(binary, NULL, file->text, NULL));
+	}
+	TRY(try_standard_path(binary, "/usr/lib/debug%.*s", length, path));
+	return try_standard_path(binary, "/usr/lib/debug/.build-id/%.2s/%s.debug", build_id,
+				 build_id + strnlen(build_id, 2));
+}
+
 /* Gives NULL without an archive. */
 static const char *archived_path(const struct binary *binary, const char *name, struct buffer *path)
 {
@@ -248,19 +309,34 @@ static struct error *try_image_path(struct binary *binary, const char *stem)
 	return NULL;
 }
 
+static struct error *try_archive(struct binary *binary)
+{
+	AUTO_BUFFER struct buffer path = { 0 };
+	if (!archived_path(binary, ARCHIVE_BINARY, &path))
+		return NULL;
+	TRY(try_path(binary, NULL, buffer_text(&path), NULL));
+	for (size_t i = 0, length = path.bytes.count; is_module(binary) && module_suffix(i); i++) {
+		path.bytes.count = length;
+		buffer_put_text(&path, module_suffix(i));
+		TRY(try_path(binary, NULL, buffer_text(&path), NULL));
+	}
+	return buffer_check(&path);
+}
+
 static struct error *try_everywhere(struct binary *binary, struct error **open_error)
 {
 	bool is_kernel = recorded_image(binary)->kind == IMAGE_KERNEL;
-	AUTO_BUFFER struct buffer path = { 0 };
-	if (archived_path(binary, ARCHIVE_BINARY, &path))
-		TRY(try_path(binary, NULL, buffer_text(&path), NULL));
-	TRY(is_kernel ? try_kernel(binary, open_error)
-		      : try_recorded(binary, recorded_path(binary), NULL));
+	TRY(try_archive(binary));
+	if (is_kernel)
+		TRY(try_kernel(binary, open_error));
+	else
+		TRY(is_module(binary) ? try_module(binary)
+				      : try_recorded(binary, recorded_path(binary), NULL));
 	TRY(try_image_path(binary, is_kernel ? "vmlinux" : text_base_name(recorded_path(binary))));
 	if (binary->file.elf)
 		return NULL;
 
-	buffer_clear(&path);
+	AUTO_BUFFER struct buffer path = { 0 };
 	TRY(is_kernel ? debuginfod_fetch_debug(recorded_build_id(binary), &path)
 		      : debuginfod_fetch_binary(recorded_build_id(binary), &path));
 	return path.bytes.count ? try_path(binary, NULL, buffer_text(&path), NULL) : NULL;
@@ -303,6 +379,18 @@ static struct error *add_open_hint(struct error *err)
 		err, "put the recorded build back, point --image-path at a copy, or record again");
 }
 
+/* Like a vmlinux, a module's file is often not at hand, and only views of lines say so. */
+static struct error *explain_missing_module(struct binary *binary, struct error *err)
+{
+	if (!err || err->errnum != ENOENT)
+		return add_open_hint(err);
+	error_destroy(err);
+	binary->is_absent = true;
+	return error_hint(error_new("its file was not found"),
+			  "install that kernel's modules or its debug package, or point "
+			  "--image-path at the module's .ko file");
+}
+
 struct error *binary_open(struct binary *binary, const struct profile *profile, image_id image)
 {
 	binary->profile = profile;
@@ -327,6 +415,9 @@ struct error *binary_open(struct binary *binary, const struct profile *profile, 
 	 * Open the recorded path again to get its error. A changed file stays open, which is how
 	 * code_open() detects it.
 	 */
+	if (is_module(binary))
+		return explain_missing_module(binary,
+					      open_checked(binary, NULL, recorded_path(binary)));
 	if (recorded_image(binary)->kind != IMAGE_KERNEL)
 		return add_open_hint(open_checked(binary, NULL, recorded_path(binary)));
 	binary->path = recorded_path(binary);
@@ -362,6 +453,24 @@ static struct debug_search widest_search(const struct binary *binary, const char
 	};
 }
 
+/* Under /usr/lib/debug, a module's debug file may have the name of the uncompressed module. */
+static struct error *find_module_debug(struct binary *binary, struct debug_search search)
+{
+	AUTO_FREE char *path = strndup(search.path, (size_t)uncompressed_length(binary));
+	TRY_ALLOC(path);
+	search.path = path;
+	search.default_name = text_base_name(path);
+	struct debug_file *debug = &binary->separate;
+	TRY(debug_file_find(&binary->file, &search, debug));
+	if (!debug->file.elf)
+		return NULL;
+
+	CLEANUP(module_layout_deinit) struct module_layout layout = { 0 };
+	TRY(module_layout_copy(&layout, &debug->file, &binary->file));
+	return error_context(module_link(&debug->source, &debug->file, &layout),
+			     "its debug file is unusable");
+}
+
 /* Gives the binary if it has the section, else a debug file that does, else NULL. */
 static struct error *find_section(struct binary *binary, const char *section,
 				  const struct elf_file **file)
@@ -374,7 +483,8 @@ static struct error *find_section(struct binary *binary, const char *section,
 	struct debug_search search = widest_search(binary, section);
 	search.likely_file = archived_path(binary, ARCHIVE_DEBUG, &archived);
 	debug_file_close(&binary->separate);
-	TRY(debug_file_find(&binary->file, &search, &binary->separate));
+	TRY(is_module(binary) ? find_module_debug(binary, search)
+			      : debug_file_find(&binary->file, &search, &binary->separate));
 	*file = binary->separate.file.elf ? &binary->separate.file : NULL;
 	return buffer_check(&archived);
 }

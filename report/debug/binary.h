@@ -14,10 +14,10 @@
 /* Starts as BINARY_NONE, and must not move while it is open. */
 struct binary {
 	struct elf_source source;
-	struct elf_file file; /* with its sections read */
+	struct elf_file file; /* with its sections read; a kernel module has been linked */
 	const char *path;
 	uint64_t shift; /* file address minus session address */
-	bool is_absent; /* opening failed, but the session identifies no file */
+	bool is_absent; /* opening failed, but the file was not expected to be there */
 	struct buffer found_path;
 	const struct profile *profile;
 	image_id image;
@@ -29,6 +29,13 @@ struct binary {
 
 #define BINARY_NONE \
 	((struct binary){ .source.fd = -1, .separate.source.fd = -1, .supplement.source.fd = -1 })
+
+/* Whether an image stands for a file. A module without a build id is generated, or unverifiable. */
+static inline bool image_has_binary(const struct profile_image *image)
+{
+	return image->kind == IMAGE_FILE || image->kind == IMAGE_KERNEL ||
+	       (image->kind == IMAGE_MODULE && image->build_id);
+}
 
 /* The profile must outlive the binary. Call binary_close() even after a failure. */
 MUST_CHECK struct error *binary_open(struct binary *binary, const struct profile *profile,

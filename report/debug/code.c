@@ -5,6 +5,7 @@
 #include "libimage/elf/identity.h"
 #include "libimage/elf/names.h"
 #include "libimage/elf/vdso.h"
+#include "report/debug/module_link.h"
 #include "report/debug/search.h"
 #include "report/platform/cpus.h"
 
@@ -66,13 +67,11 @@ struct error *code_open(struct code *code, const struct profile *profile, image_
 	case IMAGE_VDSO:
 		err = open_vdso(&code->binary, profile_text(profile, recorded->build_id));
 		break;
-	case IMAGE_FILE:
-	case IMAGE_KERNEL:
+	default:
+		if (!image_has_binary(recorded))
+			return error_new("its code is neither in a known file nor in the session");
 		err = binary_open(&code->binary, profile, image);
 		code->has_changed = err && recorded->kind == IMAGE_FILE && code->binary.file.elf;
-		break;
-	default:
-		return error_new("its code is neither in a known file nor in the session");
 	}
 	code->machine = code->binary.file.header.e_machine;
 	code->made = code->binary.file.modified;
@@ -153,7 +152,9 @@ struct error *code_read_names(struct code *code, image_id image)
 					   code->profile->images.items[image].kind == IMAGE_VDSO };
 	struct error *err = names_gather(&names, &code->binary.file);
 	code->functions = names.functions;
-	if (!err && names.problem && code->binary.path)
+	if (!err && code->profile->images.items[image].kind == IMAGE_MODULE)
+		err = module_read_targets(&code->binary.file, &code->late_functions);
+	else if (!err && names.problem && code->binary.path)
 		err = error_ignore_unless_oom(
 			binary_read_symbols(&code->binary, &code->late_functions));
 	buffer_deinit(&names.ada_units);

@@ -19,7 +19,8 @@ struct code {
 	bool has_changed;     /* opening failed because another file has taken its place */
 
 	struct functions functions;
-	struct functions late_functions; /* from a debug file found at report time */
+	struct functions
+		late_functions; /* from a debug file found at report time, or a module's targets */
 	TABLE(struct elf_vaddr, struct entry_point) entry_points; /* of generated code */
 	struct spans folded; /* the sampled code that several functions share */
 	struct units *units;

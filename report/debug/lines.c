@@ -64,7 +64,7 @@ static struct error *add_stored(struct lines *lines, source_id id)
 
 static const char *how_to_build_with_lines(const struct profile_image *image)
 {
-	if (image->kind == IMAGE_KERNEL)
+	if (image->kind != IMAGE_FILE)
 		return "build it with CONFIG_DEBUG_INFO";
 	return language_advice_for(image)->to_get_lines;
 }
@@ -95,8 +95,7 @@ static struct error *open_image(const struct profile *profile, image_id id,
 
 static struct error *add_chain(struct lines *lines, struct chain_key key)
 {
-	enum image_kind kind = lines->profile->images.items[key.image].kind;
-	if (key.source || (kind != IMAGE_FILE && kind != IMAGE_KERNEL))
+	if (key.source || !image_has_binary(&lines->profile->images.items[key.image]))
 		return add_stored(lines, key.source);
 
 	struct image_lines *image = &lines->images[key.image];

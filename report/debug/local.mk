@@ -8,6 +8,9 @@ libreport_a_SOURCES += \
 	report/debug/line_table.c report/debug/line_table.h \
 	report/debug/linkage.c report/debug/linkage.h \
 	report/debug/lines.c report/debug/lines.h \
+	report/debug/module_file.c report/debug/module_file.h \
+	report/debug/module_layout.c report/debug/module_layout.h \
+	report/debug/module_link.c report/debug/module_link.h \
 	report/debug/naming.c report/debug/naming.h \
 	report/debug/package_index.c report/debug/package_index.h \
 	report/debug/package_search.c report/debug/package_search.h \

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/debug/sandbox.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -14,7 +12,9 @@
 #include "libbase/message.h"
 #include "libbase/open_in_root.h"
 #include "libbase/privileges.h"
+#include "libimage/elf/build_id.h"
 #include "report/debug/debuginfod.h"
+#include "report/debug/module_file.h"
 
 struct broker {
 	const struct sandbox_policy *policy;
@@ -30,11 +30,11 @@ static bool is_kernel_interface(int handle)
 	       system.f_type == TRACEFS_MAGIC;
 }
 
-static bool has_elf_magic(int fd)
+static bool is_binary(int fd)
 {
-	char magic[SELFMAG];
-	return file_read_at(fd, magic, SELFMAG, 0) == SELFMAG &&
-	       memcmp(magic, ELFMAG, SELFMAG) == 0;
+	char path[PATH_MAX];
+	return has_elf_magic(fd) ||
+	       (file_real_path(file_fd_path(fd).text, path) && *module_compressed_suffix(path));
 }
 
 static struct error *open_for_reading(const struct sandbox_policy *policy, int handle, int *fd)
@@ -46,7 +46,7 @@ static struct error *open_for_reading(const struct sandbox_policy *policy, int h
 	AUTO_CLOSE int opened = file_reopen_regular(handle, &status);
 	if (opened < 0)
 		return error_errno(errno, "it cannot be opened");
-	if (!policy->reads_sources && !has_elf_magic(opened))
+	if (!policy->reads_sources && !is_binary(opened))
 		return error_errno(ENOEXEC, "it is not an ELF file");
 	*fd = file_take(&opened);
 	return NULL;

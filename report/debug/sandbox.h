@@ -4,8 +4,9 @@
  * and leaves its privileges with a broker (libbase/broker.h). A report that opens no binary never
  * starts one. The broker treats every request as hostile, and does only this:
  *
- *  - It opens, read-only, regular files outside procfs and sysfs that begin with the ELF magic. For
- *    a subcommand that shows or packs source files, it leaves out the test of the magic.
+ *  - It opens, read-only, regular files outside procfs and sysfs that begin with the ELF magic, or
+ *    whose real name is that of a compressed kernel module. For a subcommand that shows or packs
+ *    source files, any name and content will do.
  *  - It resolves symbolic links in a path.
  *  - It has libdebuginfod download a file by its build id, if DEBUGINFOD_URLS is set.
  *  - It writes the one file or directory that the command line names, through `serve_output`.

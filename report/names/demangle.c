@@ -19,8 +19,8 @@
 
 enum {
 	/*
-	 * Each back reference ends in '_', or in D starts with 'Q'. With this few, a name expands to
-	 * megabytes at most.
+	 * Each back reference ends in '_', or in D starts with 'Q'. With this few, a name expands
+	 * to megabytes at most.
 	 */
 	MAX_SAFE_UNDERSCORES = 32,
 	MAX_SAFE_D_REFERENCES = 16,

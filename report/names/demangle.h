@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Demangles the names of C++, Rust, D, Ada, Java and OCaml, of any size, safely. A long name can
- * overflow libiberty's stack, and a short one can expand to gigabytes, so names that might do either
- * go to a child process with a time limit. A name that defeats it stays mangled.
+ * overflow libiberty's stack, and a short one can expand to gigabytes, so names that might do
+ * either go to a child process with a time limit. A name that defeats it stays mangled.
  */
 #pragma once
 

@@ -6,8 +6,8 @@
 static const char *primitive_name(char code)
 {
 	static const char *const names['Z' - 'A' + 1] = {
-		['B' - 'A'] = "byte", ['C' - 'A'] = "char", ['D' - 'A'] = "double",
-		['F' - 'A'] = "float", ['I' - 'A'] = "int", ['J' - 'A'] = "long",
+		['B' - 'A'] = "byte",  ['C' - 'A'] = "char", ['D' - 'A'] = "double",
+		['F' - 'A'] = "float", ['I' - 'A'] = "int",  ['J' - 'A'] = "long",
 		['S' - 'A'] = "short", ['V' - 'A'] = "void", ['Z' - 'A'] = "boolean",
 	};
 	return code >= 'A' && code <= 'Z' ? names[code - 'A'] : NULL;

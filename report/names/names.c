@@ -179,7 +179,8 @@ const char *names_path_label(const struct names *names, string_id path)
 	return names->style.long_paths || names->shares_base_name[path] ? whole : shorten(whole);
 }
 
-static void put_styled(struct names *names, image_id image, const char *raw_name, struct buffer *label)
+static void put_styled(struct names *names, image_id image, const char *raw_name,
+		       struct buffer *label)
 {
 	const char *ada_units =
 		profile_text(names->profile, names->profile->images.items[image].ada_units);
@@ -195,8 +196,8 @@ static void put_styled(struct names *names, image_id image, const char *raw_name
 	}
 }
 
-static void put_folded(struct names *names, image_id image, struct folded_names folded, bool is_styled,
-		       struct buffer *label)
+static void put_folded(struct names *names, image_id image, struct folded_names folded,
+		       bool is_styled, struct buffer *label)
 {
 	uint32_t shown = MIN(folded.count, FOLDED_MAX_SHOWN);
 	for (uint32_t i = 0; i < shown; i++) {

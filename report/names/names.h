@@ -138,7 +138,8 @@ MUST_CHECK struct error *names_locate(struct names *names, function_id id);
 
 MUST_CHECK struct error *names_truncated(struct names *names, function_id *id);
 
-/* Appends a function's name in the chosen style. If it was folded, that is "a | b [shared code]". */
+/* Appends a function's name in the chosen style. If it was folded, that is "a | b [shared code]".
+ */
 void names_put_function(struct names *names, image_id image, const struct image_function *function,
 			struct buffer *label);
 

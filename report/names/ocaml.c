@@ -48,8 +48,8 @@ static bool separates_with_dollar(const char *path)
 static uint8_t escaped_byte(const char *at)
 {
 	uint64_t value;
-	if (!isxdigit((unsigned char)at[0]) || !text_to_u64((char[]){ at[0], at[1], 0 }, 16, &value) ||
-	    !at[1])
+	if (!isxdigit((unsigned char)at[0]) ||
+	    !text_to_u64((char[]){ at[0], at[1], 0 }, 16, &value) || !at[1])
 		return 0;
 	return (uint8_t)value;
 }

@@ -4,5 +4,6 @@
 
 #include "libbase/buffer.h"
 
-/* Appends "Stdlib.List.map_236", as perf does. Appends nothing and returns false for other names. */
+/* Appends "Stdlib.List.map_236", as perf does. Appends nothing and returns false for other names.
+ */
 bool ocaml_demangle(const char *name, struct buffer *out);
