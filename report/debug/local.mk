@@ -15,8 +15,8 @@ libreport_a_SOURCES += \
 	report/debug/package_index.c report/debug/package_index.h \
 	report/debug/package_search.c report/debug/package_search.h \
 	report/debug/position.h \
-	report/debug/runtime_lines.c report/debug/runtime_lines.h \
 	report/debug/ranges.c report/debug/ranges.h \
+	report/debug/runtime_lines.c report/debug/runtime_lines.h \
 	report/debug/sandbox.c report/debug/sandbox.h \
 	report/debug/scopes.c report/debug/scopes.h \
 	report/debug/search.c report/debug/search.h \

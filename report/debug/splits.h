@@ -5,7 +5,7 @@
  * them.
  *
  * A unit is used only if it has its skeleton's DWO id, and its functions have the sizes of their
- * symbols. The id is not enough, because compilers leave the machine code out of that hash.
+ * symbols. The id is not enough, because gcc and clang leave sizes and addresses out of that hash.
  */
 #pragma once
 

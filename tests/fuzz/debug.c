@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The debug data that gives lines and inlined calls. */
+/* The debug data that gives lines and inlined calls, and the names in it. */
 #include "report/debug/line_table.h"
+#include "report/debug/module_link.h"
 #include "report/debug/units.h"
+#include "report/names/jvm.h"
+#include "report/names/mangling.h"
+#include "report/names/ocaml.h"
 #include "tests/fuzz/fuzzer.h"
 
 enum {
@@ -46,17 +50,74 @@ static struct error *locate_all(struct units *units)
 }
 
 /* Once a file's units are open, an error would end a report. */
-struct error *fuzz_debug_data(struct cursor input)
+static struct error *read_units(struct debug_files files)
+{
+	struct units *units;
+	TRY(units_create(files, &units));
+	PROMISE(!locate_all(units));
+	units_destroy(units);
+	return NULL;
+}
+
+static struct error *read_with_packages(struct cursor input, const int *packages, size_t count)
 {
 	AUTO_FUZZ_FILE struct fuzz_file content = fuzz_file_of(input);
 	const struct elf_source source = { .fd = content.fd };
 	AUTO_ELF_FILE struct elf_file file = { 0 };
-	struct units *units;
 
 	TRY(elf_file_open(&file, &source));
 	TRY(elf_file_read_sections(&file));
-	TRY(units_create((struct debug_files){ .main = &file }, &units));
-	PROMISE(!locate_all(units));
-	units_destroy(units);
+	return read_units(
+		(struct debug_files){ &file, .packages = packages, .package_count = count });
+}
+
+struct error *fuzz_debug_data(struct cursor input)
+{
+	return read_with_packages(input, NULL, 0);
+}
+
+/* The size of a package, the package, and then its binary. */
+struct error *fuzz_dwarf_package(struct cursor input)
+{
+	AUTO_FUZZ_FILE struct fuzz_file package =
+		fuzz_file_of(cursor_slice(&input, cursor_u32(&input)));
+	return read_with_packages(input, &package.fd, 1);
+}
+
+struct error *fuzz_module(struct cursor input)
+{
+	CLEANUP(elf_source_deinit) struct elf_source source = { .fd = -1 };
+	AUTO_ELF_FILE struct elf_file file = { 0 };
+	buffer_put(&source.memory, input.at, input.left);
+	TRY(elf_file_open(&file, &source));
+	TRY(elf_file_read_sections(&file));
+
+	CLEANUP(profile_deinit) struct profile profile = { 0 };
+	struct profile_symbol symbol = { .size = 1, .image = 1 };
+	symbol_id id;
+	TRY(profile_init(&profile));
+	TRY(string_pool_add(&profile.strings, "send", &symbol.name));
+	TRY(profile_define(&profile.symbols, &symbol, &id));
+
+	CLEANUP(module_layout_deinit) struct module_layout layout = { 0 };
+	CLEANUP(functions_deinit) struct functions targets = { 0 };
+	TRY(module_layout_recorded(&layout, &file, &profile, symbol.image));
+	TRY(module_link(&source, &file, &layout));
+	TRY(module_read_targets(&file, &targets));
+	return read_units((struct debug_files){ .main = &file });
+}
+
+/* Only hotbin's own code: some names are known to defeat libiberty. */
+struct error *fuzz_mangled_name(struct cursor input)
+{
+	AUTO_FREE char *name = strndup(input.left ? (const char *)input.at : "", input.left);
+	TRY_ALLOC(name);
+
+	struct mangled_name mangled;
+	if (mangling_recognize(name, name, &mangled))
+		PROMISE(mangled.length <= strlen(name));
+	AUTO_BUFFER struct buffer out = { 0 };
+	if (!ocaml_demangle(name, &out) && !jvm_demangle(name, &out))
+		PROMISE(!out.bytes.count);
 	return NULL;
 }

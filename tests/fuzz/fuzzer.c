@@ -23,6 +23,9 @@ static const struct {
 	{ "elf", fuzz_elf },
 	{ "line_program", fuzz_line_program },
 	{ "debug_data", fuzz_debug_data },
+	{ "dwarf_package", fuzz_dwarf_package },
+	{ "module", fuzz_module },
+	{ "mangled_name", fuzz_mangled_name },
 };
 
 struct fuzz_file fuzz_file_of(struct cursor content)

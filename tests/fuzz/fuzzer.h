@@ -43,3 +43,6 @@ MUST_CHECK struct error *fuzz_block(struct cursor input);
 MUST_CHECK struct error *fuzz_elf(struct cursor input);
 MUST_CHECK struct error *fuzz_line_program(struct cursor input);
 MUST_CHECK struct error *fuzz_debug_data(struct cursor input);
+MUST_CHECK struct error *fuzz_dwarf_package(struct cursor input);
+MUST_CHECK struct error *fuzz_module(struct cursor input);
+MUST_CHECK struct error *fuzz_mangled_name(struct cursor input);

@@ -2,6 +2,7 @@
 """Where each target starts: what hotbin, perf, the compiler and the tests' generators write."""
 
 import ctypes
+import shutil
 import struct
 from pathlib import Path
 
@@ -150,6 +151,42 @@ def debug_data():
         yield Path(build_library(SMALL, *flags)).read_bytes()
 
 
+INLINING = """int printk(int);
+static inline int step(int n) { return __builtin_expect(n, 0) ? printk(n) * n : 3; }
+int send(int n) { return step(n) + step(printk(0)); }
+"""
+
+
+def dwarf_package():
+    """Without a packer there is still a .dwo file, which lacks only the index."""
+    Path("unit.c").write_text(INLINING)
+    for version in 4, 5:
+        run("gcc", "-O2", f"-gdwarf-{version}", "-gsplit-dwarf", "-shared", SMALL, "unit.c")
+        package = next(Path().glob("*unit.dwo"))
+        if shutil.which("llvm-dwp"):
+            run("llvm-dwp", package, "-o", "unit.dwp")
+            package = Path("unit.dwp")
+        content = package.read_bytes()
+        yield struct.pack("I", len(content)) + content + Path("a.out").read_bytes()
+
+
+def module():
+    Path("unit.c").write_text(INLINING)
+    for flag in "-gdwarf-4", "-gz":
+        run("gcc", "-O2", "-g", flag, "-fno-pic", "-c", "unit.c")
+        yield Path("unit.o").read_bytes()
+
+
+def mangled_name():
+    yield from (
+        b"camlA__B$$$2b_1",
+        b"camlA.f$27_1",
+        b"La/B;f([[JLa/C;)V",
+        b"_ZN1a1fEJv",
+        b"a__b.1 a ",
+    )
+
+
 SEEDS = {
     "session": session,
     "perf_data": perf_data,
@@ -165,4 +202,7 @@ SEEDS = {
     "elf": elf,
     "line_program": line_program,
     "debug_data": debug_data,
+    "dwarf_package": dwarf_package,
+    "module": module,
+    "mangled_name": mangled_name,
 }

@@ -57,6 +57,35 @@ struct position_chain specimen_chain(struct specimen *specimen, struct elf_vaddr
 	return chain;
 }
 
+static void describe(struct specimen *specimen, struct elf_vaddr address, struct buffer *text,
+		     size_t *depth)
+{
+	struct position_chain chain;
+	buffer_printf(text, "%#jx", (uintmax_t)address.value);
+	address.value += specimen->shift;
+	assert_ok(lines_resolve_address(&specimen->lines, specimen->image, address, &chain));
+	FOR_EACH(at, &chain)
+		buffer_printf(text, " %s@%u %s:%u.%u", at->function, at->function_line, at->file,
+			      at->line, at->discriminator);
+	*depth = chain.count;
+}
+
+size_t specimen_compare(struct specimen *specimen, struct specimen *twin, struct elf_vaddr start,
+			uint64_t size)
+{
+	size_t inlined = 0;
+	for (struct elf_vaddr at = start; at.value - start.value < size; at.value++) {
+		AUTO_BUFFER struct buffer ours = { 0 };
+		AUTO_BUFFER struct buffer theirs = { 0 };
+		size_t depth;
+		describe(specimen, at, &ours, &depth);
+		describe(twin, at, &theirs, &depth);
+		assert_string_equal(buffer_text(&ours), buffer_text(&theirs));
+		inlined += depth > 1;
+	}
+	return inlined;
+}
+
 void write_inlining_program(void)
 {
 	write_text("include/inner.h",
