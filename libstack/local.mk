@@ -3,6 +3,9 @@ noinst_LIBRARIES += libstack.a
 STACK_LIBS = libstack.a
 
 libstack_a_SOURCES = \
+	libstack/arch/aarch64.c \
+	libstack/arch/aarch64_decode.c libstack/arch/aarch64_decode.h \
+	libstack/arch/aarch64_jit.c libstack/arch/aarch64_jit.h \
 	libstack/arch/cpu.h \
 	libstack/arch/cpus.c libstack/arch/cpus.h \
 	libstack/arch/i386.c \
@@ -10,6 +13,7 @@ libstack_a_SOURCES = \
 	libstack/arch/x86.c libstack/arch/x86.h \
 	libstack/arch/x86_64.c \
 	libstack/arch/x86_64_jit.c libstack/arch/x86_64_jit.h \
+	libstack/cfi_refine.c libstack/cfi_refine.h \
 	libstack/cfi_row.h \
 	libstack/expression.c libstack/expression.h \
 	libstack/image_row.c libstack/image_row.h \

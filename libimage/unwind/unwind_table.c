@@ -101,3 +101,29 @@ bool unwind_table_find(const struct unwind_table *table, struct elf_vaddr addres
 	}
 	return false;
 }
+
+static size_t count_changes_in_span(struct cursor ranges, struct table_span span)
+{
+	size_t changes = 0;
+	uint64_t covered = 0;
+	uint64_t last_row = 0;
+
+	cursor_bytes(&ranges, span.ranges_offset);
+	for (int i = 0; i < SPAN_MAX_RANGES && covered < span.size; i++) {
+		covered += cursor_uleb(&ranges);
+		uint64_t row = cursor_uleb(&ranges);
+		changes += i && row != last_row;
+		last_row = row;
+	}
+	return changes;
+}
+
+size_t unwind_table_count_changes(const struct unwind_table *table, struct elf_vaddr address)
+{
+	for (size_t i = 0; i < TABLE_SECTIONS; i++) {
+		struct table_span span = find_span(table->spans[i], address);
+		if (address.value - span.start < span.size)
+			return count_changes_in_span(table->ranges, span);
+	}
+	return 0;
+}

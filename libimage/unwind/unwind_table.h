@@ -32,3 +32,6 @@ MUST_CHECK bool unwind_table_open(struct unwind_table *table, struct cursor byte
 /* Fails if there is no valid row for `address`. One from .eh_frame wins over .debug_frame. */
 MUST_CHECK bool unwind_table_find(const struct unwind_table *table, struct elf_vaddr address,
 				  struct unwind_row *row);
+
+/* How often the rules change within the function at `address`, counting up to SPAN_MAX_RANGES. */
+size_t unwind_table_count_changes(const struct unwind_table *table, struct elf_vaddr address);

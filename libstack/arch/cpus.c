@@ -6,6 +6,7 @@
 static const struct cpu *const cpus[] = {
 	&cpu_x86_64,
 	&cpu_i386,
+	&cpu_aarch64,
 };
 
 const struct cpu *cpu_of_machine(uint16_t machine)
@@ -43,4 +44,13 @@ uint64_t cpu_perf_mask(const struct cpu *cpu)
 			mask |= UINT64_C(1) << number;
 	}
 	return mask;
+}
+
+uint64_t cpu_perf_link_register_mask(const struct cpu *cpu)
+{
+	if (!cpu || cpu->link_register == NO_REGISTER)
+		return 0;
+
+	const uint8_t *entry = memchr(cpu->from_perf, cpu->link_register, cpu->perf_count);
+	return entry ? UINT64_C(1) << (entry - cpu->from_perf) : 0;
 }

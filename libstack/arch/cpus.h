@@ -23,3 +23,6 @@ static inline const struct cpu *cpu_of_process(const struct cpu *kernel, size_t 
 
 /* The registers to ask the kernel for: all general ones, since a rule may use any of them. */
 uint64_t cpu_perf_mask(const struct cpu *cpu);
+
+/* The same for the link register alone. It is 0 if there is none, or if `cpu` is NULL. */
+uint64_t cpu_perf_link_register_mask(const struct cpu *cpu);

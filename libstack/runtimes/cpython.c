@@ -16,6 +16,10 @@
 /* Later: push %rbp; mov %rsp, %rbp; call *%rcx; pop %rbp; ret */
 #define X86_64_FP_BASED "\x55\x48\x89\xe5\xff\xd1\x5d\xc3"
 
+/* stp x29, x30, [sp, #-16]!; mov x29, sp; blr x3; ldp x29, x30, [sp], #16; ret */
+#define AARCH64_FP_BASED \
+	"\xfd\x7b\xbf\xa9\xfd\x03\x00\x91\x60\x00\x3f\xd6\xfd\x7b\xc1\xa8\xc0\x03\x5f\xd6"
+
 #define CODE(bytes) bytes, sizeof(bytes) - 1
 
 static const struct {
@@ -23,10 +27,9 @@ static const struct {
 	const char *bytes;
 	size_t size;
 } trampolines[] = {
-	{ EM_X86_64, CODE(X86_64_FRAMELESS) },
-	{ EM_X86_64, CODE(ENDBR64 X86_64_FRAMELESS) },
-	{ EM_X86_64, CODE(X86_64_FP_BASED) },
-	{ EM_X86_64, CODE(ENDBR64 X86_64_FP_BASED) },
+	{ EM_X86_64, CODE(X86_64_FRAMELESS) },	{ EM_X86_64, CODE(ENDBR64 X86_64_FRAMELESS) },
+	{ EM_X86_64, CODE(X86_64_FP_BASED) },	{ EM_X86_64, CODE(ENDBR64 X86_64_FP_BASED) },
+	{ EM_AARCH64, CODE(AARCH64_FP_BASED) },
 };
 
 static void describe_jit_code(const struct jit_code *code, const struct cpu *cpu,
