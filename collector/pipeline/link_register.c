@@ -3,6 +3,7 @@
 
 enum {
 	MIN_ADDRESS_BITS = 39, /* of a process, in the arm64 kernels of phones and small boards */
+	KERNEL_HALF_BIT = 55,  /* set in the kernel's addresses, whether or not they are signed */
 };
 
 static const struct cfi_row row_link_register = { .kind = ROW_LINK_REGISTER };
@@ -28,6 +29,15 @@ bool link_register_call_site(const struct unwinder *unwinder, struct runtime_add
 		return false;
 	call->value = (value & ~unwinder->signature_mask) - 1;
 	return true;
+}
+
+/* All of the kernel's code lies close together, so the sample's IP has the same high bits. */
+bool link_register_kernel_call_site(const struct sample *sample, struct runtime_addr *call)
+{
+	const uint64_t high_bits = UINT64_MAX << MIN_ADDRESS_BITS;
+
+	call->value = ((sample->ip.value & high_bits) | (sample->link_register & ~high_bits)) - 1;
+	return sample->link_register >> KERNEL_HALF_BIT & 1;
 }
 
 /* A cached lookup leaves out the mapping. */

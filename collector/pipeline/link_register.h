@@ -10,6 +10,7 @@
 #pragma once
 
 #include "collector/pipeline/code_cache.h"
+#include "collector/pipeline/record.h"
 #include "libstack/unwinder.h"
 
 struct leaf_frame {
@@ -30,6 +31,10 @@ MUST_CHECK struct error *link_register_choose_step(const struct leaf_frame *leaf
 
 /* Fails if the register is not known, as in any caller. */
 MUST_CHECK bool link_register_call_site(const struct unwinder *unwinder, struct runtime_addr *call);
+
+/* The same for a sample in the kernel. It also fails while the register has the user's value. */
+MUST_CHECK bool link_register_kernel_call_site(const struct sample *sample,
+					       struct runtime_addr *call);
 
 /* The bits that a return address in this process may use for a signature. */
 uint64_t link_register_signature_mask(const struct cpu *cpu, const struct process *process);

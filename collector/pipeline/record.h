@@ -76,7 +76,8 @@ struct sample {
 	uint64_t register_mask;
 	struct cursor registers;
 	struct cursor stack;
-	struct cursor chain; /* as the kernel gives it, with its context markers */
+	struct cursor chain;	/* as the kernel gives it, with its context markers */
+	uint64_t link_register; /* at `ip`, even in the kernel; 0 if it was not recorded */
 };
 
 /* The event of a loss where the kernel does not say which one it was. */

@@ -44,8 +44,9 @@ struct record_layout {
 /* All zeroes is a decoder that knows no event. All events must have their id in the same place. */
 struct decoder {
 	TABLE(uint64_t, struct record_layout) layouts;
-	uint64_t time_offset; /* added, with wrap-around, to every time but 0 */
-	bool has_one_event;   /* set it if ids are to be ignored */
+	uint64_t time_offset;	     /* added, with wrap-around, to every time but 0 */
+	uint64_t link_register_mask; /* its bit in sample_regs_intr; 0 if the CPU has none */
+	bool has_one_event;	     /* set it if ids are to be ignored */
 };
 
 void decoder_deinit(struct decoder *decoder);

@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include "collector/sources/perf_data/kernel_records.h"
+#include "libstack/arch/cpus.h"
 
 #define HEADER_BYTES sizeof(struct perf_event_header)
 #define DECOMPRESS_STEP (256 * KIB)
@@ -177,6 +178,21 @@ static struct error *read_records(struct data_reader *reader)
 						: NULL;
 }
 
+static bool lacks_link_register(const struct recording *recording)
+{
+	uint64_t mask = cpu_perf_link_register_mask(recording->importer->cpu);
+
+	FOR_EACH(event, &recording->events) {
+		const struct perf_event_attr *attr = &event->attr;
+		bool has_it =
+			attr->sample_type & PERF_SAMPLE_REGS_USER && attr->sample_regs_user & mask;
+		if (mask && attr->sample_type & PERF_SAMPLE_CALLCHAIN && !has_it &&
+		    !recorded_event_is_dummy(event))
+			return true;
+	}
+	return false;
+}
+
 static struct error *note_omissions(struct data_reader *reader, bool is_whole)
 {
 	struct importer *importer = reader->recording.importer;
@@ -190,6 +206,12 @@ static struct error *note_omissions(struct data_reader *reader, bool is_whole)
 	if (skipped)
 		TRY(importer_note(importer, "skipped %" PRIu64 " unknown or malformed record%s",
 				  skipped, skipped == 1 ? "" : "s"));
+	if (lacks_link_register(&reader->recording))
+		TRY(importer_note(
+			importer,
+			"the callchains lack the link register, so the caller of a function "
+			"with no frame is [unknown], or is skipped where the binary is "
+			"missing; record with --user-regs=lr"));
 	if (is_whole && reader->recording.lacks_features)
 		TRY(importer_note(importer,
 				  "the end of the recording, with its build ids and the names "

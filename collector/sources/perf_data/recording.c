@@ -360,8 +360,7 @@ struct error *recording_finalize_header(struct recording *recording, struct deco
 	const struct run_metadata *metadata = &recording->importer->metadata;
 
 	FOR_EACH(event, &recording->events) {
-		bool is_dummy = event->attr.type == PERF_TYPE_SOFTWARE &&
-				event->attr.config == PERF_COUNT_SW_DUMMY;
+		bool is_dummy = recorded_event_is_dummy(event);
 		uint32_t index = is_dummy ? SIDEBAND_EVENT : (uint32_t)metadata->events.count;
 		if (!is_dummy)
 			TRY(add_event_metadata(recording, event));
@@ -376,5 +375,6 @@ struct error *recording_finalize_header(struct recording *recording, struct deco
 		return error_new("it describes no event that takes samples");
 	decoder->has_one_event = recording->events.count == 1;
 	identify_machine(recording->importer, &recording->events.items->attr);
+	decoder->link_register_mask = cpu_perf_link_register_mask(recording->importer->cpu);
 	return NULL;
 }

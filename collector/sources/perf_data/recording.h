@@ -17,6 +17,12 @@ struct recorded_event {
 	const char *name; /* NULL until it is known */
 };
 
+/* Such an event takes no samples. */
+static inline bool recorded_event_is_dummy(const struct recorded_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
 struct recorded_build_id {
 	text_key path;
 	struct build_id id;

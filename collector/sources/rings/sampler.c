@@ -132,6 +132,7 @@ struct error *sampler_init(struct sampler *sampler, struct sampler_options optio
 		sizing_stack_dump(&options, sampler->rings.items->samples.size);
 	sampler->features = probe_features();
 	sampler->decoder.time_offset = time_namespace_offset();
+	sampler->decoder.link_register_mask = cpu_perf_link_register_mask(cpu_native());
 	sampler->max_callchain = options.stacks == STACKS_NONE ? 0 : perf_max_stack();
 	FOR_EACH(rings, &sampler->rings) {
 		rings->samples.max_record_bytes =
@@ -202,6 +203,11 @@ static void request_stacks(const struct sampler *sampler, struct perf_event_attr
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = cpu_perf_mask(cpu_native());
 	attr->sample_stack_user = (uint32_t)sampler->options.stack_bytes;
+
+	/* The kernel's own leaf functions have their callers only in its link register. */
+	attr->sample_regs_intr = attr->exclude_kernel ? 0 : sampler->decoder.link_register_mask;
+	if (attr->sample_regs_intr)
+		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
 }
 
 static struct perf_event_attr sampling_attr(const struct sampler *sampler,
