@@ -7,7 +7,7 @@ import pytest
 from harness import build, needs, record, require_tools, run
 from harness.stacks import ANY, MAIN, TRUNCATED, Stacks
 
-pytestmark = needs.x86_64.mark
+pytestmark = needs.unwinding.mark
 
 JAVA = """
 public class Work {

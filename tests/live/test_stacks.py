@@ -18,11 +18,12 @@ from harness import (
 from harness.places import PROGRAMS
 from harness.stacks import ANY, MAIN, THREAD, TRUNCATED, Stacks
 
-pytestmark = needs.x86_64.mark
+pytestmark = needs.unwinding.mark
 
 MILLISECONDS = 60
 SAMPLING = ("-e", "cpu-clock", "-F", 2000)
 
+ABIS = ["-m64", "-m32"] if needs.x86_64.is_met() else ["-mabi=lp64"]
 EVERY_CALL = ("-fno-optimize-sibling-calls", "-fno-builtin", "-fomit-frame-pointer")
 FRAME_POINTERS = ("-fno-omit-frame-pointer", "-momit-leaf-frame-pointer")
 NO_EH_FRAME = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
@@ -45,6 +46,8 @@ def program(*flags):
             require_tools(f"ld.{flag.removeprefix('-fuse-ld=')}")
     if "-m32" in flags:
         needs.programs_32_bit.require()
+    if "-fcf-protection" in flags:
+        needs.x86_64.require()
     return build("stacks.c", *EVERY_CALL, *flags)
 
 
@@ -53,7 +56,7 @@ def play(scene, *flags, options=(), milliseconds=MILLISECONDS):
     return Stacks("--no-inline")
 
 
-@pytest.mark.parametrize("bits", ["-m64", "-m32"])
+@pytest.mark.parametrize("bits", ABIS)
 @pytest.mark.parametrize("scene", CALLERS)
 def test_stacks_are_whole_without_frame_pointers(scene, bits):
     play(scene, bits).assert_callers("alpha", f"{MAIN};{CALLERS[scene]}")
@@ -120,14 +123,14 @@ def test_prologues_and_epilogues(flags):
     play("prologues", *flags).assert_callers("all_prologue", f"{MAIN};prologues")
 
 
-@pytest.mark.parametrize("bits", ["-m64", "-m32"])
+@pytest.mark.parametrize("bits", ABIS)
 def test_vdso(bits):
     stacks = play("clocks", bits)
     assert stacks.profile.samples(image="[vdso]") > 10
     stacks.assert_all(".*clock_gettime.*", f"{MAIN};clocks;(cpu_microseconds;)?_*clock_gettime.*")
 
 
-@pytest.mark.parametrize("bits", ["-m64", "-m32"])
+@pytest.mark.parametrize("bits", ABIS)
 def test_threads(bits):
     play("threads", bits).assert_callers("alpha", f"{MAIN};threads", f"{THREAD};worker")
 
@@ -156,7 +159,7 @@ def test_frameless_leaf_without_rules_does_not_skip_its_caller():
     play("mid", *FRAME_POINTERS, *NO_UNWIND_DATA).assert_callers("leaf", TRUNCATED)
 
 
-@pytest.mark.parametrize("bits", ["-m64", "-m32"])
+@pytest.mark.parametrize("bits", ABIS)
 def test_huge_frame_with_frame_pointers(bits):
     stacks = play("frame_100k", *FRAME_POINTERS, bits)
     stacks.assert_callers("alpha", "[^;]*libc[^;]*;main;frame_100k;plain")
@@ -198,14 +201,17 @@ def test_ordinary_user_with_little_locked_memory():
 
 @pytest.mark.parametrize(
     "scene, entered_from, in_kernel",
-    [("system_calls", "_*getppid", "do_syscall_64"), ("page_faults", "touch", "handle_mm_fault")],
+    [
+        ("system_calls", "_*getppid", "(do_syscall_64|el0_svc)"),
+        ("page_faults", "touch", "handle_mm_fault"),
+    ],
 )
 def test_kernel_frames_lie_on_top_of_user_frames(scene, entered_from, in_kernel):
     require_sampling("kernel")
     needs.kernel_addresses.require()
     stacks = play(scene, milliseconds=150)
 
-    entry = "(entry_SYSCALL_64|asm_exc_page_fault|asm_fred_entry)[^;]*"
+    entry = "(entry_SYSCALL_64|asm_exc_page_fault|asm_fred_entry|el0t?_(64_)?sync)[^;]*"
     stacks.assert_all(
         f"(.*;)?{entered_from};(.*;)?{in_kernel}.*",
         f"{MAIN};{scene};{entered_from};{entry};(.*;)?{in_kernel}.*",

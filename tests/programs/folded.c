@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <sys/mman.h>
 
-#define PAGE 4096
+#define PAGE 65536 /* no machine has larger ones */
 
 #if __has_attribute(noipa)
 #define KEEP __attribute__((noipa))

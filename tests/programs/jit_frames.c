@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * jit_frames SHAPE early|late: calls generated code, "outer", which calls a leaf of that shape over
- * and over. Its jitdump announces them before they run, or only at the end. For x86-64.
+ * and over. Its jitdump announces them before they run, or only at the end.
  */
 #include <elf.h>
 #include <fcntl.h>
@@ -30,6 +30,42 @@ struct piece {
 	{                                      \
 		name, bytes, sizeof(bytes) - 1 \
 	}
+
+#ifdef __aarch64__
+
+#define MACHINE EM_AARCH64
+
+/* A branch to the next instruction. An emulator takes interrupts only after a branch. */
+#define PAUSE "\x01\0\0\x14"
+#define RET "\xc0\x03\x5f\xd6"
+#define LINK "\xfd\x7b\xbf\xa9" PAUSE "\xfd\x03\0\x91" /* stp x29, x30, [sp, -16]!; mov x29, sp */
+#define UNLINK "\xfd\x7b\xc1\xa8"		       /* ldp x29, x30, [sp], 16 */
+
+/* sub sp, sp, 16; ...; add sp, sp, 16; ret */
+#define UNLINKED "\xff\x43\0\xd1" PAUSE PAUSE "\xff\x43\0\x91" RET
+
+/* Links a frame, and calls x1 as many times as w0 says. */
+static const struct piece outer =
+	PIECE("outer", LINK "\x20\0\x3f\xd6\0\x04\0\x71\xc1\xff\xff\x54" UNLINK RET);
+
+#define PUSHING PAUSE LINK PAUSE UNLINK PAUSE RET
+
+/* sub sp, sp, 32; stp x29, x30, [sp, 16]; add x29, sp, 16; and the reverse */
+#define STORING                                                             \
+	PAUSE "\xff\x83\0\xd1\xfd\x7b\x01\xa9" PAUSE "\xfd\x43\0\x91" PAUSE \
+	      "\xfd\x7b\x41\xa9" PAUSE "\xff\x83\0\x91" RET
+
+/* For UNLINKED, as if it followed that code, at offset 24. */
+static const char eh_frame[] =
+	"\x14\0\0\0\0\0\0\0\x01zR\0\x04\x78\x1e\x01\x1b\x0c\x1f\0\0\0\0\0" /* the CIE */
+	"\x14\0\0\0\x1c\0\0\0\xc8\xff\xff\xff\x14\0\0\0\0"		   /* the FDE */
+	"\x41\x0e\x10\x43\x0e\0\0" /* 16 bytes more, from offset 4 to 16 */
+	"\0\0\0";
+
+#else
+
+#define MACHINE EM_X86_64
+#define RET "\xc3"
 #define PAUSE "\xf3\x90"
 
 /* push rbx; pause; pause; pop rbx; ret */
@@ -39,15 +75,10 @@ struct piece {
 static const struct piece outer =
 	PIECE("outer", "\x55\x48\x89\xe5\xff\xd6\xff\xcf\x75\xfa\x5d\xc3");
 
-static const struct piece leaves[] = {
-	PIECE("pushing", PAUSE "\x55\x48\x89\xe5" PAUSE "\x5d\xc3"),
-	PIECE("storing", PAUSE "\x48\x81\xec\x18\0\0\0\x48\x89\x6c\x24\x10\x48\x8b\xec"
-			       "\x48\x83\xc5\x10" PAUSE "\x48\x83\xc4\x10\x5d\xc3"),
-	PIECE("stub", PAUSE "\xc3"),
-	PIECE("described", UNLINKED),
-	PIECE("undescribed", UNLINKED),
-	PIECE("oversized", UNLINKED), /* described, in a record that is padded past the limit */
-};
+#define PUSHING PAUSE "\x55\x48\x89\xe5" PAUSE "\x5d\xc3"
+#define STORING                                                        \
+	PAUSE "\x48\x81\xec\x18\0\0\0\x48\x89\x6c\x24\x10\x48\x8b\xec" \
+	      "\x48\x83\xc5\x10" PAUSE "\x48\x83\xc4\x10\x5d\xc3"
 
 /* For UNLINKED, as if it followed that code, at offset 8. */
 static const char eh_frame[] =
@@ -55,6 +86,17 @@ static const char eh_frame[] =
 	"\x14\0\0\0\x1c\0\0\0\xd8\xff\xff\xff\x07\0\0\0\0"			 /* the FDE */
 	"\x41\x0e\x10\x45\x0e\x08\0" /* one word more, from offset 1 to 6 */
 	"\0\0\0";
+
+#endif
+
+static const struct piece leaves[] = {
+	PIECE("pushing", PUSHING),
+	PIECE("storing", STORING),
+	PIECE("stub", PAUSE RET),
+	PIECE("described", UNLINKED),
+	PIECE("undescribed", UNLINKED),
+	PIECE("oversized", UNLINKED), /* described, in a record that is padded past the limit */
+};
 
 static uint64_t now(clockid_t clock)
 {
@@ -105,7 +147,7 @@ static int open_dump(void)
 		.magic = JITDUMP_MAGIC,
 		.version = JITDUMP_VERSION,
 		.size = sizeof(header),
-		.machine = EM_X86_64,
+		.machine = MACHINE,
 		.pid = (uint32_t)getpid(),
 	};
 	char path[32];
@@ -145,6 +187,7 @@ int main(int count, char **words)
 	uint64_t loaded = now(CLOCK_MONOTONIC);
 	memcpy(code, outer.bytes, outer.size);
 	memcpy(code + LEAF_AT, leaf->bytes, leaf->size);
+	__builtin___clear_cache(code, code + PAGE);
 
 	if (is_late) {
 		drive(code);

@@ -16,7 +16,11 @@
 enum {
 	DEPTH = 300,
 	BATCH = 2000,
+#ifdef __aarch64__
+	PAGE = 65536 /* the largest that a kernel may have */
+#else
 	PAGE = 4096
+#endif
 };
 
 static unsigned duration;
