@@ -40,14 +40,6 @@ static bool is_module(const struct binary *binary)
 	return recorded_image(binary)->kind == IMAGE_MODULE;
 }
 
-/* The length of the recorded path without a module's ".xz" or the like. */
-static int uncompressed_length(const struct binary *binary)
-{
-	const char *path = recorded_path(binary);
-	size_t suffix = is_module(binary) ? strlen(module_compressed_suffix(path)) : 0;
-	return (int)(strlen(path) - (suffix ? suffix - strlen(".ko") : 0));
-}
-
 static const struct file_search *search_of(const struct binary *binary)
 {
 	static const struct file_search nowhere_else;
@@ -270,7 +262,7 @@ static struct error *try_module(struct binary *binary)
 {
 	const char *path = recorded_path(binary);
 	const char *build_id = recorded_build_id(binary);
-	int length = uncompressed_length(binary);
+	int length = (int)module_uncompressed_length(path);
 	TRY(try_recorded(binary, path, NULL));
 	for (size_t i = 0; module_suffix(i); i++)
 		TRY(try_standard_path(binary, "%.*s%s", length, path,
@@ -456,7 +448,8 @@ static struct debug_search widest_search(const struct binary *binary, const char
 /* Under /usr/lib/debug, a module's debug file may have the name of the uncompressed module. */
 static struct error *find_module_debug(struct binary *binary, struct debug_search search)
 {
-	AUTO_FREE char *path = strndup(search.path, (size_t)uncompressed_length(binary));
+	const char *known = *search.path == '[' ? binary->path : search.path;
+	AUTO_FREE char *path = strndup(known, module_uncompressed_length(known));
 	TRY_ALLOC(path);
 	search.path = path;
 	search.default_name = text_base_name(path);

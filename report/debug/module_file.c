@@ -85,6 +85,11 @@ const char *module_compressed_suffix(const char *path)
 	return format ? format->suffix : "";
 }
 
+size_t module_uncompressed_length(const char *path)
+{
+	return compression_of(path) ? (size_t)(strrchr(path, '.') - path) : strlen(path);
+}
+
 bool module_matches_file(const char *module_path, const char *file_name)
 {
 	/* A module whose path was not known is recorded as "[NAME]". */

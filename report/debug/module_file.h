@@ -10,6 +10,9 @@ const char *module_suffix(size_t index);
 /* The one that `path` ends in if it names a compressed module, or else "". */
 const char *module_compressed_suffix(const char *path);
 
+/* The length of `path` without the ".xz" or the like of a compressed module. */
+size_t module_uncompressed_length(const char *path);
+
 /* Whether `file_name` starts with the module's name and ".ko". The kernel turns '-' into '_'. */
 bool module_matches_file(const char *module_path, const char *file_name);
 

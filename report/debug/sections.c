@@ -54,14 +54,15 @@ static const struct elf_section *find_split_section(const struct elf_file *file,
 	return last;
 }
 
-static struct error *plan_layout(const struct elf_file *file, struct section_layout *layout)
+static struct error *plan_layout(const struct elf_file *file, enum debug_half half,
+				 struct section_layout *layout)
 {
 	uint64_t end = sizeof(struct elf_headers);
 	for (size_t kind = 0; kind < SECTION_KINDS; kind++) {
 		const struct elf_section *section =
-			elf_file_debug_section(file, section_names[kind]);
-		if (!section)
-			section = find_split_section(file, section_names[kind]);
+			half == DEBUG_SPLIT && kind != SECTION_CU_INDEX
+				? find_split_section(file, section_names[kind])
+				: elf_file_debug_section(file, section_names[kind]);
 		if (section)
 			TRY(decompress_examine(file, section, &layout->compressed[kind]));
 		layout->offsets[kind] = end;
@@ -168,10 +169,11 @@ static void find_code(struct debug_sections *sections, const struct elf_file *fi
 	}
 }
 
-struct error *debug_sections_open(struct debug_sections *sections, const struct elf_file *file)
+struct error *debug_sections_open(struct debug_sections *sections, const struct elf_file *file,
+				  enum debug_half half)
 {
 	struct section_layout layout = { 0 };
-	TRY(plan_layout(file, &layout));
+	TRY(plan_layout(file, half, &layout));
 	TRY(map(sections, file, &layout));
 	TRY(fill(sections, &layout));
 	find_code(sections, file);

@@ -47,12 +47,15 @@ struct debug_sections {
 	size_t size;
 };
 
-/*
- * In a .dwo or .dwp file, it takes the sections whose names end in ".dwo". The file may be closed
- * afterwards. Call debug_sections_close() even after a failure.
- */
+/* With clang's -gsplit-dwarf=single, one object file has both halves. */
+enum debug_half {
+	DEBUG_ORDINARY,
+	DEBUG_SPLIT, /* the sections whose names end in ".dwo", and a package's index */
+};
+
+/* The file may be closed afterwards. Call debug_sections_close() even after a failure. */
 MUST_CHECK struct error *debug_sections_open(struct debug_sections *sections,
-					     const struct elf_file *file);
+					     const struct elf_file *file, enum debug_half half);
 void debug_sections_close(struct debug_sections *sections);
 
 /*

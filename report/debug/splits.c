@@ -129,7 +129,7 @@ static struct error *read_sections(int fd, struct debug_sections *sections)
 	if (!err)
 		err = elf_file_read_sections(&file);
 	if (!err)
-		err = debug_sections_open(sections, &file);
+		err = debug_sections_open(sections, &file, DEBUG_SPLIT);
 	if (err)
 		debug_sections_close(sections);
 	return error_ignore_unless_oom(err);

@@ -80,7 +80,7 @@ static bool has_splits(const struct units *units)
 
 static struct error *open_supplement(struct units *units, const struct elf_file *file)
 {
-	TRY(debug_sections_open(&units->supplement, file));
+	TRY(debug_sections_open(&units->supplement, file, DEBUG_ORDINARY));
 
 	/*
 	 * A supplement may have only strings, but libdw refuses a file with neither DIEs nor lines.
@@ -96,7 +96,7 @@ static struct error *open_supplement(struct units *units, const struct elf_file 
 
 static struct error *open_units(struct units *units, struct debug_files files)
 {
-	TRY(debug_sections_open(&units->sections, files.main));
+	TRY(debug_sections_open(&units->sections, files.main, DEBUG_ORDINARY));
 	TRY(debug_sections_view(&units->sections, units->sections.content, &units->view));
 	if (files.supplement)
 		TRY(open_supplement(units, files.supplement));

@@ -81,6 +81,8 @@ def test_a_listing_names_what_the_code_refers_to(module):
 
 
 def test_a_module_with_no_known_path_is_found_on_the_image_path(module):
+    run("objcopy", "--only-keep-debug", module, f"{module}.debug")
+    run("strip", "--strip-debug", module)
     import_samples("[net_card]")
     assert report(whole=False).values("symbol") == {None}
     assert "[net_card]: its file was not found" in hotbin("annotate", "-a", status=1).stderr

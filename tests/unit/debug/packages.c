@@ -83,6 +83,9 @@ static void clang_and_llvm_dwp(void **state)
 	write_program_with_ranges();
 	check_package("clang -gdwarf-4", "llvm-dwp");
 	check_package("clang -gdwarf-5", "llvm-dwp");
+	assert_shell("clang -O2 -gdwarf-5 -fno-exceptions -gsplit-dwarf=single -c one.cc two.cc && "
+		     "clang one.o two.o -o split");
+	check_same("split");
 }
 
 static void dwo_files_with_type_units_and_64_bit_offsets(void **state)
