@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Usage: deep MILLISECONDS PROCESSES. Each process spends that much CPU time about 35 frames deep,
- * on paths that vary.
+ * Usage: deep MILLISECONDS PROCESSES [ROUNDS]. Each process spends that much CPU time about 35
+ * frames deep, on paths that vary, or stops after that many rounds of equal work.
  */
+#include <limits.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -55,7 +56,7 @@ static DISTINCT uint64_t wide(uint64_t state, unsigned levels)
 
 int main(int argc, char **argv)
 {
-	if (argc != 3)
+	if (argc != 3 && argc != 4)
 		return EXIT_FAILURE;
 
 	pid_t child = 0;
@@ -63,7 +64,9 @@ int main(int argc, char **argv)
 		child = fork();
 
 	uint64_t state = 1;
-	for (clock_t end = strtol(argv[1], NULL, 10) * (CLOCKS_PER_SEC / 1000); clock() < end;) {
+	clock_t end = strtol(argv[1], NULL, 10) * (CLOCKS_PER_SEC / 1000);
+	for (long rounds = argc == 4 ? strtol(argv[3], NULL, 10) : LONG_MAX;
+	     rounds && clock() < end; rounds--) {
 		for (int turns = 0; turns < 1000; turns++)
 			state = narrow(state, LEVELS);
 	}

@@ -42,7 +42,7 @@ def cc1plus() -> Command:
 
 def workloads() -> dict[str, Command]:
     return {
-        "35 frames": deep(5000),
+        "35 frames": deep(4000),
         "cc1plus": cc1plus(),
         "Python": [sys.executable, "-c", PYTHON_SOURCE],
     }

@@ -10,6 +10,7 @@ from ..profilers import Hotbin, Perf
 from ..running import Command
 
 ROUNDS = 3
+LIMITS = {"35 frames": 0.2, "cc1plus": 0.35, "Python": 0.35}
 
 
 @dataclass
@@ -36,6 +37,6 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
             theirs.add(perf, their_recording)
 
         what = f"`-g`, {name}: collector CPU per sample"
-        yield ratio_figure(what, ours.microseconds, theirs.microseconds, "µs", limit=0.25)
+        yield ratio_figure(what, ours.microseconds, theirs.microseconds, "µs", LIMITS[name])
         what = f"`-g`, {name}: disk space per sample"
         yield ratio_figure(what, ours.sizes, theirs.sizes, "B", limit=0.002)

@@ -5,3 +5,4 @@ UNIT_TESTS += tests/unit/collector/cpus.test tests/unit/collector/repair.test
 UNIT_TESTS += tests/unit/collector/waiting.test
 THREADED_TESTS += tests/unit/collector/queue.test
 UNIT_TESTS += tests/unit/collector/counts.test
+UNIT_TESTS += tests/unit/collector/stack_cache.test
