@@ -10,6 +10,7 @@
 #include "libbase/text.h"
 #include "libimage/elf/identity.h"
 #include "libimage/elf/symbols.h"
+#include "libimage/runtimes/runtime_tables.h"
 #include "libmaps/kernel/vmlinux.h"
 #include "report/debug/archive_layout.h"
 #include "report/debug/debuginfod.h"
@@ -103,6 +104,9 @@ static struct error *check_names(const struct binary *binary)
 	CLEANUP(functions_deinit) struct functions functions = { 0 };
 	CLEANUP(symbols_deinit) struct symbols symbols = { .functions = &functions };
 	TRY(error_ignore_unless_oom(symbols_read(&symbols, &binary->file, section)));
+
+	/* A stripped file has its names from there, and Go's symbols are not always the same. */
+	TRY(runtime_tables_read_functions(&binary->file, &functions));
 	FOR_EACH(function, &functions.ranges) {
 		struct named_start *start = table_find(&starts, &function->start);
 		if (!start)
@@ -528,11 +532,12 @@ struct error *binary_read_symbols(struct binary *binary, struct functions *funct
 {
 	const struct elf_file *file;
 	TRY(binary_find_symbols(binary, &file));
-	if (!file)
-		return NULL;
 
 	CLEANUP(symbols_deinit) struct symbols symbols = { .functions = functions };
-	TRY(symbols_read(&symbols, file, elf_file_section_of_type(file, SHT_SYMTAB)));
+	if (file)
+		TRY(symbols_read(&symbols, file, elf_file_section_of_type(file, SHT_SYMTAB)));
+	TRY(functions_index(functions));
+	TRY(runtime_tables_read_functions(&binary->file, functions));
 	return functions_index(functions);
 }
 

@@ -58,7 +58,7 @@ MUST_CHECK struct error *binary_find_debug(struct binary *binary, struct debug_f
  */
 MUST_CHECK struct error *binary_find_symbols(struct binary *binary, const struct elf_file **file);
 
-/* Finds that table, and adds and indexes its functions. Having none is no failure. */
+/* Adds and indexes the functions of that table, and of a runtime's. Having none is no failure. */
 MUST_CHECK struct error *binary_read_symbols(struct binary *binary, struct functions *functions);
 
 /* The same for an image whose binary is not open. */

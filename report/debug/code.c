@@ -82,6 +82,7 @@ void code_close(struct code *code)
 {
 	vector_deinit(&code->positions.all);
 	units_destroy(code->units);
+	runtime_tables_close(&code->runtime);
 	linkage_names_deinit(&code->linkage);
 	spans_deinit(&code->folded);
 	table_deinit(&code->entry_points);
@@ -159,7 +160,9 @@ struct error *code_read_names(struct code *code, image_id image)
 			binary_read_symbols(&code->binary, &code->late_functions));
 	buffer_deinit(&names.ada_units);
 	error_destroy(names.problem);
-	return err;
+	TRY(err);
+	TRY(runtime_tables_read_functions(&code->binary.file, &code->functions));
+	return functions_index(&code->functions);
 }
 
 struct image_function code_function(const struct code *code, struct elf_vaddr address)
@@ -192,8 +195,10 @@ struct error *code_read_lines(struct code *code)
 	TRY(index_folded(code));
 
 	struct debug_files files = { 0 };
-	if (code->binary.path)
-		TRY(binary_find_debug(&code->binary, &files));
+	if (!code->binary.path)
+		return NULL;
+	TRY(binary_find_debug(&code->binary, &files));
+	TRY(runtime_tables_open(&code->runtime, &code->binary.file));
 	return files.main ? units_create(files, &code->units) : NULL;
 }
 
@@ -202,6 +207,8 @@ struct error *code_locate(struct code *code, struct elf_vaddr address, struct po
 	code->positions.all.count = 0;
 	if (code->units && !spans_find(&code->folded, address))
 		TRY(units_locate(code->units, in_file(code, address), &code->positions));
+	if (!code->positions.all.count)
+		TRY(runtime_lines_locate(&code->runtime, in_file(code, address), &code->positions));
 	TRY(linkage_names_apply(&code->linkage, code->profile, code->binary.image, &code->positions,
 				0));
 	*chain = (struct position_chain){ code->positions.all.items, code->positions.all.count };

@@ -7,6 +7,7 @@
 
 #include "libimage/elf/functions.h"
 #include "report/debug/linkage.h"
+#include "report/debug/runtime_lines.h"
 #include "report/debug/spans.h"
 #include "report/debug/units.h"
 
@@ -24,6 +25,7 @@ struct code {
 	TABLE(struct elf_vaddr, struct entry_point) entry_points; /* of generated code */
 	struct spans folded; /* the sampled code that several functions share */
 	struct units *units;
+	struct runtime_tables runtime;
 	struct linkage_names linkage;
 	struct position_list positions;
 };

@@ -2,11 +2,13 @@
 #include "report/debug/lines.h"
 
 #include "report/debug/linkage.h"
+#include "report/debug/runtime_lines.h"
 #include "report/debug/units.h"
 #include "report/platform/languages.h"
 
 struct image_lines {
 	struct units *units;
+	struct runtime_tables runtime;
 	struct linkage_names linkage;
 	uint64_t shift; /* as in struct binary */
 	enum lines_state state;
@@ -39,6 +41,7 @@ void lines_deinit(struct lines *lines)
 {
 	for (image_id id = 0; lines->images && id < lines->profile->images.count; id++) {
 		units_destroy(lines->images[id].units);
+		runtime_tables_close(&lines->images[id].runtime);
 		linkage_names_deinit(&lines->images[id].linkage);
 		error_destroy(lines->images[id].problem);
 	}
@@ -81,14 +84,16 @@ static struct error *open_image(const struct profile *profile, image_id id,
 	TRY(err);
 	image->shift = binary.shift;
 	TRY(binary_find_debug(&binary, &files));
-	if (!files.main) {
+	TRY(runtime_tables_open(&image->runtime, &binary.file));
+	if (!files.main && !image->runtime.format) {
 		image->state = LINES_ABSENT;
 		return error_hint(
 			error_new("it has no debug data"),
 			"%s, install its debug package, or name a place with --image-path",
 			how_to_build_with_lines(&profile->images.items[id]));
 	}
-	TRY(units_create(files, &image->units));
+	if (files.main)
+		TRY(units_create(files, &image->units));
 	image->state = LINES_READY;
 	return NULL;
 }
@@ -103,12 +108,15 @@ static struct error *add_chain(struct lines *lines, struct chain_key key)
 		image->problem = open_image(lines->profile, key.image, image);
 	if (image->problem && image->problem->kind == ERROR_NO_MEMORY)
 		return TAKE(image->problem);
-	if (!image->units)
+	if (image->state != LINES_READY)
 		return NULL;
 
 	size_t first = lines->positions.all.count;
 	key.address.value += image->shift;
-	TRY(units_locate(image->units, key.address, &lines->positions));
+	if (image->units)
+		TRY(units_locate(image->units, key.address, &lines->positions));
+	if (lines->positions.all.count == first)
+		return runtime_lines_locate(&image->runtime, key.address, &lines->positions);
 	return linkage_names_apply(&image->linkage, lines->profile, key.image, &lines->positions,
 				   first);
 }
