@@ -8,6 +8,7 @@ libbase_a_SOURCES = \
 	libbase/broker.c libbase/broker.h \
 	libbase/buffer.c libbase/buffer.h \
 	libbase/clock.h \
+	libbase/clock_event.h \
 	libbase/command.c libbase/command.h \
 	libbase/cursor.h \
 	libbase/descriptors.h \
@@ -26,5 +27,6 @@ libbase_a_SOURCES = \
 	libbase/string_pool.c libbase/string_pool.h \
 	libbase/table.c libbase/table.h \
 	libbase/text.c libbase/text.h \
+	libbase/thread.c libbase/thread.h \
 	libbase/tree_walk.c libbase/tree_walk.h \
 	libbase/vector.c libbase/vector.h

@@ -7,9 +7,8 @@ void image_index_deinit(struct image_index *index)
 }
 
 /*
- * Returns the image's entry, whose id is 0 if it is new, or NULL if memory runs out. Files that
- * share a build id are distinct if their symbol hashes differ. A hash of 0 is unknown, and matches
- * the first such file.
+ * Returns the image's entry, whose id is 0 if it is new, or NULL if memory runs out. An image with
+ * no symbols hash matches the first file that has its build id.
  */
 static struct indexed_image *intern(struct image_index *index, const struct profile *profile,
 				    struct profile_image image)
@@ -19,7 +18,7 @@ static struct indexed_image *intern(struct image_index *index, const struct prof
 
 	struct indexed_image *first = table_intern(&index->entries, &image);
 	uint32_t first_hash = first ? profile->images.items[first->id].symbols_hash : 0;
-	if (!first_hash || !symbols_hash || first_hash == symbols_hash)
+	if (symbols_hashes_match(first_hash, symbols_hash))
 		return first;
 	image.symbols_hash = symbols_hash;
 	return table_intern(&index->entries, &image);

@@ -20,6 +20,12 @@ struct image_index {
 
 void image_index_deinit(struct image_index *index);
 
+/* Files that share a build id are distinct if their symbols are. A hash of 0 is not known. */
+static inline bool symbols_hashes_match(uint32_t a, uint32_t b)
+{
+	return !a || !b || a == b;
+}
+
 /* Finds or adds `image` in the profile. An existing image gains the fields that it lacked. */
 MUST_CHECK struct error *image_index_define(struct image_index *index, struct profile *profile,
 					    struct profile_image image, image_id *id);

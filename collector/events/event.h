@@ -4,6 +4,7 @@
 
 #include <linux/perf_event.h>
 
+#include "libbase/clock_event.h"
 #include "libbase/vector.h"
 
 /* CPU numbers in ascending order. */
@@ -40,8 +41,7 @@ void event_list_deinit(struct event_list *list);
 /* Whether the event counts nanoseconds. */
 static inline bool event_attr_is_clock(const struct perf_event_attr *attr)
 {
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	return is_clock_event(attr->type, attr->config);
 }
 
 /* On a hybrid CPU, the upper half of the config names a PMU. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "libbase/clock.h"
+#include "libbase/thread.h"
 
 /* The first version of struct sched_attr, which only recent C libraries declare. */
 struct sched_attr_v0 {
@@ -23,7 +24,7 @@ struct sched_attr_v0 {
 struct error *thread_start(pthread_t *thread, void *(*run)(void *context), void *context,
 			   const char *purpose)
 {
-	int failure = pthread_create(thread, NULL, run, context);
+	int failure = thread_create(thread, THREAD_DEFAULT_STACK, run, context);
 	if (!failure)
 		return NULL;
 	return error_hint(error_errno(failure, "cannot start the thread that %s", purpose),

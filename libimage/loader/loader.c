@@ -2,12 +2,12 @@
 #include "libimage/loader/loader.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/queue.h>
 
 #include "libbase/clock.h"
 #include "libbase/file.h"
+#include "libbase/thread.h"
 #include "libimage/loader/job.h"
 
 #define THREAD_STACK_BYTES (256 * KIB)
@@ -129,22 +129,11 @@ static void *run_thread(void *argument)
 	return NULL;
 }
 
-/* The new thread blocks all signals, so that only the main thread receives them. */
 static void add_thread(struct loader *loader)
 {
-	sigset_t all;
-	sigset_t before;
-	pthread_attr_t attributes;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
-	if (!pthread_create(&loader->threads[loader->thread_count], &attributes, run_thread,
-			    loader))
+	if (thread_create(&loader->threads[loader->thread_count], THREAD_STACK_BYTES, run_thread,
+			  loader) == 0)
 		loader->thread_count++;
-	pthread_attr_destroy(&attributes);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static struct job job_for(const struct image *image, uint32_t flags)

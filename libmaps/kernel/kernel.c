@@ -3,13 +3,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/utsname.h>
 
 #include "libbase/file.h"
 #include "libbase/text.h"
+#include "libbase/thread.h"
 #include "libimage/elf/build_id.h"
 #include "libimage/loader/loader.h"
 #include "libmaps/kernel/cache.h"
@@ -75,13 +74,8 @@ static void *run_reader(void *argument)
 
 static void start_reader(struct kernel *kernel)
 {
-	/* The thread inherits the mask, and signals are for the main thread. */
-	sigset_t all;
-	sigset_t before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	kernel->is_reading = pthread_create(&kernel->reader, NULL, run_reader, kernel) == 0;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	kernel->is_reading =
+		thread_create(&kernel->reader, THREAD_DEFAULT_STACK, run_reader, kernel) == 0;
 	if (!kernel->is_reading)
 		run_reader(kernel);
 }

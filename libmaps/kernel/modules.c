@@ -59,41 +59,56 @@ static struct error *find_sysfs_inode(const char *sys, const char *name, uint64_
 }
 
 /* NAME SIZE USES USERS STATE ADDRESS, and perhaps taints. */
-static struct error *update_from_line(struct kernel_modules *modules, char *line, uint64_t now)
+static bool parse_line(char *line, struct listed_module *module)
 {
 	const char *fields[6];
 	for (size_t i = 0; i < ARRAY_COUNT(fields); i++) {
 		fields[i] = strsep(&line, " ");
 		if (!fields[i])
-			return NULL;
+			return false;
 	}
+	module->name = fields[0];
+	return text_to_u64(fields[1], 10, &module->size) &&
+	       text_to_u64(fields[5], 16, &module->start.value) && module->start.value &&
+	       module->size <= UINT64_MAX - module->start.value;
+}
+
+bool module_list_next(char **rest, struct listed_module *module)
+{
+	while (*rest)
+		if (parse_line(strsep(rest, "\r\n"), module))
+			return true;
+	return false;
+}
+
+static struct error *note_listed(struct kernel_modules *modules, struct listed_module listed,
+				 uint64_t now)
+{
 	struct kernel_module load = {
+		.start = listed.start,
+		.size = listed.size,
 		.absent_at = modules->looked_at,
 		.first_seen = now,
 		.last_seen = now,
 		.gone_at = STILL_LOADED,
 	};
-	if (!text_to_u64(fields[1], 10, &load.size) ||
-	    !text_to_u64(fields[5], 16, &load.start.value) || !load.start.value ||
-	    load.size > UINT64_MAX - load.start.value)
-		return NULL;
 
 	/*
 	 * A module that is rebuilt and reloaded tends to get its old address. Its size is no guide,
 	 * since that shrinks when its start-up code is freed.
 	 */
-	TRY(find_sysfs_inode(modules->sys, fields[0], &load.sysfs_inode));
+	TRY(find_sysfs_inode(modules->sys, listed.name, &load.sysfs_inode));
 	FOR_EACH(module, &modules->loads) {
 		if (module->start.value == load.start.value && module->gone_at == STILL_LOADED &&
 		    module->sysfs_inode == load.sysfs_inode &&
-		    has_name(module, fields[0], strlen(fields[0]))) {
+		    has_name(module, listed.name, strlen(listed.name))) {
 			module->last_seen = now;
 			module->size = load.size;
 			return NULL;
 		}
 	}
 	TRY(vector_reserve(&modules->loads, 1));
-	TRY_ALLOC(asprintf(&load.name, "[%s]", fields[0]) >= 0);
+	TRY_ALLOC(asprintf(&load.name, "[%s]", listed.name) >= 0);
 	modules->loads.items[modules->loads.count++] = load;
 	return NULL;
 }
@@ -126,8 +141,9 @@ struct error *kernel_modules_poll(struct kernel_modules *modules)
 	TRY(error_ignore_unless_oom(err));
 	if (is_unknown)
 		return NULL;
-	for (char *rest = buffer_text(&content); rest && *rest;)
-		TRY(update_from_line(modules, strsep(&rest, "\r\n"), now));
+	struct listed_module listed;
+	for (char *rest = buffer_text(&content); module_list_next(&rest, &listed);)
+		TRY(note_listed(modules, listed, now));
 	retire_unseen(modules, now);
 	modules->looked_at = now;
 	return buffer_check(&content);

@@ -9,6 +9,19 @@
 #include "libimage/elf/types.h"
 #include "libmaps/kernel/symbols.h"
 
+/* A line of /proc/modules. */
+struct listed_module {
+	const char *name;
+	struct runtime_addr start;
+	uint64_t size;
+};
+
+/*
+ * Steps through the text of /proc/modules, which it cuts up. Skips malformed lines and hidden
+ * addresses. Returns false at the end.
+ */
+MUST_CHECK bool module_list_next(char **rest, struct listed_module *module);
+
 /* One load of a module. */
 struct kernel_module {
 	char *name; /* with its brackets */

@@ -5,8 +5,8 @@
  */
 #include <elf.h>
 #include <libdeflate.h>
-#include <linux/perf_event.h>
 
+#include "libbase/clock_event.h"
 #include "libbase/text.h"
 #include "report/export/exporter.h"
 #include "report/export/frame_lines.h"
@@ -79,9 +79,7 @@ static struct error *put_string(struct pprof_writer *writer, struct buffer *out,
 
 static bool is_clock(const struct profile_event *event)
 {
-	return event->key.type == PERF_TYPE_SOFTWARE &&
-	       (event->key.config == PERF_COUNT_SW_CPU_CLOCK ||
-		event->key.config == PERF_COUNT_SW_TASK_CLOCK);
+	return is_clock_event(event->key.type, event->key.config);
 }
 
 enum measure {

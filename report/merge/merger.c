@@ -2,6 +2,7 @@
 #include "report/merge/merger.h"
 
 #include "libbase/macros.h"
+#include "libsession/image_index.h"
 #include "libsession/schema.h"
 
 #define TEXT_OF(macro) TEXT_OF_EXPANDED(macro)
@@ -120,13 +121,12 @@ static struct error *define_image(struct merger *merger, struct profile_image im
 	return NULL;
 }
 
-/* Files with one build id differ if their symbols do. A hash of 0 is not known, and matches any. */
 static struct merged_image *intern_image(struct merger *merger, struct merged_identity identity,
 					 uint32_t symbols_hash)
 {
 	struct merged_image *merged = table_intern(&merger->images, &identity);
 	uint32_t known = merged ? merger->sum.images.items[merged->id].symbols_hash : 0;
-	if (!known || !symbols_hash || known == symbols_hash)
+	if (symbols_hashes_match(known, symbols_hash))
 		return merged;
 
 	identity.image.symbols_hash = symbols_hash;

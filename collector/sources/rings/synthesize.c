@@ -5,7 +5,7 @@
 #include <sys/sysmacros.h>
 
 #include "libbase/file.h"
-#include "libbase/text.h"
+#include "libmaps/kernel/modules.h"
 
 #define KERNEL_MAX_BYTES (512 * MIB)
 #define MAPS_MAX_BYTES (512 * MIB)
@@ -90,7 +90,6 @@ static struct error *add_user_maps(struct synthesizer *synthesizer, uint32_t tid
 	return NULL;
 }
 
-/* A line of /proc/modules is "NAME SIZE USERS DEPENDENTS STATE ADDRESS". */
 static struct error *add_modules(struct synthesizer *synthesizer)
 {
 	AUTO_BUFFER struct buffer list = { 0 };
@@ -99,20 +98,12 @@ static struct error *add_modules(struct synthesizer *synthesizer)
 
 	char *rest = buffer_text(&list);
 	TRY(buffer_check(&list));
-	for (const char *line; (line = strsep(&rest, "\n"));) {
-		const char *size_at = line + strcspn(line, " ") + (strchr(line, ' ') != NULL);
-		const char *address_at =
-			strstr(size_at, " 0x"); /* not "0x": "cp210x" is a module */
-		struct mmap_event module = { 0 };
-		uint64_t size;
-		if (!address_at || !text_scan_u64(&size_at, 10, &size) ||
-		    !text_scan_u64(&(const char *){ address_at + 1 }, 16, &module.start.value))
-			continue;
-
+	for (struct listed_module listed; module_list_next(&rest, &listed);) {
 		buffer_clear(&name);
-		buffer_printf(&name, "[%.*s]", (int)strcspn(line, " "), line);
-		module.path = buffer_text(&name);
-		module.end.value = module.start.value + size;
+		buffer_printf(&name, "[%s]", listed.name);
+		struct mmap_event module = { .start = listed.start,
+					     .end = { listed.start.value + listed.size },
+					     .path = buffer_text(&name) };
 		TRY(add_map(synthesizer, PERF_RECORD_MISC_KERNEL, &module));
 	}
 	return buffer_check(&name);
