@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 
+#include "collector/pipeline/link_register.h"
 #include "libbase/text.h"
 #include "libmaps/kernel/idle.h"
 
@@ -115,6 +116,25 @@ static bool is_idle(const struct resolution *resolution, frame_id leaf)
 	return true;
 }
 
+/* The kernel's callchain skips the caller of a leaf that has no frame: see link_register.h. */
+static struct error *add_caller_in_link_register(const struct resolution *resolution,
+						 struct cursor callchain, struct frame_list *list)
+{
+	const struct record *record = resolution->record;
+	struct runtime_addr call;
+	if (!link_register_kernel_call_site(&record->sample, &call) ||
+	    call.value == cursor_u64(&callchain) - 1)
+		return NULL;
+
+	frame_id frame;
+	TRY(symbolizer_kernel_frame(resolution->symbolizer, call, record->time, FRAME_CALLER,
+				    &frame));
+	const struct profile_frame *frames = resolution->symbolizer->profile->frames.items;
+	if (frames[frame].symbol && frames[frame].symbol != frames[list->frames[0]].symbol)
+		list->frames[list->count++] = frame;
+	return NULL;
+}
+
 static struct error *add_kernel_callers(const struct resolution *resolution,
 					struct frame_list *list)
 {
@@ -123,6 +143,7 @@ static struct error *add_kernel_callers(const struct resolution *resolution,
 		callchain_part(record->sample.chain, (uint64_t)PERF_CONTEXT_KERNEL);
 
 	cursor_u64(&callchain); /* the leaf */
+	TRY(add_caller_in_link_register(resolution, callchain, list));
 	while (callchain.left && list->count < STACK_MAX_FRAMES - 1) {
 		struct runtime_addr call = { cursor_u64(&callchain) - 1 };
 		frame_id frame;

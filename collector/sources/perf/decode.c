@@ -118,16 +118,22 @@ static void skip_branches(struct cursor *in, uint64_t branch_type)
 	read_words(in, MIN(count, UINT16_MAX) * (branch_type & BRANCH_COUNTERS ? 4 : 3));
 }
 
-static uint64_t read_cgroup(struct cursor *in, const struct record_layout *layout)
+/* The fields that follow the user stack dump. */
+static void read_tail(struct cursor *in, const struct record_layout *layout,
+		      uint64_t link_register_mask, struct sample *sample)
 {
 	uint64_t type = layout->sample_type;
+	uint64_t mask = layout->interrupt_register_mask;
 
 	read_fields(in, type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT |
 				PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
-	if (read_if(in, type, PERF_SAMPLE_REGS_INTR))
-		read_fields(in, layout->interrupt_register_mask);
+	if (read_if(in, type, PERF_SAMPLE_REGS_INTR)) {
+		struct cursor registers = read_fields(in, mask);
+		read_fields(&registers, mask & (link_register_mask - 1));
+		sample->link_register = read_if(&registers, mask, link_register_mask);
+	}
 	read_if(in, type, PERF_SAMPLE_PHYS_ADDR);
-	return cursor_u64(in);
+	sample->cgroup = read_if(in, type, PERF_SAMPLE_CGROUP);
 }
 
 static void read_registers(struct cursor *in, uint64_t mask, struct sample *sample)
@@ -157,8 +163,8 @@ static void read_stack(struct cursor *in, struct sample *sample)
 	sample->stack = cursor_slice(&padded, MIN(used, size));
 }
 
-static void read_sample(struct cursor *in, const struct record_layout *layout, uint16_t misc,
-			struct record *record)
+static void read_sample(struct cursor *in, const struct decoder *decoder,
+			const struct record_layout *layout, uint16_t misc, struct record *record)
 {
 	struct sample *sample = &record->sample;
 	uint64_t type = layout->sample_type;
@@ -185,8 +191,8 @@ static void read_sample(struct cursor *in, const struct record_layout *layout, u
 		read_registers(in, layout->register_mask, sample);
 	if (type & PERF_SAMPLE_STACK_USER)
 		read_stack(in, sample);
-	if (type & PERF_SAMPLE_CGROUP)
-		sample->cgroup = read_cgroup(in, layout);
+	if (type & (PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_CGROUP))
+		read_tail(in, layout, decoder->link_register_mask, sample);
 }
 
 size_t decode_payload_size(struct cursor record)
@@ -396,7 +402,7 @@ bool decode_record(const struct decoder *decoder, struct cursor *in, struct reco
 
 	*record = (struct record){ .type = RECORD_IGNORED };
 	if (header.type == PERF_RECORD_SAMPLE) {
-		read_sample(&body, layout, header.misc, record);
+		read_sample(&body, decoder, layout, header.misc, record);
 	} else {
 		if (layout->has_trailer)
 			read_trailer(cursor_slice(&whole, header.size), layout, record);
