@@ -24,6 +24,7 @@ libbase_a_SOURCES = \
 	libbase/packet.c libbase/packet.h \
 	libbase/privileges.c libbase/privileges.h \
 	libbase/range_map.c libbase/range_map.h \
+	libbase/search.h \
 	libbase/string_pool.c libbase/string_pool.h \
 	libbase/table.c libbase/table.h \
 	libbase/text.c libbase/text.h \

@@ -3,6 +3,8 @@
 
 #include <stdatomic.h>
 
+#include "libbase/search.h"
+
 #define MAX_DETAIL_BYTES (4 * KIB)
 
 struct block {
@@ -252,14 +254,8 @@ static struct image_function describe(const struct block *block,
 struct image_function block_find_function(const struct block *block, struct elf_vaddr address)
 {
 	const struct block_function *functions = items_of(block, IMAGE_PART_FUNCTIONS);
-	size_t position = 0;
-	for (size_t end = count_of(block, IMAGE_PART_FUNCTIONS); position < end;) {
-		size_t middle = position + (end - position) / 2;
-		if (functions[middle].start.value <= address.value)
-			position = middle + 1;
-		else
-			end = middle;
-	}
+	size_t position = search_starts(functions, count_of(block, IMAGE_PART_FUNCTIONS),
+					sizeof(*functions), address.value);
 
 	for (; position; position = functions[position - 1].outer) {
 		const struct block_function *function = &functions[position - 1];

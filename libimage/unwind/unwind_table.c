@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libimage/unwind/unwind_table.h"
 
+#include "libbase/search.h"
+
 bool unwind_table_open(struct unwind_table *table, struct cursor bytes)
 {
 	struct table_header header;
@@ -21,18 +23,11 @@ bool unwind_table_open(struct unwind_table *table, struct cursor bytes)
 static struct table_span find_span(struct cursor spans, struct elf_vaddr address)
 {
 	struct table_span found = { 0 };
+	size_t before =
+		search_starts(spans.at, spans.left / sizeof(found), sizeof(found), address.value);
 
-	for (size_t low = 0, high = spans.left / sizeof(found); low < high;) {
-		size_t middle = low + (high - low) / 2;
-		struct table_span span;
-		memcpy(&span, spans.at + middle * sizeof(span), sizeof(span));
-		if (span.start <= address.value) {
-			found = span;
-			low = middle + 1;
-		} else {
-			high = middle;
-		}
-	}
+	if (before)
+		memcpy(&found, spans.at + (before - 1) * sizeof(found), sizeof(found));
 	return found;
 }
 
