@@ -150,6 +150,11 @@ struct elf_vaddr image_kernel_text(const struct image *image)
 	return header_of(image)->kernel_text;
 }
 
+const char *image_ada_units(const struct image *image)
+{
+	return image->block ? block_ada_units(image->block) : NULL;
+}
+
 bool image_has_section(const struct image *image, const char *name)
 {
 	return image->block && block_has_section(image->block, name);

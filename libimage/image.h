@@ -80,6 +80,9 @@ uint16_t image_machine(const struct image *image); /* ELF's e_machine */
 struct image_entry image_entry(const struct image *image);
 struct elf_vaddr image_kernel_text(const struct image *image); /* the value of `_text` */
 bool image_has_section(const struct image *image, const char *name);
+
+/* As in struct profile_image, or NULL. */
+const char *image_ada_units(const struct image *image);
 const struct image_segment *image_segments(const struct image *image, size_t *count);
 
 /* Converts through the segment that holds `offset`. Fails if none does. */

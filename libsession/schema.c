@@ -72,6 +72,7 @@ static const struct schema schemas[BLOCK_KINDS] = {
 		NUMBER(profile_image, symbols_hash, PLAIN),
 		NUMBER(profile_image, language, PLAIN),
 		NUMBER(profile_image, cause, PLAIN),
+		STRING(profile_image, ada_units),
 	} },
 	[BLOCK_SEGMENTS] = { DEFINITIONS(segments), .columns = {
 		REQUIRED(profile_segment, image, IMAGES, DELTA),

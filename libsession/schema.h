@@ -49,7 +49,7 @@ struct column {
 };
 
 enum {
-	MAX_COLUMNS = 12
+	MAX_COLUMNS = 13
 };
 
 struct schema {

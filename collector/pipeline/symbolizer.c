@@ -91,6 +91,8 @@ static struct error *define_file(struct profile *profile, const struct mapping *
 	info.image.symbols_hash = identity->symbols_hash;
 	info.image.machine = image_machine(mapping->image);
 	info.image.language = runtimes_probe_language(mapping->image);
+	TRY(string_pool_add(&profile->strings, image_ada_units(mapping->image),
+			    &info.image.ada_units));
 	TRY(define_image(profile, info, id));
 	return define_segments(profile, mapping->image, *id);
 }

@@ -59,6 +59,7 @@ struct error *names_gather(struct elf_names *names, struct elf_file *file)
 	CLEANUP(symbols_deinit) struct symbols symbols = { .functions = functions };
 	TRY(elf_file_read_sections(file));
 	TRY(read_symbols(names, &symbols, file));
+	TRY(ada_units_list(&symbols.ada, &names->ada_units));
 	TRY(functions_index(&symbols.resolvers));
 	TRY(note_problem(names, plt_read(file, &symbols)));
 	TRY(functions_index(functions));
