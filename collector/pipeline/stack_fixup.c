@@ -65,6 +65,36 @@ static frame_id skipped_caller(const struct cpu *cpu, const struct leaf_caller_c
 	return words < ARRAY_COUNT(leaf->callers) ? leaf->callers[words] : 0;
 }
 
+/*
+ * The same for a CPU with a link register: see link_register.h. The walk may have taken that caller
+ * already, and then *next moves past it.
+ */
+static struct error *caller_in_link_register(const struct fixup *fixup, frame_id leaf,
+					     const struct cfi_row *row, node_id *next,
+					     frame_id *skipped)
+{
+	const struct cpu *cpu = fixup->resolver->options.walker.cpu;
+	const struct profile *profile = fixup->resolver->options.symbolizer->profile;
+	frame_id caller = fixup->pending->leaf.callers[0];
+	if (!caller || !cpu || cpu->link_register == NO_REGISTER)
+		return NULL;
+
+	bool is_next = *next && profile_leaf(profile, *next)->address.value ==
+					profile->frames.items[caller].address.value;
+	bool is_caller = row->kind == ROW_CFI && !row->keeps_frame_pointer;
+	if (row->kind == ROW_FRAME_POINTER && !is_next) {
+		const struct cfi_row *unused;
+		frame_id named = caller;
+		TRY(resymbolize(fixup, false, &named, &unused));
+		symbol_id symbol = profile->frames.items[named].symbol;
+		is_caller = symbol && symbol != profile->frames.items[leaf].symbol;
+	}
+	if (is_caller && is_next)
+		*next = profile->nodes.items[*next].caller;
+	*skipped = is_caller ? caller : 0;
+	return NULL;
+}
+
 struct error *stack_fixup(struct resolver *resolver, const struct jit *jit,
 			  struct pending_sample *pending, struct fixed_stack *fixed)
 {
@@ -88,10 +118,15 @@ struct error *stack_fixup(struct resolver *resolver, const struct jit *jit,
 		at = skipped ? at : profile->nodes.items[at].caller;
 		skipped = 0;
 		TRY(resymbolize(&fixup, list->count == 1, frame, &row));
-		if (!row || row->keeps_frame_pointer || key->stack_end == STACK_ABSENT)
+		if (!row || key->stack_end == STACK_ABSENT)
 			continue;
 
-		if (list->count - 1 == pending->leaf.depth)
+		bool is_leaf = list->count - 1 == pending->leaf.depth;
+		if (is_leaf)
+			TRY(caller_in_link_register(&fixup, *frame, row, &at, &skipped));
+		if (row->keeps_frame_pointer && !skipped)
+			continue;
+		if (is_leaf && !skipped)
 			skipped = skipped_caller(resolver->options.walker.cpu, &pending->leaf, row);
 		pending->leaf = (struct leaf_caller_candidates){ 0 };
 		if (!skipped) {
