@@ -23,6 +23,7 @@ libimage_a_SOURCES = \
 	libimage/elf/own_vdso.c libimage/elf/own_vdso.h \
 	libimage/elf/plt.c libimage/elf/plt.h \
 	libimage/elf/symbols.c libimage/elf/symbols.h \
+	libimage/elf/synthetic_sections.c libimage/elf/synthetic_sections.h \
 	libimage/elf/types.h \
 	libimage/elf/vdso.c libimage/elf/vdso.h \
 	libimage/elf/xz.c libimage/elf/xz.h \

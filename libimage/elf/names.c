@@ -4,6 +4,7 @@
 #include "libimage/elf/debug_file.h"
 #include "libimage/elf/frames.h"
 #include "libimage/elf/plt.h"
+#include "libimage/elf/synthetic_sections.h"
 #include "libimage/elf/vdso.h"
 
 static struct error *note_problem(struct elf_names *names, struct error *err)
@@ -58,6 +59,7 @@ struct error *names_gather(struct elf_names *names, struct elf_file *file)
 	struct functions *functions = &names->functions;
 	CLEANUP(symbols_deinit) struct symbols symbols = { .functions = functions };
 	TRY(elf_file_read_sections(file));
+	TRY(synthetic_sections_add(file));
 	TRY(read_symbols(names, &symbols, file));
 	TRY(ada_units_list(&symbols.ada, &names->ada_units));
 	TRY(functions_index(&symbols.resolvers));
