@@ -51,6 +51,7 @@ libcollector_a_SOURCES = \
 	collector/pipeline/internal.h \
 	collector/pipeline/jit_frames.c collector/pipeline/jit_frames.h \
 	collector/pipeline/link_register.c collector/pipeline/link_register.h \
+	collector/pipeline/lookahead.c collector/pipeline/lookahead.h \
 	collector/pipeline/metadata.c collector/pipeline/metadata.h \
 	collector/pipeline/options.h \
 	collector/pipeline/ordered_events.c collector/pipeline/ordered_events.h \

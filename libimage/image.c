@@ -33,7 +33,11 @@ static struct error *check_file(struct image_file *file, struct image_origin ori
 		return NULL;
 	if (fstat(file->fd, &file->status) < 0)
 		return error_errno(errno, "it cannot be read");
-	return has_elf_magic(file->fd) ? NULL : error_new("it is not an ELF file");
+	if (!file->member.size)
+		return has_elf_magic(file->fd) ? NULL : error_new("it is not an ELF file");
+	elf_member_put_name(&file->member_name, file->fd, file->member);
+	buffer_put_u8(&file->member_name, 0);
+	return buffer_check(&file->member_name);
 }
 
 /* Takes ownership of `file`, even on failure. */
@@ -60,6 +64,12 @@ static struct error *create(struct image_file file, struct image_origin origin,
 struct error *image_create(int fd, struct image_origin origin, struct image **image)
 {
 	return create((struct image_file){ .fd = fd }, origin, image);
+}
+
+struct error *image_create_member(int fd, struct elf_member member, struct image_origin origin,
+				  struct image **image)
+{
+	return create((struct image_file){ .fd = fd, .member = member }, origin, image);
 }
 
 struct error *image_create_from_memory(const void *bytes, size_t size, struct image **image)
@@ -90,6 +100,7 @@ void image_unref(struct image *image)
 	block_unref(image->block);
 	file_close(&image->file.fd);
 	buffer_deinit(&image->file.vdso);
+	buffer_deinit(&image->file.member_name);
 	free(image->file.path);
 	free(image->file.root);
 	free(image->failure_detail);
@@ -205,8 +216,11 @@ const struct unwind_table *image_unwind_table(const struct image *image)
 
 static bool read_at(const struct image_file *file, uint64_t offset, void *bytes, size_t size)
 {
+	if (file->member.size && (offset >= file->member.size || size > file->member.size - offset))
+		return false;
 	if (file->fd >= 0)
-		return file_read_at(file->fd, bytes, size, offset) == (ssize_t)size;
+		return file_read_at(file->fd, bytes, size, file->member.start.value + offset) ==
+		       (ssize_t)size;
 	if (offset >= file->vdso.bytes.count || size > file->vdso.bytes.count - offset)
 		return false;
 	memcpy(bytes, file->vdso.bytes.items + offset, size);

@@ -13,6 +13,7 @@
 
 #include "libbase/buffer.h"
 #include "libimage/block.h"
+#include "libimage/elf/member.h"
 
 /* Where to look for an image's separate debug file. The image keeps its own copy. */
 struct image_origin {
@@ -25,6 +26,8 @@ struct image_file {
 	int fd;		    /* -1 for a vDSO, and after image_close_file() */
 	struct stat status; /* when the image was created */
 	struct buffer vdso;
+	struct elf_member member;  /* where the image lies in the file */
+	struct buffer member_name; /* with a NUL; empty for a whole file */
 	char *path;
 	char *root;
 };
@@ -40,6 +43,10 @@ struct image;
 
 /* Takes ownership of `fd`, even on failure. Fails if the file lacks ELF's magic number. */
 MUST_CHECK struct error *image_create(int fd, struct image_origin origin, struct image **image);
+
+/* The same for a part of the file. The image's file offsets count from the start of that part. */
+MUST_CHECK struct error *image_create_member(int fd, struct elf_member member,
+					     struct image_origin origin, struct image **image);
 
 /* The collector's own vDSO, which is also that of every process of the same word size. */
 MUST_CHECK struct error *image_create_own_vdso(struct image **image);

@@ -19,7 +19,7 @@
  */
 #pragma once
 
-#include "libbase/macros.h"
+#include "libimage/elf/member.h"
 
 #define HELPER_NAME "hotbin-parse"
 
@@ -51,6 +51,7 @@ struct parse_request {
 	uint64_t max_memory;
 	uint32_t flags;	    /* enum parse_flag */
 	uint32_t vdso_size; /* 0 for a file */
+	struct elf_member member;
 };
 
 struct descriptors {

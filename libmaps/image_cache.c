@@ -70,6 +70,18 @@ struct error *image_cache_wait(struct image_cache *cache, struct image *image)
 	return loader_wait(loader, image);
 }
 
+struct error *image_cache_identify(struct image_cache *cache, struct image *image)
+{
+	size_t count;
+	image_segments(image, &count);
+	if (count || image_is_loaded(image))
+		return NULL;
+
+	struct loader *loader;
+	TRY(get_loader(cache, &loader));
+	return loader_identify(loader, image);
+}
+
 struct error *image_cache_read_build_id(struct image_cache *cache, struct image *image,
 					struct build_id *id)
 {
@@ -154,15 +166,13 @@ static struct error *load_if_at_risk(struct image_cache *cache, struct image *im
 	return is_container(cache, root) ? request(cache, image, LOAD_IF_DEBUG_FILE) : NULL;
 }
 
-static struct error *create_image(struct image_cache *cache, const struct mapped_file *file,
-				  struct image_origin origin, struct image **image)
+static struct error *open_file(struct image_cache *cache, const struct mapped_file *file, int *fd)
 {
 	if (descriptor_is_in_reserve(file->handle))
 		drop_all_idle(cache);
 	struct stat status;
-	int fd = file_reopen_regular(file->handle, &status);
-	return fd < 0 ? error_errno(errno, "it could not be read")
-		      : image_create(fd, origin, image);
+	*fd = file_reopen_regular(file->handle, &status);
+	return *fd < 0 ? error_errno(errno, "it could not be read") : NULL;
 }
 
 static struct error *check_build_id(struct image_cache *cache, struct image *image,
@@ -175,28 +185,50 @@ static struct error *check_build_id(struct image_cache *cache, struct image *ima
 	return build_id_equal(&id, wanted) ? NULL : mapped_file_replaced();
 }
 
+static struct image_key key_of(const struct last_mapper *last)
+{
+	return (struct image_key){ last->key, last->root, last->member_start };
+}
+
+static bool use_if_same(struct image_cache *cache, const struct last_mapper *last,
+			const struct stat *status, struct image **image)
+{
+	const struct image_key key = key_of(last);
+	struct cached_image *cached = table_find(&cache->images, &key);
+	if (!cached || !is_same_version(cached->image, status))
+		return false;
+	*image = use(cache, cached);
+	return true;
+}
+
 static struct error *open_by_route(struct image_cache *cache, const struct mmap_event *event,
 				   struct map_origin origin, enum file_route route,
-				   const struct image_key *key, struct image **image)
+				   struct last_mapper *last, struct image **image)
 {
 	CLEANUP(mapped_file_deinit) struct mapped_file file;
 	TRY(mapped_file_find(&file, event, origin, route));
-
-	struct cached_image *cached = table_find(&cache->images, key);
-	if (cached && is_same_version(cached->image, &file.status)) {
-		*image = use(cache, cached);
+	if (last->offset.value == event->offset.value &&
+	    use_if_same(cache, last, &file.status, image))
 		return NULL;
-	}
+
+	AUTO_CLOSE int fd = -1;
+	TRY(open_file(cache, &file, &fd));
+	struct elf_member member = elf_member_find(fd, event->offset, &last->searched);
+	last->offset = event->offset;
+	last->member_start = member.start;
+	if (use_if_same(cache, last, &file.status, image))
+		return NULL;
 
 	char root[PROCFS_PATH_SIZE];
 	const struct image_origin debug_origin = { event->path,
 						   procfs_path(root, origin.tid, "root") };
+	const struct image_key key = key_of(last);
 	AUTO_IMAGE struct image *fresh = NULL;
-	TRY(create_image(cache, &file, debug_origin, &fresh));
+	TRY(image_create_member(file_take(&fd), member, debug_origin, &fresh));
 	TRY(check_build_id(cache, fresh, &event->file.build_id));
-	TRY(load_if_at_risk(cache, fresh, origin, &key->root));
+	TRY(load_if_at_risk(cache, fresh, origin, &key.root));
 
-	cached = table_intern(&cache->images, key);
+	struct cached_image *cached = table_intern(&cache->images, &key);
 	TRY_ALLOC(cached);
 	image_unref(cached->image);
 	cached->image = TAKE(fresh);
@@ -205,13 +237,13 @@ static struct error *open_by_route(struct image_cache *cache, const struct mmap_
 }
 
 static struct error *open_by_any_route(struct image_cache *cache, const struct mmap_event *event,
-				       struct map_origin origin, const struct image_key *key,
+				       struct map_origin origin, struct last_mapper *last,
 				       struct image **image)
 {
 	struct error *reason = NULL;
 
 	for (enum file_route route = 0; route < FILE_ROUTES; route++) {
-		struct error *err = open_by_route(cache, event, origin, route, key, image);
+		struct error *err = open_by_route(cache, event, origin, route, last, image);
 		if (!err || err->kind == ERROR_NO_MEMORY) {
 			error_destroy(reason);
 			return err;
@@ -229,11 +261,11 @@ static struct error *open_by_any_route(struct image_cache *cache, const struct m
 }
 
 /* Looks up the process's root, unless it was the last to map this file or has ended. */
-static struct error *make_key(struct image_cache *cache, const struct mmap_event *event,
-			      struct map_origin origin, struct image_key *key)
+static struct error *note_mapper(struct image_cache *cache, const struct mmap_event *event,
+				 struct map_origin origin, struct last_mapper **mapper)
 {
-	key->file = (struct file_key){ XXH3_64bits(event->path, strlen(event->path)), event->file };
-	struct last_mapper *last = table_intern(&cache->mappers, &key->file);
+	const struct file_key key = { XXH3_64bits(event->path, strlen(event->path)), event->file };
+	struct last_mapper *last = table_intern(&cache->mappers, &key);
 	TRY_ALLOC(last);
 
 	/* A pass over /proc meets the same few libraries in most processes. */
@@ -243,7 +275,7 @@ static struct error *make_key(struct image_cache *cache, const struct mmap_event
 			last->root = root;
 		last->pid = origin.pid;
 	}
-	key->root = last->root;
+	*mapper = last;
 	return NULL;
 }
 
@@ -263,12 +295,14 @@ static bool is_current(const struct image *image, const struct mmap_event *event
 struct error *image_cache_open(struct image_cache *cache, const struct mmap_event *event,
 			       struct map_origin origin, struct image **image)
 {
-	struct image_key key;
-	TRY(make_key(cache, event, origin, &key));
+	struct last_mapper *last;
+	TRY(note_mapper(cache, event, origin, &last));
 
+	const struct image_key key = key_of(last);
 	struct cached_image *cached = table_find(&cache->images, &key);
-	if (!cached || !is_current(cached->image, event, origin))
-		return open_by_any_route(cache, event, origin, &key, image);
+	if (!cached || last->offset.value != event->offset.value ||
+	    !is_current(cached->image, event, origin))
+		return open_by_any_route(cache, event, origin, last, image);
 	*image = use(cache, cached);
 	return NULL;
 }

@@ -28,16 +28,23 @@ struct cached_image {
 	struct image_key {
 		struct file_key file;
 		struct fs_root_id root;
+		struct file_offset member_start; /* 0 for a whole file */
 	} key;
 	struct image *image;
 	uint64_t last_use;
 };
 
-/* Who mapped a file last. If that process maps it again, its root need not be looked up. */
+/*
+ * How a file was mapped last. If the same process maps it again, its root need not be looked up,
+ * and at the same offset, neither need the member.
+ */
 struct last_mapper {
 	struct file_key key;
 	struct fs_root_id root;
 	uint32_t pid;
+	struct file_offset offset;
+	struct file_offset member_start;
+	struct searched_pages searched;
 };
 
 /* For imported recordings: replaces the search for mapped files through /proc. */
@@ -65,9 +72,9 @@ struct image_cache {
 void image_cache_deinit(struct image_cache *cache);
 
 /*
- * Finds the image of exactly the file that was mapped, and gives the caller a reference. Call it
- * soon after the mapping is made, while the process is still alive. An error's message is a clause
- * that says why there are no symbols. A cache hit costs one system call.
+ * Finds the image of exactly the file or member that was mapped, and gives the caller a reference.
+ * Call it soon after the mapping is made, while the process is still alive. An error's message is a
+ * clause that says why there are no symbols. A cache hit costs one system call.
  */
 MUST_CHECK struct error *image_cache_open(struct image_cache *cache, const struct mmap_event *event,
 					  struct map_origin origin, struct image **image);
@@ -85,6 +92,9 @@ MUST_CHECK struct error *image_cache_poll(struct image_cache *cache);
 
 /* Requests the image, and blocks until it is loaded. */
 MUST_CHECK struct error *image_cache_wait(struct image_cache *cache, struct image *image);
+
+/* Blocks until the image has its segments, which takes less time than a load. */
+MUST_CHECK struct error *image_cache_identify(struct image_cache *cache, struct image *image);
 
 /* As loader_read_build_id(). */
 MUST_CHECK struct error *image_cache_read_build_id(struct image_cache *cache, struct image *image,

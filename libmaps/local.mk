@@ -29,6 +29,7 @@ libmaps_a_SOURCES = \
 	libmaps/mapped_file.c libmaps/mapped_file.h \
 	libmaps/mapping.c libmaps/mapping.h \
 	libmaps/mmap_event.h \
+	libmaps/moved_text.c libmaps/moved_text.h \
 	libmaps/process.c libmaps/process.h \
 	libmaps/process_sync.c libmaps/process_sync.h \
 	libmaps/procfs.c libmaps/procfs.h

@@ -83,6 +83,12 @@ static struct error *attach_image(struct mapping *mapping, struct mmap_event eve
 	return NULL;
 }
 
+static struct file_offset member_start(const struct mapping *mapping)
+{
+	return mapping->image ? image_file(mapping->image)->member.start
+			      : (struct file_offset){ 0 };
+}
+
 static struct error *create(struct mapping_cache *cache, const struct mmap_event *event,
 			    struct map_origin origin, struct mapping **created)
 {
@@ -94,6 +100,7 @@ static struct error *create(struct mapping_cache *cache, const struct mmap_event
 	TRY_ALLOC(mapping);
 	memcpy(mapping->path, event->path, length);
 	mapping->kind = kind_of(mapping->path);
+	mapping->is_deleted = event->path[length] != '\0';
 	mapping->cache = cache;
 	mapping->dump_fd = -1;
 
@@ -106,7 +113,7 @@ static struct error *create(struct mapping_cache *cache, const struct mmap_event
 		.path_hash = XXH3_128bits(mapping->path, length),
 		.start = event->start,
 		.end = event->end,
-		.offset = event->offset,
+		.offset = { event->offset.value - member_start(mapping).value },
 		.file = event->file,
 		.image = (uintptr_t)mapping->image,
 	};

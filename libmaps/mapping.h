@@ -20,7 +20,7 @@ struct mapping_key {
 	XXH128_hash_t path_hash;
 	struct runtime_addr start;
 	struct runtime_addr end;
-	struct file_offset offset;
+	struct file_offset offset; /* in the image, which may be a member of the file */
 	struct file_identity file;
 	uint64_t image; /* a file can be rewritten and keep its inode */
 };
@@ -32,6 +32,7 @@ struct mapping {
 	struct image *image;	/* NULL where there is no ELF file */
 	char *problem;		/* why a file has no image */
 	const char *local_path; /* set by the image_finder; may be NULL */
+	bool is_deleted;	/* the file had no name when it was mapped, as with a memfd */
 	bool lacked_descriptor; /* a jitdump was not opened: no descriptor was free */
 	int dump_fd;		/* a jitdump, or -1 */
 	struct mapping_cache *cache;
@@ -71,6 +72,13 @@ static inline bool mapping_may_hold_jit_code(const struct mapping *mapping)
 {
 	return mapping->kind == MAPPING_ANONYMOUS ||
 	       (mapping->kind == MAPPING_FILE && !mapping->image && mapping->path[0] == '/');
+}
+
+/* Whether it may be a copy of a file's text. A copy that has the ELF header passes for an image. */
+static inline bool mapping_may_be_copy(const struct mapping *mapping)
+{
+	return mapping_may_hold_jit_code(mapping) ||
+	       (mapping->kind == MAPPING_FILE && mapping->is_deleted);
 }
 
 /* Also correct after later mappings have trimmed this one, since it uses the original start. */

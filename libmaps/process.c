@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "libbase/clock.h"
 #include "libbase/text.h"
 
 static void drop_snapshot(struct process *process)
@@ -150,6 +151,7 @@ static struct error *inherit(struct process_table *table, struct process *child,
 	child->is_incomplete = parent->is_incomplete;
 	child->follows_gap = parent->follows_gap;
 	child->maps_jit_code = parent->maps_jit_code;
+	child->moved_text = parent->moved_text;
 	child->jit_omits_frame_pointers = parent->jit_omits_frame_pointers;
 	return process_table_set_program(table, child, parent->program);
 }
@@ -174,6 +176,26 @@ struct error *process_table_fork(struct process_table *table, struct task_ids pa
 	if (creator && creator != thread)
 		process_table_set_comm(table, thread, creator->comm);
 	return NULL;
+}
+
+bool process_table_has_jit(const struct process_table *table, uint32_t pid)
+{
+	const struct process *process = find_process(table, pid);
+	return process && process->jit;
+}
+
+struct error *process_table_inherit_jit(struct process_table *table, uint32_t parent,
+					struct task_ids child, uint64_t time)
+{
+	struct jit *names = find_process(table, parent)->jit;
+	bool has_names;
+	TRY(jit_prepare_fork(names, &has_names));
+	if (!has_names)
+		return NULL;
+
+	const struct thread *thread = find_thread(table, child.tid);
+	TRY(process_table_add_jit(table, thread));
+	return jit_inherit(thread->process->jit, names, time);
 }
 
 struct error *process_table_exec(struct process_table *table, struct task_ids ids, const char *comm,
@@ -222,6 +244,14 @@ static bool is_named_after(const struct mapping *dump, const struct jit *jit)
 	return text_scan_u64(&digits, 10, &pid) && pid == jit->map.owner.pid;
 }
 
+/* On CLOCK_MONOTONIC, and a little early if anything; 0 if it is not known. */
+static uint64_t find_fork_time(uint32_t pid)
+{
+	uint64_t started = procfs_read_start_time(pid);
+	uint64_t boot_time = clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC);
+	return started - MIN(started, boot_time);
+}
+
 static struct error *inspect_mapping(const struct process_table *table, const struct thread *thread,
 				     const struct mapping *mapping, bool may_be_inherited)
 {
@@ -235,12 +265,56 @@ static struct error *inspect_mapping(const struct process_table *table, const st
 	process->maps_jit_code = true;
 	TRY(process_table_add_jit(table, thread));
 	process->jit->lacked_descriptor |= mapping->lacked_descriptor;
-	if (mapping->dump_fd < 0 || (may_be_inherited && !is_named_after(mapping, process->jit)))
+	if (mapping->dump_fd < 0)
 		return NULL;
 
-	const struct jit_dump_options options = { .ignores_times = table->has_other_clock,
-						  .find_dialect = table->hooks.find_dialect };
+	struct jit_dump_options options = { .ignores_times = table->has_other_clock,
+					    .find_dialect = table->hooks.find_dialect };
+	if (may_be_inherited && !is_named_after(mapping, process->jit)) {
+		options.fork = (struct jit_fork){ find_fork_time(process->pid),
+						  process->jit->map.owner.pid };
+		if (!options.fork.time)
+			return NULL;
+	}
 	return jit_add_dump(process->jit, mapping->dump_fd, options);
+}
+
+/* A copy is aligned to huge pages, so it may reach beyond the text at either end. */
+static bool covers_image(const struct address_space *space, const struct mapping *mapping)
+{
+	const uint64_t start = mapping->key.start.value;
+	const uint64_t end = mapping->key.end.value;
+	const struct runtime_addr places[] = { { start },
+					       { start + (end - start) / 2 },
+					       { end - 1 } };
+
+	for (size_t i = 0; i < ARRAY_COUNT(places); i++) {
+		const struct mapping *covered = address_space_find(space, places[i]);
+		if (covered && covered->image)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A mapping over a file's text may be a copy of it. One elsewhere may be about to be moved there by
+ * mremap(), but a JIT makes too many to look after each.
+ */
+static struct error *schedule_moved_text(const struct process_table *table, struct process *process,
+					 const struct mapping *mapping)
+{
+	const uint32_t max_blind_attempts = 4;
+	struct moved_text_schedule *schedule = &process->moved_text;
+	if (!mapping_may_be_copy(mapping))
+		return NULL;
+
+	bool covers = covers_image(process->space, mapping);
+	if (covers)
+		schedule->attempts = 0;
+	if (table->is_live && (schedule->attempts < max_blind_attempts || schedule->due))
+		schedule->due = 1;
+	const struct range range = { .start = mapping->key.start, .end = mapping->key.end };
+	return covers ? jit_note_covered_text(process->jit, range) : NULL;
 }
 
 /* A recording may include a process that was already running, or not mark an exec as one. */
@@ -273,6 +347,7 @@ struct error *process_table_map(struct process_table *table, struct task_ids ids
 	     (!table->is_live && !process->follows_gap && seems_to_be_program(thread, mapping))))
 		TRY(process_table_set_program(table, process, mapping->path));
 	TRY(inspect_mapping(table, thread, mapping, false));
+	TRY(schedule_moved_text(table, process, mapping));
 	return address_space_map(&process->space, mapping);
 }
 
@@ -280,6 +355,7 @@ struct error *process_table_map_in_snapshot(const struct process_table *table,
 					    const struct thread *thread, struct mapping *mapping)
 {
 	TRY(inspect_mapping(table, thread, mapping, true));
+	thread->process->snapshot.may_have_copy |= mapping_may_be_copy(mapping);
 	return address_space_map(&thread->process->snapshot.space, mapping);
 }
 
@@ -289,6 +365,8 @@ struct error *process_table_apply_snapshot(struct process_table *table, struct p
 	address_space_unref(process->space);
 	process->space = TAKE(process->snapshot.space);
 	process->is_incomplete = process->follows_gap = false;
+	if (process->snapshot.may_have_copy)
+		process->moved_text = (struct moved_text_schedule){ .due = 1 };
 	drop_snapshot(process);
 	return NULL;
 }

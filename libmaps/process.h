@@ -29,12 +29,19 @@ struct process_snapshot {
 	uint64_t time; /* 0 if there is none */
 	struct address_space *space;
 	char *program;
+	bool may_have_copy; /* of a file's text */
+};
+
+/* When to look for text that was moved to huge pages; see moved_text.h. */
+struct moved_text_schedule {
+	uint64_t due; /* the time of a sample; 0 for never */
+	uint32_t attempts;
 };
 
 struct process {
 	uint32_t pid;
 	struct address_space *space;
-	struct jit *jit; /* NULL until it is seen to generate code; never inherited */
+	struct jit *jit; /* NULL until it is seen to generate code, or inherits names */
 	bool maps_jit_code;
 	bool jit_omits_frame_pointers; /* its runtime says so; a jitdump overrides this */
 	char *program;	   /* its path; NULL until it is known, and for kernel threads */
@@ -44,6 +51,7 @@ struct process {
 	bool follows_gap;      /* and a gap is the reason */
 	struct process_snapshot snapshot;
 	struct exec_times exec_times;
+	struct moved_text_schedule moved_text;
 	LIST_HEAD(, thread) threads;
 };
 
@@ -82,6 +90,7 @@ struct process_table {
 	struct mapping_cache mappings;
 	struct process_hooks hooks;
 	uint64_t last_version;
+	uint64_t moved_text_repaid; /* when searches for moved text have their full budget again */
 	uint32_t open_gaps;
 	bool has_had_gap;
 	uint32_t resync_left; /* process_sync_some() has yet to visit the entries before this */
@@ -102,6 +111,13 @@ MUST_CHECK struct error *process_table_get(struct process_table *table, struct t
 /* A new thread if the pids agree, else a new process. Whatever had those ids before is gone. */
 MUST_CHECK struct error *process_table_fork(struct process_table *table, struct task_ids parent,
 					    struct task_ids child, uint64_t time);
+
+/* Whether the process has names for JIT code, which process_table_inherit_jit() would pass on. */
+bool process_table_has_jit(const struct process_table *table, uint32_t pid);
+
+/* After the fork of such a process, at `time`: gives the child the names from before the fork. */
+MUST_CHECK struct error *process_table_inherit_jit(struct process_table *table, uint32_t parent,
+						   struct task_ids child, uint64_t time);
 
 MUST_CHECK struct error *process_table_exec(struct process_table *table, struct task_ids ids,
 					    const char *comm, uint64_t time);

@@ -100,19 +100,40 @@ bool procfs_read_status(uint32_t tid, struct procfs_status *status)
 	return procfs_parse_status(text, status);
 }
 
-bool procfs_parse_start_ticks(const char *line, uint64_t *ticks)
+/* The fields of /proc/PID/stat, numbered as in proc(5). */
+enum stat_field {
+	FIELD_COMM = 2,
+	FIELD_START_TIME = 22,
+	FIELD_START_CODE = 26,
+};
+
+static bool parse_stat_field(const char *line, enum stat_field wanted, uint64_t *value)
 {
-	enum {
-		FIELDS_AFTER_COMM = 20
-	};
 	const char *at = strrchr(line, ')');
 
-	for (int field = 0; at && field < FIELDS_AFTER_COMM; field++)
+	for (unsigned field = FIELD_COMM; at && field < wanted; field++)
 		at = strchr(at + 1, ' ');
 	if (!at)
 		return false;
 	at++;
-	return text_scan_u64(&at, 10, ticks);
+	return text_scan_u64(&at, 10, value);
+}
+
+bool procfs_parse_start_ticks(const char *line, uint64_t *ticks)
+{
+	return parse_stat_field(line, FIELD_START_TIME, ticks);
+}
+
+struct runtime_addr procfs_read_text_start(uint32_t tid)
+{
+	char path[PROCFS_PATH_SIZE];
+	char line[KIB];
+	struct runtime_addr start;
+
+	return file_read_line(procfs_path(path, tid, "stat"), line, sizeof(line)) &&
+			       parse_stat_field(line, FIELD_START_CODE, &start.value)
+		       ? start
+		       : (struct runtime_addr){ 0 };
 }
 
 uint64_t procfs_read_start_time(uint32_t pid)
@@ -174,10 +195,10 @@ bool procfs_parse_map(char *line, struct mmap_event *event, bool *is_executable)
 	return true;
 }
 
-struct error *procfs_for_each_map(uint32_t tid,
-				  struct error *(*found)(void *context,
-							 const struct mmap_event *event),
-				  void *context)
+struct error *procfs_for_each_region(uint32_t tid,
+				     struct error *(*found)(void *context,
+							    const struct procfs_region *region),
+				     void *context)
 {
 	char path[PROCFS_PATH_SIZE];
 	FILE *maps = fopen(procfs_path(path, tid, "maps"), "re");
@@ -187,13 +208,34 @@ struct error *procfs_for_each_map(uint32_t tid,
 	struct error *err = NULL;
 	AUTO_FREE char *line = NULL;
 	for (size_t size = 0; !err && getline(&line, &size, maps) > 0;) {
-		struct mmap_event event;
-		bool is_executable;
-		if (procfs_parse_map(line, &event, &is_executable) && is_executable)
-			err = found(context, &event);
+		struct procfs_region region;
+		if (!procfs_parse_map(line, &region.map, &region.is_executable))
+			continue;
+		region.is_readable = line[strcspn(line, " ") + 1] == 'r';
+		err = found(context, &region);
 	}
 	fclose(maps);
 	return err;
+}
+
+struct map_filter {
+	struct error *(*found)(void *context, const struct mmap_event *event);
+	void *context;
+};
+
+static struct error *pass_if_executable(void *context, const struct procfs_region *region)
+{
+	const struct map_filter *filter = context;
+	return region->is_executable ? filter->found(filter->context, &region->map) : NULL;
+}
+
+struct error *procfs_for_each_map(uint32_t tid,
+				  struct error *(*found)(void *context,
+							 const struct mmap_event *event),
+				  void *context)
+{
+	return procfs_for_each_region(tid, pass_if_executable,
+				      &(struct map_filter){ found, context });
 }
 
 bool procfs_read_comm(uint32_t tid, char comm[COMM_SIZE])

@@ -32,6 +32,9 @@ MUST_CHECK bool procfs_parse_start_ticks(const char *line, uint64_t *ticks);
 /* In nanoseconds since 1970, and early enough to compare with the times of files; or 0. */
 uint64_t procfs_read_start_time(uint32_t pid);
 
+/* Where the kernel mapped the program's first executable segment, or 0. */
+struct runtime_addr procfs_read_text_start(uint32_t tid);
+
 /* An O_PATH descriptor for the thread's /tmp, or -1. It stays valid after a container exits. */
 int procfs_open_tmp(uint32_t tid);
 
@@ -40,6 +43,18 @@ const char *procfs_path(char path[PROCFS_PATH_SIZE], uint32_t tid, const char *n
 
 /* Reads one line of /proc/PID/maps. `report->path` points into the line, which is changed. */
 MUST_CHECK bool procfs_parse_map(char *line, struct mmap_event *event, bool *is_executable);
+
+struct procfs_region {
+	struct mmap_event map;
+	bool is_readable;
+	bool is_executable;
+};
+
+/* Calls `found` for each mapping of the thread's process, in the order of their addresses. */
+MUST_CHECK struct error *
+procfs_for_each_region(uint32_t tid,
+		       struct error *(*found)(void *context, const struct procfs_region *region),
+		       void *context);
 
 /* Calls `found` for each executable mapping of the thread's process. */
 MUST_CHECK struct error *procfs_for_each_map(uint32_t tid,

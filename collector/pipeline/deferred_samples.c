@@ -130,6 +130,8 @@ struct error *deferred_samples_finalize(struct deferred_samples *deferred,
 
 		if (!is_over && !process->samples.count)
 			continue;
+		if (is_over)
+			jit_mark_ended(process->jit);
 		TRY(jit_poll(process->jit, &has_changed));
 		if (has_changed || is_over || which == FINALIZE_ALL)
 			TRY(recount_all(deferred, process, is_over || which == FINALIZE_ALL));

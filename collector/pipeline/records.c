@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The part of pipeline.h that takes records, and processes them in the order of their times. */
 #include "collector/pipeline/internal.h"
+#include "collector/pipeline/lookahead.h"
 #include "collector/pipeline/pipeline.h"
 #include "libbase/clock.h"
 #include "libmaps/process_sync.h"
@@ -75,6 +76,19 @@ static struct error *process_map(struct pipeline *pipeline, struct record *recor
 	return err;
 }
 
+static struct error *process_fork(struct pipeline *pipeline, const struct record *record)
+{
+	struct process_table *processes = &pipeline->processes;
+	TRY(process_table_fork(processes, record->parent, record->ids, record->time));
+
+	/* A child reads its parent's JIT files anew, which is too slow for each spawned command. */
+	if (record->ids.pid == record->parent.pid ||
+	    !process_table_has_jit(processes, record->parent.pid) ||
+	    lookahead_finds_exec(&pipeline->queue, record->ids.pid, record->time))
+		return NULL;
+	return process_table_inherit_jit(processes, record->parent.pid, record->ids, record->time);
+}
+
 static struct error *process_ksymbol(const struct pipeline_options *options,
 				     const struct record *record)
 {
@@ -120,7 +134,7 @@ static struct error *process_record(void *context, struct record *record)
 	case RECORD_MAP:
 		return process_map(pipeline, record);
 	case RECORD_FORK:
-		return process_table_fork(processes, record->parent, record->ids, record->time);
+		return process_fork(pipeline, record);
 	case RECORD_EXEC:
 		return process_table_exec(processes, record->ids, record->comm, record->time);
 	case RECORD_RENAME:
@@ -183,7 +197,8 @@ struct error *pipeline_find_build_id(struct pipeline *pipeline, const struct rec
 	TRY(get_mapping(pipeline, record, &mapping));
 	*id = (struct build_id){ 0 };
 	struct error *err = NULL;
-	if (mapping->kind == MAPPING_FILE && mapping->image)
+	if (mapping->kind == MAPPING_FILE && mapping->image &&
+	    !image_file(mapping->image)->member.size)
 		err = image_cache_read_build_id(pipeline_images(pipeline), mapping->image, id);
 	mapping_unref(mapping);
 	return err;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Processes a sample: finds its thread, resolves its key, and counts it. */
 #include "collector/pipeline/internal.h"
+#include "collector/pipeline/lookahead.h"
+#include "libmaps/moved_text.h"
 
 #define SAMPLES_PER_POLL 64
 
@@ -52,6 +54,12 @@ static void note_first_run(struct process *process, const struct sample *sample)
 		process->awaits_first_run = false;
 }
 
+static bool is_remapped_later(const void *context, uint32_t pid, struct range range)
+{
+	const struct pipeline *pipeline = context;
+	return lookahead_finds_remap(&pipeline->queue, pid, pipeline->time, range);
+}
+
 struct error *pipeline_process_sample(struct pipeline *pipeline, const struct record *record)
 {
 	struct thread *thread;
@@ -63,6 +71,9 @@ struct error *pipeline_process_sample(struct pipeline *pipeline, const struct re
 	if (is_duplicate)
 		return NULL;
 	note_first_run(thread->process, &record->sample);
+	if (moved_text_is_due(thread->process, record->time))
+		TRY(moved_text_restore(&pipeline->processes, thread, record->time,
+				       (struct later_records){ is_remapped_later, pipeline }));
 	if (thread->process->maps_jit_code)
 		TRY(process_table_add_jit(&pipeline->processes, thread));
 

@@ -70,21 +70,37 @@ static struct error *define_segments(struct profile *profile, const struct image
 	return NULL;
 }
 
+/* Returns `path` itself, unless the mapping's image is only a member of that file. */
+static const char *path_of_member(const struct mapping *mapping, const char *path,
+				  struct buffer *storage)
+{
+	const struct buffer *name =
+		mapping->image ? &image_file(mapping->image)->member_name : NULL;
+	if (!name || !name->bytes.count || !path || !*path)
+		return path;
+	buffer_printf(storage, "%s" MEMBER_SEPARATOR "%s", path, (const char *)name->bytes.items);
+	return buffer_text(storage);
+}
+
 /* Without `has_segments`, the image's addresses are file offsets, and `cause` says why. */
 static struct error *define_file(struct profile *profile, const struct mapping *mapping,
 				 struct cause cause, bool has_segments, image_id *id)
 {
 	struct image_info info = {
 		.image.kind = mapping->kind == MAPPING_VDSO ? IMAGE_VDSO : IMAGE_FILE,
-		.path = mapping->path,
 		.cause = cause,
 		.build_id = &mapping->key.file.build_id,
 	};
+	AUTO_BUFFER struct buffer path = { 0 };
+	AUTO_BUFFER struct buffer local_path = { 0 };
+	info.path = path_of_member(mapping, mapping->path, &path);
+	TRY(buffer_check(&path));
 	if (!has_segments)
 		return define_image(profile, info, id);
 
 	const struct image_identity *identity = image_identity(mapping->image);
-	info.local_path = mapping->local_path;
+	info.local_path = path_of_member(mapping, mapping->local_path, &local_path);
+	TRY(buffer_check(&local_path));
 	info.build_id = &identity->build_id;
 	info.image.size = identity->size;
 	info.image.content_hash = identity->content_hash;
@@ -187,7 +203,7 @@ static struct error *frame_after_gap(struct symbolizer *symbolizer, struct runti
 struct error *symbolizer_jit_frame(struct symbolizer *symbolizer, uint32_t pid,
 				   const struct jit *jit, struct code *code)
 {
-	const char *problem = jit && !code->jit_code ? jit_problem(jit) : NULL;
+	const char *problem = jit && !code->jit_code ? jit_problem(jit, code->address) : NULL;
 	if (problem) {
 		const struct image_info info = { .image = { .kind = IMAGE_ANON, .pid = pid },
 						 .path = "[anon]",

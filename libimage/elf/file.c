@@ -30,14 +30,12 @@ bool elf_file_read(const struct elf_file *file, struct file_offset offset, void 
 
 static struct error *read_size_and_times(struct elf_file *file)
 {
-	if (file->source->memory.bytes.items) {
-		file->size = file->source->memory.bytes.count;
-		return NULL;
-	}
-	struct stat status;
-	if (fstat(file->source->fd, &status) < 0)
+	const struct elf_source *source = file->source;
+	struct stat status = { 0 };
+	if ((source->fd >= 0 || !source->memory.bytes.items) && fstat(source->fd, &status) < 0)
 		return error_errno(errno, "it cannot be read");
-	file->size = (uint64_t)status.st_size;
+	file->size =
+		source->memory.bytes.items ? source->memory.bytes.count : (uint64_t)status.st_size;
 	file->modified = clock_nanoseconds(status.st_mtim);
 	file->changed = clock_nanoseconds(status.st_ctim);
 	return NULL;

@@ -14,7 +14,10 @@
 /* The most that is ever held of one section, before or after decompression. */
 #define ELF_SECTION_MAX_BYTES (512 * MIB)
 
-/* Where the bytes are: in `memory`, or else behind `fd`. It owns both. */
+/*
+ * Where the bytes are: in `memory`, or else behind `fd`. It owns both. With both, the memory is a
+ * part of that file, and has its times.
+ */
 struct elf_source {
 	int fd;
 	struct buffer memory;

@@ -15,6 +15,18 @@ static bool send_block(int channel, const struct buffer *block)
 	       file_write_all(channel, block->bytes.items, block->bytes.count);
 }
 
+/* libelf reads a descriptor from its start, so it gets a member as a copy in memory. */
+static struct error *copy_member(struct elf_source *source, struct elf_member member)
+{
+	uint8_t *bytes = member.size <= SSIZE_MAX
+				 ? buffer_extend(&source->memory, (size_t)member.size)
+				 : NULL;
+	TRY_ALLOC(bytes);
+	ssize_t got = file_read_at(source->fd, bytes, (size_t)member.size, member.start.value);
+	source->memory.bytes.count = (size_t)MAX(got, 0);
+	return NULL;
+}
+
 /* Fails only for lack of memory. If the collector hangs up, there is no more to do. */
 static struct error *answer(int channel, struct parse_request request, int fd)
 {
@@ -27,6 +39,8 @@ static struct error *answer(int channel, struct parse_request request, int fd)
 		    (ssize_t)request.vdso_size)
 			return NULL;
 	}
+	if (request.member.size)
+		TRY(copy_member(&source, request.member));
 
 	CLEANUP(parse_deinit) struct parse parse = { .source = &source, .flags = request.flags };
 	AUTO_BUFFER struct buffer block = { 0 };

@@ -100,8 +100,8 @@ static void share_block(const struct job *job, struct job_context *context)
 static struct error *read_headers(struct job *job, struct worker *worker, uint64_t max_memory)
 {
 	const struct buffer *vdso = &job->file->vdso;
-	const struct parse_request request = { max_memory, job->flags,
-					       (uint32_t)vdso->bytes.count };
+	const struct parse_request request = { max_memory, job->flags, (uint32_t)vdso->bytes.count,
+					       job->file->member };
 
 	TRY(worker_send(worker, &request, sizeof(request), job->file->fd));
 	TRY(worker_send(worker, vdso->bytes.items, vdso->bytes.count, -1));

@@ -6,6 +6,7 @@
 
 #define WINDOW_BYTES (128 * KIB)
 #define LOAD_FIELD_BYTES 40
+#define LOAD_CODE_SIZE_AT 24
 
 /* Eighteen years of uptime. A larger timestamp must be CLOCK_REALTIME. */
 #define LATEST_MONOTONIC_TIME (UINT64_C(1) << 59)
@@ -33,27 +34,110 @@ static const char *find_problem(const struct jitdump_header *header)
 	return NULL;
 }
 
+enum {
+	MAX_PROBE_BYTES = 64
+};
+
+/* Whether the bytes just before `end` are all zeroes. False if they cannot be read. */
+static bool ends_in_zeroes(const struct jit_dump *dump, uint64_t end, size_t size)
+{
+	static const uint8_t zeroes[MAX_PROBE_BYTES];
+	uint8_t bytes[MAX_PROBE_BYTES];
+
+	size = (size_t)MIN(MIN(size, end), sizeof(bytes));
+	return file_read_at(dump->fd, bytes, size, end - size) == (ssize_t)size &&
+	       memcmp(bytes, zeroes, size) == 0;
+}
+
+/* All zeroes at the end of the file. */
+static struct jitdump_prefix read_prefix(const struct jit_dump *dump, uint64_t position)
+{
+	struct jitdump_prefix prefix;
+	return file_read_at(dump->fd, &prefix, sizeof(prefix), position) == sizeof(prefix)
+		       ? prefix
+		       : (struct jitdump_prefix){ 0 };
+}
+
+/*
+ * A writer that stores into a mapping may be in the middle of its last record. The code comes after
+ * a load's name, and the size and index after a move's addresses. Other records can wait.
+ */
+static bool is_last_record_filled(const struct jit_dump *dump, uint64_t position,
+				  struct jitdump_prefix prefix)
+{
+	const uint64_t end = position + prefix.size;
+	const uint64_t code_size_at = position + sizeof(prefix) + LOAD_CODE_SIZE_AT;
+	uint64_t tail = 2 * sizeof(uint64_t);
+
+	if (dump->writer_has_ended)
+		return true;
+	if (prefix.type == JITDUMP_LOAD &&
+	    file_read_at(dump->fd, &tail, sizeof(tail), code_size_at) != sizeof(tail))
+		return false;
+	return (prefix.type == JITDUMP_LOAD || prefix.type == JITDUMP_MOVE) &&
+	       !ends_in_zeroes(dump, end, (size_t)MIN(tail, MAX_PROBE_BYTES));
+}
+
+/* In a preallocated file, a record is known to be complete once the next one has been begun. */
+static uint64_t find_filled_size(struct jit_dump *dump)
+{
+	dump->filled = MAX(dump->filled, dump->position);
+	for (struct jitdump_prefix prefix = read_prefix(dump, dump->filled); prefix.size;) {
+		const uint64_t position = dump->filled;
+
+		/* jit_dump_next() deals with a record that is damaged, or ends the file. */
+		if (prefix.size < sizeof(prefix) || position + prefix.size >= dump->file_size)
+			return dump->file_size;
+
+		struct jitdump_prefix next = read_prefix(dump, position + prefix.size);
+		if (!next.size && !is_last_record_filled(dump, position, prefix))
+			break;
+		dump->filled += prefix.size;
+		prefix = next;
+	}
+	return dump->filled;
+}
+
+static void read_header(struct jit_dump *dump, const struct jitdump_header *header)
+{
+	/* The header too may be half written, until the first record has been begun. */
+	bool has_record = header->size && read_prefix(dump, header->size).size;
+	if (dump->is_preallocated && !has_record && !(dump->writer_has_ended && header->magic))
+		return;
+
+	dump->header = *header;
+	dump->position = header->size;
+	dump->problem = find_problem(header);
+	if (dump->options.find_dialect)
+		dump->dialect = dump->options.find_dialect(header);
+}
+
 bool jit_dump_poll(struct jit_dump *dump)
 {
 	struct stat status;
-	if (dump->problem || fstat(dump->fd, &status) < 0 || (uint64_t)status.st_size == dump->size)
+	if (dump->problem || fstat(dump->fd, &status) < 0 ||
+	    ((uint64_t)status.st_size == dump->file_size && !dump->is_preallocated))
 		return false;
+
+	dump->file_size = (uint64_t)status.st_size;
+	dump->is_preallocated |= dump->file_size && ends_in_zeroes(dump, dump->file_size,
+								   sizeof(struct jitdump_prefix));
 
 	/* After an exec, the next program with this pid writes to the same file. */
 	struct jitdump_header header;
 	bool has_header = file_read_at(dump->fd, &header, sizeof(header), 0) == sizeof(header);
-	if (dump->position && (!has_header || (uint64_t)status.st_size < dump->size ||
+	if (dump->position && (!has_header || dump->file_size < dump->size ||
 			       memcmp(&header, &dump->header, sizeof(header)) != 0))
 		dump->problem = rewritten;
-	dump->size = (uint64_t)status.st_size;
-	if (has_header && !dump->position) {
-		dump->header = header;
-		dump->position = header.size;
-		dump->problem = find_problem(&header);
-		if (dump->options.find_dialect)
-			dump->dialect = dump->options.find_dialect(&header);
-	}
-	return !dump->problem;
+	if (has_header && !dump->position)
+		read_header(dump, &header);
+
+	const uint64_t old_size = dump->size;
+	if (!dump->is_preallocated)
+		dump->size = dump->file_size;
+	else if (dump->position && !dump->problem)
+		dump->size = find_filled_size(dump);
+	return !dump->problem && dump->size != old_size;
 }
 
 struct error *jit_dump_load(const struct jit_dump *dump, struct dump_extent extent,
@@ -129,7 +213,8 @@ static struct error *show_load_to_dialect(struct jit_dump *dump, const char *nam
 static struct error *read_load(struct jit_dump *dump, struct cursor *in, struct dump_extent body,
 			       struct code_change *change)
 {
-	cursor_bytes(in, 2 * sizeof(uint64_t)); /* the ids, and the address again */
+	change->pid = cursor_u32(in);
+	cursor_bytes(in, sizeof(uint32_t) + sizeof(uint64_t)); /* the tid, and the address again */
 	struct runtime_addr start = { cursor_u64(in) };
 	uint64_t size = cursor_u64(in);
 	cursor_u64(in); /* the index */
@@ -161,7 +246,8 @@ static struct error *read_body(struct jit_dump *dump, uint32_t type, struct curs
 	case JITDUMP_LOAD:
 		return read_load(dump, in, body, change);
 	case JITDUMP_MOVE:
-		cursor_bytes(in, 2 * sizeof(uint64_t));
+		change->pid = cursor_u32(in);
+		cursor_bytes(in, sizeof(uint32_t) + sizeof(uint64_t));
 		change->from.value = cursor_u64(in);
 		change->to.value = cursor_u64(in);
 		change->kind = in->failed ? CHANGE_NONE : CHANGE_MOVE;
@@ -203,6 +289,13 @@ static uint64_t monotonic_time(const struct jit_dump *dump, uint64_t time)
 		       : time;
 }
 
+/* After the fork, the child may go on writing to the file, through the descriptor it inherited. */
+static bool is_for_other_process(struct jit_fork fork, const struct code_change *change)
+{
+	return fork.time && change->pid != fork.child &&
+	       (!change->time || change->time > fork.time);
+}
+
 struct error *jit_dump_next(struct jit_dump *dump, struct code_change *change)
 {
 	*change = (struct code_change){ .kind = CHANGE_NONE };
@@ -229,6 +322,10 @@ struct error *jit_dump_next(struct jit_dump *dump, struct code_change *change)
 		TRY(read_body(dump, prefix.type, &in, body, change));
 		dump->skipped += in.failed;
 		dump->position += prefix.size;
+		if (is_for_other_process(dump->options.fork, change)) {
+			jit_code_unref(change->code);
+			*change = (struct code_change){ .kind = CHANGE_NONE };
+		}
 	}
 	return NULL;
 }

@@ -20,6 +20,7 @@ struct code_change {
 	struct jit_code *code;	  /* of a load; the caller's, with no serial yet */
 	struct runtime_addr from; /* of a move or an unload */
 	struct runtime_addr to;
+	uint32_t pid; /* that made a load or a move */
 };
 
 /* A record of lines or inlines, which belongs to the load record that follows it. */
@@ -28,14 +29,25 @@ struct pending_debug_info {
 	struct dump_extent extent;
 };
 
+/* The fork by which a process inherited a jitdump. All zeroes for a process's own. */
+struct jit_fork {
+	uint64_t time;
+	uint32_t child; /* its pid, in its own namespace */
+};
+
 struct jit_dump_options {
 	bool ignores_times;		      /* the samples are on another clock */
 	jitdump_dialect_finder *find_dialect; /* may be NULL */
+	struct jit_fork fork;
 };
 
 struct jit_dump {
 	int fd;
-	uint64_t size; /* as last seen */
+	uint64_t file_size; /* as last seen */
+	uint64_t size;	    /* of the part that has been written */
+	uint64_t filled; /* in a preallocated file: the end of the records known to be complete */
+	bool is_preallocated;  /* the file has been seen to end in zeroes */
+	bool writer_has_ended; /* set it once nothing more can be written */
 	uint64_t position;
 	struct jitdump_header header; /* all zeroes until it has been written */
 	uint64_t traits;	      /* enum jitdump_trait */
@@ -58,7 +70,7 @@ struct jit_dump {
 void jit_dump_init(struct jit_dump *dump, int fd, struct jit_dump_options options);
 void jit_dump_deinit(struct jit_dump *dump);
 
-/* Looks at the file's size, and returns whether it has grown. */
+/* Looks at how much has been written, and returns whether that has grown. */
 bool jit_dump_poll(struct jit_dump *dump);
 
 /* Reads the next record, if it lies within the size that the last poll saw. */

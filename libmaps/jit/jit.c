@@ -12,11 +12,9 @@
 #include "libbase/text.h"
 #include "libmaps/procfs.h"
 
-/* Files are stamped by a clock that moves once a tick. */
-#define FILE_TIME_LAG (20 * MILLISECOND)
-
 enum {
-	MAX_DUMPS = 8
+	MAX_DUMPS = 8,
+	MAX_INHERITED_MAPS = 8,
 };
 
 /*
@@ -89,7 +87,14 @@ void jit_unref(struct jit *jit)
 		replay_deinit(replay);
 		free(replay);
 	}
+	while (jit->map.older) {
+		struct perf_map *map = jit->map.older;
+		jit->map.older = map->older;
+		perf_map_deinit(map);
+		free(map);
+	}
 	perf_map_deinit(&jit->map);
+	range_map_deinit(&jit->covered_text);
 	free(jit);
 }
 
@@ -122,10 +127,61 @@ struct error *jit_add_dump(struct jit *jit, int fd, struct jit_dump_options opti
 	struct jitdump_replay *replay = malloc(sizeof(*replay));
 	TRY_ALLOC(replay);
 	replay_init(replay, file_take(&copy), options, &jit->last_serial);
-	replay->sibling = jit->replays;
-	jit->replays = replay;
+
+	/* The list is searched in order, and inherited names come last. */
+	struct jitdump_replay **link = &jit->replays;
+	while (options.fork.time && *link)
+		link = &(*link)->sibling;
+	replay->sibling = *link;
+	*link = replay;
 	jit->polled_at = 0;
 	return NULL;
+}
+
+struct error *jit_prepare_fork(struct jit *parent, bool *has_names)
+{
+	TRY(perf_map_poll(&parent->map));
+	*has_names = parent->replays || parent->map.names.code.count || parent->map.older;
+	return NULL;
+}
+
+static struct error *inherit_maps(struct jit *child, const struct jit *parent, uint64_t time)
+{
+	const uint64_t boot_time = clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC);
+	struct perf_map *last = &child->map;
+	size_t count = 0;
+
+	for (const struct perf_map *source = &parent->map; source && count < MAX_INHERITED_MAPS;
+	     source = source->older) {
+		if (!source->is_inherited && !source->names.code.count)
+			continue;
+		last->older = malloc(sizeof(*last));
+		TRY_ALLOC(last->older);
+		last = last->older;
+		perf_map_inherit(last, source, boot_time + time, &child->last_serial);
+		child->lacked_descriptor |= last->lacked_descriptor;
+		count++;
+	}
+	return NULL;
+}
+
+struct error *jit_inherit(struct jit *child, const struct jit *parent, uint64_t time)
+{
+	for (const struct jitdump_replay *replay = parent->replays; replay;
+	     replay = replay->sibling) {
+		struct jit_dump_options options = replay->dump.options;
+		options.fork = (struct jit_fork){ options.fork.time ? options.fork.time : time,
+						  child->map.owner.pid };
+		if (!replay->dump.problem)
+			TRY(jit_add_dump(child, replay->dump.fd, options));
+	}
+	return inherit_maps(child, parent, time);
+}
+
+void jit_mark_ended(struct jit *jit)
+{
+	for (struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling)
+		replay->dump.writer_has_ended = !replay->dump.options.fork.time;
 }
 
 struct error *jit_poll(struct jit *jit, bool *dump_has_grown)
@@ -133,7 +189,9 @@ struct error *jit_poll(struct jit *jit, bool *dump_has_grown)
 	*dump_has_grown = false;
 	for (struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling)
 		*dump_has_grown |= jit_dump_poll(&replay->dump);
-	return perf_map_poll(&jit->map);
+	for (struct perf_map *map = &jit->map; map; map = map->older)
+		TRY(perf_map_poll(map));
+	return NULL;
 }
 
 struct error *jit_advance(struct jit *jit, uint64_t time)
@@ -143,10 +201,16 @@ struct error *jit_advance(struct jit *jit, uint64_t time)
 	return NULL;
 }
 
+/* An inherited jitdump need never grow again, so it must not hold up the process's own. */
+static bool is_secondary(const struct jit *jit, const struct jitdump_replay *replay)
+{
+	return replay->dump.options.fork.time && replay != jit->replays;
+}
+
 bool jit_has_reached(const struct jit *jit, uint64_t time)
 {
 	for (const struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling) {
-		if (replay->flush_time <= time)
+		if (!is_secondary(jit, replay) && replay->flush_time <= time)
 			return false;
 	}
 	return jit->replays != NULL;
@@ -168,6 +232,8 @@ struct jit_lookup jit_find_again(const struct jit *jit, struct runtime_addr addr
 
 	for (const struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling) {
 		struct jit_code *code = replay_find_late(replay, address, time);
+		if (!code && is_secondary(jit, replay))
+			code = replay_find(replay, address);
 		if (code)
 			return (struct jit_lookup){ code, .is_final = true };
 		lookup.is_final &= replay->flush_time > time + replay_max_delay(replay);
@@ -176,7 +242,7 @@ struct jit_lookup jit_find_again(const struct jit *jit, struct runtime_addr addr
 				untimed_code_find(&replay->untimed, address, &lookup.is_ambiguous);
 	}
 	if (!lookup.code)
-		lookup.code = untimed_code_find(&jit->map.names, address, &lookup.is_ambiguous);
+		lookup.code = perf_map_find(&jit->map, address, &lookup.is_ambiguous);
 	return lookup;
 }
 
@@ -191,8 +257,16 @@ bool jit_omits_frame_pointers(const struct jit *jit, bool presumed)
 	return presumed;
 }
 
-const char *jit_problem(const struct jit *jit)
+struct error *jit_note_covered_text(struct jit *jit, struct range range)
 {
+	return jit ? range_map_insert(&jit->covered_text, range) : NULL;
+}
+
+const char *jit_problem(const struct jit *jit, struct runtime_addr address)
+{
+	if (range_map_find(&jit->covered_text, address))
+		return "it took the place of a file's code, and differs from that or could not be "
+		       "compared with it";
 	if (jit->lacked_descriptor || jit->map.lacked_descriptor)
 		return "its perf map or jitdump could not be opened, because " DESCRIPTORS_RAN_OUT;
 
@@ -230,6 +304,8 @@ void jit_describe_errors(const struct jit *jit, struct buffer *line)
 
 	for (const struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling) {
 		const struct jit_dump *dump = &replay->dump;
+		if (dump->options.fork.time)
+			continue; /* its writer's warning covers it */
 		describe(jit, line, "its jitdump", dump->problem,
 			 dump->skipped + (dump->position < dump->size), "record");
 		if (replay->untimed.code.count) {

@@ -15,7 +15,8 @@ struct jit {
 	uint64_t last_serial;
 	uint64_t polled_at;
 	struct jitdump_replay *replays; /* a list; nearly always of one or none */
-	struct perf_map map;
+	struct perf_map map;		/* its own, which heads the list of inherited ones */
+	struct range_map covered_text;	/* memory that was mapped over a file's code */
 	bool lacked_descriptor; /* a jitdump or /tmp was not opened: no descriptor was free */
 };
 
@@ -39,6 +40,18 @@ bool jit_is_dump_path(const char *path);
 
 /* Keeps a duplicate of `fd`. A file that was added before is ignored. */
 MUST_CHECK struct error *jit_add_dump(struct jit *jit, int fd, struct jit_dump_options options);
+
+/* Call it at a fork, to learn whether there are names to inherit. */
+MUST_CHECK struct error *jit_prepare_fork(struct jit *parent, bool *has_names);
+
+/*
+ * Then gives the new child the names that `parent` had at `time`, on CLOCK_MONOTONIC. The child's
+ * own names take precedence. No file is read until the child's first poll.
+ */
+MUST_CHECK struct error *jit_inherit(struct jit *child, const struct jit *parent, uint64_t time);
+
+/* Says that the process has ended, so the last record of a preallocated jitdump is complete. */
+void jit_mark_ended(struct jit *jit);
 
 /*
  * Reads what was written since the last poll. If a jitdump has grown, the caller should repeat its
@@ -67,8 +80,11 @@ bool jit_has_reached(const struct jit *jit, uint64_t time);
 /* By what its jitdump says. If that says nothing, or `jit` is NULL, the answer is `presumed`. */
 bool jit_omits_frame_pointers(const struct jit *jit, bool presumed);
 
-/* Why code that the runtime did name may have no name here, or NULL. */
-const char *jit_problem(const struct jit *jit);
+/* Notes that unnamed code in the range may be a file's, and no JIT's. Accepts a NULL `jit`. */
+MUST_CHECK struct error *jit_note_covered_text(struct jit *jit, struct range range);
+
+/* Why the address has no name, unless it is simply that no runtime named it; or NULL. */
+const char *jit_problem(const struct jit *jit, struct runtime_addr address);
 
 /* Once the process has ended: appends one line about any unusable files or records. */
 void jit_describe_errors(const struct jit *jit, struct buffer *line);

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "libbase/clock.h"
 #include "libbase/descriptors.h"
 #include "libbase/file.h"
 #include "libbase/table.h"
@@ -34,6 +33,7 @@ void perf_map_init(struct perf_map *map, struct perf_map_owner owner, uint64_t *
 void perf_map_deinit(struct perf_map *map)
 {
 	untimed_code_deinit(&map->names);
+	range_map_deinit(&map->disputed);
 	file_close(&map->fd);
 	tmp_directory_deinit(&map->owner.directory);
 }
@@ -46,7 +46,21 @@ static bool scan_number(const char **at, uint64_t *value)
 	return true;
 }
 
-static struct error *add_line(struct perf_map *map, char *line)
+/* Adds code whose line may be newer than the fork. */
+static struct error *add_uncertain(struct perf_map *map, struct jit_code *code)
+{
+	struct range range = jit_code_range(code);
+	const struct range *old = range_map_find_overlap(&map->names.code, range);
+	if (!old)
+		return untimed_code_add(&map->names, code);
+
+	const struct jit_code *earlier = old->value;
+	range.value = NULL;
+	return strcmp(earlier->name, code->name) == 0 ? NULL
+						      : range_map_insert(&map->disputed, range);
+}
+
+static struct error *add_line(struct perf_map *map, char *line, uint64_t offset)
 {
 	for (size_t length = strlen(line); length && strchr(BLANKS, line[length - 1]);)
 		line[--length] = '\0';
@@ -67,15 +81,17 @@ static struct error *add_line(struct perf_map *map, char *line)
 	CLEANUP(jit_code_drop) struct jit_code *code = jit_code_create(start, size, at);
 	TRY_ALLOC(code);
 	code->serial = ++*map->last_serial;
+	if (map->is_inherited && offset >= map->certain_size)
+		return add_uncertain(map, code);
 	return untimed_code_add(&map->names, code);
 }
 
-static uint64_t hash_ends(const struct perf_map *map)
+static uint64_t hash_ends(const struct perf_map *map, uint64_t end)
 {
 	uint8_t ends[2][END_BYTES] = { 0 };
-	size_t size = (size_t)MIN(map->position, END_BYTES);
+	size_t size = (size_t)MIN(end, END_BYTES);
 	if (file_read_at(map->fd, ends[0], size, 0) < 0 ||
-	    file_read_at(map->fd, ends[1], size, map->position - size) < 0)
+	    file_read_at(map->fd, ends[1], size, end - size) < 0)
 		return 0;
 	return XXH3_64bits(ends, sizeof(ends));
 }
@@ -83,7 +99,8 @@ static uint64_t hash_ends(const struct perf_map *map)
 static void restart_reading(struct perf_map *map)
 {
 	map->size = 0;
-	map->position = 0;
+	map->position = map->first = 0;
+	memset(map->history, 0, sizeof(map->history));
 	map->skipped = 0;
 	map->is_stale = false;
 	map->problem = NULL;
@@ -136,20 +153,22 @@ static void find_file(struct perf_map *map)
 		 * the file, or rewrite it with identical lines.
 		 */
 		map->is_stale = true;
-		map->size = map->position = (uint64_t)status.st_size;
-		map->ends_hash = hash_ends(map);
+		map->size = map->position = map->first = (uint64_t)status.st_size;
+		map->ends_hash = hash_ends(map, map->position);
 	}
 }
 
 static struct error *read_piece(struct perf_map *map, char *piece, bool *has_more)
 {
-	ssize_t got = file_read_at(map->fd, piece, PIECE_BYTES, map->position);
+	size_t size = map->is_inherited ? (size_t)MIN(PIECE_BYTES, map->size - map->position)
+					: PIECE_BYTES;
+	ssize_t got = file_read_at(map->fd, piece, size, map->position);
 	char *line = piece;
 
 	for (char *end; got > 0 && (end = memchr(line, '\n', (size_t)(piece + got - line)));
 	     line = end + 1) {
 		*end = '\0';
-		TRY(add_line(map, line));
+		TRY(add_line(map, line, map->position + (uint64_t)(line - piece)));
 	}
 	map->position += (uint64_t)(line - piece);
 	if (line == piece && got == (ssize_t)PIECE_BYTES)
@@ -157,6 +176,15 @@ static struct error *read_piece(struct perf_map *map, char *piece, bool *has_mor
 	else if (map->position > MAX_FILE_BYTES || map->names.code.count > MAX_ENTRIES)
 		map->problem = "it is too large";
 	*has_more = got == (ssize_t)PIECE_BYTES && !map->problem;
+	return NULL;
+}
+
+static struct error *read_lines(struct perf_map *map)
+{
+	AUTO_FREE char *piece = malloc(PIECE_BYTES);
+	TRY_ALLOC(piece);
+	for (bool has_more = true; has_more;)
+		TRY(read_piece(map, piece, &has_more));
 	return NULL;
 }
 
@@ -168,23 +196,70 @@ static struct error *read_additions(struct perf_map *map)
 	bool has_same_size = (uint64_t)status.st_size == map->size;
 	bool was_renewed = map->is_stale && has_same_size &&
 			   clock_nanoseconds(status.st_mtim) >= map->owner.started;
-	if (was_renewed || (map->position && hash_ends(map) != map->ends_hash))
+	if (was_renewed || (map->position && hash_ends(map, map->position) != map->ends_hash))
 		restart_reading(map);
 	else if (has_same_size)
 		return NULL;
 	map->is_stale = false;
 	map->size = (uint64_t)status.st_size;
+	memmove(map->history + 1, map->history, sizeof(map->history) - sizeof(*map->history));
+	map->history[0] = (struct perf_map_growth){ clock_nanoseconds(status.st_mtim), map->size };
 
-	AUTO_FREE char *piece = malloc(PIECE_BYTES);
-	TRY_ALLOC(piece);
-	for (bool has_more = true; has_more;)
-		TRY(read_piece(map, piece, &has_more));
-	map->ends_hash = hash_ends(map);
+	TRY(read_lines(map));
+	map->ends_hash = hash_ends(map, map->position);
+	return NULL;
+}
+
+static uint64_t size_before(const struct perf_map *map, uint64_t time)
+{
+	for (size_t i = 0; i < PERF_MAP_HISTORY; i++) {
+		if (map->history[i].time + FILE_TIME_LAG <= time)
+			return map->history[i].size;
+	}
+	return 0;
+}
+
+void perf_map_inherit(struct perf_map *map, const struct perf_map *source, uint64_t time,
+		      uint64_t *last_serial)
+{
+	perf_map_init(map, (struct perf_map_owner){ .directory = TMP_DIRECTORY_NONE }, last_serial);
+	map->is_inherited = true;
+	map->fd = source->fd < 0 ? -1 : fcntl(source->fd, F_DUPFD_CLOEXEC, 0);
+	if (descriptor_is_in_reserve(map->fd))
+		file_close(&map->fd);
+	map->lacked_descriptor = map->fd < 0;
+	map->position = map->first = source->first;
+	map->size = source->is_inherited ? source->size : source->position;
+	map->ends_hash = source->ends_hash;
+	map->certain_size = source->is_inherited ? source->certain_size : size_before(source, time);
+}
+
+/* The ancestor may have written the file anew since the fork. */
+static struct error *read_inherited(struct perf_map *map)
+{
+	if (map->fd < 0 || map->problem || map->position == map->size)
+		return NULL;
+	if (hash_ends(map, map->size) == map->ends_hash)
+		return read_lines(map);
+	map->problem = "it was rewritten";
+	return NULL;
+}
+
+struct jit_code *perf_map_find(const struct perf_map *map, struct runtime_addr address,
+			       bool *is_ambiguous)
+{
+	for (; map && !range_map_find(&map->disputed, address); map = map->older) {
+		struct jit_code *code = untimed_code_find(&map->names, address, is_ambiguous);
+		if (code)
+			return code;
+	}
 	return NULL;
 }
 
 struct error *perf_map_poll(struct perf_map *map)
 {
+	if (map->is_inherited)
+		return read_inherited(map);
 	find_file(map);
 	struct error *err = read_additions(map);
 	if (descriptor_is_in_reserve(map->fd))

@@ -8,6 +8,7 @@ libreport_a_SOURCES += \
 	report/debug/line_table.c report/debug/line_table.h \
 	report/debug/linkage.c report/debug/linkage.h \
 	report/debug/lines.c report/debug/lines.h \
+	report/debug/member_path.c report/debug/member_path.h \
 	report/debug/module_file.c report/debug/module_file.h \
 	report/debug/module_layout.c report/debug/module_layout.h \
 	report/debug/module_link.c report/debug/module_link.h \

@@ -2,6 +2,10 @@
 /* Both sides of the helper's boundary, in one process so that coverage guides the fuzzer. */
 #include "libimage/image.h"
 
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
 #include "libimage/helper/parse.h"
 #include "libstack/image_row.h"
 #include "tests/fuzz/fuzzer.h"
@@ -56,6 +60,32 @@ struct error *fuzz_block(struct cursor input)
 	return inspect(input, input);
 }
 
+/* The input as the member of a container, after a page that is made of its last bytes. */
+static struct error *fuzz_member(struct cursor input)
+{
+	const size_t page = 4 * KIB;
+	const size_t prefix = MIN(input.left, page);
+	char path[32];
+	snprintf(path, sizeof(path), "container-%d", getpid());
+	AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	PROMISE(fd >= 0 && lseek(fd, (off_t)(page - prefix), SEEK_SET) >= 0);
+	PROMISE(!prefix || (file_write_all(fd, input.at + input.left - prefix, prefix) &&
+			    file_write_all(fd, input.at, input.left)));
+
+	struct file_offset mapped = { page + input.left / 2 / page * page };
+	struct elf_member member = elf_member_find(fd, mapped, &(struct searched_pages){ 0 });
+	unlink(path);
+	PROMISE(member.start.value + member.size <= page + input.left);
+	if (!member.size)
+		return NULL;
+
+	AUTO_BUFFER struct buffer name = { 0 };
+	AUTO_CLOSE int copy = -1;
+	elf_member_put_name(&name, fd, member);
+	PROMISE(!elf_member_extract(fd, buffer_text(&name), &copy));
+	return NULL;
+}
+
 /* Whatever the file, an honest helper's block must be valid. */
 struct error *fuzz_elf(struct cursor input)
 {
@@ -65,6 +95,7 @@ struct error *fuzz_elf(struct cursor input)
 	struct parse parse = { .source = &source, .flags = PARSE_UNWIND_TABLE };
 	AUTO_BUFFER struct buffer block = { 0 };
 
+	TRY(fuzz_member(input));
 	TRY(parse_headers(&parse, &block));
 	if (!parse.content.segments.count)
 		return NULL;

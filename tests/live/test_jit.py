@@ -243,6 +243,50 @@ def test_a_child_has_names_of_its_own():
 
 
 @both_formats
+def test_descendants_keep_the_names_from_before_their_fork(opening):
+    orders = f"{opening} load 1 first load 2 second fork burn 1 100 fork fork burn 2 200"
+    exact.record(*exact_jit(orders))
+    all_named().assert_faults_by("symbol", {"first": 100, "second": 200})
+
+
+@both_formats
+def test_a_parents_later_names_are_not_the_childs(opening):
+    exact.record(*exact_jit(f"{opening} load 1 before race 1 after burn 1 100"))
+    assert not report().select(symbol="after")
+    if opening == DUMP:  # A perf map has no times, so it may leave both names in doubt.
+        all_named().assert_faults(100, symbol="before")
+
+
+def test_a_child_may_go_on_writing_to_its_parents_jitdump():
+    exact.record(*exact_jit(f"{DUMP} load 1 parent fork burn 1 100 load 1 child burn 1 200"))
+    all_named().assert_faults_by("symbol", {"parent": 100, "child": 200})
+
+
+def test_attaching_to_a_child_finds_its_parents_jitdump():
+    exact.build("jit.c")
+    orders = f"{DUMP} load 1 before wait race 1 after wait burn 1 100"
+    with Background("./jit", *orders.split()) as parent:
+        parent.stdout.readline()
+        time.sleep(0.05)  # The kernel gives the time of a fork in ticks.
+        with exact.watching("--pid", parent.order()) as collector:
+            parent.finish()
+            collector.finish()
+    all_named().assert_faults(100, symbol="before")
+
+
+def test_a_preallocated_jitdump():
+    exact.build("jit.c")
+    orders = f"{DUMP} reserve load 1 first wait burn 1 100 wait load 1 second burn 1 200"
+    with Background("./jit", *orders.split()) as process:
+        with exact.watching("--pid", int(process.stdout.readline())) as collector:
+            process.order()
+            time.sleep(0.2)  # Usually, hotbin has now seen the zeroes after the first record.
+            process.finish()
+            assert "jitdump" not in collector.finish()
+    all_named().assert_faults_by("symbol", {"first": 100, "second": 200})
+
+
+@both_formats
 def test_names_end_at_an_exec(opening):
     orders = f"{opening} load 1 before burn 1 100 exec write 1 protect 1 burn 1 200"
     exact.record(*exact_jit(orders))

@@ -10,6 +10,8 @@
  *   empty PAGE NAME      announce code of no size         move PAGE PAGE  move, and announce that
  *   memfd PAGE           fill it through a second view    burn PAGE MS    run it
  *   fork                 a child does the rest            exec            so does a new program
+ *   race PAGE NAME       fork, but the parent announces the page before the child goes on
+ *   reserve              preallocate the jitdump
  *   wait                 print the pid, and read a line   maps            print the mappings
  */
 #include "burn.h"
@@ -50,7 +52,7 @@ static void announce(const char *code, size_t size, const char *name)
 		fprintf(out, "%" PRIxPTR " %zx %s\n", (uintptr_t)code, size, name);
 		return;
 	}
-	uint64_t fields[] = { 0, (uintptr_t)code, (uintptr_t)code, size, 0 };
+	uint64_t fields[] = { (uint64_t)getpid(), (uintptr_t)code, (uintptr_t)code, size, 0 };
 	put_record(JITDUMP_LOAD, fields, sizeof(fields), strlen(name) + 1 + size);
 	fwrite(name, strlen(name) + 1, 1, out);
 	fwrite(code, size, 1, out);
@@ -126,10 +128,21 @@ static void print_maps(void)
 	fclose(maps);
 }
 
-static void leave_to_child(void)
+/* With a `name`, the parent first gives that to `code`. */
+static void leave_to_child(const char *code, const char *name)
 {
 	int status;
-	if (fork() == 0)
+	int gate[2];
+	REQUIRE(pipe(gate) == 0);
+	pid_t child = fork();
+	if (child && name) {
+		announce(code, CODE_SIZE, name);
+		fflush(out);
+	}
+	close(gate[1]);
+	REQUIRE(read(gate[0], &status, 1) == 0);
+	close(gate[0]);
+	if (!child)
 		return;
 	REQUIRE(wait(&status) > 0 && status == 0);
 	exit(0);
@@ -168,7 +181,11 @@ static int obey(char **words)
 	if (IS("burn"))
 		return burn_in_copy(page(words[1]), number(words[2])), 2;
 	if (IS("fork"))
-		return leave_to_child(), 0;
+		return leave_to_child(NULL, NULL), 0;
+	if (IS("race"))
+		return leave_to_child(page(words[1]), words[2]), 2;
+	if (IS("reserve"))
+		return REQUIRE(ftruncate(fileno(out), 1 << 16) == 0), 0;
 	if (IS("maps"))
 		return print_maps(), 0;
 	if (IS("exec"))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/sources/import/binaries.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
@@ -136,7 +137,8 @@ static bool is_of_other_generation(int fd, const struct file_identity *file)
 }
 
 static struct error *find_by_inode(struct binaries *binaries, const struct mmap_event *map,
-				   uint64_t mapped_at, struct image **image)
+				   uint64_t mapped_at, struct file_offset in_member,
+				   struct image **image)
 {
 	CLEANUP(mapped_file_deinit) struct mapped_file file;
 	struct error *err = mapped_file_find(&file, map, (struct map_origin){ 0 }, ROUTE_PATH);
@@ -146,7 +148,12 @@ static struct error *find_by_inode(struct binaries *binaries, const struct mmap_
 	if (fd < 0 || is_of_other_generation(fd, &map->file) ||
 	    clock_nanoseconds(file.status.st_ctim) > mapped_at)
 		return error_new("the recorded file is not here, or has changed since" BINARY_HINT);
-	TRY(image_create(file_take(&fd), (struct image_origin){ map->path, NULL }, image));
+
+	struct elf_member member = elf_member_find(fd, in_member, &(struct searched_pages){ 0 });
+	if (in_member.value && !member.size)
+		return error_new("no ELF file inside it has that offset");
+	TRY(image_create_member(file_take(&fd), member, (struct image_origin){ map->path, NULL },
+				image));
 	return identify(binaries, image);
 }
 
@@ -210,7 +217,7 @@ static struct error *search(struct binaries *binaries, const struct mmap_event *
 	if (id->size)
 		return find_by_build_id(binaries, map, image, local_path);
 	if (map->file.inode)
-		return find_by_inode(binaries, map, mapped_at, image);
+		return find_by_inode(binaries, map, mapped_at, (struct file_offset){ 0 }, image);
 	return error_new("the recording does not say which build it was" BINARY_HINT);
 }
 
@@ -223,7 +230,11 @@ static struct error *remember_search(struct binaries *binaries, const struct mma
 		MIN(binaries->recorded_at, record_clock_to_wall(&binaries->clock, time));
 
 	found->was_searched = true;
-	struct error *reason = search(binaries, map, mapped_at, &found->image, &local_path);
+	struct error *reason =
+		found->key.in_member.value
+			? find_by_inode(binaries, map, mapped_at, found->key.in_member,
+					&found->image)
+			: search(binaries, map, mapped_at, &found->image, &local_path);
 	const char *text = reason ? reason->message : buffer_text(&local_path);
 
 	struct error *err = string_pool_add(&binaries->texts, text, &found->text);
@@ -231,21 +242,59 @@ static struct error *remember_search(struct binaries *binaries, const struct mma
 			   error_first(err, buffer_check(&local_path)));
 }
 
+/* Whether the whole file explains the mapping, as far as a quick look can tell. */
+static bool is_text_of(const struct image *image, const struct mmap_event *map)
+{
+	size_t count = 0;
+	const struct image_segment *segments = image ? image_segments(image, &count) : NULL;
+	const uint64_t end = map->offset.value + (map->end.value - map->start.value);
+
+	for (size_t i = 0; i < count; i++) {
+		if ((segments[i].flags & PF_X) && segments[i].offset.value < end &&
+		    map->offset.value < segments[i].offset.value + segments[i].size)
+			return true;
+	}
+	return false;
+}
+
+/* Leaves *image as it is, unless the mapping is of a library inside the file. */
+static struct error *find_member(struct binaries *binaries, const struct mmap_event *map,
+				 struct found_binary whole, struct image **image)
+{
+	if (!map->offset.value || !map->file.inode || is_text_of(whole.image, map))
+		return NULL;
+
+	whole.key.in_member = map->offset;
+	struct found_binary *found = table_intern(&binaries->found, &whole.key);
+	TRY_ALLOC(found);
+	found->first_mapped = whole.first_mapped;
+	if (!found->was_searched)
+		TRY(remember_search(binaries, map, found));
+	if (found->image)
+		*image = image_ref(found->image);
+	return NULL;
+}
+
 static struct error *find(void *context, const struct mmap_event *map, struct image **image,
 			  const char **local_path)
 {
 	struct binaries *binaries = context;
-	const struct found_key key = { text_key_of(map->path), map->file };
+	const struct found_key key = { .path = text_key_of(map->path), .file = map->file };
 
 	struct found_binary *found = table_intern(&binaries->found, &key);
 	TRY_ALLOC(found);
 	if (!found->was_searched)
 		TRY(remember_search(binaries, map, found));
 
-	const char *text = string_pool_text(&binaries->texts, found->text);
-	if (!found->image)
+	const struct found_binary whole = *found;
+	TRY(find_member(binaries, map, whole, image));
+	if (*image)
+		return NULL;
+
+	const char *text = string_pool_text(&binaries->texts, whole.text);
+	if (!whole.image)
 		return error_new("%s", text);
-	*image = image_ref(found->image);
+	*image = image_ref(whole.image);
 	*local_path = text;
 	return NULL;
 }
@@ -253,7 +302,7 @@ static struct error *find(void *context, const struct mmap_event *map, struct im
 struct error *binaries_note_mapping(struct binaries *binaries, const struct mmap_event *map,
 				    uint64_t time)
 {
-	const struct found_key key = { text_key_of(map->path), map->file };
+	const struct found_key key = { .path = text_key_of(map->path), .file = map->file };
 	uint32_t known = binaries->found.count;
 
 	struct found_binary *found = table_intern(&binaries->found, &key);

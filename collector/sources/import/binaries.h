@@ -24,6 +24,7 @@ struct found_binary {
 	struct found_key {
 		text_key path;
 		struct file_identity file;
+		struct file_offset in_member; /* of a mapping; 0 to find the whole file */
 	} key;
 	uint64_t first_mapped; /* on the recording's clock; 0 if that was before it began */
 	bool was_searched;

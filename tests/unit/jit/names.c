@@ -337,6 +337,75 @@ static void counts_are_exact_however_the_dump_grows(void **state)
 	}
 }
 
+/* A writer that stores into a mapping can be seen after any byte. */
+static void a_preallocated_dump_is_read_as_it_is_filled(void **state)
+{
+	(void)state;
+	CLEANUP(scene_deinit) struct scene scene;
+	scene_init(&scene, 0, 0);
+	assert_int_equal(ftruncate(scene.fd, 4 * KIB), 0);
+	load(&scene, 1000, 0, 16, "first");
+	move(&scene, 2000, 0, 64);
+	load(&scene, 3000, 0, 16, "second");
+
+	for (uint64_t time = 1; scene.written < scene.dump.bytes.count; time++) {
+		grow(&scene, 1);
+		sample(&scene, time, 128);
+	}
+
+	/* The last load takes effect at once, though no record follows it. */
+	assert_ok(jit_advance(scene.jit, 1000 * MILLISECOND));
+	assert_string_equal(jit_find(scene.jit, (struct runtime_addr){ BASE }, 0).code->name,
+			    "first");
+	sample(&scene, 3500, 64);
+	assert_string_equal(jit_find(scene.jit, (struct runtime_addr){ BASE }, 0).code->name,
+			    "second");
+
+	/* The writer trims the file as it closes it. */
+	assert_int_equal(ftruncate(scene.fd, (off_t)scene.written), 0);
+	grow(&scene, 0);
+	sample(&scene, 3600, 0);
+	AUTO_BUFFER struct buffer errors = { 0 };
+	jit_describe_errors(scene.jit, &errors);
+	assert_string_equal(buffer_text(&errors), "");
+
+	finish(&scene);
+	assert_int_equal(samples_of(&scene, "first"), 1);
+	assert_int_equal(samples_of(&scene, "second"), 1);
+}
+
+static void sample_child(struct scene *scene, uint64_t time, uint64_t at)
+{
+	rig_add(&scene->rig, made_sample(time * MILLISECOND, 2, BASE + at));
+	assert_ok(pipeline_advance(scene->rig.pipeline, time * MILLISECOND));
+}
+
+static void a_child_has_the_code_of_the_moment_of_its_fork(void **state)
+{
+	(void)state;
+	CLEANUP(scene_deinit) struct scene scene;
+	scene_init(&scene, 0, 0);
+	load(&scene, 10, 0, 16, "replaced");
+	load(&scene, 20, 0, 16, "kept");
+	grow(&scene, SIZE_MAX);
+	load(&scene, 99, 64, 16, "buffered");
+	load(&scene, 101, 128, 16, "later");
+	unload(&scene, 102, 0);
+
+	rig_add(&scene.rig, (struct record){ .type = RECORD_FORK,
+					     .time = 100 * MILLISECOND,
+					     .ids = { 2, 2 },
+					     .parent = { 1, 1 } });
+	sample_child(&scene, 100, 128);
+	sample(&scene, 150, 0);
+	for (uint64_t at = 0; at <= 128; at += 64)
+		sample_child(&scene, 200, at);
+	finish(&scene);
+	assert_int_equal(samples_of(&scene, "kept"), 1);
+	assert_int_equal(samples_of(&scene, "buffered"), 1);
+	assert_int_equal(samples_of(&scene, ""), 3);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -346,6 +415,8 @@ int main(void)
 		cmocka_unit_test(inline_chains_follow_a_move),
 		cmocka_unit_test(a_freed_file_name_is_restored_only_if_certain),
 		cmocka_unit_test(counts_are_exact_however_the_dump_grows),
+		cmocka_unit_test(a_preallocated_dump_is_read_as_it_is_filled),
+		cmocka_unit_test(a_child_has_the_code_of_the_moment_of_its_fork),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
