@@ -122,7 +122,7 @@ static struct error *decompress_section(struct linker *linker, const struct elf_
 	if (compressed.compression == COMPRESSION_NONE ||
 	    header->sh_offset != section->header.sh_offset)
 		return NULL;
-	if (linker->image.bytes.count + compressed.size > 2 * (uint64_t)ELF_SECTION_MAX_BYTES)
+	if (linker->image.bytes.count + compressed.size > ELF_SECTION_MAX_BYTES)
 		return error_new("it is too large");
 
 	/* A .zdebug section is compressed by its name, which would have to change. */

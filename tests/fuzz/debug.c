@@ -110,8 +110,7 @@ struct error *fuzz_module(struct cursor input)
 /* Only hotbin's own code: some names are known to defeat libiberty. */
 struct error *fuzz_mangled_name(struct cursor input)
 {
-	AUTO_FREE char *name = strndup(input.left ? (const char *)input.at : "", input.left);
-	TRY_ALLOC(name);
+	AUTO_FREE char *name = fuzz_text_of(input);
 
 	struct mangled_name mangled;
 	if (mangling_recognize(name, name, &mangled))
