@@ -164,7 +164,10 @@ static struct error *store_image(struct archiver *archiver, image_id image)
 	bool is_module = profile->images.items[image].kind == IMAGE_MODULE;
 	snprintf(name, sizeof(name), ARCHIVE_BINARY "%s",
 		 is_module ? module_compressed_suffix(binary.path) : "");
-	TRY(add_to_archive(archiver, image, binary.source.fd, name));
+	/* A member is stored alone, but a list of files can only name its container. */
+	bool is_listed_member = binary.container >= 0 && !archiver->store->output.path;
+	TRY(add_to_archive(archiver, image, is_listed_member ? binary.container : binary.source.fd,
+			   name));
 
 	struct debug_files files;
 	const struct elf_file *symbols;

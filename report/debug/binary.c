@@ -6,7 +6,6 @@
 
 #include "libbase/descriptors.h"
 #include "libbase/file.h"
-#include "libbase/open_in_root.h"
 #include "libbase/text.h"
 #include "libimage/elf/identity.h"
 #include "libimage/elf/symbols.h"
@@ -14,6 +13,7 @@
 #include "libmaps/kernel/vmlinux.h"
 #include "report/debug/archive_layout.h"
 #include "report/debug/debuginfod.h"
+#include "report/debug/member_path.h"
 #include "report/debug/module_file.h"
 #include "report/debug/module_link.h"
 #include "report/debug/search.h"
@@ -179,14 +179,7 @@ static struct error *open_checked(struct binary *binary, const char *root, const
 						  &binary->source, &binary->file, &binary->shift),
 				     "%s", binary->path);
 
-	struct stat status;
-	AUTO_CLOSE int handle = root ? open_in_root(root, path) : -1;
-	if (!root)
-		binary->source.fd = file_open_regular(AT_FDCWD, path, &status);
-	else if (handle >= 0)
-		binary->source.fd = file_reopen_regular(handle, &status);
-	if (binary->source.fd < 0)
-		return error_errno(errno, "it cannot be opened");
+	TRY(member_path_open(root, path, &binary->source.fd, &binary->container));
 	if (is_module(binary))
 		return open_module(binary);
 	TRY(elf_file_open(&binary->file, &binary->source));
@@ -301,6 +294,10 @@ static struct error *try_image_path(struct binary *binary, const char *stem)
 		const char *name = text_base_name(file->text);
 		if (text_starts_with(name, stem) || (*id_stem && text_starts_with(name, id_stem)))
 			TRY(try_path(binary, NULL, file->text, NULL));
+
+		AUTO_BUFFER struct buffer member = { 0 };
+		if (member_path_in_copy(&member, recorded_path(binary), file->text))
+			TRY(try_path(binary, NULL, buffer_text(&member), NULL));
 	}
 	return NULL;
 }
@@ -433,6 +430,7 @@ void binary_close(struct binary *binary)
 	debug_file_close(&binary->separate);
 	elf_file_close(&binary->file);
 	elf_source_deinit(&binary->source);
+	file_close(&binary->container);
 	buffer_deinit(&binary->found_path);
 }
 

@@ -15,6 +15,7 @@
 struct binary {
 	struct elf_source source;
 	struct elf_file file; /* with its sections read; a kernel module has been linked */
+	int container;	      /* the file that `source` is a member of, or -1 */
 	const char *path;
 	uint64_t shift; /* file address minus session address */
 	bool is_absent; /* opening failed, but the file was not expected to be there */
@@ -27,8 +28,11 @@ struct binary {
 	struct package_files packages;
 };
 
-#define BINARY_NONE \
-	((struct binary){ .source.fd = -1, .separate.source.fd = -1, .supplement.source.fd = -1 })
+#define BINARY_NONE                                 \
+	((struct binary){ .source.fd = -1,          \
+			  .container = -1,          \
+			  .separate.source.fd = -1, \
+			  .supplement.source.fd = -1 })
 
 /* Whether an image stands for a file. A module without a build id is generated, or unverifiable. */
 static inline bool image_has_binary(const struct profile_image *image)

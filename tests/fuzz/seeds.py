@@ -139,6 +139,9 @@ def block():
 def elf():
     for flags in (), ("-s",), ("-g1", "-gz", "-fno-asynchronous-unwind-tables"):
         yield Path(build_library(SMALL, "-g0", *flags)).read_bytes()
+    for style in "gnu", "sysv":
+        content = Path(build_library(SMALL, "-s", f"-Wl,--hash-style={style}")).read_bytes()
+        yield content[:40] + bytes(8) + content[48:60] + bytes(4) + content[64:]  # no sections
 
 
 def line_program():
