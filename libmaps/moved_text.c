@@ -12,7 +12,8 @@
 #define PAGE_BYTES (4 * KIB)
 #define CHUNK_BYTES (64 * PAGE_BYTES)
 
-/* Searches may take this long in a burst, and one part in TIME_SHARE of the time after that. */
+/* Searches may take this much CPU time in a burst, and one part in TIME_SHARE of the time after
+ * that. */
 #define MAX_BURST (2 * SECOND)
 
 enum {
@@ -27,7 +28,7 @@ struct search {
 	struct process *process;
 	struct map_origin origin;
 	struct later_records later;
-	uint64_t deadline;
+	uint64_t deadline;  /* in CPU time */
 	bool is_unfinished; /* some text is not a proven copy, but may become one */
 
 	/* The executable regions since the last mapping of a file. */
@@ -110,7 +111,7 @@ static bool read_chunks(const struct search *search, const struct text *text,
 {
 	struct elf_vaddr in_file = { text->segment->address.value +
 				     (address.value - text->start.value) };
-	return clock_now(CLOCK_MONOTONIC) < search->deadline &&
+	return clock_now(CLOCK_THREAD_CPUTIME_ID) < search->deadline &&
 	       file_read_at(search->memory, search->chunks, size, address.value) == (ssize_t)size &&
 	       image_read_code(text->image, in_file, search->chunks + CHUNK_BYTES, size);
 }
@@ -337,10 +338,11 @@ struct error *moved_text_restore(struct process_table *table, const struct threa
 				 uint64_t time, struct later_records later)
 {
 	struct moved_text_schedule *schedule = &thread->process->moved_text;
-	const uint64_t start = clock_now(CLOCK_MONOTONIC);
+	const uint64_t now = clock_now(CLOCK_MONOTONIC);
+	const uint64_t start = clock_now(CLOCK_THREAD_CPUTIME_ID);
 
 	/* A process must not be able to stall the collector, so each search runs up a debt. */
-	uint64_t debt = (MAX(table->moved_text_repaid, start) - start) / TIME_SHARE;
+	uint64_t debt = (MAX(table->moved_text_repaid, now) - now) / TIME_SHARE;
 	if (debt > MAX_BURST / 2) {
 		schedule->due = time + SECOND;
 		return NULL;
@@ -354,7 +356,8 @@ struct error *moved_text_restore(struct process_table *table, const struct threa
 				 .deadline = start + MAX_BURST - debt,
 				 .memory = -1 };
 	TRY(search_process(&search));
-	table->moved_text_repaid = start + (debt + clock_now(CLOCK_MONOTONIC) - start) * TIME_SHARE;
+	debt += clock_now(CLOCK_THREAD_CPUTIME_ID) - start;
+	table->moved_text_repaid = now + debt * TIME_SHARE;
 
 	/* The copy may be in progress. */
 	uint64_t delay = MILLISECOND << MIN(schedule->attempts, MAX_DOUBLINGS);

@@ -120,7 +120,7 @@ struct error *jit_add_dump(struct jit *jit, int fd, struct jit_dump_options opti
 	}
 
 	AUTO_CLOSE int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (copy < 0) {
+	if (copy < 0 || (options.fork.time && descriptor_is_in_reserve(copy))) {
 		jit->lacked_descriptor = true;
 		return NULL;
 	}
