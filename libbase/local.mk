@@ -24,7 +24,7 @@ libbase_a_SOURCES = \
 	libbase/packet.c libbase/packet.h \
 	libbase/privileges.c libbase/privileges.h \
 	libbase/range_map.c libbase/range_map.h \
-	libbase/search.h \
+	libbase/start_index.c libbase/start_index.h \
 	libbase/string_pool.c libbase/string_pool.h \
 	libbase/table.c libbase/table.h \
 	libbase/text.c libbase/text.h \

@@ -3,8 +3,6 @@
 
 #include <stdatomic.h>
 
-#include "libbase/search.h"
-
 #define MAX_DETAIL_BYTES (4 * KIB)
 
 struct block {
@@ -12,6 +10,7 @@ struct block {
 	struct block_header *header; /* the start of the bytes */
 	size_t size;
 	const char **folded_names;
+	struct start_index function_index;
 	struct unwind_table unwind_table;
 };
 
@@ -33,6 +32,13 @@ static const void *items_of(const struct block *block, enum block_part part)
 static size_t count_of(const struct block *block, enum block_part part)
 {
 	return block->header->parts[part].size / item_sizes[part];
+}
+
+static struct sorted_items functions_of(const struct block *block)
+{
+	return (struct sorted_items){ items_of(block, IMAGE_PART_FUNCTIONS),
+				      count_of(block, IMAGE_PART_FUNCTIONS),
+				      sizeof(struct block_function) };
 }
 
 static const char *string_at(const struct block *block, uint32_t string)
@@ -155,7 +161,8 @@ static struct error *validate(struct block *block)
 	TRY_ALLOC(block->folded_names);
 	for (size_t i = 0; i < count; i++)
 		block->folded_names[i] = string_at(block, names[i]);
-	return NULL;
+	TRY(start_index_init(&block->function_index, functions_of(block)));
+	return unwind_table_index(&block->unwind_table);
 }
 
 struct error *block_create(void *bytes, size_t size, struct block **result)
@@ -185,6 +192,8 @@ void block_unref(struct block *block)
 {
 	if (!block || atomic_fetch_sub(&block->references, 1) > 1)
 		return;
+	start_index_deinit(&block->function_index);
+	unwind_table_drop_index(&block->unwind_table);
 	free(block->folded_names);
 	free(block->header);
 	free(block);
@@ -254,8 +263,8 @@ static struct image_function describe(const struct block *block,
 struct image_function block_find_function(const struct block *block, struct elf_vaddr address)
 {
 	const struct block_function *functions = items_of(block, IMAGE_PART_FUNCTIONS);
-	size_t position = search_starts(functions, count_of(block, IMAGE_PART_FUNCTIONS),
-					sizeof(*functions), address.value);
+	size_t position =
+		start_index_search(&block->function_index, functions_of(block), address.value);
 
 	for (; position; position = functions[position - 1].outer) {
 		const struct block_function *function = &functions[position - 1];

@@ -14,7 +14,7 @@
 #define MIN_BYTES_FOR_BREAK 512
 
 enum {
-	COMPRESSION_LEVEL = 3
+	COMPRESSION_LEVEL = 1
 };
 
 struct rows {

@@ -6,6 +6,7 @@
 enum {
 	ADDRESS_BITS = 48, /* aarch64 uses them all */
 	HASHED_BYTES = 32,
+	PREFETCHED_BYTES = 512,
 };
 
 #define ADDRESS_MASK ((UINT64_C(1) << ADDRESS_BITS) - 1)
@@ -54,6 +55,9 @@ size_t stack_tops_needed(const struct stack_tops *tops, const struct record *sam
 	struct stack_copy stack = { { stack_pointer_of(&sample->sample) }, sample->sample.stack };
 	uint64_t top = known & ADDRESS_MASK;
 
+	/* The caller will copy these bytes, and their cache misses can overlap with the top's. */
+	for (size_t at = 0; at < MIN(stack.bytes.left, PREFETCHED_BYTES); at += CACHE_LINE)
+		__builtin_prefetch(stack.bytes.at + at);
 	if (!known || pack_entry(stack, top) != known)
 		return stack.bytes.left;
 	return (size_t)(top - stack.start.value) + HASHED_BYTES;

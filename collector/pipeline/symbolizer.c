@@ -139,6 +139,24 @@ static struct error *define_symbol(struct profile *profile, const struct image_f
 	return profile_define(&profile->symbols, &symbol, &frame->symbol);
 }
 
+static struct error *find_symbol(struct symbolizer *symbolizer,
+				 const struct image_function *function, struct profile_frame *frame)
+{
+	uint64_t generation = symbolizer->cache->generation;
+	size_t slot = XXH3_64bits(&function->start, sizeof(function->start)) %
+		      ARRAY_COUNT(symbolizer->recent_symbols);
+	struct recent_symbol *recent = &symbolizer->recent_symbols[slot];
+
+	if (recent->start.value != function->start.value || recent->size != function->size ||
+	    recent->image != frame->image || recent->generation != generation) {
+		TRY(define_symbol(symbolizer->profile, function, frame));
+		*recent = (struct recent_symbol){ function->start, function->size, generation,
+						  frame->image, frame->symbol };
+	}
+	frame->symbol = recent->symbol;
+	return NULL;
+}
+
 /* Why an address of the mapping could not be converted to one of its ELF file. */
 static struct cause cause_of_raw_offset(const struct mapping *mapping)
 {
@@ -169,7 +187,7 @@ static struct error *file_frame(struct symbolizer *symbolizer, struct code *code
 	} else {
 		TRY(image_of_mapping(symbolizer, mapping, &frame.image));
 		if (image_find_function(mapping->image, frame.address, &function))
-			TRY(define_symbol(symbolizer->profile, &function, &frame));
+			TRY(find_symbol(symbolizer, &function, &frame));
 	}
 	return profile_define(&symbolizer->profile->frames, &frame, &code->frame);
 }

@@ -13,12 +13,22 @@ struct mapping_image {
 	image_id image;
 };
 
+/* Saves reading and hashing a function's name for each of its addresses. */
+struct recent_symbol {
+	struct elf_vaddr start;
+	uint64_t size;
+	uint64_t generation; /* the code cache's, when the ids were given out */
+	image_id image;
+	symbol_id symbol;
+};
+
 struct symbolizer {
 	struct profile *profile;
 	struct code_cache *cache;
 	struct kernel *kernel;
 	struct recorded_kernel *recorded_kernel;
 	TABLE(uint64_t, struct mapping_image) images;
+	struct recent_symbol recent_symbols[4096];
 };
 
 /* The arguments must outlive it. With neither kind of kernel, kernel code has no names. */

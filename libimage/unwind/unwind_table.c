@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libimage/unwind/unwind_table.h"
 
-#include "libbase/search.h"
-
 bool unwind_table_open(struct unwind_table *table, struct cursor bytes)
 {
 	struct table_header header;
 
+	*table = (struct unwind_table){ 0 };
 	cursor_copy(&bytes, &header, sizeof(header));
 	for (size_t i = 0; i < TABLE_SECTIONS; i++)
 		table->spans[i] = cursor_slice(&bytes, (uint64_t)header.span_counts[i] *
@@ -19,15 +18,37 @@ bool unwind_table_open(struct unwind_table *table, struct cursor bytes)
 	return false;
 }
 
+static struct sorted_items spans_of(const struct unwind_table *table, size_t section)
+{
+	struct cursor spans = table->spans[section];
+	return (struct sorted_items){ spans.at, spans.left / sizeof(struct table_span),
+				      sizeof(struct table_span) };
+}
+
+struct error *unwind_table_index(struct unwind_table *table)
+{
+	for (size_t i = 0; i < TABLE_SECTIONS; i++)
+		TRY(start_index_init(&table->span_indexes[i], spans_of(table, i)));
+	return NULL;
+}
+
+void unwind_table_drop_index(struct unwind_table *table)
+{
+	for (size_t i = 0; i < TABLE_SECTIONS; i++)
+		start_index_deinit(&table->span_indexes[i]);
+}
+
 /* The last span that starts at or before `address`, or an empty one. */
-static struct table_span find_span(struct cursor spans, struct elf_vaddr address)
+static struct table_span find_span(const struct unwind_table *table, size_t section,
+				   struct elf_vaddr address)
 {
 	struct table_span found = { 0 };
-	size_t before =
-		search_starts(spans.at, spans.left / sizeof(found), sizeof(found), address.value);
+	size_t before = start_index_search(&table->span_indexes[section], spans_of(table, section),
+					   address.value);
 
 	if (before)
-		memcpy(&found, spans.at + (before - 1) * sizeof(found), sizeof(found));
+		memcpy(&found, table->spans[section].at + (before - 1) * sizeof(found),
+		       sizeof(found));
 	return found;
 }
 
@@ -91,7 +112,7 @@ bool unwind_table_find(const struct unwind_table *table, struct elf_vaddr addres
 		       struct unwind_row *row)
 {
 	for (size_t i = 0; i < TABLE_SECTIONS; i++) {
-		if (find_in_span(table, find_span(table->spans[i], address), address, row))
+		if (find_in_span(table, find_span(table, i, address), address, row))
 			return true;
 	}
 	return false;
@@ -116,7 +137,7 @@ static size_t count_changes_in_span(struct cursor ranges, struct table_span span
 size_t unwind_table_count_changes(const struct unwind_table *table, struct elf_vaddr address)
 {
 	for (size_t i = 0; i < TABLE_SECTIONS; i++) {
-		struct table_span span = find_span(table->spans[i], address);
+		struct table_span span = find_span(table, i, address);
 		if (address.value - span.start < span.size)
 			return count_changes_in_span(table->ranges, span);
 	}

@@ -8,11 +8,13 @@
 
 #include "libbase/address.h"
 #include "libbase/cursor.h"
+#include "libbase/start_index.h"
 #include "libimage/unwind/table_format.h"
 
 /* All zeroes is a table with no rows. */
 struct unwind_table {
 	struct cursor spans[TABLE_SECTIONS];
+	struct start_index span_indexes[TABLE_SECTIONS];
 	struct cursor ranges;
 	struct cursor rows;
 };
@@ -28,6 +30,10 @@ struct unwind_row {
 
 /* `bytes` must outlive the table. Fails, leaving it empty, if the sizes in it do not add up. */
 MUST_CHECK bool unwind_table_open(struct unwind_table *table, struct cursor bytes);
+
+/* An index is optional, and speeds up the search of a large table. Drop it after a failure too. */
+MUST_CHECK struct error *unwind_table_index(struct unwind_table *table);
+void unwind_table_drop_index(struct unwind_table *table);
 
 /* Fails if there is no valid row for `address`. One from .eh_frame wins over .debug_frame. */
 MUST_CHECK bool unwind_table_find(const struct unwind_table *table, struct elf_vaddr address,
