@@ -33,7 +33,7 @@ AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": ()}
 OPTIONAL_TOOLS = """
     callgrind_annotate clang curl dwz g++ go gprof java javac ld.bfd ld.gold ld.lld ld.mold lli
     llvm-profdata llvm-symbolizer node perf prlimit python3 rustc setpriv strace unshare
-    xmllint""".split()
+    dwp llvm-dwp xmllint""".split()
 
 EXPECTED = []
 
