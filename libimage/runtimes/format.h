@@ -6,8 +6,8 @@
  * 1. Write libimage/runtimes/NAME.c, which defines a `struct runtime_format`, and list it in
  *    libimage/local.mk.
  * 2. Declare it below, and add it to the table in runtime_tables.c.
- * 3. Check its answers against the runtime's own, and add real tables to the seeds of
- *    tests/fuzz/runtime_tables.c.
+ * 3. Check its answers against the runtime's own, and add a file with such tables to the seeds
+ *    of the fuzz target "elf".
  *
  * The tables are untrusted. Whatever is damaged gives no answer, and is no failure.
  */

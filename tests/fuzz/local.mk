@@ -8,7 +8,7 @@ tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzzer.c tests/fuzz/fuzzer.h tests/fuzz/d
 tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 tests_fuzz_fuzzer_LDADD = $(COLLECTOR_LIBS) $(REPORT_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIBS)
 
-EXTRA_DIST += tests/fuzz/seeds.py tests/fuzz/campaign.py
+EXTRA_DIST += tests/fuzz/seeds.py tests/fuzz/go_seeds.py tests/fuzz/campaign.py
 
 fuzz: all
 	@$(MAKE) $(AM_MAKEFLAGS) tests/fuzz/fuzzer
