@@ -18,7 +18,8 @@ enum go_frame_pointer {
 struct go_frame {
 	int32_t size; /* without a return address that the call pushed */
 	enum go_frame_pointer frame_pointer;
-	bool has_record;   /* the prologue, at a lower address, sets up a frame pointer */
+	bool has_record;      /* the prologue, at a lower address, sets up a frame pointer */
+	bool has_two_records; /* it has done so a second time */
 	bool has_moved_sp; /* an instruction at a lower address does so without changing `size` */
 	bool has_lost_return; /* a call overwrites the link register, which was not saved */
 };

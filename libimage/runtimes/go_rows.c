@@ -77,6 +77,8 @@ static struct runtime_row sized_row(const struct go_cpu *cpu, struct go_frame fr
 	if (frame.frame_pointer == GO_FP_ACTIVE ||
 	    (role == GO_DUFF_DEVICE && cpu->has_frame_pointers))
 		row.traits.flags |= TRAIT_KEEPS_FRAME_POINTER;
+	if (frame.has_two_records)
+		row.traits.flags |= TRAIT_HAS_TWO_RECORDS;
 	return row;
 }
 

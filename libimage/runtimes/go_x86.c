@@ -115,6 +115,13 @@ static struct go_frame advance_x86_64(struct go_scan *scan)
 		return frame;
 	}
 
+	/* Since Go 1.21, crosscall2() gets a prologue from the assembler, beside its own. */
+	if (frame.has_record && frame.size > (int32_t)sizeof(uint64_t)) {
+		struct go_scan inner = *scan;
+		inner.frame.size -= (int32_t)sizeof(uint64_t);
+		scan->frame.has_two_records |= match_prologue(&inner) != 0;
+	}
+
 	uint32_t end = frame.frame_pointer == GO_FP_ACTIVE ? find_early_restore(scan) : scan->end;
 	advance_to(scan, end);
 	if (scan->at == end && end != scan->end)

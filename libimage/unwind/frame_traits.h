@@ -28,6 +28,9 @@ enum frame_trait {
 	TRAIT_SKIPS_CALLER = 1 << 5,
 	TRAIT_NAMES_OUTER_CALL = 1 << 6, /* if this frame's caller skips a call */
 	TRAIT_NAMES_INNER_CALL = 1 << 7, /* if the step to this frame skipped a call */
+
+	/* The frame has a second record, which adds a false return address to a callchain. */
+	TRAIT_HAS_TWO_RECORDS = 1 << 8,
 };
 
 /* All zeroes for a frame that call frame information describes. */
