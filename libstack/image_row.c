@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libstack/image_row.h"
 
-#include "libbase/text.h"
 #include "libstack/arch/cpus.h"
+#include "libstack/cfi_refine.h"
+#include "libstack/fiber_row.h"
+#include "libstack/image_code.h"
 #include "libstack/row_convert.h"
 #include "libstack/runtimes/runtimes.h"
-
-enum {
-	/* The code at an entry point is short, and often has neither unwind data nor a symbol. */
-	ENTRY_CODE_BYTES = 128,
-	LAZY_FRAME_VIEW_BYTES = 16384,
-	INSTRUCTION_VIEW_BYTES = 4,
-};
 
 struct code_location {
 	const struct image *image;
@@ -42,50 +37,74 @@ static bool build_from_table(const struct code_location *location, union row_bui
 	return false;
 }
 
-static bool is_entry_code(const struct code_location *location)
+/* Whether the kernel may start a process at the image's entry point. */
+static bool has_real_entry(const struct image *image)
 {
-	const struct image_function *function = &location->function;
-	struct image_entry entry = image_entry(location->image);
-	bool is_at_entry =
-		function->size ? function->start.value == entry.address.value
-			       : location->address.value - entry.address.value < ENTRY_CODE_BYTES;
-
-	if (!entry.address.value || !is_at_entry || image_was_overwritten(location->image))
-		return false;
-	if (entry.has_interpreter)
-		return function->size != 0;
+	struct image_entry entry = image_entry(image);
 
 	/* Older linkers give shared libraries an entry point too, at the start of .text. */
-	return !entry.needs_libraries;
+	return entry.address.value && (entry.has_interpreter || !entry.needs_libraries) &&
+	       !image_was_overwritten(image);
 }
 
-static struct frame_layout read_layout(const struct code_location *location)
+static bool is_in_entry_function(const struct code_location *location)
 {
-	const struct image_function *function = &location->function;
-	bool has_lazy_frame = location->function_kind == FUNCTION_LAZY_FRAME;
-	if (!location->cpu || !location->cpu->read_function || !function->size ||
-	    image_was_overwritten(location->image) || (has_lazy_frame && location->is_caller))
-		return (struct frame_layout){ .kind = LAYOUT_FP_BASED };
+	return location->function.size && has_real_entry(location->image) &&
+	       location->function.start.value == image_entry(location->image).address.value;
+}
 
-	uint8_t start[LAZY_FRAME_VIEW_BYTES];
-	uint8_t instruction[INSTRUCTION_VIEW_BYTES];
-	uint64_t offset = location->address.value - function->start.value;
-	size_t start_size = (size_t)MIN(
-		function->size, has_lazy_frame ? sizeof(start) : (size_t)PROLOGUE_MAX_BYTES);
-	size_t instruction_size =
-		location->is_caller ? 0 : (size_t)MIN(function->size - offset, sizeof(instruction));
-	if (!image_read_code(location->image, function->start, start, start_size) ||
-	    (instruction_size &&
-	     !image_read_code(location->image, location->address, instruction, instruction_size)))
-		return (struct frame_layout){ .kind = LAYOUT_UNKNOWN };
+/* The code at an entry point is short, and often has neither unwind data nor a symbol. */
+static bool is_near_entry(const struct code_location *location)
+{
+	return !location->function.size && has_real_entry(location->image) &&
+	       image_code_runs_to(location->image, image_entry(location->image).address,
+				  location->address);
+}
 
-	return location->cpu->read_function((struct function_view){
-		.start = cursor_over(start, start_size),
-		.offset = offset,
-		.instruction = cursor_over(instruction, instruction_size),
-		.is_plt_stub = function->name && text_ends_with(function->name, "@plt"),
-		.has_lazy_frame = has_lazy_frame,
-	});
+static enum function_start function_start_of(const struct code_location *location)
+{
+	return location->function_kind == FUNCTION_LAZY_FRAME
+		       ? START_IS_ENTRY
+		       : image_code_classify_start(location->function.name);
+}
+
+static void build_from_code(const struct code_location *location, union row_builder *builder)
+{
+	const struct cpu *cpu = location->cpu;
+	struct cfi_row *row = &builder->row;
+
+	if (is_in_entry_function(location)) {
+		row->kind = ROW_OUTERMOST;
+	} else if (!cpu || !cpu->decode || image_was_overwritten(location->image) ||
+		   (location->function_kind == FUNCTION_LAZY_FRAME && location->is_caller)) {
+		row_from_layout((struct frame_layout){ .kind = LAYOUT_FP_BASED }, cpu, row);
+	} else if (!image_code_build_signal_row(location->image, location->address,
+						location->is_caller, builder) &&
+		   !image_code_derive_row(location->image, location->address, location->is_caller,
+					  function_start_of(location), builder)) {
+		row->kind = is_near_entry(location) ? ROW_OUTERMOST : ROW_NONE;
+	}
+}
+
+/* Replaces a row of the unwind table where its producer is known to leave something out. */
+static void correct_table_row(const struct code_location *location, union row_builder *builder)
+{
+	const struct cfi_row *row = &builder->row;
+
+	if (cfi_row_has(row, TRAIT_FROM_RUNTIME))
+		return;
+
+	/* Before Linux 5.8, the CFI of the arm64 vDSO's trampoline describes only a frame record.
+	 */
+	if (row->is_signal_frame) {
+		if (!(row->saved_mask & REGISTER_BIT(location->cpu->stack_pointer)))
+			image_code_build_signal_row(location->image, location->address,
+						    location->is_caller, builder);
+	} else if (!location->is_caller &&
+		   cfi_refine_is_synchronous(location->image, location->cpu, location->address)) {
+		image_code_derive_row(location->image, location->address, false,
+				      function_start_of(location), builder);
+	}
 }
 
 void image_row_build(const struct image *image, struct elf_vaddr address, bool is_caller,
@@ -101,14 +120,24 @@ void image_row_build(const struct image *image, struct elf_vaddr address, bool i
 	if (image_find_function(image, address, &location.function) && location.function.name)
 		location.function_kind = runtimes_classify_function(location.function.name);
 
-	if (!location.cpu || !build_from_table(&location, builder)) {
-		if (is_entry_code(&location))
-			row->kind = ROW_OUTERMOST;
-		else
-			row_from_layout(read_layout(&location), location.cpu, row);
-	}
+	if (location.cpu && build_from_table(&location, builder))
+		correct_table_row(&location, builder);
+	else
+		build_from_code(&location, builder);
+	if (location.cpu && !cfi_row_has(row, TRAIT_FROM_RUNTIME))
+		cfi_refine_frame_pointer(image, location.cpu, &location.function, address, row);
+
+	if (is_caller)
+		row->follows_call =
+			row->is_signal_frame ||
+			image_follows_call(image, (struct elf_vaddr){ address.value + 1 });
+	row->is_fiber_entry = location.function_kind == FUNCTION_FIBER_ENTRY;
+	if (is_caller)
+		fiber_row_mark(image, location.cpu, address, row);
 
 	row->is_entry_function = location.function_kind == FUNCTION_ENTRY;
+	if (cfi_row_has(row, TRAIT_FROM_RUNTIME))
+		return;
 	if (location.function_kind == FUNCTION_OUTERMOST)
 		row->kind = ROW_OUTERMOST;
 	else if (location.function_kind == FUNCTION_SWITCHES_STACK)

@@ -13,9 +13,20 @@ libstack_a_SOURCES = \
 	libstack/arch/x86.c libstack/arch/x86.h \
 	libstack/arch/x86_64.c \
 	libstack/arch/x86_64_jit.c libstack/arch/x86_64_jit.h \
+	libstack/arch/x86_decode.c libstack/arch/x86_decode.h \
+	libstack/arch/x86_encoding.c libstack/arch/x86_encoding.h \
 	libstack/cfi_refine.c libstack/cfi_refine.h \
 	libstack/cfi_row.h \
+	libstack/derive/code_reader.c libstack/derive/code_reader.h \
+	libstack/derive/derive.c libstack/derive/derive.h \
+	libstack/derive/entry.c libstack/derive/entry.h \
+	libstack/derive/frame.c libstack/derive/frame.h \
+	libstack/derive/returns.c libstack/derive/returns.h \
+	libstack/derive/search.c libstack/derive/search.h \
+	libstack/derive/symbolic.c libstack/derive/symbolic.h \
 	libstack/expression.c libstack/expression.h \
+	libstack/fiber_row.c libstack/fiber_row.h \
+	libstack/image_code.c libstack/image_code.h \
 	libstack/image_row.c libstack/image_row.h \
 	libstack/jit_row.c libstack/jit_row.h \
 	libstack/row_cache.c libstack/row_cache.h \

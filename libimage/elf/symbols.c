@@ -68,20 +68,20 @@ void symbols_deinit(struct symbols *symbols)
 {
 	vector_deinit(&symbols->labels);
 	functions_deinit(&symbols->resolvers);
+	ada_units_deinit(&symbols->ada);
 }
 
 /* The section of a symbol that names code, or NULL. In debug files it has no content. */
 static const GElf_Shdr *code_section(const struct elf_file *file, const GElf_Sym *symbol)
 {
 	unsigned type = GELF_ST_TYPE(symbol->st_info);
-	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-	    symbol->st_shndx >= MIN(file->sections.count, SHN_LORESERVE))
+	const GElf_Shdr *section = elf_file_symbol_section(file, symbol);
+	if (!section || (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE))
 		return NULL;
 
-	const GElf_Shdr *section = &file->sections.items[symbol->st_shndx].header;
 	bool is_code = type != STT_NOTYPE || (section->sh_flags & SHF_EXECINSTR);
 	bool is_inside = symbol->st_value - section->sh_addr < section->sh_size;
-	return symbol->st_shndx != SHN_UNDEF && is_code && is_inside ? section : NULL;
+	return is_code && is_inside ? section : NULL;
 }
 
 /* ARM's and RISC-V's mapping symbols, assemblers' own labels, and annobin's notes. */
@@ -151,6 +151,7 @@ static struct error *add_symbols(struct symbols *symbols, struct symbol_table *t
 		GElf_Sym symbol;
 		char *name;
 		TRY(symbol_table_get(table, i, &symbol, &name));
+		TRY(ada_units_note(&symbols->ada, &symbol, name));
 		TRY(add_symbol(symbols, table->entries.file, &symbol, name));
 	}
 	return NULL;

@@ -32,20 +32,7 @@ struct frame_layout {
 	int32_t saved_fp;	/* likewise; 0 if the frame pointer is unchanged */
 };
 
-enum {
-	PROLOGUE_MAX_BYTES = 64
-};
-
-/* The machine code of an ELF function that has no CFI, and the position of the PC in it. */
-struct function_view {
-	struct cursor start;	   /* up to PROLOGUE_MAX_BYTES; more with `has_lazy_frame` */
-	uint64_t offset;	   /* of the instruction from the start */
-	struct cursor instruction; /* its first few bytes; empty in a caller */
-	bool is_plt_stub;
-	bool has_lazy_frame; /* it sets up a frame pointer, but only on paths that use the stack */
-};
-
-/* The same for JIT code. */
+/* The machine code of a JIT function that has no CFI, and the position of the PC in it. */
 struct jit_view {
 	struct cursor code; /* all of it */
 	uint64_t offset;
@@ -106,11 +93,11 @@ struct cpu {
 		       struct instruction *instruction);
 	uint8_t instruction_alignment;
 
+	/* The first one that matches applies. */
 	const struct signal_trampoline *signal_trampolines;
 	size_t signal_trampoline_count;
 
-	/* These analyse code that has no CFI. If one is NULL, a frame pointer is assumed. */
-	struct frame_layout (*read_function)(struct function_view view);
+	/* Analyses JIT code that has no CFI. If it is NULL, a frame pointer is assumed. */
 	struct frame_layout (*read_jit_code)(struct jit_view view);
 };
 

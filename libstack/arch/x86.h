@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* What x86-64 and i386 share: the shape of a frame, and the few instructions that set one up. */
+/* What x86-64 and i386 share: the shape of a frame. */
 #pragma once
 
 #include "libstack/arch/cpu.h"
@@ -20,7 +20,3 @@ static inline struct frame_layout x86_frameless(int32_t word_size, int32_t pushe
 }
 
 bool x86_keeps_frame_pointer(const struct cpu *cpu, const struct cfi_row *row);
-
-/* `set_fp` is the encoding of "mov %esp, %ebp" at that word size. */
-struct frame_layout x86_read_function(struct function_view view, int32_t word_size,
-				      struct cursor set_fp);

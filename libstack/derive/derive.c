@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "libstack/derive/derive.h"
+
+#include "libstack/derive/entry.h"
+
+enum agreement {
+	METHODS_INCOMPARABLE,
+	METHODS_AGREE,
+	METHODS_DISAGREE,
+};
+
+static enum agreement compare(const struct found_return *onwards,
+			      const struct found_from_entry *from_entry)
+{
+	if (onwards->outcome != RETURN_FOUND || !from_entry->has_frame)
+		return METHODS_INCOMPARABLE;
+
+	const struct symbolic_state *state = &from_entry->state;
+	int64_t difference;
+	if (!value_subtract(symbolic_evaluate(state, onwards->frame.cfa),
+			    frame_cfa_at_entry(state->cpu), &difference))
+		return METHODS_INCOMPARABLE;
+	return difference ? METHODS_DISAGREE : METHODS_AGREE;
+}
+
+/* A return alone does not show whether the frame pointer points at the record that it pops. */
+static bool may_hide_frame_pointer(const struct derived_frame *frame, const struct cpu *cpu)
+{
+	return frame_has_record(frame, cpu) && !frame_uses_frame_pointer(frame, cpu);
+}
+
+enum derivation derive_frame(struct code_source source, const struct derive_query *query,
+			     struct derived_frame *frame)
+{
+	struct analysis analysis;
+	struct found_return onwards;
+	struct found_from_entry from_entry;
+
+	analysis_init(&analysis, source);
+	analysis.budget /= 2; /* the rest is for the other method */
+	returns_find(&analysis, query->address, query->function, &onwards);
+	bool returns = onwards.outcome == RETURN_FOUND;
+	bool is_proven = returns && onwards.doubt == DOUBT_NONE;
+	if (returns)
+		*frame = onwards.frame;
+	if (is_proven && !may_hide_frame_pointer(frame, source.cpu))
+		return DERIVED_FRAME;
+
+	analysis.budget += ANALYSIS_MAX_INSTRUCTIONS / 2;
+	entry_find_frame(&analysis, query, &from_entry);
+	if (from_entry.starts_thread && (!returns || onwards.doubt == DOUBT_SERIOUS))
+		return DERIVED_OUTERMOST;
+
+	enum agreement agreement = compare(&onwards, &from_entry);
+	if (agreement == METHODS_DISAGREE)
+		return is_proven ? DERIVED_FRAME : DERIVED_NOTHING;
+	if (agreement == METHODS_AGREE ||
+	    (!is_proven && from_entry.has_frame && from_entry.doubt != DOUBT_SERIOUS)) {
+		*frame = from_entry.frame;
+		return DERIVED_FRAME;
+	}
+
+	/* A function that keeps a frame pointer has set it up at all of its calls. */
+	if (query->is_caller && from_entry.calls_with_frame_pointer &&
+	    (!returns || may_hide_frame_pointer(frame, source.cpu)))
+		return DERIVED_FRAME_POINTER;
+	return returns && onwards.doubt != DOUBT_SERIOUS ? DERIVED_FRAME : DERIVED_NOTHING;
+}
