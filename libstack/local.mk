@@ -21,6 +21,7 @@ libstack_a_SOURCES = \
 	libstack/derive/derive.c libstack/derive/derive.h \
 	libstack/derive/entry.c libstack/derive/entry.h \
 	libstack/derive/frame.c libstack/derive/frame.h \
+	libstack/derive/query.h \
 	libstack/derive/returns.c libstack/derive/returns.h \
 	libstack/derive/search.c libstack/derive/search.h \
 	libstack/derive/symbolic.c libstack/derive/symbolic.h \

@@ -12,23 +12,9 @@
  */
 #pragma once
 
+#include "libstack/derive/code_reader.h"
 #include "libstack/derive/frame.h"
-#include "libstack/derive/search.h"
-
-/* What a function's name says about its first instruction. */
-enum function_start {
-	START_UNCERTAIN, /* it should be an entry, but the code has to bear that out */
-	START_IS_ENTRY,
-	START_IS_PLT_STUB,
-	START_IS_COLD_PART, /* the compiler split it off a function, so it may have a frame */
-};
-
-struct derive_query {
-	struct elf_vaddr address;   /* of an instruction */
-	bool is_caller;		    /* that is a call, and its callee is running */
-	struct code_range function; /* empty if it is not known */
-	enum function_start start;
-};
+#include "libstack/derive/query.h"
 
 enum derivation {
 	DERIVED_NOTHING,

@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "libstack/derive/derive.h"
 #include "libstack/derive/returns.h"
 
 struct found_from_entry {

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "libstack/derive/code_reader.h"
+#include "libstack/derive/query.h"
 #include "libstack/derive/symbolic.h"
 
 enum {
@@ -52,16 +53,6 @@ struct path {
 
 	struct symbolic_state state;
 };
-
-struct code_range {
-	struct elf_vaddr start;
-	uint64_t size;
-};
-
-static inline bool code_range_holds(struct code_range range, struct elf_vaddr address)
-{
-	return address.value - range.start.value < range.size;
-}
 
 struct search_options {
 	struct code_reader *reader;
