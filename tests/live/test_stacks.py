@@ -88,9 +88,9 @@ def test_debug_frame_in_a_separate_file():
     Stacks("--no-inline").assert_callers("alpha", f"{MAIN};plain")
 
 
-def test_code_with_no_rules_and_no_frame_pointers_gets_no_invented_caller():
-    stacks = play("plain", *NO_UNWIND_DATA)
-    stacks.assert_callers("alpha", TRUNCATED)
+@pytest.mark.parametrize("scene", ["sorting", "realigned", "no_return"])
+def test_code_with_no_rules_and_no_frame_pointers(scene):
+    play(scene, *NO_UNWIND_DATA).assert_callers("alpha", f"{MAIN};{CALLERS[scene]}")
 
 
 def test_stripped_program():
@@ -156,7 +156,7 @@ def test_frameless_leaf_keeps_its_caller(flags, unwind):
 
 
 def test_frameless_leaf_without_rules_does_not_skip_its_caller():
-    play("mid", *FRAME_POINTERS, *NO_UNWIND_DATA).assert_callers("leaf", TRUNCATED)
+    play("mid", *FRAME_POINTERS, *NO_UNWIND_DATA).assert_callers("leaf", f"{MAIN};mid")
 
 
 @pytest.mark.parametrize("bits", ABIS)
