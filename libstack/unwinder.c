@@ -73,6 +73,9 @@ static enum unwind_step enter_frame(struct unwinder *unwinder, uint64_t address,
 
 static enum unwind_step step_along_callchain(struct unwinder *unwinder, const struct cfi_row *row)
 {
+	if (cfi_row_has(row, TRAIT_HAS_TWO_RECORDS))
+		cursor_u64(&unwinder->chain);
+
 	uint64_t address = cursor_u64(&unwinder->chain);
 	if (address && (row->keeps_frame_pointer || unwinder->trusts_chain))
 		return enter_frame(unwinder, address, !cfi_row_has(row, TRAIT_INTERRUPTS_CALLER));
