@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "libimage/helper/parse.h"
+#include "libimage/runtimes/runtime_tables.h"
 #include "libstack/image_row.h"
 #include "tests/fuzz/fuzzer.h"
 
@@ -86,6 +87,22 @@ static struct error *fuzz_member(struct cursor input)
 	return NULL;
 }
 
+/* What only reports ask of a runtime's tables. */
+static struct error *locate_functions(const struct parse *parse)
+{
+	AUTO_RUNTIME_TABLES struct runtime_tables tables;
+
+	TRY(runtime_tables_open(&tables, &parse->file));
+	FOR_EACH(function, &parse->content.names.functions.ranges) {
+		struct runtime_positions positions;
+		struct elf_vaddr middle = { function->start.value + function->size / 2 };
+		runtime_tables_locate(&tables, middle, &positions);
+		FOR_EACH(position, &positions)
+			PROMISE(*position->function && strlen(position->file) < parse->file.size);
+	}
+	return NULL;
+}
+
 /* Whatever the file, an honest helper's block must be valid. */
 struct error *fuzz_elf(struct cursor input)
 {
@@ -101,5 +118,5 @@ struct error *fuzz_elf(struct cursor input)
 		return NULL;
 	TRY(parse_contents(&parse, &(struct descriptors){ 0 }, &block));
 	PROMISE(!inspect(cursor_over(block.bytes.items, block.bytes.count), input));
-	return NULL;
+	return locate_functions(&parse);
 }
