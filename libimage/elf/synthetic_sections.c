@@ -180,6 +180,14 @@ static struct error *add_symbols(struct elf_file *file, const struct dynamic *dy
 		       : NULL;
 }
 
+/* A stub in .plt.got may be shorter than the others, and the next section may follow it. */
+static size_t min_stub_size(const struct elf_machine *machine, struct stub_code code, size_t size)
+{
+	struct elf_vaddr slot;
+	code.bytes.left = machine->stub_alignment;
+	return machine->decode_stub(&code, &slot) ? machine->stub_alignment : size;
+}
+
 /*
  * The size of the PLT that `code` starts with. It reaches to the last stub that jumps through a
  * slot of DT_JMPREL, which no other code uses, and on through the stubs that follow with no gap.
@@ -188,23 +196,22 @@ static uint64_t measure_plt(const struct elf_machine *machine, struct stub_code 
 			    const struct relocation_survey *slots)
 {
 	const uint64_t start = code.address.value;
-	uint64_t last = start;
+	uint64_t next = start;
 	uint64_t end = start;
 
 	while (code.bytes.left >= machine->stub_alignment) {
 		struct elf_vaddr slot;
 		size_t size = machine->decode_stub(&code, &slot);
-		if (size &&
-		    (code.address.value == end || (slot.value >= slots->lowest_slot.value &&
-						   slot.value <= slots->highest_slot.value))) {
-			last = code.address.value;
-			end = last + size;
+		bool is_lazy = size && slot.value >= slots->lowest_slot.value &&
+			       slot.value <= slots->highest_slot.value;
+		if (is_lazy || (size && code.address.value == next)) {
+			next = code.address.value + size;
+			end = is_lazy ? next
+				      : code.address.value + min_stub_size(machine, code, size);
 		}
 		stub_code_advance(&code, size ? size : machine->stub_alignment);
 	}
-
-	/* The size of a short last stub is a guess, which must not reach into the next section. */
-	return (last + PLT_ALIGNMENT == end ? end - end % PLT_ALIGNMENT : end) - start;
+	return end - start;
 }
 
 /* Until it is bound, a slot points into the PLT's header or the entry that follows the header. */

@@ -44,6 +44,28 @@ static void check_offset(const struct image *image, struct image_function symbol
 	assert_false(image_elf_vaddr(image, (struct file_offset){ UINT32_MAX }, &address));
 }
 
+/* A stripped file must give the same names once its section headers are gone too. */
+static void check_without_sections(const struct image *stripped, const char *path)
+{
+	AUTO_BUFFER struct buffer content = { 0 };
+	assert_ok(file_read_whole(path, 64 * MIB, &content));
+	void *header = content.bytes.items;
+	if (content.bytes.items[EI_CLASS] == ELFCLASS64)
+		((Elf64_Ehdr *)header)->e_shoff = ((Elf64_Ehdr *)header)->e_shnum = 0;
+	else
+		((Elf32_Ehdr *)header)->e_shoff = ((Elf32_Ehdr *)header)->e_shnum = 0;
+	write_bytes("sectionless", header, content.bytes.count);
+
+	AUTO_IMAGE struct image *image = load_image("sectionless");
+	size_t count;
+	const struct image_segment *segments = image_segments(stripped, &count);
+	for (size_t i = 0; i < count; i++) {
+		for (uint64_t at = 0; (segments[i].flags & PF_X) && at < segments[i].size; at++)
+			assert_string_equal(name_at(image, segments[i].address.value + at),
+					    name_at(stripped, segments[i].address.value + at));
+	}
+}
+
 static void check_build(const char *toolchain, const char *flags)
 {
 	assert_shell("gcc -w %s %s program.c -o program && strip program -o stripped", toolchain,
@@ -61,6 +83,8 @@ static void check_build(const char *toolchain, const char *flags)
 	AUTO_IMAGE struct image *stripped = load_image("stripped");
 	assert_int_equal(image_cause(stripped).code, CAUSE_NO_DEBUG_FILE);
 	check_function(stripped, hot, "(unnamed)");
+	if (!strstr(flags, "-static"))
+		check_without_sections(stripped, "stripped");
 }
 
 static void check_toolchain(const char *toolchain, const char *ibt)
@@ -122,6 +146,7 @@ static void aarch64_stubs_are_named(void **state)
 	check_function(image,
 		       (struct image_function){ .name = NULL, .start = { plt + 32 }, .size = 16 },
 		       "imported@plt");
+	check_without_sections(image, "cross.so");
 }
 
 static void thumb_functions_start_at_even_addresses(void **state)
