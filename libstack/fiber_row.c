@@ -68,7 +68,13 @@ static bool is_direct_jump(const struct instruction *instruction)
 	return instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH;
 }
 
-/* Whether the instruction may keep a way back: it grows the stack, or saves where that was. */
+static bool goes_anywhere(const struct instruction *instruction)
+{
+	return instruction->flow == FLOW_RETURN || instruction->flow == FLOW_INDIRECT_JUMP ||
+	       instruction->flow == FLOW_EXTERNAL_JUMP;
+}
+
+/* Whether the instruction grows the stack, or stores into it. */
 static bool builds_frame(const struct cpu *cpu, const struct instruction *instruction)
 {
 	for (size_t i = 0; i < instruction->effect_count; i++) {
@@ -91,17 +97,15 @@ static bool never_returns(struct sweep *sweep)
 	bool may_be_last = false;
 
 	while (sweep_next(sweep, &instruction)) {
+		/* Before any call, a system call may be sigreturn. */
+		if (goes_anywhere(&instruction) ||
+		    (instruction.flow == FLOW_SYSTEM_CALL && !has_called))
+			return false;
 		if (is_direct_jump(&instruction)) {
 			if (!sweep_covers(sweep, instruction.target))
 				return false;
 			furthest_target.value =
 				MAX(furthest_target.value, instruction.target.value);
-		} else if (instruction.flow == FLOW_RETURN ||
-			   instruction.flow == FLOW_INDIRECT_JUMP ||
-			   instruction.flow == FLOW_EXTERNAL_JUMP) {
-			return false;
-		} else if (instruction.flow == FLOW_SYSTEM_CALL && !has_called) {
-			return false; /* it may be sigreturn */
 		}
 
 		bool ends_path = instruction.flow == FLOW_TRAP || instruction.flow == FLOW_JUMP;
@@ -210,9 +214,12 @@ static bool is_entry_stub(const struct image *image, const struct cpu *cpu, stru
 void fiber_row_mark(const struct image *image, const struct cpu *cpu, struct elf_vaddr call,
 		    struct cfi_row *row)
 {
-	if (!cpu || !cpu->decode || row->is_signal_frame)
+	if (!cpu || !cpu->decode)
 		return;
-	if (!row->follows_call)
+
+	/* corosensei's stub poses as a signal frame, so that debuggers follow it to another stack.
+	 */
+	if (!row->follows_call || row->is_signal_frame)
 		row->is_fiber_exit = is_exit_stub(image, cpu, (struct elf_vaddr){ call.value + 1 });
 	else if (row->kind != ROW_OUTERMOST && (row->kind != ROW_CFI || row->is_derived))
 		row->is_fiber_entry |= is_entry_stub(image, cpu, call);

@@ -10,10 +10,8 @@
 /* The names are patterns for fnmatch(). */
 static const struct known_function functions[] = {
 	/* Their CFI leads on to the stack of whoever resumed the fiber. */
-	{ "caml_runstack", FUNCTION_FIBER_ENTRY },		       /* OCaml 5 */
-	{ "corosensei_*stack_init_trampoline", FUNCTION_FIBER_ENTRY }, /* with its version */
-	{ "stack_init_trampoline", FUNCTION_FIBER_ENTRY },
-	{ "stack_init_trampoline_return", FUNCTION_FIBER_ENTRY },
+	{ "caml_runstack", FUNCTION_FIBER_ENTRY },	   /* OCaml 5 */
+	{ "stack_init_trampoline", FUNCTION_FIBER_ENTRY }, /* Rust's corosensei */
 
 	/* Their return addresses are stale or were never written. */
 	{ "_ZN8greenlet12UserGreenlet15inner_bootstrapE*", FUNCTION_FIBER_ENTRY },
