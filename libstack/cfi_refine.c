@@ -4,7 +4,8 @@
 #include "libimage/unwind/unwind_table.h"
 
 enum {
-	PROLOGUE_SEARCH_BYTES = 4096 /* paths that need no frame may come before the prologue */
+	PROLOGUE_SEARCH_BYTES = 4096, /* paths that need no frame may come before the prologue */
+	EPILOGUE_MAX_BYTES = 128,
 };
 
 bool cfi_refine_is_synchronous(const struct image *image, const struct cpu *cpu,
@@ -50,6 +51,24 @@ static bool links_frame(const struct cpu *cpu, struct cursor code)
 	return false;
 }
 
+/* Whether the code ends in an epilogue that has restored the frame pointer. gcc says so late. */
+static bool unlinks_frame(const struct cpu *cpu, struct cursor code)
+{
+	bool is_restored = false;
+
+	for (; code.left; cursor_bytes(&code, cpu->instruction_alignment)) {
+		struct instruction next = { 0 };
+		if (!cpu->decode(code, (struct elf_vaddr){ 0 }, &next) ||
+		    (next.flow != FLOW_NEXT && next.flow != FLOW_PADDING &&
+		     next.flow != FLOW_BRANCH))
+			is_restored = false;
+		for (size_t i = 0; i < next.effect_count; i++)
+			is_restored |= next.effects[i].kind == EFFECT_LOAD &&
+				       next.effects[i].reg == cpu->frame_pointer;
+	}
+	return is_restored;
+}
+
 void cfi_refine_frame_pointer(const struct image *image, const struct cpu *cpu,
 			      const struct image_function *function, struct elf_vaddr address,
 			      struct cfi_row *row)
@@ -59,7 +78,15 @@ void cfi_refine_frame_pointer(const struct image *image, const struct cpu *cpu,
 		return;
 
 	uint8_t code[PROLOGUE_SEARCH_BYTES];
-	size_t size = (size_t)MIN(address.value - function->start.value, sizeof(code));
-	row->keeps_frame_pointer = image_read_code(image, function->start, code, size) &&
-				   links_frame(cpu, cursor_over(code, size));
+	uint64_t offset = address.value - function->start.value;
+	offset -= offset % cpu->instruction_alignment;
+	size_t size = (size_t)MIN(offset, PROLOGUE_SEARCH_BYTES);
+	if (!image_read_code(image, function->start, code, size) ||
+	    !links_frame(cpu, cursor_over(code, size)))
+		return;
+
+	size = (size_t)MIN(offset, EPILOGUE_MAX_BYTES);
+	struct elf_vaddr recent = { function->start.value + offset - size };
+	row->keeps_frame_pointer = image_read_code(image, recent, code, size) &&
+				   !unlinks_frame(cpu, cursor_over(code, size));
 }

@@ -30,6 +30,7 @@ libstack_a_SOURCES = \
 	libstack/image_code.c libstack/image_code.h \
 	libstack/image_row.c libstack/image_row.h \
 	libstack/jit_row.c libstack/jit_row.h \
+	libstack/lazy_binding.c libstack/lazy_binding.h \
 	libstack/row_cache.c libstack/row_cache.h \
 	libstack/row_convert.c libstack/row_convert.h \
 	libstack/runtimes/cpython.c \
