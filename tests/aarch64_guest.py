@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Tests for the guest of .ci/aarch64, whose CPU has a cycle counter and pointer authentication."""
+
+import json
+
+import pytest
+from harness import build, hotbin, record, report
+from harness.perf import perf_record
+from harness.stacks import ANY, MAIN, Stacks
+
+EVERY_CALL = ("-fno-optimize-sibling-calls", "-fno-builtin")
+SIGNED = (*EVERY_CALL, "-mbranch-protection=standard")
+CYCLES = ("-e", "cycles", "-F", 1000)
+MILLISECONDS = 200
+
+
+def test_the_default_event_is_cycles():
+    record(build("burn.c"), 300, 600, sampling=())
+    profile = report(by="event,symbol")
+    assert profile.values("event") == {"cycles"}
+    profile.assert_shares({"alpha": 1, "beta": 2}, tolerance=0.15)
+
+
+def test_cycles_are_counted_and_listed():
+    """qemu counts one cycle for each nanosecond."""
+    counted = hotbin("count", "--json", "-e", "cycles,task-clock", build("burn.c"), 500).stdout
+    cycles, nanoseconds = (row["count"] for row in json.loads(counted)["counts"])
+    assert cycles == pytest.approx(nanoseconds, rel=0.2)
+    assert "cycles" in hotbin("list").stdout
+
+
+@pytest.mark.parametrize("unwind", ["auto", "fp"])
+@pytest.mark.parametrize(
+    "scene, leaf, callers",
+    [
+        ("mid", "leaf", "mid"),
+        ("deep", "alpha", "deep(;descend){100,}"),
+        ("frame_100k", "alpha", "frame_100k;plain"),
+        ("sorting", "alpha", "sorting(;[^;]*sort[^;]*)+;compare"),
+    ],
+)
+def test_signed_return_addresses(scene, leaf, callers, unwind):
+    options = ["-g", f"--unwind={unwind}"]
+    record(build("stacks.c", *SIGNED), scene, MILLISECONDS, options=options, sampling=CYCLES)
+    outer = r"\[truncated\]" if (scene, unwind) == ("deep", "fp") else MAIN
+    chain = f"{outer}(;descend)+" if outer != MAIN else f"{MAIN};{callers}"
+    Stacks("--no-inline").assert_callers(leaf, chain)
+
+
+def test_a_signal_frame_holds_the_interrupted_function():
+    record(build("stacks.c", *SIGNED), "signalled", MILLISECONDS, options=["-g"], sampling=CYCLES)
+    callers = f"{MAIN};signalled;_*kill;__kernel_rt_sigreturn;handler"
+    Stacks("--no-inline").assert_callers("alpha", callers)
+
+
+def test_a_leaf_in_the_kernel_has_its_caller():
+    dd = "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=100"
+    record(*dd, options=["-g"], sampling=CYCLES)
+    Stacks("--no-inline").assert_callers("__arch_clear_user", ".*;vfs_read;read_zero")
+
+
+@pytest.mark.parametrize("method", ["dwarf", "fp"])
+def test_perfs_recordings_keep_the_caller_of_a_leaf(method):
+    perf_record(build("stacks.c", *SIGNED), "mid", MILLISECONDS, options=["--call-graph", method])
+    assert "link register" not in hotbin("import", "perf.data").stderr
+    Stacks("--no-inline").assert_callers("leaf", f"{MAIN};mid")
+
+
+def test_stripped_gcc_has_whole_stacks():
+    source = "#include <stdio.h>\nint main(void) { return puts(__FILE__); }"
+    compile_c = "gcc", "-O2", "-S", "-xc", "-o", "/dev/null", "-"
+    record(*compile_c, options=["-g"], sampling=("-e", "cycles:u", "-F", 1000), input=source)
+    stacks = Stacks("--no-inline")
+    assert sum(stacks.matching(f"{ANY};__libc_start_main.*").values()) > 100
+    assert stacks.profile.totals["truncated_stacks"] <= 0.01 * stacks.profile.samples()
