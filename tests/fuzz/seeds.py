@@ -6,6 +6,7 @@ import shutil
 import struct
 from pathlib import Path
 
+import go_seeds
 from harness import build, build_library, run
 from harness.perf import imported, perf_record, perf_script
 from live import test_import_records as records
@@ -112,7 +113,7 @@ def eh_frame():
 def unwind_table():
     """One span with one range, whose row has an expression. See table_format.h."""
     rule = struct.Struct("=BBBBi")
-    row = rule.pack(5, 0, 7, 0, 16) + struct.pack("=IHBB", 2, 2, 16, 0)
+    row = rule.pack(5, 0, 7, 0, 16) + struct.pack("=8xIHBB", 2, 2, 16, 0)
     row += rule.pack(3, 16, 0, 0, -8) + rule.pack(6, 6, 0, 2, 0) + b"\x76\0"
     yield b"\0" + struct.pack("=4IQII", 1, 0, 2, len(row), 0, 127, 0) + b"\x7f\0" + row
 
@@ -142,6 +143,7 @@ def elf():
     for style in "gnu", "sysv":
         content = Path(build_library(SMALL, "-s", f"-Wl,--hash-style={style}")).read_bytes()
         yield content[:40] + bytes(8) + content[48:60] + bytes(4) + content[64:]  # no sections
+    yield from go_seeds.programs()
 
 
 def line_program():
