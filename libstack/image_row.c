@@ -5,6 +5,7 @@
 #include "libstack/cfi_refine.h"
 #include "libstack/fiber_row.h"
 #include "libstack/image_code.h"
+#include "libstack/lazy_binding.h"
 #include "libstack/row_convert.h"
 #include "libstack/runtimes/runtimes.h"
 
@@ -120,7 +121,11 @@ void image_row_build(const struct image *image, struct elf_vaddr address, bool i
 	if (image_find_function(image, address, &location.function) && location.function.name)
 		location.function_kind = runtimes_classify_function(location.function.name);
 
-	if (location.cpu && build_from_table(&location, builder))
+	struct frame_layout layout;
+	if (location.cpu &&
+	    lazy_binding_find_layout(image, location.cpu, address, is_caller, &layout))
+		row_from_layout(layout, location.cpu, row);
+	else if (location.cpu && build_from_table(&location, builder))
 		correct_table_row(&location, builder);
 	else
 		build_from_code(&location, builder);
