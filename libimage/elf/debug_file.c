@@ -228,7 +228,7 @@ struct error *debug_file_find(struct elf_file *binary, const struct debug_search
 /* A relative name starts from where the linking file really is, not from a link to it. */
 static struct error *try_supplement_name(struct lookup *lookup, const char *name)
 {
-	if (*name == '/') {
+	if (text_starts_with(name, "/")) {
 		if (lookup->search->root)
 			TRY(try_path(lookup, lookup->search->root, name));
 		return try_path(lookup, NULL, name);
