@@ -138,16 +138,18 @@ static struct error *start(struct helper *helper)
 	AUTO_BUFFER struct buffer path = { 0 };
 	AUTO_DESCRIPTORS struct descriptors theirs = { 0 };
 	TRY(find_program(&path));
+	char *program = buffer_text(&path);
+	TRY(buffer_check(&path));
 	TRY(make_sockets(&helper->control, &theirs));
-	int errnum = spawn(&helper->pid, buffer_text(&path), theirs.items[0]);
+	int errnum = spawn(&helper->pid, program, theirs.items[0]);
 	if (errnum)
-		return error_errno(errnum, "the parser %s cannot be run", buffer_text(&path));
+		return error_errno(errnum, "the parser %s cannot be run", program);
 	descriptors_close(&theirs);
 
 	struct helper_greeting greeting;
 	if (!receive(helper->control, &greeting, sizeof(greeting),
 		     clock_now(CLOCK_MONOTONIC) + HELPER_TIMEOUT))
-		return error_new("the parser %s did not start", buffer_text(&path));
+		return error_new("the parser %s did not start", program);
 	return check_confinement(helper, greeting);
 }
 
