@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/compare/profile_diff.h"
 
+#include "report/names/mangling.h"
 #include "report/platform/stable_name.h"
 
 const struct profile_event *profile_diff_event(const struct profile_diff *diff, enum side side)
@@ -43,6 +44,20 @@ static bool has_build(const struct diff_side *side, string_id build)
 	return false;
 }
 
+/*
+ * Whether an Ada name is demangled depends on what its session stored, and overloads share their
+ * demangled name. So these match by the name in the binary.
+ */
+static bool is_demangled_ada(const struct profile *profile, const struct function *function)
+{
+	struct mangled_name mangled;
+	const char *units =
+		profile_text(profile, profile->images.items[function->key.image].ada_units);
+	return *units && function->raw_name &&
+	       mangling_recognize(function->raw_name, units, &mangled) &&
+	       mangled.mangling == MANGLING_GNAT;
+}
+
 static struct error *match_function(struct profile_diff *diff, enum side side,
 				    const struct function *function)
 {
@@ -51,12 +66,17 @@ static struct error *match_function(struct profile_diff *diff, enum side side,
 	struct match_key key = {
 		.file = own->files[own->data.profile.images.items[image].path],
 	};
+	bool is_ada = is_demangled_ada(&own->data.profile, function);
+	string_id label = 0;
 
 	if (function->key.kind == FUNCTION_TRUNCATED) {
 		key.kind = FUNCTION_TRUNCATED;
 	} else if (function->raw_name) {
 		AUTO_BUFFER struct buffer name = { 0 };
 		stable_name_put(&name, function->label);
+		TRY(keep_text(diff, &name, &label));
+		buffer_clear(&name);
+		stable_name_put(&name, is_ada ? function->raw_name : function->label);
 		TRY(keep_text(diff, &name, &key.name));
 	} else {
 		key.build = own->builds[image];
@@ -65,7 +85,7 @@ static struct error *match_function(struct profile_diff *diff, enum side side,
 
 	struct matched_function *match = table_intern(&diff->matches, &key);
 	TRY_ALLOC(match);
-	match->label = key.name ? string_pool_text(&diff->texts, key.name) : function->label;
+	match->label = label ? string_pool_text(&diff->texts, label) : function->label;
 	match->is_unmatchable = key.build && !has_build(&diff->sides[!side], key.build);
 	return vector_push(&own->matches, table_index(&diff->matches, match));
 }

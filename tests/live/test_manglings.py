@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Names of languages other than C++ and Rust, against the tools that decode them."""
 
+import shutil
 from pathlib import Path
 
-from harness import exact, rename_symbols, report, require_tools, run
+from harness import exact, hotbin, rename_symbols, report, require_tools, run
 from harness.perf import perf, perf_record
 
 ADA = ["net__send", "net__io__Oeq", "net__flush__2", "net___elabb", "_ada_serve"]
@@ -47,7 +48,31 @@ def test_ocaml_and_jvm_names_as_perf_shows_them():
     assert ours <= {line.split(None, 1)[1] for line in theirs}
 
 
+def test_only_the_names_of_ada_units_are_decoded_as_ada():
+    Path("binder.c").write_text("short net_E;\nvoid __gnat_initialize(void) {}\n")
+    program = record_names(ADA + C_BESIDE_ADA, Path("binder.c").absolute())
+    wanted = set(cxxfilt("gnat", ADA) + C_BESIDE_ADA)
+    assert "net.send" in wanted
+    assert "<net.send>:" in hotbin("annotate", "--assembly").stdout
+
+    shutil.move(program, "elsewhere")
+    assert shown() >= wanted
+    assert shown("-i", "net__send") == shown("-i", "net.send") == {"net.send"}
+    hotbin("merge", "--session-dir=sum", "hotbin_data")
+    assert shown("--session-dir=sum") >= wanted
+
+
 def test_a_c_program_with_such_names_keeps_them():
     Path("other.c").write_text("short net_E;\n")
     record_names(ADA, Path("other.c").absolute())
     assert shown() >= set(ADA)
+
+
+def test_ada_names_match_those_of_a_session_that_knows_no_units():
+    Path("binder.c").write_text("short net_E;\nvoid __gnat_initialize(void) {}\n")
+    record_names(ADA)
+    record_names(ADA, Path("binder.c").absolute())
+    sides = ["{", "session:previous", "}", "{", "session:current", "}"]
+    rows = hotbin("report", "-l", *sides).stdout
+    assert "net.send" in rows
+    assert "net__send" not in rows
