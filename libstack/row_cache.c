@@ -3,6 +3,7 @@
 
 #include "libstack/image_row.h"
 #include "libstack/jit_row.h"
+#include "libstack/row_convert.h"
 
 enum {
 	MAX_IMAGE_ROWS = 1 << 18
@@ -60,6 +61,17 @@ struct error *row_cache_find_in_image(struct row_cache *cache, const struct imag
 	}
 	*row = entry->row;
 	return NULL;
+}
+
+struct error *row_cache_find_signal_trampoline(struct row_cache *cache, const struct cpu *cpu,
+					       const struct cfi_row **row)
+{
+	union row_builder builder;
+
+	memset(&builder, 0, sizeof(builder));
+	row_from_signal_trampoline(cpu->signal_trampolines, cpu, &builder.row);
+	builder.row.follows_call = true;
+	return intern(cache, &builder.row, row);
 }
 
 struct error *row_cache_find_in_jit(struct row_cache *cache, struct jit_code *code,

@@ -8,7 +8,7 @@
 #include "libbase/table.h"
 #include "libimage/image.h"
 #include "libmaps/jit/code.h"
-#include "libstack/cfi_row.h"
+#include "libstack/arch/cpu.h"
 
 /* The row for unknown code: follow the frame pointer. */
 extern const struct cfi_row row_frame_pointer;
@@ -51,7 +51,12 @@ MUST_CHECK struct error *row_cache_find_in_image(struct row_cache *cache, const 
 						 struct elf_vaddr address, bool is_caller,
 						 const struct cfi_row **row);
 
-/* The same for JIT code, except that the lookup is not cached. */
+/* The row of the CPU's first signal trampoline, for when its code is not at hand. */
+MUST_CHECK struct error *row_cache_find_signal_trampoline(struct row_cache *cache,
+							  const struct cpu *cpu,
+							  const struct cfi_row **row);
+
+/* Like row_cache_find_in_image() for JIT code, except that the lookup is not cached. */
 MUST_CHECK struct error *row_cache_find_in_jit(struct row_cache *cache, struct jit_code *code,
 					       struct runtime_addr address, bool is_caller,
 					       const struct cfi_row **row);

@@ -40,6 +40,19 @@ bool link_register_kernel_call_site(const struct sample *sample, struct runtime_
 	return sample->link_register >> KERNEL_HALF_BIT & 1;
 }
 
+static bool is_missing_vdso(const struct mapping *mapping)
+{
+	return mapping && mapping->kind == MAPPING_VDSO && !mapping->image;
+}
+
+struct error *link_register_check_caller(struct code_cache *cache, const struct cpu *cpu,
+					 struct code *code)
+{
+	return is_missing_vdso(code->mapping)
+		       ? row_cache_find_signal_trampoline(&cache->rows, cpu, &code->row)
+		       : NULL;
+}
+
 /* A cached lookup leaves out the mapping. */
 static const struct mapping *mapping_of(const struct leaf_frame *leaf, const struct code *code)
 {
@@ -95,20 +108,21 @@ static bool frame_pointer_leads_to(const struct leaf_frame *leaf, struct runtime
 static struct error *check_frame_pointer(const struct leaf_frame *leaf, struct leaf_step *step)
 {
 	struct runtime_addr call;
-	if (!link_register_call_site(leaf->unwinder, &call) || frame_pointer_leads_to(leaf, call))
+	if (!link_register_call_site(leaf->unwinder, &call))
 		return NULL;
 
-	bool is_caller;
-	TRY(holds_caller(leaf, call, &is_caller));
-	if (is_caller) {
-		step->row = &row_link_register;
+	/* A call within such a vDSO would be taken for a signal frame. */
+	const struct mapping *mapping = mapping_of(leaf, leaf->code);
+	if (is_missing_vdso(mapping) && mapping == address_space_find(leaf->process->space, call)) {
+		step->row = &row_none;
 		return NULL;
 	}
 
-	/* Without its bytes, the vDSO's own calls would be taken for signal frames. */
-	const struct mapping *mapping = mapping_of(leaf, leaf->code);
-	if (mapping->kind == MAPPING_VDSO && !mapping->image)
-		step->row = &row_none;
+	bool is_caller = false;
+	if (!frame_pointer_leads_to(leaf, call))
+		TRY(holds_caller(leaf, call, &is_caller));
+	if (is_caller)
+		step->row = &row_link_register;
 	return NULL;
 }
 
@@ -116,22 +130,22 @@ static struct error *check_frame_pointer(const struct leaf_frame *leaf, struct l
 static struct error *mend_callchain(const struct leaf_frame *leaf, struct leaf_step *step)
 {
 	const struct cpu *cpu = leaf->unwinder->state.cpu;
-	const struct cfi_row *row = step->row;
-	struct register_rule return_address = cfi_row_rule(row, cpu->program_counter);
-	bool is_caller =
+	struct register_rule return_address = cfi_row_rule(step->row, cpu->program_counter);
+	bool is_in_register =
 		return_address.kind == RULE_REGISTER && return_address.source == cpu->link_register;
 
-	/* A prologue may have saved the register without having set the frame pointer yet. */
 	struct runtime_addr call;
-	if (!link_register_call_site(leaf->unwinder, &call))
-		is_caller = false;
-	else if (!is_caller)
-		TRY(holds_caller(leaf, call, &is_caller));
+	if (!link_register_call_site(leaf->unwinder, &call)) {
+		if (is_in_register)
+			*step = (struct leaf_step){ &row_frame_pointer, .skips_caller = true };
+		return NULL;
+	}
 
-	if (is_caller)
+	/* A prologue may have saved the register without having set the frame pointer yet. */
+	if (!is_in_register)
+		TRY(holds_caller(leaf, call, &is_in_register));
+	if (is_in_register)
 		step->row = &row_link_register;
-	else if (!(row->saved_mask & REGISTER_BIT(cpu->frame_pointer)))
-		*step = (struct leaf_step){ &row_frame_pointer, .skips_caller = true };
 	return NULL;
 }
 

@@ -23,11 +23,19 @@ struct leaf_frame {
 
 struct leaf_step {
 	const struct cfi_row *row;
-	bool skips_caller; /* the sample lacks the register, so the row leads past one caller */
+	bool skips_caller; /* the sample lacks the register, so the row leads past the caller */
 };
 
 MUST_CHECK struct error *link_register_choose_step(const struct leaf_frame *leaf,
 						   struct leaf_step *step);
+
+/*
+ * The kernel starts a signal handler with the vDSO's trampoline in the link register. The vDSO
+ * calls nothing outside itself, so where an import lacks its bytes, this gives a caller there the
+ * row of the trampoline.
+ */
+MUST_CHECK struct error *link_register_check_caller(struct code_cache *cache, const struct cpu *cpu,
+						    struct code *code);
 
 /* Fails if the register is not known, as in any caller. */
 MUST_CHECK bool link_register_call_site(const struct unwinder *unwinder, struct runtime_addr *call);

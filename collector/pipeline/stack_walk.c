@@ -162,8 +162,7 @@ static struct error *consult_link_register(const struct walk *walk, const struct
 	TRY(link_register_choose_step(&leaf, &step));
 	*row = step.row;
 	if (step.skips_caller && stack->count < max_frames)
-		stack->frames[stack->count++] =
-			(struct user_frame){ .code = { .flags = FRAME_CALLER, .row = step.row } };
+		stack->frames[stack->count++] = (struct user_frame){ .code = { .row = step.row } };
 	return NULL;
 }
 
@@ -195,6 +194,9 @@ static struct error *walk_frames(struct walk *walk, size_t max_frames)
 			stack->end = STACK_NO_RULE;
 			return NULL;
 		}
+		if (walk->has_link_register && unwinder->is_caller)
+			TRY(link_register_check_caller(walk->walker->cache, unwinder->state.cpu,
+						       code));
 		row = code->row;
 		if (!stack->count++ && code->is_provisional && row->keeps_frame_pointer &&
 		    !unwinder->is_on_chain)
