@@ -12,8 +12,9 @@ NOT_FIBERS = "traced", "stray_pointer", "wild_pointer", "called_back"
 BOOST = "-DBOOST", "-lboost_context"
 
 
-def record(program, *kinds):
-    exact.record(program, *kinds, options=["-g"])
+def record(program, *kinds, stack_size=2048):
+    """With small dumps, the ring holds every sample even if the collector gets no CPU."""
+    exact.record(program, *kinds, options=["-g", f"--stack-size={stack_size}"])
     return Stacks()
 
 
@@ -24,6 +25,10 @@ def test_each_kind_ends_at_its_entry_and_nothing_else_does():
     stacks.assert_callers("photon", "thread_stub")
     for first in NOT_FIBERS:
         stacks.assert_all(f"(.*;)?{first}(;callee)?", f"{TRUNCATED};(.*;)?{first}(;callee)?")
+
+
+def test_the_end_of_a_fiber_is_not_taken_for_that_of_its_thread():
+    stacks = record(exact.build("fibers.c", *BOOST), "glibc", stack_size=20480)
     stacks.assert_callers("afterwards", MAIN)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from harness import exact, hotbin, needs, report, require_tools
 from harness.perf import perf_record
+from harness.profile import MAX_FIRST_USE_FAULTS
 from harness.stacks import MAIN, Stacks
 
 PAGE = os.sysconf("SC_PAGESIZE")
@@ -57,20 +58,21 @@ def assert_members_named():
         profile.assert_faults(50, symbol=name, image=f"{Path.cwd()}/app.apk!/lib/lib{name}.so")
 
 
-def hot_lines(*arguments):
+def assert_hot_line(count, *arguments):
     listing = hotbin("annotate", "-s", "-i", "alpha,beta", *arguments).stdout
-    return [int(line.split()[0]) for line in listing.splitlines() if HOT_LINE in line]
+    counts = [int(line.split()[0]) for line in listing.splitlines() if HOT_LINE in line]
+    assert 0 <= sum(counts) - count <= MAX_FIRST_USE_FAULTS
 
 
 @needs.x86_64.mark
 def test_names_stacks_and_lines_of_two_members():
-    for file in record_apk("-g"):
+    for file in record_apk("-g", "--stack-size=2048"):
         file.unlink()
     assert_members_named()
     stacks = Stacks()
     for name in "alpha", "beta":
         stacks.assert_callers(name, f"{MAIN};entry")
-    assert sum(hot_lines()) == 100
+    assert_hot_line(100)
     assert "<alpha>" in hotbin("annotate", "-a", "-i", "alpha").stdout
 
 
@@ -80,15 +82,15 @@ def test_reports_find_a_member_wherever_it_has_gone():
     hotbin("archive", "-o", "packed")
 
     write_zip("app.apk", libraries[::-1], comment=bytes(3 * PAGE))
-    assert sum(hot_lines()) == 100
+    assert_hot_line(100)
 
     Path("elsewhere").mkdir()
     shutil.move("app.apk", "elsewhere")
-    assert sum(hot_lines("--image-path", "elsewhere")) == 100
-    assert sum(hot_lines("--image-path", ".")) == 100
+    assert_hot_line(100, "--image-path", "elsewhere")
+    assert_hot_line(100, "--image-path", ".")
 
     shutil.rmtree("elsewhere")
-    assert sum(hot_lines("archive:packed")) == 100
+    assert_hot_line(100, "archive:packed")
 
 
 def test_a_changed_member_gives_no_lines():
@@ -105,7 +107,7 @@ def test_any_file_can_be_a_container_even_the_program(container):
     offset = append(container, library("alpha"))
     exact.record(program, container, offset)
     report().assert_faults(50, symbol="alpha", image=f"{Path.cwd()}/{container}!/{offset:#x}")
-    assert sum(hot_lines()) == 50
+    assert_hot_line(50)
 
 
 def test_an_elf_file_in_a_members_data_is_passed_over():

@@ -85,7 +85,7 @@ def test_moved_before_attaching(method, flags):
 def test_stacks_pass_through_moved_text():
     with started() as process:
         process.order("mremap")
-        with recorded(process, "-g"):
+        with recorded(process, "-g", "--stack-size=2048"):
             process.order("burn")
     Stacks().assert_callers("touch", f"{MAIN};burn")
 

@@ -42,7 +42,7 @@ def test_names_stacks_and_plt_stubs(flags):
         require_tools("ld.lld")
     program = exact.build("sectionless.c", "-rdynamic", *flags.split())
     remove_section_headers(program)
-    exact.record(program, options=["-g"])
+    exact.record(program, options=["-g", "--stack-size=2048"])
 
     profile = report()
     profile.assert_faults(50, symbol="exported", image=program)

@@ -10,7 +10,7 @@
 #include <ucontext.h>
 
 enum {
-	STACK_BYTES = 32768,
+	STACK_BYTES = 16384,
 	FAULTS = 20
 };
 
