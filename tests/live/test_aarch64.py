@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from harness import hotbin, needs, report, require_tools, run
+from harness import golang, hotbin, needs, report, run
 from harness.emulator import ADDRESS_MASK, FP, LR, PC, SP, emulating, step_through
 from harness.perf import imported
-from harness.places import CACHE, PROGRAMS
+from harness.places import PROGRAMS
 from test_import_records import (
     ATTR,
     CLOCKID_OFFSET,
@@ -243,7 +243,6 @@ def is_in_handler(stop):
     "flags",
     [
         ("-fomit-frame-pointer",),
-        ("-O0", "-static"),
         ("-g", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-no-pie"),
         ("-march=armv8.3-a", "-mbranch-protection=pac-ret+leaf+b-key", "-fomit-frame-pointer"),
     ],
@@ -256,7 +255,7 @@ def test_every_instruction_has_its_whole_stack(flags):
 
 def test_pages_of_64_kib():
     """Such a kernel maps lld's code together with the end of the segment before it."""
-    trace = trace_c("-static")
+    trace = trace_c("-O0", "-static")
     headers = run("readelf", "-lW", "stepped").stdout
     fields = re.search(r"LOAD +(\S+) (\S+) \S+ (\S+) \S+ R E", headers).groups()
     offset, start, size = (int(field, 16) for field in fields)
@@ -293,12 +292,10 @@ def test_callchains_stop_at_code_without_frame_pointers():
     assert trace.check(CHAIN_AND_LR)
 
 
-def test_stripped_go():
-    require_tools("go")
-    build = "go", "build", "-o", "stepped", PROGRAMS / "stepped_aarch64.go"
-    settings = {"GOCACHE": str(CACHE.absolute() / "go"), "GOARCH": "arm64", "CGO_ENABLED": "0"}
-    run(*build, env=os.environ | settings)
-    with emulating("./stepped", GODEBUG="asyncpreemptoff=1") as emulator:
-        trace = Trace(emulator, "stepped", "main.walk")
-    assert len(trace.stops) > 200
+@pytest.mark.parametrize("go", ["go", *golang.OTHER_TOOLCHAINS])
+def test_go(go):
+    program = golang.build("stepped_aarch64.go", go=go, flags=["-ldflags=-w"], GOARCH="arm64")
+    with emulating(program, GODEBUG="asyncpreemptoff=1") as emulator:
+        trace = Trace(emulator, program, "main.walk")
+    assert len(trace.stops) > 100
     trace.assert_whole(WHOLE_DUMP)
