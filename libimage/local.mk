@@ -20,6 +20,7 @@ libimage_a_SOURCES = \
 	libimage/elf/functions.c libimage/elf/functions.h \
 	libimage/elf/identity.c libimage/elf/identity.h \
 	libimage/elf/member.c libimage/elf/member.h \
+	libimage/elf/labels.c libimage/elf/labels.h \
 	libimage/elf/names.c libimage/elf/names.h \
 	libimage/elf/own_vdso.c libimage/elf/own_vdso.h \
 	libimage/elf/plt.c libimage/elf/plt.h \

@@ -66,7 +66,7 @@ struct error *symbol_table_get(struct symbol_table *table, uint64_t index, GElf_
 
 void symbols_deinit(struct symbols *symbols)
 {
-	vector_deinit(&symbols->labels);
+	vector_deinit(&symbols->labels.list);
 	functions_deinit(&symbols->resolvers);
 	ada_units_deinit(&symbols->ada);
 }
@@ -139,8 +139,14 @@ static struct error *add_symbol(struct symbols *symbols, const struct elf_file *
 
 	struct elf_vaddr end = { section->sh_addr + section->sh_size };
 	if (!function.size)
-		return vector_push(&symbols->labels,
-				   (struct label){ function.start, end, name, rank });
+		return vector_push(
+			&symbols->labels.list,
+			(struct label){ .start = function.start,
+					.section_start = { section->sh_addr },
+					.section_end = end,
+					.name = name,
+					.rank = rank,
+					.is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL });
 	function.size = MIN(function.size, end.value - function.start.value);
 	return functions_add(symbols->functions, function, rank);
 }
@@ -172,51 +178,13 @@ struct error *symbols_read(struct symbols *symbols, const struct elf_file *file,
 	 */
 	struct error *err = add_symbols(symbols, &table);
 	struct error *keep_err = functions_keep_text(symbols->functions, &table.names);
-	return error_first(keep_err, err);
-}
-
-static int compare_labels(const void *left, const void *right)
-{
-	const struct label *a = left;
-	const struct label *b = right;
-	return COMPARE(a->start.value, b->start.value);
-}
-
-/* `limit` is where the next label starts. */
-static uint64_t label_size(const struct symbols *symbols, const struct label *label,
-			   struct elf_vaddr limit)
-{
-	const struct function_range *around = functions_find(symbols->functions, label->start);
-	bool starts_range = around && around->start.value == label->start.value;
-	if (around && (around->name || (!starts_range && label->rank == ALIAS_LABEL)))
-		return 0; /* a local label inside a function */
-
-	/* In a stripped file, the code after the label may be an unnamed static function. */
-	if (!starts_range && !symbols->has_locals)
-		return 0;
-
-	uint64_t end = label->section_end.value;
-	const struct function_range *next = functions_after(symbols->functions, label->start);
-	if (next)
-		end = MIN(end, next->start.value);
-	end = MIN(end, around ? around->start.value + around->size : limit.value);
-	return end - label->start.value;
+	TRY(error_first(keep_err, err));
+	return labels_find_uses(&symbols->labels, file);
 }
 
 struct error *symbols_place_labels(struct symbols *symbols)
 {
-	vector_sort(&symbols->labels, compare_labels);
-	struct elf_vaddr limit = { UINT64_MAX };
-	for (size_t i = symbols->labels.count; i-- > 0;) {
-		const struct label *label = &symbols->labels.items[i];
-		struct image_function function = { .name = label->name,
-						   .start = label->start,
-						   .size = label_size(symbols, label, limit) };
-		TRY(functions_add(symbols->functions, function, label->rank));
-		if (i && label[-1].start.value != label->start.value)
-			limit = label->start;
-	}
-	return NULL;
+	return labels_place(&symbols->labels, symbols->functions, !symbols->has_locals);
 }
 
 struct error *symbols_find_kernel_text(const struct elf_file *file, struct elf_vaddr *text)

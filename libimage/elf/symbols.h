@@ -4,7 +4,7 @@
 
 #include "libimage/elf/ada.h"
 #include "libimage/elf/file.h"
-#include "libimage/elf/functions.h"
+#include "libimage/elf/labels.h"
 
 /* A symbol table with its names. All zeroes is an empty one. */
 struct symbol_table {
@@ -21,18 +21,10 @@ void symbol_table_close(struct symbol_table *table);
 MUST_CHECK struct error *symbol_table_get(struct symbol_table *table, uint64_t index,
 					  GElf_Sym *symbol, char **name);
 
-/* A symbol with a size of 0, as assembly code often has. */
-struct label {
-	struct elf_vaddr start;
-	struct elf_vaddr section_end;
-	const char *name;
-	enum alias_rank rank;
-};
-
 /* What symbol tables give besides the ranges of functions. Initialize `functions`. */
 struct symbols {
 	struct functions *functions;
-	VECTOR(struct label) labels;
+	struct labels labels;
 	struct functions resolvers; /* the IFUNC symbols, whose names belong to `functions` */
 	struct ada_units ada;
 	bool has_locals; /* static functions have symbols too, so the file is not stripped */

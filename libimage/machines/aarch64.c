@@ -33,9 +33,24 @@ static size_t decode_stub(const struct stub_code *code, struct elf_vaddr *slot)
 	return code->bytes.left - bytes.left;
 }
 
+/* bl, or adr */
+static bool decode_call(const struct stub_code *code, struct elf_vaddr *target)
+{
+	struct cursor bytes = code->bytes;
+	uint32_t word = cursor_u32(&bytes);
+	bool is_bl = (word & 0xfc000000) == 0x94000000;
+	uint64_t distance =
+		is_bl ? (word & 0x3ffffff) << 2 : (word >> 5 & 0x7ffff) << 2 | (word >> 29 & 3);
+	uint64_t sign = UINT64_C(1) << (is_bl ? 27 : 20);
+
+	target->value = code->address.value + ((distance ^ sign) - sign);
+	return code->address.value % 4 == 0 && (is_bl || (word & 0x9f000000) == 0x10000000);
+}
+
 const struct elf_machine elf_machine_aarch64 = {
 	.number = EM_AARCH64,
 	.irelative_type = R_AARCH64_IRELATIVE,
 	.stub_alignment = 4,
 	.decode_stub = decode_stub,
+	.decode_call = decode_call,
 };

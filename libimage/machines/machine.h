@@ -39,6 +39,12 @@ struct elf_machine {
 	/* Whether `code` starts by jumping to a fixed address, and if so, where. */
 	bool (*decode_jump)(const struct stub_code *code, struct elf_vaddr *target);
 
+	/*
+	 * Whether `code` may start by calling a fixed address or computing it, and if so, which. It
+	 * is tried at every byte, and may say so wrongly.
+	 */
+	bool (*decode_call)(const struct stub_code *code, struct elf_vaddr *target);
+
 	/* If stubs reach the GOT through a register: its value, given the start of .plt. */
 	struct elf_vaddr (*find_got_base)(struct cursor plt_head, struct elf_vaddr got_plt);
 };

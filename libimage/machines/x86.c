@@ -107,12 +107,26 @@ static struct elf_vaddr find_got_base(struct cursor head, struct elf_vaddr got_p
 	return got_plt;
 }
 
+/* call rel32, or lea rel32(%rip) after its REX prefix */
+static bool decode_call(const struct stub_code *code, struct elf_vaddr *target)
+{
+	struct cursor bytes = code->bytes;
+	uint8_t opcode = cursor_u8(&bytes);
+	if (opcode != 0xe8 && (opcode != 0x8d || (cursor_u8(&bytes) & 0xc7) != 0x05))
+		return false;
+
+	uint64_t distance = (uint64_t)(int64_t)(int32_t)cursor_u32(&bytes);
+	target->value = code->address.value + (code->bytes.left - bytes.left) + distance;
+	return !bytes.failed;
+}
+
 const struct elf_machine elf_machine_x86_64 = {
 	.number = EM_X86_64,
 	.irelative_type = R_X86_64_IRELATIVE,
 	.stub_alignment = 8,
 	.decode_stub = decode_stub_64,
 	.decode_jump = decode_jump,
+	.decode_call = decode_call,
 };
 
 const struct elf_machine elf_machine_i386 = {
@@ -122,5 +136,6 @@ const struct elf_machine elf_machine_i386 = {
 	.stub_alignment = 8,
 	.decode_stub = decode_stub_32,
 	.decode_jump = decode_jump,
+	.decode_call = decode_call,
 	.find_got_base = find_got_base,
 };

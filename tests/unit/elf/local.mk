@@ -17,3 +17,4 @@ tests_unit_elf_faulty_parser_SOURCES = libimage/helper/main.c tests/unit/elf/fau
 tests_unit_elf_faulty_parser_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=names_gather
 tests_unit_elf_faulty_parser_LDADD = $(hotbin_parse_LDADD)
 tests/unit/elf/loader.$(OBJEXT): | tests/unit/elf/faulty-parser$(EXEEXT)
+UNIT_TESTS += tests/unit/elf/labels.test
