@@ -3,6 +3,7 @@
 
 #include <elf.h>
 
+#include "libbase/table.h"
 #include "libbase/text.h"
 #include "libstack/arch/cpus.h"
 #include "libstack/row_convert.h"
@@ -28,7 +29,7 @@ static size_t read_code(const void *image, struct elf_vaddr address, void *bytes
 
 struct code_source image_code_source(const struct image *image)
 {
-	return (struct code_source){ cpu_of_machine(image_machine(image)), read_code, image };
+	return (struct code_source){ cpu_of_machine(image_machine(image)), read_code, image, 0 };
 }
 
 enum function_start image_code_classify_start(const char *name)
@@ -38,21 +39,23 @@ enum function_start image_code_classify_start(const char *name)
 	return name && strstr(name, ".cold") ? START_IS_COLD_PART : START_UNCERTAIN;
 }
 
-bool image_code_derive_row(const struct image *image, struct elf_vaddr address, bool is_caller,
-			   enum function_start start, union row_builder *builder)
+bool image_code_derive_row(const struct image *image, struct callee_cache *callees,
+			   struct elf_vaddr address, bool is_caller, enum function_start start,
+			   union row_builder *builder)
 {
 	struct code_source code = image_code_source(image);
 	struct derive_query query = { .address = address, .is_caller = is_caller, .start = start };
 	struct image_function function;
 	struct derived_frame frame;
 
+	code.id = XXH3_64bits(image_identity(image), sizeof(struct image_identity));
 	if (image_find_function(image, address, &function))
 		query.function = (struct code_range){ function.start, function.size };
 	if (is_caller &&
 	    !code_find_call(code, (struct elf_vaddr){ address.value + 1 }, &query.address))
 		return false;
 
-	enum derivation derivation = derive_frame(code, &query, &frame);
+	enum derivation derivation = derive_frame(code, callees, &query, &frame);
 	if (derivation == DERIVED_NOTHING)
 		return false;
 

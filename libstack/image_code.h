@@ -18,8 +18,9 @@ enum function_start image_code_classify_start(const char *name);
  * These two replace the builder's row, or fail and leave it alone. The image's CPU must have a
  * decoder.
  */
-bool image_code_derive_row(const struct image *image, struct elf_vaddr address, bool is_caller,
-			   enum function_start start, union row_builder *builder);
+bool image_code_derive_row(const struct image *image, struct callee_cache *callees,
+			   struct elf_vaddr address, bool is_caller, enum function_start start,
+			   union row_builder *builder);
 bool image_code_build_signal_row(const struct image *image, struct elf_vaddr address,
 				 bool is_caller, union row_builder *builder);
 

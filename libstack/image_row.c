@@ -11,6 +11,7 @@
 
 struct code_location {
 	const struct image *image;
+	struct callee_cache *callees;
 	const struct cpu *cpu; /* NULL if the architecture is not supported */
 	struct elf_vaddr address;
 	bool is_caller;
@@ -81,8 +82,9 @@ static void build_from_code(const struct code_location *location, union row_buil
 		row_from_layout((struct frame_layout){ .kind = LAYOUT_FP_BASED }, cpu, row);
 	} else if (!image_code_build_signal_row(location->image, location->address,
 						location->is_caller, builder) &&
-		   !image_code_derive_row(location->image, location->address, location->is_caller,
-					  function_start_of(location), builder)) {
+		   !image_code_derive_row(location->image, location->callees, location->address,
+					  location->is_caller, function_start_of(location),
+					  builder)) {
 		row->kind = is_near_entry(location) ? ROW_OUTERMOST : ROW_NONE;
 	}
 }
@@ -95,25 +97,25 @@ static void correct_table_row(const struct code_location *location, union row_bu
 	if (cfi_row_has(row, TRAIT_FROM_RUNTIME))
 		return;
 
-	/* Before Linux 5.8, the CFI of the arm64 vDSO's trampoline describes only a frame record.
-	 */
+	/* Before Linux 5.8, the CFI of arm64's signal trampoline has only a frame record. */
 	if (row->is_signal_frame) {
 		if (!(row->saved_mask & REGISTER_BIT(location->cpu->stack_pointer)))
 			image_code_build_signal_row(location->image, location->address,
 						    location->is_caller, builder);
 	} else if (!location->is_caller &&
 		   cfi_refine_is_synchronous(location->image, location->cpu, location->address)) {
-		image_code_derive_row(location->image, location->address, false,
+		image_code_derive_row(location->image, location->callees, location->address, false,
 				      function_start_of(location), builder);
 	}
 }
 
-void image_row_build(const struct image *image, struct elf_vaddr address, bool is_caller,
-		     union row_builder *builder)
+void image_row_build_with(const struct image *image, struct callee_cache *callees,
+			  struct elf_vaddr address, bool is_caller, union row_builder *builder)
 {
 	struct cfi_row *row = &builder->row;
 	struct code_location location = {
 		.image = image,
+		.callees = callees,
 		.cpu = cpu_of_machine(image_machine(image)),
 		.address = address,
 		.is_caller = is_caller,

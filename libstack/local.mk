@@ -17,6 +17,7 @@ libstack_a_SOURCES = \
 	libstack/arch/x86_encoding.c libstack/arch/x86_encoding.h \
 	libstack/cfi_refine.c libstack/cfi_refine.h \
 	libstack/cfi_row.h \
+	libstack/derive/callee_cache.h \
 	libstack/derive/code_reader.c libstack/derive/code_reader.h \
 	libstack/derive/derive.c libstack/derive/derive.h \
 	libstack/derive/entry.c libstack/derive/entry.h \

@@ -15,6 +15,7 @@ include tests/unit/elf/local.mk
 include tests/unit/maps/local.mk
 include tests/unit/events/local.mk
 include tests/unit/unwind/local.mk
+include tests/unit/derive/local.mk
 include tests/unit/collector/local.mk
 include tests/unit/compare/local.mk
 include tests/unit/report/local.mk

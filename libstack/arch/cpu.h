@@ -92,6 +92,7 @@ struct cpu {
 	bool (*decode)(struct cursor code, struct elf_vaddr address,
 		       struct instruction *instruction);
 	uint8_t instruction_alignment;
+	bool pushes_arguments; /* for most calls, so the stack pointer varies within a function */
 
 	/* The first one that matches applies. */
 	const struct signal_trampoline *signal_trampolines;

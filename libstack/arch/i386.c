@@ -64,6 +64,7 @@ const struct cpu cpu_i386 = {
 	.keeps_frame_pointer = x86_keeps_frame_pointer,
 	.decode = decode,
 	.instruction_alignment = 1,
+	.pushes_arguments = true,
 	.signal_trampolines = signal_trampolines,
 	.signal_trampoline_count = ARRAY_COUNT(signal_trampolines),
 };

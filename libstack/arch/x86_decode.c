@@ -209,7 +209,7 @@ static bool describe_control_flow(const struct decoder *decoder)
 		clobber(decoder, X86_CX);
 	} else if (opcode == 0xe9 || opcode == 0xeb) {
 		transfer(decoder, FLOW_JUMP);
-	} else if (opcode == 0xe8 && !encoding->immediate) {
+	} else if (opcode == 0xe8 && !encoding->immediate && !encoding->is_64bit) {
 		push(decoder, NO_REGISTER); /* i386 code gets its own address in this way */
 	} else if (opcode == 0xe8) {
 		transfer(decoder, FLOW_CALL);

@@ -10,6 +10,7 @@ struct code_source {
 	/* Copies up to `size` bytes of executable code, and returns how many there were. */
 	size_t (*read)(const void *context, struct elf_vaddr address, void *bytes, size_t size);
 	const void *context;
+	uint64_t id; /* sources with different code have different ids */
 };
 
 enum {

@@ -29,22 +29,37 @@ static bool may_hide_frame_pointer(const struct derived_frame *frame, const stru
 	return frame_has_record(frame, cpu) && !frame_uses_frame_pointer(frame, cpu);
 }
 
-enum derivation derive_frame(struct code_source source, const struct derive_query *query,
-			     struct derived_frame *frame)
+/*
+ * Whether the path pops the frame record through the frame pointer. That holds up even past a call
+ * that does not return, because the next function would first set a frame pointer of its own.
+ */
+static bool pops_through_frame_pointer(const struct derived_frame *frame, const struct cpu *cpu)
+{
+	return frame_has_record(frame, cpu) && frame_uses_frame_pointer(frame, cpu);
+}
+
+enum derivation derive_frame(struct code_source source, struct callee_cache *callees,
+			     const struct derive_query *query, struct derived_frame *frame)
 {
 	struct analysis analysis;
 	struct found_return onwards;
 	struct found_from_entry from_entry;
 
-	analysis_init(&analysis, source);
+	analysis_init(&analysis, source, callees);
 	analysis.budget /= 2; /* the rest is for the other method */
 	returns_find(&analysis, query->address, query->function, &onwards);
 	bool returns = onwards.outcome == RETURN_FOUND;
-	bool is_proven = returns && onwards.doubt == DOUBT_NONE;
+
+	/* Arguments that were pushed for a call that does not return are never popped. */
+	bool is_proven = returns && onwards.doubt == DOUBT_NONE &&
+			 !(source.cpu->pushes_arguments && onwards.crosses_call);
 	if (returns)
 		*frame = onwards.frame;
 	if (is_proven && !may_hide_frame_pointer(frame, source.cpu))
 		return DERIVED_FRAME;
+	if (returns && pops_through_frame_pointer(frame, source.cpu))
+		return frame->cfa.root == source.cpu->frame_pointer ? DERIVED_FRAME
+								    : DERIVED_FRAME_POINTER;
 
 	analysis.budget += ANALYSIS_MAX_INSTRUCTIONS / 2;
 	entry_find_frame(&analysis, query, &from_entry);

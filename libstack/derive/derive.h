@@ -12,6 +12,7 @@
  */
 #pragma once
 
+#include "libstack/derive/callee_cache.h"
 #include "libstack/derive/code_reader.h"
 #include "libstack/derive/frame.h"
 #include "libstack/derive/query.h"
@@ -23,6 +24,6 @@ enum derivation {
 	DERIVED_OUTERMOST,     /* a thread starts here */
 };
 
-/* `frame` is valid only with DERIVED_FRAME. */
-enum derivation derive_frame(struct code_source source, const struct derive_query *query,
-			     struct derived_frame *frame);
+/* `callees` may be NULL, which is much slower. `frame` is valid only with DERIVED_FRAME. */
+enum derivation derive_frame(struct code_source source, struct callee_cache *callees,
+			     const struct derive_query *query, struct derived_frame *frame);

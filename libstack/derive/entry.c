@@ -58,7 +58,7 @@ enum evidence {
 static enum evidence judge_first_call(struct analysis *analysis, struct elf_vaddr start)
 {
 	const struct cpu *cpu = analysis->cpu;
-	enum evidence evidence = EVIDENCE_NONE;
+
 	struct search search;
 
 	analysis_start_search(analysis, &search, start, (struct code_range){ 0 });
@@ -73,17 +73,17 @@ static enum evidence judge_first_call(struct analysis *analysis, struct elf_vadd
 		bool has_frame = frame_from_entry(&state, &frame);
 		if (!value_subtract(frame_cfa_at_entry(cpu), symbolic_stack_pointer(&state), &size))
 			return has_frame && frame_uses_frame_pointer(&frame, cpu) ? EVIDENCE_FOR
-										  : evidence;
+										  : EVIDENCE_NONE;
 		if (has_frame && size % cpu->call_alignment == 0)
 			return EVIDENCE_FOR;
 
 		/* Compilers do not align the stack for a leaf that they can see. */
-		if (search.instruction.flow != FLOW_CALL || evidence == EVIDENCE_AGAINST ||
+		if (search.instruction.flow != FLOW_CALL ||
 		    analysis_inspect_callee(analysis, search.instruction.target).kind !=
 			    CALLEE_LEAF)
 			return EVIDENCE_AGAINST;
 	}
-	return evidence;
+	return EVIDENCE_NONE;
 }
 
 /* Whether `start` has an empty frame, as a function's entry has. */
@@ -167,7 +167,8 @@ static void run_from(struct analysis *analysis, const struct derive_query *query
 		if (instruction_is_call(&search.instruction) && !path->cost &&
 		    !found->calls_with_frame_pointer)
 			found->calls_with_frame_pointer = uses_frame_pointer(&path->state);
-		if (flow == FLOW_INDIRECT_JUMP && has_frame_left(&path->state))
+		if (flow == FLOW_INDIRECT_JUMP && has_frame_left(&path->state) &&
+		    (!query->function.size || code_range_holds(query->function, path->address)))
 			search_assume_jump(&search, block);
 
 		/* Until its symbol is bound, a PLT stub's jump leads to its next instruction. */
@@ -180,10 +181,14 @@ static void run_from(struct analysis *analysis, const struct derive_query *query
 
 static bool may_be_entry(struct analysis *analysis, const struct candidate *candidate)
 {
+	/* Any other callee may return only for some arguments, as error() does. */
 	if (candidate->previous_flow == FLOW_CALL &&
-	    analysis_inspect_callee(analysis, candidate->previous_target).kind >= CALLEE_RETURNS)
+	    analysis_inspect_callee(analysis, candidate->previous_target).kind == CALLEE_LEAF)
 		return false;
-	return judge_entry(analysis, candidate->address, (struct code_range){ 0 }) == EVIDENCE_FOR;
+
+	/* Most candidates are blocks inside a function, and the first test is the quicker. */
+	return judge_first_call(analysis, candidate->address) != EVIDENCE_AGAINST &&
+	       judge_entry(analysis, candidate->address, (struct code_range){ 0 }) == EVIDENCE_FOR;
 }
 
 /* The last candidate that no call precedes, or else `fallback`. */

@@ -3,16 +3,17 @@
 
 enum {
 	MAX_CALLEE_DEPTH = 3, /* each level keeps a `struct search` on the stack */
-	CALLEE_MAX_INSTRUCTIONS = 2048,
-	PLT_HEADER_MAX_BYTES = 24,
+	CALLEE_MAX_INSTRUCTIONS = 1024,
+	RESERVED_INSTRUCTIONS = 4096, /* callees must leave these to the search that asks */
 };
 
-void analysis_init(struct analysis *analysis, struct code_source source)
+void analysis_init(struct analysis *analysis, struct code_source source,
+		   struct callee_cache *callees)
 {
 	analysis->cpu = source.cpu;
 	analysis->budget = ANALYSIS_MAX_INSTRUCTIONS;
 	analysis->callee_depth = 0;
-	memset(analysis->callees, 0, sizeof(analysis->callees));
+	analysis->callees = callees;
 	code_reader_init(&analysis->reader, source);
 }
 
@@ -49,26 +50,29 @@ static struct callee judge_callee(const struct found_return *found, const struct
 
 struct callee analysis_inspect_callee(struct analysis *analysis, struct elf_vaddr address)
 {
-	struct known_callee *known =
-		&analysis->callees[(address.value ^ address.value >> 4) % ANALYSIS_CALLEES];
-	if (known->address.value == address.value)
-		return known->callee;
-	if (analysis->callee_depth == MAX_CALLEE_DEPTH)
+	const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t id = analysis->reader.source.id;
+	uint64_t index = (address.value ^ id) * golden_ratio >> (64 - CALLEE_CACHE_BITS);
+	struct cached_callee uncached = { 0 };
+	struct cached_callee *cached =
+		analysis->callees ? &analysis->callees->entries[index] : &uncached;
+	uint8_t levels = (uint8_t)(MAX_CALLEE_DEPTH - analysis->callee_depth);
+
+	/* A deeper look can only help where there was no answer. */
+	if (cached->levels && cached->code_id == id && cached->address.value == address.value &&
+	    (cached->callee.kind != CALLEE_MAY_RETURN || cached->levels >= levels))
+		return cached->callee;
+	if (!levels || analysis->budget < RESERVED_INSTRUCTIONS)
 		return (struct callee){ .kind = CALLEE_MAY_RETURN };
 
-	size_t held_back =
-		analysis->budget - MIN(analysis->budget, (size_t)CALLEE_MAX_INSTRUCTIONS);
 	struct found_return found;
-	analysis->budget -= held_back;
 	analysis->callee_depth++;
 	returns_find(analysis, address, (struct code_range){ 0 }, &found);
 	analysis->callee_depth--;
-	analysis->budget += held_back;
 
-	/* A nested search is cut shorter, so its lack of an answer is not final. */
 	struct callee callee = judge_callee(&found, analysis->cpu);
-	if (callee.kind != CALLEE_MAY_RETURN || !analysis->callee_depth)
-		*known = (struct known_callee){ address, callee };
+	if (analysis->budget >= RESERVED_INSTRUCTIONS)
+		*cached = (struct cached_callee){ id, address, callee, levels };
 	return callee;
 }
 
@@ -83,6 +87,7 @@ void analysis_start_search(struct analysis *analysis, struct search *search, str
 	const struct search_options options = {
 		.reader = &analysis->reader,
 		.budget = &analysis->budget,
+		.max_instructions = analysis->callee_depth ? CALLEE_MAX_INSTRUCTIONS : SIZE_MAX,
 		.function = function,
 		.inspect_callee = inspect_callee,
 		.context = analysis,
@@ -91,18 +96,22 @@ void analysis_start_search(struct analysis *analysis, struct search *search, str
 }
 
 /*
- * The ABI aligns the stack at calls. A path that runs from a call into the entry of the next
- * function is off by the return address.
+ * A path that runs from a call into the entry of the next function finds no frame at that call.
+ * Where the callee is opaque, the compiler has also aligned the stack, so a misaligned result shows
+ * that the callee removed its arguments.
  */
-static bool is_aligned_at_calls(const struct path *path, const struct derived_frame *frame)
+static bool fits_its_calls(const struct path *path, const struct derived_frame *frame)
 {
+	const struct cpu *cpu = path->state.cpu;
 	int64_t size;
-	return !value_subtract(frame->cfa, path->call_stack_pointer, &size) ||
-	       (size > 0 && size % path->state.cpu->call_alignment == 0);
+
+	if (value_subtract(frame->cfa, path->highest_call, &size) && size <= cpu->word_size)
+		return false;
+	return !value_subtract(frame->cfa, path->opaque_call, &size) ||
+	       size % cpu->call_alignment == 0;
 }
 
-static enum doubt doubt_about(const struct search *search, struct elf_vaddr start,
-			      const struct derived_frame *frame)
+static enum doubt doubt_about(const struct search *search, const struct derived_frame *frame)
 {
 	const struct path *path = &search->path;
 	const struct cpu *cpu = path->state.cpu;
@@ -111,17 +120,18 @@ static enum doubt doubt_about(const struct search *search, struct elf_vaddr star
 	bool is_own_stack =
 		frame->cfa.root == cpu->stack_pointer || frame->cfa.root == cpu->frame_pointer;
 
-	/* The PLT's first entry pushes two words, and then makes what looks like a tail call. */
-	bool may_be_in_plt = search->instruction.flow == FLOW_EXTERNAL_JUMP &&
-			     path->address.value - start.value < PLT_HEADER_MAX_BYTES &&
-			     frame_is_empty(frame, cpu);
+	/*
+	 * With no frame taken down before it, that may not be a tail call. The PLT's first entry
+	 * jumps with two words pushed, and gcc jumps through fixed entries of its own jump tables.
+	 */
+	bool may_have_frame =
+		search->instruction.flow == FLOW_EXTERNAL_JUMP && frame_is_empty(frame, cpu);
 
-	return is_own_stack && !may_be_in_plt && is_aligned_at_calls(path, frame) ? path->doubt
-										  : DOUBT_SERIOUS;
+	return is_own_stack && !may_have_frame && fits_its_calls(path, frame) ? path->doubt
+									      : DOUBT_SERIOUS;
 }
 
-static void note_return(const struct search *search, struct elf_vaddr start,
-			struct found_return *found)
+static void note_return(const struct search *search, struct found_return *found)
 {
 	struct derived_frame frame;
 	if (!frame_from_return(&search->path.state, &frame)) {
@@ -130,7 +140,7 @@ static void note_return(const struct search *search, struct elf_vaddr start,
 	}
 
 	bool is_tail_call = search->instruction.flow == FLOW_EXTERNAL_JUMP;
-	enum doubt doubt = doubt_about(search, start, &frame);
+	enum doubt doubt = doubt_about(search, &frame);
 	if (found->outcome == RETURN_FOUND) {
 		int64_t difference;
 		if (value_subtract(frame.cfa, found->frame.cfa, &difference) && difference)
@@ -143,7 +153,7 @@ static void note_return(const struct search *search, struct elf_vaddr start,
 	*found = (struct found_return){
 		.outcome = RETURN_FOUND,
 		.doubt = doubt,
-		.has_calls = search->path.cost != 0,
+		.crosses_call = search->path.cost != 0,
 		.is_tail_call = is_tail_call,
 		.popped_arguments = search->instruction.popped_arguments,
 		.frame = frame,
@@ -154,22 +164,26 @@ void returns_find(struct analysis *analysis, struct elf_vaddr start, struct code
 		  struct found_return *found)
 {
 	struct search search;
+	bool has_calls = false;
 
 	found->outcome = RETURN_NONE;
 	analysis_start_search(analysis, &search, start, function);
 	while (found->outcome != RETURN_CONFLICT && search_next(&search)) {
 		enum control_flow flow = search.instruction.flow;
 		search.is_incomplete |= flow == FLOW_INDIRECT_JUMP;
-		if (flow != FLOW_RETURN && flow != FLOW_EXTERNAL_JUMP)
-			continue;
+		has_calls |= instruction_is_call(&search.instruction);
+		if (flow == FLOW_RETURN || flow == FLOW_EXTERNAL_JUMP)
+			note_return(&search, found);
+		if (found->outcome == RETURN_FOUND &&
+		    (flow == FLOW_RETURN || (flow == FLOW_EXTERNAL_JUMP && !found->doubt)))
+			search_limit_cost(&search);
 
-		note_return(&search, start, found);
-		search_limit_cost(&search);
-
-		/* Of a callee, it is enough to know that it can return. */
-		if (analysis->callee_depth && flow == FLOW_RETURN)
+		/* Of a callee, it is enough to know that it can return, and if it is a leaf. */
+		if (analysis->callee_depth && has_calls && found->outcome == RETURN_FOUND &&
+		    !found->is_tail_call)
 			break;
 	}
+	found->has_calls = has_calls || search.is_incomplete;
 	if (found->outcome == RETURN_NONE && search.is_incomplete)
 		found->outcome = RETURN_UNKNOWN;
 }

@@ -7,7 +7,6 @@
 
 enum {
 	ANALYSIS_MAX_INSTRUCTIONS = 1 << 15, /* for one address, in all its searches */
-	ANALYSIS_CALLEES = 64,
 };
 
 /* What the searches for one address share. */
@@ -15,14 +14,12 @@ struct analysis {
 	const struct cpu *cpu;
 	size_t budget; /* of instructions */
 	unsigned callee_depth;
-	struct known_callee {
-		struct elf_vaddr address;
-		struct callee callee;
-	} callees[ANALYSIS_CALLEES];
+	struct callee_cache *callees; /* may be NULL */
 	struct code_reader reader;
 };
 
-void analysis_init(struct analysis *analysis, struct code_source source);
+void analysis_init(struct analysis *analysis, struct code_source source,
+		   struct callee_cache *callees);
 
 /* Begins a search that inspects the callees on its way. */
 void analysis_start_search(struct analysis *analysis, struct search *search, struct elf_vaddr start,
@@ -40,7 +37,8 @@ enum return_outcome {
 struct found_return {
 	enum return_outcome outcome;
 	enum doubt doubt;
-	bool has_calls;
+	bool crosses_call; /* on the way to the return */
+	bool has_calls;	   /* on any path that was followed */
 	bool is_tail_call; /* only a jump out of the image was found */
 	uint16_t popped_arguments;
 	struct derived_frame frame;

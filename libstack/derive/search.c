@@ -96,7 +96,7 @@ void search_init(struct search *search, const struct search_options *options,
 	memset(search->buckets, 0, sizeof(search->buckets));
 
 	memset(path, 0, offsetof(struct path, state));
-	path->call_stack_pointer = value_of_root(ROOT_UNKNOWN);
+	path->highest_call = path->opaque_call = value_of_root(ROOT_UNKNOWN);
 	symbolic_init(&path->state, options->reader->source.cpu);
 	postpone(search, start);
 }
@@ -178,6 +178,19 @@ static struct callee inspect_callee(const struct search *search)
 									      : CALLEE_MAY_RETURN };
 }
 
+static void note_call(struct path *path, enum callee_kind kind)
+{
+	struct value stack_pointer = symbolic_stack_pointer(&path->state);
+	int64_t rise;
+
+	if (kind == CALLEE_MAY_RETURN || path->call_flow != FLOW_CALL)
+		path->opaque_call = stack_pointer;
+	if (kind != CALLEE_LEAF &&
+	    (!value_is_known(path->highest_call) ||
+	     (value_subtract(stack_pointer, path->highest_call, &rise) && rise > 0)))
+		path->highest_call = stack_pointer;
+}
+
 /* Returns whether the path goes on at once. */
 static bool return_from_call(struct search *search)
 {
@@ -185,11 +198,10 @@ static bool return_from_call(struct search *search)
 	struct value *stack_pointer = &path->state.registers[path->state.cpu->stack_pointer];
 	struct callee callee = inspect_callee(search);
 
-	path->call_flow = FLOW_NEXT;
 	if (callee.kind == CALLEE_NEVER_RETURNS)
 		return false;
-	if (callee.kind != CALLEE_LEAF)
-		path->call_stack_pointer = *stack_pointer;
+	note_call(path, callee.kind);
+	path->call_flow = FLOW_NEXT;
 	*stack_pointer = value_add(*stack_pointer, callee.popped_arguments);
 	symbolic_clobber(&path->state, callee.clobbered);
 	if (callee.kind != CALLEE_MAY_RETURN)
@@ -229,16 +241,17 @@ bool search_next(struct search *search)
 
 	search->is_running = search->is_running && execute(search);
 	while (search->is_running || resume(search)) {
-		search->is_running =
-			*budget && code_reader_decode(search->options.reader, search->path.address,
-						      &search->instruction);
-		if (search->is_running) {
-			--*budget;
-			return true;
+		if (!*budget || !search->options.max_instructions) {
+			search->is_incomplete = true;
+			return false;
 		}
+		--*budget;
+		search->options.max_instructions--;
+		search->is_running = code_reader_decode(search->options.reader,
+							search->path.address, &search->instruction);
+		if (search->is_running)
+			return true;
 		search->is_incomplete = true;
-		if (!*budget)
-			break;
 	}
 	return false;
 }

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "libstack/derive/callee_cache.h"
 #include "libstack/derive/code_reader.h"
 #include "libstack/derive/query.h"
 #include "libstack/derive/symbolic.h"
@@ -18,19 +19,6 @@ enum {
 	SEARCH_MAX_PENDING = 96,
 	SEARCH_MAX_BLOCKS = 1024,
 	SEARCH_BUCKETS = 2 * SEARCH_MAX_BLOCKS,
-};
-
-enum callee_kind {
-	CALLEE_MAY_RETURN,
-	CALLEE_NEVER_RETURNS,
-	CALLEE_RETURNS,
-	CALLEE_LEAF, /* it can return with no call, so it may be called with a misaligned stack */
-};
-
-struct callee {
-	enum callee_kind kind;
-	uint16_t popped_arguments;
-	uint64_t clobbered; /* callee-saved registers, as in i386's __x86.get_pc_thunk.bx */
 };
 
 /* How much a path, or a result, takes for granted. */
@@ -45,7 +33,10 @@ struct path {
 	uint32_t cost;
 	enum doubt doubt;
 	bool has_system_call;
-	struct value call_stack_pointer; /* at its last call of more than a leaf; else unknown */
+
+	/* Stack pointers at calls, which are unknown until there is such a call. */
+	struct value highest_call; /* of more than a leaf */
+	struct value opaque_call;  /* the last one of code that could not be followed */
 
 	/* The call that a pending path is about to return from; else FLOW_NEXT. */
 	enum control_flow call_flow;
@@ -57,6 +48,7 @@ struct path {
 struct search_options {
 	struct code_reader *reader;
 	size_t *budget;		    /* of instructions; searches may share it */
+	size_t max_instructions;    /* in this search alone */
 	struct code_range function; /* empty if it is not known */
 
 	struct callee (*inspect_callee)(void *context, struct elf_vaddr target);

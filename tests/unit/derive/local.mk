@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+UNIT_TESTS += tests/unit/derive/against_cfi.test
