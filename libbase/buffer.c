@@ -13,7 +13,8 @@ void buffer_deinit(struct buffer *buffer)
 
 uint8_t *buffer_extend(struct buffer *buffer, size_t size)
 {
-	if (buffer->failed || vector_reserve(&buffer->bytes, size)) {
+	/* One byte is kept spare for buffer_text(). */
+	if (buffer->failed || size == SIZE_MAX || vector_reserve(&buffer->bytes, size + 1)) {
 		buffer->failed = true;
 		return NULL;
 	}
@@ -97,9 +98,9 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 
 char *buffer_text(struct buffer *buffer)
 {
-	buffer_put_u8(buffer, 0);
-	if (buffer->failed)
+	uint8_t *end = buffer_extend(buffer, 0);
+	if (!end)
 		return "";
-	buffer->bytes.count--;
+	*end = 0;
 	return (char *)buffer->bytes.items;
 }

@@ -35,7 +35,7 @@ void buffer_put(struct buffer *buffer, const void *bytes, size_t size);
 
 static inline void buffer_put_u8(struct buffer *buffer, uint8_t value)
 {
-	if (buffer->bytes.count < buffer->bytes.raw.capacity && !buffer->failed)
+	if (buffer->bytes.count + 1 < buffer->bytes.raw.capacity && !buffer->failed)
 		buffer->bytes.items[buffer->bytes.count++] = value;
 	else
 		buffer_put(buffer, &value, sizeof(value));
@@ -52,5 +52,8 @@ void buffer_put_text(struct buffer *buffer, const char *text);
 PRINTF_LIKE(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);
 PRINTF_LIKE(2, 0) void buffer_vprintf(struct buffer *buffer, const char *format, va_list args);
 
-/* The content as a C string, valid until the next write; "" after a failure. */
+/*
+ * The content as a C string, valid until the next write; "" after a failure. Once the buffer has
+ * content, this allocates nothing, so it may follow buffer_check().
+ */
 char *buffer_text(struct buffer *buffer);

@@ -96,9 +96,26 @@ static void a_failed_buffer_stays_failed(void **state)
 	assert_fails(buffer_check(&out), "out of memory");
 }
 
+static void the_text_of_a_checked_buffer_needs_no_memory(void **state)
+{
+	AUTO_BUFFER struct buffer out = { 0 };
+
+	(void)state;
+	for (size_t length = 1; length < 300; length++) {
+		if (length % 3)
+			buffer_put_u8(&out, 'x');
+		else
+			buffer_put_text(&out, "x");
+		size_t capacity = out.bytes.raw.capacity;
+		assert_int_equal(strlen(buffer_text(&out)), length);
+		assert_int_equal(out.bytes.raw.capacity, capacity);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_text_of_a_checked_buffer_needs_no_memory),
 		cmocka_unit_test(numbers_of_every_width_come_back),
 		cmocka_unit_test(encodings_are_the_standard_ones),
 		cmocka_unit_test(reading_past_the_end_gives_zeroes_and_fails),
