@@ -23,6 +23,7 @@ libbase_a_SOURCES = \
 	libbase/open_in_root.c libbase/open_in_root.h \
 	libbase/packet.c libbase/packet.h \
 	libbase/privileges.c libbase/privileges.h \
+	libbase/radix_sort.h \
 	libbase/range_map.c libbase/range_map.h \
 	libbase/start_index.c libbase/start_index.h \
 	libbase/string_pool.c libbase/string_pool.h \

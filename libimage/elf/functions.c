@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libimage/elf/functions.h"
 
+#include "libbase/radix_sort.h"
+
 #define POSITION_MASK ((UINT32_C(1) << 28) - 1)
 
 void functions_deinit(struct functions *functions)
@@ -64,33 +66,11 @@ static int compare_functions(const void *left, const void *right)
 	return compare_aliases(a, b);
 }
 
-/* One stable pass of a radix sort, on the byte of the start that lies `shift` bits up. */
-static void distribute(const struct function_range *from, struct function_range *to, size_t count,
-		       unsigned shift)
-{
-	size_t offsets[UINT8_MAX + 2] = { 0 };
-	for (size_t i = 0; i < count; i++)
-		offsets[(uint8_t)(from[i].start.value >> shift) + 1]++;
-	for (size_t byte = 1; byte <= UINT8_MAX; byte++)
-		offsets[byte] += offsets[byte - 1];
-	for (size_t i = 0; i < count; i++)
-		to[offsets[(uint8_t)(from[i].start.value >> shift)]++] = from[i];
-}
-
-/* A radix sort, because qsort() would dominate a load. Writes to `sorted`, and clobbers `items`. */
+/* Writes to `sorted`, and clobbers `items`. */
 static void sort_into(struct function_range *items, struct function_range *sorted, size_t count)
 {
-	uint64_t varying = 0;
-	for (size_t i = 0; i < count; i++)
-		varying |= items[i].start.value ^ items[0].start.value;
-
-	struct function_range *from = items;
-	for (unsigned shift = 0; shift < 64 && varying >> shift; shift += 8) {
-		struct function_range *to = from == items ? sorted : items;
-		distribute(from, to, count, shift);
-		from = to;
-	}
-	if (from == items)
+	_Static_assert(offsetof(struct function_range, start) == 0, "the key comes first");
+	if (radix_sort(items, sorted, count, sizeof(*items)) == items)
 		memcpy(sorted, items, count * sizeof(*items));
 
 	for (size_t first = 0, end = 0; first < count; first = end) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libimage/unwind/table_builder.h"
 
+#include "libbase/radix_sort.h"
 #include "libimage/unwind/cfi_interpreter.h"
 #include "libimage/unwind/table_format.h"
 
@@ -111,29 +112,11 @@ static struct error *add_span(struct builder *builder, struct cfi_interpreter *i
 	return vector_push(&builder->spans, span);
 }
 
-/* A radix sort, because a large program has over 100,000 spans and samples wait for the table. */
 static struct error *sort_spans(struct table_span *spans, size_t count)
 {
 	AUTO_FREE struct table_span *spare = malloc(count * sizeof(*spans));
 	TRY_ALLOC(spare);
-
-	uint64_t differing_bits = 0;
-	for (size_t i = 0; i < count; i++)
-		differing_bits |= spans[i].start ^ spans[0].start;
-
-	struct table_span *from = spans;
-	for (unsigned shift = 0; shift < 64 && differing_bits >> shift; shift += 8) {
-		struct table_span *to = from == spans ? spare : spans;
-		size_t next[UINT8_MAX + 2] = { 0 };
-		for (size_t i = 0; i < count; i++)
-			next[(uint8_t)(from[i].start >> shift) + 1]++;
-		for (size_t digit = 0; digit < UINT8_MAX; digit++)
-			next[digit + 1] += next[digit];
-		for (size_t i = 0; i < count; i++)
-			to[next[(uint8_t)(from[i].start >> shift)]++] = from[i];
-		from = to;
-	}
-	memmove(spans, from, count * sizeof(*spans));
+	memmove(spans, radix_sort(spans, spare, count, sizeof(*spans)), count * sizeof(*spans));
 	return NULL;
 }
 
