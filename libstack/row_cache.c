@@ -21,6 +21,7 @@ void row_cache_deinit(struct row_cache *cache)
 		free(distinct->row);
 	table_deinit(&cache->rows);
 	table_deinit(&cache->image_rows);
+	free(TAKE(cache->callees));
 }
 
 static struct error *intern(struct row_cache *cache, const struct cfi_row *built,
@@ -42,6 +43,10 @@ struct error *row_cache_find_in_image(struct row_cache *cache, const struct imag
 				      struct elf_vaddr address, bool is_caller,
 				      const struct cfi_row **row)
 {
+	/* Its pages stay untouched unless some code lacks unwind data. */
+	if (!cache->callees)
+		cache->callees = calloc(1, sizeof(*cache->callees));
+	TRY_ALLOC(cache->callees);
 	if (cache->image_rows.count == MAX_IMAGE_ROWS)
 		table_clear(&cache->image_rows);
 
@@ -56,7 +61,7 @@ struct error *row_cache_find_in_image(struct row_cache *cache, const struct imag
 	if (!entry->row) {
 		union row_builder builder;
 		memset(&builder, 0, sizeof(builder));
-		image_row_build(image, address, is_caller, &builder);
+		image_row_build_with(image, cache->callees, address, is_caller, &builder);
 		TRY(intern(cache, &builder.row, &entry->row));
 	}
 	*row = entry->row;

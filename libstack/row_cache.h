@@ -38,6 +38,7 @@ struct image_row_entry {
 struct row_cache {
 	TABLE(XXH128_hash_t, struct distinct_row) rows;
 	TABLE(struct image_row_key, struct image_row_entry) image_rows;
+	struct callee_cache *callees;
 };
 
 /* Frees every row that the cache has given out, and leaves it empty. */
