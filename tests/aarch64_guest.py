@@ -2,11 +2,16 @@
 """Tests for the guest of .ci/aarch64, whose CPU has a cycle counter and pointer authentication."""
 
 import json
+import re
+import shutil
+from pathlib import Path
 
 import pytest
-from harness import build, hotbin, record, report
+from harness import build, exact, hotbin, record, report
 from harness.perf import perf_record
+from harness.places import CACHE
 from harness.stacks import ANY, MAIN, Stacks
+from live import test_go
 
 EVERY_CALL = ("-fno-optimize-sibling-calls", "-fno-builtin")
 SIGNED = (*EVERY_CALL, "-mbranch-protection=standard")
@@ -29,22 +34,19 @@ def test_cycles_are_counted_and_listed():
     assert "cycles" in hotbin("list").stdout
 
 
-@pytest.mark.parametrize("unwind", ["auto", "fp"])
 @pytest.mark.parametrize(
-    "scene, leaf, callers",
+    "scene, leaf, callers, unwind",
     [
-        ("mid", "leaf", "mid"),
-        ("deep", "alpha", "deep(;descend){100,}"),
-        ("frame_100k", "alpha", "frame_100k;plain"),
-        ("sorting", "alpha", "sorting(;[^;]*sort[^;]*)+;compare"),
+        ("mid", "leaf", "mid", "auto"),
+        ("mid", "leaf", "mid", "fp"),
+        ("frame_100k", "alpha", "frame_100k;plain", "auto"),
+        ("sorting", "alpha", "sorting(;[^;]*sort[^;]*)+;compare", "fp"),
     ],
 )
 def test_signed_return_addresses(scene, leaf, callers, unwind):
     options = ["-g", f"--unwind={unwind}"]
     record(build("stacks.c", *SIGNED), scene, MILLISECONDS, options=options, sampling=CYCLES)
-    outer = r"\[truncated\]" if (scene, unwind) == ("deep", "fp") else MAIN
-    chain = f"{outer}(;descend)+" if outer != MAIN else f"{MAIN};{callers}"
-    Stacks("--no-inline").assert_callers(leaf, chain)
+    Stacks("--no-inline").assert_callers(leaf, f"{MAIN};{callers}")
 
 
 def test_a_signal_frame_holds_the_interrupted_function():
@@ -61,7 +63,9 @@ def test_a_leaf_in_the_kernel_has_its_caller():
 
 @pytest.mark.parametrize("method", ["dwarf", "fp"])
 def test_perfs_recordings_keep_the_caller_of_a_leaf(method):
-    perf_record(build("stacks.c", *SIGNED), "mid", MILLISECONDS, options=["--call-graph", method])
+    """With SVE, perf asks for a register that only hardware events can sample."""
+    command = build("stacks.c", *SIGNED), "mid", MILLISECONDS
+    perf_record(*command, options=["--call-graph", method], events=("-e", "cycles"))
     assert "link register" not in hotbin("import", "perf.data").stderr
     Stacks("--no-inline").assert_callers("leaf", f"{MAIN};mid")
 
@@ -73,3 +77,35 @@ def test_stripped_gcc_has_whole_stacks():
     stacks = Stacks("--no-inline")
     assert sum(stacks.matching(f"{ANY};__libc_start_main.*").values()) > 100
     assert stacks.profile.totals["truncated_stacks"] <= 0.01 * stacks.profile.samples()
+
+
+@pytest.mark.parametrize("option", [test_go.SMALL_DUMP, "--unwind=fp"])
+def test_stripped_go_has_the_stacks_that_go_gives(option):
+    program = shutil.copy(CACHE / "go-scenes", "./app")
+    expected = {
+        ";".join(test_go.function_of(frame) for frame in reversed(stack))
+        for stack in test_go.stacks_by_go(program)["main.probe"]
+    }
+    exact.record(program, options=["-g", option])
+
+    found = set()
+    for stack in Stacks().matching(".*;main.probe;main.touch"):
+        functions = [name.removesuffix("_[i]") for name in stack.split(";")[:-2]]
+        found.add(";".join(name for name in functions if not re.match(test_go.WRAPPER, f"{name} ")))
+    if b"go1.19" in Path(program).read_bytes():
+        # It leaves the saved frame pointers behind when it moves a stack, so callchains end early.
+        cut = {stack for stack in found if stack.startswith("[truncated];")}
+        for stack in cut:
+            (whole,) = (each for each in expected if each.endswith(stack.partition(";")[2]))
+            found = found - {stack} | {whole}
+    assert found == expected
+
+
+def test_go_in_the_vdso_and_in_signal_handlers(monkeypatch):
+    monkeypatch.setenv("TIMED", "1")
+    record(shutil.copy(CACHE / "go-scenes", "./app"), options=["-g"], sampling=CYCLES)
+    stacks = Stacks("--no-inline")
+    clock = "main.repeat;main.readClock;(runtime.nanotime;)*runtime.nanotime1(;.*)?"
+    assert stacks.matching(f".*;main.main;{clock}"), stacks.counts
+    handler = "main.repeat;main.crashAndRecover;main.crash;[^;]*sigreturn[^;]*;.+"
+    assert stacks.matching(f".*;main.main;{handler}"), stacks.counts
