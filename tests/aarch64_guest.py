@@ -55,6 +55,12 @@ def test_a_signal_frame_holds_the_interrupted_function():
     Stacks("--no-inline").assert_callers("alpha", callers)
 
 
+def test_the_first_instruction_of_a_process_is_its_whole_stack():
+    exact.record("true", options=["-g"])
+    stacks = Stacks("--no-inline")
+    assert stacks.matching("_start") and not stacks.matching(".truncated.;_start.*")
+
+
 def test_a_leaf_in_the_kernel_has_its_caller():
     dd = "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=100"
     record(*dd, options=["-g"], sampling=CYCLES)
