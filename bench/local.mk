@@ -10,7 +10,7 @@ CLEANFILES += bench-feed
 
 # Runs every topic, or those named: make bench BENCH='startup report'
 bench: all
-	@$(MAKE) $(AM_MAKEFLAGS) --silent bench-feed
+	@$(MAKE) $(AM_MAKEFLAGS) --silent bench-feed tests/unit/derive/against_cfi.test
 	@cd $(srcdir) && $(PYTHON) -B -m bench --hotbin='$(abs_builddir)/hotbin' $(BENCH)
 
 .PHONY: bench

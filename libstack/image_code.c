@@ -2,6 +2,7 @@
 #include "libstack/image_code.h"
 
 #include <elf.h>
+#include <fnmatch.h>
 
 #include "libbase/table.h"
 #include "libbase/text.h"
@@ -27,9 +28,45 @@ static size_t read_code(const void *image, struct elf_vaddr address, void *bytes
 	return 0;
 }
 
+/* The code of another library cannot be followed, but even a stripped file names what it imports.
+ */
+static enum callee_kind classify_import(const void *image, struct elf_vaddr address)
+{
+	/* These are patterns for fnmatch(). */
+	static const char *const never_returning[] = {
+		"abort@plt",
+		"_exit@plt",
+		"pthread_exit@plt",
+		"exit@plt",
+		"_Exit@plt",
+		"err@plt",
+		"errx@plt",
+		"*longjmp@plt",
+		"__longjmp_chk@plt",
+		"__assert_fail@plt",
+		"__stack_chk_fail@plt",
+		"_Unwind_Resume@plt",
+		"__cxa_throw*@plt",
+		"__cxa_rethrow@plt",
+		"_ZSt9terminatev@plt",
+		"_ZSt[1-9][0-9]__throw_*@plt",
+	};
+	struct image_function function;
+
+	if (!image_find_function(image, address, &function) ||
+	    image_code_classify_start(function.name) != START_IS_PLT_STUB)
+		return CALLEE_MAY_RETURN;
+	for (size_t i = 0; i < ARRAY_COUNT(never_returning); i++) {
+		if (fnmatch(never_returning[i], function.name, 0) == 0)
+			return CALLEE_NEVER_RETURNS;
+	}
+	return CALLEE_IMPORTED;
+}
+
 struct code_source image_code_source(const struct image *image)
 {
-	return (struct code_source){ cpu_of_machine(image_machine(image)), read_code, image, 0 };
+	return (struct code_source){ cpu_of_machine(image_machine(image)), read_code,
+				     classify_import, image, 0 };
 }
 
 enum function_start image_code_classify_start(const char *name)

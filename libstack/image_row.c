@@ -92,10 +92,16 @@ static void build_from_code(const struct code_location *location, union row_buil
 /* Replaces a row of the unwind table where its producer is known to leave something out. */
 static void correct_table_row(const struct code_location *location, union row_builder *builder)
 {
-	const struct cfi_row *row = &builder->row;
+	struct cfi_row *row = &builder->row;
 
-	if (cfi_row_has(row, TRAIT_FROM_RUNTIME))
+	if (row->kind != ROW_CFI || cfi_row_has(row, TRAIT_FROM_RUNTIME))
 		return;
+
+	/* On aarch64, _start marks itself as outermost only after its landing pad. */
+	if (location->cpu->link_register != NO_REGISTER && is_in_entry_function(location)) {
+		row->kind = ROW_OUTERMOST;
+		return;
+	}
 
 	/* Before Linux 5.8, the CFI of arm64's signal trampoline has only a frame record. */
 	if (row->is_signal_frame) {
@@ -109,8 +115,8 @@ static void correct_table_row(const struct code_location *location, union row_bu
 	}
 }
 
-void image_row_build_with(const struct image *image, struct callee_cache *callees,
-			  struct elf_vaddr address, bool is_caller, union row_builder *builder)
+void image_row_build(const struct image *image, struct callee_cache *callees,
+		     struct elf_vaddr address, bool is_caller, union row_builder *builder)
 {
 	struct cfi_row *row = &builder->row;
 	struct code_location location = {

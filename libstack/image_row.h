@@ -9,14 +9,7 @@
 /*
  * Fills in a zeroed builder. It cannot fail: the row's kind shows when no rules were found. The
  * image must be loaded. With `is_caller`, `address` is a return address minus 1, so it points into
- * a call instruction.
+ * a call instruction. `callees` may be NULL, which makes code with no unwind data much slower.
  */
-void image_row_build_with(const struct image *image, struct callee_cache *callees,
-			  struct elf_vaddr address, bool is_caller, union row_builder *builder);
-
-/* The same with no cache, for a single address. */
-static inline void image_row_build(const struct image *image, struct elf_vaddr address,
-				   bool is_caller, union row_builder *builder)
-{
-	image_row_build_with(image, NULL, address, is_caller, builder);
-}
+void image_row_build(const struct image *image, struct callee_cache *callees,
+		     struct elf_vaddr address, bool is_caller, union row_builder *builder);

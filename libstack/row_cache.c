@@ -61,7 +61,7 @@ struct error *row_cache_find_in_image(struct row_cache *cache, const struct imag
 	if (!entry->row) {
 		union row_builder builder;
 		memset(&builder, 0, sizeof(builder));
-		image_row_build_with(image, cache->callees, address, is_caller, &builder);
+		image_row_build(image, cache->callees, address, is_caller, &builder);
 		TRY(intern(cache, &builder.row, &entry->row));
 	}
 	*row = entry->row;

@@ -42,7 +42,7 @@ static const char two_byte_writes[] = /* 0x00 */ "mcrr.#!!!!.!...."
 						 /* 0x80 */ "................"
 						 /* 0x90 */ "MMMMMMMMMMMMMMMM"
 						 /* 0xa0 */ "##c.mmss##!mmm#r"
-						 /* 0xb0 */ "Nnrmrrrrr!mmrrrr"
+						 /* 0xb0 */ "Nnrmrrrrr!#mrrrr"
 						 /* 0xc0 */ "Xx.m.r.#mmmmmmmm"
 						 /* 0xd0 */ ".......r........"
 						 /* 0xe0 */ "................"
@@ -398,6 +398,8 @@ static char two_byte_special_writes(const struct decoder *decoder)
 		return is_scalar ? '.' : 'm';
 	case 0xae: /* RDFSBASE and RDGSBASE */
 		return is_register && is_scalar && operation(decoder) <= 1 ? 'm' : '.';
+	case 0xba: /* BTS, BTR and BTC, but not BT */
+		return operation(decoder) > 4 ? 'm' : '.';
 	default: /* RDRAND and the like, or CMPXCHG16B */
 		return is_register ? 'm' : 'd';
 	}
@@ -476,11 +478,31 @@ static bool writes_vvvv(const struct x86_encoding *encoding)
 	       (encoding->map == X86_MAP_XOP9 && encoding->opcode <= 0x02);
 }
 
+/*
+ * Linkers fill the gaps between sections with zeroes, of which there may be an odd number. Returns
+ * how many to skip so that none is left over, or 0.
+ */
+static uint8_t count_filler(struct cursor code)
+{
+	uint8_t count = 0;
+	while (count < MIN(code.left, (size_t)INSTRUCTION_MAX_BYTES) && !code.at[count])
+		count++;
+	if (count == INSTRUCTION_MAX_BYTES)
+		return count / 2;
+	return count > 1 ? count : 0;
+}
+
 bool x86_decode(const struct x86_mode *mode, struct cursor code, struct elf_vaddr address,
 		struct instruction *instruction)
 {
 	struct decoder decoder = { .mode = mode, .instruction = instruction };
 	const struct x86_encoding *encoding = &decoder.encoding;
+
+	instruction->size = count_filler(code);
+	if (instruction->size) {
+		instruction->flow = FLOW_TRAP;
+		return true;
+	}
 	if (!x86_encoding_read(code, mode->word_size == sizeof(uint64_t), &decoder.encoding))
 		return false;
 

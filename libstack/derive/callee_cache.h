@@ -14,6 +14,7 @@ enum {
 
 enum callee_kind {
 	CALLEE_MAY_RETURN,
+	CALLEE_IMPORTED, /* from another library, by a name that is not known never to return */
 	CALLEE_NEVER_RETURNS,
 	CALLEE_RETURNS,
 	CALLEE_LEAF, /* it returns and makes no call, so it may be called with a misaligned stack */

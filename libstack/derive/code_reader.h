@@ -3,12 +3,17 @@
 #pragma once
 
 #include "libstack/arch/cpu.h"
+#include "libstack/derive/callee_cache.h"
 
 struct code_source {
 	const struct cpu *cpu; /* it must have decode() */
 
 	/* Copies up to `size` bytes of executable code, and returns how many there were. */
 	size_t (*read)(const void *context, struct elf_vaddr address, void *bytes, size_t size);
+
+	/* Judges a PLT stub by its name, or gives CALLEE_MAY_RETURN. May be NULL. */
+	enum callee_kind (*classify_import)(const void *context, struct elf_vaddr address);
+
 	const void *context;
 	uint64_t id; /* sources with different code have different ids */
 };

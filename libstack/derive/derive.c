@@ -20,7 +20,17 @@ static enum agreement compare(const struct found_return *onwards,
 	if (!value_subtract(symbolic_evaluate(state, onwards->frame.cfa),
 			    frame_cfa_at_entry(state->cpu), &difference))
 		return METHODS_INCOMPARABLE;
-	return difference ? METHODS_DISAGREE : METHODS_AGREE;
+	if (difference)
+		return METHODS_DISAGREE;
+
+	/* Frames of one size are common, so the saved registers must be in the same places too. */
+	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
+		struct value saved = onwards->frame.registers[number];
+		if (value_is_known(saved) && value_is_known(from_entry->frame.registers[number]) &&
+		    !value_equals(symbolic_evaluate(state, saved), value_of_root(number)))
+			return METHODS_DISAGREE;
+	}
+	return METHODS_AGREE;
 }
 
 /* A return alone does not show whether the frame pointer points at the record that it pops. */
@@ -36,6 +46,18 @@ static bool may_hide_frame_pointer(const struct derived_frame *frame, const stru
 static bool pops_through_frame_pointer(const struct derived_frame *frame, const struct cpu *cpu)
 {
 	return frame_has_record(frame, cpu) && frame_uses_frame_pointer(frame, cpu);
+}
+
+/*
+ * Whether a result from the entry needs no confirmation. A function that keeps a frame pointer has
+ * the same rule at every call, so it matters little how a path got there.
+ */
+static bool stands_alone(const struct found_from_entry *found, const struct derive_query *query,
+			 const struct cpu *cpu)
+{
+	return found->has_frame &&
+	       (found->doubt != DOUBT_SERIOUS ||
+		(query->is_caller && frame_uses_frame_pointer(&found->frame, cpu)));
 }
 
 enum derivation derive_frame(struct code_source source, struct callee_cache *callees,
@@ -70,7 +92,7 @@ enum derivation derive_frame(struct code_source source, struct callee_cache *cal
 	if (agreement == METHODS_DISAGREE)
 		return is_proven ? DERIVED_FRAME : DERIVED_NOTHING;
 	if (agreement == METHODS_AGREE ||
-	    (!is_proven && from_entry.has_frame && from_entry.doubt != DOUBT_SERIOUS)) {
+	    (!is_proven && stands_alone(&from_entry, query, source.cpu))) {
 		*frame = from_entry.frame;
 		return DERIVED_FRAME;
 	}

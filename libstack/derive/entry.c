@@ -45,6 +45,13 @@ static void sweep(struct analysis *analysis, struct elf_vaddr last, struct candi
 	}
 }
 
+/* The child of clone() comes out of the system call on a new stack, and calls through a pointer. */
+static bool may_follow_clone(const struct search *search)
+{
+	return search->instruction.flow == FLOW_INDIRECT_CALL && search->path.has_system_call &&
+	       !search->path.cost;
+}
+
 enum evidence {
 	EVIDENCE_AGAINST,
 	EVIDENCE_NONE,
@@ -76,6 +83,8 @@ static enum evidence judge_first_call(struct analysis *analysis, struct elf_vadd
 										  : EVIDENCE_NONE;
 		if (has_frame && size % cpu->call_alignment == 0)
 			return EVIDENCE_FOR;
+		if (may_follow_clone(&search))
+			break;
 
 		/* Compilers do not align the stack for a leaf that they can see. */
 		if (search.instruction.flow != FLOW_CALL ||
@@ -98,20 +107,21 @@ static enum evidence judge_entry(struct analysis *analysis, struct elf_vaddr sta
 						    : EVIDENCE_FOR;
 	if (found.outcome == RETURN_FOUND && found.doubt != DOUBT_SERIOUS)
 		return EVIDENCE_AGAINST;
+
+	/* The code returns in a way that was not understood, so its first call is too little. */
+	if (found.outcome == RETURN_CONFLICT && found.doubt == DOUBT_NONE)
+		return judge_first_call(analysis, start) == EVIDENCE_AGAINST ? EVIDENCE_AGAINST
+									     : EVIDENCE_NONE;
 	return judge_first_call(analysis, start);
 }
 
-/*
- * The child of clone() comes out of the system call on a new stack. It clears the frame pointer or
- * gives up its return address, and calls the thread's function through a pointer.
- */
+/* A new thread clears the frame pointer, or gives up the return address. */
 static bool starts_thread(const struct search *search, const struct found_from_entry *found)
 {
 	const struct path *path = &search->path;
 	struct value frame_pointer = path->state.registers[path->state.cpu->frame_pointer];
 
-	return search->instruction.flow == FLOW_INDIRECT_CALL && path->has_system_call &&
-	       !path->cost &&
+	return may_follow_clone(search) &&
 	       (!found->has_frame || value_equals(frame_pointer, value_of_root(ROOT_CONSTANT)));
 }
 

@@ -101,7 +101,7 @@ static bool has_frame_pointer(const struct symbolic_state *state)
 		return false;
 
 	/* gcc may align the stack first, and complete the record with a copy. */
-	return record.root == ROOT_MOVED_STACK ||
+	return record.root == ROOT_MOVED_STACK || record.root == ROOT_EARLIER_STACK ||
 	       value_equals(symbolic_load(state, value_add(record, cpu->word_size)),
 			    return_address_at_entry(cpu));
 }

@@ -65,6 +65,15 @@ struct callee analysis_inspect_callee(struct analysis *analysis, struct elf_vadd
 	if (!levels || analysis->budget < RESERVED_INSTRUCTIONS)
 		return (struct callee){ .kind = CALLEE_MAY_RETURN };
 
+	const struct code_source *source = &analysis->reader.source;
+	enum callee_kind kind = source->classify_import
+					? source->classify_import(source->context, address)
+					: CALLEE_MAY_RETURN;
+	if (kind != CALLEE_MAY_RETURN) {
+		*cached = (struct cached_callee){ id, address, { .kind = kind }, levels };
+		return cached->callee;
+	}
+
 	struct found_return found;
 	analysis->callee_depth++;
 	returns_find(analysis, address, (struct code_range){ 0 }, &found);
@@ -127,8 +136,10 @@ static enum doubt doubt_about(const struct search *search, const struct derived_
 	bool may_have_frame =
 		search->instruction.flow == FLOW_EXTERNAL_JUMP && frame_is_empty(frame, cpu);
 
-	return is_own_stack && !may_have_frame && fits_its_calls(path, frame) ? path->doubt
-									      : DOUBT_SERIOUS;
+	/* The code that this method strays into may be a cold part, whose return looks right. */
+	bool is_sound = is_own_stack && !may_have_frame && path->doubt != DOUBT_IMPORT &&
+			fits_its_calls(path, frame);
+	return is_sound ? path->doubt : DOUBT_SERIOUS;
 }
 
 static void note_return(const struct search *search, struct found_return *found)
@@ -136,6 +147,7 @@ static void note_return(const struct search *search, struct found_return *found)
 	struct derived_frame frame;
 	if (!frame_from_return(&search->path.state, &frame)) {
 		found->outcome = RETURN_CONFLICT;
+		found->doubt = search->path.doubt;
 		return;
 	}
 

@@ -6,7 +6,7 @@
 #include "libstack/derive/search.h"
 
 enum {
-	ANALYSIS_MAX_INSTRUCTIONS = 1 << 15, /* for one address, in all its searches */
+	ANALYSIS_MAX_INSTRUCTIONS = 32768, /* for one address, in all its searches */
 };
 
 /* What the searches for one address share. */

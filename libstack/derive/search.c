@@ -2,6 +2,7 @@
 #include "libstack/derive/search.h"
 
 enum {
+	SETUP_INSTRUCTIONS = 32, /* what starting a search takes from the budget */
 	CALL_COST = 1,
 	ASSUMPTION_COST = 1 << 10,
 };
@@ -87,6 +88,7 @@ void search_init(struct search *search, const struct search_options *options,
 {
 	struct path *path = &search->path;
 
+	*options->budget -= MIN(*options->budget, (size_t)SETUP_INSTRUCTIONS);
 	search->options = *options;
 	search->is_incomplete = false;
 	search->is_running = false;
@@ -106,20 +108,21 @@ void search_limit_cost(struct search *search)
 	search->max_cost = MIN(search->max_cost, search->path.cost);
 }
 
-static void add_assumption(const struct search *search, struct path *path)
+/* `doubt` applies if the target is not known to be in the same function. */
+static void assume(struct search *search, struct elf_vaddr target, enum doubt doubt)
 {
-	bool is_inside = code_range_holds(search->options.function, path->address);
-	enum doubt doubt = is_inside ? DOUBT_IN_FUNCTION : DOUBT_SERIOUS;
-
+	struct path *path = postpone(search, target);
+	if (!path)
+		return;
+	if (code_range_holds(search->options.function, target))
+		doubt = DOUBT_IN_FUNCTION;
 	path->doubt = MAX(path->doubt, doubt);
 	path->cost += ASSUMPTION_COST;
 }
 
 void search_assume_jump(struct search *search, struct elf_vaddr target)
 {
-	struct path *path = postpone(search, target);
-	if (path)
-		add_assumption(search, path);
+	assume(search, target, DOUBT_SERIOUS);
 }
 
 static bool is_function_end(const struct search *search, struct elf_vaddr address)
@@ -183,7 +186,7 @@ static void note_call(struct path *path, enum callee_kind kind)
 	struct value stack_pointer = symbolic_stack_pointer(&path->state);
 	int64_t rise;
 
-	if (kind == CALLEE_MAY_RETURN || path->call_flow != FLOW_CALL)
+	if (kind == CALLEE_MAY_RETURN || kind == CALLEE_IMPORTED || path->call_flow != FLOW_CALL)
 		path->opaque_call = stack_pointer;
 	if (kind != CALLEE_LEAF &&
 	    (!value_is_known(path->highest_call) ||
@@ -204,10 +207,11 @@ static bool return_from_call(struct search *search)
 	path->call_flow = FLOW_NEXT;
 	*stack_pointer = value_add(*stack_pointer, callee.popped_arguments);
 	symbolic_clobber(&path->state, callee.clobbered);
-	if (callee.kind != CALLEE_MAY_RETURN)
+	if (callee.kind == CALLEE_RETURNS || callee.kind == CALLEE_LEAF)
 		return true;
 
-	search_assume_jump(search, path->address);
+	assume(search, path->address,
+	       callee.kind == CALLEE_IMPORTED ? DOUBT_IMPORT : DOUBT_SERIOUS);
 	return false;
 }
 

@@ -25,6 +25,7 @@ enum {
 enum doubt {
 	DOUBT_NONE,
 	DOUBT_IN_FUNCTION, /* a call may not return, but what follows is of the same function */
+	DOUBT_IMPORT,	   /* or it passed a call of CALLEE_IMPORTED, which nearly always returns */
 	DOUBT_SERIOUS,	   /* it may have strayed into another function */
 };
 

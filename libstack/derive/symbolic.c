@@ -69,7 +69,7 @@ struct value symbolic_load(const struct symbolic_state *state, struct value addr
 	size_t index = find_slot(state, address);
 	if (index < state->slot_count)
 		return state->slots[index].content;
-	return address.root == ROOT_MOVED_STACK ? value_of_root(ROOT_UNKNOWN) : value_load(address);
+	return address.root < REGISTER_COUNT ? value_load(address) : value_of_root(ROOT_UNKNOWN);
 }
 
 struct value symbolic_evaluate(const struct symbolic_state *state, struct value value)
@@ -87,7 +87,8 @@ static bool may_be_on_stack(const struct cpu *cpu, struct value address)
 {
 	return value_is_offset_from(address, cpu->stack_pointer) ||
 	       value_is_offset_from(address, cpu->frame_pointer) ||
-	       value_is_offset_from(address, ROOT_MOVED_STACK);
+	       value_is_offset_from(address, ROOT_MOVED_STACK) ||
+	       value_is_offset_from(address, ROOT_EARLIER_STACK);
 }
 
 static void store(struct symbolic_state *state, struct value address, struct value content)
@@ -104,18 +105,32 @@ static void store(struct symbolic_state *state, struct value address, struct val
 		state->slots[state->slot_count++] = (struct slot){ address, content };
 }
 
-/* There is one name for a stack pointer that has moved, so its older uses must go. */
-static void forget_stack_pointer(struct symbolic_state *state)
+/* Gives each value that is based on `from` the root `to`. */
+static void rename_root(struct symbolic_state *state, enum value_root from, enum value_root to)
 {
 	for (size_t number = 0; number < REGISTER_COUNT; number++) {
-		if (state->registers[number].root == ROOT_MOVED_STACK)
-			state->registers[number] = value_of_root(ROOT_UNKNOWN);
+		if (state->registers[number].root == from)
+			state->registers[number].root = (uint8_t)to;
 	}
 	for (size_t i = state->slot_count; i--;) {
-		if (state->slots[i].address.root == ROOT_MOVED_STACK)
+		struct slot *slot = &state->slots[i];
+		if (slot->content.root == from)
+			slot->content.root = (uint8_t)to;
+		if (slot->address.root == from)
+			slot->address.root = (uint8_t)to;
+		if (!value_is_known(slot->address))
 			remove_slot(state, i);
-		else if (state->slots[i].content.root == ROOT_MOVED_STACK)
-			state->slots[i].content = value_of_root(ROOT_UNKNOWN);
+	}
+}
+
+/* gcc may align the stack, set the frame pointer, and then make room for alloca(). */
+static void forget_stack_pointer(struct symbolic_state *state)
+{
+	if (state->registers[state->cpu->frame_pointer].root == ROOT_MOVED_STACK) {
+		rename_root(state, ROOT_EARLIER_STACK, ROOT_UNKNOWN);
+		rename_root(state, ROOT_MOVED_STACK, ROOT_EARLIER_STACK);
+	} else {
+		rename_root(state, ROOT_MOVED_STACK, ROOT_UNKNOWN);
 	}
 	state->registers[state->cpu->stack_pointer] = value_of_root(ROOT_MOVED_STACK);
 }

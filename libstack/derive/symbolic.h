@@ -17,6 +17,7 @@ enum {
 enum value_root {
 	ROOT_CONSTANT = REGISTER_COUNT, /* zero */
 	ROOT_MOVED_STACK,		/* the stack pointer, after it moved by an unknown amount */
+	ROOT_EARLIER_STACK, /* the same before a second move, if the frame pointer is based on it */
 	ROOT_UNKNOWN,
 };
 

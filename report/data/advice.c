@@ -44,7 +44,7 @@ const char *advice_stack_cause(enum stack_end end)
 	static const char *const causes[] = {
 		[STACK_ABSENT] = "they were recorded without stacks",
 		[STACK_COPY_ENDED] = "the stack was larger than its copy",
-		[STACK_NO_RULE] = "code had neither unwind rules nor frame pointers",
+		[STACK_NO_RULE] = "code had no unwind data, and its frame could not be derived",
 		[STACK_BAD_RULE] = "an unwind rule could not be followed",
 		[STACK_UNMAPPED] = "a return address lay in no known mapping",
 		[STACK_TOO_DEEP] = "the stack had more frames than the limit",

@@ -19,6 +19,7 @@ static const struct {
 	{ "expression", fuzz_expression },
 	{ "eh_frame", fuzz_eh_frame },
 	{ "unwind_table", fuzz_unwind_table },
+	{ "machine_code", fuzz_machine_code },
 	{ "block", fuzz_block },
 	{ "elf", fuzz_elf },
 	{ "line_program", fuzz_line_program },

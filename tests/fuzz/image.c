@@ -15,7 +15,8 @@ enum {
 	PLACES = 32 /* that are looked up in each segment */
 };
 
-static void inspect_address(const struct image *image, struct elf_vaddr address, bool is_caller)
+static void inspect_address(const struct image *image, struct callee_cache *callees,
+			    struct elf_vaddr address, bool is_caller)
 {
 	struct image_function function;
 	if (image_find_function(image, address, &function))
@@ -24,7 +25,7 @@ static void inspect_address(const struct image *image, struct elf_vaddr address,
 		PROMISE(strlen(function.folded.items[i]) < image_bytes(image));
 
 	union row_builder builder = { 0 };
-	image_row_build(image, address, is_caller, &builder);
+	image_row_build(image, callees, address, is_caller, &builder);
 }
 
 /* `file` gives the bytes of the code. */
@@ -42,12 +43,13 @@ static struct error *inspect(struct cursor bytes, struct cursor file)
 	PROMISE(!image_finish_load(image, &load));
 	block_unref(load.block);
 
+	AUTO_FREE struct callee_cache *callees = calloc(1, sizeof(*callees));
 	size_t count;
 	const struct image_segment *segments = image_segments(image, &count);
 	for (size_t i = 0; i < MIN(count, PLACES); i++) {
 		for (uint64_t place = 0; place < PLACES; place++) {
 			uint64_t offset = segments[i].size / PLACES * place;
-			inspect_address(image,
+			inspect_address(image, callees,
 					(struct elf_vaddr){ segments[i].address.value + offset },
 					place % 2);
 		}

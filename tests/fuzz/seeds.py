@@ -106,6 +106,13 @@ def section(library, name):
     return Path("section").read_bytes()
 
 
+def machine_code():
+    """Each CPU's decoder gets the same code, with and without the bounds of a function."""
+    code = section(build_library(), ".text")
+    for choices in 0, 1, 2, 8, 9, 10:
+        yield struct.pack("<BH", choices, len(code) - 16) + code
+
+
 def eh_frame():
     yield b"\0" + section(build_library(), ".eh_frame")
 
@@ -203,6 +210,7 @@ SEEDS = {
     "expression": expression,
     "eh_frame": eh_frame,
     "unwind_table": unwind_table,
+    "machine_code": machine_code,
     "block": block,
     "elf": elf,
     "line_program": line_program,

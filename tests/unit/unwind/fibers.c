@@ -58,7 +58,7 @@ static void only_the_ends_of_fibers_are_marked(void **state)
 		snprintf(label, sizeof(label), "return%zu", i);
 		struct elf_vaddr call = { listed_symbol("stubs", label).start.value - 1 };
 		union row_builder builder = { 0 };
-		image_row_build(image, call, true, &builder);
+		image_row_build(image, NULL, call, true, &builder);
 		if (builder.row.is_fiber_exit != (stubs[i].role == ROLE_EXIT) ||
 		    builder.row.is_fiber_entry != (stubs[i].role == ROLE_ENTRY))
 			fail_msg("misjudged: %s", stubs[i].code);

@@ -16,6 +16,7 @@
 
 #include "libbase/clock.h"
 #include "libbase/file.h"
+#include "libbase/text.h"
 #include "libmaps/procfs.h"
 #include "libstack/arch/cpus.h"
 #include "tests/unit/collector/rig.h"
@@ -148,11 +149,20 @@ static void start(struct tracee *tracee)
 	assert_int_equal(WSTOPSIG(status), SIGSTOP);
 }
 
+/* Gives libdwfl the unwind data that was stripped from the program, which hotbin cannot find. */
+static int find_debuginfo(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base,
+			  const char *file, const char *link, GElf_Word crc, char **path)
+{
+	if (text_ends_with(name, "/stepped"))
+		return open("unstripped", O_RDONLY | O_CLOEXEC);
+	return dwfl_build_id_find_debuginfo(module, context, name, base, file, link, crc, path);
+}
+
 static void attach(struct tracee *tracee)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_elf = dwfl_linux_proc_find_elf,
-		.find_debuginfo = dwfl_build_id_find_debuginfo,
+		.find_debuginfo = find_debuginfo,
 	};
 	static const Dwfl_Thread_Callbacks reading = {
 		.next_thread = next_thread,
@@ -241,7 +251,7 @@ static void show(const struct profile *profile, struct sample_key site, const st
 	print_error("\n");
 }
 
-static void check(uint8_t word_size, const char *flags)
+static void check(uint8_t word_size, const char *flags, const char *strip_flag)
 {
 	const char *source = getenv("srcdir");
 	if (!shell("echo '#include <errno.h>\nint main(){}' | gcc -m%d -xc -", 8 * word_size))
@@ -249,6 +259,8 @@ static void check(uint8_t word_size, const char *flags)
 	assert_shell(
 		"gcc -m%d -fno-builtin -Wl,-z,lazy %s '%s/tests/programs/stepped.c' -o stepped",
 		8 * word_size, flags, source);
+	if (strip_flag)
+		assert_shell("cp stepped unstripped && strip %s stepped", strip_flag);
 
 	struct tracee tracee = { .word_size = word_size };
 	start(&tracee);
@@ -279,10 +291,11 @@ static void check(uint8_t word_size, const char *flags)
 
 #else
 
-static void check(uint8_t word_size, const char *flags)
+static void check(uint8_t word_size, const char *flags, const char *strip_flag)
 {
 	(void)word_size;
 	(void)flags;
+	(void)strip_flag;
 	skip_because("unwind data is used only on x86");
 }
 
@@ -291,25 +304,43 @@ static void check(uint8_t word_size, const char *flags)
 static void optimised(void **state)
 {
 	(void)state;
-	check(8, "-O2");
+	check(8, "-O2", NULL);
 }
 
 static void with_frame_pointers(void **state)
 {
 	(void)state;
-	check(8, "-O0 -no-pie");
+	check(8, "-O0 -no-pie", NULL);
 }
 
 static void with_debug_frame_only(void **state)
 {
 	(void)state;
-	check(8, "-O2 -g -fno-asynchronous-unwind-tables");
+	check(8, "-O2 -g -fno-asynchronous-unwind-tables", NULL);
 }
 
 static void on_i386(void **state)
 {
 	(void)state;
-	check(4, "-O2");
+	check(4, "-O2", NULL);
+}
+
+static void with_no_unwind_data(void **state)
+{
+	(void)state;
+	check(8, "-O2 -g -fno-asynchronous-unwind-tables", "--strip-debug");
+}
+
+static void with_no_unwind_data_and_no_symbols(void **state)
+{
+	(void)state;
+	check(8, "-O2 -g -fno-asynchronous-unwind-tables", "--strip-all");
+}
+
+static void with_no_unwind_data_on_i386(void **state)
+{
+	(void)state;
+	check(4, "-O2 -g -fno-asynchronous-unwind-tables", "--strip-debug");
 }
 
 int main(void)
@@ -319,6 +350,9 @@ int main(void)
 		scratch_test(with_frame_pointers),
 		scratch_test(with_debug_frame_only),
 		scratch_test(on_i386),
+		scratch_test(with_no_unwind_data),
+		scratch_test(with_no_unwind_data_and_no_symbols),
+		scratch_test(with_no_unwind_data_on_i386),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
