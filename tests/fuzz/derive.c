@@ -49,6 +49,9 @@ struct error *fuzz_machine_code(struct cursor input)
 	AUTO_FREE struct callee_cache *callees = calloc(1, sizeof(*callees));
 	struct derived_frame frame;
 
+	if (source.cpu->read_jit_code)
+		source.cpu->read_jit_code(
+			(struct jit_view){ input, offset, query.is_caller, choices & 64 });
 	code_find_signal_trampoline(source, query.address);
 	if (query.is_caller && !code_find_call(source, query.address, &query.address))
 		return NULL;

@@ -23,7 +23,8 @@ static void evaluate(struct expression expression, const struct cpu *cpu, struct
 
 static const struct cpu *choose_cpu(struct cursor *input)
 {
-	return cursor_u8(input) % 2 ? &cpu_i386 : &cpu_x86_64;
+	static const struct cpu *const cpus[] = { &cpu_x86_64, &cpu_i386, &cpu_aarch64 };
+	return cpus[cursor_u8(input) % ARRAY_COUNT(cpus)];
 }
 
 struct error *fuzz_expression(struct cursor input)
