@@ -34,7 +34,7 @@ static DISTINCT void leaf(void)
 
 static DISTINCT void saves_registers(void)
 {
-	__asm__ volatile("" : : : "x19", "x20", "x21", "x28", "d8");
+	__builtin_unwind_init();
 	leaf();
 	KEEP(0);
 }

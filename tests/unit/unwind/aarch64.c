@@ -66,7 +66,7 @@ static void describe(uint32_t word, struct buffer *out)
 		put_effect(out, instruction.effects[i]);
 		buffer_put_text(out, " ");
 	}
-	for (uint8_t number = 0; number <= AARCH64_SP; number++) {
+	for (uint8_t number = 0; number <= (uint8_t)AARCH64_SP; number++) {
 		if (instruction.clobbered & REGISTER_BIT(number)) {
 			put_register(out, number);
 			buffer_put_text(out, "! ");
