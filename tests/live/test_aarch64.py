@@ -49,7 +49,7 @@ class Capture:
 
 
 WHOLE_DUMP = Capture(range(33), 32768)  # --call-graph dwarf
-SHORT_DUMP = Capture(range(33), 64)  # as with hotbin's --unwind=fp
+SHORT_DUMP = Capture(range(33), 192)  # as with --unwind=fp; it can hold all saved registers
 CHAIN_AND_LR = Capture([LR])  # --call-graph fp
 CHAIN_ONLY = Capture()  # the same, before perf 5.17
 
