@@ -92,7 +92,7 @@ static void add_effect(const struct decoder *decoder, enum effect_kind kind, uin
 
 static void clobber(const struct decoder *decoder, uint8_t reg)
 {
-	decoder->instruction->clobbered |= REGISTER_BIT(dwarf_number(decoder, reg));
+	decoder->instruction->clobbered |= REGISTER_BIT(decoder->mode->dwarf_numbers[reg]);
 }
 
 /* Without a REX prefix, the byte registers 4 to 7 are AH, CH, DH and BH. */

@@ -12,11 +12,11 @@
 #include "tests/fuzz/fuzzer.h"
 
 enum {
-	PLACES = 32 /* that are looked up in each segment */
+	PLACES = 32, /* that are looked up in each segment */
+	DERIVED_PLACES = 2,
 };
 
-static void inspect_address(const struct image *image, struct callee_cache *callees,
-			    struct elf_vaddr address, bool is_caller)
+static void inspect_address(const struct image *image, struct elf_vaddr address, uint64_t place)
 {
 	struct image_function function;
 	if (image_find_function(image, address, &function))
@@ -24,8 +24,11 @@ static void inspect_address(const struct image *image, struct callee_cache *call
 	for (uint32_t i = 0; i < function.folded.count; i++)
 		PROMISE(strlen(function.folded.items[i]) < image_bytes(image));
 
+	/* Deriving a frame is slow, and has a target of its own. */
+	struct unwind_row row;
 	union row_builder builder = { 0 };
-	image_row_build(image, callees, address, is_caller, &builder);
+	if (place < DERIVED_PLACES || unwind_table_find(image_unwind_table(image), address, &row))
+		image_row_build(image, NULL, address, place % 2, &builder);
 }
 
 /* `file` gives the bytes of the code. */
@@ -43,15 +46,14 @@ static struct error *inspect(struct cursor bytes, struct cursor file)
 	PROMISE(!image_finish_load(image, &load));
 	block_unref(load.block);
 
-	AUTO_FREE struct callee_cache *callees = calloc(1, sizeof(*callees));
 	size_t count;
 	const struct image_segment *segments = image_segments(image, &count);
 	for (size_t i = 0; i < MIN(count, PLACES); i++) {
 		for (uint64_t place = 0; place < PLACES; place++) {
 			uint64_t offset = segments[i].size / PLACES * place;
-			inspect_address(image, callees,
+			inspect_address(image,
 					(struct elf_vaddr){ segments[i].address.value + offset },
-					place % 2);
+					place);
 		}
 	}
 	return NULL;

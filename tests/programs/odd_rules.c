@@ -29,6 +29,9 @@
 #define RULES ""
 #endif
 
+/* This changes nothing, but keeps the frame from being derived if its rules are refused. */
+#define HIDE_FRAME "or $0, %rsp\n"
+
 void alpha(unsigned milliseconds);
 BURNER(alpha)
 
@@ -37,8 +40,7 @@ __asm__(".text\n"
 	".type odd, @function\n"
 	"odd: .cfi_startproc\n"
 	"sub $8, %rsp\n"
-	".cfi_def_cfa_offset 16\n" RULES "call alpha\n"
-	"add $8, %rsp\n"
+	".cfi_def_cfa_offset 16\n" RULES HIDE_FRAME "call alpha\n" HIDE_FRAME "add $8, %rsp\n"
 	"ret\n"
 	".cfi_endproc\n"
 	".size odd, . - odd\n");
