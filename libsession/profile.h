@@ -112,8 +112,7 @@ struct profile_image {
 
 	/* Its top-level Ada units, each followed by a space. Their names alone are GNAT's. */
 	string_id ada_units;
-	uint32_t padding; /* zero, since images are hashed as bytes */
-};
+} __attribute__((packed, aligned(4))); /* images are hashed as bytes, so there must be no padding */
 
 /* A PT_LOAD segment. In a file image that has none, file offsets stand in for link addresses. */
 struct profile_segment {
