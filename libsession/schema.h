@@ -82,8 +82,12 @@ MUST_CHECK struct error *schema_define(struct profile *profile, enum block_kind 
 static inline uint64_t column_get(const struct column *column, const void *row)
 {
 	const void *field = (const char *)row + column->offset;
-	return column->size == sizeof(uint32_t) ? *(const uint32_t *)field
-						: *(const uint64_t *)field;
+	if (column->size == sizeof(uint32_t))
+		return *(const uint32_t *)field;
+
+	uint64_t value; /* a packed row's field may be aligned to only 4 bytes */
+	memcpy(&value, field, sizeof(value));
+	return value;
 }
 
 static inline void column_set(const struct column *column, void *row, uint64_t value)

@@ -56,8 +56,7 @@ const char *advice_stack_cause(enum stack_end end)
 		[STACK_JIT_NO_FP] = "generated code kept no frame pointers",
 		[STACK_MAPPINGS_LOST] = "mapping records were lost, so the code was not known",
 		[STACK_CHAIN_LIMIT] = "the stack was deeper than the kernel follows frame pointers",
-		[STACK_RED_ZONE] = "a function kept its frame's address below the stack pointer, "
-				   "where the kernel copies nothing",
+		[STACK_RED_ZONE] = "a function kept its frame's address below the stack pointer",
 		[STACK_OTHER_STACK] =
 			"the callers were on another stack, which the kernel does not copy",
 	};
@@ -200,7 +199,8 @@ void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enu
 			      run->max_callchain);
 		break;
 	case STACK_RED_ZONE:
-		buffer_printf(out, "most end in %s, and no option helps",
+		buffer_printf(out,
+			      "the kernel copies nothing there, so no option helps; most end in %s",
 			      profile_text(&data->profile, last->path));
 		break;
 	case STACK_OTHER_STACK:

@@ -4,6 +4,7 @@
  * takes 20 page faults itself, and 20 in a callee. Most kinds imitate a library's stack, and run
  * only on x86-64.
  */
+#define PAGE_FAULTS 1
 #include "burn.h"
 
 #include <setjmp.h>
@@ -140,7 +141,7 @@ static DISTINCT void start(const char *kind, char *stack)
 #ifdef __x86_64__
 	imitate(kind, stack);
 #endif
-	REQUIRE(!"a known kind");
+	require(false, "a known kind");
 }
 
 static DISTINCT void run(const char *kind, char *stack)

@@ -5,6 +5,7 @@
  *
  * With -DLIBRARY, this is such a library.
  */
+#define PAGE_FAULTS 1
 #include "burn.h"
 
 #include <fcntl.h>

@@ -9,6 +9,7 @@
  *   other, other-mremap            as fixed and mremap, but the page of touch() gets other code
  *   burn                           take 50 page faults in touch(), and 30 in neighbour()
  */
+#define PAGE_FAULTS 1
 #include "burn.h"
 
 #include <fcntl.h>

@@ -10,10 +10,10 @@
 
 #define NO_TAIL_CALL __asm__ volatile("" ::: "memory")
 
-BURNER(in_callback)
-BURNER(in_handler)
-BURNER(in_thread)
-BURNER(at_exit)
+static BURNER(in_callback)
+static BURNER(in_handler)
+static BURNER(in_thread)
+static BURNER(at_exit)
 
 static unsigned count;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Takes 50 page faults in an exported function, and 30 in a static one that follows a decoy. */
+#define PAGE_FAULTS 1
 #include "burn.h"
 
 void exported(unsigned count);
