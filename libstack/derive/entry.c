@@ -78,9 +78,10 @@ static enum evidence judge_first_call(struct analysis *analysis, struct elf_vadd
 		int64_t size;
 		symbolic_execute(&state, &search.instruction);
 		bool has_frame = frame_from_entry(&state, &frame);
+		if (has_frame && frame_uses_frame_pointer(&frame, cpu))
+			return EVIDENCE_FOR; /* V8's built-ins do not align the stack */
 		if (!value_subtract(frame_cfa_at_entry(cpu), symbolic_stack_pointer(&state), &size))
-			return has_frame && frame_uses_frame_pointer(&frame, cpu) ? EVIDENCE_FOR
-										  : EVIDENCE_NONE;
+			return EVIDENCE_NONE;
 		if (has_frame && size % cpu->call_alignment == 0)
 			return EVIDENCE_FOR;
 		if (may_follow_clone(&search))
