@@ -141,7 +141,7 @@ static DISTINCT void start(const char *kind, char *stack)
 #ifdef __x86_64__
 	imitate(kind, stack);
 #endif
-	require(false, "a known kind");
+	require(0, "a known kind");
 }
 
 static DISTINCT void run(const char *kind, char *stack)
