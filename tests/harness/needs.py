@@ -192,7 +192,7 @@ some_paranoia = Need(
     lambda: sysctl("kernel.perf_event_paranoid") > 0, "every user may sample the whole system"
 )
 kernel_addresses = shell_need(
-    "grep -q '^0*[1-9a-f][0-9a-f]* . _text$' /proc/kallsyms", "the kernel hides its addresses"
+    "grep -q '^0*[1-9a-f][0-9a-f]* . _s\\?text$' /proc/kallsyms", "the kernel hides its addresses"
 )
 kernel_threads = shell_need(
     "grep -qx kthreadd /proc/2/comm", "kernel threads are outside this pid namespace"

@@ -9,7 +9,7 @@ from .driver import Hotbin
 # Patterns for frames. The C library's static functions have names only with its debug data.
 ANY = "[^;]+"
 MAIN = f"_start;__libc_start_main[^;]*;{ANY};main"
-THREAD = "[^;]*(clone|libc)[^;]*;(start_thread|[^;]*libc[^;]*)"
+THREAD = "[^;]*(clone|thread_start|libc)[^;]*;(start_thread|[^;]*libc[^;]*)"
 TRUNCATED = r"\[truncated\]"
 
 LEAST_SAMPLES = 5

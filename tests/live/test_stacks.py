@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """record -g on C programs. Every sample of a function must have just the right callers."""
 
+import platform
 import re
 import resource
 
@@ -144,8 +145,12 @@ def test_vfork():
 
 
 def test_handler_on_a_stack_of_its_own():
-    """The copy is of the handler's stack, so nothing beyond the interrupted function is known."""
-    play("other_stack").assert_callers("alpha", f"{TRUNCATED};_*kill;{ANY};handler")
+    """The copy is of the handler's stack, so nothing beyond the interrupted function is known.
+
+    A link register holds one caller more.
+    """
+    caller = "other_stack;" if platform.machine() == "aarch64" else ""
+    play("other_stack").assert_callers("alpha", f"{TRUNCATED};{caller}_*kill;{ANY};handler")
 
 
 @pytest.mark.parametrize("unwind", ["auto", "fp"])

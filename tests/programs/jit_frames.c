@@ -168,7 +168,8 @@ __attribute__((noinline)) static void drive(char *code)
 
 	(void)frame;
 	memcpy((void *)&call, (void *)&code, sizeof(call));
-	while (now(CLOCK_PROCESS_CPUTIME_ID) < 300000000)
+	uint64_t end = now(CLOCK_PROCESS_CPUTIME_ID) + 300000000;
+	while (now(CLOCK_PROCESS_CPUTIME_ID) < end)
 		call(CALLS, code + LEAF_AT);
 }
 
