@@ -126,10 +126,13 @@ def test_rotation_loses_nothing_and_each_session_stands_alone(options):
     taken = 0
     with puppet() as target:
         with watching("-p", target.pid, "--rotate=0.1", *options, sampling=FAULTS) as collector:
-            while len(series()) < 6:
-                target.order("faults", 5)
-                taken += 5
-                time.sleep(0.002)
+            # Samples wait while their images are parsed, so the first sessions may have none.
+            while sum(bool(faults(f"session:{done.name}")) for done in series()[:-1]) < 3:
+                enough = len(series()) + 5
+                while len(series()) < enough:
+                    target.order("faults", 5)
+                    taken += 5
+                    time.sleep(0.002)
             collector.finish(signal.SIGTERM)
     sessions = series()
     assert sessions[-1].samefile("hotbin_data/current")
