@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/pipeline/session_stream.h"
 
+#include "libbase/buffer.h"
 #include "libbase/clock.h"
 
 enum {
@@ -38,6 +39,7 @@ void session_stream_deinit(struct session_stream *stream)
 {
 	vector_deinit(&stream->event_ids);
 	string_pool_deinit(&stream->totals.notes);
+	string_pool_deinit(&stream->totals.parser_failures);
 	profile_deinit(&stream->profile);
 	session_writer_deinit(&stream->writer);
 }
@@ -52,11 +54,29 @@ struct error *session_stream_add_note(struct session_stream *stream, const char 
 	return profile_add_note(&stream->profile, text);
 }
 
+static struct error *collect_parser_failures(const struct profile *profile,
+					     struct string_pool *failures)
+{
+	FOR_EACH_DEFINED(image, &profile->images) {
+		if (image->cause != CAUSE_PARSER_FAILED || failures->strings.count >= MAX_NOTES)
+			continue;
+
+		AUTO_BUFFER struct buffer sentence = { 0 };
+		string_id id;
+		buffer_printf(&sentence, "%s has no names: %s", profile_text(profile, image->path),
+			      profile_text(profile, image->problem));
+		TRY(buffer_check(&sentence));
+		TRY(string_pool_add(failures, buffer_text(&sentence), &id));
+	}
+	return NULL;
+}
+
 static struct error *write_with(struct session_stream *stream,
 				struct error *(*write)(struct session_writer *, struct profile *))
 {
 	struct pipeline_totals *totals = &stream->totals;
 
+	TRY(collect_parser_failures(&stream->profile, &totals->parser_failures));
 	profile_sum(&stream->profile, &totals->counts);
 	for (size_t stat = 0; stat < STAT_KINDS; stat++)
 		totals->stats[stat] += stream->profile.stats[stat];

@@ -75,6 +75,8 @@ void summary_print(const struct pipeline *pipeline, const char *directory)
 
 	FOR_EACH(note, &all->notes.strings)
 		message("%s", note->text);
+	FOR_EACH(failure, &all->parser_failures.strings)
+		message("%s", failure->text);
 	print_counts(all, directory);
 	if (all->counts.samples)
 		print_next_step(directory, all->counts.stacks);
