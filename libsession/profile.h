@@ -36,6 +36,7 @@ enum run_flag {
 	RUN_UNWIND_FP = 1 << 6,
 	RUN_ATTACHED = 1 << 7, /* to processes that were already running */
 	RUN_IMPORTED = 1 << 8,
+	RUN_BPF = 1 << 9, /* a BPF program copied the stacks, and not perf */
 };
 
 /* One recording. A session holds several after --append. */
@@ -57,6 +58,7 @@ struct profile_run {
 enum event_flag {
 	EVENT_USER = 1 << 0,
 	EVENT_KERNEL = 1 << 1,
+	EVENT_WALL = 1 << 2, /* elapsed time: each of its samples has an enum run_state */
 };
 
 struct profile_event_key {
@@ -70,7 +72,7 @@ struct profile_event {
 	struct profile_event_key key;
 	uint64_t period;    /* 0 when sampling by frequency */
 	uint32_t frequency; /* 0 when sampling by period */
-	uint32_t flags;	    /* enum event_flag: the modes that were sampled */
+	uint32_t flags;	    /* enum event_flag */
 	string_id description;
 	uint32_t unit_mask;
 	string_id unit_mask_name;
@@ -82,9 +84,13 @@ enum image_kind {
 	IMAGE_KERNEL = 2,
 	IMAGE_MODULE = 3, /* code that the kernel loaded or generated */
 	IMAGE_VDSO = 4,
-	IMAGE_JIT = 5,	/* JIT code named by a perf map or jitdump */
-	IMAGE_ANON = 6, /* anonymous memory with no symbols */
+	IMAGE_JIT = 5,	    /* JIT code named by a perf map or jitdump */
+	IMAGE_ANON = 6,	    /* anonymous memory with no symbols */
+	IMAGE_NO_STACK = 7, /* stands for elapsed time of which no stack could be had */
 };
+
+/* The path of that image, and the name of its one function. */
+#define NO_STACK_NAME "[no stack]"
 
 /* The source language of an image, where that changes the advice about it. */
 enum image_language {
@@ -193,6 +199,15 @@ enum stack_end {
 	STACK_OTHER_STACK = 14,	  /* the callers were on another stack than the dumped one */
 };
 
+/* What a thread was doing. Only the samples of an EVENT_WALL have a state. */
+enum run_state {
+	STATE_NONE = 0,
+	STATE_RUNNING = 1,
+	STATE_PREEMPTED = 2, /* ready, but waiting for a CPU */
+	STATE_BLOCKED = 3,
+	RUN_STATES,
+};
+
 #define CPU_UNKNOWN UINT32_MAX
 
 /* Samples with equal keys are added into one count. */
@@ -202,6 +217,7 @@ struct sample_key {
 	uint32_t cpu;
 	node_id node;
 	uint32_t stack_end; /* enum stack_end */
+	uint32_t state;	    /* enum run_state */
 };
 
 struct weight {
@@ -214,12 +230,21 @@ struct profile_count {
 	struct weight weight;
 };
 
-/* One sample with its time. It is among the counts as well. */
+/*
+ * One sample with its time. It is among the counts as well. A long wait is many equal samples in
+ * one item: `period` is then their sum, and `time` is that of the last.
+ */
 struct profile_sample {
 	uint64_t time;
 	uint64_t period;
 	struct sample_key site;
+	uint64_t repeats; /* the number of samples, less one */
 };
+
+static inline struct weight profile_sample_weight(const struct profile_sample *sample)
+{
+	return (struct weight){ sample->repeats + 1, sample->period };
+}
 
 /* Statistics about a recording, apart from its samples. */
 enum stat_kind {
@@ -349,6 +374,8 @@ struct profile_totals {
 	uint64_t unnamed;  /* in a known image, with no name */
 	uint64_t stacks;
 	uint64_t truncated_stacks;
+	uint64_t by_state[RUN_STATES];
+	uint64_t no_stack; /* under NO_STACK_NAME */
 };
 
 static inline void profile_sum_count(const struct profile *profile,
@@ -363,6 +390,10 @@ static inline void profile_sum_count(const struct profile *profile,
 		totals->unmapped += samples;
 	else
 		totals->unnamed += profile->symbols.items[leaf->symbol].name ? 0 : samples;
+	if (profile->images.items[leaf->image].kind == IMAGE_NO_STACK)
+		totals->no_stack += samples;
+	if (count->site.state < RUN_STATES)
+		totals->by_state[count->site.state] += samples;
 	if (count->site.stack_end != STACK_ABSENT)
 		totals->stacks += samples;
 	if (count->site.stack_end > STACK_WHOLE)

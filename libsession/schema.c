@@ -119,11 +119,14 @@ static const struct schema schemas[BLOCK_KINDS] = {
 		SITE(profile_count),
 		NUMBER(profile_count, weight.samples, DELTA),
 		NUMBER(profile_count, weight.period, DELTA),
+		NUMBER(profile_count, site.state, PLAIN),
 	} },
 	[BLOCK_TRACE] = { .shape.item_size = sizeof(struct profile_sample), .columns = {
 		SITE(profile_sample),
 		NUMBER(profile_sample, time, DELTA),
 		NUMBER(profile_sample, period, DELTA),
+		NUMBER(profile_sample, site.state, PLAIN),
+		NUMBER(profile_sample, repeats, PLAIN),
 	} },
 	[BLOCK_STATS] = { .shape.item_size = sizeof(struct event_stat), .columns = {
 		NUMBER(event_stat, key.stat, PLAIN),

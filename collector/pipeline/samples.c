@@ -18,7 +18,8 @@ static struct error *count(struct pipeline *pipeline, const struct record *recor
 			resolved->outcome == SAMPLE_IDLE ? STAT_IDLE : STAT_FILTERED, 1);
 
 	resolved->key.event = event;
-	const struct profile_sample sample = { record->time, record->sample.period, resolved->key };
+	const struct profile_sample sample = { record->time, record->sample.period, resolved->key,
+					       0 };
 	if (resolved->is_provisional)
 		TRY(deferred_samples_add(&pipeline->deferred, jit, sample, resolved->leaf));
 	else if (pipeline->deferred.options.keeps_trace)

@@ -81,7 +81,7 @@ static void add_input(struct merger *merger, const struct input *input)
 	assert_ok(profile_define(&profile.tasks, &task, &site.task));
 	assert_ok(profile_add_count(&profile, &site, (struct weight){ 1, 100 }));
 	if (input->is_traced)
-		assert_ok(vector_push(&profile.trace, (struct profile_sample){ 7, 100, site }));
+		assert_ok(vector_push(&profile.trace, (struct profile_sample){ 7, 100, site, 0 }));
 	assert_ok(profile_add_note(&profile, "a note"));
 	assert_ok(profile_add_stat(&profile, 0, STAT_LOST, 1));
 	assert_ok(profile_add_stat(&profile, site.event, STAT_LOST, 1));

@@ -21,7 +21,7 @@ static void change_counts(struct profile *profile, int64_t *balances, uint64_t *
 	struct profile_count *count = &profile->counts.items[profile->counts.count - 1];
 	count->weight.period += random_below(seed, 2);
 	assert_ok(vector_push(&profile->trace,
-			      (struct profile_sample){ random_next(seed), 10, count->site }));
+			      (struct profile_sample){ random_next(seed), 10, count->site, 0 }));
 	assert_ok(profile_add_stat(profile, count->site.event, STAT_LOST, random_below(seed, 3)));
 }
 
