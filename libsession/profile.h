@@ -197,6 +197,7 @@ enum stack_end {
 	STACK_CHAIN_LIMIT = 12,	  /* the frame-pointer chain reached kernel.perf_event_max_stack */
 	STACK_RED_ZONE = 13,	  /* a rule needed a word below the stack pointer */
 	STACK_OTHER_STACK = 14,	  /* the callers were on another stack than the dumped one */
+	STACK_NO_REGISTER = 15,	  /* a frame needed a register that a snapshot does not have */
 };
 
 /* What a thread was doing. Only the samples of an EVENT_WALL have a state. */

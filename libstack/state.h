@@ -34,7 +34,14 @@ struct thread_state {
 	const struct cpu *cpu;
 	struct registers registers;
 	struct stack_copy stack;
+	uint32_t bytes_below_sp; /* the part of the dump that is below the sampled stack pointer */
 };
+
+/* The stack pointer of the innermost frame. */
+static inline uint64_t state_sampled_sp(const struct thread_state *state)
+{
+	return state->stack.start.value + state->bytes_below_sp;
+}
 
 /* Arithmetic wraps at the size of the CPU's word. */
 static inline uint64_t state_wrap(const struct thread_state *state, uint64_t value)
@@ -60,14 +67,15 @@ static inline bool state_read(const struct thread_state *state, uint64_t address
 enum outcome {
 	OUTCOME_KNOWN,
 	OUTCOME_OUTSIDE_COPY,
-	OUTCOME_IN_RED_ZONE, /* it is just below the stack pointer, where the dump starts */
+	OUTCOME_IN_RED_ZONE, /* it is just below the stack pointer, and not in the dump */
 	OUTCOME_INVALID,     /* the rule is invalid, or needs a register that is not known */
 };
 
 /* Why state_read() failed at this address. */
 static inline enum outcome state_explain_miss(const struct thread_state *state, uint64_t address)
 {
-	return state->stack.start.value - address - 1 < state->cpu->red_zone_bytes
+	return address < state->stack.start.value &&
+			       state_sampled_sp(state) - address <= state->cpu->red_zone_bytes
 		       ? OUTCOME_IN_RED_ZONE
 		       : OUTCOME_OUTSIDE_COPY;
 }

@@ -34,8 +34,17 @@ static bool load_state(struct thread_state *state, const struct unwind_input *in
 	 */
 	for (size_t at = 0; at < MIN(input->stack.left, PREFETCHED_BYTES); at += CACHE_LINE)
 		__builtin_prefetch(input->stack.at + at);
-	return !values.failed &&
-	       registers_get(&state->registers, cpu->stack_pointer, &state->stack.start.value);
+
+	if (cpu->preserves_red_zone)
+		state->bytes_below_sp = input->bytes_below_sp;
+	else
+		cursor_bytes(&state->stack.bytes, input->bytes_below_sp);
+
+	uint64_t sp;
+	if (values.failed || !registers_get(&state->registers, cpu->stack_pointer, &sp))
+		return false;
+	state->stack.start.value = sp - state->bytes_below_sp;
+	return true;
 }
 
 bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input)
@@ -45,7 +54,8 @@ bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input)
 
 	*unwinder = (struct unwinder){ .signature_mask = input->signature_mask,
 				       .chain = input->chain,
-				       .trusts_chain = input->trusts_chain };
+				       .trusts_chain = input->trusts_chain,
+				       .stack_has_holes = input->stack_has_holes };
 	unwinder->address.value = cursor_u64(&unwinder->chain);
 	unwinder->is_on_chain =
 		!cpu || input->trusts_chain || !load_state(&unwinder->state, input) ||
@@ -55,7 +65,7 @@ bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input)
 
 	registers_get(registers, cpu->frame_pointer, &unwinder->first_frame_pointer);
 	unwinder->is_beside_chain =
-		unwinder->state.stack.start.value - unwinder->first_frame_pointer - 1 <
+		state_sampled_sp(&unwinder->state) - unwinder->first_frame_pointer - 1 <
 		MAX_HIDDEN_LINK_WORDS * (uint64_t)cpu->word_size;
 	return true;
 }
@@ -86,7 +96,7 @@ static enum unwind_step step_along_callchain(struct unwinder *unwinder, const st
 
 /*
  * Go saves the frame pointer below the stack pointer: always on aarch64, and around calls of Duff's
- * device on x86-64. The dump lacks that link, so the kernel's walk cannot be retraced from its
+ * device on x86-64. The dump may lack that link, so the kernel's walk cannot be retraced from its
  * start. Instead, each return address is checked against the callchain, until a frame pointer is
  * restored that points into the dump. Call this after a step by `row`.
  */
@@ -104,7 +114,7 @@ static void follow_hidden_link(struct unwinder *unwinder, const struct cfi_row *
 		cursor_fail(&unwinder->chain);
 		unwinder->is_beside_chain = false;
 	} else if (registers_get(&state->registers, state->cpu->frame_pointer, &fp) &&
-		   fp >= state->stack.start.value) {
+		   fp >= state_sampled_sp(state)) {
 		unwinder->first_frame_pointer = fp;
 		unwinder->is_beside_chain = false;
 	}
@@ -158,6 +168,12 @@ static enum unwind_step step_beyond_dump(struct unwinder *unwinder, const struct
 	return row->kind == ROW_CFI ? UNWIND_COPY_ENDED : UNWIND_NO_RULE;
 }
 
+/* The return address is 0, which may only stand for a word that could not be read. */
+static enum unwind_step end_at_hole(const struct unwinder *unwinder)
+{
+	return unwinder->passed_entry ? UNWIND_WHOLE : UNWIND_COPY_ENDED;
+}
+
 static enum unwind_step step_by_frame_pointer(struct unwinder *unwinder, const struct cfi_row *row)
 {
 	struct thread_state *state = &unwinder->state;
@@ -180,7 +196,9 @@ static enum unwind_step step_by_frame_pointer(struct unwinder *unwinder, const s
 	registers_set(&state->registers, cpu->program_counter, address);
 	if (cpu->has_movable_frame_record) /* then the value is only a lower bound */
 		state->registers.known &= ~REGISTER_BIT(cpu->stack_pointer);
-	return address ? enter_frame(unwinder, address, true) : UNWIND_NO_RULE;
+	if (address)
+		return enter_frame(unwinder, address, true);
+	return unwinder->stack_has_holes ? end_at_hole(unwinder) : UNWIND_NO_RULE;
 }
 
 /* This consumes nothing of the callchain. The stack pointer becomes a lower bound. */
@@ -367,14 +385,19 @@ static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_
 	 * a leaf such as vfork() may keep its return address in a register.
 	 */
 	uint64_t top = values[cpu->stack_pointer];
-	if ((top < old_sp || (top == old_sp && unwinder->is_caller)) && !row->is_signal_frame &&
-	    !cfi_row_has(row, TRAIT_SWITCHES_STACK))
-		return UNWIND_BAD_RULE;
+	if (top < old_sp || (top == old_sp && unwinder->is_caller)) {
+		if (!row->is_signal_frame && !cfi_row_has(row, TRAIT_SWITCHES_STACK))
+			return UNWIND_BAD_RULE;
+		unwinder->has_descended = true;
+	}
 	if (row->is_signal_frame)
 		unwinder->is_on_other_stack |= top - old_sp > MAX_SIGNAL_FRAME_BYTES;
 
-	if (!(values[cpu->program_counter] & ~unwinder->signature_mask))
+	if (!(values[cpu->program_counter] & ~unwinder->signature_mask)) {
+		if (unwinder->stack_has_holes)
+			return end_at_hole(unwinder);
 		return zero_marks_end(unwinder, row, top) ? UNWIND_WHOLE : UNWIND_BAD_RULE;
+	}
 	if (unwinder->is_beside_chain)
 		follow_hidden_link(unwinder, row);
 	return enter_frame(unwinder, values[cpu->program_counter],
@@ -408,4 +431,16 @@ enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *
 	if (row->kind == ROW_CFI)
 		return step_by_cfi(unwinder, row);
 	return row->kind == ROW_NONE ? UNWIND_NO_RULE : step_by_frame_pointer(unwinder, row);
+}
+
+size_t unwinder_used_bytes(const struct unwinder *unwinder, const struct unwind_input *input,
+			   uint64_t top)
+{
+	if (unwinder->is_on_chain || unwinder->has_descended)
+		return input->stack.left;
+
+	uint64_t height = top - state_sampled_sp(&unwinder->state);
+	return height < input->stack.left
+		       ? MIN((size_t)height + input->bytes_below_sp, input->stack.left)
+		       : input->stack.left;
 }

@@ -28,7 +28,9 @@ struct unwind_input {
 	const struct cpu *cpu;
 	uint64_t register_mask;	 /* as in sample_regs_user */
 	struct cursor registers; /* 64 bits for each bit of the mask */
-	struct cursor stack;	 /* from the stack pointer up */
+	struct cursor stack;	 /* the user stack dump */
+	uint32_t bytes_below_sp; /* the dump starts that far below the stack pointer */
+	bool stack_has_holes;	 /* pages of the dump that could not be read are zeroes */
 	struct cursor chain;	 /* 64 bits each: the program counter, then return addresses */
 	bool trusts_chain;	 /* use only the callchain, even through frameless code */
 	uint64_t signature_mask; /* the bits to clear in return addresses */
@@ -45,6 +47,8 @@ struct unwinder {
 	bool is_on_chain;
 	bool is_beside_chain; /* see follow_hidden_link() */
 	bool trusts_chain;
+	bool stack_has_holes;
+	bool has_descended;	/* some caller was at a lower address than its callee */
 	bool is_on_other_stack; /* than the dumped one, as after a handler on a sigaltstack */
 	bool passed_entry;	/* main() or the like was seen, so only start-up code remains */
 	unsigned frames_past_entry;
@@ -55,3 +59,10 @@ MUST_CHECK bool unwinder_init(struct unwinder *unwinder, const struct unwind_inp
 
 /* Moves to the caller of the current frame, whose row is given, or says why there is none. */
 enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *row);
+
+/*
+ * How many bytes from the start of the input's dump are enough to repeat a walk that found the
+ * whole stack. `top` is the stack pointer of its outermost frame.
+ */
+size_t unwinder_used_bytes(const struct unwinder *unwinder, const struct unwind_input *input,
+			   uint64_t top);

@@ -76,8 +76,10 @@ struct sample {
 	uint64_t register_mask;
 	struct cursor registers;
 	struct cursor stack;
-	struct cursor chain;	/* as the kernel gives it, with its context markers */
-	uint64_t link_register; /* at `ip`, even in the kernel; 0 if it was not recorded */
+	uint32_t bytes_below_sp; /* `stack` starts that far below the stack pointer */
+	bool stack_has_holes;	 /* pages of `stack` that could not be read are zeroes */
+	struct cursor chain;	 /* as the kernel gives it, with its context markers */
+	uint64_t link_register;	 /* at `ip`, even in the kernel; 0 if it was not recorded */
 };
 
 /* The event of a loss where the kernel does not say which one it was. */

@@ -52,7 +52,9 @@ size_t stack_tops_needed(const struct stack_tops *tops, const struct record *sam
 	const _Atomic uint64_t *slot =
 		&tops->by_thread[sample->ids.tid % ARRAY_COUNT(tops->by_thread)];
 	uint64_t known = atomic_load_explicit(slot, memory_order_relaxed);
-	struct stack_copy stack = { { stack_pointer_of(&sample->sample) }, sample->sample.stack };
+	struct stack_copy stack = { { stack_pointer_of(&sample->sample) -
+				      sample->sample.bytes_below_sp },
+				    sample->sample.stack };
 	uint64_t top = known & ADDRESS_MASK;
 
 	/* The caller will copy these bytes, and their cache misses can overlap with the top's. */

@@ -20,6 +20,8 @@ struct cursor callchain_part(struct cursor callchain, uint64_t context)
 {
 	while (callchain.left && cursor_u64(&callchain) != context)
 		continue;
+	for (struct cursor rest = callchain; rest.left && cursor_u64(&rest) == context;)
+		callchain = rest;
 
 	size_t size = 0;
 	for (struct cursor rest = callchain;
@@ -91,6 +93,7 @@ static struct error *find_leaf_callers(const struct walk *walk)
 	const struct thread_state *state = &walk->stack->unwinder.state;
 	struct cursor top = state->stack.bytes;
 
+	cursor_bytes(&top, state->bytes_below_sp);
 	walk->stack->has_leaf_callers = true;
 	for (size_t i = 0; i < LEAF_CALLER_CANDIDATES; i++) {
 		struct code *caller = &walk->stack->leaf_callers[i];
@@ -229,6 +232,13 @@ static struct error *walk_frames(struct walk *walk, size_t max_frames)
 	}
 }
 
+static uint64_t outermost_sp(const struct user_stack *stack)
+{
+	const struct thread_state *state = &stack->unwinder.state;
+	return stack->callers ? stack->cached->frames.items[0].position.stack_pointer
+			      : state->registers.values[state->cpu->stack_pointer];
+}
+
 struct error *stack_walk(const struct stack_walker *walker, const struct record *record,
 			 const struct process *process, size_t max_frames, struct user_stack *stack)
 {
@@ -241,6 +251,8 @@ struct error *stack_walk(const struct stack_walker *walker, const struct record 
 		.register_mask = sample->register_mask,
 		.registers = sample->registers,
 		.stack = sample->stack,
+		.bytes_below_sp = sample->bytes_below_sp,
+		.stack_has_holes = sample->stack_has_holes,
 		.trusts_chain =
 			walker->trusts_callchains && !sample->stack.at && !has_link_register,
 		.signature_mask = link_register_signature_mask(cpu, process),
@@ -251,6 +263,7 @@ struct error *stack_walk(const struct stack_walker *walker, const struct record 
 	stack->count = 0;
 	stack->end = STACK_NO_USER_STATE;
 	stack->awaited = NULL;
+	stack->used_bytes = sample->stack.left;
 	stack->callers = 0;
 	stack->cached = NULL;
 	stack->has_leaf_callers = false;
@@ -264,7 +277,11 @@ struct error *stack_walk(const struct stack_walker *walker, const struct record 
 		cached_stack_validate(stack->cached, address_space_version(process->space),
 				      &stack->unwinder.state);
 	}
-	return walk_frames(&walk, max_frames);
+	TRY(walk_frames(&walk, max_frames));
+	if (stack->end == STACK_WHOLE && stack->cached)
+		stack->used_bytes =
+			unwinder_used_bytes(&stack->unwinder, &input, outermost_sp(stack));
+	return NULL;
 }
 
 void stack_walk_remember(struct user_stack *stack, const node_id *nodes)

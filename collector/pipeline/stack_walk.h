@@ -16,6 +16,7 @@ struct user_stack {
 	size_t count; /* 0 if the sample has no user state */
 	enum stack_end end;
 	struct image *awaited; /* if not NULL, the walk stopped at this unloaded image */
+	size_t used_bytes;     /* from the start of the dump: enough to walk this sample again */
 
 	/*
 	 * A leaf in JIT code may have to be unwound by frame pointer before its bytes are known. If
@@ -54,5 +55,5 @@ MUST_CHECK struct error *stack_walk(const struct stack_walker *walker, const str
 /* Caches the walk's frames for the next one. `nodes` has their nodes, outermost first. */
 void stack_walk_remember(struct user_stack *stack, const node_id *nodes);
 
-/* The addresses in a kernel's callchain that follow the marker `context`. */
+/* The addresses in a kernel's callchain that follow the marker `context`, which may repeat. */
 struct cursor callchain_part(struct cursor callchain, uint64_t context);

@@ -60,6 +60,7 @@ struct cpu {
 	uint8_t word_size;
 	uint8_t call_alignment; /* of the stack pointer at a call */
 	uint8_t red_zone_bytes; /* below the stack pointer, where a popped register's slot may be */
+	bool preserves_red_zone; /* signal handlers leave those bytes alone */
 
 	/* Pointer authentication: a return address may carry a signature in its unused bits. */
 	bool signs_return_addresses;

@@ -55,6 +55,7 @@ const struct cpu cpu_x86_64 = {
 	.word_size = 8,
 	.call_alignment = X86_CALL_ALIGNMENT,
 	.red_zone_bytes = X86_RED_ZONE_BYTES,
+	.preserves_red_zone = true,
 	.stack_pointer = RSP,
 	.frame_pointer = RBP,
 	.link_register = NO_REGISTER,

@@ -105,12 +105,15 @@ static void a_kernel_sample_may_lack_user_state(void **state)
 
 static void markers_in_the_chain_are_no_frames(void **state)
 {
-	static const uint64_t chain[] = { (uint64_t)PERF_CONTEXT_KERNEL,
-					  KERNEL_CODE,
-					  (uint64_t)PERF_CONTEXT_USER,
-					  CODE,
-					  CODE + 0x11,
-					  CODE + 0x21 };
+	static const uint64_t chain[] = {
+		(uint64_t)PERF_CONTEXT_KERNEL,
+		KERNEL_CODE,
+		(uint64_t)PERF_CONTEXT_USER,
+		(uint64_t)PERF_CONTEXT_USER, /* bpf_get_stack() may add its own */
+		CODE,
+		CODE + 0x11,
+		CODE + 0x21
+	};
 	struct record record = made_sample(3, PID, KERNEL_CODE);
 	record.sample.mode = MODE_KERNEL;
 	record.sample.has_stack = true;

@@ -2,9 +2,11 @@
 /* Walks made-up stacks by made-up rules. */
 #include "libstack/unwinder.h"
 
+#include <dwarf.h>
 #include <stdlib.h>
 
 #include "libstack/arch/cpus.h"
+#include "libstack/expression.h"
 #include "libstack/row_cache.h"
 #include "tests/unit/support.h"
 
@@ -151,6 +153,79 @@ static void a_word_that_no_dump_holds_is_not_blamed_on_its_size(void **state)
 		assert_int_equal(unwinder_step(&walk, &signal_frame), UNWIND_MORE);
 		assert_int_equal(unwinder_step(&walk, &frameless), signals[i].end);
 	}
+}
+
+/* The dump starts two words below the stack pointer. */
+static struct unwind_input with_red_zone(struct words stack)
+{
+	static const uint64_t registers[] = { 0, STACK, LEAF };
+	return (struct unwind_input){ .cpu = &cpu_x86_64,
+				      .register_mask = 0x1c0,
+				      .registers = cursor_over(registers, sizeof(registers)),
+				      .stack = bytes_of(stack),
+				      .bytes_below_sp = 16 };
+}
+
+/* OpenSSL's SHA-512 keeps its old stack pointer just below the new one. */
+static void a_dump_may_start_in_the_red_zone(void **state)
+{
+	static const uint8_t cfa[] = { DW_OP_breg7, 0x78, DW_OP_deref, DW_OP_plus_uconst, 8 };
+	static const struct cfi_row below_red_zone = { .cfa = CFA_FROM(RSP, 8),
+						       .rule_count = 1,
+						       .rules = { SAVED(RIP, -144) } };
+	union row_builder sha512 = { .row = frameless };
+	size_t count;
+	struct unwinder walk;
+
+	(void)state;
+	assert_true(expression_decode(cursor_over(cfa, sizeof(cfa)), sha512.row.operations,
+				      ROW_MAX_OPERATIONS, &count));
+	sha512.row.cfa =
+		(struct register_rule){ .kind = RULE_VAL_EXPRESSION, .length = (uint8_t)count };
+
+	struct unwind_input input =
+		with_red_zone(WORDS(0xbad, STACK + 8, 0xbad, 0x200, 0x300, 0xbad));
+	assert_true(unwinder_init(&walk, &input));
+	assert_int_equal(unwinder_step(&walk, &below_red_zone), UNWIND_COPY_ENDED);
+	assert_int_equal(return_address(&walk, &sha512.row), 0x200);
+	assert_int_equal(return_address(&walk, &frameless), 0x300);
+	assert_int_equal(unwinder_used_bytes(&walk, &input, STACK + 24), 40);
+	assert_int_equal(unwinder_used_bytes(&walk, &input, FAR), 48);
+
+	walk = start(0, WORDS(0xbad, 0x200), NO_WORDS);
+	assert_int_equal(unwinder_step(&walk, &sha512.row), UNWIND_RED_ZONE);
+
+	/* A signal handler may have overwritten these bytes on i386. */
+	uint64_t word;
+	input.cpu = &cpu_i386;
+	assert_true(unwinder_init(&walk, &input));
+	assert_false(state_read(&walk.state, STACK - 8, &word));
+	assert_true(state_read(&walk.state, STACK + 8, &word));
+	assert_int_equal(word, 0x200);
+}
+
+static void a_walk_that_went_down_needs_the_whole_dump(void **state)
+{
+	const struct unwind_input input = with_red_zone(WORDS(0, 0, 0x200, 0x300, STACK, 0));
+	struct unwinder walk;
+
+	(void)state;
+	assert_true(unwinder_init(&walk, &input));
+	assert_int_equal(return_address(&walk, &frameless), 0x200);
+	assert_int_equal(unwinder_step(&walk, &signal_frame), UNWIND_MORE);
+	assert_int_equal(unwinder_used_bytes(&walk, &input, STACK), input.stack.left);
+}
+
+static void a_zero_in_a_dump_with_holes_ends_no_stack(void **state)
+{
+	struct unwind_input input = with_red_zone(WORDS(0, 0, 0x200, 0));
+	struct unwinder walk;
+
+	(void)state;
+	input.stack_has_holes = true;
+	assert_true(unwinder_init(&walk, &input));
+	assert_int_equal(return_address(&walk, &frameless), 0x200);
+	assert_int_equal(unwinder_step(&walk, &frameless), UNWIND_COPY_ENDED);
 }
 
 static void an_interrupted_frame_keeps_its_exact_address(void **state)
@@ -393,6 +468,9 @@ int main(void)
 		cmocka_unit_test(rules_and_frame_pointers_mix),
 		cmocka_unit_test(each_end_has_its_cause),
 		cmocka_unit_test(a_word_that_no_dump_holds_is_not_blamed_on_its_size),
+		cmocka_unit_test(a_dump_may_start_in_the_red_zone),
+		cmocka_unit_test(a_walk_that_went_down_needs_the_whole_dump),
+		cmocka_unit_test(a_zero_in_a_dump_with_holes_ends_no_stack),
 		cmocka_unit_test(an_interrupted_frame_keeps_its_exact_address),
 		cmocka_unit_test(only_the_innermost_frame_may_be_empty),
 		cmocka_unit_test(a_popped_register_keeps_its_value),
