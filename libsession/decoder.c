@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libsession/decoder.h"
 
+#include "libbase/clock.h"
 #include "libbase/cursor.h"
 
 enum {
@@ -172,11 +173,27 @@ static struct error *merge_duplicate_counts(struct profile *profile)
 	return NULL;
 }
 
+static struct error *check_key(const struct sample_key *key)
+{
+	return key->state < RUN_STATES ? NULL : error_new("a sample has an unknown state");
+}
+
+static struct error *store_sample(struct profile *profile, const struct profile_sample *sample)
+{
+	TRY(check_key(&sample->site));
+	/* Repeated samples lie at least a microsecond apart, and all after time 0. */
+	if (sample->repeats &&
+	    (sample->period / MICROSECOND <= sample->repeats || sample->period > sample->time))
+		return error_new("the repeats of a sample do not fit its period and time");
+	return vector_push(&profile->trace, *sample);
+}
+
 static struct error *store_count(const struct chunk_decoder *decoder,
 				 const struct profile_count *count)
 {
 	struct profile *profile = decoder->profile;
 
+	TRY(check_key(&count->site));
 	if (!table_is_hashed(&profile->counts)) {
 		bool is_correction = (int64_t)count->weight.samples <= 0;
 		if (decoder->allows_repeats && !is_correction &&
@@ -198,7 +215,7 @@ static struct error *store_row(struct chunk_decoder *decoder, enum block_kind ki
 	case BLOCK_COUNTS:
 		return store_count(decoder, &row->count);
 	case BLOCK_TRACE:
-		return vector_push(&profile->trace, row->sample);
+		return store_sample(profile, &row->sample);
 	case BLOCK_STATS:
 		if (row->stat.key.stat >= STAT_KINDS)
 			return NULL;

@@ -165,10 +165,34 @@ static struct error *put_source(struct printer *printer, struct position_chain c
 	return NULL;
 }
 
-static struct error *put_instruction(struct printer *printer, size_t offset, struct hits hits,
+/*
+ * Takes the hits of an instruction off the front of `rest`. A wait is charged to a call, whose
+ * frame has the address of the call's last byte.
+ */
+static struct hits take_hits(const struct printer *printer, struct hits *rest,
+			     struct elf_vaddr address, size_t size)
+{
+	const struct profile_frame *frames = printer->listing->data->profile.frames.items;
+	struct hits taken = { .items = rest->items };
+
+	for (; rest->count; rest->count--, rest->items++, taken.count++) {
+		bool is_call = frames[rest->items->key.frame].flags & FRAME_CALLER;
+		if (rest->items->address.value - address.value >= (is_call ? size : 1))
+			break;
+	}
+	return taken;
+}
+
+static struct error *put_instruction(struct printer *printer, size_t offset, struct hits *rest,
 				     size_t *size)
 {
 	struct elf_vaddr address = { printer->function.start.value + offset };
+	struct elf_vaddr shown = { address.value + printer->code.binary.shift };
+	AUTO_BUFFER struct buffer text = { 0 };
+	*size = disassemble(printer->disassembler, shown, printer->bytes.bytes.items + offset,
+			    printer->bytes.bytes.count - offset, &text);
+
+	struct hits hits = take_hits(printer, rest, address, *size);
 	if (printer->listing->request->shows_source) {
 		struct position_chain chain;
 		TRY(locate(printer, address, hits, &chain));
@@ -176,12 +200,9 @@ static struct error *put_instruction(struct printer *printer, size_t offset, str
 	}
 
 	struct buffer *out = &printer->output->pending;
-	address.value += printer->code.binary.shift;
 	listing_put_margin(out, printer->listing, hits);
-	buffer_printf(out, "%8" PRIx64 ":\t", address.value);
-	*size = disassemble(printer->disassembler, address, printer->bytes.bytes.items + offset,
-			    printer->bytes.bytes.count - offset, out);
-	buffer_put_u8(out, '\n');
+	buffer_printf(out, "%8" PRIx64 ":\t%s\n", shown.value, buffer_text(&text));
+	TRY(buffer_check(&text));
 	return output_flush_if_full(printer->output);
 }
 
@@ -194,10 +215,8 @@ static struct error *put_instructions(struct printer *printer, struct hits rest)
 		stray.count++;
 
 	for (size_t offset = 0; offset < end;) {
-		struct hit like = { .address = { start + offset } };
 		size_t size = 0;
-		TRY(put_instruction(printer, offset, hits_take(&rest, &like, hit_by_address),
-				    &size));
+		TRY(put_instruction(printer, offset, &rest, &size));
 		/* A sample proves where an instruction starts, even if data misled the decoder. */
 		offset += size;
 		if (rest.count)

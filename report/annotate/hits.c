@@ -47,14 +47,6 @@ struct weight hits_weight(struct hits hits, event_id event)
 	return sum;
 }
 
-uint64_t hits_samples(struct hits hits)
-{
-	uint64_t sum = 0;
-	FOR_EACH(hit, &hits)
-		sum += hit->weight.samples;
-	return sum;
-}
-
 double hotspots_percent(const struct hotspots *hotspots, struct hits hits)
 {
 	double max = 0;

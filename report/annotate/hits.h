@@ -47,7 +47,6 @@ void hotspots_deinit(struct hotspots *hotspots);
 double hotspots_percent(const struct hotspots *hotspots, struct hits hits);
 
 struct weight hits_weight(struct hits hits, event_id event);
-uint64_t hits_samples(struct hits hits);
 
 typedef int hit_order(const void *left, const void *right);
 

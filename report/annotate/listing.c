@@ -6,16 +6,19 @@
 
 #include "libbase/message.h"
 #include "libbase/text.h"
+#include "report/data/wall_time.h"
 #include "report/formats/text_parts.h"
 
 enum {
-	COUNTS_WIDTH = 15,
+	SAMPLES_WIDTH = 6,
+	TIME_WIDTH = 8,
+	SHARE_WIDTH = 9, /* with a space on each side */
 	MAX_OMISSIONS_REPORTED = 12,
 };
 
 struct omission {
 	string_id reason;
-	uint64_t samples;
+	struct weight weight; /* the period makes sense only if there is one event */
 };
 
 void listing_deinit(struct listing *listing)
@@ -42,7 +45,8 @@ struct error *listing_omit(struct listing *listing, struct hits hits, const char
 	TRY(string_pool_add_bytes(&listing->reasons, text.bytes.items, text.bytes.count, &id));
 	struct omission *omission = table_intern(&listing->omissions, &id);
 	TRY_ALLOC(omission);
-	omission->samples += hits_samples(hits);
+	FOR_EACH(hit, &hits)
+		weight_add(&omission->weight, hit->weight);
 	return NULL;
 }
 
@@ -51,6 +55,8 @@ struct error *listing_omit_for(struct listing *listing, struct hits hits, image_
 {
 	if (problem->kind == ERROR_NO_MEMORY)
 		return error_no_memory();
+	if (listing->data->profile.images.items[image].kind == IMAGE_NO_STACK)
+		return listing_omit(listing, hits, NO_STACK_NAME " has no code");
 	return listing_omit(listing, hits, "%s: %s%s%s", listing_image_path(listing, image),
 			    problem->message, problem->hint ? "; " : "",
 			    problem->hint ? problem->hint : "");
@@ -68,12 +74,21 @@ static int compare_omissions(const void *left, const void *right)
 {
 	const struct omission *a = left;
 	const struct omission *b = right;
-	return a->samples != b->samples ? COMPARE(b->samples, a->samples)
-					: COMPARE(a->reason, b->reason);
+	return a->weight.samples != b->weight.samples
+		       ? COMPARE(b->weight.samples, a->weight.samples)
+		       : COMPARE(a->reason, b->reason);
 }
 
-static void report_omission(const struct listing *listing, uint64_t samples, const char *reason)
+static void report_omission(const struct listing *listing, struct weight weight, const char *reason)
 {
+	uint64_t samples = weight.samples;
+
+	if (wall_time_is_selected(listing->data)) {
+		message("%s (%.2f%%) not annotated: %s", duration_text(weight.period).text,
+			weight_percent(weight, listing->hotspots.event_totals.items[0].weight),
+			reason);
+		return;
+	}
 	message("%" PRIu64 " sample%s (%.2f%%) not annotated: %s", samples, samples == 1 ? "" : "s",
 		100.0 * (double)samples / (double)listing->data->selected_samples, reason);
 }
@@ -86,16 +101,16 @@ struct error *listing_report_omissions(struct listing *listing)
 	vector_sort(&sorted, compare_omissions);
 
 	uint64_t omitted = 0;
-	uint64_t unreported = 0;
+	struct weight unreported = { 0 };
 	FOR_EACH(omission, &sorted) {
-		omitted += omission->samples;
+		omitted += omission->weight.samples;
 		if (omission - sorted.items < MAX_OMISSIONS_REPORTED)
-			report_omission(listing, omission->samples,
+			report_omission(listing, omission->weight,
 					string_pool_text(&listing->reasons, omission->reason));
 		else
-			unreported += omission->samples;
+			weight_add(&unreported, omission->weight);
 	}
-	if (unreported)
+	if (unreported.samples)
 		report_omission(listing, unreported,
 				"other reasons; select fewer functions to see them");
 
@@ -166,6 +181,9 @@ void listing_put_header(struct buffer *out, const struct listing *listing)
 	put_interpretation(&body, listing->request);
 	buffer_put_u8(&body, '\n');
 	put_preamble(&body, listing->data);
+	if (wall_time_is_recorded(listing->data))
+		buffer_put_text(&body, "A wait counts where the program called the system's "
+				       "libraries or the kernel\n");
 	out->failed |= body.failed;
 
 	buffer_put_text(out, "/* \n * Command line: ");
@@ -182,12 +200,17 @@ void listing_put_header(struct buffer *out, const struct listing *listing)
 void listing_put_counts(struct buffer *out, const struct listing *listing, struct hits hits)
 {
 	FOR_EACH(total, &listing->hotspots.event_totals) {
+		bool is_time = event_is_wall(&listing->data->profile, total->key.event);
 		if (!hits.count) {
-			buffer_printf(out, "%*s", COUNTS_WIDTH, "");
+			put_repeated(out, ' ',
+				     (size_t)(is_time ? TIME_WIDTH : SAMPLES_WIDTH) + SHARE_WIDTH);
 			continue;
 		}
 		struct weight weight = hits_weight(hits, total->key.event);
-		buffer_printf(out, "%6" PRIu64 " ", weight.samples);
+		if (is_time)
+			buffer_printf(out, "%*s ", TIME_WIDTH, duration_text(weight.period).text);
+		else
+			buffer_printf(out, "%*" PRIu64 " ", SAMPLES_WIDTH, weight.samples);
 		put_percent(out, weight, total->weight);
 		buffer_put_u8(out, ' ');
 	}

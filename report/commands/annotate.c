@@ -220,5 +220,6 @@ struct error *annotate_command(int argc, const char **argv)
 	struct sandbox_policy sandbox =
 		output_tree_sandbox_policy(options.request.output_directory);
 	options.selection.sandbox = &sandbox;
+	options.selection.charges_call_sites = true;
 	return run(&options);
 }

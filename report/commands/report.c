@@ -6,6 +6,7 @@
 #include "report/compare/load.h"
 #include "report/data/advice.h"
 #include "report/data/load.h"
+#include "report/data/wall_time.h"
 #include "report/formats/formats.h"
 #include "report/formats/output.h"
 #include "report/views/callgraph.h"
@@ -23,11 +24,14 @@ static const struct {
 };
 
 static struct error *build_view(const struct view *view, struct dataset *data,
-				struct report_table *table, struct calltree *tree)
+				struct report_table *table, struct calltree *tree,
+				struct thread_summary *threads)
 {
+	if (view->kind == VIEW_THREADS)
+		return thread_summary_build(threads, data);
 	if (view->kind == VIEW_FLAT)
 		return report_table_build(table, data, view);
-	if (data->totals.samples && !data->totals.stacks)
+	if (data->totals.samples && !dataset_has_stacks(data))
 		return error_hint(error_new("the session has no call stacks"),
 				  "record again with -g, as in 'hotbin record -g COMMAND'");
 	if (view->kind != VIEW_TREE)
@@ -42,6 +46,8 @@ static bool has_rows(const struct document *document)
 {
 	const struct calltree *tree = document->tree;
 
+	if (document->view->kind == VIEW_THREADS)
+		return document->threads->rows.count != 0;
 	if (document->view->kind != VIEW_TREE)
 		return row_has_leaves(document->table, report_table_root(document->table));
 	FOR_EACH(root, &tree->roots) {
@@ -92,6 +98,8 @@ static struct error *run(const struct report_options *options, const char *title
 {
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
 	TRY(dataset_load(&data, &options->selection));
+	if (key_list_has(&options->by, KEY_STATE))
+		TRY(wall_time_require(&data, "--by state"));
 
 	if (options->merges[MERGE_UNIT_MASK])
 		TRY(unit_masks_merge(&data));
@@ -99,7 +107,8 @@ static struct error *run(const struct report_options *options, const char *title
 	struct view view = report_view_choose(options, &data);
 	CLEANUP(report_table_deinit) struct report_table table = { 0 };
 	CLEANUP(calltree_deinit) struct calltree tree = { 0 };
-	TRY(build_view(&view, &data, &table, &tree));
+	CLEANUP(thread_summary_deinit) struct thread_summary threads = { 0 };
+	TRY(build_view(&view, &data, &table, &tree, &threads));
 
 	/* Print warnings before the report: SIGPIPE ends the program if its reader quits early. */
 	CLEANUP(warnings_deinit) struct warnings warnings = { 0 };
@@ -112,6 +121,7 @@ static struct error *run(const struct report_options *options, const char *title
 		.data = &data,
 		.view = &view,
 		.tree = &tree,
+		.threads = &threads,
 		.table = &table,
 		.warnings = &warnings,
 		.merge_list = options->merge_list,
@@ -130,6 +140,7 @@ static struct error *run_diff(const struct report_options *before,
 	CLEANUP(profile_diff_deinit)
 	struct profile_diff diff = { .merges_unit_masks = after->merges[MERGE_UNIT_MASK] };
 	TRY(profile_diff_load(&diff, &before->selection, &after->selection));
+	TRY(report_view_adapt_diff(after, &diff, &view));
 	CLEANUP(comparison_deinit) struct comparison comparison = { 0 };
 	TRY(comparison_build(&comparison, &diff, &view));
 

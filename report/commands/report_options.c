@@ -22,8 +22,8 @@ static const struct poptOption option_table[] = {
 	{ "inclusive", 0, POPT_ARG_NONE, NULL, OPTION_INCLUSIVE,
 	  "list functions with totals that include their callees", NULL },
 	{ "by", 0, POPT_ARG_STRING, NULL, OPTION_BY,
-	  "one row for each combination of event, pid, tid, comm, cpu, cgroup, application, image, "
-	  "symbol, line, address",
+	  "one row for each combination of event, pid, tid, comm, cpu, cgroup, state, application, "
+	  "image, symbol, line, address",
 	  "KEY,..." },
 	{ "merge", 'm', POPT_ARG_STRING, NULL, 'm',
 	  "add up what is shown apart: lib, cpu, tid, tgid, unitmask or all", "WHAT,..." },
@@ -158,13 +158,15 @@ static const struct command command = {
 	.operands = "[OPTION...] [SPECIFICATION...]",
 	.summary =
 		"Show where the samples of a session fell. With no option, list the applications\n"
-		"and the images that each used.",
+		"and the images that each used, or after 'record --wall' the time of each thread.",
 	.examples =
 		"  hotbin report -l -t 1                 functions with at least 1%\n"
 		"  hotbin report -d -g -i parse          one function's instructions and lines\n"
 		"  hotbin report -c -i malloc            who calls malloc, after 'record -g'\n"
 		"  hotbin report --tree -t 2             the calls with at least 2%\n"
 		"  hotbin report --by comm,tid           threads\n"
+		"  hotbin report --tree state:blocked    where threads waited, after 'record "
+		"--wall'\n"
 		"  hotbin report -l session:previous     the recording before the last\n"
 		"  hotbin report -l { session:previous } { }    what has changed since\n"
 		"  hotbin report --by pid,image,symbol --format json\n",

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/commands/report_view.h"
 
+#include "report/data/wall_time.h"
+
 static bool has_several_processes(const struct dataset *data)
 {
 	const struct profile_task *tasks = data->profile.tasks.items;
@@ -65,8 +67,32 @@ static void add_list_level(struct view *view, const struct report_options *optio
 	key_list_add(keys, KEY_SYMBOL);
 }
 
+/* Whether the report is text, and no option chooses its rows. */
+static bool is_plain_text(const struct report_options *options)
+{
+	return options->format == FORMAT_TEXT && options->kind == VIEW_FLAT && !options->by.count &&
+	       !options->lists_symbols && !options->merge_list &&
+	       !options->selection.acts_as_oprofile;
+}
+
+/* The options that shape the summary of applications ask for that one. */
+static bool summarizes_threads(const struct report_options *options, const struct dataset *data)
+{
+	if (!is_plain_text(options) || options->order.count || options->order.is_reversed ||
+	    options->extras.global_shares || options->threshold > 0)
+		return false;
+	FOR_EACH(count, &data->counts) {
+		if (!(*count)->site.state)
+			return false;
+	}
+	return data->counts.count != 0;
+}
+
 struct view report_view_choose(const struct report_options *options, const struct dataset *data)
 {
+	if (summarizes_threads(options, data))
+		return (struct view){ .kind = VIEW_THREADS };
+
 	struct view view = {
 		.kind = options->kind,
 		.column_keys = find_column_keys(options, data),
@@ -116,12 +142,14 @@ struct error *report_view_choose_diff(const struct report_options *options, stru
 			       .threshold = options->threshold };
 	struct key_list *keys = &view->levels[0];
 	FOR_EACH(key, keys) {
-		if (*key != KEY_APPLICATION && *key != KEY_IMAGE && *key != KEY_SYMBOL)
+		if (*key != KEY_APPLICATION && *key != KEY_IMAGE && *key != KEY_SYMBOL &&
+		    *key != KEY_STATE)
 			return error_hint(
 				error_usage("a comparison cannot match rows by %s, since only the "
 					    "names of code last from one run or build to the next",
 					    key_name(*key)),
-				"compare by application, image or symbol");
+				"compare by application, image or symbol, or wall-clock time by "
+				"state");
 	}
 	if (!keys->count && !options->lists_symbols) {
 		if (!options->merges[MERGE_LIB])
@@ -132,5 +160,15 @@ struct error *report_view_choose_diff(const struct report_options *options, stru
 		key_list_add(keys, KEY_IMAGE);
 		key_list_add(keys, KEY_SYMBOL);
 	}
+	return NULL;
+}
+
+struct error *report_view_adapt_diff(const struct report_options *options,
+				     const struct profile_diff *diff, struct view *view)
+{
+	for (enum side side = 0; side < SIDES && key_list_has(&options->by, KEY_STATE); side++)
+		TRY(wall_time_require(&diff->sides[side].data, "--by state"));
+	if (profile_diff_is_wall(diff) && is_plain_text(options))
+		view->levels[0] = (struct key_list){ { KEY_STATE, KEY_APPLICATION }, 2 };
 	return NULL;
 }

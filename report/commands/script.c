@@ -5,6 +5,7 @@
 #include "report/data/advice.h"
 #include "report/data/load.h"
 #include "report/data/time_filter.h"
+#include "report/data/wall_time.h"
 #include "report/data/warnings.h"
 #include "report/script/samples.h"
 
@@ -23,8 +24,8 @@ static void script_options_deinit(struct script_options *options)
 
 static const struct poptOption option_table[] = {
 	{ "fields", 'F', POPT_ARG_STRING, NULL, 'F',
-	  "what to print, of comm, pid, tid, cpu, time, period, event, ip, sym, symoff, dso, "
-	  "srcline; +FIELD and -FIELD amend the default",
+	  "what to print, of comm, pid, tid, cpu, time, period, event, state, ip, sym, symoff, "
+	  "dso, srcline; +FIELD and -FIELD amend the default",
 	  "FIELD,..." },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write the samples to FILE", "FILE" },
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)selection_options, 0, NULL, NULL },
@@ -69,6 +70,8 @@ static struct error *write_samples(struct dataset *data, const struct script_opt
 {
 	struct script_fields fields;
 	TRY(script_fields_resolve(&fields, &options->choices, knows_cpus(data)));
+	if (fields.has[SCRIPT_STATE])
+		TRY(wall_time_require(data, "the field 'state'"));
 	TRY(time_filter_sort_trace(data));
 
 	TRY(output_open(output, options->output_path));
@@ -95,7 +98,7 @@ struct error *script_command(int argc, const char **argv)
 	TRY(write_samples(&data, &options, &output));
 
 	/* Warn of truncated stacks only if the session has stacks. */
-	selection->scope = data.totals.stacks ? SCOPE_STACK : SCOPE_LEAF;
+	selection->scope = dataset_has_stacks(&data) ? SCOPE_STACK : SCOPE_LEAF;
 	CLEANUP(warnings_deinit) struct warnings warnings = { 0 };
 	TRY(warnings_gather(&warnings, &data));
 	TRY(output_finish(&output));

@@ -13,6 +13,7 @@ static struct error *find_row_key(const struct comparison *comparison, struct pr
 
 	TRY(key_values(&own->data, keys, site, values));
 	TRY(profile_diff_match_functions(diff, side));
+	row_key->state = values[KEY_STATE];
 	if (key_list_has(keys, KEY_APPLICATION))
 		row_key->application = own->files[values[KEY_APPLICATION]];
 	if (key_list_has(keys, KEY_IMAGE))
@@ -148,6 +149,8 @@ struct cell comparison_cell(const struct comparison *comparison, uint32_t row, e
 	const struct profile_diff *diff = comparison->diff;
 	const struct diff_key *row_key = &comparison->row_keys.items[row];
 
+	if (key == KEY_STATE)
+		return state_cell(row_key->state);
 	if (key == KEY_SYMBOL) {
 		const struct matched_function *match = &diff->matches.items[row_key->match];
 		return (struct cell){ .kind = match->key.name ? CELL_TEXT : CELL_ABSENT,

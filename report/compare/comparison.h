@@ -11,6 +11,7 @@ struct diff_key {
 	match_id application;
 	match_id image;
 	match_id match;
+	uint32_t state; /* enum run_state */
 };
 
 /* Starts as all zeroes. */
@@ -23,7 +24,7 @@ struct comparison {
 	struct change total;
 };
 
-/* Builds a VIEW_DIFF, whose keys are among the application, the image and the symbol. */
+/* Builds a VIEW_DIFF, whose keys are among the state, application, image and symbol. */
 MUST_CHECK struct error *comparison_build(struct comparison *comparison, struct profile_diff *diff,
 					  const struct view *view);
 void comparison_deinit(struct comparison *comparison);

@@ -19,7 +19,8 @@ static struct stack_shares measure_stacks(const struct dataset *data)
 		profile_sum_count(&data->profile, *count, &totals);
 
 	double percent = 100 / (double)totals.samples;
-	return (struct stack_shares){ percent * (double)(totals.samples - totals.stacks),
+	return (struct stack_shares){ percent * (double)(totals.samples - totals.stacks -
+							 totals.no_stack),
 				      percent * (double)totals.truncated_stacks };
 }
 
@@ -40,8 +41,8 @@ static struct error *equalize_stacks(struct profile_diff *diff)
 	struct stack_shares before = measure_stacks(&diff->sides[SIDE_BEFORE].data);
 	struct stack_shares after = measure_stacks(&diff->sides[SIDE_AFTER].data);
 
-	if (!diff->sides[SIDE_BEFORE].data.totals.stacks &&
-	    !diff->sides[SIDE_AFTER].data.totals.stacks)
+	if (!dataset_has_stacks(&diff->sides[SIDE_BEFORE].data) &&
+	    !dataset_has_stacks(&diff->sides[SIDE_AFTER].data))
 		return NULL;
 	if (fmax(before.absent, after.absent) > MAX_STACKLESS_PERCENT) {
 		for (enum side side = 0; side < SIDES; side++)

@@ -47,6 +47,7 @@ struct gaps gaps_find(const struct dataset *data, event_id event, const struct d
 			  share * (double)profile_event_stat(profile, 0, STAT_MISSED),
 		.kept = (double)total.samples + share * discarded,
 		.sample_cost = weight_cost(total) / (double)total.samples,
+		.is_wall = profile->events.items[event].flags & EVENT_WALL,
 	};
 
 	if (data->selected_samples == total.samples && discarded < 1)

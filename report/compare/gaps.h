@@ -21,13 +21,15 @@ struct gaps {
 	double in_total;     /* how many are known to belong to the selection as a whole */
 
 	double sample_cost; /* the mean number of events that a sample stands for */
+	bool is_wall;	    /* the event is wall-clock time */
 	const char *cause;  /* the main one, as a clause; NULL if there is none */
 };
 
 /* Whether the event of this name counts nanoseconds. */
 static inline bool event_is_clock(const char *name)
 {
-	return text_starts_with(name, "cpu-clock") || text_starts_with(name, "task-clock");
+	return text_starts_with(name, "cpu-clock") || text_starts_with(name, "task-clock") ||
+	       text_starts_with(name, "wall-clock");
 }
 
 /* `other` is the other side. */

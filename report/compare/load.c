@@ -31,6 +31,13 @@ static struct error *identify_builds(struct profile_diff *diff, enum side side)
 	return NULL;
 }
 
+static bool captures_differ(const struct profile_diff *diff)
+{
+	const char *before = dataset_capture(&diff->sides[SIDE_BEFORE].data);
+	const char *after = dataset_capture(&diff->sides[SIDE_AFTER].data);
+	return before && after && strcmp(before, after) != 0;
+}
+
 static struct error *report_warnings(struct profile_diff *diff, enum side side)
 {
 	struct diff_side *own = &diff->sides[side];
@@ -40,6 +47,10 @@ static struct error *report_warnings(struct profile_diff *diff, enum side side)
 	if (own->mismatch)
 		TRY(profile_diff_add_note(diff, side, "%s, so the cost of this side is 0",
 					  own->mismatch->message));
+	if (side == SIDE_AFTER && profile_diff_is_wall(diff) && captures_differ(diff))
+		TRY(profile_diff_add_note(diff, side,
+					  "the sides differ in their --capture, so time may seem "
+					  "to move between " NO_STACK_NAME " and real stacks"));
 	if (gaps_scale(gaps) >= MIN_NOTED_SCALE)
 		TRY(profile_diff_add_note(
 			diff, side,

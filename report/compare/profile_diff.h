@@ -63,3 +63,8 @@ MUST_CHECK struct error *profile_diff_match_functions(struct profile_diff *diff,
 
 const struct profile_event *profile_diff_event(const struct profile_diff *diff, enum side side);
 const char *profile_diff_event_name(const struct profile_diff *diff, enum side side);
+
+static inline bool profile_diff_is_wall(const struct profile_diff *diff)
+{
+	return profile_diff_event(diff, SIDE_AFTER)->flags & EVENT_WALL;
+}

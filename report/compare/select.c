@@ -137,6 +137,11 @@ static struct error *check_events(const struct profile_diff *diff)
 	if (before->flags == after->flags)
 		return NULL;
 
+	if (before->flags & after->flags & EVENT_WALL)
+		return error_hint(
+			error_new("cannot compare these times: only one side has kernel frames"),
+			"record both sides as the same user, whose rights decide that");
+
 	bool differ_in_kernel = (before->flags ^ after->flags) & EVENT_KERNEL;
 	return error_hint(
 		error_new("cannot compare unlike events: only one side sampled %s in %s code", name,

@@ -144,8 +144,13 @@ struct error *test_significance(struct change *rows, size_t count, struct change
 	};
 	test_row(&test, total);
 
-	double drift;
-	TRY(measure_drift(gaps, rows, count, &drift));
+	/*
+	 * Idle threads wait for as long as the run takes. Their rows all grow with a regression,
+	 * and would pass it off as drift.
+	 */
+	double drift = 1;
+	if (!gaps[SIDE_AFTER].is_wall)
+		TRY(measure_drift(gaps, rows, count, &drift));
 	test.lowest_ratio *= fmin(drift, 1);
 	test.highest_ratio *= fmax(drift, 1);
 	for (size_t i = 0; i < count; i++) {

@@ -2,12 +2,18 @@
 #include "report/data/advice.h"
 
 #include <inttypes.h>
+#include <linux/perf_event.h>
 
 #include "libbase/clock.h"
+#include "report/data/wall_time.h"
 #include "report/platform/languages.h"
 
-/* The most that `record --stack-size` gives. */
-#define MAX_STACK_BYTES (60 * KIB)
+/* The most that `record --stack-size` gives, with each capture. */
+#define MAX_PERF_STACK_BYTES (60 * KIB)
+#define MAX_BPF_STACK_BYTES (2 * MIB)
+
+#define USE_BPF "record as root with --capture=bpf"
+#define USE_FRAME_POINTERS "give all code on the stack frame pointers (" FRAME_POINTER_FLAGS ")"
 
 static bool has_fixed_period(const struct dataset *data)
 {
@@ -64,36 +70,86 @@ const char *advice_stack_cause(enum stack_end end)
 							: "one that this version does not know";
 }
 
-/* The first run that has stacks, or one that is all zeroes. */
+/*
+ * The run that advice about stacks is for, or one that is all zeroes. Where the captures differ,
+ * perf's is the likelier to have lost a stack.
+ */
 static const struct profile_run *run_with_stacks(const struct dataset *data)
 {
+	const struct profile_run *found = data->profile.runs.items;
+
 	FOR_EACH_DEFINED(run, &data->profile.runs) {
-		if (run->flags & RUN_STACKS)
+		if (!(run->flags & RUN_STACKS))
+			continue;
+		if (!(run->flags & RUN_BPF))
 			return run;
+		found = found->flags ? found : run;
 	}
-	return data->profile.runs.items;
+	return found;
 }
 
-static const char *remedy_for_short_copy(const struct profile_run *run)
+/* Whether BPF capture could replace the run's. It is never used for tracepoints. */
+static bool could_use_bpf(const struct dataset *data, const struct profile_run *run)
 {
-	if (run->flags & RUN_IMPORTED)
-		return "record with perf's --call-graph dwarf,65528, or with 'hotbin record -g'";
-	if (run->flags & RUN_UNWIND_FP)
-		return "record without --unwind=fp";
+	FOR_EACH_DEFINED(event, &data->profile.events) {
+		if (event->key.type == PERF_TYPE_TRACEPOINT)
+			return false;
+	}
+	return !(run->flags & RUN_BPF);
+}
+
+/* NULL if the run is known to have had the largest size, or its size is unknown. */
+static const char *larger_copy(const struct profile_run *run)
+{
 	if (!run->stack_bytes)
-		return "give all code on the stack frame pointers (" FRAME_POINTER_FLAGS "), or "
-		       "raise --stack-size if 'record -V' shows under 61440 bytes";
-	if (run->stack_bytes < MAX_STACK_BYTES)
-		return "record with --stack-size=61440, or give all code on the stack frame "
-		       "pointers (" FRAME_POINTER_FLAGS ")";
-	return "give all code on the stack frame pointers (" FRAME_POINTER_FLAGS ")";
+		return NULL;
+	if (run->flags & RUN_BPF)
+		return run->stack_bytes < MAX_BPF_STACK_BYTES ? "record with --stack-size=2097152"
+							      : NULL;
+	return run->stack_bytes < MAX_PERF_STACK_BYTES ? "record with --stack-size=61440" : NULL;
 }
 
-static const char *remedy_for_broken_chain(const struct profile_run *run)
+static void put_remedy_for_short_copy(struct buffer *out, const struct dataset *data,
+				      const struct profile_run *run)
 {
-	if (run->flags & RUN_IMPORTED)
-		return "record with perf's --call-graph dwarf, or with 'hotbin record -g'";
-	return remedy_for_short_copy(run);
+	if (run->flags & RUN_IMPORTED) {
+		buffer_put_text(
+			out,
+			"record with perf's --call-graph dwarf,65528, or with 'hotbin record -g'");
+		return;
+	}
+	if (run->flags & RUN_UNWIND_FP) {
+		buffer_put_text(out, "record without --unwind=fp");
+		return;
+	}
+
+	if (larger_copy(run))
+		buffer_printf(out, "%s, or ", larger_copy(run));
+	buffer_put_text(out, USE_FRAME_POINTERS);
+	if (!run->stack_bytes)
+		buffer_put_text(out,
+				", or raise --stack-size if 'record -V' shows under 61440 bytes");
+	if (could_use_bpf(data, run))
+		buffer_put_text(out, ", or " USE_BPF ", which copies up to 2 MiB");
+	else if ((run->flags & RUN_BPF) && !larger_copy(run))
+		buffer_put_text(out,
+				"; a thread's stack is copied up to 2 MiB, but another, such as a "
+				"fiber's, only up to 60 KiB unless --stack-size is given");
+}
+
+static void put_remedy_for_red_zone(struct buffer *out, const struct dataset *data,
+				    const struct profile_run *run, const struct profile_image *last)
+{
+	if (run->flags & RUN_BPF)
+		buffer_put_text(out, "only the red zone is copied there, so no option helps");
+	else if (!could_use_bpf(data, run))
+		buffer_put_text(out, "the kernel copies nothing there, so no option helps");
+	else if (run->flags & RUN_IMPORTED)
+		buffer_put_text(out, "perf copies nothing there, so run 'hotbin record -g "
+				     "--capture=bpf' as root");
+	else
+		buffer_put_text(out, "perf's copy has nothing from there, so " USE_BPF);
+	buffer_printf(out, "; most end in %s", profile_text(&data->profile, last->path));
 }
 
 static const char *remedy_for_generated_code(const struct profile_run *run)
@@ -115,9 +171,7 @@ static const char *remedy_for_language(const struct language_advice *language,
 	case STACK_CHAIN_BROKE:
 		if (run->flags & (RUN_IMPORTED | RUN_UNWIND_FP))
 			return NULL;
-		return run->stack_bytes && run->stack_bytes < MAX_STACK_BYTES
-			       ? "record with --stack-size=61440"
-			       : language->to_unwind;
+		return larger_copy(run) ? larger_copy(run) : language->to_unwind;
 	case STACK_NO_RULE:
 	case STACK_BAD_RULE:
 	case STACK_UNMAPPED:
@@ -166,7 +220,7 @@ void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enu
 		buffer_put_text(out, "record every run with -g");
 		break;
 	case STACK_COPY_ENDED:
-		buffer_put_text(out, remedy_for_short_copy(run));
+		put_remedy_for_short_copy(out, data, run);
 		break;
 	case STACK_NO_RULE:
 	case STACK_BAD_RULE:
@@ -185,7 +239,11 @@ void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enu
 		buffer_put_text(out, "nothing is lost, since there is no user stack at such times");
 		break;
 	case STACK_CHAIN_BROKE:
-		buffer_put_text(out, remedy_for_broken_chain(run));
+		if (run->flags & RUN_IMPORTED)
+			buffer_put_text(out, "record with perf's --call-graph dwarf, or with "
+					     "'hotbin record -g'");
+		else
+			put_remedy_for_short_copy(out, data, run);
 		break;
 	case STACK_JIT_NO_FP:
 		buffer_put_text(out, remedy_for_generated_code(run));
@@ -199,9 +257,7 @@ void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enu
 			      run->max_callchain);
 		break;
 	case STACK_RED_ZONE:
-		buffer_printf(out,
-			      "the kernel copies nothing there, so no option helps; most end in %s",
-			      profile_text(&data->profile, last->path));
+		put_remedy_for_red_zone(out, data, run, last);
 		break;
 	case STACK_OTHER_STACK:
 		buffer_put_text(out, "only frame pointers lead there, so give them to all code on "
@@ -210,6 +266,50 @@ void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enu
 	default:
 		buffer_put_text(out, "read the session with the hotbin that recorded it");
 		break;
+	}
+}
+
+static bool lacks_kernel_frames(const struct dataset *data)
+{
+	FOR_EACH_DEFINED(event, &data->profile.events) {
+		if ((event->flags & (EVENT_WALL | EVENT_KERNEL)) == EVENT_WALL)
+			return true;
+	}
+	return false;
+}
+
+void advice_put_no_stack_remedy(struct buffer *out, const struct dataset *data,
+				const uint64_t by_state[RUN_STATES])
+{
+	bool has_bpf = run_with_stacks(data)->flags & RUN_BPF;
+	const char *causes[RUN_STATES];
+	size_t count = 0;
+
+	if (!has_bpf && by_state[STATE_BLOCKED])
+		causes[count++] = "only waits of over about 10 ms get a stack";
+	if (!has_bpf && by_state[STATE_PREEMPTED])
+		causes[count++] = "preempted time gets no stack";
+	if (!has_bpf && by_state[STATE_RUNNING] && lacks_kernel_frames(data))
+		causes[count++] = "running time in the kernel gets no stack";
+
+	if (count) {
+		buffer_put_text(out, "without BPF capture, ");
+		for (size_t i = 0; i < count; i++)
+			buffer_printf(out, "%s%s",
+				      !i	      ? ""
+				      : i + 1 < count ? ", "
+						      : " and ",
+				      causes[i]);
+		buffer_put_text(out, "; to get these stacks, " USE_BPF);
+	} else if (data->profile.stats[STAT_LOST]) {
+		buffer_put_text(
+			out, "its stacks were dropped, or threads ran for less than an interval; "
+			     "a lower --frequency helps with the first, and a higher one with the "
+			     "second");
+	} else {
+		buffer_put_text(
+			out, "it lies at the start or end of threads, or in threads that ran for "
+			     "less than an interval; record with a higher --frequency");
 	}
 }
 
@@ -229,6 +329,10 @@ struct error *advice_explain_no_samples(const struct dataset *data)
 	if (stats[STAT_LOST])
 		return error_hint(err, "all were lost: record again with %s",
 				  advice_lower_rate(data));
+	if (wall_time_is_recorded(data))
+		return error_hint(
+			err, "no thread lasted for a whole interval: record for longer, or with %s",
+			advice_higher_rate(data));
 	if (stats[STAT_IDLE])
 		return error_hint(err, "the CPUs were idle throughout: record while there is work");
 	return error_hint(

@@ -115,8 +115,9 @@ static struct error *check_pattern(const struct dataset *data, const char *patte
 	FOR_EACH(function, &data->names.functions)
 		suggestions_add_candidate(&suggestions, function->label);
 	struct error *err = error_new("no function with samples matches '%s'", pattern);
-	const char *view =
-		data->selection->scope != SCOPE_LEAF && data->totals.stacks ? "--inclusive" : "-l";
+	const char *view = data->selection->scope != SCOPE_LEAF && dataset_has_stacks(data)
+				   ? "--inclusive"
+				   : "-l";
 	if (strchr(pattern, '*'))
 		err = error_hint(err, "'hotbin report %s' lists them", view);
 	else

@@ -72,6 +72,17 @@ bool dataset_has_run_flag(const struct dataset *data, enum run_flag flag)
 	return false;
 }
 
+const char *dataset_capture(const struct dataset *data)
+{
+	bool has_bpf = dataset_has_run_flag(data, RUN_BPF);
+
+	FOR_EACH_DEFINED(run, &data->profile.runs) {
+		if ((run->flags & (RUN_STACKS | RUN_IMPORTED | RUN_BPF)) == RUN_STACKS)
+			return has_bpf ? "mixed" : "perf";
+	}
+	return has_bpf ? "bpf" : NULL;
+}
+
 uint64_t dataset_mean_period(const struct dataset *data, event_id event)
 {
 	struct weight total = data->event_totals[event];

@@ -47,6 +47,7 @@ struct dataset {
 	struct profile_totals totals;
 	struct weight *event_totals; /* by event id */
 	uint64_t *unnamed_samples;   /* by image id */
+	uint64_t wall_interval; /* the least time that a wall-clock sample stands for; else 0 */
 	VECTOR(struct session_damage) damages;
 	uint64_t live_sessions;
 };
@@ -63,13 +64,28 @@ MUST_CHECK struct error *dataset_edit(struct dataset *data, unsigned parts,
 /* Whether every run was recorded and read to its end. */
 bool dataset_is_complete(const struct dataset *data);
 
+/* Whether any sample was recorded with call stacks, even if none could be had for it. */
+static inline bool dataset_has_stacks(const struct dataset *data)
+{
+	return data->totals.stacks || data->totals.no_stack;
+}
+
+/* Whether the sample is wall-clock time under NO_STACK_NAME. */
+static inline bool dataset_is_no_stack(const struct dataset *data, const struct sample_key *site)
+{
+	const struct profile *profile = &data->profile;
+	return profile->images.items[profile_leaf(profile, site->node)->image].kind ==
+	       IMAGE_NO_STACK;
+}
+
 /*
- * Whether the stack is shown under "[truncated]". In a session that has stacks, so is a sample
- * without one.
+ * Whether the stack is shown under "[truncated]". In a session that has stacks, so is a sample of a
+ * run without them.
  */
 static inline bool dataset_is_truncated(const struct dataset *data, const struct sample_key *site)
 {
-	return site->stack_end != STACK_WHOLE && data->totals.stacks;
+	return site->stack_end != STACK_WHOLE && dataset_has_stacks(data) &&
+	       !dataset_is_no_stack(data, site);
 }
 
 /* The frames and images that occur in the selected stacks, indexed by id. Starts as all zeroes. */
@@ -86,6 +102,9 @@ const struct profile_run *dataset_run(const struct dataset *data);
 
 /* Whether any run has the flag. */
 bool dataset_has_run_flag(const struct dataset *data, enum run_flag flag);
+
+/* What copied the stacks: "bpf", "perf" or "mixed". NULL if hotbin recorded none. */
+const char *dataset_capture(const struct dataset *data);
 
 /* The mean number of events from one sample to the next. */
 uint64_t dataset_mean_period(const struct dataset *data, event_id event);

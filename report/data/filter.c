@@ -7,13 +7,15 @@
 
 #include "libbase/suggestions.h"
 #include "libbase/text.h"
+#include "report/data/wall_time.h"
 
 /* The kernel cuts the name of a thread to this. */
 #define MAX_COMM_LENGTH 15
 
 typedef SET(uint32_t) value_set;
 
-/* What a specification is matched against: an event id, a CPU, or a value of a task or image. */
+/* What a specification is matched against: an event id, a CPU, a state, or a value of a task or
+ * image. */
 struct filter_values {
 	uint32_t items[2];
 	size_t count;
@@ -80,6 +82,8 @@ static struct filter_values values_of(const struct profile *profile, enum specif
 		return (struct filter_values){ { task->tid }, 1 };
 	case SPEC_CGROUP:
 		return (struct filter_values){ { task->cgroup }, task->cgroup ? 1 : 0 };
+	case SPEC_STATE:
+		return (struct filter_values){ { site->state }, site->state ? 1 : 0 };
 	default:
 		return (struct filter_values){ { site->event }, 1 };
 	}
@@ -147,6 +151,8 @@ static const char *name_of(const struct filter_term *term, uint32_t value)
 	const struct profile *profile = &term->data->profile;
 	if (term->kind == SPEC_EVENT)
 		return profile_text(profile, profile->events.items[value].key.name);
+	if (term->kind == SPEC_STATE)
+		return run_state_name(value);
 	if (term->kind == SPEC_UNIT_MASK && !term->is_number)
 		return profile_text(profile, profile->events.items[value].unit_mask_name);
 	if (term->kind == SPEC_CGROUP || is_about_images(term->kind))
@@ -205,6 +211,9 @@ static struct error *describe_no_match(const struct filter_term *term, bool has_
 				? "'hotbin report --by cgroup' lists them"
 				: "the session has no cgroups: record with "
 				  "--system-wide, which usually needs root, on Linux 5.7 or later");
+	case SPEC_STATE:
+		return error_hint(error_new("no thread was sampled while it was %s", text),
+				  "'hotbin report --by state' lists the states that have time");
 	default:
 		return error_hint(error_new("no image with samples matches '%s'", text),
 				  "'hotbin report -f' lists them; a session is named as "
@@ -214,6 +223,10 @@ static struct error *describe_no_match(const struct filter_term *term, bool has_
 
 static struct error *explain_no_match(const struct filter_term *term, const value_set *all)
 {
+	/* The name is spelled correctly, so there is nothing to suggest. */
+	if (term->kind == SPEC_STATE)
+		return describe_no_match(term, all->count != 0);
+
 	struct suggestions suggestions = { .wanted = term->text };
 	FOR_EACH(value, all) {
 		const char *name = name_of(term, *value);
@@ -310,6 +323,7 @@ static struct error *select_events(const struct filter *filter, struct dataset *
 		const struct sample_key site = { .event = event };
 		data->event_is_selected[event] =
 			passes(filter, SPEC_EVENT, &site) &&
+			(!is_given(filter, SPEC_STATE) || event_is_wall(&data->profile, event)) &&
 			(!data->totals.samples || (passes(filter, SPEC_COUNT, &site) &&
 						   passes(filter, SPEC_UNIT_MASK, &site)));
 	}
@@ -332,6 +346,8 @@ static struct error *find_user_applications(struct filter *filter)
 struct error *filter_init(struct filter *filter, struct dataset *data)
 {
 	filter->data = data;
+	if (is_given(filter, SPEC_STATE))
+		TRY(wall_time_require(data, specification_tag(SPEC_STATE)));
 	if (data->selection->excludes_dependents)
 		TRY(find_user_applications(filter));
 	for (enum specification kind = SPEC_IMAGE; kind < SPEC_KINDS; kind++) {

@@ -3,9 +3,11 @@
 
 #include "libsession/reader.h"
 #include "report/data/apply_filter.h"
+#include "report/data/call_site.h"
 #include "report/data/resymbolize.h"
 #include "report/data/sessions.h"
 #include "report/data/time_filter.h"
+#include "report/data/wall_time.h"
 
 static struct error *load_session(struct dataset *data, const char *name, struct profile *profile,
 				  session_files *loaded)
@@ -25,6 +27,14 @@ static struct error *load_session(struct dataset *data, const char *name, struct
 						    reading.status.file_bytes });
 }
 
+static void note_interval(struct dataset *data, struct weight weight)
+{
+	uint64_t interval = weight.samples ? weight.period / weight.samples : 0;
+
+	if (interval && (!data->wall_interval || interval < data->wall_interval))
+		data->wall_interval = interval;
+}
+
 static struct error *sum_counts(struct dataset *data)
 {
 	const struct profile *profile = &data->profile;
@@ -39,6 +49,8 @@ static struct error *sum_counts(struct dataset *data)
 		profile_sum_count(profile, count, &totals);
 		data->unnamed_samples[image] += totals.unnamed + totals.unmapped - before;
 		weight_add(&data->event_totals[count->site.event], count->weight);
+		if (event_is_wall(profile, count->site.event))
+			note_interval(data, count->weight);
 	}
 	data->totals = totals;
 	return NULL;
@@ -65,6 +77,8 @@ struct error *dataset_prepare(struct dataset *data)
 	TRY(sum_counts(data));
 	if (selection->wants_trace)
 		TRY(time_filter_apply(data));
+	if (selection->charges_call_sites)
+		TRY(call_sites_charge_waits(data));
 	return names_init(&data->names, &data->profile, selection->style);
 }
 

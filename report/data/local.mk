@@ -2,12 +2,15 @@
 libreport_a_SOURCES += \
 	report/data/advice.c report/data/advice.h \
 	report/data/apply_filter.c report/data/apply_filter.h \
+	report/data/call_site.c report/data/call_site.h \
+	report/data/wall_time.c report/data/wall_time.h \
 	report/data/warnings.c report/data/warnings.h \
 	report/data/dataset.c report/data/dataset.h \
 	report/data/derived_profile.c report/data/derived_profile.h \
 	report/data/filter.c report/data/filter.h \
 	report/data/load.c report/data/load.h \
 	report/data/patterns.c report/data/patterns.h \
+	report/data/repeats.h \
 	report/data/resymbolize.c report/data/resymbolize.h \
 	report/data/selection.c report/data/selection.h \
 	report/data/sessions.c report/data/sessions.h \

@@ -39,6 +39,7 @@ enum specification {
 	SPEC_TGID,
 	SPEC_TID,
 	SPEC_CGROUP,
+	SPEC_STATE,
 	SPEC_KINDS,
 };
 
@@ -53,7 +54,8 @@ struct selection {
 	struct word_list included_symbols;
 	struct word_list excluded_symbols;
 	struct time_range time;
-	bool wants_trace; /* the subcommand shows single samples; --time needs them too */
+	bool wants_trace;	 /* the subcommand shows single samples; --time needs them too */
+	bool charges_call_sites; /* a wait counts as a sample in the call that waited */
 	enum symbol_scope scope;
 	struct name_style style;
 	bool acts_as_oprofile; /* the subcommand was started under one of OProfile's names */

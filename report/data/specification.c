@@ -10,6 +10,7 @@
 #include "libbase/text.h"
 #include "libsession/directory.h"
 #include "report/data/selection.h"
+#include "report/data/wall_time.h"
 #include "report/debug/archive_layout.h"
 
 static const char *const tags[SPEC_KINDS] = {
@@ -27,6 +28,7 @@ static const char *const tags[SPEC_KINDS] = {
 	[SPEC_TGID] = "tgid:",
 	[SPEC_TID] = "tid:",
 	[SPEC_CGROUP] = "cgroup:",
+	[SPEC_STATE] = "state:",
 };
 
 const char *specification_tag(enum specification kind)
@@ -53,6 +55,15 @@ static struct error *check_numbers(const struct word_list *list, const char *tag
 		if (!number_range_parse(word->text, &range))
 			return error_usage("%s takes numbers, ranges such as 2-5, or all, not '%s'",
 					   tag, word->text);
+	}
+	return NULL;
+}
+
+static struct error *check_states(const struct word_list *list)
+{
+	FOR_EACH(word, &list->words.strings) {
+		enum run_state state;
+		TRY(run_state_parse(word->text, &state));
 	}
 	return NULL;
 }
@@ -92,6 +103,8 @@ static struct error *take_list(struct selection *selection, enum specification k
 
 	struct word_list *list = &selection->specifications[kind];
 	TRY(comma_list_parse(&list->words, tags[kind], text));
+	if (kind == SPEC_STATE)
+		return check_states(list);
 	bool is_numeric =
 		kind == SPEC_COUNT || kind == SPEC_CPU || kind == SPEC_TGID || kind == SPEC_TID;
 	return is_numeric ? check_numbers(list, tags[kind]) : NULL;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "libbase/buffer.h"
+#include "report/data/repeats.h"
 
 #define SECONDS_FORMAT "%" PRIu64 ".%06" PRIu64
 #define SECONDS_PARTS(time) (time) / MICROSECONDS_PER_SECOND, (time) % MICROSECONDS_PER_SECOND
@@ -18,10 +19,28 @@ static struct number_range find_span(const struct profile *profile)
 	FOR_EACH(sample, &profile->trace) {
 		if (!sample->time)
 			continue;
-		span.first = MIN(span.first, sample->time / MICROSECOND);
+		span.first = MIN(span.first, repeats_time(sample, 0) / MICROSECOND);
 		span.last = MAX(span.last, sample->time / MICROSECOND);
 	}
 	return span;
+}
+
+/* The number of an item's samples for which time_range_compare() is below `limit`. */
+static uint64_t count_below(const struct profile_sample *item, const struct time_range *range,
+			    uint64_t origin, int limit)
+{
+	uint64_t low = 0;
+	uint64_t high = item->repeats + 1;
+
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+		if (time_range_compare(range, origin, repeats_time(item, middle) / MICROSECOND) <
+		    limit)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 static struct error *keep_range(struct profile *profile, const struct time_range *range)
@@ -33,8 +52,10 @@ static struct error *keep_range(struct profile *profile, const struct time_range
 
 	size_t kept = 0;
 	FOR_EACH(sample, &profile->trace) {
-		if (sample->time && time_range_holds(range, span.first, sample->time / MICROSECOND))
-			profile->trace.items[kept++] = *sample;
+		uint64_t first = count_below(sample, range, span.first, 0);
+		uint64_t end = count_below(sample, range, span.first, 1);
+		if (sample->time && first < end)
+			profile->trace.items[kept++] = repeats_slice(sample, first, end);
 	}
 	profile->trace.count = kept;
 	if (kept)
@@ -56,7 +77,7 @@ static struct error *note_untimed(struct dataset *data)
 	buffer_printf(&note,
 		      "left out for lack of a time: %" PRIu64 " of the %" PRIu64
 		      " samples; record every run with --trace",
-		      samples - profile->trace.count, samples);
+		      samples - trace_samples(profile), samples);
 	const char *text = buffer_text(&note);
 	TRY(buffer_check(&note));
 	return profile_add_note(profile, text);
@@ -72,7 +93,7 @@ struct error *time_filter_apply(struct dataset *data)
 
 	struct profile *profile;
 	TRY(dataset_edit(data, PART_COUNTS | PART_TRACE, &profile));
-	if (profile->trace.count < data->totals.samples)
+	if (trace_samples(profile) < data->totals.samples)
 		TRY(note_untimed(data));
 	if (data->selection->time.text)
 		TRY(keep_range(profile, &data->selection->time));
@@ -80,8 +101,7 @@ struct error *time_filter_apply(struct dataset *data)
 	FOR_EACH(count, &profile->counts)
 		count->weight = (struct weight){ 0 };
 	FOR_EACH(sample, &profile->trace)
-		TRY(profile_add_count(profile, &sample->site,
-				      (struct weight){ 1, sample->period }));
+		TRY(profile_add_count(profile, &sample->site, profile_sample_weight(sample)));
 	return NULL;
 }
 
@@ -104,7 +124,7 @@ static int compare_times(const void *left, const void *right)
 {
 	const struct profile_sample *a = left;
 	const struct profile_sample *b = right;
-	return COMPARE(a->time, b->time);
+	return COMPARE(repeats_time(a, 0), repeats_time(b, 0));
 }
 
 struct error *time_filter_sort_trace(struct dataset *data)
@@ -113,13 +133,13 @@ struct error *time_filter_sort_trace(struct dataset *data)
 	TRY(dataset_edit(data, PART_TRACE, &profile));
 
 	__auto_type trace = &profile->trace;
-	if (data->selected_samples < trace->count)
+	if (data->selected_samples < trace_samples(profile))
 		TRY(keep_selected(data, profile));
 
 	/* Most traces are in order already, and sorting takes both time and memory. */
 	size_t ordered = 1;
 	while (ordered < trace->count &&
-	       trace->items[ordered - 1].time <= trace->items[ordered].time)
+	       compare_times(&trace->items[ordered - 1], &trace->items[ordered]) <= 0)
 		ordered++;
 	if (ordered < trace->count)
 		vector_sort(trace, compare_times);

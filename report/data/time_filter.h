@@ -11,5 +11,5 @@
  */
 MUST_CHECK struct error *time_filter_apply(struct dataset *data);
 
-/* Leaves in the trace of a loaded dataset only the selected samples, the earliest first. */
+/* Leaves in a loaded dataset's trace only the selected items, ordered by their first samples. */
 MUST_CHECK struct error *time_filter_sort_trace(struct dataset *data);

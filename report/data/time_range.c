@@ -54,8 +54,9 @@ static uint64_t absolute_time(struct time_bound bound, uint64_t first)
 	return bound.microseconds + (bound.is_relative ? first : 0);
 }
 
-bool time_range_holds(const struct time_range *range, uint64_t first, uint64_t time)
+int time_range_compare(const struct time_range *range, uint64_t first, uint64_t time)
 {
-	return time >= absolute_time(range->from, first) &&
-	       (!range->to.is_given || time <= absolute_time(range->to, first));
+	if (time < absolute_time(range->from, first))
+		return -1;
+	return range->to.is_given && time > absolute_time(range->to, first);
 }

@@ -23,5 +23,8 @@ struct time_range {
 /* Reads "FROM-TO". `text` must outlive the range. */
 MUST_CHECK struct error *time_range_parse(struct time_range *range, const char *text);
 
-/* `first` is the time of the first sample. Both are in microseconds. */
-bool time_range_holds(const struct time_range *range, uint64_t first, uint64_t time);
+/*
+ * Returns a negative number if `time` is before the range, a positive one if it is after it, and
+ * else 0. `first` is the time of the first sample. Both are in microseconds.
+ */
+int time_range_compare(const struct time_range *range, uint64_t first, uint64_t time);

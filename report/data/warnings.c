@@ -6,6 +6,7 @@
 #include "libbase/buffer.h"
 #include "libbase/message.h"
 #include "report/data/advice.h"
+#include "report/data/wall_time.h"
 
 /* How many images each warning lists by name. */
 #define MAX_IMAGES 3
@@ -186,10 +187,37 @@ static struct error *report_truncation(struct warnings *warnings, const struct d
 
 static struct error *report_stacks(struct warnings *warnings, const struct dataset *data)
 {
-	if (data->totals.samples && !data->totals.stacks)
+	if (data->totals.samples && !dataset_has_stacks(data))
 		return add_line(warnings, "the session has no call stacks, so each function stands "
 					  "alone; record with -g to get them");
 	return report_truncation(warnings, data);
+}
+
+static struct error *report_no_stack(struct warnings *warnings, const struct dataset *data)
+{
+	uint64_t by_state[RUN_STATES] = { 0 };
+	struct weight total = { 0 };
+	struct weight missing = { 0 };
+
+	FOR_EACH(each, &data->counts) {
+		const struct profile_count *count = *each;
+		if (!event_is_wall(&data->profile, count->site.event))
+			continue;
+		weight_add(&total, count->weight);
+		if (!dataset_is_no_stack(data, &count->site))
+			continue;
+		weight_add(&missing, count->weight);
+		by_state[count->site.state] += count->weight.period;
+	}
+	double percent = weight_percent(missing, total);
+	if (percent < NEGLIGIBLE_PERCENT)
+		return NULL;
+
+	AUTO_BUFFER struct buffer remedy = { 0 };
+	advice_put_no_stack_remedy(&remedy, data, by_state);
+	TRY(add_line(warnings, "%s (%.2f%%) is shown as " NO_STACK_NAME ": %s",
+		     duration_text(missing.period).text, percent, buffer_text(&remedy)));
+	return buffer_check(&remedy);
 }
 
 static int compare_problems(const void *left, const void *right)
@@ -395,6 +423,8 @@ struct error *warnings_gather(struct warnings *warnings, const struct dataset *d
 	TRY(report_losses(warnings, data));
 	TRY(find_problems(warnings, data));
 	TRY(report_unnamed(warnings, data, &wants_files));
+	if (data->totals.no_stack)
+		TRY(report_no_stack(warnings, data));
 	if (data->selection->scope != SCOPE_LEAF)
 		TRY(report_stacks(warnings, data));
 	TRY(report_debug_data(warnings, data, &wants_files));

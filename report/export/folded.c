@@ -5,6 +5,7 @@
 
 #include "libbase/message.h"
 #include "libbase/text.h"
+#include "report/data/wall_time.h"
 #include "report/export/exporter.h"
 #include "report/views/calltree.h"
 
@@ -42,7 +43,9 @@ static struct error *put_stacks(const struct calltree *tree, const struct call_r
 		put_frame(&line, call_function(tree, walk.call)->label);
 		if (walk.call->self.samples) {
 			buffer_put(&output->pending, line.bytes.items, line.bytes.count);
-			buffer_printf(&output->pending, " %" PRIu64 "\n", walk.call->self.samples);
+			buffer_printf(&output->pending, " %" PRIu64 "\n",
+				      wall_time_count(tree->data, root->group.values[KEY_EVENT],
+						      walk.call->self));
 			TRY(output_flush_if_full(output));
 		}
 	}
@@ -61,6 +64,11 @@ static struct error *export_folded(const struct export_job *job, struct output *
 		message("folded stacks hold one event, so these are of %s alone; "
 			"choose another with event:NAME",
 			key_cell(job->data, KEY_EVENT, event).label);
+	uint64_t period = wall_time_count_period(job->data, event);
+	if (period != dataset_mean_period(job->data, event))
+		message("the runs were sampled at different rates, so the counts are in units of "
+			"%s",
+			duration_text(period).text);
 	FOR_EACH(root, &tree.roots) {
 		if (root->group.values[KEY_EVENT] == event)
 			TRY(put_stacks(&tree, root, output));
@@ -123,11 +131,16 @@ static struct error *add_tree(struct diff_stacks *stacks, const struct profile_d
 	return NULL;
 }
 
+static uint64_t count_of(const struct profile_diff *diff, enum side side, struct weight weight)
+{
+	return wall_time_count(&diff->sides[side].data, diff->sides[side].event, weight);
+}
+
 static double sample_cost(const struct diff_stacks *stacks, const struct profile_diff *diff,
 			  enum side side)
 {
 	struct weight total = stacks->totals[side];
-	return gaps_estimate_cost(&diff->gaps[side], total) / (double)total.samples;
+	return gaps_estimate_cost(&diff->gaps[side], total) / (double)count_of(diff, side, total);
 }
 
 /* The format has no periods, so a count must stand for the same cost on both sides. */
@@ -168,10 +181,11 @@ static struct error *export_folded_diff(const struct export_diff_job *job, struc
 
 	double scale = scale_of_before(&stacks, diff);
 	FOR_EACH(stack, &stacks.table) {
-		buffer_printf(&output->pending, "%s %.0f %" PRIu64 "\n",
-			      string_pool_text(&stacks.lines, stack->line),
-			      scale * (double)stack->weights[SIDE_BEFORE].samples,
-			      stack->weights[SIDE_AFTER].samples);
+		buffer_printf(
+			&output->pending, "%s %.0f %" PRIu64 "\n",
+			string_pool_text(&stacks.lines, stack->line),
+			scale * (double)count_of(diff, SIDE_BEFORE, stack->weights[SIDE_BEFORE]),
+			count_of(diff, SIDE_AFTER, stack->weights[SIDE_AFTER]));
 		TRY(output_flush_if_full(output));
 	}
 	return NULL;

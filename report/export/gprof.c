@@ -4,6 +4,7 @@
  * range or arc, so a count too large for its field is spread over several, and nothing is scaled.
  */
 #include "libbase/text.h"
+#include "report/data/wall_time.h"
 #include "report/debug/binary.h"
 #include "report/export/exporter.h"
 #include "report/export/target.h"
@@ -41,6 +42,11 @@ typedef TABLE(struct arc_ends, struct arc) arc_table;
 static uint64_t in_file(const struct gmon *gmon, struct elf_vaddr address)
 {
 	return address.value + gmon->binary->shift;
+}
+
+static uint64_t count_of(const struct gmon *gmon, struct weight weight)
+{
+	return wall_time_count(gmon->target->data, gmon->target->event, weight);
 }
 
 static void put_word(const struct gmon *gmon, uint64_t value)
@@ -118,7 +124,7 @@ static struct error *put_histogram(const struct gmon *gmon)
 			TRY(put_range(gmon, range * RANGE_BYTES, bins));
 			range = address / RANGE_BYTES;
 		}
-		bins[address % RANGE_BYTES / BIN_BYTES] += hit->weight.samples;
+		bins[address % RANGE_BYTES / BIN_BYTES] += count_of(gmon, hit->weight);
 	}
 	return put_range(gmon, range * RANGE_BYTES, bins);
 }
@@ -147,7 +153,7 @@ static struct error *add_arcs(const struct gmon *gmon, const struct profile_coun
 		struct arc *arc = table_intern(arcs, &ends);
 		TRY_ALLOC(arc);
 		if (arc->last != count)
-			arc->samples += count->weight.samples;
+			arc->samples += count_of(gmon, count->weight);
 		arc->last = count;
 		callee = caller;
 	}

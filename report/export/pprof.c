@@ -8,6 +8,7 @@
 
 #include "libbase/clock_event.h"
 #include "libbase/text.h"
+#include "report/data/wall_time.h"
 #include "report/export/exporter.h"
 #include "report/export/frame_lines.h"
 #include "report/export/pprof_wire.h"
@@ -87,7 +88,7 @@ enum measure {
 	MEASURE_PERIOD,
 };
 
-/* A single clock event gets pprof's usual names for CPU time, which profile stores recognise. */
+/* A single clock event gets pprof's usual name for its time, which profile stores recognise. */
 static struct error *name_type(struct pprof_writer *writer, event_id event, enum measure measure,
 			       string_id *id)
 {
@@ -98,6 +99,8 @@ static struct error *name_type(struct pprof_writer *writer, event_id event, enum
 		buffer_printf(&text, "%s%s", name, measure == MEASURE_SAMPLES ? "_samples" : "");
 	else if (measure == MEASURE_SAMPLES)
 		buffer_put_text(&text, "samples");
+	else if (event_is_wall(&writer->data->profile, event))
+		buffer_put_text(&text, "wall");
 	else
 		buffer_put_text(&text, is_clock(&writer->data->profile.events.items[event]) ? "cpu"
 											    : name);
@@ -270,8 +273,9 @@ static struct error *push_frame(struct pprof_writer *writer, frame_id frame)
 
 static struct error *put_labels(struct pprof_writer *writer, const struct sample_key *site)
 {
-	static const struct key_list keys = { { KEY_PID, KEY_TID, KEY_COMM, KEY_CGROUP, KEY_CPU },
-					      5 };
+	static const struct key_list keys = {
+		{ KEY_PID, KEY_TID, KEY_COMM, KEY_CGROUP, KEY_CPU, KEY_STATE }, 6
+	};
 	uint32_t values[KEY_KINDS];
 
 	TRY(key_values(writer->data, &keys, site, values));

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "libbase/message.h"
+#include "report/data/wall_time.h"
 
 enum rank {
 	RANK_NO_BINARY,
@@ -32,6 +33,27 @@ static event_id choose_event(const struct dataset *data)
 	return first;
 }
 
+static struct error *report_waits(const struct export_target *target)
+{
+	struct weight running = { 0 };
+	struct weight waiting = { 0 };
+
+	FOR_EACH(count, &target->data->counts) {
+		if ((*count)->site.event == target->event)
+			weight_add(sample_is_waiting(&(*count)->site) ? &waiting : &running,
+				   (*count)->weight);
+	}
+	if (!waiting.samples)
+		return NULL;
+	if (!running.samples)
+		return error_hint(error_new("this format holds only running time, and all of the "
+					    "selected time is waiting"),
+				  "the formats html, folded, pprof and callgrind hold waits too");
+	message("this format holds only running time, so %s of waiting is left out",
+		duration_text(waiting.period).text);
+	return NULL;
+}
+
 static enum rank rank_of(const struct profile_image *image, const struct profile_task *task)
 {
 	if (image->kind == IMAGE_FILE)
@@ -53,7 +75,7 @@ static struct error *choose_image(struct export_target *target)
 	uint64_t samples = 0;
 	FOR_EACH(count, &target->data->counts) {
 		const struct sample_key *site = &(*count)->site;
-		if (site->event != target->event)
+		if (site->event != target->event || sample_is_waiting(site))
 			continue;
 		image_id id = profile_leaf(profile, site->node)->image;
 		enum rank rank =
@@ -93,6 +115,7 @@ struct error *export_target_choose(struct export_target *target, const struct da
 {
 	target->data = data;
 	target->event = choose_event(data);
+	TRY(report_waits(target));
 	TRY(choose_image(target));
 
 	FOR_EACH(count, &data->counts) {
@@ -114,6 +137,6 @@ void export_target_deinit(struct export_target *target)
 
 bool export_target_contains(const struct export_target *target, const struct sample_key *site)
 {
-	return site->event == target->event &&
+	return site->event == target->event && !sample_is_waiting(site) &&
 	       profile_leaf(&target->data->profile, site->node)->image == target->image;
 }

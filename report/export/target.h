@@ -4,7 +4,7 @@
  *
  * The event is the first that has samples. The binary is the hottest program, or failing that the
  * hottest library, or the kernel: a program that spends its time in libc is still what the user
- * means.
+ * means. These formats say how hot code is, so of wall-clock time they take only running time.
  */
 #pragma once
 
@@ -31,5 +31,5 @@ MUST_CHECK struct error *export_target_choose(struct export_target *target,
 					      const struct dataset *data);
 void export_target_deinit(struct export_target *target);
 
-/* Whether the samples of `site` are of the event, and fell in the binary. */
+/* Whether the samples of `site` are of the event, and ran in the binary. */
 bool export_target_contains(const struct export_target *target, const struct sample_key *site);

@@ -7,14 +7,16 @@
 #include "report/formats/output.h"
 #include "report/views/calltree.h"
 #include "report/views/report_table.h"
+#include "report/views/thread_summary.h"
 
 struct document {
 	const char *title;	    /* the command line */
 	const struct dataset *data; /* of a comparison, the second side */
 	const struct view *view;
-	const struct calltree *tree;	     /* for VIEW_TREE */
-	const struct comparison *comparison; /* for VIEW_DIFF */
-	const struct report_table *table;    /* for the other views */
+	const struct calltree *tree;	      /* for VIEW_TREE */
+	const struct comparison *comparison;  /* for VIEW_DIFF */
+	const struct thread_summary *threads; /* for VIEW_THREADS */
+	const struct report_table *table;     /* for the other views */
 	const struct warnings *warnings;
 	const char *merge_list; /* the argument of --merge, or NULL */
 	bool omits_header;
@@ -30,6 +32,9 @@ MUST_CHECK struct error *write_csv_report(const struct document *document, struc
  * symbol and any details.
  */
 MUST_CHECK struct error *write_xml_report(const struct document *document, struct output *output);
+
+/* The layout of VIEW_THREADS, for the text writer. The summary has at least one row. */
+MUST_CHECK struct error *put_text_threads(const struct document *document, struct output *output);
 
 /* The layouts of VIEW_DIFF, for the text and JSON writers. */
 MUST_CHECK struct error *put_text_diff(const struct document *document, struct output *output);

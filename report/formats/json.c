@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "libbase/json.h"
+#include "report/data/wall_time.h"
 #include "report/formats/formats.h"
 #include "report/formats/records.h"
 
@@ -77,6 +78,8 @@ static void write_totals(struct json *json, const struct dataset *data)
 	json_begin_object(json, "totals");
 	for (size_t i = 0; i < ARRAY_COUNT(totals); i++)
 		write_count(json, totals[i].name, totals[i].count);
+	if (wall_time_is_recorded(data))
+		write_count(json, "no_stack", data->totals.no_stack);
 	json_end_object(json);
 }
 
@@ -230,6 +233,8 @@ struct error *write_json_report(const struct document *document, struct output *
 	json_write_bool(&json, "complete", dataset_is_complete(data));
 	json_write_bool(&json, "live", data->live_sessions);
 	json_write_bool(&json, "damaged", data->damages.count);
+	if (dataset_capture(data))
+		json_write_string(&json, "capture", dataset_capture(data));
 	write_totals(&json, data);
 	write_events(&json, data);
 	write_notes(&json, &data->profile);

@@ -51,6 +51,8 @@ static void write_side(struct json *json, const struct profile_diff *diff, enum 
 
 	json_begin_object(json, side_name(side));
 	json_write_bool(json, "complete", dataset_is_complete(&own->data));
+	if (dataset_capture(&own->data))
+		json_write_string(json, "capture", dataset_capture(&own->data));
 	json_begin_array(json, "caveats");
 	FOR_EACH(line, &own->warnings.lines.strings)
 		json_write_string(json, NULL, line->text);

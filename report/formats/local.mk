@@ -10,6 +10,7 @@ libreport_a_SOURCES += \
 	report/formats/text.c \
 	report/formats/text_diff.c \
 	report/formats/text_parts.c report/formats/text_parts.h \
+	report/formats/text_threads.c \
 	report/formats/xml/report.c \
 	report/formats/xml/tables.c report/formats/xml/tables.h \
 	report/formats/xml/writer.c report/formats/xml/writer.h

@@ -32,6 +32,7 @@ static struct error *visit_record(const struct walk *walk, struct flat_record *r
 				  const uint32_t *values)
 {
 	record->keys = &walk->keys;
+	record->event = values[KEY_EVENT];
 	record->function = values[KEY_SYMBOL];
 	for (size_t i = 0; i < walk->keys.count; i++) {
 		enum key key = walk->keys.items[i];

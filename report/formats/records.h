@@ -11,8 +11,9 @@ struct flat_record {
 	const struct key_list *keys;
 	struct cell cells[KEY_KINDS]; /* in the order of `keys` */
 	struct weight weight;
-	struct weight total;  /* with callees */
-	struct weight whole;  /* of its class */
+	struct weight total; /* with callees */
+	struct weight whole; /* of its class */
+	event_id event;
 	function_id function; /* where `keys` has the symbol */
 
 	/* In a table. */

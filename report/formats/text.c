@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "libbase/text.h"
+#include "report/data/wall_time.h"
 #include "report/formats/records.h"
 #include "report/formats/terminal.h"
 #include "report/formats/text_parts.h"
@@ -32,11 +33,19 @@ struct page {
 	struct weight *running_details;
 };
 
-static void put_count(struct buffer *out, uint64_t count, size_t width)
+static bool is_wall_class(const struct report_table *table, size_t class)
+{
+	return event_is_wall(&table->data->profile, table->classes.items[class].values[KEY_EVENT]);
+}
+
+static void put_amount(struct buffer *out, struct weight weight, bool is_time, size_t width)
 {
 	size_t start = out->bytes.count;
 
-	put_number(out, count, 0, ' ');
+	if (is_time)
+		buffer_put_text(out, duration_text(weight.period).text);
+	else
+		put_number(out, weight.samples, 0, ' ');
 	pad_column(out, start, width);
 }
 
@@ -70,7 +79,8 @@ static void put_outline_headings(struct buffer *out, const struct report_table *
 
 	put_indent(out, depth);
 	for (size_t i = 0; i < table->classes.count; i++)
-		buffer_put_text(out, "  samples|      %|");
+		buffer_put_text(out, is_wall_class(table, i) ? "     time|      %|"
+							     : "  samples|      %|");
 	buffer_put_u8(out, '\n');
 
 	put_indent(out, depth);
@@ -85,7 +95,9 @@ static void put_column(struct buffer *out, struct cell cell, size_t width)
 	pad_column(out, start, width);
 }
 
-static void put_headings(const struct page *page, size_t classes, const struct key_list *keys)
+/* Classes lie side by side in `table`. It is NULL if they share their columns. */
+static void put_headings(const struct page *page, const struct report_table *table,
+			 const struct key_list *keys)
 {
 	const struct view *view = page->view;
 	struct buffer *out = page->out;
@@ -94,10 +106,14 @@ static void put_headings(const struct page *page, size_t classes, const struct k
 	if (view->extras.starts)
 		buffer_printf(out, "%-*s ", page->address_digits,
 			      text_columns[KEY_ADDRESS].heading);
-	for (size_t i = 0; i < classes; i++) {
-		buffer_put_text(out, view->extras.running_totals
-					     ? "samples  cum. samples  %        cum. %     "
-					     : "samples  %        ");
+	for (size_t i = 0; i < (table ? table->classes.count : 1); i++) {
+		bool is_time = table ? is_wall_class(table, i)
+				     : wall_time_is_selected(page->document->data);
+		const char *amount = is_time ? "time" : "samples";
+		if (view->extras.running_totals)
+			buffer_printf(out, "%-8s cum. %-8s %%        cum. %%     ", amount, amount);
+		else
+			buffer_printf(out, "%-8s %%        ", amount);
 		if (view->kind == VIEW_INCLUSIVE || view->kind == VIEW_TREE)
 			buffer_put_text(out, "total    total %  ");
 	}
@@ -171,7 +187,11 @@ static struct error *put_outline(const struct page *page, const struct row *pare
 		put_indent(out, parent->depth);
 		for (size_t i = 0; i < table->classes.count; i++) {
 			struct weight weight = weight_in_class((*child)->weights, i);
-			buffer_printf(out, "%*" PRIu64 " ", NUMBER_WIDTH, weight.samples);
+			if (is_wall_class(table, i))
+				buffer_printf(out, "%*s ", NUMBER_WIDTH,
+					      duration_text(weight.period).text);
+			else
+				buffer_printf(out, "%*" PRIu64 " ", NUMBER_WIDTH, weight.samples);
 			put_share(page, weight, weight_in_class(wholes_below(page, parent), i));
 			buffer_put_u8(out, ' ');
 		}
@@ -182,15 +202,15 @@ static struct error *put_outline(const struct page *page, const struct row *pare
 }
 
 /* Adds `part` to `running`, and shows that too, unless it is NULL. */
-static void put_weight(const struct page *page, struct weight part, struct weight whole,
-		       struct weight *running)
+static void put_weight(const struct page *page, bool is_time, struct weight part,
+		       struct weight whole, struct weight *running)
 {
 	struct buffer *out = page->out;
 
-	put_count(out, part.samples, NUMBER_WIDTH);
+	put_amount(out, part, is_time, NUMBER_WIDTH);
 	if (running) {
 		weight_add(running, part);
-		put_count(out, running->samples, RUNNING_WIDTH);
+		put_amount(out, *running, is_time, RUNNING_WIDTH);
 	}
 	put_share(page, part, whole);
 	buffer_put_text(out, "  ");
@@ -212,10 +232,11 @@ static void put_weights(const struct page *page, const struct call_edge *line,
 		    row->key.values[KEY_EVENT] != table->classes.items[i].values[KEY_EVENT])
 			continue;
 		struct weight whole = weight_in_class(wholes, i);
-		put_weight(page, weight_in_class(line->weights, i), whole,
+		bool is_time = is_wall_class(table, i);
+		put_weight(page, is_time, weight_in_class(line->weights, i), whole,
 			   page->view->extras.running_totals ? &running[i] : NULL);
 		if (page->view->kind == VIEW_INCLUSIVE)
-			put_weight(page, weight_in_class(row->totals, i), whole, NULL);
+			put_weight(page, is_time, weight_in_class(row->totals, i), whole, NULL);
 	}
 }
 
@@ -312,7 +333,7 @@ static struct error *put_list(struct page *page)
 	page->running_details = running + table->classes.count;
 
 	if (root->children.count && !page->document->omits_header) {
-		put_headings(page, key_list_has(keys, KEY_EVENT) ? 1 : table->classes.count, keys);
+		put_headings(page, key_list_has(keys, KEY_EVENT) ? NULL : table, keys);
 		if (table->view.kind == VIEW_CALLGRAPH)
 			put_rule(page);
 	}
@@ -335,10 +356,11 @@ static void put_call_indent(struct buffer *out, size_t depth)
 static struct error *put_call(const struct flat_record *record, void *context)
 {
 	const struct page *page = context;
+	bool is_time = event_is_wall(&page->document->data->profile, record->event);
 
 	put_start(page, record->function);
-	put_weight(page, record->weight, record->whole, NULL);
-	put_weight(page, record->total, record->whole, NULL);
+	put_weight(page, is_time, record->weight, record->whole, NULL);
+	put_weight(page, is_time, record->total, record->whole, NULL);
 	put_source(page, record->function);
 	for (size_t i = 0; i < record->keys->count; i++) {
 		if (record->keys->items[i] == KEY_SYMBOL)
@@ -354,7 +376,7 @@ static struct error *put_tree(struct page *page)
 	struct key_list keys = record_keys(page->document);
 
 	if (page->document->tree->roots.count && !page->document->omits_header)
-		put_headings(page, 1, &keys);
+		put_headings(page, NULL, &keys);
 	return records_visit(page->document, put_call, page);
 }
 
@@ -385,6 +407,8 @@ struct error *write_text_report(const struct document *document, struct output *
 	const struct view *view = document->view;
 	if (view->kind == VIEW_DIFF)
 		return put_text_diff(document, output);
+	if (view->kind == VIEW_THREADS)
+		return put_text_threads(document, output);
 
 	struct page page = {
 		.document = document,

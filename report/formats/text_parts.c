@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "libbase/text.h"
+#include "report/data/wall_time.h"
 #include "report/formats/terminal.h"
 
 void put_number(struct buffer *out, uint64_t value, size_t width, char padding)
@@ -52,6 +53,7 @@ const struct text_column text_columns[KEY_KINDS] = {
 	[KEY_COMM] = { "comm", 17 },
 	[KEY_CPU] = { "cpu", 5 },
 	[KEY_CGROUP] = { "cgroup", NAME_WIDTH },
+	[KEY_STATE] = { "state", 11 },
 	[KEY_APPLICATION] = { "app name", NAME_WIDTH },
 	[KEY_IMAGE] = { "image name", NAME_WIDTH },
 	[KEY_SYMBOL] = { "symbol name", NAME_WIDTH },
@@ -96,6 +98,17 @@ static void put_text_or(struct buffer *out, const struct profile *profile, strin
 	text_escape(out, id ? profile_text(profile, id) : otherwise);
 }
 
+static void put_wall_preamble(struct buffer *out, const struct dataset *data, event_id event)
+{
+	uint64_t mean = dataset_mean_period(data, event);
+
+	buffer_put_text(out, "Wall-clock time of each thread");
+	if (mean)
+		buffer_printf(out, ", sampled every %s%s", duration_text(mean).text,
+			      mean == data->wall_interval ? "" : " on average");
+	buffer_put_u8(out, '\n');
+}
+
 void put_preamble(struct buffer *out, const struct dataset *data)
 {
 	const struct profile *profile = &data->profile;
@@ -110,6 +123,10 @@ void put_preamble(struct buffer *out, const struct dataset *data)
 	FOR_EACH_DEFINED(event, &profile->events) {
 		if (!data->event_is_selected[table_index(&profile->events, event)])
 			continue;
+		if (event->flags & EVENT_WALL) {
+			put_wall_preamble(out, data, table_index(&profile->events, event));
+			continue;
+		}
 		buffer_put_text(out, "Counted ");
 		put_text_or(out, profile, event->key.name, "unknown");
 		buffer_put_text(out, " events (");
@@ -167,7 +184,8 @@ void put_class_title(struct buffer *out, const struct report_table *table,
 		put_column_keys(&title, table, class);
 	} else {
 		put_text_cell(&title, key_cell(table->data, KEY_EVENT, event));
-		buffer_printf(&title, ":%" PRIu64, dataset_mean_period(table->data, event));
+		if (!event_is_wall(&table->data->profile, event))
+			buffer_printf(&title, ":%" PRIu64, dataset_mean_period(table->data, event));
 	}
 	const char *text = buffer_text(&title);
 	out->failed |= title.failed;

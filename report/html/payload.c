@@ -2,8 +2,10 @@
 #include "report/html/payload.h"
 
 #include "libbase/json.h"
+#include "report/data/wall_time.h"
 #include "report/html/excerpts.h"
 #include "report/views/calltree.h"
+#include "report/views/thread_summary.h"
 
 /* The trees of all threads and events become one, so a path that they share is stored once. */
 struct path {
@@ -24,10 +26,14 @@ struct payload {
 	SET(struct path) paths;
 	SET(struct page_thread) threads;
 	SET(event_id) events;
+	VECTOR(uint8_t) states; /* of each count that was written */
+	struct thread_summary summary;
 };
 
 static void payload_deinit(struct payload *payload)
 {
+	thread_summary_deinit(&payload->summary);
+	vector_deinit(&payload->states);
 	table_deinit(&payload->events);
 	table_deinit(&payload->threads);
 	table_deinit(&payload->paths);
@@ -50,12 +56,15 @@ static void put_recording(struct payload *payload, const struct warnings *warnin
 		{ "unnamed", data->totals.unnamed },
 		{ "stacks", data->totals.stacks },
 		{ "truncated", data->totals.truncated_stacks },
+		{ "stackless", data->totals.no_stack },
 		{ "nanoseconds", profile->stats[STAT_DURATION] },
 	};
 
 	struct json *json = payload->json;
 	json_write_string(json, "command", profile_text(profile, run->command));
 	json_write_string(json, "cpu", profile_text(profile, run->cpu_model));
+	if (dataset_capture(data))
+		json_write_string(json, "capture", dataset_capture(data));
 	json_write_u64(json, "started", run->started);
 	json_begin_object(json, "totals");
 	for (size_t i = 0; i < ARRAY_COUNT(totals); i++)
@@ -89,11 +98,14 @@ static struct error *put_counts_of(struct payload *payload, const struct call_ro
 		node = table_index(&payload->paths, path) + 1;
 
 		struct weight self = walk.call->self;
+		if (!self.samples)
+			continue;
 		const uint64_t count[] = { node, table_index(&payload->events, event),
 					   table_index(&payload->threads, thread), self.samples,
 					   self.period };
-		for (size_t i = 0; self.samples && i < ARRAY_COUNT(count); i++)
+		for (size_t i = 0; i < ARRAY_COUNT(count); i++)
 			json_write_u64(payload->json, NULL, count[i]);
+		TRY(vector_push(&payload->states, (uint8_t)keys[KEY_STATE]));
 	}
 	return NULL;
 }
@@ -126,10 +138,30 @@ static struct error *put_tree(struct payload *payload)
 		json_write_u64(json, "pid", thread->pid);
 		json_write_u64(json, "tid", thread->tid);
 		json_write_string(json, "name", name ? name : UNKNOWN_NAME);
+		const struct thread_id id = { thread->pid, thread->tid };
+		if (table_find(&payload->summary.idle_pool_threads, &id))
+			json_write_bool(json, "idle", true);
 		json_end_object(json);
 	}
 	json_end_array(json);
 	return NULL;
+}
+
+static void put_states(struct payload *payload)
+{
+	struct json *json = payload->json;
+
+	json_begin_array(json, "wallEvents");
+	FOR_EACH(event, &payload->events) {
+		if (event_is_wall(&payload->data->profile, *event))
+			json_write_u64(json, NULL, table_index(&payload->events, event));
+	}
+	json_end_array(json);
+
+	json_begin_array(json, "states");
+	FOR_EACH(state, &payload->states)
+		json_write_u64(json, NULL, *state);
+	json_end_array(json);
 }
 
 static const char *kind_of_code(const struct profile_image *image)
@@ -143,6 +175,8 @@ static const char *kind_of_code(const struct profile_image *image)
 	case IMAGE_JIT:
 	case IMAGE_ANON:
 		return "generated";
+	case IMAGE_NO_STACK:
+		return "stackless";
 	default:
 		return "user";
 	}
@@ -168,13 +202,16 @@ static void put_function(struct payload *payload, const struct function *functio
 
 struct error *html_put_payload(struct json *json, const char *key, const struct export_job *job)
 {
-	static const struct key_list by_thread = { { KEY_PID, KEY_TID, KEY_COMM }, 3 };
+	static const struct key_list by_thread = { { KEY_PID, KEY_TID, KEY_COMM, KEY_STATE }, 4 };
 	CLEANUP(payload_deinit) struct payload payload = { .json = json, .data = job->data };
 	TRY(calltree_build(&payload.tree, job->data, &by_thread));
+	TRY(thread_summary_build(&payload.summary, job->data));
 
 	json_begin_object(json, key);
 	put_recording(&payload, job->warnings);
 	TRY(put_tree(&payload));
+	if (wall_time_is_recorded(job->data))
+		put_states(&payload);
 	if (!job->omits_source && !job->data->names.style.omits_inlines)
 		TRY(html_put_excerpts(json, job->data, payload.events.items, payload.events.count));
 	json_begin_array(json, "functions");

@@ -72,6 +72,10 @@ struct error *merged_events_add(struct merged_events *merged, struct profile *su
 	buffer_put(&name, whole, length);
 	TRY(intern_text(sum, &name, &new.event.key.name));
 
+	/* Wall-clock time is the same with or without kernel frames. */
+	if (event->flags & EVENT_WALL)
+		new.identity.flags &= ~(uint32_t)EVENT_KERNEL;
+
 	/* Tracepoint ids change from one boot to the next. */
 	if (event->key.type == PERF_TYPE_TRACEPOINT)
 		new.identity.key.config = 0;
@@ -86,6 +90,7 @@ struct error *merged_events_add(struct merged_events *merged, struct profile *su
 	TRY_ALLOC(found);
 	if (merged->events.count > known)
 		*found = new;
+	found->event.flags &= event->flags;
 	*id = table_index(&merged->events, found) + 1;
 	return NULL;
 }

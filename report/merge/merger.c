@@ -4,6 +4,7 @@
 #include "libbase/macros.h"
 #include "libsession/image_index.h"
 #include "libsession/schema.h"
+#include "report/data/repeats.h"
 
 #define TEXT_OF(macro) TEXT_OF_EXPANDED(macro)
 #define TEXT_OF_EXPANDED(text) #text
@@ -97,7 +98,7 @@ static struct merged_identity identify(const struct merge_input *source, struct 
 		identity.image.content_hash = identity.image.path = 0;
 	else if (image.content_hash && image.size)
 		identity.image.path = 0;
-	else if (image.content_hash || image.kind == IMAGE_UNKNOWN)
+	else if (image.content_hash || image.kind == IMAGE_UNKNOWN || image.kind == IMAGE_NO_STACK)
 		identity.scope = 0;
 	else if (image.kind == IMAGE_KERNEL || image.kind == IMAGE_MODULE ||
 		 image.kind == IMAGE_VDSO)
@@ -290,7 +291,7 @@ struct error *merger_finish(struct merger *merger)
 
 	TRY(merged_events_define(&merger->events, sum));
 	profile_sum(sum, &totals);
-	if (sum->trace.count && sum->trace.count < totals.samples)
+	if (sum->trace.count && trace_samples(sum) < totals.samples)
 		TRY(profile_add_note(sum, "only some of the merged sessions have samples' times"));
 	if (!merger->new_pids)
 		return NULL;

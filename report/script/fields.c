@@ -4,10 +4,11 @@
 #include "libbase/command.h"
 
 static const char *const names[SCRIPT_FIELDS] = {
-	[SCRIPT_COMM] = "comm",	    [SCRIPT_PID] = "pid",   [SCRIPT_TID] = "tid",
-	[SCRIPT_CPU] = "cpu",	    [SCRIPT_TIME] = "time", [SCRIPT_PERIOD] = "period",
-	[SCRIPT_EVENT] = "event",   [SCRIPT_IP] = "ip",	    [SCRIPT_SYM] = "sym",
-	[SCRIPT_SYMOFF] = "symoff", [SCRIPT_DSO] = "dso",   [SCRIPT_SRCLINE] = "srcline",
+	[SCRIPT_COMM] = "comm",	      [SCRIPT_PID] = "pid",	  [SCRIPT_TID] = "tid",
+	[SCRIPT_CPU] = "cpu",	      [SCRIPT_TIME] = "time",	  [SCRIPT_PERIOD] = "period",
+	[SCRIPT_EVENT] = "event",     [SCRIPT_STATE] = "state",	  [SCRIPT_IP] = "ip",
+	[SCRIPT_SYM] = "sym",	      [SCRIPT_SYMOFF] = "symoff", [SCRIPT_DSO] = "dso",
+	[SCRIPT_SRCLINE] = "srcline",
 };
 
 static bool is_signed(const char *item)
@@ -50,7 +51,8 @@ struct error *script_fields_resolve(struct script_fields *fields,
 	for (size_t field = 0; field < SCRIPT_FIELDS; field++) {
 		bool is_default = field == SCRIPT_CPU
 					  ? knows_cpus
-					  : field != SCRIPT_PID && field != SCRIPT_SRCLINE;
+					  : field != SCRIPT_PID && field != SCRIPT_STATE &&
+						    field != SCRIPT_SRCLINE;
 		fields->has[field] = choices->of[field] == FIELD_DEFAULT
 					     ? is_default
 					     : choices->of[field] == FIELD_SHOWN;

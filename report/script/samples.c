@@ -6,6 +6,7 @@
 #include "libbase/text.h"
 #include "report/formats/text_parts.h"
 #include "report/script/frames.h"
+#include "report/script/trace_cursor.h"
 
 enum {
 	COMM_WIDTH = 16,
@@ -162,6 +163,8 @@ static struct error *put_sample(struct sample_printer *printer, const struct pro
 	if (printer->fields->has[SCRIPT_EVENT])
 		TRY(put_cached(printer, printer->event_texts, sample->site.event, format_event,
 			       out));
+	if (printer->fields->has[SCRIPT_STATE])
+		buffer_printf(out, "%s ", state_cell(sample->site.state).label);
 	if (script_fields_show_code(printer->fields))
 		TRY(put_code(printer, sample->site.node, out));
 	buffer_put_u8(out, '\n');
@@ -176,7 +179,7 @@ struct error *script_write_samples(struct dataset *data, const struct script_fie
 	struct sample_printer printer = {
 		.data = data,
 		.fields = fields,
-		.shows_stacks = data->totals.stacks && script_fields_show_code(fields),
+		.shows_stacks = dataset_has_stacks(data) && script_fields_show_code(fields),
 		.task_texts = calloc(profile->tasks.count, sizeof(struct cached_text)),
 		.event_texts = calloc(profile->events.count, sizeof(struct cached_text)),
 		.frame_texts = calloc(profile->frames.count, sizeof(struct cached_text)),
@@ -186,8 +189,11 @@ struct error *script_write_samples(struct dataset *data, const struct script_fie
 		printer.event_width = MAX(printer.event_width,
 					  string_pool_length(&profile->strings, event->key.name));
 
-	FOR_EACH(sample, &profile->trace) {
-		TRY(put_sample(&printer, sample, &output->pending));
+	CLEANUP(trace_cursor_deinit) struct trace_cursor cursor = { .profile = profile };
+	while (!trace_cursor_is_done(&cursor)) {
+		struct profile_sample sample;
+		TRY(trace_cursor_next(&cursor, &sample));
+		TRY(put_sample(&printer, &sample, &output->pending));
 		TRY(output_flush_if_full(output));
 	}
 	return NULL;

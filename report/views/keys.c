@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/views/keys.h"
 
+#include "report/data/wall_time.h"
+
 static const char *const key_names[KEY_KINDS] = {
-	[KEY_EVENT] = "event",
-	[KEY_PID] = "pid",
-	[KEY_TID] = "tid",
-	[KEY_COMM] = "comm",
-	[KEY_CPU] = "cpu",
-	[KEY_CGROUP] = "cgroup",
-	[KEY_APPLICATION] = "application",
-	[KEY_IMAGE] = "image",
-	[KEY_SYMBOL] = "symbol",
-	[KEY_LINE] = "line",
-	[KEY_ADDRESS] = "address",
+	[KEY_EVENT] = "event", [KEY_PID] = "pid",
+	[KEY_TID] = "tid",     [KEY_COMM] = "comm",
+	[KEY_CPU] = "cpu",     [KEY_CGROUP] = "cgroup",
+	[KEY_STATE] = "state", [KEY_APPLICATION] = "application",
+	[KEY_IMAGE] = "image", [KEY_SYMBOL] = "symbol",
+	[KEY_LINE] = "line",   [KEY_ADDRESS] = "address",
 };
 
 const char *key_name(enum key key)
@@ -63,6 +60,7 @@ static struct error *key_value(struct dataset *data, enum key key, const struct 
 		[KEY_COMM] = task->comm,
 		[KEY_CPU] = site->cpu,
 		[KEY_CGROUP] = task->cgroup,
+		[KEY_STATE] = site->state,
 		[KEY_APPLICATION] = task->application,
 		[KEY_IMAGE] = data->profile.frames.items[leaf].image,
 		[KEY_ADDRESS] = leaf,
@@ -100,6 +98,14 @@ static struct cell event_cell(const struct profile *profile, event_id event)
 
 	cell.label = cell.label ? cell.label : UNKNOWN_NAME;
 	return cell;
+}
+
+struct cell state_cell(enum run_state state)
+{
+	const char *name = run_state_name(state);
+	return (struct cell){ .kind = name ? CELL_TEXT : CELL_ABSENT,
+			      .text = name,
+			      .label = name ? name : "-" };
 }
 
 static struct cell path_cell(const struct names *names, string_id path)
@@ -152,6 +158,8 @@ struct cell key_cell(const struct dataset *data, enum key key, uint32_t value)
 	case KEY_COMM:
 	case KEY_CGROUP:
 		return text_cell(profile, value);
+	case KEY_STATE:
+		return state_cell(value);
 	case KEY_APPLICATION:
 		return path_cell(&data->names, value);
 	case KEY_IMAGE:

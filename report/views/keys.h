@@ -14,6 +14,7 @@ enum key {
 	KEY_COMM,
 	KEY_CPU,
 	KEY_CGROUP,
+	KEY_STATE,	 /* enum run_state */
 	KEY_APPLICATION, /* the string id of its path */
 	KEY_IMAGE,	 /* an image id */
 	KEY_SYMBOL,	 /* a function id */
@@ -63,6 +64,9 @@ struct cell {
 };
 
 struct cell key_cell(const struct dataset *data, enum key key, uint32_t value);
+
+/* The cell of KEY_STATE, which needs no dataset. */
+struct cell state_cell(enum run_state state);
 
 /* Orders two values by their labels, or as numbers. */
 int key_compare(const struct dataset *data, enum key key, uint32_t a, uint32_t b);

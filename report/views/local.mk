@@ -6,6 +6,7 @@ libreport_a_SOURCES += \
 	report/views/order.c report/views/order.h \
 	report/views/report_table.c report/views/report_table.h \
 	report/views/table_builder.c report/views/table_builder.h \
+	report/views/thread_summary.c report/views/thread_summary.h \
 	report/views/unit_masks.c report/views/unit_masks.h \
 	report/views/view.h \
 	report/views/weights.c report/views/weights.h

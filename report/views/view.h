@@ -10,6 +10,7 @@ enum view_kind {
 	VIEW_CALLGRAPH, /* and once for each pair of a caller and a callee */
 	VIEW_TREE,	/* a calltree, with one level of keys; the kinds above make a table */
 	VIEW_DIFF,	/* a comparison of two flat profiles, with one level of keys */
+	VIEW_THREADS,	/* a thread_summary of wall-clock time, with no keys; only for text */
 };
 
 enum sort_key {
@@ -60,7 +61,7 @@ struct view {
 
 static inline bool view_has_stacks(const struct view *view)
 {
-	return view->kind != VIEW_FLAT && view->kind != VIEW_DIFF;
+	return view->kind != VIEW_FLAT && view->kind != VIEW_DIFF && view->kind != VIEW_THREADS;
 }
 
 /* Adds a level with one key. */

@@ -12,7 +12,7 @@ from harness.perf import imported, perf_record, perf_script
 from live import test_import_records as records
 from live import test_import_text as texts
 
-VIEWS = 9
+VIEWS = 10
 SMALL = "-Wl,-z,noseparate-code,-z,norelro"
 
 

@@ -8,11 +8,17 @@ static const struct {
 	struct error *(*run)(int argc, const char **argv);
 	const char *option;
 } views[] = {
-	{ report_command, "--symbols" },       { report_command, "--details" },
-	{ report_command, "--callgraph" },     { report_command, "--tree" },
-	{ report_command, "--format=json" },   { report_command, "--xml" },
-	{ export_command, "--format=folded" }, { export_command, "--format=callgrind" },
-	{ script_command, "--demangle=none" },
+	{ report_command, "--symbols" },
+	{ report_command, "--details" },
+	{ report_command, "--callgraph" },
+	{ report_command, "--tree" },
+	{ report_command, "--format=json" },
+	{ report_command, "--xml" },
+	{ export_command, "--format=folded" },
+	{ export_command, "--format=callgrind" },
+	{ report_command, "--long-filenames" },
+	/* One item may stand for years of waiting, which would take too long to print. */
+	{ script_command, "--time=+0-+0.01" },
 };
 
 /* A byte chooses the view. Then each chunk has a byte for its type, and two for its size. */

@@ -355,3 +355,56 @@ def test_no_name_becomes_markup(blank):
     assert '<i>&"x' in blank.text("#command")
     assert r"<b>\x1b\xff" in blank.each("#thread", "it.textContent")[0]
     assert blank.evaluate("document.querySelectorAll('script, img, b').length") == 2
+
+
+def made_up_waits():
+    """A millisecond a sample. The pool's threads only wait."""
+    rows = [
+        (("main;work", 100, 0, 0), 1),
+        (("main;work", 100, 0, 0), 2),
+        (("main;sys_write", 300, 0, 0), 3),
+        (("start;idle", 250, 1, 0), 3),
+        (("start;idle", 240, 2, 0), 3),
+        (("[no stack]", 10, 2, 0), 3),
+        (("main;work", 7, 0, 1), 0),
+    ]
+    profile = made_up([stack for stack, _ in rows], stackless=10)
+    profile["counts"][4::5] = [samples * 10**6 for samples in profile["counts"][3::5]]
+    for thread in profile["threads"][1:]:
+        thread["idle"] = True
+    states = [state for _, state in rows]
+    return profile | {"events": ["wall-clock", "faults"], "wallEvents": [0], "states": states}
+
+
+def test_states_differ_in_colour_pattern_and_words(blank):
+    blank.show(blank.holding(made_up_waits()))
+    assert blank.zoom() == "all 100.00% (1.000 s)"
+    assert blank.tip(1, 5).startswith(
+        "main app Total 50.00% (500.0 ms) running 100.0 ms (20.00% of the box) "
+        "preempted 100.0 ms (20.00% of the box) blocked 300.0 ms (60.00% of the box) Self"
+    )
+    running, preempted, blocked = (
+        {blank.pixel(1, start + across / 10, down) for across in range(6) for down in range(3, 9)}
+        for start in (7, 15, 40)
+    )
+    assert (len(running), len(preempted), len(blocked)) == (1, 2, 2)
+    assert len(running | preempted | blocked) == 5
+    assert [key.split(":")[0] for key in blank.each("footer li")[:3]] == [
+        "running",
+        "preempted",
+        "blocked",
+    ]
+    assert "10 with no stack (0.99%)" in blank.each("#totals li")
+
+
+def test_menus_narrow_to_a_state_and_leave_out_idle_threads(blank):
+    blank.show(blank.holding(made_up_waits()))
+    blank.choose("#state", "blocked – 800.0 ms")
+    assert blank.zoom() == "all 100.00% (800.0 ms)"
+    blank.choose("#thread", "All but 2 idle threads")
+    assert blank.each("#rows .name") == ["sys_write", "main"]
+    assert blank.each("#rows td:first-child .muted") == ["300.0 ms", "0"]
+
+    blank.choose("#event", "faults")
+    assert blank.zoom() == "all 100.00% (7 samples)"
+    assert not blank.each("#state") and not blank.each("#states")

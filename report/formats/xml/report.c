@@ -2,6 +2,7 @@
 /* XML under OProfile's report schema, version 3.1, which hotbin-report.xsd describes. */
 #include <inttypes.h>
 
+#include "report/data/wall_time.h"
 #include "report/formats/formats.h"
 #include "report/formats/xml/tables.h"
 #include "report/platform/cpus.h"
@@ -62,6 +63,19 @@ static void put_specifications(struct xml *xml, const struct selection *selectio
 	xml->scratch.failed |= text.failed;
 }
 
+/* A comment, so that the reports of call stacks stay valid under OProfile's own schema. */
+static void put_capture(struct xml *xml, const struct dataset *data)
+{
+	const char *capture = dataset_capture(data);
+	if (!capture)
+		return;
+
+	AUTO_BUFFER struct buffer text = { 0 };
+	buffer_printf(&text, "capture: %s", capture);
+	xml_comment(xml, buffer_text(&text));
+	xml->scratch.failed |= text.failed;
+}
+
 static void put_options(struct xml *xml, const struct document *document)
 {
 	const struct selection *selection = document->data->selection;
@@ -95,7 +109,8 @@ static void put_setup(struct xml *xml, const struct dataset *data)
 		xml_attribute_printf(xml, "id", "%" PRIu32, event_number(id));
 		xml_name_attribute(xml, "eventname", profile_text(&data->profile, event->key.name));
 		xml_attribute_printf(xml, "unitmask", "%" PRIu32, event->unit_mask);
-		xml_attribute_printf(xml, "setupcount", "%" PRIu64, dataset_mean_period(data, id));
+		xml_attribute_printf(xml, "setupcount", "%" PRIu64,
+				     wall_time_count_period(data, id));
 		xml_close(xml);
 	}
 	xml_close(xml);
@@ -275,6 +290,7 @@ struct error *write_xml_report(const struct document *document, struct output *o
 	xml_attribute(xml, "title", document->title);
 	put_options(xml, document);
 	put_specifications(xml, table->data->selection);
+	put_capture(xml, table->data);
 	put_setup(xml, table->data);
 	if (xml_has_classes(table))
 		put_classes(xml, table);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "report/data/wall_time.h"
 #include "report/debug/code.h"
 
 void xml_report_deinit(struct xml_report *report)
@@ -31,7 +32,8 @@ void xml_put_counts(struct xml_report *report, struct weight_list weights)
 		xml_open(&report->xml, "count");
 		if (xml_has_classes(report->table))
 			xml_put_class_name(&report->xml, "class", each->class);
-		xml_number(&report->xml, each->weight.samples);
+		event_id event = report->table->classes.items[each->class].values[KEY_EVENT];
+		xml_number(&report->xml, wall_time_count(report->table->data, event, each->weight));
 		xml_close(&report->xml);
 	}
 }

@@ -14,6 +14,8 @@ export class FlameNode {
     this.depth = parent ? parent.depth + 1 : 0;
     this.samples = 0;
     this.period = 0;
+    /** @type {number[]} Its period in each state, if it is wall-clock time. */
+    this.byState = [];
     /** Its weight on the other side of a comparison. */
     this.other = { samples: 0, period: 0 };
     /** @type {number[]} Pairs: a node, and the node that weighs it. */
@@ -37,6 +39,7 @@ export class BoxTree {
     this.weights = selection[column];
     this.otherWeights = selection.other?.[column];
     this.root = Object.assign(new FlameNode(null, -1), selection.whole);
+    this.root.byState = selection.total.byState.map((periods) => periods[0]);
     if (selection.other) this.root.other = selection.other.whole;
 
     /** @type {Map<number, FlameNode>} */
@@ -86,6 +89,8 @@ export class BoxTree {
     if (!box) siblings.set(func, (box = new FlameNode(parent, func)));
     box.samples += this.weights.samples[weightNode];
     box.period += this.weights.period[weightNode];
+    for (const [state, periods] of this.weights.byState.entries())
+      box.byState[state] = (box.byState[state] ?? 0) + periods[weightNode];
     box.other.samples += this.otherWeights?.samples[weightNode] ?? 0;
     box.other.period += this.otherWeights?.period[weightNode] ?? 0;
     box.members.push(node, weightNode);

@@ -2,7 +2,7 @@
 // A comparison, as report/html/exporter.c stored it. Its two sides become the two "events" of one
 // profile, so either can give the boxes their widths, while their colours tell the change.
 
-import { formatCount } from "./dom.js";
+import { formatCount, formatTime } from "./dom.js";
 
 /**
  * @typedef {import("./profile.js").Payload} Payload
@@ -41,11 +41,16 @@ export function overlay({ sides: [before, after], test }) {
     totals: {
       ...after.stored.totals,
       stacks: after.stored.totals.stacks && before.stored.totals.stacks,
+      stackless: after.stored.totals.stackless || before.stored.totals.stackless,
     },
     functions: [...after.stored.functions],
     threads: [],
     nodes: [],
     counts: [],
+    states: [],
+    wallEvents: [after, before].some(({ stored }) => stored.wallEvents?.length)
+      ? [AFTER, BEFORE]
+      : [],
   };
   /** @type {Map<number, number>} */
   const functionOf = new Map();
@@ -90,6 +95,7 @@ export function overlay({ sides: [before, after], test }) {
       // The scale adds the cost of lost and missed samples.
       const cost = (period || samples) * costScale;
       merged.counts.push(nodes[node], side, threads[thread], samples, cost);
+      merged.states?.push(stored.states?.[at / 5] ?? 0);
     }
   });
   return merged;
@@ -147,15 +153,18 @@ export function changeScore(change) {
 
 /**
  * @param {Change} change
+ * @param {boolean} isWall
  * @returns {[string, string][]} Terms and values for the tooltip.
  */
-export function describeChange(change) {
+export function describeChange(change, isWall) {
   const { before, after } = change;
   const growth = (100 * (after.period - before.period)) / before.period;
   let cost = `${growth < 0 ? "" : "+"}${growth.toFixed(1)}%`;
   if (!before.samples || !after.samples) cost = after.samples ? "new" : "gone";
   return [
-    ["Samples", `${formatCount(before.samples)} before, ${formatCount(after.samples)} after`],
+    isWall
+      ? ["Time", `${formatTime(before.period)} before, ${formatTime(after.period)} after`]
+      : ["Samples", `${formatCount(before.samples)} before, ${formatCount(after.samples)} after`],
     ["Cost", changeScore(change) ? cost : `${cost}, within noise`],
   ];
 }

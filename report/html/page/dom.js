@@ -47,9 +47,18 @@ export function percent(part, whole) {
   return value > 0 && value < 0.005 ? "<0.01%" : `${value.toFixed(2)}%`;
 }
 
+/** @param {number} nanoseconds */
+export function formatTime(nanoseconds) {
+  const milliseconds = nanoseconds / 1e6;
+  if (milliseconds >= 999.95) return `${(milliseconds / 1000).toFixed(3)} s`;
+  return nanoseconds ? `${milliseconds.toFixed(milliseconds < 1 ? 3 : 1)} ms` : "0";
+}
+
 /**
  * @param {Weight} part
- * @param {Weight} whole
+ * @param {{whole: Weight, isWall: boolean}} selection
  */
-export const share = (part, whole) =>
-  `${percent(part.period, whole.period)} (${counted(part.samples, "sample")})`;
+export function share(part, { whole, isWall }) {
+  const amount = isWall ? formatTime(part.period) : counted(part.samples, "sample");
+  return `${percent(part.period, whole.period)} (${amount})`;
+}

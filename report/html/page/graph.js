@@ -129,10 +129,10 @@ export class Graph {
     this.layOut();
     this.viewport.scrollTop = (box.depth - ROWS_ABOVE_ZOOM) * ROW_HEIGHT;
 
-    const { profile, whole } = this.tree.selection;
+    const { profile } = this.tree.selection;
     const name = box.parent ? profile.functions[box.func].name : "all";
     byId("zoom-name", HTMLElement).textContent = name;
-    byId("zoom-share", HTMLElement).textContent = share(box, whole);
+    byId("zoom-share", HTMLElement).textContent = share(box, this.tree.selection);
     for (const id of ["back", "reset"]) byId(id, HTMLButtonElement).disabled = !box.parent;
     if (this.history.length) byId("back", HTMLButtonElement).disabled = false;
   }
@@ -140,7 +140,7 @@ export class Graph {
   /** @private */
   layOut() {
     const width = this.viewport.clientWidth;
-    const scale = width / this.zoomed.period;
+    const scale = width / (this.zoomed.period || 1);
     this.rows = [];
     this.crowds = [];
     for (let box = this.zoomed.parent; box; box = box.parent)
@@ -185,7 +185,7 @@ export class Graph {
       for (const { box, x, width } of this.rows[depth] ?? []) {
         const matched = Boolean(box.parent && this.matches?.marks[box.func]);
         const change = changeOf(this.tree.selection, box);
-        this.painter.box(box.func, x, y, width, { matched, faded, change });
+        this.painter.box(box, x, y, width, { matched, faded, change });
         if (this.matches && !matched && !faded)
           this.painter.underline(x, y, width * this.matches.fractionOf(this.tree, box));
         if (box === this.cursor) this.painter.outline(x, y, width);

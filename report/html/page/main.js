@@ -8,7 +8,7 @@ import { Graph } from "./graph.js";
 import { Matches } from "./matches.js";
 import { Profile, unpack } from "./profile.js";
 import { SampleSelection } from "./selection.js";
-import { offerThreads, showSummary } from "./summary.js";
+import { offerStates, offerThreads, showSummary } from "./summary.js";
 import { FunctionTable } from "./table.js";
 
 /**
@@ -46,7 +46,7 @@ class Page {
     const first = isGone ? BEFORE : 0;
     this.event.selectedIndex = first;
     this.threadChoices = offerThreads(profile, first);
-    this.selection = new SampleSelection(profile, first, null);
+    this.selection = new SampleSelection(profile, first, null, offerStates(profile, first, null));
     this.table = new FunctionTable(this.selection, {
       pick: (func) => this.pick(func === this.picked ? null : func),
       focus: (func, callers) => this.focusOn(func, callers),
@@ -61,6 +61,7 @@ class Page {
       this.reselect();
     });
     this.thread.addEventListener("change", () => this.reselect());
+    byId("state", HTMLElement).addEventListener("change", () => this.reselect());
     this.inverted.addEventListener("change", () => this.regraph());
     this.query.addEventListener("input", () => this.search());
     byId("back", HTMLElement).addEventListener("click", () => this.back());
@@ -72,7 +73,8 @@ class Page {
 
   reselect() {
     const threads = this.threadChoices.get(this.thread.value) ?? null;
-    this.selection = new SampleSelection(this.profile, this.event.selectedIndex, threads);
+    const state = offerStates(this.profile, this.event.selectedIndex, threads);
+    this.selection = new SampleSelection(this.profile, this.event.selectedIndex, threads, state);
     this.regraph();
     this.table.show(this.selection, this.found);
     this.highlight();
@@ -140,7 +142,7 @@ class Page {
     const matches = marks && new Matches(this.selection, marks);
     this.graph.highlight(matches);
     byId("matched", HTMLElement).textContent = matches
-      ? `Matched ${share(matches.weight, this.selection.whole)}`
+      ? `Matched ${share(matches.weight, this.selection)}`
       : "";
   }
 

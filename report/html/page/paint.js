@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // How a box looks. Its hue tells its kind of code, and for programs and libraries which image.
+// Wall-clock time is coloured by state instead, and each kind of wait has a pattern too.
 
 import { changeScore } from "./difference.js";
 import { formatCount } from "./dom.js";
+import { STATES } from "./profile.js";
 
 /** @typedef {import("./difference.js").Change} Change */
 
@@ -15,10 +17,14 @@ const NARROWEST_LETTER = 3;
 const NARROWEST_CROWD_LABEL = 80;
 const MIN_LETTERS = 3;
 const UNDERLINE = 2;
+const TILE = 6;
 const IMAGE_HUES = [33, 12, 52, 22, 2, 43];
 
 /** @param {number} length */
 const snap = (length) => Math.round(length * devicePixelRatio) / devicePixelRatio;
+
+/** @param {number} width Of a box, with the gap that parts it from the next. */
+const withoutGap = (width) => width - (width > 3 ? 1 : 0);
 
 /**
  * The busiest images get the hues that differ most.
@@ -47,6 +53,8 @@ export class Painter {
     this.imageHues = chooseHues(selection);
     /** @type {Map<string, string>} */
     this.theme = new Map();
+    /** @type {(CanvasPattern | string)[]} As in STATES, once they are needed. */
+    this.statePaints = [];
   }
 
   /**
@@ -61,22 +69,26 @@ export class Painter {
     this.context.scale(devicePixelRatio, devicePixelRatio);
     this.context.textBaseline = "middle";
     this.theme.clear();
+    this.statePaints = [];
   }
 
   /**
-   * @param {number} func
+   * @param {import("./boxes.js").FlameNode} box
    * @param {number} x
    * @param {number} y
    * @param {number} width
    * @param {{matched: boolean, faded: boolean, change: Change | null}} state
    */
-  box(func, x, y, width, { matched, faded, change }) {
-    const { name, inlined } = this.functions[func] ?? { name: "all", inlined: false };
+  box({ func, period, byState }, x, y, width, { matched, faded, change }) {
+    const showsStates = !change && byState.some(Boolean);
+    const { name, kind, inlined } = this.functions[func] ?? { name: "all", inlined: false };
     this.context.globalAlpha = faded ? 0.3 : inlined && !matched ? 0.55 : 1;
     const colour = change ? this.changeColour(changeScore(change)) : this.colour(func);
-    this.fill(matched ? this.themed("match") : colour, x, y, width, ROW_HEIGHT - 1);
+    if (showsStates && !matched) this.fillStates(byState, period, x, y, width);
+    else this.fill(matched ? this.themed("match") : colour, x, y, width, ROW_HEIGHT - 1);
     this.context.globalAlpha = faded ? 0.7 : 1;
-    this.label(name, inlined ? `italic ${FONT}` : FONT, x, y, width);
+    const text = showsStates && kind === "kernel" ? `${name} [k]` : name;
+    this.label(text, inlined ? `italic ${FONT}` : FONT, x, y, width);
   }
 
   /**
@@ -151,6 +163,43 @@ export class Painter {
   }
 
   /**
+   * Stripes for preempted time and dots for blocked time, as in the legend of page.css.
+   * @private
+   * @param {string} state
+   */
+  statePaint(state) {
+    const tile = Object.assign(document.createElement("canvas"), { width: TILE, height: TILE });
+    const context = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+    context.fillStyle = this.themed(state);
+    context.fillRect(0, 0, TILE, TILE);
+    context.fillStyle = this.themed("pattern");
+    if (state === "blocked") context.fillRect(2, 2, 2, 2);
+    for (let at = 0; state === "preempted" && at < TILE; at++)
+      context.fillRect(at, TILE - 1 - at, 2, 1);
+    return this.context.createPattern(tile, "repeat") ?? this.themed(state);
+  }
+
+  /**
+   * Divides a box among the states, in proportion to their time.
+   * @private
+   * @param {number[]} byState
+   * @param {number} period
+   * @param {number} x
+   * @param {number} y
+   * @param {number} width
+   */
+  fillStates(byState, period, x, y, width) {
+    const scale = withoutGap(width) / period;
+    byState.forEach((part, state) => {
+      const right = x + part * scale;
+      if (!this.statePaints[state]) this.statePaints[state] = this.statePaint(STATES[state]);
+      this.context.fillStyle = this.statePaints[state];
+      this.context.fillRect(snap(x), snap(y), snap(right) - snap(x), snap(ROW_HEIGHT - 1));
+      x = right;
+    });
+  }
+
+  /**
    * Fills whole pixels of the screen, so that edges are sharp.
    * @private
    * @param {string} colour
@@ -160,7 +209,7 @@ export class Painter {
    * @param {number} height
    */
   fill(colour, x, y, width, height) {
-    const right = x + width - (width > 3 ? 1 : 0);
+    const right = x + withoutGap(width);
     this.context.fillStyle = colour;
     this.context.fillRect(snap(x), snap(y), snap(right) - snap(x), snap(height));
   }

@@ -3,16 +3,20 @@
 // root, and a node comes after its parent, so one pass in either direction visits the whole tree.
 
 /**
- * @typedef {"user" | "kernel" | "generated" | "unknown" | "truncated" | "group"} Kind
+ * @typedef {"user" | "kernel" | "generated" | "unknown" | "truncated" | "stackless" |
+ *           "group"} Kind
  * @typedef {{name: string, image: string, kind: Kind, inlined?: boolean}} Func
- * @typedef {{pid: number, tid: number, name: string}} Thread
- * @typedef {{node: number, event: number, thread: number, samples: number, period: number}} Count
+ * @typedef {{pid: number, tid: number, name: string, idle?: boolean}} Thread
+ *   It is idle if it waited throughout, in a pool of similar threads.
+ * @typedef {{node: number, event: number, thread: number, samples: number, period: number,
+ *            state: number}} Count
  * @typedef {Record<"samples" | "selected" | "lost" | "unmapped" | "unnamed" | "stacks" |
- *                  "truncated" | "nanoseconds", number>} Totals
+ *                  "truncated" | "stackless" | "nanoseconds", number>} Totals
  *
  * @typedef {object} Payload
  * @property {string} command
  * @property {string} cpu
+ * @property {string} [capture] What copied the stacks.
  * @property {boolean} [isComparison] Whether the events are its sides: see difference.js.
  * @property {import("./difference.js").Test} [test] Only in a comparison.
  * @property {number} started Nanoseconds since 1970.
@@ -23,8 +27,12 @@
  * @property {Func[]} functions
  * @property {import("./source.js").Excerpt[]} [excerpts]
  * @property {number[]} nodes For each but the root: how far back its parent is, and its function.
- * @property {number[]} counts The members of each Count, in order.
+ * @property {number[]} counts The members of each Count but its state, in order.
+ * @property {number[]} [wallEvents] The events that are wall-clock time.
+ * @property {number[]} [states] For each count: an index among STATES plus one, or else 0.
  */
+
+export const STATES = ["running", "preempted", "blocked"];
 
 /**
  * @param {string} base64 Deflated JSON.
@@ -40,22 +48,26 @@ export function unpack(base64) {
 
 export class Profile {
   /** @param {Payload} stored */
-  constructor({ functions, excerpts, threads, nodes, counts, totals, isComparison, test }) {
+  constructor(stored) {
+    const { functions, excerpts, threads, counts, states, totals, isComparison, test } = stored;
+    this.wallEvents = stored.wallEvents ?? [];
     this.excerpts = excerpts ?? [];
     this.isComparison = Boolean(isComparison);
     this.test = test;
+    /** @type {Func[]} */
     this.functions = functions;
     this.threads = threads;
-    this.hasStacks = totals.stacks > 0;
+    this.hasStacks = totals.stacks > 0 || totals.stackless > 0;
 
     /** @type {Count[]} */
     this.counts = [];
     for (let at = 0; at < counts.length; at += 5) {
       const [node, event, thread, samples, period] = counts.slice(at, at + 5);
-      this.counts.push({ node, event, thread, samples, period: period || samples });
+      const state = states?.[at / 5] ?? 0;
+      this.counts.push({ node, event, thread, samples, period: period || samples, state });
     }
 
-    if (!this.hasStacks) nodes = this.groupByImage(nodes);
+    const nodes = this.hasStacks ? stored.nodes : this.groupByImage(stored.nodes);
     this.size = nodes.length / 2 + 1;
     this.parent = new Uint32Array(this.size);
     this.func = new Int32Array(this.size).fill(-1);
@@ -75,6 +87,7 @@ export class Profile {
    * Gives a profile without stacks some shape, by putting its functions under their images.
    * @private
    * @param {number[]} nodes
+   * @returns {number[]}
    */
   groupByImage(nodes) {
     /** @type {Map<string, number>} */

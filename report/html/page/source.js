@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // A function's source with the samples of each line, in a dialog above the page.
 
-import { byId, formatCount, element, percent } from "./dom.js";
+import { byId, formatCount, formatTime, element, percent } from "./dom.js";
 
 /**
  * @typedef {[number, string, [number, number][]]} SourceLine
@@ -14,7 +14,7 @@ import { byId, formatCount, element, percent } from "./dom.js";
  * @param {Excerpt} excerpt
  * @param {number} whole The event's period in all threads.
  */
-function makeExcerpt({ event }, { path, stale, lines }, whole) {
+function makeExcerpt({ event, isWall }, { path, stale, lines }, whole) {
   const weights = lines.map(([, , byEvent]) => byEvent[event] ?? [0, 0]);
   const max = weights.reduce((high, [samples, period]) => Math.max(high, period || samples), 1);
   const body = element("div", "excerpt");
@@ -22,10 +22,11 @@ function makeExcerpt({ event }, { path, stale, lines }, whole) {
   lines.forEach(([number, text], at) => {
     const samples = weights[at][0];
     const period = weights[at][1] || samples;
+    const amount = isWall ? formatTime(period) : formatCount(samples);
     const row = element(
       "div",
       "source-line",
-      element("span", "muted", samples ? formatCount(samples) : ""),
+      element("span", "muted", samples ? amount : ""),
       element("span", "", samples ? percent(period, whole) : ""),
       element("span", "muted", String(number)),
       element("code", "", text),

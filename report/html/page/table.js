@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The table of functions. It makes rows for the first few, and for more as the user scrolls.
 
-import { byId, counted, formatCount, element, percent } from "./dom.js";
+import { byId, counted, formatCount, formatTime, element, percent } from "./dom.js";
 import { offerSource } from "./source.js";
 
 /** @typedef {import("./selection.js").SampleSelection} SampleSelection */
@@ -155,7 +155,8 @@ export class FunctionTable {
    */
   makeFigure({ samples, period }, className) {
     const part = percent(period, this.selection.whole.period);
-    const count = element("span", "muted", formatCount(samples));
+    const amount = this.selection.isWall ? formatTime(period) : formatCount(samples);
+    const count = element("span", "muted", amount);
     const cell = element("td", className, count, element("span", "percent", part));
     cell.style.setProperty("--share", `${(100 * period) / this.selection.whole.period}%`);
     return cell;

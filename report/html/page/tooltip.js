@@ -2,7 +2,8 @@
 // What the page says of the box under the pointer or the keyboard's cursor.
 
 import { changeOf, describeChange } from "./difference.js";
-import { byId, element, percent, share } from "./dom.js";
+import { byId, element, formatTime, percent, share } from "./dom.js";
+import { STATES } from "./profile.js";
 
 const KIND_NOTES = {
   user: "",
@@ -11,6 +12,7 @@ const KIND_NOTES = {
   generated: "generated code",
   unknown: "in no known mapping",
   truncated: "stacks whose outer frames are missing",
+  stackless: "time for which no stack could be had",
 };
 const LONGEST_NAME = 600;
 const CLEARANCE = 14;
@@ -47,14 +49,19 @@ export class Tooltip {
  * @param {import("./boxes.js").FlameNode} box
  */
 function describeBox(tree, box) {
-  const { whole, profile, functionTotal } = tree.selection;
+  const { selection } = tree;
+  const { profile, functionTotal, isWall } = selection;
   const figures = element("dl", "");
   /** @type {(term: string, value: string) => void} */
   const add = (term, value) => figures.append(element("dt", "", term), element("dd", "", value));
 
-  add("Total", share(box, whole));
-  const change = changeOf(tree.selection, box);
-  for (const [term, value] of change ? describeChange(change) : []) add(term, value);
+  add("Total", share(box, selection));
+  box.byState.forEach((period, state) => {
+    const text = `${formatTime(period)} (${percent(period, box.period)} of the box)`;
+    if (period) add(STATES[state], text);
+  });
+  const change = changeOf(selection, box);
+  for (const [term, value] of change ? describeChange(change, isWall) : []) add(term, value);
   if (!box.parent) return [element("strong", "", "all"), figures];
 
   if (!tree.inverted) {
@@ -63,11 +70,11 @@ function describeBox(tree, box) {
       self.samples -= child.samples;
       self.period -= child.period;
     }
-    add("Self", share(self, whole));
+    add("Self", share(self, selection));
   }
   if (box.depth > 1) add("Of the box above", percent(box.period, box.parent.period));
   const everywhere = functionTotal.at(box.func);
-  if (everywhere.samples !== box.samples) add("In all stacks", share(everywhere, whole));
+  if (everywhere.samples !== box.samples) add("In all stacks", share(everywhere, selection));
 
   const { name, image, kind, inlined } = profile.functions[box.func];
   const notes = [image, KIND_NOTES[kind], inlined ? "inlined" : ""];

@@ -2,6 +2,7 @@
 #include "tests/unit/report/fixture.h"
 
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -124,13 +125,18 @@ void add_hits(struct fixture *fixture, struct hits hits)
 		.description = text_id(fixture, "CPU time"),
 		.period = period,
 	};
+	if (hits.state) {
+		event.key.name = text_id(fixture, "wall-clock");
+		event.key.type = PERF_TYPE_SOFTWARE;
+		event.flags = EVENT_WALL | EVENT_USER;
+	}
 	struct profile_task task = {
 		.pid = hits.pid,
-		.tid = hits.pid,
+		.tid = hits.tid ? hits.tid : hits.pid,
 		.comm = text_id(fixture, hits.comm ? hits.comm : "app"),
 		.application = text_id(fixture, hits.application ? hits.application : "/bin/app"),
 	};
-	struct sample_key site = { .cpu = hits.cpu };
+	struct sample_key site = { .cpu = hits.cpu, .state = hits.state };
 	if (hits.stack) {
 		site.node = define_stack(fixture, hits);
 		site.stack_end = hits.end ? hits.end : STACK_WHOLE;
@@ -141,6 +147,10 @@ void add_hits(struct fixture *fixture, struct hits hits)
 	assert_ok(profile_define(&fixture->profile.tasks, &task, &site.task));
 	assert_ok(profile_add_count(&fixture->profile, &site,
 				    (struct weight){ hits.samples, hits.samples * period }));
+	if (hits.time)
+		assert_ok(vector_push(&fixture->profile.trace,
+				      (struct profile_sample){ hits.time, hits.samples * period,
+							       site, hits.samples - 1 }));
 }
 
 void save_as(struct fixture *fixture, const char *name, bool is_whole)
@@ -186,6 +196,17 @@ static const char *restore(int fd, int old, const char *path, struct buffer *byt
 	return buffer_text(bytes);
 }
 
+static struct error *run_command(int argc, const char **argv)
+{
+	const char *name = argc ? argv[0] : "report";
+
+	if (strcmp(name, "export") == 0)
+		return export_command(argc, argv);
+	if (strcmp(name, "script") == 0)
+		return script_command(argc, argv);
+	return strcmp(name, "merge") == 0 ? merge_command(argc, argv) : report_command(argc, argv);
+}
+
 const char *run_report(struct fixture *fixture, const char **argv)
 {
 	int argc = 0;
@@ -195,9 +216,7 @@ const char *run_report(struct fixture *fixture, const char **argv)
 	assert_int_equal(fflush(NULL), 0);
 	int old_out = divert(STDOUT_FILENO, "stdout");
 	int old_err = divert(STDERR_FILENO, "stderr");
-	bool exports = argc && strcmp(argv[0], "export") == 0;
-	fixture->status =
-		(int)command_finish((exports ? export_command : report_command)(argc, argv));
+	fixture->status = (int)command_finish(run_command(argc, argv));
 	fixture->err = restore(STDERR_FILENO, old_err, "stderr", &fixture->err_bytes);
 	fixture->out = restore(STDOUT_FILENO, old_out, "stdout", &fixture->out_bytes);
 	return fixture->out;

@@ -38,7 +38,10 @@ struct hits {
 	const char *application;
 	const char *comm;
 	uint32_t pid;
+	uint32_t tid; /* the pid by default */
 	uint32_t cpu;
+	enum run_state state; /* if it is given, the event is wall-clock time */
+	uint64_t time; /* if it is given, the samples are also one trace item that ends then */
 
 	/* In place of `symbol`: "main work+inlined leaf", outermost first. All on line 7. */
 	const char *stack;
@@ -52,6 +55,9 @@ struct hits {
 
 #define add_stack(fixture, names, count, ...) \
 	add(fixture, "/bin/app", NULL, count, .kind = IMAGE_JIT, .stack = (names), __VA_ARGS__)
+
+#define add_no_stack(fixture, count, ...) \
+	add(fixture, NO_STACK_NAME, NO_STACK_NAME, count, .kind = IMAGE_NO_STACK, __VA_ARGS__)
 
 void add_hits(struct fixture *fixture, struct hits hits);
 

@@ -7,7 +7,8 @@ UNIT_TESTS += \
 	tests/unit/report/model.test \
 	tests/unit/report/options.test \
 	tests/unit/report/rows.test \
-	tests/unit/report/stacks.test
+	tests/unit/report/stacks.test \
+	tests/unit/report/wall.test
 
 REPORT_FIXTURE = tests/unit/report/fixture.c tests/unit/report/fixture.h
 tests_unit_report_failures_test_SOURCES = tests/unit/report/failures.c $(REPORT_FIXTURE)
@@ -17,3 +18,4 @@ tests_unit_report_rows_test_SOURCES = tests/unit/report/rows.c $(REPORT_FIXTURE)
 tests_unit_report_formats_test_SOURCES = tests/unit/report/formats.c $(REPORT_FIXTURE)
 tests_unit_report_formats_test_CPPFLAGS = $(AM_CPPFLAGS) $(XML_CFLAGS)
 tests_unit_report_stacks_test_SOURCES = tests/unit/report/stacks.c $(REPORT_FIXTURE)
+tests_unit_report_wall_test_SOURCES = tests/unit/report/wall.c $(REPORT_FIXTURE)

@@ -34,7 +34,7 @@ static void fill(struct fixture *f)
 	f->profile.events.items[2].unit_mask = 2;
 	for (uint64_t i = 0; i < 3; i++) {
 		struct profile_sample sample = { (3 - i) * SECOND, 10,
-						 f->profile.counts.items[i].site };
+						 f->profile.counts.items[i].site, 0 };
 		assert_ok(vector_push(&f->profile.trace, sample));
 	}
 }

@@ -247,6 +247,7 @@ static void rows_add_up_under_any_keys(void **state)
 		hits.pid = random_below(&seed, 3);
 		hits.cpu = random_below(&seed, 2);
 		hits.event = i % 3 ? NULL : "cycles";
+		hits.state = i % 5 ? STATE_NONE : (enum run_state)random_below(&seed, RUN_STATES);
 		add_hits(f, hits);
 		total += hits.samples;
 	}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/* The first report of wall-clock time: a table of threads, and the commands that lead on from it.
+ */
+#include <inttypes.h>
+
+#include "libbase/text.h"
+#include "report/data/wall_time.h"
+#include "report/formats/formats.h"
+#include "report/formats/terminal.h"
+#include "report/formats/text_parts.h"
+#include "report/names/elide.h"
+
+enum {
+	MAX_ROWS = 20,
+	TIME_WIDTH = 9,
+	ID_WIDTH = 13,
+	MIN_LOCATION_WIDTH = 32, /* on a narrower terminal, it is better to wrap */
+};
+
+static void put_headings(struct buffer *out, const struct terminal *terminal)
+{
+	terminal_begin_style(terminal, out, STYLE_HEADING);
+	for (enum run_state state = STATE_RUNNING; state < RUN_STATES; state++)
+		buffer_printf(out, "%*s ", TIME_WIDTH, run_state_name(state));
+	buffer_printf(out, " %-*s%-*smost time in", ID_WIDTH, text_columns[KEY_TID].heading,
+		      (int)text_columns[KEY_COMM].width, text_columns[KEY_COMM].heading);
+	terminal_end_style(terminal, out, STYLE_HEADING);
+	buffer_put_u8(out, '\n');
+}
+
+static void put_times(struct buffer *out, const struct thread_row *row)
+{
+	for (enum run_state state = STATE_RUNNING; state < RUN_STATES; state++)
+		buffer_printf(out, "%*s ", TIME_WIDTH, duration_text(row->time[state]).text);
+	buffer_put_u8(out, ' ');
+}
+
+static void put_name(struct buffer *out, const struct dataset *data, const struct thread_row *row)
+{
+	const char *name = profile_text(&data->profile, data->profile.tasks.items[row->task].comm);
+	AUTO_BUFFER struct buffer shown = { 0 };
+
+	if (row->names_differ)
+		buffer_printf(&shown, "%.*s*", (int)thread_name_stem(name), name);
+	else
+		buffer_put_text(&shown, *name ? name : "-");
+	text_escape(out, buffer_text(&shown));
+	out->failed |= shown.failed;
+}
+
+/* `room` is the number of columns that are left, or 0 for no limit. */
+static void put_location(struct buffer *out, const struct names *names,
+			 struct thread_location location, size_t room)
+{
+	const function_id functions[] = { location.caller, location.callee - 1 };
+	size_t count = location.callee ? 2 : 1;
+
+	for (size_t i = 0; i < count; i++) {
+		AUTO_BUFFER struct buffer safe = { 0 };
+		AUTO_BUFFER struct buffer elided = { 0 };
+		text_escape(&safe, names_function(names, functions[i])->label);
+		if (room)
+			elide_name(buffer_text(&safe), (room - strlen(" > ")) / count, &elided);
+		buffer_printf(out, "%s%s", i ? " > " : "", buffer_text(room ? &elided : &safe));
+		out->failed |= safe.failed || elided.failed;
+	}
+}
+
+static void put_row(struct buffer *out, const struct dataset *data, const struct thread_row *row,
+		    const struct terminal *terminal)
+{
+	size_t line = out->bytes.count;
+	put_times(out, row);
+
+	size_t start = out->bytes.count;
+	if (row->threads > 1)
+		buffer_printf(out, "%" PRIu32 " threads", row->threads);
+	else
+		put_text_cell(out, key_cell(data, KEY_TID, row->id.tid));
+	pad_column(out, start, ID_WIDTH);
+
+	start = out->bytes.count;
+	put_name(out, data, row);
+	pad_column(out, start, text_columns[KEY_COMM].width);
+
+	buffer_printf(out, "%3.0f%% ",
+		      weight_percent((struct weight){ .period = row->location_time },
+				     (struct weight){ .period = thread_row_total(row) }));
+	size_t used = terminal_columns(out, line);
+	put_location(out, &data->names, row->location,
+		     terminal->width ? MAX(terminal->width, used + MIN_LOCATION_WIDTH) - used : 0);
+	buffer_put_u8(out, '\n');
+}
+
+static void put_word(struct buffer *out, const char *prefix, const char *text, bool is_list_item)
+{
+	AUTO_BUFFER struct buffer word = { 0 };
+
+	for (; *text; text++) {
+		if (is_list_item && *text == ',')
+			buffer_put_u8(&word, '\\');
+		buffer_put_u8(&word, (uint8_t)*text);
+	}
+	buffer_printf(out, " %s", prefix);
+	text_shell_quote(out, buffer_text(&word));
+	out->failed |= word.failed;
+}
+
+/* Repeats the user's selection. `is_narrowed` leaves out what the command selects by itself. */
+static void put_selection(struct buffer *out, const struct selection *selection, bool is_narrowed)
+{
+	if (selection->directory && !selection_archive(selection))
+		put_word(out, "--session-dir=", selection->directory, false);
+	if (selection->time.text)
+		put_word(out, "--time=", selection->time.text, false);
+	if (selection->root)
+		put_word(out, "--root=", selection->root, false);
+	FOR_EACH(word, &selection->image_path.words.strings)
+		put_word(out, "--image-path=", word->text, true);
+	for (enum specification kind = 0; kind < SPEC_KINDS; kind++) {
+		if (is_narrowed && (kind == SPEC_TID || kind == SPEC_STATE))
+			continue;
+		FOR_EACH(word, &selection->specifications[kind].words.strings)
+			put_word(out, specification_tag(kind), word->text, kind != SPEC_ARCHIVE);
+	}
+}
+
+static void put_next_steps(struct buffer *out, const struct dataset *data,
+			   const struct thread_row *first, bool hides_threads)
+{
+	const char *state = run_state_name(first->state);
+
+	buffer_printf(out, "\nTo see where thread %" PRIu32 " was %s:\n  hotbin report --tree -t 1",
+		      first->id.tid, state);
+	put_selection(out, data->selection, true);
+	buffer_printf(out, " state:%s tid:%" PRIu32 "\n", state, first->id.tid);
+	if (hides_threads) {
+		buffer_put_text(out,
+				"To list every thread:\n  hotbin report --by pid,tid,comm,state");
+		put_selection(out, data->selection, false);
+		buffer_put_u8(out, '\n');
+	}
+	buffer_put_text(out, "For a flame graph:\n  hotbin export --format=html -o wall.html");
+	put_selection(out, data->selection, false);
+	buffer_put_u8(out, '\n');
+}
+
+struct error *put_text_threads(const struct document *document, struct output *output)
+{
+	const __auto_type rows = &document->threads->rows;
+	const struct terminal terminal = terminal_detect(output->fd);
+	struct buffer *out = &output->pending;
+	/* A line that stood for one row would save nothing. */
+	size_t shown = rows->count > MAX_ROWS + 1 ? MAX_ROWS : rows->count;
+	struct thread_row rest = { 0 };
+	struct thread_row total = { 0 };
+
+	if (!document->omits_header) {
+		put_preamble(out, document->data);
+		put_headings(out, &terminal);
+	}
+	for (size_t i = 0; i < rows->count; i++) {
+		thread_row_add(&total, &rows->items[i]);
+		if (i < shown)
+			put_row(out, document->data, &rows->items[i], &terminal);
+		else
+			thread_row_add(&rest, &rows->items[i]);
+	}
+	if (rest.threads) {
+		put_times(out, &rest);
+		buffer_printf(out, "%" PRIu32 " more threads\n", rest.threads);
+	}
+	if (document->omits_header)
+		return NULL;
+
+	if (rows->count > 1) {
+		put_times(out, &total);
+		buffer_printf(out, "in all %" PRIu32 " threads\n", total.threads);
+	}
+	put_next_steps(out, document->data, rows->items, total.threads > shown);
+	return NULL;
+}
