@@ -105,7 +105,8 @@ static uint64_t get_register(struct machine *machine, uint64_t number)
 	uint64_t value;
 	return registers_get(&machine->state->registers, number, &value)
 		       ? value
-		       : fail(machine, OUTCOME_INVALID);
+		       : fail(machine,
+			      number < REGISTER_COUNT ? OUTCOME_NO_REGISTER : OUTCOME_INVALID);
 }
 
 static uint64_t load(struct machine *machine, uint64_t address, uint64_t size)

@@ -69,6 +69,14 @@ struct code_source image_code_source(const struct image *image)
 				     classify_import, image, 0 };
 }
 
+/* A callee cache needs the id. */
+static struct code_source source_with_id(const struct image *image)
+{
+	struct code_source code = image_code_source(image);
+	code.id = XXH3_64bits(image_identity(image), sizeof(struct image_identity));
+	return code;
+}
+
 enum function_start image_code_classify_start(const char *name)
 {
 	if (name && text_ends_with(name, "@plt"))
@@ -80,12 +88,11 @@ bool image_code_derive_row(const struct image *image, struct callee_cache *calle
 			   struct elf_vaddr address, bool is_caller, enum function_start start,
 			   union row_builder *builder)
 {
-	struct code_source code = image_code_source(image);
+	struct code_source code = source_with_id(image);
 	struct derive_query query = { .address = address, .is_caller = is_caller, .start = start };
 	struct image_function function;
 	struct derived_frame frame;
 
-	code.id = XXH3_64bits(image_identity(image), sizeof(struct image_identity));
 	if (image_find_function(image, address, &function))
 		query.function = (struct code_range){ function.start, function.size };
 	if (is_caller &&
@@ -121,6 +128,53 @@ bool image_code_build_signal_row(const struct image *image, struct elf_vaddr add
 	memset(builder, 0, sizeof(*builder));
 	row_from_signal_trampoline(trampoline, code.cpu, &builder->row);
 	return true;
+}
+
+static bool find_table_row(const struct image *image, struct elf_vaddr address,
+			   union row_builder *builder)
+{
+	memset(builder, 0, sizeof(*builder));
+	return row_from_table(image_unwind_table(image), cpu_of_machine(image_machine(image)),
+			      address, builder);
+}
+
+static bool find_part(const void *image, struct elf_vaddr target, struct code_range *part)
+{
+	struct image_function function;
+	union row_builder builder;
+
+	if (!image_find_function(image, target, &function))
+		return false;
+	bool has_frame =
+		find_table_row(image, target, &builder)
+			? builder.row.keeps_frame_pointer
+			: target.value != function.start.value ||
+				  image_code_classify_start(function.name) == START_IS_COLD_PART;
+	if (has_frame)
+		*part = (struct code_range){ function.start, function.size };
+	return has_frame;
+}
+
+struct error *image_code_find_fp_distance(const struct image *image, struct callee_cache *callees,
+					  struct elf_vaddr address, bool is_caller,
+					  struct fp_distance *distance)
+{
+	struct code_source code = source_with_id(image);
+	struct image_function function;
+	union row_builder builder;
+
+	*distance = (struct fp_distance){ 0 };
+	if (!code.cpu || !code.cpu->decode || !image_find_function(image, address, &function))
+		return NULL;
+
+	const struct fp_query query = {
+		.address = address,
+		.is_caller = is_caller,
+		.function = { function.start, function.size },
+		.has_unknown_abi = !find_table_row(image, address, &builder),
+		.find_part = find_part,
+	};
+	return fp_distance_find(code, callees, &query, distance);
 }
 
 bool image_code_runs_to(const struct image *image, struct elf_vaddr start, struct elf_vaddr address)

@@ -7,6 +7,7 @@
 
 #include "libimage/image.h"
 #include "libstack/derive/derive.h"
+#include "libstack/derive/fp_distance.h"
 
 /* The image's executable segments. The CPU is NULL if the architecture is not supported. */
 struct code_source image_code_source(const struct image *image);
@@ -23,6 +24,12 @@ bool image_code_derive_row(const struct image *image, struct callee_cache *calle
 			   union row_builder *builder);
 bool image_code_build_signal_row(const struct image *image, struct elf_vaddr address,
 				 bool is_caller, union row_builder *builder);
+
+/* `callees` may be NULL. */
+MUST_CHECK struct error *image_code_find_fp_distance(const struct image *image,
+						     struct callee_cache *callees,
+						     struct elf_vaddr address, bool is_caller,
+						     struct fp_distance *distance);
 
 /* Whether a few instructions with no jump lead from `start` to the one that holds `address`. */
 bool image_code_runs_to(const struct image *image, struct elf_vaddr start,

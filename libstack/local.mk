@@ -21,6 +21,7 @@ libstack_a_SOURCES = \
 	libstack/derive/code_reader.c libstack/derive/code_reader.h \
 	libstack/derive/derive.c libstack/derive/derive.h \
 	libstack/derive/entry.c libstack/derive/entry.h \
+	libstack/derive/fp_distance.c libstack/derive/fp_distance.h \
 	libstack/derive/frame.c libstack/derive/frame.h \
 	libstack/derive/query.h \
 	libstack/derive/returns.c libstack/derive/returns.h \

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libstack/row_cache.h"
 
+#include "libstack/image_code.h"
 #include "libstack/image_row.h"
 #include "libstack/jit_row.h"
 #include "libstack/row_convert.h"
@@ -21,6 +22,7 @@ void row_cache_deinit(struct row_cache *cache)
 		free(distinct->row);
 	table_deinit(&cache->rows);
 	table_deinit(&cache->image_rows);
+	table_deinit(&cache->fp_distances);
 	free(TAKE(cache->callees));
 }
 
@@ -39,6 +41,17 @@ static struct error *intern(struct row_cache *cache, const struct cfi_row *built
 	return NULL;
 }
 
+static struct image_row_key key_of(const struct image *image, struct elf_vaddr address,
+				   bool is_caller)
+{
+	return (struct image_row_key){
+		.image_pointer = (uintptr_t)image,
+		.identity_hash = XXH3_64bits(image_identity(image), sizeof(struct image_identity)),
+		.address = address,
+		.is_caller = is_caller,
+	};
+}
+
 struct error *row_cache_find_in_image(struct row_cache *cache, const struct image *image,
 				      struct elf_vaddr address, bool is_caller,
 				      const struct cfi_row **row)
@@ -50,12 +63,7 @@ struct error *row_cache_find_in_image(struct row_cache *cache, const struct imag
 	if (cache->image_rows.count == MAX_IMAGE_ROWS)
 		table_clear(&cache->image_rows);
 
-	const struct image_row_key key = {
-		.image_pointer = (uintptr_t)image,
-		.identity_hash = XXH3_64bits(image_identity(image), sizeof(struct image_identity)),
-		.address = address,
-		.is_caller = is_caller,
-	};
+	const struct image_row_key key = key_of(image, address, is_caller);
 	struct image_row_entry *entry = table_intern(&cache->image_rows, &key);
 	TRY_ALLOC(entry);
 	if (!entry->row) {
@@ -65,6 +73,24 @@ struct error *row_cache_find_in_image(struct row_cache *cache, const struct imag
 		TRY(intern(cache, &builder.row, &entry->row));
 	}
 	*row = entry->row;
+	return NULL;
+}
+
+struct error *row_cache_find_fp_distance(struct row_cache *cache, const struct image *image,
+					 struct elf_vaddr address, bool is_caller,
+					 struct fp_distance *distance)
+{
+	if (cache->fp_distances.count == MAX_IMAGE_ROWS)
+		table_clear(&cache->fp_distances);
+
+	const struct image_row_key key = key_of(image, address, is_caller);
+	struct fp_distance_entry *entry = table_intern(&cache->fp_distances, &key);
+	TRY_ALLOC(entry);
+	if (!entry->is_filled)
+		TRY(image_code_find_fp_distance(image, cache->callees, address, is_caller,
+						&entry->distance));
+	entry->is_filled = true;
+	*distance = entry->distance;
 	return NULL;
 }
 

@@ -9,6 +9,7 @@
 #include "libimage/image.h"
 #include "libmaps/jit/code.h"
 #include "libstack/arch/cpu.h"
+#include "libstack/derive/fp_distance.h"
 
 /* The row for unknown code: follow the frame pointer. */
 extern const struct cfi_row row_frame_pointer;
@@ -34,10 +35,17 @@ struct image_row_entry {
 	const struct cfi_row *row;
 };
 
+struct fp_distance_entry {
+	struct image_row_key key;
+	bool is_filled;
+	struct fp_distance distance;
+};
+
 /* All zeroes is an empty cache. */
 struct row_cache {
 	TABLE(XXH128_hash_t, struct distinct_row) rows;
 	TABLE(struct image_row_key, struct image_row_entry) image_rows;
+	TABLE(struct image_row_key, struct fp_distance_entry) fp_distances;
 	struct callee_cache *callees;
 };
 
@@ -51,6 +59,12 @@ void row_cache_deinit(struct row_cache *cache);
 MUST_CHECK struct error *row_cache_find_in_image(struct row_cache *cache, const struct image *image,
 						 struct elf_vaddr address, bool is_caller,
 						 const struct cfi_row **row);
+
+/* The same for the distance from the stack pointer to the frame pointer, which few samples need. */
+MUST_CHECK struct error *row_cache_find_fp_distance(struct row_cache *cache,
+						    const struct image *image,
+						    struct elf_vaddr address, bool is_caller,
+						    struct fp_distance *distance);
 
 /* The row of the CPU's first signal trampoline, for when its code is not at hand. */
 MUST_CHECK struct error *row_cache_find_signal_trampoline(struct row_cache *cache,

@@ -68,7 +68,8 @@ enum outcome {
 	OUTCOME_KNOWN,
 	OUTCOME_OUTSIDE_COPY,
 	OUTCOME_IN_RED_ZONE, /* it is just below the stack pointer, and not in the dump */
-	OUTCOME_INVALID,     /* the rule is invalid, or needs a register that is not known */
+	OUTCOME_NO_REGISTER, /* the rule needs a register that is not known */
+	OUTCOME_INVALID,
 };
 
 /* Why state_read() failed at this address. */

@@ -63,7 +63,8 @@ bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input)
 	if (unwinder->is_on_chain)
 		return !unwinder->chain.failed;
 
-	registers_get(registers, cpu->frame_pointer, &unwinder->first_frame_pointer);
+	unwinder->is_snapshot =
+		!registers_get(registers, cpu->frame_pointer, &unwinder->first_frame_pointer);
 	unwinder->is_beside_chain =
 		state_sampled_sp(&unwinder->state) - unwinder->first_frame_pointer - 1 <
 		MAX_HIDDEN_LINK_WORDS * (uint64_t)cpu->word_size;
@@ -179,8 +180,9 @@ static enum unwind_step step_by_frame_pointer(struct unwinder *unwinder, const s
 	struct thread_state *state = &unwinder->state;
 	const struct cpu *cpu = state->cpu;
 	uint64_t frame;
-	if (!registers_get(&state->registers, cpu->frame_pointer, &frame) ||
-	    frame < state->registers.values[cpu->stack_pointer] || frame % cpu->word_size)
+	if (!registers_get(&state->registers, cpu->frame_pointer, &frame))
+		return unwinder->is_snapshot ? UNWIND_NO_REGISTER : UNWIND_NO_RULE;
+	if (frame < state->registers.values[cpu->stack_pointer] || frame % cpu->word_size)
 		return UNWIND_NO_RULE;
 
 	uint64_t next_frame;
@@ -267,7 +269,7 @@ static inline enum outcome apply_rule(const struct thread_state *state, const st
 		return OUTCOME_KNOWN;
 	case RULE_REGISTER:
 		if (!registers_get(&state->registers, rule.source, value))
-			return OUTCOME_INVALID;
+			return OUTCOME_NO_REGISTER;
 		*value = state_wrap(state, *value + offset);
 		return OUTCOME_KNOWN;
 	case RULE_EXPRESSION:
@@ -377,6 +379,8 @@ static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_
 	}
 	if (outcome == OUTCOME_OUTSIDE_COPY)
 		return step_beyond_dump(unwinder, row);
+	if (outcome == OUTCOME_NO_REGISTER && unwinder->is_snapshot)
+		return UNWIND_NO_REGISTER;
 	if (outcome != OUTCOME_KNOWN)
 		return outcome == OUTCOME_IN_RED_ZONE ? UNWIND_RED_ZONE : UNWIND_BAD_RULE;
 
@@ -431,6 +435,18 @@ enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *
 	if (row->kind == ROW_CFI)
 		return step_by_cfi(unwinder, row);
 	return row->kind == ROW_NONE ? UNWIND_NO_RULE : step_by_frame_pointer(unwinder, row);
+}
+
+enum unwind_step unwinder_retry_step(struct unwinder *unwinder, const struct cfi_row *row,
+				     uint64_t frame_pointer)
+{
+	registers_set(&unwinder->state.registers, unwinder->state.cpu->frame_pointer,
+		      frame_pointer);
+
+	/* The first attempt has counted this frame already. */
+	if (unwinder->passed_entry && !row->is_entry_function)
+		unwinder->frames_past_entry--;
+	return unwinder_step(unwinder, row);
 }
 
 size_t unwinder_used_bytes(const struct unwinder *unwinder, const struct unwind_input *input,

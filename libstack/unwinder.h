@@ -21,6 +21,7 @@ enum unwind_step {
 	UNWIND_JIT_CANNOT_UNWIND,
 	UNWIND_RED_ZONE,
 	UNWIND_OTHER_STACK,
+	UNWIND_NO_REGISTER, /* only in a snapshot; the unwinder is still at the same frame */
 };
 
 /* A sample's view of a user thread. Any part may be missing. */
@@ -47,6 +48,7 @@ struct unwinder {
 	bool is_on_chain;
 	bool is_beside_chain; /* see follow_hidden_link() */
 	bool trusts_chain;
+	bool is_snapshot; /* the input lacks the frame pointer, and perhaps all but SP and PC */
 	bool stack_has_holes;
 	bool has_descended;	/* some caller was at a lower address than its callee */
 	bool is_on_other_stack; /* than the dumped one, as after a handler on a sigaltstack */
@@ -59,6 +61,10 @@ MUST_CHECK bool unwinder_init(struct unwinder *unwinder, const struct unwind_inp
 
 /* Moves to the caller of the current frame, whose row is given, or says why there is none. */
 enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *row);
+
+/* Repeats a step that gave UNWIND_NO_REGISTER, with this value for the frame pointer. */
+enum unwind_step unwinder_retry_step(struct unwinder *unwinder, const struct cfi_row *row,
+				     uint64_t frame_pointer);
 
 /*
  * How many bytes from the start of the input's dump are enough to repeat a walk that found the

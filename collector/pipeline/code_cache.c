@@ -82,6 +82,20 @@ static struct error *find_row_in_file(struct code_cache *cache, struct code *cod
 				       code->flags & FRAME_CALLER, &code->row);
 }
 
+struct error *code_cache_find_fp_distance(struct code_cache *cache, const struct process *process,
+					  const struct code *code, struct fp_distance *distance)
+{
+	const struct mapping *mapping = address_space_find(process->space, code->address);
+	struct elf_vaddr address;
+
+	*distance = (struct fp_distance){ 0 };
+	if (code->jit_code || !mapping || !mapping->image || !image_is_loaded(mapping->image) ||
+	    !image_elf_vaddr(mapping->image, mapping_file_offset(mapping, code->address), &address))
+		return NULL;
+	return row_cache_find_fp_distance(&cache->rows, mapping->image, address,
+					  code->flags & FRAME_CALLER, distance);
+}
+
 struct error *code_cache_find_uncached(struct code_cache *cache, const struct process *process,
 				       uint64_t time, struct code *code)
 {

@@ -101,6 +101,12 @@ MUST_CHECK static inline struct error *code_cache_find(struct code_cache *cache,
 MUST_CHECK struct error *code_cache_find_jit(struct code_cache *cache, uint32_t pid,
 					     struct code *code);
 
+/* For a code that code_cache_find() has described. The distance is not known in JIT code. */
+MUST_CHECK struct error *code_cache_find_fp_distance(struct code_cache *cache,
+						     const struct process *process,
+						     const struct code *code,
+						     struct fp_distance *distance);
+
 /* The keys for code_cache_add(), beside an address space's version. */
 #define CODE_CACHE_KERNEL UINT64_MAX
 uint64_t code_cache_jit_key(uint32_t pid, const struct jit_code *code);

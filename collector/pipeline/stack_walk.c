@@ -67,6 +67,10 @@ static enum stack_end end_after_step(const struct walk *walk, enum unwind_step s
 		return STACK_RED_ZONE;
 	case UNWIND_OTHER_STACK:
 		return STACK_OTHER_STACK;
+	case UNWIND_NO_REGISTER:
+		if (walk->stack->awaited)
+			return STACK_DROPPED;
+		return walk->stack->unwinder.passed_entry ? STACK_WHOLE : STACK_NO_REGISTER;
 	default:
 		return STACK_BAD_RULE;
 	}
@@ -169,6 +173,66 @@ static struct error *consult_link_register(const struct walk *walk, const struct
 	return NULL;
 }
 
+/* Whether a step has led to an address that a call can have left on the stack. */
+static struct error *check_return_address(const struct walk *walk, const struct unwinder *trial,
+					  bool *is_valid)
+{
+	struct code caller;
+
+	TRY(find_code(walk, trial->address, FRAME_CALLER, &caller));
+	*is_valid = caller.row && (caller.row->follows_call || caller.row->is_fiber_exit);
+	return NULL;
+}
+
+/*
+ * A snapshot has no frame pointer, so this takes the step with the value that the function's code
+ * implies. A function that aligns its stack has several possible values. The true one leads to a
+ * return address, so if only one does, it is the true one. `*step` is unchanged on failure.
+ */
+static struct error *recover_frame_pointer(const struct walk *walk, struct user_frame *frame,
+					   const struct cfi_row *row, enum unwind_step *step)
+{
+	struct unwinder *unwinder = &walk->stack->unwinder;
+	const struct cpu *cpu = unwinder->state.cpu;
+	struct fp_distance distance;
+	uint64_t sp;
+
+	TRY(code_cache_find_fp_distance(walk->walker->cache, walk->process, &frame->code,
+					&distance));
+	if (!distance.is_known || (distance.slack && walk->process->follows_gap) ||
+	    !registers_get(&unwinder->state.registers, cpu->stack_pointer, &sp))
+		return NULL;
+
+	struct unwinder found = *unwinder;
+	size_t found_count = 0;
+	for (uint32_t extra = 0; extra <= distance.slack; extra += cpu->word_size) {
+		struct unwinder trial = *unwinder;
+		enum unwind_step result =
+			unwinder_retry_step(&trial, row, sp + distance.min + extra);
+		bool is_valid = false;
+
+		if (result == UNWIND_MORE) {
+			TRY(check_return_address(walk, &trial, &is_valid));
+		} else if (!distance.slack) {
+			*unwinder = trial;
+			*step = result;
+		} else if (result == UNWIND_COPY_ENDED) {
+			return NULL;
+		}
+		if (is_valid && !found_count++)
+			found = trial;
+	}
+	if (found_count != 1 || walk->stack->awaited)
+		return NULL;
+
+	/* The stack cache would not notice that another of the values had become the true one. */
+	if (distance.slack)
+		frame->position.stack_pointer = 0;
+	*unwinder = found;
+	*step = UNWIND_MORE;
+	return NULL;
+}
+
 static struct error *walk_frames(struct walk *walk, size_t max_frames)
 {
 	struct user_stack *stack = walk->stack;
@@ -216,6 +280,8 @@ static struct error *walk_frames(struct walk *walk, size_t max_frames)
 				      code));
 
 		enum unwind_step step = unwinder_step(unwinder, row);
+		if (step == UNWIND_NO_REGISTER)
+			TRY(recover_frame_pointer(walk, frame, row, &step));
 		if (step == UNWIND_MORE && cfi_row_has(row, TRAIT_SKIPS_CALLER) &&
 		    stack->count < max_frames) {
 			bool is_added;

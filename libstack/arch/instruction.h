@@ -58,6 +58,7 @@ struct instruction {
 	uint8_t size;
 	uint8_t effect_count;
 	uint16_t popped_arguments; /* the bytes that a return removes besides its address */
+	uint32_t stack_alignment; /* if it clobbers the stack pointer by rounding it down; else 0 */
 	struct elf_vaddr target;
 	uint64_t clobbered; /* of REGISTER_BIT() */
 	struct effect effects[INSTRUCTION_MAX_EFFECTS];

@@ -51,6 +51,7 @@ static const char two_byte_writes[] = /* 0x00 */ "mcrr.#!!!!.!...."
 /* The ModRM `reg` field, where it selects the operation. */
 enum {
 	GROUP1_ADD = 0,
+	GROUP1_AND = 4,
 	GROUP1_SUB = 5,
 	GROUP1_CMP = 7,
 	GROUP3_NOT = 2,
@@ -298,6 +299,19 @@ static void describe_system_call(const struct decoder *decoder)
 	}
 }
 
+/* N for `and $-N, %rsp`, and 0 for any other instruction of group 1. */
+static uint32_t stack_alignment(const struct decoder *decoder)
+{
+	const struct x86_encoding *encoding = &decoder->encoding;
+	uint32_t alignment = -(uint32_t)encoding->immediate;
+	bool is_on_sp = encoding->operand == X86_OPERAND_REGISTER && encoding->rm == X86_SP &&
+			encoding->opcode % 2 && encoding->operand_size == decoder->mode->word_size;
+
+	return is_on_sp && operation(decoder) == GROUP1_AND && !(alignment & (alignment - 1))
+		       ? alignment
+		       : 0;
+}
+
 /* The opcodes that are marked with '#' in one_byte_writes. */
 static void describe_special(const struct decoder *decoder)
 {
@@ -320,6 +334,7 @@ static void describe_special(const struct decoder *decoder)
 	case 0x83:
 		if (operation(decoder) != GROUP1_CMP)
 			clobber_rm(decoder, is_byte);
+		decoder->instruction->stack_alignment = stack_alignment(decoder);
 		break;
 	case 0x8f:
 		pop(decoder,

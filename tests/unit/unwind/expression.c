@@ -164,8 +164,8 @@ static void malformed_expressions_are_invalid(void **state)
 	assert_int_equal(OUTCOME(OP(lit1), OP(lit0), OP(div)), OUTCOME_INVALID);
 	assert_int_equal(OUTCOME(OP(lit1), OP(lit0), OP(mod)), OUTCOME_INVALID);
 	assert_int_equal(OUTCOME(OP(lit1), OP(lit1), OP(xderef)), OUTCOME_INVALID);
-	assert_int_equal(OUTCOME(OP(breg3)), OUTCOME_INVALID);
-	assert_int_equal(OUTCOME(OP(breg31)), OUTCOME_INVALID);
+	assert_int_equal(OUTCOME(OP(breg3)), OUTCOME_NO_REGISTER);
+	assert_int_equal(OUTCOME(OP(breg31)), OUTCOME_NO_REGISTER);
 	assert_int_equal(OUTCOME(AT(0, lit1, 0), AT(1, skip, -4)), OUTCOME_INVALID);
 }
 

@@ -4,6 +4,7 @@ UNIT_TESTS += tests/unit/unwind/expression.test
 UNIT_TESTS += tests/unit/unwind/fibers.test
 UNIT_TESTS += tests/unit/unwind/libdw.test
 UNIT_TESTS += tests/unit/unwind/samples.test
+UNIT_TESTS += tests/unit/unwind/snapshots.test
 UNIT_TESTS += tests/unit/unwind/stepping.test
 UNIT_TESTS += tests/unit/unwind/table.test
 UNIT_TESTS += tests/unit/unwind/unwinder.test
