@@ -45,9 +45,10 @@ struct flow {
 	bool is_first_pass;
 	struct height at_table_jump;
 	struct height at_call;
-	struct height at_plain_call; /* one that no removal of arguments follows */
+	struct height at_plain_call; /* one that shows no sign of arguments on the stack */
 	uint64_t pushed_registers;
 	bool may_push_arguments;
+	bool block_may_push_arguments; /* since the last jump or branch */
 
 	struct height body; /* between the prologue and the epilogue, with no arguments pushed */
 	bool sets_frame_pointer;
@@ -158,8 +159,8 @@ static void note_push(struct flow *flow, uint8_t number)
 {
 	uint64_t bit = number == NO_REGISTER ? 0 : REGISTER_BIT(number);
 
-	flow->may_push_arguments |=
-		!(bit & flow->analysis.cpu->callee_saved & ~flow->pushed_registers);
+	if (!(bit & flow->analysis.cpu->callee_saved & ~flow->pushed_registers))
+		flow->may_push_arguments = flow->block_may_push_arguments = true;
 	flow->pushed_registers |= bit;
 }
 
@@ -333,7 +334,8 @@ static struct height pass_call(struct flow *flow, const struct instruction *call
 
 	if (flow->is_first_pass) {
 		keep_lowest(&flow->at_call, height);
-		if (!cpu->pushes_arguments && !releases_stack(flow, next))
+		if (!cpu->pushes_arguments && !flow->block_may_push_arguments &&
+		    !releases_stack(flow, next))
 			keep_lowest(&flow->at_plain_call, height);
 	}
 	return grow(height, -callee.popped_arguments);
@@ -363,6 +365,7 @@ static struct error *run(struct flow *flow, struct elf_vaddr address)
 	struct height height;
 	struct sp_copies copies = { 0 };
 
+	flow->block_may_push_arguments = false;
 	do {
 		struct instruction instruction;
 		if (!decode(flow, address, &instruction)) {
@@ -390,7 +393,9 @@ static struct error *run(struct flow *flow, struct elf_vaddr address)
 			note_table_jump(flow, height);
 		else if (instruction.flow == FLOW_BRANCH || instruction.flow == FLOW_JUMP)
 			TRY(add_edge(flow, instruction.target, height));
-		if (!is_straight(&instruction) && instruction.flow != FLOW_BRANCH)
+		if (instruction.flow == FLOW_BRANCH)
+			flow->block_may_push_arguments = false;
+		else if (!is_straight(&instruction))
 			return NULL;
 	} while (merge(flow, address, height));
 	return NULL;

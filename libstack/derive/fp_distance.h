@@ -16,7 +16,7 @@
 #include "libstack/derive/query.h"
 
 enum {
-	FP_DISTANCE_MAX_CODE_BYTES = 256 * 1024,
+	FP_DISTANCE_MAX_CODE_BYTES = 262144,
 	FP_DISTANCE_MAX_ALIGNMENT = 256,
 };
 

@@ -32,6 +32,8 @@
 enum {
 	COPY_BYTES = 128 * 1024,
 	PERF_SP_AND_IP = 0x180,
+	CALL_OPCODE = 0xe8,
+	CALL_BYTES = 5,
 	MAX_SHOWN = 10,
 	STOP_INTERVAL_MICROSECONDS = 200,
 	STOPS_PER_MAPS_READ = 64,
@@ -41,6 +43,7 @@ struct tracee {
 	pid_t pid;
 	uint8_t word_size;
 	uint32_t stops;
+	uint64_t seen_calls[16381];
 	struct rig full;
 	struct rig snapshots;
 };
@@ -84,17 +87,10 @@ static void add_sample(struct rig *rig, struct record record, uint64_t mask,
 	assert_ok(pipeline_advance(rig->pipeline, record.time));
 }
 
-static void sample(struct tracee *tracee, pid_t tid)
+static void sample_at(struct tracee *tracee, int memory, const struct user_regs_struct r)
 {
-	struct user_regs_struct r;
-	char path[PROCFS_PATH_SIZE];
 	uint8_t stack[COPY_BYTES];
-
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &r) != 0)
-		return;
-	int memory = open(procfs_path(path, (uint32_t)tid, "mem"), O_RDONLY | O_CLOEXEC);
 	ssize_t size = pread(memory, stack, sizeof(stack), (off_t)r.rsp);
-	file_close(&memory);
 	if (size <= 0)
 		return;
 
@@ -110,6 +106,43 @@ static void sample(struct tracee *tracee, pid_t tid)
 	add_sample(&tracee->full, record, cpu_perf_mask(&cpu_x86_64),
 		   cursor_over(all, sizeof(all)));
 	add_sample(&tracee->snapshots, record, PERF_SP_AND_IP, cursor_over(two, sizeof(two)));
+}
+
+/*
+ * A sleeping thread is mostly recovered at a call. So this follows the frame pointers, and samples
+ * the thread as it was just before each direct call that has not been seen yet.
+ */
+static void sample_calls(struct tracee *tracee, int memory, struct user_regs_struct r)
+{
+	uint64_t record[2];
+
+	while (r.rbp >= r.rsp &&
+	       pread(memory, record, sizeof(record), (off_t)r.rbp) == sizeof(record)) {
+		r.rsp = r.rbp + sizeof(record);
+		r.rbp = record[0];
+		r.rip = record[1] - CALL_BYTES;
+
+		uint64_t *seen = &tracee->seen_calls[r.rip % ARRAY_COUNT(tracee->seen_calls)];
+		uint8_t opcode;
+		if (*seen != r.rip && pread(memory, &opcode, 1, (off_t)r.rip) == 1 &&
+		    opcode == CALL_OPCODE)
+			sample_at(tracee, memory, r);
+		*seen = r.rip;
+	}
+}
+
+static void sample(struct tracee *tracee, pid_t tid, bool with_calls)
+{
+	struct user_regs_struct registers;
+	char path[PROCFS_PATH_SIZE];
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &registers) != 0)
+		return;
+	int memory = open(procfs_path(path, (uint32_t)tid, "mem"), O_RDONLY | O_CLOEXEC);
+	sample_at(tracee, memory, registers);
+	if (with_calls)
+		sample_calls(tracee, memory, registers);
+	file_close(&memory);
 }
 
 static const char *name_of(const struct profile *profile, node_id node)
@@ -240,7 +273,7 @@ static void check(uint8_t word_size, const char *compiler)
 	start_rigs(&tracee);
 	assert_ok(procfs_for_each_map((uint32_t)tracee.pid, add_map, &tracee));
 	do {
-		sample(&tracee, tracee.pid);
+		sample(&tracee, tracee.pid, false);
 		assert_int_equal(ptrace(PTRACE_SINGLESTEP, tracee.pid, NULL, NULL), 0);
 		assert_int_equal(waitpid(tracee.pid, &status, 0), tracee.pid);
 	} while (WIFSTOPPED(status));
@@ -265,7 +298,7 @@ static bool stop_and_sample(struct tracee *tracee, pid_t tid)
 		return tid != tracee->pid;
 	if (tracee->stops % STOPS_PER_MAPS_READ == 0)
 		assert_ok(procfs_for_each_map((uint32_t)tracee->pid, add_map, tracee));
-	sample(tracee, tid);
+	sample(tracee, tid, true);
 
 	long signal_to_deliver = status >> 16 ? 0 : WSTOPSIG(status);
 	if (ptrace(PTRACE_DETACH, tid, NULL, signal_to_deliver) != 0 && tid != tracee->pid)

@@ -8,6 +8,7 @@
 #include "libstack/arch/cpus.h"
 #include "libstack/expression.h"
 #include "libstack/row_cache.h"
+#include "libstack/row_convert.h"
 #include "tests/unit/support.h"
 
 enum {
@@ -226,6 +227,37 @@ static void a_zero_in_a_dump_with_holes_ends_no_stack(void **state)
 	assert_true(unwinder_init(&walk, &input));
 	assert_int_equal(return_address(&walk, &frameless), 0x200);
 	assert_int_equal(unwinder_step(&walk, &frameless), UNWIND_COPY_ENDED);
+}
+
+static struct unwinder start_snapshot(const struct cpu *cpu, uint64_t mask, struct words stack)
+{
+	const struct unwind_input input = { .cpu = cpu,
+					    .register_mask = mask,
+					    .registers = bytes_of(WORDS(STACK, LEAF)),
+					    .stack = bytes_of(stack) };
+	struct unwinder unwinder;
+	assert_true(unwinder_init(&unwinder, &input));
+	return unwinder;
+}
+
+static void a_snapshot_says_that_it_lacks_a_register(void **state)
+{
+	const struct words stack = WORDS(0x200, STACK + 24, 0x300, 0, 0x400);
+
+	(void)state;
+	struct unwinder walk = start_snapshot(&cpu_x86_64, 0x180, stack);
+	assert_int_equal(return_address(&walk, &frameless), 0x200);
+	assert_int_equal(unwinder_step(&walk, &row_frame_pointer), UNWIND_NO_REGISTER);
+	assert_int_equal(unwinder_step(&walk, &fp_based), UNWIND_NO_REGISTER);
+	assert_int_equal(unwinder_retry_step(&walk, &fp_based, STACK + 8), UNWIND_MORE);
+	assert_int_equal(walk.address.value + 1, 0x300);
+	assert_int_equal(return_address(&walk, &row_frame_pointer), 0x400);
+
+	/* On aarch64, a leaf has its return address only in x30. */
+	struct cfi_row leaf = { 0 };
+	row_from_layout((struct frame_layout){ .kind = LAYOUT_FRAMELESS }, &cpu_aarch64, &leaf);
+	walk = start_snapshot(&cpu_aarch64, UINT64_C(3) << 31, stack);
+	assert_int_equal(unwinder_step(&walk, &leaf), UNWIND_NO_REGISTER);
 }
 
 static void an_interrupted_frame_keeps_its_exact_address(void **state)
@@ -471,6 +503,7 @@ int main(void)
 		cmocka_unit_test(a_dump_may_start_in_the_red_zone),
 		cmocka_unit_test(a_walk_that_went_down_needs_the_whole_dump),
 		cmocka_unit_test(a_zero_in_a_dump_with_holes_ends_no_stack),
+		cmocka_unit_test(a_snapshot_says_that_it_lacks_a_register),
 		cmocka_unit_test(an_interrupted_frame_keeps_its_exact_address),
 		cmocka_unit_test(only_the_innermost_frame_may_be_empty),
 		cmocka_unit_test(a_popped_register_keeps_its_value),
