@@ -7,7 +7,7 @@
 enum {
 	MAX_PARTS = 4,
 	MAX_FRAME_BYTES = 1 << 30,
-	LOOKAHEAD_INSTRUCTIONS = 64,
+	LOOKAHEAD_INSTRUCTIONS = 128,
 	PROBE_LOOP_INSTRUCTIONS = 4,
 	MIN_PROBE_INTERVAL = 4096,
 };
@@ -154,14 +154,25 @@ static struct height move_unpredictably(struct flow *flow, struct height height)
 	return height;
 }
 
+/* clang aligns the stack with `push %rax` if a frame holds only saved registers. */
+static bool is_alignment_push(const struct flow *flow, struct height height)
+{
+	const struct cpu *cpu = flow->analysis.cpu;
+
+	return !cpu->pushes_arguments && height.kind == HEIGHT_KNOWN &&
+	       height.bytes == cpu->word_size * __builtin_popcountll(flow->pushed_registers) &&
+	       (height.bytes + cpu->word_size) % cpu->call_alignment == 0;
+}
+
 /* A prologue pushes each callee-saved register at most once. */
-static void note_push(struct flow *flow, uint8_t number)
+static void note_push(struct flow *flow, uint8_t number, struct height height)
 {
 	uint64_t bit = number == NO_REGISTER ? 0 : REGISTER_BIT(number);
 
-	if (!(bit & flow->analysis.cpu->callee_saved & ~flow->pushed_registers))
+	if (bit & flow->analysis.cpu->callee_saved & ~flow->pushed_registers)
+		flow->pushed_registers |= bit;
+	else if (!is_alignment_push(flow, height))
 		flow->may_push_arguments = flow->block_may_push_arguments = true;
-	flow->pushed_registers |= bit;
 }
 
 static struct height apply_effect(struct flow *flow, struct effect effect, struct height height)
@@ -173,7 +184,7 @@ static struct height apply_effect(struct flow *flow, struct effect effect, struc
 	if (effect.kind == EFFECT_STORE) {
 		if (effect.base == cpu->stack_pointer && effect.offset < 0 &&
 		    height.kind != HEIGHT_FRAMELESS)
-			note_push(flow, effect.reg);
+			note_push(flow, effect.reg, height);
 		return height;
 	}
 	if (effect.reg == cpu->frame_pointer) {

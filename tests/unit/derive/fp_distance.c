@@ -47,6 +47,7 @@ static void fixed_frames_are_measured(void **state)
 	(void)state;
 	assert_int_equal(exact("push rbx; sub rsp, 40; syscall", ""), 48);
 	assert_int_equal(exact("push 1; push 2; call rax; syscall; add rsp, 16", ""), 16);
+	assert_int_equal(exact("push rbx; push rax; call rdx; jz 1f; 1: syscall", ""), 16);
 	assert_int_equal(exact("sub rsp, 32; jmp rax; ud2; syscall", ""), 32);
 	assert_int_equal(exact("sub rsp, 32; jz f.cold; 1:", "push 1; syscall; pop rax; jmp 1b"),
 			 40);
