@@ -65,6 +65,8 @@ const char *advice_stack_cause(enum stack_end end)
 		[STACK_RED_ZONE] = "a function kept its frame's address below the stack pointer",
 		[STACK_OTHER_STACK] =
 			"the callers were on another stack, which the kernel does not copy",
+		[STACK_NO_REGISTER] = "a function needed its frame pointer, which cannot be read "
+				      "from a sleeping thread",
 	};
 	return end < ARRAY_COUNT(causes) && causes[end] ? causes[end]
 							: "one that this version does not know";
@@ -262,6 +264,12 @@ void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enu
 	case STACK_OTHER_STACK:
 		buffer_put_text(out, "only frame pointers lead there, so give them to all code on "
 				     "both stacks (" FRAME_POINTER_FLAGS ")");
+		break;
+	case STACK_NO_REGISTER:
+		buffer_put_text(out, run->flags & RUN_BPF
+					     ? "this concerns only waits that had not ended when "
+					       "they were recorded, so no option helps"
+					     : USE_BPF);
 		break;
 	default:
 		buffer_put_text(out, "read the session with the hotbin that recorded it");

@@ -221,6 +221,8 @@ static void remedies_for_truncation_fit_the_capture(void **state)
 		{ RUN_BPF, 2 * MIB, STACK_COPY_ENDED, "60 KiB unless --stack-size", "--capture" },
 		{ 0, 60 * KIB, STACK_RED_ZONE, "--capture=bpf", "no option" },
 		{ RUN_BPF, 2 * MIB, STACK_RED_ZONE, "no option helps", "--capture" },
+		{ 0, 60 * KIB, STACK_NO_REGISTER, "--capture=bpf", "no option" },
+		{ RUN_BPF, 2 * MIB, STACK_NO_REGISTER, "waits that had not ended", "--capture" },
 	};
 	struct fixture *f = *state;
 
