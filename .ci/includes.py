@@ -47,7 +47,16 @@ ORDER: Order = {
         "record import count",
         ".",
     ],
-    "collector/sources": ["perf", ".", "rings", "import", "perf_data", "script"],
+    "collector/sources": [
+        "perf",
+        ".",
+        "rings",
+        "snapshots",
+        "bpf switches import",
+        "perf_data",
+        "script",
+    ],
+    "collector/sources/bpf": ["kernel", "."],
     "report": [
         "platform",
         "debug",

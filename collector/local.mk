@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 pkglibexec_PROGRAMS += hotbin-collect
 hotbin_collect_SOURCES = collector/main.c
-# Without the libraries that parse ELF, so that any call to them fails to link.
+# Without the libraries that parse ELF, so that any call to them fails to link. libbpf uses libelf
+# itself, but only on the programs that are built into hotbin.
 hotbin_collect_LDADD = $(COLLECTOR_LIBS) libmaps.a libimage.a $(SESSION_LIBS) $(BASE_LIBS)
 
 noinst_LIBRARIES += libcollector.a
@@ -62,6 +63,7 @@ libcollector_a_SOURCES = \
 	collector/pipeline/sample_filter.c collector/pipeline/sample_filter.h \
 	collector/pipeline/samples.c \
 	collector/pipeline/session_stream.c collector/pipeline/session_stream.h \
+	collector/pipeline/snapshot.c collector/pipeline/snapshot.h \
 	collector/pipeline/stack_fixup.c collector/pipeline/stack_fixup.h \
 	collector/pipeline/stack_tops.c collector/pipeline/stack_tops.h \
 	collector/pipeline/stack_cache.c collector/pipeline/stack_cache.h \
@@ -70,8 +72,11 @@ libcollector_a_SOURCES = \
 	collector/pipeline/summary.c collector/pipeline/summary.h \
 	collector/pipeline/symbolizer.c collector/pipeline/symbolizer.h \
 	collector/pipeline/tasks.c collector/pipeline/tasks.h \
+	collector/pipeline/thread_times.h \
 	collector/pipeline/totals.h \
 	collector/pipeline/waiting_samples.c collector/pipeline/waiting_samples.h \
+	collector/pipeline/wall_clock.c collector/pipeline/wall_clock.h \
+	collector/pipeline/wall_ledger.c collector/pipeline/wall_ledger.h \
 	collector/record/control.c collector/record/control.h \
 	collector/record/hooks.c collector/record/hooks.h \
 	collector/record/hotplug.c collector/record/hotplug.h \
@@ -100,6 +105,7 @@ libcollector_a_SOURCES = \
 	collector/sources/rings/coverage.c collector/sources/rings/coverage.h \
 	collector/sources/rings/drain.c collector/sources/rings/drain.h \
 	collector/sources/rings/lazy.c collector/sources/rings/lazy.h \
+	collector/sources/rings/live.c collector/sources/rings/live.h \
 	collector/sources/rings/losses.c collector/sources/rings/losses.h \
 	collector/sources/rings/raw.c collector/sources/rings/raw.h \
 	collector/sources/rings/reader.c collector/sources/rings/reader.h \
@@ -121,7 +127,11 @@ libcollector_a_SOURCES = \
 	collector/sources/script/script_survey.c collector/sources/script/script_survey.h \
 	collector/sources/script/script_text.c collector/sources/script/script_text.h \
 	collector/sources/script/script_word.h \
+	collector/sources/snapshots/sleeping_stack.c collector/sources/snapshots/sleeping_stack.h \
+	collector/sources/snapshots/snapshots.c collector/sources/snapshots/snapshots.h \
 	collector/sources/source.h \
+	collector/sources/switches/switch_source.c collector/sources/switches/switch_source.h \
+	collector/sources/switches/thread_scan.c collector/sources/switches/thread_scan.h \
 	collector/targets/child.c collector/targets/child.h \
 	collector/targets/result_file.c collector/targets/result_file.h \
 	collector/targets/signals.c collector/targets/signals.h \
@@ -129,3 +139,5 @@ libcollector_a_SOURCES = \
 	collector/targets/thread.c collector/targets/thread.h \
 	collector/targets/thread_attacher.c collector/targets/thread_attacher.h \
 	collector/targets/wrapper.c collector/targets/wrapper.h
+
+include collector/sources/bpf/local.mk

@@ -9,7 +9,6 @@
 #include "libbase/file.h"
 #include "libbase/text.h"
 #include "libbase/tree_walk.h"
-#include "libmaps/procfs.h"
 
 /* Bounds the cache, since containers come and go. A dropped id is looked up again if needed. */
 enum {
@@ -62,29 +61,51 @@ struct error *cgroups_add(struct cgroups *cgroups, uint64_t id, const char *path
 	return store_path(cgroups, id, path);
 }
 
+static struct error *find_mount_once(struct cgroups *cgroups)
+{
+	if (!cgroups->sought_mount)
+		TRY(find_mount(&cgroups->mount));
+	cgroups->sought_mount = true;
+	return NULL;
+}
+
+/* The path in the text of /proc/PID/cgroup, which is changed. A v1 hierarchy comes before v2. */
+static const char *find_path(char *lines)
+{
+	const char *unified = NULL;
+
+	for (char *line; (line = strsep(&lines, "\n"));) {
+		const char *path = strchr(line, '/');
+		if (path && memmem(line, (size_t)(path - line), "perf_event", strlen("perf_event")))
+			return path;
+		if (text_starts_with(line, "0::"))
+			unified = path;
+	}
+	return unified;
+}
+
 /* A group's id is the inode of its directory. */
-static struct error *add_from_thread(struct cgroups *cgroups, uint64_t id, uint32_t tid)
+struct error *cgroups_find_of_thread(struct cgroups *cgroups, uint32_t tid, uint64_t *id)
 {
 	char name[PROCFS_PATH_SIZE];
 	AUTO_BUFFER struct buffer lines = { 0 };
 	AUTO_BUFFER struct buffer directory = { 0 };
+	TRY(find_mount_once(cgroups));
 	TRY(error_ignore_unless_oom(
 		file_read_whole(procfs_path(name, tid, "cgroup"), MIB, &lines)));
 
-	char *rest = buffer_text(&lines);
+	const char *path = find_path(buffer_text(&lines));
 	TRY(buffer_check(&lines));
-	for (char *line; (line = strsep(&rest, "\n"));) {
-		const char *path = strchr(line, '/');
-		if (!path || !(text_starts_with(line, "0::") || strstr(line, "perf_event")))
-			continue;
+	if (!path || !cgroups->mount.bytes.count)
+		return NULL;
 
-		struct stat status;
-		buffer_clear(&directory);
-		buffer_printf(&directory, "%s%s", buffer_text(&cgroups->mount), path);
-		if (stat(buffer_text(&directory), &status) == 0 && status.st_ino == id)
-			return store_path(cgroups, id, path);
-	}
-	return NULL;
+	struct stat status;
+	buffer_printf(&directory, "%s%s", buffer_text(&cgroups->mount), path);
+	TRY(buffer_check(&directory));
+	if (stat(buffer_text(&directory), &status) < 0)
+		return NULL;
+	*id = status.st_ino;
+	return cgroups_add(cgroups, *id, path);
 }
 
 static struct error *add_from_entry(void *cgroups, const struct tree_entry *entry)
@@ -112,15 +133,13 @@ static struct error *scan_hierarchy(struct cgroups *cgroups)
 
 static struct error *resolve_id(struct cgroups *cgroups, uint64_t id, uint32_t tid)
 {
-	if (!cgroups->sought_mount)
-		TRY(find_mount(&cgroups->mount));
-	cgroups->sought_mount = true;
+	uint64_t found = 0;
 
-	TRY(cgroups_add(cgroups, id, ""));
-	if (!cgroups->mount.bytes.count)
+	TRY(cgroups_find_of_thread(cgroups, tid, &found));
+	if (found == id)
 		return NULL;
-	TRY(add_from_thread(cgroups, id, tid));
-	return table_find(&cgroups->known, &id)->path ? NULL : scan_hierarchy(cgroups);
+	TRY(cgroups_add(cgroups, id, ""));
+	return cgroups->mount.bytes.count ? scan_hierarchy(cgroups) : NULL;
 }
 
 struct error *cgroups_path(struct cgroups *cgroups, uint64_t id, uint32_t tid, const char **path)
@@ -153,4 +172,28 @@ struct error *cgroup_open(const char *path, int *fd)
 				  "give a directory under %s; /proc/PID/cgroup shows a process's",
 				  buffer_text(&mount));
 	return NULL;
+}
+
+static struct error *add_listed_threads(void *context, const struct tree_entry *entry)
+{
+	/* The list has one name in cgroup v2 and another in v1. */
+	if (entry->is_directory ||
+	    (strcmp(entry->name, "cgroup.threads") != 0 && strcmp(entry->name, "tasks") != 0))
+		return NULL;
+
+	AUTO_BUFFER struct buffer lines = { 0 };
+	AUTO_CLOSE int handle = openat(entry->parent, entry->name, O_PATH | O_CLOEXEC);
+	TRY(error_ignore_unless_oom(file_read_whole(file_fd_path(handle).text, 64 * MIB, &lines)));
+
+	pid_vector *tids = context;
+	const char *at = buffer_text(&lines);
+	for (uint64_t tid; text_scan_u64(&at, 10, &tid); at += *at == '\n')
+		TRY(vector_push(tids, (uint32_t)tid));
+	return buffer_check(&lines);
+}
+
+struct error *cgroup_list_threads(int fd, pid_vector *tids)
+{
+	tids->count = 0;
+	return tree_walk(fd, TREE_WALK_ANY_DEPTH, add_listed_threads, tids);
 }

@@ -4,6 +4,7 @@
 
 #include "libbase/buffer.h"
 #include "libbase/string_pool.h"
+#include "libmaps/procfs.h"
 
 struct known_cgroup {
 	uint64_t id;
@@ -33,5 +34,12 @@ MUST_CHECK struct error *cgroups_add(struct cgroups *cgroups, uint64_t id, const
 MUST_CHECK struct error *cgroups_path(struct cgroups *cgroups, uint64_t id, uint32_t tid,
 				      const char **path);
 
+/* Looks up the cgroup that a thread is in now. Leaves `id` as it is if that cannot be known. */
+MUST_CHECK struct error *cgroups_find_of_thread(struct cgroups *cgroups, uint32_t tid,
+						uint64_t *id);
+
 /* Opens a cgroup for perf_event_open(). `path` may include the mount point, or leave it out. */
 MUST_CHECK struct error *cgroup_open(const char *path, int *fd);
+
+/* Replaces `tids` with the threads in the cgroup that is open as `fd`, and in those below it. */
+MUST_CHECK struct error *cgroup_list_threads(int fd, pid_vector *tids);

@@ -15,6 +15,7 @@ libmaps_a_SOURCES = \
 	libmaps/jit/replay.c libmaps/jit/replay.h \
 	libmaps/jit/tmp_directory.c libmaps/jit/tmp_directory.h \
 	libmaps/jit/untimed_code.c libmaps/jit/untimed_code.h \
+	libmaps/kernel/addresses.c libmaps/kernel/addresses.h \
 	libmaps/kernel/bpf.c libmaps/kernel/bpf.h \
 	libmaps/kernel/cache.c libmaps/kernel/cache.h \
 	libmaps/kernel/idle.c libmaps/kernel/idle.h \

@@ -136,6 +136,21 @@ struct runtime_addr procfs_read_text_start(uint32_t tid)
 		       : (struct runtime_addr){ 0 };
 }
 
+char procfs_read_state(uint32_t pid, uint32_t tid)
+{
+	char path[PROCFS_PATH_SIZE];
+	char text[KIB] = "";
+
+	/* /proc/TID/stat would add up the times of all the process's threads. */
+	snprintf(path, sizeof(path), "/proc/%u/task/%u/stat", pid, tid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 || read(fd, text, sizeof(text) - 1) < 0)
+		return 0;
+
+	const char *comm_end = strrchr(text, ')');
+	return comm_end && comm_end[1] ? comm_end[2] : 0;
+}
+
 uint64_t procfs_read_start_time(uint32_t pid)
 {
 	char path[PROCFS_PATH_SIZE];

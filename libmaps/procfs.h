@@ -29,6 +29,9 @@ MUST_CHECK bool procfs_read_status(uint32_t tid, struct procfs_status *status);
 /* Reads /proc/PID/stat for the start of the process, in clock ticks since the boot. */
 MUST_CHECK bool procfs_parse_start_ticks(const char *line, uint64_t *ticks);
 
+/* The thread's state as a letter, such as 'R' or 'S'; or 0 if it is gone. */
+char procfs_read_state(uint32_t pid, uint32_t tid);
+
 /* In nanoseconds since 1970, and early enough to compare with the times of files; or 0. */
 uint64_t procfs_read_start_time(uint32_t pid);
 

@@ -10,6 +10,7 @@ libsession_a_SOURCES = \
 	libsession/image_index.c libsession/image_index.h \
 	libsession/profile.c libsession/profile.h \
 	libsession/reader.c libsession/reader.h \
+	libsession/run_state.h \
 	libsession/schema.c libsession/schema.h \
 	libsession/rotation.c libsession/rotation.h \
 	libsession/writer.c libsession/writer.h

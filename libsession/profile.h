@@ -12,6 +12,7 @@
 #include "libbase/string_pool.h"
 #include "libbase/vector.h"
 #include "libsession/cause.h"
+#include "libsession/run_state.h"
 
 typedef uint32_t event_id;
 typedef uint32_t image_id;
@@ -198,15 +199,6 @@ enum stack_end {
 	STACK_RED_ZONE = 13,	  /* a rule needed a word below the stack pointer */
 	STACK_OTHER_STACK = 14,	  /* the callers were on another stack than the dumped one */
 	STACK_NO_REGISTER = 15,	  /* a frame needed a register that a snapshot does not have */
-};
-
-/* What a thread was doing. Only the samples of an EVENT_WALL have a state. */
-enum run_state {
-	STATE_NONE = 0,
-	STATE_RUNNING = 1,
-	STATE_PREEMPTED = 2, /* ready, but waiting for a CPU */
-	STATE_BLOCKED = 3,
-	RUN_STATES,
 };
 
 #define CPU_UNKNOWN UINT32_MAX

@@ -35,20 +35,18 @@ static struct error *recount(struct deferred_samples *deferred, struct jit *jit,
 	TRY(jit_advance(jit, sample->time));
 	TRY(stack_fixup(deferred->options.resolver, jit, pending, &fixed));
 	if (fixed.key.node != sample->site.node) {
-		/*
-		 * Subtract the sample from its old key (UINT64_MAX is -1), and add it to the new.
-		 */
+		const struct weight weight = profile_sample_weight(sample);
 		TRY(profile_add_count(profile, &sample->site,
-				      (struct weight){ UINT64_MAX, -sample->period }));
+				      (struct weight){ -weight.samples, -weight.period }));
 		sample->site = fixed.key;
-		TRY(profile_add_count(profile, &sample->site,
-				      (struct weight){ 1, sample->period }));
+		TRY(profile_add_count(profile, &sample->site, weight));
 	}
 	pending->was_reached = jit_has_reached(jit, sample->time);
 	*is_final = fixed.is_final || must_finalize;
 	if (!*is_final)
 		return NULL;
-	profile->stats[STAT_AMBIGUOUS] += fixed.is_ambiguous;
+	profile->stats[STAT_AMBIGUOUS] +=
+		fixed.is_ambiguous ? profile_sample_weight(sample).samples : 0;
 	return deferred->options.keeps_trace ? vector_push(&profile->trace, *sample) : NULL;
 }
 

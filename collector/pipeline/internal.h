@@ -7,6 +7,7 @@
 #include "collector/pipeline/ordered_events.h"
 #include "collector/pipeline/session_stream.h"
 #include "collector/pipeline/waiting_samples.h"
+#include "collector/pipeline/wall_clock.h"
 
 struct pipeline {
 	struct pipeline_options options;
@@ -25,6 +26,7 @@ struct pipeline {
 	struct waiting_samples waiting;
 	struct deferred_samples deferred;
 	struct session_stream session;
+	struct wall_clock *wall; /* NULL unless the event is an EVENT_WALL */
 };
 
 static inline struct image_cache *pipeline_images(struct pipeline *pipeline)
@@ -37,7 +39,8 @@ MUST_CHECK struct error *pipeline_process_records(struct pipeline *pipeline, uin
 
 /* In samples.c. Counts the sample, or sets it aside until its images are loaded. */
 MUST_CHECK struct error *pipeline_process_sample(struct pipeline *pipeline,
-						 const struct record *record);
+						 const struct record *record,
+						 struct counted_sample *counted);
 
 /* Counts the waiting samples whose images have been loaded meanwhile. */
 MUST_CHECK struct error *pipeline_poll_images(struct pipeline *pipeline);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/pipeline/metadata.h"
 
+#include "libbase/clock.h"
+
 struct profile_event event_of_attr(const struct perf_event_attr *attr)
 {
 	return (struct profile_event){
@@ -10,6 +12,15 @@ struct profile_event event_of_attr(const struct perf_event_attr *attr)
 		.flags = (attr->exclude_user ? 0 : EVENT_USER) |
 			 (attr->exclude_kernel ? 0 : EVENT_KERNEL),
 	};
+}
+
+uint64_t run_metadata_wall_interval(const struct run_metadata *metadata)
+{
+	if (!metadata->events.count)
+		return 0;
+
+	const struct profile_event *event = &metadata->events.items->event;
+	return event->flags & EVENT_WALL ? SECOND / event->frequency : 0;
 }
 
 static struct error *define_event(const struct event_metadata *metadata, struct profile *profile,

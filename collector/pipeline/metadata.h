@@ -29,6 +29,9 @@ struct run_metadata {
 	VECTOR(struct event_metadata) events;
 };
 
+/* The nanoseconds that one sample stands for, if the run's event is an EVENT_WALL. Otherwise 0. */
+uint64_t run_metadata_wall_interval(const struct run_metadata *metadata);
+
 /* Defines the run and its events, and stores each event's id in `event_ids`. */
 MUST_CHECK struct error *run_metadata_define(const struct run_metadata *metadata,
 					     struct profile *profile, event_id *event_ids);

@@ -55,6 +55,32 @@ static struct error *init_resolver(struct pipeline *pipeline)
 	return NULL;
 }
 
+static struct error *count_elapsed(void *pipeline, const struct record *record,
+				   struct counted_sample *counted)
+{
+	return pipeline_process_sample(pipeline, record, counted);
+}
+
+static struct error *init_wall_clock(struct pipeline *pipeline)
+{
+	const struct run_metadata *metadata = pipeline->options.metadata;
+	uint64_t interval = run_metadata_wall_interval(metadata);
+	if (!interval)
+		return NULL;
+
+	pipeline->wall = wall_clock_create((struct wall_clock_options){
+		.interval = interval,
+		.ticks_in_kernel = metadata->events.items->event.flags & EVENT_KERNEL,
+		.has_thread_times = metadata->run.flags & RUN_BPF,
+		.profile = &pipeline->session.profile,
+		.cgroups = pipeline->options.is_live ? &pipeline->tasks.cgroups : NULL,
+		.count = count_elapsed,
+		.context = pipeline,
+	});
+	TRY_ALLOC(pipeline->wall);
+	return NULL;
+}
+
 static struct error *init(struct pipeline *pipeline, struct pipeline_options options, int fd)
 {
 	bool has_stacks = options.metadata->run.flags & RUN_STACKS;
@@ -73,6 +99,7 @@ static struct error *init(struct pipeline *pipeline, struct pipeline_options opt
 			options.recorded_kernel);
 	TRY(code_cache_init(&pipeline->code_cache, has_stacks));
 	TRY(init_resolver(pipeline));
+	TRY(init_wall_clock(pipeline));
 	return session_stream_init(&pipeline->session, options.metadata, fd);
 }
 
@@ -94,7 +121,10 @@ void pipeline_destroy(struct pipeline *pipeline)
 	FOR_EACH(record, &pipeline->queue.waiting) {
 		if (record->type == RECORD_MAP)
 			mapping_unref(record->mapping);
+		else if (record->type == RECORD_SNAPSHOT)
+			free(record->snapshot);
 	}
+	wall_clock_destroy(pipeline->wall);
 	ordered_events_deinit(&pipeline->queue);
 	waiting_samples_deinit(&pipeline->waiting);
 	deferred_samples_deinit(&pipeline->deferred);
@@ -172,6 +202,8 @@ static void reset_tables(struct pipeline *pipeline)
 	tasks_reset(&pipeline->tasks);
 	if (pipeline->options.filter)
 		sample_filter_reset(pipeline->options.filter);
+	if (pipeline->wall)
+		wall_clock_reset(pipeline->wall);
 }
 
 static bool tables_are_full(const struct pipeline *pipeline)

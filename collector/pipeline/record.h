@@ -5,6 +5,9 @@
  */
 #pragma once
 
+#include <linux/perf_event.h>
+
+#include "collector/pipeline/thread_times.h"
 #include "libbase/cursor.h"
 #include "libmaps/kernel/ksymbols.h"
 #include "libmaps/process.h"
@@ -30,12 +33,20 @@ enum record_type {
 	RECORD_GAP_BEGIN, /* mapping and task records may be missing between these two */
 	RECORD_GAP_END,
 	RECORD_THROTTLE,
+
+	/* The rest are for wall-clock time: see wall_clock.h. */
+	RECORD_SWITCH,	     /* the thread enters `state` */
+	RECORD_THREAD_SEEN,  /* the thread is a target, and a scan found it in `state` */
+	RECORD_THREAD_TIMES, /* replaces all that is known of the thread's time */
+	RECORD_SNAPSHOT,
+	RECORD_CHECKPOINT,
 };
 
 enum cpu_mode {
 	MODE_USER,
 	MODE_KERNEL,
-	MODE_OTHER, /* a guest or a hypervisor, whose code we cannot know */
+	MODE_OTHER,    /* a guest or a hypervisor, whose code we cannot know */
+	MODE_NO_STACK, /* elapsed time of which not even an address is known */
 };
 
 /* A frame that comes with its names, as in the text of `perf script`. */
@@ -63,7 +74,10 @@ struct sample {
 	uint32_t event; /* an index into the pipeline's events */
 	enum cpu_mode mode;
 	struct runtime_addr ip;
-	uint64_t period;
+	uint64_t period;  /* for a wait, its length in nanoseconds */
+	uint64_t repeats; /* it stands for this many more samples, and `period` is their sum */
+	enum run_state
+		state;	 /* a source sets it only for the stack of a wait that has just ended */
 	uint64_t source; /* the kernel's id for the event that was opened */
 	uint64_t cgroup; /* 0 if it is not known */
 
@@ -80,6 +94,37 @@ struct sample {
 	bool stack_has_holes;	 /* pages of `stack` that could not be read are zeroes */
 	struct cursor chain;	 /* as the kernel gives it, with its context markers */
 	uint64_t link_register;	 /* at `ip`, even in the kernel; 0 if it was not recorded */
+};
+
+/*
+ * Sets the mode and address of a wait, once `chain` is set. It is in the innermost kernel frame if
+ * there is one, and otherwise at `user_address`, which is 0 if there is none either.
+ */
+static inline void sample_locate_wait(struct sample *sample, struct runtime_addr user_address)
+{
+	struct cursor chain = sample->chain;
+	bool has_kernel_frames = cursor_u64(&chain) == (uint64_t)PERF_CONTEXT_KERNEL;
+
+	if (has_kernel_frames) {
+		sample->mode = MODE_KERNEL;
+		sample->ip.value = cursor_u64(&chain) - 1; /* inside the call that sleeps */
+	} else {
+		sample->mode = user_address.value ? MODE_USER : MODE_NO_STACK;
+		sample->ip = user_address;
+	}
+}
+
+enum checkpoint_kind {
+	CHECKPOINT_FLUSH,	/* counts time so far, but lets recent time wait for its stack */
+	CHECKPOINT_END_OF_FILE, /* counts all time so far */
+	CHECKPOINT_PAUSE,	/* the same, and then stops counting */
+	CHECKPOINT_RESUME,	/* counting starts, for the first time too */
+
+	/* These two enclose a RECORD_THREAD_SEEN for each target. Threads not heard of end. */
+	CHECKPOINT_SCAN_BEGIN,
+	CHECKPOINT_SCAN_END,
+
+	CHECKPOINT_SWITCHES_LOST, /* a wait that seems unbroken may be several */
 };
 
 /* The event of a loss where the kernel does not say which one it was. */
@@ -108,5 +153,12 @@ struct record {
 		} cgroup;
 		struct ksymbol_event code;
 		struct loss loss;
+		enum run_state state;
+		struct {
+			struct thread_times times;
+			uint64_t cgroup;
+		} thread;
+		struct snapshot *snapshot; /* the pipeline takes it over, even if it fails */
+		enum checkpoint_kind checkpoint;
 	};
 };

@@ -35,14 +35,19 @@ struct error *pipeline_add(struct pipeline *pipeline, const struct record *recor
 	const struct record_observer *observer = &pipeline->options.observer;
 	__auto_type queued = &pipeline->queue.waiting;
 
-	if (record->type == RECORD_IGNORED || is_of_hidden_task(pipeline, record))
+	if (record->type == RECORD_IGNORED || is_of_hidden_task(pipeline, record) ||
+	    (record->type == RECORD_SWITCH && !pipeline->wall))
 		return NULL;
 	if (observer->on_record)
 		TRY(observer->on_record(observer->context, record));
 	if (record->type == RECORD_KSYMBOL && pipeline->options.kernel)
 		kernel_ksymbols_expect(kernel_ksymbols(pipeline->options.kernel),
 				       clock_now(CLOCK_MONOTONIC));
-	TRY(vector_reserve(queued, 1));
+
+	struct error *err = vector_reserve(queued, 1);
+	if (err && record->type == RECORD_SNAPSHOT)
+		free(record->snapshot);
+	TRY(err);
 
 	struct record *copy = &queued->items[queued->count];
 	*copy = *record;
@@ -128,9 +133,15 @@ static struct error *process_record(void *context, struct record *record)
 	else if (record->time)
 		pipeline_add_stat(pipeline, STAT_LATE, 1);
 
+	/* This comes first, so that a thread which ends is counted while it is still known. */
+	if (pipeline->wall)
+		TRY(wall_clock_on_record(pipeline->wall, record));
+
 	switch (record->type) {
 	case RECORD_SAMPLE:
-		return pipeline_process_sample(pipeline, record);
+		return pipeline->wall ? NULL
+				      : pipeline_process_sample(pipeline, record,
+								&(struct counted_sample){ 0 });
 	case RECORD_MAP:
 		return process_map(pipeline, record);
 	case RECORD_FORK:
@@ -150,7 +161,9 @@ static struct error *process_record(void *context, struct record *record)
 	case RECORD_LOST_SAMPLES:
 		return process_loss(&pipeline->session, STAT_LOST, record->loss);
 	case RECORD_MISSED_SAMPLES:
-		return process_loss(&pipeline->session, STAT_MISSED, record->loss);
+		/* Elapsed time does not come from ticks, so none of it is missed with them. */
+		return pipeline->wall ? NULL
+				      : process_loss(&pipeline->session, STAT_MISSED, record->loss);
 	case RECORD_GAP_BEGIN:
 	case RECORD_GAP_END:
 		process_gap(pipeline, record);
@@ -160,6 +173,11 @@ static struct error *process_record(void *context, struct record *record)
 		break;
 	case RECORD_KERNEL_MAP:
 	case RECORD_IGNORED:
+	case RECORD_SWITCH:
+	case RECORD_THREAD_SEEN:
+	case RECORD_THREAD_TIMES:
+	case RECORD_SNAPSHOT:
+	case RECORD_CHECKPOINT:
 		break;
 	}
 	return NULL;

@@ -78,6 +78,8 @@ static struct error *find_leaf(const struct resolution *resolution, frame_id *le
 	if (sample->mode == MODE_KERNEL)
 		return symbolizer_kernel_frame(resolution->symbolizer, sample->ip, record->time, 0,
 					       leaf);
+	if (sample->mode == MODE_NO_STACK)
+		return symbolizer_no_stack_frame(resolution->symbolizer, leaf);
 	if (sample->mode == MODE_OTHER)
 		return symbolizer_unmapped_frame(resolution->symbolizer, sample->ip, 0, leaf);
 

@@ -13,36 +13,48 @@ static struct error *count(struct pipeline *pipeline, const struct record *recor
 	event_id event = pipeline->session.event_ids.items[record->sample.event];
 
 	if (resolved->outcome != SAMPLE_KEPT)
-		return profile_add_stat(
-			profile, event,
-			resolved->outcome == SAMPLE_IDLE ? STAT_IDLE : STAT_FILTERED, 1);
+		return profile_add_stat(profile, event,
+					resolved->outcome == SAMPLE_IDLE ? STAT_IDLE
+									 : STAT_FILTERED,
+					record->sample.repeats + 1);
 
 	resolved->key.event = event;
+	resolved->key.state = record->sample.state;
 	const struct profile_sample sample = { record->time, record->sample.period, resolved->key,
-					       0 };
+					       record->sample.repeats };
 	if (resolved->is_provisional)
 		TRY(deferred_samples_add(&pipeline->deferred, jit, sample, resolved->leaf));
 	else if (pipeline->deferred.options.keeps_trace)
 		TRY(vector_push(&profile->trace, sample));
-	return profile_add_count(profile, &sample.site, (struct weight){ 1, sample.period });
+	return profile_add_count(profile, &sample.site, profile_sample_weight(&sample));
 }
 
-/* If the sample needs an image that is not loaded, this requests it and sets *awaited instead. */
+/* If the sample needs an image that is not loaded, this requests it and sets `awaited` instead. */
 static inline struct error *try_to_count(struct pipeline *pipeline, const struct record *record,
 					 const struct thread *thread, bool may_wait,
-					 struct image **awaited)
+					 struct resolved_sample *resolved)
 {
 	struct jit *jit = thread->process->jit;
-	struct resolved_sample resolved;
 
-	*awaited = NULL;
+	resolved->awaited = NULL;
 	if (jit)
 		TRY(deferred_samples_prepare(&pipeline->deferred, jit, record->time));
-	TRY(resolver_resolve(pipeline->resolver, record, thread, may_wait, &resolved));
-	if (resolved.outcome != SAMPLE_WAITS)
-		return count(pipeline, record, jit, &resolved);
-	*awaited = resolved.awaited;
-	return image_cache_request(pipeline_images(pipeline), *awaited);
+	TRY(resolver_resolve(pipeline->resolver, record, thread, may_wait, resolved));
+	return resolved->outcome == SAMPLE_WAITS
+		       ? image_cache_request(pipeline_images(pipeline), resolved->awaited)
+		       : count(pipeline, record, jit, resolved);
+}
+
+/* A sample that is traced, or whose names may yet change, needs more than its count. */
+static struct counted_sample describe(const struct pipeline *pipeline,
+				      const struct resolved_sample *resolved)
+{
+	return (struct counted_sample){
+		.is_repeatable = resolved->outcome == SAMPLE_KEPT && !resolved->is_provisional &&
+				 !pipeline->deferred.options.keeps_trace,
+		.key = resolved->key,
+		.used_stack_bytes = pipeline->resolver->user.used_bytes,
+	};
 }
 
 /*
@@ -51,7 +63,8 @@ static inline struct error *try_to_count(struct pipeline *pipeline, const struct
  */
 static void note_first_run(struct process *process, const struct sample *sample)
 {
-	if (sample->mode == MODE_USER || sample->stack.left || !sample->word_size)
+	if (sample->mode != MODE_NO_STACK &&
+	    (sample->mode == MODE_USER || sample->stack.left || !sample->word_size))
 		process->awaits_first_run = false;
 }
 
@@ -61,13 +74,16 @@ static bool is_remapped_later(const void *context, uint32_t pid, struct range ra
 	return lookahead_finds_remap(&pipeline->queue, pid, pipeline->time, range);
 }
 
-struct error *pipeline_process_sample(struct pipeline *pipeline, const struct record *record)
+struct error *pipeline_process_sample(struct pipeline *pipeline, const struct record *record,
+				      struct counted_sample *counted)
 {
 	struct thread *thread;
 	bool is_duplicate = false;
 
+	counted->is_repeatable = false;
 	TRY(tasks_find_thread(&pipeline->tasks, record, &thread));
-	if (pipeline->has_duplicates)
+	/* A second tick in one interval finds no time left to claim, so it needs no check. */
+	if (pipeline->has_duplicates && !pipeline->wall)
 		TRY(tasks_is_duplicate(&pipeline->tasks, record, thread, &is_duplicate));
 	if (is_duplicate)
 		return NULL;
@@ -78,34 +94,48 @@ struct error *pipeline_process_sample(struct pipeline *pipeline, const struct re
 	if (thread->process->maps_jit_code)
 		TRY(process_table_add_jit(&pipeline->processes, thread));
 
-	struct image *awaited = NULL;
+	struct resolved_sample resolved;
+	resolved.awaited = NULL;
 	if (!waiting_samples_hold_back(&pipeline->waiting, thread->process)) {
-		TRY(try_to_count(pipeline, record, thread, true, &awaited));
+		TRY(try_to_count(pipeline, record, thread, true, &resolved));
 
 		/* An import can block, because it has no rings that could overflow meanwhile. */
-		while (awaited && !pipeline->options.is_live) {
-			TRY(image_cache_wait(pipeline_images(pipeline), awaited));
-			TRY(try_to_count(pipeline, record, thread, true, &awaited));
+		while (resolved.awaited && !pipeline->options.is_live) {
+			TRY(image_cache_wait(pipeline_images(pipeline), resolved.awaited));
+			TRY(try_to_count(pipeline, record, thread, true, &resolved));
 		}
-		if (!awaited)
+		if (!resolved.awaited) {
+			*counted = describe(pipeline, &resolved);
 			return NULL;
+		}
 	}
 
 	/* One batch of records may be long, and the rest of it need not wait if the load has ended.
 	 */
 	if (pipeline->waiting.samples.count % SAMPLES_PER_POLL == SAMPLES_PER_POLL - 1)
 		TRY(image_cache_poll(pipeline_images(pipeline)));
-	return waiting_samples_add(&pipeline->waiting, record, thread, awaited);
+	return waiting_samples_add(&pipeline->waiting, record, thread, resolved.awaited);
+}
+
+static struct error *count_waiting(struct pipeline *pipeline, struct waiting_sample *sample,
+				   bool may_wait)
+{
+	struct resolved_sample resolved;
+	struct error *err =
+		try_to_count(pipeline, &sample->record, &sample->thread, may_wait, &resolved);
+
+	sample->awaited = resolved.awaited;
+	return err;
 }
 
 static struct error *retry(void *context, struct waiting_sample *sample)
 {
-	return try_to_count(context, &sample->record, &sample->thread, true, &sample->awaited);
+	return count_waiting(context, sample, true);
 }
 
 static struct error *count_without_waiting(void *context, struct waiting_sample *sample)
 {
-	return try_to_count(context, &sample->record, &sample->thread, false, &sample->awaited);
+	return count_waiting(context, sample, false);
 }
 
 struct error *pipeline_poll_images(struct pipeline *pipeline)

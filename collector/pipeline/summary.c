@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "libbase/clock.h"
 #include "libbase/message.h"
 #include "libbase/text.h"
 #include "libsession/directory.h"
@@ -27,6 +28,7 @@ static void print_counts(const struct pipeline_totals *all, const char *director
 	put_unless_zero(&line, all->stats[STAT_AMBIGUOUS], "with ambiguous names");
 	put_unless_zero(&line, totals->unmapped, "unmapped");
 	put_unless_zero(&line, totals->truncated_stacks, "with truncated stacks");
+	put_unless_zero(&line, totals->no_stack, "with no stack");
 	put_unless_zero(&line, all->stats[STAT_LOST_RECORDS], "mapping or task records lost");
 	put_unless_zero(&line, all->stats[STAT_THROTTLED], "times throttled");
 	message("%s; wrote %.1f %s to %s/%s", buffer_text(&line),
@@ -34,11 +36,21 @@ static void print_counts(const struct pipeline_totals *all, const char *director
 		directory, all->files > 1 ? "" : SESSION_CURRENT);
 }
 
-static void print_next_step(const char *directory, bool has_stacks)
+static void print_states(const struct profile_totals *totals, uint64_t interval)
+{
+	double seconds = (double)interval / SECOND;
+
+	message("threads spent %.3f s running, %.3f s preempted and %.3f s blocked",
+		(double)totals->by_state[STATE_RUNNING] * seconds,
+		(double)totals->by_state[STATE_PREEMPTED] * seconds,
+		(double)totals->by_state[STATE_BLOCKED] * seconds);
+}
+
+static void print_next_step(const char *command, const char *directory)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
 
-	buffer_put_text(&line, has_stacks ? "hotbin report --tree" : "hotbin report -l");
+	buffer_put_text(&line, command);
 	if (strcmp(directory, SESSION_DEFAULT_DIRECTORY) != 0) {
 		buffer_put_text(&line, " --session-dir=");
 		text_shell_quote(&line, directory);
@@ -72,14 +84,21 @@ static void explain_no_samples(const struct pipeline *pipeline)
 void summary_print(const struct pipeline *pipeline, const char *directory)
 {
 	const struct pipeline_totals *all = pipeline_get_totals(pipeline);
+	uint64_t interval = run_metadata_wall_interval(pipeline_get_options(pipeline)->metadata);
 
 	FOR_EACH(note, &all->notes.strings)
 		message("%s", note->text);
 	FOR_EACH(failure, &all->parser_failures.strings)
 		message("%s", failure->text);
 	print_counts(all, directory);
-	if (all->counts.samples)
-		print_next_step(directory, all->counts.stacks);
-	else if (pipeline_get_options(pipeline)->is_live)
-		explain_no_samples(pipeline);
+	if (!all->counts.samples) {
+		if (pipeline_get_options(pipeline)->is_live)
+			explain_no_samples(pipeline);
+	} else if (interval) {
+		print_states(&all->counts, interval);
+		print_next_step("hotbin report", directory);
+	} else {
+		print_next_step(all->counts.stacks ? "hotbin report --tree" : "hotbin report -l",
+				directory);
+	}
 }

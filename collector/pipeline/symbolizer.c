@@ -207,6 +207,20 @@ struct error *symbolizer_unmapped_frame(struct symbolizer *symbolizer, struct ru
 	return fileless_frame(symbolizer->profile, info, address, flags, frame);
 }
 
+struct error *symbolizer_no_stack_frame(struct symbolizer *symbolizer, frame_id *id)
+{
+	struct profile *profile = symbolizer->profile;
+	struct image_info info = { .image.kind = IMAGE_NO_STACK, .path = NO_STACK_NAME };
+	struct profile_symbol symbol = { 0 };
+
+	TRY(define_image(profile, info, &symbol.image));
+	TRY(string_pool_add(&profile->strings, NO_STACK_NAME, &symbol.name));
+
+	struct profile_frame frame = { .image = symbol.image };
+	TRY(profile_define(&profile->symbols, &symbol, &frame.symbol));
+	return profile_define(&profile->frames, &frame, id);
+}
+
 static struct error *frame_after_gap(struct symbolizer *symbolizer, struct runtime_addr address,
 				     uint32_t flags, frame_id *frame)
 {

@@ -58,3 +58,6 @@ MUST_CHECK struct error *symbolizer_kernel_frame(struct symbolizer *symbolizer,
 MUST_CHECK struct error *symbolizer_unmapped_frame(struct symbolizer *symbolizer,
 						   struct runtime_addr address, uint32_t flags,
 						   frame_id *frame);
+
+/* The one frame of all time that has no stack. */
+MUST_CHECK struct error *symbolizer_no_stack_frame(struct symbolizer *symbolizer, frame_id *id);

@@ -20,16 +20,17 @@ struct control {
 	uint64_t rotate_at;
 };
 
-static void take_signal(struct control *control, const struct signalfd_siginfo *signal)
+static struct error *take_signal(struct control *control, const struct signalfd_siginfo *signal)
 {
 	if (signal->ssi_signo == SIGUSR1) {
 		control->start_at = NEVER;
-		recorder_set_sampling(control->recorder, !control->recorder->is_sampling);
+		TRY(recorder_set_sampling(control->recorder, !control->recorder->is_sampling));
 		status_line_erase(&control->status);
 		message(control->recorder->is_sampling ? "resumed" : "paused; SIGUSR1 resumes");
 	} else {
 		control->is_over |= wrapper_take_signal(control->child, signal);
 	}
+	return NULL;
 }
 
 static struct error *run_timers(struct control *control)
@@ -39,7 +40,7 @@ static struct error *run_timers(struct control *control)
 
 	if (now >= control->start_at) {
 		control->start_at = NEVER;
-		recorder_set_sampling(control->recorder, true);
+		TRY(recorder_set_sampling(control->recorder, true));
 	}
 	control->is_over |= now >= control->stop_at;
 	if (control->is_over || now < control->rotate_at)
@@ -70,7 +71,7 @@ static struct error *run(struct control *control, int signals)
 		poll(watched, ARRAY_COUNT(watched), milliseconds_to_wait(control));
 		for (struct signalfd_siginfo signal;
 		     watched[0].revents && signals_next(signals, &signal);)
-			take_signal(control, &signal);
+			TRY(take_signal(control, &signal));
 		TRY(recorder_poll(recorder));
 		control->is_over |= recorder->source->is_exhausted;
 		TRY(run_timers(control));

@@ -18,6 +18,8 @@ enum {
 	RECORD_KEY_TRACE,
 	RECORD_KEY_RAW,
 	RECORD_KEY_ON_ROTATE,
+	RECORD_KEY_WALL,
+	RECORD_KEY_CAPTURE,
 };
 
 extern const struct poptOption record_option_table[];

@@ -16,6 +16,9 @@ static struct error *take_stack_option(struct record_options *options, int key,
 				       const char *argument)
 {
 	static const char *const methods[] = { "auto", "fp" };
+	static const char *const captures[] = {
+		[CAPTURE_AUTO] = "auto", [CAPTURE_BPF] = "bpf", [CAPTURE_PERF] = "perf"
+	};
 	uint64_t bytes;
 	size_t method;
 
@@ -23,11 +26,15 @@ static struct error *take_stack_option(struct record_options *options, int key,
 	if (key == RECORD_KEY_UNWIND) {
 		TRY(command_choice("--unwind", argument, methods, ARRAY_COUNT(methods), &method));
 		options->stacks = method ? STACKS_FP : STACKS_AUTO;
+	} else if (key == RECORD_KEY_CAPTURE) {
+		TRY(command_choice("--capture", argument, captures, ARRAY_COUNT(captures),
+				   &method));
+		options->capture = (enum capture_method)method;
 	} else if (key == RECORD_KEY_STACK_SIZE) {
-		/* Accept 64 KiB, which users give to mean the maximum, and clamp it. */
-		TRY(command_number("--stack-size", argument, 8, 64 * KIB, &bytes));
-		options->stack_bytes =
-			(size_t)MIN(roundup(bytes, sizeof(uint64_t)), STACK_COPY_MAX_BYTES);
+		TRY(command_number("--stack-size", argument, 8, BPF_STACK_MAX_BYTES, &bytes));
+		options->stack_bytes = (size_t)roundup(bytes, sizeof(uint64_t));
+	} else if (key == RECORD_KEY_WALL) {
+		options->is_wall = true;
 	}
 	return NULL;
 }
@@ -45,6 +52,8 @@ static struct error *take_option(void *settings, int key, const char *argument)
 		options->frequency = (uint32_t)number;
 		break;
 	case 'g':
+	case RECORD_KEY_WALL:
+	case RECORD_KEY_CAPTURE:
 	case RECORD_KEY_UNWIND:
 	case RECORD_KEY_STACK_SIZE:
 		return take_stack_option(options, key, argument);
@@ -114,6 +123,7 @@ static const struct command command = {
 	.summary = "Sample a command, running processes or the whole system.",
 	.examples = "  hotbin record make -j2\n"
 		    "  hotbin record -g -F 10000 ./server --once\n"
+		    "  hotbin record --wall ./slow-script\n"
 		    "  hotbin record -e cpu-clock,page-faults:100 --append ./test\n"
 		    "  hotbin record -g --pid 812 --duration 10\n"
 		    "  hotbin record --system-wide --rotate 600 --keep 144\n",
@@ -145,6 +155,23 @@ static struct error *resolve_targets(struct record_options *options)
 	return NULL;
 }
 
+static struct error *check_wall(const struct record_options *options)
+{
+	if (options->events.count)
+		return error_hint(
+			error_usage(
+				"--wall cannot be used with --events: its one event is wall-clock"),
+			"-F sets the rate");
+	if (options->targets.cpu_list)
+		return error_usage(
+			"--wall cannot be used with --cpu-list: a thread that waits is on no CPU");
+	if (options->raw || options->is_lazy)
+		return error_usage("--wall cannot be used with %s: perf's records do not hold the "
+				   "stacks of waits",
+				   options->raw ? "--raw" : "--lazy-conversion");
+	return NULL;
+}
+
 struct error *record_options_parse(struct record_options *options, int argc, const char **argv)
 {
 	*options = (struct record_options){ .directory = SESSION_DEFAULT_DIRECTORY };
@@ -160,6 +187,8 @@ struct error *record_options_parse(struct record_options *options, int argc, con
 	if (options->append && options->rotate)
 		return error_usage(
 			"--append cannot be used with --rotate, which starts new sessions");
+	if (options->is_wall)
+		TRY(check_wall(options));
 	return resolve_targets(options);
 }
 

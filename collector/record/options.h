@@ -11,6 +11,7 @@ struct record_options {
 	VECTOR(const char *) events;
 	uint32_t frequency; /* 0 for the default */
 	enum stack_method stacks;
+	enum capture_method capture;
 	size_t stack_bytes; /* 0 for the default */
 	struct targets targets;
 	const char *filter;
@@ -26,6 +27,7 @@ struct record_options {
 	uint64_t keep; /* 0 for all */
 	const char *directory;
 	uint32_t run_flags; /* enum run_flag */
+	bool is_wall;
 	bool jit;
 	bool is_lazy;
 	bool append;

@@ -6,7 +6,11 @@
 #include "collector/pipeline/summary.h"
 #include "collector/record/control.h"
 #include "collector/targets/wrapper.h"
+#include "libbase/clock.h"
 #include "libbase/message.h"
+
+/* A shorter run is not slow, whatever it spends its time on. */
+#define MIN_SLOW_DURATION (200 * MILLISECOND)
 
 static void print_diagnostics(const struct recorder *recorder)
 {
@@ -22,6 +26,16 @@ static void print_diagnostics(const struct recorder *recorder)
 	recorder->source->type->print_diagnostics(recorder->source);
 	message("%" PRIu32 " images cached, %" PRIu64 " records late", totals->cached_images,
 		totals->stats[STAT_LATE]);
+}
+
+static void suggest_wall(const struct source *source)
+{
+	uint64_t duration = pipeline_get_totals(source->pipeline)->stats[STAT_DURATION];
+
+	if (source->cpu_time && duration >= MIN_SLOW_DURATION && source->cpu_time < duration / 2)
+		message("the target mostly waited, and ran for only %.2f s of %.2f s; record with "
+			"--wall to see where it waits",
+			(double)source->cpu_time / SECOND, (double)duration / SECOND);
 }
 
 static struct error *prepare(void *context, int pid)
@@ -42,6 +56,7 @@ static struct error *record_to_end(void *context, struct child *child, int signa
 		print_diagnostics(recorder);
 	if (recorder->setup.events.fell_back)
 		message("this machine cannot count cycles (no PMU), so cpu-clock was sampled");
+	suggest_wall(recorder->source);
 	summary_print(recorder->source->pipeline, recorder->options->directory);
 	return NULL;
 }

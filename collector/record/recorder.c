@@ -29,7 +29,9 @@ static struct error *open_source(struct recorder *recorder, int pid)
 static struct error *note_hidden_kernel(struct recorder *recorder)
 {
 	AUTO_BUFFER struct buffer note = { 0 };
-	TRY(note_hidden_kernel_mode(&recorder->setup.events, "kernel time is not seen", &note));
+	const char *effect = recorder->options->is_wall ? "kernel frames are not seen"
+							: "kernel time is not seen";
+	TRY(note_hidden_kernel_mode(&recorder->setup.events, effect, &note));
 	return note.bytes.count ? pipeline_add_note(recorder->source->pipeline, buffer_text(&note))
 				: NULL;
 }
@@ -74,11 +76,12 @@ static void update_duration(struct recorder *recorder)
 	recorder->counted_at = now;
 }
 
-void recorder_set_sampling(struct recorder *recorder, bool is_on)
+struct error *recorder_set_sampling(struct recorder *recorder, bool is_on)
 {
-	recorder->source->type->set_enabled(recorder->source, is_on);
+	TRY(recorder->source->type->set_enabled(recorder->source, is_on));
 	update_duration(recorder);
 	recorder->is_sampling = is_on;
+	return NULL;
 }
 
 static struct error *publish_session(struct recorder *recorder)
@@ -114,6 +117,7 @@ struct error *recorder_poll(struct recorder *recorder)
 	TRY(sessions_poll(&recorder->sessions));
 	TRY(poll_kernel_and_cpus(recorder));
 	update_duration(recorder);
+	TRY(recorder->source->type->sync(recorder->source, SYNC_FLUSH));
 	return pipeline_flush(pipeline);
 }
 
@@ -121,7 +125,7 @@ struct error *recorder_rotate(struct recorder *recorder)
 {
 	struct pipeline *pipeline = recorder->source->pipeline;
 
-	TRY(recorder->source->type->sync(recorder->source));
+	TRY(recorder->source->type->sync(recorder->source, SYNC_END_OF_FILE));
 	update_duration(recorder);
 	TRY(pipeline_end_file(pipeline));
 	TRY(sessions_next(&recorder->sessions));
@@ -132,7 +136,7 @@ struct error *recorder_rotate(struct recorder *recorder)
 
 struct error *recorder_finish(struct recorder *recorder)
 {
-	recorder_set_sampling(recorder, false);
+	TRY(recorder_set_sampling(recorder, false));
 	TRY(poll_kernel_and_cpus(recorder));
 	TRY(recorder->source->type->finish(recorder->source));
 	return sessions_finish(&recorder->sessions);

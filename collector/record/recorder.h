@@ -47,7 +47,7 @@ static inline int recorder_fd(const struct recorder *recorder)
 MUST_CHECK struct error *recorder_poll(struct recorder *recorder);
 
 /* Pauses or resumes sampling. Sideband records are still processed during a pause. */
-void recorder_set_sampling(struct recorder *recorder, bool is_on);
+MUST_CHECK struct error *recorder_set_sampling(struct recorder *recorder, bool is_on);
 
 /* Ends the session, and goes on in a new one with no gap. */
 MUST_CHECK struct error *recorder_rotate(struct recorder *recorder);

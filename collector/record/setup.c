@@ -10,16 +10,18 @@
 
 static struct error *choose_events(struct event_list *events, const struct record_options *options)
 {
+	/* Under --wall, this clock gives the stacks of running threads. */
+	static const char *const tick[] = { "cpu-clock" };
 	const struct event_request request = {
-		.specs = options->events.items,
-		.spec_count = options->events.count,
+		.specs = options->is_wall ? tick : options->events.items,
+		.spec_count = options->is_wall ? ARRAY_COUNT(tick) : options->events.count,
 		.frequency = options->frequency,
 	};
 	TRY(event_list_parse(events, &request));
 	return event_list_adapt(events);
 }
 
-static struct event_metadata metadata_of(const struct event *event)
+static struct event_metadata metadata_of(const struct event *event, bool is_wall)
 {
 	struct event_metadata metadata = {
 		.event = event_of_attr(&event->encodings.items->attr),
@@ -28,6 +30,11 @@ static struct event_metadata metadata_of(const struct event *event)
 		.unit_mask_name = event->unit_mask_name,
 	};
 	metadata.event.unit_mask = event->unit_mask;
+	if (is_wall) {
+		metadata.name = "wall-clock";
+		metadata.description = "Elapsed time of each thread, running or not";
+		metadata.event.flags |= EVENT_WALL;
+	}
 	return metadata;
 }
 
@@ -60,7 +67,7 @@ static struct error *describe_run(struct record_setup *setup, const struct recor
 		.cpu_model = setup->cpu.name,
 	};
 	FOR_EACH(event, &setup->events.events)
-		TRY(vector_push(&setup->metadata.events, metadata_of(event)));
+		TRY(vector_push(&setup->metadata.events, metadata_of(event, options->is_wall)));
 	return buffer_check(&setup->command);
 }
 
@@ -100,6 +107,7 @@ struct error *record_setup_init(struct record_setup *setup, const struct record_
 		.events = &setup->events,
 		.cpus = &setup->cpus,
 		.stacks = options->stacks,
+		.capture = options->capture,
 		.stack_bytes = options->stack_bytes,
 		.starts_enabled = !options->delay,
 		.raw_path = options->raw,

@@ -6,7 +6,8 @@
  *
  * To add a source:
  *   1. Write a folder under sources/ that defines a struct source_type. Its state is a struct that
- *      starts with a struct source. A file source gets most of that from import/importer.h.
+ *      starts with a struct source. A file source gets most of that from import/importer.h, and a
+ * live one from rings/live.h.
  *   2. Turn what it captures into struct record, and give that to pipeline_add().
  *   3. Add a row to the table in registry/sources.c, before any type that would accept the same
  *      request.
@@ -25,6 +26,16 @@ enum stack_method {
 /* A perf record holds 64 KiB, with its callchain and registers. */
 #define STACK_COPY_MAX_BYTES (60 * KIB)
 
+/* BPF copies no more than this of one stack. */
+#define BPF_STACK_MAX_BYTES (2 * MIB)
+
+/* What copies the stacks. */
+enum capture_method {
+	CAPTURE_AUTO,
+	CAPTURE_BPF,
+	CAPTURE_PERF,
+};
+
 /* What these point to must outlive the source. */
 struct live_request {
 	const struct targets *targets;
@@ -32,6 +43,7 @@ struct live_request {
 	const struct event_list *events;
 	const cpu_vector *cpus;
 	enum stack_method stacks;
+	enum capture_method capture;
 	size_t stack_bytes; /* 0 for the default */
 	bool starts_enabled;
 
@@ -40,8 +52,8 @@ struct live_request {
 	int directory_fd;     /* where that file goes if it has no path */
 
 	/*
-	 * The source fills in the CPU count and stack limits of `metadata`, and the `cpu` of
-	 * `pipeline`.
+	 * The source fills in the CPU count, the stack limits and RUN_BPF of `metadata`, and the
+	 * `cpu` of `pipeline`.
 	 */
 	struct run_metadata *metadata;
 	struct pipeline_options pipeline;
@@ -69,6 +81,17 @@ struct source {
 	struct pipeline *pipeline; /* set by open() for a live source, by read() for a file */
 	int ready_fd;		   /* live: readable when read() has work, several times a second */
 	bool is_exhausted;	   /* no more samples can come */
+
+	/* Set by a failed open() that the next type in the table may make up for. */
+	bool has_declined;
+	struct error *fallback_reason; /* NULL, or why an earlier type declined; the registry's */
+
+	uint64_t cpu_time; /* live: what the targets used, set by finish(); 0 if it is not known */
+};
+
+enum sync_reason {
+	SYNC_FLUSH, /* the counts are about to be written, as they are once a second */
+	SYNC_END_OF_FILE,
 };
 
 struct source_type {
@@ -91,9 +114,9 @@ struct source_type {
 
 	/* Called once the targets are running. From here on, output files may be overwritten. */
 	struct error *(*begin)(struct source *source);
-	void (*set_enabled)(struct source *source, bool is_enabled);
+	struct error *(*set_enabled)(struct source *source, bool is_enabled);
 
-	/* Like read(), but brings every count up to date, as the session file is about to end. */
-	struct error *(*sync)(struct source *source);
+	/* Brings the pipeline up to date: before the end of a file, with every count. */
+	struct error *(*sync)(struct source *source, enum sync_reason reason);
 	void (*print_diagnostics)(const struct source *source);
 };

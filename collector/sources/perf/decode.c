@@ -304,6 +304,13 @@ static void read_ksymbol(struct cursor *in, struct record *record)
 	code->name = cursor_string(in);
 }
 
+static enum run_state state_after_switch(uint16_t misc)
+{
+	if (!(misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return STATE_RUNNING;
+	return misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? STATE_PREEMPTED : STATE_BLOCKED;
+}
+
 static void read_other(struct cursor *in, const struct record_layout *layout,
 		       struct perf_event_header header, struct record *record)
 {
@@ -349,6 +356,11 @@ static void read_other(struct cursor *in, const struct record_layout *layout,
 		record->type =
 			layout->event == SIDEBAND_EVENT ? RECORD_GAP_BEGIN : RECORD_LOST_SAMPLES;
 		record->loss = (struct loss){ .count = cursor_u64(in), .event = layout->event };
+		break;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		record->type = RECORD_SWITCH;
+		record->state = state_after_switch(header.misc);
 		break;
 	case PERF_RECORD_THROTTLE:
 		record->type = RECORD_THROTTLE;

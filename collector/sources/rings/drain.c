@@ -2,6 +2,7 @@
 #include "collector/sources/rings/drain.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
@@ -42,6 +43,15 @@ enum {
 	POLL_INTERVAL_MS = 1,
 };
 
+/*
+ * A snapshot of a sleeping thread has to be taken before it wakes, so switch records are fetched
+ * often: less so once the targets have been asleep for a second.
+ */
+enum {
+	SWITCH_POLL_MS = 4,
+	QUIET_SWITCH_POLL_MS = 25,
+};
+
 #define MIN_POLLED_RING (128 * KIB)
 
 /*
@@ -51,6 +61,12 @@ enum {
 enum {
 	STACKS_MAX_PERCENT = 75,
 	SAMPLES_MAX_PERCENT = 95
+};
+
+enum wake_reason {
+	WAKE_RING,
+	WAKE_URGENT, /* the pipeline's thread must be woken too */
+	WAKE_STOP,
 };
 
 static void *append(struct drain *drain, size_t size)
@@ -108,7 +124,12 @@ static void take_sample(struct drain *drain, const struct ring *ring,
 			const struct perf_event_header *record)
 {
 	(void)ring;
-	if (record->type != PERF_RECORD_SAMPLE) {
+	if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
+		drain->last_switch = drain->this_pass;
+		if (queue_percent_full(&drain->queue) > SAMPLES_MAX_PERCENT ||
+		    !enqueue(drain, record))
+			note_drop(drain, &drain->dropped_samples[0], record);
+	} else if (record->type != PERF_RECORD_SAMPLE) {
 		if (!enqueue(drain, record))
 			note_drop(drain, &drain->dropped_records, record);
 	} else if (!enqueue_sample(drain, record)) {
@@ -156,9 +177,9 @@ static inline void drain_ring(struct drain *drain, struct ring *ring, record_con
 	ring_end_pass(ring, filled_at ? filled_at : now);
 }
 
-static void wake_pipeline_if_due(struct drain *drain, uint64_t now, bool has_sideband)
+static void wake_pipeline_if_due(struct drain *drain, uint64_t now, bool is_urgent)
 {
-	if (has_sideband)
+	if (is_urgent)
 		drain->wake_at = now + FOLLOW_UP_TIME;
 	else if (now >= drain->wake_at)
 		drain->wake_at = now + BATCH_TIME;
@@ -168,9 +189,9 @@ static void wake_pipeline_if_due(struct drain *drain, uint64_t now, bool has_sid
 	eventfd_write(drain->ready_fd, 1);
 }
 
-static void drain_rings(struct drain *drain)
+static void drain_rings(struct drain *drain, bool is_urgent)
 {
-	uint64_t began = clock_now(CLOCK_MONOTONIC);
+	uint64_t began = drain->this_pass = clock_now(CLOCK_MONOTONIC);
 	bool is_busy = false;
 	bool may_fill = false;
 
@@ -188,7 +209,17 @@ static void drain_rings(struct drain *drain)
 	queue_publish(&drain->queue);
 	drain->last_pass = began;
 	drain->flush_time = began - MAX_WRITE_DELAY;
-	wake_pipeline_if_due(drain, began, is_busy);
+	wake_pipeline_if_due(drain, began, is_urgent || is_busy || drain->last_switch == began);
+}
+
+static int milliseconds_to_wait(const struct drain *drain)
+{
+	int timeout = (int)howmany(drain->wake_at - drain->last_pass, MILLISECOND);
+	bool is_quiet = drain->last_pass > drain->last_switch + SECOND;
+
+	if (!drain->sampler->options.reports_switches)
+		return timeout;
+	return MIN(timeout, is_quiet ? QUIET_SWITCH_POLL_MS : SWITCH_POLL_MS);
 }
 
 static void *run(void *context)
@@ -198,24 +229,29 @@ static void *run(void *context)
 	thread_raise_priority();
 	for (bool is_last = false; !is_last;) {
 		struct epoll_event woken[64];
-		int timeout = (int)howmany(drain->wake_at - drain->last_pass, MILLISECOND);
+		bool is_urgent = false;
 		bool polls = drain->busy_passes == MAX_BUSY_PASSES;
 		int count = epoll_wait(polls ? drain->samples_epoll_fd : drain->epoll_fd, woken,
-				       ARRAY_COUNT(woken), polls ? POLL_INTERVAL_MS : timeout);
-		for (int i = 0; i < count; i++)
-			is_last |= woken[i].data.fd == drain->stop_fd;
+				       ARRAY_COUNT(woken),
+				       polls ? POLL_INTERVAL_MS : milliseconds_to_wait(drain));
+		for (int i = 0; i < count; i++) {
+			is_last |= woken[i].data.u32 == WAKE_STOP;
+			is_urgent |= woken[i].data.u32 == WAKE_URGENT;
+		}
 
 		/* Polling an event takes its ring's wake-up, so only this thread may, before a
 		 * pass. */
 		drain->targets_have_exited = sampler_all_targets_exited(drain->sampler);
-		drain_rings(drain);
+		drain_rings(drain, is_urgent);
 	}
 	return NULL;
 }
 
-static struct error *watch(int epoll_fd, int fd)
+static struct error *watch(int epoll_fd, int fd, enum wake_reason reason)
 {
-	struct epoll_event interest = { .events = EPOLLIN, .data.fd = fd };
+	/* This thread does not read the urgent descriptors, so they stay readable. */
+	struct epoll_event interest = { .events = EPOLLIN | (reason == WAKE_URGENT ? EPOLLET : 0),
+					.data.u32 = reason };
 	if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &interest) < 0)
 		return error_errno(errno, "cannot watch the ring buffers");
 	return NULL;
@@ -224,13 +260,16 @@ static struct error *watch(int epoll_fd, int fd)
 static struct error *watch_rings(const struct drain *drain, bool with_sideband, int *epoll_fd)
 {
 	*epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	if (*epoll_fd < 0 || drain->ready_fd < 0 || drain->stop_fd < 0)
+	if (*epoll_fd < 0 || drain->ready_fd < 0 || drain->stop_fd < 0 || drain->hurry_fd < 0)
 		return error_errno(errno, "cannot watch the ring buffers");
-	TRY(watch(*epoll_fd, drain->stop_fd));
+	TRY(watch(*epoll_fd, drain->stop_fd, WAKE_STOP));
+	TRY(watch(*epoll_fd, drain->hurry_fd, WAKE_URGENT));
+	if (drain->sampler->options.program)
+		TRY(watch(*epoll_fd, drain->sampler->options.program->ready_fd, WAKE_URGENT));
 	FOR_EACH(rings, &drain->sampler->rings) {
-		TRY(watch(*epoll_fd, rings->samples.fd));
+		TRY(watch(*epoll_fd, rings->samples.fd, WAKE_RING));
 		if (with_sideband)
-			TRY(watch(*epoll_fd, rings->sideband.fd));
+			TRY(watch(*epoll_fd, rings->sideband.fd, WAKE_RING));
 	}
 	return NULL;
 }
@@ -252,11 +291,12 @@ struct error *drain_start(struct drain *drain, struct sampler *sampler,
 
 	drain->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	drain->stop_fd = eventfd(0, EFD_CLOEXEC);
+	drain->hurry_fd = eventfd(0, EFD_CLOEXEC);
 	TRY(watch_rings(drain, true, &drain->epoll_fd));
 	TRY(watch_rings(drain, false, &drain->samples_epoll_fd));
 
 	/* A ring that is already full gets no more writes, and so would never wake the thread. */
-	drain_rings(drain);
+	drain_rings(drain, false);
 
 	TRY(thread_start(&drain->thread, run, drain, "reads samples"));
 	drain->is_running = true;
@@ -268,6 +308,19 @@ uint64_t drain_flush_time(struct drain *drain)
 	eventfd_t ignored;
 	eventfd_read(drain->ready_fd, &ignored);
 	return drain->flush_time;
+}
+
+void drain_await(struct drain *drain, uint64_t time)
+{
+	uint64_t written_by = time + MAX_WRITE_DELAY;
+	const struct timespec until = { (time_t)(written_by / SECOND),
+					(long)(written_by % SECOND) };
+
+	while (drain->is_running && drain_flush_time(drain) < time) {
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+		eventfd_write(drain->hurry_fd, 1);
+		poll(&(struct pollfd){ .fd = drain->ready_fd, .events = POLLIN }, 1, -1);
+	}
 }
 
 void drain_stop(struct drain *drain)
@@ -287,6 +340,7 @@ void drain_deinit(struct drain *drain)
 	free(TAKE(drain->dropped_samples));
 	file_close(&drain->ready_fd);
 	file_close(&drain->stop_fd);
+	file_close(&drain->hurry_fd);
 	file_close(&drain->epoll_fd);
 	file_close(&drain->samples_epoll_fd);
 }

@@ -23,6 +23,7 @@ struct drain {
 	struct queue queue;
 	int ready_fd; /* an eventfd, readable when drain_flush_time() has advanced */
 	int stop_fd;
+	int hurry_fd;	      /* an eventfd that asks for a pass at once */
 	int epoll_fd;	      /* watches `stop_fd` and every ring */
 	int samples_epoll_fd; /* the same without the sideband rings */
 	bool is_running;
@@ -32,6 +33,8 @@ struct drain {
 	uint64_t sideband_id;
 	uint32_t busy_passes; /* consecutive passes with sideband records, since the last exec */
 	uint64_t last_pass;   /* when the last pass over the rings began */
+	uint64_t this_pass;   /* the same for the one in progress */
+	uint64_t last_switch; /* and for the last one that found a switch record */
 	uint64_t wake_at;     /* the pipeline's thread is woken by this time */
 	size_t batch_bytes;   /* queued since it was last woken */
 
@@ -41,8 +44,12 @@ struct drain {
 	struct drops dropped_records;
 };
 
-#define DRAIN_CLOSED \
-	((struct drain){ .ready_fd = -1, .stop_fd = -1, .epoll_fd = -1, .samples_epoll_fd = -1 })
+#define DRAIN_CLOSED                     \
+	((struct drain){ .ready_fd = -1, \
+			 .stop_fd = -1,  \
+			 .hurry_fd = -1, \
+			 .epoll_fd = -1, \
+			 .samples_epoll_fd = -1 })
 
 /* The drain must not be moved. It needs drain_deinit() after a failure too. */
 MUST_CHECK struct error *drain_start(struct drain *drain, struct sampler *sampler,
@@ -54,6 +61,9 @@ MUST_CHECK struct error *drain_start(struct drain *drain, struct sampler *sample
  * also clears `ready_fd`.
  */
 uint64_t drain_flush_time(struct drain *drain);
+
+/* Blocks until drain_flush_time() would give at least `time`, which must not be in the future. */
+void drain_await(struct drain *drain, uint64_t time);
 
 /* Empties the rings once more, and ends the thread. */
 void drain_stop(struct drain *drain);

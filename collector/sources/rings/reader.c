@@ -31,8 +31,24 @@ static void prefetch_next(struct cursor bytes)
 		__builtin_prefetch(bytes.at + at);
 }
 
+struct error *ring_reader_add(struct ring_reader *reader, struct record *record)
+{
+	if (record->type == RECORD_SAMPLE && record->time < reader->began)
+		return NULL;
+	record->position = reader->position;
+	return pipeline_add(reader->pipeline, record);
+}
+
+static struct error *pass_on(struct ring_reader *reader, struct record *record)
+{
+	if (reader->hooks.on_record)
+		TRY(reader->hooks.on_record(reader->hooks.context, record));
+	return ring_reader_add(reader, record);
+}
+
 static struct error *take_span(struct ring_reader *reader, struct queue_span span)
 {
+	reader->position = span.position;
 	while (span.bytes.left) {
 		struct cursor bytes = span.bytes;
 		struct record record;
@@ -48,15 +64,13 @@ static struct error *take_span(struct ring_reader *reader, struct queue_span spa
 			TRY(add_to_raw_file(reader,
 					    cursor_slice(&bytes, bytes.left - span.bytes.left),
 					    &record));
-		record.position = span.position;
 		if (!reader->is_lazy)
-			TRY(pipeline_add(reader->pipeline, &record));
+			TRY(pass_on(reader, &record));
 	}
 	return NULL;
 }
 
-/* `position` is that of the queue's latest span. */
-static struct error *take_losses(struct ring_reader *reader, uint64_t position)
+static struct error *take_losses(struct ring_reader *reader)
 {
 	AUTO_VECTOR record_vector losses = { 0 };
 
@@ -64,9 +78,8 @@ static struct error *take_losses(struct ring_reader *reader, uint64_t position)
 	FOR_EACH(record, &losses) {
 		if (reader->raw)
 			raw_file_add_loss(reader->raw, reader->drain->sampler, record);
-		record->position = position;
 		if (!reader->is_lazy || record->type == RECORD_MISSED_SAMPLES)
-			TRY(pipeline_add(reader->pipeline, record));
+			TRY(pass_on(reader, record));
 	}
 	return NULL;
 }
@@ -79,7 +92,10 @@ struct error *ring_reader_read(struct ring_reader *reader)
 
 	while (queue_read(queue, &span))
 		TRY(take_span(reader, span));
-	TRY(take_losses(reader, span.position));
+	reader->position = span.position;
+	TRY(take_losses(reader));
+	if (reader->hooks.add_records)
+		TRY(reader->hooks.add_records(reader->hooks.context));
 	if (flush_time < reader->flush_time + MIN_FLUSH_STEP)
 		return NULL;
 
@@ -93,5 +109,7 @@ struct error *ring_reader_read(struct ring_reader *reader)
 	TRY(pipeline_advance(reader->pipeline, flush_time));
 	const struct record *oldest = pipeline_oldest(reader->pipeline);
 	queue_release(queue, oldest ? oldest->position : span.position);
+	if (reader->hooks.release)
+		reader->hooks.release(reader->hooks.context, flush_time);
 	return NULL;
 }

@@ -41,7 +41,7 @@ static void close_rings(struct sampler *sampler)
 static struct error *open_rings(struct sampler *sampler, const cpu_vector *cpus,
 				size_t sample_bytes)
 {
-	size_t sideband_bytes = sizing_sideband_ring(sample_bytes);
+	size_t sideband_bytes = sizing_sideband_ring(&sampler->options, sample_bytes, cpus->count);
 
 	TRY(vector_reserve(&sampler->rings, cpus->count));
 	FOR_EACH(cpu, cpus) {
@@ -97,7 +97,7 @@ static bool kernel_accepts(const struct perf_event_attr *attr)
 	return event_probe(attr, -1) == 0;
 }
 
-static unsigned probe_features(void)
+unsigned sampler_probe_features(void)
 {
 	struct perf_event_attr with_lost_count = ring_dummy_attr();
 	struct perf_event_attr with_cgroups = ring_dummy_attr();
@@ -130,10 +130,11 @@ struct error *sampler_init(struct sampler *sampler, struct sampler_options optio
 	TRY(open_largest_rings(sampler));
 	sampler->options.stack_bytes =
 		sizing_stack_dump(&options, sampler->rings.items->samples.size);
-	sampler->features = probe_features();
+	sampler->features = sampler_probe_features();
 	sampler->decoder.time_offset = time_namespace_offset();
 	sampler->decoder.link_register_mask = cpu_perf_link_register_mask(cpu_native());
-	sampler->max_callchain = options.stacks == STACKS_NONE ? 0 : perf_max_stack();
+	sampler->max_callchain =
+		options.stacks != STACKS_NONE || options.program ? perf_max_stack() : 0;
 	FOR_EACH(rings, &sampler->rings) {
 		rings->samples.max_record_bytes =
 			sizing_max_sample(sampler->options.stack_bytes, sampler->max_callchain);
@@ -224,6 +225,11 @@ static struct perf_event_attr sampling_attr(const struct sampler *sampler,
 		attr.sample_type |= PERF_SAMPLE_CGROUP;
 	if (sampler->options.stacks != STACKS_NONE)
 		request_stacks(sampler, &attr);
+
+	/* A program may read the callchain of a precise event only if the event asks for one. */
+	if (sampler->options.program && attr.precise_ip)
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr.context_switch = sampler->options.reports_switches;
 	return with_common_attributes(sampler, attr);
 }
 
@@ -248,6 +254,12 @@ static struct error *open_into(struct sampler *sampler, const struct cpu_rings *
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
 	    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
 		return error_errno(errno, "cannot connect %s to its ring buffer", name);
+
+	const struct sample_program *program = sampler->options.program;
+	if (program && event != SIDEBAND_EVENT &&
+	    ioctl(fd, PERF_EVENT_IOC_SET_BPF, program->fd) < 0)
+		return error_hint(error_errno(errno, "cannot attach a BPF program to %s", name),
+				  "try --capture=perf");
 
 	attr.sample_id_all = 1; /* repair.c gives every record a trailer */
 	TRY(decoder_add(&sampler->decoder, id, &attr, event));

@@ -32,6 +32,9 @@ enum kernel_feature {
 	FEATURE_KSYMBOLS = 1 << 2,   /* PERF_RECORD_KSYMBOL, for BPF programs and the like */
 };
 
+/* Returns a set of those. */
+unsigned sampler_probe_features(void);
+
 struct sampler {
 	struct sampler_options options;
 	uint64_t created; /* on CLOCK_MONOTONIC; no record is older */

@@ -14,8 +14,11 @@
 #define MAX_RING (16 * MIB)
 #define MAX_TOTAL_RING_BYTES (512 * MIB)
 
+/* With BPF, these rings get only the samples for which its own ring has no room. */
+#define OVERFLOW_RING (64 * KIB)
+#define MAX_TOTAL_SIDEBAND_BYTES (32 * MIB)
+
 #define DEFAULT_STACK_DUMP (32 * KIB)
-#define LEAF_STACK_DUMP ((size_t)512)
 
 enum {
 	FLAT_SAMPLE_BYTES = 64,
@@ -32,8 +35,8 @@ enum {
 	MIN_SAMPLES_WITH_DEFAULT_DUMP = 4,
 };
 
-/* The rate on one busy CPU. An event that is not a clock is assumed to occur once a nanosecond. */
-static uint64_t samples_per_second(const struct event_list *list)
+/* An event that is not a clock is assumed to occur once a nanosecond. */
+uint64_t sizing_samples_per_second(const struct event_list *list)
 {
 	uint64_t rate = 0;
 	FOR_EACH(event, &list->events) {
@@ -55,8 +58,11 @@ static size_t sample_bytes(const struct sampler_options *options, size_t ring)
 
 size_t sizing_sample_ring(const struct sampler_options *options, size_t cpu_count)
 {
-	uint64_t wanted = samples_per_second(options->events) * sample_bytes(options, MAX_RING) /
-			  STALLS_IN_A_SECOND;
+	if (options->program)
+		return MAX(OVERFLOW_RING, sizing_min_ring(options));
+
+	uint64_t wanted = sizing_samples_per_second(options->events) *
+			  sample_bytes(options, MAX_RING) / STALLS_IN_A_SECOND;
 	size_t size = DEFAULT_SAMPLE_RING;
 
 	/* Samples without stacks are so small that a whole second's worth is cheap. */
@@ -79,10 +85,15 @@ size_t sizing_wake_bytes(size_t sample_ring)
 	return sample_ring / (sample_ring == MAX_RING ? 2 : 4);
 }
 
-size_t sizing_sideband_ring(size_t sample_ring)
+size_t sizing_sideband_ring(const struct sampler_options *options, size_t sample_ring,
+			    size_t cpu_count)
 {
-	size_t size = sample_ring > 4 * MIB ? 4 * DEFAULT_SIDEBAND_RING
-					    : MIN(sample_ring / 2, DEFAULT_SIDEBAND_RING);
+	const size_t large = 4 * DEFAULT_SIDEBAND_RING;
+	size_t size = sample_ring > 4 * MIB ? large : MIN(sample_ring / 2, DEFAULT_SIDEBAND_RING);
+
+	if (options->program && sample_ring >= OVERFLOW_RING)
+		size = large * cpu_count <= MAX_TOTAL_SIDEBAND_BYTES ? large
+								     : DEFAULT_SIDEBAND_RING;
 	return MAX(size, MAX(MIN_RING, (size_t)getpagesize()));
 }
 
@@ -91,7 +102,7 @@ size_t sizing_stack_dump(const struct sampler_options *options, size_t sample_ri
 	if (options->stacks == STACKS_NONE)
 		return 0;
 	if (options->stack_bytes)
-		return options->stack_bytes;
+		return MIN(options->stack_bytes, STACK_COPY_MAX_BYTES);
 	if (options->stacks == STACKS_FP)
 		return LEAF_STACK_DUMP;
 	if (sample_ring >= MIN_SAMPLES_WITH_MAX_DUMP * STACK_COPY_MAX_BYTES)

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "collector/sources/rings/live.h"
+
+#include "collector/sources/rings/attach.h"
+#include "collector/sources/rings/coverage.h"
+#include "collector/sources/rings/lazy.h"
+#include "collector/sources/rings/synthesize.h"
+#include "libbase/clock.h"
+#include "libbase/message.h"
+#include "libstack/arch/cpus.h"
+
+#define CHECK_INTERVAL (50 * MILLISECOND)
+
+/*
+ * PERF_EVENT_IOC_ENABLE and _DISABLE race with clone(): a new thread can inherit the old state, and
+ * pass it on to its own children. So the ioctl is repeated for this long.
+ */
+#define ENABLE_REPEAT_TIME SECOND
+
+static struct error *create_pipeline(struct live_source *live, size_t stack_bytes, int session_fd)
+{
+	struct live_request *request = &live->request;
+	struct profile_run *run = &request->metadata->run;
+
+	run->cpu_count = (uint32_t)live->sampler.rings.count;
+	run->stack_bytes = (uint32_t)stack_bytes;
+	run->max_callchain = live->sampler.max_callchain;
+	request->pipeline.cpu = cpu_native();
+	return pipeline_create(request->pipeline, session_fd, &live->source.pipeline);
+}
+
+static struct error *attach_ksymbols(struct live_source *live)
+{
+	struct kernel_ksymbols *ksymbols = kernel_ksymbols(live->request.pipeline.kernel);
+	TRY(sampler_attach_ksymbols(&live->sampler, &ksymbols->has_system_wide_ksymbols));
+
+	/*
+	 * A command's start is not delayed to list the loaded BPF programs, because those that it
+	 * loads itself are reported by PERF_RECORD_KSYMBOL.
+	 */
+	return targets_are_running(live->request.targets) ? kernel_ksymbols_prepare(ksymbols)
+							  : NULL;
+}
+
+static struct error *attach_targets(struct live_source *live)
+{
+	const struct live_request *request = &live->request;
+
+	if (request->pipeline.kernel)
+		TRY(attach_ksymbols(live));
+	if (!targets_are_running(request->targets))
+		return sampler_attach_exec(&live->sampler, request->command_pid,
+					   request->starts_enabled);
+	if (request->targets->is_system_wide)
+		return attach_to_system(request->targets, &live->sampler, live->source.pipeline);
+
+	TRY(attach_to_processes(request->targets, &live->sampler, live->source.pipeline,
+				request->starts_enabled, &live->has_duplicates));
+	if (live->has_duplicates)
+		pipeline_expect_duplicates(live->source.pipeline);
+	return NULL;
+}
+
+static struct error *start_reading(struct live_source *live, struct ring_hooks hooks)
+{
+	struct pipeline *pipeline = live->source.pipeline;
+
+	TRY(drain_start(&live->drain, &live->sampler, pipeline_stack_tops(pipeline)));
+	live->source.ready_fd = live->drain.ready_fd;
+	live->reader = (struct ring_reader){
+		.hooks = hooks,
+		.drain = &live->drain,
+		.pipeline = pipeline,
+		.raw = live->raw.fd >= 0 ? &live->raw : NULL,
+		.is_lazy = live->request.is_lazy,
+	};
+	TRY(loss_meter_init(&live->reader.losses, &live->drain));
+	if (live->reader.raw) {
+		TRY(raw_file_add_header(&live->raw, &live->sampler));
+		TRY(raw_synthesize(&live->raw, pipeline));
+	}
+
+	/* The time that attaching took is not recorded. */
+	if (live->request.targets->pids.count) {
+		loss_meter_skip_samples(&live->reader.losses);
+		live->running_before = sampler_running_time(&live->sampler);
+	}
+	live->reader.began = clock_now(CLOCK_MONOTONIC);
+	return NULL;
+}
+
+struct error *live_source_set_enabled(struct source *source, bool is_enabled)
+{
+	struct live_source *live = (struct live_source *)source;
+
+	sampler_set_enabled(&live->sampler, is_enabled);
+	live->is_enabled = is_enabled;
+	live->toggled_at = clock_now(CLOCK_MONOTONIC);
+	return NULL;
+}
+
+/* 64 KiB is what users give to mean the maximum, so that is accepted and rounded down. */
+static struct error *check_stack_bytes(const struct source *source, size_t stack_bytes)
+{
+	if (stack_bytes <= RECORD_MAX_BYTES)
+		return NULL;
+
+	struct error *err = error_usage(
+		"--stack-size=%zu needs BPF capture, since perf copies at most %zu bytes",
+		stack_bytes, STACK_COPY_MAX_BYTES);
+	return source->fallback_reason ? error_hint(err, "%s", source->fallback_reason->message)
+				       : err;
+}
+
+struct error *live_source_open(struct live_source *live,
+			       const struct source_request *source_request,
+			       struct live_source_options options)
+{
+	const struct live_request *request = source_request->live;
+	const struct sampler_options sampler = {
+		.events = request->events,
+		.cpus = request->cpus,
+		.stacks = options.program ? STACKS_NONE : request->stacks,
+		.stack_bytes = request->stack_bytes,
+		.reports_data_maps = request->raw_path && request->stacks,
+		.reports_switches = options.reports_switches,
+		.program = options.program,
+	};
+
+	if (!options.program)
+		TRY(check_stack_bytes(&live->source, request->stack_bytes));
+	live->request = *request;
+	live->drain = DRAIN_CLOSED;
+	live->raw = RAW_FILE_CLOSED;
+	live->is_open = true;
+	TRY(sampler_init(&live->sampler, sampler));
+	TRY(create_pipeline(live,
+			    options.program ? options.program_stack_bytes
+					    : live->sampler.options.stack_bytes,
+			    source_request->session_fd));
+	if (request->raw_path || request->is_lazy)
+		TRY(raw_file_open(&live->raw, request->raw_path, request->directory_fd));
+	TRY(attach_targets(live));
+	TRY(start_reading(live, options.hooks));
+	if (request->targets->is_system_wide && request->starts_enabled)
+		TRY(live_source_set_enabled(&live->source, true));
+	return NULL;
+}
+
+struct error *live_source_add_checkpoint(struct live_source *live, enum checkpoint_kind kind)
+{
+	struct record record = { .type = RECORD_CHECKPOINT,
+				 .time = clock_now(CLOCK_MONOTONIC),
+				 .checkpoint = kind };
+	return ring_reader_add(&live->reader, &record);
+}
+
+struct error *live_source_catch_up(struct live_source *live)
+{
+	uint64_t now = clock_now(CLOCK_MONOTONIC);
+
+	drain_await(&live->drain, now);
+	TRY(ring_reader_read(&live->reader));
+	return pipeline_advance(live->source.pipeline, now);
+}
+
+struct error *live_source_begin(struct source *source)
+{
+	struct raw_file *raw = ((struct live_source *)source)->reader.raw;
+	return raw ? raw_file_start(raw) : NULL;
+}
+
+struct error *live_source_read(struct source *source)
+{
+	struct live_source *live = (struct live_source *)source;
+	source->is_exhausted = live->drain.targets_have_exited;
+	TRY(ring_reader_read(&live->reader));
+
+	uint64_t now = clock_now(CLOCK_MONOTONIC);
+	if (now < live->checked_at + CHECK_INTERVAL)
+		return NULL;
+	live->checked_at = now;
+	if (live->toggled_at && now < live->toggled_at + ENABLE_REPEAT_TIME)
+		sampler_set_enabled(&live->sampler, live->is_enabled);
+	return NULL;
+}
+
+struct error *live_source_sync(struct source *source, enum sync_reason reason)
+{
+	struct ring_reader *reader = &((struct live_source *)source)->reader;
+
+	if (reason == SYNC_FLUSH)
+		return NULL;
+	loss_meter_force_read(&reader->losses);
+	TRY(ring_reader_read(reader));
+	return reader->is_lazy ? NULL : pipeline_advance(source->pipeline, reader->flush_time);
+}
+
+/* Checks the samples against the time that the targets ran. A system has no such total. */
+static struct error *check_cpu_time(struct live_source *live)
+{
+	const struct live_request *request = &live->request;
+	if (request->targets->is_system_wide || live->has_duplicates ||
+	    run_metadata_wall_interval(request->metadata))
+		return NULL;
+
+	uint64_t cpu_time = sampler_running_time(&live->sampler) - live->running_before;
+	live->source.cpu_time = request->targets->cpu_list ? 0 : MAX(cpu_time, 1);
+	return coverage_check(live->source.pipeline, request->events, cpu_time);
+}
+
+struct error *live_source_finish(struct source *source)
+{
+	struct live_source *live = (struct live_source *)source;
+	const struct live_request *request = &live->request;
+
+	drain_stop(&live->drain);
+	TRY(live_source_sync(source, SYNC_END_OF_FILE));
+	if (live->reader.raw)
+		TRY(raw_file_finish(&live->raw, request->metadata));
+	if (request->is_lazy)
+		TRY(lazy_convert(&live->raw, &live->sampler.decoder, source->pipeline));
+	TRY(pipeline_drain(source->pipeline));
+	TRY(check_cpu_time(live));
+	TRY(pipeline_finish(source->pipeline));
+	return result_file_restore(&live->raw.named);
+}
+
+void live_source_print_diagnostics(const struct source *source)
+{
+	const struct sampler *sampler = &((const struct live_source *)source)->sampler;
+	const struct cpu_rings *first = sampler->rings.items;
+
+	message("rings for each of %zu CPUs: %zu KiB for samples, %zu KiB for mappings and tasks",
+		sampler->rings.count, first->samples.size / KIB, first->sideband.size / KIB);
+	if (sampler->options.stacks == STACKS_NONE)
+		return;
+	message("capture: perf%s%s", source->fallback_reason ? ", because " : "",
+		source->fallback_reason ? source->fallback_reason->message : "");
+	message("copies of the stack: up to %zu bytes", sampler->options.stack_bytes);
+}
+
+void live_source_close(struct source *source)
+{
+	struct live_source *live = (struct live_source *)source;
+
+	if (!live->is_open)
+		return;
+	loss_meter_deinit(&live->reader.losses);
+	drain_deinit(&live->drain);
+	sampler_deinit(&live->sampler);
+	pipeline_destroy(source->pipeline);
+	raw_file_deinit(&live->raw);
+}

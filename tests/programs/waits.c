@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Waits in the ways that its arguments name, one after another: waits KIND MILLISECONDS...
+ *
+ * Each kind waits inside the function "wait_on_KIND". For each, it prints a line with the kind, the
+ * time that the function took and the CPU time that it used, in milliseconds.
+ */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The empty statement after each call keeps it from being a jump. */
+#define KEEP_FRAME() __asm__ volatile("")
+#define FRAME __attribute__((noipa))
+
+enum {
+	ROUNDS = 4,
+	BLOCK_BYTES = 4096,
+};
+
+static double milliseconds_on(clockid_t clock)
+{
+	struct timespec now;
+	clock_gettime(clock, &now);
+	return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static double now(void)
+{
+	return milliseconds_on(CLOCK_MONOTONIC);
+}
+
+static void require(int holds, const char *what)
+{
+	if (!holds) {
+		perror(what);
+		exit(1);
+	}
+}
+
+static void sleep_for(double milliseconds)
+{
+	long nanoseconds = (long)(milliseconds * 1e6);
+	struct timespec time = { nanoseconds / 1000000000, nanoseconds % 1000000000 };
+	require(nanosleep(&time, NULL) == 0, "nanosleep");
+}
+
+FRAME static void wait_on_sleep(double milliseconds)
+{
+	sleep_for(milliseconds);
+	KEEP_FRAME();
+}
+
+FRAME static void wait_on_naps(double milliseconds)
+{
+	for (double end = now() + milliseconds; now() < end;)
+		sleep_for(0.05);
+}
+
+/* Unlike most calls, this one fails with EINTR after a mere stop by a debugger. */
+FRAME static void wait_on_epoll(double milliseconds)
+{
+	struct epoll_event event;
+	double began = now();
+
+	require(epoll_wait(epoll_create1(0), &event, 1, (int)milliseconds) == 0, "epoll_wait");
+	require(now() - began >= milliseconds, "epoll_wait ended early");
+}
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool is_held;
+
+static void *hold_mutex(void *milliseconds)
+{
+	pthread_setname_np(pthread_self(), "holder");
+	pthread_mutex_lock(&mutex);
+	is_held = 1;
+	sleep_for(*(double *)milliseconds);
+	is_held = 0;
+	pthread_mutex_unlock(&mutex);
+	return NULL;
+}
+
+FRAME static void wait_on_mutex(double milliseconds)
+{
+	milliseconds /= ROUNDS;
+	for (int round = 0; round < ROUNDS; round++) {
+		pthread_t holder;
+		pthread_create(&holder, NULL, hold_mutex, &milliseconds);
+		for (double end = now() + milliseconds; !is_held && now() < end;)
+			sleep_for(0.05);
+		pthread_mutex_lock(&mutex);
+		pthread_mutex_unlock(&mutex);
+		pthread_join(holder, NULL);
+	}
+}
+
+static void *write_slowly(void *context)
+{
+	const double *arguments = context; /* the pause, and the descriptor */
+
+	pthread_setname_np(pthread_self(), "writer");
+	for (int round = 0; round < ROUNDS; round++) {
+		sleep_for(arguments[0]);
+		require(write((int)arguments[1], "", 1) == 1, "write");
+	}
+	return NULL;
+}
+
+FRAME static void wait_on_pipe(double milliseconds)
+{
+	int ends[2];
+	pthread_t writer;
+	char byte;
+
+	require(pipe(ends) == 0, "pipe");
+	double arguments[] = { milliseconds / ROUNDS, ends[1] };
+	pthread_create(&writer, NULL, write_slowly, arguments);
+	for (int round = 0; round < ROUNDS; round++)
+		require(read(ends[0], &byte, 1) == 1, "read");
+	pthread_join(writer, NULL);
+}
+
+FRAME static void wait_on_disk(double milliseconds)
+{
+	static const char block[BLOCK_BYTES];
+	int fd = open(".", O_TMPFILE | O_WRONLY | O_DSYNC, 0600);
+
+	for (double end = now() + milliseconds; now() < end;)
+		require(write(fd, block, sizeof(block)) > 0, "write");
+	close(fd);
+}
+
+FRAME static void spin(double milliseconds)
+{
+	for (double end = now() + milliseconds; now() < end;) {
+		for (volatile int i = 0; i < 20000; i++)
+			continue;
+	}
+}
+
+FRAME static void wait_on_nothing(double milliseconds)
+{
+	spin(milliseconds);
+	KEEP_FRAME();
+}
+
+/* It shares one CPU with a second process. */
+FRAME static void wait_on_cpu(double milliseconds)
+{
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	require(sched_setaffinity(0, sizeof(one), &one) == 0, "sched_setaffinity");
+	if (fork() == 0) {
+		spin(milliseconds);
+		_exit(0);
+	}
+	spin(milliseconds);
+	KEEP_FRAME();
+}
+
+/* It says that it is about to wait, and waits until its input ends. */
+FRAME static void wait_on_input(double unused)
+{
+	char byte;
+
+	printf("%d\n", getpid());
+	fflush(stdout);
+	while (read(STDIN_FILENO, &byte, 1) > 0)
+		continue;
+}
+
+static const struct kind {
+	const char *name;
+	void (*wait)(double milliseconds);
+} kinds[] = {
+	{ "sleep", wait_on_sleep },	{ "naps", wait_on_naps }, { "epoll", wait_on_epoll },
+	{ "mutex", wait_on_mutex },	{ "pipe", wait_on_pipe }, { "disk", wait_on_disk },
+	{ "nothing", wait_on_nothing }, { "cpu", wait_on_cpu },	  { "input", wait_on_input },
+};
+
+int main(int argc, char **argv)
+{
+	for (int i = 1; i + 1 < argc; i += 2) {
+		const struct kind *kind = kinds;
+		while (strcmp(kind->name, argv[i]) != 0)
+			require(++kind < kinds + sizeof(kinds) / sizeof(*kinds), argv[i]);
+
+		double began = now();
+		double cpu_before = milliseconds_on(CLOCK_THREAD_CPUTIME_ID);
+		kind->wait(atof(argv[i + 1]));
+		printf("%s %f %f\n", kind->name, now() - began,
+		       milliseconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+		fflush(stdout);
+	}
+	return 0;
+}
