@@ -53,7 +53,13 @@ struct gaps gaps_find(const struct dataset *data, event_id event, const struct d
 	if (data->selected_samples == total.samples && discarded < 1)
 		gaps.in_total = total.samples == data->totals.samples ? gaps.lost : own_lost;
 
-	add_unplaced(&gaps, own_lost + unowned_lost, "samples were lost");
+	/* Wall-clock time outlives a lost sample: it is kept, under NO_STACK_NAME. */
+	double unplaced = own_lost + unowned_lost;
+	if (gaps.is_wall && unplaced > 0) {
+		gaps.lost = gaps.in_total = 0;
+		unplaced = (double)data->totals.no_stack;
+	}
+	add_unplaced(&gaps, unplaced, "samples were lost");
 	add_unplaced(&gaps, max_throttled_samples(profile, event), "the kernel throttled sampling");
 	/* If both sides used --filter, assume that the user wants to compare what it kept. */
 	if (!other->profile.stats[STAT_FILTERED])

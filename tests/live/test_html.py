@@ -378,6 +378,8 @@ def made_up_waits():
 
 def test_states_differ_in_colour_pattern_and_words(blank):
     blank.show(blank.holding(made_up_waits()))
+    blank.evaluate("document.querySelector('#thread').focus()")
+    blank.press("ArrowUp")
     assert blank.zoom() == "all 100.00% (1.000 s)"
     assert blank.tip(1, 5).startswith(
         "main app Total 50.00% (500.0 ms) running 100.0 ms (20.00% of the box) "
@@ -399,9 +401,10 @@ def test_states_differ_in_colour_pattern_and_words(blank):
 
 def test_menus_narrow_to_a_state_and_leave_out_idle_threads(blank):
     blank.show(blank.holding(made_up_waits()))
-    blank.choose("#state", "blocked – 800.0 ms")
-    assert blank.zoom() == "all 100.00% (800.0 ms)"
-    blank.choose("#thread", "All but 2 idle threads")
+    assert blank.each("#thread", "it.selectedOptions[0].text") == ["All but 2 idle threads"]
+    assert blank.zoom() == "all 100.00% (500.0 ms)"
+    blank.choose("#state", "blocked – 300.0 ms")
+    assert blank.zoom() == "all 100.00% (300.0 ms)"
     assert blank.each("#rows .name") == ["sys_write", "main"]
     assert blank.each("#rows td:first-child .muted") == ["300.0 ms", "0"]
 

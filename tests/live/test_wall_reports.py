@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from harness import hotbin, record, report, require_tools, run
+from harness import hotbin, ordinary_user, record, report, require_tools, run
 from harness.consumers import callgrind_costs, pprof_top
 from harness.places import JSON_SCHEMA, XML_SCHEMA
 
@@ -47,11 +47,14 @@ int main(int argc, char **argv) {
 each_capture = pytest.mark.parametrize("capture", ["auto", "perf"])
 
 
+def build_app():
+    Path("app.c").write_text(PROGRAM)
+    run("gcc", "-O1", "-g", "-pthread", "app.c", "-o", "app")
+    return "./app"
+
+
 def record_wall(*options, workers=0, nap=NAP):
-    if not Path("app").exists():
-        Path("app.c").write_text(PROGRAM)
-        run("gcc", "-O1", "-g", "-pthread", "app.c", "-o", "app")
-    record("./app", workers, nap, sampling=("--wall",), options=options)
+    record(build_app(), workers, nap, sampling=("--wall",), options=options)
 
 
 def nanoseconds(*selection):
@@ -144,3 +147,16 @@ def test_runs_of_different_rates_compare_and_merge():
     hotbin("merge", "old", "new")
     total = nanoseconds("--session-dir=old") + nanoseconds("--session-dir=new")
     assert sum(folded().values()) * 10**6 == total
+
+
+def test_short_waits_of_an_ordinary_user_come_with_the_remedy():
+    user = ordinary_user()
+    source = "#include <unistd.h>\nint main(void) { for (int i = 0; i < 1000; i++) usleep(100); }"
+    run("gcc", "-xc", "-", "-o", "dozer", input=source)
+    user.record("./dozer", sampling=("--wall",), options=("--capture=perf",))
+
+    result = user.run("report", "--tree", "state:blocked")
+    assert "[no stack]" in result.stdout and "[truncated]" not in result.stdout
+    assert "only waits of over about 10 ms" in result.stderr and "--capture=bpf" in result.stderr
+    assert "[no stack]" in user.run("export", "--format=folded").stdout
+    assert "[no stack]" in user.run("report", "--details", "--debug-info").stdout

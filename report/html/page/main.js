@@ -46,7 +46,11 @@ class Page {
     const first = isGone ? BEFORE : 0;
     this.event.selectedIndex = first;
     this.threadChoices = offerThreads(profile, first);
-    this.selection = new SampleSelection(profile, first, null, offerStates(profile, first, null));
+    // Idle pools would take nearly all of the graph's width.
+    const active = this.threadChoices.get("active") ?? null;
+    if (active) this.thread.value = "active";
+    const state = offerStates(profile, first, active);
+    this.selection = new SampleSelection(profile, first, active, state);
     this.table = new FunctionTable(this.selection, {
       pick: (func) => this.pick(func === this.picked ? null : func),
       focus: (func, callers) => this.focusOn(func, callers),

@@ -336,6 +336,20 @@ static void idle_threads_do_not_pass_a_longer_wait_off_as_drift(void **state)
 	assert_null(strstr(f->out, "shrank"));
 }
 
+static void lost_stacks_do_not_add_to_the_time(void **state)
+{
+	struct fixture *f = *state;
+	add_stack(f, "nap", 1000, BLOCKED);
+	save_as(f, "previous", true);
+	add_stack(f, "nap", 400, BLOCKED);
+	add_no_stack(f, 600, BLOCKED);
+	f->profile.stats[STAT_LOST] = 60;
+	save(f);
+
+	assert_contains(run(f, "-l", "{", "session:previous", "}", "{", "}"), "total cost +0.00%");
+	assert_contains(f->out, "-60.00    uncertain app ");
+}
+
 static void formats_of_hot_code_refuse_pure_waiting(void **state)
 {
 	struct fixture *f = *state;
@@ -363,6 +377,7 @@ int main(void)
 		report_test(a_long_wait_is_split_by_time),
 		report_test(impossible_samples_are_damage),
 		report_test(idle_threads_do_not_pass_a_longer_wait_off_as_drift),
+		report_test(lost_stacks_do_not_add_to_the_time),
 		report_test(formats_of_hot_code_refuse_pure_waiting),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
