@@ -65,8 +65,7 @@ const char *advice_stack_cause(enum stack_end end)
 		[STACK_RED_ZONE] = "a function kept its frame's address below the stack pointer",
 		[STACK_OTHER_STACK] =
 			"the callers were on another stack, which the kernel does not copy",
-		[STACK_NO_REGISTER] = "a function needed its frame pointer, which cannot be read "
-				      "from a sleeping thread",
+		[STACK_NO_REGISTER] = "the frame pointer of a sleeping thread could not be read",
 	};
 	return end < ARRAY_COUNT(causes) && causes[end] ? causes[end]
 							: "one that this version does not know";

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <sys/mman.h>
 
+#include "libbase/clock.h"
 #include "libbase/file.h"
 #include "tests/unit/session/made_up.h"
 
@@ -78,10 +79,14 @@ static void grow_at_random(struct profile *profile, struct profile *expected, ui
 
 	struct profile_count count = random_row(profile, BLOCK_COUNTS, seed).count;
 	count.weight.samples = 1 + count.weight.samples % UINT32_MAX;
+	count.site.state %= RUN_STATES;
 	assert_ok(profile_add_count(profile, &count.site, count.weight));
 	assert_ok(profile_add_count(expected, &count.site, count.weight));
 
 	struct profile_sample sample = random_row(profile, BLOCK_TRACE, seed).sample;
+	sample.site.state %= RUN_STATES;
+	uint64_t room = sample.period <= sample.time ? sample.period / MICROSECOND : 0;
+	sample.repeats %= MAX(room, 1);
 	assert_ok(vector_push(&profile->trace, sample));
 	assert_ok(vector_push(&expected->trace, sample));
 
@@ -136,6 +141,9 @@ static void random_profiles_come_back_whole(void **state)
 			assert_memory_equal(&read.trace.items[i], &expected.trace.items[i],
 					    offsetof(struct profile_sample, site) +
 						    sizeof(struct sample_key));
+		for (size_t i = 0; i < read.trace.count; i++)
+			assert_int_equal(read.trace.items[i].repeats,
+					 expected.trace.items[i].repeats);
 	}
 }
 
