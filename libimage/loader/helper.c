@@ -219,6 +219,13 @@ struct error *worker_start(struct worker *worker, struct helper *helper, uint64_
 	*worker = (struct worker){ .channel = -1, .status = -1, .timeout = timeout };
 	pthread_mutex_lock(&helper->lock);
 	struct error *err = fork_worker(helper, worker);
+
+	/* A helper's death shows only now, so this must not use up the job's own second try. */
+	if (err && err->errnum == HELPER_LOST) {
+		error_destroy(err);
+		worker_stop(worker);
+		err = fork_worker(helper, worker);
+	}
 	pthread_mutex_unlock(&helper->lock);
 	worker->deadline = clock_now(CLOCK_MONOTONIC) + timeout;
 	return err;
