@@ -77,6 +77,7 @@ libcollector_a_SOURCES = \
 	collector/pipeline/waiting_samples.c collector/pipeline/waiting_samples.h \
 	collector/pipeline/wall_clock.c collector/pipeline/wall_clock.h \
 	collector/pipeline/wall_ledger.c collector/pipeline/wall_ledger.h \
+	collector/pipeline/wall_options.h \
 	collector/record/control.c collector/record/control.h \
 	collector/record/hooks.c collector/record/hooks.h \
 	collector/record/hotplug.c collector/record/hotplug.h \

@@ -2,7 +2,6 @@
 # HOTBIN_BPF: finds what builds the BPF programs. Sets BPF_CC, BPFTOOL, BPF_CPU, BPF_INCLUDES, the
 # flags of libbpf, and the conditional HAVE_BPF.
 AC_DEFUN([HOTBIN_BPF], [
-AC_REQUIRE([AC_CANONICAL_HOST])
 AC_ARG_WITH([bpf],
 	[AS_HELP_STRING([--without-bpf], [leave out BPF capture (default: build it if possible)])],
 	[], [with_bpf=check])
@@ -13,7 +12,8 @@ AS_IF([test "$with_bpf" != no], [
 	AC_PATH_PROG([BPF_CC], [clang])
 	AC_PATH_PROG([BPFTOOL], [bpftool], [], [$PATH:/usr/sbin])
 	PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [hotbin_bpf=yes], [hotbin_bpf=no])
-	AS_CASE([$host_cpu], [x86_64|aarch64], [BPF_CPU=$host_cpu], [hotbin_bpf=no])
+	BPF_CPU=$($CC $CFLAGS -dumpmachine | cut -d- -f1)
+	AS_CASE([$BPF_CPU], [x86_64|aarch64], [], [hotbin_bpf=no])
 
 	# Ubuntu's bpftool is a script that fails unless the running kernel's tools are installed.
 	AS_IF([test -z "$BPF_CC" || ! "$BPFTOOL" version >/dev/null 2>&1], [hotbin_bpf=no])

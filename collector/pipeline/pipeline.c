@@ -26,6 +26,9 @@ enum {
 	MAX_UNWRITTEN_TRACE = 1 << 16
 };
 
+/* How long the end of a file waits for images, so that a wait is in the file of its time. */
+#define IMAGE_TIMEOUT SECOND
+
 /* A thread can still be sampled after its PERF_RECORD_EXIT, so it is kept for this long. */
 #define EXIT_GRACE SECOND
 
@@ -248,8 +251,19 @@ struct error *pipeline_drain(struct pipeline *pipeline)
 	return pipeline_flush(pipeline);
 }
 
+bool pipeline_owes_elapsed_time(const struct pipeline *pipeline)
+{
+	return pipeline->wall && pipeline->waiting.samples.count;
+}
+
 struct error *pipeline_end_file(struct pipeline *pipeline)
 {
+	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + IMAGE_TIMEOUT;
+
+	while (pipeline_owes_elapsed_time(pipeline) && clock_now(CLOCK_MONOTONIC) < deadline) {
+		nanosleep(&(struct timespec){ .tv_nsec = MILLISECOND }, NULL);
+		TRY(pipeline_poll_images(pipeline));
+	}
 	TRY(finalize_names(pipeline, FINALIZE_ALL));
 	return session_stream_end_file(&pipeline->session);
 }

@@ -108,6 +108,9 @@ struct frame_description pipeline_describe_frame(const struct pipeline *pipeline
 /* Writes what has been counted so far. */
 MUST_CHECK struct error *pipeline_flush(struct pipeline *pipeline);
 
+/* Whether wall-clock time waits for an image. One such sample may be all of a thread's time. */
+bool pipeline_owes_elapsed_time(const struct pipeline *pipeline);
+
 /* Processes every queued record, waits for the images that samples need, and flushes. */
 MUST_CHECK struct error *pipeline_drain(struct pipeline *pipeline);
 
@@ -116,7 +119,7 @@ MUST_CHECK struct error *pipeline_finish(struct pipeline *pipeline);
 
 /*
  * Ends the run with what has been counted so far. Queued records, and samples that wait for an
- * image, are kept for the next file.
+ * image, are kept for the next file. For wall-clock time, it first waits a while for the images.
  */
 MUST_CHECK struct error *pipeline_end_file(struct pipeline *pipeline);
 

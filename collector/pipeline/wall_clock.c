@@ -164,7 +164,8 @@ static struct error *on_thread_times(struct wall_clock *wall, const struct recor
 	account->heard_at = record->time;
 	account->has_key &= account->cgroup == record->thread.cgroup;
 	account->cgroup = record->thread.cgroup;
-	if (account->snapshot && (has_ended(account) || times->since > account->snapshot->began))
+	if (account->snapshot &&
+	    (times->state != STATE_BLOCKED || times->since > account->snapshot->began))
 		wall_ledger_keep_snapshot(&wall->ledger, account, NULL);
 	return has_ended(account) ? wall_ledger_settle(&wall->ledger, account, true) : NULL;
 }

@@ -116,8 +116,8 @@ struct error *wall_ledger_count_wait(struct wall_ledger *ledger, struct thread_a
 
 static bool has_valid_snapshot(const struct thread_account *account)
 {
-	return account->snapshot && account->times.state == STATE_BLOCKED &&
-	       account->times.since <= account->snapshot->began;
+	return account->has_key || (account->snapshot && account->times.state == STATE_BLOCKED &&
+				    account->times.since <= account->snapshot->began);
 }
 
 /* With thousands of sleeping threads, unwinding each at every flush would be most of our work. */
@@ -159,6 +159,10 @@ struct error *wall_ledger_count_open_wait(struct wall_ledger *ledger,
 struct error *wall_ledger_settle(struct wall_ledger *ledger, struct thread_account *account,
 				 bool is_final)
 {
+	/* It has slept since an earlier checkpoint, as most threads have. */
+	if (account->has_key && !is_final)
+		return wall_ledger_count_open_wait(ledger, account);
+
 	const struct thread_times *times = &account->times;
 	uint64_t awaiting_tick = ledger->options.ticks_in_kernel ? MAX_SAMPLES_AWAITING_TICK : 1;
 	uint64_t deferred = is_final ? 0 : awaiting_tick * ledger->options.interval;

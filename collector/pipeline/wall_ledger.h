@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "collector/pipeline/wall_clock.h"
+#include "collector/pipeline/snapshot.h"
+#include "collector/pipeline/wall_options.h"
 
 struct thread_account {
 	uint32_t tid;
@@ -16,7 +17,7 @@ struct thread_account {
 	uint64_t counted[RUN_STATES]; /* samples, including those that a pause discarded */
 
 	struct snapshot *snapshot; /* NULL, or taken during its latest wait */
-	bool has_key;		   /* then `key` is that of the snapshot */
+	bool has_key;		   /* the snapshot is of the current wait, and `key` is its key */
 	struct sample_key key;
 };
 

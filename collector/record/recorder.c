@@ -7,6 +7,7 @@
 #include "libbase/clock.h"
 
 #define FLUSH_INTERVAL SECOND
+#define MAX_FLUSH_DELAY (FLUSH_INTERVAL / 2)
 
 static struct error *notify_jit(void *jit, const struct record *record)
 {
@@ -103,21 +104,35 @@ static struct error *poll_kernel_and_cpus(struct recorder *recorder)
 	return hotplug_check(NULL, &recorder->online, recorder->source->pipeline);
 }
 
+static struct error *prepare_flush(struct recorder *recorder)
+{
+	struct pipeline *pipeline = recorder->source->pipeline;
+
+	if (recorder->jit)
+		TRY(jit_support_poll(recorder->jit, pipeline, pipeline_flush_time(pipeline)));
+	TRY(sessions_poll(&recorder->sessions));
+	TRY(poll_kernel_and_cpus(recorder));
+	update_duration(recorder);
+	return recorder->source->type->sync(recorder->source, SYNC_FLUSH);
+}
+
 struct error *recorder_poll(struct recorder *recorder)
 {
 	struct pipeline *pipeline = recorder->source->pipeline;
 	TRY(recorder->source->type->read(recorder->source));
 
 	uint64_t now = clock_now(CLOCK_MONOTONIC);
-	if (now < recorder->flushed_at + FLUSH_INTERVAL)
+	if (now >= recorder->flushed_at + FLUSH_INTERVAL) {
+		recorder->flushed_at = now;
+		recorder->is_flush_due = true;
+		TRY(prepare_flush(recorder));
+	}
+
+	/* If the collector is killed, the session should have all the time of its duration. */
+	if (!recorder->is_flush_due ||
+	    (pipeline_owes_elapsed_time(pipeline) && now < recorder->flushed_at + MAX_FLUSH_DELAY))
 		return NULL;
-	recorder->flushed_at = now;
-	if (recorder->jit)
-		TRY(jit_support_poll(recorder->jit, pipeline, pipeline_flush_time(pipeline)));
-	TRY(sessions_poll(&recorder->sessions));
-	TRY(poll_kernel_and_cpus(recorder));
-	update_duration(recorder);
-	TRY(recorder->source->type->sync(recorder->source, SYNC_FLUSH));
+	recorder->is_flush_due = false;
 	return pipeline_flush(pipeline);
 }
 
@@ -125,8 +140,8 @@ struct error *recorder_rotate(struct recorder *recorder)
 {
 	struct pipeline *pipeline = recorder->source->pipeline;
 
-	TRY(recorder->source->type->sync(recorder->source, SYNC_END_OF_FILE));
 	update_duration(recorder);
+	TRY(recorder->source->type->sync(recorder->source, SYNC_END_OF_FILE));
 	TRY(pipeline_end_file(pipeline));
 	TRY(sessions_next(&recorder->sessions));
 	recorder->setup.metadata.run.started = clock_now(CLOCK_REALTIME);

@@ -15,6 +15,7 @@ struct recorder {
 	struct source *source;
 	cpu_vector online;
 	bool is_sampling;
+	bool is_flush_due;
 
 	/* On CLOCK_MONOTONIC. */
 	uint64_t began;

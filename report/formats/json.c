@@ -235,6 +235,7 @@ struct error *write_json_report(const struct document *document, struct output *
 	json_write_bool(&json, "damaged", data->damages.count);
 	if (dataset_capture(data))
 		json_write_string(&json, "capture", dataset_capture(data));
+	json_write_u64(&json, "duration_ns", data->profile.stats[STAT_DURATION]);
 	write_totals(&json, data);
 	write_events(&json, data);
 	write_notes(&json, &data->profile);

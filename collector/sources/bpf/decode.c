@@ -25,6 +25,7 @@ static bool read_stack(const struct capture_sample *captured, struct cursor rest
 
 	size_t register_count = (size_t)__builtin_popcountll(captured->register_mask);
 	sample->word_size = captured->word_size;
+	sample->stack_was_dropped = captured->stack_was_cut;
 	sample->register_mask = captured->register_mask;
 	sample->registers = cursor_over(captured->registers, register_count * sizeof(uint64_t));
 	sample->stack = cursor_slice(&rest, captured->stack_bytes);

@@ -41,7 +41,7 @@ static void close_rings(struct sampler *sampler)
 static struct error *open_rings(struct sampler *sampler, const cpu_vector *cpus,
 				size_t sample_bytes)
 {
-	size_t sideband_bytes = sizing_sideband_ring(&sampler->options, sample_bytes, cpus->count);
+	size_t sideband_bytes = sizing_sideband_ring(&sampler->options, sample_bytes);
 
 	TRY(vector_reserve(&sampler->rings, cpus->count));
 	FOR_EACH(cpu, cpus) {

@@ -14,9 +14,11 @@
 #define MAX_RING (16 * MIB)
 #define MAX_TOTAL_RING_BYTES (512 * MIB)
 
-/* With BPF, these rings get only the samples for which its own ring has no room. */
-#define OVERFLOW_RING (64 * KIB)
-#define MAX_TOTAL_SIDEBAND_BYTES (32 * MIB)
+/*
+ * With BPF, a sample ring gets only the samples for which BPF's own ring has no room. Beyond this
+ * many CPUs, both rings of each CPU are a quarter of their size.
+ */
+#define MANY_CPUS 64
 
 #define DEFAULT_STACK_DUMP (32 * KIB)
 
@@ -59,7 +61,7 @@ static size_t sample_bytes(const struct sampler_options *options, size_t ring)
 size_t sizing_sample_ring(const struct sampler_options *options, size_t cpu_count)
 {
 	if (options->program)
-		return MAX(OVERFLOW_RING, sizing_min_ring(options));
+		return DEFAULT_SAMPLE_RING / (cpu_count > MANY_CPUS ? 4 : 1);
 
 	uint64_t wanted = sizing_samples_per_second(options->events) *
 			  sample_bytes(options, MAX_RING) / STALLS_IN_A_SECOND;
@@ -85,15 +87,13 @@ size_t sizing_wake_bytes(size_t sample_ring)
 	return sample_ring / (sample_ring == MAX_RING ? 2 : 4);
 }
 
-size_t sizing_sideband_ring(const struct sampler_options *options, size_t sample_ring,
-			    size_t cpu_count)
+size_t sizing_sideband_ring(const struct sampler_options *options, size_t sample_ring)
 {
-	const size_t large = 4 * DEFAULT_SIDEBAND_RING;
-	size_t size = sample_ring > 4 * MIB ? large : MIN(sample_ring / 2, DEFAULT_SIDEBAND_RING);
+	size_t size = sample_ring > 4 * MIB ? 4 * DEFAULT_SIDEBAND_RING
+					    : MIN(sample_ring / 2, DEFAULT_SIDEBAND_RING);
 
-	if (options->program && sample_ring >= OVERFLOW_RING)
-		size = large * cpu_count <= MAX_TOTAL_SIDEBAND_BYTES ? large
-								     : DEFAULT_SIDEBAND_RING;
+	if (options->program)
+		size = 2 * sample_ring;
 	return MAX(size, MAX(MIN_RING, (size_t)getpagesize()));
 }
 

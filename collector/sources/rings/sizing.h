@@ -16,8 +16,7 @@ size_t sizing_min_ring(const struct sampler_options *options);
 
 /* These derive from the size of the sample ring that could actually be mapped. */
 size_t sizing_wake_bytes(size_t sample_ring);
-size_t sizing_sideband_ring(const struct sampler_options *options, size_t sample_ring,
-			    size_t cpu_count);
+size_t sizing_sideband_ring(const struct sampler_options *options, size_t sample_ring);
 size_t sizing_stack_dump(const struct sampler_options *options, size_t sample_ring);
 
 /* The most room that one sample can need, with the PERF_RECORD_LOST that may precede it. */

@@ -87,6 +87,7 @@ struct capture_sample {
 	uint16_t bytes_below_sp; /* and then this many that are */
 	uint8_t word_size;	 /* 0 if the thread has no user state */
 	bool stack_has_holes;
+	bool stack_was_cut;	/* because the ring was filling up */
 	uint64_t register_mask; /* as in sample_regs_user */
 	uint64_t registers[CAPTURE_MAX_REGISTERS];
 };

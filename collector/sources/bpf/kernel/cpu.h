@@ -8,9 +8,10 @@
 #include "collector/sources/bpf/kernel/abi.h"
 #include "collector/sources/bpf/kernel/types.h"
 
-/* What decides which part of a thread's stack is copied. */
+/* What decides which parts of a thread's stack are read. */
 struct stack_hints {
 	uint64_t stack_pointer;
+	uint64_t frame_pointer;
 	uint64_t red_zone_bytes;
 	uint64_t thread_pointer; /* 0 if it is not known */
 	uint64_t goroutine;	 /* the register in which Go keeps its `g` */

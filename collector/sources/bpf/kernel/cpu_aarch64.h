@@ -26,6 +26,7 @@ enum {
 	ARM64_EXCEPTION_LEVEL_MASK = 0xf,
 	ARM64_MODE_32BIT = 0x10,
 	ARM64_GOROUTINE = 28,
+	ARM64_FRAME_POINTER = 29,
 	ARM64_LINK_REGISTER = 30,
 	ARM64_PERF_REGISTERS = 33, /* all but pstate */
 };
@@ -52,6 +53,8 @@ static __always_inline uint64_t cpu_describe_user(struct task_struct *task,
 	sample->word_size = user->pstate & ARM64_MODE_32BIT ? sizeof(uint32_t) : sizeof(uint64_t);
 	*hints = (struct stack_hints){
 		.stack_pointer = user->sp,
+		.frame_pointer =
+			user->pstate & ARM64_MODE_32BIT ? UINT64_MAX : user->x[ARM64_FRAME_POINTER],
 		.thread_pointer = ((struct task_struct___arm64 *)task)->thread.uw.tp_value,
 		.goroutine = user->x[ARM64_GOROUTINE],
 	};

@@ -49,7 +49,7 @@ static __always_inline uint64_t cpu_describe_user(struct task_struct *task,
 	__builtin_memcpy(sample->registers, values, sizeof(values));
 	sample->register_mask = X86_PERF_REGISTERS;
 	sample->word_size = is_64bit ? sizeof(uint64_t) : sizeof(uint32_t);
-	*hints = (struct stack_hints){ .stack_pointer = user->sp };
+	*hints = (struct stack_hints){ .stack_pointer = user->sp, .frame_pointer = user->bp };
 	if (is_64bit) {
 		hints->red_zone_bytes = X86_RED_ZONE_BYTES;
 		hints->thread_pointer = ((struct task_struct___x86 *)task)->thread.fsbase;

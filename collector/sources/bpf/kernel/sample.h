@@ -13,12 +13,13 @@
 #define PERF_CONTEXT_USER ((uint64_t)-512)
 
 /*
- * The verifier wants a constant size for each write into the ring. So the stack is copied in
- * aligned pieces of two sizes, none of which crosses a page.
+ * The verifier wants a constant bound for each write into the ring. So a stack that is large, or
+ * has holes, is copied in aligned pieces of two sizes, none of which crosses a page.
  */
 enum {
 	SMALL_PIECE = 512,
 	LARGE_PIECE = 4096,
+	SMALL_STACK_BYTES = 8192,
 };
 
 /* The frames of a BPF program, its tracepoint and the scheduler are all within this many. */
@@ -133,6 +134,44 @@ static long copy_next_piece(uint32_t index, struct stack_copier *copier)
 	return copy_piece(copier, LARGE_PIECE);
 }
 
+/* `room` is a constant. */
+static __always_inline bool copy_within(struct stack_copier *copier, const uint32_t room)
+{
+	uint64_t size = copier->end - copier->start;
+	void *to = bpf_dynptr_data(copier->record, copier->offset, room);
+
+	barrier_var(size);
+	if (!to || size > room ||
+	    bpf_probe_read_user(to, (uint32_t)size, (const void *)copier->start))
+		return false;
+	copier->copied_end = copier->end;
+	return true;
+}
+
+/* Most stacks are small and have no holes, and one read costs half as much as several. */
+static __always_inline bool copy_at_once(struct stack_copier *copier, uint32_t room)
+{
+	switch (room) {
+	case 1024:
+		return copy_within(copier, 1024);
+	case 2048:
+		return copy_within(copier, 2048);
+	case 4096:
+		return copy_within(copier, 4096);
+	case SMALL_STACK_BYTES:
+		return copy_within(copier, SMALL_STACK_BYTES);
+	default:
+		return false;
+	}
+}
+
+static __always_inline uint32_t room_for(uint32_t bytes)
+{
+	if (!bytes || bytes > SMALL_STACK_BYTES)
+		return (bytes + SMALL_PIECE - 1) & -(uint32_t)SMALL_PIECE;
+	return bytes > 4096 ? SMALL_STACK_BYTES : bytes > 2048 ? 4096 : bytes > 1024 ? 2048 : 1024;
+}
+
 static __always_inline void plan_copy(struct task_struct *task, const struct stack_hints *hints,
 				      struct capture_sample *sample, struct stack_copier *copier)
 {
@@ -141,10 +180,15 @@ static __always_inline void plan_copy(struct task_struct *task, const struct sta
 	uint64_t wanted = top ? top - sp : settings.unbounded_stack_bytes;
 	uint64_t bottom = sp - hints->red_zone_bytes;
 
+	if (wanted > settings.max_stack_bytes)
+		wanted = settings.max_stack_bytes;
+
+	/* One thread's large stacks must not take the room of all the others. */
+	sample->stack_was_cut = wanted > SMALL_STACK_BYTES && is_ring_nearly_full();
 	copier->stack_pointer = sp;
 	copier->start = bottom & -(uint64_t)SMALL_PIECE;
 	copier->next = copier->copied_end = copier->start;
-	copier->end = sp + (wanted < settings.max_stack_bytes ? wanted : settings.max_stack_bytes);
+	copier->end = sp + (sample->stack_was_cut ? SMALL_STACK_BYTES : wanted);
 
 	/* Past the end of an unbounded stack, every page may be a hole. Only the user can ask for
 	 * that. */
@@ -154,20 +198,16 @@ static __always_inline void plan_copy(struct task_struct *task, const struct sta
 }
 
 /* Returns the user's program counter, or 0 if the task has no user state. */
-static __always_inline uint64_t read_user_state(struct workspace *work, struct stack_copier *copier)
+static __always_inline uint64_t read_user_state(struct workspace *work, struct stack_hints *hints)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct stack_hints hints;
 
 	work->sample.word_size = 0;
 	if (!task->mm || task->flags & (PF_KTHREAD | PF_IO_WORKER) ||
 	    bpf_probe_read_kernel(&work->user, sizeof(work->user),
 				  (const void *)bpf_task_pt_regs(task)))
 		return 0;
-
-	uint64_t pc = cpu_describe_user(task, &work->user, &work->sample, &hints);
-	plan_copy(task, &hints, &work->sample, copier);
-	return pc;
+	return cpu_describe_user(task, &work->user, &work->sample, hints);
 }
 
 static __always_inline void write_chain(struct bpf_dynptr *record, uint32_t offset,
@@ -197,15 +237,21 @@ static __always_inline bool write_sample(void *context, struct workspace *work,
 
 	/* As in perf's samples, the limit is for both chains together. */
 	uint32_t kernel_frames = kernel.bytes ? kernel.bytes / (uint32_t)sizeof(uint64_t) - 1 : 0;
-	uint64_t user_pc = read_user_state(work, &copier);
-	if (user_pc)
+	struct stack_hints hints = { 0 };
+	uint64_t user_pc = read_user_state(work, &hints);
+	if (work->sample.word_size)
+		plan_copy(bpf_get_current_task_btf(), &hints, sample, &copier);
+
+	/* Code without frame pointers often keeps a small number there, and the walk would only
+	 * fault. */
+	if (hints.frame_pointer >= MIN_MAPPED_ADDRESS)
 		user = read_chain(context, work->user_chain, settings.max_callchain - kernel_frames,
 				  true);
 	if (kind == CAPTURE_WAIT)
 		sample->ip = user_pc;
 
 	uint32_t wanted = (uint32_t)(copier.end - copier.start);
-	uint32_t room = (wanted + SMALL_PIECE - 1) & -(uint32_t)SMALL_PIECE;
+	uint32_t room = room_for(wanted);
 	sample->header.kind = kind;
 	sample->header.cpu = bpf_get_smp_processor_id();
 	sample->chain_bytes = kernel.bytes + user.bytes;
@@ -216,7 +262,8 @@ static __always_inline bool write_sample(void *context, struct workspace *work,
 		bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
 		return false;
 	}
-	bpf_loop(room / SMALL_PIECE, copy_next_piece, &copier, 0);
+	if (!copy_at_once(&copier, room))
+		bpf_loop(room / SMALL_PIECE, copy_next_piece, &copier, 0);
 
 	uint32_t copied = (uint32_t)(copier.copied_end - copier.start);
 	sample->stack_bytes = copied < wanted ? copied : wanted;

@@ -16,6 +16,12 @@ struct {
 /* The collector is woken each time that this many bytes have been written. It polls otherwise. */
 #define BATCH_BYTES (2 << 20)
 
+static __always_inline bool is_ring_nearly_full(void)
+{
+	return bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) >
+	       bpf_ringbuf_query(&records, BPF_RB_RING_SIZE) / 4 * 3;
+}
+
 /* The flags for a record of `size` bytes that is about to be reserved. */
 static __always_inline uint64_t wake_flags(uint32_t size)
 {
