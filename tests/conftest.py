@@ -14,6 +14,8 @@ from _pytest.runner import runtestprotocol
 
 pytest.register_assert_rewrite("harness")
 
+from harness import needs  # noqa: E402
+from harness.driver import Hotbin  # noqa: E402
 from harness.needs import objection_to_skip  # noqa: E402
 from harness.profile import Disturbed  # noqa: E402
 
@@ -49,6 +51,27 @@ def scratch(request, monkeypatch):
     request.node.sanitizer_reports = root / "reports"
     yield root / "work"
     shutil.rmtree(root, ignore_errors=True)
+
+
+@pytest.fixture(params=["perf", "bpf"])
+def capture(request, monkeypatch):
+    """Runs a test under each way of copying stacks."""
+    if request.param == "bpf":
+        needs.bpf_capture.require()
+    monkeypatch.setattr(Hotbin, "capture", [f"--capture={request.param}"])
+    return request.param
+
+
+@pytest.fixture
+def group(scratch):
+    """A new cgroup's directory. It lies in our own, so the limits on us hold for it too."""
+    needs.system_wide.require()
+    needs.cgroups.require()
+    top = needs.own_cgroup() / scratch.parent.name
+    top.mkdir()
+    yield top
+    for path, _, _ in os.walk(top, topdown=False):
+        os.rmdir(path)
 
 
 def pytest_runtest_protocol(item, nextitem):

@@ -73,7 +73,16 @@ def watching(
 ):
     """Runs `hotbin record` into a new directory, and enters the block once it has begun."""
     user = user or Hotbin()
-    command = [*under, user.program, "record", *sampling, "-d", directory, *arguments]
+    command = [
+        *under,
+        user.program,
+        "record",
+        *user.capture,
+        *sampling,
+        "-d",
+        directory,
+        *arguments,
+    ]
     with Background(*command, **user.identity, **options) as collector:
         session = Path(directory, "current")
         wait_until(lambda: session.exists() or collector.poll() is not None)

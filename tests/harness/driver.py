@@ -22,9 +22,14 @@ SAMPLING = ("-e", "cpu-clock", "-F", RATE)
 
 
 class Hotbin:
+    # Options for every recording. The fixture `capture` sets them.
+    capture = ()
+
     def __init__(self, program=HOTBIN, **identity):
         self.program = program
         self.identity = identity
+        if identity:
+            self.capture = ()
 
     def run(self, *arguments, **options):
         return run(self.program, *arguments, **self.identity, **options)
@@ -36,14 +41,14 @@ class Hotbin:
 
     def record(self, *command, options=(), sampling=SAMPLING, **run_options):
         self.require_sampling()
-        return self.run("record", *sampling, *options, "--", *command, **run_options)
+        return self.run("record", *self.capture, *sampling, *options, "--", *command, **run_options)
 
     @contextlib.contextmanager
     def start_recording(self, *command, options=(), sampling=SAMPLING):
         """Records in the background, as a process group of its own that ends with the block."""
         self.require_sampling()
         with subprocess.Popen(
-            words([self.program, "record", *sampling, *options, "--", *command]),
+            words([self.program, "record", *self.capture, *sampling, *options, "--", *command]),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -26,6 +26,8 @@ from .places import BUILD, SHARED
 from .processes import run
 from .programs import build
 
+KERNEL_BTF = Path("/sys/kernel/btf/vmlinux")
+
 NOBODY = 65534
 AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": ()}
 
@@ -33,7 +35,7 @@ AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": ()}
 OPTIONAL_TOOLS = """
     callgrind_annotate clang curl dwz g++ go gprof java javac ld.bfd ld.gold ld.lld ld.mold lli
     llvm-profdata llvm-symbolizer node perf prlimit python3 rustc setpriv strace unshare
-    dwp llvm-dwp xmllint""".split()
+    dwp llvm-dwp xmllint bpftool openssl""".split()
 
 EXPECTED = []
 
@@ -184,6 +186,26 @@ two_cpus = Need(lambda: len(os.sched_getaffinity(0)) > 1, "needs two CPUs")
 lost_counts = Need(
     lambda: int(platform.release().split(".")[0]) >= 6,
     "only Linux 6.0 and later count their losses",
+)
+bpf_capture = Need(
+    lambda: (BUILD / "bpf/capture.skel.h").exists()
+    and kernel_allows("bpf-events")
+    and KERNEL_BTF.exists()
+    and tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (6, 1),
+    "this build, kernel or user has no BPF capture",
+)
+bpf_waits = Need(
+    lambda: bpf_capture.is_met()
+    and (
+        b"btf_trace_sched_exit_tp" in KERNEL_BTF.read_bytes()
+        or Path("/sys/bus/event_source/devices/kprobe").exists()
+    ),
+    "BPF cannot run after a context switch here",
+)
+tracefs = shell_need(
+    "unshare --mount sh -ec 'mount -t debugfs none /sys/kernel/debug; "
+    "cat /sys/kernel/debug/tracing/events/sched/sched_switch/id'",
+    "cannot mount the list of tracepoints",
 )
 default_paranoia = Need(
     lambda: sysctl("kernel.perf_event_paranoid") == 2, "needs kernel.perf_event_paranoid=2"

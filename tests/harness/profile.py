@@ -21,6 +21,7 @@ class Profile:
         document = json.loads(text)
         assert document["schema"] == 1
         self.complete = document["complete"]
+        self.duration = document["duration_ns"]
         self.totals = document["totals"]
         self.rows = document["rows"]
 

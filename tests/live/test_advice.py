@@ -32,7 +32,8 @@ def record_recursion(flag, *options):
 
 
 @needs.x86_64.mark
-@pytest.mark.parametrize("options", [(), ("--unwind=fp",)], ids=["auto", "fp"])
+@pytest.mark.usefixtures("capture")
+@pytest.mark.parametrize("options", [("--stack-size=8192",), ("--unwind=fp",)], ids=["auto", "fp"])
 def test_a_program_with_frame_pointers_is_told_the_kernels_limit(options):
     limit = Path("/proc/sys/kernel/perf_event_max_stack").read_text().strip()
     remedy = record_recursion("-fno-omit-frame-pointer", *options)
@@ -41,10 +42,10 @@ def test_a_program_with_frame_pointers_is_told_the_kernels_limit(options):
 
 @needs.x86_64.mark
 @pytest.mark.parametrize("size", [8192, 61440])
-def test_a_larger_copy_is_advised_only_where_there_is_one(size):
+def test_a_larger_copy_is_advised_only_where_there_is_one(size, capture):
     remedy = record_recursion("-fomit-frame-pointer", f"--stack-size={size}")
     assert "-fno-omit-frame-pointer" in remedy
-    assert ("--stack-size" in remedy) == (size < 61440)
+    assert ("--stack-size" in remedy) == (size < 61440 or capture == "bpf")
 
 
 @pytest.mark.parametrize("options", [(), ("--jit",)], ids=["without", "with"])

@@ -101,18 +101,6 @@ def test_a_library_without_a_path(source, privileged):
         assert "deleted or out of reach" in hotbin("report", "-l").stderr
 
 
-@pytest.fixture
-def group(scratch):
-    """A new cgroup's directory. It lies in our own, so the limits on us hold for it too."""
-    needs.system_wide.require()
-    needs.cgroups.require()
-    top = needs.own_cgroup() / scratch.parent.name
-    top.mkdir()
-    yield top
-    for path, _, _ in os.walk(top, topdown=False):
-        os.rmdir(path)
-
-
 def within(directory, command):
     return f"mkdir -p {directory}; sh -ec 'echo $$ > {directory}/cgroup.procs; exec {command}'"
 

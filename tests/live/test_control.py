@@ -193,7 +193,8 @@ def test_a_terminal_shows_one_line_of_status():
         collector.send_signal(signal.SIGUSR1)
         await_text(r"\rhotbin: paused 0:00:\d\d")
         collector.finish(signal.SIGINT)
-        await_text(r"\r +\r(hotbin: kernel time is not seen.*\n)?hotbin: \d+ samples, 0 lost")
+        notes = r"(hotbin: (kernel time is not seen|the target mostly waited).*\n)*"
+        await_text(rf"\r +\r{notes}hotbin: \d+ samples, 0 lost")
     os.close(screen)
     os.close(terminal)
 
@@ -201,6 +202,11 @@ def test_a_terminal_shows_one_line_of_status():
 BAD_OPTIONS = {
     **{f"--pid={text}": "--pid" for text in ("", "0", "-1", "12x", "1;2", "4294967297")},
     **{f"-s --duration={text}": "--duration" for text in ("", "0", "-1", "nan", "inf", "1e30")},
+    "--wall -e cpu-clock true": "--events",
+    "--wall -C 0 true": "--cpu-list",
+    "--wall --raw=perf.data true": "--raw",
+    "--wall -l true": "--lazy-conversion",
+    "--capture=ebpf true": "--capture",
     "-s --delay=-1": "--delay",
     "-s --rotate=0": "--rotate",
     "-s --rotate=1 --keep=0": "--keep",

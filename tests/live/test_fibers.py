@@ -5,7 +5,7 @@ import pytest
 from harness import addresses, exact, needs, run
 from harness.stacks import ANY, MAIN, TRUNCATED, Stacks
 
-pytestmark = needs.x86_64.mark
+pytestmark = [needs.x86_64.mark, pytest.mark.usefixtures("capture")]
 
 PLANTED = "glibc", "boost", "libco", "libco_ndebug", "libaco", "minicoro", "corosensei"
 NOT_FIBERS = "traced", "stray_pointer", "wild_pointer", "called_back"

@@ -109,11 +109,13 @@ def test_each_frame_has_the_function_file_and_line_that_go_gives(go, flags, sett
 
 
 @every_toolchain
+@pytest.mark.usefixtures("capture")
 def test_frame_pointers_give_the_same_stacks(go):
     assert_stacks_match_go(golang.build("scenes.go", go=go, flags=[STRIP]), "--unwind=fp")
 
 
 @every_toolchain
+@pytest.mark.usefixtures("capture")
 def test_calls_of_c_and_back(go):
     program = golang.build("scenes.go", "scenes_cgo.go", go=go, **CGO)
     exact.record(program, options=["-g", SMALL_DUMP])
@@ -131,6 +133,7 @@ def test_calls_of_c_and_back(go):
 
 
 @every_toolchain
+@pytest.mark.usefixtures("capture")
 def test_the_vdso_and_signal_handlers_lead_to_the_goroutine(go, monkeypatch):
     program = golang.build("scenes.go", go=go, flags=[STRIP])
     monkeypatch.setenv("TIMED", "1")
@@ -171,6 +174,7 @@ def test_the_unstripped_file_stands_in_for_the_recorded_one():
     assert "scenes.go" in hotbin("report", "-g", "--image-path=kept").stdout
 
 
+@pytest.mark.usefixtures("capture")
 def test_work_for_a_goroutine_that_cannot_be_reached_is_marked():
     """Go grows a stack from another one, and records the goroutine only in its heap."""
     exact.record(golang.build("scenes.go", flags=[STRIP]), options=["-g", SMALL_DUMP])

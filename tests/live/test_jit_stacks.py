@@ -77,6 +77,7 @@ def assert_nearly_all(stacks, chosen, expected):
 
 @pytest.mark.parametrize("when", ["early", "late"])
 @pytest.mark.parametrize("shape", ["pushing", "storing", "stub"])
+@pytest.mark.usefixtures("capture")
 def test_a_leaf_has_its_caller_at_every_instruction(shape, when):
     stacks = stacks_of(build("jit_frames.c"), shape, when)
     if (shape, when) == ("storing", "late"):  # Its return address may be too far up to be kept.
@@ -85,6 +86,7 @@ def test_a_leaf_has_its_caller_at_every_instruction(shape, when):
 
 
 @pytest.mark.parametrize("when", ["early", "late"])
+@pytest.mark.usefixtures("capture")
 def test_an_unwind_record_leads_through_a_frame_with_no_link(when):
     stacks = stacks_of(build("jit_frames.c"), "described", when)
     stacks.assert_callers("described", f"{MAIN};drive;outer")
@@ -93,6 +95,7 @@ def test_an_unwind_record_leads_through_a_frame_with_no_link(when):
 @pytest.mark.parametrize(
     "shape, when", [("undescribed", "early"), ("undescribed", "late"), ("oversized", "early")]
 )
+@pytest.mark.usefixtures("capture")
 def test_a_frame_that_cannot_be_unwound_ends_its_stack(shape, when):
     stacks = stacks_of(build("jit_frames.c"), shape, when)
     cut = stacks.matching(f"{TRUNCATED};{shape}")
@@ -127,6 +130,7 @@ def test_a_jvm_without_frame_pointers_is_truncated(options):
     stacks.assert_all(f".*;{generated}", f"{TRUNCATED};{generated}")
 
 
+@pytest.mark.usefixtures("capture")
 def test_a_jvm_with_frame_pointers_needs_no_agent():
     """Without C2, whose prologue is described above."""
     stacks = stacks_of(*java("-XX:+PreserveFramePointer", "-XX:TieredStopAtLevel=1"))

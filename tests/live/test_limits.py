@@ -117,10 +117,13 @@ def test_a_stack_that_is_too_deep(confined):
 
 def test_a_copy_of_the_stack_that_is_too_large(confined):
     def asking_for(size, **options):
-        return record("true", options=["-V", f"--stack-size={size}"], **options, **confined)
+        return record(
+            "true", options=["-V", "--capture=perf", f"--stack-size={size}"], **options, **confined
+        )
 
     assert f"up to {60 * 1024} bytes" in asking_for(64 * 1024).stderr
-    assert_refused(asking_for(64 * 1024 + 1, status=2), "--stack-size")
+    assert_refused(asking_for(64 * 1024 + 1, status=2), "--stack-size", "needs BPF")
+    assert_refused(asking_for(2 * MIB + 1, status=2), "--stack-size", str(2 * MIB))
 
 
 def test_a_perf_map_line_that_is_too_long(confined):

@@ -56,7 +56,7 @@ def test_a_loss_that_no_later_record_reports_is_counted_in_the_session_and_the_r
 
 def test_each_event_has_its_own_losses():
     events = f"{FAULTS},major-faults:1:0:0:1,minor-faults:10:0:0:1"
-    overflow(f"cpu first stop faults {MANY_SAMPLES} continue", "-g", events=events)
+    overflow(f"cpu first stop faults {MANY_SAMPLES} continue", "--capture=perf", events=events)
     totals = event_totals()
     assert_accounted_for(totals["page-faults"], MANY_SAMPLES)
     assert totals["major-faults"]["lost"] == 0
@@ -66,7 +66,7 @@ def test_each_event_has_its_own_losses():
 
 def test_a_loss_is_in_the_session_in_which_it_happened():
     steps = f"cpu last stop faults {MANY_SAMPLES} cpu first continue sleep 1200 faults 10"
-    overflow(steps, "-g", "--rotate=0.5")
+    overflow(steps, "--capture=perf", "--rotate=0.5")
     sessions = sorted(Path("hotbin_data").glob("2*"))
     assert_accounted_for(event_totals("session:2*")["page-faults"], MANY_SAMPLES + 10)
     last = report(f"session:{sessions[-1].name}", whole=False)

@@ -6,7 +6,7 @@ from harness import exact, needs, run
 from harness.places import PROGRAMS
 from harness.stacks import ANY, Stacks
 
-pytestmark = [needs.x86_64.mark, needs.musl.mark]
+pytestmark = [needs.x86_64.mark, needs.musl.mark, pytest.mark.usefixtures("capture")]
 
 COUNT = 20
 LINKAGES = pytest.mark.parametrize("linkage", ["-static", "-pie"])

@@ -134,6 +134,10 @@ RECORD = [
     ),
     ("--frequency=77", recorded(says("--frequency has no effect")), False, True),
     ("--callgraph", recorded(says(r"\bmain$", "report", "--tree")), False, True),
+    ("--wall", recorded(says("^Wall-clock", "report"), "sleep", "0.01", sampling=()), False, True),
+    ("--wall", recorded(lambda result: touches()), TOUCHES, REFUSED),
+    ("--capture=perf", recorded(says("capture: perf$"), sampling=(*FAULTS, "-V")), False, True),
+    ("--capture=bpf --raw=perf.data", recorded(lambda result: touches()), TOUCHES, REFUSED),
     ("--unwind=fp", recorded(says(r"up to \d{4,} bytes"), sampling=(*FAULTS, "-Vg")), True, False),
     (
         "--stack-size=1024",

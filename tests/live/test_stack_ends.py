@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from harness import hotbin, needs, record, run
 
-pytestmark = needs.x86_64.mark
+pytestmark = [needs.x86_64.mark, pytest.mark.usefixtures("capture")]
 
 CALLER = """
 #include <sys/mman.h>
@@ -45,11 +45,14 @@ def test_the_entry_point_of_a_library_is_not_a_threads():
     assert stack_of_touch("movb $1, (%rdi); ret", "-Wl,-e,touch").endswith(";main;touch")
 
 
-def test_a_frame_address_below_the_stack_pointer():
+def test_a_frame_address_below_the_stack_pointer(capture):
     """As in OpenSSL's SHA-512. The escape says that the CFA is *(rsp - 8) + 8."""
     body = """.cfi_startproc; mov %rsp, %rax; sub $64, %rsp; mov %rax, -8(%rsp)
         .cfi_escape 0x0f, 5, 0x77, 0x78, 0x06, 0x23, 8; movb $1, (%rdi)
         mov -8(%rsp), %rsp; ret; .cfi_endproc"""
+    if capture == "bpf":
+        assert stack_of_touch(body).endswith(";main;touch")
+        return
     assert stack_of_touch(body) == "program;[truncated];touch"
     said = hotbin("report", "-c", "image:*libt.so").stderr
     assert "below the stack pointer" in said and "libt.so" in said and "--stack-size" not in said

@@ -19,10 +19,11 @@ from harness import (
 from harness.places import PROGRAMS
 from harness.stacks import ANY, MAIN, THREAD, TRUNCATED, Stacks
 
-pytestmark = needs.unwinding.mark
+pytestmark = [needs.unwinding.mark, pytest.mark.usefixtures("capture")]
 
 MILLISECONDS = 60
 SAMPLING = ("-e", "cpu-clock", "-F", 2000)
+LARGEST_PERF_COPY = "--stack-size=61440"
 
 ABIS = ["-m64", "-m32"] if needs.x86_64.is_met() else ["-mabi=lp64"]
 EVERY_CALL = ("-fno-optimize-sibling-calls", "-fno-builtin", "-fomit-frame-pointer")
@@ -166,12 +167,12 @@ def test_frameless_leaf_without_rules_does_not_skip_its_caller():
 
 @pytest.mark.parametrize("bits", ABIS)
 def test_huge_frame_with_frame_pointers(bits):
-    stacks = play("frame_100k", *FRAME_POINTERS, bits)
+    stacks = play("frame_100k", *FRAME_POINTERS, bits, options=[LARGEST_PERF_COPY])
     stacks.assert_callers("alpha", "[^;]*libc[^;]*;main;frame_100k;plain")
 
 
 def test_huge_frame_without_frame_pointers_is_truncated_and_counted():
-    stacks = play("frame_100k")
+    stacks = play("frame_100k", options=[LARGEST_PERF_COPY])
     cut = stacks.assert_callers("alpha", f"{TRUNCATED};frame_100k;plain")
     assert cut == stacks.profile.samples(symbol="alpha")
     report = hotbin("report", "--tree")
@@ -179,8 +180,9 @@ def test_huge_frame_without_frame_pointers_is_truncated_and_counted():
     assert "frame-pointer" in report.stdout + report.stderr
 
 
-def test_frame_with_untouched_pages_is_truncated():
-    play("untouched").assert_callers("alpha", f"{TRUNCATED};untouched;plain")
+def test_only_bpf_copies_past_untouched_pages(capture):
+    callers = MAIN if capture == "bpf" else TRUNCATED
+    play("untouched").assert_callers("alpha", f"{callers};untouched;plain")
 
 
 def test_fp_mode_stops_where_frame_pointers_do():

@@ -3,11 +3,12 @@
 
 import os
 
+import pytest
 from harness import needs, record, require_tools, run
 from harness.places import CACHE, PROGRAMS
 from harness.stacks import MAIN, THREAD, Stacks
 
-pytestmark = needs.x86_64.mark
+pytestmark = [needs.x86_64.mark, pytest.mark.usefixtures("capture")]
 
 
 def stacks_of(*command):

@@ -31,12 +31,12 @@ static bool can_sample(bool exclude_kernel, pid_t pid, int cpu)
 	return syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0) >= 0;
 }
 
-static bool can_load_bpf(void)
+static bool can_load_bpf(enum bpf_prog_type type)
 {
 	const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
 					 { .code = BPF_JMP | BPF_EXIT } };
 	static union bpf_attr attr;
-	attr.prog_type = BPF_PROG_TYPE_SOCKET_FILTER;
+	attr.prog_type = type;
 	attr.insn_cnt = sizeof(code) / sizeof(*code);
 	attr.insns = (uintptr_t)code;
 	attr.license = (uintptr_t) "GPL";
@@ -86,7 +86,9 @@ static bool has(const char *feature)
 	if (strcmp(feature, "system") == 0)
 		return can_sample(false, -1, sched_getcpu());
 	if (strcmp(feature, "bpf") == 0)
-		return can_load_bpf();
+		return can_load_bpf(BPF_PROG_TYPE_SOCKET_FILTER);
+	if (strcmp(feature, "bpf-events") == 0)
+		return can_load_bpf(BPF_PROG_TYPE_PERF_EVENT);
 	if (strcmp(feature, "set-tid") == 0)
 		return can_choose_pid();
 	if (strcmp(feature, "ptrace") == 0)

@@ -6,3 +6,4 @@ UNIT_TESTS += tests/unit/collector/waiting.test
 THREADED_TESTS += tests/unit/collector/queue.test
 UNIT_TESTS += tests/unit/collector/counts.test
 UNIT_TESTS += tests/unit/collector/stack_cache.test
+UNIT_TESTS += tests/unit/collector/wall_clock.test tests/unit/collector/capture.test

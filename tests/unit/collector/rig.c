@@ -17,6 +17,21 @@ void rig_init(struct rig *rig, struct pipeline_options options)
 	assert_ok(pipeline_create(options, rig->fd, &rig->pipeline));
 }
 
+void rig_init_wall(struct rig *rig, struct pipeline_options options, uint32_t event_flags,
+		   uint32_t run_flags)
+{
+	const struct event_metadata event = { .event = { .frequency = 1000,
+							 .flags = EVENT_WALL | event_flags },
+					      .name = "wall-clock" };
+
+	*rig = (struct rig){ .fd = memfd_create("session", MFD_CLOEXEC) };
+	assert_ok(vector_push(&rig->metadata.events, event));
+	rig->metadata.run.started = 1;
+	rig->metadata.run.flags = RUN_STACKS | run_flags;
+	options.metadata = &rig->metadata;
+	assert_ok(pipeline_create(options, rig->fd, &rig->pipeline));
+}
+
 void rig_deinit(struct rig *rig)
 {
 	profile_deinit(&rig->result);

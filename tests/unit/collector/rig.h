@@ -15,6 +15,9 @@ struct rig {
 /* There are two events, "first" and "second". `options.setting` is filled in; a `cpu` asks for
  * stacks. */
 void rig_init(struct rig *rig, struct pipeline_options options);
+/* The same with one EVENT_WALL, of 1000 samples a second. */
+void rig_init_wall(struct rig *rig, struct pipeline_options options, uint32_t event_flags,
+		   uint32_t run_flags);
 void rig_deinit(struct rig *rig);
 
 #define AUTO_RIG CLEANUP(rig_deinit)

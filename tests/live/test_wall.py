@@ -1,0 +1,273 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""record --wall, held against the clocks of the programs that it records."""
+
+import os
+import re
+import signal
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from harness import build, hotbin, needs, ordinary_user, record, report
+from harness.attaching import Background, wait_until, watching
+from harness.driver import Hotbin
+from harness.stacks import MAIN
+
+pytestmark = needs.unwinding.mark
+
+MILLISECONDS = 400
+NO_STACK = "[no stack]"
+
+
+@pytest.fixture(params=["bpf", "perf", "user"])
+def user(request):
+    """Root with BPF, whoever runs the tests without it, and an ordinary user."""
+    if request.param == "user":
+        return ordinary_user()
+    if request.param == "bpf":
+        needs.bpf_waits.require()
+    chosen = Hotbin()
+    chosen.capture = [f"--capture={request.param}"]
+    return chosen
+
+
+def has_bpf(user):
+    return "--capture=bpf" in user.capture
+
+
+def within_5_percent(milliseconds):
+    return pytest.approx(milliseconds, rel=0.05)
+
+
+class Times:
+    """A session's milliseconds, by thread and state, and by stack."""
+
+    def __init__(self, *selection):
+        self.selection = selection
+        self.profile = report(*selection, by="pid,tid,comm,state", whole=not selection)
+        self.duration = self.profile.duration / 1e6
+        assert self.profile.totals["lost"] == 0
+        assert self.profile.period() == 1_000_000 * self.profile.samples()
+
+    def of(self, **wanted):
+        return self.profile.samples(**wanted)
+
+    def stacks(self, *more):
+        folded = hotbin("export", "--format=folded", "--no-inline", *self.selection, *more).stdout
+        lines = (line.rsplit(" ", 1) for line in folded.splitlines())
+        return Counter({stack.split(";", 1)[1]: int(count) for stack, count in lines})
+
+    def under(self, function, *more):
+        """Only whole stacks count."""
+        whole = re.compile(f"{MAIN};{function}(;.*)?")
+        return sum(n for stack, n in self.stacks(*more).items() if whole.fullmatch(stack))
+
+
+def play(user, *steps, flags=(), options=()):
+    """Returns the elapsed and the CPU time of each step, by the program's own clocks."""
+    program = build("waits.c", *flags)
+    printed = user.record(program, *steps, options=["--wall", *options], sampling=()).stdout
+    return {
+        kind: (float(elapsed), float(cpu))
+        for kind, elapsed, cpu in map(str.split, printed.splitlines())
+    }
+
+
+def test_long_waits_have_their_time_and_their_stacks(user):
+    kinds = "sleep", "mutex", "pipe", "epoll"
+    own = play(user, *(word for kind in kinds for word in (kind, MILLISECONDS)))
+    times = Times()
+    for kind in kinds:
+        assert times.under(f"wait_on_{kind}", "state:blocked") == within_5_percent(
+            MILLISECONDS
+        ), kind
+    assert times.of(comm="holder", state="blocked") == within_5_percent(MILLISECONDS)
+    assert times.of(tid=main_thread(times)) == within_5_percent(
+        sum(elapsed for elapsed, _ in own.values())
+    )
+
+
+def main_thread(times):
+    return min(times.profile.values("pid", comm="waits"))
+
+
+@pytest.mark.parametrize("kind", ["naps", "disk"])
+def test_thousands_of_short_waits_add_up(user, kind):
+    elapsed, cpu = play(user, kind, 2 * MILLISECONDS)[kind]
+    times = Times()
+    assert times.of() == within_5_percent(elapsed)
+
+    # The thread's CPU clock starts at each wake-up, and so includes the time that a CPU takes to
+    # leave its idle state. The context switch comes after that.
+    assert cpu / 5 < times.of(state="running") < cpu + 0.05 * elapsed
+    if has_bpf(user):
+        assert times.under(f"wait_on_{kind}") == within_5_percent(elapsed)
+    else:
+        assert times.under(f"wait_on_{kind}") + times.stacks()[NO_STACK] == within_5_percent(
+            elapsed
+        )
+
+
+def test_two_processes_on_one_cpu(user):
+    elapsed, cpu = play(user, "cpu", 2 * MILLISECONDS)["cpu"]
+    times = Times()
+    first = main_thread(times)
+    assert times.of(tid=first, state="running") == pytest.approx(cpu, abs=0.05 * elapsed)
+    assert times.of(tid=first, state="preempted") == pytest.approx(
+        elapsed - cpu, abs=0.05 * elapsed
+    )
+    assert times.under("wait_on_cpu", f"tid:{first}", "state:running") > 0.9 * cpu
+    if has_bpf(user):
+        assert times.under("wait_on_cpu", f"tid:{first}") == within_5_percent(elapsed)
+    else:
+        assert set(times.stacks("state:preempted")) == {NO_STACK}
+        assert "as root" in hotbin("report").stderr
+
+
+def test_kernel_frames_are_on_top_where_they_are_allowed(user):
+    play(user, "sleep", 1200, "pipe", 200)
+    stacks = Times().stacks("state:blocked")
+    sees_kernel = not user.identity and needs.root.is_met() and needs.kernel_addresses.is_met()
+    for function, kernel in ("wait_on_sleep", "hrtimer_nanosleep"), ("wait_on_pipe", "pipe_read"):
+        # A snapshot and BPF must agree on the frames, or this would be only part of the wait.
+        stack, count = Counter({k: n for k, n in stacks.items() if function in k}).most_common(1)[0]
+        assert stack.endswith(kernel) == sees_kernel
+        assert count == within_5_percent(1200 if function == "wait_on_sleep" else 200)
+
+
+def sleeper(user):
+    """A process that is asleep in wait_on_input() when this returns."""
+    process = Background(build("waits.c"), "input", 0, **user.identity)
+    process.stdout.readline()
+    wait_until(lambda: ") S " in Path(f"/proc/{process.pid}/stat").read_text())
+    return process
+
+
+def attach(user, target, *options):
+    user.require_sampling()
+    return watching("--wall", "--pid", target.pid, *options, sampling=(), user=user)
+
+
+def assert_asleep_throughout(times, pid):
+    assert (
+        times.of(pid=pid) == times.of(pid=pid, state="blocked") == within_5_percent(times.duration)
+    )
+    assert times.under("wait_on_input", f"tgid:{pid}") == times.of(pid=pid)
+
+
+def test_a_thread_that_is_asleep_before_and_after(user):
+    with sleeper(user) as target, attach(user, target, "--duration=0.6") as collector:
+        collector.wait()
+        switches = re.findall(r"ctxt_switches:.*", Path(f"/proc/{target.pid}/status").read_text())
+        with attach(user, target, "--duration=0.1", "-d", "hotbin_data", "--append") as again:
+            again.wait()
+        assert switches == re.findall(
+            r"ctxt_switches:.*", Path(f"/proc/{target.pid}/status").read_text()
+        )
+    assert_asleep_throughout(Times(), target.pid)
+
+
+def test_a_wait_across_rotations(user):
+    with sleeper(user) as target, attach(
+        user, target, "--rotate=0.6", "--duration=1.8"
+    ) as collector:
+        collector.wait()
+    sessions = sorted(Path("hotbin_data").glob("2*"))
+    assert len(sessions) == 3
+    for session in sessions:
+        assert_asleep_throughout(Times(f"session:{session.name}"), target.pid)
+
+
+def test_a_pause_is_left_out(user):
+    with sleeper(user) as target, attach(user, target, "--delay=0.2") as collector:
+        time.sleep(0.6)
+        for said, seconds in ("paused", 0.5), ("resumed", 0.4):
+            collector.send_signal(signal.SIGUSR1)
+            assert said in collector.stderr.readline()
+            time.sleep(seconds)
+        collector.finish(signal.SIGINT)
+    assert_asleep_throughout(Times(), target.pid)
+
+
+def test_threads_that_start_during_a_delay_are_found(user):
+    play(user, "pipe", 1000, options=["--delay=0.3", "--duration=0.4"])
+    times = Times()
+    assert times.of(comm="writer") == within_5_percent(times.duration)
+    assert times.under("wait_on_pipe") == within_5_percent(times.duration)
+
+
+def test_a_killed_collector_has_saved_the_wait_so_far(user):
+    with sleeper(user) as target, attach(user, target) as collector:
+        empty = os.path.getsize("hotbin_data/current")
+        wait_until(lambda: os.path.getsize("hotbin_data/current") > empty)
+        collector.kill()
+    times = Times("session:current")
+    assert times.duration >= 1000 and not times.profile.complete
+    assert_asleep_throughout(times, target.pid)
+
+
+def test_the_system(capture):
+    needs.system_wide.require()
+    if capture == "bpf":
+        needs.bpf_waits.require()
+    with sleeper(Hotbin()) as target:
+        record(build("waits.c", name="other"), "pipe", 800, options=["--wall", "-s"], sampling=())
+    times = Times(f"tgid:{target.pid}")
+    assert_asleep_throughout(times, target.pid)
+    assert Times("image:*", "state:blocked").profile.samples(comm="other") >= 0.95 * 800
+
+
+def test_a_cgroup_counts_from_joining_it(capture, group):
+    if capture == "bpf":
+        needs.bpf_waits.require()
+    program = build("waits.c")
+    joins = (
+        f"{program} sleep 300; echo $$ > {group}/cgroup.procs; exec {program} sleep {MILLISECONDS}"
+    )
+    with sleeper(Hotbin()) as member, Background("cat") as outsider:
+        (group / "cgroup.procs").write_text(str(member.pid))
+        record("sh", "-c", joins, options=["--wall", "--cgroup", group], sampling=())
+    times = Times(f"cgroup:*{group.name}")
+    assert times.of() == Times().of() and not times.of(pid=outsider.pid)
+    assert_asleep_throughout(times, member.pid)
+    assert times.under("wait_on_sleep") == within_5_percent(MILLISECONDS)
+
+
+def test_an_exec_by_another_thread_than_the_main_one(user):
+    Path("swap.c").write_text(
+        "#include <pthread.h>\n#include <unistd.h>\n"
+        "void *swap(void *v) { usleep(200000); execv(*(char **)v, v); return v; }\n"
+        "int main(int n, char **v) { pthread_t t; pthread_create(&t, 0, swap, v + 1); pause(); }"
+    )
+    command = build(Path("swap.c").absolute()), build("waits.c"), "sleep", 600
+    user.record(*command, options=["--wall"], sampling=())
+    times = Times()
+    assert times.of(comm="swap", state="blocked") == within_5_percent(2 * 200)
+    assert times.of(state="blocked") == within_5_percent(2 * 200 + 600)
+    assert times.under("wait_on_sleep") == within_5_percent(600)
+
+
+def test_lost_switch_records_are_reported_and_the_states_are_found_again():
+    """The sleep begins while the collector is stopped and its rings are full."""
+    needs.lost_counts.require()
+    script = 'kill -STOP $PPID; "$0" naps 700; "$0" sleep 2500 & sleep 0.1; kill -CONT $PPID; wait'
+    pinned = "taskset", "-c", min(os.sched_getaffinity(0))
+    options = "--wall", "--capture=perf", "--stack-size=2048", "-F", 500
+    said = record(
+        *pinned, "sh", "-c", script, build("waits.c"), options=options, sampling=()
+    ).stderr
+    assert "context switches were lost" in said
+    folded = hotbin("export", "--format=folded", "state:blocked").stdout
+    assert 2 * sum(map(int, re.findall(r"wait_on_sleep.* (\d+)$", folded, re.M))) > 1000
+
+
+def test_a_recording_that_mostly_waited_names_the_option():
+    program = build("waits.c")
+    assert re.search("mostly waited.*--wall", record(program, "sleep", 300).stderr)
+    assert (
+        "mostly waited" not in record(program, "sleep", 300, options=["--wall"], sampling=()).stderr
+    )
+    busy = record(program, "nothing", 300)
+    _, elapsed, cpu = busy.stdout.split()
+    assert "--wall" not in busy.stderr or float(cpu) < 0.7 * float(elapsed)
