@@ -9,6 +9,8 @@ from pathlib import Path
 
 from .running import Command, run
 
+CAPTURES = "bpf", "perf"
+
 # The samples of each stack, which is its functions' names from the outermost.
 StackCounts = Counter[tuple[str, ...]]
 
@@ -35,6 +37,9 @@ class Hotbin:
     def record(self, command: Command, hertz: int = 1000, options: Command = ()) -> Command:
         sampling = ["-e", "cpu-clock", "-F", str(hertz)]
         return [self.program, "record", *sampling, *options, "--", *command]
+
+    def record_wall(self, command: Command, capture: str) -> Command:
+        return [self.program, "record", "--wall", f"--capture={capture}", "--", *command]
 
     def report_symbols(self) -> Command:
         return [self.program, "report", "-l"]

@@ -79,11 +79,21 @@ def usage(command: Command) -> Usage:
     return Usage(wall, float(cpu), int(kibibytes) * 1024)
 
 
-def collector_cpu_seconds(recording: Command) -> float:
-    """The CPU time of a profiler and its helper processes, without that of the profiled command."""
+def split_cpu_seconds(recording: Command) -> tuple[float, float]:
+    """The CPU time of a profiler with its helper processes, and that of the profiled command."""
     start = recording.index("--") + 1
     total = usage([*recording[:start], "./usage", "profiled.txt", *recording[start:]])
-    return total.cpu_seconds - float(Path("profiled.txt").read_text().split()[0])
+    profiled = float(Path("profiled.txt").read_text().split()[0])
+    return total.cpu_seconds - profiled, profiled
+
+
+def collector_cpu_seconds(recording: Command) -> float:
+    return split_cpu_seconds(recording)[0]
+
+
+def profiled_cpu_seconds(recording: Command) -> float:
+    """It includes the interrupts that take the samples, unless the kernel accounts those apart."""
+    return split_cpu_seconds(recording)[1]
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ def peak_memory(command: Command) -> Peak:
         while process.poll() is None:
             peak = max(peak, memory_kibibytes("VmHWM", process.pid))
             size, resident = (
-                kibibytes(rf"\[perf_event\].*?\n{field}:\s+(\d+)", process.pid, "smaps")
+                kibibytes(rf"(?:\[perf_event\]|bpf-map).*?\n{field}:\s+(\d+)", process.pid, "smaps")
                 for field in ("Size", "Rss")
             )
             if size >= rings:

@@ -3,6 +3,7 @@
 
 from collections.abc import Iterator
 
+from .. import stacks
 from ..figures import Figure, time_figure
 from ..profilers import Hotbin, Perf
 from ..running import interleaved, wall_time
@@ -13,3 +14,7 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         wall_time, [hotbin.record(["true"]), perf.record(["true"])], rounds=21
     )
     yield time_figure("`record true`", ours, theirs, limit=0.1)
+
+    with_stacks = stacks.recordings(hotbin, perf, ["true"], hertz=1000)
+    ours, theirs = interleaved(wall_time, with_stacks, rounds=11)
+    yield time_figure("`record -g true`", ours, theirs, limit=0.5)
