@@ -67,6 +67,11 @@ static struct thread *find_thread(const struct process_table *table, uint32_t ti
 	return entry ? entry->thread : NULL;
 }
 
+const struct thread *process_table_find(const struct process_table *table, uint32_t tid)
+{
+	return find_thread(table, tid);
+}
+
 static struct process *find_process(const struct process_table *table, uint32_t pid)
 {
 	const struct process_entry *entry = table_find(&table->processes, &pid);

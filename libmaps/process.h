@@ -104,6 +104,9 @@ void process_table_deinit(struct process_table *table);
 struct process *process_clone(const struct process *process);
 void process_destroy_clone(struct process *clone);
 
+/* Returns NULL if it is not known. */
+const struct thread *process_table_find(const struct process_table *table, uint32_t tid);
+
 /* Finds the thread, or adds it. A process that is first met this way is incomplete. */
 MUST_CHECK struct error *process_table_get(struct process_table *table, struct task_ids ids,
 					   struct thread **thread);

@@ -123,6 +123,35 @@ static void process_gap(struct pipeline *pipeline, const struct record *record)
 		kernel_ksymbols_invalidate(kernel_ksymbols(pipeline->options.kernel));
 }
 
+/*
+ * When a process execs a set-user-ID or unreadable program, the kernel removes its events and
+ * writes PERF_RECORD_EXIT, before the new program is mapped. System-wide events go on seeing it.
+ */
+static struct error *check_false_exit(struct pipeline *pipeline, struct record *record)
+{
+	const struct thread *thread = process_table_find(&pipeline->processes, record->ids.tid);
+	const struct range everywhere = { .end.value = UINT64_MAX };
+	if (!thread || !thread->process->just_started)
+		return NULL;
+
+	if (pipeline->options.metadata->run.flags & RUN_SYSTEM_WIDE) {
+		if (lookahead_finds_remap(&pipeline->queue, record->ids.pid, record->time,
+					  everywhere))
+			record->type = RECORD_IGNORED;
+		return NULL;
+	}
+
+	AUTO_BUFFER struct buffer note = { 0 };
+	buffer_printf(&note,
+		      "%s and its children are not recorded, because the kernel detaches profilers "
+		      "from a "
+		      "program that is set-user-ID or not readable; root can record it with "
+		      "--system-wide",
+		      thread->comm);
+	TRY(buffer_check(&note));
+	return pipeline_add_note(pipeline, buffer_text(&note));
+}
+
 static struct error *process_record(void *context, struct record *record)
 {
 	struct pipeline *pipeline = context;
@@ -132,6 +161,9 @@ static struct error *process_record(void *context, struct record *record)
 		pipeline->time = record->time;
 	else if (record->time)
 		pipeline_add_stat(pipeline, STAT_LATE, 1);
+
+	if (record->type == RECORD_EXIT && pipeline->options.is_live)
+		TRY(check_false_exit(pipeline, record));
 
 	/* This comes first, so that a thread which ends is counted while it is still known. */
 	if (pipeline->wall)

@@ -110,7 +110,8 @@ struct error *pipeline_process_sample(struct pipeline *pipeline, const struct re
 		}
 	}
 
-	/* One batch of records may be long, and the rest of it need not wait if the load has ended.
+	/*
+	 * One batch of records may be long, and the rest of it need not wait if the load has ended.
 	 */
 	if (pipeline->waiting.samples.count % SAMPLES_PER_POLL == SAMPLES_PER_POLL - 1)
 		TRY(image_cache_poll(pipeline_images(pipeline)));

@@ -334,7 +334,8 @@ struct error *stack_walk(const struct stack_walker *walker, const struct record 
 	stack->cached = NULL;
 	stack->has_leaf_callers = false;
 
-	/* Between an exec and the new program's start, the registers are still the old program's.
+	/*
+	 * Between an exec and the new program's start, the registers are still the old program's.
 	 */
 	if (process->awaits_first_run || !unwinder_init(&stack->unwinder, &input))
 		return NULL;

@@ -26,7 +26,8 @@ struct user_stack {
 	bool has_leaf_callers;
 	struct code leaf_callers[LEAF_CALLER_CANDIDATES];
 
-	/* If not 0, the walk met the thread's cached stack, and this node holds the other frames.
+	/*
+	 * If not 0, the walk met the thread's cached stack, and this node holds the other frames.
 	 */
 	node_id callers;
 	struct cached_stack *cached; /* NULL if the sample has no dump */

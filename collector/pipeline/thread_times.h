@@ -17,6 +17,12 @@ struct thread_times {
 	uint32_t seed;		     /* random; it also tells apart two threads with one id */
 };
 
+static inline uint64_t thread_times_birth(const struct thread_times *times)
+{
+	return times->since - times->totals[STATE_RUNNING] - times->totals[STATE_PREEMPTED] -
+	       times->totals[STATE_BLOCKED];
+}
+
 /*
  * The total that a state must exceed to earn sample number `index`. Each interval earns one sample,
  * at a random point. A fixed point would miss all threads that live for less than that, and could

@@ -39,7 +39,7 @@ void wall_clock_destroy(struct wall_clock *wall)
 void wall_clock_reset(struct wall_clock *wall)
 {
 	FOR_EACH(account, &wall->accounts)
-		account->has_key = false;
+		account->has_cached_key = false;
 }
 
 static bool has_ended(const struct thread_account *account)
@@ -64,7 +64,7 @@ static struct error *end_thread(struct wall_clock *wall, struct thread_account *
 	return NULL;
 }
 
-/* Whatever thread had that id before ends here. */
+/* Whatever thread had that id ends here. The new account counts as ended until it has a state. */
 static struct error *open_account(struct wall_clock *wall, struct task_ids ids,
 				  struct thread_account **account)
 {
@@ -155,6 +155,10 @@ static struct error *on_thread_times(struct wall_clock *wall, const struct recor
 	const struct thread_times *times = &record->thread.times;
 	struct thread_account *account = table_find(&wall->accounts, &record->ids.tid);
 
+	/* After an exec by another thread, the old main thread may end later than its successor
+	 * began. */
+	if (account && thread_times_birth(times) < thread_times_birth(&account->times))
+		return NULL;
 	if (!account || account->times.seed != times->seed)
 		TRY(open_account(wall, record->ids, &account));
 	else if (has_ended(account) || times->since < account->times.since)
@@ -162,7 +166,7 @@ static struct error *on_thread_times(struct wall_clock *wall, const struct recor
 
 	account->times = *times;
 	account->heard_at = record->time;
-	account->has_key &= account->cgroup == record->thread.cgroup;
+	account->has_cached_key &= account->cgroup == record->thread.cgroup;
 	account->cgroup = record->thread.cgroup;
 	if (account->snapshot &&
 	    (times->state != STATE_BLOCKED || times->since > account->snapshot->began))
@@ -238,6 +242,19 @@ static struct error *settle_all(struct wall_clock *wall, bool is_final)
 	return NULL;
 }
 
+/* Such a thread may have left the cgroup, and gets a new account if it comes back. */
+static struct error *drop_unseen(struct wall_clock *wall)
+{
+	for (uint32_t index = wall->accounts.count; index--;) {
+		struct thread_account *account = &wall->accounts.items[index];
+		if (has_ended(account) || account->heard_at >= wall->scan_began)
+			continue;
+		TRY(end_thread(wall, account));
+		table_remove(&wall->accounts, &(uint32_t){ account->tid });
+	}
+	return NULL;
+}
+
 static struct error *on_checkpoint(struct wall_clock *wall, enum checkpoint_kind kind)
 {
 	switch (kind) {
@@ -253,11 +270,7 @@ static struct error *on_checkpoint(struct wall_clock *wall, enum checkpoint_kind
 		wall->scan_began = wall->ledger.now;
 		break;
 	case CHECKPOINT_SCAN_END:
-		FOR_EACH(account, &wall->accounts) {
-			if (account->heard_at < wall->scan_began)
-				TRY(end_thread(wall, account));
-		}
-		break;
+		return drop_unseen(wall);
 	case CHECKPOINT_SWITCHES_LOST:
 		FOR_EACH(account, &wall->accounts) {
 			if (account->snapshot)
@@ -276,7 +289,7 @@ static struct error *on_task_record(struct wall_clock *wall, const struct record
 	case RECORD_EXEC:
 		return on_exec(wall, record);
 	case RECORD_EXIT:
-		return end_thread(wall, find_live(wall, record->ids.tid));
+		return open_account(wall, record->ids, &(struct thread_account *){ NULL });
 	default:
 		return NULL;
 	}
@@ -286,7 +299,7 @@ static void on_rename(struct wall_clock *wall, const struct record *record)
 {
 	struct thread_account *account = find_live(wall, record->ids.tid);
 	if (account)
-		account->has_key = false;
+		account->has_cached_key = false;
 }
 
 /* The id 0 stands for the idle tasks, and for all that are outside our pid namespace. */

@@ -31,7 +31,7 @@ void wall_ledger_keep_snapshot(struct wall_ledger *ledger, struct thread_account
 	}
 	ledger->snapshot_bytes += snapshot_size(snapshot);
 	account->snapshot = snapshot;
-	account->has_key = false;
+	account->has_cached_key = false;
 }
 
 /* Raises the count of `state` to `target`, and returns how many samples to add to the profile. */
@@ -116,15 +116,16 @@ struct error *wall_ledger_count_wait(struct wall_ledger *ledger, struct thread_a
 
 static bool has_valid_snapshot(const struct thread_account *account)
 {
-	return account->has_key || (account->snapshot && account->times.state == STATE_BLOCKED &&
-				    account->times.since <= account->snapshot->began);
+	return account->has_cached_key ||
+	       (account->snapshot && account->times.state == STATE_BLOCKED &&
+		account->times.since <= account->snapshot->began);
 }
 
 /* With thousands of sleeping threads, unwinding each at every flush would be most of our work. */
 static struct error *count_snapshot(struct wall_ledger *ledger, struct thread_account *account,
 				    uint64_t samples)
 {
-	if (account->has_key)
+	if (account->has_cached_key)
 		return profile_add_count(
 			ledger->options.profile, &account->key,
 			(struct weight){ samples, samples * ledger->options.interval });
@@ -136,7 +137,7 @@ static struct error *count_snapshot(struct wall_ledger *ledger, struct thread_ac
 	if (!counted.is_repeatable)
 		return NULL;
 
-	account->has_key = true;
+	account->has_cached_key = true;
 	account->key = counted.key;
 	ledger->snapshot_bytes -= snapshot_size(account->snapshot);
 	snapshot_shrink(&account->snapshot, counted.used_stack_bytes);
@@ -160,7 +161,7 @@ struct error *wall_ledger_settle(struct wall_ledger *ledger, struct thread_accou
 				 bool is_final)
 {
 	/* It has slept since an earlier checkpoint, as most threads have. */
-	if (account->has_key && !is_final)
+	if (account->has_cached_key && !is_final)
 		return wall_ledger_count_open_wait(ledger, account);
 
 	const struct thread_times *times = &account->times;

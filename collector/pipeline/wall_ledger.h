@@ -17,7 +17,7 @@ struct thread_account {
 	uint64_t counted[RUN_STATES]; /* samples, including those that a pause discarded */
 
 	struct snapshot *snapshot; /* NULL, or taken during its latest wait */
-	bool has_key;		   /* the snapshot is of the current wait, and `key` is its key */
+	bool has_cached_key;	   /* the snapshot is of the current wait, and resolves to `key` */
 	struct sample_key key;
 };
 

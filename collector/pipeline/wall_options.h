@@ -7,8 +7,7 @@
 
 /* What became of a sample. */
 struct counted_sample {
-	bool is_repeatable; /* the same stack would get the same key, until the profile is replaced
-			     */
+	bool is_repeatable; /* the same stack gets `key` until the tables are reset */
 	struct sample_key key;
 	size_t used_stack_bytes; /* how much of the dump it needed; set with `is_repeatable` */
 };

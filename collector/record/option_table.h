@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The options of `record`. Data only, so that cli/ can link it without the rest of the collector.
+/*
+ * The options of `record`. Data only, so that cli/ can link it without the rest of the collector.
  */
 #pragma once
 

@@ -165,6 +165,11 @@ static struct error *check_wall(const struct record_options *options)
 	if (options->targets.cpu_list)
 		return error_usage(
 			"--wall cannot be used with --cpu-list: a thread that waits is on no CPU");
+	if (options->filter)
+		return error_hint(
+			error_usage("--wall cannot be used with --filter, which would leave out "
+				    "part of each thread's time"),
+			"select in the report instead, as in 'hotbin report --tree state:blocked'");
 	if (options->raw || options->is_lazy)
 		return error_usage("--wall cannot be used with %s: perf's records do not hold the "
 				   "stacks of waits",

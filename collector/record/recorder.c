@@ -30,8 +30,9 @@ static struct error *open_source(struct recorder *recorder, int pid)
 static struct error *note_hidden_kernel(struct recorder *recorder)
 {
 	AUTO_BUFFER struct buffer note = { 0 };
-	const char *effect = recorder->options->is_wall ? "kernel frames are not seen"
-							: "kernel time is not seen";
+	const char *effect = recorder->options->is_wall
+				     ? "the kernel's part of each stack is not seen"
+				     : "kernel time is not seen";
 	TRY(note_hidden_kernel_mode(&recorder->setup.events, effect, &note));
 	return note.bytes.count ? pipeline_add_note(recorder->source->pipeline, buffer_text(&note))
 				: NULL;

@@ -7,8 +7,10 @@
 #include "collector/sources/script/perf_script.h"
 #include "collector/sources/switches/switch_source.h"
 
-/* The first type that accepts a request, and does not then decline it, is used. Text has no magic
- * number, so it comes last. */
+/*
+ * The first type that accepts a request, and does not then decline it, is used. Text has no magic
+ * number, so it comes last.
+ */
 static const struct source_type *const types[] = {
 	&bpf_source, &switch_source, &ring_source, &perf_data_source, &perf_script_source,
 };

@@ -203,6 +203,7 @@ BAD_OPTIONS = {
     **{f"--pid={text}": "--pid" for text in ("", "0", "-1", "12x", "1;2", "4294967297")},
     **{f"-s --duration={text}": "--duration" for text in ("", "0", "-1", "nan", "inf", "1e30")},
     "--wall -e cpu-clock true": "--events",
+    "--wall --filter=libc true": "--filter",
     "--wall -C 0 true": "--cpu-list",
     "--wall --raw=perf.data true": "--raw",
     "--wall -l true": "--lazy-conversion",

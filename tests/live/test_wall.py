@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import build, hotbin, needs, ordinary_user, record, report
+from harness import build, hotbin, needs, ordinary_user, record, report, require_tools
 from harness.attaching import Background, wait_until, watching
 from harness.driver import Hotbin
 from harness.stacks import MAIN
@@ -260,6 +260,38 @@ def test_lost_switch_records_are_reported_and_the_states_are_found_again():
     assert "context switches were lost" in said
     folded = hotbin("export", "--format=folded", "state:blocked").stdout
     assert 2 * sum(map(int, re.findall(r"wait_on_sleep.* (\d+)$", folded, re.M))) > 1000
+
+
+def test_threads_that_end_while_bpfs_ring_is_full_do_not_live_on():
+    """Large stacks and then small ones fill the ring. Later processes reuse the first ones' memory."""
+    needs.bpf_waits.require()
+    large = build("large_stacks.c", "-DFRAME_BYTES=1500000")
+    script = f"""for i in $(seq 10); do "$0" sleep 1500 & done; sleep 1.1; kill -STOP $PPID
+        {large} main 1 touched 40; "$1" naps 1000; wait
+        for i in $(seq 50); do sleep 0.3 & done; kill -CONT $PPID; wait"""
+    programs = build("waits.c", name="early"), build("waits.c")
+    options = "--wall", "--capture=bpf", "-F", 5000
+    printed = record("sh", "-c", script, *programs, options=options, sampling=()).stdout
+    slept = sum(float(line.split()[1]) for line in printed.splitlines() if "sleep" in line)
+    profile = report(by="comm", whole=False)
+    assert profile.totals["lost"] > 0
+    assert profile.period(comm="early") / 1e6 == within_5_percent(slept)
+
+
+@pytest.mark.parametrize("targets", [(), ("-s",)], ids=["command", "system"])
+def test_a_program_from_which_the_kernel_detaches(capture, targets):
+    needs.root.require()
+    needs.ordinary_user.require()
+    needs.system_wide.require()
+    require_tools("setpriv")
+    if capture == "bpf":
+        needs.bpf_waits.require()
+    os.chmod(build("waits.c", name="secret"), 0o711)
+    command = "setpriv", f"--reuid={needs.NOBODY}", "sh", "-c", "./secret sleep 400; true"
+    said = record(*command, options=["--wall", *targets], sampling=()).stderr
+    found = report(by="comm", whole=False).samples(comm="secret")
+    assert ("secret and its children are not recorded" in said) == (not targets)
+    assert found >= 400 if targets else found < 20
 
 
 def test_a_recording_that_mostly_waited_names_the_option():

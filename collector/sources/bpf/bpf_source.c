@@ -146,11 +146,17 @@ static struct error *open_capture(struct source *source, const struct source_req
 	live->metadata->run.flags |= RUN_BPF;
 	TRY(live_source_open(&capture->live, request, options));
 
-	/* A scan can miss the child of a thread that it has not reached yet, so a second one
-	 * follows. */
+	/*
+	 * A scan can miss the child of a thread that it has not reached yet, so a second one
+	 * follows.
+	 */
 	for (int scans = 0;
 	     capture->settings.interval && targets_are_running(live->targets) && scans < 2; scans++)
 		TRY(programs_scan_tasks(capture->programs));
+	if (capture->settings.interval && !capture->settings.scheduler_start)
+		TRY(pipeline_add_note(source->pipeline,
+				      "waits have no kernel frames, because the kernel hides its "
+				      "addresses from this user"));
 	return set_counting(capture, live->starts_enabled);
 }
 

@@ -25,7 +25,8 @@ CLEANFILES += bpf/capture.skel.h bpf/capture.bpf.o
 
 # The user's CFLAGS are for the host. Of those, only -Werror applies here.
 BPF_FLAGS = --target=bpf -mcpu=v3 -O2 -g -ffreestanding -std=gnu11 -Wall -Wextra -Wconversion \
-	-Wshadow $(filter -Werror,$(CFLAGS)) -I$(srcdir) $(LIBBPF_CFLAGS) $(BPF_INCLUDES) \
+	-Wshadow $(filter -Werror,$(CFLAGS)) -I$(srcdir) $(BPF_INCLUDES) \
+	$(patsubst -I%,-isystem %,$(LIBBPF_CFLAGS)) \
 	-DCPU_HEADER='"collector/sources/bpf/kernel/cpu_$(BPF_CPU).h"'
 
 bpf/capture.bpf.o: $(BPF_PROGRAM) $(BPF_HEADER_FILES) collector/pipeline/thread_times.h \

@@ -61,7 +61,8 @@ static struct error *attach_probe(struct capture_bpf *skeleton)
 		    text_ends_with(symbol.name, ".cold"))
 			continue;
 
-		/* libbpf's other way, through tracefs, would leave the probe behind after a kill.
+		/*
+		 * libbpf's other way, through tracefs, would leave the probe behind after a kill.
 		 */
 		if (access("/sys/bus/event_source/devices/kprobe", F_OK) == 0)
 			skeleton->links.after_switch_probe = bpf_program__attach_kprobe(
@@ -90,7 +91,8 @@ static struct error *load(struct programs *programs, const struct programs_optio
 {
 	const struct capture_settings *settings = &options->settings;
 
-	/* libbpf would print pages of the verifier's log, even where perf's copy then takes over.
+	/*
+	 * libbpf would print pages of the verifier's log, even where perf's copy then takes over.
 	 */
 	libbpf_set_print(NULL);
 

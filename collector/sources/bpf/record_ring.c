@@ -27,8 +27,10 @@ struct error *record_ring_open(struct record_ring *ring, int map_fd, size_t size
 		return error_errno(errno, "cannot map BPF's ring buffer");
 	*ring = (struct record_ring){ .consumer = consumer, .size = size };
 
-	/* The kernel repeats the data after its end, so a record that wraps can be read in one
-	 * piece. */
+	/*
+	 * The kernel repeats the data after its end, so a record that wraps can be read in one
+	 * piece.
+	 */
 	ring->mapped_bytes = page + size + roundup(max_record_bytes, page);
 	const uint8_t *memory =
 		mmap(NULL, ring->mapped_bytes, PROT_READ, MAP_SHARED, map_fd, (off_t)page);

@@ -30,6 +30,8 @@ void record_ring_close(struct record_ring *ring);
 /* Gives the next record, unless it is still being written. It lasts until it is released. */
 MUST_CHECK bool record_ring_read(struct record_ring *ring, struct cursor *record);
 
-/* Frees the records that were read, up to the first one later than `time`. Each starts with its
- * time. */
+/*
+ * Frees the records that were read, up to the first one later than `time`. Each starts with its
+ * time.
+ */
 void record_ring_release(struct record_ring *ring, uint64_t time);

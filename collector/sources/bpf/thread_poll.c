@@ -26,12 +26,7 @@ struct pass {
 /* The kernel copies a value without a lock, while a program may be changing it. */
 static bool is_torn(const struct followed_thread *followed)
 {
-	const struct thread_times *times = &followed->thread.times;
-	uint64_t lifetime = 0;
-
-	for (size_t state = 0; state < RUN_STATES; state++)
-		lifetime += times->totals[state];
-	return followed->born + lifetime != times->since;
+	return followed->born != thread_times_birth(&followed->thread.times);
 }
 
 /* The programs divide a wait into blocked and preempted time only when it ends. */
@@ -59,7 +54,7 @@ static struct error *take_thread(const struct pass *pass, uint64_t key,
 
 	const struct thread_times *times = &followed->thread.times;
 	uint64_t since = times->since + pass->decoder->time_offset;
-	if (times->state == STATE_NONE)
+	if (key & ENDED_THREAD_KEY)
 		bpf_map_delete_elem(map, &key);
 	else if (since + MAX_STORE_DELAY < pass->poll->last_began)
 		return NULL;

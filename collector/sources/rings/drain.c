@@ -239,8 +239,10 @@ static void *run(void *context)
 			is_urgent |= woken[i].data.u32 == WAKE_URGENT;
 		}
 
-		/* Polling an event takes its ring's wake-up, so only this thread may, before a
-		 * pass. */
+		/*
+		 * Polling an event takes its ring's wake-up, so only this thread may, before a
+		 * pass.
+		 */
 		drain->targets_have_exited = sampler_all_targets_exited(drain->sampler);
 		drain_rings(drain, is_urgent);
 	}

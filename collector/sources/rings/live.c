@@ -204,9 +204,9 @@ static struct error *check_cpu_time(struct live_source *live)
 	    run_metadata_wall_interval(request->metadata))
 		return NULL;
 
-	uint64_t cpu_time = sampler_running_time(&live->sampler) - live->running_before;
-	live->source.cpu_time = request->targets->cpu_list ? 0 : MAX(cpu_time, 1);
-	return coverage_check(live->source.pipeline, request->events, cpu_time);
+	live->source.cpu_time = MAX(sampler_cpu_time(&live->sampler), 1);
+	return coverage_check(live->source.pipeline, request->events,
+			      sampler_running_time(&live->sampler) - live->running_before);
 }
 
 struct error *live_source_finish(struct source *source)

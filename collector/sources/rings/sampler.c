@@ -403,3 +403,12 @@ uint64_t sampler_running_time(const struct sampler *sampler)
 		running += event->event == 0 ? sampler_read_event(event).running : 0;
 	return running;
 }
+
+uint64_t sampler_cpu_time(const struct sampler *sampler)
+{
+	uint64_t running = 0;
+
+	FOR_EACH(event, &sampler->open)
+		running += event->attr.task ? sampler_read_event(event).running : 0;
+	return running;
+}

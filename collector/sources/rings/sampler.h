@@ -92,3 +92,6 @@ struct event_reading sampler_read_event(const struct open_event *event);
 
 /* The sum of `running` for the first event in the list. */
 uint64_t sampler_running_time(const struct sampler *sampler);
+
+/* The CPU time of the targets on all CPUs, which neither a pause nor multiplexing reduces. */
+uint64_t sampler_cpu_time(const struct sampler *sampler);

@@ -77,7 +77,8 @@ static struct error *read_kernel_chain(struct stack_reader *reader, uint32_t tid
 	return NULL;
 }
 
-/* Stops at the first page that is not readable, such as the guard page of the next thread's stack.
+/*
+ * Stops at the first page that is not readable, such as the guard page of the next thread's stack.
  */
 static size_t read_memory(uint32_t tid, uint64_t address, void *to, size_t size)
 {
@@ -130,7 +131,8 @@ static struct error *read_stack(struct stack_reader *reader, uint32_t tid, struc
 /* Stores the two registers as a perf sample would have them. */
 static void set_registers(struct snapshot *snapshot, struct runtime_addr sp, struct runtime_addr pc)
 {
-	/* /proc does not say whether a process has 32 bits, but a 64-bit one's stack lies higher.
+	/*
+	 * /proc does not say whether a process has 32 bits, but a 64-bit one's stack lies higher.
 	 */
 	size_t word_size = (sp.value | pc.value) > UINT32_MAX ? sizeof(uint64_t) : sizeof(uint32_t);
 	const struct cpu *cpu = cpu_of_process(cpu_native(), word_size);

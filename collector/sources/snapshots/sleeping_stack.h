@@ -29,7 +29,9 @@ MUST_CHECK struct error *stack_reader_load_kernel(struct stack_reader *reader);
 MUST_CHECK struct error *stack_reader_read(struct stack_reader *reader, uint32_t tid,
 					   struct snapshot **snapshot);
 
-/* Reads a line of /proc/TID/syscall. Fails if the thread was running. Both are 0 in a kernel
- * thread. */
+/*
+ * Reads a line of /proc/TID/syscall. Fails if the thread was running. Both are 0 in a kernel
+ * thread.
+ */
 MUST_CHECK bool parse_syscall_line(const char *line, struct runtime_addr *stack_pointer,
 				   struct runtime_addr *program_counter);

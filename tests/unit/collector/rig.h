@@ -12,8 +12,10 @@ struct rig {
 	struct profile result;
 };
 
-/* There are two events, "first" and "second". `options.setting` is filled in; a `cpu` asks for
- * stacks. */
+/*
+ * There are two events, "first" and "second". `options.setting` is filled in; a `cpu` asks for
+ * stacks.
+ */
 void rig_init(struct rig *rig, struct pipeline_options options);
 /* The same with one EVENT_WALL, of 1000 samples a second. */
 void rig_init_wall(struct rig *rig, struct pipeline_options options, uint32_t event_flags,

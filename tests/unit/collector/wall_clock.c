@@ -174,8 +174,21 @@ static void a_scan_ends_the_threads_that_it_does_not_find(void **state)
 
 	add_checkpoint(&rig, 50, CHECKPOINT_SCAN_BEGIN);
 	add_checkpoint(&rig, 60, CHECKPOINT_SCAN_END);
+	add_state(&rig, 493, RECORD_THREAD_SEEN, STATE_BLOCKED); /* it is back in the cgroup */
 	finish(&rig, 500);
-	assert_states(&rig, 0, 0, 50);
+	assert_states(&rig, 0, 0, 50 + 7);
+}
+
+static void the_last_switches_of_an_unknown_thread_start_nothing(void **state)
+{
+	(void)state;
+	AUTO_RIG struct rig rig;
+	start(&rig, (struct pipeline_options){ 0 }, EVENT_KERNEL, 0);
+
+	rig_add(&rig, at(20, RECORD_EXIT));
+	add_switch(&rig, 21, STATE_BLOCKED);
+	finish(&rig, 500);
+	assert_states(&rig, 0, 0, 0);
 }
 
 static void a_snapshot_does_not_outlast_lost_switches(void **state)
@@ -268,6 +281,12 @@ static void a_wait_from_bpf_gets_only_its_own_time(void **state)
 	add_wait(&rig, 300, 200);
 	add_times(&rig, 300, STATE_NONE, 300, 290);
 
+	/* Nor does an older thread with the same id count again. */
+	struct record older = at(301, RECORD_THREAD_TIMES);
+	older.thread.times = (struct thread_times){ .totals[STATE_RUNNING] = 299 * MILLISECOND,
+						    .since = 301 * MILLISECOND };
+	rig_add(&rig, older);
+
 	/* A poll that was overtaken must not bring the thread back. */
 	add_times(&rig, 301, STATE_BLOCKED, 100, 90);
 	finish(&rig, 1000);
@@ -337,6 +356,7 @@ int main(void)
 		cmocka_unit_test(the_first_switch_corrects_a_scan),
 		cmocka_unit_test(a_thread_lives_from_its_fork_to_its_exit),
 		cmocka_unit_test(a_scan_ends_the_threads_that_it_does_not_find),
+		cmocka_unit_test(the_last_switches_of_an_unknown_thread_start_nothing),
 		cmocka_unit_test(a_snapshot_does_not_outlast_lost_switches),
 		cmocka_unit_test(a_wait_keeps_its_stack_across_resets_rotations_and_pauses),
 		cmocka_unit_test(a_remembered_key_is_dropped_with_the_tables),

@@ -33,8 +33,9 @@ struct capture_settings {
 	uint32_t command_pid;
 	uint32_t collector_pid;
 	uint64_t cgroup;
-	uint64_t scheduler_start; /* the scheduler's code, whose frames top the stack of every wait
-				   */
+
+	/* The scheduler's code, whose frames top the stack of every wait. */
+	uint64_t scheduler_start;
 	uint64_t scheduler_end;
 };
 
@@ -45,11 +46,17 @@ struct capture_thread {
 	struct thread_times times;
 };
 
-/* A value of the map `threads`, whose key is the address of the thread's task_struct. */
+/*
+ * A value of the map `threads`, whose key is the address of the thread's task_struct. If there is
+ * no room for its CAPTURE_END, it moves to a key with this bit, for the collector to read and
+ * delete.
+ */
+#define ENDED_THREAD_KEY 1
+
 struct followed_thread {
 	struct capture_thread thread;
-	uint64_t born;	   /* `since`, less all totals. A reader can tell a torn value by it */
-	uint64_t woken_at; /* 0 unless it is blocked, and has been made ready */
+	uint64_t born;			  /* equals thread_times_birth(), unless a read was torn */
+	uint64_t woken_at;		  /* 0 unless it is blocked, and has been made ready */
 	uint64_t next_sample[RUN_STATES]; /* the total past which a wait needs its stack */
 };
 
@@ -82,9 +89,8 @@ struct capture_sample {
 
 	uint32_t chain_bytes;
 	uint32_t stack_bytes;
-	uint16_t stack_skip; /* the dump starts with this many bytes that are not part of the stack
-			      */
-	uint16_t bytes_below_sp; /* and then this many that are */
+	uint16_t stack_skip;	 /* padding at the start of the dump */
+	uint16_t bytes_below_sp; /* the red zone, which follows that */
 	uint8_t word_size;	 /* 0 if the thread has no user state */
 	bool stack_has_holes;
 	bool stack_was_cut;	/* because the ring was filling up */

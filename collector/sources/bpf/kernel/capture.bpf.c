@@ -104,7 +104,8 @@ int on_switch(const uint64_t *arguments)
 	if (!followed || !work || !end_wait(followed, !previous->pid, now, waited) || is_paused)
 		return 0;
 
-	/* The next task's memory is not mapped yet, so its stack is taken once the switch is done.
+	/*
+	 * The next task's memory is not mapped yet, so its stack is taken once the switch is done.
 	 */
 	followed->thread.cgroup = cgroup_of(next);
 	work->sample.header.time = now;
@@ -162,6 +163,16 @@ int on_new_task(const uint64_t *arguments)
 	return 0;
 }
 
+static __always_inline bool has_perf_events(const struct task_struct *task)
+{
+	const struct task_struct___one_context *one = (const void *)task;
+	const struct task_struct___two_contexts *two = (const void *)task;
+
+	if (bpf_core_field_exists(one->perf_event_ctxp))
+		return one->perf_event_ctxp;
+	return two->perf_event_ctxp[0] || two->perf_event_ctxp[1];
+}
+
 SEC("tp_btf/sched_process_exec")
 int on_exec(const uint64_t *arguments)
 {
@@ -169,14 +180,21 @@ int on_exec(const uint64_t *arguments)
 	struct followed_thread *followed = find_thread(task);
 	uint64_t now = bpf_ktime_get_ns();
 	uint32_t tid = tid_of(task);
+	if (!followed && (!settings.command_pid || tid != settings.command_pid))
+		return 0;
+
+	/* A set-user-ID program loses its events, so nothing would report its mappings. */
+	bool is_per_task =
+		settings.targets == TARGETS_COMMAND || settings.targets == TARGETS_PROCESSES;
+	bool is_target = !is_per_task || has_perf_events(task);
 
 	/* If another thread than the main one calls exec, it takes the main one's id. */
-	if (followed ? followed->thread.tid == tid
-		     : !settings.command_pid || tid != settings.command_pid)
+	if (followed && is_target && followed->thread.tid == tid)
 		return 0;
 	if (followed)
 		end_thread(task, followed, now);
-	follow_thread(task, STATE_RUNNING, now, BPF_ANY);
+	if (is_target)
+		follow_thread(task, STATE_RUNNING, now, BPF_ANY);
 	return 0;
 }
 
@@ -217,7 +235,8 @@ int scan_task(struct bpf_iter__task *context)
 			end_thread(task, followed, now);
 		return 0;
 	}
-	if (followed || (settings.targets == TARGETS_PROCESSES && !descends_from_root(task)))
+	if (followed || (settings.targets == TARGETS_PROCESSES &&
+			 !(has_perf_events(task) && descends_from_root(task))))
 		return 0;
 	follow_thread(task, state_of(task), now, BPF_NOEXIST);
 

@@ -35,10 +35,10 @@ static __always_inline void cpu_describe_event(const struct cpu_registers *at,
 					       struct capture_sample *sample)
 {
 	uint64_t pstate = at->pstate;
+	bool is_32bit = pstate & ARM64_MODE_32BIT;
 
 	sample->ip = at->pc;
-	sample->event.is_in_kernel =
-		!(pstate & ARM64_MODE_32BIT) && pstate & ARM64_EXCEPTION_LEVEL_MASK;
+	sample->event.is_in_kernel = !is_32bit && (pstate & ARM64_EXCEPTION_LEVEL_MASK) != 0;
 	sample->event.link_register = at->x[ARM64_LINK_REGISTER];
 }
 

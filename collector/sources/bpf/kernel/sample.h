@@ -190,8 +190,10 @@ static __always_inline void plan_copy(struct task_struct *task, const struct sta
 	copier->next = copier->copied_end = copier->start;
 	copier->end = sp + (sample->stack_was_cut ? SMALL_STACK_BYTES : wanted);
 
-	/* Past the end of an unbounded stack, every page may be a hole. Only the user can ask for
-	 * that. */
+	/*
+	 * Past the end of an unbounded stack, every page may be a hole. Only the user can ask for
+	 * that.
+	 */
 	copier->skips_holes = top || settings.unbounded_stack_bytes == settings.max_stack_bytes;
 	sample->stack_skip = (uint16_t)(bottom - copier->start);
 	sample->bytes_below_sp = (uint16_t)hints->red_zone_bytes;
@@ -219,8 +221,10 @@ static __always_inline void write_chain(struct bpf_dynptr *record, uint32_t offs
 		bpf_dynptr_write(record, offset, (void *)chain.marker, (uint32_t)bytes, 0);
 }
 
-/* The caller has filled in the header, and the event or the wait. Returns false if there is no
- * room. */
+/*
+ * The caller has filled in the header, and the event or the wait. Returns false if there is no
+ * room.
+ */
 static __always_inline bool write_sample(void *context, struct workspace *work,
 					 enum capture_kind kind)
 {
@@ -242,8 +246,10 @@ static __always_inline bool write_sample(void *context, struct workspace *work,
 	if (work->sample.word_size)
 		plan_copy(bpf_get_current_task_btf(), &hints, sample, &copier);
 
-	/* Code without frame pointers often keeps a small number there, and the walk would only
-	 * fault. */
+	/*
+	 * Code without frame pointers often keeps a small number there, and the walk would only
+	 * fault.
+	 */
 	if (hints.frame_pointer >= MIN_MAPPED_ADDRESS)
 		user = read_chain(context, work->user_chain, settings.max_callchain - kernel_frames,
 				  true);

@@ -17,17 +17,10 @@ struct {
 	__type(value, struct followed_thread);
 } threads SEC(".maps");
 
-/* It may have ended, if there was no room to say so. The collector then finds it in the map. */
-static __always_inline struct followed_thread *find_any_thread(const struct task_struct *task)
+static __always_inline struct followed_thread *find_thread(const struct task_struct *task)
 {
 	uint64_t key = (uint64_t)task;
 	return bpf_map_lookup_elem(&threads, &key);
-}
-
-static __always_inline struct followed_thread *find_thread(const struct task_struct *task)
-{
-	struct followed_thread *followed = find_any_thread(task);
-	return followed && followed->thread.times.state != STATE_NONE ? followed : NULL;
 }
 
 static __always_inline void forget_thread(const struct task_struct *task)
@@ -52,7 +45,7 @@ static __always_inline void follow_thread(const struct task_struct *task, enum r
 	fresh.next_sample[STATE_PREEMPTED] =
 		sample_threshold(0, settings.interval, fresh.thread.times.seed);
 	fresh.next_sample[STATE_BLOCKED] = fresh.next_sample[STATE_PREEMPTED];
-	if (bpf_map_update_elem(&threads, &key, &fresh, flags) && !find_any_thread(task))
+	if (bpf_map_update_elem(&threads, &key, &fresh, flags) && !find_thread(task))
 		__sync_fetch_and_add(&counters.ignored_threads, 1);
 }
 
@@ -81,8 +74,14 @@ static __always_inline void end_thread(const struct task_struct *task,
 	struct capture_header end = { .time = now,
 				      .kind = CAPTURE_END,
 				      .thread = followed->thread };
-	if (!bpf_ringbuf_output(&records, &end, sizeof(end), wake_flags(sizeof(end))))
-		forget_thread(task);
+	uint64_t key = (uint64_t)times->seed << 32 | (uint64_t)followed->thread.tid << 1 |
+		       ENDED_THREAD_KEY;
+
+	/* The entry cannot stay where it is, since the next new task may get the same address. */
+	if (bpf_ringbuf_output(&records, &end, sizeof(end), wake_flags(sizeof(end))) &&
+	    bpf_map_update_elem(&threads, &key, followed, BPF_ANY))
+		__sync_fetch_and_add(&counters.ignored_threads, 1);
+	forget_thread(task);
 }
 
 static __always_inline bool has_earned_sample(struct followed_thread *followed,
@@ -116,7 +115,8 @@ static __always_inline bool end_wait(struct followed_thread *followed, bool cpu_
 	return has_earned_sample(followed, STATE_PREEMPTED) || blocked_earned;
 }
 
-/* Finds the thread if it is a target. No tracepoint is needed to see it join or leave the cgroup.
+/*
+ * Finds the thread if it is a target. No tracepoint is needed to see it join or leave the cgroup.
  */
 static __always_inline struct followed_thread *find_running_thread(const struct task_struct *task,
 								   uint64_t now)

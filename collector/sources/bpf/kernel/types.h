@@ -95,6 +95,17 @@ KERNEL_STRUCT task_struct
 	struct css_set *cgroups;
 };
 
+/* A task has one context of perf events since Linux 6.2, and had two before. */
+KERNEL_STRUCT task_struct___one_context
+{
+	void *perf_event_ctxp;
+};
+
+KERNEL_STRUCT task_struct___two_contexts
+{
+	void *perf_event_ctxp[2];
+};
+
 KERNEL_STRUCT perf_event
 {
 	uint64_t id;
