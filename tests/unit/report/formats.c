@@ -61,6 +61,7 @@ static void json_holds_rows_and_warnings(void **state)
 		"  \"complete\": false,\n"
 		"  \"live\": false,\n"
 		"  \"damaged\": false,\n"
+		"  \"duration_ns\": 0,\n"
 		"  \"totals\": {\"samples\": 12, \"lost\": 4, \"unmapped\": 0, \"unnamed\": 3, "
 		"\"stacks\": 0, \"truncated_stacks\": 0, \"idle\": 0, \"filtered\": 0, "
 		"\"missed\": 0, \"ambiguous\": 0, \"throttled\": 2, \"lost_records\": 0, "
