@@ -139,8 +139,8 @@ def test_ids_are_those_of_the_collectors_pid_namespace(inner, wall):
     outer = "unshare", "--pid", "--fork", "--mount-proc", HOTBIN, "record", BPF
     run(*outer, *["--wall"] * wall, "--", *inner, "sh", "-c", script)
     profile = report(by="pid,tid,comm,symbol")
-    (pid,) = profile.values("pid", symbol="spin")
-    assert 1 < pid < 100 and profile.values("comm", pid=pid, symbol="spin") == {"waits"}
+    (pid,) = profile.values("pid", symbol="spin_for")
+    assert 1 < pid < 100 and profile.values("comm", pid=pid, symbol="spin_for") == {"waits"}
     assert not wall or profile.values("pid", comm="holder") == {pid}
 
 

@@ -5,8 +5,8 @@
  * Each kind waits inside the function "wait_on_KIND". For each, it prints a line with the kind, the
  * time that the function took and the CPU time that it used, in milliseconds.
  */
-#define _GNU_SOURCE
-#include <errno.h>
+#include "burn.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -22,7 +22,6 @@
 
 /* The empty statement after each call keeps it from being a jump. */
 #define KEEP_FRAME() __asm__ volatile("")
-#define FRAME __attribute__((noipa))
 
 enum {
 	ROUNDS = 4,
@@ -41,41 +40,33 @@ static double now(void)
 	return milliseconds_on(CLOCK_MONOTONIC);
 }
 
-static void require(int holds, const char *what)
-{
-	if (!holds) {
-		perror(what);
-		exit(1);
-	}
-}
-
 static void sleep_for(double milliseconds)
 {
 	long nanoseconds = (long)(milliseconds * 1e6);
 	struct timespec time = { nanoseconds / 1000000000, nanoseconds % 1000000000 };
-	require(nanosleep(&time, NULL) == 0, "nanosleep");
+	REQUIRE(nanosleep(&time, NULL) == 0);
 }
 
-FRAME static void wait_on_sleep(double milliseconds)
+static DISTINCT void wait_on_sleep(double milliseconds)
 {
 	sleep_for(milliseconds);
 	KEEP_FRAME();
 }
 
-FRAME static void wait_on_naps(double milliseconds)
+static DISTINCT void wait_on_naps(double milliseconds)
 {
 	for (double end = now() + milliseconds; now() < end;)
 		sleep_for(0.05);
 }
 
 /* Unlike most calls, this one fails with EINTR after a mere stop by a debugger. */
-FRAME static void wait_on_epoll(double milliseconds)
+static DISTINCT void wait_on_epoll(double milliseconds)
 {
 	struct epoll_event event;
 	double began = now();
 
-	require(epoll_wait(epoll_create1(0), &event, 1, (int)milliseconds) == 0, "epoll_wait");
-	require(now() - began >= milliseconds, "epoll_wait ended early");
+	REQUIRE(epoll_wait(epoll_create1(0), &event, 1, (int)milliseconds) == 0);
+	REQUIRE(now() - began >= milliseconds);
 }
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -92,7 +83,7 @@ static void *hold_mutex(void *milliseconds)
 	return NULL;
 }
 
-FRAME static void wait_on_mutex(double milliseconds)
+static DISTINCT void wait_on_mutex(double milliseconds)
 {
 	milliseconds /= ROUNDS;
 	for (int round = 0; round < ROUNDS; round++) {
@@ -113,36 +104,36 @@ static void *write_slowly(void *context)
 	pthread_setname_np(pthread_self(), "writer");
 	for (int round = 0; round < ROUNDS; round++) {
 		sleep_for(arguments[0]);
-		require(write((int)arguments[1], "", 1) == 1, "write");
+		REQUIRE(write((int)arguments[1], "", 1) == 1);
 	}
 	return NULL;
 }
 
-FRAME static void wait_on_pipe(double milliseconds)
+static DISTINCT void wait_on_pipe(double milliseconds)
 {
 	int ends[2];
 	pthread_t writer;
 	char byte;
 
-	require(pipe(ends) == 0, "pipe");
+	REQUIRE(pipe(ends) == 0);
 	double arguments[] = { milliseconds / ROUNDS, ends[1] };
 	pthread_create(&writer, NULL, write_slowly, arguments);
 	for (int round = 0; round < ROUNDS; round++)
-		require(read(ends[0], &byte, 1) == 1, "read");
+		REQUIRE(read(ends[0], &byte, 1) == 1);
 	pthread_join(writer, NULL);
 }
 
-FRAME static void wait_on_disk(double milliseconds)
+static DISTINCT void wait_on_disk(double milliseconds)
 {
 	static const char block[BLOCK_BYTES];
 	int fd = open(".", O_TMPFILE | O_WRONLY | O_DSYNC, 0600);
 
 	for (double end = now() + milliseconds; now() < end;)
-		require(write(fd, block, sizeof(block)) > 0, "write");
+		REQUIRE(write(fd, block, sizeof(block)) > 0);
 	close(fd);
 }
 
-FRAME static void spin(double milliseconds)
+static DISTINCT void spin_for(double milliseconds)
 {
 	for (double end = now() + milliseconds; now() < end;) {
 		for (volatile int i = 0; i < 20000; i++)
@@ -150,33 +141,34 @@ FRAME static void spin(double milliseconds)
 	}
 }
 
-FRAME static void wait_on_nothing(double milliseconds)
+static DISTINCT void wait_on_nothing(double milliseconds)
 {
-	spin(milliseconds);
+	spin_for(milliseconds);
 	KEEP_FRAME();
 }
 
 /* It shares one CPU with a second process. */
-FRAME static void wait_on_cpu(double milliseconds)
+static DISTINCT void wait_on_cpu(double milliseconds)
 {
 	cpu_set_t one;
 
 	CPU_ZERO(&one);
 	CPU_SET(sched_getcpu(), &one);
-	require(sched_setaffinity(0, sizeof(one), &one) == 0, "sched_setaffinity");
+	REQUIRE(sched_setaffinity(0, sizeof(one), &one) == 0);
 	if (fork() == 0) {
-		spin(milliseconds);
+		spin_for(milliseconds);
 		_exit(0);
 	}
-	spin(milliseconds);
+	spin_for(milliseconds);
 	KEEP_FRAME();
 }
 
 /* It says that it is about to wait, and waits until its input ends. */
-FRAME static void wait_on_input(double unused)
+static DISTINCT void wait_on_input(double unused)
 {
 	char byte;
 
+	(void)unused;
 	printf("%d\n", getpid());
 	fflush(stdout);
 	while (read(STDIN_FILENO, &byte, 1) > 0)
@@ -197,11 +189,11 @@ int main(int argc, char **argv)
 	for (int i = 1; i + 1 < argc; i += 2) {
 		const struct kind *kind = kinds;
 		while (strcmp(kind->name, argv[i]) != 0)
-			require(++kind < kinds + sizeof(kinds) / sizeof(*kinds), argv[i]);
+			REQUIRE(++kind < kinds + sizeof(kinds) / sizeof(*kinds));
 
 		double began = now();
 		double cpu_before = milliseconds_on(CLOCK_THREAD_CPUTIME_ID);
-		kind->wait(atof(argv[i + 1]));
+		kind->wait(number(argv[i + 1]));
 		printf("%s %f %f\n", kind->name, now() - began,
 		       milliseconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
 		fflush(stdout);

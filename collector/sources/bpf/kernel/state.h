@@ -4,7 +4,8 @@
 
 #include "collector/sources/bpf/kernel/cpu.h"
 
-const volatile struct capture_settings settings = { 0 };
+/* The collector sets these before the programs are loaded. */
+const volatile struct capture_settings settings SEC(".rodata");
 struct capture_counters counters = { 0 };
 bool is_paused = false;
 
