@@ -38,7 +38,7 @@ struct call_site call_site_find(const struct profile *profile, const struct samp
 				return (struct call_site){ node, callee };
 			innermost_user = innermost_user ? innermost_user : node;
 		}
-		callee = node;
+		callee = is_kernel(image) ? 0 : node;
 	}
 	return (struct call_site){ innermost_user ? innermost_user : site->node, 0 };
 }

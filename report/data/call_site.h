@@ -9,7 +9,7 @@
 
 struct call_site {
 	node_id caller; /* the innermost frame of the program's own code */
-	node_id callee; /* the frame below it, or 0 if it is the leaf */
+	node_id callee; /* the frame below it, or 0 if no user code is below it */
 };
 
 /*

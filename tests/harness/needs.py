@@ -188,7 +188,7 @@ lost_counts = Need(
     "only Linux 6.0 and later count their losses",
 )
 bpf_capture = Need(
-    lambda: (BUILD / "bpf/capture.skel.h").exists()
+    lambda: 'S["HAVE_BPF_TRUE"]=""' in (BUILD / "config.status").read_text()
     and kernel_allows("bpf-events")
     and KERNEL_BTF.exists()
     and tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (6, 1),

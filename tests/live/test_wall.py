@@ -218,6 +218,18 @@ def test_the_system(capture):
     assert Times("image:*", "state:blocked").profile.samples(comm="other") >= 0.95 * 800
 
 
+def test_a_thread_that_sleeps_until_it_is_killed_has_its_name(capture):
+    needs.system_wide.require()
+    if capture == "bpf":
+        needs.bpf_waits.require()
+    with Background(build("waits.c"), "mutex", 400_000) as target:
+        tasks = Path(f"/proc/{target.pid}/task")
+        wait_until(lambda: "holder\n" in [name.read_text() for name in tasks.glob("*/comm")])
+        script = f"sleep 0.1; kill {target.pid}; sleep 0.05"
+        record("sh", "-c", script, options=["--wall", "-s"], sampling=())
+    assert Times(f"tgid:{target.pid}").profile.values("comm") == {"waits", "holder"}
+
+
 def test_a_cgroup_counts_from_joining_it(capture, group):
     if capture == "bpf":
         needs.bpf_waits.require()

@@ -50,6 +50,22 @@ struct error *attach_to_processes(const struct targets *targets, struct sampler 
 	return NULL;
 }
 
+/*
+ * Other threads than the main one are looked up at their first sample. But the sample of a wait may
+ * come only with the thread's exit, when its name is gone.
+ */
+static struct error *read_process(struct pipeline *pipeline, uint32_t pid)
+{
+	AUTO_VECTOR pid_vector tids = { 0 };
+
+	TRY(pipeline_attach(pipeline, (struct task_ids){ pid, pid }));
+	if (run_metadata_wall_interval(pipeline_get_options(pipeline)->metadata))
+		TRY(procfs_list_threads(pid, &tids));
+	FOR_EACH(tid, &tids)
+		TRY(pipeline_attach(pipeline, (struct task_ids){ pid, *tid }));
+	return NULL;
+}
+
 struct error *attach_to_system(const struct targets *targets, struct sampler *sampler,
 			       struct pipeline *pipeline)
 {
@@ -58,10 +74,9 @@ struct error *attach_to_system(const struct targets *targets, struct sampler *sa
 		TRY(cgroup_open(targets->cgroup, &cgroup));
 	TRY(sampler_attach_system(sampler, cgroup));
 
-	/* Other threads are looked up at their first sample. */
 	AUTO_VECTOR pid_vector pids = { 0 };
 	TRY(procfs_list_processes(&pids));
 	FOR_EACH(pid, &pids)
-		TRY(pipeline_attach(pipeline, (struct task_ids){ *pid, *pid }));
+		TRY(read_process(pipeline, *pid));
 	return NULL;
 }
