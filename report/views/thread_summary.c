@@ -3,8 +3,13 @@
 
 #include "report/data/call_site.h"
 
+/*
+ * On a busy machine, even an idle thread waits long for a CPU whenever it is woken, if only to
+ * exit. So preempted time is left out of the first share, up to a limit.
+ */
 #define MIN_WAITING_SHARE 0.9 /* of a thread's time, blocked in one location, to join a pool */
-#define MAX_IDLE_BUSY_SHARE 0.01
+#define MAX_PREEMPTED_SHARE 0.33
+#define MAX_IDLE_RUNNING_SHARE 0.01
 #define MAX_BRIEF_SHARE 0.01 /* of the longest thread's time */
 
 enum {
@@ -115,8 +120,11 @@ static struct error *add_count(struct summarizer *summarizer, const struct profi
 
 static bool waits_in_one_location(const struct thread_row *row)
 {
+	double total = (double)thread_row_total(row);
+	double preempted = MIN((double)row->time[STATE_PREEMPTED], MAX_PREEMPTED_SHARE * total);
+
 	return (double)MIN(row->location_time, row->time[STATE_BLOCKED]) >=
-	       MIN_WAITING_SHARE * (double)thread_row_total(row);
+	       MIN_WAITING_SHARE * (total - preempted);
 }
 
 static const char *name_of(const struct summarizer *summarizer, const struct thread_row *row)
@@ -161,7 +169,8 @@ static void join_pool(const struct summarizer *summarizer, struct pool *pool,
 static bool is_idle(const struct thread_row *row)
 {
 	return waits_in_one_location(row) &&
-	       (double)busy_time(row) < MAX_IDLE_BUSY_SHARE * (double)thread_row_total(row);
+	       (double)row->time[STATE_RUNNING] <
+		       MAX_IDLE_RUNNING_SHARE * (double)thread_row_total(row);
 }
 
 static struct error *make_rows(struct summarizer *summarizer, struct thread_summary *summary)

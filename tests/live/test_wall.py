@@ -47,7 +47,10 @@ class Times:
         self.selection = selection
         self.profile = report(*selection, by="pid,tid,comm,state", whole=not selection)
         self.duration = self.profile.duration / 1e6
-        assert self.profile.totals["lost"] == 0
+
+        # A recording of the system also has other tests' stacks, which may fill the ring.
+        is_shared = any(word.startswith(("tgid:", "image:")) for word in selection)
+        assert is_shared or self.profile.totals["lost"] == 0
         assert self.profile.period() == 1_000_000 * self.profile.samples()
 
     def of(self, **wanted):
@@ -215,7 +218,7 @@ def test_the_system(capture):
         record(build("waits.c", name="other"), "pipe", 800, options=["--wall", "-s"], sampling=())
     times = Times(f"tgid:{target.pid}")
     assert_asleep_throughout(times, target.pid)
-    assert Times("image:*", "state:blocked").profile.samples(comm="other") >= 0.95 * 800
+    assert Times("image:*").of(comm="other", state="blocked") >= 0.95 * 800
 
 
 def test_a_thread_that_sleeps_until_it_is_killed_has_its_name(capture):

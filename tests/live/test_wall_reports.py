@@ -70,7 +70,7 @@ def folded(*selection):
 
 @each_capture
 def test_the_first_report_leads_to_the_wait(capture):
-    record_wall(f"--capture={capture}", "--session-dir=my data", workers=WORKERS)
+    record_wall(f"--capture={capture}", "--session-dir=my data", workers=WORKERS, nap=800)
     text = hotbin("report", "--session-dir=my data").stdout
     first, *others = text.split("most time in\n")[1].split("\n\n")[0].splitlines()
     assert re.search(r" app +\d+% nap > usleep$", first), text
