@@ -24,7 +24,7 @@ enum {
 
 /* The frames of a BPF program, its tracepoint and the scheduler are all within this many. */
 enum {
-	MAX_SCHEDULER_FRAMES = 24
+	MAX_SCHEDULER_FRAMES = 16
 };
 
 /* Each chain has room for a marker before it. */
@@ -34,6 +34,12 @@ struct workspace {
 	uint64_t kernel_chain[1 + CAPTURE_MAX_CALLCHAIN];
 	uint64_t user_chain[1 + CAPTURE_MAX_CALLCHAIN];
 	bool owes_wait; /* the task that this CPU is switching to needs its stack taken */
+
+	/*
+	 * The verifier does not follow values through a map. If this were a variable, that of Linux
+	 * 6.1 would check the rest of the program once for each of its values.
+	 */
+	volatile uint32_t last_scheduler_frame;
 };
 
 /* Each CPU has one for each kind of sample, since an event can interrupt the sample of a wait. */
@@ -80,18 +86,23 @@ static __always_inline bool is_in_scheduler(uint64_t address)
  * Starts the chain at the function that called the scheduler, as /proc/TID/stack does. A new task
  * has not called it, and gets no kernel frames.
  */
-static __always_inline struct chain without_scheduler(uint64_t *chain, uint32_t bytes)
+static __always_inline struct chain without_scheduler(struct workspace *work, uint32_t bytes)
 {
+	uint64_t *chain = work->kernel_chain;
+
+	work->last_scheduler_frame = 0;
 	for (uint32_t at = 1; at < MAX_SCHEDULER_FRAMES; at++) {
 		if (is_in_scheduler(chain[at]) && !is_in_scheduler(chain[at + 1])) {
-			uint32_t skipped = at * (uint32_t)sizeof(uint64_t);
-			chain[at] = PERF_CONTEXT_KERNEL;
-			return (struct chain){ chain + at, bytes > skipped + sizeof(uint64_t)
-								   ? bytes - skipped
-								   : 0 };
+			work->last_scheduler_frame = at;
+			break;
 		}
 	}
-	return (struct chain){ chain, 0 };
+
+	uint64_t last = work->last_scheduler_frame % MAX_SCHEDULER_FRAMES;
+	uint32_t skipped = (uint32_t)(last * sizeof(uint64_t));
+	chain[last] = PERF_CONTEXT_KERNEL;
+	return (struct chain){ chain + last,
+			       last && bytes > skipped + sizeof(uint64_t) ? bytes - skipped : 0 };
 }
 
 struct stack_copier {
@@ -237,7 +248,7 @@ static __always_inline bool write_sample(void *context, struct workspace *work,
 	if (kind == CAPTURE_WAIT || sample->event.is_in_kernel)
 		kernel = read_chain(context, work->kernel_chain, settings.max_callchain, false);
 	if (kind == CAPTURE_WAIT)
-		kernel = without_scheduler(work->kernel_chain, kernel.bytes);
+		kernel = without_scheduler(work, kernel.bytes);
 
 	/* As in perf's samples, the limit is for both chains together. */
 	uint32_t kernel_frames = kernel.bytes ? kernel.bytes / (uint32_t)sizeof(uint64_t) - 1 : 0;
