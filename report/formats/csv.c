@@ -192,6 +192,7 @@ static void put_headings(struct buffer *out, const struct document *document)
 		[VIEW_TREE] =
 			"depth,samples,period,percent,total_samples,total_period,total_percent",
 		[VIEW_DIFF] = "verdict",
+		[VIEW_THREADS] = "", /* it is only for text */
 	};
 	struct key_list keys = record_keys(document);
 

@@ -279,7 +279,7 @@ def test_lost_switch_records_are_reported_and_the_states_are_found_again():
 
 
 def test_threads_that_end_while_bpfs_ring_is_full_do_not_live_on():
-    """Large stacks and then small ones fill the ring. Later processes reuse the first ones' memory."""
+    """Large and then small stacks fill the ring. Later tasks reuse the first ones' addresses."""
     needs.bpf_waits.require()
     large = build("large_stacks.c", "-DFRAME_BYTES=1500000")
     script = f"""for i in $(seq 10); do "$0" sleep 1500 & done; sleep 1.1; kill -STOP $PPID
