@@ -3,6 +3,8 @@
 is not expected. Reruns a timed test that was disturbed, and counts the reruns.
 """
 
+import collections
+import itertools
 import os
 import shutil
 import signal
@@ -26,6 +28,25 @@ SANITIZERS = {
     "UBSAN_OPTIONS": "print_stacktrace=1",
     "TSAN_OPTIONS": "allocator_may_return_null=1:atexit_sleep_ms=0",
 }
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--thin", action="store_true", help="run only every third case of each end-to-end test"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    """Every function keeps its first case. A step of three mixes parameters that alternate."""
+    if not config.getoption("thin"):
+        return
+    cases = collections.defaultdict(itertools.count)
+    kept, dropped = [], []
+    for item in items:
+        index = next(cases[item.nodeid.partition("[")[0]])
+        (dropped if index % 3 and item.path.parent.name == "live" else kept).append(item)
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = kept
 
 
 def pytest_configure():
