@@ -219,7 +219,7 @@ struct error *write_csv_report(const struct document *document, struct output *o
 	static record_visitor *const visitors[] = {
 		[VIEW_FLAT] = put_record,     [VIEW_INCLUSIVE] = put_record,
 		[VIEW_CALLGRAPH] = put_entry, [VIEW_TREE] = put_record,
-		[VIEW_DIFF] = put_change,
+		[VIEW_DIFF] = put_change,     [VIEW_THREADS] = put_record,
 	};
 	struct csv csv = { document, output };
 

@@ -63,9 +63,10 @@ def test_sha512_is_whole():
     require_tools("openssl")
     Path("zeroes").write_bytes(bytes(40 << 20))
     record("openssl", "dgst", "-sha512", "zeroes", options=[BPF])
-    profile = report("image:*libcrypto*", whole=False)
-    assert profile.samples() > 50
-    assert profile.totals["truncated_stacks"] <= 0.01 * profile.samples()
+    lines = hotbin("export", "--format=folded", "image:*libcrypto*").stdout.splitlines()
+    counts = [("[truncated]" in line, int(line.split()[-1])) for line in lines]
+    total = sum(count for _, count in counts)
+    assert total > 50 and sum(count for is_cut, count in counts if is_cut) <= 0.01 * total
 
 
 def capture_of(*options, user=None, sampling=FAULTS):
