@@ -20,6 +20,7 @@ static const size_t item_sizes[IMAGE_PARTS] = {
 	[IMAGE_PART_FUNCTIONS] = sizeof(struct block_function),
 	[IMAGE_PART_FOLDED_GROUPS] = sizeof(struct block_folded_group),
 	[IMAGE_PART_FOLDED_NAMES] = sizeof(uint32_t),
+	[IMAGE_PART_RUNTIME_SYMBOLS] = sizeof(struct runtime_symbol),
 	[IMAGE_PART_UNWIND_TABLE] = 1,
 	[IMAGE_PART_STRINGS] = 1,
 };
@@ -84,6 +85,7 @@ static bool header_is_valid(const struct block *block)
 	if (!identity_is_valid(&header->identity) || header->machine > UINT16_MAX ||
 	    count_of(block, IMAGE_PART_SEGMENTS) > UINT16_MAX ||
 	    count_of(block, IMAGE_PART_SECTION_NAMES) > UINT16_MAX ||
+	    count_of(block, IMAGE_PART_RUNTIME_SYMBOLS) > MAX_RUNTIME_SYMBOLS ||
 	    !is_string(block, header->debug_link) || !is_string(block, header->detail) ||
 	    !is_string(block, header->ada_units))
 		return false;
@@ -218,6 +220,12 @@ const struct image_segment *block_segments(const struct block *block, size_t *co
 const struct unwind_table *block_unwind_table(const struct block *block)
 {
 	return &block->unwind_table;
+}
+
+struct runtime_symbols block_runtime_symbols(const struct block *block)
+{
+	return (struct runtime_symbols){ items_of(block, IMAGE_PART_RUNTIME_SYMBOLS),
+					 count_of(block, IMAGE_PART_RUNTIME_SYMBOLS) };
 }
 
 bool block_has_section(const struct block *block, const char *name)

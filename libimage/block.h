@@ -11,6 +11,7 @@
 
 #include "libbase/cursor.h"
 #include "libimage/elf/types.h"
+#include "libimage/runtimes/runtime_symbol.h"
 #include "libimage/unwind/unwind_table.h"
 #include "libsession/cause.h"
 
@@ -18,13 +19,14 @@
 #define BLOCK_ALIGNMENT sizeof(uint64_t)
 
 enum block_part {
-	IMAGE_PART_SEGMENTS,	  /* struct image_segment; none if the file is not loadable */
-	IMAGE_PART_SECTION_NAMES, /* uint32_t, each a string */
-	IMAGE_PART_FUNCTIONS,	  /* struct block_function, sorted by start */
-	IMAGE_PART_FOLDED_GROUPS, /* struct block_folded_group */
-	IMAGE_PART_FOLDED_NAMES,  /* uint32_t, each a string */
-	IMAGE_PART_UNWIND_TABLE,  /* see unwind_table.h */
-	IMAGE_PART_STRINGS,	  /* a string is an offset into this part, or 0 for none */
+	IMAGE_PART_SEGMENTS,	    /* struct image_segment; none if the file is not loadable */
+	IMAGE_PART_SECTION_NAMES,   /* uint32_t, each a string */
+	IMAGE_PART_FUNCTIONS,	    /* struct block_function, sorted by start */
+	IMAGE_PART_FOLDED_GROUPS,   /* struct block_folded_group */
+	IMAGE_PART_FOLDED_NAMES,    /* uint32_t, each a string */
+	IMAGE_PART_RUNTIME_SYMBOLS, /* struct runtime_symbol */
+	IMAGE_PART_UNWIND_TABLE,    /* see unwind_table.h */
+	IMAGE_PART_STRINGS,	    /* a string is an offset into this part, or 0 for none */
 	IMAGE_PARTS,
 };
 
@@ -78,6 +80,7 @@ bool block_is_shared(const struct block *block);
 const struct block_header *block_header(const struct block *block);
 const struct image_segment *block_segments(const struct block *block, size_t *count);
 const struct unwind_table *block_unwind_table(const struct block *block);
+struct runtime_symbols block_runtime_symbols(const struct block *block);
 bool block_has_section(const struct block *block, const char *name);
 struct cause block_cause(const struct block *block);
 

@@ -166,6 +166,11 @@ const char *image_ada_units(const struct image *image)
 	return image->block ? block_ada_units(image->block) : NULL;
 }
 
+struct runtime_symbols image_runtime_symbols(const struct image *image)
+{
+	return image->block ? block_runtime_symbols(image->block) : (struct runtime_symbols){ 0 };
+}
+
 bool image_has_section(const struct image *image, const char *name)
 {
 	return image->block && block_has_section(image->block, name);

@@ -108,6 +108,9 @@ static inline bool image_was_overwritten(const struct image *image)
 MUST_CHECK bool image_find_function(const struct image *image, struct elf_vaddr address,
 				    struct image_function *function);
 
+/* They last as long as the image. */
+struct runtime_symbols image_runtime_symbols(const struct image *image);
+
 /* Never NULL. It is empty unless the loader was told to build unwind tables. */
 const struct unwind_table *image_unwind_table(const struct image *image);
 

@@ -66,4 +66,6 @@ libimage_a_SOURCES += \
 	libimage/runtimes/go_table.c libimage/runtimes/go_table.h \
 	libimage/runtimes/go_x86.c \
 	libimage/runtimes/loaded_file.c libimage/runtimes/loaded_file.h \
-	libimage/runtimes/runtime_tables.c libimage/runtimes/runtime_tables.h
+	libimage/runtimes/runtime_symbol.h \
+	libimage/runtimes/runtime_tables.c libimage/runtimes/runtime_tables.h \
+	libimage/runtimes/symbol_collector.c libimage/runtimes/symbol_collector.h

@@ -32,5 +32,7 @@ libmaps_a_SOURCES = \
 	libmaps/mmap_event.h \
 	libmaps/moved_text.c libmaps/moved_text.h \
 	libmaps/process.c libmaps/process.h \
+	libmaps/process_runtimes.c libmaps/process_runtimes.h \
 	libmaps/process_sync.c libmaps/process_sync.h \
-	libmaps/procfs.c libmaps/procfs.h
+	libmaps/procfs.c libmaps/procfs.h \
+	libmaps/remote_memory.c libmaps/remote_memory.h

@@ -18,6 +18,7 @@ static void destroy_process(struct process *process)
 	address_space_unref(process->space);
 	drop_snapshot(process);
 	jit_unref(process->jit);
+	process_runtimes_unref(process->runtimes);
 	free(process->program);
 	free(process);
 }
@@ -40,6 +41,7 @@ struct process *process_clone(const struct process *process)
 		return NULL;
 	clone->space = address_space_ref(process->space);
 	clone->jit = process->jit ? jit_ref(process->jit) : NULL;
+	clone->runtimes = process_runtimes_ref(process->runtimes);
 	clone->snapshot = (struct process_snapshot){ 0 };
 	LIST_INIT(&clone->threads);
 	return TAKE(clone);
@@ -158,6 +160,7 @@ static struct error *inherit(struct process_table *table, struct process *child,
 	child->maps_jit_code = parent->maps_jit_code;
 	child->moved_text = parent->moved_text;
 	child->jit_omits_frame_pointers = parent->jit_omits_frame_pointers;
+	TRY(process_runtimes_inherit(&child->runtimes, child->pid, parent->runtimes));
 	return process_table_set_program(table, child, parent->program);
 }
 
@@ -257,12 +260,29 @@ static uint64_t find_fork_time(uint32_t pid)
 	return started - MIN(started, boot_time);
 }
 
+/* A runtime is in a library with a telling name, or is linked into the program. */
+static struct error *note_runtime_candidate(const struct process_table *table,
+					    struct process *process, struct mapping *mapping)
+{
+	if (!table->is_live || !table->hooks.is_likely_runtime || mapping->kind != MAPPING_FILE ||
+	    !mapping->image)
+		return NULL;
+
+	const char *program =
+		process->snapshot.program ? process->snapshot.program : process->program;
+	bool is_likely = table->hooks.is_likely_runtime(text_base_name(mapping->path));
+	if (!is_likely && (!program || strcmp(program, mapping->path) != 0))
+		return NULL;
+	return process_runtimes_add(&process->runtimes, process->pid, mapping, is_likely);
+}
+
 static struct error *inspect_mapping(const struct process_table *table, const struct thread *thread,
-				     const struct mapping *mapping, bool may_be_inherited)
+				     struct mapping *mapping, bool may_be_inherited)
 {
 	struct process *process = thread->process;
 	if (table->hooks.on_mapping)
 		TRY(table->hooks.on_mapping(process, table->is_live ? thread->tid : 0, mapping));
+	TRY(note_runtime_candidate(table, process, mapping));
 	if (mapping->dump_fd < 0 && !mapping->lacked_descriptor &&
 	    !mapping_may_hold_jit_code(mapping))
 		return NULL;
@@ -398,6 +418,7 @@ static void invalidate(struct process_table *table)
 	FOR_EACH(entry, &table->processes) {
 		struct process *process = entry->process;
 		address_space_unref(TAKE(process->space));
+		process_runtimes_unref(TAKE(process->runtimes));
 		drop_snapshot(process);
 		process->is_incomplete = process->follows_gap = true;
 		process->just_started = false;

@@ -14,6 +14,7 @@
 
 #include "libmaps/address_space.h"
 #include "libmaps/jit/jit.h"
+#include "libmaps/process_runtimes.h"
 #include "libmaps/procfs.h"
 
 /* What the kernel gives for either id in the last moments of a task. */
@@ -42,6 +43,7 @@ struct process {
 	uint32_t pid;
 	struct address_space *space;
 	struct jit *jit; /* NULL until it is seen to generate code, or inherits names */
+	struct process_runtimes *runtimes; /* may be NULL, and always is in an import */
 	bool maps_jit_code;
 	bool jit_omits_frame_pointers; /* its runtime says so; a jitdump overrides this */
 	char *program;	   /* its path; NULL until it is known, and for kernel threads */
@@ -80,6 +82,7 @@ struct process_hooks {
 	/* Sees a mapping before it is added. `live_tid` is a thread to read in /proc, or 0. */
 	struct error *(*on_mapping)(struct process *process, uint32_t live_tid,
 				    const struct mapping *mapping);
+	bool (*is_likely_runtime)(const char *file_name);
 	jitdump_dialect_finder *find_dialect;
 };
 

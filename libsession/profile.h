@@ -155,6 +155,12 @@ struct profile_source {
 enum frame_flag {
 	/* `address` is a return address less one, so that it lies inside the call. */
 	FRAME_CALLER = 1 << 0,
+
+	/*
+	 * A function that an interpreter was running, and no machine code. Its `source` has the
+	 * line, and its address only tells it from other functions.
+	 */
+	FRAME_INTERPRETED = 1 << 1,
 };
 
 /* One instruction. For JIT and unmapped code, `address` is the runtime address. */

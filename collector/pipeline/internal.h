@@ -42,7 +42,17 @@ MUST_CHECK struct error *pipeline_process_sample(struct pipeline *pipeline,
 						 const struct record *record,
 						 struct counted_sample *counted);
 
-/* Counts the waiting samples whose images have been loaded meanwhile. */
+/*
+ * In runtime_probe.c. Sets *awaited if the process is likely to have a runtime in an image that is
+ * not loaded yet.
+ */
+MUST_CHECK struct error *pipeline_open_runtimes(struct pipeline *pipeline,
+						struct process_runtimes *runtimes,
+						struct image **awaited);
+MUST_CHECK struct error *pipeline_note_runtime_problems(struct pipeline *pipeline,
+							const struct process_runtimes *runtimes);
+
+/* In samples.c. Counts the waiting samples whose images have been loaded meanwhile. */
 MUST_CHECK struct error *pipeline_poll_images(struct pipeline *pipeline);
 
 /* Blocks until no sample waits. */

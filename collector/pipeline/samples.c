@@ -35,11 +35,21 @@ static inline struct error *try_to_count(struct pipeline *pipeline, const struct
 					 struct resolved_sample *resolved)
 {
 	struct jit *jit = thread->process->jit;
+	struct process_runtimes *runtimes = thread->process->runtimes;
+	bool has_runtimes = runtimes && runtimes->needs_attention;
 
 	resolved->awaited = NULL;
+	if (has_runtimes) {
+		runtimes->memory.tid = thread->tid;
+		TRY(pipeline_open_runtimes(pipeline, runtimes, &resolved->awaited));
+		if (resolved->awaited && may_wait)
+			return image_cache_request(pipeline_images(pipeline), resolved->awaited);
+	}
 	if (jit)
 		TRY(deferred_samples_prepare(&pipeline->deferred, jit, record->time));
 	TRY(resolver_resolve(pipeline->resolver, record, thread, may_wait, resolved));
+	if (has_runtimes)
+		TRY(pipeline_note_runtime_problems(pipeline, runtimes));
 	return resolved->outcome == SAMPLE_WAITS
 		       ? image_cache_request(pipeline_images(pipeline), resolved->awaited)
 		       : count(pipeline, record, jit, resolved);

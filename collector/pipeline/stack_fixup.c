@@ -23,7 +23,7 @@ static struct error *resymbolize(const struct fixup *fixup, bool is_leaf, frame_
 	 * Code that has bytes came from a jitdump. Once that covers the sample's time, later
 	 * records cannot change the symbol.
 	 */
-	if ((kind != IMAGE_JIT && kind != IMAGE_ANON) ||
+	if ((kind != IMAGE_JIT && kind != IMAGE_ANON) || old.flags & FRAME_INTERPRETED ||
 	    (was_reached && profile->symbols.items[old.symbol].code))
 		return NULL;
 

@@ -57,7 +57,8 @@ static struct error *read_symbols(struct elf_names *names, struct symbols *symbo
 struct error *names_gather(struct elf_names *names, struct elf_file *file)
 {
 	struct functions *functions = &names->functions;
-	CLEANUP(symbols_deinit) struct symbols symbols = { .functions = functions };
+	CLEANUP(symbols_deinit)
+	struct symbols symbols = { .functions = functions, .observer = names->observer };
 	TRY(elf_file_read_sections(file));
 	TRY(synthetic_sections_add(file));
 	TRY(read_symbols(names, &symbols, file));

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libimage/elf/file.h"
-#include "libimage/elf/functions.h"
+#include "libimage/elf/symbols.h"
 
 /* The caller owns the results, which start as zeroes, even on failure. */
 struct elf_names {
@@ -12,6 +12,7 @@ struct elf_names {
 	const int *candidates;
 	size_t candidate_count;
 	bool is_vdso;
+	struct symbol_observer observer;
 
 	struct functions functions; /* indexed */
 	struct buffer ada_units;    /* as ada_units_list() gives them, with a NUL; or empty */

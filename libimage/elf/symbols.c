@@ -157,6 +157,8 @@ static struct error *add_symbols(struct symbols *symbols, struct symbol_table *t
 		GElf_Sym symbol;
 		char *name;
 		TRY(symbol_table_get(table, i, &symbol, &name));
+		if (symbols->observer.on_symbol)
+			TRY(symbols->observer.on_symbol(symbols->observer.context, &symbol, name));
 		TRY(ada_units_note(&symbols->ada, &symbol, name));
 		TRY(add_symbol(symbols, table->entries.file, &symbol, name));
 	}

@@ -21,9 +21,16 @@ void symbol_table_close(struct symbol_table *table);
 MUST_CHECK struct error *symbol_table_get(struct symbol_table *table, uint64_t index,
 					  GElf_Sym *symbol, char **name);
 
+/* Sees every symbol of the tables that are read. `on_symbol` may be NULL. */
+struct symbol_observer {
+	struct error *(*on_symbol)(void *context, const GElf_Sym *symbol, const char *name);
+	void *context;
+};
+
 /* What symbol tables give besides the ranges of functions. Initialize `functions`. */
 struct symbols {
 	struct functions *functions;
+	struct symbol_observer observer;
 	struct labels labels;
 	struct functions resolvers; /* the IFUNC symbols, whose names belong to `functions` */
 	struct ada_units ada;

@@ -18,6 +18,7 @@ void block_content_deinit(struct block_content *content)
 	functions_deinit(&content->names.functions);
 	buffer_deinit(&content->names.ada_units);
 	error_destroy(TAKE(content->names.problem));
+	vector_deinit(&content->runtime_symbols.found);
 	buffer_deinit(&content->unwind_table);
 }
 
@@ -82,6 +83,8 @@ static void put_content(struct writer *writer, const struct block_content *conte
 	    content->segments.count * sizeof(struct image_segment));
 	FOR_EACH(name, &content->section_names)
 		put_name(writer, IMAGE_PART_SECTION_NAMES, *name);
+	put(writer, IMAGE_PART_RUNTIME_SYMBOLS, content->runtime_symbols.found.items,
+	    content->runtime_symbols.found.count * sizeof(struct runtime_symbol));
 	put(writer, IMAGE_PART_UNWIND_TABLE, content->unwind_table.bytes.items,
 	    content->unwind_table.bytes.count);
 	FOR_EACH(range, &names->functions.ranges) {

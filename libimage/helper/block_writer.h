@@ -4,6 +4,7 @@
 
 #include "libimage/block.h"
 #include "libimage/elf/names.h"
+#include "libimage/runtimes/symbol_collector.h"
 
 /* All zeroes is empty. */
 struct block_content {
@@ -12,6 +13,7 @@ struct block_content {
 	VECTOR(struct image_segment) segments;
 	VECTOR(const char *) section_names;
 	struct elf_names names;
+	struct symbol_collector runtime_symbols;
 	struct buffer unwind_table;
 };
 

@@ -114,11 +114,15 @@ struct error *parse_contents(struct parse *parse, const struct descriptors *debu
 	const struct debug_search search = { .candidates = debug_files->items,
 					     .candidate_count = debug_files->count };
 	struct elf_names *names = &parse->content.names;
+	struct symbol_collector *collector = &parse->content.runtime_symbols;
 
 	names->candidates = search.candidates;
 	names->candidate_count = search.candidate_count;
 	names->is_vdso = parse->source->fd < 0;
+	names->observer = symbol_collector_observer(collector);
+	collector->file = &parse->file;
 	TRY(names_gather(names, &parse->file));
+	TRY(symbol_collector_finish(collector));
 
 	AUTO_RUNTIME_TABLES struct runtime_tables tables;
 	TRY(runtime_tables_open(&tables, &parse->file));

@@ -6,11 +6,11 @@
  * 1. Write libstack/runtimes/NAME.c, which defines a `struct runtime` with the hooks that it
  *    needs, and list it in libstack/local.mk.
  * 2. Declare it below, and add it to the table in runtimes.c.
- * 3. If it needs state for each process, add that to `struct process`. process_clone() copies a
- *    process, so the state must be a plain value or reference-counted.
+ * 3. If it reads the running process, list the symbols that it needs in
+ *    libimage/runtimes/symbol_collector.c, and keep its state in the instance that `open` creates.
  * 4. Test it with the real runtime under tests/live, and with made-up records for exact answers.
  *
- * Names, code and records all come from the profiled program, so none can be trusted.
+ * Names, code, records and memory all come from the profiled program, so none can be trusted.
  */
 #pragma once
 
@@ -38,6 +38,22 @@ struct jit_hints {
 	bool may_call_for_prologue; /* it may call a stub that sets up the frame pointer */
 };
 
+/* An image in a live process. What these point to outlives any instance that is opened for it. */
+struct runtime_target {
+	uint32_t pid;
+	const char *path;
+	uint16_t machine; /* ELF's e_machine */
+	struct runtime_symbols symbols;
+	uint64_t bias; /* a symbol's runtime address, less its ELF address */
+	struct remote_memory *memory;
+};
+
+static inline struct runtime_addr runtime_target_address(const struct runtime_target *target,
+							 const struct runtime_symbol *symbol)
+{
+	return (struct runtime_addr){ symbol->address.value + target->bias };
+}
+
 struct runtime {
 	/* Probe: whether a loaded image is a program in `language`, which sessions record. */
 	bool (*probe)(const struct image *image);
@@ -46,6 +62,16 @@ struct runtime {
 	/* Attach: called for each executable mapping of each process; see struct process_hooks. */
 	struct error *(*attach)(struct process *process, uint32_t live_tid,
 				const struct mapping *mapping);
+
+	/*
+	 * Open: called once for a live process's program, and for each library whose file name is
+	 * likely. It leaves *instance NULL if the image does not hold this runtime, and otherwise
+	 * sets the instance's `destroy`. If the runtime is there but cannot be read, the error says
+	 * why, and becomes a note in the session.
+	 */
+	bool (*is_likely_in)(const char *file_name);
+	struct error *(*open)(const struct runtime_target *target,
+			      struct runtime_instance **instance);
 
 	/* Step: these help the unwinder through an ELF function, and through JIT code. */
 	enum function_kind (*classify_function)(const char *name);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libstack/runtimes/runtimes.h"
 
+#include <elf.h>
+
 static const struct runtime *const runtimes[] = {
 	&runtime_cpython, &runtime_fibers, &runtime_go, &runtime_hotspot,
 	&runtime_kernel,  &runtime_libc,   &runtime_v8,
@@ -26,10 +28,77 @@ static const struct jitdump_dialect *find_dialect(const struct jitdump_header *h
 	return NULL;
 }
 
+static bool is_likely_runtime(const char *file_name)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(runtimes); i++) {
+		if (runtimes[i]->is_likely_in && runtimes[i]->is_likely_in(file_name))
+			return true;
+	}
+	return false;
+}
+
 const struct process_hooks runtimes_process_hooks = {
 	.on_mapping = attach,
+	.is_likely_runtime = is_likely_runtime,
 	.find_dialect = find_dialect,
 };
+
+struct runtime_instance *runtimes_find_instance(const struct process_runtimes *process,
+						const struct runtime *runtime)
+{
+	for (size_t i = 0; process && i < process->count; i++) {
+		struct runtime_instance *instance = process->candidates[i].instance;
+		if (instance && instance->runtime == runtime)
+			return instance;
+	}
+	return NULL;
+}
+
+/* A mapping starts at a page, which may lie before its segment, but the two always overlap. */
+static bool find_bias(const struct mapping *mapping, uint64_t *bias)
+{
+	const struct mapping_key *key = &mapping->key;
+	uint64_t end = key->offset.value + (key->end.value - key->start.value);
+	size_t count;
+	const struct image_segment *segments = image_segments(mapping->image, &count);
+
+	for (const struct image_segment *segment = segments; segment < segments + count;
+	     segment++) {
+		if (!(segment->flags & PF_X) || segment->offset.value >= end ||
+		    segment->offset.value + segment->size <= key->offset.value)
+			continue;
+		*bias = key->start.value - key->offset.value + segment->offset.value -
+			segment->address.value;
+		return true;
+	}
+	return false;
+}
+
+struct error *runtimes_examine(struct process_runtimes *process,
+			       struct runtime_candidate *candidate)
+{
+	const struct mapping *mapping = candidate->mapping;
+	struct runtime_target target = {
+		.pid = process->memory.pid,
+		.path = mapping->path,
+		.machine = image_machine(mapping->image),
+		.symbols = image_runtime_symbols(mapping->image),
+		.memory = &process->memory.memory,
+	};
+
+	candidate->is_examined = true;
+	if (!target.symbols.count || !find_bias(mapping, &target.bias))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_COUNT(runtimes) && !candidate->instance; i++) {
+		/* Of two copies, the dynamic linker binds to the first. */
+		if (!runtimes[i]->open || runtimes_find_instance(process, runtimes[i]))
+			continue;
+		TRY(runtimes[i]->open(&target, &candidate->instance));
+		if (candidate->instance)
+			candidate->instance->runtime = runtimes[i];
+	}
+	return NULL;
+}
 
 enum image_language runtimes_probe_language(const struct image *image)
 {

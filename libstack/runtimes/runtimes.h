@@ -7,6 +7,14 @@
 /* Hooks for a process_table, which pass its mappings and jitdumps to the runtimes. */
 extern const struct process_hooks runtimes_process_hooks;
 
+/* Sets the instance of a candidate whose image is loaded. Errors are as for a runtime's `open`. */
+MUST_CHECK struct error *runtimes_examine(struct process_runtimes *process,
+					  struct runtime_candidate *candidate);
+
+/* The process's instance of this runtime, or NULL. `process` may be NULL. */
+struct runtime_instance *runtimes_find_instance(const struct process_runtimes *process,
+						const struct runtime *runtime);
+
 enum image_language runtimes_probe_language(const struct image *image);
 enum function_kind runtimes_classify_function(const char *name);
 struct jit_hints runtimes_describe_jit_code(const struct jit_code *code, const struct cpu *cpu);
