@@ -15,7 +15,6 @@ enum {
 struct printer {
 	struct listing *listing;
 	struct output *output;
-	bool *has_header;
 	image_id image;
 	struct code code;
 	struct disassembler *disassembler;
@@ -81,9 +80,7 @@ static void put_section_heading(struct printer *printer)
 		return;
 
 	struct buffer *out = &printer->output->pending;
-	if (!*printer->has_header)
-		listing_put_header(out, printer->listing);
-	*printer->has_header = true;
+	listing_start_output(printer->listing, printer->output);
 	if (!printer->section) {
 		buffer_put_u8(start_plain_line(printer), '\n');
 		text_escape(start_plain_line(printer),
@@ -145,7 +142,7 @@ static struct error *put_source(struct printer *printer, struct position_chain c
 	TRY(sources_find(&listing->sources, own->file, &id));
 	struct source_file *file = sources_file(&listing->sources, id);
 	TRY(source_read(file));
-	source_check_age(file, listing_image_path(listing, printer->image), printer->code.made);
+	source_check_age(file, &listing->data->profile, printer->image, printer->code.made);
 
 	struct buffer *out = start_plain_line(printer);
 	if (source_has_line(file, own->line)) {
@@ -302,7 +299,7 @@ static struct error *put_image(struct printer *printer, const struct hotspot *fi
 	struct error *problem = prepare(printer);
 	struct error *err = NULL;
 	for (const struct hotspot *hotspot = first; hotspot < end && !err; hotspot++) {
-		if (hotspot->image == printer->image)
+		if (hotspot->image == printer->image && !hotspot->is_interpreted)
 			err = problem ? listing_omit_for(printer->listing, hotspot->hits,
 							 printer->image, problem)
 				      : put_hotspot(printer, hotspot);
@@ -311,29 +308,38 @@ static struct error *put_image(struct printer *printer, const struct hotspot *fi
 	return err;
 }
 
+static struct error *omit_unlisted(struct listing *listing, const struct hotspot *hotspot)
+{
+	if (!hotspot->is_interpreted)
+		return hotspot->percent < listing->request->threshold
+			       ? listing_omit(listing, hotspot->hits, OMITTED_BY_THRESHOLD)
+			       : NULL;
+	if (listing->request->shows_source)
+		return NULL;
+	return listing_omit(
+		listing, hotspot->hits,
+		"interpreted functions have no machine code; --source shows their lines");
+}
+
 struct error *list_assembly(struct listing *listing, struct output *output)
 {
 	const struct hotspot *first = listing->hotspots.functions.items;
 	const struct hotspot *end = first;
 	FOR_EACH(hotspot, &listing->hotspots.functions) {
-		if (hotspot->percent >= listing->request->threshold)
-			end++;
-		else
-			TRY(listing_omit(listing, hotspot->hits, OMITTED_BY_THRESHOLD));
+		end += hotspot->percent >= listing->request->threshold;
+		TRY(omit_unlisted(listing, hotspot));
 	}
 
 	AUTO_FREE bool *is_done = calloc(listing->data->profile.images.count, sizeof(*is_done));
 	TRY_ALLOC(is_done);
-	bool has_header = false;
 	for (; first < end; first++) {
-		if (is_done[first->image])
+		if (is_done[first->image] || first->is_interpreted)
 			continue;
 		is_done[first->image] = true;
 		CLEANUP(printer_deinit)
 		struct printer printer = {
 			.listing = listing,
 			.output = output,
-			.has_header = &has_header,
 			.image = first->image,
 			.code = CODE_NONE,
 		};

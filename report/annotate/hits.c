@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/annotate/hits.h"
 
+#include "report/data/interpreted.h"
+
 int hit_by_address(const void *left, const void *right)
 {
 	const struct hit *a = left;
@@ -71,7 +73,7 @@ static int compare_hotspots(const void *left, const void *right)
 	return order ? order : COMPARE(a->function, b->function);
 }
 
-static struct error *gather_hits(struct hit_list *hits, struct dataset *data)
+static struct error *gather_hits(struct hit_list *hits, struct dataset *data, enum hit_use use)
 {
 	const struct profile *profile = &data->profile;
 	AUTO_TABLE TABLE(struct hit_key, struct hit) sums = { 0 };
@@ -79,22 +81,36 @@ static struct error *gather_hits(struct hit_list *hits, struct dataset *data)
 	FOR_EACH(count, &data->counts) {
 		const struct sample_key *site = &(*count)->site;
 		struct hit_key key = { profile->nodes.items[site->node].frame, site->event };
+		if (use == HITS_FOR_SOURCE || data->selects_interpreted)
+			TRY(interpreted_line_frame(data, site->node, &key.frame));
 		struct hit *hit = table_intern(&sums, &key);
 		TRY_ALLOC(hit);
 		weight_add(&hit->weight, (*count)->weight);
 	}
 	FOR_EACH(hit, &sums) {
 		hit->address = profile->frames.items[hit->key.frame].address;
-		TRY(names_resolve(&data->names, hit->key.frame, &hit->function));
+		if (use == HITS_FOR_SOURCE)
+			TRY(names_resolve(&data->names, hit->key.frame, &hit->function));
+		else
+			TRY(names_resolve_symbol(&data->names, hit->key.frame, &hit->function));
 		TRY(vector_push(&hits->all, *hit));
 	}
 	vector_sort(&hits->all, compare_hits);
 	return NULL;
 }
 
-struct error *hotspots_gather(struct hotspots *hotspots, struct dataset *data)
+static bool are_interpreted(const struct profile *profile, struct hits hits)
 {
-	TRY(gather_hits(&hotspots->hits, data));
+	FOR_EACH(hit, &hits) {
+		if (!frame_is_interpreted(&profile->frames.items[hit->key.frame]))
+			return false;
+	}
+	return true;
+}
+
+struct error *hotspots_gather(struct hotspots *hotspots, struct dataset *data, enum hit_use use)
+{
+	TRY(gather_hits(&hotspots->hits, data, use));
 	struct hits rest = hit_list_view(&hotspots->hits);
 
 	for (event_id event = 1; event < data->profile.events.count; event++) {
@@ -106,6 +122,7 @@ struct error *hotspots_gather(struct hotspots *hotspots, struct dataset *data)
 		struct hotspot hotspot = { .function = rest.items->function };
 		hotspot.image = names_function(&data->names, hotspot.function)->key.image;
 		hotspot.hits = hits_take(&rest, rest.items, hit_by_function);
+		hotspot.is_interpreted = are_interpreted(&data->profile, hotspot.hits);
 		hotspot.percent = hotspots_percent(hotspots, hotspot.hits);
 		TRY(vector_push(&hotspots->functions, hotspot));
 	}

@@ -29,8 +29,9 @@ struct hit_list {
 struct hotspot {
 	function_id function;
 	image_id image;
-	struct hits hits; /* by address */
-	double percent;	  /* as from hotspots_percent() */
+	bool is_interpreted; /* throughout, so that it has no machine code */
+	struct hits hits;    /* by address */
+	double percent;	     /* as from hotspots_percent() */
 };
 
 /* Starts as all zeroes. */
@@ -40,7 +41,15 @@ struct hotspots {
 	VECTOR(struct hit) event_totals;  /* one for each selected event, by rising id */
 };
 
-MUST_CHECK struct error *hotspots_gather(struct hotspots *hotspots, struct dataset *data);
+/* What the hits are for, which decides a sample's frame and function. */
+enum hit_use {
+	HITS_FOR_SOURCE,   /* the frame of interpreted_line_frame(), and a function that is shown */
+	HITS_FOR_ASSEMBLY, /* the leaf, unless interpreted functions were selected, and its symbol
+			    */
+};
+
+MUST_CHECK struct error *hotspots_gather(struct hotspots *hotspots, struct dataset *data,
+					 enum hit_use use);
 void hotspots_deinit(struct hotspots *hotspots);
 
 /* The largest share that the hits have of any one event. */

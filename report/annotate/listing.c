@@ -55,8 +55,11 @@ struct error *listing_omit_for(struct listing *listing, struct hits hits, image_
 {
 	if (problem->kind == ERROR_NO_MEMORY)
 		return error_no_memory();
-	if (listing->data->profile.images.items[image].kind == IMAGE_NO_STACK)
+	uint32_t kind = listing->data->profile.images.items[image].kind;
+	if (kind == IMAGE_NO_STACK)
 		return listing_omit(listing, hits, NO_STACK_NAME " has no code");
+	if (kind == IMAGE_HIDDEN)
+		return listing_omit(listing, hits, "all of their frames are dropped");
 	return listing_omit(listing, hits, "%s: %s%s%s", listing_image_path(listing, image),
 			    problem->message, problem->hint ? "; " : "",
 			    problem->hint ? problem->hint : "");
@@ -121,7 +124,10 @@ struct error *listing_report_omissions(struct listing *listing)
 	if (omitted < listing->data->selected_samples)
 		return NULL;
 	struct error *err = error_new("no sample could be annotated");
-	return listing->request->shows_assembly
+	bool has_code = false;
+	FOR_EACH(hotspot, &listing->hotspots.functions)
+		has_code |= !hotspot->is_interpreted;
+	return listing->request->shows_assembly || !has_code
 		       ? err
 		       : error_hint(err, "--assembly needs neither debug data nor source files");
 }
@@ -195,6 +201,13 @@ void listing_put_header(struct buffer *out, const struct listing *listing)
 		buffer_put_u8(out, *byte);
 	}
 	buffer_put_text(out, " */\n");
+}
+
+void listing_start_output(struct listing *listing, struct output *output)
+{
+	if (!listing->has_header)
+		listing_put_header(&output->pending, listing);
+	listing->has_header = true;
 }
 
 void listing_put_counts(struct buffer *out, const struct listing *listing, struct hits hits)

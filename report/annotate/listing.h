@@ -29,6 +29,7 @@ struct listing {
 	struct hotspots hotspots;
 	struct sources sources;
 
+	bool has_header; /* on stdout */
 	struct string_pool reasons;
 	TABLE(string_id, struct omission) omissions;
 	const char *changed_image; /* an image that changed since recording, or NULL */
@@ -36,7 +37,10 @@ struct listing {
 
 void listing_deinit(struct listing *listing);
 
-/* Call hotspots_gather() first. list_assembly() interleaves source lines if they are requested. */
+/*
+ * Call hotspots_gather() first. If both are requested, call both: list_assembly() interleaves
+ * source lines, and list_source() takes only the interpreted functions, which have no instructions.
+ */
 MUST_CHECK struct error *list_source(struct listing *listing, struct output *output);
 MUST_CHECK struct error *list_assembly(struct listing *listing, struct output *output);
 
@@ -69,6 +73,9 @@ const char *listing_image_path(const struct listing *listing, image_id image);
 bool listing_matches_file(const struct listing *listing, const char *path);
 
 void listing_put_header(struct buffer *out, const struct listing *listing);
+
+/* Writes the header, unless `output` has it already. */
+void listing_start_output(struct listing *listing, struct output *output);
 
 /* Each event's samples and percentage, or blanks where there are no hits. Ends with a space. */
 void listing_put_counts(struct buffer *out, const struct listing *listing, struct hits hits);

@@ -95,7 +95,7 @@ static struct error *attribute_hit(struct layout *layout, image_id image, struct
 	struct function_chain functions;
 	struct position_chain chain;
 	TRY(names_expand(names, hit.key.frame, &functions));
-	TRY(lines_resolve(&names->lines, hit.key.frame, &chain));
+	TRY(names_positions(names, hit.key.frame, &chain));
 
 	if (names_function(names, functions.items[0])->spellings)
 		return listing_omit(
@@ -115,8 +115,7 @@ static struct error *attribute_hit(struct layout *layout, image_id image, struct
 
 	struct source_file *file = sources_file(&listing->sources, hit.file);
 	if (listing_matches_file(listing, file->path))
-		source_check_age(file, listing_image_path(listing, image),
-				 layout->images[image].made);
+		source_check_age(file, names->profile, image, layout->images[image].made);
 	struct position outer = chain.items[chain.count - 1];
 	if (outer.function_line)
 		outer.line = outer.function_line;
@@ -161,6 +160,8 @@ static int compare_files(const void *left, const void *right)
 static struct error *omit_unread(struct listing *listing, struct hits hits,
 				 const struct source_file *file)
 {
+	if (!source_names_file(file->path))
+		return listing_omit(listing, hits, "%s: it is not a file", file->path);
 	return listing_omit(listing, hits, "%s: %s%s", file->path, strerror(file->errnum),
 			    file->errnum == ENOENT ? "; --search-dirs can say where it is" : "");
 }
@@ -179,6 +180,8 @@ static struct error *gather_files(struct layout *layout)
 						    .hits = hits_take(&hits, &like, hit_by_file),
 						    .summaries = hits_take(&summaries, &like,
 									   hit_by_file) };
+		if (!annotated.hits.count && !annotated.summaries.count)
+			continue;
 		annotated.percent = hotspots_percent(&listing->hotspots, annotated.hits);
 
 		if (!listing_matches_file(listing, file->path)) {
@@ -241,8 +244,10 @@ struct error *list_source(struct listing *listing, struct output *output)
 	CLEANUP(layout_deinit) struct layout layout = { .listing = listing };
 	layout.images = calloc(listing->data->profile.images.count, sizeof(*layout.images));
 	TRY_ALLOC(layout.images);
-	FOR_EACH(hotspot, &listing->hotspots.functions)
-		TRY(attribute_hotspot(&layout, hotspot));
+	FOR_EACH(hotspot, &listing->hotspots.functions) {
+		if (hotspot->is_interpreted || !listing->request->shows_assembly)
+			TRY(attribute_hotspot(&layout, hotspot));
+	}
 	TRY(gather_files(&layout));
 
 	FOR_EACH(annotated, &layout.files) {
@@ -250,8 +255,7 @@ struct error *list_source(struct listing *listing, struct output *output)
 			TRY(write_file(listing, annotated));
 			continue;
 		}
-		if (annotated == layout.files.items)
-			listing_put_header(&output->pending, listing);
+		listing_start_output(listing, output);
 		put_file_total(&output->pending, listing, annotated);
 		TRY(put_lines(&output->pending, listing, *annotated));
 		TRY(output_flush_if_full(output));

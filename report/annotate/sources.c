@@ -117,6 +117,11 @@ void source_normalize_path(struct buffer *out, const char *recorded)
 	}
 }
 
+bool source_names_file(const char *recorded)
+{
+	return *recorded && !(*recorded == '<' && text_ends_with(recorded, ">"));
+}
+
 static struct error *add_file(struct sources *sources, const char *recorded, file_id *id)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
@@ -125,7 +130,7 @@ static struct error *add_file(struct sources *sources, const char *recorded, fil
 	TRY(buffer_check(&text));
 
 	struct found_file found = { .is_copy = false };
-	bool exists = *recorded && find(sources, recorded, plain, &found);
+	bool exists = source_names_file(recorded) && find(sources, recorded, plain, &found);
 	const char *location = exists ? found.path : recorded;
 	string_id key;
 	string_id shown;
@@ -157,13 +162,16 @@ struct error *sources_find(struct sources *sources, const char *recorded, file_i
 	return NULL;
 }
 
-void source_check_age(struct source_file *file, const char *image, uint64_t made)
+void source_check_age(struct source_file *file, const struct profile *profile, image_id image,
+		      uint64_t made)
 {
+	const struct profile_image *code = &profile->images.items[image];
+
 	if (file->is_stale || file->modified <= made)
 		return;
 	file->is_stale = true;
 	message("warning: %s is newer than %s, so its counts may be on the wrong lines", file->path,
-		image);
+		code->kind == IMAGE_JIT ? "the recording" : profile_text(profile, code->path));
 }
 
 /* In a file that has no newline, compilers end lines at carriage returns. */

@@ -2,6 +2,7 @@
 /* Finds and reads the source files that debug data names. Only regular files are ever opened. */
 #pragma once
 
+#include "libsession/profile.h"
 #include "report/debug/search.h"
 
 struct source_search {
@@ -38,6 +39,9 @@ void sources_deinit(struct sources *sources);
 /* Appends `recorded` as an absolute path, with "." and ".." resolved lexically. */
 void source_normalize_path(struct buffer *out, const char *recorded);
 
+/* False for "", and for a name in angle brackets such as "<string>", which stands for no file. */
+bool source_names_file(const char *recorded);
+
 /* All names of one file give one id. A file that is not found has an id too. */
 MUST_CHECK struct error *sources_find(struct sources *sources, const char *recorded, file_id *id);
 
@@ -48,7 +52,8 @@ static inline struct source_file *sources_file(const struct sources *sources, fi
 }
 
 /* Warns once if the file was modified after `made`, the time at which `image` was built. */
-void source_check_age(struct source_file *file, const char *image, uint64_t made);
+void source_check_age(struct source_file *file, const struct profile *profile, image_id image,
+		      uint64_t made);
 
 /* A file that cannot be read gets an `errnum`, and has no lines. Fails only for lack of memory. */
 MUST_CHECK struct error *source_read(struct source_file *file);

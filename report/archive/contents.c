@@ -114,7 +114,18 @@ static struct error *store_splits(const struct archiver *archiver, const struct 
 static struct error *note_source(struct archiver *archiver, const char *path)
 {
 	string_id id;
-	return archiver->with_sources ? string_pool_add(&archiver->sources, path, &id) : NULL;
+	if (!archiver->with_sources || !source_names_file(path))
+		return NULL;
+	return string_pool_add(&archiver->sources, path, &id);
+}
+
+static struct error *note_stored_sources(struct archiver *archiver, source_id id)
+{
+	const struct profile *profile = archiver->profile;
+
+	for (; id; id = profile->sources.items[id].inlined_into)
+		TRY(note_source(archiver, profile_text(profile, profile->sources.items[id].file)));
+	return NULL;
 }
 
 static void destroy_units(struct units **units)
@@ -253,9 +264,7 @@ struct error *contents_store(const struct dataset *data, bool with_sources, stru
 	}
 	FOR_EACH_DEFINED(frame, &profile->frames) {
 		if (archiver.needs.frames[table_index(&profile->frames, frame)])
-			TRY(note_source(
-				&archiver,
-				profile_text(profile, profile->sources.items[frame->source].file)));
+			TRY(note_stored_sources(&archiver, frame->source));
 	}
 	TRY(store_sources(&archiver));
 

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* `hotbin annotate`: source and assembly with counts. */
+#include "libbase/message.h"
 #include "libbase/text.h"
 #include "report/annotate/listing.h"
 #include "report/annotate/output_tree.h"
 #include "report/commands/arguments.h"
 #include "report/commands/commands.h"
 #include "report/data/advice.h"
+#include "report/data/interpreted.h"
 #include "report/data/load.h"
 #include "report/data/warnings.h"
 #include "report/views/unit_masks.h"
@@ -172,6 +174,23 @@ static struct error *check_combination(const struct annotate_options *options)
 	return NULL;
 }
 
+/* Whether most of the samples are listed in an interpreter, for no function that the user named. */
+static bool shows_interpreter(const struct dataset *data)
+{
+	uint64_t samples = 0;
+
+	if (word_list_count(&data->selection->included_symbols))
+		return false;
+	FOR_EACH(count, &data->counts) {
+		node_id leaf = (*count)->site.node;
+		struct interpreter_context context = interpreted_context(data, leaf);
+		if (context.owner &&
+		    context.interpreter == profile_leaf(&data->profile, leaf)->image)
+			samples += (*count)->weight.samples;
+	}
+	return samples > data->selected_samples / 2;
+}
+
 static struct error *run(const struct annotate_options *options)
 {
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
@@ -191,13 +210,19 @@ static struct error *run(const struct annotate_options *options)
 				   .data = &data,
 				   .sources = { .search = &request->search,
 						.places = &data.search } };
-	TRY(hotspots_gather(&listing.hotspots, &data));
+	TRY(hotspots_gather(&listing.hotspots, &data,
+			    request->shows_assembly ? HITS_FOR_ASSEMBLY : HITS_FOR_SOURCE));
 
 	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
 	TRY(output_open(&output, NULL));
-	TRY(request->shows_assembly ? list_assembly(&listing, &output)
-				    : list_source(&listing, &output));
+	if (request->shows_source)
+		TRY(list_source(&listing, &output));
+	if (request->shows_assembly)
+		TRY(list_assembly(&listing, &output));
 	TRY(output_finish(&output));
+	if (request->shows_source && request->shows_assembly && shows_interpreter(&data))
+		message("this is the interpreter's own code; --source alone shows the lines of the "
+			"program that it ran");
 	return listing_report_omissions(&listing);
 }
 
@@ -221,5 +246,7 @@ struct error *annotate_command(int argc, const char **argv)
 		output_tree_sandbox_policy(options.request.output_directory);
 	options.selection.sandbox = &sandbox;
 	options.selection.charges_call_sites = true;
+	options.selection.style.joins_loads = !options.request.shows_assembly;
+	options.selection.leaf_keys.has_only_line = !options.request.shows_assembly;
 	return run(&options);
 }

@@ -100,15 +100,20 @@ struct error *archive_command(int argc, const char **argv)
 	if (!options.output_path && !options.only_lists)
 		return error_hint(error_usage("archive needs a directory to write"),
 				  "name one with -o, or only look with --list-files");
+	if (selection_filters_frames(&options.selection))
+		return error_hint(
+			error_usage("an archive holds whole sessions, with all their frames"),
+			"give --show-frames and --hide-frames to the command that reads it");
 	TRY(selection_take_operands(&options.selection, &options.line));
 
 	const struct name_style *style = &options.selection.style;
+	bool selects_functions = selection_filters_symbols(&options.selection) ||
+				 word_list_count(&options.selection.focus);
 	arguments_warn_no_effect(style->long_paths, "--long-filenames",
 				 "an archive's paths are always whole");
-	arguments_warn_no_effect(style->omits_inlines, "--no-inline",
+	arguments_warn_no_effect(style->omits_inlines && !selects_functions, "--no-inline",
 				 "debug files are packed whole");
-	arguments_warn_no_effect(style->demangling != DEMANGLE_NORMAL &&
-					 !selection_filters_symbols(&options.selection),
+	arguments_warn_no_effect(style->demangling != DEMANGLE_NORMAL && !selects_functions,
 				 "--demangle", "no function is named or selected");
 	arguments_warn_no_effect(options.output_path && options.only_lists, "--output-directory",
 				 "--list-files writes nothing");

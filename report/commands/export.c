@@ -98,7 +98,9 @@ static void warn_of_ignored_options(const struct export_options *options)
 	arguments_warn_no_effect(selection->style.long_paths, "--long-filenames",
 				 "this format holds no paths");
 	arguments_warn_no_effect(selection->style.demangling == DEMANGLE_SMART &&
-					 !selection_filters_symbols(selection),
+					 !selection_filters_symbols(selection) &&
+					 !word_list_count(&selection->focus) &&
+					 !selection_filters_frames(selection),
 				 "--demangle", "this format holds no demangled names");
 }
 
@@ -132,6 +134,20 @@ static struct sandbox_policy choose_sandbox_policy(const struct export_options *
 	return policy;
 }
 
+static struct error *adapt_selection(struct export_options *options)
+{
+	options->selection.scope = options->exporter->scope;
+	options->selection.style.joins_loads = true;
+	if (!options->exporter->counts_instructions ||
+	    !selection_filters_frames(&options->selection))
+		return NULL;
+	return error_hint(error_usage("the %s format says how often code ran, so samples cannot "
+				      "move to their callers",
+				      options->format),
+			  "leave out --show-frames and --hide-frames; --focus and "
+			  "--exclude-symbols leave samples out");
+}
+
 static struct error *compare(const struct export_options *before, struct sandbox_policy *sandbox,
 			     int argc, const char **argv)
 {
@@ -143,7 +159,7 @@ static struct error *compare(const struct export_options *before, struct sandbox
 	CLEANUP(export_options_deinit)
 	struct export_options after = { .diff_command.side = SIDE_AFTER };
 	TRY(diff_command_parse(&after.diff_command, &command, argc, argv, &after, &after.line));
-	after.selection.scope = before->selection.scope;
+	TRY(adapt_selection(&after));
 	TRY(diff_command_take_operands(&after.diff_command, &after.selection, &after.line));
 	*sandbox = choose_sandbox_policy(&after);
 	after.selection.sandbox = sandbox;
@@ -167,7 +183,7 @@ struct error *export_command(int argc, const char **argv)
 	if (!options.exporter)
 		return error_hint(error_usage("export needs a --format"),
 				  "'hotbin export --help' lists the formats");
-	options.selection.scope = options.exporter->scope;
+	TRY(adapt_selection(&options));
 	TRY(diff_command_take_operands(&options.diff_command, &options.selection, &options.line));
 
 	struct sandbox_policy sandbox = choose_sandbox_policy(&options);

@@ -23,7 +23,7 @@ static const struct poptOption option_table[] = {
 	  "list functions with totals that include their callees", NULL },
 	{ "by", 0, POPT_ARG_STRING, NULL, OPTION_BY,
 	  "one row for each combination of event, pid, tid, comm, cpu, cgroup, state, application, "
-	  "image, symbol, line, address",
+	  "image, symbol, function, line, address",
 	  "KEY,..." },
 	{ "merge", 'm', POPT_ARG_STRING, NULL, 'm',
 	  "add up what is shown apart: lib, cpu, tid, tgid, unitmask or all", "WHAT,..." },
@@ -165,6 +165,7 @@ static const struct command command = {
 		"  hotbin report -c -i malloc            who calls malloc, after 'record -g'\n"
 		"  hotbin report --tree -t 2             the calls with at least 2%\n"
 		"  hotbin report --by comm,tid           threads\n"
+		"  hotbin report --by function --show-frames 'py::*'    Python's functions\n"
 		"  hotbin report --tree state:blocked    where threads waited, after 'record "
 		"--wall'\n"
 		"  hotbin report -l session:previous     the recording before the last\n"
@@ -199,10 +200,10 @@ static struct error *resolve_stack_view(struct report_options *options)
 		return error_hint(error_usage("%s shows functions, not lines or addresses", view),
 				  "leave 'line' and 'address' out of --by, or leave out %s", view);
 
-	bool names_code = key_list_has(by, KEY_IMAGE) || key_list_has(by, KEY_SYMBOL);
+	bool names_code = key_list_has(by, KEY_IMAGE) || key_list_has_function(by);
 	options->lists_symbols |= options->kind != VIEW_INCLUSIVE || !names_code;
 
-	bool has_symbols = options->lists_symbols || key_list_has(by, KEY_SYMBOL);
+	bool has_symbols = options->lists_symbols || key_list_has_function(by);
 	options->selection.scope =
 		options->kind != VIEW_TREE && has_symbols ? SCOPE_ROWS : SCOPE_STACK;
 	return NULL;
@@ -225,6 +226,13 @@ static void resolve_keys(struct report_options *options)
 
 	/* An address belongs to one load of JIT code, so --details keeps loads apart. */
 	options->selection.style.joins_loads = !extras->details;
+
+	bool has_line = key_list_has(by, KEY_LINE);
+	options->selection.leaf_keys = (struct leaf_keys){
+		.has_function = key_list_has(by, KEY_FUNCTION),
+		.has_line = has_line,
+		.has_only_line = has_line && !options->lists_symbols && !key_list_has_function(by),
+	};
 }
 
 static struct error *check_sort(const struct report_options *options)
@@ -240,8 +248,10 @@ static struct error *check_sort(const struct report_options *options)
 	if (!options->by.count || options->lists_symbols)
 		return NULL;
 	FOR_EACH(key, &options->order) {
+		bool has_function =
+			needs[*key][1] == KEY_SYMBOL && key_list_has_function(&options->by);
 		if (*key != SORT_SAMPLE && !key_list_has(&options->by, needs[*key][0]) &&
-		    !key_list_has(&options->by, needs[*key][1]))
+		    !has_function)
 			return error_hint(
 				error_usage("these rows have no %s to sort by", sort_names[*key]),
 				"add '%s' to --by",

@@ -58,13 +58,21 @@ static void add_list_level(struct view *view, const struct report_options *optio
 {
 	struct key_list *keys = &view->levels[view->depth++];
 
-	*keys = options->by;
+	/* A tree indents its functions, so the image that it adds must come before them. */
+	FOR_EACH(key, &options->by) {
+		if (*key == KEY_FUNCTION && options->kind == VIEW_TREE)
+			key_list_add(keys, KEY_IMAGE);
+		key_list_add(keys, *key);
+	}
 	if (!options->lists_symbols)
 		return;
 	key_list_add(keys, KEY_IMAGE);
 	if (sort_order_has(&options->order, SORT_APPLICATION))
 		key_list_add(keys, KEY_APPLICATION);
-	key_list_add(keys, KEY_SYMBOL);
+
+	/* In a view of stacks, every row is a frame, and the two keys are the same. */
+	if (options->kind == VIEW_FLAT || !key_list_has(keys, KEY_FUNCTION))
+		key_list_add(keys, KEY_SYMBOL);
 }
 
 /* Whether the report is text, and no option chooses its rows. */
@@ -142,14 +150,14 @@ struct error *report_view_choose_diff(const struct report_options *options, stru
 			       .threshold = options->threshold };
 	struct key_list *keys = &view->levels[0];
 	FOR_EACH(key, keys) {
-		if (*key != KEY_APPLICATION && *key != KEY_IMAGE && *key != KEY_SYMBOL &&
+		if (*key != KEY_APPLICATION && *key != KEY_IMAGE && !key_is_function(*key) &&
 		    *key != KEY_STATE)
 			return error_hint(
 				error_usage("a comparison cannot match rows by %s, since only the "
 					    "names of code last from one run or build to the next",
 					    key_name(*key)),
-				"compare by application, image or symbol, or wall-clock time by "
-				"state");
+				"compare by application, image, symbol or function, or "
+				"wall-clock time by state");
 	}
 	if (!keys->count && !options->lists_symbols) {
 		if (!options->merges[MERGE_LIB])

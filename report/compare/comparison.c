@@ -19,8 +19,18 @@ static struct error *find_row_key(const struct comparison *comparison, struct pr
 	if (key_list_has(keys, KEY_IMAGE))
 		row_key->image = own->files[own->data.profile.images.items[values[KEY_IMAGE]].path];
 	if (key_list_has(keys, KEY_SYMBOL))
-		row_key->match = own->matches.items[values[KEY_SYMBOL]];
+		row_key->symbol = own->matches.items[values[KEY_SYMBOL]];
+	if (key_list_has(keys, KEY_FUNCTION))
+		row_key->function = own->matches.items[values[KEY_FUNCTION]];
 	return NULL;
+}
+
+/* The function that decides whether a row can be matched. An unnamed symbol cannot. */
+static const struct matched_function *function_of(const struct comparison *comparison, uint32_t row)
+{
+	const struct diff_key *key = &comparison->row_keys.items[row];
+	bool has_symbol = key_list_has(&comparison->keys, KEY_SYMBOL);
+	return &comparison->diff->matches.items[has_symbol ? key->symbol : key->function];
 }
 
 static struct error *add_side(struct comparison *comparison, struct profile_diff *diff,
@@ -36,8 +46,8 @@ static struct error *add_side(struct comparison *comparison, struct profile_diff
 		if (row == comparison->changes.count)
 			TRY(vector_push(&comparison->changes, (struct change){ 0 }));
 		struct change *change = &comparison->changes.items[row];
-		if (key_list_has(&comparison->keys, KEY_SYMBOL) &&
-		    diff->matches.items[key.match].is_unmatchable)
+		if (key_list_has_function(&comparison->keys) &&
+		    function_of(comparison, row)->is_unmatchable)
 			change->verdict = VERDICT_UNMATCHED;
 		weight_add(&change->weights[side], (*count)->weight);
 		weight_add(&comparison->total.weights[side], (*count)->weight);
@@ -68,8 +78,7 @@ static struct error *mark_named_on_one_side(struct comparison *comparison)
 
 	for (uint32_t row = 0; row < comparison->changes.count; row++) {
 		const struct change *change = &comparison->changes.items[row];
-		match_id match = comparison->row_keys.items[row].match;
-		struct name_coverage *image = &images[diff->matches.items[match].key.file];
+		struct name_coverage *image = &images[function_of(comparison, row)->key.file];
 		uint64_t *sums =
 			change->verdict == VERDICT_UNMATCHED ? image->unmatched : image->named;
 		for (enum side side = 0; side < SIDES; side++)
@@ -77,8 +86,7 @@ static struct error *mark_named_on_one_side(struct comparison *comparison)
 	}
 	for (uint32_t row = 0; row < comparison->changes.count; row++) {
 		struct change *change = &comparison->changes.items[row];
-		match_id match = comparison->row_keys.items[row].match;
-		const struct name_coverage *image = &images[diff->matches.items[match].key.file];
+		const struct name_coverage *image = &images[function_of(comparison, row)->key.file];
 		for (enum side side = 0; side < SIDES; side++) {
 			if (!change->weights[side].samples && is_stripped_on(image, side) &&
 			    image->named[!side] > image->unmatched[!side])
@@ -118,7 +126,7 @@ struct error *comparison_build(struct comparison *comparison, struct profile_dif
 	comparison->keys = *keys;
 	TRY(add_side(comparison, diff, SIDE_BEFORE));
 	TRY(add_side(comparison, diff, SIDE_AFTER));
-	if (key_list_has(keys, KEY_SYMBOL))
+	if (key_list_has_function(keys))
 		TRY(mark_named_on_one_side(comparison));
 	TRY(test_significance(comparison->changes.items, comparison->changes.count,
 			      &comparison->total, diff->gaps));
@@ -151,8 +159,10 @@ struct cell comparison_cell(const struct comparison *comparison, uint32_t row, e
 
 	if (key == KEY_STATE)
 		return state_cell(row_key->state);
-	if (key == KEY_SYMBOL) {
-		const struct matched_function *match = &diff->matches.items[row_key->match];
+	if (key_is_function(key)) {
+		const struct matched_function *match =
+			&diff->matches
+				 .items[key == KEY_SYMBOL ? row_key->symbol : row_key->function];
 		return (struct cell){ .kind = match->key.name ? CELL_TEXT : CELL_ABSENT,
 				      .text = match->label,
 				      .label = match->label };

@@ -10,7 +10,8 @@
 struct diff_key {
 	match_id application;
 	match_id image;
-	match_id match;
+	match_id symbol;
+	match_id function;
 	uint32_t state; /* enum run_state */
 };
 
@@ -24,7 +25,7 @@ struct comparison {
 	struct change total;
 };
 
-/* Builds a VIEW_DIFF, whose keys are among the state, application, image and symbol. */
+/* Builds a VIEW_DIFF, whose keys are among the state, application, image, symbol and function. */
 MUST_CHECK struct error *comparison_build(struct comparison *comparison, struct profile_diff *diff,
 					  const struct view *view);
 void comparison_deinit(struct comparison *comparison);

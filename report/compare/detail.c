@@ -132,11 +132,17 @@ static struct error *equalize_inlines(struct profile_diff *diff)
 
 struct error *detail_equalize(struct profile_diff *diff)
 {
-	const struct selection *selection = diff->sides[SIDE_AFTER].data.selection;
+	const struct dataset *before = &diff->sides[SIDE_BEFORE].data;
+	const struct dataset *after = &diff->sides[SIDE_AFTER].data;
+	bool uses_stacks =
+		selection_uses_stacks(before->selection) || selection_uses_stacks(after->selection);
 
-	if (selection->scope == SCOPE_LEAF || !diff->sides[SIDE_BEFORE].data.counts.count ||
-	    !diff->sides[SIDE_AFTER].data.counts.count)
+	if (!before->counts.count || !after->counts.count)
 		return NULL;
-	TRY(equalize_stacks(diff));
-	return selection->style.omits_inlines ? NULL : equalize_inlines(diff);
+	if (uses_stacks)
+		TRY(equalize_stacks(diff));
+	if (after->selection->style.omits_inlines)
+		return NULL;
+	return uses_stacks || after->selection->leaf_keys.has_function ? equalize_inlines(diff)
+								       : NULL;
 }

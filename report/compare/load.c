@@ -86,6 +86,7 @@ struct error *profile_diff_load(struct profile_diff *diff, const struct selectio
 		diff->gaps[side] = gaps_find(&own->data, own->event, &diff->sides[!side].data);
 		TRY(report_warnings(diff, side));
 		TRY(identify_builds(diff, side));
+		TRY(profile_diff_shorten_names(diff, side));
 	}
 	return check_periods(diff);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/compare/profile_diff.h"
 
+#include "libbase/text.h"
 #include "report/names/mangling.h"
 #include "report/platform/stable_name.h"
 
@@ -58,6 +59,51 @@ static bool is_demangled_ada(const struct profile *profile, const struct functio
 	       mangled.mangling == MANGLING_GNAT;
 }
 
+static struct error *find_short_name(struct profile_diff *diff, const struct function *function,
+				     struct short_name **name)
+{
+	const char *file = function->label + strlen(function->bare_name) + 1;
+	AUTO_BUFFER struct buffer text = { 0 };
+	buffer_printf(&text, "%s:%s", function->bare_name, text_base_name(file));
+
+	string_id id;
+	TRY(keep_text(diff, &text, &id));
+	TRY_ALLOC(*name = table_intern(&diff->short_names, &id));
+	return NULL;
+}
+
+struct error *profile_diff_shorten_names(struct profile_diff *diff, enum side side)
+{
+	struct names *names = &diff->sides[side].data.names;
+
+	for (frame_id frame = 1; frame < names->profile->frames.count; frame++) {
+		if (!frame_is_interpreted(&names->profile->frames.items[frame]))
+			continue;
+		function_id id;
+		TRY(names_resolve_symbol(names, frame, &id));
+		const struct function *function = names_function(names, id);
+		if (!function->bare_name)
+			continue;
+
+		struct short_name *name;
+		TRY(find_short_name(diff, function, &name));
+		name->is_ambiguous |=
+			name->labels[side] && strcmp(name->labels[side], function->label) != 0;
+		name->labels[side] = function->label;
+	}
+	return NULL;
+}
+
+/* A name that holds a path must still match after the program has moved to another directory. */
+static struct error *ignore_directory(struct profile_diff *diff, const struct function *function,
+				      string_id *key)
+{
+	struct short_name *name;
+	TRY(find_short_name(diff, function, &name));
+	*key = name->is_ambiguous ? *key : name->text;
+	return NULL;
+}
+
 static struct error *match_function(struct profile_diff *diff, enum side side,
 				    const struct function *function)
 {
@@ -78,6 +124,8 @@ static struct error *match_function(struct profile_diff *diff, enum side side,
 		buffer_clear(&name);
 		stable_name_put(&name, is_ada ? function->raw_name : function->label);
 		TRY(keep_text(diff, &name, &key.name));
+		if (function->bare_name)
+			TRY(ignore_directory(diff, function, &key.name));
 	} else {
 		key.build = own->builds[image];
 		key.start = function->key.start;
@@ -112,6 +160,7 @@ void profile_diff_deinit(struct profile_diff *diff)
 		dataset_deinit(&own->data);
 	}
 	vector_deinit(&diff->files);
+	table_deinit(&diff->short_names);
 	table_deinit(&diff->matches);
 	string_pool_deinit(&diff->texts);
 }

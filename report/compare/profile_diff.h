@@ -31,6 +31,13 @@ struct matched_function {
 	bool is_unmatchable; /* it is unsymbolized, and the other side lacks its build */
 };
 
+/* An interpreted function's name with only the base name of its file. Ids are among `texts`. */
+struct short_name {
+	string_id text;
+	const char *labels[SIDES];
+	bool is_ambiguous; /* on one side, it stands for functions in several directories */
+};
+
 struct diff_side {
 	struct dataset data;
 	struct warnings warnings;
@@ -48,6 +55,7 @@ struct profile_diff {
 	struct gaps gaps[SIDES];
 	VECTOR(struct matched_file) files;
 	TABLE(struct match_key, struct matched_function) matches;
+	TABLE(string_id, struct short_name) short_names;
 	struct string_pool texts;
 };
 
@@ -57,6 +65,9 @@ void profile_diff_deinit(struct profile_diff *diff);
 MUST_CHECK PRINTF_LIKE(3, 4) struct error *profile_diff_add_note(struct profile_diff *diff,
 								 enum side side, const char *format,
 								 ...);
+
+/* Fills `short_names` for a side. Call it for both before any function is matched. */
+MUST_CHECK struct error *profile_diff_shorten_names(struct profile_diff *diff, enum side side);
 
 /* Extends a side's `matches` to every function that has been named so far. */
 MUST_CHECK struct error *profile_diff_match_functions(struct profile_diff *diff, enum side side);

@@ -5,6 +5,7 @@
 #include "report/compare/match_files.h"
 #include "report/data/advice.h"
 #include "report/data/apply_filter.h"
+#include "report/data/frame_filter.h"
 #include "report/data/load.h"
 #include "report/views/unit_masks.h"
 
@@ -27,6 +28,9 @@ static bool have_same_filters(const struct selection *a, const struct selection 
 	}
 	return word_lists_are_equal(&a->included_symbols, &b->included_symbols) &&
 	       word_lists_are_equal(&a->excluded_symbols, &b->excluded_symbols) &&
+	       word_lists_are_equal(&a->focus, &b->focus) &&
+	       word_lists_are_equal(&a->shown_frames, &b->shown_frames) &&
+	       word_lists_are_equal(&a->hidden_frames, &b->hidden_frames) &&
 	       a->excludes_dependents == b->excludes_dependents;
 }
 
@@ -40,6 +44,8 @@ static bool is_emptied_by_shared_filter(const struct dataset *data, const struct
 	case EMPTY_BY_SPECIFICATION:
 		return word_lists_are_equal(&own->specifications[kind],
 					    &other->specifications[kind]);
+	case EMPTY_BY_FOCUS:
+		return word_lists_are_equal(&own->focus, &other->focus);
 	case EMPTY_BY_SYMBOLS:
 		return word_lists_are_equal(&own->included_symbols, &other->included_symbols);
 	case EMPTY_BY_COMBINATION:
@@ -160,9 +166,11 @@ struct error *sides_select(struct profile_diff *diff, const struct selection *be
 	for (enum side side = 0; side < SIDES; side++)
 		TRY(in_braces(side, prepare_side(&diff->sides[side].data)));
 
-	/* In this order, -i and -e are matched against stacks that are alike on both sides. */
+	/* In this order, functions are matched against stacks that are alike on both sides. */
 	TRY(filter_sides(diff, apply_specification_filter));
 	TRY(detail_equalize(diff));
+	TRY(filter_sides(diff, apply_focus));
+	TRY(filter_sides(diff, apply_frame_filter));
 	TRY(filter_sides(diff, apply_symbol_filter));
 
 	for (enum side side = 0; diff->merges_unit_masks && side < SIDES; side++)

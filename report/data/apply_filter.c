@@ -3,146 +3,120 @@
 
 #include <inttypes.h>
 
-#include "libbase/suggestions.h"
 #include "report/data/filter.h"
+#include "report/data/function_matcher.h"
+#include "report/data/interpreted.h"
 
-/* Which lists of symbols a function, or any function of a stack, is on. */
-enum mark {
-	MARK_INCLUDED = 1 << 0,
-	MARK_EXCLUDED = 1 << 1,
+/* The samples that one list of symbols names. */
+struct symbol_list {
+	struct function_matcher matcher;
+	bool *matches;		  /* by the index among data->counts */
+	bool matches_interpreted; /* some match only by their owner */
 };
 
-struct symbol_filter {
-	struct dataset *data;
-	VECTOR(uint8_t) function_marks; /* by function id */
-	uint8_t *stack_marks;		/* by node id; NULL where stacks play no part */
-};
-
-static void symbol_filter_deinit(struct symbol_filter *symbol_filter)
+static void symbol_list_deinit(struct symbol_list *list)
 {
-	free(symbol_filter->stack_marks);
-	vector_deinit(&symbol_filter->function_marks);
+	free(list->matches);
+	function_matcher_deinit(&list->matcher);
 }
 
-static struct error *add_marks(struct symbol_filter *symbol_filter, function_id id, uint8_t *marks)
+static struct error *match_stacks(struct symbol_list *list, const struct dataset *data)
 {
-	const struct selection *selection = symbol_filter->data->selection;
+	AUTO_FREE bool *by_node = NULL;
+	TRY(function_matcher_test_stacks(&list->matcher, &by_node));
 
-	for (function_id next = (function_id)symbol_filter->function_marks.count; next <= id;
-	     next++) {
-		const struct function *function = names_function(&symbol_filter->data->names, next);
-		uint8_t own = 0;
-		if (!word_list_count(&selection->included_symbols) ||
-		    word_list_matches_function(&selection->included_symbols, function))
-			own |= MARK_INCLUDED;
-		if (word_list_matches_function(&selection->excluded_symbols, function))
-			own |= MARK_EXCLUDED;
-		TRY(vector_push(&symbol_filter->function_marks, own));
-	}
-	*marks |= symbol_filter->function_marks.items[id];
-	return NULL;
-}
-
-/* Names every frame up front, so that the warnings cover all unreadable debug data. */
-static struct error *name_frames(struct dataset *data)
-{
-	for (frame_id frame = 1; frame < data->profile.frames.count; frame++) {
-		struct function_chain chain;
-		TRY(names_expand(&data->names, frame, &chain));
+	for (size_t i = 0; i < data->counts.count; i++) {
+		const struct sample_key *site = &data->counts.items[i]->site;
+		list->matches[i] = by_node[site->node];
+		TRY(function_matcher_test_truncation(&list->matcher, site, &list->matches[i]));
 	}
 	return NULL;
 }
 
-static struct error *mark_stacks(struct symbol_filter *symbol_filter)
+static struct error *match_leaves(struct symbol_list *list, struct dataset *data)
 {
-	struct dataset *data = symbol_filter->data;
-
-	symbol_filter->stack_marks = calloc(data->profile.nodes.count, sizeof(uint8_t));
-	TRY_ALLOC(symbol_filter->stack_marks);
-	FOR_EACH_DEFINED(node, &data->profile.nodes) {
-		uint8_t marks = symbol_filter->stack_marks[node->caller];
-		struct function_chain chain;
-		TRY(names_expand(&data->names, node->frame, &chain));
-		FOR_EACH(function, &chain)
-			TRY(add_marks(symbol_filter, *function, &marks));
-		symbol_filter->stack_marks[table_index(&data->profile.nodes, node)] = marks;
+	for (size_t i = 0; i < data->counts.count; i++) {
+		frame_id leaf = data->profile.nodes.items[data->counts.items[i]->site.node].frame;
+		function_id id;
+		TRY(names_resolve(&data->names, leaf, &id));
+		TRY(function_matcher_test(&list->matcher, id, &list->matches[i]));
+		if (!data->selection->leaf_keys.has_function)
+			continue;
+		TRY(names_resolve_innermost(&data->names, leaf, &id));
+		TRY(function_matcher_test(&list->matcher, id, &list->matches[i]));
 	}
 	return NULL;
 }
 
-static struct error *mark_site(struct symbol_filter *symbol_filter, const struct sample_key *site,
-			       uint8_t *marks)
+/*
+ * A pattern that matches no symbol may name a function that has no machine code of its own: one
+ * that is inlined at the leaf, or one that the interpreter was running.
+ */
+static struct error *match_codeless_functions(struct symbol_list *list, const struct dataset *data)
 {
-	struct dataset *data = symbol_filter->data;
-	function_id id;
+	const struct profile_node *nodes = data->profile.nodes.items;
 
-	if (!symbol_filter->stack_marks) {
-		TRY(names_resolve(&data->names, data->profile.nodes.items[site->node].frame, &id));
-		return add_marks(symbol_filter, id, marks);
+	function_matcher_retire_matched(&list->matcher);
+	for (size_t i = 0; i < data->counts.count; i++) {
+		node_id leaf = data->counts.items[i]->site.node;
+		node_id owner = interpreted_context(data, leaf).owner;
+		bool owner_matches = false;
+		TRY(function_matcher_test_frame(&list->matcher, nodes[leaf].frame,
+						&list->matches[i]));
+		if (owner)
+			TRY(function_matcher_test_frame(&list->matcher, nodes[owner].frame,
+							&owner_matches));
+		list->matches_interpreted |= owner_matches;
+		list->matches[i] |= owner_matches;
 	}
-	*marks = symbol_filter->stack_marks[site->node];
-	if (!dataset_is_truncated(data, site))
+	return NULL;
+}
+
+static struct error *match_list(struct symbol_list *list, struct dataset *data,
+				const struct word_list *patterns)
+{
+	TRY(function_matcher_init(&list->matcher, data, patterns));
+	TRY_ALLOC(list->matches = calloc(data->counts.count, sizeof(bool)));
+	if (!word_list_count(patterns))
 		return NULL;
-	TRY(names_truncated(&data->names, &id));
-	return add_marks(symbol_filter, id, marks);
+	if (data->selection->scope != SCOPE_LEAF)
+		return match_stacks(list, data);
+
+	TRY(match_leaves(list, data));
+	return function_matcher_misses(&list->matcher) ? match_codeless_functions(list, data)
+						       : NULL;
 }
 
-static struct error *keep_included(struct symbol_filter *symbol_filter)
+static void keep_included(struct dataset *data, const bool *included, const bool *excluded)
 {
-	struct dataset *data = symbol_filter->data;
+	bool includes_all = !word_list_count(&data->selection->included_symbols);
 	size_t kept = 0;
 
-	FOR_EACH(count, &data->counts) {
-		uint8_t marks = 0;
-		TRY(mark_site(symbol_filter, &(*count)->site, &marks));
-		if (marks == MARK_INCLUDED || data->selection->scope == SCOPE_ROWS)
-			data->counts.items[kept++] = *count;
+	for (size_t i = 0; i < data->counts.count; i++) {
+		if ((includes_all || included[i]) && !excluded[i])
+			data->counts.items[kept++] = data->counts.items[i];
 		else
-			data->selected_samples -= (*count)->weight.samples;
+			data->selected_samples -= data->counts.items[i]->weight.samples;
 	}
 	data->counts.count = kept;
-	return NULL;
 }
 
-static struct error *check_pattern(const struct dataset *data, const char *pattern)
+static struct error *filter_symbols(struct dataset *data)
 {
-	FOR_EACH(function, &data->names.functions) {
-		if (pattern_matches_function(pattern, function))
-			return NULL;
-	}
+	const struct selection *selection = data->selection;
+	CLEANUP(symbol_list_deinit) struct symbol_list included = { 0 };
+	CLEANUP(symbol_list_deinit) struct symbol_list excluded = { 0 };
 
-	struct suggestions suggestions = { .wanted = pattern };
-	FOR_EACH(function, &data->names.functions)
-		suggestions_add_candidate(&suggestions, function->label);
-	struct error *err = error_new("no function with samples matches '%s'", pattern);
-	const char *view = data->selection->scope != SCOPE_LEAF && dataset_has_stacks(data)
-				   ? "--inclusive"
-				   : "-l";
-	if (strchr(pattern, '*'))
-		err = error_hint(err, "'hotbin report %s' lists them", view);
-	else
-		err = error_hint(err,
-				 "'hotbin report %s' lists them, and a glob such as '*%s*' "
-				 "matches a part of a name",
-				 view, pattern);
-	return suggestions_add_hint(&suggestions, err);
-}
+	TRY(match_list(&included, data, &selection->included_symbols));
+	TRY(match_list(&excluded, data, &selection->excluded_symbols));
+	data->selects_interpreted = included.matches_interpreted;
+	if (selection->scope != SCOPE_ROWS)
+		keep_included(data, included.matches, excluded.matches);
 
-/* A name that matches nothing is probably mistyped. That is fatal only if no other matches. */
-static struct error *check_patterns(struct dataset *data)
-{
-	const struct word_list *patterns = &data->selection->included_symbols;
-	size_t misses = 0;
-
-	FOR_EACH(pattern, &patterns->words.strings) {
-		struct error *err = check_pattern(data, pattern->text);
-		if (err && ++misses == word_list_count(patterns)) {
-			data->empty_selection.cause = EMPTY_BY_SYMBOLS;
-			return err;
-		}
-		selection_warn(data->selection, err);
-	}
-	return NULL;
+	struct error *err = function_matcher_check(&included.matcher, NULL, true);
+	if (err)
+		data->empty_selection.cause = EMPTY_BY_SYMBOLS;
+	return err;
 }
 
 struct error *apply_specification_filter(struct dataset *data)
@@ -166,19 +140,18 @@ struct error *apply_specification_filter(struct dataset *data)
 struct error *apply_symbol_filter(struct dataset *data)
 {
 	const struct selection *selection = data->selection;
-	CLEANUP(symbol_filter_deinit) struct symbol_filter symbol_filter = { .data = data };
 
 	if (!data->counts.count)
 		return NULL;
+	TRY(interpreted_index(data));
+
+	/* Name every frame up front, so that the warnings cover all unreadable debug data. */
 	if (selection->scope != SCOPE_LEAF)
-		TRY(name_frames(data));
+		TRY(names_expand_all(&data->names));
 	if (!selection_filters_symbols(selection))
 		return NULL;
-	if (selection->scope != SCOPE_LEAF)
-		TRY(mark_stacks(&symbol_filter));
 
-	TRY(keep_included(&symbol_filter));
-	TRY(check_patterns(data));
+	TRY(filter_symbols(data));
 	if (data->counts.count)
 		return NULL;
 	data->empty_selection.cause = EMPTY_BY_COMBINATION;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Filters a dataset's counts by its selection, in two steps. Each warns of patterns that match
- * nothing. If it leaves no sample it fails, and sets data->empty_selection.
+ * nothing. If it leaves no sample it fails, and sets data->empty_selection. The steps of
+ * frame_filter.h go between the two.
  */
 #pragma once
 

@@ -24,15 +24,18 @@ static bool is_system_library(const struct profile *profile, const struct profil
 	return false;
 }
 
-struct call_site call_site_find(const struct profile *profile, const struct sample_key *site)
+struct call_site call_site_find(const struct profile *profile, const struct sample_key *site,
+				image_id interpreter)
 {
 	const struct profile_task *task = &profile->tasks.items[site->task];
 	node_id innermost_user = 0;
 	node_id callee = 0;
 
 	for (node_id node = site->node; node; node = profile->nodes.items[node].caller) {
-		const struct profile_image *image =
-			&profile->images.items[profile_leaf(profile, node)->image];
+		image_id id = profile_leaf(profile, node)->image;
+		if (interpreter && id == interpreter)
+			continue;
+		const struct profile_image *image = &profile->images.items[id];
 		if (!is_kernel(image)) {
 			if (!is_system_library(profile, image, task))
 				return (struct call_site){ node, callee };
@@ -51,9 +54,11 @@ struct error *call_sites_charge_waits(struct dataset *data)
 
 	struct profile *profile;
 	TRY(dataset_edit(data, PART_COUNTS, &profile));
+	TRY_ALLOC(data->uncut_stacks = calloc(profile->counts.count + 1, sizeof(node_id)));
 	FOR_EACH(count, &profile->counts) {
+		data->uncut_stacks[table_index(&profile->counts, count)] = count->site.node;
 		if (sample_is_waiting(&count->site))
-			count->site.node = call_site_find(profile, &count->site).caller;
+			count->site.node = call_site_find(profile, &count->site, 0).caller;
 	}
 	return NULL;
 }

@@ -20,6 +20,9 @@ void dataset_deinit(struct dataset *data)
 	vector_deinit(&data->sessions);
 	vector_deinit(&data->damages);
 	vector_deinit(&data->counts);
+	free(data->interpreter_contexts);
+	free(data->recorded_nodes);
+	free(data->uncut_stacks);
 	free(data->event_is_selected);
 	free(data->event_totals);
 	free(data->unnamed_samples);

@@ -21,6 +21,7 @@ struct empty_selection {
 	enum {
 		NOT_EMPTY,
 		EMPTY_BY_SPECIFICATION, /* no item of the list of `kind` matches */
+		EMPTY_BY_FOCUS,		/* no item of --focus matches */
 		EMPTY_BY_SYMBOLS,	/* no item of --include-symbols matches */
 		EMPTY_BY_COMBINATION,	/* no sample passes all the filters */
 	} cause;
@@ -43,6 +44,13 @@ struct dataset {
 	bool *event_is_selected; /* by event id */
 	struct empty_selection empty_selection;
 
+	node_id *uncut_stacks;		     /* see call_sites_charge_waits() */
+	struct profile_node *recorded_nodes; /* see dataset_recorded_nodes() */
+	frame_id hidden_frame;		     /* HIDDEN_NAME's; 0 without frame filters */
+	uint64_t unfocused_truncated; /* samples that --focus left out, with incomplete stacks */
+	struct interpreter_context *interpreter_contexts; /* by node id: see interpreted.h */
+	bool selects_interpreted; /* --include-symbols chose samples by their interpreted caller */
+
 	/* These describe the sessions, whatever is selected from them. */
 	struct profile_totals totals;
 	struct weight *event_totals; /* by event id */
@@ -60,6 +68,12 @@ void dataset_deinit(struct dataset *data);
  */
 MUST_CHECK struct error *dataset_edit(struct dataset *data, unsigned parts,
 				      struct profile **profile);
+
+/* The nodes as they were before the frame filters changed them. The ids are the same. */
+static inline const struct profile_node *dataset_recorded_nodes(const struct dataset *data)
+{
+	return data->recorded_nodes ? data->recorded_nodes : data->profile.nodes.items;
+}
 
 /* Whether every run was recorded and read to its end. */
 bool dataset_is_complete(const struct dataset *data);

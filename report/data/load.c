@@ -4,6 +4,7 @@
 #include "libsession/reader.h"
 #include "report/data/apply_filter.h"
 #include "report/data/call_site.h"
+#include "report/data/frame_filter.h"
 #include "report/data/resymbolize.h"
 #include "report/data/sessions.h"
 #include "report/data/time_filter.h"
@@ -73,6 +74,7 @@ struct error *dataset_prepare(struct dataset *data)
 	const struct selection *selection = data->selection;
 
 	TRY(resymbolize(data));
+	TRY(frame_filter_prepare(data));
 
 	TRY(sum_counts(data));
 	if (selection->wants_trace)
@@ -85,6 +87,8 @@ struct error *dataset_prepare(struct dataset *data)
 static struct error *select_counts(struct dataset *data)
 {
 	TRY(apply_specification_filter(data));
+	TRY(apply_focus(data));
+	TRY(apply_frame_filter(data));
 	return apply_symbol_filter(data);
 }
 

@@ -8,6 +8,9 @@ libreport_a_SOURCES += \
 	report/data/dataset.c report/data/dataset.h \
 	report/data/derived_profile.c report/data/derived_profile.h \
 	report/data/filter.c report/data/filter.h \
+	report/data/frame_filter.c report/data/frame_filter.h \
+	report/data/function_matcher.c report/data/function_matcher.h \
+	report/data/interpreted.c report/data/interpreted.h \
 	report/data/load.c report/data/load.h \
 	report/data/patterns.c report/data/patterns.h \
 	report/data/repeats.h \

@@ -115,6 +115,7 @@ bool pattern_matches_function(const char *pattern, const struct function *functi
 			return true;
 	}
 	return matches_label(pattern, function->label) ||
+	       (function->bare_name && pattern_matches(pattern, function->bare_name)) ||
 	       (function->raw_name && pattern_matches(pattern, function->raw_name));
 }
 

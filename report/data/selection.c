@@ -11,6 +11,9 @@ enum {
 	OPTION_SESSION_DIR = 1 << 16,
 	OPTION_INCLUDE_SYMBOLS,
 	OPTION_EXCLUDE_SYMBOLS,
+	OPTION_FOCUS,
+	OPTION_SHOW_FRAMES,
+	OPTION_HIDE_FRAMES,
 	OPTION_DEMANGLE,
 	OPTION_LONG_FILENAMES,
 	OPTION_NO_INLINE,
@@ -28,6 +31,13 @@ const struct poptOption selection_options[] = {
 	  "keep only these functions; globs work", "NAME,..." },
 	{ "exclude-symbols", 'e', POPT_ARG_STRING, NULL, OPTION_EXCLUDE_SYMBOLS,
 	  "leave out these functions; globs work", "NAME,..." },
+	{ "focus", 0, POPT_ARG_STRING, NULL, OPTION_FOCUS,
+	  "keep only the stacks that pass through these functions", "GLOB,..." },
+	{ "show-frames", 0, POPT_ARG_STRING, NULL, OPTION_SHOW_FRAMES,
+	  "drop all other frames; their samples go to the nearest caller that is kept",
+	  "GLOB,..." },
+	{ "hide-frames", 0, POPT_ARG_STRING, NULL, OPTION_HIDE_FRAMES,
+	  "drop these frames; their samples go to the nearest caller that is kept", "GLOB,..." },
 	{ "exclude-dependent", 'x', POPT_ARG_NONE, NULL, OPTION_EXCLUDE_DEPENDENT,
 	  "leave out the libraries and kernel code that applications ran", NULL },
 	{ "time", 0, POPT_ARG_STRING, NULL, OPTION_TIME,
@@ -56,6 +66,9 @@ void selection_deinit(struct selection *selection)
 	string_pool_deinit(&selection->image_path.words);
 	string_pool_deinit(&selection->included_symbols.words);
 	string_pool_deinit(&selection->excluded_symbols.words);
+	string_pool_deinit(&selection->focus.words);
+	string_pool_deinit(&selection->shown_frames.words);
+	string_pool_deinit(&selection->hidden_frames.words);
 }
 
 static struct error *parse_demangling(const char *argument, enum demangling *demangling)
@@ -94,6 +107,25 @@ static struct error *take_image_path(struct selection *selection, const char *ar
 	return NULL;
 }
 
+static struct error *take_frames(struct word_list *patterns, const char *option,
+				 const char *argument)
+{
+	static const char *const labels[] = { TRUNCATED_NAME, NO_STACK_NAME, HIDDEN_NAME };
+
+	TRY(comma_list_parse(&patterns->words, option, argument));
+	FOR_EACH(pattern, &patterns->words.strings) {
+		for (size_t i = 0; i < ARRAY_COUNT(labels); i++) {
+			if (strcmp(pattern->text, labels[i]) == 0)
+				return error_hint(
+					error_usage("%s does not apply to %s, which stands for "
+						    "missing frames and is always shown",
+						    option, labels[i]),
+					"--exclude-symbols can leave its samples out");
+		}
+	}
+	return NULL;
+}
+
 struct error *selection_take_option(struct selection *selection, int key, const char *argument)
 {
 	switch (key) {
@@ -106,6 +138,12 @@ struct error *selection_take_option(struct selection *selection, int key, const 
 	case OPTION_EXCLUDE_SYMBOLS:
 		return comma_list_parse(&selection->excluded_symbols.words, "--exclude-symbols",
 					argument);
+	case OPTION_FOCUS:
+		return comma_list_parse(&selection->focus.words, "--focus", argument);
+	case OPTION_SHOW_FRAMES:
+		return take_frames(&selection->shown_frames, "--show-frames", argument);
+	case OPTION_HIDE_FRAMES:
+		return take_frames(&selection->hidden_frames, "--hide-frames", argument);
 	case OPTION_EXCLUDE_DEPENDENT:
 		selection->excludes_dependents = true;
 		return NULL;
@@ -139,6 +177,9 @@ bool selection_option_is_per_side(int key)
 	case OPTION_SESSION_DIR:
 	case OPTION_INCLUDE_SYMBOLS:
 	case OPTION_EXCLUDE_SYMBOLS:
+	case OPTION_FOCUS:
+	case OPTION_SHOW_FRAMES:
+	case OPTION_HIDE_FRAMES:
 	case OPTION_EXCLUDE_DEPENDENT:
 	case OPTION_TIME:
 	case OPTION_IMAGE_PATH:
@@ -159,6 +200,18 @@ const char *selection_directory(const struct selection *selection)
 	if (selection->archived_sessions)
 		return selection->archived_sessions;
 	return selection->directory ? selection->directory : SESSION_DEFAULT_DIRECTORY;
+}
+
+bool selection_filters_frames(const struct selection *selection)
+{
+	return word_list_count(&selection->shown_frames) ||
+	       word_list_count(&selection->hidden_frames);
+}
+
+bool selection_uses_stacks(const struct selection *selection)
+{
+	return selection->scope != SCOPE_LEAF || word_list_count(&selection->focus) ||
+	       selection_filters_frames(selection);
 }
 
 bool selection_filters_symbols(const struct selection *selection)

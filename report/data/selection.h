@@ -17,6 +17,13 @@ enum symbol_scope {
 	SCOPE_ROWS,  /* the entries of a view of stacks; every sample still counts */
 };
 
+/* What a report's rows say about the place where a sample fell. */
+struct leaf_keys {
+	bool has_function; /* the innermost function, which may be inlined */
+	bool has_line;
+	bool has_only_line; /* no function is named */
+};
+
 /* Numbers from `first` to `last`, both included. */
 struct number_range {
 	uint64_t first;
@@ -53,10 +60,14 @@ struct selection {
 	bool excludes_dependents;
 	struct word_list included_symbols;
 	struct word_list excluded_symbols;
+	struct word_list focus;
+	struct word_list shown_frames;
+	struct word_list hidden_frames;
 	struct time_range time;
 	bool wants_trace;	 /* the subcommand shows single samples; --time needs them too */
 	bool charges_call_sites; /* a wait counts as a sample in the call that waited */
 	enum symbol_scope scope;
+	struct leaf_keys leaf_keys;
 	struct name_style style;
 	bool acts_as_oprofile; /* the subcommand was started under one of OProfile's names */
 	const char *side_name; /* in a comparison, "before" or "after"; otherwise NULL */
@@ -100,6 +111,12 @@ const char *selection_archive(const struct selection *selection);
 
 /* The session directory that was named, or the default. */
 const char *selection_directory(const struct selection *selection);
+
+/* Whether --show-frames or --hide-frames is given. */
+bool selection_filters_frames(const struct selection *selection);
+
+/* Whether the result depends on samples' callers: by its scope, its --focus or its frames. */
+bool selection_uses_stacks(const struct selection *selection);
 
 bool selection_filters_symbols(const struct selection *selection);
 bool selection_matches_function(const struct selection *selection, const struct function *function);

@@ -105,8 +105,13 @@ struct error *time_filter_apply(struct dataset *data)
 	return NULL;
 }
 
-static struct error *keep_selected(const struct dataset *data, struct profile *profile)
+struct error *time_filter_keep_selected(struct dataset *data)
 {
+	if (data->selected_samples >= trace_samples(&data->profile))
+		return NULL;
+
+	struct profile *profile;
+	TRY(dataset_edit(data, PART_TRACE, &profile));
 	AUTO_TABLE SET(struct sample_key) selected = { 0 };
 	FOR_EACH(count, &data->counts)
 		TRY_ALLOC(table_intern(&selected, &(*count)->site));
@@ -130,11 +135,9 @@ static int compare_times(const void *left, const void *right)
 struct error *time_filter_sort_trace(struct dataset *data)
 {
 	struct profile *profile;
+	TRY(time_filter_keep_selected(data));
 	TRY(dataset_edit(data, PART_TRACE, &profile));
-
 	__auto_type trace = &profile->trace;
-	if (data->selected_samples < trace_samples(profile))
-		TRY(keep_selected(data, profile));
 
 	/* Most traces are in order already, and sorting takes both time and memory. */
 	size_t ordered = 1;

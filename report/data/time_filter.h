@@ -13,3 +13,6 @@ MUST_CHECK struct error *time_filter_apply(struct dataset *data);
 
 /* Leaves in a loaded dataset's trace only the selected items, ordered by their first samples. */
 MUST_CHECK struct error *time_filter_sort_trace(struct dataset *data);
+
+/* The same without the ordering. */
+MUST_CHECK struct error *time_filter_keep_selected(struct dataset *data);

@@ -6,6 +6,7 @@
 #include "libbase/buffer.h"
 #include "libbase/message.h"
 #include "report/data/advice.h"
+#include "report/data/interpreted.h"
 #include "report/data/wall_time.h"
 
 /* How many images each warning lists by name. */
@@ -114,13 +115,15 @@ struct truncation_count {
 typedef TABLE(struct truncation_key, struct truncation_count) truncation_table;
 
 /* Callers come before their callees, so one pass finds the outermost image of every stack. */
-static image_id *find_outermost_images(const struct profile *profile)
+static image_id *find_outermost_images(const struct dataset *data)
 {
+	const struct profile *profile = &data->profile;
+	const struct profile_node *nodes = dataset_recorded_nodes(data);
 	image_id *images = calloc(profile->nodes.count, sizeof(*images));
 
 	for (node_id id = 1; images && id < profile->nodes.count; id++) {
-		node_id caller = profile->nodes.items[id].caller;
-		images[id] = caller ? images[caller] : profile_leaf(profile, id)->image;
+		node_id caller = nodes[id].caller;
+		images[id] = caller ? images[caller] : profile->frames.items[nodes[id].frame].image;
 	}
 	return images;
 }
@@ -135,7 +138,7 @@ static struct error *count_truncations(const struct dataset *data, truncation_ta
 		if (!dataset_is_truncated(data, site))
 			continue;
 		if (!outermost)
-			TRY_ALLOC(outermost = find_outermost_images(&data->profile));
+			TRY_ALLOC(outermost = find_outermost_images(data));
 
 		const struct truncation_key keys[] = { { site->stack_end, 0 },
 						       { site->stack_end, outermost[site->node] } };
@@ -190,7 +193,39 @@ static struct error *report_stacks(struct warnings *warnings, const struct datas
 	if (data->totals.samples && !dataset_has_stacks(data))
 		return add_line(warnings, "the session has no call stacks, so each function stands "
 					  "alone; record with -g to get them");
-	return report_truncation(warnings, data);
+	return data->selection->scope != SCOPE_LEAF ? report_truncation(warnings, data) : NULL;
+}
+
+/* The frames that an incomplete stack lacks might have matched. */
+static struct error *report_frame_filters(struct warnings *warnings, const struct dataset *data)
+{
+	uint64_t hidden = 0;
+	uint64_t truncated = 0;
+
+	if (data->unfocused_truncated)
+		TRY(add_line(warnings,
+			     "--focus left out %" PRIu64
+			     " sample%s with an incomplete stack, whose "
+			     "missing callers might have matched",
+			     data->unfocused_truncated, plural(data->unfocused_truncated)));
+	if (!data->hidden_frame)
+		return NULL;
+
+	FOR_EACH(each, &data->counts) {
+		const struct profile_count *count = *each;
+		if (data->profile.nodes.items[count->site.node].frame != data->hidden_frame)
+			continue;
+		hidden += count->weight.samples;
+		truncated += dataset_is_truncated(data, &count->site) ? count->weight.samples : 0;
+	}
+
+	AUTO_BUFFER struct buffer description = { 0 };
+	buffer_put_text(&description, "with no frame that is kept, shown as " HIDDEN_NAME);
+	if (truncated)
+		buffer_printf(&description, "; %" PRIu64 " of them with an incomplete stack",
+			      truncated);
+	TRY(add_share(warnings, hidden, data->selected_samples, buffer_text(&description)));
+	return buffer_check(&description);
 }
 
 static struct error *report_no_stack(struct warnings *warnings, const struct dataset *data)
@@ -278,6 +313,17 @@ static struct error *report_no_line_info(struct warnings *warnings, const struct
 	return buffer_check(&description);
 }
 
+/* With `spares_owned`, it leaves out the samples that take the line of an interpreted caller. */
+static void sum_by_leaf_image(const struct dataset *data, bool spares_owned, uint64_t *samples)
+{
+	FOR_EACH(count, &data->counts) {
+		node_id leaf = (*count)->site.node;
+		if (!spares_owned || !interpreted_context(data, leaf).owner)
+			samples[profile_leaf(&data->profile, leaf)->image] +=
+				(*count)->weight.samples;
+	}
+}
+
 static struct error *find_no_line_info(const struct dataset *data, enum lines_state state,
 				       image_problems *images)
 {
@@ -286,21 +332,25 @@ static struct error *find_no_line_info(const struct dataset *data, enum lines_st
 	AUTO_FREE uint64_t *samples = calloc(profile->images.count, sizeof(*samples));
 	TRY_ALLOC(samples);
 
+	bool is_refused = state == LINES_REFUSED;
+	bool is_summed = false;
 	for (image_id id = 1; id < profile->images.count; id++) {
 		if (lines_state(&names->lines, id) != state)
 			continue;
-		if (!images->count)
-			FOR_EACH(count, &data->counts)
-				samples[profile_leaf(profile, (*count)->site.node)->image] +=
-					(*count)->weight.samples;
+		if (!is_summed)
+			sum_by_leaf_image(data, !is_refused && data->selection->leaf_keys.has_line,
+					  samples);
+		is_summed = true;
+
 		string_id path = profile->images.items[id].path;
 		struct image_problem image = {
-			.path = state != LINES_REFUSED ? names_path_label(names, path)
-						       : names_path(names, path),
+			.path = is_refused ? names_path(names, path)
+					   : names_path_label(names, path),
 			.problem = lines_problem(&names->lines, id)->message,
 			.samples = samples[id],
 		};
-		TRY(vector_push(images, image));
+		if (is_refused || image.samples)
+			TRY(vector_push(images, image));
 	}
 	vector_sort(images, compare_problems);
 	return NULL;
@@ -338,7 +388,7 @@ static struct error *report_debug_data(struct warnings *warnings, const struct d
 	AUTO_VECTOR image_problems absent = { 0 };
 	TRY(find_no_line_info(data, LINES_ABSENT, &absent));
 	TRY(report_no_line_info(warnings, data, &absent, "for lack of debug data"));
-	*wants_files |= absent.count && absent.items[0].samples;
+	*wants_files |= absent.count != 0;
 
 	AUTO_VECTOR image_problems unidentified = { 0 };
 	TRY(find_no_line_info(data, LINES_UNIDENTIFIED, &unidentified));
@@ -415,6 +465,22 @@ static struct error *report_unnamed(struct warnings *warnings, const struct data
 	return buffer_check(&description);
 }
 
+/* Missing symbols are no concern of a report that has left the native code out. */
+static bool may_show_unnamed_code(const struct dataset *data)
+{
+	const struct selection *selection = data->selection;
+
+	if (selection->leaf_keys.has_only_line && data->interpreter_contexts)
+		return false;
+	if (!data->names.hides_functions)
+		return true;
+	FOR_EACH(function, &data->names.functions) {
+		if (!function->raw_name && !function->is_hidden)
+			return true;
+	}
+	return false;
+}
+
 struct error *warnings_gather(struct warnings *warnings, const struct dataset *data)
 {
 	bool wants_files = false;
@@ -422,11 +488,13 @@ struct error *warnings_gather(struct warnings *warnings, const struct dataset *d
 	TRY(report_state(warnings, data));
 	TRY(report_losses(warnings, data));
 	TRY(find_problems(warnings, data));
-	TRY(report_unnamed(warnings, data, &wants_files));
+	if (may_show_unnamed_code(data))
+		TRY(report_unnamed(warnings, data, &wants_files));
 	if (data->totals.no_stack)
 		TRY(report_no_stack(warnings, data));
-	if (data->selection->scope != SCOPE_LEAF)
+	if (selection_uses_stacks(data->selection))
 		TRY(report_stacks(warnings, data));
+	TRY(report_frame_filters(warnings, data));
 	TRY(report_debug_data(warnings, data, &wants_files));
 	if (!wants_files)
 		return NULL;

@@ -8,6 +8,11 @@
 #include "libsession/profile.h"
 #include "report/debug/position.h"
 
+static inline bool frame_is_interpreted(const struct profile_frame *frame)
+{
+	return frame->flags & FRAME_INTERPRETED;
+}
+
 /* All zeroes is valid for lines_deinit(). */
 struct lines {
 	const struct profile *profile;

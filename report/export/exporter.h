@@ -32,10 +32,11 @@ struct exporter {
 	/* Writes a comparison. NULL if the format cannot hold one. */
 	struct error *(*write_diff)(const struct export_diff_job *job, struct output *output);
 
-	enum symbol_scope scope; /* what --include-symbols and --exclude-symbols match */
-	bool shows_source;	 /* it reads source files, which root's broker must then allow */
-	bool is_binary;		 /* it is never written to a terminal */
-	bool is_for_one_binary;	 /* it holds raw symbols or addresses, and no paths */
+	enum symbol_scope scope;  /* what --include-symbols and --exclude-symbols match */
+	bool shows_source;	  /* it reads source files, which root's broker must then allow */
+	bool is_binary;		  /* it is never written to a terminal */
+	bool counts_instructions; /* a sample must stay where it fell, so no frame may be dropped */
+	bool is_for_one_binary;	  /* it holds raw symbols or addresses, and no paths */
 };
 
 #define DECLARE_EXPORTER(name) extern const struct exporter name##_exporter;

@@ -17,7 +17,7 @@ struct error *frame_lines_find(frame_lines *lines, struct names *names, frame_id
 	struct position_chain positions = { 0 };
 	TRY(names_expand(names, frame, &functions));
 	if (!names->style.omits_inlines)
-		TRY(lines_resolve(&names->lines, frame, &positions));
+		TRY(names_positions(names, frame, &positions));
 
 	for (size_t i = 0; i < functions.count; i++) {
 		line.function = functions.items[functions.count - 1 - i];

@@ -155,5 +155,6 @@ static struct error *export_llvm(const struct export_job *job, struct output *ou
 const struct exporter llvm_exporter = {
 	.write = export_llvm,
 	.scope = SCOPE_LEAF,
+	.counts_instructions = true,
 	.is_for_one_binary = true,
 };

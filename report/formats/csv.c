@@ -47,7 +47,7 @@ static void put_cell(struct buffer *out, enum key key, struct cell cell)
 		buffer_printf(out, "0x%" PRIx64, cell.number);
 	else if (cell.text)
 		csv_put_text(out, cell_sole_text(cell));
-	else if (key == KEY_SYMBOL)
+	else if (key_is_function(key))
 		csv_put_text(out, cell.label);
 	buffer_put_u8(out, ',');
 }
@@ -57,22 +57,19 @@ struct csv {
 	struct output *output;
 };
 
-/* Some keys have a second column. */
-static const char *extra_column(const struct view *view, enum key key)
+/* Some keys have a second column. `keys` are all those of the record. */
+static const char *extra_column(const struct view *view, const struct key_list *keys, enum key key)
 {
+	if (key_list_has(keys, KEY_FUNCTION))
+		return key == KEY_FUNCTION && view->kind != VIEW_DIFF ? "inlined" : NULL;
 	if (key == KEY_LINE)
 		return "function";
 	return key == KEY_SYMBOL && view_has_stacks(view) ? "inlined" : NULL;
 }
 
-static void put_key(const struct csv *csv, enum key key, struct cell cell)
+static void put_extra_cell(struct buffer *out, enum key key, struct cell cell)
 {
-	struct buffer *out = &csv->output->pending;
-
-	put_cell(out, key, cell);
-	if (!extra_column(csv->document->view, key))
-		return;
-	if (key == KEY_SYMBOL)
+	if (key_is_function(key))
 		buffer_put_u8(out, cell.is_inlined ? '1' : '0');
 	else if (cell.within)
 		csv_put_text(out, cell.within);
@@ -81,11 +78,15 @@ static void put_key(const struct csv *csv, enum key key, struct cell cell)
 
 static void put_keys(const struct csv *csv, const struct flat_record *record)
 {
-	for (size_t i = 0; i < record->keys->count; i++)
-		put_key(csv, record->keys->items[i], record->cells[i]);
-
 	const struct document *document = csv->document;
 	struct buffer *out = &csv->output->pending;
+
+	for (size_t i = 0; i < record->keys->count; i++) {
+		enum key key = record->keys->items[i];
+		put_cell(out, key, record->cells[i]);
+		if (extra_column(document->view, record->keys, key))
+			put_extra_cell(out, key, record->cells[i]);
+	}
 	if (document->view->extras.starts)
 		put_cell(out, KEY_ADDRESS, function_start_cell(document->data, record->function));
 	if (document->view->extras.sources)
@@ -128,8 +129,10 @@ static void put_relation(const struct csv *csv, const struct flat_record *record
 	put_keys(csv, record);
 	buffer_printf(out, "%s,", relation);
 	if (other) {
-		put_key(csv, KEY_IMAGE, row_cell(csv->document->table, other, KEY_IMAGE));
-		put_key(csv, KEY_SYMBOL, row_cell(csv->document->table, other, KEY_SYMBOL));
+		struct cell function = row_cell(csv->document->table, other, KEY_SYMBOL);
+		put_cell(out, KEY_IMAGE, row_cell(csv->document->table, other, KEY_IMAGE));
+		put_cell(out, KEY_SYMBOL, function);
+		put_extra_cell(out, KEY_SYMBOL, function);
 	} else {
 		buffer_put_text(out, ",,,");
 	}
@@ -197,7 +200,7 @@ static void put_headings(struct buffer *out, const struct document *document)
 	struct key_list keys = record_keys(document);
 
 	FOR_EACH(key, &keys) {
-		const char *second = extra_column(document->view, *key);
+		const char *second = extra_column(document->view, &keys, *key);
 		buffer_printf(out, "%s,", key_name(*key));
 		if (second)
 			buffer_printf(out, "%s,", second);

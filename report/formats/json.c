@@ -159,7 +159,7 @@ static void write_key(struct json *json, enum key key, struct cell cell)
 		json_write_string(json, "function", cell.within);
 	if (cell.is_inlined)
 		json_write_bool(json, "inlined", true);
-	if (key == KEY_SYMBOL && cell.kind == CELL_ABSENT)
+	if (key_is_function(key) && cell.kind == CELL_ABSENT && cell.label)
 		json_write_string(json, "location", cell.label);
 }
 
@@ -198,7 +198,7 @@ static struct error *put_record(const struct flat_record *record, void *context)
 
 	json_begin_object(json, NULL);
 	for (size_t i = 0; i < record->keys->count; i++)
-		write_key(json, record->keys->items[i], record->cells[i]);
+		write_key(json, record->keys->items[i], record_sole_label(record, i));
 	write_extras(json, rows->document->data, rows->document->view, record->function);
 	if (kind == VIEW_TREE)
 		write_count(json, "depth", record->depth);

@@ -35,10 +35,14 @@ static struct error *put_record(const struct flat_record *record, void *context)
 	json_begin_object(rows->json, NULL);
 	for (size_t i = 0; i < record->keys->count; i++) {
 		const char *name = key_name(record->keys->items[i]);
-		bool is_absent = record->cells[i].kind == CELL_ABSENT;
-		if (is_absent)
-			json_write_null(rows->json, name);
-		json_write_string(rows->json, is_absent ? "label" : name, record->cells[i].text);
+		struct cell cell = record_sole_label(record, i);
+		if (cell.kind != CELL_ABSENT) {
+			json_write_string(rows->json, name, cell.text);
+			continue;
+		}
+		json_write_null(rows->json, name);
+		if (cell.label)
+			json_write_string(rows->json, "label", cell.text);
 	}
 	write_change(rows->json, rows->comparison, record->change);
 	json_end_object(rows->json);

@@ -37,6 +37,12 @@ static struct error *visit_record(const struct walk *walk, struct flat_record *r
 	for (size_t i = 0; i < walk->keys.count; i++) {
 		enum key key = walk->keys.items[i];
 		record->cells[i] = key_cell(walk->document->data, key, values[key]);
+
+		/* A record has one field for a function's name, and one for its being inlined. */
+		if (key != KEY_FUNCTION && key_list_has(&walk->keys, KEY_FUNCTION)) {
+			record->cells[i].within = NULL;
+			record->cells[i].is_inlined = false;
+		}
 	}
 	return walk->visit(record, walk->context);
 }
@@ -56,6 +62,7 @@ static struct error *visit_class(const struct walk *walk, const struct row *row,
 	};
 	struct sample_class all = table->classes.items[class];
 	all.values[KEY_LINE] = row->line;
+	all.values[KEY_SYMBOL] = row->key.values[KEY_SYMBOL];
 	FOR_EACH(key, &walk->asked)
 		all.values[*key] = row->key.values[*key];
 	return visit_record(walk, &record, all.values);

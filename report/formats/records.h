@@ -14,7 +14,7 @@ struct flat_record {
 	struct weight total; /* with callees */
 	struct weight whole; /* of its class */
 	event_id event;
-	function_id function; /* where `keys` has the symbol */
+	function_id function; /* where `keys` has the symbol or the function */
 
 	/* In a table. */
 	const struct row *row;
@@ -53,6 +53,19 @@ typedef struct error *record_visitor(const struct flat_record *record, void *con
 /* Visits the records that have samples and reach the threshold, in the report's order. */
 MUST_CHECK struct error *records_visit(const struct document *document, record_visitor *visit,
 				       void *context);
+
+/*
+ * A cell for JSON, whose rows have one member for the label of code that has no name. If the symbol
+ * and the function both have none, they are the same code, and only the symbol keeps its label.
+ */
+static inline struct cell record_sole_label(const struct flat_record *record, size_t index)
+{
+	struct cell cell = record->cells[index];
+
+	if (record->keys->items[index] == KEY_FUNCTION && key_list_has(record->keys, KEY_SYMBOL))
+		cell.label = NULL;
+	return cell;
+}
 
 /* Whether a line of the record's entry in a call graph is a call, with samples in its class. */
 static inline bool record_has_edge(const struct flat_record *record, const struct call_edge *edge)

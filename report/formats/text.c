@@ -152,7 +152,7 @@ static void put_key(const struct page *page, const struct key_list *keys, size_t
 {
 	if (index + 1 < keys->count)
 		put_column(page->out, cell, text_columns[keys->items[index]].width);
-	else if (keys->items[index] == KEY_SYMBOL && page->terminal.width && !page->out->failed)
+	else if (key_is_function(keys->items[index]) && page->terminal.width && !page->out->failed)
 		put_last_name(page, cell, tail);
 	else
 		put_text_cell(page->out, cell);
@@ -363,7 +363,7 @@ static struct error *put_call(const struct flat_record *record, void *context)
 	put_weight(page, is_time, record->total, record->whole, NULL);
 	put_source(page, record->function);
 	for (size_t i = 0; i < record->keys->count; i++) {
-		if (record->keys->items[i] == KEY_SYMBOL)
+		if (key_is_function(record->keys->items[i]))
 			put_call_indent(page->out, record->depth);
 		put_key(page, record->keys, i, record->cells[i], 0);
 	}

@@ -57,6 +57,7 @@ const struct text_column text_columns[KEY_KINDS] = {
 	[KEY_APPLICATION] = { "app name", NAME_WIDTH },
 	[KEY_IMAGE] = { "image name", NAME_WIDTH },
 	[KEY_SYMBOL] = { "symbol name", NAME_WIDTH },
+	[KEY_FUNCTION] = { "function name", NAME_WIDTH },
 	[KEY_LINE] = { "linenr info", 28 },
 	[KEY_ADDRESS] = { "vma", 17 },
 };

@@ -53,7 +53,7 @@ static struct error *attribute_hit(struct gatherer *gatherer, struct hit hit)
 	if (names->images[names->profile->frames.items[hit.key.frame].image].omits_inlines)
 		return NULL;
 	TRY(names_expand(names, hit.key.frame, &functions));
-	TRY(lines_resolve(&names->lines, hit.key.frame, &chain));
+	TRY(names_positions(names, hit.key.frame, &chain));
 
 	for (size_t depth = 0; depth < MIN(functions.count, chain.count); depth++) {
 		const struct position *position = &chain.items[chain.count - 1 - depth];
@@ -89,7 +89,7 @@ static int compare_excerpts(const void *left, const void *right)
 
 static struct error *gather(struct gatherer *gatherer)
 {
-	TRY(hotspots_gather(&gatherer->hotspots, gatherer->data));
+	TRY(hotspots_gather(&gatherer->hotspots, gatherer->data, HITS_FOR_SOURCE));
 	FOR_EACH(hit, &gatherer->hotspots.hits.all)
 		TRY(attribute_hit(gatherer, *hit));
 	vector_sort(&gatherer->hits.all, compare_hits);
@@ -159,9 +159,7 @@ static struct error *write_excerpt(struct json *json, struct gatherer *gatherer,
 
 	CLEANUP(code_close) struct code code = CODE_NONE;
 	TRY(error_ignore_unless_oom(code_open(&code, profile, image)));
-	source_check_age(file,
-			 names_path(&gatherer->data->names, profile->images.items[image].path),
-			 code.made);
+	source_check_age(file, profile, image, code.made);
 
 	json_begin_object(json, NULL);
 	json_write_u64(json, "func", first->function);

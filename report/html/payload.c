@@ -177,6 +177,8 @@ static const char *kind_of_code(const struct profile_image *image)
 		return "generated";
 	case IMAGE_NO_STACK:
 		return "stackless";
+	case IMAGE_HIDDEN:
+		return "hidden";
 	default:
 		return "user";
 	}

@@ -85,21 +85,49 @@ static struct error *add_build(struct names *names, const struct profile_image *
 	return intern_label(names, &text, &name->label);
 }
 
+static struct error *join_images(struct names *names)
+{
+	const struct profile *profile = names->profile;
+	AUTO_FREE bool *is_interpreted = calloc(profile->images.count, sizeof(bool));
+	TRY_ALLOC(is_interpreted);
+	FOR_EACH_DEFINED(frame, &profile->frames)
+		is_interpreted[frame->image] |= frame_is_interpreted(frame);
+
+	image_id first = 0;
+	for (image_id id = 1; id < profile->images.count; id++) {
+		bool joins = is_interpreted[id] && profile->images.items[id].kind == IMAGE_JIT;
+		if (joins && first)
+			names->images[first].is_shared = true;
+		else if (joins)
+			first = id;
+		names->images[id].joined = joins ? first : id;
+	}
+	return NULL;
+}
+
+static bool is_shown_apart(const struct names *names, image_id id, enum image_kind kind)
+{
+	return names->profile->images.items[id].kind == kind &&
+	       (!names->style.joins_loads || names->images[id].joined == id);
+}
+
 static struct error *add_owners(struct names *names, enum image_kind kind)
 {
 	const struct profile *profile = names->profile;
 	size_t count = 0;
-	FOR_EACH(image, &profile->images)
-		count += image->kind == kind;
+	for (image_id id = 0; id < profile->images.count; id++)
+		count += is_shown_apart(names, id, kind);
 
-	FOR_EACH(image, &profile->images) {
-		if (count < 2 || image->kind != kind || !image->pid)
+	for (image_id id = 0; count > 1 && id < profile->images.count; id++) {
+		struct image_name *name = &names->images[id];
+		uint32_t pid = profile->images.items[id].pid;
+		if (!is_shown_apart(names, id, kind) || !pid ||
+		    (name->is_shared && names->style.joins_loads))
 			continue;
-		struct image_name *name = &names->images[table_index(&profile->images, image)];
 		AUTO_BUFFER struct buffer text = { 0 };
-		buffer_printf(&text, "%s@%" PRIu32, name->label, image->pid);
+		buffer_printf(&text, "%s@%" PRIu32, name->label, pid);
 		TRY(intern_label(names, &text, &name->label));
-		name->owner = image->pid;
+		name->owner = pid;
 	}
 	return NULL;
 }
@@ -119,6 +147,7 @@ static struct error *name_images(struct names *names)
 		if (files_at_path[image->path] > 1 && (image->build_id || image->content_hash))
 			TRY(add_build(names, image, name));
 	}
+	TRY(join_images(names));
 	if (!names->style.shows_owners)
 		return NULL;
 	TRY(add_owners(names, IMAGE_JIT));
@@ -161,6 +190,8 @@ void names_deinit(struct names *names)
 	table_deinit(&names->loads);
 	free(names->frame_lines);
 	table_deinit(&names->source_lines);
+	vector_deinit(&names->shown_positions.all);
+	vector_deinit(&names->shown_functions);
 	vector_deinit(&names->chains);
 	free(names->frame_chains);
 	free(names->symbol_functions);
@@ -264,13 +295,48 @@ static struct error *name_function(struct names *names, struct function *functio
 	return intern_label(names, &label, &function->label);
 }
 
-static struct error *join_loads(struct names *names, symbol_id *symbol)
+static struct error *add_bare_name(struct names *names, struct function *function,
+				   const struct profile_frame *frame)
 {
-	const struct profile_symbol *own = &names->profile->symbols.items[*symbol];
-	if (!own->name)
+	const struct profile *profile = names->profile;
+	const char *file = profile_text(profile, profile->sources.items[frame->source].file);
+	if (!*file || !text_ends_with(function->label, file))
+		return NULL;
+	size_t length = strlen(function->label) - strlen(file);
+	if (length < 2 || function->label[length - 1] != ':')
 		return NULL;
 
-	struct load_key key = { own->image, own->name };
+	AUTO_BUFFER struct buffer text = { 0 };
+	buffer_put(&text, function->label, length - 1);
+	return intern_label(names, &text, &function->bare_name);
+}
+
+/*
+ * Loads are kept apart for the sake of their machine code. An interpreted function has none, so it
+ * stays apart only where its image's label names a process.
+ */
+static bool joins_loads(const struct names *names, const struct profile_frame *frame)
+{
+	return names->style.joins_loads ||
+	       (frame_is_interpreted(frame) && !names->style.shows_owners);
+}
+
+static image_id shown_image(const struct names *names, const struct profile_frame *frame)
+{
+	return joins_loads(names, frame) ? names->images[frame->image].joined : frame->image;
+}
+
+image_id names_image(const struct names *names, frame_id frame)
+{
+	return shown_image(names, &names->profile->frames.items[frame]);
+}
+
+static struct error *find_first_load(struct names *names, image_id image, symbol_id *symbol)
+{
+	struct load_key key = { image, names->profile->symbols.items[*symbol].name };
+	if (!key.name)
+		return NULL;
+
 	struct first_load *first = table_intern(&names->loads, &key);
 	TRY_ALLOC(first);
 	if (!first->symbol)
@@ -279,11 +345,23 @@ static struct error *join_loads(struct names *names, symbol_id *symbol)
 	return NULL;
 }
 
+/* All frames of an interpreted function have one address, so their lines order them. */
+static bool comes_earlier(const struct profile *profile, const struct profile_frame *a,
+			  const struct profile_frame *b)
+{
+	if (!frame_is_interpreted(a) && !frame_is_interpreted(b))
+		return a->address.value < b->address.value;
+
+	/* Line 0 is unknown, and wraps round to come last. */
+	return profile->sources.items[a->source].line - 1 <
+	       profile->sources.items[b->source].line - 1;
+}
+
 static void note_source(const struct profile *profile, struct function *function,
 			const struct profile_frame *frame)
 {
 	const struct profile_frame *lowest = &profile->frames.items[function->lowest_source];
-	if (!lowest->source || frame->address.value < lowest->address.value)
+	if (!lowest->source || comes_earlier(profile, frame, lowest))
 		function->lowest_source = table_index(&profile->frames, frame);
 }
 
@@ -291,10 +369,11 @@ static struct error *find_function(struct names *names, const struct profile_fra
 				   function_id *id)
 {
 	uint32_t kind = names->profile->images.items[frame->image].kind;
-	bool has_start = frame->symbol || kind == IMAGE_FILE || kind == IMAGE_VDSO;
-	struct function_key key = { .image = frame->image, .symbol = frame->symbol };
-	if (kind == IMAGE_JIT && names->style.joins_loads)
-		TRY(join_loads(names, &key.symbol));
+	bool has_start =
+		(frame->symbol && kind != IMAGE_HIDDEN) || kind == IMAGE_FILE || kind == IMAGE_VDSO;
+	struct function_key key = { .image = shown_image(names, frame), .symbol = frame->symbol };
+	if (kind == IMAGE_JIT && joins_loads(names, frame))
+		TRY(find_first_load(names, key.image, &key.symbol));
 	if (has_start)
 		key.start = key.symbol ? names->profile->symbols.items[key.symbol].start
 				       : frame->address;
@@ -303,7 +382,10 @@ static struct error *find_function(struct names *names, const struct profile_fra
 	TRY_ALLOC(function);
 	*id = table_index(&names->functions, function);
 	function->has_start = has_start;
-	return function->label ? NULL : name_function(names, function);
+	if (function->label)
+		return NULL;
+	TRY(name_function(names, function));
+	return frame_is_interpreted(frame) ? add_bare_name(names, function, frame) : NULL;
 }
 
 /* A symbol has many frames, so its function is looked up once and cached. */
@@ -322,7 +404,7 @@ static struct error *resolve_frame(struct names *names, const struct profile_fra
 	return NULL;
 }
 
-struct error *names_resolve(struct names *names, frame_id frame, function_id *id)
+struct error *names_resolve_symbol(struct names *names, frame_id frame, function_id *id)
 {
 	if (!names->frame_functions[frame]) {
 		TRY(resolve_frame(names, &names->profile->frames.items[frame], id));
@@ -336,7 +418,7 @@ static struct error *find_inlined(struct names *names, frame_id frame,
 				  const struct position *position, function_id *id)
 {
 	struct function_key key = {
-		.image = names->profile->frames.items[frame].image,
+		.image = names_image(names, frame),
 		.inlined_line = position->function_line,
 		.kind = FUNCTION_INLINED,
 	};
@@ -356,7 +438,7 @@ static struct error *find_inlined(struct names *names, frame_id frame,
 static struct error *add_chain(struct names *names, frame_id frame)
 {
 	function_id id;
-	TRY(names_resolve(names, frame, &id));
+	TRY(names_resolve_symbol(names, frame, &id));
 	TRY(vector_push(&names->chains, id));
 	if (names->style.omits_inlines ||
 	    names->images[names->profile->frames.items[frame].image].omits_inlines)
@@ -372,7 +454,8 @@ static struct error *add_chain(struct names *names, frame_id frame)
 	return NULL;
 }
 
-struct error *names_expand(struct names *names, frame_id frame, struct function_chain *chain)
+static struct error *expand_with_hidden(struct names *names, frame_id frame,
+					struct function_chain *chain)
 {
 	struct chain_span *span = &names->frame_chains[frame];
 	if (!span->count) {
@@ -382,6 +465,79 @@ struct error *names_expand(struct names *names, frame_id frame, struct function_
 	}
 	*chain = (struct function_chain){ &names->chains.items[span->first], span->count };
 	return NULL;
+}
+
+struct error *names_expand(struct names *names, frame_id frame, struct function_chain *chain)
+{
+	TRY(expand_with_hidden(names, frame, chain));
+	if (!names->hides_functions)
+		return NULL;
+
+	names->shown_functions.count = 0;
+	FOR_EACH(id, chain) {
+		if (!names_function(names, *id)->is_hidden)
+			TRY(vector_push(&names->shown_functions, *id));
+	}
+	*chain = (struct function_chain){ names->shown_functions.items,
+					  names->shown_functions.count };
+	return NULL;
+}
+
+struct error *names_expand_all(struct names *names)
+{
+	for (frame_id frame = 1; frame < names->profile->frames.count; frame++) {
+		struct function_chain chain;
+		TRY(expand_with_hidden(names, frame, &chain));
+	}
+	return NULL;
+}
+
+struct error *names_resolve(struct names *names, frame_id frame, function_id *id)
+{
+	TRY(names_resolve_symbol(names, frame, id));
+	if (!names->hides_functions)
+		return NULL;
+
+	struct function_chain chain;
+	TRY(names_expand(names, frame, &chain));
+	*id = chain.count ? chain.items[0] : *id;
+	return NULL;
+}
+
+struct error *names_resolve_innermost(struct names *names, frame_id frame, function_id *id)
+{
+	struct function_chain chain;
+	TRY(names_expand(names, frame, &chain));
+	if (!chain.count)
+		return names_resolve_symbol(names, frame, id);
+	*id = chain.items[chain.count - 1];
+	return NULL;
+}
+
+struct error *names_positions(struct names *names, frame_id frame, struct position_chain *chain)
+{
+	struct function_chain functions = { 0 };
+	if (names->hides_functions)
+		TRY(expand_with_hidden(names, frame, &functions));
+	TRY(lines_resolve(&names->lines, frame, chain));
+	if (functions.count < 2)
+		return NULL;
+
+	/* There is a position for each function, in the opposite order. */
+	__auto_type shown = &names->shown_positions.all;
+	shown->count = 0;
+	for (size_t i = 0; i < chain->count; i++) {
+		if (!names_function(names, functions.items[functions.count - 1 - i])->is_hidden)
+			TRY(vector_push(shown, chain->items[i]));
+	}
+	*chain = (struct position_chain){ shown->items, shown->count };
+	return NULL;
+}
+
+void names_hide(struct names *names, function_id id)
+{
+	names->functions.items[id].is_hidden = true;
+	names->hides_functions = true;
 }
 
 static struct error *name_line(struct names *names, struct source_line *line,
@@ -412,7 +568,7 @@ static struct error *intern_line(struct names *names, const struct position *pos
 static struct error *find_line(struct names *names, frame_id frame, line_id *id)
 {
 	struct position_chain chain;
-	TRY(lines_resolve(&names->lines, frame, &chain));
+	TRY(names_positions(names, frame, &chain));
 	const struct position *own = position_chain_own(chain, names->style.omits_inlines);
 
 	TRY(intern_line(names, own, id));

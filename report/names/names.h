@@ -12,6 +12,12 @@
 #define UNKNOWN_NAME "[unknown]"
 #define TRUNCATED_NAME "[truncated]"
 
+/* Stands for a stack of which the frame filters keep nothing. It is an image and a function. */
+#define HIDDEN_NAME "[hidden]"
+
+/* The kind of that image. It is never stored, so it lies beyond all of enum image_kind. */
+#define IMAGE_HIDDEN UINT32_MAX
+
 enum demangling {
 	DEMANGLE_NORMAL,
 	DEMANGLE_NONE,
@@ -22,7 +28,7 @@ struct name_style {
 	enum demangling demangling;
 	bool long_paths;
 	bool omits_inlines;
-	bool joins_loads;  /* generated code of one process and one name is one function */
+	bool joins_loads;  /* generated code with one name and one names_image() is one function */
 	bool shows_owners; /* JIT images show their pid, if several processes have any */
 };
 
@@ -54,7 +60,9 @@ struct function {
 	const char *raw_name;  /* as in the binary, or NULL */
 	const char *label;     /* the name in the chosen style, or else image+offset */
 	const char *spellings; /* if folded: each raw and styled name with its NUL, then "" */
+	const char *bare_name; /* if its name ends in ":FILE", its own source file: the rest */
 	bool has_start;
+	bool is_hidden;		/* see names_hide() */
 	frame_id lowest_source; /* for JIT code: its lowest known frame that has a source line */
 	line_id source;		/* after names_locate(): its first line's id plus one */
 };
@@ -96,6 +104,8 @@ struct image_name {
 	const char *label;  /* for people: its path's label, and "@" and the start of any `build` */
 	const char *build;  /* its build id or content hash, only where another file has its path */
 	uint32_t owner;	    /* its pid, only where the label gives it */
+	image_id joined;    /* the image that stands for it: see names_image() */
+	bool is_shared;	    /* it stands for the images of several processes */
 	bool omits_inlines; /* as in name_style, for this image alone; set before names_expand() */
 };
 
@@ -108,8 +118,11 @@ struct names {
 	function_id *symbol_functions;	 /* by symbol id: likewise */
 	struct chain_span *frame_chains; /* by frame id: a part of `chains`, or empty */
 	VECTOR(function_id) chains;
-	bool *shares_base_name;					 /* by the string id of a path */
-	struct image_name *images;				 /* by image id */
+	bool hides_functions;
+	VECTOR(function_id) shown_functions;  /* the last result of names_expand() */
+	struct position_list shown_positions; /* the last result of names_positions() */
+	bool *shares_base_name;		      /* by the string id of a path */
+	struct image_name *images;	      /* by image id */
 	TABLE(struct line_key, struct source_line) source_lines; /* the id is the index */
 	line_id *frame_lines; /* by frame id: the line's id plus one, or 0 */
 	TABLE(struct load_key, struct first_load) loads;
@@ -123,12 +136,41 @@ MUST_CHECK struct error *names_init(struct names *names, const struct profile *p
 				    struct name_style style);
 void names_deinit(struct names *names);
 
-/* Finds the function that holds a frame. Ids count up from 0 in the order of first use. */
+/*
+ * The image under which a frame is shown. Each process has its own JIT image, but the workers of an
+ * interpreter run one program. So the JIT images that have interpreted frames are joined.
+ */
+image_id names_image(const struct names *names, frame_id frame);
+
+/* Finds the function that holds a frame's code. Ids count up from 0 in the order of first use. */
+MUST_CHECK struct error *names_resolve_symbol(struct names *names, frame_id frame, function_id *id);
+
+/* The same, but a hidden function gives way to the outermost one that is shown at the frame. */
 MUST_CHECK struct error *names_resolve(struct names *names, frame_id frame, function_id *id);
 
-/* The same with inlined functions, unless the style omits them. Lasts until the next call. */
+/* Finds the innermost function that is shown at the frame. */
+MUST_CHECK struct error *names_resolve_innermost(struct names *names, frame_id frame,
+						 function_id *id);
+
+/*
+ * Finds the functions that a stack shows for the frame: inlined ones too, unless the style omits
+ * them, and no hidden ones. Lasts until the next call.
+ */
 MUST_CHECK struct error *names_expand(struct names *names, frame_id frame,
 				      struct function_chain *chain);
+
+/* Names every function of every frame. */
+MUST_CHECK struct error *names_expand_all(struct names *names);
+
+/* Like lines_resolve(), without the positions in hidden functions. Lasts until the next call. */
+MUST_CHECK struct error *names_positions(struct names *names, frame_id frame,
+					 struct position_chain *chain);
+
+/*
+ * Leaves a function out of the results above, and of lines. The caller must take the frames that
+ * have no other function out of their stacks.
+ */
+void names_hide(struct names *names, function_id id);
 
 /* Finds a frame's innermost line, or where the style omits inlined calls, its outermost. */
 MUST_CHECK struct error *names_resolve_line(struct names *names, frame_id frame, line_id *id);

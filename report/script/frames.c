@@ -94,7 +94,7 @@ static struct error *put_whole(struct buffer *out, struct names *names,
 	struct position_chain positions = { 0 };
 	TRY(names_resolve(names, id, &function));
 	if (fields->has[SCRIPT_SRCLINE])
-		TRY(lines_resolve(&names->lines, id, &positions));
+		TRY(names_positions(names, id, &positions));
 
 	struct level level = { &names->profile->frames.items[id], names_function(names, function),
 			       position_chain_own(positions, names->style.omits_inlines), indent };
@@ -120,7 +120,7 @@ struct error *script_put_stack_frame(struct buffer *out, struct names *names,
 	struct function_chain functions;
 	struct position_chain positions;
 	TRY(names_expand(names, id, &functions));
-	TRY(lines_resolve(&names->lines, id, &positions));
+	TRY(names_positions(names, id, &positions));
 	for (size_t i = 0; i < functions.count; i++) {
 		struct level level = {
 			.frame = &names->profile->frames.items[id],

@@ -64,13 +64,13 @@ static inline const struct function *call_function(const struct calltree *tree,
 	return names_function(&tree->data->names, call->function);
 }
 
-/* The root's values, with the call's image and symbol. */
+/* The root's values, with the call's image and function. */
 static inline struct call_group call_values(const struct calltree *tree,
 					    const struct call_root *root, const struct call *call)
 {
 	struct call_group all = root->group;
 	all.values[KEY_IMAGE] = call_function(tree, call)->key.image;
-	all.values[KEY_SYMBOL] = call->function;
+	all.values[KEY_SYMBOL] = all.values[KEY_FUNCTION] = call->function;
 	return all;
 }
 

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/views/keys.h"
 
+#include "report/data/interpreted.h"
 #include "report/data/wall_time.h"
 
 static const char *const key_names[KEY_KINDS] = {
-	[KEY_EVENT] = "event", [KEY_PID] = "pid",
-	[KEY_TID] = "tid",     [KEY_COMM] = "comm",
-	[KEY_CPU] = "cpu",     [KEY_CGROUP] = "cgroup",
-	[KEY_STATE] = "state", [KEY_APPLICATION] = "application",
-	[KEY_IMAGE] = "image", [KEY_SYMBOL] = "symbol",
-	[KEY_LINE] = "line",   [KEY_ADDRESS] = "address",
+	[KEY_EVENT] = "event",	     [KEY_PID] = "pid",
+	[KEY_TID] = "tid",	     [KEY_COMM] = "comm",
+	[KEY_CPU] = "cpu",	     [KEY_CGROUP] = "cgroup",
+	[KEY_STATE] = "state",	     [KEY_APPLICATION] = "application",
+	[KEY_IMAGE] = "image",	     [KEY_SYMBOL] = "symbol",
+	[KEY_FUNCTION] = "function", [KEY_LINE] = "line",
+	[KEY_ADDRESS] = "address",
 };
 
 const char *key_name(enum key key)
@@ -50,8 +52,13 @@ static struct error *key_value(struct dataset *data, enum key key, const struct 
 
 	if (key == KEY_SYMBOL)
 		return names_resolve(&data->names, leaf, value);
-	if (key == KEY_LINE)
-		return names_resolve_line(&data->names, leaf, value);
+	if (key == KEY_FUNCTION)
+		return names_resolve_innermost(&data->names, leaf, value);
+	if (key == KEY_LINE) {
+		frame_id charged;
+		TRY(interpreted_line_frame(data, site->node, &charged));
+		return names_resolve_line(&data->names, charged, value);
+	}
 
 	const uint32_t values[KEY_KINDS] = {
 		[KEY_EVENT] = site->event,
@@ -62,7 +69,7 @@ static struct error *key_value(struct dataset *data, enum key key, const struct 
 		[KEY_CGROUP] = task->cgroup,
 		[KEY_STATE] = site->state,
 		[KEY_APPLICATION] = task->application,
-		[KEY_IMAGE] = data->profile.frames.items[leaf].image,
+		[KEY_IMAGE] = names_image(&data->names, leaf),
 		[KEY_ADDRESS] = leaf,
 	};
 	*value = values[key];
@@ -165,6 +172,7 @@ struct cell key_cell(const struct dataset *data, enum key key, uint32_t value)
 	case KEY_IMAGE:
 		return image_cell(&data->names, value);
 	case KEY_SYMBOL:
+	case KEY_FUNCTION:
 		return function_cell(names_function(&data->names, value));
 	case KEY_LINE:
 		return line_cell(&data->names.source_lines.items[value]);
@@ -183,7 +191,7 @@ int key_compare(const struct dataset *data, enum key key, uint32_t a, uint32_t b
 	/* Fast paths for the keys of long lists, since a cell is expensive to build. */
 	if (key == KEY_IMAGE && a && b)
 		return strcmp(names->images[a].label, names->images[b].label);
-	if (key == KEY_SYMBOL)
+	if (key_is_function(key))
 		return strcmp(names_function(names, a)->label, names_function(names, b)->label);
 
 	struct cell first = key_cell(data, key, a);

@@ -18,6 +18,7 @@ enum key {
 	KEY_APPLICATION, /* the string id of its path */
 	KEY_IMAGE,	 /* an image id */
 	KEY_SYMBOL,	 /* a function id */
+	KEY_FUNCTION,	 /* a function id: the innermost, which may be inlined */
 	KEY_LINE,	 /* a line id */
 	KEY_ADDRESS,	 /* a frame id */
 	KEY_KINDS,
@@ -30,6 +31,17 @@ struct key_list {
 };
 
 bool key_list_has(const struct key_list *list, enum key key);
+
+/* Whether the key's values are function ids. */
+static inline bool key_is_function(enum key key)
+{
+	return key == KEY_SYMBOL || key == KEY_FUNCTION;
+}
+
+static inline bool key_list_has_function(const struct key_list *list)
+{
+	return key_list_has(list, KEY_SYMBOL) || key_list_has(list, KEY_FUNCTION);
+}
 
 /* Adds `key` unless it is there. */
 void key_list_add(struct key_list *list, enum key key);
@@ -60,7 +72,7 @@ struct cell {
 	const char *build;  /* tells apart images that share a path; else NULL */
 	const char *within; /* the inlined function that a line is in; else NULL */
 	uint32_t owner;	    /* the pid that tells apart images of generated code; else 0 */
-	bool is_inlined;    /* of a symbol */
+	bool is_inlined;    /* of a function */
 };
 
 struct cell key_cell(const struct dataset *data, enum key key, uint32_t value);

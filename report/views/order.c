@@ -15,7 +15,7 @@ static int compare_samples(const struct report_table *table, const struct row *a
 
 static const struct function *function_of(const struct report_table *table, const struct row *row)
 {
-	if (!row_has_key(table, row, KEY_SYMBOL))
+	if (!row_has_function(table, row))
 		return NULL;
 	return names_function(table->names, row->key.values[KEY_SYMBOL]);
 }
@@ -60,6 +60,12 @@ static const char *label_of(const struct report_table *table, const struct row *
 	return label ? label : "";
 }
 
+static const char *function_label_of(const struct report_table *table, const struct row *row)
+{
+	const struct function *function = function_of(table, row);
+	return function ? function->label : "";
+}
+
 /* An application is an image too, in a summary. */
 static const char *image_of(const struct report_table *table, const struct row *row)
 {
@@ -77,7 +83,7 @@ static int compare_by(const struct report_table *table, enum sort_key key, const
 	case SORT_VMA:
 		return COMPARE(address_of(table, a), address_of(table, b));
 	case SORT_SYMBOL:
-		return strcmp(label_of(table, a, KEY_SYMBOL), label_of(table, b, KEY_SYMBOL));
+		return strcmp(function_label_of(table, a), function_label_of(table, b));
 	case SORT_DEBUG:
 		return compare_lines(table->names, line_of(table, a), line_of(table, b));
 	case SORT_IMAGE:

@@ -81,6 +81,12 @@ static inline bool row_has_key(const struct report_table *table, const struct ro
 	return key_list_has(&table->view.levels[row->depth - 1], key);
 }
 
+/* Whether the row's own level names a function. It is then the value of KEY_SYMBOL. */
+static inline bool row_has_function(const struct report_table *table, const struct row *row)
+{
+	return key_list_has_function(&table->view.levels[row->depth - 1]);
+}
+
 /* Whether any row of the deepest level is shown at or below `row`. */
 bool row_has_leaves(const struct report_table *table, const struct row *row);
 

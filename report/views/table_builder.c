@@ -84,8 +84,11 @@ struct error *report_table_intern(struct report_table *table, const uint32_t *va
 	struct row_key key = { 0 };
 
 	for (size_t level = 0; level < table->view.depth; level++) {
-		FOR_EACH(own, &table->view.levels[level])
+		const struct key_list *keys = &table->view.levels[level];
+		FOR_EACH(own, keys)
 			key.values[*own] = values[*own];
+		if (key_list_has(keys, KEY_FUNCTION) && !key_list_has(keys, KEY_SYMBOL))
+			key.values[KEY_SYMBOL] = values[KEY_FUNCTION];
 		uint32_t found;
 		TRY(find_row(table, &key, level + 1, &found));
 		key.parent = found;
@@ -125,7 +128,7 @@ static struct error *locate(struct report_table *table, struct row *row)
 	if (view->extras.sources && row_is_detail(table, row))
 		return names_resolve_line(table->names, row->key.values[KEY_ADDRESS], &row->line);
 	if ((view->extras.sources || sort_order_has(&view->order, SORT_DEBUG)) &&
-	    row_has_key(table, row, KEY_SYMBOL))
+	    row_has_function(table, row))
 		return names_locate(table->names, row->key.values[KEY_SYMBOL]);
 	return NULL;
 }

@@ -2,6 +2,7 @@
 #include "report/views/thread_summary.h"
 
 #include "report/data/call_site.h"
+#include "report/data/interpreted.h"
 
 /*
  * On a busy machine, even an idle thread waits long for a CPU whenever it is woken, if only to
@@ -82,7 +83,9 @@ static struct error *find_location(struct dataset *data, const struct sample_key
 				   struct thread_location *location)
 {
 	const struct profile_node *nodes = data->profile.nodes.items;
-	struct call_site call = call_site_find(&data->profile, site);
+	struct interpreter_context context = interpreted_context(data, site->node);
+	image_id interpreter = context.owner ? context.interpreter : 0;
+	struct call_site call = call_site_find(&data->profile, site, interpreter);
 
 	TRY(names_resolve(&data->names, nodes[call.caller].frame, &location->caller));
 	/* Below a preempted function is only the interrupt that stopped it. */

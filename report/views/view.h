@@ -86,7 +86,7 @@ static inline struct key_list view_stack_keys(const struct view *view)
 	struct key_list keys = { 0 };
 	view_list_keys(view, &all);
 	FOR_EACH(key, &all) {
-		if (*key != KEY_IMAGE && *key != KEY_SYMBOL)
+		if (*key != KEY_IMAGE && !key_is_function(*key))
 			key_list_add(&keys, *key);
 	}
 	return keys;

@@ -52,7 +52,7 @@ def test_the_hottest_functions_show_their_source():
         os.utime("hot.c", (time.time() + 5,) * 2)
         open_export(tab)
         show_source(tab, "heavy")
-        assert "is newer than the binary" in tab.text(".source-path")
+        assert "is newer than the code that ran" in tab.text(".source-path")
 
         for option in "--no-inline", "--no-source":
             open_export(tab, option)

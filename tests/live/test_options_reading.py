@@ -211,6 +211,12 @@ ROWS = [
         only=f"{FLAT} report/callgraph/* report/inclusive/* annotate/* archive",
     ),
     Row("--exclude-symbols=render", lacks("render"), only="report/tree/* export/* script"),
+    Row("--focus=scan", lacks("render|libcopy")),
+    *(
+        # The assembly of main() still has "<render>" as an operand.
+        Row(option, lacks("render(?!>)"), refused="*/llvm archive")
+        for option in ("--hide-frames=render", "--show-frames=main,parse,scan,copy")
+    ),
     Row("--exclude-dependent", lacks("copy"), already=ONE_BINARY),
     Row("--time=150-", lacks("parse|libcopy")),
     # Which files
@@ -276,6 +282,7 @@ ROWS = [
     ),
     Row("--accumulated", has(r"\b90\b"), only="report/*", refused=f"{STACKS} {DIFF} */xml"),
     Row("--by=comm", has(r"comm|thread name"), only="report/*", refused=f"{DIFF} */xml"),
+    Row("--by=function", has(r"function(\"|,| name).*scan"), only="report/*", refused="*/xml"),
     Row("--by=application", has(r"app name|application"), only=DIFF),
     Row(
         "--sort=symbol",

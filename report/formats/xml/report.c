@@ -63,6 +63,19 @@ static void put_specifications(struct xml *xml, const struct selection *selectio
 	xml->scratch.failed |= text.failed;
 }
 
+/* The schema has no attribute for this option, and a comment cannot hold its two hyphens. */
+static void put_frame_option(struct xml *xml, const char *name, const struct word_list *patterns)
+{
+	if (!word_list_count(patterns))
+		return;
+
+	AUTO_BUFFER struct buffer text = { 0 };
+	buffer_printf(&text, "%s: ", name);
+	join_words(&text, patterns);
+	xml_comment(xml, buffer_text(&text));
+	xml->scratch.failed |= text.failed;
+}
+
 /* A comment, so that the reports of call stacks stay valid under OProfile's own schema. */
 static void put_capture(struct xml *xml, const struct dataset *data)
 {
@@ -290,6 +303,9 @@ struct error *write_xml_report(const struct document *document, struct output *o
 	xml_attribute(xml, "title", document->title);
 	put_options(xml, document);
 	put_specifications(xml, table->data->selection);
+	put_frame_option(xml, "focus", &table->data->selection->focus);
+	put_frame_option(xml, "show-frames", &table->data->selection->shown_frames);
+	put_frame_option(xml, "hide-frames", &table->data->selection->hidden_frames);
 	put_capture(xml, table->data);
 	put_setup(xml, table->data);
 	if (xml_has_classes(table))

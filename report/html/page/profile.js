@@ -4,7 +4,7 @@
 
 /**
  * @typedef {"user" | "kernel" | "generated" | "unknown" | "truncated" | "stackless" |
- *           "group"} Kind
+ *           "hidden" | "group"} Kind
  * @typedef {{name: string, image: string, kind: Kind, inlined?: boolean}} Func
  * @typedef {{pid: number, tid: number, name: string, idle?: boolean}} Thread
  *   It is idle if it waited throughout, in a pool of similar threads.

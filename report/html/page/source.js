@@ -36,7 +36,7 @@ function makeExcerpt({ event, isWall }, { path, stale, lines }, whole) {
     row.style.setProperty("--share", `${(100 * period) / max}%`);
     body.append(row);
   });
-  const warning = stale ? " is newer than the binary: counts may be on the wrong lines" : "";
+  const warning = stale ? " is newer than the code that ran: counts may be on wrong lines" : "";
   return [element("p", "source-path", path, element("span", "loss", warning)), body];
 }
 

@@ -13,6 +13,7 @@ const KIND_NOTES = {
   unknown: "in no known mapping",
   truncated: "stacks whose outer frames are missing",
   stackless: "time for which no stack could be had",
+  hidden: "stacks whose frames were all dropped",
 };
 const LONGEST_NAME = 600;
 const CLEARANCE = 14;

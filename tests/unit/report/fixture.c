@@ -53,7 +53,7 @@ int fixture_leave(void **state)
 }
 
 static node_id define_node(struct fixture *fixture, const struct hits *hits, node_id caller,
-			   source_id source)
+			   source_id source, enum frame_flag flags)
 {
 	struct profile *profile = &fixture->profile;
 	struct profile_image image = {
@@ -64,7 +64,8 @@ static node_id define_node(struct fixture *fixture, const struct hits *hits, nod
 		.pid = hits->kind == IMAGE_JIT && !hits->stack ? hits->pid : 0,
 	};
 	struct profile_frame frame = { .address = { hits->address ? hits->address : hits->start },
-				       .source = source };
+				       .source = source,
+				       .flags = flags };
 	assert_ok(profile_define(&profile->images, &image, &frame.image));
 
 	if (hits->symbol || hits->start) {
@@ -73,7 +74,8 @@ static node_id define_node(struct fixture *fixture, const struct hits *hits, nod
 			.size = 0x100,
 			.image = frame.image,
 			.name = text_id(fixture, hits->symbol),
-			.code = hits->kind == IMAGE_JIT ? text_id(fixture, "\x90\xc3") : 0,
+			.code = hits->kind == IMAGE_JIT && !flags ? text_id(fixture, "\x90\xc3")
+								  : 0,
 		};
 		assert_ok(profile_define(&profile->symbols, &symbol, &frame.symbol));
 	}
@@ -99,7 +101,41 @@ static source_id define_source(struct fixture *fixture, const char *function, so
 	return id;
 }
 
+static node_id define_interpreted(struct fixture *fixture, uint32_t pid, node_id caller, char *text)
+{
+	const char *name = strsep(&text, "#");
+	struct profile_source source = {
+		.function = text_id(fixture, name),
+		.file = text_id(fixture, strrchr(name, ':') + 1),
+		.line = (uint32_t)strtoul(text, NULL, 10),
+	};
+	source_id id;
+	assert_ok(profile_define(&fixture->profile.sources, &source, &id));
+
+	struct hits hits = { .image = "[jit]", .symbol = name, .kind = IMAGE_JIT, .pid = pid };
+	hits.start = (uint64_t)pid << 32 | source.function << 8;
+	return define_node(fixture, &hits, caller, id, FRAME_INTERPRETED | FRAME_CALLER);
+}
+
 /* The frames carry their own positions, as generated code does, so that no binary is needed. */
+static node_id define_compiled(struct fixture *fixture, struct hits hits, node_id caller,
+			       char *text)
+{
+	bool has_line = !strchr(text, '!');
+	char *image = strsep(&text, "!");
+	char *functions = strsep(&image, "@");
+	if (image) {
+		hits.image = image;
+		hits.kind = IMAGE_FILE;
+	}
+
+	source_id source = 0;
+	hits.symbol = functions;
+	while (functions && has_line)
+		source = define_source(fixture, strsep(&functions, "+"), source);
+	return define_node(fixture, &hits, caller, source, 0);
+}
+
 static node_id define_stack(struct fixture *fixture, struct hits hits)
 {
 	AUTO_FREE char *copy = strdup(hits.stack);
@@ -107,11 +143,8 @@ static node_id define_stack(struct fixture *fixture, struct hits hits)
 
 	for (char *rest = copy; rest;) {
 		char *frame = strsep(&rest, " ");
-		hits.symbol = frame;
-		source_id source = 0;
-		while (frame)
-			source = define_source(fixture, strsep(&frame, "+"), source);
-		node = define_node(fixture, &hits, node, source);
+		node = strchr(frame, '#') ? define_interpreted(fixture, hits.pid, node, frame)
+					  : define_compiled(fixture, hits, node, frame);
 	}
 	return node;
 }
@@ -141,7 +174,7 @@ void add_hits(struct fixture *fixture, struct hits hits)
 		site.node = define_stack(fixture, hits);
 		site.stack_end = hits.end ? hits.end : STACK_WHOLE;
 	} else {
-		site.node = define_node(fixture, &hits, 0, 0);
+		site.node = define_node(fixture, &hits, 0, 0, 0);
 	}
 	assert_ok(profile_define_event(&fixture->profile, &event, &site.event));
 	assert_ok(profile_define(&fixture->profile.tasks, &task, &site.task));
@@ -202,6 +235,8 @@ static struct error *run_command(int argc, const char **argv)
 
 	if (strcmp(name, "export") == 0)
 		return export_command(argc, argv);
+	if (strcmp(name, "annotate") == 0)
+		return annotate_command(argc, argv);
 	if (strcmp(name, "script") == 0)
 		return script_command(argc, argv);
 	return strcmp(name, "merge") == 0 ? merge_command(argc, argv) : report_command(argc, argv);

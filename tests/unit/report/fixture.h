@@ -43,7 +43,11 @@ struct hits {
 	enum run_state state; /* if it is given, the event is wall-clock time */
 	uint64_t time; /* if it is given, the samples are also one trace item that ends then */
 
-	/* In place of `symbol`: "main work+inlined leaf", outermost first. All on line 7. */
+	/*
+	 * In place of `symbol`: "main work+inlined leaf", outermost first. All are on line 7 of
+	 * `image`, but for three forms. "py::f:x.py#12" is interpreted, in the pid's own [jit].
+	 * "eval@/bin/python" is in that file, and "memcpy@/lib/libc.so!" has no line there.
+	 */
 	const char *stack;
 	enum stack_end end; /* of `stack`; whole by default */
 };

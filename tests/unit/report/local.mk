@@ -3,6 +3,8 @@ UNIT_TESTS += \
 	tests/unit/report/demangle.test \
 	tests/unit/report/failures.test \
 	tests/unit/report/formats.test \
+	tests/unit/report/frames.test \
+	tests/unit/report/interpreted.test \
 	tests/unit/report/merge.test \
 	tests/unit/report/model.test \
 	tests/unit/report/options.test \
@@ -12,6 +14,8 @@ UNIT_TESTS += \
 
 REPORT_FIXTURE = tests/unit/report/fixture.c tests/unit/report/fixture.h
 tests_unit_report_failures_test_SOURCES = tests/unit/report/failures.c $(REPORT_FIXTURE)
+tests_unit_report_frames_test_SOURCES = tests/unit/report/frames.c $(REPORT_FIXTURE)
+tests_unit_report_interpreted_test_SOURCES = tests/unit/report/interpreted.c $(REPORT_FIXTURE)
 tests_unit_report_model_test_SOURCES = tests/unit/report/model.c $(REPORT_FIXTURE)
 tests_unit_report_options_test_SOURCES = tests/unit/report/options.c $(REPORT_FIXTURE)
 tests_unit_report_rows_test_SOURCES = tests/unit/report/rows.c $(REPORT_FIXTURE)

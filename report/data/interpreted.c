@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/data/interpreted.h"
+
+static bool has_interpreted_frames(const struct profile *profile)
+{
+	FOR_EACH_DEFINED(frame, &profile->frames) {
+		if (frame_is_interpreted(frame))
+			return true;
+	}
+	return false;
+}
+
+static bool is_jit(const struct profile *profile, const struct profile_frame *frame)
+{
+	return profile->images.items[frame->image].kind == IMAGE_JIT;
+}
+
+/* This goes by the recorded stack, since a filter may have dropped the interpreter's frame. */
+static image_id find_interpreter(const struct dataset *data, node_id id)
+{
+	const struct profile *profile = &data->profile;
+	const struct profile_node *nodes = dataset_recorded_nodes(data);
+	const struct profile_frame *frame = &profile->frames.items[nodes[id].frame];
+	node_id caller = nodes[id].caller;
+
+	if (is_jit(profile, frame))
+		return 0;
+	if (frame_is_interpreted(&profile->frames.items[nodes[caller].frame]))
+		return frame->image;
+	return data->interpreter_contexts[caller].interpreter;
+}
+
+static node_id find_owner(const struct dataset *data, node_id id)
+{
+	const struct profile *profile = &data->profile;
+	const struct profile_frame *frame = profile_leaf(profile, id);
+	node_id above = data->interpreter_contexts[profile->nodes.items[id].caller].owner;
+
+	return frame_is_interpreted(frame) || (above && is_jit(profile, frame) && frame->source)
+		       ? id
+		       : above;
+}
+
+struct error *interpreted_index(struct dataset *data)
+{
+	const struct profile *profile = &data->profile;
+	if (!has_interpreted_frames(profile))
+		return NULL;
+
+	data->interpreter_contexts =
+		calloc(profile->nodes.count, sizeof(struct interpreter_context));
+	TRY_ALLOC(data->interpreter_contexts);
+	for (node_id id = 1; id < profile->nodes.count; id++)
+		data->interpreter_contexts[id] =
+			(struct interpreter_context){ find_owner(data, id),
+						      find_interpreter(data, id) };
+	return NULL;
+}
+
+struct error *interpreted_line_frame(struct dataset *data, node_id leaf, frame_id *frame)
+{
+	const struct profile *profile = &data->profile;
+	struct interpreter_context context = interpreted_context(data, leaf);
+
+	*frame = profile->nodes.items[leaf].frame;
+	if (!context.owner || context.owner == leaf)
+		return NULL;
+
+	/*
+	 * Debug data is read only if its line would be used. An owner with no line, such as a
+	 * method that is declared as native, leaves the line to the code that it calls.
+	 */
+	const struct profile_frame *owner = profile_leaf(profile, context.owner);
+	if (profile_leaf(profile, leaf)->image != context.interpreter ||
+	    !profile->sources.items[owner->source].line) {
+		struct position_chain chain;
+		TRY(names_positions(&data->names, *frame, &chain));
+		const struct position *own =
+			position_chain_own(chain, data->names.style.omits_inlines);
+		if (own && *own->file && own->line)
+			return NULL;
+	}
+	*frame = profile->nodes.items[context.owner].frame;
+	return NULL;
+}

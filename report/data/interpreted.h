@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * Relates samples to the interpreted program that they served. An interpreter's machine code is the
+ * same whatever it runs, so the lines of that code say little to the program's author.
+ *
+ * A sample's *owner* is the innermost frame of the program: its innermost interpreted frame, or
+ * below that, code that the runtime compiled and gave a line. The *interpreter* is the image of the
+ * native frame that an interpreted owner calls.
+ */
+#pragma once
+
+#include "report/data/dataset.h"
+
+/* Both are 0 where there is none. */
+struct interpreter_context {
+	node_id owner;
+	image_id interpreter;
+};
+
+/* Fills data->interpreter_contexts, if any frame is interpreted. Drop frames before it. */
+MUST_CHECK struct error *interpreted_index(struct dataset *data);
+
+static inline struct interpreter_context interpreted_context(const struct dataset *data,
+							     node_id node)
+{
+	return data->interpreter_contexts ? data->interpreter_contexts[node]
+					  : (struct interpreter_context){ 0 };
+}
+
+/*
+ * Finds the frame whose line a sample is charged to. That is its owner if the leaf is in the
+ * interpreter or has no line, and otherwise the leaf.
+ */
+MUST_CHECK struct error *interpreted_line_frame(struct dataset *data, node_id leaf,
+						frame_id *frame);
