@@ -18,6 +18,7 @@ libreport_a_SOURCES += \
 	report/data/selection.c report/data/selection.h \
 	report/data/sessions.c report/data/sessions.h \
 	report/data/specification.c \
+	report/data/stack_warnings.c \
 	report/data/time_range.c report/data/time_range.h \
 	report/data/time_filter.c report/data/time_filter.h \
 	report/data/weight.h

@@ -7,7 +7,6 @@
 #include "libbase/message.h"
 #include "report/data/advice.h"
 #include "report/data/interpreted.h"
-#include "report/data/wall_time.h"
 
 /* How many images each warning lists by name. */
 #define MAX_IMAGES 3
@@ -19,7 +18,7 @@
 #define NEGLIGIBLE_SAMPLES 3
 #define NEGLIGIBLE_PERCENT 1
 
-PRINTF_LIKE(2, 3) static struct error *add_line(struct warnings *warnings, const char *format, ...)
+struct error *warnings_add(struct warnings *warnings, const char *format, ...)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
 	va_list args;
@@ -32,36 +31,32 @@ PRINTF_LIKE(2, 3) static struct error *add_line(struct warnings *warnings, const
 	return string_pool_add_bytes(&warnings->lines, line.bytes.items, line.bytes.count, &id);
 }
 
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
-static struct error *add_share(struct warnings *warnings, uint64_t samples, uint64_t total,
-			       const char *description)
+struct error *warnings_add_share(struct warnings *warnings, uint64_t samples, uint64_t total,
+				 const char *description)
 {
 	if (!samples)
 		return NULL;
-	return add_line(warnings, "%" PRIu64 " sample%s (%.2f%%) %s", samples, plural(samples),
-			100.0 * (double)samples / (double)total, description);
+	return warnings_add(warnings, "%" PRIu64 " sample%s (%.2f%%) %s", samples, plural(samples),
+			    100.0 * (double)samples / (double)total, description);
 }
 
 static struct error *report_state(struct warnings *warnings, const struct dataset *data)
 {
 	FOR_EACH(damage, &data->damages)
-		TRY(add_line(warnings,
-			     "the session '%s' is damaged: only the first %" PRIu64
-			     " of its %" PRIu64 " bytes were read",
-			     damage->name, damage->whole_bytes, damage->file_bytes));
+		TRY(warnings_add(warnings,
+				 "the session '%s' is damaged: only the first %" PRIu64
+				 " of its %" PRIu64 " bytes were read",
+				 damage->name, damage->whole_bytes, damage->file_bytes));
 	if (data->live_sessions)
-		TRY(add_line(warnings,
-			     "the session is still being recorded: these are its samples so far"));
+		TRY(warnings_add(
+			warnings,
+			"the session is still being recorded: these are its samples so far"));
 	if (data->profile.stats[STAT_CUT_SHORT] > data->live_sessions + data->damages.count)
-		TRY(add_line(warnings,
-			     "the session is incomplete: its recording was cut short, and "
-			     "the last samples are missing"));
+		TRY(warnings_add(warnings,
+				 "the session is incomplete: its recording was cut short, and "
+				 "the last samples are missing"));
 	FOR_EACH_DEFINED(note, &data->profile.notes)
-		TRY(add_line(warnings, "%s", profile_text(&data->profile, note->text)));
+		TRY(warnings_add(warnings, "%s", profile_text(&data->profile, note->text)));
 	return NULL;
 }
 
@@ -86,173 +81,22 @@ static struct error *report_losses(struct warnings *warnings, const struct datas
 	AUTO_BUFFER struct buffer lost = { 0 };
 	buffer_printf(&lost, "lost while recording; %s makes that less likely",
 		      advice_lower_rate(data));
-	TRY(add_share(warnings, stats[STAT_LOST], samples + stats[STAT_LOST], buffer_text(&lost)));
+	TRY(warnings_add_share(warnings, stats[STAT_LOST], samples + stats[STAT_LOST],
+			       buffer_text(&lost)));
 	TRY(buffer_check(&lost));
 	if (stats[STAT_THROTTLED])
-		TRY(add_line(warnings,
-			     "the kernel throttled sampling %" PRIu64 " time%s; %s avoids that",
-			     stats[STAT_THROTTLED], plural(stats[STAT_THROTTLED]),
-			     advice_lower_rate(data)));
+		TRY(warnings_add(warnings,
+				 "the kernel throttled sampling %" PRIu64 " time%s; %s avoids that",
+				 stats[STAT_THROTTLED], plural(stats[STAT_THROTTLED]),
+				 advice_lower_rate(data)));
 	for (size_t i = 0; i < ARRAY_COUNT(counters); i++) {
 		uint64_t amount = stats[counters[i].stat];
 		if (amount)
-			TRY(add_line(warnings, "%" PRIu64 " %s%s %s", amount, counters[i].noun,
-				     plural(amount), counters[i].description));
+			TRY(warnings_add(warnings, "%" PRIu64 " %s%s %s", amount, counters[i].noun,
+					 plural(amount), counters[i].description));
 	}
-	return add_share(warnings, data->totals.unmapped, samples,
-			 "unmapped: in no known mapping, shown as " UNKNOWN_NAME);
-}
-
-/* The samples whose stacks end in one way, in one image. */
-struct truncation_count {
-	struct truncation_key {
-		uint32_t end; /* enum stack_end */
-		image_id image;
-	} key;
-	uint64_t samples;
-};
-
-typedef TABLE(struct truncation_key, struct truncation_count) truncation_table;
-
-/* Callers come before their callees, so one pass finds the outermost image of every stack. */
-static image_id *find_outermost_images(const struct dataset *data)
-{
-	const struct profile *profile = &data->profile;
-	const struct profile_node *nodes = dataset_recorded_nodes(data);
-	image_id *images = calloc(profile->nodes.count, sizeof(*images));
-
-	for (node_id id = 1; images && id < profile->nodes.count; id++) {
-		node_id caller = nodes[id].caller;
-		images[id] = caller ? images[caller] : profile->frames.items[nodes[id].frame].image;
-	}
-	return images;
-}
-
-/* Each cause has a total too, under image 0. */
-static struct error *count_truncations(const struct dataset *data, truncation_table *groups)
-{
-	AUTO_FREE image_id *outermost = NULL;
-
-	FOR_EACH(count, &data->counts) {
-		const struct sample_key *site = &(*count)->site;
-		if (!dataset_is_truncated(data, site))
-			continue;
-		if (!outermost)
-			TRY_ALLOC(outermost = find_outermost_images(data));
-
-		const struct truncation_key keys[] = { { site->stack_end, 0 },
-						       { site->stack_end, outermost[site->node] } };
-		for (size_t i = 0; i < ARRAY_COUNT(keys); i++) {
-			struct truncation_count *group = table_intern(groups, &keys[i]);
-			TRY_ALLOC(group);
-			group->samples += (*count)->weight.samples;
-		}
-	}
-	return NULL;
-}
-
-static struct error *report_truncation(struct warnings *warnings, const struct dataset *data)
-{
-	struct truncation *found = &warnings->truncation;
-	AUTO_TABLE truncation_table groups = { 0 };
-	TRY(count_truncations(data, &groups));
-
-	struct truncation_count cause = { 0 };
-	FOR_EACH(group, &groups) {
-		if (group->key.image)
-			continue;
-		found->samples += group->samples;
-		if (group->samples > cause.samples ||
-		    (group->samples == cause.samples && group->key.end < cause.key.end))
-			cause = *group;
-	}
-	if (!found->samples)
-		return NULL;
-
-	struct truncation_count top_image = { 0 };
-	FOR_EACH(group, &groups) {
-		if (group->key.image && group->key.end == cause.key.end &&
-		    group->samples > top_image.samples)
-			top_image = *group;
-	}
-	advice_put_stack_remedy(&warnings->hint, data, cause.key.end,
-				&data->profile.images.items[top_image.key.image]);
-	found->cause_samples = cause.samples;
-	found->cause = advice_stack_cause(cause.key.end);
-	found->hint = buffer_text(&warnings->hint);
-	TRY(buffer_check(&warnings->hint));
-
-	TRY(add_share(warnings, found->samples, data->selected_samples,
-		      "with an incomplete stack, shown under " TRUNCATED_NAME));
-	return add_line(warnings, "the main cause (%" PRIu64 " of them): %s; %s",
-			found->cause_samples, found->cause, found->hint);
-}
-
-static struct error *report_stacks(struct warnings *warnings, const struct dataset *data)
-{
-	if (data->totals.samples && !dataset_has_stacks(data))
-		return add_line(warnings, "the session has no call stacks, so each function stands "
-					  "alone; record with -g to get them");
-	return data->selection->scope != SCOPE_LEAF ? report_truncation(warnings, data) : NULL;
-}
-
-/* The frames that an incomplete stack lacks might have matched. */
-static struct error *report_frame_filters(struct warnings *warnings, const struct dataset *data)
-{
-	uint64_t hidden = 0;
-	uint64_t truncated = 0;
-
-	if (data->unfocused_truncated)
-		TRY(add_line(warnings,
-			     "--focus left out %" PRIu64
-			     " sample%s with an incomplete stack, whose "
-			     "missing callers might have matched",
-			     data->unfocused_truncated, plural(data->unfocused_truncated)));
-	if (!data->hidden_frame)
-		return NULL;
-
-	FOR_EACH(each, &data->counts) {
-		const struct profile_count *count = *each;
-		if (data->profile.nodes.items[count->site.node].frame != data->hidden_frame)
-			continue;
-		hidden += count->weight.samples;
-		truncated += dataset_is_truncated(data, &count->site) ? count->weight.samples : 0;
-	}
-
-	AUTO_BUFFER struct buffer description = { 0 };
-	buffer_put_text(&description, "with no frame that is kept, shown as " HIDDEN_NAME);
-	if (truncated)
-		buffer_printf(&description, "; %" PRIu64 " of them with an incomplete stack",
-			      truncated);
-	TRY(add_share(warnings, hidden, data->selected_samples, buffer_text(&description)));
-	return buffer_check(&description);
-}
-
-static struct error *report_no_stack(struct warnings *warnings, const struct dataset *data)
-{
-	uint64_t by_state[RUN_STATES] = { 0 };
-	struct weight total = { 0 };
-	struct weight missing = { 0 };
-
-	FOR_EACH(each, &data->counts) {
-		const struct profile_count *count = *each;
-		if (!event_is_wall(&data->profile, count->site.event))
-			continue;
-		weight_add(&total, count->weight);
-		if (!dataset_is_no_stack(data, &count->site))
-			continue;
-		weight_add(&missing, count->weight);
-		by_state[count->site.state] += count->weight.period;
-	}
-	double percent = weight_percent(missing, total);
-	if (percent < NEGLIGIBLE_PERCENT)
-		return NULL;
-
-	AUTO_BUFFER struct buffer remedy = { 0 };
-	advice_put_no_stack_remedy(&remedy, data, by_state);
-	TRY(add_line(warnings, "%s (%.2f%%) is shown as " NO_STACK_NAME ": %s",
-		     duration_text(missing.period).text, percent, buffer_text(&remedy)));
-	return buffer_check(&remedy);
+	return warnings_add_share(warnings, data->totals.unmapped, samples,
+				  "unmapped: in no known mapping, shown as " UNKNOWN_NAME);
 }
 
 static int compare_problems(const void *left, const void *right)
@@ -273,14 +117,14 @@ static struct error *report_images(struct warnings *warnings, const image_proble
 		if (i >= MAX_IMAGES && problems->count > MAX_IMAGES + 1)
 			rest += image->samples;
 		else
-			TRY(add_line(warnings, "%s: %s%s (%" PRIu64 " sample%s)", image->path,
-				     prefix, image->problem, image->samples,
-				     plural(image->samples)));
+			TRY(warnings_add(warnings, "%s: %s%s (%" PRIu64 " sample%s)", image->path,
+					 prefix, image->problem, image->samples,
+					 plural(image->samples)));
 	}
 	if (problems->count <= MAX_IMAGES + 1)
 		return NULL;
-	return add_line(warnings, "%zu more images lack %s (%" PRIu64 " sample%s)",
-			problems->count - MAX_IMAGES, lack, rest, plural(rest));
+	return warnings_add(warnings, "%zu more images lack %s (%" PRIu64 " sample%s)",
+			    problems->count - MAX_IMAGES, lack, rest, plural(rest));
 }
 
 static uint64_t sum_samples(const image_problems *images)
@@ -308,8 +152,8 @@ static struct error *report_no_line_info(struct warnings *warnings, const struct
 
 	buffer_printf(&description, "without a line, %s: ", cause);
 	put_paths(&description, images);
-	TRY(add_share(warnings, sum_samples(images), data->selected_samples,
-		      buffer_text(&description)));
+	TRY(warnings_add_share(warnings, sum_samples(images), data->selected_samples,
+			       buffer_text(&description)));
 	return buffer_check(&description);
 }
 
@@ -363,9 +207,9 @@ static struct error *report_split_units(struct warnings *warnings, const struct 
 		if (!problem)
 			continue;
 		struct error *err =
-			add_line(warnings, "%s: inlined calls are missing: %s",
-				 names_path(&data->names, data->profile.images.items[id].path),
-				 problem->message);
+			warnings_add(warnings, "%s: inlined calls are missing: %s",
+				     names_path(&data->names, data->profile.images.items[id].path),
+				     problem->message);
 		error_destroy(problem);
 		TRY(err);
 	}
@@ -395,11 +239,11 @@ static struct error *report_debug_data(struct warnings *warnings, const struct d
 	TRY(report_no_line_info(warnings, data, &unidentified,
 				"since the session does not say which build it was"));
 	if (sum_samples(&unidentified))
-		return add_line(warnings, "to get their lines, import with --binary FILE");
+		return warnings_add(warnings, "to get their lines, import with --binary FILE");
 	if (refused.count || names->source_lines.count != 1 || names->source_lines.items[0].text)
 		return NULL;
-	return add_line(warnings, "no sample has a line: that takes binaries built with -g, or "
-				  "their debug packages");
+	return warnings_add(warnings, "no sample has a line: that takes binaries built with -g, or "
+				      "their debug packages");
 }
 
 /* Images that share a path and a problem, as the generated code of many processes does, add up. */
@@ -459,8 +303,8 @@ static struct error *report_unnamed(struct warnings *warnings, const struct data
 		buffer_printf(&description, "; %" PRIu64 " in the stripped ", cost);
 		put_paths(&description, &stripped);
 	}
-	TRY(add_share(warnings, data->totals.unnamed, data->totals.samples,
-		      buffer_text(&description)));
+	TRY(warnings_add_share(warnings, data->totals.unnamed, data->totals.samples,
+			       buffer_text(&description)));
 	TRY(report_images(warnings, is_negligible ? &others : &warnings->problems, "", "symbols"));
 	return buffer_check(&description);
 }
@@ -490,16 +334,13 @@ struct error *warnings_gather(struct warnings *warnings, const struct dataset *d
 	TRY(find_problems(warnings, data));
 	if (may_show_unnamed_code(data))
 		TRY(report_unnamed(warnings, data, &wants_files));
-	if (data->totals.no_stack)
-		TRY(report_no_stack(warnings, data));
-	if (selection_uses_stacks(data->selection))
-		TRY(report_stacks(warnings, data));
-	TRY(report_frame_filters(warnings, data));
+	TRY(warnings_gather_stacks(warnings, data));
 	TRY(report_debug_data(warnings, data, &wants_files));
 	if (!wants_files)
 		return NULL;
-	return add_line(warnings, "to supply what is missing, install debug packages, set "
-				  "DEBUGINFOD_URLS, or name a place with --image-path or --root");
+	return warnings_add(warnings,
+			    "to supply what is missing, install debug packages, set "
+			    "DEBUGINFOD_URLS, or name a place with --image-path or --root");
 }
 
 void warnings_deinit(struct warnings *warnings)

@@ -36,3 +36,20 @@ void warnings_deinit(struct warnings *warnings);
 
 /* Prints the lines on stderr. */
 void warnings_print(const struct warnings *warnings);
+
+/* The rest is internal to warnings.c and stack_warnings.c. */
+
+MUST_CHECK struct error *warnings_gather_stacks(struct warnings *warnings,
+						const struct dataset *data);
+
+MUST_CHECK PRINTF_LIKE(2, 3) struct error *warnings_add(struct warnings *warnings,
+							const char *format, ...);
+
+/* Adds "N samples (P%) DESCRIPTION", unless there are none. */
+MUST_CHECK struct error *warnings_add_share(struct warnings *warnings, uint64_t samples,
+					    uint64_t total, const char *description);
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}

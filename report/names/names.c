@@ -2,7 +2,6 @@
 #include "report/names/names.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "libbase/text.h"
 #include "report/names/simplify.h"
@@ -11,147 +10,13 @@ enum {
 	FOLDED_MAX_SHOWN = 4
 };
 
-/* A name such as "kworker/0:1" is no path, and has no shorter form. */
-static const char *shorten(const char *path)
-{
-	return path[0] == '/' ? text_base_name(path) : path;
-}
-
-struct base_names {
-	struct string_pool texts;
-	TABLE(string_id, struct base_name) owners;
-};
-
-struct base_name {
-	string_id text;
-	string_id first_path;
-};
-
-static void base_names_deinit(struct base_names *seen)
-{
-	string_pool_deinit(&seen->texts);
-	table_deinit(&seen->owners);
-}
-
-static struct error *note_path(struct names *names, struct base_names *seen, string_id path)
-{
-	string_id text;
-	TRY(string_pool_add(&seen->texts, shorten(profile_text(names->profile, path)), &text));
-	struct base_name *owner = table_intern(&seen->owners, &text);
-	TRY_ALLOC(owner);
-
-	if (!owner->first_path)
-		owner->first_path = path;
-	else if (owner->first_path != path)
-		names->shares_base_name[path] = names->shares_base_name[owner->first_path] = true;
-	return NULL;
-}
-
-static struct error *intern_label(struct names *names, struct buffer *text, const char **label)
+struct error *names_intern_label(struct names *names, struct buffer *text, const char **label)
 {
 	TRY(buffer_check(text));
 	string_id id;
 	TRY(string_pool_add_bytes(&names->labels, text->bytes.items, text->bytes.count, &id));
 	*label = string_pool_text(&names->labels, id);
 	return NULL;
-}
-
-static bool shares_build_id(const struct profile *profile, const struct profile_image *image)
-{
-	FOR_EACH(other, &profile->images) {
-		if (other->path == image->path && other->build_id == image->build_id &&
-		    other->symbols_hash != image->symbols_hash)
-			return true;
-	}
-	return false;
-}
-
-static struct error *add_build(struct names *names, const struct profile_image *image,
-			       struct image_name *name)
-{
-	AUTO_BUFFER struct buffer text = { 0 };
-	char variant[sizeof("-01234567")] = "";
-	if (image->symbols_hash && shares_build_id(names->profile, image))
-		snprintf(variant, sizeof(variant), "-%08" PRIx32, image->symbols_hash);
-	if (image->build_id)
-		buffer_printf(&text, "%s%s", profile_text(names->profile, image->build_id),
-			      variant);
-	else
-		buffer_printf(&text, "%016" PRIx64, image->content_hash);
-	TRY(intern_label(names, &text, &name->build));
-
-	buffer_clear(&text);
-	buffer_printf(&text, "%s@%.8s%s", name->label, name->build, variant);
-	return intern_label(names, &text, &name->label);
-}
-
-static struct error *join_images(struct names *names)
-{
-	const struct profile *profile = names->profile;
-	AUTO_FREE bool *is_interpreted = calloc(profile->images.count, sizeof(bool));
-	TRY_ALLOC(is_interpreted);
-	FOR_EACH_DEFINED(frame, &profile->frames)
-		is_interpreted[frame->image] |= frame_is_interpreted(frame);
-
-	image_id first = 0;
-	for (image_id id = 1; id < profile->images.count; id++) {
-		bool joins = is_interpreted[id] && profile->images.items[id].kind == IMAGE_JIT;
-		if (joins && first)
-			names->images[first].is_shared = true;
-		else if (joins)
-			first = id;
-		names->images[id].joined = joins ? first : id;
-	}
-	return NULL;
-}
-
-static bool is_shown_apart(const struct names *names, image_id id, enum image_kind kind)
-{
-	return names->profile->images.items[id].kind == kind &&
-	       (!names->style.joins_loads || names->images[id].joined == id);
-}
-
-static struct error *add_owners(struct names *names, enum image_kind kind)
-{
-	const struct profile *profile = names->profile;
-	size_t count = 0;
-	for (image_id id = 0; id < profile->images.count; id++)
-		count += is_shown_apart(names, id, kind);
-
-	for (image_id id = 0; count > 1 && id < profile->images.count; id++) {
-		struct image_name *name = &names->images[id];
-		uint32_t pid = profile->images.items[id].pid;
-		if (!is_shown_apart(names, id, kind) || !pid ||
-		    (name->is_shared && names->style.joins_loads))
-			continue;
-		AUTO_BUFFER struct buffer text = { 0 };
-		buffer_printf(&text, "%s@%" PRIu32, name->label, pid);
-		TRY(intern_label(names, &text, &name->label));
-		name->owner = pid;
-	}
-	return NULL;
-}
-
-static struct error *name_images(struct names *names)
-{
-	const struct profile *profile = names->profile;
-	AUTO_FREE uint32_t *files_at_path =
-		calloc(string_pool_count(&profile->strings), sizeof(uint32_t));
-	TRY_ALLOC(files_at_path);
-	FOR_EACH(image, &profile->images)
-		files_at_path[image->path] += image->kind == IMAGE_FILE;
-
-	FOR_EACH(image, &profile->images) {
-		struct image_name *name = &names->images[table_index(&profile->images, image)];
-		name->label = names_path_label(names, image->path);
-		if (files_at_path[image->path] > 1 && (image->build_id || image->content_hash))
-			TRY(add_build(names, image, name));
-	}
-	TRY(join_images(names));
-	if (!names->style.shows_owners)
-		return NULL;
-	TRY(add_owners(names, IMAGE_JIT));
-	return add_owners(names, IMAGE_ANON);
 }
 
 struct error *names_init(struct names *names, const struct profile *profile,
@@ -170,14 +35,7 @@ struct error *names_init(struct names *names, const struct profile *profile,
 	TRY_ALLOC(names->frame_functions && names->symbol_functions && names->frame_chains &&
 		  names->frame_lines && names->shares_base_name && names->images);
 	TRY(lines_init(&names->lines, profile));
-
-	CLEANUP(base_names_deinit) struct base_names images = { 0 };
-	FOR_EACH_DEFINED(image, &profile->images)
-		TRY(note_path(names, &images, image->path));
-	CLEANUP(base_names_deinit) struct base_names applications = { 0 };
-	FOR_EACH_DEFINED(task, &profile->tasks)
-		TRY(note_path(names, &applications, task->application));
-	return name_images(names);
+	return names_init_images(names);
 }
 
 void names_deinit(struct names *names)
@@ -197,17 +55,6 @@ void names_deinit(struct names *names)
 	free(names->symbol_functions);
 	free(names->frame_functions);
 	table_deinit(&names->functions);
-}
-
-const char *names_path(const struct names *names, string_id path)
-{
-	return path ? profile_text(names->profile, path) : UNKNOWN_NAME;
-}
-
-const char *names_path_label(const struct names *names, string_id path)
-{
-	const char *whole = names_path(names, path);
-	return names->style.long_paths || names->shares_base_name[path] ? whole : shorten(whole);
 }
 
 static void put_styled(struct names *names, image_id image, const char *raw_name,
@@ -261,15 +108,15 @@ static struct error *name_folded(struct names *names, struct folded_names folded
 		put_styled(names, function->key.image, folded.items[i], &text);
 		buffer_put_u8(&text, 0);
 	}
-	TRY(intern_label(names, &text, &function->spellings));
+	TRY(names_intern_label(names, &text, &function->spellings));
 
 	buffer_clear(&text);
 	put_folded(names, function->key.image, folded, false, &text);
-	TRY(intern_label(names, &text, &function->raw_name));
+	TRY(names_intern_label(names, &text, &function->raw_name));
 
 	buffer_clear(&text);
 	put_folded(names, function->key.image, folded, true, &text);
-	return intern_label(names, &text, &function->label);
+	return names_intern_label(names, &text, &function->label);
 }
 
 static struct error *name_function(struct names *names, struct function *function)
@@ -292,7 +139,7 @@ static struct error *name_function(struct names *names, struct function *functio
 		if (function->has_start)
 			buffer_printf(&label, "+0x%" PRIx64, function->key.start.value);
 	}
-	return intern_label(names, &label, &function->label);
+	return names_intern_label(names, &label, &function->label);
 }
 
 static struct error *add_bare_name(struct names *names, struct function *function,
@@ -308,7 +155,7 @@ static struct error *add_bare_name(struct names *names, struct function *functio
 
 	AUTO_BUFFER struct buffer text = { 0 };
 	buffer_put(&text, function->label, length - 1);
-	return intern_label(names, &text, &function->bare_name);
+	return names_intern_label(names, &text, &function->bare_name);
 }
 
 /*
@@ -414,8 +261,8 @@ struct error *names_resolve_symbol(struct names *names, frame_id frame, function
 	return NULL;
 }
 
-static struct error *find_inlined(struct names *names, frame_id frame,
-				  const struct position *position, function_id *id)
+struct error *names_find_inlined(struct names *names, frame_id frame,
+				 const struct position *position, function_id *id)
 {
 	struct function_key key = {
 		.image = names_image(names, frame),
@@ -432,7 +279,7 @@ static struct error *find_inlined(struct names *names, frame_id frame,
 	AUTO_BUFFER struct buffer label = { 0 };
 	function->raw_name = *position->function ? position->function : UNKNOWN_NAME;
 	put_styled(names, function->key.image, function->raw_name, &label);
-	return intern_label(names, &label, &function->label);
+	return names_intern_label(names, &label, &function->label);
 }
 
 static struct error *add_chain(struct names *names, frame_id frame)
@@ -448,7 +295,7 @@ static struct error *add_chain(struct names *names, frame_id frame)
 	struct position_chain positions;
 	TRY(lines_resolve(&names->lines, frame, &positions));
 	for (size_t outer = positions.count; outer > 1; outer--) {
-		TRY(find_inlined(names, frame, &positions.items[outer - 2], &id));
+		TRY(names_find_inlined(names, frame, &positions.items[outer - 2], &id));
 		TRY(vector_push(&names->chains, id));
 	}
 	return NULL;
@@ -538,85 +385,6 @@ void names_hide(struct names *names, function_id id)
 {
 	names->functions.items[id].is_hidden = true;
 	names->hides_functions = true;
-}
-
-static struct error *name_line(struct names *names, struct source_line *line,
-			       const struct position *position)
-{
-	AUTO_BUFFER struct buffer text = { 0 };
-	buffer_printf(&text, "%s:%" PRIu32, position->file, position->line);
-	TRY(intern_label(names, &text, &line->text));
-	line->label = names->style.long_paths ? line->text : text_base_name(line->text);
-	line->raw_function = position->function;
-	return NULL;
-}
-
-/* `position` may be NULL. */
-static struct error *intern_line(struct names *names, const struct position *position, line_id *id)
-{
-	struct line_key key = { 0 };
-	if (position && *position->file) {
-		TRY(string_pool_add(&names->labels, position->file, &key.file));
-		key.number = position->line;
-	}
-	struct source_line *line = table_intern(&names->source_lines, &key);
-	TRY_ALLOC(line);
-	*id = table_index(&names->source_lines, line);
-	return position && key.file && !line->text ? name_line(names, line, position) : NULL;
-}
-
-static struct error *find_line(struct names *names, frame_id frame, line_id *id)
-{
-	struct position_chain chain;
-	TRY(names_positions(names, frame, &chain));
-	const struct position *own = position_chain_own(chain, names->style.omits_inlines);
-
-	TRY(intern_line(names, own, id));
-	struct source_line *line = &names->source_lines.items[*id];
-	if (!own || !line->text)
-		return NULL;
-
-	line->is_shared |= strcmp(line->raw_function, own->function) != 0;
-	if (own + 1 < chain.items + chain.count && !line->inlined) {
-		function_id inlined;
-		TRY(find_inlined(names, frame, own, &inlined));
-		line->inlined = names_function(names, inlined)->label;
-	}
-	return NULL;
-}
-
-struct error *names_resolve_line(struct names *names, frame_id frame, line_id *id)
-{
-	if (!names->frame_lines[frame]) {
-		TRY(find_line(names, frame, id));
-		names->frame_lines[frame] = *id + 1;
-	}
-	*id = names->frame_lines[frame] - 1;
-	return NULL;
-}
-
-/*
- * A session stores the lines of JIT code only for sampled addresses, so the lowest of those stands
- * in for the function's first line.
- */
-struct error *names_locate(struct names *names, function_id id)
-{
-	struct function *function = &names->functions.items[id];
-	if (function->source)
-		return NULL;
-
-	struct position_chain chain = { 0 };
-	if (function->lowest_source)
-		TRY(lines_resolve(&names->lines, function->lowest_source, &chain));
-	else if (function->has_start && !function->spellings)
-		TRY(lines_resolve_address(&names->lines, function->key.image, function->key.start,
-					  &chain));
-
-	const struct position *outermost = chain.count ? &chain.items[chain.count - 1] : NULL;
-	line_id line;
-	TRY(intern_line(names, outermost, &line));
-	function->source = line + 1;
-	return NULL;
 }
 
 struct error *names_truncated(struct names *names, function_id *id)

@@ -199,3 +199,15 @@ const char *names_path(const struct names *names, string_id path);
 
 /* The path to display: the base name, unless the style wants long paths or it is ambiguous. */
 const char *names_path_label(const struct names *names, string_id path);
+
+/* The rest is internal to names.c, image_names.c and source_lines.c. */
+
+MUST_CHECK struct error *names_init_images(struct names *names);
+
+/* Stores a copy of `text` that lasts as long as `names`. Equal labels are one string. */
+MUST_CHECK struct error *names_intern_label(struct names *names, struct buffer *text,
+					    const char **label);
+
+/* Finds the inlined function that one of the frame's positions is in. */
+MUST_CHECK struct error *names_find_inlined(struct names *names, frame_id frame,
+					    const struct position *position, function_id *id);
