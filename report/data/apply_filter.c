@@ -75,7 +75,7 @@ static struct error *match_codeless_functions(struct symbol_list *list, const st
 static struct error *match_list(struct symbol_list *list, struct dataset *data,
 				const struct word_list *patterns)
 {
-	TRY(function_matcher_init(&list->matcher, data, patterns));
+	TRY(function_matcher_init(&list->matcher, data, patterns, NULL));
 	TRY_ALLOC(list->matches = calloc(data->counts.count, sizeof(bool)));
 	if (!word_list_count(patterns))
 		return NULL;
@@ -113,7 +113,7 @@ static struct error *filter_symbols(struct dataset *data)
 	if (selection->scope != SCOPE_ROWS)
 		keep_included(data, included.matches, excluded.matches);
 
-	struct error *err = function_matcher_check(&included.matcher, NULL, true);
+	struct error *err = function_matcher_check(&included.matcher, true);
 	if (err)
 		data->empty_selection.cause = EMPTY_BY_SYMBOLS;
 	return err;

@@ -29,11 +29,10 @@ struct error *frame_filter_prepare(struct dataset *data)
 }
 
 /* The recorder's notes may say why frames are missing, and no report will follow to show them. */
-static struct error *check_patterns(const struct function_matcher *matcher, const char *option,
-				    bool needs_match)
+static struct error *check_patterns(const struct function_matcher *matcher, bool needs_match)
 {
 	const struct dataset *data = matcher->data;
-	struct error *err = function_matcher_check(matcher, option, needs_match);
+	struct error *err = function_matcher_check(matcher, needs_match);
 
 	if (err && !data->selection->side_name) {
 		FOR_EACH_DEFINED(note, &data->profile.notes)
@@ -71,10 +70,10 @@ struct error *apply_focus(struct dataset *data)
 		return NULL;
 
 	CLEANUP(function_matcher_deinit) struct function_matcher focus = { 0 };
-	TRY(function_matcher_init(&focus, data, &data->selection->focus));
+	TRY(function_matcher_init(&focus, data, &data->selection->focus, "--focus"));
 	TRY(keep_focused(data, &focus));
 
-	struct error *err = check_patterns(&focus, "--focus", true);
+	struct error *err = check_patterns(&focus, true);
 	if (data->counts.count)
 		return err;
 	data->empty_selection.cause = err ? EMPTY_BY_FOCUS : EMPTY_BY_COMBINATION;
@@ -99,8 +98,8 @@ static struct error *hide_functions(struct dataset *data)
 	const struct selection *selection = data->selection;
 	CLEANUP(function_matcher_deinit) struct function_matcher shown = { 0 };
 	CLEANUP(function_matcher_deinit) struct function_matcher hidden = { 0 };
-	TRY(function_matcher_init(&shown, data, &selection->shown_frames));
-	TRY(function_matcher_init(&hidden, data, &selection->hidden_frames));
+	TRY(function_matcher_init(&shown, data, &selection->shown_frames, "--show-frames"));
+	TRY(function_matcher_init(&hidden, data, &selection->hidden_frames, "--hide-frames"));
 
 	TRY(names_expand_all(&data->names));
 	for (function_id id = 0; id < data->names.functions.count; id++) {
@@ -113,10 +112,10 @@ static struct error *hide_functions(struct dataset *data)
 		if (is_hidden || !is_shown)
 			names_hide(&data->names, id);
 	}
-	TRY(check_patterns(&hidden, "--hide-frames", false));
+	TRY(check_patterns(&hidden, false));
 
 	/* In a comparison, the functions may be new or removed. */
-	return check_patterns(&shown, "--show-frames", !selection->side_name);
+	return check_patterns(&shown, !selection->side_name);
 }
 
 /*

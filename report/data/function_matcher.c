@@ -16,11 +16,12 @@ enum function_verdict {
 };
 
 struct error *function_matcher_init(struct function_matcher *matcher, struct dataset *data,
-				    const struct word_list *patterns)
+				    const struct word_list *patterns, const char *frame_option)
 {
 	*matcher = (struct function_matcher){
 		.data = data,
 		.patterns = patterns,
+		.frame_option = frame_option,
 		.pattern_states = calloc(word_list_count(patterns) + 1, sizeof(uint8_t)),
 	};
 	TRY_ALLOC(matcher->pattern_states);
@@ -41,11 +42,13 @@ static const char *pattern_at(const struct function_matcher *matcher, size_t ind
 static enum function_verdict try_patterns(struct function_matcher *matcher, function_id id)
 {
 	const struct function *function = names_function(&matcher->data->names, id);
+	__auto_type matches =
+		matcher->frame_option ? pattern_matches_frame : pattern_matches_function;
 	enum function_verdict verdict = FUNCTION_DIFFERS;
 
 	for (size_t i = 0; i < word_list_count(matcher->patterns); i++) {
 		if (matcher->pattern_states[i] != PATTERN_RETIRED &&
-		    pattern_matches_function(pattern_at(matcher, i), function)) {
+		    matches(pattern_at(matcher, i), function)) {
 			matcher->pattern_states[i] = PATTERN_MATCHED;
 			verdict = FUNCTION_MATCHES;
 		}
@@ -130,11 +133,17 @@ static bool matches_hidden_function(const struct names *names, const char *patte
 	return false;
 }
 
-static struct error *add_listing_hint(const struct dataset *data, const char *pattern,
-				      bool matches_callers, struct error *err)
+static struct error *add_listing_hint(const struct function_matcher *matcher, const char *pattern,
+				      struct error *err)
 {
-	const char *view = matches_callers && dataset_has_stacks(data) ? "--inclusive" : "-l";
+	const struct dataset *data = matcher->data;
+	if (matcher->frame_option && !dataset_has_stacks(data))
+		return error_hint(err, "the session has no call stacks, and so no callers and no "
+				       "frames of an interpreted language: record with -g");
 
+	bool matches_callers = matcher->frame_option || data->selection->scope != SCOPE_LEAF ||
+			       data->interpreter_contexts;
+	const char *view = matches_callers && dataset_has_stacks(data) ? "--inclusive" : "-l";
 	if (strchr(pattern, '*'))
 		return error_hint(err, "'hotbin report %s' lists them", view);
 	return error_hint(err,
@@ -143,38 +152,40 @@ static struct error *add_listing_hint(const struct dataset *data, const char *pa
 			  view, pattern);
 }
 
-static struct error *explain_miss(const struct function_matcher *matcher, const char *option,
-				  const char *pattern)
+/* Collects the names of the tested functions, without parameters unless the pattern has some. */
+static struct error *list_candidates(const struct function_matcher *matcher, const char *pattern,
+				     struct string_pool *candidates)
 {
-	const struct dataset *data = matcher->data;
+	for (function_id id = 0; id < matcher->verdicts.count; id++) {
+		if (matcher->verdicts.items[id] == FUNCTION_UNTESTED)
+			continue;
+		const struct function *function = names_function(&matcher->data->names, id);
+		const char *name = function->bare_name ?: function->label;
+		size_t length = strchr(pattern, '(') ? 0 : strcspn(name, "(");
+		string_id added;
+		TRY(string_pool_add_bytes(candidates, name, length ?: strlen(name), &added));
+	}
+	return NULL;
+}
 
-	if (!option && matches_hidden_function(&data->names, pattern))
+static struct error *explain_miss(const struct function_matcher *matcher, const char *pattern)
+{
+	if (!matcher->frame_option && matches_hidden_function(&matcher->data->names, pattern))
 		return error_hint(error_new("'%s' matches only frames that are dropped", pattern),
 				  "--focus selects samples before any frame is dropped");
 
-	struct error *err = error_new("no function with samples matches '%s'", pattern);
-	if (option && !dataset_has_stacks(data))
-		err = error_hint(err, "the session has no call stacks, and so no callers and no "
-				      "frames of an interpreted language: record with -g");
-	else
-		err = add_listing_hint(data, pattern,
-				       option || data->selection->scope != SCOPE_LEAF ||
-					       data->interpreter_contexts,
-				       err);
-
+	CLEANUP(string_pool_deinit) struct string_pool candidates = { 0 };
 	struct suggestions suggestions = { .wanted = pattern };
-	for (function_id id = 0; id < matcher->verdicts.count; id++) {
-		const struct function *function = names_function(&data->names, id);
-		if (matcher->verdicts.items[id] != FUNCTION_UNTESTED)
-			suggestions_add_candidate(&suggestions,
-						  function->bare_name ?: function->label);
-	}
-	err = suggestions_add_hint(&suggestions, err);
-	return option ? error_context(err, "%s", option) : err;
+	TRY(list_candidates(matcher, pattern, &candidates));
+	FOR_EACH(name, &candidates.strings)
+		suggestions_add_candidate(&suggestions, name->text);
+
+	struct error *err = error_new("no function with samples matches '%s'", pattern);
+	err = suggestions_add_hint(&suggestions, add_listing_hint(matcher, pattern, err));
+	return matcher->frame_option ? error_context(err, "%s", matcher->frame_option) : err;
 }
 
-struct error *function_matcher_check(const struct function_matcher *matcher, const char *option,
-				     bool needs_match)
+struct error *function_matcher_check(const struct function_matcher *matcher, bool needs_match)
 {
 	size_t count = word_list_count(matcher->patterns);
 	bool is_fatal = needs_match && function_matcher_misses(matcher) == count;
@@ -182,7 +193,7 @@ struct error *function_matcher_check(const struct function_matcher *matcher, con
 	for (size_t i = 0; i < count; i++) {
 		if (matcher->pattern_states[i] != PATTERN_UNMATCHED)
 			continue;
-		struct error *err = explain_miss(matcher, option, pattern_at(matcher, i));
+		struct error *err = explain_miss(matcher, pattern_at(matcher, i));
 		if ((is_fatal && i + 1 == count) || err->kind == ERROR_NO_MEMORY)
 			return err;
 		selection_warn(matcher->data->selection, err);

@@ -11,13 +11,16 @@
 struct function_matcher {
 	struct dataset *data;
 	const struct word_list *patterns;
+	const char *frame_option;
 	uint8_t *pattern_states;  /* by index: enum pattern_state */
 	VECTOR(uint8_t) verdicts; /* by function id: enum function_verdict */
 };
 
+/* `frame_option` is such as "--focus", or NULL for a list of symbols. */
 MUST_CHECK struct error *function_matcher_init(struct function_matcher *matcher,
 					       struct dataset *data,
-					       const struct word_list *patterns);
+					       const struct word_list *patterns,
+					       const char *frame_option);
 void function_matcher_deinit(struct function_matcher *matcher);
 
 /* Sets *matches if a pattern matches the function, and otherwise leaves it as it is. */
@@ -46,7 +49,6 @@ void function_matcher_retire_matched(struct function_matcher *matcher);
 /*
  * A pattern that matches nothing is probably mistyped. This warns of each, and suggests names among
  * the functions that were tested. If `needs_match` and all are such, the last is an error instead.
- * `option` may be NULL.
  */
 MUST_CHECK struct error *function_matcher_check(const struct function_matcher *matcher,
-						const char *option, bool needs_match);
+						bool needs_match);

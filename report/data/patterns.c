@@ -108,15 +108,32 @@ static bool matches_label(const char *pattern, const char *label)
 	return lacks_only_parameters || pattern_matches(pattern, label);
 }
 
+static bool matches_shown_name(const char *pattern, const struct function *function)
+{
+	return matches_label(pattern, function->label) ||
+	       (function->bare_name && pattern_matches(pattern, function->bare_name));
+}
+
 bool pattern_matches_function(const char *pattern, const struct function *function)
 {
 	for (const char *name = function->spellings; name && *name; name += strlen(name) + 1) {
 		if (matches_label(pattern, name))
 			return true;
 	}
-	return matches_label(pattern, function->label) ||
-	       (function->bare_name && pattern_matches(pattern, function->bare_name)) ||
+	return matches_shown_name(pattern, function) ||
 	       (function->raw_name && pattern_matches(pattern, function->raw_name));
+}
+
+bool pattern_matches_frame(const char *pattern, const struct function *function)
+{
+	for (const char *raw = function->spellings; raw && *raw;) {
+		const char *shown = raw + strlen(raw) + 1;
+		if (strcmp(pattern, raw) == 0 || matches_label(pattern, shown))
+			return true;
+		raw = shown + strlen(shown) + 1;
+	}
+	return matches_shown_name(pattern, function) ||
+	       (function->raw_name && strcmp(pattern, function->raw_name) == 0);
 }
 
 bool word_list_matches_function(const struct word_list *patterns, const struct function *function)

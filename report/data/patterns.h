@@ -29,4 +29,7 @@ bool pattern_matches_cgroup(const char *pattern, const char *path);
 /* Whether `pattern` is the function's name in any of its forms, or a glob that matches one. */
 bool pattern_matches_function(const char *pattern, const struct function *function);
 
+/* The same, but a glob must match a name as it is shown. Otherwise "_*" would match all of C++. */
+bool pattern_matches_frame(const char *pattern, const struct function *function);
+
 bool word_list_matches_function(const struct word_list *patterns, const struct function *function);

@@ -77,6 +77,7 @@ def start_again(content):
         "export --format=callgrind",
         "export --format=html",
         "script",
+        "script --focus=* --hide-frames=main -e absent",
     ],
 )
 def test_an_output_is_right_or_untouched(faults, command, kind):

@@ -158,6 +158,13 @@ static void a_flat_session_has_one_frame_to_filter(void **state)
 			    "3        75.0000  [hidden]\n"
 			    "1        25.0000  main\n");
 	assert_contains(f->err, "the session has no call stacks");
+
+	/* A mangled name matches only as a whole. */
+	assert_contains(run(f, "-l", "--hide-frames=_*"), "swap(int, int)");
+	assert_null(strstr(run(f, "-l", "--hide-frames=_Z4swapii"), "swap"));
+	run(f, "--focus=swop");
+	assert_contains(f->err, "did you mean 'swap'");
+
 	run(f, "--show-frames=py::*");
 	assert_int_equal(f->status, 1);
 	assert_contains(f->err, "--show-frames: no function with samples matches 'py::*'");

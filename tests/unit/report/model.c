@@ -60,6 +60,24 @@ static void time_and_unit_masks_change_only_the_dataset(void **state)
 	assert_int_equal(hash_profile(&f->profile), before);
 }
 
+static void dropping_frames_changes_only_the_dataset(void **state)
+{
+	struct fixture *f = *state;
+	add_stack(f, "main work leaf", 2, .time = SECOND);
+	add_stack(f, "other", 1, .time = SECOND);
+	uint64_t before = hash_profile(&f->profile);
+
+	CLEANUP(selection_deinit) struct selection selection = { .wants_trace = true };
+	CLEANUP(dataset_deinit) struct dataset data = { 0 };
+	assert_ok(comma_list_parse(&selection.shown_frames.words, "--show-frames", "work"));
+	assert_ok(dataset_from_profile(&data, &selection, &f->profile, false));
+
+	assert_int_equal(data.profile.nodes.items[data.counts.items[0]->site.node].caller, 0);
+	assert_int_equal(data.profile.nodes.items[data.counts.items[1]->site.node].frame,
+			 data.hidden_frame);
+	assert_int_equal(hash_profile(&f->profile), before);
+}
+
 static void a_table_is_shared_until_it_is_edited(void **state)
 {
 	struct fixture *f = *state;
@@ -103,6 +121,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		report_test(time_and_unit_masks_change_only_the_dataset),
+		report_test(dropping_frames_changes_only_the_dataset),
 		report_test(a_table_is_shared_until_it_is_edited),
 		report_test(values_from_a_later_version_are_reported),
 	};
