@@ -95,15 +95,24 @@ def main_thread(times):
     return min(times.profile.values("pid", comm="waits"))
 
 
+def stolen_milliseconds():
+    """The time for which a hypervisor has withheld this machine's CPUs."""
+    ticks = Path("/proc/stat").read_text().split()[8]
+    return 1000 * int(ticks) / os.sysconf("SC_CLK_TCK")
+
+
 @pytest.mark.parametrize("kind", ["naps", "disk"])
 def test_thousands_of_short_waits_add_up(user, kind):
+    stolen = -stolen_milliseconds()
     elapsed, cpu = play(user, kind, 2 * MILLISECONDS)[kind]
+    stolen += stolen_milliseconds()
     times = Times()
     assert times.of() == within_5_percent(elapsed)
 
     # The thread's CPU clock starts at each wake-up, and so includes the time that a CPU takes to
-    # leave its idle state. The context switch comes after that.
-    assert cpu / 5 < times.of(state="running") < cpu + 0.05 * elapsed
+    # leave its idle state. The context switch comes after that. But that clock stops while the
+    # hypervisor has the CPU, as it does to serve the disk, and the thread is still running then.
+    assert cpu / 5 < times.of(state="running") < cpu + stolen + 0.05 * elapsed
     if has_bpf(user):
         assert times.under(f"wait_on_{kind}") == within_5_percent(elapsed)
     else:

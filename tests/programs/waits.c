@@ -130,7 +130,8 @@ static DISTINCT void wait_on_disk(double milliseconds)
 
 	for (double end = now() + milliseconds; now() < end;)
 		REQUIRE(write(fd, block, sizeof(block)) > 0);
-	close(fd);
+	close(fd); /* this frees the file's blocks, and can take long on a busy disk */
+	KEEP_FRAME();
 }
 
 static DISTINCT void spin_for(double milliseconds)
