@@ -50,6 +50,7 @@ ORDER: Order = {
     "collector/sources": [
         "perf",
         ".",
+        "stops",
         "rings",
         "snapshots",
         "bpf switches import",

@@ -42,13 +42,14 @@ libcollector_a_SOURCES = \
 	collector/jit/llvm.c \
 	collector/jit/node.c \
 	collector/jit/process_files.c collector/jit/process_files.h \
-	collector/jit/python.c \
 	collector/jit/support.c collector/jit/support.h \
 	collector/jit/tmpdir.c collector/jit/tmpdir.h \
 	collector/jit/variables.c collector/jit/variables.h \
 	collector/pipeline/code_cache.c collector/pipeline/code_cache.h \
 	collector/pipeline/deferred_samples.c collector/pipeline/deferred_samples.h \
 	collector/pipeline/given_frames.c \
+	collector/pipeline/interleave.c collector/pipeline/interleave.h \
+	collector/pipeline/interpreted_frames.c collector/pipeline/interpreted_frames.h \
 	collector/pipeline/internal.h \
 	collector/pipeline/jit_frames.c collector/pipeline/jit_frames.h \
 	collector/pipeline/link_register.c collector/pipeline/link_register.h \
@@ -70,6 +71,7 @@ libcollector_a_SOURCES = \
 	collector/pipeline/stack_cache.c collector/pipeline/stack_cache.h \
 	collector/pipeline/stack_tree.c collector/pipeline/stack_tree.h \
 	collector/pipeline/stack_walk.c collector/pipeline/stack_walk.h \
+	collector/pipeline/stopped_threads.c collector/pipeline/stopped_threads.h \
 	collector/pipeline/summary.c collector/pipeline/summary.h \
 	collector/pipeline/symbolizer.c collector/pipeline/symbolizer.h \
 	collector/pipeline/tasks.c collector/pipeline/tasks.h \
@@ -132,6 +134,9 @@ libcollector_a_SOURCES = \
 	collector/sources/snapshots/sleeping_stack.c collector/sources/snapshots/sleeping_stack.h \
 	collector/sources/snapshots/snapshots.c collector/sources/snapshots/snapshots.h \
 	collector/sources/source.h \
+	collector/sources/stops/stopped_stack.c collector/sources/stops/stopped_stack.h \
+	collector/sources/stops/stops.c collector/sources/stops/stops.h \
+	collector/sources/stops/tracer.c collector/sources/stops/tracer.h \
 	collector/sources/switches/switch_source.c collector/sources/switches/switch_source.h \
 	collector/sources/switches/thread_scan.c collector/sources/switches/thread_scan.h \
 	collector/targets/child.c collector/targets/child.h \

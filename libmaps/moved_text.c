@@ -329,7 +329,7 @@ static struct error *search_process(struct search *search)
 	    strcmp(program, process->program) != 0)
 		return NULL;
 
-	search->program_text = procfs_read_text_start(search->origin.tid);
+	search->program_text = procfs_read_layout(search->origin.tid).text_start;
 	TRY(procfs_for_each_region(search->origin.tid, visit, search));
 	return try_program(search);
 }

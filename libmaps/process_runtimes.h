@@ -33,6 +33,12 @@ struct process_runtimes {
 	size_t references;
 	struct process_memory memory;
 	bool needs_attention; /* it has an instance, or a candidate that has not been examined */
+
+	/* The pipeline's bookkeeping for an interpreter. */
+	uint64_t announced_at;
+	uint32_t invalid_stacks; /* in a row */
+	bool has_advised;
+
 	size_t count;
 	struct runtime_candidate candidates[MAX_RUNTIME_CANDIDATES];
 };

@@ -105,6 +105,8 @@ enum stat_field {
 	FIELD_COMM = 2,
 	FIELD_START_TIME = 22,
 	FIELD_START_CODE = 26,
+	FIELD_END_CODE = 27,
+	FIELD_START_STACK = 28,
 };
 
 static bool parse_stat_field(const char *line, enum stat_field wanted, uint64_t *value)
@@ -124,16 +126,18 @@ bool procfs_parse_start_ticks(const char *line, uint64_t *ticks)
 	return parse_stat_field(line, FIELD_START_TIME, ticks);
 }
 
-struct runtime_addr procfs_read_text_start(uint32_t tid)
+struct procfs_layout procfs_read_layout(uint32_t tid)
 {
 	char path[PROCFS_PATH_SIZE];
 	char line[KIB];
-	struct runtime_addr start;
+	struct procfs_layout layout;
 
 	return file_read_line(procfs_path(path, tid, "stat"), line, sizeof(line)) &&
-			       parse_stat_field(line, FIELD_START_CODE, &start.value)
-		       ? start
-		       : (struct runtime_addr){ 0 };
+			       parse_stat_field(line, FIELD_START_CODE, &layout.text_start.value) &&
+			       parse_stat_field(line, FIELD_END_CODE, &layout.text_end.value) &&
+			       parse_stat_field(line, FIELD_START_STACK, &layout.stack_start.value)
+		       ? layout
+		       : (struct procfs_layout){ 0 };
 }
 
 char procfs_read_state(uint32_t pid, uint32_t tid)
@@ -251,6 +255,30 @@ struct error *procfs_for_each_map(uint32_t tid,
 {
 	return procfs_for_each_region(tid, pass_if_executable,
 				      &(struct map_filter){ found, context });
+}
+
+struct region_search {
+	struct runtime_addr address;
+	struct runtime_addr end;
+};
+
+static struct error *check_region(void *context, const struct procfs_region *region)
+{
+	struct region_search *search = context;
+	if (region->map.start.value <= search->address.value &&
+	    search->address.value < region->map.end.value)
+		search->end = region->map.end;
+	return NULL;
+}
+
+struct error *procfs_find_region_end(uint32_t tid, struct runtime_addr address,
+				     struct runtime_addr *end)
+{
+	struct region_search search = { address, address };
+	struct error *err = procfs_for_each_region(tid, check_region, &search);
+
+	*end = search.end;
+	return err;
 }
 
 bool procfs_read_comm(uint32_t tid, char comm[COMM_SIZE])

@@ -35,8 +35,16 @@ char procfs_read_state(uint32_t pid, uint32_t tid);
 /* In nanoseconds since 1970, and early enough to compare with the times of files; or 0. */
 uint64_t procfs_read_start_time(uint32_t pid);
 
-/* Where the kernel mapped the program's first executable segment, or 0. */
-struct runtime_addr procfs_read_text_start(uint32_t tid);
+/* Where the kernel put the program and its first stack. A fork keeps these, and an exec does not.
+ */
+struct procfs_layout {
+	struct runtime_addr text_start; /* of the first executable segment */
+	struct runtime_addr text_end;
+	struct runtime_addr stack_start;
+};
+
+/* All zeroes if it cannot be read. */
+struct procfs_layout procfs_read_layout(uint32_t tid);
 
 /* An O_PATH descriptor for the thread's /tmp, or -1. It stays valid after a container exits. */
 int procfs_open_tmp(uint32_t tid);
@@ -58,6 +66,10 @@ MUST_CHECK struct error *
 procfs_for_each_region(uint32_t tid,
 		       struct error *(*found)(void *context, const struct procfs_region *region),
 		       void *context);
+
+/* The end of the mapping that holds `address`, or that address itself if none does. */
+MUST_CHECK struct error *procfs_find_region_end(uint32_t tid, struct runtime_addr address,
+						struct runtime_addr *end);
 
 /* Calls `found` for each executable mapping of the thread's process. */
 MUST_CHECK struct error *procfs_for_each_map(uint32_t tid,

@@ -257,6 +257,7 @@ enum stat_kind {
 	STAT_FILTERED = 7,     /* samples that the user chose not to keep */
 	STAT_MISSED = 8,    /* samples that the kernel never took, because its timer fired late */
 	STAT_AMBIGUOUS = 9, /* JIT samples whose address had several names and no load times */
+	STAT_NOT_INTERPRETED = 10, /* samples in an interpreter that have only native frames */
 	STAT_KINDS,
 };
 

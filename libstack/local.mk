@@ -35,10 +35,20 @@ libstack_a_SOURCES = \
 	libstack/lazy_binding.c libstack/lazy_binding.h \
 	libstack/row_cache.c libstack/row_cache.h \
 	libstack/row_convert.c libstack/row_convert.h \
-	libstack/runtimes/cpython.c \
+	libstack/runtimes/cpython/abi.h \
+	libstack/runtimes/cpython/cpython.c libstack/runtimes/cpython/cpython.h \
+	libstack/runtimes/cpython/definitions.c libstack/runtimes/cpython/definitions.h \
+	libstack/runtimes/cpython/layout.c libstack/runtimes/cpython/layout.h \
+	libstack/runtimes/cpython/line_table.c libstack/runtimes/cpython/line_table.h \
+	libstack/runtimes/cpython/reader.c libstack/runtimes/cpython/reader.h \
+	libstack/runtimes/cpython/trampolines.c libstack/runtimes/cpython/trampolines.h \
+	libstack/runtimes/cpython/walk.h \
 	libstack/runtimes/fibers.c \
+	libstack/runtimes/function_table.c libstack/runtimes/function_table.h \
 	libstack/runtimes/go.c \
 	libstack/runtimes/hotspot.c \
+	libstack/runtimes/interpreted_stack.h \
+	libstack/runtimes/interpreter.h \
 	libstack/runtimes/kernel.c \
 	libstack/runtimes/libc.c \
 	libstack/runtimes/runtime.h \

@@ -4,7 +4,7 @@
  * it. Reading what it publishes is the job of libmaps/jit/. To add an engine:
  *
  * 1. Write collector/jit/NAME.c, which defines `const struct jit_engine NAME_engine`, and list the
- *    file in collector/local.mk. python.c is a short example.
+ *    file in collector/local.mk. dotnet.c is a short example.
  * 2. Add X(NAME) to JIT_ENGINES below, and describe it in docs/jit.md.
  */
 #pragma once
@@ -14,7 +14,7 @@
 #include "collector/pipeline/pipeline.h"
 #include "collector/targets/targets.h"
 
-#define JIT_ENGINES(X) X(java) X(node) X(python) X(dotnet) X(llvm)
+#define JIT_ENGINES(X) X(java) X(node) X(dotnet) X(llvm)
 
 /* The directories that --jit has made for a command. */
 struct jit_directories {

@@ -6,8 +6,16 @@
 #include "collector/pipeline/options.h"
 #include "collector/pipeline/ordered_events.h"
 #include "collector/pipeline/session_stream.h"
+#include "collector/pipeline/stopped_threads.h"
 #include "collector/pipeline/waiting_samples.h"
 #include "collector/pipeline/wall_clock.h"
+
+/* A process that is likely to have a runtime, whose image was not loaded at `since`. */
+struct unopened_process {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t since;
+};
 
 struct pipeline {
 	struct pipeline_options options;
@@ -25,6 +33,8 @@ struct pipeline {
 	struct resolver *resolver;
 	struct waiting_samples waiting;
 	struct deferred_samples deferred;
+	TABLE(uint32_t, struct unopened_process) unopened;
+	struct stopped_threads stopped;
 	struct session_stream session;
 	struct wall_clock *wall; /* NULL unless the event is an EVENT_WALL */
 };
@@ -43,14 +53,25 @@ MUST_CHECK struct error *pipeline_process_sample(struct pipeline *pipeline,
 						 struct counted_sample *counted);
 
 /*
- * In runtime_probe.c. Sets *awaited if the process is likely to have a runtime in an image that is
- * not loaded yet.
+ * In runtime_probe.c. Sets *awaited if the thread's process is likely to have a runtime in an image
+ * that is not loaded yet.
  */
 MUST_CHECK struct error *pipeline_open_runtimes(struct pipeline *pipeline,
-						struct process_runtimes *runtimes,
+						const struct thread *thread,
 						struct image **awaited);
-MUST_CHECK struct error *pipeline_note_runtime_problems(struct pipeline *pipeline,
-							const struct process_runtimes *runtimes);
+
+/* Starts loading a mapping's image if it is likely to hold a runtime. */
+MUST_CHECK struct error *pipeline_prefetch_runtime(struct pipeline *pipeline,
+						   const struct mapping *mapping);
+
+/* Has pipeline_poll_runtimes() open those of the thread's process, without waiting for a sample. */
+MUST_CHECK struct error *pipeline_expect_runtimes(struct pipeline *pipeline, uint32_t tid);
+
+/* Accounts for what a resolved sample lacks, and notes the problems that runtimes had with it. */
+MUST_CHECK struct error *pipeline_check_runtimes(struct pipeline *pipeline,
+						 const struct record *record,
+						 const struct thread *thread,
+						 const struct resolved_sample *resolved);
 
 /* In samples.c. Counts the waiting samples whose images have been loaded meanwhile. */
 MUST_CHECK struct error *pipeline_poll_images(struct pipeline *pipeline);

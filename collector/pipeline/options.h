@@ -15,6 +15,24 @@ struct record_observer {
 	void *context;
 };
 
+/* A live process that has an interpreter. */
+struct interpreter_process {
+	struct task_ids ids; /* with a thread that is likely to be alive */
+	const char *program; /* may be NULL */
+	const struct runtime_instance *instance;
+	bool is_new; /* and otherwise, its samples have lately been lacking their frames */
+};
+
+/* How a live source captures the frames of interpreters. */
+struct interpreter_options {
+	struct error *(*on_process)(void *context, const struct interpreter_process *process);
+	void *context;
+
+	/* NULL if running threads have them. Otherwise it tells the user why not, in a clause. */
+	const char *advice;
+	uint32_t max_samples_per_stop;
+};
+
 /* What these point to must outlive the pipeline. Only `metadata` is required. */
 struct pipeline_options {
 	const struct run_metadata *metadata; /* its RUN_STACKS asks for stacks */
@@ -26,6 +44,7 @@ struct pipeline_options {
 	/* For a live recording, whose processes run here and now, so that /proc can fill gaps. */
 	bool is_live;
 	struct kernel *kernel;
+	struct interpreter_options interpreters;
 
 	/* For an import. */
 	struct recorded_kernel *recorded_kernel;

@@ -45,6 +45,7 @@ static struct error *init_resolver(struct pipeline *pipeline)
 		.walker.trusts_callchains = options->recorded_kernel,
 		.walker.max_callchain = options->metadata->run.max_callchain,
 		.separates_idle = options->is_live,
+		.expects_interpreted_frames = !options->interpreters.advice,
 	};
 
 	pipeline->resolver = resolver_create(resolver);
@@ -124,13 +125,15 @@ void pipeline_destroy(struct pipeline *pipeline)
 	FOR_EACH(record, &pipeline->queue.waiting) {
 		if (record->type == RECORD_MAP)
 			mapping_unref(record->mapping);
-		else if (record->type == RECORD_SNAPSHOT)
+		else if (record_has_snapshot(record))
 			free(record->snapshot);
 	}
 	wall_clock_destroy(pipeline->wall);
 	ordered_events_deinit(&pipeline->queue);
 	waiting_samples_deinit(&pipeline->waiting);
 	deferred_samples_deinit(&pipeline->deferred);
+	table_deinit(&pipeline->unopened);
+	stopped_threads_deinit(&pipeline->stopped);
 	process_table_deinit(&pipeline->processes);
 	resolver_destroy(pipeline->resolver);
 	symbolizer_deinit(&pipeline->symbolizer);
@@ -189,6 +192,7 @@ struct error *pipeline_flush(struct pipeline *pipeline)
 	TRY(session_stream_flush(&pipeline->session));
 
 	process_table_reap(&pipeline->processes, pipeline->time - MIN(pipeline->time, EXIT_GRACE));
+	stopped_threads_trim(&pipeline->stopped, &pipeline->processes);
 	image_cache_trim(pipeline_images(pipeline));
 	pipeline->session.totals.cached_images = pipeline_images(pipeline)->images.count;
 	symbolizer_reset(&pipeline->symbolizer);

@@ -10,7 +10,9 @@
 #include "collector/pipeline/totals.h"
 
 struct pipeline;
+struct function_table;
 struct stack_tops;
+struct still_thread;
 
 /* `fd` is as for a session_writer. */
 MUST_CHECK struct error *pipeline_create(struct pipeline_options options, int fd,
@@ -70,6 +72,21 @@ MUST_CHECK struct error *pipeline_list_processes(const struct pipeline *pipeline
 /* Gives the build id of a mapping record's file, or one of size 0. */
 MUST_CHECK struct error *pipeline_find_build_id(struct pipeline *pipeline,
 						const struct record *record, struct build_id *id);
+
+/*
+ * A source captures an interpreter's frames only once it has been told of the process, which takes
+ * the interpreter's image. So while this is true, call pipeline_poll_runtimes() often.
+ */
+bool pipeline_awaits_runtimes(const struct pipeline *pipeline);
+MUST_CHECK struct error *pipeline_poll_runtimes(struct pipeline *pipeline);
+
+/* Where to define the functions that captured frames refer to, before their samples are added. */
+struct function_table *pipeline_functions(struct pipeline *pipeline);
+
+/* Appends the interpreted frames of a sleeping thread, if its process has an interpreter. */
+MUST_CHECK struct error *pipeline_read_interpreted(struct pipeline *pipeline, struct task_ids ids,
+						   const struct still_thread *still,
+						   struct buffer *out);
 
 /* Any thread may read these, for as long as the pipeline lasts. */
 const struct stack_tops *pipeline_stack_tops(const struct pipeline *pipeline);

@@ -33,6 +33,7 @@ enum record_type {
 	RECORD_GAP_BEGIN, /* mapping and task records may be missing between these two */
 	RECORD_GAP_END,
 	RECORD_THROTTLE,
+	RECORD_STOP, /* a `snapshot` of a running thread: see stopped_threads.h */
 
 	/* The rest are for wall-clock time: see wall_clock.h. */
 	RECORD_SWITCH,	     /* the thread enters `state` */
@@ -90,10 +91,11 @@ struct sample {
 	uint64_t register_mask;
 	struct cursor registers;
 	struct cursor stack;
-	uint32_t bytes_below_sp; /* `stack` starts that far below the stack pointer */
-	bool stack_has_holes;	 /* pages of `stack` that could not be read are zeroes */
-	struct cursor chain;	 /* as the kernel gives it, with its context markers */
-	uint64_t link_register;	 /* at `ip`, even in the kernel; 0 if it was not recorded */
+	uint32_t bytes_below_sp;   /* `stack` starts that far below the stack pointer */
+	bool stack_has_holes;	   /* pages of `stack` that could not be read are zeroes */
+	struct cursor chain;	   /* as the kernel gives it, with its context markers */
+	struct cursor interpreted; /* a struct interpreted_stack, aligned to 8; or nothing */
+	uint64_t link_register;	   /* at `ip`, even in the kernel; 0 if it was not recorded */
 };
 
 /*
@@ -162,3 +164,8 @@ struct record {
 		enum checkpoint_kind checkpoint;
 	};
 };
+
+static inline bool record_has_snapshot(const struct record *record)
+{
+	return record->type == RECORD_SNAPSHOT || record->type == RECORD_STOP;
+}

@@ -4,6 +4,7 @@
 #include "collector/pipeline/lookahead.h"
 #include "collector/pipeline/pipeline.h"
 #include "libbase/clock.h"
+#include "libbase/clock_event.h"
 #include "libmaps/process_sync.h"
 
 void pipeline_correct_time(struct pipeline *pipeline, struct record *record)
@@ -45,7 +46,7 @@ struct error *pipeline_add(struct pipeline *pipeline, const struct record *recor
 				       clock_now(CLOCK_MONOTONIC));
 
 	struct error *err = vector_reserve(queued, 1);
-	if (err && record->type == RECORD_SNAPSHOT)
+	if (err && record_has_snapshot(record))
 		free(record->snapshot);
 	TRY(err);
 
@@ -54,7 +55,8 @@ struct error *pipeline_add(struct pipeline *pipeline, const struct record *recor
 	if (record->type == RECORD_MAP)
 		TRY(get_mapping(pipeline, record, &copy->mapping));
 	queued->count++;
-	return NULL;
+	return record->type == RECORD_MAP ? pipeline_prefetch_runtime(pipeline, copy->mapping)
+					  : NULL;
 }
 
 const struct record *pipeline_oldest(const struct pipeline *pipeline)
@@ -78,13 +80,14 @@ static struct error *process_map(struct pipeline *pipeline, struct record *recor
 	struct mapping *mapping = TAKE(record->mapping);
 	struct error *err = process_table_map(&pipeline->processes, record->ids, mapping);
 	mapping_unref(mapping);
-	return err;
+	return err ? err : pipeline_expect_runtimes(pipeline, record->ids.tid);
 }
 
 static struct error *process_fork(struct pipeline *pipeline, const struct record *record)
 {
 	struct process_table *processes = &pipeline->processes;
 	TRY(process_table_fork(processes, record->parent, record->ids, record->time));
+	TRY(pipeline_expect_runtimes(pipeline, record->ids.tid));
 
 	/* A child reads its parent's JIT files anew, which is too slow for each spawned command. */
 	if (record->ids.pid == record->parent.pid ||
@@ -152,6 +155,22 @@ static struct error *check_false_exit(struct pipeline *pipeline, struct record *
 	return pipeline_add_note(pipeline, buffer_text(&note));
 }
 
+/* Stops come at even steps of CPU time, so they say nothing of where other events occur. */
+static void take_stack_of_stop(struct pipeline *pipeline, struct record *record)
+{
+	const struct pipeline_options *options = &pipeline->options;
+	const struct profile_event_key *event =
+		&options->metadata->events.items[record->sample.event].event.key;
+	bool is_cycles = event->type == PERF_TYPE_HARDWARE &&
+			 (uint32_t)event->config == PERF_COUNT_HW_CPU_CYCLES;
+
+	if (is_cycles || is_clock_event(event->type, event->config))
+		stopped_threads_replace_stack(
+			&pipeline->stopped,
+			process_table_find(&pipeline->processes, record->ids.tid),
+			options->interpreters.max_samples_per_stop, &record->sample);
+}
+
 static struct error *process_record(void *context, struct record *record)
 {
 	struct pipeline *pipeline = context;
@@ -164,6 +183,9 @@ static struct error *process_record(void *context, struct record *record)
 
 	if (record->type == RECORD_EXIT && pipeline->options.is_live)
 		TRY(check_false_exit(pipeline, record));
+
+	if (record->type == RECORD_SAMPLE && pipeline->stopped.latest.count)
+		take_stack_of_stop(pipeline, record);
 
 	/* This comes first, so that a thread which ends is counted while it is still known. */
 	if (pipeline->wall)
@@ -203,6 +225,10 @@ static struct error *process_record(void *context, struct record *record)
 	case RECORD_THROTTLE:
 		pipeline_add_stat(pipeline, STAT_THROTTLED, 1);
 		break;
+	case RECORD_STOP:
+		return stopped_threads_add(&pipeline->stopped,
+					   process_table_find(processes, record->ids.tid),
+					   TAKE(record->snapshot));
 	case RECORD_KERNEL_MAP:
 	case RECORD_IGNORED:
 	case RECORD_SWITCH:
@@ -224,7 +250,8 @@ struct error *pipeline_process_records(struct pipeline *pipeline, uint64_t flush
 
 struct error *pipeline_attach(struct pipeline *pipeline, struct task_ids ids)
 {
-	return process_sync_now(&pipeline->processes, ids);
+	TRY(process_sync_now(&pipeline->processes, ids));
+	return pipeline_expect_runtimes(pipeline, ids.tid);
 }
 
 void pipeline_expect_duplicates(struct pipeline *pipeline)

@@ -6,6 +6,7 @@
 #include "collector/pipeline/link_register.h"
 #include "libbase/text.h"
 #include "libmaps/kernel/idle.h"
+#include "libstack/runtimes/runtimes.h"
 
 /* One call of resolver_resolve(). */
 struct resolution {
@@ -33,6 +34,7 @@ void resolver_destroy(struct resolver *resolver)
 		return;
 	stack_tree_deinit(&resolver->tree);
 	stack_cache_deinit(&resolver->stacks);
+	interpreted_frames_deinit(&resolver->interleaver.frames);
 	free(resolver);
 }
 
@@ -40,6 +42,7 @@ void resolver_reset(struct resolver *resolver)
 {
 	resolver->idle_frame = 0;
 	stack_tree_reset(&resolver->tree);
+	interpreted_frames_reset(&resolver->interleaver.frames);
 	stack_cache_deinit(&resolver->stacks);
 }
 
@@ -186,11 +189,36 @@ static struct error *symbolize_leaf_callers(const struct resolution *resolution,
 	return NULL;
 }
 
+static struct error *add_interpreted_frames(const struct resolution *resolution,
+					    struct runtime_instance *instance,
+					    struct frame_list *list)
+{
+	struct resolved_sample *result = resolution->result;
+	const struct interleave_input input = {
+		.profile = resolution->symbolizer->profile,
+		.instance = instance,
+		.pid = resolution->process->pid,
+		.captured = resolution->record->sample.interpreted,
+		.native = &resolution->resolver->user,
+	};
+
+	return interleave(&resolution->resolver->interleaver, &input, list, &result->key.stack_end,
+			  &result->interpreted);
+}
+
 static struct error *add_user_frames(const struct resolution *resolution, struct frame_list *list)
 {
 	const struct sample *sample = &resolution->record->sample;
 	struct user_stack *user = &resolution->resolver->user;
 	uint32_t *end = &resolution->result->key.stack_end;
+	const struct resolver_options *options = &resolution->resolver->options;
+	struct runtime_instance *interpreter =
+		runtimes_find_interpreter(resolution->process->runtimes);
+	struct stack_walker walker = options->walker;
+
+	/* The same native frames may be running other interpreted functions than last time. */
+	if (interpreter && (sample->interpreted.left || options->expects_interpreted_frames))
+		walker.stacks = NULL;
 
 	/*
 	 * A user-mode sample's leaf is already there, from its IP, which may be more precise than
@@ -198,8 +226,8 @@ static struct error *add_user_frames(const struct resolution *resolution, struct
 	 */
 	size_t known = sample->mode == MODE_USER;
 	size_t depth = list->count - known;
-	TRY(stack_walk(&resolution->resolver->options.walker, resolution->record,
-		       resolution->process, STACK_MAX_FRAMES - depth, user));
+	TRY(stack_walk(&walker, resolution->record, resolution->process, STACK_MAX_FRAMES - depth,
+		       user));
 	if (waits_for(resolution, user->awaited))
 		return NULL;
 
@@ -209,6 +237,8 @@ static struct error *add_user_frames(const struct resolution *resolution, struct
 		*end = STACK_DROPPED;
 	for (size_t i = known; i < user->count; i++)
 		TRY(symbolize(resolution, &user->frames[i].code, &list->frames[list->count++]));
+	if (interpreter && user->count)
+		TRY(add_interpreted_frames(resolution, interpreter, list));
 	return user->has_leaf_callers ? symbolize_leaf_callers(resolution, depth) : NULL;
 }
 

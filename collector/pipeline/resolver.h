@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "collector/pipeline/interleave.h"
 #include "collector/pipeline/sample_filter.h"
 #include "collector/pipeline/stack_tree.h"
 #include "collector/pipeline/stack_walk.h"
@@ -32,6 +33,7 @@ struct resolved_sample {
 	struct sample_key key;
 	bool is_provisional; /* it passes through JIT code whose name may yet change */
 	struct leaf_caller_candidates leaf;
+	enum interleave_outcome interpreted;
 };
 
 /* What these point to must outlive the resolver. */
@@ -41,6 +43,7 @@ struct resolver_options {
 	struct sample_filter *filter; /* may be NULL */
 	struct stack_walker walker;
 	bool separates_idle;
+	bool expects_interpreted_frames; /* in every sample of an interpreter */
 };
 
 /* This struct is large, but its pages are touched only as far as the deepest stack reaches. */
@@ -49,6 +52,7 @@ struct resolver {
 	frame_id idle_frame; /* the last leaf frame that was classified as idle, or 0 */
 	struct stack_tree tree;
 	struct stack_cache stacks;
+	struct interleaver interleaver;
 
 	/* Working memory, which carries nothing from one sample to the next. */
 	struct frame_list list;

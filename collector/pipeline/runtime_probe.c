@@ -2,7 +2,20 @@
 /* Opens the language runtimes in processes once their images are loaded, and notes what fails. */
 #include "collector/pipeline/internal.h"
 #include "collector/pipeline/pipeline.h"
+#include "libbase/clock.h"
+#include "libbase/text.h"
 #include "libstack/runtimes/runtimes.h"
+
+/* After this, a process's runtimes are left for its samples to open. */
+#define OPEN_TIMEOUT (2 * SECOND)
+
+/* Such a process is named to the source again, in case that has lost track of it. */
+#define REMINDER_INTERVAL SECOND
+
+/* A sample can catch an interpreter in the middle of a call, but not this many times in a row. */
+enum {
+	MAX_INVALID_STACKS = 32
+};
 
 /* Takes ownership of `problem`, which may be NULL. */
 static struct error *note_problem(struct pipeline *pipeline, struct error *problem)
@@ -15,16 +28,41 @@ static struct error *note_problem(struct pipeline *pipeline, struct error *probl
 	return err;
 }
 
-struct error *pipeline_open_runtimes(struct pipeline *pipeline, struct process_runtimes *runtimes,
+static bool wants_stacks(const struct pipeline *pipeline)
+{
+	return pipeline->options.metadata->run.flags & RUN_STACKS;
+}
+
+static struct error *announce(struct pipeline *pipeline, const struct thread *thread,
+			      const struct runtime_instance *instance, bool is_new)
+{
+	const struct interpreter_options *options = &pipeline->options.interpreters;
+	const struct process *process = thread->process;
+	const struct interpreter_process announced = {
+		{ process->pid, thread->tid }, process->program, instance, is_new
+	};
+
+	process->runtimes->announced_at = clock_now(CLOCK_MONOTONIC);
+	return options->on_process ? options->on_process(options->context, &announced) : NULL;
+}
+
+struct error *pipeline_open_runtimes(struct pipeline *pipeline, const struct thread *thread,
 				     struct image **awaited)
 {
+	struct process_runtimes *runtimes = thread->process->runtimes;
+
+	runtimes->memory.tid = thread->tid;
 	runtimes->needs_attention = false;
 	for (size_t i = 0; i < runtimes->count; i++) {
 		struct runtime_candidate *candidate = &runtimes->candidates[i];
 		struct image *image = candidate->mapping->image;
 
-		if (!candidate->is_examined && image_is_loaded(image))
-			TRY(note_problem(pipeline, runtimes_examine(runtimes, candidate)));
+		if (!candidate->is_examined && image_is_loaded(image)) {
+			TRY(note_problem(pipeline, runtimes_examine(runtimes, candidate,
+								    wants_stacks(pipeline))));
+			if (candidate->instance && candidate->instance->runtime->interpreter)
+				TRY(announce(pipeline, thread, candidate->instance, true));
+		}
 		if (!candidate->is_examined && candidate->is_likely)
 			*awaited = image;
 		runtimes->needs_attention |= candidate->instance || !candidate->is_examined;
@@ -32,13 +70,137 @@ struct error *pipeline_open_runtimes(struct pipeline *pipeline, struct process_r
 	return NULL;
 }
 
-struct error *pipeline_note_runtime_problems(struct pipeline *pipeline,
-					     const struct process_runtimes *runtimes)
+struct error *pipeline_prefetch_runtime(struct pipeline *pipeline, const struct mapping *mapping)
 {
+	if (!pipeline->options.is_live || !wants_stacks(pipeline) || !mapping->image ||
+	    !runtimes_process_hooks.is_likely_runtime(text_base_name(mapping->path)))
+		return NULL;
+	return image_cache_request(pipeline_images(pipeline), mapping->image);
+}
+
+struct error *pipeline_expect_runtimes(struct pipeline *pipeline, uint32_t tid)
+{
+	const struct thread *thread =
+		wants_stacks(pipeline) ? process_table_find(&pipeline->processes, tid) : NULL;
+	const struct process_runtimes *runtimes = thread ? thread->process->runtimes : NULL;
+
+	for (size_t i = 0; runtimes && i < runtimes->count; i++) {
+		const struct runtime_candidate *candidate = &runtimes->candidates[i];
+		if (candidate->is_examined || !candidate->is_likely)
+			continue;
+
+		struct unopened_process *entry =
+			table_intern(&pipeline->unopened, &thread->process->pid);
+		TRY_ALLOC(entry);
+		entry->tid = tid;
+		entry->since = clock_now(CLOCK_MONOTONIC);
+		TRY(image_cache_request(pipeline_images(pipeline), candidate->mapping->image));
+	}
+	return NULL;
+}
+
+bool pipeline_awaits_runtimes(const struct pipeline *pipeline)
+{
+	return pipeline->unopened.count;
+}
+
+struct error *pipeline_poll_runtimes(struct pipeline *pipeline)
+{
+	if (!pipeline->unopened.count)
+		return NULL;
+	TRY(image_cache_poll(pipeline_images(pipeline)));
+
+	/* Backwards, because a removal moves the last entry. */
+	for (uint32_t index = pipeline->unopened.count; index--;) {
+		const struct unopened_process entry = pipeline->unopened.items[index];
+		const struct thread *thread = process_table_find(&pipeline->processes, entry.tid);
+		struct image *awaited = NULL;
+
+		if (thread && thread->process->runtimes && !thread->exit_time)
+			TRY(pipeline_open_runtimes(pipeline, thread, &awaited));
+		if (!awaited || clock_now(CLOCK_MONOTONIC) > entry.since + OPEN_TIMEOUT)
+			table_remove(&pipeline->unopened, &entry.pid);
+	}
+	return NULL;
+}
+
+struct function_table *pipeline_functions(struct pipeline *pipeline)
+{
+	return &pipeline->resolver->interleaver.frames.functions;
+}
+
+struct error *pipeline_read_interpreted(struct pipeline *pipeline, struct task_ids ids,
+					const struct still_thread *still, struct buffer *out)
+{
+	const struct process_entry *entry = table_find(&pipeline->processes.processes, &ids.pid);
+	struct process_runtimes *runtimes = entry ? entry->process->runtimes : NULL;
+	struct runtime_instance *instance = runtimes_find_interpreter(runtimes);
+	if (!instance)
+		return NULL;
+
+	runtimes->memory.tid = ids.tid;
+	return instance->runtime->interpreter->read(instance, &runtimes->memory.memory, still, out);
+}
+
+/* Reading the page maps it, so that the next sample can. */
+static void touch_absent_page(struct process_runtimes *runtimes, struct cursor captured)
+{
+	const struct interpreted_stack *stack = cursor_bytes(&captured, sizeof(*stack));
+	struct remote_memory *memory = &runtimes->memory.memory;
+	uint8_t byte;
+
+	if (stack && stack->absent_address)
+		memory->read(memory, (struct runtime_addr){ stack->absent_address }, &byte,
+			     sizeof(byte));
+}
+
+static struct error *check_interpreter(struct pipeline *pipeline, const struct record *record,
+				       const struct thread *thread, enum interleave_outcome outcome)
+{
+	struct process_runtimes *runtimes = thread->process->runtimes;
+	struct runtime_instance *instance = runtimes_find_interpreter(runtimes);
+	const char *language = instance->runtime->interpreter->language;
+	const char *advice = pipeline->options.interpreters.advice;
+
+	touch_absent_page(runtimes, record->sample.interpreted);
+	if (outcome == INTERLEAVE_DONE) {
+		runtimes->invalid_stacks = 0;
+		return NULL;
+	}
+	if (advice && !record->sample.interpreted.left) {
+		if (runtimes->has_advised)
+			return NULL;
+		runtimes->has_advised = true;
+		return note_problem(pipeline, error_new("running %s functions are not shown: %s",
+							language, advice));
+	}
+
+	pipeline_add_stat(pipeline, STAT_NOT_INTERPRETED, record->sample.repeats + 1);
+	if (outcome == INTERLEAVE_INVALID && ++runtimes->invalid_stacks == MAX_INVALID_STACKS)
+		return note_problem(
+			pipeline,
+			error_new("%s functions are missing from the stacks of %s, because "
+				  "its frames in memory fail hotbin's checks",
+				  language,
+				  thread->process->program ? thread->process->program
+							   : thread->comm));
+	return clock_now(CLOCK_MONOTONIC) < runtimes->announced_at + REMINDER_INTERVAL
+		       ? NULL
+		       : announce(pipeline, thread, instance, false);
+}
+
+struct error *pipeline_check_runtimes(struct pipeline *pipeline, const struct record *record,
+				      const struct thread *thread,
+				      const struct resolved_sample *resolved)
+{
+	const struct process_runtimes *runtimes = thread->process->runtimes;
+
 	for (size_t i = 0; i < runtimes->count; i++) {
 		struct runtime_instance *instance = runtimes->candidates[i].instance;
 		if (instance)
 			TRY(note_problem(pipeline, TAKE(instance->problem)));
 	}
-	return NULL;
+	return resolved->interpreted == INTERLEAVE_NOT_NEEDED
+		       ? NULL
+		       : check_interpreter(pipeline, record, thread, resolved->interpreted);
 }

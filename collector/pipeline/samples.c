@@ -35,13 +35,12 @@ static inline struct error *try_to_count(struct pipeline *pipeline, const struct
 					 struct resolved_sample *resolved)
 {
 	struct jit *jit = thread->process->jit;
-	struct process_runtimes *runtimes = thread->process->runtimes;
+	const struct process_runtimes *runtimes = thread->process->runtimes;
 	bool has_runtimes = runtimes && runtimes->needs_attention;
 
 	resolved->awaited = NULL;
 	if (has_runtimes) {
-		runtimes->memory.tid = thread->tid;
-		TRY(pipeline_open_runtimes(pipeline, runtimes, &resolved->awaited));
+		TRY(pipeline_open_runtimes(pipeline, thread, &resolved->awaited));
 		if (resolved->awaited && may_wait)
 			return image_cache_request(pipeline_images(pipeline), resolved->awaited);
 	}
@@ -49,7 +48,7 @@ static inline struct error *try_to_count(struct pipeline *pipeline, const struct
 		TRY(deferred_samples_prepare(&pipeline->deferred, jit, record->time));
 	TRY(resolver_resolve(pipeline->resolver, record, thread, may_wait, resolved));
 	if (has_runtimes)
-		TRY(pipeline_note_runtime_problems(pipeline, runtimes));
+		TRY(pipeline_check_runtimes(pipeline, record, thread, resolved));
 	return resolved->outcome == SAMPLE_WAITS
 		       ? image_cache_request(pipeline_images(pipeline), resolved->awaited)
 		       : count(pipeline, record, jit, resolved);
@@ -61,6 +60,7 @@ static struct counted_sample describe(const struct pipeline *pipeline,
 {
 	return (struct counted_sample){
 		.is_repeatable = resolved->outcome == SAMPLE_KEPT && !resolved->is_provisional &&
+				 resolved->interpreted <= INTERLEAVE_DONE &&
 				 !pipeline->deferred.options.keeps_trace,
 		.key = resolved->key,
 		.used_stack_bytes = pipeline->resolver->user.used_bytes,

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The stack of a sleeping thread, read from outside while it slept. */
+/* The stack of a thread, read from outside while it slept or was stopped. */
 #pragma once
 
 #include "libbase/cursor.h"
+#include "libstack/state.h"
 
 struct sample;
 
@@ -12,19 +13,35 @@ struct snapshot {
 
 	uint8_t word_size; /* 0 if there is no user state */
 	uint64_t register_mask;
-	uint64_t registers[2]; /* the stack pointer and the program counter, in the mask's order */
+	uint64_t registers[REGISTER_COUNT]; /* as in a perf sample */
 	uint64_t program_counter;
 
 	bool stack_was_dropped;
 	size_t chain_bytes; /* 0, or PERF_CONTEXT_KERNEL and at least one return address */
+	size_t interpreted_bytes;
 	size_t stack_bytes;
-	_Alignas(uint64_t) uint8_t bytes[]; /* the callchain, and then the user stack dump */
+	_Alignas(uint64_t) uint8_t bytes[]; /* those three parts, in that order */
+};
+
+struct snapshot_parts {
+	struct cursor chain;
+	struct cursor interpreted;
+	struct cursor stack;
 };
 
 static inline size_t snapshot_size(const struct snapshot *snapshot)
 {
-	return snapshot ? sizeof(*snapshot) + snapshot->chain_bytes + snapshot->stack_bytes : 0;
+	return snapshot ? sizeof(*snapshot) + snapshot->chain_bytes + snapshot->interpreted_bytes +
+				  snapshot->stack_bytes
+			: 0;
 }
+
+/* Stores the registers that are known, and the word size and program counter. */
+void snapshot_set_registers(struct snapshot *snapshot, const struct cpu *cpu,
+			    const struct registers *registers);
+
+/* Returns a copy of `header` with these parts, or NULL without memory. */
+struct snapshot *snapshot_create(const struct snapshot *header, struct snapshot_parts parts);
 
 /* Fills in the address and the stack of `sample`, which then points into the snapshot. */
 void snapshot_to_sample(const struct snapshot *snapshot, struct sample *sample);

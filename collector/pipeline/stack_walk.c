@@ -339,13 +339,14 @@ struct error *stack_walk(const struct stack_walker *walker, const struct record 
 	 */
 	if (process->awaits_first_run || !unwinder_init(&stack->unwinder, &input))
 		return NULL;
-	if (!stack->unwinder.is_on_chain) {
+	bool uses_dump = !stack->unwinder.is_on_chain;
+	if (uses_dump && walker->stacks) {
 		stack->cached = stack_cache_get(walker->stacks, record->ids.tid);
 		cached_stack_validate(stack->cached, address_space_version(process->space),
 				      &stack->unwinder.state);
 	}
 	TRY(walk_frames(&walk, max_frames));
-	if (stack->end == STACK_WHOLE && stack->cached)
+	if (stack->end == STACK_WHOLE && uses_dump)
 		stack->used_bytes =
 			unwinder_used_bytes(&stack->unwinder, &input, outermost_sp(stack));
 	return NULL;

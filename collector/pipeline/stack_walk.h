@@ -30,7 +30,7 @@ struct user_stack {
 	 * If not 0, the walk met the thread's cached stack, and this node holds the other frames.
 	 */
 	node_id callers;
-	struct cached_stack *cached; /* NULL if the sample has no dump */
+	struct cached_stack *cached; /* NULL if the cache was not used */
 	struct unwinder unwinder;
 
 	struct user_frame {
@@ -41,7 +41,7 @@ struct user_stack {
 
 struct stack_walker {
 	struct code_cache *cache;
-	struct stack_cache *stacks;
+	struct stack_cache *stacks; /* NULL to walk every frame */
 	struct stack_tops *tops;
 	const struct cpu *cpu;	/* the kernel's; NULL where only the callchain can be used */
 	bool trusts_callchains; /* for recordings that may have nothing but a callchain */

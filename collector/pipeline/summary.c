@@ -28,6 +28,7 @@ static void print_counts(const struct pipeline_totals *all, const char *director
 	put_unless_zero(&line, all->stats[STAT_AMBIGUOUS], "with ambiguous names");
 	put_unless_zero(&line, totals->unmapped, "unmapped");
 	put_unless_zero(&line, totals->truncated_stacks, "with truncated stacks");
+	put_unless_zero(&line, all->stats[STAT_NOT_INTERPRETED], "without interpreted frames");
 	put_unless_zero(&line, totals->no_stack, "with no stack");
 	put_unless_zero(&line, all->stats[STAT_LOST_RECORDS], "mapping or task records lost");
 	put_unless_zero(&line, all->stats[STAT_THROTTLED], "times throttled");

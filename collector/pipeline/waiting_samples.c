@@ -61,7 +61,7 @@ struct error *waiting_samples_add(struct waiting_samples *waiting, const struct 
 	fields.readings = (struct cursor){ 0 };
 
 	size_t size = sizeof(struct waiting_sample) + fields.registers.left + fields.chain.left +
-		      fields.stack.left;
+		      fields.interpreted.left + fields.stack.left;
 	TRY(vector_reserve(&waiting->samples, 1));
 	AUTO_FREE struct waiting_sample *sample = malloc(size);
 	TRY_ALLOC(sample);
@@ -70,8 +70,8 @@ struct error *waiting_samples_add(struct waiting_samples *waiting, const struct 
 	sample->thread.process = process_clone(thread->process);
 	TRY_ALLOC(sample->thread.process);
 
-	move_bytes(&fields.stack,
-		   move_bytes(&fields.chain, move_bytes(&fields.registers, sample->bytes)));
+	uint8_t *end = move_bytes(&fields.chain, move_bytes(&fields.registers, sample->bytes));
+	move_bytes(&fields.stack, move_bytes(&fields.interpreted, end));
 	sample->record.sample = fields;
 	waiting->samples.items[waiting->samples.count++] = sample;
 	return account(waiting, TAKE(sample));

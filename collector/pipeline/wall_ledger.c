@@ -27,6 +27,7 @@ void wall_ledger_keep_snapshot(struct wall_ledger *ledger, struct thread_account
 	free(account->snapshot);
 	if (snapshot && ledger->snapshot_bytes > MAX_SNAPSHOT_BYTES) {
 		snapshot->stack_was_dropped = true;
+		snapshot->interpreted_bytes = 0;
 		snapshot_shrink(&snapshot, 0);
 	}
 	ledger->snapshot_bytes += snapshot_size(snapshot);

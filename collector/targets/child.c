@@ -74,6 +74,12 @@ static bool reap(struct child *child, int flags)
 
 bool child_reap(struct child *child)
 {
+	/* If we trace the command, waitpid() would take one of its stops away from the tracer. */
+	siginfo_t info = { 0 };
+	if (child->pid &&
+	    waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+	    (!info.si_pid || info.si_code == CLD_TRAPPED))
+		return false;
 	return reap(child, WNOHANG);
 }
 

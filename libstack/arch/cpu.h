@@ -82,6 +82,10 @@ struct cpu {
 	const uint8_t *from_perf;
 	size_t perf_count;
 
+	/* The same for the 64-bit words of ptrace's NT_PRSTATUS. A 32-bit CPU has none. */
+	const uint8_t *from_ptrace;
+	size_t ptrace_count;
+
 	/* Whether the row's rules show that the frame pointer points at this frame. */
 	bool (*keeps_frame_pointer)(const struct cpu *cpu, const struct cfi_row *row);
 

@@ -15,6 +15,11 @@ static const uint8_t from_perf[] = {
 	R8, R9, R10, R11, R12, R13, R14, R15,
 };
 
+static const uint8_t from_ptrace[] = {
+	R15, R14, R13, R12, RBP, RBX, R11, R10, R9, R8, RAX, RCX, RDX, RSI, RDI,
+	NO_REGISTER /* orig_rax */, RIP, NO_REGISTER /* cs */, NO_REGISTER /* the flags */, RSP,
+};
+
 static const struct x86_mode mode = {
 	.word_size = 8,
 	.dwarf_numbers = { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI,
@@ -64,6 +69,8 @@ const struct cpu cpu_x86_64 = {
 			REGISTER_BIT(R13) | REGISTER_BIT(R14) | REGISTER_BIT(R15),
 	.from_perf = from_perf,
 	.perf_count = ARRAY_COUNT(from_perf),
+	.from_ptrace = from_ptrace,
+	.ptrace_count = ARRAY_COUNT(from_ptrace),
 	.keeps_frame_pointer = x86_keeps_frame_pointer,
 	.decode = decode,
 	.instruction_alignment = 1,

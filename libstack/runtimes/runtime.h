@@ -19,6 +19,7 @@
 #include "libmaps/process.h"
 #include "libsession/profile.h"
 #include "libstack/arch/cpu.h"
+#include "libstack/runtimes/interpreter.h"
 
 /* What a function's name says about its frame, beyond its unwind data. */
 enum function_kind {
@@ -46,6 +47,7 @@ struct runtime_target {
 	struct runtime_symbols symbols;
 	uint64_t bias; /* a symbol's runtime address, less its ELF address */
 	struct remote_memory *memory;
+	bool wants_stacks;
 };
 
 static inline struct runtime_addr runtime_target_address(const struct runtime_target *target,
@@ -72,6 +74,9 @@ struct runtime {
 	bool (*is_likely_in)(const char *file_name);
 	struct error *(*open)(const struct runtime_target *target,
 			      struct runtime_instance **instance);
+
+	/* For a runtime whose frames are on the heap. */
+	const struct interpreter *interpreter;
 
 	/* Step: these help the unwinder through an ELF function, and through JIT code. */
 	enum function_kind (*classify_function)(const char *name);

@@ -54,6 +54,16 @@ struct runtime_instance *runtimes_find_instance(const struct process_runtimes *p
 	return NULL;
 }
 
+struct runtime_instance *runtimes_find_interpreter(const struct process_runtimes *process)
+{
+	for (size_t i = 0; process && i < process->count; i++) {
+		struct runtime_instance *instance = process->candidates[i].instance;
+		if (instance && instance->runtime->interpreter)
+			return instance;
+	}
+	return NULL;
+}
+
 /* A mapping starts at a page, which may lie before its segment, but the two always overlap. */
 static bool find_bias(const struct mapping *mapping, uint64_t *bias)
 {
@@ -75,7 +85,7 @@ static bool find_bias(const struct mapping *mapping, uint64_t *bias)
 }
 
 struct error *runtimes_examine(struct process_runtimes *process,
-			       struct runtime_candidate *candidate)
+			       struct runtime_candidate *candidate, bool wants_stacks)
 {
 	const struct mapping *mapping = candidate->mapping;
 	struct runtime_target target = {
@@ -84,6 +94,7 @@ struct error *runtimes_examine(struct process_runtimes *process,
 		.machine = image_machine(mapping->image),
 		.symbols = image_runtime_symbols(mapping->image),
 		.memory = &process->memory.memory,
+		.wants_stacks = wants_stacks,
 	};
 
 	candidate->is_examined = true;

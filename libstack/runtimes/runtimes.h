@@ -9,11 +9,14 @@ extern const struct process_hooks runtimes_process_hooks;
 
 /* Sets the instance of a candidate whose image is loaded. Errors are as for a runtime's `open`. */
 MUST_CHECK struct error *runtimes_examine(struct process_runtimes *process,
-					  struct runtime_candidate *candidate);
+					  struct runtime_candidate *candidate, bool wants_stacks);
 
 /* The process's instance of this runtime, or NULL. `process` may be NULL. */
 struct runtime_instance *runtimes_find_instance(const struct process_runtimes *process,
 						const struct runtime *runtime);
+
+/* The same for the instance whose runtime has an `interpreter`. */
+struct runtime_instance *runtimes_find_interpreter(const struct process_runtimes *process);
 
 enum image_language runtimes_probe_language(const struct image *image);
 enum function_kind runtimes_classify_function(const char *name);

@@ -3,6 +3,7 @@
 
 #include "collector/sources/bpf/decode.h"
 #include "collector/sources/bpf/programs.h"
+#include "collector/sources/bpf/pythons.h"
 #include "collector/sources/bpf/record_ring.h"
 #include "collector/sources/bpf/request.h"
 #include "collector/sources/bpf/settings.h"
@@ -11,8 +12,8 @@
 #include "collector/sources/rings/sizing.h"
 #include "libbase/message.h"
 
-/* More than a record's header, both callchains and the padding of its dump can take. */
-#define MAX_RECORD_OVERHEAD (32 * KIB)
+/* More than any record can take, apart from the wanted part of a stack. */
+#define MAX_RECORD_OVERHEAD (128 * KIB)
 
 struct bpf_capture {
 	struct live_source live;
@@ -21,6 +22,7 @@ struct bpf_capture {
 	struct programs_handles handles;
 	struct sample_program program;
 	struct record_ring ring;
+	struct pythons pythons;
 
 	/* For wall-clock time. */
 	struct thread_poll poll;
@@ -63,6 +65,11 @@ static struct error *read_ring(void *context)
 	struct decoded_records records;
 
 	for (struct cursor bytes; record_ring_read(&capture->ring, &bytes);) {
+		if (((const struct capture_header *)bytes.at)->kind == CAPTURE_FUNCTION) {
+			TRY(pythons_define(&capture->pythons, capture->live.source.pipeline,
+					   bytes));
+			continue;
+		}
 		if (!capture_decode(&capture->live.sampler.decoder, bytes, &records))
 			return error_new("the BPF program wrote a record that cannot be decoded");
 		for (size_t i = 0; i < records.count; i++)
@@ -75,6 +82,15 @@ static void release_ring(void *context, uint64_t time)
 {
 	struct bpf_capture *capture = context;
 	record_ring_release(&capture->ring, time - capture->live.sampler.decoder.time_offset);
+}
+
+static struct error *on_interpreter(void *context, const struct interpreter_process *process)
+{
+	struct bpf_capture *capture = context;
+
+	if (capture->settings.interval && process->is_new)
+		TRY(snapshots_retake(&capture->snapshots, process->ids.pid));
+	return pythons_add(&capture->pythons, process);
 }
 
 static struct error *load(struct bpf_capture *capture, const struct live_request *request)
@@ -95,6 +111,8 @@ static struct error *load(struct bpf_capture *capture, const struct live_request
 	capture->handles = programs_get_handles(capture->programs);
 	capture->program = (struct sample_program){ capture->handles.event_program_fd,
 						    capture->handles.ring_fd };
+	capture->pythons =
+		(struct pythons){ capture->handles.pythons_fd, .shared = capture->handles.python };
 	capture->poll.map_fd = capture->handles.threads_fd;
 	*capture->handles.is_paused = true;
 	return record_ring_open(&capture->ring, capture->handles.ring_fd, options.ring_bytes,
@@ -141,7 +159,7 @@ static struct error *open_capture(struct source *source, const struct source_req
 	const struct live_source_options options = {
 		.program = &capture->program,
 		.program_stack_bytes = capture->settings.max_stack_bytes,
-		.hooks = { on_perf_record, read_ring, release_ring, capture },
+		.hooks = { on_perf_record, read_ring, release_ring, on_interpreter, capture },
 	};
 	live->metadata->run.flags |= RUN_BPF;
 	TRY(live_source_open(&capture->live, request, options));

@@ -20,6 +20,7 @@ static bool read_stack(const struct capture_sample *captured, struct cursor rest
 {
 	sample->has_stack = true;
 	sample->chain = cursor_slice(&rest, captured->chain_bytes);
+	sample->interpreted = cursor_slice(&rest, captured->interpreted_bytes);
 	if (!captured->word_size)
 		return !rest.failed;
 

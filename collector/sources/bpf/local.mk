@@ -14,6 +14,7 @@ if HAVE_BPF
 libcollector_a_SOURCES += \
 	collector/sources/bpf/bpf_source.c \
 	collector/sources/bpf/programs.c collector/sources/bpf/programs.h \
+	collector/sources/bpf/pythons.c collector/sources/bpf/pythons.h \
 	collector/sources/bpf/settings.c collector/sources/bpf/settings.h \
 	collector/sources/bpf/thread_poll.c collector/sources/bpf/thread_poll.h
 COLLECTOR_LIBS += $(LIBBPF_LIBS)
@@ -30,7 +31,8 @@ BPF_FLAGS = --target=bpf -mcpu=v3 -O2 -g -ffreestanding -std=gnu11 -Wall -Wextra
 	-DCPU_HEADER='"collector/sources/bpf/kernel/cpu_$(BPF_CPU).h"'
 
 bpf/capture.bpf.o: $(BPF_PROGRAM) $(BPF_HEADER_FILES) collector/pipeline/thread_times.h \
-		libsession/run_state.h
+		libsession/run_state.h libstack/runtimes/interpreted_stack.h \
+		libstack/runtimes/cpython/abi.h libstack/runtimes/cpython/walk.h
 	@$(MKDIR_P) bpf
 	$(AM_V_GEN)$(BPF_CC) $(BPF_FLAGS) -c $(srcdir)/$(BPF_PROGRAM) -o $@.full && \
 		$(BPFTOOL) gen object $@ $@.full && rm $@.full

@@ -103,8 +103,10 @@ static struct error *load(struct programs *programs, const struct programs_optio
 	choose_programs(skeleton, settings);
 	bpf_map__set_max_entries(skeleton->maps.records, (uint32_t)options->ring_bytes);
 	bpf_map__set_max_entries(skeleton->maps.roots, (uint32_t)MAX(options->roots->count, 1));
-	if (!settings->interval)
+	if (!settings->interval) {
 		bpf_map__set_max_entries(skeleton->maps.threads, 1);
+		bpf_map__set_max_entries(skeleton->maps.python_walks, CAPTURE_EVENT + 1);
+	}
 	if (capture_bpf__load(skeleton)) {
 		struct error *err =
 			error_errno(errno, "the kernel does not accept hotbin's BPF programs");
@@ -148,6 +150,8 @@ struct programs_handles programs_get_handles(const struct programs *programs)
 		.event_program_fd = bpf_program__fd(skeleton->progs.on_event),
 		.ring_fd = bpf_map__fd(skeleton->maps.records),
 		.threads_fd = bpf_map__fd(skeleton->maps.threads),
+		.pythons_fd = bpf_map__fd(skeleton->maps.pythons),
+		.python = &skeleton->bss->python,
 		.counters = &skeleton->bss->counters,
 		.is_paused = &skeleton->bss->is_paused,
 	};

@@ -20,6 +20,8 @@ struct programs_handles {
 	int event_program_fd;
 	int ring_fd;
 	int threads_fd;
+	int pythons_fd;
+	struct capture_python *python;
 	const volatile struct capture_counters *counters;
 	volatile bool *is_paused;
 };

@@ -4,6 +4,7 @@
 #include "collector/sources/rings/attach.h"
 #include "collector/sources/rings/coverage.h"
 #include "collector/sources/rings/lazy.h"
+#include "collector/sources/rings/sizing.h"
 #include "collector/sources/rings/synthesize.h"
 #include "libbase/clock.h"
 #include "libbase/message.h"
@@ -16,6 +17,67 @@
  * pass it on to its own children. So the ioctl is repeated for this long.
  */
 #define ENABLE_REPEAT_TIME SECOND
+
+static struct error *on_interpreter(void *context, const struct interpreter_process *process)
+{
+	struct live_source *live = context;
+	const struct ring_hooks *hooks = &live->reader.hooks;
+
+	if (live->reader.stops)
+		TRY(stops_add_process(live->reader.stops, process));
+	return hooks->on_interpreter ? hooks->on_interpreter(hooks->context, process) : NULL;
+}
+
+static bool samples_cpu_time(const struct event_list *events)
+{
+	FOR_EACH(event, &events->events) {
+		const struct perf_event_attr *attr = &event->encodings.items->attr;
+		if ((event_attr_is_clock(attr) || event_attr_is_cycles(attr)) &&
+		    !attr->exclude_user)
+			return true;
+	}
+	return false;
+}
+
+/* Returns NULL if running threads are to be stopped. */
+static const char *why_not_stop(const struct live_request *request)
+{
+	if (request->is_lazy)
+		return "--lazy-conversion keeps only perf's records, which cannot hold them";
+	if (!samples_cpu_time(request->events))
+		return "without BPF capture, only cpu-clock, task-clock and cycles can have them";
+	if (!(request->metadata->run.flags & RUN_JIT))
+		return "without BPF capture, that takes --jit, which stops their threads briefly";
+	return NULL;
+}
+
+/* A BPF program captures the frames of interpreters itself. */
+static struct error *plan_interpreters(struct live_source *live, bool has_program)
+{
+	struct live_request *request = &live->request;
+	struct interpreter_options *options = &request->pipeline.interpreters;
+	const struct stops_options stops = { sizing_samples_per_second(request->events),
+					     request->stack_bytes, request->starts_enabled };
+
+	*options = (struct interpreter_options){ on_interpreter, live,
+						 .advice = has_program ? NULL
+								       : why_not_stop(request) };
+	if (has_program || options->advice || request->stacks == STACKS_NONE)
+		return NULL;
+	TRY(stops_create(stops, &live->reader.stops));
+	options->max_samples_per_stop = stops_max_samples_per_stop(live->reader.stops);
+	return NULL;
+}
+
+/* So that the very first samples of a running interpreter have its frames. */
+static struct error *await_runtimes(struct pipeline *pipeline)
+{
+	while (pipeline_awaits_runtimes(pipeline)) {
+		nanosleep(&(struct timespec){ .tv_nsec = MILLISECOND }, NULL);
+		TRY(pipeline_poll_runtimes(pipeline));
+	}
+	return NULL;
+}
 
 static struct error *create_pipeline(struct live_source *live, size_t stack_bytes, int session_fd)
 {
@@ -69,6 +131,7 @@ static struct error *start_reading(struct live_source *live, struct ring_hooks h
 	live->source.ready_fd = live->drain.ready_fd;
 	live->reader = (struct ring_reader){
 		.hooks = hooks,
+		.stops = live->reader.stops,
 		.drain = &live->drain,
 		.pipeline = pipeline,
 		.raw = live->raw.fd >= 0 ? &live->raw : NULL,
@@ -79,6 +142,8 @@ static struct error *start_reading(struct live_source *live, struct ring_hooks h
 		TRY(raw_file_add_header(&live->raw, &live->sampler));
 		TRY(raw_synthesize(&live->raw, pipeline));
 	}
+
+	TRY(await_runtimes(pipeline));
 
 	/* The time that attaching took is not recorded. */
 	if (live->request.targets->pids.count) {
@@ -94,6 +159,8 @@ struct error *live_source_set_enabled(struct source *source, bool is_enabled)
 	struct live_source *live = (struct live_source *)source;
 
 	sampler_set_enabled(&live->sampler, is_enabled);
+	if (live->reader.stops)
+		stops_set_enabled(live->reader.stops, is_enabled);
 	live->is_enabled = is_enabled;
 	live->toggled_at = clock_now(CLOCK_MONOTONIC);
 	return NULL;
@@ -134,6 +201,7 @@ struct error *live_source_open(struct live_source *live,
 	live->raw = RAW_FILE_CLOSED;
 	live->is_open = true;
 	TRY(sampler_init(&live->sampler, sampler));
+	TRY(plan_interpreters(live, options.program));
 	TRY(create_pipeline(live,
 			    options.program ? options.program_stack_bytes
 					    : live->sampler.options.stack_bytes,
@@ -175,6 +243,7 @@ struct error *live_source_read(struct source *source)
 	struct live_source *live = (struct live_source *)source;
 	source->is_exhausted = live->drain.targets_have_exited;
 	TRY(ring_reader_read(&live->reader));
+	TRY(pipeline_poll_runtimes(source->pipeline));
 
 	uint64_t now = clock_now(CLOCK_MONOTONIC);
 	if (now < live->checked_at + CHECK_INTERVAL)
@@ -216,6 +285,7 @@ struct error *live_source_finish(struct source *source)
 
 	drain_stop(&live->drain);
 	TRY(live_source_sync(source, SYNC_END_OF_FILE));
+	stops_destroy(TAKE(live->reader.stops));
 	if (live->reader.raw)
 		TRY(raw_file_finish(&live->raw, request->metadata));
 	if (request->is_lazy)
@@ -246,6 +316,7 @@ void live_source_close(struct source *source)
 
 	if (!live->is_open)
 		return;
+	stops_destroy(live->reader.stops);
 	loss_meter_deinit(&live->reader.losses);
 	drain_deinit(&live->drain);
 	sampler_deinit(&live->sampler);

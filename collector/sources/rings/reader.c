@@ -84,6 +84,11 @@ static struct error *take_losses(struct ring_reader *reader)
 	return NULL;
 }
 
+static struct error *add_stop(void *reader, struct record *record)
+{
+	return ring_reader_add(reader, record);
+}
+
 struct error *ring_reader_read(struct ring_reader *reader)
 {
 	struct queue *queue = &reader->drain->queue;
@@ -94,6 +99,8 @@ struct error *ring_reader_read(struct ring_reader *reader)
 		TRY(take_span(reader, span));
 	reader->position = span.position;
 	TRY(take_losses(reader));
+	if (reader->stops)
+		TRY(stops_read(reader->stops, reader->pipeline, add_stop, reader));
 	if (reader->hooks.add_records)
 		TRY(reader->hooks.add_records(reader->hooks.context));
 	if (flush_time < reader->flush_time + MIN_FLUSH_STEP)

@@ -4,6 +4,7 @@
 
 #include "collector/sources/rings/losses.h"
 #include "collector/sources/rings/raw.h"
+#include "collector/sources/stops/stops.h"
 
 /* What a source adds to the records of the perf rings. Each hook may be NULL. */
 struct ring_hooks {
@@ -15,6 +16,9 @@ struct ring_hooks {
 
 	/* The pipeline has no more use for the records up to `time`. */
 	void (*release)(void *context, uint64_t time);
+
+	/* As `on_process` in struct interpreter_options. */
+	struct error *(*on_interpreter)(void *context, const struct interpreter_process *process);
 	void *context;
 };
 
@@ -23,6 +27,7 @@ struct ring_reader {
 	struct drain *drain;
 	struct pipeline *pipeline;
 	struct raw_file *raw; /* NULL if there is none */
+	struct stops *stops;  /* NULL unless running threads are stopped for their frames */
 	bool is_lazy;	      /* records go to the raw file alone */
 	uint64_t began;	      /* earlier samples were taken while attaching, and are dropped */
 

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "collector/sources/source.h"
@@ -11,12 +10,14 @@
 #include "libbase/file.h"
 #include "libbase/text.h"
 #include "libstack/arch/cpus.h"
+#include "libstack/runtimes/interpreter.h"
 
 void stack_reader_deinit(struct stack_reader *reader)
 {
 	kernel_addresses_deinit(&reader->kernel);
 	buffer_deinit(&reader->text);
 	buffer_deinit(&reader->chain);
+	buffer_deinit(&reader->interpreted);
 	free(TAKE(reader->stack));
 }
 
@@ -82,25 +83,8 @@ static struct error *read_kernel_chain(struct stack_reader *reader, uint32_t tid
  */
 static size_t read_memory(uint32_t tid, uint64_t address, void *to, size_t size)
 {
-	const struct iovec local = { to, size };
-	const struct iovec remote = { (void *)(uintptr_t)address, size };
-	ssize_t got = process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0);
-
-	return got < 0 ? 0 : (size_t)got;
-}
-
-struct region_search {
-	struct runtime_addr address;
-	struct runtime_addr end; /* of the mapping that holds it */
-};
-
-static struct error *find_region(void *context, const struct procfs_region *region)
-{
-	struct region_search *search = context;
-	if (region->map.start.value <= search->address.value &&
-	    search->address.value < region->map.end.value)
-		search->end = region->map.end;
-	return NULL;
+	struct process_memory process = process_memory_of(tid, tid);
+	return process.memory.read(&process.memory, (struct runtime_addr){ address }, to, size);
 }
 
 /*
@@ -111,7 +95,6 @@ static struct error *read_stack(struct stack_reader *reader, uint32_t tid, struc
 				size_t *size)
 {
 	size_t first = reader->stack_bytes ? reader->stack_bytes : STACK_COPY_MAX_BYTES;
-	struct region_search search = { sp, sp };
 
 	if (!reader->stack)
 		reader->stack = malloc(BPF_STACK_MAX_BYTES);
@@ -120,15 +103,15 @@ static struct error *read_stack(struct stack_reader *reader, uint32_t tid, struc
 	if (*size < first || reader->stack_bytes)
 		return NULL;
 
-	TRY(procfs_for_each_region(tid, find_region, &search));
-	uint64_t whole = search.end.value - sp.value;
+	struct runtime_addr end;
+	TRY(procfs_find_region_end(tid, sp, &end));
+	uint64_t whole = end.value - sp.value;
 	if (whole > first && whole <= BPF_STACK_MAX_BYTES)
 		*size += read_memory(tid, sp.value + first, reader->stack + first,
 				     (size_t)whole - first);
 	return NULL;
 }
 
-/* Stores the two registers as a perf sample would have them. */
 static void set_registers(struct snapshot *snapshot, struct runtime_addr sp, struct runtime_addr pc)
 {
 	/*
@@ -136,45 +119,44 @@ static void set_registers(struct snapshot *snapshot, struct runtime_addr sp, str
 	 */
 	size_t word_size = (sp.value | pc.value) > UINT32_MAX ? sizeof(uint64_t) : sizeof(uint32_t);
 	const struct cpu *cpu = cpu_of_process(cpu_native(), word_size);
-	size_t count = 0;
+	struct registers registers = { 0 };
 
 	snapshot->program_counter = pc.value;
 	if (!cpu || !pc.value)
 		return;
-	snapshot->word_size = cpu->word_size;
-	for (size_t number = 0; number < cpu->perf_count; number++) {
-		uint8_t dwarf = cpu->from_perf[number];
-		if (dwarf != cpu->stack_pointer && dwarf != cpu->program_counter)
-			continue;
-		snapshot->register_mask |= UINT64_C(1) << number;
-		snapshot->registers[count++] = dwarf == cpu->stack_pointer ? sp.value : pc.value;
-	}
+	registers_set(&registers, cpu->stack_pointer, sp.value);
+	registers_set(&registers, cpu->program_counter, pc.value);
+	snapshot_set_registers(snapshot, cpu, &registers);
 }
 
-struct error *stack_reader_read(struct stack_reader *reader, uint32_t tid,
-				struct snapshot **snapshot)
+struct error *stack_reader_read(struct stack_reader *reader, struct pipeline *pipeline,
+				struct task_ids ids, struct snapshot **snapshot)
 {
 	struct snapshot header = { .began = clock_now(CLOCK_MONOTONIC) };
-	struct runtime_addr sp;
+	struct still_thread thread = { .is_main = ids.tid == ids.pid };
 	struct runtime_addr pc;
 
 	*snapshot = NULL;
-	if (!read_registers(reader, tid, &sp, &pc))
+	if (!read_registers(reader, ids.tid, &thread.stack_pointer, &pc))
 		return NULL;
-	set_registers(&header, sp, pc);
-	if (header.word_size)
-		TRY(read_stack(reader, tid, sp, &header.stack_bytes));
-	TRY(read_kernel_chain(reader, tid));
-	header.chain_bytes = reader->chain.bytes.count;
-	if (!header.program_counter && !header.chain_bytes)
+	set_registers(&header, thread.stack_pointer, pc);
+	buffer_clear(&reader->interpreted);
+	if (header.word_size) {
+		TRY(read_stack(reader, ids.tid, thread.stack_pointer, &thread.stack.left));
+		thread.stack.at = reader->stack;
+		TRY(pipeline_read_interpreted(pipeline, ids, &thread, &reader->interpreted));
+	}
+	TRY(read_kernel_chain(reader, ids.tid));
+	if (!header.program_counter && !reader->chain.bytes.count)
 		return NULL;
 
-	*snapshot = malloc(snapshot_size(&header));
+	const struct snapshot_parts parts = {
+		.chain = cursor_over(reader->chain.bytes.items, reader->chain.bytes.count),
+		.interpreted = cursor_over(reader->interpreted.bytes.items,
+					   reader->interpreted.bytes.count),
+		.stack = thread.stack,
+	};
+	*snapshot = snapshot_create(&header, parts);
 	TRY_ALLOC(*snapshot);
-	**snapshot = header;
-	if (header.chain_bytes)
-		memcpy((*snapshot)->bytes, reader->chain.bytes.items, header.chain_bytes);
-	if (header.stack_bytes)
-		memcpy((*snapshot)->bytes + header.chain_bytes, reader->stack, header.stack_bytes);
 	return NULL;
 }

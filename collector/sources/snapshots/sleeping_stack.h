@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "collector/pipeline/pipeline.h"
 #include "collector/pipeline/snapshot.h"
 #include "libmaps/kernel/addresses.h"
 
@@ -17,6 +18,7 @@ struct stack_reader {
 	struct kernel_addresses kernel; /* loaded at the first need */
 	struct buffer text;
 	struct buffer chain;
+	struct buffer interpreted;
 	uint8_t *stack;
 };
 
@@ -26,8 +28,8 @@ void stack_reader_deinit(struct stack_reader *reader);
 MUST_CHECK struct error *stack_reader_load_kernel(struct stack_reader *reader);
 
 /* *snapshot is NULL if the thread is awake, is gone, or may not be read. */
-MUST_CHECK struct error *stack_reader_read(struct stack_reader *reader, uint32_t tid,
-					   struct snapshot **snapshot);
+MUST_CHECK struct error *stack_reader_read(struct stack_reader *reader, struct pipeline *pipeline,
+					   struct task_ids ids, struct snapshot **snapshot);
 
 /*
  * Reads a line of /proc/TID/syscall. Fails if the thread was running. Both are 0 in a kernel

@@ -44,6 +44,17 @@ struct error *snapshots_note_state(struct snapshots *snapshots, struct task_ids 
 	return NULL;
 }
 
+struct error *snapshots_retake(struct snapshots *snapshots, uint32_t pid)
+{
+	AUTO_VECTOR pid_vector tids = { 0 };
+
+	TRY(procfs_list_threads(pid, &tids));
+	FOR_EACH(tid, &tids)
+		TRY(snapshots_note_state(snapshots, (struct task_ids){ pid, *tid }, STATE_BLOCKED,
+					 0));
+	return NULL;
+}
+
 static bool is_due(const struct snapshots *snapshots, const struct sleeper *sleeper, uint64_t now,
 		   bool is_final)
 {
@@ -61,7 +72,7 @@ static struct error *take(struct snapshots *snapshots, const struct sleeper *sle
 {
 	struct record record = { .type = RECORD_SNAPSHOT, .ids = { sleeper->pid, sleeper->tid } };
 
-	TRY(stack_reader_read(&snapshots->reader, sleeper->tid, &record.snapshot));
+	TRY(stack_reader_read(&snapshots->reader, out->pipeline, record.ids, &record.snapshot));
 	if (!record.snapshot)
 		return NULL;
 	*bytes += snapshot_size(record.snapshot);

@@ -32,6 +32,9 @@ void snapshots_deinit(struct snapshots *snapshots);
 MUST_CHECK struct error *snapshots_note_state(struct snapshots *snapshots, struct task_ids ids,
 					      enum run_state state, uint64_t time);
 
+/* For a process whose interpreter has just been found, so that its snapshots lack those frames. */
+MUST_CHECK struct error *snapshots_retake(struct snapshots *snapshots, uint32_t pid);
+
 /* Takes those that are due. With `is_final`, no wait is too short. */
 MUST_CHECK struct error *snapshots_take(struct snapshots *snapshots, struct ring_reader *out,
 					bool is_final);

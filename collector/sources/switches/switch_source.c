@@ -74,6 +74,12 @@ static struct error *take_snapshots(void *context)
 		       : NULL;
 }
 
+static struct error *on_interpreter(void *context, const struct interpreter_process *process)
+{
+	struct switches *switches = context;
+	return process->is_new ? snapshots_retake(&switches->snapshots, process->ids.pid) : NULL;
+}
+
 /* Switch records tell only of changes, so /proc has to say where each thread starts from. */
 static struct error *scan_threads(struct switches *switches)
 {
@@ -102,6 +108,7 @@ static struct error *open_switches(struct source *source, const struct source_re
 		.reports_switches = true,
 		.hooks = { .on_record = on_record,
 			   .add_records = take_snapshots,
+			   .on_interpreter = on_interpreter,
 			   .context = switches },
 	};
 

@@ -5,11 +5,15 @@
 #include <stdbool.h>
 
 #include "collector/pipeline/thread_times.h"
+#include "libstack/runtimes/cpython/abi.h"
 
 enum {
 	CAPTURE_MAX_REGISTERS = 33,
 	CAPTURE_MAX_CALLCHAIN = 1024,
 	CAPTURE_MAX_THREADS = 65536,
+	CAPTURE_MAX_INTERPRETERS = 1024,
+	CAPTURE_SENT_FUNCTIONS = 32768,
+	CAPTURE_THREAD_STATES = 1024,
 };
 
 enum capture_targets {
@@ -61,9 +65,10 @@ struct followed_thread {
 };
 
 enum capture_kind {
-	CAPTURE_EVENT, /* a struct capture_sample */
-	CAPTURE_WAIT,  /* the same, for a wait that has just ended */
-	CAPTURE_END,   /* only a header: the thread has exited, or left the cgroup */
+	CAPTURE_EVENT,	  /* a struct capture_sample */
+	CAPTURE_WAIT,	  /* the same, for a wait that has just ended */
+	CAPTURE_END,	  /* only a header: the thread has exited, or left the cgroup */
+	CAPTURE_FUNCTION, /* a struct capture_function */
 };
 
 struct capture_header {
@@ -73,7 +78,10 @@ struct capture_header {
 	struct capture_thread thread; /* `times` is set only for wall-clock time */
 };
 
-/* The callchain follows, as in a perf sample, and then the dump. The record may be longer. */
+/*
+ * The callchain follows, as in a perf sample, then any struct interpreted_stack, and then the dump.
+ * The record may be longer.
+ */
 struct capture_sample {
 	struct capture_header header;
 	union {
@@ -88,6 +96,7 @@ struct capture_sample {
 	uint64_t ip; /* for a wait, that of the user code */
 
 	uint32_t chain_bytes;
+	uint32_t interpreted_bytes;
 	uint32_t stack_bytes;
 	uint16_t stack_skip;	 /* padding at the start of the dump */
 	uint16_t bytes_below_sp; /* the red zone, which follows that */
@@ -96,6 +105,31 @@ struct capture_sample {
 	bool stack_was_cut;	/* because the ring was filling up */
 	uint64_t register_mask; /* as in sample_regs_user */
 	uint64_t registers[CAPTURE_MAX_REGISTERS];
+};
+
+struct capture_function {
+	struct capture_header header;
+	struct python_function function;
+};
+
+/* As struct procfs_layout. */
+struct capture_process_key {
+	uint64_t text_start;
+	uint64_t text_end;
+	uint64_t stack_start;
+};
+
+struct capture_python {
+	bool is_in_use; /* the map `pythons` has had an entry */
+
+	/* The ids of functions that need not be sent again. The collector may clear this. */
+	uint64_t sent_functions[CAPTURE_SENT_FUNCTIONS];
+
+	/* Saves the search for a thread's state. Each is only a hint, so races do no harm. */
+	struct known_thread_state {
+		uint64_t tid;
+		uint64_t address;
+	} thread_states[CAPTURE_THREAD_STATES];
 };
 
 struct capture_counters {

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later OR GPL-2.0-only
 /*
- * Writes a sample of the current task to the ring: its registers, the kernel's callchains and the
- * live part of its user stack. Nothing is unwound here.
+ * Writes a sample of the current task to the ring: its registers, the kernel's callchains, the live
+ * part of its user stack, and an interpreter's frames. Nothing is unwound here.
  */
 #pragma once
 
 #include "collector/sources/bpf/kernel/identity.h"
+#include "collector/sources/bpf/kernel/python.h"
 #include "collector/sources/bpf/kernel/stack_bounds.h"
 
 /* From <linux/perf_event.h>. */
@@ -232,6 +233,21 @@ static __always_inline void write_chain(struct bpf_dynptr *record, uint32_t offs
 		bpf_dynptr_write(record, offset, (void *)chain.marker, (uint32_t)bytes, 0);
 }
 
+static __always_inline uint32_t interpreted_bytes_of(const struct python_walk *walk)
+{
+	return walk ? (uint32_t)(sizeof(walk->stack) + walk->stack.count * sizeof(*walk->frames))
+		    : 0;
+}
+
+static __always_inline void write_interpreted(struct bpf_dynptr *record, uint32_t offset,
+					      const struct python_walk *walk)
+{
+	uint64_t bytes = interpreted_bytes_of(walk);
+	barrier_var(bytes);
+	if (walk && bytes <= sizeof(walk->stack) + sizeof(walk->frames))
+		bpf_dynptr_write(record, offset, (void *)&walk->stack, (uint32_t)bytes, 0);
+}
+
 /*
  * The caller has filled in the header, and the event or the wait. Returns false if there is no
  * room.
@@ -267,12 +283,15 @@ static __always_inline bool write_sample(void *context, struct workspace *work,
 	if (kind == CAPTURE_WAIT)
 		sample->ip = user_pc;
 
+	const struct python_walk *walk =
+		capture_python(bpf_get_current_task_btf(), hints.thread_pointer, kind);
 	uint32_t wanted = (uint32_t)(copier.end - copier.start);
 	uint32_t room = room_for(wanted);
 	sample->header.kind = kind;
 	sample->header.cpu = bpf_get_smp_processor_id();
 	sample->chain_bytes = kernel.bytes + user.bytes;
-	copier.offset = (uint32_t)sizeof(*sample) + sample->chain_bytes;
+	sample->interpreted_bytes = interpreted_bytes_of(walk);
+	copier.offset = (uint32_t)sizeof(*sample) + sample->chain_bytes + sample->interpreted_bytes;
 
 	uint64_t flags = wake_flags(copier.offset + room);
 	if (bpf_ringbuf_reserve_dynptr(&records, copier.offset + room, 0, &record)) {
@@ -288,6 +307,7 @@ static __always_inline bool write_sample(void *context, struct workspace *work,
 	bpf_dynptr_write(&record, 0, sample, sizeof(*sample), 0);
 	write_chain(&record, sizeof(*sample), kernel);
 	write_chain(&record, (uint32_t)sizeof(*sample) + kernel.bytes, user);
+	write_interpreted(&record, (uint32_t)sizeof(*sample) + sample->chain_bytes, walk);
 	bpf_ringbuf_submit_dynptr(&record, flags);
 	return true;
 }

@@ -72,6 +72,8 @@ KERNEL_STRUCT css_set
 
 KERNEL_STRUCT mm_struct
 {
+	unsigned long start_code;
+	unsigned long end_code;
 	unsigned long start_stack;
 };
 

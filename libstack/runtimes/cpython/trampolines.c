@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/*
- * CPython with -X perf, which calls each Python function through its own copy of a small
- * trampoline. A perf map lacks the trampoline's bytes, but its size shows which version it is.
- */
+#include "libstack/runtimes/cpython/trampolines.h"
+
 #include <elf.h>
 
 #include "libbase/text.h"
-#include "libstack/runtimes/runtime.h"
+#include "libstack/runtimes/cpython/definitions.h"
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 
@@ -32,10 +30,10 @@ static const struct {
 	{ EM_AARCH64, CODE(AARCH64_FP_BASED) },
 };
 
-static void describe_jit_code(const struct jit_code *code, const struct cpu *cpu,
-			      struct jit_hints *hints)
+void python_describe_trampoline(const struct jit_code *code, const struct cpu *cpu,
+				struct jit_hints *hints)
 {
-	if (!text_starts_with(code->name, "py::"))
+	if (!text_starts_with(code->name, PYTHON_NAME_PREFIX))
 		return;
 
 	for (size_t i = 0; i < ARRAY_COUNT(trampolines); i++) {
@@ -47,5 +45,3 @@ static void describe_jit_code(const struct jit_code *code, const struct cpu *cpu
 		}
 	}
 }
-
-const struct runtime runtime_cpython = { .describe_jit_code = describe_jit_code };
