@@ -36,6 +36,14 @@ ORDER: Order = {
     "libimage": ["machines unwind", "elf", "runtimes", ".", "helper loader"],
     "libmaps": ["mmap_event.*", "procfs.*", "jit kernel", "."],
     "libstack": ["cfi_row.*", "arch", "derive", "runtimes", "."],
+    "libstack/runtimes": [
+        "interpreted_stack.*",
+        "function_table.*",
+        "interpreter.*",
+        "runtime.*",
+        "cpython hotspot",
+        ".",
+    ],
     "collector": [
         "commands.*",
         "events",

@@ -22,6 +22,7 @@ from pathlib import Path
 
 import pytest
 
+from . import runtimes
 from .places import BUILD, SHARED
 from .processes import run
 from .programs import build
@@ -330,7 +331,8 @@ perf_data = Need((SHARED / "perf-data").is_dir, f"{SHARED / 'perf-data'} is abse
 @cache
 def python_with_trampolines():
     """Its command, or None. A version manager leaves stand-ins on PATH that do not run."""
-    names = "python3", *(f"python3.{minor}" for minor in range(12, 20))
+    names = ["python3", *(f"python3.{minor}" for minor in range(12, 20))]
+    names += [top / "bin/python" for top in runtimes.installed(r"py3\.\d+")]
     script = "-c 'import sys; sys.activate_stack_trampoline'"
     return next((name for name in names if succeeds(f"{name} {script}")), None)
 

@@ -13,7 +13,6 @@ import pytest
 from harness import build, needs, record, report, require_tools, run, start_recording
 from harness.driver import NOBODY, SAMPLING, Hotbin
 from harness.places import BUILD, HOTBIN
-from harness.stacks import Stacks
 
 JIT = ("--jit",)
 AGENT = "libhotbin-jvmti.so"
@@ -71,7 +70,6 @@ def test_own_settings_are_kept():
     own = {
         "JAVA_TOOL_OPTIONS": "-Da=b",
         "NODE_OPTIONS": "--no-warnings",
-        "PYTHONPERFSUPPORT": "0",
         "DOTNET_PerfMapEnabled": "3",
         "JITDUMPDIR": "/mine",
     }
@@ -150,16 +148,9 @@ def test_older_file_stays():
     assert kept.startswith("isolate-0x1-")
 
 
-@pytest.mark.parametrize("own", [(), ("-X", "perf")])
-def test_python(own):
-    needs.python_3_12.require()
-    python = needs.python_with_trampolines()
-    script = "import os\ndef hot(): pass\nfor _ in range(2 * 10**6): hot()\nprint(os.getpid())"
-    left = perf_map(record(python, *own, "-c", script, options=(*JIT, "-g")).stdout)
-    assert left.exists() == bool(own)
-    left.unlink(missing_ok=True)
-    # A trampoline is on many stacks, but too short to be sure of a sample of its own.
-    assert sum(Stacks().matching(".*py::hot.*").values()) > 10
+def test_python_is_not_told_to_use_trampolines():
+    """They take C stack at each call, and so make working programs raise RecursionError."""
+    assert "PYTHON" not in record("env", options=JIT, env={"PATH": os.environ["PATH"]}).stdout
 
 
 def test_java_with_spaces_in_paths(java):

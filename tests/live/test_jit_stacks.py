@@ -139,5 +139,7 @@ def test_a_jvm_with_frame_pointers_needs_no_agent():
 
 def test_python_trampolines():
     needs.python_3_12.require()
-    stacks = stacks_of(needs.python_with_trampolines(), "-c", PYTHON, options=["--jit"])
+    script = f"{PYTHON}\nimport os; os.remove(f'/tmp/perf-{{os.getpid()}}.map')"
+    python = needs.python_with_trampolines()
+    stacks = stacks_of(python, "-X", "perf", "-c", script, options=["--capture=perf"])
     assert_nearly_all(stacks, ".*py::leaf.*", "_start;.*py::top.*py::mid.*py::leaf.*")

@@ -29,7 +29,8 @@ void stops_destroy(struct stops *stops);
 /* How many samples one stop may stand for, if the next is late. */
 uint32_t stops_max_samples_per_stop(const struct stops *stops);
 
-MUST_CHECK struct error *stops_add_process(struct stops *stops, const struct interpreter_process *process);
+MUST_CHECK struct error *stops_add_process(struct stops *stops,
+					   const struct interpreter_process *process);
 
 void stops_set_enabled(struct stops *stops, bool is_enabled);
 

@@ -121,7 +121,9 @@ __noinline bool python_visit_state(struct python_walk *walk, uint64_t thread_poi
 static long visit_thread(uint32_t index, struct python_search *search)
 {
 	(void)index;
-	return stop_unless(python_next_thread(search->walk) && python_visit_state(search->walk, search->thread_pointer, search->only_interpreter));
+	return stop_unless(
+		python_next_thread(search->walk) &&
+		python_visit_state(search->walk, search->thread_pointer, search->only_interpreter));
 }
 
 __noinline bool python_walk_current_thread(struct python_walk *walk, uint64_t thread_pointer)
