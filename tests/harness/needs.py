@@ -337,4 +337,8 @@ def python_with_trampolines():
     return next((name for name in names if succeeds(f"{name} {script}")), None)
 
 
+static_python = Need(
+    lambda: next(Path("/usr/lib").glob("python3*/config-*/libpython3*-pic.a"), None),
+    "Python's static library is not installed",
+)
 python_3_12 = Need(python_with_trampolines, "needs Python 3.12 or later")

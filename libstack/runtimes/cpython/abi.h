@@ -44,8 +44,8 @@ struct python_layout {
 	struct {
 		uint8_t size, type, name, file, line_table, first_line;
 		uint8_t thread_bytecodes; /* `co_tlbc` */
-		uint16_t bytecode;
-	} code; /* PyCodeObject */
+		uint16_t bytecode; /* the size of the fixed part, which it follows from 3.11 on */
+	} code;			   /* PyCodeObject */
 
 	struct {
 		uint8_t length, state;
@@ -57,7 +57,7 @@ struct python_layout {
 		uint8_t length, data;
 	} bytes; /* PyBytesObject */
 
-	uint8_t type_name; /* in a PyTypeObject */
+	uint8_t type_basic_size; /* in a PyTypeObject */
 };
 
 /* The start of a string or of a bytes object. */

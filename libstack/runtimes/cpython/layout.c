@@ -16,13 +16,13 @@ enum {
 	.interpreter = { .next = 0, .threads = 8 }, \
 	.thread = { .size = 184, .next = 8, .interpreter = 16, .id = 176, .frame = 24 }, \
 	.code = { .size = 128, .type = 8, .name = 112, .file = 104, .line_table = 120, \
-		  .first_line = 40 }
+		  .first_line = 40, .bytecode = 176 }
 
 #define UP_TO_3_12(ascii_bytes, compact_bytes) \
 	.string = { .length = 16, .state = 32, .kind_bit = 2, .ascii_size = (ascii_bytes), \
 		    .compact_size = (compact_bytes) }, \
 	.bytes = { .length = 16, .data = 32 }, \
-	.type_name = 24
+	.type_basic_size = 32
 
 /* Here, `interpreters` is an offset into _PyRuntime. */
 static const struct python_layout fixed_layouts[] = {
@@ -72,7 +72,7 @@ enum { FRAME_PREVIOUS = 1, FRAME_CODE = 2, FRAME_INSTRUCTION = 3, FRAME_OWNER = 
 enum { CODE_FILE = 1, CODE_QUALNAME = 3, CODE_LINES = 4, CODE_FIRST_LINE = 5, CODE_BYTECODE = 9,
        CODE_TLBC = 10 };
 enum { OBJECT_TYPE = 1 };
-enum { TYPE_NAME = 1 };
+enum { TYPE_NAME = 1 }; /* the basic size follows it */
 enum { BYTES_LENGTH = 1, BYTES_DATA = 2 };
 enum { STRING_STATE = 1, STRING_LENGTH = 2, STRING_ASCII_SIZE = 3 };
 /* clang-format on */
@@ -152,7 +152,8 @@ static void describe_objects(struct python_layout *layout, struct debug_offsets 
 {
 	__auto_type string = &layout->string;
 
-	layout->type_name = small_offset_of(offsets, groups->type, TYPE_NAME, NULL);
+	layout->type_basic_size =
+		small_offset_of(offsets, groups->type, TYPE_NAME, NULL) + sizeof(uint64_t);
 	layout->bytes.length = small_offset_of(offsets, groups->bytes, BYTES_LENGTH, NULL);
 	layout->bytes.data = small_offset_of(offsets, groups->bytes, BYTES_DATA, NULL);
 	string->state = small_offset_of(offsets, groups->string, STRING_STATE, NULL);

@@ -2,7 +2,7 @@
 /*
  * Works out a CPython's version and layout from its file alone. From 3.13 on, the interpreter
  * describes itself in _Py_DebugOffsets. Earlier releases get no more changes of layout, so theirs
- * are constants, which the tests compare with the headers.
+ * are constants.
  */
 #pragma once
 

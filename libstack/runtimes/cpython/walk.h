@@ -213,20 +213,17 @@ PYTHON_INLINE uint64_t python_read_line_table(struct python_walk *walk, uint64_t
 	return hash;
 }
 
-/* The type is known by its name, since a program that embeds Python may have copied it. */
+/*
+ * The type is known by the size of its instances. Its address would not do, since a program that
+ * embeds Python may have a copy of it, nor would its name, whose page BPF may find unmapped.
+ */
 PYTHON_INLINE bool python_is_code_type(struct python_walk *walk, uint64_t type)
 {
-	if (type && type == walk->code_type)
-		return true;
-
-	const uint64_t code = 'c' | 'o' << 8 | 'd' << 16 | 'e' << 24;
-	uint64_t name_address = python_read_word(walk, type + walk->layout.type_name);
-	uint64_t name = 0;
-	if (!python_read(walk, name_address, &name, sizeof("code")))
-		walk->stack.absent_address = name_address;
-	if (name == code)
+	if (type != walk->code_type &&
+	    python_read_word(walk, type + walk->layout.type_basic_size) ==
+		    walk->layout.code.bytecode)
 		walk->code_type = type;
-	return name == code;
+	return type && type == walk->code_type;
 }
 
 /* Returns the id of the code object at `address`, or one of the special ones. */
