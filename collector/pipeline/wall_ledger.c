@@ -171,11 +171,15 @@ struct error *wall_ledger_settle(struct wall_ledger *ledger, struct thread_accou
 	uint64_t running = wall_ledger_total(ledger, account, STATE_RUNNING);
 
 	TRY(count_without_stack(ledger, account, STATE_RUNNING, running - MIN(running, deferred)));
-	for (enum run_state state = STATE_PREEMPTED; state <= STATE_BLOCKED; state++)
-		TRY(count_without_stack(ledger, account, state, times->totals[state]));
 
 	bool is_waiting = times->state == STATE_PREEMPTED || times->state == STATE_BLOCKED;
 	bool is_due = is_final || has_valid_snapshot(account) ||
 		      ledger->now > times->since + STACK_TIMEOUT;
+
+	/* BPF takes the stack of a thread that has been woken only once the thread has a CPU. */
+	if (ledger->options.has_thread_times && times->state == STATE_PREEMPTED && !is_due)
+		return NULL;
+	for (enum run_state state = STATE_PREEMPTED; state <= STATE_BLOCKED; state++)
+		TRY(count_without_stack(ledger, account, state, times->totals[state]));
 	return is_waiting && is_due ? wall_ledger_count_open_wait(ledger, account) : NULL;
 }

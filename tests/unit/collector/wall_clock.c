@@ -263,6 +263,20 @@ static void add_wait(struct rig *rig, uint64_t now, uint64_t length)
 	rig_add(rig, record);
 }
 
+static void a_wait_keeps_its_stack_if_a_flush_comes_between_wake_up_and_switch(void **state)
+{
+	(void)state;
+	AUTO_RIG struct rig rig;
+	start(&rig, (struct pipeline_options){ 0 }, EVENT_KERNEL, RUN_BPF);
+
+	add_times(&rig, 100, STATE_PREEMPTED, 100, 90);
+	add_checkpoint(&rig, 100, CHECKPOINT_FLUSH);
+	add_times(&rig, 100, STATE_RUNNING, 100, 90);
+	add_wait(&rig, 100, 90);
+	finish(&rig, 100);
+	assert_places(&rig, 90, 0, 0);
+}
+
 static void a_wait_from_bpf_gets_only_its_own_time(void **state)
 {
 	(void)state;
@@ -361,6 +375,8 @@ int main(void)
 		cmocka_unit_test(a_wait_keeps_its_stack_across_resets_rotations_and_pauses),
 		cmocka_unit_test(a_remembered_key_is_dropped_with_the_tables),
 		cmocka_unit_test(a_wait_from_bpf_gets_only_its_own_time),
+		cmocka_unit_test(
+			a_wait_keeps_its_stack_if_a_flush_comes_between_wake_up_and_switch),
 		cmocka_unit_test(random_switches_add_up_to_within_one_sample),
 		cmocka_unit_test(short_lives_and_periodic_waits_get_their_share),
 	};
