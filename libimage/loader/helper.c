@@ -133,6 +133,13 @@ static struct error *check_confinement(struct helper *helper, struct helper_gree
 	return NULL;
 }
 
+static struct error *as_lost(struct error *err)
+{
+	if (err->kind != ERROR_NO_MEMORY)
+		err->errnum = HELPER_LOST;
+	return err;
+}
+
 static struct error *start(struct helper *helper)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
@@ -149,26 +156,32 @@ static struct error *start(struct helper *helper)
 	struct helper_greeting greeting;
 	if (!receive(helper->control, &greeting, sizeof(greeting),
 		     clock_now(CLOCK_MONOTONIC) + HELPER_TIMEOUT))
-		return error_new("the parser %s did not start", program);
+		return as_lost(error_new("the parser %s did not start", program));
 	return check_confinement(helper, greeting);
 }
 
 static struct error *start_or_warn(struct helper *helper)
 {
 	struct error *err = start(helper);
+
+	/* It may have been killed while it was starting. */
+	if (err && err->errnum == HELPER_LOST) {
+		error_destroy(err);
+		stop(helper);
+		err = start(helper);
+	}
 	if (err && !helper->has_warned) {
 		message("functions cannot be named: %s", err->message);
 		helper->has_warned = true;
 	}
+	if (err && err->errnum == HELPER_LOST)
+		err->errnum = 0; /* no caller need try yet again */
 	return err;
 }
 
 static struct error *helper_lost(void)
 {
-	struct error *err = error_new("its parser was killed or stopped answering");
-	if (err->kind != ERROR_NO_MEMORY)
-		err->errnum = HELPER_LOST;
-	return err;
+	return as_lost(error_new("its parser was killed or stopped answering"));
 }
 
 static struct error *fork_worker(struct helper *helper, struct worker *worker)
