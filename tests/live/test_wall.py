@@ -68,13 +68,11 @@ class Times:
 
 
 def play(user, *steps, flags=(), options=()):
-    """Returns the elapsed and the CPU time of each step, by the program's own clocks."""
+    """Returns each step's elapsed time, CPU time and wait for a CPU, by the program's own clocks."""
     program = build("waits.c", *flags)
     printed = user.record(program, *steps, options=["--wall", *options], sampling=()).stdout
-    return {
-        kind: (float(elapsed), float(cpu))
-        for kind, elapsed, cpu in map(str.split, printed.splitlines())
-    }
+    lines = map(str.split, printed.splitlines())
+    return {kind: tuple(map(float, times)) for kind, *times in lines}
 
 
 def test_long_waits_have_their_time_and_their_stacks(user):
@@ -83,11 +81,11 @@ def test_long_waits_have_their_time_and_their_stacks(user):
     times = Times()
     for kind in kinds:
         blocked = times.under(f"wait_on_{kind}", "state:blocked")
-        assert 0.95 * MILLISECONDS <= blocked <= own[kind][0] + 2, kind
+        assert 0.95 * (MILLISECONDS - own[kind][2]) <= blocked <= own[kind][0] + 2, kind
         assert not has_bpf(user) or times.under(f"wait_on_{kind}") == within_5_percent(own[kind][0])
     assert 0.95 * MILLISECONDS <= times.of(comm="holder", state="blocked") <= own["mutex"][0] + 4
     assert times.of(tid=main_thread(times)) == within_5_percent(
-        sum(elapsed for elapsed, _ in own.values())
+        sum(elapsed for elapsed, *_ in own.values())
     )
 
 
@@ -104,7 +102,7 @@ def stolen_milliseconds():
 @pytest.mark.parametrize("kind", ["naps", "disk"])
 def test_thousands_of_short_waits_add_up(user, kind):
     stolen = -stolen_milliseconds()
-    elapsed, cpu = play(user, kind, 2 * MILLISECONDS)[kind]
+    elapsed, cpu, _ = play(user, kind, 2 * MILLISECONDS)[kind]
     stolen += stolen_milliseconds()
     times = Times()
     assert times.of() == within_5_percent(elapsed)
@@ -122,7 +120,7 @@ def test_thousands_of_short_waits_add_up(user, kind):
 
 
 def test_two_processes_on_one_cpu(user):
-    elapsed, cpu = play(user, "cpu", 2 * MILLISECONDS)["cpu"]
+    elapsed, cpu, _ = play(user, "cpu", 2 * MILLISECONDS)["cpu"]
     times = Times()
     first = main_thread(times)
     assert times.of(tid=first, state="running") == pytest.approx(cpu, abs=0.05 * elapsed)
@@ -255,7 +253,7 @@ def test_a_cgroup_counts_from_joining_it(capture, group):
     times = Times(f"cgroup:*{group.name}")
     assert times.of() == Times().of() and not times.of(pid=outsider.pid)
     assert_asleep_throughout(times, member.pid)
-    assert times.under("wait_on_sleep") == within_5_percent(float(said.stdout.split()[-2]))
+    assert times.under("wait_on_sleep") == within_5_percent(float(said.stdout.split()[-3]))
 
 
 def test_an_exec_by_another_thread_than_the_main_one(user):
@@ -276,7 +274,8 @@ def test_an_exec_by_another_thread_than_the_main_one(user):
 def test_lost_switch_records_are_reported_and_the_states_are_found_again():
     """The sleep begins while the collector is stopped and its rings are full."""
     needs.lost_counts.require()
-    script = 'kill -STOP $PPID; "$0" naps 700; "$0" sleep 2500 & sleep 0.1; kill -CONT $PPID; wait'
+    script = """kill -STOP $PPID; "$0" counted_naps 7000
+        "$0" sleep 2500 & sleep 0.1; kill -CONT $PPID; wait"""
     pinned = "taskset", "-c", min(os.sched_getaffinity(0))
     options = "--wall", "--capture=perf", "--stack-size=2048", "-F", 500
     said = record(
@@ -326,5 +325,5 @@ def test_a_recording_that_mostly_waited_names_the_option():
         "mostly waited" not in record(program, "sleep", 300, options=["--wall"], sampling=()).stderr
     )
     busy = record(program, "nothing", 300)
-    _, elapsed, cpu = busy.stdout.split()
+    _, elapsed, cpu, _ = busy.stdout.split()
     assert "--wall" not in busy.stderr or float(cpu) < 0.7 * float(elapsed)

@@ -93,7 +93,8 @@ def test_all_formats_agree_on_the_time(capture):
 
     assert sum(folded("state:blocked", "-i", "nap").values()) == samples
     entries = hotbin("script", "-F", "time,state", "-i", "nap").stdout.splitlines()
-    assert sum("blocked" in entry for entry in entries) == samples
+    entries = [entry for entry in entries if "blocked" in entry]
+    assert len(entries) == samples
     half = nanoseconds(
         "state:blocked", "-i", "nap", f"--time={entries[-50].split(':')[0].strip()}-"
     )

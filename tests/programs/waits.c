@@ -3,7 +3,8 @@
  * Waits in the ways that its arguments name, one after another: waits KIND MILLISECONDS...
  *
  * Each kind waits inside the function "wait_on_KIND". For each, it prints a line with the kind, the
- * time that the function took and the CPU time that it used, in milliseconds.
+ * time that the function took, the CPU time that it used and the time that it waited for a CPU, in
+ * milliseconds.
  */
 #include "burn.h"
 
@@ -40,6 +41,19 @@ static double now(void)
 	return milliseconds_on(CLOCK_MONOTONIC);
 }
 
+/* 0 if the kernel does not keep count. */
+static double queued_milliseconds(void)
+{
+	char text[128] = "";
+	int fd = open("/proc/thread-self/schedstat", O_RDONLY);
+
+	if (fd >= 0) {
+		REQUIRE(read(fd, text, sizeof(text) - 1) > 0);
+		close(fd);
+	}
+	return strtod(strchrnul(text, ' '), NULL) / 1e6;
+}
+
 static void sleep_for(double milliseconds)
 {
 	long nanoseconds = (long)(milliseconds * 1e6);
@@ -51,6 +65,13 @@ static DISTINCT void wait_on_sleep(double milliseconds)
 {
 	sleep_for(milliseconds);
 	KEEP_FRAME();
+}
+
+/* Its argument is a number of naps, however long they take. */
+static DISTINCT void wait_on_counted_naps(double count)
+{
+	for (int i = 0; i < (int)count; i++)
+		sleep_for(0.05);
 }
 
 static DISTINCT void wait_on_naps(double milliseconds)
@@ -180,9 +201,11 @@ static const struct kind {
 	const char *name;
 	void (*wait)(double milliseconds);
 } kinds[] = {
-	{ "sleep", wait_on_sleep },	{ "naps", wait_on_naps }, { "epoll", wait_on_epoll },
-	{ "mutex", wait_on_mutex },	{ "pipe", wait_on_pipe }, { "disk", wait_on_disk },
-	{ "nothing", wait_on_nothing }, { "cpu", wait_on_cpu },	  { "input", wait_on_input },
+	{ "sleep", wait_on_sleep },	{ "naps", wait_on_naps },
+	{ "epoll", wait_on_epoll },	{ "mutex", wait_on_mutex },
+	{ "pipe", wait_on_pipe },	{ "disk", wait_on_disk },
+	{ "nothing", wait_on_nothing }, { "cpu", wait_on_cpu },
+	{ "input", wait_on_input },	{ "counted_naps", wait_on_counted_naps },
 };
 
 int main(int argc, char **argv)
@@ -192,11 +215,14 @@ int main(int argc, char **argv)
 		while (strcmp(kind->name, argv[i]) != 0)
 			REQUIRE(++kind < kinds + sizeof(kinds) / sizeof(*kinds));
 
+		double queued_before = queued_milliseconds();
 		double began = now();
 		double cpu_before = milliseconds_on(CLOCK_THREAD_CPUTIME_ID);
 		kind->wait(number(argv[i + 1]));
-		printf("%s %f %f\n", kind->name, now() - began,
-		       milliseconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+		double elapsed = now() - began;
+		double cpu = milliseconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+		printf("%s %f %f %f\n", kind->name, elapsed, cpu,
+		       queued_milliseconds() - queued_before);
 		fflush(stdout);
 	}
 	return 0;
