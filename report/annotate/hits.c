@@ -130,6 +130,15 @@ struct error *hotspots_gather(struct hotspots *hotspots, struct dataset *data, e
 	return NULL;
 }
 
+bool hotspots_have_code(const struct hotspots *hotspots)
+{
+	FOR_EACH(hotspot, &hotspots->functions) {
+		if (!hotspot->is_interpreted)
+			return true;
+	}
+	return false;
+}
+
 void hotspots_deinit(struct hotspots *hotspots)
 {
 	vector_deinit(&hotspots->hits.all);

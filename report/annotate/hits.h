@@ -52,6 +52,9 @@ MUST_CHECK struct error *hotspots_gather(struct hotspots *hotspots, struct datas
 					 enum hit_use use);
 void hotspots_deinit(struct hotspots *hotspots);
 
+/* Whether any function is not interpreted. */
+bool hotspots_have_code(const struct hotspots *hotspots);
+
 /* The largest share that the hits have of any one event. */
 double hotspots_percent(const struct hotspots *hotspots, struct hits hits);
 

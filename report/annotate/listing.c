@@ -124,10 +124,7 @@ struct error *listing_report_omissions(struct listing *listing)
 	if (omitted < listing->data->selected_samples)
 		return NULL;
 	struct error *err = error_new("no sample could be annotated");
-	bool has_code = false;
-	FOR_EACH(hotspot, &listing->hotspots.functions)
-		has_code |= !hotspot->is_interpreted;
-	return listing->request->shows_assembly || !has_code
+	return listing->request->shows_assembly || !hotspots_have_code(&listing->hotspots)
 		       ? err
 		       : error_hint(err, "--assembly needs neither debug data nor source files");
 }
@@ -166,9 +163,11 @@ static void put_patterns(struct buffer *out, const char *heading,
 		buffer_put_u8(out, '\n');
 }
 
-static void put_interpretation(struct buffer *out, const struct listing_request *request)
+static void put_interpretation(struct buffer *out, const struct listing *listing)
 {
-	buffer_put_text(out, request->shows_assembly
+	const struct listing_request *request = listing->request;
+
+	buffer_put_text(out, request->shows_assembly && hotspots_have_code(&listing->hotspots)
 				     ? "Output annotated assembly listing with samples\n"
 				     : "Output annotated source file with samples\n");
 	put_patterns(out, "Output files matching: ", &request->included_files);
@@ -184,7 +183,7 @@ static void put_interpretation(struct buffer *out, const struct listing_request 
 void listing_put_header(struct buffer *out, const struct listing *listing)
 {
 	AUTO_BUFFER struct buffer body = { 0 };
-	put_interpretation(&body, listing->request);
+	put_interpretation(&body, listing);
 	buffer_put_u8(&body, '\n');
 	put_preamble(&body, listing->data);
 	if (wall_time_is_recorded(listing->data))

@@ -5,6 +5,7 @@
 #include "libbase/text.h"
 #include "report/annotate/listing.h"
 #include "report/annotate/output_tree.h"
+#include "report/data/interpreted.h"
 
 struct image_state {
 	bool is_tried;
@@ -48,6 +49,17 @@ static const struct image_state *try_image(struct layout *layout, image_id id)
 		image->is_tried = true;
 	}
 	return image;
+}
+
+static struct error *omit_for(struct listing *listing, struct hits hits, image_id image,
+			      const struct error *problem)
+{
+	const struct dataset *data = listing->data;
+
+	if (problem->kind != ERROR_NO_MEMORY && interpreted_is_runtime_image(data, image) &&
+	    lines_state(&data->names.lines, image) == LINES_ABSENT)
+		return listing_omit(listing, hits, OUTSIDE_INTERPRETED_CODE);
+	return listing_omit_for(listing, hits, image, problem);
 }
 
 static struct error *set_hit_position(struct layout *layout, struct hit *hit,
@@ -104,7 +116,7 @@ static struct error *attribute_hit(struct layout *layout, image_id image, struct
 			listing_image_path(listing, image));
 	const struct error *problem = lines_problem(&names->lines, image);
 	if (problem)
-		return listing_omit_for(listing, alone, image, problem);
+		return omit_for(listing, alone, image, problem);
 	const struct position *own = position_chain_own(chain, names->style.omits_inlines);
 	if (!own || !*own->file || !own->line)
 		return listing_omit(listing, alone, "%s: no line is known for their code",
@@ -127,8 +139,13 @@ static struct error *attribute_hit(struct layout *layout, image_id image, struct
 static struct error *attribute_hotspot(struct layout *layout, const struct hotspot *hotspot)
 {
 	const struct error *problem = try_image(layout, hotspot->image)->problem;
-	if (problem)
-		return listing_omit_for(layout->listing, hotspot->hits, hotspot->image, problem);
+	if (problem) {
+		/* This finds out whether the image only lacks debug data, as a kernel may. */
+		struct position_chain none;
+		TRY(lines_resolve(&layout->listing->data->names.lines,
+				  hotspot->hits.items->key.frame, &none));
+		return omit_for(layout->listing, hotspot->hits, hotspot->image, problem);
+	}
 
 	struct position heading = { 0 };
 	FOR_EACH(hit, &hotspot->hits)

@@ -191,13 +191,16 @@ static bool shows_interpreter(const struct dataset *data)
 	return samples > data->selected_samples / 2;
 }
 
-static struct error *run(const struct annotate_options *options)
+static struct error *run(struct annotate_options *options)
 {
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
 	TRY(dataset_load(&data, &options->selection));
 	if (options->merges[MERGE_UNIT_MASK])
 		TRY(unit_masks_merge(&data));
 
+	/* Interpreted functions are listed as source, even where assembly is asked for too. */
+	options->selection.leaf_keys.has_only_line =
+		!options->request.shows_assembly || data.selects_interpreted;
 	CLEANUP(warnings_deinit) struct warnings warnings = { 0 };
 	TRY(warnings_gather(&warnings, &data));
 	warnings_print(&warnings);
@@ -220,7 +223,8 @@ static struct error *run(const struct annotate_options *options)
 	if (request->shows_assembly)
 		TRY(list_assembly(&listing, &output));
 	TRY(output_finish(&output));
-	if (request->shows_source && request->shows_assembly && shows_interpreter(&data))
+	if (request->shows_source && request->shows_assembly && listing.has_header &&
+	    shows_interpreter(&data))
 		message("this is the interpreter's own code; --source alone shows the lines of the "
 			"program that it ran");
 	return listing_report_omissions(&listing);
@@ -247,6 +251,5 @@ struct error *annotate_command(int argc, const char **argv)
 	options.selection.sandbox = &sandbox;
 	options.selection.charges_call_sites = true;
 	options.selection.style.joins_loads = !options.request.shows_assembly;
-	options.selection.leaf_keys.has_only_line = !options.request.shows_assembly;
 	return run(&options);
 }

@@ -20,6 +20,7 @@ void dataset_deinit(struct dataset *data)
 	vector_deinit(&data->sessions);
 	vector_deinit(&data->damages);
 	vector_deinit(&data->counts);
+	free(data->serves_only_interpreters);
 	free(data->interpreter_contexts);
 	free(data->recorded_nodes);
 	free(data->uncut_stacks);

@@ -49,6 +49,7 @@ struct dataset {
 	frame_id hidden_frame;		     /* HIDDEN_NAME's; 0 without frame filters */
 	uint64_t unfocused_truncated; /* samples that --focus left out, with incomplete stacks */
 	struct interpreter_context *interpreter_contexts; /* by node id: see interpreted.h */
+	bool *serves_only_interpreters;			  /* by image id: likewise */
 	bool selects_interpreted; /* --include-symbols chose samples by their interpreted caller */
 
 	/* These describe the sessions, whatever is selected from them. */

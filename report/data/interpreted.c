@@ -41,6 +41,27 @@ static node_id find_owner(const struct dataset *data, node_id id)
 		       : above;
 }
 
+static struct error *find_runtime_images(struct dataset *data)
+{
+	const struct profile *profile = &data->profile;
+	AUTO_TABLE SET(uint32_t) pids = { 0 };
+	FOR_EACH(count, &data->counts) {
+		const struct sample_key *site = &(*count)->site;
+		if (data->interpreter_contexts[site->node].owner)
+			TRY_ALLOC(table_intern(&pids, &profile->tasks.items[site->task].pid));
+	}
+
+	TRY_ALLOC(data->serves_only_interpreters = malloc(profile->images.count * sizeof(bool)));
+	memset(data->serves_only_interpreters, true, profile->images.count * sizeof(bool));
+	FOR_EACH(count, &data->counts) {
+		const struct sample_key *site = &(*count)->site;
+		if (!table_find(&pids, &profile->tasks.items[site->task].pid))
+			data->serves_only_interpreters[profile_leaf(profile, site->node)->image] =
+				false;
+	}
+	return NULL;
+}
+
 struct error *interpreted_index(struct dataset *data)
 {
 	const struct profile *profile = &data->profile;
@@ -54,7 +75,7 @@ struct error *interpreted_index(struct dataset *data)
 		data->interpreter_contexts[id] =
 			(struct interpreter_context){ find_owner(data, id),
 						      find_interpreter(data, id) };
-	return NULL;
+	return find_runtime_images(data);
 }
 
 struct error *interpreted_line_frame(struct dataset *data, node_id leaf, frame_id *frame)

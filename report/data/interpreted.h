@@ -11,13 +11,16 @@
 
 #include "report/data/dataset.h"
 
+/* Why the samples that are left in an interpreted_is_runtime_image() have no line. */
+#define OUTSIDE_INTERPRETED_CODE "in native code, with no interpreted function on the stack"
+
 /* Both are 0 where there is none. */
 struct interpreter_context {
 	node_id owner;
 	image_id interpreter;
 };
 
-/* Fills data->interpreter_contexts, if any frame is interpreted. Drop frames before it. */
+/* Prepares the functions below, if any frame is interpreted. Drop frames before it. */
 MUST_CHECK struct error *interpreted_index(struct dataset *data);
 
 static inline struct interpreter_context interpreted_context(const struct dataset *data,
@@ -25,6 +28,16 @@ static inline struct interpreter_context interpreted_context(const struct datase
 {
 	return data->interpreter_contexts ? data->interpreter_contexts[node]
 					  : (struct interpreter_context){ 0 };
+}
+
+/*
+ * Whether all samples in the image are from processes that have samples with an owner. The rest of
+ * their time is the runtime's own, such as its start-up, and debug data would not explain it to the
+ * program's author.
+ */
+static inline bool interpreted_is_runtime_image(const struct dataset *data, image_id image)
+{
+	return data->serves_only_interpreters && data->serves_only_interpreters[image];
 }
 
 /*

@@ -191,6 +191,7 @@ static struct error *find_no_line_info(const struct dataset *data, enum lines_st
 			.path = is_refused ? names_path(names, path)
 					   : names_path_label(names, path),
 			.problem = lines_problem(&names->lines, id)->message,
+			.image = id,
 			.samples = samples[id],
 		};
 		if (is_refused || image.samples)
@@ -217,6 +218,25 @@ static struct error *report_split_units(struct warnings *warnings, const struct 
 }
 
 /* Sets *wants_files if supplying binaries or debug files would help. */
+static struct error *report_absent_lines(struct warnings *warnings, const struct dataset *data,
+					 bool *wants_files)
+{
+	AUTO_VECTOR image_problems absent = { 0 };
+	AUTO_VECTOR image_problems of_runtimes = { 0 };
+	AUTO_VECTOR image_problems others = { 0 };
+
+	TRY(find_no_line_info(data, LINES_ABSENT, &absent));
+	FOR_EACH(image, &absent) {
+		bool is_runtime = data->selection->leaf_keys.has_line &&
+				  interpreted_is_runtime_image(data, image->image);
+		TRY(vector_push(is_runtime ? &of_runtimes : &others, *image));
+	}
+	*wants_files |= others.count != 0;
+	TRY(report_no_line_info(warnings, data, &of_runtimes, OUTSIDE_INTERPRETED_CODE));
+	return report_no_line_info(warnings, data, &others, "for lack of debug data");
+}
+
+/* Sets *wants_files as above. */
 static struct error *report_debug_data(struct warnings *warnings, const struct dataset *data,
 				       bool *wants_files)
 {
@@ -229,10 +249,7 @@ static struct error *report_debug_data(struct warnings *warnings, const struct d
 	if (!names->source_lines.count)
 		return NULL;
 
-	AUTO_VECTOR image_problems absent = { 0 };
-	TRY(find_no_line_info(data, LINES_ABSENT, &absent));
-	TRY(report_no_line_info(warnings, data, &absent, "for lack of debug data"));
-	*wants_files |= absent.count != 0;
+	TRY(report_absent_lines(warnings, data, wants_files));
 
 	AUTO_VECTOR image_problems unidentified = { 0 };
 	TRY(find_no_line_info(data, LINES_UNIDENTIFIED, &unidentified));

@@ -9,6 +9,7 @@ struct image_problem {
 	const char *path;
 	const char *problem;
 	uint32_t cause; /* enum cause_code */
+	image_id image; /* only where the problem is a lack of lines */
 	uint64_t samples;
 };
 

@@ -184,6 +184,19 @@ struct cell key_cell(const struct dataset *data, enum key key, uint32_t value)
 	}
 }
 
+/* The frames of an interpreted function share an address, and differ in their lines. */
+static int compare_frames(const struct profile *profile, frame_id a, frame_id b)
+{
+	const struct profile_frame *first = &profile->frames.items[a];
+	const struct profile_frame *second = &profile->frames.items[b];
+
+	if (first->address.value != second->address.value || !frame_is_interpreted(first) ||
+	    !frame_is_interpreted(second))
+		return COMPARE(first->address.value, second->address.value);
+	return COMPARE(profile->sources.items[first->source].line,
+		       profile->sources.items[second->source].line);
+}
+
 int key_compare(const struct dataset *data, enum key key, uint32_t a, uint32_t b)
 {
 	const struct names *names = &data->names;
@@ -193,6 +206,8 @@ int key_compare(const struct dataset *data, enum key key, uint32_t a, uint32_t b
 		return strcmp(names->images[a].label, names->images[b].label);
 	if (key_is_function(key))
 		return strcmp(names_function(names, a)->label, names_function(names, b)->label);
+	if (key == KEY_ADDRESS)
+		return compare_frames(&data->profile, a, b);
 
 	struct cell first = key_cell(data, key, a);
 	struct cell second = key_cell(data, key, b);
