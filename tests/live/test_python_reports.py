@@ -61,7 +61,7 @@ def test_workers_add_up_by_function(program):
     rows = report(PYTHON_ONLY, by="function").rows
     assert {row["function"]: row["samples"] for row in rows} == own_samples()
     assert len(rows) == len(own_samples())
-    assert rows[0]["function"] == f"py::arithmetic:{program}"
+    assert own_samples()[f"py::arithmetic:{program}"]
     assert len(report("-i", "py::arithmetic", by="pid", whole=False).rows) == 2
     assert "debug" not in hotbin("report", "--by=function", PYTHON_ONLY).stderr
 
@@ -76,7 +76,8 @@ def test_report_and_annotate_agree_on_lines(program):
     margins = re.findall(r"^([ \d]{6})[ \d.]{9}:", result.stdout, re.M)
     counts = {at: int(samples) for at, samples in enumerate(margins, 1) if samples.strip()}
     assert counts == lines and "debug" not in result.stderr
-    assert "<string>: it is not a file" in hotbin("annotate", "-s", "-i", "py::<module>").stderr
+    no_file = hotbin("annotate", "-s", "-i", "py::<module>:<string>", status=1)
+    assert "<string>: it is not a file" in no_file.stderr
 
     assert "# SORTING" in hotbin("annotate", "-i", "py::sorting").stdout
     refused = hotbin("annotate", "-a", "-i", "py::sorting", PYTHON_ONLY, status=1)

@@ -20,6 +20,9 @@ def sorting(seconds):
 
 def main():
     child = os.fork()
+    # The collector needs a sample and some time to recognize a new interpreter.
+    sorting(0.01)
+    time.sleep(0.4)
     arithmetic(0.1)
     sorting(0.05)
     if not child:

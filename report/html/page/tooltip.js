@@ -9,7 +9,7 @@ const KIND_NOTES = {
   user: "",
   group: "",
   kernel: "kernel",
-  generated: "generated code",
+  generated: "generated or interpreted code",
   unknown: "in no known mapping",
   truncated: "stacks whose outer frames are missing",
   stackless: "time for which no stack could be had",
