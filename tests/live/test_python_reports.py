@@ -17,7 +17,9 @@ from test_html_source import open_export, show_source
 PYTHON_ONLY = "--show-frames=py::*"
 TEXT = (PROGRAMS / "two_loops.py").read_text().splitlines()
 LINES = {
-    mark: number for number, line in enumerate(TEXT, 1) for mark in re.findall(r"  # (\w+)", line)
+    mark: number
+    for number, line in enumerate(TEXT, 1)
+    for mark in re.findall(r"  # ([A-Z]+)\b", line)
 }
 
 
