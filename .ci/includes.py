@@ -35,11 +35,11 @@ ORDER: Order = {
     ],
     "libimage": ["machines unwind", "elf", "runtimes", ".", "helper loader"],
     "libmaps": ["mmap_event.*", "procfs.*", "jit kernel", "."],
-    "libstack": ["cfi_row.*", "arch", "derive", "runtimes", "."],
+    "libstack": ["cfi_row.*", "arch", "state.*", "derive", "runtimes", "."],
     "libstack/runtimes": [
         "interpreted_stack.*",
         "function_table.*",
-        "interpreter.*",
+        "interpreter.* runtime_frame.*",
         "runtime.*",
         "cpython hotspot",
         ".",

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "agents/methods.h"
 
-#include "agents/names.h"
+#include "libstack/runtimes/hotspot/names.h"
 
 static void deallocate(jvmtiEnv *jvmti, void *memory)
 {

@@ -62,6 +62,7 @@ libcollector_a_SOURCES = \
 	collector/pipeline/records.c \
 	collector/pipeline/resolver.c collector/pipeline/resolver.h \
 	collector/pipeline/runtime_probe.c \
+	collector/pipeline/runtime_sync.c \
 	collector/pipeline/sample_filter.c collector/pipeline/sample_filter.h \
 	collector/pipeline/samples.c \
 	collector/pipeline/session_stream.c collector/pipeline/session_stream.h \

@@ -30,6 +30,7 @@ enum cause_code {
 	CAUSE_MAPPINGS_LOST = 11,
 	CAUSE_STILL_LOADING = 12,
 	CAUSE_JIT_UNNAMED = 13,
+	CAUSE_JIT_GONE = 14,
 };
 
 /* All zeroes is no cause. */

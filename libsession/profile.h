@@ -205,6 +205,9 @@ enum stack_end {
 	STACK_RED_ZONE = 13,	  /* a rule needed a word below the stack pointer */
 	STACK_OTHER_STACK = 14,	  /* the callers were on another stack than the dumped one */
 	STACK_NO_REGISTER = 15,	  /* a frame needed a register that a snapshot does not have */
+	STACK_CODE_GONE =
+		17,	    /* generated code was gone, or may have been, when it was to be read */
+	STACK_IN_HEAP = 18, /* the runtime kept the other frames in its heap */
 };
 
 #define CPU_UNKNOWN UINT32_MAX

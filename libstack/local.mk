@@ -20,6 +20,7 @@ libstack_a_SOURCES = \
 	libstack/derive/callee_cache.h \
 	libstack/derive/code_reader.c libstack/derive/code_reader.h \
 	libstack/derive/derive.c libstack/derive/derive.h \
+	libstack/derive/emulator.c libstack/derive/emulator.h \
 	libstack/derive/entry.c libstack/derive/entry.h \
 	libstack/derive/fp_distance.c libstack/derive/fp_distance.h \
 	libstack/derive/frame.c libstack/derive/frame.h \
@@ -46,12 +47,27 @@ libstack_a_SOURCES = \
 	libstack/runtimes/fibers.c \
 	libstack/runtimes/function_table.c libstack/runtimes/function_table.h \
 	libstack/runtimes/go.c \
-	libstack/runtimes/hotspot.c \
+	libstack/runtimes/hotspot/abi.c libstack/runtimes/hotspot/abi.h \
+	libstack/runtimes/hotspot/blobs.c libstack/runtimes/hotspot/blobs.h \
+	libstack/runtimes/hotspot/compiled_frames.c \
+	libstack/runtimes/hotspot/frames.h \
+	libstack/runtimes/hotspot/interpreted_frames.c \
+	libstack/runtimes/hotspot/layout.c libstack/runtimes/hotspot/layout.h \
+	libstack/runtimes/hotspot/methods.c libstack/runtimes/hotspot/methods.h \
+	libstack/runtimes/hotspot/names.c libstack/runtimes/hotspot/names.h \
+	libstack/runtimes/hotspot/options.c libstack/runtimes/hotspot/options.h \
+	libstack/runtimes/hotspot/reclaim.c libstack/runtimes/hotspot/reclaim.h \
+	libstack/runtimes/hotspot/runtime.c \
+	libstack/runtimes/hotspot/sites.c libstack/runtimes/hotspot/sites.h \
+	libstack/runtimes/hotspot/step.c libstack/runtimes/hotspot/step.h \
+	libstack/runtimes/hotspot/stubs.c libstack/runtimes/hotspot/stubs.h \
+	libstack/runtimes/hotspot/vm.c libstack/runtimes/hotspot/vm.h \
 	libstack/runtimes/interpreted_stack.h \
 	libstack/runtimes/interpreter.h \
 	libstack/runtimes/kernel.c \
 	libstack/runtimes/libc.c \
 	libstack/runtimes/runtime.h \
+	libstack/runtimes/runtime_frame.h \
 	libstack/runtimes/runtimes.c libstack/runtimes/runtimes.h \
 	libstack/runtimes/v8.c \
 	libstack/runtimes/v8_lines.c libstack/runtimes/v8_lines.h \

@@ -437,6 +437,14 @@ enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *
 	return row->kind == ROW_NONE ? UNWIND_NO_RULE : step_by_frame_pointer(unwinder, row);
 }
 
+void unwinder_enter_caller(struct unwinder *unwinder, const struct registers *caller)
+{
+	unwinder->state.registers = *caller;
+	unwinder->is_beside_chain = false;
+	unwinder->passed_entry = false;
+	enter_frame(unwinder, caller->values[unwinder->state.cpu->program_counter], true);
+}
+
 enum unwind_step unwinder_retry_step(struct unwinder *unwinder, const struct cfi_row *row,
 				     uint64_t frame_pointer)
 {

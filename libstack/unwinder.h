@@ -21,6 +21,7 @@ enum unwind_step {
 	UNWIND_JIT_CANNOT_UNWIND,
 	UNWIND_RED_ZONE,
 	UNWIND_OTHER_STACK,
+	UNWIND_CALLERS_IN_HEAP,
 	UNWIND_NO_REGISTER, /* only in a snapshot; the unwinder is still at the same frame */
 };
 
@@ -61,6 +62,9 @@ MUST_CHECK bool unwinder_init(struct unwinder *unwinder, const struct unwind_inp
 
 /* Moves to the caller of the current frame, whose row is given, or says why there is none. */
 enum unwind_step unwinder_step(struct unwinder *unwinder, const struct cfi_row *row);
+
+/* Moves to a caller that was found in some other way. Its SP and PC must be known. */
+void unwinder_enter_caller(struct unwinder *unwinder, const struct registers *caller);
 
 /* Repeats a step that gave UNWIND_NO_REGISTER, with this value for the frame pointer. */
 enum unwind_step unwinder_retry_step(struct unwinder *unwinder, const struct cfi_row *row,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/pipeline/code_cache.h"
 
+#include "libstack/runtimes/runtimes.h"
+
 /* Call stacks contain many more distinct addresses than leaves alone. */
 enum {
 	FLAT_INDEX_BITS = 14,
@@ -96,9 +98,26 @@ struct error *code_cache_find_fp_distance(struct code_cache *cache, const struct
 					  code->flags & FRAME_CALLER, distance);
 }
 
+static bool omits_frame_pointers(const struct process *process)
+{
+	return jit_omits_frame_pointers(process->jit, process->jit_omits_frame_pointers);
+}
+
 struct error *code_cache_find_uncached(struct code_cache *cache, const struct process *process,
 				       uint64_t time, struct code *code)
 {
+	if (process->runtimes && process->runtimes->needs_attention) {
+		const struct code_query query = { code->address, code->flags & FRAME_CALLER, time };
+		TRY(runtimes_describe_code(process->runtimes, query, &code->described,
+					   &code->runtime));
+	}
+	if (code->described.frame) {
+		/* The runtime finds the caller. This row is only for beyond the dump. */
+		code->row =
+			omits_frame_pointers(process) ? &row_jit_cannot_unwind : &row_frame_pointer;
+		return NULL;
+	}
+
 	code->mapping = address_space_find(process->space, code->address);
 	if (!code->mapping)
 		return NULL;
@@ -111,8 +130,11 @@ struct error *code_cache_find_uncached(struct code_cache *cache, const struct pr
 		return find_row_in_file(cache, code);
 
 	code->is_provisional = !lookup.is_final;
-	TRY(code_cache_find_jit(cache, process->pid, code));
-	if (jit_omits_frame_pointers(process->jit, process->jit_omits_frame_pointers))
+	if (code->described.is_gone && !code->jit_code)
+		code->row = &row_frame_pointer; /* and it has a frame of its own, with the cause */
+	else
+		TRY(code_cache_find_jit(cache, process->pid, code));
+	if (omits_frame_pointers(process))
 		code->row = &row_jit_cannot_unwind;
 	return NULL;
 }

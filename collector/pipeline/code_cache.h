@@ -9,6 +9,7 @@
 #include "libmaps/process.h"
 #include "libsession/profile.h"
 #include "libstack/row_cache.h"
+#include "libstack/runtimes/runtime_frame.h"
 
 /*
  * The result of a lookup. Its pointers are valid until the process's mappings or JIT code change.
@@ -23,6 +24,10 @@ struct code {
 		*mapping; /* NULL if it is unmapped; not looked up if `frame` is known */
 	struct jit_code *jit_code;
 	bool is_provisional; /* JIT code whose name, and so whose row, may yet change */
+
+	/* For code that a runtime in the process reads itself. `mapping` is NULL if it succeeds. */
+	struct runtime_instance *runtime;
+	struct code_answer described;
 };
 
 struct code_cache_entry {
@@ -131,7 +136,7 @@ static inline bool code_is_jit(const struct code *code)
 static inline bool code_is_stable(const struct code *code)
 {
 	if (!code->mapping)
-		return code->row;
+		return code->row && !code->runtime;
 	return !code_is_jit(code) && !mapping_may_hold_jit_code(code->mapping) &&
 	       !code_awaited_image(code);
 }

@@ -24,6 +24,8 @@ struct pipeline {
 	uint64_t time;	  /* of the latest record that was processed */
 	uint64_t present; /* a cached reading of CLOCK_MONOTONIC */
 	bool has_duplicates;
+	uint64_t runtimes_synced_at;
+	uint64_t hurries_until; /* see pipeline_is_in_a_hurry() */
 
 	struct process_table processes;
 	struct tasks tasks;
@@ -72,6 +74,14 @@ MUST_CHECK struct error *pipeline_check_runtimes(struct pipeline *pipeline,
 						 const struct record *record,
 						 const struct thread *thread,
 						 const struct resolved_sample *resolved);
+
+/* In runtime_sync.c. Calls the runtimes' `sync`, if that is due. */
+MUST_CHECK struct error *pipeline_sync_runtimes(struct pipeline *pipeline);
+
+/* The same for one process, before its sample at `time` is resolved. */
+MUST_CHECK struct error *pipeline_sync_for_sample(struct pipeline *pipeline,
+						  const struct process_runtimes *runtimes,
+						  uint64_t time);
 
 /* In samples.c. Counts the waiting samples whose images have been loaded meanwhile. */
 MUST_CHECK struct error *pipeline_poll_images(struct pipeline *pipeline);

@@ -21,14 +21,13 @@ static const char *advice_for_unnamed(const struct profile *profile)
 	return "; 'hotbin record --jit' asks the runtimes that it knows for names";
 }
 
-static struct error *define_image(struct profile *profile, struct jit_location location,
+static struct error *define_image(struct profile *profile, uint32_t pid, bool is_named,
 				  image_id *id)
 {
-	struct profile_image image = { .kind = location.code ? IMAGE_JIT : IMAGE_ANON,
-				       .pid = location.pid };
+	struct profile_image image = { .kind = is_named ? IMAGE_JIT : IMAGE_ANON, .pid = pid };
 
-	TRY(string_pool_add(&profile->strings, location.code ? "[jit]" : "[anon]", &image.path));
-	if (!location.code)
+	TRY(string_pool_add(&profile->strings, is_named ? "[jit]" : "[anon]", &image.path));
+	if (!is_named)
 		TRY(profile_set_cause(
 			profile, &image,
 			(struct cause){ CAUSE_JIT_UNNAMED, advice_for_unnamed(profile) }));
@@ -46,7 +45,7 @@ static struct error *define_symbol(struct profile *profile, struct jit_location 
 	};
 
 	TRY(jit_code_read(code));
-	TRY(define_image(profile, location, &symbol.image));
+	TRY(define_image(profile, location.pid, true, &symbol.image));
 	TRY(string_pool_add(&profile->strings, code->name, &symbol.name));
 	if (code->size <= CODE_MAX_BYTES)
 		TRY(string_pool_add_bytes(&profile->strings, code->details->bytes.bytes.items,
@@ -54,20 +53,19 @@ static struct error *define_symbol(struct profile *profile, struct jit_location 
 	return profile_define(&profile->symbols, &symbol, id);
 }
 
-static struct error *define_source(struct profile *profile, struct jit_location location,
+/* `name` is for positions that have no function of their own. */
+static struct error *define_source(struct profile *profile, const char *name,
+				   const struct source_position *positions, size_t depth,
 				   source_id *id)
 {
-	const struct source_position *positions = NULL;
-
 	*id = 0;
-	for (size_t level = jit_code_positions(location.code, location.address, &positions);
-	     level--;) {
+	for (size_t level = depth; level--;) {
 		const struct source_position *position = &positions[level];
-		const char *function =
-			position->function ? position->function : location.code->name;
 		struct profile_source source = { .line = position->line, .inlined_into = *id };
 
-		TRY(string_pool_add(&profile->strings, function, &source.function));
+		TRY(string_pool_add(&profile->strings,
+				    position->function ? position->function : name,
+				    &source.function));
 		TRY(string_pool_add(&profile->strings, position->file, &source.file));
 		TRY(profile_define(&profile->sources, &source, id));
 	}
@@ -82,7 +80,7 @@ struct error *jit_frame_define(struct profile *profile, uint64_t generation,
 	struct jit_code *code = location.code;
 
 	if (!code) {
-		TRY(define_image(profile, location, &frame.image));
+		TRY(define_image(profile, location.pid, false, &frame.image));
 		return profile_define(&profile->frames, &frame, id);
 	}
 	if (code->profile_generation != generation) {
@@ -91,6 +89,32 @@ struct error *jit_frame_define(struct profile *profile, uint64_t generation,
 	}
 	frame.symbol = code->profile_symbol;
 	frame.image = profile->symbols.items[frame.symbol].image;
-	TRY(define_source(profile, location, &frame.source));
+
+	const struct source_position *positions = NULL;
+	size_t depth = jit_code_positions(code, location.address, &positions);
+	TRY(define_source(profile, code->name, positions, depth, &frame.source));
+	return profile_define(&profile->frames, &frame, id);
+}
+
+struct error *jit_frame_define_described(struct profile *profile, uint32_t pid,
+					 const struct runtime_frame *described, frame_id *id)
+{
+	struct profile_frame frame = { .address.value = described->address.value,
+				       .flags = described->flags };
+	struct profile_symbol symbol = {
+		.start.value = described->start.value,
+		.size = described->size,
+		.load = described->load | LOAD_FROM_RUNTIME,
+	};
+
+	TRY(define_image(profile, pid, true, &frame.image));
+	symbol.image = frame.image;
+	TRY(string_pool_add(&profile->strings, described->function, &symbol.name));
+	if (described->code.left <= CODE_MAX_BYTES)
+		TRY(string_pool_add_bytes(&profile->strings, described->code.at,
+					  described->code.left, &symbol.code));
+	TRY(profile_define(&profile->symbols, &symbol, &frame.symbol));
+	TRY(define_source(profile, described->function, described->positions, described->depth,
+			  &frame.source));
 	return profile_define(&profile->frames, &frame, id);
 }

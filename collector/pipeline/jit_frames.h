@@ -4,6 +4,7 @@
 
 #include "libmaps/jit/code.h"
 #include "libsession/profile.h"
+#include "libstack/runtimes/runtime_frame.h"
 
 struct jit_location {
 	uint32_t pid;
@@ -15,3 +16,8 @@ struct jit_location {
 /* `generation` is not 0, and differs for each profile that the code is defined in. */
 MUST_CHECK struct error *jit_frame_define(struct profile *profile, uint64_t generation,
 					  struct jit_location location, frame_id *frame);
+
+/* The same for a frame that a runtime has read from the process. */
+MUST_CHECK struct error *jit_frame_define_described(struct profile *profile, uint32_t pid,
+						    const struct runtime_frame *described,
+						    frame_id *frame);

@@ -232,6 +232,8 @@ struct error *pipeline_advance(struct pipeline *pipeline, uint64_t flush_time)
 	if (pipeline->options.is_live)
 		TRY(pipeline_poll_images(pipeline));
 	TRY(pipeline_process_records(pipeline, flush_time));
+	if (pipeline->options.is_live)
+		TRY(pipeline_sync_runtimes(pipeline));
 	if (!tables_are_full(pipeline))
 		return pipeline->session.profile.trace.count < MAX_UNWRITTEN_TRACE
 			       ? NULL

@@ -63,6 +63,15 @@ MUST_CHECK struct error *pipeline_reread_metadata(struct pipeline *pipeline);
 /* Reads a running thread, and its process's mappings, from /proc. */
 MUST_CHECK struct error *pipeline_attach(struct pipeline *pipeline, struct task_ids ids);
 
+/*
+ * Call it after attaching, before the first sample that counts. It opens the runtimes that need a
+ * reading from before their samples, and waits a while for their images.
+ */
+MUST_CHECK struct error *pipeline_await_runtimes(struct pipeline *pipeline);
+
+/* Whether samples are coming whose code has to be read from their process before that exits. */
+bool pipeline_is_in_a_hurry(const struct pipeline *pipeline);
+
 /* Turns on the check for threads that are sampled twice. See tasks_is_duplicate(). */
 void pipeline_expect_duplicates(struct pipeline *pipeline);
 

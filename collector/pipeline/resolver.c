@@ -235,6 +235,11 @@ static struct error *add_user_frames(const struct resolution *resolution, struct
 										      : user->end;
 	if (sample->stack_was_dropped && *end != STACK_WHOLE)
 		*end = STACK_DROPPED;
+
+	/* Only the stack shows which function an interpreter is running. */
+	if (known && user->count && user->frames[0].code.described.frame &&
+	    user->frames[0].code.address.value == sample->ip.value)
+		TRY(symbolize(resolution, &user->frames[0].code, &list->frames[0]));
 	for (size_t i = known; i < user->count; i++)
 		TRY(symbolize(resolution, &user->frames[i].code, &list->frames[list->count++]));
 	if (interpreter && user->count)

@@ -24,6 +24,7 @@ static struct error *resymbolize(const struct fixup *fixup, bool is_leaf, frame_
 	 * records cannot change the symbol.
 	 */
 	if ((kind != IMAGE_JIT && kind != IMAGE_ANON) || old.flags & FRAME_INTERPRETED ||
+	    profile->symbols.items[old.symbol].load & LOAD_FROM_RUNTIME ||
 	    (was_reached && profile->symbols.items[old.symbol].code))
 		return NULL;
 
@@ -35,6 +36,8 @@ static struct error *resymbolize(const struct fixup *fixup, bool is_leaf, frame_
 		return NULL;
 	fixup->fixed->is_final &= lookup.is_final;
 	fixup->fixed->is_ambiguous |= is_leaf && lookup.is_ambiguous;
+	if (!lookup.code && profile->images.items[old.image].cause == CAUSE_JIT_GONE)
+		return NULL;
 
 	struct code code = { .address = address, .flags = old.flags, .jit_code = lookup.code };
 	TRY(code_cache_find_jit(symbolizer->cache, fixup->jit->pid, &code));

@@ -6,6 +6,7 @@
 #include "collector/pipeline/link_register.h"
 #include "libstack/arch/cpus.h"
 #include "libstack/fiber_row.h"
+#include "libstack/runtimes/runtime.h"
 
 /* One call of stack_walk(). */
 struct walk {
@@ -15,6 +16,9 @@ struct walk {
 	struct user_stack *stack;
 	bool has_link_register;
 };
+
+/* A runtime cannot check a caller outside its own code, so the walk does, as for a derived row. */
+static const struct cfi_row row_from_runtime = { .kind = ROW_CFI, .is_derived = true };
 
 struct cursor callchain_part(struct cursor callchain, uint64_t context)
 {
@@ -62,7 +66,11 @@ static enum stack_end end_after_step(const struct walk *walk, enum unwind_step s
 	case UNWIND_NO_RULE:
 		return STACK_NO_RULE;
 	case UNWIND_JIT_CANNOT_UNWIND:
-		return STACK_JIT_NO_FP;
+		return walk->stack->frames[walk->stack->count - 1].code.described.is_gone
+			       ? STACK_CODE_GONE
+			       : STACK_JIT_NO_FP;
+	case UNWIND_CALLERS_IN_HEAP:
+		return STACK_IN_HEAP;
 	case UNWIND_RED_ZONE:
 		return STACK_RED_ZONE;
 	case UNWIND_OTHER_STACK:
@@ -233,6 +241,47 @@ static struct error *recover_frame_pointer(const struct walk *walk, struct user_
 	return NULL;
 }
 
+/* Has the runtime that described the frame find its caller. Sets the row that the step is like. */
+static struct error *step_by_runtime(const struct walk *walk, struct code *code,
+				     const struct cfi_row **row, enum unwind_step *step)
+{
+	struct unwinder *unwinder = &walk->stack->unwinder;
+	const struct code_query query = { code->address, unwinder->is_caller, walk->record->time };
+	struct runtime_step result;
+
+	TRY(code->runtime->runtime->step(code->runtime, query, &unwinder->state, &result));
+	if (result.frame)
+		code->described.frame = result.frame;
+	switch (result.outcome) {
+	case STEP_FOUND_CALLER:
+		unwinder_enter_caller(unwinder, &result.caller);
+		*row = &row_from_runtime;
+		*step = UNWIND_MORE;
+		break;
+	case STEP_OUTSIDE_COPY:
+		*step = code->row->keeps_frame_pointer ? unwinder_step(unwinder, code->row)
+						       : UNWIND_COPY_ENDED;
+		break;
+	case STEP_NO_REGISTER:
+		*step = unwinder->is_snapshot ? UNWIND_NO_REGISTER : UNWIND_NO_RULE;
+		break;
+	case STEP_CALLERS_IN_HEAP:
+		*step = UNWIND_CALLERS_IN_HEAP;
+		break;
+	case STEP_FAILED:
+		*step = UNWIND_NO_RULE;
+		break;
+	}
+	return NULL;
+}
+
+static struct error *step_by_row(const struct walk *walk, struct user_frame *frame,
+				 const struct cfi_row *row, enum unwind_step *step)
+{
+	*step = unwinder_step(&walk->stack->unwinder, row);
+	return *step == UNWIND_NO_REGISTER ? recover_frame_pointer(walk, frame, row, step) : NULL;
+}
+
 static struct error *walk_frames(struct walk *walk, size_t max_frames)
 {
 	struct user_stack *stack = walk->stack;
@@ -279,9 +328,11 @@ static struct error *walk_frames(struct walk *walk, size_t max_frames)
 			TRY(find_code(walk, (struct runtime_addr){ code->address.value + 1 }, 0,
 				      code));
 
-		enum unwind_step step = unwinder_step(unwinder, row);
-		if (step == UNWIND_NO_REGISTER)
-			TRY(recover_frame_pointer(walk, frame, row, &step));
+		enum unwind_step step = UNWIND_NO_RULE;
+		if (code->described.frame && !unwinder->is_on_chain)
+			TRY(step_by_runtime(walk, code, &row, &step));
+		else
+			TRY(step_by_row(walk, frame, row, &step));
 		if (step == UNWIND_MORE && cfi_row_has(row, TRAIT_SKIPS_CALLER) &&
 		    stack->count < max_frames) {
 			bool is_added;

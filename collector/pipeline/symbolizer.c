@@ -251,9 +251,34 @@ struct error *symbolizer_jit_frame(struct symbolizer *symbolizer, uint32_t pid,
 	return NULL;
 }
 
+static struct error *described_frame(struct symbolizer *symbolizer, uint32_t pid, struct code *code)
+{
+	struct runtime_frame *frame = code->described.frame;
+
+	if (frame->profile_generation != symbolizer->cache->generation)
+		TRY(jit_frame_define_described(symbolizer->profile, pid, frame,
+					       &frame->profile_frame));
+	frame->profile_generation = symbolizer->cache->generation;
+	code->frame = frame->profile_frame;
+	return NULL;
+}
+
+static struct error *frame_of_gone_code(struct symbolizer *symbolizer, uint32_t pid,
+					struct code *code)
+{
+	const struct image_info info = { .image = { .kind = IMAGE_ANON, .pid = pid },
+					 .path = "[anon]",
+					 .cause.code = CAUSE_JIT_GONE };
+	return fileless_frame(symbolizer->profile, info, code->address, code->flags, &code->frame);
+}
+
 struct error *symbolizer_user_frame(struct symbolizer *symbolizer, const struct process *process,
 				    struct code *code)
 {
+	if (code->described.frame)
+		return described_frame(symbolizer, process->pid, code);
+	if (code->described.is_gone && !code->jit_code)
+		return frame_of_gone_code(symbolizer, process->pid, code);
 	if (!code->mapping)
 		return (process->follows_gap ? frame_after_gap : symbolizer_unmapped_frame)(
 			symbolizer, code->address, code->flags, &code->frame);

@@ -16,6 +16,12 @@ static const char *const wanted_names[] = {
 
 	/* HotSpot: the tables that describe its structures. */
 	"gHotSpotVM*",
+
+	/* What those tables leave out: when code is freed, and the names of stubs. */
+	"_ZN14NMethodSweeper11_traversalsE",
+	"_ZN9CodeCache9_gc_epochE",
+	"_ZN12StubCodeDesc5_listE",
+	"_ZN12StubRoutines19_cont_returnBarrierE",
 };
 
 static const struct {

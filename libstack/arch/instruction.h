@@ -57,6 +57,7 @@ struct instruction {
 	enum control_flow flow;
 	uint8_t size;
 	uint8_t effect_count;
+	uint8_t jump_register;	   /* holds the target of FLOW_INDIRECT_JUMP; may be NO_REGISTER */
 	uint16_t popped_arguments; /* the bytes that a return removes besides its address */
 	uint32_t stack_alignment; /* if it clobbers the stack pointer by rounding it down; else 0 */
 	struct elf_vaddr target;

@@ -277,6 +277,8 @@ static void describe_group5(const struct decoder *decoder)
 	bool is_fixed = decoder->encoding.operand == X86_OPERAND_FIXED;
 	bool is_register = decoder->encoding.operand == X86_OPERAND_REGISTER;
 
+	decoder->instruction->jump_register =
+		is_register ? dwarf_number(decoder, decoder->encoding.rm) : NO_REGISTER;
 	if (operation(decoder) <= GROUP5_DEC)
 		clobber_rm(decoder, false);
 	else if (operation(decoder) == GROUP5_CALL)

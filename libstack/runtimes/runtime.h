@@ -20,6 +20,7 @@
 #include "libsession/profile.h"
 #include "libstack/arch/cpu.h"
 #include "libstack/runtimes/interpreter.h"
+#include "libstack/runtimes/runtime_frame.h"
 
 /* What a function's name says about its frame, beyond its unwind data. */
 enum function_kind {
@@ -77,6 +78,22 @@ struct runtime {
 
 	/* For a runtime whose frames are on the heap. */
 	const struct interpreter *interpreter;
+
+	/*
+	 * Read: for a runtime whose generated code has its frames on the stack, and describes
+	 * itself in memory. The hooks come long after the sample, and must answer for the sample's
+	 * time.
+	 *
+	 * `sync` is called before each sample, as soon as a running process is attached to, and
+	 * every so often. It takes note of the process's state, unless it has done so since `time`.
+	 * `describe_code` is asked about each address that is in no file. `step` is called for a
+	 * frame that it has described, if the sample has registers.
+	 */
+	struct error *(*sync)(struct runtime_instance *instance, uint64_t time);
+	struct error *(*describe_code)(struct runtime_instance *instance, struct code_query query,
+				       struct code_answer *answer);
+	struct error *(*step)(struct runtime_instance *instance, struct code_query query,
+			      const struct thread_state *state, struct runtime_step *result);
 
 	/* Step: these help the unwinder through an ELF function, and through JIT code. */
 	enum function_kind (*classify_function)(const char *name);

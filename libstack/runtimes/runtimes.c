@@ -3,6 +3,8 @@
 
 #include <elf.h>
 
+#include "libbase/text.h"
+
 static const struct runtime *const runtimes[] = {
 	&runtime_cpython, &runtime_fibers, &runtime_go, &runtime_hotspot,
 	&runtime_kernel,  &runtime_libc,   &runtime_v8,
@@ -107,6 +109,46 @@ struct error *runtimes_examine(struct process_runtimes *process,
 		TRY(runtimes[i]->open(&target, &candidate->instance));
 		if (candidate->instance)
 			candidate->instance->runtime = runtimes[i];
+	}
+	return NULL;
+}
+
+bool runtimes_may_need_sync(const struct runtime_candidate *candidate)
+{
+	if (candidate->is_examined)
+		return candidate->instance && candidate->instance->runtime->sync;
+
+	const char *name = text_base_name(candidate->mapping->path);
+	for (size_t i = 0; i < ARRAY_COUNT(runtimes); i++) {
+		if (runtimes[i]->sync && runtimes[i]->is_likely_in &&
+		    runtimes[i]->is_likely_in(name))
+			return true;
+	}
+	return false;
+}
+
+struct error *runtimes_sync(const struct process_runtimes *process, uint64_t time)
+{
+	for (size_t i = 0; i < process->count; i++) {
+		struct runtime_instance *instance = process->candidates[i].instance;
+		if (instance && instance->runtime->sync)
+			TRY(instance->runtime->sync(instance, time));
+	}
+	return NULL;
+}
+
+struct error *runtimes_describe_code(const struct process_runtimes *process,
+				     struct code_query query, struct code_answer *answer,
+				     struct runtime_instance **owner)
+{
+	*answer = (struct code_answer){ 0 };
+	*owner = NULL;
+	for (size_t i = 0; i < process->count && !*owner; i++) {
+		struct runtime_instance *instance = process->candidates[i].instance;
+		if (instance && instance->runtime->describe_code)
+			TRY(instance->runtime->describe_code(instance, query, answer));
+		if (answer->frame || answer->is_gone)
+			*owner = instance;
 	}
 	return NULL;
 }

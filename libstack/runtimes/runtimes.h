@@ -18,6 +18,17 @@ struct runtime_instance *runtimes_find_instance(const struct process_runtimes *p
 /* The same for the instance whose runtime has an `interpreter`. */
 struct runtime_instance *runtimes_find_interpreter(const struct process_runtimes *process);
 
+/* Whether the candidate is likely to hold a runtime that has `sync`. */
+bool runtimes_may_need_sync(const struct runtime_candidate *candidate);
+
+/* Calls `sync` for each of the process's instances that has it. */
+MUST_CHECK struct error *runtimes_sync(const struct process_runtimes *process, uint64_t time);
+
+/* Sets *owner to the instance in whose code the address lies, or to NULL. */
+MUST_CHECK struct error *runtimes_describe_code(const struct process_runtimes *process,
+						struct code_query query, struct code_answer *answer,
+						struct runtime_instance **owner);
+
 enum image_language runtimes_probe_language(const struct image *image);
 enum function_kind runtimes_classify_function(const char *name);
 struct jit_hints runtimes_describe_jit_code(const struct jit_code *code, const struct cpu *cpu);

@@ -66,6 +66,9 @@ const char *advice_stack_cause(enum stack_end end)
 		[STACK_OTHER_STACK] =
 			"the callers were on another stack, which the kernel does not copy",
 		[STACK_NO_REGISTER] = "the frame pointer of a sleeping thread could not be read",
+		[STACK_CODE_GONE] = "generated code could not be read before its process exited or "
+				    "may have replaced it",
+		[STACK_IN_HEAP] = "a virtual thread had its other frames in the heap",
 	};
 	return end < ARRAY_COUNT(causes) && causes[end] ? causes[end]
 							: "one that this version does not know";
@@ -269,6 +272,19 @@ void advice_put_stack_remedy(struct buffer *out, const struct dataset *data, enu
 					     ? "this concerns only waits that had not ended when "
 					       "they were recorded, so no option helps"
 					     : USE_BPF);
+		break;
+	case STACK_CODE_GONE:
+		buffer_put_text(out,
+				run->flags & RUN_JIT
+					? "only frame pointers lead past such code, so start the "
+					  "runtime with them, as " JIT_FRAME_POINTER_EXAMPLE " does"
+					: "a program that 'hotbin record --jit' starts publishes "
+					  "its code in time");
+		break;
+	case STACK_IN_HEAP:
+		buffer_put_text(
+			out,
+			"they return to the stack only as they are needed, so no option helps");
 		break;
 	default:
 		buffer_put_text(out, "read the session with the hotbin that recorded it");

@@ -146,6 +146,7 @@ static struct error *start_reading(struct live_source *live, struct ring_hooks h
 	TRY(await_runtimes(pipeline));
 
 	/* The time that attaching took is not recorded. */
+	TRY(pipeline_await_runtimes(pipeline));
 	if (live->request.targets->pids.count) {
 		loss_meter_skip_samples(&live->reader.losses);
 		live->running_before = sampler_running_time(&live->sampler);

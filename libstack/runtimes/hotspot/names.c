@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "agents/names.h"
+#include "libstack/runtimes/hotspot/names.h"
 
 #include <string.h>
 

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+
+#include "libstack/runtimes/hotspot/reclaim.h"
+
+#include "libbase/clock.h"
+
+/* The format of HotSpot's performance counters, which jstat reads from JVMs of any version. */
+enum {
+	PERF_FIRST_ENTRY = 24, /* where the prologue has the offset of the first entry */
+	PERF_MAX_ENTRIES = 1024,
+};
+
+struct perf_entry {
+	uint32_t size;
+	uint32_t name_offset;
+	uint32_t vector_length;
+	uint32_t type_and_flags;
+	uint32_t data_offset;
+	char name[44];
+};
+
+enum {
+	FIRST_VERSION_WITHOUT_SWEEPER = 20
+};
+
+/* Returns the address of the counter's value, or 0, as with -XX:-UsePerfData. */
+static uint64_t find_perf_counter(const struct hotspot_library *library,
+				  const struct hotspot_layout *layout, const char *name)
+{
+	uint64_t start = hotspot_library_read(library, layout_offset(layout, VM_PERF_MEMORY),
+					      sizeof(uint64_t));
+	uint64_t at =
+		start + hotspot_library_read(library, start + PERF_FIRST_ENTRY, sizeof(uint32_t));
+
+	for (size_t i = 0; start && i < PERF_MAX_ENTRIES; i++) {
+		struct perf_entry entry;
+		if (!remote_read(library->memory, (struct runtime_addr){ at }, &entry,
+				 sizeof(entry)) ||
+		    !entry.size)
+			break;
+		if (entry.name_offset == offsetof(struct perf_entry, name) &&
+		    strncmp(entry.name, name, sizeof(entry.name)) == 0)
+			return at + entry.data_offset;
+		at += entry.size;
+	}
+	return 0;
+}
+
+/* The value that the counter starts with counts as a reading at time 0. */
+static struct cycle_counter find_code_counter(const struct hotspot_library *library,
+					      const char *name)
+{
+	const struct runtime_symbol *symbol = runtime_symbols_find(library->symbols, name);
+	if (!symbol)
+		return (struct cycle_counter){ 0 };
+
+	struct cursor initial = cursor_over(symbol->initial_value, sizeof(symbol->initial_value));
+	return (struct cycle_counter){ .address = hotspot_library_find(library, name),
+				       .value = cursor_u32(&initial),
+				       .safe_steps = 1 };
+}
+
+void reclaim_watch_init(struct reclaim_watch *watch, const struct hotspot_library *library,
+			const struct hotspot_layout *layout, unsigned version)
+{
+	bool has_sweeper = version < FIRST_VERSION_WITHOUT_SWEEPER;
+	uint64_t collections = hotspot_library_read(library, layout_offset(layout, VM_JAVA_HEAP),
+						    sizeof(uint64_t)) +
+			       layout_offset(layout, JAVA_HEAP_COLLECTIONS);
+	uint64_t unloaded = find_perf_counter(library, layout, "java.cls.unloadedClasses");
+
+	/*
+	 * The sweeper frees code only after two scans of the stacks have not found it. Without a
+	 * sweeper, it takes a marking cycle, whose start and end are both counted.
+	 */
+	*watch = (struct reclaim_watch){
+		.code = find_code_counter(library, has_sweeper ? "_ZN14NMethodSweeper11_traversalsE"
+							       : "_ZN9CodeCache9_gc_epochE"),
+		.classes.address = unloaded ? unloaded : collections,
+	};
+
+	/* A stripped libjvm leaves counters that also move when nothing is reused. */
+	if (!watch->code.address)
+		watch->code.address =
+			has_sweeper ? find_perf_counter(library, layout, "sun.ci.totalCompiles")
+				    : collections;
+}
+
+static bool read_counter(const struct cycle_counter *counter, struct remote_memory *memory,
+			 uint32_t *value)
+{
+	return !counter->address || remote_read(memory, (struct runtime_addr){ counter->address },
+						value, sizeof(*value));
+}
+
+static void update_counter(struct cycle_counter *counter, uint32_t value, uint64_t now)
+{
+	if (counter->address && value == counter->value)
+		return;
+	counter->safe_since = counter->address && value - counter->value == counter->safe_steps
+				      ? counter->at_value_since
+				      : now;
+	counter->at_value_since = now;
+	counter->value = value;
+}
+
+bool reclaim_watch_poll(struct reclaim_watch *watch, struct remote_memory *memory)
+{
+	uint64_t before = clock_now(CLOCK_MONOTONIC);
+	uint32_t code = 0;
+	uint32_t classes = 0;
+
+	if (!read_counter(&watch->code, memory, &code) ||
+	    !read_counter(&watch->classes, memory, &classes))
+		return false;
+
+	uint64_t after = clock_now(CLOCK_MONOTONIC);
+	update_counter(&watch->code, code, after);
+	update_counter(&watch->classes, classes, after);
+	watch->polled_at = before;
+	return true;
+}
