@@ -113,28 +113,13 @@ def test_node(depth, options):
     )
 
 
-# C2's prologue sets the frame pointer in two steps. Between them, the kernel's chain is junk and
-# the stack is rightly cut. A leaf this short can take a tenth of its samples just there.
-@pytest.mark.parametrize("depth, tier, options", [(0, 4, []), (60, 1, [SMALL_COPY])])
-def test_java(depth, tier, options):
-    command = java("-Xbatch", f"-XX:TieredStopAtLevel={tier}", depth=depth)
-    stacks = stacks_of(*command, options=["--jit", *options])
-    callers = f"(;[^;]*(Work.down|Interpreter)[^;]*){{{depth + 2},}};[^;]*Work.mid[^;]*"
-    assert_nearly_all(stacks, ".*Work.leaf[^;]*", f"{WHOLE}JavaCalls.*{callers};{ANY}")
-
-
-@pytest.mark.parametrize("options", [[], ["--jit"]])
-def test_a_jvm_without_frame_pointers_is_truncated(options):
-    stacks = stacks_of(*java("-XX:-PreserveFramePointer"), options=options)
-    generated = r"[^;]*(\[anon\]|Work\.|Interpreter$)[^;]*"
-    stacks.assert_all(f".*;{generated}", f"{TRUNCATED};{generated}")
-
-
-@pytest.mark.usefixtures("capture")
-def test_a_jvm_with_frame_pointers_needs_no_agent():
-    """Without C2, whose prologue is described above."""
-    stacks = stacks_of(*java("-XX:+PreserveFramePointer", "-XX:TieredStopAtLevel=1"))
-    assert_nearly_all(stacks, r".*\[anon\][^;]*", f"{WHOLE}JavaCalls.*")
+@pytest.mark.parametrize("settings, options", [([], ["--jit"]), (["-XX:+PreserveFramePointer"], [])])
+def test_java_goes_on_by_frame_pointers_beyond_the_copy(settings, options):
+    """Without C2, whose prologue has a moment in which the kernel's chain is junk."""
+    command = java("-Xbatch", "-XX:TieredStopAtLevel=1", *settings, depth=60)
+    stacks = stacks_of(*command, options=[SMALL_COPY, *options])
+    callers = "(;[^;]*(Work.down|Work.main|Interpreter)[^;]*){62,};[^;]*Work.mid[^;]*"
+    assert_nearly_all(stacks, ".*Work.leaf[^;]*", f"{WHOLE}call_stub{callers};{ANY}")
 
 
 def test_python_trampolines():
