@@ -12,10 +12,19 @@
 #define HURRY_TIME SECOND /* after a sample of such a runtime */
 #define LOAD_TIMEOUT (2 * SECOND)
 
+static const struct thread *find_live_thread(const struct process *process)
+{
+	const struct thread *thread = LIST_FIRST(&process->threads);
+	while (thread && thread->exit_time)
+		thread = LIST_NEXT(thread, siblings);
+	return thread;
+}
+
 /* Sets *is_loading if the image of such a runtime has yet to be loaded. */
-static struct error *sync_process(struct pipeline *pipeline, struct process_runtimes *runtimes,
+static struct error *sync_process(struct pipeline *pipeline, const struct process *process,
 				  bool *is_loading)
 {
+	const struct process_runtimes *runtimes = process->runtimes;
 	bool is_wanted = false;
 	struct image *awaited = NULL;
 
@@ -30,11 +39,13 @@ static struct error *sync_process(struct pipeline *pipeline, struct process_runt
 			*is_loading = true;
 		}
 	}
-	if (!is_wanted)
+
+	const struct thread *thread = is_wanted ? find_live_thread(process) : NULL;
+	if (!thread)
 		return NULL;
 
 	/* Any problem is noted at the process's next sample, since it may never have one. */
-	TRY(pipeline_open_runtimes(pipeline, runtimes, &awaited));
+	TRY(pipeline_open_runtimes(pipeline, thread, &awaited));
 	return runtimes_sync(runtimes, pipeline->runtimes_synced_at);
 }
 
@@ -43,7 +54,7 @@ static struct error *sync_all(struct pipeline *pipeline, bool *is_loading)
 	pipeline->runtimes_synced_at = clock_now(CLOCK_MONOTONIC);
 	FOR_EACH(entry, &pipeline->processes.processes) {
 		if (entry->process->runtimes && entry->process->runtimes->needs_attention)
-			TRY(sync_process(pipeline, entry->process->runtimes, is_loading));
+			TRY(sync_process(pipeline, entry->process, is_loading));
 	}
 	return NULL;
 }
