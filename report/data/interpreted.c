@@ -30,15 +30,32 @@ static image_id find_interpreter(const struct dataset *data, node_id id)
 	return data->interpreter_contexts[caller].interpreter;
 }
 
-static node_id find_owner(const struct dataset *data, node_id id)
+/*
+ * Returns an array by string id: whether a function of that name has a line anywhere. That tells a
+ * compiled method, which may lack lines for some instructions, from a runtime's stubs.
+ */
+static bool *find_names_with_lines(const struct profile *profile)
+{
+	bool *has_lines = calloc(string_pool_count(&profile->strings), sizeof(bool));
+	if (!has_lines)
+		return NULL;
+
+	FOR_EACH_DEFINED(frame, &profile->frames) {
+		string_id name = profile->symbols.items[frame->symbol].name;
+		has_lines[name] |= name && frame->source;
+	}
+	return has_lines;
+}
+
+static node_id find_owner(const struct dataset *data, const bool *has_lines, node_id id)
 {
 	const struct profile *profile = &data->profile;
 	const struct profile_frame *frame = profile_leaf(profile, id);
 	node_id above = data->interpreter_contexts[profile->nodes.items[id].caller].owner;
+	bool is_compiled =
+		is_jit(profile, frame) && has_lines[profile->symbols.items[frame->symbol].name];
 
-	return frame_is_interpreted(frame) || (above && is_jit(profile, frame) && frame->source)
-		       ? id
-		       : above;
+	return frame_is_interpreted(frame) || (above && is_compiled) ? id : above;
 }
 
 static struct error *find_runtime_images(struct dataset *data)
@@ -70,10 +87,11 @@ struct error *interpreted_index(struct dataset *data)
 
 	data->interpreter_contexts =
 		calloc(profile->nodes.count, sizeof(struct interpreter_context));
-	TRY_ALLOC(data->interpreter_contexts);
+	AUTO_FREE bool *has_lines = find_names_with_lines(profile);
+	TRY_ALLOC(data->interpreter_contexts && has_lines);
 	for (node_id id = 1; id < profile->nodes.count; id++)
 		data->interpreter_contexts[id] =
-			(struct interpreter_context){ find_owner(data, id),
+			(struct interpreter_context){ find_owner(data, has_lines, id),
 						      find_interpreter(data, id) };
 	return find_runtime_images(data);
 }

@@ -4,8 +4,8 @@
  * same whatever it runs, so the lines of that code say little to the program's author.
  *
  * A sample's *owner* is the innermost frame of the program: its innermost interpreted frame, or
- * below that, code that the runtime compiled and gave a line. The *interpreter* is the image of the
- * native frame that an interpreted owner calls.
+ * below that, a function of the program that the runtime compiled. The *interpreter* is the image
+ * of the native frame that an interpreted owner calls.
  */
 #pragma once
 

@@ -135,6 +135,19 @@ static void compiled_and_native_methods_keep_their_lines(void **state)
 			    "1        100.000  zip\n");
 }
 
+static void a_compiled_method_without_a_line_is_not_charged_to_its_caller(void **state)
+{
+	struct fixture *f = *state;
+	add_stack(f, "run:A.java#4 hot!", 4);
+	add_stack(f, "run:A.java#4 stub!", 3);
+	add_stack(f, "run:A.java#4 hot", 1);
+	save(f);
+	assert_string_equal(run(f, "-n", "--by=line"),
+			    "4        50.0000  (no location information)\n"
+			    "3        37.5000  A.java:4\n"
+			    "1        12.5000  hot.c:7\n");
+}
+
 static void a_name_selects_what_an_interpreted_function_ran(void **state)
 {
 	struct fixture *f = *state;
@@ -205,6 +218,7 @@ int main(void)
 		report_test(samples_take_the_line_of_the_interpreted_caller),
 		report_test(the_interpreters_debug_data_is_not_sought),
 		report_test(compiled_and_native_methods_keep_their_lines),
+		report_test(a_compiled_method_without_a_line_is_not_charged_to_its_caller),
 		report_test(a_name_selects_what_an_interpreted_function_ran),
 		report_test(annotate_shows_the_interpreted_source),
 		report_test(a_pseudo_name_is_never_opened),
