@@ -1,38 +1,19 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A server's throughput under --wall, against that under plain -g. It needs Redis."""
 
-import contextlib
 import re
 import shutil
-import signal
-import socket
-import subprocess
-import time
 from collections.abc import Iterator
-from pathlib import Path
 from statistics import median, quantiles
 
 from ..figures import Figure, ratios, verdict
 from ..profilers import CAPTURES, Hotbin, Perf
 from ..running import Command, interleaved, run
+from ..servers import free_port, recording, until_interrupted
 
 ROUNDS = 9
 REQUESTS = 100_000
 MIN_RATIO = 0.9
-
-
-def free_port() -> str:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return str(listener.getsockname()[1])
-
-
-@contextlib.contextmanager
-def until_interrupted(command: Command) -> Iterator[int]:
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        try:
-            yield process.pid
-        finally:
-            process.send_signal(signal.SIGINT)
 
 
 def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
@@ -44,11 +25,8 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     port = free_port()
     load = ["redis-benchmark", "-h", "127.0.0.1", "-p", port, "-n", str(REQUESTS), "-t", "get"]
 
-    def throughput(recording: Command) -> float:
-        shutil.rmtree("hotbin_data", ignore_errors=True)
-        with until_interrupted(recording):
-            while not Path("hotbin_data/current").exists():
-                time.sleep(0.01)
+    def throughput(command: Command) -> float:
+        with recording(command):
             return float(re.findall(r'"GET","([\d.]+)"', run([*load, "--csv"]))[0])
 
     with until_interrupted(

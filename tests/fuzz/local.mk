@@ -3,13 +3,14 @@
 EXTRA_PROGRAMS = tests/fuzz/fuzzer
 CLEANFILES += tests/fuzz/fuzzer
 tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzzer.c tests/fuzz/fuzzer.h tests/fuzz/debug.c \
-	tests/fuzz/derive.c \
+	tests/fuzz/derive.c tests/fuzz/python.c \
 	tests/fuzz/image.c tests/fuzz/import.c tests/fuzz/jit.c tests/fuzz/session.c tests/fuzz/text.c \
 	tests/fuzz/unwind.c
 tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 tests_fuzz_fuzzer_LDADD = $(COLLECTOR_LIBS) $(REPORT_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIBS)
 
-EXTRA_DIST += tests/fuzz/seeds.py tests/fuzz/go_seeds.py tests/fuzz/campaign.py
+EXTRA_DIST += tests/fuzz/seeds.py tests/fuzz/go_seeds.py tests/fuzz/python_seeds.py \
+	 tests/fuzz/campaign.py
 
 fuzz: all
 	@$(MAKE) $(AM_MAKEFLAGS) tests/fuzz/fuzzer

@@ -7,6 +7,7 @@ import struct
 from pathlib import Path
 
 import go_seeds
+import python_seeds
 from harness import build, build_library, run
 from harness.perf import imported, perf_record, perf_script
 from live import test_import_records as records
@@ -217,5 +218,6 @@ SEEDS = {
     "debug_data": debug_data,
     "dwarf_package": dwarf_package,
     "module": module,
+    "python": python_seeds.memories,
     "mangled_name": mangled_name,
 }

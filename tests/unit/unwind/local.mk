@@ -3,6 +3,7 @@ UNIT_TESTS += tests/unit/unwind/aarch64.test
 UNIT_TESTS += tests/unit/unwind/expression.test
 UNIT_TESTS += tests/unit/unwind/fibers.test
 UNIT_TESTS += tests/unit/unwind/libdw.test
+UNIT_TESTS += tests/unit/unwind/python.test
 UNIT_TESTS += tests/unit/unwind/samples.test
 UNIT_TESTS += tests/unit/unwind/snapshots.test
 UNIT_TESTS += tests/unit/unwind/stepping.test
