@@ -165,6 +165,9 @@ static struct error *check_interpreter(struct pipeline *pipeline, const struct r
 	touch_absent_page(runtimes, record->sample.interpreted);
 	if (outcome == INTERLEAVE_DONE) {
 		runtimes->invalid_stacks = 0;
+		pipeline->session.totals.interpreted += record->sample.repeats + 1;
+		pipeline->session.totals.interpreted_pattern =
+			instance->runtime->interpreter->name_pattern;
 		return NULL;
 	}
 	if (advice && !record->sample.interpreted.left) {

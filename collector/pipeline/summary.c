@@ -98,6 +98,11 @@ void summary_print(const struct pipeline *pipeline, const char *directory)
 	} else if (interval) {
 		print_states(&all->counts, interval);
 		print_next_step("hotbin report", directory);
+	} else if (all->interpreted > all->counts.samples / 2) {
+		AUTO_BUFFER struct buffer command = { 0 };
+		buffer_put_text(&command, "hotbin report --by function --show-frames ");
+		text_shell_quote(&command, all->interpreted_pattern);
+		print_next_step(buffer_text(&command), directory);
 	} else {
 		print_next_step(all->counts.stacks ? "hotbin report --tree" : "hotbin report -l",
 				directory);

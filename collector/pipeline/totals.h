@@ -8,6 +8,8 @@
 struct pipeline_totals {
 	struct profile_totals counts;
 	uint64_t stats[STAT_KINDS];
+	uint64_t interpreted;		 /* samples that have an interpreter's frames */
+	const char *interpreted_pattern; /* a glob for the names of those frames */
 	uint64_t bytes;
 	uint32_t files;
 	uint32_t cached_images;

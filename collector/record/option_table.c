@@ -20,7 +20,7 @@ const struct poptOption record_option_table[] = {
 	{ "stack-size", 0, POPT_ARG_STRING, NULL, RECORD_KEY_STACK_SIZE,
 	  "how much of the stack -g copies (default: as much as it can)", "BYTES" },
 	{ "jit", 0, POPT_ARG_NONE, NULL, RECORD_KEY_JIT,
-	  "make JVMs, Node, Python 3.12+ and .NET name their generated code", NULL },
+	  "make Node, .NET and JVMs name their generated code; without BPF, stop Python's threads briefly for their frames", NULL },
 	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p',
 	  "sample running processes, with their threads and children", "PID[,PID...]" },
 	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's',

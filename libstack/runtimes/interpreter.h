@@ -42,6 +42,7 @@ enum loop_match {
 
 struct interpreter {
 	const char *language;
+	const char *name_pattern;     /* a glob that matches the names of all its frames */
 	const char *unknown_function; /* the name of a frame whose function could not be read */
 
 	/* As a frame_reader's `read`, for the thread that owns the instance. */

@@ -80,6 +80,8 @@ static void write_totals(struct json *json, const struct dataset *data)
 		write_count(json, totals[i].name, totals[i].count);
 	if (wall_time_is_recorded(data))
 		write_count(json, "no_stack", data->totals.no_stack);
+	if (stats[STAT_NOT_INTERPRETED])
+		write_count(json, "no_interpreted_frames", stats[STAT_NOT_INTERPRETED]);
 	json_end_object(json);
 }
 

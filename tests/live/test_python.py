@@ -64,6 +64,8 @@ def test_running_threads(python, options):
     assert_matches_interpreter(played, found)
     assert_no_mixed_stacks(found)
     assert ("by stopping them 499 times a second" in played.messages) == (options == STOPS)
+    assert "next: hotbin report --by function --show-frames 'py::*'" in played.messages
+    assert "checks" not in played.messages
     assert "[unknown]" not in {short_name(name) for sample in found for name, _ in sample.python}
 
     # A C extension lies under the function that called it, which does not hold the GIL.
@@ -216,6 +218,7 @@ ctypes.c_ssize_t.from_address(id(types.CodeType) + 32).value += 8  # tp_basicsiz
         *PYTHON, "-c", damage + BUSY.format(2 * 10**7), options=BPF, sampling=SAMPLING
     )
     assert result.stderr.count("its frames in memory fail hotbin's checks") == 1
-    assert int(re.search(r"(\d+) without interpreted frames", result.stderr)[1]) >= 32
     stacks = Stacks()
+    missing = stacks.profile.totals["no_interpreted_frames"]
+    assert missing >= 32 and f"{missing} without interpreted frames" in result.stderr
     assert stacks.matching(f"_start;.*;{LOOP}") and not stacks.matching(".*py::busy.*")

@@ -100,6 +100,7 @@ static enum loop_match match_loop(struct runtime_instance *instance,
 
 static const struct interpreter interpreter = {
 	.language = "Python",
+	.name_pattern = PYTHON_NAME_PREFIX "*",
 	.unknown_function = PYTHON_NAME_PREFIX "[unknown]",
 	.read = read_frames,
 	.create_reader = create_reader,
