@@ -182,18 +182,21 @@ static bool read_pcs(struct vm *vm, struct blob *blob)
 	return true;
 }
 
-static bool read_nmethod(struct vm *vm, struct blob *blob, uint64_t time)
+/* The blob may be newer than the sample, so its method is the one that is there now. */
+static bool read_nmethod(struct vm *vm, struct blob *blob)
 {
-	if (!read_header(vm, blob->header.address, true, &blob->header) || !read_pcs(vm, blob))
+	if (!read_header(vm, blob->header.address, true, &blob->header) || !read_pcs(vm, blob) ||
+	    !reclaim_watch_poll(&vm->watch, vm->library.memory))
 		return false;
 
-	const struct java_method *method = method_find(vm, blob->header.method, time, 0);
+	const struct java_method *method =
+		method_find(vm, blob->header.method, vm->watch.polled_at, 0);
 	blob->name = method ? method->name : NULL;
 	return method;
 }
 
 /* Reads the blob that is at the address now. */
-static struct blob *read_blob(struct vm *vm, uint64_t address, uint64_t time)
+static struct blob *read_blob(struct vm *vm, uint64_t address)
 {
 	const struct code_heap *heap = vm_find_heap(vm, address);
 	uint64_t start = heap ? find_start(vm, heap, address) : 0;
@@ -206,8 +209,8 @@ static struct blob *read_blob(struct vm *vm, uint64_t address, uint64_t time)
 	if (!blob.name)
 		return NULL;
 	blob.kind = kind_of_name(blob.name);
-	if ((blob_is_nmethod(&blob) && !read_nmethod(vm, &blob, time)) ||
-	    !blob_confirm(vm, &blob) || !reclaim_watch_poll(&vm->watch, vm->library.memory))
+	if ((blob_is_nmethod(&blob) && !read_nmethod(vm, &blob)) || !blob_confirm(vm, &blob) ||
+	    !reclaim_watch_poll(&vm->watch, vm->library.memory))
 		return NULL;
 
 	/* These two are generated before any code is freed, and stay to the end. */
@@ -253,7 +256,7 @@ struct blob *blob_find(struct vm *vm, uint64_t address, uint64_t time)
 		blob = range ? range->value : NULL;
 	}
 	if (!blob || !has_lasted(vm, blob, time))
-		blob = read_blob(vm, address, time);
+		blob = read_blob(vm, address);
 	if (!holds(blob, address))
 		return NULL;
 	*recent = blob;

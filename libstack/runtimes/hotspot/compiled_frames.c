@@ -98,6 +98,16 @@ static enum emulator_stop run_method(const struct step *step, const struct emula
 	return STOP_AT_DEAD_END;
 }
 
+/* A method calls interpreted code through a stub at its own end, which is no frame of its own. */
+static bool is_in_call_stub(const struct blob *blob, const struct emulator *now, uint64_t pc)
+{
+	uint64_t return_address;
+
+	return pc >= blob->header.stubs &&
+	       emulator_read(now, stack_pointer(now), &return_address) &&
+	       blob_exact_pc(blob, return_address);
+}
+
 static bool step_over_method(const struct step *step, const struct emulator *now, uint64_t pc)
 {
 	const struct blob *blob = step->code.blob;
@@ -107,6 +117,9 @@ static bool step_over_method(const struct step *step, const struct emulator *now
 
 	if (step->query.is_caller && blob_exact_pc(blob, pc) && !blob->describes_all_code)
 		return try_fixed_size(step, now);
+	if (!step->query.is_caller && is_in_call_stub(blob, now, pc))
+		return try_frame_record(step, now,
+					stack_pointer(now) + VM_WORD + header->frame_size);
 
 	const struct elf_vaddr goal = { is_in_prologue ? header->frame_complete : 0 };
 	enum emulator_stop stop = run_method(step, now, &later, goal);

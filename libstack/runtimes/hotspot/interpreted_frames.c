@@ -55,18 +55,19 @@ static void name_frame(const struct step *step, const struct emulator *at, uint6
 	uint64_t time = step->query.time;
 	uint64_t address;
 
-	if (vm->watch.polled_at < time ||
-	    !emulator_read(at, slot(fp, vm->abi->method_slot), &address))
+	if (!emulator_read(at, slot(fp, vm->abi->method_slot), &address))
 		return;
 
-	const struct java_method *method = method_find(vm, address, time, METHOD_CHECK_INTERVAL);
+	struct java_method *method = method_find(vm, address, time, METHOD_CHECK_INTERVAL);
 	if (method && !find_line(step, at, fp, method))
 		method = method_find(vm, address, time, 0);
 
 	struct java_line *line =
 		method && method->valid_since <= time ? find_line(step, at, fp, method) : NULL;
-	if (line)
-		step->result->frame = method_interpreted_frame(vm, method, line);
+	if (!line)
+		return;
+	method_note_run(method, time);
+	step->result->frame = method_interpreted_frame(vm, method, line);
 }
 
 static void step_by_frame(const struct step *step, const struct emulator *at)

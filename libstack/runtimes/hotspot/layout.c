@@ -23,7 +23,6 @@ static const struct wanted_field {
 	bool is_optional;
 } wanted_fields[] = {
 	{ "Abstract_VM_Version", "_vm_major_version", VM_MAJOR_VERSION, 4, false },
-	{ "Abstract_VM_Version", "_vm_minor_version", VM_MINOR_VERSION, 4, false },
 	{ "StubRoutines", "_call_stub_return_address", VM_CALL_STUB_RETURN, 8, false },
 	{ "Universe", "_collectedHeap", VM_JAVA_HEAP, 8, false },
 	{ "CodeCache", "_heap", VM_CODE_HEAP, 8, OPTIONAL },

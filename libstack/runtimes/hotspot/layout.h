@@ -19,7 +19,6 @@ enum {
 enum field_id {
 	/* Static variables. */
 	VM_MAJOR_VERSION,
-	VM_MINOR_VERSION,
 	VM_CALL_STUB_RETURN,
 	VM_JAVA_HEAP,
 	VM_CODE_HEAP,

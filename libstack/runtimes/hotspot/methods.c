@@ -188,7 +188,8 @@ static struct java_method *read_method(struct vm *vm, uint64_t address, struct j
 	    strcmp(old->name, method.name) != 0)
 		return vm_keep(vm, &method, sizeof(method));
 
-	/* It was there before and it is there now, so it was there in between. */
+	/* This proves nothing about the time between: the class may have been loaded again. */
+	old->valid_since = method.valid_since;
 	old->read_at = old->checked_at = method.read_at;
 	return old;
 }
@@ -196,7 +197,8 @@ static struct java_method *read_method(struct vm *vm, uint64_t address, struct j
 static bool is_current(const struct vm *vm, uint64_t address, struct java_method *method,
 		       uint64_t time, uint64_t max_age)
 {
-	if (method->read_at < MIN(time, reclaim_methods_safe_since(&vm->watch)))
+	/* An unloaded method can be read for a while, so only having run shows that it is alive. */
+	if (method->read_at < time && method->last_ran <= reclaim_methods_safe_since(&vm->watch))
 		return false;
 	if (method->checked_at + max_age >= time)
 		return true;
@@ -207,16 +209,18 @@ static bool is_current(const struct vm *vm, uint64_t address, struct java_method
 struct java_method *method_find(struct vm *vm, uint64_t address, uint64_t time, uint64_t max_age)
 {
 	struct method_entry *entry = table_find(&vm->cache.methods, &address);
-	if (entry && is_current(vm, address, entry->method, time, max_age))
-		return entry->method;
+	struct java_method *method = entry ? entry->method : NULL;
 
-	struct java_method *method = read_method(vm, address, entry ? entry->method : NULL);
-	if (!method)
+	if (vm->watch.polled_at < time)
 		return NULL;
-	entry = table_intern(&vm->cache.methods, &address);
-	vm->lacks_memory |= !entry;
-	if (entry)
+	if (!method || !is_current(vm, address, method, time, max_age)) {
+		method = read_method(vm, address, method);
+		entry = method ? table_intern(&vm->cache.methods, &address) : NULL;
+		vm->lacks_memory |= method && !entry;
+		if (!entry)
+			return NULL;
 		entry->method = method;
+	}
 	return method;
 }
 

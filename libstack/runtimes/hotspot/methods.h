@@ -34,16 +34,23 @@ struct java_method {
 	uint64_t valid_since; /* a sample from then on, if it has this address, has this method */
 	uint64_t read_at;
 	uint64_t checked_at;
+	uint64_t last_ran;
 };
 
 /*
- * The method that was at the address at some moment from `time` on, or NULL. To know that it was
- * there at `time` itself, check `valid_since`. The watch must have been polled since `time`.
+ * The method that was at the address at some moment since `time`, or NULL. To know that it was
+ * there at `time` itself, check `valid_since`.
  *
  * A method that an agent has redefined is freed though no class is unloaded. So the header of a
  * known method is compared too, unless that was done within `max_age` before `time`.
  */
 struct java_method *method_find(struct vm *vm, uint64_t address, uint64_t time, uint64_t max_age);
+
+/* Says that a sample at `time` was running the method, which saves reading it again for a while. */
+static inline void method_note_run(struct java_method *method, uint64_t time)
+{
+	method->last_ran = MAX(method->last_ran, time);
+}
 
 /* The line of a bytecode. For an index that is not known, use method->lines. */
 struct java_line *method_line(const struct java_method *method, uint32_t index);

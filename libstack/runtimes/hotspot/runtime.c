@@ -71,8 +71,9 @@ static struct error *open_jvm(const struct runtime_target *target,
 
 	const struct hotspot_abi *abi = hotspot_abi_of_machine(target->machine);
 	if (!abi)
-		return explain(target->path,
-			       error_new("on its CPU, they need 'hotbin record --jit'"));
+		return explain(
+			target->path,
+			error_new("on this kind of CPU, only the agent of --jit names them"));
 
 	struct hotspot *jvm = calloc(1, sizeof(*jvm));
 	TRY_ALLOC(jvm);
