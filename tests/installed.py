@@ -67,7 +67,8 @@ def test_jvm_agent(installed):
     require_tools("java", "javac")
     needs.jvm_agent.require()
     run("javac", "-d", ".", PROGRAMS / "Spinner.java")
-    installed.record("java", "Spinner", 500, options=["--jit"])
+    said = installed.record("java", "Spinner", 500, options=["--jit"]).stderr
+    assert "-agentpath:" in said  # The JVM repeats its JAVA_TOOL_OPTIONS.
     assert any("Spinner" in row["symbol"] for row in installed.report().select(image="[jit]"))
 
 

@@ -5,7 +5,7 @@ UNIT_TESTS =
 THREADED_TESTS =
 check_PROGRAMS += $(UNIT_TESTS)
 check_LIBRARIES = libtests.a
-libtests_a_SOURCES = tests/unit/fake_memory.h tests/unit/made_python.h \
+libtests_a_SOURCES = tests/unit/fake_memory.h tests/unit/made_jvm.h tests/unit/made_python.h \
 	tests/unit/support.c tests/unit/support.h
 LDADD = libtests.a $(COLLECTOR_LIBS) $(REPORT_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIBS) \
 	$(UNIT_TEST_LIBS)

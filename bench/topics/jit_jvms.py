@@ -35,7 +35,7 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
         Path(f"Worker{jvm}.java").write_text(SOURCE.format(jvm, jvm + 3))
     run(["javac", *(f"Worker{jvm}.java" for jvm in JVMS)])
     starts = (f"java -XX:ReservedCodeCacheSize={32 + 48 * jvm}m Worker{jvm} & " for jvm in JVMS)
-    said = run(hotbin.record(["sh", "-c", "".join(starts) + "wait"], options=["--jit"]))
+    said = run(hotbin.record(["sh", "-c", "".join(starts) + "wait"]))
     workers = {int(pid): name for pid, name in re.findall(r"(\d+) (Worker\d)", said)}
 
     report = json.loads(run([hotbin.program, "report", "--format=json", "--by=pid,image,symbol"]))
@@ -49,7 +49,7 @@ def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:
     named = images["[jit]"] / max(images["[jit]"] + images["[anon]"], 1)
     unmapped = report["totals"]["unmapped"]
     yield Figure(
-        "eight JVMs at once",
+        "eight JVMs at once, with no flag",
         hotbin=f"{unmapped:,} unmapped, {named:.2%} named, {wrong:,} in the wrong process",
         perf="",
         ratio="",

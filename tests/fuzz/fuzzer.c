@@ -26,6 +26,7 @@ static const struct {
 	{ "debug_data", fuzz_debug_data },
 	{ "dwarf_package", fuzz_dwarf_package },
 	{ "module", fuzz_module },
+	{ "hotspot", fuzz_hotspot },
 	{ "python", fuzz_python },
 	{ "mangled_name", fuzz_mangled_name },
 };

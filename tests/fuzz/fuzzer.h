@@ -46,5 +46,6 @@ MUST_CHECK struct error *fuzz_line_program(struct cursor input);
 MUST_CHECK struct error *fuzz_debug_data(struct cursor input);
 MUST_CHECK struct error *fuzz_dwarf_package(struct cursor input);
 MUST_CHECK struct error *fuzz_module(struct cursor input);
+MUST_CHECK struct error *fuzz_hotspot(struct cursor input);
 MUST_CHECK struct error *fuzz_python(struct cursor input);
 MUST_CHECK struct error *fuzz_mangled_name(struct cursor input);

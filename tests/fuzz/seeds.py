@@ -114,6 +114,26 @@ def machine_code():
         yield struct.pack("<BH", choices, len(code) - 16) + code
 
 
+def hotspot():
+    """Walks from each kind of code, through each kind of frame. See made_jvm.h for the offsets."""
+    command = struct.Struct("<BHb").pack
+    put_byte, put_pointer, put_address, walk = range(4)
+    interpreter, stubs, compiled, method, stack = 0x200, 0x400, 0x600, 0xC00, 0x1000
+    frames = [
+        command(put_address, method + 0x44, 0x40),
+        command(put_address, method, 0x68),
+        command(put_pointer, stack + 0x78, 3),
+        command(put_pointer, stack + 0x80, 16),
+        command(put_address, compiled + 10, 0x88 - 256),
+        command(put_address, stubs + 2, 0xA8 - 256),
+        command(put_address, interpreter + 9, 0x18),
+    ]
+    for version in 17, 21:
+        for start in interpreter, interpreter + 9, interpreter + 13, stubs, compiled, compiled + 10:
+            twice = [command(walk, start, 0), command(put_byte, 0x30, 1), command(walk, start, 0)]
+            yield b"".join([command(put_byte, 8, version), *frames, *twice])
+
+
 def eh_frame():
     yield b"\0" + section(build_library(), ".eh_frame")
 
@@ -218,6 +238,7 @@ SEEDS = {
     "debug_data": debug_data,
     "dwarf_package": dwarf_package,
     "module": module,
+    "hotspot": hotspot,
     "python": python_seeds.memories,
     "mangled_name": mangled_name,
 }

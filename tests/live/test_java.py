@@ -146,16 +146,14 @@ def test_the_dump_has_traits_names_stubs_and_unloads(jdk, sign, trait):
     assert "sample.Work$Guest.applyAsLong(long)" in dump.unloaded()
 
 
-@pytest.mark.parametrize("prefix", [[], ["setarch", "-R"]], ids=["aslr", "no-aslr"])
-def test_three_jvms_at_once_each_have_their_own_names(jdk, prefix):
-    if prefix:
-        needs.fixed_addresses.require()
+def test_three_jvms_at_the_same_addresses_each_have_their_own_names(jdk):
+    needs.fixed_addresses.require()
     sizes = {"alpha": 24, "beta": 64, "gamma": 240}
     commands = [
         shlex.join(jdk.command(job, flags=[f"-XX:ReservedCodeCacheSize={size}m"]))
         for job, size in sizes.items()
     ]
-    record(*prefix, "sh", "-c", " & ".join([*commands, "wait"]), sampling=SAMPLING)
+    record("setarch", "-R", "sh", "-c", " & ".join([*commands, "wait"]), sampling=SAMPLING)
 
     profile = report(by="pid,symbol")
     owners = [profile.values("pid", symbol=method(job)) for job in sizes]

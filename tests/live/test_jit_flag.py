@@ -10,7 +10,8 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import build, needs, record, report, require_tools, run, start_recording
+from harness import build, needs, record, report, require_sampling, require_tools, run
+from harness import start_recording
 from harness.driver import NOBODY, SAMPLING, Hotbin
 from harness.places import BUILD, HOTBIN
 
@@ -62,8 +63,15 @@ def spinning(*options, before=()):
         assert jvm.stdout.read() == ""
 
 
+def blind():
+    """Goes before hotbin, which then cannot read a JVM, so that any name is the agent's."""
+    needs.seccomp.require()
+    require_sampling()
+    return build("deny.c"), "process_vm_readv"
+
+
 def attach(pid, seconds=1):
-    return record(options=(*JIT, "--pid", pid, "--duration", seconds))
+    return run(*blind(), HOTBIN, "record", *SAMPLING, *JIT, "--pid", pid, "--duration", seconds)
 
 
 def test_own_settings_are_kept():
@@ -159,7 +167,7 @@ def test_java_with_spaces_in_paths(java):
     place.chmod(0o755)
     for name in "hotbin", "hotbin-collect", "hotbin-parse", AGENT:
         shutil.copy(BUILD / name, place)
-    command = (place / "hotbin", "record", *SAMPLING, *JIT, "java", "Spinner", 500)
+    command = (*blind(), place / "hotbin", "record", *SAMPLING, *JIT, "java", "Spinner", 500)
     run(*command, env={**os.environ, "TMPDIR": str(place)})
     assert named("Spinner") > 100
     assert len(os.listdir(place)) == 4
@@ -167,7 +175,7 @@ def test_java_with_spaces_in_paths(java):
 
 def test_java_child_of_another_user(java):
     require_namespaces()
-    record(*AS_NOBODY, "java", "Spinner", 500, options=JIT)
+    run(*blind(), HOTBIN, "record", *SAMPLING, *JIT, "--", *AS_NOBODY, "java", "Spinner", 500)
     assert named("Spinner") > 100
 
 
@@ -176,7 +184,7 @@ def test_a_jdk_is_suggested_only_when_the_agent_is_absent():
         shutil.copy(BUILD / name, name)
     copy = Hotbin(Path("hotbin").absolute())
     said = copy.record("true", options=JIT).stderr
-    assert "Java methods will not be named" in said and "JDK" in said
+    assert "JVMs will get no agent" in said and "JDK" in said
 
     os.mkdir(AGENT)
     said = copy.record("true", options=JIT).stderr
@@ -287,7 +295,7 @@ def test_system_wide_finds_old_and_new_jvms(java):
         java Spinner 1500 > new
         kill $collector; wait $collector && kill $old; wait
     """
-    command = (HOTBIN, "record", *SAMPLING, *JIT, "--system-wide")
+    command = (*blind(), HOTBIN, "record", *SAMPLING, *JIT, "--system-wide")
     run("unshare", "-mpf", "--mount-proc", "--kill-child", "sh", "-c", script, "sh", *command)
     rows = report(by="pid,image,symbol", whole=False).select(image="[jit]")
     assert len({row["pid"] for row in rows if "Spinner" in row["symbol"]}) == 2

@@ -113,7 +113,9 @@ def test_node(depth, options):
     )
 
 
-@pytest.mark.parametrize("settings, options", [([], ["--jit"]), (["-XX:+PreserveFramePointer"], [])])
+@pytest.mark.parametrize(
+    "settings, options", [([], ["--jit"]), (["-XX:+PreserveFramePointer"], [])]
+)
 def test_java_goes_on_by_frame_pointers_beyond_the_copy(settings, options):
     """Without C2, whose prologue has a moment in which the kernel's chain is junk."""
     command = java("-Xbatch", "-XX:TieredStopAtLevel=1", *settings, depth=60)

@@ -15,6 +15,7 @@ static unsigned call_number(const char *name)
 		unsigned number;
 	} calls[] = {
 		{ "perf_event_open", SYS_perf_event_open },
+		{ "process_vm_readv", SYS_process_vm_readv },
 		{ "setgroups", SYS_setgroups },
 		{ "setresgid", SYS_setresgid },
 		{ "setresuid", SYS_setresuid },
