@@ -21,7 +21,7 @@ done
 AC_MSG_RESULT([$hotbin_jdk])
 AS_CASE([$hotbin_jdk,$with_jdk],
 	[no,no], [],
-	[no,check], [AC_MSG_WARN([without a JDK, Java code cannot be named. Install
+	[no,check], [AC_MSG_WARN([without a JDK, the JVM agent is not built. Install
 default-jdk-headless (Debian) or java-devel (Fedora), or give --with-jdk=DIR.])],
 	[no,*], [AC_MSG_ERROR([found no JDK: --with-jdk takes a directory with include/jvmticmlr.h])])
 AC_SUBST([JDK_CPPFLAGS])

@@ -24,7 +24,7 @@ static struct error *create(void **state)
 {
 	struct java *java = *state = calloc(1, sizeof(*java));
 	TRY_ALLOC(java);
-	message_error(error_context(agent_find(&java->agent), "Java methods will not be named"));
+	message_error(error_context(agent_find(&java->agent), "JVMs will get no agent"));
 	return NULL;
 }
 
