@@ -178,10 +178,13 @@ struct error *interleave(struct interleaver *interleaver, const struct interleav
 
 	merge.next = cursor_bytes(&captured, stack ? stack->count * sizeof(*merge.next) : 0);
 	if (!stack || !stack->count || captured.failed) {
-		bool is_invalid = stack && stack->status == INTERPRETED_INVALID;
-		*outcome = !lacks_frames(&merge) ? INTERLEAVE_NOT_NEEDED
-			   : is_invalid		 ? INTERLEAVE_INVALID
-						 : INTERLEAVE_NOT_CAPTURED;
+		if (stack && stack->status == INTERPRETED_INVALID)
+			*outcome = INTERLEAVE_INVALID;
+		else if (lacks_frames(&merge) || (!stack && *end != STACK_WHOLE))
+			*outcome = INTERLEAVE_NOT_CAPTURED; /* the loop may be in the part that is
+							       cut */
+		else
+			*outcome = INTERLEAVE_NOT_NEEDED;
 		return NULL;
 	}
 

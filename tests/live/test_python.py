@@ -59,7 +59,9 @@ def assert_no_mixed_stacks(found):
 @each_python
 def test_running_threads(python, options):
     require(options)
-    played = play([python], "spin", *SCENES, "alternate", "reuse", options=options)
+    played = play(
+        [python], "spin", *SCENES, "alternate", "reuse", "subinterpreter", options=options
+    )
     found = list(samples())
     assert_matches_interpreter(played, found)
     assert_no_mixed_stacks(found)
@@ -67,6 +69,11 @@ def test_running_threads(python, options):
     assert "next: hotbin report --by function --show-frames 'py::*'" in played.messages
     assert "checks" not in played.messages
     assert "[unknown]" not in {short_name(name) for sample in found for name, _ in sample.python}
+
+    inside = filter(None, (sample.callers_of("inside") for sample in found))
+    assert {tuple(short_name(name) for name, _ in stack) for stack in inside} == {
+        ("<module>", "subinterpreter", "<module>")
+    }
 
     # A C extension lies under the function that called it, which does not hold the GIL.
     compressing = [sample.functions for sample in found if "deflate" in sample.functions]

@@ -145,6 +145,14 @@ def worker():
     os.wait()
 
 
+def subinterpreter():
+    """The inner interpreter has no view of the outer one's frames, so only names are checked."""
+    module = __import__("_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters")
+    inner = module.create()
+    module.run_string(inner, "def inside():\n for _ in range(3 * 10**6): pass\ninside()")
+    module.destroy(inner)
+
+
 def odd_file():
     exec(compile("leaf()", "/nowhere/\udcff<b>\U0001f600.py", "exec"))
 

@@ -20,9 +20,7 @@ def sorting(seconds):
 
 def main():
     child = os.fork()
-    # The collector needs a sample and some time to recognize a new interpreter.
-    sorting(0.01)
-    time.sleep(0.4)
+    time.sleep(0.4)  # The collector must parse the interpreter's file first.
     arithmetic(0.1)
     sorting(0.05)
     if not child:

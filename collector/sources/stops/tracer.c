@@ -35,6 +35,7 @@ struct tracer {
 	char *program;
 	struct frame_reader *frames;
 	pthread_t thread;
+	pid_t own_tid;
 	atomic_bool must_end;
 	atomic_bool has_ended;
 
@@ -246,6 +247,7 @@ static void *run(void *context)
 	struct tracer *tracer = context;
 	sigset_t wake;
 
+	tracer->own_tid = gettid();
 	sigemptyset(&wake);
 	sigaddset(&wake, STOP_SIGNAL);
 	pthread_sigmask(SIG_UNBLOCK, &wake, NULL);
@@ -293,13 +295,19 @@ struct error *tracer_create(const struct tracer_options *options, struct frame_r
 
 void tracer_destroy(struct tracer *tracer)
 {
+	const struct timespec moment = { .tv_nsec = MILLISECOND / 10 };
+
 	/* A signal that comes just before the tracer waits does not wake it, so it is repeated. */
 	tracer->must_end = true;
 	while (!tracer->has_ended) {
 		pthread_kill(tracer->thread, STOP_SIGNAL);
-		nanosleep(&(struct timespec){ .tv_nsec = MILLISECOND / 10 }, NULL);
+		nanosleep(&moment, NULL);
 	}
+
+	/* A join returns a little before the kernel has detached the thread's tracees. */
 	pthread_join(tracer->thread, NULL);
+	while (tgkill(getpid(), tracer->own_tid, 0) == 0)
+		nanosleep(&moment, NULL);
 	free_tracer(tracer);
 }
 

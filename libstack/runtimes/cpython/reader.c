@@ -158,6 +158,13 @@ static bool walk_thread(const struct python_reader *reader, struct reading *read
 	return walk->stack.count;
 }
 
+/* A known thread may then have got a further state, so the list of threads cannot be trusted. */
+static bool has_subinterpreters(struct python_walk *walk)
+{
+	uint64_t newest = python_read_word(walk, walk->layout.interpreters);
+	return python_read_word(walk, newest + walk->layout.interpreter.next);
+}
+
 static struct error *read_frames(struct frame_reader *base, struct remote_memory *memory,
 				 const struct still_thread *thread, struct buffer *out)
 {
@@ -174,7 +181,7 @@ static struct error *read_frames(struct frame_reader *base, struct remote_memory
 	reading->definitions = (struct buffer){ 0 };
 
 	struct error *err = NULL;
-	if (!walk_thread(reader, reading, thread)) {
+	if (has_subinterpreters(walk) || !walk_thread(reader, reading, thread)) {
 		err = list_threads(reader, walk);
 		walk_thread(reader, reading, thread);
 	}
