@@ -93,24 +93,29 @@ def main_thread(times):
     return min(times.profile.values("pid", comm="waits"))
 
 
-def stolen_milliseconds():
-    """The time for which a hypervisor has withheld this machine's CPUs."""
-    ticks = Path("/proc/stat").read_text().split()[8]
-    return 1000 * int(ticks) / os.sysconf("SC_CLK_TCK")
+def play_one(user, kind):
+    """Returns the elapsed time, the CPU time, and the most that the thread can have run.
+
+    Its CPU clock stops while a hypervisor has taken the CPU, and the thread is still running then.
+    """
+
+    def stolen():
+        return 1000 * int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+    before = stolen()
+    elapsed, cpu, _ = play(user, kind, 2 * MILLISECONDS)[kind]
+    return elapsed, cpu, cpu + stolen() - before
 
 
 @pytest.mark.parametrize("kind", ["naps", "disk"])
 def test_thousands_of_short_waits_add_up(user, kind):
-    stolen = -stolen_milliseconds()
-    elapsed, cpu, _ = play(user, kind, 2 * MILLISECONDS)[kind]
-    stolen += stolen_milliseconds()
+    elapsed, cpu, on_cpu = play_one(user, kind)
     times = Times()
     assert times.of() == within_5_percent(elapsed)
 
     # The thread's CPU clock starts at each wake-up, and so includes the time that a CPU takes to
-    # leave its idle state. The context switch comes after that. But that clock stops while the
-    # hypervisor has the CPU, as it does to serve the disk, and the thread is still running then.
-    assert cpu / 5 < times.of(state="running") < cpu + stolen + 0.05 * elapsed
+    # leave its idle state. The context switch comes after that.
+    assert cpu / 5 < times.of(state="running") < on_cpu + 0.05 * elapsed
     if has_bpf(user):
         assert times.under(f"wait_on_{kind}") == within_5_percent(elapsed)
     else:
@@ -120,13 +125,12 @@ def test_thousands_of_short_waits_add_up(user, kind):
 
 
 def test_two_processes_on_one_cpu(user):
-    elapsed, cpu, _ = play(user, "cpu", 2 * MILLISECONDS)["cpu"]
+    elapsed, cpu, on_cpu = play_one(user, "cpu")
     times = Times()
     first = main_thread(times)
-    assert times.of(tid=first, state="running") == pytest.approx(cpu, abs=0.05 * elapsed)
-    assert times.of(tid=first, state="preempted") == pytest.approx(
-        elapsed - cpu, abs=0.05 * elapsed
-    )
+    room = 0.05 * elapsed
+    assert cpu - room <= times.of(tid=first, state="running") <= on_cpu + room
+    assert on_cpu + room >= elapsed - times.of(tid=first, state="preempted") >= cpu - room
     assert times.under("wait_on_cpu", f"tid:{first}", "state:running") > 0.9 * cpu
     if has_bpf(user):
         assert times.under("wait_on_cpu", f"tid:{first}") == within_5_percent(elapsed)

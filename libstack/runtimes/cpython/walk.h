@@ -13,6 +13,9 @@
 
 #define PYTHON_INLINE static inline __attribute__((always_inline))
 
+/* Keeps the compiler from rearranging a bounds check into a form that BPF's verifier rejects. */
+#define PYTHON_PIN(variable) __asm__ volatile("" : "+r"(variable))
+
 enum {
 	PYTHON_RECENT_CODES = 32,
 	PYTHON_OWNED_BY_INTERPRETER = 3, /* and any higher `owner`: the frame runs no Python code */
@@ -143,13 +146,12 @@ PYTHON_STEP uint64_t python_read_text(struct python_walk *walk, struct python_te
 	if (!walk || !text)
 		return 0;
 
-	/* This keeps the compiler from hiding the bound from BPF's verifier. */
-	volatile uint64_t wanted = text->size;
-	uint64_t size = wanted;
-	if (size > sizeof(text->words))
-		size = sizeof(text->words);
+	uint64_t size = text->size;
+	PYTHON_PIN(size);
 	if (size < sizeof(text->words))
 		text->words[size / sizeof(uint64_t)] = 0;
+	else
+		size = sizeof(text->words);
 	if (!python_read(walk, walk->text_address, text->words, (uint32_t)size)) {
 		walk->stack.absent_address = walk->text_address + size - 1;
 		return 0;
@@ -157,7 +159,7 @@ PYTHON_STEP uint64_t python_read_text(struct python_walk *walk, struct python_te
 
 	uint64_t hash = python_mix(walk->seed, (uint64_t)text->size << 8 | text->unit_size);
 	for (uint64_t i = 0; i < sizeof(text->words) / sizeof(uint64_t); i++) {
-		if (i * sizeof(uint64_t) >= wanted)
+		if (i * sizeof(uint64_t) >= text->size)
 			break;
 		hash = python_mix(hash, text->words[i]);
 	}
@@ -300,9 +302,13 @@ PYTHON_INLINE bool python_stop(struct python_walk *walk, enum interpreted_status
 /* Returns NULL if there is no frame yet. */
 PYTHON_INLINE struct interpreted_frame *python_last_frame(struct python_walk *walk)
 {
-	volatile uint64_t count = walk->stack.count;
-	uint64_t index = count - 1;
-	return index < PYTHON_MAX_FRAMES ? &walk->frames[index] : NULL;
+	uint64_t index = (uint64_t)walk->stack.count - 1;
+
+	PYTHON_PIN(index);
+	if (index >= PYTHON_MAX_FRAMES)
+		return NULL;
+	PYTHON_PIN(index);
+	return &walk->frames[index];
 }
 
 PYTHON_STEP bool python_add_frame(struct python_walk *walk, uint64_t function, uint16_t position)

@@ -85,45 +85,48 @@ PYTHON_INLINE void python_define(struct python_walk *walk, uint64_t more_lines)
 		*sent = walk->function.id;
 }
 
+/* One loop does all the work, because the kernel allows only eight nested calls. */
 struct python_search {
 	struct python_walk *walk;
 	uint64_t thread_pointer;
-	uint64_t only_interpreter; /* 0 if there are several, and so a thread may have several
-				      states */
+	bool is_in_frames;
+	bool follows_hint;
+	bool has_one_interpreter; /* and so a thread has only one state */
 };
 
-/* What a callback of bpf_loop() returns. The verifier does not know that a bool is 0 or 1. */
-static __always_inline long stop_unless(uint64_t goes_on)
+static __always_inline void enter_if_current(struct python_search *search)
 {
-	barrier_var(goes_on);
-	return goes_on ? 0 : 1;
+	search->is_in_frames =
+		search->thread_pointer - search->walk->thread.id < MAX_THREAD_BLOCK_BYTES;
+	if (search->is_in_frames)
+		python_enter_thread(search->walk);
 }
 
-static long visit_frame(uint32_t index, struct python_walk **walk)
+/* For bpf_loop(): returns 1 to stop. */
+static long take_step(uint32_t index, struct python_search *search)
 {
+	struct python_walk *walk = search->walk;
+
 	(void)index;
-	return stop_unless(python_next_frame(*walk));
-}
+	if (!search->is_in_frames) {
+		search->follows_hint = false;
+		if (!python_next_thread(walk))
+			return 1;
+		enter_if_current(search);
+		return 0;
+	}
+	if (python_next_frame(walk))
+		return 0;
 
-/* Adds the frames of the state in `thread`, if it is the current thread's. Returns whether to go
- * on. */
-__noinline bool python_visit_state(struct python_walk *walk, uint64_t thread_pointer,
-				   bool has_only_state)
-{
-	if (!walk || thread_pointer - walk->thread.id >= MAX_THREAD_BLOCK_BYTES)
-		return true;
+	search->is_in_frames = false;
+	python_leave_thread(walk);
 
-	python_enter_thread(walk);
-	bpf_loop(PYTHON_MAX_STEPS, visit_frame, &walk, 0);
-	return python_leave_thread(walk) && !(has_only_state && walk->stack.count);
-}
-
-static long visit_thread(uint32_t index, struct python_search *search)
-{
-	(void)index;
-	return stop_unless(
-		python_next_thread(search->walk) &&
-		python_visit_state(search->walk, search->thread_pointer, search->only_interpreter));
+	/* A hint may lead to a state that has been freed. */
+	if (search->follows_hint && !walk->stack.count)
+		walk->stack.status = INTERPRETED_WHOLE;
+	if (walk->stack.status != INTERPRETED_WHOLE)
+		return 1;
+	return search->has_one_interpreter && walk->stack.count ? 1 : 0;
 }
 
 __noinline bool python_walk_current_thread(struct python_walk *walk, uint64_t thread_pointer)
@@ -133,20 +136,18 @@ __noinline bool python_walk_current_thread(struct python_walk *walk, uint64_t th
 
 	uint32_t tid = (uint32_t)bpf_get_current_pid_tgid();
 	struct known_thread_state *known = &python.thread_states[tid % CAPTURE_THREAD_STATES];
-	struct python_search search = { walk, thread_pointer, 0 };
+	struct python_search search = { walk, thread_pointer, .follows_hint = true };
 
 	python_begin(walk);
-	if (!python_read_word(walk, walk->next_interpreter + walk->layout.interpreter.next))
-		search.only_interpreter = walk->next_interpreter;
-	if (known->tid == tid && python_read_thread(walk, known->address) &&
-	    search.only_interpreter && walk->thread.interpreter == search.only_interpreter)
-		python_visit_state(walk, thread_pointer, true);
-	if (walk->stack.count)
-		return true;
-
-	/* The hint may have led to a state that has been freed. */
-	walk->stack.status = INTERPRETED_WHOLE;
-	bpf_loop(PYTHON_MAX_THREADS, visit_thread, &search, 0);
+	search.has_one_interpreter =
+		!python_read_word(walk, walk->next_interpreter + walk->layout.interpreter.next);
+	if (search.has_one_interpreter && known->tid == tid &&
+	    python_read_thread(walk, known->address) &&
+	    walk->thread.interpreter == walk->next_interpreter)
+		enter_if_current(&search);
+	bpf_loop(PYTHON_MAX_THREADS + PYTHON_MAX_STEPS, take_step, &search, 0);
+	if (search.is_in_frames)
+		python_leave_thread(walk);
 	*known = (struct known_thread_state){ walk->stack.count ? tid : 0, walk->thread.address };
 	return true;
 }

@@ -249,11 +249,11 @@ static __always_inline void write_interpreted(struct bpf_dynptr *record, uint32_
 }
 
 /*
- * The caller has filled in the header, and the event or the wait. Returns false if there is no
- * room.
+ * It is not inlined, because its frame and those of the walk in python.h would together exceed a
+ * program's 512 bytes of stack.
  */
-static __always_inline bool write_sample(void *context, struct workspace *work,
-					 enum capture_kind kind)
+static __noinline bool write_record(void *context, struct workspace *work, enum capture_kind kind,
+				    const struct stack_hints *hints, const struct python_walk *walk)
 {
 	struct capture_sample *sample = &work->sample;
 	struct chain kernel = { work->kernel_chain, 0 };
@@ -268,23 +268,17 @@ static __always_inline bool write_sample(void *context, struct workspace *work,
 
 	/* As in perf's samples, the limit is for both chains together. */
 	uint32_t kernel_frames = kernel.bytes ? kernel.bytes / (uint32_t)sizeof(uint64_t) - 1 : 0;
-	struct stack_hints hints = { 0 };
-	uint64_t user_pc = read_user_state(work, &hints);
 	if (work->sample.word_size)
-		plan_copy(bpf_get_current_task_btf(), &hints, sample, &copier);
+		plan_copy(bpf_get_current_task_btf(), hints, sample, &copier);
 
 	/*
 	 * Code without frame pointers often keeps a small number there, and the walk would only
 	 * fault.
 	 */
-	if (hints.frame_pointer >= MIN_MAPPED_ADDRESS)
+	if (hints->frame_pointer >= MIN_MAPPED_ADDRESS)
 		user = read_chain(context, work->user_chain, settings.max_callchain - kernel_frames,
 				  true);
-	if (kind == CAPTURE_WAIT)
-		sample->ip = user_pc;
 
-	const struct python_walk *walk =
-		capture_python(bpf_get_current_task_btf(), hints.thread_pointer, kind);
 	uint32_t wanted = (uint32_t)(copier.end - copier.start);
 	uint32_t room = room_for(wanted);
 	sample->header.kind = kind;
@@ -310,4 +304,20 @@ static __always_inline bool write_sample(void *context, struct workspace *work,
 	write_interpreted(&record, (uint32_t)sizeof(*sample) + sample->chain_bytes, walk);
 	bpf_ringbuf_submit_dynptr(&record, flags);
 	return true;
+}
+
+/*
+ * The caller has filled in the header, and the event or the wait. Returns false if there is no
+ * room.
+ */
+static __always_inline bool write_sample(void *context, struct workspace *work,
+					 enum capture_kind kind)
+{
+	struct stack_hints hints = { 0 };
+	uint64_t user_pc = read_user_state(work, &hints);
+
+	if (kind == CAPTURE_WAIT)
+		work->sample.ip = user_pc;
+	return write_record(context, work, kind, &hints,
+			    capture_python(bpf_get_current_task_btf(), hints.thread_pointer, kind));
 }
