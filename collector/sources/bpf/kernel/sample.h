@@ -212,7 +212,7 @@ static __always_inline void plan_copy(struct task_struct *task, const struct sta
 }
 
 /* Returns the user's program counter, or 0 if the task has no user state. */
-static __always_inline uint64_t read_user_state(struct workspace *work, struct stack_hints *hints)
+static __noinline uint64_t read_user_state(struct workspace *work, struct stack_hints *hints)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
@@ -249,8 +249,8 @@ static __always_inline void write_interpreted(struct bpf_dynptr *record, uint32_
 }
 
 /*
- * It is not inlined, because its frame and those of the walk in python.h would together exceed a
- * program's 512 bytes of stack.
+ * This and read_user_state() are not inlined, because their frames and those of the walk in
+ * python.h would together exceed a program's 512 bytes of stack.
  */
 static __noinline bool write_record(void *context, struct workspace *work, enum capture_kind kind,
 				    const struct stack_hints *hints, const struct python_walk *walk)
