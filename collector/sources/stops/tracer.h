@@ -13,8 +13,9 @@
 #include "collector/pipeline/record.h"
 #include "libstack/runtimes/interpreter.h"
 
+/* Of one process. Each takes a descriptor. */
 enum {
-	MAX_TRACED_THREADS = 512 /* of one process, since each takes a descriptor */
+	MAX_TRACED_THREADS = 512
 };
 
 struct tracer_options {
