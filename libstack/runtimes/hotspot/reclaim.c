@@ -79,11 +79,17 @@ void reclaim_watch_init(struct reclaim_watch *watch, const struct hotspot_librar
 		.classes.address = unloaded ? unloaded : collections,
 	};
 
-	/* A stripped libjvm leaves counters that also move when nothing is reused. */
-	if (!watch->code.address)
-		watch->code.address =
-			has_sweeper ? find_perf_counter(library, layout, "sun.ci.totalCompiles")
-				    : collections;
+	if (watch->code.address)
+		return;
+
+	/*
+	 * A stripped libjvm leaves counters that also move when nothing is reused. Memory is reused
+	 * only by a compilation, and each scan of the stacks is an operation of the VM's thread.
+	 */
+	watch->code.address =
+		has_sweeper ? find_perf_counter(library, layout, "sun.threads.vmOperationTime")
+			    : collections;
+	watch->code_too.address = find_perf_counter(library, layout, "sun.ci.totalCompiles");
 }
 
 static bool read_counter(const struct cycle_counter *counter, struct remote_memory *memory,
@@ -108,14 +114,17 @@ bool reclaim_watch_poll(struct reclaim_watch *watch, struct remote_memory *memor
 {
 	uint64_t before = clock_now(CLOCK_MONOTONIC);
 	uint32_t code = 0;
+	uint32_t code_too = 0;
 	uint32_t classes = 0;
 
 	if (!read_counter(&watch->code, memory, &code) ||
+	    !read_counter(&watch->code_too, memory, &code_too) ||
 	    !read_counter(&watch->classes, memory, &classes))
 		return false;
 
 	uint64_t after = clock_now(CLOCK_MONOTONIC);
 	update_counter(&watch->code, code, after);
+	update_counter(&watch->code_too, code_too, after);
 	update_counter(&watch->classes, classes, after);
 	watch->polled_at = before;
 	return true;

@@ -24,6 +24,7 @@ struct cycle_counter {
 
 struct reclaim_watch {
 	struct cycle_counter code;
+	struct cycle_counter code_too; /* either one is proof enough */
 	struct cycle_counter classes;
 	uint64_t polled_at; /* just before the last reading that succeeded */
 };
@@ -44,5 +45,6 @@ static inline uint64_t reclaim_methods_safe_since(const struct reclaim_watch *wa
 /* The same for compiled code, which can be freed sooner if its class is unloaded. */
 static inline uint64_t reclaim_code_safe_since(const struct reclaim_watch *watch)
 {
-	return MAX(watch->code.safe_since, watch->classes.safe_since);
+	uint64_t code = MIN(watch->code.safe_since, watch->code_too.safe_since);
+	return MAX(code, watch->classes.safe_since);
 }
