@@ -78,10 +78,10 @@ MUST_CHECK struct error *pipeline_check_runtimes(struct pipeline *pipeline,
 /* In runtime_sync.c. Calls the runtimes' `sync`, if that is due. */
 MUST_CHECK struct error *pipeline_sync_runtimes(struct pipeline *pipeline);
 
-/* The same for one process, before its sample at `time` is resolved. */
+/* The same for one process, before its sample is resolved. */
 MUST_CHECK struct error *pipeline_sync_for_sample(struct pipeline *pipeline,
 						  const struct process_runtimes *runtimes,
-						  uint64_t time);
+						  const struct record *record);
 
 /* In samples.c. Counts the waiting samples whose images have been loaded meanwhile. */
 MUST_CHECK struct error *pipeline_poll_images(struct pipeline *pipeline);

@@ -75,8 +75,10 @@ struct sample {
 	uint32_t event; /* an index into the pipeline's events */
 	enum cpu_mode mode;
 	struct runtime_addr ip;
-	uint64_t period;  /* for a wait, its length in nanoseconds */
-	uint64_t repeats; /* it stands for this many more samples, and `period` is their sum */
+	uint64_t period;     /* for a wait, its length in nanoseconds */
+	uint64_t wait_began; /* if not 0, the stack has been the same since then; no source sets it
+			      */
+	uint64_t repeats;    /* it stands for this many more samples, and `period` is their sum */
 	enum run_state
 		state;	 /* a source sets it only for the stack of a wait that has just ended */
 	uint64_t source; /* the kernel's id for the event that was opened */

@@ -25,6 +25,7 @@ static struct error *sync_process(struct pipeline *pipeline, const struct proces
 				  bool *is_loading)
 {
 	const struct process_runtimes *runtimes = process->runtimes;
+	uint64_t now = pipeline->runtimes_synced_at;
 	bool is_wanted = false;
 	struct image *awaited = NULL;
 
@@ -46,7 +47,7 @@ static struct error *sync_process(struct pipeline *pipeline, const struct proces
 
 	/* Any problem is noted at the process's next sample, since it may never have one. */
 	TRY(pipeline_open_runtimes(pipeline, thread, &awaited));
-	return runtimes_sync(runtimes, pipeline->runtimes_synced_at);
+	return runtimes_sync(runtimes, (struct sample_span){ now, now });
 }
 
 static struct error *sync_all(struct pipeline *pipeline, bool *is_loading)
@@ -83,14 +84,19 @@ struct error *pipeline_await_runtimes(struct pipeline *pipeline)
 }
 
 struct error *pipeline_sync_for_sample(struct pipeline *pipeline,
-				       const struct process_runtimes *runtimes, uint64_t time)
+				       const struct process_runtimes *runtimes,
+				       const struct record *record)
 {
 	for (size_t i = 0; i < runtimes->count; i++) {
 		if (runtimes->candidates[i].instance &&
 		    runtimes_may_need_sync(&runtimes->candidates[i]))
-			pipeline->hurries_until = time + HURRY_TIME;
+			pipeline->hurries_until = record->time + HURRY_TIME;
 	}
-	return runtimes_sync(runtimes, time);
+
+	uint64_t began = record->sample.wait_began;
+	return runtimes_sync(runtimes,
+			     (struct sample_span){ began ? MIN(began, record->time) : record->time,
+						   record->time });
 }
 
 bool pipeline_is_in_a_hurry(const struct pipeline *pipeline)

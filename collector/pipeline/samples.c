@@ -43,7 +43,7 @@ static inline struct error *try_to_count(struct pipeline *pipeline, const struct
 		TRY(pipeline_open_runtimes(pipeline, thread, &resolved->awaited));
 		if (resolved->awaited && may_wait)
 			return image_cache_request(pipeline_images(pipeline), resolved->awaited);
-		TRY(pipeline_sync_for_sample(pipeline, runtimes, record->time));
+		TRY(pipeline_sync_for_sample(pipeline, runtimes, record));
 	}
 	if (jit)
 		TRY(deferred_samples_prepare(&pipeline->deferred, jit, record->time));

@@ -112,7 +112,10 @@ struct error *wall_ledger_count_wait(struct wall_ledger *ledger, struct thread_a
 
 	/* Anything left from before this wait belongs to one whose stack was lost. */
 	TRY(count_without_stack(ledger, account, state, total - MIN(total, wait->sample.period)));
-	return count(ledger, *wait, state, claim_time(ledger, account, state, total), &counted);
+
+	struct record record = *wait;
+	record.sample.wait_began = wait->time - MIN(wait->time, wait->sample.period);
+	return count(ledger, record, state, claim_time(ledger, account, state, total), &counted);
 }
 
 static bool has_valid_snapshot(const struct thread_account *account)
@@ -134,6 +137,7 @@ static struct error *count_snapshot(struct wall_ledger *ledger, struct thread_ac
 	struct record record = empty_sample(ledger, account);
 	struct counted_sample counted;
 	snapshot_to_sample(account->snapshot, &record.sample);
+	record.sample.wait_began = account->times.since;
 	TRY(count(ledger, record, STATE_BLOCKED, samples, &counted));
 	if (!counted.is_repeatable)
 		return NULL;

@@ -28,6 +28,12 @@ struct runtime_frame {
 	frame_id profile_frame;
 };
 
+/* When a sample's frames were on the stack. For a running thread, the two times are the same. */
+struct sample_span {
+	uint64_t since;
+	uint64_t time;
+};
+
 struct code_query {
 	struct runtime_addr address; /* in a caller, the return address minus 1 */
 	bool is_caller;

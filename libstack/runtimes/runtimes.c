@@ -127,12 +127,12 @@ bool runtimes_may_need_sync(const struct runtime_candidate *candidate)
 	return false;
 }
 
-struct error *runtimes_sync(const struct process_runtimes *process, uint64_t time)
+struct error *runtimes_sync(const struct process_runtimes *process, struct sample_span span)
 {
 	for (size_t i = 0; i < process->count; i++) {
 		struct runtime_instance *instance = process->candidates[i].instance;
 		if (instance && instance->runtime->sync)
-			TRY(instance->runtime->sync(instance, time));
+			TRY(instance->runtime->sync(instance, span));
 	}
 	return NULL;
 }

@@ -22,7 +22,8 @@ struct runtime_instance *runtimes_find_interpreter(const struct process_runtimes
 bool runtimes_may_need_sync(const struct runtime_candidate *candidate);
 
 /* Calls `sync` for each of the process's instances that has it. */
-MUST_CHECK struct error *runtimes_sync(const struct process_runtimes *process, uint64_t time);
+MUST_CHECK struct error *runtimes_sync(const struct process_runtimes *process,
+				       struct sample_span span);
 
 /* Sets *owner to the instance in whose code the address lies, or to NULL. */
 MUST_CHECK struct error *runtimes_describe_code(const struct process_runtimes *process,

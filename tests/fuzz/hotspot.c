@@ -34,7 +34,7 @@ static struct error *walk(struct runtime_instance *instance, struct thread_state
 	const uint64_t *registers = thread->registers.values;
 	struct code_query query = { .time = clock_now(CLOCK_MONOTONIC) };
 
-	TRY(runtime_hotspot.sync(instance, query.time));
+	TRY(runtime_hotspot.sync(instance, (struct sample_span){ query.time, query.time }));
 	for (size_t i = 0; i < MAX_FRAMES; i++, query.is_caller = true) {
 		struct code_answer answer = { 0 };
 		struct runtime_step step;

@@ -229,10 +229,10 @@ static bool holds(const struct blob *blob, uint64_t address)
 	return blob && blob->header.code_start <= address && address < blob->header.code_end;
 }
 
-/* Whether the blob had not been freed by `time`. */
+/* Whether the blob had not been freed by `time`. While a thread waits in it, it cannot be. */
 static bool has_lasted(struct vm *vm, struct blob *blob, uint64_t time)
 {
-	if (blob->confirmed_at >= time)
+	if (MAX(blob->confirmed_at, blob->last_ran) >= vm->sample.since)
 		return true;
 	if (blob->is_freed)
 		return false;

@@ -39,7 +39,8 @@ static struct java_line *find_line(const struct step *step, const struct emulato
 	if (registers_get(&step->state->registers, vm->abi->bytecode_pointer, &pointer) &&
 	    pointer - header->bytecodes < header->code_size)
 		return method_line(method, (uint32_t)(pointer - header->bytecodes));
-	if (!emulator_read(at, address, &pointer))
+	if (address < step->state->registers.values[vm->abi->cpu->stack_pointer] ||
+	    !emulator_read(at, address, &pointer))
 		return method_line(method, 0); /* the frame is being built */
 	if (pointer - header->bytecodes < header->code_size)
 		return method_line(method, (uint32_t)(pointer - header->bytecodes));
@@ -52,21 +53,20 @@ static struct java_line *find_line(const struct step *step, const struct emulato
 static void name_frame(const struct step *step, const struct emulator *at, uint64_t fp)
 {
 	struct vm *vm = step->code.vm;
-	uint64_t time = step->query.time;
 	uint64_t address;
 
 	if (!emulator_read(at, slot(fp, vm->abi->method_slot), &address))
 		return;
 
-	struct java_method *method = method_find(vm, address, time, METHOD_CHECK_INTERVAL);
-	if (method && !find_line(step, at, fp, method))
-		method = method_find(vm, address, time, 0);
-
-	struct java_line *line =
-		method && method->valid_since <= time ? find_line(step, at, fp, method) : NULL;
+	struct java_method *method = method_find_running(vm, address, METHOD_CHECK_INTERVAL);
+	struct java_line *line = method ? find_line(step, at, fp, method) : NULL;
+	if (method && !line) {
+		method = method_find_running(vm, address, 0);
+		line = method ? find_line(step, at, fp, method) : NULL;
+	}
 	if (!line)
 		return;
-	method_note_run(method, time);
+	method_note_run(method, step->query.time);
 	step->result->frame = method_interpreted_frame(vm, method, line);
 }
 

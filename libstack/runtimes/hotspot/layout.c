@@ -28,6 +28,8 @@ static const struct wanted_field {
 	{ "CodeCache", "_heap", VM_CODE_HEAP, 8, OPTIONAL },
 	{ "CodeCache", "_heaps", VM_CODE_HEAPS, 8, OPTIONAL },
 	{ "PerfMemory", "_prologue", VM_PERF_MEMORY, 8, OPTIONAL },
+	{ "MetaspaceObj", "_shared_metaspace_base", VM_ARCHIVE_START, 8, OPTIONAL },
+	{ "MetaspaceObj", "_shared_metaspace_top", VM_ARCHIVE_END, 8, OPTIONAL },
 	{ "GrowableArrayBase", "_len", ARRAY_LENGTH, 4, false },
 	{ "GenericGrowableArray", "_len", ARRAY_LENGTH, 4, false },
 	{ "GrowableArray<int>", "_data", ARRAY_DATA, 8, false },

@@ -24,6 +24,8 @@ enum field_id {
 	VM_CODE_HEAP,
 	VM_CODE_HEAPS,
 	VM_PERF_MEMORY,
+	VM_ARCHIVE_START,
+	VM_ARCHIVE_END,
 
 	/* Members. */
 	ARRAY_LENGTH,

@@ -5,6 +5,9 @@
 #include "libbase/clock.h"
 #include "libstack/runtimes/hotspot/names.h"
 
+/* A time that no sample reaches, and to which an age can still be added. */
+#define NEVER_FREED (UINT64_MAX / 2)
+
 enum {
 	HAS_LINE_TABLE = 1, /* in the flags of a ConstMethod */
 	LONG_LINE_ENTRY = 0xff,
@@ -174,6 +177,17 @@ static bool has_header(const struct vm *vm, uint64_t address, const struct metho
 	return read_header(vm, address, &header) && memcmp(&header, expected, sizeof(header)) == 0;
 }
 
+/* The classes in the archive of class data sharing, such as the JDK's core, are never freed. */
+static bool is_archived(struct vm *vm, uint64_t address)
+{
+	/* The archive is mapped after the JVM counts as started, but before any method runs. */
+	if (!vm->archive_end) {
+		vm->archive_start = vm_read_field(vm, VM_ARCHIVE_START, 0);
+		vm->archive_end = vm->archive_start ? vm_read_field(vm, VM_ARCHIVE_END, 0) : 0;
+	}
+	return vm->archive_start <= address && address < vm->archive_end;
+}
+
 /* `old` is what was at the address before, or NULL. */
 static struct java_method *read_method(struct vm *vm, uint64_t address, struct java_method *old)
 {
@@ -184,6 +198,10 @@ static struct java_method *read_method(struct vm *vm, uint64_t address, struct j
 		return NULL;
 	method.checked_at = method.read_at;
 	method.valid_since = reclaim_methods_safe_since(&vm->watch);
+	if (is_archived(vm, address)) {
+		method.valid_since = 0;
+		method.read_at = method.checked_at = NEVER_FREED;
+	}
 	if (!old || memcmp(&old->header, &method.header, sizeof(method.header)) != 0 ||
 	    strcmp(old->name, method.name) != 0)
 		return vm_keep(vm, &method, sizeof(method));
@@ -222,6 +240,17 @@ struct java_method *method_find(struct vm *vm, uint64_t address, uint64_t time, 
 		entry->method = method;
 	}
 	return method;
+}
+
+struct java_method *method_find_running(struct vm *vm, uint64_t address, uint64_t max_age)
+{
+	const struct method_entry *entry = table_find(&vm->cache.methods, &address);
+	struct java_method *method = entry ? entry->method : NULL;
+
+	/* What was there at any moment of a wait is the waiting thread's, even after an exit. */
+	if (!method || MAX(method->read_at, method->last_ran) < vm->sample.since)
+		method = method_find(vm, address, vm->sample.time, max_age);
+	return method && method->valid_since <= vm->sample.time ? method : NULL;
 }
 
 struct java_line *method_line(const struct java_method *method, uint32_t index)

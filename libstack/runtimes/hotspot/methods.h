@@ -46,6 +46,12 @@ struct java_method {
  */
 struct java_method *method_find(struct vm *vm, uint64_t address, uint64_t time, uint64_t max_age);
 
+/*
+ * The method that a frame of the current sample has at this address, or NULL if that is not proven.
+ * `max_age` is as above.
+ */
+struct java_method *method_find_running(struct vm *vm, uint64_t address, uint64_t max_age);
+
 /* Says that a sample at `time` was running the method, which saves reading it again for a while. */
 static inline void method_note_run(struct java_method *method, uint64_t time)
 {

@@ -118,19 +118,20 @@ static struct error *start(struct hotspot *jvm)
 	return error_ignore_unless_oom(err);
 }
 
-static struct error *sync_jvm(struct runtime_instance *instance, uint64_t time)
+static struct error *sync_jvm(struct runtime_instance *instance, struct sample_span span)
 {
 	struct hotspot *jvm = (struct hotspot *)instance;
 	struct vm *vm = &jvm->vm;
 
-	if (jvm->state == READER_WAITING && jvm->last_attempt < time)
+	vm->sample = span;
+	if (jvm->state == READER_WAITING && jvm->last_attempt < span.time)
 		TRY(start(jvm));
 	if (jvm->state != READER_READY)
 		return NULL;
 	if (vm->cache.bytes > VM_CACHE_BYTES)
 		vm_clear_cache(vm);
-	if (vm->watch.polled_at >= time || reclaim_watch_poll(&vm->watch, vm->library.memory) ||
-	    !vm->library.memory->was_denied)
+	if (vm->watch.polled_at >= span.time ||
+	    reclaim_watch_poll(&vm->watch, vm->library.memory) || !vm->library.memory->was_denied)
 		return NULL;
 	return give_up(jvm, error_new("this user may no longer read its memory; root may"));
 }

@@ -14,6 +14,7 @@
 #include "libbase/vector.h"
 #include "libstack/runtimes/hotspot/abi.h"
 #include "libstack/runtimes/hotspot/reclaim.h"
+#include "libstack/runtimes/runtime_frame.h"
 
 /* Past this, the copies are dropped at the next sample. At twice this, reads fail. */
 #define VM_CACHE_BYTES (32 * MIB)
@@ -64,9 +65,12 @@ struct vm {
 	bool is_initialized; /* the JVM has set up all that vm_start() reads */
 	unsigned version;    /* the JDK's feature release */
 	uint64_t call_stub_return;
+	uint64_t archive_start; /* both 0 until they are needed, and without class data sharing */
+	uint64_t archive_end;
 	size_t heap_count;
 	struct code_heap heaps[MAX_CODE_HEAPS];
 
+	struct sample_span sample; /* the one that is being resolved */
 	struct reclaim_watch watch;
 	struct vm_cache cache;
 	bool lacks_memory;

@@ -29,6 +29,7 @@ enum {
 struct fixture {
 	struct made_jvm jvm;
 	struct runtime_instance *instance;
+	uint64_t wait_began; /* if not 0, the samples are of one wait */
 };
 
 static int set_up(void **state)
@@ -65,7 +66,8 @@ static struct code_answer describe(struct fixture *f, uint64_t pc, bool is_calle
 {
 	struct code_answer answer = { 0 };
 
-	assert_ok(runtime_hotspot.sync(f->instance, time));
+	assert_ok(runtime_hotspot.sync(
+		f->instance, (struct sample_span){ f->wait_began ? f->wait_began : time, time }));
 	assert_ok(runtime_hotspot.describe_code(
 		f->instance, (struct code_query){ { pc - is_caller }, is_caller, time }, &answer));
 	return answer;
@@ -292,6 +294,19 @@ static void after_an_exit_only_permanent_code_has_names(void **state)
 	assert_null(f->instance->problem);
 }
 
+static void a_wait_that_ends_with_the_process_keeps_the_names_of_its_snapshot(void **state)
+{
+	struct fixture *f = *state;
+
+	put_interpreted_frame(f, JVM_BASE + JVM_OUTER + JVM_BYTECODES);
+	f->wait_began = take_sample();
+	for (int i = 0; i < 2; i++) {
+		assert_string_equal(compiled_name(f, take_sample()), OUTER);
+		assert_string_equal(interpreted_name(f, take_sample()), OUTER);
+		f->jvm.memory.size = 0;
+	}
+}
+
 static void a_jvm_is_read_once_it_has_started(void **state)
 {
 	struct fixture *f = *state;
@@ -387,6 +402,7 @@ int main(void)
 		jvm_test(a_method_that_was_read_after_its_unloading_is_read_again),
 		jvm_test(code_that_is_newer_than_a_sample_does_not_get_its_method),
 		jvm_test(after_an_exit_only_permanent_code_has_names),
+		jvm_test(a_wait_that_ends_with_the_process_keeps_the_names_of_its_snapshot),
 		jvm_test(a_jvm_is_read_once_it_has_started),
 		jvm_test(an_unknown_version_is_named_once),
 		jvm_test(a_missing_field_is_named_once),
