@@ -60,11 +60,23 @@ static bool find_id(const char *text, const char *label, uint32_t *id)
 	return true;
 }
 
+static uint64_t find_mask(const char *text, const char *label)
+{
+	const char *at = strstr(text, label);
+	uint64_t mask;
+
+	if (at)
+		at += strlen(label);
+	return at && text_scan_u64(&at, 16, &mask) ? mask : 0;
+}
+
 bool procfs_parse_status(const char *text, struct procfs_status *status)
 {
 	*status = (struct procfs_status){ 0 };
 	if (!find_id(text, "\nTgid:", &status->pid))
 		return false;
+	status->pending_signals = find_mask(text, "\nSigPnd:\t");
+	status->blocked_signals = find_mask(text, "\nSigBlk:\t");
 	status->own_pid = status->pid;
 	find_id(text, "\nNStgid:", &status->own_pid);
 	return find_id(text, "\nPPid:", &status->parent) &&

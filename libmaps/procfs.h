@@ -19,8 +19,10 @@ MUST_CHECK struct error *procfs_list_threads(uint32_t pid, pid_vector *ids);
 struct procfs_status {
 	uint32_t pid; /* of the thread's process */
 	uint32_t parent;
-	uint32_t own_pid;  /* in its own pid namespace */
-	uint32_t file_uid; /* the owner of the files that it creates */
+	uint32_t own_pid;	  /* in its own pid namespace */
+	uint32_t file_uid;	  /* the owner of the files that it creates */
+	uint64_t pending_signals; /* of the thread alone; bit 0 is signal 1 */
+	uint64_t blocked_signals;
 };
 
 MUST_CHECK bool procfs_parse_status(const char *text, struct procfs_status *status);

@@ -30,7 +30,7 @@ struct interpreter_options {
 
 	/* NULL if running threads have them. Otherwise it tells the user why not, in a clause. */
 	const char *advice;
-	uint32_t max_samples_per_stop;
+	double samples_per_stop; /* on average, if it stops running threads */
 };
 
 /* What these point to must outlive the pipeline. Only `metadata` is required. */

@@ -93,6 +93,7 @@ static struct error *init(struct pipeline *pipeline, struct pipeline_options opt
 	if (!options.table_bytes)
 		options.table_bytes = has_stacks ? STACK_TABLE_BYTES : FLAT_TABLE_BYTES;
 	pipeline->options = options;
+	pipeline->stopped.samples_per_stop = options.interpreters.samples_per_stop;
 	pipeline->processes.is_live = options.is_live;
 	pipeline->processes.hooks = runtimes_process_hooks;
 	pipeline->processes.has_other_clock = options.has_other_clock;

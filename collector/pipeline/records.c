@@ -78,6 +78,9 @@ uint64_t pipeline_flush_time(const struct pipeline *pipeline)
 static struct error *process_map(struct pipeline *pipeline, struct record *record)
 {
 	struct mapping *mapping = TAKE(record->mapping);
+	if (mapping->image)
+		stopped_threads_invalidate(&pipeline->stopped, record->ids.pid);
+
 	struct error *err = process_table_map(&pipeline->processes, record->ids, mapping);
 	mapping_unref(mapping);
 	return err ? err : pipeline_expect_runtimes(pipeline, record->ids.tid);
@@ -165,10 +168,7 @@ static void take_stack_of_stop(struct pipeline *pipeline, struct record *record)
 			 (uint32_t)event->config == PERF_COUNT_HW_CPU_CYCLES;
 
 	if (is_cycles || is_clock_event(event->type, event->config))
-		stopped_threads_replace_stack(
-			&pipeline->stopped,
-			process_table_find(&pipeline->processes, record->ids.tid),
-			options->interpreters.max_samples_per_stop, &record->sample);
+		stopped_threads_replace_stack(&pipeline->stopped, record->ids.tid, &record->sample);
 }
 
 static struct error *process_record(void *context, struct record *record)
@@ -205,6 +205,7 @@ static struct error *process_record(void *context, struct record *record)
 	case RECORD_RENAME:
 		return process_table_rename(processes, record->ids, record->comm);
 	case RECORD_EXIT:
+		stopped_threads_remove(&pipeline->stopped, record->ids.tid);
 		process_table_exit(processes, record->ids, record->time);
 		break;
 	case RECORD_CGROUP:
@@ -226,9 +227,7 @@ static struct error *process_record(void *context, struct record *record)
 		pipeline_add_stat(pipeline, STAT_THROTTLED, 1);
 		break;
 	case RECORD_STOP:
-		return stopped_threads_add(&pipeline->stopped,
-					   process_table_find(processes, record->ids.tid),
-					   TAKE(record->snapshot));
+		return stopped_threads_add(&pipeline->stopped, record->ids, TAKE(record->snapshot));
 	case RECORD_KERNEL_MAP:
 	case RECORD_IGNORED:
 	case RECORD_SWITCH:

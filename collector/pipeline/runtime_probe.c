@@ -10,7 +10,7 @@
 #define OPEN_TIMEOUT (2 * SECOND)
 
 /* Such a process is named to the source again, in case that has lost track of it. */
-#define REMINDER_INTERVAL SECOND
+#define REMINDER_INTERVAL (200 * MILLISECOND)
 
 /* A sample can catch an interpreter in the middle of a call, but not this many times in a row. */
 enum {

@@ -84,8 +84,9 @@ static struct error *report_losses(struct warnings *warnings, const struct datas
 	TRY(warnings_add_share(warnings, stats[STAT_LOST], samples + stats[STAT_LOST],
 			       buffer_text(&lost)));
 	TRY(buffer_check(&lost));
-	TRY(warnings_add_share(warnings, stats[STAT_NOT_INTERPRETED], MAX(samples, 1),
-			       "in an interpreter, with only native frames"));
+	TRY(warnings_add_share(
+		warnings, stats[STAT_NOT_INTERPRETED], MAX(samples, 1),
+		"in an interpreter, with only native frames, as at the start of a process"));
 	if (stats[STAT_THROTTLED])
 		TRY(warnings_add(warnings,
 				 "the kernel throttled sampling %" PRIu64 " time%s; %s avoids that",

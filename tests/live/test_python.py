@@ -19,7 +19,7 @@ PYTHON = [sys.executable]
 LOOP = "_PyEval_EvalFrameDefault"
 BPF = "-g", "--capture=bpf"
 STOPS = "-g", "--capture=perf", "--jit"
-SCENES = "calls specialised generators coroutines recursion threads worker odd_file".split()
+SCENES = "calls specialised generators coroutines recursion threads worker odd_file edited".split()
 BUSY = "def busy():\n for _ in range({}): pass\nbusy()"
 
 each_python = pytest.mark.parametrize("python", runtimes.pythons())

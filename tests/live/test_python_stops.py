@@ -15,6 +15,7 @@ from harness.stacks import Stacks
 pytestmark = [needs.unwinding.mark, needs.ptrace.mark]
 
 STOPS = "-g", "--capture=perf", "--jit"
+USER_TIME = "-e", "cpu-clock:u", "-F", 2000
 PRELUDE = """
 import os, signal, sys, threading, time
 def spin(seconds):
@@ -37,14 +38,35 @@ def status_of(pid, name):
     return re.search(rf"{name}:\t(\w+)", Path(f"/proc/{pid}/status").read_text())[1]
 
 
+def colours():
+    """The shares of all samples that are under the code of those names."""
+    files = report("--show-frames=py::<module>:red,py::<module>:blue", by="function")
+    counts = (files.samples(function=f"py::<module>:{name}") for name in ("red", "blue"))
+    return [count / files.samples() for count in counts]
+
+
 @pytest.mark.threaded
 def test_shares_stay_right_at_a_higher_rate_for_an_ordinary_user():
     sampling = "-e", "cpu-clock", "-F", 4000
     play([sys.executable], "spin", "shares", options=STOPS, sampling=sampling, user=ordinary_user())
-    files = report("--show-frames=py::<module>:red,py::<module>:blue", by="function")
-    red, blue = (files.samples(function=f"py::<module>:{name}") for name in ("red", "blue"))
+    red, blue = colours()
     assert red / (red + blue) == pytest.approx(0.75, abs=0.07)
-    assert red + blue > 0.9 * files.samples()
+    assert red + blue > 0.9
+
+
+def test_short_threads_are_seen_from_start_to_end():
+    play([sys.executable], "spin", "short_threads", options=STOPS, sampling=USER_TIME)
+    red, blue = colours()
+    assert red / (red + blue) == pytest.approx(0.5, abs=0.12)
+    assert red + blue > 0.6
+
+
+def test_time_with_the_signal_blocked_goes_to_no_other_function():
+    played = play([sys.executable], "spin", "masked", options=STOPS, sampling=USER_TIME)
+    assert "a thread blocks SIGURG" in played.messages
+    red, blue = colours()
+    assert blue == 0 and 0 < red < 0.2
+    assert not Stacks().matching(".*py::pthread_sigmask.*;(syscall|pthread_sigmask)")
 
 
 @pytest.mark.threaded

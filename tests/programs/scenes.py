@@ -9,6 +9,7 @@ import asyncio
 import json
 import mmap
 import os
+import signal
 import sys
 import threading
 import time
@@ -201,6 +202,36 @@ def lines():
     exec(compile("\n".join(source), "generated", "exec"), scope)
     scope["faults"](mmap.mmap(-1, len(wanted) * mmap.PAGESIZE))
     print(json.dumps(wanted), flush=True)
+
+
+def edited():
+    """Two functions differ only far into their line tables. One's file is not a plain string."""
+
+    class Path(str):
+        pass
+
+    for gap, file in (5, "edited"), (9, "edited"), (9, Path("subclass")):
+        start = "def edited():\n" + " if edited is None: edited()\n" * 600
+        exec(compile(start + "\n" * gap + " leaf()\nedited()", file, "exec"), {"leaf": leaf})
+
+
+def short_threads():
+    def serve():
+        for name in "red", "blue":
+            exec(compile("spin(0.0015)", name, "exec"))
+
+    for _ in range(100):
+        thread = threading.Thread(target=serve)
+        thread.start()
+        thread.join()
+
+
+def masked():
+    for _ in range(30):
+        exec(compile("spin(0.002)", "red", "exec"))
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGURG])
+        exec(compile("spin(0.018)", "blue", "exec"))
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGURG])
 
 
 def shares():

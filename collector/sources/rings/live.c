@@ -56,8 +56,13 @@ static struct error *plan_interpreters(struct live_source *live, bool has_progra
 {
 	struct live_request *request = &live->request;
 	struct interpreter_options *options = &request->pipeline.interpreters;
-	const struct stops_options stops = { sizing_samples_per_second(request->events),
-					     request->stack_bytes, request->starts_enabled };
+	const struct stops_options stops = {
+		.samples_per_second = sizing_samples_per_second(request->events),
+		.stack_bytes = request->stack_bytes,
+		.is_enabled = request->starts_enabled,
+		.samples_kernel = request->pipeline.kernel,
+		.is_wall = run_metadata_wall_interval(request->metadata),
+	};
 
 	*options = (struct interpreter_options){ on_interpreter, live,
 						 .advice = has_program ? NULL
@@ -65,7 +70,7 @@ static struct error *plan_interpreters(struct live_source *live, bool has_progra
 	if (has_program || options->advice || request->stacks == STACKS_NONE)
 		return NULL;
 	TRY(stops_create(stops, &live->reader.stops));
-	options->max_samples_per_stop = stops_max_samples_per_stop(live->reader.stops);
+	options->samples_per_stop = stops_samples_per_stop(live->reader.stops);
 	return NULL;
 }
 

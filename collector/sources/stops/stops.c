@@ -13,11 +13,6 @@
 /* Stops past this are dropped until the pipeline has caught up. */
 #define MAX_QUEUED_BYTES (32 * MIB)
 
-/* A timer's tick gives no stop if it finds the thread in the kernel. */
-enum {
-	MAX_SKIPPED_STOPS = 16
-};
-
 struct traced_process {
 	uint32_t pid;
 	struct tracer *tracer;
@@ -71,10 +66,9 @@ void stops_destroy(struct stops *stops)
 	free(stops);
 }
 
-uint32_t stops_max_samples_per_stop(const struct stops *stops)
+double stops_samples_per_stop(const struct stops *stops)
 {
-	return (uint32_t)(MAX_SKIPPED_STOPS *
-			  (stops->options.samples_per_second / stops->rate + 1));
+	return (double)stops->options.samples_per_second / (double)stops->rate;
 }
 
 static void on_problem(void *context, struct error *problem)
@@ -123,6 +117,10 @@ static struct error *note_method(const struct stops *stops, struct pipeline *pip
 		      "running %s threads were sampled by stopping them %" PRIu64
 		      " times a second, and each sample has the stack of the latest stop",
 		      stops->language, stops->rate);
+	if (stops->options.samples_kernel)
+		buffer_printf(&note, "; samples in the kernel have no %s frames", stops->language);
+	if (stops->options.is_wall)
+		buffer_put_text(&note, "; the stops count as blocked time");
 	TRY(buffer_check(&note));
 	return pipeline_add_note(pipeline, buffer_text(&note));
 }
@@ -141,7 +139,10 @@ struct error *stops_add_process(struct stops *stops, const struct interpreter_pr
 		.on_problem = on_problem,
 		.context = stops,
 	};
-	if (!options.program || (!process->is_new && table_find(&stops->processes, &options.pid)))
+	const struct traced_process *known = table_find(&stops->processes, &options.pid);
+	if (known && !process->is_new && tracer_has_blocked_stop(known->tracer))
+		on_problem(stops, error_new("a thread blocks SIGURG, by which it is stopped"));
+	if (!options.program || (known && !process->is_new))
 		return NULL;
 
 	struct frame_reader *frames;

@@ -17,6 +17,8 @@ struct stops_options {
 	uint64_t samples_per_second;
 	size_t stack_bytes; /* 0 for the default */
 	bool is_enabled;
+	bool samples_kernel;
+	bool is_wall;
 };
 
 struct stops;
@@ -26,8 +28,7 @@ MUST_CHECK struct error *stops_create(struct stops_options options, struct stops
 /* Detaches from every process. Accepts NULL. */
 void stops_destroy(struct stops *stops);
 
-/* How many samples one stop may stand for, if the next is late. */
-uint32_t stops_max_samples_per_stop(const struct stops *stops);
+double stops_samples_per_stop(const struct stops *stops);
 
 MUST_CHECK struct error *stops_add_process(struct stops *stops,
 					   const struct interpreter_process *process);

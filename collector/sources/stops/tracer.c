@@ -24,9 +24,16 @@ enum {
 	MAX_ATTACH_ROUNDS = 8
 };
 
+/* A thread's first stops come more often, so that a short life is seen from start to end. */
+enum {
+	EARLY_STOPS = 8,
+	EARLY_SPEEDUP = 4,
+};
+
 struct traced_thread {
 	uint32_t tid;
-	int timer; /* a perf event, or -1 */
+	int timer;	/* a perf event, or -1 */
+	uint32_t stops; /* up to EARLY_STOPS */
 	struct stack_extent stack;
 };
 
@@ -60,11 +67,13 @@ void tracer_prepare_signals(void)
 
 static struct error *start_timer(const struct tracer *tracer, struct traced_thread *thread)
 {
+	/* A random first step keeps the stops from falling on the same places in every thread. */
+	uint64_t early_period = tracer->options.period / EARLY_SPEEDUP;
 	const struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_TASK_CLOCK,
-		.sample_period = tracer->options.period,
+		.sample_period = 1 + clock_now(CLOCK_MONOTONIC) % early_period,
 		.disabled = !tracer->options.is_enabled,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
@@ -143,6 +152,28 @@ static struct error *attach(struct tracer *tracer)
 			 tracer->program);
 }
 
+/*
+ * A signal that the thread had blocked arrives when a system call unblocks it, far from where the
+ * timer fired. /proc shows a call's number then, and otherwise -1.
+ */
+static bool is_late(uint32_t tid)
+{
+	char path[PROCFS_PATH_SIZE];
+	char line[256];
+	return file_read_line(procfs_path(path, tid, "syscall"), line, sizeof(line)) &&
+	       line[0] != '-';
+}
+
+static void advance_timer(const struct tracer *tracer, struct traced_thread *thread)
+{
+	if (thread->stops == EARLY_STOPS)
+		return;
+
+	uint64_t period =
+		tracer->options.period / (++thread->stops < EARLY_STOPS ? EARLY_SPEEDUP : 1);
+	ioctl(thread->timer, PERF_EVENT_IOC_PERIOD, &period);
+}
+
 static struct error *take_stack(struct tracer *tracer, struct traced_thread *thread)
 {
 	const struct stopped_stack_request request = { { tracer->options.pid, thread->tid },
@@ -151,6 +182,9 @@ static struct error *take_stack(struct tracer *tracer, struct traced_thread *thr
 						       &thread->stack };
 	struct snapshot *snapshot;
 
+	advance_timer(tracer, thread);
+	if (is_late(thread->tid))
+		return NULL;
 	TRY(stopped_stack_read(&request, &snapshot));
 	if (snapshot)
 		tracer->options.on_stop(tracer->options.context, request.ids, snapshot);
@@ -326,4 +360,20 @@ void tracer_set_enabled(struct tracer *tracer, bool is_enabled)
 			      is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 	}
 	pthread_mutex_unlock(&tracer->lock);
+}
+
+bool tracer_has_blocked_stop(struct tracer *tracer)
+{
+	bool is_found = false;
+
+	pthread_mutex_lock(&tracer->lock);
+	FOR_EACH(thread, &tracer->threads) {
+		struct procfs_status status;
+		is_found = is_found ||
+			   (procfs_read_status(thread->tid, &status) &&
+			    (status.pending_signals & status.blocked_signals) >> (STOP_SIGNAL - 1) &
+				    1);
+	}
+	pthread_mutex_unlock(&tracer->lock);
+	return is_found;
 }

@@ -6,7 +6,8 @@
  * Each thread gets a timer that counts only user mode, and sends it SIGURG. The kernel stops a
  * traced thread before it delivers a signal, and the tracer discards this one. So the thread stops
  * exactly where it was running, and never inside a system call. If the collector dies, the timers
- * go with it, and a SIGURG that was on its way is ignored by default.
+ * go with it, and a SIGURG that was on its way is ignored by default. Only a thread that blocks
+ * SIGURG can notice it.
  */
 #pragma once
 
@@ -45,5 +46,8 @@ void tracer_destroy(struct tracer *tracer);
 
 /* A tracer ends by itself when its process exits or calls exec. */
 bool tracer_has_ended(const struct tracer *tracer);
+
+/* Whether a thread cannot be stopped at present, because it blocks the timer's signal. */
+bool tracer_has_blocked_stop(struct tracer *tracer);
 
 void tracer_set_enabled(struct tracer *tracer, bool is_enabled);

@@ -12,6 +12,7 @@ enum {
 	PYTHON_MAX_THREADS = 8192,
 	PYTHON_MAX_TEXT_BYTES = 1024,
 	PYTHON_MAX_LINE_TABLE_BYTES = 65536,
+	PYTHON_MAX_STACK_TEXT_BYTES = 1048576, /* bounds the time that one sample takes */
 };
 
 /*

@@ -16,9 +16,6 @@ enum {
 	CACHED_BLOCKS = 32,
 };
 
-/* A thread's functions take no more than this. Further ones are unknown. */
-#define MAX_DEFINITION_BYTES (4 * MIB)
-
 struct python_reader {
 	struct frame_reader reader;
 	struct python_layout layout;
@@ -74,8 +71,6 @@ PYTHON_INLINE void python_define(struct python_walk *walk, uint64_t more_lines)
 	struct python_function *function = &walk->function;
 	size_t size = MIN(function->line_table.size, PYTHON_MAX_LINE_TABLE_BYTES);
 
-	if (reading->definitions.bytes.count > MAX_DEFINITION_BYTES)
-		return;
 	function->more_line_bytes =
 		size <= PYTHON_MAX_TEXT_BYTES
 			? 0

@@ -36,7 +36,8 @@ struct python_thread {
 
 struct python_walk {
 	struct python_layout layout;
-	uint64_t seed; /* keeps one process from forging the ids of another's functions */
+	uint64_t
+		seed; /* of ids; one process cannot aim at another's, whose seed it does not know */
 
 	/* The search for threads. */
 	uint64_t next_interpreter;
@@ -57,6 +58,7 @@ struct python_walk {
 	uint64_t file_address;
 	uint64_t file_hash;
 	uint64_t text_address; /* of the content of the text that was read last */
+	uint64_t text_bytes;   /* read so far */
 
 	uint64_t object[32]; /* the start of the structure that was read last */
 	struct interpreted_stack stack;
@@ -90,7 +92,7 @@ PYTHON_INLINE uint64_t python_read_word(struct python_walk *walk, uint64_t addre
 PYTHON_INLINE void python_begin(struct python_walk *walk)
 {
 	walk->stack = (struct interpreted_stack){ .status = INTERPRETED_WHOLE };
-	walk->code_type = walk->file_address = walk->next_thread = 0;
+	walk->code_type = walk->file_address = walk->next_thread = walk->text_bytes = 0;
 	walk->next_interpreter = python_read_word(walk, walk->layout.interpreters);
 	__builtin_memset(walk->recent, 0, sizeof(walk->recent));
 }
@@ -152,6 +154,7 @@ PYTHON_STEP uint64_t python_read_text(struct python_walk *walk, struct python_te
 		text->words[size / sizeof(uint64_t)] = 0;
 	else
 		size = sizeof(text->words);
+	walk->text_bytes += size;
 	if (!python_read(walk, walk->text_address, text->words, (uint32_t)size)) {
 		walk->stack.absent_address = walk->text_address + size - 1;
 		return 0;
@@ -174,7 +177,7 @@ PYTHON_INLINE bool python_read_header(struct python_walk *walk, uint64_t address
 	return is_read;
 }
 
-/* Returns as python_read_text(). Instances of subclasses of `str` are not compact, and fail. */
+/* Returns as python_read_text(). */
 PYTHON_STEP uint64_t python_read_string(struct python_walk *walk, uint64_t address,
 					struct python_text *text)
 {
@@ -186,33 +189,48 @@ PYTHON_STEP uint64_t python_read_string(struct python_walk *walk, uint64_t addre
 	uint64_t state = python_field(walk, layout->string.state) >> layout->string.kind_bit % 32;
 	uint32_t kind = state & 7;
 	bool is_compact = state & 8;
-	bool is_ascii = state & 16;
-	if (!is_compact || !kind || kind & (kind - 1) || length > UINT32_MAX / 4)
+	bool is_ascii = is_compact && state & 16;
+	if (!kind || kind & (kind - 1) || length > UINT32_MAX / 4)
 		return 0;
 
 	text->size = (uint32_t)length * kind;
 	text->unit_size = kind;
 	walk->text_address =
 		address + (is_ascii ? layout->string.ascii_size : layout->string.compact_size);
+
+	/* An instance of a subclass of `str` has a pointer to its characters in their place. */
+	if (!is_compact)
+		walk->text_address = python_read_word(walk, walk->text_address);
 	return python_read_text(walk, text);
 }
 
-/* A function whose line table cannot be read still has its name. */
+/*
+ * Hashes all of the table, piece by piece. The first piece is read last, and so is kept. A function
+ * whose table cannot be read still has its name.
+ */
 PYTHON_INLINE uint64_t python_read_line_table(struct python_walk *walk, uint64_t address)
 {
 	const struct python_layout *layout = &walk->layout;
 	struct python_text *table = &walk->function.line_table;
+	bool is_read = python_read_header(walk, address, layout->bytes.data);
+	uint32_t size = (uint32_t)python_field(walk, layout->bytes.length);
 	uint64_t hash = 0;
 
-	if (python_read_header(walk, address, layout->bytes.data)) {
-		table->size = (uint32_t)python_field(walk, layout->bytes.length);
-		table->unit_size = 1;
-		walk->text_address = address + layout->bytes.data;
-		hash = python_read_text(walk, table);
+	table->unit_size = 1;
+	for (uint32_t at = PYTHON_MAX_TEXT_BYTES;
+	     is_read && at < size && at < PYTHON_MAX_LINE_TABLE_BYTES;
+	     at += PYTHON_MAX_TEXT_BYTES) {
+		table->size = size - at;
+		walk->text_address = address + layout->bytes.data + at;
+		hash = python_mix(hash, python_read_text(walk, table));
 	}
-	if (!hash)
+
+	table->size = size;
+	walk->text_address = address + layout->bytes.data;
+	uint64_t first = is_read ? python_read_text(walk, table) : 0;
+	if (!first)
 		table->size = table->unit_size = 0;
-	return hash;
+	return python_mix(hash, first);
 }
 
 /*
@@ -382,6 +400,8 @@ PYTHON_STEP bool python_next_frame(struct python_walk *walk)
 	uint64_t code = python_field(walk, layout->frame.code) & ~(uint64_t)PYTHON_REFERENCE_TAGS;
 	uint16_t position = python_find_position(walk, code);
 	struct python_recent_code *recent = &walk->recent[code / 16 % PYTHON_RECENT_CODES];
+	if (walk->text_bytes > PYTHON_MAX_STACK_TEXT_BYTES)
+		return python_stop(walk, INTERPRETED_CUT);
 	if (recent->address != code)
 		*recent = (struct python_recent_code){ code, python_identify(walk, code) };
 	if (!code || recent->id == PYTHON_NOT_CODE)

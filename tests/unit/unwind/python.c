@@ -337,6 +337,23 @@ static void lines_past_the_limit_of_a_table_are_unknown(void **state)
 	assert_string_equal(merge(python, "L", STACK_WHOLE, INTERLEAVE_DONE), "L py::a:f.py:0");
 }
 
+static void a_stack_is_cut_when_its_functions_are_too_large(void **state)
+{
+	struct python *python = *state;
+	size_t table = allocate(python, 32 + PYTHON_MAX_LINE_TABLE_BYTES);
+
+	put(python, table + 16, PYTHON_MAX_LINE_TABLE_BYTES);
+	enter(python, 0);
+	for (size_t i = 0; i < 100; i++) {
+		size_t code = make_code(python, "a");
+		point(python, code + 136, table);
+		call(python, code);
+	}
+	assert_int_equal(capture(python)->status, INTERPRETED_CUT);
+	assert_true(python->captured.bytes.count <
+		    PYTHON_MAX_STACK_TEXT_BYTES + 2 * PYTHON_MAX_LINE_TABLE_BYTES);
+}
+
 static uint32_t line_in(uint32_t minor, const char *table, size_t size, bool is_whole,
 			uint16_t position)
 {
@@ -402,6 +419,7 @@ int main(void)
 		python_test(cycles_end_after_a_bounded_number_of_reads),
 		python_test(long_names_are_cut_and_marked),
 		python_test(lines_past_the_limit_of_a_table_are_unknown),
+		python_test(a_stack_is_cut_when_its_functions_are_too_large),
 		cmocka_unit_test(old_line_tables_have_steps_back_gaps_and_ends),
 		cmocka_unit_test(the_table_of_functions_keeps_two_generations),
 	};

@@ -71,7 +71,7 @@ PYTHON_INLINE void python_define(struct python_walk *walk, uint64_t more_lines)
 	uint32_t size = walk->function.line_table.size;
 	bool is_sent = true;
 
-	if (*sent == walk->function.id)
+	if (*sent == walk->function.id || (size > SMALL_LINE_TABLE_BYTES && is_ring_nearly_full()))
 		return;
 	if (size <= PYTHON_MAX_TEXT_BYTES)
 		is_sent = send_function(walk, more_lines, 0);
