@@ -65,7 +65,7 @@ MUST_CHECK struct error *pipeline_attach(struct pipeline *pipeline, struct task_
 
 /*
  * Call it after attaching, before the first sample that counts. It opens the runtimes that need a
- * reading from before their samples, and waits a while for their images.
+ * reading from before their samples or a capture with them, and waits a while for their images.
  */
 MUST_CHECK struct error *pipeline_await_runtimes(struct pipeline *pipeline);
 
@@ -86,7 +86,7 @@ MUST_CHECK struct error *pipeline_find_build_id(struct pipeline *pipeline,
  * A source captures an interpreter's frames only once it has been told of the process, which takes
  * the interpreter's image. So while this is true, call pipeline_poll_runtimes() often.
  */
-bool pipeline_awaits_runtimes(const struct pipeline *pipeline);
+bool pipeline_expects_runtimes(const struct pipeline *pipeline);
 MUST_CHECK struct error *pipeline_poll_runtimes(struct pipeline *pipeline);
 
 /* Where to define the functions that captured frames refer to, before their samples are added. */

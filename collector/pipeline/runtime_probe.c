@@ -99,7 +99,7 @@ struct error *pipeline_expect_runtimes(struct pipeline *pipeline, uint32_t tid)
 	return NULL;
 }
 
-bool pipeline_awaits_runtimes(const struct pipeline *pipeline)
+bool pipeline_expects_runtimes(const struct pipeline *pipeline)
 {
 	return pipeline->unopened.count;
 }

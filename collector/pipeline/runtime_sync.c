@@ -76,7 +76,9 @@ struct error *pipeline_await_runtimes(struct pipeline *pipeline)
 	for (;;) {
 		bool is_loading = false;
 		TRY(sync_all(pipeline, &is_loading));
-		if (!is_loading || pipeline->runtimes_synced_at > deadline)
+		TRY(pipeline_poll_runtimes(pipeline));
+		if (!(is_loading || pipeline_expects_runtimes(pipeline)) ||
+		    pipeline->runtimes_synced_at > deadline)
 			return NULL;
 		nanosleep(&(struct timespec){ .tv_nsec = 2 * MILLISECOND }, NULL);
 		TRY(image_cache_poll(pipeline_images(pipeline)));

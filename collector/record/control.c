@@ -53,8 +53,8 @@ static int milliseconds_to_wait(const struct control *control)
 {
 	uint64_t next = MIN(MIN(control->start_at, control->stop_at), control->rotate_at);
 	uint64_t left = next - MIN(next, clock_now(CLOCK_MONOTONIC));
-	uint64_t max = pipeline_awaits_runtimes(control->recorder->source->pipeline) ? MILLISECOND
-										     : SECOND;
+	uint64_t max = pipeline_expects_runtimes(control->recorder->source->pipeline) ? MILLISECOND
+										      : SECOND;
 	return (int)howmany(MIN(left, max), MILLISECOND);
 }
 

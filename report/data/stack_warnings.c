@@ -20,7 +20,10 @@ struct truncation_count {
 
 typedef TABLE(struct truncation_key, struct truncation_count) truncation_table;
 
-/* Callers come before their callees, so one pass finds the outermost image of every stack. */
+/*
+ * Callers come before their callees, so one pass finds the outermost image of every stack. An
+ * interpreter's frames go on where the unwinder stopped, so as callers they do not count.
+ */
 static image_id *find_outermost_images(const struct dataset *data)
 {
 	const struct profile *profile = &data->profile;
@@ -29,7 +32,9 @@ static image_id *find_outermost_images(const struct dataset *data)
 
 	for (node_id id = 1; images && id < profile->nodes.count; id++) {
 		node_id caller = nodes[id].caller;
-		images[id] = caller ? images[caller] : profile->frames.items[nodes[id].frame].image;
+		const struct profile_frame *frame = &profile->frames.items[nodes[id].frame];
+		bool is_skipped = frame->flags & FRAME_INTERPRETED && frame->flags & FRAME_CALLER;
+		images[id] = images[caller] || is_skipped ? images[caller] : frame->image;
 	}
 	return images;
 }

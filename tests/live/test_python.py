@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import build, needs, ordinary_user, record, report, run, runtimes
+from harness import build, hotbin, needs, ordinary_user, record, report, run, runtimes
 from harness.attaching import FAULTS, Background, require_system_wide, watching
 from harness.places import PROGRAMS
 from harness.python_scenes import SAMPLING, play, samples, short_name
@@ -140,6 +140,21 @@ def test_stacks_past_the_limits_are_marked():
     for function in "pong", "descend":
         assert stacks.assert_all(f".*py::{function}:.*py::leaf:.*", f"{TRUNCATED};.*")
     assert played.minor < 11 or max(len(sample.functions) for sample in samples()) == 4096
+
+
+def test_frames_go_on_past_a_cut_native_stack_and_are_not_blamed_for_it():
+    require(BPF)
+    needs.x86_64.require()
+    Path("spin.s").write_text(
+        ".globl spin\n.type spin, @function\nspin: mov %rsp, %r8; mov $1, %ebp; sub %rdi, %rsp\n"
+        "mov $1 << 28, %ecx\n1: dec %ecx; jnz 1b\nmov %r8, %rsp; xor %edi, %edi; call _exit@plt\n"
+        ".size spin, . - spin\n"
+    )
+    run("gcc", "-shared", "-Wl,-z,noexecstack", "spin.s", "-o", "spin.so")
+    script = "import ctypes, time\ndef call(): ctypes.CDLL('./spin.so').spin(64)\n"
+    record(*PYTHON, "-c", script + "time.sleep(0.5); call()", options=BPF, sampling=SAMPLING)
+    assert Stacks().matching(f"{TRUNCATED};py::<module>:<string>;py::call:<string>;spin")
+    assert re.search(r"most end in \S*spin.so", hotbin("report", "--tree").stderr)
 
 
 def test_the_whole_system_with_another_mount_and_pid_namespace():

@@ -74,16 +74,6 @@ static struct error *plan_interpreters(struct live_source *live, bool has_progra
 	return NULL;
 }
 
-/* So that the very first samples of a running interpreter have its frames. */
-static struct error *await_runtimes(struct pipeline *pipeline)
-{
-	while (pipeline_awaits_runtimes(pipeline)) {
-		nanosleep(&(struct timespec){ .tv_nsec = MILLISECOND }, NULL);
-		TRY(pipeline_poll_runtimes(pipeline));
-	}
-	return NULL;
-}
-
 static struct error *create_pipeline(struct live_source *live, size_t stack_bytes, int session_fd)
 {
 	struct live_request *request = &live->request;
@@ -147,8 +137,6 @@ static struct error *start_reading(struct live_source *live, struct ring_hooks h
 		TRY(raw_file_add_header(&live->raw, &live->sampler));
 		TRY(raw_synthesize(&live->raw, pipeline));
 	}
-
-	TRY(await_runtimes(pipeline));
 
 	/* The time that attaching took is not recorded. */
 	TRY(pipeline_await_runtimes(pipeline));
