@@ -295,7 +295,7 @@ def test_threads_that_end_while_bpfs_ring_is_full_do_not_live_on():
     needs.bpf_waits.require()
     large = build("large_stacks.c", "-DFRAME_BYTES=1500000")
     script = f"""for i in $(seq 10); do "$0" sleep 1500 & done; sleep 1.1; kill -STOP $PPID
-        {large} main 1 touched 40; "$1" naps 1000; wait
+        {large} main 1 touched 40; "$1" counted_naps 10000; wait
         for i in $(seq 50); do sleep 0.3 & done; kill -CONT $PPID; wait"""
     programs = build("waits.c", name="early"), build("waits.c")
     options = "--wall", "--capture=bpf", "-F", 5000
