@@ -119,6 +119,10 @@ struct error *code_cache_find_uncached(struct code_cache *cache, const struct pr
 	}
 
 	code->mapping = address_space_find(process->space, code->address);
+	if (!code_is_jit(code)) {
+		code->described.is_gone = false;
+		code->runtime = NULL;
+	}
 	if (!code->mapping)
 		return NULL;
 

@@ -43,7 +43,7 @@ struct code_query {
 /* All zeroes if the address is not in the runtime's code. */
 struct code_answer {
 	struct runtime_frame *frame; /* lasts until the instance's next `sync` */
-	bool is_gone; /* it is the runtime's, but what was there at the time cannot be known */
+	bool is_gone; /* if generated code was there at the time, it cannot be known which */
 };
 
 enum step_outcome {

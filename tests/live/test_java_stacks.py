@@ -119,7 +119,7 @@ def test_replaced_code_never_lends_its_name(tools):
             collector.send_signal(signal.SIGSTOP)
             printed += java.perform(jvm, "churn")
             collector.send_signal(signal.SIGCONT)
-            printed += java.perform(jvm, "guest")
+            printed += java.perform(jvm, "linger", "guest")
 
     rows = (line.split() for line in printed.splitlines())
     lives = {name: (int(began) / 1e9, int(ended) / 1e9) for _, name, began, ended in rows}
@@ -145,7 +145,8 @@ def test_sleeping_threads_have_their_java_frames(tools):
 
 def test_the_owner_reads_a_command_with_perfs_copy():
     user = ordinary_user()
-    command = java.command(None, "mixed", "native")
+    # Only so many samples can wait for libjvm to be parsed, which is slow under a sanitizer.
+    command = java.command(None, "linger", "linger", "linger", "mixed", "native")
     options = ["-g", "--trace", "--capture=perf"]
     with user.start_recording(*command, options=options, sampling=RATE) as collector:
         printed = java.perform(collector, "inlined", "linger")
@@ -212,7 +213,7 @@ def test_unreadable_memory_is_explained_and_leaves_the_agent_working(options):
     if options:
         needs.jvm_agent.require()
     denied = build("deny.c"), "process_vm_readv", HOTBIN
-    command = java.command(None, "mixed")
+    command = java.command(None, "linger", "linger", "linger", "mixed")
     said = run(*denied, "record", "-g", *RATE, *options, "--", *command, input="").stderr
     assert said.count("cannot read the Java frames of a JVM") == 1
     assert "this user may not read its memory" in said

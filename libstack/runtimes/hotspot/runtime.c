@@ -15,6 +15,7 @@ enum reader_state {
 	READER_WAITING, /* for the JVM to start */
 	READER_READY,
 	READER_FAILED,
+	READER_TOO_LATE, /* the process had exited, as the children that a JVM forks often have */
 };
 
 struct hotspot {
@@ -102,12 +103,13 @@ static struct error *start(struct hotspot *jvm)
 		jvm->state = READER_READY;
 		return NULL;
 	}
-	if (memory->was_denied || memory->has_exited) {
+	if (memory->has_exited) {
+		jvm->state = READER_TOO_LATE;
+		return error_ignore_unless_oom(err);
+	}
+	if (memory->was_denied) {
 		TRY(error_ignore_unless_oom(err));
-		return give_up(jvm,
-			       error_new(memory->was_denied
-						 ? "this user may not read its memory; root may"
-						 : "it had exited by then"));
+		return give_up(jvm, error_new("this user may not read its memory; root may"));
 	}
 	if (!err)
 		return NULL;
@@ -166,6 +168,7 @@ static struct error *describe_code(struct runtime_instance *instance, struct cod
 	struct hotspot *jvm = (struct hotspot *)instance;
 	struct vm *vm = &jvm->vm;
 
+	answer->is_gone = jvm->state == READER_TOO_LATE;
 	if (jvm->state != READER_READY || !vm_find_heap(vm, query.address.value))
 		return NULL;
 

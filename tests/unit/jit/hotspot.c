@@ -307,6 +307,16 @@ static void a_wait_that_ends_with_the_process_keeps_the_names_of_its_snapshot(vo
 	}
 }
 
+static void a_jvm_that_was_never_read_has_only_code_that_is_gone(void **state)
+{
+	struct fixture *f = *state;
+
+	f->jvm.memory.size = 0;
+	f->jvm.memory.memory.has_exited = true;
+	assert_string_equal(compiled_name(f, take_sample()), "gone");
+	assert_null(f->instance->problem);
+}
+
 static void a_jvm_is_read_once_it_has_started(void **state)
 {
 	struct fixture *f = *state;
@@ -403,6 +413,7 @@ int main(void)
 		jvm_test(code_that_is_newer_than_a_sample_does_not_get_its_method),
 		jvm_test(after_an_exit_only_permanent_code_has_names),
 		jvm_test(a_wait_that_ends_with_the_process_keeps_the_names_of_its_snapshot),
+		jvm_test(a_jvm_that_was_never_read_has_only_code_that_is_gone),
 		jvm_test(a_jvm_is_read_once_it_has_started),
 		jvm_test(an_unknown_version_is_named_once),
 		jvm_test(a_missing_field_is_named_once),
