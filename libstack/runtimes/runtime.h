@@ -85,9 +85,9 @@ struct runtime {
 	 * time.
 	 *
 	 * `sync` is called before each sample, as soon as a running process is attached to, and
-	 * every so often. It takes note of the process's state, unless it has done so since `span`.
-	 * `describe_code` is asked about each address that is in no file. `step` is called for a
-	 * frame that it has described, if the sample has registers.
+	 * every so often. It takes note of the process's state, unless it has done so since the
+	 * span's end. `describe_code` may be asked about any address of that sample. `step` is
+	 * called for a frame that it has described, if the sample has registers.
 	 */
 	struct error *(*sync)(struct runtime_instance *instance, struct sample_span span);
 	struct error *(*describe_code)(struct runtime_instance *instance, struct code_query query,

@@ -114,7 +114,8 @@ def test_node(depth, options):
 
 
 @pytest.mark.parametrize(
-    "settings, options", [([], ["--jit"]), (["-XX:+PreserveFramePointer"], [])]
+    "settings, options",
+    [([], ["--jit"]), pytest.param(["-XX:+PreserveFramePointer"], [], marks=needs.x86_64.mark)],
 )
 def test_java_goes_on_by_frame_pointers_beyond_the_copy(settings, options):
     """Without C2, whose prologue has a moment in which the kernel's chain is junk."""
