@@ -56,6 +56,10 @@ class Times:
     def of(self, **wanted):
         return self.profile.samples(**wanted)
 
+    def assert_lifetime(self, milliseconds, elapsed):
+        """A program's clock misses its start and its exit, which are long on a busy machine."""
+        assert 0.95 * elapsed <= milliseconds <= max(1.05 * elapsed, self.duration + 2)
+
     def stacks(self, *more):
         folded = hotbin("export", "--format=folded", "--no-inline", *self.selection, *more).stdout
         lines = (line.rsplit(" ", 1) for line in folded.splitlines())
@@ -68,7 +72,7 @@ class Times:
 
 
 def play(user, *steps, flags=(), options=()):
-    """Returns each step's elapsed time, CPU time and wait for a CPU, by the program's own clocks."""
+    """Returns each step's elapsed time, CPU time and wait for a CPU, by the program's clocks."""
     program = build("waits.c", *flags)
     printed = user.record(program, *steps, options=["--wall", *options], sampling=()).stdout
     lines = map(str.split, printed.splitlines())
@@ -84,9 +88,7 @@ def test_long_waits_have_their_time_and_their_stacks(user):
         assert 0.95 * (MILLISECONDS - own[kind][2]) <= blocked <= own[kind][0] + 2, kind
         assert not has_bpf(user) or times.under(f"wait_on_{kind}") == within_5_percent(own[kind][0])
     assert 0.95 * MILLISECONDS <= times.of(comm="holder", state="blocked") <= own["mutex"][0] + 4
-    assert times.of(tid=main_thread(times)) == within_5_percent(
-        sum(elapsed for elapsed, *_ in own.values())
-    )
+    times.assert_lifetime(times.of(tid=main_thread(times)), sum(step[0] for step in own.values()))
 
 
 def main_thread(times):
@@ -111,7 +113,7 @@ def play_one(user, kind):
 def test_thousands_of_short_waits_add_up(user, kind):
     elapsed, cpu, on_cpu = play_one(user, kind)
     times = Times()
-    assert times.of() == within_5_percent(elapsed)
+    times.assert_lifetime(times.of(), elapsed)
 
     # The thread's CPU clock starts at each wake-up, and so includes the time that a CPU takes to
     # leave its idle state. The context switch comes after that.
@@ -119,9 +121,7 @@ def test_thousands_of_short_waits_add_up(user, kind):
     if has_bpf(user):
         assert times.under(f"wait_on_{kind}") == within_5_percent(elapsed)
     else:
-        assert times.under(f"wait_on_{kind}") + times.stacks()[NO_STACK] == within_5_percent(
-            elapsed
-        )
+        times.assert_lifetime(times.under(f"wait_on_{kind}") + times.stacks()[NO_STACK], elapsed)
 
 
 def test_two_processes_on_one_cpu(user):
@@ -130,7 +130,8 @@ def test_two_processes_on_one_cpu(user):
     first = main_thread(times)
     room = 0.05 * elapsed
     assert cpu - room <= times.of(tid=first, state="running") <= on_cpu + room
-    assert on_cpu + room >= elapsed - times.of(tid=first, state="preempted") >= cpu - room
+    preempted = times.of(tid=first, state="preempted")
+    assert elapsed - on_cpu - room <= preempted <= times.duration - cpu + room
     assert times.under("wait_on_cpu", f"tid:{first}", "state:running") > 0.9 * cpu
     if has_bpf(user):
         assert times.under("wait_on_cpu", f"tid:{first}") == within_5_percent(elapsed)
@@ -140,14 +141,14 @@ def test_two_processes_on_one_cpu(user):
 
 
 def test_kernel_frames_are_on_top_where_they_are_allowed(user):
-    play(user, "sleep", 1200, "pipe", 200)
+    queued = play(user, "sleep", 1200, "pipe", 200)["pipe"][2]
     stacks = Times().stacks("state:blocked")
     sees_kernel = not user.identity and needs.root.is_met() and needs.kernel_addresses.is_met()
     for function, kernel in ("wait_on_sleep", "hrtimer_nanosleep"), ("wait_on_pipe", "pipe_read"):
         # A snapshot and BPF must agree on the frames, or this would be only part of the wait.
         stack, count = Counter({k: n for k, n in stacks.items() if function in k}).most_common(1)[0]
         assert stack.endswith(kernel) == sees_kernel
-        assert count >= 0.9 * (1200 if function == "wait_on_sleep" else 200)
+        assert count >= 0.9 * (1200 if function == "wait_on_sleep" else 200 - queued)
 
 
 def sleeper(user):
@@ -226,10 +227,12 @@ def test_the_system(capture):
     if capture == "bpf":
         needs.bpf_waits.require()
     with sleeper(Hotbin()) as target:
-        record(build("waits.c", name="other"), "pipe", 800, options=["--wall", "-s"], sampling=())
+        other = build("waits.c", name="other")
+        said = record(other, "pipe", 800, options=["--wall", "-s"], sampling=())
     times = Times(f"tgid:{target.pid}")
     assert_asleep_throughout(times, target.pid)
-    assert Times("image:*").of(comm="other", state="blocked") >= 0.95 * 800
+    queued = float(said.stdout.split()[-1])
+    assert Times("image:*").of(comm="other", state="blocked") >= 0.95 * (800 - queued)
 
 
 def test_a_thread_that_sleeps_until_it_is_killed_has_its_name(capture):
