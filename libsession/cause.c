@@ -11,8 +11,8 @@ static const char *const sentences[] = {
 		"mapping records were lost, so what was mapped at the time is not known",
 	[CAUSE_STILL_LOADING] = "it was still being read when too many samples were waiting for it",
 	[CAUSE_JIT_UNNAMED] = "no runtime named this generated code",
-	[CAUSE_JIT_GONE] = "the process had exited, or may have replaced this generated code, "
-			   "before it could be read",
+	[CAUSE_JIT_GONE] = ("the process had exited, or may have replaced this generated code, "
+			    "before it could be read"),
 };
 
 /* How the sentences in old sessions begin. Those above may be reworded; these must never be. */

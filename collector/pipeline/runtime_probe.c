@@ -135,7 +135,7 @@ struct error *pipeline_read_interpreted(struct pipeline *pipeline, struct task_i
 	const struct process_entry *entry = table_find(&pipeline->processes.processes, &ids.pid);
 	struct process_runtimes *runtimes = entry ? entry->process->runtimes : NULL;
 	struct runtime_instance *instance = runtimes_find_interpreter(runtimes);
-	if (!instance)
+	if (!runtimes || !instance)
 		return NULL;
 
 	runtimes->memory.tid = ids.tid;

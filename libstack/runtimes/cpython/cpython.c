@@ -78,7 +78,8 @@ static struct error *read_frames(struct runtime_instance *instance, struct remot
 	struct cpython *python = (struct cpython *)instance;
 
 	if (!python->reader)
-		TRY(create_reader(instance, &python->reader));
+		TRY(python_reader_create(&python->layout, &python->reader));
+	TRY_ALLOC(python->reader);
 	return python->reader->read(python->reader, memory, thread, out);
 }
 
