@@ -17,9 +17,12 @@ static const char *const wanted_names[] = {
 	/* HotSpot: the tables that describe its structures. */
 	"gHotSpotVM*",
 
-	/* What those tables leave out: when code is freed, and the names of stubs. */
+	/* What those tables leave out: when code and methods are freed, and the names of stubs. */
 	"_ZN14NMethodSweeper11_traversalsE",
 	"_ZN9CodeCache9_gc_epochE",
+	"_ZN11JvmtiExport19_redefinition_countE",
+	"_ZN11JvmtiExport22_has_redefined_a_classE",
+	"_ZN20SafepointSynchronize18_safepoint_counterE",
 	"_ZN12StubCodeDesc5_listE",
 	"_ZN12StubRoutines19_cont_returnBarrierE",
 };

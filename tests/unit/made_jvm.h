@@ -24,6 +24,8 @@ enum {
 	JVM_COLLECTIONS = 0x30,
 	JVM_STUB_LIST = 0x38,
 	JVM_SEGMENT_MAP = 0x40,
+	JVM_REDEFINITIONS = 0xf0,
+	JVM_SAFEPOINTS = 0xf8,
 	JVM_CODE_CACHE = 0x100,
 	JVM_INTERPRETER = JVM_CODE_CACHE,
 	JVM_STUBS = JVM_CODE_CACHE + 0x200,
@@ -274,6 +276,9 @@ static inline void made_jvm_init(struct made_jvm *jvm)
 	jvm_add_tables(jvm);
 	jvm_export(jvm, "_ZN14NMethodSweeper11_traversalsE", JVM_BASE + JVM_SWEEPS);
 	jvm_export(jvm, "_ZN12StubCodeDesc5_listE", JVM_BASE + JVM_STUB_LIST);
+	jvm_export(jvm, "_ZN11JvmtiExport19_redefinition_countE", JVM_BASE + JVM_REDEFINITIONS);
+	jvm_export(jvm, "_ZN20SafepointSynchronize18_safepoint_counterE",
+		   JVM_BASE + JVM_SAFEPOINTS);
 	jvm_put_code_cache(jvm);
 	jvm_put_method(jvm, JVM_OUTER, "made/Outer", "run", 10);
 	jvm_put_method(jvm, JVM_INNER, "made/Inner+0x07f0", "help", 20);

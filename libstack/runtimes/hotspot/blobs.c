@@ -190,7 +190,7 @@ static bool read_nmethod(struct vm *vm, struct blob *blob)
 		return false;
 
 	const struct java_method *method =
-		method_find(vm, blob->header.method, vm->watch.polled_at, 0);
+		method_find(vm, blob->header.method, vm->watch.polled_at);
 	blob->name = method ? method->name : NULL;
 	return method;
 }

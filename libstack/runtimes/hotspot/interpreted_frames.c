@@ -4,12 +4,8 @@
  * An interpreted frame hangs on the frame pointer, which in a leaf may still, or again, be the
  * caller's. Running the code onwards shows which, and completes a frame that is being built.
  */
-#include "libbase/clock.h"
 #include "libstack/runtimes/hotspot/frames.h"
 #include "libstack/runtimes/hotspot/methods.h"
-
-/* The bytecode pointer checks the method as well, so its header is compared less often. */
-#define METHOD_CHECK_INTERVAL SECOND
 
 enum {
 	MAX_CODELET_INSTRUCTIONS = 192,
@@ -58,12 +54,8 @@ static void name_frame(const struct step *step, const struct emulator *at, uint6
 	if (!emulator_read(at, slot(fp, vm->abi->method_slot), &address))
 		return;
 
-	struct java_method *method = method_find_running(vm, address, METHOD_CHECK_INTERVAL);
+	struct java_method *method = method_find_running(vm, address);
 	struct java_line *line = method ? find_line(step, at, fp, method) : NULL;
-	if (method && !line) {
-		method = method_find_running(vm, address, 0);
-		line = method ? find_line(step, at, fp, method) : NULL;
-	}
 	if (!line)
 		return;
 	method_note_run(method, step->query.time);

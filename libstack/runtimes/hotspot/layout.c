@@ -30,6 +30,7 @@ static const struct wanted_field {
 	{ "PerfMemory", "_prologue", VM_PERF_MEMORY, 8, OPTIONAL },
 	{ "MetaspaceObj", "_shared_metaspace_base", VM_ARCHIVE_START, 8, OPTIONAL },
 	{ "MetaspaceObj", "_shared_metaspace_top", VM_ARCHIVE_END, 8, OPTIONAL },
+	{ "JvmtiExport", "_can_hotswap_or_post_breakpoint", VM_CAN_REDEFINE, 1, OPTIONAL },
 	{ "GrowableArrayBase", "_len", ARRAY_LENGTH, 4, false },
 	{ "GenericGrowableArray", "_len", ARRAY_LENGTH, 4, false },
 	{ "GrowableArray<int>", "_data", ARRAY_DATA, 8, false },

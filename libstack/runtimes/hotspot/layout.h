@@ -26,6 +26,7 @@ enum field_id {
 	VM_PERF_MEMORY,
 	VM_ARCHIVE_START,
 	VM_ARCHIVE_END,
+	VM_CAN_REDEFINE,
 
 	/* Members. */
 	ARRAY_LENGTH,

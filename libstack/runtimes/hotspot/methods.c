@@ -5,8 +5,8 @@
 #include "libbase/clock.h"
 #include "libstack/runtimes/hotspot/names.h"
 
-/* A time that no sample reaches, and to which an age can still be added. */
-#define NEVER_FREED (UINT64_MAX / 2)
+/* A time that no sample reaches. */
+#define NEVER_FREED UINT64_MAX
 
 enum {
 	HAS_LINE_TABLE = 1, /* in the flags of a ConstMethod */
@@ -171,10 +171,18 @@ static bool read_lines(struct vm *vm, struct java_method *method)
 	return method->lines;
 }
 
-static bool has_header(const struct vm *vm, uint64_t address, const struct method_header *expected)
+static bool is_same_method(const struct java_method *a, const struct java_method *b)
 {
-	struct method_header header;
-	return read_header(vm, address, &header) && memcmp(&header, expected, sizeof(header)) == 0;
+	if (memcmp(&a->header, &b->header, sizeof(a->header)) != 0 ||
+	    strcmp(a->name, b->name) != 0 || strcmp(a->file, b->file) != 0 ||
+	    a->line_count != b->line_count)
+		return false;
+	for (size_t i = 0; i < a->line_count; i++) {
+		if (a->lines[i].start != b->lines[i].start ||
+		    a->lines[i].number != b->lines[i].number)
+			return false;
+	}
+	return true;
 }
 
 /* The classes in the archive of class data sharing, such as the JDK's core, are never freed. */
@@ -196,42 +204,36 @@ static struct java_method *read_method(struct vm *vm, uint64_t address, struct j
 	if (!read_header(vm, address, &method.header) || !read_names(vm, &method) ||
 	    !read_lines(vm, &method) || !reclaim_watch_poll(&vm->watch, vm->library.memory))
 		return NULL;
-	method.checked_at = method.read_at;
 	method.valid_since = reclaim_methods_safe_since(&vm->watch);
 	if (is_archived(vm, address)) {
 		method.valid_since = 0;
-		method.read_at = method.checked_at = NEVER_FREED;
+		method.read_at = NEVER_FREED;
 	}
-	if (!old || memcmp(&old->header, &method.header, sizeof(method.header)) != 0 ||
-	    strcmp(old->name, method.name) != 0)
+	if (!old || !is_same_method(old, &method))
 		return vm_keep(vm, &method, sizeof(method));
 
-	/* This proves nothing about the time between: the class may have been loaded again. */
-	old->valid_since = method.valid_since;
-	old->read_at = old->checked_at = method.read_at;
+	/* Being the same is not enough for the time between: the class may have been loaded again.
+	 */
+	if (old->last_ran <= reclaim_same_method_since(&vm->watch))
+		old->valid_since = method.valid_since;
+	old->read_at = method.read_at;
 	return old;
 }
 
-static bool is_current(const struct vm *vm, uint64_t address, struct java_method *method,
-		       uint64_t time, uint64_t max_age)
+/* A freed method can be read for a while, so only having run shows that it is alive. */
+static bool is_current(const struct vm *vm, const struct java_method *method, uint64_t time)
 {
-	/* An unloaded method can be read for a while, so only having run shows that it is alive. */
-	if (method->read_at < time && method->last_ran <= reclaim_methods_safe_since(&vm->watch))
-		return false;
-	if (method->checked_at + max_age >= time)
-		return true;
-	method->checked_at = has_header(vm, address, &method->header) ? vm->watch.polled_at : 0;
-	return method->checked_at;
+	return method->read_at >= time || method->last_ran > reclaim_methods_safe_since(&vm->watch);
 }
 
-struct java_method *method_find(struct vm *vm, uint64_t address, uint64_t time, uint64_t max_age)
+struct java_method *method_find(struct vm *vm, uint64_t address, uint64_t time)
 {
 	struct method_entry *entry = table_find(&vm->cache.methods, &address);
 	struct java_method *method = entry ? entry->method : NULL;
 
 	if (vm->watch.polled_at < time)
 		return NULL;
-	if (!method || !is_current(vm, address, method, time, max_age)) {
+	if (!method || !is_current(vm, method, time)) {
 		method = read_method(vm, address, method);
 		entry = method ? table_intern(&vm->cache.methods, &address) : NULL;
 		vm->lacks_memory |= method && !entry;
@@ -242,14 +244,14 @@ struct java_method *method_find(struct vm *vm, uint64_t address, uint64_t time, 
 	return method;
 }
 
-struct java_method *method_find_running(struct vm *vm, uint64_t address, uint64_t max_age)
+struct java_method *method_find_running(struct vm *vm, uint64_t address)
 {
 	const struct method_entry *entry = table_find(&vm->cache.methods, &address);
 	struct java_method *method = entry ? entry->method : NULL;
 
 	/* What was there at any moment of a wait is the waiting thread's, even after an exit. */
 	if (!method || MAX(method->read_at, method->last_ran) < vm->sample.since)
-		method = method_find(vm, address, vm->sample.time, max_age);
+		method = method_find(vm, address, vm->sample.time);
 	return method && method->valid_since <= vm->sample.time ? method : NULL;
 }
 

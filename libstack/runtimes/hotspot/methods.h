@@ -6,8 +6,7 @@
 #include "libstack/runtimes/hotspot/vm.h"
 #include "libstack/runtimes/runtime_frame.h"
 
-/* What a `Method` leads to. If it is unchanged, then so is the method, unless a class was unloaded.
- */
+/* What a `Method` leads to. */
 struct method_header {
 	uint64_t bytecodes; /* their address */
 	uint64_t pool;
@@ -33,24 +32,17 @@ struct java_method {
 
 	uint64_t valid_since; /* a sample from then on, if it has this address, has this method */
 	uint64_t read_at;
-	uint64_t checked_at;
 	uint64_t last_ran;
 };
 
 /*
  * The method that was at the address at some moment since `time`, or NULL. To know that it was
  * there at `time` itself, check `valid_since`.
- *
- * A method that an agent has redefined is freed though no class is unloaded. So the header of a
- * known method is compared too, unless that was done within `max_age` before `time`.
  */
-struct java_method *method_find(struct vm *vm, uint64_t address, uint64_t time, uint64_t max_age);
+struct java_method *method_find(struct vm *vm, uint64_t address, uint64_t time);
 
-/*
- * The method that a frame of the current sample has at this address, or NULL if that is not proven.
- * `max_age` is as above.
- */
-struct java_method *method_find_running(struct vm *vm, uint64_t address, uint64_t max_age);
+/* The method that a frame of the current sample has at this address, or NULL if it is unproven. */
+struct java_method *method_find_running(struct vm *vm, uint64_t address);
 
 /* Says that a sample at `time` was running the method, which saves reading it again for a while. */
 static inline void method_note_run(struct java_method *method, uint64_t time)

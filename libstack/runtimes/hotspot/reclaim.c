@@ -60,6 +60,30 @@ static struct cycle_counter find_code_counter(const struct hotspot_library *libr
 				       .safe_steps = 1 };
 }
 
+static struct redefinition_watch find_redefinition_counters(const struct hotspot_library *library,
+							    const struct hotspot_layout *layout)
+{
+	/* This counter of safepoints rises as each begins, and again as it ends. */
+	struct redefinition_watch watch = {
+		.count.address =
+			hotspot_library_find(library, "_ZN11JvmtiExport19_redefinition_countE"),
+		.flag_address =
+			hotspot_library_find(library, "_ZN11JvmtiExport22_has_redefined_a_classE"),
+		.safepoints.address = hotspot_library_find(
+			library, "_ZN20SafepointSynchronize18_safepoint_counterE"),
+		.safepoints.safe_steps = 2,
+	};
+
+	/* A stripped libjvm says only whether an agent is able to redefine classes. */
+	if (!watch.count.address && !watch.flag_address)
+		watch.flag_address = layout_offset(layout, VM_CAN_REDEFINE);
+	if (!watch.safepoints.address) {
+		watch.safepoints.address = find_perf_counter(library, layout, "sun.rt.safepoints");
+		watch.safepoints.safe_steps = 1;
+	}
+	return watch;
+}
+
 void reclaim_watch_init(struct reclaim_watch *watch, const struct hotspot_library *library,
 			const struct hotspot_layout *layout, unsigned version)
 {
@@ -76,7 +100,9 @@ void reclaim_watch_init(struct reclaim_watch *watch, const struct hotspot_librar
 	*watch = (struct reclaim_watch){
 		.code = find_code_counter(library, has_sweeper ? "_ZN14NMethodSweeper11_traversalsE"
 							       : "_ZN9CodeCache9_gc_epochE"),
+		.collections.address = has_sweeper ? collections : 0,
 		.classes.address = unloaded ? unloaded : collections,
+		.redefinitions = find_redefinition_counters(library, layout),
 	};
 
 	if (watch->code.address)
@@ -103,11 +129,42 @@ static void update_counter(struct cycle_counter *counter, uint32_t value, uint64
 {
 	if (counter->address && value == counter->value)
 		return;
-	counter->safe_since = counter->address && value - counter->value == counter->safe_steps
+	counter->safe_since = counter->address && value - counter->value <= counter->safe_steps
 				      ? counter->at_value_since
 				      : now;
 	counter->at_value_since = now;
 	counter->value = value;
+}
+
+struct redefinition_reading {
+	uint32_t count;
+	uint32_t safepoints;
+	bool has_begun;
+};
+
+static bool read_redefinitions(const struct redefinition_watch *watch, struct remote_memory *memory,
+			       struct redefinition_reading *reading)
+{
+	uint8_t flag = 0;
+
+	if (!read_counter(&watch->count, memory, &reading->count) ||
+	    (watch->flag_address && !watch->has_begun &&
+	     !remote_read(memory, (struct runtime_addr){ watch->flag_address }, &flag,
+			  sizeof(flag))))
+		return false;
+	reading->has_begun = watch->has_begun || reading->count || flag;
+	return !reading->has_begun ||
+	       read_counter(&watch->safepoints, memory, &reading->safepoints);
+}
+
+static void update_redefinitions(struct redefinition_watch *watch,
+				 struct redefinition_reading reading, uint64_t now)
+{
+	watch->has_begun = reading.has_begun;
+	if (!watch->has_begun)
+		return;
+	update_counter(&watch->count, reading.count, now);
+	update_counter(&watch->safepoints, reading.safepoints, now);
 }
 
 bool reclaim_watch_poll(struct reclaim_watch *watch, struct remote_memory *memory)
@@ -115,17 +172,24 @@ bool reclaim_watch_poll(struct reclaim_watch *watch, struct remote_memory *memor
 	uint64_t before = clock_now(CLOCK_MONOTONIC);
 	uint32_t code = 0;
 	uint32_t code_too = 0;
+	uint32_t collections = 0;
 	uint32_t classes = 0;
+	struct redefinition_reading redefinitions = { 0 };
 
 	if (!read_counter(&watch->code, memory, &code) ||
 	    !read_counter(&watch->code_too, memory, &code_too) ||
-	    !read_counter(&watch->classes, memory, &classes))
+	    !read_counter(&watch->collections, memory, &collections) ||
+	    !read_counter(&watch->classes, memory, &classes) ||
+	    !read_redefinitions(&watch->redefinitions, memory, &redefinitions))
 		return false;
 
 	uint64_t after = clock_now(CLOCK_MONOTONIC);
 	update_counter(&watch->code, code, after);
 	update_counter(&watch->code_too, code_too, after);
+	if (watch->collections.address)
+		update_counter(&watch->collections, collections, after);
 	update_counter(&watch->classes, classes, after);
+	update_redefinitions(&watch->redefinitions, redefinitions, after);
 	watch->polled_at = before;
 	return true;
 }

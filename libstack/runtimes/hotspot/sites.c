@@ -42,7 +42,7 @@ static bool read_positions(struct vm *vm, struct blob *blob, uint32_t scope, uin
 			return false;
 
 		address = vm_read_word(vm, blob->header.metadata + (number - 1) * VM_WORD);
-		struct java_method *method = method_find(vm, address, time, 0);
+		struct java_method *method = method_find(vm, address, time);
 		if (!method)
 			return false;
 		method_note_run(method, time);

@@ -267,6 +267,69 @@ static void a_method_that_was_read_after_its_unloading_is_read_again(void **stat
 	assert_string_equal(interpreted_name(f, take_sample()), OTHER);
 }
 
+static void safepoints_cost_no_names_until_a_class_is_redefined(void **state)
+{
+	struct fixture *f = *state;
+	uint64_t time = take_sample();
+
+	put_interpreted_frame(f, JVM_BASE + JVM_OUTER + JVM_BYTECODES);
+	jvm_put(&f->jvm, JVM_SAFEPOINTS, 20);
+	assert_string_equal(interpreted_name(f, time), OUTER);
+}
+
+static void a_redefined_method_neither_lends_nor_borrows_a_name(void **state)
+{
+	struct fixture *f = *state;
+
+	put_interpreted_frame(f, JVM_BASE + JVM_OUTER + JVM_BYTECODES);
+	assert_string_equal(interpreted_name(f, take_sample()), OUTER);
+	uint64_t time = take_sample();
+	jvm_put_words(&f->jvm, JVM_REDEFINITIONS, JVM_WORDS(1, 2));
+	replace_class(f);
+	assert_string_equal(interpreted_name(f, time), "unnamed");
+	assert_string_equal(interpreted_name(f, take_sample()), OTHER);
+
+	/* An old method that was still running is freed at a later safepoint. */
+	time = take_sample();
+	jvm_put(&f->jvm, JVM_SAFEPOINTS, 4);
+	jvm_put_symbol(&f->jvm, JVM_OUTER + JVM_CLASS_NAME, "made/Outer");
+	assert_string_equal(interpreted_name(f, time), "unnamed");
+}
+
+static void a_method_that_stays_keeps_its_name_unless_it_may_have_come_back(void **state)
+{
+	struct fixture *f = *state;
+
+	put_interpreted_frame(f, JVM_BASE + JVM_OUTER + JVM_BYTECODES);
+	jvm_put_words(&f->jvm, JVM_REDEFINITIONS, JVM_WORDS(1, 10));
+	assert_string_equal(interpreted_name(f, take_sample()), "unnamed");
+	assert_string_equal(interpreted_name(f, take_sample()), OUTER);
+	uint64_t time = take_sample();
+	jvm_put(&f->jvm, JVM_SAFEPOINTS, 20);
+	assert_string_equal(interpreted_name(f, time), OUTER);
+	time = take_sample();
+	jvm_put_words(&f->jvm, JVM_REDEFINITIONS, JVM_WORDS(3, 24));
+	assert_string_equal(interpreted_name(f, time), "unnamed");
+}
+
+static void after_a_collection_one_sweep_may_free_code(void **state)
+{
+	struct fixture *f = *state;
+	struct reclaim_watch watch = {
+		.code = { .address = JVM_BASE + JVM_SWEEPS, .safe_steps = 1 },
+		.collections.address = JVM_BASE + JVM_COLLECTIONS,
+		.classes.address = JVM_BASE + JVM_REDEFINITIONS, /* any word that stays 0 */
+	};
+	uint64_t time = take_sample();
+
+	jvm_put(&f->jvm, JVM_COLLECTIONS, 1);
+	assert_true(reclaim_watch_poll(&watch, &f->jvm.memory.memory));
+	assert_true(reclaim_code_safe_since(&watch) <= time);
+	jvm_put(&f->jvm, JVM_SWEEPS, 1);
+	assert_true(reclaim_watch_poll(&watch, &f->jvm.memory.memory));
+	assert_true(reclaim_code_safe_since(&watch) > time);
+}
+
 static void code_that_is_newer_than_a_sample_does_not_get_its_method(void **state)
 {
 	struct fixture *f = *state;
@@ -410,6 +473,10 @@ int main(void)
 		jvm_test(one_sweep_frees_nothing_that_ran_and_two_may),
 		jvm_test(code_that_is_seen_before_and_after_is_named_whatever_was_freed),
 		jvm_test(a_method_that_was_read_after_its_unloading_is_read_again),
+		jvm_test(safepoints_cost_no_names_until_a_class_is_redefined),
+		jvm_test(a_redefined_method_neither_lends_nor_borrows_a_name),
+		jvm_test(a_method_that_stays_keeps_its_name_unless_it_may_have_come_back),
+		jvm_test(after_a_collection_one_sweep_may_free_code),
 		jvm_test(code_that_is_newer_than_a_sample_does_not_get_its_method),
 		jvm_test(after_an_exit_only_permanent_code_has_names),
 		jvm_test(a_wait_that_ends_with_the_process_keeps_the_names_of_its_snapshot),
