@@ -161,6 +161,12 @@ enum frame_flag {
 	 * line, and its address only tells it from other functions.
 	 */
 	FRAME_INTERPRETED = 1 << 1,
+
+	/* Code that a runtime compiled from a function of the program, and not one of its stubs. */
+	FRAME_COMPILED = 1 << 2,
+
+	/* An interpreter's code, running a function that was gone before its name could be read. */
+	FRAME_FUNCTION_GONE = 1 << 3,
 };
 
 /* One instruction. For JIT and unmapped code, `address` is the runtime address. */

@@ -31,8 +31,8 @@ static image_id find_interpreter(const struct dataset *data, node_id id)
 }
 
 /*
- * Returns an array by string id: whether a function of that name has a line anywhere. That tells a
- * compiled method, which may lack lines for some instructions, from a runtime's stubs.
+ * Returns an array by string id: whether a function of that name has a line anywhere. A jitdump
+ * gives no FRAME_COMPILED, so there only this tells a compiled function from a runtime's stubs.
  */
 static bool *find_names_with_lines(const struct profile *profile)
 {
@@ -52,10 +52,11 @@ static node_id find_owner(const struct dataset *data, const bool *has_lines, nod
 	const struct profile *profile = &data->profile;
 	const struct profile_frame *frame = profile_leaf(profile, id);
 	node_id above = data->interpreter_contexts[profile->nodes.items[id].caller].owner;
-	bool is_compiled =
-		is_jit(profile, frame) && has_lines[profile->symbols.items[frame->symbol].name];
+	bool is_program =
+		frame->flags & (FRAME_COMPILED | FRAME_FUNCTION_GONE) ||
+		(is_jit(profile, frame) && has_lines[profile->symbols.items[frame->symbol].name]);
 
-	return frame_is_interpreted(frame) || (above && is_compiled) ? id : above;
+	return frame_is_interpreted(frame) || (above && is_program) ? id : above;
 }
 
 static struct error *find_runtime_images(struct dataset *data)
@@ -94,6 +95,23 @@ struct error *interpreted_index(struct dataset *data)
 			(struct interpreter_context){ find_owner(data, has_lines, id),
 						      find_interpreter(data, id) };
 	return find_runtime_images(data);
+}
+
+struct error *interpreted_count_gone(const struct dataset *data, uint64_t *samples)
+{
+	const struct profile *profile = &data->profile;
+	AUTO_FREE bool *has_gone = calloc(profile->nodes.count, sizeof(bool));
+	TRY_ALLOC(has_gone);
+
+	for (node_id id = 1; id < profile->nodes.count; id++)
+		has_gone[id] = profile_leaf(profile, id)->flags & FRAME_FUNCTION_GONE ||
+			       has_gone[profile->nodes.items[id].caller];
+	*samples = 0;
+	FOR_EACH(count, &data->counts) {
+		if (has_gone[(*count)->site.node])
+			*samples += (*count)->weight.samples;
+	}
+	return NULL;
 }
 
 struct error *interpreted_line_frame(struct dataset *data, node_id leaf, frame_id *frame)

@@ -329,6 +329,17 @@ static struct error *report_unnamed(struct warnings *warnings, const struct data
 	return buffer_check(&description);
 }
 
+static struct error *report_gone_methods(struct warnings *warnings, const struct dataset *data)
+{
+	uint64_t samples;
+
+	TRY(interpreted_count_gone(data, &samples));
+	return warnings_add_share(
+		warnings, samples, data->selected_samples,
+		"with Interpreter in place of a method: the JVM had exited, or "
+		"may have unloaded or redefined the method, before it could be read");
+}
+
 /* Missing symbols are no concern of a report that has left the native code out. */
 static bool may_show_unnamed_code(const struct dataset *data)
 {
@@ -354,6 +365,7 @@ struct error *warnings_gather(struct warnings *warnings, const struct dataset *d
 	TRY(find_problems(warnings, data));
 	if (may_show_unnamed_code(data))
 		TRY(report_unnamed(warnings, data, &wants_files));
+	TRY(report_gone_methods(warnings, data));
 	TRY(warnings_gather_stacks(warnings, data));
 	TRY(report_debug_data(warnings, data, &wants_files));
 	if (!wants_files)

@@ -5,6 +5,7 @@ import contextlib
 import re
 import shutil
 import signal
+import zipfile
 from collections import Counter
 from pathlib import Path
 
@@ -130,6 +131,40 @@ def test_replaced_code_never_lends_its_name(tools):
             named[guest] += 1
     assert named[max(lives)] >= 5
     assert "may have replaced this generated code" in run(HOTBIN, "report").stderr
+
+
+@pytest.mark.parametrize(
+    "tools", [jdk for jdk in runtimes.jdks() if jdk.id in ("system", "jdk8", "jdk25")]
+)
+def test_a_redefined_method_never_lends_its_name(tools):
+    """JDK 8 has only a flag for redefinitions, and the others have a count."""
+    with zipfile.ZipFile("agent.jar", "w") as jar:
+        manifest = "Premain-Class: sample.Scenes\nCan-Redefine-Classes: true\n"
+        jar.writestr("META-INF/MANIFEST.MF", manifest)
+    with java.running(java.command(tools, flags=["-Xint", "-javaagent:agent.jar"])) as jvm:
+        with recording("-g", "--trace", "--pid", jvm.pid):
+            java.perform(jvm, "redefine", "linger", "redefined")
+
+    pattern = r"Redefined\.interpreted(\w):\d+ sample\.Scenes\.interpretedRedefine:(\d+)"
+    stacks = " | ".join(" ".join(sample.java) for sample in java.samples())
+    calls = {(method, str(java.line_of(f"calls {method}"))) for method in "ABC"}
+    assert set(re.findall(pattern, stacks)) == calls
+    assert "with Interpreter in place of a method" in run(HOTBIN, "report").stderr
+
+
+def test_lines_are_not_borrowed_and_children_are_not_taken_for_jvms():
+    with java.running(java.command(None)) as jvm:
+        java.perform(jvm, "lineless")
+        with recording("-g", "--pid", jvm.pid) as collector:
+            java.perform(jvm, "lineless", "spawn")
+    assert "JVM" not in collector.said
+
+    profile = report(by="symbol,line")
+    leaf = profile.select(symbol="sample.Scenes.apartLineless(long)")
+    own = java.line_of("the loop with no line")
+    lines = {None, *(f"sample/Scenes.java:{own + offset}" for offset in (-1, 0, 1))}
+    assert leaf and {row["line"] for row in leaf} <= lines
+    assert not [line for line in profile.values("line") if line and line.endswith(".java:0")]
 
 
 @each_jdk

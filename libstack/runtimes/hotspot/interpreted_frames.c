@@ -6,6 +6,7 @@
  */
 #include "libstack/runtimes/hotspot/frames.h"
 #include "libstack/runtimes/hotspot/methods.h"
+#include "libstack/runtimes/hotspot/sites.h"
 
 enum {
 	MAX_CODELET_INSTRUCTIONS = 192,
@@ -46,6 +47,12 @@ static struct java_line *find_line(const struct step *step, const struct emulato
 						       : NULL;
 }
 
+static bool may_have_lost_methods(const struct vm *vm, uint64_t time)
+{
+	return vm->library.memory->has_exited || vm->watch.polled_at < time ||
+	       reclaim_methods_safe_since(&vm->watch) > time;
+}
+
 static void name_frame(const struct step *step, const struct emulator *at, uint64_t fp)
 {
 	struct vm *vm = step->code.vm;
@@ -56,10 +63,13 @@ static void name_frame(const struct step *step, const struct emulator *at, uint6
 
 	struct java_method *method = method_find_running(vm, address);
 	struct java_line *line = method ? find_line(step, at, fp, method) : NULL;
-	if (!line)
-		return;
-	method_note_run(method, step->query.time);
-	step->result->frame = method_interpreted_frame(vm, method, line);
+	if (line) {
+		method_note_run(method, step->query.time);
+		step->result->frame = method_interpreted_frame(vm, method, line);
+	} else if (may_have_lost_methods(vm, step->query.time)) {
+		step->result->frame =
+			site_describe(vm, step->code.blob, step->query, FRAME_FUNCTION_GONE);
+	}
 }
 
 static void step_by_frame(const struct step *step, const struct emulator *at)

@@ -273,7 +273,9 @@ struct runtime_frame *method_interpreted_frame(struct vm *vm, const struct java_
 	if (line->interpreted)
 		return line->interpreted;
 
-	const struct source_position position = { NULL, method->file, line->number };
+	/* A native method has no lines, and a file alone would show as its line 0. */
+	const struct source_position position = { NULL, line->number ? method->file : "",
+						  line->number };
 	const struct runtime_frame frame = {
 		.function = method->name,
 		.start.value = method->header.bytecodes,

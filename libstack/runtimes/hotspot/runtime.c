@@ -175,7 +175,7 @@ static struct error *describe_code(struct runtime_instance *instance, struct cod
 	struct blob *blob = blob_find(vm, query.address.value, query.time);
 	if (blob) {
 		blob->last_ran = MAX(blob->last_ran, query.time);
-		answer->frame = site_describe(vm, blob, query);
+		answer->frame = site_describe(vm, blob, query, 0);
 	}
 	answer->is_gone = !answer->frame;
 	TRY(check_memory(vm));

@@ -85,11 +85,12 @@ static void describe_stub(struct vm *vm, struct blob *blob, struct code_query qu
 		frame->code = cursor_over(stub->code, frame->size);
 }
 
-struct runtime_frame *site_describe(struct vm *vm, struct blob *blob, struct code_query query)
+struct runtime_frame *site_describe(struct vm *vm, struct blob *blob, struct code_query query,
+				    uint32_t flags)
 {
 	const struct blob_header *header = &blob->header;
 	const struct site_key key = { blob, (uint32_t)(query.address.value - header->code_start),
-				      query.is_caller };
+				      flags | (query.is_caller ? FRAME_CALLER : 0) };
 	struct site_entry *entry = table_find(&vm->cache.sites, &key);
 	if (entry)
 		return entry->frame;
@@ -99,7 +100,7 @@ struct runtime_frame *site_describe(struct vm *vm, struct blob *blob, struct cod
 		.start.value = header->code_start,
 		.size = header->code_end - header->code_start,
 		.address = query.address,
-		.flags = query.is_caller ? FRAME_CALLER : 0,
+		.flags = key.flags | (blob_is_nmethod(blob) ? FRAME_COMPILED : 0),
 	};
 	if (blob_is_nmethod(blob) && !describe_nmethod(vm, blob, query, &frame))
 		return NULL;

@@ -11,5 +11,9 @@ enum {
 	MAX_INLINE_DEPTH = 128
 };
 
-/* `blob` is what blob_find() gave for the query. Returns NULL if it can no longer be read. */
-struct runtime_frame *site_describe(struct vm *vm, struct blob *blob, struct code_query query);
+/*
+ * `blob` is what blob_find() gave for the query, and `flags` are added to the frame's own. Returns
+ * NULL if the blob can no longer be read.
+ */
+struct runtime_frame *site_describe(struct vm *vm, struct blob *blob, struct code_query query,
+				    uint32_t flags);

@@ -41,7 +41,7 @@ struct site_entry {
 	struct site_key {
 		const struct blob *blob;
 		uint32_t offset;
-		uint32_t is_caller;
+		uint32_t flags; /* enum frame_flag */
 	} key;
 	struct runtime_frame *frame;
 };

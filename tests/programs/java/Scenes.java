@@ -3,6 +3,8 @@ package sample;
 
 import java.io.DataInputStream;
 import java.io.InputStream;
+import java.lang.instrument.ClassDefinition;
+import java.lang.instrument.Instrumentation;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.lang.reflect.Method;
@@ -24,6 +26,11 @@ public class Scenes {
     static int steps;
     static int guests = Integer.getInteger("guests", 100);
     static String traced;
+    static Instrumentation instrumentation;
+
+    public static void premain(String options, Instrumentation given) {
+        instrumentation = given;
+    }
 
     static void print(String scene, StackTraceElement[] trace) {
         StringBuilder line = new StringBuilder("trace ").append(scene);
@@ -196,12 +203,17 @@ public class Scenes {
         }
     }
 
-    static class GuestLoader extends ClassLoader {
-        LongUnaryOperator create(String name) throws Exception {
-            InputStream in = Scenes.class.getResourceAsStream("Scenes$Guest000.class");
+    static byte[] readClass(String name) throws Exception {
+        try (InputStream in = Scenes.class.getResourceAsStream("Scenes$" + name + ".class")) {
             byte[] bytes = new byte[in.available()];
             new DataInputStream(in).readFully(bytes);
-            in.close();
+            return bytes;
+        }
+    }
+
+    static class GuestLoader extends ClassLoader {
+        LongUnaryOperator create(String name) throws Exception {
+            byte[] bytes = readClass("Guest000");
             String text = new String(bytes, StandardCharsets.ISO_8859_1).replace("Guest000", name);
             bytes = text.getBytes(StandardCharsets.ISO_8859_1);
             Class<?> guest = defineClass(null, bytes, 0, bytes.length);
@@ -225,6 +237,48 @@ public class Scenes {
             interpretedVisit(5);
             System.gc();
         }
+    }
+
+    /** Its methods have one size, so after a redefinition each fits where another was. */
+    static class Redefined {
+        static long interpretedA(long x) {
+            for (int i = 0; i < 20_000; i++) x += i;
+            return x;
+        }
+
+        static long interpretedB(long x) {
+            for (int i = 0; i < 20_000; i++) x += i;
+            return x;
+        }
+
+        static long interpretedC(long x) {
+            for (int i = 0; i < 20_000; i++) x += i;
+            return x;
+        }
+    }
+
+    static void interpretedRedefine(int rounds, boolean redefines) throws Exception {
+        ClassDefinition same = new ClassDefinition(Redefined.class, readClass("Redefined"));
+        for (int round = 0; round < rounds; round++) {
+            sink = Redefined.interpretedA(round); // calls A
+            sink = Redefined.interpretedB(round); // calls B
+            sink = Redefined.interpretedC(round); // calls C
+            if (redefines && round % 4 == 0) instrumentation.redefineClasses(same);
+        }
+    }
+
+    static long apartLineless(long x) {
+        for (int i = 0; i < 900; i++) x = x * x + i; // the loop with no line
+        return x;
+    }
+
+    static void interpretedCallLineless() {
+        for (int i = 0; i < 100_000; i++) sink = apartLineless(i);
+    }
+
+    /** A child is a copy of the JVM until its exec. */
+    static void spawn() throws Exception {
+        for (int i = 0; i < 100; i++) new ProcessBuilder("true").start().waitFor();
     }
 
     static void apartWait(String how) throws Exception {
@@ -296,6 +350,10 @@ public class Scenes {
         if (scene.equals("alternate")) alternate();
         if (scene.equals("churn")) churn();
         if (scene.equals("guest")) interpretedVisit(100);
+        if (scene.equals("redefine")) interpretedRedefine(100, true);
+        if (scene.equals("redefined")) interpretedRedefine(150, false);
+        if (scene.equals("lineless")) interpretedCallLineless();
+        if (scene.equals("spawn")) spawn();
         if (scene.equals("linger")) Thread.sleep(500);
         if (scene.equals("waiters")) startWaiters();
         if (scene.equals("virtual")) runVirtualThread();

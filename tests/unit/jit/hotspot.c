@@ -114,7 +114,9 @@ static const char *interpreted_name(struct fixture *f, uint64_t time)
 	struct runtime_step result = step(f, &thread, true, time);
 
 	assert_caller(result, CALL_STUB_RETURN, CALLER_SP, CALLER_FP);
-	return result.frame ? result.frame->function : "unnamed";
+	if (!result.frame)
+		return "unnamed";
+	return result.frame->flags & FRAME_FUNCTION_GONE ? "gone" : result.frame->function;
 }
 
 static void a_call_has_its_inlined_methods_and_other_code_has_none(void **state)
@@ -135,6 +137,12 @@ static void a_call_has_its_inlined_methods_and_other_code_has_none(void **state)
 	assert_int_equal(describe(*state, RUN + 5, false, take_sample()).frame->depth, 0);
 	assert_string_equal(describe(*state, CALL_STUB_RETURN, true, take_sample()).frame->function,
 			    "call_stub");
+}
+
+static void only_a_method_is_marked_as_compiled(void **state)
+{
+	assert_int_equal(describe(*state, RUN, false, take_sample()).frame->flags, FRAME_COMPILED);
+	assert_int_equal(describe(*state, CALL_STUB_RETURN, false, take_sample()).frame->flags, 0);
 }
 
 static void compiled_code_has_its_caller_at_every_instruction(void **state)
@@ -262,7 +270,7 @@ static void a_method_that_was_read_after_its_unloading_is_read_again(void **stat
 
 	put_interpreted_frame(f, JVM_BASE + JVM_OUTER + JVM_BYTECODES);
 	jvm_put(&f->jvm, JVM_COLLECTIONS, 1);
-	assert_string_equal(interpreted_name(f, time), "unnamed");
+	assert_string_equal(interpreted_name(f, time), "gone");
 	replace_class(f);
 	assert_string_equal(interpreted_name(f, take_sample()), OTHER);
 }
@@ -286,14 +294,14 @@ static void a_redefined_method_neither_lends_nor_borrows_a_name(void **state)
 	uint64_t time = take_sample();
 	jvm_put_words(&f->jvm, JVM_REDEFINITIONS, JVM_WORDS(1, 2));
 	replace_class(f);
-	assert_string_equal(interpreted_name(f, time), "unnamed");
+	assert_string_equal(interpreted_name(f, time), "gone");
 	assert_string_equal(interpreted_name(f, take_sample()), OTHER);
 
 	/* An old method that was still running is freed at a later safepoint. */
 	time = take_sample();
 	jvm_put(&f->jvm, JVM_SAFEPOINTS, 4);
 	jvm_put_symbol(&f->jvm, JVM_OUTER + JVM_CLASS_NAME, "made/Outer");
-	assert_string_equal(interpreted_name(f, time), "unnamed");
+	assert_string_equal(interpreted_name(f, time), "gone");
 }
 
 static void a_method_that_stays_keeps_its_name_unless_it_may_have_come_back(void **state)
@@ -302,14 +310,14 @@ static void a_method_that_stays_keeps_its_name_unless_it_may_have_come_back(void
 
 	put_interpreted_frame(f, JVM_BASE + JVM_OUTER + JVM_BYTECODES);
 	jvm_put_words(&f->jvm, JVM_REDEFINITIONS, JVM_WORDS(1, 10));
-	assert_string_equal(interpreted_name(f, take_sample()), "unnamed");
+	assert_string_equal(interpreted_name(f, take_sample()), "gone");
 	assert_string_equal(interpreted_name(f, take_sample()), OUTER);
 	uint64_t time = take_sample();
 	jvm_put(&f->jvm, JVM_SAFEPOINTS, 20);
 	assert_string_equal(interpreted_name(f, time), OUTER);
 	time = take_sample();
 	jvm_put_words(&f->jvm, JVM_REDEFINITIONS, JVM_WORDS(3, 24));
-	assert_string_equal(interpreted_name(f, time), "unnamed");
+	assert_string_equal(interpreted_name(f, time), "gone");
 }
 
 static void after_a_collection_one_sweep_may_free_code(void **state)
@@ -465,6 +473,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		jvm_test(a_call_has_its_inlined_methods_and_other_code_has_none),
+		jvm_test(only_a_method_is_marked_as_compiled),
 		jvm_test(compiled_code_has_its_caller_at_every_instruction),
 		jvm_test(the_interpreter_has_its_caller_at_every_instruction),
 		jvm_test(an_interpreted_frame_must_point_into_its_method),
