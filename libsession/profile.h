@@ -93,6 +93,9 @@ enum image_kind {
 /* The path of that image, and the name of its one function. */
 #define NO_STACK_NAME "[no stack]"
 
+/* The name of a frame that has FRAME_IN_HEAP. */
+#define IN_HEAP_NAME "[frames in the heap]"
+
 /* The source language of an image, where that changes the advice about it. */
 enum image_language {
 	LANGUAGE_OTHER = 0,
@@ -167,6 +170,10 @@ enum frame_flag {
 
 	/* An interpreter's code, running a function that was gone before its name could be read. */
 	FRAME_FUNCTION_GONE = 1 << 3,
+
+	/* No function: it stands for frames that the runtime had moved from the stack to its heap.
+	 */
+	FRAME_IN_HEAP = 1 << 4,
 };
 
 /* One instruction. For JIT and unmapped code, `address` is the runtime address. */

@@ -97,18 +97,19 @@ struct error *interpreted_index(struct dataset *data)
 	return find_runtime_images(data);
 }
 
-struct error *interpreted_count_gone(const struct dataset *data, uint64_t *samples)
+struct error *interpreted_count_flagged(const struct dataset *data, enum frame_flag flag,
+					uint64_t *samples)
 {
 	const struct profile *profile = &data->profile;
-	AUTO_FREE bool *has_gone = calloc(profile->nodes.count, sizeof(bool));
-	TRY_ALLOC(has_gone);
+	AUTO_FREE bool *has_flag = calloc(profile->nodes.count, sizeof(bool));
+	TRY_ALLOC(has_flag);
 
 	for (node_id id = 1; id < profile->nodes.count; id++)
-		has_gone[id] = profile_leaf(profile, id)->flags & FRAME_FUNCTION_GONE ||
-			       has_gone[profile->nodes.items[id].caller];
+		has_flag[id] = profile_leaf(profile, id)->flags & flag ||
+			       has_flag[profile->nodes.items[id].caller];
 	*samples = 0;
 	FOR_EACH(count, &data->counts) {
-		if (has_gone[(*count)->site.node])
+		if (has_flag[(*count)->site.node])
 			*samples += (*count)->weight.samples;
 	}
 	return NULL;

@@ -40,8 +40,9 @@ static inline bool interpreted_is_runtime_image(const struct dataset *data, imag
 	return data->serves_only_interpreters && data->serves_only_interpreters[image];
 }
 
-/* Counts the selected samples that have a frame with FRAME_FUNCTION_GONE. */
-MUST_CHECK struct error *interpreted_count_gone(const struct dataset *data, uint64_t *samples);
+/* Counts the selected samples that have a frame with the flag. */
+MUST_CHECK struct error *interpreted_count_flagged(const struct dataset *data, enum frame_flag flag,
+						   uint64_t *samples);
 
 /*
  * Finds the frame whose line a sample is charged to. That is its owner if the leaf is in the

@@ -329,15 +329,26 @@ static struct error *report_unnamed(struct warnings *warnings, const struct data
 	return buffer_check(&description);
 }
 
-static struct error *report_gone_methods(struct warnings *warnings, const struct dataset *data)
+static struct error *report_missing_methods(struct warnings *warnings, const struct dataset *data)
 {
-	uint64_t samples;
+	static const struct {
+		enum frame_flag flag;
+		const char *description;
+	} kinds[] = {
+		{ FRAME_FUNCTION_GONE,
+		  "with Interpreter in place of a method: the JVM had exited, or may have unloaded "
+		  "or redefined the method, before it could be read" },
+		{ FRAME_IN_HEAP, "with " IN_HEAP_NAME " in place of some callers: a virtual thread "
+				 "had yielded, and they were not yet back on the stack" },
+	};
 
-	TRY(interpreted_count_gone(data, &samples));
-	return warnings_add_share(
-		warnings, samples, data->selected_samples,
-		"with Interpreter in place of a method: the JVM had exited, or "
-		"may have unloaded or redefined the method, before it could be read");
+	for (size_t i = 0; i < ARRAY_COUNT(kinds); i++) {
+		uint64_t samples;
+		TRY(interpreted_count_flagged(data, kinds[i].flag, &samples));
+		TRY(warnings_add_share(warnings, samples, data->selected_samples,
+				       kinds[i].description));
+	}
+	return NULL;
 }
 
 /* Missing symbols are no concern of a report that has left the native code out. */
@@ -365,7 +376,7 @@ struct error *warnings_gather(struct warnings *warnings, const struct dataset *d
 	TRY(find_problems(warnings, data));
 	if (may_show_unnamed_code(data))
 		TRY(report_unnamed(warnings, data, &wants_files));
-	TRY(report_gone_methods(warnings, data));
+	TRY(report_missing_methods(warnings, data));
 	TRY(warnings_gather_stacks(warnings, data));
 	TRY(report_debug_data(warnings, data, &wants_files));
 	if (!wants_files)

@@ -79,13 +79,14 @@ def assert_a_virtual_thread_has_the_frames_on_its_stack(jvm):
 
     descend = r";sample\.Scenes\.apartDescend\(int\)"
     spin = r";[^;]*spinFor[^;]*;[^;]*apartSpin\(long\)"
-    carrier = ".*start_thread;.*ForkJoinWorkerThread.run.*Continuation.enterSpecial.*"
+    carrier = ".*start_thread;.*ForkJoinWorkerThread.run.*Continuation.run[^;]*"
+    in_heap = r"\[frames in the heap\]"
     Stacks().assert_all(
         f".*{spin}",
-        f"{carrier}({descend}){{201}}{spin}",
-        f"{TRUNCATED}({descend})+;[^;]*apartResumed[^;]*{spin}",
+        f"{carrier};[^;]*Continuation.enterSpecial.*({descend}){{201}}{spin}",
+        f"{carrier};{in_heap}({descend})+;[^;]*apartResumed[^;]*{spin}",
     )
-    assert "other frames in the heap" in run(HOTBIN, "report", "--tree").stderr
+    assert "in place of some callers" in run(HOTBIN, "report", "--tree").stderr
 
 
 @each_jdk

@@ -191,6 +191,10 @@ static bool step_over_stub(const struct step *step, const struct emulator *now, 
 		return try_return(step, now, STOP_AT_EXIT);
 	if (pc == step->code.vm->call_stub_return || (is_caller && blob->kind == BLOB_UPCALL))
 		return try_frame_pointer(step, now);
+
+	/* A frame that returns to the barrier has the frame pointer of the continuation's entry. */
+	if (is_caller && vm_is_return_barrier(step->code.vm, pc))
+		return try_frame_pointer(step, now);
 	if (is_caller && try_fixed_size(step, now))
 		return true;
 	if (blob->kind == BLOB_DEOPTIMIZER)

@@ -104,8 +104,15 @@ struct runtime_frame *site_describe(struct vm *vm, struct blob *blob, struct cod
 	};
 	if (blob_is_nmethod(blob) && !describe_nmethod(vm, blob, query, &frame))
 		return NULL;
-	if (blob->kind == BLOB_STUB_ROUTINES || blob->kind == BLOB_OTHER)
+	if (blob->kind == BLOB_STUB_ROUTINES && query.is_caller &&
+	    vm_is_return_barrier(vm, query.address.value + 1)) {
+		frame.function = IN_HEAP_NAME;
+		frame.start = query.address;
+		frame.size = 1;
+		frame.flags |= FRAME_IN_HEAP;
+	} else if (blob->kind == BLOB_STUB_ROUTINES || blob->kind == BLOB_OTHER) {
 		describe_stub(vm, blob, query, &frame);
+	}
 
 	struct runtime_frame *kept = vm_keep(vm, &frame, sizeof(frame));
 	entry = kept ? table_intern(&vm->cache.sites, &key) : NULL;

@@ -2,10 +2,6 @@
 
 #include "libstack/runtimes/hotspot/step.h"
 
-enum {
-	FIRST_VERSION_WITH_CONTINUATIONS = 19
-};
-
 enum emulator_stop step_emulate(const struct step *step, struct emulator *emulator,
 				struct emulator_options options)
 {
@@ -68,21 +64,6 @@ static bool try_nmethod(const struct step *step, struct blob *blob, struct calle
 	       accept(step, caller);
 }
 
-/*
- * A virtual thread gets its frames back from the heap a few at a time. The last one on the stack
- * returns to a stub that fetches more, and so is the one return address that follows no call.
- */
-static bool is_return_barrier(const struct step *step, uint64_t pc)
-{
-	const struct vm *vm = step->code.vm;
-	if (vm->version < FIRST_VERSION_WITH_CONTINUATIONS)
-		return false;
-
-	uint64_t variable =
-		hotspot_library_find(&vm->library, "_ZN12StubRoutines19_cont_returnBarrierE");
-	return pc == vm_read_word(vm, variable);
-}
-
 bool step_try_caller(const struct step *step, struct caller caller)
 {
 	struct vm *vm = step->code.vm;
@@ -113,7 +94,9 @@ bool step_try_caller(const struct step *step, struct caller caller)
 	if (blob->kind == BLOB_INTERPRETER || caller.pc == vm->call_stub_return)
 		return (!caller.has_fp || (caller.fp > caller.sp && caller.fp % VM_WORD == 0)) &&
 		       accept(step, caller);
-	if (blob->kind == BLOB_STUB_ROUTINES && is_return_barrier(step, caller.pc)) {
+	if (blob->kind == BLOB_STUB_ROUTINES && vm_is_return_barrier(vm, caller.pc)) {
+		if (caller.has_fp && caller.fp > caller.sp)
+			return accept(step, caller);
 		step->result->outcome = STEP_CALLERS_IN_HEAP;
 		return true;
 	}

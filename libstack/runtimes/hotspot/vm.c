@@ -8,6 +8,7 @@ enum {
 	OLDEST_VERSION = 8,
 	NEWEST_VERSION = 25,
 	JDK_8_VM_VERSION = 25, /* until JDK 9, HotSpot had version numbers of its own */
+	FIRST_VERSION_WITH_CONTINUATIONS = 19,
 	FIRST_VERSION_WITHOUT_ZERO_BYTES = 20,
 
 	MIN_SEGMENT_SHIFT = 4,
@@ -153,6 +154,16 @@ const char *vm_copy_name(struct vm *vm, uint64_t address)
 
 	name[vm_read(vm, address, name, sizeof(name) - 1).left] = '\0';
 	return *name ? vm_keep(vm, name, strlen(name) + 1) : NULL;
+}
+
+bool vm_is_return_barrier(struct vm *vm, uint64_t address)
+{
+	/* The stub is generated after the JVM counts as started. */
+	if (!vm->return_barrier && vm->version >= FIRST_VERSION_WITH_CONTINUATIONS)
+		vm->return_barrier = vm_read_word(
+			vm, hotspot_library_find(&vm->library,
+						 "_ZN12StubRoutines19_cont_returnBarrierE"));
+	return vm->return_barrier && address == vm->return_barrier;
 }
 
 uint32_t vm_decode_number(const struct vm *vm, struct cursor *in)

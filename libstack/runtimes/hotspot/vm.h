@@ -65,7 +65,8 @@ struct vm {
 	bool is_initialized; /* the JVM has set up all that vm_start() reads */
 	unsigned version;    /* the JDK's feature release */
 	uint64_t call_stub_return;
-	uint64_t archive_start; /* both 0 until they are needed, and without class data sharing */
+	uint64_t return_barrier; /* 0 until it is needed */
+	uint64_t archive_start;	 /* both 0 until they are needed, and without class data sharing */
 	uint64_t archive_end;
 	size_t heap_count;
 	struct code_heap heaps[MAX_CODE_HEAPS];
@@ -128,6 +129,12 @@ static inline const struct code_heap *vm_find_heap(const struct vm *vm, uint64_t
 	}
 	return NULL;
 }
+
+/*
+ * A virtual thread gets its frames back from the heap a few at a time. The last one on the stack
+ * returns to a stub that fetches more, and so has the one return address that follows no call.
+ */
+bool vm_is_return_barrier(struct vm *vm, uint64_t address);
 
 /* Reads a number in UNSIGNED5, the compressed form of HotSpot's debug data. */
 uint32_t vm_decode_number(const struct vm *vm, struct cursor *in);
