@@ -7,7 +7,7 @@ from statistics import median, quantiles
 
 from ..figures import Figure, ratios, verdict
 from ..profilers import Hotbin, Perf
-from ..running import Command, interleaved, run, wall_time
+from ..running import Command, interleaved, run
 from .agent import write_sources
 
 MIN_WHOLE = 0.98
@@ -29,6 +29,11 @@ def whole_share(hotbin: Hotbin) -> float:
     return whole / total
 
 
+def own_seconds(command: Command) -> float:
+    """From javac's start to its exit. The collector's start-up is measured by `capture`."""
+    return float(run(command).split()[-1])
+
+
 def measure(hotbin: Hotbin, _perf: Perf) -> Iterator[Figure]:
     if not shutil.which("javac"):
         yield Figure(WHOLE, hotbin="", perf="", ratio="", target="", result="needs a JDK")
@@ -48,8 +53,9 @@ def measure(hotbin: Hotbin, _perf: Perf) -> Iterator[Figure]:
             result=verdict(share >= MIN_WHOLE),
         )
 
-    commands = [javac, hotbin.record(javac), hotbin.record(javac, options=["-g"])]
-    alone, flat, with_stacks = interleaved(wall_time, commands, ROUNDS)
+    timed: Command = ["bash", "-c", 'TIMEFORMAT=%R; { time "$@"; } 2>&1', "bash", *javac]
+    commands = [timed, hotbin.record(timed), hotbin.record(timed, options=["-g"])]
+    alone, flat, with_stacks = interleaved(own_seconds, commands, ROUNDS)
     lower, middle, upper = quantiles(ratios(with_stacks, flat))
     slowdowns = [median(ratios(each, alone)) - 1 for each in (with_stacks, flat)]
     extra = median((g - f) / a for a, f, g in zip(alone, flat, with_stacks))
