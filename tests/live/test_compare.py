@@ -128,7 +128,7 @@ def test_what_makes_no_sense_is_refused():
     ]:
         assert_refused(hotbin("report", *arguments, status=2), phrase)
     assert_refused(hotbin("report", *SIDES, status=1), "first braces")
-    record(build("burn.c"), 20, sampling=("-e", "task-clock"))
+    record(build("burn.c"), 20, sampling=("-e", "minor-faults:1"))
     assert_refused(hotbin("report", *SIDES, status=1), "unlike events")
 
 

@@ -165,8 +165,9 @@ static DISTINCT void spin_for(double milliseconds)
 
 static DISTINCT void wait_on_nothing(double milliseconds)
 {
-	spin_for(milliseconds);
-	KEEP_FRAME();
+	double end = milliseconds_on(CLOCK_THREAD_CPUTIME_ID) + milliseconds;
+	while (milliseconds_on(CLOCK_THREAD_CPUTIME_ID) < end)
+		spin_for(1);
 }
 
 /* It shares one CPU with a second process. */
