@@ -28,10 +28,22 @@ enum {
 	MAX_SCHEDULER_FRAMES = 16
 };
 
+struct stack_copier {
+	uint32_t offset; /* of the dump in the record */
+	uint64_t start;
+	uint64_t next;
+	uint64_t end;
+	uint64_t stack_pointer;
+	uint64_t copied_end; /* of the last piece that could be read */
+	bool skips_holes;
+	bool has_holes;
+};
+
 /* Each chain has room for a marker before it. */
 struct workspace {
 	struct capture_sample sample;
 	struct cpu_registers user;
+	struct stack_copier copier; /* on the stack, it would make the verifier follow its values */
 	uint64_t kernel_chain[1 + CAPTURE_MAX_CALLCHAIN];
 	uint64_t user_chain[1 + CAPTURE_MAX_CALLCHAIN];
 	bool owes_wait; /* the task that this CPU is switching to needs its stack taken */
@@ -106,22 +118,17 @@ static __always_inline struct chain without_scheduler(struct workspace *work, ui
 			       last && bytes > skipped + sizeof(uint64_t) ? bytes - skipped : 0 };
 }
 
-struct stack_copier {
+/* What bpf_loop() passes on. */
+struct copy_target {
 	struct bpf_dynptr *record;
-	uint32_t offset; /* of the dump in the record */
-	uint64_t start;
-	uint64_t next;
-	uint64_t end;
-	uint64_t stack_pointer;
-	uint64_t copied_end; /* of the last piece that could be read */
-	bool skips_holes;
-	bool has_holes;
+	struct stack_copier *copier;
 };
 
-static __always_inline long copy_piece(struct stack_copier *copier, const uint32_t size)
+static __always_inline long copy_piece(const struct copy_target *target, const uint32_t size)
 {
+	struct stack_copier *copier = target->copier;
 	uint64_t from = copier->next;
-	void *to = bpf_dynptr_data(copier->record,
+	void *to = bpf_dynptr_data(target->record,
 				   copier->offset + (uint32_t)(from - copier->start), size);
 	if (!to)
 		return 1;
@@ -136,21 +143,24 @@ static __always_inline long copy_piece(struct stack_copier *copier, const uint32
 }
 
 /* For bpf_loop(): returns 1 to stop. */
-static long copy_next_piece(uint32_t index, struct stack_copier *copier)
+static long copy_next_piece(uint32_t index, const struct copy_target *target)
 {
+	const struct stack_copier *copier = target->copier;
+
 	(void)index;
 	if (copier->next >= copier->end)
 		return 1;
 	if (copier->next % LARGE_PIECE || copier->end - copier->next < LARGE_PIECE)
-		return copy_piece(copier, SMALL_PIECE);
-	return copy_piece(copier, LARGE_PIECE);
+		return copy_piece(target, SMALL_PIECE);
+	return copy_piece(target, LARGE_PIECE);
 }
 
 /* `room` is a constant. */
-static __always_inline bool copy_within(struct stack_copier *copier, const uint32_t room)
+static __always_inline bool copy_within(const struct copy_target *target, const uint32_t room)
 {
+	struct stack_copier *copier = target->copier;
 	uint64_t size = copier->end - copier->start;
-	void *to = bpf_dynptr_data(copier->record, copier->offset, room);
+	void *to = bpf_dynptr_data(target->record, copier->offset, room);
 
 	barrier_var(size);
 	if (!to || size > room ||
@@ -161,17 +171,17 @@ static __always_inline bool copy_within(struct stack_copier *copier, const uint3
 }
 
 /* Most stacks are small and have no holes, and one read costs half as much as several. */
-static __always_inline bool copy_at_once(struct stack_copier *copier, uint32_t room)
+static __always_inline bool copy_at_once(const struct copy_target *target, uint32_t room)
 {
 	switch (room) {
 	case 1024:
-		return copy_within(copier, 1024);
+		return copy_within(target, 1024);
 	case 2048:
-		return copy_within(copier, 2048);
+		return copy_within(target, 2048);
 	case 4096:
-		return copy_within(copier, 4096);
+		return copy_within(target, 4096);
 	case SMALL_STACK_BYTES:
-		return copy_within(copier, SMALL_STACK_BYTES);
+		return copy_within(target, SMALL_STACK_BYTES);
 	default:
 		return false;
 	}
@@ -259,8 +269,10 @@ static __noinline bool write_record(void *context, struct workspace *work, enum 
 	struct chain kernel = { work->kernel_chain, 0 };
 	struct chain user = { work->user_chain, 0 };
 	struct bpf_dynptr record;
-	struct stack_copier copier = { .record = &record };
+	struct stack_copier *copier = &work->copier;
+	struct copy_target target = { &record, copier };
 
+	*copier = (struct stack_copier){ 0 };
 	if (kind == CAPTURE_WAIT || sample->event.is_in_kernel)
 		kernel = read_chain(context, work->kernel_chain, settings.max_callchain, false);
 	if (kind == CAPTURE_WAIT)
@@ -269,7 +281,7 @@ static __noinline bool write_record(void *context, struct workspace *work, enum 
 	/* As in perf's samples, the limit is for both chains together. */
 	uint32_t kernel_frames = kernel.bytes ? kernel.bytes / (uint32_t)sizeof(uint64_t) - 1 : 0;
 	if (work->sample.word_size)
-		plan_copy(bpf_get_current_task_btf(), hints, sample, &copier);
+		plan_copy(bpf_get_current_task_btf(), hints, sample, copier);
 
 	/*
 	 * Code without frame pointers often keeps a small number there, and the walk would only
@@ -279,25 +291,26 @@ static __noinline bool write_record(void *context, struct workspace *work, enum 
 		user = read_chain(context, work->user_chain, settings.max_callchain - kernel_frames,
 				  true);
 
-	uint32_t wanted = (uint32_t)(copier.end - copier.start);
+	uint32_t wanted = (uint32_t)(copier->end - copier->start);
 	uint32_t room = room_for(wanted);
 	sample->header.kind = kind;
 	sample->header.cpu = bpf_get_smp_processor_id();
 	sample->chain_bytes = kernel.bytes + user.bytes;
 	sample->interpreted_bytes = interpreted_bytes_of(walk);
-	copier.offset = (uint32_t)sizeof(*sample) + sample->chain_bytes + sample->interpreted_bytes;
+	copier->offset =
+		(uint32_t)sizeof(*sample) + sample->chain_bytes + sample->interpreted_bytes;
 
-	uint64_t flags = wake_flags(copier.offset + room);
-	if (bpf_ringbuf_reserve_dynptr(&records, copier.offset + room, 0, &record)) {
+	uint64_t flags = wake_flags(copier->offset + room);
+	if (bpf_ringbuf_reserve_dynptr(&records, copier->offset + room, 0, &record)) {
 		bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
 		return false;
 	}
-	if (!copy_at_once(&copier, room))
-		bpf_loop(room / SMALL_PIECE, copy_next_piece, &copier, 0);
+	if (!copy_at_once(&target, room))
+		bpf_loop(room / SMALL_PIECE, copy_next_piece, &target, 0);
 
-	uint32_t copied = (uint32_t)(copier.copied_end - copier.start);
+	uint32_t copied = (uint32_t)(copier->copied_end - copier->start);
 	sample->stack_bytes = copied < wanted ? copied : wanted;
-	sample->stack_has_holes = copier.has_holes;
+	sample->stack_has_holes = copier->has_holes;
 	bpf_dynptr_write(&record, 0, sample, sizeof(*sample), 0);
 	write_chain(&record, sizeof(*sample), kernel);
 	write_chain(&record, (uint32_t)sizeof(*sample) + kernel.bytes, user);
