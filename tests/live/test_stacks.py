@@ -2,6 +2,7 @@
 """record -g on C programs. Every sample of a function must have just the right callers."""
 
 import platform
+import os
 import re
 import resource
 
@@ -200,7 +201,10 @@ def test_ordinary_user_with_little_locked_memory():
     def limit():
         resource.setrlimit(resource.RLIMIT_MEMLOCK, (64 * 1024, 64 * 1024))
 
+    # The kernel's allowance for rings is for each user, and other tests may be using nobody's.
     user = ordinary_user()
+    if user.identity:
+        user.identity["user"] -= 1 + os.getpid() % 100
     sampling = ("-e", "cpu-clock", "-F", 250)
     user.record(program(), "frame_20k", 200, options=["-g"], sampling=sampling, preexec_fn=limit)
     Stacks("--no-inline", hotbin=user).assert_callers("alpha", f"{MAIN};frame_20k")
