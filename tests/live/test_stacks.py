@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """record -g on C programs. Every sample of a function must have just the right callers."""
 
-import platform
 import os
+import platform
 import re
 import resource
 
