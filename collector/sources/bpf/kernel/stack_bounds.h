@@ -7,8 +7,11 @@
 
 #include "collector/sources/bpf/kernel/state.h"
 
-/* The kernel maps nothing else this close below a process's first stack. */
-#define MAIN_STACK_GAP (128 << 20)
+/*
+ * The kernel maps nothing else this close below a process's first stack. It leaves 128 MiB below
+ * the top of a 32-bit address space, but the stack's random offset comes out of that.
+ */
+#define MAIN_STACK_GAP (64 << 20)
 
 /* The unwinder reads a few words above the outermost frame. */
 #define BYTES_ABOVE_TOP 64
