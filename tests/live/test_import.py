@@ -132,7 +132,9 @@ def test_killed_writer_leaves_its_readable_part():
 
 @pytest.mark.parametrize("options, pipe", [((), False), ((), True), (("-z", "-m", 1), False)])
 def test_cut_file_gives_more_the_longer_it_is(options, pipe):
-    perf_record(build("burn.c"), 60, options=options, pipe=pipe)
+    # The pause lets perf empty its ring even on a busy machine, so that there are several batches.
+    script = '"$0" 30; sleep 0.2; "$0" 30'
+    perf_record("sh", "-c", script, build("burn.c"), options=options, pipe=pipe)
     whole = Path("perf.data").read_bytes()
 
     counts = []
