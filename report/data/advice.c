@@ -66,8 +66,9 @@ const char *advice_stack_cause(enum stack_end end)
 		[STACK_OTHER_STACK] =
 			"the callers were on another stack, which the kernel does not copy",
 		[STACK_NO_REGISTER] = "the frame pointer of a sleeping thread could not be read",
-		[STACK_CODE_GONE] = "generated code could not be read before its process exited or "
-				    "may have replaced it",
+		[STACK_CODE_GONE] =
+			("generated code could not be read before its process exited or "
+			 "may have replaced it"),
 		[STACK_IN_HEAP] = "a virtual thread had its other frames in the heap",
 	};
 	return end < ARRAY_COUNT(causes) && causes[end] ? causes[end]
