@@ -193,7 +193,7 @@ def test_a_terminal_shows_one_line_of_status():
         collector.send_signal(signal.SIGUSR1)
         await_text(r"\rhotbin: paused 0:00:\d\d")
         collector.finish(signal.SIGINT)
-        notes = r"(hotbin: (kernel time is not seen|the target mostly waited).*\n)*"
+        notes = r"(hotbin: (kernel time is not|the target mostly waited|samples cover only).*\n)*"
         await_text(rf"\r +\r{notes}hotbin: \d+ samples, 0 lost")
     os.close(screen)
     os.close(terminal)
