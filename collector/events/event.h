@@ -44,9 +44,7 @@ static inline bool event_attr_is_clock(const struct perf_event_attr *attr)
 	return is_clock_event(attr->type, attr->config);
 }
 
-/* On a hybrid CPU, the upper half of the config names a PMU. */
 static inline bool event_attr_is_cycles(const struct perf_event_attr *attr)
 {
-	return attr->type == PERF_TYPE_HARDWARE &&
-	       (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+	return is_cycles_event(attr->type, attr->config);
 }

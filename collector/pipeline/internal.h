@@ -25,7 +25,7 @@ struct pipeline {
 	uint64_t present; /* a cached reading of CLOCK_MONOTONIC */
 	bool has_duplicates;
 	uint64_t runtimes_synced_at;
-	uint64_t hurries_until; /* see pipeline_is_in_a_hurry() */
+	uint64_t low_latency_until; /* see pipeline_needs_low_latency() */
 
 	struct process_table processes;
 	struct tasks tasks;

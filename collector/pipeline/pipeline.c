@@ -169,6 +169,16 @@ struct error *pipeline_add_note(struct pipeline *pipeline, const char *text)
 	return session_stream_add_note(&pipeline->session, text);
 }
 
+struct error *pipeline_note_problem(struct pipeline *pipeline, struct error *problem)
+{
+	if (!problem || problem->kind == ERROR_NO_MEMORY)
+		return problem;
+
+	struct error *err = pipeline_add_note(pipeline, problem->message);
+	error_destroy(problem);
+	return err;
+}
+
 void pipeline_add_stat(struct pipeline *pipeline, enum stat_kind stat, uint64_t amount)
 {
 	pipeline->session.profile.stats[stat] += amount;

@@ -52,6 +52,9 @@ uint64_t pipeline_median_time(const struct pipeline *pipeline);
 /* Stores a warning that every report of the run will show. */
 MUST_CHECK struct error *pipeline_add_note(struct pipeline *pipeline, const char *text);
 
+/* Turns `problem`, which may be NULL, into a note and frees it. Out of memory is returned. */
+MUST_CHECK struct error *pipeline_note_problem(struct pipeline *pipeline, struct error *problem);
+
 /* Adds to a statistic that no record carries, such as the duration. */
 void pipeline_add_stat(struct pipeline *pipeline, enum stat_kind stat, uint64_t amount);
 
@@ -70,7 +73,7 @@ MUST_CHECK struct error *pipeline_attach(struct pipeline *pipeline, struct task_
 MUST_CHECK struct error *pipeline_await_runtimes(struct pipeline *pipeline);
 
 /* Whether samples are coming whose code has to be read from their process before that exits. */
-bool pipeline_is_in_a_hurry(const struct pipeline *pipeline);
+bool pipeline_needs_low_latency(const struct pipeline *pipeline);
 
 /* Turns on the check for threads that are sampled twice. See tasks_is_duplicate(). */
 void pipeline_expect_duplicates(struct pipeline *pipeline);

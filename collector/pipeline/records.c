@@ -164,10 +164,9 @@ static void take_stack_of_stop(struct pipeline *pipeline, struct record *record)
 	const struct pipeline_options *options = &pipeline->options;
 	const struct profile_event_key *event =
 		&options->metadata->events.items[record->sample.event].event.key;
-	bool is_cycles = event->type == PERF_TYPE_HARDWARE &&
-			 (uint32_t)event->config == PERF_COUNT_HW_CPU_CYCLES;
 
-	if (is_cycles || is_clock_event(event->type, event->config))
+	if (is_cycles_event(event->type, event->config) ||
+	    is_clock_event(event->type, event->config))
 		stopped_threads_replace_stack(&pipeline->stopped, record->ids.tid, &record->sample);
 }
 

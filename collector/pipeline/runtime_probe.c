@@ -17,17 +17,6 @@ enum {
 	MAX_INVALID_STACKS = 32
 };
 
-/* Takes ownership of `problem`, which may be NULL. */
-static struct error *note_problem(struct pipeline *pipeline, struct error *problem)
-{
-	if (!problem || problem->kind == ERROR_NO_MEMORY)
-		return problem;
-
-	struct error *err = pipeline_add_note(pipeline, problem->message);
-	error_destroy(problem);
-	return err;
-}
-
 static bool wants_stacks(const struct pipeline *pipeline)
 {
 	return pipeline->options.metadata->run.flags & RUN_STACKS;
@@ -58,8 +47,9 @@ struct error *pipeline_open_runtimes(struct pipeline *pipeline, const struct thr
 		struct image *image = candidate->mapping->image;
 
 		if (!candidate->is_examined && image_is_loaded(image)) {
-			TRY(note_problem(pipeline, runtimes_examine(runtimes, candidate,
-								    wants_stacks(pipeline))));
+			TRY(pipeline_note_problem(
+				pipeline,
+				runtimes_examine(runtimes, candidate, wants_stacks(pipeline))));
 			if (candidate->instance && candidate->instance->runtime->interpreter)
 				TRY(announce(pipeline, thread, candidate->instance, true));
 		}
@@ -174,13 +164,14 @@ static struct error *check_interpreter(struct pipeline *pipeline, const struct r
 		if (runtimes->has_advised)
 			return NULL;
 		runtimes->has_advised = true;
-		return note_problem(pipeline, error_new("running %s functions are not shown: %s",
-							language, advice));
+		return pipeline_note_problem(
+			pipeline,
+			error_new("running %s functions are not shown: %s", language, advice));
 	}
 
 	pipeline_add_stat(pipeline, STAT_NOT_INTERPRETED, record->sample.repeats + 1);
 	if (outcome == INTERLEAVE_INVALID && ++runtimes->invalid_stacks == MAX_INVALID_STACKS)
-		return note_problem(
+		return pipeline_note_problem(
 			pipeline,
 			error_new("%s functions are missing from the stacks of %s, because "
 				  "its frames in memory fail hotbin's checks",
@@ -201,7 +192,7 @@ struct error *pipeline_check_runtimes(struct pipeline *pipeline, const struct re
 	for (size_t i = 0; i < runtimes->count; i++) {
 		struct runtime_instance *instance = runtimes->candidates[i].instance;
 		if (instance)
-			TRY(note_problem(pipeline, TAKE(instance->problem)));
+			TRY(pipeline_note_problem(pipeline, TAKE(instance->problem)));
 	}
 	return resolved->interpreted == INTERLEAVE_NOT_NEEDED
 		       ? NULL

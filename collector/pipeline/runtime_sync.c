@@ -9,7 +9,7 @@
 #include "libstack/runtimes/runtimes.h"
 
 #define SYNC_INTERVAL (50 * MILLISECOND)
-#define HURRY_TIME SECOND /* after a sample of such a runtime */
+#define LOW_LATENCY_DURATION SECOND /* after a sample of such a runtime */
 #define LOAD_TIMEOUT (2 * SECOND)
 
 static const struct thread *find_live_thread(const struct process *process)
@@ -92,7 +92,7 @@ struct error *pipeline_sync_for_sample(struct pipeline *pipeline,
 	for (size_t i = 0; i < runtimes->count; i++) {
 		if (runtimes->candidates[i].instance &&
 		    runtimes_may_need_sync(&runtimes->candidates[i]))
-			pipeline->hurries_until = record->time + HURRY_TIME;
+			pipeline->low_latency_until = record->time + LOW_LATENCY_DURATION;
 	}
 
 	uint64_t began = record->sample.wait_began;
@@ -101,7 +101,7 @@ struct error *pipeline_sync_for_sample(struct pipeline *pipeline,
 						   record->time });
 }
 
-bool pipeline_is_in_a_hurry(const struct pipeline *pipeline)
+bool pipeline_needs_low_latency(const struct pipeline *pipeline)
 {
-	return pipeline->time < pipeline->hurries_until;
+	return pipeline->time < pipeline->low_latency_until;
 }

@@ -23,7 +23,7 @@
  * time or this many bytes.
  */
 #define BATCH_TIME (100 * MILLISECOND)
-#define HURRIED_BATCH_TIME (20 * MILLISECOND)
+#define LOW_LATENCY_BATCH_TIME (20 * MILLISECOND)
 #define BATCH_BYTES (2 * MIB)
 
 /*
@@ -183,7 +183,8 @@ static void wake_pipeline_if_due(struct drain *drain, uint64_t now, bool is_urge
 	if (is_urgent)
 		drain->wake_at = now + FOLLOW_UP_TIME;
 	else if (now >= drain->wake_at)
-		drain->wake_at = now + (drain->is_in_a_hurry ? HURRIED_BATCH_TIME : BATCH_TIME);
+		drain->wake_at =
+			now + (drain->needs_low_latency ? LOW_LATENCY_BATCH_TIME : BATCH_TIME);
 	else if (drain->batch_bytes < BATCH_BYTES && !drain->targets_have_exited)
 		return;
 	drain->batch_bytes = 0;

@@ -38,7 +38,7 @@ struct drain {
 	uint64_t wake_at;     /* the pipeline's thread is woken by this time */
 	size_t batch_bytes;   /* queued since it was last woken */
 
-	atomic_bool is_in_a_hurry; /* the reader sets it: see pipeline_is_in_a_hurry() */
+	atomic_bool needs_low_latency; /* the reader sets it: see pipeline_needs_low_latency() */
 	_Atomic uint64_t flush_time;
 	atomic_bool targets_have_exited; /* see sampler_all_targets_exited() */
 	struct drops *dropped_samples;	 /* for each event */

@@ -114,7 +114,7 @@ struct error *ring_reader_read(struct ring_reader *reader)
 		return NULL;
 	}
 	TRY(pipeline_advance(reader->pipeline, flush_time));
-	reader->drain->is_in_a_hurry = pipeline_is_in_a_hurry(reader->pipeline);
+	reader->drain->needs_low_latency = pipeline_needs_low_latency(reader->pipeline);
 	const struct record *oldest = pipeline_oldest(reader->pipeline);
 	queue_release(queue, oldest ? oldest->position : span.position);
 	if (reader->hooks.release)

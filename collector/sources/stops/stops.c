@@ -169,17 +169,6 @@ void stops_set_enabled(struct stops *stops, bool is_enabled)
 		tracer_set_enabled(process->tracer, is_enabled);
 }
 
-static struct error *note_problem(struct pipeline *pipeline, struct error *problem)
-{
-	problem = error_context(problem, "some running threads have no interpreted frames");
-	if (!problem || problem->kind == ERROR_NO_MEMORY)
-		return problem;
-
-	struct error *err = pipeline_add_note(pipeline, problem->message);
-	error_destroy(problem);
-	return err;
-}
-
 struct error *stops_read(struct stops *stops, struct pipeline *pipeline,
 			 struct error *(*add)(void *context, struct record *record), void *context)
 {
@@ -201,5 +190,7 @@ struct error *stops_read(struct stops *stops, struct pipeline *pipeline,
 	}
 	if (queue.records.count)
 		TRY(note_method(stops, pipeline));
-	return note_problem(pipeline, TAKE(queue.problem));
+	return pipeline_note_problem(
+		pipeline, error_context(TAKE(queue.problem),
+					"some running threads have no interpreted frames"));
 }
