@@ -29,6 +29,7 @@ HOTBIN_MODULE([LZMA], [liblzma], [liblzma-dev], [xz-devel])
 HOTBIN_MODULE([ELF], [libelf], [libelf-dev], [elfutils-libelf-devel])
 HOTBIN_MODULE([DW], [libdw], [libdw-dev], [elfutils-devel])
 HOTBIN_MODULE([SECCOMP], [libseccomp], [libseccomp-dev], [libseccomp-devel])
+HOTBIN_MODULE([CURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
 HOTBIN_MODULE([XML], [libxml-2.0], [libxml2-dev], [libxml2-devel])
 
 # Only 'make check' needs these, and they may be installed after configure has run.
@@ -39,6 +40,10 @@ HOTBIN_LIBRARY([PFM], [perfmon/pfmlib.h], [pfm_initialize], [-lpfm], [libpfm4-de
 HOTBIN_LIBRARY([BFD], [bfd.h], [bfd_demangle], [-lbfd], [binutils-dev], [binutils-devel])
 HOTBIN_LIBRARY([OPCODES], [dis-asm.h], [disassembler], [-lopcodes], [binutils-dev],
 	[binutils-devel])
+
+AC_ARG_VAR([ESBUILD], [esbuild, which bundles the script of the HTML page])
+AC_PATH_PROG([ESBUILD], [esbuild])
+AS_IF([test -z "$ESBUILD"], [HOTBIN_MISSING([esbuild], [golang-github-evanw-esbuild])])
 HOTBIN_STOP_IF_MISSING
 AC_SEARCH_LIBS([dlopen], [dl])
 HOTBIN_OPCODES_INTERFACE

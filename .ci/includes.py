@@ -79,7 +79,7 @@ ORDER: Order = {
         "html",
         "archive",
         "merge",
-        "script",
+        "script screen",
         "commands",
         ".",
     ],

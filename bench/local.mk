@@ -6,11 +6,15 @@ EXTRA_DIST += $(wildcard $(srcdir)/bench/*)
 bench-feed: bench/feed.c hotbin-collect$(EXEEXT)
 	$(AM_V_CCLD)$(COMPILE) $(AM_LDFLAGS) $(LDFLAGS) -o $@ $(srcdir)/bench/feed.c \
 		$(hotbin_collect_LDADD) $(LIBS)
-CLEANFILES += bench-feed
+bench-threads: bench/threads.c hotbin-report$(EXEEXT)
+	$(AM_V_CCLD)$(COMPILE) $(AM_LDFLAGS) $(LDFLAGS) -o $@ $(srcdir)/bench/threads.c \
+		$(SESSION_LIBS) $(BASE_LIBS) -lm $(LIBS)
+CLEANFILES += bench-feed bench-threads
 
 # Runs every topic, or those named: make bench BENCH='startup report'
 bench: all
-	@$(MAKE) $(AM_MAKEFLAGS) --silent bench-feed tests/unit/derive/against_cfi.test
+	@$(MAKE) $(AM_MAKEFLAGS) --silent bench-feed bench-threads \
+		tests/unit/derive/against_cfi.test
 	@cd $(srcdir) && $(PYTHON) -B -m bench --hotbin='$(abs_builddir)/hotbin' $(BENCH)
 
 .PHONY: bench

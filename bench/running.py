@@ -31,6 +31,12 @@ def wall_time(command: Command) -> float:
     return time.perf_counter() - started
 
 
+def cpu_seconds(pid: int) -> float:
+    """What the living threads of a running process have used."""
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
 def interleaved(
     measure: Callable[[Command], float], commands: Sequence[Command], rounds: int
 ) -> list[list[float]]:

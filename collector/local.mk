@@ -23,11 +23,17 @@ libcollector_a_SOURCES = \
 	collector/events/cpus.c collector/events/cpus.h \
 	collector/events/event.c collector/events/event.h \
 	collector/events/list.c \
+	collector/events/list_kernel.c \
+	collector/events/listing.c collector/events/listing.h \
 	collector/events/open.c collector/events/open.h \
 	collector/events/open_error.c collector/events/open_error.h \
 	collector/events/parse.c collector/events/parse.h \
+	collector/events/pmu.c collector/events/pmu.h \
+	collector/events/pmu_terms.c \
 	collector/events/resolve.c collector/events/resolve.h \
 	collector/events/spec.c collector/events/spec.h \
+	collector/events/sysfs.c collector/events/sysfs.h \
+	collector/events/tracepoints.c collector/events/tracepoints.h \
 	collector/import/import.c \
 	collector/jit/agent.c collector/jit/agent.h \
 	collector/jit/attacher.c collector/jit/attacher.h \
@@ -77,12 +83,14 @@ libcollector_a_SOURCES = \
 	collector/pipeline/symbolizer.c collector/pipeline/symbolizer.h \
 	collector/pipeline/tasks.c collector/pipeline/tasks.h \
 	collector/pipeline/thread_times.h \
+	collector/pipeline/timeline.c collector/pipeline/timeline.h \
 	collector/pipeline/totals.h \
 	collector/pipeline/waiting_samples.c collector/pipeline/waiting_samples.h \
 	collector/pipeline/wall_clock.c collector/pipeline/wall_clock.h \
 	collector/pipeline/wall_ledger.c collector/pipeline/wall_ledger.h \
 	collector/pipeline/wall_options.h \
 	collector/record/control.c collector/record/control.h \
+	collector/record/cpu_usage.c collector/record/cpu_usage.h \
 	collector/record/hooks.c collector/record/hooks.h \
 	collector/record/hotplug.c collector/record/hotplug.h \
 	collector/record/option_table.c collector/record/option_table.h \
@@ -102,6 +110,7 @@ libcollector_a_SOURCES = \
 	collector/sources/perf/perf_file.h \
 	collector/sources/perf/queue.c collector/sources/perf/queue.h \
 	collector/sources/perf/trim.c collector/sources/perf/trim.h \
+	collector/sources/perf_data/deferred_chains.c collector/sources/perf_data/deferred_chains.h \
 	collector/sources/perf_data/event_names.c collector/sources/perf_data/event_names.h \
 	collector/sources/perf_data/kernel_records.c collector/sources/perf_data/kernel_records.h \
 	collector/sources/perf_data/perf_data.c collector/sources/perf_data/perf_data.h \
@@ -112,6 +121,7 @@ libcollector_a_SOURCES = \
 	collector/sources/rings/lazy.c collector/sources/rings/lazy.h \
 	collector/sources/rings/live.c collector/sources/rings/live.h \
 	collector/sources/rings/losses.c collector/sources/rings/losses.h \
+	collector/sources/rings/multiplexing.c collector/sources/rings/multiplexing.h \
 	collector/sources/rings/raw.c collector/sources/rings/raw.h \
 	collector/sources/rings/reader.c collector/sources/rings/reader.h \
 	collector/sources/rings/repair.c collector/sources/rings/repair.h \
@@ -140,6 +150,7 @@ libcollector_a_SOURCES = \
 	collector/sources/stops/tracer.c collector/sources/stops/tracer.h \
 	collector/sources/switches/switch_source.c collector/sources/switches/switch_source.h \
 	collector/sources/switches/thread_scan.c collector/sources/switches/thread_scan.h \
+	collector/targets/by_name.c collector/targets/by_name.h \
 	collector/targets/child.c collector/targets/child.h \
 	collector/targets/result_file.c collector/targets/result_file.h \
 	collector/targets/signals.c collector/targets/signals.h \

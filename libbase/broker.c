@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,6 +88,15 @@ void broker_reserve_stdin(void)
 		open("/", O_PATH);
 }
 
+/* As an exec would. The handlers are the parent's, and may act on its terminal. */
+static void reset_signal_handlers(void)
+{
+	for (int number = 1; number < SIGRTMIN; number++) {
+		if (signal(number, SIG_DFL) == SIG_IGN)
+			signal(number, SIG_IGN);
+	}
+}
+
 struct error *broker_start(broker_handler *handle, void *context)
 {
 	int ends[2];
@@ -96,6 +106,7 @@ struct error *broker_start(broker_handler *handle, void *context)
 	pid_t broker = fork();
 	if (broker == 0) {
 		close(ends[0]);
+		reset_signal_handlers();
 		while (serve_one(ends[1], handle, context))
 			continue;
 		_exit(EXIT_SUCCESS);

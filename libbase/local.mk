@@ -9,6 +9,7 @@ libbase_a_SOURCES = \
 	libbase/buffer.c libbase/buffer.h \
 	libbase/clock.h \
 	libbase/clock_event.h \
+	libbase/comm.h \
 	libbase/command.c libbase/command.h \
 	libbase/cursor.h \
 	libbase/descriptors.h \
@@ -31,4 +32,5 @@ libbase_a_SOURCES = \
 	libbase/text.c libbase/text.h \
 	libbase/thread.c libbase/thread.h \
 	libbase/tree_walk.c libbase/tree_walk.h \
+	libbase/users.c libbase/users.h \
 	libbase/vector.c libbase/vector.h

@@ -95,6 +95,7 @@ static struct process *add_process(struct process_table *table, uint32_t pid)
 		return NULL;
 	}
 	process->pid = pid;
+	process->origin.uid = UID_UNKNOWN;
 	process->is_incomplete = true;
 	process->follows_gap = table->has_had_gap;
 	entry->process = process;
@@ -154,6 +155,7 @@ struct error *process_table_set_program(struct process_table *table, struct proc
 static struct error *inherit(struct process_table *table, struct process *child,
 			     const struct process *parent)
 {
+	child->origin.uid = parent->origin.uid;
 	child->space = address_space_ref(parent->space);
 	child->is_incomplete = parent->is_incomplete;
 	child->follows_gap = parent->follows_gap;
@@ -162,6 +164,19 @@ static struct error *inherit(struct process_table *table, struct process *child,
 	child->jit_omits_frame_pointers = parent->jit_omits_frame_pointers;
 	TRY(process_runtimes_inherit(&child->runtimes, child->pid, parent->runtimes));
 	return process_table_set_program(table, child, parent->program);
+}
+
+void process_table_set_parent(const struct process_table *table, struct process *child,
+			      uint32_t pid)
+{
+	const struct thread *parent = find_thread(table, pid);
+	struct process_origin *origin = &child->origin;
+
+	origin->parent_pid = pid;
+	if (parent && *parent->comm)
+		memcpy(origin->parent_comm, parent->comm, COMM_SIZE);
+	else if (!table->is_live || !procfs_read_comm(pid, origin->parent_comm))
+		*origin->parent_comm = '\0';
 }
 
 struct error *process_table_fork(struct process_table *table, struct task_ids parent,
@@ -173,6 +188,8 @@ struct error *process_table_fork(struct process_table *table, struct task_ids pa
 	struct thread *thread;
 	TRY(process_table_get(table, child, &thread));
 	thread->exit_time = 0;
+	if (child.pid != parent.pid)
+		process_table_set_parent(table, thread->process, parent.pid);
 
 	struct process *origin = find_process(table, parent.pid);
 	if (origin && origin->snapshot.time && time >= origin->snapshot.time)
@@ -210,6 +227,8 @@ struct error *process_table_exec(struct process_table *table, struct task_ids id
 				 uint64_t time)
 {
 	const struct process *old = find_process(table, ids.pid);
+	const struct process_origin origin =
+		old ? old->origin : (struct process_origin){ .uid = UID_UNKNOWN };
 	struct exec_times times = { .latest = time };
 	if (old)
 		times.ended_jit = old->maps_jit_code || old->jit ? time : old->exec_times.ended_jit;
@@ -219,6 +238,7 @@ struct error *process_table_exec(struct process_table *table, struct task_ids id
 
 	struct thread *thread;
 	TRY(process_table_get(table, ids, &thread));
+	thread->process->origin = origin;
 	thread->process->exec_times = times;
 	thread->process->just_started = !table->open_gaps;
 	thread->process->awaits_first_run = true;

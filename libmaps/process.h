@@ -39,8 +39,18 @@ struct moved_text_schedule {
 	uint32_t attempts;
 };
 
+#define UID_UNKNOWN UINT32_MAX
+
+/* Who started a process, and as whom it runs. This outlasts an exec. */
+struct process_origin {
+	uint32_t parent_pid; /* 0 if it is not known */
+	char parent_comm[COMM_SIZE];
+	uint32_t uid; /* the effective one, as last seen; or UID_UNKNOWN */
+};
+
 struct process {
 	uint32_t pid;
+	struct process_origin origin;
 	struct address_space *space;
 	struct jit *jit; /* NULL until it is seen to generate code, or inherits names */
 	struct process_runtimes *runtimes; /* may be NULL, and always is in an import */
@@ -117,6 +127,10 @@ MUST_CHECK struct error *process_table_get(struct process_table *table, struct t
 /* A new thread if the pids agree, else a new process. Whatever had those ids before is gone. */
 MUST_CHECK struct error *process_table_fork(struct process_table *table, struct task_ids parent,
 					    struct task_ids child, uint64_t time);
+
+/* For a process whose fork was not seen. */
+void process_table_set_parent(const struct process_table *table, struct process *child,
+			      uint32_t pid);
 
 /* Whether the process has names for JIT code, which process_table_inherit_jit() would pass on. */
 bool process_table_has_jit(const struct process_table *table, uint32_t pid);

@@ -64,6 +64,11 @@ static struct error *take_snapshot(struct process_table *table, const struct thr
 	struct maps_reader reader = { table, thread, 0 };
 	char program[PATH_MAX] = "";
 
+	struct procfs_status status;
+	if (!process->origin.parent_pid && procfs_read_status(process->pid, &status))
+		process_table_set_parent(table, process, status.parent);
+	procfs_update_uid(process->pid, &process->origin.uid);
+
 	TRY(find_program(thread, program, &reader.tid));
 	if (!process->follows_gap && reader.tid)
 		TRY(process_table_set_program(table, process, program));

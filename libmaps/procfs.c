@@ -293,6 +293,17 @@ struct error *procfs_find_region_end(uint32_t tid, struct runtime_addr address,
 	return err;
 }
 
+void procfs_update_uid(uint32_t tid, uint32_t *uid)
+{
+	char path[PROCFS_PATH_SIZE];
+	struct stat status;
+
+	/* Unlike the files in it, the directory is the user's even if the process is not dumpable.
+	 */
+	if (stat(procfs_path(path, tid, ""), &status) == 0)
+		*uid = status.st_uid;
+}
+
 bool procfs_read_comm(uint32_t tid, char comm[COMM_SIZE])
 {
 	char path[PROCFS_PATH_SIZE];

@@ -79,6 +79,9 @@ MUST_CHECK struct error *procfs_for_each_map(uint32_t tid,
 								    const struct mmap_event *event),
 					     void *context);
 
+/* Reads the effective uid. Leaves *uid as it is if the thread is gone. */
+void procfs_update_uid(uint32_t tid, uint32_t *uid);
+
 MUST_CHECK bool procfs_read_comm(uint32_t tid, char comm[COMM_SIZE]);
 
 /* The path of the program that the thread runs, without " (deleted)". */

@@ -9,10 +9,6 @@
 
 static const uint8_t magic[8] = { 0x89, 'H', 'O', 'T', 'B', 'I', 'N', '\n' };
 
-enum {
-	CHUNK_HEADER_SIZE = 24,
-};
-
 /* The file header and each chunk header end with a checksum of their other bytes. */
 static uint32_t header_checksum(const uint8_t *header, size_t size)
 {

@@ -12,6 +12,7 @@
 enum {
 	SESSION_FORMAT_VERSION = 1,
 	SESSION_HEADER_SIZE = 16,
+	CHUNK_HEADER_SIZE = 24,
 };
 
 /* The most that one chunk may hold, before compression. */

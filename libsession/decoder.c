@@ -188,15 +188,16 @@ static struct error *store_sample(struct profile *profile, const struct profile_
 	return vector_push(&profile->trace, *sample);
 }
 
-static struct error *store_count(const struct chunk_decoder *decoder,
-				 const struct profile_count *count)
+static struct error *store_count(const struct chunk_decoder *decoder, struct profile_count *count)
 {
 	struct profile *profile = decoder->profile;
 
 	TRY(check_key(&count->site));
+	if (!decoder->options.wants_times || !count->site.link)
+		count->site.link = count->site.second = 0;
 	if (!table_is_hashed(&profile->counts)) {
 		bool is_correction = (int64_t)count->weight.samples <= 0;
-		if (decoder->allows_repeats && !is_correction &&
+		if (decoder->options.allows_repeats && !is_correction &&
 		    profile->counts.count < MAX_UNHASHED_COUNTS) {
 			TRY_ALLOC(table_append(&profile->counts, count));
 			return NULL;
@@ -207,7 +208,7 @@ static struct error *store_count(const struct chunk_decoder *decoder,
 }
 
 static struct error *store_row(struct chunk_decoder *decoder, enum block_kind kind,
-			       const union schema_row *row)
+			       union schema_row *row)
 {
 	struct profile *profile = decoder->profile;
 
@@ -221,6 +222,9 @@ static struct error *store_row(struct chunk_decoder *decoder, enum block_kind ki
 			return NULL;
 		return profile_add_stat(profile, row->stat.key.event, row->stat.key.stat,
 					row->stat.amount);
+	case BLOCK_TASKS:
+		row->task.session = decoder->options.session;
+		return define(decoder, kind, row);
 	default:
 		return define(decoder, kind, row);
 	}
@@ -282,7 +286,7 @@ static struct error *read_block(struct chunk_decoder *decoder, struct cursor *in
 	if (in->failed)
 		return error_new("a block overruns its chunk");
 	if (kind == BLOCK_NONE || kind >= BLOCK_KINDS ||
-	    (kind == BLOCK_TRACE && !decoder->wants_trace))
+	    (kind == BLOCK_TRACE && !decoder->options.wants_times))
 		return NULL;
 	if (block.rows > block.columns[0].left)
 		return error_new("a block has more rows than bytes");

@@ -4,12 +4,12 @@
 
 #include "libsession/chunk.h"
 #include "libsession/image_index.h"
+#include "libsession/read_options.h"
 #include "libsession/schema.h"
 
 struct chunk_decoder {
 	struct profile *profile;
-	bool wants_trace;
-	bool allows_repeats;
+	struct session_read_options options;
 	bool in_run;
 	bool is_first; /* the profile had no frames when the file's ids last restarted */
 	VECTOR(uint32_t) ids[BLOCK_KINDS]; /* the profile's id for each of the file's, from 1 on */

@@ -9,7 +9,9 @@ libsession_a_SOURCES = \
 	libsession/directory.c libsession/directory.h \
 	libsession/image_index.c libsession/image_index.h \
 	libsession/profile.c libsession/profile.h \
+	libsession/read_options.h \
 	libsession/reader.c libsession/reader.h \
+	libsession/repeats.h \
 	libsession/run_state.h \
 	libsession/schema.c libsession/schema.h \
 	libsession/rotation.c libsession/rotation.h \

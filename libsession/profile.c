@@ -5,7 +5,8 @@
 
 #define EACH_DEFINITION_TABLE(X) \
 	X(runs)                  \
-	X(notes) X(events) X(images) X(segments) X(symbols) X(sources) X(frames) X(nodes) X(tasks)
+	X(notes)                 \
+	X(events) X(images) X(segments) X(symbols) X(sources) X(frames) X(nodes) X(tasks) X(links)
 
 struct error *profile_init(struct profile *profile)
 {

@@ -21,6 +21,7 @@ typedef uint32_t source_id;
 typedef uint32_t frame_id;
 typedef uint32_t node_id;
 typedef uint32_t task_id;
+typedef uint32_t clock_link_id;
 
 /*
  * The numbers of every enumeration in this file are part of the session format. A session from a
@@ -191,13 +192,26 @@ struct profile_node {
 	frame_id frame;
 };
 
-/* A thread. A change of its comm or an exec starts a new task. */
+/* A thread. A change of its comm or its user, or an exec, starts a new task. */
 struct profile_task {
 	uint32_t pid;
 	uint32_t tid;
 	string_id comm;
 	string_id application; /* the program's path, or the best name that the process has */
 	string_id cgroup;
+	uint32_t parent_pid;   /* the process that started this one; 0 if it is not known */
+	string_id parent_comm; /* its name at that time */
+	string_id user; /* the effective user's name, or else the uid; 0 if it is not known */
+	uint32_t uid;	/* only if there is a `user` */
+
+	/* Not stored. A reader sets it if asked to: see struct session_read_options. */
+	string_id session;
+};
+
+/* One moment by two clocks. A recording gets a new link when the wall clock is set. */
+struct clock_link {
+	uint64_t origin;    /* by the samples' clock. Second 0 of the counts begins here */
+	uint64_t wall_time; /* nanoseconds since 1970 */
 };
 
 /* How a sample's stack ended. Everything above STACK_WHOLE is a cause of truncation. */
@@ -233,6 +247,13 @@ struct sample_key {
 	node_id node;
 	uint32_t stack_end; /* enum stack_end */
 	uint32_t state;	    /* enum run_state */
+
+	/*
+	 * A count with a link has the samples of one second. Samples that are in the trace have
+	 * their link there instead, with a `second` of 0.
+	 */
+	clock_link_id link;
+	uint32_t second;
 };
 
 struct weight {
@@ -274,6 +295,8 @@ enum stat_kind {
 	STAT_MISSED = 8,    /* samples that the kernel never took, because its timer fired late */
 	STAT_AMBIGUOUS = 9, /* JIT samples whose address had several names and no load times */
 	STAT_NOT_INTERPRETED = 10, /* samples in an interpreter that have only native frames */
+	STAT_CPU_BUSY = 11,	   /* milliseconds in which the sampled CPUs worked, for anyone */
+	STAT_CPU_OTHER = 12,	   /* and in which they did not */
 	STAT_KINDS,
 };
 
@@ -303,6 +326,7 @@ struct profile {
 	SET(struct profile_frame) frames;
 	SET(struct profile_node) nodes;
 	SET(struct profile_task) tasks;
+	SET(struct clock_link) links;
 
 	/* These are not definitions, and have no item for "none". */
 	TABLE(struct sample_key, struct profile_count) counts;

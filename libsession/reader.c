@@ -31,9 +31,7 @@ struct error *session_reader_create(int fd, struct profile *profile,
 	TRY_ALLOC(*reader);
 	**reader = (struct session_reader){
 		.fd = fd,
-		.decoder = { .profile = profile,
-			     .wants_trace = options.wants_trace,
-			     .allows_repeats = options.allows_repeats },
+		.decoder = { .profile = profile, .options = options },
 	};
 	return NULL;
 }
@@ -138,8 +136,8 @@ static void destroy_reader(struct session_reader **reader)
 
 struct error *session_read(int fd, struct profile *profile, struct session_reading *reading)
 {
-	const struct session_read_options options = { reading->wants_trace,
-						      reading->allows_repeats };
+	const struct session_read_options options = { reading->wants_times, reading->allows_repeats,
+						      reading->session };
 	CLEANUP(destroy_reader) struct session_reader *reader = NULL;
 	TRY(session_reader_create(fd, profile, options, &reader));
 	TRY(read_header(reader));

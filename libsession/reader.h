@@ -3,11 +3,7 @@
 #pragma once
 
 #include "libsession/profile.h"
-
-struct session_read_options {
-	bool wants_trace;    /* also load each sample's time */
-	bool allows_repeats; /* a key may have several counts, which loads faster */
-};
+#include "libsession/read_options.h"
 
 /* The state of a file when it was last read. */
 struct session_status {
@@ -49,8 +45,9 @@ typedef SET(struct session_file) session_files;
 /* The arguments and results of reading a file once. */
 struct session_reading {
 	session_files *loaded; /* if set, session_load() skips a file that it has already read */
-	bool wants_trace;      /* as in struct session_read_options */
+	bool wants_times;      /* as in struct session_read_options */
 	bool allows_repeats;
+	string_id session;
 
 	bool is_repeat; /* the file was skipped */
 	struct session_status status;

@@ -12,6 +12,7 @@
 #include "libbase/clock.h"
 #include "libbase/table.h"
 
+#define NAME_FORMAT "%Y-%m-%dT%H-%M-%S"
 #define TWO "[0-9][0-9]"
 #define NAME_PATTERN TWO TWO "-" TWO "-" TWO "T" TWO "-" TWO "-" TWO "." TWO "[0-9]Z"
 
@@ -19,9 +20,18 @@ static void format_name(uint64_t time, char name[ROTATION_NAME_SIZE])
 {
 	struct tm parts;
 	gmtime_r(&(time_t){ (time_t)(time / SECOND) }, &parts);
-	size_t length = strftime(name, ROTATION_NAME_SIZE, "%Y-%m-%dT%H-%M-%S", &parts);
+	size_t length = strftime(name, ROTATION_NAME_SIZE, NAME_FORMAT, &parts);
 	snprintf(name + length, ROTATION_NAME_SIZE - length, ".%03uZ",
 		 (unsigned)(time % SECOND / MILLISECOND));
+}
+
+bool rotation_parse_name(const char *name, uint64_t *started)
+{
+	struct tm parts = { 0 };
+	if (fnmatch(NAME_PATTERN, name, 0) != 0 || !strptime(name, NAME_FORMAT, &parts))
+		return false;
+	*started = (uint64_t)timegm(&parts) * SECOND;
+	return true;
 }
 
 void rotation_deinit(struct rotation *rotation)

@@ -21,6 +21,9 @@ struct rotation {
 	VECTOR(struct rotation_name) names;
 };
 
+/* Whether `name` is one of those, and if so the second in which its session began. */
+MUST_CHECK bool rotation_parse_name(const char *name, uint64_t *started);
+
 void rotation_deinit(struct rotation *rotation);
 
 /*

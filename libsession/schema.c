@@ -114,12 +114,22 @@ static const struct schema schemas[BLOCK_KINDS] = {
 		STRING(profile_task, comm),
 		STRING(profile_task, application),
 		STRING(profile_task, cgroup),
+		NUMBER(profile_task, parent_pid, DELTA),
+		STRING(profile_task, parent_comm),
+		STRING(profile_task, user),
+		NUMBER(profile_task, uid, PLAIN),
+	} },
+	[BLOCK_LINKS] = { DEFINITIONS(links), .columns = {
+		NUMBER(clock_link, origin, PLAIN),
+		NUMBER(clock_link, wall_time, PLAIN),
 	} },
 	[BLOCK_COUNTS] = { .shape.item_size = sizeof(struct profile_count), .columns = {
 		SITE(profile_count),
 		NUMBER(profile_count, weight.samples, DELTA),
 		NUMBER(profile_count, weight.period, DELTA),
 		NUMBER(profile_count, site.state, PLAIN),
+		OPTIONAL(profile_count, site.link, LINKS, DELTA),
+		NUMBER(profile_count, site.second, DELTA),
 	} },
 	[BLOCK_TRACE] = { .shape.item_size = sizeof(struct profile_sample), .columns = {
 		SITE(profile_sample),
@@ -127,6 +137,7 @@ static const struct schema schemas[BLOCK_KINDS] = {
 		NUMBER(profile_sample, period, DELTA),
 		NUMBER(profile_sample, site.state, PLAIN),
 		NUMBER(profile_sample, repeats, PLAIN),
+		OPTIONAL(profile_sample, site.link, LINKS, DELTA),
 	} },
 	[BLOCK_STATS] = { .shape.item_size = sizeof(struct event_stat), .columns = {
 		NUMBER(event_stat, key.stat, PLAIN),

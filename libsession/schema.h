@@ -25,11 +25,14 @@ enum block_kind {
 	BLOCK_COUNTS = 12,
 	BLOCK_TRACE = 13,
 	BLOCK_STATS = 14,
+	BLOCK_LINKS = 15,
 	BLOCK_KINDS,
-
-	FIRST_DEFINITION = BLOCK_RUNS,
-	LAST_DEFINITION = BLOCK_TASKS,
 };
+
+/* Walks the kinds of definition other than strings. Each refers only to itself and earlier ones. */
+#define FOR_EACH_DEFINITION_KIND(kind)                                \
+	for (enum block_kind kind = BLOCK_RUNS; (kind) < BLOCK_KINDS; \
+	     (kind) = (kind) == BLOCK_TASKS ? BLOCK_LINKS : (kind) + 1)
 
 /* How a column turns its values into small numbers that compress well. */
 enum coding {
@@ -62,12 +65,13 @@ union schema_row {
 	uint8_t bytes[64];
 	struct profile_image image;
 	struct profile_frame frame;
+	struct profile_task task;
 	struct profile_count count;
 	struct profile_sample sample;
 	struct event_stat stat;
 };
 
-/* For any kind from FIRST_DEFINITION on. */
+/* For any kind from BLOCK_RUNS on. */
 const struct schema *schema_of(enum block_kind kind);
 
 size_t schema_column_count(const struct schema *schema);

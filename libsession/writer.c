@@ -199,7 +199,7 @@ static struct error *put_stats(struct session_writer *writer, const struct profi
 struct error *session_writer_flush(struct session_writer *writer, struct profile *profile)
 {
 	TRY(put_strings(writer, &profile->strings));
-	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++) {
+	FOR_EACH_DEFINITION_KIND(kind) {
 		const struct table *table = schema_table(profile, kind);
 		TRY(put_rows(writer, profile, kind, table->items, writer->written[kind] + 1,
 			     table->count));

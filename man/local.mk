@@ -12,3 +12,5 @@ dist_man_MANS += man/hotbin-session.5
 dist_man_MANS += man/hotbin-specifications.7
 dist_man_MANS += man/hotbin-annotate.1
 dist_man_MANS += man/hotbin-merge.1
+dist_man_MANS += man/hotbin-top.1
+dist_man_MANS += man/hotbin-browse.1

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 noinst_LIBRARIES += libreport.a
 REPORT_LIBS = libreport.a $(OPCODES_LIBS) $(BFD_LIBS) $(DEFLATE_LIBS) \
-	$(XML_LIBS) -lm
+	$(XML_LIBS) $(CURSES_LIBS) -lm
 
-libreport_a_CPPFLAGS = $(AM_CPPFLAGS) $(XML_CFLAGS)
+libreport_a_CPPFLAGS = $(AM_CPPFLAGS) $(XML_CFLAGS) $(CURSES_CFLAGS)
 libreport_a_SOURCES =
 
 include report/annotate/local.mk
@@ -18,6 +18,7 @@ include report/html/local.mk
 include report/merge/local.mk
 include report/names/local.mk
 include report/platform/local.mk
+include report/screen/local.mk
 include report/script/local.mk
 include report/views/local.mk
 

@@ -8,25 +8,30 @@
 #include "libbase/broker.h"
 #include "libbase/command.h"
 #include "report/commands/commands.h"
+#include "report/formats/pager.h"
 
-static const struct {
+static const struct subcommand {
 	const char *name;
 	struct error *(*run)(int argc, const char **argv);
+	enum paging paging;
 } subcommands[] = {
-	{ "archive", archive_command },	  { "report", report_command },
-	{ "annotate", annotate_command }, { "script", script_command },
-	{ "export", export_command },	  { "merge", merge_command },
+	{ .name = "archive", .run = archive_command },
+	{ .name = "report", .run = report_command, .paging = PAGING_FINISH },
+	{ .name = "annotate", .run = annotate_command, .paging = PAGING_FINISH },
+	{ .name = "script", .run = script_command, .paging = PAGING_STOP },
+	{ .name = "export", .run = export_command },
+	{ .name = "merge", .run = merge_command },
+	{ .name = "top", .run = top_command },
+	{ .name = "browse", .run = browse_command },
 };
 
-static struct error *dispatch(int argc, const char **argv)
+static const struct subcommand *find_subcommand(const char *name)
 {
-	for (size_t i = 0; argc > 1 && i < ARRAY_COUNT(subcommands); i++) {
-		if (strcmp(argv[1], subcommands[i].name) == 0)
-			return subcommands[i].run(argc - 1, argv + 1);
+	for (size_t i = 0; i < ARRAY_COUNT(subcommands); i++) {
+		if (strcmp(name, subcommands[i].name) == 0)
+			return &subcommands[i];
 	}
-	return error_hint(
-		error_usage("hotbin-report has no subcommand '%s'", argc > 1 ? argv[1] : ""),
-		"'hotbin --help' lists the subcommands");
+	return NULL;
 }
 
 /*
@@ -56,11 +61,21 @@ static void *prepare_heap(void)
 
 int main(int argc, char **argv)
 {
-	broker_reserve_stdin();
-	void *filler = prepare_heap();
-	enum exit_status status = command_finish(dispatch(argc, (const char **)argv));
+	const char *name = argc > 1 ? argv[1] : "";
+	const struct subcommand *subcommand = find_subcommand(name);
+	if (!subcommand)
+		return (int)command_finish(
+			error_hint(error_usage("hotbin-report has no subcommand '%s'", name),
+				   "'hotbin --help' lists the subcommands"));
 
+	broker_reserve_stdin();
+	int status;
+	if (pager_supervise(subcommand->paging, &status))
+		return status;
+
+	void *filler = prepare_heap();
+	status = (int)command_finish(subcommand->run(argc - 1, (const char **)argv + 1));
 	broker_stop();
 	free(filler);
-	return (int)status;
+	return status;
 }

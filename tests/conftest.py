@@ -19,6 +19,7 @@ pytest.register_assert_rewrite("harness")
 from harness import needs  # noqa: E402
 from harness.driver import Hotbin  # noqa: E402
 from harness.needs import objection_to_skip  # noqa: E402
+from harness.page import blank, browser  # noqa: E402, F401
 from harness.profile import Disturbed  # noqa: E402
 
 MAX_RUNS = 3
@@ -37,14 +38,19 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    """Every function keeps its first case. A step of three mixes parameters that alternate."""
+    """Every function keeps its first case. A step of three mixes parameters that alternate.
+
+    Cases that only run more JavaScript are dropped, since they tell a sanitizer nothing.
+    """
     if not config.getoption("thin"):
         return
     cases = collections.defaultdict(itertools.count)
     kept, dropped = [], []
     for item in items:
         index = next(cases[item.nodeid.partition("[")[0]])
-        (dropped if index % 3 and item.path.parent.name == "live" else kept).append(item)
+        is_skipped = index % 3 and item.path.parent.name == "live"
+        is_script = item.path.name == "test_html.py" or "[firefox" in item.name
+        (dropped if is_skipped or is_script else kept).append(item)
     config.hook.pytest_deselected(items=dropped)
     items[:] = kept
 

@@ -5,22 +5,16 @@ import os
 import subprocess
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from ..figures import Figure, verdict
 from ..profilers import CAPTURES, Hotbin, Perf
-from ..running import run
+from ..running import cpu_seconds, run
 from ..workloads import HERE
 
 THREADS = 5000
 START_SECONDS = 4
 SECONDS = int(os.environ.get("BENCH_SECONDS", 60))
 LIMIT = 0.01
-
-
-def cpu_seconds(pid: int) -> float:
-    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
 
 def measure(hotbin: Hotbin, perf: Perf) -> Iterator[Figure]:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/count/attach.h"
 
+#include "collector/events/cpus.h"
 #include "collector/targets/thread_attacher.h"
 #include "libbase/message.h"
 
@@ -48,9 +49,11 @@ static struct error *attach_processes(struct thread_attacher *attacher,
 
 	if (has_grown)
 		message("threads kept starting during the attach, and some of those may be missed");
-	if (attacher->has_denied_children)
-		message("some child processes are not counted, because this user may not trace "
-			"them; root may");
+	if (!attacher->attached.count)
+		return thread_attacher_take_denial(attacher);
+	if (attacher->denial)
+		message("some processes are not counted, because this user may not trace them; "
+			"root may");
 	return NULL;
 }
 
@@ -61,6 +64,7 @@ static struct error *attach_tasks(const struct count_options *options, struct co
 	struct open_context state = { counters, watch, .is_inherited = are_processes };
 	const struct thread_attacher_options attach_options = {
 		.ids = are_processes ? &options->targets.pids : &options->tids,
+		.ids_are_matches = targets_are_by_name(&options->targets),
 		.descriptors_per_thread = descriptors_per_thread(counters->events),
 		.open = open_events,
 		.context = &state,
@@ -68,12 +72,13 @@ static struct error *attach_tasks(const struct count_options *options, struct co
 	CLEANUP(thread_attacher_deinit) struct thread_attacher attacher;
 	thread_attacher_init(&attacher, attach_options);
 
-	TRY(targets_check_ids(attach_options.ids, are_processes ? "process" : "thread"));
+	TRY(thread_attacher_check_ids(&attacher, are_processes ? "process" : "thread"));
 	TRY(watch_init(watch));
 	TRY(are_processes ? attach_processes(&attacher, &state)
 			  : thread_attacher_add_threads(&attacher));
-	return counters->open.count ? NULL
-				    : error_new("every process or thread to be counted has exited");
+	return attacher.attached.count
+		       ? NULL
+		       : error_new("every process or thread to be counted has exited");
 }
 
 static struct error *attach_cpus(const struct targets *targets, struct counters *counters)
@@ -84,13 +89,28 @@ static struct error *attach_cpus(const struct targets *targets, struct counters 
 	targets_raise_descriptor_limit();
 	FOR_EACH(cpu, &cpus)
 		TRY(counters_add(counters, (struct count_target){ .tid = -1, .cpu = *cpu }));
+	return NULL;
+}
 
-	FOR_EACH(event, &counters->events->events) {
-		bool is_open = false;
-		FOR_EACH(counter, &counters->open)
-			is_open |= &counters->events->events.items[counter->event] == event;
-		if (!is_open)
-			return error_usage("no CPU of --cpu-list can count %s", event->name);
+/* Says which events cover less than the targets, or more. */
+static struct error *check_coverage(const struct count_options *options,
+				    const struct event_list *events, bool counts_cpus)
+{
+	AUTO_VECTOR cpu_vector cpus = { 0 };
+	TRY(targets_cpus(&options->targets, &cpus));
+
+	FOR_EACH(event, &events->events) {
+		AUTO_BUFFER struct buffer note = { 0 };
+		TRY(cpus_note_partial_event(event, &cpus, &note));
+		if (note.bytes.count)
+			message("%s", buffer_text(&note));
+		if (event->is_cpu_wide && options->per_thread)
+			return error_usage("%s belongs to no thread, so --separate-thread cannot "
+					   "be used with it",
+					   event->name);
+		if (event->is_cpu_wide && !counts_cpus)
+			message("%s belongs to no thread, so it is counted for the whole machine",
+				event->name);
 	}
 	return NULL;
 }
@@ -98,13 +118,17 @@ static struct error *attach_cpus(const struct targets *targets, struct counters 
 struct error *count_attach(const struct count_options *options, int command,
 			   struct counters *counters, struct watch *watch)
 {
-	if (options->scope == SCOPE_COMMAND)
-		return counters_add(counters, (struct count_target){ .tid = command,
-								     .cpu = -1,
-								     .is_inherited = true,
-								     .awaits_exec = true });
-	if (options->scope == SCOPE_CPUS || options->scope == SCOPE_SYSTEM)
+	bool counts_cpus = options->scope == SCOPE_CPUS || options->scope == SCOPE_SYSTEM;
+	TRY(check_coverage(options, counters->events, counts_cpus));
+	if (counts_cpus)
 		return attach_cpus(&options->targets, counters);
 
-	return attach_tasks(options, counters, watch);
+	if (options->scope == SCOPE_COMMAND)
+		TRY(counters_add(counters, (struct count_target){ .tid = command,
+								  .cpu = -1,
+								  .is_inherited = true,
+								  .awaits_exec = true }));
+	else
+		TRY(attach_tasks(options, counters, watch));
+	return counters_add_cpu_wide(counters);
 }

@@ -52,11 +52,28 @@ struct error *counters_add(struct counters *counters, struct count_target target
 	size_t before = counters->open.count;
 
 	for (size_t event = 0; event < counters->events->events.count; event++) {
+		if (target.cpu < 0 && counters->events->events.items[event].is_cpu_wide)
+			continue;
 		struct error *err = open_event(counters, event, target);
 		if (err) {
 			close_from(counters, before);
 			return err;
 		}
+	}
+	return NULL;
+}
+
+struct error *counters_add_cpu_wide(struct counters *counters)
+{
+	AUTO_VECTOR cpu_vector cpus = { 0 };
+
+	for (size_t event = 0; event < counters->events->events.count; event++) {
+		if (!counters->events->events.items[event].is_cpu_wide)
+			continue;
+		TRY(cpus_online(NULL, &cpus));
+		FOR_EACH(cpu, &cpus)
+			TRY(open_event(counters, event,
+				       (struct count_target){ .tid = -1, .cpu = *cpu }));
 	}
 	return NULL;
 }
@@ -88,11 +105,15 @@ static bool is_kernel_only(const struct event *event)
 		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
 }
 
-/* Reads one event of one target, on each core type, and moves *next past those counters. */
-static struct error *read_cores(struct counters *counters, size_t *next,
-				struct counter_reading *joined)
+/*
+ * Adds one event of one target to `total`, and moves *next past its counters. Core types take turns
+ * at counting a thread, but uncore PMUs count side by side, and are each scaled on their own.
+ */
+static struct error *read_event(struct counters *counters, size_t *next, struct total *total)
 {
 	const struct counter *first = &counters->open.items[*next];
+	const struct event *event = &counters->events->events.items[first->event];
+	struct counter_reading joined = { 0 };
 
 	for (; *next < counters->open.count; ++*next) {
 		struct counter *counter = &counters->open.items[*next];
@@ -102,11 +123,16 @@ static struct error *read_cores(struct counters *counters, size_t *next,
 		ssize_t size = read(counter->fd, &now, sizeof(now));
 		if (size != sizeof(now))
 			return error_errno(size < 0 ? errno : ENODATA, "cannot read a counter");
-		*joined = reading_join_cores(*joined, reading_since(now, counter->last));
+		if (event->is_cpu_wide)
+			total_add(total, reading_since(now, counter->last));
+		else
+			joined = reading_join_cores(joined, reading_since(now, counter->last));
 		counter->last = now;
 	}
-	if (is_kernel_only(&counters->events->events.items[first->event]))
-		joined->running = 0;
+	if (is_kernel_only(event))
+		joined.running = 0;
+	if (!event->is_cpu_wide)
+		total_add(total, joined);
 	return NULL;
 }
 
@@ -119,14 +145,11 @@ struct error *counters_read(struct counters *counters, bool per_target, count_ro
 
 	for (size_t next = 0; next < counters->open.count;) {
 		const struct counter *counter = &counters->open.items[next];
-		struct counter_reading reading = { 0 };
-
-		TRY(read_cores(counters, &next, &reading));
 		if (per_target)
 			TRY(vector_push(rows, (struct count_row){ .event = &events[counter->event],
 								  .id = target_id(counter) }));
-		total_add(&rows->items[per_target ? rows->count - 1 : counter->event].total,
-			  reading);
+		TRY(read_event(counters, &next,
+			       &rows->items[per_target ? rows->count - 1 : counter->event].total));
 	}
 	return NULL;
 }

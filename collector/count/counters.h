@@ -33,8 +33,11 @@ struct count_row {
 
 typedef VECTOR(struct count_row) count_row_vector;
 
-/* Opens all events for the target, or none. */
+/* Opens all events for the target, or none. A thread gets no CPU-wide events. */
 MUST_CHECK struct error *counters_add(struct counters *counters, struct count_target target);
+
+/* Opens those on the CPUs that their PMUs name. */
+MUST_CHECK struct error *counters_add_cpu_wide(struct counters *counters);
 MUST_CHECK struct error *counters_start(const struct counters *counters);
 
 /* Adds to the empty `rows` what was counted since the last call. */

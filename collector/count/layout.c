@@ -78,6 +78,18 @@ static void put_count_column(struct buffer *out, const struct total *total)
 	buffer_printf(out, "%*s", MAX(1, COUNT_WIDTH - length - (length - 1) / 3), "");
 }
 
+static double in_units(const struct count_row *row)
+{
+	return (double)total_estimate(&row->total) * row->event->scale;
+}
+
+static void put_units_column(struct buffer *out, const struct count_row *row)
+{
+	size_t start = out->bytes.count;
+	buffer_printf(out, "%.2f %s", in_units(row), row->event->unit);
+	buffer_printf(out, "%*s", MAX(1, COUNT_WIDTH - (int)(out->bytes.count - start)), "");
+}
+
 static void put_text(struct buffer *out, const struct count_sheet *sheet,
 		     const struct count_options *options)
 {
@@ -106,7 +118,10 @@ static void put_text(struct buffer *out, const struct count_sheet *sheet,
 		buffer_printf(out, "\t%-*s", name_width, row->event->name);
 		if (row->id >= 0)
 			buffer_printf(out, "%-*d", ID_WIDTH, row->id);
-		put_count_column(out, &row->total);
+		if (row->event->unit && total_is_counted(&row->total))
+			put_units_column(out, row);
+		else
+			put_count_column(out, &row->total);
 		put_last_column(out, &row->total);
 	}
 }
@@ -120,8 +135,12 @@ static void put_brief(struct buffer *out, const struct count_sheet *sheet,
 	FOR_EACH(row, &sheet->rows) {
 		if (row->id >= 0)
 			buffer_printf(out, "%d,", row->id);
-		buffer_printf(out, "%s,", row->event->name);
-		if (total_is_counted(&row->total))
+		/* The terms of PMU/TERMS/ are separated by commas too. */
+		const char *quote = strchr(row->event->name, ',') ? "\"" : "";
+		buffer_printf(out, "%s%s%s,", quote, row->event->name, quote);
+		if (row->event->unit && total_is_counted(&row->total))
+			buffer_printf(out, "%.6f", in_units(row));
+		else if (total_is_counted(&row->total))
 			buffer_printf(out, "%" PRIu64, total_estimate(&row->total));
 		buffer_put_u8(out, ',');
 		put_last_column(out, &row->total);
@@ -143,6 +162,13 @@ static void put_json_row(struct json *json, const struct count_row *row, const c
 	} else {
 		json_write_null(json, "count");
 		json_write_null(json, "raw_count");
+	}
+	if (row->event->unit) {
+		if (total_is_counted(total))
+			json_write_raw(json, "value", "%.6f", in_units(row));
+		else
+			json_write_null(json, "value");
+		json_write_string(json, "unit", row->event->unit);
 	}
 	json_write_u64(json, "enabled_ns", total->raw.enabled);
 	json_write_u64(json, "running_ns", total->raw.running);

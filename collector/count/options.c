@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "collector/count/option_table.h"
+#include "collector/targets/by_name.h"
 #include "libbase/clock.h"
 
 static struct error *take_interval(struct count_options *options, const char *argument)
@@ -38,6 +39,11 @@ static struct error *take_option(void *settings, int key, const char *argument)
 		return targets_parse_ids(&options->targets.pids, "--process-list", argument);
 	case 'r':
 		return targets_parse_ids(&options->tids, "--thread-list", argument);
+	case COUNT_KEY_COMM:
+		return vector_push(&options->targets.comms, argument);
+	case COUNT_KEY_USER:
+		options->targets.user = argument;
+		break;
 	case 's':
 		options->targets.is_system_wide = true;
 		break;
@@ -122,13 +128,18 @@ struct error *count_options_parse(struct count_options *options, int argc, const
 {
 	*options = (struct count_options){ .scope = SCOPE_COMMAND };
 	TRY(command_parse(&command, argc, argv, options, &options->line));
-	return options->line.help_shown ? NULL : resolve_scope(options);
+	if (options->line.help_shown)
+		return NULL;
+	TRY(targets_find_by_name(&options->targets, options->line.operand_count ||
+							    options->tids.count ||
+							    options->targets.cpu_list));
+	return resolve_scope(options);
 }
 
 void count_options_deinit(struct count_options *options)
 {
 	command_line_deinit(&options->line);
 	vector_deinit(&options->events);
-	vector_deinit(&options->targets.pids);
+	targets_deinit(&options->targets);
 	vector_deinit(&options->tids);
 }

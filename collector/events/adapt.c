@@ -10,6 +10,8 @@
 #include "collector/events/resolve.h"
 #include "libbase/clock.h"
 
+#define MAX_PRECISION 3U
+
 /* The kernel silently raises a shorter period of a clock event to this many nanoseconds. */
 #define MIN_CLOCK_PERIOD UINT64_C(10000)
 
@@ -20,17 +22,72 @@
  */
 #define MIN_FALLBACK_PERIOD UINT64_C(100000)
 
-/*
- * Returns the error of the first encoding that does not open. Its errnum is 0 if all of them open.
- */
-static struct open_error probe_all(const struct event *event, const struct event_host *host)
+/* Whether the PMU lacks the event, or refuses one of its settings. */
+static bool is_unsupported(int errnum)
 {
-	FOR_EACH(encoding, &event->encodings) {
-		int cpu = encoding->cpus.items[0];
-		int errnum = host->probe(&encoding->attr, cpu);
-		if (errnum)
-			return (struct open_error){ event->name, &encoding->attr, 0, cpu, errnum };
+	return errnum == EINVAL || open_error_means_absent(errnum);
+}
+
+/* Returns an errno value, or 0 after setting `attr` to what opened. */
+static int probe_precision(struct perf_event_attr *attr, unsigned precision, int cpu,
+			   const struct event_host *host)
+{
+	struct perf_event_attr trial = *attr;
+	trial.precise_ip = precision & 3U;
+	int errnum = host->probe(&trial, cpu);
+
+	/* AMD takes precise samples with IBS, which refuses these bits. Intel's PEBS needs one. */
+	if (precision && is_unsupported(errnum) && (trial.exclude_guest || trial.exclude_hv)) {
+		trial.exclude_guest = trial.exclude_hv = 0;
+		errnum = host->probe(&trial, cpu) ? errnum : 0;
 	}
+	if (!errnum)
+		*attr = trial;
+	return errnum;
+}
+
+static int probe_encoding(const struct event *event, struct event_encoding *encoding,
+			  const struct event_host *host)
+{
+	struct perf_event_attr *attr = &encoding->attr;
+	int cpu = encoding->cpus.items[0];
+	if (!event->wants_max_precision)
+		return probe_precision(attr, attr->precise_ip, cpu, host);
+
+	for (unsigned precision = MAX_PRECISION; precision; precision--) {
+		if (!probe_precision(attr, precision, cpu, host))
+			return 0;
+	}
+	return probe_precision(attr, 0, cpu, host);
+}
+
+/*
+ * Returns the first error, whose errnum is 0 if the event opens. If only some core types of a
+ * hybrid CPU have the event, it keeps the encodings of those.
+ */
+static struct open_error probe_all(struct event *event, const struct event_host *host)
+{
+	struct open_error first = { 0 };
+	size_t opened = 0;
+
+	FOR_EACH(encoding, &event->encodings) {
+		int errnum = probe_encoding(event, encoding, host);
+		struct open_error error = { event->name, &encoding->attr, 0,
+					    encoding->cpus.items[0], errnum };
+		if (errnum && !is_unsupported(errnum))
+			return error;
+		if (errnum) {
+			first = first.errnum ? first : error;
+			continue;
+		}
+		struct event_encoding displaced = event->encodings.items[opened];
+		event->encodings.items[opened++] = *encoding;
+		*encoding = displaced;
+	}
+	if (!opened)
+		return first;
+	while (event->encodings.count > opened)
+		vector_deinit(&event->encodings.items[--event->encodings.count].cpus);
 	return (struct open_error){ 0 };
 }
 
@@ -73,10 +130,34 @@ static struct error *check_rate(const struct event *event, const struct event_ho
 		       : NULL;
 }
 
+static struct error *explain(const struct event *event, const struct open_error *error,
+			     const struct event_host *host)
+{
+	struct perf_event_attr attr = *error->attr;
+	int errnum = error->errnum;
+
+	if (is_unsupported(errnum) && attr.sample_period && !attr.precise_ip) {
+		struct perf_event_attr counter = attr;
+		counter.freq = 0;
+		counter.sample_period = 0;
+		if (!host->probe(&counter, error->cpu))
+			return error_hint(error_new("cannot sample %s: its PMU only counts it, or "
+						    "refuses this rate",
+						    event->name),
+					  "'hotbin count' counts it");
+	}
+
+	/* A PMU that cannot leave out kernel mode needs the permission that was denied at first. */
+	if (errnum == EINVAL && event->kernel_refused && attr.type >= PERF_TYPE_MAX) {
+		attr.exclude_kernel = 0;
+		errnum = EACCES;
+	}
+	return event_explain_open_error(error->name, &attr, error->pid, error->cpu, errnum);
+}
+
 static struct error *adapt_event(struct event *event, const struct event_host *host,
 				 bool *fell_back)
 {
-	TRY(check_rate(event, host));
 	for (;;) {
 		struct open_error open_error = probe_all(event, host);
 		if (!open_error.errnum)
@@ -93,9 +174,7 @@ static struct error *adapt_event(struct event *event, const struct event_host *h
 			*fell_back = true;
 			TRY(fall_back(event, host));
 		} else {
-			return event_explain_open_error(open_error.name, open_error.attr,
-							open_error.pid, open_error.cpu,
-							open_error.errnum);
+			return explain(event, &open_error, host);
 		}
 	}
 }
@@ -111,9 +190,18 @@ static bool has_duplicate(const struct event_list *list, const struct event *eve
 
 struct error *event_list_adapt_to(struct event_list *list, const struct event_host *host)
 {
+	bool tracepoints_open = false;
+
 	for (size_t i = 0; i < list->events.count;) {
 		struct event *event = &list->events.items[i];
-		TRY(adapt_event(event, host, &list->fell_back));
+		TRY(check_rate(event, host));
+
+		/* Closing a tracepoint waits for an RCU grace period, so one stands for them all.
+		 */
+		bool is_tracepoint = event->encodings.items->attr.type == PERF_TYPE_TRACEPOINT;
+		if (!event->is_cpu_wide && !(is_tracepoint && tracepoints_open))
+			TRY(adapt_event(event, host, &list->fell_back));
+		tracepoints_open |= is_tracepoint && !event->encodings.items->attr.exclude_kernel;
 		if (!has_duplicate(list, event)) {
 			i++;
 			continue;

@@ -16,6 +16,7 @@ struct event_host {
 /*
  * Opens each event on this process as a test. Without a PMU, cycles falls back to cpu-clock. If
  * kernel mode is denied and the user did not ask for it explicitly, the event gets exclude_kernel.
+ * Precision and core types are fitted to what opens. CPU-wide events cannot be tested this way.
  * An event that still does not open is an error, with its cause and a hint.
  */
 MUST_CHECK struct error *event_list_adapt(struct event_list *list);

@@ -49,7 +49,7 @@ struct error *cpus_parse(const char *text, cpu_vector *cpus)
 	return NULL;
 }
 
-static struct error *read_cpus(const char *path, cpu_vector *cpus)
+struct error *cpus_read(const char *path, cpu_vector *cpus)
 {
 	AUTO_BUFFER struct buffer content = { 0 };
 	TRY(file_read_whole(path, MIB, &content));
@@ -63,9 +63,14 @@ struct error *cpus_online(const char *sys, cpu_vector *cpus)
 {
 	char path[PATH_MAX];
 	snprintf(path, sizeof(path), "%s/devices/system/cpu/online", sys ? sys : "/sys");
-	TRY(error_hint(read_cpus(path, cpus),
+	TRY(error_hint(cpus_read(path, cpus),
 		       "hotbin needs sysfs: 'sudo mount -t sysfs sysfs /sys'"));
 	return cpus->count ? NULL : error_new("%s names no CPU", path);
+}
+
+struct error *cpus_present(cpu_vector *cpus)
+{
+	return error_ignore_unless_oom(cpus_read("/sys/devices/system/cpu/present", cpus));
 }
 
 const struct event_encoding *cpus_encoding_for(const struct event *event, int cpu)
@@ -77,14 +82,14 @@ const struct event_encoding *cpus_encoding_for(const struct event *event, int cp
 	return NULL;
 }
 
-static void keep_online(cpu_vector *cpus, const cpu_vector *online)
+void cpus_intersect(cpu_vector *cpus, const cpu_vector *others)
 {
 	size_t kept = 0;
 	size_t at = 0;
 	FOR_EACH(cpu, cpus) {
-		while (at < online->count && online->items[at] < *cpu)
+		while (at < others->count && others->items[at] < *cpu)
 			at++;
-		if (at < online->count && online->items[at] == *cpu)
+		if (at < others->count && others->items[at] == *cpu)
 			cpus->items[kept++] = *cpu;
 	}
 	cpus->count = kept;
@@ -107,7 +112,7 @@ static struct error *add_if_core(const char *devices, const char *name, core_pmu
 
 	TRY(vector_push(pmus, (struct core_pmu){ 0 }));
 	struct core_pmu *pmu = &pmus->items[pmus->count - 1];
-	TRY(read_cpus(buffer_text(&path), &pmu->cpus));
+	TRY(cpus_read(buffer_text(&path), &pmu->cpus));
 
 	uint64_t type;
 	buffer_clear(&path);
@@ -142,7 +147,7 @@ struct error *cpus_hybrid_pmus(const char *sys, const cpu_vector *online, core_p
 
 	size_t kept = 0;
 	FOR_EACH(pmu, pmus) {
-		keep_online(&pmu->cpus, online);
+		cpus_intersect(&pmu->cpus, online);
 		if (pmu->cpus.count)
 			pmus->items[kept++] = *pmu;
 		else
@@ -202,4 +207,34 @@ bool cpus_contain(const cpu_vector *cpus, int cpu)
 			return *member == cpu;
 	}
 	return false;
+}
+
+void cpus_put(struct buffer *out, const cpu_vector *cpus)
+{
+	for (size_t first = 0, last = 0; first < cpus->count; first = ++last) {
+		while (last + 1 < cpus->count && cpus->items[last + 1] == cpus->items[last] + 1)
+			last++;
+		buffer_printf(out, "%s%d", first ? "," : "", cpus->items[first]);
+		if (last > first)
+			buffer_printf(out, "-%d", cpus->items[last]);
+	}
+}
+
+struct error *cpus_note_partial_event(const struct event *event, const cpu_vector *cpus,
+				      struct buffer *note)
+{
+	AUTO_VECTOR cpu_vector covered = { 0 };
+	FOR_EACH(cpu, cpus) {
+		if (cpus_encoding_for(event, *cpu))
+			TRY(vector_push(&covered, *cpu));
+	}
+	if (!covered.count)
+		return error_usage("no CPU of --cpu-list can count %s", event->name);
+	if (covered.count == cpus->count || event->is_cpu_wide)
+		return NULL;
+
+	buffer_printf(note, "%s exists only on CPU%s ", event->name, covered.count > 1 ? "s" : "");
+	cpus_put(note, &covered);
+	buffer_put_text(note, ", so what runs on the others is not seen");
+	return buffer_check(note);
 }

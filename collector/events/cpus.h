@@ -3,17 +3,34 @@
 #pragma once
 
 #include "collector/events/event.h"
+#include "libbase/buffer.h"
 
 /* Reads a list such as "0,2-3", and replaces `cpus` with its members in rising order. */
 MUST_CHECK struct error *cpus_parse(const char *text, cpu_vector *cpus);
 
+/* The same for the list in a file. */
+MUST_CHECK struct error *cpus_read(const char *path, cpu_vector *cpus);
+
+/* Appends the list in that form. */
+void cpus_put(struct buffer *out, const cpu_vector *cpus);
+
 /* The online CPUs in rising order. */
 MUST_CHECK struct error *cpus_online(const char *sys, cpu_vector *cpus);
 
+/* The CPUs that are installed, online or not. Gives none if the kernel does not say. */
+MUST_CHECK struct error *cpus_present(cpu_vector *cpus);
+
 bool cpus_contain(const cpu_vector *cpus, int cpu);
+
+/* Keeps only the `cpus` that are among the `others`. */
+void cpus_intersect(cpu_vector *cpus, const cpu_vector *others);
 
 /* How the PMU of `cpu` counts the event, or NULL if it cannot. */
 const struct event_encoding *cpus_encoding_for(const struct event *event, int cpu);
+
+/* Appends a note if only some of `cpus` can count the event, and fails if none can. */
+MUST_CHECK struct error *cpus_note_partial_event(const struct event *event, const cpu_vector *cpus,
+						 struct buffer *note);
 
 /* The PMU of one core type of a hybrid CPU. */
 struct core_pmu {

@@ -6,6 +6,7 @@ void event_deinit(struct event *event)
 	free(event->name);
 	free(event->description);
 	free(event->unit_mask_name);
+	free(event->unit);
 	FOR_EACH(encoding, &event->encodings)
 		vector_deinit(&encoding->cpus);
 	vector_deinit(&event->encodings);

@@ -24,10 +24,14 @@ struct event {
 	char *name; /* canonical, with its unit masks and modes but not its rate */
 	char *description;
 	uint32_t unit_mask;
-	char *unit_mask_name; /* NULL if there is none */
-	bool kernel_refused;  /* exclude_kernel was set because permission was denied */
-	bool kernel_required; /* the user asked for kernel mode explicitly */
-	VECTOR(struct event_encoding) encodings; /* several on a hybrid CPU */
+	char *unit_mask_name;	  /* NULL if there is none */
+	bool kernel_refused;	  /* exclude_kernel was set because permission was denied */
+	bool kernel_required;	  /* the user asked for kernel mode explicitly */
+	bool wants_max_precision; /* adapt.h sets precise_ip to the highest that opens */
+	bool is_cpu_wide;	  /* it counts for a package or device, and opens only for a CPU */
+	double scale; /* a count times this is a number of `unit`; 0 if there is neither */
+	char *unit;   /* "" if there is only a scale, and NULL if there is neither */
+	VECTOR(struct event_encoding) encodings; /* one for each core type, or uncore PMU */
 };
 
 struct event_list {

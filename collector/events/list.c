@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* hotbin list: the events that libpfm4 knows, and which of them open on this machine. */
+/* hotbin list: the events that libpfm4 and the kernel know, and which of them open here. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -8,32 +8,15 @@
 #include "collector/commands.h"
 #include "collector/events/adapt.h"
 #include "collector/events/catalog.h"
-#include "collector/events/open.h"
+#include "collector/events/listing.h"
 #include "collector/events/open_error.h"
 #include "collector/events/parse.h"
+#include "collector/events/tracepoints.h"
 #include "libbase/command.h"
 #include "libbase/message.h"
 
-struct list_request {
-	bool only_available;
-	bool verbose;
-	bool wants_pmus;
-	const char *pmu; /* NULL: those of this machine */
-	const char *const *words;
-	bool tracepoints_open;
-	size_t matched;
-	size_t shown;
-};
-
-enum availability {
-	OPENS,
-	OPENS_IN_USER_MODE,
-	DOES_NOT_OPEN,
-};
-
 enum {
 	KEY_PMUS = 1,
-	NAME_WIDTH = 34,
 };
 
 static const struct poptOption options[] = {
@@ -62,19 +45,11 @@ static const struct command command = {
 		   "With words, list only the events that mention all of them.",
 	.examples = "  hotbin list --available\n"
 		    "  hotbin list cache miss\n"
+		    "  hotbin list 'sched:*'\n"
 		    "  hotbin list --pmu skl branch\n",
 	.options = options,
 	.on_option = on_option,
 };
-
-static bool mentions_all(const char *text, const char *const *words)
-{
-	for (; *words; words++) {
-		if (!strcasestr(text, *words))
-			return false;
-	}
-	return true;
-}
 
 /* Returns libpfm4's status. An event without a default unit mask is tried with its first. */
 static int encode_any(const pfm_pmu_info_t *pmu, const pfm_event_info_t *event,
@@ -91,34 +66,6 @@ static int encode_any(const pfm_pmu_info_t *pmu, const pfm_event_info_t *event,
 		status = catalog_encode(buffer_text(&text), attr, NULL);
 	}
 	return text.failed ? PFM_ERR_NOMEM : status;
-}
-
-static enum availability try_attr(struct perf_event_attr attr)
-{
-	int errnum = event_probe(&attr, -1);
-	if (errnum != EACCES && errnum != EPERM)
-		return errnum ? DOES_NOT_OPEN : OPENS;
-	attr.exclude_kernel = 1;
-	return event_probe(&attr, -1) ? DOES_NOT_OPEN : OPENS_IN_USER_MODE;
-}
-
-static struct error *try_event(struct list_request *listing, const pfm_pmu_info_t *pmu,
-			       const pfm_event_info_t *event, enum availability *availability)
-{
-	struct perf_event_attr attr;
-	int status = pmu->is_present ? encode_any(pmu, event, &attr) : PFM_ERR_NOTSUPP;
-	*availability = DOES_NOT_OPEN;
-	if (status != PFM_SUCCESS)
-		return status == PFM_ERR_NOMEM ? error_no_memory() : NULL;
-
-	/*
-	 * Closing a tracepoint event waits for an RCU grace period, which is slow. So once one
-	 * tracepoint has opened, assume that all do.
-	 */
-	bool is_tracepoint = attr.type == PERF_TYPE_TRACEPOINT;
-	*availability = is_tracepoint && listing->tracepoints_open ? OPENS : try_attr(attr);
-	listing->tracepoints_open |= is_tracepoint && *availability == OPENS;
-	return NULL;
 }
 
 /* Generic events have several names, which follow the first in the table. */
@@ -180,11 +127,17 @@ static bool is_plain_alias(const pfm_event_info_t *event)
 	return event->pmu == PFM_PMU_PERF_EVENT && event->equiv && !strchr(event->equiv, ':');
 }
 
+/* libpfm4 has the tracepoints too if debugfs is mounted, but they are listed from tracefs. */
+static bool is_listed(const pfm_event_info_t *event)
+{
+	return !is_plain_alias(event) &&
+	       strcmp(catalog_description(event), TRACEPOINT_DESCRIPTION) != 0;
+}
+
 static struct error *list_events_of(struct list_request *listing, const pfm_pmu_info_t *pmu)
 {
-	static const char *const verdicts[] = { "yes", "user", "no" };
 	AUTO_BUFFER struct buffer lines = { 0 };
-	bool has_heading = false;
+	struct list_section section = { .name = pmu->name, .description = pmu->desc };
 	pfm_event_info_t event;
 
 	for (int index = pmu->first_event; catalog_next_event(&index, &event) && !ferror(stdout);) {
@@ -192,20 +145,14 @@ static struct error *list_events_of(struct list_request *listing, const pfm_pmu_
 		put_event(&lines, &event, listing->verbose);
 		const char *text = buffer_text(&lines);
 		TRY(buffer_check(&lines));
-		if (is_plain_alias(&event) || !mentions_all(text, listing->words))
+		if (!is_listed(&event) || !listing_matches(listing, text))
 			continue;
 
-		listing->matched++;
-		enum availability availability;
-		TRY(try_event(listing, pmu, &event, &availability));
-		if (listing->only_available && availability == DOES_NOT_OPEN)
-			continue;
-		if (!has_heading)
-			printf("%s%s: %s\nopens %-*s description\n", listing->shown ? "\n" : "",
-			       pmu->name, pmu->desc, NAME_WIDTH, "event");
-		has_heading = true;
-		listing->shown++;
-		printf("%-5s %s", verdicts[availability], text);
+		struct perf_event_attr attr;
+		int status = pmu->is_present ? encode_any(pmu, &event, &attr) : PFM_ERR_NOTSUPP;
+		TRY_ALLOC(status != PFM_ERR_NOMEM);
+		listing_add(listing, &section,
+			    status == PFM_SUCCESS ? listing_probe(attr, -1) : DOES_NOT_OPEN, text);
 	}
 	return NULL;
 }
@@ -218,19 +165,31 @@ static struct error *list_pmus(struct list_request *listing)
 		buffer_printf(&line, "%-*s %s", NAME_WIDTH, pmu.name, pmu.desc);
 		if ((listing->only_available && !pmu.is_present) ||
 		    (listing->pmu && strcasecmp(listing->pmu, pmu.name) != 0) ||
-		    !mentions_all(buffer_text(&line), listing->words))
+		    !listing_matches(listing, buffer_text(&line)))
 			continue;
-		if (!listing->shown++)
-			printf("here  %-*s description\n", NAME_WIDTH, "PMU");
-		printf("%-5s %s\n", pmu.is_present ? "yes" : "no", buffer_text(&line));
+		listing_add_pmu(listing, pmu.is_present, buffer_text(&line));
 	}
 	TRY(buffer_check(&line));
+	TRY(list_kernel_pmus(listing));
 	return listing->shown ? NULL : error_new("no PMU matches");
+}
+
+static bool libpfm_knows_cpu(void)
+{
+	for (pfm_pmu_info_t pmu = { 0 }; catalog_next_pmu(&pmu);) {
+		if (pmu.is_present && pmu.type == PFM_PMU_TYPE_CORE)
+			return true;
+	}
+	return false;
 }
 
 /* Prints the machine-wide reasons why events do not open: no PMU, or no permission. */
 static struct error *explain_limits(void)
 {
+	if (!libpfm_knows_cpu())
+		message("libpfm4 does not know this CPU, so only generic events and those that the "
+			"kernel describes are listed");
+
 	CLEANUP(event_list_deinit) struct event_list list = { 0 };
 	TRY(event_list_parse(&list, &(struct event_request){ 0 }));
 	struct error *err = event_list_adapt(&list);
@@ -274,18 +233,23 @@ static struct error *run(struct list_request *listing)
 
 	pfm_pmu_info_t pmu = { 0 };
 	if (listing->pmu) {
-		if (!catalog_find_pmu(listing->pmu, &pmu))
-			return catalog_explain_unknown_pmu(listing->pmu);
-		TRY(list_events_of(listing, &pmu));
+		if (catalog_find_pmu(listing->pmu, &pmu)) {
+			listing->has_found_pmu = true;
+			TRY(list_events_of(listing, &pmu));
+		}
 	}
 	while (!listing->pmu && catalog_next_pmu(&pmu)) {
 		if (pmu.is_present)
 			TRY(list_events_of(listing, &pmu));
 	}
 
+	TRY(list_kernel_events(listing));
+	if (listing->pmu && !listing->has_found_pmu)
+		return catalog_explain_unknown_pmu(listing->pmu);
+
 	if (fflush(stdout) == EOF || ferror(stdout))
 		return error_errno(errno, "cannot write the output");
-	if (listing->matched && !listing->pmu)
+	if (listing->matched > listing->matched_tracepoints && !listing->pmu)
 		TRY(explain_limits());
 	return listing->shown ? NULL : explain_no_match(listing);
 }

@@ -181,11 +181,17 @@ static struct error *explain_unsupported(const struct open_error *open_error,
 	    open_error->cpu >= 0)
 		return error_hint(error_new("CPU %d is offline", open_error->cpu),
 				  "'sudo chcpu --enable %d' brings it back", open_error->cpu);
-	if (attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
-	    !policy->has_core_pmu)
+	bool needs_core_pmu = attr->type == PERF_TYPE_HARDWARE ||
+			      attr->type == PERF_TYPE_HW_CACHE || attr->type == PERF_TYPE_RAW;
+	if (needs_core_pmu && !policy->has_core_pmu)
 		return error_hint(error_new("this machine has no PMU (hardware counters), as is "
 					    "usual in a virtual machine"),
 				  "use -e cpu-clock; 'hotbin list --available' shows what opens");
+	if (attr->precise_ip && (attr->exclude_kernel || attr->exclude_user))
+		return error_hint(error_new("its PMU does not offer precision %u, or not in user "
+					    "or kernel mode alone",
+					    (unsigned)attr->precise_ip),
+				  "the modifier P takes the highest precision that opens");
 	if (attr->precise_ip)
 		return error_hint(error_new("its PMU does not offer precision %u",
 					    (unsigned)attr->precise_ip),

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "collector/events/catalog.h"
+#include "collector/events/pmu.h"
 #include "libbase/text.h"
 
 /* On a hybrid CPU, the upper half of a generic event's config says which PMU is meant. */
@@ -181,7 +182,7 @@ static void apply_settings(struct perf_event_attr *attr, const struct event_spec
 {
 	attr->exclude_user |= spec->excludes_user;
 	attr->exclude_kernel |= spec->excludes_kernel;
-	if (spec->precision)
+	if (spec->precision && !spec->wants_max_precision)
 		attr->precise_ip = spec->precision & 3U;
 	if (spec->period || spec->frequency) {
 		attr->freq = spec->frequency != 0;
@@ -253,12 +254,80 @@ static struct error *add_encodings(struct event *event, const struct event_build
 	return event->encodings.count ? NULL : add_encoding(event, &builder->attr, &online);
 }
 
+static struct error *add_pmu_encoding(struct event *event, struct event_spec *spec,
+				      const struct pmu *pmu, const char *sys)
+{
+	struct pmu_event encoded;
+	AUTO_VECTOR cpu_vector cpus = { 0 };
+	TRY(pmu_encode(pmu, buffer_text(&spec->terms), &encoded));
+	TRY(pmu_cpus(pmu, sys, &cpus));
+	if (!cpus.count)
+		return error_new("all CPUs of %s are offline", pmu->name);
+
+	apply_settings(&encoded.attr, spec);
+	event->is_cpu_wide = pmu->is_cpu_wide;
+	if (!event->unit && (encoded.scale > 0 || *encoded.unit)) {
+		event->scale = encoded.scale > 0 ? encoded.scale : 1;
+		event->unit = strdup(encoded.unit);
+		TRY_ALLOC(event->unit);
+	}
+	return add_encoding(event, &encoded.attr, &cpus);
+}
+
+/* Of several PMUs, such as the core types of a hybrid CPU, one with the event is enough. */
+static struct error *add_pmu_encodings(struct event *event, struct event_spec *spec,
+				       const char *sys)
+{
+	CLEANUP(pmus_deinit) pmu_vector pmus = { 0 };
+	TRY(pmus_find(sys, buffer_text(&spec->pmu), &pmus));
+	if (!pmus.count)
+		return pmus_explain_unknown(sys, buffer_text(&spec->pmu));
+
+	struct error *first = NULL;
+	FOR_EACH(pmu, &pmus) {
+		struct error *err = add_pmu_encoding(event, spec, pmu, sys);
+		if (err && err->kind == ERROR_NO_MEMORY)
+			return error_first(err, first);
+		first = error_first(first, err);
+	}
+	return event->encodings.count ? error_ignore_unless_oom(first) : first;
+}
+
+static struct error *resolve_by_sysfs(struct event *event, struct event_spec *spec, const char *sys)
+{
+	TRY(error_context(add_pmu_encodings(event, spec, sys), "event '%s'", spec->typed));
+
+	AUTO_BUFFER struct buffer full = { 0 };
+	buffer_printf(&full, "%s/%s/", buffer_text(&spec->pmu), buffer_text(&spec->terms));
+	TRY(buffer_check(&full));
+	event->kernel_required = spec->requires_kernel;
+	return set_labels(event, buffer_text(spec->label.bytes.count ? &spec->label : &full),
+			  buffer_text(&full), &event->encodings.items->attr);
+}
+
+static void build_tracepoint(struct event_builder *builder, const struct tracepoint *tracepoint)
+{
+	builder->attr = (struct perf_event_attr){
+		.size = sizeof(builder->attr),
+		.type = PERF_TYPE_TRACEPOINT,
+		.config = tracepoint->id,
+	};
+	builder->description = TRACEPOINT_DESCRIPTION;
+	buffer_put_text(&builder->name, tracepoint->name);
+}
+
 struct error *event_resolve(struct event *event, struct event_spec *spec, const char *sys)
 {
+	event->wants_max_precision = spec->wants_max_precision;
+	if (spec->pmu.bytes.count)
+		return resolve_by_sysfs(event, spec, sys);
+
 	CLEANUP(builder_deinit) struct event_builder builder = { 0 };
 	const char *text = buffer_text(&spec->event);
-	if (spec->unit_mask ||
-	    !(build_common(&builder, &cycles, text) || build_common(&builder, &cpu_clock, text)))
+	if (spec->tracepoint)
+		build_tracepoint(&builder, spec->tracepoint);
+	else if (spec->unit_mask || !(build_common(&builder, &cycles, text) ||
+				      build_common(&builder, &cpu_clock, text)))
 		TRY(error_context(build_from_catalog(&builder, event, spec), "event '%s'",
 				  spec->typed));
 
@@ -288,6 +357,7 @@ struct error *event_convert_to_cpu_clock(struct event *event)
 	first->attr.type = cpu_clock.type;
 	first->attr.config = cpu_clock.config;
 	first->attr.precise_ip = 0;
+	event->wants_max_precision = false;
 	return set_labels(event, cpu_clock.names[0], catalog_describe_generic(cpu_clock.names[1]),
 			  &first->attr);
 }

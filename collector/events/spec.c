@@ -59,6 +59,8 @@ static struct error *parse_letters(struct event_spec *spec, const char *field, s
 			modes->kernel = ON;
 		else if (++spec->precision > 3)
 			return error_usage("the highest precision is ppp");
+		if (letter == 'p')
+			spec->wants_max_precision = *field == 'P' && spec->precision == 1;
 	}
 	return NULL;
 }
@@ -80,6 +82,9 @@ static struct error *parse_attribute(struct event_spec *spec, const char *field,
 	if (value_of(field, "freq="))
 		return parse_rate(spec, "freq", value_of(field, "freq="), UINT32_MAX,
 				  &spec->frequency);
+	if (spec->tracepoint || spec->pmu.bytes.count)
+		return error_hint(error_usage("it has no modifier '%s'", field),
+				  "the modifiers are u, k, p, P, period=EVENTS and freq=HZ");
 	buffer_printf(&spec->event, ":%s", field);
 	return NULL;
 }
@@ -110,6 +115,10 @@ static struct error *parse_ocount(struct event_spec *spec, char *rest)
 	if (*mask && !text_to_u64(mask, 0, &spec->unit_mask))
 		buffer_printf(&spec->event, ":%s", mask);
 
+	if (*mask && (spec->tracepoint || spec->pmu.bytes.count) &&
+	    (!text_to_u64(mask, 0, &spec->unit_mask) || spec->unit_mask))
+		return error_usage("it has no unit masks");
+
 	struct modes modes = { UNSET, UNSET };
 	const char *kernel = next_field(&rest);
 	const char *user = next_field(&rest);
@@ -128,7 +137,7 @@ static struct error *parse_ocount(struct event_spec *spec, char *rest)
 
 static struct error *parse_oprofile(struct event_spec *spec, char *rest)
 {
-	TRY(command_number("the count", next_field(&rest), 1, MAX_PERIOD, &spec->period));
+	TRY(parse_rate(spec, "the count", next_field(&rest), MAX_PERIOD, &spec->period));
 	return parse_ocount(spec, rest);
 }
 
@@ -148,17 +157,74 @@ static bool is_ocount_form(const char *rest)
 	return *modes;
 }
 
-static struct error *parse(struct event_spec *spec, char *text, bool counting)
+static struct error *parse_term(struct event_spec *spec, const char *term)
+{
+	if (value_of(term, "period="))
+		return parse_rate(spec, "period", value_of(term, "period="), MAX_PERIOD,
+				  &spec->period);
+	if (value_of(term, "freq="))
+		return parse_rate(spec, "freq", value_of(term, "freq="), UINT32_MAX,
+				  &spec->frequency);
+
+	const char *label = value_of(term, "name=");
+	if (!label) {
+		buffer_printf(&spec->terms, "%s%s", spec->terms.bytes.count ? "," : "", term);
+		return *term ? NULL : error_usage("it has an empty term");
+	}
+
+	size_t length = strlen(label);
+	size_t quotes = length >= 2 && *label == '\'' && label[length - 1] == '\'';
+	if (length == 2 * quotes || spec->label.bytes.count)
+		return error_usage("name= takes one name");
+	for (const char *at = label; *at; at++) {
+		if (!isgraph((unsigned char)*at))
+			return error_usage("name= takes only visible ASCII characters");
+	}
+	buffer_put(&spec->label, label + quotes, length - 2 * quotes);
+	return NULL;
+}
+
+/* Takes PMU/TERMS/, and sets `rest` to the modifiers, which need no colon before them. */
+static struct error *parse_pmu_name(struct event_spec *spec, char *text, char **rest)
+{
+	const char *pmu = strsep(&text, "/");
+	char *terms = strsep(&text, "/");
+	if (!*pmu || !text)
+		return error_hint(error_usage("it lacks %s", *pmu ? "its second slash" : "a PMU"),
+				  "write PMU/TERMS/, as in cpu/event=0x3c,umask=0/");
+	buffer_put_text(&spec->pmu, pmu);
+	for (terms = *terms ? terms : NULL; terms;) {
+		const char *term = strsep(&terms, ",");
+		TRY(parse_term(spec, term + strspn(term, " ")));
+	}
+	*rest = *text ? text + (*text == ':') : NULL;
+	return spec->pmu.failed || spec->terms.failed ? error_no_memory()
+						      : buffer_check(&spec->label);
+}
+
+/* Takes [PMU::]NAME or SYSTEM:NAME, and sets `rest` to the fields that follow. */
+static struct error *parse_name(struct event_spec *spec, char *text, char **rest)
 {
 	char *colon = strchr(text, ':');
-	if (colon && colon[1] == ':')
+	if (colon && (colon[1] == ':' || spec->tracepoint))
 		colon = strchr(colon + 2, ':');
-	char *rest = colon ? colon + 1 : NULL;
+	*rest = colon ? colon + 1 : NULL;
 	if (colon)
 		*colon = '\0';
 	if (!*text || text_ends_with(text, "::"))
 		return error_hint(error_usage("it has no name"), "'hotbin list' shows the events");
 	buffer_put_text(&spec->event, text);
+	return NULL;
+}
+
+static struct error *parse(struct event_spec *spec, char *text, bool counting)
+{
+	char *rest = NULL;
+	TRY(strchr(text, '/') ? parse_pmu_name(spec, text, &rest) : parse_name(spec, text, &rest));
+
+	/* These have no unit masks, so any number but 0 is a count. */
+	if (rest && *rest != '0' && (spec->tracepoint || spec->pmu.bytes.count))
+		counting = false;
 
 	size_t digits = rest ? strspn(rest, "0123456789") : 0;
 	if (counting && rest && is_ocount_form(rest))
@@ -178,6 +244,22 @@ static struct error *parse(struct event_spec *spec, char *text, bool counting)
 	return buffer_check(&spec->event);
 }
 
+size_t event_spec_tracepoint_length(const char *typed)
+{
+	size_t system = strcspn(typed, ":");
+	if (!system || !typed[system] || strchr(typed, '/'))
+		return 0;
+
+	const char *name = typed + system + 1;
+	size_t length = strcspn(name, ":");
+	const char *number_end = name;
+	uint64_t number;
+	bool is_modifier = strspn(name, "ukpUKP") == length || memchr(name, '=', length) ||
+			   strspn(name, "0123456789") == length ||
+			   (text_scan_u64(&number_end, 0, &number) && number_end == name + length);
+	return is_modifier ? 0 : system + 1 + length;
+}
+
 struct error *event_spec_parse(struct event_spec *spec, const char *typed, bool counting)
 {
 	AUTO_FREE char *text = strdup(typed);
@@ -189,4 +271,7 @@ struct error *event_spec_parse(struct event_spec *spec, const char *typed, bool 
 void event_spec_deinit(struct event_spec *spec)
 {
 	buffer_deinit(&spec->event);
+	buffer_deinit(&spec->pmu);
+	buffer_deinit(&spec->terms);
+	buffer_deinit(&spec->label);
 }

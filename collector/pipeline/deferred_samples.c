@@ -35,11 +35,9 @@ static struct error *recount(struct deferred_samples *deferred, struct jit *jit,
 	TRY(jit_advance(jit, sample->time));
 	TRY(stack_fixup(deferred->options.resolver, jit, pending, &fixed));
 	if (fixed.key.node != sample->site.node) {
-		const struct weight weight = profile_sample_weight(sample);
-		TRY(profile_add_count(profile, &sample->site,
-				      (struct weight){ -weight.samples, -weight.period }));
+		TRY(timeline_uncount(deferred->options.timeline, sample));
 		sample->site = fixed.key;
-		TRY(profile_add_count(profile, &sample->site, weight));
+		TRY(timeline_count(deferred->options.timeline, sample));
 	}
 	pending->was_reached = jit_has_reached(jit, sample->time);
 	*is_final = fixed.is_final || must_finalize;
@@ -47,7 +45,7 @@ static struct error *recount(struct deferred_samples *deferred, struct jit *jit,
 		return NULL;
 	profile->stats[STAT_AMBIGUOUS] +=
 		fixed.is_ambiguous ? profile_sample_weight(sample).samples : 0;
-	return deferred->options.keeps_trace ? vector_push(&profile->trace, *sample) : NULL;
+	return timeline_trace(deferred->options.timeline, sample);
 }
 
 static struct error *recount_all(struct deferred_samples *deferred, struct pending_process *process,

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "collector/pipeline/stack_fixup.h"
+#include "collector/pipeline/timeline.h"
 
 struct pending_process {
 	uintptr_t key;
@@ -18,9 +19,9 @@ struct pending_process {
 };
 
 struct deferred_options {
-	struct resolver *resolver; /* must outlive the samples */
+	struct resolver *resolver; /* these two must outlive the samples */
+	const struct timeline *timeline;
 	bool is_live;
-	bool keeps_trace; /* a sample enters the trace when its names are final */
 };
 
 struct deferred_samples {

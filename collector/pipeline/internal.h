@@ -38,6 +38,7 @@ struct pipeline {
 	TABLE(uint32_t, struct unopened_process) unopened;
 	struct stopped_threads stopped;
 	struct session_stream session;
+	struct timeline timeline;
 	struct wall_clock *wall; /* NULL unless the event is an EVENT_WALL */
 };
 

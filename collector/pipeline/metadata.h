@@ -26,6 +26,7 @@ struct run_metadata {
 	const char *architecture;
 	const char *cpu_model;
 	const char *vmlinux;
+	struct clock_link clock_link; /* if an imported recording has one */
 	VECTOR(struct event_metadata) events;
 };
 

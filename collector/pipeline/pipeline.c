@@ -53,7 +53,7 @@ static struct error *init_resolver(struct pipeline *pipeline)
 	const struct deferred_options deferred = {
 		.resolver = pipeline->resolver,
 		.is_live = options->is_live,
-		.keeps_trace = options->metadata->run.flags & RUN_TRACE,
+		.timeline = &pipeline->timeline,
 	};
 	deferred_samples_init(&pipeline->deferred, deferred);
 	return NULL;
@@ -76,7 +76,7 @@ static struct error *init_wall_clock(struct pipeline *pipeline)
 		.interval = interval,
 		.ticks_in_kernel = metadata->events.items->event.flags & EVENT_KERNEL,
 		.has_thread_times = metadata->run.flags & RUN_BPF,
-		.profile = &pipeline->session.profile,
+		.timeline = &pipeline->timeline,
 		.cgroups = pipeline->options.is_live ? &pipeline->tasks.cgroups : NULL,
 		.count = count_elapsed,
 		.context = pipeline,
@@ -93,6 +93,12 @@ static struct error *init(struct pipeline *pipeline, struct pipeline_options opt
 	if (!options.table_bytes)
 		options.table_bytes = has_stacks ? STACK_TABLE_BYTES : FLAT_TABLE_BYTES;
 	pipeline->options = options;
+	pipeline->timeline = (struct timeline){
+		.profile = profile,
+		.is_traced = options.metadata->run.flags & RUN_TRACE,
+		.is_live = options.is_live,
+		.link = options.metadata->clock_link,
+	};
 	pipeline->stopped.samples_per_stop = options.interpreters.samples_per_stop;
 	pipeline->processes.is_live = options.is_live;
 	pipeline->processes.hooks = runtimes_process_hooks;
@@ -159,6 +165,11 @@ const struct stack_tops *pipeline_stack_tops(const struct pipeline *pipeline)
 	return &pipeline->stack_tops;
 }
 
+uint64_t pipeline_end_of_second(const struct pipeline *pipeline, uint64_t time)
+{
+	return timeline_end_of_second(&pipeline->timeline, time);
+}
+
 struct error *pipeline_reread_metadata(struct pipeline *pipeline)
 {
 	return session_stream_define_events(&pipeline->session);
@@ -208,6 +219,7 @@ struct error *pipeline_flush(struct pipeline *pipeline)
 	pipeline->session.totals.cached_images = pipeline_images(pipeline)->images.count;
 	symbolizer_reset(&pipeline->symbolizer);
 	tasks_reset(&pipeline->tasks);
+	timeline_poll(&pipeline->timeline);
 	return NULL;
 }
 
@@ -218,6 +230,7 @@ static void reset_tables(struct pipeline *pipeline)
 	symbolizer_reset(&pipeline->symbolizer);
 	resolver_reset(pipeline->resolver);
 	tasks_reset(&pipeline->tasks);
+	timeline_reset(&pipeline->timeline);
 	if (pipeline->options.filter)
 		sample_filter_reset(pipeline->options.filter);
 	if (pipeline->wall)

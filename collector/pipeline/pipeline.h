@@ -134,6 +134,9 @@ struct frame_description pipeline_describe_frame(const struct pipeline *pipeline
 
 /* The session */
 
+/* Counts are kept by the second. This is when the one that holds `time` ends, or 0 if unknown. */
+uint64_t pipeline_end_of_second(const struct pipeline *pipeline, uint64_t time);
+
 /* Writes what has been counted so far. */
 MUST_CHECK struct error *pipeline_flush(struct pipeline *pipeline);
 

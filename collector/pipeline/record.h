@@ -150,7 +150,14 @@ struct record {
 		struct mmap_event map;	 /* as it enters the pipeline */
 		struct mapping *mapping; /* replaces `map` while the record is queued */
 		struct task_ids parent;
-		const char *comm;
+		struct {
+			const char *comm;
+
+			/* The pipeline sets these as an exec arrives: the process may soon be gone.
+			 */
+			uint32_t exec_uid;
+			uint32_t exec_parent;
+		};
 		struct {
 			uint64_t id;
 			const char *path;

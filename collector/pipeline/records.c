@@ -31,6 +31,18 @@ static struct error *get_mapping(struct pipeline *pipeline, const struct record 
 	return mapping_cache_get(&pipeline->processes.mappings, &record->map, origin, mapping);
 }
 
+static void read_origin(const struct pipeline *pipeline, struct record *exec)
+{
+	struct procfs_status status;
+
+	exec->exec_uid = UID_UNKNOWN;
+	exec->exec_parent = 0;
+	if (!pipeline->options.is_live || !procfs_read_status(exec->ids.pid, &status))
+		return;
+	exec->exec_parent = status.parent;
+	procfs_update_uid(exec->ids.pid, &exec->exec_uid);
+}
+
 struct error *pipeline_add(struct pipeline *pipeline, const struct record *record)
 {
 	const struct record_observer *observer = &pipeline->options.observer;
@@ -54,6 +66,8 @@ struct error *pipeline_add(struct pipeline *pipeline, const struct record *recor
 	*copy = *record;
 	if (record->type == RECORD_MAP)
 		TRY(get_mapping(pipeline, record, &copy->mapping));
+	if (record->type == RECORD_EXEC)
+		read_origin(pipeline, copy);
 	queued->count++;
 	return record->type == RECORD_MAP ? pipeline_prefetch_runtime(pipeline, copy->mapping)
 					  : NULL;
@@ -98,6 +112,18 @@ static struct error *process_fork(struct pipeline *pipeline, const struct record
 	    lookahead_finds_exec(&pipeline->queue, record->ids.pid, record->time))
 		return NULL;
 	return process_table_inherit_jit(processes, record->parent.pid, record->ids, record->time);
+}
+
+static struct error *process_exec(struct process_table *processes, const struct record *record)
+{
+	TRY(process_table_exec(processes, record->ids, record->comm, record->time));
+
+	struct process *process = process_table_find(processes, record->ids.tid)->process;
+	if (record->exec_uid != UID_UNKNOWN)
+		process->origin.uid = record->exec_uid;
+	if (!process->origin.parent_pid && record->exec_parent)
+		process_table_set_parent(processes, process, record->exec_parent);
+	return NULL;
 }
 
 static struct error *process_ksymbol(const struct pipeline_options *options,
@@ -200,7 +226,7 @@ static struct error *process_record(void *context, struct record *record)
 	case RECORD_FORK:
 		return process_fork(pipeline, record);
 	case RECORD_EXEC:
-		return process_table_exec(processes, record->ids, record->comm, record->time);
+		return process_exec(processes, record);
 	case RECORD_RENAME:
 		return process_table_rename(processes, record->ids, record->comm);
 	case RECORD_EXIT:

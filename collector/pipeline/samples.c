@@ -20,13 +20,14 @@ static struct error *count(struct pipeline *pipeline, const struct record *recor
 
 	resolved->key.event = event;
 	resolved->key.state = record->sample.state;
-	const struct profile_sample sample = { record->time, record->sample.period, resolved->key,
-					       record->sample.repeats };
+	struct profile_sample sample = { record->time, record->sample.period, resolved->key,
+					 record->sample.repeats };
+	TRY(timeline_link(&pipeline->timeline, &sample));
 	if (resolved->is_provisional)
 		TRY(deferred_samples_add(&pipeline->deferred, jit, sample, resolved->leaf));
-	else if (pipeline->deferred.options.keeps_trace)
-		TRY(vector_push(&profile->trace, sample));
-	return profile_add_count(profile, &sample.site, profile_sample_weight(&sample));
+	else
+		TRY(timeline_trace(&pipeline->timeline, &sample));
+	return timeline_count(&pipeline->timeline, &sample);
 }
 
 /* If the sample needs an image that is not loaded, this requests it and sets `awaited` instead. */
@@ -62,7 +63,7 @@ static struct counted_sample describe(const struct pipeline *pipeline,
 	return (struct counted_sample){
 		.is_repeatable = resolved->outcome == SAMPLE_KEPT && !resolved->is_provisional &&
 				 resolved->interpreted <= INTERLEAVE_DONE &&
-				 !pipeline->deferred.options.keeps_trace,
+				 !pipeline->timeline.is_traced,
 		.key = resolved->key,
 		.used_stack_bytes = pipeline->resolver->user.used_bytes,
 	};
@@ -92,6 +93,7 @@ struct error *pipeline_process_sample(struct pipeline *pipeline, const struct re
 	bool is_duplicate = false;
 
 	counted->is_repeatable = false;
+	timeline_begin(&pipeline->timeline, record->time);
 	TRY(tasks_find_thread(&pipeline->tasks, record, &thread));
 	/* A second tick in one interval finds no time left to claim, so it needs no check. */
 	if (pipeline->has_duplicates && !pipeline->wall)

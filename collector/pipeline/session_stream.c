@@ -31,7 +31,8 @@ static struct error *replace_profile(struct session_stream *stream)
 struct error *session_stream_init(struct session_stream *stream,
 				  const struct run_metadata *metadata, int fd)
 {
-	*stream = (struct session_stream){ .metadata = metadata };
+	*stream = (struct session_stream){ .metadata = metadata,
+					   .totals.started = metadata->run.started };
 	return session_stream_begin_file(stream, fd);
 }
 

@@ -2,6 +2,7 @@
 #include "collector/pipeline/summary.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 #include "libbase/clock.h"
 #include "libbase/message.h"
@@ -47,11 +48,47 @@ static void print_states(const struct profile_totals *totals, uint64_t interval)
 		(double)totals->by_state[STATE_BLOCKED] * seconds);
 }
 
-static void print_next_step(const char *command, const char *directory)
+/* The options of the report that suits the recording best. */
+static void put_view(struct buffer *line, const struct pipeline *pipeline)
+{
+	const struct pipeline_totals *all = pipeline_get_totals(pipeline);
+	const struct run_metadata *metadata = pipeline_get_options(pipeline)->metadata;
+	bool has_stacks = all->counts.stacks != 0;
+
+	/* With no option, wall-clock time is reported by thread, with advice on how to go on. */
+	if (run_metadata_wall_interval(metadata))
+		return;
+
+	if (metadata->run.flags & RUN_SYSTEM_WIDE) {
+		buffer_put_text(line, has_stacks ? " --tree --by application -t 1"
+						 : " --by application,symbol");
+	} else if (all->interpreted > all->counts.samples / 2) {
+		buffer_put_text(line, " --by function --show-frames ");
+		text_shell_quote(line, all->interpreted_pattern);
+	} else {
+		buffer_put_text(line, has_stacks ? " --tree" : " -l");
+	}
+}
+
+/* After a rotation, `current` holds only the end of the recording. */
+static void put_time_range(struct buffer *line, const struct pipeline_totals *all)
+{
+	time_t started = (time_t)(all->started / SECOND);
+	struct tm fields;
+	char text[sizeof("2026-12-25T14:05:00Z")];
+
+	if (all->files > 1 && gmtime_r(&started, &fields) &&
+	    strftime(text, sizeof(text), "%FT%TZ", &fields))
+		buffer_printf(line, " --since=%s", text);
+}
+
+static void print_next_step(const struct pipeline *pipeline, const char *directory)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
 
-	buffer_put_text(&line, command);
+	buffer_put_text(&line, "hotbin report");
+	put_view(&line, pipeline);
+	put_time_range(&line, pipeline_get_totals(pipeline));
 	if (strcmp(directory, SESSION_DEFAULT_DIRECTORY) != 0) {
 		buffer_put_text(&line, " --session-dir=");
 		text_shell_quote(&line, directory);
@@ -95,16 +132,9 @@ void summary_print(const struct pipeline *pipeline, const char *directory)
 	if (!all->counts.samples) {
 		if (pipeline_get_options(pipeline)->is_live)
 			explain_no_samples(pipeline);
-	} else if (interval) {
-		print_states(&all->counts, interval);
-		print_next_step("hotbin report", directory);
-	} else if (all->interpreted > all->counts.samples / 2) {
-		AUTO_BUFFER struct buffer command = { 0 };
-		buffer_put_text(&command, "hotbin report --by function --show-frames ");
-		text_shell_quote(&command, all->interpreted_pattern);
-		print_next_step(buffer_text(&command), directory);
-	} else {
-		print_next_step(all->counts.stacks ? "hotbin report --tree" : "hotbin report -l",
-				directory);
+		return;
 	}
+	if (interval)
+		print_states(&all->counts, interval);
+	print_next_step(pipeline, directory);
 }

@@ -21,6 +21,7 @@ void tasks_init(struct tasks *tasks, struct profile *profile, struct process_tab
 void tasks_deinit(struct tasks *tasks)
 {
 	cgroups_deinit(&tasks->cgroups);
+	users_deinit(&tasks->users);
 	table_deinit(&tasks->known);
 	table_deinit(&tasks->sources);
 }
@@ -74,6 +75,26 @@ static const char *comm_of(const struct tasks *tasks, const struct thread *threa
 	return "[unknown]";
 }
 
+/* No record tells of a change of user, so it is read again whenever a task is defined. */
+static struct error *describe_origin(struct tasks *tasks, struct process *process,
+				     struct profile_task *task)
+{
+	struct string_pool *strings = &tasks->profile->strings;
+	struct process_origin *origin = &process->origin;
+
+	task->parent_pid = origin->parent_pid;
+	TRY(string_pool_add(strings, origin->parent_comm, &task->parent_comm));
+	if (tasks->processes->is_live)
+		procfs_update_uid(process->pid, &origin->uid);
+	if (origin->uid == UID_UNKNOWN)
+		return NULL;
+
+	const char *user;
+	task->uid = origin->uid;
+	TRY(users_name(&tasks->users, origin->uid, &user));
+	return string_pool_add(strings, user, &task->user);
+}
+
 struct error *tasks_define(struct tasks *tasks, const struct record *sample,
 			   const struct thread *thread, task_id *id)
 {
@@ -81,7 +102,7 @@ struct error *tasks_define(struct tasks *tasks, const struct record *sample,
 	struct cached_task *known = table_intern(&tasks->known, &key);
 	TRY_ALLOC(known);
 	if (!known->task) {
-		const struct process *process = thread->process;
+		struct process *process = thread->process;
 		const char *comm = comm_of(tasks, thread);
 		const char *cgroup;
 		struct string_pool *strings = &tasks->profile->strings;
@@ -93,6 +114,7 @@ struct error *tasks_define(struct tasks *tasks, const struct record *sample,
 		TRY(string_pool_add(strings, comm, &task.comm));
 		TRY(string_pool_add(strings, process->program ? process->program : comm,
 				    &task.application));
+		TRY(describe_origin(tasks, process, &task));
 		TRY(profile_define(&tasks->profile->tasks, &task, &known->task));
 	}
 	*id = known->task;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/pipeline/ordered_events.h"
+#include "libbase/users.h"
 #include "libmaps/cgroups.h"
 #include "libsession/profile.h"
 
@@ -31,6 +32,7 @@ struct tasks {
 				*/
 
 	struct cgroups cgroups;
+	struct users users;
 	TABLE(struct task_key, struct cached_task) known;
 	TABLE(struct source_key, struct primary_event) sources;
 };

@@ -10,6 +10,7 @@ struct pipeline_totals {
 	uint64_t stats[STAT_KINDS];
 	uint64_t interpreted;		 /* samples that have an interpreter's frames */
 	const char *interpreted_pattern; /* a glob for the names of those frames */
+	uint64_t started;		 /* of the first file, in nanoseconds since 1970 */
 	uint64_t bytes;
 	uint32_t files;
 	uint32_t cached_images;

@@ -265,6 +265,10 @@ static struct error *on_checkpoint(struct wall_clock *wall, enum checkpoint_kind
 	case CHECKPOINT_RESUME:
 		TRY(settle_all(wall, true));
 		wall->ledger.is_counting = kind == CHECKPOINT_RESUME;
+
+		/* A wait is counted when it ends, so the first sample may be counted much later. */
+		if (wall->ledger.is_counting)
+			timeline_begin(wall->ledger.options.timeline, wall->ledger.now);
 		break;
 	case CHECKPOINT_SCAN_BEGIN:
 		wall->scan_began = wall->ledger.now;

@@ -129,10 +129,12 @@ static bool has_valid_snapshot(const struct thread_account *account)
 static struct error *count_snapshot(struct wall_ledger *ledger, struct thread_account *account,
 				    uint64_t samples)
 {
-	if (account->has_cached_key)
-		return profile_add_count(
-			ledger->options.profile, &account->key,
-			(struct weight){ samples, samples * ledger->options.interval });
+	if (account->has_cached_key) {
+		struct profile_sample sample = { ledger->now, samples * ledger->options.interval,
+						 account->key, samples - 1 };
+		TRY(timeline_link(ledger->options.timeline, &sample));
+		return timeline_count(ledger->options.timeline, &sample);
+	}
 
 	struct record record = empty_sample(ledger, account);
 	struct counted_sample counted;

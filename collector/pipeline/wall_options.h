@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/pipeline/record.h"
+#include "collector/pipeline/timeline.h"
 #include "libmaps/cgroups.h"
 
 /* What became of a sample. */
@@ -17,7 +18,7 @@ struct wall_clock_options {
 	uint64_t interval;     /* in nanoseconds */
 	bool ticks_in_kernel;  /* without this, no tick stands for the time that runs there */
 	bool has_thread_times; /* RECORD_THREAD_TIMES come in place of RECORD_SWITCH */
-	struct profile *profile;
+	struct timeline *timeline;
 	struct cgroups *cgroups; /* NULL if the threads do not run here and now */
 
 	/* Resolves and counts a RECORD_SAMPLE, now or once its images are loaded. */

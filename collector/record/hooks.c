@@ -19,6 +19,11 @@ void hooks_init(struct hooks *hooks, const char *command, const char *directory)
 	*hooks = (struct hooks){ .command = command, .directory = directory };
 }
 
+void hooks_deinit(struct hooks *hooks)
+{
+	vector_deinit(&hooks->pending);
+}
+
 /*
  * Returns an errno value. The command gets its own process group, so that Ctrl-C does not interrupt
  * an upload.
@@ -47,17 +52,27 @@ static int spawn(const char *const *argv, pid_t *pid)
 	return failure;
 }
 
-struct error *hooks_start(struct hooks *hooks, const char *session)
+static size_t count_running(const struct hooks *hooks)
 {
-	if (!hooks->command)
-		return NULL;
-	hooks->finished_sessions++;
-	if (hooks->count == HOOKS_MAX_RUNNING) {
-		message("--on-rotate is skipped for %s: it is still running for %d earlier "
-			"sessions",
-			session, HOOKS_MAX_RUNNING);
-		return NULL;
+	size_t count = 0;
+
+	FOR_EACH(delivery, &hooks->pending)
+		count += delivery->pid != 0;
+	return count;
+}
+
+static const struct delivery *oldest_running(const struct hooks *hooks)
+{
+	FOR_EACH(delivery, &hooks->pending) {
+		if (delivery->pid)
+			return delivery;
 	}
+	return NULL;
+}
+
+static struct error *offer(struct hooks *hooks, struct delivery *delivery)
+{
+	const char *session = delivery->session.text;
 
 	/* The directory and the name are positional parameters, so the shell never parses them. */
 	AUTO_BUFFER struct buffer script = { 0 };
@@ -67,48 +82,112 @@ struct error *hooks_start(struct hooks *hooks, const char *session)
 			       session,	  NULL };
 	TRY(buffer_check(&script));
 
-	struct running_hook *hook = &hooks->running[hooks->count];
-	hook->number = hooks->finished_sessions;
-	snprintf(hook->session, sizeof(hook->session), "%s", session);
-	int failure = spawn(argv, &hook->pid);
+	pid_t pid;
+	int failure = spawn(argv, &pid);
 	if (failure)
 		message_error(error_errno(failure, "cannot run --on-rotate for %s", session));
 	else
-		hooks->count++;
+		delivery->pid = pid;
 	return NULL;
 }
 
-bool hooks_reap(struct hooks *hooks)
+/* The sessions take turns, so that one which always fails does not hold up the rest. */
+static struct error *retry_next(struct hooks *hooks)
 {
-	size_t before = hooks->count;
+	struct delivery *next = NULL;
 
-	hooks->count = 0;
-	for (const struct running_hook *hook = hooks->running; hook < hooks->running + before;
-	     hook++) {
+	FOR_EACH(delivery, &hooks->pending) {
+		if (delivery->pid && delivery->is_retry)
+			return NULL;
+		if (!delivery->pid && (!next || (next->number <= hooks->last_retried &&
+						 delivery->number > hooks->last_retried)))
+			next = delivery;
+	}
+	if (!next || count_running(hooks) == HOOKS_MAX_RUNNING)
+		return NULL;
+	next->is_retry = true;
+	hooks->last_retried = next->number;
+	return offer(hooks, next);
+}
+
+struct error *hooks_start(struct hooks *hooks, const char *session)
+{
+	if (!hooks->command)
+		return NULL;
+	TRY(retry_next(hooks));
+
+	struct delivery delivery = { .number = ++hooks->finished_sessions };
+	snprintf(delivery.session.text, sizeof(delivery.session.text), "%s", session);
+	TRY(vector_push(&hooks->pending, delivery));
+	if (count_running(hooks) < HOOKS_MAX_RUNNING)
+		return offer(hooks, &hooks->pending.items[hooks->pending.count - 1]);
+	message("--on-rotate is put off for %s: it is still running for %d earlier sessions",
+		session, HOOKS_MAX_RUNNING);
+	return NULL;
+}
+
+struct error *hooks_reap(struct hooks *hooks, bool *has_reaped)
+{
+	size_t kept = 0;
+
+	*has_reaped = false;
+	FOR_EACH(delivery, &hooks->pending) {
 		int status = 0;
-		if (waitpid(hook->pid, &status, WNOHANG) == 0)
-			hooks->running[hooks->count++] = *hook;
-		else if (status)
-			message("--on-rotate failed for %s, with %s %d", hook->session,
+		if (delivery->pid && waitpid(delivery->pid, &status, WNOHANG) != 0) {
+			*has_reaped = true;
+			if (!status)
+				continue;
+			delivery->pid = 0;
+			message("--on-rotate failed for %s, with %s %d", delivery->session.text,
 				WIFEXITED(status) ? "status" : "signal",
 				WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+		}
+		hooks->pending.items[kept++] = *delivery;
 	}
-	return hooks->count < before;
+
+	bool has_delivered = kept < hooks->pending.count;
+	hooks->pending.count = kept;
+	return has_delivered ? retry_next(hooks) : NULL;
+}
+
+void hooks_drop_removed(struct hooks *hooks, int directory, const char *remover)
+{
+	size_t kept = 0;
+
+	FOR_EACH(delivery, &hooks->pending) {
+		const char *session = delivery->session.text;
+		if (delivery->pid || faccessat(directory, session, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+			hooks->pending.items[kept++] = *delivery;
+		else
+			message("%s removed %s, which --on-rotate never delivered", remover,
+				session);
+	}
+	hooks->pending.count = kept;
 }
 
 uint64_t hooks_sessions_needed(const struct hooks *hooks)
 {
-	return hooks->count ? hooks->finished_sessions - hooks->running[0].number + 1 : 0;
+	const struct delivery *oldest = oldest_running(hooks);
+	return oldest ? hooks->finished_sessions - oldest->number + 1 : 0;
 }
 
-void hooks_await(struct hooks *hooks)
+struct error *hooks_await(struct hooks *hooks)
 {
 	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + TIMEOUT;
 
-	for (hooks_reap(hooks); hooks->count && clock_now(CLOCK_MONOTONIC) < deadline;
-	     hooks_reap(hooks))
-		nanosleep(&(struct timespec){ .tv_nsec = 5 * MILLISECOND }, NULL);
-	if (hooks->count)
-		message("--on-rotate is still running for %s; not waiting for it",
-			hooks->running[0].session);
+	while (oldest_running(hooks) && clock_now(CLOCK_MONOTONIC) < deadline) {
+		bool has_reaped;
+		TRY(hooks_reap(hooks, &has_reaped));
+		if (!has_reaped)
+			nanosleep(&(struct timespec){ .tv_nsec = 5 * MILLISECOND }, NULL);
+	}
+	return NULL;
+}
+
+void hooks_report(const struct hooks *hooks)
+{
+	FOR_EACH(delivery, &hooks->pending)
+		message(delivery->pid ? "--on-rotate is still running for %s; not waiting for it"
+				      : "--on-rotate has not delivered %s, which stays on disk",
+			delivery->session.text);
 }

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/*
- * Detects CPU hotplug. Events are opened only at the start, and stop when their CPU goes offline.
- */
+/* Detects CPUs that go offline or come online during a recording. */
 #pragma once
 
 #include "collector/events/event.h"
-#include "collector/pipeline/pipeline.h"
+#include "collector/sources/source.h"
 
 /*
- * Adds a note for each CPU that went online or offline since `known`, and updates `known`. `sys` is
- * as for cpus_online().
+ * Hands the source each CPU that has come online since `known`, adds a note for each change, and
+ * updates `known`. `sys` is as for cpus_online().
  */
-MUST_CHECK struct error *hotplug_check(const char *sys, cpu_vector *known,
-				       struct pipeline *pipeline);
+MUST_CHECK struct error *hotplug_check(const char *sys, cpu_vector *known, struct source *source);

@@ -23,6 +23,10 @@ const struct poptOption record_option_table[] = {
 	  "make Node, .NET and JVMs name their generated code; without BPF, stop Python's threads briefly for their frames", NULL },
 	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p',
 	  "sample running processes, with their threads and children", "PID[,PID...]" },
+	{ "comm", 0, POPT_ARG_STRING, NULL, RECORD_KEY_COMM,
+	  "sample the running processes of this name, as with --pid", "GLOB" },
+	{ "user", 0, POPT_ARG_STRING, NULL, RECORD_KEY_USER,
+	  "sample this user's running processes, as with --pid", "NAME" },
 	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's',
 	  "sample everything, for as long as the command runs if there is one", NULL },
 	{ "cpu-list", 'C', POPT_ARG_STRING, NULL, 'C', "sample on these CPUs only", "0,2-3" },
@@ -53,6 +57,8 @@ const struct poptOption record_option_table[] = {
 	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "split reports by thread", NULL },
 	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "split reports by CPU", NULL },
 	{ "verbose", 'V', POPT_ARG_NONE, NULL, 'V', "print diagnostics", NULL },
+	{ "watched", 0, POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, RECORD_KEY_WATCHED, NULL, NULL },
+	{ "output", 'o', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, 'o', NULL, NULL },
 	POPT_TABLEEND,
 };
 /* clang-format on */

@@ -21,6 +21,9 @@ enum {
 	RECORD_KEY_ON_ROTATE,
 	RECORD_KEY_WALL,
 	RECORD_KEY_CAPTURE,
+	RECORD_KEY_COMM,
+	RECORD_KEY_USER,
+	RECORD_KEY_WATCHED,
 };
 
 extern const struct poptOption record_option_table[];

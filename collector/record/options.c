@@ -2,6 +2,9 @@
 #include "collector/record/options.h"
 
 #include "collector/record/option_table.h"
+#include "collector/targets/by_name.h"
+#include "libbase/message.h"
+#include "libbase/text.h"
 #include "libsession/directory.h"
 #include "libsession/profile.h"
 
@@ -63,6 +66,11 @@ static struct error *take_option(void *settings, int key, const char *argument)
 		break;
 	case 'p':
 		return targets_parse_ids(&options->targets.pids, "--pid", argument);
+	case RECORD_KEY_COMM:
+		return vector_push(&options->targets.comms, argument);
+	case RECORD_KEY_USER:
+		options->targets.user = argument;
+		break;
 	case 's':
 		options->targets.is_system_wide = true;
 		break;
@@ -104,6 +112,13 @@ static struct error *take_option(void *settings, int key, const char *argument)
 	case RECORD_KEY_TRACE:
 		options->run_flags |= RUN_TRACE;
 		break;
+	case RECORD_KEY_WATCHED:
+		options->is_watched = true;
+		break;
+	case 'o':
+		return error_hint(error_usage("-o is perf's option: hotbin writes a session into a "
+					      "directory"),
+				  "name that with -d DIR; --raw FILE also keeps a perf.data");
 	case 't':
 		options->run_flags |= RUN_SEPARATE_THREAD;
 		break;
@@ -132,11 +147,25 @@ static const struct command command = {
 	.wraps_command = true,
 };
 
+/* perf's -a is our -s. Nobody means to append a profile of sleep(1). */
+static struct error *check_perf_habit(const struct record_options *options)
+{
+	static const char pointer[] = "-a is --append here; perf's -a, for the whole system, is -s";
+	const char *program = options->line.operands[0];
+
+	if (!program)
+		return error_hint(error_usage("there is no command to record"), "%s", pointer);
+	if (strcmp(text_base_name(program), "sleep") == 0)
+		message("only sleep is recorded: %s", pointer);
+	return NULL;
+}
+
 static struct error *resolve_targets(struct record_options *options)
 {
 	struct targets *targets = &options->targets;
 	bool has_command = options->line.operand_count;
 
+	TRY(targets_find_by_name(targets, has_command));
 	if (targets->pids.count && (has_command || targets->is_system_wide || targets->cgroup))
 		return error_hint(
 			error_usage("--pid cannot be used with a command, --system-wide or "
@@ -148,6 +177,8 @@ static struct error *resolve_targets(struct record_options *options)
 		options->run_flags |= RUN_SYSTEM_WIDE;
 	if (targets_are_running(targets))
 		options->run_flags |= RUN_ATTACHED;
+	if (options->append && !targets_are_running(targets))
+		TRY(check_perf_habit(options));
 	if (!has_command && !targets_are_running(targets))
 		return error_hint(error_usage("there is no command to record"),
 				  "give one, as in 'hotbin record make -j2', or --pid or "
@@ -201,5 +232,5 @@ void record_options_deinit(struct record_options *options)
 {
 	command_line_deinit(&options->line);
 	vector_deinit(&options->events);
-	vector_deinit(&options->targets.pids);
+	targets_deinit(&options->targets);
 }

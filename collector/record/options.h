@@ -31,6 +31,7 @@ struct record_options {
 	bool jit;
 	bool is_lazy;
 	bool append;
+	bool is_watched; /* by `hotbin top`, which wants its first samples soon */
 	bool verbose;
 };
 

@@ -7,6 +7,8 @@
 #include "libbase/clock.h"
 
 #define FLUSH_INTERVAL SECOND
+#define FLUSH_SLACK (FLUSH_INTERVAL / 4)
+#define FIRST_WATCHED_FLUSH (300 * MILLISECOND)
 #define MAX_FLUSH_DELAY (FLUSH_INTERVAL / 2)
 
 static struct error *notify_jit(void *jit, const struct record *record)
@@ -38,6 +40,17 @@ static struct error *note_hidden_kernel(struct recorder *recorder)
 				: NULL;
 }
 
+static struct error *note_partial_events(struct recorder *recorder)
+{
+	FOR_EACH(event, &recorder->setup.events.events) {
+		AUTO_BUFFER struct buffer note = { 0 };
+		TRY(cpus_note_partial_event(event, &recorder->setup.cpus, &note));
+		if (note.bytes.count)
+			TRY(pipeline_add_note(recorder->source->pipeline, buffer_text(&note)));
+	}
+	return NULL;
+}
+
 struct error *recorder_init(struct recorder *recorder, const struct record_options *options,
 			    struct jit_support *jit, int pid)
 {
@@ -51,8 +64,10 @@ struct error *recorder_init(struct recorder *recorder, const struct record_optio
 	TRY(open_source(recorder, pid));
 	recorder->began = recorder->flushed_at = recorder->counted_at = clock_now(CLOCK_MONOTONIC);
 	recorder->is_sampling = !options->delay;
+	TRY(cpu_usage_read(&recorder->setup.cpus, &recorder->usage));
 
 	TRY(note_hidden_kernel(recorder));
+	TRY(note_partial_events(recorder));
 	if (!jit || !targets_are_running(&options->targets))
 		return NULL;
 	return jit_support_attach(jit, &options->targets, recorder->source->pipeline);
@@ -69,19 +84,31 @@ void recorder_deinit(struct recorder *recorder)
 	*recorder = RECORDER_CLOSED;
 }
 
-static void update_duration(struct recorder *recorder)
+static struct error *update_duration(struct recorder *recorder)
 {
-	uint64_t now = clock_now(CLOCK_MONOTONIC);
-	if (recorder->is_sampling)
-		pipeline_add_stat(recorder->source->pipeline, STAT_DURATION,
-				  now - recorder->counted_at);
-	recorder->counted_at = now;
+	struct pipeline *pipeline = recorder->source->pipeline;
+	uint64_t since = recorder->counted_at;
+	struct cpu_usage before = recorder->usage;
+
+	recorder->counted_at = clock_now(CLOCK_MONOTONIC);
+	TRY(cpu_usage_read(&recorder->setup.cpus, &recorder->usage));
+	if (!recorder->is_sampling)
+		return NULL;
+	pipeline_add_stat(pipeline, STAT_DURATION, recorder->counted_at - since);
+
+	/* A CPU that is offline has no line, so the sums can fall. */
+	struct cpu_usage after = recorder->usage;
+	if (before.other && after.busy >= before.busy && after.other >= before.other) {
+		pipeline_add_stat(pipeline, STAT_CPU_BUSY, after.busy - before.busy);
+		pipeline_add_stat(pipeline, STAT_CPU_OTHER, after.other - before.other);
+	}
+	return NULL;
 }
 
 struct error *recorder_set_sampling(struct recorder *recorder, bool is_on)
 {
 	TRY(recorder->source->type->set_enabled(recorder->source, is_on));
-	update_duration(recorder);
+	TRY(update_duration(recorder));
 	recorder->is_sampling = is_on;
 	return NULL;
 }
@@ -102,7 +129,7 @@ static struct error *poll_kernel_and_cpus(struct recorder *recorder)
 {
 	if (recorder->setup.kernel)
 		TRY(kernel_watch(recorder->setup.kernel));
-	return hotplug_check(NULL, &recorder->online, recorder->source->pipeline);
+	return hotplug_check(NULL, &recorder->online, recorder->source);
 }
 
 static struct error *prepare_flush(struct recorder *recorder)
@@ -113,8 +140,23 @@ static struct error *prepare_flush(struct recorder *recorder)
 		TRY(jit_support_poll(recorder->jit, pipeline, pipeline_flush_time(pipeline)));
 	TRY(sessions_poll(&recorder->sessions));
 	TRY(poll_kernel_and_cpus(recorder));
-	update_duration(recorder);
+	TRY(update_duration(recorder));
 	return recorder->source->type->sync(recorder->source, SYNC_FLUSH);
+}
+
+/*
+ * A flush soon after a second has ended writes each of that second's counts in one row. So a flush
+ * is put off a little to get there, and is not repeated at once.
+ */
+static uint64_t next_flush(const struct recorder *recorder)
+{
+	const struct pipeline *pipeline = recorder->source->pipeline;
+	uint64_t due = recorder->flushed_at + FLUSH_INTERVAL;
+	uint64_t end = pipeline_end_of_second(pipeline, recorder->flushed_at + FLUSH_SLACK);
+
+	if (recorder->options->is_watched && recorder->flushed_at == recorder->began)
+		return recorder->began + FIRST_WATCHED_FLUSH;
+	return end && end <= due + FLUSH_SLACK ? end : due;
 }
 
 struct error *recorder_poll(struct recorder *recorder)
@@ -123,7 +165,7 @@ struct error *recorder_poll(struct recorder *recorder)
 	TRY(recorder->source->type->read(recorder->source));
 
 	uint64_t now = clock_now(CLOCK_MONOTONIC);
-	if (now >= recorder->flushed_at + FLUSH_INTERVAL) {
+	if (now >= next_flush(recorder)) {
 		recorder->flushed_at = now;
 		recorder->is_flush_due = true;
 		TRY(prepare_flush(recorder));
@@ -141,7 +183,7 @@ struct error *recorder_rotate(struct recorder *recorder)
 {
 	struct pipeline *pipeline = recorder->source->pipeline;
 
-	update_duration(recorder);
+	TRY(update_duration(recorder));
 	TRY(recorder->source->type->sync(recorder->source, SYNC_END_OF_FILE));
 	TRY(pipeline_end_file(pipeline));
 	TRY(sessions_next(&recorder->sessions));

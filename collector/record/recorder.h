@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/jit/support.h"
+#include "collector/record/cpu_usage.h"
 #include "collector/record/sessions.h"
 #include "collector/record/setup.h"
 
@@ -20,7 +21,8 @@ struct recorder {
 	/* On CLOCK_MONOTONIC. */
 	uint64_t began;
 	uint64_t flushed_at;
-	uint64_t counted_at; /* the duration has been counted up to here */
+	uint64_t counted_at;	/* the duration has been counted up to here */
+	struct cpu_usage usage; /* at that time */
 };
 
 #define RECORDER_CLOSED ((struct recorder){ .sessions = SESSIONS_CLOSED })

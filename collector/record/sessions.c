@@ -16,15 +16,21 @@ void sessions_close(struct sessions *sessions)
 {
 	session_output_close(&sessions->output);
 	rotation_deinit(&sessions->rotation);
+	hooks_deinit(&sessions->hooks);
 }
 
 static struct error *prune(struct sessions *sessions)
 {
 	uint64_t keep = sessions->options->keep;
+	int directory = sessions->output.directory_fd;
+
+	hooks_drop_removed(&sessions->hooks, directory, "another program");
 	if (!keep)
 		return NULL;
 	keep = MAX(keep, hooks_sessions_needed(&sessions->hooks) + 1);
-	return rotation_prune(&sessions->rotation, &sessions->output, (size_t)keep);
+	TRY(rotation_prune(&sessions->rotation, &sessions->output, (size_t)keep));
+	hooks_drop_removed(&sessions->hooks, directory, "--keep");
+	return NULL;
 }
 
 struct error *sessions_publish(struct sessions *sessions, uint64_t started)
@@ -38,7 +44,9 @@ struct error *sessions_publish(struct sessions *sessions, uint64_t started)
 
 struct error *sessions_poll(struct sessions *sessions)
 {
-	return hooks_reap(&sessions->hooks) ? prune(sessions) : NULL;
+	bool has_reaped;
+	TRY(hooks_reap(&sessions->hooks, &has_reaped));
+	return has_reaped ? prune(sessions) : NULL;
 }
 
 /*
@@ -62,16 +70,19 @@ static struct error *restore(struct sessions *sessions)
 struct error *sessions_next(struct sessions *sessions)
 {
 	TRY(restore(sessions));
+	TRY(sessions_poll(sessions));
 	TRY(session_output_next(&sessions->output));
-	hooks_reap(&sessions->hooks);
 	return hooks_start(&sessions->hooks, rotation_newest(&sessions->rotation));
 }
 
 struct error *sessions_finish(struct sessions *sessions)
 {
 	TRY(restore(sessions));
+	TRY(sessions_poll(sessions));
 	file_close(&sessions->output.fd);
 	TRY(hooks_start(&sessions->hooks, rotation_newest(&sessions->rotation)));
-	hooks_await(&sessions->hooks);
-	return prune(sessions);
+	TRY(hooks_await(&sessions->hooks));
+	TRY(prune(sessions));
+	hooks_report(&sessions->hooks);
+	return NULL;
 }

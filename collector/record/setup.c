@@ -5,6 +5,7 @@
 
 #include "collector/events/adapt.h"
 #include "collector/events/parse.h"
+#include "collector/targets/by_name.h"
 #include "libbase/clock.h"
 #include "libbase/text.h"
 
@@ -42,6 +43,10 @@ static void put_targets(struct buffer *out, const struct record_options *options
 {
 	if (options->targets.is_system_wide)
 		buffer_put_text(out, "--system-wide");
+	if (targets_are_by_name(&options->targets)) {
+		targets_put_names(&options->targets, out);
+		return;
+	}
 	FOR_EACH(pid, &options->targets.pids)
 		buffer_printf(out, "%s%u", out->bytes.count ? "," : "--pid ", *pid);
 	for (const char *const *word = options->line.operands; *word; word++) {

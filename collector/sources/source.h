@@ -116,6 +116,9 @@ struct source_type {
 	struct error *(*begin)(struct source *source);
 	struct error *(*set_enabled)(struct source *source, bool is_enabled);
 
+	/* Called for a CPU that has come online. Says whether it is sampled from now on. */
+	struct error *(*add_cpu)(struct source *source, int cpu, bool *is_sampled);
+
 	/* Brings the pipeline up to date: before the end of a file, with every count. */
 	struct error *(*sync)(struct source *source, enum sync_reason reason);
 	void (*print_diagnostics)(const struct source *source);

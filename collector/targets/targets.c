@@ -26,6 +26,12 @@ struct error *targets_parse_ids(pid_vector *ids, const char *option, const char 
 	return NULL;
 }
 
+void targets_deinit(struct targets *targets)
+{
+	vector_deinit(&targets->pids);
+	vector_deinit(&targets->comms);
+}
+
 struct error *targets_check_ids(const pid_vector *ids, const char *kind)
 {
 	FOR_EACH(id, ids) {

@@ -8,6 +8,8 @@
 /* The targets as given on the command line. All zeroes means that there are none. */
 struct targets {
 	pid_vector pids;
+	VECTOR(const char *) comms; /* globs; with `user`, they choose the pids */
+	const char *user;
 	bool is_system_wide;
 	const char *cpu_list; /* NULL for all */
 	const char *cgroup;
@@ -15,6 +17,13 @@ struct targets {
 
 /* Adds the ids in the argument of `option`, a comma list. */
 MUST_CHECK struct error *targets_parse_ids(pid_vector *ids, const char *option, const char *text);
+
+void targets_deinit(struct targets *targets);
+
+static inline bool targets_are_by_name(const struct targets *targets)
+{
+	return targets->comms.count || targets->user;
+}
 
 /* Fails unless each id is that of another running task. `kind` is "process" or "thread". */
 MUST_CHECK struct error *targets_check_ids(const pid_vector *ids, const char *kind);

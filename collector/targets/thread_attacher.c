@@ -22,6 +22,18 @@ void thread_attacher_deinit(struct thread_attacher *attacher)
 {
 	table_deinit(&attacher->seen);
 	vector_deinit(&attacher->attached);
+	error_destroy(TAKE(attacher->denial));
+}
+
+struct error *thread_attacher_check_ids(const struct thread_attacher *attacher, const char *kind)
+{
+	return attacher->options.ids_are_matches ? NULL
+						 : targets_check_ids(attacher->options.ids, kind);
+}
+
+struct error *thread_attacher_take_denial(struct thread_attacher *attacher)
+{
+	return attacher->options.ids_are_matches ? TAKE(attacher->denial) : NULL;
 }
 
 typedef SET(uint32_t) pid_set;
@@ -92,6 +104,8 @@ static struct error *check_descriptors(size_t threads, size_t events_per_thread)
 
 static bool is_requested(const struct thread_attacher *attacher, struct task_ids ids)
 {
+	if (attacher->options.ids_are_matches)
+		return false;
 	FOR_EACH(id, attacher->options.ids) {
 		if (*id == ids.pid || *id == ids.tid)
 			return true;
@@ -113,8 +127,10 @@ static struct error *attach_thread(struct thread_attacher *attacher, struct task
 		(err->errnum == EACCES || err->errnum == EPERM) && !is_requested(attacher, ids);
 	if (err->errnum != ESRCH && !is_denied)
 		return err;
-	attacher->has_denied_children |= is_denied;
-	error_destroy(err);
+	if (is_denied)
+		attacher->denial = error_first(attacher->denial, err);
+	else
+		error_destroy(err);
 	return NULL;
 }
 

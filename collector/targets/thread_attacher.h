@@ -15,6 +15,7 @@ enum {
 
 struct thread_attacher_options {
 	const pid_vector *ids; /* the processes or threads that the user gave */
+	bool ids_are_matches;  /* or that a name matched, which may be gone or forbidden */
 	size_t descriptors_per_thread;
 	struct error *(*open)(void *context, struct task_ids ids);
 	void *context;
@@ -24,7 +25,7 @@ struct thread_attacher {
 	struct thread_attacher_options options;
 	SET(uint32_t) seen; /* the tids that were tried */
 	task_vector attached;
-	bool has_denied_children; /* descendants that this user may not trace were left out */
+	struct error *denial; /* the first for a process that was left out, or NULL */
 };
 
 /* What the options point to must outlive the attacher. */
@@ -32,6 +33,13 @@ void thread_attacher_init(struct thread_attacher *attacher, struct thread_attach
 
 /* Keeps the options, so the attacher can be used again. */
 void thread_attacher_deinit(struct thread_attacher *attacher);
+
+/* Fails if a process or thread that the user gave by its id does not exist. */
+MUST_CHECK struct error *thread_attacher_check_ids(const struct thread_attacher *attacher,
+						   const char *kind);
+
+/* For when nothing was attached: why the matches were refused, or NULL if they have all ended. */
+MUST_CHECK struct error *thread_attacher_take_denial(struct thread_attacher *attacher);
 
 /* Attaches to the threads in `ids`, and no others. A thread that has just exited is skipped. */
 MUST_CHECK struct error *thread_attacher_add_threads(struct thread_attacher *attacher);

@@ -120,8 +120,10 @@ bool jit_dump_poll(struct jit_dump *dump)
 		return false;
 
 	dump->file_size = (uint64_t)status.st_size;
-	dump->is_preallocated |= dump->file_size && ends_in_zeroes(dump, dump->file_size,
-								   sizeof(struct jitdump_prefix));
+
+	/* A record's own code may end in zeroes too, so this is decided anew each time. */
+	dump->is_preallocated = dump->file_size && ends_in_zeroes(dump, dump->file_size,
+								  sizeof(struct jitdump_prefix));
 
 	/* After an exec, the next program with this pid writes to the same file. */
 	struct jitdump_header header;

@@ -46,7 +46,7 @@ struct jit_dump {
 	uint64_t file_size; /* as last seen */
 	uint64_t size;	    /* of the part that has been written */
 	uint64_t filled; /* in a preallocated file: the end of the records known to be complete */
-	bool is_preallocated;  /* the file has been seen to end in zeroes */
+	bool is_preallocated;  /* the file ended in zeroes when last seen */
 	bool writer_has_ended; /* set it once nothing more can be written */
 	uint64_t position;
 	struct jitdump_header header; /* all zeroes until it has been written */

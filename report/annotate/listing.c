@@ -23,6 +23,9 @@ struct omission {
 
 void listing_deinit(struct listing *listing)
 {
+	FOR_EACH(image, &listing->source_images)
+		error_destroy(image->problem);
+	table_deinit(&listing->source_images);
 	table_deinit(&listing->omissions);
 	string_pool_deinit(&listing->reasons);
 	sources_deinit(&listing->sources);
@@ -65,12 +68,58 @@ struct error *listing_omit_for(struct listing *listing, struct hits hits, image_
 			    problem->hint ? problem->hint : "");
 }
 
+static void note_if_changed(struct listing *listing, const struct code *code, image_id image)
+{
+	if (code->has_changed && !listing->changed_image)
+		listing->changed_image = listing_image_path(listing, image);
+}
+
 struct error *listing_open_code(struct listing *listing, struct code *code, image_id image)
 {
 	struct error *err = code_open(code, &listing->data->profile, image);
-	if (code->has_changed && !listing->changed_image)
-		listing->changed_image = listing_image_path(listing, image);
+	note_if_changed(listing, code, image);
 	return err;
+}
+
+struct error *listing_open_decoder(struct listing *listing, struct decoder *decoder, image_id image)
+{
+	struct error *err = decoder_open(decoder, listing->data, image, listing->request->is_intel);
+	note_if_changed(listing, &decoder->code, image);
+	if (!err && listing->request->shows_source)
+		message_error(error_context(code_read_lines(&decoder->code),
+					    "%s: shown without source",
+					    listing_image_path(listing, image)));
+	return err;
+}
+
+struct error *listing_load_function(struct listing *listing, struct decoder *decoder,
+				    const struct hotspot *hotspot, bool *is_listed)
+{
+	*is_listed = false;
+	struct error *problem = decoder_load(decoder, hotspot);
+	if (problem) {
+		struct error *err =
+			listing_omit_for(listing, hotspot->hits, hotspot->image, problem);
+		error_destroy(problem);
+		return err;
+	}
+
+	struct position_chain chain;
+	TRY(decoder_locate(decoder, hotspot->hits.items->address, hotspot->hits, &chain));
+	*is_listed =
+		listing_matches_file(listing, chain.count ? chain.items[chain.count - 1].file : "");
+	return *is_listed ? NULL : listing_omit(listing, hotspot->hits, OMITTED_BY_FILE);
+}
+
+struct error *listing_finish_function(struct listing *listing, const struct decoder *decoder)
+{
+	const struct hits outside[] = { decoder->before, decoder->rest };
+
+	for (size_t i = 0; i < ARRAY_COUNT(outside); i++)
+		TRY(listing_omit(listing, outside[i],
+				 "%s: they lie outside the known code of their function",
+				 listing_image_path(listing, decoder->image)));
+	return buffer_check(&decoder->text);
 }
 
 static int compare_omissions(const void *left, const void *right)
@@ -187,8 +236,7 @@ void listing_put_header(struct buffer *out, const struct listing *listing)
 	buffer_put_u8(&body, '\n');
 	put_preamble(&body, listing->data);
 	if (wall_time_is_recorded(listing->data))
-		buffer_put_text(&body, "A wait counts where the program called the system's "
-				       "libraries or the kernel\n");
+		buffer_put_text(&body, WAIT_NOTE "\n");
 	out->failed |= body.failed;
 
 	buffer_put_text(out, "/* \n * Command line: ");

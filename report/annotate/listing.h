@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * Listings in opannotate's layouts. Every selected sample is either in the margin of one line, or
- * among the omissions with its reason.
+ * Listings, in opannotate's layouts or for a terminal. Every selected sample is either in the
+ * margin of one line, or among the omissions with its reason.
  */
 #pragma once
 
-#include "report/annotate/hits.h"
-#include "report/annotate/sources.h"
-#include "report/debug/code.h"
+#include "report/annotate/decoder.h"
+#include "report/annotate/hit_lines.h"
 #include "report/formats/output.h"
 
 struct listing_request {
@@ -15,11 +14,20 @@ struct listing_request {
 	bool shows_source;
 	bool shows_assembly;
 	bool is_intel;
+	enum inline_charge charge;
 	double threshold;
 	const char *output_directory; /* NULL for stdout */
 	struct source_search search;
 	struct string_pool included_files;
 	struct string_pool excluded_files;
+};
+
+/* What opening an image for a source listing found. */
+struct source_image {
+	image_id id;
+	bool is_tried;
+	uint64_t made; /* as in struct code */
+	struct error *problem;
 };
 
 /* Set the first two members and those that `sources` asks for, and zero the rest. */
@@ -32,6 +40,7 @@ struct listing {
 	bool has_header; /* on stdout */
 	struct string_pool reasons;
 	TABLE(string_id, struct omission) omissions;
+	TABLE(image_id, struct source_image) source_images;
 	const char *changed_image; /* an image that changed since recording, or NULL */
 };
 
@@ -44,16 +53,24 @@ void listing_deinit(struct listing *listing);
 MUST_CHECK struct error *list_source(struct listing *listing, struct output *output);
 MUST_CHECK struct error *list_assembly(struct listing *listing, struct output *output);
 
+/* Takes the place of both. */
+MUST_CHECK struct error *list_on_terminal(struct listing *listing, struct output *output);
+
 /*
  * Prints on stderr why samples were not annotated. Fails if none was annotated, or if a binary has
  * changed.
  */
 MUST_CHECK struct error *listing_report_omissions(struct listing *listing);
 
-/* The rest is internal to source_listing.c and assembly_listing.c. */
+/* The rest is internal to the layouts. */
 
 #define OMITTED_BY_FILE "left out by --include-file or --exclude-file"
 #define OMITTED_BY_THRESHOLD "below the --threshold"
+#define OMITTED_BEYOND_END "%s: it ends before their lines"
+#define OMITTED_AS_INTERPRETED \
+	"interpreted functions have no machine code; --source shows their lines"
+
+#define WAIT_NOTE "A wait counts where the program called the system's libraries or the kernel"
 
 /* Every listing's header contains this, so it identifies a file as an earlier listing. */
 #define LISTING_SIGNATURE "\n * \n * Interpretation of command line:\n"
@@ -64,6 +81,29 @@ MUST_CHECK PRINTF_LIKE(3, 4) struct error *listing_omit(struct listing *listing,
 /* Records hits as not annotated because of `problem` with their image. */
 MUST_CHECK struct error *listing_omit_for(struct listing *listing, struct hits hits, image_id image,
 					  const struct error *problem);
+
+/* Records hits as not annotated because their source file cannot be read. */
+MUST_CHECK struct error *listing_omit_unread(struct listing *listing, struct hits hits,
+					     const struct source_file *file);
+
+/*
+ * Sets a hit's `file` and `line`. `outwards` is that position and the calls that it was inlined
+ * through, as from names_positions(). It is empty if the hit was recorded as omitted instead.
+ */
+MUST_CHECK struct error *listing_charge_hit(struct listing *listing, image_id image,
+					    struct hit *hit, struct position_chain *outwards);
+
+/* Like decoder_open(), and notes a binary that has changed. Reads the lines if they are shown. */
+MUST_CHECK struct error *listing_open_decoder(struct listing *listing, struct decoder *decoder,
+					      image_id image);
+
+/* Like decoder_load(). A function that cannot or should not be listed is recorded as omitted. */
+MUST_CHECK struct error *listing_load_function(struct listing *listing, struct decoder *decoder,
+					       const struct hotspot *hotspot, bool *is_listed);
+
+/* Call it after the last instruction. It records the hits that none of them took as omitted. */
+MUST_CHECK struct error *listing_finish_function(struct listing *listing,
+						 const struct decoder *decoder);
 
 /* Like code_open(), and notes a binary that has changed. */
 MUST_CHECK struct error *listing_open_code(struct listing *listing, struct code *code,

@@ -1,17 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Whole source files, with each line's samples in the margin. */
-#include <errno.h>
-
 #include "libbase/text.h"
 #include "report/annotate/listing.h"
 #include "report/annotate/output_tree.h"
-#include "report/data/interpreted.h"
-
-struct image_state {
-	bool is_tried;
-	uint64_t made;
-	struct error *problem;
-};
 
 struct annotated_file {
 	file_id file;
@@ -22,44 +13,16 @@ struct annotated_file {
 
 struct layout {
 	struct listing *listing;
-	struct image_state *images; /* by image id */
-	struct hit_list hits;	    /* each hit, at its own source line */
-	struct hit_list summaries;  /* again at its function's line, and at each inlined call */
+	struct hit_list hits;	   /* each hit, at its own source line */
+	struct hit_list summaries; /* again at its function's line, and at each inlined call */
 	VECTOR(struct annotated_file) files;
 };
 
 static void layout_deinit(struct layout *layout)
 {
-	for (image_id id = 0; layout->images && id < layout->listing->data->profile.images.count;
-	     id++)
-		error_destroy(layout->images[id].problem);
-	free(layout->images);
 	vector_deinit(&layout->hits.all);
 	vector_deinit(&layout->summaries.all);
 	vector_deinit(&layout->files);
-}
-
-static const struct image_state *try_image(struct layout *layout, image_id id)
-{
-	struct image_state *image = &layout->images[id];
-	if (!image->is_tried) {
-		CLEANUP(code_close) struct code code = CODE_NONE;
-		image->problem = listing_open_code(layout->listing, &code, id);
-		image->made = code.made;
-		image->is_tried = true;
-	}
-	return image;
-}
-
-static struct error *omit_for(struct listing *listing, struct hits hits, image_id image,
-			      const struct error *problem)
-{
-	const struct dataset *data = listing->data;
-
-	if (problem->kind != ERROR_NO_MEMORY && interpreted_is_runtime_image(data, image) &&
-	    lines_state(&data->names.lines, image) == LINES_ABSENT)
-		return listing_omit(listing, hits, OUTSIDE_INTERPRETED_CODE);
-	return listing_omit_for(listing, hits, image, problem);
 }
 
 static struct error *set_hit_position(struct layout *layout, struct hit *hit,
@@ -102,32 +65,16 @@ static struct error *attribute_hit(struct layout *layout, image_id image, struct
 				   struct position *heading)
 {
 	struct listing *listing = layout->listing;
-	struct names *names = &listing->data->names;
-	struct hits alone = { &hit, 1 };
-	struct function_chain functions;
 	struct position_chain chain;
-	TRY(names_expand(names, hit.key.frame, &functions));
-	TRY(names_positions(names, hit.key.frame, &chain));
+	TRY(listing_charge_hit(listing, image, &hit, &chain));
+	if (!chain.count)
+		return NULL;
 
-	if (names_function(names, functions.items[0])->spellings)
-		return listing_omit(
-			listing, alone,
-			"%s: several functions share their code, so it has no one source line",
-			listing_image_path(listing, image));
-	const struct error *problem = lines_problem(&names->lines, image);
-	if (problem)
-		return omit_for(listing, alone, image, problem);
-	const struct position *own = position_chain_own(chain, names->style.omits_inlines);
-	if (!own || !*own->file || !own->line)
-		return listing_omit(listing, alone, "%s: no line is known for their code",
-				    listing_image_path(listing, image));
-	TRY(set_hit_position(layout, &hit, own));
+	struct function_chain functions;
+	TRY(names_expand(&listing->data->names, hit.key.frame, &functions));
 	TRY(vector_push(&layout->hits.all, hit));
 	TRY(summarize_calls(layout, hit, functions, chain));
 
-	struct source_file *file = sources_file(&listing->sources, hit.file);
-	if (listing_matches_file(listing, file->path))
-		source_check_age(file, names->profile, image, layout->images[image].made);
 	struct position outer = chain.items[chain.count - 1];
 	if (outer.function_line)
 		outer.line = outer.function_line;
@@ -138,15 +85,6 @@ static struct error *attribute_hit(struct layout *layout, image_id image, struct
 
 static struct error *attribute_hotspot(struct layout *layout, const struct hotspot *hotspot)
 {
-	const struct error *problem = try_image(layout, hotspot->image)->problem;
-	if (problem) {
-		/* This finds out whether the image only lacks debug data, as a kernel may. */
-		struct position_chain none;
-		TRY(lines_resolve(&layout->listing->data->names.lines,
-				  hotspot->hits.items->key.frame, &none));
-		return omit_for(layout->listing, hotspot->hits, hotspot->image, problem);
-	}
-
 	struct position heading = { 0 };
 	FOR_EACH(hit, &hotspot->hits)
 		TRY(attribute_hit(layout, hotspot->image, *hit, &heading));
@@ -174,15 +112,6 @@ static int compare_files(const void *left, const void *right)
 	return order ? order : COMPARE(a->file, b->file);
 }
 
-static struct error *omit_unread(struct listing *listing, struct hits hits,
-				 const struct source_file *file)
-{
-	if (!source_names_file(file->path))
-		return listing_omit(listing, hits, "%s: it is not a file", file->path);
-	return listing_omit(listing, hits, "%s: %s%s", file->path, strerror(file->errnum),
-			    file->errnum == ENOENT ? "; --search-dirs can say where it is" : "");
-}
-
 static struct error *gather_files(struct layout *layout)
 {
 	struct listing *listing = layout->listing;
@@ -207,7 +136,7 @@ static struct error *gather_files(struct layout *layout)
 			TRY(listing_omit(listing, annotated.hits, OMITTED_BY_THRESHOLD));
 		} else {
 			TRY(source_read(file));
-			TRY(file->errnum ? omit_unread(listing, annotated.hits, file)
+			TRY(file->errnum ? listing_omit_unread(listing, annotated.hits, file)
 					 : vector_push(&layout->files, annotated));
 		}
 	}
@@ -242,7 +171,7 @@ static struct error *put_lines(struct buffer *out, struct listing *listing,
 					  hits_take(&here, here.items, hit_by_function));
 		buffer_put_u8(out, '\n');
 	}
-	return listing_omit(listing, annotated.hits, "%s: it ends before their lines", file->path);
+	return listing_omit(listing, annotated.hits, OMITTED_BEYOND_END, file->path);
 }
 
 /* The comments come last, so that each line keeps its number. */
@@ -259,8 +188,6 @@ static struct error *write_file(struct listing *listing, const struct annotated_
 struct error *list_source(struct listing *listing, struct output *output)
 {
 	CLEANUP(layout_deinit) struct layout layout = { .listing = listing };
-	layout.images = calloc(listing->data->profile.images.count, sizeof(*layout.images));
-	TRY_ALLOC(layout.images);
 	FOR_EACH(hotspot, &listing->hotspots.functions) {
 		if (hotspot->is_interpreted || !listing->request->shows_assembly)
 			TRY(attribute_hotspot(&layout, hotspot));

@@ -10,6 +10,7 @@
 #include "libbase/message.h"
 #include "libbase/text.h"
 #include "report/debug/archive_layout.h"
+#include "report/platform/library_source.h"
 
 #define SOURCE_MAX_BYTES (256 * MIB)
 
@@ -142,6 +143,8 @@ static struct error *add_file(struct sources *sources, const char *recorded, fil
 	*id = table_index(&sources->files, file);
 	file->path = string_pool_text(&sources->paths, shown);
 	file->location = string_pool_text(&sources->paths, key);
+	file->exists = exists;
+	file->is_library = is_library_source(plain);
 	if (exists)
 		file->modified = clock_nanoseconds(found.status.st_mtim);
 	else

@@ -18,6 +18,8 @@ struct source_file {
 	const char *location; /* where it is read: the path, or its copy in an archive or root */
 	int errnum;	      /* why it cannot be read, or 0 */
 	uint64_t modified;    /* nanoseconds since 1970 */
+	bool exists;
+	bool is_library; /* see is_library_source() */
 	bool is_stale;
 
 	bool is_read;

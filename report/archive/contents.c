@@ -62,7 +62,7 @@ static struct error *store_supplement(const struct archiver *archiver,
 	struct build_id id;
 	TRY(debug_file_id(&supplement->file, &id));
 	AUTO_BUFFER struct buffer path = { 0 };
-	buffer_put_text(&path, ".build-id/");
+	buffer_put_text(&path, ARCHIVE_SUPPLEMENTS "/");
 	text_put_hex(&path, id.bytes, 1);
 	buffer_put_u8(&path, '/');
 	text_put_hex(&path, id.bytes + 1, (size_t)MAX(id.size, 1) - 1);
@@ -160,6 +160,24 @@ static struct error *store_units(struct archiver *archiver, const struct binary 
 	return store_splits(archiver, binary, files, units);
 }
 
+/* A profiled program chooses its own path, which must not lead into the archive's other parts. */
+static struct error *store_at_own_path(struct store *store, int fd, const char *path)
+{
+	static const char *const parts[] = ARCHIVE_PARTS;
+	AUTO_BUFFER struct buffer normalized = { 0 };
+	source_normalize_path(&normalized, path);
+	const char *name = buffer_text(&normalized);
+	TRY(buffer_check(&normalized));
+	name += *name == '/';
+
+	size_t length = strcspn(name, "/");
+	for (size_t i = 0; i < ARRAY_COUNT(parts); i++) {
+		if (length == strlen(parts[i]) && text_starts_with(name, parts[i]))
+			return NULL;
+	}
+	return warn(store_add(store, fd, name), path, "not at its own path");
+}
+
 static struct error *store_image(struct archiver *archiver, image_id image)
 {
 	const struct profile *profile = archiver->profile;
@@ -179,6 +197,8 @@ static struct error *store_image(struct archiver *archiver, image_id image)
 	bool is_listed_member = binary.container >= 0 && !archiver->store->output.path;
 	TRY(add_to_archive(archiver, image, is_listed_member ? binary.container : binary.source.fd,
 			   name));
+	if (archiver->store->is_oparchive && *path == '/' && binary.container < 0)
+		TRY(store_at_own_path(archiver->store, binary.source.fd, path));
 
 	struct debug_files files;
 	const struct elf_file *symbols;

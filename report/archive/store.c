@@ -10,11 +10,12 @@
 #include "libbase/safe_path.h"
 #include "libbase/text.h"
 #include "libsession/directory.h"
+#include "report/archive/replace.h"
 
 /* An archive is private, as sessions are. */
 #define DIRECTORY_MODE S_IRWXU
 
-static struct error *open_directory(const char *path, int *fd)
+static struct error *open_directory(const char *path, bool may_replace, int *fd)
 {
 	AUTO_CLOSE int directory = -1;
 	TRY(error_context(safe_path_open_directory(path, DIRECTORY_MODE, &directory),
@@ -26,18 +27,23 @@ static struct error *open_directory(const char *path, int *fd)
 		return error_hint(error_new("root will not write in %s, which is user %u's", path,
 					    status.st_uid),
 				  "name a new directory");
-	if (!file_is_empty_directory(directory))
-		return error_hint(error_new("%s is not empty", path),
+	if (may_replace && archive_is_in(directory))
+		TRY(archive_clear(directory, path));
+	else if (!file_is_empty_directory(directory))
+		return error_hint(error_new("%s is not empty%s", path,
+					    may_replace ? ", and is not an archive" : ""),
 				  "name a new or empty directory");
 	*fd = file_take(&directory);
 	return NULL;
 }
 
 /* Keeps the mtime, which is part of a large file's identity and shows whether a source is newer. */
-static bool copy(int directory, int from, const char *name)
+static bool copy(int directory, int from, const char *name, bool may_replace)
 {
 	struct stat status;
 	AUTO_CLOSE int parent = safe_path_open_parent(directory, name, DIRECTORY_MODE);
+	if (parent >= 0 && may_replace)
+		unlinkat(parent, text_base_name(name), 0);
 	AUTO_CLOSE int to = parent < 0 ? -1 : safe_path_create_new(parent, text_base_name(name));
 	if (to < 0 || fstat(from, &status) < 0)
 		return false;
@@ -48,9 +54,10 @@ static bool copy(int directory, int from, const char *name)
 	return futimens(to, times) == 0 && close(file_take(&to)) == 0;
 }
 
-static struct error *add_file(const struct sandbox_output *output, int fd, const char *name)
+static struct error *add_file(const struct sandbox_output *output, int fd, const char *name,
+			      bool may_replace)
 {
-	if (copy(output->directory, fd, name))
+	if (copy(output->directory, fd, name, may_replace))
 		return NULL;
 	return error_hint(error_errno(errno, "cannot write %s/%s", output->path, name),
 			  "the archive is incomplete: remove it before trying again");
@@ -68,25 +75,36 @@ static struct error *open_session(const char *path, int *fd)
 }
 
 /* The steps that need root's privileges, if root makes the archive. */
-static struct error *serve(void *context, const struct broker_request *request,
-			   struct broker_reply *reply)
+static struct error *serve(struct sandbox_output *output, const struct broker_request *request,
+			   struct broker_reply *reply, bool may_replace)
 {
-	struct sandbox_output *output = context;
-
 	if (request->operation == BROKER_OPEN_SESSION)
 		return open_session(request->name, &reply->fd);
 	if (request->operation == BROKER_DIRECTORY_OPEN && output->path && output->directory < 0)
-		return open_directory(output->path, &output->directory);
+		return open_directory(output->path, may_replace, &output->directory);
 	if (request->operation == BROKER_DIRECTORY_ADD && output->directory >= 0)
-		return add_file(output, request->fd, request->name);
+		return add_file(output, request->fd, request->name, may_replace);
 	return error_errno(EPERM, "archive writes only its directory");
 }
 
-struct sandbox_policy store_sandbox_policy(const char *path, bool with_sources)
+static struct error *serve_new(void *output, const struct broker_request *request,
+			       struct broker_reply *reply)
+{
+	return serve(output, request, reply, false);
+}
+
+static struct error *serve_replacing(void *output, const struct broker_request *request,
+				     struct broker_reply *reply)
+{
+	return serve(output, request, reply, true);
+}
+
+struct sandbox_policy store_sandbox_policy(const char *path, bool with_sources, bool is_oparchive)
 {
 	return (struct sandbox_policy){ .reads_sources = with_sources,
 					.output_path = path,
-					.serve_output = serve };
+					.serve_output =
+						is_oparchive ? serve_replacing : serve_new };
 }
 
 static struct error *perform(struct store *store, struct broker_request request, int *fd)
@@ -94,15 +112,16 @@ static struct error *perform(struct store *store, struct broker_request request,
 	struct broker_reply reply = { .fd = -1 };
 
 	TRY(broker_is_running() ? broker_call(request, &reply)
-				: serve(&store->output, &request, &reply));
+				: serve(&store->output, &request, &reply, store->is_oparchive));
 	if (fd)
 		*fd = reply.fd;
 	return NULL;
 }
 
-struct error *store_open(struct store *store, const char *path)
+struct error *store_open(struct store *store, const char *path, bool is_oparchive)
 {
 	store->output.path = path;
+	store->is_oparchive = is_oparchive;
 	return perform(store, (struct broker_request){ BROKER_DIRECTORY_OPEN, .fd = -1 }, NULL);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Puts files into a new archive, or only lists them. Nothing is ever replaced. */
+/* Puts files into a new archive, or only lists them. Only `oparchive` replaces anything. */
 #pragma once
 
 #include "libbase/string_pool.h"
@@ -13,12 +13,16 @@ struct store {
 	struct sandbox_output output; /* its path is NULL while only listing */
 	struct string_pool names;     /* of the files added so far */
 	uint64_t bytes;
+	bool is_oparchive;
 };
 
 #define STORE_LISTING ((struct store){ .output.directory = -1 })
 
-/* Creates the directory, or takes one that is empty. Enter the sandbox first, if at all. */
-MUST_CHECK struct error *store_open(struct store *store, const char *path);
+/*
+ * Creates the directory, or takes one that is empty. For OProfile, it may also hold an archive.
+ * Enter the sandbox first, if at all.
+ */
+MUST_CHECK struct error *store_open(struct store *store, const char *path, bool is_oparchive);
 void store_deinit(struct store *store);
 
 /* Copies the file `fd` to `name`, with its modification time. Skips a name already added. */
@@ -28,4 +32,4 @@ MUST_CHECK struct error *store_add(struct store *store, int fd, const char *name
 MUST_CHECK struct error *store_open_session(struct store *store, const char *path, int *fd);
 
 /* Lets a sandboxed `archive` read sessions and write the archive `path`, which may be NULL. */
-struct sandbox_policy store_sandbox_policy(const char *path, bool with_sources);
+struct sandbox_policy store_sandbox_policy(const char *path, bool with_sources, bool is_oparchive);

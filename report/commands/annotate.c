@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* `hotbin annotate`: source and assembly with counts. */
+#include <unistd.h>
+
 #include "libbase/message.h"
 #include "libbase/text.h"
 #include "report/annotate/listing.h"
@@ -10,6 +12,7 @@
 #include "report/data/interpreted.h"
 #include "report/data/load.h"
 #include "report/data/warnings.h"
+#include "report/formats/terminal.h"
 #include "report/views/unit_masks.h"
 
 struct annotate_options {
@@ -18,6 +21,8 @@ struct annotate_options {
 	struct listing_request request;
 	bool merges[MERGE_KINDS];
 	bool has_syntax;
+	bool has_charge;
+	bool is_for_terminal;
 };
 
 static void annotate_options_deinit(struct annotate_options *options)
@@ -34,6 +39,7 @@ enum {
 	OPTION_INCLUDE_FILE = 256,
 	OPTION_EXCLUDE_FILE,
 	OPTION_OBJDUMP_PARAMS,
+	OPTION_INLINED,
 };
 
 static const struct poptOption option_table[] = {
@@ -54,8 +60,12 @@ static const struct poptOption option_table[] = {
 	  "show only these source files", "GLOB,..." },
 	{ "exclude-file", 0, POPT_ARG_STRING, NULL, OPTION_EXCLUDE_FILE,
 	  "leave out these source files", "GLOB,..." },
+	{ "inlined", 0, POPT_ARG_STRING, NULL, OPTION_INLINED,
+	  "count code inlined from libraries at the call (the default on a terminal) or in its "
+	  "body",
+	  "call|body" },
 	{ "threshold", 't', POPT_ARG_STRING, NULL, 't',
-	  "leave out files, or with --assembly functions, below this share", "PERCENT" },
+	  "leave out functions below this share; files, for source in a pipe", "PERCENT" },
 	{ "merge", 'm', POPT_ARG_STRING, NULL, 'm',
 	  "unitmask adds up an event's masks; a listing always merges lib, cpu, tid and tgid",
 	  "WHAT,..." },
@@ -65,26 +75,66 @@ static const struct poptOption option_table[] = {
 
 static struct error *take_syntax(struct annotate_options *options, const char *argument)
 {
-	static const char *const names[] = { "att", "intel" };
-	size_t index;
-	TRY(command_choice("--syntax", argument, names, ARRAY_COUNT(names), &index));
-	options->request.is_intel = index == 1;
 	options->has_syntax = true;
+	return arguments_syntax(argument, &options->request.is_intel);
+}
+
+static struct error *take_charge(struct annotate_options *options, const char *argument)
+{
+	static const char *const names[] = { [CHARGE_BODY] = "body", [CHARGE_CALL] = "call" };
+	size_t index;
+	TRY(command_choice("--inlined", argument, names, ARRAY_COUNT(names), &index));
+	options->request.charge = (enum inline_charge)index;
+	options->has_charge = true;
 	return NULL;
 }
 
+static void free_popt_context(poptContext *context)
+{
+	poptFreeContext(*context);
+}
+
+/* No objdump is run, so only the options that the listing has an equivalent of are taken. */
 static struct error *take_objdump_params(struct annotate_options *options, const char *argument)
 {
-	static const char *const spellings[] = { "-M", "--disassembler-options" };
-	for (size_t i = 0; i < ARRAY_COUNT(spellings); i++) {
-		if (!text_starts_with(argument, spellings[i]))
-			continue;
-		const char *value = argument + strlen(spellings[i]);
-		return take_syntax(options, value + strspn(value, " ,="));
+	static const struct poptOption table[] = {
+		{ "disassembler-options", 'M', POPT_ARG_STRING, NULL, 'M', NULL, NULL },
+		{ "source", 'S', POPT_ARG_NONE, NULL, 'S', NULL, NULL },
+		{ "line-numbers", 'l', POPT_ARG_NONE, NULL, 'S', NULL, NULL },
+		/* These three match what a listing does already, so they are ignored. */
+		{ "disassemble", 'd', POPT_ARG_NONE, NULL, 0, NULL, NULL },
+		{ "demangle", 'C', POPT_ARG_NONE, NULL, 0, NULL, NULL },
+		{ "no-show-raw-insn", 0, POPT_ARG_NONE, NULL, 0, NULL, NULL },
+		POPT_TABLEEND,
+	};
+	AUTO_FREE char *text = strdup(argument);
+	TRY_ALLOC(text);
+	for (char *comma = text; (comma = strchr(comma, ','));)
+		*comma = ' '; /* opannotate takes a list in either form */
+
+	int count;
+	AUTO_FREE const char **words = NULL;
+	if (poptParseArgvString(text, &count, &words) < 0)
+		return error_usage("--objdump-params is empty, or has an unmatched quote");
+	CLEANUP(free_popt_context)
+	poptContext context = poptGetContext(NULL, count, words, table, POPT_CONTEXT_KEEP_FIRST);
+	TRY_ALLOC(context);
+
+	int key;
+	while ((key = poptGetNextOpt(context)) > 0) {
+		AUTO_FREE char *syntax = poptGetOptArg(context);
+		if (key == 'S')
+			options->request.shows_source = options->request.shows_assembly = true;
+		else if (syntax && (strcmp(syntax, "intel") == 0 || strcmp(syntax, "att") == 0))
+			TRY(take_syntax(options, syntax));
+		else
+			return error_usage("--objdump-params takes only intel or att after -M");
 	}
-	return error_hint(
-		error_usage("no objdump is run, so '%s' cannot be passed to it", argument),
-		"--objdump-params takes only '-M intel' and '-M att'");
+	const char *other = key < -1 ? poptBadOption(context, 0) : poptPeekArg(context);
+	if (!other)
+		return NULL;
+	return error_hint(error_usage("no objdump is run, so '%s' cannot be passed to it", other),
+			  "--objdump-params takes '-M intel', '-M att', -l and -S");
 }
 
 static struct error *on_option(void *settings, int key, const char *argument)
@@ -103,6 +153,8 @@ static struct error *on_option(void *settings, int key, const char *argument)
 		return take_syntax(options, argument);
 	case OPTION_OBJDUMP_PARAMS:
 		return take_objdump_params(options, argument);
+	case OPTION_INLINED:
+		return take_charge(options, argument);
 	case 'o':
 		request->output_directory = argument;
 		return *argument ? NULL : error_usage("--output-dir needs a directory");
@@ -163,6 +215,11 @@ static struct error *check_combination(const struct annotate_options *options)
 			"leave out --assembly, or redirect the output in place of --output-dir");
 	if (!request->shows_assembly && options->has_syntax)
 		return error_usage("a syntax applies only with --assembly");
+	if (options->has_charge && !request->shows_source)
+		return error_usage("--inlined applies only with --source");
+	if (options->has_charge && options->selection.style.omits_inlines)
+		return error_usage(
+			"--inlined and --no-inline both say where inlined code counts: choose one");
 	if (!request->shows_source &&
 	    (request->included_files.strings.count || request->excluded_files.strings.count))
 		return error_usage("--include-file and --exclude-file apply only with --source");
@@ -172,6 +229,15 @@ static struct error *check_combination(const struct annotate_options *options)
 					 !request->shows_source,
 				 "--search-dirs", "source files are read only with --source");
 	return NULL;
+}
+
+static void choose_layout(struct annotate_options *options)
+{
+	options->is_for_terminal = terminal_detect(STDOUT_FILENO).is_present &&
+				   !options->request.output_directory &&
+				   !options->selection.acts_as_oprofile;
+	if (!options->has_charge)
+		options->request.charge = options->is_for_terminal ? CHARGE_CALL : CHARGE_BODY;
 }
 
 /* Whether most of the samples are listed in an interpreter, for no function that the user named. */
@@ -189,6 +255,16 @@ static bool shows_interpreter(const struct dataset *data)
 			samples += (*count)->weight.samples;
 	}
 	return samples > data->selected_samples / 2;
+}
+
+static struct error *write_listing(const struct annotate_options *options, struct listing *listing,
+				   struct output *output)
+{
+	if (options->is_for_terminal)
+		return list_on_terminal(listing, output);
+	if (options->request.shows_source)
+		TRY(list_source(listing, output));
+	return options->request.shows_assembly ? list_assembly(listing, output) : NULL;
 }
 
 static struct error *run(struct annotate_options *options)
@@ -218,10 +294,7 @@ static struct error *run(struct annotate_options *options)
 
 	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
 	TRY(output_open(&output, NULL));
-	if (request->shows_source)
-		TRY(list_source(&listing, &output));
-	if (request->shows_assembly)
-		TRY(list_assembly(&listing, &output));
+	TRY(write_listing(options, &listing, &output));
 	TRY(output_finish(&output));
 	if (request->shows_source && request->shows_assembly && listing.has_header &&
 	    shows_interpreter(&data))
@@ -238,6 +311,7 @@ struct error *annotate_command(int argc, const char **argv)
 		return NULL;
 	TRY(resolve_listing(&options));
 	TRY(check_combination(&options));
+	choose_layout(&options);
 	FOR_EACH(directory, &options.request.search.directories.strings)
 		TRY(selection_check_misplaced(&options.selection, directory->text));
 	TRY(selection_take_operands(&options.selection, &options.line));

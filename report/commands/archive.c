@@ -9,6 +9,7 @@
 #include "report/commands/commands.h"
 #include "report/data/advice.h"
 #include "report/data/load.h"
+#include "report/debug/archive_layout.h"
 
 struct archive_options {
 	struct command_line line;
@@ -69,6 +70,23 @@ static const struct command command = {
 	.on_option = on_option,
 };
 
+/* Replacing an archive would remove what is about to be copied from it. */
+static struct error *check_input_is_elsewhere(const struct dataset *data, const char *output_path)
+{
+	AUTO_FREE char *output = realpath(output_path, NULL);
+
+	FOR_EACH(name, &data->sessions) {
+		AUTO_FREE char *input = realpath(
+			strchr(*name, '/') ? *name : selection_directory(data->selection), NULL);
+		if (output && input && text_starts_with(input, output) &&
+		    text_starts_with(input + strlen(output), "/" ARCHIVE_SESSIONS))
+			return error_hint(
+				error_new("%s holds the session to be packed", output_path),
+				"name another directory");
+	}
+	return NULL;
+}
+
 static struct error *run(const struct archive_options *options)
 {
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
@@ -76,11 +94,13 @@ static struct error *run(const struct archive_options *options)
 	if (!data.totals.samples)
 		message_error(advice_explain_no_samples(&data));
 
+	if (options->selection.acts_as_oprofile && !options->only_lists)
+		TRY(check_input_is_elsewhere(&data, options->output_path));
 	TRY(sandbox_enter(options->selection.sandbox));
 	CLEANUP(store_deinit) struct store store = STORE_LISTING;
 	if (options->only_lists)
 		return contents_store(&data, options->with_sources, &store);
-	TRY(store_open(&store, options->output_path));
+	TRY(store_open(&store, options->output_path, options->selection.acts_as_oprofile));
 	TRY(contents_store(&data, options->with_sources, &store));
 
 	AUTO_BUFFER struct buffer word = { 0 };
@@ -118,8 +138,9 @@ struct error *archive_command(int argc, const char **argv)
 	arguments_warn_no_effect(options.output_path && options.only_lists, "--output-directory",
 				 "--list-files writes nothing");
 
-	struct sandbox_policy sandbox = store_sandbox_policy(
-		options.only_lists ? NULL : options.output_path, options.with_sources);
+	struct sandbox_policy sandbox =
+		store_sandbox_policy(options.only_lists ? NULL : options.output_path,
+				     options.with_sources, options.selection.acts_as_oprofile);
 	options.selection.sandbox = &sandbox;
 	return run(&options);
 }

@@ -6,6 +6,7 @@
 #include "libbase/command.h"
 #include "libbase/message.h"
 #include "libbase/text.h"
+#include "report/compare/significance.h"
 
 char *arguments_title(int argc, const char **argv)
 {
@@ -37,6 +38,23 @@ struct error *arguments_threshold(const char *text, double *percent)
 	return error_usage("--threshold takes a percentage from 0 to 100, not '%s'", text);
 }
 
+struct error *arguments_drift(const char *text, struct drift_option *drift)
+{
+	drift->is_given = true;
+	return arguments_percentage("--drift", text, &drift->percent);
+}
+
+double drift_option_percent(struct drift_option drift)
+{
+	return drift.is_given ? drift.percent : DEFAULT_DRIFT_PERCENT;
+}
+
+struct error *arguments_need_comparison(const char *option)
+{
+	return error_hint(error_usage("%s needs a comparison", option),
+			  "add '{ session:previous } { session:current }'");
+}
+
 struct error *arguments_merge(const char *text, bool merges[MERGE_KINDS])
 {
 	static const char *const names[] = {
@@ -61,4 +79,14 @@ void arguments_warn_no_effect(bool is_given, const char *option, const char *rea
 {
 	if (is_given)
 		message("%s has no effect: %s", option, reason);
+}
+
+struct error *arguments_syntax(const char *argument, bool *is_intel)
+{
+	static const char *const names[] = { "att", "intel" };
+	size_t index;
+
+	TRY(command_choice("--syntax", argument, names, ARRAY_COUNT(names), &index));
+	*is_intel = index == 1;
+	return NULL;
 }

@@ -10,3 +10,5 @@ MUST_CHECK struct error *annotate_command(int argc, const char **argv);
 MUST_CHECK struct error *script_command(int argc, const char **argv);
 MUST_CHECK struct error *export_command(int argc, const char **argv);
 MUST_CHECK struct error *merge_command(int argc, const char **argv);
+MUST_CHECK struct error *top_command(int argc, const char **argv);
+MUST_CHECK struct error *browse_command(int argc, const char **argv);

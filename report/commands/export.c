@@ -26,7 +26,10 @@ struct export_options {
 	const struct exporter *exporter;
 	const char *format;
 	const char *output_path;
+	struct drift_option drift;
+	uint64_t max_stacks;
 	bool omits_source;
+	bool is_inverted;
 };
 
 static void export_options_deinit(struct export_options *options)
@@ -38,6 +41,9 @@ static void export_options_deinit(struct export_options *options)
 
 enum {
 	OPTION_FORMAT = 256,
+	OPTION_DRIFT,
+	OPTION_INVERT,
+	OPTION_MAX_STACKS,
 	OPTION_NO_SOURCE,
 };
 
@@ -45,6 +51,11 @@ static const struct poptOption option_table[] = {
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT,
 	  "what to write: " EXPORTERS(NAME_OF, NEXT_IN_HELP), "FORMAT" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write to FILE", "FILE" },
+	{ "invert", 0, POPT_ARG_NONE, NULL, OPTION_INVERT,
+	  "in folded and html, go from the leaves up to their callers", NULL },
+	{ "drift", 0, POPT_ARG_STRING, NULL, OPTION_DRIFT, DRIFT_HELP, "PERCENT" },
+	{ "max-stacks", 0, POPT_ARG_STRING, NULL, OPTION_MAX_STACKS,
+	  "in pprof, merge the lightest stacks into their callers until N are left", "N" },
 	{ "no-source", 0, POPT_ARG_NONE, NULL, OPTION_NO_SOURCE,
 	  "keep the text of source files out of the HTML page", NULL },
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)selection_options, 0, NULL, NULL },
@@ -67,6 +78,14 @@ static struct error *on_option(void *settings, int key, const char *argument)
 	switch (key) {
 	case OPTION_FORMAT:
 		return choose_exporter(options, argument);
+	case OPTION_DRIFT:
+		return arguments_drift(argument, &options->drift);
+	case OPTION_INVERT:
+		options->is_inverted = true;
+		return NULL;
+	case OPTION_MAX_STACKS:
+		return command_number("--max-stacks", argument, 1, UINT32_MAX,
+				      &options->max_stacks);
 	case OPTION_NO_SOURCE:
 		options->omits_source = true;
 		return NULL;
@@ -121,7 +140,8 @@ static struct error *run(const struct export_options *options)
 		return error_hint(error_usage("the %s format is binary, and not for a terminal",
 					      options->format),
 				  "name a file with -o");
-	struct export_job job = { &data, &warnings, options->omits_source };
+	struct export_job job = { &data, &warnings, options->omits_source, options->is_inverted,
+				  options->max_stacks };
 	TRY(options->exporter->write(&job, &output));
 	return output_finish(&output);
 }
@@ -137,6 +157,7 @@ static struct sandbox_policy choose_sandbox_policy(const struct export_options *
 static struct error *adapt_selection(struct export_options *options)
 {
 	options->selection.scope = options->exporter->scope;
+	options->selection.keeps_times = options->exporter->shows_times;
 	options->selection.style.joins_loads = true;
 	if (!options->exporter->counts_instructions ||
 	    !selection_filters_frames(&options->selection))
@@ -164,11 +185,15 @@ static struct error *compare(const struct export_options *before, struct sandbox
 	*sandbox = choose_sandbox_policy(&after);
 	after.selection.sandbox = sandbox;
 
-	CLEANUP(profile_diff_deinit) struct profile_diff diff = { 0 };
+	arguments_warn_no_effect(after.drift.is_given && !after.exporter->marks_changes, "--drift",
+				 "this format holds counts, and marks no changes");
+
+	CLEANUP(profile_diff_deinit)
+	struct profile_diff diff = { .drift_percent = drift_option_percent(after.drift) };
 	TRY(profile_diff_load(&diff, &before->selection, &after.selection));
 	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
 	TRY(output_open(&output, after.output_path));
-	struct export_diff_job job = { &diff, after.omits_source };
+	struct export_diff_job job = { &diff, after.omits_source, after.is_inverted };
 	TRY(before->exporter->write_diff(&job, &output));
 	return output_finish(&output);
 }
@@ -183,6 +208,13 @@ struct error *export_command(int argc, const char **argv)
 	if (!options.exporter)
 		return error_hint(error_usage("export needs a --format"),
 				  "'hotbin export --help' lists the formats");
+	if (options.is_inverted && !options.exporter->can_invert)
+		return error_hint(error_usage("the %s format cannot be inverted, since its readers "
+					      "would charge samples to the wrong functions",
+					      options.format),
+				  "leave out --invert, or use --format=html or --format=folded");
+	if (options.max_stacks && !options.exporter->limits_stacks)
+		return error_usage("--max-stacks is only for --format=pprof");
 	TRY(adapt_selection(&options));
 	TRY(diff_command_take_operands(&options.diff_command, &options.selection, &options.line));
 
@@ -190,7 +222,10 @@ struct error *export_command(int argc, const char **argv)
 	options.selection.sandbox = &sandbox;
 	if (diff_command_has_braces(&options.diff_command))
 		return compare(&options, &sandbox, argc, argv);
+	if (options.drift.is_given)
+		return arguments_need_comparison("--drift");
 
+	options.selection.wants_timeline = options.exporter->has_timeline;
 	warn_of_ignored_options(&options);
 	return run(&options);
 }

@@ -2,8 +2,9 @@
 /* `hotbin report`: chooses a view and a writer, and runs a dataset through them. */
 #include "libbase/message.h"
 #include "report/commands/commands.h"
+#include "report/commands/report_diff.h"
 #include "report/commands/report_view.h"
-#include "report/compare/load.h"
+#include "report/commands/report_writer.h"
 #include "report/data/advice.h"
 #include "report/data/load.h"
 #include "report/data/wall_time.h"
@@ -13,19 +14,31 @@
 #include "report/views/table_builder.h"
 #include "report/views/unit_masks.h"
 
-static const struct {
-	struct error *(*write)(const struct document *document, struct output *output);
-	bool holds_warnings;
-} writers[] = {
-	[FORMAT_TEXT] = { write_text_report, false },
-	[FORMAT_XML] = { write_xml_report, true },
-	[FORMAT_JSON] = { write_json_report, true },
-	[FORMAT_CSV] = { write_csv_report, false },
-};
+#define MIN_DEFAULT_THRESHOLD 0.001
 
-static struct error *build_view(const struct view *view, struct dataset *data,
-				struct report_table *table, struct calltree *tree,
-				struct thread_summary *threads)
+static bool tree_has_rows(const struct calltree *tree, double threshold)
+{
+	FOR_EACH(root, &tree->roots) {
+		const struct call *calls = tree->calls.items;
+		struct weight heaviest = calls[calls[root->top].first_child].total;
+		if (weight_percent(heaviest, tree->event_totals[root->group.values[KEY_EVENT]]) >=
+		    threshold)
+			return true;
+	}
+	return false;
+}
+
+/* A threshold that the user did not ask for must not hide everything. */
+static void lower_default_threshold(struct view *view, const struct calltree *tree)
+{
+	while (view->threshold > 0 && !tree_has_rows(tree, view->threshold))
+		view->threshold =
+			view->threshold > MIN_DEFAULT_THRESHOLD ? view->threshold / 10 : 0;
+}
+
+static struct error *build_view(const struct report_options *options, struct view *view,
+				struct dataset *data, struct report_table *table,
+				struct calltree *tree, struct thread_summary *threads)
 {
 	if (view->kind == VIEW_THREADS)
 		return thread_summary_build(threads, data);
@@ -39,25 +52,20 @@ static struct error *build_view(const struct view *view, struct dataset *data,
 
 	struct key_list keys = view_stack_keys(view);
 	TRY(calltree_build(tree, data, &keys));
+	if (view->is_inverted)
+		TRY(calltree_invert(tree, view->threshold));
+	if (!options->has_threshold)
+		lower_default_threshold(view, tree);
 	return view->extras.sources ? calltree_locate(tree, &data->names, view->threshold) : NULL;
 }
 
 static bool has_rows(const struct document *document)
 {
-	const struct calltree *tree = document->tree;
-
 	if (document->view->kind == VIEW_THREADS)
 		return document->threads->rows.count != 0;
 	if (document->view->kind != VIEW_TREE)
 		return row_has_leaves(document->table, report_table_root(document->table));
-	FOR_EACH(root, &tree->roots) {
-		const struct call *calls = tree->calls.items;
-		struct weight heaviest = calls[calls[root->top].first_child].total;
-		if (weight_percent(heaviest, tree->event_totals[root->group.values[KEY_EVENT]]) >=
-		    document->view->threshold)
-			return true;
-	}
-	return false;
+	return tree_has_rows(document->tree, document->view->threshold);
 }
 
 /* A session with no samples has an empty report, wherever the format can express one. */
@@ -85,15 +93,6 @@ static struct error *check_emptiness(const struct report_options *options,
 				     "--include-symbols: widen the rest of the selection");
 }
 
-static struct error *write_document(const struct report_options *options,
-				    const struct document *document)
-{
-	CLEANUP(output_deinit) struct output output = OUTPUT_CLOSED;
-	TRY(output_open(&output, options->output_path));
-	TRY(writers[options->format].write(document, &output));
-	return output_finish(&output);
-}
-
 static struct error *run(const struct report_options *options, const char *title)
 {
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
@@ -108,12 +107,12 @@ static struct error *run(const struct report_options *options, const char *title
 	CLEANUP(report_table_deinit) struct report_table table = { 0 };
 	CLEANUP(calltree_deinit) struct calltree tree = { 0 };
 	CLEANUP(thread_summary_deinit) struct thread_summary threads = { 0 };
-	TRY(build_view(&view, &data, &table, &tree, &threads));
+	TRY(build_view(options, &view, &data, &table, &tree, &threads));
 
 	/* Print warnings before the report: SIGPIPE ends the program if its reader quits early. */
 	CLEANUP(warnings_deinit) struct warnings warnings = { 0 };
 	TRY(warnings_gather(&warnings, &data));
-	if (!writers[options->format].holds_warnings || !data.totals.samples)
+	if (!report_holds_warnings(options) || !data.totals.samples)
 		warnings_print(&warnings);
 
 	struct document document = {
@@ -128,30 +127,7 @@ static struct error *run(const struct report_options *options, const char *title
 		.omits_header = options->omits_header,
 	};
 	TRY(check_emptiness(options, &document));
-	return write_document(options, &document);
-}
-
-static struct error *run_diff(const struct report_options *before,
-			      const struct report_options *after)
-{
-	struct view view;
-	TRY(report_view_choose_diff(after, &view));
-
-	CLEANUP(profile_diff_deinit)
-	struct profile_diff diff = { .merges_unit_masks = after->merges[MERGE_UNIT_MASK] };
-	TRY(profile_diff_load(&diff, &before->selection, &after->selection));
-	TRY(report_view_adapt_diff(after, &diff, &view));
-	CLEANUP(comparison_deinit) struct comparison comparison = { 0 };
-	TRY(comparison_build(&comparison, &diff, &view));
-
-	struct document document = {
-		.data = &diff.sides[SIDE_AFTER].data,
-		.view = &view,
-		.comparison = &comparison,
-		.omits_header = after->omits_header,
-	};
-	TRY(write_document(after, &document));
-	return after->has_limit ? comparison_check(&comparison, after->fail_above) : NULL;
+	return report_write(options, &document);
 }
 
 struct error *report_command(int argc, const char **argv)
@@ -169,11 +145,10 @@ struct error *report_command(int argc, const char **argv)
 		TRY(report_options_parse(&after, argc, argv));
 		sandbox = output_sandbox_policy(after.output_path);
 		after.selection.sandbox = &sandbox;
-		return run_diff(&options, &after);
+		return report_diff_run(&options, &after);
 	}
-	if (options.has_limit)
-		return error_hint(error_usage("--fail-above needs a comparison"),
-				  "add '{ session:previous } { session:current }'");
+	if (options.has_limit || options.drift.is_given)
+		return arguments_need_comparison(options.has_limit ? "--fail-above" : "--drift");
 
 	AUTO_FREE char *title = arguments_title(argc, argv);
 	TRY_ALLOC(title);

@@ -3,9 +3,11 @@
 
 enum {
 	OPTION_BY = 256,
+	OPTION_DRIFT,
 	OPTION_FAIL_ABOVE,
 	OPTION_FORMAT,
 	OPTION_TREE,
+	OPTION_INVERT,
 	OPTION_INCLUSIVE,
 };
 
@@ -19,11 +21,14 @@ static const struct poptOption option_table[] = {
 	  NULL },
 	{ "tree", 0, POPT_ARG_NONE, NULL, OPTION_TREE,
 	  "show the calls as a tree, from the top down", NULL },
+	{ "invert", 0, POPT_ARG_NONE, NULL, OPTION_INVERT,
+	  "with --tree, go from the leaves up to their callers", NULL },
 	{ "inclusive", 0, POPT_ARG_NONE, NULL, OPTION_INCLUSIVE,
 	  "list functions with totals that include their callees", NULL },
 	{ "by", 0, POPT_ARG_STRING, NULL, OPTION_BY,
-	  "one row for each combination of event, pid, tid, comm, cpu, cgroup, state, application, "
-	  "image, symbol, function, line, address",
+	  "one row for each combination of event, time[:SECONDS], clock[:SECONDS], session, user, "
+	  "parent, pid, tid, comm, cpu, cgroup, state, application, image, symbol, function, line, "
+	  "address",
 	  "KEY,..." },
 	{ "merge", 'm', POPT_ARG_STRING, NULL, 'm',
 	  "add up what is shown apart: lib, cpu, tid, tgid, unitmask or all", "WHAT,..." },
@@ -38,6 +43,7 @@ static const struct poptOption option_table[] = {
 	{ "fail-above", 0, POPT_ARG_STRING, NULL, OPTION_FAIL_ABOVE,
 	  "with { A } { B }, fail if a significant regression adds more to the total cost",
 	  "PERCENT" },
+	{ "drift", 0, POPT_ARG_STRING, NULL, OPTION_DRIFT, DRIFT_HELP, "PERCENT" },
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (the default), xml, json or csv",
 	  "FORMAT" },
 	{ "xml", 'X', POPT_ARG_NONE, NULL, 'X', "the same as --format=xml", NULL },
@@ -124,15 +130,21 @@ static struct error *on_option(void *settings, int key, const char *argument)
 		return choose_kind(options, VIEW_CALLGRAPH);
 	case OPTION_TREE:
 		return choose_kind(options, VIEW_TREE);
+	case OPTION_INVERT:
+		options->is_inverted = true;
+		return NULL;
 	case OPTION_INCLUSIVE:
 		return choose_kind(options, VIEW_INCLUSIVE);
 	case 'm':
 		options->merge_list = argument;
 		return arguments_merge(argument, options->merges);
 	case OPTION_BY:
-		return key_list_parse(&options->by, argument);
+		return key_list_parse(&options->by, argument, &options->selection);
 	case 't':
+		options->has_threshold = true;
 		return arguments_threshold(argument, &options->threshold);
+	case OPTION_DRIFT:
+		return arguments_drift(argument, &options->drift);
 	case OPTION_FAIL_ABOVE:
 		options->has_limit = true;
 		return arguments_percentage("--fail-above", argument, &options->fail_above);
@@ -164,7 +176,10 @@ static const struct command command = {
 		"  hotbin report -d -g -i parse          one function's instructions and lines\n"
 		"  hotbin report -c -i malloc            who calls malloc, after 'record -g'\n"
 		"  hotbin report --tree -t 2             the calls with at least 2%\n"
+		"  hotbin report --tree --invert -t 2    the hottest functions and their callers\n"
 		"  hotbin report --by comm,tid           threads\n"
+		"  hotbin report --by time,comm -t 1     what ran in each second\n"
+		"  hotbin report -l --since 40s --until 20s    over all rotated sessions\n"
 		"  hotbin report --by function --show-frames 'py::*'    Python's functions\n"
 		"  hotbin report --tree state:blocked    where threads waited, after 'record "
 		"--wall'\n"
@@ -255,7 +270,7 @@ static struct error *check_sort(const struct report_options *options)
 			return error_hint(
 				error_usage("these rows have no %s to sort by", sort_names[*key]),
 				"add '%s' to --by",
-				key_name(needs[*key][options->kind != VIEW_FLAT]));
+				key_word(needs[*key][options->kind != VIEW_FLAT]));
 	}
 	return NULL;
 }
@@ -277,6 +292,18 @@ static struct error *check_extras(const struct report_options *options)
 		return error_hint(error_usage("XML and JSON hold counts, and no percentages"),
 				  "leave out --global-percent");
 	return NULL;
+}
+
+static struct error *check_inversion(const struct report_options *options)
+{
+	if (!options->is_inverted || options->kind == VIEW_TREE)
+		return NULL;
+	if (options->kind == VIEW_FLAT)
+		return error_hint(error_usage("only a tree can be inverted"),
+				  "add --tree, or leave out --invert");
+	return error_hint(error_usage("only a tree can be inverted"),
+			  "use --tree in place of %s, or leave out --invert",
+			  view_options[options->kind]);
 }
 
 static void warn_of_ignored_options(const struct report_options *options)
@@ -308,6 +335,7 @@ struct error *report_options_parse(struct report_options *options, int argc, con
 	if (options->format == FORMAT_XML && options->by.count)
 		return error_hint(error_usage("XML has a fixed layout, which --by cannot change"),
 				  "use --format=json or --format=csv with --by");
+	TRY(check_inversion(options));
 	resolve_keys(options);
 	if (options->kind != VIEW_FLAT)
 		TRY(resolve_stack_view(options));
@@ -330,4 +358,11 @@ void report_options_deinit(struct report_options *options)
 	selection_deinit(&options->selection);
 	diff_command_deinit(&options->diff_command);
 	command_line_deinit(&options->line);
+}
+
+bool report_options_are_plain(const struct report_options *options)
+{
+	return options->format == FORMAT_TEXT && options->kind == VIEW_FLAT && !options->by.count &&
+	       !options->lists_symbols && !options->merge_list &&
+	       !options->selection.acts_as_oprofile;
 }

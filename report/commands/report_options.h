@@ -21,12 +21,15 @@ struct report_options {
 	struct diff_command diff_command;
 	double fail_above; /* in percent, if has_limit */
 	bool has_limit;
+	struct drift_option drift;
 	struct key_list by;
 	enum view_kind kind;
+	bool is_inverted;
 	enum report_format format;
 	bool has_xml_flag; /* -X was given, though a later --format may have overridden it */
 	const char *output_path;
 	double threshold; /* in percent */
+	bool has_threshold;
 	bool lists_symbols;
 	bool omits_header;
 	bool merges[MERGE_KINDS];
@@ -38,3 +41,6 @@ struct report_options {
 MUST_CHECK struct error *report_options_parse(struct report_options *options, int argc,
 					      const char **argv);
 void report_options_deinit(struct report_options *options);
+
+/* Whether the report is text, and no option chooses its rows. */
+bool report_options_are_plain(const struct report_options *options);

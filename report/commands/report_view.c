@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/commands/report_view.h"
 
-#include "report/data/wall_time.h"
+#include <unistd.h>
+
+#include "report/commands/oprofile_columns.h"
+#include "report/formats/fitted_text.h"
+#include "report/formats/terminal_tree.h"
 
 static bool has_several_processes(const struct dataset *data)
 {
@@ -75,25 +79,35 @@ static void add_list_level(struct view *view, const struct report_options *optio
 		key_list_add(keys, KEY_SYMBOL);
 }
 
-/* Whether the report is text, and no option chooses its rows. */
-static bool is_plain_text(const struct report_options *options)
-{
-	return options->format == FORMAT_TEXT && options->kind == VIEW_FLAT && !options->by.count &&
-	       !options->lists_symbols && !options->merge_list &&
-	       !options->selection.acts_as_oprofile;
-}
-
 /* The options that shape the summary of applications ask for that one. */
 static bool summarizes_threads(const struct report_options *options, const struct dataset *data)
 {
-	if (!is_plain_text(options) || options->order.count || options->order.is_reversed ||
-	    options->extras.global_shares || options->threshold > 0)
+	if (!report_options_are_plain(options) || options->order.count ||
+	    options->order.is_reversed || options->extras.global_shares || options->threshold > 0)
 		return false;
 	FOR_EACH(count, &data->counts) {
 		if (!(*count)->site.state)
 			return false;
 	}
 	return data->counts.count != 0;
+}
+
+static bool is_terminal_tree(const struct report_options *options, const struct dataset *data)
+{
+	return options->kind == VIEW_TREE && options->format == FORMAT_TEXT &&
+	       output_is_stdout(options->output_path) &&
+	       terminal_for_dataset(data, STDOUT_FILENO).is_present;
+}
+
+/* All programs start in the same few functions, so one tree of them all would mix them up. */
+static void adapt_tree_to_terminal(struct view *view, const struct report_options *options,
+				   const struct dataset *data)
+{
+	if (!options->has_threshold)
+		view->threshold = TERMINAL_TREE_THRESHOLD;
+	if (!view_stack_keys(view).count && !options->merges[MERGE_LIB] &&
+	    dataset_has_several_applications(data))
+		key_list_add(&view->levels[0], KEY_APPLICATION);
 }
 
 struct view report_view_choose(const struct report_options *options, const struct dataset *data)
@@ -107,10 +121,13 @@ struct view report_view_choose(const struct report_options *options, const struc
 		.threshold = options->threshold,
 		.order = options->order,
 		.extras = options->extras,
+		.is_inverted = options->is_inverted,
 	};
 
 	if (options->format == FORMAT_XML) {
 		add_xml_levels(&view, options);
+	} else if (oprofile_columns_apply(options)) {
+		view.levels[view.depth++] = oprofile_columns_choose(options, &data, 1);
 	} else if (options->lists_symbols || options->by.count) {
 		add_list_level(&view, options);
 	} else {
@@ -121,62 +138,7 @@ struct view report_view_choose(const struct report_options *options, const struc
 	}
 	if (view.extras.details)
 		view_add_level(&view, KEY_ADDRESS);
+	if (is_terminal_tree(options, data))
+		adapt_tree_to_terminal(&view, options, data);
 	return view;
-}
-
-struct error *report_view_choose_diff(const struct report_options *options, struct view *view)
-{
-	if (options->format == FORMAT_XML || options->has_xml_flag)
-		return error_hint(error_usage("the XML schema has no place for a comparison"),
-				  "use --format=json or --format=csv");
-	if (options->kind != VIEW_FLAT)
-		return error_hint(
-			error_usage("a comparison's table shows where samples fell, not stacks"),
-			"compare stacks with 'hotbin export --format=html { A } { B }'");
-
-	const struct view_extras *extras = &options->extras;
-	if (extras->details || extras->sources || extras->starts)
-		return error_hint(error_usage("a comparison has no addresses or lines, which "
-					      "move between builds"),
-				  "leave out --details, --debug-info and --show-address");
-	if (extras->running_totals || options->order.count || options->order.is_reversed)
-		return error_hint(
-			error_usage("a comparison has a fixed order and no running totals"),
-			"leave out --sort, --reverse-sort and --accumulated, or sort its CSV");
-
-	*view = (struct view){ .kind = VIEW_DIFF,
-			       .levels[0] = options->by,
-			       .depth = 1,
-			       .threshold = options->threshold };
-	struct key_list *keys = &view->levels[0];
-	FOR_EACH(key, keys) {
-		if (*key != KEY_APPLICATION && *key != KEY_IMAGE && !key_is_function(*key) &&
-		    *key != KEY_STATE)
-			return error_hint(
-				error_usage("a comparison cannot match rows by %s, since only the "
-					    "names of code last from one run or build to the next",
-					    key_name(*key)),
-				"compare by application, image, symbol or function, or "
-				"wall-clock time by state");
-	}
-	if (!keys->count && !options->lists_symbols) {
-		if (!options->merges[MERGE_LIB])
-			key_list_add(keys, KEY_APPLICATION);
-		key_list_add(keys, KEY_IMAGE);
-	}
-	if (options->lists_symbols) {
-		key_list_add(keys, KEY_IMAGE);
-		key_list_add(keys, KEY_SYMBOL);
-	}
-	return NULL;
-}
-
-struct error *report_view_adapt_diff(const struct report_options *options,
-				     const struct profile_diff *diff, struct view *view)
-{
-	for (enum side side = 0; side < SIDES && key_list_has(&options->by, KEY_STATE); side++)
-		TRY(wall_time_require(&diff->sides[side].data, "--by state"));
-	if (profile_diff_is_wall(diff) && is_plain_text(options))
-		view->levels[0] = (struct key_list){ { KEY_STATE, KEY_APPLICATION }, 2 };
-	return NULL;
 }

@@ -3,159 +3,155 @@
 
 #include <math.h>
 
-static struct error *find_row_key(const struct comparison *comparison, struct profile_diff *diff,
-				  enum side side, const struct sample_key *site,
-				  struct diff_key *row_key)
+static struct error *test_rows(struct comparison *comparison)
 {
-	struct diff_side *own = &diff->sides[side];
-	const struct key_list *keys = &comparison->keys;
-	uint32_t values[KEY_KINDS] = { 0 };
+	struct diff_table *table = &comparison->table;
+	enum view_kind kind = comparison->view->compared;
+	struct change_list rows = { table->changes.items, table->changes.count };
+	struct change_list symbols = { table->symbols.items, table->symbols.count };
 
-	TRY(key_values(&own->data, keys, site, values));
-	TRY(profile_diff_match_functions(diff, side));
-	row_key->state = values[KEY_STATE];
-	if (key_list_has(keys, KEY_APPLICATION))
-		row_key->application = own->files[values[KEY_APPLICATION]];
-	if (key_list_has(keys, KEY_IMAGE))
-		row_key->image = own->files[own->data.profile.images.items[values[KEY_IMAGE]].path];
-	if (key_list_has(keys, KEY_SYMBOL))
-		row_key->symbol = own->matches.items[values[KEY_SYMBOL]];
-	if (key_list_has(keys, KEY_FUNCTION))
-		row_key->function = own->matches.items[values[KEY_FUNCTION]];
-	return NULL;
+	/* One slow function raises the totals of all its callers, and they would pass for drift. */
+	struct significance_options options = {
+		.gaps = comparison->diff->gaps,
+		.drift_percent = comparison->diff->drift_percent,
+		.min_samples = kind == VIEW_TREE ? MIN_TESTED_PATH_SAMPLES : 0,
+		.truncated = { table->truncated[SIDE_BEFORE], table->truncated[SIDE_AFTER] },
+		.drift_rows = kind == VIEW_FLAT ? rows : symbols,
+	};
+	return test_significance(rows, &table->total, &options, &comparison->tolerance);
 }
 
-/* The function that decides whether a row can be matched. An unnamed symbol cannot. */
-static const struct matched_function *function_of(const struct comparison *comparison, uint32_t row)
+static double cost_change(const struct comparison *comparison, const struct change *change)
 {
-	const struct diff_key *key = &comparison->row_keys.items[row];
-	bool has_symbol = key_list_has(&comparison->keys, KEY_SYMBOL);
-	return &comparison->diff->matches.items[has_symbol ? key->symbol : key->function];
+	const struct gaps *gaps = comparison->diff->gaps;
+
+	return gaps_estimate_cost(&gaps[SIDE_AFTER], change->weights[SIDE_AFTER]) -
+	       gaps_estimate_cost(&gaps[SIDE_BEFORE], change->weights[SIDE_BEFORE]);
 }
 
-static struct error *add_side(struct comparison *comparison, struct profile_diff *diff,
-			      enum side side)
+static int compare_labels(const struct comparison *comparison, uint32_t a, uint32_t b)
 {
-	FOR_EACH(count, &diff->sides[side].data.counts) {
-		struct diff_key key = { 0 };
-		TRY(find_row_key(comparison, diff, side, &(*count)->site, &key));
-		const struct diff_key *row_key = table_intern(&comparison->row_keys, &key);
-		TRY_ALLOC(row_key);
+	int order = 0;
 
-		uint32_t row = table_index(&comparison->row_keys, row_key);
-		if (row == comparison->changes.count)
-			TRY(vector_push(&comparison->changes, (struct change){ 0 }));
-		struct change *change = &comparison->changes.items[row];
-		if (key_list_has_function(&comparison->keys) &&
-		    function_of(comparison, row)->is_unmatchable)
-			change->verdict = VERDICT_UNMATCHED;
-		weight_add(&change->weights[side], (*count)->weight);
-		weight_add(&comparison->total.weights[side], (*count)->weight);
+	FOR_EACH(key, comparison_keys(comparison)) {
+		if (!order)
+			order = strcmp(comparison_cell(comparison, a, *key).label,
+				       comparison_cell(comparison, b, *key).label);
 	}
-	return NULL;
-}
-
-/* The samples of one image on each side. */
-struct name_coverage {
-	uint64_t named[SIDES];
-	uint64_t unmatched[SIDES];
-};
-
-static bool is_stripped_on(const struct name_coverage *image, enum side side)
-{
-	return image->unmatched[side] > image->named[side];
+	return order;
 }
 
 /*
- * If only one side's build is stripped, its unsymbolized functions would look new or removed. Marks
- * such rows as unmatched.
+ * Siblings go by the size of their change if the view asks for it, then by
+ * descending weight after, as in OProfile, then by weight before, and then by name.
  */
-static struct error *mark_named_on_one_side(struct comparison *comparison)
-{
-	const struct profile_diff *diff = comparison->diff;
-	AUTO_FREE struct name_coverage *images = calloc(diff->files.count, sizeof(*images));
-	TRY_ALLOC(images);
-
-	for (uint32_t row = 0; row < comparison->changes.count; row++) {
-		const struct change *change = &comparison->changes.items[row];
-		struct name_coverage *image = &images[function_of(comparison, row)->key.file];
-		uint64_t *sums =
-			change->verdict == VERDICT_UNMATCHED ? image->unmatched : image->named;
-		for (enum side side = 0; side < SIDES; side++)
-			sums[side] += change->weights[side].samples;
-	}
-	for (uint32_t row = 0; row < comparison->changes.count; row++) {
-		struct change *change = &comparison->changes.items[row];
-		const struct name_coverage *image = &images[function_of(comparison, row)->key.file];
-		for (enum side side = 0; side < SIDES; side++) {
-			if (!change->weights[side].samples && is_stripped_on(image, side) &&
-			    image->named[!side] > image->unmatched[!side])
-				change->verdict = VERDICT_UNMATCHED;
-		}
-	}
-	return NULL;
-}
-
-/* Sorts by descending weight after, as OProfile does, then by weight before, then by name. */
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct comparison *comparison = context;
 	uint32_t a = *(const uint32_t *)left;
 	uint32_t b = *(const uint32_t *)right;
-	const struct weight *of_a = comparison->changes.items[a].weights;
-	const struct weight *of_b = comparison->changes.items[b].weights;
+	const struct change *of_a = comparison_change(comparison, a);
+	const struct change *of_b = comparison_change(comparison, b);
 
-	int order = weight_compare(of_b[SIDE_AFTER], of_a[SIDE_AFTER]);
+	int order = 0;
+	if (comparison->view->leads_with_change)
+		order = COMPARE(fabs(cost_change(comparison, of_b)),
+				fabs(cost_change(comparison, of_a)));
+	if (comparison->view->is_oprofile_diff)
+		order = weight_compare(change_latest_weight(of_b), change_latest_weight(of_a));
 	if (!order)
-		order = weight_compare(of_b[SIDE_BEFORE], of_a[SIDE_BEFORE]);
-	FOR_EACH(key, &comparison->keys) {
-		if (!order)
-			order = strcmp(comparison_cell(comparison, a, *key).label,
-				       comparison_cell(comparison, b, *key).label);
-	}
+		order = weight_compare(of_b->weights[SIDE_AFTER], of_a->weights[SIDE_AFTER]);
+	if (!order)
+		order = weight_compare(of_b->weights[SIDE_BEFORE], of_a->weights[SIDE_BEFORE]);
+	if (!order)
+		order = compare_labels(comparison, a, b);
 	return order ? order : COMPARE(a, b);
+}
+
+/* A row's place in the tree of shown rows. Each link is an index plus one, or 0 for none. */
+struct row_links {
+	uint32_t first_child;
+	uint32_t next_sibling;
+};
+
+/*
+ * Fills `shown` depth first. `links` is by index plus one, and its item 0 stands above the first
+ * level. A list is a tree with only that level.
+ */
+static struct error *list_depth_first(struct comparison *comparison, const struct row_links *links)
+{
+	for (uint32_t at = links[0].first_child; at;) {
+		TRY(vector_push(&comparison->shown, at - 1));
+		uint32_t next = links[at].first_child;
+		for (; at && !next; at = comparison_row(comparison, at - 1)->key.parent)
+			next = links[at].next_sibling;
+		at = next;
+	}
+	return NULL;
+}
+
+static struct error *sort_siblings(struct comparison *comparison, struct row_links *links)
+{
+	AUTO_VECTOR VECTOR(uint32_t) siblings = { 0 };
+
+	for (uint32_t parent = 0; parent <= comparison->table.rows.count; parent++) {
+		uint32_t *link = &links[parent].first_child;
+		if (!links[*link].next_sibling)
+			continue;
+
+		siblings.count = 0;
+		for (uint32_t at = *link; at; at = links[at].next_sibling)
+			TRY(vector_push(&siblings, at - 1));
+		qsort_r(siblings.items, siblings.count, sizeof(uint32_t), compare_rows, comparison);
+		FOR_EACH(row, &siblings) {
+			*link = *row + 1;
+			link = &links[*row + 1].next_sibling;
+		}
+		*link = 0;
+	}
+	return NULL;
+}
+
+static struct error *choose_shown_rows(struct comparison *comparison)
+{
+	const struct diff_table *table = &comparison->table;
+	AUTO_FREE struct row_links *links = calloc(table->rows.count + 1, sizeof(*links));
+	TRY_ALLOC(links);
+
+	for (uint32_t index = 0; index < table->rows.count; index++) {
+		const struct diff_row *row = comparison_row(comparison, index);
+		if (!row->is_selected)
+			continue;
+		if (!diff_table_reaches(table, index, comparison->view->threshold)) {
+			comparison->has_hidden_rows = true;
+			continue;
+		}
+		links[index + 1].next_sibling = links[row->key.parent].first_child;
+		links[row->key.parent].first_child = index + 1;
+	}
+	TRY(sort_siblings(comparison, links));
+	return list_depth_first(comparison, links);
 }
 
 struct error *comparison_build(struct comparison *comparison, struct profile_diff *diff,
 			       const struct view *view)
 {
-	const struct key_list *keys = &view->levels[0];
-	double threshold = view->threshold;
-
-	comparison->diff = diff;
-	comparison->keys = *keys;
-	TRY(add_side(comparison, diff, SIDE_BEFORE));
-	TRY(add_side(comparison, diff, SIDE_AFTER));
-	if (key_list_has_function(keys))
-		TRY(mark_named_on_one_side(comparison));
-	TRY(test_significance(comparison->changes.items, comparison->changes.count,
-			      &comparison->total, diff->gaps));
-
-	for (uint32_t row = 0; row < comparison->changes.count; row++) {
-		struct diff_metrics metrics =
-			comparison_metrics(comparison, &comparison->changes.items[row]);
-		if (fmax(metrics.shares[SIDE_BEFORE], metrics.shares[SIDE_AFTER]) >= threshold)
-			TRY(vector_push(&comparison->shown, row));
-	}
-	if (!comparison->shown.count)
-		return error_hint(error_new("no row reaches %g%% on either side", threshold),
-				  "lower --threshold, or leave it out");
-	qsort_r(comparison->shown.items, comparison->shown.count, sizeof(uint32_t), compare_rows,
-		comparison);
-	return NULL;
+	*comparison = (struct comparison){ .diff = diff, .view = view };
+	TRY(diff_table_build(&comparison->table, diff, view));
+	TRY(test_rows(comparison));
+	return choose_shown_rows(comparison);
 }
 
 void comparison_deinit(struct comparison *comparison)
 {
 	vector_deinit(&comparison->shown);
-	vector_deinit(&comparison->changes);
-	table_deinit(&comparison->row_keys);
+	diff_table_deinit(&comparison->table);
 }
 
 struct cell comparison_cell(const struct comparison *comparison, uint32_t row, enum key key)
 {
 	const struct profile_diff *diff = comparison->diff;
-	const struct diff_key *row_key = &comparison->row_keys.items[row];
+	const struct diff_key *row_key = &comparison_row(comparison, row)->key;
 
 	if (key == KEY_STATE)
 		return state_cell(row_key->state);
@@ -167,6 +163,9 @@ struct cell comparison_cell(const struct comparison *comparison, uint32_t row, e
 				      .text = match->label,
 				      .label = match->label };
 	}
+	if (key == KEY_IMAGE && row_key->image == NO_FILE)
+		return (struct cell){ .kind = CELL_ABSENT, .label = "-" };
+
 	const struct matched_file *file =
 		&diff->files.items[key == KEY_IMAGE ? row_key->image : row_key->application];
 	return (struct cell){ .kind = CELL_TEXT, .text = file->path, .label = file->label };
@@ -181,7 +180,7 @@ struct diff_metrics comparison_metrics(const struct comparison *comparison,
 				       const struct change *change)
 {
 	const struct gaps *gaps = comparison->diff->gaps;
-	const struct weight *totals = comparison->total.weights;
+	const struct weight *totals = comparison->table.total.weights;
 	double before = weight_percent(change->weights[SIDE_BEFORE], totals[SIDE_BEFORE]);
 	double after = weight_percent(change->weights[SIDE_AFTER], totals[SIDE_AFTER]);
 	double old_cost = gaps_estimate_cost(&gaps[SIDE_BEFORE], change->weights[SIDE_BEFORE]);

@@ -1,36 +1,46 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The table of a comparison: each row has both sides' weights, and a verdict on the change. */
+/* A comparison: each row has both sides' weights, and a verdict on the change. */
 #pragma once
 
-#include "report/compare/profile_diff.h"
-#include "report/compare/significance.h"
-#include "report/views/view.h"
-
-/* What a row stands for. A key that the comparison lacks has the value 0. */
-struct diff_key {
-	match_id application;
-	match_id image;
-	match_id symbol;
-	match_id function;
-	uint32_t state; /* enum run_state */
-};
+#include "report/compare/diff_table.h"
 
 /* Starts as all zeroes. */
 struct comparison {
 	const struct profile_diff *diff;
-	struct key_list keys;
-	SET(struct diff_key) row_keys;
-	VECTOR(struct change) changes; /* by row key */
-	VECTOR(uint32_t) shown;	       /* the rows that reach the threshold, in order */
-	struct change total;
+	const struct view *view;
+	struct diff_table table;
+	struct tolerance tolerance; /* that the rows were tested with */
+	VECTOR(uint32_t)
+	shown;		      /* the rows that reach the threshold, in order; a tree depth first */
+	bool has_hidden_rows; /* some miss the threshold */
 };
 
-/* Builds a VIEW_DIFF, whose keys are among the state, application, image, symbol and function. */
+/*
+ * Builds a VIEW_DIFF, whose keys are among the state, application, image, symbol and function. The
+ * view must outlast the comparison.
+ */
 MUST_CHECK struct error *comparison_build(struct comparison *comparison, struct profile_diff *diff,
 					  const struct view *view);
 void comparison_deinit(struct comparison *comparison);
 
 struct cell comparison_cell(const struct comparison *comparison, uint32_t row, enum key key);
+
+static inline const struct key_list *comparison_keys(const struct comparison *comparison)
+{
+	return &comparison->view->levels[0];
+}
+
+static inline const struct diff_row *comparison_row(const struct comparison *comparison,
+						    uint32_t row)
+{
+	return &comparison->table.rows.items[row];
+}
+
+static inline const struct change *comparison_change(const struct comparison *comparison,
+						     uint32_t row)
+{
+	return &comparison->table.changes.items[row];
+}
 
 /*
  * Figures derived from a change. All but `cost` are percentages. The relative changes are NAN if

@@ -45,8 +45,9 @@ static struct error *report_warnings(struct profile_diff *diff, enum side side)
 
 	TRY(warnings_gather(&own->warnings, &own->data));
 	if (own->mismatch)
-		TRY(profile_diff_add_note(diff, side, "%s, so the cost of this side is 0",
-					  own->mismatch->message));
+		TRY(profile_diff_add_note(
+			diff, side, "%s, so the cost of %s is 0", own->mismatch->message,
+			own->data.counts.count ? "those functions" : "this side"));
 	if (side == SIDE_AFTER && profile_diff_is_wall(diff) && captures_differ(diff))
 		TRY(profile_diff_add_note(diff, side,
 					  "the sides differ in their --capture, so time may seem "

@@ -4,6 +4,7 @@ libreport_a_SOURCES += \
 	report/compare/comparison.c report/compare/comparison.h \
 	report/compare/detail.c report/compare/detail.h \
 	report/compare/diff_args.c report/compare/diff_args.h \
+	report/compare/diff_table.c report/compare/diff_table.h \
 	report/compare/match_files.c report/compare/match_files.h \
 	report/compare/gaps.c report/compare/gaps.h \
 	report/compare/limit.c \

@@ -59,8 +59,8 @@ static bool is_demangled_ada(const struct profile *profile, const struct functio
 	       mangled.mangling == MANGLING_GNAT;
 }
 
-static struct error *find_short_name(struct profile_diff *diff, const struct function *function,
-				     struct short_name **name)
+static struct error *find_portable_name(struct profile_diff *diff, const struct function *function,
+					struct portable_name **name)
 {
 	const char *file = function->label + strlen(function->bare_name) + 1;
 	AUTO_BUFFER struct buffer text = { 0 };
@@ -68,7 +68,7 @@ static struct error *find_short_name(struct profile_diff *diff, const struct fun
 
 	string_id id;
 	TRY(keep_text(diff, &text, &id));
-	TRY_ALLOC(*name = table_intern(&diff->short_names, &id));
+	TRY_ALLOC(*name = table_intern(&diff->portable_names, &id));
 	return NULL;
 }
 
@@ -85,8 +85,8 @@ struct error *profile_diff_shorten_names(struct profile_diff *diff, enum side si
 		if (!function->bare_name)
 			continue;
 
-		struct short_name *name;
-		TRY(find_short_name(diff, function, &name));
+		struct portable_name *name;
+		TRY(find_portable_name(diff, function, &name));
 		name->is_ambiguous |=
 			name->labels[side] && strcmp(name->labels[side], function->label) != 0;
 		name->labels[side] = function->label;
@@ -98,8 +98,8 @@ struct error *profile_diff_shorten_names(struct profile_diff *diff, enum side si
 static struct error *ignore_directory(struct profile_diff *diff, const struct function *function,
 				      string_id *key)
 {
-	struct short_name *name;
-	TRY(find_short_name(diff, function, &name));
+	struct portable_name *name;
+	TRY(find_portable_name(diff, function, &name));
 	*key = name->is_ambiguous ? *key : name->text;
 	return NULL;
 }
@@ -160,7 +160,7 @@ void profile_diff_deinit(struct profile_diff *diff)
 		dataset_deinit(&own->data);
 	}
 	vector_deinit(&diff->files);
-	table_deinit(&diff->short_names);
+	table_deinit(&diff->portable_names);
 	table_deinit(&diff->matches);
 	string_pool_deinit(&diff->texts);
 }

@@ -32,7 +32,7 @@ struct matched_function {
 };
 
 /* An interpreted function's name with only the base name of its file. Ids are among `texts`. */
-struct short_name {
+struct portable_name {
 	string_id text;
 	const char *labels[SIDES];
 	bool is_ambiguous; /* on one side, it stands for functions in several directories */
@@ -48,14 +48,15 @@ struct diff_side {
 	VECTOR(match_id) matches; /* by function id */
 };
 
-/* Starts as all zeroes, but for the first member. It must not move once loaded. */
+/* Starts as all zeroes, but for the first two members. It must not move once loaded. */
 struct profile_diff {
+	double drift_percent; /* see struct significance_options */
 	bool merges_unit_masks;
 	struct diff_side sides[SIDES];
 	struct gaps gaps[SIDES];
 	VECTOR(struct matched_file) files;
 	TABLE(struct match_key, struct matched_function) matches;
-	TABLE(string_id, struct short_name) short_names;
+	TABLE(string_id, struct portable_name) portable_names;
 	struct string_pool texts;
 };
 
@@ -66,7 +67,7 @@ MUST_CHECK PRINTF_LIKE(3, 4) struct error *profile_diff_add_note(struct profile_
 								 enum side side, const char *format,
 								 ...);
 
-/* Fills `short_names` for a side. Call it for both before any function is matched. */
+/* Fills `portable_names` for a side. Call it for both before any function is matched. */
 MUST_CHECK struct error *profile_diff_shorten_names(struct profile_diff *diff, enum side side);
 
 /* Extends a side's `matches` to every function that has been named so far. */

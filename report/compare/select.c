@@ -119,7 +119,7 @@ static struct error *choose_events(struct profile_diff *diff)
 	for (enum side side = 0; side < SIDES; side++)
 		TRY(in_braces(side, choose_event(diff, side)));
 	for (enum side side = 0; side < SIDES; side++) {
-		if (diff->sides[side].mismatch)
+		if (!diff->sides[side].data.counts.count)
 			TRY(choose_event_of_empty(diff, side));
 	}
 	return NULL;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+/* The HTML page tests rows that only its reader chooses, so html/page/verdict.js mirrors this. */
 #include "report/compare/significance.h"
 
 #include <math.h>
@@ -12,8 +13,8 @@ struct test {
 	const struct change *total;
 	const struct gaps *gaps;
 	double min_statistic;
-	double lowest_ratio; /* of the cost after to the cost before, where nothing changed */
-	double highest_ratio;
+	struct tolerance tolerance;
+	double truncation_growth; /* the cost of incomplete stacks after, less that before */
 };
 
 static int compare_ratios(const void *a, const void *b)
@@ -22,13 +23,12 @@ static int compare_ratios(const void *a, const void *b)
 }
 
 /* The median ratio of the well-sampled rows, or 1 if they are too few to outvote a real change. */
-static struct error *measure_drift(const struct gaps *gaps, const struct change *rows, size_t count,
-				   double *drift)
+static struct error *measure_drift(const struct gaps *gaps, struct change_list rows, double *drift)
 {
 	AUTO_VECTOR VECTOR(double) ratios = { 0 };
-	for (size_t i = 0; i < count; i++) {
-		struct weight before = rows[i].weights[SIDE_BEFORE];
-		struct weight after = rows[i].weights[SIDE_AFTER];
+	FOR_EACH(row, &rows) {
+		struct weight before = row->weights[SIDE_BEFORE];
+		struct weight after = row->weights[SIDE_AFTER];
 		if (before.samples >= MIN_DRIFT_SAMPLES && after.samples >= MIN_DRIFT_SAMPLES)
 			TRY(vector_push(&ratios,
 					gaps_estimate_cost(&gaps[SIDE_AFTER], after) /
@@ -59,6 +59,19 @@ struct cost_bounds {
 };
 
 /*
+ * The cost that a row may lack on one side because the sides differ in their incomplete stacks.
+ * That much may have moved between the real callers and "[truncated]".
+ */
+static double max_moved_cost(const struct test *test, const struct change *row, enum side side)
+{
+	double excess = side == SIDE_AFTER ? test->truncation_growth : -test->truncation_growth;
+
+	if (row->truncation == TRUNCATION_NO_EFFECT)
+		return 0;
+	return fmax(row->truncation == TRUNCATION_LOWERS ? excess : -excess, 0);
+}
+
+/*
  * Bounds a row's cost. Samples are lost in bursts, so a row may own all of the lost samples or
  * none. Missed timer ticks are spread over the run, but may be hypervisor steal time, which is not
  * the program's cost.
@@ -70,18 +83,18 @@ static struct cost_bounds bound_row(const struct test *test, const struct change
 	double samples = (double)row->weights[side].samples;
 	double cost = cost_of_a_sample(test, row, side);
 	double missed_scale = gaps->kept > 0 ? 1 + gaps->missed / (gaps->kept + gaps->lost) : 1;
+	double moved = cost > 0 ? max_moved_cost(test, row, side) / cost : 0;
 
 	return (struct cost_bounds){
 		.min = { samples + (row == test->total ? gaps->in_total : 0), cost },
 		.estimate = { samples, cost * gaps_scale(gaps) },
-		.max = { samples + gaps->max_unplaced, cost * missed_scale },
+		.max = { samples + gaps->max_unplaced + moved, cost * missed_scale },
 	};
 }
 
 /*
  * Half the G statistic of a binomial split whose expected odds are `odds`, or 0 if `more` is no
  * more than expected. By Chernoff's bound, chance reaches x with a probability below exp(-x).
- * html/page/difference.js applies the same formula to the threads that the viewer selects.
  */
 static double half_g_statistic(double more, double fewer, double odds)
 {
@@ -106,8 +119,8 @@ static void test_row(const struct test *test, struct change *row)
 {
 	struct cost_bounds before = bound_row(test, row, SIDE_BEFORE);
 	struct cost_bounds after = bound_row(test, row, SIDE_AFTER);
-	double up = test->highest_ratio;
-	double down = 1 / test->lowest_ratio;
+	double up = test->tolerance.highest;
+	double down = 1 / test->tolerance.lowest;
 
 	if (exceeds(test, after.max, before.min, up))
 		row->max_growth = after.max.samples * after.max.sample_cost -
@@ -127,20 +140,29 @@ static void test_row(const struct test *test, struct change *row)
 }
 
 /* Bonferroni's correction, for two directions in each row and in the total. */
-double significance_threshold(size_t rows)
+static double significance_threshold(size_t rows)
 {
 	return log(2 * ((double)rows + 1) / FALSE_MARK_RATE);
 }
 
-struct error *test_significance(struct change *rows, size_t count, struct change *total,
-				const struct gaps gaps[SIDES])
+struct error *test_significance(struct change_list rows, struct change *total,
+				const struct significance_options *options,
+				struct tolerance *tolerance)
 {
+	const struct gaps *gaps = options->gaps;
+	size_t tested = 0;
+	FOR_EACH(row, &rows)
+		tested += change_samples(row) >= options->min_samples;
+
+	double max_ratio = 1 + options->drift_percent / 100;
 	struct test test = {
 		.total = total,
 		.gaps = gaps,
-		.min_statistic = significance_threshold(count),
-		.lowest_ratio = 1 / (1 + DRIFT_ALLOWANCE),
-		.highest_ratio = 1 + DRIFT_ALLOWANCE,
+		.min_statistic = significance_threshold(tested),
+		.tolerance = { 1 / max_ratio, max_ratio },
+		.truncation_growth =
+			gaps_estimate_cost(&gaps[SIDE_AFTER], options->truncated[SIDE_AFTER]) -
+			gaps_estimate_cost(&gaps[SIDE_BEFORE], options->truncated[SIDE_BEFORE]),
 	};
 	test_row(&test, total);
 
@@ -150,12 +172,14 @@ struct error *test_significance(struct change *rows, size_t count, struct change
 	 */
 	double drift = 1;
 	if (!gaps[SIDE_AFTER].is_wall)
-		TRY(measure_drift(gaps, rows, count, &drift));
-	test.lowest_ratio *= fmin(drift, 1);
-	test.highest_ratio *= fmax(drift, 1);
-	for (size_t i = 0; i < count; i++) {
-		if (rows[i].verdict != VERDICT_UNMATCHED)
-			test_row(&test, &rows[i]);
+		TRY(measure_drift(gaps, options->drift_rows, &drift));
+	test.tolerance.lowest *= fmin(drift, 1);
+	test.tolerance.highest *= fmax(drift, 1);
+	*tolerance = test.tolerance;
+	FOR_EACH(row, &rows) {
+		if (row->verdict != VERDICT_UNMATCHED &&
+		    change_samples(row) >= options->min_samples)
+			test_row(&test, row);
 	}
 	return NULL;
 }

@@ -20,6 +20,7 @@ void dataset_deinit(struct dataset *data)
 	vector_deinit(&data->sessions);
 	vector_deinit(&data->damages);
 	vector_deinit(&data->counts);
+	table_deinit(&data->intervals);
 	free(data->serves_only_interpreters);
 	free(data->interpreter_contexts);
 	free(data->recorded_nodes);
@@ -92,4 +93,16 @@ uint64_t dataset_mean_period(const struct dataset *data, event_id event)
 	struct weight total = data->event_totals[event];
 	return total.samples ? total.period / total.samples
 			     : data->profile.events.items[event].period;
+}
+
+bool dataset_has_several_applications(const struct dataset *data)
+{
+	const struct profile_task *tasks = data->profile.tasks.items;
+
+	FOR_EACH(count, &data->counts) {
+		if (tasks[(*count)->site.task].application !=
+		    tasks[data->counts.items[0]->site.task].application)
+			return true;
+	}
+	return false;
 }

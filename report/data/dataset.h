@@ -6,6 +6,7 @@
 #pragma once
 
 #include "report/data/derived_profile.h"
+#include "report/data/intervals.h"
 #include "report/data/selection.h"
 #include "report/data/weight.h"
 #include "report/debug/search.h"
@@ -43,6 +44,8 @@ struct dataset {
 	uint64_t selected_samples;
 	bool *event_is_selected; /* by event id */
 	struct empty_selection empty_selection;
+	interval_table intervals; /* see time_filter_apply() */
+	uint64_t interval_length; /* 0 if the counts are not split by time */
 
 	node_id *uncut_stacks;		     /* see call_sites_charge_waits() */
 	struct profile_node *recorded_nodes; /* see dataset_recorded_nodes() */
@@ -114,6 +117,9 @@ void used_set_deinit(struct used_set *used);
 
 /* The first run, or one that is all zeroes. */
 const struct profile_run *dataset_run(const struct dataset *data);
+
+/* Whether the selected samples are of more than one program. */
+bool dataset_has_several_applications(const struct dataset *data);
 
 /* Whether any run has the flag. */
 bool dataset_has_run_flag(const struct dataset *data, enum run_flag flag);

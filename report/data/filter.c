@@ -5,12 +5,10 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "libbase/comm.h"
 #include "libbase/suggestions.h"
 #include "libbase/text.h"
 #include "report/data/wall_time.h"
-
-/* The kernel cuts the name of a thread to this. */
-#define MAX_COMM_LENGTH 15
 
 typedef SET(uint32_t) value_set;
 
@@ -82,6 +80,10 @@ static struct filter_values values_of(const struct profile *profile, enum specif
 		return (struct filter_values){ { task->tid }, 1 };
 	case SPEC_CGROUP:
 		return (struct filter_values){ { task->cgroup }, task->cgroup ? 1 : 0 };
+	case SPEC_COMM:
+		return (struct filter_values){ { task->comm }, task->comm ? 1 : 0 };
+	case SPEC_USER:
+		return (struct filter_values){ { site->task }, task->user ? 1 : 0 };
 	case SPEC_STATE:
 		return (struct filter_values){ { site->state }, site->state ? 1 : 0 };
 	default:
@@ -105,7 +107,7 @@ static struct error *collect_values(const struct dataset *data, enum specificati
 	}
 	FOR_EACH(count, &profile->counts) {
 		struct filter_values values = values_of(profile, kind, &count->site);
-		bool exists = count->weight.samples || data->selection->time.text;
+		bool exists = count->weight.samples || selection_uses_times(data->selection);
 		for (size_t i = 0; exists && i < values.count; i++)
 			TRY_ALLOC(table_intern(all, &values.items[i]));
 	}
@@ -137,6 +139,8 @@ static bool matches_path(const struct filter_term *term, const char *path)
 
 static uint64_t number_of(const struct filter_term *term, uint32_t value)
 {
+	if (term->kind == SPEC_USER)
+		return term->data->profile.tasks.items[value].uid;
 	if (!is_about_events(term->kind))
 		return value;
 	const struct profile_event *event = &term->data->profile.events.items[value];
@@ -153,11 +157,23 @@ static const char *name_of(const struct filter_term *term, uint32_t value)
 		return profile_text(profile, profile->events.items[value].key.name);
 	if (term->kind == SPEC_STATE)
 		return run_state_name(value);
+	if (term->kind == SPEC_COMM)
+		return profile_text(profile, value);
+	if (term->kind == SPEC_USER && !term->is_number)
+		return profile_text(profile, profile->tasks.items[value].user);
 	if (term->kind == SPEC_UNIT_MASK && !term->is_number)
 		return profile_text(profile, profile->events.items[value].unit_mask_name);
 	if (term->kind == SPEC_CGROUP || is_about_images(term->kind))
 		return names_path(&term->data->names, value);
 	return NULL;
+}
+
+/* `operf` records this event as cycles, or as cpu-clock where there is no PMU. */
+static bool is_oprofile_cycles_alias(const struct filter_term *term, const char *name)
+{
+	return term->data->selection->acts_as_oprofile &&
+	       strcasecmp(term->text, "CPU_CLK_UNHALTED") == 0 &&
+	       (text_starts_with(name, "cycles") || text_starts_with(name, "cpu-clock"));
 }
 
 static bool term_matches(const struct filter_term *term, uint32_t value)
@@ -171,6 +187,12 @@ static bool term_matches(const struct filter_term *term, uint32_t value)
 		return pattern_matches_cgroup(term->text, name);
 	if (is_about_images(term->kind))
 		return matches_path(term, name);
+	if (term->kind == SPEC_COMM)
+		return comm_matches(term->text, name);
+	if (term->kind == SPEC_USER)
+		return pattern_matches(term->text, name);
+	if (term->kind == SPEC_EVENT && is_oprofile_cycles_alias(term, name))
+		return true;
 	return strcasecmp(term->text, name) == 0 || pattern_matches(term->text, name);
 }
 
@@ -194,6 +216,18 @@ static struct error *explain_number(const struct filter_term *term, const value_
 	return error_hint(err, "the nearest that the session has is %s%" PRIu64, tag, nearest);
 }
 
+/* A program's name often differs from its file's, as with a link or a script. */
+static bool is_comm(const struct filter_term *term)
+{
+	const struct profile *profile = &term->data->profile;
+
+	FOR_EACH_DEFINED(task, &profile->tasks) {
+		if (comm_matches(term->text, profile_text(profile, task->comm)))
+			return true;
+	}
+	return false;
+}
+
 static struct error *describe_no_match(const struct filter_term *term, bool has_values)
 {
 	const char *text = term->text;
@@ -214,6 +248,14 @@ static struct error *describe_no_match(const struct filter_term *term, bool has_
 	case SPEC_STATE:
 		return error_hint(error_new("no thread was sampled while it was %s", text),
 				  "'hotbin report --by state' lists the states that have time");
+	case SPEC_COMM:
+		return error_hint(error_new("no thread with samples is named '%s'", text),
+				  "'hotbin report --by comm' lists them");
+	case SPEC_USER:
+		return error_hint(error_new("no user with samples matches '%s'", text), "%s",
+				  has_values ? "'hotbin report --by user' lists them"
+					     : "the session has no users, since it was imported or "
+					       "made by an earlier release");
 	default:
 		return error_hint(error_new("no image with samples matches '%s'", text),
 				  "'hotbin report -f' lists them; a session is named as "
@@ -226,6 +268,15 @@ static struct error *explain_no_match(const struct filter_term *term, const valu
 	/* The name is spelled correctly, so there is nothing to suggest. */
 	if (term->kind == SPEC_STATE)
 		return describe_no_match(term, all->count != 0);
+
+	if (term->kind == SPEC_IMAGE && is_comm(term)) {
+		AUTO_BUFFER struct buffer word = { 0 };
+		text_shell_quote(&word, term->text);
+		return error_hint(
+			describe_no_match(term, true),
+			"a process has that name, though its file has another: write comm:%s",
+			buffer_text(&word));
+	}
 
 	struct suggestions suggestions = { .wanted = term->text };
 	FOR_EACH(value, all) {

@@ -10,12 +10,21 @@
 #include "report/data/time_filter.h"
 #include "report/data/wall_time.h"
 
+static bool needs_times(const struct selection *selection)
+{
+	return selection->wants_trace || selection->wants_timeline ||
+	       selection_uses_times(selection);
+}
+
 static struct error *load_session(struct dataset *data, const char *name, struct profile *profile,
 				  session_files *loaded)
 {
+	bool wants_times = needs_times(data->selection) || data->selection->keeps_times;
 	struct session_reading reading = { .loaded = loaded,
-					   .wants_trace = data->selection->wants_trace,
-					   .allows_repeats = !data->selection->wants_trace };
+					   .wants_times = wants_times,
+					   .allows_repeats = !wants_times };
+	if (data->selection->splits_sessions)
+		TRY(string_pool_add(&profile->strings, name, &reading.session));
 	TRY(session_load(selection_directory(data->selection), name, profile, &reading));
 
 	if (!reading.is_repeat)
@@ -73,11 +82,12 @@ struct error *dataset_prepare(struct dataset *data)
 {
 	const struct selection *selection = data->selection;
 
-	TRY(resymbolize(data));
+	if (!selection->keeps_recorded_names)
+		TRY(resymbolize(data));
 	TRY(frame_filter_prepare(data));
 
 	TRY(sum_counts(data));
-	if (selection->wants_trace)
+	if (needs_times(selection))
 		TRY(time_filter_apply(data));
 	if (selection->charges_call_sites)
 		TRY(call_sites_charge_waits(data));

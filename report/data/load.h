@@ -20,7 +20,7 @@ MUST_CHECK struct error *dataset_prepare(struct dataset *data);
 /*
  * Like dataset_load(), for a profile that the caller keeps, such as one that a session_reader
  * updates. The profile is never changed, and must not change until dataset_deinit(). If the
- * selection wants the trace, the profile must have been read without `allows_repeats`.
+ * selection wants the trace or uses times, the profile must have been read with `wants_times`.
  */
 MUST_CHECK struct error *dataset_from_profile(struct dataset *data,
 					      const struct selection *selection,

@@ -21,6 +21,8 @@ enum {
 	OPTION_IMAGE_PATH,
 	OPTION_ROOT,
 	OPTION_TIME,
+	OPTION_SINCE,
+	OPTION_UNTIL,
 	OPTION_AS_OPROFILE,
 };
 
@@ -43,6 +45,11 @@ const struct poptOption selection_options[] = {
 	{ "time", 0, POPT_ARG_STRING, NULL, OPTION_TIME,
 	  "keep only the samples of these seconds; with a +, counted from the first sample",
 	  "FROM-TO" },
+	{ "since", 0, POPT_ARG_STRING, NULL, OPTION_SINCE,
+	  "keep the samples from this time or age on, in all rotated sessions: 14:05, 40s, 10m",
+	  "WHEN" },
+	{ "until", 0, POPT_ARG_STRING, NULL, OPTION_UNTIL, "likewise, up to this time or age",
+	  "WHEN" },
 	{ "image-path", 'p', POPT_ARG_STRING, NULL, OPTION_IMAGE_PATH,
 	  "also look for binaries and debug files in and below these directories", "DIR,..." },
 	{ "root", 'R', POPT_ARG_STRING, NULL, OPTION_ROOT,
@@ -148,8 +155,12 @@ struct error *selection_take_option(struct selection *selection, int key, const 
 		selection->excludes_dependents = true;
 		return NULL;
 	case OPTION_TIME:
-		selection->wants_trace = true;
 		return time_range_parse(&selection->time, argument);
+	case OPTION_SINCE:
+	case OPTION_UNTIL:
+		*(key == OPTION_SINCE ? &selection->wall.since_text : &selection->wall.until_text) =
+			argument;
+		return wall_range_resolve(&selection->wall, clock_now(CLOCK_REALTIME));
 	case OPTION_IMAGE_PATH:
 		return take_image_path(selection, argument);
 	case OPTION_ROOT:
@@ -182,6 +193,8 @@ bool selection_option_is_per_side(int key)
 	case OPTION_HIDE_FRAMES:
 	case OPTION_EXCLUDE_DEPENDENT:
 	case OPTION_TIME:
+	case OPTION_SINCE:
+	case OPTION_UNTIL:
 	case OPTION_IMAGE_PATH:
 	case OPTION_ROOT:
 		return true;
@@ -200,6 +213,11 @@ const char *selection_directory(const struct selection *selection)
 	if (selection->archived_sessions)
 		return selection->archived_sessions;
 	return selection->directory ? selection->directory : SESSION_DEFAULT_DIRECTORY;
+}
+
+bool selection_uses_times(const struct selection *selection)
+{
+	return selection->time.text || wall_range_is_given(&selection->wall) || selection->interval;
 }
 
 bool selection_filters_frames(const struct selection *selection)

@@ -8,6 +8,7 @@
 #include "libbase/command.h"
 #include "report/data/patterns.h"
 #include "report/data/time_range.h"
+#include "report/data/wall_range.h"
 #include "report/debug/sandbox.h"
 
 /* What --include-symbols and --exclude-symbols are matched against. The subcommand chooses. */
@@ -47,6 +48,8 @@ enum specification {
 	SPEC_TID,
 	SPEC_CGROUP,
 	SPEC_STATE,
+	SPEC_COMM,
+	SPEC_USER,
 	SPEC_KINDS,
 };
 
@@ -64,8 +67,15 @@ struct selection {
 	struct word_list shown_frames;
 	struct word_list hidden_frames;
 	struct time_range time;
-	bool wants_trace;	 /* the subcommand shows single samples; --time needs them too */
-	bool charges_call_sites; /* a wait counts as a sample in the call that waited */
+	struct wall_range wall;
+	uint64_t interval;    /* if not 0, the counts are split into intervals of this length */
+	bool shows_clock;     /* and those are shown by the wall clock */
+	bool wants_timeline;  /* split them at an automatic interval, if all have times */
+	bool splits_sessions; /* each session has its own tasks, and so its own counts */
+	bool wants_trace;     /* the subcommand shows single samples */
+	bool keeps_times;     /* it shows whatever times there are: see timed_samples.h */
+	bool keeps_recorded_names; /* no debug file is sought for stripped code */
+	bool charges_call_sites;   /* a wait counts as a sample in the call that waited */
 	enum symbol_scope scope;
 	struct leaf_keys leaf_keys;
 	struct name_style style;
@@ -111,6 +121,9 @@ const char *selection_archive(const struct selection *selection);
 
 /* The session directory that was named, or the default. */
 const char *selection_directory(const struct selection *selection);
+
+/* Whether samples are selected or grouped by their time. */
+bool selection_uses_times(const struct selection *selection);
 
 /* Whether --show-frames or --hide-frames is given. */
 bool selection_filters_frames(const struct selection *selection);

@@ -29,6 +29,8 @@ static const char *const tags[SPEC_KINDS] = {
 	[SPEC_TID] = "tid:",
 	[SPEC_CGROUP] = "cgroup:",
 	[SPEC_STATE] = "state:",
+	[SPEC_COMM] = "comm:",
+	[SPEC_USER] = "user:",
 };
 
 const char *specification_tag(enum specification kind)

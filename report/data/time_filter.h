@@ -5,9 +5,10 @@
 #include "report/data/dataset.h"
 
 /*
- * Cuts the trace down to the selection's time range, and the counts down to the trace. Fails if
- * there are samples and none is left. It may add a string to the profile, so call it before
- * names_init().
+ * Cuts the counts and the trace down to the selected time. Afterwards, unless the selection keeps
+ * times, no key has a link, and a count's `second` is the id of its interval, or 0 if there are
+ * none. Fails if there are samples and none is left. It may add a string to the profile, so call it
+ * before names_init().
  */
 MUST_CHECK struct error *time_filter_apply(struct dataset *data);
 

@@ -49,14 +49,10 @@ struct error *time_range_parse(struct time_range *range, const char *text)
 	return NULL;
 }
 
-static uint64_t absolute_time(struct time_bound bound, uint64_t first)
+int time_range_compare(const struct time_range *range, uint64_t time, uint64_t offset)
 {
-	return bound.microseconds + (bound.is_relative ? first : 0);
-}
-
-int time_range_compare(const struct time_range *range, uint64_t first, uint64_t time)
-{
-	if (time < absolute_time(range->from, first))
+	if ((range->from.is_relative ? offset : time) < range->from.microseconds)
 		return -1;
-	return range->to.is_given && time > absolute_time(range->to, first);
+	return range->to.is_given &&
+	       (range->to.is_relative ? offset : time) > range->to.microseconds;
 }

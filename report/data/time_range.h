@@ -25,6 +25,6 @@ MUST_CHECK struct error *time_range_parse(struct time_range *range, const char *
 
 /*
  * Returns a negative number if `time` is before the range, a positive one if it is after it, and
- * else 0. `first` is the time of the first sample. Both are in microseconds.
+ * else 0. `offset` is the same time, counted from the first sample. Both are in microseconds.
  */
-int time_range_compare(const struct time_range *range, uint64_t first, uint64_t time);
+int time_range_compare(const struct time_range *range, uint64_t time, uint64_t offset);

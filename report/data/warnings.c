@@ -381,6 +381,10 @@ struct error *warnings_gather(struct warnings *warnings, const struct dataset *d
 	TRY(report_debug_data(warnings, data, &wants_files));
 	if (!wants_files)
 		return NULL;
+	if (data->selection->keeps_recorded_names)
+		return warnings_add(
+			warnings,
+			"to supply what is missing, install debug packages, and start again");
 	return warnings_add(warnings,
 			    "to supply what is missing, install debug packages, set "
 			    "DEBUGINFOD_URLS, or name a place with --image-path or --root");

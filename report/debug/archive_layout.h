@@ -11,6 +11,7 @@
  *   images/IDENTITY/N.dwp          its DWARF packages, counted from 1
  *   sources/PATH                   source files, if they were asked for
  *   .build-id/XX/REST.debug        dwz's supplements, as under /usr/lib/debug
+ *   PATH                           from oparchive only: each binary again, for OProfile's scripts
  */
 #pragma once
 
@@ -21,3 +22,11 @@
 #define ARCHIVE_DWO_FORMAT "%016" PRIx64 ".dwo"
 #define ARCHIVE_PACKAGE_FORMAT "%zu.dwp"
 #define ARCHIVE_SOURCES "sources"
+#define ARCHIVE_SUPPLEMENTS ".build-id"
+
+/* The top-level directories. Sessions come first: without them, an archive is plainly incomplete.
+ */
+#define ARCHIVE_PARTS                                                                  \
+	{                                                                              \
+		ARCHIVE_SESSIONS, ARCHIVE_IMAGES, ARCHIVE_SOURCES, ARCHIVE_SUPPLEMENTS \
+	}

@@ -12,17 +12,20 @@
 #include "report/compare/profile_diff.h"
 #include "report/formats/output.h"
 
-#define EXPORTERS(FIRST, X) FIRST(folded) X(html) X(pprof) X(llvm) X(gprof) X(callgrind)
+#define EXPORTERS(FIRST, X) FIRST(folded) X(html) X(firefox) X(pprof) X(llvm) X(gprof) X(callgrind)
 
 struct export_job {
 	struct dataset *data;
 	const struct warnings *warnings; /* these have been printed on stderr */
 	bool omits_source;
+	bool is_inverted;
+	uint64_t max_stacks; /* 0 for no limit */
 };
 
 struct export_diff_job {
 	struct profile_diff *diff;
 	bool omits_source;
+	bool is_inverted;
 };
 
 struct exporter {
@@ -34,6 +37,11 @@ struct exporter {
 
 	enum symbol_scope scope;  /* what --include-symbols and --exclude-symbols match */
 	bool shows_source;	  /* it reads source files, which root's broker must then allow */
+	bool shows_times;	  /* it needs the times of samples, where there are any */
+	bool has_timeline;	  /* it gets the counts by interval, where they have times */
+	bool can_invert;	  /* it can show stacks from the leaves up */
+	bool limits_stacks;	  /* it heeds `max_stacks` */
+	bool marks_changes;	  /* its comparison tells changes from noise */
 	bool is_binary;		  /* it is never written to a terminal */
 	bool counts_instructions; /* a sample must stay where it fell, so no frame may be dropped */
 	bool is_for_one_binary;	  /* it holds raw symbols or addresses, and no paths */

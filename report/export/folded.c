@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Folded stacks, the input of flame graph tools: "comm;outermost;...;leaf SAMPLES". */
+/*
+ * Folded stacks, the input of flame graph tools: "comm;outermost;...;leaf SAMPLES", or inverted,
+ * "comm;leaf;...;outermost SAMPLES".
+ */
 #include <inttypes.h>
 #include <math.h>
 
@@ -41,11 +44,12 @@ static struct error *put_stacks(const struct calltree *tree, const struct call_r
 		}
 		buffer_put_u8(&line, ';');
 		put_frame(&line, call_function(tree, walk.call)->label);
-		if (walk.call->self.samples) {
+		struct weight weight = call_remainder(tree, walk.call);
+		if (weight.samples) {
 			buffer_put(&output->pending, line.bytes.items, line.bytes.count);
-			buffer_printf(&output->pending, " %" PRIu64 "\n",
-				      wall_time_count(tree->data, root->group.values[KEY_EVENT],
-						      walk.call->self));
+			buffer_printf(
+				&output->pending, " %" PRIu64 "\n",
+				wall_time_count(tree->data, root->group.values[KEY_EVENT], weight));
 			TRY(output_flush_if_full(output));
 		}
 	}
@@ -58,6 +62,8 @@ static struct error *export_folded(const struct export_job *job, struct output *
 	TRY(calltree_build_by_label(&tree, job->data, &(struct key_list){ { KEY_COMM }, 1 }));
 	if (!tree.roots.count)
 		return NULL;
+	if (job->is_inverted)
+		TRY(calltree_invert(&tree, 0));
 
 	event_id event = tree.roots.items[0].group.values[KEY_EVENT];
 	if (tree.roots.items[tree.roots.count - 1].group.values[KEY_EVENT] != event)
@@ -125,8 +131,9 @@ static struct error *add_tree(struct diff_stacks *stacks, const struct profile_d
 		if (match->is_unmatchable)
 			buffer_printf(&line, " [%s]", side_name(side));
 		TRY(buffer_check(&line));
-		if (walk.call->self.samples)
-			TRY(add_stack(stacks, &line, side, walk.call->self));
+		struct weight weight = call_remainder(tree, walk.call);
+		if (weight.samples)
+			TRY(add_stack(stacks, &line, side, weight));
 	}
 	return NULL;
 }
@@ -172,6 +179,8 @@ static struct error *export_folded_diff(const struct export_diff_job *job, struc
 	/* A function's label is final only once both sides are matched. */
 	for (enum side side = 0; side < SIDES; side++) {
 		TRY(calltree_build(trees[side], &diff->sides[side].data, &by_application));
+		if (job->is_inverted)
+			TRY(calltree_invert(trees[side], 0));
 		TRY(profile_diff_match_functions(diff, side));
 	}
 	for (enum side side = 0; side < SIDES; side++) {
@@ -195,4 +204,5 @@ const struct exporter folded_exporter = {
 	.write = export_folded,
 	.write_diff = export_folded_diff,
 	.scope = SCOPE_STACK,
+	.can_invert = true,
 };

@@ -4,17 +4,16 @@
  * Addresses are link addresses, so all processes share an image's mappings and locations.
  */
 #include <elf.h>
-#include <libdeflate.h>
 
 #include "libbase/clock_event.h"
 #include "libbase/text.h"
 #include "report/data/wall_time.h"
+#include "report/export/compress.h"
 #include "report/export/exporter.h"
 #include "report/export/frame_lines.h"
 #include "report/export/pprof_wire.h"
+#include "report/export/stack_limit.h"
 #include "report/views/keys.h"
-
-#define GZIP_LEVEL 3
 
 struct pprof_mapping {
 	struct pprof_mapping_key {
@@ -47,6 +46,7 @@ struct pprof_writer {
 	uint32_t *first_segments; /* by image id: the start of a list of segment ids */
 	uint32_t *next_segments;  /* by segment id */
 	frame_lines lines;
+	struct key_list labels;
 
 	/* The profile, its current submessage, and that submessage's current submessage. */
 	struct buffer out, part, subpart;
@@ -273,22 +273,19 @@ static struct error *push_frame(struct pprof_writer *writer, frame_id frame)
 
 static struct error *put_labels(struct pprof_writer *writer, const struct sample_key *site)
 {
-	static const struct key_list keys = {
-		{ KEY_PID, KEY_TID, KEY_COMM, KEY_CGROUP, KEY_CPU, KEY_STATE }, 6
-	};
 	uint32_t values[KEY_KINDS];
 
-	TRY(key_values(writer->data, &keys, site, values));
-	FOR_EACH(key, &keys) {
+	TRY(key_values(writer->data, &writer->labels, site, values));
+	FOR_EACH(key, &writer->labels) {
 		struct cell cell = key_cell(writer->data, *key, values[*key]);
 		if (cell.kind == CELL_ABSENT)
 			continue;
-		TRY(put_string(writer, &writer->subpart, PPROF_LABEL_KEY, key_name(*key)));
+		TRY(put_string(writer, &writer->subpart, PPROF_LABEL_KEY, key_word(*key)));
 		TRY(put_string(writer, &writer->subpart, PPROF_LABEL_TEXT, cell.text));
 		wire_put_number(&writer->subpart, PPROF_LABEL_NUMBER, cell.number);
 		/* Readers drop a 0 that has no unit. The key is the unit that they would assume. */
 		if (cell.kind == CELL_NUMBER && !cell.number)
-			TRY(put_string(writer, &writer->subpart, PPROF_LABEL_UNIT, key_name(*key)));
+			TRY(put_string(writer, &writer->subpart, PPROF_LABEL_UNIT, key_word(*key)));
 		wire_put_part(&writer->part, PPROF_SAMPLE_LABEL, &writer->subpart);
 	}
 	return NULL;
@@ -300,7 +297,8 @@ static struct error *put_sample(struct pprof_writer *writer, const struct profil
 
 	for (node_id node = count->site.node; node; node = nodes[node].caller)
 		TRY(push_frame(writer, nodes[node].frame));
-	if (dataset_is_truncated(writer->data, &count->site))
+	/* Readers drop a sample that has no frame. */
+	if (!count->site.node || dataset_is_truncated(writer->data, &count->site))
 		TRY(push_frame(writer, 0));
 	wire_put_part(&writer->part, PPROF_SAMPLE_LOCATIONS, &writer->stack);
 
@@ -314,6 +312,35 @@ static struct error *put_sample(struct pprof_writer *writer, const struct profil
 	TRY(put_labels(writer, &count->site));
 	wire_put_part(&writer->out, PPROF_SAMPLE, &writer->part);
 	return NULL;
+}
+
+static struct error *put_samples(struct pprof_writer *writer, uint64_t max_stacks)
+{
+	static const struct key_list all_labels = {
+		{ KEY_PID, KEY_TID, KEY_COMM, KEY_CGROUP, KEY_CPU, KEY_STATE }, 6
+	};
+	static const struct key_list merged_labels = { { KEY_COMM, KEY_CGROUP, KEY_STATE }, 3 };
+	const struct dataset *data = writer->data;
+
+	if (!max_stacks || data->counts.count <= max_stacks) {
+		writer->labels = all_labels;
+		FOR_EACH(count, &data->counts)
+			TRY(put_sample(writer, *count));
+		return NULL;
+	}
+
+	AUTO_VECTOR count_list merged = { 0 };
+	TRY(stack_limit_apply(data, max_stacks, &merged));
+	writer->labels = merged_labels;
+	FOR_EACH(count, &merged)
+		TRY(put_sample(writer, count));
+
+	AUTO_BUFFER struct buffer note = { 0 };
+	buffer_printf(&note,
+		      "--max-stacks merged %zu stacks into %zu: the lightest may end in a caller",
+		      data->counts.count, merged.count);
+	TRY(put_string(writer, &writer->out, PPROF_COMMENT, buffer_text(&note)));
+	return buffer_check(&note);
 }
 
 /*
@@ -388,22 +415,6 @@ static void put_strings(struct pprof_writer *writer)
 	}
 }
 
-static struct error *put_gzipped(struct buffer *out, const struct buffer *plain)
-{
-	TRY(buffer_check(plain));
-	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
-	TRY_ALLOC(compressor);
-
-	size_t room = libdeflate_gzip_compress_bound(compressor, plain->bytes.count);
-	uint8_t *packed = buffer_extend(out, room);
-	if (packed)
-		out->bytes.count -=
-			room - libdeflate_gzip_compress(compressor, plain->bytes.items,
-							plain->bytes.count, packed, room);
-	libdeflate_free_compressor(compressor);
-	return buffer_check(out);
-}
-
 static struct error *export_pprof(const struct export_job *job, struct output *output)
 {
 	CLEANUP(writer_deinit)
@@ -416,17 +427,17 @@ static struct error *export_pprof(const struct export_job *job, struct output *o
 	TRY(list_segments(&writer));
 	TRY(put_events(&writer));
 	TRY(map_program(&writer));
-	FOR_EACH(count, &job->data->counts)
-		TRY(put_sample(&writer, *count));
+	TRY(put_samples(&writer, job->max_stacks));
 	TRY(put_mappings(&writer));
 	put_functions(&writer);
 	TRY(put_metadata(&writer, job->warnings));
 	put_strings(&writer);
-	return put_gzipped(&output->pending, &writer.out);
+	return gzip_put(&output->pending, &writer.out);
 }
 
 const struct exporter pprof_exporter = {
 	.write = export_pprof,
 	.scope = SCOPE_STACK,
+	.limits_stacks = true,
 	.is_binary = true,
 };

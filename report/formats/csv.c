@@ -6,6 +6,7 @@
 #include "libbase/text.h"
 #include "report/formats/formats.h"
 #include "report/formats/records.h"
+#include "report/formats/text_parts.h"
 
 /*
  * Spreadsheets evaluate such a field as a formula, even in quotes, unless it starts with an
@@ -16,33 +17,46 @@ static bool starts_formula(const char *text)
 	return strspn(text + strspn(text, " "), "=+-@") > 0;
 }
 
+/* Puts the field that began at `start` in quotes. */
+static void quote_field(struct buffer *out, size_t start)
+{
+	AUTO_BUFFER struct buffer field = { 0 };
+	buffer_put(&field, out->bytes.items + start, out->bytes.count - start);
+	out->failed |= field.failed;
+	out->bytes.count = start;
+
+	buffer_put_u8(out, '"');
+	FOR_EACH(byte, &field.bytes) {
+		if (*byte == '"')
+			buffer_put_u8(out, '"');
+		buffer_put_u8(out, *byte);
+	}
+	buffer_put_u8(out, '"');
+}
+
 static void csv_put_text(struct buffer *out, const char *text)
 {
-	AUTO_BUFFER struct buffer safe = { 0 };
+	size_t start = out->bytes.count;
+
 	if (starts_formula(text))
-		buffer_put_u8(&safe, '\'');
-	text_escape(&safe, text);
-	const char *field = buffer_text(&safe);
-	out->failed |= safe.failed;
+		buffer_put_u8(out, '\'');
+	text_escape(out, text);
 
 	/* In many locales a semicolon separates fields too. */
-	if (!strpbrk(field, ",;\"")) {
-		buffer_put_text(out, field);
-		return;
-	}
-	buffer_put_u8(out, '"');
-	for (; *field; field++) {
-		if (*field == '"')
-			buffer_put_u8(out, '"');
-		buffer_put_u8(out, (uint8_t)*field);
-	}
-	buffer_put_u8(out, '"');
+	if (strpbrk(text, ",;\"") && !out->failed)
+		quote_field(out, start);
+}
+
+static void put_count(struct buffer *out, uint64_t count)
+{
+	put_number(out, count, 0, ' ');
+	buffer_put_u8(out, ',');
 }
 
 static void put_cell(struct buffer *out, enum key key, struct cell cell)
 {
 	if (cell.kind == CELL_NUMBER)
-		buffer_printf(out, "%" PRIu64, cell.number);
+		put_number(out, cell.number, 0, ' ');
 	else if (cell.kind == CELL_ADDRESS)
 		buffer_printf(out, "0x%" PRIx64, cell.number);
 	else if (cell.text)
@@ -95,8 +109,9 @@ static void put_keys(const struct csv *csv, const struct flat_record *record)
 
 static void put_weight(struct buffer *out, struct weight part, struct weight whole)
 {
-	buffer_printf(out, "%" PRIu64 ",%" PRIu64 ",%.4f", part.samples, part.period,
-		      weight_percent(part, whole));
+	put_count(out, part.samples);
+	put_count(out, part.period);
+	put_decimal(out, weight_percent(part, whole), 4);
 }
 
 static struct error *put_record(const struct flat_record *record, void *context)
@@ -107,7 +122,7 @@ static struct error *put_record(const struct flat_record *record, void *context)
 
 	put_keys(csv, record);
 	if (kind == VIEW_TREE)
-		buffer_printf(out, "%" PRIu32 ",", record->depth);
+		put_count(out, record->depth);
 	put_weight(out, record->weight, record->whole);
 	if (csv->document->view->extras.running_totals) {
 		buffer_put_u8(out, ',');
@@ -127,7 +142,8 @@ static void put_relation(const struct csv *csv, const struct flat_record *record
 	struct buffer *out = &csv->output->pending;
 
 	put_keys(csv, record);
-	buffer_printf(out, "%s,", relation);
+	buffer_put_text(out, relation);
+	buffer_put_u8(out, ',');
 	if (other) {
 		struct cell function = row_cell(csv->document->table, other, KEY_SYMBOL);
 		put_cell(out, KEY_IMAGE, row_cell(csv->document->table, other, KEY_IMAGE));
@@ -165,12 +181,15 @@ static struct error *put_change(const struct flat_record *record, void *context)
 {
 	const struct csv *csv = context;
 	struct buffer *out = &csv->output->pending;
-	struct diff_fields fields = record_diff_fields(csv->document->comparison, record->change);
+	struct diff_fields fields =
+		record_diff_fields(csv->document->comparison, record->change, record->self);
 
 	put_keys(csv, record);
+	if (csv->document->view->compared == VIEW_TREE)
+		put_count(out, record->depth);
 	FOR_EACH(field, &fields) {
 		if (!isnan(field->value))
-			buffer_printf(out, "%.*Lf", field->digits, field->value);
+			put_decimal(out, field->value, field->digits);
 		buffer_put_u8(out, ',');
 	}
 	buffer_printf(out, "%s\n", verdict_name(record->change->verdict));
@@ -179,7 +198,13 @@ static struct error *put_change(const struct flat_record *record, void *context)
 
 static void put_diff_headings(struct buffer *out, const struct comparison *comparison)
 {
-	struct diff_fields fields = record_diff_fields(comparison, &comparison->total);
+	const struct change *total = &comparison->table.total;
+	enum view_kind kind = comparison->view->compared;
+	struct diff_fields fields =
+		record_diff_fields(comparison, total, kind == VIEW_FLAT ? NULL : total->weights);
+
+	if (kind == VIEW_TREE)
+		buffer_put_text(out, "depth,");
 	FOR_EACH(field, &fields)
 		buffer_printf(out, "%s,", field->name);
 }
@@ -201,7 +226,7 @@ static void put_headings(struct buffer *out, const struct document *document)
 
 	FOR_EACH(key, &keys) {
 		const char *second = extra_column(document->view, &keys, *key);
-		buffer_printf(out, "%s,", key_name(*key));
+		buffer_printf(out, "%s,", key_word(*key));
 		if (second)
 			buffer_printf(out, "%s,", second);
 	}

@@ -38,4 +38,5 @@ MUST_CHECK struct error *put_text_threads(const struct document *document, struc
 
 /* The layouts of VIEW_DIFF, for the text and JSON writers. */
 MUST_CHECK struct error *put_text_diff(const struct document *document, struct output *output);
+MUST_CHECK struct error *put_terminal_diff(const struct document *document, struct output *output);
 MUST_CHECK struct error *put_json_diff(const struct document *document, struct output *output);

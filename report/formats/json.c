@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "libbase/json.h"
+#include "report/data/recording.h"
 #include "report/data/wall_time.h"
 #include "report/formats/formats.h"
 #include "report/formats/records.h"
@@ -38,6 +39,9 @@ static void write_cell(struct json *json, const char *key, struct cell cell)
 	case CELL_ADDRESS: /* as text, since many parsers keep only 53 bits of a number */
 		json_write_raw(json, key, "\"0x%" PRIx64 "\"", cell.number);
 		break;
+	case CELL_DECIMAL:
+		json_write_raw(json, key, "%s", cell.text);
+		break;
 	case CELL_TEXT:
 		json_write_string(json, key, cell.text);
 		break;
@@ -50,6 +54,21 @@ static void write_weight(struct json *json, struct weight weight)
 {
 	write_count(json, "samples", weight.samples);
 	write_count(json, "period", weight.period);
+}
+
+static void write_recording(struct json *json, const struct profile *profile)
+{
+	struct recording_summary summary = recording_summarize(profile);
+
+	if (summary.started)
+		json_write_string(json, "started", wall_text_utc(summary.started).text);
+	else
+		json_write_null(json, "started");
+	json_write_u64(json, "duration_ns", summary.duration);
+	if (summary.busy_percent >= 0)
+		json_write_raw(json, "cpu_busy_percent", "%.1f", summary.busy_percent);
+	else
+		json_write_null(json, "cpu_busy_percent");
 }
 
 static void write_totals(struct json *json, const struct dataset *data)
@@ -152,7 +171,7 @@ struct row_list {
 
 static void write_key(struct json *json, enum key key, struct cell cell)
 {
-	write_cell(json, key_name(key), cell);
+	write_cell(json, key_word(key), cell);
 	if (cell.build)
 		json_write_string(json, "build", cell.build);
 	if (cell.owner)
@@ -184,7 +203,8 @@ static void write_edges(struct json *json, const char *key, const struct report_
 		json_begin_object(json, NULL);
 		write_key(json, KEY_IMAGE, row_cell(table, edge->other, KEY_IMAGE));
 		write_key(json, KEY_SYMBOL, row_cell(table, edge->other, KEY_SYMBOL));
-		write_extras(json, table->data, &table->view, edge->other->key.values[KEY_SYMBOL]);
+		write_extras(json, table->data, &table->view,
+			     row_value(table, edge->other, KEY_SYMBOL));
 		write_weight(json, weight_in_class(edge->weights, record->class));
 		json_end_object(json);
 	}
@@ -237,12 +257,14 @@ struct error *write_json_report(const struct document *document, struct output *
 	json_write_bool(&json, "damaged", data->damages.count);
 	if (dataset_capture(data))
 		json_write_string(&json, "capture", dataset_capture(data));
-	json_write_u64(&json, "duration_ns", data->profile.stats[STAT_DURATION]);
+	write_recording(&json, &data->profile);
 	write_totals(&json, data);
 	write_events(&json, data);
 	write_notes(&json, &data->profile);
 	write_problems(&json, document->warnings);
 	write_warnings(&json, document->warnings);
+	if (document->view->is_inverted)
+		json_write_bool(&json, "inverted", true);
 	if (document->view->kind != VIEW_FLAT)
 		write_truncation(&json, &document->warnings->truncation);
 

@@ -16,9 +16,9 @@ struct row_list {
 };
 
 static void write_change(struct json *json, const struct comparison *comparison,
-			 const struct change *change)
+			 const struct change *change, const struct weight *self)
 {
-	struct diff_fields fields = record_diff_fields(comparison, change);
+	struct diff_fields fields = record_diff_fields(comparison, change, self);
 	FOR_EACH(field, &fields) {
 		if (isnan(field->value))
 			json_write_null(json, field->name);
@@ -34,17 +34,19 @@ static struct error *put_record(const struct flat_record *record, void *context)
 
 	json_begin_object(rows->json, NULL);
 	for (size_t i = 0; i < record->keys->count; i++) {
-		const char *name = key_name(record->keys->items[i]);
+		const char *name = key_word(record->keys->items[i]);
 		struct cell cell = record_sole_label(record, i);
 		if (cell.kind != CELL_ABSENT) {
 			json_write_string(rows->json, name, cell.text);
 			continue;
 		}
 		json_write_null(rows->json, name);
-		if (cell.label)
+		if (cell.label && cell.text)
 			json_write_string(rows->json, "label", cell.text);
 	}
-	write_change(rows->json, rows->comparison, record->change);
+	if (rows->comparison->view->compared == VIEW_TREE)
+		json_write_u64(rows->json, "depth", record->depth);
+	write_change(rows->json, rows->comparison, record->change, record->self);
 	json_end_object(rows->json);
 	return output_flush_if_full(rows->output);
 }
@@ -65,6 +67,13 @@ static void write_side(struct json *json, const struct profile_diff *diff, enum 
 	json_end_object(json);
 }
 
+static const char *view_name(const struct view *view)
+{
+	if (view->compared == VIEW_TREE)
+		return view->is_inverted ? "inverted tree" : "tree";
+	return view->compared == VIEW_INCLUSIVE ? "inclusive" : "flat";
+}
+
 struct error *put_json_diff(const struct document *document, struct output *output)
 {
 	const struct comparison *comparison = document->comparison;
@@ -74,10 +83,12 @@ struct error *put_json_diff(const struct document *document, struct output *outp
 	json_set_multiline(&json);
 	json_write_u64(&json, "schema", SCHEMA_VERSION);
 	json_write_string(&json, "event", profile_diff_event_name(comparison->diff, SIDE_AFTER));
+	json_write_string(&json, "view", view_name(document->view));
+	json_write_raw(&json, "drift_percent", "%.6g", comparison->diff->drift_percent);
 	write_side(&json, comparison->diff, SIDE_BEFORE);
 	write_side(&json, comparison->diff, SIDE_AFTER);
 	json_begin_object(&json, "total");
-	write_change(&json, comparison, &comparison->total);
+	write_change(&json, comparison, &comparison->table.total, NULL);
 	json_end_object(&json);
 
 	struct row_list rows = { comparison, output, &json };

@@ -8,6 +8,7 @@
 #include "libbase/atomic_file.h"
 #include "libbase/file.h"
 #include "libsession/directory.h"
+#include "report/formats/pager.h"
 
 #define SPILL_BYTES (64 * KIB)
 
@@ -26,7 +27,7 @@ static struct error *check_not_session(const struct safe_path *place, const char
 			  "name another file");
 }
 
-static bool is_stdout(const char *path)
+bool output_is_stdout(const char *path)
 {
 	return !path || strcmp(path, "-") == 0;
 }
@@ -77,7 +78,7 @@ static struct error *serve(void *context, const struct broker_request *request,
 struct sandbox_policy output_sandbox_policy(const char *path)
 {
 	return (struct sandbox_policy){ .output_path = path,
-					.serve_output = is_stdout(path) ? NULL : serve };
+					.serve_output = output_is_stdout(path) ? NULL : serve };
 }
 
 static struct error *perform(struct output *output, enum broker_operation operation)
@@ -95,7 +96,7 @@ static struct error *perform(struct output *output, enum broker_operation operat
 
 struct error *output_open(struct output *output, const char *path)
 {
-	if (is_stdout(path)) {
+	if (output_is_stdout(path)) {
 		output->fd = STDOUT_FILENO;
 		return NULL;
 	}
@@ -113,6 +114,10 @@ static struct error *flush(struct output *output)
 	TRY(buffer_check(&output->pending));
 	if (output->fd < 0)
 		TRY(perform(output, BROKER_OUTPUT_CREATE));
+	if (!output->path && !output->has_begun && output->pending.bytes.count) {
+		pager_forward_messages();
+		output->has_begun = true;
+	}
 	if (!file_write_all(output->fd, output->pending.bytes.items, output->pending.bytes.count))
 		return write_failure(output->path);
 	buffer_clear(&output->pending);

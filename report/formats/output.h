@@ -17,11 +17,15 @@ struct output {
 	const char *path;  /* NULL for stdout; not owned */
 	int fd;		   /* -1 while a file waits to be written in place */
 	bool is_anonymous; /* it gets its name in output_finish() */
+	bool has_begun;	   /* stdout has been written to */
 };
 
 #define OUTPUT_CLOSED ((struct output){ .fd = -1 })
 
-/* NULL and "-" mean stdout. Refuses to overwrite a session. */
+/* NULL and "-" mean stdout. */
+bool output_is_stdout(const char *path);
+
+/* Refuses to overwrite a session. */
 MUST_CHECK struct error *output_open(struct output *output, const char *path);
 
 /* Writes `pending` if it has grown large. */

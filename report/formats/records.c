@@ -1,9 +1,17 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/formats/records.h"
 
+#include <inttypes.h>
+#include <math.h>
+
+#include "report/formats/text_parts.h"
+
+enum {
+	MAX_INDENT = 64 /* levels */
+};
+
 struct walk {
 	const struct document *document;
-	struct key_list asked;
 	struct key_list keys;
 	record_visitor *visit;
 	void *context;
@@ -25,6 +33,34 @@ struct key_list record_keys(const struct document *document)
 	if (document->view->extras.details && document->view->extras.sources)
 		key_list_add(&keys, KEY_LINE);
 	return keys;
+}
+
+/* For a value that came from a double, the product is exact, so it is rounded only once. */
+void put_decimal(struct buffer *out, long double value, int digits)
+{
+	static const uint64_t scales[] = { 1, 10, 100, 1000, 10000 };
+	long double scaled = fabsl(value) * scales[digits];
+
+	if (!(scaled < (long double)INT64_MAX)) {
+		buffer_printf(out, "%.*Lf", digits, value);
+		return;
+	}
+	uint64_t rounded = (uint64_t)llrintl(scaled);
+	if (signbit(value))
+		buffer_put_u8(out, '-');
+	put_number(out, rounded / scales[digits], 0, ' ');
+	if (digits) {
+		buffer_put_u8(out, '.');
+		put_number(out, rounded % scales[digits], (size_t)digits, '0');
+	}
+}
+
+/* Beyond the limit, the depth is a number. A deep recursion would print megabytes of spaces. */
+void record_put_indent(struct buffer *out, const struct flat_record *record)
+{
+	put_repeated(out, ' ', 2 * (size_t)MIN(record->depth, MAX_INDENT));
+	if (record->depth > MAX_INDENT)
+		buffer_printf(out, "[%" PRIu32 "] ", record->depth);
 }
 
 /* `values` is by key. */
@@ -62,9 +98,7 @@ static struct error *visit_class(const struct walk *walk, const struct row *row,
 	};
 	struct sample_class all = table->classes.items[class];
 	all.values[KEY_LINE] = row->line;
-	all.values[KEY_SYMBOL] = row->key.values[KEY_SYMBOL];
-	FOR_EACH(key, &walk->asked)
-		all.values[*key] = row->key.values[*key];
+	tuples_expand(&table->row_keys, row_index(table, row), all.values);
 	return visit_record(walk, &record, all.values);
 }
 
@@ -72,8 +106,10 @@ static struct error *visit_row(const struct walk *walk, const struct row *row)
 {
 	const struct report_table *table = walk->document->table;
 
-	FOR_EACH(child, &row->children)
+	FOR_EACH(child, &row->children) {
+		row_prefetch_after(table, child);
 		TRY(visit_row(walk, *child));
+	}
 	if (row->depth < table->view.depth)
 		return NULL;
 
@@ -103,39 +139,53 @@ static struct error *visit_tree(const struct walk *walk, const struct call_root 
 	return NULL;
 }
 
+static void add_field(struct diff_fields *fields, const char *name, long double value, int digits)
+{
+	fields->items[fields->count++] = (struct diff_field){ name, value, digits };
+}
+
+static void add_count_field(struct diff_fields *fields, const char *name, uint64_t count)
+{
+	add_field(fields, name, (long double)count, 0);
+}
+
 struct diff_fields record_diff_fields(const struct comparison *comparison,
-				      const struct change *change)
+				      const struct change *change, const struct weight *self)
 {
 	struct diff_metrics metrics = comparison_metrics(comparison, change);
-	struct weight before = change->weights[SIDE_BEFORE];
-	struct weight after = change->weights[SIDE_AFTER];
+	struct diff_fields fields = { 0 };
 
-	return (struct diff_fields){
-		{
-			{ "before_samples", (long double)before.samples, 0 },
-			{ "before_period", (long double)before.period, 0 },
-			{ "before_percent", metrics.shares[SIDE_BEFORE], 4 },
-			{ "after_samples", (long double)after.samples, 0 },
-			{ "after_period", (long double)after.period, 0 },
-			{ "after_percent", metrics.shares[SIDE_AFTER], 4 },
-			{ "share_change_points", metrics.share_points, 4 },
-			{ "share_change_percent", metrics.share_change_pct, 4 },
-			{ "cost_change", metrics.cost, 0 },
-			{ "cost_change_percent", metrics.cost_change_pct, 4 },
-		},
-		DIFF_FIELDS,
-	};
+	add_count_field(&fields, "before_samples", change->weights[SIDE_BEFORE].samples);
+	add_count_field(&fields, "before_period", change->weights[SIDE_BEFORE].period);
+	add_field(&fields, "before_percent", metrics.shares[SIDE_BEFORE], 4);
+	add_count_field(&fields, "after_samples", change->weights[SIDE_AFTER].samples);
+	add_count_field(&fields, "after_period", change->weights[SIDE_AFTER].period);
+	add_field(&fields, "after_percent", metrics.shares[SIDE_AFTER], 4);
+	add_field(&fields, "share_change_points", metrics.share_points, 4);
+	add_field(&fields, "share_change_percent", metrics.share_change_pct, 4);
+	add_field(&fields, "cost_change", metrics.cost, 0);
+	add_field(&fields, "cost_change_percent", metrics.cost_change_pct, 4);
+	if (self) {
+		add_count_field(&fields, "before_self_samples", self[SIDE_BEFORE].samples);
+		add_count_field(&fields, "before_self_period", self[SIDE_BEFORE].period);
+		add_count_field(&fields, "after_self_samples", self[SIDE_AFTER].samples);
+		add_count_field(&fields, "after_self_period", self[SIDE_AFTER].period);
+	}
+	return fields;
 }
 
 static struct error *visit_comparison(const struct walk *walk)
 {
 	const struct comparison *comparison = walk->document->comparison;
+	struct flat_record record = { .keys = &walk->keys };
 
-	FOR_EACH(row, &comparison->shown) {
-		struct flat_record record = { .keys = &walk->keys,
-					      .change = &comparison->changes.items[*row] };
+	FOR_EACH(index, &comparison->shown) {
+		const struct diff_row *row = comparison_row(comparison, *index);
+		record.change = comparison_change(comparison, *index);
+		record.self = comparison->view->compared == VIEW_FLAT ? NULL : row->self;
+		record.depth = row->depth;
 		for (size_t i = 0; i < walk->keys.count; i++)
-			record.cells[i] = comparison_cell(comparison, *row, walk->keys.items[i]);
+			record.cells[i] = comparison_cell(comparison, *index, walk->keys.items[i]);
 		TRY(walk->visit(&record, walk->context));
 	}
 	return NULL;
@@ -149,7 +199,6 @@ struct error *records_visit(const struct document *document, record_visitor *vis
 		.visit = visit,
 		.context = context,
 	};
-	view_list_keys(document->view, &walk.asked);
 
 	if (document->view->kind == VIEW_DIFF)
 		return visit_comparison(&walk);

@@ -26,10 +26,11 @@ struct flat_record {
 
 	/* In a comparison, in place of the weights. */
 	const struct change *change;
+	const struct weight *self; /* by side, if it compares stacks; else NULL */
 };
 
 enum {
-	DIFF_FIELDS = 10
+	MAX_DIFF_FIELDS = 14
 };
 
 /* The numbers of a comparison's row, in the order that CSV and JSON give them. */
@@ -38,12 +39,13 @@ struct diff_fields {
 		const char *name;
 		long double value; /* wide enough for any count; NAN if there is none */
 		int digits;
-	} items[DIFF_FIELDS];
+	} items[MAX_DIFF_FIELDS];
 	size_t count;
 };
 
+/* `self` is as in a record. */
 struct diff_fields record_diff_fields(const struct comparison *comparison,
-				      const struct change *change);
+				      const struct change *change, const struct weight *self);
 
 /* The view's keys, led by those of its classes, if there are several. Details may add the line. */
 struct key_list record_keys(const struct document *document);
@@ -53,6 +55,13 @@ typedef struct error *record_visitor(const struct flat_record *record, void *con
 /* Visits the records that have samples and reach the threshold, in the report's order. */
 MUST_CHECK struct error *records_visit(const struct document *document, record_visitor *visit,
 				       void *context);
+
+/* As printf()'s "%.*Lf", with up to four digits. printf() would take most of a long report's time.
+ */
+void put_decimal(struct buffer *out, long double value, int digits);
+
+/* Indents the name of a tree's record, in text. */
+void record_put_indent(struct buffer *out, const struct flat_record *record);
 
 /*
  * A cell for JSON, whose rows have one member for the label of code that has no name. If the symbol

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "libbase/text.h"
+#include "report/formats/pager.h"
 
 static size_t find_width(int fd)
 {
@@ -20,12 +21,13 @@ static size_t find_width(int fd)
 
 struct terminal terminal_detect(int fd)
 {
-	if (!isatty(fd))
+	if (!isatty(fd) && !pager_reads(fd))
 		return (struct terminal){ 0 };
 
 	const char *no_color = getenv("NO_COLOR");
 	const char *kind = getenv("TERM");
 	return (struct terminal){
+		.is_present = true,
 		.width = find_width(fd),
 		.has_colour = !(no_color && *no_color) && !(kind && strcmp(kind, "dumb") == 0),
 	};
@@ -35,10 +37,8 @@ void terminal_begin_style(const struct terminal *terminal, struct buffer *out,
 			  enum text_style style)
 {
 	static const char *const codes[] = {
-		[STYLE_PLAIN] = "",
-		[STYLE_HEADING] = "\033[1m",
-		[STYLE_HOT] = "\033[31m",
-		[STYLE_WARM] = "\033[32m",
+		[STYLE_PLAIN] = "",	   [STYLE_HEADING] = "\033[1m", [STYLE_HOT] = "\033[31m",
+		[STYLE_WARM] = "\033[32m", [STYLE_FAINT] = "\033[2m",	[STYLE_SOURCE] = "\033[36m",
 	};
 	if (terminal->has_colour)
 		buffer_put_text(out, codes[style]);

@@ -5,7 +5,8 @@
 #include "libbase/buffer.h"
 
 struct terminal {
-	size_t width; /* in columns, or 0 for no limit */
+	bool is_present; /* directly, or behind the pager */
+	size_t width;	 /* in columns, or 0 for no limit */
 	bool has_colour;
 };
 
@@ -14,6 +15,8 @@ enum text_style {
 	STYLE_HEADING,
 	STYLE_HOT,
 	STYLE_WARM,
+	STYLE_FAINT,
+	STYLE_SOURCE, /* among instructions */
 };
 
 /* Honours NO_COLOR, TERM and COLUMNS. */

@@ -1,25 +1,33 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Text in opreport's layouts. The columns match exactly, because scripts parse them. */
+/*
+ * Text in opreport's layouts. In a pipe or a file the columns match exactly, because scripts parse
+ * them. On a terminal, the columns of names are fitted to its width.
+ */
 #include <inttypes.h>
 
 #include "libbase/text.h"
 #include "report/data/wall_time.h"
+#include "report/formats/fitted_text.h"
+#include "report/formats/list_columns.h"
 #include "report/formats/records.h"
-#include "report/formats/terminal.h"
+#include "report/formats/terminal_tree.h"
 #include "report/formats/text_parts.h"
 #include "report/names/elide.h"
 
 enum {
 	RULE_WIDTH = 79,
-	MAX_INDENT = 64, /* in levels of a tree */
 	RUNNING_WIDTH = 14,
-	MIN_NAME_WIDTH = 32, /* on a narrower terminal, it is better to wrap */
+	SHARE_WIDTH = 9,
+	RUNNING_SHARE_WIDTH = 11,
+	EDGE_INDENT = 2,
+	MIN_FITTED_WIDTH =
+		10,	     /* of the last column: on a narrower terminal, it is better to wrap */
+	MIN_NAME_WIDTH = 32, /* the same under OProfile's names */
 	SHORT_ADDRESS = 8,   /* digits */
 	LONG_ADDRESS = 16,
 };
 
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
+#define SELF_MARK " [self]"
 
 struct page {
 	const struct document *document;
@@ -28,10 +36,21 @@ struct page {
 	struct output *output;
 	struct buffer *out;
 	struct terminal terminal;
+	struct list_columns columns; /* only if the terminal is present */
 	int address_digits;
 	struct weight *running_rows; /* by class */
 	struct weight *running_details;
 };
+
+static void page_deinit(struct page *page)
+{
+	list_columns_deinit(&page->columns);
+}
+
+static size_t column_width(const struct page *page, enum key key)
+{
+	return page->terminal.is_present ? page->columns.widths[key] : text_columns[key].width;
+}
 
 static bool is_wall_class(const struct report_table *table, size_t class)
 {
@@ -51,10 +70,7 @@ static void put_amount(struct buffer *out, struct weight weight, bool is_time, s
 
 static void put_share(const struct page *page, struct weight part, struct weight whole)
 {
-	double percent = weight_percent(part, whole);
-	enum text_style style = STYLE_PLAIN;
-	if (percent >= WARM_PERCENT)
-		style = percent >= HOT_PERCENT ? STYLE_HOT : STYLE_WARM;
+	enum text_style style = share_style(weight_percent(part, whole));
 
 	terminal_begin_style(&page->terminal, page->out, style);
 	put_percent(page->out, part, whole);
@@ -118,30 +134,28 @@ static void put_headings(const struct page *page, const struct report_table *tab
 			buffer_put_text(out, "total    total %  ");
 	}
 	if (view->extras.sources)
-		buffer_printf(out, "%-*s", (int)text_columns[KEY_LINE].width,
+		buffer_printf(out, "%-*s", (int)column_width(page, KEY_LINE),
 			      text_columns[KEY_LINE].heading);
 	for (size_t i = 0; i < keys->count; i++) {
 		enum key key = keys->items[i];
-		buffer_printf(out, "%-*s", i + 1 < keys->count ? (int)text_columns[key].width : 0,
+		buffer_printf(out, "%-*s", i + 1 < keys->count ? (int)column_width(page, key) : 0,
 			      text_columns[key].heading);
 	}
 	terminal_end_style(&page->terminal, out, STYLE_HEADING);
 	buffer_put_u8(out, '\n');
 }
 
-/* Shortens a name that would pass the terminal's edge, with `tail` more columns to follow it. */
+/* Under OProfile's names, only a function's name at the end of a line is shortened. */
 static void put_last_name(const struct page *page, struct cell cell, size_t tail)
 {
 	struct buffer *out = page->out;
-	const uint8_t *newline = memrchr(out->bytes.items, '\n', out->bytes.count);
-	size_t used = terminal_columns(out, newline ? (size_t)(newline + 1 - out->bytes.items) : 0);
-	used += tail + (cell.is_inlined ? strlen(INLINED_MARK) : 0);
+	size_t after = tail + (cell.is_inlined ? strlen(INLINED_MARK) : 0);
+	size_t room = MAX(terminal_room_left(&page->terminal, out), after + MIN_NAME_WIDTH) - after;
 
 	AUTO_BUFFER struct buffer safe = { 0 };
 	AUTO_BUFFER struct buffer elided = { 0 };
 	text_escape(&safe, cell.label);
-	elide_name(buffer_text(&safe), MAX(page->terminal.width, used + MIN_NAME_WIDTH) - used,
-		   &elided);
+	elide_name(buffer_text(&safe), room, &elided);
 	cell.label = buffer_text(&elided);
 	put_text_cell(out, cell);
 	out->failed |= safe.failed || elided.failed;
@@ -158,12 +172,40 @@ static void put_key(const struct page *page, const struct key_list *keys, size_t
 		put_text_cell(page->out, cell);
 }
 
+/* The columns that the last cell of a line may take, if `tail` more follow it. */
+static size_t last_room(const struct page *page, size_t tail)
+{
+	return MAX(terminal_room_left(&page->terminal, page->out), tail + MIN_FITTED_WIDTH) - tail;
+}
+
+static void put_fitted_key(const struct page *page, const struct row *row, enum key key,
+			   bool is_last, size_t tail)
+{
+	struct buffer *out = page->out;
+	size_t start = out->bytes.count;
+	size_t room = is_last ? last_room(page, tail) : column_width(page, key) - COLUMN_GAP;
+
+	if (key_is_function(key))
+		short_names_put(&page->columns.names, list_columns_function(page->table, row, key),
+				room, out);
+	else
+		put_fitted_cell(out, key, row_cell(page->table, row, key), room);
+	if (!is_last)
+		pad_column(out, start, column_width(page, key));
+}
+
 static void put_keys(const struct page *page, const struct row *row, const char *tail)
 {
 	const struct key_list *keys = &page->view->levels[row->depth - 1];
 
-	for (size_t i = 0; i < keys->count; i++)
-		put_key(page, keys, i, row_cell(page->table, row, keys->items[i]), strlen(tail));
+	for (size_t i = 0; i < keys->count; i++) {
+		if (page->terminal.is_present)
+			put_fitted_key(page, row, keys->items[i], i + 1 == keys->count,
+				       strlen(tail));
+		else
+			put_key(page, keys, i, row_cell(page->table, row, keys->items[i]),
+				strlen(tail));
+	}
 	buffer_put_text(page->out, tail);
 	buffer_put_u8(page->out, '\n');
 }
@@ -229,7 +271,7 @@ static void put_weights(const struct page *page, const struct call_edge *line,
 
 	for (size_t i = 0; i < table->classes.count; i++) {
 		if (key_list_has(&page->view->levels[0], KEY_EVENT) &&
-		    row->key.values[KEY_EVENT] != table->classes.items[i].values[KEY_EVENT])
+		    row_value(table, row, KEY_EVENT) != table->classes.items[i].values[KEY_EVENT])
 			continue;
 		struct weight whole = weight_in_class(wholes, i);
 		bool is_time = is_wall_class(table, i);
@@ -256,20 +298,38 @@ static void put_start(const struct page *page, function_id function)
 
 static void put_source(const struct page *page, function_id function)
 {
-	if (page->view->extras.sources)
-		put_column(page->out, function_source_cell(page->document->data, function),
-			   text_columns[KEY_LINE].width);
+	if (!page->view->extras.sources)
+		return;
+
+	struct cell cell = function_source_cell(page->document->data, function);
+	size_t start = page->out->bytes.count;
+	if (page->terminal.is_present)
+		put_fitted_cell(page->out, KEY_LINE, cell,
+				column_width(page, KEY_LINE) - COLUMN_GAP);
+	else
+		put_text_cell(page->out, cell);
+	pad_column(page->out, start, column_width(page, KEY_LINE));
+}
+
+static void put_detail_source(const struct page *page, const struct row *detail)
+{
+	struct cell cell = key_cell(page->table->data, KEY_LINE, detail->line);
+
+	if (page->terminal.is_present)
+		put_fitted_cell(page->out, KEY_LINE, cell, last_room(page, 0));
+	else
+		put_text_cell(page->out, cell);
 }
 
 static struct error *put_line(const struct page *page, const struct call_edge *line,
 			      struct weight_list wholes)
 {
-	function_id function = line->other->key.values[KEY_SYMBOL];
+	function_id function = row_value(page->table, line->other, KEY_SYMBOL);
 
 	put_start(page, function);
 	put_weights(page, line, wholes, page->running_rows);
 	put_source(page, function);
-	put_keys(page, line->other, line->is_self ? " [self]" : "");
+	put_keys(page, line->other, line->is_self ? SELF_MARK : "");
 	return output_flush_if_full(page->output);
 }
 
@@ -285,7 +345,7 @@ static struct error *put_details(const struct page *page, const struct row *func
 			    &(struct call_edge){ .other = *child, .weights = (*child)->weights },
 			    wholes_below(page, function), page->running_details);
 		if (page->view->extras.sources)
-			put_text_cell(out, key_cell(page->table->data, KEY_LINE, (*child)->line));
+			put_detail_source(page, *child);
 		while (out->bytes.count && out->bytes.items[out->bytes.count - 1] == ' ')
 			out->bytes.count--;
 		buffer_put_u8(out, '\n');
@@ -320,6 +380,21 @@ static struct error *put_entry(const struct page *page, const struct row *row)
 	return NULL;
 }
 
+/* The columns that the numbers of a list leave for its text. */
+static size_t text_room(const struct page *page)
+{
+	const struct view *view = page->view;
+	size_t classes = key_list_has(&view->levels[0], KEY_EVENT) ? 1 : page->table->classes.count;
+	size_t weight = NUMBER_WIDTH + SHARE_WIDTH;
+	size_t used =
+		classes * ((view->kind == VIEW_INCLUSIVE ? 2 * weight : weight) +
+			   (view->extras.running_totals ? RUNNING_WIDTH + RUNNING_SHARE_WIDTH : 0));
+
+	used += view->extras.starts ? (size_t)page->address_digits + 1 : 0;
+	used += view->kind == VIEW_CALLGRAPH ? EDGE_INDENT + strlen(SELF_MARK) : 0;
+	return MAX(terminal_room(&page->terminal), used + MIN_FITTED_WIDTH) - used;
+}
+
 /* The layout for one level, and any details. */
 static struct error *put_list(struct page *page)
 {
@@ -331,26 +406,19 @@ static struct error *put_list(struct page *page)
 	TRY_ALLOC(running);
 	page->running_rows = running;
 	page->running_details = running + table->classes.count;
+	if (page->terminal.is_present)
+		TRY(list_columns_fit(&page->columns, table, text_room(page)));
 
 	if (root->children.count && !page->document->omits_header) {
 		put_headings(page, key_list_has(keys, KEY_EVENT) ? NULL : table, keys);
 		if (table->view.kind == VIEW_CALLGRAPH)
 			put_rule(page);
 	}
-	FOR_EACH(child, &root->children)
+	FOR_EACH(child, &root->children) {
+		row_prefetch_after(table, child);
 		TRY(put_entry(page, *child));
+	}
 	return NULL;
-}
-
-/*
- * Beyond a maximum indentation, the depth is printed as a number. Otherwise a deep recursion would
- * print megabytes of spaces.
- */
-static void put_call_indent(struct buffer *out, size_t depth)
-{
-	put_repeated(out, ' ', 2 * MIN(depth, MAX_INDENT));
-	if (depth > MAX_INDENT)
-		buffer_printf(out, "[%zu] ", depth);
 }
 
 static struct error *put_call(const struct flat_record *record, void *context)
@@ -364,7 +432,7 @@ static struct error *put_call(const struct flat_record *record, void *context)
 	put_source(page, record->function);
 	for (size_t i = 0; i < record->keys->count; i++) {
 		if (key_is_function(record->keys->items[i]))
-			put_call_indent(page->out, record->depth);
+			record_put_indent(page->out, record);
 		put_key(page, record->keys, i, record->cells[i], 0);
 	}
 	buffer_put_u8(page->out, '\n');
@@ -394,7 +462,7 @@ static int count_address_digits(const struct document *document)
 	} else {
 		const struct report_table *table = document->table;
 		FOR_EACH(row, &table->order) {
-			bits |= names_function(names, (*row)->key.values[KEY_SYMBOL])
+			bits |= names_function(names, row_value(table, *row, KEY_SYMBOL))
 					->key.start.value;
 			bits |= row_cell(table, *row, KEY_ADDRESS).number;
 		}
@@ -410,18 +478,23 @@ struct error *write_text_report(const struct document *document, struct output *
 	if (view->kind == VIEW_THREADS)
 		return put_text_threads(document, output);
 
+	struct terminal terminal = terminal_for_dataset(document->data, output->fd);
+	if (view->kind == VIEW_TREE && terminal.is_present)
+		return put_terminal_tree(document, &terminal, output);
+
+	CLEANUP(page_deinit)
 	struct page page = {
 		.document = document,
 		.view = view,
 		.table = document->table,
 		.output = output,
 		.out = &output->pending,
-		.terminal = terminal_detect(output->fd),
+		.terminal = terminal,
 		.address_digits = count_address_digits(document),
 	};
 
 	if (!document->omits_header) {
-		put_preamble(page.out, document->data);
+		put_fitted_preamble(page.out, document->data, &terminal);
 		if (view->column_keys.count)
 			put_class_legend(page.out, document->table);
 	}

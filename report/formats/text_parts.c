@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "libbase/text.h"
+#include "report/data/recording.h"
 #include "report/data/wall_time.h"
 #include "report/formats/terminal.h"
 
@@ -32,6 +33,29 @@ static void put_four_decimals(struct buffer *out, double value)
 	put_number(out, scaled % scale, 4, '0');
 }
 
+/* As "%7.1e" would, for a value below 0.001. Most rows of a long report have such a share. */
+static void put_tiny(struct buffer *out, double value)
+{
+	uint64_t scale = 100000;
+	uint64_t exponent = 4;
+
+	for (; exponent < 9 && (long double)value * scale < 10; exponent++)
+		scale *= 10;
+
+	/* The product is not exact, so printf() decides what looks like a tie. */
+	long double tenths = (long double)value * scale;
+	uint64_t rounded = (uint64_t)llrintl(tenths);
+	if (tenths < 10 || rounded > 99 || fabsl(tenths - (long double)rounded) >= 0.5L) {
+		buffer_printf(out, "%7.1e", value);
+		return;
+	}
+	put_number(out, rounded / 10, 0, ' ');
+	buffer_put_u8(out, '.');
+	put_number(out, rounded % 10, 0, ' ');
+	buffer_put_text(out, "e-");
+	put_number(out, exponent, 2, '0');
+}
+
 void put_percent(struct buffer *out, struct weight part, struct weight whole)
 {
 	double percent = weight_percent(part, whole);
@@ -41,7 +65,7 @@ void put_percent(struct buffer *out, struct weight part, struct weight whole)
 	else if (percent >= 0.001)
 		put_four_decimals(out, percent);
 	else if (percent > 0)
-		buffer_printf(out, "%7.1e", percent);
+		put_tiny(out, percent);
 	else
 		buffer_put_text(out, "      0");
 }
@@ -60,6 +84,12 @@ const struct text_column text_columns[KEY_KINDS] = {
 	[KEY_FUNCTION] = { "function name", NAME_WIDTH },
 	[KEY_LINE] = { "linenr info", 28 },
 	[KEY_ADDRESS] = { "vma", 17 },
+	[KEY_TIME] = { "second", NUMBER_WIDTH },
+	[KEY_CLOCK] = { "clock", 21 },
+	[KEY_SESSION] = { "session", 26 },
+	[KEY_USER] = { "user", 13 },
+	[KEY_PARENT_PID] = { "ppid", NUMBER_WIDTH },
+	[KEY_PARENT_COMM] = { "parent", 17 },
 };
 
 void put_repeated(struct buffer *out, char character, size_t count)
@@ -139,13 +169,42 @@ void put_preamble(struct buffer *out, const struct dataset *data)
 	}
 }
 
+void put_recording_summary(struct buffer *out, const char *lead, const struct dataset *data)
+{
+	const struct wall_range *range = &data->selection->wall;
+	struct recording_summary summary = recording_summarize(&data->profile);
+
+	if (!summary.started && !summary.duration)
+		return;
+	buffer_put_text(out, lead);
+	if (summary.started)
+		buffer_printf(out, " from %s", wall_text_local(summary.started).text);
+	if (summary.duration)
+		buffer_printf(out, " for %s", duration_text(summary.duration).text);
+	if (summary.busy_percent >= 0 && summary.cpu_count)
+		buffer_printf(out, "; %" PRIu32 " CPU%s %.0f%% busy", summary.cpu_count,
+			      summary.cpu_count == 1 ? " was" : "s were", summary.busy_percent);
+	else if (summary.busy_percent >= 0)
+		buffer_printf(out, "; the CPUs were %.0f%% busy", summary.busy_percent);
+	buffer_put_u8(out, '\n');
+
+	if (!wall_range_is_given(range))
+		return;
+	buffer_put_text(out, "Selected");
+	if (range->since_text)
+		buffer_printf(out, " since %s", wall_text_local(range->since).text);
+	if (range->until_text)
+		buffer_printf(out, " until %s", wall_text_local(range->until).text);
+	buffer_put_u8(out, '\n');
+}
+
 /* Such as "tid:812 cpu:1". */
 static void put_column_keys(struct buffer *out, const struct report_table *table,
 			    const struct sample_class *class)
 {
 	FOR_EACH(key, &table->view.column_keys) {
 		buffer_printf(out, "%s%s:", key > table->view.column_keys.items ? " " : "",
-			      *key == KEY_PID ? "tgid" : key_name(*key));
+			      *key == KEY_PID ? "tgid" : key_word(*key));
 		put_text_cell(out, key_cell(table->data, *key, class->values[*key]));
 	}
 }

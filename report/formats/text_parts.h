@@ -38,6 +38,9 @@ void put_percent(struct buffer *out, struct weight part, struct weight whole);
 /* The lines about the CPU and each selected event. */
 void put_preamble(struct buffer *out, const struct dataset *data);
 
+/* When and for how long the sessions were recorded, and how busy the CPUs were. For terminals. */
+void put_recording_summary(struct buffer *out, const char *lead, const struct dataset *data);
+
 /* Says what each pair of columns holds, in opreport's words. */
 void put_class_legend(struct buffer *out, const struct report_table *table);
 

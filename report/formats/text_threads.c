@@ -5,8 +5,8 @@
 
 #include "libbase/text.h"
 #include "report/data/wall_time.h"
+#include "report/formats/fitted_text.h"
 #include "report/formats/formats.h"
-#include "report/formats/terminal.h"
 #include "report/formats/text_parts.h"
 #include "report/names/elide.h"
 
@@ -14,16 +14,35 @@ enum {
 	MAX_ROWS = 20,
 	TIME_WIDTH = 9,
 	ID_WIDTH = 13,
-	MIN_LOCATION_WIDTH = 32, /* on a narrower terminal, it is better to wrap */
+	MIN_LOCATION_WIDTH = 32,
+	LOCATION_INDENT = 11,	  /* on a line of its own */
+	MIN_ONE_LINE_WIDTH = 110, /* on a narrower terminal, the location gets a line of its own */
 };
+
+/* Ends the name that began at `start`, and moves to where the thread's location goes. */
+static void move_to_location(struct buffer *out, const struct terminal *terminal, size_t start)
+{
+	if (terminal_room(terminal) >= MIN_ONE_LINE_WIDTH) {
+		pad_column(out, start, text_columns[KEY_COMM].width);
+		return;
+	}
+	buffer_put_u8(out, '\n');
+	put_repeated(out, ' ', LOCATION_INDENT);
+}
 
 static void put_headings(struct buffer *out, const struct terminal *terminal)
 {
 	terminal_begin_style(terminal, out, STYLE_HEADING);
 	for (enum run_state state = STATE_RUNNING; state < RUN_STATES; state++)
 		buffer_printf(out, "%*s ", TIME_WIDTH, run_state_name(state));
-	buffer_printf(out, " %-*s%-*smost time in", ID_WIDTH, text_columns[KEY_TID].heading,
-		      (int)text_columns[KEY_COMM].width, text_columns[KEY_COMM].heading);
+	buffer_printf(out, " %-*s", ID_WIDTH, text_columns[KEY_TID].heading);
+
+	size_t start = out->bytes.count;
+	buffer_put_text(out, text_columns[KEY_COMM].heading);
+	terminal_end_style(terminal, out, STYLE_HEADING);
+	move_to_location(out, terminal, start);
+	terminal_begin_style(terminal, out, STYLE_HEADING);
+	buffer_put_text(out, "most time in");
 	terminal_end_style(terminal, out, STYLE_HEADING);
 	buffer_put_u8(out, '\n');
 }
@@ -69,7 +88,6 @@ static void put_location(struct buffer *out, const struct names *names,
 static void put_row(struct buffer *out, const struct dataset *data, const struct thread_row *row,
 		    const struct terminal *terminal)
 {
-	size_t line = out->bytes.count;
 	put_times(out, row);
 
 	size_t start = out->bytes.count;
@@ -81,14 +99,14 @@ static void put_row(struct buffer *out, const struct dataset *data, const struct
 
 	start = out->bytes.count;
 	put_name(out, data, row);
-	pad_column(out, start, text_columns[KEY_COMM].width);
+	move_to_location(out, terminal, start);
 
 	buffer_printf(out, "%3.0f%% ",
 		      weight_percent((struct weight){ .period = row->location_time },
 				     (struct weight){ .period = thread_row_total(row) }));
-	size_t used = terminal_columns(out, line);
+	size_t room = terminal_room_left(terminal, out);
 	put_location(out, &data->names, row->location,
-		     terminal->width ? MAX(terminal->width, used + MIN_LOCATION_WIDTH) - used : 0);
+		     terminal->width ? MAX(room, MIN_LOCATION_WIDTH) : 0);
 	buffer_put_u8(out, '\n');
 }
 
@@ -113,6 +131,10 @@ static void put_selection(struct buffer *out, const struct selection *selection,
 		put_word(out, "--session-dir=", selection->directory, false);
 	if (selection->time.text)
 		put_word(out, "--time=", selection->time.text, false);
+	if (selection->wall.since_text)
+		put_word(out, "--since=", selection->wall.since_text, false);
+	if (selection->wall.until_text)
+		put_word(out, "--until=", selection->wall.until_text, false);
 	if (selection->root)
 		put_word(out, "--root=", selection->root, false);
 	FOR_EACH(word, &selection->image_path.words.strings)
@@ -148,7 +170,7 @@ static void put_next_steps(struct buffer *out, const struct dataset *data,
 struct error *put_text_threads(const struct document *document, struct output *output)
 {
 	const __auto_type rows = &document->threads->rows;
-	const struct terminal terminal = terminal_detect(output->fd);
+	const struct terminal terminal = terminal_for_dataset(document->data, output->fd);
 	struct buffer *out = &output->pending;
 	/* A line that stood for one row would save nothing. */
 	size_t shown = rows->count > MAX_ROWS + 1 ? MAX_ROWS : rows->count;
@@ -156,7 +178,7 @@ struct error *put_text_threads(const struct document *document, struct output *o
 	struct thread_row total = { 0 };
 
 	if (!document->omits_header) {
-		put_preamble(out, document->data);
+		put_fitted_preamble(out, document->data, &terminal);
 		put_headings(out, &terminal);
 	}
 	for (size_t i = 0; i < rows->count; i++) {

@@ -1,28 +1,26 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-3.0-or-later
-# Usage: embed.sh MARKUP STYLE MODULE...
-# Joins the page's sources into one document, and prints its bytes as a C initializer. The
-# document's security policy admits this script and this style alone, by their hashes.
+# Usage: embed.sh ESBUILD DIRECTORY
+# Puts the page's style and its bundled script into its markup, and prints the bytes as a C
+# initializer. The page's security policy admits this script and this style alone, by their hashes.
 set -eu
 
-markup=$1
-style=$(cat "$2")
-shift 2
-# The modules come to share one scope, so each must follow those that it imports.
-script=$(sed -e '/^import .*;$/d' -e 's/^export //' "$@")
+cd "$2"
+style=$(cat page.css)
+script=$("$1" --bundle --format=esm --target=es2021 --log-level=warning main.js)
 
 digest() {
-	for byte in $(printf %s "$1" | sha256sum | sed -e 's/ .*//' -e 's/../0x& /g'); do
-		printf %b "\\0$(printf %o "$byte")"
-	done | base64
+	printf %s "$1" | sha256sum | cut -c1-64 | tr a-f A-F | basenc --base16 --decode | base64
 }
 
-template=$(sed -e "s|@STYLE_HASH@|$(digest "$style")|" -e "s|@SCRIPT_HASH@|$(digest "$script")|" \
-	"$markup")
-printf '%s\n' "$template" | while IFS= read -r line; do
+policy="default-src 'none'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+policy="$policy; script-src 'sha256-$(digest "$script")'; style-src 'sha256-$(digest "$style")'"
+
+while IFS= read -r line; do
 	case $line in
+	@POLICY@) printf '<meta http-equiv="Content-Security-Policy" content="%s">\n' "$policy" ;;
 	@STYLE@) printf '<style>%s</style>\n' "$style" ;;
 	@SCRIPT@) printf '<script type="module">%s</script>\n' "$script" ;;
 	*) printf '%s\n' "$line" ;;
 	esac
-done | od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g'
+done <page.html | od -An -v -tu1 | xargs printf '%s,\n'

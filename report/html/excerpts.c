@@ -19,16 +19,17 @@ struct excerpt {
 
 struct gatherer {
 	struct dataset *data;
-	const event_id *events;
-	size_t event_count;
+	bool *is_shown;
 	struct hotspots hotspots;
 	struct sources sources;
 	struct hit_list hits; /* each in its function, and again in each inlined one */
 	VECTOR(struct excerpt) excerpts;
+	VECTOR(function_id) omitted;
 };
 
 static void gatherer_deinit(struct gatherer *gatherer)
 {
+	vector_deinit(&gatherer->omitted);
 	vector_deinit(&gatherer->excerpts);
 	vector_deinit(&gatherer->hits.all);
 	sources_deinit(&gatherer->sources);
@@ -50,8 +51,6 @@ static struct error *attribute_hit(struct gatherer *gatherer, struct hit hit)
 	struct function_chain functions;
 	struct position_chain chain;
 
-	if (names->images[names->profile->frames.items[hit.key.frame].image].omits_inlines)
-		return NULL;
 	TRY(names_expand(names, hit.key.frame, &functions));
 	TRY(names_positions(names, hit.key.frame, &chain));
 
@@ -120,12 +119,9 @@ static void write_line(struct json *json, const struct gatherer *gatherer,
 	json_write_escaped(json, NULL, buffer_text(&text));
 	json->out->failed |= text.failed;
 	json_begin_array(json, NULL);
-	for (size_t i = 0; hits.count && i < gatherer->event_count; i++) {
-		struct weight weight = hits_weight(hits, gatherer->events[i]);
-		json_begin_array(json, NULL);
-		json_write_u64(json, NULL, weight.samples);
-		json_write_u64(json, NULL, weight.period);
-		json_end_array(json);
+	FOR_EACH(hit, &hits) {
+		json_write_u64(json, NULL, hit->key.frame);
+		gatherer->is_shown[hit->key.frame] = true;
 	}
 	json_end_array(json);
 	json_end_array(json);
@@ -170,29 +166,32 @@ static struct error *write_excerpt(struct json *json, struct gatherer *gatherer,
 	return NULL;
 }
 
-struct error *html_put_excerpts(struct json *json, struct dataset *data, const event_id *events,
-				size_t event_count)
+struct error *html_put_excerpts(struct json *json, struct dataset *data, bool *is_shown)
 {
 	CLEANUP(gatherer_deinit)
-	struct gatherer gatherer = { .data = data,
-				     .events = events,
-				     .event_count = event_count,
-				     .sources.places = &data->search };
+	struct gatherer gatherer = { .data = data, .sources.places = &data->search };
+	gatherer.is_shown = is_shown;
 	TRY(gather(&gatherer));
 
 	size_t count = 0;
 	json_begin_array(json, "excerpts");
 	FOR_EACH(excerpt, &gatherer.excerpts) {
-		if (count == MAX_EXCERPTS)
-			break;
-		struct source_file *file =
-			sources_file(&gatherer.sources, excerpt->hits.items->file);
-		TRY(source_read(file));
-		if (!source_has_line(file, excerpt->hits.items->line))
-			continue;
-		TRY(write_excerpt(json, &gatherer, excerpt->hits));
-		count++;
+		const struct hit *first = excerpt->hits.items;
+		struct source_file *file = sources_file(&gatherer.sources, first->file);
+		if (count < MAX_EXCERPTS)
+			TRY(source_read(file));
+		if (count < MAX_EXCERPTS && source_has_line(file, first->line)) {
+			TRY(write_excerpt(json, &gatherer, excerpt->hits));
+			count++;
+		} else {
+			TRY(vector_push(&gatherer.omitted, first->function));
+		}
 	}
+	json_end_array(json);
+
+	json_begin_array(json, "omittedExcerpts");
+	FOR_EACH(function, &gatherer.omitted)
+		json_write_u64(json, NULL, *function);
 	json_end_array(json);
 	return buffer_check(json->out);
 }

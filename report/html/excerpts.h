@@ -5,7 +5,8 @@
 #include "libbase/json.h"
 #include "report/data/dataset.h"
 
-/* Writes the member "excerpts", an array. It holds only `events`, and calls each by its index
- * there. */
-MUST_CHECK struct error *html_put_excerpts(struct json *json, struct dataset *data,
-					   const event_id *events, size_t event_count);
+/*
+ * Writes the members "excerpts" and "omittedExcerpts". A line names the frames that are charged to
+ * it, and those are marked in `is_shown`, which goes by frame id.
+ */
+MUST_CHECK struct error *html_put_excerpts(struct json *json, struct dataset *data, bool *is_shown);

@@ -3,35 +3,15 @@
  * The self-contained page. The profile goes into it deflated and in base64, which keeps the file
  * small and leaves no character by which a name could become markup.
  */
-#include <libdeflate.h>
-
+#include "report/export/compress.h"
 #include "report/html/payload.h"
 
 #define PLACEHOLDER "@PROFILE@"
-
-enum {
-	DEFLATE_LEVEL = 4 /* below the default, since the user is waiting */
-};
 
 static const unsigned char page[] = {
 #include "report/html/page.inc"
 	0
 };
-
-static struct error *put_deflated(struct buffer *out, const struct buffer *plain)
-{
-	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
-	TRY_ALLOC(compressor);
-	size_t room = libdeflate_zlib_compress_bound(compressor, plain->bytes.count);
-	uint8_t *bytes = buffer_extend(out, room);
-	if (bytes)
-		out->bytes.count -=
-			room - libdeflate_zlib_compress(compressor, plain->bytes.items,
-							plain->bytes.count, bytes, room);
-	libdeflate_free_compressor(compressor);
-	TRY_ALLOC(bytes);
-	return NULL;
-}
 
 static void put_base64(struct buffer *out, const uint8_t *bytes, size_t size)
 {
@@ -54,7 +34,7 @@ static void put_base64(struct buffer *out, const uint8_t *bytes, size_t size)
 struct error *html_put_page(const struct buffer *json, struct output *output)
 {
 	AUTO_BUFFER struct buffer deflated = { 0 };
-	TRY(put_deflated(&deflated, json));
+	TRY(zlib_put(&deflated, json));
 
 	const char *text = (const char *)page;
 	const char *place = strstr(text, PLACEHOLDER);

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/html/payload.h"
 
-#include "libbase/json.h"
+#include "report/compare/gaps.h"
+#include "report/data/interpreted.h"
+#include "report/data/recording.h"
 #include "report/data/wall_time.h"
 #include "report/html/excerpts.h"
+#include "report/html/functions.h"
 #include "report/views/calltree.h"
 #include "report/views/thread_summary.h"
-
-/* The trees of all threads and events become one, so a path that they share is stored once. */
-struct path {
-	uint32_t parent; /* 0 for the root, or else an index among the paths plus one */
-	function_id function;
-};
 
 struct page_thread {
 	uint32_t pid;
@@ -19,24 +16,42 @@ struct page_thread {
 	string_id comm;
 };
 
+/* The samples that the page cannot tell apart. */
+struct page_count {
+	struct page_key {
+		call_id call;
+		uint32_t event;	 /* an index among the payload's */
+		uint32_t thread; /* likewise */
+		uint32_t state;
+		uint32_t interval; /* counted from the earliest */
+		frame_id frame;	   /* that leads to a line of an excerpt, or 0 */
+	} key;
+	struct weight weight;
+};
+
 struct payload {
 	struct json *json;
-	const struct dataset *data;
+	struct dataset *data;
 	struct calltree tree;
-	SET(struct path) paths;
+	call_id *ends;	     /* by the index among the dataset's counts */
+	uint32_t *nodes;     /* by call id: the page's node */
+	bool *is_in_excerpt; /* by frame id */
 	SET(struct page_thread) threads;
 	SET(event_id) events;
-	VECTOR(uint8_t) states; /* of each count that was written */
+	TABLE(struct page_key, struct page_count) counts;
 	struct thread_summary summary;
+	const struct interval *earliest; /* NULL if there is no timeline */
 };
 
 static void payload_deinit(struct payload *payload)
 {
 	thread_summary_deinit(&payload->summary);
-	vector_deinit(&payload->states);
+	table_deinit(&payload->counts);
 	table_deinit(&payload->events);
 	table_deinit(&payload->threads);
-	table_deinit(&payload->paths);
+	free(payload->is_in_excerpt);
+	free(payload->nodes);
+	free(payload->ends);
 	calltree_deinit(&payload->tree);
 }
 
@@ -65,7 +80,15 @@ static void put_recording(struct payload *payload, const struct warnings *warnin
 	json_write_string(json, "cpu", profile_text(profile, run->cpu_model));
 	if (dataset_capture(data))
 		json_write_string(json, "capture", dataset_capture(data));
-	json_write_u64(json, "started", run->started);
+	json_begin_array(json, "sessions");
+	FOR_EACH(name, &data->sessions)
+		json_write_string(json, NULL, *name);
+	json_end_array(json);
+
+	struct recording_summary summary = recording_summarize(profile);
+	json_write_u64(json, "started", summary.started);
+	if (summary.busy_percent >= 0)
+		json_write_raw(json, "busyPercent", "%.1f", summary.busy_percent);
 	json_begin_object(json, "totals");
 	for (size_t i = 0; i < ARRAY_COUNT(totals); i++)
 		json_write_u64(json, totals[i].name, totals[i].count);
@@ -76,150 +99,177 @@ static void put_recording(struct payload *payload, const struct warnings *warnin
 	json_end_array(json);
 }
 
-/* Writes the counts of one tree, and gathers the paths, thread and event that they refer to. */
-static struct error *put_counts_of(struct payload *payload, const struct call_root *root)
+/* The trees of all events become one, so a path that they share is stored once. */
+static struct error *put_nodes(struct payload *payload)
 {
-	const uint32_t *keys = root->group.values;
-	struct page_thread identity = { keys[KEY_PID], keys[KEY_TID], keys[KEY_COMM] };
-	const struct page_thread *thread = table_intern(&payload->threads, &identity);
-	const event_id *event = table_intern(&payload->events, &keys[KEY_EVENT]);
-	TRY_ALLOC(thread && event);
+	struct path {
+		uint32_t parent;
+		function_id function;
+	};
+	AUTO_TABLE SET(struct path) paths = { 0 };
+	const struct calltree *tree = &payload->tree;
+	TRY_ALLOC(payload->nodes = calloc(tree->calls.count, sizeof(uint32_t)));
 
-	uint32_t node = 0;
-	for (struct call_walk walk = call_walk_start(&payload->tree, root);
-	     call_walk_next(&walk);) {
-		if (walk.is_leaving) {
-			node = payload->paths.items[node - 1].parent;
+	for (call_id id = 1; id < tree->calls.count; id++) {
+		const struct call *call = &tree->calls.items[id];
+		if (!call->parent)
 			continue;
-		}
-		struct path step = { node, walk.call->function };
-		const struct path *path = table_intern(&payload->paths, &step);
+		struct path step = { payload->nodes[call->parent], call->function };
+		const struct path *path = table_intern(&paths, &step);
 		TRY_ALLOC(path);
-		node = table_index(&payload->paths, path) + 1;
-
-		struct weight self = walk.call->self;
-		if (!self.samples)
-			continue;
-		const uint64_t count[] = { node, table_index(&payload->events, event),
-					   table_index(&payload->threads, thread), self.samples,
-					   self.period };
-		for (size_t i = 0; i < ARRAY_COUNT(count); i++)
-			json_write_u64(payload->json, NULL, count[i]);
-		TRY(vector_push(&payload->states, (uint8_t)keys[KEY_STATE]));
+		payload->nodes[id] = table_index(&paths, path) + 1;
 	}
+
+	json_begin_array(payload->json, "nodes");
+	FOR_EACH(path, &paths) {
+		json_write_u64(payload->json, NULL, table_index(&paths, path) + 1 - path->parent);
+		json_write_u64(payload->json, NULL, path->function);
+	}
+	json_end_array(payload->json);
 	return NULL;
 }
 
-static struct error *put_tree(struct payload *payload)
+static struct error *add_count(struct payload *payload, size_t index)
 {
+	static const struct key_list by_thread = { { KEY_PID, KEY_TID, KEY_COMM }, 3 };
+	struct dataset *data = payload->data;
+	const struct profile_count *count = data->counts.items[index];
+	uint32_t values[KEY_KINDS];
+	TRY(key_values(data, &by_thread, &count->site, values));
+
+	struct page_thread identity = { values[KEY_PID], values[KEY_TID], values[KEY_COMM] };
+	const struct page_thread *thread = table_intern(&payload->threads, &identity);
+	const event_id *event = table_intern(&payload->events, &count->site.event);
+	TRY_ALLOC(thread && event);
+
+	struct page_key key = { .call = payload->ends[index],
+				.event = table_index(&payload->events, event),
+				.thread = table_index(&payload->threads, thread),
+				.state = count->site.state };
+	if (payload->earliest) {
+		uint64_t start = data->intervals.items[count->site.second].start;
+		key.interval =
+			(uint32_t)((start - payload->earliest->start) / data->interval_length);
+	}
+	if (payload->is_in_excerpt) {
+		frame_id frame;
+		TRY(interpreted_line_frame(data, count->site.node, &frame));
+		key.frame = payload->is_in_excerpt[frame] ? frame : 0;
+	}
+
+	struct page_count *sum = table_intern(&payload->counts, &key);
+	TRY_ALLOC(sum);
+	weight_add(&sum->weight, count->weight);
+	return NULL;
+}
+
+static struct error *put_counts(struct payload *payload)
+{
+	/* The page opens with its first event, which should be the session's first. */
+	for (event_id event = 1; event < payload->data->profile.events.count; event++) {
+		if (payload->tree.event_totals[event].samples)
+			TRY_ALLOC(table_intern(&payload->events, &event));
+	}
+	for (size_t i = 0; i < payload->data->counts.count; i++)
+		TRY(add_count(payload, i));
+
+	json_begin_array(payload->json, "counts");
+	FOR_EACH(count, &payload->counts) {
+		const struct page_key *key = &count->key;
+		const uint64_t members[] = {
+			payload->nodes[key->call],
+			key->event,
+			key->thread,
+			key->state,
+			key->interval,
+			key->frame,
+			count->weight.samples,
+			count->weight.period,
+		};
+		for (size_t i = 0; i < ARRAY_COUNT(members); i++)
+			json_write_u64(payload->json, NULL, members[i]);
+	}
+	json_end_array(payload->json);
+	return NULL;
+}
+
+static void put_events(struct payload *payload)
+{
+	const struct profile *profile = &payload->data->profile;
 	struct json *json = payload->json;
 
-	json_begin_array(json, "counts");
-	FOR_EACH(root, &payload->tree.roots)
-		TRY(put_counts_of(payload, root));
-	json_end_array(json);
-
-	json_begin_array(json, "nodes");
-	FOR_EACH(path, &payload->paths) {
-		json_write_u64(json, NULL, table_index(&payload->paths, path) + 1 - path->parent);
-		json_write_u64(json, NULL, path->function);
+	json_begin_array(json, "events");
+	FOR_EACH(event, &payload->events) {
+		const char *name = profile_text(profile, profile->events.items[*event].key.name);
+		json_begin_object(json, NULL);
+		json_write_string(json, "name", key_cell(payload->data, KEY_EVENT, *event).label);
+		json_write_bool(json, "isWall", event_is_wall(profile, *event));
+		json_write_bool(json, "isTime",
+				event_is_clock(name) && payload->tree.event_totals[*event].period);
+		json_end_object(json);
 	}
 	json_end_array(json);
+}
 
-	json_begin_array(json, "events");
-	FOR_EACH(event, &payload->events)
-		json_write_string(json, NULL, key_cell(payload->data, KEY_EVENT, *event).label);
-	json_end_array(json);
+static void put_threads(struct payload *payload)
+{
+	struct json *json = payload->json;
 
 	json_begin_array(json, "threads");
 	FOR_EACH(thread, &payload->threads) {
 		const char *name = key_cell(payload->data, KEY_COMM, thread->comm).text;
+		const struct thread_id id = { thread->pid, thread->tid };
 		json_begin_object(json, NULL);
 		json_write_u64(json, "pid", thread->pid);
 		json_write_u64(json, "tid", thread->tid);
 		json_write_string(json, "name", name ? name : UNKNOWN_NAME);
-		const struct thread_id id = { thread->pid, thread->tid };
 		if (table_find(&payload->summary.idle_pool_threads, &id))
 			json_write_bool(json, "idle", true);
 		json_end_object(json);
 	}
 	json_end_array(json);
-	return NULL;
 }
 
-static void put_states(struct payload *payload)
+static void put_timeline(struct payload *payload)
 {
 	struct json *json = payload->json;
 
-	json_begin_array(json, "wallEvents");
-	FOR_EACH(event, &payload->events) {
-		if (event_is_wall(&payload->data->profile, *event))
-			json_write_u64(json, NULL, table_index(&payload->events, event));
+	FOR_EACH(interval, &payload->data->intervals) {
+		if (!payload->earliest || interval->start < payload->earliest->start)
+			payload->earliest = interval;
 	}
-	json_end_array(json);
+	if (!payload->earliest)
+		return;
 
-	json_begin_array(json, "states");
-	FOR_EACH(state, &payload->states)
-		json_write_u64(json, NULL, *state);
-	json_end_array(json);
-}
-
-static const char *kind_of_code(const struct profile_image *image)
-{
-	switch (image->kind) {
-	case IMAGE_UNKNOWN:
-		return "unknown";
-	case IMAGE_KERNEL:
-	case IMAGE_MODULE:
-		return "kernel";
-	case IMAGE_JIT:
-	case IMAGE_ANON:
-		return "generated";
-	case IMAGE_NO_STACK:
-		return "stackless";
-	case IMAGE_HIDDEN:
-		return "hidden";
-	default:
-		return "user";
-	}
-}
-
-static void put_function(struct payload *payload, const struct function *function)
-{
-	const struct dataset *data = payload->data;
-	image_id image = function->key.image;
-	bool has_code = function->key.kind != FUNCTION_TRUNCATED;
-
-	json_begin_object(payload->json, NULL);
-	json_write_string(payload->json, "name", function->label);
-	json_write_string(payload->json, "image",
-			  has_code ? key_cell(data, KEY_IMAGE, image).label : "");
-	json_write_string(payload->json, "kind",
-			  has_code ? kind_of_code(&data->profile.images.items[image])
-				   : "truncated");
-	if (function->key.kind == FUNCTION_INLINED)
-		json_write_bool(payload->json, "inlined", true);
-	json_end_object(payload->json);
+	json_begin_object(json, "timeline");
+	json_write_u64(json, "interval", payload->data->interval_length);
+	json_write_u64(json, "start", payload->earliest->start);
+	if (payload->earliest->wall_time)
+		json_write_u64(json, "wallStart", payload->earliest->wall_time);
+	json_end_object(json);
 }
 
 struct error *html_put_payload(struct json *json, const char *key, const struct export_job *job)
 {
-	static const struct key_list by_thread = { { KEY_PID, KEY_TID, KEY_COMM, KEY_STATE }, 4 };
-	CLEANUP(payload_deinit) struct payload payload = { .json = json, .data = job->data };
-	TRY(calltree_build(&payload.tree, job->data, &by_thread));
-	TRY(thread_summary_build(&payload.summary, job->data));
+	struct dataset *data = job->data;
+	CLEANUP(payload_deinit) struct payload payload = { .json = json, .data = data };
+	TRY_ALLOC(payload.ends = calloc(data->counts.count + 1, sizeof(call_id)));
+	TRY(calltree_build_unsorted(&payload.tree, data, &(struct key_list){ 0 }, payload.ends));
+	TRY(thread_summary_build(&payload.summary, data));
 
 	json_begin_object(json, key);
 	put_recording(&payload, job->warnings);
-	TRY(put_tree(&payload));
-	if (wall_time_is_recorded(job->data))
-		put_states(&payload);
-	if (!job->omits_source && !job->data->names.style.omits_inlines)
-		TRY(html_put_excerpts(json, job->data, payload.events.items, payload.events.count));
-	json_begin_array(json, "functions");
-	FOR_EACH(function, &job->data->names.functions)
-		put_function(&payload, function);
-	json_end_array(json);
+	json_write_bool(json, "inverted", job->is_inverted);
+	if (!job->omits_source && !data->names.style.omits_inlines) {
+		TRY_ALLOC(payload.is_in_excerpt = calloc(data->profile.frames.count, sizeof(bool)));
+		TRY(html_put_excerpts(json, data, payload.is_in_excerpt));
+	}
+	put_timeline(&payload);
+	TRY(put_nodes(&payload));
+	TRY(put_counts(&payload));
+	put_events(&payload);
+	put_threads(&payload);
+	html_put_functions(json, data);
 	json_end_object(json);
 	return buffer_check(json->out);
 }

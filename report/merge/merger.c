@@ -3,8 +3,9 @@
 
 #include "libbase/macros.h"
 #include "libsession/image_index.h"
+#include "libsession/repeats.h"
 #include "libsession/schema.h"
-#include "report/data/repeats.h"
+#include "report/data/time_axis.h"
 
 #define TEXT_OF(macro) TEXT_OF_EXPANDED(macro)
 #define TEXT_OF_EXPANDED(text) #text
@@ -90,7 +91,8 @@ static bool has_known_build(const struct profile_image *image)
 static struct merged_identity identify(const struct merge_input *source, struct profile_image image,
 				       image_id old)
 {
-	struct merged_identity identity = { image, 0, source->has_segments[old] };
+	struct merged_identity identity = { .image = image,
+					    .has_segments = source->has_segments[old] };
 
 	identity.image.problem = identity.image.cause = identity.image.local_path = 0;
 	identity.image.symbols_hash = identity.image.language = identity.image.ada_units = 0;
@@ -190,6 +192,7 @@ static struct error *add_task(struct merge_input *source, struct profile_task ta
 		task.application = program;
 	TRY(renumber(source, &task.pid));
 	TRY(renumber(source, &task.tid));
+	TRY(renumber(source, &task.parent_pid));
 	return profile_define(&source->merger->sum.tasks, &task, id);
 }
 
@@ -246,7 +249,7 @@ static struct error *add_definitions(struct merge_input *source)
 					  string_pool_length(&input->strings, old),
 					  &source->ids[BLOCK_STRINGS][old]));
 
-	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++) {
+	FOR_EACH_DEFINITION_KIND(kind) {
 		uint32_t count = schema_table(input, kind)->count;
 		source->ids[kind] = calloc(count, sizeof(uint32_t));
 		TRY_ALLOC(source->ids[kind]);
@@ -288,10 +291,12 @@ struct error *merger_finish(struct merger *merger)
 {
 	struct profile *sum = &merger->sum;
 	struct profile_totals totals = { 0 };
+	struct time_axis axis = time_axis_of(sum);
+	uint64_t timed = trace_samples(sum) + axis.counted_samples;
 
 	TRY(merged_events_define(&merger->events, sum));
 	profile_sum(sum, &totals);
-	if (sum->trace.count && trace_samples(sum) < totals.samples)
+	if (timed && timed < totals.samples)
 		TRY(profile_add_note(sum, "only some of the merged sessions have samples' times"));
 	if (!merger->new_pids)
 		return NULL;

@@ -18,9 +18,12 @@
 struct merged_identity {
 	/* without its cause, and without a path if the build is known */
 	struct profile_image image;
+	uint32_t has_segments; /* without them, addresses are file offsets */
 	uint64_t scope;	       /* for an unknown build: a hash of its runs or its kernel */
-	uint64_t has_segments; /* without them, addresses are file offsets */
 };
+
+_Static_assert(sizeof(struct merged_identity) == sizeof(struct profile_image) + 12,
+	       "a key is hashed as bytes, so it must have no padding");
 
 struct merged_image {
 	struct merged_identity identity;

@@ -8,5 +8,6 @@ libreport_a_SOURCES += \
 	report/names/mangling.c report/names/mangling.h \
 	report/names/names.c report/names/names.h \
 	report/names/ocaml.c report/names/ocaml.h \
+	report/names/short_names.c report/names/short_names.h \
 	report/names/simplify.c report/names/simplify.h \
 	report/names/source_lines.c

@@ -330,6 +330,13 @@ struct error *names_expand(struct names *names, frame_id frame, struct function_
 	return NULL;
 }
 
+void names_omit_inlines(struct names *names, bool omits_inlines)
+{
+	names->style.omits_inlines = omits_inlines;
+	names->chains.count = 0;
+	memset(names->frame_chains, 0, names->profile->frames.count * sizeof(*names->frame_chains));
+}
+
 struct error *names_expand_all(struct names *names)
 {
 	for (frame_id frame = 1; frame < names->profile->frames.count; frame++) {

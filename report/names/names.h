@@ -159,6 +159,9 @@ MUST_CHECK struct error *names_resolve_innermost(struct names *names, frame_id f
 MUST_CHECK struct error *names_expand(struct names *names, frame_id frame,
 				      struct function_chain *chain);
 
+/* Changes what later calls of names_expand() give. No function may be hidden. */
+void names_omit_inlines(struct names *names, bool omits_inlines);
+
 /* Names every function of every frame. */
 MUST_CHECK struct error *names_expand_all(struct names *names);
 

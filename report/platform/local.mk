@@ -2,5 +2,6 @@
 libreport_a_SOURCES += \
 	report/platform/cpus.c report/platform/cpus.h \
 	report/platform/languages.c report/platform/languages.h \
+	report/platform/library_source.c report/platform/library_source.h \
 	report/platform/relocations.c report/platform/relocations.h \
 	report/platform/stable_name.c report/platform/stable_name.h

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/script/trace_cursor.h"
 
-#include "report/data/repeats.h"
+#include "libsession/repeats.h"
 
 void trace_cursor_deinit(struct trace_cursor *cursor)
 {

@@ -20,7 +20,7 @@ struct call {
 	call_id first_child;  /* the heaviest */
 	call_id next_sibling; /* the next heaviest */
 	function_id function; /* see names_function() */
-	struct weight self;
+	struct weight self; /* the samples that fell in it; if inverted, 0 below the first level */
 	struct weight total;
 };
 
@@ -38,6 +38,7 @@ struct calltree {
 	VECTOR(struct call_root) roots; /* by event, and then the heaviest first */
 	VECTOR(struct call) calls;
 	struct weight *event_totals; /* by event id: the sum of its trees */
+	bool is_inverted;	     /* see calltree_invert() */
 };
 
 /* Afterwards every call's function is below data->names.functions.count. */
@@ -48,11 +49,33 @@ MUST_CHECK struct error *calltree_build(struct calltree *tree, struct dataset *d
 MUST_CHECK struct error *calltree_build_by_label(struct calltree *tree, struct dataset *data,
 						 const struct key_list *keys);
 
-/* The tree of `count` of the dataset's counts from `first` on, with siblings in no order. */
-MUST_CHECK struct error *calltree_build_part(struct calltree *tree, struct dataset *data,
-					     const struct key_list *keys, size_t first,
-					     size_t count);
+typedef struct error *calltree_visitor(const struct calltree *tree, const struct call_root *root,
+				       void *context);
+
+/*
+ * For sums over samples, which need no whole trees. Builds and visits one small tree at a time,
+ * with siblings in no order. Every sample is in one of them, and those with the same values of
+ * `keys` are visited in succession.
+ */
+MUST_CHECK struct error *calltree_visit_parts(struct dataset *data, const struct key_list *keys,
+					      calltree_visitor *visit, void *context);
+
+/* Leaves siblings in no order, and fills `ends` with the call that each count's stack ends in. */
+MUST_CHECK struct error *calltree_build_unsorted(struct calltree *tree, struct dataset *data,
+						 const struct key_list *keys, call_id *ends);
+
+/*
+ * Turns built trees upside down. A top's children become the functions that samples fell in, and a
+ * call's children its callers. A call's total is then the samples whose stacks end with its path.
+ *
+ * A call with under `threshold` percent of its event gets no children, which saves most of the time
+ * and memory. After a failure, the tree can only be passed to calltree_deinit().
+ */
+MUST_CHECK struct error *calltree_invert(struct calltree *tree, double threshold);
 void calltree_deinit(struct calltree *tree);
+
+/* For the builders above: sorts all of a call's children, and links them in that order. */
+void calltree_link_children(struct calltree *tree, call_id parent, call_id *children, size_t count);
 
 /* Calls names_locate() for the calls that have `threshold` percent of their event. */
 MUST_CHECK struct error *calltree_locate(const struct calltree *tree, struct names *names,
@@ -62,6 +85,21 @@ static inline const struct function *call_function(const struct calltree *tree,
 						   const struct call *call)
 {
 	return names_function(&tree->data->names, call->function);
+}
+
+/* The samples whose path ends at the call. Unless the tree is inverted, that is its `self`. */
+static inline struct weight call_remainder(const struct calltree *tree, const struct call *call)
+{
+	const struct call *calls = tree->calls.items;
+	struct weight rest = call->total;
+
+	if (!tree->is_inverted)
+		return call->self;
+	for (call_id child = call->first_child; child; child = calls[child].next_sibling) {
+		rest.samples -= calls[child].total.samples;
+		rest.period -= calls[child].total.period;
+	}
+	return rest;
 }
 
 /* The root's values, with the call's image and function. */

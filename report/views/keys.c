@@ -5,16 +5,28 @@
 #include "report/data/wall_time.h"
 
 static const char *const key_names[KEY_KINDS] = {
-	[KEY_EVENT] = "event",	     [KEY_PID] = "pid",
-	[KEY_TID] = "tid",	     [KEY_COMM] = "comm",
-	[KEY_CPU] = "cpu",	     [KEY_CGROUP] = "cgroup",
-	[KEY_STATE] = "state",	     [KEY_APPLICATION] = "application",
-	[KEY_IMAGE] = "image",	     [KEY_SYMBOL] = "symbol",
-	[KEY_FUNCTION] = "function", [KEY_LINE] = "line",
+	[KEY_EVENT] = "event",
+	[KEY_PID] = "pid",
+	[KEY_TID] = "tid",
+	[KEY_COMM] = "comm",
+	[KEY_CPU] = "cpu",
+	[KEY_CGROUP] = "cgroup",
+	[KEY_STATE] = "state",
+	[KEY_APPLICATION] = "application",
+	[KEY_IMAGE] = "image",
+	[KEY_SYMBOL] = "symbol",
+	[KEY_FUNCTION] = "function",
+	[KEY_LINE] = "line",
 	[KEY_ADDRESS] = "address",
+	[KEY_TIME] = "time",
+	[KEY_CLOCK] = "clock",
+	[KEY_SESSION] = "session",
+	[KEY_USER] = "user",
+	[KEY_PARENT_PID] = "parent_pid",
+	[KEY_PARENT_COMM] = "parent_comm",
 };
 
-const char *key_name(enum key key)
+const char *key_word(enum key key)
 {
 	return key_names[key];
 }
@@ -34,13 +46,50 @@ void key_list_add(struct key_list *list, enum key key)
 		list->items[list->count++] = key;
 }
 
-struct error *key_list_parse(struct key_list *list, const char *text)
+/* `seconds` is what followed the colon, or NULL. */
+static struct error *take_interval(struct selection *selection, enum key key, const char *seconds)
 {
-	do {
-		size_t index;
-		TRY(command_next_choice("--by", &text, key_names, KEY_KINDS, &index));
-		key_list_add(list, (enum key)index);
-	} while (*text++);
+	uint64_t length = selection->interval ? selection->interval : SECOND;
+
+	if (seconds)
+		TRY(command_seconds("the interval in --by", seconds, 0.001, &length));
+
+	/* A decimal fraction is not exact in binary. */
+	selection->interval = (length + MICROSECOND / 2) / MICROSECOND * MICROSECOND;
+	selection->shows_clock |= key == KEY_CLOCK;
+	return NULL;
+}
+
+static struct error *take_key(struct key_list *list, char *item, struct selection *selection)
+{
+	const char *choices[KEY_KINDS + 1] = { [KEY_KINDS] = "parent" };
+	const char *name = strsep(&item, ":");
+	size_t index;
+
+	memcpy(choices, key_names, sizeof(key_names));
+	TRY(command_choice("--by", name + strspn(name, " "), choices, ARRAY_COUNT(choices),
+			   &index));
+	enum key key = (enum key)index;
+	if (key_is_time(key))
+		TRY(take_interval(selection, key, item));
+	else if (item)
+		return error_usage("only time and clock take an interval in --by, and %s does not",
+				   choices[key]);
+
+	selection->splits_sessions |= key == KEY_SESSION;
+	if (key == KEY_KINDS)
+		key_list_add(list, KEY_PARENT_PID);
+	key_list_add(list, key == KEY_KINDS ? KEY_PARENT_COMM : key);
+	return NULL;
+}
+
+struct error *key_list_parse(struct key_list *list, const char *text, struct selection *selection)
+{
+	AUTO_FREE char *copy = strdup(text);
+	TRY_ALLOC(copy);
+
+	for (char *rest = copy; rest;)
+		TRY(take_key(list, strsep(&rest, ","), selection));
 	return NULL;
 }
 
@@ -71,6 +120,12 @@ static struct error *key_value(struct dataset *data, enum key key, const struct 
 		[KEY_APPLICATION] = task->application,
 		[KEY_IMAGE] = names_image(&data->names, leaf),
 		[KEY_ADDRESS] = leaf,
+		[KEY_TIME] = site->second,
+		[KEY_CLOCK] = site->second,
+		[KEY_SESSION] = task->session,
+		[KEY_USER] = task->user,
+		[KEY_PARENT_PID] = task->parent_pid ? task->parent_pid : UINT32_MAX,
+		[KEY_PARENT_COMM] = task->parent_comm,
 	};
 	*value = values[key];
 	return NULL;
@@ -155,6 +210,17 @@ static struct cell line_cell(const struct source_line *line)
 			      .within = line->is_shared ? NULL : line->inlined };
 }
 
+static struct cell interval_cell(const struct interval *interval, enum key key)
+{
+	if (key == KEY_TIME)
+		return (struct cell){ CELL_DECIMAL, .text = interval->seconds,
+				      .label = interval->seconds };
+	if (!*interval->utc.text)
+		return (struct cell){ .kind = CELL_ABSENT };
+	return (struct cell){ CELL_TEXT, .text = interval->utc.text,
+			      .label = interval->local.text };
+}
+
 struct cell key_cell(const struct dataset *data, enum key key, uint32_t value)
 {
 	const struct profile *profile = &data->profile;
@@ -164,7 +230,13 @@ struct cell key_cell(const struct dataset *data, enum key key, uint32_t value)
 		return event_cell(profile, value);
 	case KEY_COMM:
 	case KEY_CGROUP:
+	case KEY_SESSION:
+	case KEY_USER:
+	case KEY_PARENT_COMM:
 		return text_cell(profile, value);
+	case KEY_TIME:
+	case KEY_CLOCK:
+		return interval_cell(&data->intervals.items[value], key);
 	case KEY_STATE:
 		return state_cell(value);
 	case KEY_APPLICATION:
@@ -208,6 +280,8 @@ int key_compare(const struct dataset *data, enum key key, uint32_t a, uint32_t b
 		return strcmp(names_function(names, a)->label, names_function(names, b)->label);
 	if (key == KEY_ADDRESS)
 		return compare_frames(&data->profile, a, b);
+	if (key_is_time(key))
+		return COMPARE(data->intervals.items[a].start, data->intervals.items[b].start);
 
 	struct cell first = key_cell(data, key, a);
 	struct cell second = key_cell(data, key, b);

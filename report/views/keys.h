@@ -21,6 +21,12 @@ enum key {
 	KEY_FUNCTION,	 /* a function id: the innermost, which may be inlined */
 	KEY_LINE,	 /* a line id */
 	KEY_ADDRESS,	 /* a frame id */
+	KEY_TIME,	 /* an interval's id */
+	KEY_CLOCK,	 /* the same, shown by the wall clock */
+	KEY_SESSION,
+	KEY_USER,
+	KEY_PARENT_PID,
+	KEY_PARENT_COMM,
 	KEY_KINDS,
 };
 
@@ -38,6 +44,17 @@ static inline bool key_is_function(enum key key)
 	return key == KEY_SYMBOL || key == KEY_FUNCTION;
 }
 
+static inline bool key_is_time(enum key key)
+{
+	return key == KEY_TIME || key == KEY_CLOCK;
+}
+
+/* Whether rows come in the order of time, and by weight only within an interval. */
+static inline bool key_list_is_chronological(const struct key_list *list)
+{
+	return list->count && key_is_time(list->items[0]);
+}
+
 static inline bool key_list_has_function(const struct key_list *list)
 {
 	return key_list_has(list, KEY_SYMBOL) || key_list_has(list, KEY_FUNCTION);
@@ -46,11 +63,12 @@ static inline bool key_list_has_function(const struct key_list *list)
 /* Adds `key` unless it is there. */
 void key_list_add(struct key_list *list, enum key key);
 
-/* Adds the keys in the argument of --by. */
-MUST_CHECK struct error *key_list_parse(struct key_list *list, const char *text);
+/* Adds the keys in the argument of --by, and has the selection keep apart what they need. */
+MUST_CHECK struct error *key_list_parse(struct key_list *list, const char *text,
+					struct selection *selection);
 
 /* As in --by, JSON and CSV. */
-const char *key_name(enum key key);
+const char *key_word(enum key key);
 
 /* Stores the values of `keys`, and always the event's, in an array that goes by key. */
 MUST_CHECK struct error *key_values(struct dataset *data, const struct key_list *keys,
@@ -60,6 +78,7 @@ enum cell_kind {
 	CELL_ABSENT, /* not known; `label` may still describe it */
 	CELL_NUMBER,
 	CELL_ADDRESS,
+	CELL_DECIMAL, /* a number in `text`, which may have a fraction */
 	CELL_TEXT,
 };
 

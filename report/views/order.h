@@ -2,5 +2,7 @@
 /* The order of a table's rows: that of --sort, then the heaviest first, then by name. */
 #pragma once
 
-/* For qsort_r(), with pointers to rows, and the table as context. Siblings come together. */
-int order_compare_rows(const void *left, const void *right, void *context);
+#include "report/views/report_table.h"
+
+/* Fills the table's `order`, and each row's `name_rank` and `children`. */
+MUST_CHECK struct error *order_rows(struct report_table *table);

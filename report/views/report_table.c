@@ -28,21 +28,6 @@ int report_table_compare_weights(const struct report_table *table, struct weight
 	return order;
 }
 
-int report_table_compare_names(const struct report_table *table, const struct row *a,
-			       const struct row *b)
-{
-	const struct key_list *keys = &table->view.levels[a->depth - 1];
-	int order = 0;
-
-	for (size_t i = 0; !order && i < keys->count; i++) {
-		enum key key = keys->items[i];
-		if (a->key.values[key] != b->key.values[key])
-			order = key_compare(table->data, key, a->key.values[key],
-					    b->key.values[key]);
-	}
-	return order ? order : COMPARE(a, b);
-}
-
 bool report_table_reaches_threshold(const struct report_table *table, struct weight_list part,
 				    struct weight_list whole)
 {
@@ -63,8 +48,44 @@ void report_table_deinit(struct report_table *table)
 	vector_deinit(&table->order);
 	weight_matrix_deinit(&table->totals);
 	weight_matrix_deinit(&table->weights);
-	table_deinit(&table->rows);
+	tuples_deinit(&table->row_keys);
+	vector_deinit(&table->rows);
 	vector_deinit(&table->classes);
+}
+
+/* Unless this is inlined, gcc may find that it has no effect, and remove the calls. */
+static inline __attribute__((always_inline)) void prefetch_edges(const struct report_table *table,
+								 const struct call_edge_list *edges)
+{
+	FOR_EACH(edge, edges) {
+		__builtin_prefetch(edge->other);
+		__builtin_prefetch(tuples_item(&table->row_keys, row_index(table, edge->other)));
+		__builtin_prefetch(edge->weights.items);
+	}
+}
+
+/* Each stage reads what the one before it asked for a few calls earlier. */
+void row_prefetch_after(const struct report_table *table, const struct row *const *child)
+{
+	static const ptrdiff_t stage = 4; /* rows */
+
+	if (table->order.items + table->order.count - child <= 3 * stage)
+		return;
+
+	const struct row *row = child[3 * stage];
+	__builtin_prefetch(row);
+	__builtin_prefetch(&row->totals);
+	__builtin_prefetch(&row->callees.count);
+	__builtin_prefetch(tuples_item(&table->row_keys, row_index(table, row)));
+
+	row = child[2 * stage];
+	__builtin_prefetch(row->weights.items);
+	__builtin_prefetch(row->totals.items);
+	__builtin_prefetch(row->callers.items);
+	__builtin_prefetch(row->callees.items);
+
+	prefetch_edges(table, &child[stage]->callers);
+	prefetch_edges(table, &child[stage]->callees);
 }
 
 bool row_has_leaves(const struct report_table *table, const struct row *row)

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "report/views/tuples.h"
 #include "report/views/view.h"
 #include "report/views/weights.h"
 
@@ -22,11 +23,10 @@ struct call_edge_list {
 };
 
 struct row {
-	struct row_key {
-		uint32_t parent;	    /* an index among the table's rows */
-		uint32_t values[KEY_KINDS]; /* those of its own level and the levels above */
-	} key;
-	uint32_t depth;		    /* 0 for the root, which holds the sums */
+	uint32_t parent; /* an index among the table's rows */
+	uint16_t depth;	 /* 0 for the root, which holds the sums */
+	bool is_shown;
+	uint32_t name_rank;	    /* orders siblings by the names of their keys */
 	line_id line;		    /* of a detail, where the view shows sources */
 	struct weight_list weights; /* the samples that fell in it */
 	struct weight_list totals;  /* the same, with callees in a view of stacks */
@@ -48,7 +48,9 @@ struct report_table {
 	struct names *names; /* the dataset's */
 	struct view view;
 	VECTOR(struct sample_class) classes;
-	TABLE(struct row_key, struct row) rows;
+	VECTOR(struct row) rows;
+	struct tuples
+		row_keys; /* by row: the values of its own level and those above; see row_value() */
 	struct weight_matrix weights;
 	struct weight_matrix totals;	     /* only in a view of stacks */
 	VECTOR(const struct row *) order;    /* every row's children */
@@ -63,10 +65,22 @@ static inline const struct row *report_table_root(const struct report_table *tab
 	return &table->rows.items[0];
 }
 
+static inline uint32_t row_index(const struct report_table *table, const struct row *row)
+{
+	return (uint32_t)(row - table->rows.items);
+}
+
+/* 0 for a key that is neither of the row's own level nor of one above. */
+static inline uint32_t row_value(const struct report_table *table, const struct row *row,
+				 enum key key)
+{
+	return tuples_value(&table->row_keys, row_index(table, row), key);
+}
+
 static inline struct cell row_cell(const struct report_table *table, const struct row *row,
 				   enum key key)
 {
-	return key_cell(table->data, key, row->key.values[key]);
+	return key_cell(table->data, key, row_value(table, row, key));
 }
 
 static inline bool row_is_detail(const struct report_table *table, const struct row *row)
@@ -87,6 +101,12 @@ static inline bool row_has_function(const struct report_table *table, const stru
 	return key_list_has_function(&table->view.levels[row->depth - 1]);
 }
 
+/*
+ * Sorted rows lie all over memory. A loop over a row's children calls this for each, to load the
+ * later ones into the CPU's cache.
+ */
+void row_prefetch_after(const struct report_table *table, const struct row *const *child);
+
 /* Whether any row of the deepest level is shown at or below `row`. */
 bool row_has_leaves(const struct report_table *table, const struct row *row);
 
@@ -97,7 +117,3 @@ bool report_table_reaches_threshold(const struct report_table *table, struct wei
 /* Orders two lists by their sums for each event in turn, the heavier first. */
 int report_table_compare_weights(const struct report_table *table, struct weight_list a,
 				 struct weight_list b);
-
-/* Orders two rows of one level by their names. */
-int report_table_compare_names(const struct report_table *table, const struct row *a,
-			       const struct row *b);

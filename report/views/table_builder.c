@@ -2,8 +2,14 @@
 #include "report/views/table_builder.h"
 
 #include "report/views/order.h"
+#include "report/views/ranks.h"
 
 #define NO_PARENT UINT32_MAX
+
+struct count_list {
+	const struct profile_count *const *items;
+	size_t count;
+};
 
 static struct sample_class class_of(const struct report_table *table, const uint32_t *values)
 {
@@ -13,96 +19,128 @@ static struct sample_class class_of(const struct report_table *table, const uint
 	return class;
 }
 
-/* KEY_EVENT is the first key, so the classes of an event lie together. */
-static int compare_classes(const void *left, const void *right)
+/* The classes of an event lie together. Both arguments start with values that go by key. */
+static int compare_classes(const void *left, const void *right, void *context)
 {
-	const struct sample_class *a = left;
-	const struct sample_class *b = right;
+	const struct report_table *table = context;
+	const uint32_t *a = left;
+	const uint32_t *b = right;
 
-	int order = 0;
-	for (size_t key = 0; !order && key < KEY_KINDS; key++)
-		order = COMPARE(a->values[key], b->values[key]);
+	int order = COMPARE(a[KEY_EVENT], b[KEY_EVENT]);
+	FOR_EACH(key, &table->view.column_keys)
+		order = order ? order : COMPARE(a[*key], b[*key]);
 	return order;
 }
 
 size_t report_table_find_class(const struct report_table *table, const uint32_t *values)
 {
-	struct sample_class class = class_of(table, values);
-	const struct sample_class *found = bsearch(
-		&class, table->classes.items, table->classes.count, sizeof(class), compare_classes);
-	return (size_t)(found - table->classes.items);
+	size_t low = 0;
+
+	for (size_t high = table->classes.count; high - low > 1;) {
+		size_t middle = low + (high - low) / 2;
+		if (compare_classes(values, &table->classes.items[middle], (void *)table) < 0)
+			high = middle;
+		else
+			low = middle;
+	}
+	return low;
+}
+
+static struct error *add_column_classes(struct report_table *table, struct dataset *data)
+{
+	struct key_list keys = table->view.column_keys;
+	CLEANUP(tuples_deinit) struct tuples seen;
+
+	key_list_add(&keys, KEY_EVENT);
+	tuples_init(&seen, &keys);
+	FOR_EACH(count, &data->counts) {
+		uint32_t values[KEY_KINDS];
+		uint32_t id;
+		TRY(key_values(data, &keys, &(*count)->site, values));
+		TRY(tuples_intern(&seen, 0, values, &id));
+		if (id == table->classes.count)
+			TRY(vector_push(&table->classes, class_of(table, values)));
+	}
+	qsort_r(table->classes.items, table->classes.count, sizeof(struct sample_class),
+		compare_classes, table);
+	return NULL;
 }
 
 static struct error *find_classes(struct report_table *table, struct dataset *data)
 {
-	AUTO_TABLE SET(struct sample_class) classes = { 0 };
+	TRY(vector_reserve(&table->classes, 1));
+	if (table->view.column_keys.count)
+		return add_column_classes(table, data);
 
-	if (table->view.column_keys.count) {
-		FOR_EACH(count, &data->counts) {
-			struct sample_class class = { 0 };
-			TRY(key_values(data, &table->view.column_keys, &(*count)->site,
-				       class.values));
-			TRY_ALLOC(table_intern(&classes, &class));
-		}
-	} else {
-		for (event_id event = 1; event < data->profile.events.count; event++) {
-			struct sample_class class = { .values[KEY_EVENT] = event };
-			if (data->event_is_selected[event])
-				TRY_ALLOC(table_intern(&classes, &class));
-		}
+	for (event_id event = 1; event < data->profile.events.count; event++) {
+		if (data->event_is_selected[event])
+			TRY(vector_push(&table->classes,
+					(struct sample_class){ .values[KEY_EVENT] = event }));
 	}
-	FOR_EACH(class, &classes)
-		TRY(vector_push(&table->classes, *class));
-	vector_sort(&table->classes, compare_classes);
 	return NULL;
 }
 
-static struct error *find_row(struct report_table *table, const struct row_key *key, size_t depth,
-			      uint32_t *index)
+/* Adds the row of a tuple, unless it is there. */
+static struct error *add_row(struct report_table *table, uint32_t index, size_t depth)
 {
-	struct row *row = table_intern(&table->rows, key);
-	TRY_ALLOC(row);
-	*index = table_index(&table->rows, row);
-	row->depth = (uint32_t)depth;
-	return NULL;
+	if (index < table->rows.count)
+		return NULL;
+
+	struct row row = { .parent = tuples_tag(&table->row_keys, index),
+			   .depth = (uint16_t)depth };
+	return vector_push(&table->rows, row);
 }
 
 struct error *report_table_begin(struct report_table *table, struct dataset *data,
 				 const struct view *view)
 {
+	struct key_list keys = { 0 };
+	uint32_t root;
+
 	table->data = data;
 	table->names = &data->names;
 	table->view = *view;
 	TRY(find_classes(table, data));
 
-	uint32_t root;
-	return find_row(table, &(struct row_key){ .parent = NO_PARENT }, 0, &root);
+	view_list_keys(view, &keys);
+	if (key_list_has(&keys, KEY_FUNCTION))
+		key_list_add(&keys, KEY_SYMBOL);
+	tuples_init(&table->row_keys, &keys);
+	TRY(tuples_append(&table->row_keys, NO_PARENT, (uint32_t[KEY_KINDS]){ 0 }, &root));
+	return add_row(table, root, 0);
 }
 
 struct error *report_table_intern(struct report_table *table, const uint32_t *values, uint32_t *row)
 {
-	struct row_key key = { 0 };
+	uint32_t known[KEY_KINDS] = { 0 };
 
+	*row = 0;
 	for (size_t level = 0; level < table->view.depth; level++) {
 		const struct key_list *keys = &table->view.levels[level];
 		FOR_EACH(own, keys)
-			key.values[*own] = values[*own];
+			known[*own] = values[*own];
 		if (key_list_has(keys, KEY_FUNCTION) && !key_list_has(keys, KEY_SYMBOL))
-			key.values[KEY_SYMBOL] = values[KEY_FUNCTION];
-		uint32_t found;
-		TRY(find_row(table, &key, level + 1, &found));
-		key.parent = found;
+			known[KEY_SYMBOL] = values[KEY_FUNCTION];
+		TRY(tuples_intern(&table->row_keys, *row, known, row));
+		TRY(add_row(table, *row, level + 1));
 	}
-	*row = key.parent;
 	return NULL;
+}
+
+struct error *report_table_append(struct report_table *table, const uint32_t *values, uint32_t *row)
+{
+	TRY(tuples_append(&table->row_keys, 0, values, row));
+	return add_row(table, *row, 1);
 }
 
 struct error *report_table_add_weight(struct report_table *table, uint32_t row, size_t class,
 				      struct weight weight)
 {
-	for (; row != NO_PARENT; row = table->rows.items[row].key.parent)
-		TRY(weight_matrix_add(&table->weights, row, class, weight));
-	return NULL;
+	/* With the parent first, cells come in the order of their rows, and need no sorting. */
+	if (row)
+		TRY(report_table_add_weight(table, tuples_tag(&table->row_keys, row), class,
+					    weight));
+	return weight_matrix_add(&table->weights, row, class, weight);
 }
 
 static bool is_shown(const struct report_table *table, const struct row *row)
@@ -110,14 +148,14 @@ static bool is_shown(const struct report_table *table, const struct row *row)
 	const struct dataset *data = table->data;
 
 	if (row_is_detail(table, row))
-		return is_shown(table, &table->rows.items[row->key.parent]);
+		return table->rows.items[row->parent].is_shown;
 	if (!row->depth ||
 	    !report_table_reaches_threshold(table, row->totals, report_table_root(table)->weights))
 		return false;
 	if (data->selection->scope != SCOPE_ROWS || row->depth < table->view.depth)
 		return true;
 	return selection_matches_function(
-		data->selection, names_function(&data->names, row->key.values[KEY_SYMBOL]));
+		data->selection, names_function(&data->names, row_value(table, row, KEY_SYMBOL)));
 }
 
 /* Finds a row's source line. Debug data is slow to read, so this is done only for shown rows. */
@@ -126,10 +164,11 @@ static struct error *locate(struct report_table *table, struct row *row)
 	const struct view *view = &table->view;
 
 	if (view->extras.sources && row_is_detail(table, row))
-		return names_resolve_line(table->names, row->key.values[KEY_ADDRESS], &row->line);
+		return names_resolve_line(table->names, row_value(table, row, KEY_ADDRESS),
+					  &row->line);
 	if ((view->extras.sources || sort_order_has(&view->order, SORT_DEBUG)) &&
 	    row_has_function(table, row))
-		return names_locate(table->names, row->key.values[KEY_SYMBOL]);
+		return names_locate(table->names, row_value(table, row, KEY_SYMBOL));
 	return NULL;
 }
 
@@ -137,27 +176,32 @@ struct error *report_table_arrange(struct report_table *table)
 {
 	TRY(weight_matrix_finish(&table->weights));
 	TRY(weight_matrix_finish(&table->totals));
-	TRY(vector_reserve(&table->order, table->rows.count));
 	FOR_EACH(row, &table->rows) {
-		uint32_t index = table_index(&table->rows, row);
+		uint32_t index = row_index(table, row);
 		row->weights = weight_matrix_row(&table->weights, index);
 		row->totals = table->view.kind == VIEW_FLAT
 				      ? row->weights
 				      : weight_matrix_row(&table->totals, index);
-		if (!is_shown(table, row))
-			continue;
-		TRY(locate(table, row));
-		table->order.items[table->order.count++] = row;
+		row->is_shown = is_shown(table, row);
+		if (row->is_shown)
+			TRY(locate(table, row));
 	}
-	qsort_r(table->order.items, table->order.count, sizeof(const struct row *),
-		order_compare_rows, table);
+	return order_rows(table);
+}
 
-	FOR_EACH(child, &table->order) {
-		struct row *parent = &table->rows.items[(*child)->key.parent];
-		if (!parent->children.count++)
-			parent->children.items = child;
-	}
-	return NULL;
+/*
+ * A large profile does not fit the CPU's cache. This asks for later counts and their leaves. Unless
+ * it is inlined, gcc finds that it has no effect, and removes the calls.
+ */
+static inline __attribute__((always_inline)) void
+prefetch_counts(const struct dataset *data, struct count_list counts, size_t place)
+{
+	static const size_t distance = 16;
+
+	if (place + 2 * distance >= counts.count)
+		return;
+	__builtin_prefetch(counts.items[place + 2 * distance]);
+	__builtin_prefetch(&data->profile.nodes.items[counts.items[place + distance]->site.node]);
 }
 
 static struct error *add_count(struct report_table *table, struct dataset *data,
@@ -172,6 +216,35 @@ static struct error *add_count(struct report_table *table, struct dataset *data,
 				       count->weight);
 }
 
+static struct error *add_counts(struct report_table *table, struct dataset *data,
+				const struct key_list *keys, struct count_list counts)
+{
+	for (size_t i = 0; i < counts.count; i++) {
+		prefetch_counts(data, counts, i);
+		TRY(add_count(table, data, keys, counts.items[i]));
+	}
+	return NULL;
+}
+
+/* Thousands of threads make a very large table. This way, few of its rows are in use at a time. */
+static struct error *add_by_task(struct report_table *table, struct dataset *data,
+				 const struct key_list *keys)
+{
+	size_t count = data->counts.count;
+	AUTO_FREE uint32_t *order = ranks_identity(count);
+	AUTO_FREE task_id *tasks = calloc(count + 1, sizeof(*tasks));
+	AUTO_VECTOR VECTOR(const struct profile_count *) sorted = { 0 };
+	TRY_ALLOC(order && tasks);
+
+	for (size_t i = 0; i < count; i++)
+		tasks[i] = data->counts.items[i]->site.task;
+	TRY(ranks_sort(order, count, tasks, data->profile.tasks.count));
+	TRY(vector_reserve(&sorted, count));
+	for (size_t i = 0; i < count; i++)
+		sorted.items[i] = data->counts.items[order[i]];
+	return add_counts(table, data, keys, (struct count_list){ sorted.items, count });
+}
+
 /* Whether all samples of one function and event share a row, as in the list of functions. */
 static bool is_grouped_by_function(const struct key_list *keys)
 {
@@ -184,12 +257,13 @@ static bool is_grouped_by_function(const struct key_list *keys)
 
 /* There are far fewer functions than counts, and a row is expensive to find. */
 static struct error *add_by_function(struct report_table *table, struct dataset *data,
-				     const struct key_list *keys)
+				     const struct key_list *keys, struct count_list counts)
 {
 	AUTO_VECTOR VECTOR(struct profile_count) sums = { 0 };
 
-	FOR_EACH(each, &data->counts) {
-		const struct profile_count *count = *each;
+	for (size_t i = 0; i < counts.count; i++) {
+		const struct profile_count *count = counts.items[i];
+		prefetch_counts(data, counts, i);
 		function_id function;
 		TRY(names_resolve(&data->names, data->profile.nodes.items[count->site.node].frame,
 				  &function));
@@ -218,11 +292,12 @@ struct error *report_table_build(struct report_table *table, struct dataset *dat
 
 	struct key_list keys = view->column_keys;
 	view_list_keys(view, &keys);
-	if (is_grouped_by_function(&keys)) {
-		TRY(add_by_function(table, data, &keys));
-	} else {
-		FOR_EACH(count, &data->counts)
-			TRY(add_count(table, data, &keys, *count));
-	}
+	struct count_list counts = { data->counts.items, data->counts.count };
+	if (is_grouped_by_function(&keys))
+		TRY(add_by_function(table, data, &keys, counts));
+	else if (key_list_has(&keys, KEY_TID) || key_list_has(&keys, KEY_PID))
+		TRY(add_by_task(table, data, &keys));
+	else
+		TRY(add_counts(table, data, &keys, counts));
 	return report_table_arrange(table);
 }

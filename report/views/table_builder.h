@@ -16,6 +16,10 @@ MUST_CHECK struct error *report_table_begin(struct report_table *table, struct d
 /* `values` is by key. Finds or adds the row of the deepest level, and those above it. */
 MUST_CHECK struct error *report_table_intern(struct report_table *table, const uint32_t *values,
 					     uint32_t *row);
+
+/* The same without a search, for a view with one level and a row that is known to be new. */
+MUST_CHECK struct error *report_table_append(struct report_table *table, const uint32_t *values,
+					     uint32_t *row);
 size_t report_table_find_class(const struct report_table *table, const uint32_t *values);
 
 /* Adds to a row and to those above it. */

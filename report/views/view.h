@@ -9,7 +9,7 @@ enum view_kind {
 	VIEW_INCLUSIVE, /* and, as a total, once for each row that its stack passes through */
 	VIEW_CALLGRAPH, /* and once for each pair of a caller and a callee */
 	VIEW_TREE,	/* a calltree, with one level of keys; the kinds above make a table */
-	VIEW_DIFF,	/* a comparison of two flat profiles, with one level of keys */
+	VIEW_DIFF,	/* a comparison of two profiles, with one level of keys */
 	VIEW_THREADS,	/* a thread_summary of wall-clock time, with no keys; only for text */
 };
 
@@ -50,13 +50,17 @@ struct view_extras {
 
 struct view {
 	enum view_kind kind;
+	enum view_kind compared; /* of a VIEW_DIFF: VIEW_FLAT, VIEW_INCLUSIVE or VIEW_TREE */
 	struct key_list levels[KEY_KINDS];
 	size_t depth;
 	struct key_list column_keys; /* what tells classes apart, besides the event */
 	double threshold;	     /* the least percentage of some class that a row needs */
 	struct sort_order order;
 	struct view_extras extras;
-	bool is_summary; /* text shows it as an outline, and not as a list */
+	bool is_inverted;	/* a tree goes from the leaves up */
+	bool leads_with_change; /* a comparison has the order and the layout for a terminal */
+	bool is_oprofile_diff;	/* a comparison has the order and the columns of opreport */
+	bool is_summary;	/* text shows it as an outline, and not as a list */
 };
 
 static inline bool view_has_stacks(const struct view *view)

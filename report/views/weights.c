@@ -10,18 +10,19 @@ static int compare_classes(const void *left, const void *right)
 
 struct weight weight_in_class(struct weight_list list, size_t class)
 {
-	const struct class_weight key = { .class = class };
-	const struct class_weight *found =
-		list.count ? bsearch(&key, list.items, list.count, sizeof(key), compare_classes)
-			   : NULL;
-	return found ? found->weight : (struct weight){ 0 };
+	while (list.count > 1) {
+		size_t half = list.count / 2;
+		list.items += list.items[half].class <= class ? half : 0;
+		list.count -= half;
+	}
+	return list.count && list.items->class == class ? list.items->weight : (struct weight){ 0 };
 }
 
 void weight_matrix_deinit(struct weight_matrix *matrix)
 {
 	table_deinit(&matrix->cells);
 	vector_deinit(&matrix->last_used);
-	vector_deinit(&matrix->sorted);
+	free(TAKE(matrix->sorted));
 	vector_deinit(&matrix->row_starts);
 }
 
@@ -33,12 +34,13 @@ struct error *weight_matrix_add(struct weight_matrix *matrix, uint32_t row, size
 		TRY(vector_push(&matrix->last_used, 0));
 
 	uint32_t *last = &matrix->last_used.items[row];
-	const struct matrix_cell empty = { .position = { row, (uint32_t) class } };
 	if (!*last) {
+		const struct class_weight empty = { .row = row, .class = (uint32_t) class };
 		TRY_ALLOC(table_append(&matrix->cells, &empty));
 		*last = matrix->cells.count;
-	} else if (matrix->cells.items[*last - 1].position.class != class) {
-		const struct matrix_cell *cell = table_intern(&matrix->cells, &empty.position);
+	} else if (matrix->cells.items[*last - 1].class != class) {
+		const struct matrix_position position = { row, (uint32_t) class };
+		const struct class_weight *cell = table_intern(&matrix->cells, &position);
 		TRY_ALLOC(cell);
 		*last = table_index(&matrix->cells, cell) + 1;
 	}
@@ -46,23 +48,39 @@ struct error *weight_matrix_add(struct weight_matrix *matrix, uint32_t row, size
 	return NULL;
 }
 
-/* A counting sort by row. Each row's position starts at its end, and moves down as it is filled. */
+static bool is_in_row_order(const struct weight_matrix *matrix)
+{
+	for (uint32_t i = 1; i < matrix->cells.count; i++) {
+		if (matrix->cells.items[i].row < matrix->cells.items[i - 1].row)
+			return false;
+	}
+	return true;
+}
+
+/*
+ * A counting sort by row. Each row's position starts at its end, and moves down as it is filled.
+ * Cells that are in order already stay where they are, which saves a copy of them.
+ */
 struct error *weight_matrix_finish(struct weight_matrix *matrix)
 {
 	size_t rows = matrix->last_used.count;
-	for (size_t row = 0; row <= rows; row++)
-		TRY(vector_push(&matrix->row_starts, 0));
-	TRY(vector_reserve(&matrix->sorted, matrix->cells.count));
-	matrix->sorted.count = matrix->cells.count;
+	size_t count = matrix->cells.count;
+	struct class_weight *cells = matrix->cells.items;
 
-	uint32_t *starts = matrix->row_starts.items;
-	FOR_EACH(cell, &matrix->cells)
-		starts[cell->position.row]++;
+	TRY(vector_push(&matrix->last_used, 0));
+	matrix->row_starts.raw = matrix->last_used.raw;
+	matrix->last_used.raw = (struct vector){ 0 };
+	matrix->sorted = count && is_in_row_order(matrix) ? TAKE(matrix->cells.items)
+							  : calloc(count + 1, sizeof(*cells));
+	TRY_ALLOC(matrix->sorted);
+
+	uint32_t *starts = memset(matrix->row_starts.items, 0, (rows + 1) * sizeof(*starts));
+	for (size_t i = 0; i < count; i++)
+		starts[cells[i].row]++;
 	for (size_t row = 1; row <= rows; row++)
 		starts[row] += starts[row - 1];
-	FOR_EACH(cell, &matrix->cells)
-		matrix->sorted.items[--starts[cell->position.row]] =
-			(struct class_weight){ cell->position.class, cell->weight };
+	for (size_t i = count; i-- > 0;)
+		matrix->sorted[--starts[cells[i].row]] = cells[i];
 
 	for (uint32_t row = 0; row < rows; row++) {
 		struct weight_list list = weight_matrix_row(matrix, row);
@@ -70,7 +88,6 @@ struct error *weight_matrix_finish(struct weight_matrix *matrix)
 			qsort(list.items, list.count, sizeof(*list.items), compare_classes);
 	}
 	table_deinit(&matrix->cells);
-	vector_deinit(&matrix->last_used);
 	return NULL;
 }
 
@@ -80,5 +97,5 @@ struct weight_list weight_matrix_row(const struct weight_matrix *matrix, uint32_
 		return (struct weight_list){ 0 };
 
 	const uint32_t *start = &matrix->row_starts.items[row];
-	return (struct weight_list){ &matrix->sorted.items[start[0]], start[1] - start[0] };
+	return (struct weight_list){ &matrix->sorted[start[0]], start[1] - start[0] };
 }

@@ -9,7 +9,8 @@
 #include "report/data/weight.h"
 
 struct class_weight {
-	size_t class;
+	uint32_t row;
+	uint32_t class;
 	struct weight weight;
 };
 
@@ -21,22 +22,20 @@ struct weight_list {
 
 struct weight weight_in_class(struct weight_list list, size_t class);
 
-struct matrix_cell {
-	struct matrix_position {
-		uint32_t row;
-		uint32_t class;
-	} position;
-	struct weight weight;
+/* How a struct class_weight begins. */
+struct matrix_position {
+	uint32_t row;
+	uint32_t class;
 };
 
 /* Starts as all zeroes. Add to it, call weight_matrix_finish(), and then read its rows. */
 struct weight_matrix {
 	/* While adding. */
-	TABLE(struct matrix_position, struct matrix_cell) cells;
+	TABLE(struct matrix_position, struct class_weight) cells;
 	VECTOR(uint32_t) last_used; /* by row: a cell's index plus one, or 0 if the row has none */
 
 	/* Once finished. */
-	VECTOR(struct class_weight) sorted;
+	struct class_weight *sorted;
 	VECTOR(uint32_t) row_starts; /* in `sorted`, followed by its end */
 };
 

@@ -36,7 +36,7 @@ AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": ()}
 OPTIONAL_TOOLS = """
     callgrind_annotate clang curl dwz g++ go gprof java javac ld.bfd ld.gold ld.lld ld.mold lli
     llvm-profdata llvm-symbolizer node perf prlimit python3 rustc setpriv strace unshare
-    dwp llvm-dwp xmllint bpftool openssl""".split()
+    dwp llvm-dwp xmllint bpftool openssl tmux""".split()
 
 EXPECTED = []
 
@@ -323,6 +323,11 @@ lli_jitdump = shell_need(
 chromium = shell_need(
     "command -v chromium || command -v google-chrome", "chromium is not installed"
 )
+profiler_cli = Need(
+    lambda: runtimes.installed("profiler-cli"),
+    "the Firefox Profiler's profiler-cli is not installed: see .ci/runtimes",
+)
+firefox = shell_need("command -v firefox || command -v firefox-esr", "firefox is not installed")
 debuginfod = Need(lambda: ctypes.util.find_library("debuginfod"), "libdebuginfod is not installed")
 jsonschema = Need(lambda: importlib.util.find_spec("jsonschema"), "could not import 'jsonschema'")
 perf_data = Need((SHARED / "perf-data").is_dir, f"{SHARED / 'perf-data'} is absent")

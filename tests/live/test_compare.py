@@ -5,13 +5,10 @@ import csv
 import itertools
 import json
 import re
-import time
 
 import pytest
 from harness import assert_refused, hotbin, run
-from harness.browser import chromium
 from harness.exact import build, build_library, record
-from harness.processes import TIMEOUT
 
 SIDES = ("{", "session:previous", "}", "{", "}")
 
@@ -118,7 +115,9 @@ def test_what_makes_no_sense_is_refused():
     record(build("burn.c"), 20)
     for arguments, phrase in [
         (("-X", *SIDES), "XML"),
-        (("-c", *SIDES), "stacks"),
+        (("-c", *SIDES), "--tree --invert"),
+        (("--drift=5",), "needs a comparison"),
+        (("--drift=-1", *SIDES), "percentage"),
         (("--by=pid", *SIDES), "by pid"),
         (("{", "}"), "two pairs"),
         (("{}", "{"), "has no '}'"),
@@ -145,41 +144,7 @@ def test_folded_stacks_have_two_counts():
     assert all(after == "0" for stack, _, after in stacks if ";beta" in stack)
 
 
-def open_flame_graph(tab):
-    hotbin("export", "--format=html", "--no-inline", "-o", "page.html", *SIDES)
-    tab.open("page.html")
-    deadline = time.monotonic() + TIMEOUT
-    while tab.text("#status") and time.monotonic() < deadline:
-        time.sleep(0.05)
-
-
-def box(tab, across):
-    """The colour and the tooltip of a function, which lies under "all" and its image."""
-    tab.evaluate("new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))")
-    place = f"it.width * {across}, 38 * devicePixelRatio, 1, 1"
-    colour = tab.each("#canvas", f"[...it.getContext('2d').getImageData({place}).data]")[0]
-    canvas = tab.bounds("#canvas")
-    tab.hover(canvas["x"] + canvas["width"] * across, canvas["y"] + 45)
-    return colour, " ".join(tab.text("#tooltip").split())
-
-
-def test_the_flame_graph_is_red_for_growth_and_blue_for_savings():
-    record_both((100, 400), (400, 100))
-    with chromium() as tab:
-        open_flame_graph(tab)
-        (red, _, blue, _), tip = box(tab, 0.3)
-        assert red > blue + 80
-        assert re.search(r"^alpha .* before, .* after Cost \+\d", tip)
-        (red, _, blue, _), tip = box(tab, 0.87)
-        assert blue > red + 80
-        assert re.search(r"^beta .* Cost -\d", tip)
-        assert "costs more" in tab.text("footer")
-
-
-def test_the_flame_graph_calls_noise_what_the_table_does():
-    """The growth is over three standard deviations, but not beyond the allowance for drift."""
+def test_growth_within_the_allowance_for_drift_is_noise():
+    """It is over three standard deviations."""
     record_both((2000, 100), (2260, 100))
     assert functions(*SIDES)["alpha"]["verdict"] == "noise"
-    with chromium() as tab:
-        open_flame_graph(tab)
-        assert re.search(r"^alpha .* Cost \+1\d\.\d%, within noise", box(tab, 0.3)[1])

@@ -5,36 +5,12 @@ import json
 import os
 import re
 import shlex
-import time
 from pathlib import Path
 
 import pytest
 from harness import addresses, assert_refused, build, hotbin, run
-from harness.browser import chromium
 from harness.places import HOTBIN
-from harness.processes import TIMEOUT
-
-SIDES = shlex.split("{ --session-dir=old } { --session-dir=new }")
-
-
-def samples(count, *stack, image="/x/app", second=100, period=1000000):
-    """Text of `perf script`. A frame is a name or an (address, name), the leaf first."""
-    frames = [frame if isinstance(frame, tuple) else (address(frame), frame) for frame in stack]
-    lines = [f"{at:x} {name}+0x0 ({image})\n" for at, name in frames]
-    body = f" {lines[0]}" if len(lines) == 1 else "\n\t" + "\t".join(lines) + "\n"
-    return f"app 7 [000] {second}.000000: {period or ''} cpu-clock:{body}" * count
-
-
-def address(name):
-    return 0x1000 + 0x10 * sum(name.encode())
-
-
-def lost(count):
-    return f"app 7 [000] 100.000000: PERF_RECORD_LOST lost {count}\n"
-
-
-def session(directory, *texts, options=()):
-    hotbin("import", "-d", directory, *options, "-", input="".join(texts))
+from harness.sides import SIDES, lost, samples, session
 
 
 def compare(*arguments, **options):
@@ -53,17 +29,6 @@ def folded(*arguments):
     result = hotbin("export", "--format=folded", *arguments)
     rows = (line.rsplit(" ", 2) for line in result.stdout.splitlines())
     return {stack: (int(before), int(after)) for stack, before, after in rows}, result.stderr
-
-
-def page_text(*arguments):
-    hotbin("export", "--format=html", "-o", "page.html", *arguments)
-    with chromium() as tab:
-        tab.open("page.html")
-        deadline = time.monotonic() + TIMEOUT
-        while tab.text("#status").startswith("Loading") and time.monotonic() < deadline:
-            time.sleep(0.05)
-        assert not tab.text("#status")
-        return tab.text("body")
 
 
 @pytest.fixture
@@ -148,13 +113,6 @@ def test_a_shared_selection_may_match_on_one_side():
     assert_refused(hotbin("report", "-i", "typo", *SIDES, status=1), "neither side", "'typo'")
     own = ("{", "--session-dir=old", "}", "{", "--session-dir=new", "-i", "typo", "}")
     assert_refused(hotbin("report", *own, status=1), "second braces", "'typo'")
-
-
-@pytest.mark.parametrize("name", ["gone", "fresh"])
-def test_the_page_shows_a_selection_that_matches_on_one_side(name):
-    session("old", samples(100, "gone", "main"))
-    session("new", samples(100, "fresh", "main"))
-    assert re.search(rf"100\.0+ ?%.*{name}", page_text("-i", name, *SIDES), re.S)
 
 
 def test_lost_samples_are_part_of_the_cost():

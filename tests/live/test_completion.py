@@ -29,6 +29,8 @@ def complete(line):
         ("record -e cpu-clock:u --callg", ["--callgraph"]),
         ("record --unwind=", ["auto", "fp"]),
         ("record --unwind f", ["fp"]),
+        ("export --format=f", ["firefox", "folded"]),
+        ("export --format c", ["callgrind"]),
         ("record -F 99 sha256su", ["sha256sum"]),
         ("record -- sha256su", ["sha256sum"]),
         ("record make --ver", []),

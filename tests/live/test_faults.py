@@ -75,6 +75,7 @@ def start_again(content):
         "export --format=folded",
         "export --format=pprof",
         "export --format=callgrind",
+        "export --format=firefox",
         "export --format=html",
         "script",
         "script --focus=* --hide-frames=main -e absent",

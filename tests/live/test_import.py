@@ -10,13 +10,14 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, hotbin, report, run
+from harness import assert_refused, build, exact, hotbin, report, require_sampling, run
 from harness.attaching import require_system_wide
 from harness.perf import (
     assert_agrees_with_perf,
     by_image,
     counts_of,
     imported,
+    perf,
     perf_counts,
     perf_record,
     perf_script,
@@ -235,3 +236,12 @@ def test_wrong_usage():
     assert_refused(hotbin("import", "absent", status=1), "absent")
     assert_refused(hotbin("import", ".", status=1), "directory")
     assert_refused(hotbin("import", "--binary", "absent", "-", status=1), "--binary absent")
+
+
+def test_a_binary_that_perf_linked_into_its_cache_keeps_its_names():
+    require_sampling()
+    program = exact.build("burn.c")
+    perf("record", "-o", "perf.data", "-e", "page-faults:u", "-c", 1, program, 50, 70)
+    assert os.stat(program).st_nlink == 2
+    hotbin("import", "perf.data")
+    report().assert_faults_by("symbol", {"alpha": 50, "beta": 70})

@@ -7,7 +7,7 @@ import struct
 import time
 
 import pytest
-from harness import addresses, build, report
+from harness import addresses, build, hotbin, report
 from harness.perf import imported
 
 MMAP, LOST, FORK, SAMPLE, MMAP2 = 1, 2, 7, 9, 10
@@ -46,8 +46,8 @@ def sample(pid, when, address=START, more=b""):
     return record(SAMPLE, struct.pack("Q", address) + trailer(pid, when) + more)
 
 
-def attr(size):
-    fields = struct.pack("IIQQQQQ", 1, size, 0, 1000, IP_TID_TIME, 0, SAMPLE_ID_ALL | USE_CLOCKID)
+def attr(size, sample_type=IP_TID_TIME):
+    fields = struct.pack("IIQQQQQ", 1, size, 0, 1000, sample_type, 0, SAMPLE_ID_ALL | USE_CLOCKID)
     clock = struct.pack("i", time.CLOCK_MONOTONIC)
     return (fields.ljust(CLOCKID_OFFSET, b"\0") + clock).ljust(size, b"\0")[:size]
 
@@ -164,3 +164,56 @@ def test_damaged_bytes_give_a_readable_session_or_a_refusal(form):
         assert result.returncode in (0, 1), content
         if not result.returncode:
             assert report(whole=False).samples() > 0
+
+
+DEFERRED_CHAIN, CALLCHAIN, USER_DEFERRED = 22, 1 << 5, -640
+
+
+def deferring_sample(pid, when, cookie):
+    return sample(pid, when, more=struct.pack("QqQ", 2, USER_DEFERRED, cookie))
+
+
+def deferred_chain(pid, when, cookie, depth, claimed=None):
+    chain = [START + 16 * frame for frame in range(depth)]
+    fields = struct.pack(f"{2 + depth}Q", cookie, claimed or depth, *chain)
+    return record(DEFERRED_CHAIN, fields + trailer(pid, when))
+
+
+def import_with_callchains(*records):
+    """Returns the notes, and each sample's number of frames in the order of time."""
+    header = b"PERFILE2" + struct.pack("Q", 16) + record(ATTR, attr(128, IP_TID_TIME | CALLCHAIN))
+    said = imported(header + b"".join(records)).stderr
+    samples = hotbin("script").stdout.strip().split("\n\n")
+    return said, [text.count("/bin/absent") for text in samples]
+
+
+def test_deferred_callchains_are_joined_in_either_order_and_across_rounds():
+    end_round = record(ROUND, b"")
+    said, depths = import_with_callchains(
+        mmap(1, "/bin/absent"),
+        mmap(2, "/bin/absent"),
+        deferring_sample(1, 1000, cookie=7),
+        deferring_sample(1, 2000, cookie=7),
+        deferred_chain(2, 4000, cookie=7, depth=2),
+        end_round,
+        deferring_sample(2, 3000, cookie=7),
+        *[end_round] * 3,
+        deferred_chain(1, 5000, cookie=7, depth=3),
+        deferring_sample(1, 6000, cookie=8),
+        deferred_chain(1, 7000, cookie=8, depth=4),
+    )
+    assert depths == [3, 3, 2, 4]
+    assert "skipped" not in said and "deferred" not in said
+
+
+def test_a_sample_without_its_deferred_callchain_is_kept():
+    said, depths = import_with_callchains(
+        mmap(1, "/bin/absent"),
+        deferring_sample(1, 1000, cookie=1),
+        deferred_chain(1, 2000, cookie=1, depth=2, claimed=1 << 61),
+        deferring_sample(1, 3000, cookie=2),
+        deferred_chain(1, 4000, cookie=2, depth=3),
+        deferring_sample(1, 5000, cookie=3),
+    )
+    assert depths == [1, 3, 1]
+    assert "callchain of 2 samples" in said and "1 unknown or malformed record" in said

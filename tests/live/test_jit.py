@@ -142,6 +142,14 @@ def test_a_dump_that_is_cut_short(version):
     assert said.count("skipped 1 malformed or unfinished record") == 1
 
 
+def test_a_dump_that_once_ended_in_zeroes_is_not_taken_for_preallocated():
+    orders = f"{DUMP} load 1 whole burn 1 100 wait say 'half a record'"
+    with exact.watching(*exact_jit(orders)) as collector:
+        collector.stdout.readline()
+        wait_until(lambda: time.sleep(0.1) or report(whole=False).samples(symbol="whole"))
+        assert "skipped 1 malformed or unfinished record" in collector.finish()
+
+
 def test_an_untidy_perf_map():
     text = f"junk\n0x{BASE + PAGE:016x}  0x100 int f(a, b)\r\n\nzz 1 x\n{BASE + PAGE:x} 100 decoy"
     said = exact.record(

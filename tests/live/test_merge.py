@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import assert_refused, build, hotbin, record, report
+from harness.sessions import make_current, stored
 from harness.perf import imported
 
 
@@ -100,4 +101,9 @@ def test_samples_without_times_are_owned_up_to():
     hotbin("merge", "a", "timed")
     result = hotbin("script")
     assert result.stdout.count("cycles") == 3
+    assert "left out for lack of a time" in result.stderr
+
+    make_current(stored("1/flat"), "old")
+    hotbin("merge", "old", "timed")
+    result = hotbin("report")
     assert "only some of the merged sessions have samples' times" in result.stderr

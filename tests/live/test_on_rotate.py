@@ -66,6 +66,23 @@ def test_a_failure_is_reported_and_ends_nothing(command, outcome):
         assert f"--on-rotate failed for {session}, with {outcome}" in told
 
 
+def test_a_session_is_offered_again_until_it_is_delivered():
+    """The store is away for the first two calls."""
+    hook = '#!/bin/sh\nmkdir first || mkdir second && exit 1\necho "$1" >>delivered\n'
+    told = rotate(script("hook", hook)).stderr
+    assert told.count("--on-rotate failed") == 2
+    left = re.findall(r"has not delivered (\S+),", told)
+    delivered = Path("delivered").read_text().split()
+    assert sorted(delivered + left) == sessions() and len(left) < 2
+
+
+def test_every_session_that_is_never_delivered_is_named():
+    told = rotate('echo >>offered "$@"; exit 1 #', "--keep", 2).stderr
+    removed = re.findall(r"--keep removed (\S+), which --on-rotate never delivered", told)
+    assert re.findall(r"has not delivered (\S+),", told) == sessions()
+    assert removed and removed + sessions() == sorted(set(Path("offered").read_text().split()))
+
+
 def test_a_slow_command_keeps_its_session_and_delays_no_other():
     hook = """#!/bin/sh
         echo "$1" >>begun

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 from harness import assert_refused, build, require_sampling, run
+from harness.needs import x86_64
 from harness.places import BUILD, HOTBIN, SOURCE
+from harness.sides import samples, session
 
 COMPAT = BUILD / "compat"
 NAMES = ["ocount", "opannotate", "oparchive", "operf", "opgprof", "ophelp", "opreport"]
@@ -68,6 +70,77 @@ def test_habits_that_hold_only_under_these_names():
     result = script("opreport -l -p nowhere -p /lib")
     assert "alpha" in result.stdout and result.stderr.count("cannot search 'nowhere'") == 1
     assert_refused(script("opannotate", status=2), "--source, --assembly or both")
+
+
+def test_the_event_that_was_asked_for_can_be_selected():
+    require_sampling()
+    build("burn.c")
+    told = script("operf -e CPU_CLK_UNHALTED:1000000 ./burn 30 60").stderr
+    assert "opreport" in told and "hotbin report" not in told
+    assert script("opreport -l event:CPU_CLK_UNHALTED").stdout == script("opreport -l").stdout
+    assert_refused(script("opreport event:other", status=1), "'opreport --by event'")
+
+
+def columns(command):
+    """The headings and the rows, below the two lines that describe the CPU and the event."""
+    first, second, *lines = script(command).stdout.splitlines()
+    assert first.startswith("CPU: ") and second.startswith("Counted ")
+    return [re.split(r"  +", line) for line in lines]
+
+
+def test_name_columns_come_and_go_as_in_oprofile():
+    require_sampling()
+    for name in "one", "two":
+        build("burn.c", name=name)
+    script("operf -e cpu-clock:200000 sh -c './one 0 30; ./two 0 30'")
+
+    headings, first, *_ = columns("opreport -xl ./one")
+    assert (headings, first[-1]) == (["samples", "%", "symbol name"], "beta")
+    assert columns("opreport -xl ./one ./two")[0][2:] == ["app name", "symbol name"]
+    assert columns("opreport -l")[0][2:] == ["image name", "app name", "symbol name"]
+    assert columns("opreport -l -m lib")[0][2:] == ["image name", "symbol name"]
+    assert columns("opreport -dx ./one")[0] == ["vma", "samples", "%", "symbol name"]
+
+
+def test_a_differential_report_has_oprofiles_columns():
+    session("old", samples(50, "kept"), samples(30, "gone"), samples(20, "less"))
+    session("new", samples(75, "kept"), samples(15, "fresh"), samples(10, "less"))
+    headings, *rows = columns("opreport -l { --session-dir=old } { --session-dir=new }")
+    assert headings[:3] + headings[-1:] == ["samples", "%", "diff %", "symbol name"]
+    assert [(*row[:3], row[-1]) for row in rows] == [
+        ("75", "75.0000", "+50.0000", "kept"),
+        ("30", "---", "---", "gone"),
+        ("15", "15.0000", "+++", "fresh"),
+        ("10", "10.0000", "-50.0000", "less"),
+    ]
+
+
+@pytest.mark.usefixtures("recorded")
+def test_an_archive_is_replaced_and_nothing_else_is():
+    script("oparchive -o pack && echo mine >pack/notes")
+    program = build("burn.c", "-DHOT=other")
+    script("operf -e cpu-clock:200000 ./burn 30 0 && oparchive -o pack")
+    assert Path(f"pack{program}").read_bytes() == Path(program).read_bytes()
+    assert Path("pack/notes").exists() and os.listdir("pack/sessions") == ["current"]
+    assert "other" in script("rm burn; opreport -l archive:pack").stdout
+
+    assert_refused(script("oparchive -o pack archive:pack", status=1), "holds the session")
+    assert_refused(run(HOTBIN, "archive", "-o", "pack", DATA, status=1), "not empty")
+    shutil.copytree("oprofile_data", "project/sessions")
+    os.makedirs("project/images/holiday")
+    assert_refused(script("oparchive -o project", status=1), "is not an archive")
+    assert Path("project/sessions/current").exists() and Path("pack/sessions/current").exists()
+
+
+@pytest.mark.usefixtures("recorded")
+@x86_64.mark
+def test_objdump_params_are_taken_word_by_word():
+    listing = script('opannotate -a -i beta --objdump-params="-Mintel -l --source"').stdout
+    own = script("opannotate -a -s -i beta -M intel").stdout
+    assert listing.partition("*/")[2] == own.partition("*/")[2] and "burn.c" in listing
+    for params in "-Mfancy", "-Mintel -r":
+        result = script(f'opannotate -a --objdump-params="{params}"', status=2)
+        assert "--objdump-params" in result.stderr and "--syntax" not in result.stderr
 
 
 def test_a_script_names_its_directory_counts_and_lists():

@@ -6,6 +6,7 @@ observes. Then come the observations without the option and with it. Page faults
 keep them exact.
 """
 
+import contextlib
 import json
 import os
 import re
@@ -68,13 +69,24 @@ def on_cpu_zero(words):
     return recorded(lambda result: touches(), *pinned)(words)
 
 
+@contextlib.contextmanager
+def bystander():
+    """A puppet, and the words that stand for it. Only it has that name, and as root that user."""
+    name, uid = f"by{os.getpid()}", 61000 + os.getpid() % 1000
+    identity = {"user": uid} if needs.root.is_met() and needs.ordinary_user.is_met() else {}
+    require_sampling()
+    with Background(build("puppet.c", name=name), **identity) as process:
+        process.stdout.readline()
+        yield process, {"pid": process.pid, "comm": name, "uid": identity.get("user", os.getuid())}
+
+
 def record_bystander(words):
     """Returns the samples of a process that is not the command."""
     if "--system-wide" in words:
         needs.system_wide.require()
-    with puppet() as process:
-        words = [word.format(pid=process.pid) for word in words]
-        is_attached = any(word.startswith("--pid") for word in words)
+    with bystander() as (process, names):
+        words = [word.format(**names) for word in words]
+        is_attached = any(re.match("--(pid|comm)", word) for word in words)
         command = () if is_attached else ("cat",)
         with watching(*words, *command, sampling=FAULTS, directory=f"d{process.pid}") as collector:
             process.order("faults", TOUCHES)
@@ -147,6 +159,8 @@ RECORD = [
     ),
     ("--jit", recorded(says("^JAVA_TOOL_OPTIONS=|^NODE_OPTIONS=.*perf"), "env"), False, True),
     ("--pid={pid}", record_bystander, 0, TOUCHES),
+    ("--comm={comm}", record_bystander, 0, TOUCHES),
+    ("--user={uid} --comm={comm}", record_bystander, 0, TOUCHES),
     ("--system-wide", record_bystander, 0, TOUCHES),
     ("--cpu-list=0", on_cpu_zero, TOUCHES, 0),
     ("--cgroup={group}", record_own_cgroup, TOUCHES, 0),
@@ -185,9 +199,9 @@ def count_bystander(observe, *given):
     """Counts while a process takes its faults, and gives `observe` the counts of the JSON."""
 
     def attempt(words):
-        with puppet() as process:
-            words = [word.format(pid=process.pid) for word in (*given, *words)]
-            is_attached = any(re.match("--(pid|process|thread)", word) for word in words)
+        with bystander() as (process, names):
+            words = [word.format(**names) for word in (*given, *words)]
+            is_attached = any(re.match("--(pid|process|thread|comm)", word) for word in words)
             if "--system-wide" in words:
                 needs.system_wide.require()
             command = (HOTBIN, "count", "-V", "-epage-faults", "--json", "-fout", *words)
@@ -213,6 +227,8 @@ COUNT = [
             "--process-list={pid}",
             "--pid={pid}",
             "--thread-list={pid}",
+            "--comm={comm}",
+            "--user={uid} --comm={comm}",
             "--system-wide",
         )
     ),
@@ -328,6 +344,7 @@ def test_every_option_has_a_row(command):
 
 
 def test_every_command_has_a_table():
-    """test_options_reading.py has those of the commands that read sessions."""
+    """test_options_reading.py and test_screen_options.py have those of the other commands."""
+    others = {"help", "report", "export", "annotate", "script", "archive", "top", "browse"}
     commands = set(re.findall(r"^  (\w+)  +\S", hotbin("--help").stdout, re.M))
-    assert commands == {*TABLES, "help", "report", "export", "annotate", "script", "archive"}
+    assert commands == {*TABLES, *others}

@@ -6,7 +6,6 @@ condition must be false without the option and true with it, unless the row list
 `already` (the format is always so), `noted` (a warning says that it has no effect) or `refused`.
 """
 
-import base64
 import dataclasses
 import gzip
 import json
@@ -15,15 +14,16 @@ import re
 import shlex
 import shutil
 import subprocess
-import zlib
+from datetime import datetime, timezone
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Callable
 
 import pytest
-from harness import addresses, build, hotbin, needs, record, require_tools, run
+from harness import addresses, build, exact, hotbin, needs, record, require_tools, run
 from harness.attaching import FAULTS
 from harness.options import assert_every_option_has_a_row
+from harness.page import payload
 from harness.places import HOTBIN
 
 CONTEXTS = {
@@ -38,8 +38,15 @@ CONTEXTS = {
         for form in ("text", "json", "csv")
     },
     **{
+        f"report/{view}-diff/{form}": f"report --{view} --format={form} {{}}{{}}"
+        for view, form in (("tree", "text"), ("tree", "json"), ("inclusive", "csv"))
+    },
+    "inverted/tree": "report --tree --invert",
+    "inverted/diff": "report --tree --invert --format=csv {}{}",
+    "inverted/export": "export --format=folded --invert",
+    **{
         f"export/one/{form}": f"export --format={form}"
-        for form in ("folded", "html", "pprof", "llvm", "gprof", "callgrind")
+        for form in ("folded", "html", "firefox", "pprof", "llvm", "gprof", "callgrind")
     },
     **{f"export/diff/{form}": f"export --format={form} {{}}{{}}" for form in ("folded", "html")},
     "summary/one": "report --format=csv",
@@ -114,11 +121,10 @@ def linked(project, scratch):
 
 def page_text(page):
     """What a page holds, without the functions that have no box."""
-    packed = re.search(rb'id="profile"[^>]*>([^<]*)<', page)[1]
-    payload = json.loads(zlib.decompress(base64.b64decode(packed)))
-    sides = [side["stored"] for side in payload["sides"]] if "sides" in payload else [payload]
+    stored = json.loads(payload(page.decode()))
+    sides = [side["stored"] for side in stored["sides"]] if "sides" in stored else [stored]
     shown = [[side["functions"][i] for i in side["nodes"][1::2]] for side in sides]
-    return json.dumps([shown, [side.get("excerpts") for side in sides]])
+    return json.dumps([shown, [side.get("excerpts") for side in sides], sides[-1].get("inverted")])
 
 
 def readable(context, output):
@@ -128,11 +134,11 @@ def readable(context, output):
         require_tools("gprof")
         Path("gmon.out").write_bytes(output)
         return run("gprof", "-bp", "--no-demangle", "built/app", "gmon.out").stdout
-    if context.endswith("pprof"):
+    if context.endswith(("pprof", "firefox")):
         return gzip.decompress(output).decode("latin-1")
-    # A title repeats the command line, and warnings name files.
+    # A title repeats the command line, warnings name files, and paths hold pytest's run number.
     noise = r'title="[^"]*"|<options [^>]*>|"title": .*|^.*Command line.*|'
-    noise += r'<!--.*?-->|"caveats": \[[^]]*\]'
+    noise += r'<!--.*?-->|"caveats": \[[^]]*\]|(?<=/pytest)-\d+'
     return re.sub(noise, "", output.decode(), flags=re.M)
 
 
@@ -181,7 +187,7 @@ class Row:
     words: str
     condition: Callable
     # These four are lists of globs that match contexts.
-    only: str = "report/* export/* annotate/* script archive"
+    only: str = "report/* inverted/* export/* annotate/* script archive"
     already: str = ""
     noted: str = ""
     refused: str = ""
@@ -197,8 +203,10 @@ def is_among(context, globs):
 
 FLAT = "report/symbols/* report/diff/*"
 STACKS = "report/callgraph/* report/tree/* report/inclusive/*"
+NOT_PPROF = "*/folded */html */firefox */callgrind */llvm */gprof"
+VIEWERS = "*/firefox */pprof */callgrind"
 ONE_BINARY = "*/llvm */gprof"
-DIFF = "report/diff/*"
+DIFF = "report/*diff/*"
 MOVED = "--session-dir=moved_data"
 
 ROWS = [
@@ -208,14 +216,23 @@ ROWS = [
     Row(
         "--exclude-symbols=render,copy,main",
         lacks("render|libcopy"),
-        only=f"{FLAT} report/callgraph/* report/inclusive/* annotate/* archive",
+        only=f"{FLAT} report/callgraph/* report/inclusive*/* annotate/* archive",
     ),
-    Row("--exclude-symbols=render", lacks("render"), only="report/tree/* export/* script"),
+    Row(
+        "--exclude-symbols=render",
+        lacks("render"),
+        only="report/tree*/* inverted/* export/* script",
+    ),
     Row("--focus=scan", lacks("render|libcopy")),
     *(
         # The assembly of main() still has "<render>" as an operand.
         Row(option, lacks("render(?!>)"), refused="*/llvm archive")
         for option in ("--hide-frames=render", "--show-frames=main,parse,scan,copy")
+    ),
+    Row("--focus=scan", lacks("libcopy"), only="summary/*"),
+    *(
+        Row(option, lacks("libcopy"), only="summary/*")
+        for option in ("--hide-frames=copy", "--show-frames=main")
     ),
     Row("--exclude-dependent", lacks("copy"), already=ONE_BINARY),
     Row("--time=150-", lacks("parse|libcopy")),
@@ -228,7 +245,7 @@ ROWS = [
                 option,
                 has("scan"),
                 given=MOVED,
-                only=f"{STACKS} */folded */html */pprof */callgrind */llvm script",
+                only=f"{STACKS} report/*-diff/* */folded */html {VIEWERS} */llvm script",
             ),
             Row(option, has(r"app\.c"), given=f"{MOVED} -g", only="report/symbols/*"),
             Row(
@@ -246,8 +263,8 @@ ROWS = [
     Row(
         "--long-filenames",
         has(r"/built/(app|libcopy)"),
-        only="report/* */pprof */callgrind */llvm */gprof archive",
-        already="*/json */csv */xml */pprof */callgrind",
+        only=f"report/* {VIEWERS} */llvm */gprof archive",
+        already=f"*/json */csv */xml {VIEWERS}",
         noted=f"{ONE_BINARY} archive",
     ),
     Row("--long-filenames", has('"image": "/'), only="*/html"),
@@ -331,6 +348,15 @@ ROWS = [
         refused="*/json */xml",
     ),
     Row("--global-percent", lacks(r"^ +60 +100\.0"), only="report/callgraph/text"),
+    Row(
+        "--invert",
+        precedes("scan", "main"),
+        only="report/* summary/*",
+        refused=f"{FLAT} report/callgraph/* report/inclusive*/* summary/*",
+    ),
+    Row("--drift=5", None, only="report/symbols/text report/tree/csv export/one/*", refused="*"),
+    Row("--drift=5", None, only="export/diff/folded", noted="*"),
+    Row("--drift=5", has('"drift_percent": 5,'), only="report/*diff/json"),
     Row("--fail-above=5", None, only=f"report/symbols/* {STACKS}", refused="*"),
     Row(
         "--xml",
@@ -342,11 +368,17 @@ ROWS = [
     Row("--output-file=out", written("out"), only="report/* export/* script"),
     # export
     Row("--format=callgrind", has("^events:"), only="export/*/folded", refused="export/diff/*"),
+    Row("--format=firefox", None, only="export/diff/*", refused="*"),
+    Row("--long-filenames", has('"name":"/'), only="*/firefox"),
+    Row("--invert", has(r"^app;scan;parse.*;main 60"), only="*/folded"),
+    Row("--invert", has(r"true\]$"), only="*/html"),
+    Row("--invert", None, only=f"{VIEWERS} {ONE_BINARY}", refused="*"),
+    Row("--max-stacks=2", has("merged 3 stacks into"), only="export/*", refused=NOT_PPROF),
     Row(
         "--no-source",
         lacks("sink = 1"),
         only="export/*",
-        already="*/folded */pprof */llvm */gprof */callgrind",
+        already=f"*/folded {VIEWERS} {ONE_BINARY}",
     ),
     # annotate
     Row("--source", has("sink = 1"), only="annotate/assembly"),
@@ -417,6 +449,35 @@ def base_dirs_choose_among_namesakes(project):
     assert "wanted" in attempt("annotate/source", given, f"--base-dirs={project}/moved")[1]
 
 
+def inlined_moves_samples_to_the_call(project):
+    record(build("containers.cc"), 100, sampling=FAULTS, options=("-d", "inlined"))
+    command = ("annotate", "--session-dir=inlined", "-i", "*mark*")
+    at_call = re.compile(r"^ +300 100.000 :\s*std::fill_n\(\(volatile", re.M)
+    assert at_call.search(hotbin(*command, "-s", "--inlined=call").stdout)
+    assert not at_call.search(hotbin(*command, "-s", "--inlined=body").stdout)
+    assert "stl_algobase.h" in hotbin(*command).stdout
+    assert "stl_algobase.h" not in hotbin(*command, "--inlined=call").stdout
+    assert "only with --source" in hotbin(*command, "-a", "--inlined=call", status=2).stderr
+    assert "choose one" in hotbin(*command, "--no-inline", "--inlined=call", status=2).stderr
+
+
+def since_and_until_choose_a_run(project):
+    """Imported text has no wall clock, so these are real recordings."""
+    program = exact.build("burn.c")
+    moments = []
+    for counts in (50, 0), (0, 50):
+        moments.append(datetime.now(timezone.utc).isoformat())
+        exact.record(program, *counts, options=("-g", "--trace", "--append", "-d", "runs"))
+    for command in "report -l", "export --format=folded", "annotate -a", "script":
+        for option, kept, dropped in ("--since", "beta", "alpha"), ("--until", "alpha", "beta"):
+            words = [*command.split(), "--session-dir=runs", option, moments[1], "-i", "alpha,beta"]
+            text = re.sub("Command line.*", "", hotbin(*words).stdout)
+            assert kept in text and dropped not in text, words
+    for option, moment in ("--since", "0s"), ("--until", moments[0]):
+        result = hotbin("archive", "-l", "--session-dir=runs", option, moment, status=1)
+        assert "no sample lies in the selected time" in result.stderr
+
+
 def merge_joins_columns(project):
     record(build("faults.c"), 0, 50, sampling=FAULTS, options=("-t", "-c", "-d", "split"))
     for what, heading in ("cpu", "cpu:"), ("tgid", "tid:"):
@@ -452,6 +513,10 @@ def views_differ(project):
 # Effects that the output of one command cannot show, by command and option.
 SCENARIOS = {
     base_dirs_choose_among_namesakes: {"annotate": ["--base-dirs"]},
+    inlined_moves_samples_to_the_call: {"annotate": ["--inlined"]},
+    since_and_until_choose_a_run: dict.fromkeys(
+        ("report", "export", "annotate", "script", "archive"), ["--since", "--until"]
+    ),
     merge_joins_columns: {"report": ["--merge"]},
     fail_above_sets_the_status: {"report": ["--fail-above"]},
     archive_writes_or_lists: {"archive": ["--list-files", "--output-directory"]},

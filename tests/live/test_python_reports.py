@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pytest
 from harness import hotbin, needs, record, report, require_tools, run
-from harness.browser import chromium
 from harness.consumers import callgrind_annotate, pprof, pprof_top
+from harness.page import export
 from harness.places import PROGRAMS, XML_SCHEMA
-from test_html_source import open_export, show_source
 
 PYTHON_ONLY = "--show-frames=py::*"
 TEXT = (PROGRAMS / "two_loops.py").read_text().splitlines()
@@ -100,16 +99,13 @@ def test_pprof_and_callgrind_show_lines(program):
     assert re.search(rf"^ *{samples:,} .*# SORTING", listing, re.M)
 
 
-def test_the_page_shows_python_source(program):
-    with chromium() as tab:
-        tab.set_screen(1280, 800)
-        open_export(tab)
-        tab.click('th[data-column="total"]')
-        lines = show_source(tab, f"py::arithmetic:{program}")
-        shown = {int(number): int(samples) for samples, _, number, _ in lines if samples}
-        assert LINES["LOOP"] in shown and shown.items() <= line_samples(program).items()
-        assert TEXT[LINES["ARITHMETIC"] - 1] in [line[3] for line in lines]
-        assert not tab.seen("Runtime.exceptionThrown", "Log.entryAdded")
+def test_the_page_shows_python_source(program, blank):
+    blank.show(export())
+    blank.click("#show-native")
+    lines = blank.source(f"py::arithmetic:{program}")
+    shown = {number: samples for _, number, samples in lines if samples}
+    assert LINES["LOOP"] in shown and shown.items() <= line_samples(program).items()
+    assert TEXT[LINES["ARITHMETIC"] - 1] in [text for text, *_ in lines]
 
 
 def test_xml_stays_valid():

@@ -137,7 +137,7 @@ def test_only_the_binaries_of_printed_rows_are_opened():
 def on_terminal(width, **environment):
     reader, writer = pty.openpty()
     termios.tcsetwinsize(writer, (24, width))
-    command = [HOTBIN, "report", "-ln", "-i", "*::fill*"]
+    command = [HOTBIN, "--no-pager", "report", "-ln", "-i", "*::fill*"]
     subprocess.run(command, stdout=writer, env={"TERM": "xterm", **environment}, check=True)
     with open(reader, "rb", buffering=0) as screen, open(writer, "wb"):
         return screen.readline().decode().rstrip()
@@ -154,5 +154,5 @@ def test_colour_and_width_are_for_terminals_only():
     assert piped.endswith(long_name) and "\033" not in piped
     assert "\033[31m100.000\033[0m" in on_terminal(200)
     assert on_terminal(200, NO_COLOR="1") == on_terminal(200, TERM="dumb") == piped
-    assert on_terminal(80).endswith(" ns::Box<...>::fill(...)")
-    assert on_terminal(82).endswith(" ns::Box<std::vector<...> >::fill(long)")
+    assert on_terminal(66).endswith(" ns::Box<...>::fill(...)")
+    assert on_terminal(68).endswith(" ns::Box<std::vector<...> >::fill(long)")

@@ -122,7 +122,7 @@ def test_runs_without_times_are_told_of():
     record(program, 20)
     untimed = report().samples()
     assert_refused(hotbin("script", status=1), "--trace")
-    assert_refused(hotbin("report", "--time=+0-", status=1), "--trace")
+    assert report("--time=+0-").samples() == untimed
 
     record(program, 20, options=["--append", "--trace"])
     result = hotbin("script")

@@ -19,7 +19,9 @@ from harness import (
     require_sampling,
     run,
     sections,
+    start_recording,
 )
+from harness.attaching import wait_until
 
 
 @pytest.fixture(params=["sha1", "none"])
@@ -51,7 +53,11 @@ def test_two_builds_at_one_path_in_one_recording(builds, replace):
     assert addresses(program)["first"] == addresses(second)["other"]
     assert os.path.getsize(program) == os.path.getsize(second)
 
-    record("sh", "-c", f"./program 80 && {replace} second program && ./program 160 && rm program")
+    script = f"./program 80 && read go && {replace} second program && ./program 160 && rm program"
+    with start_recording("sh", "-c", script) as collector:
+        if replace == "cp":  # A file that is overwritten before it has been read gives no names.
+            wait_until(lambda: "first" in hotbin("report", "-l", status=None).stdout)
+        collector.communicate("\n")
     report().assert_shares({"first": 1, "other": 2}, image=program)
 
 

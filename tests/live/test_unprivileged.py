@@ -56,7 +56,7 @@ def test_a_child_that_may_not_be_traced_is_left_out_with_a_note():
         target.order("fork")
         target.order("hide")
         said = user.run("record", "--pid", target.pid, "--duration=0.01").stderr
-    assert "some child processes are not recorded" in said
+    assert "some processes are not recorded" in said
 
 
 @pytest.mark.parametrize("target, status", [("true", 125), ("--system-wide", 1)])

@@ -216,14 +216,16 @@ int main(int argc, char **argv)
 		while (strcmp(kind->name, argv[i]) != 0)
 			REQUIRE(++kind < kinds + sizeof(kinds) / sizeof(*kinds));
 
+		/* Reading the CPU clock lets the scheduler run another thread, so it is outermost.
+		 */
+		double cpu_before = milliseconds_on(CLOCK_THREAD_CPUTIME_ID);
 		double queued_before = queued_milliseconds();
 		double began = now();
-		double cpu_before = milliseconds_on(CLOCK_THREAD_CPUTIME_ID);
 		kind->wait(number(argv[i + 1]));
 		double elapsed = now() - began;
+		double queued = queued_milliseconds() - queued_before;
 		double cpu = milliseconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
-		printf("%s %f %f %f\n", kind->name, elapsed, cpu,
-		       queued_milliseconds() - queued_before);
+		printf("%s %f %f %f\n", kind->name, elapsed, cpu, queued);
 		fflush(stdout);
 	}
 	return 0;

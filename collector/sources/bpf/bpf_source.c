@@ -224,6 +224,7 @@ const struct source_type bpf_source = {
 	.close = close_capture,
 	.begin = live_source_begin,
 	.set_enabled = set_enabled,
+	.add_cpu = live_source_add_cpu,
 	.sync = sync_capture,
 	.print_diagnostics = print_diagnostics,
 };

@@ -169,7 +169,11 @@ static bool changed_while_recording(struct binaries *binaries, const struct mmap
 		return false;
 
 	uint64_t last_sample = record_clock_to_wall(&binaries->clock, binaries->last_sample);
-	uint64_t changed = clock_nanoseconds(status.st_ctim);
+
+	/* As it ends, perf makes a hard link to each new file in its cache, and that sets the
+	 * ctime. */
+	bool may_be_cached = status.st_nlink > 1 && status.st_ino == map->file.inode;
+	uint64_t changed = clock_nanoseconds(may_be_cached ? status.st_mtim : status.st_ctim);
 	return changed > mapped_at && changed <= binaries->recorded_at &&
 	       changed - MIN(changed, MAX_FINISH_TIME) <= last_sample;
 }

@@ -38,6 +38,7 @@ enum perf_feature {
 	PERF_FEATURE_EVENTS = 12,
 	PERF_FEATURE_SAMPLE_TIMES = 21,
 	PERF_FEATURE_DIRECTORY = 24,
+	PERF_FEATURE_CLOCK_DATA = 29,
 };
 
 /* Record types that the perf tool writes, as opposed to the kernel. */

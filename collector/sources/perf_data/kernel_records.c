@@ -20,6 +20,7 @@ void kernel_records_deinit(struct kernel_records *records)
 	decoder_deinit(&records->decoder);
 	queue_deinit(&records->queue);
 	table_deinit(&records->readings);
+	deferred_chains_deinit(&records->deferred);
 }
 
 static struct pipeline *pipeline_of(const struct kernel_records *records)
@@ -48,14 +49,6 @@ static struct error *advance(struct kernel_records *records, uint64_t flush_time
 	const struct record *oldest = pipeline_oldest(pipeline_of(records));
 	queue_release(&records->queue, oldest ? oldest->position : records->position);
 	return NULL;
-}
-
-struct error *kernel_records_end_round(struct kernel_records *records)
-{
-	uint64_t flush_time = records->latest_of_last_round;
-
-	records->latest_of_last_round = records->latest;
-	return records->recording->importer->source.pipeline ? advance(records, flush_time) : NULL;
 }
 
 /* Copies the record into the queue, without the padding of its stack dump. */
@@ -87,8 +80,49 @@ static struct error *copy_to_queue(struct kernel_records *records, struct cursor
 	return NULL;
 }
 
+static struct error *add_joined(void *context, const struct held_sample *held, struct cursor bytes)
+{
+	struct kernel_records *records = context;
+	struct record record;
+
+	TRY(copy_to_queue(records, &bytes));
+	if (!decode_record(&records->decoder, &bytes, &record)) {
+		records->malformed++;
+		return NULL;
+	}
+	record.time = held->time;
+	record.position = records->position;
+	record.sample.event = held->event;
+	record.sample.period = held->period;
+	return pipeline_add(pipeline_of(records), &record);
+}
+
+/* Every record up to `flush_time` has been read. */
+static struct error *flush(struct kernel_records *records, uint64_t flush_time)
+{
+	TRY(deferred_chains_release(&records->deferred, &flush_time, add_joined, records));
+	return advance(records, flush_time);
+}
+
+struct error *kernel_records_end_round(struct kernel_records *records)
+{
+	uint64_t flush_time = records->latest_of_last_round;
+
+	records->latest_of_last_round = records->latest;
+	return records->recording->importer->source.pipeline ? flush(records, flush_time) : NULL;
+}
+
+static struct error *add_or_hold(struct kernel_records *records, struct record *record,
+				 struct cursor bytes)
+{
+	return sample_awaits_chain(&record->sample)
+		       ? deferred_chains_hold(&records->deferred, record, bytes)
+		       : pipeline_add(pipeline_of(records), record);
+}
+
 /* With leader sampling (PERF_SAMPLE_READ), each member's period is the increase of its count. */
-static struct error *add_for_readings(struct kernel_records *records, struct record *record)
+static struct error *add_for_readings(struct kernel_records *records, struct record *record,
+				      struct cursor bytes)
 {
 	struct readings readings = decode_readings(&records->decoder, &record->sample);
 
@@ -104,12 +138,13 @@ static struct error *add_for_readings(struct kernel_records *records, struct rec
 		record->sample.period = reading.value - MIN(reading.value, last->value);
 		last->value = reading.value;
 		if (record->sample.period)
-			TRY(pipeline_add(pipeline_of(records), record));
+			TRY(add_or_hold(records, record, bytes));
 	}
 	return NULL;
 }
 
-static struct error *add_sample(struct kernel_records *records, struct record *record)
+static struct error *add_sample(struct kernel_records *records, struct record *record,
+				struct cursor bytes)
 {
 	if (record->sample.event == SIDEBAND_EVENT) {
 		records->malformed++;
@@ -119,8 +154,8 @@ static struct error *add_sample(struct kernel_records *records, struct record *r
 		records->earliest = record->time;
 	records->recording->importer->binaries->first_sample = records->earliest;
 	if (record->sample.readings.left)
-		return add_for_readings(records, record);
-	return pipeline_add(pipeline_of(records), record);
+		return add_for_readings(records, record, bytes);
+	return add_or_hold(records, record, bytes);
 }
 
 /*
@@ -140,11 +175,18 @@ static struct error *add_loss(struct kernel_records *records, const struct recor
 	return NULL;
 }
 
-static struct error *dispatch(struct kernel_records *records, struct record *record, uint32_t type)
+static struct error *dispatch(struct kernel_records *records, struct record *record, uint32_t type,
+			      struct cursor bytes)
 {
+	if (type == DEFERRED_CHAIN_RECORD)
+		return deferred_chains_add(&records->deferred, record, bytes, &records->malformed);
+
 	switch (record->type) {
 	case RECORD_SAMPLE:
-		return add_sample(records, record);
+		return add_sample(records, record, bytes);
+	case RECORD_EXIT:
+		TRY(deferred_chains_add_exit(&records->deferred, record));
+		break;
 	case RECORD_KERNEL_MAP:
 		recording_fill_build_id(records->recording, &record->map);
 		return recorded_kernel_map(&records->recording->importer->kernel, &record->map);
@@ -177,6 +219,7 @@ struct error *kernel_records_take(struct kernel_records *records, struct cursor 
 		TRY(start(records));
 	TRY(copy_to_queue(records, &bytes));
 
+	const struct cursor whole = bytes;
 	struct cursor header = bytes;
 	uint32_t type = cursor_u32(&header);
 	struct record record;
@@ -201,12 +244,12 @@ struct error *kernel_records_take(struct kernel_records *records, struct cursor 
 	/* In older versions of perf, only the time 0 identifies a synthesized fork. */
 	if (record.type == RECORD_FORK && records->has_times && !record.time)
 		return NULL;
-	return dispatch(records, &record, type);
+	return dispatch(records, &record, type, whole);
 }
 
 struct error *kernel_records_finish(struct kernel_records *records)
 {
-	TRY(advance(records, UINT64_MAX));
+	TRY(flush(records, UINT64_MAX));
 
 	/* perf keeps samples and mappings in one ring, so any loss may have been of either. */
 	if (records->lost_in_rings)

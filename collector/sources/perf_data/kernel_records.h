@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/sources/perf/queue.h"
+#include "collector/sources/perf_data/deferred_chains.h"
 #include "collector/sources/perf_data/recording.h"
 
 struct last_reading {
@@ -17,6 +18,7 @@ struct kernel_records {
 	uint64_t position; /* in the queue */
 	bool has_times;	   /* every record has a timestamp; otherwise file order is used */
 	TABLE(uint64_t, struct last_reading) readings;
+	struct deferred_chains deferred;
 
 	uint64_t earliest; /* of the samples */
 	uint64_t latest;

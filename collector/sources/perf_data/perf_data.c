@@ -64,7 +64,7 @@ static struct error *next_record(struct cursor *in, struct perf_event_header *he
 static struct error *take_uncompressed(struct data_reader *reader, struct perf_event_header header,
 				       struct cursor record)
 {
-	if (header.type && header.type < PERF_RECORD_MAX)
+	if ((header.type && header.type < PERF_RECORD_MAX) || header.type == DEFERRED_CHAIN_RECORD)
 		return kernel_records_take(&reader->records, record);
 	if (header.type == PERF_TOOL_FINISHED_ROUND)
 		return kernel_records_end_round(&reader->records);
@@ -206,6 +206,12 @@ static struct error *note_omissions(struct data_reader *reader, bool is_whole)
 	if (skipped)
 		TRY(importer_note(importer, "skipped %" PRIu64 " unknown or malformed record%s",
 				  skipped, skipped == 1 ? "" : "s"));
+	if (reader->records.deferred.unjoined)
+		TRY(importer_note(importer,
+				  "the deferred user callchain of %" PRIu64
+				  " sample%s is not in the recording",
+				  reader->records.deferred.unjoined,
+				  reader->records.deferred.unjoined == 1 ? "" : "s"));
 	if (lacks_link_register(&reader->recording))
 		TRY(importer_note(
 			importer,

@@ -161,6 +161,18 @@ static struct error *read_event_names(struct recording *recording, struct cursor
 	return NULL;
 }
 
+/* perf writes this if it was told which clock to use, with -k. */
+static void read_clock_data(struct run_metadata *metadata, struct cursor in)
+{
+	uint32_t version = cursor_u32(&in);
+	cursor_u32(&in); /* which clock */
+	uint64_t wall_time = cursor_u64(&in);
+	uint64_t origin = cursor_u64(&in);
+
+	if (version == 1 && !in.failed)
+		metadata->clock_link = (struct clock_link){ origin, wall_time };
+}
+
 static struct error *read_feature(struct recording *recording, uint64_t feature, struct cursor in)
 {
 	struct run_metadata *metadata = &recording->importer->metadata;
@@ -187,6 +199,9 @@ static struct error *read_feature(struct recording *recording, uint64_t feature,
 		cursor_u64(&in); /* the first */
 		recording->importer->binaries->last_sample = cursor_u64(&in);
 		return NULL;
+	case PERF_FEATURE_CLOCK_DATA:
+		read_clock_data(metadata, in);
+		return NULL;
 	default:
 		return NULL;
 	}
@@ -203,7 +218,7 @@ static struct error *read_features(struct recording *recording, const struct inp
 	AUTO_BUFFER struct buffer bytes = { 0 };
 	uint64_t entry = header->data.offset + header->data.size;
 
-	for (uint64_t feature = 0; feature <= PERF_FEATURE_SAMPLE_TIMES; feature++) {
+	for (uint64_t feature = 0; feature <= PERF_FEATURE_CLOCK_DATA; feature++) {
 		if (!(header->features[0] >> feature & 1))
 			continue;
 
@@ -212,7 +227,8 @@ static struct error *read_features(struct recording *recording, const struct inp
 		memcpy(&section, bytes.bytes.items, sizeof(section));
 		entry += sizeof(section);
 		if (feature < PERF_FEATURE_BUILD_IDS ||
-		    (feature > PERF_FEATURE_EVENTS && feature != PERF_FEATURE_SAMPLE_TIMES))
+		    (feature > PERF_FEATURE_EVENTS && feature != PERF_FEATURE_SAMPLE_TIMES &&
+		     feature != PERF_FEATURE_CLOCK_DATA))
 			continue;
 		TRY(input_read_at(input, section.offset, section.size, &bytes));
 		TRY(read_feature(recording, feature, cursor_of(&bytes)));

@@ -23,6 +23,7 @@ struct error *attach_to_processes(const struct targets *targets, struct sampler 
 {
 	const struct thread_attacher_options attach_options = {
 		.ids = &targets->pids,
+		.ids_are_matches = targets_are_by_name(targets),
 		.descriptors_per_thread = sampler_events_per_thread(sampler),
 		.open = open_events,
 		.context = &(struct open_context){ sampler, starts_enabled },
@@ -30,7 +31,7 @@ struct error *attach_to_processes(const struct targets *targets, struct sampler 
 	CLEANUP(thread_attacher_deinit) struct thread_attacher attacher;
 	thread_attacher_init(&attacher, attach_options);
 
-	TRY(targets_check_ids(&targets->pids, "process"));
+	TRY(thread_attacher_check_ids(&attacher, "process"));
 	TRY(thread_attacher_add_process_tree(&attacher));
 	size_t attached_at_first = attacher.attached.count;
 	for (uint32_t round = 1, seen = 0;
@@ -38,11 +39,14 @@ struct error *attach_to_processes(const struct targets *targets, struct sampler 
 		seen = attacher.seen.count;
 		TRY(thread_attacher_add_process_tree(&attacher));
 	}
-	if (!attacher.attached.count)
+	if (!attacher.attached.count) {
+		TRY(thread_attacher_take_denial(&attacher));
 		return error_new("process %u has ended", targets->pids.items[0]);
-	if (attacher.has_denied_children)
-		TRY(pipeline_add_note(pipeline, "some child processes are not recorded, because "
-						"this user may not trace them; root may"));
+	}
+	if (attacher.denial)
+		TRY(pipeline_add_note(pipeline,
+				      "some processes are not recorded, because this user "
+				      "may not trace them; root may"));
 
 	*has_duplicates = attacher.attached.count > attached_at_first;
 	FOR_EACH(ids, &attacher.attached)
@@ -64,6 +68,14 @@ static struct error *read_process(struct pipeline *pipeline, uint32_t pid)
 	FOR_EACH(tid, &tids)
 		TRY(pipeline_attach(pipeline, (struct task_ids){ pid, *tid }));
 	return NULL;
+}
+
+struct error *attach_to_cpu(const struct targets *targets, struct sampler *sampler, int cpu)
+{
+	AUTO_CLOSE int cgroup = -1;
+	if (targets->cgroup)
+		TRY(cgroup_open(targets->cgroup, &cgroup));
+	return sampler_attach_cpu(sampler, cpu, cgroup);
 }
 
 struct error *attach_to_system(const struct targets *targets, struct sampler *sampler,

@@ -18,3 +18,7 @@ MUST_CHECK struct error *attach_to_processes(const struct targets *targets, stru
 /* Attaches to the whole system, or to the targets' cgroup. Sampling starts disabled. */
 MUST_CHECK struct error *attach_to_system(const struct targets *targets, struct sampler *sampler,
 					  struct pipeline *pipeline);
+
+/* Extends attach_to_system() to a CPU that has come online. */
+MUST_CHECK struct error *attach_to_cpu(const struct targets *targets, struct sampler *sampler,
+				       int cpu);

@@ -294,14 +294,20 @@ struct error *drain_start(struct drain *drain, struct sampler *sampler,
 									     : STACK_QUEUE_BYTES));
 
 	drain->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	drain->stop_fd = eventfd(0, EFD_CLOEXEC);
+	drain->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	drain->hurry_fd = eventfd(0, EFD_CLOEXEC);
 	TRY(watch_rings(drain, true, &drain->epoll_fd));
 	TRY(watch_rings(drain, false, &drain->samples_epoll_fd));
 
 	/* A ring that is already full gets no more writes, and so would never wake the thread. */
 	drain_rings(drain, false);
+	return drain_resume(drain);
+}
 
+struct error *drain_resume(struct drain *drain)
+{
+	eventfd_t ignored;
+	eventfd_read(drain->stop_fd, &ignored);
 	TRY(thread_start(&drain->thread, run, drain, "reads samples"));
 	drain->is_running = true;
 	return NULL;

@@ -69,4 +69,7 @@ void drain_await(struct drain *drain, uint64_t time);
 /* Empties the rings once more, and ends the thread. */
 void drain_stop(struct drain *drain);
 
+/* Starts the thread again after drain_stop(). */
+MUST_CHECK struct error *drain_resume(struct drain *drain);
+
 void drain_deinit(struct drain *drain);

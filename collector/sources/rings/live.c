@@ -4,6 +4,7 @@
 #include "collector/sources/rings/attach.h"
 #include "collector/sources/rings/coverage.h"
 #include "collector/sources/rings/lazy.h"
+#include "collector/sources/rings/multiplexing.h"
 #include "collector/sources/rings/sizing.h"
 #include "collector/sources/rings/synthesize.h"
 #include "libbase/clock.h"
@@ -79,7 +80,7 @@ static struct error *create_pipeline(struct live_source *live, size_t stack_byte
 	struct live_request *request = &live->request;
 	struct profile_run *run = &request->metadata->run;
 
-	run->cpu_count = (uint32_t)live->sampler.rings.count;
+	run->cpu_count = live->sampler.online_cpus;
 	run->stack_bytes = (uint32_t)stack_bytes;
 	run->max_callchain = live->sampler.max_callchain;
 	request->pipeline.cpu = cpu_native();
@@ -156,6 +157,7 @@ struct error *live_source_set_enabled(struct source *source, bool is_enabled)
 	if (live->reader.stops)
 		stops_set_enabled(live->reader.stops, is_enabled);
 	live->is_enabled = is_enabled;
+	live->was_resumed |= is_enabled;
 	live->toggled_at = clock_now(CLOCK_MONOTONIC);
 	return NULL;
 }
@@ -181,6 +183,7 @@ struct error *live_source_open(struct live_source *live,
 	const struct sampler_options sampler = {
 		.events = request->events,
 		.cpus = request->cpus,
+		.samples_new_cpus = !request->targets->cpu_list,
 		.stacks = options.program ? STACKS_NONE : request->stacks,
 		.stack_bytes = request->stack_bytes,
 		.reports_data_maps = request->raw_path && request->stacks,
@@ -207,6 +210,44 @@ struct error *live_source_open(struct live_source *live,
 	if (request->targets->is_system_wide && request->starts_enabled)
 		TRY(live_source_set_enabled(&live->source, true));
 	return NULL;
+}
+
+/* The mappings that were made on a CPU before it had events are missing, as after a loss. */
+static struct error *add_sideband_gap(struct ring_reader *reader)
+{
+	struct record begin = { .type = RECORD_GAP_BEGIN,
+				.cpu = CPU_UNKNOWN,
+				.time = MAX(reader->flush_time, reader->began),
+				.loss.event = SIDEBAND_EVENT };
+	struct record end = { .type = RECORD_GAP_END,
+			      .cpu = CPU_UNKNOWN,
+			      .time = clock_now(CLOCK_MONOTONIC) };
+	TRY(ring_reader_add(reader, &begin));
+	return ring_reader_add(reader, &end);
+}
+
+struct error *live_source_add_cpu(struct source *source, int cpu, bool *is_sampled)
+{
+	struct live_source *live = (struct live_source *)source;
+	*is_sampled = sampler_covers_cpu(&live->sampler, cpu);
+	if (!live->request.targets->is_system_wide)
+		return NULL;
+
+	/* The header of a raw file already lists every event that the file may have. */
+	if (live->reader.raw) {
+		*is_sampled = false;
+		return NULL;
+	}
+
+	size_t known = live->sampler.open.count;
+	drain_stop(&live->drain);
+	struct error *err = attach_to_cpu(live->request.targets, &live->sampler, cpu);
+	*is_sampled &= !err;
+	sampler_set_enabled(&live->sampler, live->is_enabled);
+	TRY(error_first(error_ignore_unless_oom(err),
+			loss_meter_add_events(&live->reader.losses, known)));
+	TRY(drain_resume(&live->drain));
+	return add_sideband_gap(&live->reader);
 }
 
 struct error *live_source_add_checkpoint(struct live_source *live, enum checkpoint_kind kind)
@@ -286,6 +327,10 @@ struct error *live_source_finish(struct source *source)
 		TRY(lazy_convert(&live->raw, &live->sampler.decoder, source->pipeline));
 	TRY(pipeline_drain(source->pipeline));
 	TRY(check_cpu_time(live));
+
+	/* The time_enabled of a thread's events is not reliable once an ioctl has enabled them. */
+	if (request->targets->is_system_wide || !live->was_resumed)
+		TRY(multiplexing_check(&live->sampler, source->pipeline));
 	TRY(pipeline_finish(source->pipeline));
 	return result_file_restore(&live->raw.named);
 }

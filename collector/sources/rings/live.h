@@ -20,6 +20,7 @@ struct live_source {
 	bool has_duplicates;
 	uint64_t running_before; /* sampler_running_time() when attaching was done */
 	bool is_enabled;
+	bool was_resumed;    /* it was enabled by set_enabled(), at least once */
 	uint64_t toggled_at; /* when that last changed; 0 if never */
 	uint64_t checked_at;
 };
@@ -46,6 +47,7 @@ MUST_CHECK struct error *live_source_catch_up(struct live_source *live);
 MUST_CHECK struct error *live_source_begin(struct source *source);
 MUST_CHECK struct error *live_source_read(struct source *source);
 MUST_CHECK struct error *live_source_set_enabled(struct source *source, bool is_enabled);
+MUST_CHECK struct error *live_source_add_cpu(struct source *source, int cpu, bool *is_sampled);
 MUST_CHECK struct error *live_source_sync(struct source *source, enum sync_reason reason);
 MUST_CHECK struct error *live_source_finish(struct source *source);
 void live_source_print_diagnostics(const struct source *source);

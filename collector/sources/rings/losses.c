@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/sources/rings/losses.h"
 
+#include <string.h>
+
 #include "libbase/clock.h"
 
 /* Reading every event is slow with many threads, so it is limited to 0.1% of the time. */
@@ -28,6 +30,16 @@ struct error *loss_meter_init(struct loss_meter *meter, struct drain *drain)
 		.next_full_reading = clock_now(CLOCK_MONOTONIC) + MIN_READING_INTERVAL,
 	};
 	TRY_ALLOC(meter->counts && meter->full_since);
+	return NULL;
+}
+
+struct error *loss_meter_add_events(struct loss_meter *meter, size_t known)
+{
+	size_t count = meter->drain->sampler->open.count;
+	uint64_t *counts = reallocarray(meter->counts, count, sizeof(*counts));
+	TRY_ALLOC(counts);
+	memset(counts + known, 0, (count - known) * sizeof(*counts));
+	meter->counts = counts;
 	return NULL;
 }
 

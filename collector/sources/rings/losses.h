@@ -33,6 +33,9 @@ struct loss_meter {
 MUST_CHECK struct error *loss_meter_init(struct loss_meter *meter, struct drain *drain);
 void loss_meter_deinit(struct loss_meter *meter);
 
+/* Covers the events that the sampler has opened since it had `known` of them. */
+MUST_CHECK struct error *loss_meter_add_events(struct loss_meter *meter, size_t known);
+
 /* Takes the current counts as the baseline, so that samples lost so far are not reported. */
 void loss_meter_skip_samples(struct loss_meter *meter);
 

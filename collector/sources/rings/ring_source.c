@@ -23,6 +23,7 @@ const struct source_type ring_source = {
 	.close = live_source_close,
 	.begin = live_source_begin,
 	.set_enabled = live_source_set_enabled,
+	.add_cpu = live_source_add_cpu,
 	.sync = live_source_sync,
 	.print_diagnostics = live_source_print_diagnostics,
 };

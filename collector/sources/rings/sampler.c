@@ -29,6 +29,8 @@ struct event_target {
 	bool is_enabled_on_exec;
 };
 
+static const struct event_target whole_cpu = { .pid = -1, .is_enabled = true };
+
 static void close_rings(struct sampler *sampler)
 {
 	FOR_EACH(rings, &sampler->rings) {
@@ -46,6 +48,7 @@ static struct error *open_rings(struct sampler *sampler, const cpu_vector *cpus,
 	TRY(vector_reserve(&sampler->rings, cpus->count));
 	FOR_EACH(cpu, cpus) {
 		struct cpu_rings *rings = &sampler->rings.items[sampler->rings.count];
+		*rings = (struct cpu_rings){ 0 };
 		TRY(ring_init(&rings->samples, *cpu, sample_bytes,
 			      sizing_wake_bytes(sample_bytes)));
 
@@ -76,6 +79,24 @@ static struct error *explain_locked_memory(struct error *err)
 			  MAX(4096, 2 * strtoul(allowance, NULL, 10)));
 }
 
+/* Offline CPUs get rings only from the locked memory that the online ones have left. */
+static struct error *open_spare_rings(struct sampler *sampler, const cpu_vector *online)
+{
+	AUTO_VECTOR cpu_vector present = { 0 };
+	AUTO_VECTOR cpu_vector offline = { 0 };
+	TRY(cpus_present(&present));
+	FOR_EACH(cpu, &present) {
+		if (!cpus_contain(online, *cpu))
+			TRY(vector_push(&offline, *cpu));
+	}
+
+	sampler->online_cpus = (uint32_t)online->count;
+	struct error *err = open_rings(sampler, &offline, sampler->rings.items->samples.size);
+	for (size_t i = online->count; i < sampler->rings.count; i++)
+		sampler->rings.items[i].is_spare = true;
+	return error_ignore_unless_oom(err);
+}
+
 static struct error *open_largest_rings(struct sampler *sampler)
 {
 	AUTO_VECTOR cpu_vector cpus = { 0 };
@@ -83,7 +104,9 @@ static struct error *open_largest_rings(struct sampler *sampler)
 
 	for (size_t size = sizing_sample_ring(&sampler->options, cpus.count);; size /= 2) {
 		struct error *err = open_rings(sampler, &cpus, size);
-		if (!err || (err->errnum != EPERM && err->errnum != ENOMEM))
+		if (!err)
+			return open_spare_rings(sampler, &cpus);
+		if (err->errnum != EPERM && err->errnum != ENOMEM)
 			return err;
 		if (size / 2 < sizing_min_ring(&sampler->options))
 			return explain_locked_memory(err);
@@ -160,7 +183,7 @@ static struct perf_event_attr with_common_attributes(const struct sampler *sampl
 	attr.sample_id_all = 1;
 	attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING |
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
 			   (sampler->features & FEATURE_LOST_COUNT ? READ_FORMAT_LOST : 0);
 	return attr;
 }
@@ -218,9 +241,11 @@ static struct perf_event_attr sampling_attr(const struct sampler *sampler,
 
 	/*
 	 * With PERF_SAMPLE_PERIOD, a software event ignores a fixed period and samples every
-	 * occurrence.
+	 * occurrence. A tracepoint with a period of 1 needs that: sched_stat_runtime counts
+	 * nanoseconds, and would otherwise take a sample for each.
 	 */
-	attr.sample_type = PERF_SAMPLE_IP | (attr.freq ? PERF_SAMPLE_PERIOD : 0);
+	bool samples_all = attr.type == PERF_TYPE_TRACEPOINT && attr.sample_period == 1;
+	attr.sample_type = PERF_SAMPLE_IP | (attr.freq || samples_all ? PERF_SAMPLE_PERIOD : 0);
 	if (sampler->features & FEATURE_CGROUPS)
 		attr.sample_type |= PERF_SAMPLE_CGROUP;
 	if (sampler->options.stacks != STACKS_NONE)
@@ -268,6 +293,25 @@ static struct error *open_into(struct sampler *sampler, const struct cpu_rings *
 	return NULL;
 }
 
+/* The core type of an offline CPU is not known, so the event must be the same on all of them. */
+static const struct event_encoding *spare_encoding(const struct sampler *sampler,
+						   const struct event *event)
+{
+	const struct event_encoding *first = event->encodings.items;
+	return first->cpus.count == sampler->online_cpus ? first : NULL;
+}
+
+static bool takes_samples(const struct sampler *sampler, const struct cpu_rings *rings)
+{
+	if (!rings->is_spare)
+		return cpus_contain(sampler->options.cpus, rings->samples.cpu);
+	FOR_EACH(event, &sampler->options.events->events) {
+		if (!spare_encoding(sampler, event))
+			return false;
+	}
+	return sampler->options.samples_new_cpus;
+}
+
 static struct error *open_for_samples(struct sampler *sampler, const struct cpu_rings *rings,
 				      struct event_target target)
 {
@@ -275,7 +319,9 @@ static struct error *open_for_samples(struct sampler *sampler, const struct cpu_
 
 	for (uint32_t event = 0; event < list->events.count; event++) {
 		const struct event_encoding *encoding =
-			cpus_encoding_for(&list->events.items[event], rings->samples.cpu);
+			rings->is_spare
+				? spare_encoding(sampler, &list->events.items[event])
+				: cpus_encoding_for(&list->events.items[event], rings->samples.cpu);
 		if (encoding)
 			TRY(open_into(sampler, rings, sampling_attr(sampler, encoding), event,
 				      target));
@@ -283,26 +329,40 @@ static struct error *open_for_samples(struct sampler *sampler, const struct cpu_
 	return NULL;
 }
 
+static struct error *attach_on_cpu(struct sampler *sampler, const struct cpu_rings *rings,
+				   struct event_target samples, struct event_target sideband)
+{
+	if (takes_samples(sampler, rings))
+		TRY(open_for_samples(sampler, rings, samples));
+	TRY(open_into(sampler, rings, sideband_attr(sampler), SIDEBAND_EVENT, sideband));
+	return sampler->needs_per_task_ksymbols
+		       ? open_into(sampler, rings, ksymbol_attr(sampler), SIDEBAND_EVENT, sideband)
+		       : NULL;
+}
+
 /* Code may be mapped on one CPU and run on another, so mappings are watched on all of them. */
 static struct error *attach_target(struct sampler *sampler, struct event_target samples,
 				   struct event_target sideband)
 {
 	FOR_EACH(rings, &sampler->rings) {
-		if (cpus_contain(sampler->options.cpus, rings->samples.cpu))
-			TRY(open_for_samples(sampler, rings, samples));
-		TRY(open_into(sampler, rings, sideband_attr(sampler), SIDEBAND_EVENT, sideband));
-		if (sampler->needs_per_task_ksymbols)
-			TRY(open_into(sampler, rings, ksymbol_attr(sampler), SIDEBAND_EVENT,
-				      sideband));
+		if (!rings->is_spare) {
+			TRY(attach_on_cpu(sampler, rings, samples, sideband));
+		} else if (sideband.pid != whole_cpu.pid && !rings->has_failed) {
+			struct error *err = attach_on_cpu(sampler, rings, samples, sideband);
+			rings->has_failed = err && err->errnum != ESRCH;
+			TRY(error_ignore_unless_oom(err));
+		}
 	}
 	return NULL;
 }
 
 static struct error *open_system_wide_ksymbols(struct sampler *sampler)
 {
-	FOR_EACH(rings, &sampler->rings)
-		TRY(open_into(sampler, rings, ksymbol_attr(sampler), SIDEBAND_EVENT,
-			      (struct event_target){ .pid = -1, .is_enabled = true }));
+	FOR_EACH(rings, &sampler->rings) {
+		if (!rings->is_spare)
+			TRY(open_into(sampler, rings, ksymbol_attr(sampler), SIDEBAND_EVENT,
+				      whole_cpu));
+	}
 	return NULL;
 }
 
@@ -313,7 +373,7 @@ struct error *sampler_attach_ksymbols(struct sampler *sampler, bool *has_system_
 		return NULL;
 
 	struct error *err = open_system_wide_ksymbols(sampler);
-	*has_system_wide_ksymbols = !err;
+	*has_system_wide_ksymbols = sampler->has_system_wide_ksymbols = !err;
 	sampler->needs_per_task_ksymbols = !*has_system_wide_ksymbols;
 	sampler->ended = sampler->open.count; /* system-wide events never hang up */
 	return error_ignore_unless_oom(err);
@@ -340,19 +400,56 @@ struct error *sampler_attach_thread(struct sampler *sampler, int tid, bool start
 	return attach_target(sampler, samples, sideband);
 }
 
+static struct event_target system_target(int cgroup_fd)
+{
+	return (struct event_target){ .pid = cgroup_fd,
+				      .flags = cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP };
+}
+
 struct error *sampler_attach_system(struct sampler *sampler, int cgroup_fd)
 {
 	/* Sideband is system-wide, because a process may join the cgroup after mapping its code. */
-	struct event_target samples = { .pid = cgroup_fd,
-					.flags = cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP };
-	return attach_target(sampler, samples,
-			     (struct event_target){ .pid = -1, .is_enabled = true });
+	return attach_target(sampler, system_target(cgroup_fd), whole_cpu);
+}
+
+static const struct cpu_rings *rings_of(const struct sampler *sampler, int cpu)
+{
+	FOR_EACH(rings, &sampler->rings) {
+		if (rings->samples.cpu == cpu)
+			return rings;
+	}
+	return NULL;
+}
+
+bool sampler_covers_cpu(const struct sampler *sampler, int cpu)
+{
+	const struct cpu_rings *rings = rings_of(sampler, cpu);
+	return rings && !rings->has_failed && takes_samples(sampler, rings);
+}
+
+struct error *sampler_attach_cpu(struct sampler *sampler, int cpu, int cgroup_fd)
+{
+	const struct cpu_rings *rings = rings_of(sampler, cpu);
+	if (!rings)
+		return error_new("CPU %d has no ring buffers", cpu);
+
+	/* The old entries stay, because their records may still be in the queue. */
+	FOR_EACH(event, &sampler->open) {
+		if (event->rings == rings)
+			file_close(&event->fd);
+	}
+	TRY(attach_on_cpu(sampler, rings, system_target(cgroup_fd), whole_cpu));
+	return sampler->has_system_wide_ksymbols
+		       ? open_into(sampler, rings, ksymbol_attr(sampler), SIDEBAND_EVENT, whole_cpu)
+		       : NULL;
 }
 
 size_t sampler_events_per_thread(const struct sampler *sampler)
 {
-	return sampler->rings.count * (sampler->needs_per_task_ksymbols ? 2 : 1) +
-	       sampler->options.cpus->count * sampler->options.events->events.count;
+	size_t count = sampler->rings.count * (sampler->needs_per_task_ksymbols ? 2 : 1);
+	FOR_EACH(rings, &sampler->rings)
+		count += takes_samples(sampler, rings) ? sampler->options.events->events.count : 0;
+	return count;
 }
 
 void sampler_set_enabled(struct sampler *sampler, bool is_on)

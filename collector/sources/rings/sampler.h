@@ -15,6 +15,8 @@
 struct cpu_rings {
 	struct ring samples;
 	struct ring sideband;
+	bool is_spare;	 /* its CPU was offline at the start */
+	bool has_failed; /* one of the events for a spare CPU did not open */
 };
 
 struct open_event {
@@ -40,7 +42,9 @@ struct sampler {
 	uint64_t created; /* on CLOCK_MONOTONIC; no record is older */
 	unsigned features;
 	bool needs_per_task_ksymbols; /* system-wide ksymbol events were denied */
-	uint32_t max_callchain;	      /* kernel.perf_event_max_stack */
+	bool has_system_wide_ksymbols;
+	uint32_t online_cpus;	/* at the start; the rings of those come first */
+	uint32_t max_callchain; /* kernel.perf_event_max_stack */
 	VECTOR(struct cpu_rings) rings;
 	VECTOR(struct open_event) open;
 	bool has_attached_threads;
@@ -71,6 +75,18 @@ MUST_CHECK struct error *sampler_attach_thread(struct sampler *sampler, int tid,
 					       bool starts_enabled);
 MUST_CHECK struct error *sampler_attach_system(struct sampler *sampler, int cgroup_fd);
 
+/*
+ * Whether the events that were opened for threads take samples on `cpu`. A thread's events can be
+ * opened for a CPU that is offline, and outlast its going offline, so they need no later work.
+ */
+bool sampler_covers_cpu(const struct sampler *sampler, int cpu);
+
+/*
+ * Repeats sampler_attach_system() for a CPU that has come online, since the kernel ends a CPU's own
+ * events when it goes offline. No other thread may use the sampler meanwhile.
+ */
+MUST_CHECK struct error *sampler_attach_cpu(struct sampler *sampler, int cpu, int cgroup_fd);
+
 size_t sampler_events_per_thread(const struct sampler *sampler);
 
 /* This races with clone(), so a new thread can miss the change. Repeat it a little later. */
@@ -83,6 +99,7 @@ bool sampler_all_targets_exited(struct sampler *sampler);
 uint64_t sampler_id_of(const struct sampler *sampler, uint32_t event);
 
 struct event_reading {
+	uint64_t enabled; /* nanoseconds; for a thread, its time on any CPU */
 	uint64_t running; /* the nanoseconds of CPU time for which it was counting */
 	uint64_t lost;	  /* the records that it did not deliver; 0 without FEATURE_LOST_COUNT */
 };

@@ -13,6 +13,7 @@ struct sample_program {
 struct sampler_options {
 	const struct event_list *events; /* must outlive the sampler */
 	const cpu_vector *cpus;		 /* where to take samples; likewise */
+	bool samples_new_cpus;		 /* and on those that come online later */
 	enum stack_method stacks;
 	size_t stack_bytes;	/* 0 chooses a size to fit the rings */
 	bool reports_data_maps; /* perf cannot unwind a raw file's stacks without them */

@@ -176,6 +176,7 @@ const struct source_type switch_source = {
 	.close = close_switches,
 	.begin = live_source_begin,
 	.set_enabled = set_enabled,
+	.add_cpu = live_source_add_cpu,
 	.sync = sync_switches,
 	.print_diagnostics = live_source_print_diagnostics,
 };

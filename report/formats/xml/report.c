@@ -2,6 +2,7 @@
 /* XML under OProfile's report schema, version 3.1, which hotbin-report.xsd describes. */
 #include <inttypes.h>
 
+#include "report/data/recording.h"
 #include "report/data/wall_time.h"
 #include "report/formats/formats.h"
 #include "report/formats/xml/tables.h"
@@ -85,6 +86,22 @@ static void put_capture(struct xml *xml, const struct dataset *data)
 
 	AUTO_BUFFER struct buffer text = { 0 };
 	buffer_printf(&text, "capture: %s", capture);
+	xml_comment(xml, buffer_text(&text));
+	xml->scratch.failed |= text.failed;
+}
+
+/* Likewise. */
+static void put_recording(struct xml *xml, const struct profile *profile)
+{
+	struct recording_summary summary = recording_summarize(profile);
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	buffer_put_text(&text, "recording:");
+	if (summary.started)
+		buffer_printf(&text, " started=%s", wall_text_utc(summary.started).text);
+	buffer_printf(&text, " duration_ns=%" PRIu64, summary.duration);
+	if (summary.busy_percent >= 0)
+		buffer_printf(&text, " cpu_busy_percent=%.1f", summary.busy_percent);
 	xml_comment(xml, buffer_text(&text));
 	xml->scratch.failed |= text.failed;
 }
@@ -214,8 +231,8 @@ static const struct row *find_own_image(const struct report_table *table,
 {
 	FOR_EACH(image, &application->children) {
 		string_id path =
-			table->data->profile.images.items[(*image)->key.values[KEY_IMAGE]].path;
-		if (path && path == application->key.values[KEY_APPLICATION])
+			table->data->profile.images.items[row_value(table, *image, KEY_IMAGE)].path;
+		if (path && path == row_value(table, application, KEY_APPLICATION))
 			return *image;
 	}
 	return NULL;
@@ -251,7 +268,8 @@ static struct error *put_thread(struct xml_report *report, const struct row *thr
 	if (!row_has_leaves(report->table, thread))
 		return NULL;
 	xml_open(&report->xml, "thread");
-	xml_attribute_printf(&report->xml, "tid", "%" PRId32, (int32_t)thread->key.values[id]);
+	xml_attribute_printf(&report->xml, "tid", "%" PRId32,
+			     (int32_t)row_value(report->table, thread, id));
 	xml_put_counts(report, thread->weights);
 	TRY(put_modules(report, thread, NULL));
 	xml_close(&report->xml);
@@ -266,7 +284,8 @@ static struct error *put_process(struct xml_report *report, const struct row *pr
 	if (!row_has_leaves(report->table, process))
 		return NULL;
 	xml_open(xml, "process");
-	xml_attribute_printf(xml, "pid", "%" PRId32, (int32_t)process->key.values[KEY_PID]);
+	xml_attribute_printf(xml, "pid", "%" PRId32,
+			     (int32_t)row_value(report->table, process, KEY_PID));
 	xml_attribute(xml, "name", row_cell(report->table, process, KEY_APPLICATION).text);
 	xml_put_counts(report, process->weights);
 	if (key_list_has(&report->table->view.levels[1], KEY_TID)) {
@@ -307,6 +326,7 @@ struct error *write_xml_report(const struct document *document, struct output *o
 	put_frame_option(xml, "show-frames", &table->data->selection->shown_frames);
 	put_frame_option(xml, "hide-frames", &table->data->selection->hidden_frames);
 	put_capture(xml, table->data);
+	put_recording(xml, &table->data->profile);
 	put_setup(xml, table->data);
 	if (xml_has_classes(table))
 		put_classes(xml, table);

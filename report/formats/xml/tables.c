@@ -41,7 +41,8 @@ void xml_put_counts(struct xml_report *report, struct weight_list weights)
 struct error *xml_open_symbol(struct xml_report *report, const struct row *row)
 {
 	struct xml *xml = &report->xml;
-	struct xml_symbol *symbol = table_intern(&report->symbols, &row->key.values[KEY_SYMBOL]);
+	function_id function = row_value(report->table, row, KEY_SYMBOL);
+	struct xml_symbol *symbol = table_intern(&report->symbols, &function);
 	TRY_ALLOC(symbol);
 
 	xml_open(xml, "symbol");

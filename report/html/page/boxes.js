@@ -32,15 +32,16 @@ export class BoxTree {
    * @param {number | null} focus A function whose calls are merged, to stand first.
    */
   constructor(selection, inverted, focus) {
-    const { size, parent, func, isOutermost } = selection.profile;
+    const { size, parent, func, isOutermost } = selection.tree;
     this.selection = selection;
     this.inverted = inverted;
+    this.focus = focus;
     const column = inverted && focus === null ? "self" : "total";
     this.weights = selection[column];
     this.otherWeights = selection.other?.[column];
-    this.root = Object.assign(new FlameNode(null, -1), selection.whole);
+    this.root = Object.assign(new FlameNode(null, -1), selection.total.at(0));
     this.root.byState = selection.total.byState.map((periods) => periods[0]);
-    if (selection.other) this.root.other = selection.other.whole;
+    if (selection.other) this.root.other = selection.other.total.at(0);
 
     /** @type {Map<number, FlameNode>} */
     const first = new Map();
@@ -52,6 +53,29 @@ export class BoxTree {
       }
     }
     this.adopt(this.root, first);
+    /** Where a zoom's path starts. */
+    this.origin = (focus !== null && this.childrenOf(this.root)[0]) || this.root;
+  }
+
+  /**
+   * @param {number[]} path Functions.
+   * @returns {FlameNode} The last box on it that exists.
+   */
+  follow(path) {
+    let box = this.origin;
+    for (const func of path) {
+      const next = this.childrenOf(box).find((child) => child.func === func);
+      if (!next) break;
+      box = next;
+    }
+    return box;
+  }
+
+  /** @param {FlameNode} last */
+  pathTo(last) {
+    const path = [];
+    for (let box = last; box.parent && box !== this.origin; box = box.parent) path.push(box.func);
+    return path.reverse();
   }
 
   /**
@@ -60,7 +84,7 @@ export class BoxTree {
    */
   childrenOf(box) {
     if (box.children) return box.children;
-    const { parent, func, firstChild, nextSibling } = this.selection.profile;
+    const { parent, func, firstChild, nextSibling } = this.selection.tree;
     /** @type {Map<number, FlameNode>} */
     const children = new Map();
     for (let at = 0; at < box.members.length; at += 2) {

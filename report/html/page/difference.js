@@ -2,169 +2,111 @@
 // A comparison, as report/html/exporter.c stored it. Its two sides become the two "events" of one
 // profile, so either can give the boxes their widths, while their colours tell the change.
 
-import { formatCount, formatTime } from "./dom.js";
+import { COUNT_MEMBERS, Profile } from "./profile.js";
+import { NodeSet } from "./tree.js";
 
 /**
  * @typedef {import("./profile.js").Payload} Payload
- * @typedef {import("./selection.js").Weight} Weight
- * @typedef {{stored: Payload, event: string, costScale: number, sampleCost: number,
- *            matchIds: number[]}} Side
- * @typedef {{minStatistic: number, maxRatio: number}} Limits
- * @typedef {{sides: Side[], test: Limits}} Comparison
- * @typedef {Limits & {beforeCost: number, afterCost: number}} Test With mean costs of a sample.
- * @typedef {{before: Weight, after: Weight, test: Test}} Change
+ * @typedef {{lost: number, missed: number, kept: number, maxUnplaced?: number,
+ *            sampleCost: number}} Gaps As in report/compare/gaps.h.
+ * @typedef {{stored: Payload, directory: string, gaps: Gaps, matchIds: number[]}} StoredSide
+ * @typedef {Record<"falseMarkRate" | "minPathSamples" | "lowestRatio" | "highestRatio", number>
+ *          } Limits
+ * @typedef {Limits & {sides: StoredSide[], unmatchedIds: number[], totalVerdict: string}
+ *          } StoredComparison
+ * @typedef {StoredSide & {name: string, functionOf: number[]}} Side
+ *   `functionOf` leads from the side's own functions to those of the overlay.
+ * @typedef {{sides: Side[], limits: Limits, unmatched: Set<number>, totalVerdict: string}
+ *          } Comparison Its sides go by AFTER and BEFORE.
  */
 
 export const AFTER = 0;
 export const BEFORE = 1;
 
 /**
- * Lays the earlier profile over the later, whose functions keep their indices.
- * @param {Comparison} comparison
- * @returns {Payload}
+ * Gives each set of matching functions one index, and the name that it has after.
+ * @param {StoredSide[]} sides
  */
-export function overlay({ sides: [before, after], test }) {
-  /** @type {Payload} */
+function matchFunctions(sides) {
+  /** @type {import("./profile.js").Func[]} */
+  const functions = [];
+  /** @type {Map<number, number>} */
+  const indexOf = new Map();
+  sides.forEach(({ stored, matchIds }, side) => {
+    stored.functions.forEach((func, own) => {
+      const index = indexOf.get(matchIds[own]) ?? functions.length;
+      const known = functions[index];
+      indexOf.set(matchIds[own], index);
+      // The original names its clones, and the inlined copies that share its row.
+      if (!known || (side === AFTER && func.name.length < known.name.length))
+        functions[index] = func;
+      if (known && !(func.inlined && known.inlined))
+        functions[index] = { ...functions[index], inlined: false };
+    });
+  });
+  return { functions, indexOf };
+}
+
+/**
+ * @param {Side[]} sides
+ * @returns {Pick<Payload, "nodes" | "counts" | "threads">}
+ */
+function mergeSamples(sides) {
+  const nodes = new NodeSet(sides.reduce((sum, { stored }) => sum + stored.nodes.length / 2, 0));
+  // Only a thread's name lasts from one run to the next.
+  const all = sides.flatMap(({ stored }) => stored.threads);
+  const names = new Set(all.map(({ name }) => name));
+  const active = new Set(all.filter(({ idle }) => !idle).map(({ name }) => name));
+  const threadOf = new Map([...names].map((name, index) => [name, index]));
+  /** @type {number[]} */
+  const counts = [];
+
+  sides.forEach(({ stored, functionOf }, side) => {
+    const nodeOf = [0];
+    for (let at = 0; at < stored.nodes.length; at += 2) {
+      const parent = nodeOf[nodeOf.length - stored.nodes[at]];
+      nodeOf.push(nodes.findOrAdd(parent, functionOf[stored.nodes[at + 1]]));
+    }
+    for (let at = 0; at < stored.counts.length; at += COUNT_MEMBERS) {
+      const [node, , thread, ...rest] = stored.counts.slice(at, at + COUNT_MEMBERS);
+      counts.push(nodeOf[node], side, threadOf.get(stored.threads[thread].name) ?? 0, ...rest);
+    }
+  });
+
+  const pairs = [];
+  for (let node = 1; node < nodes.size; node++)
+    pairs.push(node - nodes.parent[node], nodes.func[node]);
+  const threads = [...names].map((name, pid) => ({ name, pid, tid: 0, idle: !active.has(name) }));
+  return { nodes: pairs, counts, threads };
+}
+
+/** @param {StoredComparison} comparison */
+export function overlay(comparison) {
+  const [before, after] = comparison.sides;
+  const { functions, indexOf } = matchFunctions([after, before]);
+  /** @type {(matchId: number) => number} */
+  const functionOf = (matchId) => indexOf.get(matchId) ?? 0;
+  const sides = [
+    { ...after, name: "after", functionOf: after.matchIds.map(functionOf) },
+    { ...before, name: "before", functionOf: before.matchIds.map(functionOf) },
+  ];
+  const [event] = [...after.stored.events, ...before.stored.events];
+
   const merged = {
     ...after.stored,
-    test: {
-      ...test,
-      beforeCost: before.sampleCost * before.costScale,
-      afterCost: after.sampleCost * after.costScale,
-    },
-    isComparison: true,
-    events: ["after", "before"].map((side) => `${after.event}: widths ${side}`),
-    caveats: [
-      ...before.stored.caveats.map((text) => `before: ${text}`),
-      ...after.stored.caveats.map((text) => `after: ${text}`),
-    ],
+    ...mergeSamples(sides),
+    functions,
+    events: sides.map(({ name }) => ({ ...event, name: `${event.name}: widths ${name}` })),
+    caveats: [BEFORE, AFTER].flatMap((side) =>
+      sides[side].stored.caveats.map((text) => `${sides[side].name}: ${text}`),
+    ),
     totals: {
       ...after.stored.totals,
       stacks: after.stored.totals.stacks && before.stored.totals.stacks,
       stackless: after.stored.totals.stackless || before.stored.totals.stackless,
     },
-    functions: [...after.stored.functions],
-    threads: [],
-    nodes: [],
-    counts: [],
-    states: [],
-    wallEvents: [after, before].some(({ stored }) => stored.wallEvents?.length)
-      ? [AFTER, BEFORE]
-      : [],
   };
-  /** @type {Map<number, number>} */
-  const functionOf = new Map();
-  /** @type {Map<string, number>} */
-  const nodeOf = new Map();
-  /** @type {Map<string, number>} */
-  const threadOf = new Map();
-
-  [after, before].forEach(({ stored, costScale, matchIds }, side) => {
-    const functions = matchIds.map((matchId, index) => {
-      const known = functionOf.get(matchId);
-      if (known === undefined)
-        functionOf.set(
-          matchId,
-          side === AFTER ? index : merged.functions.push(stored.functions[index]) - 1,
-        );
-      else if (side === AFTER && stored.functions[index].name.length < nameLength(merged, known))
-        merged.functions[known] = stored.functions[index]; // the original names its clones
-      return functionOf.get(matchId) ?? 0;
-    });
-
-    const nodes = [0];
-    for (let at = 0; at < stored.nodes.length; at += 2) {
-      const parent = nodes[nodes.length - stored.nodes[at]];
-      const func = functions[stored.nodes[at + 1]];
-      const key = `${parent} ${func}`;
-      if (!nodeOf.has(key)) {
-        nodeOf.set(key, nodeOf.size + 1);
-        merged.nodes.push(nodeOf.size - parent, func);
-      }
-      nodes.push(nodeOf.get(key) ?? 0);
-    }
-
-    // Only a thread's name lasts from one run to the next.
-    const threads = stored.threads.map(({ name }) => {
-      if (!threadOf.has(name))
-        threadOf.set(name, merged.threads.push({ name, pid: threadOf.size, tid: 0 }) - 1);
-      return threadOf.get(name) ?? 0;
-    });
-    for (let at = 0; at < stored.counts.length; at += 5) {
-      const [node, , thread, samples, period] = stored.counts.slice(at, at + 5);
-      // The scale adds the cost of lost and missed samples.
-      const cost = (period || samples) * costScale;
-      merged.counts.push(nodes[node], side, threads[thread], samples, cost);
-      merged.states?.push(stored.states?.[at / 5] ?? 0);
-    }
-  });
-  return merged;
-}
-
-/** @type {(stored: Payload, func: number) => number} */
-const nameLength = (stored, func) => stored.functions[func].name.length;
-
-/**
- * @param {import("./selection.js").SampleSelection} selection
- * @param {import("./boxes.js").FlameNode} box
- * @returns {Change | null} Null unless the page is a comparison.
- */
-export function changeOf(selection, box) {
-  const { test } = selection.profile;
-  if (!selection.other || !test) return null;
-  return selection.event === AFTER
-    ? { before: box.other, after: box, test }
-    : { before: box, after: box.other, test };
-}
-
-/**
- * As half_g_statistic() in report/compare/significance.c.
- * @type {(more: number, fewer: number, odds: number) => number}
- */
-function halfGStatistic(more, fewer, odds) {
-  if (more <= fewer * odds) return 0;
-  const expectedFewer = (more + fewer) / (1 + odds);
-  return (
-    more * Math.log(more / (expectedFewer * odds)) +
-    (fewer > 0 ? fewer * Math.log(fewer / expectedFewer) : 0)
-  );
-}
-
-/** @param {Change} change */
-function isSignificant({ before, after, test }) {
-  const beforeCost = before.samples ? before.period / before.samples : test.beforeCost;
-  const afterCost = after.samples ? after.period / after.samples : test.afterCost;
-  const odds = beforeCost / afterCost;
-  return (
-    halfGStatistic(after.samples, before.samples, test.maxRatio * odds) > test.minStatistic ||
-    halfGStatistic(before.samples, after.samples, test.maxRatio / odds) > test.minStatistic
-  );
-}
-
-/**
- * From -1 for half the cost or less to 1 for twice or more, and 0 if the change is not significant.
- * @param {Change} change
- */
-export function changeScore(change) {
-  if (!isSignificant(change)) return 0;
-  const { before, after } = change;
-  return Math.max(-1, Math.min(1, Math.log2(after.period / before.period)));
-}
-
-/**
- * @param {Change} change
- * @param {boolean} isWall
- * @returns {[string, string][]} Terms and values for the tooltip.
- */
-export function describeChange(change, isWall) {
-  const { before, after } = change;
-  const growth = (100 * (after.period - before.period)) / before.period;
-  let cost = `${growth < 0 ? "" : "+"}${growth.toFixed(1)}%`;
-  if (!before.samples || !after.samples) cost = after.samples ? "new" : "gone";
-  return [
-    isWall
-      ? ["Time", `${formatTime(before.period)} before, ${formatTime(after.period)} after`]
-      : ["Samples", `${formatCount(before.samples)} before, ${formatCount(after.samples)} after`],
-    ["Cost", changeScore(change) ? cost : `${cost}, within noise`],
-  ];
+  const unmatched = new Set(comparison.unmatchedIds.map(functionOf));
+  const { totalVerdict } = comparison;
+  return new Profile(merged, { sides, limits: comparison, unmatched, totalVerdict });
 }

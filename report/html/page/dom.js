@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Making elements and wording numbers. Text enters the page only as text nodes, never as markup.
-
-/** @typedef {import("./selection.js").Weight} Weight */
+// Making and finding elements. Text enters the page only as text nodes, never as markup.
 
 /**
  * @template {HTMLElement} T
@@ -27,38 +25,96 @@ export function element(tag, className, ...content) {
   return made;
 }
 
-const GROUPED = new Intl.NumberFormat("en");
-
-/** @param {number} count */
-export const formatCount = (count) => GROUPED.format(count);
-
 /**
- * @param {number} count
- * @param {string} noun
+ * A button for a list that has useArrowKeys(), so Tab passes it by.
+ * @param {string} className
+ * @param {() => void} action
+ * @param {(Node | string)[]} content
  */
-export const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
-
-/**
- * @param {number} part
- * @param {number} whole
- */
-export function percent(part, whole) {
-  const value = whole ? (100 * part) / whole : 0;
-  return value > 0 && value < 0.005 ? "<0.01%" : `${value.toFixed(2)}%`;
+export function listButton(className, action, ...content) {
+  const button = element("button", className, ...content);
+  button.tabIndex = -1;
+  button.addEventListener("click", (event) => {
+    event.stopPropagation();
+    action();
+  });
+  return button;
 }
 
-/** @param {number} nanoseconds */
-export function formatTime(nanoseconds) {
-  const milliseconds = nanoseconds / 1e6;
-  if (milliseconds >= 999.95) return `${(milliseconds / 1000).toFixed(3)} s`;
-  return nanoseconds ? `${milliseconds.toFixed(milliseconds < 1 ? 3 : 1)} ms` : "0";
+/** @param {KeyboardEvent} event */
+export const hasModifier = ({ altKey, ctrlKey, metaKey }) => altKey || ctrlKey || metaKey;
+
+/**
+ * Makes a list one stop for Tab, however long it is. The arrow keys move among its buttons.
+ * @param {HTMLElement} list
+ * @param {string} rowSelector
+ */
+export function useArrowKeys(list, rowSelector) {
+  /** @type {(row: Element) => HTMLButtonElement[]} */
+  const buttonsOf = (row) => [...row.querySelectorAll("button")].filter((it) => it.offsetParent);
+
+  list.tabIndex = 0;
+  list.addEventListener("keydown", (event) => {
+    // Otherwise Shift+Tab would stop at the list itself on its way out.
+    if (event.key === "Tab") {
+      list.tabIndex = -1;
+      setTimeout(() => (list.tabIndex = 0));
+    }
+    if (!event.key.startsWith("Arrow") || hasModifier(event)) return;
+    event.preventDefault();
+
+    const rows = [...list.querySelectorAll(rowSelector)].map(buttonsOf).filter((it) => it.length);
+    const row = rows.findIndex((buttons) => buttons.some((it) => it === event.target));
+    if (row < 0) return rows.find(([first]) => !first.closest("thead"))?.[0].focus();
+
+    const column = rows[row].findIndex((it) => it === event.target);
+    /** @type {Record<string, HTMLButtonElement | undefined>} */
+    const neighbours = {
+      ArrowLeft: rows[row][column - 1],
+      ArrowRight: rows[row][column + 1],
+      ArrowUp: rows[row - 1]?.[0],
+      ArrowDown: rows[row + 1]?.[0],
+    };
+    neighbours[event.key]?.focus();
+  });
 }
 
 /**
- * @param {Weight} part
- * @param {{whole: Weight, isWall: boolean}} selection
+ * Replaces the content of such a list. If that held the focus, the list takes it.
+ * @param {HTMLElement} list
+ * @param {Element} part The list, or an element in it.
+ * @param {Node[]} content
  */
-export function share(part, { whole, isWall }) {
-  const amount = isWall ? formatTime(part.period) : counted(part.samples, "sample");
-  return `${percent(part.period, whole.period)} (${amount})`;
+export function refill(list, part, content) {
+  if (part.contains(document.activeElement)) list.focus();
+  part.replaceChildren(...content);
+}
+
+/**
+ * Clears a canvas, and gives it one pixel for each of the screen's.
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} width
+ * @param {number} height
+ */
+export function prepareCanvas(canvas, width, height) {
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  canvas.style.height = `${height}px`;
+  context.scale(devicePixelRatio, devicePixelRatio);
+  return context;
+}
+
+/**
+ * Calls `redraw` when the theme changes, or the window moves to a screen of another resolution.
+ * @param {() => void} redraw
+ */
+export function watchScreen(redraw) {
+  const watchResolution = () => {
+    const current = matchMedia(`(resolution: ${devicePixelRatio}dppx)`);
+    current.addEventListener("change", watchResolution, { once: true });
+    current.addEventListener("change", redraw, { once: true });
+  };
+  watchResolution();
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
 }

@@ -1,193 +1,140 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Holds what the user has chosen, and keeps the graph and the table in step with it.
+// Opens the profile, and keeps each part of the page in step with the view.
 
-import { BoxTree } from "./boxes.js";
-import { BEFORE, overlay } from "./difference.js";
-import { byId, share } from "./dom.js";
+import { Controls } from "./controls.js";
+import { overlay } from "./difference.js";
+import { byId, hasModifier } from "./dom.js";
 import { Graph } from "./graph.js";
-import { Matches } from "./matches.js";
-import { Profile, unpack } from "./profile.js";
-import { SampleSelection } from "./selection.js";
-import { offerStates, offerThreads, showSummary } from "./summary.js";
+import { ModelCache } from "./model.js";
+import { fitNames } from "./names.js";
+import { Neighbours } from "./neighbours.js";
+import { Profile, decompress } from "./profile.js";
+import { showSummary } from "./summary.js";
 import { FunctionTable } from "./table.js";
-
-/**
- * Plain text matches whatever its case. Between slashes, it is a regular expression.
- * @param {string} query
- * @returns {(name: string) => boolean}
- * @throws {SyntaxError}
- */
-function matcher(query) {
-  if (/^\/.+\/$/.test(query)) {
-    const pattern = new RegExp(query.slice(1, -1));
-    return (name) => pattern.test(name);
-  }
-  const text = query.toLowerCase();
-  return (name) => name.toLowerCase().includes(text);
-}
+import { Timeline } from "./timeline.js";
+import { ViewHistory } from "./view.js";
 
 class Page {
   /** @param {Profile} profile */
   constructor(profile) {
-    this.profile = profile;
-    this.event = byId("event", HTMLSelectElement);
-    this.thread = byId("thread", HTMLSelectElement);
-    this.inverted = byId("inverted", HTMLInputElement);
-    this.query = byId("search", HTMLInputElement);
-    /** @type {number | null} The function whose calls the graph merges. */
-    this.focus = null;
-    /** @type {number | null} The function that was picked in the table. */
-    this.picked = null;
-    /** @type {Uint8Array | null} By function: whether the search finds it. */
-    this.found = null;
-
-    // In a comparison, the selection may have matched only before.
-    const isGone = profile.isComparison && profile.counts.every(({ event }) => event === BEFORE);
-    const first = isGone ? BEFORE : 0;
-    this.event.selectedIndex = first;
-    this.threadChoices = offerThreads(profile, first);
-    // Idle pools would take nearly all of the graph's width.
-    const active = this.threadChoices.get("active") ?? null;
-    if (active) this.thread.value = "active";
-    const state = offerStates(profile, first, active);
-    this.selection = new SampleSelection(profile, first, active, state);
-    this.table = new FunctionTable(this.selection, {
-      pick: (func) => this.pick(func === this.picked ? null : func),
-      focus: (func, callers) => this.focusOn(func, callers),
-    });
-    const tree = new BoxTree(this.selection, false, null);
-    this.graph = new Graph(tree, (func) => this.table.select(func));
+    this.history = new ViewHistory(profile, () => this.show());
+    this.models = new ModelCache(profile);
+    const model = this.models.derive(this.history.view);
+    const change = this.history.change.bind(this.history);
+    this.controls = new Controls(model, change);
+    this.timeline = new Timeline(model, change);
+    this.graph = new Graph(model, change);
+    this.table = new FunctionTable(change);
+    this.neighbours = new Neighbours(change);
+    this.listen();
   }
 
-  start() {
-    this.event.addEventListener("change", () => {
-      this.threadChoices = offerThreads(this.profile, this.event.selectedIndex);
-      this.reselect();
-    });
-    this.thread.addEventListener("change", () => this.reselect());
-    byId("state", HTMLElement).addEventListener("change", () => this.reselect());
-    this.inverted.addEventListener("change", () => this.regraph());
-    this.query.addEventListener("input", () => this.search());
-    byId("back", HTMLElement).addEventListener("click", () => this.back());
-    byId("reset", HTMLElement).addEventListener("click", () => this.reset());
+  show() {
+    const model = this.models.derive(this.history.view);
+    const { classList } = document.body;
+    classList.toggle("wall", model.selection.event.isWall);
+    classList.toggle("timed", model.selection.event.isTime);
+    byId("back", HTMLButtonElement).disabled = !this.history.steps;
+    byId("reset", HTMLButtonElement).disabled = this.history.isFirstView;
+
+    this.controls.show(model);
+    this.timeline.show(model);
+    this.graph.show(model);
+    this.table.show(model);
+    this.neighbours.show(model, this.table.listed[0]);
+  }
+
+  /** @private */
+  reset() {
+    this.history.reset();
+    this.table.rewind();
+  }
+
+  /** @private */
+  listen() {
+    byId("back", HTMLElement).onclick = () => this.history.back();
+    byId("reset", HTMLElement).onclick = () => this.reset();
+    byId("next", HTMLElement).onclick = () => this.graph.zoomToMatch(1);
+    byId("previous", HTMLElement).onclick = () => this.graph.zoomToMatch(-1);
     document.addEventListener("keydown", (event) => this.press(event));
-    this.regraph();
-    this.search();
-  }
+    new ResizeObserver(() => fitNames(document)).observe(this.table.viewport);
 
-  reselect() {
-    const threads = this.threadChoices.get(this.thread.value) ?? null;
-    const state = offerStates(this.profile, this.event.selectedIndex, threads);
-    this.selection = new SampleSelection(this.profile, this.event.selectedIndex, threads, state);
-    this.regraph();
-    this.table.show(this.selection, this.found);
-    this.highlight();
-  }
-
-  regraph() {
-    if (this.focus !== null && !this.selection.functionTotal.samples[this.focus]) this.focus = null;
-    const tree = new BoxTree(this.selection, this.inverted.checked, this.focus);
-    this.graph.show(tree, this.focus === null ? tree.root : tree.childrenOf(tree.root)[0]);
-    const side = this.inverted.checked ? "Callers of" : "Callees of";
-    const name = this.focus === null ? "" : `${side} ${this.profile.functions[this.focus].name}`;
-    Object.assign(byId("focus", HTMLElement), { textContent: name, title: name, hidden: !name });
+    // The first click of two has put something else under the pointer.
+    const ignoreRepeat = (/** @type {MouseEvent} */ event) => {
+      if (event.detail > 1) event.stopPropagation();
+    };
+    for (const id of ["graph", "rows", "neighbours", "chips"])
+      byId(id, HTMLElement).addEventListener("click", ignoreRepeat, { capture: true });
   }
 
   /**
-   * @param {number} func
-   * @param {boolean} callers
+   * @private
+   * @param {KeyboardEvent} event
    */
-  focusOn(func, callers) {
-    this.focus = func;
-    this.inverted.checked = callers;
-    this.regraph();
-    this.table.select(func);
-  }
-
-  back() {
-    if (!this.graph.back()) this.reset();
-  }
-
-  reset() {
-    if (this.focus !== null) this.inverted.checked = false;
-    this.focus = null;
-    this.regraph();
-    this.pick(null);
-  }
-
-  /** @param {number | null} func */
-  pick(func) {
-    this.picked = func;
-    this.table.select(func);
-    this.highlight();
-  }
-
-  search() {
-    try {
-      const matches = matcher(this.query.value);
-      this.found = this.query.value
-        ? Uint8Array.from(this.profile.functions, ({ name }) => Number(matches(name)))
-        : null;
-    } catch (error) {
-      if (!(error instanceof SyntaxError)) throw error;
-      byId("matched", HTMLElement).textContent = "Not a regular expression";
-      return;
-    }
-    this.table.show(this.selection, this.found);
-    this.pick(null);
-  }
-
-  highlight() {
-    let marks = this.found;
-    if (this.picked !== null) {
-      marks = new Uint8Array(this.profile.functions.length);
-      marks[this.picked] = 1;
-    }
-    const matches = marks && new Matches(this.selection, marks);
-    this.graph.highlight(matches);
-    byId("matched", HTMLElement).textContent = matches
-      ? `Matched ${share(matches.weight, this.selection)}`
-      : "";
-  }
-
-  /** @param {KeyboardEvent} event */
   press(event) {
-    if (event.altKey || event.ctrlKey || event.metaKey) return;
-    if (event.target === this.query) {
-      if (event.key === "Enter" || (event.key === "Escape" && !this.query.value))
-        this.graph.viewport.focus();
-      return;
-    }
+    const { key, target } = event;
+    const { search } = this.controls;
+    if (hasModifier(event) || event.defaultPrevented) return;
+
     /** @type {Record<string, (() => void) | undefined>} */
-    const shortcuts = {
-      "/": () => this.query.select(),
-      i: () => this.inverted.click(),
-      Backspace: () => this.back(),
-      Escape: () => this.reset(),
-    };
-    const action = shortcuts[event.key];
-    if (!action || event.target instanceof HTMLSelectElement) return;
-    event.preventDefault();
-    action();
+    let shortcuts = { Escape: () => this.reset() };
+    if (target === search) {
+      if (search.value) shortcuts.Escape = () => this.history.change({ search: "" });
+      shortcuts.Enter = () => this.graph.zoomToMatch(event.shiftKey ? -1 : 1);
+      shortcuts.ArrowDown = () => this.graph.viewport.focus();
+    } else if (!(target instanceof HTMLSelectElement && key.startsWith("Arrow"))) {
+      shortcuts = {
+        ...shortcuts,
+        "/": () => search.select(),
+        n: () => this.graph.zoomToMatch(1),
+        N: () => this.graph.zoomToMatch(-1),
+        i: () => this.history.change({ inverted: !this.history.view.inverted }),
+        g: () => this.graph.viewport.focus(),
+        t: () => this.table.viewport.focus(),
+        Backspace: () => this.history.back(),
+      };
+      // Arrow keys that nothing else has a use for go to the graph.
+      if (key.startsWith("Arrow") && target !== this.timeline.section) {
+        this.graph.viewport.focus();
+        this.graph.press(event);
+      }
+    }
+    if (shortcuts[key]) event.preventDefault();
+    shortcuts[key]?.();
   }
 }
 
-async function main() {
-  const status = byId("status", HTMLElement);
-  try {
-    const unpacked = await unpack(byId("profile", HTMLScriptElement).text);
-    const stored = "sides" in unpacked ? overlay(unpacked) : unpacked;
-    const profile = new Profile(stored);
-    const hasCalls = profile.hasStacks || profile.functions.some(({ inlined }) => inlined);
-    document.body.classList.toggle("flat", !hasCalls);
-    document.body.classList.toggle("comparison", profile.isComparison);
-    showSummary(stored);
-    new Page(profile).start();
-    status.hidden = true;
-  } catch (error) {
-    status.textContent = `This file is damaged, or the browser is too old for it: ${error}`;
+/** @param {string} text Covers the page, unless it is empty. */
+function setStatus(text) {
+  Object.assign(byId("status", HTMLElement), { textContent: text, hidden: !text });
+}
+
+async function readProfile() {
+  const stored = await decompress(byId("profile", HTMLScriptElement).text);
+  return "sides" in stored ? overlay(stored) : new Profile(stored, null);
+}
+
+/** @param {Profile} profile */
+function start(profile) {
+  const { classList } = document.body;
+  classList.toggle("flat", !profile.hasStacks && !profile.functions.some((it) => it.inlined));
+  classList.toggle("comparison", Boolean(profile.comparison));
+  showSummary(profile);
+  new Page(profile).show();
+  setStatus("");
+
+  // Otherwise the page would go on showing figures of an earlier view.
+  addEventListener("error", ({ error }) => error && setStatus(`This page has failed: ${error}`));
+}
+
+setStatus("Loading the profile.");
+readProfile()
+  .then(start)
+  .catch((error) => {
+    setStatus(
+      document.getElementById("end")
+        ? `This file is damaged, or the browser is too old for it: ${error}`
+        : "This file is cut off. Copy or export it again.",
+    );
     throw error;
-  }
-}
-
-main();
+  });

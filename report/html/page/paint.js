@@ -2,20 +2,19 @@
 // How a box looks. Its hue tells its kind of code, and for programs and libraries which image.
 // Wall-clock time is coloured by state instead, and each kind of wait has a pattern too.
 
-import { changeScore } from "./difference.js";
-import { formatCount } from "./dom.js";
+import { prepareCanvas } from "./dom.js";
+import { formatCount } from "./format.js";
+import { fitName } from "./names.js";
 import { STATES } from "./profile.js";
 
-/** @typedef {import("./difference.js").Change} Change */
+/** @typedef {import("./names.js").Named} Named */
 
 export const ROW_HEIGHT = 18;
 
 const FONT = "12px system-ui, sans-serif";
 const PADDING = 4;
 const NARROWEST_LABEL = 26;
-const NARROWEST_LETTER = 3;
 const NARROWEST_CROWD_LABEL = 80;
-const MIN_LETTERS = 3;
 const UNDERLINE = 2;
 const TILE = 6;
 const IMAGE_HUES = [33, 12, 52, 22, 2, 43];
@@ -51,6 +50,7 @@ export class Painter {
     this.style = getComputedStyle(canvas);
     this.functions = selection.profile.functions;
     this.imageHues = chooseHues(selection);
+    this.rootName = "all";
     /** @type {Map<string, string>} */
     this.theme = new Map();
     /** @type {(CanvasPattern | string)[]} As in STATES, once they are needed. */
@@ -58,15 +58,11 @@ export class Painter {
   }
 
   /**
-   * Clears the canvas, and gives it one pixel for each of the screen's.
    * @param {number} width
    * @param {number} height
    */
   begin(width, height) {
-    this.canvas.width = Math.round(width * devicePixelRatio);
-    this.canvas.height = Math.round(height * devicePixelRatio);
-    this.canvas.style.height = `${height}px`;
-    this.context.scale(devicePixelRatio, devicePixelRatio);
+    prepareCanvas(this.canvas, width, height);
     this.context.textBaseline = "middle";
     this.theme.clear();
     this.statePaints = [];
@@ -77,17 +73,18 @@ export class Painter {
    * @param {number} x
    * @param {number} y
    * @param {number} width
-   * @param {{matched: boolean, faded: boolean, change: Change | null}} state
+   * @param {{matched: boolean, faded: boolean, change: number | null}} look
+   *   In a comparison, the change goes from -1 for the deepest blue to 1 for the deepest red.
    */
   box({ func, period, byState }, x, y, width, { matched, faded, change }) {
-    const showsStates = !change && byState.some(Boolean);
-    const { name, kind, inlined } = this.functions[func] ?? { name: "all", inlined: false };
-    this.context.globalAlpha = faded ? 0.3 : inlined && !matched ? 0.55 : 1;
-    const colour = change ? this.changeColour(changeScore(change)) : this.colour(func);
+    const showsStates = change === null && byState.some(Boolean);
+    const { name, short, kind, inlined } = this.functions[func] ?? { name: this.rootName };
+    this.context.globalAlpha = faded ? 0.3 : inlined && !matched && change === null ? 0.55 : 1;
+    const colour = change === null ? this.colour(func) : this.changeColour(change);
     if (showsStates && !matched) this.fillStates(byState, period, x, y, width);
     else this.fill(matched ? this.themed("match") : colour, x, y, width, ROW_HEIGHT - 1);
     this.context.globalAlpha = faded ? 0.7 : 1;
-    const text = showsStates && kind === "kernel" ? `${name} [k]` : name;
+    const text = showsStates && kind === "kernel" ? { name: `${name} [k]` } : { name, short };
     this.label(text, inlined ? `italic ${FONT}` : FONT, x, y, width);
   }
 
@@ -101,7 +98,8 @@ export class Painter {
   crowd(count, x, y, width) {
     this.context.globalAlpha = 0.7;
     this.fill(this.themed("group"), x, y, width, ROW_HEIGHT - 1);
-    if (width >= NARROWEST_CROWD_LABEL) this.label(`${formatCount(count)} more`, FONT, x, y, width);
+    if (width >= NARROWEST_CROWD_LABEL)
+      this.label({ name: `${formatCount(count)} more` }, FONT, x, y, width);
   }
 
   /**
@@ -157,7 +155,7 @@ export class Painter {
   changeColour(degree) {
     const neutral = this.themed("group");
     if (!degree) return neutral;
-    const strength = Math.round(20 + 80 * Math.abs(degree));
+    const strength = Math.round(100 * Math.abs(degree));
     const full = this.themed(degree > 0 ? "grew" : "shrank");
     return `color-mix(in srgb, ${full} ${strength}%, ${neutral})`;
   }
@@ -215,26 +213,18 @@ export class Painter {
   }
 
   /**
-   * Writes as much of a text as fits, if that is enough to mean something.
    * @private
-   * @param {string} whole
+   * @param {Named} named
    * @param {string} font
    * @param {number} x
    * @param {number} y
    * @param {number} width
    */
-  label(whole, font, x, y, width) {
+  label(named, font, x, y, width) {
     if (width < NARROWEST_LABEL) return;
     const { context } = this;
-    const room = width - 2 * PADDING;
     context.font = font;
     context.fillStyle = this.themed("text");
-    let length = Math.min(whole.length, Math.floor(room / NARROWEST_LETTER));
-    while (length >= Math.min(whole.length, MIN_LETTERS)) {
-      const text = length < whole.length ? `${whole.slice(0, length)}…` : whole;
-      const needed = context.measureText(text).width;
-      if (needed <= room) return context.fillText(text, x + PADDING, y + ROW_HEIGHT / 2);
-      length = Math.floor((length * room) / needed);
-    }
+    context.fillText(fitName(context, named, width - 2 * PADDING), x + PADDING, y + ROW_HEIGHT / 2);
   }
 }

@@ -1,44 +1,59 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The profile as report/html/payload.c stored it, and its call tree in typed arrays. Node 0 is the
-// root, and a node comes after its parent, so one pass in either direction visits the whole tree.
+// The profile as report/html/payload.c stored it.
 
 /**
  * @typedef {"user" | "kernel" | "generated" | "unknown" | "truncated" | "stackless" |
  *           "hidden" | "group"} Kind
- * @typedef {{name: string, image: string, kind: Kind, inlined?: boolean}} Func
+ * @typedef {{name: string, short?: string[], image: string, kind: Kind, inlined?: boolean}} Func
+ *   `short` has ever shorter forms of the name.
  * @typedef {{pid: number, tid: number, name: string, idle?: boolean}} Thread
  *   It is idle if it waited throughout, in a pool of similar threads.
- * @typedef {{node: number, event: number, thread: number, samples: number, period: number,
- *            state: number}} Count
+ * @typedef {{name: string, isWall: boolean, isTime: boolean}} Event
+ *   It is time if its period is in nanoseconds.
  * @typedef {Record<"samples" | "selected" | "lost" | "unmapped" | "unnamed" | "stacks" |
  *                  "truncated" | "stackless" | "nanoseconds", number>} Totals
  *
+ * @typedef {object} Count
+ * @property {number} node
+ * @property {number} event
+ * @property {number} thread
+ * @property {number} state An index among STATES plus one, or else 0.
+ * @property {number} interval Its place on the timeline.
+ * @property {number} frame As in the lines of an excerpt, or 0.
+ * @property {number} samples
+ * @property {number} period
+ *
  * @typedef {object} Payload
  * @property {string} command
+ * @property {string[]} sessions
  * @property {string} cpu
+ * @property {number} [busyPercent]
  * @property {string} [capture] What copied the stacks.
- * @property {boolean} [isComparison] Whether the events are its sides: see difference.js.
- * @property {import("./difference.js").Test} [test] Only in a comparison.
+ * @property {boolean} inverted Whether the graph starts inverted. The nodes never are.
  * @property {number} started Nanoseconds since 1970.
+ * @property {{interval: number, start: number, wallStart?: number}} [timeline] In nanoseconds. Its
+ *   start is counted from the session's first sample, and by the wall clock from 1970.
  * @property {Totals} totals
  * @property {string[]} caveats
- * @property {string[]} events
+ * @property {Event[]} events
  * @property {Thread[]} threads
  * @property {Func[]} functions
- * @property {import("./source.js").Excerpt[]} [excerpts]
+ * @property {import("./source.js").Excerpt[]} [excerpts] Absent if the source was left out.
+ * @property {number[]} [omittedExcerpts] Functions that have lines in no excerpt.
  * @property {number[]} nodes For each but the root: how far back its parent is, and its function.
- * @property {number[]} counts The members of each Count but its state, in order.
- * @property {number[]} [wallEvents] The events that are wall-clock time.
- * @property {number[]} [states] For each count: an index among STATES plus one, or else 0.
+ * @property {number[]} counts The members of each Count, in order.
  */
 
 export const STATES = ["running", "preempted", "blocked"];
+export const COUNT_MEMBERS = 8;
+
+const NO_EVENT = { name: "no samples", isWall: false, isTime: false };
 
 /**
  * @param {string} base64 Deflated JSON.
- * @returns {Promise<Payload | import("./difference.js").Comparison>}
+ * @returns {Promise<Payload | import("./difference.js").StoredComparison>}
  */
-export function unpack(base64) {
+export function decompress(base64) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
@@ -47,85 +62,60 @@ export function unpack(base64) {
 }
 
 export class Profile {
-  /** @param {Payload} stored */
-  constructor(stored) {
-    const { functions, excerpts, threads, counts, states, totals, isComparison, test } = stored;
-    this.wallEvents = stored.wallEvents ?? [];
-    this.excerpts = excerpts ?? [];
-    this.isComparison = Boolean(isComparison);
-    this.test = test;
-    /** @type {Func[]} */
-    this.functions = functions;
-    this.threads = threads;
+  /**
+   * @param {Payload} stored
+   * @param {import("./difference.js").Comparison | null} comparison
+   */
+  constructor(stored, comparison) {
+    const { counts, totals } = stored;
+    this.stored = stored;
+    this.comparison = comparison;
+    this.events = stored.events.length ? stored.events : [NO_EVENT];
+    this.threads = stored.threads;
     this.hasStacks = totals.stacks > 0 || totals.stackless > 0;
 
     /** @type {Count[]} */
     this.counts = [];
-    for (let at = 0; at < counts.length; at += 5) {
-      const [node, event, thread, samples, period] = counts.slice(at, at + 5);
-      const state = states?.[at / 5] ?? 0;
-      this.counts.push({ node, event, thread, samples, period: period || samples, state });
+    this.intervals = 0;
+    for (let at = 0; at < counts.length; at += COUNT_MEMBERS) {
+      const members = counts.slice(at, at + COUNT_MEMBERS);
+      const [node, event, thread, state, interval, frame, samples] = members;
+      const period = members[COUNT_MEMBERS - 1] || samples;
+      this.counts.push({ node, event, thread, state, interval, frame, samples, period });
+      if (stored.timeline) this.intervals = Math.max(this.intervals, interval + 1);
     }
 
-    const nodes = this.hasStacks ? stored.nodes : this.groupByImage(stored.nodes);
-    this.size = nodes.length / 2 + 1;
-    this.parent = new Uint32Array(this.size);
-    this.func = new Int32Array(this.size).fill(-1);
-    this.firstChild = new Uint32Array(this.size);
-    this.nextSibling = new Uint32Array(this.size);
-    for (let node = 1; node < this.size; node++) {
-      const parent = node - nodes[2 * node - 2];
-      this.parent[node] = parent;
-      this.func[node] = nodes[2 * node - 1];
-      this.nextSibling[node] = this.firstChild[parent];
-      this.firstChild[parent] = node;
+    this.functions = [...stored.functions];
+    /** The function that stands for a stack whose frames are all hidden. */
+    this.hiddenStack = this.functions.findIndex(({ kind }) => kind === "hidden");
+    if (this.hiddenStack < 0) this.hiddenStack = this.addFunction("[hidden]", "hidden");
+
+    /** @type {Map<string, number>} Without stacks, a made-up caller for each image. */
+    this.imageGroups = new Map();
+    for (const { image } of this.hasStacks ? [] : stored.functions) {
+      if (!this.imageGroups.has(image))
+        this.imageGroups.set(image, this.addFunction(image, "group"));
     }
-    this.isOutermost = this.findOutermostCalls();
+  }
+
+  /** @param {number} interval Its start is given, from the first sample as --time counts. */
+  secondsAt(interval) {
+    const { start = 0, interval: length = 0 } = this.stored.timeline ?? {};
+    return (start + interval * length) / 1e9;
+  }
+
+  /** @param {number} seconds The interval that starts nearest is given, or NaN if there is none. */
+  intervalAt(seconds) {
+    const { start = 0, interval: length = NaN } = this.stored.timeline ?? {};
+    return Math.max(0, Math.min(Math.round((seconds * 1e9 - start) / length), this.intervals));
   }
 
   /**
-   * Gives a profile without stacks some shape, by putting its functions under their images.
    * @private
-   * @param {number[]} nodes
-   * @returns {number[]}
+   * @param {string} name
+   * @param {Kind} kind
    */
-  groupByImage(nodes) {
-    /** @type {Map<string, number>} */
-    const imageNodes = new Map();
-    const grouped = [];
-    for (const { image } of [...this.functions]) {
-      if (imageNodes.has(image)) continue;
-      imageNodes.set(image, imageNodes.size + 1);
-      grouped.push(imageNodes.size, this.functions.length);
-      this.functions.push({ name: image, image: "", kind: "group" });
-    }
-    for (let node = 1; 2 * node <= nodes.length; node++) {
-      const [distance, func] = nodes.slice(2 * node - 2, 2 * node);
-      const imageNode = imageNodes.get(this.functions[func].image) ?? 0;
-      grouped.push(distance === node ? node + imageNodes.size - imageNode : distance, func);
-    }
-    for (const count of this.counts) count.node += imageNodes.size;
-    return grouped;
-  }
-
-  /**
-   * Marks the nodes whose function is not also among their callers. Adding up only these counts a
-   * recursive function once for each sample.
-   * @private
-   */
-  findOutermostCalls() {
-    const marks = new Uint8Array(this.size);
-    const active = new Uint32Array(this.functions.length);
-    let node = this.firstChild[0];
-    while (node) {
-      if (active[this.func[node]]++ === 0) marks[node] = 1;
-      let next = this.firstChild[node];
-      for (; node && !next; node = this.parent[node]) {
-        active[this.func[node]]--;
-        next = this.nextSibling[node];
-      }
-      node = next;
-    }
-    return marks;
+  addFunction(name, kind) {
+    return this.functions.push({ name, image: "", kind }) - 1;
   }
 }

@@ -1,23 +1,25 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The head of the page: what was recorded, what became of the samples, and the menus that select.
+// The head of the page: what was recorded, and what became of the samples.
 
-import { byId, counted, formatCount, formatTime, element, percent } from "./dom.js";
-import { STATES } from "./profile.js";
+import { byId, element } from "./dom.js";
+import { counted, formatCount, formatDate, percent } from "./format.js";
 
-/** @param {import("./profile.js").Payload} stored */
-export function showSummary(stored) {
-  const { command, cpu, capture, started, totals, caveats, events, functions } = stored;
-  const title = command || "profile";
-  document.title = `${title} – hotbin`;
-  Object.assign(byId("command", HTMLElement), { textContent: title, title });
+/** @typedef {import("./profile.js").Payload} Payload */
+
+/** @param {Payload} stored */
+function listFacts({ started, totals, busyPercent, cpu, capture }) {
   const facts = [
-    started ? new Date(started / 1e6).toLocaleString([], { hourCycle: "h23" }) : "",
+    started ? formatDate(started) : "",
     totals.nanoseconds ? `${(totals.nanoseconds / 1e9).toFixed(2)} s` : "",
+    busyPercent === undefined ? "" : `CPUs ${Math.round(busyPercent)}% busy`,
     cpu,
     capture ? `${capture} capture` : "",
   ];
-  byId("facts", HTMLElement).textContent = facts.filter(Boolean).join(" · ");
+  return facts.filter(Boolean).join(" · ");
+}
 
+/** @param {Payload} stored */
+function listTotals({ totals }) {
   /** @type {(count: number, whole: number, description: string) => HTMLElement} */
   const loss = (count, whole, description) =>
     count
@@ -25,116 +27,53 @@ export function showSummary(stored) {
       : element("li", "muted", `0 ${description}`);
   const part =
     totals.selected === totals.samples ? "" : `${formatCount(totals.selected)} selected of `;
-  byId("totals", HTMLElement).append(
+  const items = [
     element("li", "", part + counted(totals.samples, "sample")),
     loss(totals.lost, totals.samples + totals.lost, "lost"),
     loss(totals.unmapped, totals.samples, "unmapped"),
     loss(totals.unnamed, totals.samples, "unnamed"),
-    totals.stacks || totals.stackless
-      ? loss(totals.truncated, totals.stacks, "truncated")
-      : element("li", "muted", "no call stacks: record with -g to get them"),
+  ];
+  if (totals.stacks || totals.stackless)
+    items.push(loss(totals.truncated, totals.stacks, "truncated"));
+  else if (totals.samples)
+    items.push(element("li", "muted", "no call stacks: record with -g to get them"));
+  if (totals.stackless) items.push(loss(totals.stackless, totals.samples, "with no stack"));
+  return items;
+}
+
+/**
+ * @param {Payload} stored
+ * @param {string} label The program's name, or the side's.
+ * @param {string} origin Where the sessions are stored, if that matters.
+ */
+function describeRun(stored, label, origin) {
+  const command = element("h1", "command clipped", stored.command || "profile");
+  const facts = element("span", "facts muted clipped", origin + listFacts(stored));
+  for (const clipped of [command, facts]) clipped.title = clipped.textContent ?? "";
+  return element(
+    "div",
+    "run",
+    element("div", "line", element("span", "brand", label), command, facts),
+    element("ul", "totals line wraps", ...listTotals(stored)),
   );
-  if (totals.stackless)
-    byId("totals", HTMLElement).append(loss(totals.stackless, totals.samples, "with no stack"));
+}
+
+/** @param {import("./profile.js").Profile} profile */
+export function showSummary({ stored, comparison }) {
+  const { command, caveats, functions } = stored;
+  document.title = `${command || "profile"}${comparison ? ", compared" : ""} – hotbin`;
+  const runs = comparison?.sides.map((side) => {
+    const origin = `${side.directory}: ${side.stored.sessions.join(", ")} · `;
+    return describeRun(side.stored, side.name, origin);
+  });
+  byId("runs", HTMLElement).append(...(runs?.reverse() ?? [describeRun(stored, "hotbin", "")]));
 
   byId("caveats", HTMLElement).hidden = caveats.length === 0;
   byId("caveat-count", HTMLElement).textContent = counted(caveats.length, "caveat");
   for (const caveat of caveats) byId("caveat-list", HTMLElement).append(element("li", "", caveat));
 
-  byId("event", HTMLSelectElement).append(...events.map((name) => new Option(name)));
-  byId("event", HTMLSelectElement).disabled = events.length < 2;
   for (const key of byId("legend", HTMLElement).querySelectorAll("li")) {
     const { kind } = key.dataset;
     key.hidden = !functions.some((func) => (kind ? func.kind === kind : func.inlined));
   }
-}
-
-/**
- * Fills the menu of states with the time of each, and hides it for events that have no states. The
- * choice stays where it can.
- * @param {import("./profile.js").Profile} profile
- * @param {number} event
- * @param {Set<number> | null} threads Null for all.
- * @returns {number} The chosen state as in a count, or 0 for all.
- */
-export function offerStates(profile, event, threads) {
-  const menu = byId("state", HTMLSelectElement);
-  menu.hidden = !profile.wallEvents.includes(event);
-  document.body.classList.toggle("wall", !menu.hidden);
-  if (menu.hidden) return 0;
-
-  const periods = STATES.map(() => 0);
-  for (const count of profile.counts) {
-    if (count.event === event && count.state && (!threads || threads.has(count.thread)))
-      periods[count.state - 1] += count.period;
-  }
-  const chosen = Math.max(menu.selectedIndex, 0);
-  menu.replaceChildren(
-    new Option("All states", ""),
-    ...STATES.map((name, state) => new Option(`${name} – ${formatTime(periods[state])}`, name)),
-  );
-  menu.selectedIndex = chosen;
-  return chosen;
-}
-
-/**
- * Fills the menu of threads for an event, the busiest first. It offers every thread, and every
- * name and process that several threads share. The choice stays, if it is still on offer.
- * @param {import("./profile.js").Profile} profile
- * @param {number} event
- * @returns {Map<string, Set<number>>} The threads of each choice but "all", by its value.
- */
-export function offerThreads(profile, event) {
-  const periods = new Float64Array(profile.threads.length);
-  // Wall-clock time is much the same for all threads, so they are ordered by the rest of it.
-  const unblocked = new Float64Array(profile.threads.length);
-  for (const count of profile.counts) {
-    if (count.event !== event) continue;
-    periods[count.thread] += count.period;
-    if (STATES[count.state - 1] !== "blocked") unblocked[count.thread] += count.period;
-  }
-  /** @type {(values: Float64Array, threads: Iterable<number>) => number} */
-  const sumOf = (values, threads) => [...threads].reduce((sum, thread) => sum + values[thread], 0);
-  const whole = sumOf(periods, periods.keys());
-
-  /** @type {[string, number, (thread: import("./profile.js").Thread) => string][]} */
-  const groupings = [
-    ["Names", 2, ({ name }) => `all named ${name}`],
-    ["Processes", 2, ({ pid }) => `process ${pid}`],
-    ["Threads", 1, ({ name, tid }) => (tid ? `${name} (${tid})` : name)],
-  ];
-  const menu = byId("thread", HTMLSelectElement);
-  const chosen = menu.value;
-  const choices = new Map();
-  menu.replaceChildren(new Option("All threads", ""));
-
-  const active = new Set([...periods.keys()].filter((index) => !profile.threads[index].idle));
-  const idle = profile.threads.length - active.size;
-  if (idle && sumOf(periods, active)) {
-    menu.append(new Option(`All but ${counted(idle, "idle thread")}`, "active"));
-    choices.set("active", active);
-  }
-
-  for (const [label, minSize, nameOf] of groupings) {
-    /** @type {Map<string, Set<number>>} */
-    const groups = new Map();
-    profile.threads.forEach((thread, index) => {
-      const name = nameOf(thread);
-      if (periods[index]) groups.set(name, (groups.get(name) ?? new Set()).add(index));
-    });
-    const offers = [...groups]
-      .filter(([, threads]) => threads.size >= minSize)
-      .map(([name, threads]) => ({ name, threads, period: sumOf(periods, threads) }))
-      .map((offer) => ({ ...offer, busy: sumOf(unblocked, offer.threads) }))
-      .sort((a, b) => b.busy - a.busy || b.period - a.period);
-
-    const section = Object.assign(element("optgroup", ""), { label });
-    for (const { name, threads, period } of offers) {
-      section.append(new Option(`${name} – ${percent(period, whole)}`, `${label}: ${name}`));
-      choices.set(`${label}: ${name}`, threads);
-    }
-    if (offers.length) menu.append(section);
-  }
-  menu.value = choices.has(chosen) ? chosen : "";
-  return choices;
 }

@@ -7,3 +7,4 @@ THREADED_TESTS += tests/unit/collector/queue.test
 UNIT_TESTS += tests/unit/collector/counts.test
 UNIT_TESTS += tests/unit/collector/stack_cache.test
 UNIT_TESTS += tests/unit/collector/wall_clock.test tests/unit/collector/capture.test
+UNIT_TESTS += tests/unit/collector/timeline.test

@@ -96,7 +96,10 @@ static void verdicts_allow_for_the_gaps(void **state)
 		}
 
 		struct change total = row;
-		assert_ok(test_significance(&row, 1, &total, gaps));
+		struct significance_options options = { .gaps = gaps,
+							.drift_percent = DEFAULT_DRIFT_PERCENT };
+		assert_ok(test_significance((struct change_list){ &row, 1 }, &total, &options,
+					    &(struct tolerance){ 0 }));
 		if (row.verdict != cases[i].row || total.verdict != cases[i].total)
 			fail_msg("case %zu: row %d, total %d", i, row.verdict, total.verdict);
 		for (enum side side = 0; side < SIDES; side++)

@@ -54,7 +54,11 @@ static struct outcome simulate(struct scenario scenario)
 			for (enum side side = 0; side < SIDES; side++)
 				weight_add(&total.weights[side], rows[i].weights[side]);
 		}
-		assert_null(test_significance(rows, FUNCTIONS, &total, no_gaps));
+		struct significance_options options = { .gaps = no_gaps,
+							.drift_percent = DEFAULT_DRIFT_PERCENT,
+							.drift_rows = { rows, FUNCTIONS } };
+		assert_null(test_significance(options.drift_rows, &total, &options,
+					      &(struct tolerance){ 0 }));
 
 		bool has_false_mark = false;
 		for (size_t i = 0; i < FUNCTIONS; i++)

@@ -101,6 +101,68 @@ static void rates_above_the_limit_are_explained(void **state)
 	assert_fails(adapt(&list, "task-clock:1", allow_all), "in nanoseconds");
 }
 
+static int with_ibs(const struct perf_event_attr *attr, int cpu)
+{
+	(void)cpu;
+	if (attr->precise_ip > 2)
+		return EOPNOTSUPP;
+	return attr->precise_ip && (attr->exclude_guest || attr->exclude_hv || attr->exclude_kernel)
+		       ? EINVAL
+		       : 0;
+}
+
+static void precision_is_fitted_to_the_pmu(void **state)
+{
+	(void)state;
+	AUTO_EVENTS struct event_list list = { 0 };
+	assert_ok(adapt(&list, "cycles:p", with_ibs));
+	assert_int_equal(first_attr(&list)->precise_ip, 1);
+	assert_false(first_attr(&list)->exclude_guest || first_attr(&list)->exclude_hv);
+	assert_ok(adapt(&list, "cycles:P", with_ibs));
+	assert_int_equal(first_attr(&list)->precise_ip, 2);
+	assert_ok(adapt(&list, "cycles:uP", with_ibs));
+	assert_int_equal(first_attr(&list)->precise_ip, 0);
+	assert_true(first_attr(&list)->exclude_guest);
+	assert_fails(adapt(&list, "cycles:ppp", with_ibs), "cannot open cycles");
+
+	assert_ok(adapt(&list, "cycles:P", allow_all));
+	assert_int_equal(first_attr(&list)->precise_ip, 3);
+	assert_true(first_attr(&list)->exclude_guest);
+	assert_ok(adapt(&list, "cycles:PP", allow_all));
+	assert_int_equal(first_attr(&list)->precise_ip, 2);
+	assert_ok(adapt(&list, "cycles:P", without_pmu));
+	assert_true(list.fell_back);
+	assert_int_equal(first_attr(&list)->precise_ip, 0);
+}
+
+static int on_small_cores(const struct perf_event_attr *attr, int cpu)
+{
+	(void)attr;
+	return cpu >= 4 ? 0 : ENOENT;
+}
+
+static void an_event_of_one_core_type_is_used_there(void **state)
+{
+	(void)state;
+	AUTO_EVENTS struct event_list list = { 0 };
+	AUTO_VECTOR cpu_vector cpus = { 0 };
+	AUTO_BUFFER struct buffer note = { 0 };
+	make_hybrid();
+	assert_ok(adapt(&list, "instructions", on_small_cores));
+	const struct event *event = list.events.items;
+	assert_int_equal(event->encodings.count, 1);
+	check_encoding(event->encodings.items, PERF_TYPE_HARDWARE, 0xa00000001, "4,5,7");
+
+	assert_ok(cpus_parse("4,7", &cpus));
+	assert_ok(cpus_note_partial_event(event, &cpus, &note));
+	assert_int_equal(note.bytes.count, 0);
+	assert_ok(cpus_online("sys", &cpus));
+	assert_ok(cpus_note_partial_event(event, &cpus, &note));
+	assert_contains(buffer_text(&note), "instructions exists only on CPUs 4-5,7,");
+	assert_ok(cpus_parse("0", &cpus));
+	assert_fails(cpus_note_partial_event(event, &cpus, &note), "no CPU of --cpu-list");
+}
+
 static struct error *explain(struct perf_policy policy, struct perf_event_attr attr, pid_t pid,
 			     int errnum)
 {
@@ -165,6 +227,8 @@ int main(void)
 		scratch_test(a_stand_in_is_not_counted_twice),
 		scratch_test(kernel_mode_is_given_up_unless_asked_for),
 		scratch_test(rates_above_the_limit_are_explained),
+		scratch_test(precision_is_fitted_to_the_pmu),
+		scratch_test(an_event_of_one_core_type_is_used_there),
 		scratch_test(a_denial_names_what_is_responsible),
 		scratch_test(other_refusals_name_their_limit),
 		scratch_test(another_machines_pmu_is_named_as_such),

@@ -52,7 +52,7 @@ int fixture_leave(void **state)
 	return scratch_leave(&fixture->scratch);
 }
 
-static node_id define_node(struct fixture *fixture, const struct hits *hits, node_id caller,
+static node_id define_node(struct fixture *fixture, const struct made_hits *hits, node_id caller,
 			   source_id source, enum frame_flag flags)
 {
 	struct profile *profile = &fixture->profile;
@@ -112,13 +112,13 @@ static node_id define_interpreted(struct fixture *fixture, uint32_t pid, node_id
 	source_id id;
 	assert_ok(profile_define(&fixture->profile.sources, &source, &id));
 
-	struct hits hits = { .image = "[jit]", .symbol = name, .kind = IMAGE_JIT, .pid = pid };
+	struct made_hits hits = { .image = "[jit]", .symbol = name, .kind = IMAGE_JIT, .pid = pid };
 	hits.start = (uint64_t)pid << 32 | source.function << 8;
 	return define_node(fixture, &hits, caller, id, FRAME_INTERPRETED | FRAME_CALLER);
 }
 
 /* The frames carry their own positions, as generated code does, so that no binary is needed. */
-static node_id define_compiled(struct fixture *fixture, struct hits hits, node_id caller,
+static node_id define_compiled(struct fixture *fixture, struct made_hits hits, node_id caller,
 			       char *text)
 {
 	bool has_line = !strchr(text, '!');
@@ -136,7 +136,7 @@ static node_id define_compiled(struct fixture *fixture, struct hits hits, node_i
 	return define_node(fixture, &hits, caller, source, 0);
 }
 
-static node_id define_stack(struct fixture *fixture, struct hits hits)
+static node_id define_stack(struct fixture *fixture, struct made_hits hits)
 {
 	AUTO_FREE char *copy = strdup(hits.stack);
 	node_id node = 0;
@@ -149,7 +149,7 @@ static node_id define_stack(struct fixture *fixture, struct hits hits)
 	return node;
 }
 
-void add_hits(struct fixture *fixture, struct hits hits)
+void add_hits(struct fixture *fixture, struct made_hits hits)
 {
 	uint64_t period = hits.period ? hits.period : 1000000;
 	struct profile_event event = {
@@ -168,6 +168,10 @@ void add_hits(struct fixture *fixture, struct hits hits)
 		.tid = hits.tid ? hits.tid : hits.pid,
 		.comm = text_id(fixture, hits.comm ? hits.comm : "app"),
 		.application = text_id(fixture, hits.application ? hits.application : "/bin/app"),
+		.parent_pid = hits.parent_pid,
+		.parent_comm = text_id(fixture, hits.parent_comm),
+		.user = text_id(fixture, hits.user),
+		.uid = hits.uid,
 	};
 	struct sample_key site = { .cpu = hits.cpu, .state = hits.state };
 	if (hits.stack) {
@@ -178,7 +182,13 @@ void add_hits(struct fixture *fixture, struct hits hits)
 	}
 	assert_ok(profile_define_event(&fixture->profile, &event, &site.event));
 	assert_ok(profile_define(&fixture->profile.tasks, &task, &site.task));
-	assert_ok(profile_add_count(&fixture->profile, &site,
+	if (hits.link.wall_time)
+		assert_ok(profile_define(&fixture->profile.links, &hits.link, &site.link));
+
+	struct sample_key counted = site;
+	counted.link = hits.time ? 0 : site.link;
+	counted.second = hits.second;
+	assert_ok(profile_add_count(&fixture->profile, &counted,
 				    (struct weight){ hits.samples, hits.samples * period }));
 	if (hits.time)
 		assert_ok(vector_push(&fixture->profile.trace,

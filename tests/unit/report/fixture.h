@@ -24,7 +24,7 @@ int fixture_leave(void **state);
 #define report_test(test) cmocka_unit_test_setup_teardown(test, fixture_enter, fixture_leave)
 
 /* Samples at one place. Whatever is left out gets a plain value. */
-struct hits {
+struct made_hits {
 	const char *image; /* NULL for unmapped samples */
 	const char *symbol;
 	uint64_t samples;
@@ -43,6 +43,13 @@ struct hits {
 	enum run_state state; /* if it is given, the event is wall-clock time */
 	uint64_t time; /* if it is given, the samples are also one trace item that ends then */
 
+	struct clock_link link; /* if it is given, that of the trace item, or else of the count */
+	uint32_t second;
+	const char *user;
+	uint32_t uid;
+	uint32_t parent_pid;
+	const char *parent_comm;
+
 	/*
 	 * In place of `symbol`: "main work+inlined leaf", outermost first. All are on line 7 of
 	 * `image`, but for three forms. "py::f:x.py#12" is interpreted, in the pid's own [jit].
@@ -54,7 +61,7 @@ struct hits {
 
 #define add(fixture, path, name, count, ...) \
 	add_hits(fixture,                    \
-		 (struct hits){              \
+		 (struct made_hits){         \
 			 .image = (path), .symbol = (name), .samples = (count), __VA_ARGS__ })
 
 #define add_stack(fixture, names, count, ...) \
@@ -63,7 +70,7 @@ struct hits {
 #define add_no_stack(fixture, count, ...) \
 	add(fixture, NO_STACK_NAME, NO_STACK_NAME, count, .kind = IMAGE_NO_STACK, __VA_ARGS__)
 
-void add_hits(struct fixture *fixture, struct hits hits);
+void add_hits(struct fixture *fixture, struct made_hits hits);
 
 /* Moves what was added into the session `name`, with or without its end marker. */
 void save_as(struct fixture *fixture, const char *name, bool is_whole);

@@ -61,7 +61,9 @@ static void json_holds_rows_and_warnings(void **state)
 		"  \"complete\": false,\n"
 		"  \"live\": false,\n"
 		"  \"damaged\": false,\n"
+		"  \"started\": null,\n"
 		"  \"duration_ns\": 0,\n"
+		"  \"cpu_busy_percent\": null,\n"
 		"  \"totals\": {\"samples\": 12, \"lost\": 4, \"unmapped\": 0, \"unnamed\": 3, "
 		"\"stacks\": 0, \"truncated_stacks\": 0, \"idle\": 0, \"filtered\": 0, "
 		"\"missed\": 0, \"ambiguous\": 0, \"throttled\": 2, \"lost_records\": 0, "
@@ -183,7 +185,7 @@ static void xml_says_what_was_selected(void **state)
 
 static void an_event_without_a_name_is_shown_as_unknown(void **state)
 {
-	static const char *const formats[] = { "html", "folded", "pprof", "callgrind" };
+	static const char *const formats[] = { "html", "folded", "pprof", "callgrind", "firefox" };
 	struct fixture *f = *state;
 	add(f, "/bin/app", "main", 5, .event = "");
 	add(f, "/bin/app", "main", 5);

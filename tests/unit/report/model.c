@@ -17,7 +17,7 @@ static uint64_t hash_items(const void *items, size_t count, size_t item_size, ui
 static uint64_t hash_profile(const struct profile *profile)
 {
 	uint64_t hash = XXH3_64bits(profile, sizeof(*profile));
-	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++) {
+	FOR_EACH_DEFINITION_KIND(kind) {
 		const struct table *table = schema_table(profile, kind);
 		hash = hash_items(table->items, table->count, schema_of(kind)->shape.item_size,
 				  hash);

@@ -150,7 +150,7 @@ static void abridged_names_keep_what_tells_most(void **state)
 		{ "map<pair<int, long>, less<int> >::at(int)", "map<...>::at(...)" },
 		{ "s<int, long, char>::operator<<(int)", "s<...>::operator<<(...)" },
 		{ "<Vec<Option<usize>> as Drop>::drop", "<Vec<...> as Drop>::drop" },
-		{ "org.example.deeply.nested.Parser.parse", "...ly.nested.Parser.parse" },
+		{ "org.example.deeply.nested.Parser.parse", "...nested.Parser.parse" },
 	};
 	(void)state;
 	for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {

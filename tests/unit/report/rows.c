@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "report/data/load.h"
+#include "report/formats/records.h"
 #include "report/formats/text_parts.h"
 #include "report/views/report_table.h"
 #include "report/views/table_builder.h"
@@ -207,6 +208,38 @@ static void percentages_are_rounded_as_by_printf(void **state)
 	}
 }
 
+static void decimals_are_those_of_printf(void **state)
+{
+	uint64_t seed = 5;
+	(void)state;
+
+	for (int i = 0; i < 20000; i++) {
+		double value = ((double)random_below(&seed, 1 << 20) - 1000) /
+			       (double)(i % 2 ? 1 + random_below(&seed, 1 << 28) : 32);
+		value *= i % 100 ? 1 : 1e15;
+		AUTO_BUFFER struct buffer ours = { 0 };
+		AUTO_BUFFER struct buffer theirs = { 0 };
+		put_decimal(&ours, value, i % 5);
+		buffer_printf(&theirs, "%.*f", i % 5, value);
+		assert_string_equal(buffer_text(&ours), buffer_text(&theirs));
+	}
+}
+
+static void tiny_shares_are_those_of_printf(void **state)
+{
+	(void)state;
+
+	for (uint64_t whole = 100000000; whole < UINT64_C(1) << 50; whole *= 20) {
+		for (uint64_t part = 1; part < 1000; part++) {
+			AUTO_BUFFER struct buffer ours = { 0 };
+			AUTO_BUFFER struct buffer theirs = { 0 };
+			put_percent(&ours, (struct weight){ 1, part }, (struct weight){ 1, whole });
+			buffer_printf(&theirs, "%7.1e", 100.0 * (double)part / (double)whole);
+			assert_string_equal(buffer_text(&ours), buffer_text(&theirs));
+		}
+	}
+}
+
 static void appended_runs_and_named_sessions_add_up(void **state)
 {
 	struct fixture *f = *state;
@@ -239,13 +272,18 @@ static void rows_add_up_under_any_keys(void **state)
 	uint64_t total = 0;
 
 	for (int i = 0; i < 200; i++) {
-		struct hits hits = { .image = images[random_below(&seed, ARRAY_COUNT(images))] };
+		struct made_hits hits = {
+			.image = images[random_below(&seed, ARRAY_COUNT(images))]
+		};
 		hits.symbol =
 			hits.image ? symbols[random_below(&seed, ARRAY_COUNT(symbols))] : NULL;
 		hits.samples = random_next(&seed) >> 28;
 		hits.address = random_below(&seed, 8);
 		hits.pid = random_below(&seed, 3);
 		hits.cpu = random_below(&seed, 2);
+		hits.link = (struct clock_link){ 1, 1 };
+		hits.second = random_below(&seed, 3);
+		hits.parent_pid = random_below(&seed, 2);
 		hits.event = i % 3 ? NULL : "cycles";
 		hits.state = i % 5 ? STATE_NONE : (enum run_state)random_below(&seed, RUN_STATES);
 		add_hits(f, hits);
@@ -257,7 +295,7 @@ static void rows_add_up_under_any_keys(void **state)
 	for (int i = 0; i < 40; i++) {
 		AUTO_BUFFER struct buffer keys = { 0 };
 		for (int more = i % 4; more >= 0; more--)
-			buffer_printf(&keys, "%s%s", key_name(random_below(&seed, KEY_KINDS)),
+			buffer_printf(&keys, "%s%s", key_word(random_below(&seed, KEY_KINDS)),
 				      more ? "," : "");
 		assert_int_equal(sum_rows(run(f, "--format=json", "--by", buffer_text(&keys))),
 				 total);
@@ -286,7 +324,8 @@ static void weights_take_memory_only_where_samples_fell(void **state)
 	assert_null(report_table_build(&table, &data, &view));
 
 	assert_int_equal(table.classes.count, THREADS);
-	assert_int_equal(table.weights.sorted.count, 2 * THREADS); /* each row, and the root */
+	uint32_t cells = table.weights.row_starts.items[table.rows.count];
+	assert_int_equal(cells, 2 * THREADS); /* each row, and the root */
 	const struct row *heaviest = report_table_root(&table)->children.items[0];
 	assert_int_equal(weight_in_class(heaviest->weights, THREADS - 1).samples, THREADS);
 	assert_int_equal(weight_in_class(heaviest->weights, 0).samples, 0);
@@ -332,6 +371,8 @@ int main(void)
 		report_test(a_comma_parts_names_unless_brackets_enclose_it),
 		report_test(two_builds_in_one_session_are_compared),
 		cmocka_unit_test(percentages_are_rounded_as_by_printf),
+		cmocka_unit_test(decimals_are_those_of_printf),
+		cmocka_unit_test(tiny_shares_are_those_of_printf),
 		report_test(appended_runs_and_named_sessions_add_up),
 		report_test(rows_add_up_under_any_keys),
 		report_test(weights_take_memory_only_where_samples_fell),

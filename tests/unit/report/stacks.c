@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The views of call stacks, and their export. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "libbase/command.h"
 #include "tests/unit/report/fixture.h"
@@ -64,6 +65,41 @@ static void the_tree_and_the_totals_go_by_weight(void **state)
 	assert_string_equal(run(f, "--inclusive", "-n", "--by=image"),
 			    "10       100.000  10       100.000  app\n");
 	assert_string_equal(fold(f, "-e", "left"), "app;main 1\napp;main;right;leaf 3\n");
+}
+
+static void the_inverted_tree_starts_from_the_leaves(void **state)
+{
+	struct fixture *f = *state;
+	save_diamond(f);
+	assert_string_equal(
+		run(f, "--tree", "--invert", "-n"),
+		"9        90.0000  9        90.0000  app                      leaf\n"
+		"0              0  6        60.0000  app                        left\n"
+		"0              0  6        60.0000  app                          main\n"
+		"0              0  3        30.0000  app                        right\n"
+		"0              0  3        30.0000  app                          main\n"
+		"1        10.0000  1        10.0000  app                      main\n");
+	assert_string_equal(run(f, "--tree", "--invert", "--format=csv", "-n", "-t", "60"),
+			    "/bin/app,leaf,0,0,9,9000000,90.0000,9,9000000,90.0000\n"
+			    "/bin/app,left,0,1,0,0,0.0000,6,6000000,60.0000\n"
+			    "/bin/app,main,0,2,0,0,0.0000,6,6000000,60.0000\n");
+	assert_contains(run(f, "--tree", "--invert", "--format=json"), "\"inverted\": true");
+}
+
+static void inversion_reverses_every_stack(void **state)
+{
+	struct fixture *f = *state;
+	add_stack(f, "f f f", 8);
+	add_stack(f, "f f", 4);
+	add_stack(f, "g f+h", 2);
+	add_stack(f, "f", 1, .end = STACK_NO_RULE);
+	add_stack(f, "g f", 3, .pid = 8, .comm = "other");
+	save(f);
+	assert_string_equal(fold(f, "--invert"), "app;f;f 4\n"
+						 "app;f;f;f 8\n"
+						 "app;f;[truncated] 1\n"
+						 "app;h;f;g 2\n"
+						 "other;f;g 3\n");
 }
 
 static void an_inlined_function_is_one_entry(void **state)
@@ -137,6 +173,8 @@ static void what_cannot_be_shown_is_refused(void **state)
 		{ "--tree", "-X", "no place" },
 		{ "--inclusive", "-X", "no place" },
 		{ "-c", "--tree", "choose one" },
+		{ "-l", "--invert", "add --tree" },
+		{ "-c", "--invert", "--tree in place of --callgraph" },
 		{ "-c", "--by=line", "not lines" },
 	};
 	struct fixture *f = *state;
@@ -166,6 +204,7 @@ static void any_depth_is_fine(void **state)
 	save(f);
 
 	assert_contains(run(f, "--tree"), " [20000] leaf\n");
+	assert_contains(run(f, "--tree", "--invert"), " [20000] even\n");
 	assert_contains(run(f, "-c", "--format=csv"),
 			"even,0,caller,/bin/app,odd,1,1,1000000,100.0");
 	assert_int_equal(strlen(fold(f, "-i", "odd")), strlen("app; 1\n") + stack.bytes.count);
@@ -242,17 +281,46 @@ static void threads_that_share_stacks_have_their_own_trees(void **state)
 			    "7,/bin/app,leaf,0,1,1,1000000,25.0000,1,1000000,25.0000\n");
 }
 
+/* Each thread has more calls than one part of a tree holds. */
+static void a_call_graph_adds_up_over_parts_threads_and_events(void **state)
+{
+	struct fixture *f = *state;
+	for (uint32_t i = 0; i < 20000; i++) {
+		char stack[32];
+		snprintf(stack, sizeof(stack), "main a%" PRIu32 " b%" PRIu32 " leaf", i / 2 % 100,
+			 i / 200);
+		add_stack(f, stack, 1, .pid = 7 + i % 2,
+			  .end = i % 10 ? STACK_WHOLE : STACK_NO_RULE);
+	}
+	add_stack(f, "main leaf", 3, .pid = 7, .event = "faults");
+	save(f);
+
+	assert_string_equal(
+		run(f, "--inclusive", "--by=tid,symbol", "-n", "-i", "leaf,[truncated]"),
+		"10000    50.0000  10000    50.0000  3        100.000  3        100.000  7        "
+		"leaf\n"
+		"10000    50.0000  10000    50.0000  0              0  0              0  8        "
+		"leaf\n"
+		"0              0  2000     10.0000  0              0  0              0  7        "
+		"[truncated]\n");
+	assert_contains(run(f, "-c", "--by=tid", "--format=csv", "-i", "main"),
+			"cpu-clock,8,/bin/app,main,0,callee,/bin/app,a99,0,100,");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		report_test(the_call_graph_has_opreports_layout),
 		report_test(the_tree_and_the_totals_go_by_weight),
+		report_test(the_inverted_tree_starts_from_the_leaves),
+		report_test(inversion_reverses_every_stack),
 		report_test(an_inlined_function_is_one_entry),
 		report_test(incomplete_stacks_are_set_apart_and_explained),
 		report_test(folded_stacks_keep_their_form),
 		report_test(what_cannot_be_shown_is_refused),
 		report_test(any_depth_is_fine),
 		report_test(recursion_counts_a_sample_once),
+		report_test(a_call_graph_adds_up_over_parts_threads_and_events),
 		report_test(threads_that_share_stacks_have_their_own_trees),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

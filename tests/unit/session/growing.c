@@ -59,7 +59,7 @@ static struct weight weight_of(const struct profile *profile, const struct sampl
 
 static void check_equal(const struct profile *got, const struct profile *expected)
 {
-	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++) {
+	FOR_EACH_DEFINITION_KIND(kind) {
 		const struct table *table = schema_table(got, kind);
 		assert_int_equal(table->count, schema_table(expected, kind)->count);
 		assert_memory_equal(table->items, schema_table(expected, kind)->items,
@@ -94,7 +94,7 @@ static void update_and_check(struct follower *follower)
 	}
 
 	AUTO_PROFILE struct profile expected = empty_profile();
-	struct session_reading reading = { .wants_trace = follower->options.wants_trace,
+	struct session_reading reading = { .wants_times = follower->options.wants_times,
 					   .allows_repeats = follower->options.allows_repeats };
 	assert_ok(session_read(follower->fd, &expected, &reading));
 	assert_int_equal(follower->status.whole_bytes, reading.status.whole_bytes);
@@ -127,7 +127,8 @@ static void updates_agree_with_one_read(void **state)
 	for (uint64_t first_seed = 0; first_seed < 40; first_seed++) {
 		uint64_t seed = first_seed;
 		struct follower follower = { .fd = memfd_create("session", 0),
-					     .options = { first_seed & 1, first_seed & 2 },
+					     .options = { .wants_times = first_seed & 1,
+							  .allows_repeats = first_seed & 2 },
 					     .profile = empty_profile() };
 		assert_ok(session_reader_create(follower.fd, &follower.profile, follower.options,
 						&follower.reader));

@@ -33,10 +33,10 @@ static void flush(struct recording *recording)
 	assert_ok(session_writer_flush(&recording->writer, &recording->profile));
 }
 
-static struct profile finish_and_read(struct recording *recording, bool wants_trace)
+static struct profile finish_and_read(struct recording *recording, bool wants_times)
 {
 	struct profile profile = empty_profile();
-	struct session_reading reading = { .wants_trace = wants_trace };
+	struct session_reading reading = { .wants_times = wants_times };
 	assert_ok(session_writer_finish(&recording->writer, &recording->profile));
 	assert_ok(session_read(recording->fd, &profile, &reading));
 	assert_int_equal(reading.status.whole_bytes, recording->writer.bytes_written);
@@ -70,7 +70,7 @@ static void grow_at_random(struct profile *profile, struct profile *expected, ui
 	uint32_t id;
 	uint64_t bytes = random_next(seed);
 	assert_ok(string_pool_add_bytes(&profile->strings, &bytes, 1 + bytes % 8, &id));
-	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++) {
+	FOR_EACH_DEFINITION_KIND(kind) {
 		union schema_row row = random_row(profile, kind, seed);
 		if (kind == BLOCK_IMAGES && !row.image.cause)
 			row.image.cause = CAUSE_OTHER; /* or the reader would supply one */
@@ -80,6 +80,7 @@ static void grow_at_random(struct profile *profile, struct profile *expected, ui
 	struct profile_count count = random_row(profile, BLOCK_COUNTS, seed).count;
 	count.weight.samples = 1 + count.weight.samples % UINT32_MAX;
 	count.site.state %= RUN_STATES;
+	count.site.second = count.site.link ? count.site.second : 0;
 	assert_ok(profile_add_count(profile, &count.site, count.weight));
 	assert_ok(profile_add_count(expected, &count.site, count.weight));
 
@@ -101,7 +102,7 @@ static void check_definitions(const struct profile *read, const struct profile *
 	for (uint32_t i = 0; i < read->strings.strings.count; i++)
 		assert_true(XXH128_isEqual(read->strings.strings.items[i].key,
 					   written->strings.strings.items[i].key));
-	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++) {
+	FOR_EACH_DEFINITION_KIND(kind) {
 		const struct table *got = schema_table(read, kind);
 		assert_int_equal(got->count, schema_table(written, kind)->count);
 		assert_memory_equal(got->items, schema_table(written, kind)->items,
@@ -151,9 +152,10 @@ static void random_profiles_come_back_whole(void **state)
 static void columns_cover_every_byte_of_a_definition(void **state)
 {
 	(void)state;
-	for (enum block_kind kind = FIRST_DEFINITION; kind <= LAST_DEFINITION; kind++) {
+	FOR_EACH_DEFINITION_KIND(kind) {
 		const struct schema *schema = schema_of(kind);
-		size_t bytes = 0;
+		size_t bytes =
+			kind == BLOCK_TASKS ? sizeof(string_id) : 0; /* the reader's `session` */
 		for (size_t i = 0; i < schema_column_count(schema); i++)
 			bytes += schema->columns[i].size;
 		assert_in_range(bytes, schema->shape.key_size, schema->shape.item_size);

@@ -19,6 +19,22 @@ static inline uint64_t repeats_time(const struct profile_sample *item, uint64_t 
 	return item->time - item->period + repeats_period(item, index + 1);
 }
 
+/* The number of samples that lie before `time`. */
+static inline uint64_t repeats_before(const struct profile_sample *item, uint64_t time)
+{
+	uint64_t low = 0;
+	uint64_t high = item->repeats + 1;
+
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+		if (repeats_time(item, middle) < time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 /* The item for the samples from `first` up to `end`, which is not included and is above `first`. */
 static inline struct profile_sample repeats_slice(const struct profile_sample *item, uint64_t first,
 						  uint64_t end)

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "report/screen/live_window.h"
+
+#include <fcntl.h>
+
+#include "libbase/clock.h"
+#include "libbase/file.h"
+#include "libsession/directory.h"
+#include "report/data/time_axis.h"
+
+static void close_session(struct live_window *window)
+{
+	session_reader_destroy(TAKE(window->reader));
+	file_close(&window->fd);
+}
+
+void live_window_deinit(struct live_window *window)
+{
+	close_session(window);
+	profile_deinit(&window->all);
+	table_deinit(&window->recent.counts);
+	vector_deinit(&window->steps);
+}
+
+/* Opens the session that has taken the place of ours, if ours has ended and there is one. */
+static int open_successor(const struct live_window *window)
+{
+	struct stat ours = { 0 };
+	struct stat theirs;
+
+	if (window->fd >= 0 && (session_is_live(window->fd) || fstat(window->fd, &ours) < 0))
+		return -1;
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, window->path, &theirs);
+	return fd >= 0 && theirs.st_ino != ours.st_ino ? file_take(&fd) : -1;
+}
+
+bool live_window_has_grown(const struct live_window *window)
+{
+	struct stat status;
+	AUTO_CLOSE int successor = open_successor(window);
+
+	return successor >= 0 || (fstat(window->fd, &status) == 0 &&
+				  (uint64_t)status.st_size > window->status.file_bytes);
+}
+
+static struct error *read_on(struct live_window *window, struct stats_step *step)
+{
+	for (size_t stat = 0; stat < STAT_KINDS; stat++)
+		step->amounts[stat] -= window->all.stats[stat];
+	TRY(session_reader_update(window->reader, &window->status));
+	for (size_t stat = 0; stat < STAT_KINDS; stat++)
+		step->amounts[stat] += window->all.stats[stat];
+	return NULL;
+}
+
+/* The window reaches back into the session that has ended, so a new profile starts with that. */
+static struct error *follow(struct live_window *window, int *fd)
+{
+	const struct session_read_options options = { .wants_times = true };
+
+	session_reader_destroy(TAKE(window->reader));
+	profile_deinit(&window->all);
+	TRY(profile_init(&window->all));
+	if (window->fd >= 0)
+		TRY(session_read(window->fd, &window->all,
+				 &(struct session_reading){ .wants_times = true }));
+	close_session(window);
+	window->fd = file_take(fd);
+	return session_reader_create(window->fd, &window->all, options, &window->reader);
+}
+
+static struct error *keep_recent_stats(struct live_window *window, struct stats_step step)
+{
+	__auto_type steps = &window->steps;
+	uint64_t *sums = window->recent.stats;
+	size_t first = steps->count + 1;
+
+	TRY(vector_push(steps, step));
+	memset(sums, 0, sizeof(window->recent.stats));
+	while (first && sums[STAT_DURATION] < WINDOW_SECONDS * SECOND - SECOND / 2) {
+		first--;
+		for (size_t stat = 0; stat < STAT_KINDS; stat++)
+			sums[stat] += steps->items[first].amounts[stat];
+	}
+	steps->count -= first;
+	memmove(steps->items, steps->items + first, steps->count * sizeof(step));
+	sums[STAT_CUT_SHORT] = 0;
+
+	/* After a pause, one step covers all the time since. */
+	sums[STAT_DURATION] = MIN(sums[STAT_DURATION], WINDOW_SECONDS * SECOND);
+	return NULL;
+}
+
+/* The samples are on our own CLOCK_MONOTONIC, and the file was last written at its mtime. */
+static uint64_t find_end(const struct live_window *window)
+{
+	uint64_t now = clock_now(CLOCK_REALTIME);
+	struct stat status;
+	uint64_t written =
+		fstat(window->fd, &status) == 0 ? clock_nanoseconds(status.st_mtim) : now;
+
+	return clock_now(CLOCK_MONOTONIC) - (now - MIN(now, written));
+}
+
+static struct error *keep_recent_counts(struct live_window *window)
+{
+	uint64_t end = find_end(window);
+
+	FOR_EACH(count, &window->all.counts) {
+		struct sample_key site = count->site;
+		if (second_start(&window->all, &site) + SECOND / 2 + WINDOW_SECONDS * SECOND < end)
+			continue;
+		site.link = site.second = 0;
+		TRY(profile_add_count(&window->recent, &site, count->weight));
+	}
+	return NULL;
+}
+
+struct error *live_window_update(struct live_window *window)
+{
+	struct stats_step step = { 0 };
+	AUTO_CLOSE int successor = open_successor(window);
+
+	if (window->reader)
+		TRY(read_on(window, &step));
+	if (successor >= 0) {
+		TRY(follow(window, &successor));
+		TRY(read_on(window, &step));
+	}
+
+	table_deinit(&window->recent.counts);
+	window->recent = window->all;
+	window->recent.counts.raw = window->recent.event_stats.raw = (struct table){ 0 };
+	TRY(keep_recent_stats(window, step));
+	return keep_recent_counts(window);
+}

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+/*
+ * The process between `top` and its collector. It keeps the privileges that `top` gives up when it
+ * reads a binary, and it is out of reach of the terminal's signals. However `top` ends, the
+ * supervisor then stops the collector, and removes the temporary directory of sessions.
+ */
+#pragma once
+
+#include <limits.h>
+
+#include "libbase/buffer.h"
+
+struct supervisor_options {
+	const char *const *arguments; /* for `record`, and they end with NULL */
+	const char *save_directory;
+};
+
+/* Starts as SUPERVISOR_NONE. */
+struct supervisor {
+	int socket;
+	pid_t pid;
+	char directory[PATH_MAX];
+};
+
+#define SUPERVISOR_NONE ((struct supervisor){ .socket = -1 })
+
+struct supervisor_report {
+	enum {
+		REPORT_NOTHING,
+		REPORT_SAVE,  /* `text` says how it went */
+		REPORT_ENDED, /* the collector has, and `text` is the last that it said */
+	} kind;
+	int status; /* the collector's exit status, or 128 plus its signal */
+	char text[2048];
+};
+
+MUST_CHECK struct error *supervisor_start(struct supervisor *supervisor,
+					  const struct supervisor_options *options);
+
+/* Waits a moment for the clean-up, which goes on after that if it must. */
+void supervisor_stop(struct supervisor *supervisor);
+
+/* Has it save the sessions that it still has, added together. A REPORT_SAVE follows. */
+void supervisor_request_save(const struct supervisor *supervisor);
+
+/* Waits for up to `milliseconds`. */
+struct supervisor_report supervisor_read(const struct supervisor *supervisor, int milliseconds);
