@@ -25,5 +25,6 @@ MUST_CHECK struct error *screen_options_finish(const struct screen_options *opti
 /* The options must outlive the result. */
 static inline struct browser screen_options_browser(const struct screen_options *options)
 {
-	return (struct browser){ .is_intel = options->is_intel, .source_search = &options->search };
+	return (struct browser){ .options = { .is_intel = options->is_intel,
+					      .source_search = &options->search } };
 }

@@ -74,7 +74,7 @@ static struct error *explain_ending(struct supervisor_report *ending)
 
 static struct error *take_report(struct top *top, struct browser *browser, bool *has_changed)
 {
-	struct supervisor_report report = supervisor_read(&top->supervisor, 0);
+	struct supervisor_report report = supervisor_read(&top->supervisor);
 
 	if (report.kind == REPORT_NOTHING || (report.kind == REPORT_ENDED && browser->has_ended))
 		return NULL;
@@ -123,7 +123,7 @@ static struct error *await_session(const struct top *top)
 		struct pollfd ended = { .fd = top->supervisor.socket, .events = POLLIN };
 		if (poll(&ended, 1, START_MILLISECONDS) <= 0 || live_window_has_grown(&top->window))
 			continue;
-		struct supervisor_report ending = supervisor_read(&top->supervisor, 0);
+		struct supervisor_report ending = supervisor_read(&top->supervisor);
 		return explain_ending(&ending);
 	}
 	return NULL;
@@ -147,7 +147,7 @@ static struct error *run(const struct top_options *options)
 	TRY(screen_open(&screen));
 
 	CLEANUP(browser_deinit) struct browser browser = screen_options_browser(&options->screen);
-	browser.is_live = true;
+	browser.options.is_live = true;
 	TRY(show_window(&top, &browser));
 	return screen_run(&screen, &browser, &(struct screen_feed){ poll_recording, &top });
 }

@@ -107,11 +107,11 @@ static void put_keys(const struct csv *csv, const struct flat_record *record)
 		put_cell(out, KEY_LINE, function_source_cell(document->data, record->function));
 }
 
-static void put_weight(struct buffer *out, struct weight part, struct weight whole)
+static void put_weight(struct buffer *out, struct weight part, struct weight total)
 {
 	put_count(out, part.samples);
 	put_count(out, part.period);
-	put_decimal(out, weight_percent(part, whole), 4);
+	put_decimal(out, weight_percent(part, total), 4);
 }
 
 static struct error *put_record(const struct flat_record *record, void *context)
@@ -123,14 +123,14 @@ static struct error *put_record(const struct flat_record *record, void *context)
 	put_keys(csv, record);
 	if (kind == VIEW_TREE)
 		put_count(out, record->depth);
-	put_weight(out, record->weight, record->whole);
+	put_weight(out, record->weight, record->class_total);
 	if (csv->document->view->extras.running_totals) {
 		buffer_put_u8(out, ',');
-		put_weight(out, record->running, record->whole);
+		put_weight(out, record->running, record->class_total);
 	}
 	if (kind != VIEW_FLAT) {
 		buffer_put_u8(out, ',');
-		put_weight(out, record->total, record->whole);
+		put_weight(out, record->total, record->class_total);
 	}
 	buffer_put_u8(out, '\n');
 	return output_flush_if_full(csv->output);
@@ -152,7 +152,7 @@ static void put_relation(const struct csv *csv, const struct flat_record *record
 	} else {
 		buffer_put_text(out, ",,,");
 	}
-	put_weight(out, weight, record->whole);
+	put_weight(out, weight, record->class_total);
 	buffer_put_u8(out, '\n');
 }
 

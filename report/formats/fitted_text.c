@@ -68,6 +68,15 @@ void put_fitted_preamble(struct buffer *out, const struct dataset *data,
 	terminal_wrap(terminal, out, start);
 }
 
+void put_fitted_name(struct buffer *out, const char *name, size_t room)
+{
+	AUTO_BUFFER struct buffer safe = { 0 };
+
+	text_escape(&safe, name);
+	elide_name(buffer_text(&safe), room, out);
+	out->failed |= safe.failed;
+}
+
 /* The line's number matters most, then its file, and last the inlined function that it is in. */
 static void put_fitted_line(struct buffer *out, struct cell cell, size_t room)
 {
@@ -79,10 +88,8 @@ static void put_fitted_line(struct buffer *out, struct cell cell, size_t room)
 
 	size_t used = terminal_columns(out, start) + strlen(" (in )");
 	if (cell.within && used + MIN_INLINED_WIDTH <= room) {
-		buffer_clear(&safe);
-		text_escape(&safe, cell.within);
 		buffer_put_text(out, " (in ");
-		elide_name(buffer_text(&safe), room - used, out);
+		put_fitted_name(out, cell.within, room - used);
 		buffer_put_u8(out, ')');
 	}
 	out->failed |= safe.failed;

@@ -24,7 +24,10 @@ void terminal_wrap(const struct terminal *terminal, struct buffer *out, size_t s
 void put_fitted_preamble(struct buffer *out, const struct dataset *data,
 			 const struct terminal *terminal);
 
-/* Like put_text_cell(), in at most `room` columns. For functions, see short_names.h. */
+/* Escapes a function's name, and shortens it to `room` columns. For lists, see short_names.h. */
+void put_fitted_name(struct buffer *out, const char *name, size_t room);
+
+/* Like put_text_cell(), in at most `room` columns, for a key that is not a function. */
 void put_fitted_cell(struct buffer *out, enum key key, struct cell cell, size_t room);
 
 /* The colour of a share. */

@@ -14,8 +14,8 @@ enum {
 
 /* Starts as all zeroes. */
 struct list_columns {
-	size_t widths[KEY_KINDS]; /* by key, with the gap that follows; KEY_LINE's also serves
-				     --debug-info */
+	/* By key, with the gap that follows. KEY_LINE's width also serves --debug-info. */
+	size_t widths[KEY_KINDS];
 	struct short_names names; /* of every function in the list */
 };
 

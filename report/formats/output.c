@@ -10,17 +10,17 @@
 #include "libsession/directory.h"
 #include "report/formats/pager.h"
 
-#define SPILL_BYTES (64 * KIB)
+#define FLUSH_BYTES (64 * KIB)
 
 static struct error *write_failure(const char *path)
 {
 	return error_errno(errno, "cannot write %s", path ? path : "the output");
 }
 
-static struct error *check_not_session(const struct safe_path *place, const char *path)
+static struct error *check_not_session(const struct safe_path *target, const char *path)
 {
 	struct stat status;
-	AUTO_CLOSE int fd = place->handle < 0 ? -1 : file_reopen_regular(place->handle, &status);
+	AUTO_CLOSE int fd = target->handle < 0 ? -1 : file_reopen_regular(target->handle, &status);
 	if (fd < 0 || !is_session_file(fd))
 		return NULL;
 	return error_hint(error_new("%s is a session, which the output would destroy", path),
@@ -126,7 +126,7 @@ static struct error *flush(struct output *output)
 
 struct error *output_flush_if_full(struct output *output)
 {
-	return output->pending.bytes.count < SPILL_BYTES ? NULL : flush(output);
+	return output->pending.bytes.count < FLUSH_BYTES ? NULL : flush(output);
 }
 
 struct error *output_finish(struct output *output)

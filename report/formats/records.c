@@ -2,7 +2,6 @@
 #include "report/formats/records.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "report/formats/text_parts.h"
 
@@ -33,26 +32,6 @@ struct key_list record_keys(const struct document *document)
 	if (document->view->extras.details && document->view->extras.sources)
 		key_list_add(&keys, KEY_LINE);
 	return keys;
-}
-
-/* For a value that came from a double, the product is exact, so it is rounded only once. */
-void put_decimal(struct buffer *out, long double value, int digits)
-{
-	static const uint64_t scales[] = { 1, 10, 100, 1000, 10000 };
-	long double scaled = fabsl(value) * scales[digits];
-
-	if (!(scaled < (long double)INT64_MAX)) {
-		buffer_printf(out, "%.*Lf", digits, value);
-		return;
-	}
-	uint64_t rounded = (uint64_t)llrintl(scaled);
-	if (signbit(value))
-		buffer_put_u8(out, '-');
-	put_number(out, rounded / scales[digits], 0, ' ');
-	if (digits) {
-		buffer_put_u8(out, '.');
-		put_number(out, rounded % scales[digits], (size_t)digits, '0');
-	}
 }
 
 /* Beyond the limit, the depth is a number. A deep recursion would print megabytes of spaces. */
@@ -91,7 +70,7 @@ static struct error *visit_class(const struct walk *walk, const struct row *row,
 	struct flat_record record = {
 		.weight = weight,
 		.total = weight_in_class(row->totals, class),
-		.whole = weight_in_class(report_table_root(table)->weights, class),
+		.class_total = weight_in_class(report_table_root(table)->weights, class),
 		.row = row,
 		.class = class,
 		.running = walk->running[class],
@@ -123,10 +102,12 @@ static struct error *visit_row(const struct walk *walk, const struct row *row)
 static struct error *visit_tree(const struct walk *walk, const struct call_root *root)
 {
 	const struct calltree *tree = walk->document->tree;
-	struct flat_record record = { .whole = tree->event_totals[root->group.values[KEY_EVENT]] };
+	struct flat_record record = { .class_total =
+					      tree->event_totals[root->group.values[KEY_EVENT]] };
 
 	for (struct call_walk at = call_walk_start(tree, root); call_walk_next(&at);) {
-		if (weight_percent(at.call->total, record.whole) < walk->document->view->threshold)
+		if (weight_percent(at.call->total, record.class_total) <
+		    walk->document->view->threshold)
 			at.is_leaving = true;
 		if (at.is_leaving)
 			continue;

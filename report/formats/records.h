@@ -12,7 +12,7 @@ struct flat_record {
 	struct cell cells[KEY_KINDS]; /* in the order of `keys` */
 	struct weight weight;
 	struct weight total; /* with callees */
-	struct weight whole; /* of its class */
+	struct weight class_total;
 	event_id event;
 	function_id function; /* where `keys` has the symbol or the function */
 
@@ -55,10 +55,6 @@ typedef struct error *record_visitor(const struct flat_record *record, void *con
 /* Visits the records that have samples and reach the threshold, in the report's order. */
 MUST_CHECK struct error *records_visit(const struct document *document, record_visitor *visit,
 				       void *context);
-
-/* As printf()'s "%.*Lf", with up to four digits. printf() would take most of a long report's time.
- */
-void put_decimal(struct buffer *out, long double value, int digits);
 
 /* Indents the name of a tree's record, in text. */
 void record_put_indent(struct buffer *out, const struct flat_record *record);

@@ -133,10 +133,10 @@ static void put_margin(const struct printer *printer, const struct call *call, i
 {
 	struct buffer *out = printer->out;
 
-	if (printer->shows_amounts && printer->is_time)
-		buffer_printf(out, "%*s ", AMOUNT_WIDTH, duration_text(call->total.period).text);
-	else if (printer->shows_amounts)
-		buffer_printf(out, "%*" PRIu64 " ", AMOUNT_WIDTH, call->total.samples);
+	if (printer->shows_amounts) {
+		put_amount(out, call->total, printer->is_time, AMOUNT_WIDTH);
+		buffer_put_u8(out, ' ');
+	}
 	put_short_share(out, printer->terminal, call->total, printer->event_total);
 	buffer_put_u8(out, ' ');
 	put_short_share(out, printer->terminal, call->self, printer->event_total);

@@ -5,14 +5,12 @@
  */
 #include <inttypes.h>
 
-#include "libbase/text.h"
 #include "report/data/wall_time.h"
 #include "report/formats/fitted_text.h"
 #include "report/formats/list_columns.h"
 #include "report/formats/records.h"
 #include "report/formats/terminal_tree.h"
 #include "report/formats/text_parts.h"
-#include "report/names/elide.h"
 
 enum {
 	RULE_WIDTH = 79,
@@ -20,10 +18,9 @@ enum {
 	SHARE_WIDTH = 9,
 	RUNNING_SHARE_WIDTH = 11,
 	EDGE_INDENT = 2,
-	MIN_FITTED_WIDTH =
-		10,	     /* of the last column: on a narrower terminal, it is better to wrap */
-	MIN_NAME_WIDTH = 32, /* the same under OProfile's names */
-	SHORT_ADDRESS = 8,   /* digits */
+	MIN_FITTED_WIDTH = 10, /* of the last column; with less room, the line wraps */
+	MIN_NAME_WIDTH = 32,   /* the same under OProfile's names */
+	SHORT_ADDRESS = 8,     /* digits */
 	LONG_ADDRESS = 16,
 };
 
@@ -57,23 +54,12 @@ static bool is_wall_class(const struct report_table *table, size_t class)
 	return event_is_wall(&table->data->profile, table->classes.items[class].values[KEY_EVENT]);
 }
 
-static void put_amount(struct buffer *out, struct weight weight, bool is_time, size_t width)
+static void put_share(const struct page *page, struct weight part, struct weight total)
 {
-	size_t start = out->bytes.count;
-
-	if (is_time)
-		buffer_put_text(out, duration_text(weight.period).text);
-	else
-		put_number(out, weight.samples, 0, ' ');
-	pad_column(out, start, width);
-}
-
-static void put_share(const struct page *page, struct weight part, struct weight whole)
-{
-	enum text_style style = share_style(weight_percent(part, whole));
+	enum text_style style = share_style(weight_percent(part, total));
 
 	terminal_begin_style(&page->terminal, page->out, style);
-	put_percent(page->out, part, whole);
+	put_percent(page->out, part, total);
 	terminal_end_style(&page->terminal, page->out, style);
 }
 
@@ -111,7 +97,7 @@ static void put_column(struct buffer *out, struct cell cell, size_t width)
 	pad_column(out, start, width);
 }
 
-/* Classes lie side by side in `table`. It is NULL if they share their columns. */
+/* Each class of `table` gets its own columns. If it is NULL, there is one set of columns. */
 static void put_headings(const struct page *page, const struct report_table *table,
 			 const struct key_list *keys)
 {
@@ -149,16 +135,12 @@ static void put_headings(const struct page *page, const struct report_table *tab
 static void put_last_name(const struct page *page, struct cell cell, size_t tail)
 {
 	struct buffer *out = page->out;
-	size_t after = tail + (cell.is_inlined ? strlen(INLINED_MARK) : 0);
+	const char *mark = cell.is_inlined ? INLINED_MARK : "";
+	size_t after = tail + strlen(mark);
 	size_t room = MAX(terminal_room_left(&page->terminal, out), after + MIN_NAME_WIDTH) - after;
 
-	AUTO_BUFFER struct buffer safe = { 0 };
-	AUTO_BUFFER struct buffer elided = { 0 };
-	text_escape(&safe, cell.label);
-	elide_name(buffer_text(&safe), room, &elided);
-	cell.label = buffer_text(&elided);
-	put_text_cell(out, cell);
-	out->failed |= safe.failed || elided.failed;
+	put_fitted_name(out, cell.label, room);
+	buffer_put_text(out, mark);
 }
 
 static void put_key(const struct page *page, const struct key_list *keys, size_t index,
@@ -211,7 +193,7 @@ static void put_keys(const struct page *page, const struct row *row, const char 
 }
 
 /* The totals that the percentages of `parent`'s children are relative to. */
-static struct weight_list wholes_below(const struct page *page, const struct row *parent)
+static struct weight_list totals_below(const struct page *page, const struct row *parent)
 {
 	return page->view->extras.global_shares ? report_table_root(page->table)->weights
 						: parent->totals;
@@ -229,12 +211,9 @@ static struct error *put_outline(const struct page *page, const struct row *pare
 		put_indent(out, parent->depth);
 		for (size_t i = 0; i < table->classes.count; i++) {
 			struct weight weight = weight_in_class((*child)->weights, i);
-			if (is_wall_class(table, i))
-				buffer_printf(out, "%*s ", NUMBER_WIDTH,
-					      duration_text(weight.period).text);
-			else
-				buffer_printf(out, "%*" PRIu64 " ", NUMBER_WIDTH, weight.samples);
-			put_share(page, weight, weight_in_class(wholes_below(page, parent), i));
+			put_amount(out, weight, is_wall_class(table, i), NUMBER_WIDTH);
+			buffer_put_u8(out, ' ');
+			put_share(page, weight, weight_in_class(totals_below(page, parent), i));
 			buffer_put_u8(out, ' ');
 		}
 		put_keys(page, *child, "");
@@ -243,28 +222,28 @@ static struct error *put_outline(const struct page *page, const struct row *pare
 	return output_flush_if_full(page->output);
 }
 
-/* Adds `part` to `running`, and shows that too, unless it is NULL. */
+/* If `running` is not NULL, this adds `part` to it, and shows the running total too. */
 static void put_weight(const struct page *page, bool is_time, struct weight part,
-		       struct weight whole, struct weight *running)
+		       struct weight total, struct weight *running)
 {
 	struct buffer *out = page->out;
 
-	put_amount(out, part, is_time, NUMBER_WIDTH);
+	put_amount_column(out, part, is_time, NUMBER_WIDTH);
 	if (running) {
 		weight_add(running, part);
-		put_amount(out, *running, is_time, RUNNING_WIDTH);
+		put_amount_column(out, *running, is_time, RUNNING_WIDTH);
 	}
-	put_share(page, part, whole);
+	put_share(page, part, total);
 	buffer_put_text(out, "  ");
 	if (running) {
-		put_percent(out, *running, whole);
+		put_percent(out, *running, total);
 		buffer_put_text(out, "    ");
 	}
 }
 
 /* Classes lie side by side, unless each row names its own event. */
 static void put_weights(const struct page *page, const struct call_edge *line,
-			struct weight_list wholes, struct weight *running)
+			struct weight_list totals, struct weight *running)
 {
 	const struct report_table *table = page->table;
 	const struct row *row = line->other;
@@ -273,12 +252,12 @@ static void put_weights(const struct page *page, const struct call_edge *line,
 		if (key_list_has(&page->view->levels[0], KEY_EVENT) &&
 		    row_value(table, row, KEY_EVENT) != table->classes.items[i].values[KEY_EVENT])
 			continue;
-		struct weight whole = weight_in_class(wholes, i);
+		struct weight total = weight_in_class(totals, i);
 		bool is_time = is_wall_class(table, i);
-		put_weight(page, is_time, weight_in_class(line->weights, i), whole,
+		put_weight(page, is_time, weight_in_class(line->weights, i), total,
 			   page->view->extras.running_totals ? &running[i] : NULL);
 		if (page->view->kind == VIEW_INCLUSIVE)
-			put_weight(page, is_time, weight_in_class(row->totals, i), whole, NULL);
+			put_weight(page, is_time, weight_in_class(row->totals, i), total, NULL);
 	}
 }
 
@@ -322,12 +301,12 @@ static void put_detail_source(const struct page *page, const struct row *detail)
 }
 
 static struct error *put_line(const struct page *page, const struct call_edge *line,
-			      struct weight_list wholes)
+			      struct weight_list totals)
 {
 	function_id function = row_value(page->table, line->other, KEY_SYMBOL);
 
 	put_start(page, function);
-	put_weights(page, line, wholes, page->running_rows);
+	put_weights(page, line, totals, page->running_rows);
 	put_source(page, function);
 	put_keys(page, line->other, line->is_self ? SELF_MARK : "");
 	return output_flush_if_full(page->output);
@@ -343,7 +322,7 @@ static struct error *put_details(const struct page *page, const struct row *func
 		put_address(page, row_cell(page->table, *child, KEY_ADDRESS));
 		put_weights(page,
 			    &(struct call_edge){ .other = *child, .weights = (*child)->weights },
-			    wholes_below(page, function), page->running_details);
+			    totals_below(page, function), page->running_details);
 		if (page->view->extras.sources)
 			put_detail_source(page, *child);
 		while (out->bytes.count && out->bytes.items[out->bytes.count - 1] == ' ')
@@ -366,14 +345,14 @@ static struct error *put_entry(const struct page *page, const struct row *row)
 {
 	for (size_t i = row->callers.count; i > 0; i--) {
 		buffer_put_text(page->out, "  ");
-		TRY(put_line(page, &row->callers.items[i - 1], wholes_below(page, row)));
+		TRY(put_line(page, &row->callers.items[i - 1], totals_below(page, row)));
 	}
 	TRY(put_line(page, &(struct call_edge){ .other = row, .weights = row->weights },
 		     report_table_root(page->table)->weights));
 	TRY(put_details(page, row));
 	FOR_EACH(callee, &row->callees) {
 		buffer_put_text(page->out, "  ");
-		TRY(put_line(page, callee, wholes_below(page, row)));
+		TRY(put_line(page, callee, totals_below(page, row)));
 	}
 	if (page->view->kind == VIEW_CALLGRAPH)
 		put_rule(page);
@@ -427,8 +406,8 @@ static struct error *put_call(const struct flat_record *record, void *context)
 	bool is_time = event_is_wall(&page->document->data->profile, record->event);
 
 	put_start(page, record->function);
-	put_weight(page, is_time, record->weight, record->whole, NULL);
-	put_weight(page, is_time, record->total, record->whole, NULL);
+	put_weight(page, is_time, record->weight, record->class_total, NULL);
+	put_weight(page, is_time, record->total, record->class_total, NULL);
 	put_source(page, record->function);
 	for (size_t i = 0; i < record->keys->count; i++) {
 		if (key_is_function(record->keys->items[i]))

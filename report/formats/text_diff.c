@@ -20,13 +20,6 @@ enum {
 	CHANGE_WIDTH = 10
 };
 
-static void put_word(struct buffer *out, const char *word, size_t width)
-{
-	size_t start = out->bytes.count;
-	buffer_put_text(out, word);
-	pad_column(out, start, width);
-}
-
 static void put_share(struct buffer *out, double percent)
 {
 	size_t start = out->bytes.count;
@@ -46,9 +39,9 @@ static void put_change(struct buffer *out, double change, int digits)
 static void put_growth(struct buffer *out, const struct change *change, double percent, int digits)
 {
 	if (!change->weights[SIDE_BEFORE].samples)
-		put_word(out, "+++", CHANGE_WIDTH);
+		put_text_column(out, "+++", CHANGE_WIDTH);
 	else if (!change->weights[SIDE_AFTER].samples)
-		put_word(out, "---", CHANGE_WIDTH);
+		put_text_column(out, "---", CHANGE_WIDTH);
 	else
 		put_change(out, percent, digits);
 }
@@ -70,16 +63,10 @@ static void put_name_headings(struct buffer *out, const struct key_list *keys)
 		put_name(out, keys, i, text_columns[keys->items[i]].heading);
 }
 
-static void put_amount(struct buffer *out, const struct comparison *comparison,
+static void put_weight(struct buffer *out, const struct comparison *comparison,
 		       struct weight weight)
 {
-	size_t start = out->bytes.count;
-
-	if (profile_diff_is_wall(comparison->diff))
-		buffer_put_text(out, duration_text(weight.period).text);
-	else
-		put_number(out, weight.samples, 0, ' ');
-	pad_column(out, start, NUMBER_WIDTH);
+	put_amount_column(out, weight, profile_diff_is_wall(comparison->diff), NUMBER_WIDTH);
 }
 
 static void put_header(struct buffer *out, const struct comparison *comparison)
@@ -134,11 +121,11 @@ static struct error *put_oprofile_record(const struct flat_record *record, void 
 	struct diff_metrics metrics = comparison_metrics(page->comparison, change);
 	struct buffer *out = &page->output->pending;
 
-	put_amount(out, page->comparison, change_latest_weight(change));
+	put_weight(out, page->comparison, change_latest_weight(change));
 	if (change->weights[SIDE_AFTER].samples)
 		put_share(out, metrics.shares[SIDE_AFTER]);
 	else
-		put_word(out, "---", NUMBER_WIDTH);
+		put_text_column(out, "---", NUMBER_WIDTH);
 	put_growth(out, change, metrics.share_change_pct, 4);
 	for (size_t i = 0; i < record->keys->count; i++)
 		put_name(out, record->keys, i, record->cells[i].label);
@@ -152,15 +139,15 @@ static struct error *put_record(const struct flat_record *record, void *context)
 	struct diff_metrics metrics = comparison_metrics(page->comparison, change);
 	struct buffer *out = &page->output->pending;
 
-	put_amount(out, page->comparison, change->weights[SIDE_AFTER]);
+	put_weight(out, page->comparison, change->weights[SIDE_AFTER]);
 	put_share(out, metrics.shares[SIDE_AFTER]);
 	put_growth(out, change, metrics.share_change_pct, 4);
-	put_amount(out, page->comparison, change->weights[SIDE_BEFORE]);
+	put_weight(out, page->comparison, change->weights[SIDE_BEFORE]);
 	put_share(out, metrics.shares[SIDE_BEFORE]);
 	put_change(out, metrics.share_points, 4);
 	put_growth(out, change, metrics.cost_change_pct, 2);
-	put_word(out, change->verdict == VERDICT_NOISE ? "." : verdict_name(change->verdict),
-		 CHANGE_WIDTH);
+	put_text_column(out, change->verdict == VERDICT_NOISE ? "." : verdict_name(change->verdict),
+			CHANGE_WIDTH);
 	for (size_t i = 0; i < record->keys->count; i++) {
 		if (key_is_function(record->keys->items[i]))
 			record_put_indent(out, record);

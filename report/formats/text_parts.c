@@ -22,15 +22,29 @@ void put_number(struct buffer *out, uint64_t value, size_t width, char padding)
 	buffer_put(out, digits + start, sizeof(digits) - start);
 }
 
-/* As "%7.4f" would. The product is exact in a long double, so it is rounded only once. */
-static void put_four_decimals(struct buffer *out, double value)
+/* For a value that came from a double, the product is exact, so it is rounded only once. */
+static void put_fixed_point(struct buffer *out, long double value, size_t integer_width, int digits)
 {
-	static const uint64_t scale = 10000;
-	uint64_t scaled = (uint64_t)rintl((long double)value * scale);
+	static const uint64_t scales[] = { 1, 10, 100, 1000, 10000 };
+	long double scaled = fabsl(value) * scales[digits];
 
-	put_number(out, scaled / scale, 2, ' ');
-	buffer_put_u8(out, '.');
-	put_number(out, scaled % scale, 4, '0');
+	if (!(scaled < (long double)INT64_MAX)) {
+		buffer_printf(out, "%.*Lf", digits, value);
+		return;
+	}
+	uint64_t rounded = (uint64_t)llrintl(scaled);
+	if (signbit(value))
+		buffer_put_u8(out, '-');
+	put_number(out, rounded / scales[digits], integer_width, ' ');
+	if (digits) {
+		buffer_put_u8(out, '.');
+		put_number(out, rounded % scales[digits], (size_t)digits, '0');
+	}
+}
+
+void put_decimal(struct buffer *out, long double value, int digits)
+{
+	put_fixed_point(out, value, 0, digits);
 }
 
 /* As "%7.1e" would, for a value below 0.001. Most rows of a long report have such a share. */
@@ -56,14 +70,14 @@ static void put_tiny(struct buffer *out, double value)
 	put_number(out, exponent, 2, '0');
 }
 
-void put_percent(struct buffer *out, struct weight part, struct weight whole)
+void put_percent(struct buffer *out, struct weight part, struct weight total)
 {
-	double percent = weight_percent(part, whole);
+	double percent = weight_percent(part, total);
 
 	if (percent >= 99.99995)
 		buffer_put_text(out, "100.000");
 	else if (percent >= 0.001)
-		put_four_decimals(out, percent);
+		put_fixed_point(out, percent, 2, 4);
 	else if (percent > 0)
 		put_tiny(out, percent);
 	else
@@ -103,6 +117,28 @@ void pad_column(struct buffer *out, size_t start, size_t width)
 {
 	size_t characters = terminal_columns(out, start);
 	put_repeated(out, ' ', characters < width ? width - characters : 1);
+}
+
+void put_text_column(struct buffer *out, const char *text, size_t width)
+{
+	size_t start = out->bytes.count;
+	text_escape(out, text);
+	pad_column(out, start, width);
+}
+
+void put_amount(struct buffer *out, struct weight weight, bool is_time, size_t width)
+{
+	if (is_time)
+		buffer_printf(out, "%*s", (int)width, duration_text(weight.period).text);
+	else
+		put_number(out, weight.samples, width, ' ');
+}
+
+void put_amount_column(struct buffer *out, struct weight weight, bool is_time, size_t width)
+{
+	size_t start = out->bytes.count;
+	put_amount(out, weight, is_time, 0);
+	pad_column(out, start, width);
 }
 
 void put_text_cell(struct buffer *out, struct cell cell)

@@ -24,6 +24,9 @@ void put_repeated(struct buffer *out, char character, size_t count);
 /* Ends the column that began at `start`, with at least one space. */
 void pad_column(struct buffer *out, size_t start, size_t width);
 
+/* Escapes `text`, and pads it likewise. */
+void put_text_column(struct buffer *out, const char *text, size_t width);
+
 void put_text_cell(struct buffer *out, struct cell cell);
 
 /*
@@ -32,8 +35,17 @@ void put_text_cell(struct buffer *out, struct cell cell);
  */
 void put_number(struct buffer *out, uint64_t value, size_t width, char padding);
 
+/* As printf()'s "%.*Lf", with up to four digits, and much faster. */
+void put_decimal(struct buffer *out, long double value, int digits);
+
+/* The weight's duration or its samples, padded on the left like a number. */
+void put_amount(struct buffer *out, struct weight weight, bool is_time, size_t width);
+
+/* The same, padded on the right like a column. */
+void put_amount_column(struct buffer *out, struct weight weight, bool is_time, size_t width);
+
 /* Always seven characters. */
-void put_percent(struct buffer *out, struct weight part, struct weight whole);
+void put_percent(struct buffer *out, struct weight part, struct weight total);
 
 /* The lines about the CPU and each selected event. */
 void put_preamble(struct buffer *out, const struct dataset *data);

@@ -3,9 +3,10 @@
 
 #include "report/data/wall_time.h"
 
-/* The way back is this long. */
+#define NO_STACKS_MESSAGE "The session has no call stacks. Record with -g for those."
+
 enum {
-	MAX_PAGES = 64
+	MAX_PAGES = 64 /* in the history */
 };
 
 void browser_deinit(struct browser *browser)
@@ -41,7 +42,7 @@ struct error *browser_add_notice(struct browser *browser, const char *text)
 static struct page_input input_of(const struct browser *browser)
 {
 	return (struct page_input){ &browser->index, &browser->warnings, &browser->notices,
-				    browser->source_search, browser->is_intel };
+				    browser->options.source_search, browser->options.is_intel };
 }
 
 static struct error *refresh_page(const struct browser *browser)
@@ -92,7 +93,7 @@ static void drop_pages(struct browser *browser, size_t kept)
 		page_deinit(&browser->pages.items[--browser->pages.count]);
 }
 
-/* Takes over `page`. One that is on the way back already is returned to. */
+/* Takes over `page`. If the history has such a page, this goes back to that one instead. */
 static struct error *open_page(struct browser *browser, struct page page)
 {
 	__auto_type pages = &browser->pages;
@@ -122,7 +123,7 @@ static struct error *open_list(struct browser *browser, const struct page_type *
 		browser_say(browser, "States are recorded only with --wall.");
 	else if (type == &tree_page && browser->data->totals.samples &&
 		 !dataset_has_stacks(browser->data))
-		browser_say(browser, "The session has no call stacks. Record with -g for those.");
+		browser_say(browser, NO_STACKS_MESSAGE);
 	else
 		return open_page(browser, (struct page){ .type = type });
 	return NULL;
@@ -140,7 +141,7 @@ static struct error *open_function(struct browser *browser, const struct page_ty
 		return NULL;
 	}
 	if (type == &calls_page && !dataset_has_stacks(browser->data)) {
-		browser_say(browser, "The session has no call stacks. Record with -g for those.");
+		browser_say(browser, NO_STACKS_MESSAGE);
 		return NULL;
 	}
 
@@ -328,7 +329,7 @@ static struct error *toggle_inlines(struct browser *browser)
 		return NULL;
 	}
 	names_omit_inlines(names, !names->style.omits_inlines);
-	browser->is_paused |= browser->is_live && !browser->has_ended;
+	browser->is_paused |= browser->options.is_live && !browser->has_ended;
 	browser_say(browser, "Inlined functions are %s.",
 		    names->style.omits_inlines ? "hidden" : "shown");
 	return browser_show(browser, browser->data);
@@ -336,7 +337,7 @@ static struct error *toggle_inlines(struct browser *browser)
 
 static void control_recording(struct browser *browser, int key)
 {
-	if (!browser->is_live)
+	if (!browser->options.is_live)
 		browser_say(browser, "This session is stored already, and does not change.");
 	else if (key == 's')
 		browser->wants_save = true;

@@ -22,19 +22,22 @@ enum special_key {
 	PRESS_END,
 };
 
-/* Set the first three members, and zero the rest. */
-struct browser {
+struct browser_options {
 	bool is_live;
 	bool is_intel;
 	const struct source_search *source_search; /* may be NULL */
+};
 
+/* Starts as all zeroes, but for `options`. */
+struct browser {
+	struct browser_options options;
 	struct dataset *data; /* not owned */
 	struct stack_index index;
 	struct warnings warnings;
 	struct string_pool notices;
 	struct narrowing narrowing;
 	struct buffer narrowed_name; /* of the process or thread */
-	VECTOR(struct page) pages;   /* the last one is shown, and the others are the way back */
+	VECTOR(struct page) pages;   /* the last one is shown, and the others are the history */
 	size_t page_height;	     /* in rows, as last drawn */
 
 	struct buffer message; /* for the last line, until the next key */
@@ -47,8 +50,8 @@ struct browser {
 	bool wants_quit;
 
 	/* For the owner to set. */
-	bool has_ended; /* the live recording has */
-	bool is_stale;	/* it has not, but its samples are overdue */
+	bool has_ended; /* the live recording is over */
+	bool is_stale;	/* the recording goes on, but its samples are overdue */
 };
 
 void browser_deinit(struct browser *browser);
@@ -64,9 +67,10 @@ MUST_CHECK struct error *browser_press(struct browser *browser, int key);
 /* Whether the key may have to read debug data, which can take seconds. */
 bool browser_may_be_slow(const struct browser *browser, int key);
 
+/* Sets the message on the last line. */
 PRINTF_LIKE(2, 3) void browser_say(struct browser *browser, const char *format, ...);
 
-/* Says `text`, and keeps it among the warnings. */
+/* Shows `text` likewise, and keeps it among the warnings. */
 MUST_CHECK struct error *browser_add_notice(struct browser *browser, const char *text);
 
 static inline struct page *browser_page(const struct browser *browser)

@@ -30,7 +30,7 @@ struct painter {
 	bool has_total;
 	bool has_amount;
 	int text_start;	 /* the column of a row's text */
-	int image_start; /* and of its image; COLS if there is none */
+	int image_start; /* and of its image; beyond the screen if there is none */
 	struct buffer line;
 	struct buffer safe;
 	struct short_names short_names; /* of the rows in view */
@@ -60,8 +60,7 @@ static const char *escaped(struct painter *painter, const char *text)
 	return buffer_text(&painter->safe);
 }
 
-/* Paints and empties painter->line. Inserted text is cut at the edge, where added text would wrap.
- */
+/* Paints and empties painter->line. insstr() cuts it at the edge, where addstr() would wrap. */
 static void paint(struct painter *painter, int y, int x, attr_t style)
 {
 	if (move(y, x) != ERR) {
@@ -71,19 +70,6 @@ static void paint(struct painter *painter, int y, int x, attr_t style)
 		attrset(A_NORMAL);
 	}
 	buffer_clear(&painter->line);
-}
-
-static void put_fitting_name(struct painter *painter, const char *name, int room)
-{
-	elide_name(escaped(painter, name), (size_t)MAX(room, MIN_NAME_COLUMNS), &painter->line);
-}
-
-static void put_amount(struct painter *painter, struct weight weight, int width)
-{
-	if (painter->is_time)
-		buffer_printf(&painter->line, "%*s", width, duration_text(weight.period).text);
-	else
-		buffer_printf(&painter->line, "%*" PRIu64, width, weight.samples);
 }
 
 static void paint_summary(struct painter *painter)
@@ -97,14 +83,14 @@ static void paint_summary(struct painter *painter)
 		buffer_put_text(line, "ENDED  ");
 	else if (browser->is_paused || browser->is_stale)
 		buffer_put_text(line, browser->is_paused ? "PAUSED  " : "DELAYED  ");
-	put_amount(painter, browser->index.whole, 0);
+	put_amount(line, browser->index.event_total, painter->is_time, 0);
 	buffer_printf(
 		line, " %sof %s", painter->is_time ? "" : "samples ",
 		profile_text(profile, profile->events.items[browser->narrowing.event].key.name));
 	if (summary.duration)
-		buffer_printf(line, " in %s%.1f s", browser->is_live ? "the last " : "",
+		buffer_printf(line, " in %s%.1f s", browser->options.is_live ? "the last " : "",
 			      (double)summary.duration / SECOND);
-	if (summary.started && !browser->is_live)
+	if (summary.started && !browser->options.is_live)
 		buffer_printf(line, " from %s", wall_text_local(summary.started).text);
 	if (summary.busy_percent >= 0)
 		buffer_printf(line, "; CPUs %.0f%% busy", summary.busy_percent);
@@ -129,7 +115,7 @@ static void put_scope(struct buffer *out, struct browser *browser)
 	if (narrowing->state)
 		buffer_printf(out, " %s", run_state_name(narrowing->state));
 	buffer_printf(out, ": %.1f%% of all",
-		      weight_percent(stack_index_all(&browser->index), browser->index.whole));
+		      weight_percent(stack_index_all(&browser->index), browser->index.event_total));
 }
 
 static void paint_title(struct painter *painter)
@@ -143,8 +129,9 @@ static void paint_title(struct painter *painter)
 		buffer_put_text(&painter->line, " by total");
 	if (page->subject_name) {
 		buffer_put_u8(&painter->line, ' ');
-		put_fitting_name(painter, page->subject_name,
-				 COLS - (int)(painter->line.bytes.count + scope.bytes.count + 4));
+		int room = COLS - (int)(painter->line.bytes.count + scope.bytes.count + 4);
+		put_fitted_name(&painter->line, page->subject_name,
+				(size_t)MAX(room, MIN_NAME_COLUMNS));
 	}
 	if (scope.bytes.count && page->type->heading)
 		buffer_printf(&painter->line, "  [%s]", buffer_text(&scope));
@@ -175,7 +162,7 @@ static void paint_headings(struct painter *painter)
 
 static void paint_share(struct painter *painter, int y, int x, struct weight part)
 {
-	double percent = weight_percent(part, painter->page->whole);
+	double percent = weight_percent(part, painter->page->total);
 
 	if (part.samples)
 		buffer_printf(&painter->line, "%*.2f%%", PERCENT_COLUMNS - 1, percent);
@@ -199,7 +186,8 @@ static void paint_weights(struct painter *painter, int y, const struct screen_ro
 	/* The amount is of whatever orders the rows. */
 	bool is_by_self = page->type == &functions_page && !page->is_by_total;
 	if (painter->has_amount && row->total.samples)
-		put_amount(painter, is_by_self ? row->self : row->total, AMOUNT_COLUMNS);
+		put_amount(&painter->line, is_by_self ? row->self : row->total, painter->is_time,
+			   AMOUNT_COLUMNS);
 	paint(painter, y, x, A_NORMAL);
 }
 
@@ -291,7 +279,7 @@ static struct error *paint_rows(struct painter *painter)
 		mvchgat(HEADER_LINES + (int)(page->cursor - page->top), 0, -1, A_REVERSE, 0, NULL);
 		return NULL;
 	}
-	buffer_put_text(&painter->line, painter->browser->is_live
+	buffer_put_text(&painter->line, painter->browser->options.is_live
 						? "No samples in the last seconds."
 						: "No samples.");
 	paint(painter, HEADER_LINES, 2, A_NORMAL);
@@ -320,19 +308,10 @@ static void paint_footer(struct painter *painter)
 	paint(painter, LINES - 1, 0, browser->message.bytes.count ? A_BOLD : A_NORMAL);
 }
 
-static bool has_functions(const struct page *page)
-{
-	return page->type == &functions_page || page->type == &calls_page ||
-	       page->type == &tree_page;
-}
-
 struct error *draw_browser(struct browser *browser)
 {
 	struct page *page = browser_page(browser);
-
-	/* Indented names and lines of code need the room more than counts and images do. */
-	bool has_room =
-		COLS >= WIDE_COLUMNS || (page->type != &tree_page && page->type != &code_page);
+	bool has_room = COLS >= WIDE_COLUMNS || !page->type->has_wide_text;
 	CLEANUP(painter_deinit)
 	struct painter painter = {
 		.browser = browser,
@@ -348,7 +327,7 @@ struct error *draw_browser(struct browser *browser)
 	if (page->type->heading)
 		painter.text_start = PERCENT_COLUMNS * (painter.has_self + painter.has_total) +
 				     AMOUNT_COLUMNS * painter.has_amount + 2;
-	if (has_functions(page) && has_room && COLS >= MIN_COLUMNS_FOR_IMAGES)
+	if (page->type->has_functions && has_room && COLS >= MIN_COLUMNS_FOR_IMAGES)
 		painter.image_start = COLS - MIN(COLS / 5, NAME_WIDTH);
 
 	erase();

@@ -10,8 +10,7 @@ struct function_hits {
 	struct hit_list list;  /* by address. A hit's weight is its total */
 	struct weight *selves; /* by frame id */
 	struct weight total;
-	struct hotspot
-		hotspot; /* of the heaviest copy of the code, if it was compiled several times */
+	struct hotspot hotspot; /* the heaviest copy, if the code was compiled several times */
 };
 
 /*

@@ -43,7 +43,7 @@ bool live_window_has_grown(const struct live_window *window)
 				  (uint64_t)status.st_size > window->status.file_bytes);
 }
 
-static struct error *read_on(struct live_window *window, struct stats_step *step)
+static struct error *read_more(struct live_window *window, struct stats_step *step)
 {
 	for (size_t stat = 0; stat < STAT_KINDS; stat++)
 		step->amounts[stat] -= window->all.stats[stat];
@@ -107,11 +107,10 @@ static struct error *keep_recent_counts(struct live_window *window)
 	uint64_t end = find_end(window);
 
 	FOR_EACH(count, &window->all.counts) {
-		struct sample_key site = count->site;
-		if (second_start(&window->all, &site) + SECOND / 2 + WINDOW_SECONDS * SECOND < end)
-			continue;
-		site.link = site.second = 0;
-		TRY(profile_add_count(&window->recent, &site, count->weight));
+		uint64_t middle = second_start(&window->all, &count->site) + SECOND / 2;
+		const struct sample_key key = without_time(count->site);
+		if (middle + WINDOW_SECONDS * SECOND >= end)
+			TRY(profile_add_count(&window->recent, &key, count->weight));
 	}
 	return NULL;
 }
@@ -122,10 +121,10 @@ struct error *live_window_update(struct live_window *window)
 	AUTO_CLOSE int successor = open_successor(window);
 
 	if (window->reader)
-		TRY(read_on(window, &step));
+		TRY(read_more(window, &step));
 	if (successor >= 0) {
 		TRY(follow(window, &successor));
-		TRY(read_on(window, &step));
+		TRY(read_more(window, &step));
 	}
 
 	table_deinit(&window->recent.counts);

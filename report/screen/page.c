@@ -27,7 +27,7 @@ struct error *page_refresh(struct page *page, const struct page_input *input)
 {
 	page->rows.count = page->first_row = 0;
 	string_pool_deinit(&page->texts);
-	page->whole = stack_index_all(input->index);
+	page->total = stack_index_all(input->index);
 	TRY(page->type->fill(page, input));
 	page->cursor = find_cursor(page);
 	return NULL;

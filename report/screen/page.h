@@ -51,7 +51,7 @@ struct page {
 	/* Only the page that is shown has valid rows. */
 	VECTOR(struct screen_row) rows;
 	struct string_pool texts;
-	struct weight whole; /* what percentages are of */
+	struct weight total; /* what percentages are of */
 	size_t first_row;    /* where the cursor belongs until the user moves it */
 
 	size_t cursor;
@@ -64,7 +64,7 @@ struct page {
 struct page_input {
 	const struct stack_index *index;
 	const struct warnings *warnings;
-	const struct string_pool *notices; /* what was said on stderr meanwhile */
+	const struct string_pool *notices; /* the lines written to stderr so far */
 	const struct source_search *search;
 	bool is_intel;
 };
@@ -73,9 +73,11 @@ struct page_type {
 	const char *title;   /* the subject's name follows it */
 	const char *heading; /* of the rows' text; NULL if they have no weights */
 	bool has_self;
+	bool has_functions; /* and so a column for their images */
+	bool has_wide_text; /* which on a narrow terminal displaces counts and images */
 	struct error *(*fill)(struct page *page, const struct page_input *input);
 
-	/* Makes the best row that has `text` one of the rows, and stores its id. May be NULL. */
+	/* Opens whatever hides the best match of `text`, and sets `cursor_id`. May be NULL. */
 	struct error *(*reveal)(struct page *page, const struct page_input *input,
 				const char *text);
 };

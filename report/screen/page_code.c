@@ -45,7 +45,7 @@ static struct error *open_source(struct code_lister *lister, file_id id, struct 
 	*file = sources_file(&lister->annotation->sources, id);
 	TRY(source_read(*file));
 
-	/* Interpreted code has no binary, so its source is held against the recording's start. */
+	/* Interpreted code has no binary, so its source must be older than the recording's end. */
 	uint64_t made = lister->annotation->made;
 	if (!made)
 		made = dataset_run(lister->data)->started +
@@ -238,7 +238,7 @@ static struct error *fill_code(struct page *page, const struct page_input *input
 
 	const struct annotation_request request = { lister.data, input->search, lister.hits.hotspot,
 						    input->is_intel };
-	page->whole = lister.hits.total;
+	page->total = lister.hits.total;
 	TRY(annotation_update(lister.annotation, &request));
 	TRY(add_problem(page, lister.annotation->problem));
 
@@ -253,4 +253,10 @@ static struct error *fill_code(struct page *page, const struct page_input *input
 	return buffer_check(&lister.text);
 }
 
-const struct page_type code_page = { "Code of", "code", true, .fill = fill_code };
+const struct page_type code_page = {
+	.title = "Code of",
+	.heading = "code",
+	.has_self = true,
+	.has_wide_text = true,
+	.fill = fill_code,
+};

@@ -45,7 +45,13 @@ static struct error *fill_functions(struct page *page, const struct page_input *
 	return NULL;
 }
 
-const struct page_type functions_page = { "Functions", "function", true, .fill = fill_functions };
+const struct page_type functions_page = {
+	.title = "Functions",
+	.heading = "function",
+	.has_self = true,
+	.has_functions = true,
+	.fill = fill_functions,
+};
 
 static struct error *add_section(struct page *page, const struct stack_index *index,
 				 const char *title, const struct function_sum *sums)
@@ -95,5 +101,10 @@ static struct error *fill_calls(struct page *page, const struct page_input *inpu
 	return add_section(page, index, "Callees", callees);
 }
 
-const struct page_type calls_page = { "Callers and callees of", "function", true,
-				      .fill = fill_calls };
+const struct page_type calls_page = {
+	.title = "Callers and callees of",
+	.heading = "function",
+	.has_self = true,
+	.has_functions = true,
+	.fill = fill_calls,
+};

@@ -21,7 +21,7 @@ static uint64_t group_id(enum row_kind kind, const struct profile_task *task,
 	return (uint64_t)task->pid << 32 | (kind == ROW_THREAD ? task->tid : 0);
 }
 
-/* A process goes by its main thread, and a thread by its latest name. */
+/* A process is named after its main thread, and a thread has its latest name. */
 static bool names_better(const struct profile *profile, const struct sample_key *site,
 			 const struct sample_key *other)
 {
@@ -33,9 +33,7 @@ static bool names_better(const struct profile *profile, const struct sample_key 
 
 static void put_word(struct buffer *out, const char *word, size_t width)
 {
-	size_t start = out->bytes.count;
-	text_escape(out, *word ? word : "-");
-	pad_column(out, start, width);
+	put_text_column(out, *word ? word : "-", width);
 }
 
 static void describe(struct buffer *out, const struct dataset *data, enum row_kind kind,

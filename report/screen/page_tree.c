@@ -80,7 +80,7 @@ static struct error *push_children(branch_stack *stack, const struct stack_index
 static bool is_open(const struct page *page, const struct screen_row *row)
 {
 	const struct opened_call *choice = table_find(&page->opened, &row->id);
-	return choice ? choice->is_open : weight_percent(row->total, page->whole) >= OPEN_PERCENT;
+	return choice ? choice->is_open : weight_percent(row->total, page->total) >= OPEN_PERCENT;
 }
 
 static struct error *fill_tree(struct page *page, const struct page_input *input)
@@ -150,4 +150,12 @@ static struct error *reveal(struct page *page, const struct page_input *input, c
 	return heaviest.samples ? open_path(page, index, best) : NULL;
 }
 
-const struct page_type tree_page = { "Call tree", "function", true, fill_tree, reveal };
+const struct page_type tree_page = {
+	.title = "Call tree",
+	.heading = "function",
+	.has_self = true,
+	.has_functions = true,
+	.has_wide_text = true,
+	.fill = fill_tree,
+	.reveal = reveal,
+};

@@ -10,6 +10,7 @@
 
 static struct error *read_all(const char *directory, struct profile *profile)
 {
+	/* A range of time that has no bounds selects every rotated session. */
 	const struct selection everything = { .directory = directory, .wall.since_text = "" };
 	CLEANUP(string_pool_deinit) struct string_pool names = { 0 };
 

@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "libbase/file.h"
@@ -19,8 +20,6 @@ enum {
 	FEED_MILLISECONDS = 125,
 	ESCAPE_MILLISECONDS = 25, /* how long the rest of a key's escape sequence may take */
 };
-
-static volatile sig_atomic_t is_interrupted;
 
 struct error *screen_check_terminal(const char *command, const char *instead)
 {
@@ -40,34 +39,39 @@ void screen_close(struct terminal_screen *screen)
 	if (screen->real_stderr >= 0)
 		dup2(screen->real_stderr, STDERR_FILENO);
 	file_close(&screen->real_stderr);
-	if (screen->said) {
-		clearerr(screen->said);
-		for (int byte; (byte = getc(screen->said)) != EOF;)
+	if (screen->messages) {
+		clearerr(screen->messages);
+		for (int byte; (byte = getc(screen->messages)) != EOF;)
 			fputc(byte, stderr);
-		fclose(screen->said);
+		fclose(screen->messages);
 	}
 	if (screen->input)
 		fclose(screen->input);
 }
 
-static void on_interrupt(int number)
+/* Returns a descriptor that becomes readable when a signal asks us to end, or -1. */
+static int catch_ending_signals(void)
 {
-	is_interrupted = number;
+	static const int numbers[] = { SIGINT, SIGTERM, SIGQUIT, SIGHUP };
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_COUNT(numbers); i++)
+		sigaddset(&set, numbers[i]);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
-/* They are blocked except while we wait, so that none is missed. */
-static void catch_signals(sigset_t *while_waiting)
+/* ncurses' handler must run only while we wait, or a resize could go unnoticed until a key. */
+static sigset_t block_resizes(void)
 {
-	static const int ending[] = { SIGINT, SIGTERM, SIGQUIT, SIGHUP };
-	sigset_t blocked;
+	sigset_t resize;
+	sigset_t before;
 
-	sigemptyset(&blocked);
-	sigaddset(&blocked, SIGWINCH);
-	for (size_t i = 0; i < ARRAY_COUNT(ending); i++) {
-		sigaction(ending[i], &(struct sigaction){ .sa_handler = on_interrupt }, NULL);
-		sigaddset(&blocked, ending[i]);
-	}
-	sigprocmask(SIG_BLOCK, &blocked, while_waiting);
+	sigemptyset(&resize);
+	sigaddset(&resize, SIGWINCH);
+	sigprocmask(SIG_BLOCK, &resize, &before);
+	return before;
 }
 
 static struct error *capture_stderr(struct terminal_screen *screen)
@@ -76,7 +80,7 @@ static struct error *capture_stderr(struct terminal_screen *screen)
 
 	/* Opening it again gives the reader an offset of its own. */
 	screen->real_stderr = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-	if (fd < 0 || !(screen->said = fopen(file_fd_path(fd).text, "re")) ||
+	if (fd < 0 || !(screen->messages = fopen(file_fd_path(fd).text, "re")) ||
 	    dup2(fd, STDERR_FILENO) < 0)
 		return error_errno(errno, "cannot keep messages off the screen");
 	return NULL;
@@ -150,8 +154,8 @@ static struct error *take_messages(struct terminal_screen *screen, struct browse
 	AUTO_FREE char *line = NULL;
 	size_t size = 0;
 
-	clearerr(screen->said);
-	while (getline(&line, &size, screen->said) > 0) {
+	clearerr(screen->messages);
+	while (getline(&line, &size, screen->messages) > 0) {
 		line[strcspn(line, "\n")] = '\0';
 		TRY(browser_add_notice(
 			browser,
@@ -164,12 +168,15 @@ struct error *screen_run(struct terminal_screen *screen, struct browser *browser
 			 const struct screen_feed *feed)
 {
 	static const struct timespec tick = { .tv_nsec = FEED_MILLISECONDS * MILLISECOND };
-	sigset_t while_waiting;
+	AUTO_CLOSE int signals = catch_ending_signals();
+	if (signals < 0)
+		return error_errno(errno, "cannot wait for signals");
 
-	catch_signals(&while_waiting);
-
-	struct pollfd keyboard = { .fd = fileno(screen->input), .events = POLLIN };
-	for (bool has_changed = true; !is_interrupted && !(keyboard.revents & (POLLHUP | POLLERR));
+	const sigset_t while_waiting = block_resizes();
+	struct pollfd watched[] = { { .fd = signals, .events = POLLIN },
+				    { .fd = fileno(screen->input), .events = POLLIN } };
+	for (bool has_changed = true;
+	     !watched[0].revents && !(watched[1].revents & (POLLHUP | POLLERR));
 	     has_changed = false) {
 		TRY(read_keys(browser, &has_changed));
 		if (browser->wants_quit)
@@ -180,7 +187,7 @@ struct error *screen_run(struct terminal_screen *screen, struct browser *browser
 			TRY(take_messages(screen, browser));
 			TRY(draw_browser(browser));
 		}
-		ppoll(&keyboard, 1, feed ? &tick : NULL, &while_waiting);
+		ppoll(watched, ARRAY_COUNT(watched), feed ? &tick : NULL, &while_waiting);
 	}
 	return NULL;
 }

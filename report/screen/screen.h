@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Runs a browser on the terminal until the user quits. ncurses restores the terminal around Ctrl-Z,
- * and follows its size. Whatever is said on stderr meanwhile goes among the browser's warnings.
+ * and follows its size. Whatever is written to stderr meanwhile goes among the browser's warnings.
  */
 #pragma once
 
@@ -14,15 +14,14 @@ struct terminal_screen {
 	FILE *input; /* a copy of stdin, which the sandbox replaces */
 	struct screen *curses;
 	int real_stderr;
-	FILE *said; /* reads back what is written to stderr */
+	FILE *messages; /* reads back what is written to stderr */
 };
 
 #define SCREEN_NONE ((struct terminal_screen){ .real_stderr = -1 })
 
 /* What keeps a live browser up to date. */
 struct screen_feed {
-	/* Is called after keys, and several times a second. Sets *has_changed if it needs drawing.
-	 */
+	/* Runs after keys, and several times a second. Sets *has_changed to ask for a redraw. */
 	struct error *(*poll)(void *context, struct browser *browser, bool *has_changed);
 	void *context;
 };

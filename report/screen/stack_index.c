@@ -64,7 +64,7 @@ static struct error *identify_functions(struct stack_index *index)
 		const char *path = profile_text(names->profile, image->path);
 		const char *build = profile_text(names->profile, image->build_id);
 
-		/* Generated code moves, so its name alone must do. */
+		/* JIT code moves, so its address is left out. */
 		uint64_t hash = image->kind == IMAGE_JIT ? image->pid : function->key.start.value;
 		hash = XXH3_64bits_withSeed(path, strlen(path), hash + function->key.inlined_line);
 		hash = XXH3_64bits_withSeed(build, strlen(build), hash + function->key.kind);
@@ -112,11 +112,11 @@ void stack_index_narrow(struct stack_index *index, const struct narrowing *narro
 	const struct profile_task *tasks = index->data->profile.tasks.items;
 	struct weight sum = { 0 };
 
-	index->whole = sum;
+	index->event_total = sum;
 	for (uint32_t i = 0; i < index->stack_count; i++) {
 		const struct profile_count *stack = &index->stacks[i];
 		if (stack->site.event == narrowing->event) {
-			weight_add(&index->whole, stack->weight);
+			weight_add(&index->event_total, stack->weight);
 			if (is_within(narrowing, &tasks[stack->site.task], &stack->site))
 				weight_add(&sum, stack->weight);
 		}

@@ -18,11 +18,11 @@ typedef uint32_t call_position;
 struct indexed_call {
 	function_id function;
 	call_position parent; /* a program is its own */
-	call_position end;    /* of the calls below it; this is its next sibling, if it has one */
+	call_position end;    /* just past the calls below it, where its next sibling is */
 	uint32_t first_stack;
 };
 
-/* Which of the samples count. Those of one event always do. */
+/* The samples that are shown: those of one event, and perhaps of one task or state. */
 struct narrowing {
 	event_id event;
 	uint32_t pid;
@@ -39,9 +39,9 @@ struct stack_index {
 	call_position call_count;
 	struct profile_count *stacks; /* copies, so that a pass over them reads memory in order */
 	uint32_t stack_count;
-	struct weight *sums;  /* of the stacks before each, as far as they count */
-	struct weight whole;  /* of the event, without the rest of the narrowing */
-	uint64_t *identities; /* by function id: a hash that is the same in a later dataset */
+	struct weight *sums;	   /* running sums of the stacks that the narrowing keeps */
+	struct weight event_total; /* without the rest of the narrowing */
+	uint64_t *identities;	   /* by function id: a hash that is the same in a later dataset */
 	function_id function_count;
 };
 

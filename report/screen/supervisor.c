@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -32,7 +33,7 @@ struct watch {
 	const char *directory;
 	int socket;
 	int signals;
-	int said;	 /* the collector's stderr */
+	int messages;	 /* the collector's stderr */
 	pid_t collector; /* 0 once it has ended */
 	struct supervisor_report ending;
 };
@@ -48,8 +49,8 @@ static struct error *spawn(struct watch *watch, const char *const *argv)
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return error_errno(errno, "cannot start the collector");
 	AUTO_CLOSE int writer = ends[1];
-	watch->said = ends[0];
-	fcntl(watch->said, F_SETFL, O_NONBLOCK);
+	watch->messages = ends[0];
+	fcntl(watch->messages, F_SETFL, O_NONBLOCK);
 
 	CLEANUP(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t actions;
 	CLEANUP(posix_spawnattr_destroy) posix_spawnattr_t attributes;
@@ -90,14 +91,14 @@ static struct error *start_collector(struct watch *watch)
 }
 
 /* Keeps only the end, since a wrapped command may write there without limit. */
-static void read_said(struct watch *watch)
+static void read_messages(struct watch *watch)
 {
 	char *text = watch->ending.text;
 	char more[sizeof(watch->ending.text) / 2];
-	ssize_t got = read(watch->said, more, sizeof(more));
+	ssize_t got = read(watch->messages, more, sizeof(more));
 
 	if (got == 0)
-		file_close(&watch->said);
+		file_close(&watch->messages);
 	if (got <= 0)
 		return;
 	size_t kept = MIN(strlen(text), sizeof(watch->ending.text) - 1 - (size_t)got);
@@ -112,7 +113,7 @@ static void reap(struct watch *watch)
 		return;
 
 	watch->collector = 0;
-	read_said(watch);
+	read_messages(watch);
 	watch->ending.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 	send_report(watch, &watch->ending);
 }
@@ -127,8 +128,8 @@ static void save(const struct watch *watch)
 	if (err)
 		snprintf(report.text, sizeof(report.text), "Not saved: %s", err->message);
 	else
-		snprintf(report.text, sizeof(report.text), "Saved %llu samples in %s/current",
-			 (unsigned long long)samples, target);
+		snprintf(report.text, sizeof(report.text),
+			 "Saved %" PRIu64 " samples in %s/current", samples, target);
 	error_destroy(err);
 	send_report(watch, &report);
 }
@@ -140,14 +141,14 @@ static void watch_over(struct watch *watch)
 		struct pollfd watched[] = {
 			{ .fd = is_stopping ? -1 : watch->socket, .events = POLLIN },
 			{ .fd = watch->signals, .events = POLLIN },
-			{ .fd = watch->said, .events = POLLIN },
+			{ .fd = watch->messages, .events = POLLIN },
 		};
 		struct signalfd_siginfo signal = { .ssi_signo = SIGCHLD };
 		char request;
 
 		poll(watched, ARRAY_COUNT(watched), -1);
 		if (watched[2].revents)
-			read_said(watch);
+			read_messages(watch);
 		if (watched[1].revents && read(watch->signals, &signal, sizeof(signal)) > 0)
 			reap(watch);
 
@@ -226,7 +227,7 @@ struct error *supervisor_start(struct supervisor *supervisor,
 		supervisor->pid = fork();
 	if (ends[0] >= 0 && supervisor->pid == 0) {
 		close(ends[0]);
-		supervise((struct watch){ options, supervisor->directory, ends[1], .said = -1,
+		supervise((struct watch){ options, supervisor->directory, ends[1], .messages = -1,
 					  .ending.kind = REPORT_ENDED });
 		_exit(EXIT_SUCCESS);
 	}
@@ -240,12 +241,11 @@ struct error *supervisor_start(struct supervisor *supervisor,
 	return err;
 }
 
-struct supervisor_report supervisor_read(const struct supervisor *supervisor, int milliseconds)
+struct supervisor_report supervisor_read(const struct supervisor *supervisor)
 {
 	struct supervisor_report report = { .kind = REPORT_NOTHING };
 
-	if (poll(&(struct pollfd){ .fd = supervisor->socket, .events = POLLIN }, 1, milliseconds) >
-		    0 &&
+	if (poll(&(struct pollfd){ .fd = supervisor->socket, .events = POLLIN }, 1, 0) > 0 &&
 	    recv(supervisor->socket, &report, sizeof(report), 0) != sizeof(report))
 		return (struct supervisor_report){
 			REPORT_ENDED, EXIT_FAILURE,

@@ -28,7 +28,7 @@ struct supervisor_report {
 	enum {
 		REPORT_NOTHING,
 		REPORT_SAVE,  /* `text` says how it went */
-		REPORT_ENDED, /* the collector has, and `text` is the last that it said */
+		REPORT_ENDED, /* the collector has ended, and `text` is the end of its stderr */
 	} kind;
 	int status; /* the collector's exit status, or 128 plus its signal */
 	char text[2048];
@@ -37,11 +37,11 @@ struct supervisor_report {
 MUST_CHECK struct error *supervisor_start(struct supervisor *supervisor,
 					  const struct supervisor_options *options);
 
-/* Waits a moment for the clean-up, which goes on after that if it must. */
+/* Waits a few seconds at most for the clean-up, which then goes on in the background. */
 void supervisor_stop(struct supervisor *supervisor);
 
-/* Has it save the sessions that it still has, added together. A REPORT_SAVE follows. */
+/* Asks it to save the sum of the sessions that it still has. A REPORT_SAVE follows. */
 void supervisor_request_save(const struct supervisor *supervisor);
 
-/* Waits for up to `milliseconds`. */
-struct supervisor_report supervisor_read(const struct supervisor *supervisor, int milliseconds);
+/* Does not wait. */
+struct supervisor_report supervisor_read(const struct supervisor *supervisor);

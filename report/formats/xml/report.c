@@ -60,7 +60,7 @@ static void put_specifications(struct xml *xml, const struct selection *selectio
 		join_words(&text, &selection->specifications[kind]);
 	}
 	if (text.bytes.count)
-		xml_comment(xml, buffer_text(&text));
+		xml_comment(xml, "%s", buffer_text(&text));
 	xml->scratch.failed |= text.failed;
 }
 
@@ -71,38 +71,26 @@ static void put_frame_option(struct xml *xml, const char *name, const struct wor
 		return;
 
 	AUTO_BUFFER struct buffer text = { 0 };
-	buffer_printf(&text, "%s: ", name);
 	join_words(&text, patterns);
-	xml_comment(xml, buffer_text(&text));
+	xml_comment(xml, "%s: %s", name, buffer_text(&text));
 	xml->scratch.failed |= text.failed;
 }
 
-/* A comment, so that the reports of call stacks stay valid under OProfile's own schema. */
-static void put_capture(struct xml *xml, const struct dataset *data)
+/* These are comments, so that the report stays valid under OProfile's own schema. */
+static void put_recording(struct xml *xml, const struct dataset *data)
 {
-	const char *capture = dataset_capture(data);
-	if (!capture)
-		return;
-
-	AUTO_BUFFER struct buffer text = { 0 };
-	buffer_printf(&text, "capture: %s", capture);
-	xml_comment(xml, buffer_text(&text));
-	xml->scratch.failed |= text.failed;
-}
-
-/* Likewise. */
-static void put_recording(struct xml *xml, const struct profile *profile)
-{
-	struct recording_summary summary = recording_summarize(profile);
+	struct recording_summary summary = recording_summarize(&data->profile);
 	AUTO_BUFFER struct buffer text = { 0 };
 
+	if (dataset_capture(data))
+		xml_comment(xml, "capture: %s", dataset_capture(data));
 	buffer_put_text(&text, "recording:");
 	if (summary.started)
 		buffer_printf(&text, " started=%s", wall_text_utc(summary.started).text);
 	buffer_printf(&text, " duration_ns=%" PRIu64, summary.duration);
 	if (summary.busy_percent >= 0)
 		buffer_printf(&text, " cpu_busy_percent=%.1f", summary.busy_percent);
-	xml_comment(xml, buffer_text(&text));
+	xml_comment(xml, "%s", buffer_text(&text));
 	xml->scratch.failed |= text.failed;
 }
 
@@ -314,7 +302,7 @@ struct error *write_xml_report(const struct document *document, struct output *o
 
 	TRY(xml_begin(xml, output));
 	FOR_EACH(line, &document->warnings->lines.strings)
-		xml_comment(xml, line->text);
+		xml_comment(xml, "%s", line->text);
 
 	xml_open(xml, "profile");
 	xml_attribute(xml, "schemaversion", "3.1");
@@ -325,8 +313,7 @@ struct error *write_xml_report(const struct document *document, struct output *o
 	put_frame_option(xml, "focus", &table->data->selection->focus);
 	put_frame_option(xml, "show-frames", &table->data->selection->shown_frames);
 	put_frame_option(xml, "hide-frames", &table->data->selection->hidden_frames);
-	put_capture(xml, table->data);
-	put_recording(xml, &table->data->profile);
+	put_recording(xml, table->data);
 	put_setup(xml, table->data);
 	if (xml_has_classes(table))
 		put_classes(xml, table);

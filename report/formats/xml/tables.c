@@ -185,12 +185,10 @@ static struct error *explain_missing_bytes(struct xml_report *report, image_id i
 	if (!err || err->kind == ERROR_NO_MEMORY)
 		return err;
 
-	AUTO_BUFFER struct buffer text = { 0 };
-	buffer_printf(&text, "no bytes from %s: %s",
-		      key_cell(report->table->data, KEY_IMAGE, image).text, err->message);
+	xml_comment(&report->xml, "no bytes from %s: %s",
+		    key_cell(report->table->data, KEY_IMAGE, image).text, err->message);
 	error_destroy(err);
-	xml_comment(&report->xml, buffer_text(&text));
-	return buffer_check(&text);
+	return NULL;
 }
 
 static struct error *put_bytes_table(struct xml_report *report)

@@ -120,10 +120,16 @@ void xml_hex_text(struct xml *xml, const void *bytes, size_t size)
 	buffer_clear(&xml->scratch);
 }
 
-void xml_comment(struct xml *xml, const char *text)
+void xml_comment(struct xml *xml, const char *format, ...)
 {
 	AUTO_BUFFER struct buffer safe = { 0 };
-	text_escape(&safe, text);
+	va_list args;
+
+	va_start(args, format);
+	buffer_vprintf(&xml->scratch, format, args);
+	va_end(args);
+	text_escape(&safe, buffer_text(&xml->scratch));
+	buffer_clear(&xml->scratch);
 
 	/* A comment has no escapes, and may not hold two hyphens in a row. */
 	buffer_put_u8(&xml->scratch, ' ');

@@ -37,4 +37,4 @@ void xml_hex_attribute(struct xml *xml, const char *name, uint64_t value);
 
 void xml_number(struct xml *xml, uint64_t number);
 void xml_hex_text(struct xml *xml, const void *bytes, size_t size);
-void xml_comment(struct xml *xml, const char *text);
+PRINTF_LIKE(2, 3) void xml_comment(struct xml *xml, const char *format, ...);
