@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The first report of wall-clock time: a table of threads, and the commands that lead on from it.
- */
+/* The default report of wall-clock time: a table of threads, and the commands to try next. */
 #include <inttypes.h>
 
 #include "libbase/text.h"
@@ -8,7 +7,6 @@
 #include "report/formats/fitted_text.h"
 #include "report/formats/formats.h"
 #include "report/formats/text_parts.h"
-#include "report/names/elide.h"
 
 enum {
 	MAX_ROWS = 20,
@@ -75,13 +73,12 @@ static void put_location(struct buffer *out, const struct names *names,
 	size_t count = location.callee ? 2 : 1;
 
 	for (size_t i = 0; i < count; i++) {
-		AUTO_BUFFER struct buffer safe = { 0 };
-		AUTO_BUFFER struct buffer elided = { 0 };
-		text_escape(&safe, names_function(names, functions[i])->label);
+		const char *label = names_function(names, functions[i])->label;
+		buffer_put_text(out, i ? " > " : "");
 		if (room)
-			elide_name(buffer_text(&safe), (room - strlen(" > ")) / count, &elided);
-		buffer_printf(out, "%s%s", i ? " > " : "", buffer_text(room ? &elided : &safe));
-		out->failed |= safe.failed || elided.failed;
+			put_fitted_name(out, label, (room - strlen(" > ")) / count);
+		else
+			text_escape(out, label);
 	}
 }
 
@@ -110,7 +107,8 @@ static void put_row(struct buffer *out, const struct dataset *data, const struct
 	buffer_put_u8(out, '\n');
 }
 
-static void put_word(struct buffer *out, const char *prefix, const char *text, bool is_list_item)
+static void put_argument(struct buffer *out, const char *prefix, const char *text,
+			 bool is_list_item)
 {
 	AUTO_BUFFER struct buffer word = { 0 };
 
@@ -124,26 +122,39 @@ static void put_word(struct buffer *out, const char *prefix, const char *text, b
 	out->failed |= word.failed;
 }
 
+static void put_list_option(struct buffer *out, const char *prefix, const struct word_list *list)
+{
+	FOR_EACH(word, &list->words.strings)
+		put_argument(out, prefix, word->text, true);
+}
+
 /* Repeats the user's selection. `is_narrowed` leaves out what the command selects by itself. */
 static void put_selection(struct buffer *out, const struct selection *selection, bool is_narrowed)
 {
 	if (selection->directory && !selection_archive(selection))
-		put_word(out, "--session-dir=", selection->directory, false);
+		put_argument(out, "--session-dir=", selection->directory, false);
 	if (selection->time.text)
-		put_word(out, "--time=", selection->time.text, false);
+		put_argument(out, "--time=", selection->time.text, false);
 	if (selection->wall.since_text)
-		put_word(out, "--since=", selection->wall.since_text, false);
+		put_argument(out, "--since=", selection->wall.since_text, false);
 	if (selection->wall.until_text)
-		put_word(out, "--until=", selection->wall.until_text, false);
+		put_argument(out, "--until=", selection->wall.until_text, false);
 	if (selection->root)
-		put_word(out, "--root=", selection->root, false);
-	FOR_EACH(word, &selection->image_path.words.strings)
-		put_word(out, "--image-path=", word->text, true);
+		put_argument(out, "--root=", selection->root, false);
+	put_list_option(out, "--image-path=", &selection->image_path);
+	put_list_option(out, "--include-symbols=", &selection->included_symbols);
+	put_list_option(out, "--exclude-symbols=", &selection->excluded_symbols);
+	put_list_option(out, "--focus=", &selection->focus);
+	put_list_option(out, "--show-frames=", &selection->shown_frames);
+	put_list_option(out, "--hide-frames=", &selection->hidden_frames);
+	if (selection->excludes_dependents)
+		buffer_put_text(out, " --exclude-dependent");
 	for (enum specification kind = 0; kind < SPEC_KINDS; kind++) {
 		if (is_narrowed && (kind == SPEC_TID || kind == SPEC_STATE))
 			continue;
 		FOR_EACH(word, &selection->specifications[kind].words.strings)
-			put_word(out, specification_tag(kind), word->text, kind != SPEC_ARCHIVE);
+			put_argument(out, specification_tag(kind), word->text,
+				     kind != SPEC_ARCHIVE);
 	}
 }
 
@@ -172,7 +183,7 @@ struct error *put_text_threads(const struct document *document, struct output *o
 	const __auto_type rows = &document->threads->rows;
 	const struct terminal terminal = terminal_for_dataset(document->data, output->fd);
 	struct buffer *out = &output->pending;
-	/* A line that stood for one row would save nothing. */
+	/* A line for "1 more thread" would be no shorter than its row. */
 	size_t shown = rows->count > MAX_ROWS + 1 ? MAX_ROWS : rows->count;
 	struct thread_row rest = { 0 };
 	struct thread_row total = { 0 };

@@ -75,6 +75,9 @@ static void idle_workers_take_one_row(void **state)
 	assert_contains(
 		run(f, "--session-dir=./hotbin_data", "session:cur*", "tid:7,8"),
 		"--tree -t 1 --session-dir=./hotbin_data session:'cur*' state:blocked tid:7\n");
+	assert_contains(
+		run(f, "--focus=lock,tick", "--hide-frames=st*", "-e", "tick"),
+		"wall.html --exclude-symbols=tick --focus=lock --focus=tick --hide-frames='st*'\n");
 	assert_contains(run(f, "-m", "lib"),
 			"     time|      %|\n------------------\n 604.003s 100.000 app\n");
 }
