@@ -9,6 +9,9 @@
 /* A smaller share of the time may lack a stack without a warning. */
 #define MIN_NO_STACK_PERCENT 1
 
+/* Likewise for samples in an exec or an exit. Any command may have one, and it needs no remedy. */
+#define MIN_NO_USER_STATE_PERCENT 1
+
 /* The samples whose stacks end in one way, in one image. */
 struct truncation_count {
 	struct truncation_key {
@@ -93,6 +96,9 @@ static struct error *report_truncation(struct warnings *warnings, const struct d
 	found->hint = buffer_text(&warnings->hint);
 	TRY(buffer_check(&warnings->hint));
 
+	if (cause.key.end == STACK_NO_USER_STATE && cause.samples == found->samples &&
+	    100 * found->samples < MIN_NO_USER_STATE_PERCENT * data->selected_samples)
+		return NULL;
 	TRY(warnings_add_share(warnings, found->samples, data->selected_samples,
 			       "with an incomplete stack, shown under " TRUNCATED_NAME));
 	return warnings_add(warnings, "the main cause (%" PRIu64 " of them): %s; %s",

@@ -152,6 +152,21 @@ static void incomplete_stacks_are_set_apart_and_explained(void **state)
 	assert_string_equal(f->err, "");
 }
 
+static void a_few_samples_in_an_exec_cause_no_warning(void **state)
+{
+	struct fixture *f = *state;
+	add_stack(f, "main leaf", 100);
+	add_stack(f, "main other", 99);
+	add_stack(f, "exec", 2, .end = STACK_NO_USER_STATE);
+	save(f);
+
+	assert_contains(run(f, "--tree"), "[truncated]\n");
+	assert_string_equal(f->err, "");
+	assert_contains(run(f, "--tree", "--format=json"), "\"truncation\": {\"samples\": 2,");
+	run(f, "--tree", "-e", "other");
+	assert_contains(f->err, "2 samples (1.96%) with an incomplete stack");
+}
+
 static void folded_stacks_keep_their_form(void **state)
 {
 	struct fixture *f = *state;
@@ -316,6 +331,7 @@ int main(void)
 		report_test(inversion_reverses_every_stack),
 		report_test(an_inlined_function_is_one_entry),
 		report_test(incomplete_stacks_are_set_apart_and_explained),
+		report_test(a_few_samples_in_an_exec_cause_no_warning),
 		report_test(folded_stacks_keep_their_form),
 		report_test(what_cannot_be_shown_is_refused),
 		report_test(any_depth_is_fine),
