@@ -16,7 +16,7 @@ noinst_LIBRARIES =
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST =
+EXTRA_DIST = demo/shop.c
 
 include libbase/local.mk
 include libsession/local.mk

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The manual keeps up with the programs: their commands, options and messages."""
+"""The manual keeps up with the programs: their commands, options and messages.
+
+Its links lead somewhere, too.
+"""
 
 import re
 
@@ -9,6 +12,7 @@ from harness.places import SOURCE
 
 MAN = SOURCE / "man"
 DOCS = SOURCE / "docs"
+PAGES = [SOURCE / "README.md", SOURCE / "CONTRIBUTING.md", *sorted(DOCS.glob("*.md"))]
 COMMANDS = sorted(path.stem.removeprefix("hotbin-") for path in MAN.glob("hotbin-*.1"))
 
 
@@ -55,3 +59,42 @@ def test_troubleshooting_quotes_real_messages():
     quotes = re.findall(r'^\| "([^"]+)"', (DOCS / "troubleshooting.md").read_text(), re.MULTILINE)
     assert quotes
     assert [quote for quote in quotes if quote not in code] == []
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+
+
+def anchors(page):
+    """The ids that GitHub gives to the page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """The file and the anchor of each link within the source tree."""
+    for target in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
+        name, _, anchor = target.partition("#")
+        yield (page.parent / name).resolve() if name else page, anchor
+
+
+def test_links_lead_to_files_and_headings():
+    broken = [
+        f"{page.name}: {file}#{anchor}"
+        for page in PAGES
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert broken == []
+
+
+def test_the_readme_links_to_every_page():
+    linked = {file for file, _ in links(SOURCE / "README.md")}
+    assert {page.resolve() for page in DOCS.glob("*.md")} - linked == set()
+
+
+def test_man_pages_name_only_guides_that_exist():
+    text = "".join(page.read_text() for page in MAN.glob("*.[1-8]"))
+    names = set(re.findall(r"^\.Pa (?:docs/)?([\w-]+\.md)\b", text, re.MULTILINE))
+    assert names
+    assert names - {page.name for page in PAGES} == set()
