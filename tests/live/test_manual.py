@@ -95,6 +95,6 @@ def test_the_readme_links_to_every_page():
 
 def test_man_pages_name_only_guides_that_exist():
     text = "".join(page.read_text() for page in MAN.glob("*.[1-8]"))
-    names = set(re.findall(r"^\.Pa (?:docs/)?([\w-]+\.md)\b", text, re.MULTILINE))
+    names = set(re.findall(r"^\.Pa share/doc/hotbin/(\S+\.md)", text, re.MULTILINE))
     assert names
     assert names - {page.name for page in PAGES} == set()
