@@ -31,6 +31,7 @@ libcollector_a_SOURCES = \
 	collector/events/pmu.c collector/events/pmu.h \
 	collector/events/pmu_terms.c \
 	collector/events/resolve.c collector/events/resolve.h \
+	collector/events/resolve_pmu.c collector/events/resolve_pmu.h \
 	collector/events/spec.c collector/events/spec.h \
 	collector/events/sysfs.c collector/events/sysfs.h \
 	collector/events/tracepoints.c collector/events/tracepoints.h \

@@ -147,6 +147,17 @@ static struct error *explain(const struct event *event, const struct open_error 
 					  "'hotbin count' counts it");
 	}
 
+	if (errnum == EINVAL && !event->kernel_refused &&
+	    (attr.exclude_user || attr.exclude_kernel)) {
+		struct perf_event_attr in_all_modes = attr;
+		in_all_modes.exclude_user = in_all_modes.exclude_kernel = 0;
+		if (!host->probe(&in_all_modes, error->cpu))
+			return error_hint(error_new("cannot open %s: its PMU cannot tell user mode "
+						    "from kernel mode",
+						    event->name),
+					  "leave out the modifier u or k");
+	}
+
 	/* A PMU that cannot leave out kernel mode needs the permission that was denied at first. */
 	if (errnum == EINVAL && event->kernel_refused && attr.type >= PERF_TYPE_MAX) {
 		attr.exclude_kernel = 0;
@@ -196,8 +207,7 @@ struct error *event_list_adapt_to(struct event_list *list, const struct event_ho
 		struct event *event = &list->events.items[i];
 		TRY(check_rate(event, host));
 
-		/* Closing a tracepoint waits for an RCU grace period, so one stands for them all.
-		 */
+		/* Closing a tracepoint waits for an RCU grace period, so only one is tried. */
 		bool is_tracepoint = event->encodings.items->attr.type == PERF_TYPE_TRACEPOINT;
 		if (!event->is_cpu_wide && !(is_tracepoint && tracepoints_open))
 			TRY(adapt_event(event, host, &list->fell_back));

@@ -126,6 +126,8 @@ const char *catalog_describe_generic(const char *constant)
 		{ "SW_CPU_MIGRATIONS", "Moves to another CPU" },
 		{ "SW_PAGE_FAULTS_MIN", "Page faults that needed no I/O" },
 		{ "SW_PAGE_FAULTS_MAJ", "Page faults that needed I/O" },
+		{ "SW_ALIGNMENT_FAULTS", "Unaligned accesses that the kernel fixed up" },
+		{ "SW_EMULATION_FAULTS", "Instructions that the kernel emulated" },
 		{ "SW_CGROUP_SWITCHES", "Context switches to another cgroup" },
 	};
 	for (size_t i = 0; i < ARRAY_COUNT(descriptions); i++) {
@@ -235,6 +237,9 @@ static struct error *check_attribute(const pfm_event_info_t *event, const char *
 		suggestions_add_candidate(&suggestions, attribute.name);
 	}
 	struct error *err = error_usage("it has no unit mask or modifier '%s'", name);
+	if (!name[strspn(name, "ukhpPGHIDSW")])
+		return error_hint(err, "of perf's modifiers, hotbin takes u, k, p and P; write G, "
+				       "H and D as :mg, :mh and :pinned");
 	return suggestions_add_hint(&suggestions, add_list_hint(err, event));
 }
 

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/events/cpus.h"
 
-#include <dirent.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "libbase/file.h"
+#include "collector/events/sysfs.h"
 #include "libbase/text.h"
 
 enum {
@@ -95,76 +94,6 @@ void cpus_intersect(cpu_vector *cpus, const cpu_vector *others)
 	cpus->count = kept;
 }
 
-static bool read_number(const char *path, uint64_t *value)
-{
-	char line[32];
-	return file_read_line(path, line, sizeof(line)) && text_to_u64(line, 10, value);
-}
-
-/* Only a core's PMU has the file `cpus`: cpu_core and cpu_atom on Intel, each cluster on Arm. */
-static struct error *add_if_core(const char *devices, const char *name, core_pmu_vector *pmus)
-{
-	AUTO_BUFFER struct buffer path = { 0 };
-	struct stat status;
-	buffer_printf(&path, "%s/%s/cpus", devices, name);
-	if (stat(buffer_text(&path), &status) < 0)
-		return buffer_check(&path);
-
-	TRY(vector_push(pmus, (struct core_pmu){ 0 }));
-	struct core_pmu *pmu = &pmus->items[pmus->count - 1];
-	TRY(cpus_read(buffer_text(&path), &pmu->cpus));
-
-	uint64_t type;
-	buffer_clear(&path);
-	buffer_printf(&path, "%s/%s/type", devices, name);
-	if (!read_number(buffer_text(&path), &type) || type > UINT32_MAX)
-		return error_new("%s/%s/type does not hold a PMU's type", devices, name);
-	pmu->type = (uint32_t)type;
-	return NULL;
-}
-
-static int compare_pmus(const void *a, const void *b)
-{
-	return COMPARE(((const struct core_pmu *)a)->type, ((const struct core_pmu *)b)->type);
-}
-
-struct error *cpus_hybrid_pmus(const char *sys, const cpu_vector *online, core_pmu_vector *pmus)
-{
-	char devices[PATH_MAX];
-	snprintf(devices, sizeof(devices), "%s/bus/event_source/devices", sys ? sys : "/sys");
-	DIR *directory = opendir(devices);
-	if (!directory)
-		return NULL;
-
-	struct error *err = NULL;
-	for (const struct dirent *entry; !err && (entry = readdir(directory));)
-		err = add_if_core(devices, entry->d_name, pmus);
-	closedir(directory);
-	if (err || pmus->count < 2) {
-		core_pmus_deinit(pmus);
-		return err;
-	}
-
-	size_t kept = 0;
-	FOR_EACH(pmu, pmus) {
-		cpus_intersect(&pmu->cpus, online);
-		if (pmu->cpus.count)
-			pmus->items[kept++] = *pmu;
-		else
-			vector_deinit(&pmu->cpus);
-	}
-	pmus->count = kept;
-	vector_sort(pmus, compare_pmus);
-	return NULL;
-}
-
-void core_pmus_deinit(core_pmu_vector *pmus)
-{
-	FOR_EACH(pmu, pmus)
-		vector_deinit(&pmu->cpus);
-	vector_deinit(pmus);
-}
-
 struct cpu_model cpus_model(void)
 {
 	struct cpu_model model = { 0 };
@@ -192,7 +121,8 @@ struct cpu_model cpus_model(void)
 uint64_t cpus_khz(void)
 {
 	uint64_t khz;
-	if (read_number("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", &khz) && khz)
+	if (sysfs_read_number("/sys/devices/system/cpu/cpu0/cpufreq", "cpuinfo_max_freq", &khz) &&
+	    khz)
 		return khz;
 
 	/* Virtual machines have no cpufreq. */

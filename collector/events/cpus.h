@@ -32,19 +32,6 @@ const struct event_encoding *cpus_encoding_for(const struct event *event, int cp
 MUST_CHECK struct error *cpus_note_partial_event(const struct event *event, const cpu_vector *cpus,
 						 struct buffer *note);
 
-/* The PMU of one core type of a hybrid CPU. */
-struct core_pmu {
-	uint32_t type;	 /* for perf_event_attr */
-	cpu_vector cpus; /* online, and never empty */
-};
-
-typedef VECTOR(struct core_pmu) core_pmu_vector;
-
-/* Finds the PMUs of a hybrid CPU, in the order of their types. Other machines have none. */
-MUST_CHECK struct error *cpus_hybrid_pmus(const char *sys, const cpu_vector *online,
-					  core_pmu_vector *pmus);
-void core_pmus_deinit(core_pmu_vector *pmus);
-
 /* What cannot be found out is left empty or zero. */
 struct cpu_model {
 	char name[128];

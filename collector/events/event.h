@@ -23,6 +23,7 @@ struct event_encoding {
 struct event {
 	char *name; /* canonical, with its unit masks and modes but not its rate */
 	char *description;
+	uint64_t config3; /* of all its encodings: see event_open_with_config3() */
 	uint32_t unit_mask;
 	char *unit_mask_name;	  /* NULL if there is none */
 	bool kernel_refused;	  /* exclude_kernel was set because permission was denied */
@@ -41,6 +42,25 @@ struct event_list {
 
 void event_deinit(struct event *event);
 void event_list_deinit(struct event_list *list);
+
+MUST_CHECK struct error *event_add_encoding(struct event *event, const struct perf_event_attr *attr,
+					    const cpu_vector *cpus);
+
+/* Sets the description and the name, to which it adds the mode of the first encoding. */
+MUST_CHECK struct error *event_set_labels(struct event *event, const char *name,
+					  const char *description);
+
+/* Whether it is one of the kernel's generic hardware events, such as cycles. */
+static inline bool event_attr_is_generic(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+}
+
+/* On a hybrid CPU, the upper half of a generic event's config says which PMU is meant. */
+static inline void event_attr_set_core_type(struct perf_event_attr *attr, uint32_t pmu_type)
+{
+	attr->config |= (uint64_t)pmu_type << 32;
+}
 
 /* Whether the event counts nanoseconds. */
 static inline bool event_attr_is_clock(const struct perf_event_attr *attr)

@@ -53,30 +53,31 @@ static struct error *list_line(struct list_request *listing, struct list_section
 static struct error *list_terms(struct list_request *listing, struct list_section *section,
 				const struct pmu *pmu)
 {
-	CLEANUP(sysfs_names_deinit) sysfs_names terms = { 0 };
+	AUTO_SYSFS_NAMES struct sysfs_names terms = { 0 };
 	AUTO_BUFFER struct buffer about = { 0 };
 
 	TRY(pmu_list_terms(pmu, &terms));
-	buffer_put_text(&about, "terms: config, config1, config2");
+	buffer_put_text(&about, "terms: config, config1, config2, config3");
 	FOR_EACH(term, &terms)
-		buffer_printf(&about, ", %s", *term);
+		buffer_printf(&about, ", %s", (*term)->d_name);
 	return list_line(listing, section, pmu, "", &about);
 }
 
 static struct error *list_aliases(struct list_request *listing, const struct pmu *pmu)
 {
 	struct list_section section = { .name = pmu->name, .description = describe(pmu) };
-	CLEANUP(sysfs_names_deinit) sysfs_names aliases = { 0 };
+	AUTO_SYSFS_NAMES struct sysfs_names aliases = { 0 };
 
 	TRY(pmu_list_aliases(pmu, &aliases));
-	FOR_EACH(alias, &aliases) {
+	FOR_EACH(entry, &aliases) {
+		const char *alias = (*entry)->d_name;
 		AUTO_BUFFER struct buffer about = { 0 };
 		char line[SYSFS_LINE_BYTES];
-		if (sysfs_read(line, pmu->directory, "events/%s", *alias))
+		if (sysfs_read(line, pmu->directory, "events/%s", alias))
 			buffer_put_text(&about, line);
-		if (sysfs_read(line, pmu->directory, "events/%s.unit", *alias))
+		if (sysfs_read(line, pmu->directory, "events/%s.unit", alias))
 			buffer_printf(&about, "; in %s", line);
-		TRY(list_line(listing, &section, pmu, *alias, &about));
+		TRY(list_line(listing, &section, pmu, alias, &about));
 	}
 	bool wants_terms = listing->pmu || (listing->verbose && aliases.count);
 	return wants_terms ? list_terms(listing, &section, pmu) : NULL;
@@ -97,8 +98,7 @@ static struct error *list_tracepoints(struct list_request *listing)
 		if (!listing_matches(listing, buffer_text(&line)))
 			continue;
 
-		/* Closing a tracepoint waits for an RCU grace period, so one stands for them all.
-		 */
+		/* Closing a tracepoint waits for an RCU grace period, so only one is tried. */
 		const struct perf_event_attr attr = { .size = sizeof(attr),
 						      .type = PERF_TYPE_TRACEPOINT,
 						      .config = tracepoint->id };

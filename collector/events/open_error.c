@@ -2,7 +2,6 @@
 #include "collector/events/open_error.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <linux/capability.h>
 #include <stdio.h>
@@ -10,6 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "collector/events/pmu.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
 
@@ -59,11 +59,9 @@ static bool in_initial_user_namespace(void)
 
 static bool has_core_pmu(void)
 {
-	glob_t found;
-	bool has = glob("/sys/bus/event_source/devices/{cpu,cpum_cf,*/cpus}", GLOB_BRACE, NULL,
-			&found) == 0;
-	globfree(&found);
-	return has;
+	CLEANUP(pmus_deinit) pmu_vector cores = { 0 };
+	error_destroy(pmus_find(NULL, "cpu", &cores));
+	return cores.count;
 }
 
 static bool is_ours(pid_t pid)
@@ -145,9 +143,7 @@ static struct error *diagnose_paranoid(const struct perf_policy *policy, const c
 static struct error *explain_denial(const struct open_error *open_error,
 				    const struct perf_policy *policy)
 {
-	/*
-	 * perf's permission checks return EACCES. A seccomp filter returns EPERM before they run.
-	 */
+	/* perf's own checks return EACCES. A seccomp filter returns EPERM before they run. */
 	if (policy->has_filter && open_error->errnum == EPERM)
 		return diagnose_seccomp();
 
@@ -181,8 +177,7 @@ static struct error *explain_unsupported(const struct open_error *open_error,
 	    open_error->cpu >= 0)
 		return error_hint(error_new("CPU %d is offline", open_error->cpu),
 				  "'sudo chcpu --enable %d' brings it back", open_error->cpu);
-	bool needs_core_pmu = attr->type == PERF_TYPE_HARDWARE ||
-			      attr->type == PERF_TYPE_HW_CACHE || attr->type == PERF_TYPE_RAW;
+	bool needs_core_pmu = event_attr_is_generic(attr) || attr->type == PERF_TYPE_RAW;
 	if (needs_core_pmu && !policy->has_core_pmu)
 		return error_hint(error_new("this machine has no PMU (hardware counters), as is "
 					    "usual in a virtual machine"),
@@ -223,6 +218,9 @@ static struct error *find_cause(const struct open_error *open_error,
 				  "raise it with 'sudo prlimit --nofile=%" PRIu64
 				  " --pid $$' (ulimit -n)",
 				  policy->open_files * 4);
+	case E2BIG:
+		return error_new("this kernel does not know all of its settings; config3, for one, "
+				 "needs Linux 6.3");
 	case ESRCH:
 		return error_new("there is no process %d", open_error->pid);
 	case EBUSY:

@@ -2,6 +2,7 @@
 #include "collector/events/parse.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "collector/events/catalog.h"
@@ -44,10 +45,10 @@ static struct error *add_event(struct event_list *list, const char *typed,
 			error_usage("event '%s' belongs to no thread, so it cannot be sampled",
 				    typed),
 			"'hotbin count' counts it");
-	if (request->counting && !spec.label.bytes.count) {
+	if (request->counting || spec.label.bytes.count) {
 		/* Scripts look for their own spelling among the counts. */
 		free(event->name);
-		event->name = strdup(typed);
+		event->name = strdup(spec.label.bytes.count ? buffer_text(&spec.label) : typed);
 		TRY_ALLOC(event->name);
 	}
 	FOR_EACH(encoding, &event->encodings)
@@ -88,20 +89,25 @@ static struct error *is_for_libpfm(const char *pattern, bool *is_for)
 	return NULL;
 }
 
-/* libpfm4 knows the tracepoints in debugfs too, and has further modifiers for them. */
-static struct error *needs_libpfm(const char *pattern, const char *modifiers, bool *needs)
+/* Names the forms of perf's that hotbin lacks, which would otherwise look like misspellings. */
+static struct error *refuse_perf_forms(const char *typed)
 {
-	static const char *const libpfm_only[] = {
-		":excl", ":pinned", ":mg", ":mh", ":cpu=", ":h"
+	static const struct {
+		const char *glob;
+		const char *why;
+		const char *hint;
+	} forms[] = {
+		{ "{*", "groups of events are not supported", "leave out the braces" },
+		{ "mem:[0-9]*", "breakpoints are not supported", NULL },
+		{ "duration_time", "only perf has it",
+		  "'hotbin count --json' gives it as elapsed_ns" },
 	};
-	pfm_event_info_t info;
-
-	*needs = false;
-	for (size_t i = 0; i < ARRAY_COUNT(libpfm_only); i++)
-		*needs |= strcasestr(modifiers, libpfm_only[i]) != NULL;
-	if (*needs)
-		TRY(catalog_start());
-	*needs = *needs && catalog_find_event(pattern, &info);
+	for (size_t i = 0; i < ARRAY_COUNT(forms); i++) {
+		if (fnmatch(forms[i].glob, typed, 0) != 0)
+			continue;
+		struct error *err = error_usage("event '%s': %s", typed, forms[i].why);
+		return forms[i].hint ? error_hint(err, "%s", forms[i].hint) : err;
+	}
 	return NULL;
 }
 
@@ -109,23 +115,20 @@ static struct error *needs_libpfm(const char *pattern, const char *modifiers, bo
 static struct error *add_events(struct event_list *list, const char *typed,
 				const struct event_request *request)
 {
+	TRY(refuse_perf_forms(typed));
 	size_t length = event_spec_tracepoint_length(typed);
 	if (!length)
 		return add_event(list, typed, NULL, request);
 
 	AUTO_FREE char *pattern = strndup(typed, length);
 	TRY_ALLOC(pattern);
-	bool uses_libpfm;
-	TRY(needs_libpfm(pattern, typed + length, &uses_libpfm));
-	if (uses_libpfm)
-		return add_event(list, typed, NULL, request);
-
 	CLEANUP(tracepoints_deinit) tracepoint_vector found = { 0 };
 	struct error *err = tracepoints_find(request->sys, pattern, &found);
 	if (found.count)
 		return err ? err : add_tracepoints(list, pattern, typed + length, &found, request);
 	TRY(error_ignore_unless_oom(err));
 
+	bool uses_libpfm;
 	TRY(is_for_libpfm(pattern, &uses_libpfm));
 	return uses_libpfm ? add_event(list, typed, NULL, request)
 			   : error_context(tracepoints_explain_unknown(request->sys, pattern),

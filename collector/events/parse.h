@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Turns what the user typed after -e into events, for adapt.h to fit to this machine. Tracepoints
- * come from tracefs, and PMU/TERMS/ from sysfs. Other names and encodings come from libpfm4, which
- * is started only for events other than cycles and cpu-clock.
+ * come from tracefs, and PMU/TERMS/ from sysfs. Other names come from libpfm4, which is started
+ * only for events other than cycles and cpu-clock, or else from the aliases in sysfs.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/events/pmu.h"
 
-#include <stdio.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,7 +33,11 @@ static struct error *add_pmu(const char *devices, const char *name, pmu_vector *
 	TRY(vector_reserve(pmus, 1));
 	char *directory = strdup(path);
 	TRY_ALLOC(directory);
-	bool is_core = strcmp(name, "cpu") == 0 || has_file(path, "cpus");
+
+	/* Otherwise only a core type has `cpus`: Intel's cpu_core and cpu_atom, or an Arm cluster.
+	 */
+	bool is_core =
+		strcmp(name, "cpu") == 0 || strcmp(name, "cpum_cf") == 0 || has_file(path, "cpus");
 	pmus->items[pmus->count++] = (struct pmu){
 		.directory = directory,
 		.name = text_base_name(directory),
@@ -44,40 +48,87 @@ static struct error *add_pmu(const char *devices, const char *name, pmu_vector *
 	return NULL;
 }
 
-static bool is_numbered(const char *name, const char *stem)
+/* The length of a PMU's name without the _N of an instance. */
+static size_t family_length(const char *name)
 {
-	size_t length = strlen(stem);
+	const char *underscore = strrchr(name, '_');
 	uint64_t number;
-	return strncasecmp(name, stem, length) == 0 &&
-	       (!name[length] ||
-		(name[length] == '_' && text_to_u64(name + length + 1, 10, &number)));
+	bool is_instance = underscore && text_to_u64(underscore + 1, 10, &number);
+	return is_instance ? (size_t)(underscore - name) : strlen(name);
 }
 
-static bool is_instance(const struct pmu *pmu, const char *name)
+bool pmus_are_alike(const struct pmu *one, const struct pmu *other)
 {
-	if (strcasecmp(name, "cpu") == 0)
+	size_t length = family_length(one->name);
+	return (one->is_core && other->is_core) || (length == family_length(other->name) &&
+						    memcmp(one->name, other->name, length) == 0);
+}
+
+static bool name_matches(const char *name, const char *glob)
+{
+	size_t length = family_length(name);
+	return fnmatch(glob, name, FNM_CASEFOLD) == 0 ||
+	       (strlen(glob) == length && strncasecmp(name, glob, length) == 0);
+}
+
+static bool matches(const struct pmu *pmu, const char *glob)
+{
+	static const char prefix[] = "uncore_";
+	if (strcasecmp(glob, "cpu") == 0)
 		return pmu->is_core;
-	return is_numbered(pmu->name, name) || (text_starts_with(pmu->name, "uncore_") &&
-						is_numbered(pmu->name + strlen("uncore_"), name));
+	return name_matches(pmu->name, glob) || (text_starts_with(pmu->name, prefix) &&
+						 name_matches(pmu->name + strlen(prefix), glob));
+}
+
+static void remove_pmu(pmu_vector *pmus, size_t index)
+{
+	struct pmu *pmu = &pmus->items[index];
+	free(pmu->directory);
+	memmove(pmu, pmu + 1, (--pmus->count - index) * sizeof(*pmu));
 }
 
 struct error *pmus_find(const char *sys, const char *name, pmu_vector *found)
 {
 	char devices[PATH_MAX];
-	CLEANUP(sysfs_names_deinit) sysfs_names names = { 0 };
+	AUTO_SYSFS_NAMES struct sysfs_names names = { 0 };
 	if (sysfs_join(devices, sys ? sys : "/sys", "bus/event_source/devices"))
-		TRY(sysfs_list(devices, &names));
+		TRY(sysfs_list(devices, ".", &names));
 
-	FOR_EACH(entry, &names) {
-		if (name && strcasecmp(*entry, name) == 0)
-			return add_pmu(devices, *entry, found);
+	const char *exact = name ? sysfs_names_find(&names, name) : NULL;
+	if (exact)
+		return add_pmu(devices, exact, found);
+	FOR_EACH(entry, &names)
+		TRY(add_pmu(devices, (*entry)->d_name, found));
+	for (size_t index = found->count; name && index--;) {
+		if (!matches(&found->items[index], name))
+			remove_pmu(found, index);
 	}
-	FOR_EACH(entry, &names) {
-		size_t index = found->count;
-		TRY(add_pmu(devices, *entry, found));
-		if (name && found->count > index && !is_instance(&found->items[index], name))
-			free(found->items[--found->count].directory);
+	return NULL;
+}
+
+struct error *pmus_find_by_alias(const char *sys, const char *alias, pmu_vector *found)
+{
+	TRY(pmus_find(sys, NULL, found));
+	for (size_t index = found->count; index--;) {
+		AUTO_SYSFS_NAMES struct sysfs_names aliases = { 0 };
+		TRY(pmu_list_aliases(&found->items[index], &aliases));
+		if (!sysfs_names_find(&aliases, alias))
+			remove_pmu(found, index);
 	}
+	return NULL;
+}
+
+static int compare_types(const void *a, const void *b)
+{
+	return COMPARE(((const struct pmu *)a)->type, ((const struct pmu *)b)->type);
+}
+
+struct error *pmus_find_core_types(const char *sys, pmu_vector *found)
+{
+	TRY(pmus_find(sys, "cpu", found));
+	if (found->count == 1)
+		remove_pmu(found, 0);
+	vector_sort(found, compare_types);
 	return NULL;
 }
 
@@ -114,22 +165,19 @@ struct error *pmu_cpus(const struct pmu *pmu, const char *sys, cpu_vector *cpus)
 	return NULL;
 }
 
-struct error *pmu_list_terms(const struct pmu *pmu, sysfs_names *terms)
+struct error *pmu_list_terms(const struct pmu *pmu, struct sysfs_names *terms)
 {
-	char path[PATH_MAX];
-	return sysfs_join(path, pmu->directory, "format") ? sysfs_list(path, terms) : NULL;
+	return sysfs_list(pmu->directory, "format", terms);
 }
 
-struct error *pmu_list_aliases(const struct pmu *pmu, sysfs_names *aliases)
+struct error *pmu_list_aliases(const struct pmu *pmu, struct sysfs_names *aliases)
 {
-	char path[PATH_MAX];
-	if (sysfs_join(path, pmu->directory, "events"))
-		TRY(sysfs_list(path, aliases));
+	TRY(sysfs_list(pmu->directory, "events", aliases));
 
 	/* Files such as ALIAS.scale and ALIAS.unit describe an alias. */
 	size_t kept = 0;
 	FOR_EACH(alias, aliases) {
-		if (strchr(*alias, '.'))
+		if (strchr((*alias)->d_name, '.'))
 			free(*alias);
 		else
 			aliases->items[kept++] = *alias;

@@ -9,8 +9,8 @@
 
 struct term_encoder {
 	const struct pmu *pmu;
-	sysfs_names terms;
-	sysfs_names aliases;
+	struct sysfs_names terms;
+	struct sysfs_names aliases;
 	const char *alias; /* the one that was used, if any */
 	struct pmu_event *event;
 };
@@ -21,22 +21,15 @@ static void encoder_deinit(struct term_encoder *encoder)
 	sysfs_names_deinit(&encoder->aliases);
 }
 
-static const char *find_name(const sysfs_names *names, const char *wanted)
-{
-	FOR_EACH(name, names) {
-		if (strcasecmp(*name, wanted) == 0)
-			return *name;
-	}
-	return NULL;
-}
-
-static __u64 *config_field(struct perf_event_attr *attr, const char *name)
+static __u64 *config_field(struct pmu_event *event, const char *name)
 {
 	if (strcasecmp(name, "config") == 0)
-		return &attr->config;
+		return &event->attr.config;
 	if (strcasecmp(name, "config1") == 0)
-		return &attr->config1;
-	return strcasecmp(name, "config2") == 0 ? &attr->config2 : NULL;
+		return &event->attr.config1;
+	if (strcasecmp(name, "config2") == 0)
+		return &event->attr.config2;
+	return strcasecmp(name, "config3") == 0 ? &event->config3 : NULL;
 }
 
 /* Reads ranges such as "0-7,32-35". Returns 0 if they are malformed. */
@@ -63,7 +56,7 @@ static struct error *set_bits(const struct term_encoder *encoder, const char *te
 	char *ranges = format;
 	if (!sysfs_read(format, encoder->pmu->directory, "format/%s", term))
 		return error_new("cannot read %s/format/%s", encoder->pmu->directory, term);
-	__u64 *field = config_field(&encoder->event->attr, strsep(&ranges, ":"));
+	__u64 *field = config_field(encoder->event, strsep(&ranges, ":"));
 	uint64_t mask = parse_bits(ranges);
 	if (!field || !mask)
 		return error_new("hotbin does not support the format in %s/format/%s",
@@ -82,9 +75,9 @@ static struct error *explain_unknown_term(const struct term_encoder *encoder, co
 {
 	struct suggestions suggestions = { .wanted = name };
 	FOR_EACH(term, &encoder->terms)
-		suggestions_add_candidate(&suggestions, *term);
+		suggestions_add_candidate(&suggestions, (*term)->d_name);
 	FOR_EACH(alias, &encoder->aliases)
-		suggestions_add_candidate(&suggestions, *alias);
+		suggestions_add_candidate(&suggestions, (*alias)->d_name);
 	struct error *err = error_usage("%s has no event or term '%s'", encoder->pmu->name, name);
 	err = error_hint(err, "'hotbin list --pmu %s' shows them", encoder->pmu->name);
 	return suggestions_add_hint(&suggestions, err);
@@ -94,13 +87,12 @@ static struct error *explain_unknown_term(const struct term_encoder *encoder, co
 static struct error *set_term(const struct term_encoder *encoder, const char *name,
 			      const char *text)
 {
-	struct perf_event_attr *attr = &encoder->event->attr;
-	const char *term = find_name(&encoder->terms, name);
-	__u64 *field = config_field(attr, name);
+	const char *term = sysfs_names_find(&encoder->terms, name);
+	__u64 *field = config_field(encoder->event, name);
 	uint64_t value = 1;
 
 	if (!term && !text && *name == 'r' && text_to_u64(name + 1, 16, &value)) {
-		attr->config = value;
+		encoder->event->attr.config = value;
 		return NULL;
 	}
 	if (!term && !field)
@@ -162,9 +154,9 @@ static struct error *apply(struct term_encoder *encoder, const char *terms, bool
 	for (char *rest = *copy ? copy : NULL; rest;) {
 		char *value = strsep(&rest, ",");
 		const char *name = strsep(&value, "=");
-		const char *alias = value || find_name(&encoder->terms, name)
+		const char *alias = value || sysfs_names_find(&encoder->terms, name)
 					    ? NULL
-					    : find_name(&encoder->aliases, name);
+					    : sysfs_names_find(&encoder->aliases, name);
 		if (alias && wants_aliases)
 			TRY(set_alias(encoder, alias, terms));
 		else if (!alias && !wants_aliases)

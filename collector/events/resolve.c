@@ -5,37 +5,40 @@
 #include <string.h>
 
 #include "collector/events/catalog.h"
-#include "collector/events/pmu.h"
+#include "collector/events/resolve_pmu.h"
 #include "libbase/text.h"
-
-/* On a hybrid CPU, the upper half of a generic event's config says which PMU is meant. */
-#define PMU_TYPE_SHIFT 32
 
 /*
  * The default event and its fallback are encoded here, so that most recordings never have to
- * initialize libpfm4.
+ * initialize libpfm4. So are the kernel's software events that libpfm4 lacks.
  */
-struct common_event {
+struct builtin_event {
 	const char *names[4]; /* the one that is shown, the kernel's constant, and any others */
 	uint32_t type;
 	uint64_t config;
 };
 
-static const struct common_event cycles = {
-	.names = { "cycles", "PERF_COUNT_HW_CPU_CYCLES", "cpu-cycles", "CPU_CLK_UNHALTED" },
-	.type = PERF_TYPE_HARDWARE,
-	.config = PERF_COUNT_HW_CPU_CYCLES,
+enum {
+	CPU_CLOCK
 };
 
-static const struct common_event cpu_clock = {
-	.names = { "cpu-clock", "PERF_COUNT_SW_CPU_CLOCK" },
-	.type = PERF_TYPE_SOFTWARE,
-	.config = PERF_COUNT_SW_CPU_CLOCK,
+/* clang-format off */
+static const struct builtin_event builtin_events[] = {
+	[CPU_CLOCK] = { { "cpu-clock", "PERF_COUNT_SW_CPU_CLOCK" },
+	  PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK },
+	{ { "cycles", "PERF_COUNT_HW_CPU_CYCLES", "cpu-cycles", "CPU_CLK_UNHALTED" },
+	  PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
+	{ { "alignment-faults", "PERF_COUNT_SW_ALIGNMENT_FAULTS" },
+	  PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS },
+	{ { "emulation-faults", "PERF_COUNT_SW_EMULATION_FAULTS" },
+	  PERF_TYPE_SOFTWARE, PERF_COUNT_SW_EMULATION_FAULTS },
 };
+/* clang-format on */
 
 /* An event's name and attr, before they are turned into an encoding for each PMU. */
 struct event_builder {
 	struct perf_event_attr attr;
+	struct buffer text; /* what libpfm4 is given */
 	struct buffer name;
 	const char *description;
 	bool is_raw; /* a bare code, which means the same to every PMU */
@@ -43,45 +46,51 @@ struct event_builder {
 
 static void builder_deinit(struct event_builder *builder)
 {
+	buffer_deinit(&builder->text);
 	buffer_deinit(&builder->name);
 }
 
-static bool build_common(struct event_builder *builder, const struct common_event *common,
-			 const char *text)
+static const struct builtin_event *find_builtin(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_COUNT(common->names) && common->names[i]; i++) {
-		if (strcasecmp(text, common->names[i]) != 0)
-			continue;
-		builder->attr = (struct perf_event_attr){
-			.size = sizeof(builder->attr),
-			.type = common->type,
-			.config = common->config,
-			.exclude_hv = 1,
-			.exclude_guest = 1,
-		};
-		builder->description = catalog_describe_generic(common->names[1]);
-		buffer_put_text(&builder->name, common->names[0]);
-		return true;
+	for (size_t i = 0; i < ARRAY_COUNT(builtin_events); i++) {
+		const struct builtin_event *builtin = &builtin_events[i];
+		for (size_t n = 0; n < ARRAY_COUNT(builtin->names) && builtin->names[n]; n++) {
+			if (strcasecmp(name, builtin->names[n]) == 0)
+				return builtin;
+		}
 	}
-	return false;
+	return NULL;
+}
+
+static void build_builtin(struct event_builder *builder, const struct builtin_event *builtin)
+{
+	builder->attr = (struct perf_event_attr){
+		.size = sizeof(builder->attr),
+		.type = builtin->type,
+		.config = builtin->config,
+		.exclude_hv = 1,
+		.exclude_guest = 1,
+	};
+	builder->description = catalog_describe_generic(builtin->names[1]);
+	buffer_put_text(&builder->name, builtin->names[0]);
 }
 
 /*
  * Appends a numeric unit mask by its name if it has one. libpfm4 accepts the number too, but only
  * the name sets the other bits that the mask may need.
  */
-static void put_numbered_mask(struct event_spec *spec)
+static void put_numbered_mask(struct buffer *text, uint64_t code)
 {
 	pfm_event_info_t info;
 	pfm_event_attr_info_t mask;
-	bool is_known = catalog_find_event(buffer_text(&spec->event), &info);
+	bool is_known = catalog_find_event(buffer_text(text), &info);
 	for (int index = 0; is_known && catalog_next_attribute(&info, &index, &mask);) {
-		if (mask.type == PFM_ATTR_UMASK && !mask.equiv && mask.code == spec->unit_mask) {
-			buffer_printf(&spec->event, ":%s", mask.name);
+		if (mask.type == PFM_ATTR_UMASK && !mask.equiv && mask.code == code) {
+			buffer_printf(text, ":%s", mask.name);
 			return;
 		}
 	}
-	buffer_printf(&spec->event, ":0x%" PRIx64, spec->unit_mask);
+	buffer_printf(text, ":0x%" PRIx64, code);
 }
 
 static uint32_t mask_code(const pfm_event_info_t *info, const char *name)
@@ -136,8 +145,8 @@ static struct error *build_name(struct event_builder *builder, struct event *eve
 	if (builder->is_raw) {
 		buffer_printf(&builder->name, "r%" PRIx64, (uint64_t)builder->attr.config);
 	} else if (!catalog_find_event(full, &info)) {
-		return error_no_memory(); /* the string is libpfm4's own, so only strndup() can fail
-					   */
+		/* The string is libpfm4's own, so only an allocation can have failed. */
+		return error_no_memory();
 	} else if (builder->attr.type != PERF_TYPE_HW_CACHE ||
 		   !put_cache_name(&builder->name, &info, builder->attr.config)) {
 		catalog_put_name(&builder->name, &info);
@@ -164,13 +173,13 @@ static struct error *build_name(struct event_builder *builder, struct event *eve
 }
 
 static struct error *build_from_catalog(struct event_builder *builder, struct event *event,
-					struct event_spec *spec)
+					const struct event_spec *spec)
 {
 	TRY(catalog_start());
 	if (spec->unit_mask)
-		put_numbered_mask(spec);
-	const char *text = buffer_text(&spec->event);
-	TRY(buffer_check(&spec->event));
+		put_numbered_mask(&builder->text, spec->unit_mask);
+	const char *text = buffer_text(&builder->text);
+	TRY(buffer_check(&builder->text));
 
 	AUTO_FREE char *full = NULL;
 	int status = catalog_encode(text, &builder->attr, &full);
@@ -178,164 +187,156 @@ static struct error *build_from_catalog(struct event_builder *builder, struct ev
 				     : catalog_explain(text, status);
 }
 
-static void apply_settings(struct perf_event_attr *attr, const struct event_spec *spec)
+static struct error *is_in_catalog(const char *name, bool *is_known)
 {
-	attr->exclude_user |= spec->excludes_user;
-	attr->exclude_kernel |= spec->excludes_kernel;
-	if (spec->precision && !spec->wants_max_precision)
-		attr->precise_ip = spec->precision & 3U;
-	if (spec->period || spec->frequency) {
-		attr->freq = spec->frequency != 0;
-		attr->sample_period = attr->freq ? spec->frequency : spec->period;
-	}
-}
-
-static struct error *set_labels(struct event *event, const char *name, const char *description,
-				const struct perf_event_attr *attr)
-{
-	AUTO_BUFFER struct buffer full = { 0 };
-	const char *mode = attr->exclude_kernel && !event->kernel_refused ? ":u" : "";
-	buffer_printf(&full, "%s%s", name, attr->exclude_user ? ":k" : mode);
-
-	free(event->name);
-	free(event->description);
-	event->name = strdup(buffer_text(&full));
-	event->description = strdup(description);
-	TRY_ALLOC(event->name && event->description);
-	return buffer_check(&full);
-}
-
-static struct error *add_encoding(struct event *event, const struct perf_event_attr *attr,
-				  const cpu_vector *cpus)
-{
-	TRY(vector_push(&event->encodings, (struct event_encoding){ .attr = *attr }));
-	struct event_encoding *encoding = &event->encodings.items[event->encodings.count - 1];
-	FOR_EACH(cpu, cpus)
-		TRY(vector_push(&encoding->cpus, *cpu));
+	pfm_event_info_t info;
+	TRY(catalog_start());
+	*is_known = catalog_find_event(name, &info);
 	return NULL;
 }
 
+static struct error *build_tracepoint(struct event_builder *builder, struct event *event,
+				      struct event_spec *spec)
+{
+	/* libpfm4 knows the tracepoints in debugfs too, and has further modifiers for them. */
+	bool uses_libpfm = false;
+	if (spec->attributes.bytes.count)
+		TRY(is_in_catalog(spec->tracepoint->name, &uses_libpfm));
+	if (uses_libpfm)
+		return build_from_catalog(builder, event, spec);
+
+	builder->attr = (struct perf_event_attr){
+		.size = sizeof(builder->attr),
+		.type = PERF_TYPE_TRACEPOINT,
+		.config = spec->tracepoint->id,
+	};
+	builder->description = TRACEPOINT_DESCRIPTION;
+	buffer_put_text(&builder->name, spec->tracepoint->name);
+	return event_spec_refuse_attributes(spec);
+}
+
 /* The core types of a hybrid CPU may use different codes for the same event name. */
-static bool encode_for_type(struct event_spec *spec, uint32_t type, struct perf_event_attr *attr)
+static bool encode_for_type(const char *text, uint32_t type, struct perf_event_attr *attr)
 {
 	for (pfm_pmu_info_t pmu = { 0 }; catalog_next_pmu(&pmu);) {
 		if (!pmu.is_present || pmu.type != PFM_PMU_TYPE_CORE)
 			continue;
-		AUTO_BUFFER struct buffer text = { 0 };
-		buffer_printf(&text, "%s::%s", pmu.name, buffer_text(&spec->event));
-		if (catalog_encode(buffer_text(&text), attr, NULL) == PFM_SUCCESS &&
-		    attr->type == type) {
-			apply_settings(attr, spec);
+		AUTO_BUFFER struct buffer qualified = { 0 };
+		buffer_printf(&qualified, "%s::%s", pmu.name, text);
+		if (catalog_encode(buffer_text(&qualified), attr, NULL) == PFM_SUCCESS &&
+		    attr->type == type)
 			return true;
-		}
 	}
 	return false;
 }
 
-static struct error *add_encodings(struct event *event, const struct event_builder *builder,
-				   struct event_spec *spec, const char *sys)
+static struct error *add_for_core_types(struct event *event, struct event_builder *builder,
+					const char *sys)
 {
-	AUTO_VECTOR cpu_vector online = { 0 };
-	CLEANUP(core_pmus_deinit) core_pmu_vector pmus = { 0 };
-	TRY(cpus_online(sys, &online));
-	if (builder->attr.type != PERF_TYPE_SOFTWARE && builder->attr.type != PERF_TYPE_TRACEPOINT)
-		TRY(cpus_hybrid_pmus(sys, &online, &pmus));
+	CLEANUP(pmus_deinit) pmu_vector pmus = { 0 };
+	TRY(pmus_find_core_types(sys, &pmus));
 
 	FOR_EACH(pmu, &pmus) {
 		struct perf_event_attr attr = builder->attr;
-		if (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE)
-			attr.config |= (uint64_t)pmu->type << PMU_TYPE_SHIFT;
+		if (event_attr_is_generic(&attr))
+			event_attr_set_core_type(&attr, pmu->type);
 		else if (builder->is_raw)
 			attr.type = pmu->type;
-		else if (attr.type != pmu->type && !encode_for_type(spec, pmu->type, &attr))
+		else if (attr.type != pmu->type &&
+			 !encode_for_type(buffer_text(&builder->text), pmu->type, &attr))
 			continue;
-		TRY(add_encoding(event, &attr, &pmu->cpus));
+
+		AUTO_VECTOR cpu_vector cpus = { 0 };
+		TRY(pmu_cpus(pmu, sys, &cpus));
+		if (cpus.count)
+			TRY(event_add_encoding(event, &attr, &cpus));
 	}
-	return event->encodings.count ? NULL : add_encoding(event, &builder->attr, &online);
+	return NULL;
 }
 
-static struct error *add_pmu_encoding(struct event *event, struct event_spec *spec,
-				      const struct pmu *pmu, const char *sys)
-{
-	struct pmu_event encoded;
-	AUTO_VECTOR cpu_vector cpus = { 0 };
-	TRY(pmu_encode(pmu, buffer_text(&spec->terms), &encoded));
-	TRY(pmu_cpus(pmu, sys, &cpus));
-	if (!cpus.count)
-		return error_new("all CPUs of %s are offline", pmu->name);
-
-	apply_settings(&encoded.attr, spec);
-	event->is_cpu_wide = pmu->is_cpu_wide;
-	if (!event->unit && (encoded.scale > 0 || *encoded.unit)) {
-		event->scale = encoded.scale > 0 ? encoded.scale : 1;
-		event->unit = strdup(encoded.unit);
-		TRY_ALLOC(event->unit);
-	}
-	return add_encoding(event, &encoded.attr, &cpus);
-}
-
-/* Of several PMUs, such as the core types of a hybrid CPU, one with the event is enough. */
-static struct error *add_pmu_encodings(struct event *event, struct event_spec *spec,
-				       const char *sys)
+/* libpfm4 encodes uncore and energy events too, but only sysfs says on which CPUs they open. */
+static struct error *add_if_cpu_wide(struct event *event, struct perf_event_attr attr,
+				     const char *sys)
 {
 	CLEANUP(pmus_deinit) pmu_vector pmus = { 0 };
-	TRY(pmus_find(sys, buffer_text(&spec->pmu), &pmus));
-	if (!pmus.count)
-		return pmus_explain_unknown(sys, buffer_text(&spec->pmu));
-
-	struct error *first = NULL;
+	AUTO_VECTOR cpu_vector cpus = { 0 };
+	TRY(pmus_find(sys, NULL, &pmus));
 	FOR_EACH(pmu, &pmus) {
-		struct error *err = add_pmu_encoding(event, spec, pmu, sys);
-		if (err && err->kind == ERROR_NO_MEMORY)
-			return error_first(err, first);
-		first = error_first(first, err);
+		if (pmu->type == attr.type && pmu->is_cpu_wide)
+			TRY(pmu_cpus(pmu, sys, &cpus));
 	}
-	return event->encodings.count ? error_ignore_unless_oom(first) : first;
+	event->is_cpu_wide = cpus.count;
+	attr.exclude_hv = attr.exclude_guest = 0;
+	return event->is_cpu_wide ? event_add_encoding(event, &attr, &cpus) : NULL;
 }
 
-static struct error *resolve_by_sysfs(struct event *event, struct event_spec *spec, const char *sys)
+static struct error *add_encodings(struct event *event, struct event_builder *builder,
+				   const char *sys)
 {
-	TRY(error_context(add_pmu_encodings(event, spec, sys), "event '%s'", spec->typed));
+	uint32_t type = builder->attr.type;
+	if (type >= PERF_TYPE_MAX)
+		TRY(add_if_cpu_wide(event, builder->attr, sys));
+	if (!event->is_cpu_wide && type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT)
+		TRY(add_for_core_types(event, builder, sys));
+	if (event->encodings.count)
+		return NULL;
 
-	AUTO_BUFFER struct buffer full = { 0 };
-	buffer_printf(&full, "%s/%s/", buffer_text(&spec->pmu), buffer_text(&spec->terms));
-	TRY(buffer_check(&full));
-	event->kernel_required = spec->requires_kernel;
-	return set_labels(event, buffer_text(spec->label.bytes.count ? &spec->label : &full),
-			  buffer_text(&full), &event->encodings.items->attr);
+	AUTO_VECTOR cpu_vector online = { 0 };
+	TRY(cpus_online(sys, &online));
+	return event_add_encoding(event, &builder->attr, &online);
 }
 
-static void build_tracepoint(struct event_builder *builder, const struct tracepoint *tracepoint)
+static struct error *resolve_name(struct event *event, struct event_spec *spec, const char *sys)
 {
-	builder->attr = (struct perf_event_attr){
-		.size = sizeof(builder->attr),
-		.type = PERF_TYPE_TRACEPOINT,
-		.config = tracepoint->id,
-	};
-	builder->description = TRACEPOINT_DESCRIPTION;
-	buffer_put_text(&builder->name, tracepoint->name);
+	if (spec->terms.bytes.count)
+		return error_hint(error_usage("it has no term '%s'", buffer_text(&spec->terms)),
+				  "the terms are period=EVENTS, freq=HZ and name=NAME");
+
+	CLEANUP(builder_deinit) struct event_builder builder = { 0 };
+	buffer_put_text(&builder.text, buffer_text(&spec->name));
+	buffer_put(&builder.text, spec->attributes.bytes.items, spec->attributes.bytes.count);
+	const struct builtin_event *builtin = find_builtin(buffer_text(&builder.text));
+	if (spec->tracepoint)
+		TRY(build_tracepoint(&builder, event, spec));
+	else if (builtin && !spec->unit_mask)
+		build_builtin(&builder, builtin);
+	else
+		TRY(build_from_catalog(&builder, event, spec));
+	TRY(buffer_check(&builder.name));
+
+	TRY(add_encodings(event, &builder, sys));
+	FOR_EACH(encoding, &event->encodings)
+		event_spec_apply(spec, &encoding->attr);
+	event->kernel_required |= builder.attr.exclude_user;
+	return event_set_labels(event, buffer_text(&builder.name), builder.description);
+}
+
+/* A name is looked up as a PMU if slashes follow it, then as an event, and last as an alias. */
+static struct error *resolve(struct event *event, struct event_spec *spec, const char *sys)
+{
+	const char *name = buffer_text(&spec->name);
+	CLEANUP(pmus_deinit) pmu_vector pmus = { 0 };
+	if (spec->has_slashes)
+		TRY(pmus_find(sys, name, &pmus));
+	if (pmus.count)
+		return event_resolve_terms(event, spec, &pmus, sys);
+
+	bool is_event = spec->tracepoint || find_builtin(name);
+	if (!is_event)
+		TRY(is_in_catalog(name, &is_event));
+	if (!is_event)
+		TRY(pmus_find_by_alias(sys, name, &pmus));
+	if (pmus.count)
+		return event_resolve_alias(event, spec, &pmus, sys);
+	return is_event || !spec->has_slashes ? resolve_name(event, spec, sys)
+					      : pmus_explain_unknown(sys, name);
 }
 
 struct error *event_resolve(struct event *event, struct event_spec *spec, const char *sys)
 {
 	event->wants_max_precision = spec->wants_max_precision;
-	if (spec->pmu.bytes.count)
-		return resolve_by_sysfs(event, spec, sys);
-
-	CLEANUP(builder_deinit) struct event_builder builder = { 0 };
-	const char *text = buffer_text(&spec->event);
-	if (spec->tracepoint)
-		build_tracepoint(&builder, spec->tracepoint);
-	else if (spec->unit_mask || !(build_common(&builder, &cycles, text) ||
-				      build_common(&builder, &cpu_clock, text)))
-		TRY(error_context(build_from_catalog(&builder, event, spec), "event '%s'",
-				  spec->typed));
-
-	apply_settings(&builder.attr, spec);
-	event->kernel_required = spec->requires_kernel || builder.attr.exclude_user;
-	TRY(set_labels(event, buffer_text(&builder.name), builder.description, &builder.attr));
-	TRY(buffer_check(&builder.name));
-	return add_encodings(event, &builder, spec, sys);
+	event->kernel_required = spec->requires_kernel;
+	return error_context(resolve(event, spec, sys), "event '%s'", spec->typed);
 }
 
 static int compare_cpus(const void *a, const void *b)
@@ -354,10 +355,10 @@ struct error *event_convert_to_cpu_clock(struct event *event)
 	}
 	vector_sort(&first->cpus, compare_cpus);
 
-	first->attr.type = cpu_clock.type;
-	first->attr.config = cpu_clock.config;
+	const struct builtin_event *clock = &builtin_events[CPU_CLOCK];
+	first->attr.type = clock->type;
+	first->attr.config = clock->config;
 	first->attr.precise_ip = 0;
 	event->wants_max_precision = false;
-	return set_labels(event, cpu_clock.names[0], catalog_describe_generic(cpu_clock.names[1]),
-			  &first->attr);
+	return event_set_labels(event, clock->names[0], catalog_describe_generic(clock->names[1]));
 }

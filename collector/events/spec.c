@@ -49,6 +49,19 @@ static struct error *parse_rate(struct event_spec *spec, const char *what, const
 	return command_number(what, text, 1, max, rate);
 }
 
+static bool is_rate(const char *field)
+{
+	return value_of(field, "period=") || value_of(field, "freq=");
+}
+
+static struct error *parse_named_rate(struct event_spec *spec, const char *field)
+{
+	const char *period = value_of(field, "period=");
+	return period ? parse_rate(spec, "period", period, MAX_PERIOD, &spec->period)
+		      : parse_rate(spec, "freq", value_of(field, "freq="), UINT32_MAX,
+				   &spec->frequency);
+}
+
 static struct error *parse_letters(struct event_spec *spec, const char *field, struct modes *modes)
 {
 	for (; *field; field++) {
@@ -76,16 +89,9 @@ static struct error *parse_attribute(struct event_spec *spec, const char *field,
 		return parse_choice("u", value_of(field, "u="), &modes->user);
 	if (value_of(field, "k="))
 		return parse_choice("k", value_of(field, "k="), &modes->kernel);
-	if (value_of(field, "period="))
-		return parse_rate(spec, "period", value_of(field, "period="), MAX_PERIOD,
-				  &spec->period);
-	if (value_of(field, "freq="))
-		return parse_rate(spec, "freq", value_of(field, "freq="), UINT32_MAX,
-				  &spec->frequency);
-	if (spec->tracepoint || spec->pmu.bytes.count)
-		return error_hint(error_usage("it has no modifier '%s'", field),
-				  "the modifiers are u, k, p, P, period=EVENTS and freq=HZ");
-	buffer_printf(&spec->event, ":%s", field);
+	if (is_rate(field))
+		return parse_named_rate(spec, field);
+	buffer_printf(&spec->attributes, ":%s", field);
 	return NULL;
 }
 
@@ -113,11 +119,7 @@ static struct error *parse_ocount(struct event_spec *spec, char *rest)
 	if (consists_of(mask, "ukpUKP"))
 		return error_usage("expected a unit mask, not '%s'", mask);
 	if (*mask && !text_to_u64(mask, 0, &spec->unit_mask))
-		buffer_printf(&spec->event, ":%s", mask);
-
-	if (*mask && (spec->tracepoint || spec->pmu.bytes.count) &&
-	    (!text_to_u64(mask, 0, &spec->unit_mask) || spec->unit_mask))
-		return error_usage("it has no unit masks");
+		buffer_printf(&spec->attributes, ":%s", mask);
 
 	struct modes modes = { UNSET, UNSET };
 	const char *kernel = next_field(&rest);
@@ -141,9 +143,7 @@ static struct error *parse_oprofile(struct event_spec *spec, char *rest)
 	return parse_ocount(spec, rest);
 }
 
-/*
- * Whether `rest` is ocount's UNITMASK[:KERNEL[:USER]], rather than a count or libpfm4 attributes.
- */
+/* Whether `rest` is ocount's UNITMASK[:KERNEL[:USER]], and not a count or libpfm4's attributes. */
 static bool is_ocount_form(const char *rest)
 {
 	const char *modes = strchrnul(rest, ':');
@@ -159,12 +159,8 @@ static bool is_ocount_form(const char *rest)
 
 static struct error *parse_term(struct event_spec *spec, const char *term)
 {
-	if (value_of(term, "period="))
-		return parse_rate(spec, "period", value_of(term, "period="), MAX_PERIOD,
-				  &spec->period);
-	if (value_of(term, "freq="))
-		return parse_rate(spec, "freq", value_of(term, "freq="), UINT32_MAX,
-				  &spec->frequency);
+	if (is_rate(term))
+		return parse_named_rate(spec, term);
 
 	const char *label = value_of(term, "name=");
 	if (!label) {
@@ -184,7 +180,8 @@ static struct error *parse_term(struct event_spec *spec, const char *term)
 	return NULL;
 }
 
-/* Takes PMU/TERMS/, and sets `rest` to the modifiers, which need no colon before them. */
+/* Takes PMU/TERMS/ or NAME/TERMS/, and sets `rest` to the modifiers, which need no colon before
+ * them. */
 static struct error *parse_pmu_name(struct event_spec *spec, char *text, char **rest)
 {
 	const char *pmu = strsep(&text, "/");
@@ -192,14 +189,14 @@ static struct error *parse_pmu_name(struct event_spec *spec, char *text, char **
 	if (!*pmu || !text)
 		return error_hint(error_usage("it lacks %s", *pmu ? "its second slash" : "a PMU"),
 				  "write PMU/TERMS/, as in cpu/event=0x3c,umask=0/");
-	buffer_put_text(&spec->pmu, pmu);
+	buffer_put_text(&spec->name, pmu);
+	spec->has_slashes = true;
 	for (terms = *terms ? terms : NULL; terms;) {
 		const char *term = strsep(&terms, ",");
 		TRY(parse_term(spec, term + strspn(term, " ")));
 	}
 	*rest = *text ? text + (*text == ':') : NULL;
-	return spec->pmu.failed || spec->terms.failed ? error_no_memory()
-						      : buffer_check(&spec->label);
+	return NULL;
 }
 
 /* Takes [PMU::]NAME or SYSTEM:NAME, and sets `rest` to the fields that follow. */
@@ -213,7 +210,7 @@ static struct error *parse_name(struct event_spec *spec, char *text, char **rest
 		*colon = '\0';
 	if (!*text || text_ends_with(text, "::"))
 		return error_hint(error_usage("it has no name"), "'hotbin list' shows the events");
-	buffer_put_text(&spec->event, text);
+	buffer_put_text(&spec->name, text);
 	return NULL;
 }
 
@@ -223,7 +220,7 @@ static struct error *parse(struct event_spec *spec, char *text, bool counting)
 	TRY(strchr(text, '/') ? parse_pmu_name(spec, text, &rest) : parse_name(spec, text, &rest));
 
 	/* These have no unit masks, so any number but 0 is a count. */
-	if (rest && *rest != '0' && (spec->tracepoint || spec->pmu.bytes.count))
+	if (rest && *rest != '0' && (spec->tracepoint || spec->has_slashes))
 		counting = false;
 
 	size_t digits = rest ? strspn(rest, "0123456789") : 0;
@@ -241,17 +238,18 @@ static struct error *parse(struct event_spec *spec, char *text, bool counting)
 		return error_usage(
 			"it leaves out both user and kernel mode, so nothing would count");
 	spec->requires_kernel |= spec->excludes_user;
-	return buffer_check(&spec->event);
+	TRY_ALLOC(!spec->name.failed && !spec->attributes.failed && !spec->terms.failed);
+	return buffer_check(&spec->label);
 }
 
 size_t event_spec_tracepoint_length(const char *typed)
 {
-	size_t system = strcspn(typed, ":");
-	if (!system || !typed[system] || strchr(typed, '/'))
+	size_t system = strcspn(typed, ":/");
+	if (!system || typed[system] != ':')
 		return 0;
 
 	const char *name = typed + system + 1;
-	size_t length = strcspn(name, ":");
+	size_t length = strcspn(name, ":/");
 	const char *number_end = name;
 	uint64_t number;
 	bool is_modifier = strspn(name, "ukpUKP") == length || memchr(name, '=', length) ||
@@ -270,8 +268,31 @@ struct error *event_spec_parse(struct event_spec *spec, const char *typed, bool 
 
 void event_spec_deinit(struct event_spec *spec)
 {
-	buffer_deinit(&spec->event);
-	buffer_deinit(&spec->pmu);
+	buffer_deinit(&spec->name);
+	buffer_deinit(&spec->attributes);
 	buffer_deinit(&spec->terms);
 	buffer_deinit(&spec->label);
+}
+
+void event_spec_apply(const struct event_spec *spec, struct perf_event_attr *attr)
+{
+	attr->exclude_user |= spec->excludes_user;
+	attr->exclude_kernel |= spec->excludes_kernel;
+	if (spec->precision && !spec->wants_max_precision)
+		attr->precise_ip = spec->precision & 3U;
+	if (spec->period || spec->frequency) {
+		attr->freq = spec->frequency != 0;
+		attr->sample_period = attr->freq ? spec->frequency : spec->period;
+	}
+}
+
+struct error *event_spec_refuse_attributes(struct event_spec *spec)
+{
+	if (spec->unit_mask)
+		return error_usage("it has no unit masks");
+	if (!spec->attributes.bytes.count)
+		return NULL;
+	return error_hint(
+		error_usage("it has no modifier '%s'", buffer_text(&spec->attributes) + 1),
+		"the modifiers are u, k, p, P, period=EVENTS and freq=HZ");
 }

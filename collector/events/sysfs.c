@@ -1,44 +1,38 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/events/sysfs.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "libbase/text.h"
 
-void sysfs_names_deinit(sysfs_names *names)
+void sysfs_names_deinit(struct sysfs_names *names)
 {
-	FOR_EACH(name, names)
-		free(*name);
-	vector_deinit(names);
+	FOR_EACH(entry, names)
+		free(*entry);
+	free(names->items);
 }
 
-static struct error *add_name(sysfs_names *names, const char *name)
+struct error *sysfs_list(const char *directory, const char *name, struct sysfs_names *names)
 {
-	TRY(vector_reserve(names, 1));
-	names->items[names->count] = strdup(name);
-	TRY_ALLOC(names->items[names->count]);
-	names->count++;
+	char path[PATH_MAX];
+	if (!sysfs_join(path, directory, name))
+		return NULL;
+
+	int count = scandir(path, &names->items, is_not_dot_entry, versionsort);
+	TRY_ALLOC(count >= 0 || errno != ENOMEM);
+	names->count = (size_t)MAX(count, 0);
 	return NULL;
 }
 
-static int compare_names(const void *a, const void *b)
+const char *sysfs_names_find(const struct sysfs_names *names, const char *wanted)
 {
-	return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
-struct error *sysfs_list(const char *directory, sysfs_names *names)
-{
-	DIR *stream = opendir(directory);
-	if (!stream)
-		return NULL;
-
-	struct error *err = NULL;
-	for (const struct dirent *entry; !err && (entry = readdir(stream));)
-		err = is_not_dot_entry(entry) ? add_name(names, entry->d_name) : NULL;
-	closedir(stream);
-	vector_sort(names, compare_names);
-	return err;
+	FOR_EACH(entry, names) {
+		if (strcasecmp((*entry)->d_name, wanted) == 0)
+			return (*entry)->d_name;
+	}
+	return NULL;
 }
 
 bool sysfs_join(char path[PATH_MAX], const char *directory, const char *name)

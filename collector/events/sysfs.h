@@ -8,12 +8,22 @@ enum {
 	SYSFS_LINE_BYTES = 512
 };
 
-typedef VECTOR(char *) sysfs_names;
+/* The entries of a directory, sorted by name. All zeroes is empty. */
+struct sysfs_names {
+	struct dirent **items;
+	size_t count;
+};
 
-void sysfs_names_deinit(sysfs_names *names);
+void sysfs_names_deinit(struct sysfs_names *names);
 
-/* Adds the entries of `directory`, sorted by name. One that cannot be listed has none. */
-MUST_CHECK struct error *sysfs_list(const char *directory, sysfs_names *names);
+#define AUTO_SYSFS_NAMES CLEANUP(sysfs_names_deinit)
+
+/* Lists `name` in `directory`. A directory that cannot be listed has no entries. */
+MUST_CHECK struct error *sysfs_list(const char *directory, const char *name,
+				    struct sysfs_names *names);
+
+/* Returns the entry's own spelling of `wanted`, which may be in any letter case, or NULL. */
+const char *sysfs_names_find(const struct sysfs_names *names, const char *wanted);
 
 /* Returns false if the path would be too long. */
 MUST_CHECK bool sysfs_join(char path[PATH_MAX], const char *directory, const char *name);

@@ -9,6 +9,7 @@
 
 #include "collector/events/sysfs.h"
 #include "libbase/suggestions.h"
+#include "libbase/text.h"
 
 void tracepoints_deinit(tracepoint_vector *tracepoints)
 {
@@ -51,6 +52,12 @@ static bool try_mounts(struct tracefs_search *search, const char *type, const ch
 	return found;
 }
 
+static struct error *denied(void)
+{
+	return error_hint(error_usage("this user may not read tracefs"),
+			  "run hotbin as root, with sudo");
+}
+
 /* debugfs comes last, because looking at its tracing directory makes the kernel mount tracefs. */
 static struct error *find_tracefs(const char *sys, struct tracefs_search *search)
 {
@@ -60,8 +67,7 @@ static struct error *find_tracefs(const char *sys, struct tracefs_search *search
 			    try_mounts(search, "debugfs", "tracing/events"))
 		return NULL;
 	if (search->was_denied)
-		return error_hint(error_usage("this user may not read tracefs"),
-				  "run hotbin as root, with sudo");
+		return denied();
 	return error_hint(error_usage("tracefs is not mounted"),
 			  "run 'sudo mount -t tracefs tracefs /sys/kernel/tracing'");
 }
@@ -69,26 +75,22 @@ static struct error *find_tracefs(const char *sys, struct tracefs_search *search
 static struct error *add_system(const char *events, const char *system, const char *pattern,
 				tracepoint_vector *found)
 {
-	char directory[PATH_MAX];
-	CLEANUP(sysfs_names_deinit) sysfs_names names = { 0 };
-	if (sysfs_join(directory, events, system))
-		TRY(sysfs_list(directory, &names));
+	AUTO_SYSFS_NAMES struct sysfs_names names = { 0 };
+	TRY(sysfs_list(events, system, &names));
 
-	FOR_EACH(name, &names) {
-		char path[PATH_MAX];
+	FOR_EACH(entry, &names) {
+		const char *name = (*entry)->d_name;
+		char id[SYSFS_LINE_BYTES] = "";
 		struct tracepoint tracepoint;
-		if (fnmatch(pattern, *name, FNM_CASEFOLD) != 0 ||
-		    !sysfs_join(path, directory, *name))
+		if (fnmatch(pattern, name, FNM_CASEFOLD) != 0)
 			continue;
 		errno = 0;
-		if (!sysfs_read_number(path, "id", &tracepoint.id)) {
-			if (errno == EACCES)
-				return error_hint(error_usage("this user may not read %s/id", path),
-						  "run hotbin as root, with sudo");
+		if (!sysfs_read(id, events, "%s/%s/id", system, name) && errno == EACCES)
+			return denied();
+		if (!text_to_u64(id, 10, &tracepoint.id))
 			continue;
-		}
 		TRY(vector_reserve(found, 1));
-		TRY_ALLOC(asprintf(&tracepoint.name, "%s:%s", system, *name) >= 0);
+		TRY_ALLOC(asprintf(&tracepoint.name, "%s:%s", system, name) >= 0);
 		found->items[found->count++] = tracepoint;
 	}
 	return NULL;
@@ -104,13 +106,14 @@ struct error *tracepoints_find(const char *sys, const char *pattern, tracepoint_
 	AUTO_FREE char *system_pattern = strndup(pattern, length);
 	TRY_ALLOC(system_pattern);
 
-	CLEANUP(sysfs_names_deinit) sysfs_names systems = { 0 };
-	TRY(sysfs_list(search.events, &systems));
-	FOR_EACH(system, &systems) {
+	AUTO_SYSFS_NAMES struct sysfs_names systems = { 0 };
+	TRY(sysfs_list(search.events, ".", &systems));
+	FOR_EACH(entry, &systems) {
+		const char *system = (*entry)->d_name;
 		/* These are the records of ftrace's own tracers, most of which perf cannot open. */
-		bool is_hidden = strcmp(*system, "ftrace") == 0 && strpbrk(system_pattern, "*?[");
-		if (!is_hidden && fnmatch(system_pattern, *system, FNM_CASEFOLD) == 0)
-			TRY(add_system(search.events, *system, name_pattern, found));
+		bool is_hidden = strcmp(system, "ftrace") == 0 && strpbrk(system_pattern, "*?[");
+		if (!is_hidden && fnmatch(system_pattern, system, FNM_CASEFOLD) == 0)
+			TRY(add_system(search.events, system, name_pattern, found));
 	}
 	return NULL;
 }
@@ -120,8 +123,7 @@ struct error *tracepoints_explain_unknown(const char *sys, const char *pattern)
 	CLEANUP(tracepoints_deinit) tracepoint_vector all = { 0 };
 	struct error *err = tracepoints_find(sys, "*:*", &all);
 	if (err)
-		return error_context(err,
-				     "no event has that name, and tracepoints cannot be looked up");
+		return error_context(err, "cannot look it up as a tracepoint");
 
 	struct suggestions suggestions = { .wanted = pattern };
 	FOR_EACH(tracepoint, &all)

@@ -160,6 +160,17 @@ static struct error *check_perf_habit(const struct record_options *options)
 	return NULL;
 }
 
+/* perf's -c takes a period. Ours takes nothing, so that number is about to be run as a command. */
+static void check_perf_period(const struct record_options *options)
+{
+	const char *program = options->line.operands[0];
+	uint64_t period;
+
+	if (options->run_flags & RUN_SEPARATE_CPU && program && text_to_u64(program, 10, &period))
+		message("-c is --separate-cpu here; for perf's -c %s, write -e EVENT:%s", program,
+			program);
+}
+
 static struct error *resolve_targets(struct record_options *options)
 {
 	struct targets *targets = &options->targets;
@@ -225,6 +236,7 @@ struct error *record_options_parse(struct record_options *options, int argc, con
 			"--append cannot be used with --rotate, which starts new sessions");
 	if (options->is_wall)
 		TRY(check_wall(options));
+	check_perf_period(options);
 	return resolve_targets(options);
 }
 

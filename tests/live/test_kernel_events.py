@@ -100,3 +100,25 @@ def test_uncore_events_count_on_their_own_cpus_and_in_their_unit():
     assert re.findall(rf"{event} +(\d+) +\d+\.\d\d MiB +100.00", text) == ["0"]
     listed = after(MADE_UP_PMUS, "list", "--pmu", "uncore_imc_1").stdout
     assert re.search(r"^yes +uncore_imc_1/reads/ +event=0x02; in MiB$", listed, re.M)
+
+
+def test_an_alias_needs_no_pmu_before_it():
+    require_sampling("kernel")
+    make_uncore()
+    result = after(MADE_UP_PMUS, "count", "-V", "--json", "-e", "reads", "true")
+    assert "with 2 counters" in result.stderr and counts(result)["reads"]["unit"] == "MiB"
+
+
+def test_perfs_option_for_the_period_is_pointed_out():
+    require_sampling()
+    assert "write -e EVENT:100" in hotbin("record", "-c", "100", "true", status=127).stderr
+
+
+@needs.skylake_tables.mark
+def test_an_energy_event_of_libpfm4_belongs_to_no_thread():
+    Path("devices/power").mkdir(parents=True)
+    Path("devices/power/type").write_text("99\n")
+    Path("devices/power/cpumask").write_text("0\n")
+    setup = f"{MADE_UP_PMUS}; export LIBPFM_ENCODE_INACTIVE=1"
+    refused = after(setup, "record", "-e", "rapl::RAPL_ENERGY_PKG", "true", status=2)
+    assert "belongs to no thread" in refused.stderr

@@ -263,14 +263,15 @@ static struct error *open_into(struct sampler *sampler, const struct cpu_rings *
 			       struct event_target target)
 {
 	const struct ring *ring = event == SIDEBAND_EVENT ? &rings->sideband : &rings->samples;
-	const char *name = event == SIDEBAND_EVENT
-				   ? "the event for mappings"
-				   : sampler->options.events->events.items[event].name;
+	const struct event *sampled =
+		event == SIDEBAND_EVENT ? NULL : &sampler->options.events->events.items[event];
+	const char *name = sampled ? sampled->name : "the event for mappings";
 
 	attr.inherit = target.is_inherited;
 	attr.disabled = !target.is_enabled;
 	attr.enable_on_exec = target.is_enabled_on_exec;
-	AUTO_CLOSE int fd = event_open(&attr, target.pid, ring->cpu, target.flags);
+	AUTO_CLOSE int fd = event_open_with_config3(&attr, sampled ? sampled->config3 : 0,
+						    target.pid, ring->cpu, target.flags);
 	if (fd < 0)
 		return event_explain_open_error(name, &attr, target.flags ? -1 : target.pid,
 						ring->cpu, errno);

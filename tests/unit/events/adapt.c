@@ -135,6 +135,19 @@ static void precision_is_fitted_to_the_pmu(void **state)
 	assert_int_equal(first_attr(&list)->precise_ip, 0);
 }
 
+static int in_all_modes_only(const struct perf_event_attr *attr, int cpu)
+{
+	(void)cpu;
+	return attr->exclude_user || attr->exclude_kernel ? EINVAL : 0;
+}
+
+static void a_pmu_without_modes_is_named_as_such(void **state)
+{
+	(void)state;
+	AUTO_EVENTS struct event_list list = { 0 };
+	assert_fails(adapt(&list, "instructions:u", in_all_modes_only), "cannot tell user mode");
+}
+
 static int on_small_cores(const struct perf_event_attr *attr, int cpu)
 {
 	(void)attr;
@@ -228,6 +241,7 @@ int main(void)
 		scratch_test(kernel_mode_is_given_up_unless_asked_for),
 		scratch_test(rates_above_the_limit_are_explained),
 		scratch_test(precision_is_fitted_to_the_pmu),
+		scratch_test(a_pmu_without_modes_is_named_as_such),
 		scratch_test(an_event_of_one_core_type_is_used_there),
 		scratch_test(a_denial_names_what_is_responsible),
 		scratch_test(other_refusals_name_their_limit),

@@ -12,6 +12,7 @@ static void make_amd(void)
 	write_text(DEVICES "cpu/format/umask", "config:8-15\n");
 	write_text(DEVICES "cpu/format/inv", "config:23\n");
 	write_text(DEVICES "cpu/format/ldlat", "config1:0-63\n");
+	write_text(DEVICES "cpu/format/filter", "config3:4-11\n");
 	write_text(DEVICES "cpu/format/broken", "config:9-3\n");
 	write_text(DEVICES "cpu/events/misses", "event=0x64,umask=0x09\n");
 	write_text(DEVICES "cpu/events/loads", "event=0xcd,ldlat=?\n");
@@ -31,6 +32,9 @@ static void terms_fill_the_bits_that_their_formats_name(void **state)
 		{ "cpu/umask=2,MISSES,period=9/", "cpu/umask=2,MISSES/", 0xb64 },
 		{ "cpu/config=0x1234,name='mine'/:500", "mine", 0x1234 },
 		{ "cpu/r1a8/", "cpu/r1a8/", 0x1a8 },
+		{ "misses:u", "misses:u", 0x964 },
+		{ "Loads/ldlat=3,inv/", "Loads/ldlat=3,inv/", 0x8000cd },
+		{ "r1a8/name=mine/k", "mine", 0x1a8 },
 	};
 	AUTO_EVENTS struct event_list list = { 0 };
 	make_amd();
@@ -45,6 +49,8 @@ static void terms_fill_the_bits_that_their_formats_name(void **state)
 	assert_int_equal(first_attr(&list)->sample_period, 7);
 	assert_int_equal(first_attr(&list)->precise_ip, 2);
 	assert_true(first_attr(&list)->exclude_kernel);
+	assert_ok(parse(&list, "cpu/filter=0x21/"));
+	assert_int_equal(list.events.items->config3, 0x210);
 }
 
 static void mistakes_in_terms_are_explained(void **state)
@@ -64,6 +70,13 @@ static void mistakes_in_terms_are_explained(void **state)
 		{ "cpu/misses/x", "no modifier 'x'" },
 		{ "cpu/misses,period=1/:5", "two rates" },
 		{ "cpu/name=/", "one name" },
+		{ "cpu/faults/", "no event or term 'faults'" },
+		{ "misses:5:3", "no unit masks" },
+		{ "inv", "no such event" },
+		{ "cycles/call-graph=fp/", "no term 'call-graph=fp'" },
+		{ "{cycles,cs}", "leave out the braces" },
+		{ "mem:0x1000/8:w", "breakpoints are not supported" },
+		{ "cs:uD", ":pinned" },
 	};
 	AUTO_EVENTS struct event_list list = { 0 };
 	make_amd();
@@ -84,6 +97,32 @@ static void cpu_stands_for_the_core_types_that_have_the_event(void **state)
 	assert_int_equal(events[1].encodings.count, 2);
 	check_encoding(events[1].encodings.items, 10, 5, "4-5,7");
 	assert_fails(parse(&list, "uncore_imc/config=1/"), "cannot be sampled");
+
+	assert_ok(parse(&list, "slots,cpu_atom/cycles/,cpu_core/L1-dcache-load-misses/"));
+	events = list.events.items;
+	check_encoding(events[0].encodings.items, 4, 0x400, "0,2-3");
+	check_encoding(events[1].encodings.items, PERF_TYPE_HARDWARE, 0xa00000000, "4-5,7");
+	check_encoding(events[2].encodings.items, PERF_TYPE_HW_CACHE, 0x400010000, "0,2-3");
+}
+
+static void only_the_instances_of_one_pmu_are_added_up(void **state)
+{
+	(void)state;
+	AUTO_EVENTS struct event_list list = { 0 };
+	write_text(DEVICES "uncore_cha_2/type", "20\n");
+	write_text(DEVICES "uncore_cha_2/events/ticks", "config=1\n");
+	write_text(DEVICES "uncore_cha_10/type", "21\n");
+	write_text(DEVICES "uncore_cha_10/events/ticks", "config=1\n");
+	assert_ok(parse(&list, "ticks,cha/ticks/,ch*/ticks/"));
+	FOR_EACH(event, &list.events) {
+		assert_int_equal(event->encodings.count, 2);
+		check_encoding(&event->encodings.items[1], 21, 1, "0-1");
+	}
+
+	write_text(DEVICES "uncore_iio/type", "22\n");
+	write_text(DEVICES "uncore_iio/events/ticks", "config=2\n");
+	assert_fails(parse(&list, "ticks"), "as in uncore_iio/ticks/");
+	assert_fails(parse(&list, "uncore_*/ticks/"), "uncore_cha_2 or uncore_iio");
 }
 
 static void tracepoints_are_found_by_name_or_glob(void **state)
@@ -109,6 +148,10 @@ static void tracepoints_are_found_by_name_or_glob(void **state)
 	assert_string_equal(list.events.items->name, "made:up_one");
 	assert_int_equal(first_attr(&list)->sample_period, 100);
 
+	assert_ok(parse(&list, "made:up_one/period=7/u"));
+	assert_string_equal(list.events.items->name, "made:up_one:u");
+	assert_int_equal(first_attr(&list)->sample_period, 7);
+
 	assert_fails(parse(&list, "made:up_onr"), "did you mean 'made:up_one'");
 	assert_fails(parse(&list, "made:x*"), "no such event or tracepoint");
 	assert_fails(parse(&list, "made:up_one:x"), "no modifier 'x'");
@@ -121,6 +164,7 @@ int main(void)
 		scratch_test(terms_fill_the_bits_that_their_formats_name),
 		scratch_test(mistakes_in_terms_are_explained),
 		scratch_test(cpu_stands_for_the_core_types_that_have_the_event),
+		scratch_test(only_the_instances_of_one_pmu_are_added_up),
 		scratch_test(tracepoints_are_found_by_name_or_glob),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

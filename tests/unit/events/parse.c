@@ -20,6 +20,8 @@ static const struct example {
 	{ " CPU-Clock:U:FREQ=99 ", "cpu-clock:u", PERF_TYPE_SOFTWARE, 0, 0, 99 },
 	{ "perf::cpu-clock:u=0", "cpu-clock:k", PERF_TYPE_SOFTWARE, 0, 0, 1000 },
 	{ "cs:uk:period=0x10", "context-switches", PERF_TYPE_SOFTWARE, 3, 16, 0 },
+	{ "cs/period=9/u", "context-switches:u", PERF_TYPE_SOFTWARE, 3, 9, 0 },
+	{ "alignment-faults", "alignment-faults", PERF_TYPE_SOFTWARE, 7, 0, 1000 },
 	{ "FAULTS:1", "page-faults", PERF_TYPE_SOFTWARE, 2, 1, 0 },
 	{ "PERF_COUNT_HW_CACHE_L1D:MISS:READ", "l1-dcache-load-misses", PERF_TYPE_HW_CACHE, 0x10000,
 	  0, 1000 },
