@@ -73,7 +73,7 @@ static struct error *prepare(void *context, int pid)
 
 	TRY(event_list_parse(&counting->events, &request));
 	TRY(event_list_adapt(&counting->events));
-	counting->counters.events = &counting->events;
+	TRY(counters_init(&counting->counters, &counting->events));
 	TRY(count_attach(options, pid, &counting->counters, &counting->watch));
 	TRY(explain_events(&counting->events));
 	counting->last_read = clock_now(CLOCK_MONOTONIC);
@@ -147,7 +147,7 @@ static void finish(void *context)
 	struct counting *counting = context;
 
 	watch_deinit(&counting->watch);
-	counters_close(&counting->counters);
+	counters_deinit(&counting->counters);
 	event_list_deinit(&counting->events);
 	result_file_close(&counting->output);
 }

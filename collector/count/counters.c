@@ -10,6 +10,12 @@
 #include "collector/events/open_error.h"
 #include "libbase/file.h"
 
+struct error *counters_init(struct counters *counters, const struct event_list *events)
+{
+	*counters = (struct counters){ .events = events };
+	return cpus_online(NULL, &counters->online);
+}
+
 static void close_from(struct counters *counters, size_t first)
 {
 	while (counters->open.count > first)
@@ -19,7 +25,13 @@ static void close_from(struct counters *counters, size_t first)
 void counters_close(struct counters *counters)
 {
 	close_from(counters, 0);
+}
+
+void counters_deinit(struct counters *counters)
+{
+	counters_close(counters);
 	vector_deinit(&counters->open);
+	vector_deinit(&counters->online);
 }
 
 static struct error *open_event(struct counters *counters, size_t index, struct count_target target)
@@ -37,7 +49,7 @@ static struct error *open_event(struct counters *counters, size_t index, struct 
 		attr.enable_on_exec = target.awaits_exec;
 
 		TRY(vector_reserve(&counters->open, 1));
-		int fd = event_open(&attr, target.tid, target.cpu, 0);
+		int fd = event_open_with_config3(&attr, event->config3, target.tid, target.cpu, 0);
 		if (fd < 0)
 			return event_explain_open_error(event->name, &attr, target.tid, target.cpu,
 							errno);
@@ -65,13 +77,10 @@ struct error *counters_add(struct counters *counters, struct count_target target
 
 struct error *counters_add_cpu_wide(struct counters *counters)
 {
-	AUTO_VECTOR cpu_vector cpus = { 0 };
-
 	for (size_t event = 0; event < counters->events->events.count; event++) {
 		if (!counters->events->events.items[event].is_cpu_wide)
 			continue;
-		TRY(cpus_online(NULL, &cpus));
-		FOR_EACH(cpu, &cpus)
+		FOR_EACH(cpu, &counters->online)
 			TRY(open_event(counters, event,
 				       (struct count_target){ .tid = -1, .cpu = *cpu }));
 	}
@@ -105,6 +114,14 @@ static bool is_kernel_only(const struct event *event)
 		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
 }
 
+static size_t covered_cpus(const struct event *event)
+{
+	size_t count = 0;
+	FOR_EACH(encoding, &event->encodings)
+		count += encoding->cpus.count;
+	return count;
+}
+
 /*
  * Adds one event of one target to `total`, and moves *next past its counters. Core types take turns
  * at counting a thread, but uncore PMUs count side by side, and are each scaled on their own.
@@ -129,6 +146,7 @@ static struct error *read_event(struct counters *counters, size_t *next, struct 
 			joined = reading_join_cores(joined, reading_since(now, counter->last));
 		counter->last = now;
 	}
+	total->is_partial = first->target.cpu < 0 && covered_cpus(event) < counters->online.count;
 	if (is_kernel_only(event))
 		joined.running = 0;
 	if (!event->is_cpu_wide)

@@ -22,6 +22,7 @@ struct counter {
 
 struct counters {
 	const struct event_list *events;
+	cpu_vector online;
 	VECTOR(struct counter) open; /* sorted by target, and then by event */
 };
 
@@ -32,6 +33,9 @@ struct count_row {
 };
 
 typedef VECTOR(struct count_row) count_row_vector;
+
+MUST_CHECK struct error *counters_init(struct counters *counters, const struct event_list *events);
+void counters_deinit(struct counters *counters);
 
 /* Opens all events for the target, or none. A thread gets no CPU-wide events. */
 MUST_CHECK struct error *counters_add(struct counters *counters, struct count_target target);

@@ -55,11 +55,13 @@ bool total_is_counted(const struct total *total)
 
 bool total_is_scaled(const struct total *total)
 {
-	return total->raw.running && total->raw.running < total->raw.enabled;
+	return !total->is_partial && total->raw.running && total->raw.running < total->raw.enabled;
 }
 
 uint64_t total_estimate(const struct total *total)
 {
+	if (total->is_partial)
+		return total->raw.value;
 	return extrapolate(total->scaled, total->raw.enabled - total->not_counted_time,
 			   total->raw.enabled);
 }

@@ -22,6 +22,12 @@ struct total {
 	struct counter_reading raw;
 	uint64_t scaled;	   /* the sum of the readings, each scaled separately */
 	uint64_t not_counted_time; /* time_enabled of readings that never ran */
+
+	/*
+	 * The event is missing from some core types. A task's time on those cannot be told from
+	 * multiplexing, and says nothing about the count, so the total is not scaled.
+	 */
+	bool is_partial;
 };
 
 void total_add(struct total *total, struct counter_reading reading);

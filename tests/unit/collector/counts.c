@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Scaling and the layouts of `hotbin count`, on made-up readings. */
 #include <string.h>
+#include <unistd.h>
 
 #include "collector/count/layout.h"
 #include "libbase/clock.h"
-#include "tests/unit/support.h"
+#include "libbase/file.h"
+#include "tests/unit/events/machine.h"
 
 static struct total total_of(struct counter_reading one, struct counter_reading other)
 {
@@ -66,6 +68,40 @@ static void kinds_of_core_add_up_without_scaling(void **state)
 		1200, 8000);
 }
 
+/* What is shown for a counter that counted 600 events in 30% of the time. */
+static struct total read_on_hybrid(const char *spec, struct count_target target)
+{
+	static const struct counter_reading reading = { 600, 100, 30 };
+	AUTO_EVENTS struct event_list list = { 0 };
+	CLEANUP(counters_deinit) struct counters counters = { .events = &list };
+	AUTO_VECTOR count_row_vector rows = { 0 };
+	int ends[2];
+
+	make_hybrid();
+	assert_ok(parse(&list, spec));
+	assert_ok(cpus_online("sys", &counters.online));
+	assert_int_equal(pipe(ends), 0);
+	AUTO_CLOSE int write_end = ends[1];
+	assert_true(file_write_all(write_end, &reading, sizeof(reading)));
+	assert_ok(vector_push(&counters.open, (struct counter){ .fd = ends[0], .target = target }));
+	assert_ok(counters_read(&counters, false, &rows));
+	return rows.items->total;
+}
+
+static void time_on_a_core_type_without_the_event_is_not_multiplexing(void **state)
+{
+	(void)state;
+	const struct count_target thread = { .tid = 1, .cpu = -1 };
+	const struct count_target cpu = { .tid = -1, .cpu = 4 };
+
+	struct total total = read_on_hybrid("cpu_atom/config=1/", thread);
+	assert_int_equal(total_estimate(&total), 600);
+	assert_int_equal(total_share(&total), 3000);
+	assert_false(total_is_scaled(&total));
+	assert_total(read_on_hybrid("cpu_atom/config=1/", cpu), 2000, 3000);
+	assert_total(read_on_hybrid("cpu/config=1/", thread), 2000, 3000);
+}
+
 static void assert_layout(struct count_options options, const char *expected)
 {
 	struct event cycles = { .name = (char[]){ "cycles" } };
@@ -112,6 +148,7 @@ int main(void)
 		cmocka_unit_test(large_counts_stay_exact_or_saturate),
 		cmocka_unit_test(an_interval_is_scaled_by_its_own_times),
 		cmocka_unit_test(kinds_of_core_add_up_without_scaling),
+		scratch_test(time_on_a_core_type_without_the_event_is_not_multiplexing),
 		cmocka_unit_test(no_layout_shows_what_was_not_counted_as_zero),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
