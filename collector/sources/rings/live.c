@@ -4,7 +4,6 @@
 #include "collector/sources/rings/attach.h"
 #include "collector/sources/rings/coverage.h"
 #include "collector/sources/rings/lazy.h"
-#include "collector/sources/rings/multiplexing.h"
 #include "collector/sources/rings/sizing.h"
 #include "collector/sources/rings/synthesize.h"
 #include "libbase/clock.h"
@@ -153,11 +152,14 @@ struct error *live_source_set_enabled(struct source *source, bool is_enabled)
 {
 	struct live_source *live = (struct live_source *)source;
 
+	if (!is_enabled)
+		multiplexing_pause(&live->multiplexing);
 	sampler_set_enabled(&live->sampler, is_enabled);
+	if (is_enabled)
+		multiplexing_resume(&live->multiplexing);
 	if (live->reader.stops)
 		stops_set_enabled(live->reader.stops, is_enabled);
 	live->is_enabled = is_enabled;
-	live->was_resumed |= is_enabled;
 	live->toggled_at = clock_now(CLOCK_MONOTONIC);
 	return NULL;
 }
@@ -198,6 +200,8 @@ struct error *live_source_open(struct live_source *live,
 	live->raw = RAW_FILE_CLOSED;
 	live->is_open = true;
 	TRY(sampler_init(&live->sampler, sampler));
+	TRY(multiplexing_init(&live->multiplexing, &live->sampler, request->targets->is_system_wide,
+			      request->starts_enabled));
 	TRY(plan_interpreters(live, options.program));
 	TRY(create_pipeline(live,
 			    options.program ? options.program_stack_bytes
@@ -327,10 +331,7 @@ struct error *live_source_finish(struct source *source)
 		TRY(lazy_convert(&live->raw, &live->sampler.decoder, source->pipeline));
 	TRY(pipeline_drain(source->pipeline));
 	TRY(check_cpu_time(live));
-
-	/* The time_enabled of a thread's events is not reliable once an ioctl has enabled them. */
-	if (request->targets->is_system_wide || !live->was_resumed)
-		TRY(multiplexing_check(&live->sampler, source->pipeline));
+	TRY(multiplexing_check(&live->multiplexing, source->pipeline));
 	TRY(pipeline_finish(source->pipeline));
 	return result_file_restore(&live->raw.named);
 }
@@ -358,6 +359,7 @@ void live_source_close(struct source *source)
 	stops_destroy(live->reader.stops);
 	loss_meter_deinit(&live->reader.losses);
 	drain_deinit(&live->drain);
+	multiplexing_deinit(&live->multiplexing);
 	sampler_deinit(&live->sampler);
 	pipeline_destroy(source->pipeline);
 	raw_file_deinit(&live->raw);

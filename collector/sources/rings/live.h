@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "collector/sources/rings/multiplexing.h"
 #include "collector/sources/rings/reader.h"
 
 struct live_source {
@@ -15,12 +16,12 @@ struct live_source {
 	struct drain drain;
 	struct raw_file raw; /* closed unless the request asks for it */
 	struct ring_reader reader;
+	struct multiplexing multiplexing;
 
 	bool is_open; /* live_source_open() was called */
 	bool has_duplicates;
 	uint64_t running_before; /* sampler_running_time() when attaching was done */
 	bool is_enabled;
-	bool was_resumed;    /* it was enabled by set_enabled(), at least once */
 	uint64_t toggled_at; /* when that last changed; 0 if never */
 	uint64_t checked_at;
 };

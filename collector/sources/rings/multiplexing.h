@@ -1,24 +1,35 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Finds the hardware events that had to share a counter, and so have too few samples. */
+/*
+ * Finds the hardware events that had to share a counter, and so have too few samples.
+ *
+ * A thread's time_enabled does not say for how long its event needed a counter: it includes the
+ * time on other CPUs, and is not reliable once an ioctl has enabled the event. But the sideband
+ * event for the same thread and CPU needs no counter and is never paused, so its time_running does.
+ */
 #pragma once
 
 #include "collector/pipeline/pipeline.h"
 #include "collector/sources/rings/sampler.h"
 
-/* For how long an event had a counter, and for how long it needed one. Start from all zeroes. */
-struct counter_share {
-	double running;
-	double needed;
+struct multiplexing {
+	const struct sampler *sampler;
+	bool is_system_wide;
+	bool is_paused;
+
+	/* For each event, the targets' CPU time at each pause, less that at each resumption. */
+	uint64_t *needed;
 };
 
-/* Adds the readings of an event and of the sideband event for the same target and CPU. */
-void counter_share_add(struct counter_share *share, struct event_reading event,
-		       struct event_reading sideband);
+/* multiplexing_deinit() is safe after a failure, and on all zeroes. */
+MUST_CHECK struct error *multiplexing_init(struct multiplexing *multiplexing,
+					   const struct sampler *sampler, bool is_system_wide,
+					   bool starts_enabled);
+void multiplexing_deinit(struct multiplexing *multiplexing);
 
-/* Appends a note if the event lacked a counter for a noticeable part of the time. */
-void counter_share_put_note(struct buffer *note, const struct counter_share *share,
-			    const char *name);
+/* Call these just before the events are disabled, and just after they are enabled. */
+void multiplexing_pause(struct multiplexing *multiplexing);
+void multiplexing_resume(struct multiplexing *multiplexing);
 
-/* Adds that note for each hardware event. */
-MUST_CHECK struct error *multiplexing_check(const struct sampler *sampler,
+/* Adds a note for each event that lacked a counter for a noticeable part of the time. */
+MUST_CHECK struct error *multiplexing_check(struct multiplexing *multiplexing,
 					    struct pipeline *pipeline);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <unistd.h>
+
 #include "collector/record/hotplug.h"
 #include "collector/sources/rings/multiplexing.h"
 #include "libbase/clock.h"
@@ -53,22 +55,67 @@ static void cpus_that_come_or_go_are_noted_once(void **state)
 			"CPU 4 came online during the recording, and was not sampled");
 }
 
-/* A thread ran for 4 s: one on the first CPU, and three on the second. */
-static void multiplexing_is_told_apart_from_time_on_other_cpus(void **state)
+/* Makes the event's next read give these times, in seconds. */
+static void next_reading(int write_end, uint64_t enabled, uint64_t running)
+{
+	const uint64_t values[] = { 0, enabled * SECOND, running * SECOND, 0 };
+	assert_int_equal(write(write_end, values, sizeof(values)), sizeof(values));
+}
+
+/*
+ * A thread runs for 20 s on one CPU, and for 30 s on others. Sampling starts after 4 s of those 20,
+ * and is paused for 6 more.
+ */
+static void check_multiplexing(bool is_system_wide, uint64_t running, const char *expected)
+{
+	AUTO_EVENTS struct event_list list = { 0 };
+	AUTO_RIG struct rig rig;
+	int sampling[2];
+	int sideband[2];
+	assert_ok(parse(&list, "instructions"));
+	assert_int_equal(pipe(sampling) | pipe(sideband), 0);
+	rig_init(&rig, (struct pipeline_options){ 0 });
+
+	const struct cpu_rings rings = { 0 };
+	struct open_event open[] = {
+		{ .fd = sampling[0], .event = 0, .rings = &rings },
+		{ .fd = sideband[0], .event = SIDEBAND_EVENT, .rings = &rings, .attr.task = 1 },
+	};
+	struct sampler sampler = { .options.events = &list };
+	sampler.open.items = open;
+	sampler.open.count = ARRAY_COUNT(open);
+
+	CLEANUP(multiplexing_deinit) struct multiplexing multiplexing;
+	assert_ok(multiplexing_init(&multiplexing, &sampler, is_system_wide, false));
+	next_reading(sideband[1], 10, 4);
+	multiplexing_resume(&multiplexing);
+	next_reading(sideband[1], 20, 9);
+	multiplexing_pause(&multiplexing);
+	multiplexing_pause(&multiplexing);
+	next_reading(sideband[1], 40, 15);
+	multiplexing_resume(&multiplexing);
+	next_reading(sideband[1], 50, 20);
+	next_reading(sampling[1], 40, running);
+	assert_ok(multiplexing_check(&multiplexing, rig.pipeline));
+	rig_finish(&rig);
+
+	const struct profile *result = &rig.result;
+	assert_int_equal(result->notes.count, expected ? 2 : 1);
+	if (expected)
+		assert_contains(profile_text(result, result->notes.items[1].text), expected);
+	for (size_t end = 0; end < 2; end++) {
+		close(sampling[end]);
+		close(sideband[end]);
+	}
+}
+
+static void multiplexing_is_told_apart_from_pauses_and_other_cpus(void **state)
 {
 	(void)state;
-	const struct event_reading first = { .enabled = 4 * SECOND, .running = SECOND };
-	const struct event_reading second = { .enabled = 4 * SECOND, .running = 3 * SECOND };
-	AUTO_BUFFER struct buffer note = { 0 };
-	struct counter_share share = { 0 };
-
-	counter_share_add(&share, first, first);
-	counter_share_put_note(&note, &share, "cycles");
-	assert_int_equal(note.bytes.count, 0);
-	counter_share_add(&share, first, second);
-	counter_share_put_note(&note, &share, "cycles");
-	assert_contains(buffer_text(&note),
-			"cycles was multiplexed: it had a counter for only 50%");
+	check_multiplexing(false, 10, NULL);
+	check_multiplexing(false, 3, "instructions was multiplexed: it had a counter for only 30%");
+	check_multiplexing(true, 40, NULL);
+	check_multiplexing(true, 10, "for only 25%");
 }
 
 int main(void)
@@ -76,7 +123,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(each_online_cpu_is_sampled_by_its_own_pmu),
 		scratch_test(cpus_that_come_or_go_are_noted_once),
-		scratch_test(multiplexing_is_told_apart_from_time_on_other_cpus),
+		scratch_test(multiplexing_is_told_apart_from_pauses_and_other_cpus),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
