@@ -5,6 +5,7 @@
 #include "report/data/advice.h"
 #include "report/data/wall_time.h"
 #include "report/data/warnings.h"
+#include "report/platform/languages.h"
 
 /* A smaller share of the time may lack a stack without a warning. */
 #define MIN_NO_STACK_PERCENT 1
@@ -174,10 +175,34 @@ static struct error *report_no_stack(struct warnings *warnings, const struct dat
 	return buffer_check(&remedy);
 }
 
+static bool has_blocked_time(const struct dataset *data, string_id application)
+{
+	FOR_EACH(count, &data->counts) {
+		const struct sample_key *site = &(*count)->site;
+		if (site->state == STATE_BLOCKED &&
+		    data->profile.tasks.items[site->task].application == application)
+			return true;
+	}
+	return false;
+}
+
+/* Programs in one language give the same line, which is kept once. */
+static struct error *report_unseen_waits(struct warnings *warnings, const struct dataset *data)
+{
+	FOR_EACH_DEFINED(image, &data->profile.images) {
+		const char *text = language_advice_for(image)->unseen_waits;
+		if (text && has_blocked_time(data, image->path))
+			TRY(warnings_add(warnings, "%s", text));
+	}
+	return NULL;
+}
+
 struct error *warnings_gather_stacks(struct warnings *warnings, const struct dataset *data)
 {
 	if (data->totals.no_stack)
 		TRY(report_no_stack(warnings, data));
+	if (wall_time_is_recorded(data))
+		TRY(report_unseen_waits(warnings, data));
 	if (selection_uses_stacks(data->selection))
 		TRY(report_stacks(warnings, data));
 	return report_frame_filters(warnings, data);

@@ -17,10 +17,15 @@ enum {
 	MIN_ONE_LINE_WIDTH = 110, /* on a narrower terminal, the location gets a line of its own */
 };
 
+static bool has_one_line_rows(const struct terminal *terminal)
+{
+	return terminal_room(terminal) >= MIN_ONE_LINE_WIDTH;
+}
+
 /* Ends the name that began at `start`, and moves to where the thread's location goes. */
 static void move_to_location(struct buffer *out, const struct terminal *terminal, size_t start)
 {
-	if (terminal_room(terminal) >= MIN_ONE_LINE_WIDTH) {
+	if (has_one_line_rows(terminal)) {
 		pad_column(out, start, text_columns[KEY_COMM].width);
 		return;
 	}
@@ -65,26 +70,70 @@ static void put_name(struct buffer *out, const struct dataset *data, const struc
 	out->failed |= shown.failed;
 }
 
-/* `room` is the number of columns that are left, or 0 for no limit. */
-static void put_location(struct buffer *out, const struct names *names,
-			 struct thread_location location, size_t room)
+/* Appends a step of a location that began at the column `indent`, on a new line if it must. */
+static void put_step(struct buffer *out, const struct terminal *terminal, size_t indent,
+		     const char *separator, const char *name)
 {
-	const function_id functions[] = { location.caller, location.callee - 1 };
-	size_t count = location.callee ? 2 : 1;
+	AUTO_BUFFER struct buffer step = { 0 };
 
-	for (size_t i = 0; i < count; i++) {
-		const char *label = names_function(names, functions[i])->label;
-		buffer_put_text(out, i ? " > " : "");
-		if (room)
-			put_fitted_name(out, label, (room - strlen(" > ")) / count);
-		else
-			text_escape(out, label);
+	buffer_put_text(&step, separator);
+	if (terminal->width) {
+		/* A call site has two names, which should share a line. */
+		size_t room = MAX(terminal->width, indent + MIN_LOCATION_WIDTH) - indent;
+		put_fitted_name(&step, name, (room - strlen(" > ")) / 2);
+	} else {
+		text_escape(&step, name);
+	}
+	if (*separator && terminal_columns(&step, 0) > terminal_room_left(terminal, out)) {
+		buffer_put_u8(out, '\n');
+		put_repeated(out, ' ', indent);
+	}
+	buffer_put_text(out, buffer_text(&step));
+	out->failed |= step.failed;
+}
+
+static void put_location(struct buffer *out, const struct document *document, location_id id,
+			 const struct terminal *terminal, size_t indent)
+{
+	const struct location *nodes = document->threads->locations.nodes.items;
+	const char *separator = "";
+
+	for (bool was_shown = true; id; id = nodes[id].key.inner) {
+		const struct function *function =
+			names_function(&document->data->names, nodes[id].key.function);
+		if (nodes[id].is_shown || was_shown)
+			put_step(out, terminal, indent, separator,
+				 nodes[id].is_shown ? function->label : "...");
+		was_shown = nodes[id].is_shown;
+		separator = " > ";
 	}
 }
 
-static void put_row(struct buffer *out, const struct dataset *data, const struct thread_row *row,
-		    const struct terminal *terminal)
+/* Lists the row's locations, one below the other from the column `indent`. */
+static void put_locations(struct buffer *out, const struct document *document,
+			  const struct thread_row *row, const struct terminal *terminal,
+			  size_t indent)
 {
+	for (size_t i = 0; i < MAX_ROW_LOCATIONS && row->locations[i].location; i++) {
+		double percent = weight_percent((struct weight){ .period = row->locations[i].time },
+						(struct weight){ .period = thread_row_total(row) });
+		put_repeated(out, ' ', i ? indent : 0);
+		if (percent < 1)
+			buffer_put_text(out, " <1% ");
+		else
+			buffer_printf(out, "%3.0f%% ", percent);
+		put_location(out, document, row->locations[i].location, terminal,
+			     indent + strlen("100% "));
+		buffer_put_u8(out, '\n');
+	}
+}
+
+static void put_row(struct buffer *out, const struct document *document,
+		    const struct thread_row *row, const struct terminal *terminal)
+{
+	const struct dataset *data = document->data;
+	size_t line_start = out->bytes.count;
+
 	put_times(out, row);
 
 	size_t start = out->bytes.count;
@@ -98,13 +147,9 @@ static void put_row(struct buffer *out, const struct dataset *data, const struct
 	put_name(out, data, row);
 	move_to_location(out, terminal, start);
 
-	buffer_printf(out, "%3.0f%% ",
-		      weight_percent((struct weight){ .period = row->location_time },
-				     (struct weight){ .period = thread_row_total(row) }));
-	size_t room = terminal_room_left(terminal, out);
-	put_location(out, &data->names, row->location,
-		     terminal->width ? MAX(room, MIN_LOCATION_WIDTH) : 0);
-	buffer_put_u8(out, '\n');
+	put_locations(out, document, row, terminal,
+		      has_one_line_rows(terminal) ? terminal_columns(out, line_start)
+						  : LOCATION_INDENT);
 }
 
 static void put_argument(struct buffer *out, const char *prefix, const char *text,
@@ -158,15 +203,30 @@ static void put_selection(struct buffer *out, const struct selection *selection,
 	}
 }
 
-static void put_next_steps(struct buffer *out, const struct dataset *data,
-			   const struct thread_row *first, bool hides_threads)
+static void put_tree_step(struct buffer *out, const struct document *document)
 {
+	const struct selection *selection = document->data->selection;
+	const struct thread_row *first = document->threads->rows.items;
 	const char *state = run_state_name(first->state);
 
-	buffer_printf(out, "\nTo see where thread %" PRIu32 " was %s:\n  hotbin report --tree -t 1",
+	if (!document->threads->first_row_stands_out) {
+		buffer_put_text(out, "To see the whole stacks:\n  hotbin report --tree -t 1");
+		put_selection(out, selection, false);
+		buffer_put_u8(out, '\n');
+		return;
+	}
+	buffer_printf(out, "To see where thread %" PRIu32 " was %s:\n  hotbin report --tree -t 1",
 		      first->id.tid, state);
-	put_selection(out, data->selection, true);
+	put_selection(out, selection, true);
 	buffer_printf(out, " state:%s tid:%" PRIu32 "\n", state, first->id.tid);
+}
+
+static void put_next_steps(struct buffer *out, const struct document *document, bool hides_threads)
+{
+	const struct dataset *data = document->data;
+
+	buffer_put_u8(out, '\n');
+	put_tree_step(out, document);
 	if (hides_threads) {
 		buffer_put_text(out,
 				"To list every thread:\n  hotbin report --by pid,tid,comm,state");
@@ -195,7 +255,7 @@ struct error *put_text_threads(const struct document *document, struct output *o
 	for (size_t i = 0; i < rows->count; i++) {
 		thread_row_add(&total, &rows->items[i]);
 		if (i < shown)
-			put_row(out, document->data, &rows->items[i], &terminal);
+			put_row(out, document, &rows->items[i], &terminal);
 		else
 			thread_row_add(&rest, &rows->items[i]);
 	}
@@ -210,6 +270,6 @@ struct error *put_text_threads(const struct document *document, struct output *o
 		put_times(out, &total);
 		buffer_printf(out, "in all %" PRIu32 " threads\n", total.threads);
 	}
-	put_next_steps(out, document->data, rows->items, total.threads > shown);
+	put_next_steps(out, document, total.threads > shown);
 	return NULL;
 }

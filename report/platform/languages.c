@@ -13,6 +13,9 @@ static const struct language_advice languages[] = {
 			"no option helps where Go keeps no frame pointer, as while it grows a "
 			"stack, in a function that a signal interrupts, and in the write barriers "
 			"of Go 1.20 and older; C code that Go calls must keep its own",
+		.unseen_waits = "a goroutine that waits for the network, a channel, a lock or a timer "
+				"holds no thread, so its wait is not shown; Go's execution tracer "
+				"(runtime/trace) has those",
 	},
 };
 

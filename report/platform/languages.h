@@ -19,6 +19,9 @@ struct language_advice {
 	/* For stacks that end in its code. Both are NULL where the advice for C applies. */
 	const char *to_unwind;
 	const char *to_reach_other_stack;
+
+	/* The waits that --wall cannot see in such a program, or NULL. */
+	const char *unseen_waits;
 };
 
 /* A language that this version does not know gets the advice for LANGUAGE_OTHER. */

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 libreport_a_SOURCES += \
+	report/platform/code_layer.c report/platform/code_layer.h \
 	report/platform/cpus.c report/platform/cpus.h \
 	report/platform/languages.c report/platform/languages.h \
 	report/platform/library_source.c report/platform/library_source.h \

@@ -4,6 +4,7 @@ libreport_a_SOURCES += \
 	report/views/calltree.c report/views/calltree.h \
 	report/views/calltree_invert.c \
 	report/views/keys.c report/views/keys.h \
+	report/views/locations.c report/views/locations.h \
 	report/views/order.c report/views/order.h \
 	report/views/ranks.c report/views/ranks.h \
 	report/views/report_table.c report/views/report_table.h \

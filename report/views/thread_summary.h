@@ -6,12 +6,18 @@
  */
 #pragma once
 
-#include "report/data/dataset.h"
+#include "report/views/locations.h"
 
-/* Where time was spent: the functions of a call_site. */
-struct thread_location {
-	function_id caller;
-	function_id callee; /* plus one, or 0 for none */
+enum {
+	MAX_ROW_LOCATIONS = 3
+};
+
+/* The time of one row at one location, in nanoseconds. */
+struct location_time {
+	location_id location;
+	bool is_no_stack;
+	uint64_t time;
+	uint64_t blocked_time;
 };
 
 struct thread_id {
@@ -33,16 +39,24 @@ struct thread_row {
 	uint32_t threads;
 	bool names_differ; /* within the pool, after thread_name_stem() */
 	enum thread_activity activity;
-	uint64_t time[RUN_STATES];	 /* in nanoseconds */
-	struct thread_location location; /* the one with the most time */
-	uint64_t location_time;
-	enum run_state state; /* the one in which the thread `id` has the most time */
+	bool waits_in_program;	   /* its first location is a wait in the program's own code */
+	uint64_t time[RUN_STATES]; /* in nanoseconds */
+	enum run_state state;	   /* the one in which the thread `id` has the most time */
+
+	/*
+	 * The location with the most time, and then others that matter; the rest are all zeroes. A
+	 * worker mostly waits for work, so it is the others that say why the work is slow.
+	 */
+	struct location_time locations[MAX_ROW_LOCATIONS];
 };
 
 /* Starts as all zeroes. */
 struct thread_summary {
 	VECTOR(struct thread_row) rows;
-	SET(struct thread_id) idle_pool_threads;
+	struct locations locations;
+	bool first_row_stands_out; /* false if it is just one of several idle rows */
+	SET(struct thread_id)
+	idle_pool_threads; /* without main threads, for which a user may wait */
 };
 
 /* Takes the selected samples that have a state. */

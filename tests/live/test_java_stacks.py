@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import build, java, needs, ordinary_user, record, report, require_sampling
-from harness import require_tools, run, runtimes
+from harness import hotbin, require_tools, run, runtimes
 from harness.attaching import watching
 from harness.driver import NOBODY
 from harness.places import HOTBIN
@@ -177,6 +177,7 @@ def test_sleeping_threads_have_their_java_frames(tools):
 
     stacks = {tuple(sample.java) for sample in java.samples() if sample.is_whole}
     assert len(traces) == 3 and stacks >= set(map(tuple, traces.values()))
+    assert re.search(r" sample\.Scenes\S+ > java\.lang\.Thread\.sleep", hotbin("report").stdout)
 
 
 def test_the_owner_reads_a_command_with_perfs_copy():

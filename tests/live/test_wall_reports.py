@@ -4,11 +4,13 @@
 import json
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
-from harness import hotbin, ordinary_user, record, report, require_tools, run
+from harness import hotbin, needs, ordinary_user, record, report, require_tools, run
 from harness.consumers import callgrind_costs, pprof_top
+from harness.page import export, payload
 from harness.places import JSON_SCHEMA, XML_SCHEMA
 
 WORKERS = 30
@@ -126,6 +128,25 @@ def test_a_wait_is_annotated_at_its_call(capture):
     assert re.search(margin + r".*the wait", source, re.M), source
     assembly = hotbin("annotate", "--assembly", *selection).stdout
     assert re.search(margin + r".*\t(call|bl)\b.*usleep", assembly, re.M), assembly
+
+
+def hidden_on_the_page():
+    return {row["tid"] for row in json.loads(payload(export()))["threads"] if row.get("idle")}
+
+
+def test_the_page_hides_idle_workers_but_no_process():
+    needs.ptrace.require()
+    record_wall(workers=6, nap=800)
+    assert len(hidden_on_the_page()) == 6
+    record("sh", "-c", "for i in 1 2 3 4 5; do sleep 0.8 & done; wait", sampling=("--wall",))
+    assert not hidden_on_the_page()
+
+
+def test_a_wait_in_pythons_library_is_shown_at_its_caller():
+    needs.ptrace.require()
+    script = "import threading\ndef await_reply(): threading.Event().wait(0.4)\nawait_reply()"
+    record(sys.executable, "-IS", "-c", script, sampling=("--wall",))
+    assert "% py::await_reply:<string> > py::Event.wait:" in hotbin("report").stdout
 
 
 def test_gprof_gets_only_running_time():

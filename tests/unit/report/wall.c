@@ -60,6 +60,7 @@ static void idle_workers_take_one_row(void **state)
 		"Wall-clock time of each thread, sampled every 1.0ms\n"
 		"  running preempted   blocked  tid          comm             most time in\n"
 		"  300.0ms   100.0ms    1.600s  7            app               80% lock\n"
+		"                                                              20% work\n"
 		"        0         0    2.000s  8            timer            100% tick\n"
 		"        0         0  600.000s  300 threads  worker-*         100% idle\n"
 		"    3.0ms         0         0  9            brief            100% setup\n"
@@ -90,6 +91,98 @@ static void a_main_thread_that_only_waits_comes_first(void **state)
 	save(f);
 	assert_contains(command(f, "report"), "state:blocked tid:900\n");
 	assert_contains(f->out, "worker-2");
+}
+
+#define WAIT " wait epoll_wait@/lib/libc.so.6"
+
+static void callers_tell_apart_the_waits_in_one_function(void **state)
+{
+	struct fixture *f = *state;
+	for (uint32_t pid = 10; pid < 20; pid++)
+		add_stack(f, "main read_query sleep latch" WAIT, 2000, .pid = pid, BLOCKED);
+	add_stack(f, "main update lock sleep latch" WAIT, 1990, .pid = 20, BLOCKED);
+	add_stack(f, "main delete lock sleep latch" WAIT, 10, .pid = 20, BLOCKED);
+	save(f);
+
+	assert_string_equal(run(f, "-n"),
+			    "        0         0    2.000s  20           app              "
+			    "100% lock > ... > wait > epoll_wait\n"
+			    "        0         0   20.000s  10 threads   app              "
+			    "100% read_query > ... > wait > epoll_wait\n");
+	assert_contains(run(f, "-n", "tid:20"), " 100% wait > epoll_wait\n");
+}
+
+static void no_idle_thread_is_singled_out(void **state)
+{
+	struct fixture *f = *state;
+	add_stack(f, "main accept", 2000, .pid = 10, BLOCKED);
+	add_stack(f, "main lock", 2000, .pid = 11, BLOCKED);
+	save(f);
+	assert_contains(command(f, "report"), "whole stacks:\n  hotbin report --tree -t 1\n");
+}
+
+static void a_wait_that_moves_among_workers_is_listed(void **state)
+{
+	struct fixture *f = *state;
+	for (uint32_t tid = 100; tid < 300; tid++) {
+		add_stack(f, "start idle", 1980, .pid = 7, .tid = tid, .comm = "pool", BLOCKED);
+		add_stack(f, "start job lock", 8, .pid = 7, .tid = tid, .comm = "pool", BLOCKED);
+		add_no_stack(f, 12, .pid = 7, .tid = tid, .comm = "pool", BLOCKED);
+	}
+	add_stack(f, "main join", 2000, .pid = 7, BLOCKED);
+	add_stack(f, "gc@/usr/lib/libvm.so", 2001, .pid = 7, .tid = 8, BLOCKED);
+	add_stack(f, "start stuck", 2000, .pid = 7, .tid = 9, BLOCKED);
+	save(f);
+
+	assert_string_equal(
+		run(f, "-n"),
+		"        0         0  400.000s  200 threads  pool              99% idle\n"
+		"                                                              <1% lock\n"
+		"        0         0    2.000s  7            app              100% join\n"
+		"        0         0    2.000s  9            app              100% stuck\n"
+		"        0         0    2.001s  8            app              100% gc\n");
+}
+
+static void a_wait_is_located_in_the_highest_layer_of_code(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "clone@/lib/libc.so.6 poll_loop@/usr/lib/libuv.so poll@/lib/libc.so.6",
+		  "% poll_loop > poll\n" },
+		{ "py::fetch:/srv/a.py#1 py::get:/opt/lib/python3.12/queue.py#2 eval@/opt/python "
+		  "futex@/lib/libc.so.6",
+		  "% py::fetch:/srv/a.py > py::get:/opt/lib/python3.12/queue.py\n" },
+		{ "main@/opt/python py::get:/opt/lib/python3.12/queue.py#2 eval@/opt/libpython.so "
+		  "futex@/lib/libc.so.6",
+		  "% py::get:/opt/lib/python3.12/queue.py > futex\n" },
+		{ "py::main:/bin/a#1 py::nap:/lib/python3.12/site-packages/a.py#2 eval@/opt/python",
+		  "% py::nap:/lib/python3.12/site-packages/a.py\n" },
+		{ "Shop.pay:a#1 monitorenter@/opt/libjvm.so park@/opt/libjvm.so "
+		  "futex@/lib/libc.so.6",
+		  "% Shop.pay:a > monitorenter\n" },
+	};
+	struct fixture *f = *state;
+
+	for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+		char session[32];
+		snprintf(session, sizeof(session), "session:%zu", i);
+		add_stack(f, cases[i][0], 5, .pid = 7, BLOCKED);
+		save_as(f, session + strlen("session:"), true);
+		assert_contains(run(f, "-n", session), cases[i][1]);
+	}
+}
+
+static void the_waits_of_goroutines_are_said_to_be_missing(void **state)
+{
+	struct fixture *f = *state;
+	add(f, "/bin/app", "runtime.futex", 50, .pid = 7, BLOCKED);
+	add(f, "/bin/app", "main.work", 50, .pid = 7, RUNNING);
+	f->profile.images.items[1].language = LANGUAGE_GO;
+	save(f);
+
+	command(f, "report");
+	assert_contains(f->err, "a goroutine that waits");
+	run(f, "state:running");
+	assert_string_equal(f->err, "");
 }
 
 static void threads_beyond_a_screen_are_summed(void **state)
@@ -369,6 +462,11 @@ int main(void)
 		cmocka_unit_test(durations_are_one_short_word),
 		report_test(idle_workers_take_one_row),
 		report_test(a_main_thread_that_only_waits_comes_first),
+		report_test(callers_tell_apart_the_waits_in_one_function),
+		report_test(no_idle_thread_is_singled_out),
+		report_test(a_wait_that_moves_among_workers_is_listed),
+		report_test(a_wait_is_located_in_the_highest_layer_of_code),
+		report_test(the_waits_of_goroutines_are_said_to_be_missing),
 		report_test(threads_beyond_a_screen_are_summed),
 		report_test(views_show_time_by_state),
 		report_test(other_events_keep_their_samples),
