@@ -41,6 +41,7 @@ struct cfi_row {
 	bool is_entry_function;	  /* its callers are only start-up code, as with main() */
 	bool is_derived;	  /* from instructions, so the caller must have `follows_call` */
 	bool follows_call;	  /* in a caller: the return address may be a real one */
+	bool follows_clone;	  /* in a leaf: see clone_row.h */
 	bool is_fiber_entry;	  /* a fiber starts in this function */
 	bool is_fiber_exit;	  /* this is no frame: see fiber_row.h */
 	uint8_t rule_count;

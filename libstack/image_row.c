@@ -3,6 +3,7 @@
 
 #include "libstack/arch/cpus.h"
 #include "libstack/cfi_refine.h"
+#include "libstack/clone_row.h"
 #include "libstack/fiber_row.h"
 #include "libstack/image_code.h"
 #include "libstack/lazy_binding.h"
@@ -147,6 +148,8 @@ void image_row_build(const struct image *image, struct callee_cache *callees,
 	row->is_fiber_entry = location.function_kind == FUNCTION_FIBER_ENTRY;
 	if (is_caller)
 		fiber_row_mark(image, location.cpu, address, row);
+	else if (row->is_derived)
+		clone_row_mark(image, address, row);
 
 	row->is_entry_function = location.function_kind == FUNCTION_ENTRY;
 	if (cfi_row_has(row, TRAIT_FROM_RUNTIME))

@@ -28,6 +28,7 @@ libstack_a_SOURCES = \
 	libstack/derive/returns.c libstack/derive/returns.h \
 	libstack/derive/search.c libstack/derive/search.h \
 	libstack/derive/symbolic.c libstack/derive/symbolic.h \
+	libstack/clone_row.c libstack/clone_row.h \
 	libstack/expression.c libstack/expression.h \
 	libstack/fiber_row.c libstack/fiber_row.h \
 	libstack/image_code.c libstack/image_code.h \

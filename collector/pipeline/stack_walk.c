@@ -5,6 +5,7 @@
 
 #include "collector/pipeline/link_register.h"
 #include "libstack/arch/cpus.h"
+#include "libstack/clone_row.h"
 #include "libstack/fiber_row.h"
 #include "libstack/runtimes/runtime.h"
 
@@ -278,7 +279,10 @@ static struct error *step_by_runtime(const struct walk *walk, struct code *code,
 static struct error *step_by_row(const struct walk *walk, struct user_frame *frame,
 				 const struct cfi_row *row, enum unwind_step *step)
 {
-	*step = unwinder_step(&walk->stack->unwinder, row);
+	struct unwinder *unwinder = &walk->stack->unwinder;
+
+	*step = clone_row_is_new_thread(row, &unwinder->state) ? UNWIND_WHOLE
+							       : unwinder_step(unwinder, row);
 	return *step == UNWIND_NO_REGISTER ? recover_frame_pointer(walk, frame, row, step) : NULL;
 }
 

@@ -91,6 +91,16 @@ def test_long_waits_have_their_time_and_their_stacks(user):
     times.assert_lifetime(times.of(tid=main_thread(times)), sum(step[0] for step in own.values()))
 
 
+@needs.x86_64.mark
+@pytest.mark.parametrize("user", ["bpf"], indirect=True)
+def test_a_thread_that_has_not_run_yet_has_a_whole_stack(user):
+    needs.libc_debug_file.require()
+    play(user, "new_threads", MILLISECONDS, options=["-F", 5000])
+    folded = hotbin("export", "--format=folded", "--no-inline", "state:preempted").stdout
+    assert re.search(r"^waits;_*clone3?[; ]", folded, re.MULTILINE)
+    assert not re.search(r"\[truncated\];_*clone3?[; ]", folded)
+
+
 def main_thread(times):
     return min(times.profile.values("pid", comm="waits"))
 

@@ -170,14 +170,36 @@ static DISTINCT void wait_on_nothing(double milliseconds)
 		spin_for(1);
 }
 
-/* It shares one CPU with a second process. */
-static DISTINCT void wait_on_cpu(double milliseconds)
+static void stay_on_this_cpu(void)
 {
 	cpu_set_t one;
 
 	CPU_ZERO(&one);
 	CPU_SET(sched_getcpu(), &one);
 	REQUIRE(sched_setaffinity(0, sizeof(one), &one) == 0);
+}
+
+static void *do_nothing(void *unused)
+{
+	return unused;
+}
+
+/* Each new thread waits for the CPU before its first instruction. */
+static DISTINCT void wait_on_new_threads(double milliseconds)
+{
+	stay_on_this_cpu();
+	for (double end = now() + milliseconds; now() < end;) {
+		pthread_t thread;
+		REQUIRE(pthread_create(&thread, NULL, do_nothing, NULL) == 0);
+		spin_for(2);
+		pthread_join(thread, NULL);
+	}
+}
+
+/* It shares one CPU with a second process. */
+static DISTINCT void wait_on_cpu(double milliseconds)
+{
+	stay_on_this_cpu();
 	if (fork() == 0) {
 		spin_for(milliseconds);
 		_exit(0);
@@ -202,11 +224,17 @@ static const struct kind {
 	const char *name;
 	void (*wait)(double milliseconds);
 } kinds[] = {
-	{ "sleep", wait_on_sleep },	{ "naps", wait_on_naps },
-	{ "epoll", wait_on_epoll },	{ "mutex", wait_on_mutex },
-	{ "pipe", wait_on_pipe },	{ "disk", wait_on_disk },
-	{ "nothing", wait_on_nothing }, { "cpu", wait_on_cpu },
-	{ "input", wait_on_input },	{ "counted_naps", wait_on_counted_naps },
+	{ "sleep", wait_on_sleep },
+	{ "naps", wait_on_naps },
+	{ "epoll", wait_on_epoll },
+	{ "mutex", wait_on_mutex },
+	{ "pipe", wait_on_pipe },
+	{ "disk", wait_on_disk },
+	{ "nothing", wait_on_nothing },
+	{ "cpu", wait_on_cpu },
+	{ "input", wait_on_input },
+	{ "counted_naps", wait_on_counted_naps },
+	{ "new_threads", wait_on_new_threads },
 };
 
 int main(int argc, char **argv)
