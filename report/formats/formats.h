@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The writers, one for each format. docs/reports.md describes what they print. */
+/* The writers, one for each format. docs/reports.md and formats.md describe the output. */
 #pragma once
 
 #include "report/compare/comparison.h"
