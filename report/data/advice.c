@@ -361,7 +361,7 @@ struct error *advice_explain_no_samples(const struct dataset *data)
 		return error_hint(err, "the CPUs were idle throughout: record while there is work");
 	return error_hint(
 		err,
-		"in %.3f s the event never reached its period, as when a program is brief or "
-		"mostly waits: record for longer, or with %s",
+		"in %.3f s the event never reached its period: if the program was waiting, record "
+		"with --wall; otherwise record for longer, or with %s",
 		(double)stats[STAT_DURATION] / (double)SECOND, advice_higher_rate(data));
 }

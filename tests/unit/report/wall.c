@@ -446,6 +446,14 @@ static void lost_stacks_do_not_add_to_the_time(void **state)
 	assert_contains(f->out, "-60.00    uncertain app ");
 }
 
+static void an_empty_session_leads_to_wall(void **state)
+{
+	struct fixture *f = *state;
+	save(f);
+	command(f, "report");
+	assert_contains(f->err, "if the program was waiting, record with --wall");
+}
+
 static void formats_of_hot_code_refuse_pure_waiting(void **state)
 {
 	struct fixture *f = *state;
@@ -479,6 +487,7 @@ int main(void)
 		report_test(impossible_samples_are_damage),
 		report_test(idle_threads_do_not_pass_a_longer_wait_off_as_drift),
 		report_test(lost_stacks_do_not_add_to_the_time),
+		report_test(an_empty_session_leads_to_wall),
 		report_test(formats_of_hot_code_refuse_pure_waiting),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
