@@ -16,7 +16,11 @@
 #define MAX_UPDATE_DELAY (3 * SECOND)
 
 enum {
-	START_MILLISECONDS = 10
+	START_MILLISECONDS = 10,
+
+	/* `record` exits with its command's status, but keeps these for its own failures. */
+	MIN_WRAPPER_STATUS = 125,
+	MAX_WRAPPER_STATUS = 127,
 };
 
 struct top {
@@ -25,6 +29,7 @@ struct top {
 	struct live_window window;
 	struct dataset *data;
 	uint64_t shown_at; /* by CLOCK_MONOTONIC */
+	bool has_command;
 };
 
 static void drop_dataset(struct top *top)
@@ -89,6 +94,14 @@ static struct error *take_report(struct top *top, struct browser *browser, bool 
 		browser_say(browser, "The recording has ended. s saves it, and q quits.");
 		return NULL;
 	}
+	if (top->has_command &&
+	    (report.status < MIN_WRAPPER_STATUS || report.status > MAX_WRAPPER_STATUS)) {
+		browser_say(
+			browser,
+			"The recording has ended, with exit status %d. s saves it, and q quits.",
+			report.status);
+		return NULL;
+	}
 	struct error *cause = explain_ending(&report);
 	struct error *err = browser_add_notice(browser, cause->message);
 	error_destroy(cause);
@@ -133,7 +146,8 @@ static struct error *run(const struct top_options *options)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
 	CLEANUP(top_deinit)
-	struct top top = { &options->selection, SUPERVISOR_NONE, .window = LIVE_WINDOW_NONE(NULL) };
+	struct top top = { &options->selection, SUPERVISOR_NONE, .window = LIVE_WINDOW_NONE(NULL),
+			   .has_command = options->line.operand_count != 0 };
 
 	TRY(supervisor_start(&top.supervisor,
 			     &(struct supervisor_options){ options->record_arguments.items,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/screen/browser.h"
 
+#include "report/data/interpreted.h"
 #include "report/data/wall_time.h"
 
 #define NO_STACKS_MESSAGE "The session has no call stacks. Record with -g for those."
@@ -70,6 +71,21 @@ static event_id next_event(const struct dataset *data, event_id event)
 	return 0;
 }
 
+/* The innermost functions of waits, and of interpreted programs, are the same in any program. */
+static bool should_charge_callers(const struct dataset *data)
+{
+	uint64_t samples = 0;
+
+	if (selection_filters_frames(data->selection))
+		return false;
+	FOR_EACH(count, &data->counts) {
+		const struct sample_key *site = &(*count)->site;
+		if (site->state || interpreted_context(data, site->node).owner)
+			samples += (*count)->weight.samples;
+	}
+	return samples > data->selected_samples / 2;
+}
+
 struct error *browser_show(struct browser *browser, struct dataset *data)
 {
 	browser->data = data;
@@ -77,7 +93,10 @@ struct error *browser_show(struct browser *browser, struct dataset *data)
 	warnings_deinit(&browser->warnings);
 	browser->index = (struct stack_index){ 0 };
 	browser->warnings = (struct warnings){ 0 };
-	TRY(stack_index_build(&browser->index, data));
+	if (!browser->has_shown_samples)
+		browser->charges_callers = should_charge_callers(data);
+	browser->has_shown_samples |= data->counts.count != 0;
+	TRY(stack_index_build(&browser->index, data, browser->charges_callers));
 	TRY(warnings_gather(&browser->warnings, data));
 
 	if (!browser->narrowing.event || browser->narrowing.event >= data->profile.events.count)
@@ -335,6 +354,18 @@ static struct error *toggle_inlines(struct browser *browser)
 	return browser_show(browser, browser->data);
 }
 
+static struct error *toggle_libraries(struct browser *browser)
+{
+	if (!dataset_has_stacks(browser->data)) {
+		browser_say(browser, browser->data->totals.samples ? NO_STACKS_MESSAGE
+								   : "There are no samples yet.");
+		return NULL;
+	}
+	browser->charges_callers = !browser->charges_callers;
+	browser_page(browser)->has_moved = false;
+	return browser_show(browser, browser->data);
+}
+
 static void control_recording(struct browser *browser, int key)
 {
 	if (!browser->options.is_live)
@@ -409,6 +440,8 @@ struct error *browser_press(struct browser *browser, int key)
 		return change_event(browser);
 	case 'i':
 		return toggle_inlines(browser);
+	case 'l':
+		return toggle_libraries(browser);
 	case ' ':
 	case 's':
 		control_recording(browser, key);

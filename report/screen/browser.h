@@ -36,6 +36,8 @@ struct browser {
 	struct warnings warnings;
 	struct string_pool notices;
 	struct narrowing narrowing;
+	bool charges_callers;	     /* for the time in libraries, interpreters and the kernel */
+	bool has_shown_samples;	     /* `charges_callers` has its default by then */
 	struct buffer narrowed_name; /* of the process or thread */
 	VECTOR(struct page) pages;   /* the last one is shown, and the others are the history */
 	size_t page_height;	     /* in rows, as last drawn */

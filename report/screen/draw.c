@@ -127,6 +127,8 @@ static void paint_title(struct painter *painter)
 	buffer_put_text(&painter->line, page->type->title);
 	if (page->is_by_total)
 		buffer_put_text(&painter->line, " by total");
+	if (painter->browser->charges_callers && page->type->has_functions && !page->subject_name)
+		buffer_put_text(&painter->line, ", with libraries charged to callers (l)");
 	if (page->subject_name) {
 		buffer_put_u8(&painter->line, ' ');
 		int room = COLS - (int)(painter->line.bytes.count + scope.bytes.count + 4);
@@ -286,6 +288,19 @@ static struct error *paint_rows(struct painter *painter)
 	return NULL;
 }
 
+/* A long message covers the last rows, until the next key. */
+static void paint_message(struct painter *painter)
+{
+	const char *text = escaped(painter, buffer_text(&painter->browser->message));
+	size_t extra_lines = (terminal_columns(&painter->safe, 0) - 1) / (size_t)MAX(COLS, 1);
+
+	move(LINES - 1 - (int)MIN(extra_lines, (size_t)LINES - 1), 0);
+	clrtobot();
+	attrset(A_BOLD);
+	addstr(text);
+	attrset(A_NORMAL);
+}
+
 static void paint_footer(struct painter *painter)
 {
 	struct browser *browser = painter->browser;
@@ -295,7 +310,8 @@ static void paint_footer(struct painter *painter)
 	if (browser->is_typing) {
 		buffer_printf(line, "/%s", buffer_text(&browser->search));
 	} else if (browser->message.bytes.count) {
-		buffer_put_text(line, buffer_text(&browser->message));
+		paint_message(painter);
+		return;
 	} else {
 		if (warnings)
 			buffer_printf(line, "w %" PRIu32 " warning%s  ", warnings,
@@ -305,7 +321,7 @@ static void paint_footer(struct painter *painter)
 					      ? "Esc back  q quit"
 					      : "p pids  q quit");
 	}
-	paint(painter, LINES - 1, 0, browser->message.bytes.count ? A_BOLD : A_NORMAL);
+	paint(painter, LINES - 1, 0, A_NORMAL);
 }
 
 struct error *draw_browser(struct browser *browser)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/screen/stack_index.h"
 
+#include "report/data/call_site.h"
 #include "report/views/calltree.h"
 
 void stack_index_deinit(struct stack_index *index)
@@ -36,17 +37,40 @@ static void add_tree(struct stack_index *index, const struct calltree *tree,
 	index->calls[at].end = index->call_count;
 }
 
-/* A counting sort. `ends` has the call of each of the dataset's counts. */
-static void sort_stacks(struct stack_index *index, const call_id *ends,
+/* Moves the end of each stack up to its call site. `ends` is as for sort_stacks(). */
+static struct error *charge_callers(struct dataset *data, const struct calltree *tree,
+				    call_id *ends, node_id *leaves)
+{
+	const struct call *calls = tree->calls.items;
+	CLEANUP(call_site_finder_deinit) struct call_site_finder finder = { 0 };
+
+	TRY(call_site_finder_init(&finder, data));
+	for (size_t i = 0; i < data->counts.count; i++) {
+		function_id caller;
+		leaves[i] = call_site_find(&finder, &data->counts.items[i]->site).caller;
+		TRY(names_resolve_innermost(&data->names,
+					    data->profile.nodes.items[leaves[i]].frame, &caller));
+		while (calls[ends[i]].parent && calls[ends[i]].function != caller)
+			ends[i] = calls[ends[i]].parent;
+	}
+	return NULL;
+}
+
+/* A counting sort. `ends` and `leaves` have the last call and node of each of the dataset's counts.
+ */
+static void sort_stacks(struct stack_index *index, const call_id *ends, const node_id *leaves,
 			const call_position *positions)
 {
 	for (uint32_t i = 0; i < index->stack_count; i++)
 		index->calls[positions[ends[i]]].first_stack++;
 	for (call_position at = 1; at <= index->call_count; at++)
 		index->calls[at].first_stack += index->calls[at - 1].first_stack;
-	for (uint32_t i = 0; i < index->stack_count; i++)
-		index->stacks[--index->calls[positions[ends[i]]].first_stack] =
-			*index->data->counts.items[i];
+	for (uint32_t i = 0; i < index->stack_count; i++) {
+		struct profile_count *stack =
+			&index->stacks[--index->calls[positions[ends[i]]].first_stack];
+		*stack = *index->data->counts.items[i];
+		stack->site.node = leaves[i];
+	}
 }
 
 /* Ids depend on the order of naming, so they change whenever a live session grows. */
@@ -74,15 +98,21 @@ static struct error *identify_functions(struct stack_index *index)
 	return NULL;
 }
 
-struct error *stack_index_build(struct stack_index *index, struct dataset *data)
+struct error *stack_index_build(struct stack_index *index, struct dataset *data,
+				bool charges_callers)
 {
 	const struct key_list programs = { { KEY_APPLICATION }, 1 };
 	size_t count = data->counts.count;
 	CLEANUP(calltree_deinit) struct calltree tree = { 0 };
 	AUTO_FREE call_id *ends = calloc(count + 1, sizeof(*ends));
+	AUTO_FREE node_id *leaves = calloc(count + 1, sizeof(*leaves));
 
-	TRY_ALLOC(ends);
+	TRY_ALLOC(ends && leaves);
+	for (size_t i = 0; i < count; i++)
+		leaves[i] = data->counts.items[i]->site.node;
 	TRY(calltree_build_unsorted(&tree, data, &programs, ends));
+	if (charges_callers)
+		TRY(charge_callers(data, &tree, ends, leaves));
 
 	AUTO_FREE call_position *positions = calloc(tree.calls.count, sizeof(*positions));
 	*index = (struct stack_index){
@@ -95,7 +125,7 @@ struct error *stack_index_build(struct stack_index *index, struct dataset *data)
 	TRY_ALLOC(positions && index->calls && index->stacks && index->sums);
 	FOR_EACH(root, &tree.roots)
 		add_tree(index, &tree, root, positions);
-	sort_stacks(index, ends, positions);
+	sort_stacks(index, ends, leaves, positions);
 	return identify_functions(index);
 }
 

@@ -45,8 +45,12 @@ struct stack_index {
 	function_id function_count;
 };
 
-/* `data` must outlive the index. No sample counts until stack_index_narrow(). */
-MUST_CHECK struct error *stack_index_build(struct stack_index *index, struct dataset *data);
+/*
+ * `data` must outlive the index. No sample counts until stack_index_narrow(). With
+ * `charges_callers`, each stack ends at its call_site.
+ */
+MUST_CHECK struct error *stack_index_build(struct stack_index *index, struct dataset *data,
+					   bool charges_callers);
 void stack_index_deinit(struct stack_index *index);
 
 void stack_index_narrow(struct stack_index *index, const struct narrowing *narrowing);

@@ -217,6 +217,15 @@ def test_top_stays_when_its_command_has_ended(terminal):
     assert_leaves_nothing(temporary)
 
 
+def test_top_gives_the_status_of_a_failed_command_in_full(terminal):
+    os.mkfifo("gate")
+    start_top(terminal, "sh", "-c", "read line < gate; exit 3")
+    terminal.command("resize-window", "-x", 40, "-y", 24)
+    os.close(os.open("gate", os.O_WRONLY))
+    message = "with exit status 3. s saves it, and q quits.".replace(" ", "")
+    terminal.wait_until(lambda screen: message in "".join(screen.split()))
+
+
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGHUP])
 def test_a_killed_top_leaves_no_collector_and_no_files(terminal, number):
     with puppet() as target:

@@ -132,6 +132,31 @@ static void a_state_narrows_too(void **state)
 	assert_string_equal(press(&scene, "j" ENTER), ">10 10 work\n0 10 main\n");
 }
 
+static void python_and_waits_start_with_libraries_charged(void **state)
+{
+	add_stack(*state, "py::f:a.py#3 eval@/bin/python hash@/bin/python", 70, .pid = 7);
+	SCENE(scene, *state);
+
+	assert_string_equal(press(&scene, ""), ">70 70 py::f:a.py\n");
+	assert_contains(press(&scene, "l"), ">70 70 hash\n");
+	show(&scene, *state);
+	assert_contains(press(&scene, ""), ">70 70 hash\n");
+
+	add_stack(*state, "lock futex@/lib/libc.so.6", 90, .state = STATE_BLOCKED);
+	SCENE(waits, *state);
+	assert_string_equal(press(&waits, "e"), ">90 90 lock\n");
+}
+
+static void native_code_starts_with_libraries_shown(void **state)
+{
+	add_stack(*state, "main parse+lex memcpy@/lib/libc.so.6", 9);
+	SCENE(scene, *state);
+
+	assert_contains(press(&scene, ""), ">9 9 memcpy\n");
+	assert_string_equal(press(&scene, "l"), ">9 9 parse\n0 9 main\n");
+	assert_contains(press(&scene, "i"), ">9 9 lex\n");
+}
+
 static void events_are_shown_one_at_a_time(void **state)
 {
 	add_stack(*state, "work", 10);
@@ -163,9 +188,10 @@ static void an_interpreted_function_shows_its_lines(void **state)
 	add_stack(*state, "py::f:x.py#3 py::f:x.py#3 eval@/bin/python!", 30, .pid = 7);
 	SCENE(scene, *state);
 
-	assert_contains(press(&scene, "/py::f" ENTER "a"), "0 0      1  def f():\n"
-							   "0 10      2      g()\n"
-							   ">0 30      3      h()\n");
+	assert_contains(press(&scene, "l/py::f" ENTER "a"), "0 0      1  def f():\n"
+							    "0 10      2      g()\n"
+							    ">0 30      3      h()\n");
+	assert_contains(press(&scene, "l"), ">30 30      3      h()\n");
 }
 
 static void code_without_its_file_says_why(void **state)
@@ -246,7 +272,7 @@ static void every_figure_is_that_of_the_call_graph(void **state)
 
 static void no_run_of_keys_loses_the_cursor(void **state)
 {
-	static const char keys[] = "ftpTSw?cajkgGhxoeinN/ab s" ENTER ENTER ESCAPE;
+	static const char keys[] = "ftpTSw?cajkgGhxoeilnN/ab s" ENTER ENTER ESCAPE;
 	uint64_t seed = 17;
 	add_random_stacks(*state, &seed);
 	SCENE(scene, *state);
@@ -269,6 +295,8 @@ int main(void)
 		report_test(the_tree_opens_what_is_heavy_or_sought),
 		report_test(narrowing_holds_until_it_is_undone),
 		report_test(a_state_narrows_too),
+		report_test(python_and_waits_start_with_libraries_charged),
+		report_test(native_code_starts_with_libraries_shown),
 		report_test(events_are_shown_one_at_a_time),
 		report_test(the_cursor_keeps_its_function_when_the_order_changes),
 		report_test(an_interpreted_function_shows_its_lines),
