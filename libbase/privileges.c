@@ -21,6 +21,17 @@
 
 #define UNCHANGED ((struct credentials){ (uid_t)-1, (gid_t)-1 })
 
+bool privileges_can_read_any_file(void)
+{
+	const uint32_t overrides = CAP_TO_MASK(CAP_DAC_OVERRIDE) | CAP_TO_MASK(CAP_DAC_READ_SEARCH);
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	/* Callers take more care when this is true, so it is also the answer if capget() fails. */
+	return geteuid() == 0 || syscall(SYS_capget, &header, sets) < 0 ||
+	       (sets[0].effective & overrides);
+}
+
 static struct error *set_ids(struct credentials effective, struct credentials real_and_saved)
 {
 	if (syscall(SETGROUPS, 0, NULL) < 0)

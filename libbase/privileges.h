@@ -14,6 +14,9 @@ struct credentials {
 /* The kernel's overflow ids, which by convention own no files. */
 #define CREDENTIALS_NOBODY ((struct credentials){ 65534, 65534 })
 
+/* Whether this is root, or has a capability that overrides the permissions of files. */
+bool privileges_can_read_any_file(void);
+
 /*
  * These change only the calling thread, so a process that confines itself must have no other.
  *

@@ -15,6 +15,7 @@
 #include "libbase/descriptors.h"
 #include "libbase/file.h"
 #include "libbase/open_in_root.h"
+#include "libbase/privileges.h"
 #include "libbase/text.h"
 #include "libmaps/procfs.h"
 
@@ -126,7 +127,8 @@ struct error *mapped_file_find(struct mapped_file *file, const struct mmap_event
 	 * Our own root may hold another file at a container's path, with the same inode number. A
 	 * process may also point the path at such a file that only root can read.
 	 */
-	bool checks_device = route == ROUTE_PATH || (route == ROUTE_ROOT && geteuid() == 0);
+	bool checks_device =
+		route == ROUTE_PATH || (route == ROUTE_ROOT && privileges_can_read_any_file());
 	if (file->status.st_ino != event->file.inode ||
 	    (checks_device && is_on_other_device(file, event)) ||
 	    mapped_file_changed_since(&file->status, origin.time))

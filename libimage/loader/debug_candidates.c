@@ -3,9 +3,9 @@
 
 #include <linux/magic.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 #include "libbase/file.h"
+#include "libbase/privileges.h"
 #include "libimage/elf/build_id.h"
 #include "libimage/elf/debug_paths.h"
 
@@ -61,7 +61,7 @@ static bool may_read(uid_t user, const struct candidate *file)
 static bool may_pass_on(const struct candidate *file, uid_t image_owner,
 			const struct candidates *all)
 {
-	if (geteuid() != 0)
+	if (!privileges_can_read_any_file())
 		return true;
 	for (size_t i = 0; i < all->count; i++)
 		if (!may_read(all->items[i].owner, file))
