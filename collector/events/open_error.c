@@ -76,14 +76,17 @@ static struct perf_policy read_policy(pid_t target)
 {
 	AUTO_BUFFER struct buffer status = { 0 };
 	error_destroy(file_read_whole("/proc/self/status", MIB, &status));
-	uint64_t enough = UINT64_C(1) << CAP_PERFMON | UINT64_C(1) << CAP_SYS_ADMIN;
+	uint64_t capabilities =
+		in_initial_user_namespace() ? status_field(buffer_text(&status), "\nCapEff:") : 0;
+	bool has_perfmon = capabilities & UINT64_C(1) << CAP_PERFMON;
+	bool has_sys_admin = capabilities & UINT64_C(1) << CAP_SYS_ADMIN;
 	struct rlimit files = { 0 };
 	getrlimit(RLIMIT_NOFILE, &files);
 
 	return (struct perf_policy){
 		.is_supported = access(SETTING("paranoid"), F_OK) == 0,
-		.is_privileged = (status_field(buffer_text(&status), "\nCapEff:") & enough) &&
-				 in_initial_user_namespace(),
+		.is_privileged = has_perfmon || has_sys_admin,
+		.has_only_perfmon = has_perfmon && !has_sys_admin,
 		.is_root = geteuid() == 0,
 		.has_filter = status_field(buffer_text(&status), "\nSeccomp:") != 0,
 		.has_core_pmu = has_core_pmu(),
@@ -161,6 +164,14 @@ static struct error *explain_denial(const struct open_error *open_error,
 						    open_error->pid),
 					  "%s", privilege_hint(policy));
 	}
+	if (policy->has_only_perfmon && policy->paranoid > PARANOID_USER_MODE)
+		return error_hint(
+			error_new("kernel.perf_event_paranoid is %d, at which the kernels of "
+				  "Debian and Ubuntu do not accept CAP_PERFMON",
+				  policy->paranoid),
+			"run 'sudo sysctl kernel.perf_event_paranoid=%d', or give hotbin "
+			"CAP_SYS_ADMIN",
+			PARANOID_USER_MODE);
 	if (policy->has_filter)
 		return diagnose_seccomp();
 	return error_hint(error_new("kernel.perf_event_paranoid is %d and allows it, so a security "

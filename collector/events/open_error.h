@@ -11,12 +11,13 @@
 #include "libbase/buffer.h"
 
 struct perf_policy {
-	bool is_supported;   /* the kernel has perf events, as far as /proc shows */
-	bool is_privileged;  /* CAP_PERFMON or CAP_SYS_ADMIN, in the initial user namespace */
-	bool is_root;	     /* euid is 0, with or without capabilities */
-	bool has_filter;     /* a seccomp filter is in force */
-	bool has_core_pmu;   /* the kernel drives hardware counters */
-	bool target_is_ours; /* the process to be watched, if any, belongs to this user */
+	bool is_supported;     /* the kernel has perf events, as far as /proc shows */
+	bool is_privileged;    /* CAP_PERFMON or CAP_SYS_ADMIN, in the initial user namespace */
+	bool has_only_perfmon; /* the first of those without the second */
+	bool is_root;	       /* euid is 0, with or without capabilities */
+	bool has_filter;       /* a seccomp filter is in force */
+	bool has_core_pmu;     /* the kernel drives hardware counters */
+	bool target_is_ours;   /* the process to be watched, if any, belongs to this user */
 	int paranoid;
 	uint64_t max_sample_rate;
 	uint64_t open_files; /* the soft limit */

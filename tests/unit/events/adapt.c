@@ -200,6 +200,8 @@ static void a_denial_names_what_is_responsible(void **state)
 	policy.has_filter = true;
 	assert_fails(explain(policy, user, 0, EPERM), "seccomp filter");
 	assert_fails(explain(policy, user, 0, ENOSYS), "--cap-add PERFMON");
+	policy.has_only_perfmon = true;
+	assert_fails(explain(policy, user, 0, EACCES), "do not accept CAP_PERFMON");
 }
 
 static void other_refusals_name_their_limit(void **state)
