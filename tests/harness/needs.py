@@ -36,7 +36,7 @@ AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": ()}
 OPTIONAL_TOOLS = """
     callgrind_annotate clang curl dwz g++ go gprof java javac ld.bfd ld.gold ld.lld ld.mold lli
     llvm-profdata llvm-symbolizer node perf prlimit python3 rustc setpriv strace unshare
-    dwp llvm-dwp xmllint bpftool openssl tmux""".split()
+    dwp llvm-dwp xmllint bpftool openssl systemd-analyze tmux""".split()
 
 EXPECTED = []
 
@@ -146,6 +146,12 @@ time_namespaces = shell_need(
     "unshare --time --monotonic=1 --fork true", "needs the right to make a time namespace"
 )
 mount_namespaces = shell_need("unshare --mount true", "needs the right to make a mount namespace")
+service = shell_need(
+    "command -v systemd-analyze; caps=+perfmon,+bpf,+sys_ptrace,+checkpoint_restore,+syslog\n"
+    "unshare --mount setpriv --reuid=1 --inh-caps=$caps --ambient-caps=$caps true\n"
+    "[ $(cat /proc/sys/kernel/perf_event_paranoid) -le 2 ]",
+    "needs systemd-analyze, and the right to give another user a service's capabilities",
+)
 fixed_addresses = shell_need("setarch -R true", "address randomization cannot be switched off here")
 many_descriptors = Need(
     lambda: resource.getrlimit(resource.RLIMIT_NOFILE)[1] >= 4096 * os.cpu_count()
