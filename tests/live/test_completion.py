@@ -31,6 +31,12 @@ def complete(line):
         ("record --unwind f", ["fp"]),
         ("export --format=f", ["firefox", "folded"]),
         ("export --format c", ["callgrind"]),
+        ("record --capture=", ["auto", "bpf", "perf"]),
+        ("report --format=", ["csv", "json", "text", "xml"]),
+        ("report --by st", ["state"]),
+        ("report --by=comm,f", ["comm,function"]),
+        ("script -F time,sr", ["time,srcline"]),
+        ("browse -M ", ["att", "intel"]),
         ("record -F 99 sha256su", ["sha256sum"]),
         ("record -- sha256su", ["sha256sum"]),
         ("record make --ver", []),
@@ -51,6 +57,12 @@ def test_every_option_is_offered():
         listed = re.findall(r"^ {2,6}(?:-., )?(--[\w-]+=?)", hotbin("help", command).stdout, re.M)
         assert "--help" in listed
         assert complete(f"{command} --") == listed
+
+
+def test_completing_a_value_runs_no_command():
+    for line in "record --raw=", "record -d ", "count -f ", "export -o ", "archive -o ":
+        assert complete(line) == []
+    assert list(Path().iterdir()) == []
 
 
 def test_typed_text_is_never_run():
