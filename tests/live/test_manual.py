@@ -23,10 +23,14 @@ def options_in_help(*command):
     return {name for row in rows for name in row if name}
 
 
-def options_in_page(name):
-    """The flags of the page. One Fl reaches over commas, as in `.It Fl a , -available`."""
+def options_in_page(name, macro=""):
+    """The flags in the lines that start with `macro`.
+
+    One Fl reaches over commas, as in `.It Fl a , -available`.
+    """
     page = (MAN / f"{name}.1").read_text().replace("\\&", "")
-    runs = re.findall(r"\bFl (\S+(?: [,|] (?!Fl )\S+)*)", page)
+    lines = "\n".join(line for line in page.splitlines() if line.startswith(macro))
+    runs = re.findall(r"\bFl (\S+(?: [,|] (?!Fl )\S+)*)", lines)
     return {flag for run in runs for flag in run.split()[::2]}
 
 
@@ -43,6 +47,11 @@ def test_every_option_is_in_its_page(command):
     options = options_in_help(command)
     assert {"?", "-help", "-version"} < options
     assert options - options_in_page(f"hotbin-{command}") == set()
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_no_page_has_an_entry_for_an_option_that_is_gone(command):
+    assert options_in_page(f"hotbin-{command}", ".It Fl") - options_in_help(command) == set()
 
 
 def test_every_page_is_installed_and_referred_to():
