@@ -56,6 +56,14 @@ def test_record_and_report(installed):
     assert "<alpha>" in installed.run("annotate", "--assembly").stdout
 
 
+def test_bpf_capture(installed):
+    needs.bpf_waits.require()
+    installed.record(
+        build("waits.c"), "sleep", 50, sampling=(), options=["--wall", "--capture=bpf"]
+    )
+    assert ";wait_on_sleep" in installed.run("export", "--format=folded", "state:blocked").stdout
+
+
 def test_xml_follows_the_installed_schema(installed):
     require_tools("xmllint")
     installed.record(build("burn.c"), 20, 20)
