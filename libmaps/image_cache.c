@@ -39,7 +39,7 @@ static struct error *get_loader(struct image_cache *cache, struct loader **loade
 	struct loader **slot = loader_slot(cache);
 	if (!*slot)
 		TRY(loader_create((struct loader_options){ 0 }, slot));
-	if (cache->wants_rules)
+	if (cache->wants_unwind_tables)
 		loader_want_unwind_tables(*slot);
 	*loader = *slot;
 	return NULL;

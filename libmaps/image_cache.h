@@ -58,7 +58,7 @@ struct image_finder {
 
 struct image_cache {
 	struct image_finder finder; /* may be all zeroes */
-	bool wants_rules;	    /* set it if stacks will be unwound */
+	bool wants_unwind_tables;   /* set it if stacks will be unwound */
 
 	struct loader *loader; /* NULL until it is needed */
 	TABLE(struct image_key, struct cached_image) images;

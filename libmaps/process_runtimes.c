@@ -19,7 +19,7 @@ struct error *process_runtimes_add(struct process_runtimes **runtimes, uint32_t 
 	if (all->count < MAX_RUNTIME_CANDIDATES) {
 		all->candidates[all->count++] =
 			(struct runtime_candidate){ mapping_ref(mapping), .is_likely = is_likely };
-		all->needs_attention = true;
+		all->may_have_instance = true;
 	}
 	return NULL;
 }
@@ -58,7 +58,7 @@ void process_runtimes_unref(struct process_runtimes *runtimes)
 	free(runtimes);
 }
 
-struct error *runtime_instance_complain(struct runtime_instance *instance, struct error *problem)
+struct error *runtime_instance_set_problem(struct runtime_instance *instance, struct error *problem)
 {
 	if (problem->kind == ERROR_NO_MEMORY || instance->problem)
 		return error_ignore_unless_oom(problem);

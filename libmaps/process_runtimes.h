@@ -32,10 +32,10 @@ struct runtime_candidate {
 struct process_runtimes {
 	size_t references;
 	struct process_memory memory;
-	bool needs_attention; /* it has an instance, or a candidate that has not been examined */
+	bool may_have_instance; /* it has an instance, or a candidate that has not been examined */
 
 	/* The pipeline's bookkeeping for an interpreter. */
-	uint64_t announced_at;
+	uint64_t notified_at;
 	uint32_t invalid_stacks; /* in a row */
 	bool has_advised;
 
@@ -56,5 +56,5 @@ struct process_runtimes *process_runtimes_ref(struct process_runtimes *runtimes)
 void process_runtimes_unref(struct process_runtimes *runtimes);
 
 /* Keeps the first problem, and destroys any later one. Returns a lack of memory to the caller. */
-MUST_CHECK struct error *runtime_instance_complain(struct runtime_instance *instance,
-						   struct error *problem);
+MUST_CHECK struct error *runtime_instance_set_problem(struct runtime_instance *instance,
+						      struct error *problem);

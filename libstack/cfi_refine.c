@@ -25,7 +25,7 @@ static bool has_frame_record(const struct cpu *cpu, const struct cfi_row *row)
 }
 
 /* Whether the code saves the frame pointer, and then points it at that slot. */
-static bool links_frame(const struct cpu *cpu, struct cursor code)
+static bool sets_frame_pointer(const struct cpu *cpu, struct cursor code)
 {
 	bool is_saved = false;
 	int64_t slot = 0; /* from the stack pointer */
@@ -52,7 +52,7 @@ static bool links_frame(const struct cpu *cpu, struct cursor code)
 }
 
 /* Whether the code ends in an epilogue that has restored the frame pointer. gcc says so late. */
-static bool unlinks_frame(const struct cpu *cpu, struct cursor code)
+static bool restores_frame_pointer(const struct cpu *cpu, struct cursor code)
 {
 	bool is_restored = false;
 
@@ -82,11 +82,11 @@ void cfi_refine_frame_pointer(const struct image *image, const struct cpu *cpu,
 	offset -= offset % cpu->instruction_alignment;
 	size_t size = (size_t)MIN(offset, PROLOGUE_SEARCH_BYTES);
 	if (!image_read_code(image, function->start, code, size) ||
-	    !links_frame(cpu, cursor_over(code, size)))
+	    !sets_frame_pointer(cpu, cursor_over(code, size)))
 		return;
 
 	size = (size_t)MIN(offset, EPILOGUE_MAX_BYTES);
 	struct elf_vaddr recent = { function->start.value + offset - size };
 	row->keeps_frame_pointer = image_read_code(image, recent, code, size) &&
-				   !unlinks_frame(cpu, cursor_over(code, size));
+				   !restores_frame_pointer(cpu, cursor_over(code, size));
 }

@@ -9,8 +9,8 @@
 #define MAX_SIGNAL_FRAME_BYTES (32 * KIB)
 
 enum {
-	MAX_STARTUP_FRAMES = 2,	   /* unrecognised frames allowed above main() or start_thread() */
-	MAX_HIDDEN_LINK_WORDS = 3, /* how far below the stack pointer Go puts a frame record */
+	MAX_STARTUP_FRAMES = 2, /* unrecognised frames allowed above main() or start_thread() */
+	MAX_HIDDEN_RECORD_WORDS = 3, /* how far below the stack pointer Go puts a frame record */
 };
 
 static bool load_state(struct thread_state *state, const struct unwind_input *input)
@@ -67,7 +67,7 @@ bool unwinder_init(struct unwinder *unwinder, const struct unwind_input *input)
 		!registers_get(registers, cpu->frame_pointer, &unwinder->first_frame_pointer);
 	unwinder->is_beside_chain =
 		state_sampled_sp(&unwinder->state) - unwinder->first_frame_pointer - 1 <
-		MAX_HIDDEN_LINK_WORDS * (uint64_t)cpu->word_size;
+		MAX_HIDDEN_RECORD_WORDS * (uint64_t)cpu->word_size;
 	return true;
 }
 
@@ -101,7 +101,7 @@ static enum unwind_step step_along_callchain(struct unwinder *unwinder, const st
  * start. Instead, each return address is checked against the callchain, until a frame pointer is
  * restored that points into the dump. Call this after a step by `row`.
  */
-static void follow_hidden_link(struct unwinder *unwinder, const struct cfi_row *row)
+static void follow_hidden_record(struct unwinder *unwinder, const struct cfi_row *row)
 {
 	const struct thread_state *state = &unwinder->state;
 	uint64_t fp;
@@ -403,7 +403,7 @@ static enum unwind_step step_by_cfi(struct unwinder *unwinder, const struct cfi_
 		return zero_marks_end(unwinder, row, top) ? UNWIND_WHOLE : UNWIND_BAD_RULE;
 	}
 	if (unwinder->is_beside_chain)
-		follow_hidden_link(unwinder, row);
+		follow_hidden_record(unwinder, row);
 	return enter_frame(unwinder, values[cpu->program_counter],
 			   !row->is_signal_frame && !cfi_row_has(row, TRAIT_INTERRUPTS_CALLER));
 }

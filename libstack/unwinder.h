@@ -47,7 +47,7 @@ struct unwinder {
 	uint64_t first_frame_pointer;
 	struct cursor chain; /* the return addresses that have not been used */
 	bool is_on_chain;
-	bool is_beside_chain; /* see follow_hidden_link() */
+	bool is_beside_chain; /* see follow_hidden_record() */
 	bool trusts_chain;
 	bool is_snapshot; /* the input lacks the frame pointer, and perhaps all but SP and PC */
 	bool stack_has_holes;

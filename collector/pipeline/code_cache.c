@@ -106,7 +106,7 @@ static bool omits_frame_pointers(const struct process *process)
 struct error *code_cache_find_uncached(struct code_cache *cache, const struct process *process,
 				       uint64_t time, struct code *code)
 {
-	if (process->runtimes && process->runtimes->needs_attention) {
+	if (process->runtimes && process->runtimes->may_have_instance) {
 		const struct code_query query = { code->address, code->flags & FRAME_CALLER, time };
 		TRY(runtimes_describe_code(process->runtimes, query, &code->described,
 					   &code->runtime));

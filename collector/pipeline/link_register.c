@@ -127,7 +127,7 @@ static struct error *check_frame_pointer(const struct leaf_frame *leaf, struct l
 }
 
 /* The row shows that the callchain lacks the caller. */
-static struct error *mend_callchain(const struct leaf_frame *leaf, struct leaf_step *step)
+static struct error *fix_up_callchain(const struct leaf_frame *leaf, struct leaf_step *step)
 {
 	const struct cpu *cpu = leaf->unwinder->state.cpu;
 	struct register_rule return_address = cfi_row_rule(step->row, cpu->program_counter);
@@ -158,6 +158,6 @@ struct error *link_register_choose_step(const struct leaf_frame *leaf, struct le
 		return check_frame_pointer(leaf, step);
 	if (row->kind == ROW_CFI && leaf->unwinder->is_on_chain && !row->keeps_frame_pointer &&
 	    !row->is_signal_frame)
-		return mend_callchain(leaf, step);
+		return fix_up_callchain(leaf, step);
 	return NULL;
 }

@@ -104,7 +104,7 @@ static struct error *init(struct pipeline *pipeline, struct pipeline_options opt
 	pipeline->processes.hooks = runtimes_process_hooks;
 	pipeline->processes.has_other_clock = options.has_other_clock;
 	pipeline_images(pipeline)->finder = options.finder;
-	pipeline_images(pipeline)->wants_rules = has_stacks;
+	pipeline_images(pipeline)->wants_unwind_tables = has_stacks;
 	tasks_init(&pipeline->tasks, profile, &pipeline->processes, &pipeline->queue);
 	symbolizer_init(&pipeline->symbolizer, profile, &pipeline->code_cache, options.kernel,
 			options.recorded_kernel);

@@ -22,8 +22,8 @@ static bool wants_stacks(const struct pipeline *pipeline)
 	return pipeline->options.metadata->run.flags & RUN_STACKS;
 }
 
-static struct error *announce(struct pipeline *pipeline, const struct thread *thread,
-			      const struct runtime_instance *instance, bool is_new)
+static struct error *notify_source(struct pipeline *pipeline, const struct thread *thread,
+				   const struct runtime_instance *instance, bool is_new)
 {
 	const struct interpreter_options *options = &pipeline->options.interpreters;
 	const struct process *process = thread->process;
@@ -31,7 +31,7 @@ static struct error *announce(struct pipeline *pipeline, const struct thread *th
 		{ process->pid, thread->tid }, process->program, instance, is_new
 	};
 
-	process->runtimes->announced_at = clock_now(CLOCK_MONOTONIC);
+	process->runtimes->notified_at = clock_now(CLOCK_MONOTONIC);
 	return options->on_process ? options->on_process(options->context, &announced) : NULL;
 }
 
@@ -41,7 +41,7 @@ struct error *pipeline_open_runtimes(struct pipeline *pipeline, const struct thr
 	struct process_runtimes *runtimes = thread->process->runtimes;
 
 	runtimes->memory.tid = thread->tid;
-	runtimes->needs_attention = false;
+	runtimes->may_have_instance = false;
 	for (size_t i = 0; i < runtimes->count; i++) {
 		struct runtime_candidate *candidate = &runtimes->candidates[i];
 		struct image *image = candidate->mapping->image;
@@ -51,11 +51,11 @@ struct error *pipeline_open_runtimes(struct pipeline *pipeline, const struct thr
 				pipeline,
 				runtimes_examine(runtimes, candidate, wants_stacks(pipeline))));
 			if (candidate->instance && candidate->instance->runtime->interpreter)
-				TRY(announce(pipeline, thread, candidate->instance, true));
+				TRY(notify_source(pipeline, thread, candidate->instance, true));
 		}
 		if (!candidate->is_examined && candidate->is_likely)
 			*awaited = image;
-		runtimes->needs_attention |= candidate->instance || !candidate->is_examined;
+		runtimes->may_have_instance |= candidate->instance || !candidate->is_examined;
 	}
 	return NULL;
 }
@@ -178,9 +178,9 @@ static struct error *check_interpreter(struct pipeline *pipeline, const struct r
 				  language,
 				  thread->process->program ? thread->process->program
 							   : thread->comm));
-	return clock_now(CLOCK_MONOTONIC) < runtimes->announced_at + REMINDER_INTERVAL
+	return clock_now(CLOCK_MONOTONIC) < runtimes->notified_at + REMINDER_INTERVAL
 		       ? NULL
-		       : announce(pipeline, thread, instance, false);
+		       : notify_source(pipeline, thread, instance, false);
 }
 
 struct error *pipeline_check_runtimes(struct pipeline *pipeline, const struct record *record,

@@ -54,7 +54,7 @@ static struct error *sync_all(struct pipeline *pipeline, bool *is_loading)
 {
 	pipeline->runtimes_synced_at = clock_now(CLOCK_MONOTONIC);
 	FOR_EACH(entry, &pipeline->processes.processes) {
-		if (entry->process->runtimes && entry->process->runtimes->needs_attention)
+		if (entry->process->runtimes && entry->process->runtimes->may_have_instance)
 			TRY(sync_process(pipeline, entry->process, is_loading));
 	}
 	return NULL;

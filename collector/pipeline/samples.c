@@ -37,7 +37,7 @@ static inline struct error *try_to_count(struct pipeline *pipeline, const struct
 {
 	struct jit *jit = thread->process->jit;
 	const struct process_runtimes *runtimes = thread->process->runtimes;
-	bool has_runtimes = runtimes && runtimes->needs_attention;
+	bool has_runtimes = runtimes && runtimes->may_have_instance;
 
 	resolved->awaited = NULL;
 	if (has_runtimes) {

@@ -60,7 +60,7 @@ static struct error *end_thread(struct wall_clock *wall, struct thread_account *
 	TRY(wall_ledger_settle(&wall->ledger, account, true));
 	wall_ledger_keep_snapshot(&wall->ledger, account, NULL);
 	account->times.state = STATE_NONE;
-	account->heard_at = wall->ledger.now;
+	account->last_record_at = wall->ledger.now;
 	return NULL;
 }
 
@@ -71,7 +71,7 @@ static struct error *open_account(struct wall_clock *wall, struct task_ids ids,
 	*account = table_intern(&wall->accounts, &ids.tid);
 	TRY_ALLOC(*account);
 	TRY(end_thread(wall, *account));
-	**account = (struct thread_account){ ids.tid, ids.pid, .heard_at = wall->ledger.now };
+	**account = (struct thread_account){ ids.tid, ids.pid, .last_record_at = wall->ledger.now };
 	return NULL;
 }
 
@@ -121,7 +121,7 @@ static struct error *on_switch(struct wall_clock *wall, const struct record *rec
 	struct thread_account *account = table_find(&wall->accounts, &record->ids.tid);
 	if (!account)
 		return start_thread(wall, record, record->state, 0);
-	account->heard_at = record->time;
+	account->last_record_at = record->time;
 	if (has_ended(account))
 		return NULL;
 
@@ -144,7 +144,7 @@ static struct error *on_thread_seen(struct wall_clock *wall, const struct record
 	if (has_ended(account))
 		return NULL;
 
-	account->heard_at = record->time;
+	account->last_record_at = record->time;
 	if ((record->state == STATE_BLOCKED) == (account->times.state == STATE_BLOCKED))
 		return NULL;
 	return change_state(wall, account, record->state);
@@ -165,7 +165,7 @@ static struct error *on_thread_times(struct wall_clock *wall, const struct recor
 		return NULL; /* a poll read this before the thread's latest record was written */
 
 	account->times = *times;
-	account->heard_at = record->time;
+	account->last_record_at = record->time;
 	account->has_cached_key &= account->cgroup == record->thread.cgroup;
 	account->cgroup = record->thread.cgroup;
 	if (account->snapshot &&
@@ -186,7 +186,7 @@ static struct error *on_sample(struct wall_clock *wall, const struct record *rec
 	if (account->times.state != STATE_RUNNING)
 		TRY(change_state(wall, account, STATE_RUNNING));
 	account->cgroup = record->sample.cgroup;
-	account->heard_at = record->time;
+	account->last_record_at = record->time;
 	return wall_ledger_count_tick(&wall->ledger, account, record);
 }
 
@@ -235,7 +235,7 @@ static struct error *settle_all(struct wall_clock *wall, bool is_final)
 		struct thread_account *account = &wall->accounts.items[index];
 		if (!has_ended(account))
 			TRY(wall_ledger_settle(&wall->ledger, account, is_final));
-		else if (wall->ledger.now > account->heard_at + ENDED_ACCOUNT_TIMEOUT)
+		else if (wall->ledger.now > account->last_record_at + ENDED_ACCOUNT_TIMEOUT)
 			table_remove(&wall->accounts, &(uint32_t){ account->tid });
 	}
 	wall->settled_at = wall->ledger.now;
@@ -247,7 +247,7 @@ static struct error *drop_unseen(struct wall_clock *wall)
 {
 	for (uint32_t index = wall->accounts.count; index--;) {
 		struct thread_account *account = &wall->accounts.items[index];
-		if (has_ended(account) || account->heard_at >= wall->scan_began)
+		if (has_ended(account) || account->last_record_at >= wall->scan_began)
 			continue;
 		TRY(end_thread(wall, account));
 		table_remove(&wall->accounts, &(uint32_t){ account->tid });

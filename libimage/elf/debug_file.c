@@ -12,7 +12,7 @@
 
 #define CRC_MAX_BYTES (2048 * MIB)
 #define SPARSE_MIN_BYTES (16 * MIB)
-#define UNPACKED_MAX_BYTES (128 * MIB)
+#define DECOMPRESSED_MAX_BYTES (128 * MIB)
 
 struct lookup {
 	const struct elf_file *binary;
@@ -279,7 +279,7 @@ static struct error *open_debugdata(const struct elf_file *binary,
 {
 	AUTO_BUFFER struct buffer compressed = { 0 };
 	TRY(elf_file_load_section(binary, section, &compressed));
-	TRY(xz_decompress(&compressed, UNPACKED_MAX_BYTES, &debug->source.memory));
+	TRY(xz_decompress(&compressed, DECOMPRESSED_MAX_BYTES, &debug->source.memory));
 	TRY(elf_file_open(&debug->file, &debug->source));
 	return elf_file_read_sections(&debug->file);
 }

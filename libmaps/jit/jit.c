@@ -210,7 +210,7 @@ static bool is_secondary(const struct jit *jit, const struct jitdump_replay *rep
 bool jit_has_reached(const struct jit *jit, uint64_t time)
 {
 	for (const struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling) {
-		if (!is_secondary(jit, replay) && replay->flush_time <= time)
+		if (!is_secondary(jit, replay) && replay->latest_time <= time)
 			return false;
 	}
 	return jit->replays != NULL;
@@ -221,7 +221,7 @@ struct jit_lookup jit_find(const struct jit *jit, struct runtime_addr address, u
 	for (const struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling) {
 		struct jit_code *code = replay_find(replay, address);
 		if (code)
-			return (struct jit_lookup){ code, .is_final = replay->flush_time > time };
+			return (struct jit_lookup){ code, .is_final = replay->latest_time > time };
 	}
 	return jit_find_again(jit, address, time);
 }
@@ -236,7 +236,7 @@ struct jit_lookup jit_find_again(const struct jit *jit, struct runtime_addr addr
 			code = replay_find(replay, address);
 		if (code)
 			return (struct jit_lookup){ code, .is_final = true };
-		lookup.is_final &= replay->flush_time > time + replay_max_delay(replay);
+		lookup.is_final &= replay->latest_time > time + replay_max_delay(replay);
 		if (!lookup.code)
 			lookup.code =
 				untimed_code_find(&replay->untimed, address, &lookup.is_ambiguous);

@@ -117,7 +117,7 @@ static struct error *read_ahead(struct jitdump_replay *replay)
 			break;
 		if (change.code)
 			change.code->serial = ++*replay->last_serial;
-		replay->flush_time = MAX(replay->flush_time, change.time);
+		replay->latest_time = MAX(replay->latest_time, change.time);
 		replay->ahead.items[replay->ahead.count++] = change;
 	}
 	return NULL;

@@ -16,7 +16,7 @@ struct jitdump_replay {
 	struct untimed_code_map untimed;  /* from records on another clock */
 	VECTOR(struct code_change) ahead; /* read, and from `next` on not yet applied */
 	size_t next;
-	uint64_t flush_time;		/* the time of the latest record that was read */
+	uint64_t latest_time;		/* of the records that were read */
 	struct jitdump_replay *sibling; /* the process's next jitdump */
 };
 

@@ -290,7 +290,7 @@ static struct error *locate_outside_core_kernel(struct kernel *kernel, struct ru
 	/* Both sizes can be overestimates, so prefer the range that starts later. */
 	if (module && (!code || module->start.value >= code->start.value))
 		locate_in_module(module, address, time, location);
-	else if (code && address.value - code->start.value >= code->size - code->doubtful_size)
+	else if (code && address.value - code->start.value >= code->size - code->uncertain_size)
 		kernel_location_set_cause(
 			location, CAUSE_KERNEL_SYMBOLS_UNAVAILABLE,
 			"it may be part of a BPF program or trampoline that was loaded before the "
@@ -298,7 +298,7 @@ static struct error *locate_outside_core_kernel(struct kernel *kernel, struct ru
 	else if (code)
 		*location = (struct kernel_location){
 			.is_module = true,
-			.image = code->generated_in,
+			.image = code->ksymbol_image,
 			.address.value = address.value,
 			.function = { .name = code->name,
 				      .start = { code->start.value },

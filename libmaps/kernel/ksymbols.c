@@ -77,7 +77,7 @@ struct error *kernel_ksymbols_apply(struct kernel_ksymbols *ksymbols,
 	const struct kernel_region code = {
 		.start = event->start,
 		.size = event->size,
-		.generated_in = event->is_bpf ? images[0] : probe_image,
+		.ksymbol_image = event->is_bpf ? images[0] : probe_image,
 		.known_at = time,
 		.certain_at = earlier && !is_same_code(earlier, event) ? ksymbols->changed_at : 0,
 	};
@@ -116,7 +116,7 @@ static uint64_t estimate_size(const struct range_map *listed, struct runtime_add
 static uint64_t certain_size(const struct kernel_region *code)
 {
 	const uint64_t bpf_chunk = 64;
-	uint64_t unit = code->generated_in == images[0] ? bpf_chunk : LISTED_MAX_BYTES;
+	uint64_t unit = code->ksymbol_image == images[0] ? bpf_chunk : LISTED_MAX_BYTES;
 	return MIN(code->size, unit - code->start.value % unit);
 }
 
@@ -129,12 +129,12 @@ static struct error *read_listing(struct kernel_ksymbols *ksymbols)
 	TRY(kallsyms_open(&reader, ksymbols->kallsyms));
 	for (struct kallsyms_symbol symbol; kallsyms_next(&reader, &symbol);) {
 		struct kernel_region code = { .start = symbol.address,
-					      .generated_in = image_of(&symbol) };
-		if (!code.generated_in || !code.start.value)
+					      .ksymbol_image = image_of(&symbol) };
+		if (!code.ksymbol_image || !code.start.value)
 			continue;
 		const struct bpf_function *exact = table_find(&functions, &code.start);
 		code.size = exact ? exact->size : estimate_size(&ksymbols->listed, code.start);
-		code.doubtful_size = exact ? 0 : code.size - certain_size(&code);
+		code.uncertain_size = exact ? 0 : code.size - certain_size(&code);
 		TRY(kernel_regions_add(&ksymbols->listed, &code, symbol.name));
 	}
 	return kallsyms_check(&reader);

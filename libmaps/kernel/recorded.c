@@ -49,7 +49,7 @@ struct error *recorded_kernel_apply(struct recorded_kernel *kernel,
 	const struct kernel_region region = {
 		.start = code->start,
 		.size = code->size,
-		.generated_in = code->is_bpf ? "[bpf]" : "[kernel code]",
+		.ksymbol_image = code->is_bpf ? "[bpf]" : "[kernel code]",
 	};
 
 	if (!code->is_unload)
@@ -111,8 +111,8 @@ struct error *recorded_kernel_locate(struct recorded_kernel *kernel, struct runt
 		return locate_in_core_kernel(kernel, address, location);
 
 	location->is_module = strcmp(region->name, "[kernel]") != 0;
-	if (region->generated_in) {
-		location->image = region->generated_in;
+	if (region->ksymbol_image) {
+		location->image = region->ksymbol_image;
 		location->function = (struct image_function){ .name = region->name,
 							      .start = { region->start.value },
 							      .size = region->size };

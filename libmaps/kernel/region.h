@@ -9,9 +9,9 @@ struct kernel_region {
 	struct runtime_addr start;
 	uint64_t size;
 	struct build_id build_id;
-	const char *generated_in; /* a ksymbol's image, such as "[bpf]"; `name` is its function */
-	uint64_t doubtful_size;	  /* how much of its end may belong to other code */
-	uint64_t known_at;	  /* the time of its load record, or 0 */
+	const char *ksymbol_image; /* a ksymbol's image, such as "[bpf]"; `name` is its function */
+	uint64_t uncertain_size;   /* how much of its end may belong to other code */
+	uint64_t known_at;	   /* the time of its load record, or 0 */
 	uint64_t certain_at; /* until then, the code that it replaced may still have been there */
 	uint32_t reloads;    /* the same code was loaded again, before its unload was reported */
 	size_t references;

@@ -195,7 +195,7 @@ static uint32_t find_version(struct runtime_symbols symbols, const struct runtim
 	static const struct {
 		const char *symbol;
 		uint32_t version;
-	} novelties[] = {
+	} first_symbols[] = {
 		{ "PyIter_Send", 0x030a00f0 },
 		{ "PyCMethod_New", 0x030900f0 },
 		{ "Py_InitializeFromConfig", 0x030800f0 },
@@ -208,9 +208,9 @@ static uint32_t find_version(struct runtime_symbols symbols, const struct runtim
 	const struct runtime_symbol *version = runtime_symbols_find(symbols, "Py_Version");
 	if (version)
 		return (uint32_t)word_at(version, 0);
-	for (size_t i = 0; i < ARRAY_COUNT(novelties); i++) {
-		if (runtime_symbols_find(symbols, novelties[i].symbol))
-			return novelties[i].version;
+	for (size_t i = 0; i < ARRAY_COUNT(first_symbols); i++) {
+		if (runtime_symbols_find(symbols, first_symbols[i].symbol))
+			return first_symbols[i].version;
 	}
 	return 0;
 }

@@ -89,7 +89,7 @@ static struct error *open_jvm(const struct runtime_target *target,
 static struct error *give_up(struct hotspot *jvm, struct error *cause)
 {
 	jvm->state = READER_FAILED;
-	return runtime_instance_complain(&jvm->instance, explain(jvm->path, cause));
+	return runtime_instance_set_problem(&jvm->instance, explain(jvm->path, cause));
 }
 
 static struct error *start(struct hotspot *jvm)
@@ -156,10 +156,10 @@ static struct error *check_for_damage(struct hotspot *jvm, struct code_query que
 	    query.time < reclaim_code_safe_since(&vm->watch))
 		return NULL;
 	jvm->has_reported_damage = true;
-	return runtime_instance_complain(&jvm->instance,
-					 error_new("some Java frames are missing, because the code "
-						   "cache of a JVM that uses %s failed a check",
-						   jvm->path));
+	return runtime_instance_set_problem(
+		&jvm->instance, error_new("some Java frames are missing, because the code "
+					  "cache of a JVM that uses %s failed a check",
+					  jvm->path));
 }
 
 static struct error *describe_code(struct runtime_instance *instance, struct code_query query,
