@@ -160,22 +160,21 @@ static struct error *start(struct helper *helper)
 	return check_confinement(helper, greeting);
 }
 
+/* A helper may be killed while it starts. If the next one fails too, trying again will not help. */
 static struct error *start_or_warn(struct helper *helper)
 {
 	struct error *err = start(helper);
+	bool may_retry = err && err->errnum == HELPER_LOST && !helper->last_start_failed;
 
-	/* It may have been killed while it was starting. */
-	if (err && err->errnum == HELPER_LOST) {
-		error_destroy(err);
-		stop(helper);
-		err = start(helper);
-	}
-	if (err && !helper->has_warned) {
+	helper->last_start_failed = err != NULL;
+	if (!err || may_retry)
+		return err;
+
+	if (!helper->has_warned)
 		message("functions cannot be named: %s", err->message);
-		helper->has_warned = true;
-	}
-	if (err && err->errnum == HELPER_LOST)
-		err->errnum = 0; /* no caller need try yet again */
+	helper->has_warned = true;
+	if (err->errnum == HELPER_LOST)
+		err->errnum = 0;
 	return err;
 }
 
@@ -232,13 +231,6 @@ struct error *worker_start(struct worker *worker, struct helper *helper, uint64_
 	*worker = (struct worker){ .channel = -1, .status = -1, .timeout = timeout };
 	pthread_mutex_lock(&helper->lock);
 	struct error *err = fork_worker(helper, worker);
-
-	/* A helper's death shows only now, so this must not use up the job's own second try. */
-	if (err && err->errnum == HELPER_LOST) {
-		error_destroy(err);
-		worker_stop(worker);
-		err = fork_worker(helper, worker);
-	}
 	pthread_mutex_unlock(&helper->lock);
 	worker->deadline = clock_now(CLOCK_MONOTONIC) + timeout;
 	return err;

@@ -20,6 +20,7 @@ struct helper {
 	pthread_mutex_t lock;
 	pid_t pid; /* 0 while none runs */
 	int control;
+	bool last_start_failed;
 	bool has_warned;
 	bool is_cancelled;
 };

@@ -4,6 +4,11 @@
 #include "libbase/clock.h"
 #include "libimage/loader/debug_candidates.h"
 
+/* A helper that dies during a job costs two attempts: only the second finds out that it is dead. */
+enum {
+	MAX_RETRIES = 3
+};
+
 void job_context_init(struct job_context *context, uint64_t max_memory, uint64_t timeout)
 {
 	*context = (struct job_context){ .max_memory = max_memory,
@@ -161,7 +166,8 @@ void job_run(struct job *job, struct job_context *context)
 			      !is_same_content(&before, &job->file->status);
 
 	struct error *err = converse(job, context, &before);
-	if (err && err->errnum == HELPER_LOST) {
+	for (int retries = 0; retries < MAX_RETRIES && err && err->errnum == HELPER_LOST;
+	     retries++) {
 		error_destroy(err);
 		job_reset(job);
 		err = converse(job, context, &before);

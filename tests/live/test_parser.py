@@ -99,6 +99,20 @@ def test_a_ctrl_c_that_is_pending_when_the_helper_starts_costs_nothing(monkeypat
     report().assert_faults(30, symbol="alpha")
 
 
+def test_a_helper_that_dies_as_it_starts_is_started_again(monkeypatch):
+    Path("flaky").write_text(f"#!/bin/sh\n[ -e tried ] && exec {BUILD}/hotbin-parse\necho >tried\n")
+    Path("flaky").chmod(0o755)
+    monkeypatch.setenv("HOTBIN_PARSER", os.path.abspath("flaky"))
+    assert "parser" not in exact.record(exact.build("burn.c"), 30, 60).stderr
+    report().assert_faults(30, symbol="alpha")
+
+
+def test_a_helper_that_never_starts_is_told_once(monkeypatch):
+    monkeypatch.setenv("HOTBIN_PARSER", "/bin/false")
+    errors = exact.record(exact.build("burn.c"), 30, 60).stderr
+    assert errors.count("cannot be named: the parser /bin/false did not start") == 1
+
+
 def test_a_missing_helper_is_named():
     environment = {**os.environ, "HOTBIN_PARSER": "/nonexistent/parser"}
     errors = exact.record(exact.build("burn.c"), 30, 60, env=environment).stderr
