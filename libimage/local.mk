@@ -24,6 +24,7 @@ libimage_a_SOURCES = \
 	libimage/elf/names.c libimage/elf/names.h \
 	libimage/elf/own_vdso.c libimage/elf/own_vdso.h \
 	libimage/elf/plt.c libimage/elf/plt.h \
+	libimage/elf/relocation.h \
 	libimage/elf/symbols.c libimage/elf/symbols.h \
 	libimage/elf/synthetic_sections.c libimage/elf/synthetic_sections.h \
 	libimage/elf/types.h \

@@ -37,7 +37,6 @@ static struct error *read_size_and_times(struct elf_file *file)
 	file->size =
 		source->memory.bytes.items ? source->memory.bytes.count : (uint64_t)status.st_size;
 	file->modified = clock_nanoseconds(status.st_mtim);
-	file->changed = clock_nanoseconds(status.st_ctim);
 	return NULL;
 }
 

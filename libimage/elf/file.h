@@ -36,7 +36,6 @@ struct elf_file {
 	const struct elf_source *source;
 	uint64_t size;
 	uint64_t modified; /* nanoseconds since 1970 */
-	uint64_t changed;  /* likewise, the ctime, which a writer cannot set back */
 	Elf *elf;
 	GElf_Ehdr header;
 	VECTOR(GElf_Phdr) segments;
@@ -61,6 +60,11 @@ static inline size_t elf_file_word_size(const struct elf_file *file)
 static inline uint64_t elf_file_word(const struct elf_file *file, struct cursor *cursor)
 {
 	return elf_file_word_size(file) == 8 ? cursor_u64(cursor) : cursor_u32(cursor);
+}
+
+static inline size_t elf_file_symbol_size(const struct elf_file *file)
+{
+	return elf_file_word_size(file) == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
 }
 
 /* These return the first match, or NULL. SHT_NOBITS sections never match. */

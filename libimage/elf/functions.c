@@ -2,6 +2,7 @@
 #include "libimage/elf/functions.h"
 
 #include "libbase/radix_sort.h"
+#include "libbase/start_index.h"
 
 #define POSITION_MASK ((UINT32_C(1) << 28) - 1)
 
@@ -151,15 +152,9 @@ struct error *functions_index(struct functions *functions)
 /* How many ranges start at or before `address`. */
 static size_t count_up_to(const struct functions *functions, struct elf_vaddr address)
 {
-	size_t low = 0;
-	for (size_t high = functions->indexed; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (functions->ranges.items[middle].start.value <= address.value)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	const struct sorted_items ranges = { functions->ranges.items, functions->indexed,
+					     sizeof(struct function_range) };
+	return start_index_search(&(struct start_index){ 0 }, ranges, address.value);
 }
 
 const struct function_range *functions_find(const struct functions *functions,

@@ -3,6 +3,7 @@
 
 #include "libbase/table.h"
 #include "libbase/text.h"
+#include "libimage/elf/relocation.h"
 #include "libimage/machines/machines.h"
 
 struct stub {
@@ -25,13 +26,6 @@ struct plt {
 	uint64_t bytes_read;
 	struct symbol_table imports;
 	struct buffer names;
-};
-
-struct relocation {
-	struct elf_vaddr slot;
-	uint64_t type;
-	uint64_t symbol;
-	uint64_t addend;
 };
 
 static void plt_deinit(struct plt *plt)
@@ -157,9 +151,7 @@ static struct error *match(struct plt *plt, const struct relocation *relocation)
 static struct error *match_section(struct plt *plt, const struct elf_section *section)
 {
 	const struct elf_file *file = plt->file;
-	bool has_addend = section->header.sh_type == SHT_RELA;
-	size_t size = elf_file_word_size(file) * (has_addend ? 3 : 2);
-	unsigned type_bits = elf_file_word_size(file) == 8 ? 32 : 8;
+	size_t size = relocation_size(file, &section->header);
 	AUTO_ELF_WINDOW struct elf_window window = { .file = file,
 						     .extent = elf_section_extent(section) };
 
@@ -168,11 +160,7 @@ static struct error *match_section(struct plt *plt, const struct elf_section *se
 	for (uint64_t i = 0; i < count && plt->unmatched; i++) {
 		struct cursor entry;
 		TRY(elf_window_view(&window, i * size, size, &entry));
-		struct relocation relocation = { .slot = { elf_file_word(file, &entry) } };
-		uint64_t info = elf_file_word(file, &entry);
-		relocation.symbol = info >> type_bits;
-		relocation.type = info - (relocation.symbol << type_bits);
-		relocation.addend = has_addend ? elf_file_word(file, &entry) : 0;
+		const struct relocation relocation = relocation_decode(file, entry);
 		TRY(match(plt, &relocation));
 	}
 	return NULL;

@@ -2,11 +2,6 @@
 #include "libimage/elf/symbols.h"
 #include "libimage/machines/machines.h"
 
-static size_t entry_size(const struct elf_file *file)
-{
-	return elf_file_word_size(file) == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
-}
-
 struct error *symbol_table_open(struct symbol_table *table, const struct elf_file *file,
 				const struct elf_section *section)
 {
@@ -20,7 +15,7 @@ struct error *symbol_table_open(struct symbol_table *table, const struct elf_fil
 	buffer_put_u8(&table->names, 0);
 	TRY(buffer_check(&table->names));
 	table->entries = (struct elf_window){ .file = file, .extent = elf_section_extent(section) };
-	table->count = section->header.sh_size / entry_size(file);
+	table->count = section->header.sh_size / elf_file_symbol_size(file);
 	return NULL;
 }
 
@@ -34,7 +29,7 @@ void symbol_table_close(struct symbol_table *table)
 /* Not gelf_getsym(), which would hold the whole table in memory. */
 static struct error *read_entry(struct elf_window *entries, uint64_t index, GElf_Sym *symbol)
 {
-	size_t size = entry_size(entries->file);
+	size_t size = elf_file_symbol_size(entries->file);
 	struct cursor entry;
 	TRY(elf_window_view(entries, index * size, size, &entry));
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libimage/elf/synthetic_sections.h"
 
+#include "libimage/elf/relocation.h"
 #include "libimage/machines/machines.h"
 
 enum {
@@ -138,8 +139,7 @@ struct relocation_survey {
 static struct error *survey(const struct elf_file *file, GElf_Shdr table,
 			    struct relocation_survey *result)
 {
-	size_t size = elf_file_word_size(file) * (table.sh_type == SHT_RELA ? 3 : 2);
-	unsigned type_bits = elf_file_word_size(file) == 8 ? 32 : 8;
+	size_t size = relocation_size(file, &table);
 	AUTO_ELF_WINDOW struct elf_window window = window_at(file, table.sh_addr);
 
 	*result =
@@ -148,9 +148,9 @@ static struct error *survey(const struct elf_file *file, GElf_Shdr table,
 	for (uint64_t i = 0; i < result->count; i++) {
 		struct cursor entry;
 		TRY(elf_window_view(&window, i * size, size, &entry));
-		uint64_t slot = elf_file_word(file, &entry);
-		uint64_t symbol = elf_file_word(file, &entry) >> type_bits;
-		result->symbol_count = MAX(result->symbol_count, symbol + 1);
+		const struct relocation relocation = relocation_decode(file, entry);
+		uint64_t slot = relocation.slot.value;
+		result->symbol_count = MAX(result->symbol_count, relocation.symbol + 1);
 		result->lowest_slot.value = MIN(result->lowest_slot.value, slot);
 		result->highest_slot.value = MAX(result->highest_slot.value, slot);
 	}
@@ -162,14 +162,13 @@ static struct error *add_symbols(struct elf_file *file, const struct dynamic *dy
 				 uint64_t min_count)
 {
 	const uint64_t *values = dynamic->values;
-	size_t entry_size = elf_file_word_size(file) == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
 	uint64_t count = 0;
 	if (!values[DT_SYMTAB] || !values[DT_STRTAB])
 		return NULL;
 	TRY(error_ignore_unless_oom(count_symbols(file, dynamic, &count)));
 
-	GElf_Shdr symbols =
-		header_of(SHT_DYNSYM, values[DT_SYMTAB], MAX(count, min_count) * entry_size);
+	GElf_Shdr symbols = header_of(SHT_DYNSYM, values[DT_SYMTAB],
+				      MAX(count, min_count) * elf_file_symbol_size(file));
 	symbols.sh_link = (uint32_t)file->sections.count;
 	TRY(add(file, ".dynstr", header_of(SHT_STRTAB, values[DT_STRTAB], values[DT_STRSZ])));
 	TRY(add(file, ".dynsym", symbols));

@@ -119,8 +119,7 @@ struct error *parse_contents(struct parse *parse, const struct descriptors *debu
 	names->candidates = search.candidates;
 	names->candidate_count = search.candidate_count;
 	names->is_vdso = parse->source->fd < 0;
-	names->observer = symbol_collector_observer(collector);
-	collector->file = &parse->file;
+	names->observer = symbol_collector_observer(collector, &parse->file);
 	TRY(names_gather(names, &parse->file));
 	TRY(symbol_collector_finish(collector));
 

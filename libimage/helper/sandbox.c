@@ -100,7 +100,8 @@ static int add_helper_rules(scmp_filter_ctx filter)
 	/* libelf checks a descriptor with this. F_SETOWN would be a way to send signals. */
 	if (!status)
 		status = allow_if(filter, SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, F_GETFD, 0));
-	/* Some versions of glibc implement fstat() with this. It can reveal a path's metadata too.
+	/*
+	 * Some versions of glibc implement fstat() with this. It can reveal a path's metadata too.
 	 */
 	if (!status)
 		status = allow_if(filter, SCMP_SYS(newfstatat),

@@ -115,7 +115,7 @@ static bool decode_call(const struct stub_code *code, struct elf_vaddr *target)
 	if (opcode != 0xe8 && (opcode != 0x8d || (cursor_u8(&bytes) & 0xc7) != 0x05))
 		return false;
 
-	uint64_t distance = (uint64_t)(int64_t)(int32_t)cursor_u32(&bytes);
+	uint64_t distance = displacement(&bytes);
 	target->value = code->address.value + (code->bytes.left - bytes.left) + distance;
 	return !bytes.failed;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The functions of Go's runtime whose callers cannot be found from the size of their frame alone.
+/*
+ * The functions of Go's runtime whose callers cannot be found from the size of their frame alone.
  */
 #pragma once
 

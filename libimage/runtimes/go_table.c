@@ -151,7 +151,8 @@ static bool open_split_table(struct go_table *table, struct cursor module)
 			module_word(table, module, find_funcdata_word(table, module));
 	}
 
-	/* The runtime checks this too. It fails if a linker has put stubs between parts of .text.
+	/*
+	 * The runtime checks this too. It fails if a linker has put stubs between parts of .text.
 	 */
 	return function_start(table, 0) == module_word(table, module, MODULE_MIN_PC) &&
 	       function_start(table, table->function_count) ==
@@ -201,7 +202,8 @@ struct error *go_table_open(struct go_table *table, const struct elf_file *file)
 	if (!open_single_table(table, loaded_file_at(&table->file, address)) && !find_module(table))
 		return error_new("its Go function table is damaged, or of an unknown version");
 
-	/* Inline trees changed while the layout did not. This section dates from their last change.
+	/*
+	 * Inline trees changed while the layout did not. This section dates from their last change.
 	 */
 	table->has_inline_trees =
 		table->layout > GO_LAYOUT_1_2 || elf_file_section(file, ".go.buildinfo");

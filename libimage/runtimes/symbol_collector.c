@@ -70,8 +70,10 @@ static struct error *on_symbol(void *context, const GElf_Sym *symbol, const char
 	return add(context, name, (struct elf_vaddr){ symbol->st_value }, symbol->st_size);
 }
 
-struct symbol_observer symbol_collector_observer(struct symbol_collector *collector)
+struct symbol_observer symbol_collector_observer(struct symbol_collector *collector,
+						 const struct elf_file *file)
 {
+	collector->file = file;
 	return (struct symbol_observer){ on_symbol, collector };
 }
 

@@ -5,13 +5,13 @@
 #include "libimage/elf/symbols.h"
 #include "libimage/runtimes/runtime_symbol.h"
 
-/* Set `file`, and zero the rest. */
 struct symbol_collector {
 	const struct elf_file *file;
 	VECTOR(struct runtime_symbol) found;
 };
 
-struct symbol_observer symbol_collector_observer(struct symbol_collector *collector);
+struct symbol_observer symbol_collector_observer(struct symbol_collector *collector,
+						 const struct elf_file *file);
 
 /* Adds what the file's sections show, where it has been stripped of even its dynamic symbols. */
 MUST_CHECK struct error *symbol_collector_finish(struct symbol_collector *collector);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Unwind rules that were computed from a runtime's own tables, on their way into an unwind table.
+/*
+ * Unwind rules that were computed from a runtime's own tables, on their way into an unwind table.
  */
 #pragma once
 
