@@ -12,6 +12,7 @@
 #include "libimage/elf/build_id.h"
 #include "libmaps/mapped_file.h"
 #include "libmaps/procfs.h"
+#include "libmaps/remote_memory.h"
 
 #define IDLE_MAX_IMAGES 128
 #define IDLE_MAX_BYTES (12 * MIB)
@@ -312,7 +313,9 @@ static struct error *copy_vdso(const struct mmap_event *event, uint32_t tid, str
 	size_t size = (size_t)MIN(event->end.value - event->start.value, VDSO_MAX_BYTES);
 	AUTO_FREE void *bytes = malloc(size);
 	TRY_ALLOC(bytes);
-	if (!procfs_read_memory(tid, event->start, bytes, size))
+
+	struct process_memory process = process_memory_of(tid, tid);
+	if (!remote_read(&process.memory, event->start, bytes, size))
 		return error_new("it could not be read from the process, which had ended or may "
 				 "not be traced");
 	return image_create_from_memory(bytes, size, image);

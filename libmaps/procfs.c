@@ -112,6 +112,16 @@ bool procfs_read_status(uint32_t tid, struct procfs_status *status)
 	return procfs_parse_status(text, status);
 }
 
+/* Not file_read_line(), because the name of a thread may hold a newline. */
+static bool read_text(const char *path, char *text, size_t size)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t got = fd < 0 ? -1 : read(fd, text, size - 1);
+
+	text[got > 0 && text[got - 1] == '\n' ? got - 1 : MAX(got, 0)] = '\0';
+	return got >= 0;
+}
+
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
 enum stat_field {
 	FIELD_COMM = 2,
@@ -144,7 +154,7 @@ struct procfs_layout procfs_read_layout(uint32_t tid)
 	char line[KIB];
 	struct procfs_layout layout;
 
-	return file_read_line(procfs_path(path, tid, "stat"), line, sizeof(line)) &&
+	return read_text(procfs_path(path, tid, "stat"), line, sizeof(line)) &&
 			       parse_stat_field(line, FIELD_START_CODE, &layout.text_start.value) &&
 			       parse_stat_field(line, FIELD_END_CODE, &layout.text_end.value) &&
 			       parse_stat_field(line, FIELD_START_STACK, &layout.stack_start.value)
@@ -155,12 +165,11 @@ struct procfs_layout procfs_read_layout(uint32_t tid)
 char procfs_read_state(uint32_t pid, uint32_t tid)
 {
 	char path[PROCFS_PATH_SIZE];
-	char text[KIB] = "";
+	char text[KIB];
 
 	/* /proc/TID/stat would add up the times of all the process's threads. */
 	snprintf(path, sizeof(path), "/proc/%u/task/%u/stat", pid, tid);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || read(fd, text, sizeof(text) - 1) < 0)
+	if (!read_text(path, text, sizeof(text)))
 		return 0;
 
 	const char *comm_end = strrchr(text, ')');
@@ -173,7 +182,7 @@ uint64_t procfs_read_start_time(uint32_t pid)
 	char line[KIB];
 	uint64_t ticks;
 
-	if (!file_read_line(procfs_path(path, pid, "stat"), line, sizeof(line)) ||
+	if (!read_text(procfs_path(path, pid, "stat"), line, sizeof(line)) ||
 	    !procfs_parse_start_ticks(line, &ticks))
 		return 0;
 
@@ -298,8 +307,7 @@ void procfs_update_uid(uint32_t tid, uint32_t *uid)
 	char path[PROCFS_PATH_SIZE];
 	struct stat status;
 
-	/* Unlike the files in it, the directory is the user's even if the process is not dumpable.
-	 */
+	/* Unlike its files, the directory is the user's even if the process is not dumpable. */
 	if (stat(procfs_path(path, tid, ""), &status) == 0)
 		*uid = status.st_uid;
 }
@@ -307,7 +315,7 @@ void procfs_update_uid(uint32_t tid, uint32_t *uid)
 bool procfs_read_comm(uint32_t tid, char comm[COMM_SIZE])
 {
 	char path[PROCFS_PATH_SIZE];
-	return file_read_line(procfs_path(path, tid, "comm"), comm, COMM_SIZE);
+	return read_text(procfs_path(path, tid, "comm"), comm, COMM_SIZE);
 }
 
 bool procfs_read_program(uint32_t tid, char path[PATH_MAX])
@@ -318,13 +326,6 @@ bool procfs_read_program(uint32_t tid, char path[PATH_MAX])
 	if (text_ends_with(path, DELETED_SUFFIX))
 		path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
 	return length > 0;
-}
-
-bool procfs_read_memory(uint32_t tid, struct runtime_addr address, void *bytes, size_t size)
-{
-	char path[PROCFS_PATH_SIZE];
-	AUTO_CLOSE int fd = open(procfs_path(path, tid, "mem"), O_RDONLY | O_CLOEXEC);
-	return fd >= 0 && file_read_at(fd, bytes, size, address.value) == (ssize_t)size;
 }
 
 bool procfs_is_initial_pid_namespace(void)

@@ -37,8 +37,7 @@ char procfs_read_state(uint32_t pid, uint32_t tid);
 /* In nanoseconds since 1970, and early enough to compare with the times of files; or 0. */
 uint64_t procfs_read_start_time(uint32_t pid);
 
-/* Where the kernel put the program and its first stack. A fork keeps these, and an exec does not.
- */
+/* Where the kernel put the program and its first stack. A fork keeps these, an exec does not. */
 struct procfs_layout {
 	struct runtime_addr text_start; /* of the first executable segment */
 	struct runtime_addr text_end;
@@ -54,7 +53,7 @@ int procfs_open_tmp(uint32_t tid);
 /* Writes "/proc/TID/name" to `path`, and returns it. */
 const char *procfs_path(char path[PROCFS_PATH_SIZE], uint32_t tid, const char *name);
 
-/* Reads one line of /proc/PID/maps. `report->path` points into the line, which is changed. */
+/* Reads one line of /proc/PID/maps. `event->path` points into the line, which is changed. */
 MUST_CHECK bool procfs_parse_map(char *line, struct mmap_event *event, bool *is_executable);
 
 struct procfs_region {
@@ -86,9 +85,6 @@ MUST_CHECK bool procfs_read_comm(uint32_t tid, char comm[COMM_SIZE]);
 
 /* The path of the program that the thread runs, without " (deleted)". */
 MUST_CHECK bool procfs_read_program(uint32_t tid, char path[PATH_MAX]);
-
-MUST_CHECK bool procfs_read_memory(uint32_t tid, struct runtime_addr address, void *bytes,
-				   size_t size);
 
 /* Whether we run in the pid namespace of the host, and so can see every process. */
 bool procfs_is_initial_pid_namespace(void);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Holds processes and their address spaces against a model that keeps every page by itself. */
+#include <sys/prctl.h>
+#include <unistd.h>
+
 #include "libmaps/process.h"
 #include "libstack/runtimes/runtimes.h"
 #include "tests/unit/support.h"
@@ -208,6 +211,21 @@ static void reads_lines_of_proc_maps(void **state)
 	}
 }
 
+static void reads_a_thread_whose_name_has_a_newline(void **state)
+{
+	(void)state;
+	const char *name = "a) b\nc";
+	uint32_t pid = (uint32_t)getpid();
+	char comm[COMM_SIZE];
+
+	assert_int_equal(prctl(PR_SET_NAME, name), 0);
+	assert_int_not_equal(procfs_read_start_time(pid), 0);
+	assert_int_not_equal(procfs_read_layout(pid).stack_start.value, 0);
+	assert_int_equal(procfs_read_state(pid, pid), 'R');
+	assert_true(procfs_read_comm(pid, comm));
+	assert_string_equal(comm, name);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -216,6 +234,7 @@ int main(void)
 		cmocka_unit_test(a_process_outlives_its_main_thread),
 		cmocka_unit_test(a_child_of_a_jvm_keeps_no_frame_pointers_either),
 		cmocka_unit_test(reads_lines_of_proc_maps),
+		cmocka_unit_test(reads_a_thread_whose_name_has_a_newline),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
