@@ -10,13 +10,6 @@
 #include "collector/pipeline/waiting_samples.h"
 #include "collector/pipeline/wall_clock.h"
 
-/* A process that is likely to have a runtime, whose image was not loaded at `since`. */
-struct unopened_process {
-	uint32_t pid;
-	uint32_t tid;
-	uint64_t since;
-};
-
 struct pipeline {
 	struct pipeline_options options;
 	struct ordered_events queue;
@@ -25,7 +18,8 @@ struct pipeline {
 	uint64_t present; /* a cached reading of CLOCK_MONOTONIC */
 	bool has_duplicates;
 	uint64_t runtimes_synced_at;
-	uint64_t low_latency_until; /* see pipeline_needs_low_latency() */
+	uint64_t runtimes_expected_until; /* 0 if none is expected */
+	uint64_t low_latency_until;	  /* see pipeline_needs_low_latency() */
 
 	struct process_table processes;
 	struct tasks tasks;
@@ -35,7 +29,6 @@ struct pipeline {
 	struct resolver *resolver;
 	struct waiting_samples waiting;
 	struct deferred_samples deferred;
-	TABLE(uint32_t, struct unopened_process) unopened;
 	struct stopped_threads stopped;
 	struct session_stream session;
 	struct timeline timeline;
@@ -45,6 +38,11 @@ struct pipeline {
 static inline struct image_cache *pipeline_images(struct pipeline *pipeline)
 {
 	return &pipeline->processes.mappings.images;
+}
+
+static inline bool pipeline_wants_stacks(const struct pipeline *pipeline)
+{
+	return pipeline->options.metadata->run.flags & RUN_STACKS;
 }
 
 /* In records.c. */
@@ -63,23 +61,23 @@ MUST_CHECK struct error *pipeline_open_runtimes(struct pipeline *pipeline,
 						const struct thread *thread,
 						struct image **awaited);
 
-/* Starts loading a mapping's image if it is likely to hold a runtime. */
-MUST_CHECK struct error *pipeline_prefetch_runtime(struct pipeline *pipeline,
-						   const struct mapping *mapping);
-
-/* Has pipeline_poll_runtimes() open those of the thread's process, without waiting for a sample. */
-MUST_CHECK struct error *pipeline_expect_runtimes(struct pipeline *pipeline, uint32_t tid);
-
 /* Accounts for what a resolved sample lacks, and notes the problems that runtimes had with it. */
 MUST_CHECK struct error *pipeline_check_runtimes(struct pipeline *pipeline,
 						 const struct record *record,
 						 const struct thread *thread,
 						 const struct resolved_sample *resolved);
 
-/* In runtime_sync.c. Calls the runtimes' `sync`, if that is due. */
+/* In runtime_sync.c. Starts loading a mapping's image if it is likely to hold a runtime. */
+MUST_CHECK struct error *pipeline_prefetch_runtime(struct pipeline *pipeline,
+						   const struct mapping *mapping);
+
+/* Has pipeline_poll_runtimes() open those of the thread's process, without waiting for a sample. */
+MUST_CHECK struct error *pipeline_expect_runtimes(struct pipeline *pipeline, uint32_t tid);
+
+/* Opens the runtimes whose images have been loaded, and calls their `sync`, if that is due. */
 MUST_CHECK struct error *pipeline_sync_runtimes(struct pipeline *pipeline);
 
-/* The same for one process, before its sample is resolved. */
+/* Calls `sync` for one process, before its sample is resolved. */
 MUST_CHECK struct error *pipeline_sync_for_sample(struct pipeline *pipeline,
 						  const struct process_runtimes *runtimes,
 						  const struct record *record);

@@ -99,7 +99,6 @@ static struct error *init(struct pipeline *pipeline, struct pipeline_options opt
 		.is_live = options.is_live,
 		.link = options.metadata->clock_link,
 	};
-	pipeline->stopped.samples_per_stop = options.interpreters.samples_per_stop;
 	pipeline->processes.is_live = options.is_live;
 	pipeline->processes.hooks = runtimes_process_hooks;
 	pipeline->processes.has_other_clock = options.has_other_clock;
@@ -139,7 +138,6 @@ void pipeline_destroy(struct pipeline *pipeline)
 	ordered_events_deinit(&pipeline->queue);
 	waiting_samples_deinit(&pipeline->waiting);
 	deferred_samples_deinit(&pipeline->deferred);
-	table_deinit(&pipeline->unopened);
 	stopped_threads_deinit(&pipeline->stopped);
 	process_table_deinit(&pipeline->processes);
 	resolver_destroy(pipeline->resolver);

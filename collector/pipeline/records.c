@@ -173,15 +173,12 @@ static struct error *check_false_exit(struct pipeline *pipeline, struct record *
 		return NULL;
 	}
 
-	AUTO_BUFFER struct buffer note = { 0 };
-	buffer_printf(&note,
-		      "%s and its children are not recorded, because the kernel detaches profilers "
-		      "from a "
-		      "program that is set-user-ID or not readable; root can record it with "
-		      "--system-wide",
-		      thread->comm);
-	TRY(buffer_check(&note));
-	return pipeline_add_note(pipeline, buffer_text(&note));
+	return pipeline_note_problem(
+		pipeline,
+		error_new("%s and its children are not recorded, because the kernel detaches "
+			  "profilers from a program that is set-user-ID or not readable; root can "
+			  "record it with --system-wide",
+			  thread->comm));
 }
 
 /* Stops come at even steps of CPU time, so they say nothing of where other events occur. */
@@ -252,7 +249,8 @@ static struct error *process_record(void *context, struct record *record)
 		pipeline_add_stat(pipeline, STAT_THROTTLED, 1);
 		break;
 	case RECORD_STOP:
-		return stopped_threads_add(&pipeline->stopped, record->ids, TAKE(record->snapshot));
+		return stopped_threads_add(&pipeline->stopped, record->ids, TAKE(record->snapshot),
+					   pipeline->options.interpreters.samples_per_stop);
 	case RECORD_KERNEL_MAP:
 	case RECORD_IGNORED:
 	case RECORD_SWITCH:

@@ -3,13 +3,9 @@
 #include "collector/pipeline/internal.h"
 #include "collector/pipeline/pipeline.h"
 #include "libbase/clock.h"
-#include "libbase/text.h"
 #include "libstack/runtimes/runtimes.h"
 
-/* After this, a process's runtimes are left for its samples to open. */
-#define OPEN_TIMEOUT (2 * SECOND)
-
-/* Such a process is named to the source again, in case that has lost track of it. */
+/* While its samples lack their frames, the source is reminded of a process this often. */
 #define REMINDER_INTERVAL (200 * MILLISECOND)
 
 /* A sample can catch an interpreter in the middle of a call, but not this many times in a row. */
@@ -17,22 +13,17 @@ enum {
 	MAX_INVALID_STACKS = 32
 };
 
-static bool wants_stacks(const struct pipeline *pipeline)
-{
-	return pipeline->options.metadata->run.flags & RUN_STACKS;
-}
-
 static struct error *notify_source(struct pipeline *pipeline, const struct thread *thread,
 				   const struct runtime_instance *instance, bool is_new)
 {
 	const struct interpreter_options *options = &pipeline->options.interpreters;
 	const struct process *process = thread->process;
-	const struct interpreter_process announced = {
+	const struct interpreter_process notice = {
 		{ process->pid, thread->tid }, process->program, instance, is_new
 	};
 
 	process->runtimes->notified_at = clock_now(CLOCK_MONOTONIC);
-	return options->on_process ? options->on_process(options->context, &announced) : NULL;
+	return options->on_process ? options->on_process(options->context, &notice) : NULL;
 }
 
 struct error *pipeline_open_runtimes(struct pipeline *pipeline, const struct thread *thread,
@@ -48,68 +39,14 @@ struct error *pipeline_open_runtimes(struct pipeline *pipeline, const struct thr
 
 		if (!candidate->is_examined && image_is_loaded(image)) {
 			TRY(pipeline_note_problem(
-				pipeline,
-				runtimes_examine(runtimes, candidate, wants_stacks(pipeline))));
+				pipeline, runtimes_examine(runtimes, candidate,
+							   pipeline_wants_stacks(pipeline))));
 			if (candidate->instance && candidate->instance->runtime->interpreter)
 				TRY(notify_source(pipeline, thread, candidate->instance, true));
 		}
 		if (!candidate->is_examined && candidate->is_likely)
 			*awaited = image;
 		runtimes->may_have_instance |= candidate->instance || !candidate->is_examined;
-	}
-	return NULL;
-}
-
-struct error *pipeline_prefetch_runtime(struct pipeline *pipeline, const struct mapping *mapping)
-{
-	if (!pipeline->options.is_live || !wants_stacks(pipeline) || !mapping->image ||
-	    !runtimes_process_hooks.is_likely_runtime(text_base_name(mapping->path)))
-		return NULL;
-	return image_cache_request(pipeline_images(pipeline), mapping->image);
-}
-
-struct error *pipeline_expect_runtimes(struct pipeline *pipeline, uint32_t tid)
-{
-	const struct thread *thread =
-		wants_stacks(pipeline) ? process_table_find(&pipeline->processes, tid) : NULL;
-	const struct process_runtimes *runtimes = thread ? thread->process->runtimes : NULL;
-
-	for (size_t i = 0; runtimes && i < runtimes->count; i++) {
-		const struct runtime_candidate *candidate = &runtimes->candidates[i];
-		if (candidate->is_examined || !candidate->is_likely)
-			continue;
-
-		struct unopened_process *entry =
-			table_intern(&pipeline->unopened, &thread->process->pid);
-		TRY_ALLOC(entry);
-		entry->tid = tid;
-		entry->since = clock_now(CLOCK_MONOTONIC);
-		TRY(image_cache_request(pipeline_images(pipeline), candidate->mapping->image));
-	}
-	return NULL;
-}
-
-bool pipeline_expects_runtimes(const struct pipeline *pipeline)
-{
-	return pipeline->unopened.count;
-}
-
-struct error *pipeline_poll_runtimes(struct pipeline *pipeline)
-{
-	if (!pipeline->unopened.count)
-		return NULL;
-	TRY(image_cache_poll(pipeline_images(pipeline)));
-
-	/* Backwards, because a removal moves the last entry. */
-	for (uint32_t index = pipeline->unopened.count; index--;) {
-		const struct unopened_process entry = pipeline->unopened.items[index];
-		const struct thread *thread = process_table_find(&pipeline->processes, entry.tid);
-		struct image *awaited = NULL;
-
-		if (thread && thread->process->runtimes && !thread->exit_time)
-			TRY(pipeline_open_runtimes(pipeline, thread, &awaited));
-		if (!awaited || clock_now(CLOCK_MONOTONIC) > entry.since + OPEN_TIMEOUT)
-			table_remove(&pipeline->unopened, &entry.pid);
 	}
 	return NULL;
 }

@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * A runtime that is read after the sample can vouch only for samples that follow its first `sync`,
- * and the more often that is called, the fewer samples are in doubt when its code changes.
+ * Opens runtimes before their first sample, and keeps them in sync. A source captures an
+ * interpreter's frames only once that is open. A runtime that is read after the sample can vouch
+ * only for samples that follow its first `sync`, and the more often that is called, the fewer
+ * samples are in doubt when its code changes.
  */
 #include "collector/pipeline/internal.h"
 #include "collector/pipeline/pipeline.h"
 #include "libbase/clock.h"
+#include "libbase/text.h"
 #include "libstack/runtimes/runtimes.h"
 
 #define SYNC_INTERVAL (50 * MILLISECOND)
 #define LOW_LATENCY_DURATION SECOND /* after a sample of such a runtime */
+
+/* How long images are awaited, or polled for. One that takes longer is found at a later sync. */
 #define LOAD_TIMEOUT (2 * SECOND)
 
 static const struct thread *find_live_thread(const struct process *process)
@@ -20,69 +25,111 @@ static const struct thread *find_live_thread(const struct process *process)
 	return thread;
 }
 
-/* Sets *is_loading if the image of such a runtime has yet to be loaded. */
-static struct error *sync_process(struct pipeline *pipeline, const struct process *process,
-				  bool *is_loading)
+struct error *pipeline_prefetch_runtime(struct pipeline *pipeline, const struct mapping *mapping)
 {
-	const struct process_runtimes *runtimes = process->runtimes;
-	uint64_t now = pipeline->runtimes_synced_at;
-	bool is_wanted = false;
-	struct image *awaited = NULL;
-
-	for (size_t i = 0; i < runtimes->count; i++) {
-		const struct runtime_candidate *candidate = &runtimes->candidates[i];
-		if (!runtimes_may_need_sync(candidate))
-			continue;
-		is_wanted = true;
-		if (!image_is_loaded(candidate->mapping->image)) {
-			TRY(image_cache_request(pipeline_images(pipeline),
-						candidate->mapping->image));
-			*is_loading = true;
-		}
-	}
-
-	const struct thread *thread = is_wanted ? find_live_thread(process) : NULL;
-	if (!thread)
+	if (!pipeline->options.is_live || !pipeline_wants_stacks(pipeline) || !mapping->image ||
+	    !runtimes_process_hooks.is_likely_runtime(text_base_name(mapping->path)))
 		return NULL;
-
-	/* Any problem is noted at the process's next sample, since it may never have one. */
-	TRY(pipeline_open_runtimes(pipeline, thread, &awaited));
-	return runtimes_sync(runtimes, (struct sample_span){ now, now });
+	return image_cache_request(pipeline_images(pipeline), mapping->image);
 }
 
-static struct error *sync_all(struct pipeline *pipeline, bool *is_loading)
+/* Requests the images of the runtimes that should be open but are not, and says if there are any.
+ */
+static struct error *request_unopened(struct pipeline *pipeline,
+				      const struct process_runtimes *runtimes, bool *has_unopened)
 {
-	pipeline->runtimes_synced_at = clock_now(CLOCK_MONOTONIC);
+	*has_unopened = false;
+	for (size_t i = 0; runtimes && i < runtimes->count; i++) {
+		const struct runtime_candidate *candidate = &runtimes->candidates[i];
+		if (candidate->is_examined || !candidate->is_likely ||
+		    !(pipeline_wants_stacks(pipeline) || runtimes_may_need_sync(candidate)))
+			continue;
+		*has_unopened = true;
+		TRY(image_cache_request(pipeline_images(pipeline), candidate->mapping->image));
+	}
+	return NULL;
+}
+
+struct error *pipeline_expect_runtimes(struct pipeline *pipeline, uint32_t tid)
+{
+	const struct thread *thread = pipeline_wants_stacks(pipeline)
+					      ? process_table_find(&pipeline->processes, tid)
+					      : NULL;
+	bool has_unopened = false;
+
+	if (thread)
+		TRY(request_unopened(pipeline, thread->process->runtimes, &has_unopened));
+	if (has_unopened)
+		pipeline->runtimes_expected_until = clock_now(CLOCK_MONOTONIC) + LOAD_TIMEOUT;
+	return NULL;
+}
+
+bool pipeline_expects_runtimes(const struct pipeline *pipeline)
+{
+	return pipeline->runtimes_expected_until;
+}
+
+static struct error *open_all(struct pipeline *pipeline)
+{
+	struct image *awaited = NULL;
+
 	FOR_EACH(entry, &pipeline->processes.processes) {
-		if (entry->process->runtimes && entry->process->runtimes->may_have_instance)
-			TRY(sync_process(pipeline, entry->process, is_loading));
+		bool has_unopened;
+		TRY(request_unopened(pipeline, entry->process->runtimes, &has_unopened));
+
+		const struct thread *thread =
+			has_unopened ? find_live_thread(entry->process) : NULL;
+		if (thread)
+			TRY(pipeline_open_runtimes(pipeline, thread, &awaited));
+	}
+	if (!awaited || clock_now(CLOCK_MONOTONIC) > pipeline->runtimes_expected_until)
+		pipeline->runtimes_expected_until = 0;
+	return NULL;
+}
+
+struct error *pipeline_poll_runtimes(struct pipeline *pipeline)
+{
+	if (!pipeline_expects_runtimes(pipeline))
+		return NULL;
+	TRY(image_cache_poll(pipeline_images(pipeline)));
+	return open_all(pipeline);
+}
+
+/* Any problem is noted at the process's next sample, since it may never have one. */
+static struct error *sync_all(struct pipeline *pipeline)
+{
+	uint64_t now = pipeline->runtimes_synced_at = clock_now(CLOCK_MONOTONIC);
+
+	FOR_EACH(entry, &pipeline->processes.processes) {
+		struct process_runtimes *runtimes = entry->process->runtimes;
+		const struct thread *thread = runtimes && runtimes->may_have_instance
+						      ? find_live_thread(entry->process)
+						      : NULL;
+		if (!thread)
+			continue;
+		runtimes->memory.tid = thread->tid;
+		TRY(runtimes_sync(runtimes, (struct sample_span){ now, now }));
 	}
 	return NULL;
 }
 
 struct error *pipeline_sync_runtimes(struct pipeline *pipeline)
 {
-	bool is_loading = false;
-
-	return clock_now(CLOCK_MONOTONIC) < pipeline->runtimes_synced_at + SYNC_INTERVAL
-		       ? NULL
-		       : sync_all(pipeline, &is_loading);
+	if (clock_now(CLOCK_MONOTONIC) < pipeline->runtimes_synced_at + SYNC_INTERVAL)
+		return NULL;
+	TRY(open_all(pipeline));
+	return sync_all(pipeline);
 }
 
 struct error *pipeline_await_runtimes(struct pipeline *pipeline)
 {
-	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + LOAD_TIMEOUT;
-
-	for (;;) {
-		bool is_loading = false;
-		TRY(sync_all(pipeline, &is_loading));
-		TRY(pipeline_poll_runtimes(pipeline));
-		if (!(is_loading || pipeline_expects_runtimes(pipeline)) ||
-		    pipeline->runtimes_synced_at > deadline)
-			return NULL;
+	pipeline->runtimes_expected_until = clock_now(CLOCK_MONOTONIC) + LOAD_TIMEOUT;
+	TRY(open_all(pipeline));
+	while (pipeline_expects_runtimes(pipeline)) {
 		nanosleep(&(struct timespec){ .tv_nsec = 2 * MILLISECOND }, NULL);
-		TRY(image_cache_poll(pipeline_images(pipeline)));
+		TRY(pipeline_poll_runtimes(pipeline));
 	}
+	return sync_all(pipeline);
 }
 
 struct error *pipeline_sync_for_sample(struct pipeline *pipeline,

@@ -18,15 +18,15 @@ void stopped_threads_deinit(struct stopped_threads *threads)
 }
 
 struct error *stopped_threads_add(struct stopped_threads *threads, struct task_ids ids,
-				  struct snapshot *snapshot)
+				  struct snapshot *snapshot, double samples_per_stop)
 {
 	AUTO_FREE struct snapshot *owned = snapshot;
 	struct stopped_thread *stop = table_intern(&threads->latest, &ids.tid);
 	TRY_ALLOC(stop);
 
-	double earned = threads->samples_per_stop * (stop->pid ? 1 : FIRST_SAVED_STOPS);
+	double earned = samples_per_stop * (stop->pid ? 1 : FIRST_SAVED_STOPS);
 	stop->pid = ids.pid;
-	stop->credit = MIN(stop->credit + earned, threads->samples_per_stop * MAX_SAVED_STOPS);
+	stop->credit = MIN(stop->credit + earned, samples_per_stop * MAX_SAVED_STOPS);
 	free(stop->snapshot);
 	stop->snapshot = TAKE(owned);
 	return NULL;

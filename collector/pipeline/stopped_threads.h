@@ -20,9 +20,7 @@ struct stopped_thread {
 	struct snapshot *snapshot; /* NULL if its addresses may have changed their meaning */
 };
 
-/* Set `samples_per_stop`, and zero the rest. */
 struct stopped_threads {
-	double samples_per_stop;
 	TABLE(uint32_t, struct stopped_thread) latest;
 };
 
@@ -30,7 +28,7 @@ void stopped_threads_deinit(struct stopped_threads *threads);
 
 /* Takes ownership of `snapshot`, even on failure. */
 MUST_CHECK struct error *stopped_threads_add(struct stopped_threads *threads, struct task_ids ids,
-					     struct snapshot *snapshot);
+					     struct snapshot *snapshot, double samples_per_stop);
 
 /* Call it when the process maps an image, which an exec does too. */
 void stopped_threads_invalidate(struct stopped_threads *threads, uint32_t pid);
