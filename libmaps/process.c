@@ -13,7 +13,7 @@ static void drop_snapshot(struct process *process)
 	process->snapshot = (struct process_snapshot){ 0 };
 }
 
-static void destroy_process(struct process *process)
+void process_destroy(struct process *process)
 {
 	address_space_unref(process->space);
 	drop_snapshot(process);
@@ -26,7 +26,7 @@ static void destroy_process(struct process *process)
 static void remove_process(struct process_table *table, struct process *process)
 {
 	table_remove(&table->processes, &process->pid);
-	destroy_process(process);
+	process_destroy(process);
 }
 
 struct process *process_clone(const struct process *process)
@@ -45,11 +45,6 @@ struct process *process_clone(const struct process *process)
 	clone->snapshot = (struct process_snapshot){ 0 };
 	LIST_INIT(&clone->threads);
 	return TAKE(clone);
-}
-
-void process_destroy_clone(struct process *clone)
-{
-	destroy_process(clone);
 }
 
 static void remove_thread(struct process_table *table, struct thread *thread)

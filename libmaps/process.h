@@ -115,7 +115,9 @@ void process_table_deinit(struct process_table *table);
 
 /* A copy of the process as it is now, with no threads and in no table; NULL without memory. */
 struct process *process_clone(const struct process *process);
-void process_destroy_clone(struct process *clone);
+
+/* For a clone. A table destroys its own processes. */
+void process_destroy(struct process *process);
 
 /* Returns NULL if it is not known. */
 const struct thread *process_table_find(const struct process_table *table, uint32_t tid);

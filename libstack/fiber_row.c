@@ -217,7 +217,8 @@ void fiber_row_mark(const struct image *image, const struct cpu *cpu, struct elf
 	if (!cpu || !cpu->decode)
 		return;
 
-	/* corosensei's stub poses as a signal frame, so that debuggers follow it to another stack.
+	/*
+	 * corosensei's stub poses as a signal frame, so that debuggers follow it to another stack.
 	 */
 	if (!row->follows_call || row->is_signal_frame)
 		row->is_fiber_exit = is_exit_stub(image, cpu, (struct elf_vaddr){ call.value + 1 });

@@ -28,7 +28,8 @@ static size_t read_code(const void *image, struct elf_vaddr address, void *bytes
 	return 0;
 }
 
-/* The code of another library cannot be followed, but even a stripped file names what it imports.
+/*
+ * The code of another library cannot be followed, but even a stripped file names what it imports.
  */
 static enum callee_kind classify_import(const void *image, struct elf_vaddr address)
 {

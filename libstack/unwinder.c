@@ -97,7 +97,7 @@ static enum unwind_step step_along_callchain(struct unwinder *unwinder, const st
 
 /*
  * Go saves the frame pointer below the stack pointer: always on aarch64, and around calls of Duff's
- * device on x86-64. The dump may lack that link, so the kernel's walk cannot be retraced from its
+ * device on x86-64. The dump may lack that record, so the kernel's walk cannot be retraced from its
  * start. Instead, each return address is checked against the callchain, until a frame pointer is
  * restored that points into the dump. Call this after a step by `row`.
  */

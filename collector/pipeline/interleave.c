@@ -62,7 +62,8 @@ static size_t count_loops(const struct merge *merge, enum loop_match min_match)
 	return count;
 }
 
-/* The user may have asked the interpreter to call its loop through a named stub for each function.
+/*
+ * The user may have asked the interpreter to call its loop through a named stub for each function.
  */
 static bool is_called_by_trampoline(const struct merge *merge, size_t index)
 {
@@ -181,8 +182,7 @@ struct error *interleave(struct interleaver *interleaver, const struct interleav
 		if (stack && stack->status == INTERPRETED_INVALID)
 			*outcome = INTERLEAVE_INVALID;
 		else if (lacks_frames(&merge) || (!stack && *end != STACK_WHOLE))
-			*outcome = INTERLEAVE_NOT_CAPTURED; /* the loop may be in the part that is
-							       cut */
+			*outcome = INTERLEAVE_NOT_CAPTURED; /* the loop may have been cut off */
 		else
 			*outcome = INTERLEAVE_NOT_NEEDED;
 		return NULL;

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/pipeline/interpreted_frames.h"
 
-/* Ids of functions that are compiled again and again would pile up, although their frames do not.
+#include "collector/pipeline/jit_frames.h"
+
+/*
+ * Ids of functions that are compiled again and again would pile up, although their frames do not.
  */
 enum {
 	MAX_KNOWN_FRAMES = 1 << 17
@@ -22,22 +25,20 @@ static struct error *define_frame(struct profile *profile,
 				  const struct interpreted_function *function,
 				  struct interpreted_frame_key key, frame_id *id)
 {
-	struct profile_image image = { .kind = IMAGE_JIT, .pid = key.pid };
-	struct profile_symbol symbol = { .start.value = function->address.value, .size = 1 };
-	struct profile_source source = { .line = interpreted_function_line(
-						 function, (uint16_t)key.position) };
-	struct profile_frame frame = { .address = symbol.start,
-				       .flags = FRAME_INTERPRETED | FRAME_CALLER };
-
-	TRY(string_pool_add(&profile->strings, "[jit]", &image.path));
-	TRY(profile_define(&profile->images, &image, &frame.image));
-	symbol.image = frame.image;
-	TRY(string_pool_add(&profile->strings, function->name, &symbol.name));
-	TRY(profile_define(&profile->symbols, &symbol, &frame.symbol));
-	source.function = symbol.name;
-	TRY(string_pool_add(&profile->strings, function->file, &source.file));
-	TRY(profile_define(&profile->sources, &source, &frame.source));
-	return profile_define(&profile->frames, &frame, id);
+	const struct source_position position = {
+		.file = function->file,
+		.line = interpreted_function_line(function, (uint16_t)key.position),
+	};
+	const struct runtime_frame frame = {
+		.function = function->name,
+		.start = function->address,
+		.size = 1,
+		.address = function->address,
+		.flags = FRAME_INTERPRETED | FRAME_CALLER,
+		.positions = &position,
+		.depth = 1,
+	};
+	return jit_frame_define_described(profile, key.pid, &frame, id);
 }
 
 struct error *interpreted_frames_find(struct interpreted_frames *frames, struct profile *profile,

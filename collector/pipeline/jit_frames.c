@@ -104,7 +104,7 @@ struct error *jit_frame_define_described(struct profile *profile, uint32_t pid,
 	struct profile_symbol symbol = {
 		.start.value = described->start.value,
 		.size = described->size,
-		.load = described->load | LOAD_FROM_RUNTIME,
+		.load = described->load,
 	};
 
 	TRY(define_image(profile, pid, true, &frame.image));

@@ -76,8 +76,7 @@ struct sample {
 	enum cpu_mode mode;
 	struct runtime_addr ip;
 	uint64_t period;     /* for a wait, its length in nanoseconds */
-	uint64_t wait_began; /* if not 0, the stack has been the same since then; no source sets it
-			      */
+	uint64_t wait_began; /* 0, or since when the stack is the same; no source sets it */
 	uint64_t repeats;    /* it stands for this many more samples, and `period` is their sum */
 	enum run_state
 		state;	 /* a source sets it only for the stack of a wait that has just ended */
@@ -153,7 +152,8 @@ struct record {
 		struct {
 			const char *comm;
 
-			/* The pipeline sets these as an exec arrives: the process may soon be gone.
+			/*
+			 * The pipeline sets these as an exec arrives: the process may soon be gone.
 			 */
 			uint32_t exec_uid;
 			uint32_t exec_parent;

@@ -200,11 +200,18 @@ static struct error *fileless_frame(struct profile *profile, struct image_info i
 	return profile_define(&profile->frames, &frame, id);
 }
 
+static struct image_info unknown_image(enum cause_code cause)
+{
+	return (struct image_info){ .image.kind = IMAGE_UNKNOWN,
+				    .path = "[unknown]",
+				    .cause.code = cause };
+}
+
 struct error *symbolizer_unmapped_frame(struct symbolizer *symbolizer, struct runtime_addr address,
 					uint32_t flags, frame_id *frame)
 {
-	struct image_info info = { .image.kind = IMAGE_UNKNOWN, .path = "[unknown]" };
-	return fileless_frame(symbolizer->profile, info, address, flags, frame);
+	return fileless_frame(symbolizer->profile, unknown_image(CAUSE_NONE), address, flags,
+			      frame);
 }
 
 struct error *symbolizer_no_stack_frame(struct symbolizer *symbolizer, frame_id *id)
@@ -221,28 +228,22 @@ struct error *symbolizer_no_stack_frame(struct symbolizer *symbolizer, frame_id 
 	return profile_define(&profile->frames, &frame, id);
 }
 
-static struct error *frame_after_gap(struct symbolizer *symbolizer, struct runtime_addr address,
-				     uint32_t flags, frame_id *frame)
+static struct error *anonymous_frame(struct profile *profile, uint32_t pid, struct cause cause,
+				     struct code *code)
 {
-	struct image_info info = {
-		.image.kind = IMAGE_UNKNOWN,
-		.path = "[unknown]",
-		.cause.code = CAUSE_MAPPINGS_LOST,
-	};
-	return fileless_frame(symbolizer->profile, info, address, flags, frame);
+	const struct image_info info = { .image = { .kind = IMAGE_ANON, .pid = pid },
+					 .path = "[anon]",
+					 .cause = cause };
+	return fileless_frame(profile, info, code->address, code->flags, &code->frame);
 }
 
 struct error *symbolizer_jit_frame(struct symbolizer *symbolizer, uint32_t pid,
 				   const struct jit *jit, struct code *code)
 {
 	const char *problem = jit && !code->jit_code ? jit_problem(jit, code->address) : NULL;
-	if (problem) {
-		const struct image_info info = { .image = { .kind = IMAGE_ANON, .pid = pid },
-						 .path = "[anon]",
-						 .cause.detail = problem };
-		return fileless_frame(symbolizer->profile, info, code->address, code->flags,
-				      &code->frame);
-	}
+	if (problem)
+		return anonymous_frame(symbolizer->profile, pid,
+				       (struct cause){ .detail = problem }, code);
 
 	const struct jit_location location = { pid, code->jit_code, code->address, code->flags };
 	TRY(jit_frame_define(symbolizer->profile, symbolizer->cache->generation, location,
@@ -255,21 +256,15 @@ static struct error *described_frame(struct symbolizer *symbolizer, uint32_t pid
 {
 	struct runtime_frame *frame = code->described.frame;
 
-	if (frame->profile_generation != symbolizer->cache->generation)
-		TRY(jit_frame_define_described(symbolizer->profile, pid, frame,
+	if (frame->profile_generation != symbolizer->cache->generation) {
+		struct runtime_frame marked = *frame;
+		marked.load |= LOAD_FROM_RUNTIME;
+		TRY(jit_frame_define_described(symbolizer->profile, pid, &marked,
 					       &frame->profile_frame));
-	frame->profile_generation = symbolizer->cache->generation;
+		frame->profile_generation = symbolizer->cache->generation;
+	}
 	code->frame = frame->profile_frame;
 	return NULL;
-}
-
-static struct error *frame_of_gone_code(struct symbolizer *symbolizer, uint32_t pid,
-					struct code *code)
-{
-	const struct image_info info = { .image = { .kind = IMAGE_ANON, .pid = pid },
-					 .path = "[anon]",
-					 .cause.code = CAUSE_JIT_GONE };
-	return fileless_frame(symbolizer->profile, info, code->address, code->flags, &code->frame);
 }
 
 struct error *symbolizer_user_frame(struct symbolizer *symbolizer, const struct process *process,
@@ -278,10 +273,13 @@ struct error *symbolizer_user_frame(struct symbolizer *symbolizer, const struct 
 	if (code->described.frame)
 		return described_frame(symbolizer, process->pid, code);
 	if (code->described.is_gone && !code->jit_code)
-		return frame_of_gone_code(symbolizer, process->pid, code);
+		return anonymous_frame(symbolizer->profile, process->pid,
+				       (struct cause){ .code = CAUSE_JIT_GONE }, code);
 	if (!code->mapping)
-		return (process->follows_gap ? frame_after_gap : symbolizer_unmapped_frame)(
-			symbolizer, code->address, code->flags, &code->frame);
+		return fileless_frame(
+			symbolizer->profile,
+			unknown_image(process->follows_gap ? CAUSE_MAPPINGS_LOST : CAUSE_NONE),
+			code->address, code->flags, &code->frame);
 	if (code_is_jit(code))
 		return symbolizer_jit_frame(symbolizer, process->pid, process->jit, code);
 

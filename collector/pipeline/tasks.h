@@ -28,8 +28,7 @@ struct tasks {
 	struct profile *profile;
 	struct process_table *processes;
 	const struct ordered_events *queue;
-	bool has_hidden_tasks; /* we are in a pid namespace, and all tasks outside it have the id 0
-				*/
+	bool has_hidden_tasks; /* all tasks outside our pid namespace have the id 0 */
 
 	struct cgroups cgroups;
 	struct users users;

@@ -16,7 +16,8 @@ struct pipeline_totals {
 	uint32_t cached_images;
 	struct string_pool notes;
 
-	/* A sentence for each image whose parser failed. A session has these as the images' causes.
+	/*
+	 * A sentence for each image whose parser failed. A session has these as the images' causes.
 	 */
 	struct string_pool parser_failures;
 };

@@ -11,7 +11,7 @@
 static void destroy_sample(struct waiting_sample *sample)
 {
 	if (sample)
-		process_destroy_clone(sample->thread.process);
+		process_destroy(sample->thread.process);
 	free(sample);
 }
 

@@ -11,8 +11,8 @@
 struct thread_account {
 	uint32_t tid;
 	uint32_t pid;
-	uint64_t cgroup;	 /* 0 if it is not known */
-	uint64_t last_record_at; /* the time of its latest record */
+	uint64_t cgroup; /* 0 if it is not known */
+	uint64_t last_record_at;
 	struct thread_times times;
 	uint64_t counted[RUN_STATES]; /* samples, including those that a pause discarded */
 

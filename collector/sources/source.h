@@ -7,7 +7,7 @@
  * To add a source:
  *   1. Write a folder under sources/ that defines a struct source_type. Its state is a struct that
  *      starts with a struct source. A file source gets most of that from import/importer.h, and a
- * live one from rings/live.h.
+ *      live one from rings/live.h.
  *   2. Turn what it captures into struct record, and give that to pipeline_add().
  *   3. Add a row to the table in registry/sources.c, before any type that would accept the same
  *      request.

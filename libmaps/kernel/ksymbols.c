@@ -13,7 +13,10 @@
 #define REFRESH_IF_FOUND SECOND
 #define REFRESH_IF_MISSING (30 * SECOND) /* some code is never listed, such as seccomp filters */
 
-static const char *const images[] = { "[bpf]", "[__builtin__ftrace]", "[__builtin__kprobes]" };
+/* The modules that kallsyms gives for generated code. */
+static const char bpf_image[] = "[bpf]";
+static const char ftrace_image[] = "[__builtin__ftrace]";
+static const char kprobes_image[] = "[__builtin__kprobes]";
 
 void kernel_ksymbols_deinit(struct kernel_ksymbols *ksymbols)
 {
@@ -73,11 +76,12 @@ struct error *kernel_ksymbols_apply(struct kernel_ksymbols *ksymbols,
 	if (!earlier)
 		earlier = overlapped(&ksymbols->listed, event);
 
-	const char *probe_image = text_starts_with(event->name, "ftrace") ? images[1] : images[2];
+	const char *probe_image =
+		text_starts_with(event->name, "ftrace") ? ftrace_image : kprobes_image;
 	const struct kernel_region code = {
 		.start = event->start,
 		.size = event->size,
-		.ksymbol_image = event->is_bpf ? images[0] : probe_image,
+		.ksymbol_image = event->is_bpf ? bpf_image : probe_image,
 		.known_at = time,
 		.certain_at = earlier && !is_same_code(earlier, event) ? ksymbols->changed_at : 0,
 	};
@@ -87,6 +91,8 @@ struct error *kernel_ksymbols_apply(struct kernel_ksymbols *ksymbols,
 
 static const char *image_of(const struct kallsyms_symbol *symbol)
 {
+	static const char *const images[] = { bpf_image, ftrace_image, kprobes_image };
+
 	for (size_t i = 0; symbol->module && i < ARRAY_COUNT(images); i++) {
 		if (strcmp(symbol->module, images[i]) == 0)
 			return images[i];
@@ -116,7 +122,7 @@ static uint64_t estimate_size(const struct range_map *listed, struct runtime_add
 static uint64_t certain_size(const struct kernel_region *code)
 {
 	const uint64_t bpf_chunk = 64;
-	uint64_t unit = code->ksymbol_image == images[0] ? bpf_chunk : LISTED_MAX_BYTES;
+	uint64_t unit = code->ksymbol_image == bpf_image ? bpf_chunk : LISTED_MAX_BYTES;
 	return MIN(code->size, unit - code->start.value % unit);
 }
 

@@ -9,7 +9,7 @@ struct kernel_region {
 	struct runtime_addr start;
 	uint64_t size;
 	struct build_id build_id;
-	const char *ksymbol_image; /* a ksymbol's image, such as "[bpf]"; `name` is its function */
+	const char *ksymbol_image; /* such as "[bpf]"; `name` is then the function */
 	uint64_t uncertain_size;   /* how much of its end may belong to other code */
 	uint64_t known_at;	   /* the time of its load record, or 0 */
 	uint64_t certain_at; /* until then, the code that it replaced may still have been there */

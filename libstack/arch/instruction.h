@@ -25,8 +25,7 @@ enum control_flow {
 	FLOW_BRANCH,	    /* to `target`, or to the next instruction */
 	FLOW_JUMP,	    /* to `target` */
 	FLOW_INDIRECT_JUMP, /* through a jump table, or a tail call through a pointer */
-	FLOW_EXTERNAL_JUMP, /* through a pointer at a fixed address: a tail call by way of the GOT
-			     */
+	FLOW_EXTERNAL_JUMP, /* through a pointer at a fixed address: a tail call via the GOT */
 	FLOW_CALL,	    /* of `target` */
 	FLOW_INDIRECT_CALL,
 	FLOW_EXTERNAL_CALL, /* through a pointer at a fixed address */

@@ -32,7 +32,6 @@ struct callee_cache {
 		uint64_t code_id; /* see struct code_source */
 		struct elf_vaddr address;
 		struct callee callee;
-		uint8_t levels; /* of calls that the answer took into account; 0 in an empty entry
-				 */
+		uint8_t levels; /* of calls that the answer covers; 0 in an empty entry */
 	} entries[1 << CALLEE_CACHE_BITS];
 };

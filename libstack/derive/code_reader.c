@@ -90,7 +90,8 @@ bool code_find_call(struct code_source source, struct elf_vaddr return_address,
 	struct cursor before = read_before(&source, return_address, bytes, sizeof(bytes));
 	bool is_found = false;
 
-	/* x86 code can be read backwards in several ways. A direct call of real code is the best.
+	/*
+	 * x86 code can be read backwards in several ways. A direct call of real code is the best.
 	 */
 	for (struct instruction call; next_call(source.cpu, &before, return_address, &call);) {
 		uint8_t first;

@@ -287,7 +287,8 @@ static int64_t skip_probe_loop(struct flow *flow, const struct sp_copies *copies
 	return 0;
 }
 
-/* Whether the straight-line code at `address` releases stack, as it must if arguments were pushed.
+/*
+ * Whether the straight-line code at `address` releases stack, as it must if arguments were pushed.
  */
 static bool releases_stack(struct flow *flow, struct elf_vaddr address)
 {

@@ -65,7 +65,8 @@ static void copy_path(struct path *to, const struct path *from)
 		offsetof(struct path, state.slots) + from->state.slot_count * sizeof(struct slot));
 }
 
-/* Keeps a copy of the present path, which will go on at `address`. Returns NULL if it is dropped.
+/*
+ * Keeps a copy of the present path, which will go on at `address`. Returns NULL if it is dropped.
  */
 static struct path *postpone(struct search *search, struct elf_vaddr address)
 {

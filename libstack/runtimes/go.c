@@ -19,7 +19,8 @@ static const struct known_function functions[] = {
 	{ "systemstack", FUNCTION_SWITCHES_STACK },
 	{ "asmcgocall", FUNCTION_SWITCHES_STACK },
 
-	/* Preemption enters the scheduler by morestack(), which from here on serves no goroutine.
+	/*
+	 * Preemption enters the scheduler by morestack(), which from here on serves no goroutine.
 	 */
 	{ "goschedImpl", FUNCTION_ENTRY },
 	{ "gopreempt_m", FUNCTION_ENTRY },

@@ -7,7 +7,7 @@
 #include "libsession/profile.h"
 #include "libstack/state.h"
 
-/* Set in the `load` of every symbol that a runtime has described, and in none from a jitdump. */
+/* Set in the `load` of each symbol that a runtime gives the walk, and in none from a jitdump. */
 #define LOAD_FROM_RUNTIME (UINT32_C(1) << 31)
 
 /* One place in generated code, or one line of an interpreted function. */

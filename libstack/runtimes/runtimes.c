@@ -45,15 +45,14 @@ const struct process_hooks runtimes_process_hooks = {
 	.find_dialect = find_dialect,
 };
 
-struct runtime_instance *runtimes_find_instance(const struct process_runtimes *process,
-						const struct runtime *runtime)
+static bool has_instance_of(const struct process_runtimes *process, const struct runtime *runtime)
 {
-	for (size_t i = 0; process && i < process->count; i++) {
-		struct runtime_instance *instance = process->candidates[i].instance;
+	for (size_t i = 0; i < process->count; i++) {
+		const struct runtime_instance *instance = process->candidates[i].instance;
 		if (instance && instance->runtime == runtime)
-			return instance;
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
 struct runtime_instance *runtimes_find_interpreter(const struct process_runtimes *process)
@@ -104,7 +103,7 @@ struct error *runtimes_examine(struct process_runtimes *process,
 		return NULL;
 	for (size_t i = 0; i < ARRAY_COUNT(runtimes) && !candidate->instance; i++) {
 		/* Of two copies, the dynamic linker binds to the first. */
-		if (!runtimes[i]->open || runtimes_find_instance(process, runtimes[i]))
+		if (!runtimes[i]->open || has_instance_of(process, runtimes[i]))
 			continue;
 		TRY(runtimes[i]->open(&target, &candidate->instance));
 		if (candidate->instance)

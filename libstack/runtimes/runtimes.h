@@ -11,11 +11,7 @@ extern const struct process_hooks runtimes_process_hooks;
 MUST_CHECK struct error *runtimes_examine(struct process_runtimes *process,
 					  struct runtime_candidate *candidate, bool wants_stacks);
 
-/* The process's instance of this runtime, or NULL. `process` may be NULL. */
-struct runtime_instance *runtimes_find_instance(const struct process_runtimes *process,
-						const struct runtime *runtime);
-
-/* The same for the instance whose runtime has an `interpreter`. */
+/* The instance whose runtime has an `interpreter`, or NULL. `process` may be NULL. */
 struct runtime_instance *runtimes_find_interpreter(const struct process_runtimes *process);
 
 /* Whether the candidate is likely to hold a runtime that has `sync`. */

@@ -53,10 +53,11 @@ static struct error *report_counters(struct bpf_capture *capture)
 		TRY(ring_reader_add(reader, &loss));
 	if (now.ignored_threads == before.ignored_threads)
 		return NULL;
-	return pipeline_add_note(
+	return pipeline_note_problem(
 		reader->pipeline,
-		"some threads are missing, because BPF follows at most 65536 at a time; "
-		"--capture=perf has no such limit");
+		error_new("some threads are missing, because BPF follows at most %d at a time; "
+			  "--capture=perf has no such limit",
+			  CAPTURE_MAX_THREADS));
 }
 
 static struct error *read_ring(void *context)

@@ -89,7 +89,8 @@ static struct error *create_pipeline(struct live_source *live, size_t stack_byte
 static struct error *attach_ksymbols(struct live_source *live)
 {
 	struct kernel_ksymbols *ksymbols = kernel_ksymbols(live->request.pipeline.kernel);
-	TRY(sampler_attach_ksymbols(&live->sampler, &ksymbols->has_system_wide_ksymbols));
+	TRY(sampler_attach_ksymbols(&live->sampler));
+	ksymbols->has_system_wide_ksymbols = live->sampler.has_system_wide_ksymbols;
 
 	/*
 	 * A command's start is not delayed to list the loaded BPF programs, because those that it

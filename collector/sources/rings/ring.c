@@ -13,7 +13,8 @@
 
 #define PREFETCHED_BYTES (6 * CACHE_LINE)
 
-/* The tail shares a cache line with the head, so storing it often would slow the kernel's writes.
+/*
+ * The tail shares a cache line with the head, so storing it often would slow the kernel's writes.
  */
 #define TAIL_STORES_PER_LAP 16
 

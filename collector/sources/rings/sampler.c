@@ -367,15 +367,14 @@ static struct error *open_system_wide_ksymbols(struct sampler *sampler)
 	return NULL;
 }
 
-struct error *sampler_attach_ksymbols(struct sampler *sampler, bool *has_system_wide_ksymbols)
+struct error *sampler_attach_ksymbols(struct sampler *sampler)
 {
-	*has_system_wide_ksymbols = false;
 	if (!(sampler->features & FEATURE_KSYMBOLS))
 		return NULL;
 
 	struct error *err = open_system_wide_ksymbols(sampler);
-	*has_system_wide_ksymbols = sampler->has_system_wide_ksymbols = !err;
-	sampler->needs_per_task_ksymbols = !*has_system_wide_ksymbols;
+	sampler->has_system_wide_ksymbols = !err;
+	sampler->needs_per_task_ksymbols = !sampler->has_system_wide_ksymbols;
 	sampler->ended = sampler->open.count; /* system-wide events never hang up */
 	return error_ignore_unless_oom(err);
 }

@@ -62,8 +62,7 @@ void sampler_deinit(struct sampler *sampler);
  * Requests PERF_RECORD_KSYMBOL: system-wide if that is permitted, and otherwise for each target.
  * Call it before attaching to the targets.
  */
-MUST_CHECK struct error *sampler_attach_ksymbols(struct sampler *sampler,
-						 bool *has_system_wide_ksymbols);
+MUST_CHECK struct error *sampler_attach_ksymbols(struct sampler *sampler);
 
 /*
  * Each of these opens sideband events and sampling events. The sampling events stay disabled until

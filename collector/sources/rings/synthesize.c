@@ -8,8 +8,6 @@
 #include "libmaps/kernel/modules.h"
 
 #define KERNEL_MAX_BYTES (512 * MIB)
-#define MAPS_MAX_BYTES (512 * MIB)
-
 struct synthesizer {
 	struct raw_file *raw;
 	struct buffer record;
@@ -67,27 +65,14 @@ static struct error *add_map(struct synthesizer *synthesizer, uint16_t misc,
 }
 
 /* Besides code, perf needs the parts of files that hold unwind data. */
-static struct error *add_user_maps(struct synthesizer *synthesizer, uint32_t tid)
+static struct error *add_user_map(void *synthesizer, const struct procfs_region *region)
 {
-	AUTO_BUFFER struct buffer list = { 0 };
-	char path[PROCFS_PATH_SIZE];
-	TRY(error_ignore_unless_oom(
-		file_read_whole(procfs_path(path, tid, "maps"), MAPS_MAX_BYTES, &list)));
-
-	char *rest = buffer_text(&list);
-	TRY(buffer_check(&list));
-	for (char *line; (line = strsep(&rest, "\n"));) {
-		struct mmap_event map;
-		bool is_code;
-		if (!procfs_parse_map(line, &map, &is_code))
-			continue;
-		if (is_code)
-			TRY(add_map(synthesizer, PERF_RECORD_MISC_USER, &map));
-		else if (map.file.inode)
-			TRY(add_map(synthesizer, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_DATA,
-				    &map));
-	}
-	return NULL;
+	if (region->is_executable)
+		return add_map(synthesizer, PERF_RECORD_MISC_USER, &region->map);
+	if (!region->map.file.inode)
+		return NULL;
+	return add_map(synthesizer, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_DATA,
+		       &region->map);
 }
 
 static struct error *add_modules(struct synthesizer *synthesizer)
@@ -141,7 +126,7 @@ static struct error *add_process(struct synthesizer *synthesizer, uint32_t pid)
 	uint64_t before = synthesizer->raw->pending.bytes.count;
 	for (size_t i = 0;
 	     i < MIN(tids.count, 2) && synthesizer->raw->pending.bytes.count == before; i++)
-		TRY(add_user_maps(synthesizer, tids.items[i]));
+		TRY(procfs_for_each_region(tids.items[i], add_user_map, synthesizer));
 	return NULL;
 }
 

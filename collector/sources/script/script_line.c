@@ -298,7 +298,8 @@ static bool take_cpu(struct parser *parser, struct word word, struct script_samp
 	    !word_to_number((struct word){ word.start + 1, word.length - 2, 0 }, 10, &cpu))
 		return false;
 
-	/* Of several events, perf prints the CPU for those that recorded it, such as tracepoints.
+	/*
+	 * Of several events, perf prints the CPU for those that recorded it, such as tracepoints.
 	 */
 	if (word.length >= CPU_WIDTH && sample->event)
 		parser->fields |= FIELD_CPU;

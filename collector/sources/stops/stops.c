@@ -28,6 +28,7 @@ struct stops {
 	struct stops_options options;
 	uint64_t rate;
 	const char *language; /* of the latest process */
+	const char *noted_language;
 	TABLE(uint32_t, struct traced_process) processes;
 
 	pthread_mutex_t lock;
@@ -109,10 +110,11 @@ static void remove_process(struct stops *stops, uint32_t pid)
 	table_remove(&stops->processes, &pid);
 }
 
-static struct error *note_method(const struct stops *stops, struct pipeline *pipeline)
+static struct error *note_method(struct stops *stops, struct pipeline *pipeline)
 {
 	AUTO_BUFFER struct buffer note = { 0 };
 
+	stops->noted_language = stops->language;
 	buffer_printf(&note,
 		      "running %s threads were sampled by stopping them %" PRIu64
 		      " times a second, and each sample has the stack of the latest stop",
@@ -188,7 +190,7 @@ struct error *stops_read(struct stops *stops, struct pipeline *pipeline,
 		queued->snapshot = NULL;
 		TRY(add(context, &record));
 	}
-	if (queue.records.count)
+	if (queue.records.count && stops->noted_language != stops->language)
 		TRY(note_method(stops, pipeline));
 	return pipeline_note_problem(
 		pipeline, error_context(TAKE(queue.problem),

@@ -8,7 +8,8 @@ enum {
 	NO_LINE_DELTA = -128, /* in Python 3.10 */
 };
 
-/* The forms of an entry in a location table. Lower ones stay on the line, and have one more byte.
+/*
+ * The forms of an entry in a location table. Lower ones stay on the line, and have one more byte.
  */
 enum location_form {
 	FORM_ONE_LINE = 10, /* and the next two, which add 1 and 2 to the line */

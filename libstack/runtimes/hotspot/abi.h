@@ -2,8 +2,8 @@
 
 /*
  * How HotSpot lays out frames on one kind of CPU. To add a CPU, write its `struct hotspot_abi` in
- * abi.c, from frame_CPU.hpp and the template interpreter's generator. frames.c assumes that a call
- * pushes its return address, so a CPU with a link register needs work there too.
+ * abi.c, from frame_CPU.hpp and the template interpreter's generator. The steps of frames.h assume
+ * that a call pushes its return address, so a CPU with a link register needs work there too.
  */
 #pragma once
 

@@ -161,7 +161,8 @@ static bool try_running_to_exit(const struct step *step, size_t max_instructions
 	bool is_adapter = step->code.blob->kind == BLOB_ADAPTERS;
 	struct emulator later;
 
-	/* A stub with a frame of its own keeps it as it jumps to the one that forwards exceptions.
+	/*
+	 * A stub with a frame of its own keeps it as it jumps to the one that forwards exceptions.
 	 */
 	const struct emulator_options options = { .max_instructions = max_instructions,
 						  .avoids_exits =
@@ -202,7 +203,8 @@ static bool step_over_stub(const struct step *step, const struct emulator *now, 
 	if (try_running_to_exit(step, STUB_RUN))
 		return true;
 
-	/* In these, the frame pointer may be the caller's, and would skip a frame.
+	/*
+	 * In these, the frame pointer may be the caller's, and would skip a frame.
 	 */
 	if (blob->header.frame_size || blob->kind == BLOB_ADAPTERS)
 		return try_running_to_exit(step, LONG_STUB_RUN) ||

@@ -136,7 +136,8 @@ static inline uint64_t layout_get(const struct hotspot_layout *layout, enum fiel
 	return le64toh(value);
 }
 
-/* The same for a member that is an address in some versions, and an offset from `base` in others.
+/*
+ * The same for a member that is an address in some versions, and an offset from `base` in others.
  */
 static inline uint64_t layout_get_address(const struct hotspot_layout *layout, enum field_id id,
 					  struct cursor object, uint64_t base)

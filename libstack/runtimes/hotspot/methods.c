@@ -212,7 +212,8 @@ static struct java_method *read_method(struct vm *vm, uint64_t address, struct j
 	if (!old || !is_same_method(old, &method))
 		return vm_keep(vm, &method, sizeof(method));
 
-	/* Being the same is not enough for the time between: the class may have been loaded again.
+	/*
+	 * Being the same is not enough for the time between: the class may have been loaded again.
 	 */
 	if (old->last_ran <= reclaim_same_method_since(&vm->watch))
 		old->valid_since = method.valid_since;

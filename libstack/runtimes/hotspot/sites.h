@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 
-/* Describes an address in a blob: its function, and the methods and lines that are inlined there.
+/*
+ * Describes an address in a blob: its function, and the methods and lines that are inlined there.
  */
 #pragma once
 
