@@ -70,7 +70,7 @@ ORDER: Order = {
         "platform",
         "debug",
         "names",
-        "data",
+        "data frequency",
         "views",
         "compare",
         "formats",

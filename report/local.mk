@@ -14,6 +14,7 @@ include report/data/local.mk
 include report/debug/local.mk
 include report/export/local.mk
 include report/formats/local.mk
+include report/frequency/local.mk
 include report/html/local.mk
 include report/merge/local.mk
 include report/names/local.mk

@@ -1,24 +1,20 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The profile for `clang -fprofile-sample-use`: how often each line of one binary ran. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "libbase/message.h"
 #include "report/debug/code.h"
 #include "report/export/exporter.h"
-#include "report/export/llvm_blocks.h"
+#include "report/export/llvm_calls.h"
 #include "report/export/llvm_tree.h"
-#include "report/export/target.h"
+#include "report/frequency/estimate.h"
 
-/*
- * Only ratios matter to the optimiser. Scaling keeps a mean below one sample from rounding to zero.
- */
-#define COUNTS_PER_SAMPLE 100
+/* Only ratios matter to the optimiser. Scaling keeps those among rarely run blocks. */
+#define COUNTS_PER_SAMPLE 1000
 
-/*
- * The optimiser takes a count of zero to mean cold, and infers one that is missing. A block with no
- * sample is evidence of cold only in a function that has at least this many.
- */
-#define MIN_SAMPLES_FOR_COLD 20
+/* No recording comes near this, but a session may claim any number of samples. */
+#define MAX_COUNT 1e15
 
 #define DEBUG_HINT                                                                       \
 	"build it with 'clang -g -fdebug-info-for-profiling' and record again, or name " \
@@ -29,6 +25,8 @@ struct converter {
 	struct code code;
 	struct buffer bytes;
 	struct blocks blocks;
+	struct flow_graph graph;
+	struct calls calls;
 	struct sample_tree tree;
 	uint64_t mean_period;
 	uint64_t placed_samples; /* those in functions that the profile holds */
@@ -37,6 +35,8 @@ struct converter {
 static void converter_deinit(struct converter *converter)
 {
 	sample_tree_deinit(&converter->tree);
+	calls_deinit(&converter->calls);
+	flow_graph_deinit(&converter->graph);
 	blocks_deinit(&converter->blocks);
 	buffer_deinit(&converter->bytes);
 	code_close(&converter->code);
@@ -51,35 +51,61 @@ static double in_samples(const struct converter *converter, struct weight weight
 		       : (double)weight.samples;
 }
 
-static uint64_t count_of(const struct block_instruction *instruction)
+/* Never 0, which would tell the optimiser that the code is dead. Samples cannot show that. */
+static uint64_t count_of(double frequency)
 {
-	uint64_t count = (uint64_t)(instruction->samples * COUNTS_PER_SAMPLE);
-	return instruction->samples > 0 ? MAX(count, 1) : 0;
+	return (uint64_t)fmin(ceil(frequency * COUNTS_PER_SAMPLE), MAX_COUNT);
 }
 
-/* Adds the lines of the decoded function, which has `samples` in all, to the tree. */
-static struct error *add_lines(struct converter *converter, uint64_t samples, bool has_entry)
+/* Leaves the chain empty if the profile cannot express it. */
+static struct error *locate(struct converter *converter, struct elf_vaddr address,
+			    struct position_chain *chain)
 {
-	const char *function = NULL;
-	FOR_EACH(instruction, &converter->blocks.instructions) {
-		uint64_t count = count_of(instruction);
-		if (!count && samples < MIN_SAMPLES_FOR_COLD)
-			continue;
-		struct position_chain chain;
-		TRY(code_locate(&converter->code, instruction->address, &chain));
-		if (chain.count && converter->target.data->names.style.omits_inlines)
-			chain = (struct position_chain){ &chain.items[chain.count - 1], 1 };
-		if (!sample_tree_can_express(chain))
-			continue;
-		TRY(sample_tree_add(&converter->tree, chain, count));
-		function = chain.items[chain.count - 1].function;
-	}
-	if (!function)
-		return NULL;
+	TRY(code_locate(&converter->code, address, chain));
+	if (chain->count && converter->target.data->names.style.omits_inlines)
+		*chain = (struct position_chain){ &chain->items[chain->count - 1], 1 };
+	if (!sample_tree_can_express(*chain))
+		chain->count = 0;
+	return NULL;
+}
 
-	converter->placed_samples += samples;
-	uint64_t entries = has_entry ? count_of(converter->blocks.instructions.items) : 0;
-	return sample_tree_add_entries(&converter->tree, function, entries);
+static struct error *add_call(struct converter *converter, struct elf_vaddr address,
+			      const char *callee, double frequency)
+{
+	struct position_chain chain;
+	TRY(locate(converter, address, &chain));
+	if (!chain.count)
+		return NULL;
+	return sample_tree_add_call(&converter->tree, chain, callee, count_of(frequency));
+}
+
+/* A direct call names its callee, which counts if it has debug data in this binary. */
+static struct error *add_direct_call(struct converter *converter,
+				     const struct block_instruction *call, double frequency)
+{
+	struct position_chain entry;
+	TRY(code_locate(&converter->code, call->operand, &entry));
+	const char *callee = entry.count ? entry.items[entry.count - 1].function : "";
+	return *callee ? add_call(converter, call->address, callee, frequency) : NULL;
+}
+
+/* Adds the lines and calls of the decoded function to the tree, and finds its name there. */
+static struct error *add_lines(struct converter *converter, const char **name)
+{
+	FOR_EACH(instruction, &converter->blocks.instructions) {
+		enum instruction_kind kind = instruction->class->kind;
+		double frequency = converter->blocks.all.items[instruction->block].frequency;
+		struct position_chain chain;
+		TRY(locate(converter, instruction->address, &chain));
+		if (!chain.count || kind == INSTRUCTION_PADDING)
+			continue;
+
+		*name = chain.items[chain.count - 1].function;
+		TRY(sample_tree_add(&converter->tree, chain, count_of(frequency)));
+		if (kind == INSTRUCTION_CALL)
+			TRY(add_direct_call(converter, instruction, frequency));
+	}
+	return NULL;
 }
 
 /* Converts the function of the hit at *next, and steps over all the hits that it holds. */
@@ -103,19 +129,39 @@ static struct error *add_function(struct converter *converter, size_t *next)
 	TRY(blocks_decode(&converter->blocks, range.start,
 			  cursor_over(converter->bytes.bytes.items, size)));
 
-	uint64_t samples = 0;
+	struct callee function = { .start = range.start };
 	for (; *next < converter->target.hits.count; ++*next) {
 		const struct target_hit *hit = &hits[*next];
-		if (hit->address.value - range.start.value >= size)
+		struct block_instruction *instruction =
+			blocks_find(&converter->blocks, hit->address);
+		if (!instruction)
 			break;
-		blocks_find(&converter->blocks, hit->address)->samples +=
-			in_samples(converter, hit->weight);
-		samples += hit->weight.samples;
+		instruction->samples += in_samples(converter, hit->weight);
+		function.samples += hit->weight.samples;
 	}
-	blocks_average(&converter->blocks);
+	TRY(frequency_estimate(&converter->blocks, &converter->graph, &function.entries));
+	TRY(calls_add_caller(&converter->calls, &converter->blocks));
+	TRY(add_lines(converter, &function.name));
+	if (!function.name)
+		return NULL;
+	converter->placed_samples += function.samples;
 
 	/* A part that the compiler split off starts in the middle of its function. */
-	return add_lines(converter, samples, !strstr(profile_text(profile, symbol->name), ".cold"));
+	bool is_split_off = strstr(profile_text(profile, symbol->name), ".cold");
+	return is_split_off ? NULL : calls_add_callee(&converter->calls, function);
+}
+
+static struct error *add_entries_and_targets(struct converter *converter)
+{
+	FOR_EACH(callee, &converter->calls.callees) {
+		if (callee->name)
+			TRY(sample_tree_add_entries(&converter->tree, callee->name,
+						    count_of(callee_entries(callee))));
+	}
+	TRY(calls_find_targets(&converter->calls, &converter->target));
+	FOR_EACH(target, &converter->calls.targets)
+		TRY(add_call(converter, target->key.call, target->name, target->frequency));
+	return NULL;
 }
 
 static struct error *convert(struct converter *converter)
@@ -134,7 +180,7 @@ static struct error *convert(struct converter *converter)
 		return error_hint(
 			error_new("its debug data does not say where the sampled functions begin"),
 			DEBUG_HINT);
-	return NULL;
+	return add_entries_and_targets(converter);
 }
 
 static struct error *export_llvm(const struct export_job *job, struct output *output)

@@ -5,7 +5,10 @@
 
 #include "libbase/text.h"
 
-/* A function sets only `name`, a line sets everything but `name`, and an inlined call sets all. */
+/*
+ * A function sets only `name`, a line sets everything but `name`, and an inlined call sets all. The
+ * children of a line are its callees, which set `parent` and `name`.
+ */
 struct sample_node_key {
 	uint32_t parent; /* its index plus one */
 	uint32_t offset;
@@ -76,22 +79,41 @@ static struct error *intern(struct sample_tree *tree, struct sample_node_key key
 	return NULL;
 }
 
-struct error *sample_tree_add(struct sample_tree *tree, struct position_chain chain, uint64_t count)
+static struct error *intern_line(struct sample_tree *tree, struct position_chain chain,
+				 struct sample_node **node)
 {
-	struct sample_node *node;
 	TRY(intern(tree, (struct sample_node_key){ 0 }, chain.items[chain.count - 1].function,
-		   &node));
+		   node));
 	for (size_t i = chain.count; i--;) {
 		const struct position *position = &chain.items[i];
 		struct sample_node_key key = {
-			.parent = table_index(&tree->nodes, node) + 1,
+			.parent = table_index(&tree->nodes, *node) + 1,
 			.offset = position->line - position->function_line,
 			.discriminator = decode_discriminator(position->discriminator).base
 		};
-		TRY(intern(tree, key, i ? chain.items[i - 1].function : NULL, &node));
+		TRY(intern(tree, key, i ? chain.items[i - 1].function : NULL, node));
 	}
-	node->count =
-		MAX(node->count, count * decode_discriminator(chain.items[0].discriminator).copies);
+	return NULL;
+}
+
+struct error *sample_tree_add(struct sample_tree *tree, struct position_chain chain, uint64_t count)
+{
+	struct sample_node *line;
+	TRY(intern_line(tree, chain, &line));
+	line->count =
+		MAX(line->count, count * decode_discriminator(chain.items[0].discriminator).copies);
+	return NULL;
+}
+
+/* The copies of a call in an unrolled loop are each added, so their counts are not multiplied. */
+struct error *sample_tree_add_call(struct sample_tree *tree, struct position_chain chain,
+				   const char *callee, uint64_t count)
+{
+	struct sample_node *node;
+	TRY(intern_line(tree, chain, &node));
+	struct sample_node_key key = { .parent = table_index(&tree->nodes, node) + 1 };
+	TRY(intern(tree, key, callee, &node));
+	node->count += count;
 	return NULL;
 }
 
@@ -109,15 +131,23 @@ static struct sample_node *parent_of(const struct sample_tree *tree, const struc
 	return node->key.parent ? &tree->nodes.items[node->key.parent - 1] : NULL;
 }
 
-/* Functions are sorted hottest first. Within one, lines precede calls, each in source order. */
+static bool is_line(const struct sample_node *node)
+{
+	return !node->key.name;
+}
+
+/*
+ * Functions and a line's callees are sorted hottest first. Within a function, lines precede inlined
+ * calls, each in source order.
+ */
 static int compare_nodes(const void *left, const void *right)
 {
 	const struct sample_node *a = *(const struct sample_node *const *)left;
 	const struct sample_node *b = *(const struct sample_node *const *)right;
 	if (a->key.parent != b->key.parent)
 		return COMPARE(a->key.parent, b->key.parent);
-	if (!a->key.name != !b->key.name)
-		return a->key.name ? 1 : -1;
+	if (is_line(a) != is_line(b))
+		return is_line(a) ? -1 : 1;
 	if (a->key.offset != b->key.offset)
 		return COMPARE(a->key.offset, b->key.offset);
 	if (a->key.discriminator != b->key.discriminator)
@@ -131,7 +161,7 @@ static struct error *arrange(struct sample_tree *tree, struct sample_node **firs
 	AUTO_VECTOR VECTOR(struct sample_node *) order = { 0 };
 	for (size_t i = tree->nodes.count; i--;) {
 		struct sample_node *node = &tree->nodes.items[i];
-		if (node->key.parent)
+		if (node->key.parent && !is_line(parent_of(tree, node)))
 			parent_of(tree, node)->count += node->count;
 		TRY(vector_push(&order, node));
 	}
@@ -158,6 +188,21 @@ static void put_name(struct buffer *out, const char *name)
 	text_escape(out, name);
 }
 
+static void put_callees(const struct sample_tree *tree, const struct sample_node *line,
+			struct buffer *out)
+{
+	for (const struct sample_node *callee = line->first_child; callee; callee = callee->next) {
+		const char *name = string_pool_text(&tree->names, callee->key.name);
+
+		/* Here LLVM has no way to tell a space or a colon from the end of the name. */
+		if (!strpbrk(name, " :")) {
+			buffer_put_u8(out, ' ');
+			put_name(out, name);
+			buffer_printf(out, ":%" PRIu64, callee->count);
+		}
+	}
+}
+
 static void put_node(const struct sample_tree *tree, const struct sample_node *node, int depth,
 		     struct buffer *out)
 {
@@ -167,13 +212,15 @@ static void put_node(const struct sample_tree *tree, const struct sample_node *n
 			buffer_printf(out, ".%" PRIu32, node->key.discriminator);
 		buffer_put_text(out, ": ");
 	}
-	if (node->key.name) {
+	if (!is_line(node)) {
 		put_name(out, string_pool_text(&tree->names, node->key.name));
 		buffer_put_u8(out, ':');
 	}
 	buffer_printf(out, "%" PRIu64, node->count);
 	if (!depth)
 		buffer_printf(out, ":%" PRIu64, node->entries);
+	if (is_line(node))
+		put_callees(tree, node, out);
 	buffer_put_u8(out, '\n');
 }
 
@@ -185,7 +232,7 @@ struct error *sample_tree_write(struct sample_tree *tree, struct output *output)
 	for (int depth = 0; node;) {
 		put_node(tree, node, depth, &output->pending);
 		TRY(output_flush_if_full(output));
-		if (node->first_child) {
+		if (node->first_child && !is_line(node)) {
 			node = node->first_child;
 			depth++;
 			continue;

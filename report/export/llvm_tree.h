@@ -3,7 +3,7 @@
  * LLVM's sample profile, and its text form:
  *
  *   function:TOTAL:HEAD
- *    OFFSET[.DISCRIMINATOR]: COUNT
+ *    OFFSET[.DISCRIMINATOR]: COUNT [callee:CALLS]...
  *    OFFSET[.DISCRIMINATOR]: inlined_function:TOTAL
  *     OFFSET[.DISCRIMINATOR]: COUNT
  *
@@ -32,6 +32,10 @@ bool sample_tree_can_express(struct position_chain chain);
  */
 MUST_CHECK struct error *sample_tree_add(struct sample_tree *tree, struct position_chain chain,
 					 uint64_t count);
+
+/* Records that the instruction at `chain`, which has been added, called `callee` `count` times. */
+MUST_CHECK struct error *sample_tree_add_call(struct sample_tree *tree, struct position_chain chain,
+					      const char *callee, uint64_t count);
 
 /* Notes that a function was entered `count` times. */
 MUST_CHECK struct error *sample_tree_add_entries(struct sample_tree *tree, const char *function,

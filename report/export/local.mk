@@ -13,7 +13,7 @@ libreport_a_SOURCES += \
 	report/export/gprof.c \
 	report/export/compress.c report/export/compress.h \
 	report/export/llvm.c \
-	report/export/llvm_blocks.c report/export/llvm_blocks.h \
+	report/export/llvm_calls.c report/export/llvm_calls.h \
 	report/export/llvm_tree.c report/export/llvm_tree.h \
 	report/export/pprof.c \
 	report/export/pprof_wire.h \

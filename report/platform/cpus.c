@@ -6,14 +6,6 @@
 
 #include "libbase/macros.h"
 
-static const char *const x86_terminators[] = {
-	"j", "ret", "loop", "ud2", "notrack j", "bnd j", "bnd ret", "repz ret", NULL,
-};
-
-static const char *const aarch64_terminators[] = {
-	"b\t", "b.", "br", "cb", "tbz", "tbnz", "ret", NULL,
-};
-
 static const struct report_cpu cpus[] = {
 	{
 		.machine = EM_X86_64,
@@ -23,7 +15,7 @@ static const struct report_cpu cpus[] = {
 		.bfd_name = "i386:x86-64",
 		.bfd_intel_name = "i386:x86-64:intel",
 		.bfd_format = "elf64-x86-64",
-		.block_terminators = x86_terminators,
+		.instructions = x86_instructions,
 	},
 	{
 		.machine = EM_386,
@@ -32,7 +24,7 @@ static const struct report_cpu cpus[] = {
 		.bfd_name = "i386",
 		.bfd_intel_name = "i386:intel",
 		.bfd_format = "elf32-i386",
-		.block_terminators = x86_terminators,
+		.instructions = x86_instructions,
 	},
 	{
 		.machine = EM_AARCH64,
@@ -40,7 +32,7 @@ static const struct report_cpu cpus[] = {
 		.address_digits = 16,
 		.bfd_name = "aarch64",
 		.bfd_format = "elf64-littleaarch64",
-		.block_terminators = aarch64_terminators,
+		.instructions = aarch64_instructions,
 	},
 };
 

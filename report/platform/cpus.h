@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* What reports know about each instruction set. To add one, add a row to the table in cpus.c. */
+/*
+ * What reports know about each instruction set. To add one, add a row to the table in cpus.c, and
+ * its classes of instructions to instructions.c.
+ */
 #pragma once
 
 #include <stdint.h>
+
+#include "report/platform/instructions.h"
 
 struct report_cpu {
 	uint16_t machine;	   /* ELF's e_machine */
@@ -14,11 +19,7 @@ struct report_cpu {
 	const char *bfd_intel_name; /* the same with Intel's syntax, or NULL */
 	const char *bfd_format;	    /* as objdump prints it */
 
-	/*
-	 * The prefixes of the disassembled instructions that end a basic block, then NULL. Calls
-	 * are expected to return, so they are not listed.
-	 */
-	const char *const *block_terminators;
+	const struct instruction_class *instructions;
 };
 
 /* Both return NULL for a CPU that is not in the table. */

@@ -39,7 +39,7 @@ def export(*arguments):
 
 
 def count(text, offset):
-    return max(map(int, re.findall(rf"^ {offset}(?:\.\d+)?: (\d+)$", text, re.MULTILINE)))
+    return max(map(int, re.findall(rf"^ {offset}(?:\.\d+)?: (\d+)", text, re.MULTILINE)))
 
 
 def branch_weights(word):
@@ -65,7 +65,9 @@ def test_clang_sees_how_often_a_branch_is_taken(flags):
     assert_seven_to_one()
     call, often = LINE["call"] - LINE["choose"], LINE["often"] - LINE["mix"]
     assert re.search(rf"^ {call}: mix:\d+\n  {often}: [1-9]", text, re.MULTILINE)
-    assert count(export("-i", "choose"), LINE["never"] - LINE["choose"]) == 0
+    text = export("-i", "choose")
+    never, skewed = (count(text, LINE[word] - LINE["choose"]) for word in ("never", "skewed"))
+    assert 0 < never < skewed / 100
 
 
 def test_bare_addresses_from_perf_serve_as_well():
@@ -80,15 +82,74 @@ def test_bare_addresses_from_perf_serve_as_well():
     assert_seven_to_one()
 
 
-def test_head_count_is_the_first_blocks_and_few_samples_call_nothing_cold():
-    program = build_skewed("-no-pie")
-    Path("ips").write_text(f"{addresses(program)['choose']:16x}\n" * 10)
+def import_samples(program, samples):
+    """`samples` has the number for each address."""
+    Path("ips").write_text("".join(f"{address:16x}\n" * n for address, n in samples.items()))
     hotbin("import", "--binary", program, "ips")
-    head, *lines = export().splitlines()
-    name, total, entries = head.split(":")
-    counts = [int(line.split(": ")[1]) for line in lines]
-    assert (name, int(total)) == ("choose", sum(counts))
-    assert set(counts) == {int(entries)} and int(entries) > 0
+
+
+def instructions(program, function):
+    """The address and mnemonic of each."""
+    listing = run("objdump", "--no-show-raw-insn", f"--disassemble={function}", program).stdout
+    rows = re.findall(r"^ +([0-9a-f]+):\t(\S+)", listing, re.MULTILINE)
+    return [(int(address, 16), mnemonic) for address, mnemonic in rows]
+
+
+def heads(text):
+    return {name: int(n) for name, n in re.findall(r"^(\S+):\d+:(\d+)$", text, re.MULTILINE)}
+
+
+def build_from(source):
+    needs.x86_64.require()
+    Path("one.c").write_text(source)
+    run(*CLANG, "-no-pie", "one.c", "-o", "one")
+    return "./one"
+
+
+def test_a_function_sampled_only_in_its_loop_was_still_entered():
+    program = build_skewed("-no-pie")
+    loop = [address for address, name in instructions(program, "choose") if name == "imul"]
+    import_samples(program, dict.fromkeys(loop, 10))
+    text = export()
+    assert 0 < heads(text)["choose"] < count(text, LINE["skewed"] - LINE["choose"]) / 10
+
+
+def test_a_function_is_entered_as_often_as_it_is_called():
+    program = build_from(
+        '#define STEPS __asm__ volatile(".rept 50\\ninc %%eax\\n.endr" ::: "eax")\n'
+        "__attribute__((noinline)) void callee(void) { STEPS; }\n"
+        "int main(void) {\nSTEPS;\ncallee();\nreturn 0; }\n"
+    )
+    busy = dict.fromkeys((address for address, _ in instructions(program, "main")), 20)
+    import_samples(program, {**busy, addresses(program)["callee"]: 1})
+    text = export()
+    assert heads(text)["callee"] == heads(text)["main"]
+    assert f" 2: {heads(text)['main']} callee:{heads(text)['main']}\n" in text
+
+
+def test_a_division_does_not_make_its_branch_look_likelier():
+    program = build_from(
+        '#define STEPS(text) __asm__ volatile(".rept 30\\n" text "\\n.endr" ::: "eax", "edx")\n'
+        "int main(int argc, char **argv) {\nif (argc > 1)\n"
+        'STEPS("div %%ecx");\nelse\nSTEPS("inc %%eax");\nreturn 0; }\n'
+    )
+    code = instructions(program, "main")
+    # Each branch ran 10 times. A sample falls behind the instruction that took its time.
+    times = {"div": 100, "inc": 10}
+    import_samples(program, {a: times.get(name, 20) for (_, name), (a, _) in zip(code, code[1:])})
+    text = export()
+    assert count(text, 2) == pytest.approx(count(text, 4), rel=0.1)
+
+
+def test_clang_promotes_the_commonest_target_of_an_indirect_call_and_not_the_slowest():
+    needs.x86_64.require()
+    source = PROGRAMS / "dispatch.c"
+    run(*CLANG, source, "-o", "dispatch")
+    record("./dispatch", 400, options=["-g"])
+    brief, lengthy = re.search(r"^ \S+ \d+ brief:(\d+) lengthy:(\d+)$", export(), re.M).groups()
+    assert 1.5 < int(brief) / int(lengthy) < 6
+    said = run(*CLANG, "-fprofile-sample-use=profile", "-Rpass=pgo-icall-prom", "-c", source).stderr
+    assert re.findall(r"Promote indirect call to (\w+)", said)[0] == "brief"
 
 
 def test_discriminators_and_names_are_those_that_clang_looks_up():

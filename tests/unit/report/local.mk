@@ -5,6 +5,7 @@ UNIT_TESTS += \
 	tests/unit/report/firefox.test \
 	tests/unit/report/formats.test \
 	tests/unit/report/frames.test \
+	tests/unit/report/frequency.test \
 	tests/unit/report/interpreted.test \
 	tests/unit/report/merge.test \
 	tests/unit/report/model.test \
