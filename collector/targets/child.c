@@ -53,8 +53,6 @@ struct error *child_fork(struct child *child, const char *const *argv)
 		wait_and_exec(theirs, child);
 	}
 
-	/* If we inherited SIG_IGN for SIGCHLD, the kernel would discard the exit status. */
-	signal(SIGCHLD, SIG_DFL);
 	drop_standard_streams();
 	child->pid = pid;
 	child->socket = file_take(&ours);

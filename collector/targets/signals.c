@@ -11,6 +11,9 @@ struct error *signals_take_over(int *fd)
 				     SIGTERM, SIGALRM, SIGUSR1, SIGUSR2 };
 	sigset_t set;
 
+	/* With an inherited SIG_IGN, the kernel would discard the exit status of every child. */
+	signal(SIGCHLD, SIG_DFL);
+
 	sigemptyset(&set);
 	for (size_t i = 0; i < ARRAY_COUNT(taken); i++)
 		sigaddset(&set, taken[i]);

@@ -8,8 +8,8 @@
 
 /*
  * Blocks SIGCHLD and the signals that would terminate the collector, and returns a signalfd for
- * them. SIGPIPE and SIGXFSZ are blocked too, so that the write fails instead. Threads that are
- * started later inherit the mask.
+ * them. SIGPIPE and SIGXFSZ are blocked too, so that the write fails instead. Call it after
+ * forking the command, which would inherit all that.
  */
 MUST_CHECK struct error *signals_take_over(int *fd);
 

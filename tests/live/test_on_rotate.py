@@ -5,6 +5,7 @@ import base64
 import json
 import os
 import re
+import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -12,7 +13,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from harness import build, record, report, require_tools
+from harness import build, record, report, require_sampling, require_tools, run
 from harness.consumers import pprof_top
 from harness.places import HOTBIN, SOURCE
 
@@ -64,6 +65,15 @@ def test_a_failure_is_reported_and_ends_nothing(command, outcome):
     assert len(sessions()) >= 3
     for session in sessions():
         assert f"--on-rotate failed for {session}, with {outcome}" in told
+
+
+def test_a_failure_is_seen_when_the_collector_inherits_an_ignored_sigchld():
+    require_sampling()
+    rotation = "--rotate", 0.1, "--duration", 0.15, "--on-rotate", "exit 3 #"
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as target:
+        ignoring = "env", "--ignore-signal=CHLD", HOTBIN
+        told = run(*ignoring, "record", "--pid", target.pid, *rotation).stderr
+    assert "with status 3" in told
 
 
 def test_a_session_is_offered_again_until_it_is_delivered():
