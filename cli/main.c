@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "cli/oprofile.h"
+#include "collector/targets/child.h"
 #include "libbase/command.h"
 #include "libbase/message.h"
 #include "libbase/suggestions.h"
@@ -19,19 +20,14 @@
 #define COLLECTOR "hotbin-collect"
 #define REPORTER "hotbin-report"
 
-/* `record` and `count` exit with their command's status, and with this one if they fail. */
-enum {
-	STATUS_WRAPPER_FAILURE = 125
-};
-
 static const struct subcommand {
 	const char *name;
 	const char *program;
 	int failure_status;
 	const char *summary;
 } subcommands[] = {
-	{ "record", COLLECTOR, STATUS_WRAPPER_FAILURE, "sample a command and all that it starts" },
-	{ "count", COLLECTOR, STATUS_WRAPPER_FAILURE, "count events without sampling" },
+	{ "record", COLLECTOR, STATUS_WRAPPER_FAILED, "sample a command and all that it starts" },
+	{ "count", COLLECTOR, STATUS_WRAPPER_FAILED, "count events without sampling" },
 	{ "top", REPORTER, STATUS_FAILURE, "show what is running now, on a live screen" },
 	{ "browse", REPORTER, STATUS_FAILURE, "explore a session on that screen" },
 	{ "report", REPORTER, STATUS_FAILURE, "show where the samples fell" },
@@ -139,25 +135,25 @@ static void append_relative_libexec(struct buffer *path)
 	buffer_put_text(path, &to[shared]);
 }
 
-/* Returns only on failure. Overwrites argv[0] with the program's path. */
+/* Returns only on failure. May overwrite argv[0] with the program's path. */
 static struct error *exec_subcommand(const char *program, char **argv)
 {
 	AUTO_FREE char *directory = own_directory();
 	if (!directory)
 		return error_errno(errno, "cannot find hotbin's own directory");
 
-	/* Messages go by the name that the program was started under. */
+	/* Under one of OProfile's names, argv[0] stays, so that messages name those tools. */
 	bool keeps_name = oprofile_find(text_base_name(argv[0])) != NULL;
 	enum {
 		BUILT,
 		MOVED,
 		INSTALLED,
-		PLACES
+		LAYOUTS
 	};
-	for (int place = BUILT; place < PLACES; place++) {
+	for (int layout = BUILT; layout < LAYOUTS; layout++) {
 		AUTO_BUFFER struct buffer path = { 0 };
-		buffer_printf(&path, "%s/", place == INSTALLED ? PKGLIBEXECDIR : directory);
-		if (place == MOVED)
+		buffer_printf(&path, "%s/", layout == INSTALLED ? PKGLIBEXECDIR : directory);
+		if (layout == MOVED)
 			append_relative_libexec(&path);
 		buffer_put_text(&path, program);
 		char *file = buffer_text(&path);

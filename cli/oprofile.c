@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/oprofile_tools.h"
+#include "libbase/oprofile_names.h"
 #include "libbase/text.h"
 
 #define LOCAL_DIRECTORY "oprofile_data"
@@ -241,7 +242,9 @@ struct error *oprofile_translate(const struct oprofile_tool *tool, char *const *
 	TRY(build_table(&translator));
 
 	TRY(vector_push(&translation->words, argv[0]));
-	TRY(put_words(translation, tool->command));
+	TRY(put_words(translation, oprofile_command(tool->name)));
+	if (tool->default_option)
+		TRY(vector_push(&translation->words, tool->default_option));
 	TRY(put_directory(tool, translation));
 	if (tool->traits & READS_SESSION)
 		TRY(vector_push(&translation->words, "--as-oprofile"));

@@ -126,16 +126,16 @@ static const struct oprofile_flag ophelp[] = {
 };
 
 /* cli/local.mk makes a link for each line that starts with TOOL. */
-#define TOOL(name, ...) { #name, __VA_ARGS__ }
+#define TOOL(tool, ...) { .name = #tool, .flags = (tool), __VA_ARGS__ }
 
 const struct oprofile_tool oprofile_tools[] = {
-	TOOL(operf, "record", operf, WRAPS_COMMAND | WRITES_SESSION, record_option_table),
-	TOOL(ocount, "count", ocount, WRAPS_COMMAND, count_option_table),
-	TOOL(opreport, "report", opreport, READS_SESSION, NULL),
-	TOOL(opannotate, "annotate", opannotate, READS_SESSION, NULL),
-	TOOL(oparchive, "archive", oparchive, READS_SESSION, NULL),
-	TOOL(opgprof, "export --format=gprof --output-file=gmon.out", opgprof, READS_SESSION, NULL),
-	TOOL(ophelp, "list", ophelp, 0, NULL),
-	{ NULL, NULL, NULL, 0, NULL },
+	TOOL(operf, .traits = WRAPS_COMMAND | WRITES_SESSION, .own_options = record_option_table),
+	TOOL(ocount, .traits = WRAPS_COMMAND, .own_options = count_option_table),
+	TOOL(opreport, .traits = READS_SESSION),
+	TOOL(opannotate, .traits = READS_SESSION),
+	TOOL(oparchive, .traits = READS_SESSION),
+	TOOL(opgprof, .traits = READS_SESSION, .default_option = "--output-file=gmon.out"),
+	TOOL(ophelp, .traits = 0),
+	{ .name = NULL },
 };
 /* clang-format on */

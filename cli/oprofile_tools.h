@@ -26,12 +26,12 @@ enum tool_trait {
 };
 
 struct oprofile_tool {
-	const char *name;    /* NULL ends the table */
-	const char *command; /* the subcommand and any fixed options, with spaces between */
+	const char *name; /* one that libbase/oprofile_names.c has; NULL ends the table */
 	const struct oprofile_flag *flags;
-	unsigned traits; /* enum tool_trait */
-	/* With WRAPS_COMMAND: the subcommand's options, to tell their arguments from the command.
-	 */
+	const char *default_option; /* goes before the user's options; may be NULL */
+	unsigned traits;	    /* enum tool_trait */
+
+	/* With WRAPS_COMMAND: hotbin's options, to tell their arguments from the command. */
 	const struct poptOption *own_options;
 };
 

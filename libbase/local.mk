@@ -19,6 +19,7 @@ libbase_a_SOURCES = \
 	libbase/json.c libbase/json.h \
 	libbase/macros.h \
 	libbase/message.c libbase/message.h \
+	libbase/oprofile_names.c libbase/oprofile_names.h \
 	libbase/suggestions.c libbase/suggestions.h \
 	libbase/safe_path.c libbase/safe_path.h \
 	libbase/open_in_root.c libbase/open_in_root.h \
