@@ -136,10 +136,8 @@ static void destroy_reader(struct session_reader **reader)
 
 struct error *session_read(int fd, struct profile *profile, struct session_reading *reading)
 {
-	const struct session_read_options options = { reading->wants_times, reading->allows_repeats,
-						      reading->session };
 	CLEANUP(destroy_reader) struct session_reader *reader = NULL;
-	TRY(session_reader_create(fd, profile, options, &reader));
+	TRY(session_reader_create(fd, profile, reading->options, &reader));
 	TRY(read_header(reader));
 	TRY(session_reader_update(reader, &reading->status));
 

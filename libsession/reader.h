@@ -45,9 +45,7 @@ typedef SET(struct session_file) session_files;
 /* The arguments and results of reading a file once. */
 struct session_reading {
 	session_files *loaded; /* if set, session_load() skips a file that it has already read */
-	bool wants_times;      /* as in struct session_read_options */
-	bool allows_repeats;
-	string_id session;
+	struct session_read_options options;
 
 	bool is_repeat; /* the file was skipped */
 	struct session_status status;

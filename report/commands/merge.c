@@ -56,7 +56,7 @@ static const struct command command = {
 
 static struct error *read_input(const char *path, struct profile *input)
 {
-	struct session_reading reading = { .wants_times = true };
+	struct session_reading reading = { .options.wants_times = true };
 	struct stat status;
 
 	if (stat(path, &status) < 0)

@@ -21,10 +21,10 @@ static struct error *load_session(struct dataset *data, const char *name, struct
 {
 	bool wants_times = needs_times(data->selection) || data->selection->keeps_times;
 	struct session_reading reading = { .loaded = loaded,
-					   .wants_times = wants_times,
-					   .allows_repeats = !wants_times };
+					   .options.wants_times = wants_times,
+					   .options.allows_repeats = !wants_times };
 	if (data->selection->splits_sessions)
-		TRY(string_pool_add(&profile->strings, name, &reading.session));
+		TRY(string_pool_add(&profile->strings, name, &reading.options.session));
 	TRY(session_load(selection_directory(data->selection), name, profile, &reading));
 
 	if (!reading.is_repeat)

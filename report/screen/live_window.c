@@ -63,7 +63,7 @@ static struct error *follow(struct live_window *window, int *fd)
 	TRY(profile_init(&window->all));
 	if (window->fd >= 0)
 		TRY(session_read(window->fd, &window->all,
-				 &(struct session_reading){ .wants_times = true }));
+				 &(struct session_reading){ .options = options }));
 	close_session(window);
 	window->fd = file_take(fd);
 	return session_reader_create(window->fd, &window->all, options, &window->reader);

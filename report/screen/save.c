@@ -16,7 +16,7 @@ static struct error *read_all(const char *directory, struct profile *profile)
 
 	TRY(sessions_list(&everything, &names));
 	FOR_EACH(name, &names.strings) {
-		struct session_reading reading = { .wants_times = true };
+		struct session_reading reading = { .options.wants_times = true };
 		struct error *err = session_load(directory, name->text, profile, &reading);
 
 		/* The collector may have just removed the oldest. */

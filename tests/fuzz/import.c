@@ -30,7 +30,7 @@ static struct error *import(struct cursor bytes, const struct source_type *type)
 	CLEANUP(profile_deinit) struct profile profile = { 0 };
 	TRY(profile_init(&profile));
 	PROMISE(!session_read(session.fd, &profile,
-			      &(struct session_reading){ .wants_times = true }));
+			      &(struct session_reading){ .options.wants_times = true }));
 	return NULL;
 }
 

@@ -77,7 +77,7 @@ static void read_result(struct rig *rig)
 	profile_deinit(&rig->result);
 	assert_ok(profile_init(&rig->result));
 	assert_ok(session_read(rig->fd, &rig->result,
-			       &(struct session_reading){ .wants_times = true }));
+			       &(struct session_reading){ .options.wants_times = true }));
 	assert_int_equal(rig->result.stats[STAT_CUT_SHORT], 0);
 }
 

@@ -94,8 +94,7 @@ static void update_and_check(struct follower *follower)
 	}
 
 	AUTO_PROFILE struct profile expected = empty_profile();
-	struct session_reading reading = { .wants_times = follower->options.wants_times,
-					   .allows_repeats = follower->options.allows_repeats };
+	struct session_reading reading = { .options = follower->options };
 	assert_ok(session_read(follower->fd, &expected, &reading));
 	assert_int_equal(follower->status.whole_bytes, reading.status.whole_bytes);
 	assert_false(follower->status.is_damaged);

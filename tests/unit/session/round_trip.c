@@ -36,7 +36,7 @@ static void flush(struct recording *recording)
 static struct profile finish_and_read(struct recording *recording, bool wants_times)
 {
 	struct profile profile = empty_profile();
-	struct session_reading reading = { .wants_times = wants_times };
+	struct session_reading reading = { .options.wants_times = wants_times };
 	assert_ok(session_writer_finish(&recording->writer, &recording->profile));
 	assert_ok(session_read(recording->fd, &profile, &reading));
 	assert_int_equal(reading.status.whole_bytes, recording->writer.bytes_written);
