@@ -30,6 +30,7 @@ libcollector_a_SOURCES = \
 	collector/events/parse.c collector/events/parse.h \
 	collector/events/pmu.c collector/events/pmu.h \
 	collector/events/pmu_terms.c \
+	collector/events/policy.c collector/events/policy.h \
 	collector/events/resolve.c collector/events/resolve.h \
 	collector/events/resolve_pmu.c collector/events/resolve_pmu.h \
 	collector/events/spec.c collector/events/spec.h \

@@ -94,15 +94,6 @@ static void put_quoted(struct buffer *out, const char *text)
 	buffer_put_u8(out, '"');
 }
 
-void json_put_text(struct buffer *out, const char *text)
-{
-	AUTO_BUFFER struct buffer escaped = { 0 };
-
-	text_escape(&escaped, text);
-	put_quoted(out, buffer_text(&escaped));
-	out->failed |= escaped.failed;
-}
-
 void json_write_escaped(struct json *json, const char *key, const char *text)
 {
 	begin_value(json, key);
@@ -111,8 +102,11 @@ void json_write_escaped(struct json *json, const char *key, const char *text)
 
 void json_write_string(struct json *json, const char *key, const char *text)
 {
-	begin_value(json, key);
-	json_put_text(json->out, text);
+	AUTO_BUFFER struct buffer escaped = { 0 };
+
+	text_escape(&escaped, text);
+	json_write_escaped(json, key, buffer_text(&escaped));
+	json->out->failed |= escaped.failed;
 }
 
 void json_write_u64(struct json *json, const char *key, uint64_t value)

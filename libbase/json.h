@@ -48,6 +48,3 @@ void json_write_null(struct json *json, const char *key);
 
 /* Writes a value that the caller formats as JSON, such as a number with fixed decimals. */
 PRINTF_LIKE(3, 4) void json_write_raw(struct json *json, const char *key, const char *format, ...);
-
-/* Appends one JSON string outside any writer. */
-void json_put_text(struct buffer *out, const char *text);

@@ -36,8 +36,9 @@ enum cause_code {
 /* All zeroes is no cause. */
 struct cause {
 	enum cause_code code;
-	const char
-		*detail; /* may be NULL; not owned. After a fixed sentence, it has its own "; " */
+
+	/* May be NULL, and is not owned. After a fixed sentence, it must start with "; ". */
+	const char *detail;
 };
 
 /* Appends the cause as a clause that can follow "PATH: ". */

@@ -27,20 +27,20 @@ static struct error *directory_error(const struct session_output *output, const 
 static struct error *open_directory(struct session_output *output)
 {
 	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-	struct safe_path *place = &output->place;
-	TRY(error_hint(error_context(safe_path_resolve(place, output->directory),
+	struct safe_path *resolved = &output->resolved;
+	TRY(error_hint(error_context(safe_path_resolve(resolved, output->directory),
 				     "cannot create the session directory %s", output->directory),
 		       CHOOSE_ANOTHER));
 
-	if (place->handle >= 0) {
-		output->directory_fd = openat(place->handle, ".", flags);
+	if (resolved->handle >= 0) {
+		output->directory_fd = openat(resolved->handle, ".", flags);
 	} else {
-		output->made_directory = mkdirat(place->directory, place->name, 0700) == 0;
+		output->made_directory = mkdirat(resolved->directory, resolved->name, 0700) == 0;
 		if (!output->made_directory && errno != EEXIST)
 			return directory_error(output, "create");
-		output->directory_fd = openat(place->directory, place->name, flags);
+		output->directory_fd = openat(resolved->directory, resolved->name, flags);
 	}
-	if (output->directory_fd < 0 || fstat(output->directory_fd, &place->status) < 0)
+	if (output->directory_fd < 0 || fstat(output->directory_fd, &resolved->status) < 0)
 		return directory_error(output, "open");
 	return NULL;
 }
@@ -51,7 +51,7 @@ static struct error *open_directory(struct session_output *output)
  */
 static struct error *claim_directory(struct session_output *output)
 {
-	const struct stat *status = &output->place.status;
+	const struct stat *status = &output->resolved.status;
 	bool is_new = output->made_directory && file_is_empty_directory(output->directory_fd);
 
 	if (is_new && status->st_uid == geteuid() && !chown_to_invoker(output->directory_fd))
@@ -130,7 +130,7 @@ static struct error *seek_end(int fd)
 static bool may_append(const struct session_output *output, const struct stat *status)
 {
 	return geteuid() != 0 || status->st_uid == invoking_user().uid ||
-	       status->st_uid == output->place.status.st_uid;
+	       status->st_uid == output->resolved.status.st_uid;
 }
 
 static struct error *open_to_append(struct session_output *output)
@@ -217,8 +217,8 @@ void session_output_close(struct session_output *output)
 	if (output->is_temp)
 		unlinkat(output->directory_fd, SESSION_TEMP, 0);
 	if (output->made_directory)
-		unlinkat(output->place.directory, output->place.name, AT_REMOVEDIR);
-	safe_path_deinit(&output->place);
+		unlinkat(output->resolved.directory, output->resolved.name, AT_REMOVEDIR);
+	safe_path_deinit(&output->resolved);
 	file_close(&output->fd);
 	file_close(&output->directory_fd);
 	*output = SESSION_OUTPUT_CLOSED;
@@ -264,21 +264,21 @@ static struct error *explain_open_failure(const char *directory, const char *nam
 
 static struct error *open_at(const char *directory, const char *name, const char *path, int *fd)
 {
-	AUTO_SAFE_PATH struct safe_path place = SAFE_PATH_NONE;
-	struct error *err = safe_path_resolve(&place, path);
+	AUTO_SAFE_PATH struct safe_path resolved = SAFE_PATH_NONE;
+	struct error *err = safe_path_resolve(&resolved, path);
 	if (err && !err->errnum)
 		return error_hint(error_context(err, "root will not read %s", path),
 				  "name the session by its real path");
 
 	int errnum = err ? err->errnum : ENOENT;
-	bool is_absent = err || place.handle < 0;
+	bool is_absent = err || resolved.handle < 0;
 	error_destroy(err);
 	if (is_absent)
 		return explain_open_failure(directory, name, path, errnum);
 
-	*fd = file_reopen_regular(place.handle, &place.status);
+	*fd = file_reopen_regular(resolved.handle, &resolved.status);
 	if (*fd < 0 && errno == ENOENT) /* /proc is not mounted */
-		*fd = openat(place.directory, place.name,
+		*fd = openat(resolved.directory, resolved.name,
 			     O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
 	return *fd < 0 ? explain_open_failure(directory, name, path, errno) : NULL;
 }

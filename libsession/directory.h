@@ -19,7 +19,7 @@
 /* A session file that is being written into a session directory. */
 struct session_output {
 	const char *directory; /* not owned */
-	struct safe_path place;
+	struct safe_path resolved;
 	int directory_fd;
 	int fd; /* for a session_writer */
 	bool made_directory;
@@ -28,7 +28,7 @@ struct session_output {
 };
 
 #define SESSION_OUTPUT_CLOSED \
-	((struct session_output){ .place = SAFE_PATH_NONE, .directory_fd = -1, .fd = -1 })
+	((struct session_output){ .resolved = SAFE_PATH_NONE, .directory_fd = -1, .fd = -1 })
 
 /*
  * Creates and locks the directory, and opens a temporary file. With `append`, it opens `current`

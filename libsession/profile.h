@@ -88,7 +88,7 @@ enum image_kind {
 	IMAGE_VDSO = 4,
 	IMAGE_JIT = 5,	    /* JIT code named by a perf map or jitdump */
 	IMAGE_ANON = 6,	    /* anonymous memory with no symbols */
-	IMAGE_NO_STACK = 7, /* stands for elapsed time of which no stack could be had */
+	IMAGE_NO_STACK = 7, /* stands for elapsed time whose stack is not known */
 };
 
 /* The path of that image, and the name of its one function. */
@@ -172,8 +172,7 @@ enum frame_flag {
 	/* An interpreter's code, running a function that was gone before its name could be read. */
 	FRAME_FUNCTION_GONE = 1 << 3,
 
-	/* No function: it stands for frames that the runtime had moved from the stack to its heap.
-	 */
+	/* Stands for the frames that a runtime had moved from the stack to its heap. */
 	FRAME_IN_HEAP = 1 << 4,
 };
 
@@ -232,9 +231,8 @@ enum stack_end {
 	STACK_RED_ZONE = 13,	  /* a rule needed a word below the stack pointer */
 	STACK_OTHER_STACK = 14,	  /* the callers were on another stack than the dumped one */
 	STACK_NO_REGISTER = 15,	  /* a frame needed a register that a snapshot does not have */
-	STACK_CODE_GONE =
-		17,	    /* generated code was gone, or may have been, when it was to be read */
-	STACK_IN_HEAP = 18, /* the runtime kept the other frames in its heap */
+	STACK_CODE_GONE = 17,	  /* JIT code may have been gone when it was to be read */
+	STACK_IN_HEAP = 18,	  /* the runtime kept the other frames in its heap */
 };
 
 #define CPU_UNKNOWN UINT32_MAX

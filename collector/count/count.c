@@ -88,14 +88,14 @@ static struct error *print_counts(struct counting *counting)
 
 	TRY(counters_read(&counting->counters, options->per_cpu || options->per_thread, &rows));
 	uint64_t now = clock_now(CLOCK_MONOTONIC);
-	struct count_sheet sheet = {
+	struct count_table table = {
 		.rows = rows,
 		.elapsed = now - counting->last_read,
 		.ended = clock_now(CLOCK_REALTIME),
 	};
 	counting->last_read = now;
 
-	layout_put(&text, &sheet, options);
+	layout_put(&text, &table, options);
 	TRY(buffer_check(&text));
 	return file_write_all(counting->output.fd, text.bytes.items, text.bytes.count)
 		       ? NULL

@@ -30,16 +30,15 @@ static const struct {
 	[SCOPE_SYSTEM] = { "system", "the whole system" },
 };
 
-static void put_share(struct buffer *out, const struct total *total)
+static double percent_counted(const struct total *total)
 {
-	uint64_t share = total_share(total);
-	buffer_printf(out, "%" PRIu64 ".%02" PRIu64, share / 100, share % 100);
+	return (double)total_share(total) / 100;
 }
 
 static void put_last_column(struct buffer *out, const struct total *total)
 {
 	if (total_is_counted(total))
-		put_share(out, total);
+		buffer_printf(out, "%.2f", percent_counted(total));
 	else
 		buffer_put_text(out, NOT_COUNTED);
 	buffer_put_u8(out, '\n');
@@ -90,21 +89,21 @@ static void put_units_column(struct buffer *out, const struct count_row *row)
 	buffer_printf(out, "%*s", MAX(1, COUNT_WIDTH - (int)(out->bytes.count - start)), "");
 }
 
-static void put_text(struct buffer *out, const struct count_sheet *sheet,
+static void put_text(struct buffer *out, const struct count_table *table,
 		     const struct count_options *options)
 {
 	bool is_scaled = false;
 	int name_width = 0;
 
-	FOR_EACH(row, &sheet->rows) {
+	FOR_EACH(row, &table->rows) {
 		is_scaled |= total_is_scaled(&row->total);
 		name_width = MAX(name_width, (int)strlen(row->event->name) + NAME_GAP);
 	}
 	if (options->interval)
-		put_timestamp(out, "Current time (seconds since epoch): ", sheet->ended,
+		put_timestamp(out, "Current time (seconds since epoch): ", table->ended,
 			      options->interval);
 	else
-		put_elapsed(out, sheet->elapsed);
+		put_elapsed(out, table->elapsed);
 
 	buffer_printf(out, "\nEvent counts (%s) for ", is_scaled ? "scaled" : "actual");
 	text_escape(out, options->scope == SCOPE_COMMAND ? options->line.operands[0]
@@ -114,7 +113,7 @@ static void put_text(struct buffer *out, const struct count_sheet *sheet,
 		buffer_printf(out, "%-*s", ID_WIDTH, options->per_cpu ? "CPU" : "Task ID");
 	buffer_printf(out, "%-*s%% time counted\n", COUNT_WIDTH, "Count");
 
-	FOR_EACH(row, &sheet->rows) {
+	FOR_EACH(row, &table->rows) {
 		buffer_printf(out, "\t%-*s", name_width, row->event->name);
 		if (row->id >= 0)
 			buffer_printf(out, "%-*d", ID_WIDTH, row->id);
@@ -126,13 +125,13 @@ static void put_text(struct buffer *out, const struct count_sheet *sheet,
 	}
 }
 
-static void put_brief(struct buffer *out, const struct count_sheet *sheet,
+static void put_brief(struct buffer *out, const struct count_table *table,
 		      const struct count_options *options)
 {
 	if (options->interval)
-		put_timestamp(out, "timestamp,", sheet->ended, options->interval);
+		put_timestamp(out, "timestamp,", table->ended, options->interval);
 	buffer_put_u8(out, '\n');
-	FOR_EACH(row, &sheet->rows) {
+	FOR_EACH(row, &table->rows) {
 		if (row->id >= 0)
 			buffer_printf(out, "%d,", row->id);
 		/* The terms of PMU/TERMS/ are separated by commas too. */
@@ -150,7 +149,6 @@ static void put_brief(struct buffer *out, const struct count_sheet *sheet,
 static void put_json_row(struct json *json, const struct count_row *row, const char *id_key)
 {
 	const struct total *total = &row->total;
-	uint64_t share = total_share(total);
 
 	json_begin_object(json, NULL);
 	json_write_string(json, "event", row->event->name);
@@ -174,11 +172,11 @@ static void put_json_row(struct json *json, const struct count_row *row, const c
 	json_write_u64(json, "running_ns", total->raw.running);
 	json_write_bool(json, "scaled", total_is_scaled(total));
 	json_write_bool(json, "kernel_hidden", row->event->kernel_refused);
-	json_write_raw(json, "percent_counted", "%" PRIu64 ".%02" PRIu64, share / 100, share % 100);
+	json_write_raw(json, "percent_counted", "%.2f", percent_counted(total));
 	json_end_object(json);
 }
 
-static void put_json(struct buffer *out, const struct count_sheet *sheet,
+static void put_json(struct buffer *out, const struct count_table *table,
 		     const struct count_options *options)
 {
 	struct json json = json_writer(out, JSON_COMPACT);
@@ -190,29 +188,29 @@ static void put_json(struct buffer *out, const struct count_sheet *sheet,
 	for (size_t i = 0; i < options->line.operand_count; i++)
 		json_write_string(&json, NULL, options->line.operands[i]);
 	json_end_array(&json);
-	json_write_raw(&json, "timestamp", "%" PRIu64 ".%03" PRIu64, sheet->ended / SECOND,
-		       sheet->ended % SECOND / MILLISECOND);
-	json_write_u64(&json, "elapsed_ns", sheet->elapsed);
+	json_write_raw(&json, "timestamp", "%" PRIu64 ".%03" PRIu64, table->ended / SECOND,
+		       table->ended % SECOND / MILLISECOND);
+	json_write_u64(&json, "elapsed_ns", table->elapsed);
 	json_begin_array(&json, "counts");
-	FOR_EACH(row, &sheet->rows)
+	FOR_EACH(row, &table->rows)
 		put_json_row(&json, row, options->per_cpu ? "cpu" : "tid");
 	json_end_array(&json);
 	json_end_object(&json);
 	buffer_put_u8(out, '\n');
 }
 
-void layout_put(struct buffer *out, const struct count_sheet *sheet,
+void layout_put(struct buffer *out, const struct count_table *table,
 		const struct count_options *options)
 {
 	switch (options->format) {
 	case FORMAT_TEXT:
-		put_text(out, sheet, options);
+		put_text(out, table, options);
 		break;
 	case FORMAT_BRIEF:
-		put_brief(out, sheet, options);
+		put_brief(out, table, options);
 		break;
 	case FORMAT_JSON:
-		put_json(out, sheet, options);
+		put_json(out, table, options);
 		break;
 	}
 }

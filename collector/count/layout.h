@@ -7,11 +7,11 @@
 #include "libbase/buffer.h"
 
 /* The counts of the whole run, or of one interval. */
-struct count_sheet {
+struct count_table {
 	count_row_vector rows;
 	uint64_t elapsed;
 	uint64_t ended; /* nanoseconds since the epoch */
 };
 
-void layout_put(struct buffer *out, const struct count_sheet *sheet,
+void layout_put(struct buffer *out, const struct count_table *table,
 		const struct count_options *options);

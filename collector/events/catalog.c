@@ -33,6 +33,15 @@ bool catalog_next_pmu(pfm_pmu_info_t *pmu)
 	return false;
 }
 
+bool catalog_next_core_pmu(pfm_pmu_info_t *pmu)
+{
+	while (catalog_next_pmu(pmu)) {
+		if (pmu->is_present && pmu->type == PFM_PMU_TYPE_CORE)
+			return true;
+	}
+	return false;
+}
+
 static bool get_event(int index, pfm_event_info_t *event)
 {
 	*event = (pfm_event_info_t){ .size = sizeof(*event) };
@@ -156,9 +165,7 @@ int catalog_encode(const char *text, struct perf_event_attr *attr, char **full)
 static struct error *explain_absent_pmu(const pfm_pmu_info_t *wanted)
 {
 	pfm_pmu_info_t own = { 0 };
-	bool found = false;
-	while (!found && catalog_next_pmu(&own))
-		found = own.is_present && own.type == PFM_PMU_TYPE_CORE;
+	bool found = catalog_next_core_pmu(&own);
 
 	struct error *err =
 		error_usage("'%s' is the PMU of %s, and this machine's is %s", wanted->name,

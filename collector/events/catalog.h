@@ -14,8 +14,11 @@
 /* Call this before the other functions here. Calling it again costs nothing. */
 MUST_CHECK struct error *catalog_start(void);
 
-/* These three are iterators. `pmu` must be zeroed before the first call. */
+/* These four are iterators. `pmu` must be zeroed before the first call. */
 bool catalog_next_pmu(pfm_pmu_info_t *pmu);
+
+/* The same for the PMUs of this machine's CPU alone. */
+bool catalog_next_core_pmu(pfm_pmu_info_t *pmu);
 
 /* `index` starts as the PMU's first_event, and is moved past the event. */
 bool catalog_next_event(int *index, pfm_event_info_t *event);

@@ -139,7 +139,7 @@ bool cpus_contain(const cpu_vector *cpus, int cpu)
 	return false;
 }
 
-void cpus_put(struct buffer *out, const cpu_vector *cpus)
+static void put_list(struct buffer *out, const cpu_vector *cpus)
 {
 	for (size_t first = 0, last = 0; first < cpus->count; first = ++last) {
 		while (last + 1 < cpus->count && cpus->items[last + 1] == cpus->items[last] + 1)
@@ -164,7 +164,7 @@ struct error *cpus_note_partial_event(const struct event *event, const cpu_vecto
 		return NULL;
 
 	buffer_printf(note, "%s exists only on CPU%s ", event->name, covered.count > 1 ? "s" : "");
-	cpus_put(note, &covered);
+	put_list(note, &covered);
 	buffer_put_text(note, ", so what runs on the others is not seen");
 	return buffer_check(note);
 }

@@ -11,9 +11,6 @@ MUST_CHECK struct error *cpus_parse(const char *text, cpu_vector *cpus);
 /* The same for the list in a file. */
 MUST_CHECK struct error *cpus_read(const char *path, cpu_vector *cpus);
 
-/* Appends the list in that form. */
-void cpus_put(struct buffer *out, const cpu_vector *cpus);
-
 /* The online CPUs in rising order. */
 MUST_CHECK struct error *cpus_online(const char *sys, cpu_vector *cpus);
 

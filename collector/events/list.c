@@ -174,19 +174,10 @@ static struct error *list_pmus(struct list_request *listing)
 	return listing->shown ? NULL : error_new("no PMU matches");
 }
 
-static bool libpfm_knows_cpu(void)
-{
-	for (pfm_pmu_info_t pmu = { 0 }; catalog_next_pmu(&pmu);) {
-		if (pmu.is_present && pmu.type == PFM_PMU_TYPE_CORE)
-			return true;
-	}
-	return false;
-}
-
 /* Prints the machine-wide reasons why events do not open: no PMU, or no permission. */
 static struct error *explain_limits(void)
 {
-	if (!libpfm_knows_cpu())
+	if (!catalog_next_core_pmu(&(pfm_pmu_info_t){ 0 }))
 		message("libpfm4 does not know this CPU, so only generic events and those that the "
 			"kernel describes are listed");
 
@@ -232,12 +223,9 @@ static struct error *run(struct list_request *listing)
 		return list_pmus(listing);
 
 	pfm_pmu_info_t pmu = { 0 };
-	if (listing->pmu) {
-		if (catalog_find_pmu(listing->pmu, &pmu)) {
-			listing->has_found_pmu = true;
-			TRY(list_events_of(listing, &pmu));
-		}
-	}
+	listing->has_found_pmu = listing->pmu && catalog_find_pmu(listing->pmu, &pmu);
+	if (listing->has_found_pmu)
+		TRY(list_events_of(listing, &pmu));
 	while (!listing->pmu && catalog_next_pmu(&pmu)) {
 		if (pmu.is_present)
 			TRY(list_events_of(listing, &pmu));

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "collector/events/catalog.h"
-#include "collector/events/open_error.h"
+#include "collector/events/policy.h"
 #include "collector/events/resolve.h"
 #include "libbase/message.h"
 

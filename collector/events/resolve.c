@@ -218,9 +218,7 @@ static struct error *build_tracepoint(struct event_builder *builder, struct even
 /* The core types of a hybrid CPU may use different codes for the same event name. */
 static bool encode_for_type(const char *text, uint32_t type, struct perf_event_attr *attr)
 {
-	for (pfm_pmu_info_t pmu = { 0 }; catalog_next_pmu(&pmu);) {
-		if (!pmu.is_present || pmu.type != PFM_PMU_TYPE_CORE)
-			continue;
+	for (pfm_pmu_info_t pmu = { 0 }; catalog_next_core_pmu(&pmu);) {
 		AUTO_BUFFER struct buffer qualified = { 0 };
 		buffer_printf(&qualified, "%s::%s", pmu.name, text);
 		if (catalog_encode(buffer_text(&qualified), attr, NULL) == PFM_SUCCESS &&

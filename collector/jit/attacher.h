@@ -6,7 +6,7 @@
 
 struct attacher;
 
-/* `agent` must outlive it. Call this once signals are blocked, since the thread inherits that. */
+/* `agent` must outlive it. */
 MUST_CHECK struct error *attacher_start(const struct agent *agent, struct attacher **attacher);
 
 /* Stops the agents and removes their files. Takes NULL too. */
@@ -15,5 +15,5 @@ void attacher_stop(struct attacher *attacher);
 /* Queues a process that may be a JVM, or is about to become one. */
 MUST_CHECK struct error *attacher_offer(struct attacher *attacher, uint32_t pid);
 
-/* Gives the next failure to tell the user of, or NULL. */
+/* Gives the next failure to report, or NULL. */
 MUST_CHECK struct error *attacher_next_failure(struct attacher *attacher);

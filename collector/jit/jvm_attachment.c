@@ -30,6 +30,12 @@ bool jvm_attachment_init(struct jvm_attachment *attachment, uint32_t pid)
 	return jvm_init(&attachment->jvm, pid);
 }
 
+static const char *socket_name(const struct jvm *jvm, char name[NAME_SIZE])
+{
+	snprintf(name, NAME_SIZE, ".java_pid%u", jvm->own_pid);
+	return name;
+}
+
 struct connection {
 	const struct jvm *jvm;
 	int fd;
@@ -42,8 +48,8 @@ static struct error *connect_to_listener(void *context)
 	char name[NAME_SIZE];
 	struct stat status;
 
-	snprintf(name, sizeof(name), ".java_pid%u", jvm->own_pid);
-	AUTO_CLOSE int handle = openat(jvm->tmp, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSE int handle =
+		openat(jvm->tmp, socket_name(jvm, name), O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (handle < 0)
 		return errno == ENOENT ? NULL : error_errno(errno, "cannot open its /tmp/%s", name);
 	if (fstat(handle, &status) < 0 || !S_ISSOCK(status.st_mode) ||
@@ -52,7 +58,7 @@ static struct error *connect_to_listener(void *context)
 
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	struct ucred peer;
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d", handle);
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s", file_fd_path(handle).text);
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (fd < 0)
 		return error_errno(errno, "cannot create a socket");
@@ -116,8 +122,7 @@ static bool has_socket_file(const struct jvm *jvm)
 	char name[NAME_SIZE];
 	struct stat status;
 
-	snprintf(name, sizeof(name), ".java_pid%u", jvm->own_pid);
-	return fstatat(jvm->tmp, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+	return fstatat(jvm->tmp, socket_name(jvm, name), &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 struct error *jvm_attachment_start_listener(struct jvm_attachment *attachment)

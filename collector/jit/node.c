@@ -29,7 +29,7 @@ static struct error *set_variables(void *state, const struct jit_directories *di
 	return NULL;
 }
 
-static unsigned files_of_option(const char *previous, const char *option)
+static unsigned files_of_option(const char *option)
 {
 	static const char *const logging[] = {
 		"--prof",
@@ -47,7 +47,6 @@ static unsigned files_of_option(const char *previous, const char *option)
 		"--log-timer-events",
 	};
 
-	(void)previous;
 	if (strcmp(option, "--perf-prof") == 0)
 		return JITDUMP | LOGS;
 	if (text_starts_with(option, "--perf-basic-prof"))
@@ -57,6 +56,19 @@ static unsigned files_of_option(const char *previous, const char *option)
 			return LOGS;
 	}
 	return 0;
+}
+
+/* Overwrites `text`. It splits finely enough to find the options inside a shell command too. */
+static unsigned files_of_options(char *text)
+{
+	unsigned files = 0;
+
+	/* V8 reads '_' in an option as '-'. */
+	for (char *at = text; (at = strchr(at, '_'));)
+		*at = '-';
+	for (const char *word; (word = strsep(&text, " \t\n\"'=;"));)
+		files |= files_of_option(word);
+	return files;
 }
 
 static struct error *classify(struct buffer *variables, const char *command, unsigned *files)
@@ -69,9 +81,9 @@ static struct error *classify(struct buffer *variables, const char *command, uns
 	AUTO_BUFFER struct buffer others = { 0 };
 	buffer_printf(&others, "%s %.*s %s", command, (int)(ours - options), options,
 		      ours + strlen(NODE_FLAGS));
-	*files = JITDUMP | LOGS | PERF_MAP;
-	TRY(options_exclude_files(buffer_text(&others), files_of_option, files));
-	return buffer_check(&others);
+	TRY(buffer_check(&others));
+	*files = (JITDUMP | LOGS | PERF_MAP) & ~files_of_options(buffer_text(&others));
+	return NULL;
 }
 
 struct log_search {

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "libbase/descriptors.h"
 #include "libbase/file.h"
 
 /* Returns why --jit cannot use the directory in TMPDIR, or NULL after resolving it into `base`. */
@@ -40,7 +41,7 @@ static struct error *make_directories(struct jit_support *jit, char base[PATH_MA
 				    : make_outer_directory(&jit->outer, base);
 
 	/* No other directory would cure a shortage of descriptors or memory. */
-	if (err && (err->errnum == EMFILE || err->errnum == ENFILE || err->errnum == ENOMEM))
+	if (err && (descriptors_ran_out(err->errnum) || err->errnum == ENOMEM))
 		return err;
 	if (err)
 		return error_hint(err, "--jit needs a temporary directory, and TMPDIR %s",
@@ -64,8 +65,7 @@ static struct error *prepare_command(struct jit_support *jit, const struct targe
 	TRY(buffer_check(&shared));
 	TRY(jit_env_init(&jit->env, jit->engine_states, &directories));
 
-	/* System-wide, a process whose environment cannot be read may be unrelated to the command.
-	 */
+	/* With --system-wide, a process that cannot be examined may not be the command's. */
 	struct jit_files assumed = { 0 };
 	if (!targets->is_system_wide)
 		TRY(jit_env_classify_command(&jit->env, argv, directories.output, &assumed));
@@ -129,11 +129,8 @@ static struct error *note_failures(const struct jit_engine *engine, void *state,
 				   struct pipeline *pipeline)
 {
 	for (struct error *failure;
-	     engine->next_failure && (failure = engine->next_failure(state));) {
-		struct error *err = pipeline_add_note(pipeline, failure->message);
-		error_destroy(failure);
-		TRY(err);
-	}
+	     engine->next_failure && (failure = engine->next_failure(state));)
+		TRY(pipeline_note_problem(pipeline, failure));
 	return NULL;
 }
 

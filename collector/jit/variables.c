@@ -39,19 +39,3 @@ void variables_end_options(struct buffer *block, const char *name)
 		buffer_printf(block, " %s", getenv(name));
 	buffer_put_u8(block, 0);
 }
-
-struct error *options_exclude_files(const char *text, option_classifier *classify, unsigned *files)
-{
-	AUTO_FREE char *copy = strdup(text);
-	TRY_ALLOC(copy);
-	for (char *at = copy; (at = strchr(at, '_'));)
-		*at = '-';
-
-	const char *previous = "";
-	for (char *rest = copy, *word; (word = strsep(&rest, " \t\n\"'=;"));) {
-		*files &= ~classify(previous, word);
-		if (*word)
-			previous = word;
-	}
-	return NULL;
-}

@@ -17,13 +17,3 @@ void variables_set_default(struct buffer *block, const char *name, const char *v
 
 /* Ends a variable that holds options. The user's own options go last, so that they win. */
 void variables_end_options(struct buffer *block, const char *name);
-
-/* Returns the files that a command-line `option` asks for. `previous` is the word before it. */
-typedef unsigned option_classifier(const char *previous, const char *option);
-
-/*
- * Removes from *files those that any option in `text` asks for. It splits finely enough to find
- * the options inside a shell command too, and reads '_' as '-'.
- */
-MUST_CHECK struct error *options_exclude_files(const char *text, option_classifier *classify,
-					       unsigned *files);

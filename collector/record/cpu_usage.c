@@ -12,7 +12,9 @@
 
 struct cpu_usage cpu_usage_parse(const char *text, const cpu_vector *cpus)
 {
-	/* user, nice, system, idle, iowait, irq, softirq, steal. Guests are within the first two.
+	/*
+	 * The columns are user, nice, system, idle, iowait, irq, softirq and steal. The time of
+	 * guests is included in the first two.
 	 */
 	static const bool is_busy[] = { true, true, true, false, false, true, true, false };
 	static const char label[] = "\ncpu";

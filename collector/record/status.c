@@ -21,9 +21,7 @@ void status_line_update(struct status_line *line, const struct recorder *recorde
 		return;
 	line->updated_at = now;
 
-	/*
-	 * tcgetpgrp() fails if stderr is not our controlling terminal. Draw the line in that case.
-	 */
+	/* This fails if stderr is not our controlling terminal, and the line is drawn then too. */
 	pid_t foreground = tcgetpgrp(STDERR_FILENO);
 	if (!isatty(STDERR_FILENO) || (foreground > 0 && foreground != getpgrp()))
 		return;

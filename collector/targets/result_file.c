@@ -11,8 +11,8 @@
 struct error *result_file_open(struct result_file *file, const char *path)
 {
 	/* An error here is ignored, because opening the file fails the same way and reports it. */
-	struct error *err = safe_path_resolve(&file->place, path);
-	bool is_new = !err && file->place.handle < 0;
+	struct error *err = safe_path_resolve(&file->resolved, path);
+	bool is_new = !err && file->resolved.handle < 0;
 	TRY(error_ignore_unless_oom(err));
 
 	TRY(safe_path_open_file(path, &file->fd));
@@ -51,8 +51,8 @@ struct error *result_file_restore(const struct result_file *file)
 void result_file_close(struct result_file *file)
 {
 	if (file->is_unused)
-		unlinkat(file->place.directory, file->place.name, 0);
+		unlinkat(file->resolved.directory, file->resolved.name, 0);
 	file->is_unused = false;
 	file_close(&file->fd);
-	safe_path_deinit(&file->place);
+	safe_path_deinit(&file->resolved);
 }

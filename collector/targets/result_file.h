@@ -10,12 +10,12 @@
 
 struct result_file {
 	const char *path; /* not owned */
-	struct safe_path place;
+	struct safe_path resolved;
 	int fd;
 	bool is_unused; /* we created it, and the measurement has not started yet */
 };
 
-#define RESULT_FILE_CLOSED ((struct result_file){ .place = SAFE_PATH_NONE, .fd = -1 })
+#define RESULT_FILE_CLOSED ((struct result_file){ .resolved = SAFE_PATH_NONE, .fd = -1 })
 
 /*
  * Under root, this rejects the same unsafe paths as safe_path_open_file(). The file needs

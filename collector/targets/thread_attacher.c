@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "collector/events/open_error.h"
+#include "collector/events/policy.h"
 #include "collector/targets/targets.h"
 
 /* Descriptors to reserve for images, the session file and so on. The rings are counted apart. */

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "collector/events/open_error.h"
+#include "collector/events/policy.h"
 #include "collector/sources/rings/sampler.h"
 #include "collector/sources/rings/sizing.h"
 #include "libbase/file.h"

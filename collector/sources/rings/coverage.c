@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "collector/sources/rings/coverage.h"
 
-#include "collector/events/open_error.h"
+#include "collector/events/policy.h"
 #include "libbase/clock.h"
 
 static const double min_coverage = 0.7;

@@ -4,6 +4,6 @@ UNIT_TESTS += tests/unit/base/bytes.test
 UNIT_TESTS += tests/unit/base/text.test
 UNIT_TESTS += tests/unit/base/file.test
 UNIT_TESTS += tests/unit/base/command.test
-UNIT_TESTS += tests/unit/base/process_root.test
+UNIT_TESTS += tests/unit/base/open_in_root.test
 UNIT_TESTS += tests/unit/base/broker.test
 UNIT_TESTS += tests/unit/base/start_index.test

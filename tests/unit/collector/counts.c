@@ -109,14 +109,14 @@ static void assert_layout(struct count_options options, const char *expected)
 		{ &cycles, 0, total_of((struct counter_reading){ 411522, 30, 10 }, none) },
 		{ &cycles, 12, total_of((struct counter_reading){ 0, 30, 0 }, none) },
 	};
-	struct count_sheet sheet = { .elapsed = 1500 * MILLISECOND, .ended = 7250 * MILLISECOND };
+	struct count_table table = { .elapsed = 1500 * MILLISECOND, .ended = 7250 * MILLISECOND };
 	AUTO_BUFFER struct buffer text = { 0 };
 
-	sheet.rows.items = rows;
-	sheet.rows.count = ARRAY_COUNT(rows);
+	table.rows.items = rows;
+	table.rows.count = ARRAY_COUNT(rows);
 	options.scope = SCOPE_SYSTEM;
 	options.per_cpu = true;
-	layout_put(&text, &sheet, &options);
+	layout_put(&text, &table, &options);
 	assert_string_equal(buffer_text(&text), expected);
 }
 
