@@ -25,6 +25,8 @@ export class NodeSet {
     this.parent = new Uint32Array(capacity + 1);
     this.func = new Int32Array(capacity + 1);
     this.func[0] = -1;
+    // Most nodes have one child, which is found here with no hashing. The others are in `slots`.
+    this.firstAdded = new Uint32Array(capacity + 1);
     // A Map takes ten times as long for a million nodes.
     this.slots = new Uint32Array(2 ** Math.ceil(Math.log2(2 * capacity + 2)));
   }
@@ -44,7 +46,11 @@ export class NodeSet {
    * @param {number} func
    */
   findOrAdd(parent, func) {
-    const { slots } = this;
+    const { firstAdded, slots } = this;
+    const first = firstAdded[parent];
+    if (!first) return (firstAdded[parent] = this.add(parent, func));
+    if (this.func[first] === func) return first;
+
     const mask = slots.length - 1;
     const hash = Math.imul(Math.imul(func, 0x85ebca6b) + parent, 0x9e3779b1);
     for (let slot = hash >>> Math.clz32(mask); ; slot = (slot + 1) & mask) {
@@ -65,9 +71,11 @@ export class NodeSet {
     const { parent, func } = this;
     for (let end = caller, length = 1; end && length <= MAX_CYCLE_LENGTH; length++) {
       if (func[end] === callee) {
-        let [first, second] = [parent[end], caller];
-        while (second !== end && func[first] === func[second])
-          [first, second] = [parent[first], parent[second]];
+        let second = caller;
+        for (let first = parent[end]; second !== end && func[first] === func[second]; ) {
+          first = parent[first];
+          second = parent[second];
+        }
         if (second === end) return end;
       }
       end = parent[end];
