@@ -54,6 +54,19 @@ static void put_short_names(struct json *json, const char *label)
 	json->out->failed |= name.failed || shorter.failed;
 }
 
+/* The table sorts names without it. */
+static void put_return_type(struct json *json, const char *label)
+{
+	size_t length = return_type_length(label);
+	if (!length)
+		return;
+
+	AUTO_BUFFER struct buffer type = { 0 };
+	buffer_put(&type, label, length);
+	json_write_string(json, "returnType", buffer_text(&type));
+	json->out->failed |= type.failed;
+}
+
 static void put_function(struct json *json, const struct dataset *data,
 			 const struct function *function)
 {
@@ -62,8 +75,10 @@ static void put_function(struct json *json, const struct dataset *data,
 
 	json_begin_object(json, NULL);
 	json_write_string(json, "name", function->label);
-	if (function->raw_name)
+	if (function->raw_name) {
 		put_short_names(json, function->label);
+		put_return_type(json, function->label);
+	}
 	json_write_string(json, "image", has_code ? key_cell(data, KEY_IMAGE, image).label : "");
 	json_write_string(json, "kind",
 			  has_code ? kind_of_code(&data->profile.images.items[image])

@@ -119,6 +119,28 @@ static bool opens_arguments(const char *name, const char *bracket)
 	return *bracket != '[' || bracket[-1] != ' ';
 }
 
+size_t return_type_length(const char *name)
+{
+	size_t length = 0;
+	size_t depth = 0;
+	bool is_operator = false; /* whose name may have spaces */
+
+	for (const char *at = name; *at && !text_starts_with(at, " | "); at += atom_length(at)) {
+		if (!depth && *at == '(' && at > name && at[-1] == '>')
+			return length;
+		is_operator |= !depth && text_starts_with(at, "operator") && atom_length(at) > 1;
+		if (atom_length(at) > 1)
+			continue;
+		if (strchr("<([", *at))
+			depth++;
+		else if (depth && strchr(">)]", *at))
+			depth--;
+		else if (!depth && *at == ' ' && !is_operator && !text_starts_with(at, " const::"))
+			length = (size_t)(at + 1 - name);
+	}
+	return 0;
+}
+
 /* How many levels of brackets keep their content. */
 struct kept_levels {
 	size_t templates;

@@ -21,6 +21,9 @@ void elide_name(const char *name, size_t room, struct buffer *out);
 /* The same, but the function's own name stays whole, even if it needs more than `room`. */
 void elide_around_name(const char *name, size_t room, struct buffer *out);
 
+/* The length of "void " in "void f<int>(int)". Only the names of templates have a return type. */
+size_t return_type_length(const char *name);
+
 /* A path keeps its end. Any other text keeps its start and its end. */
 void elide_text(const char *text, size_t room, struct buffer *out);
 

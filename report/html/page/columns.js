@@ -109,7 +109,7 @@ export function makeColumns(model, pick) {
       key: "name",
       title: "Function",
       style: "function",
-      value: (func) => functions[func].name,
+      value: (func) => functions[func].name.slice(functions[func].returnType?.length),
       content(func) {
         const name = functionButton(functions[func], () => pick(func));
         return [element("div", "named", name, ...offerSource(model.zoomed, func))];

@@ -4,8 +4,9 @@
 /**
  * @typedef {"user" | "kernel" | "generated" | "unknown" | "truncated" | "stackless" |
  *           "hidden" | "group"} Kind
- * @typedef {{name: string, short?: string[], image: string, kind: Kind, inlined?: boolean}} Func
- *   `short` has ever shorter forms of the name.
+ * @typedef {{name: string, short?: string[], returnType?: string, image: string, kind: Kind,
+ *            inlined?: boolean}} Func
+ *   `short` has ever shorter forms of the name. `returnType` is how a template's name starts.
  * @typedef {{pid: number, tid: number, name: string, idle?: boolean}} Thread
  *   It is idle if it waited throughout, in a pool of similar threads.
  * @typedef {{name: string, isWall: boolean, isTime: boolean}} Event

@@ -200,9 +200,34 @@ static void a_short_name_keeps_the_functions_own(void **state)
 	}
 }
 
+static void only_templates_have_return_types(void **state)
+{
+	static const char *const parts[][2] = {
+		{ "void ", "sort<int>(int*, int*)" },
+		{ "std::pair<int, char const*> const& ", "ns::pick<int>() const" },
+		{ "bool ", "std::operator< <char>(A<char> const&, char)" },
+		{ "void* ", "operator new<Pool>(unsigned long, Pool&)" },
+		{ "int ", "(anonymous namespace)::sum<int>(int)" },
+		{ "auto ", "T::f() const::{lambda(auto:1)#1}::operator()<int>(int) const" },
+		{ "", "std::vector<unsigned int>::push_back(unsigned int const&)" },
+		{ "", "T::operator std::vector<int>() const" },
+		{ "", "<Vec<T> as Drop>::drop" },
+		{ "", "f(int) | void g<int>(int) [shared code]" },
+		{ "", "JS:*f /dir/x.js:3:9" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_COUNT(parts); i++) {
+		AUTO_BUFFER struct buffer name = { 0 };
+		buffer_printf(&name, "%s%s", parts[i][0], parts[i][1]);
+		assert_int_equal(return_type_length(buffer_text(&name)), strlen(parts[i][0]));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(only_templates_have_return_types),
 		report_test(only_forks_indent_and_chains_fold),
 		report_test(small_calls_are_hidden_with_a_note),
 		report_test(the_default_threshold_never_hides_everything),
