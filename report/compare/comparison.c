@@ -21,14 +21,6 @@ static struct error *test_rows(struct comparison *comparison)
 	return test_significance(rows, &table->total, &options, &comparison->tolerance);
 }
 
-static double cost_change(const struct comparison *comparison, const struct change *change)
-{
-	const struct gaps *gaps = comparison->diff->gaps;
-
-	return gaps_estimate_cost(&gaps[SIDE_AFTER], change->weights[SIDE_AFTER]) -
-	       gaps_estimate_cost(&gaps[SIDE_BEFORE], change->weights[SIDE_BEFORE]);
-}
-
 static int compare_labels(const struct comparison *comparison, uint32_t a, uint32_t b)
 {
 	int order = 0;
@@ -55,8 +47,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 
 	int order = 0;
 	if (comparison->view->leads_with_change)
-		order = COMPARE(fabs(cost_change(comparison, of_b)),
-				fabs(cost_change(comparison, of_a)));
+		order = COMPARE(fabs(comparison_metrics(comparison, of_b).cost),
+				fabs(comparison_metrics(comparison, of_a).cost));
 	if (comparison->view->is_oprofile_diff)
 		order = weight_compare(change_latest_weight(of_b), change_latest_weight(of_a));
 	if (!order)
@@ -133,13 +125,29 @@ static struct error *choose_shown_rows(struct comparison *comparison)
 	return list_depth_first(comparison, links);
 }
 
+struct error *comparison_build_from_trees(struct comparison *comparison, struct profile_diff *diff,
+					  const struct view *view,
+					  const struct calltree *const trees[SIDES])
+{
+	*comparison = (struct comparison){ .diff = diff, .view = view };
+	TRY(diff_table_build(&comparison->table, diff, view, trees));
+	TRY(test_rows(comparison));
+	return choose_shown_rows(comparison);
+}
+
 struct error *comparison_build(struct comparison *comparison, struct profile_diff *diff,
 			       const struct view *view)
 {
-	*comparison = (struct comparison){ .diff = diff, .view = view };
-	TRY(diff_table_build(&comparison->table, diff, view));
-	TRY(test_rows(comparison));
-	return choose_shown_rows(comparison);
+	CLEANUP(calltree_deinit) struct calltree before = { 0 };
+	CLEANUP(calltree_deinit) struct calltree after = { 0 };
+	const struct calltree *trees[SIDES] = { &before, &after };
+
+	if (view->compared != VIEW_FLAT) {
+		const struct key_list keys = view_stack_keys(view);
+		TRY(calltree_build(&before, &diff->sides[SIDE_BEFORE].data, &keys));
+		TRY(calltree_build(&after, &diff->sides[SIDE_AFTER].data, &keys));
+	}
+	return comparison_build_from_trees(comparison, diff, view, trees);
 }
 
 void comparison_deinit(struct comparison *comparison)

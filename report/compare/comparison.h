@@ -10,9 +10,8 @@ struct comparison {
 	const struct view *view;
 	struct diff_table table;
 	struct tolerance tolerance; /* that the rows were tested with */
-	VECTOR(uint32_t)
-	shown;		      /* the rows that reach the threshold, in order; a tree depth first */
-	bool has_hidden_rows; /* some miss the threshold */
+	VECTOR(uint32_t) shown;	    /* the rows that reach the threshold; a tree is depth first */
+	bool has_hidden_rows;	    /* some miss the threshold */
 };
 
 /*
@@ -21,6 +20,12 @@ struct comparison {
  */
 MUST_CHECK struct error *comparison_build(struct comparison *comparison, struct profile_diff *diff,
 					  const struct view *view);
+
+/* The same for a view of stacks, if each side's trees have been built with view_stack_keys(). */
+MUST_CHECK struct error *comparison_build_from_trees(struct comparison *comparison,
+						     struct profile_diff *diff,
+						     const struct view *view,
+						     const struct calltree *const trees[SIDES]);
 void comparison_deinit(struct comparison *comparison);
 
 struct cell comparison_cell(const struct comparison *comparison, uint32_t row, enum key key);

@@ -47,19 +47,18 @@ static struct error *equalize_stacks(struct profile_diff *diff)
 	if (fmax(before.absent, after.absent) > MAX_STACKLESS_PERCENT) {
 		for (enum side side = 0; side < SIDES; side++)
 			TRY(drop_callers(&diff->sides[side].data));
-		return profile_diff_add_note(
-			diff, before.absent > after.absent ? SIDE_BEFORE : SIDE_AFTER,
-			"%.0f%% of the samples have no call stack, so both sides are "
-			"compared without stacks",
-			fmax(before.absent, after.absent));
+		enum side worse = before.absent > after.absent ? SIDE_BEFORE : SIDE_AFTER;
+		return warnings_add(&diff->sides[worse].warnings,
+				    "%.0f%% of the samples have no call stack, so both sides are "
+				    "compared without stacks",
+				    fmax(before.absent, after.absent));
 	}
 	if (fabs(before.truncated - after.truncated) <= MAX_TRUNCATION_DIFFERENCE)
 		return NULL;
-	return profile_diff_add_note(
-		diff, SIDE_AFTER,
-		"%.0f%% of the stacks are incomplete, against %.0f%% before, so cost "
-		"may seem to move between " TRUNCATED_NAME " and the real callers",
-		after.truncated, before.truncated);
+	return warnings_add(&diff->sides[SIDE_AFTER].warnings,
+			    "%.0f%% of the stacks are incomplete, against %.0f%% before, so cost "
+			    "may seem to move between " TRUNCATED_NAME " and the real callers",
+			    after.truncated, before.truncated);
 }
 
 /*
@@ -120,11 +119,10 @@ static struct error *equalize_inlines(struct profile_diff *diff)
 				continue;
 			omit_inlines(&diff->sides[SIDE_BEFORE], file);
 			omit_inlines(&diff->sides[SIDE_AFTER], file);
-			TRY(profile_diff_add_note(
-				diff, side,
-				"%s has no debug data on this side, so both sides are "
-				"compared without its inlined calls and lines",
-				diff->files.items[file].label));
+			TRY(warnings_add(&diff->sides[side].warnings,
+					 "%s has no debug data on this side, so both sides are "
+					 "compared without its inlined calls and lines",
+					 diff->files.items[file].label));
 		}
 	}
 	return NULL;

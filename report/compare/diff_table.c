@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/compare/diff_table.h"
 
-#include "report/views/calltree.h"
-
 /* How much of one image has names that can be matched, on each side. */
 struct name_coverage {
 	uint64_t named[SIDES];
@@ -31,9 +29,9 @@ struct builder {
 	bool has_key[KEY_KINDS];
 	struct name_coverage *coverage; /* by matched file */
 	SET(struct diff_key) keys;	/* of the latest rows: all that can still be added to */
-	struct calltree trees[SIDES];
-	VECTOR(uint32_t) path;	     /* the rows of the calls that a walk is in */
-	VECTOR(uint32_t) open_calls; /* by row: how often it is in `path` */
+	const struct calltree *const *trees; /* by side */
+	VECTOR(uint32_t) path;		     /* the rows of the calls that a walk is in */
+	VECTOR(uint32_t) open_calls;	     /* by row: how often it is in `path` */
 	VECTOR(struct pending_stack) stacks;
 	VECTOR(struct pending_row) pending;
 };
@@ -44,8 +42,6 @@ static void builder_deinit(struct builder *builder)
 	vector_deinit(&builder->stacks);
 	vector_deinit(&builder->open_calls);
 	vector_deinit(&builder->path);
-	for (enum side side = 0; side < SIDES; side++)
-		calltree_deinit(&builder->trees[side]);
 	table_deinit(&builder->keys);
 	free(builder->coverage);
 }
@@ -136,7 +132,7 @@ static struct error *find_call_row(struct builder *builder, enum side side, uint
 				   const struct call_root *root, const struct call *call,
 				   uint32_t *row)
 {
-	const struct calltree *tree = &builder->trees[side];
+	const struct calltree *tree = builder->trees[side];
 	struct call_group all = call_values(tree, root, call);
 	TRY(find_row(builder, side, parent, all.values, row));
 
@@ -174,7 +170,7 @@ static struct error *enter_call(struct builder *builder, enum side side,
 static struct error *add_calls(struct builder *builder, enum side side,
 			       const struct call_root *root)
 {
-	for (struct call_walk walk = call_walk_start(&builder->trees[side], root);
+	for (struct call_walk walk = call_walk_start(builder->trees[side], root);
 	     call_walk_next(&walk);) {
 		if (walk.is_leaving)
 			builder->open_calls.items[builder->path.items[--builder->path.count]]--;
@@ -187,7 +183,7 @@ static struct error *add_calls(struct builder *builder, enum side side,
 static struct error *list_stacks(struct builder *builder, enum side side,
 				 const struct call_root *root)
 {
-	for (struct call_walk walk = call_walk_start(&builder->trees[side], root);
+	for (struct call_walk walk = call_walk_start(builder->trees[side], root);
 	     call_walk_next(&walk);) {
 		if (walk.is_leaving || !walk.call->self.samples)
 			continue;
@@ -206,7 +202,7 @@ static struct error *place_frame(struct builder *builder, uint32_t parent,
 				 struct pending_stack *stack)
 {
 	struct diff_table *table = builder->table;
-	const struct call *frame = &builder->trees[stack->side].calls.items[stack->frame];
+	const struct call *frame = &builder->trees[stack->side]->calls.items[stack->frame];
 	size_t known_rows = table->rows.count;
 	uint32_t row;
 
@@ -289,10 +285,8 @@ static struct error *add_flat_profile(struct builder *builder, enum side side)
 
 static struct error *add_stack_side(struct builder *builder, enum side side)
 {
-	struct calltree *tree = &builder->trees[side];
-	struct key_list keys = view_stack_keys(builder->view);
+	const struct calltree *tree = builder->trees[side];
 
-	TRY(calltree_build(tree, &builder->diff->sides[side].data, &keys));
 	TRY(profile_diff_match_functions(builder->diff, side));
 	TRY(add_flat_profile(builder, side));
 	for (call_id id = 1; id < tree->calls.count; id++) {
@@ -363,13 +357,14 @@ static void mark_unmatched(struct builder *builder)
 }
 
 struct error *diff_table_build(struct diff_table *table, struct profile_diff *diff,
-			       const struct view *view)
+			       const struct view *view, const struct calltree *const trees[SIDES])
 {
 	CLEANUP(builder_deinit)
 	struct builder builder = {
 		.table = table,
 		.diff = diff,
 		.view = view,
+		.trees = trees,
 		.coverage = calloc(diff->files.count, sizeof(struct name_coverage)),
 	};
 	TRY_ALLOC(builder.coverage);

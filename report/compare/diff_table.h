@@ -4,6 +4,7 @@
 
 #include "report/compare/profile_diff.h"
 #include "report/compare/significance.h"
+#include "report/views/calltree.h"
 #include "report/views/view.h"
 
 /* The image of "[truncated]". */
@@ -42,10 +43,11 @@ struct diff_table {
 
 /*
  * Fills the table for a VIEW_DIFF, and marks the rows that are VERDICT_UNMATCHED. An inverted tree
- * lacks the paths that could be neither shown nor tested.
+ * lacks the paths that could be neither shown nor tested. A flat view does not use `trees`.
  */
 MUST_CHECK struct error *diff_table_build(struct diff_table *table, struct profile_diff *diff,
-					  const struct view *view);
+					  const struct view *view,
+					  const struct calltree *const trees[SIDES]);
 void diff_table_deinit(struct diff_table *table);
 
 /* Whether the row has at least `percent` of either side. */

@@ -45,19 +45,18 @@ static struct error *report_warnings(struct profile_diff *diff, enum side side)
 
 	TRY(warnings_gather(&own->warnings, &own->data));
 	if (own->mismatch)
-		TRY(profile_diff_add_note(
-			diff, side, "%s, so the cost of %s is 0", own->mismatch->message,
-			own->data.counts.count ? "those functions" : "this side"));
+		TRY(warnings_add(&own->warnings, "%s, so the cost of %s is 0",
+				 own->mismatch->message,
+				 own->data.counts.count ? "those functions" : "this side"));
 	if (side == SIDE_AFTER && profile_diff_is_wall(diff) && captures_differ(diff))
-		TRY(profile_diff_add_note(diff, side,
-					  "the sides differ in their --capture, so time may seem "
-					  "to move between " NO_STACK_NAME " and real stacks"));
+		TRY(warnings_add(&own->warnings,
+				 "the sides differ in their --capture, so time may seem "
+				 "to move between " NO_STACK_NAME " and real stacks"));
 	if (gaps_scale(gaps) >= MIN_NOTED_SCALE)
-		TRY(profile_diff_add_note(
-			diff, side,
-			"costs are multiplied by %.2f to include the lost and missed "
-			"samples, so the cost of any one row is an estimate",
-			gaps_scale(gaps)));
+		TRY(warnings_add(&own->warnings,
+				 "costs are multiplied by %.2f to include the lost and missed "
+				 "samples, so the cost of any one row is an estimate",
+				 gaps_scale(gaps)));
 	FOR_EACH(line, &own->warnings.lines.strings)
 		message("%s: %s", side_name(side), line->text);
 	return NULL;

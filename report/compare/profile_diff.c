@@ -22,20 +22,6 @@ static struct error *keep_text(struct profile_diff *diff, struct buffer *text, s
 	return string_pool_add(&diff->texts, buffer_text(text), id);
 }
 
-struct error *profile_diff_add_note(struct profile_diff *diff, enum side side, const char *format,
-				    ...)
-{
-	AUTO_BUFFER struct buffer note = { 0 };
-	va_list args;
-	va_start(args, format);
-	buffer_vprintf(&note, format, args);
-	va_end(args);
-
-	string_id id;
-	TRY(string_pool_add(&diff->sides[side].warnings.lines, buffer_text(&note), &id));
-	return buffer_check(&note);
-}
-
 static bool has_build(const struct diff_side *side, string_id build)
 {
 	for (image_id image = 0; image < side->data.profile.images.count; image++) {

@@ -48,7 +48,7 @@ struct diff_side {
 	VECTOR(match_id) matches; /* by function id */
 };
 
-/* Starts as all zeroes, but for the first two members. It must not move once loaded. */
+/* Starts as all zeroes, but for `drift_percent` and `merges_unit_masks`. It must not move. */
 struct profile_diff {
 	double drift_percent; /* see struct significance_options */
 	bool merges_unit_masks;
@@ -61,11 +61,6 @@ struct profile_diff {
 };
 
 void profile_diff_deinit(struct profile_diff *diff);
-
-/* Adds a line to a side's warnings. */
-MUST_CHECK PRINTF_LIKE(3, 4) struct error *profile_diff_add_note(struct profile_diff *diff,
-								 enum side side, const char *format,
-								 ...);
 
 /* Fills `portable_names` for a side. Call it for both before any function is matched. */
 MUST_CHECK struct error *profile_diff_shorten_names(struct profile_diff *diff, enum side side);

@@ -35,6 +35,10 @@ struct warnings {
 MUST_CHECK struct error *warnings_gather(struct warnings *warnings, const struct dataset *data);
 void warnings_deinit(struct warnings *warnings);
 
+/* Adds a line, unless it is there already. */
+MUST_CHECK PRINTF_LIKE(2, 3) struct error *warnings_add(struct warnings *warnings,
+							const char *format, ...);
+
 /* Prints the lines on stderr. */
 void warnings_print(const struct warnings *warnings);
 
@@ -42,9 +46,6 @@ void warnings_print(const struct warnings *warnings);
 
 MUST_CHECK struct error *warnings_gather_stacks(struct warnings *warnings,
 						const struct dataset *data);
-
-MUST_CHECK PRINTF_LIKE(2, 3) struct error *warnings_add(struct warnings *warnings,
-							const char *format, ...);
 
 /* Adds "N samples (P%) DESCRIPTION", unless there are none. */
 MUST_CHECK struct error *warnings_add_share(struct warnings *warnings, uint64_t samples,

@@ -8,8 +8,10 @@ static struct error *export_html(const struct export_job *job, struct output *ou
 {
 	AUTO_BUFFER struct buffer payload = { 0 };
 	struct json json = json_writer(&payload, JSON_COMPACT);
+	CLEANUP(html_stacks_deinit) struct html_stacks stacks = { 0 };
 
-	TRY(html_put_payload(&json, NULL, job));
+	TRY(html_stacks_build(&stacks, job->data));
+	TRY(html_put_payload(&json, NULL, job, &stacks));
 	return html_put_page(&payload, output);
 }
 
@@ -26,7 +28,7 @@ static void write_gaps(struct json *json, const struct gaps *gaps)
 }
 
 static struct error *write_side(struct json *json, const struct export_diff_job *diff_job,
-				enum side side)
+				enum side side, struct html_stacks *stacks)
 {
 	struct profile_diff *diff = diff_job->diff;
 	struct diff_side *own = &diff->sides[side];
@@ -34,8 +36,9 @@ static struct error *write_side(struct json *json, const struct export_diff_job 
 				  .omits_source = diff_job->omits_source,
 				  .is_inverted = diff_job->is_inverted };
 
+	TRY(html_stacks_build(stacks, &own->data));
 	json_begin_object(json, NULL);
-	TRY(html_put_payload(json, "stored", &job));
+	TRY(html_put_payload(json, "stored", &job, stacks));
 	TRY(profile_diff_match_functions(diff, side));
 	json_write_string(json, "directory", selection_directory(own->data.selection));
 	write_gaps(json, &diff->gaps[side]);
@@ -48,14 +51,15 @@ static struct error *write_side(struct json *json, const struct export_diff_job 
 }
 
 /* Writes the parts of the report's test that do not depend on what the reader selects. */
-static struct error *write_test(struct json *json, struct profile_diff *diff)
+static struct error *write_test(struct json *json, struct profile_diff *diff,
+				const struct calltree *const trees[SIDES])
 {
 	const struct view view = { .kind = VIEW_DIFF,
 				   .compared = VIEW_INCLUSIVE,
 				   .levels = { { { KEY_IMAGE, KEY_SYMBOL }, 2 } },
 				   .depth = 1 };
 	CLEANUP(comparison_deinit) struct comparison comparison = { 0 };
-	TRY(comparison_build(&comparison, diff, &view));
+	TRY(comparison_build_from_trees(&comparison, diff, &view, trees));
 
 	json_write_raw(json, "falseMarkRate", "%g", FALSE_MARK_RATE);
 	json_write_u64(json, "minPathSamples", MIN_TESTED_PATH_SAMPLES);
@@ -76,13 +80,16 @@ static struct error *export_html_diff(const struct export_diff_job *job, struct 
 {
 	AUTO_BUFFER struct buffer payload = { 0 };
 	struct json json = json_writer(&payload, JSON_COMPACT);
+	CLEANUP(html_stacks_deinit) struct html_stacks before = { 0 };
+	CLEANUP(html_stacks_deinit) struct html_stacks after = { 0 };
+	const struct calltree *trees[SIDES] = { &before.tree, &after.tree };
 
 	json_begin_object(&json, NULL);
 	json_begin_array(&json, "sides");
-	TRY(write_side(&json, job, SIDE_BEFORE));
-	TRY(write_side(&json, job, SIDE_AFTER));
+	TRY(write_side(&json, job, SIDE_BEFORE, &before));
+	TRY(write_side(&json, job, SIDE_AFTER, &after));
 	json_end_array(&json);
-	TRY(write_test(&json, job->diff));
+	TRY(write_test(&json, job->diff, trees));
 	json_end_object(&json);
 	return html_put_page(&payload, output);
 }

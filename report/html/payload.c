@@ -7,7 +7,6 @@
 #include "report/data/wall_time.h"
 #include "report/html/excerpts.h"
 #include "report/html/functions.h"
-#include "report/views/calltree.h"
 #include "report/views/thread_summary.h"
 
 struct page_thread {
@@ -32,8 +31,7 @@ struct page_count {
 struct payload {
 	struct json *json;
 	struct dataset *data;
-	struct calltree tree;
-	call_id *ends;	     /* by the index among the dataset's counts */
+	const struct html_stacks *stacks;
 	uint32_t *nodes;     /* by call id: the page's node */
 	bool *is_in_excerpt; /* by frame id */
 	SET(struct page_thread) threads;
@@ -51,8 +49,18 @@ static void payload_deinit(struct payload *payload)
 	table_deinit(&payload->threads);
 	free(payload->is_in_excerpt);
 	free(payload->nodes);
-	free(payload->ends);
-	calltree_deinit(&payload->tree);
+}
+
+struct error *html_stacks_build(struct html_stacks *stacks, struct dataset *data)
+{
+	TRY_ALLOC(stacks->ends = calloc(data->counts.count + 1, sizeof(call_id)));
+	return calltree_build_unsorted(&stacks->tree, data, &(struct key_list){ 0 }, stacks->ends);
+}
+
+void html_stacks_deinit(struct html_stacks *stacks)
+{
+	free(stacks->ends);
+	calltree_deinit(&stacks->tree);
 }
 
 static void put_recording(struct payload *payload, const struct warnings *warnings)
@@ -107,7 +115,7 @@ static struct error *put_nodes(struct payload *payload)
 		function_id function;
 	};
 	AUTO_TABLE SET(struct path) paths = { 0 };
-	const struct calltree *tree = &payload->tree;
+	const struct calltree *tree = &payload->stacks->tree;
 	TRY_ALLOC(payload->nodes = calloc(tree->calls.count, sizeof(uint32_t)));
 
 	for (call_id id = 1; id < tree->calls.count; id++) {
@@ -142,7 +150,7 @@ static struct error *add_count(struct payload *payload, size_t index)
 	const event_id *event = table_intern(&payload->events, &count->site.event);
 	TRY_ALLOC(thread && event);
 
-	struct page_key key = { .call = payload->ends[index],
+	struct page_key key = { .call = payload->stacks->ends[index],
 				.event = table_index(&payload->events, event),
 				.thread = table_index(&payload->threads, thread),
 				.state = count->site.state };
@@ -167,7 +175,7 @@ static struct error *put_counts(struct payload *payload)
 {
 	/* The page opens with its first event, which should be the session's first. */
 	for (event_id event = 1; event < payload->data->profile.events.count; event++) {
-		if (payload->tree.event_totals[event].samples)
+		if (payload->stacks->tree.event_totals[event].samples)
 			TRY_ALLOC(table_intern(&payload->events, &event));
 	}
 	for (size_t i = 0; i < payload->data->counts.count; i++)
@@ -204,8 +212,11 @@ static void put_events(struct payload *payload)
 		json_begin_object(json, NULL);
 		json_write_string(json, "name", key_cell(payload->data, KEY_EVENT, *event).label);
 		json_write_bool(json, "isWall", event_is_wall(profile, *event));
+
+		/* Text that was imported without periods has a period of 1 even for a clock. */
 		json_write_bool(json, "isTime",
-				event_is_clock(name) && payload->tree.event_totals[*event].period);
+				event_is_clock(name) &&
+					dataset_mean_period(payload->data, *event) > 1);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -249,12 +260,12 @@ static void put_timeline(struct payload *payload)
 	json_end_object(json);
 }
 
-struct error *html_put_payload(struct json *json, const char *key, const struct export_job *job)
+struct error *html_put_payload(struct json *json, const char *key, const struct export_job *job,
+			       const struct html_stacks *stacks)
 {
 	struct dataset *data = job->data;
-	CLEANUP(payload_deinit) struct payload payload = { .json = json, .data = data };
-	TRY_ALLOC(payload.ends = calloc(data->counts.count + 1, sizeof(call_id)));
-	TRY(calltree_build_unsorted(&payload.tree, data, &(struct key_list){ 0 }, payload.ends));
+	CLEANUP(payload_deinit)
+	struct payload payload = { .json = json, .data = data, .stacks = stacks };
 	TRY(thread_summary_build(&payload.summary, data));
 
 	json_begin_object(json, key);

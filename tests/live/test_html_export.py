@@ -61,6 +61,20 @@ def test_samples_with_no_time_are_shown_without_a_timeline(blank):
     assert not blank.each("#timeline")
 
 
+def test_a_clock_without_periods_shows_no_time(blank):
+    session("hotbin_data", samples(3, "work", period=None))
+    blank.show(export())
+    assert blank.zoom() == "all 100.00% (3 samples)"
+
+
+def test_names_sort_without_their_return_types(blank):
+    names = ["void a<int>(int)", "b(int)", "bool c<char>(char)", "d"]
+    session("hotbin_data", *(samples(1 + at, name) for at, name in enumerate(names)))
+    blank.show(export())
+    blank.click("th[data-column=name]")
+    assert list(blank.samples("self")) == names
+
+
 def test_recorded_events_stay_apart(blank):
     record(build("burn.c"), 10, 10, sampling=("-e", "cpu-clock:200000", "-e", "page-faults:1"))
     faults = report(by="event").samples(event="page-faults")
