@@ -86,7 +86,7 @@ static struct error *put_source(struct printer *printer, struct position_chain c
 	struct source_file *file = sources_file(&listing->sources, id);
 	TRY(source_read(file));
 	source_check_age(file, &listing->data->profile, printer->decoder.image,
-			 printer->decoder.code.made);
+			 printer->decoder.code.build_time);
 
 	struct buffer *out = start_plain_line(printer);
 	if (source_has_line(file, own->line)) {

@@ -44,8 +44,7 @@ struct hotspots {
 /* What the hits are for, which decides a sample's frame and function. */
 enum hit_use {
 	HITS_FOR_SOURCE,   /* the frame of interpreted_line_frame(), and a function that is shown */
-	HITS_FOR_ASSEMBLY, /* the leaf, unless interpreted functions were selected, and its symbol
-			    */
+	HITS_FOR_ASSEMBLY, /* the leaf's symbol, unless interpreted functions were selected */
 };
 
 MUST_CHECK struct error *hotspots_gather(struct hotspots *hotspots, struct dataset *data,

@@ -261,16 +261,14 @@ void listing_put_counts(struct buffer *out, const struct listing *listing, struc
 {
 	FOR_EACH(total, &listing->hotspots.event_totals) {
 		bool is_time = event_is_wall(&listing->data->profile, total->key.event);
+		size_t width = is_time ? TIME_WIDTH : SAMPLES_WIDTH;
 		if (!hits.count) {
-			put_repeated(out, ' ',
-				     (size_t)(is_time ? TIME_WIDTH : SAMPLES_WIDTH) + SHARE_WIDTH);
+			put_repeated(out, ' ', width + SHARE_WIDTH);
 			continue;
 		}
 		struct weight weight = hits_weight(hits, total->key.event);
-		if (is_time)
-			buffer_printf(out, "%*s ", TIME_WIDTH, duration_text(weight.period).text);
-		else
-			buffer_printf(out, "%*" PRIu64 " ", SAMPLES_WIDTH, weight.samples);
+		put_amount(out, weight, is_time, width);
+		buffer_put_u8(out, ' ');
 		put_percent(out, weight, total->weight);
 		buffer_put_u8(out, ' ');
 	}

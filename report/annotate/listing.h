@@ -26,11 +26,11 @@ struct listing_request {
 struct source_image {
 	image_id id;
 	bool is_tried;
-	uint64_t made; /* as in struct code */
+	uint64_t build_time; /* as in struct code */
 	struct error *problem;
 };
 
-/* Set the first two members and those that `sources` asks for, and zero the rest. */
+/* Starts as all zeroes, but for `request`, `data`, and what `sources` needs. */
 struct listing {
 	const struct listing_request *request;
 	struct dataset *data;

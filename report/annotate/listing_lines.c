@@ -13,7 +13,7 @@ static struct error *try_image(struct listing *listing, image_id id,
 	if (!image->is_tried) {
 		CLEANUP(code_close) struct code code = CODE_NONE;
 		image->problem = listing_open_code(listing, &code, id);
-		image->made = code.made;
+		image->build_time = code.build_time;
 		image->is_tried = true;
 	}
 	*result = image;
@@ -65,7 +65,7 @@ struct error *listing_charge_hit(struct listing *listing, image_id image, struct
 
 	struct source_file *file = sources_file(&listing->sources, hit->file);
 	if (listing_matches_file(listing, file->path))
-		source_check_age(file, names->profile, image, state->made);
+		source_check_age(file, names->profile, image, state->build_time);
 	*outwards = (struct position_chain){ own, (size_t)(chain.items + chain.count - own) };
 	return NULL;
 }

@@ -14,6 +14,12 @@
 
 #define SOURCE_MAX_BYTES (256 * MIB)
 
+enum {
+	NARROW_TAB = 4,
+	STANDARD_TAB = 8,
+	INDENT_PROBE_BYTES = 8192,
+};
+
 struct source_alias {
 	string_id recorded;
 	file_id file;
@@ -25,6 +31,19 @@ struct found_file {
 	struct stat status;
 	bool is_copy; /* found in an archive or under --root */
 };
+
+void source_search_deinit(struct source_search *search)
+{
+	string_pool_deinit(&search->directories);
+	string_pool_deinit(&search->bases);
+}
+
+struct error *source_search_check(const struct source_search *search)
+{
+	if (search->bases.strings.count && !search->directories.strings.count)
+		return error_usage("--base-dirs needs --search-dirs, which take their place");
+	return NULL;
+}
 
 void sources_deinit(struct sources *sources)
 {
@@ -166,11 +185,11 @@ struct error *sources_find(struct sources *sources, const char *recorded, file_i
 }
 
 void source_check_age(struct source_file *file, const struct profile *profile, image_id image,
-		      uint64_t made)
+		      uint64_t build_time)
 {
 	const struct profile_image *code = &profile->images.items[image];
 
-	if (file->is_stale || file->modified <= made)
+	if (file->is_stale || file->modified <= build_time)
 		return;
 	file->is_stale = true;
 	message("warning: %s is newer than %s, so its counts may be on the wrong lines", file->path,
@@ -255,4 +274,32 @@ void source_put_line(struct buffer *out, const struct source_file *file, uint32_
 			buffer_put_text(out, separator);
 		piece = stop + 1;
 	}
+}
+
+/* Narrow tabs leave more room for code, but misalign a file that also indents with spaces. */
+static size_t tab_width(const struct source_file *file)
+{
+	const __auto_type bytes = &file->text.bytes;
+	return memmem(bytes->items, MIN(bytes->count, INDENT_PROBE_BYTES), "\n  ", 3) ? STANDARD_TAB
+										      : NARROW_TAB;
+}
+
+void source_put_expanded_line(struct buffer *out, const struct source_file *file, uint32_t number,
+			      bool keeps_indent)
+{
+	AUTO_BUFFER struct buffer line = { 0 };
+	size_t tab = tab_width(file);
+
+	source_put_line(&line, file, number);
+	const char *text = buffer_text(&line);
+	if (!keeps_indent)
+		text += strspn(text, " \t");
+	while (*text) {
+		size_t length = strcspn(text, "\t");
+		buffer_put(out, text, length);
+		if (text[length])
+			buffer_printf(out, "%*s", (int)(tab - text_width(text, length) % tab), "");
+		text += length + (text[length] != '\0');
+	}
+	out->failed |= line.failed;
 }

@@ -10,6 +10,11 @@ struct source_search {
 	struct string_pool bases; /* path prefixes to replace with `directories` */
 };
 
+void source_search_deinit(struct source_search *search);
+
+/* Fails if the options that filled it make no sense together. */
+MUST_CHECK struct error *source_search_check(const struct source_search *search);
+
 typedef uint32_t file_id;
 
 struct source_file {
@@ -53,9 +58,9 @@ static inline struct source_file *sources_file(const struct sources *sources, fi
 	return &sources->files.items[id];
 }
 
-/* Warns once if the file was modified after `made`, the time at which `image` was built. */
+/* Warns once if the file was modified after `image` was built. */
 void source_check_age(struct source_file *file, const struct profile *profile, image_id image,
-		      uint64_t made);
+		      uint64_t build_time);
 
 /* A file that cannot be read gets an `errnum`, and has no lines. Fails only for lack of memory. */
 MUST_CHECK struct error *source_read(struct source_file *file);
@@ -70,3 +75,7 @@ static inline bool source_has_line(const struct source_file *file, uint32_t numb
  * escaped.
  */
 void source_put_line(struct buffer *out, const struct source_file *file, uint32_t number);
+
+/* The same with spaces for tabs, for a screen. */
+void source_put_expanded_line(struct buffer *out, const struct source_file *file, uint32_t number,
+			      bool keeps_indent);

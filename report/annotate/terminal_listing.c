@@ -75,7 +75,7 @@ static struct error *put_source_line(struct printer *printer, struct decoder *de
 
 	struct source_file *file = sources_file(&listing->sources, here.file);
 	TRY(source_read(file));
-	source_check_age(file, &listing->data->profile, decoder->image, decoder->code.made);
+	source_check_age(file, &listing->data->profile, decoder->image, decoder->code.build_time);
 
 	terminal_page_put_margin(page, (struct hits){ 0 });
 	put_position(page, position);

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "libbase/text.h"
 #include "report/data/wall_time.h"
 #include "report/formats/fitted_text.h"
 #include "report/formats/text_parts.h"
@@ -16,9 +15,6 @@ enum {
 	MARGIN_WIDTH = AMOUNT_WIDTH + 1 + SHORT_SHARE_WIDTH + 1, /* for each event */
 	MAX_IMAGE_WIDTH = 18,
 	MIN_NAME_WIDTH = 20, /* on a narrower terminal, it is better to wrap */
-	NARROW_TAB = 4,
-	STANDARD_TAB = 8,
-	INDENT_PROBE_BYTES = 8192,
 };
 
 /* The columns that a heading leaves for its function, beside an image's name of this width. */
@@ -87,12 +83,11 @@ void terminal_page_put_margin(const struct terminal_page *page, struct hits hits
 
 	FOR_EACH(total, &page->listing->hotspots.event_totals) {
 		struct weight weight = hits_weight(hits, total->key.event);
-		if (!weight.samples)
-			put_repeated(out, ' ', AMOUNT_WIDTH);
-		else if (event_is_wall(&page->listing->data->profile, total->key.event))
-			buffer_printf(out, "%*s", AMOUNT_WIDTH, duration_text(weight.period).text);
+		bool is_time = event_is_wall(&page->listing->data->profile, total->key.event);
+		if (weight.samples)
+			put_amount(out, weight, is_time, AMOUNT_WIDTH);
 		else
-			put_number(out, weight.samples, AMOUNT_WIDTH, ' ');
+			put_repeated(out, ' ', AMOUNT_WIDTH);
 		buffer_put_u8(out, ' ');
 		put_short_share(out, &page->terminal, weight, total->weight);
 		buffer_put_u8(out, ' ');
@@ -100,38 +95,12 @@ void terminal_page_put_margin(const struct terminal_page *page, struct hits hits
 	buffer_put_u8(out, ' ');
 }
 
-/* Narrow tabs leave more room for code, but misalign a file that also indents with spaces. */
-static size_t tab_width(const struct source_file *file)
-{
-	const __auto_type bytes = &file->text.bytes;
-	return memmem(bytes->items, MIN(bytes->count, INDENT_PROBE_BYTES), "\n  ", 3) ? STANDARD_TAB
-										      : NARROW_TAB;
-}
-
-static void put_without_tabs(struct buffer *out, const char *text, size_t tab)
-{
-	for (size_t column = 0; *text;) {
-		size_t length = strcspn(text, "\t");
-		buffer_put(out, text, length);
-		column += text_width(text, length);
-		for (text += length; *text == '\t'; text++) {
-			put_repeated(out, ' ', tab - column % tab);
-			column = 0;
-		}
-	}
-}
-
 void terminal_page_put_source(const struct terminal_page *page, const struct source_file *file,
 			      uint32_t number, bool keeps_indent)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
-	AUTO_BUFFER struct buffer expanded = { 0 };
 
-	source_put_line(&line, file, number);
-	const char *text = buffer_text(&line);
-	put_without_tabs(&expanded, keeps_indent ? text : text + strspn(text, " \t"),
-			 tab_width(file));
-	elide_end(buffer_text(&expanded), terminal_room_left(&page->terminal, page->out),
-		  page->out);
-	page->out->failed |= line.failed || expanded.failed;
+	source_put_expanded_line(&line, file, number, keeps_indent);
+	elide_end(buffer_text(&line), terminal_room_left(&page->terminal, page->out), page->out);
+	page->out->failed |= line.failed;
 }

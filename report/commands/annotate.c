@@ -27,8 +27,7 @@ struct annotate_options {
 
 static void annotate_options_deinit(struct annotate_options *options)
 {
-	string_pool_deinit(&options->request.search.directories);
-	string_pool_deinit(&options->request.search.bases);
+	source_search_deinit(&options->request.search);
 	string_pool_deinit(&options->request.included_files);
 	string_pool_deinit(&options->request.excluded_files);
 	selection_deinit(&options->selection);
@@ -223,8 +222,7 @@ static struct error *check_combination(const struct annotate_options *options)
 	if (!request->shows_source &&
 	    (request->included_files.strings.count || request->excluded_files.strings.count))
 		return error_usage("--include-file and --exclude-file apply only with --source");
-	if (request->search.bases.strings.count && !request->search.directories.strings.count)
-		return error_usage("--base-dirs needs --search-dirs, which take their place");
+	TRY(source_search_check(&request->search));
 	arguments_warn_no_effect(request->search.directories.strings.count &&
 					 !request->shows_source,
 				 "--search-dirs", "source files are read only with --source");

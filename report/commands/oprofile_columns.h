@@ -5,8 +5,7 @@
 #include "report/commands/report_options.h"
 #include "report/data/dataset.h"
 
-/* Whether the options ask for such a list, under OProfile's name and with none of hotbin's views.
- */
+/* Whether the options ask for such a list, under OProfile's name and in one of its views. */
 bool oprofile_columns_apply(const struct report_options *options);
 
 /* `sides` are the one dataset of a report, or the two of a comparison. */

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/commands/report_diff.h"
 
-#include <unistd.h>
-
 #include "report/commands/oprofile_columns.h"
 #include "report/commands/report_writer.h"
 #include "report/compare/load.h"
@@ -81,12 +79,6 @@ static struct key_list choose_keys(const struct report_options *options,
 	return keys;
 }
 
-static bool is_for_terminal(const struct report_options *options)
-{
-	return options->format == FORMAT_TEXT && !options->selection.acts_as_oprofile &&
-	       output_is_stdout(options->output_path) && terminal_detect(STDOUT_FILENO).is_present;
-}
-
 static struct view choose_view(const struct report_options *options,
 			       const struct profile_diff *diff)
 {
@@ -97,7 +89,7 @@ static struct view choose_view(const struct report_options *options,
 		.depth = 1,
 		.threshold = options->threshold,
 		.is_inverted = options->is_inverted,
-		.leads_with_change = is_for_terminal(options),
+		.leads_with_change = report_options_are_for_terminal(options),
 		.is_oprofile_diff = oprofile_columns_apply(options),
 	};
 	if (view.leads_with_change && view.compared == VIEW_TREE && !options->has_threshold)

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/commands/report_options.h"
 
+#include <unistd.h>
+
+#include "report/formats/output.h"
+#include "report/formats/terminal.h"
+
 enum {
 	OPTION_BY = 256,
 	OPTION_DRIFT,
@@ -224,8 +229,7 @@ static struct error *resolve_stack_view(struct report_options *options)
 	return NULL;
 }
 
-/* Options that apply to functions imply --symbols, unless --by has another key that they apply to.
- */
+/* Options about functions imply --symbols, unless --by has another key that they apply to. */
 static void resolve_keys(struct report_options *options)
 {
 	const struct sort_order *order = &options->order;
@@ -358,6 +362,12 @@ void report_options_deinit(struct report_options *options)
 	selection_deinit(&options->selection);
 	diff_command_deinit(&options->diff_command);
 	command_line_deinit(&options->line);
+}
+
+bool report_options_are_for_terminal(const struct report_options *options)
+{
+	return options->format == FORMAT_TEXT && !options->selection.acts_as_oprofile &&
+	       output_is_stdout(options->output_path) && terminal_detect(STDOUT_FILENO).is_present;
 }
 
 bool report_options_are_plain(const struct report_options *options)

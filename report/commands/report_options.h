@@ -42,5 +42,8 @@ MUST_CHECK struct error *report_options_parse(struct report_options *options, in
 					      const char **argv);
 void report_options_deinit(struct report_options *options);
 
+/* Whether the report gets hotbin's own layouts for a terminal. */
+bool report_options_are_for_terminal(const struct report_options *options);
+
 /* Whether the report is text, and no option chooses its rows. */
 bool report_options_are_plain(const struct report_options *options);

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/commands/report_view.h"
 
-#include <unistd.h>
-
 #include "report/commands/oprofile_columns.h"
-#include "report/formats/fitted_text.h"
 #include "report/formats/terminal_tree.h"
 
 static bool has_several_processes(const struct dataset *data)
@@ -92,13 +89,6 @@ static bool summarizes_threads(const struct report_options *options, const struc
 	return data->counts.count != 0;
 }
 
-static bool is_terminal_tree(const struct report_options *options, const struct dataset *data)
-{
-	return options->kind == VIEW_TREE && options->format == FORMAT_TEXT &&
-	       output_is_stdout(options->output_path) &&
-	       terminal_for_dataset(data, STDOUT_FILENO).is_present;
-}
-
 /* All programs start in the same few functions, so one tree of them all would mix them up. */
 static void adapt_tree_to_terminal(struct view *view, const struct report_options *options,
 				   const struct dataset *data)
@@ -138,7 +128,7 @@ struct view report_view_choose(const struct report_options *options, const struc
 	}
 	if (view.extras.details)
 		view_add_level(&view, KEY_ADDRESS);
-	if (is_terminal_tree(options, data))
+	if (view.kind == VIEW_TREE && report_options_are_for_terminal(options))
 		adapt_tree_to_terminal(&view, options, data);
 	return view;
 }

@@ -21,8 +21,7 @@ const struct poptOption screen_option_table[] = {
 
 void screen_options_deinit(struct screen_options *options)
 {
-	string_pool_deinit(&options->search.directories);
-	string_pool_deinit(&options->search.bases);
+	source_search_deinit(&options->search);
 }
 
 bool screen_options_have(int key)
@@ -44,10 +43,9 @@ struct error *screen_options_finish(const struct screen_options *options,
 {
 	static const struct sandbox_policy sandbox = { .reads_sources = true };
 
-	if (options->search.bases.strings.count && !options->search.directories.strings.count)
-		return error_usage("--base-dirs needs --search-dirs, which take their place");
+	TRY(source_search_check(&options->search));
 
-	/* Inlined functions take debug data, which is slow to read. A pattern may name one, though.
+	/* Inlined functions need slow debug data, so they are read only if a pattern may name one.
 	 */
 	selection->style.omits_inlines |=
 		!selection_uses_stacks(selection) && !selection_filters_symbols(selection);

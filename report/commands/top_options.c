@@ -122,8 +122,7 @@ struct error *top_options_parse(struct top_options *options, int argc, const cha
 		return NULL;
 	TRY(screen_options_finish(&options->screen, &options->selection));
 
-	/* The collector has just looked for debug files, and a search every second would be slow.
-	 */
+	/* The collector has just looked for debug files, and a search each second is slow. */
 	options->selection.keeps_recorded_names = true;
 
 	TRY(pass_on(options, 'g', NULL));

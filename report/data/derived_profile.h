@@ -32,8 +32,7 @@ struct derived_profile {
 /* `original` must stay as it is for as long as the result is used. */
 struct derived_profile derived_profile_borrow(const struct profile *original);
 
-/* Takes over a profile that has no other reader, so nothing is ever copied. Leaves it all zeroes.
- */
+/* Takes over a profile that has no other reader, and zeroes it. Nothing is then ever copied. */
 struct derived_profile derived_profile_take(struct profile *original);
 
 void derived_profile_deinit(struct derived_profile *derived);

@@ -12,8 +12,7 @@
 
 typedef SET(uint32_t) value_set;
 
-/* What a specification is matched against: an event id, a CPU, a state, or a value of a task or
- * image. */
+/* What a specification is matched against: an event id, a CPU, a state, or a string id. */
 struct filter_values {
 	uint32_t items[2];
 	size_t count;

@@ -14,8 +14,9 @@ struct filter {
 	} given;
 	/* For each kind that was given, the event ids, string ids or numbers that it matches. */
 	SET(uint32_t) matches[SPEC_KINDS];
-	SET(string_id)
-	user_applications; /* those that ran user code; only for --exclude-dependent */
+
+	/* The applications that ran user code. It is filled only for --exclude-dependent. */
+	SET(string_id) user_applications;
 };
 
 /*

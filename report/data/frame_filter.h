@@ -12,8 +12,7 @@
 /* Defines that frame, if the selection may need it. Call it before names_init(). */
 MUST_CHECK struct error *frame_filter_prepare(struct dataset *data);
 
-/* Narrows data->counts, as the filters of apply_filter.h do. It sees the frames that are dropped.
- */
+/* Narrows data->counts like the filters of apply_filter.h, before any frame is dropped. */
 MUST_CHECK struct error *apply_focus(struct dataset *data);
 
 MUST_CHECK struct error *apply_frame_filter(struct dataset *data);

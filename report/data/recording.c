@@ -6,7 +6,8 @@ enum {
 	MIN_MEASURED_MILLISECONDS = 100
 };
 
-double recording_busy_percent(const uint64_t stats[STAT_KINDS])
+/* Negative if there is too little time to tell. */
+static double busy_percent(const uint64_t stats[STAT_KINDS])
 {
 	double total = (double)stats[STAT_CPU_BUSY] + (double)stats[STAT_CPU_OTHER];
 	return total < MIN_MEASURED_MILLISECONDS ? -1 : 100 * (double)stats[STAT_CPU_BUSY] / total;
@@ -22,7 +23,7 @@ struct recording_summary recording_summarize(const struct profile *profile)
 {
 	struct recording_summary summary = {
 		.duration = profile->stats[STAT_DURATION],
-		.busy_percent = recording_busy_percent(profile->stats),
+		.busy_percent = busy_percent(profile->stats),
 		.cpu_count = profile->runs.items[profile->runs.count - 1].cpu_count,
 	};
 	bool has_import = false;

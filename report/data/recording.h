@@ -8,12 +8,8 @@
 struct recording_summary {
 	uint64_t started; /* of the earliest run, in nanoseconds since 1970; 0 if it is not known */
 	uint64_t duration;   /* of all runs together */
-	double busy_percent; /* of the sampled CPUs, with anyone's work; negative if it is not known
-			      */
+	double busy_percent; /* of the sampled CPUs, with any work; negative if unknown */
 	uint32_t cpu_count;  /* 0 if it is not known, or differs between runs */
 };
 
 struct recording_summary recording_summarize(const struct profile *profile);
-
-/* The share of STAT_CPU_BUSY in `stats`; negative if they have too little time to tell. */
-double recording_busy_percent(const uint64_t stats[STAT_KINDS]);

@@ -77,8 +77,7 @@ static struct fingerprint read_fingerprint(const struct selection *selection, co
 	return fingerprint;
 }
 
-/* `current` is a link to the newest rotated session, or a copy of it, unless a plain one followed.
- */
+/* `current` is normally the newest rotated session, but a later recording may have replaced it. */
 static bool has_other_current(const struct selection *selection, const char *newest)
 {
 	struct fingerprint current = read_fingerprint(selection, SESSION_CURRENT);

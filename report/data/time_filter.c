@@ -190,14 +190,18 @@ static struct error *explain_empty_range(const struct time_filter *filter)
 			  rounding);
 }
 
-static struct error *add_note(struct dataset *data, struct buffer *note)
+PRINTF_LIKE(2, 3) static struct error *add_note(struct dataset *data, const char *format, ...)
 {
-	struct profile *profile;
-	const char *text = buffer_text(note);
+	AUTO_BUFFER struct buffer note = { 0 };
+	va_list args;
+	va_start(args, format);
+	buffer_vprintf(&note, format, args);
+	va_end(args);
+	TRY(buffer_check(&note));
 
-	TRY(buffer_check(note));
+	struct profile *profile;
 	TRY(dataset_edit(data, PART_STRINGS | PART_NOTES, &profile));
-	return profile_add_note(profile, text);
+	return profile_add_note(profile, buffer_text(&note));
 }
 
 static struct error *note_untimed(const struct time_filter *filter)
@@ -215,26 +219,20 @@ static struct error *note_untimed(const struct time_filter *filter)
 	}
 	if (timed >= samples)
 		return NULL;
-
-	AUTO_BUFFER struct buffer note = { 0 };
-	buffer_printf(&note,
-		      "left out for lack of a time: %" PRIu64 " of the %" PRIu64 " samples; %s",
-		      samples - timed, samples, reason);
-	return add_note(filter->data, &note);
+	return add_note(filter->data,
+			"left out for lack of a time: %" PRIu64 " of the %" PRIu64 " samples; %s",
+			samples - timed, samples, reason);
 }
 
 static struct error *note_rounding(const struct time_filter *filter)
 {
 	if (!filter->was_rounded || !filter->selection->time.text)
 		return NULL;
-
-	AUTO_BUFFER struct buffer note = { 0 };
-	buffer_printf(
-		&note,
+	return add_note(
+		filter->data,
 		"--time %s was rounded to whole seconds of the recording; record with --trace "
 		"for exact times",
 		filter->selection->time.text);
-	return add_note(filter->data, &note);
 }
 
 /* Splitting by time drops samples with no timestamp. If only a timeline needs it, it is skipped. */

@@ -4,11 +4,11 @@
 
 #include "libsession/profile.h"
 
-static inline double weight_percent(struct weight part, struct weight whole)
+static inline double weight_percent(struct weight part, struct weight total)
 {
-	if (whole.period)
-		return 100.0 * (double)part.period / (double)whole.period;
-	return whole.samples ? 100.0 * (double)part.samples / (double)whole.samples : 0;
+	if (total.period)
+		return 100.0 * (double)part.period / (double)total.period;
+	return total.samples ? 100.0 * (double)part.samples / (double)total.samples : 0;
 }
 
 static inline int weight_compare(struct weight a, struct weight b)

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "libbase/descriptors.h"
 #include "libbase/file.h"
@@ -45,6 +46,15 @@ static const struct file_search *search_of(const struct binary *binary)
 {
 	static const struct file_search nowhere_else;
 	return binary->profile->search ? binary->profile->search : &nowhere_else;
+}
+
+bool build_id_matches(struct build_id id, const char *hex)
+{
+	char digits[2 * sizeof(id.bytes) + 1] = "";
+
+	for (size_t i = 0; i < id.size; i++)
+		snprintf(&digits[2 * i], sizeof("ff"), "%02x", id.bytes[i]);
+	return strcmp(digits, hex) == 0;
 }
 
 static bool has_segment(const struct elf_file *file, const struct profile_segment *wanted)
@@ -129,12 +139,7 @@ static struct error *check_identity(struct binary *binary)
 	struct image_identity identity;
 	TRY(elf_file_identify(&binary->file, &identity));
 
-	AUTO_BUFFER struct buffer digits = { 0 };
-	text_put_hex(&digits, identity.build_id.bytes, (size_t)identity.build_id.size);
-	const char *build_id = buffer_text(&digits);
-	TRY(buffer_check(&digits));
-
-	if (strcmp(build_id, recorded_build_id(binary)) != 0 ||
+	if (!build_id_matches(identity.build_id, recorded_build_id(binary)) ||
 	    identity.content_hash != image->content_hash)
 		return error_new(HAS_CHANGED);
 	if (identity.size == image->size)
@@ -143,8 +148,8 @@ static struct error *check_identity(struct binary *binary)
 			       : error_new(HAS_CHANGED);
 
 	/* Stripping changes the symbols hash, so here the names themselves are compared. */
-	return *build_id && has_recorded_segments(binary) ? check_names(binary)
-							  : error_new(HAS_CHANGED);
+	return image->build_id && has_recorded_segments(binary) ? check_names(binary)
+								: error_new(HAS_CHANGED);
 }
 
 /* The kernel tells nothing of a module's file but its build id. */
@@ -156,11 +161,9 @@ static struct error *open_module(struct binary *binary)
 	TRY(elf_file_read_sections(file));
 
 	struct build_id id;
-	AUTO_BUFFER struct buffer digits = { 0 };
 	TRY(elf_file_build_id(file, &id));
-	text_put_hex(&digits, id.bytes, (size_t)id.size);
-	if (strcmp(buffer_text(&digits), recorded_build_id(binary)) != 0)
-		return error_first(buffer_check(&digits), error_new(HAS_CHANGED));
+	if (!build_id_matches(id, recorded_build_id(binary)))
+		return error_new(HAS_CHANGED);
 
 	CLEANUP(module_layout_deinit) struct module_layout layout = { 0 };
 	TRY(module_check(file));
@@ -225,6 +228,13 @@ static struct error *try_standard_path(struct binary *binary, const char *format
 	return buffer_check(&path);
 }
 
+static struct error *try_build_id_path(struct binary *binary)
+{
+	const char *build_id = recorded_build_id(binary);
+	return try_standard_path(binary, "/usr/lib/debug/.build-id/%.2s/%s.debug", build_id,
+				 build_id + strnlen(build_id, 2));
+}
+
 /*
  * Looks for vmlinux where distributions and `make install` put it. Each entry has the parts of the
  * path before and after the kernel release.
@@ -246,9 +256,7 @@ static struct error *try_kernel(struct binary *binary, struct error **open_error
 					      profile_text(profile, run->kernel_release),
 					      affixes[i][1]));
 	}
-	const char *build_id = recorded_build_id(binary);
-	return try_standard_path(binary, "/usr/lib/debug/.build-id/%.2s/%s.debug", build_id,
-				 build_id + strnlen(build_id, 2));
+	return try_build_id_path(binary);
 }
 
 /*
@@ -258,7 +266,6 @@ static struct error *try_kernel(struct binary *binary, struct error **open_error
 static struct error *try_module(struct binary *binary)
 {
 	const char *path = recorded_path(binary);
-	const char *build_id = recorded_build_id(binary);
 	int length = (int)module_uncompressed_length(path);
 	TRY(try_recorded(binary, path, NULL));
 	for (size_t i = 0; module_suffix(i); i++)
@@ -270,8 +277,7 @@ static struct error *try_module(struct binary *binary)
 			TRY(try_path(binary, NULL, file->text, NULL));
 	}
 	TRY(try_standard_path(binary, "/usr/lib/debug%.*s", length, path));
-	return try_standard_path(binary, "/usr/lib/debug/.build-id/%.2s/%s.debug", build_id,
-				 build_id + strnlen(build_id, 2));
+	return try_build_id_path(binary);
 }
 
 /* Gives NULL without an archive. */
@@ -388,13 +394,11 @@ struct error *binary_open(struct binary *binary, const struct profile *profile, 
 {
 	binary->profile = profile;
 	binary->image = image;
+	binary->path = recorded_path(binary);
 	if (recorded_image(binary)->kind == IMAGE_FILE && !has_identity(recorded_image(binary))) {
-		binary->path = recorded_path(binary);
 		binary->is_absent = true;
 		return explain_unidentified(binary);
 	}
-
-	binary->path = recorded_path(binary);
 	TRY(sandbox_enter(search_of(binary)->sandbox));
 
 	struct error *open_error = NULL;

@@ -41,6 +41,9 @@ static inline bool image_has_binary(const struct profile_image *image)
 	       (image->kind == IMAGE_MODULE && image->build_id);
 }
 
+/* Whether `hex` is the build id in the form that sessions store. */
+bool build_id_matches(struct build_id id, const char *hex);
+
 /* The profile must outlive the binary. Call binary_close() even after a failure. */
 MUST_CHECK struct error *binary_open(struct binary *binary, const struct profile *profile,
 				     image_id image);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/debug/code.h"
 
-#include "libbase/text.h"
 #include "libimage/elf/identity.h"
 #include "libimage/elf/names.h"
 #include "libimage/elf/vdso.h"
@@ -25,7 +24,8 @@ static void open_jit(struct code *code, const struct profile_image *image)
 {
 	const struct profile *profile = code->profile;
 	FOR_EACH_DEFINED(run, &profile->runs) {
-		code->made = MAX(code->made, run->started + profile->stats[STAT_DURATION]);
+		code->build_time =
+			MAX(code->build_time, run->started + profile->stats[STAT_DURATION]);
 		code->machine = machine_of(profile_text(profile, run->architecture));
 	}
 	if (image->machine)
@@ -43,11 +43,9 @@ static struct error *open_vdso(struct binary *binary, const char *build_id)
 
 	struct image_identity identity;
 	TRY(elf_file_identify(&binary->file, &identity));
-	AUTO_BUFFER struct buffer digits = { 0 };
-	text_put_hex(&digits, identity.build_id.bytes, (size_t)identity.build_id.size);
 	if (!*build_id)
 		return error_new("the session does not say which kernel's it was");
-	if (strcmp(buffer_text(&digits), build_id) != 0)
+	if (!build_id_matches(identity.build_id, build_id))
 		return error_new("it is not that of the running kernel");
 	return elf_file_read_sections(&binary->file);
 }
@@ -74,7 +72,7 @@ struct error *code_open(struct code *code, const struct profile *profile, image_
 		code->has_changed = err && recorded->kind == IMAGE_FILE && code->binary.file.elf;
 	}
 	code->machine = code->binary.file.header.e_machine;
-	code->made = code->binary.file.modified;
+	code->build_time = code->binary.file.modified;
 	return err;
 }
 

@@ -16,12 +16,11 @@ struct code {
 	const struct profile *profile;
 	struct binary binary; /* closed for generated code, whose bytes are in the session */
 	uint16_t machine;     /* ELF's e_machine */
-	uint64_t made;	      /* upper bound on the build time, in nanoseconds since 1970 */
+	uint64_t build_time;  /* an upper bound, in nanoseconds since 1970 */
 	bool has_changed;     /* opening failed because another file has taken its place */
 
 	struct functions functions;
-	struct functions
-		late_functions; /* from a debug file found at report time, or a module's targets */
+	struct functions late_functions; /* of a debug file found since, or a module's targets */
 	TABLE(struct elf_vaddr, struct entry_point) entry_points; /* of generated code */
 	struct spans folded; /* the sampled code that several functions share */
 	struct units *units;

@@ -46,7 +46,7 @@ void lines_deinit(struct lines *lines)
 		error_destroy(lines->images[id].problem);
 	}
 	free(lines->images);
-	table_deinit(&lines->places);
+	table_deinit(&lines->locations);
 	vector_deinit(&lines->positions.all);
 	*lines = (struct lines){ 0 };
 }
@@ -124,7 +124,7 @@ static struct error *add_chain(struct lines *lines, struct chain_key key)
 static struct error *resolve(struct lines *lines, struct chain_key key,
 			     struct position_chain *chain)
 {
-	struct resolved_location *known = table_intern(&lines->places, &key);
+	struct resolved_location *known = table_intern(&lines->locations, &key);
 	TRY_ALLOC(known);
 	if (!known->is_resolved) {
 		known->first = lines->positions.all.count;
@@ -142,7 +142,7 @@ struct error *lines_resolve(struct lines *lines, frame_id frame, struct position
 {
 	const struct profile_frame *code = &lines->profile->frames.items[frame];
 
-	/* The debug data of folded code describes just one of its functions, which may not have
+	/* The debug data of folded code describes only one of its functions, which may not have
 	 * run. */
 	if (lines->profile->symbols.items[code->symbol].folded_total) {
 		*chain = (struct position_chain){ 0 };

@@ -17,8 +17,8 @@ static inline bool frame_is_interpreted(const struct profile_frame *frame)
 struct lines {
 	const struct profile *profile;
 	struct image_lines *images; /* by image id */
-	TABLE(struct chain_key, struct resolved_location) places;
-	struct position_list positions; /* the chains of all places, end to end */
+	TABLE(struct chain_key, struct resolved_location) locations;
+	struct position_list positions; /* the chains of all locations, end to end */
 };
 
 /* Opens no file. The profile must gain no more definitions. */
@@ -50,6 +50,5 @@ enum lines_state lines_state(const struct lines *lines, image_id image);
 /* Why an image gave no lines, or NULL. The message is a clause that can follow "PATH: ". */
 const struct error *lines_problem(const struct lines *lines, image_id image);
 
-/* Fails, with such a clause, if frames so far lack inlined calls because a split unit is missing.
- */
+/* Fails with such a clause if a missing split unit has cost any frame its inlined calls. */
 MUST_CHECK struct error *lines_check_inlines(const struct lines *lines, image_id image);

@@ -48,8 +48,7 @@ static struct error *start_layout(struct module_layout *layout, const struct elf
 	return NULL;
 }
 
-/* The loaded module also holds its data and symbols, so a sample's address can exceed the code's.
- */
+/* A loaded module also holds data and symbols, so a sample's address may be past its code. */
 static void place_the_rest(struct module_layout *layout, const struct elf_file *file)
 {
 	struct elf_vaddr *addresses = layout->addresses.items;

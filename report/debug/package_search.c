@@ -17,12 +17,16 @@ void package_files_close(struct package_files *files)
 
 static bool is_listed(const struct package_files *files, int fd)
 {
-	struct stat new;
-	struct stat old;
-	FOR_EACH(listed, &files->fds)
-		if (fstat(fd, &new) == 0 && fstat(*listed, &old) == 0 &&
-		    new.st_dev == old.st_dev &&new.st_ino == old.st_ino)
+	struct stat status;
+	struct stat other;
+
+	if (fstat(fd, &status) < 0)
+		return false;
+	FOR_EACH(listed, &files->fds) {
+		if (fstat(*listed, &other) == 0 && status.st_dev == other.st_dev &&
+		    status.st_ino == other.st_ino)
 			return true;
+	}
 	return false;
 }
 

@@ -120,8 +120,7 @@ static struct error *add_entries(const struct range_sink *sink, struct cursor li
 	}
 }
 
-/* DW_FORM_rnglistx indexes the offsets that follow the table's header, and they count from there.
- */
+/* DW_FORM_rnglistx indexes an array of offsets, which count from the end of the header. */
 static struct cursor list_at_index(const struct range_reader *reader, uint64_t index)
 {
 	struct cursor table = reader->lists;

@@ -2,10 +2,10 @@
 #include "report/debug/unpack.h"
 
 #include <libdeflate.h>
-#include <pthread.h>
 #include <zstd.h>
 
 #include "libbase/text.h"
+#include "libbase/thread.h"
 
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2
@@ -101,8 +101,9 @@ struct error *decompress_all(const struct decompress_job *jobs, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		struct worker *worker = &workers[i];
 		worker->job = &jobs[i];
-		worker->has_thread = i > 0 && jobs[i].size >= THREAD_MIN_BYTES &&
-				     pthread_create(&worker->thread, NULL, work, worker) == 0;
+		worker->has_thread =
+			i > 0 && jobs[i].size >= THREAD_MIN_BYTES &&
+			thread_create(&worker->thread, THREAD_DEFAULT_STACK, work, worker) == 0;
 	}
 
 	bool succeeded = true;

@@ -144,8 +144,7 @@ static struct error *locate(struct firefox_stacks *stacks, const struct profile_
 		function->source = source;
 		function->line = line->function_line;
 	}
-	/* The format gives a function one file, so a line of any other would point to wrong text.
-	 */
+	/* The format gives a function one file, so lines of other files are left out. */
 	row->line = source == function->source ? line->line : 0;
 	return NULL;
 }

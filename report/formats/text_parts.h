@@ -4,8 +4,6 @@
 
 #include "report/views/report_table.h"
 
-#define INLINED_MARK " (inlined)"
-
 enum {
 	NUMBER_WIDTH = 9,
 	NAME_WIDTH = 25,

@@ -8,7 +8,7 @@
 enum {
 	MAX_EXCERPTS = 50,
 	CONTEXT_LINES = 6,
-	MAX_LINE_BYTES = 400, /* in bytes: a minified script is one line */
+	MAX_LINE_BYTES = 400, /* a minified script is one line */
 };
 
 /* The samples of one function on the lines of one file. */
@@ -155,7 +155,7 @@ static struct error *write_excerpt(struct json *json, struct gatherer *gatherer,
 
 	CLEANUP(code_close) struct code code = CODE_NONE;
 	TRY(error_ignore_unless_oom(code_open(&code, profile, image)));
-	source_check_age(file, profile, image, code.made);
+	source_check_age(file, profile, image, code.build_time);
 
 	json_begin_object(json, NULL);
 	json_write_u64(json, "func", first->function);

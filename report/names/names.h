@@ -11,6 +11,7 @@
 
 #define UNKNOWN_NAME "[unknown]"
 #define TRUNCATED_NAME "[truncated]"
+#define INLINED_MARK " (inlined)"
 
 /* Stands for a stack of which the frame filters keep nothing. It is an image and a function. */
 #define HIDDEN_NAME "[hidden]"
@@ -183,8 +184,7 @@ MUST_CHECK struct error *names_locate(struct names *names, function_id id);
 
 MUST_CHECK struct error *names_truncated(struct names *names, function_id *id);
 
-/* Appends a function's name in the chosen style. If it was folded, that is "a | b [shared code]".
- */
+/* Appends a function's name in the chosen style: "a | b [shared code]" if it was folded. */
 void names_put_function(struct names *names, image_id image, const struct image_function *function,
 			struct buffer *label);
 

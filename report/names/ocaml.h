@@ -4,6 +4,5 @@
 
 #include "libbase/buffer.h"
 
-/* Appends "Stdlib.List.map_236", as perf does. Appends nothing and returns false for other names.
- */
+/* Appends "Stdlib.List.map_236", as perf does. For other names it only returns false. */
 bool ocaml_demangle(const char *name, struct buffer *out);

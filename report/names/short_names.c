@@ -7,8 +7,7 @@
 #include "libbase/text.h"
 #include "report/names/elide.h"
 
-#define INLINED_NOTE " (inlined)"
-#define SHORT_INLINED_NOTE " (inl)"
+#define SHORT_INLINED_MARK " (inl)"
 
 enum {
 	MAX_MARK_WORD = 14, /* columns */
@@ -26,7 +25,7 @@ struct short_name {
 	const char *full; /* escaped */
 	struct appearance appearance;
 	size_t shared; /* the most bytes that `full` shares with a name of the same appearance */
-	bool has_twin; /* one of those names is equal to it */
+	bool has_duplicate; /* one of those names is equal to it */
 	string_id candidate;
 	string_id mark;
 };
@@ -91,7 +90,7 @@ static void put_differing_word(const struct names *names, const struct short_nam
 		start--;
 	while (is_word_byte(*end))
 		end++;
-	if (name->has_twin || start == end)
+	if (name->has_duplicate || start == end)
 		return;
 
 	AUTO_BUFFER struct buffer word = { 0 };
@@ -170,7 +169,7 @@ static struct error *mark_group(struct short_names *short_names, struct lookalik
 			b->shared++;
 		a->shared = MAX(a->shared, b->shared);
 		if (a->full == b->full)
-			a->has_twin = b->has_twin = true;
+			a->has_duplicate = b->has_duplicate = true;
 	}
 	for (size_t i = 0; i < ARRAY_COUNT(writers); i++)
 		TRY(try_marks(short_names, group, writers[i]));
@@ -228,7 +227,7 @@ static size_t width_of(const char *text)
 /* Whether the name, in `room` columns, still has the place where it differs from all others. */
 static bool shows_difference(const struct short_name *name, size_t room)
 {
-	if (name->has_twin)
+	if (name->has_duplicate)
 		return false;
 
 	AUTO_BUFFER struct buffer text = { 0 };
@@ -241,11 +240,11 @@ void short_names_put(const struct short_names *short_names, struct scoped_functi
 {
 	const struct short_name *name = table_find(&short_names->functions, &function);
 	const char *mark = string_pool_text(&short_names->texts, name->mark);
-	const char *note = is_inlined(short_names, name) ? INLINED_NOTE : "";
+	const char *note = is_inlined(short_names, name) ? INLINED_MARK : "";
 
 	if (*note &&
-	    width_of(name->full) + strlen(note) + (name->has_twin ? width_of(mark) : 0) > room)
-		note = SHORT_INLINED_NOTE;
+	    width_of(name->full) + strlen(note) + (name->has_duplicate ? width_of(mark) : 0) > room)
+		note = SHORT_INLINED_MARK;
 	if (*mark && shows_difference(name, room - MIN(room, strlen(note))))
 		mark = "";
 

@@ -14,8 +14,7 @@
 
 #include "report/names/names.h"
 
-/* Functions are told apart only within a scope. A layout that shows images passes the image's id.
- */
+/* Functions are told apart only within a scope, such as the image where that is shown. */
 struct scoped_function {
 	function_id function;
 	uint32_t scope;

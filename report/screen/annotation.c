@@ -47,7 +47,7 @@ static struct error *read_code(struct annotation *annotation,
 
 	TRY(decoder_open(&decoder, request->data, request->hotspot.image, request->is_intel));
 	TRY(decoder_load(&decoder, &request->hotspot));
-	annotation->made = decoder.code.made;
+	annotation->build_time = decoder.code.build_time;
 
 	struct error *lines_problem = code_read_lines(&decoder.code);
 	return error_first(add_instructions(annotation, &decoder), lines_problem);

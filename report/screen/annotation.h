@@ -27,7 +27,7 @@ struct annotation {
 	struct string_pool texts;
 	struct sources sources;
 	struct error *problem; /* why there are no instructions, or no lines; may be NULL */
-	uint64_t made;	       /* as in struct code; 0 if the binary was not opened */
+	uint64_t build_time;   /* as in struct code; 0 if the binary was not opened */
 };
 
 void annotation_deinit(struct annotation *annotation);

@@ -3,13 +3,11 @@
 #include <inttypes.h>
 
 #include "libbase/text.h"
-#include "report/formats/text_parts.h"
 #include "report/screen/function_hits.h"
 #include "report/screen/page.h"
 
 enum {
-	CONTEXT_LINES = 6,
-	TAB_WIDTH = 4,
+	CONTEXT_LINES = 6
 };
 
 struct line_sum {
@@ -46,30 +44,22 @@ static struct error *open_source(struct code_lister *lister, file_id id, struct 
 	TRY(source_read(*file));
 
 	/* Interpreted code has no binary, so its source must be older than the recording's end. */
-	uint64_t made = lister->annotation->made;
-	if (!made)
-		made = dataset_run(lister->data)->started +
-		       lister->data->profile.stats[STAT_DURATION];
-	source_check_age(*file, &lister->data->profile, lister->hits.hotspot.image, made);
+	uint64_t build_time = lister->annotation->build_time;
+	if (!build_time)
+		build_time = dataset_run(lister->data)->started +
+			     lister->data->profile.stats[STAT_DURATION];
+	source_check_age(*file, &lister->data->profile, lister->hits.hotspot.image, build_time);
 	return NULL;
 }
 
-/* Leaves the line in lister->text, with spaces for tabs. A line that is missing is empty. */
-static void expand_line(struct code_lister *lister, const struct source_file *file, uint32_t number)
+/* The result lasts until `text` is used again. A line that is missing is empty. */
+static const char *line_text(struct code_lister *lister, const struct source_file *file,
+			     uint32_t number, bool keeps_indent)
 {
-	AUTO_BUFFER struct buffer raw = { 0 };
-	struct buffer *out = &lister->text;
-
-	buffer_clear(out);
+	buffer_clear(&lister->text);
 	if (source_has_line(file, number))
-		source_put_line(&raw, file, number);
-	for (const char *at = buffer_text(&raw); *at; at++) {
-		if (*at == '\t')
-			put_repeated(out, ' ', TAB_WIDTH - out->bytes.count % TAB_WIDTH);
-		else
-			buffer_put_u8(out, (uint8_t)*at);
-	}
-	out->failed |= raw.failed;
+		source_put_expanded_line(&lister->text, file, number, keeps_indent);
+	return buffer_text(&lister->text);
 }
 
 static void add_hit(const struct code_lister *lister, const struct hit *hit, struct weight *self,
@@ -84,14 +74,11 @@ static struct error *add_line_above(struct code_lister *lister,
 {
 	struct source_file *file;
 	TRY(open_source(lister, instruction->location.file, &file));
-	expand_line(lister, file, instruction->location.line);
-
-	const char *text = buffer_text(&lister->text);
 	return page_add_text(
 		lister->page,
 		(struct screen_row){ .id = ~instruction->address.value, .kind = ROW_FAINT },
 		"%s:%" PRIu32 "  %s", text_base_name(file->path), instruction->location.line,
-		text + strspn(text, " "));
+		line_text(lister, file, instruction->location.line, false));
 }
 
 static struct error *list_instructions(struct code_lister *lister)
@@ -190,9 +177,8 @@ static struct error *list_file(struct code_lister *lister, const struct line_sum
 			last = MIN(number + context, file->line_starts.count);
 		}
 		row.id = (uint64_t)id << 32 | number;
-		expand_line(lister, file, (uint32_t)number);
 		TRY(page_add_text(lister->page, row, "%6" PRIu64 "  %s", number,
-				  buffer_text(&lister->text)));
+				  line_text(lister, file, (uint32_t)number, true)));
 	}
 	return NULL;
 }

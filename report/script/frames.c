@@ -83,7 +83,7 @@ static void put_level(struct buffer *out, const struct names *names,
 	if (fields->has[SCRIPT_SRCLINE])
 		put_position(out, names, level);
 	if (is_inlined)
-		buffer_put_text(out, " (inlined)");
+		buffer_put_text(out, INLINED_MARK);
 }
 
 /* Prints a frame as one line, without expanding its inlined calls. */

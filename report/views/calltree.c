@@ -231,22 +231,22 @@ static struct error *begin_batch(struct builder *builder, uint32_t batch, bool n
  * next. So several stacks are followed ahead of time, each by one step for every count that is
  * added.
  */
-static void prefetch_stacks(struct builder *builder, size_t place)
+static void prefetch_stacks(struct builder *builder, size_t position)
 {
 	const struct dataset *data = builder->data;
 	const struct profile_node *nodes = data->profile.nodes.items;
-	const uint32_t *order = &builder->count_order[place + STACKS_AHEAD];
 
-	if (place + STACKS_AHEAD + 4 >= data->counts.count)
+	if (position + STACKS_AHEAD + 4 >= data->counts.count)
 		return;
+	const uint32_t *order = &builder->count_order[position + STACKS_AHEAD];
 	__builtin_prefetch(&data->counts.items[order[4]]);
 	__builtin_prefetch(&builder->count_batches[order[4]]);
 	__builtin_prefetch(data->counts.items[order[2]]);
 
 	for (size_t i = 0; i < STACKS_AHEAD; i++) {
 		node_id *node = &builder->ahead[i];
-		*node = i == place % STACKS_AHEAD ? data->counts.items[*order]->site.node
-						  : nodes[*node].caller;
+		*node = i == position % STACKS_AHEAD ? data->counts.items[*order]->site.node
+						     : nodes[*node].caller;
 		__builtin_prefetch(&nodes[*node]);
 		__builtin_prefetch(&builder->node_calls[*node]);
 	}
@@ -319,7 +319,7 @@ static int compare_roots(const void *left, const void *right, void *context)
 	return order ? order : COMPARE(a->top, b->top);
 }
 
-/* The caller sets the builder's first members, and deinitializes it. */
+/* The builder has its tree, its dataset and any options. The caller deinitializes it. */
 static struct error *build(struct builder *builder, const struct key_list *keys)
 {
 	struct calltree *tree = builder->tree;
@@ -384,9 +384,9 @@ struct error *calltree_visit_parts(struct dataset *data, const struct key_list *
 struct error *calltree_locate(const struct calltree *tree, struct names *names, double threshold)
 {
 	FOR_EACH(root, &tree->roots) {
-		struct weight whole = tree->event_totals[root->group.values[KEY_EVENT]];
+		struct weight total = tree->event_totals[root->group.values[KEY_EVENT]];
 		for (struct call_walk at = call_walk_start(tree, root); call_walk_next(&at);) {
-			at.is_leaving |= weight_percent(at.call->total, whole) < threshold;
+			at.is_leaving |= weight_percent(at.call->total, total) < threshold;
 			if (!at.is_leaving)
 				TRY(names_locate(names, at.call->function));
 		}

@@ -29,12 +29,12 @@ int report_table_compare_weights(const struct report_table *table, struct weight
 }
 
 bool report_table_reaches_threshold(const struct report_table *table, struct weight_list part,
-				    struct weight_list whole)
+				    struct weight_list total)
 {
 	if (table->view.threshold <= 0)
 		return true;
 	FOR_EACH(each, &part) {
-		if (weight_percent(each->weight, weight_in_class(whole, each->class)) >=
+		if (weight_percent(each->weight, weight_in_class(total, each->class)) >=
 		    table->view.threshold)
 			return true;
 	}

@@ -49,8 +49,7 @@ struct report_table {
 	struct view view;
 	VECTOR(struct sample_class) classes;
 	VECTOR(struct row) rows;
-	struct tuples
-		row_keys; /* by row: the values of its own level and those above; see row_value() */
+	struct tuples row_keys; /* by row: see row_value() */
 	struct weight_matrix weights;
 	struct weight_matrix totals;	     /* only in a view of stacks */
 	VECTOR(const struct row *) order;    /* every row's children */
@@ -110,9 +109,9 @@ void row_prefetch_after(const struct report_table *table, const struct row *cons
 /* Whether any row of the deepest level is shown at or below `row`. */
 bool row_has_leaves(const struct report_table *table, const struct row *row);
 
-/* Whether in some class `part` is at least the view's threshold of `whole`. */
+/* Whether in some class `part` is at least the view's threshold of `total`. */
 bool report_table_reaches_threshold(const struct report_table *table, struct weight_list part,
-				    struct weight_list whole);
+				    struct weight_list total);
 
 /* Orders two lists by their sums for each event in turn, the heavier first. */
 int report_table_compare_weights(const struct report_table *table, struct weight_list a,

@@ -194,14 +194,15 @@ struct error *report_table_arrange(struct report_table *table)
  * it is inlined, gcc finds that it has no effect, and removes the calls.
  */
 static inline __attribute__((always_inline)) void
-prefetch_counts(const struct dataset *data, struct count_list counts, size_t place)
+prefetch_counts(const struct dataset *data, struct count_list counts, size_t position)
 {
 	static const size_t distance = 16;
 
-	if (place + 2 * distance >= counts.count)
+	if (position + 2 * distance >= counts.count)
 		return;
-	__builtin_prefetch(counts.items[place + 2 * distance]);
-	__builtin_prefetch(&data->profile.nodes.items[counts.items[place + distance]->site.node]);
+	__builtin_prefetch(counts.items[position + 2 * distance]);
+	__builtin_prefetch(
+		&data->profile.nodes.items[counts.items[position + distance]->site.node]);
 }
 
 static struct error *add_count(struct report_table *table, struct dataset *data,

@@ -10,8 +10,7 @@
 
 struct tuples {
 	struct key_list keys;
-	uint8_t columns[KEY_KINDS]; /* by key: its place in a tuple, or 0 if it is not among `keys`
-				     */
+	uint8_t columns[KEY_KINDS]; /* by key: its index in a tuple, or 0 if it has none */
 	struct table table;	    /* an item is the tag and then the values */
 };
 
