@@ -40,7 +40,7 @@ const char *advice_lower_rate(const struct dataset *data)
 	return has_fixed_period(data) ? "a longer period in -e" : "a lower --frequency";
 }
 
-const char *advice_higher_rate(const struct dataset *data)
+static const char *higher_rate(const struct dataset *data)
 {
 	return has_fixed_period(data) ? "a shorter period in -e" : "a higher --frequency";
 }
@@ -356,12 +356,12 @@ struct error *advice_explain_no_samples(const struct dataset *data)
 	if (wall_time_is_recorded(data))
 		return error_hint(
 			err, "no thread lasted for a whole interval: record for longer, or with %s",
-			advice_higher_rate(data));
+			higher_rate(data));
 	if (stats[STAT_IDLE])
 		return error_hint(err, "the CPUs were idle throughout: record while there is work");
 	return error_hint(
 		err,
 		"in %.3f s the event never reached its period: if the program was waiting, record "
 		"with --wall; otherwise record for longer, or with %s",
-		(double)stats[STAT_DURATION] / (double)SECOND, advice_higher_rate(data));
+		(double)stats[STAT_DURATION] / (double)SECOND, higher_rate(data));
 }

@@ -4,9 +4,8 @@
 
 #include "report/data/dataset.h"
 
-/* How to take fewer samples, or more, as a noun phrase: "a lower --frequency". */
+/* How to take fewer samples, as a noun phrase: "a lower --frequency". */
 const char *advice_lower_rate(const struct dataset *data);
-const char *advice_higher_rate(const struct dataset *data);
 
 /* Describes why a stack was truncated. `end` may be a value from a later version. */
 const char *advice_stack_cause(enum stack_end end);
