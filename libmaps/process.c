@@ -251,12 +251,13 @@ struct error *process_table_rename(struct process_table *table, struct task_ids 
 	return NULL;
 }
 
-struct error *process_table_add_jit(const struct process_table *table, const struct thread *thread)
+struct error *process_table_add_jit(struct process_table *table, const struct thread *thread)
 {
 	struct process *process = thread->process;
-	return process->jit ? NULL
-			    : jit_create(process->pid, table->is_live ? thread->tid : 0,
-					 process->exec_times, &process->jit);
+	return process->jit
+		       ? NULL
+		       : jit_create(process->pid, table->is_live ? thread->tid : 0,
+				    process->exec_times, &table->perf_maps_bytes, &process->jit);
 }
 
 /* A child inherits the mapping of its parent's jitdump, and under /proc that looks like its own. */
@@ -291,7 +292,7 @@ static struct error *note_runtime_candidate(const struct process_table *table,
 	return process_runtimes_add(&process->runtimes, process->pid, mapping, is_likely);
 }
 
-static struct error *inspect_mapping(const struct process_table *table, const struct thread *thread,
+static struct error *inspect_mapping(struct process_table *table, const struct thread *thread,
 				     struct mapping *mapping, bool may_be_inherited)
 {
 	struct process *process = thread->process;
@@ -391,7 +392,7 @@ struct error *process_table_map(struct process_table *table, struct task_ids ids
 	return address_space_map(&process->space, mapping);
 }
 
-struct error *process_table_map_in_snapshot(const struct process_table *table,
+struct error *process_table_map_in_snapshot(struct process_table *table,
 					    const struct thread *thread, struct mapping *mapping)
 {
 	TRY(inspect_mapping(table, thread, mapping, true));

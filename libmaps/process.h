@@ -103,6 +103,7 @@ struct process_table {
 	struct mapping_cache mappings;
 	struct process_hooks hooks;
 	uint64_t last_version;
+	size_t perf_maps_bytes;	    /* the memory of all processes' perf maps */
 	uint64_t moved_text_repaid; /* when searches for moved text have their full budget again */
 	uint32_t open_gaps;
 	bool has_had_gap;
@@ -156,7 +157,7 @@ MUST_CHECK struct error *process_table_set_program(struct process_table *table,
 void process_table_set_comm(struct process_table *table, struct thread *thread, const char *comm);
 
 /* Adds a mapping that /proc shows to the process's snapshot. */
-MUST_CHECK struct error *process_table_map_in_snapshot(const struct process_table *table,
+MUST_CHECK struct error *process_table_map_in_snapshot(struct process_table *table,
 						       const struct thread *thread,
 						       struct mapping *mapping);
 
@@ -165,7 +166,7 @@ MUST_CHECK struct error *process_table_apply_snapshot(struct process_table *tabl
 						      struct process *process);
 
 /* Gives the thread's process its `jit`, unless it has one. */
-MUST_CHECK struct error *process_table_add_jit(const struct process_table *table,
+MUST_CHECK struct error *process_table_add_jit(struct process_table *table,
 					       const struct thread *thread);
 
 /* The thread stays until it is reaped, since the kernel's last work for it is sampled too. */

@@ -84,7 +84,7 @@ struct error *deferred_samples_prepare(struct deferred_samples *deferred, struct
 		jit->polled_at =
 			deferred->options.is_live ? clock_now(CLOCK_MONOTONIC) : UINT64_MAX;
 		TRY(find_process(deferred, jit, &process));
-		TRY(jit_poll(jit, &has_changed));
+		TRY(jit_poll(jit, PERF_MAP_READ_SOME, &has_changed));
 		if (has_changed)
 			TRY(recount_all(deferred, process, false));
 	}
@@ -122,15 +122,17 @@ struct error *deferred_samples_finalize(struct deferred_samples *deferred,
 		struct pending_process *process = &deferred->processes.items[index];
 		/* If ours is the only reference to the JIT state, its process is gone. */
 		bool is_over = which == FINALIZE_LAST || process->jit->references == 1;
+		bool is_final = is_over || which == FINALIZE_ALL;
 		bool has_changed;
 
 		if (!is_over && !process->samples.count)
 			continue;
 		if (is_over)
 			jit_mark_ended(process->jit);
-		TRY(jit_poll(process->jit, &has_changed));
-		if (has_changed || is_over || which == FINALIZE_ALL)
-			TRY(recount_all(deferred, process, is_over || which == FINALIZE_ALL));
+		TRY(jit_poll(process->jit, is_final ? PERF_MAP_READ_ALL : PERF_MAP_READ_SOME,
+			     &has_changed));
+		if (has_changed || is_final)
+			TRY(recount_all(deferred, process, is_final));
 		if (is_over) {
 			TRY(add_warning(process->jit, warnings));
 			remove_process(deferred, process);

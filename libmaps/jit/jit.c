@@ -61,12 +61,14 @@ static struct perf_map_owner find_owner(uint32_t pid, uint32_t tid, struct exec_
 	return owner;
 }
 
-struct error *jit_create(uint32_t pid, uint32_t tid, struct exec_times exec, struct jit **jit)
+struct error *jit_create(uint32_t pid, uint32_t tid, struct exec_times exec,
+			 size_t *perf_maps_bytes, struct jit **jit)
 {
 	*jit = malloc(sizeof(**jit));
 	TRY_ALLOC(*jit);
 	**jit = (struct jit){ .references = 1, .pid = pid };
 	struct perf_map_owner owner = find_owner(pid, tid, exec, &(*jit)->lacked_descriptor);
+	owner.all_maps_bytes = perf_maps_bytes;
 	perf_map_init(&(*jit)->map, owner, &(*jit)->last_serial);
 	return NULL;
 }
@@ -115,8 +117,13 @@ struct error *jit_add_dump(struct jit *jit, int fd, struct jit_dump_options opti
 {
 	size_t count = 0;
 	for (const struct jitdump_replay *known = jit->replays; known; known = known->sibling) {
-		if (++count == MAX_DUMPS || is_same_file(known->dump.fd, fd))
+		if (is_same_file(known->dump.fd, fd))
 			return NULL;
+		count++;
+	}
+	if (count == MAX_DUMPS) {
+		jit->has_too_many_dumps = true;
+		return NULL;
 	}
 
 	AUTO_CLOSE int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
@@ -140,7 +147,7 @@ struct error *jit_add_dump(struct jit *jit, int fd, struct jit_dump_options opti
 
 struct error *jit_prepare_fork(struct jit *parent, bool *has_names)
 {
-	TRY(perf_map_poll(&parent->map));
+	TRY(perf_map_poll(&parent->map, PERF_MAP_READ_ALL));
 	*has_names = parent->replays || parent->map.names.code.count || parent->map.older;
 	return NULL;
 }
@@ -184,13 +191,13 @@ void jit_mark_ended(struct jit *jit)
 		replay->dump.writer_has_ended = !replay->dump.options.fork.time;
 }
 
-struct error *jit_poll(struct jit *jit, bool *dump_has_grown)
+struct error *jit_poll(struct jit *jit, enum perf_map_reading reading, bool *dump_has_grown)
 {
 	*dump_has_grown = false;
 	for (struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling)
 		*dump_has_grown |= jit_dump_poll(&replay->dump);
 	for (struct perf_map *map = &jit->map; map; map = map->older)
-		TRY(perf_map_poll(map));
+		TRY(perf_map_poll(map, reading));
 	return NULL;
 }
 
@@ -269,8 +276,12 @@ const char *jit_problem(const struct jit *jit, struct runtime_addr address)
 		       "compared with it";
 	if (jit->lacked_descriptor || jit->map.lacked_descriptor)
 		return "its perf map or jitdump could not be opened, because " DESCRIPTORS_RAN_OUT;
+	if (jit->has_too_many_dumps)
+		return "its process has too many jitdumps, with those that it inherited";
 
-	bool has_problem = jit->map.problem != NULL;
+	bool has_problem = false;
+	for (const struct perf_map *map = &jit->map; map; map = map->older)
+		has_problem |= map->problem || map->is_behind;
 	for (const struct jitdump_replay *replay = jit->replays; replay; replay = replay->sibling)
 		has_problem |= replay->dump.problem != NULL;
 	return has_problem ? "its perf map or jitdump could not be read to the end" : NULL;

@@ -18,6 +18,7 @@ struct jit {
 	struct perf_map map;		/* its own, which heads the list of inherited ones */
 	struct range_map covered_text;	/* memory that was mapped over a file's code */
 	bool lacked_descriptor; /* a jitdump or /tmp was not opened: no descriptor was free */
+	bool has_too_many_dumps;
 };
 
 /* When a process called exec, on CLOCK_MONOTONIC. Each is 0 if no such call was seen. */
@@ -28,10 +29,10 @@ struct exec_times {
 
 /*
  * Finds the process's /tmp through its thread `tid`, so call this early. With `tid` 0 there is no
- * perf map.
+ * perf map. `perf_maps_bytes` is shared by all processes, and must outlive them.
  */
 MUST_CHECK struct error *jit_create(uint32_t pid, uint32_t tid, struct exec_times exec,
-				    struct jit **jit);
+				    size_t *perf_maps_bytes, struct jit **jit);
 struct jit *jit_ref(struct jit *jit);
 void jit_unref(struct jit *jit);
 
@@ -57,7 +58,8 @@ void jit_mark_ended(struct jit *jit);
  * Reads what was written since the last poll. If a jitdump has grown, the caller should repeat its
  * look-ups that were not final, in time order, before any new one.
  */
-MUST_CHECK struct error *jit_poll(struct jit *jit, bool *dump_has_grown);
+MUST_CHECK struct error *jit_poll(struct jit *jit, enum perf_map_reading reading,
+				  bool *dump_has_grown);
 
 /* Replays the jitdumps up to `time`. It never goes back. */
 MUST_CHECK struct error *jit_advance(struct jit *jit, uint64_t time);

@@ -13,10 +13,14 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define PIECE_BYTES (2 * JIT_NAME_MAX_BYTES)
 #define MAX_FILE_BYTES (1024 * MIB)
+#define MAX_MAP_BYTES (256 * MIB)
+#define MAX_ALL_MAPS_BYTES (512 * MIB)
+
+/* PERF_MAP_READ_SOME stops after this much: some 50,000 lines, and tens of milliseconds. */
+#define SLICE_BYTES (4 * MIB)
 
 enum {
-	MAX_ENTRIES = 1 << 21,
-	END_BYTES = 1024,
+	END_BYTES = 1024
 };
 
 void perf_map_init(struct perf_map *map, struct perf_map_owner owner, uint64_t *last_serial)
@@ -32,6 +36,7 @@ void perf_map_init(struct perf_map *map, struct perf_map_owner owner, uint64_t *
 
 void perf_map_deinit(struct perf_map *map)
 {
+	*map->owner.all_maps_bytes -= map->bytes;
 	untimed_code_deinit(&map->names);
 	range_map_deinit(&map->disputed);
 	file_close(&map->fd);
@@ -158,6 +163,22 @@ static void find_file(struct perf_map *map)
 	}
 }
 
+static void charge_memory(struct perf_map *map)
+{
+	*map->owner.all_maps_bytes -= map->bytes;
+	map->bytes = untimed_code_bytes(&map->names);
+	*map->owner.all_maps_bytes += map->bytes;
+}
+
+static const char *find_exceeded_limit(const struct perf_map *map)
+{
+	if (map->position > MAX_FILE_BYTES || map->bytes > MAX_MAP_BYTES)
+		return "it is too large";
+	if (*map->owner.all_maps_bytes > MAX_ALL_MAPS_BYTES)
+		return "the perf maps of all processes are too large together";
+	return NULL;
+}
+
 static struct error *read_piece(struct perf_map *map, char *piece, bool *has_more)
 {
 	size_t size = map->is_inherited ? (size_t)MIN(PIECE_BYTES, map->size - map->position)
@@ -171,24 +192,25 @@ static struct error *read_piece(struct perf_map *map, char *piece, bool *has_mor
 		TRY(add_line(map, line, map->position + (uint64_t)(line - piece)));
 	}
 	map->position += (uint64_t)(line - piece);
-	if (line == piece && got == (ssize_t)PIECE_BYTES)
-		map->problem = "a line is too long";
-	else if (map->position > MAX_FILE_BYTES || map->names.code.count > MAX_ENTRIES)
-		map->problem = "it is too large";
+	charge_memory(map);
+	map->problem = line == piece && got == (ssize_t)PIECE_BYTES ? "a line is too long"
+								    : find_exceeded_limit(map);
 	*has_more = got == (ssize_t)PIECE_BYTES && !map->problem;
 	return NULL;
 }
 
-static struct error *read_lines(struct perf_map *map)
+static struct error *read_lines(struct perf_map *map, enum perf_map_reading reading)
 {
+	uint64_t end = reading == PERF_MAP_READ_ALL ? UINT64_MAX : map->position + SLICE_BYTES;
 	AUTO_FREE char *piece = malloc(PIECE_BYTES);
 	TRY_ALLOC(piece);
-	for (bool has_more = true; has_more;)
-		TRY(read_piece(map, piece, &has_more));
+	do
+		TRY(read_piece(map, piece, &map->is_behind));
+	while (map->is_behind && map->position < end);
 	return NULL;
 }
 
-static struct error *read_additions(struct perf_map *map)
+static struct error *read_additions(struct perf_map *map, enum perf_map_reading reading)
 {
 	struct stat status;
 	if (map->fd < 0 || map->problem || fstat(map->fd, &status) < 0)
@@ -198,14 +220,14 @@ static struct error *read_additions(struct perf_map *map)
 			   clock_nanoseconds(status.st_mtim) >= map->owner.started;
 	if (was_renewed || (map->position && hash_ends(map, map->position) != map->ends_hash))
 		restart_reading(map);
-	else if (has_same_size)
+	else if (has_same_size && !map->is_behind)
 		return NULL;
 	map->is_stale = false;
 	map->size = (uint64_t)status.st_size;
 	memmove(map->history + 1, map->history, sizeof(map->history) - sizeof(*map->history));
 	map->history[0] = (struct perf_map_growth){ clock_nanoseconds(status.st_mtim), map->size };
 
-	TRY(read_lines(map));
+	TRY(read_lines(map, reading));
 	map->ends_hash = hash_ends(map, map->position);
 	return NULL;
 }
@@ -222,7 +244,9 @@ static uint64_t size_before(const struct perf_map *map, uint64_t time)
 void perf_map_inherit(struct perf_map *map, const struct perf_map *source, uint64_t time,
 		      uint64_t *last_serial)
 {
-	perf_map_init(map, (struct perf_map_owner){ .directory = TMP_DIRECTORY_NONE }, last_serial);
+	const struct perf_map_owner owner = { .directory = TMP_DIRECTORY_NONE,
+					      .all_maps_bytes = source->owner.all_maps_bytes };
+	perf_map_init(map, owner, last_serial);
 	map->is_inherited = true;
 	map->fd = source->fd < 0 ? -1 : fcntl(source->fd, F_DUPFD_CLOEXEC, 0);
 	if (descriptor_is_in_reserve(map->fd))
@@ -235,12 +259,12 @@ void perf_map_inherit(struct perf_map *map, const struct perf_map *source, uint6
 }
 
 /* The ancestor may have written the file anew since the fork. */
-static struct error *read_inherited(struct perf_map *map)
+static struct error *read_inherited(struct perf_map *map, enum perf_map_reading reading)
 {
-	if (map->fd < 0 || map->problem || map->position == map->size)
+	if (map->fd < 0 || map->problem || (map->position == map->size && !map->is_behind))
 		return NULL;
 	if (hash_ends(map, map->size) == map->ends_hash)
-		return read_lines(map);
+		return read_lines(map, reading);
 	map->problem = "it was rewritten";
 	return NULL;
 }
@@ -248,7 +272,8 @@ static struct error *read_inherited(struct perf_map *map)
 struct jit_code *perf_map_find(const struct perf_map *map, struct runtime_addr address,
 			       bool *is_ambiguous)
 {
-	for (; map && !range_map_find(&map->disputed, address); map = map->older) {
+	for (; map && !map->is_behind && !range_map_find(&map->disputed, address);
+	     map = map->older) {
 		struct jit_code *code = untimed_code_find(&map->names, address, is_ambiguous);
 		if (code)
 			return code;
@@ -256,12 +281,12 @@ struct jit_code *perf_map_find(const struct perf_map *map, struct runtime_addr a
 	return NULL;
 }
 
-struct error *perf_map_poll(struct perf_map *map)
+struct error *perf_map_poll(struct perf_map *map, enum perf_map_reading reading)
 {
 	if (map->is_inherited)
-		return read_inherited(map);
+		return read_inherited(map, reading);
 	find_file(map);
-	struct error *err = read_additions(map);
+	struct error *err = read_additions(map, reading);
 	if (descriptor_is_in_reserve(map->fd))
 		file_close(&map->fd);
 	return err;

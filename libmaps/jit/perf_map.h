@@ -14,9 +14,16 @@
 
 struct perf_map_owner {
 	struct tmp_directory directory;
-	uint32_t pid;	  /* in its own namespace */
-	uint32_t uid;	  /* a file of any other user but root is not the process's */
-	uint64_t started; /* since 1970; a file with an older mtime is an earlier program's */
+	uint32_t pid;		/* in its own namespace */
+	uint32_t uid;		/* a file of any other user but root is not the process's */
+	uint64_t started;	/* since 1970; a file with an older mtime is an earlier program's */
+	size_t *all_maps_bytes; /* the memory of every process's perf maps, which has a limit */
+};
+
+/* A runtime that has run for months can have a map that takes seconds to read. */
+enum perf_map_reading {
+	PERF_MAP_READ_SOME, /* the map has no names until later polls have reached its end */
+	PERF_MAP_READ_ALL,
 };
 
 enum {
@@ -35,6 +42,7 @@ struct perf_map {
 	char name[PERF_MAP_NAME_SIZE];
 	uint64_t *last_serial;
 	struct untimed_code_map names;
+	size_t bytes; /* its part of owner.all_maps_bytes */
 
 	int fd;			/* kept open if possible, to outlast an unlink */
 	bool is_usable;		/* a file was found and opened */
@@ -44,6 +52,7 @@ struct perf_map {
 	uint64_t position;  /* after the last whole line */
 	uint64_t ends_hash; /* of the first and last bytes before that, to notice a rewrite */
 	bool is_stale;	    /* all of it is an earlier program's */
+	bool is_behind;	    /* the last poll left lines unread, which may replace any name */
 
 	const char *problem; /* why the file is not used, or no longer read */
 	uint64_t skipped;    /* malformed lines */
@@ -75,4 +84,4 @@ struct jit_code *perf_map_find(const struct perf_map *map, struct runtime_addr a
 			       bool *is_ambiguous);
 
 /* Reads what is new. */
-MUST_CHECK struct error *perf_map_poll(struct perf_map *map);
+MUST_CHECK struct error *perf_map_poll(struct perf_map *map, enum perf_map_reading reading);

@@ -42,9 +42,10 @@ struct error *fuzz_jitdump(struct cursor input)
 
 	struct jit *jit;
 	bool has_grown;
-	TRY(jit_create(1, 0, (struct exec_times){ 0 }, &jit));
+	size_t perf_maps_bytes = 0;
+	TRY(jit_create(1, 0, (struct exec_times){ 0 }, &perf_maps_bytes, &jit));
 	struct error *err = jit_add_dump(jit, file.fd, options);
-	err = error_first(err, jit_poll(jit, &has_grown));
+	err = error_first(err, jit_poll(jit, PERF_MAP_READ_ALL, &has_grown));
 	while (!err) {
 		struct code_change change = { 0 };
 		err = jit_dump_next(&dump, &change);
@@ -66,19 +67,22 @@ struct error *fuzz_jitdump(struct cursor input)
 struct error *fuzz_perf_map(struct cursor input)
 {
 	uint64_t last_serial = 0;
+	size_t all_maps_bytes = 0;
 	CLEANUP(perf_map_deinit) struct perf_map map;
 	perf_map_init(&map,
 		      (struct perf_map_owner){ .directory.fd = open(".", O_PATH | O_CLOEXEC),
 					       .pid = (uint32_t)getpid(),
-					       .uid = geteuid() },
+					       .uid = geteuid(),
+					       .all_maps_bytes = &all_maps_bytes },
 		      &last_serial);
 
 	AUTO_CLOSE int fd = open(map.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	struct cursor half = cursor_slice(&input, input.left / 2);
 	PROMISE(fd >= 0 && file_write_all(fd, half.at, half.left));
-	struct error *err = perf_map_poll(&map);
+	struct error *err = perf_map_poll(&map, PERF_MAP_READ_SOME);
 	PROMISE(file_write_all(fd, input.at, input.left));
-	err = error_first(err, perf_map_poll(&map));
+	err = error_first(err, perf_map_poll(&map, PERF_MAP_READ_ALL));
+	PROMISE(!map.names.code.count == !map.names.code_bytes);
 	unlink(map.name);
 	return err;
 }

@@ -57,7 +57,7 @@ static bool last_program_has_names(struct history history)
 	assert_int_equal(futimens(fd, (struct timespec[]){ stamp, stamp }), 0);
 
 	bool has_grown;
-	struct error *err = jit_poll(jit, &has_grown);
+	struct error *err = jit_poll(jit, PERF_MAP_READ_ALL, &has_grown);
 	unlink(path);
 	assert_ok(err);
 	return jit_find(jit, (struct runtime_addr){ CODE }, exec_time).code != NULL;
