@@ -10,6 +10,7 @@
 #include "libbase/message.h"
 #include "libbase/text.h"
 #include "report/annotate/sources.h"
+#include "report/archive/replace.h"
 #include "report/debug/archive_layout.h"
 #include "report/debug/module_file.h"
 #include "report/debug/units.h"
@@ -163,18 +164,14 @@ static struct error *store_units(struct archiver *archiver, const struct binary 
 /* A profiled program chooses its own path, which must not lead into the archive's other parts. */
 static struct error *store_at_own_path(struct store *store, int fd, const char *path)
 {
-	static const char *const parts[] = ARCHIVE_PARTS;
 	AUTO_BUFFER struct buffer normalized = { 0 };
 	source_normalize_path(&normalized, path);
 	const char *name = buffer_text(&normalized);
 	TRY(buffer_check(&normalized));
 	name += *name == '/';
 
-	size_t length = strcspn(name, "/");
-	for (size_t i = 0; i < ARRAY_COUNT(parts); i++) {
-		if (length == strlen(parts[i]) && text_starts_with(name, parts[i]))
-			return NULL;
-	}
+	if (archive_is_reserved(name))
+		return NULL;
 	return warn(store_add(store, fd, name), path, "not at its own path");
 }
 

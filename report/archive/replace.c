@@ -6,9 +6,13 @@
 #include <ftw.h>
 #include <glob.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "libbase/buffer.h"
 #include "libbase/file.h"
+#include "libbase/safe_path.h"
+#include "libbase/text.h"
 #include "libsession/directory.h"
 #include "report/debug/archive_layout.h"
 
@@ -16,32 +20,48 @@ enum {
 	MAX_OPEN_DIRECTORIES = 16
 };
 
-/* Finds what a pattern matches below the directory. Returns how many, or 0 after a failure. */
-static size_t find(int directory, const char *pattern, glob_t *found)
+static const char *const parts[] = ARCHIVE_PARTS;
+
+/* Finds what a pattern matches below the directory. Where that cannot be read, it finds nothing. */
+static struct error *find(int directory, const char *pattern, glob_t *found)
 {
 	char path[PATH_MAX];
 	snprintf(path, sizeof(path), "%s/%s", file_fd_path(directory).text, pattern);
-	return glob(path, 0, NULL, found) == 0 ? found->gl_pathc : 0;
+	int status = glob(path, GLOB_ERR, NULL, found);
+	TRY_ALLOC(status != GLOB_NOSPACE && (status != GLOB_ABORTED || errno != ENOMEM));
+	return NULL;
 }
 
-bool archive_is_in(int directory)
+struct error *archive_detect(int directory, bool *is_archive)
 {
 	CLEANUP(globfree) glob_t images = { 0 };
 	CLEANUP(globfree) glob_t binaries = { 0 };
 	CLEANUP(globfree) glob_t sessions = { 0 };
 
-	size_t count = find(directory, ARCHIVE_IMAGES "/*", &images);
-	if (!count || find(directory, ARCHIVE_IMAGES "/*/" ARCHIVE_BINARY "*", &binaries) != count)
-		return false;
-
-	count = find(directory, ARCHIVE_SESSIONS "/*", &sessions);
-	for (size_t i = 0; i < count; i++) {
+	TRY(find(directory, ARCHIVE_IMAGES "/*", &images));
+	TRY(find(directory, ARCHIVE_IMAGES "/*/" ARCHIVE_BINARY "*", &binaries));
+	TRY(find(directory, ARCHIVE_SESSIONS "/*", &sessions));
+	*is_archive = images.gl_pathc && binaries.gl_pathc == images.gl_pathc && sessions.gl_pathc;
+	for (size_t i = 0; *is_archive && i < sessions.gl_pathc; i++) {
 		struct stat status;
 		AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, sessions.gl_pathv[i], &status);
-		if (fd < 0 || !is_session_file(fd))
-			return false;
+		*is_archive = fd >= 0 && is_session_file(fd);
 	}
-	return count > 0;
+	return NULL;
+}
+
+static bool lies_in(const char *name, const char *top)
+{
+	return strcspn(name, "/") == strlen(top) && text_starts_with(name, top);
+}
+
+bool archive_is_reserved(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(parts); i++) {
+		if (lies_in(name, parts[i]))
+			return true;
+	}
+	return lies_in(name, ARCHIVE_STAGING);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -50,17 +70,43 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return remove(path);
 }
 
-struct error *archive_clear(int directory, const char *path)
+static struct error *remove_tree(int directory, const char *path, const char *name)
 {
-	static const char *const parts[] = ARCHIVE_PARTS;
-
-	for (size_t i = 0; i < ARRAY_COUNT(parts); i++) {
-		char part[PATH_MAX];
-		snprintf(part, sizeof(part), "%s/%s", file_fd_path(directory).text, parts[i]);
-		if (nftw(part, remove_entry, MAX_OPEN_DIRECTORIES,
-			 FTW_DEPTH | FTW_PHYS | FTW_MOUNT) < 0 &&
-		    errno != ENOENT)
-			return error_errno(errno, "cannot remove %s/%s", path, parts[i]);
-	}
+	char top[PATH_MAX];
+	snprintf(top, sizeof(top), "%s/%s", file_fd_path(directory).text, name);
+	if (nftw(top, remove_entry, MAX_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) < 0 &&
+	    errno != ENOENT)
+		return error_errno(errno, "cannot remove %s/%s", path, name);
 	return NULL;
+}
+
+struct error *archive_begin_replacing(int directory, const char *path)
+{
+	TRY(remove_tree(directory, path, ARCHIVE_STAGING));
+	AUTO_CLOSE int staging = safe_path_open_parent(directory, ARCHIVE_STAGING "/part", S_IRWXU);
+	return staging < 0 ? error_errno(errno, "cannot make %s/" ARCHIVE_STAGING, path) : NULL;
+}
+
+bool archive_is_being_replaced(int directory)
+{
+	return faccessat(directory, ARCHIVE_STAGING, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+struct error *archive_finish_replacing(int directory, const char *path)
+{
+	AUTO_CLOSE int staging =
+		openat(directory, ARCHIVE_STAGING, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (staging < 0)
+		return error_errno(errno, "cannot open %s/" ARCHIVE_STAGING, path);
+
+	/* Renaming takes no memory and no space, so nothing is removed until all of it is done. */
+	for (size_t i = 0; i < ARRAY_COUNT(parts); i++) {
+		char old[NAME_MAX];
+		snprintf(old, sizeof(old), "old-%s", parts[i]);
+		if ((renameat(directory, parts[i], staging, old) < 0 && errno != ENOENT) ||
+		    (renameat(staging, parts[i], directory, parts[i]) < 0 && errno != ENOENT))
+			return error_errno(errno, "cannot replace %s/%s", path, parts[i]);
+	}
+	return error_context(remove_tree(directory, path, ARCHIVE_STAGING),
+			     "the new archive is whole");
 }

@@ -27,8 +27,12 @@ static struct error *open_directory(const char *path, bool may_replace, int *fd)
 		return error_hint(error_new("root will not write in %s, which is user %u's", path,
 					    status.st_uid),
 				  "name a new directory");
-	if (may_replace && archive_is_in(directory))
-		TRY(archive_clear(directory, path));
+
+	bool is_archive = false;
+	if (may_replace)
+		TRY(archive_detect(directory, &is_archive));
+	if (is_archive)
+		TRY(archive_begin_replacing(directory, path));
 	else if (!file_is_empty_directory(directory))
 		return error_hint(error_new("%s is not empty%s", path,
 					    may_replace ? ", and is not an archive" : ""),
@@ -48,19 +52,41 @@ static bool copy(int directory, int from, const char *name, bool may_replace)
 	if (to < 0 || fstat(from, &status) < 0)
 		return false;
 
-	if (!file_copy(to, from, status.st_size))
-		return false;
 	const struct timespec times[] = { status.st_atim, status.st_mtim };
-	return futimens(to, times) == 0 && close(file_take(&to)) == 0;
+	if (file_copy(to, from, status.st_size) && futimens(to, times) == 0 &&
+	    close(file_take(&to)) == 0)
+		return true;
+
+	/* Half a file could pass for a whole one. */
+	int cause = errno;
+	unlinkat(parent, text_base_name(name), 0);
+	errno = cause;
+	return false;
 }
 
 static struct error *add_file(const struct sandbox_output *output, int fd, const char *name,
 			      bool may_replace)
 {
-	if (copy(output->directory, fd, name, may_replace))
+	bool is_replacing = may_replace && archive_is_being_replaced(output->directory);
+	AUTO_BUFFER struct buffer place = { 0 };
+	buffer_printf(&place, "%s%s",
+		      is_replacing && archive_is_reserved(name) ? ARCHIVE_STAGING "/" : "", name);
+	TRY(buffer_check(&place));
+
+	if (copy(output->directory, fd, buffer_text(&place), may_replace))
 		return NULL;
-	return error_hint(error_errno(errno, "cannot write %s/%s", output->path, name),
-			  "the archive is incomplete: remove it before trying again");
+	struct error *err = error_errno(errno, "cannot write %s/%s", output->path, name);
+	return is_replacing
+		       ? err
+		       : error_hint(err,
+				    "the archive is incomplete: remove it before trying again");
+}
+
+static struct error *publish(const struct sandbox_output *output, bool may_replace)
+{
+	return may_replace && archive_is_being_replaced(output->directory)
+		       ? archive_finish_replacing(output->directory, output->path)
+		       : NULL;
 }
 
 static struct error *open_session(const char *path, int *fd)
@@ -84,6 +110,8 @@ static struct error *serve(struct sandbox_output *output, const struct broker_re
 		return open_directory(output->path, may_replace, &output->directory);
 	if (request->operation == BROKER_DIRECTORY_ADD && output->directory >= 0)
 		return add_file(output, request->fd, request->name, may_replace);
+	if (request->operation == BROKER_OUTPUT_PUBLISH && output->directory >= 0)
+		return publish(output, may_replace);
 	return error_errno(EPERM, "archive writes only its directory");
 }
 
@@ -123,6 +151,11 @@ struct error *store_open(struct store *store, const char *path, bool is_oparchiv
 	store->output.path = path;
 	store->is_oparchive = is_oparchive;
 	return perform(store, (struct broker_request){ BROKER_DIRECTORY_OPEN, .fd = -1 }, NULL);
+}
+
+struct error *store_finish(struct store *store)
+{
+	return perform(store, (struct broker_request){ BROKER_OUTPUT_PUBLISH, .fd = -1 }, NULL);
 }
 
 struct error *store_open_session(struct store *store, const char *path, int *fd)

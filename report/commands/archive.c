@@ -102,6 +102,7 @@ static struct error *run(const struct archive_options *options)
 		return contents_store(&data, options->with_sources, &store);
 	TRY(store_open(&store, options->output_path, options->selection.acts_as_oprofile));
 	TRY(contents_store(&data, options->with_sources, &store));
+	TRY(store_finish(&store));
 
 	AUTO_BUFFER struct buffer word = { 0 };
 	text_shell_quote(&word, options->output_path);
