@@ -24,8 +24,12 @@
 #define KEEP_OPTION "--keep=41"
 
 enum {
-	STOP_MILLISECONDS = 3000
+	STOP_MILLISECONDS = 3000,
+	STATUS_COLLECTOR_FAILED = 125,
 };
+
+/* A collector that fails says this after the cause, and stays until its command ends. */
+#define STOPPED_LINE "hotbin: recording has stopped, and the command runs on\n"
 
 /* The supervisor's own state. */
 struct watch {
@@ -36,6 +40,7 @@ struct watch {
 	int messages;	 /* the collector's stderr */
 	pid_t collector; /* 0 once it has ended */
 	struct supervisor_report ending;
+	bool has_reported_ending;
 };
 
 static void send_report(const struct watch *watch, const struct supervisor_report *report)
@@ -90,6 +95,14 @@ static struct error *start_collector(struct watch *watch)
 	return spawn(watch, argv.items);
 }
 
+static void report_ending(struct watch *watch, int status)
+{
+	watch->ending.status = status;
+	if (!watch->has_reported_ending)
+		send_report(watch, &watch->ending);
+	watch->has_reported_ending = true;
+}
+
 /* Keeps only the end, since a wrapped command may write there without limit. */
 static void read_messages(struct watch *watch)
 {
@@ -104,6 +117,12 @@ static void read_messages(struct watch *watch)
 	size_t kept = MIN(strlen(text), sizeof(watch->ending.text) - 1 - (size_t)got);
 	memmove(text, text + strlen(text) - kept, kept);
 	*(char *)mempcpy(text + kept, more, (size_t)got) = '\0';
+
+	char *stopped = strstr(text, STOPPED_LINE);
+	if (stopped) {
+		*stopped = '\0';
+		report_ending(watch, STATUS_COLLECTOR_FAILED);
+	}
 }
 
 static void reap(struct watch *watch)
@@ -114,8 +133,7 @@ static void reap(struct watch *watch)
 
 	watch->collector = 0;
 	read_messages(watch);
-	watch->ending.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-	send_report(watch, &watch->ending);
+	report_ending(watch, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
 static void save(const struct watch *watch)
@@ -202,8 +220,7 @@ static void supervise(struct watch watch)
 	if (err) {
 		snprintf(watch.ending.text, sizeof(watch.ending.text), "hotbin: %s\n",
 			 err->message);
-		watch.ending.status = EXIT_FAILURE;
-		send_report(&watch, &watch.ending);
+		report_ending(&watch, EXIT_FAILURE);
 		error_destroy(err);
 	} else {
 		watch_over(&watch);

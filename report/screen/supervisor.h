@@ -28,7 +28,7 @@ struct supervisor_report {
 	enum {
 		REPORT_NOTHING,
 		REPORT_SAVE,  /* `text` says how it went */
-		REPORT_ENDED, /* the collector has ended, and `text` is the end of its stderr */
+		REPORT_ENDED, /* the recording has ended, and `text` is the end of its stderr */
 	} kind;
 	int status; /* the collector's exit status, or 128 plus its signal */
 	char text[2048];

@@ -8,8 +8,9 @@ import signal
 import time
 from pathlib import Path
 
-from harness import build, build_library, hotbin, report
+from harness import build, build_library, hotbin, report, require_sampling
 from harness.attaching import FAULTS, puppet, wait_until, watching
+from harness.terminal import Terminal
 
 
 def samples_accounted_for():
@@ -89,3 +90,14 @@ def test_a_failed_write_keeps_what_was_written_and_the_command():
     profile = report(whole=False)
     assert not profile.complete and profile.samples(symbol="touch") == 50
     assert "incomplete" in hotbin("report").stderr
+
+
+def test_top_gives_the_cause_of_a_failure_while_its_command_runs_on():
+    require_sampling()
+    script = "echo $PPID >collector; while sleep 0.1; do :; done"
+    with Terminal("top", *FAULTS, "sh", "-c", script, TMPDIR=os.getcwd()) as terminal:
+        terminal.expect("q quit")
+        resource.prlimit(int(Path("collector").read_text()), resource.RLIMIT_FSIZE, (1, 1))
+        terminal.expect("large")  # of "File too large", which may be broken over two lines
+        terminal.type("qq")
+        assert terminal.finish() == 0
