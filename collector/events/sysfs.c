@@ -43,14 +43,14 @@ bool sysfs_join(char path[PATH_MAX], const char *directory, const char *name)
 
 bool sysfs_read(char line[SYSFS_LINE_BYTES], const char *directory, const char *format, ...)
 {
-	AUTO_BUFFER struct buffer name = { 0 };
+	char name[PATH_MAX];
 	va_list arguments;
 	va_start(arguments, format);
-	buffer_vprintf(&name, format, arguments);
+	int length = vsnprintf(name, sizeof(name), format, arguments);
 	va_end(arguments);
 
 	char path[PATH_MAX];
-	return !name.failed && sysfs_join(path, directory, buffer_text(&name)) &&
+	return length >= 0 && length < PATH_MAX && sysfs_join(path, directory, name) &&
 	       file_read_line(path, line, SYSFS_LINE_BYTES);
 }
 

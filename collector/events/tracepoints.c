@@ -21,6 +21,7 @@ void tracepoints_deinit(tracepoint_vector *tracepoints)
 struct tracefs_search {
 	char events[PATH_MAX]; /* the directory that was tried last */
 	bool was_denied;
+	bool lacked_memory;
 };
 
 static bool try_directory(struct tracefs_search *search, const char *parent, const char *events)
@@ -30,6 +31,7 @@ static bool try_directory(struct tracefs_search *search, const char *parent, con
 	DIR *directory = opendir(search->events);
 	if (!directory) {
 		search->was_denied |= errno == EACCES || errno == EPERM;
+		search->lacked_memory |= errno == ENOMEM;
 		return false;
 	}
 	closedir(directory);
@@ -39,8 +41,10 @@ static bool try_directory(struct tracefs_search *search, const char *parent, con
 static bool try_mounts(struct tracefs_search *search, const char *type, const char *events)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	if (!mounts)
+	if (!mounts) {
+		search->lacked_memory |= errno == ENOMEM;
 		return false;
+	}
 
 	bool found = false;
 	struct mntent mount;
@@ -66,6 +70,7 @@ static struct error *find_tracefs(const char *sys, struct tracefs_search *search
 		: try_mounts(search, "tracefs", "events") ||
 			    try_mounts(search, "debugfs", "tracing/events"))
 		return NULL;
+	TRY_ALLOC(!search->lacked_memory);
 	if (search->was_denied)
 		return denied();
 	return error_hint(error_usage("tracefs is not mounted"),

@@ -95,7 +95,9 @@ struct error *screen_open(struct terminal_screen *screen)
 	screen->input = fdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "r");
 	if (!screen->input)
 		return error_errno(errno, "cannot read the terminal");
+	errno = 0;
 	screen->curses = newterm(NULL, stdout, screen->input);
+	TRY_ALLOC(screen->curses || errno != ENOMEM);
 	if (!screen->curses || !tigetstr("cup"))
 		return error_hint(error_new("TERM=%s names no terminal that can show a screen",
 					    kind ? kind : ""),
