@@ -6,6 +6,7 @@ FUZZ_SECONDS is the time for each. An input that fails is kept beside the fuzzer
 """
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,9 +28,13 @@ def test_fuzz(target):
     result = run(
         FUZZER,
         *("-seed=1", f"-max_total_time={SECONDS}", "-timeout=20", "-close_fd_mask=3"),
-        f"-artifact_prefix={FUZZER}-{target}-",
+        "-artifact_prefix=failed-",
         corpus,
         env={**os.environ, "HOTBIN_FUZZ": target},
         timeout=SECONDS + 60,
+        status=None,
     )
-    assert "DONE" in result.stderr
+    # A report that opens a binary gives up root, and can then write only here.
+    for artifact in Path().glob("failed-*"):
+        shutil.copy(artifact, f"{FUZZER}-{target}-{artifact.name}")
+    assert result.returncode == 0 and "DONE" in result.stderr, result.stderr

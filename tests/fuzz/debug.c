@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The debug data that gives lines and inlined calls, and the names in it. */
+#include "libbase/text.h"
 #include "report/debug/line_table.h"
 #include "report/debug/module_link.h"
 #include "report/debug/units.h"
+#include "report/names/elide.h"
 #include "report/names/jvm.h"
 #include "report/names/mangling.h"
 #include "report/names/ocaml.h"
+#include "report/names/simplify.h"
 #include "tests/fuzz/fuzzer.h"
 
 enum {
@@ -118,5 +121,28 @@ struct error *fuzz_mangled_name(struct cursor input)
 	AUTO_BUFFER struct buffer out = { 0 };
 	if (!ocaml_demangle(name, &out) && !jvm_demangle(name, &out))
 		PROMISE(!out.bytes.count);
+	return NULL;
+}
+
+/* The number of columns, and then a demangled name. */
+struct error *fuzz_short_name(struct cursor input)
+{
+	static void (*const eliders[])(const char *, size_t,
+				       struct buffer *) = { elide_name, elide_text, elide_start,
+							    elide_end };
+	size_t room = cursor_u8(&input);
+	AUTO_FREE char *name = fuzz_text_of(input);
+	AUTO_BUFFER struct buffer out = { 0 };
+	AUTO_BUFFER struct buffer escaped = { 0 };
+
+	simplify_name(name, &out);
+	PROMISE(out.bytes.count <= strlen(name));
+	text_escape(&escaped, name);
+	elide_around_name(buffer_text(&escaped), room, &out);
+	for (size_t i = 0; i < ARRAY_COUNT(eliders); i++) {
+		buffer_clear(&out);
+		eliders[i](buffer_text(&escaped), room, &out);
+		PROMISE(text_width(buffer_text(&out), out.bytes.count) <= room);
+	}
 	return NULL;
 }

@@ -10,12 +10,15 @@ static const struct {
 	struct error *(*run)(struct cursor input);
 } targets[] = {
 	{ "session", fuzz_session },
+	{ "timed_session", fuzz_timed_session },
 	{ "perf_data", fuzz_perf_data },
 	{ "perf_script", fuzz_perf_script },
 	{ "jitdump", fuzz_jitdump },
 	{ "perf_map", fuzz_perf_map },
 	{ "proc", fuzz_proc },
 	{ "specifications", fuzz_specifications },
+	{ "kernel_events", fuzz_kernel_events },
+	{ "time_ranges", fuzz_time_ranges },
 	{ "expression", fuzz_expression },
 	{ "eh_frame", fuzz_eh_frame },
 	{ "unwind_table", fuzz_unwind_table },
@@ -29,6 +32,7 @@ static const struct {
 	{ "hotspot", fuzz_hotspot },
 	{ "python", fuzz_python },
 	{ "mangled_name", fuzz_mangled_name },
+	{ "short_name", fuzz_short_name },
 };
 
 struct fuzz_file fuzz_file_of(struct cursor content)

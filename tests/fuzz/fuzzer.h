@@ -30,12 +30,15 @@ static inline void fuzz_file_close(struct fuzz_file *file)
 char *fuzz_text_of(struct cursor input);
 
 MUST_CHECK struct error *fuzz_session(struct cursor input);
+MUST_CHECK struct error *fuzz_timed_session(struct cursor input);
 MUST_CHECK struct error *fuzz_perf_data(struct cursor input);
 MUST_CHECK struct error *fuzz_perf_script(struct cursor input);
 MUST_CHECK struct error *fuzz_jitdump(struct cursor input);
 MUST_CHECK struct error *fuzz_perf_map(struct cursor input);
 MUST_CHECK struct error *fuzz_proc(struct cursor input);
 MUST_CHECK struct error *fuzz_specifications(struct cursor input);
+MUST_CHECK struct error *fuzz_kernel_events(struct cursor input);
+MUST_CHECK struct error *fuzz_time_ranges(struct cursor input);
 MUST_CHECK struct error *fuzz_expression(struct cursor input);
 MUST_CHECK struct error *fuzz_eh_frame(struct cursor input);
 MUST_CHECK struct error *fuzz_unwind_table(struct cursor input);
@@ -49,3 +52,4 @@ MUST_CHECK struct error *fuzz_module(struct cursor input);
 MUST_CHECK struct error *fuzz_hotspot(struct cursor input);
 MUST_CHECK struct error *fuzz_python(struct cursor input);
 MUST_CHECK struct error *fuzz_mangled_name(struct cursor input);
+MUST_CHECK struct error *fuzz_short_name(struct cursor input);

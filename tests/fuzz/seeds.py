@@ -8,12 +8,12 @@ from pathlib import Path
 
 import go_seeds
 import python_seeds
-from harness import build, build_library, run
+from harness import build, build_library, record, run
 from harness.perf import imported, perf_record, perf_script
 from live import test_import_records as records
 from live import test_import_text as texts
 
-VIEWS = 10
+VIEWS, TIMED_VIEWS = 10, 8
 SMALL = "-Wl,-z,noseparate-code,-z,norelro"
 
 
@@ -34,6 +34,16 @@ def session():
         imported(source)
         chunks = unwrapped(Path("hotbin_data/current").read_bytes())
         yield from (bytes([view]) + chunks for view in range(VIEWS))
+
+
+def timed_session():
+    """Counts by the second, and a trace. Reports are quicker without the program."""
+    for options in ["--wall"], ["--wall", "--trace"]:
+        program = build("waits.c", "-static")
+        record(program, "sleep", 1100, "cpu", 5, options=options, sampling=())
+        Path(program).unlink()
+        chunks = unwrapped(Path("hotbin_data/current").read_bytes())
+        yield from (bytes([view]) + chunks for view in range(TIMED_VIEWS))
 
 
 def perf_data_made_up(form):
@@ -64,19 +74,19 @@ def jitdump():
     dump = next(Path().glob("jit-*.dump")).read_bytes()
     yield dump
 
-    def record(kind, body):
+    def entry(kind, body):
         return struct.pack("IIQ", kind, 16 + len(body), 1) + body
 
     start, frames = 0x1000, next(eh_frame())[1:]
-    load = record(0, struct.pack("5Q", 0, start, start, 16, 1) + b"JS:*f a.js:1:9\0" + bytes(16))
+    load = entry(0, struct.pack("5Q", 0, start, start, 16, 1) + b"JS:*f a.js:1:9\0" + bytes(16))
     for preface in (
-        record(2, struct.pack("3Q2I", start, 1, start + 4, 7, 0) + b"a.js\0"),
-        record(4, struct.pack("3Q", len(frames), 0, 0) + frames),
-        record(0x48420003, struct.pack("=QI4s6I", start, 1, b"f\0a\0", 1, 0, 8, 1, 0, 7)),
+        entry(2, struct.pack("3Q2I", start, 1, start + 4, 7, 0) + b"a.js\0"),
+        entry(4, struct.pack("3Q", len(frames), 0, 0) + frames),
+        entry(0x48420003, struct.pack("=QI4s6I", start, 1, b"f\0a\0", 1, 0, 8, 1, 0, 7)),
     ):
         for padding in 0, 0xDEADBEEF:
             header = dump[:16] + struct.pack("I", padding) + dump[20:40]
-            yield header + preface + load + record(0x48420002, struct.pack("Q", start))
+            yield header + preface + load + entry(0x48420002, struct.pack("Q", start))
 
 
 def perf_map():
@@ -95,7 +105,28 @@ def proc():
 def specifications():
     yield from b"""cpu-clock:u,page-faults:100 cycles:pp cpu-clock:100000:0:1:1 r1a8:k
         perf::PERF_COUNT_SW_CPU_CLOCK:period=5 cycles:freq=99 image:a*,b\\,c tid:1-5,0x10,all
-        session:previous event:cycles unit-mask:1 cgroup:/a /bin/true""".split()
+        session:previous event:cycles unit-mask:1 cgroup:/a /bin/true
+        state:blocked,running comm:a* user:root,0""".split()
+
+
+def kernel_events():
+    """The files are those that text.c lists."""
+    tracepoints = "0-3", "316", "318"
+    core = "4", "config:0-7,32-35", "config1:8-15", "event=0xcd,umask=?"
+    uncore = "12", "0,2", "config:0-7", "event=4", "6.1e-5", "MiB"
+    for events in (
+        "cpu/event=0x3c,umask=1,name=mine,period=1000/u,cpu/r1a8,config2=1/pp",
+        "cpu/loads,umask=3,freq=99/P",
+        "imc/reads/,uncore_imc_0/event=1/",
+        "sched:sched_switch:100,sched:*_wake[u]?:k",
+    ):
+        yield "\n".join([events, *tracepoints, *core, *uncore]).encode()
+
+
+def time_ranges():
+    yield b"812.5-813\n1h30m\n40.5s"
+    yield b"+.5-+2\n14:05\n14:06:30.25"
+    yield b"-7\n2026-12-25\n2026-12-25T14:05:00+01:00"
 
 
 def expression():
@@ -220,14 +251,30 @@ def mangled_name():
     )
 
 
+def short_name():
+    string = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >"
+    for name in (
+        f"void std::vector<{string}, std::allocator<{string} > >::f<int>(int (*)[2]) const",
+        "(anonymous namespace)::a::operator<<(b&) [clone .isra.0] | c::operator()() [shared code]",
+        "<alloc::vec::Vec<T> as core::ops::Drop>::drop",
+        "example.org/pkg.(*T[go.shape.int]).f",
+        "py::<module>:/srv/\u65e5\u672c/x.py",
+        "JS:*f /srv/app/x.js:3:9",
+    ):
+        yield from (bytes([room]) + name.encode() for room in (12, 40))
+
+
 SEEDS = {
     "session": session,
+    "timed_session": timed_session,
     "perf_data": perf_data,
     "perf_script": perf_script_text,
     "jitdump": jitdump,
     "perf_map": perf_map,
     "proc": proc,
     "specifications": specifications,
+    "kernel_events": kernel_events,
+    "time_ranges": time_ranges,
     "expression": expression,
     "eh_frame": eh_frame,
     "unwind_table": unwind_table,
@@ -241,4 +288,5 @@ SEEDS = {
     "hotspot": hotspot,
     "python": python_seeds.memories,
     "mangled_name": mangled_name,
+    "short_name": short_name,
 }

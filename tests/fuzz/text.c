@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The kernel's text files, and what users type. Each input goes to every parser of its family. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "collector/events/cpus.h"
 #include "collector/events/parse.h"
 #include "libmaps/kernel/modules.h"
@@ -70,18 +74,87 @@ struct error *fuzz_proc(struct cursor input)
 	return read_kallsyms(input);
 }
 
+static struct error *parse_events(const char *text, const char *sys)
+{
+	for (int counting = 0; counting < 2; counting++) {
+		CLEANUP(event_list_deinit) struct event_list list = { 0 };
+		const struct event_request request = {
+			.specs = &text, .spec_count = 1, .counting = counting, .sys = sys
+		};
+		TRY(error_ignore_unless_oom(event_list_parse(&list, &request)));
+	}
+	return NULL;
+}
+
 struct error *fuzz_specifications(struct cursor input)
 {
 	AUTO_FREE char *text = fuzz_text_of(input);
-	const char *specs[] = { text };
-
-	for (int counting = 0; counting < 2; counting++) {
-		CLEANUP(event_list_deinit) struct event_list list = { 0 };
-		const struct event_request request = { .specs = specs,
-						       .spec_count = 1,
-						       .counting = counting };
-		TRY(error_ignore_unless_oom(event_list_parse(&list, &request)));
-	}
+	TRY(parse_events(text, NULL));
 	CLEANUP(selection_deinit) struct selection selection = { 0 };
 	return selection_take_specification(&selection, text);
+}
+
+/* Creates the file and its directories. */
+static void put_file(const char *name, const char *line)
+{
+	AUTO_FREE char *path = strdup(name);
+	PROMISE(path);
+	for (char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		PROMISE(mkdir(path, 0700) == 0 || errno == EEXIST);
+		*slash = '/';
+	}
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	PROMISE(fd >= 0 && file_write_all(fd, line, strlen(line)));
+}
+
+#define DEVICES "sys/bus/event_source/devices/"
+
+/* The first line has the events. Each further one is a file of a made-up /sys. */
+struct error *fuzz_kernel_events(struct cursor input)
+{
+	static const char *const files[] = {
+		"sys/devices/system/cpu/online",
+		"sys/kernel/tracing/events/sched/sched_switch/id",
+		"sys/kernel/tracing/events/sched/sched_wakeup/id",
+		DEVICES "cpu/type",
+		DEVICES "cpu/format/event",
+		DEVICES "cpu/format/umask",
+		DEVICES "cpu/events/loads",
+		DEVICES "uncore_imc_0/type",
+		DEVICES "uncore_imc_0/cpumask",
+		DEVICES "uncore_imc_0/format/event",
+		DEVICES "uncore_imc_0/events/reads",
+		DEVICES "uncore_imc_0/events/reads.scale",
+		DEVICES "uncore_imc_0/events/reads.unit",
+	};
+	AUTO_FREE char *text = fuzz_text_of(input);
+	char *rest = text;
+	const char *events = strsep(&rest, "\n");
+
+	for (size_t i = 0; i < ARRAY_COUNT(files); i++)
+		put_file(files[i], rest ? strsep(&rest, "\n") : "");
+	return parse_events(events, "sys");
+}
+
+/* The lines are the arguments of --time, --since and --until. */
+struct error *fuzz_time_ranges(struct cursor input)
+{
+	AUTO_FREE char *text = fuzz_text_of(input);
+	char *rest = text;
+
+	struct time_range seconds;
+	struct error *err = time_range_parse(&seconds, strsep(&rest, "\n"));
+	if (!err && seconds.from.is_relative == seconds.to.is_relative)
+		PROMISE(!time_range_compare(&seconds, seconds.from.microseconds,
+					    seconds.from.microseconds));
+	TRY(error_ignore_unless_oom(err));
+
+	const uint64_t now = 1800000000 * SECOND;
+	const char *since = strsep(&rest, "\n");
+	struct wall_range wall = { .since_text = since, .until_text = rest };
+	TRY(wall_range_resolve(&wall, now));
+	PROMISE(wall.since <= INT64_MAX && wall.until <= INT64_MAX);
+	PROMISE(!wall_range_compare(&wall, wall.since));
+	return NULL;
 }
