@@ -4,17 +4,25 @@
 import os
 import random
 import re
+import shlex
 import signal
+import sys
 import time
 from pathlib import Path
 
 import pytest
-from harness import Profile, assert_refused, build, hotbin, record, report, start_recording
+from harness import Profile, assert_refused, bpf, build, hotbin, java, needs, record, report
+from harness import start_recording
+from harness.attaching import Background, wait_until
 from harness.sessions import make_current, stored
+from test_mishaps import has_ended
 
 # The samples up to each chunk of 1/appended. Its two runs end with the second and the fourth.
 PREFIXES = [1, 3, 7, 15]
 KILLS = 50
+
+# For each of four kinds of recording. These kills come later, and so take longer.
+SLOW_KILLS = int(os.environ.get("HOTBIN_SLOW_KILLS", 2))
 
 
 def read(content):
@@ -101,3 +109,42 @@ def test_a_killed_rotation_keeps_every_finished_session():
     assert len(series) > 1
     for name in series:
         hotbin("report", "--format=json", f"session:{name}")
+
+
+def children(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for path in lists for child in path.read_text().split()]
+
+
+@needs.unwinding.mark
+@pytest.mark.parametrize("mode", ["-g", "--wall"])
+def test_a_kill_amid_python_and_java_loses_nothing_and_leaves_nothing(capture, mode):
+    if (capture, mode) == ("bpf", "--wall"):
+        needs.bpf_waits.require()
+    python = shlex.join([sys.executable, "-ISc", "import time; sum(range(10**6)); time.sleep(.1)"])
+    jvm = shlex.join(java.command(None, flags=["-XX:-UsePerfData"]))
+    loop = f"while [ ! -e enough ]; do {python}; {jvm} </dev/null; done"
+    chance, before = random.Random(mode + capture), 0
+
+    with Background("sh", "-ec", loop) as workload:
+        options = mode, "--append", "--pid", workload.pid
+        record(options=[*options, "--duration=0.1"], sampling=())
+        for _ in range(SLOW_KILLS):
+            with start_recording(options=options, sampling=()) as collector:
+                time.sleep(chance.uniform(0, 1.5))
+                collector.send_signal(signal.SIGSTOP)
+                os.waitpid(collector.pid, os.WUNTRACED)
+                objects, helpers = bpf.objects(collector.pid), children(collector.pid)
+                written = report(whole=False).samples()
+                collector.kill()
+                assert collector.wait() == -signal.SIGKILL
+
+            wait_until(lambda: all(map(has_ended, helpers)))
+            wait_until(lambda: not any(bpf.exists(*each) for each in objects))
+            assert report(whole=False).samples() == written >= before
+            before = written
+        Path("enough").touch()
+        workload.finish()
+
+    record("true", options=[mode, "--append"], sampling=())
+    assert report(whole=False).samples() >= before

@@ -8,22 +8,29 @@ import random
 import re
 import resource
 import shutil
+import signal
 import struct
+import sys
+import time
+import zlib
 from pathlib import Path
 
 import pytest
 from harness import (
     assert_refused,
+    bpf,
     build,
     exact,
     hotbin,
     needs,
     record,
+    rename_symbols,
     report,
+    require_tools,
     run,
     start_recording,
 )
-from harness.attaching import watching
+from harness.attaching import Background, puppet, wait_until, watching
 from harness.perf import imported
 from harness.places import PROGRAMS, SOURCE
 from harness.stacks import MAIN, TRUNCATED, Stacks
@@ -31,6 +38,7 @@ from test_import_records import ATTR, attr, file_form, pipe_form, sample
 from test_import_records import record as perf_record
 from test_import_text import line
 from test_jit import BASE, DUMP, PAGE, jit, remove_perf_maps  # noqa: F401 (a fixture)
+from test_members import append, library
 
 UNITS = {"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
 MIB = UNITS["MiB"]
@@ -126,6 +134,52 @@ def test_a_copy_of_the_stack_that_is_too_large(confined):
     assert_refused(asking_for(2 * MIB + 1, status=2), "--stack-size", str(2 * MIB))
 
 
+def test_more_threads_than_bpf_follows(confined):
+    """Made-up entries take the place of 65536 threads."""
+    needs.bpf_waits.require()
+    options = "--wall", "--capture=bpf", "--pid"
+    with puppet() as target:
+        with watching(*options, target.pid, sampling=(), **confined) as collector:
+            wait_until(lambda: report(whole=False).samples())
+            bpf.fill(collector.pid, bpf.HASH, 65536, count=65536)
+            target.order("sleepers", 1)
+            assert "some threads are missing" in collector.finish(signal.SIGINT)
+    assert report(by="tid").samples(tid=target.pid) > 0
+
+
+def test_a_python_that_others_have_displaced_from_bpf_is_added_again(confined):
+    needs.bpf_capture.require()
+    script = """
+def early(): spin()
+def late(): spin()
+def spin():
+    end = time.process_time() + 0.5
+    while time.process_time() < end: pass
+    print(flush=True); input()
+import time; input(); early(); late()"""
+    with Background(sys.executable, "-ISc", script) as target:
+        options = "-g", "--capture=bpf", "--pid", target.pid
+        with watching(*options, sampling=("-F", 200), **confined) as collector:
+            print(file=target.stdin, flush=True)
+            target.stdout.readline()
+            bpf.fill(collector.pid, bpf.LRU_HASH, 1024, count=8192)
+            target.communicate("\n\n")
+            collector.finish()
+    assert Stacks().matching(".*py::early:.*") and Stacks().matching(".*py::late:.*")
+
+
+def test_too_many_commands_at_once_for_rotated_sessions(confined):
+    hook = "echo >>begun; until [ -e go ]; do sleep 0.2; done #"
+    with watching("--rotate=0.1", "--on-rotate", hook, "cat", **confined) as collector:
+        try:
+            assert any("is put off" in line for line in collector.stderr)
+            wait_until(lambda: os.path.getsize("begun") == 16)
+        finally:
+            Path("go").touch()
+        assert "has not delivered" not in collector.finish()
+    assert os.path.getsize("begun") == len(list(Path("hotbin_data").glob("*Z"))) > 16
+
+
 def test_a_perf_map_line_that_is_too_long(confined):
     orders = "map", "w", "load", 0, "early", *("say", "x" * 100000) * 2, "burn", 0, 40
     assert "too long" in record(*jit('"$@"'), "sh", *orders, **confined).stderr
@@ -161,7 +215,50 @@ def test_a_perf_map_with_too_many_entries():
             perf_map.writelines(f"{address:x} 1 f\n" for address in range(1, 2_200_000))
             perf_map.write(f"{BASE + PAGE:x} 100 late\n")
 
-    assert "too large" in record_with_more("map w", extend, within(3 * MEMORY))
+    assert "too large" in record_with_more("map w", extend, within(2 * MEMORY))
+
+
+def record_generations(count, opening, confined):
+    """Each process of a line of descent names one page, and the last runs them all."""
+    exact.build("jit.c")
+    loads = " fork ".join(f"{opening} load {page} f{page} wait" for page in range(count))
+    burns = " ".join(f"burn {page} 20" for page in range(count))
+    with exact.watching("sh", "-c", f"./jit {loads} {burns} wait >pids", **confined) as collector:
+        print("\n" * count, end="", file=collector.stdin, flush=True)
+        # The perf map of a process that called no exec is found only while the process lives.
+        wait_until(lambda: time.sleep(0.1) or report(whole=False).samples(image="[jit]"))
+        collector.finish()
+    return report().values("symbol", image="[jit]")
+
+
+def test_the_perf_maps_of_too_many_ancestors(confined):
+    assert record_generations(10, "map w", confined) == {f"f{page}" for page in range(1, 10)}
+
+
+def test_too_many_jitdumps(confined):
+    assert record_generations(9, DUMP, confined) == {f"f{page}" for page in range(8)}
+    assert "too many jitdumps" in hotbin("report", "-l").stderr
+
+
+@pytest.mark.parametrize("size", [4 * MIB, 4 * MIB + 1])
+def test_generated_code_is_named_but_not_stored_past_the_limit(confined, size):
+    orders = f"{DUMP} write 0 protect 0 wait burn 0 40"
+    with watching(*jit(orders), **confined) as collector:
+        pid = int(collector.stdout.readline())
+        load = struct.pack("5Q", pid, BASE, BASE, size, 0) + b"large\0" + os.urandom(size)
+        with open(f"jit-{pid}.dump", "ab") as dump:
+            dump.write(struct.pack("IIQ", 0, 16 + len(load), time.monotonic_ns()) + load)
+        collector.finish()
+    report().assert_burned(40, symbol="large")
+    assert (os.path.getsize("hotbin_data/current") > size) == (size <= 4 * MIB)
+
+
+def test_too_many_warnings(confined):
+    exact.build("jit.c")
+    one = "./jit map w say 'junk\n' load 0 f wait burn 0 5 >>pids"
+    exact.record("sh", "-c", f"for _ in $(seq 40); do {one}; done", **confined)
+    warnings = hotbin("report").stderr
+    assert warnings.count("skipped 1 malformed") == 32 and "more warnings than" in warnings
 
 
 def test_a_jitdump_record_that_is_too_large(confined):
@@ -183,11 +280,20 @@ def test_a_jitdump_name_that_is_too_long(confined):
 @needs.x86_64.mark
 @pytest.mark.parametrize(
     "what, allowed, past",
-    [("STATES", 1024, 1025), ("OPERATIONS", 120, 129), ("LOOPS", 63, 64)],
+    [("STATES", 1024, 1025), ("OPERATIONS", 120, 129), ("LOOPS", 63, 64), ("PADDING", 1000, 50000)],
 )
 def test_unwind_data_that_is_too_long_winded(confined, what, allowed, past):
     for number, callers in (allowed, f"{MAIN};odd"), (past, f"{TRUNCATED}(;odd)?"):
         record(build("odd_rules.c", f"-D{what}={number}"), 40, options=["-g"], **confined)
+        Stacks("--no-inline").assert_callers("alpha", callers)
+
+
+@needs.x86_64.mark
+@pytest.mark.usefixtures("confined")
+def test_a_table_of_unwind_rules_that_is_too_large():
+    for rows, callers in (100, f"{MAIN};odd"), (33000, f"{TRUNCATED};odd"):
+        program = exact.build("odd_rules.c", f"-DROWS={rows}")
+        exact.record(program, 40, options=["-g"], **within(4 * MEMORY))
         Stacks("--no-inline").assert_callers("alpha", callers)
 
 
@@ -219,6 +325,94 @@ def test_an_elf_section_that_is_too_large(confined, name):
     exact.record(program, 40, **confined)
     report().assert_faults(40, image=program, symbol=None)
     assert "memory" not in hotbin("report", "-l").stderr
+
+
+@pytest.mark.parametrize("count, symbol", [(10, "alpha"), (1100, None)])
+def test_symbols_that_share_a_huge_name(confined, count, symbol):
+    """The file stays small, as each name is a different end of the same string."""
+    names = ["x" * MIB, *(f"f{number}" for number in range(count))]
+    functions = (f".type {name}, %function\n{name}: nop\n.size {name}, 1\n" for name in names)
+    Path("huge.s").write_text("".join(functions))
+    program = str(Path("burn").absolute())
+    run("gcc", exact.FLAG, "-Wl,-z,noexecstack", PROGRAMS / "burn.c", "huge.s", "-o", program)
+
+    content = bytearray(Path(program).read_bytes())
+    strings, _ = section_of(program, ".strtab")
+    table, size = section_of(program, ".symtab")
+    huge = content.index(names[0].encode(), strings) - strings
+    for number, at in enumerate(range(table, table + size, 24)):
+        if re.compile(rb"f\d").match(content, strings + struct.unpack_from("I", content, at)[0]):
+            struct.pack_into("I", content, at, huge + number)
+    Path(program).write_bytes(content)
+
+    said = exact.record(program, 40, **confined).stderr
+    report().assert_faults(40, image=program, symbol=symbol)
+    assert ("has no names" in said) == (symbol is None)
+
+
+def test_too_many_ada_units(confined):
+    """The short names fill the room that the long ones leave."""
+    units = [f"u{number:0{digits}}" for digits in (999, 1) for number in range(300)]
+    variables = "".join(f"static short {unit}_E;\n" for unit in ["early", *units, "later"])
+    Path("binder.c").write_text(variables + "void __gnat_initialize(void) {}\n")
+    program = exact.build("many.c", Path("binder.c").absolute())
+    rename_symbols(program, ["early__send", "later__send"])
+    exact.record(program, 5, **confined)
+    assert report().values("symbol") >= {"early.send", "later__send"}
+
+
+def test_too_many_functions_folded_into_one(confined):
+    require_tools("ld.lld")
+    body = "(volatile char *page) { *page = 1; }\n"
+    functions = "".join(f"__attribute__((noipa)) void f{number}{body}" for number in range(10, 80))
+    main = "char a[1 << 24]; int main() { for (int i = 1; i < 100; i++) f10(a + (i << 17)); }"
+    flags = "-O2", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all"
+    run("gcc", *flags, "-xc", "-", input=functions + main)
+    exact.record("./a.out", **confined)
+
+    shared = "f10 | f11 | f12 | f13 | 66 more [shared code]"
+    assert report("-i", "f73", whole=False).values("symbol") == {shared}
+    assert shared not in hotbin("report", "-l", "-i", "f74", status=None).stdout
+
+
+@pytest.mark.parametrize("distance, symbol", [(MIB, "alpha"), (256 * MIB, None)])
+def test_a_member_whose_code_is_too_far_from_its_start(confined, distance, symbol):
+    file = library("alpha", "-Wl,-z,separate-code")
+    content = bytearray(file.read_bytes())
+    table, size, count = struct.unpack_from("Q14xHH", content, 32)
+    for at in range(table, table + size * count, size):
+        kind, flags, offset = struct.unpack_from("IIQ", content, at)
+        if (kind, flags & 1) == (1, 1):  # PT_LOAD and PF_X
+            struct.pack_into("Q", content, at + 8, offset + distance)
+    file.write_bytes(content)
+    start = append("container", file)
+    with open("container", "r+b") as container:
+        os.pwrite(container.fileno(), content, start + distance)
+
+    exact.record(exact.build("member.c"), "container", start, **confined)
+    (image,) = (image for image in report().values("image") if "container" in image)
+    report().assert_faults(50, image=image, symbol=symbol)
+
+
+@pytest.mark.parametrize("size, is_used", [(32 * MIB, True), (2049 * MIB, False)])
+def test_a_debug_file_that_is_too_large_for_a_checksum(confined, size, is_used):
+    program = exact.build("burn.c", "-Wl,--build-id=none")
+    run("objcopy", "--only-keep-debug", program, "burn.debug")
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=burn.debug", program)
+    checksum = zlib.crc32(Path("burn.debug").read_bytes().ljust(MIB, b"\0"))
+    combine, zeroes = ctypes.CDLL("libz.so.1").crc32_combine, zlib.crc32(bytes(MIB))
+    for _ in range(size // MIB - 1):
+        checksum = combine(ctypes.c_ulong(checksum), ctypes.c_ulong(zeroes), MIB) % 2**32
+    with open("burn.debug", "r+b") as debug, open(program, "r+b") as stripped:
+        os.posix_fallocate(
+            debug.fileno(), 0, size // 32
+        )  # One that is nearly all holes is refused.
+        debug.truncate(size)
+        link_end = sum(section_of(program, ".gnu_debuglink"))
+        os.pwrite(stripped.fileno(), struct.pack("I", checksum), link_end - 4)
+
+    exact.record(program, 40, **confined)
+    assert bool(report().samples(symbol="alpha")) == is_used
 
 
 @pytest.mark.parametrize("padding, symbol", [(MIB, "alpha"), (129 * MIB, None)])

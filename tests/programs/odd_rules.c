@@ -6,6 +6,8 @@
  *   -DOPERATIONS=N  its frame is found by N operations
  *   -DLOOPS=N       or by a loop that runs N times, at four steps each
  *   -DREGISTER=N    it mentions that register
+ *   -DROWS=N        it follows a function that has N different rows of 4 KiB
+ *   -DPADDING=N     it has no unwind data, and N instructions on each side of its call
  */
 #include "burn.h"
 
@@ -35,7 +37,27 @@
 void alpha(unsigned milliseconds);
 BURNER(alpha)
 
+#ifdef ROWS
+/* DW_CFA_expression with 255 bytes, for each of 16 registers. */
+__asm__(".text\n"
+	"wordy: .cfi_startproc\n"
+	".irp register, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
+	".cfi_escape 0x10, \\register, 0xff, 1\n"
+	".rept 255\n.cfi_escape 0x96\n.endr\n"
+	".endr\n"
+	".rept " TEXT(ROWS) "\nnop\n.cfi_adjust_cfa_offset 8\n.endr\n"
+			    ".cfi_endproc\n");
+#endif
+
 void odd(unsigned milliseconds);
+#ifdef PADDING
+#define NOPS ".skip " TEXT(PADDING) ", 0x90\n"
+__asm__(".text\n"
+	".type odd, @function\n"
+	"odd: sub $8, %rsp\n" NOPS "call alpha\n" NOPS "add $8, %rsp\n"
+	"ret\n"
+	".size odd, . - odd\n");
+#else
 __asm__(".text\n"
 	".type odd, @function\n"
 	"odd: .cfi_startproc\n"
@@ -44,6 +66,7 @@ __asm__(".text\n"
 	"ret\n"
 	".cfi_endproc\n"
 	".size odd, . - odd\n");
+#endif
 
 int main(int argc, char **argv)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* Wall-clock time on made-up records. Times are whole milliseconds, so every count is exact. */
-#include "collector/pipeline/snapshot.h"
+#include "collector/pipeline/wall_ledger.h"
 #include "libbase/clock.h"
 #include "tests/unit/collector/rig.h"
 
@@ -129,6 +129,26 @@ static void a_tick_takes_the_time_since_the_last_unless_that_may_be_the_kernels(
 		assert_states(&rig, 7, 0, 0);
 		assert_places(&rig, flags ? 5 : 2, 0, flags ? 2 : 5);
 	}
+}
+
+static void snapshots_past_the_limit_lose_their_dumps(void **state)
+{
+	static const uint8_t stack[MIB];
+	const struct snapshot_parts parts = { .stack = cursor_over(stack, sizeof(stack)) };
+	struct wall_ledger ledger = { 0 };
+	struct thread_account accounts[70] = { 0 };
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_COUNT(accounts); i++) {
+		struct snapshot *snapshot = snapshot_create(&(struct snapshot){ 0 }, parts);
+		assert_non_null(snapshot);
+		wall_ledger_keep_snapshot(&ledger, &accounts[i], snapshot);
+		assert_int_equal(accounts[i].snapshot->stack_was_dropped, i >= 64);
+	}
+	assert_in_range(ledger.snapshot_bytes, 64 * MIB, 65 * MIB);
+	for (size_t i = 0; i < ARRAY_COUNT(accounts); i++)
+		wall_ledger_keep_snapshot(&ledger, &accounts[i], NULL);
+	assert_int_equal(ledger.snapshot_bytes, 0);
 }
 
 static void the_first_switch_corrects_a_scan(void **state)
@@ -367,6 +387,7 @@ int main(void)
 		cmocka_unit_test(a_snapshot_counts_only_for_the_wait_that_held_all_of_it),
 		cmocka_unit_test(
 			a_tick_takes_the_time_since_the_last_unless_that_may_be_the_kernels),
+		cmocka_unit_test(snapshots_past_the_limit_lose_their_dumps),
 		cmocka_unit_test(the_first_switch_corrects_a_scan),
 		cmocka_unit_test(a_thread_lives_from_its_fork_to_its_exit),
 		cmocka_unit_test(a_scan_ends_the_threads_that_it_does_not_find),

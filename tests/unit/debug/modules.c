@@ -174,26 +174,41 @@ static void compressed_modules(void **state)
 	check_problem("gz/net-card.ko.gz", LINES_REFUSED, "damaged");
 }
 
+/* Pads the module with zeroes to `size`, and replaces it by a compressed one. */
+static void compress_with_zstd(size_t size)
+{
+	AUTO_BUFFER struct buffer module = { 0 };
+	AUTO_FREE uint8_t *plain = calloc(size, 1);
+	AUTO_FREE uint8_t *packed = malloc(MIB);
+	assert_true(plain && packed);
+	assert_ok(file_read_whole("net-card.ko", MIB, &module));
+	memcpy(plain, module.bytes.items, module.bytes.count);
+
+	size_t packed_size = ZSTD_compress(packed, MIB, plain, size, 1);
+	assert_false(ZSTD_isError(packed_size));
+	AUTO_CLOSE int fd = open("net-card.ko.zst", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	assert_true(file_write_all(fd, packed, packed_size));
+	assert_shell("rm net-card.ko");
+}
+
 static void a_module_compressed_with_zstd(void **state)
 {
 	(void)state;
 	write_module();
 	build_module("gcc -g", "ld", "");
-
-	/* Large enough to take several steps. */
-	AUTO_BUFFER struct buffer plain = { 0 };
-	assert_shell("truncate -s 3M net-card.ko");
-	assert_ok(file_read_whole("net-card.ko", 4 * MIB, &plain));
-	AUTO_FREE uint8_t *packed = malloc(MIB);
-	size_t size = ZSTD_compress(packed, MIB, plain.bytes.items, plain.bytes.count, 1);
-	assert_false(ZSTD_isError(size));
-	AUTO_CLOSE int fd = open("net-card.ko.zst", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-	assert_true(file_write_all(fd, packed, size));
-
-	assert_shell("rm net-card.ko");
+	compress_with_zstd(3 * MIB); /* large enough to take several steps */
 	check_lines("net-card.ko.zst", false);
 	assert_shell("truncate -s -9 net-card.ko.zst");
 	check_problem("net-card.ko.zst", LINES_REFUSED, "damaged");
+}
+
+static void a_module_that_decompresses_to_too_much(void **state)
+{
+	(void)state;
+	write_module();
+	build_module("gcc -g", "ld", "");
+	compress_with_zstd(ELF_SECTION_MAX_BYTES + MIB);
+	check_problem("net-card.ko.zst", LINES_REFUSED, "too large");
 }
 
 static void a_separate_debug_file(void **state)
@@ -229,6 +244,7 @@ int main(void)
 		scratch_test(a_module_for_aarch64),
 		scratch_test(compressed_modules),
 		scratch_test(a_module_compressed_with_zstd),
+		scratch_test(a_module_that_decompresses_to_too_much),
 		scratch_test(a_separate_debug_file),
 		scratch_test(another_build_gives_no_lines),
 	};

@@ -57,6 +57,14 @@ static void fixed_frames_are_measured(void **state)
 			 0x8010);
 }
 
+static void a_function_past_the_limit_is_refused(void **state)
+{
+	(void)state;
+	assert_int_equal(exact("sub rsp, 32; syscall; jmp 1f; .skip 262000, 0xcc; 1:", ""), 32);
+	assert_int_equal(exact("sub rsp, 32; syscall; jmp 1f; .skip 262144, 0xcc; 1:", ""),
+			 UNKNOWN);
+}
+
 static void one_path_of_variable_size_is_enough_to_refuse(void **state)
 {
 	(void)state;
@@ -95,6 +103,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(fixed_frames_are_measured),
+		scratch_test(a_function_past_the_limit_is_refused),
 		scratch_test(one_path_of_variable_size_is_enough_to_refuse),
 		scratch_test(arguments_of_a_call_that_may_not_return_are_not_counted),
 		scratch_test(alignment_gives_a_range),

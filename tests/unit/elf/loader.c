@@ -123,6 +123,29 @@ static void time_is_limited(void **state)
 	check_failure(loader, image, "its parser ran out of time (the limit is 0.1 s)");
 }
 
+/* Each worker hangs until it is given up, so the last one takes two timeouts if it had to wait. */
+static void the_files_that_are_parsed_at_once_are_limited(void **state)
+{
+	(void)state;
+	const uint64_t timeout = 200 * MILLISECOND;
+	AUTO_LOADER struct loader *loader =
+		create_loader((struct loader_options){ .timeout = timeout });
+	struct image *images[LOADER_MAX_THREADS + 1];
+	for (size_t i = 0; i < ARRAY_COUNT(images); i++) {
+		images[i] = image_with(".hang");
+		assert_shell("mv .hang hang%zu", i);
+	}
+
+	uint64_t began = clock_now(CLOCK_MONOTONIC);
+	for (size_t i = 0; i < ARRAY_COUNT(images); i++)
+		assert_ok(loader_request(loader, images[i], LOAD_NOW));
+	for (size_t i = 0; i < ARRAY_COUNT(images); i++) {
+		check_failure(loader, images[i], "its parser ran out of time");
+		image_unref(images[i]);
+	}
+	assert_true(clock_now(CLOCK_MONOTONIC) - began >= 2 * timeout);
+}
+
 static void a_hanging_worker_delays_no_other_and_may_be_killed(void **state)
 {
 	(void)state;
@@ -181,6 +204,7 @@ int main(void)
 		scratch_test(a_crash_costs_one_image_its_names),
 		scratch_test(memory_is_limited),
 		scratch_test(time_is_limited),
+		scratch_test(the_files_that_are_parsed_at_once_are_limited),
 		scratch_test(a_hanging_worker_delays_no_other_and_may_be_killed),
 		scratch_test(destroying_the_loader_cancels_its_loads),
 		scratch_test(a_helper_that_dies_or_hangs_is_replaced),

@@ -302,6 +302,26 @@ static void cycles_end_after_a_bounded_number_of_reads(void **state)
 	assert_int_equal(python->list.count, STACK_MAX_FRAMES);
 }
 
+/* The states overlap, which saves memory and still gives each an id. */
+static void only_the_newest_threads_are_searched(void **state)
+{
+	struct python *python = *state;
+	size_t next = THREAD;
+
+	enter(python, 0);
+	call(python, make_code(python, "a"));
+	for (size_t newer = 1; newer <= PYTHON_MAX_THREADS; newer++) {
+		size_t thread = allocate(python, 16);
+		point(python, thread + 8, next);
+		next = thread;
+	}
+
+	point(python, INTERPRETER + 72, next);
+	assert_int_equal(capture(python)->count, 0);
+	point(python, INTERPRETER + 72, next - 16);
+	assert_int_not_equal(capture(python)->count, 0);
+}
+
 static void long_names_are_cut_and_marked(void **state)
 {
 	struct python *python = *state;
@@ -417,6 +437,7 @@ int main(void)
 		python_test(a_reused_address_gets_the_new_name),
 		python_test(a_chain_that_is_being_changed_gives_no_frames),
 		python_test(cycles_end_after_a_bounded_number_of_reads),
+		python_test(only_the_newest_threads_are_searched),
 		python_test(long_names_are_cut_and_marked),
 		python_test(lines_past_the_limit_of_a_table_are_unknown),
 		python_test(a_stack_is_cut_when_its_functions_are_too_large),

@@ -26,6 +26,7 @@ struct sample_file {
 	struct buffer section;
 	struct buffer bytes;
 	struct unwind_table table;
+	uint32_t cie_padding; /* bytes of DW_CFA_nop */
 };
 
 static void sample_file_deinit(struct sample_file *file)
@@ -59,10 +60,14 @@ static void add_function(struct sample_file *file, char letter, uint32_t start,
 				SP,
 				0 };
 
-	buffer_put_u32(out, sizeof(cie));
+	uint32_t cie_size = (uint32_t)sizeof(cie) + file->cie_padding;
+
+	buffer_put_u32(out, cie_size);
 	buffer_put(out, cie, sizeof(cie));
+	for (uint32_t i = 0; i < file->cie_padding; i++)
+		buffer_put_u8(out, DW_CFA_nop);
 	buffer_put_u32(out, (uint32_t)(3 * sizeof(uint32_t) + 1 + instructions.left));
-	buffer_put_u32(out, sizeof(cie) + 2 * sizeof(uint32_t));
+	buffer_put_u32(out, cie_size + 2 * (uint32_t)sizeof(uint32_t));
 	buffer_put_u32(out, start);
 	buffer_put_u32(out, FUNCTION_SIZE);
 	buffer_put_u8(out, 0);
@@ -162,6 +167,45 @@ static void remembered_states_are_limited(void **state)
 	assert_int_equal(cfa_offset_at(&file, 0x2000), 0);
 }
 
+static void a_cie_is_limited(void **state)
+{
+	const uint32_t fields_after_id = 13;
+	AUTO_SAMPLE_FILE struct sample_file file = { .cie_padding =
+							     CIE_MAX_BYTES - fields_after_id };
+
+	(void)state;
+	add_function(&file, 'B', 0x1000, BYTES(DW_CFA_nop));
+	file.cie_padding++;
+	add_function(&file, 'B', 0x2000, BYTES(DW_CFA_nop));
+	build(&file);
+	assert_int_equal(cfa_offset_at(&file, 0x1000), 0);
+	assert_int_equal(cfa_offset_at(&file, 0x2000), -1);
+}
+
+static void add_expression(struct sample_file *file, uint32_t start, uint32_t size)
+{
+	AUTO_BUFFER struct buffer instructions = { 0 };
+
+	buffer_put_u8(&instructions, DW_CFA_expression);
+	buffer_put_u8(&instructions, FP);
+	buffer_put_uleb(&instructions, size);
+	for (uint32_t i = 0; i < size; i++)
+		buffer_put_u8(&instructions, DW_OP_nop);
+	add_function(file, 'B', start, content_of(&instructions));
+}
+
+static void an_expression_is_limited(void **state)
+{
+	AUTO_SAMPLE_FILE struct sample_file file = { 0 };
+
+	(void)state;
+	add_expression(&file, 0x1000, CFI_MAX_EXPRESSION_BYTES + 1);
+	add_expression(&file, 0x2000, CFI_MAX_EXPRESSION_BYTES);
+	build(&file);
+	assert_int_equal(cfa_offset_at(&file, 0x1000), -1);
+	assert_int_equal(cfa_offset_at(&file, 0x2000), 0);
+}
+
 static void a_long_function_keeps_each_distinct_row_once(void **state)
 {
 	const uint32_t count = 3 * SPAN_MAX_RANGES;
@@ -199,6 +243,8 @@ int main(void)
 		cmocka_unit_test(a_return_address_starts_in_the_link_register),
 		cmocka_unit_test(damage_costs_only_the_rest_of_its_function),
 		cmocka_unit_test(remembered_states_are_limited),
+		cmocka_unit_test(a_cie_is_limited),
+		cmocka_unit_test(an_expression_is_limited),
 		cmocka_unit_test(a_long_function_keeps_each_distinct_row_once),
 		cmocka_unit_test(a_table_of_the_wrong_size_is_refused),
 	};
