@@ -7,6 +7,7 @@
 #include "libbase/message.h"
 #include "report/data/advice.h"
 #include "report/data/interpreted.h"
+#include "report/debug/debuginfod.h"
 
 /* How many images each warning lists by name. */
 #define MAX_IMAGES 3
@@ -385,6 +386,9 @@ struct error *warnings_gather(struct warnings *warnings, const struct dataset *d
 		return warnings_add(
 			warnings,
 			"to supply what is missing, install debug packages, and start again");
+	if (debuginfod_lacks_library())
+		return warnings_add(warnings, "DEBUGINFOD_URLS is set, but nothing was downloaded: "
+					      "install libdebuginfod.so.1");
 	return warnings_add(warnings,
 			    "to supply what is missing, install debug packages, set "
 			    "DEBUGINFOD_URLS, or name a place with --image-path or --root");

@@ -23,18 +23,39 @@ static struct error *fetch_by_broker(enum broker_operation operation, const char
 	return buffer_check(path);
 }
 
+static bool has_servers(void)
+{
+	const char *servers = secure_getenv("DEBUGINFOD_URLS");
+	return servers && *servers;
+}
+
+/* Linking it would slow every start. It stays loaded, for the next file. */
+static void *open_library(void)
+{
+	return dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE);
+}
+
+bool debuginfod_lacks_library(void)
+{
+	if (!has_servers())
+		return false;
+
+	void *library = open_library();
+	if (library)
+		dlclose(library);
+	return !library;
+}
+
 static struct error *fetch(enum broker_operation operation, const char *function,
 			   const char *build_id, struct buffer *path)
 {
-	const char *servers = secure_getenv("DEBUGINFOD_URLS");
-	if (!servers || !*servers || !*build_id || build_id[strspn(build_id, "0123456789abcdef")])
+	if (!has_servers() || !*build_id || build_id[strspn(build_id, "0123456789abcdef")])
 		return NULL;
 
 	if (broker_is_running())
 		return fetch_by_broker(operation, build_id, path);
 
-	/* Linking it would slow every start. It stays loaded, for the next file. */
-	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE);
+	void *library = open_library();
 	if (!library)
 		return NULL;
 	begin_function *begin = (begin_function *)dlsym(library, "debuginfod_begin");

@@ -10,3 +10,6 @@
 
 MUST_CHECK struct error *debuginfod_fetch_debug(const char *build_id, struct buffer *path);
 MUST_CHECK struct error *debuginfod_fetch_binary(const char *build_id, struct buffer *path);
+
+/* Whether DEBUGINFOD_URLS is set, but has no effect because libdebuginfod cannot be loaded. */
+bool debuginfod_lacks_library(void);

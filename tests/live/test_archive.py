@@ -86,6 +86,15 @@ def test_debuginfod_supplies_binaries_and_debug_files(monkeypatch):
     assert found
 
 
+def test_debuginfod_urls_without_the_library_is_explained(monkeypatch):
+    record(build("burn.c", "-s"), 30)
+    Path("libdebuginfod.so.1").touch()
+    monkeypatch.setenv("LD_LIBRARY_PATH", os.getcwd())
+    assert "set DEBUGINFOD_URLS" in hotbin("report", "-l").stderr
+    monkeypatch.setenv("DEBUGINFOD_URLS", Path.cwd().as_uri())
+    assert "install libdebuginfod" in hotbin("report", "-l").stderr
+
+
 def test_an_archive_holds_two_builds_from_one_odd_path():
     name = "work/a, b\n*"
     for flags in ["-Wl,--build-id=none"], ["-O1", "-Wl,--build-id"]:
