@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * The jitdump format, in which a runtime describes its JIT code, with hotbin's own extensions.
- * Numbers are in the writer's byte order, and nothing is aligned. docs/jit.md has more.
+ * Numbers are in the writer's byte order, and nothing is aligned. docs/jvm-agent.md has more.
  */
 #pragma once
 
