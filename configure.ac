@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 AC_PREREQ([2.69])
-AC_INIT([hotbin], [0.1.0])
+AC_INIT([hotbin], [0.2.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
 AC_CONFIG_HEADERS([config.h])
