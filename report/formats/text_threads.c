@@ -98,6 +98,10 @@ static void put_location(struct buffer *out, const struct document *document, lo
 	const struct location *nodes = document->threads->locations.nodes.items;
 	const char *separator = "";
 
+	/* Scripts read a call site alone: one function, or two. */
+	while (!terminal->is_present && nodes[id].key.is_above_call_site)
+		id = nodes[id].key.inner;
+
 	for (bool was_shown = true; id; id = nodes[id].key.inner) {
 		const struct function *function =
 			names_function(&document->data->names, nodes[id].key.function);
@@ -109,16 +113,21 @@ static void put_location(struct buffer *out, const struct document *document, lo
 	}
 }
 
-/* Lists the row's locations, one below the other from the column `indent`. */
+/*
+ * Lists the row's locations, one below the other from the column `indent`. Scripts read one line
+ * for each row, so they get only the first.
+ */
 static void put_locations(struct buffer *out, const struct document *document,
 			  const struct thread_row *row, const struct terminal *terminal,
 			  size_t indent)
 {
-	for (size_t i = 0; i < MAX_ROW_LOCATIONS && row->locations[i].location; i++) {
+	size_t max_count = terminal->is_present ? MAX_ROW_LOCATIONS : 1;
+
+	for (size_t i = 0; i < max_count && row->locations[i].location; i++) {
 		double percent = weight_percent((struct weight){ .period = row->locations[i].time },
 						(struct weight){ .period = thread_row_total(row) });
 		put_repeated(out, ' ', i ? indent : 0);
-		if (percent < 1)
+		if (i && percent < 1)
 			buffer_put_text(out, " <1% ");
 		else
 			buffer_printf(out, "%3.0f%% ", percent);

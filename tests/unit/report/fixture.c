@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <pty.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -225,16 +226,21 @@ struct error *sandbox_enter(const struct sandbox_policy *policy)
 /* Returns a copy of the old descriptor. */
 static int divert(int fd, const char *path)
 {
-	AUTO_CLOSE int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE);
+	AUTO_CLOSE int file =
+		open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, DEFFILEMODE);
 	int old = dup(fd);
 	assert_int_equal(dup2(file, fd), fd);
 	return old;
 }
 
-static const char *restore(int fd, int old, const char *path, struct buffer *bytes)
+static void restore(int fd, int old)
 {
 	assert_int_equal(dup2(old, fd), fd);
 	file_close(&old);
+}
+
+static const char *read_back(const char *path, struct buffer *bytes)
+{
 	assert_ok(file_read_whole(path, 64 * MIB, bytes));
 	return buffer_text(bytes);
 }
@@ -252,17 +258,43 @@ static struct error *run_command(int argc, const char **argv)
 	return strcmp(name, "merge") == 0 ? merge_command(argc, argv) : report_command(argc, argv);
 }
 
-const char *run_report(struct fixture *fixture, const char **argv)
+static void run_into(struct fixture *fixture, const char **argv, const char *out_path)
 {
 	int argc = 0;
 	while (argv[argc])
 		argc++;
 
 	assert_int_equal(fflush(NULL), 0);
-	int old_out = divert(STDOUT_FILENO, "stdout");
+	int old_out = divert(STDOUT_FILENO, out_path);
 	int old_err = divert(STDERR_FILENO, "stderr");
 	fixture->status = (int)command_finish(run_command(argc, argv));
-	fixture->err = restore(STDERR_FILENO, old_err, "stderr", &fixture->err_bytes);
-	fixture->out = restore(STDOUT_FILENO, old_out, "stdout", &fixture->out_bytes);
+	restore(STDERR_FILENO, old_err);
+	restore(STDOUT_FILENO, old_out);
+	fixture->err = read_back("stderr", &fixture->err_bytes);
+}
+
+const char *run_report(struct fixture *fixture, const char **argv)
+{
+	run_into(fixture, argv, "stdout");
+	fixture->out = read_back("stdout", &fixture->out_bytes);
+	return fixture->out;
+}
+
+const char *run_report_on_terminal(struct fixture *fixture, const char **argv)
+{
+	AUTO_CLOSE int master = -1;
+	int slave;
+	assert_int_equal(openpty(&master, &slave, NULL, &(struct termios){ .c_cflag = CS8 }, NULL),
+			 0);
+	assert_false(setenv("COLUMNS", "120", true) || setenv("NO_COLOR", "1", true) ||
+		     setenv("HOTBIN_PAGER", "", true));
+	run_into(fixture, argv, ptsname(master));
+	file_close(&slave);
+
+	char bytes[256];
+	buffer_clear(&fixture->out_bytes);
+	for (ssize_t size; (size = read(master, bytes, sizeof(bytes))) > 0;)
+		buffer_put(&fixture->out_bytes, bytes, (size_t)size);
+	fixture->out = buffer_text(&fixture->out_bytes);
 	return fixture->out;
 }

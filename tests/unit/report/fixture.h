@@ -78,8 +78,13 @@ void save(struct fixture *fixture);
 
 #define run(fixture, ...) run_report(fixture, (const char *[]){ "report", __VA_ARGS__, NULL })
 
+/* The same on a terminal of 120 columns, with no colour. The output must be under 4 KiB. */
+#define run_on_terminal(fixture, ...) \
+	run_report_on_terminal(fixture, (const char *[]){ "report", __VA_ARGS__, NULL })
+
 #define fold(fixture, ...) \
 	run_report(fixture, (const char *[]){ "export", "--format=folded", __VA_ARGS__, NULL })
 
 /* `argv` starts with the subcommand and ends with NULL. Returns stdout. */
 const char *run_report(struct fixture *fixture, const char **argv);
+const char *run_report_on_terminal(struct fixture *fixture, const char **argv);

@@ -60,7 +60,6 @@ static void idle_workers_take_one_row(void **state)
 		"Wall-clock time of each thread, sampled every 1.0ms\n"
 		"  running preempted   blocked  tid          comm             most time in\n"
 		"  300.0ms   100.0ms    1.600s  7            app               80% lock\n"
-		"                                                              20% work\n"
 		"        0         0    2.000s  8            timer            100% tick\n"
 		"        0         0  600.000s  300 threads  worker-*         100% idle\n"
 		"    3.0ms         0         0  9            brief            100% setup\n"
@@ -104,12 +103,16 @@ static void callers_tell_apart_the_waits_in_one_function(void **state)
 	add_stack(f, "main delete lock sleep latch" WAIT, 10, .pid = 20, BLOCKED);
 	save(f);
 
-	assert_string_equal(run(f, "-n"),
+	assert_string_equal(run(f, "-n"), "        0         0    2.000s  20           app         "
+					  "     100% wait > epoll_wait\n"
+					  "        0         0   20.000s  10 threads   app         "
+					  "     100% wait > epoll_wait\n");
+	assert_string_equal(run_on_terminal(f, "-n"),
 			    "        0         0    2.000s  20           app              "
 			    "100% lock > ... > wait > epoll_wait\n"
 			    "        0         0   20.000s  10 threads   app              "
 			    "100% read_query > ... > wait > epoll_wait\n");
-	assert_contains(run(f, "-n", "tid:20"), " 100% wait > epoll_wait\n");
+	assert_contains(run_on_terminal(f, "-n", "tid:20"), " 100% wait > epoll_wait\n");
 }
 
 static void no_idle_thread_is_singled_out(void **state)
@@ -134,8 +137,9 @@ static void a_wait_that_moves_among_workers_is_listed(void **state)
 	add_stack(f, "start stuck", 2000, .pid = 7, .tid = 9, BLOCKED);
 	save(f);
 
+	assert_contains(run(f, "-n"), " 99% idle\n        0 ");
 	assert_string_equal(
-		run(f, "-n"),
+		run_on_terminal(f, "-n"),
 		"        0         0  400.000s  200 threads  pool              99% idle\n"
 		"                                                              <1% lock\n"
 		"        0         0    2.000s  7            app              100% join\n"
