@@ -141,8 +141,12 @@ static struct error *add_listing_hint(const struct function_matcher *matcher, co
 		return error_hint(err, "the session has no call stacks, and so no callers and no "
 				       "frames of an interpreted language: record with -g");
 
-	bool matches_callers = matcher->frame_option || data->selection->scope != SCOPE_LEAF ||
-			       data->interpreter_contexts;
+	if (!matcher->frame_option && data->selection->scope == SCOPE_LEAF &&
+	    data->interpreter_contexts)
+		return error_hint(err, "'hotbin report --inclusive' lists them; for one that only "
+				       "calls others, use --focus");
+
+	bool matches_callers = matcher->frame_option || data->selection->scope != SCOPE_LEAF;
 	const char *view = matches_callers && dataset_has_stacks(data) ? "--inclusive" : "-l";
 	if (strchr(pattern, '*'))
 		return error_hint(err, "'hotbin report %s' lists them", view);

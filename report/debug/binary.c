@@ -374,6 +374,10 @@ static struct error *add_open_hint(struct error *err)
 			err, "report as a user who may read it, or point --image-path at a copy");
 	if (err && descriptors_ran_out(err->errnum))
 		return error_hint(err, "raise the limit with 'ulimit -n'");
+	if (err && err->errnum == ENOENT)
+		return error_hint(err,
+				  "point --image-path at a copy, or record again; if it is in a "
+				  "container that still runs, give --root=/proc/PID/root");
 	return error_hint(
 		err, "put the recorded build back, point --image-path at a copy, or record again");
 }

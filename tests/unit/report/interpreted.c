@@ -55,6 +55,16 @@ static void workers_add_up(void **state)
 			"[jit]@8                  py::f:x.py");
 }
 
+static void a_function_that_only_calls_others_leads_to_focus(void **state)
+{
+	struct fixture *f = *state;
+	add_stack(f, START "py::outer:x.py#7 py::f:x.py#2" EVAL, 4);
+	save(f);
+	run(f, "-l", "-i", "py::outer");
+	assert_contains(f->err, "use --focus");
+	assert_contains(run(f, "-ln", "--focus", "py::outer"), "4        100.000 ");
+}
+
 static void sessions_match_whatever_their_pids(void **state)
 {
 	struct fixture *f = *state;
@@ -213,6 +223,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		report_test(workers_add_up),
+		report_test(a_function_that_only_calls_others_leads_to_focus),
 		report_test(sessions_match_whatever_their_pids),
 		report_test(a_program_that_has_moved_still_matches),
 		report_test(samples_take_the_line_of_the_interpreted_caller),
