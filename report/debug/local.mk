@@ -4,6 +4,7 @@ libreport_a_SOURCES += \
 	report/debug/binary.c report/debug/binary.h \
 	report/debug/code.c report/debug/code.h \
 	report/debug/debuginfod.c report/debug/debuginfod.h \
+	report/debug/decompress.c report/debug/decompress.h \
 	report/debug/line_header.c report/debug/line_header.h \
 	report/debug/line_table.c report/debug/line_table.h \
 	report/debug/linkage.c report/debug/linkage.h \
@@ -24,5 +25,4 @@ libreport_a_SOURCES += \
 	report/debug/sections.c report/debug/sections.h \
 	report/debug/spans.c report/debug/spans.h \
 	report/debug/splits.c report/debug/splits.h \
-	report/debug/units.c report/debug/units.h \
-	report/debug/unpack.c report/debug/unpack.h
+	report/debug/units.c report/debug/units.h

@@ -6,7 +6,7 @@
 #include "libbase/clock.h"
 #include "libbase/text.h"
 #include "libimage/elf/symbols.h"
-#include "report/debug/unpack.h"
+#include "report/debug/decompress.h"
 #include "report/platform/relocations.h"
 
 /* An instruction's target exceeds its relocation's by the bytes from the field to its end. */

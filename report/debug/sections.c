@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "report/debug/unpack.h"
+#include "report/debug/decompress.h"
 
 #define NAME_BYTES 24
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "report/debug/unpack.h"
+#include "report/debug/decompress.h"
 
 #include <libdeflate.h>
 #include <zstd.h>
@@ -11,7 +11,7 @@
 #define ELFCOMPRESS_ZSTD 2
 #endif
 
-#define UNPACKED_MAX_BYTES (UINT64_C(16) << 30)
+#define DECOMPRESSED_MAX_BYTES (UINT64_C(16) << 30)
 
 /* A smaller section is decompressed in less time than it takes to start a thread. */
 #define THREAD_MIN_BYTES (256 * KIB)
@@ -54,7 +54,7 @@ struct error *decompress_examine(const struct elf_file *file, const struct elf_s
 	compressed->compression = is_gnu ? read_gnu_header(&header, &compressed->size)
 					 : read_elf_header(file, &header, &compressed->size);
 	if (header.failed || compressed->compression == COMPRESSION_NONE ||
-	    compressed->size > UNPACKED_MAX_BYTES)
+	    compressed->size > DECOMPRESSED_MAX_BYTES)
 		return error_new("the section %s is compressed in an unknown way", section->name);
 	compressed->extent.offset.value += size - header.left;
 	compressed->extent.size -= size - header.left;
