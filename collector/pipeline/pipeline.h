@@ -12,7 +12,7 @@
 struct pipeline;
 struct function_table;
 struct stack_tops;
-struct still_thread;
+struct off_cpu_thread;
 
 /* `fd` is as for a session_writer. */
 MUST_CHECK struct error *pipeline_create(struct pipeline_options options, int fd,
@@ -97,7 +97,7 @@ struct function_table *pipeline_functions(struct pipeline *pipeline);
 
 /* Appends the interpreted frames of a sleeping thread, if its process has an interpreter. */
 MUST_CHECK struct error *pipeline_read_interpreted(struct pipeline *pipeline, struct task_ids ids,
-						   const struct still_thread *still,
+						   const struct off_cpu_thread *thread,
 						   struct buffer *out);
 
 /* Any thread may read these, for as long as the pipeline lasts. */

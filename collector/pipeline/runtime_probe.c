@@ -57,7 +57,7 @@ struct function_table *pipeline_functions(struct pipeline *pipeline)
 }
 
 struct error *pipeline_read_interpreted(struct pipeline *pipeline, struct task_ids ids,
-					const struct still_thread *still, struct buffer *out)
+					const struct off_cpu_thread *thread, struct buffer *out)
 {
 	const struct process_entry *entry = table_find(&pipeline->processes.processes, &ids.pid);
 	struct process_runtimes *runtimes = entry ? entry->process->runtimes : NULL;
@@ -66,7 +66,8 @@ struct error *pipeline_read_interpreted(struct pipeline *pipeline, struct task_i
 		return NULL;
 
 	runtimes->memory.tid = ids.tid;
-	return instance->runtime->interpreter->read(instance, &runtimes->memory.memory, still, out);
+	return instance->runtime->interpreter->read(instance, &runtimes->memory.memory, thread,
+						    out);
 }
 
 /* Reading the page maps it, so that the next sample can. */

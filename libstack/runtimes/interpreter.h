@@ -13,7 +13,7 @@
 #include "libstack/runtimes/interpreted_stack.h"
 
 /* A thread that does not run while it is read. */
-struct still_thread {
+struct off_cpu_thread {
 	bool is_main;
 	struct runtime_addr stack_pointer;
 	struct cursor stack; /* a dump from there on */
@@ -23,7 +23,7 @@ struct still_thread {
 struct frame_reader {
 	/* Appends a struct interpreted_stack, with the definitions of all its functions. */
 	struct error *(*read)(struct frame_reader *reader, struct remote_memory *memory,
-			      const struct still_thread *thread, struct buffer *out);
+			      const struct off_cpu_thread *thread, struct buffer *out);
 	void (*destroy)(struct frame_reader *reader);
 };
 
@@ -47,7 +47,7 @@ struct interpreter {
 
 	/* As a frame_reader's `read`, for the thread that owns the instance. */
 	struct error *(*read)(struct runtime_instance *instance, struct remote_memory *memory,
-			      const struct still_thread *thread, struct buffer *out);
+			      const struct off_cpu_thread *thread, struct buffer *out);
 	struct error *(*create_reader)(const struct runtime_instance *instance,
 				       struct frame_reader **reader);
 

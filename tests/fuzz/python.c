@@ -28,8 +28,8 @@ static struct error *read_threads(struct runtime_instance *instance, struct fake
 	CLEANUP(function_table_deinit) struct function_table functions = { 0 };
 
 	for (int is_main = 0; is_main <= 1; is_main++) {
-		const struct still_thread thread = { is_main, fake->start,
-						     cursor_over(fake->bytes, fake->size) };
+		const struct off_cpu_thread thread = { is_main, fake->start,
+						       cursor_over(fake->bytes, fake->size) };
 		AUTO_BUFFER struct buffer out = { 0 };
 		TRY(runtime_cpython.interpreter->read(instance, &fake->memory, &thread, &out));
 		TRY(check_stack(cursor_over(out.bytes.items, out.bytes.count), &functions));

@@ -133,7 +133,7 @@ struct error *stack_reader_read(struct stack_reader *reader, struct pipeline *pi
 				struct task_ids ids, struct snapshot **snapshot)
 {
 	struct snapshot header = { .began = clock_now(CLOCK_MONOTONIC) };
-	struct still_thread thread = { .is_main = ids.tid == ids.pid };
+	struct off_cpu_thread thread = { .is_main = ids.tid == ids.pid };
 	struct runtime_addr pc;
 
 	*snapshot = NULL;

@@ -58,7 +58,7 @@ struct error *stopped_stack_read(const struct stopped_stack_request *request,
 
 	struct process_memory process = process_memory_of(ids.tid, ids.tid);
 	size = process.memory.read(&process.memory, sp, stack, size);
-	const struct still_thread thread = { ids.tid == ids.pid, sp, cursor_over(stack, size) };
+	const struct off_cpu_thread thread = { ids.tid == ids.pid, sp, cursor_over(stack, size) };
 	AUTO_BUFFER struct buffer frames = { 0 };
 	TRY(request->frames->read(request->frames, &process.memory, &thread, &frames));
 

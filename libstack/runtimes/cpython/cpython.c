@@ -73,7 +73,7 @@ static struct error *create_reader(const struct runtime_instance *instance,
 }
 
 static struct error *read_frames(struct runtime_instance *instance, struct remote_memory *memory,
-				 const struct still_thread *thread, struct buffer *out)
+				 const struct off_cpu_thread *thread, struct buffer *out)
 {
 	struct cpython *python = (struct cpython *)instance;
 

@@ -96,7 +96,7 @@ static struct error *list_threads(struct python_reader *reader, struct python_wa
  * block, which glibc and musl put at the top of its stack. The main thread's is elsewhere, and
  * that thread is usually the oldest. Returns 0 if no thread fits.
  */
-static uint64_t guess_id(const struct python_reader *reader, const struct still_thread *thread)
+static uint64_t guess_id(const struct python_reader *reader, const struct off_cpu_thread *thread)
 {
 	uint64_t nearest = thread->stack.left;
 
@@ -112,7 +112,7 @@ static uint64_t guess_id(const struct python_reader *reader, const struct still_
  * Checks the guess. An entry frame is anchored in the thread's stack. Where there are no anchors,
  * each frame's address is an argument of the native loop, and its caller keeps it too.
  */
-static bool belongs_to(const struct python_walk *walk, const struct still_thread *thread,
+static bool belongs_to(const struct python_walk *walk, const struct off_cpu_thread *thread,
 		       uint64_t innermost)
 {
 	for (uint32_t i = 0; i < walk->stack.count; i++) {
@@ -128,7 +128,7 @@ static bool belongs_to(const struct python_walk *walk, const struct still_thread
 
 /* A thread has a state in each interpreter that it has entered. Returns whether it has frames. */
 static bool walk_thread(const struct python_reader *reader, struct reading *reading,
-			const struct still_thread *thread)
+			const struct off_cpu_thread *thread)
 {
 	struct python_walk *walk = &reading->walk;
 	uint64_t id = guess_id(reader, thread);
@@ -161,7 +161,7 @@ static bool has_subinterpreters(struct python_walk *walk)
 }
 
 static struct error *read_frames(struct frame_reader *base, struct remote_memory *memory,
-				 const struct still_thread *thread, struct buffer *out)
+				 const struct off_cpu_thread *thread, struct buffer *out)
 {
 	struct python_reader *reader = (struct python_reader *)base;
 	AUTO_FREE struct reading *reading = malloc(sizeof(*reading));

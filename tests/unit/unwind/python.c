@@ -138,9 +138,9 @@ static int tear_down(void **state)
 
 static struct interpreted_stack *capture(struct python *python)
 {
-	const struct still_thread thread = { .stack_pointer = { PYTHON_BASE + STACK },
-					     .stack = cursor_over(python->bytes + STACK,
-								  MEMORY_BYTES - STACK) };
+	const struct off_cpu_thread thread = { .stack_pointer = { PYTHON_BASE + STACK },
+					       .stack = cursor_over(python->bytes + STACK,
+								    MEMORY_BYTES - STACK) };
 
 	buffer_clear(&python->captured);
 	assert_ok(runtime_cpython.interpreter->read(python->instance, &python->fake.memory, &thread,
