@@ -185,6 +185,25 @@ static void a_helper_that_dies_or_hangs_is_replaced(void **state)
 	check_next_file_is_named(loader, ".third");
 }
 
+static void a_job_outlasts_its_helper(void **state)
+{
+	(void)state;
+	AUTO_LOADER struct loader *loader =
+		create_loader((struct loader_options){ .timeout = 3600 * SECOND });
+	AUTO_IMAGE struct image *image = image_with(".hang");
+	assert_ok(loader_request(loader, image, LOAD_NOW));
+	pid_t helper = child_of(getpid());
+	child_of(helper);
+	assert_int_equal(kill(helper, SIGKILL), 0);
+
+	pid_t next;
+	while ((next = child_of(getpid())) == helper)
+		continue;
+	child_of(next);
+	assert_ok(loader_poll(loader));
+	assert_false(image_is_loaded(image));
+}
+
 static void a_file_overwritten_before_it_is_identified_gives_nothing(void **state)
 {
 	(void)state;
@@ -208,6 +227,7 @@ int main(void)
 		scratch_test(a_hanging_worker_delays_no_other_and_may_be_killed),
 		scratch_test(destroying_the_loader_cancels_its_loads),
 		scratch_test(a_helper_that_dies_or_hangs_is_replaced),
+		scratch_test(a_job_outlasts_its_helper),
 		scratch_test(a_file_overwritten_before_it_is_identified_gives_nothing),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
