@@ -140,6 +140,9 @@ static void the_files_that_are_parsed_at_once_are_limited(void **state)
 	for (size_t i = 0; i < ARRAY_COUNT(images); i++)
 		assert_ok(loader_request(loader, images[i], LOAD_NOW));
 	for (size_t i = 0; i < ARRAY_COUNT(images); i++) {
+		/* loader_wait() would run a queued job itself, beside the loader's threads. */
+		for (; !image_is_loaded(images[i]); usleep(1000))
+			assert_ok(loader_poll(loader));
 		check_failure(loader, images[i], "its parser ran out of time");
 		image_unref(images[i]);
 	}
