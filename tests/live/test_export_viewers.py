@@ -14,6 +14,9 @@ from harness import addresses, build, hotbin, record, rename_symbols, report, ru
 from harness.consumers import callgrind_annotate, callgrind_costs, pprof, pprof_top
 from harness.perf import imported
 
+# Unlike BPF, perf does not copy enough of the stack to get past a frame of 100 KB.
+SHORT_COPY = ("-g", "--capture=perf")
+
 
 def export(form, *arguments):
     hotbin("export", f"--format={form}", "-o", form, *arguments)
@@ -42,7 +45,7 @@ SCENES = pytest.mark.parametrize(
         ("plain", (), "spin"),
         ("sorting", ("-g",), "compare"),
         ("deep", ("-g",), "descend"),
-        ("frame_100k", ("-g",), "[truncated]"),
+        ("frame_100k", SHORT_COPY, "[truncated]"),
     ],
 )
 
@@ -144,11 +147,11 @@ def test_callgrind_keeps_namesakes_apart():
 
 
 def test_warnings_travel_with_the_export():
-    record_scene("frame_100k")
-    told = hotbin("export", "--format=pprof", "-o", "pprof").stderr.splitlines()
+    record_scene("frame_100k", options=SHORT_COPY)
+    said = hotbin("export", "--format=pprof", "-o", "pprof").stderr.splitlines()
     comments, notes = pprof("pprof", "-comments"), callgrind_annotate(export("callgrind"))
-    assert told
-    for line in told:
+    assert said
+    for line in said:
         assert line.split(": ", 1)[1] in comments and line.split(": ", 1)[1] in notes
 
 
