@@ -326,6 +326,6 @@ void jit_describe_errors(const struct jit *jit, struct buffer *line)
 				"not on the monotonic clock, so an address has its last name");
 		}
 	}
-	describe(jit, line, map->name, map->problem, map->skipped + (map->position < map->size),
-		 "line");
+	describe(jit, line, map->name, perf_map_problem(map),
+		 map->skipped + (map->position < map->size), "line");
 }

@@ -14,7 +14,11 @@
 #define PIECE_BYTES (2 * JIT_NAME_MAX_BYTES)
 #define MAX_FILE_BYTES (1024 * MIB)
 #define MAX_MAP_BYTES (256 * MIB)
+
+/* Past this, only small maps are read further, so that one process cannot rob all others of names.
+ */
 #define MAX_ALL_MAPS_BYTES (512 * MIB)
+#define SMALL_MAP_BYTES MIB
 
 /* PERF_MAP_READ_SOME stops after this much: some 50,000 lines, and tens of milliseconds. */
 #define SLICE_BYTES (4 * MIB)
@@ -108,6 +112,7 @@ static void restart_reading(struct perf_map *map)
 	memset(map->history, 0, sizeof(map->history));
 	map->skipped = 0;
 	map->is_stale = false;
+	map->is_behind = false;
 	map->problem = NULL;
 }
 
@@ -170,16 +175,12 @@ static void charge_memory(struct perf_map *map)
 	*map->owner.all_maps_bytes += map->bytes;
 }
 
-static const char *find_exceeded_limit(const struct perf_map *map)
+static bool must_wait_for_memory(const struct perf_map *map)
 {
-	if (map->position > MAX_FILE_BYTES || map->bytes > MAX_MAP_BYTES)
-		return "it is too large";
-	if (*map->owner.all_maps_bytes > MAX_ALL_MAPS_BYTES)
-		return "the perf maps of all processes are too large together";
-	return NULL;
+	return map->bytes > SMALL_MAP_BYTES && *map->owner.all_maps_bytes > MAX_ALL_MAPS_BYTES;
 }
 
-static struct error *read_piece(struct perf_map *map, char *piece, bool *has_more)
+static struct error *read_piece(struct perf_map *map, char *piece)
 {
 	size_t size = map->is_inherited ? (size_t)MIN(PIECE_BYTES, map->size - map->position)
 					: PIECE_BYTES;
@@ -193,9 +194,11 @@ static struct error *read_piece(struct perf_map *map, char *piece, bool *has_mor
 	}
 	map->position += (uint64_t)(line - piece);
 	charge_memory(map);
-	map->problem = line == piece && got == (ssize_t)PIECE_BYTES ? "a line is too long"
-								    : find_exceeded_limit(map);
-	*has_more = got == (ssize_t)PIECE_BYTES && !map->problem;
+	if (line == piece && got == (ssize_t)PIECE_BYTES)
+		map->problem = "a line is too long";
+	else if (map->position > MAX_FILE_BYTES || map->bytes > MAX_MAP_BYTES)
+		map->problem = "it is too large";
+	map->is_behind = got == (ssize_t)PIECE_BYTES || map->problem;
 	return NULL;
 }
 
@@ -204,9 +207,10 @@ static struct error *read_lines(struct perf_map *map, enum perf_map_reading read
 	uint64_t end = reading == PERF_MAP_READ_ALL ? UINT64_MAX : map->position + SLICE_BYTES;
 	AUTO_FREE char *piece = malloc(PIECE_BYTES);
 	TRY_ALLOC(piece);
-	do
-		TRY(read_piece(map, piece, &map->is_behind));
-	while (map->is_behind && map->position < end);
+
+	map->is_behind = true;
+	while (map->is_behind && !map->problem && !must_wait_for_memory(map) && map->position < end)
+		TRY(read_piece(map, piece));
 	return NULL;
 }
 
@@ -279,6 +283,13 @@ struct jit_code *perf_map_find(const struct perf_map *map, struct runtime_addr a
 			return code;
 	}
 	return NULL;
+}
+
+const char *perf_map_problem(const struct perf_map *map)
+{
+	if (!map->problem && map->is_behind && must_wait_for_memory(map))
+		return "the perf maps of all processes are too large together";
+	return map->problem;
 }
 
 struct error *perf_map_poll(struct perf_map *map, enum perf_map_reading reading)

@@ -83,5 +83,8 @@ void perf_map_inherit(struct perf_map *map, const struct perf_map *source, uint6
 struct jit_code *perf_map_find(const struct perf_map *map, struct runtime_addr address,
 			       bool *is_ambiguous);
 
+/* Why the file is not used, or is not being read further. Otherwise NULL. */
+const char *perf_map_problem(const struct perf_map *map);
+
 /* Reads what is new. */
 MUST_CHECK struct error *perf_map_poll(struct perf_map *map, enum perf_map_reading reading);

@@ -183,7 +183,7 @@ def test_too_many_commands_at_once_for_rotated_sessions(confined):
 def test_a_perf_map_line_that_is_too_long(confined):
     orders = "map", "w", "load", 0, "early", *("say", "x" * 100000) * 2, "burn", 0, 40
     assert "too long" in record(*jit('"$@"'), "sh", *orders, **confined).stderr
-    report().assert_burned(40, symbol="early")
+    report().assert_burned(40, image="[anon]")
 
 
 def record_with_more(orders, extend, confined):
@@ -192,8 +192,12 @@ def record_with_more(orders, extend, confined):
     with watching(*jit(orders), **confined) as collector:
         extend(int(collector.stdout.readline()))
         said = collector.finish()
-    report().assert_burned(40, symbol="early")
-    report().assert_burned(40, image="[anon]")
+    if orders.startswith("map"):
+        # Any of a perf map's unread lines may be meant to replace an earlier one.
+        report().assert_burned(80, image="[anon]")
+    else:
+        report().assert_burned(40, symbol="early")
+        report().assert_burned(40, image="[anon]")
     return said
 
 

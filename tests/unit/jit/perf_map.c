@@ -64,14 +64,27 @@ static void the_rest_can_be_read_at_once(void **state)
 	perf_map_deinit(&reader.map);
 }
 
-static void all_maps_share_one_limit(void **state)
+static void a_large_map_waits_while_all_together_are_too_large(void **state)
 {
 	(void)state;
-	struct reader reader = { .all_maps_bytes = 511 * MIB };
-	open_map(&reader, 2 * MIB);
-	assert_ok(perf_map_poll(&reader.map, PERF_MAP_READ_ALL));
-	assert_contains(reader.map.problem, "too large together");
+	struct reader reader = { .all_maps_bytes = 510 * MIB };
+	open_map(&reader, 3 * MIB);
+	assert_string_equal(name_after(&reader, PERF_MAP_READ_ALL), "(none)");
+	assert_contains(perf_map_problem(&reader.map), "too large together");
 	assert_in_range(reader.all_maps_bytes, 512 * MIB, 512 * MIB + 256 * KIB);
+
+	reader.all_maps_bytes -= 100 * MIB;
+	assert_string_equal(name_after(&reader, PERF_MAP_READ_ALL), "new");
+	assert_null(perf_map_problem(&reader.map));
+	perf_map_deinit(&reader.map);
+}
+
+static void a_small_map_does_not_wait(void **state)
+{
+	(void)state;
+	struct reader reader = { .all_maps_bytes = 600 * MIB };
+	open_map(&reader, 512 * KIB);
+	assert_string_equal(name_after(&reader, PERF_MAP_READ_ALL), "new");
 	perf_map_deinit(&reader.map);
 }
 
@@ -80,7 +93,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(a_long_map_is_read_in_slices_and_names_nothing_meanwhile),
 		scratch_test(the_rest_can_be_read_at_once),
-		scratch_test(all_maps_share_one_limit),
+		scratch_test(a_large_map_waits_while_all_together_are_too_large),
+		scratch_test(a_small_map_does_not_wait),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
