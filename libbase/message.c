@@ -12,8 +12,7 @@ static void print_line(const char *lead, const char *text)
 	AUTO_BUFFER struct buffer renamed = { 0 };
 	AUTO_BUFFER struct buffer safe = { 0 };
 
-	/* OProfile's tools use another session directory, so advice to their users must name them.
-	 */
+	/* OProfile's tools use another session directory, so advice must name those tools. */
 	if (oprofile_command(program_invocation_short_name)) {
 		oprofile_rename_commands(&renamed, text);
 		text = buffer_text(&renamed);

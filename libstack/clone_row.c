@@ -6,9 +6,9 @@
 
 enum {
 	SYSTEM_CALL_MAX_BYTES = 4,
-	START_MAX_INSTRUCTIONS =
-		256,	     /* from the system call to the call of the thread's function */
-	RESULT_REGISTER = 0, /* the DWARF number of rax, eax and x0 */
+
+	/* From the system call to the call of the thread's function. */
+	START_MAX_INSTRUCTIONS = 256,
 };
 
 static bool follows_system_call(struct analysis *analysis, struct elf_vaddr address)
@@ -58,6 +58,7 @@ bool clone_row_is_new_thread(const struct cfi_row *row, const struct thread_stat
 {
 	uint64_t result;
 
-	return row->follows_clone && registers_get(&state->registers, RESULT_REGISTER, &result) &&
+	return row->follows_clone &&
+	       registers_get(&state->registers, state->cpu->system_call_result, &result) &&
 	       result == 0;
 }

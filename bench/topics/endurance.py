@@ -53,7 +53,7 @@ class Runtime:
 
 
 def available_runtimes() -> list[Runtime]:
-    """There are more Pythons in ten minutes than BPF keeps track of."""
+    # One in 50 makes more Pythons in ten minutes than BPF keeps track of.
     runtimes = [Runtime("Python", [sys.executable, "-ISc", PYTHON], "py::visit:*", 50)]
     if shutil.which("javac"):
         Path("Visitor.java").write_text(JAVA)

@@ -34,8 +34,7 @@ static struct error *add_pmu(const char *devices, const char *name, pmu_vector *
 	char *directory = strdup(path);
 	TRY_ALLOC(directory);
 
-	/* Otherwise only a core type has `cpus`: Intel's cpu_core and cpu_atom, or an Arm cluster.
-	 */
+	/* Only a core type has `cpus`: Intel's cpu_core and cpu_atom, or an Arm cluster. */
 	bool is_core =
 		strcmp(name, "cpu") == 0 || strcmp(name, "cpum_cf") == 0 || has_file(path, "cpus");
 	pmus->items[pmus->count++] = (struct pmu){

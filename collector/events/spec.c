@@ -180,8 +180,7 @@ static struct error *parse_term(struct event_spec *spec, const char *term)
 	return NULL;
 }
 
-/* Takes PMU/TERMS/ or NAME/TERMS/, and sets `rest` to the modifiers, which need no colon before
- * them. */
+/* Takes PMU/TERMS/ or NAME/TERMS/. `rest` gets the modifiers, which follow with no colon. */
 static struct error *parse_pmu_name(struct event_spec *spec, char *text, char **rest)
 {
 	const char *pmu = strsep(&text, "/");

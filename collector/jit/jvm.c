@@ -41,39 +41,31 @@ bool jvm_is_library(const char *path)
 }
 
 struct maps_scan {
+	struct jvm *jvm;
 	bool has_library;
 	bool has_dump;
 	char counters[PATH_MAX];
 	uint64_t counters_inode;
 };
 
-static struct error *scan_maps(struct jvm *jvm, struct maps_scan *scan)
+static struct error *scan_region(void *context, const struct procfs_region *region)
 {
-	AUTO_BUFFER struct buffer maps = { 0 };
-	char path[PROCFS_PATH_SIZE];
+	struct maps_scan *scan = context;
+	struct jvm *jvm = scan->jvm;
+	const char *path = region->map.path;
 	char dump[PROCFS_PATH_SIZE];
 
-	struct error *err = file_read_whole(procfs_path(path, jvm->pid, "maps"), 256 * MIB, &maps);
-	if (err)
-		return error_ignore_unless_oom(err);
-
 	snprintf(dump, sizeof(dump), "/jit-%u.dump", jvm->own_pid);
-	for (char *rest = buffer_text(&maps), *line; (line = strsep(&rest, "\n"));) {
-		struct mmap_event map;
-		bool is_executable;
-		if (!procfs_parse_map(line, &map, &is_executable))
-			continue;
+	scan->has_library |= region->is_executable && jvm_is_library(path);
+	scan->has_dump |= text_ends_with(path, dump);
 
-		scan->has_library |= is_executable && jvm_is_library(map.path);
-		scan->has_dump |= text_ends_with(map.path, dump);
-		const char *agent = strstr(map.path, "/" AGENT_NAME);
-		if (agent)
-			snprintf(jvm->agent, sizeof(jvm->agent), "%.*s/" AGENT_NAME,
-				 (int)(agent - map.path), map.path);
-		if (fnmatch("*/hsperfdata_*/[0-9]*", map.path, 0) == 0) {
-			snprintf(scan->counters, sizeof(scan->counters), "%s", map.path);
-			scan->counters_inode = map.file.inode;
-		}
+	const char *agent = strstr(path, "/" AGENT_NAME);
+	if (agent)
+		snprintf(jvm->agent, sizeof(jvm->agent), "%.*s/" AGENT_NAME, (int)(agent - path),
+			 path);
+	if (fnmatch("*/hsperfdata_*/[0-9]*", path, 0) == 0) {
+		snprintf(scan->counters, sizeof(scan->counters), "%s", path);
+		scan->counters_inode = region->map.file.inode;
 	}
 	return NULL;
 }
@@ -171,13 +163,13 @@ struct error *jvm_inspect(struct jvm *jvm, enum jvm_state *state)
 	AUTO_BUFFER struct buffer text = { 0 };
 	char path[PROCFS_PATH_SIZE];
 	struct procfs_status ids;
-	struct maps_scan scan = { 0 };
+	struct maps_scan scan = { .jvm = jvm };
 
 	*state = JVM_ABSENT;
 	if (!procfs_read_status(jvm->pid, &ids))
 		return NULL;
 	jvm->own_pid = ids.own_pid;
-	TRY(scan_maps(jvm, &scan));
+	TRY(procfs_for_each_region(jvm->pid, scan_region, &scan));
 	if (!scan.has_library)
 		return NULL;
 	if (*jvm->agent && scan.has_dump) {

@@ -33,8 +33,7 @@ struct error *pipeline_prefetch_runtime(struct pipeline *pipeline, const struct 
 	return image_cache_request(pipeline_images(pipeline), mapping->image);
 }
 
-/* Requests the images of the runtimes that should be open but are not, and says if there are any.
- */
+/* Requests the images of runtimes that should be open but are not. */
 static struct error *request_unopened(struct pipeline *pipeline,
 				      const struct process_runtimes *runtimes, bool *has_unopened)
 {

@@ -290,5 +290,5 @@ struct error *debug_file_decompress(const struct elf_file *binary, struct debug_
 	struct error *err = section ? open_debugdata(binary, section, debug) : NULL;
 	if (err)
 		debug_file_close(debug);
-	return error_context(err, "its section .gnu_debugdata cannot be unpacked");
+	return error_context(err, "its section .gnu_debugdata cannot be decompressed");
 }

@@ -60,6 +60,7 @@ const struct cpu cpu_aarch64 = {
 	.has_movable_frame_record = true,
 	.stack_pointer = AARCH64_SP,
 	.frame_pointer = AARCH64_FP,
+	.system_call_result = 0, /* x0 */
 	.link_register = AARCH64_LR,
 	.program_counter = AARCH64_PC,
 	.callee_saved = REGISTER_BIT(AARCH64_LR) - REGISTER_BIT(FIRST_CALLEE_SAVED),

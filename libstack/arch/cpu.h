@@ -76,6 +76,7 @@ struct cpu {
 	uint8_t frame_pointer;
 	uint8_t link_register; /* NO_REGISTER if a call pushes the return address */
 	uint8_t program_counter;
+	uint8_t system_call_result;
 	uint64_t callee_saved; /* of REGISTER_BIT() */
 
 	/* For each of perf's register numbers: the DWARF number, or NO_REGISTER. */

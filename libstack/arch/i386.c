@@ -55,6 +55,7 @@ const struct cpu cpu_i386 = {
 	.red_zone_bytes = X86_RED_ZONE_BYTES,
 	.stack_pointer = ESP,
 	.frame_pointer = EBP,
+	.system_call_result = EAX,
 	.link_register = NO_REGISTER,
 	.program_counter = EIP,
 	.callee_saved =

@@ -63,6 +63,7 @@ const struct cpu cpu_x86_64 = {
 	.preserves_red_zone = true,
 	.stack_pointer = RSP,
 	.frame_pointer = RBP,
+	.system_call_result = RAX,
 	.link_register = NO_REGISTER,
 	.program_counter = RIP,
 	.callee_saved = REGISTER_BIT(RBX) | REGISTER_BIT(RBP) | REGISTER_BIT(R12) |

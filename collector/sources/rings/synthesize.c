@@ -8,6 +8,7 @@
 #include "libmaps/kernel/modules.h"
 
 #define KERNEL_MAX_BYTES (512 * MIB)
+
 struct synthesizer {
 	struct raw_file *raw;
 	struct buffer record;
