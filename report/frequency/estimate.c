@@ -16,6 +16,9 @@
 /* Jump tables are not read. Every indirect jump leads here, and on to any block that needs it. */
 #define DISPATCH_NODE (FLOW_OUTSIDE + 1)
 
+/* This slight cost keeps flow from leaving through that node unless the samples demand it. */
+#define COST_OF_TAIL_CALL 0.1
+
 static uint32_t start_node(size_t block)
 {
 	return DISPATCH_NODE + 1 + 2 * (uint32_t)block;
@@ -81,8 +84,7 @@ static struct error *add_successors(struct flow_graph *graph, const struct block
 
 /*
  * Adds a way into each block that has none. It is a case of a switch if the function has an
- * indirect jump, and otherwise an exception handler. Indirect jumps with no such block are tail
- * calls.
+ * indirect jump, and otherwise an exception handler. An indirect jump may also be a tail call.
  */
 static struct error *add_hidden_arcs(struct flow_graph *graph, const struct blocks *blocks)
 {
@@ -92,14 +94,15 @@ static struct error *add_hidden_arcs(struct flow_graph *graph, const struct bloc
 		is_entered[arc->to] = true;
 
 	uint32_t source = is_entered[DISPATCH_NODE] ? DISPATCH_NODE : FLOW_OUTSIDE;
-	size_t old_count = graph->arcs.count;
 	for (size_t block = 0; block < blocks->all.count; block++) {
 		if (!is_entered[start_node(block)])
 			TRY(add_arc(graph, source, start_node(block)));
 	}
-	if (is_entered[DISPATCH_NODE] && graph->arcs.count == old_count)
-		TRY(add_arc(graph, DISPATCH_NODE, FLOW_OUTSIDE));
-	return NULL;
+
+	struct flow_arc tail_call = { .from = DISPATCH_NODE,
+				      .to = FLOW_OUTSIDE,
+				      .cost = COST_OF_TAIL_CALL };
+	return is_entered[DISPATCH_NODE] ? vector_push(&graph->arcs, tail_call) : NULL;
 }
 
 struct error *frequency_estimate(struct blocks *blocks, struct flow_graph *graph, double *entries)

@@ -11,6 +11,9 @@
  */
 #define MAX_WORK_PER_NODE 1024
 
+/* And in all, because each unit of work may store a link. */
+#define MAX_WORK (UINT64_C(1) << 22)
+
 /* A pass is repeated at the same degree as long as it eliminates this part of the nodes. */
 #define MIN_PROGRESS_DIVISOR 32
 
@@ -128,7 +131,7 @@ static size_t nodes_left(const struct laplacian *system)
 struct error *laplacian_solve(struct laplacian *system)
 {
 	struct laplacian_node *nodes = system->nodes.items;
-	uint64_t max_work = (uint64_t)MAX_WORK_PER_NODE * system->nodes.count;
+	uint64_t max_work = MIN((uint64_t)MAX_WORK_PER_NODE * system->nodes.count, MAX_WORK);
 	uint64_t work = 0;
 
 	for (uint64_t degree = 2; nodes_left(system) && work + degree * degree < max_work;) {

@@ -13,15 +13,18 @@
 #define COST_LOAD 2
 #define COST_DIVIDE 10
 
-/* A leading star allows for prefixes, such as "notrack", "bnd" and "data16 cs". */
+/*
+ * A leading star allows for prefixes, such as "notrack", "bnd" and "data16 cs". Older binutils
+ * print "callq" and "jmpq".
+ */
 const struct instruction_class x86_instructions[] = {
 	{ "*nop*", INSTRUCTION_PADDING, 0 },
 	{ "xchg *%ax,%ax", INSTRUCTION_PADDING, 0 },
 	{ "int3", INSTRUCTION_PADDING, 0 },
-	{ "*call *\\**", INSTRUCTION_INDIRECT_CALL, COST_TRANSFER + COST_LOAD },
-	{ "*call *", INSTRUCTION_CALL, COST_TRANSFER },
-	{ "*jmp *\\**", INSTRUCTION_INDIRECT_JUMP, COST_TRANSFER + COST_LOAD },
-	{ "*jmp *", INSTRUCTION_JUMP, COST_TRANSFER },
+	{ "*call[ q]*\\**", INSTRUCTION_INDIRECT_CALL, COST_TRANSFER + COST_LOAD },
+	{ "*call[ q]*", INSTRUCTION_CALL, COST_TRANSFER },
+	{ "*jmp[ q]*\\**", INSTRUCTION_INDIRECT_JUMP, COST_TRANSFER + COST_LOAD },
+	{ "*jmp[ q]*", INSTRUCTION_JUMP, COST_TRANSFER },
 	{ "j*", INSTRUCTION_BRANCH, COST_TRANSFER },
 	{ "bnd j*", INSTRUCTION_BRANCH, COST_TRANSFER },
 	{ "loop*", INSTRUCTION_BRANCH, COST_TRANSFER },

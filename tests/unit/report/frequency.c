@@ -129,6 +129,8 @@ static void instructions_are_classified_by_their_text(void **state)
 		{ x86_instructions, "call   *0x10(%rax)", INSTRUCTION_INDIRECT_CALL },
 		{ x86_instructions, "notrack jmp *%rax", INSTRUCTION_INDIRECT_JUMP },
 		{ x86_instructions, "jmp    1040", INSTRUCTION_JUMP },
+		{ x86_instructions, "jmpq   1040", INSTRUCTION_JUMP },
+		{ x86_instructions, "callq  *%rax", INSTRUCTION_INDIRECT_CALL },
 		{ x86_instructions, "jne    1040", INSTRUCTION_BRANCH },
 		{ x86_instructions, "repz ret", INSTRUCTION_EXIT },
 		{ x86_instructions, "mov    (%rax),%eax", INSTRUCTION_PLAIN },
@@ -190,6 +192,27 @@ static void the_cases_of_a_switch_add_up_to_its_entries(void **state)
 		assert_near(blocks.all.items[i].frequency, times[i], 0.05);
 }
 
+static void an_indirect_tail_call_does_not_heat_an_exception_handler(void **state)
+{
+	static const uint8_t code[] = {
+		0xff, 0xc0, 0xff, 0xe7, /* 0: inc %eax; jmp *%rdi */
+		0xff, 0xc8, 0xc3,	/* 1: dec %eax; ret */
+	};
+	(void)state;
+	CLEANUP(blocks_deinit) struct blocks blocks = { 0 };
+	CLEANUP(flow_graph_deinit) struct flow_graph graph = { 0 };
+
+	assert_ok(blocks_init(&blocks, EM_X86_64));
+	assert_ok(blocks_decode(&blocks, (struct elf_vaddr){ 0x1000 },
+				cursor_over(code, sizeof(code))));
+	run_block(&blocks, 0, 400);
+
+	double entries;
+	assert_ok(frequency_estimate(&blocks, &graph, &entries));
+	assert_near(entries, 400, 0.05);
+	assert_true(blocks.all.items[1].frequency < 1);
+}
+
 #endif
 
 int main(void)
@@ -203,6 +226,7 @@ int main(void)
 		cmocka_unit_test(instructions_are_classified_by_their_text),
 #ifdef __x86_64__
 		cmocka_unit_test(the_cases_of_a_switch_add_up_to_its_entries),
+		cmocka_unit_test(an_indirect_tail_call_does_not_heat_an_exception_handler),
 #endif
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
