@@ -92,20 +92,54 @@ bool archive_is_being_replaced(int directory)
 	return faccessat(directory, ARCHIVE_STAGING, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
+struct old_name {
+	char text[NAME_MAX];
+};
+
+static struct old_name old_name(const char *part)
+{
+	struct old_name name;
+	snprintf(name.text, sizeof(name.text), "old-%s", part);
+	return name;
+}
+
+/* An archive need not have every part. */
+static bool move_part(int from, const char *name, int to, const char *new_name)
+{
+	return renameat(from, name, to, new_name) == 0 || errno == ENOENT;
+}
+
+/* Moves all of the old parts into the staging directory, or none. */
+static struct error *move_old_parts(int directory, int staging, const char *path)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(parts); i++) {
+		if (move_part(directory, parts[i], staging, old_name(parts[i]).text))
+			continue;
+		struct error *err = error_errno(errno, "cannot replace %s/%s", path, parts[i]);
+		while (i--)
+			move_part(staging, old_name(parts[i]).text, directory, parts[i]);
+		return err;
+	}
+	return NULL;
+}
+
 struct error *archive_finish_replacing(int directory, const char *path)
 {
 	AUTO_CLOSE int staging =
 		openat(directory, ARCHIVE_STAGING, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (staging < 0)
 		return error_errno(errno, "cannot open %s/" ARCHIVE_STAGING, path);
+	TRY(move_old_parts(directory, staging, path));
 
-	/* Renaming takes no memory and no space, so nothing is removed until all of it is done. */
-	for (size_t i = 0; i < ARRAY_COUNT(parts); i++) {
-		char old[NAME_MAX];
-		snprintf(old, sizeof(old), "old-%s", parts[i]);
-		if ((renameat(directory, parts[i], staging, old) < 0 && errno != ENOENT) ||
-		    (renameat(staging, parts[i], directory, parts[i]) < 0 && errno != ENOENT))
-			return error_errno(errno, "cannot replace %s/%s", path, parts[i]);
+	/*
+	 * The sessions arrive last. Until then the directory does not pass for an archive, so after
+	 * an interruption a later run refuses it, and does not remove the parts in staging.
+	 */
+	for (size_t i = ARRAY_COUNT(parts); i--;) {
+		if (!move_part(staging, parts[i], directory, parts[i]))
+			return error_hint(
+				error_errno(errno, "cannot replace %s/%s", path, parts[i]),
+				"the old archive's parts are in %s/" ARCHIVE_STAGING, path);
 	}
 	return error_context(remove_tree(directory, path, ARCHIVE_STAGING),
 			     "the new archive is whole");

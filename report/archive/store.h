@@ -28,7 +28,7 @@ void store_deinit(struct store *store);
 /* Copies the file `fd` to `name`, with its modification time. Skips a name already added. */
 MUST_CHECK struct error *store_add(struct store *store, int fd, const char *name);
 
-/* Call it after the last file. Until then, an archive that is being replaced stays as it was. */
+/* Call it after the last file. Until then, an archive that is being replaced keeps its parts. */
 MUST_CHECK struct error *store_finish(struct store *store);
 
 /* Opens the session at `path`, with root's rules for links, in order to add it. */

@@ -24,8 +24,7 @@
 #define ARCHIVE_SOURCES "sources"
 #define ARCHIVE_SUPPLEMENTS ".build-id"
 
-/* The top-level directories. Sessions come first: without them, an archive is plainly incomplete.
- */
+/* The top-level directories. Sessions come first, since without them it is no archive. */
 #define ARCHIVE_PARTS                                                                  \
 	{                                                                              \
 		ARCHIVE_SESSIONS, ARCHIVE_IMAGES, ARCHIVE_SOURCES, ARCHIVE_SUPPLEMENTS \

@@ -141,10 +141,12 @@ def test_a_replaced_archive_is_the_old_one_or_the_new(faults, kind):
         shutil.rmtree("pack")
         shutil.copytree("old", "pack")
         result = pack(env=env, status=None)
-        if not succeeded(result, fault):
+        if succeeded(result, fault):
+            assert content() == new or "memory" in result.stderr, fault
+        else:
             assert content() in (old, new), fault
             pack()
-        assert content() == new or "memory" in result.stderr, fault
+            assert content() == new, fault
         assert not Path("pack/.new").exists()
 
 

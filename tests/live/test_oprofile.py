@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import assert_refused, build, require_sampling, run
-from harness.needs import x86_64
+from harness.needs import mount_namespaces, x86_64
 from harness.places import BUILD, HOTBIN, SOURCE
 from harness.sides import samples, session
 
@@ -130,6 +130,19 @@ def test_an_archive_is_replaced_and_nothing_else_is():
     os.makedirs("project/images/holiday")
     assert_refused(script("oparchive -o project", status=1), "is not an archive")
     assert Path("project/sessions/current").exists() and Path("pack/sessions/current").exists()
+
+
+def test_an_archive_that_cannot_be_replaced_stays_whole():
+    mount_namespaces.require()
+    build("burn.c", name="burn")
+    script("operf -e cpu-clock:200000 ./burn 30 0 && oparchive -o pack")
+    before = script("opreport -l archive:pack").stdout
+    script("operf -e cpu-clock:200000 ./burn 0 30")
+
+    # A mount point cannot be renamed.
+    replace = "unshare --mount sh -c 'mount --bind pack/images pack/images && oparchive -o pack'"
+    assert_refused(script(replace, status=1), "cannot replace pack/images")
+    assert script("opreport -l archive:pack").stdout == before
 
 
 @pytest.mark.usefixtures("recorded")
