@@ -41,7 +41,10 @@ static struct error *build_view(const struct report_options *options, struct vie
 				struct calltree *tree, struct thread_summary *threads)
 {
 	if (view->kind == VIEW_THREADS)
-		return thread_summary_build(threads, data);
+		return thread_summary_build(threads, data,
+					    report_options_are_for_terminal(options)
+						    ? THREAD_SUMMARY_DETAILED
+						    : THREAD_SUMMARY_PLAIN);
 	if (view->kind == VIEW_FLAT)
 		return report_table_build(table, data, view);
 	if (data->totals.samples && !dataset_has_stacks(data))

@@ -98,10 +98,6 @@ static void put_location(struct buffer *out, const struct document *document, lo
 	const struct location *nodes = document->threads->locations.nodes.items;
 	const char *separator = "";
 
-	/* Scripts read a call site alone: one function, or two. */
-	while (!terminal->is_present && nodes[id].key.is_above_call_site)
-		id = nodes[id].key.inner;
-
 	for (bool was_shown = true; id; id = nodes[id].key.inner) {
 		const struct function *function =
 			names_function(&document->data->names, nodes[id].key.function);

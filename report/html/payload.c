@@ -266,7 +266,7 @@ struct error *html_put_payload(struct json *json, const char *key, const struct 
 	struct dataset *data = job->data;
 	CLEANUP(payload_deinit)
 	struct payload payload = { .json = json, .data = data, .stacks = stacks };
-	TRY(thread_summary_build(&payload.summary, data));
+	TRY(thread_summary_build(&payload.summary, data, THREAD_SUMMARY_DETAILED));
 
 	json_begin_object(json, key);
 	put_recording(&payload, job->warnings);

@@ -37,6 +37,7 @@ struct pool {
 
 struct summarizer {
 	struct dataset *data;
+	bool is_plain;
 	TABLE(struct thread_id, struct thread_row) threads;
 	TABLE(struct pool_key, struct pool) pools;
 	location_sums thread_sums;
@@ -145,7 +146,8 @@ static struct error *locate_threads(struct summarizer *summarizer, struct locati
 {
 	struct dataset *data = summarizer->data;
 
-	TRY(locations_build(locations, data, min_location_time(summarizer)));
+	TRY(locations_build(locations, data,
+			    summarizer->is_plain ? UINT64_MAX : min_location_time(summarizer)));
 	for (size_t i = 0; i < data->counts.count; i++) {
 		const struct profile_count *count = data->counts.items[i];
 		if (!count->site.state)
@@ -316,9 +318,11 @@ static bool stands_out(const struct thread_row *row, const struct thread_row *ne
 	       idle_rank(row) != idle_rank(next);
 }
 
-struct error *thread_summary_build(struct thread_summary *summary, struct dataset *data)
+struct error *thread_summary_build(struct thread_summary *summary, struct dataset *data,
+				   enum thread_summary_style style)
 {
-	CLEANUP(summarizer_deinit) struct summarizer summarizer = { .data = data };
+	CLEANUP(summarizer_deinit)
+	struct summarizer summarizer = { .data = data, .is_plain = style == THREAD_SUMMARY_PLAIN };
 
 	TRY(sum_threads(&summarizer));
 	TRY(locate_threads(&summarizer, &summary->locations));
@@ -327,6 +331,7 @@ struct error *thread_summary_build(struct thread_summary *summary, struct datase
 	vector_sort(&summary->rows, compare_rows);
 
 	const struct thread_row *rows = summary->rows.items;
-	summary->first_row_stands_out = summary->rows.count < 2 || stands_out(&rows[0], &rows[1]);
+	summary->first_row_stands_out =
+		summarizer.is_plain || summary->rows.count < 2 || stands_out(&rows[0], &rows[1]);
 	return NULL;
 }

@@ -59,8 +59,15 @@ struct thread_summary {
 	idle_pool_threads; /* without main threads, for which a user may wait */
 };
 
+enum thread_summary_style {
+	THREAD_SUMMARY_PLAIN, /* for scripts: a location is a call site, and the first row stands
+				 out */
+	THREAD_SUMMARY_DETAILED,
+};
+
 /* Takes the selected samples that have a state. */
-MUST_CHECK struct error *thread_summary_build(struct thread_summary *summary, struct dataset *data);
+MUST_CHECK struct error *thread_summary_build(struct thread_summary *summary, struct dataset *data,
+					      enum thread_summary_style style);
 void thread_summary_deinit(struct thread_summary *summary);
 
 /* Adds the threads and times of `row` to `sum`. */

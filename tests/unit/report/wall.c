@@ -103,10 +103,6 @@ static void callers_tell_apart_the_waits_in_one_function(void **state)
 	add_stack(f, "main delete lock sleep latch" WAIT, 10, .pid = 20, BLOCKED);
 	save(f);
 
-	assert_string_equal(run(f, "-n"), "        0         0    2.000s  20           app         "
-					  "     100% wait > epoll_wait\n"
-					  "        0         0   20.000s  10 threads   app         "
-					  "     100% wait > epoll_wait\n");
 	assert_string_equal(run_on_terminal(f, "-n"),
 			    "        0         0    2.000s  20           app              "
 			    "100% lock > ... > wait > epoll_wait\n"
@@ -115,13 +111,27 @@ static void callers_tell_apart_the_waits_in_one_function(void **state)
 	assert_contains(run_on_terminal(f, "-n", "tid:20"), " 100% wait > epoll_wait\n");
 }
 
+static void a_pipe_gets_one_line_for_all_the_waits_in_one_function(void **state)
+{
+	struct fixture *f = *state;
+	add_stack(f, "main read_query" WAIT, 300, .pid = 7, BLOCKED);
+	add_stack(f, "main lock" WAIT, 300, .pid = 7, BLOCKED);
+	add_stack(f, "main compute", 400, .pid = 7, RUNNING);
+	save(f);
+	assert_string_equal(run(f, "-n"),
+			    "  400.0ms         0   600.0ms  7            app              "
+			    " 60% wait > epoll_wait\n");
+}
+
 static void no_idle_thread_is_singled_out(void **state)
 {
 	struct fixture *f = *state;
 	add_stack(f, "main accept", 2000, .pid = 10, BLOCKED);
 	add_stack(f, "main lock", 2000, .pid = 11, BLOCKED);
 	save(f);
-	assert_contains(command(f, "report"), "whole stacks:\n  hotbin report --tree -t 1\n");
+	assert_contains(command(f, "report"), "To see where thread 10 was blocked:");
+	assert_contains(run_report_on_terminal(f, (const char *[]){ "report", NULL }),
+			"whole stacks:\n  hotbin report --tree -t 1\n");
 }
 
 static void a_wait_that_moves_among_workers_is_listed(void **state)
@@ -475,6 +485,7 @@ int main(void)
 		report_test(idle_workers_take_one_row),
 		report_test(a_main_thread_that_only_waits_comes_first),
 		report_test(callers_tell_apart_the_waits_in_one_function),
+		report_test(a_pipe_gets_one_line_for_all_the_waits_in_one_function),
 		report_test(no_idle_thread_is_singled_out),
 		report_test(a_wait_that_moves_among_workers_is_listed),
 		report_test(a_wait_is_located_in_the_highest_layer_of_code),
