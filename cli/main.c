@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "cli/oprofile.h"
-#include "collector/targets/child.h"
 #include "libbase/command.h"
 #include "libbase/message.h"
 #include "libbase/suggestions.h"

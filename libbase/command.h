@@ -12,6 +12,17 @@ enum exit_status {
 	STATUS_USAGE = 2,
 };
 
+/* As with env(1), these keep the collector's failures apart from its command's own status. */
+enum {
+	STATUS_WRAPPER_FAILED = 125,
+	STATUS_NOT_EXECUTABLE = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNAL_BASE = 128,
+};
+
+/* Ends the message of a collector that stops before its command does. `top` watches for it. */
+#define COMMAND_RUNS_ON "has stopped, and the command runs on"
+
 struct command {
 	const char *name;     /* as typed, such as "hotbin record" */
 	const char *operands; /* what follows the name in the usage line */

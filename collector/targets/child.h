@@ -8,15 +8,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "libbase/error.h"
-
-/* As with env(1), these keep the collector's failures apart from the command's own status. */
-enum {
-	STATUS_WRAPPER_FAILED = 125,
-	STATUS_NOT_EXECUTABLE = 126,
-	STATUS_NOT_FOUND = 127,
-	STATUS_SIGNAL_BASE = 128,
-};
+#include "libbase/command.h"
 
 struct child {
 	const char *const *argv;

@@ -66,7 +66,7 @@ static int measure_command(const struct measurement *measurement, void *context,
 	/* The command keeps running after an error of ours, and after --duration has expired. */
 	measurement->close(context);
 	if (child.pid)
-		message("%s has stopped, and the command runs on", measurement->activity);
+		message("%s " COMMAND_RUNS_ON, measurement->activity);
 	await_command(&child, signals, measurement->own_signal);
 	return has_failed ? STATUS_WRAPPER_FAILED : child.status;
 }

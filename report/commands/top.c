@@ -17,10 +17,6 @@
 
 enum {
 	START_MILLISECONDS = 10,
-
-	/* `record` exits with its command's status, but keeps these for its own failures. */
-	MIN_WRAPPER_STATUS = 125,
-	MAX_WRAPPER_STATUS = 127,
 };
 
 struct top {
@@ -94,8 +90,10 @@ static struct error *take_report(struct top *top, struct browser *browser, bool 
 		browser_say(browser, "The recording has ended. s saves it, and q quits.");
 		return NULL;
 	}
+
+	/* `record` exits with its command's status, but keeps three for its own failures. */
 	if (top->has_command &&
-	    (report.status < MIN_WRAPPER_STATUS || report.status > MAX_WRAPPER_STATUS)) {
+	    (report.status < STATUS_WRAPPER_FAILED || report.status > STATUS_NOT_FOUND)) {
 		browser_say(
 			browser,
 			"The recording has ended, with exit status %d. s saves it, and q quits.",

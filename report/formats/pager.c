@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "libbase/command.h"
 #include "libbase/file.h"
 #include "libbase/message.h"
 #include "libbase/text.h"
@@ -254,7 +255,7 @@ static int end_like(int status)
 	/* A core dump of the supervisor would replace the subcommand's. */
 	if (!WCOREDUMP(status))
 		(void)raise(WTERMSIG(status));
-	return 128 + WTERMSIG(status);
+	return STATUS_SIGNAL_BASE + WTERMSIG(status);
 }
 
 bool pager_supervise(enum paging paging, int *status)

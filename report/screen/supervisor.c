@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "libbase/command.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
 #include "libbase/tree_walk.h"
@@ -25,11 +26,10 @@
 
 enum {
 	STOP_MILLISECONDS = 3000,
-	STATUS_COLLECTOR_FAILED = 125,
 };
 
 /* A collector that fails says this after the cause, and stays until its command ends. */
-#define STOPPED_LINE "hotbin: recording has stopped, and the command runs on\n"
+#define STOPPED_LINE "hotbin: recording " COMMAND_RUNS_ON "\n"
 
 /* The supervisor's own state. */
 struct watch {
@@ -121,7 +121,7 @@ static void read_messages(struct watch *watch)
 	char *stopped = strstr(text, STOPPED_LINE);
 	if (stopped) {
 		*stopped = '\0';
-		report_ending(watch, STATUS_COLLECTOR_FAILED);
+		report_ending(watch, STATUS_WRAPPER_FAILED);
 	}
 }
 
@@ -133,7 +133,8 @@ static void reap(struct watch *watch)
 
 	watch->collector = 0;
 	read_messages(watch);
-	report_ending(watch, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+	report_ending(watch, WIFEXITED(status) ? WEXITSTATUS(status)
+					       : STATUS_SIGNAL_BASE + WTERMSIG(status));
 }
 
 static void save(const struct watch *watch)

@@ -97,6 +97,7 @@ def test_top_gives_the_cause_of_a_failure_while_its_command_runs_on():
     script = "echo $PPID >collector; while sleep 0.1; do :; done"
     with Terminal("top", *FAULTS, "sh", "-c", script, TMPDIR=os.getcwd()) as terminal:
         terminal.expect("q quit")
+        wait_until(lambda: Path("collector").exists() and Path("collector").read_text())
         resource.prlimit(int(Path("collector").read_text()), resource.RLIMIT_FSIZE, (1, 1))
         terminal.expect("large")  # of "File too large", which may be broken over two lines
         terminal.type("qq")

@@ -5,12 +5,12 @@ import contextlib
 import os
 import re
 import subprocess
-import time
 from functools import cache
 from pathlib import Path
 
 import pytest
 from harness import build, build_library, hotbin, needs, ordinary_user, report, require_tools, run
+from harness.attaching import wait_until
 from harness.needs import AS_NOBODY, NOBODY
 from harness.places import HOTBIN, PROGRAMS, SOURCE
 from harness.processes import TIMEOUT, words
@@ -130,13 +130,6 @@ USES = {
     "CAP_CHECKPOINT_RESTORE": (deleted_library, ";alpha"),
     "CAP_SYSLOG": (kernel, ";vfs_read"),
 }
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + TIMEOUT
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def has_sampled(service, directory, pid):
