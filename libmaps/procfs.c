@@ -2,6 +2,7 @@
 #include "libmaps/procfs.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,6 +24,7 @@ static struct error *list_numbers(const char *path, pid_vector *ids)
 {
 	ids->count = 0;
 	DIR *listing = opendir(path);
+	TRY_ALLOC(listing || errno != ENOMEM);
 	if (!listing)
 		return NULL;
 
@@ -242,6 +244,7 @@ struct error *procfs_for_each_region(uint32_t tid,
 {
 	char path[PROCFS_PATH_SIZE];
 	FILE *maps = fopen(procfs_path(path, tid, "maps"), "re");
+	TRY_ALLOC(maps || errno != ENOMEM);
 	if (!maps)
 		return NULL;
 
@@ -254,6 +257,8 @@ struct error *procfs_for_each_region(uint32_t tid,
 		region.is_readable = line[strcspn(line, " ") + 1] == 'r';
 		err = found(context, &region);
 	}
+	if (!err && !feof(maps) && errno == ENOMEM)
+		err = error_no_memory();
 	fclose(maps);
 	return err;
 }
