@@ -5,6 +5,7 @@ import csv
 import os
 import platform
 import shutil
+import struct
 import time
 from collections import Counter
 from pathlib import Path
@@ -138,8 +139,12 @@ def test_cut_file_gives_more_the_longer_it_is(options, pipe):
     perf_record("sh", "-c", script, build("burn.c"), options=options, pipe=pipe)
     whole = Path("perf.data").read_bytes()
 
+    # Compressed samples are a small part of the file, so some of the cuts are aimed at them.
+    start, size = (0, len(whole)) if pipe else struct.unpack_from("2Q", whole, 40)
+    cuts = *range(1, len(whole), len(whole) // 15), *range(start + 1, start + size, size // 15)
+
     counts = []
-    for length in sorted({4, 8, 15, 60, 105, *range(1, len(whole), len(whole) // 15), len(whole)}):
+    for length in sorted({4, 8, 15, 60, 105, *cuts, len(whole)}):
         result = imported(whole[:length], status=None)
         if result.returncode:
             assert result.returncode == 1 and "cannot import input" in result.stderr
