@@ -15,7 +15,9 @@
 #define MAX_FILE_BYTES (1024 * MIB)
 #define MAX_MAP_BYTES (256 * MIB)
 
-/* Past this, only small maps are read further, so that one process cannot rob all others of names.
+/*
+ * Above this total, only small maps are read further. One process with a huge map then does not
+ * leave the small maps of other processes unread.
  */
 #define MAX_ALL_MAPS_BYTES (512 * MIB)
 #define SMALL_MAP_BYTES MIB

@@ -16,7 +16,7 @@
 /* Jump tables are not read. Every indirect jump leads here, and on to any block that needs it. */
 #define DISPATCH_NODE (FLOW_OUTSIDE + 1)
 
-/* This slight cost keeps flow from leaving through that node unless the samples demand it. */
+/* A small cost on indirect tail calls, so that the fit assumes one only given evidence. */
 #define COST_OF_TAIL_CALL 0.1
 
 static uint32_t start_node(size_t block)

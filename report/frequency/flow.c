@@ -9,7 +9,7 @@
 #include <math.h>
 
 /*
- * Every arc is credited with this part of a sample. That keeps its flow positive, and splits the
+ * Every arc gets this pseudo-count of samples. That keeps its flow positive, and splits the
  * flow evenly where the samples favour neither way.
  */
 #define PRIOR_SAMPLES 0.01
@@ -26,7 +26,7 @@
 /* Code that cannot be entered or cannot be left has its flow shrink at each step, down to this. */
 #define MIN_FLOW 1e-6
 
-/* The fit is done when no flow changes by a greater part than this. */
+/* The fit is done when no flow changes by more than this fraction. */
 #define TOLERANCE 0.01
 #define MAX_STEPS 60
 
@@ -48,7 +48,9 @@ static struct proposal propose(const struct flow_arc *arc)
 	double observed = weight * arc->samples + PRIOR_SAMPLES;
 	double expected = weight * arc->cost * arc->flow;
 
-	/* Far above its samples the likelihood is almost straight, and a full step would overshoot.
+	/*
+	 * Where far more samples are expected than were observed, the log-likelihood is almost
+	 * linear, and an undamped step would overshoot.
 	 */
 	double curvature = MAX(observed, expected / 2);
 	return (struct proposal){ .flow = arc->flow * (1 + (observed - expected) / curvature),

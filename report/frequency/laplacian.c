@@ -14,7 +14,7 @@
 /* And in all, because each unit of work may store a link. */
 #define MAX_WORK (UINT64_C(1) << 22)
 
-/* A pass is repeated at the same degree as long as it eliminates this part of the nodes. */
+/* A pass is repeated at the same degree as long as it removes 1 in this many nodes. */
 #define MIN_PROGRESS_DIVISOR 32
 
 struct laplacian_ends {

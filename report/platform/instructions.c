@@ -3,7 +3,7 @@
 
 #include <fnmatch.h>
 
-/* These suit no CPU exactly. Finer distinctions made the estimates no better. */
+/* These are rough, and suit no CPU exactly. The estimates depend little on them. */
 #define COST_COMPARE 0.5 /* usually fused with the branch that follows */
 #define COST_SIMPLE 1
 #define COST_STACK 1 /* an access to the stack, which is nearly always cached */
