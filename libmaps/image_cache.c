@@ -16,6 +16,7 @@
 
 #define IDLE_MAX_IMAGES 128
 #define IDLE_MAX_BYTES (12 * MIB)
+#define IDLE_MAX_SECONDS 60
 #define MAX_KNOWN_FILES 8192
 #define VDSO_MAX_BYTES MIB
 
@@ -94,6 +95,7 @@ struct error *image_cache_read_build_id(struct image_cache *cache, struct image 
 static struct image *use(struct image_cache *cache, struct cached_image *cached)
 {
 	cached->last_use = ++cache->uses;
+	cached->idle_since = 0;
 	return image_ref(cached->image);
 }
 
@@ -356,8 +358,27 @@ static bool drop_one(struct image_cache *cache)
 	return true;
 }
 
-void image_cache_trim(struct image_cache *cache)
+/*
+ * An image holds its file open. That keeps a deleted file on the disk and a file system from being
+ * unmounted, so no image may stay idle for long.
+ */
+static void drop_expired(struct image_cache *cache, uint64_t now)
 {
+	/* Backwards, because a removal moves the last entry. */
+	for (uint32_t index = cache->images.count; index--;) {
+		struct cached_image *cached = &cache->images.items[index];
+		if (image_is_shared(cached->image))
+			continue;
+		if (!cached->idle_since)
+			cached->idle_since = now;
+		if (now - cached->idle_since >= IDLE_MAX_SECONDS * SECOND)
+			drop(cache, *cached);
+	}
+}
+
+void image_cache_trim(struct image_cache *cache, uint64_t now)
+{
+	drop_expired(cache, now);
 	while (drop_one(cache))
 		continue;
 	if (*loader_slot(cache))

@@ -31,7 +31,8 @@ struct cached_image {
 		struct file_offset member_start; /* 0 for a whole file */
 	} key;
 	struct image *image;
-	uint64_t last_use;
+	uint64_t last_use;   /* a value of image_cache.uses */
+	uint64_t idle_since; /* when a trim first found it unmapped, or 0 */
 };
 
 /*
@@ -100,5 +101,8 @@ MUST_CHECK struct error *image_cache_identify(struct image_cache *cache, struct 
 MUST_CHECK struct error *image_cache_read_build_id(struct image_cache *cache, struct image *image,
 						   struct build_id *id);
 
-/* Evicts the images that are no longer mapped, except for the most recently used few. */
-void image_cache_trim(struct image_cache *cache);
+/*
+ * Evicts the images that are no longer mapped. The most recently used few stay for a while, in case
+ * their programs run again. `now` is on CLOCK_MONOTONIC.
+ */
+void image_cache_trim(struct image_cache *cache, uint64_t now);

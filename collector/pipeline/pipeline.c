@@ -213,7 +213,7 @@ struct error *pipeline_flush(struct pipeline *pipeline)
 
 	process_table_reap(&pipeline->processes, pipeline->time - MIN(pipeline->time, EXIT_GRACE));
 	stopped_threads_trim(&pipeline->stopped, &pipeline->processes);
-	image_cache_trim(pipeline_images(pipeline));
+	image_cache_trim(pipeline_images(pipeline), clock_now(CLOCK_MONOTONIC));
 	pipeline->session.totals.cached_images = pipeline_images(pipeline)->images.count;
 	symbolizer_reset(&pipeline->symbolizer);
 	tasks_reset(&pipeline->tasks);

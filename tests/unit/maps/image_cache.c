@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The image cache, on copies of this test's own program. */
+#include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "libbase/clock.h"
@@ -154,6 +156,49 @@ static void what_is_no_elf_file_has_a_reason(void **state)
 	assert_refused(report_of("fifo", path), gone, "could not be read");
 }
 
+static void an_image_is_kept_for_a_minute_after_its_last_mapping(void **state)
+{
+	(void)state;
+	CLEANUP(mapping_cache_deinit) struct mapping_cache cache = { 0 };
+	char paths[3][PATH_MAX];
+	const struct mmap_event repeated = copy_self("repeated", paths[0]);
+	struct mapping *running = get(&cache, copy_self("running", paths[1]), gone);
+	struct mapping *ended = get(&cache, copy_self("ended", paths[2]), gone);
+	assert_ok(image_cache_wait(&cache.images, ended->image));
+	int fd = image_file(ended->image)->fd;
+	mapping_unref(ended);
+	mapping_unref(get(&cache, repeated, gone));
+
+	image_cache_trim(&cache.images, 100 * SECOND);
+	mapping_unref(get(&cache, repeated, gone));
+	image_cache_trim(&cache.images, 159 * SECOND);
+	assert_int_equal(cache.images.images.count, 3);
+	image_cache_trim(&cache.images, 160 * SECOND);
+	assert_int_equal(cache.images.images.count, 2);
+	assert_int_equal(fcntl(fd, F_GETFD), -1);
+	image_cache_trim(&cache.images, 999 * SECOND);
+	assert_int_equal(cache.images.images.count, 1);
+	mapping_unref(running);
+}
+
+static void only_so_many_idle_images_are_kept(void **state)
+{
+	(void)state;
+	CLEANUP(mapping_cache_deinit) struct mapping_cache cache = { 0 };
+	char path[PATH_MAX];
+	copy_self("program", path);
+
+	for (int i = 0; i < 129; i++) {
+		char name[16];
+		snprintf(name, sizeof(name), "%d", i);
+		assert_int_equal(link("program", name), 0);
+		mapping_unref(get(&cache, report_of(name, path), gone));
+	}
+	assert_int_equal(cache.images.images.count, 129);
+	image_cache_trim(&cache.images, SECOND);
+	assert_in_range(cache.images.images.count, 1, 128);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -163,6 +208,8 @@ int main(void)
 		scratch_test(another_file_at_the_path_is_refused),
 		scratch_test(a_build_id_does_not_stand_for_a_deleted_file),
 		scratch_test(what_is_no_elf_file_has_a_reason),
+		scratch_test(an_image_is_kept_for_a_minute_after_its_last_mapping),
+		scratch_test(only_so_many_idle_images_are_kept),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
