@@ -54,6 +54,12 @@ struct error *string_pool_add(struct string_pool *pool, const char *text, string
 	return string_pool_add_bytes(pool, text, text ? strlen(text) : 0, id);
 }
 
+bool string_pool_contains(const struct string_pool *pool, const char *text)
+{
+	XXH128_hash_t key = XXH3_128bits(text, strlen(text));
+	return !*text || table_find(&pool->strings, &key);
+}
+
 void string_pool_deinit(struct string_pool *pool)
 {
 	while (pool->blocks) {

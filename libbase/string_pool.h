@@ -31,6 +31,8 @@ MUST_CHECK struct error *string_pool_add_bytes(struct string_pool *pool, const v
 /* NULL counts as the empty string. */
 MUST_CHECK struct error *string_pool_add(struct string_pool *pool, const char *text, string_id *id);
 
+bool string_pool_contains(const struct string_pool *pool, const char *text);
+
 static inline const char *string_pool_text(const struct string_pool *pool, string_id id)
 {
 	return id ? pool->strings.items[id - 1].text : "";

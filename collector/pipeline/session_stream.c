@@ -47,11 +47,12 @@ void session_stream_deinit(struct session_stream *stream)
 
 struct error *session_stream_add_note(struct session_stream *stream, const char *text)
 {
-	if (stream->totals.notes.strings.count >= MAX_NOTES)
+	struct string_pool *notes = &stream->totals.notes;
+	if (notes->strings.count >= MAX_NOTES && !string_pool_contains(notes, text))
 		text = "there were more warnings than a session keeps";
 
 	string_id id;
-	TRY(string_pool_add(&stream->totals.notes, text, &id));
+	TRY(string_pool_add(notes, text, &id));
 	return profile_add_note(&stream->profile, text);
 }
 

@@ -308,6 +308,18 @@ static void the_order_is_by_time_and_then_by_arrival(void **state)
 	assert_int_equal(seen.count, arrived);
 }
 
+static void a_repeated_warning_does_not_count_against_the_limit(void **state)
+{
+	(void)state;
+	AUTO_RIG struct rig rig;
+	rig_init(&rig, (struct pipeline_options){ 0 });
+
+	for (int i = 0; i < 2 * 32; i++)
+		assert_ok(pipeline_add_note(rig.pipeline, (char[]){ (char)('A' + i % 32), '\0' }));
+	rig_finish(&rig);
+	assert_int_equal(rig.result.notes.count - 1, 32); /* Entry 0 stands for none. */
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -323,6 +335,7 @@ int main(void)
 		cmocka_unit_test(a_record_from_the_future_holds_up_nothing),
 		scratch_test(only_waiting_is_idle),
 		cmocka_unit_test(the_order_is_by_time_and_then_by_arrival),
+		cmocka_unit_test(a_repeated_warning_does_not_count_against_the_limit),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
