@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libbase/tree_walk.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "libbase/file.h"
 
@@ -61,4 +63,33 @@ struct error *tree_walk(int top, unsigned max_depth, tree_visitor *visit, void *
 
 	buffer_deinit(&walk.path);
 	return err;
+}
+
+struct removal {
+	dev_t device;
+	struct error *first_failure;
+};
+
+static struct error *remove_entry(void *context, const struct tree_entry *entry)
+{
+	struct removal *removal = context;
+	struct stat parent;
+
+	if (fstat(entry->parent, &parent) < 0 || parent.st_dev != removal->device)
+		return NULL;
+	if (unlinkat(entry->parent, entry->name, entry->is_directory ? AT_REMOVEDIR : 0) < 0 &&
+	    !removal->first_failure)
+		removal->first_failure = error_errno(errno, "%s", entry->path);
+	return NULL;
+}
+
+struct error *tree_remove_content(int top, unsigned max_depth)
+{
+	struct stat status;
+	if (fstat(top, &status) < 0)
+		return error_errno(errno, "it could not be opened");
+
+	struct removal removal = { .device = status.st_dev };
+	struct error *err = tree_walk(top, max_depth, remove_entry, &removal);
+	return error_first(err, removal.first_failure);
 }

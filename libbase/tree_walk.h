@@ -23,3 +23,9 @@ typedef struct error *tree_visitor(void *context, const struct tree_entry *entry
  * directory is visited after its content. One that cannot be listed counts as empty.
  */
 MUST_CHECK struct error *tree_walk(int top, unsigned max_depth, tree_visitor *visit, void *context);
+
+/*
+ * Removes as much as it can of what lies up to `max_depth` levels below `top`, except on other file
+ * systems. Returns the first failure, which names the entry.
+ */
+MUST_CHECK struct error *tree_remove_content(int top, unsigned max_depth);

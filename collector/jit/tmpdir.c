@@ -53,18 +53,11 @@ struct error *tmpdir_create(struct tmpdir *tmpdir, int parent, mode_t mode)
 	return NULL;
 }
 
-static struct error *remove_entry(void *context, const struct tree_entry *entry)
-{
-	(void)context;
-	unlinkat(entry->parent, entry->name, entry->is_directory ? AT_REMOVEDIR : 0);
-	return NULL;
-}
-
 void tmpdir_remove(struct tmpdir *tmpdir)
 {
 	if (tmpdir->fd < 0)
 		return;
-	error_destroy(tree_walk(tmpdir->fd, MAX_DEPTH, remove_entry, NULL));
+	error_destroy(tree_remove_content(tmpdir->fd, MAX_DEPTH));
 	unlinkat(tmpdir->parent, tmpdir->name, AT_REMOVEDIR);
 	tmpdir_close(tmpdir);
 }

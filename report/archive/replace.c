@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <glob.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,12 +12,9 @@
 #include "libbase/file.h"
 #include "libbase/safe_path.h"
 #include "libbase/text.h"
+#include "libbase/tree_walk.h"
 #include "libsession/directory.h"
 #include "report/debug/archive_layout.h"
-
-enum {
-	MAX_OPEN_DIRECTORIES = 16
-};
 
 static const char *const parts[] = ARCHIVE_PARTS;
 
@@ -64,25 +60,26 @@ bool archive_is_reserved(const char *name)
 	return lies_in(name, ARCHIVE_STAGING);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+static int open_staging(int directory)
 {
-	(void)status, (void)type, (void)place;
-	return remove(path);
+	return openat(directory, ARCHIVE_STAGING, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static struct error *remove_tree(int directory, const char *path, const char *name)
+static struct error *remove_staging(int directory, const char *path)
 {
-	char top[PATH_MAX];
-	snprintf(top, sizeof(top), "%s/%s", file_fd_path(directory).text, name);
-	if (nftw(top, remove_entry, MAX_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) < 0 &&
+	AUTO_CLOSE int staging = open_staging(directory);
+	if (staging >= 0)
+		TRY(error_context(tree_remove_content(staging, TREE_WALK_ANY_DEPTH),
+				  "cannot empty %s/" ARCHIVE_STAGING, path));
+	if (unlinkat(directory, ARCHIVE_STAGING, staging >= 0 ? AT_REMOVEDIR : 0) < 0 &&
 	    errno != ENOENT)
-		return error_errno(errno, "cannot remove %s/%s", path, name);
+		return error_errno(errno, "cannot remove %s/" ARCHIVE_STAGING, path);
 	return NULL;
 }
 
 struct error *archive_begin_replacing(int directory, const char *path)
 {
-	TRY(remove_tree(directory, path, ARCHIVE_STAGING));
+	TRY(remove_staging(directory, path));
 	AUTO_CLOSE int staging = safe_path_open_parent(directory, ARCHIVE_STAGING "/part", S_IRWXU);
 	return staging < 0 ? error_errno(errno, "cannot make %s/" ARCHIVE_STAGING, path) : NULL;
 }
@@ -125,8 +122,7 @@ static struct error *move_old_parts(int directory, int staging, const char *path
 
 struct error *archive_finish_replacing(int directory, const char *path)
 {
-	AUTO_CLOSE int staging =
-		openat(directory, ARCHIVE_STAGING, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSE int staging = open_staging(directory);
 	if (staging < 0)
 		return error_errno(errno, "cannot open %s/" ARCHIVE_STAGING, path);
 	TRY(move_old_parts(directory, staging, path));
@@ -141,6 +137,5 @@ struct error *archive_finish_replacing(int directory, const char *path)
 				error_errno(errno, "cannot replace %s/%s", path, parts[i]),
 				"the old archive's parts are in %s/" ARCHIVE_STAGING, path);
 	}
-	return error_context(remove_tree(directory, path, ARCHIVE_STAGING),
-			     "the new archive is whole");
+	return error_context(remove_staging(directory, path), "the new archive is whole");
 }

@@ -182,17 +182,10 @@ static void watch_over(struct watch *watch)
 	}
 }
 
-static struct error *remove_entry(void *context, const struct tree_entry *entry)
-{
-	(void)context;
-	unlinkat(entry->parent, entry->name, 0);
-	return NULL;
-}
-
 static void remove_directory(const char *path)
 {
 	AUTO_CLOSE int top = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	error_destroy(tree_walk(top, 1, remove_entry, NULL));
+	error_destroy(tree_remove_content(top, 1));
 	rmdir(path);
 }
 

@@ -3,7 +3,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
+#include "libbase/tree_walk.h"
 #include "tests/unit/support.h"
 
 static void only_regular_files_are_opened(void **state)
@@ -56,12 +58,29 @@ static void a_line_ends_at_its_newline_or_its_room(void **state)
 	assert_string_equal(line, "");
 }
 
+static void removing_a_tree_follows_no_link_and_names_what_stays(void **state)
+{
+	(void)state;
+	write_text("outside/kept", "");
+	write_text("top/a/b/deep", "");
+	write_text("top/file", "");
+	assert_int_equal(symlink("../outside", "top/link"), 0);
+	AUTO_CLOSE int top = open("top", O_PATH | O_CLOEXEC);
+
+	assert_fails(tree_remove_content(top, 2), "a/b: Directory not empty");
+	assert_int_equal(access("top/file", F_OK), -1);
+	assert_ok(tree_remove_content(top, TREE_WALK_ANY_DEPTH));
+	assert_int_equal(rmdir("top"), 0);
+	assert_int_equal(access("outside/kept", F_OK), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(only_regular_files_are_opened),
 		scratch_test(whole_files_are_read_up_to_the_limit),
 		scratch_test(a_line_ends_at_its_newline_or_its_room),
+		scratch_test(removing_a_tree_follows_no_link_and_names_what_stays),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
