@@ -23,6 +23,7 @@ static const struct {
 	{ "eh_frame", fuzz_eh_frame },
 	{ "unwind_table", fuzz_unwind_table },
 	{ "machine_code", fuzz_machine_code },
+	{ "control_flow", fuzz_control_flow },
 	{ "block", fuzz_block },
 	{ "elf", fuzz_elf },
 	{ "line_program", fuzz_line_program },

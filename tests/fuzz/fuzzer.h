@@ -43,6 +43,7 @@ MUST_CHECK struct error *fuzz_expression(struct cursor input);
 MUST_CHECK struct error *fuzz_eh_frame(struct cursor input);
 MUST_CHECK struct error *fuzz_unwind_table(struct cursor input);
 MUST_CHECK struct error *fuzz_machine_code(struct cursor input);
+MUST_CHECK struct error *fuzz_control_flow(struct cursor input);
 MUST_CHECK struct error *fuzz_block(struct cursor input);
 MUST_CHECK struct error *fuzz_elf(struct cursor input);
 MUST_CHECK struct error *fuzz_line_program(struct cursor input);

@@ -3,7 +3,7 @@
 EXTRA_PROGRAMS = tests/fuzz/fuzzer
 CLEANFILES += tests/fuzz/fuzzer
 tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzzer.c tests/fuzz/fuzzer.h tests/fuzz/debug.c \
-	tests/fuzz/derive.c tests/fuzz/hotspot.c tests/fuzz/python.c \
+	tests/fuzz/derive.c tests/fuzz/frequency.c tests/fuzz/hotspot.c tests/fuzz/python.c \
 	tests/fuzz/image.c tests/fuzz/import.c tests/fuzz/jit.c tests/fuzz/session.c tests/fuzz/text.c \
 	tests/fuzz/unwind.c
 tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer

@@ -145,6 +145,12 @@ def machine_code():
         yield struct.pack("<BH", choices, len(code) - 16) + code
 
 
+def control_flow():
+    code = section(build_library(), ".text")
+    for cpu in range(3):
+        yield bytes([cpu, *range(8, 256, 16)]) + code
+
+
 def hotspot():
     """Walks from each kind of code, through each kind of frame. See made_jvm.h for the offsets."""
     command = struct.Struct("<BHb").pack
@@ -279,6 +285,7 @@ SEEDS = {
     "eh_frame": eh_frame,
     "unwind_table": unwind_table,
     "machine_code": machine_code,
+    "control_flow": control_flow,
     "block": block,
     "elf": elf,
     "line_program": line_program,
