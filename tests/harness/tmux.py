@@ -4,6 +4,7 @@
 import contextlib
 import os
 import shlex
+import signal
 import tempfile
 import time
 from pathlib import Path
@@ -11,6 +12,13 @@ from pathlib import Path
 from .processes import TIMEOUT, run, words
 
 PROMPT = "ready>"
+
+
+def foreground_group(pid):
+    """Of the terminal that controls the process."""
+    group = int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[5])
+    assert group > 0, "the shell has lost its terminal"
+    return group
 
 
 class Tmux:
@@ -45,6 +53,16 @@ class Tmux:
     def wait_for(self, *texts):
         return self.wait_until(lambda screen: all(text in screen for text in texts))
 
+    def end_foreground_job(self):
+        """A closing terminal also sends SIGCONT, which can hang LeakSanitizer's check at exit."""
+        shell = int(self.variable("pane_pid"))
+        job = foreground_group(shell)
+        if job == shell:
+            return
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(job, signal.SIGHUP)
+        self.wait_until(lambda _: foreground_group(shell) != job)
+
     def assert_is_sane(self):
         """The shell is back, with its own screen, cursor and modes. Returns the last status."""
         self.wait_until(lambda screen: screen.rstrip().endswith(PROMPT))
@@ -63,5 +81,6 @@ def tmux(columns=80, lines=24):
     try:
         terminal.wait_for(PROMPT)
         yield terminal
+        terminal.end_foreground_job()
     finally:
         terminal.command("kill-server", status=None)

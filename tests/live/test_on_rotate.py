@@ -106,6 +106,19 @@ def test_a_slow_command_keeps_its_session_and_delays_no_other():
     assert sessions() == begun[-1:]
 
 
+def test_a_command_that_never_ends_is_left_after_half_a_minute():
+    os.mkfifo("gate")
+    gate = os.open("gate", os.O_RDWR)
+    began = time.monotonic()
+    try:
+        told = rotate("exec cat gate >/dev/null 2>&1 #", interval=60).stderr
+    finally:
+        os.close(gate)
+    (session,) = sessions()
+    assert f"still running for {session}; not waiting for it" in told
+    assert time.monotonic() - began >= 30 and samples(session) > 0
+
+
 def feed(name, address):
     """Records with one of the page's scripts."""
     blocks = re.findall(r"```sh\n(.*?)```", FLEET.read_text(), re.S)

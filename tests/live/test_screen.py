@@ -3,6 +3,7 @@
 
 import os
 import re
+import shutil
 import signal
 from pathlib import Path
 
@@ -207,6 +208,35 @@ def test_top_shows_the_present_pauses_and_saves(terminal):
         assert terminal.assert_is_sane() == 0
         assert_leaves_nothing(temporary)
         assert target.poll() is None
+
+
+def test_top_outlasts_the_time_that_it_keeps(terminal):
+    """The collector is made to rotate every 0.1 s, so that ten minutes pass in four seconds."""
+    for name in "hotbin", "hotbin-report":
+        shutil.copy(HOTBIN.with_name(name), name)
+    collector = HOTBIN.with_name("hotbin-collect")
+    Path("hotbin-collect").write_text(
+        f'#!/bin/bash\necho "$@" >passed\nexec "{collector}" "${{@/--rotate=*/--rotate=0.1}}"\n'
+    )
+    Path("hotbin-collect").chmod(0o755)
+
+    with puppet() as target:
+        temporary = start_top(terminal, "-p", target.pid, before=["./hotbin"])
+        passed = re.search(r"--rotate=(\d+) --keep=(\d+)", Path("passed").read_text())
+        assert int(passed[1]) * (int(passed[2]) - 1) == 600
+        target.order("faults", 200)
+        terminal.wait_for("touch")
+        newest = max(temporary.glob("*/*Z"))
+        wait_until(lambda: min(temporary.glob("*/*Z")) > newest)
+        assert len(list(temporary.glob("*/*Z"))) <= int(passed[2]) + 2
+
+        target.order("faults", 100)
+        while "touch" not in hotbin("report", "-l", status=None).stdout:
+            terminal.press("s")
+            terminal.wait_for("Saved")
+        terminal.press("q")
+        assert terminal.assert_is_sane() == 0
+    assert report().samples(symbol="touch") < 200
 
 
 def test_top_stays_when_its_command_has_ended(terminal):

@@ -2,11 +2,19 @@
 """Runs each case of the cmocka programs in a process of its own."""
 
 import os
+import resource
 import subprocess
 
 import pytest
 from harness import needs
 from harness.places import BUILD
+
+# With the timeout below, this shows that the tests of limits get their refusals cheaply.
+MAX_MEMORY = 1 << 30
+
+
+def limit_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
 
 
 def run(program, **variables):
@@ -19,6 +27,7 @@ def run(program, **variables):
         stderr=subprocess.STDOUT,
         errors="replace",
         timeout=120,
+        preexec_fn=limit_memory if needs.no_sanitizer.is_met() else None,
     )
 
 

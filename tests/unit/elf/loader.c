@@ -200,8 +200,9 @@ static void a_job_outlasts_its_helper(void **state)
 	assert_int_equal(kill(helper, SIGKILL), 0);
 
 	pid_t next;
+	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + 30 * SECOND;
 	while ((next = child_of(getpid())) == helper)
-		continue;
+		assert_true(clock_now(CLOCK_MONOTONIC) < deadline);
 	child_of(next);
 	assert_ok(loader_poll(loader));
 	assert_false(image_is_loaded(image));
