@@ -54,13 +54,17 @@ def main() -> None:
         sys.exit("bench: perf is missing; install linux-perf (Debian) or linux-tools (Ubuntu)")
 
     hotbin = Hotbin(arguments.hotbin.resolve())
-    try:
-        print(f"{describe_machine(hotbin)}\n\n{HEADING}", flush=True)
-        for topic in arguments.topic or known:
+    print(f"{describe_machine(hotbin)}\n\n{HEADING}", flush=True)
+    failed = []
+    for topic in arguments.topic or known:
+        try:
             for figure in figures_of(topic, hotbin):
                 print(figure.markdown(), flush=True)
-    except CommandFailed as failure:
-        sys.exit(f"bench: {failure}")
+        except (CommandFailed, OSError) as failure:
+            print(f"bench: {topic}: {failure}", file=sys.stderr)
+            failed.append(topic)
+    if failed:
+        sys.exit(f"bench: these topics failed: {' '.join(failed)}")
 
 
 if __name__ == "__main__":

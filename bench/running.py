@@ -5,8 +5,10 @@ import subprocess
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 Command = Sequence[str | Path]
+Work = TypeVar("Work")
 
 
 class CommandFailed(Exception):
@@ -38,7 +40,7 @@ def cpu_seconds(pid: int) -> float:
 
 
 def interleaved(
-    measure: Callable[[Command], float], commands: Sequence[Command], rounds: int
+    measure: Callable[[Work], float], commands: Sequence[Work], rounds: int
 ) -> list[list[float]]:
     """Returns each command's measurements, after a round to warm the caches.
 

@@ -2,6 +2,7 @@
 """Runs a server or a profiler in the background."""
 
 import contextlib
+import os
 import shutil
 import signal
 import socket
@@ -10,7 +11,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from .running import Command
+from .running import Command, CommandFailed
 
 
 def free_port() -> str:
@@ -23,6 +24,8 @@ def until_interrupted(command: Command) -> Iterator[int]:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             yield process.pid
+            if process.poll() is not None:
+                raise CommandFailed(command, process.returncode, "before it was interrupted")
         finally:
             process.send_signal(signal.SIGINT)
 
@@ -31,7 +34,9 @@ def until_interrupted(command: Command) -> Iterator[int]:
 def recording(command: Command) -> Iterator[None]:
     """Enters the block once `hotbin record` has begun."""
     shutil.rmtree("hotbin_data", ignore_errors=True)
-    with until_interrupted(command):
+    with until_interrupted(command) as pid:
         while not Path("hotbin_data/current").exists():
+            if ended := os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                raise CommandFailed(command, ended.si_status)
             time.sleep(0.01)
         yield

@@ -30,7 +30,7 @@ def whole_share(hotbin: Hotbin) -> float:
 
 
 def own_seconds(command: Command) -> float:
-    """From javac's start to its exit. The collector's start-up is measured by `capture`."""
+    """From javac's start to its exit. The collector's start-up is measured by `startup`."""
     return float(run(command).split()[-1])
 
 

@@ -21,7 +21,7 @@ STEPS = {
     "a zoom": "callees=0",
     "inverting": "invert=true",
     "a search": "search=Layer12",
-    "a range of time": "time=10-90",
+    "a range of time": "time=0.5-4.2",
     "hiding a function": "hidden=1",
     "folding recursion": "fold=true",
 }

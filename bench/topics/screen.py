@@ -16,6 +16,7 @@ from ..figures import Figure, verdict
 from ..profilers import Hotbin, Perf
 from ..running import Command, cpu_seconds, run
 from ..workloads import HERE
+from .memory import kibibytes
 
 SAMPLES, THREADS = 750_000, 1000  # They give just over 200,000 different stacks.
 KEY_LIMIT = 0.1
@@ -101,8 +102,7 @@ def process_tree(pid: int) -> list[int]:
 
 
 def resident_megabytes(pids: list[int]) -> float:
-    pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids)
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+    return sum(kibibytes(r"VmRSS:\s+(\d+)", pid, "status") for pid in pids) * 1024 / 1e6
 
 
 def first_rows_time(hotbin: Hotbin) -> float:
