@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* The debug data that gives lines and inlined calls, and the names in it. */
+#include <elf.h>
+
 #include "libbase/text.h"
 #include "report/debug/line_table.h"
+#include "report/debug/module_file.h"
 #include "report/debug/module_link.h"
 #include "report/debug/units.h"
 #include "report/names/elide.h"
@@ -87,8 +90,22 @@ struct error *fuzz_dwarf_package(struct cursor input)
 	return read_with_packages(input, &package.fd, 1);
 }
 
+static void decompress_each_way(struct cursor input)
+{
+	for (size_t i = 0; module_suffix(i); i++) {
+		CLEANUP(elf_source_deinit)
+		struct elf_source source = { .fd = fuzz_file_of(input).fd };
+		error_destroy(module_decompress(&source, module_suffix(i)));
+	}
+}
+
 struct error *fuzz_module(struct cursor input)
 {
+	if (input.left < SELFMAG || memcmp(input.at, ELFMAG, SELFMAG) != 0) {
+		decompress_each_way(input);
+		return NULL;
+	}
+
 	CLEANUP(elf_source_deinit) struct elf_source source = { .fd = -1 };
 	AUTO_ELF_FILE struct elf_file file = { 0 };
 	buffer_put(&source.memory, input.at, input.left);

@@ -9,9 +9,6 @@ tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzzer.c tests/fuzz/fuzzer.h tests/fuzz/d
 tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 tests_fuzz_fuzzer_LDADD = $(COLLECTOR_LIBS) $(REPORT_LIBS) $(MAPS_LIBS) $(SESSION_LIBS) $(BASE_LIBS)
 
-EXTRA_DIST += tests/fuzz/seeds.py tests/fuzz/go_seeds.py tests/fuzz/python_seeds.py \
-	 tests/fuzz/campaign.py
-
 fuzz: all
 	@$(MAKE) $(AM_MAKEFLAGS) tests/fuzz/fuzzer
 	@HOTBIN_PARSER='$(abs_builddir)/hotbin-parse' $(RUN_PYTEST) -o python_files=campaign.py

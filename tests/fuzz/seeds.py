@@ -2,6 +2,8 @@
 """Where each target starts: what hotbin, perf, the compiler and the tests' generators write."""
 
 import ctypes
+import gzip
+import lzma
 import shutil
 import struct
 from pathlib import Path
@@ -245,6 +247,14 @@ def module():
     for flag in "-gdwarf-4", "-gz":
         run("gcc", "-O2", "-g", flag, "-fno-pic", "-c", "unit.c")
         yield Path("unit.o").read_bytes()
+
+    content = b"module " * 9
+    yield gzip.compress(content)
+    yield lzma.compress(content)
+    # A zstd frame of one raw block.
+    yield b"\x28\xb5\x2f\xfd\x20" + struct.pack(
+        "<BHB", len(content), len(content) << 3 | 1, 0
+    ) + content
 
 
 def mangled_name():

@@ -14,7 +14,7 @@ from . import exact, needs
 from .driver import Hotbin, assert_refused, ordinary_user
 from .processes import require_tools, run
 from .profile import Profile
-from .programs import addresses, build, build_library, rename_symbols, sections
+from .programs import addresses, build, build_library, rename_symbols, sections, split_off
 
 _own = Hotbin()
 hotbin = _own.run
@@ -40,5 +40,6 @@ __all__ = [
     "require_tools",
     "run",
     "sections",
+    "split_off",
     "start_recording",
 ]

@@ -8,7 +8,6 @@ import subprocess
 import time
 from pathlib import Path
 
-from . import needs
 from .driver import SAMPLING, Hotbin
 from .processes import TIMEOUT, words
 from .programs import build
@@ -24,11 +23,6 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.002)
-
-
-def require_system_wide():
-    __tracebackhide__ = True
-    needs.system_wide.require()
 
 
 class Background(subprocess.Popen):

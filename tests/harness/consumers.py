@@ -2,8 +2,19 @@
 """Reads exports with the tools that they are meant for."""
 
 import re
+from xml.etree import ElementTree
 
+from .driver import Hotbin
+from .places import XML_SCHEMA
 from .processes import require_tools, run
+
+
+def read_xml(*arguments):
+    """The XML report, which must fit the schema."""
+    require_tools("xmllint")
+    text = Hotbin().run("report", "--xml", *arguments).stdout
+    run("xmllint", "--noout", "--schema", XML_SCHEMA, "-", input=text)
+    return ElementTree.fromstring(text)
 
 
 def pprof(path, *options):

@@ -36,7 +36,7 @@ AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": ()}
 OPTIONAL_TOOLS = """
     callgrind_annotate clang curl dwz g++ go gprof java javac ld.bfd ld.gold ld.lld ld.mold lli
     llvm-profdata llvm-symbolizer node perf prlimit python3 rustc setpriv strace unshare
-    dwp llvm-dwp xmllint bpftool openssl systemd-analyze tmux""".split()
+    dwp llvm-dwp llvm-strip xmllint openssl systemd-analyze tmux""".split()
 
 EXPECTED = []
 
@@ -182,7 +182,6 @@ x86_64 = Need(
     lambda: platform.machine() == "x86_64",
     "it is written for x86-64",
     "it unwinds x86 stacks",
-    "unwind data is used only on x86",
     "only x86 jumps are followed",
     "IBT exists on x86 only",
 )
@@ -232,13 +231,11 @@ kernel_build_id = Need(
 )
 bpf_jit = Need(
     lambda: sysctl("net.core.bpf_jit_enable") and sysctl("net.core.bpf_jit_kallsyms"),
-    "/proc/sys/net/core/bpf_jit_",
+    "net.core.bpf_jit_enable or bpf_jit_kallsyms is off",
 )
 vdso = shell_need("grep -q vdso /proc/self/maps", "the kernel provides no vDSO")
 read_implies_exec = kernel_need("exec-all", "this kernel ignores READ_IMPLIES_EXEC")
-
-# The margin covers the time between a test's own look at the clock and this one.
-uptime = Need(lambda: time.monotonic() > 180, "the machine has only just started")
+uptime = Need(lambda: time.monotonic() > 120, "the machine has only just started")
 
 # The build
 

@@ -66,3 +66,11 @@ def sections(program):
 def rename_symbols(program, names):
     """Gives the functions of many.c these names, which no compiler need accept."""
     run("objcopy", *(f"--redefine-sym=hot{i}={name}" for i, name in enumerate(names)), program)
+
+
+def split_off(program, debug_file):
+    """Strips the program, and links it to its debug file."""
+    Path(debug_file).parent.mkdir(parents=True, exist_ok=True)
+    run("objcopy", "--only-keep-debug", program, debug_file)
+    run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug_file}", program)
+    assert ".symtab" not in sections(program)

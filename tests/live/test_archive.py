@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Binaries and debug files are found wherever they went, and an archive takes them along."""
 
-import ctypes.util
 import os
 import shutil
 import threading
@@ -10,19 +9,23 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, hotbin, record, report, require_tools, run
+from harness import (
+    assert_refused,
+    build,
+    hotbin,
+    needs,
+    record,
+    report,
+    require_tools,
+    run,
+    split_off,
+)
 from harness.perf import imported
 from harness.places import PROGRAMS
 
 
 def lines(*arguments):
     return report(*arguments, by="symbol,line").values("line", symbol="alpha") - {None}
-
-
-def split_off(program, debug):
-    Path(debug).parent.mkdir(parents=True, exist_ok=True)
-    run("objcopy", "--only-keep-debug", program, debug)
-    run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", program)
 
 
 def test_a_binary_that_was_stripped_later_is_still_the_recorded_one():
@@ -66,8 +69,7 @@ def test_many_stripped_images_take_few_lines():
 
 def test_debuginfod_supplies_binaries_and_debug_files(monkeypatch):
     """The protocol is plain files. debuginfod(8) itself would listen on every interface."""
-    if not ctypes.util.find_library("debuginfod"):
-        pytest.skip("libdebuginfod is not installed")
+    needs.debuginfod.require()
     build_id = "ab" * 20
     program = build("burn.c", f"-Wl,--build-id=0x{build_id}")
     split_off(program, f"served/buildid/{build_id}/debuginfo")

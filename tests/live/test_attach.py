@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import assert_refused, build, exact, hotbin, needs, record, report, run
-from harness.attaching import FAULTS, Background, puppet, require_system_wide, wait_until, watching
+from harness.attaching import FAULTS, Background, puppet, wait_until, watching
 from harness.driver import SAMPLING
 from harness.places import HOTBIN
 
@@ -131,7 +131,7 @@ def test_time_in_threads_too_short_to_sample_is_reported(order, has_gap):
 
 
 def test_system_wide_names_old_and_new_processes():
-    require_system_wide()
+    needs.system_wide.require()
     library = exact.build_library()
     exact.build("puppet.c")
     with puppet() as old:
@@ -149,7 +149,7 @@ def test_system_wide_names_old_and_new_processes():
 
 
 def test_system_wide_lasts_as_long_as_its_command():
-    require_system_wide()
+    needs.system_wide.require()
     with puppet() as other, watching("-s", "sh", "-c", "read _; exit 3", sampling=FAULTS) as shell:
         other.order("faults", 20)
         shell.finish(status=3)
@@ -163,7 +163,7 @@ def idle_seconds():
 
 def test_idle_time_is_counted_apart():
     """Whether any CPU idles is up to the machine's load."""
-    require_system_wide()
+    needs.system_wide.require()
     with watching("--system-wide") as collector:
         started = idle_seconds()
         time.sleep(0.3)
@@ -182,7 +182,7 @@ def test_idle_time_is_counted_apart():
 
 
 def test_kernel_threads_have_their_names():
-    require_system_wide()
+    needs.system_wide.require()
     needs.kernel_threads.require()
 
     # They run too briefly for a clock to catch, but each of them gives up the CPU.
@@ -198,7 +198,7 @@ def test_kernel_threads_have_their_names():
 def test_only_the_listed_cpus_are_sampled(attaches):
     needs.two_cpus.require()
     if not attaches:
-        require_system_wide()
+        needs.system_wide.require()
     other, listed, *_ = os.sched_getaffinity(0)
     with puppet() as target:
         whom = ["--pid", target.pid] if attaches else []

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from harness import (
     assert_refused,
+    bpf,
     build,
     exact,
     hotbin,
@@ -157,28 +158,17 @@ def test_a_full_ring_costs_stacks_and_then_samples_and_both_are_counted():
     assert "fell behind" in hotbin("report", "--tree").stderr
 
 
-def objects_of(pid):
-    """The kinds and ids of the BPF objects that a process holds."""
-    texts = "".join(path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
-    return set(re.findall(r"^(prog|map|link)_id:\s+(\d+)", texts, re.M))
-
-
 @pytest.mark.parametrize("mode", ["-g", "--wall"])
 def test_nothing_stays_loaded_after_a_kill(mode):
-    require_tools("bpftool")
     needs.root.require()
     if mode == "--wall":
         needs.bpf_waits.require()
 
     def loaded(objects):
-        return [
-            each
-            for each in objects
-            if not run("bpftool", each[0], "show", "id", each[1], status=None).returncode
-        ]
+        return [each for each in objects if bpf.exists(*each)]
 
     with puppet() as target, watching(BPF, mode, "--pid", target.pid, sampling=()) as collector:
-        objects = objects_of(collector.pid)
+        objects = bpf.objects(collector.pid)
         assert len(loaded(objects)) == len(objects) >= 3
         collector.kill()
         collector.wait()

@@ -10,7 +10,8 @@ from harness.attaching import FAULTS
 
 
 def record_after(cleaning, *options, **run_options):
-    script = f"until test -e hotbin_data/current; do sleep 0.01; done; {cleaning}; $0 faults 40"
+    wait = "until test -e hotbin_data/current; do kill -0 $PPID || exit; sleep 0.01; done"
+    script = f"{wait}; {cleaning}; $0 faults 40"
     program = build("overflow.c")
     return record("sh", "-c", script, program, sampling=FAULTS, options=options, **run_options)
 

@@ -16,7 +16,7 @@ from harness import (
     ordinary_user,
     record,
     report,
-    run,
+    split_off,
 )
 
 UNSHARE = ("unshare", "--map-root-user", "--mount", "--pid", "--fork")
@@ -29,11 +29,6 @@ def contained(script):
     return (*UNSHARE, "sh", "-ec", f"mount -t tmpfs none app; cp -a stage/. app; {script}")
 
 
-def split(program, debug):
-    run("objcopy", "--only-keep-debug", program, debug)
-    run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", program)
-
-
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 def test_a_decoy_on_the_host_is_not_used(build_id):
     flag = f"-Wl,--build-id={build_id}"
@@ -44,7 +39,7 @@ def test_a_decoy_on_the_host_is_not_used(build_id):
 
 
 def test_an_absolute_link_to_a_debug_file_stays_in_the_container():
-    split(build("burn.c", name="stage/burn"), "stage/burn.debug")
+    split_off(build("burn.c", name="stage/burn"), "stage/burn.debug")
     os.rename("stage/burn.debug", "stage/real")
     os.symlink(Path("app/real").absolute(), "stage/burn.debug")
     record(*contained("app/burn 300"))
@@ -53,7 +48,7 @@ def test_an_absolute_link_to_a_debug_file_stays_in_the_container():
 
 def test_debug_files_are_read_before_the_container_ends():
     """The library idles until the very end, and lies where names are otherwise read late."""
-    split(build_library(name="stage/libhot.so"), "stage/libhot.debug")
+    split_off(build_library(name="stage/libhot.so"), "stage/libhot.debug")
     Path("late.py").write_text(
         "import ctypes, os, time\n"
         "library = ctypes.CDLL('/usr/src/libhot.so')\n"
@@ -66,7 +61,7 @@ def test_debug_files_are_read_before_the_container_ends():
 
 
 def test_the_same_content_gets_names_where_it_has_its_debug_file():
-    split(build("burn.c", name="full/burn"), "full/burn.debug")
+    split_off(build("burn.c", name="full/burn"), "full/burn.debug")
     shutil.copy("full/burn", "bare")
     record("./bare", 200, 0, "full/burn", 1, 200)
     assert report().samples(symbol="beta")

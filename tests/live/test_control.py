@@ -130,6 +130,7 @@ def test_rotation_loses_nothing_and_each_session_stands_alone(options):
             while sum(bool(faults(f"session:{done.name}")) for done in series()[:-1]) < 3:
                 enough = len(series()) + 5
                 while len(series()) < enough:
+                    assert collector.poll() is None
                     target.order("faults", 5)
                     taken += 5
                     time.sleep(0.002)

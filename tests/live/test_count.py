@@ -6,14 +6,13 @@ import json
 import os
 import re
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from harness import assert_refused, build, hotbin, needs, ordinary_user, require_sampling
+from harness.attaching import Background
 from harness.places import HOTBIN
-from harness.processes import words
 
 FAULTS = 20000
 START_UP = 1000  # more faults than it takes to start a few programs
@@ -33,19 +32,8 @@ def count(*arguments, **options):
 
 
 @contextlib.contextmanager
-def started(*command):
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(words(command), text=True, start_new_session=True, **pipes) as process:
-        try:
-            yield process
-        finally:
-            if process.returncode is None:
-                os.killpg(process.pid, signal.SIGKILL)
-
-
-@contextlib.contextmanager
 def counting(*arguments):
-    with started(HOTBIN, "count", "-V", "--json", "-e", "page-faults", *arguments) as counter:
+    with Background(HOTBIN, "count", "-V", "--json", "-e", "page-faults", *arguments) as counter:
         assert any("counting with" in line for line in counter.stderr)
         yield counter
 
@@ -124,7 +112,7 @@ def test_a_failure_of_ours_is_125_and_loses_nothing():
 @pytest.mark.parametrize("option, faults", [("-p", 2 * FAULTS), ("-r", 0)])
 def test_later_children_count_once_for_a_process_and_not_for_a_thread(option, faults):
     work = f"{build('faults.c')} 0 {FAULTS}"
-    with started("sh", "-c", f"read go; {work}; (sleep 0.2; {work}) &") as target:
+    with Background("sh", "-c", f"read go; {work}; (sleep 0.2; {work}) &") as target:
         with counting("-t", option, f"{target.pid},{target.pid}") as counter:
             target.communicate("go\n", 30)
             (row,) = rows_of(counter)
@@ -134,7 +122,7 @@ def test_later_children_count_once_for_a_process_and_not_for_a_thread(option, fa
 
 def test_a_child_that_is_also_named_counts_once():
     inner = f"echo $$; read go; exec {build('faults.c')} 0 {FAULTS}"
-    with started("sh", "-c", f"sh -c '{inner}'; true") as target:
+    with Background("sh", "-c", f"sh -c '{inner}'; true") as target:
         child = int(target.stdout.readline())
         with counting("-t", "-p", f"{target.pid},{child}") as counter:
             target.communicate("go\n", 30)
@@ -145,7 +133,7 @@ def test_a_child_that_is_also_named_counts_once():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_prints_the_counts(number):
-    with started("cat") as target, counting("-p", target.pid) as counter:
+    with Background("cat") as target, counting("-p", target.pid) as counter:
         counter.send_signal(number)
         assert rows_of(counter)[0]["count"] < START_UP
         assert target.poll() is None
@@ -165,7 +153,7 @@ def test_intervals_add_up_to_the_whole():
 
 
 def test_counting_stops_after_so_many_intervals():
-    with started("cat") as target:
+    with Background("cat") as target:
         output = count("-b", "-i", "10:3", "-e", "page-faults", "-p", target.pid).stdout
     assert re.fullmatch(r"(\ntimestamp,\d+\.\d\npage-faults\S*,\d+,100\.00\n){3}", output)
 

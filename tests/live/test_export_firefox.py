@@ -74,7 +74,8 @@ def find_call(tree, *last_names):
 def wall_session(tmp_path_factory):
     directory = tmp_path_factory.mktemp("firefox")
     (directory / "app.c").write_text(PROGRAM)
-    run("gcc", "-O1", "-g", "-pthread", "app.c", "-o", "app", cwd=directory)
+    # The lazy binder would take samples on the line WAIT that are not in usleep().
+    run("gcc", "-O1", "-g", "-pthread", "-Wl,-z,now", "app.c", "-o", "app", cwd=directory)
     record(directory / "app", sampling=("--wall",), options=("--trace", "-d", directory / "data"))
     return directory / "data"
 

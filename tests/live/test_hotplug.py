@@ -14,7 +14,7 @@ FAULTS = ("-e", "page-faults:u:period=1")
 
 def record_with_late_cpu(*options):
     """The last CPU seems to come online after the start, and then takes 1000 faults."""
-    needs.tracefs.require()
+    needs.mount_namespaces.require()
     needs.two_cpus.require()
     require_sampling("kernel")
     *others, late = sorted(os.sched_getaffinity(0))
@@ -23,7 +23,7 @@ def record_with_late_cpu(*options):
     # The file is overwritten in place, so that it is never seen empty.
     script = f"""
         echo {",".join(map(str, [*others, late]))} 1<>online
-        until "$1" report 2>&1 | grep -q 'CPU {late} came online'; do sleep 0.2; done
+        until "$1" report 2>&1 | grep -q 'CPU {late} came online'; do kill -0 $PPID; sleep 0.2; done
         taskset -c {late} "$2" 0 1000
     """
     mount = f'mount --bind online {ONLINE}; exec "$@"'
@@ -36,7 +36,8 @@ def record_with_late_cpu(*options):
 def test_a_cpu_that_comes_online_is_sampled(options):
     said, late = record_with_late_cpu(*options)
     assert f"CPU {late} came online during the recording, and was sampled" in said
-    samples = report(by="cpu,symbol", whole=False).samples(cpu=late, symbol="touch")
+    profile = report(by="cpu,image,symbol", whole=False)
+    samples = profile.samples(cpu=late, image=os.path.abspath("faults"), symbol="touch")
 
-    # The whole system's faults may overflow a ring, and other programs may have that symbol too.
+    # The whole system's faults may overflow a ring.
     assert samples > 0 if options else samples == 1000

@@ -3,7 +3,6 @@
 
 import csv
 import os
-import platform
 import shutil
 import struct
 import time
@@ -11,8 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import assert_refused, build, exact, hotbin, report, require_sampling, run
-from harness.attaching import require_system_wide
+from harness import assert_refused, build, exact, hotbin, needs, report, require_sampling, run
 from harness.perf import (
     assert_agrees_with_perf,
     by_image,
@@ -27,7 +25,6 @@ from harness.places import HOTBIN, SHARED
 from harness.stacks import MAIN, Stacks
 
 DWARF = ("--call-graph", "dwarf")
-only_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it unwinds x86 stacks")
 
 
 def import_through_pipe():
@@ -36,8 +33,7 @@ def import_through_pipe():
 
 def test_public_recordings_have_perfs_counts():
     folder = SHARED / "perf-data"
-    if not folder.is_dir():
-        pytest.skip(f"{folder} is absent; set HOTBIN_SHARED")
+    needs.perf_data.require()
     expected = {path.name: Counter() for path in folder.glob("perf.data.*")}
     with open(folder / "expected.tsv") as table:
         for row in csv.DictReader(table, delimiter="\t"):
@@ -79,7 +75,7 @@ def test_events_stay_apart(events):
     assert {row["event"]: row["period"] for row in rows} == periods
 
 
-@only_x86
+@needs.x86_64.mark
 @pytest.mark.parametrize(
     "flags, options",
     [
@@ -90,9 +86,8 @@ def test_events_stay_apart(events):
     ],
 )
 def test_stacks(flags, options):
-    source = "#include <errno.h>\nint main(void) { return 0; }"
-    if flags == "-m32" and run("gcc", flags, "-xc", "-", input=source, status=None).returncode:
-        pytest.skip("gcc cannot build 32-bit programs; install gcc-multilib")
+    if flags == "-m32":
+        needs.programs_32_bit.require()
     program = build("burn.c", *flags.split())
     perf_record(program, 40, options=options)
     hotbin("import", "perf.data")
@@ -103,13 +98,14 @@ def test_stacks(flags, options):
 
 
 def test_system_wide():
-    require_system_wide()
+    needs.system_wide.require()
     program = build("burn.c")
     perf_record(program, 40, options=["-a"], events=("-e", "cpu-clock"))
     hotbin("import", "perf.data")
 
     profile, theirs = report(whole=False), perf_counts()
-    assert profile.totals["samples"] == sum(theirs.values())
+    # Another test's program may have a newline in its path, which perf_counts() would miss.
+    assert profile.totals["samples"] == len(perf_script("-F", "tid").splitlines())
     assert profile.samples(image=program, symbol="alpha") == theirs[program, "alpha"] > 0
 
 

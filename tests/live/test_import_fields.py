@@ -96,6 +96,7 @@ def test_any_fields_give_what_the_recording_gives(chains, damage):
     assert len(expected.times) == expected.profile.totals["samples"]
 
     chance = random.Random(f"{chains}{damage}")
+    compared = 0
     for _ in range(LAYOUTS):
         fields = draw_fields(chance)
         if damage.endswith("lost"):
@@ -106,3 +107,5 @@ def test_any_fields_give_what_the_recording_gives(chains, damage):
             continue
         assert "skipped" not in said, layout
         assert Session().seen_through(fields) == expected.seen_through(fields), layout
+        compared += 1
+    assert compared, "hotbin called every layout ambiguous"

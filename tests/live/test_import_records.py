@@ -7,7 +7,7 @@ import struct
 import time
 
 import pytest
-from harness import addresses, build, hotbin, report
+from harness import addresses, build, hotbin, needs, report
 from harness.perf import imported
 
 MMAP, LOST, FORK, SAMPLE, MMAP2 = 1, 2, 7, 9, 10
@@ -132,8 +132,7 @@ def test_path_listed_with_several_builds_gives_no_names():
 
 
 def test_fresh_copy_of_an_old_recording_does_not_trust_a_newer_file():
-    if time.monotonic() < 120:
-        pytest.skip("the machine has only just started")
+    needs.uptime.require()
     program = build("burn.c", "-no-pie")
     status = os.stat(program)
     identity = (os.major(status.st_dev), os.minor(status.st_dev), status.st_ino, 0)

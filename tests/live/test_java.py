@@ -120,7 +120,6 @@ def jdk(request, tmp_path_factory):
 
 
 def test_the_agent_needs_only_libc_and_exports_only_its_entry_points():
-    require_tools("readelf", "nm")
     needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", AGENT).stdout)
     assert needed and all(re.match(r"lib(c|dl|pthread)\.|ld", name) for name in needed)
     exported = run("nm", "-D", "--defined-only", AGENT).stdout.split()[2::3]

@@ -306,7 +306,7 @@ def test_names_end_at_an_exec(opening):
 def test_each_rotated_session_has_the_names(opening):
     record(*jit(f"{opening} load 1 steady burn 1 500"), options=("--rotate", 0.1))
     names = [name for name in os.listdir("hotbin_data") if name != "current"]
-    counts = [all_named(f"session:{name}").samples(symbol="steady") for name in names[:4]]
+    counts = [all_named(f"session:{name}").samples(symbol="steady") for name in names]
     assert sum(map(bool, counts)) >= 2
     all_named("session:*").assert_burned(500, symbol="steady")
 

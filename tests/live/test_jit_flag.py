@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from harness import build, needs, record, report, require_sampling, require_tools, run
 from harness import start_recording
+from harness.attaching import watching
 from harness.driver import NOBODY, SAMPLING, Hotbin
 from harness.places import BUILD, HOTBIN
 
@@ -70,8 +71,8 @@ def blind():
     return build("deny.c"), "process_vm_readv"
 
 
-def attach(pid, seconds=1):
-    return run(*blind(), HOTBIN, "record", *SAMPLING, *JIT, "--pid", pid, "--duration", seconds)
+def attach(pid):
+    return run(*blind(), HOTBIN, "record", *SAMPLING, *JIT, "--pid", pid, "--duration", 1)
 
 
 def test_own_settings_are_kept():
@@ -228,15 +229,17 @@ def test_attach_twice(java, options):
 
 
 @pytest.mark.parametrize(
-    "option, reason, seconds",
+    "option, reason",
     [
-        ("-XX:+DisableAttachMechanism", "DisableAttachMechanism", 0.5),
-        ("-XX:-UsePerfData", "StartAttachListener", 2.6),
+        ("-XX:+DisableAttachMechanism", "DisableAttachMechanism"),
+        ("-XX:-UsePerfData", "StartAttachListener"),
     ],
 )
-def test_unready_jvm_is_not_signalled(java, option, reason, seconds):
+def test_unready_jvm_is_not_signalled(java, option, reason):
     with spinning(option) as jvm:
-        assert reason in attach(jvm.pid, seconds).stderr
+        with watching(*JIT, "--pid", jvm.pid, "--duration", 30, under=blind()) as collector:
+            assert any(reason in line for line in collector.stderr)
+            collector.finish(signal.SIGINT)
 
 
 @pytest.fixture

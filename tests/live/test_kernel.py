@@ -31,10 +31,7 @@ def kernel_text_size():
 
 def build_filters():
     kernel_text_size()
-    for setting in "enable", "kallsyms":
-        path = Path(f"/proc/sys/net/core/bpf_jit_{setting}")
-        if not path.exists() or path.read_text() == "0\n":
-            pytest.skip(f"{path} is not on")
+    needs.bpf_jit.require()
     program = build("bpf.c")
     needs.bpf.require()
     return program

@@ -408,9 +408,8 @@ def test_a_debug_file_that_is_too_large_for_a_checksum(confined, size, is_used):
     for _ in range(size // MIB - 1):
         checksum = combine(ctypes.c_ulong(checksum), ctypes.c_ulong(zeroes), MIB) % 2**32
     with open("burn.debug", "r+b") as debug, open(program, "r+b") as stripped:
-        os.posix_fallocate(
-            debug.fileno(), 0, size // 32
-        )  # One that is nearly all holes is refused.
+        # A debug file that is nearly all holes is refused.
+        os.posix_fallocate(debug.fileno(), 0, size // 32)
         debug.truncate(size)
         link_end = sum(section_of(program, ".gnu_debuglink"))
         os.pwrite(stripped.fileno(), struct.pack("I", checksum), link_end - 4)

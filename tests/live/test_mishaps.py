@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A collector that is stopped, killed or out of space."""
 
-import json
 import os
 import resource
 import signal
@@ -14,10 +13,9 @@ from harness.terminal import Terminal
 
 
 def samples_accounted_for():
-    """In the session so far. A report fails while there are none."""
-    result = hotbin("report", "--format=json", status=None)
-    totals = json.loads(result.stdout)["totals"] if result.returncode == 0 else {}
-    return totals.get("samples", 0) + totals.get("lost", 0)
+    """In the session so far."""
+    totals = report(whole=False).totals
+    return totals["samples"] + totals["lost"]
 
 
 def test_what_a_stopped_collector_loses_is_counted_and_later_code_is_named():

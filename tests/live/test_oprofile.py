@@ -134,6 +134,7 @@ def test_an_archive_is_replaced_and_nothing_else_is():
 
 def test_an_archive_that_cannot_be_replaced_stays_whole():
     mount_namespaces.require()
+    require_sampling()
     build("burn.c", name="burn")
     script("operf -e cpu-clock:200000 ./burn 30 0 && oparchive -o pack")
     before = script("opreport -l archive:pack").stdout

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import build, hotbin, needs, ordinary_user, record, report, run, runtimes
-from harness.attaching import FAULTS, Background, require_system_wide, watching
+from harness.attaching import FAULTS, Background, watching
 from harness.places import PROGRAMS
 from harness.python_scenes import SAMPLING, play, samples, short_name
 from harness.stacks import TRUNCATED, Stacks
@@ -78,6 +78,7 @@ def test_running_threads(python, options):
     # A C extension lies under the function that called it, which does not hold the GIL.
     compressing = [sample.functions for sample in found if "deflate" in sample.functions]
     innermost = [next((f for f in stack if f.startswith("py::")), None) for stack in compressing]
+    assert any(innermost) or python != Path(sys.executable)  # Others may have no name for zlib.
     assert {short_name(name) for name in innermost if name} <= {"compress"}
     for stack, name in zip(compressing, innermost):
         assert not name or stack.index("deflate") < stack.index(name)
@@ -159,7 +160,7 @@ def test_frames_go_on_past_a_cut_native_stack_and_are_not_blamed_for_it():
 
 def test_the_whole_system_with_another_mount_and_pid_namespace():
     require(BPF)
-    require_system_wide()
+    needs.system_wide.require()
     needs.root_namespaces.require()
     script = "print(flush=True); input()\n" + BUSY.format(5 * 10**6)
     with Background("unshare", "-mpf", "--mount-proc", *PYTHON, "-c", script) as program:

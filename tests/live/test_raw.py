@@ -2,7 +2,6 @@
 """record --raw and -l. The raw file lets perf judge the very samples that hotbin took."""
 
 import os
-import platform
 import signal
 import stat
 from pathlib import Path
@@ -14,7 +13,6 @@ from harness.perf import assert_agrees_with_perf, counts_of, perf_script
 from harness.stacks import MAIN, Stacks
 
 RAW = ("--raw", "perf.data")
-only_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it unwinds x86 stacks")
 now_and_lazily = pytest.mark.parametrize("lazy", [(), ("-l",)], ids=["now", "lazy"])
 
 
@@ -54,7 +52,7 @@ def test_running_process(lazy):
     assert_all_agree(os.path.abspath("puppet"))
 
 
-@only_x86
+@needs.x86_64.mark
 @now_and_lazily
 def test_stacks(lazy):
     program = build("burn.c")
@@ -64,7 +62,7 @@ def test_stacks(lazy):
     assert unwound_by_perf() == pytest.approx(whole, abs=2)
 
 
-@only_x86
+@needs.x86_64.mark
 def test_stacks_of_a_running_process():
     with puppet() as process, watching("--pid", process.pid, "-g", *RAW) as collector:
         process.order("alpha", 30)

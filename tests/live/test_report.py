@@ -8,11 +8,10 @@ import re
 import signal
 import unicodedata
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
-from harness import build, build_library, hotbin, record, rename_symbols, report, require_tools, run
-from harness.places import XML_SCHEMA
+from harness import build, build_library, hotbin, record, rename_symbols, report
+from harness.consumers import read_xml
 
 FORMATS = ["text", "xml", "json", "csv"]
 
@@ -22,13 +21,6 @@ def session():
     """A program whose time goes 1:3 to two functions of its library."""
     record(build("loader.c"), build_library(), "20,60")
     return report()
-
-
-def read_xml(*arguments):
-    require_tools("xmllint")
-    text = hotbin("report", "--xml", *arguments).stdout
-    run("xmllint", "--noout", "--schema", XML_SCHEMA, "-", input=text)
-    return ElementTree.fromstring(text)
 
 
 def read_csv(*arguments):

@@ -9,11 +9,11 @@ import pty
 import re
 import subprocess
 import termios
-from xml.etree import ElementTree
 
 import pytest
-from harness import addresses, build, hotbin, record, report, require_tools, run
-from harness.places import HOTBIN, JSON_SCHEMA, XML_SCHEMA
+from harness import addresses, build, hotbin, record, report, run
+from harness.consumers import read_xml
+from harness.places import HOTBIN, JSON_SCHEMA
 
 RECORDINGS = ["-g", "-g -t", "-g -c", "-g -t -c -e task-clock"]
 EVERY_FORMAT = [
@@ -43,13 +43,6 @@ NOT_XML = [
     "--inclusive -g -w -r",
     "--by=event,pid,cgroup,line -a",
 ]
-
-
-def read_xml(*arguments):
-    require_tools("xmllint")
-    text = hotbin("report", "--xml", *arguments).stdout
-    run("xmllint", "--noout", "--schema", XML_SCHEMA, "-", input=text)
-    return ElementTree.fromstring(text)
 
 
 def record_two_processes(options):

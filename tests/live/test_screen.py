@@ -183,15 +183,23 @@ def test_an_error_is_a_plain_message(terminal, words, status, cause):
     assert terminal.assert_is_sane() == status
 
 
+def save_until_faults_arrive(terminal):
+    def has_saved_them():
+        terminal.press("s")
+        terminal.wait_for("Saved", "hotbin_data/current")
+        return "touch" in hotbin("report", "-l", status=None).stdout
+
+    wait_until(has_saved_them)
+
+
 def test_top_shows_the_present_pauses_and_saves(terminal):
     with puppet() as target:
         temporary = start_top(terminal, "-p", target.pid)
         terminal.press("Space")
         terminal.wait_for("PAUSED")
         target.order("faults", 200)
-        while "touch" not in hotbin("report", "-l", status=None).stdout:
-            terminal.press("s")
-            assert "touch" not in terminal.wait_for("Saved", "hotbin_data/current")
+        save_until_faults_arrive(terminal)
+        assert "touch" not in terminal.screen()
 
         terminal.press("Space")
         target.order("faults", 100)
@@ -231,9 +239,7 @@ def test_top_outlasts_the_time_that_it_keeps(terminal):
         assert len(list(temporary.glob("*/*Z"))) <= int(passed[2]) + 2
 
         target.order("faults", 100)
-        while "touch" not in hotbin("report", "-l", status=None).stdout:
-            terminal.press("s")
-            terminal.wait_for("Saved")
+        save_until_faults_arrive(terminal)
         terminal.press("q")
         assert terminal.assert_is_sane() == 0
     assert report().samples(symbol="touch") < 200

@@ -54,7 +54,7 @@ def project(tmp_path_factory):
         (root / name).mkdir()
         (root / name / "app.cc").write_text(SOURCE)
         run("g++", "-O1", "-g", "app.cc", "-o", "app", cwd=root / name)
-        exact.record(f"{name}/app", options=["-g", "-d", session], cwd=root)
+        exact.record(f"{name}/app", options=["-g", "--trace", "-d", session], cwd=root)
     os.renames(root / "moved", f"{root}/elsewhere{root}/moved")
     os.rename(root / "sessions", root / "moved")
     (root / "sources/moved").mkdir(parents=True)

@@ -11,6 +11,7 @@ from harness import (
     assert_refused,
     build,
     hotbin,
+    needs,
     record,
     report,
     require_sampling,
@@ -156,8 +157,7 @@ def test_offsets_in_the_kernel_lead_back_to_its_symbols():
     require_sampling("kernel")
     rows = (line.split() for line in Path("/proc/kallsyms").read_text().splitlines())
     starts = {(int(row[0], 16), row[2]) for row in rows}
-    if not any(start for start, _ in starts):
-        pytest.skip("the kernel hides its addresses")
+    needs.kernel_addresses.require()
     record("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=500", options=["-g", "--trace"])
 
     frames = {frame for _, _, stack in read_stacks(script("-D", "none")) for frame in stack}

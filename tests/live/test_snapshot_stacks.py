@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """record --wall without BPF: a sleeping thread is unwound from its stack pointer and address."""
 
-import os
 import re
 
 import pytest
-from harness import hotbin, needs, record, require_tools, run
-from harness.places import CACHE, PROGRAMS
+from harness import golang, hotbin, needs, record, require_tools, run
+from harness.places import PROGRAMS
 from harness.stacks import ANY, MAIN, THREAD, TRUNCATED
 
 pytestmark = needs.x86_64.mark
@@ -51,10 +50,7 @@ def test_every_frame_of_fixed_size_is_unwound(flags):
 
 
 def test_go():
-    require_tools("go")
-    settings = {"GOCACHE": str(CACHE.absolute() / "go"), "GOPATH": os.getcwd(), "CGO_ENABLED": "0"}
-    run("go", "build", PROGRAMS / "sleeper.go", env={**os.environ, **settings})
-    stacks = sleeping_stacks("./sleeper")
+    stacks = sleeping_stacks(golang.build("sleeper.go"))
     assert_stacks(stacks, "main.doze", "runtime.goexit(.abi0)?;runtime.main;main.main;main.doze")
     assert_stacks(stacks, "runtime.sysmon", f"({ANY};)*runtime.mstart1;runtime.sysmon")
     assert not [stack for stack in stacks if re.match(TRUNCATED, stack)]

@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """record -g on the programs of other compilers, as they build them by default."""
 
-import os
-
 import pytest
-from harness import needs, record, require_tools, run
-from harness.places import CACHE, PROGRAMS
+from harness import golang, needs, record, require_tools, run
+from harness.places import PROGRAMS
 from harness.stacks import MAIN, THREAD, Stacks
 
 pytestmark = [needs.x86_64.mark, pytest.mark.usefixtures("capture")]
@@ -17,10 +15,7 @@ def stacks_of(*command):
 
 
 def test_go():
-    require_tools("go")
-    settings = {"GOCACHE": str(CACHE.absolute() / "go"), "GOPATH": os.getcwd(), "CGO_ENABLED": "0"}
-    run("go", "build", PROGRAMS / "stacks.go", env={**os.environ, **settings})
-    stacks_of("./stacks").assert_callers(
+    stacks_of(golang.build("stacks.go")).assert_callers(
         "main.leaf",
         "runtime.goexit(.abi0)?;runtime.main;main.main;main.mid",
         "runtime.goexit(.abi0)?;main.worker;main.mid",

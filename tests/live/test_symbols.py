@@ -13,12 +13,14 @@ from harness import (
     build,
     build_library,
     hotbin,
+    needs,
     record,
     rename_symbols,
     report,
     require_sampling,
     run,
     sections,
+    split_off,
     start_recording,
 )
 from harness.attaching import wait_until
@@ -79,25 +81,18 @@ def test_stripped_functions_get_a_row_each_and_no_neighbours_name():
     assert offsets == [starts["beta"], starts["alpha"]]
 
 
-def split_off_debug_file(program, debug_file):
-    Path(debug_file).parent.mkdir(exist_ok=True)
-    run("objcopy", "--only-keep-debug", program, debug_file)
-    run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug_file}", program)
-    assert ".symtab" not in sections(program)
-
-
 @pytest.mark.parametrize("place", ["program.debug", ".debug/program.debug"])
 def test_names_from_a_linked_debug_file(builds, place):
     program = builds("alpha", "program")
-    split_off_debug_file(program, place)
+    split_off(program, place)
     record(program, 30, 60)
     report().assert_shares({"alpha": 1, "beta": 2}, image=program)
 
 
 def test_a_stale_debug_file_is_passed_over(builds):
     program = builds("alpha", "program")
-    split_off_debug_file(program, ".debug/program.debug")
-    split_off_debug_file(builds("decoy", "stale"), "program.debug")
+    split_off(program, ".debug/program.debug")
+    split_off(builds("decoy", "stale"), "program.debug")
     record(program, 30, 60)
     report().assert_shares({"alpha": 1, "beta": 2}, image=program)
 
@@ -115,8 +110,8 @@ def build_twins(second_name="other"):
 def test_builds_with_one_build_id_keep_their_own_names(is_stripped):
     first, second = build_twins()
     if is_stripped:
-        split_off_debug_file(first, "one.debug")
-        split_off_debug_file(second, "two.debug")
+        split_off(first, "one.debug")
+        split_off(second, "two.debug")
     record("sh", "-c", "./one 20 && ./two 20")
     assert report().values("symbol", image=first) & {"first", "other"} == {"first"}
     assert report().values("symbol", image=second) & {"first", "other"} == {"other"}
@@ -132,8 +127,8 @@ def test_builds_with_one_build_id_at_one_path_are_told_apart():
 
 def test_a_debug_file_with_the_build_id_and_other_names_is_passed_over():
     first, second = build_twins()
-    split_off_debug_file(first, ".debug/one.debug")
-    split_off_debug_file(second, "one.debug")
+    split_off(first, ".debug/one.debug")
+    split_off(second, "one.debug")
     record(first, 20)
     assert report().values("symbol", image=first) & {"first", "other"} == {"first"}
 
@@ -226,8 +221,7 @@ def test_vdso_functions_are_named():
 def test_kernel_functions_are_named():
     require_sampling("kernel")
     kallsyms = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
-    if not any(int(fields[0], 16) for fields in kallsyms):
-        pytest.skip("the kernel hides its addresses")
+    needs.kernel_addresses.require()
     record("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=30")
 
     profile = report("--demangle=none")

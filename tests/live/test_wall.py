@@ -183,10 +183,10 @@ def assert_asleep_throughout(times, pid):
 
 def test_a_thread_that_is_asleep_before_and_after(user):
     with sleeper(user) as target, attach(user, target, "--duration=0.6") as collector:
-        collector.wait()
+        collector.finish()
         switches = re.findall(r"ctxt_switches:.*", Path(f"/proc/{target.pid}/status").read_text())
         with attach(user, target, "--duration=0.1", "-d", "hotbin_data", "--append") as again:
-            again.wait()
+            again.finish()
         assert switches == re.findall(
             r"ctxt_switches:.*", Path(f"/proc/{target.pid}/status").read_text()
         )
@@ -197,7 +197,7 @@ def test_a_wait_across_rotations(user):
     with sleeper(user) as target, attach(
         user, target, "--rotate=0.6", "--duration=1.8"
     ) as collector:
-        collector.wait()
+        collector.finish()
     sessions = sorted(Path("hotbin_data").glob("2*"))
     assert len(sessions) == 3
     for session in sessions:

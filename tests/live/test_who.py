@@ -17,7 +17,7 @@ from harness import (
     report,
     require_tools,
 )
-from harness.attaching import Background, puppet
+from harness.attaching import Background, puppet, wait_until
 from harness.needs import NOBODY
 from harness.places import HOTBIN
 
@@ -53,8 +53,7 @@ def test_a_change_of_user_is_seen():
         collector.stdout.readline()
         print("faults 100", file=collector.stdin, flush=True)
         collector.stdout.readline()
-        while "touch" not in hotbin("report", "-l", status=None).stdout:
-            assert collector.poll() is None
+        wait_until(lambda: "touch" in hotbin("report", "-l", status=None).stdout)
         collector.communicate()
     for user in pwd.getpwuid(NOBODY).pw_name, NOBODY:
         report(f"user:{user}", whole=False).assert_faults(100, symbol="touch")
@@ -95,6 +94,7 @@ def test_matches_that_may_not_be_traced_are_the_cause_of_failure():
     with named_puppet(name):
         for command in "record", "count":
             result = user.run(command, "-e", "page-faults", "--comm", name, status=1)
+            assert "CAP_PERFMON" in result.stderr
             assert "ended" not in result.stderr and "exited" not in result.stderr
 
 

@@ -44,6 +44,25 @@ static inline void require(int holds, const char *condition)
 	exit(EXIT_FAILURE);
 }
 
+/* Makes the compiler compute a value that nothing uses. */
+#define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
+
+static inline void *map_page(int protection)
+{
+	void *page = mmap(NULL, 1, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	REQUIRE(page != MAP_FAILED);
+	return page;
+}
+
+static inline void print_maps(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	REQUIRE(maps != NULL);
+	for (int byte; (byte = getc(maps)) != EOF;)
+		putchar(byte);
+	fclose(maps);
+}
+
 static inline unsigned number(const char *text)
 {
 	return (unsigned)strtoul(text, NULL, 0);

@@ -9,9 +9,9 @@
 #define PAGE 65536 /* no machine has larger ones */
 
 #if __has_attribute(noipa)
-#define KEEP __attribute__((noipa))
+#define UNTOUCHED __attribute__((noipa))
 #else
-#define KEEP __attribute__((noinline))
+#define UNTOUCHED __attribute__((noinline))
 #endif
 
 static inline __attribute__((always_inline)) void touch(volatile char *pages, size_t count)
@@ -21,12 +21,12 @@ static inline __attribute__((always_inline)) void touch(volatile char *pages, si
 }
 
 /* The declaration at the end takes the semicolon. */
-#define TOUCHER(linkage, name, count)       \
-	linkage void name(char *pages);     \
-	linkage KEEP void name(char *pages) \
-	{                                   \
-		touch(pages, count);        \
-	}                                   \
+#define TOUCHER(linkage, name, count)            \
+	linkage void name(char *pages);          \
+	linkage UNTOUCHED void name(char *pages) \
+	{                                        \
+		touch(pages, count);             \
+	}                                        \
 	struct name##_end
 
 TOUCHER(extern, never_called, 100);
@@ -43,7 +43,7 @@ TOUCHER(extern, crowd_f, 120);
 
 #ifdef __cplusplus
 struct aliased {
-	KEEP aliased(char *pages);
+	UNTOUCHED aliased(char *pages);
 };
 
 aliased::aliased(char *pages)

@@ -10,8 +10,6 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
-#define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
-
 static int milliseconds;
 static volatile int one = 1;
 

@@ -120,14 +120,6 @@ static void map_twice(char *code)
 	fill(view);
 }
 
-static void print_maps(void)
-{
-	FILE *maps = fopen("/proc/self/maps", "r");
-	for (int byte; (byte = getc(maps)) != EOF;)
-		putchar(byte);
-	fclose(maps);
-}
-
 /* With a `name`, the parent first gives that to `code`. */
 static void leave_to_child(const char *code, const char *name)
 {

@@ -11,8 +11,6 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-#define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
-
 #ifndef FRAME_BYTES
 #define FRAME_BYTES 1000
 #endif

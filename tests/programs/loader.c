@@ -23,15 +23,6 @@ static void hop(const cpu_set_t *allowed)
 	REQUIRE(sched_getcpu() != here);
 }
 
-static void print_maps(void)
-{
-	FILE *maps = fopen("/proc/self/maps", "r");
-	REQUIRE(maps != NULL);
-	for (int byte; (byte = getc(maps)) != EOF;)
-		putchar(byte);
-	fclose(maps);
-}
-
 int main(int argc, char **argv)
 {
 	void *library = NULL;

@@ -22,13 +22,6 @@ static DISTINCT __attribute__((aligned(64))) void HOT(volatile char *page)
 	*page = 1;
 }
 
-static void *map_page(int protection)
-{
-	void *page = mmap(NULL, 1, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	REQUIRE(page != MAP_FAILED);
-	return page;
-}
-
 void take_faults(unsigned count)
 {
 	char *page = map_page(PROT_READ | PROT_WRITE);

@@ -11,8 +11,6 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
-
 enum {
 	DEPTH = 300,
 	BATCH = 2000,

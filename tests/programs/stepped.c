@@ -4,8 +4,6 @@
 
 #include <signal.h>
 
-#define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
-
 static DISTINCT void saves_registers(void)
 {
 	__builtin_unwind_init(); // NOLINT(bugprone-signal-handler)

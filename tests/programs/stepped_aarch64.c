@@ -8,8 +8,6 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
-#define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
-
 enum {
 	RESTORER_FLAG = 0x04000000,
 	JIT_BYTES = 65536

@@ -20,7 +20,7 @@ def sorting(seconds):
 
 def main():
     child = os.fork()
-    time.sleep(0.4)  # The collector must parse the interpreter's file first.
+    time.sleep(1)  # The collector must parse the interpreter's file first.
     arithmetic(0.1)
     sorting(0.05)
     if not child:

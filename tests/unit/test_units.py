@@ -14,7 +14,8 @@ MAX_MEMORY = 1 << 30
 
 
 def limit_memory():
-    resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
+    _, hard = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, hard))
 
 
 def run(program, **variables):

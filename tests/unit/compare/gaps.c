@@ -8,7 +8,7 @@ enum {
 	PERIOD = 1000000,
 };
 
-/* A session whose one function has `samples`, and which has one tally. */
+/* A session whose one function has `samples`, and which has one stat. */
 struct made_up_side {
 	uint64_t samples;
 	enum stat_kind stat;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The system's C library, whose debug file is found by build id and unpacked by several threads. */
+/* The system's C library, whose debug file is found by build id and decompressed by several
+ * threads. */
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <link.h>

@@ -13,6 +13,8 @@
 bool shell(const char *format, ...)
 {
 	AUTO_BUFFER struct buffer command = { 0 };
+	/* The limit that test_units.py sets is not meant for compilers and linkers. */
+	buffer_put_text(&command, "ulimit -S -v $(ulimit -H -v); ");
 	va_list args;
 	va_start(args, format);
 	buffer_vprintf(&command, format, args);

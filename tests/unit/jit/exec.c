@@ -51,7 +51,8 @@ static bool last_program_has_names(struct history history)
 
 	char path[sizeof("/tmp/") + PERF_MAP_NAME_SIZE];
 	snprintf(path, sizeof(path), "/tmp/%s", jit->map.name);
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	unlink(path); /* An earlier process with this pid may have left one. */
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	const struct timespec stamp = { (time_t)(mtime / SECOND), (long)(mtime % SECOND) };
 	assert_true(file_write_all(fd, line, strlen(line)));
 	assert_int_equal(futimens(fd, (struct timespec[]){ stamp, stamp }), 0);

@@ -215,6 +215,25 @@ static void an_indirect_tail_call_does_not_heat_an_exception_handler(void **stat
 
 #endif
 
+/* The dense part takes 6.5 million steps, and the limit for each node allows 8.4 million. */
+static void the_work_is_also_limited_in_all(void **state)
+{
+	enum {
+		NODES = 8192,
+		DENSE_NODES = 270,
+	};
+	(void)state;
+	CLEANUP(laplacian_deinit) struct laplacian system = { 0 };
+
+	assert_ok(laplacian_reset(&system, NODES));
+	for (uint32_t a = 0; a < DENSE_NODES; a++) {
+		for (uint32_t b = 0; b < a; b++)
+			assert_ok(laplacian_link(&system, a, b, 1));
+	}
+	assert_ok(laplacian_solve(&system));
+	assert_in_range(system.eliminated.count, NODES - DENSE_NODES, NODES - 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -228,6 +247,7 @@ int main(void)
 		cmocka_unit_test(the_cases_of_a_switch_add_up_to_its_entries),
 		cmocka_unit_test(an_indirect_tail_call_does_not_heat_an_exception_handler),
 #endif
+		cmocka_unit_test(the_work_is_also_limited_in_all),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -50,7 +50,8 @@ static void a_tree_by_time_comes_in_order(void **state)
 	save(f);
 
 	const char *out = rows(f, "--tree", "--by=time");
-	assert_true(strstr(out, "early") < strstr(out, "late"));
+	assert_contains(out, "early");
+	assert_contains(strstr(out, "early"), "late");
 }
 
 static void a_range_takes_whole_seconds_and_says_if_it_rounds(void **state)

@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collector/pipeline/internal.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libbase/text.h"
@@ -204,6 +205,8 @@ static void sample(struct tracee *tracee)
 	record.sample.stack = cursor_over(stack, (size_t)size);
 	rig_add(&tracee->rig, record);
 	assert_ok(pipeline_advance(tracee->rig.pipeline, record.time));
+	/* Samples that pile up during a slow load would lose their stack dumps. */
+	assert_ok(pipeline_await_images(tracee->rig.pipeline));
 
 	/* It may report an error at the outermost frame; the comparison shows any that matters. */
 	struct walk walk = { 0 };
@@ -296,7 +299,7 @@ static void check(uint8_t word_size, const char *flags, const char *strip_flag)
 	(void)word_size;
 	(void)flags;
 	(void)strip_flag;
-	skip_because("unwind data is used only on x86");
+	skip_because("it is written for x86-64");
 }
 
 #endif
