@@ -26,6 +26,13 @@
 /* Code that cannot be entered or cannot be left has its flow shrink at each step, down to this. */
 #define MIN_FLOW 1e-6
 
+/*
+ * No proposal has a standard deviation below this share of the largest flow. If the variances span
+ * more digits than a double has, rounding errors grow with each step. Hot code that cannot be left
+ * would cause that.
+ */
+#define MIN_DEVIATION_SHARE 1e-6
+
 /* The fit is done when no flow changes by more than this fraction. */
 #define TOLERANCE 0.01
 #define MAX_STEPS 60
@@ -42,7 +49,7 @@ void flow_graph_deinit(struct flow_graph *graph)
 }
 
 /* Newton's step for the arc's log-likelihood, samples * log(flow) - cost * flow. */
-static struct proposal propose(const struct flow_arc *arc)
+static struct proposal propose(const struct flow_arc *arc, double min_variance)
 {
 	double weight = 1 / (1 + COST_VARIANCE * arc->flow);
 	double observed = weight * arc->samples + PRIOR_SAMPLES;
@@ -54,15 +61,25 @@ static struct proposal propose(const struct flow_arc *arc)
 	 */
 	double curvature = MAX(observed, expected / 2);
 	return (struct proposal){ .flow = arc->flow * (1 + (observed - expected) / curvature),
-				  .variance = arc->flow * arc->flow / curvature };
+				  .variance =
+					  fmax(arc->flow * arc->flow / curvature, min_variance) };
+}
+
+static double min_variance_of(const struct flow_graph *graph)
+{
+	double max_flow = 0;
+	FOR_EACH(arc, &graph->arcs)
+		max_flow = fmax(max_flow, arc->flow);
+	return pow(max_flow * MIN_DEVIATION_SHARE, 2);
 }
 
 static struct error *take_step(struct flow_graph *graph, double *max_change)
 {
+	double min_variance = min_variance_of(graph);
 	TRY(laplacian_reset(&graph->system, graph->nodes));
 	struct laplacian_node *nodes = graph->system.nodes.items;
 	FOR_EACH(arc, &graph->arcs) {
-		struct proposal proposal = propose(arc);
+		struct proposal proposal = propose(arc, min_variance);
 		nodes[arc->from].current -= proposal.flow;
 		nodes[arc->to].current += proposal.flow;
 		TRY(laplacian_link(&graph->system, arc->from, arc->to, proposal.variance));
@@ -71,7 +88,7 @@ static struct error *take_step(struct flow_graph *graph, double *max_change)
 
 	*max_change = 0;
 	FOR_EACH(arc, &graph->arcs) {
-		struct proposal proposal = propose(arc);
+		struct proposal proposal = propose(arc, min_variance);
 		double voltage = nodes[arc->from].potential - nodes[arc->to].potential;
 		double flow = fmax(proposal.flow + proposal.variance * voltage,
 				   fmax(arc->flow / MAX_SHRINKAGE, MIN_FLOW));

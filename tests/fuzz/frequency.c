@@ -29,14 +29,19 @@ struct error *fuzz_control_flow(struct cursor input)
 	CLEANUP(blocks_deinit) struct blocks blocks = { 0 };
 	TRY(blocks_init(&blocks, machine));
 	TRY(blocks_decode(&blocks, (struct elf_vaddr){ CODE_START }, input));
-	for (size_t i = 0; i < blocks.instructions.count; i++)
+
+	/* No block can run more often than this. The fit adds a fraction of a sample to each. */
+	double max_frequency = (double)blocks.all.count;
+	for (size_t i = 0; i < blocks.instructions.count; i++) {
 		blocks.instructions.items[i].samples = samples_of(pattern[i % SAMPLE_BYTES]);
+		max_frequency += blocks.instructions.items[i].samples;
+	}
 
 	CLEANUP(flow_graph_deinit) struct flow_graph graph = { 0 };
 	double entries;
 	TRY(frequency_estimate(&blocks, &graph, &entries));
-	PROMISE(isfinite(entries) && entries > 0);
+	PROMISE(entries > 0 && entries <= max_frequency);
 	FOR_EACH(block, &blocks.all)
-		PROMISE(isfinite(block->frequency) && block->frequency > 0);
+		PROMISE(block->frequency > 0 && block->frequency <= max_frequency);
 	return NULL;
 }

@@ -116,6 +116,33 @@ static void flow_is_conserved_in_random_graphs(void **state)
 	}
 }
 
+static void hot_code_that_cannot_be_left_does_not_upset_the_fit(void **state)
+{
+	enum {
+		BLOCKS = 30
+	};
+	(void)state;
+	for (uint64_t round = 1; round <= 100; round++) {
+		CLEANUP(flow_graph_deinit) struct flow_graph graph = { 0 };
+		uint64_t seed = round;
+		double total = 0;
+
+		/* Each block has up to two successors, and none returns. */
+		add_arc(&graph, FLOW_OUTSIDE, 1, 0, 0);
+		for (uint32_t start = 1; start < 2 * BLOCKS; start += 2) {
+			double samples = random_below(&seed, 2) ? 1U << random_below(&seed, 28) : 0;
+			add_arc(&graph, start, start + 1, 2, samples);
+			for (uint32_t left = random_below(&seed, 3); left; left--)
+				add_arc(&graph, start + 1, 1 + 2 * random_below(&seed, BLOCKS), 0,
+					0);
+			total += samples;
+		}
+		assert_ok(flow_graph_fit(&graph));
+		FOR_EACH(arc, &graph.arcs)
+			assert_true(arc->flow > 0 && arc->flow < total);
+	}
+}
+
 static void instructions_are_classified_by_their_text(void **state)
 {
 	static const struct {
@@ -242,6 +269,7 @@ int main(void)
 		cmocka_unit_test(an_arc_with_no_samples_gets_what_its_neighbours_leave),
 		cmocka_unit_test(a_loop_with_no_exit_keeps_its_flow),
 		cmocka_unit_test(flow_is_conserved_in_random_graphs),
+		cmocka_unit_test(hot_code_that_cannot_be_left_does_not_upset_the_fit),
 		cmocka_unit_test(instructions_are_classified_by_their_text),
 #ifdef __x86_64__
 		cmocka_unit_test(the_cases_of_a_switch_add_up_to_its_entries),
