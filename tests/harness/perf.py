@@ -13,6 +13,9 @@ from .processes import require_tools, run
 RECORD = ("record", "--no-bpf-event", "--no-buildid-cache", "-F", 2000)
 USER_CLOCK = ("-e", "cpu-clock:u")
 
+# Other tests' BPF programs run in any task. No recording describes those that were there before it.
+KERNEL_JIT_CODE = "[kernel]", None
+
 
 def perf(*arguments, **options):
     """Its home is the working directory, so the tester's settings and caches play no part."""
@@ -39,9 +42,11 @@ def perf_counts():
     """The samples of each image and symbol, with hotbin's names for the kernel and vDSO."""
     text = perf_script("-G", "-F", "ip,sym,dso").replace("[kernel.kallsyms]", "[kernel]")
     text = text.replace("[vdso32]", "[vdso]")
-    return Counter(
-        (image, symbol) for symbol, image in re.findall(r"^ *\w+ (.*) \((.*)\)$", text, re.M)
-    )
+    counts = Counter()
+    for address, symbol, image in re.findall(r"^ *(\w+) (.*) \((.*)\)$", text, re.M):
+        is_jit_code = int(address, 16) >> 63 and re.match(r"\[unknown\]|bpf_", image)
+        counts[KERNEL_JIT_CODE if is_jit_code else (image, symbol)] += 1
+    return counts
 
 
 def by_image(counts):
@@ -54,7 +59,8 @@ def by_image(counts):
 def counts_of(profile):
     counts = Counter()
     for row in profile.rows:
-        counts[row["image"], row["symbol"]] += row["samples"]
+        key = KERNEL_JIT_CODE if row["image"] == "[bpf]" else (row["image"], row["symbol"])
+        counts[key] += row["samples"]
     return counts
 
 
