@@ -34,7 +34,7 @@ def test_a_decoy_on_the_host_is_not_used(build_id):
     flag = f"-Wl,--build-id={build_id}"
     build("burn.c", flag, name="stage/burn")
     path = build("burn.c", flag, "-DHOT=decoy_on_host", name="app/burn")
-    record(*contained("app/burn 300"))
+    record(*contained("app/burn 800"))
     assert report().samples(image=path, symbol="alpha")
 
 
@@ -42,7 +42,7 @@ def test_an_absolute_link_to_a_debug_file_stays_in_the_container():
     split_off(build("burn.c", name="stage/burn"), "stage/burn.debug")
     os.rename("stage/burn.debug", "stage/real")
     os.symlink(Path("app/real").absolute(), "stage/burn.debug")
-    record(*contained("app/burn 300"))
+    record(*contained("app/burn 800"))
     assert report().samples(symbol="alpha")
 
 
@@ -52,7 +52,7 @@ def test_debug_files_are_read_before_the_container_ends():
     Path("late.py").write_text(
         "import ctypes, os, time\n"
         "library = ctypes.CDLL('/usr/src/libhot.so')\n"
-        "time.sleep(0.5)\n"
+        "time.sleep(1.5)\n"
         "library.run(4, 0)\n"
         "os._exit(0)\n"
     )
@@ -77,7 +77,7 @@ else:
 os.unlink("libhot.so")
 library = ctypes.CDLL(f"/proc/self/fd/{fd}")
 os.close(fd)
-library.run(300, 0)
+library.run(800, 0)
 """
 
 

@@ -171,24 +171,27 @@ def test_process_that_ends_before_its_records_are_read(opening):
     all_named().assert_faults(100, symbol="brief")
 
 
-def test_two_containers_with_the_same_pid():
-    unshare = "unshare --map-root-user --mount --pid --fork"
-    needs.user_namespaces.require()
+def contained(unshare, orders):
+    """A shell's command. It lingers, since its /tmp can be opened only while it lives."""
     build("jit.c")
-    inside = "mount -t tmpfs none /tmp; exec ./jit map w load 1 {} burn 1 {}"
-    first, second = inside.format("one", 200), inside.format("two", 400)
-    record("sh", "-c", f"{unshare} sh -ec '{first}' & {unshare} sh -ec '{second}'; wait")
+    inside = f"mount -t tmpfs none /tmp; exec ./jit map w {orders} wait"
+    return f"sleep 2 | {unshare} --mount --pid --fork sh -ec '{inside}'"
+
+
+def test_two_containers_with_the_same_pid():
+    needs.user_namespaces.require()
+    first = contained("unshare --map-root-user", "load 1 one burn 1 200")
+    second = contained("unshare --map-root-user", "load 1 two burn 1 400")
+    record("sh", "-c", f"{first} & {second}; wait")
     all_named().assert_shares({"one": 1, "two": 2})
     assert len(report(by="pid,image").values("pid", image="[jit]")) == 2
 
 
 def test_container_of_a_user_in_many_groups():
     """/proc/PID/status lists the groups before the pid that names the map."""
-    unshare = "setpriv", f"--groups={','.join(map(str, range(10000, 13000)))}", "unshare", "-mpf"
     needs.root_namespaces.require()
-    build("jit.c")
-    inside = "mount -t tmpfs none /tmp; exec ./jit map w load 1 one burn 1 100"
-    record(*unshare, "sh", "-ec", inside)
+    unshare = f"setpriv --groups={','.join(map(str, range(10000, 13000)))} unshare"
+    record("sh", "-c", contained(unshare, "load 1 one burn 1 100"))
     all_named().assert_burned(100, symbol="one")
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 from harness import build, needs, record, report, require_sampling, require_tools, run
 from harness import start_recording
-from harness.attaching import watching
 from harness.driver import NOBODY, SAMPLING, Hotbin
 from harness.places import BUILD, HOTBIN
 
@@ -71,8 +70,8 @@ def blind():
     return build("deny.c"), "process_vm_readv"
 
 
-def attach(pid):
-    return run(*blind(), HOTBIN, "record", *SAMPLING, *JIT, "--pid", pid, "--duration", 1)
+def attach(pid, seconds=1):
+    return run(*blind(), HOTBIN, "record", *SAMPLING, *JIT, "--pid", pid, "--duration", seconds)
 
 
 def test_own_settings_are_kept():
@@ -229,17 +228,15 @@ def test_attach_twice(java, options):
 
 
 @pytest.mark.parametrize(
-    "option, reason",
+    "option, reason, seconds",
     [
-        ("-XX:+DisableAttachMechanism", "DisableAttachMechanism"),
-        ("-XX:-UsePerfData", "StartAttachListener"),
+        ("-XX:+DisableAttachMechanism", "DisableAttachMechanism", 1),
+        ("-XX:-UsePerfData", "StartAttachListener", 4),
     ],
 )
-def test_unready_jvm_is_not_signalled(java, option, reason):
+def test_unready_jvm_is_not_signalled(java, option, reason, seconds):
     with spinning(option) as jvm:
-        with watching(*JIT, "--pid", jvm.pid, "--duration", 30, under=blind()) as collector:
-            assert any(reason in line for line in collector.stderr)
-            collector.finish(signal.SIGINT)
+        assert reason in attach(jvm.pid, seconds).stderr
 
 
 @pytest.fixture
