@@ -153,7 +153,7 @@ def test_frames_go_on_past_a_cut_native_stack_and_are_not_blamed_for_it():
     )
     run("gcc", "-shared", "-Wl,-z,noexecstack", "spin.s", "-o", "spin.so")
     script = "import ctypes, time\ndef call(): ctypes.CDLL('./spin.so').spin(64)\n"
-    record(*PYTHON, "-c", script + "time.sleep(0.5); call()", options=BPF, sampling=SAMPLING)
+    record(*PYTHON, "-c", script + "time.sleep(1.5); call()", options=BPF, sampling=SAMPLING)
     assert Stacks().matching(f"{TRUNCATED};py::<module>:<string>;py::call:<string>;spin")
     assert re.search(r"most end in \S*spin.so", hotbin("report", "--tree").stderr)
 
@@ -180,7 +180,8 @@ def test_a_stripped_program_that_embeds_python():
     program = build(
         "embedding.c", needs.static_python.is_met(), "-rdynamic", "-s", "-lm", "-lz", "-lexpat"
     )
-    record(program, BUSY.format(2 * 10**7), options=BPF, sampling=SAMPLING)
+    script = "import time; time.sleep(1)\n" + BUSY.format(2 * 10**7)
+    record(program, script, options=BPF, sampling=SAMPLING)
     stacks = Stacks()
     assert sum(stacks.matching(f"_start;.*;py::busy:<string>;{LOOP}.*").values()) > 20
     assert stacks.matching(".*;native_work.*") and not stacks.matching(".*py::.*native_work.*")
@@ -234,7 +235,8 @@ def test_an_unknown_version_keeps_its_native_frames(version, cause):
 
 def test_memory_that_fails_a_check_gives_native_frames():
     require(BPF)
-    damage = """import ctypes, types
+    damage = """import ctypes, time, types
+time.sleep(1.5)  # for the interpreter to be parsed
 ctypes.c_ssize_t.from_address(id(types.CodeType) + 32).value += 8  # tp_basicsize
 """
     result = record(

@@ -164,5 +164,5 @@ def test_a_planted_debug_file_gives_no_names(kind):
 def test_a_trap_at_a_mapped_path_is_passed_over(kind):
     program = build("burn.c")
     plant(kind, "trap", STRANGER)
-    record("sh", "-c", "exec 3<burn; mv trap burn; exec /proc/self/fd/3 300", timeout=20)
+    record("sh", "-c", "exec 3<burn; mv trap burn; exec /proc/self/fd/3 800", timeout=20)
     assert report().samples(image=program, symbol="alpha")

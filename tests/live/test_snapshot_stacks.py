@@ -10,7 +10,7 @@ from harness.stacks import ANY, MAIN, THREAD, TRUNCATED
 
 pytestmark = needs.x86_64.mark
 
-MILLISECONDS = 120
+MILLISECONDS = 300
 MIN_SAMPLES = 60  # of a millisecond each; no program here runs for that long in one place
 FRAME_POINTERS = ("-fno-omit-frame-pointer", "-fstack-clash-protection")
 SHAPES = "plain arguments probed shrink_wrapped cold switch aligned".split()
@@ -66,14 +66,14 @@ def test_rust():
 
 def test_python():
     require_tools("python3")
-    stacks = sleeping_stacks("python3", "-c", "import time; time.sleep(0.4)")
+    stacks = sleeping_stacks("python3", "-c", "import time; time.sleep(1)")
     assert_stacks(stacks, "[^;]*(nanosleep|select)[^;]*", "_start;.*;_PyEval_EvalFrameDefault")
 
 
 def test_node():
     require_tools("node")
     needs.node_symbols.require()
-    wait = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400)"
+    wait = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000)"
     stacks = sleeping_stacks("node", "-e", wait)
     assert_stacks(stacks, "[^;]*AtomicsWait[^;]*", "_start;.*;node::Start.*AtomicsWait[^;]*")
 
@@ -81,7 +81,7 @@ def test_node():
 def test_java():
     require_tools("java", "javac")
     run("javac", "-d", ".", PROGRAMS / "Sleeper.java")
-    stacks = sleeping_stacks("java", "-XX:+PreserveFramePointer", "Sleeper", 600)
+    stacks = sleeping_stacks("java", "-XX:+PreserveFramePointer", "Sleeper", 1200)
     assert_stacks(stacks, "JVM_Sleep", f"{THREAD};.*JVM_Sleep")
     assert_stacks(stacks, "Java_sun_nio_ch_EPoll_wait", f"{THREAD};.*EPoll_wait")
     assert_stacks(stacks, "Java_sun_nio_ch_[^;]*_read0", f"{THREAD};.*_read0")

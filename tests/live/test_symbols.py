@@ -55,10 +55,10 @@ def test_two_builds_at_one_path_in_one_recording(builds, replace):
     assert addresses(program)["first"] == addresses(second)["other"]
     assert os.path.getsize(program) == os.path.getsize(second)
 
-    script = f"./program 80 && read go && {replace} second program && ./program 160 && rm program"
-    with start_recording("sh", "-c", script) as collector:
-        if replace == "cp":  # A file that is overwritten before it has been read gives no names.
-            wait_until(lambda: "first" in hotbin("report", "-l", status=None).stdout)
+    script = f"./program 80; read go; {replace} second program; ./program 160; sleep 1; rm program"
+    with start_recording("sh", "-ec", script) as collector:
+        # A file that is replaced before it has been read gives no names.
+        wait_until(lambda: "first" in hotbin("report", "-l", status=None).stdout)
         collector.communicate("\n")
     report().assert_shares({"first": 1, "other": 2}, image=program)
 
@@ -119,7 +119,7 @@ def test_builds_with_one_build_id_keep_their_own_names(is_stripped):
 
 def test_builds_with_one_build_id_at_one_path_are_told_apart():
     build_twins()
-    record("sh", "-c", "./one 50 && mv two one && ./one 50")
+    record("sh", "-c", "./one 50 && sleep 1 && mv two one && ./one 50")
     text = hotbin("report", "--by", "image,symbol").stdout
     rows = dict(re.findall(r"(one@01234567-\w{8}) +(first|other)", text))
     assert sorted(rows.values()) == ["first", "other"]

@@ -144,7 +144,7 @@ def test_the_page_hides_idle_workers_but_no_process():
 
 def test_a_wait_in_pythons_library_is_shown_at_its_caller():
     needs.ptrace.require()
-    script = "import threading\ndef await_reply(): threading.Event().wait(0.4)\nawait_reply()"
+    script = "import threading\ndef await_reply(): threading.Event().wait(1.5)\nawait_reply()"
     record(sys.executable, "-IS", "-c", script, sampling=("--wall",))
     assert "% py::await_reply:<string> > py::Event.wait:" in hotbin("report").stdout
 

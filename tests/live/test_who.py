@@ -35,9 +35,8 @@ def named_puppet(name):
 
 def test_short_processes_are_charged_to_the_script_that_starts_them():
     script = Path("nightly.sh").absolute()
-    script.write_text(
-        f"#!/bin/sh\necho $$\nfor i in 1 2 3; do {exact.build('burn.c')} 20 0; done\n"
-    )
+    loop = f"for i in 1 2 3; do {exact.build('burn.c')} 20 0; done"
+    script.write_text(f"#!/bin/sh\necho $$\n{loop}\nsleep 1  # for its user to be looked up\n")
     script.chmod(0o755)
     pid = int(exact.record(script).stdout)
 

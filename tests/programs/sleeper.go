@@ -7,7 +7,7 @@ import "syscall"
 
 //go:noinline
 func doze() {
-	left := syscall.Timespec{Nsec: 400e6}
+	left := syscall.Timespec{Sec: 1}
 	for syscall.Nanosleep(&left, &left) == syscall.EINTR {
 	}
 }

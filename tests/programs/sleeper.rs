@@ -4,7 +4,7 @@ use std::{sync::mpsc, thread, time::Duration};
 
 #[inline(never)]
 fn doze() {
-    thread::sleep(Duration::from_millis(400));
+    thread::sleep(Duration::from_millis(1000));
     std::hint::black_box(0);
 }
 

@@ -23,6 +23,13 @@ enum {
 
 static unsigned duration;
 
+/* A 32-bit vDSO can be read only while its process lives. */
+static INLINE void await_collector(void)
+{
+	if (sizeof(void *) == 4)
+		usleep(800000);
+}
+
 static BURNER(decoy_before)
 static BURNER(alpha)
 static BURNER(decoy_after)
@@ -116,6 +123,7 @@ static INLINE void take_signal(int flags)
 
 static DISTINCT void signalled(void)
 {
+	await_collector();
 	take_signal(0);
 }
 
@@ -200,6 +208,7 @@ static DISTINCT void mid(void)
 static DISTINCT void clocks(void)
 {
 	struct timespec now;
+	await_collector();
 	REPEAT_FOR(duration)
 		for (int i = 0; i < BATCH; i++)
 			clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
