@@ -2,6 +2,7 @@
 """A shell in a real terminal emulator, whose screen a test can read."""
 
 import contextlib
+import itertools
 import os
 import shlex
 import signal
@@ -24,6 +25,7 @@ def foreground_group(pid):
 class Tmux:
     def __init__(self, socket):
         self.socket = socket
+        self.checks = itertools.count()
 
     def command(self, *arguments, **options):
         return run("tmux", "-u", "-S", self.socket, "-f", os.devnull, *arguments, **options).stdout
@@ -67,8 +69,9 @@ class Tmux:
         """The shell is back, with its own screen, cursor and modes. Returns the last status."""
         self.wait_until(lambda screen: screen.rstrip().endswith(PROMPT))
         assert (self.variable("alternate_on"), self.variable("cursor_flag")) == ("0", "1")
-        self.press('s=$?; clear; [ "$(stty -g)" = "$MODES" ] && echo "sane"=$s=', "Enter")
-        return int(self.wait_for("sane=").split("sane=")[1].split("=")[0])
+        number = next(self.checks)  # An earlier answer may still be on the screen.
+        self.press(f's=$?; clear; [ "$(stty -g)" = "$MODES" ] && echo "sane"{number}=$s=', "Enter")
+        return int(self.wait_for(f"sane{number}=").split(f"sane{number}=")[1].split("=")[0])
 
 
 @contextlib.contextmanager
