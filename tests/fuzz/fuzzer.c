@@ -16,6 +16,7 @@ static const struct {
 	{ "jitdump", fuzz_jitdump },
 	{ "perf_map", fuzz_perf_map },
 	{ "proc", fuzz_proc },
+	{ "capture", fuzz_capture },
 	{ "specifications", fuzz_specifications },
 	{ "kernel_events", fuzz_kernel_events },
 	{ "time_ranges", fuzz_time_ranges },

@@ -36,6 +36,7 @@ MUST_CHECK struct error *fuzz_perf_script(struct cursor input);
 MUST_CHECK struct error *fuzz_jitdump(struct cursor input);
 MUST_CHECK struct error *fuzz_perf_map(struct cursor input);
 MUST_CHECK struct error *fuzz_proc(struct cursor input);
+MUST_CHECK struct error *fuzz_capture(struct cursor input);
 MUST_CHECK struct error *fuzz_specifications(struct cursor input);
 MUST_CHECK struct error *fuzz_kernel_events(struct cursor input);
 MUST_CHECK struct error *fuzz_time_ranges(struct cursor input);

@@ -104,6 +104,14 @@ def proc():
     yield b"0,2-5,7\n"
 
 
+def capture():
+    for kind in range(3):
+        yield struct.pack("<QI", 1, kind) + bytes(800)
+    yield b"230 0x0 0x0 0x1 0x2 0x3 0x4 0x7ffc0010 0x401000\n"
+    kallsyms = b"0000000000001000 t wait\n0000000000001040 t work\t[disk]\n"
+    yield kallsyms + b"\f[<0>] wait+0x8/0x40\n[<0>] work+0x2/0x30 [disk]\n"
+
+
 def specifications():
     yield from b"""cpu-clock:u,page-faults:100 cycles:pp cpu-clock:100000:0:1:1 r1a8:k
         perf::PERF_COUNT_SW_CPU_CLOCK:period=5 cycles:freq=99 image:a*,b\\,c tid:1-5,0x10,all
@@ -288,6 +296,7 @@ SEEDS = {
     "jitdump": jitdump,
     "perf_map": perf_map,
     "proc": proc,
+    "capture": capture,
     "specifications": specifications,
     "kernel_events": kernel_events,
     "time_ranges": time_ranges,
