@@ -115,7 +115,6 @@ bool procfs_read_status(uint32_t tid, struct procfs_status *status)
 }
 
 /* Not file_read_line(), because the name of a thread may hold a newline. */
-/* Unlike file_read_line(), it reads past a newline, which a command's name may contain. */
 static bool read_text(const char *path, char *text, size_t size)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
