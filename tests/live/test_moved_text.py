@@ -46,7 +46,7 @@ def assert_named(process):
 
 def assert_only_the_copy_is_named():
     profile = report()
-    assert not profile.select(symbol="touch")
+    assert not profile.select(symbol="touch") and not profile.select(symbol="decoy_other")
     profile.assert_faults(50, image="[anon]")
     profile.assert_faults(30, symbol="neighbour")
 

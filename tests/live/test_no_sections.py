@@ -46,7 +46,7 @@ def test_names_stacks_and_plt_stubs(flags):
 
     profile = report()
     profile.assert_faults(50, symbol="exported", image=program)
-    assert not profile.select(symbol="hidden")
+    assert not profile.select(symbol="decoy_before") and not profile.select(symbol="hidden")
     Stacks().assert_callers("exported", "_start;.*;main" if "-m32" in flags else MAIN)
     assert stubs_called("exported") == {"getppid@plt"}
 

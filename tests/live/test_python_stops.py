@@ -66,10 +66,7 @@ def test_time_with_the_signal_blocked_goes_to_no_other_function():
     assert "a thread blocks SIGURG" in played.messages
     red, blue = colours()
     assert blue == 0 and 0 < red < 0.2
-
-    # A stop counts for 4 samples, and may truly fall in these calls. 30 late ones would add 120.
-    in_the_calls = Stacks().matching(".*py::pthread_sigmask.*;(syscall|pthread_sigmask)")
-    assert sum(in_the_calls.values()) <= 8
+    assert not Stacks().matching(".*py::pthread_sigmask.*;(syscall|pthread_sigmask)")
 
 
 @pytest.mark.threaded

@@ -24,9 +24,7 @@ def test_two_collectors_at_once_with_little_locked_memory(options):
 
     for directory, said in zip("ab", messages, strict=True):
         profile = user.report("--session-dir", directory)
-        # The second collector's ring holds only a few stacks, so a busy machine causes losses.
-        alpha = profile.samples(symbol="alpha")
-        assert alpha > 0 and alpha + profile.totals["lost"] > 50
+        assert profile.samples(symbol="alpha") > 50
         assert bool(profile.totals["stacks"]) == bool(options)
         if PARANOIA >= 2:
             for text in said, user.run("report", "--session-dir", directory).stderr:
