@@ -27,9 +27,9 @@
 #define MIN_FLOW 1e-6
 
 /*
- * No proposal has a standard deviation below this share of the largest flow. If the variances span
- * more digits than a double has, rounding errors grow with each step. Hot code that cannot be left
- * would cause that.
+ * No proposal has a standard deviation below this share of the largest flow. That bounds the
+ * condition number of the linear system. Without it, a hot block with no path to the function's
+ * exit makes the fit diverge.
  */
 #define MIN_DEVIATION_SHARE 1e-6
 

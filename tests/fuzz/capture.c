@@ -16,7 +16,7 @@ static struct error *read_bpf_record(struct cursor input)
 	memcpy(record, input.at, input.left);
 	const struct cursor bytes = cursor_over(record, input.left);
 
-	/* A bool has only two values that may be read. */
+	/* Make each bool 0 or 1, since reading any other value is undefined behaviour. */
 	if (input.left >= sizeof(*record)) {
 		record->stack_has_holes =
 			input.at[offsetof(struct capture_sample, stack_has_holes)];

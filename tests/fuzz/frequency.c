@@ -11,7 +11,7 @@ enum {
 	SAMPLE_BYTES = 16,
 };
 
-/* Few instructions get any samples, and those that do get from one to a billion. */
+/* Half of the choices give no samples, and the others give from one to a billion. */
 static double samples_of(uint8_t choice)
 {
 	return choice < 128 ? 0 : exp2(choice % 31);

@@ -92,6 +92,14 @@ def ordinary_user():
     return Hotbin(copy / "hotbin", **AS_NOBODY)
 
 
+def with_collector_script(text):
+    """Copies hotbin into the working directory, where this script stands in for its collector."""
+    for name in "hotbin", "hotbin-report":
+        shutil.copy(HOTBIN.with_name(name), name)
+    Path("hotbin-collect").write_text(text)
+    Path("hotbin-collect").chmod(0o755)
+
+
 def assert_refused(result, *phrases):
     """The command printed no result, and its message contains all of the phrases."""
     assert result.stdout == ""

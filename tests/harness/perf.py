@@ -13,7 +13,7 @@ from .processes import require_tools, run
 RECORD = ("record", "--no-bpf-event", "--no-buildid-cache", "-F", 2000)
 USER_CLOCK = ("-e", "cpu-clock:u")
 
-# Other tests' BPF programs run in any task. No recording describes those that were there before it.
+# Other tests' BPF programs run in any task. perf cannot name those loaded before the recording.
 KERNEL_JIT_CODE = "[kernel]", None
 
 

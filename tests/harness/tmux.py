@@ -16,7 +16,7 @@ PROMPT = "ready>"
 
 
 def foreground_group(pid):
-    """Of the terminal that controls the process."""
+    """The foreground process group of the process's controlling terminal."""
     group = int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[5])
     assert group > 0, "the shell has lost its terminal"
     return group

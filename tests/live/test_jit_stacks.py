@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from harness import build, needs, record, require_tools, run
 from harness.stacks import ANY, MAIN, TRUNCATED, Stacks
+from test_jit import remove_perf_maps  # noqa: F401 (a fixture)
 
 pytestmark = needs.unwinding.mark
 
@@ -127,8 +128,7 @@ def test_java_goes_on_by_frame_pointers_beyond_the_copy(settings, options):
 
 def test_python_trampolines():
     needs.python_3_12.require()
-    script = f"{PYTHON}\nimport os; print(os.getpid(), file=open('pid', 'w'), flush=True)"
+    script = f"{PYTHON}\nimport os; print(os.getpid(), file=open('pids', 'a'), flush=True)"
     python = needs.python_with_trampolines()
     stacks = stacks_of(python, "-X", "perf", "-c", script, options=["--capture=perf"])
-    Path(f"/tmp/perf-{int(Path('pid').read_text())}.map").unlink()
     assert_nearly_all(stacks, ".*py::leaf.*", "_start;.*py::top.*py::mid.*py::leaf.*")

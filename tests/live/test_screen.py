@@ -3,7 +3,6 @@
 
 import os
 import re
-import shutil
 import signal
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from harness import (
     require_tools,
 )
 from harness.attaching import FAULTS, puppet, wait_until
-from harness.driver import Hotbin
+from harness.driver import Hotbin, with_collector_script
 from harness.needs import NOBODY
 from harness.places import HOTBIN, PROGRAMS
 from harness.tmux import tmux
@@ -220,13 +219,10 @@ def test_top_shows_the_present_pauses_and_saves(terminal):
 
 def test_top_outlasts_the_time_that_it_keeps(terminal):
     """The collector is made to rotate every 0.1 s, so that ten minutes pass in four seconds."""
-    for name in "hotbin", "hotbin-report":
-        shutil.copy(HOTBIN.with_name(name), name)
     collector = HOTBIN.with_name("hotbin-collect")
-    Path("hotbin-collect").write_text(
+    with_collector_script(
         f'#!/bin/bash\necho "$@" >passed\nexec "{collector}" "${{@/--rotate=*/--rotate=0.1}}"\n'
     )
-    Path("hotbin-collect").chmod(0o755)
 
     with puppet() as target:
         temporary = start_top(terminal, "-p", target.pid, before=["./hotbin"])

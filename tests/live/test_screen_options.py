@@ -3,12 +3,12 @@
 
 import os
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
 from harness import build, exact, require_sampling, require_tools, run
 from harness.attaching import FAULTS, wait_until
+from harness.driver import with_collector_script
 from harness.needs import x86_64
 from harness.options import assert_every_option_has_a_row
 from harness.places import HOTBIN, PROGRAMS
@@ -93,10 +93,7 @@ PASSED_ON = """--pid=1 --comm=x --user=0 --system-wide --cpu-list=0 --cgroup=/ -
 
 def test_top_passes_the_options_of_record_on():
     require_tools("tmux")
-    for name in "hotbin", "hotbin-report":
-        shutil.copy(HOTBIN.with_name(name), name)
-    Path("hotbin-collect").write_text('#!/bin/sh\nprintf "%s " "$@" >words; mv words passed\n')
-    Path("hotbin-collect").chmod(0o755)
+    with_collector_script('#!/bin/sh\nprintf "%s " "$@" >words; mv words passed\n')
     with tmux(200, 50) as terminal:
         terminal.start("./hotbin", "top", *PASSED_ON, "--", "ls", "-l")
         wait_until(Path("passed").exists)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* The system's C library, whose debug file is found by build id and decompressed by several
- * threads. */
+/* The system's C library, whose debug file is found by build id and decompressed in parallel. */
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <link.h>
