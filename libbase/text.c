@@ -187,6 +187,19 @@ bool text_to_u64(const char *text, unsigned base, uint64_t *value)
 	return text_scan_u64(&text, base, value) && !*text;
 }
 
+uint64_t text_scan_fraction(const char **text, uint64_t one)
+{
+	const char *at = *text;
+	if (at[0] != '.' || digit_value(at[1]) >= 10)
+		return 0;
+
+	uint64_t fraction = 0;
+	for (uint64_t unit = one / 10; digit_value(*++at) < 10; unit /= 10)
+		fraction += unit * digit_value(*at);
+	*text = at;
+	return fraction;
+}
+
 bool text_to_double(const char *text, double *value)
 {
 	if (!*text || text[strspn(text, "0123456789.")])

@@ -34,5 +34,11 @@ MUST_CHECK bool text_scan_u64(const char **text, unsigned base, uint64_t *value)
 /* The same, where the number must be the whole text. */
 MUST_CHECK bool text_to_u64(const char *text, unsigned base, uint64_t *value);
 
+/*
+ * Reads a point and its digits at *text, if they are there, and steps over them. Returns their
+ * value in units of which `one`, a power of ten, make 1. Any finer digits are dropped.
+ */
+uint64_t text_scan_fraction(const char **text, uint64_t one);
+
 /* Reads a finite decimal number that is not negative, such as "0.5". */
 MUST_CHECK bool text_to_double(const char *text, double *value);

@@ -1,24 +1,18 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/data/time_range.h"
 
-#include <ctype.h>
-
 #include "libbase/text.h"
 
 /* Parses the digits directly, because a double would round a timestamp that was copied exactly. */
 static bool scan_seconds(const char **at, uint64_t *microseconds)
 {
+	const char *start = *at;
 	uint64_t seconds = 0;
 	if (**at != '.' && (!text_scan_u64(at, 10, &seconds) || seconds > UINT64_MAX / SECOND))
 		return false;
-	*microseconds = seconds * MICROSECONDS_PER_SECOND;
-	if (**at != '.')
-		return true;
-
-	const char *digits = ++*at;
-	for (uint64_t unit = MICROSECONDS_PER_SECOND / 10; isdigit((uint8_t) * *at); unit /= 10)
-		*microseconds += unit * (uint64_t)(*(*at)++ - '0');
-	return *at > digits;
+	*microseconds =
+		seconds * MICROSECONDS_PER_SECOND + text_scan_fraction(at, MICROSECONDS_PER_SECOND);
+	return *at > start;
 }
 
 static bool scan_bound(const char **at, char end, struct time_bound *bound)

@@ -33,10 +33,7 @@ static bool parse_age(const char *text, uint64_t now, uint64_t *time)
 /* Reads what may follow the seconds: a fraction, and a time zone. */
 static bool finish_time(const char *rest, struct tm parts, uint64_t *time)
 {
-	double fraction = 0;
-	if (*rest == '.' && strspn(rest + 1, "0123456789"))
-		fraction = strtod(rest, (char **)&rest);
-
+	uint64_t nanoseconds = text_scan_fraction(&rest, SECOND);
 	struct tm zone = { 0 };
 	bool has_zone = *rest;
 	if (has_zone && (!(rest = strptime(rest, "%z", &zone)) || *rest))
@@ -46,7 +43,7 @@ static bool finish_time(const char *rest, struct tm parts, uint64_t *time)
 	int day = parts.tm_mday;
 	parts.tm_isdst = -1;
 	time_t seconds = has_zone ? timegm(&parts) - zone.tm_gmtoff : mktime(&parts);
-	*time = (uint64_t)seconds * SECOND + (uint64_t)(fraction * SECOND);
+	*time = (uint64_t)seconds * SECOND + nanoseconds;
 	return parts.tm_mday == day && seconds >= 0 && seconds < MAX_SECONDS;
 }
 

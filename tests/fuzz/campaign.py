@@ -6,6 +6,7 @@ FUZZ_SECONDS is the time for each. An input that fails is kept beside the fuzzer
 """
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -37,4 +38,6 @@ def test_fuzz(target):
     # A report that opens a binary gives up root, and can then write only here.
     for artifact in Path().glob("failed-*"):
         shutil.copy(artifact, f"{FUZZER}-{target}-{artifact.name}")
-    assert result.returncode == 0 and "DONE" in result.stderr, result.stderr
+    # The lines that tell of progress would bury the finding.
+    finding = re.sub(r"(?m)^(#\d+\t|\tNEW_FUNC).*\n", "", result.stderr)
+    assert result.returncode == 0 and "DONE" in result.stderr, finding

@@ -48,14 +48,11 @@ static bool word_to_time(struct word word, uint64_t *time)
 {
 	const char *at = word.start;
 	uint64_t seconds;
-	if (!text_scan_u64(&at, 10, &seconds) || *at++ != '.')
+	if (!text_scan_u64(&at, 10, &seconds) || *at != '.')
 		return false;
 
-	size_t digits = strspn(at, DIGITS);
-	*time = seconds * SECOND;
-	for (uint64_t unit = SECOND / 10, i = 0; i < digits; i++, unit /= 10)
-		*time += unit * (uint64_t)(at[i] - '0');
-	return digits && at[digits] == ':' && at + digits + 1 == word_end(word);
+	*time = seconds * SECOND + text_scan_fraction(&at, SECOND);
+	return *at == ':' && at + 1 == word_end(word);
 }
 
 static bool ends_with_colon(struct word word)

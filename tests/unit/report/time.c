@@ -211,9 +211,21 @@ static void times_are_read_as_people_write_them(void **state)
 		{ "2026-12-25T11:00:00Z", NOON - HOUR },
 		{ "2026-12-25T11:00:00.5-00:30", NOON - 30 * MINUTE + SECOND / 2 },
 	};
-	static const char *const wrong[] = { "",	   "40",	 "s",	      "-5m",
-					     "1e3s",	   "25:00",	 "14:05 pm",  "2026-02-30",
-					     "1969-01-01", "9999-01-01", "yesterday", "1..2s" };
+	static const char *const wrong[] = { "",
+					     "40",
+					     "s",
+					     "-5m",
+					     "1e3s",
+					     "25:00",
+					     "14:05 pm",
+					     "2026-02-30",
+					     "1969-01-01",
+					     "9999-01-01",
+					     "yesterday",
+					     "1..2s",
+					     "13:05:00.5e3",
+					     "13:05:00.",
+					     "13:05.5" };
 
 	(void)state;
 	setenv("TZ", "EET-2", 1);
