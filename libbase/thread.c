@@ -20,3 +20,27 @@ int thread_create(pthread_t *thread, size_t stack_bytes, void *(*run)(void *cont
 	pthread_attr_destroy(&attributes);
 	return failure;
 }
+
+static void *run_work(void *argument)
+{
+	struct background_work *work = argument;
+	work->result = work->run(work->context);
+	return NULL;
+}
+
+void background_start(struct background_work *work, struct error *(*run)(void *context),
+		      void *context)
+{
+	*work = (struct background_work){ .run = run, .context = context };
+	work->has_thread = thread_create(&work->thread, THREAD_DEFAULT_STACK, run_work, work) == 0;
+	if (!work->has_thread)
+		run_work(work);
+}
+
+struct error *background_finish(struct background_work *work)
+{
+	if (work->has_thread)
+		pthread_join(work->thread, NULL);
+	work->has_thread = false;
+	return TAKE(work->result);
+}

@@ -26,11 +26,10 @@ struct kernel {
 	struct kernel_cache cache;
 	struct buffer block; /* empty where the symbols come from the cache */
 	struct kernel_symbols symbols;
-	struct error *problem;
 
-	pthread_t reader;
-	bool is_reading;
+	struct background_work reader;
 	atomic_bool is_abandoned;
+	struct error *problem;
 
 	struct kernel_modules modules;
 	struct kernel_ksymbols ksymbols;
@@ -39,8 +38,9 @@ struct kernel {
 	uint64_t vmlinux_shift;
 };
 
-static struct error *read_own_symbols(struct kernel *kernel)
+static struct error *read_own_symbols(void *context)
 {
+	struct kernel *kernel = context;
 	AUTO_KALLSYMS struct kallsyms reader = { 0 };
 	TRY(kallsyms_open(&reader, kernel->kallsyms_path));
 
@@ -65,26 +65,10 @@ static struct error *read_own_symbols(struct kernel *kernel)
 	return NULL;
 }
 
-static void *run_reader(void *argument)
-{
-	struct kernel *kernel = argument;
-	kernel->problem = read_own_symbols(kernel);
-	return NULL;
-}
-
-static void start_reader(struct kernel *kernel)
-{
-	kernel->is_reading =
-		thread_create(&kernel->reader, THREAD_DEFAULT_STACK, run_reader, kernel) == 0;
-	if (!kernel->is_reading)
-		run_reader(kernel);
-}
-
 static void await_reader(struct kernel *kernel)
 {
-	if (kernel->is_reading)
-		pthread_join(kernel->reader, NULL);
-	kernel->is_reading = false;
+	if (!kernel->problem)
+		kernel->problem = background_finish(&kernel->reader);
 }
 
 static struct error *join_path(const char *directory, const char *name, char **path)
@@ -141,7 +125,7 @@ static struct error *start(struct kernel *kernel, struct kernel_paths paths)
 	struct cursor block;
 	if (!kernel_cache_load(&kernel->cache, &block) ||
 	    !kernel_symbols_view(block, &kernel->symbols))
-		start_reader(kernel);
+		background_start(&kernel->reader, read_own_symbols, kernel);
 	return NULL;
 }
 

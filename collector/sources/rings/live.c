@@ -8,6 +8,7 @@
 #include "collector/sources/rings/synthesize.h"
 #include "libbase/clock.h"
 #include "libbase/message.h"
+#include "libbase/thread.h"
 #include "libstack/arch/cpus.h"
 
 #define CHECK_INTERVAL (50 * MILLISECOND)
@@ -86,29 +87,10 @@ static struct error *create_pipeline(struct live_source *live, size_t stack_byte
 	return pipeline_create(request->pipeline, session_fd, &live->source.pipeline);
 }
 
-static struct error *attach_ksymbols(struct live_source *live)
-{
-	struct kernel_ksymbols *ksymbols = kernel_ksymbols(live->request.pipeline.kernel);
-	TRY(sampler_attach_ksymbols(&live->sampler));
-	ksymbols->has_system_wide_ksymbols = live->sampler.has_system_wide_ksymbols;
-
-	/*
-	 * A command's start is not delayed to list the loaded BPF programs, because those that it
-	 * loads itself are reported by PERF_RECORD_KSYMBOL.
-	 */
-	return targets_are_running(live->request.targets) ? kernel_ksymbols_prepare(ksymbols)
-							  : NULL;
-}
-
-static struct error *attach_targets(struct live_source *live)
+static struct error *attach_to_running(struct live_source *live)
 {
 	const struct live_request *request = &live->request;
 
-	if (request->pipeline.kernel)
-		TRY(attach_ksymbols(live));
-	if (!targets_are_running(request->targets))
-		return sampler_attach_exec(&live->sampler, request->command_pid,
-					   request->starts_enabled);
 	if (request->targets->is_system_wide)
 		return attach_to_system(request->targets, &live->sampler, live->source.pipeline);
 
@@ -117,6 +99,38 @@ static struct error *attach_targets(struct live_source *live)
 	if (live->has_duplicates)
 		pipeline_expect_duplicates(live->source.pipeline);
 	return NULL;
+}
+
+static struct error *list_ksymbols(void *kernel)
+{
+	return kernel_ksymbols_prepare(kernel_ksymbols(kernel));
+}
+
+static struct error *attach_targets(struct live_source *live)
+{
+	const struct live_request *request = &live->request;
+	struct kernel *kernel = request->pipeline.kernel;
+
+	if (kernel) {
+		TRY(sampler_attach_ksymbols(&live->sampler));
+		kernel_ksymbols(kernel)->has_system_wide_ksymbols =
+			live->sampler.has_system_wide_ksymbols;
+	}
+
+	/*
+	 * A command's start is not delayed to list the loaded BPF programs, because those that it
+	 * loads itself are reported by PERF_RECORD_KSYMBOL.
+	 */
+	if (!targets_are_running(request->targets))
+		return sampler_attach_exec(&live->sampler, request->command_pid,
+					   request->starts_enabled);
+
+	/* Listing them takes as long as attaching to about a thousand processes. */
+	struct background_work listing = { 0 };
+	if (kernel)
+		background_start(&listing, list_ksymbols, kernel);
+	struct error *err = attach_to_running(live);
+	return error_first(err, background_finish(&listing));
 }
 
 static struct error *start_reading(struct live_source *live, struct ring_hooks hooks)
