@@ -27,27 +27,63 @@ static struct error *prepend(struct locations *locations, struct dataset *data, 
 	return NULL;
 }
 
-static struct error *add_count(struct locations *locations, struct dataset *data,
-			       const struct call_site_finder *finder,
-			       const struct profile_count *count, location_id *id)
+/* A wait whose location may take in more callers. */
+struct open_wait {
+	uint32_t count; /* an index among the dataset's counts */
+	node_id caller; /* the next to take in */
+	bool is_in_program;
+};
+
+typedef VECTOR(struct open_wait) open_wait_vector;
+
+/* Gives a count the innermost function of its location. A wait is then left in `waits`. */
+static struct error *start_location(struct locations *locations, struct dataset *data,
+				    const struct call_site_finder *finder, uint32_t index,
+				    open_wait_vector *waits)
 {
-	const struct sample_key *site = &count->site;
+	const struct sample_key *site = &data->counts.items[index]->site;
 	struct call_site call = call_site_find(finder, site);
+	location_id *id = &locations->by_count[index];
 
 	/* Below a preempted function is only the interrupt that stopped it. */
 	if (site->state != STATE_BLOCKED)
 		return prepend(locations, data, call.caller, false, id);
 	if (call.callee)
 		TRY(prepend(locations, data, call.callee, false, id));
+	return call.caller ? vector_push(waits, (struct open_wait){ index, call.caller,
+								    call.is_in_program })
+			   : NULL;
+}
 
-	node_id node = call.caller;
-	for (size_t callers = 0; node && callers <= MAX_CALLERS; callers++) {
-		TRY(prepend(locations, data, node, callers != 0, id));
+static struct error *add_callers(struct locations *locations, struct dataset *data,
+				 const struct call_site_finder *finder, open_wait_vector *waits,
+				 bool is_above_call_site)
+{
+	FOR_EACH(wait, waits) {
+		const struct profile_count *count = data->counts.items[wait->count];
+		location_id *id = &locations->by_count[wait->count];
+
+		TRY(prepend(locations, data, wait->caller, is_above_call_site, id));
 		locations->nodes.items[*id].blocked_time += count->weight.period;
-		locations->nodes.items[*id].is_in_program = call.is_in_program;
-		node = call_site_next_caller(finder, site, node);
+		locations->nodes.items[*id].is_in_program = wait->is_in_program;
+		wait->caller = call_site_next_caller(finder, &count->site, wait->caller);
 	}
 	return NULL;
+}
+
+/* Most stacks soon part from all others, and following them further would take most of the time. */
+static void keep_divisible(const struct locations *locations, open_wait_vector *waits,
+			   uint64_t min_time)
+{
+	size_t kept = 0;
+
+	FOR_EACH(wait, waits) {
+		uint64_t time =
+			locations->nodes.items[locations->by_count[wait->count]].blocked_time;
+		if (wait->caller && time / 2 >= min_time)
+			waits->items[kept++] = *wait;
+	}
+	waits->count = kept;
 }
 
 struct error *locations_build(struct locations *locations, struct dataset *data, uint64_t min_time)
@@ -59,9 +95,15 @@ struct error *locations_build(struct locations *locations, struct dataset *data,
 	const struct location_key none = { .is_above_call_site = true };
 	location_id *ids = locations->by_count = calloc(data->counts.count + 1, sizeof(*ids));
 	TRY_ALLOC(ids && table_intern(&locations->nodes, &none));
-	for (size_t i = 0; i < data->counts.count; i++) {
+
+	AUTO_VECTOR open_wait_vector waits = { 0 };
+	for (uint32_t i = 0; i < data->counts.count; i++) {
 		if (data->counts.items[i]->site.state)
-			TRY(add_count(locations, data, &finder, data->counts.items[i], &ids[i]));
+			TRY(start_location(locations, data, &finder, i, &waits));
+	}
+	for (size_t callers = 0; callers <= MAX_CALLERS; callers++) {
+		TRY(add_callers(locations, data, &finder, &waits, callers != 0));
+		keep_divisible(locations, &waits, min_time);
 	}
 
 	const struct location *nodes = locations->nodes.items;
