@@ -343,7 +343,13 @@ static struct error *report_missing_methods(struct warnings *warnings, const str
 				 "had yielded, and they were not yet back on the stack" },
 	};
 
+	uint32_t flags_present = 0;
+	FOR_EACH_DEFINED(frame, &data->profile.frames)
+		flags_present |= frame->flags;
+
 	for (size_t i = 0; i < ARRAY_COUNT(kinds); i++) {
+		if (!(flags_present & kinds[i].flag))
+			continue;
 		uint64_t samples;
 		TRY(interpreted_count_flagged(data, kinds[i].flag, &samples));
 		TRY(warnings_add_share(warnings, samples, data->selected_samples,

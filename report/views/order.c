@@ -137,7 +137,10 @@ struct sorter {
 	size_t count;
 	uint32_t *ranks;	   /* by row, for the present pass */
 	VECTOR(uint32_t) examples; /* a row for each distinct value of the present pass */
+
+	/* For a pass by name. */
 	enum key key;
+	const uint32_t *values; /* the key's distinct values */
 };
 
 static void sorter_deinit(struct sorter *sorter)
@@ -173,8 +176,8 @@ static int compare_names(uint32_t a, uint32_t b, void *context)
 {
 	const struct sorter *sorter = context;
 	const struct dataset *data = sorter->table->data;
-	uint32_t first = row_value(sorter->table, example_row(sorter, a), sorter->key);
-	uint32_t second = row_value(sorter->table, example_row(sorter, b), sorter->key);
+	uint32_t first = sorter->values[a];
+	uint32_t second = sorter->values[b];
 
 	int order = key_compare(data, sorter->key, first, second);
 	return order ? order
@@ -195,6 +198,7 @@ static struct error *sort_by_name(struct sorter *sorter, enum key key)
 	}
 	sorter->ranks[0] = 0;
 	sorter->key = key;
+	sorter->values = values.items;
 	return sort_by_examples(sorter, compare_names);
 }
 
