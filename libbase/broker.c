@@ -97,7 +97,7 @@ static void reset_signal_handlers(void)
 	}
 }
 
-struct error *broker_start(broker_handler *handle, void *context)
+struct error *broker_start(broker_handler *handle, void *context, int *connection)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
@@ -116,14 +116,25 @@ struct error *broker_start(broker_handler *handle, void *context)
 	struct error *err = NULL;
 	if (broker < 0)
 		err = error_errno(errno, "fork");
-	else if (fcntl(ends[0], F_SETOWN, broker) < 0 || dup2(ends[0], CONNECTION) < 0)
-		err = error_errno(errno, "cannot connect to the broker");
-	close(ends[0]);
+	else if (fcntl(ends[0], F_SETOWN, broker) < 0)
+		err = error_errno(errno, "fcntl");
 	close(ends[1]);
+	if (err)
+		close(ends[0]);
+	else
+		*connection = ends[0];
 	return err;
 }
 
-/* An inherited socket does not count: the peer of a socket pair is the process that made it. */
+struct error *broker_connect(int *connection)
+{
+	if (dup2(*connection, CONNECTION) < 0)
+		return error_errno(errno, "cannot connect to the broker");
+	close(*connection);
+	*connection = -1;
+	return NULL;
+}
+
 bool broker_is_running(void)
 {
 	struct ucred peer;
@@ -140,13 +151,17 @@ bool broker_can_retry(void)
 	return can_retry;
 }
 
+void broker_dismiss(int connection)
+{
+	pid_t broker = fcntl(connection, F_GETOWN);
+	shutdown(connection, SHUT_RDWR);
+	TEMP_FAILURE_RETRY(waitpid(broker, NULL, 0));
+}
+
 void broker_stop(void)
 {
-	if (!broker_is_running())
-		return;
-	pid_t broker = fcntl(CONNECTION, F_GETOWN);
-	shutdown(CONNECTION, SHUT_RDWR);
-	TEMP_FAILURE_RETRY(waitpid(broker, NULL, 0));
+	if (broker_is_running())
+		broker_dismiss(CONNECTION);
 }
 
 struct error *broker_call(struct broker_request request, struct broker_reply *reply)

@@ -51,12 +51,19 @@ typedef struct error *broker_handler(void *context, const struct broker_request 
 /* Call before anything is opened, so that no file can take the place of a closed stdin. */
 void broker_reserve_stdin(void);
 
-/* Forks the broker. The caller should drop its privileges next. */
-MUST_CHECK struct error *broker_start(broker_handler *handle, void *context);
+/* Forks a broker, which stands idle until `connection` is given to one of the next two. */
+MUST_CHECK struct error *broker_start(broker_handler *handle, void *context, int *connection);
 
+/* Takes the connection as the process's own. The caller should drop its privileges next. */
+MUST_CHECK struct error *broker_connect(int *connection);
+
+/* Ends that broker, and waits for it. The descriptor stays open. */
+void broker_dismiss(int connection);
+
+/* Whether the process is connected to a broker. */
 bool broker_is_running(void);
 
-/* Ends the broker, if there is one, and waits for it. */
+/* Dismisses the connected broker, if there is one. */
 void broker_stop(void);
 
 /* Returns the handler's error. The caller owns the descriptor in `reply`. */

@@ -318,8 +318,8 @@ struct error *annotate_command(int argc, const char **argv)
 	TRY_ALLOC(title);
 	options.request.title = title;
 
-	struct sandbox_policy sandbox =
-		output_tree_sandbox_policy(options.request.output_directory);
+	AUTO_SANDBOX struct sandbox sandbox =
+		sandbox_of(output_tree_sandbox_policy(options.request.output_directory));
 	options.selection.sandbox = &sandbox;
 	options.selection.charges_call_sites = true;
 	options.selection.style.joins_loads = !options.request.shows_assembly;

@@ -139,9 +139,9 @@ struct error *archive_command(int argc, const char **argv)
 	arguments_warn_no_effect(options.output_path && options.only_lists, "--output-directory",
 				 "--list-files writes nothing");
 
-	struct sandbox_policy sandbox =
+	AUTO_SANDBOX struct sandbox sandbox = sandbox_of(
 		store_sandbox_policy(options.only_lists ? NULL : options.output_path,
-				     options.with_sources, options.selection.acts_as_oprofile);
+				     options.with_sources, options.selection.acts_as_oprofile));
 	options.selection.sandbox = &sandbox;
 	return run(&options);
 }

@@ -74,5 +74,8 @@ struct error *browse_command(int argc, const char **argv)
 	TRY(selection_take_operands(selection, &options.line));
 	TRY(screen_check_terminal("browse", "use 'hotbin report -l', 'hotbin report --tree' or "
 					    "'hotbin annotate'"));
+
+	AUTO_SANDBOX struct sandbox sandbox = screen_sandbox();
+	selection->sandbox = &sandbox;
 	return run(&options);
 }

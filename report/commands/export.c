@@ -169,8 +169,8 @@ static struct error *adapt_selection(struct export_options *options)
 			  "--exclude-symbols leave samples out");
 }
 
-static struct error *compare(const struct export_options *before, struct sandbox_policy *sandbox,
-			     int argc, const char **argv)
+static struct error *compare(const struct export_options *before, struct sandbox *sandbox, int argc,
+			     const char **argv)
 {
 	if (!before->exporter->write_diff)
 		return error_hint(
@@ -182,7 +182,7 @@ static struct error *compare(const struct export_options *before, struct sandbox
 	TRY(diff_command_parse(&after.diff_command, &command, argc, argv, &after, &after.line));
 	TRY(adapt_selection(&after));
 	TRY(diff_command_take_operands(&after.diff_command, &after.selection, &after.line));
-	*sandbox = choose_sandbox_policy(&after);
+	sandbox->policy = choose_sandbox_policy(&after);
 	after.selection.sandbox = sandbox;
 
 	arguments_warn_no_effect(after.drift.is_given && !after.exporter->marks_changes, "--drift",
@@ -218,7 +218,7 @@ struct error *export_command(int argc, const char **argv)
 	TRY(adapt_selection(&options));
 	TRY(diff_command_take_operands(&options.diff_command, &options.selection, &options.line));
 
-	struct sandbox_policy sandbox = choose_sandbox_policy(&options);
+	AUTO_SANDBOX struct sandbox sandbox = sandbox_of(choose_sandbox_policy(&options));
 	options.selection.sandbox = &sandbox;
 	if (diff_command_has_braces(&options.diff_command))
 		return compare(&options, &sandbox, argc, argv);

@@ -140,13 +140,14 @@ struct error *report_command(int argc, const char **argv)
 	if (options.line.help_shown)
 		return NULL;
 
-	struct sandbox_policy sandbox = output_sandbox_policy(options.output_path);
+	AUTO_SANDBOX struct sandbox sandbox =
+		sandbox_of(output_sandbox_policy(options.output_path));
 	options.selection.sandbox = &sandbox;
 	if (diff_command_has_braces(&options.diff_command)) {
 		CLEANUP(report_options_deinit)
 		struct report_options after = { .diff_command.side = SIDE_AFTER };
 		TRY(report_options_parse(&after, argc, argv));
-		sandbox = output_sandbox_policy(after.output_path);
+		sandbox.policy = output_sandbox_policy(after.output_path);
 		after.selection.sandbox = &sandbox;
 		return report_diff_run(&options, &after);
 	}

@@ -41,8 +41,6 @@ struct error *screen_options_take(struct screen_options *options, int key, const
 struct error *screen_options_finish(const struct screen_options *options,
 				    struct selection *selection)
 {
-	static const struct sandbox_policy sandbox = { .reads_sources = true };
-
 	TRY(source_search_check(&options->search));
 
 	/* Inlined functions need slow debug data, so they are read only if a pattern may name one.
@@ -52,6 +50,5 @@ struct error *screen_options_finish(const struct screen_options *options,
 	selection->style.joins_loads = true;
 	selection->style.shows_owners = true;
 	selection->scope = SCOPE_STACK;
-	selection->sandbox = &sandbox;
 	return NULL;
 }

@@ -22,6 +22,11 @@ MUST_CHECK struct error *screen_options_take(struct screen_options *options, int
 MUST_CHECK struct error *screen_options_finish(const struct screen_options *options,
 					       struct selection *selection);
 
+static inline struct sandbox screen_sandbox(void)
+{
+	return sandbox_of((struct sandbox_policy){ .reads_sources = true });
+}
+
 /* The options must outlive the result. */
 static inline struct browser screen_options_browser(const struct screen_options *options)
 {

@@ -90,7 +90,8 @@ struct error *script_command(int argc, const char **argv)
 	/* Only a symbol filter needs all debug data to be read before output starts. */
 	selection->scope = selection_filters_symbols(selection) ? SCOPE_STACK : SCOPE_LEAF;
 	selection->wants_trace = true;
-	struct sandbox_policy sandbox = output_sandbox_policy(options.output_path);
+	AUTO_SANDBOX struct sandbox sandbox =
+		sandbox_of(output_sandbox_policy(options.output_path));
 	selection->sandbox = &sandbox;
 	CLEANUP(dataset_deinit) struct dataset data = { 0 };
 	TRY(dataset_load(&data, selection));

@@ -174,5 +174,8 @@ struct error *top_command(int argc, const char **argv)
 	TRY(screen_check_terminal("top",
 				  "use 'hotbin record -g --duration 5' with the same targets or "
 				  "with -s, and then 'hotbin report -l'"));
+
+	AUTO_SANDBOX struct sandbox sandbox = screen_sandbox();
+	options.selection.sandbox = &sandbox;
 	return run(&options);
 }

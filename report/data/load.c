@@ -108,6 +108,7 @@ struct error *dataset_read(struct dataset *data, const struct selection *selecti
 	AUTO_TABLE session_files loaded = { 0 };
 
 	data->selection = selection;
+	sandbox_prepare(selection->sandbox);
 	TRY(profile_init(&profile));
 	TRY(sessions_list(selection, &data->session_names));
 	FOR_EACH(name, &data->session_names.strings)

@@ -54,9 +54,9 @@ enum specification {
 };
 
 struct selection {
-	const char *directory;		      /* NULL for the default */
-	const char *root;		      /* may be NULL */
-	const struct sandbox_policy *sandbox; /* what root may still do once it parses binaries */
+	const char *directory;	 /* NULL for the default */
+	const char *root;	 /* may be NULL */
+	struct sandbox *sandbox; /* what root may still do once it parses binaries */
 	struct word_list image_path;
 	struct word_list specifications[SPEC_KINDS];
 	char *archived_sessions; /* the session directory of archive:, or NULL */

@@ -97,14 +97,40 @@ static struct error *serve(void *context, const struct broker_request *request,
 	}
 }
 
-struct error *sandbox_enter(const struct sandbox_policy *policy)
+void sandbox_deinit(struct sandbox *sandbox)
 {
-	if (!policy || geteuid() != 0 || broker_is_running())
-		return NULL;
+	if (sandbox->idle_broker >= 0)
+		broker_dismiss(sandbox->idle_broker);
+	file_close(&sandbox->idle_broker);
+}
 
-	struct broker broker = { policy, { .path = policy->output_path, .directory = -1 } };
-	TRY(error_context(broker_start(serve, &broker),
+static bool must_enter(const struct sandbox *sandbox)
+{
+	return sandbox && geteuid() == 0 && !broker_is_running();
+}
+
+static struct error *start_broker(struct sandbox *sandbox)
+{
+	struct broker broker = { &sandbox->policy,
+				 { .path = sandbox->policy.output_path, .directory = -1 } };
+	return sandbox->idle_broker < 0 ? broker_start(serve, &broker, &sandbox->idle_broker)
+					: NULL;
+}
+
+/* A failure matters only if a binary is opened, and sandbox_enter() then tries again. */
+void sandbox_prepare(struct sandbox *sandbox)
+{
+	if (must_enter(sandbox))
+		error_destroy(start_broker(sandbox));
+}
+
+struct error *sandbox_enter(struct sandbox *sandbox)
+{
+	if (!must_enter(sandbox))
+		return NULL;
+	TRY(error_context(start_broker(sandbox),
 			  "root cannot drop its privileges, and will not parse binaries"));
+	TRY(broker_connect(&sandbox->idle_broker));
 
 	struct error *err = privileges_drop(CREDENTIALS_NOBODY);
 	if (!err)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * Root parses no binary. Before a report opens its first one, it becomes the user nobody for good,
- * and leaves its privileges with a broker (libbase/broker.h). A report that opens no binary never
- * starts one. The broker treats every request as hostile, and does only this:
+ * and leaves its privileges with a broker (libbase/broker.h). The broker treats every request as
+ * hostile, and does only this:
  *
  *  - It opens, read-only, regular files outside procfs and sysfs that begin with the ELF magic, or
  *    whose real name is that of a compressed kernel module. For a subcommand that shows or packs
@@ -30,8 +30,28 @@ struct sandbox_policy {
 	broker_handler *serve_output; /* may be NULL */
 };
 
+struct sandbox {
+	struct sandbox_policy policy;
+	int idle_broker; /* the connection that sandbox_prepare() made, or -1 */
+};
+
+static inline struct sandbox sandbox_of(struct sandbox_policy policy)
+{
+	return (struct sandbox){ .policy = policy, .idle_broker = -1 };
+}
+
+void sandbox_deinit(struct sandbox *sandbox);
+
+#define AUTO_SANDBOX CLEANUP(sandbox_deinit)
+
 /*
- * Does nothing if the process is not root's, has entered already, or `policy` is NULL. Where there
- * is no other user to become, it warns, and drops only the capabilities.
+ * Forks the broker ahead of need, while the heap is small. After a later fork, the process would
+ * copy each page of a loaded session that it writes to. The policy must not change afterwards.
  */
-MUST_CHECK struct error *sandbox_enter(const struct sandbox_policy *policy);
+void sandbox_prepare(struct sandbox *sandbox);
+
+/*
+ * Both functions do nothing if the process is not root's, has entered already, or `sandbox` is
+ * NULL. Where there is no other user to become, this one warns, and drops only the capabilities.
+ */
+MUST_CHECK struct error *sandbox_enter(struct sandbox *sandbox);

@@ -10,9 +10,9 @@
 struct file_search {
 	const char *archive; /* these two may be NULL */
 	const char *root;
-	const struct sandbox_policy *sandbox; /* to enter before the first binary is parsed */
-	VECTOR(const char *) trees;	      /* laid out like /usr/lib/debug; ends with NULL */
-	struct string_pool files;	      /* all that lies in and below the image path */
+	struct sandbox *sandbox;    /* to enter before the first binary is parsed */
+	VECTOR(const char *) trees; /* laid out like /usr/lib/debug; ends with NULL */
+	struct string_pool files;   /* all that lies in and below the image path */
 };
 
 /* Set `archive`, `root` and `sandbox` first. They and `image_path` must outlive the search. */

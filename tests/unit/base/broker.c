@@ -26,7 +26,10 @@ static void descriptors_and_errors_reach_the_caller(void **state)
 	(void)state;
 	broker_reserve_stdin();
 	assert_false(broker_is_running());
-	assert_null(broker_start(create_beneath, NULL));
+	int connection = -1;
+	assert_null(broker_start(create_beneath, NULL, &connection));
+	assert_false(broker_is_running());
+	assert_null(broker_connect(&connection));
 	assert_true(broker_is_running());
 
 	AUTO_CLOSE int parent = ask("a/b/file");

@@ -216,11 +216,22 @@ void save(struct fixture *fixture)
 	save_as(fixture, SESSION_CURRENT, true);
 }
 
-/* Replaces the library's, because commands run in the test's process, which must keep its user. */
-struct error *sandbox_enter(const struct sandbox_policy *policy)
+/* These replace the library's, because commands run in the test's process, which must keep its
+ * user. */
+struct error *sandbox_enter(struct sandbox *sandbox)
 {
-	(void)policy;
+	(void)sandbox;
 	return NULL;
+}
+
+void sandbox_prepare(struct sandbox *sandbox)
+{
+	(void)sandbox;
+}
+
+void sandbox_deinit(struct sandbox *sandbox)
+{
+	(void)sandbox;
 }
 
 /* Returns a copy of the old descriptor. */
