@@ -66,6 +66,13 @@ def test_time_with_the_signal_blocked_goes_to_no_other_function():
     assert "a thread blocks SIGURG" in played.messages
     red, blue = colours()
     assert blue == 0 and 0 < red < 0.2
+
+
+def test_a_stop_that_had_to_wait_is_not_taken_where_it_arrives():
+    """The scene unblocks only once, because a timer can also truly fire at that place."""
+    played = play([sys.executable], "spin", "masked_once", options=STOPS, sampling=USER_TIME)
+    assert "a thread blocks SIGURG" in played.messages
+    assert Stacks().matching(".*py::<module>:red.*")
     assert not Stacks().matching(".*py::pthread_sigmask.*;(syscall|pthread_sigmask)")
 
 

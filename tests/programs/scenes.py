@@ -226,12 +226,21 @@ def short_threads():
         thread.join()
 
 
-def masked():
-    for _ in range(30):
-        exec(compile("spin(0.002)", "red", "exec"))
+def mask(rounds, red_seconds, blue_seconds):
+    for _ in range(rounds):
+        exec(compile(f"spin({red_seconds})", "red", "exec"))
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGURG])
-        exec(compile("spin(0.018)", "blue", "exec"))
+        exec(compile(f"spin({blue_seconds})", "blue", "exec"))
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGURG])
+
+
+def masked():
+    mask(30, 0.002, 0.018)
+
+
+def masked_once():
+    mask(1, 0.05, 0.5)
+    spin(0.02)
 
 
 def shares():

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include "collector/sources/stops/stopped_stack.h"
 #include "libbase/clock.h"
 #include "libbase/file.h"
+#include "libbase/text.h"
 #include "libbase/thread.h"
 
 #define STOP_SIGNAL SIGURG
@@ -45,6 +47,7 @@ struct tracer {
 	pid_t own_tid;
 	atomic_bool must_end;
 	atomic_bool has_ended;
+	atomic_bool had_blocked_stop; /* since tracer_has_blocked_stop() was last called */
 
 	/* Held to change `threads`, and by any other thread to read it. Guards `is_enabled` too. */
 	pthread_mutex_t lock;
@@ -156,12 +159,18 @@ static struct error *attach(struct tracer *tracer)
  * A signal that the thread had blocked arrives when a system call unblocks it, far from where the
  * timer fired. /proc shows a call's number then, and otherwise -1.
  */
-static bool is_late(uint32_t tid)
+static bool is_late(struct tracer *tracer, uint32_t tid)
 {
 	char path[PROCFS_PATH_SIZE];
 	char line[256];
-	return file_read_line(procfs_path(path, tid, "syscall"), line, sizeof(line)) &&
-	       line[0] != '-';
+	if (!file_read_line(procfs_path(path, tid, "syscall"), line, sizeof(line)) ||
+	    line[0] == '-')
+		return false;
+
+	uint64_t call;
+	if (text_scan_u64(&(const char *){ line }, 10, &call) && call == SYS_rt_sigprocmask)
+		tracer->had_blocked_stop = true;
+	return true;
 }
 
 static void advance_timer(const struct tracer *tracer, struct traced_thread *thread)
@@ -183,7 +192,7 @@ static struct error *take_stack(struct tracer *tracer, struct traced_thread *thr
 	struct snapshot *snapshot;
 
 	advance_timer(tracer, thread);
-	if (is_late(thread->tid))
+	if (is_late(tracer, thread->tid))
 		return NULL;
 	TRY(stopped_stack_read(&request, &snapshot));
 	if (snapshot)
@@ -364,7 +373,7 @@ void tracer_set_enabled(struct tracer *tracer, bool is_enabled)
 
 bool tracer_has_blocked_stop(struct tracer *tracer)
 {
-	bool is_found = false;
+	bool is_found = atomic_exchange(&tracer->had_blocked_stop, false);
 
 	pthread_mutex_lock(&tracer->lock);
 	FOR_EACH(thread, &tracer->threads) {
