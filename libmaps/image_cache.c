@@ -105,12 +105,19 @@ static void drop(struct image_cache *cache, struct cached_image cached)
 	image_unref(cached.image);
 }
 
-static void drop_all_idle(struct image_cache *cache)
+/* Drops the images that no process has mapped for `min_time`, counted from the first call that saw
+ * it. */
+static void drop_idle(struct image_cache *cache, uint64_t now, uint64_t min_time)
 {
 	/* Backwards, because a removal moves the last entry. */
 	for (uint32_t index = cache->images.count; index--;) {
-		if (!image_is_shared(cache->images.items[index].image))
-			drop(cache, cache->images.items[index]);
+		struct cached_image *cached = &cache->images.items[index];
+		if (image_is_shared(cached->image))
+			continue;
+		if (!cached->idle_since)
+			cached->idle_since = now;
+		if (now - cached->idle_since >= min_time)
+			drop(cache, *cached);
 	}
 }
 
@@ -172,7 +179,7 @@ static struct error *load_if_at_risk(struct image_cache *cache, struct image *im
 static struct error *open_file(struct image_cache *cache, const struct mapped_file *file, int *fd)
 {
 	if (descriptor_is_in_reserve(file->handle))
-		drop_all_idle(cache);
+		drop_idle(cache, 0, 0);
 	struct stat status;
 	*fd = file_reopen_regular(file->handle, &status);
 	return *fd < 0 ? error_errno(errno, "it could not be read") : NULL;
@@ -358,27 +365,13 @@ static bool drop_one(struct image_cache *cache)
 	return true;
 }
 
-/*
- * An image holds its file open. That keeps a deleted file on the disk and a file system from being
- * unmounted, so no image may stay idle for long.
- */
-static void drop_expired(struct image_cache *cache, uint64_t now)
-{
-	/* Backwards, because a removal moves the last entry. */
-	for (uint32_t index = cache->images.count; index--;) {
-		struct cached_image *cached = &cache->images.items[index];
-		if (image_is_shared(cached->image))
-			continue;
-		if (!cached->idle_since)
-			cached->idle_since = now;
-		if (now - cached->idle_since >= IDLE_MAX_SECONDS * SECOND)
-			drop(cache, *cached);
-	}
-}
-
 void image_cache_trim(struct image_cache *cache, uint64_t now)
 {
-	drop_expired(cache, now);
+	/*
+	 * An image holds its file open. That keeps a deleted file on the disk and a file system
+	 * from being unmounted, so no image may stay idle for long.
+	 */
+	drop_idle(cache, now, IDLE_MAX_SECONDS * SECOND);
 	while (drop_one(cache))
 		continue;
 	if (*loader_slot(cache))
