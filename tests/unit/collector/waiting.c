@@ -6,6 +6,7 @@
 
 #include "libbase/clock.h"
 #include "tests/unit/collector/rig.h"
+#include "tests/unit/elf/binaries.h"
 
 struct wanted_code {
 	struct runtime_addr address;
@@ -82,11 +83,51 @@ static void a_slow_image_costs_only_its_own_samples_their_stacks(void **state)
 	assert_in_range(waiting.bytes, 128 * MIB, 129 * MIB);
 }
 
+/* Each takes a little over a MiB while it waits. */
+static void add_large_samples(struct rig *rig, uint64_t time, uintptr_t address, size_t count)
+{
+	static const uint8_t registers[MIB];
+	struct record record = made_sample(time, (uint32_t)getpid(), address);
+
+	record.sample.registers = cursor_over(registers, sizeof(registers));
+	for (size_t i = 0; i < count; i++)
+		rig_add(rig, record);
+	assert_ok(pipeline_advance(rig->pipeline, time));
+	assert_ok(pipeline_advance(rig->pipeline, time)); /* this one looks at those that wait */
+	rig_rotate(rig);
+}
+
+static void samples_stop_waiting_once_they_take_too_much_memory(void **state)
+{
+	(void)state;
+	assert_shell("printf '#!/bin/sh\\nexec sleep 60' >stalled && chmod +x stalled");
+	AUTO_FREE char *parser = strdup(getenv("HOTBIN_PARSER"));
+	setenv("HOTBIN_PARSER", "./stalled", true);
+	AUTO_RIG struct rig rig;
+	rig_init(&rig, (struct pipeline_options){ .is_live = true });
+
+	uintptr_t here = (uintptr_t)getppid;
+	uint64_t now = clock_now(CLOCK_MONOTONIC);
+	rig_add(&rig, made_exec(now, (uint32_t)getpid(), "self"));
+	assert_ok(procfs_for_each_map((uint32_t)getpid(), map_if_it_holds,
+				      &(struct wanted_code){ { here }, &rig, now + 1 }));
+	add_large_samples(&rig, now + 2, here, 127);
+	assert_int_equal(rig.result.counts.count, 0);
+
+	add_large_samples(&rig, now + 3, here, 1);
+	assert_int_equal(rig.result.counts.count, 1);
+	assert_int_equal(rig.result.counts.items[0].weight.samples, 128);
+	assert_int_equal(profile_leaf(&rig.result, rig.result.counts.items[0].site.node)->symbol,
+			 0);
+	setenv("HOTBIN_PARSER", parser, true);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_waiting_sample_keeps_the_process_that_it_had),
 		cmocka_unit_test(a_slow_image_costs_only_its_own_samples_their_stacks),
+		scratch_test(samples_stop_waiting_once_they_take_too_much_memory),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
