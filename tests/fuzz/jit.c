@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* What runtimes say about their generated code. */
+/* What runtimes say about their generated code, and the options that they were started with. */
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "collector/jit/env.h"
 #include "libmaps/jit/code_details.h"
 #include "libmaps/jit/jit.h"
 #include "libstack/row_cache.h"
+#include "libstack/runtimes/hotspot/options.h"
 #include "libstack/runtimes/runtimes.h"
 #include "tests/fuzz/fuzzer.h"
 
@@ -85,4 +87,18 @@ struct error *fuzz_perf_map(struct cursor input)
 	PROMISE(!map.names.code.count == !map.names.code_bytes);
 	unlink(map.name);
 	return err;
+}
+
+/* The first string is a process's command line, and the others are its environment. */
+struct error *fuzz_environment(struct cursor input)
+{
+	struct cursor variables = input;
+	const char *const argv[] = { cursor_string(&variables), NULL };
+	if (hotspot_has_frame_pointer_option(variables, input))
+		PROMISE(memchr(input.at, '+', input.left));
+
+	CLEANUP(jit_env_deinit) struct jit_env env = { 0 };
+	struct jit_files files;
+	buffer_put(&env.block, variables.at, variables.left);
+	return jit_env_classify_command(&env, argv, "/jit", &files);
 }

@@ -95,6 +95,19 @@ def perf_map():
     yield b"1000 20 first\n0x1010 0x40 JS:*second a.js:1:9\r\n1000 20 third\n"
 
 
+def environment():
+    node = b"NODE_OPTIONS=--perf-prof --perf-basic-prof --interpreted-frames-native-stack --log"
+    yield b"node --perf_prof a.js\0HOTBIN_JIT_DIR=/jit\0" + node + b"\0"
+    java = b"JAVA_TOOL_OPTIONS", b"JDK_JAVA_OPTIONS", b"_JAVA_OPTIONS"
+    for name in java:
+        yield b"-XX:-PreserveFramePointer\0" + name + b"=-XX:+PreserveFramePointer\0"
+
+
+def module_paths():
+    yield b"kernel/lib/crc.ko.zst:\nkernel/fs/my-fs.ko.xz: kernel/lib/crc.ko.zst\n"
+    yield b"/opt/my_fs.ko:\r\n"
+
+
 def proc():
     for name in "self/maps", "self/status", "self/stat", "kallsyms":
         with open(f"/proc/{name}", "rb") as file:
@@ -295,7 +308,9 @@ SEEDS = {
     "perf_script": perf_script_text,
     "jitdump": jitdump,
     "perf_map": perf_map,
+    "environment": environment,
     "proc": proc,
+    "module_paths": module_paths,
     "capture": capture,
     "specifications": specifications,
     "kernel_events": kernel_events,

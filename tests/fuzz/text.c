@@ -108,6 +108,25 @@ static void put_file(const char *name, const char *line)
 	PROMISE(fd >= 0 && file_write_all(fd, line, strlen(line)));
 }
 
+/* The input is modules.dep, on a machine with one module. */
+struct error *fuzz_module_paths(struct cursor input)
+{
+	const struct runtime_addr start = { 0x1000 };
+	AUTO_FREE char *text = fuzz_text_of(input);
+	put_file("lib/modules.dep", text);
+	put_file("list", "my_fs 4096 0 - Live 0x1000\n");
+
+	CLEANUP(kernel_modules_deinit)
+	struct kernel_modules modules = {
+		.list = "list", .kallsyms = "/dev/null", .sys = "/dev/null", .directory = "lib"
+	};
+	const struct kernel_module *module;
+	TRY(kernel_modules_poll(&modules));
+	TRY(kernel_modules_find(&modules, start, modules.looked_at, &module));
+	PROMISE(module && (!module->path || strstr(module->path, "fs")));
+	return NULL;
+}
+
 #define DEVICES "sys/bus/event_source/devices/"
 
 /* The first line has the events. Each further one is a file of a made-up /sys. */

@@ -3,7 +3,11 @@
 /* What the options of a JVM say about its code, for when its memory cannot be read. */
 #pragma once
 
+#include "libbase/cursor.h"
 #include "libbase/error.h"
 
-/* Sets *is_on if the process of this thread was started with -XX:+PreserveFramePointer. */
+/* Whether they turn -XX:+PreserveFramePointer on. Both hold strings that each end in a NUL. */
+bool hotspot_has_frame_pointer_option(struct cursor environment, struct cursor command);
+
+/* The same for the process of this thread. */
 MUST_CHECK struct error *hotspot_read_frame_pointer_option(uint32_t tid, bool *is_on);
