@@ -14,6 +14,7 @@ libimage_a_SOURCES = \
 	libimage/elf/build_id.c libimage/elf/build_id.h \
 	libimage/elf/debug_paths.c libimage/elf/debug_paths.h \
 	libimage/elf/debug_file.c libimage/elf/debug_file.h \
+	libimage/elf/dynamic.c libimage/elf/dynamic.h \
 	libimage/elf/file.c libimage/elf/file.h \
 	libimage/elf/folded.c libimage/elf/folded.h \
 	libimage/elf/frames.c libimage/elf/frames.h \

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libimage/elf/synthetic_sections.h"
 
+#include "libimage/elf/dynamic.h"
 #include "libimage/elf/relocation.h"
 #include "libimage/machines/machines.h"
 
 enum {
-	MAX_DYNAMIC_ENTRIES = 4096,
 	MAX_CODE_SECTIONS = 16,
 
 	/* No linker's PLT header is longer, nor its code for one function, .plt.sec included. */
@@ -13,37 +13,6 @@ enum {
 	PLT_ENTRY_MAX_BYTES = 32,
 	PLT_ALIGNMENT = 16,
 };
-
-/* The values of the dynamic section. One that is absent is 0. */
-struct dynamic {
-	uint64_t values[DT_NUM];
-	uint64_t gnu_hash;
-	bool defines_versions;
-};
-
-static struct error *read_dynamic(const struct elf_file *file, struct dynamic *dynamic)
-{
-	const GElf_Phdr *segment = elf_file_segment_of_type(file, PT_DYNAMIC);
-	if (!segment)
-		return NULL;
-
-	/* The dynamic linker goes by the address, so the file offset need not be right. */
-	struct elf_extent extent = elf_file_extent_at(file, (struct elf_vaddr){ segment->p_vaddr });
-	extent.size = MIN(extent.size, 2 * elf_file_word_size(file) * MAX_DYNAMIC_ENTRIES);
-	AUTO_BUFFER struct buffer content = { 0 };
-	TRY(elf_file_load(file, extent, &content));
-
-	struct cursor in = cursor_over(content.bytes.items, content.bytes.count);
-	for (uint64_t tag; (tag = elf_file_word(file, &in)) != DT_NULL;) {
-		uint64_t value = elf_file_word(file, &in);
-		if (tag < DT_NUM)
-			dynamic->values[tag] = value;
-		else if (tag == DT_GNU_HASH)
-			dynamic->gnu_hash = value;
-		dynamic->defines_versions |= tag == DT_VERDEF;
-	}
-	return NULL;
-}
 
 static struct elf_window window_at(const struct elf_file *file, uint64_t address)
 {
@@ -90,7 +59,7 @@ static struct error *count_by_gnu_hash(struct elf_window *table, uint64_t *count
 	return NULL;
 }
 
-static struct error *count_symbols(const struct elf_file *file, const struct dynamic *dynamic,
+static struct error *count_symbols(const struct elf_file *file, const struct elf_dynamic *dynamic,
 				   uint64_t *count)
 {
 	uint64_t old_hash = dynamic->values[DT_HASH];
@@ -158,7 +127,7 @@ static struct error *survey(const struct elf_file *file, GElf_Shdr table,
 }
 
 /* `min_count` covers the imports, which DT_GNU_HASH leaves out if nothing is exported. */
-static struct error *add_symbols(struct elf_file *file, const struct dynamic *dynamic,
+static struct error *add_symbols(struct elf_file *file, const struct elf_dynamic *dynamic,
 				 uint64_t min_count)
 {
 	const uint64_t *values = dynamic->values;
@@ -239,8 +208,8 @@ static struct error *add_plt(struct elf_file *file, struct elf_vaddr got,
 
 static struct error *add_dynamic_sections(struct elf_file *file)
 {
-	struct dynamic dynamic = { 0 };
-	TRY(read_dynamic(file, &dynamic));
+	struct elf_dynamic dynamic = { 0 };
+	TRY(elf_dynamic_read(file, &dynamic));
 
 	const uint64_t *values = dynamic.values;
 	const GElf_Shdr data_table =

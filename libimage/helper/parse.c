@@ -2,13 +2,11 @@
 #include "libimage/helper/parse.h"
 
 #include "libimage/elf/debug_file.h"
+#include "libimage/elf/dynamic.h"
 #include "libimage/elf/frames.h"
 #include "libimage/elf/identity.h"
 #include "libimage/elf/symbols.h"
 #include "libimage/runtimes/runtime_tables.h"
-
-/* How many dynamic entries are searched for DT_NEEDED, which linkers put first. */
-#define MAX_DYNAMIC_ENTRIES 64
 
 void parse_deinit(struct parse *parse)
 {
@@ -17,25 +15,14 @@ void parse_deinit(struct parse *parse)
 	block_content_deinit(&parse->content);
 }
 
-static bool needs_libraries(const struct elf_file *file)
+static struct error *read_flags(const struct elf_file *file, uint32_t *flags)
 {
-	const GElf_Phdr *dynamic = elf_file_segment_of_type(file, PT_DYNAMIC);
-	size_t entry_size = 2 * elf_file_word_size(file);
+	struct elf_dynamic dynamic = { 0 };
+	TRY(error_ignore_unless_oom(elf_dynamic_read(file, &dynamic)));
 
-	for (size_t i = 0; dynamic && i < MIN(dynamic->p_filesz / entry_size, MAX_DYNAMIC_ENTRIES);
-	     i++) {
-		uint32_t tag; /* its low half, which comes first */
-		struct file_offset offset = { dynamic->p_offset + i * entry_size };
-		if (elf_file_read(file, offset, &tag, sizeof(tag)) && tag == DT_NEEDED)
-			return true;
-	}
-	return false;
-}
-
-static uint32_t flags_of(const struct elf_file *file)
-{
-	return (elf_file_segment_of_type(file, PT_INTERP) ? BLOCK_HAS_INTERPRETER : 0U) |
-	       (needs_libraries(file) ? BLOCK_NEEDS_LIBRARIES : 0U);
+	*flags = (elf_file_segment_of_type(file, PT_INTERP) ? BLOCK_HAS_INTERPRETER : 0U) |
+		 (dynamic.needs_libraries ? BLOCK_NEEDS_LIBRARIES : 0U);
+	return NULL;
 }
 
 static struct error *read_segments(const struct elf_file *file, struct block_content *content)
@@ -67,7 +54,7 @@ static struct error *read_headers(struct parse *parse)
 	}
 	header->machine = file->header.e_machine;
 	header->entry.value = file->header.e_entry;
-	header->flags = flags_of(file);
+	TRY(read_flags(file, &header->flags));
 	if (parse->flags & PARSE_BUILD_ID_ONLY)
 		return elf_file_build_id(file, &header->identity.build_id);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "libimage/runtimes/loaded_file.h"
 
+#include "libimage/elf/dynamic.h"
+
 enum {
 	MAX_SEGMENTS = 32 /* they are searched one by one */
 };
@@ -32,30 +34,16 @@ struct cursor loaded_file_at(const struct loaded_file *loaded, struct elf_vaddr 
 	return (struct cursor){ .at = bytes, .left = size, .failed = !bytes };
 }
 
-static struct cursor find_relocations(const struct loaded_file *loaded, const GElf_Phdr *dynamic)
-{
-	struct cursor entries = loaded_file_at(loaded, (struct elf_vaddr){ dynamic->p_vaddr });
-	struct elf_vaddr address = { 0 };
-	uint64_t size = 0;
-
-	for (uint64_t tag; (tag = cursor_u64(&entries)) != DT_NULL;) {
-		uint64_t value = cursor_u64(&entries);
-		if (tag == DT_RELA)
-			address.value = value;
-		else if (tag == DT_RELASZ)
-			size = value;
-	}
-	struct cursor relocations = loaded_file_at(loaded, address);
-	return cursor_slice(&relocations, size);
-}
-
 /*
  * On 64-bit CPUs, a position-independent file has each pointer's value in a relocation, and lld
  * leaves the pointer itself 0. A relocation that has no symbol is relative to the load address.
  */
-static void relocate(struct loaded_file *loaded, const GElf_Phdr *dynamic)
+static void relocate(struct loaded_file *loaded, const struct elf_dynamic *dynamic)
 {
-	for (struct cursor in = find_relocations(loaded, dynamic); in.left >= sizeof(Elf64_Rela);) {
+	struct cursor rest = loaded_file_at(loaded, (struct elf_vaddr){ dynamic->values[DT_RELA] });
+
+	for (struct cursor in = cursor_slice(&rest, dynamic->values[DT_RELASZ]);
+	     in.left >= sizeof(Elf64_Rela);) {
 		struct elf_vaddr address = { cursor_u64(&in) };
 		uint64_t info = cursor_u64(&in);
 		uint64_t addend = htole64(cursor_u64(&in));
@@ -88,8 +76,9 @@ struct error *loaded_file_read(struct loaded_file *loaded, const struct elf_file
 		total += header->p_filesz;
 	}
 
-	const GElf_Phdr *dynamic = elf_file_segment_of_type(file, PT_DYNAMIC);
-	if (dynamic && loaded->word_size == sizeof(uint64_t))
-		relocate(loaded, dynamic);
+	struct elf_dynamic dynamic = { 0 };
+	TRY(elf_dynamic_read(file, &dynamic));
+	if (loaded->word_size == sizeof(uint64_t))
+		relocate(loaded, &dynamic);
 	return NULL;
 }
