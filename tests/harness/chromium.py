@@ -17,6 +17,7 @@ FLAGS = (
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
+    "--log-level=3",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
