@@ -14,6 +14,9 @@ struct error *elf_dynamic_read(const struct elf_file *file, struct elf_dynamic *
 	/* The dynamic linker goes by the address, so the file offset need not be right. */
 	struct elf_extent extent = elf_file_extent_at(file, (struct elf_vaddr){ segment->p_vaddr });
 	extent.size = MIN(extent.size, 2 * elf_file_word_size(file) * MAX_DYNAMIC_ENTRIES);
+	/* The extent is that of the whole loaded segment, whose later parts may be cut off. */
+	if (extent.offset.value < file->size)
+		extent.size = MIN(extent.size, file->size - extent.offset.value);
 	AUTO_BUFFER struct buffer content = { 0 };
 	TRY(elf_file_load(file, extent, &content));
 

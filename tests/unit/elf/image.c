@@ -96,6 +96,16 @@ static void a_file_cut_before_its_section_table_keeps_its_ranges(void **state)
 	check_function(image, hot, "(unnamed)");
 }
 
+static void a_file_cut_after_its_dynamic_section_still_needs_libraries(void **state)
+{
+	(void)state;
+	build("");
+	assert_shell("truncate -s $(($(readelf -lW program | "
+		     "awk '$1 == \"DYNAMIC\" { print $2 \" + \" $5 }'))) program");
+	AUTO_IMAGE struct image *image = load_image("program");
+	assert_true(image_entry(image).needs_libraries);
+}
+
 static void check_changes(const char *flags)
 {
 	struct image_function hot = build(flags);
@@ -248,6 +258,7 @@ int main(void)
 		scratch_test(nested_and_sizeless_symbols_name_only_their_own_code),
 		scratch_test(debug_frame_gives_ranges),
 		scratch_test(a_file_cut_before_its_section_table_keeps_its_ranges),
+		scratch_test(a_file_cut_after_its_dynamic_section_still_needs_libraries),
 		scratch_test(a_changed_file_gives_no_names),
 		scratch_test(a_huge_file_is_not_read_to_its_end),
 		scratch_test(other_files_are_refused),
