@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /* hotbin-collect: the subcommands that talk to the kernel. Users reach it through `hotbin`. */
-#include <fcntl.h>
 #include <malloc.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "collector/commands.h"
 #include "libbase/command.h"
+#include "libbase/descriptors.h"
 
 static const struct {
 	const char *name;
@@ -18,25 +17,13 @@ static const struct {
 	{ "list", list_main },
 };
 
-/*
- * A session must never become descriptor 2, where messages go. The stand-ins close on exec, so a
- * command still finds those descriptors closed, and fail on writing, as a closed one would.
- */
-static void occupy_closed_streams(void)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-		if (fcntl(fd, F_GETFD) < 0)
-			open("/dev/null", O_RDONLY | O_CLOEXEC);
-	}
-}
-
 int main(int argc, const char **argv)
 {
 	/* Left to adapt, glibc moves large tables into the heap, where restarts leave holes. */
 	mallopt(M_MMAP_THRESHOLD, 128 * KIB);
 	/* Each further arena reserves 64 MiB, so a few threads would exhaust `ulimit -v`. */
 	mallopt(M_ARENA_MAX, 1);
-	occupy_closed_streams();
+	descriptors_reserve_standard_streams();
 	for (size_t i = 0; argc > 1 && i < ARRAY_COUNT(commands); i++) {
 		if (strcmp(argv[1], commands[i].name) == 0)
 			return commands[i].run(argc - 1, argv + 1);

@@ -82,12 +82,6 @@ static bool serve_one(int socket, broker_handler *handle, void *context)
 	return is_sent;
 }
 
-void broker_reserve_stdin(void)
-{
-	if (fcntl(CONNECTION, F_GETFD) < 0)
-		open("/", O_PATH);
-}
-
 /* As an exec would. The handlers are the parent's, and may act on its terminal. */
 static void reset_signal_handlers(void)
 {
@@ -135,6 +129,7 @@ struct error *broker_connect(int *connection)
 	return NULL;
 }
 
+/* An inherited socket does not count: the peer of a socket pair is the process that made it. */
 bool broker_is_running(void)
 {
 	struct ucred peer;

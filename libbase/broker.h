@@ -48,16 +48,16 @@ struct broker_reply {
 typedef struct error *broker_handler(void *context, const struct broker_request *request,
 				     struct broker_reply *reply);
 
-/* Call before anything is opened, so that no file can take the place of a closed stdin. */
-void broker_reserve_stdin(void);
-
-/* Forks a broker, which stands idle until `connection` is given to one of the next two. */
+/*
+ * Forks a broker, which stands idle until `connection` is given to broker_connect() or
+ * broker_dismiss(). The standard streams must be reserved (libbase/descriptors.h).
+ */
 MUST_CHECK struct error *broker_start(broker_handler *handle, void *context, int *connection);
 
 /* Takes the connection as the process's own. The caller should drop its privileges next. */
 MUST_CHECK struct error *broker_connect(int *connection);
 
-/* Ends that broker, and waits for it. The descriptor stays open. */
+/* Ends the broker at the other end, and waits for it. The descriptor stays open. */
 void broker_dismiss(int connection);
 
 /* Whether the process is connected to a broker. */

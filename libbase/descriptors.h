@@ -7,8 +7,10 @@
 #pragma once
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* A clause that can follow "PATH: ". */
 #define DESCRIPTORS_RAN_OUT "hotbin ran out of file descriptors (raise the limit with 'ulimit -n')"
@@ -27,4 +29,17 @@ static inline bool descriptor_is_in_reserve(int fd)
 static inline bool descriptors_ran_out(int errnum)
 {
 	return errnum == EMFILE || errnum == ENFILE;
+}
+
+/*
+ * Call before anything is opened, or a session or a socket could get the number of a closed stdout
+ * or stderr, and receive what is printed. The stand-ins fail on writing, as a closed descriptor
+ * would, and close on exec, so a command still finds those descriptors closed.
+ */
+static inline void descriptors_reserve_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY | O_CLOEXEC);
+	}
 }

@@ -7,6 +7,7 @@
 
 #include "libbase/broker.h"
 #include "libbase/command.h"
+#include "libbase/descriptors.h"
 #include "report/commands/commands.h"
 #include "report/formats/pager.h"
 
@@ -68,7 +69,7 @@ int main(int argc, char **argv)
 			error_hint(error_usage("hotbin-report has no subcommand '%s'", name),
 				   "'hotbin --help' lists the subcommands"));
 
-	broker_reserve_stdin();
+	descriptors_reserve_standard_streams();
 	int status;
 	if (pager_supervise(subcommand->paging, &status))
 		return status;

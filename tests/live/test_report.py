@@ -108,6 +108,18 @@ def test_a_closed_pipe_ends_the_report_quietly(session, form):
     assert hotbin("report", "-l", f"--format={form}").stderr.startswith(result.stderr)
 
 
+@pytest.mark.parametrize("view", ["--long-filenames", "--debug-info"])
+def test_a_closed_stdout_is_an_error(session, view):
+    result = hotbin("report", "-l", view, preexec_fn=lambda: os.close(1), status=1)
+    assert "Bad file descriptor" in result.stderr
+
+
+@pytest.mark.parametrize("closed", [0, 2], ids=["stdin", "stderr"])
+def test_a_closed_stream_that_is_not_needed_changes_nothing(session, closed):
+    expected = hotbin("report", "-l", "-g").stdout
+    assert hotbin("report", "-l", "-g", preexec_fn=lambda: os.close(closed)).stdout == expected
+
+
 @pytest.mark.parametrize("form", FORMATS)
 def test_a_full_disk_is_an_error(session, form):
     with open("/dev/full", "w") as full:

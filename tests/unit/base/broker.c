@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "libbase/descriptors.h"
 #include "libbase/file.h"
 #include "libbase/safe_path.h"
 #include "tests/unit/support.h"
@@ -24,7 +25,7 @@ static int ask(const char *name)
 static void descriptors_and_errors_reach_the_caller(void **state)
 {
 	(void)state;
-	broker_reserve_stdin();
+	descriptors_reserve_standard_streams();
 	assert_false(broker_is_running());
 	int connection = -1;
 	assert_null(broker_start(create_beneath, NULL, &connection));
