@@ -187,14 +187,14 @@ bool text_to_u64(const char *text, unsigned base, uint64_t *value)
 	return text_scan_u64(&text, base, value) && !*text;
 }
 
-uint64_t text_scan_fraction(const char **text, uint64_t one)
+uint64_t text_scan_fraction(const char **text, uint64_t scale)
 {
 	const char *at = *text;
 	if (at[0] != '.' || digit_value(at[1]) >= 10)
 		return 0;
 
 	uint64_t fraction = 0;
-	for (uint64_t unit = one / 10; digit_value(*++at) < 10; unit /= 10)
+	for (uint64_t unit = scale / 10; digit_value(*++at) < 10; unit /= 10)
 		fraction += unit * digit_value(*at);
 	*text = at;
 	return fraction;

@@ -35,10 +35,10 @@ MUST_CHECK bool text_scan_u64(const char **text, unsigned base, uint64_t *value)
 MUST_CHECK bool text_to_u64(const char *text, unsigned base, uint64_t *value);
 
 /*
- * Reads a point and its digits at *text, if they are there, and steps over them. Returns their
- * value in units of which `one`, a power of ten, make 1. Any finer digits are dropped.
+ * Reads a point and its digits at *text, and steps over them. Returns that fraction multiplied by
+ * `scale`, a power of ten, and rounded down; or 0 if there is none.
  */
-uint64_t text_scan_fraction(const char **text, uint64_t one);
+uint64_t text_scan_fraction(const char **text, uint64_t scale);
 
 /* Reads a finite decimal number that is not negative, such as "0.5". */
 MUST_CHECK bool text_to_double(const char *text, double *value);

@@ -105,8 +105,10 @@ static void drop(struct image_cache *cache, struct cached_image cached)
 	image_unref(cached.image);
 }
 
-/* Drops the images that no process has mapped for `min_time`, counted from the first call that saw
- * it. */
+/*
+ * Drops the images that no process has mapped for `min_time`. That time counts from the first call
+ * that found the image idle.
+ */
 static void drop_idle(struct image_cache *cache, uint64_t now, uint64_t min_time)
 {
 	/* Backwards, because a removal moves the last entry. */

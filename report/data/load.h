@@ -12,7 +12,8 @@ MUST_CHECK struct error *dataset_load(struct dataset *data, const struct selecti
 
 /*
  * The first two steps of dataset_load(); apply_filter.h has the rest. The first reads the sessions
- * and opens no binary. The second names code, sums the samples and applies --time.
+ * and opens no binary, but calls sandbox_prepare(), so the sandbox's policy must be final. The
+ * second names code, sums the samples and applies --time.
  */
 MUST_CHECK struct error *dataset_read(struct dataset *data, const struct selection *selection);
 MUST_CHECK struct error *dataset_prepare(struct dataset *data);

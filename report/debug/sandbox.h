@@ -51,7 +51,8 @@ void sandbox_deinit(struct sandbox *sandbox);
 void sandbox_prepare(struct sandbox *sandbox);
 
 /*
- * Both functions do nothing if the process is not root's, has entered already, or `sandbox` is
- * NULL. Where there is no other user to become, this one warns, and drops only the capabilities.
+ * Where there is no other user to become, this warns, and drops only the capabilities. Like
+ * sandbox_prepare(), it does nothing if the process is not root's, has entered already, or
+ * `sandbox` is NULL.
  */
 MUST_CHECK struct error *sandbox_enter(struct sandbox *sandbox);

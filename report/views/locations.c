@@ -71,7 +71,10 @@ static struct error *add_callers(struct locations *locations, struct dataset *da
 	return NULL;
 }
 
-/* Most stacks soon part from all others, and following them further would take most of the time. */
+/*
+ * A further caller is shown only if it splits a location into two parts of `min_time` or more, so
+ * the waits of a smaller location can be dropped. Following them would take most of the time.
+ */
 static void keep_divisible(const struct locations *locations, open_wait_vector *waits,
 			   uint64_t min_time)
 {

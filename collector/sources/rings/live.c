@@ -125,7 +125,7 @@ static struct error *attach_targets(struct live_source *live)
 		return sampler_attach_exec(&live->sampler, request->command_pid,
 					   request->starts_enabled);
 
-	/* Listing them takes as long as attaching to about a thousand processes. */
+	/* Reading kallsyms takes as long as attaching to about a thousand processes. */
 	struct background_work listing = { 0 };
 	if (kernel)
 		background_start(&listing, list_ksymbols, kernel);

@@ -6,7 +6,10 @@
 #include "libbase/cursor.h"
 #include "libbase/error.h"
 
-/* Whether they turn -XX:+PreserveFramePointer on. Both hold strings that each end in a NUL. */
+/*
+ * Whether a JVM's environment or command line turns -XX:+PreserveFramePointer on. Each is a run of
+ * strings that end in a NUL.
+ */
 bool hotspot_has_frame_pointer_option(struct cursor environment, struct cursor command);
 
 /* The same for the process of this thread. */
