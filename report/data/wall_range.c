@@ -30,10 +30,14 @@ static bool parse_age(const char *text, uint64_t now, uint64_t *time)
 	return true;
 }
 
-/* Reads what may follow the seconds: a fraction, and a time zone. */
-static bool finish_time(const char *rest, struct tm parts, uint64_t *time)
+/* Reads a time in one format, and what may follow it: a fraction of a second, and a time zone. */
+static bool parse_time_as(const char *format, const char *text, struct tm parts, uint64_t *time)
 {
-	uint64_t nanoseconds = text_scan_fraction(&rest, SECOND);
+	const char *rest = strptime(text, format, &parts);
+	if (!rest)
+		return false;
+
+	uint64_t nanoseconds = text_ends_with(format, "%S") ? text_scan_fraction(&rest, SECOND) : 0;
 	struct tm zone = { 0 };
 	bool has_zone = *rest;
 	if (has_zone && (!(rest = strptime(rest, "%z", &zone)) || *rest))
@@ -67,9 +71,7 @@ static bool parse_time(const char *text, uint64_t now, int days_ago, uint64_t *t
 	timegm(&day);
 
 	for (size_t i = 0; i < ARRAY_COUNT(formats); i++) {
-		struct tm parts = day;
-		const char *rest = strptime(text, formats[i], &parts);
-		if (rest && finish_time(rest, parts, time))
+		if (parse_time_as(formats[i], text, day, time))
 			return true;
 	}
 	return false;

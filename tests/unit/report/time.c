@@ -225,7 +225,8 @@ static void times_are_read_as_people_write_them(void **state)
 					     "1..2s",
 					     "13:05:00.5e3",
 					     "13:05:00.",
-					     "13:05.5" };
+					     "13:05.5",
+					     "2026-12-25.5" };
 
 	(void)state;
 	setenv("TZ", "EET-2", 1);
