@@ -33,13 +33,16 @@ static inline bool descriptors_ran_out(int errnum)
 
 /*
  * Call before anything is opened, or a session or a socket could get the number of a closed stdout
- * or stderr, and receive what is printed. The stand-ins fail on writing, as a closed descriptor
- * would, and close on exec, so a command still finds those descriptors closed.
+ * or stderr, and receive what is printed. The stand-ins fail when used, as a closed descriptor
+ * would. Those for output are a directory, so that they fail when reopened as /dev/stdout too. They
+ * close on exec, so a command still finds those descriptors closed.
  */
 static inline void descriptors_reserve_standard_streams(void)
 {
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+	if (fcntl(STDIN_FILENO, F_GETFD) < 0)
+		open("/dev/null", O_WRONLY | O_CLOEXEC);
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
 		if (fcntl(fd, F_GETFD) < 0)
-			open("/dev/null", O_RDONLY | O_CLOEXEC);
+			open("/", O_PATH | O_CLOEXEC);
 	}
 }

@@ -237,6 +237,8 @@ def test_wrong_usage():
     assert_refused(hotbin("import", "absent", status=1), "absent")
     assert_refused(hotbin("import", ".", status=1), "directory")
     assert_refused(hotbin("import", "--binary", "absent", "-", status=1), "--binary absent")
+    closed = hotbin("import", "-", preexec_fn=lambda: os.close(0), status=1)
+    assert_refused(closed, "standard input: Bad file descriptor")
 
 
 def test_a_binary_that_perf_linked_into_its_cache_keeps_its_names():

@@ -5,6 +5,7 @@ import csv
 import io
 import os
 import re
+import shutil
 import signal
 import unicodedata
 from pathlib import Path
@@ -114,10 +115,18 @@ def test_a_closed_stdout_is_an_error(session, view):
     assert "Bad file descriptor" in result.stderr
 
 
+def test_a_closed_stdout_is_an_error_when_it_is_named(session):
+    export = "export", "--format=folded", "-o", "/dev/stdout"
+    assert "/dev/stdout" in hotbin(*export, preexec_fn=lambda: os.close(1), status=1).stderr
+
+
 @pytest.mark.parametrize("closed", [0, 2], ids=["stdin", "stderr"])
-def test_a_closed_stream_that_is_not_needed_changes_nothing(session, closed):
-    expected = hotbin("report", "-l", "-g").stdout
-    assert hotbin("report", "-l", "-g", preexec_fn=lambda: os.close(closed)).stdout == expected
+def test_a_closed_stream_that_is_not_needed_changes_nothing(closed):
+    record(build("loader.c"), shutil.copy(build_library(), "./gone.so"), "20,60")
+    os.remove("gone.so")
+    usual = hotbin("report", "-l", "-g")
+    assert "gone.so" in usual.stderr
+    assert hotbin("report", "-l", "-g", preexec_fn=lambda: os.close(closed)).stdout == usual.stdout
 
 
 @pytest.mark.parametrize("form", FORMATS)
