@@ -87,10 +87,13 @@ static struct error *create_pipeline(struct live_source *live, size_t stack_byte
 	return pipeline_create(request->pipeline, session_fd, &live->source.pipeline);
 }
 
-static struct error *attach_to_running(struct live_source *live)
+static struct error *attach_targets(struct live_source *live)
 {
 	const struct live_request *request = &live->request;
 
+	if (!targets_are_running(request->targets))
+		return sampler_attach_exec(&live->sampler, request->command_pid,
+					   request->starts_enabled);
 	if (request->targets->is_system_wide)
 		return attach_to_system(request->targets, &live->sampler, live->source.pipeline);
 
@@ -106,10 +109,10 @@ static struct error *list_ksymbols(void *kernel)
 	return kernel_ksymbols_prepare(kernel_ksymbols(kernel));
 }
 
-static struct error *attach_targets(struct live_source *live)
+static struct error *attach_and_drain(struct live_source *live)
 {
-	const struct live_request *request = &live->request;
-	struct kernel *kernel = request->pipeline.kernel;
+	struct kernel *kernel = live->request.pipeline.kernel;
+	struct background_work listing = { 0 };
 
 	if (kernel) {
 		TRY(sampler_attach_ksymbols(&live->sampler));
@@ -118,18 +121,16 @@ static struct error *attach_targets(struct live_source *live)
 	}
 
 	/*
-	 * A command's start is not delayed to list the loaded BPF programs, because those that it
-	 * loads itself are reported by PERF_RECORD_KSYMBOL.
+	 * Reading kallsyms takes as long as attaching to about a thousand processes, so neither
+	 * attaching nor draining waits for it. A command's start is spared it altogether, because
+	 * the BPF programs that it loads itself are reported by PERF_RECORD_KSYMBOL.
 	 */
-	if (!targets_are_running(request->targets))
-		return sampler_attach_exec(&live->sampler, request->command_pid,
-					   request->starts_enabled);
-
-	/* Reading kallsyms takes as long as attaching to about a thousand processes. */
-	struct background_work listing = { 0 };
-	if (kernel)
+	if (kernel && targets_are_running(live->request.targets))
 		background_start(&listing, list_ksymbols, kernel);
-	struct error *err = attach_to_running(live);
+	struct error *err = attach_targets(live);
+	if (!err)
+		err = drain_start(&live->drain, &live->sampler,
+				  pipeline_stack_tops(live->source.pipeline));
 	return error_first(err, background_finish(&listing));
 }
 
@@ -137,7 +138,6 @@ static struct error *start_reading(struct live_source *live, struct ring_hooks h
 {
 	struct pipeline *pipeline = live->source.pipeline;
 
-	TRY(drain_start(&live->drain, &live->sampler, pipeline_stack_tops(pipeline)));
 	live->source.ready_fd = live->drain.ready_fd;
 	live->reader = (struct ring_reader){
 		.hooks = hooks,
@@ -224,7 +224,7 @@ struct error *live_source_open(struct live_source *live,
 			    source_request->session_fd));
 	if (request->raw_path || request->is_lazy)
 		TRY(raw_file_open(&live->raw, request->raw_path, request->directory_fd));
-	TRY(attach_targets(live));
+	TRY(attach_and_drain(live));
 	TRY(start_reading(live, options.hooks));
 	if (request->targets->is_system_wide && request->starts_enabled)
 		TRY(live_source_set_enabled(&live->source, true));
