@@ -32,6 +32,11 @@ enum {
 	EARLY_SPEEDUP = 4,
 };
 
+/* The C library blocks signals for moments, so a stop held up long ago explains nothing now. */
+enum {
+	RECENT_STOPS = 16
+};
+
 struct traced_thread {
 	uint32_t tid;
 	int timer;	/* a perf event, or -1 */
@@ -47,7 +52,7 @@ struct tracer {
 	pid_t own_tid;
 	atomic_bool must_end;
 	atomic_bool has_ended;
-	atomic_bool had_blocked_stop; /* since tracer_has_blocked_stop() was last called */
+	atomic_uint stops_since_blocked; /* up to RECENT_STOPS */
 
 	/* Held to change `threads`, and by any other thread to read it. Guards `is_enabled` too. */
 	pthread_mutex_t lock;
@@ -169,7 +174,7 @@ static bool is_late(struct tracer *tracer, uint32_t tid)
 
 	uint64_t call;
 	if (text_scan_u64(&(const char *){ line }, 10, &call) && call == SYS_rt_sigprocmask)
-		tracer->had_blocked_stop = true;
+		tracer->stops_since_blocked = 0;
 	return true;
 }
 
@@ -194,6 +199,8 @@ static struct error *take_stack(struct tracer *tracer, struct traced_thread *thr
 	advance_timer(tracer, thread);
 	if (is_late(tracer, thread->tid))
 		return NULL;
+	if (tracer->stops_since_blocked < RECENT_STOPS)
+		tracer->stops_since_blocked++;
 	TRY(stopped_stack_read(&request, &snapshot));
 	if (snapshot)
 		tracer->options.on_stop(tracer->options.context, request.ids, snapshot);
@@ -323,6 +330,7 @@ struct error *tracer_create(const struct tracer_options *options, struct frame_r
 	*tracer = (struct tracer){ .options = *options,
 				   .program = strdup(options->program),
 				   .frames = frames,
+				   .stops_since_blocked = RECENT_STOPS,
 				   .lock = PTHREAD_MUTEX_INITIALIZER };
 
 	int failure = tracer->program
@@ -373,7 +381,7 @@ void tracer_set_enabled(struct tracer *tracer, bool is_enabled)
 
 bool tracer_has_blocked_stop(struct tracer *tracer)
 {
-	bool is_found = atomic_exchange(&tracer->had_blocked_stop, false);
+	bool is_found = tracer->stops_since_blocked < RECENT_STOPS;
 
 	pthread_mutex_lock(&tracer->lock);
 	FOR_EACH(thread, &tracer->threads) {

@@ -47,7 +47,7 @@ void tracer_destroy(struct tracer *tracer);
 /* A tracer ends by itself when its process exits or calls exec. */
 bool tracer_has_ended(const struct tracer *tracer);
 
-/* Whether a thread has held up a stop by blocking its signal, now or since the last call. */
+/* Whether a thread is holding up a stop by blocking its signal, or held up a recent one. */
 bool tracer_has_blocked_stop(struct tracer *tracer);
 
 void tracer_set_enabled(struct tracer *tracer, bool is_enabled);
