@@ -12,7 +12,7 @@
 MUST_CHECK int thread_create(pthread_t *thread, size_t stack_bytes, void *(*run)(void *context),
 			     void *context);
 
-/* Work that goes on beside its caller. All zeroes is work that is done. */
+/* A function that runs on another thread. If it is all zeroes, there is nothing to wait for. */
 struct background_work {
 	struct error *(*run)(void *context);
 	void *context;

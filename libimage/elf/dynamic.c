@@ -14,7 +14,7 @@ struct error *elf_dynamic_read(const struct elf_file *file, struct elf_dynamic *
 	/* The dynamic linker goes by the address, so the file offset need not be right. */
 	struct elf_extent extent = elf_file_extent_at(file, (struct elf_vaddr){ segment->p_vaddr });
 	extent.size = MIN(extent.size, 2 * elf_file_word_size(file) * MAX_DYNAMIC_ENTRIES);
-	/* The extent is that of the whole loaded segment, whose later parts may be cut off. */
+	/* The extent runs to the end of the PT_LOAD segment, which a truncated file may lack. */
 	if (extent.offset.value < file->size)
 		extent.size = MIN(extent.size, file->size - extent.offset.value);
 	AUTO_BUFFER struct buffer content = { 0 };

@@ -73,7 +73,7 @@ static struct error *add_callers(struct locations *locations, struct dataset *da
 
 /*
  * A further caller is shown only if it splits a location into two parts of `min_time` or more, so
- * the waits of a smaller location can be dropped. Following them would take most of the time.
+ * the callers of a location under twice that are not followed. They would take most of the time.
  */
 static void keep_divisible(const struct locations *locations, open_wait_vector *waits,
 			   uint64_t min_time)

@@ -38,6 +38,6 @@ def test_fuzz(target):
     # A report that opens a binary gives up root, and can then write only here.
     for artifact in Path().glob("failed-*"):
         shutil.copy(artifact, f"{FUZZER}-{target}-{artifact.name}")
-    # The lines that tell of progress would bury the finding.
+    # libFuzzer's progress lines would bury the finding.
     finding = re.sub(r"(?m)^(#\d+\t|\tNEW_FUNC).*\n", "", result.stderr)
     assert result.returncode == 0 and "DONE" in result.stderr, finding

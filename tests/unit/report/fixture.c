@@ -216,8 +216,7 @@ void save(struct fixture *fixture)
 	save_as(fixture, SESSION_CURRENT, true);
 }
 
-/* These replace the library's, because commands run in the test's process, which must keep its
- * user. */
+/* These replace the library's: commands run in the test's process, which must keep its user. */
 struct error *sandbox_enter(struct sandbox *sandbox)
 {
 	(void)sandbox;
