@@ -14,6 +14,11 @@ static inline uint64_t clock_nanoseconds(struct timespec time)
 	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
 }
 
+static inline struct timespec clock_timespec(uint64_t nanoseconds)
+{
+	return (struct timespec){ (time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND) };
+}
+
 static inline uint64_t clock_now(clockid_t clock)
 {
 	struct timespec now;

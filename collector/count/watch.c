@@ -56,8 +56,7 @@ struct error *watch_wait(struct watch *watch, int other, uint64_t nanoseconds)
 {
 	int *last = watch->fds.count ? &watch->fds.items[watch->fds.count - 1] : NULL;
 	struct pollfd polled[] = { { .fd = other, .events = POLLIN }, { .fd = last ? *last : -1 } };
-	struct timespec timeout = { .tv_sec = (time_t)MIN(nanoseconds / SECOND, INT32_MAX),
-				    .tv_nsec = (long)(nanoseconds % SECOND) };
+	struct timespec timeout = clock_timespec(MIN(nanoseconds, INT32_MAX * SECOND));
 
 	if (ppoll(polled, ARRAY_COUNT(polled), &timeout, NULL) < 0 && errno != EINTR)
 		return error_errno(errno, "cannot wait for the end of counting");

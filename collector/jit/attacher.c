@@ -161,8 +161,7 @@ static bool poll_targets(struct attacher *attacher)
 
 static pid_vector await_offers(struct attacher *attacher, uint64_t timeout)
 {
-	uint64_t deadline = clock_now(CLOCK_MONOTONIC) + timeout;
-	const struct timespec until = { (time_t)(deadline / SECOND), (long)(deadline % SECOND) };
+	const struct timespec until = clock_timespec(clock_now(CLOCK_MONOTONIC) + timeout);
 
 	pthread_mutex_lock(&attacher->lock);
 	if (!attacher->offers.count && !attacher->is_stopping)

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import needs, ordinary_user, record, report
+from harness import needs, ordinary_user, record, report, require_sampling, require_tools
 from harness.attaching import Background, wait_until, watching
 from harness.python_scenes import SAMPLING, play
 from harness.stacks import Stacks
@@ -52,6 +52,17 @@ def test_shares_stay_right_at_a_higher_rate_for_an_ordinary_user():
     red, blue = colours()
     assert red / (red + blue) == pytest.approx(0.75, abs=0.07)
     assert red + blue > 0.9
+
+
+def test_a_recording_begins_only_when_the_threads_are_traced():
+    require_sampling()
+    require_tools("strace")
+    slow_ptrace = "strace", "-f", "-o", "/dev/null", "-e", "inject=ptrace:delay_enter=300ms"
+    under = *slow_ptrace, "-E", "ASAN_OPTIONS=detect_leaks=0"
+    with Background(sys.executable, "-uc", "print(); input()") as program:
+        program.stdout.readline()
+        with watching("--pid", program.pid, *STOPS, sampling=USER_TIME, under=under):
+            assert status_of(program.pid, "TracerPid") != "0"
 
 
 def test_short_threads_are_seen_from_start_to_end():

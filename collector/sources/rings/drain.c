@@ -322,12 +322,10 @@ uint64_t drain_flush_time(struct drain *drain)
 
 void drain_await(struct drain *drain, uint64_t time)
 {
-	uint64_t written_by = time + MAX_WRITE_DELAY;
-	const struct timespec until = { (time_t)(written_by / SECOND),
-					(long)(written_by % SECOND) };
+	const struct timespec written_by = clock_timespec(time + MAX_WRITE_DELAY);
 
 	while (drain->is_running && drain_flush_time(drain) < time) {
-		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &written_by, NULL);
 		eventfd_write(drain->hurry_fd, 1);
 		poll(&(struct pollfd){ .fd = drain->ready_fd, .events = POLLIN }, 1, -1);
 	}

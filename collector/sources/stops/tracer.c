@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
@@ -20,6 +21,9 @@
 
 #define STOP_SIGNAL SIGURG
 #define TRACER_STACK_BYTES (256 * KIB)
+
+/* PTRACE_SEIZE waits for as long as the process is in exec, which the recording cannot. */
+#define ATTACH_TIMEOUT SECOND
 
 /* Threads that start while the others are being attached are found by the next round. */
 enum {
@@ -50,6 +54,7 @@ struct tracer {
 	struct frame_reader *frames;
 	pthread_t thread;
 	pid_t own_tid;
+	sem_t attach_ended;
 	atomic_bool must_end;
 	atomic_bool has_ended;
 	atomic_uint stops_since_blocked; /* up to RECENT_STOPS */
@@ -270,7 +275,6 @@ static struct error *trace(struct tracer *tracer)
 {
 	bool is_over = false;
 
-	TRY(attach(tracer));
 	while (!is_over && !tracer->must_end)
 		TRY(handle_next(tracer, 0, &is_over));
 	return NULL;
@@ -302,7 +306,10 @@ static void *run(void *context)
 	sigaddset(&wake, STOP_SIGNAL);
 	pthread_sigmask(SIG_UNBLOCK, &wake, NULL);
 
-	struct error *err = trace(tracer);
+	struct error *err = attach(tracer);
+	sem_post(&tracer->attach_ended);
+	if (!err)
+		err = trace(tracer);
 	err = error_first(err, stop_timers(tracer));
 	if (err)
 		tracer->options.on_problem(tracer->options.context, err);
@@ -315,6 +322,7 @@ static void free_tracer(struct tracer *tracer)
 	frame_reader_destroy(tracer->frames);
 	table_deinit(&tracer->threads);
 	pthread_mutex_destroy(&tracer->lock);
+	sem_destroy(&tracer->attach_ended);
 	free(tracer->program);
 	free(tracer);
 }
@@ -332,6 +340,7 @@ struct error *tracer_create(const struct tracer_options *options, struct frame_r
 				   .frames = frames,
 				   .stops_since_blocked = RECENT_STOPS,
 				   .lock = PTHREAD_MUTEX_INITIALIZER };
+	sem_init(&tracer->attach_ended, 0, 0);
 
 	int failure = tracer->program
 			      ? thread_create(&tracer->thread, TRACER_STACK_BYTES, run, tracer)
@@ -340,6 +349,9 @@ struct error *tracer_create(const struct tracer_options *options, struct frame_r
 		free_tracer(tracer);
 		return error_errno(failure, "cannot start a thread to trace %s", options->program);
 	}
+
+	const struct timespec until = clock_timespec(clock_now(CLOCK_MONOTONIC) + ATTACH_TIMEOUT);
+	TEMP_FAILURE_RETRY(sem_clockwait(&tracer->attach_ended, CLOCK_MONOTONIC, &until));
 	*result = tracer;
 	return NULL;
 }

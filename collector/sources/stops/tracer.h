@@ -37,7 +37,10 @@ struct tracer;
 /* Call it once, before any tracer is created. It installs a handler for SIGURG. */
 void tracer_prepare_signals(void);
 
-/* Takes ownership of `frames`, even on failure. */
+/*
+ * Waits up to a second until the process is traced, so that a recording does not begin before its
+ * stops. Takes ownership of `frames`, even on failure.
+ */
 MUST_CHECK struct error *tracer_create(const struct tracer_options *options,
 				       struct frame_reader *frames, struct tracer **tracer);
 

@@ -53,7 +53,7 @@ static bool last_program_has_names(struct history history)
 	snprintf(path, sizeof(path), "/tmp/%s", jit->map.name);
 	unlink(path); /* An earlier process with this pid may have left one. */
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	const struct timespec stamp = { (time_t)(mtime / SECOND), (long)(mtime % SECOND) };
+	const struct timespec stamp = clock_timespec(mtime);
 	assert_true(file_write_all(fd, line, strlen(line)));
 	assert_int_equal(futimens(fd, (struct timespec[]){ stamp, stamp }), 0);
 
