@@ -134,6 +134,16 @@ def test_thousands_of_short_waits_add_up(user, kind):
         times.assert_lifetime(times.under(f"wait_on_{kind}") + times.stacks()[NO_STACK], elapsed)
 
 
+@pytest.mark.parametrize("user", ["bpf"], indirect=True)
+def test_no_sleep_counts_as_running(user):
+    """Some kernels leave a few switches a second unreported, so this makes thousands."""
+    play(user, "crowd", 4 * MILLISECONDS)
+    profile = report(by="tid,comm,state")
+    assert len(profile.values("tid", comm="sleeper")) == 2000
+    running = profile.values("samples", comm="sleeper", state="running")
+    assert max(running, default=0) < MILLISECONDS / 2
+
+
 def test_two_processes_on_one_cpu(user):
     elapsed, cpu, on_cpu = play_one(user, "cpu")
     times = Times()

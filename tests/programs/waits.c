@@ -26,6 +26,7 @@
 
 enum {
 	ROUNDS = 4,
+	CROWD = 2000,
 	BLOCK_BYTES = 4096,
 };
 
@@ -196,6 +197,27 @@ static DISTINCT void wait_on_new_threads(double milliseconds)
 	}
 }
 
+static void *sleep_in_rounds(void *milliseconds)
+{
+	pthread_setname_np(pthread_self(), "sleeper");
+	for (int round = 0; round < ROUNDS; round++)
+		sleep_for(*(double *)milliseconds / ROUNDS);
+	return NULL;
+}
+
+/* The threads start a little apart, so that at any moment one of them is about to wake. */
+static DISTINCT void wait_on_crowd(double milliseconds)
+{
+	pthread_t sleepers[CROWD];
+
+	for (int i = 0; i < CROWD; i++) {
+		REQUIRE(pthread_create(&sleepers[i], NULL, sleep_in_rounds, &milliseconds) == 0);
+		sleep_for(milliseconds / ROUNDS / CROWD);
+	}
+	for (int i = 0; i < CROWD; i++)
+		pthread_join(sleepers[i], NULL);
+}
+
 /* It shares one CPU with a second process. */
 static DISTINCT void wait_on_cpu(double milliseconds)
 {
@@ -235,6 +257,7 @@ static const struct kind {
 	{ "input", wait_on_input },
 	{ "counted_naps", wait_on_counted_naps },
 	{ "new_threads", wait_on_new_threads },
+	{ "crowd", wait_on_crowd },
 };
 
 int main(int argc, char **argv)

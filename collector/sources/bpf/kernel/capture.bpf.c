@@ -87,6 +87,23 @@ static __always_inline void switch_out(const struct task_struct *task, bool is_p
 									  : STATE_BLOCKED;
 }
 
+/* The task's memory may not be mapped yet, so sample_wait() takes its stack. */
+static __always_inline void switch_in(const struct task_struct *task,
+				      struct followed_thread *followed, bool cpu_was_idle,
+				      uint64_t now)
+{
+	struct workspace *work = workspace_for(CAPTURE_WAIT);
+	uint64_t waited[RUN_STATES] = { 0 };
+	if (!work || !end_wait(followed, cpu_was_idle, now, waited) || is_paused)
+		return;
+
+	followed->thread.cgroup = cgroup_of(task);
+	work->sample.header.time = now;
+	work->sample.header.thread = followed->thread;
+	__builtin_memcpy(work->sample.waited, waited, sizeof(waited));
+	work->owes_wait = true;
+}
+
 /* The arguments are: is_preempted, previous, next, and the previous task's state. */
 SEC("tp_btf/sched_switch")
 int on_switch(const uint64_t *arguments)
@@ -99,24 +116,28 @@ int on_switch(const uint64_t *arguments)
 		switch_out(previous, arguments[0], arguments[3], now);
 
 	struct followed_thread *followed = next->pid ? find_thread(next) : NULL;
-	struct workspace *work = workspace_for(CAPTURE_WAIT);
-	uint64_t waited[RUN_STATES] = { 0 };
-	if (!followed || !work || !end_wait(followed, !previous->pid, now, waited) || is_paused)
-		return 0;
-
-	/*
-	 * The next task's memory is not mapped yet, so its stack is taken once the switch is done.
-	 */
-	followed->thread.cgroup = cgroup_of(next);
-	work->sample.header.time = now;
-	work->sample.header.thread = followed->thread;
-	__builtin_memcpy(work->sample.waited, waited, sizeof(waited));
-	work->owes_wait = true;
+	if (followed)
+		switch_in(next, followed, !previous->pid, now);
 	return 0;
+}
+
+/*
+ * Some kernels do not report a switch away from certain tasks. The thread that follows such a task
+ * is then still waiting according to its entry, and its whole wait would count as running.
+ */
+static __always_inline void end_unreported_wait(void)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct followed_thread *followed = task->pid ? find_thread(task) : NULL;
+
+	if (followed && followed->thread.times.state != STATE_RUNNING)
+		switch_in(task, followed, false, bpf_ktime_get_ns());
 }
 
 static __always_inline int sample_wait(void *context)
 {
+	end_unreported_wait();
+
 	struct workspace *work = workspace_for(CAPTURE_WAIT);
 	if (!work || !work->owes_wait)
 		return 0;
