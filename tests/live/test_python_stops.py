@@ -48,7 +48,8 @@ def colours():
 @pytest.mark.threaded
 def test_shares_stay_right_at_a_higher_rate_for_an_ordinary_user():
     sampling = "-e", "cpu-clock", "-F", 4000
-    play([sys.executable], "spin", "shares", options=STOPS, sampling=sampling, user=ordinary_user())
+    scenes = "shares", "leave"
+    play([sys.executable], "spin", *scenes, options=STOPS, sampling=sampling, user=ordinary_user())
     red, blue = colours()
     assert red / (red + blue) == pytest.approx(0.75, abs=0.07)
     assert red + blue > 0.9
@@ -66,7 +67,7 @@ def test_a_recording_begins_only_when_the_threads_are_traced():
 
 
 def test_short_threads_are_seen_from_start_to_end():
-    play([sys.executable], "spin", "short_threads", options=STOPS, sampling=USER_TIME)
+    play([sys.executable], "spin", "short_threads", "leave", options=STOPS, sampling=USER_TIME)
     red, blue = colours()
     assert red / (red + blue) == pytest.approx(0.5, abs=0.12)
     assert red + blue > 0.6

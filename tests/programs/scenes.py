@@ -249,6 +249,11 @@ def shares():
             exec(compile(f"spin({seconds})", name, "exec"))
 
 
+def leave():
+    """Skips the interpreter's clean-up, which has no Python frames and can take 50 ms."""
+    os._exit(0)
+
+
 if __name__ == "__main__":
     print(sys.version_info.minor, flush=True)
     sys.stdin.readline()
