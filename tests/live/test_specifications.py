@@ -2,7 +2,7 @@
 """Profile specifications choose among the samples of real programs."""
 
 import pytest
-from harness import assert_refused, build, build_library, hotbin, record, report
+from harness import assert_refused, build, hotbin, record, report
 
 BY = "pid,tid,cpu,application,image"
 
@@ -10,7 +10,7 @@ BY = "pid,tid,cpu,application,image"
 @pytest.fixture
 def whole():
     """One program burns, and then another works in the C library."""
-    caller = build("caller.c", build_library())
+    caller = build("caller.c")
     record("sh", "-c", f"{build('burn.c')} 30; {caller} libc 40")
     return report(by=BY)
 

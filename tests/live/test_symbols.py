@@ -12,6 +12,7 @@ from harness import (
     addresses,
     build,
     build_library,
+    exact,
     hotbin,
     needs,
     record,
@@ -170,12 +171,6 @@ def test_names_from_embedded_mini_debug_data():
     report().assert_shares({"alpha": 1, "beta": 2}, image=program)
 
 
-def build_caller(*flags):
-    """The program that calls a library through its PLT. Both are in the working directory."""
-    build_library()
-    return build("caller.c", "-L.", "-lhot", "-Wl,-rpath,$ORIGIN", *flags)
-
-
 def test_names_from_the_systems_build_id_tree():
     libc = os.path.realpath(run("gcc", "-print-file-name=libc.so.6").stdout.strip())
     build_id = re.search(r"Build ID: (..)(\w+)", run("readelf", "-n", libc).stdout)
@@ -183,7 +178,7 @@ def test_names_from_the_systems_build_id_tree():
     if ".symtab" in sections(libc) or not os.path.exists(debug_file):
         pytest.skip("the C library has no separate debug file (libc6-dbg)")
 
-    record(build_caller(), "libc", 60)
+    record(build("caller.c"), "libc", 60)
     profile = report()
     private = addresses(debug_file).keys() - addresses(libc, "--dynamic").keys()
     named = sum(profile.samples(image=libc, symbol=name) for name in private)
@@ -199,21 +194,21 @@ STUBS = {
 
 @pytest.mark.parametrize("kind", STUBS)
 def test_plt_stubs_are_named_after_their_target(kind):
+    """A timer may never hit so short a piece of code, so the scene takes 50 page faults there."""
     if kind == "ibt" and platform.machine() != "x86_64":
         pytest.skip("IBT exists on x86 only")
     flags, readelf_option, is_that_kind = STUBS[kind]
-    program = build_caller(*flags)
+    program = build("stacks.c", "-fno-builtin", *flags)
     assert is_that_kind(run("readelf", readelf_option, program).stdout)
-    record(program, "plt", 100)
+    exact.record(program, "stubs", 0)
 
     profile = report()
-    stubs = [row for row in profile.select(image=program) if "@plt" in (row["symbol"] or "")]
-    assert max(stubs, key=lambda row: row["samples"])["symbol"] == "nothing@plt"
+    assert profile.samples(image=program, symbol="abs@plt") == 50
     assert profile.samples(image=program, symbol=None) <= 1
 
 
 def test_vdso_functions_are_named():
-    record(build_caller(), "vdso", 60)
+    record(build("caller.c"), "vdso", 60)
     names = report().values("symbol", image="[vdso]") - {None}
     assert any(re.fullmatch(r"(__vdso_|__kernel_)?(time|clock_getres)", name) for name in names)
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-/* Usage: caller plt|vdso|libc MS. Spends its time in code that it did not bring along. */
+/* Usage: caller vdso|libc MS. Spends its time in code that it did not bring along. */
 #include "burn.h"
-
-void nothing(void);
 
 static int compare(const void *a, const void *b)
 {
@@ -26,19 +24,11 @@ static void ask_the_time(void)
 	}
 }
 
-static void call_nothing(void)
-{
-	for (int i = 0; i < 50000; i++)
-		nothing();
-}
-
 int main(int argc, char **argv)
 {
 	REQUIRE(argc == 3);
 	REPEAT_FOR(number(argv[2])) {
-		if (strcmp(argv[1], "plt") == 0)
-			call_nothing();
-		else if (strcmp(argv[1], "vdso") == 0)
+		if (strcmp(argv[1], "vdso") == 0)
 			ask_the_time();
 		else
 			sort_something();

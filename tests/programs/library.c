@@ -4,7 +4,6 @@
 
 void decoy_exported(unsigned milliseconds);
 void run(unsigned hot_milliseconds, unsigned beta_milliseconds);
-void nothing(void);
 
 BURNER(decoy_exported)
 static BURNER(HOT)
@@ -15,8 +14,4 @@ void run(unsigned hot_milliseconds, unsigned beta_milliseconds)
 	HOT(hot_milliseconds);
 	if (beta_milliseconds)
 		beta(beta_milliseconds);
-}
-
-void nothing(void)
-{
 }
