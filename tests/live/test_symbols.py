@@ -203,7 +203,7 @@ def test_plt_stubs_are_named_after_their_target(kind):
     exact.record(program, "stubs", 0)
 
     profile = report()
-    assert profile.samples(image=program, symbol="abs@plt") == 50
+    profile.assert_faults(50, image=program, symbol="abs@plt")
     assert profile.samples(image=program, symbol=None) <= 1
 
 
