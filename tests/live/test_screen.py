@@ -3,6 +3,7 @@
 
 import os
 import re
+import shutil
 import signal
 from pathlib import Path
 
@@ -229,13 +230,17 @@ def test_top_outlasts_the_time_that_it_keeps(terminal):
         passed = re.search(r"--rotate=(\d+) --keep=(\d+)", Path("passed").read_text())
         assert int(passed[1]) * (int(passed[2]) - 1) == 600
         target.order("faults", 200)
-        terminal.wait_for("touch")
+        save_until_faults_arrive(terminal)
         newest = max(temporary.glob("*/*Z"))
         wait_until(lambda: min(temporary.glob("*/*Z")) > newest)
         assert len(list(temporary.glob("*/*Z"))) <= int(passed[2]) + 2
 
+        shutil.rmtree("hotbin_data")
         target.order("faults", 100)
         save_until_faults_arrive(terminal)
+
+        # A session this short can pass between two updates of the screen, so the faults go on.
+        terminal.wait_until(lambda screen: target.order("faults", 1) and "touch" in screen)
         terminal.press("q")
         assert terminal.assert_is_sane() == 0
     assert report().samples(symbol="touch") < 200
