@@ -181,7 +181,7 @@ static struct error *check_false_exit(struct pipeline *pipeline, struct record *
 			  thread->comm));
 }
 
-/* Stops come at even steps of CPU time, so they say nothing of where other events occur. */
+/* Stops are driven by CPU time, so they say nothing of where other events occur. */
 static void take_stack_of_stop(struct pipeline *pipeline, struct record *record)
 {
 	const struct pipeline_options *options = &pipeline->options;

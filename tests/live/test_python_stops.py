@@ -55,6 +55,13 @@ def test_shares_stay_right_at_a_higher_rate_for_an_ordinary_user():
     assert red + blue > 0.9
 
 
+def test_shares_stay_right_for_a_program_that_repeats_at_the_rate_of_the_stops():
+    play([sys.executable], "spin", "in_step", "leave", options=STOPS, sampling=USER_TIME)
+    red, blue = colours()
+    assert red / (red + blue) == pytest.approx(0.5, abs=0.1)
+    assert red + blue > 0.9
+
+
 def test_a_recording_begins_only_when_the_threads_are_traced():
     require_sampling()
     require_tools("strace")

@@ -33,6 +33,12 @@ def spin(seconds=SECONDS):
             pass
 
 
+def spin_until(end):
+    while time.thread_time() < end:
+        for _ in range(1000):
+            pass
+
+
 def sleep():
     time.sleep(0.25)
 
@@ -247,6 +253,14 @@ def shares():
     for _ in range(60):
         for name, seconds in ("red", 0.0075), ("blue", 0.0025):
             exec(compile(f"spin({seconds})", name, "exec"))
+
+
+def in_step():
+    """Keeps exact time with a timer that fires 499 times a second of CPU time."""
+    codes = [compile("spin_until(end)", name, "exec") for name in ("red", "blue")]
+    start = time.thread_time()
+    for count in range(2000):
+        exec(codes[count % 2], globals(), {"end": start + (count + 1) / 2 / 499})
 
 
 def leave():

@@ -8,7 +8,7 @@
 
 #include "collector/pipeline/pipeline.h"
 
-/* A prime, so as not to keep step with a program's own timers. */
+/* On average, in each second of a thread's CPU time. */
 enum {
 	MAX_STOPS_PER_SECOND = 499
 };

@@ -58,6 +58,7 @@ struct tracer {
 	atomic_bool must_end;
 	atomic_bool has_ended;
 	atomic_uint stops_since_blocked; /* up to RECENT_STOPS */
+	unsigned short random_state[3];
 
 	/* Held to change `threads`, and by any other thread to read it. Guards `is_enabled` too. */
 	pthread_mutex_t lock;
@@ -183,14 +184,17 @@ static bool is_late(struct tracer *tracer, uint32_t tid)
 	return true;
 }
 
-static void advance_timer(const struct tracer *tracer, struct traced_thread *thread)
+/*
+ * A step is from a half to one and a half times the mean. With even steps, a program that repeats
+ * its work every few milliseconds could be found at the same places again and again.
+ */
+static void advance_timer(struct tracer *tracer, struct traced_thread *thread)
 {
-	if (thread->stops == EARLY_STOPS)
-		return;
+	thread->stops = MIN(thread->stops + 1, EARLY_STOPS);
 
-	uint64_t period =
-		tracer->options.period / (++thread->stops < EARLY_STOPS ? EARLY_SPEEDUP : 1);
-	ioctl(thread->timer, PERF_EVENT_IOC_PERIOD, &period);
+	uint64_t mean = tracer->options.period / (thread->stops < EARLY_STOPS ? EARLY_SPEEDUP : 1);
+	uint64_t step = mean / 2 + (uint64_t)((double)mean * erand48(tracer->random_state));
+	ioctl(thread->timer, PERF_EVENT_IOC_PERIOD, &step);
 }
 
 static struct error *take_stack(struct tracer *tracer, struct traced_thread *thread)
@@ -339,6 +343,7 @@ struct error *tracer_create(const struct tracer_options *options, struct frame_r
 				   .program = strdup(options->program),
 				   .frames = frames,
 				   .stops_since_blocked = RECENT_STOPS,
+				   .random_state = { 1, 0, (unsigned short)options->pid },
 				   .lock = PTHREAD_MUTEX_INITIALIZER };
 	sem_init(&tracer->attach_ended, 0, 0);
 
