@@ -22,6 +22,9 @@ STOPS = "-g", "--capture=perf", "--jit"
 SCENES = "calls specialised generators coroutines recursion threads worker odd_file edited".split()
 BUSY = "def busy():\n for _ in range({}): pass\nbusy()"
 
+# After a fork, these unmap a page while they copy it, so BPF cannot read the names in it then.
+COPY_ON_WRITE = {"do_wp_page", "wp_page_copy"}
+
 each_python = pytest.mark.parametrize("python", runtimes.pythons())
 
 
@@ -62,7 +65,7 @@ def test_running_threads(python, options):
     played = play(
         [python], "spin", *SCENES, "alternate", "reuse", "subinterpreter", options=options
     )
-    found = list(samples())
+    found = [sample for sample in samples() if COPY_ON_WRITE.isdisjoint(sample.functions)]
     assert_matches_interpreter(played, found)
     assert_no_mixed_stacks(found)
     assert ("by stopping them 499 times a second" in played.messages) == (options == STOPS)
@@ -89,6 +92,15 @@ def test_running_threads(python, options):
     for stack in keyed:
         at = next(index for index, name in enumerate(stack) if "<lambda>" in name)
         assert not stack[at + 1].startswith("py::") and stack[-1] == "_start"
+
+
+def test_a_name_in_an_unmapped_page_is_unknown_until_the_collector_has_mapped_it():
+    require(BPF)
+    play(PYTHON, "spin", "paged_out", options=BPF)
+    stacks = filter(None, (sample.callers_of("spin") for sample in samples()))
+    callers = [short_name(stack[0][0]) for stack in stacks]
+    assert set(callers) == {"[unknown]", "paged_out.<locals>.far"}
+    assert callers[0] == "[unknown]" != callers[-1]
 
 
 @each_python

@@ -47,7 +47,7 @@ def colours():
 
 @pytest.mark.threaded
 def test_shares_stay_right_at_a_higher_rate_for_an_ordinary_user():
-    sampling = "-e", "cpu-clock", "-F", 4000
+    sampling = "-e", "cpu-clock:u", "-F", 4000
     scenes = "shares", "leave"
     play([sys.executable], "spin", *scenes, options=STOPS, sampling=sampling, user=ordinary_user())
     red, blue = colours()

@@ -221,6 +221,34 @@ def edited():
         exec(compile(start + "\n" * gap + " leaf()\nedited()", file, "exec"), {"leaf": leaf})
 
 
+def is_mapped(address):
+    with open("/proc/self/pagemap", "rb", buffering=0) as pages:
+        pages.seek(address // mmap.PAGESIZE * 8)
+        return int.from_bytes(pages.read(8), sys.byteorder) >> 63
+
+
+def paged_out():
+    """Moves a file name's first page to a file, and runs until another process maps it again."""
+    import ctypes
+
+    def far(page):
+        for _ in range(500):
+            if is_mapped(page):
+                break
+            spin()
+        spin()
+
+    # A string of this size has its first page to itself.
+    far.__code__ = far.__code__.replace(co_filename="f" * (40 << 20))
+    page = id(far.__code__.co_filename) & -mmap.PAGESIZE
+    with open("page", "w+b", buffering=0) as copy:
+        copy.write(ctypes.string_at(page, mmap.PAGESIZE))
+        fixed, access = 0x10, mmap.PROT_READ | mmap.PROT_WRITE
+        arguments = page, mmap.PAGESIZE, access, mmap.MAP_PRIVATE | fixed, copy.fileno(), 0
+        ctypes.CDLL(None).mmap(*map(ctypes.c_long, arguments))
+    far(page)
+
+
 def short_threads():
     def serve():
         for name in "red", "blue":
