@@ -4,7 +4,6 @@
 
 #include "libbase/message.h"
 #include "libbase/text.h"
-#include "libsession/directory.h"
 #include "report/commands/commands.h"
 #include "report/commands/top_options.h"
 #include "report/data/load.h"
@@ -142,17 +141,14 @@ static struct error *await_session(const struct top *top)
 
 static struct error *run(const struct top_options *options)
 {
-	AUTO_BUFFER struct buffer path = { 0 };
 	CLEANUP(top_deinit)
-	struct top top = { &options->selection, SUPERVISOR_NONE, .window = LIVE_WINDOW_NONE(NULL),
+	struct top top = { &options->selection, SUPERVISOR_NONE, .window = LIVE_WINDOW_NONE,
 			   .has_command = options->line.operand_count != 0 };
 
 	TRY(supervisor_start(&top.supervisor,
 			     &(struct supervisor_options){ options->record_arguments.items,
 							   options->save_directory }));
-	buffer_printf(&path, "%s/" SESSION_CURRENT, top.supervisor.directory);
-	top.window.path = buffer_text(&path);
-	TRY(buffer_check(&path));
+	top.window.directory = top.supervisor.directory;
 	TRY(await_session(&top));
 
 	CLEANUP(screen_close) struct terminal_screen screen = SCREEN_NONE;

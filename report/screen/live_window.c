@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "report/screen/live_window.h"
 
-#include <fcntl.h>
-
 #include "libbase/clock.h"
 #include "libbase/file.h"
 #include "libsession/directory.h"
+#include "report/data/sessions.h"
 #include "report/data/time_axis.h"
+
+static const struct session_read_options read_options = { .wants_times = true };
 
 static void close_session(struct live_window *window)
 {
@@ -22,16 +23,31 @@ void live_window_deinit(struct live_window *window)
 	vector_deinit(&window->steps);
 }
 
+/* Returns -1 if there is none. */
+static int open_session(const struct live_window *window, const char *name)
+{
+	AUTO_BUFFER struct buffer path = { 0 };
+	int fd = -1;
+
+	error_destroy(session_open(window->directory, name, &path, &fd));
+	return fd;
+}
+
+static bool is_same_file(int one, int other)
+{
+	struct stat first;
+	struct stat second;
+	return fstat(one, &first) == 0 && fstat(other, &second) == 0 &&
+	       first.st_ino == second.st_ino;
+}
+
 /* Opens the session that has taken the place of ours, if ours has ended and there is one. */
 static int open_successor(const struct live_window *window)
 {
-	struct stat ours = { 0 };
-	struct stat theirs;
-
-	if (window->fd >= 0 && (session_is_live(window->fd) || fstat(window->fd, &ours) < 0))
+	if (window->fd >= 0 && session_is_live(window->fd))
 		return -1;
-	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, window->path, &theirs);
-	return fd >= 0 && theirs.st_ino != ours.st_ino ? file_take(&fd) : -1;
+	AUTO_CLOSE int fd = open_session(window, SESSION_CURRENT);
+	return is_same_file(fd, window->fd) ? -1 : file_take(&fd);
 }
 
 bool live_window_has_grown(const struct live_window *window)
@@ -43,30 +59,75 @@ bool live_window_has_grown(const struct live_window *window)
 				  (uint64_t)status.st_size > window->status.file_bytes);
 }
 
-static struct error *read_more(struct live_window *window, struct stats_step *step)
+/* What is read between this and end_step() is added to the step. */
+static void begin_step(const struct live_window *window, struct stats_step *step)
 {
 	for (size_t stat = 0; stat < STAT_KINDS; stat++)
 		step->amounts[stat] -= window->all.stats[stat];
-	TRY(session_reader_update(window->reader, &window->status));
+}
+
+static void end_step(const struct live_window *window, struct stats_step *step)
+{
 	for (size_t stat = 0; stat < STAT_KINDS; stat++)
 		step->amounts[stat] += window->all.stats[stat];
+}
+
+static struct error *read_more(struct live_window *window, struct stats_step *step)
+{
+	begin_step(window, step);
+	TRY(session_reader_update(window->reader, &window->status));
+	end_step(window, step);
+	return NULL;
+}
+
+/* On CLOCK_REALTIME, or 0 if there is no file. */
+static uint64_t find_last_write(int fd)
+{
+	struct stat status;
+	return fstat(fd, &status) == 0 ? clock_nanoseconds(status.st_mtim) : 0;
+}
+
+static struct error *read_ended(struct live_window *window, int fd)
+{
+	return session_read(fd, &window->all, &(struct session_reading){ .options = read_options });
+}
+
+/* While the screen is paused, whole sessions can pass between ours and the one in `successor`. */
+static struct error *read_passed(struct live_window *window, int successor, struct stats_step *step)
+{
+	const struct selection recent = {
+		.directory = window->directory,
+		.wall = { .since_text = "",
+			  .since = find_last_write(successor) - WINDOW_SECONDS * SECOND },
+	};
+	CLEANUP(string_pool_deinit) struct string_pool names = { 0 };
+
+	TRY(sessions_list(&recent, &names));
+	FOR_EACH(name, &names.strings) {
+		AUTO_CLOSE int fd = open_session(window, name->text);
+		if (is_same_file(fd, successor))
+			break;
+		if (find_last_write(fd) <= find_last_write(window->fd))
+			continue;
+		begin_step(window, step);
+		TRY(read_ended(window, fd));
+		end_step(window, step);
+	}
 	return NULL;
 }
 
 /* The window reaches back into the session that has ended, so a new profile starts with that. */
-static struct error *follow(struct live_window *window, int *fd)
+static struct error *follow(struct live_window *window, int *fd, struct stats_step *step)
 {
-	const struct session_read_options options = { .wants_times = true };
-
 	session_reader_destroy(TAKE(window->reader));
 	profile_deinit(&window->all);
 	TRY(profile_init(&window->all));
 	if (window->fd >= 0)
-		TRY(session_read(window->fd, &window->all,
-				 &(struct session_reading){ .options = options }));
+		TRY(read_ended(window, window->fd));
+	TRY(read_passed(window, *fd, step));
 	close_session(window);
 	window->fd = file_take(fd);
-	return session_reader_create(window->fd, &window->all, options, &window->reader);
+	return session_reader_create(window->fd, &window->all, read_options, &window->reader);
 }
 
 static struct error *keep_recent_stats(struct live_window *window, struct stats_step step)
@@ -95,11 +156,7 @@ static struct error *keep_recent_stats(struct live_window *window, struct stats_
 static uint64_t find_end(const struct live_window *window)
 {
 	uint64_t now = clock_now(CLOCK_REALTIME);
-	struct stat status;
-	uint64_t written =
-		fstat(window->fd, &status) == 0 ? clock_nanoseconds(status.st_mtim) : now;
-
-	return clock_now(CLOCK_MONOTONIC) - (now - MIN(now, written));
+	return clock_now(CLOCK_MONOTONIC) - (now - MIN(now, find_last_write(window->fd)));
 }
 
 static struct error *keep_recent_counts(struct live_window *window)
@@ -123,7 +180,7 @@ struct error *live_window_update(struct live_window *window)
 	if (window->reader)
 		TRY(read_more(window, &step));
 	if (successor >= 0) {
-		TRY(follow(window, &successor));
+		TRY(follow(window, &successor, &step));
 		TRY(read_more(window, &step));
 	}
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
- * The last few seconds of a recording that is being written and rotated. It holds no more than two
- * of the recording's sessions, so its memory stays level.
+ * The last few seconds of a recording that is being written and rotated. It holds only the latest
+ * few of the recording's sessions, so its memory stays level.
  */
 #pragma once
 
@@ -18,18 +18,18 @@ struct stats_step {
 
 /* Starts as LIVE_WINDOW_NONE, and must not move. */
 struct live_window {
-	const char *path; /* of the session `current`; not owned */
+	const char *directory; /* of the sessions; not owned */
 	int fd;
 	struct session_reader *reader;
 	struct session_status status;
-	struct profile all;		 /* the open session, and the one before it */
+	struct profile all;		 /* the open session, and those just before it */
 	VECTOR(struct stats_step) steps; /* those within the window, the oldest first */
 
 	/* The definitions of `all`, with only the window's counts and statistics. */
 	struct profile recent;
 };
 
-#define LIVE_WINDOW_NONE(session_path) ((struct live_window){ .path = (session_path), .fd = -1 })
+#define LIVE_WINDOW_NONE ((struct live_window){ .fd = -1 })
 
 void live_window_deinit(struct live_window *window);
 

@@ -218,15 +218,37 @@ def test_top_shows_the_present_pauses_and_saves(terminal):
         assert target.poll() is None
 
 
-def test_top_outlasts_the_time_that_it_keeps(terminal):
+def start_hurried_top(terminal, target):
     """The collector is made to rotate every 0.1 s, so that ten minutes pass in four seconds."""
     collector = HOTBIN.with_name("hotbin-collect")
     with_collector_script(
         f'#!/bin/bash\necho "$@" >passed\nexec "{collector}" "${{@/--rotate=*/--rotate=0.1}}"\n'
     )
+    return start_top(terminal, "-p", target.pid, before=["./hotbin"])
+
+
+def test_top_catches_up_with_the_sessions_that_passed_in_a_pause(terminal):
+    def await_rotations():
+        for _ in range(2):
+            newest = max(temporary.glob("*/*Z"))
+            wait_until(lambda newest=newest: max(temporary.glob("*/*Z")) > newest)
 
     with puppet() as target:
-        temporary = start_top(terminal, "-p", target.pid, before=["./hotbin"])
+        temporary = start_hurried_top(terminal, target)
+        terminal.press("Space")
+        terminal.wait_for("PAUSED")
+        await_rotations()
+        target.order("faults", 200)
+        save_until_faults_arrive(terminal)
+        await_rotations()
+    terminal.wait_for("The recording has ended")
+    terminal.press("Space")
+    terminal.wait_for("touch")
+
+
+def test_top_outlasts_the_time_that_it_keeps(terminal):
+    with puppet() as target:
+        temporary = start_hurried_top(terminal, target)
         passed = re.search(r"--rotate=(\d+) --keep=(\d+)", Path("passed").read_text())
         assert int(passed[1]) * (int(passed[2]) - 1) == 600
         target.order("faults", 200)
@@ -239,7 +261,7 @@ def test_top_outlasts_the_time_that_it_keeps(terminal):
         target.order("faults", 100)
         save_until_faults_arrive(terminal)
 
-        # A session this short can pass between two updates of the screen, so the faults go on.
+        # The screen shows only the last seconds, so the faults go on.
         terminal.wait_until(lambda screen: target.order("faults", 1) and "touch" in screen)
         terminal.press("q")
         assert terminal.assert_is_sane() == 0
