@@ -26,6 +26,17 @@ static inline bool descriptor_is_in_reserve(int fd)
 	       (rlim_t)fd >= limit.rlim_cur - limit.rlim_cur / 4;
 }
 
+/* Whether at most `count` descriptors are free, judging by the lowest free number. */
+static inline bool descriptors_are_down_to(unsigned count)
+{
+	struct rlimit limit;
+	int lowest = open("/", O_PATH | O_CLOEXEC);
+	if (lowest < 0)
+		return true;
+	close(lowest);
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)lowest + count >= limit.rlim_cur;
+}
+
 static inline bool descriptors_ran_out(int errnum)
 {
 	return errnum == EMFILE || errnum == ENFILE;

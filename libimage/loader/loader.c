@@ -6,11 +6,20 @@
 #include <sys/queue.h>
 
 #include "libbase/clock.h"
+#include "libbase/descriptors.h"
 #include "libbase/file.h"
 #include "libbase/thread.h"
 #include "libimage/loader/job.h"
 
 #define THREAD_STACK_BYTES (256 * KIB)
+
+/*
+ * A load opens a socket and debug files while it runs. Without this much room, the threads could
+ * take the last descriptors, and the files that the caller meets meanwhile would get no names.
+ */
+enum {
+	BACKGROUND_DESCRIPTORS = 64
+};
 
 struct load {
 	struct job job; /* belongs to the thread that runs it */
@@ -203,6 +212,8 @@ struct error *loader_request(struct loader *loader, struct image *image,
 {
 	if (image_is_loaded(image))
 		return NULL;
+	if (!find_load(loader, image) && descriptors_are_down_to(BACKGROUND_DESCRIPTORS))
+		return loader_wait(loader, image);
 
 	TRY(enqueue(loader, image, priority));
 	if (loader->thread_count < MIN(loader->pending.count, LOADER_MAX_THREADS))

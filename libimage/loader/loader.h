@@ -44,7 +44,10 @@ static inline void loader_destroy_indirect(struct loader **loader)
 /* Makes the loads that are requested from now on build unwind tables. */
 void loader_want_unwind_tables(struct loader *loader);
 
-/* Starts loading the image, or raises the priority of its load. Returns at once. */
+/*
+ * Starts loading the image, or raises the priority of its load. Returns at once, unless file
+ * descriptors are short: then it waits as loader_wait() does.
+ */
 MUST_CHECK struct error *loader_request(struct loader *loader, struct image *image,
 					enum load_priority priority);
 

@@ -5,6 +5,7 @@ import resource
 import time
 from pathlib import Path
 
+import pytest
 from harness import build, hotbin, needs, report, run, start_recording
 
 COUNT = 150
@@ -45,10 +46,11 @@ def all_are_named():
     return rows.count("\ntouch,1,") == COUNT
 
 
-def test_more_libraries_than_descriptors():
+@pytest.mark.parametrize("spare", [SPARE, 20])
+def test_more_libraries_than_descriptors(spare):
     build_libraries()
     record_with_few_descriptors(
-        "libraries", SPARE, all_are_named, options=["-g", "--stack-size=2048"]
+        "libraries", spare, all_are_named, options=["-g", "--stack-size=2048"]
     )
     assert report().samples(symbol="touch") == COUNT
     assert ";main;call_library;touch 150" in hotbin("export", "--format=folded").stdout

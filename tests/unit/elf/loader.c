@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "libbase/clock.h"
@@ -149,6 +150,22 @@ static void the_files_that_are_parsed_at_once_are_limited(void **state)
 	assert_true(clock_now(CLOCK_MONOTONIC) - began >= 2 * timeout);
 }
 
+static void no_load_runs_in_the_background_when_descriptors_are_short(void **state)
+{
+	(void)state;
+	AUTO_LOADER struct loader *loader = create_loader((struct loader_options){ 0 });
+	AUTO_IMAGE struct image *image = image_with(".fine");
+	struct rlimit usual;
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 48, usual.rlim_max }), 0);
+	struct error *err = loader_request(loader, image, LOAD_SOON);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+	assert_ok(err);
+	assert_true(image_is_loaded(image));
+	assert_int_equal(image_cause(image).code, CAUSE_NONE);
+}
+
 static void a_hanging_worker_delays_no_other_and_may_be_killed(void **state)
 {
 	(void)state;
@@ -228,6 +245,7 @@ int main(void)
 		scratch_test(memory_is_limited),
 		scratch_test(time_is_limited),
 		scratch_test(the_files_that_are_parsed_at_once_are_limited),
+		scratch_test(no_load_runs_in_the_background_when_descriptors_are_short),
 		scratch_test(a_hanging_worker_delays_no_other_and_may_be_killed),
 		scratch_test(destroying_the_loader_cancels_its_loads),
 		scratch_test(a_helper_that_dies_or_hangs_is_replaced),
