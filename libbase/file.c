@@ -167,6 +167,14 @@ bool file_copy(int to, int from, off_t limit)
 	return sent >= 0;
 }
 
+bool file_is_same(int a, int b)
+{
+	struct stat first;
+	struct stat second;
+	return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
 bool file_is_at(int fd, int at, const char *path)
 {
 	struct stat held;

@@ -75,6 +75,9 @@ MUST_CHECK bool file_copy(int to, int from, off_t limit);
 /* Whether `path`, relative to the directory `at`, leads to the file that is open as `fd`. */
 bool file_is_at(int fd, int at, const char *path);
 
+/* Whether two descriptors are of one file. It is false if either is not open. */
+bool file_is_same(int a, int b);
+
 /* Reads a whole file into `out`, replacing its content. Works for /proc files, whose size is 0. */
 MUST_CHECK struct error *file_read_whole(const char *path, size_t limit, struct buffer *out);
 

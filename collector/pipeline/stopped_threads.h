@@ -2,7 +2,7 @@
 /*
  * Without BPF, a running thread's interpreted frames can be read only by stopping it, which is too
  * slow to do for every sample. So the samples still measure the thread's time, and each takes the
- * whole stack of the thread's latest stop. Stops come at random steps of that same time, so a
+ * whole stack of the thread's latest stop. Stops come at random intervals of that same time, so a
  * function's share of them is its share of the time.
  *
  * Each stop earns the thread credit for the samples that it should stand for. So if stops cease, as

@@ -105,19 +105,11 @@ bool jit_is_dump_path(const char *path)
 	return fnmatch("jit-[0-9]*.dump", text_base_name(path), 0) == 0;
 }
 
-static bool is_same_file(int a, int b)
-{
-	struct stat first;
-	struct stat second;
-	return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 struct error *jit_add_dump(struct jit *jit, int fd, struct jit_dump_options options)
 {
 	size_t count = 0;
 	for (const struct jitdump_replay *known = jit->replays; known; known = known->sibling) {
-		if (is_same_file(known->dump.fd, fd))
+		if (file_is_same(known->dump.fd, fd))
 			return NULL;
 		count++;
 	}

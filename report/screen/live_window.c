@@ -33,21 +33,13 @@ static int open_session(const struct live_window *window, const char *name)
 	return fd;
 }
 
-static bool is_same_file(int one, int other)
-{
-	struct stat first;
-	struct stat second;
-	return fstat(one, &first) == 0 && fstat(other, &second) == 0 &&
-	       first.st_ino == second.st_ino;
-}
-
 /* Opens the session that has taken the place of ours, if ours has ended and there is one. */
 static int open_successor(const struct live_window *window)
 {
 	if (window->fd >= 0 && session_is_live(window->fd))
 		return -1;
 	AUTO_CLOSE int fd = open_session(window, SESSION_CURRENT);
-	return is_same_file(fd, window->fd) ? -1 : file_take(&fd);
+	return file_is_same(fd, window->fd) ? -1 : file_take(&fd);
 }
 
 bool live_window_has_grown(const struct live_window *window)
@@ -105,7 +97,7 @@ static struct error *read_passed(struct live_window *window, int successor, stru
 	TRY(sessions_list(&recent, &names));
 	FOR_EACH(name, &names.strings) {
 		AUTO_CLOSE int fd = open_session(window, name->text);
-		if (is_same_file(fd, successor))
+		if (file_is_same(fd, successor))
 			break;
 		if (find_last_write(fd) <= find_last_write(window->fd))
 			continue;

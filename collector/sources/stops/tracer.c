@@ -185,16 +185,16 @@ static bool is_late(struct tracer *tracer, uint32_t tid)
 }
 
 /*
- * A step is from a half to one and a half times the mean. With even steps, a program that repeats
- * its work every few milliseconds could be found at the same places again and again.
+ * Each period is random, from 0.5 to 1.5 times the mean. A fixed period could sample in lockstep
+ * with a program that repeats its work every few milliseconds.
  */
 static void advance_timer(struct tracer *tracer, struct traced_thread *thread)
 {
 	thread->stops = MIN(thread->stops + 1, EARLY_STOPS);
 
 	uint64_t mean = tracer->options.period / (thread->stops < EARLY_STOPS ? EARLY_SPEEDUP : 1);
-	uint64_t step = mean / 2 + (uint64_t)((double)mean * erand48(tracer->random_state));
-	ioctl(thread->timer, PERF_EVENT_IOC_PERIOD, &step);
+	uint64_t period = mean / 2 + (uint64_t)((double)mean * erand48(tracer->random_state));
+	ioctl(thread->timer, PERF_EVENT_IOC_PERIOD, &period);
 }
 
 static struct error *take_stack(struct tracer *tracer, struct traced_thread *thread)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 /*
  * A thread of the collector's that traces one process, and reads the stack of each of its threads
- * at random steps of that thread's CPU time.
+ * at random intervals of that thread's CPU time.
  *
  * Each thread gets a timer that counts only user mode, and sends it SIGURG. The kernel stops a
  * traced thread before it delivers a signal, and the tracer discards this one. So the thread stops
@@ -22,7 +22,7 @@ enum {
 struct tracer_options {
 	uint32_t pid;
 	const char *program; /* what the process must still be running; it is copied */
-	uint64_t period;     /* the mean step, in nanoseconds */
+	uint64_t period;     /* the mean, in nanoseconds */
 	size_t max_stack_bytes;
 	bool is_enabled;
 
