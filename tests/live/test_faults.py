@@ -221,6 +221,17 @@ def test_stacks_are_right_or_explained(faults, kind):
 
 
 @needs.unwinding.mark
+def test_a_queue_that_cannot_grow_is_not_taken_for_a_full_one(faults):
+    """Its blocks are among the few large allocations, so each of them gets its turn to fail."""
+    program = exact.build("burn.c", "-static")
+    options = ["-g", "--capture=perf"]
+    for env, fault in faults("FAIL_ALLOCATION"):
+        large_only = {**env, "FAULT_MIN_BYTES": str(256 * 1024)}
+        result = exact.record(program, 40, options=options, env=large_only, status=None)
+        assert_recorded(result, fault, lambda: samples_under("main;alpha") >= 40)
+
+
+@needs.unwinding.mark
 @pytest.mark.parametrize("program", ["native", "python", "java"])
 def test_a_wait_is_right_or_explained(faults, capture, program):
     (needs.bpf_waits if capture == "bpf" else needs.ptrace).require()

@@ -3,6 +3,7 @@
  * A library to preload, which makes hotbin's own programs meet one fault:
  *
  *     FAIL_ALLOCATION=N  the Nth allocation fails
+ *     FAULT_MIN_BYTES=N  allocations of fewer bytes neither count nor fail
  *     FAIL_WRITE=N       the disk fills up halfway through the Nth write to a file
  *     SHORT_WRITES=N     no write to a file takes more than N bytes
  *
@@ -41,7 +42,7 @@ struct counts {
 };
 
 static struct counts *counts; /* NULL in other programs */
-static size_t failing_allocation, failing_write, longest_write;
+static size_t failing_allocation, smallest_allocation, failing_write, longest_write;
 
 struct address_range {
 	uintptr_t start;
@@ -93,6 +94,7 @@ __attribute__((constructor)) static void begin(void)
 	if (strncmp(basename((const char *)getauxval(AT_EXECFN)), "hotbin-", 7) != 0)
 		return;
 	failing_allocation = setting("FAIL_ALLOCATION");
+	smallest_allocation = setting("FAULT_MIN_BYTES");
 	failing_write = setting("FAIL_WRITE");
 	longest_write = setting("SHORT_WRITES");
 	dl_iterate_phdr(note_if_spared, NULL);
@@ -108,9 +110,10 @@ __attribute__((constructor)) static void begin(void)
 		close(fd);
 }
 
-static bool allocation_fails(void)
+static bool allocation_fails(size_t size)
 {
-	if (!counts || caller_is_spared() || ++counts->allocations != failing_allocation)
+	if (!counts || size < smallest_allocation || caller_is_spared() ||
+	    ++counts->allocations != failing_allocation)
 		return false;
 	errno = ENOMEM;
 	return true;
@@ -118,17 +121,17 @@ static bool allocation_fails(void)
 
 void *malloc(size_t size)
 {
-	return allocation_fails() ? NULL : __libc_malloc(size);
+	return allocation_fails(size) ? NULL : __libc_malloc(size);
 }
 
 void *calloc(size_t nmemb, size_t size)
 {
-	return allocation_fails() ? NULL : __libc_calloc(nmemb, size);
+	return allocation_fails(nmemb * size) ? NULL : __libc_calloc(nmemb, size);
 }
 
 void *realloc(void *ptr, size_t size)
 {
-	return allocation_fails() ? NULL : __libc_realloc(ptr, size);
+	return allocation_fails(size) ? NULL : __libc_realloc(ptr, size);
 }
 
 static bool is_file_of_hotbin(int fd)

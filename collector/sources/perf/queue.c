@@ -62,8 +62,10 @@ static bool add_block(struct queue *queue)
 	} else {
 		block = create_block();
 	}
-	if (!block)
+	if (!block) {
+		queue->lacked_memory = true;
 		return false;
+	}
 
 	*block = (struct queue_block){ .position = queue->newest->position + 1 };
 	queue->newest->published = queue->written;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "libbase/cursor.h"
 #include "libbase/error.h"
@@ -17,6 +18,7 @@ struct queue_block;
 
 struct queue {
 	size_t max_blocks;
+	atomic_bool lacked_memory; /* an append failed although the queue was not full */
 
 	pthread_mutex_t lock; /* guards the next five, and each block's `next` and `published` */
 	struct queue_block *oldest;
@@ -45,7 +47,10 @@ MUST_CHECK struct error *queue_init(struct queue *queue, size_t max_bytes);
 /* Takes a queue that is all zeroes too. */
 void queue_deinit(struct queue *queue);
 
-/* For the writer. `size` is a multiple of 8, up to a block. Returns NULL if the queue is full. */
+/*
+ * For the writer. `size` is a multiple of 8, up to a block. Returns NULL if the queue is full, or
+ * after setting `lacked_memory`.
+ */
 void *queue_append(struct queue *queue, size_t size);
 
 /* For the writer: lets the reader see all that was appended. */

@@ -99,6 +99,9 @@ struct error *ring_reader_read(struct ring_reader *reader)
 		TRY(take_span(reader, span));
 	reader->position = span.position;
 	TRY(take_losses(reader));
+	/* Otherwise the drop would be blamed on the sampling rate. */
+	if (queue->lacked_memory)
+		return error_no_memory();
 	if (reader->stops)
 		TRY(stops_read(reader->stops, reader->pipeline, add_stop, reader));
 	if (reader->hooks.add_records)
